@@ -1,0 +1,53 @@
+"""Fixtures for all tests, and the choice of which tests run on the host and which in a guest."""
+
+import contextlib
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import locations, processes  # noqa: E402
+from support.tracer import Tracer  # noqa: E402
+
+
+def pytest_collection_modifyitems(config, items):
+    elsewhere = "host_only" if locations.IN_GUEST else "guest_only"
+    config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker(elsewhere)])
+    items[:] = [i for i in items if not i.get_closest_marker(elsewhere)]
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """In CI everything is installed, so a skip would hide a broken set-up."""
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"a skip is a failure in CI: {report.longrepr}"
+
+
+@pytest.fixture(autouse=True)
+def fresh_directory(tmp_path, monkeypatch):
+    """Every test, and all that it starts, runs in an empty directory."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def spoor(tmp_path_factory):
+    return Tracer(locations.SPOOR, tmp_path_factory.mktemp("logs"))
+
+
+@pytest.fixture
+def strace(tmp_path_factory):
+    executable = locations.reference_strace()
+    if not executable:
+        pytest.skip(locations.STRACE_MISSING)
+    return Tracer(executable, tmp_path_factory.mktemp("logs"))
+
+
+@pytest.fixture
+def start():
+    """Starts a command in the background. It is killed when the test ends."""
+    with contextlib.ExitStack() as running:
+        yield lambda *command, **options: running.enter_context(
+            processes.started(command, **options))

@@ -1,0 +1,178 @@
+"""Compare spoor's text with strace's, line for line, on one execution.
+
+spoor traces strace while strace traces the command. Both see the same pids, addresses and bytes,
+so only column padding and the places where lines are split can differ. $SPOOR and $STRACE name
+the two programs.
+"""
+
+import argparse
+import difflib
+import itertools
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from support import locations, processes
+
+# With -Y, a command name follows the pid.
+PID_AND_TEXT = re.compile(r"(\d+)(?:<.*?>)? +(.*)")
+RESUMED = re.compile(r"<\.\.\. \S+ resumed>")
+UNFINISHED = " <unfinished ...>"
+PADDING = re.compile(r"(?<=\)) +(?== [^\"]*$)")
+ONLY_IN_SPOOR = "=== "
+
+
+class Difference(NamedTuple):
+    """A line as each tracer printed it; empty where one of them has no such line."""
+
+    strace: str
+    spoor: str
+
+    @property
+    def call(self) -> str:
+        return re.split(r"[( ]", self.strace or self.spoor, maxsplit=1)[0]
+
+    def matches(self, pattern: str) -> bool:
+        return any(line and re.search(pattern, line) for line in self)
+
+    def describe(self) -> str:
+        return f"  strace: {self.strace or '(no line)'}\n  spoor:  {self.spoor or '(no line)'}"
+
+
+@dataclass
+class Comparison:
+    equal: int
+    differences: list[Difference]
+
+    @property
+    def total(self) -> int:
+        return self.equal + len(self.differences)
+
+    @property
+    def percent_equal(self) -> float:
+        return 100 * self.equal / self.total
+
+    def report(self, every_pair: bool = False) -> str:
+        """Describe every difference, or one for each call, the most frequent call first."""
+        if every_pair:
+            parts = [f"{pair.call}:\n{pair.describe()}" for pair in self.differences]
+        else:
+            by_call = defaultdict(list)
+            for pair in self.differences:
+                by_call[pair.call].append(pair)
+            parts = [f"{pairs[0].call}: {len(pairs)} differ\n{pairs[0].describe()}"
+                     for pairs in sorted(by_call.values(), key=len, reverse=True)]
+        parts.append(f"{self.equal} of {self.total} lines equal ({self.percent_equal:.2f}%)")
+        return "\n".join(parts)
+
+
+def without_padding(line: str) -> str:
+    return PADDING.sub(" ", line)
+
+
+def lines_by_thread(log: str) -> dict[int, list[str]]:
+    """Return each thread's lines from a log written with -f -o, with split calls joined."""
+    threads: dict[int, list[str]] = defaultdict(list)
+    last_thread: list[str] = []
+    for line in log.splitlines():
+        match = PID_AND_TEXT.fullmatch(line)
+        if not match:
+            # A hex dump, for one, has no pid: it belongs to the call before it.
+            last_thread.append(line)
+            continue
+        last_thread, text = threads[int(match[1])], match[2]
+        if text.startswith(ONLY_IN_SPOOR):
+            continue
+        resumed = RESUMED.match(text)
+        if resumed and last_thread and last_thread[-1].endswith(UNFINISHED):
+            text = last_thread.pop().removesuffix(UNFINISHED) + text[resumed.end():]
+        last_thread.append(without_padding(text))
+    return dict(threads)
+
+
+def paired(expected: list[str], actual: list[str]) -> Iterable[tuple[str, str]]:
+    if len(expected) == len(actual):
+        yield from zip(expected, actual)
+        return
+    for _, start, end, actual_start, actual_end in \
+            difflib.SequenceMatcher(None, expected, actual).get_opcodes():
+        yield from itertools.zip_longest(expected[start:end], actual[actual_start:actual_end],
+                                         fillvalue="")
+
+
+def from_first_execve(lines: list[str]) -> list[str]:
+    return list(itertools.dropwhile(lambda line: "execve(" not in line, lines)) or lines
+
+
+def compare_logs(spoor_log: str, strace_log: str) -> Comparison:
+    """Compare the threads that strace saw; spoor's log also has strace's own."""
+    expected, actual = lines_by_thread(strace_log), lines_by_thread(spoor_log)
+    if not expected:
+        raise ValueError("strace logged nothing")
+    # spoor also sees what strace does in its child before the command starts.
+    first = next(iter(expected))
+    actual[first] = from_first_execve(actual.get(first, []))
+
+    pairs = [pair for tid in expected for pair in paired(expected[tid], actual.get(tid, []))]
+    differences = [Difference(*pair) for pair in pairs if pair[0] != pair[1]]
+    return Comparison(len(pairs) - len(differences), differences)
+
+
+def read_log(path: Path) -> str:
+    return path.read_text(errors="backslashreplace")
+
+
+def compare_execution(strace: Path, command: Sequence, flags: Sequence[str] = (),
+                      **options) -> tuple[Comparison, subprocess.CompletedProcess]:
+    """Run the command once under both tracers, which both get the flags."""
+    with tempfile.TemporaryDirectory() as scratch:
+        spoor_log, strace_log = Path(scratch, "spoor.log"), Path(scratch, "strace.log")
+        result = processes.run([locations.SPOOR, "-f", *flags, "-o", spoor_log, "--",
+                                strace, "-f", *flags, "-o", strace_log, "--", *command], **options)
+        if not strace_log.exists():
+            raise ValueError(f"the command did not start: {result.stderr.strip()}")
+        return compare_logs(read_log(spoor_log), read_log(strace_log)), result
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--flags", default="", help="options for both tracers: --flags='-v -y'")
+    parser.add_argument("--all", action="store_true",
+                        help="print every differing pair, not one for each call")
+    parser.add_argument("--at-least", type=float, default=100, metavar="PERCENT",
+                        help="the share of equal lines that counts as success (default: 100)")
+    parser.add_argument("--logs", nargs=2, type=Path, metavar=("SPOOR_LOG", "STRACE_LOG"),
+                        help="compare two logs written with -f -o")
+    parser.add_argument("command", nargs="*", help="the command to trace, after --")
+    arguments = parser.parse_args()
+    if bool(arguments.logs) == bool(arguments.command):
+        parser.error("give either a command or --logs")
+    return arguments
+
+
+def comparison_for(arguments: argparse.Namespace) -> Comparison:
+    if arguments.logs:
+        return compare_logs(*map(read_log, arguments.logs))
+    strace = locations.reference_strace()
+    if not strace:
+        raise ValueError(locations.STRACE_MISSING)
+    comparison, result = compare_execution(strace, arguments.command, shlex.split(arguments.flags))
+    sys.stderr.write(result.stderr)
+    return comparison
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    try:
+        comparison = comparison_for(arguments)
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+        sys.exit(f"strace-diff: {error}")
+    print(comparison.report(every_pair=arguments.all))
+    return 0 if comparison.percent_equal >= arguments.at_least else 1
