@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import signal
 import subprocess
 import time
@@ -45,6 +46,23 @@ def started(command, **options):
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+
+
+def read_line(stream):
+    """Read a line from a pipe and nothing beyond it, so that finish() still gets the rest."""
+    line = b""
+    while not line.endswith(b"\n"):
+        if not select.select([stream], [], [], TIMEOUT)[0]:
+            raise TimeoutError(f"gave up waiting for a line after {line!r}")
+        if not (byte := os.read(stream.fileno(), 1)):
+            break
+        line += byte
+    return line.decode()
+
+
+def close_input(process):
+    process.stdin.close()
+    process.stdin = None  # or finish() would try to flush it
 
 
 def finish(process):

@@ -1,0 +1,63 @@
+"""Signals, stops, exits and overlapping calls read as they do in strace.
+
+The tracers watch separate runs here, because ptrace changes how the kernel delivers signals.
+"""
+
+import re
+import signal
+
+import pytest
+
+from support.masking import mask_addresses, mask_cpu_times, mask_pids
+from support.programs import program
+from support.strace_diff import lines_by_thread
+
+CALLS = "trace=kill,tgkill,rt_sigqueueinfo,rt_sigreturn,wait4,execve,exit,exit_group," \
+    "pause,recvfrom,access"
+
+STATUS_BY_SCENARIO = {
+    "handled": 0,
+    "queued": 0,
+    "ignored": 0,
+    "terminated": -signal.SIGTERM,
+    "killed": 0,
+    "segfault": -signal.SIGSEGV,
+    "interrupted": 0,
+    "restarted": 0,
+    "child_exits": 0,
+    "stopped": 0,
+    "thread_exits": 4,
+    "thread_executes": 0,
+}
+
+
+def masked(text):
+    return mask_pids(mask_cpu_times(mask_addresses(text)))
+
+
+@pytest.mark.parametrize("scenario", STATUS_BY_SCENARIO)
+def test_each_thread_reads_as_in_strace(spoor, strace, scenario):
+    def threads(tracer):
+        trace = tracer.trace("-f", "-e", CALLS, program("lifecycle"), scenario,
+                             status=STATUS_BY_SCENARIO[scenario])
+        return list(lines_by_thread(masked(trace.text)).values())
+
+    assert threads(spoor) == threads(strace)
+
+
+def test_overlapping_calls_are_split_as_in_strace(spoor, strace):
+    arguments = ["-f", "-e", "trace=recvfrom,access", program("lifecycle"), "overlapping"]
+    expected = masked(strace.trace(*arguments).text)
+    assert "<unfinished ...>" in expected and "<... recvfrom resumed>" in expected
+    assert masked(spoor.trace(*arguments).text) == expected
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("flags", [["-f"], ["-f", "-q"], []], ids=" ".join)
+def test_pid_prefixes_and_messages_on_stderr(spoor, strace, flags):
+    def messages(tracer):
+        result = tracer.run(*flags, "-e", "trace=access", program("lifecycle"), "child_exits")
+        text = masked(result.stderr.replace(f"{tracer.executable}: ", "spoor: "))
+        return re.sub(r"si_pid=\d+", "si_pid=CHILD", text)
+
+    assert messages(spoor) == messages(strace)

@@ -1,0 +1,71 @@
+"""Each option changes the text as it does in strace, to the last space."""
+
+import re
+import time
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+import pytest
+
+from support.masking import mask_pids, mask_times
+from support.programs import program
+
+pytestmark = pytest.mark.host_only
+
+SAME_ADDRESSES_EVERY_RUN = ["setarch", "--addr-no-randomize"]
+# The first execve's environment is at an address in the tracer itself.
+DIFFERENT_EVERY_RUN = re.compile(
+    r"(?<=getrandom\().*|(?<=set_tid_address\().*|0x\w+(?= /\* \d+ var)")
+
+LAYOUTS = [
+    "", "-f", "-q", "-s 0", "-s 5", "-s45", "-s 200", "-a 0", "-a 20", "-a70",
+    "-t", "-tt", "-ttt", "-r", "-T", "-f -tt -T", "-r -t", "-ftT -a 60", "-z", "-Z",
+]
+FILTERS = [
+    "openat", "openat,close", "trace=write", "trace=!mmap,close", "trace=all", "trace=none",
+    "trace=/^p?read", "trace=/at$,close", "trace=!/^m", "trace=?no_such_call,close",
+    "trace=%file", "trace=%desc", "trace=%memory", "trace=%network", "trace=%process",
+    "trace=%signal", "trace=%creds", "trace=%%stat", "trace=file", "trace=!%file,%memory",
+]
+
+
+def everyday_text(tracer, flags):
+    text = tracer.trace(*flags, program("everyday_calls"), wrapper=SAME_ADDRESSES_EVERY_RUN).text
+    return DIFFERENT_EVERY_RUN.sub("", mask_pids(mask_times(text)))
+
+
+@pytest.mark.parametrize("flags", LAYOUTS + [f"-e {calls}" for calls in FILTERS])
+def test_text_equals_strace(spoor, strace, flags):
+    assert everyday_text(spoor, flags.split()) == everyday_text(strace, flags.split())
+
+
+def test_output_file_is_replaced(spoor):
+    Path("log").write_text("old\n" * 10_000)
+    result = spoor.run("-o", "log", "-e", "trace=exit_group", "true")
+    assert result.stderr == ""
+    assert re.fullmatch(r"exit_group\(0\) += \?\n\+\+\+ exited with 0 \+\+\+\n",
+                        Path("log").read_text())
+
+
+def test_seconds_since_the_epoch(spoor):
+    before = time.time()
+    lines = spoor.trace("-ttt", "true").lines
+    assert before <= float(lines[0].split()[0]) <= float(lines[-1].split()[0]) <= time.time()
+
+
+def test_time_of_day_is_local(spoor):
+    def now():
+        return datetime.now(timezone(timedelta(hours=5, minutes=30))).strftime("%H:%M")
+
+    before = now()
+    line = spoor.trace("-t", "/bin/true", env={"TZ": "XXX-5:30"}).lines[0]
+    assert line[:5] in (before, now())
+
+
+def test_duration_and_relative_time_cover_a_sleep(spoor):
+    before = time.monotonic()
+    sleep, following = spoor.trace("-r", "-T", "-e", "trace=clock_nanosleep,exit_group",
+                                   "sleep", "0.25").lines[:2]
+    elapsed = time.monotonic() - before
+    duration = float(re.search(r"<([\d.]+)>$", sleep)[1])
+    assert 0.25 <= duration <= float(following.split()[0]) <= elapsed
