@@ -1,0 +1,61 @@
+"""The tracers that are compared, and how each is asked for full text in a file."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+LOG = "trace.log"
+
+
+class BenchmarkError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Tracer:
+    name: str
+    prefix: tuple[str, ...]
+    # What makes the tracer filter calls at its lowest cost.
+    filter_flags: tuple[str, ...] = ()
+
+    def command(self, work: Sequence[str], flags: Sequence[str] = ()) -> list[str]:
+        if not self.prefix:
+            return list(work)
+        filter_flags = self.filter_flags if "-e" in flags else ()
+        return [*self.prefix, *filter_flags, *flags, "-o", LOG, "--", *work]
+
+
+UNTRACED = Tracer("untraced", ())
+
+
+def locate(name: str | Path, remedy: str) -> str:
+    path = shutil.which(name)
+    if not path:
+        raise BenchmarkError(f"cannot find {name}; {remedy}")
+    return os.path.abspath(path)
+
+
+def find_spoor() -> Tracer:
+    build = Path(os.environ.get("SPOOR_BUILD") or ROOT / "build")
+    path = locate(os.environ.get("SPOOR") or build / "spoor", "run scripts/build")
+    return Tracer("spoor", (path,))
+
+
+def find_strace() -> Tracer:
+    cache = Path(os.environ.get("SPOOR_CACHE") or Path.home() / ".cache/spoor")
+    path = locate(os.environ.get("STRACE") or cache / "strace/bin/strace",
+                  "set $STRACE to strace 7.2, or let scripts/test fetch it")
+    return Tracer("strace", (path,), filter_flags=("-f", "--seccomp-bpf"))
+
+
+def find_perf() -> Tracer:
+    return Tracer("perf trace", (locate("perf", "run scripts/install-packages test"), "trace"))
+
+
+def version_of(tracer: Tracer) -> str:
+    result = subprocess.run([tracer.prefix[0], "--version"], capture_output=True, text=True)
+    return result.stdout.partition("\n")[0]
