@@ -1,0 +1,30 @@
+project('spoor', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2', 'werror=true'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DSPOOR_VERSION="@0@"'.format(meson.project_version()),
+  # Callbacks share signatures, and initializers rely on the rest being zero.
+  '-Wno-unused-parameter',
+  '-Wno-missing-field-initializers',
+  language: 'c')
+
+libbpf = dependency('libbpf', version: '>= 1.1')
+threads = dependency('threads')
+clang = find_program('clang')
+bpftool = find_program('bpftool', dirs: ['/usr/sbin', '/sbin'])
+python = find_program('/usr/bin/python3', 'python3')
+
+# Where asm/ is, on systems with several architectures' headers.
+system_headers = '/usr/include' / run_command(cc.cmd_array(), '-print-multiarch', check: false).stdout().strip()
+
+subdir('syscalls')
+subdir('src')
+
+executable('spoor', command_sources, dependencies: spoor)
+
+subdir('tests/unit')

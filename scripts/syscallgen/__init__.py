@@ -1,0 +1,1 @@
+"""Compiles the system call descriptions into C tables. docs/descriptions.md has the language."""

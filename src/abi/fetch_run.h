@@ -1,0 +1,168 @@
+/*
+ * The interpreter of fetch plans, compiled both as BPF and as plain C. One call does a bounded
+ * amount of work and all state lives in memory, so the verifier checks it once, not once a step.
+ *
+ * The includer defines:
+ *   FETCH_OFFSET_LIMIT, FETCH_PIECE_LIMIT   bounds whose sum, plus a piece header, fits the buffer
+ *   fetch_read(to, size, address)           0, or negative if any byte is unreadable
+ *   fetch_read_string(to, size, address)    as bpf_probe_read_user_str()
+ *   fetch_descriptor(state, buffer, step)   true once the step is complete
+ */
+#pragma once
+
+#include "abi/fetch.h"
+
+#define FETCH_INLINE static inline __attribute__((always_inline))
+#define FETCH_PAGE_SIZE 4096U
+#define FETCH_R(state, index) ((state)->r[(index) & (FETCH_REGISTER_COUNT - 1)])
+
+/* Keeps the compiler from checking one copy of a value and using another. */
+#define fetch_pin(value) __asm__ volatile("" : "+r"(value))
+
+FETCH_INLINE u8 *fetch_place(u8 *buffer, u64 offset)
+{
+	fetch_pin(offset);
+	if (offset > FETCH_OFFSET_LIMIT)
+		offset = FETCH_OFFSET_LIMIT;
+	return buffer + offset;
+}
+
+FETCH_INLINE u64 fetch_bound_size(u64 size)
+{
+	fetch_pin(size);
+	return size > FETCH_PIECE_LIMIT ? FETCH_PIECE_LIMIT : size;
+}
+
+FETCH_INLINE void fetch_close_piece(struct fetch_state *state, u8 *buffer, u32 size)
+{
+	u32 start = state->used + sizeof(struct piece);
+
+	/* Padding would otherwise carry bytes of older records into recordings. */
+	*(u64 *)fetch_place(buffer, start + size) = 0;
+	state->used = start + RECORD_ALIGN(size);
+	state->resuming = false;
+}
+
+/* After a failed read, finds the readable part, a page a turn. Returns true when it is found. */
+FETCH_INLINE bool fetch_next_page(struct fetch_state *state, u8 *buffer, struct piece *piece,
+				  u64 wanted)
+{
+	u32 copied = piece->size;
+	u64 address = piece->key + copied;
+	u64 size = FETCH_PAGE_SIZE - address % FETCH_PAGE_SIZE;
+
+	if (size > wanted - copied)
+		size = wanted - copied;
+	if (fetch_read(fetch_place(buffer, state->used + sizeof(*piece) + copied),
+		       fetch_bound_size(size), address)) {
+		piece->faulted = true;
+		if (state->fault_count++ == state->noted_fault)
+			state->fault_address = address;
+		return true;
+	}
+	piece->size = copied + size;
+	return piece->size == wanted;
+}
+
+/* Returns the size copied, or a negative number. */
+FETCH_INLINE long fetch_at_once(struct piece *piece, u32 op, u64 wanted)
+{
+	if (op == FETCH_COPY)
+		return fetch_read(piece + 1, fetch_bound_size(wanted), piece->key) ? -1
+										   : (long)wanted;
+
+	/* The primitive ends a long string with a NUL of its own, which must not be kept. */
+	long size = fetch_read_string(piece + 1, fetch_bound_size(wanted + 1), piece->key);
+
+	return size > (long)wanted ? (long)wanted : size;
+}
+
+FETCH_INLINE u32 fetch_copy(struct fetch_state *state, u8 *buffer, const struct fetch_step *step)
+{
+	struct piece *piece = (struct piece *)fetch_place(buffer, state->used);
+	u64 address = FETCH_R(state, step->a);
+	u64 wanted = FETCH_R(state, step->b);
+	u32 start = state->used + sizeof(*piece);
+
+	if (wanted > step->constant)
+		wanted = step->constant;
+	if (!address || !wanted)
+		return step->jump;
+	/* The 8 spare bytes are for the padding. */
+	if (start + 16 > state->limit) {
+		state->out_of_room = true;
+		return 0;
+	}
+	if (wanted > state->limit - 8 - start) {
+		wanted = state->limit - 8 - start;
+		state->out_of_room = true;
+	}
+
+	if (!state->resuming) {
+		*piece = (struct piece){ .key = address, .kind = PIECE_MEMORY };
+		long size = fetch_at_once(piece, step->op, wanted);
+
+		if (size < 0) {
+			state->resuming = true;
+			return state->step;
+		}
+		piece->size = size;
+	} else if (!fetch_next_page(state, buffer, piece, wanted)) {
+		return state->step;
+	}
+
+	u32 size = piece->size;
+
+	fetch_close_piece(state, buffer, size);
+	FETCH_R(state, step->to) = start;
+	FETCH_R(state, step->to + 1) = start + size;
+	return size ? step->next : step->jump;
+}
+
+FETCH_INLINE u64 fetch_load(struct fetch_state *state, u8 *buffer, const struct fetch_step *step)
+{
+	u64 offset = FETCH_R(state, step->a) + step->constant;
+
+	if (offset + step->width > FETCH_R(state, step->b))
+		return 0;
+
+	u64 value = *(u64 *)fetch_place(buffer, offset);
+
+	return step->width < 8 ? value & ((1ULL << (step->width * 8)) - 1) : value;
+}
+
+/* Takes one turn, and leaves the step to run next in state->step. */
+FETCH_INLINE void fetch_turn(struct fetch_state *state, u8 *buffer, const struct fetch_step *step)
+{
+	u32 op = step->op;
+
+	if (op == FETCH_COPY || op == FETCH_STRING) {
+		state->step = fetch_copy(state, buffer, step);
+	} else if (op == FETCH_DESCRIPTOR) {
+		if (fetch_descriptor(state, buffer, step))
+			state->step = step->next;
+	} else if (op == FETCH_LOAD) {
+		FETCH_R(state, step->to) = fetch_load(state, buffer, step);
+		state->step = step->next;
+	} else {
+		u64 value = fetch_calculate(op, FETCH_R(state, step->a),
+					    FETCH_R(state, step->b) + step->constant);
+
+		if (op < FETCH_JUMP_EQUAL)
+			FETCH_R(state, step->to) = value;
+		state->step = op >= FETCH_JUMP_EQUAL && value ? step->jump : step->next;
+	}
+}
+
+/* The caller sets the argument registers. */
+FETCH_INLINE void fetch_begin(struct fetch_state *state, u32 plan, u32 used, u32 limit)
+{
+	state->r[FETCH_ZERO] = 0;
+	state->r[FETCH_ALL_ONES] = ~0ULL;
+	state->step = plan;
+	state->used = used;
+	state->limit = limit;
+	state->out_of_room = false;
+	state->resuming = false;
+	state->fault_count = 0;
+}

@@ -1,0 +1,152 @@
+/*
+ * What a back end captures. A record is raw: numbers, and pieces of memory that decoders look up by
+ * address. Every record is a multiple of 8 bytes long, and ids are those of spoor's PID namespace.
+ */
+#pragma once
+
+#include "abi/integers.h"
+
+#define COMM_SIZE 16
+#define CALL_ARG_COUNT 6
+#define SIGINFO_SIZE 48
+#define RECORD_ALIGN(size) (((size) + 7) & ~7U)
+
+enum abi {
+	ABI_X86_64,
+	ABI_I386,
+	ABI_COUNT
+};
+
+enum record_kind {
+	RECORD_CALL_ENTRY = 1,
+	RECORD_CALL_EXIT,
+	RECORD_FORK,
+	RECORD_EXEC,
+	RECORD_EXIT,
+	RECORD_SIGNAL,
+	RECORD_LOSS,
+	RECORD_ATTACH,
+};
+
+struct record {
+	u32 size;
+	u8 kind;
+	u8 flags; /* of the kind's own set */
+	u16 cpu;
+	u64 time; /* CLOCK_MONOTONIC, in nanoseconds */
+	u32 pid;
+	u32 tid;
+};
+
+/* How every record but a call's exit starts. */
+struct task_record {
+	struct record head;
+	char comm[COMM_SIZE];
+};
+
+enum entry_flags {
+	ENTRY_COLD = 1,	    /* some memory was not resident; the exit hook reads it again */
+	ENTRY_REREAD = 2,   /* that second reading */
+	ENTRY_LATE = 4,	    /* made at exit: seccomp denied the call, or it began before tracing */
+	ENTRY_ATTACHED = 8, /* the thread was found blocked in this call */
+	ENTRY_DELAYED = 16, /* held back until the call proved slow; see PIECE_START_TIME */
+};
+
+/* Pieces follow. */
+struct entry_record {
+	struct task_record task;
+	u32 number;
+	u32 abi;
+	u64 args[CALL_ARG_COUNT];
+	u64 stack_pointer;
+	u64 instruction_pointer;
+};
+
+enum return_flags {
+	RETURN_DYING = 1, /* the thread has been killed, and will never see this result */
+};
+
+/* Belongs to the thread's latest entry. Pieces follow. */
+struct return_record {
+	struct record head;
+	s64 result;
+};
+
+enum piece_kind {
+	PIECE_MEMORY,		 /* key: the address */
+	PIECE_DESCRIPTOR,	 /* key: the descriptor; see abi/descriptor.h */
+	PIECE_DESCRIPTOR_DETAIL, /* likewise */
+	PIECE_CPU_TIME,		 /* key: the nanoseconds that the call spent on a CPU */
+	PIECE_START_TIME,	 /* key: when the call began */
+};
+
+/* Followed by its bytes, padded to 8. */
+struct piece {
+	u64 key;
+	u32 size;
+	u16 kind;
+	u16 faulted; /* the next byte was wanted, and unreadable */
+};
+
+/* In the child's name. */
+struct fork_record {
+	struct task_record task;
+	u32 parent_pid;
+	u32 parent_tid;
+};
+
+/*
+ * Where hooks cannot fault pages in, two pieces follow: the file name, and the new program's
+ * argument and environment strings.
+ */
+struct exec_record {
+	struct task_record task;
+	u32 old_tid; /* differs when a thread other than the leader made the call */
+	u32 arg_count;
+	u32 env_count;
+	u32 interpreted; /* an interpreter has replaced argv[0] */
+};
+
+struct attach_record {
+	struct task_record task;
+	u32 thread_count; /* on the first thread of each process, else 0 */
+	u32 unused;
+};
+
+enum exit_flags {
+	EXIT_LAST = 1, /* of its process */
+};
+
+struct exit_record {
+	struct task_record task;
+	u32 status; /* as wait() gives it */
+	u32 unused;
+};
+
+enum signal_flags {
+	SIGNAL_IGNORED = 1, /* dropped as it was sent */
+	SIGNAL_FATAL = 2,   /* ended the process as it was sent */
+	SIGNAL_STOPS = 4,
+};
+
+struct signal_record {
+	struct task_record task;
+	u8 info[SIGINFO_SIZE]; /* the start of a 64-bit siginfo_t */
+	u64 instruction_pointer;
+};
+
+enum loss_flags {
+	LOSS_THREAD_GONE = 1, /* its exit is among the losses */
+};
+
+/* Stands where the lost events would have stood. A tid of 0 means that the threads are unknown. */
+struct loss_record {
+	struct task_record task;
+	u64 events;
+	u64 results; /* of calls whose entry was recorded */
+};
+
+static inline const void *piece_bytes(const struct piece *piece)
+{
+	return piece + 1;
+}

@@ -1,0 +1,126 @@
+/*
+ * Memory that the kernel programs share with the reader.
+ *
+ * Rings are plain array maps, not BPF ring buffers: a record of unknown length is built in place,
+ * with no lock, helper call or second copy, and the reader can see that one is under way, which
+ * makes the merge exact. A record never wraps; it runs on into slack after the ring's end, and the
+ * bytes that it would have covered at the start stay unused.
+ */
+#pragma once
+
+#include "abi/fetch.h"
+
+#define CACHE_LINE 64
+
+struct ring {
+	u64 head; /* bytes ever written */
+	u32 busy; /* set before a record's time is read, cleared once it is in `head` */
+	u32 rang; /* the doorbell has been rung since the reader last came */
+	u8 to_next_line[CACHE_LINE - 16];
+	u64 tail; /* bytes ever read */
+	u8 to_state[CACHE_LINE - 8];
+	struct fetch_state fetch;
+	u8 data[] __attribute__((aligned(CACHE_LINE)));
+};
+
+/* Task events may interrupt one another, so each CPU has two rings for them. */
+#define TASK_RINGS_PER_CPU 2
+#define TASK_RECORD_LIMIT 128 /* the slack of such a ring */
+#define CPU_LIMIT 4096
+
+/* One byte a thread. Only the thread itself changes it while it is not 0. */
+enum thread_flags {
+	THREAD_TRACED = 1,
+	THREAD_AWAITS_EXEC = 2,
+	THREAD_HAS_LOSS = 4, /* there is an entry in the map of losses */
+
+	THREAD_CALL_RECORDED = 8,
+	THREAD_CALL_COLD = 16,
+	THREAD_CALL_SKIPPED = 32, /* its exit is not to be recorded */
+	THREAD_CALL_TIMED = 64,	  /* see bpf/timing.h */
+	THREAD_CALL_MASK = 120,
+};
+
+#define THREAD_LIMIT (1U << 22) /* PID_MAX_LIMIT */
+
+/* Neighbouring ids get different cache lines, as each thread writes its byte on every call. */
+static inline u32 thread_index(u32 tid)
+{
+	return (tid << 16 | (tid >> 6 & 0xffff)) & (THREAD_LIMIT - 1);
+}
+
+static inline u32 thread_at_index(u32 index)
+{
+	return index >> 16 | (index & 0xffff) << 6;
+}
+
+enum scope {
+	SCOPE_THREADS, /* those with THREAD_TRACED */
+	SCOPE_CGROUP,
+	SCOPE_ALL,
+};
+
+enum follow {
+	FOLLOW_NOTHING,
+	FOLLOW_THREADS,
+	FOLLOW_ALL,
+};
+
+/* Fixed at load time, so that the verifier removes the code that a run does not need. */
+struct settings {
+	u32 ring_size; /* a power of two */
+	u32 task_ring_size;
+	u32 record_limit;
+	u32 piece_limit;
+	u32 scope;
+	u32 follow;
+	u32 own_pid;
+	u32 pid_level;	   /* the depth of spoor's PID namespace */
+	u64 pid_namespace; /* its kernel address */
+	u64 cgroup_id;
+	u64 shortest_call; /* in nanoseconds; faster calls are not recorded */
+	u64 signals;	   /* bit n - 1 selects signal n */
+	bool may_fault;	   /* the call hooks are sleepable */
+	bool counts_only;
+	bool measures_cpu_time;
+	bool describes_descriptors;
+	bool describes_paths;
+	bool describes_details;
+};
+
+struct counters {
+	s64 live_threads;
+	u64 losses_noted;    /* grows whenever a dead thread leaves losses behind */
+	u64 unplaced_events; /* lost with no room to note by whom */
+	u64 unplaced_results;
+	u64 command_signals; /* those sent to the command since user space cleared this */
+	u32 command_pid;
+	u32 unused;
+};
+
+/* The totals of one call, kept apart for successes and failures. */
+struct call_totals {
+	u64 calls;
+	u64 time;
+	u64 shortest;
+	u64 longest;
+};
+
+static inline u32 call_totals_index(u32 abi, u32 slot, bool failed)
+{
+	return (abi * CALL_SLOTS + slot) * 2 + failed;
+}
+
+#define CALL_TOTALS_COUNT (ABI_COUNT * CALL_SLOTS * 2)
+
+static inline void call_totals_add(struct call_totals *totals, const struct call_totals *more)
+{
+	if (!more->calls)
+		return;
+	if (!totals->calls || more->shortest < totals->shortest)
+		totals->shortest = more->shortest;
+	if (more->longest > totals->longest)
+		totals->longest = more->longest;
+	totals->calls += more->calls;
+	totals->time += more->time;
+}

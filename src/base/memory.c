@@ -1,0 +1,36 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void *checked(void *memory)
+{
+	if (!memory) {
+		fputs("spoor: out of memory\n", stderr);
+		abort();
+	}
+	return memory;
+}
+
+void *allocate(size_t count, size_t size)
+{
+	return checked(calloc(count ?: 1, size));
+}
+
+void *reallocate(void *memory, size_t count, size_t size)
+{
+	return checked(reallocarray(memory, count ?: 1, size));
+}
+
+char *format_string(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	va_end(arguments);
+	return checked(text);
+}

@@ -1,0 +1,195 @@
+/* The hooks on system call entry and exit. */
+#pragma once
+
+#include "bpf/calls.h"
+
+/* In a PID namespace: the id that a thread had before execve gave it its leader's. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(u32));
+	__uint(value_size, sizeof(u32));
+} exec_callers SEC(".maps");
+
+static __always_inline u32 abi_of(struct task_struct *task)
+{
+	return task->thread_info.status & TS_COMPAT ? ABI_I386 : ABI_X86_64;
+}
+
+static __always_inline const struct call_plans *plans_of(u32 abi, u32 number)
+{
+	u64 slot = call_slot(number);
+
+	barrier_var(slot);
+	return &call_plans[abi & 1][slot & (CALL_SLOTS - 1)];
+}
+
+static __always_inline void read_registers(struct call *call, const struct pt_regs *regs)
+{
+	if (call->abi == ABI_I386) {
+		call->args[0] = (u32)regs->bx;
+		call->args[1] = (u32)regs->cx;
+		call->args[2] = (u32)regs->dx;
+		call->args[3] = (u32)regs->si;
+		call->args[4] = (u32)regs->di;
+		call->args[5] = (u32)regs->bp;
+		barrier();
+	} else {
+		call->args[0] = regs->di;
+		call->args[1] = regs->si;
+		call->args[2] = regs->dx;
+		call->args[3] = regs->r10;
+		call->args[4] = regs->r8;
+		call->args[5] = regs->r9;
+	}
+	call->stack_pointer = regs->sp;
+	call->instruction_pointer = regs->ip;
+}
+
+/* Returns the thread's new flags. */
+static __always_inline u32 begin_call(struct call *call, u32 flags)
+{
+	flags &= ~(THREAD_CALL_MASK | THREAD_AWAITS_EXEC);
+	if (timing_is_on()) {
+		if (!timing_start(call->abi, call_slot(call->number)))
+			goto lost;
+		flags |= THREAD_CALL_TIMED;
+		if (settings.counts_only)
+			return flags;
+		call->hold = true;
+	}
+	if (flags & THREAD_HAS_LOSS) {
+		if (!call_ring_has_room() || !report_loss(call->tid))
+			goto lost;
+		flags &= ~THREAD_HAS_LOSS;
+	}
+
+	call->kind = RECORD_CALL_ENTRY;
+	switch (record_call(call)) {
+	case OUTCOME_RECORDED:
+		return flags | THREAD_CALL_RECORDED;
+	case OUTCOME_RECORDED_COLD:
+		return flags | THREAD_CALL_RECORDED | THREAD_CALL_COLD;
+	case OUTCOME_HELD:
+		return flags;
+	}
+lost:
+	return (flags & ~THREAD_CALL_MASK) | THREAD_CALL_SKIPPED | note_loss(call->tid, 1, 0, 0);
+}
+
+/* Counts or filters a timed call. Returns the thread's new flags. */
+static __always_inline u32 end_timing(struct call *call, struct task_struct *task, u32 flags)
+{
+	struct timing *timing = timing_of(task);
+
+	if (!timing)
+		return flags | note_loss(call->tid, !(flags & THREAD_CALL_RECORDED), 0, 0);
+
+	u64 duration = bpf_ktime_get_ns() - timing->entered;
+
+	call->cpu_time = duration - timing->off_cpu;
+	if (duration < settings.shortest_call)
+		return flags;
+	if (settings.counts_only) {
+		if (!(call->flags & RETURN_DYING))
+			timing_count(timing, settings.measures_cpu_time ? call->cpu_time : duration,
+				     result_is_error(call->result));
+	} else if (settings.shortest_call && timing->held_size) {
+		flags |= record_held_entry(timing) ? THREAD_CALL_RECORDED
+						   : note_loss(call->tid, 1, 0, 0);
+	}
+	return flags;
+}
+
+SEC("tp_btf/sys_enter")
+int on_call_entry(u64 *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	u32 abi = abi_of(task);
+	u32 number = context[1];
+	const struct call_plans *plans = plans_of(abi, number);
+
+	if (!plans->actions)
+		return 0;
+
+	u32 tid = tid_of(task);
+	u8 *flags = thread_flags(tid);
+
+	if (!flags || !is_target(task, *flags))
+		return 0;
+	if (!(plans->actions & CALL_EXECS)) {
+		if (*flags & THREAD_AWAITS_EXEC)
+			return 0;
+	} else if (settings.pid_level && task->pid != task->tgid) {
+		u32 global_tid = task->pid;
+
+		bpf_map_update_elem(&exec_callers, &global_tid, &tid, BPF_ANY);
+	}
+	if (!(plans->actions & CALL_SELECTED))
+		return 0;
+
+	struct call call = { .number = number, .abi = abi, .tid = tid, .plan = plans->entry };
+
+	read_registers(&call, (struct pt_regs *)context[0]);
+	*flags = begin_call(&call, *flags);
+	return 0;
+}
+
+SEC("tp_btf/sys_exit")
+int on_call_exit(u64 *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	u32 tid = tid_of(task);
+	u8 *place = thread_flags(tid);
+
+	if (!place || (settings.scope == SCOPE_THREADS && !*place))
+		return 0;
+
+	const struct pt_regs *regs = (struct pt_regs *)context[0];
+	u32 flags = *place;
+	u32 abi = abi_of(task);
+	u32 number = regs->orig_ax;
+	const struct call_plans *plans = plans_of(abi, number);
+	bool unseen = !(flags & THREAD_CALL_MASK);
+
+	/* sigreturn leaves -1 for a number. */
+	if (unseen && (!(plans->actions & CALL_SELECTED) || number == -1U ||
+		       flags & THREAD_AWAITS_EXEC || !is_target(task, flags)))
+		return 0;
+
+	struct call call = { .number = number, .abi = abi, .tid = tid, .plan = plans->entry };
+
+	read_registers(&call, regs);
+	if (unseen) {
+		call.flags = ENTRY_LATE;
+		flags = begin_call(&call, flags);
+	} else if (!settings.may_fault && flags & THREAD_CALL_COLD) {
+		call.kind = RECORD_CALL_ENTRY;
+		call.flags = ENTRY_REREAD;
+		record_call(&call);
+	}
+
+	call.result = context[1];
+	if (abi == ABI_I386)
+		call.result = result_is_error((s32)call.result) ? (s64)(s32)call.result
+								: (s64)(u32)call.result;
+	call.flags = task->pending.signal.sig[0] & 1 << (SIGKILL - 1) ? RETURN_DYING : 0;
+	if (timing_is_on() && flags & THREAD_CALL_TIMED)
+		flags = end_timing(&call, task, flags);
+	if (!settings.counts_only && flags & THREAD_CALL_RECORDED) {
+		call.kind = RECORD_CALL_EXIT;
+		call.hold = false;
+		call.plan = result_is_error(call.result) ? plans->failure : plans->success;
+		if (record_call(&call) == OUTCOME_LOST)
+			flags |= note_loss(tid, 0, 1, 0);
+	}
+	*place = flags & ~THREAD_CALL_MASK;
+	return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(u64 *context)
+{
+	timing_switch((struct task_struct *)context[1], (struct task_struct *)context[2]);
+	return 0;
+}

@@ -1,0 +1,241 @@
+/* Builds the record of a call's entry or exit in its CPU's ring. */
+#pragma once
+
+#include "bpf/rings.h"
+#include "bpf/timing.h"
+
+#define FETCH_OFFSET_LIMIT ((u64)settings.ring_size + settings.record_limit)
+#define FETCH_PIECE_LIMIT ((u64)settings.piece_limit + 1)
+#define fetch_read(to, size, address) bpf_probe_read_user(to, size, (void *)(address))
+#define fetch_read_string(to, size, address) bpf_probe_read_user_str(to, size, (void *)(address))
+
+static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buffer,
+					     const struct fetch_step *step);
+
+#include "abi/fetch_run.h"
+#include "bpf/descriptors.h"
+
+#define TURN_LIMIT (1 << 20)
+#define ATTEMPT_LIMIT 1024
+#define BAD_ADDRESS_LIMIT 8
+
+struct call {
+	u64 args[CALL_ARG_COUNT];
+	u64 stack_pointer;
+	u64 instruction_pointer;
+	s64 result;
+	u64 cpu_time;
+	u64 fault_address;
+	u32 number;
+	u32 abi;
+	u32 tid;
+	u32 plan;
+	u32 bad_addresses; /* faults that touching the page did not cure */
+	u8 kind;
+	u8 flags;
+	u8 hold; /* keep the record back if it fits the thread's own storage */
+	u8 outcome;
+};
+
+enum outcome {
+	OUTCOME_LOST,
+	OUTCOME_RECORDED,
+	OUTCOME_RECORDED_COLD,
+	OUTCOME_HELD,
+	OUTCOME_NEEDS_PAGE, /* nothing was written: fault in call->fault_address, and try again */
+};
+
+static long take_turn(u64 turn, struct ring **context)
+{
+	struct ring *ring = *context;
+	const struct fetch_step *step = bpf_map_lookup_elem(&steps, &ring->fetch.step);
+
+	if (!step)
+		return true;
+	fetch_turn(&ring->fetch, ring->data, step);
+	return !ring->fetch.step;
+}
+
+static __always_inline void run_plan(struct ring *ring, const struct call *call, u32 used,
+				     u32 limit)
+{
+	struct fetch_state *state = &ring->fetch;
+
+	__builtin_memcpy(state->r, call->args, sizeof(call->args));
+	state->r[FETCH_RESULT] = call->result;
+	state->r[FETCH_STACK_POINTER] = call->stack_pointer;
+	state->noted_fault = call->bad_addresses;
+	fetch_begin(state, call->plan, used, limit);
+	bpf_loop(TURN_LIMIT, take_turn, &ring, 0);
+}
+
+/* Returns the size of the record's fixed part. */
+static __always_inline u32 write_fixed_part(struct record *record, const struct call *call)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	record->kind = call->kind;
+	record->flags = call->flags;
+	record->time = bpf_ktime_get_ns();
+	if (call->kind == RECORD_CALL_ENTRY) {
+		struct entry_record *entry = (struct entry_record *)record;
+
+		describe_task(&entry->task, task, call->tid);
+		entry->number = call->number;
+		entry->abi = call->abi;
+		__builtin_memcpy(entry->args, call->args, sizeof(call->args));
+		entry->stack_pointer = call->stack_pointer;
+		entry->instruction_pointer = call->instruction_pointer;
+		return sizeof(*entry);
+	}
+
+	struct return_record *exit = (struct return_record *)record;
+
+	record->pid = pid_of(task);
+	record->tid = call->tid;
+	exit->result = call->result;
+	if (!settings.measures_cpu_time)
+		return sizeof(*exit);
+	*(struct piece *)(exit + 1) = (struct piece){ call->cpu_time, .kind = PIECE_CPU_TIME };
+	return sizeof(*exit) + sizeof(struct piece);
+}
+
+static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 cpu)
+{
+	u64 room = settings.ring_size - ring_fill(ring);
+	u32 start = ring->head & (settings.ring_size - 1);
+	struct record *record = (struct record *)(ring->data + start);
+	u32 outcome = OUTCOME_RECORDED;
+
+	if (room < sizeof(struct entry_record))
+		return OUTCOME_LOST;
+
+	u32 size = write_fixed_part(record, call);
+
+	if (call->plan) {
+		struct fetch_state *state = &ring->fetch;
+		bool crowded = room < settings.record_limit;
+
+		run_plan(ring, call, start + size,
+			 start + (crowded ? room : settings.record_limit));
+		if (state->out_of_room && crowded)
+			return OUTCOME_LOST;
+		if (settings.may_fault) {
+			if (state->fault_count > call->bad_addresses &&
+			    call->bad_addresses < BAD_ADDRESS_LIMIT) {
+				call->fault_address = state->fault_address;
+				return OUTCOME_NEEDS_PAGE;
+			}
+		} else if (state->fault_count && call->kind == RECORD_CALL_ENTRY && !call->flags) {
+			record->flags = ENTRY_COLD;
+			outcome = OUTCOME_RECORDED_COLD;
+		}
+		size = state->used - start;
+	}
+	record->size = size;
+	record->cpu = cpu;
+	if (settings.shortest_call && call->hold && outcome == OUTCOME_RECORDED &&
+	    timing_hold(record, size))
+		return OUTCOME_HELD;
+	ring_publish(ring, settings.ring_size, size);
+	return outcome;
+}
+
+/* Sleepable hooks can be preempted, and the next task would find the ring claimed. */
+static __always_inline struct ring *call_ring_claim(u32 *cpu)
+{
+	if (settings.may_fault)
+		bpf_preempt_disable();
+	*cpu = bpf_get_smp_processor_id();
+	return ring_claim(&call_rings, ring_index(*cpu));
+}
+
+static __always_inline void call_ring_release(struct ring *ring)
+{
+	if (ring)
+		ring_release(ring);
+	if (settings.may_fault)
+		bpf_preempt_enable();
+}
+
+/* Global, so that it is verified once a program. */
+__noinline int attempt_record(struct call *call)
+{
+	if (!call)
+		return 0;
+
+	u32 cpu;
+	struct ring *ring = call_ring_claim(&cpu);
+
+	call->outcome = ring ? fill_ring(ring, call, cpu) : OUTCOME_LOST;
+	call_ring_release(ring);
+	return 0;
+}
+
+/* The ring is not held here, so the fault may sleep. */
+static long fault_in_and_retry(u64 attempt, struct call *call)
+{
+	u64 address = call->fault_address;
+	u8 byte;
+
+	if (attempt == ATTEMPT_LIMIT - 1)
+		call->bad_addresses = BAD_ADDRESS_LIMIT;
+	else if (bpf_copy_from_user(&byte, 1, (void *)address) || fetch_read(&byte, 1, address))
+		call->bad_addresses++;
+	attempt_record(call);
+	return call->outcome != OUTCOME_NEEDS_PAGE;
+}
+
+__noinline int retry_record(struct call *call)
+{
+	if (settings.may_fault && call) {
+		struct call copy = *call;
+
+		bpf_loop(ATTEMPT_LIMIT, fault_in_and_retry, &copy, 0);
+		call->outcome = copy.outcome;
+	}
+	return 0;
+}
+
+static __always_inline u32 record_call(struct call *call)
+{
+	call->bad_addresses = 0;
+	attempt_record(call);
+	if (settings.may_fault && call->outcome == OUTCOME_NEEDS_PAGE)
+		retry_record(call);
+	return call->outcome;
+}
+
+/* Writes the entry that timing_hold() kept back. */
+static __always_inline bool record_held_entry(struct timing *timing)
+{
+	u32 cpu;
+	struct ring *ring = call_ring_claim(&cpu);
+	u64 held = timing->held_size;
+	u32 size = held + sizeof(struct piece);
+	bool fits = ring && held <= HELD_LIMIT && ring_fill(ring) + size <= settings.ring_size;
+
+	if (fits) {
+		u8 *start = ring->data + (ring->head & (settings.ring_size - 1));
+		struct record *record = (struct record *)start;
+
+		bpf_probe_read_kernel(start, held, timing->held);
+		*(struct piece *)(start + held) =
+			(struct piece){ record->time, .kind = PIECE_START_TIME };
+		record->size = size;
+		record->flags |= ENTRY_DELAYED;
+		record->time = bpf_ktime_get_ns();
+		ring_publish(ring, settings.ring_size, size);
+	}
+	call_ring_release(ring);
+	return fits;
+}
+
+/* A thread that has lost events stays quiet until a run of them fits, not just the next one. */
+static __always_inline bool call_ring_has_room(void)
+{
+	u32 index = ring_index(bpf_get_smp_processor_id());
+	struct ring *ring = bpf_map_lookup_elem(&call_rings, &index);
+
+	return ring && ring_fill(ring) < settings.ring_size / 2;
+}

@@ -1,0 +1,167 @@
+/* FETCH_DESCRIPTOR: what a descriptor of the current thread refers to, a path component a turn. */
+#pragma once
+
+#include "abi/descriptor.h"
+#include "bpf/descriptor_details.h"
+#include "bpf/kernel_files.h"
+
+#define NSFS_MAGIC 0x6e736673
+#define PATH_SIZE_LIMIT 8192
+
+enum {
+	WALK_DENTRY,
+	WALK_MOUNT
+};
+
+static __always_inline struct file *file_of(struct task_struct *task, u32 fd)
+{
+	struct fdtable *table = task->files->fdt;
+	struct file *file = NULL;
+
+	if (fd < table->max_fds)
+		bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + fd);
+	return file;
+}
+
+static __always_inline void append_name(struct fetch_state *state, u8 *buffer, struct piece *piece,
+					const void *name)
+{
+	u8 *end = fetch_place(buffer, state->used + sizeof(*piece) + piece->size);
+	long size = bpf_probe_read_kernel_str(end, DESCRIPTOR_NAME_SIZE, name);
+
+	if (size > 0)
+		piece->size += size;
+}
+
+/* Returns true at the root, or when the path is too long to finish. */
+static __always_inline bool climb(struct fetch_state *state, u8 *buffer, struct piece *piece)
+{
+	struct descriptor_info *info = (struct descriptor_info *)(piece + 1);
+	struct dentry *dentry = (struct dentry *)state->walk[WALK_DENTRY];
+	struct mount *mount = (struct mount *)state->walk[WALK_MOUNT];
+	struct dentry *parent = PEEK(dentry, d_parent);
+
+	if (dentry == PEEK(mount, mnt.mnt_root)) {
+		struct mount *above = PEEK(mount, mnt_parent);
+
+		if (above != mount) {
+			state->walk[WALK_DENTRY] = (u64)PEEK(mount, mnt_mountpoint);
+			state->walk[WALK_MOUNT] = (u64)above;
+			return !above;
+		}
+	} else if (parent != dentry) {
+		if (state->used + piece->size + 2 * DESCRIPTOR_NAME_SIZE > state->limit) {
+			state->out_of_room = true;
+			return true;
+		}
+		append_name(state, buffer, piece, PEEK(dentry, d_name.name));
+		state->walk[WALK_DENTRY] = (u64)parent;
+		return !parent || piece->size > PATH_SIZE_LIMIT;
+	}
+	info->flags |= DESCRIPTOR_NAMED;
+	return true;
+}
+
+/* Returns true if there is a path to climb. */
+static __always_inline bool start_path(struct fetch_state *state, u8 *buffer, struct piece *piece,
+				       struct dentry *dentry, struct vfsmount *mount)
+{
+	struct descriptor_info *info = (struct descriptor_info *)(piece + 1);
+
+	if (PEEK(dentry, d_parent) != dentry) {
+		if (!PEEK(dentry, d_hash.pprev))
+			info->flags |= DESCRIPTOR_DELETED;
+	} else if (info->magic == NSFS_MAGIC) {
+		struct ns_common *ns = PEEK(PEEK(dentry, d_inode), i_private);
+
+		info->flags = DESCRIPTOR_NAMED | DESCRIPTOR_PSEUDO;
+		append_name(state, buffer, piece, PEEK(PEEK(ns, ops), name));
+		return false;
+	} else if (dentry != BPF_CORE_READ(mount, mnt_root)) {
+		info->flags = DESCRIPTOR_NAMED | DESCRIPTOR_PSEUDO;
+		append_name(state, buffer, piece, PEEK(dentry, d_name.name));
+		return false;
+	}
+	state->walk[WALK_DENTRY] = (u64)dentry;
+	state->walk[WALK_MOUNT] = (u64)mount - bpf_core_field_offset(((struct mount *)0)->mnt);
+	return true;
+}
+
+static __always_inline void describe_file(struct descriptor_info *info, struct file *file)
+{
+	struct inode *inode = PEEK(file, f_inode);
+
+	info->mode = PEEK(inode, i_mode);
+	info->device = PEEK(inode, i_rdev);
+	if (settings.describes_paths) {
+		info->inode = PEEK(inode, i_ino);
+		info->magic = PEEK(PEEK(inode, i_sb), s_magic);
+	}
+	if (S_ISSOCK(info->mode)) {
+		struct sock *sock = sock_of(file);
+
+		info->family = PEEK(sock, __sk_common.skc_family);
+		info->protocol = PEEK(sock, sk_protocol);
+	}
+}
+
+/* Returns true if there is a path to climb. */
+static __always_inline bool start_descriptor(struct fetch_state *state, u8 *buffer,
+					     const struct fetch_step *step, struct file *file,
+					     int fd)
+{
+	struct piece *piece = (struct piece *)fetch_place(buffer, state->used);
+	struct descriptor_info *info = (struct descriptor_info *)(piece + 1);
+
+	*piece = (struct piece){ .key = fd, .size = sizeof(*info), .kind = PIECE_DESCRIPTOR };
+	*info = (struct descriptor_info){};
+	if (file)
+		describe_file(info, file);
+	FETCH_R(state, step->to) = info->family << 16 | info->protocol;
+	if (!settings.describes_paths || step->width == DESCRIBE_KIND)
+		return false;
+
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct fs_struct *fs = task->fs;
+
+	return start_path(state, buffer, piece,
+			  file ? PEEK(file, f_path.dentry) : BPF_CORE_READ(fs, pwd.dentry),
+			  file ? PEEK(file, f_path.mnt) : BPF_CORE_READ(fs, pwd.mnt));
+}
+
+static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buffer,
+					     const struct fetch_step *step)
+{
+	if (!settings.describes_descriptors)
+		return true;
+
+	if (settings.describes_paths && state->resuming) {
+		if (!climb(state, buffer, (struct piece *)fetch_place(buffer, state->used)))
+			return false;
+	} else {
+		int fd = FETCH_R(state, step->a);
+		struct file *file = file_of(bpf_get_current_task_btf(), fd);
+
+		FETCH_R(state, step->to) = 0;
+		if (!file && fd != DESCRIPTOR_CWD)
+			return true;
+		if (state->used + 4 * DESCRIPTOR_NAME_SIZE > state->limit) {
+			state->out_of_room = true;
+			return true;
+		}
+		if (settings.describes_details && file && step->width == DESCRIBE_DETAIL) {
+			struct piece *piece = (struct piece *)fetch_place(buffer, state->used);
+
+			*piece = (struct piece){ fd, sizeof(struct descriptor_detail),
+						 .kind = PIECE_DESCRIPTOR_DETAIL };
+			if (describe_detail((struct descriptor_detail *)(piece + 1), file))
+				fetch_close_piece(state, buffer, sizeof(struct descriptor_detail));
+		}
+		if (start_descriptor(state, buffer, step, file, fd)) {
+			state->resuming = true;
+			return false;
+		}
+	}
+	fetch_close_piece(state, buffer, ((struct piece *)fetch_place(buffer, state->used))->size);
+	return true;
+}

@@ -1,0 +1,23 @@
+skeletons = []
+foreach name : ['identify', 'trace']
+  object = custom_target(name + '.bpf.o',
+    input: name + '.bpf.c',
+    output: name + '.bpf.o',
+    depfile: name + '.bpf.d',
+    command: [clang, '-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-Wall', '-Wextra', '-Werror',
+              '-Wno-unused-parameter', '-Wno-missing-field-initializers',
+              '-I', meson.project_source_root() / 'src', '-idirafter', system_headers,
+              '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+
+  # Linking drops the DWARF, and keeps the BTF.
+  linked = custom_target(name + '.linked.o',
+    input: object,
+    output: name + '.linked.o',
+    command: [bpftool, 'gen', 'object', '@OUTPUT@', '@INPUT@'])
+
+  skeletons += custom_target(name + '.skel.h',
+    input: linked,
+    output: name + '.skel.h',
+    capture: true,
+    command: [bpftool, 'gen', 'skeleton', '@INPUT@', 'name', name + '_bpf'])
+endforeach

@@ -1,0 +1,112 @@
+/* Writing records, and counting those that find no room. */
+#pragma once
+
+#include "bpf/threads.h"
+
+static __always_inline void ring_doorbell(void)
+{
+	u64 nothing = 0;
+
+	bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
+}
+
+/* The exchange also orders `busy` before the clock reading that follows. */
+static __always_inline struct ring *ring_claim(void *map, u32 index)
+{
+	struct ring *ring = bpf_map_lookup_elem(map, &index);
+
+	return ring && !__sync_lock_test_and_set(&ring->busy, 1) ? ring : NULL;
+}
+
+static __always_inline void ring_release(struct ring *ring)
+{
+	barrier();
+	*(volatile u32 *)&ring->busy = 0;
+}
+
+static __always_inline u64 ring_fill(struct ring *ring)
+{
+	return ring->head - *(volatile u64 *)&ring->tail;
+}
+
+/* x86 keeps stores in order, so the reader sees the record before the new head. */
+static __always_inline void ring_publish(struct ring *ring, u32 ring_size, u32 size)
+{
+	barrier();
+	*(volatile u64 *)&ring->head = ring->head + size;
+	if (ring_fill(ring) > ring_size / 16 && !ring->rang) {
+		ring->rang = true;
+		ring_doorbell();
+	}
+}
+
+static __always_inline u32 ring_index(u32 cpu)
+{
+	return ring_of_cpu[cpu & (CPU_LIMIT - 1)];
+}
+
+/* Stamps and writes a record of at most TASK_RECORD_LIMIT bytes. */
+static __always_inline bool submit(struct record *record, u32 size)
+{
+	u32 cpu = bpf_get_smp_processor_id();
+	u32 index = ring_index(cpu) * TASK_RINGS_PER_CPU;
+	struct ring *ring = ring_claim(&task_rings, index) ?: ring_claim(&task_rings, index + 1);
+
+	if (!ring)
+		return false;
+
+	bool fits = ring_fill(ring) + size <= settings.task_ring_size;
+
+	if (fits) {
+		record->size = size;
+		record->cpu = cpu;
+		record->time = bpf_ktime_get_ns();
+		bpf_probe_read_kernel(ring->data + (ring->head & (settings.task_ring_size - 1)),
+				      size, record);
+		ring_publish(ring, settings.task_ring_size, size);
+	}
+	ring_release(ring);
+	return fits;
+}
+
+static __always_inline void count_unplaced_loss(u32 events, u32 results)
+{
+	__sync_fetch_and_add(&counters.unplaced_events, events);
+	__sync_fetch_and_add(&counters.unplaced_results, results);
+}
+
+/* Notes a loss of the current thread. Returns the flag to add to the thread's. */
+__noinline int note_loss(u32 tid, u32 events, u32 results, u32 flags)
+{
+	struct loss_record *loss = bpf_map_lookup_elem(&losses, &tid);
+
+	if (!loss) {
+		struct loss_record first = { .task.head.kind = RECORD_LOSS };
+
+		describe_task(&first.task, bpf_get_current_task_btf(), tid);
+		bpf_map_update_elem(&losses, &tid, &first, BPF_NOEXIST);
+		loss = bpf_map_lookup_elem(&losses, &tid);
+	}
+	if (!loss) {
+		count_unplaced_loss(events, results);
+		return 0;
+	}
+	loss->events += events;
+	loss->results += results;
+	loss->task.head.time = bpf_ktime_get_ns();
+	loss->task.head.flags = flags;
+	if (flags & LOSS_THREAD_GONE)
+		__sync_fetch_and_add(&counters.losses_noted, 1);
+	return THREAD_HAS_LOSS;
+}
+
+/* Puts the thread's losses into the stream. Until that works, nothing else of it may go there. */
+__noinline int report_loss(u32 tid)
+{
+	struct loss_record *loss = bpf_map_lookup_elem(&losses, &tid);
+
+	if (loss && !submit(&loss->task.head, sizeof(*loss)))
+		return false;
+	bpf_map_delete_elem(&losses, &tid);
+	return true;
+}

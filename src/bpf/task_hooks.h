@@ -1,0 +1,185 @@
+/* The hooks on fork, exec and exit. */
+#pragma once
+
+#include "bpf/call_hooks.h"
+
+/* Writes an event of the current thread after its losses. Returns false if it is lost too. */
+static __always_inline bool submit_own(struct record *record, u32 size, u32 flags)
+{
+	return (!(flags & THREAD_HAS_LOSS) || report_loss(record->tid)) && submit(record, size);
+}
+
+static __always_inline bool is_followed(struct task_struct *parent, struct task_struct *child)
+{
+	u8 *flags = thread_flags(tid_of(parent));
+
+	if (!flags || !is_target(parent, *flags) || is_kernel_worker(child))
+		return false;
+	return settings.follow == FOLLOW_ALL ||
+	       (settings.follow == FOLLOW_THREADS && child->tgid == parent->tgid);
+}
+
+SEC("tp_btf/sched_process_fork")
+int on_fork(u64 *context)
+{
+	struct task_struct *parent = (struct task_struct *)context[0];
+	struct task_struct *child = (struct task_struct *)context[1];
+	u32 tid = tid_of(child);
+	u8 *flags = thread_flags(tid);
+
+	if (!flags)
+		return 0;
+
+	bool followed = is_followed(parent, child);
+
+	if (settings.scope == SCOPE_THREADS && followed != (*flags & THREAD_TRACED))
+		__sync_fetch_and_add(&counters.live_threads, followed ? 1 : -1);
+	/* The child starts by returning from a call that it never entered. */
+	*flags = followed ? THREAD_CALL_SKIPPED | (settings.scope == SCOPE_THREADS) : 0;
+	if (!followed)
+		return 0;
+
+	struct fork_record record = {
+		.task.head.kind = RECORD_FORK,
+		.parent_pid = pid_of(parent),
+		.parent_tid = tid_of(parent),
+	};
+
+	/* If this is lost, the child's own records introduce it. */
+	describe_task(&record.task, child, tid);
+	submit(&record.task.head, sizeof(record));
+	return 0;
+}
+
+static __always_inline u32 tid_before_exec(struct task_struct *task, u32 global_tid, u32 tid)
+{
+	if (global_tid == (u32)task->pid)
+		return tid;
+	if (!settings.pid_level)
+		return global_tid;
+
+	u32 *found = bpf_map_lookup_elem(&exec_callers, &global_tid);
+
+	return found ? *found : 0;
+}
+
+static __always_inline u32 append_exec_piece(u8 *buffer, u32 used, long size)
+{
+	size = size < 0 ? 0 : size;
+	*(struct piece *)fetch_place(buffer, used) = (struct piece){ .size = size };
+	return used + sizeof(struct piece) + RECORD_ALIGN(size);
+}
+
+/*
+ * Once execve succeeds, its arguments cannot be read again where they were, but the kernel has
+ * copies. They go to the ring for calls, which takes large records.
+ */
+static __always_inline bool submit_with_strings(struct exec_record *exec, struct task_struct *task,
+						struct linux_binprm *program)
+{
+	u32 cpu = bpf_get_smp_processor_id();
+	struct ring *ring = ring_claim(&call_rings, ring_index(cpu));
+
+	if (!ring)
+		return false;
+
+	u64 size = task->mm->env_end - task->mm->arg_start;
+	bool fits = size <= settings.piece_limit &&
+		    ring_fill(ring) + size + 2 * FETCH_PAGE_SIZE <= settings.ring_size;
+
+	if (fits) {
+		u32 start = ring->head & (settings.ring_size - 1);
+		u32 used = start + sizeof(*exec);
+		u8 *name = fetch_place(ring->data, used + sizeof(struct piece));
+
+		used = append_exec_piece(ring->data, used,
+					 program->fdpath
+						 ? 0
+						 : bpf_probe_read_kernel_str(name, FETCH_PAGE_SIZE,
+									     program->filename));
+		if (fetch_read(fetch_place(ring->data, used + sizeof(struct piece)),
+			       fetch_bound_size(size), task->mm->arg_start))
+			size = 0;
+		used = append_exec_piece(ring->data, used, size);
+		exec->task.head.size = used - start;
+		exec->task.head.cpu = cpu;
+		exec->task.head.time = bpf_ktime_get_ns();
+		*(struct exec_record *)(ring->data + start) = *exec;
+		ring_publish(ring, settings.ring_size, used - start);
+	}
+	ring_release(ring);
+	return fits;
+}
+
+SEC("tp_btf/sched_process_exec")
+int on_exec(u64 *context)
+{
+	struct task_struct *task = (struct task_struct *)context[0];
+	struct linux_binprm *program = (struct linux_binprm *)context[2];
+	u32 tid = tid_of(task);
+	u32 old_tid = tid_before_exec(task, context[1], tid);
+	u8 *old_place = thread_flags(old_tid);
+	u8 *place = thread_flags(tid);
+
+	if (!place || !old_place || !is_target(task, *old_place))
+		return 0;
+
+	u32 flags = *old_place;
+
+	if (flags & THREAD_HAS_LOSS && !report_loss(old_tid))
+		note_loss(old_tid, 0, 0, LOSS_THREAD_GONE);
+	*place = flags & ~(THREAD_AWAITS_EXEC | THREAD_CALL_COLD | THREAD_HAS_LOSS);
+	if (old_tid != tid)
+		*old_place = 0;
+	/* The call that starts the command is shown only if its entry was. */
+	if (!(flags & THREAD_CALL_MASK))
+		*place |= THREAD_CALL_SKIPPED;
+
+	struct exec_record record = {
+		.task.head.kind = RECORD_EXEC,
+		.old_tid = old_tid,
+		.arg_count = program->argc,
+		.env_count = program->envc,
+		.interpreted = program->interp != program->filename,
+	};
+
+	describe_task(&record.task, task, tid);
+	if (!settings.may_fault && flags & THREAD_CALL_COLD &&
+	    submit_with_strings(&record, task, program))
+		return 0;
+	if (!submit(&record.task.head, sizeof(record)) && old_tid != tid)
+		note_loss(old_tid, 1, 0, LOSS_THREAD_GONE);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int on_exit(u64 *context)
+{
+	struct task_struct *task = (struct task_struct *)context[0];
+	u32 tid = tid_of(task);
+	u8 *place = thread_flags(tid);
+
+	if (!place)
+		return 0;
+
+	u32 flags = *place;
+
+	if (is_target(task, flags) || flags) {
+		struct signal_struct *process = task->signal;
+		struct exit_record record = {
+			.task.head.kind = RECORD_EXIT,
+			.task.head.flags = process->live.counter ? 0 : EXIT_LAST,
+			.status = process->flags & SIGNAL_GROUP_EXIT ? process->group_exit_code
+								     : task->exit_code,
+		};
+
+		describe_task(&record.task, task, tid);
+		if (!submit_own(&record.task.head, sizeof(record), flags))
+			note_loss(tid, 1, 0, LOSS_THREAD_GONE);
+	}
+	/* Last, so that the reader finds the record once it sees that no thread is left. */
+	if (flags && thread_take_flags(tid) & THREAD_TRACED &&
+	    __sync_fetch_and_add(&counters.live_threads, -1) <= 1)
+		ring_doorbell();
+	return 0;
+}

@@ -1,0 +1,270 @@
+/* A thread of its own drains the rings into the backlog, and decides when the capture is over. */
+#include "capture/capture.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/parse.h"
+#include "capture/attach.h"
+#include "capture/backlog.h"
+#include "capture/clock.h"
+#include "capture/cold_entries.h"
+
+#define BACKLOG_MEMORY ((size_t)32 << 20)
+#define DRAIN_PERIOD_MS 10
+#define SWEEP_PERIOD (2 * NS_PER_SECOND)
+#define SIGNAL_SPREAD (20 * NS_PER_MS) /* for a signal to reach the rest of a process group */
+#define GRACE_PERIOD NS_PER_SECOND     /* for an interrupted command to end by itself */
+
+enum {
+	WAKE_DOORBELL,
+	WAKE_STOP,
+	WAKE_INTERRUPT,
+	WAKE_COMMAND_EXIT,
+	WAKE_COUNT
+};
+
+struct capture {
+	struct capture_options options;
+	struct kernel kernel;
+	struct merger *merger;
+	struct backlog *backlog;
+	struct buffer batch;
+	struct pollfd wakers[WAKE_COUNT];
+	pthread_t drainer;
+	bool draining;
+
+	u64 opened;
+	u64 swept;
+	u64 losses_noted;
+	pid_t command;
+	int interrupt;
+	u64 interrupted;
+	bool interrupt_passed_on;
+};
+
+struct capture *capture_open(const struct capture_options *options, struct error *error)
+{
+	struct capture *capture = allocate(1, sizeof(*capture));
+
+	capture->options = *options;
+	for (int i = 0; i < WAKE_COUNT; i++)
+		capture->wakers[i] = (struct pollfd){ -1, POLLIN };
+	if (!kernel_open(&capture->kernel, options, error)) {
+		capture_close(capture);
+		return NULL;
+	}
+	capture->merger = merger_new(capture->kernel.rings, capture->kernel.ring_count);
+	capture->backlog = backlog_new(BACKLOG_MEMORY);
+	capture->opened = capture->swept = clock_now();
+	return capture;
+}
+
+void capture_close(struct capture *capture)
+{
+	if (!capture)
+		return;
+	capture_stop(capture);
+	for (int i = WAKE_DOORBELL + 1; i < WAKE_COUNT; i++) {
+		if (capture->wakers[i].fd >= 0)
+			close(capture->wakers[i].fd);
+	}
+	merger_free(capture->merger);
+	backlog_free(capture->backlog);
+	buffer_free(&capture->batch);
+	kernel_close(&capture->kernel);
+	free(capture);
+}
+
+bool capture_add_process(struct capture *capture, pid_t pid, struct error *error)
+{
+	return attach_process(&capture->kernel, &capture->options, pid, capture->opened,
+			      &capture->batch, error);
+}
+
+bool capture_add_command(struct capture *capture, pid_t pid, struct error *error)
+{
+	capture->command = pid;
+	capture->kernel.counters->command_pid = pid;
+	if (capture->options.scope == SCOPE_THREADS) {
+		mark_thread(&capture->kernel, pid, THREAD_TRACED | THREAD_AWAITS_EXEC);
+		return true;
+	}
+	mark_thread(&capture->kernel, pid, THREAD_AWAITS_EXEC);
+	capture->wakers[WAKE_COMMAND_EXIT].fd = (int)syscall(SYS_pidfd_open, pid, 0);
+	return capture->wakers[WAKE_COMMAND_EXIT].fd >= 0 ||
+	       FAIL(error, "cannot watch the command: %s", strerror(errno));
+}
+
+static bool has_stray_losses(struct capture *capture, u64 now)
+{
+	const volatile struct counters *counters = capture->kernel.counters;
+	u64 noted = counters->losses_noted;
+	bool changed = noted != capture->losses_noted;
+
+	capture->losses_noted = noted;
+	return changed || counters->unplaced_events || counters->unplaced_results ||
+	       (noted && now == capture->swept);
+}
+
+/* Returns false if a ring was in the middle of a record for too long. */
+static bool drain(struct capture *capture, u64 now, bool last)
+{
+	if (!merger_advance(capture->merger, now))
+		return false;
+	while (merger_has_more(capture->merger)) {
+		const struct entry_record *cold =
+			merger_take(capture->merger, &capture->batch, BATCH_SIZE);
+
+		if (cold) {
+			complete_cold_entry(capture->merger, capture->options.program, cold,
+					    &capture->batch);
+			merger_skip(capture->merger);
+		}
+		if (capture->batch.size >= BATCH_SIZE)
+			backlog_put(capture->backlog, &capture->batch);
+	}
+	if (last || has_stray_losses(capture, now))
+		kernel_take_losses(&capture->kernel, last, merger_watermark(capture->merger),
+				   &capture->batch);
+	backlog_put(capture->backlog, &capture->batch);
+	return true;
+}
+
+static void note_interrupt(struct capture *capture, u64 now)
+{
+	struct signalfd_siginfo signal;
+
+	if (read(capture->wakers[WAKE_INTERRUPT].fd, &signal, sizeof(signal)) != sizeof(signal))
+		return;
+	if (signal.ssi_code == SI_KERNEL && signal.ssi_signo != SIGHUP && capture->command &&
+	    capture->options.leaves_terminal_to_command)
+		return;
+	capture->interrupted = capture->interrupt ? now - GRACE_PERIOD : now;
+	capture->interrupt = (int)signal.ssi_signo;
+}
+
+/* The command gets the signal once: from spoor only if the sender did not reach it too. */
+static bool interrupt_has_run_its_course(struct capture *capture, u64 now)
+{
+	if (!capture->command)
+		return true;
+	if (now - capture->interrupted >= SIGNAL_SPREAD && !capture->interrupt_passed_on) {
+		capture->interrupt_passed_on = true;
+		if (!(capture->kernel.counters->command_signals >> (capture->interrupt - 1) & 1))
+			kill(capture->command, capture->interrupt);
+	}
+	return now - capture->interrupted >= GRACE_PERIOD;
+}
+
+static bool is_over(struct capture *capture, u64 now)
+{
+	if (capture->wakers[WAKE_INTERRUPT].revents)
+		note_interrupt(capture, now);
+	if (now - capture->swept > SWEEP_PERIOD) {
+		capture->swept = now;
+		if (!capture->interrupt)
+			capture->kernel.counters->command_signals = 0;
+		if (capture->options.scope == SCOPE_THREADS)
+			unmark_vanished_threads(&capture->kernel);
+	}
+	return capture->wakers[WAKE_STOP].revents || capture->wakers[WAKE_COMMAND_EXIT].revents ||
+	       (capture->interrupt && interrupt_has_run_its_course(capture, now)) ||
+	       (capture->options.scope == SCOPE_THREADS &&
+		__atomic_load_n(&capture->kernel.counters->live_threads, __ATOMIC_ACQUIRE) <= 0);
+}
+
+/* The rings must be emptied on time however busy the targets keep the machine. */
+static void raise_priority(void)
+{
+	struct sched_param lowest_realtime = { 1 };
+
+	if (pthread_setschedparam(pthread_self(), SCHED_FIFO, &lowest_realtime))
+		setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
+}
+
+static void *run_drainer(void *context)
+{
+	struct capture *capture = context;
+
+	raise_priority();
+	for (u64 now = clock_now(); !is_over(capture, now); now = clock_now()) {
+		poll(capture->wakers, WAKE_COUNT, drain(capture, now, false) ? DRAIN_PERIOD_MS : 1);
+		if (capture->wakers[WAKE_DOORBELL].revents)
+			kernel_silence_doorbell(&capture->kernel);
+	}
+	kernel_detach(&capture->kernel);
+	while (!drain(capture, clock_now() + NS_PER_MS, true))
+		usleep(1000);
+	backlog_close(capture->backlog);
+	return NULL;
+}
+
+bool capture_start(struct capture *capture, struct error *error)
+{
+	struct pollfd *wakers = capture->wakers;
+
+	wakers[WAKE_DOORBELL].fd = capture->kernel.doorbell;
+	wakers[WAKE_STOP].fd = eventfd(0, EFD_CLOEXEC);
+	wakers[WAKE_INTERRUPT].fd = signalfd(-1, &capture->options.interrupts, SFD_CLOEXEC);
+
+	int fault = wakers[WAKE_STOP].fd < 0 || wakers[WAKE_INTERRUPT].fd < 0
+			    ? errno
+			    : pthread_create(&capture->drainer, NULL, run_drainer, capture);
+
+	capture->draining = !fault;
+	return !fault || FAIL(error, "cannot start reading events: %s; raise the limit (ulimit)",
+			      strerror(fault));
+}
+
+bool capture_next(struct capture *capture, struct buffer *batch)
+{
+	return backlog_take(capture->backlog, batch);
+}
+
+void capture_stop(struct capture *capture)
+{
+	if (!capture->draining)
+		return;
+	backlog_abandon(capture->backlog);
+	eventfd_write(capture->wakers[WAKE_STOP].fd, 1);
+	pthread_join(capture->drainer, NULL);
+	capture->draining = false;
+}
+
+int capture_interrupt(const struct capture *capture)
+{
+	return capture->interrupt;
+}
+
+bool capture_left_targets(const struct capture *capture)
+{
+	return capture->options.scope == SCOPE_THREADS
+		       ? capture->kernel.counters->live_threads > 0
+		       : !capture->wakers[WAKE_COMMAND_EXIT].revents;
+}
+
+void capture_add_totals(const struct capture *capture, struct call_totals *totals)
+{
+	kernel_add_totals(&capture->kernel, totals);
+}
+
+bool capture_check(const struct capture *capture, struct error *error)
+{
+	u64 skipped = kernel_skipped_hooks(&capture->kernel);
+
+	if (skipped)
+		return FAIL(
+			error,
+			"the kernel skipped spoor's hooks %llu times, so up to that many events may be missing",
+			skipped);
+	return backlog_check(capture->backlog, error);
+}

@@ -1,0 +1,58 @@
+/* Captures what the targets do, as one stream of records in time order. */
+#pragma once
+
+#include <signal.h>
+#include <sys/types.h>
+
+#include "abi/ring.h"
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct capture_options {
+	const struct fetch_program *program;
+	enum scope scope;
+	enum follow follow;
+	const char *cgroup;
+	u32 ring_size; /* of each CPU; 0 for the default */
+	u64 shortest_call;
+	u64 signals; /* bit n - 1 selects signal n */
+	bool counts_only;
+	bool measures_cpu_time;
+
+	/* These end the capture. The caller has blocked them. */
+	sigset_t interrupts;
+	bool leaves_terminal_to_command; /* so Ctrl-C is the command's alone */
+};
+
+struct capture;
+
+/* Loads and arms the kernel programs. */
+struct capture *capture_open(const struct capture_options *options, struct error *error);
+void capture_close(struct capture *capture);
+
+/* Targets are added before the start. A command is traced from its execve on. */
+bool capture_add_process(struct capture *capture, pid_t pid, struct error *error);
+bool capture_add_command(struct capture *capture, pid_t pid, struct error *error);
+
+/* It ends by itself when the targets are gone; in a wide scope, when the command is. */
+bool capture_start(struct capture *capture, struct error *error);
+
+/* Replaces `batch` with the next records. Returns false at the end. */
+bool capture_next(struct capture *capture, struct buffer *batch);
+
+/* Ends the capture, drops what has not been taken, and waits until the hooks are gone. */
+void capture_stop(struct capture *capture);
+
+/* The rest is for after capture_stop(). */
+
+/* The interrupt that ended the capture, or 0. */
+int capture_interrupt(const struct capture *capture);
+
+/* Whether it ended before the targets did. */
+bool capture_left_targets(const struct capture *capture);
+
+/* Adds what was counted in the kernel to CALL_TOTALS_COUNT totals. */
+void capture_add_totals(const struct capture *capture, struct call_totals *totals);
+
+/* Returns false if events may be missing beyond those that the stream counts. */
+bool capture_check(const struct capture *capture, struct error *error);

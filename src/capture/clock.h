@@ -1,0 +1,9 @@
+#pragma once
+
+#include "abi/integers.h"
+
+/* The clock of records: the kernel's CLOCK_MONOTONIC, whatever spoor's time namespace says. */
+u64 clock_now(void);
+
+/* What to add to it for the time since 1970. */
+s64 clock_realtime_offset(void);

@@ -1,0 +1,220 @@
+#include "capture/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/parse.h"
+
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
+struct identity {
+	const char *name; /* NULL if given by numbers */
+	uid_t uid;
+	gid_t gid;
+};
+
+/* Shared with the child, so that it needs no descriptor to report through. */
+struct failure {
+	int code;
+	bool of_identity;
+};
+
+struct command {
+	char *path;
+	const char *user;
+	pid_t pid;
+	int gate;
+	struct failure *failure;
+};
+
+static int why_not_executable(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return errno;
+	if (S_ISDIR(status.st_mode))
+		return EISDIR;
+	return S_ISREG(status.st_mode) && !access(path, X_OK) ? 0 : EACCES;
+}
+
+static char *find_program(const char *name, struct error *error)
+{
+	if (strchr(name, '/')) {
+		int code = why_not_executable(name);
+
+		if (!code)
+			return format_string("%s", name);
+		error_set(error, "cannot run '%s': %s; check the %s", name, strerror(code),
+			  code == EACCES ? "file's permissions" : "path");
+		return NULL;
+	}
+	for (const char *folder = getenv("PATH") ?: DEFAULT_PATH; *name; folder++) {
+		int size = (int)strcspn(folder, ":");
+		char *path = size ? format_string("%.*s/%s", size, folder, name)
+				  : format_string("./%s", name);
+
+		if (!why_not_executable(path))
+			return path;
+		free(path);
+		folder += size;
+		if (!*folder)
+			break;
+	}
+	error_set(error,
+		  "cannot run '%s': command not found in PATH; check the name, or give its path",
+		  name);
+	return NULL;
+}
+
+static bool find_identity(const char *user, struct identity *identity, struct error *error)
+{
+	const char *colon = strchr(user, ':');
+
+	if (geteuid())
+		return FAIL(error, "only root can run a command as '%s'; use sudo", user);
+	if (colon) {
+		char *first = format_string("%.*s", (int)(colon - user), user);
+		uint64_t uid = 0, gid = 0;
+		bool ok = parse_unsigned(first, UINT32_MAX - 1, &uid) &&
+			  parse_unsigned(colon + 1, UINT32_MAX - 1, &gid);
+
+		free(first);
+		*identity = (struct identity){ NULL, uid, gid };
+		return ok || FAIL(error, "bad user '%s'; give a name, or UID:GID as numbers", user);
+	}
+
+	const struct passwd *entry = getpwnam(user);
+
+	if (!entry)
+		return FAIL(error, "no user is called '%s'; give a known name, or UID:GID", user);
+	*identity = (struct identity){ user, entry->pw_uid, entry->pw_gid };
+	return true;
+}
+
+static bool become(const struct identity *identity)
+{
+	return !(identity->name ? initgroups(identity->name, identity->gid) : setgroups(0, NULL)) &&
+	       !setgid(identity->gid) && !setuid(identity->uid);
+}
+
+static void __attribute__((noreturn))
+run_child(struct command *command, int gate, const struct command_options *options,
+	  const struct identity *identity)
+{
+	char go;
+
+	for (size_t i = 0; i < options->environment_count; i++) {
+		if (strchr(options->environment[i], '='))
+			putenv(options->environment[i]);
+		else
+			unsetenv(options->environment[i]);
+	}
+	if (options->argv0)
+		options->argv[0] = (char *)options->argv0;
+	if (options->user && !become(identity))
+		*command->failure = (struct failure){ errno, true };
+	if (options->dies_with_spoor)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (read(gate, &go, 1) == 1 && !command->failure->code) {
+		execv(command->path, options->argv);
+		command->failure->code = errno;
+	}
+	_exit(1);
+}
+
+static bool fork_child(struct command *command, const struct command_options *options,
+		       const struct identity *identity)
+{
+	void *shared = mmap(NULL, sizeof(struct failure), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int gate[2];
+
+	if (shared == MAP_FAILED)
+		return false;
+	command->failure = shared;
+	if (pipe2(gate, O_CLOEXEC))
+		return false;
+	command->gate = gate[1];
+	command->pid = fork();
+	if (!command->pid) {
+		close(gate[1]);
+		run_child(command, gate[0], options, identity);
+	}
+	close(gate[0]);
+	return command->pid > 0;
+}
+
+struct command *command_prepare(const struct command_options *options, struct error *error)
+{
+	struct command *command = allocate(1, sizeof(*command));
+	struct identity identity = { 0 };
+
+	command->gate = -1;
+	command->user = options->user;
+	command->path = find_program(options->argv[0], error);
+	if (command->path && (!options->user || find_identity(options->user, &identity, error))) {
+		if (fork_child(command, options, &identity))
+			return command;
+		error_set(error, "cannot start '%s': %s; raise the limit (ulimit)", command->path,
+			  strerror(errno));
+	}
+	command_free(command);
+	return NULL;
+}
+
+pid_t command_pid(const struct command *command)
+{
+	return command->pid;
+}
+
+void command_release(struct command *command)
+{
+	/* If this fails the child is dead, which waiting for it will show. */
+	(void)!write(command->gate, "", 1);
+	close(command->gate);
+	command->gate = -1;
+}
+
+bool command_wait(struct command *command, bool block, int *status)
+{
+	return waitpid(command->pid, status, block ? 0 : WNOHANG) == command->pid;
+}
+
+bool command_check(const struct command *command, struct error *error)
+{
+	int code = command->failure->code;
+
+	if (code && command->failure->of_identity)
+		return FAIL(error, "cannot become the user '%s': %s", command->user,
+			    strerror(code));
+	return !code || FAIL(error, "cannot run '%s': %s%s", command->path, strerror(code),
+			     code == ENOEXEC  ? "; a script needs a #! line"
+			     : code == ENOENT ? "; its interpreter is missing"
+					      : "");
+}
+
+void command_free(struct command *command)
+{
+	if (!command)
+		return;
+	if (command->gate >= 0) {
+		close(command->gate);
+		if (command->pid > 0)
+			waitpid(command->pid, NULL, 0);
+	}
+	if (command->failure)
+		munmap(command->failure, sizeof(*command->failure));
+	free(command->path);
+	free(command);
+}

@@ -1,0 +1,33 @@
+/* Runs the traced command as a shell would have, once tracing is ready for it. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct command_options {
+	char **argv;
+	const char *argv0;  /* or NULL */
+	const char *user;   /* NAME or UID:GID, or NULL */
+	char **environment; /* NAME=VALUE sets, NAME removes */
+	size_t environment_count;
+	bool dies_with_spoor;
+};
+
+struct command;
+
+/* Forks a child that waits. Call it before spoor changes its own signals or limits. */
+struct command *command_prepare(const struct command_options *options, struct error *error);
+
+pid_t command_pid(const struct command *command);
+void command_release(struct command *command);
+
+/* Returns false if it has not ended and `block` is false. */
+bool command_wait(struct command *command, bool block, int *status);
+
+/* Returns false if the program could not be executed. */
+bool command_check(const struct command *command, struct error *error);
+
+/* A child that was never released exits without running anything. */
+void command_free(struct command *command);

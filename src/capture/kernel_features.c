@@ -1,0 +1,126 @@
+#include "capture/kernel_features.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "identify.skel.h"
+
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+#define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
+
+static int print_from_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	return level != LIBBPF_DEBUG && getenv("SPOOR_DEBUG") ? vfprintf(stderr, format, arguments)
+							      : 0;
+}
+
+void explain_bpf_failure(struct error *error, const char *action, int code)
+{
+	if (code == EPERM)
+		error_set(
+			error,
+			"not permitted to %s; run spoor as root (sudo), or with CAP_BPF and CAP_PERFMON",
+			action);
+	else if (code == ENOMEM || code == EMFILE)
+		error_set(error, "cannot %s: %s; raise the limit, or try a smaller --ring-size",
+			  action, strerror(code));
+	else
+		error_set(
+			error,
+			"cannot %s: %s; spoor needs Linux 6.1 or newer with BPF tracing (SPOOR_DEBUG=1 shows more)",
+			action, strerror(code));
+}
+
+const char *custom_btf_path(void)
+{
+	const char *path = getenv("SPOOR_BTF");
+
+	return path && *path ? path : NULL;
+}
+
+/* Returns 0 or the kernel's error. */
+static int try_empty_hook(u32 flags)
+{
+	const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+					 { .code = BPF_JMP | BPF_EXIT } };
+	struct bpf_prog_load_opts options = { .sz = sizeof(options), .prog_flags = flags };
+	int program = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", code,
+				    ARRAY_SIZE(code), &options);
+
+	if (program < 0)
+		return -program;
+	close(program);
+	return 0;
+}
+
+static bool identify_pid_namespace(struct settings *settings, struct error *error)
+{
+	struct stat status;
+
+	if (!stat("/proc/self/ns/pid", &status) && status.st_ino == INITIAL_PID_NAMESPACE)
+		return true;
+
+	struct bpf_object_open_opts options = { .sz = sizeof(options),
+						.btf_custom_path = custom_btf_path() };
+	struct bpf_test_run_opts run = { .sz = sizeof(run) };
+	struct identify_bpf *skeleton = identify_bpf__open_opts(&options);
+	bool ok = skeleton && !identify_bpf__load(skeleton) &&
+		  !bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.identify), &run);
+
+	if (ok) {
+		settings->pid_level = skeleton->bss->level;
+		settings->pid_namespace = skeleton->bss->address;
+	} else {
+		explain_bpf_failure(error, "identify the PID namespace with BPF", errno);
+	}
+	identify_bpf__destroy(skeleton);
+	return ok;
+}
+
+bool probe_kernel(struct settings *settings, struct error *error)
+{
+	const char *btf = custom_btf_path() ?: KERNEL_BTF;
+
+	libbpf_set_print(print_from_libbpf);
+	settings->may_fault = !try_empty_hook(BPF_F_SLEEPABLE);
+
+	int refusal = settings->may_fault ? 0 : try_empty_hook(0);
+
+	if (refusal) {
+		explain_bpf_failure(error, "load BPF programs", refusal);
+		return false;
+	}
+	if (access(btf, R_OK))
+		return FAIL(
+			error,
+			"the kernel has no BTF type information (%s: %s); mount /sys, or boot a kernel built with CONFIG_DEBUG_INFO_BTF=y",
+			btf, strerror(errno));
+	return identify_pid_namespace(settings, error);
+}
+
+u32 number_online_cpus(u16 index_of_cpu[CPU_LIMIT])
+{
+	FILE *file = fopen("/sys/devices/system/cpu/online", "re");
+	char ranges[4096];
+	u32 count = 0;
+
+	if (!file || !fgets(ranges, sizeof(ranges), file))
+		snprintf(ranges, sizeof(ranges), "0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
+	if (file)
+		fclose(file);
+	memset(index_of_cpu, 0xff, CPU_LIMIT * sizeof(*index_of_cpu));
+	for (char *next = ranges; *next >= '0' && *next <= '9'; next += *next == ',') {
+		unsigned long first = strtoul(next, &next, 10);
+		unsigned long last = *next == '-' ? strtoul(next + 1, &next, 10) : first;
+
+		for (unsigned long cpu = first; cpu <= last && cpu < CPU_LIMIT; cpu++)
+			index_of_cpu[cpu] = count++;
+	}
+	return count;
+}

@@ -1,0 +1,17 @@
+/* What the running kernel offers, found by asking it. */
+#pragma once
+
+#include "abi/ring.h"
+#include "base/error.h"
+
+/* Sets may_fault and the PID namespace. Fails if BPF cannot be used at all. */
+bool probe_kernel(struct settings *settings, struct error *error);
+
+/* NULL unless the user has named a file of kernel types. */
+const char *custom_btf_path(void);
+
+/* Explains a refusal of the kernel or of libbpf. */
+void explain_bpf_failure(struct error *error, const char *action, int code);
+
+/* Numbers the CPUs that are online, and returns their count. The others get no valid number. */
+u32 number_online_cpus(u16 index_of_cpu[CPU_LIMIT]);

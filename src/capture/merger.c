@@ -1,0 +1,224 @@
+#include "capture/merger.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+#define SPIN_LIMIT 4000
+
+/* The kernel's fast clock can differ by a little between CPUs while it is being adjusted. */
+#define CLOCK_SKEW 1000
+
+struct lane {
+	struct ring *ring;
+	u64 mask;
+	u64 tail;
+	u64 head;
+	u64 time; /* of the record at the tail */
+};
+
+struct merger {
+	struct lane *lanes;
+	size_t lane_count;
+	struct lane **heap; /* of the lanes with records to take, the oldest first */
+	size_t heap_size;
+	u64 watermark;
+};
+
+struct merger *merger_new(const struct ring_view *rings, size_t ring_count)
+{
+	struct merger *merger = allocate(1, sizeof(*merger));
+
+	merger->lanes = allocate(ring_count, sizeof(*merger->lanes));
+	merger->heap = allocate(ring_count, sizeof(struct lane *));
+	merger->lane_count = ring_count;
+	for (size_t i = 0; i < ring_count; i++)
+		merger->lanes[i] = (struct lane){ rings[i].ring, rings[i].size - 1 };
+	return merger;
+}
+
+void merger_free(struct merger *merger)
+{
+	if (!merger)
+		return;
+	free(merger->lanes);
+	free(merger->heap);
+	free(merger);
+}
+
+static const struct record *record_at(const struct lane *lane, u64 position)
+{
+	return (const struct record *)(lane->ring->data + (position & lane->mask));
+}
+
+static u64 head_of(const struct lane *lane)
+{
+	return __atomic_load_n(&lane->ring->head, __ATOMIC_ACQUIRE);
+}
+
+static void sift_down(struct merger *merger, size_t index)
+{
+	struct lane **heap = merger->heap;
+
+	for (size_t child; (child = 2 * index + 1) < merger->heap_size; index = child) {
+		if (child + 1 < merger->heap_size && heap[child + 1]->time < heap[child]->time)
+			child++;
+		if (heap[index]->time <= heap[child]->time)
+			break;
+
+		struct lane *moved = heap[index];
+
+		heap[index] = heap[child];
+		heap[child] = moved;
+	}
+}
+
+static bool has_ripe_record(const struct merger *merger, struct lane *lane)
+{
+	if (lane->tail == lane->head)
+		return false;
+	lane->time = record_at(lane, lane->tail)->time;
+	return lane->time <= merger->watermark;
+}
+
+/* Once a ring has been idle or has moved, whatever was being written to it before is there. */
+static bool await_writer(const struct lane *lane)
+{
+	u64 head = head_of(lane);
+
+	for (int spins = 0; spins < SPIN_LIMIT; spins++) {
+		if (!__atomic_load_n(&lane->ring->busy, __ATOMIC_ACQUIRE) || head_of(lane) != head)
+			return true;
+		__builtin_ia32_pause();
+	}
+	return false;
+}
+
+bool merger_advance(struct merger *merger, u64 now)
+{
+	for (size_t i = 0; i < merger->lane_count; i++) {
+		if (!await_writer(&merger->lanes[i]))
+			return false;
+	}
+	merger->watermark = now - CLOCK_SKEW;
+	merger->heap_size = 0;
+	for (struct lane *lane = merger->lanes; lane < merger->lanes + merger->lane_count; lane++) {
+		lane->head = head_of(lane);
+		if (has_ripe_record(merger, lane))
+			merger->heap[merger->heap_size++] = lane;
+	}
+	for (size_t i = merger->heap_size / 2; i-- > 0;)
+		sift_down(merger, i);
+	return true;
+}
+
+static void consume(struct merger *merger, u64 size)
+{
+	struct lane *lane = merger->heap[0];
+
+	lane->tail += size;
+	if (!has_ripe_record(merger, lane)) {
+		merger->heap[0] = merger->heap[--merger->heap_size];
+		__atomic_store_n(&lane->ring->rang, false, __ATOMIC_RELAXED);
+	}
+	__atomic_store_n(&lane->ring->tail, lane->tail, __ATOMIC_RELEASE);
+	sift_down(merger, 0);
+}
+
+/* How far the oldest lane may go before another's turn. */
+static u64 turn_end(const struct merger *merger)
+{
+	u64 end = merger->watermark;
+
+	for (size_t i = 1; i <= 2 && i < merger->heap_size; i++)
+		end = merger->heap[i]->time < end ? merger->heap[i]->time : end;
+	return end;
+}
+
+static bool is_cold(const struct record *record)
+{
+	return record->flags & ENTRY_COLD && record->kind == RECORD_CALL_ENTRY;
+}
+
+const struct entry_record *merger_take(struct merger *merger, struct buffer *batch, size_t size)
+{
+	while (merger->heap_size && batch->size < size) {
+		const struct lane *lane = merger->heap[0];
+		const u8 *first = (const u8 *)record_at(lane, lane->tail);
+		u64 until = turn_end(merger);
+		u64 room = lane->mask + 1 - (lane->tail & lane->mask);
+		u64 run = 0;
+
+		if (is_cold((const struct record *)first))
+			return (const struct entry_record *)first;
+		if (room > lane->head - lane->tail)
+			room = lane->head - lane->tail;
+		if (room > size - batch->size)
+			room = size - batch->size;
+		for (const struct record *record = (const void *)first;
+		     run < room && record->time <= until && !is_cold(record);
+		     record = (const void *)(first + run)) {
+			__builtin_prefetch(first + run + 1024);
+			run += record->size;
+		}
+		buffer_add(batch, first, run);
+		consume(merger, run);
+	}
+	return NULL;
+}
+
+void merger_skip(struct merger *merger)
+{
+	consume(merger, record_at(merger->heap[0], merger->heap[0]->tail)->size);
+}
+
+u64 merger_watermark(const struct merger *merger)
+{
+	return merger->watermark;
+}
+
+bool merger_has_more(const struct merger *merger)
+{
+	return merger->heap_size;
+}
+
+static bool is_written_by(const struct record *record, u32 tid)
+{
+	if (record->kind == RECORD_EXEC)
+		return ((const struct exec_record *)record)->old_tid == tid;
+	return record->tid == tid && record->kind != RECORD_SIGNAL;
+}
+
+const struct record *merger_look_ahead(const struct merger *merger, const struct record *record)
+{
+	const struct record *best = NULL;
+
+	/* The oldest lane goes first: it usually has the answer, which cuts the other searches
+	 * short. */
+	for (size_t i = 0; i < merger->lane_count; i++) {
+		size_t index = (merger->heap[0] - merger->lanes + i) % merger->lane_count;
+		const struct lane *lane = &merger->lanes[index];
+		u64 head = head_of(lane);
+
+		for (u64 position = lane->tail; position < head;) {
+			const struct record *next = record_at(lane, position);
+
+			if (best && next->time >= best->time)
+				break;
+			if (next != record && next->time >= record->time &&
+			    is_written_by(next, record->tid))
+				best = next;
+			position += next->size;
+		}
+	}
+	return best;
+}
+
+bool merger_is_crowded(const struct merger *merger)
+{
+	for (size_t i = 0; i < merger->lane_count; i++) {
+		if (head_of(&merger->lanes[i]) - merger->lanes[i].tail > merger->lanes[i].mask / 2)
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,40 @@
+/* Merges the per-CPU rings into one stream that is ordered by time. */
+#pragma once
+
+#include <stddef.h>
+
+#include "abi/ring.h"
+#include "base/buffer.h"
+
+struct ring_view {
+	struct ring *ring;
+	u32 size;
+};
+
+struct merger;
+
+struct merger *merger_new(const struct ring_view *rings, size_t ring_count);
+void merger_free(struct merger *merger);
+
+/*
+ * Lets the stream advance to `now`, a time that was read before this call. Fails if a record from
+ * before then is still being written.
+ */
+bool merger_advance(struct merger *merger, u64 now);
+
+/*
+ * Appends the oldest records that no ring can still precede, until `batch` holds `size` bytes.
+ * Stops before an ENTRY_COLD record and returns it; merger_skip() then takes it out of its ring.
+ */
+const struct entry_record *merger_take(struct merger *merger, struct buffer *batch, size_t size);
+void merger_skip(struct merger *merger);
+
+/* No later record will be older than this. */
+u64 merger_watermark(const struct merger *merger);
+
+bool merger_has_more(const struct merger *merger);
+
+/* The next call or task record that a thread wrote after `record`, if it has yet. */
+const struct record *merger_look_ahead(const struct merger *merger, const struct record *record);
+
+bool merger_is_crowded(const struct merger *merger);

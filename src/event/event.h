@@ -1,0 +1,124 @@
+/* What outputs receive: records paired up, and tied to their threads. */
+#pragma once
+
+#include "abi/fetch.h"
+#include "base/error.h"
+#include "event/writer.h"
+
+enum call_state {
+	CALL_RUNNING,
+	CALL_RETURNED,
+	CALL_NEVER_RETURNED, /* the thread ended in it */
+	CALL_DETACHED,	     /* tracing ended first */
+	CALL_RESULT_LOST,
+};
+
+struct call {
+	const struct entry_record *entry;
+	const struct return_record *exit; /* if it returned */
+	const struct call_decoder *decoder;
+	const char *name;
+	const char *interrupted; /* the call that the thread last left to be restarted, or NULL */
+	u64 start;
+	enum call_state state;
+};
+
+enum call_part {
+	CALL_ENTRY_ARGUMENTS, /* those before the first output */
+	CALL_EXIT_ARGUMENTS,  /* the others */
+	CALL_RESULT,	      /* of a successful call, with any note */
+	CALL_INPUTS,	      /* every input, wherever it stands */
+	CALL_DATA,	      /* all arguments, with STRING_DATA strings whole */
+};
+
+/* How the event layer reaches the descriptions of system calls without depending on them. */
+struct call_decoder {
+	/* Valid for good if the call is known, else NULL. */
+	const char *(*name)(const struct call_decoder *decoder, const struct entry_record *entry);
+
+	/* Returns true if a part is still to come. */
+	bool (*write)(const struct call *call, enum call_part part, struct writer *out);
+
+	void (*write_signal)(const struct call_decoder *decoder, const struct signal_record *signal,
+			     struct writer *out);
+};
+
+struct thread {
+	u32 pid;
+	u32 tid;
+	char comm[COMM_SIZE + 1];
+	u32 last_call; /* its number */
+
+	/* Notes that the outputs keep. */
+	bool call_hidden;
+	bool line_open;
+	bool arguments_begun;
+	bool arguments_pending;
+	u8 abi;
+	u32 line_width;
+};
+
+enum event_kind {
+	EVENT_ATTACH, /* the thread is traced from now on */
+	EVENT_DETACH,
+	EVENT_CALL_ENTRY,
+	EVENT_CALL_END, /* follows every entry, whatever became of the call */
+	EVENT_SIGNAL,
+	EVENT_STOP,
+	EVENT_EXIT,
+	EVENT_SUPERSEDED, /* another thread's execve has taken over this leader's id */
+	EVENT_LOSS,
+};
+
+enum attach_cause {
+	ATTACH_FOUND, /* it just turned up: the command, or anything in a wide scope */
+	ATTACH_ASKED,
+	ATTACH_FORKED,
+};
+
+struct event {
+	enum event_kind kind;
+	u32 cpu;
+	u64 time;
+	struct thread *thread;
+	u32 thread_count; /* traced at this moment */
+	union {
+		const struct call *call;
+		struct {
+			const struct signal_record *record;
+			const struct call_decoder *decoder;
+			int number;
+		} signal; /* also for a stop */
+		struct {
+			enum attach_cause cause;
+			u32 thread_count; /* on the first thread of a process that was asked for */
+		} attach;
+		u32 exit_status;
+		struct thread *successor; /* the thread that called execve, with its old id */
+		struct {
+			u64 events;
+			u64 results;
+		} loss;
+	};
+};
+
+/* An output, or a filter before one. Events come in time order, and are valid for the call. */
+struct sink {
+	void (*take)(struct sink *sink, const struct event *event);
+
+	/* Called after each batch of events. Returns false once no more are wanted. */
+	bool (*flush)(struct sink *sink);
+
+	/* Completes the output and frees the sink. */
+	bool (*finish)(struct sink *sink, struct error *error);
+};
+
+static inline bool call_failed(const struct call *call)
+{
+	return call->exit && result_is_error(call->exit->result);
+}
+
+static inline bool call_write(const struct call *call, enum call_part part, struct writer *out)
+{
+	return call->decoder->write(call, part, out);
+}

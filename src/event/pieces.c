@@ -1,0 +1,92 @@
+#include "event/pieces.h"
+
+#include <string.h>
+
+static const struct piece *piece_at(const struct pieces *pieces, const u8 *place)
+{
+	const struct piece *piece = (const struct piece *)place;
+
+	if (pieces->end - place < (ptrdiff_t)sizeof(*piece) ||
+	    piece->size > pieces->end - place - sizeof(*piece))
+		return NULL;
+	return piece;
+}
+
+const struct piece *pieces_next(const struct pieces *pieces, const struct piece *previous)
+{
+	if (!previous)
+		return piece_at(pieces, pieces->start);
+	return piece_at(pieces, (const u8 *)piece_bytes(previous) + RECORD_ALIGN(previous->size));
+}
+
+/* Goes once round, from the last piece found. */
+static const struct piece *next_in_search(const struct pieces *pieces, const struct piece *previous)
+{
+	const struct piece *piece = pieces_next(pieces, previous) ?: pieces_next(pieces, NULL);
+
+	return (const u8 *)piece == pieces->last_found ? NULL : piece;
+}
+
+const struct piece *pieces_find(struct pieces *pieces, enum piece_kind kind, u64 key)
+{
+	for (const struct piece *piece = piece_at(pieces, pieces->last_found); piece;
+	     piece = next_in_search(pieces, piece)) {
+		if (piece->kind == kind && piece->key == key) {
+			pieces->last_found = (const u8 *)piece;
+			return piece;
+		}
+	}
+	return NULL;
+}
+
+const struct piece *pieces_first_of_kind(const struct pieces *pieces, enum piece_kind kind)
+{
+	const struct piece *piece = pieces_next(pieces, NULL);
+
+	while (piece && piece->kind != kind)
+		piece = pieces_next(pieces, piece);
+	return piece;
+}
+
+static inline struct span search(struct pieces *pieces, u64 address, size_t wanted, bool string)
+{
+	struct span best = { (const u8 *)"", 0, wanted ? ABSENT_UNCAPTURED : ABSENT_BY_CHOICE };
+	const struct piece *found = NULL;
+
+	for (const struct piece *piece = piece_at(pieces, pieces->last_found);
+	     piece && best.rest != ABSENT_BY_CHOICE; piece = next_in_search(pieces, piece)) {
+		u64 offset = address - piece->key;
+
+		if (piece->kind != PIECE_MEMORY || offset > piece->size)
+			continue;
+
+		struct span span = { (const u8 *)piece_bytes(piece) + offset, piece->size - offset,
+				     piece->faulted ? ABSENT_UNREADABLE : ABSENT_UNCAPTURED };
+
+		if (span.size >= wanted)
+			span = (struct span){ span.bytes, wanted, ABSENT_BY_CHOICE };
+
+		const u8 *nul = string ? memchr(span.bytes, 0, span.size) : NULL;
+
+		if (nul)
+			span = (struct span){ span.bytes, nul + 1 - span.bytes, ABSENT_BY_CHOICE };
+		if (span.size > best.size ||
+		    (span.size == best.size && span.rest != ABSENT_UNCAPTURED)) {
+			best = span;
+			found = piece;
+		}
+	}
+	if (found)
+		pieces->last_found = (const u8 *)found;
+	return best;
+}
+
+struct span pieces_memory(struct pieces *pieces, u64 address, size_t wanted)
+{
+	return search(pieces, address, wanted, false);
+}
+
+struct span pieces_string(struct pieces *pieces, u64 address, size_t wanted)
+{
+	return search(pieces, address, wanted, true);
+}

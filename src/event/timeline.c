@@ -1,0 +1,408 @@
+/*
+ * The kernel reports some things at another moment than a ptrace tracer would see them, and people
+ * read the ptrace order. So three kinds of record wait here:
+ *  - an ignored or fatal signal, which is recorded as it is sent, waits for the end of the call;
+ *  - the result of a killed thread's call waits for its exit, as only then is it known whether the
+ *    thread died of a signal that it would have received first;
+ *  - a leader's exit waits for its last thread, which decides the status.
+ */
+#include "event/timeline.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "base/id_map.h"
+#include "base/memory.h"
+#include "event/names.h"
+#include "event/pieces.h"
+
+/* Beyond this many, signals do not wait for the end of a call. */
+#define HELD_SIGNAL_LIMIT 64
+
+struct task {
+	struct thread thread;
+	struct call call;
+	bool in_call;
+	bool exited; /* a leader that waits for its threads */
+	u32 exit_status;
+	u64 fatal_signals;
+	struct buffer entry;
+	struct buffer dying_result;
+	struct buffer held_signals;
+	char unknown_name[32];
+};
+
+struct timeline {
+	const struct call_decoder *decoder;
+	struct sink *sink;
+	struct id_map tasks;
+	struct task *latest;
+	struct loss_totals losses;
+	u64 time;
+	u32 cpu;
+};
+
+struct timeline *timeline_new(const struct call_decoder *decoder, struct sink *sink)
+{
+	struct timeline *timeline = allocate(1, sizeof(*timeline));
+
+	timeline->decoder = decoder;
+	timeline->sink = sink;
+	return timeline;
+}
+
+static inline void emit(struct timeline *timeline, struct task *task, struct event event)
+{
+	event.time = timeline->time;
+	event.cpu = timeline->cpu;
+	event.thread = &task->thread;
+	event.thread_count = timeline->tasks.count;
+	timeline->sink->take(timeline->sink, &event);
+}
+
+static void free_task(struct task *task)
+{
+	buffer_free(&task->entry);
+	buffer_free(&task->dying_result);
+	buffer_free(&task->held_signals);
+	free(task);
+}
+
+static void forget_task(struct timeline *timeline, struct task *task)
+{
+	id_map_remove(&timeline->tasks, task->thread.tid);
+	timeline->latest = NULL;
+	free_task(task);
+}
+
+static inline struct task *find_task(struct timeline *timeline, u32 tid)
+{
+	if (!timeline->latest || timeline->latest->thread.tid != tid)
+		timeline->latest = id_map_find(&timeline->tasks, tid);
+	return timeline->latest;
+}
+
+static struct task *add_task(struct timeline *timeline, const struct task_record *record,
+			     enum attach_cause cause, u32 thread_count)
+{
+	struct task *task = allocate(1, sizeof(*task));
+
+	task->thread.pid = record->head.pid;
+	task->thread.tid = record->head.tid;
+	memcpy(task->thread.comm, record->comm, COMM_SIZE);
+	id_map_put(&timeline->tasks, task->thread.tid, task);
+	emit(timeline, task, (struct event){ EVENT_ATTACH, .attach = { cause, thread_count } });
+	return task;
+}
+
+static inline struct task *task_of(struct timeline *timeline, const struct task_record *record)
+{
+	struct task *task = find_task(timeline, record->head.tid);
+
+	if (!task)
+		return add_task(timeline, record, ATTACH_FOUND, 0);
+	memcpy(task->thread.comm, record->comm, COMM_SIZE);
+	return task;
+}
+
+static void emit_signal(struct timeline *timeline, struct task *task, enum event_kind kind,
+			const struct signal_record *record)
+{
+	int number;
+
+	memcpy(&number, record->info, sizeof(number));
+	emit(timeline, task,
+	     (struct event){ kind, .signal = { record, timeline->decoder, number } });
+}
+
+static void release_signals(struct timeline *timeline, struct task *task)
+{
+	const struct signal_record *signals = (const void *)task->held_signals.bytes;
+
+	for (size_t i = 0; i < task->held_signals.size / sizeof(*signals); i++)
+		emit_signal(timeline, task, EVENT_SIGNAL, &signals[i]);
+	task->held_signals.size = 0;
+}
+
+static void end_call(struct timeline *timeline, struct task *task, enum call_state state,
+		     const struct return_record *exit)
+{
+	if (!task->in_call)
+		return;
+	task->in_call = false;
+	task->dying_result.size = 0;
+	task->call.state = state;
+	task->call.exit = exit;
+	emit(timeline, task, (struct event){ EVENT_CALL_END, .call = &task->call });
+	if (exit && exit->result == -ERROR_RESTART_BLOCK &&
+	    strcmp(task->call.name, "restart_syscall") != 0)
+		task->call.interrupted = task->call.name;
+	if (task->held_signals.size)
+		release_signals(timeline, task);
+}
+
+static void end_call_by_death(struct timeline *timeline, struct task *task)
+{
+	if (task->fatal_signals && task->dying_result.size)
+		end_call(timeline, task, CALL_RETURNED, (const void *)task->dying_result.bytes);
+	else
+		end_call(timeline, task, CALL_NEVER_RETURNED, NULL);
+}
+
+static void take_entry(struct timeline *timeline, const struct entry_record *entry)
+{
+	const struct record *head = &entry->task.head;
+	struct task *task = task_of(timeline, &entry->task);
+
+	if (head->flags & ENTRY_REREAD)
+		return;
+	if (task->in_call) {
+		const struct entry_record *running = task->call.entry;
+
+		if (head->flags & ENTRY_LATE && running->task.head.flags & ENTRY_ATTACHED &&
+		    running->number == entry->number)
+			return;
+		end_call(timeline, task, CALL_RESULT_LOST, NULL);
+	}
+	task->entry.size = 0;
+	buffer_add(&task->entry, entry, head->size);
+	task->in_call = true;
+	task->thread.last_call = entry->number;
+	task->call.entry = (const void *)task->entry.bytes;
+	task->call.exit = NULL;
+	task->call.decoder = timeline->decoder;
+	task->call.state = CALL_RUNNING;
+	task->call.start = head->time;
+	task->call.name = timeline->decoder->name(timeline->decoder, entry);
+	if (!task->call.name) {
+		snprintf(task->unknown_name, sizeof(task->unknown_name), "syscall_%#llx",
+			 entry->abi == ABI_I386 ? entry->number : (u64)(s32)entry->number);
+		task->call.name = task->unknown_name;
+	}
+	if (head->flags & ENTRY_DELAYED) {
+		struct pieces pieces = pieces_of(head, sizeof(*entry));
+		const struct piece *start = pieces_first_of_kind(&pieces, PIECE_START_TIME);
+
+		if (start)
+			task->call.start = start->key;
+	}
+	emit(timeline, task, (struct event){ EVENT_CALL_ENTRY, .call = &task->call });
+}
+
+static void take_return(struct timeline *timeline, const struct return_record *exit)
+{
+	struct task *task = find_task(timeline, exit->head.tid);
+
+	if (!task || !task->in_call)
+		return;
+	if (exit->head.flags & RETURN_DYING)
+		buffer_add(&task->dying_result, exit, exit->head.size);
+	else
+		end_call(timeline, task, CALL_RETURNED, exit);
+}
+
+static void stop_process(struct timeline *timeline, const struct signal_record *record)
+{
+	size_t position = 0;
+
+	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
+		if (task->thread.pid == record->task.head.pid && !task->exited)
+			emit_signal(timeline, task, EVENT_STOP, record);
+	}
+}
+
+static void take_signal(struct timeline *timeline, const struct signal_record *record)
+{
+	struct task *task = task_of(timeline, &record->task);
+	unsigned int flags = record->task.head.flags;
+
+	if (flags & SIGNAL_FATAL && task->fatal_signals++)
+		return;
+	if (task->in_call && flags & (SIGNAL_IGNORED | SIGNAL_FATAL)) {
+		if (task->held_signals.size >= HELD_SIGNAL_LIMIT * sizeof(*record))
+			release_signals(timeline, task);
+		buffer_add(&task->held_signals, record, sizeof(*record));
+		return;
+	}
+	emit_signal(timeline, task, EVENT_SIGNAL, record);
+	if (flags & SIGNAL_STOPS)
+		stop_process(timeline, record);
+}
+
+static void emit_exit(struct timeline *timeline, struct task *task, u32 status)
+{
+	emit(timeline, task, (struct event){ EVENT_EXIT, .exit_status = status });
+	forget_task(timeline, task);
+}
+
+static bool has_other_threads(const struct timeline *timeline, const struct task *leader)
+{
+	size_t position = 0;
+
+	for (const struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
+		if (task != leader && task->thread.pid == leader->thread.pid)
+			return true;
+	}
+	return false;
+}
+
+static void take_exit(struct timeline *timeline, const struct exit_record *record)
+{
+	const struct record *head = &record->task.head;
+	struct task *task = task_of(timeline, &record->task);
+
+	end_call_by_death(timeline, task);
+	if (head->tid == head->pid) {
+		task->exited = true;
+		task->exit_status = record->status;
+	} else {
+		emit_exit(timeline, task, record->status);
+	}
+
+	struct task *leader = find_task(timeline, head->pid);
+
+	if (!leader || !leader->exited)
+		return;
+	if (head->flags & EXIT_LAST)
+		leader->exit_status = record->status;
+	if (!has_other_threads(timeline, leader))
+		emit_exit(timeline, leader, leader->exit_status);
+}
+
+static void take_exec(struct timeline *timeline, const struct exec_record *record)
+{
+	u32 tid = record->task.head.tid;
+	struct task *caller = find_task(timeline, record->old_tid);
+
+	if (caller && record->old_tid != tid) {
+		struct task *leader = find_task(timeline, tid);
+
+		if (leader)
+			end_call_by_death(timeline, leader);
+		id_map_remove(&timeline->tasks, record->old_tid);
+		if (leader) {
+			emit(timeline, leader,
+			     (struct event){ EVENT_SUPERSEDED, .successor = &caller->thread });
+			forget_task(timeline, leader);
+		}
+		caller->thread.tid = tid;
+		id_map_put(&timeline->tasks, tid, caller);
+	}
+	task_of(timeline, &record->task);
+}
+
+static void take_loss(struct timeline *timeline, const struct loss_record *record)
+{
+	struct task nobody = { 0 };
+	struct task *task = record->task.head.tid ? task_of(timeline, &record->task) : &nobody;
+	bool gone = record->task.head.flags & LOSS_THREAD_GONE;
+
+	timeline->losses.events += record->events;
+	timeline->losses.results += record->results;
+	if (record->results)
+		end_call(timeline, task, CALL_RESULT_LOST, NULL);
+	else if (gone)
+		end_call_by_death(timeline, task);
+	if (record->events)
+		emit(timeline, task,
+		     (struct event){ EVENT_LOSS, .loss = { record->events, record->results } });
+	if (gone && task != &nobody)
+		forget_task(timeline, task);
+}
+
+/* A new thread replaces an old one of the same id whose exit was lost. */
+static void take_new_thread(struct timeline *timeline, const struct task_record *record,
+			    enum attach_cause cause, u32 thread_count)
+{
+	struct task *old = find_task(timeline, record->head.tid);
+
+	if (old) {
+		end_call(timeline, old, CALL_RESULT_LOST, NULL);
+		forget_task(timeline, old);
+	}
+	add_task(timeline, record, cause, thread_count);
+}
+
+static inline void take_record(struct timeline *timeline, const void *record)
+{
+	const struct record *head = record;
+
+	timeline->time = head->time;
+	timeline->cpu = head->cpu;
+	switch (head->kind) {
+	case RECORD_CALL_ENTRY:
+		return take_entry(timeline, record);
+	case RECORD_CALL_EXIT:
+		return take_return(timeline, record);
+	case RECORD_FORK:
+		return take_new_thread(timeline, record, ATTACH_FORKED, 0);
+	case RECORD_ATTACH:
+		return take_new_thread(timeline, record, ATTACH_ASKED,
+				       ((const struct attach_record *)record)->thread_count);
+	case RECORD_EXEC:
+		return take_exec(timeline, record);
+	case RECORD_EXIT:
+		return take_exit(timeline, record);
+	case RECORD_SIGNAL:
+		return take_signal(timeline, record);
+	case RECORD_LOSS:
+		return take_loss(timeline, record);
+	}
+}
+
+void timeline_add(struct timeline *timeline, const void *records, size_t size)
+{
+	const u8 *end = (const u8 *)records + size;
+
+	for (const u8 *next = records; next < end; next += ((const struct record *)next)->size)
+		take_record(timeline, next);
+}
+
+static int by_tid(const void *a, const void *b)
+{
+	return (int)((*(struct task *const *)a)->thread.tid -
+		     (*(struct task *const *)b)->thread.tid);
+}
+
+void timeline_finish(struct timeline *timeline)
+{
+	size_t count = timeline->tasks.count, position = 0;
+	struct task **tasks = allocate(count, sizeof(struct task *));
+
+	for (size_t i = 0; i < count; i++)
+		tasks[i] = id_map_next(&timeline->tasks, &position);
+	qsort(tasks, count, sizeof(struct task *), by_tid);
+	for (size_t i = 0; i < count; i++) {
+		if (tasks[i]->dying_result.size)
+			end_call_by_death(timeline, tasks[i]);
+		end_call(timeline, tasks[i], CALL_DETACHED, NULL);
+		emit(timeline, tasks[i], (struct event){ EVENT_DETACH });
+		forget_task(timeline, tasks[i]);
+	}
+	free(tasks);
+}
+
+void timeline_free(struct timeline *timeline)
+{
+	size_t position = 0;
+
+	if (!timeline)
+		return;
+	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));)
+		free_task(task);
+	id_map_free(&timeline->tasks);
+	free(timeline);
+}
+
+struct loss_totals timeline_losses(const struct timeline *timeline)
+{
+	return timeline->losses;
+}
+
+const struct thread *timeline_thread(const struct timeline *timeline, u32 tid)
+{
+	const struct task *task = id_map_find(&timeline->tasks, tid);
+
+	return task ? &task->thread : NULL;
+}

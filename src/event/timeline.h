@@ -1,0 +1,27 @@
+/* Turns a time-ordered stream of records into events. It is the same for every source. */
+#pragma once
+
+#include <stddef.h>
+
+#include "event/event.h"
+
+struct timeline;
+
+struct loss_totals {
+	u64 events;
+	u64 results;
+};
+
+struct timeline *timeline_new(const struct call_decoder *decoder, struct sink *sink);
+void timeline_free(struct timeline *timeline);
+
+/* Takes whole records, back to back. */
+void timeline_add(struct timeline *timeline, const void *records, size_t size);
+
+/* Ends the calls that are still running, and detaches from the threads that are left. */
+void timeline_finish(struct timeline *timeline);
+
+struct loss_totals timeline_losses(const struct timeline *timeline);
+
+/* Returns a traced thread, or NULL. */
+const struct thread *timeline_thread(const struct timeline *timeline, u32 tid);

@@ -1,0 +1,213 @@
+/*
+ * Receives the values of an event, with their structure. Decoders call it and write no punctuation;
+ * each output has one. The comments show how strace's text and JSON render each call.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "abi/integers.h"
+
+enum number_format {
+	NUMBER_SIGNED,
+	NUMBER_UNSIGNED,
+	NUMBER_HEX,   /* 0x1f, 0 */
+	NUMBER_OCTAL, /* 0644, 000 */
+	NUMBER_HEX_2, /* 0x01, 0 */
+	NUMBER_HEX_4,
+	NUMBER_HEX_8,
+	NUMBER_CHARACTER, /* 'a', '\x1' */
+};
+
+enum group {
+	GROUP_STRUCT,	/* {a=1, b=2}        {"a":1,"b":2} */
+	GROUP_ARRAY,	/* [1, 2]            [1,2] */
+	GROUP_SET,	/* LABEL[1 2]        [1,2] */
+	GROUP_POINTEE,	/* [1]               1 */
+	GROUP_CALL,	/* LABEL(1, 2)       {"a":1,"b":2} */
+	GROUP_WRAPPER,	/* LABEL(1)          1 */
+	GROUP_OR,	/* A|B|1             ["A","B",1], with inner flags flattened */
+	GROUP_ENTRY,	/* [KEY] = 1         ["KEY",1] */
+	GROUP_NOTE,	/* after a result:  (a 1, b 2)    "note":{"a":1,"b":2} */
+	GROUP_COMMENT,	/* after a value, as a comment; JSON leaves it out */
+	GROUP_SEQUENCE, /* 1, 2              [1,2] */
+};
+
+enum string_flags {
+	STRING_CUT = 1,	       /* it goes on: "ab"... */
+	STRING_UNCAPTURED = 2, /* cut by the capture limit, not on request */
+	STRING_HEX = 4,	       /* every byte as \xNN */
+	STRING_ABSTRACT = 8,   /* a socket's name: @"ab" */
+	STRING_PATH = 16,      /* names a file */
+	STRING_DATA = 32,      /* was read from, or written to, the call's descriptor */
+	STRING_BARE = 64,      /* no quotes */
+};
+
+/* Why a pointer, or the rest of an array, is not shown. */
+enum absence {
+	ABSENT_BY_CHOICE,
+	ABSENT_UNREADABLE,
+	ABSENT_UNCAPTURED,
+};
+
+enum constant_style {
+	CONSTANTS_NAMED,
+	CONSTANTS_RAW,
+	CONSTANTS_BOTH
+};
+
+struct constant {
+	u64 value;
+	enum number_format format;
+	const char *name;    /* NULL if it has none */
+	const char *unknown; /* then this says what kind it is, such as "SEEK_???"; may be NULL */
+};
+
+#define FLAG_NAME_LIMIT 66
+
+struct flags {
+	u64 value;
+	u64 unnamed;
+	const char *unknown; /* for when no bit has a name */
+	enum number_format format;
+	unsigned int count;
+	const char *names[FLAG_NAME_LIMIT];
+};
+
+struct descriptor {
+	int number;
+	bool is_directory; /* may be AT_FDCWD */
+	bool deleted;
+	bool cut;	     /* the path lacks its start */
+	const char *path;    /* NULL if unknown; else what /proc/PID/fd would have said */
+	const char *device;  /* "char 1:3", or NULL */
+	const char *details; /* "TCP:[...]", shown in place of the path, or NULL; already escaped */
+};
+
+struct writer {
+	const struct writer_ops *ops;
+	enum constant_style constants;
+	bool for_people; /* shorthands are welcome; programs want the plain value */
+};
+
+struct writer_ops {
+	void (*field)(struct writer *out, const char *name, bool quiet);
+	void (*begin)(struct writer *out, enum group group, const char *label);
+	void (*end)(struct writer *out);
+	void (*number)(struct writer *out, u64 value, enum number_format format);
+	void (*constant)(struct writer *out, const struct constant *constant);
+	void (*flags)(struct writer *out, const struct flags *flags);
+	void (*word)(struct writer *out, const char *word);
+	void (*string)(struct writer *out, const void *bytes, size_t size, unsigned int flags);
+	void (*address)(struct writer *out, u64 address, enum absence absence);
+	void (*more)(struct writer *out, u64 address, enum absence absence);
+	void (*cut_short)(struct writer *out);
+	void (*changed)(struct writer *out);
+	void (*descriptor)(struct writer *out, const struct descriptor *descriptor);
+	void (*pid)(struct writer *out, int pid);
+	bool (*phrase)(struct writer *out, const char *text);
+};
+
+/* Names the next value. Every argument and every member of a struct has a name. */
+static inline void write_field(struct writer *out, const char *name)
+{
+	out->ops->field(out, name, false);
+}
+
+/* The same, but text leaves the name out. */
+static inline void write_quiet_field(struct writer *out, const char *name)
+{
+	out->ops->field(out, name, true);
+}
+
+static inline void write_begin(struct writer *out, enum group group)
+{
+	out->ops->begin(out, group, NULL);
+}
+
+static inline void write_begin_labelled(struct writer *out, enum group group, const char *label)
+{
+	out->ops->begin(out, group, label);
+}
+
+static inline void write_end(struct writer *out)
+{
+	out->ops->end(out);
+}
+
+static inline void write_number(struct writer *out, u64 value, enum number_format format)
+{
+	out->ops->number(out, value, format);
+}
+
+/* Follows -X. */
+static inline void write_constant(struct writer *out, struct constant constant)
+{
+	out->ops->constant(out, &constant);
+}
+
+static inline void write_flags(struct writer *out, const struct flags *flags)
+{
+	out->ops->flags(out, flags);
+}
+
+/* A value in the decoder's own words, never the program's: bare in text, a string in JSON. */
+static inline void write_word(struct writer *out, const char *word)
+{
+	out->ops->word(out, word);
+}
+
+static inline void write_string(struct writer *out, const void *bytes, size_t size,
+				unsigned int flags)
+{
+	out->ops->string(out, bytes, size, flags);
+}
+
+/* 0 is NULL. */
+static inline void write_address(struct writer *out, u64 address, enum absence absence)
+{
+	out->ops->address(out, address, absence);
+}
+
+/* The "..." of an array or a struct. `address` is where reading failed. */
+static inline void write_more(struct writer *out, u64 address, enum absence absence)
+{
+	out->ops->more(out, address, absence);
+}
+
+/* The capture limit has cut the last value. */
+static inline void write_cut_short(struct writer *out)
+{
+	out->ops->cut_short(out);
+}
+
+/* The next value is what the call made of the last: 1 => 2, or "a":1,"a_out":2. */
+static inline void write_changed(struct writer *out)
+{
+	out->ops->changed(out);
+}
+
+static inline void write_descriptor(struct writer *out, const struct descriptor *descriptor)
+{
+	out->ops->descriptor(out, descriptor);
+}
+
+static inline void write_pid(struct writer *out, int pid)
+{
+	out->ops->pid(out, pid);
+}
+
+/*
+ * Offers a spelling of the next value for people, such as 8192*1024. If the writer declines, the
+ * caller writes the value with its structure.
+ */
+bool write_phrase(struct writer *out, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* A word, or a comment on the last value. */
+void write_wordf(struct writer *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void write_comment(struct writer *out, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* Operations that do nothing, for writers that look for one kind of value. */
+extern const struct writer_ops writer_ignoring_ops;

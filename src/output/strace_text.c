@@ -1,0 +1,266 @@
+#include "output/strace_text.h"
+
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "base/memory.h"
+#include "event/names.h"
+#include "output/data_dump.h"
+#include "output/strace_lines.h"
+
+struct strace_text {
+	struct sink sink;
+	struct lines lines;
+	bool dumps;
+};
+
+static struct line_origin origin_of_call(const struct call *call, u64 time)
+{
+	return (struct line_origin){ time, call->entry->instruction_pointer, true };
+}
+
+static void add_call_name(struct lines *lines, const struct call *call)
+{
+	text_writer_colour(&lines->text, COLOUR_CALL);
+	buffer_add_text(lines->text.buffer, call->name);
+	text_writer_colour(&lines->text, COLOUR_NONE);
+}
+
+static void print_entry(struct lines *lines, const struct event *event)
+{
+	const struct call *call = event->call;
+	struct thread *thread = event->thread;
+
+	if (thread->abi != call->entry->abi) {
+		thread->abi = call->entry->abi;
+		if (!(lines->options->quiet & QUIET_PERSONALITY))
+			lines_notice(lines, "[ Process PID=%u runs in %d bit mode. ]", thread->tid,
+				     thread->abi == ABI_I386 ? 32 : 64);
+	}
+	line_begin(lines, event, origin_of_call(call, call->start));
+	add_call_name(lines, call);
+	buffer_add_char(lines->text.buffer, '(');
+	text_writer_start(&lines->text, false);
+	thread->arguments_pending = call_write(call, CALL_ENTRY_ARGUMENTS, &lines->text.writer);
+	thread->arguments_begun = lines->text.groups[0].filled;
+	line_suspend(lines, thread);
+}
+
+static void add_error(struct lines *lines, u64 number)
+{
+	struct buffer *buffer = lines->text.buffer;
+	const char *name = error_name(number), *text = error_text(number);
+
+	buffer_add_text(buffer, error_is_restart((s64)number) ? "? " : "-1 ");
+	text_writer_colour(&lines->text, COLOUR_ERROR);
+	if (!name) {
+		buffer_printf(buffer, "(errno %llu)", number);
+	} else if (!text) {
+		buffer_printf(buffer, "%s (Unknown error %llu)", name, number);
+	} else {
+		buffer_add_text(buffer, name);
+		buffer_add_text(buffer, " (");
+		buffer_add_text(buffer, text);
+		buffer_add_char(buffer, ')');
+	}
+	text_writer_colour(&lines->text, COLOUR_NONE);
+}
+
+static void add_result(struct lines *lines, const struct call *call)
+{
+	struct buffer *buffer = lines->text.buffer;
+
+	if (call_failed(call)) {
+		add_error(lines, -call->exit->result);
+	} else {
+		text_writer_start(&lines->text, false);
+		text_writer_colour(&lines->text, COLOUR_RESULT);
+		call_write(call, CALL_RESULT, &lines->text.writer);
+		text_writer_colour(&lines->text, COLOUR_NONE);
+	}
+	if (lines->options->duration.shown) {
+		buffer_add_text(buffer, " <");
+		add_seconds(buffer, call->exit->head.time - call->start, 0,
+			    lines->options->duration.decimals);
+		buffer_add_char(buffer, '>');
+	}
+}
+
+static void print_end(struct strace_text *printer, const struct event *event)
+{
+	struct lines *lines = &printer->lines;
+	const struct call *call = event->call;
+	struct thread *thread = event->thread;
+
+	if (!line_continue(lines, thread)) {
+		if (call->state == CALL_DETACHED)
+			return;
+		line_begin(lines, event, origin_of_call(call, event->time));
+		buffer_add_text(lines->text.buffer, "<... ");
+		add_call_name(lines, call);
+		buffer_add_text(lines->text.buffer, " resumed>");
+	}
+
+	struct buffer *buffer = lines->text.buffer;
+
+	if (call->state == CALL_DETACHED) {
+		buffer_add_text(buffer, " <detached ...>");
+		return line_end(lines);
+	}
+	if (thread->arguments_pending && call->exit) {
+		text_writer_start(&lines->text, thread->arguments_begun);
+		call_write(call, CALL_EXIT_ARGUMENTS, &lines->text.writer);
+	} else if (thread->arguments_pending) {
+		buffer_add_text(buffer, " <unfinished ...>");
+	}
+	buffer_add_char(buffer, ')');
+	line_pad_to_result(lines);
+	buffer_add(buffer, "= ", 2);
+	if (call->exit)
+		add_result(lines, call);
+	else
+		buffer_add_text(buffer, call->state == CALL_RESULT_LOST ? "? <unavailable>" : "?");
+	line_end(lines);
+	if (printer->dumps && call->exit)
+		add_data_dump(buffer, call, &lines->options->dumped_reads,
+			      &lines->options->dumped_writes);
+}
+
+static void add_signal_name(struct buffer *buffer, int number)
+{
+	if (signal_name(number))
+		buffer_add_text(buffer, signal_name(number));
+	else
+		buffer_add_signed(buffer, number);
+}
+
+static void print_signal(struct lines *lines, const struct event *event)
+{
+	const struct signal_record *record = event->signal.record;
+
+	line_begin(lines, event,
+		   (struct line_origin){ event->time, record->instruction_pointer, true });
+
+	struct buffer *buffer = lines->text.buffer;
+
+	buffer_add_text(buffer, event->kind == EVENT_STOP ? "--- stopped by " : "--- ");
+	add_signal_name(buffer, event->signal.number);
+	if (event->kind == EVENT_SIGNAL) {
+		buffer_add_char(buffer, ' ');
+		text_writer_start(&lines->text, false);
+		event->signal.decoder->write_signal(event->signal.decoder, record,
+						    &lines->text.writer);
+	}
+	buffer_add_text(buffer, " ---");
+	line_end(lines);
+}
+
+static void print_exit(struct lines *lines, const struct event *event)
+{
+	int status = (int)event->exit_status;
+
+	if (WIFSIGNALED(status) ? !(lines->options->signals >> (WTERMSIG(status) - 1) & 1)
+				: lines->options->quiet & QUIET_EXIT)
+		return;
+	line_begin(lines, event, (struct line_origin){ event->time });
+
+	struct buffer *buffer = lines->text.buffer;
+
+	if (WIFSIGNALED(status)) {
+		buffer_add_text(buffer, "+++ killed by ");
+		add_signal_name(buffer, WTERMSIG(status));
+		buffer_add_text(buffer, WCOREDUMP(status) ? " (core dumped) +++" : " +++");
+	} else {
+		buffer_printf(buffer, "+++ exited with %d +++", WEXITSTATUS(status));
+	}
+	line_end(lines);
+}
+
+static void print_superseded(struct lines *lines, const struct event *event)
+{
+	if (line_continue(lines, event->successor)) {
+		buffer_printf(lines->text.buffer, " <pid changed to %u ...>", event->thread->tid);
+		line_end(lines);
+	}
+	if (lines->options->quiet & QUIET_THREAD_EXECVE)
+		return;
+	line_begin(lines, event, (struct line_origin){ event->time });
+	buffer_printf(lines->text.buffer, "+++ superseded by execve in pid %u +++",
+		      event->successor->tid);
+	line_end(lines);
+}
+
+static void print_loss(struct lines *lines, const struct event *event)
+{
+	line_begin(lines, event, (struct line_origin){ event->time });
+	text_writer_colour(&lines->text, COLOUR_ERROR);
+	buffer_printf(lines->text.buffer, "=== lost %llu event%s", event->loss.events,
+		      event->loss.events == 1 ? "" : "s");
+	text_writer_colour(&lines->text, COLOUR_NONE);
+	line_end(lines);
+}
+
+static void announce(struct lines *lines, const struct event *event)
+{
+	u32 tid = event->thread->tid;
+
+	if (lines->options->quiet & QUIET_ATTACH)
+		return;
+	if (event->kind == EVENT_DETACH)
+		lines_notice(lines, "Process %u detached", tid);
+	else if (event->attach.thread_count > 1)
+		lines_notice(lines, "Process %u attached with %u threads", tid,
+			     event->attach.thread_count);
+	else if (event->attach.thread_count || event->attach.cause == ATTACH_FORKED)
+		lines_notice(lines, "Process %u attached", tid);
+}
+
+static void take_event(struct sink *sink, const struct event *event)
+{
+	struct strace_text *printer = container_of(sink, struct strace_text, sink);
+	struct lines *lines = &printer->lines;
+
+	switch (event->kind) {
+	case EVENT_CALL_ENTRY:
+		return print_entry(lines, event);
+	case EVENT_CALL_END:
+		return print_end(printer, event);
+	case EVENT_SIGNAL:
+	case EVENT_STOP:
+		return print_signal(lines, event);
+	case EVENT_EXIT:
+		return print_exit(lines, event);
+	case EVENT_SUPERSEDED:
+		return print_superseded(lines, event);
+	case EVENT_LOSS:
+		return print_loss(lines, event);
+	case EVENT_ATTACH:
+	case EVENT_DETACH:
+		return announce(lines, event);
+	}
+}
+
+static bool flush(struct sink *sink)
+{
+	return lines_flush(&container_of(sink, struct strace_text, sink)->lines);
+}
+
+static bool finish(struct sink *sink, struct error *error)
+{
+	struct strace_text *printer = container_of(sink, struct strace_text, sink);
+	bool ok = lines_finish(&printer->lines, error);
+
+	free(printer);
+	return ok;
+}
+
+struct sink *strace_text_new(const struct strace_text_options *options, struct stream *stream)
+{
+	struct strace_text *printer = allocate(1, sizeof(*printer));
+
+	printer->sink = (struct sink){ take_event, flush, finish };
+	printer->dumps = !number_set_is_empty(&options->dumped_reads) ||
+			 !number_set_is_empty(&options->dumped_writes);
+	lines_init(&printer->lines, options, stream);
+	return &printer->sink;
+}

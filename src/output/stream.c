@@ -1,0 +1,89 @@
+#include "output/stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+static int start_reader(struct stream *stream, const char *command)
+{
+	char *argv[] = { "sh", "-c", (char *)command, NULL };
+	posix_spawn_file_actions_t actions;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return -1;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+
+	int fault = posix_spawn(&stream->reader, "/bin/sh", &actions, NULL, argv, environ);
+
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[0]);
+	if (!fault)
+		return ends[1];
+	close(ends[1]);
+	errno = fault;
+	return -1;
+}
+
+bool stream_open(struct stream *stream, const char *name, bool append, struct error *error)
+{
+	*stream = (struct stream){ .fd = STDERR_FILENO };
+	if (stream_name_is_command(name))
+		stream->fd = start_reader(stream, name + 1);
+	else if (name)
+		stream->fd = open(
+			name, O_WRONLY | O_CREAT | O_CLOEXEC | (append ? O_APPEND : O_TRUNC), 0666);
+	if (stream->fd < 0)
+		return FAIL(error, "cannot write to '%s': %s; give -o a file that you can write",
+			    name, strerror(errno));
+	stream->name = name ? format_string("%s", name) : NULL;
+	return true;
+}
+
+bool stream_flush(struct stream *stream)
+{
+	struct buffer *buffer = &stream->buffer;
+
+	for (size_t done = 0; done < buffer->size && !stream->fault;) {
+		ssize_t written = write(stream->fd, buffer->bytes + done, buffer->size - done);
+
+		/* The traced program shares stderr, and may have made it non-blocking. */
+		if (written >= 0)
+			done += written;
+		else if (errno == EAGAIN)
+			poll(&(struct pollfd){ stream->fd, POLLOUT }, 1, -1);
+		else if (errno != EINTR)
+			stream->fault = errno;
+	}
+	stream->flushed += buffer->size;
+	buffer->size = 0;
+	return !stream->fault;
+}
+
+bool stream_close(struct stream *stream, struct error *error)
+{
+	stream_flush(stream);
+	if (stream->name && close(stream->fd) && !stream->fault)
+		stream->fault = errno;
+	if (stream->reader)
+		waitpid(stream->reader, NULL, 0);
+
+	int fault = stream->fault;
+	bool ok = !fault || fault == EPIPE ||
+		  FAIL(error, "cannot write to '%s': %s, so the trace is incomplete%s",
+		       stream->name ?: "stderr", strerror(fault),
+		       fault == ENOSPC || fault == EDQUOT || fault == EFBIG
+			       ? "; make room, or send it elsewhere with -o"
+			       : "");
+
+	buffer_free(&stream->buffer);
+	free(stream->name);
+	return ok;
+}

@@ -1,0 +1,41 @@
+/* Where output goes: stderr, a file, or a command's input. The first failure sticks. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#define STREAM_FLUSH_SIZE ((size_t)128 << 10)
+
+struct stream {
+	struct buffer buffer;
+	size_t flushed; /* bytes before those in the buffer */
+	int fd;
+	int fault;
+	char *name;
+	pid_t reader; /* of a pipe */
+};
+
+/* `name` is a path, or "|COMMAND", or NULL for stderr. */
+bool stream_open(struct stream *stream, const char *name, bool append, struct error *error);
+bool stream_flush(struct stream *stream);
+
+/* A reader that has gone away is no error. */
+bool stream_close(struct stream *stream, struct error *error);
+
+static inline void stream_flush_if_full(struct stream *stream)
+{
+	if (stream->buffer.size >= STREAM_FLUSH_SIZE)
+		stream_flush(stream);
+}
+
+static inline size_t stream_position(const struct stream *stream)
+{
+	return stream->flushed + stream->buffer.size;
+}
+
+static inline bool stream_name_is_command(const char *name)
+{
+	return name && (*name == '|' || *name == '!');
+}

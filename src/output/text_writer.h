@@ -1,0 +1,65 @@
+/* Writes values in strace's notation. */
+#pragma once
+
+#include "event/writer.h"
+#include "output/escape.h"
+
+#define GROUP_DEPTH_LIMIT 64
+
+enum colour {
+	COLOUR_CALL = 33,
+	COLOUR_CONSTANT = 34,
+	COLOUR_STRING = 35,
+	COLOUR_COMMENT = 36,
+	COLOUR_ERROR = 31,
+	COLOUR_RESULT = 32,
+	COLOUR_NONE = 0,
+};
+
+struct text_style {
+	enum constant_style constants;
+	enum escape_style escapes;
+	bool argument_names;
+	bool paths;
+	bool colour;
+
+	/* Returns the name of a process, or NULL. If this is NULL, pids have no names. */
+	const char *(*comm_of)(void *context, int pid);
+	void *context;
+};
+
+struct text_group {
+	u8 kind;
+	bool filled;
+};
+
+struct text_writer {
+	struct writer writer;
+	struct text_style style;
+	struct buffer *buffer;
+	size_t invisible; /* bytes of colour codes, until the owner clears it */
+	bool separated;	  /* what comes before the next value has been written */
+	unsigned int depth;
+	struct text_group groups[GROUP_DEPTH_LIMIT];
+};
+
+void text_writer_init(struct text_writer *text, const struct text_style *style);
+
+/* Starts a list of arguments, or goes on with one that has some already. */
+static inline void text_writer_start(struct text_writer *text, bool filled)
+{
+	text->depth = 0;
+	text->separated = false;
+	text->groups[0] = (struct text_group){ GROUP_SEQUENCE, filled };
+}
+
+void text_writer_add_colour(struct text_writer *text, enum colour colour);
+
+static inline void text_writer_colour(struct text_writer *text, enum colour colour)
+{
+	if (text->style.colour)
+		text_writer_add_colour(text, colour);
+}
+
+/* <NAME> */
+void text_writer_add_comm(struct text_writer *text, const char *comm);

@@ -1,0 +1,165 @@
+#include "syscall/call_set.h"
+
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/nearest.h"
+#include "base/parse.h"
+#include "syscall/description.h"
+
+#define ALL_ABIS ((1U << ABI_COUNT) - 1)
+
+/* One of these says which calls an item means. */
+struct pattern {
+	const char *name;
+	const regex_t *regex;
+	u32 classes;
+	bool all;
+	bool by_number;
+	uint64_t number;
+};
+
+void call_set_fill(struct call_set *set, bool value)
+{
+	memset(set->has, value, sizeof(set->has));
+}
+
+static bool matches(const struct pattern *pattern, const struct call_description *call, u32 slot)
+{
+	if (pattern->all || !call->name)
+		return pattern->all;
+	if (pattern->by_number)
+		return slot == pattern->number;
+	if (pattern->regex)
+		return !regexec(pattern->regex, call->name, 0, NULL, 0);
+	return pattern->classes ? call->classes & pattern->classes
+				: !strcmp(call->name, pattern->name);
+}
+
+/* Returns true if the pattern means any call. */
+static bool add_matches(struct call_set *set, const struct pattern *pattern, u32 abis)
+{
+	bool found = false;
+
+	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
+		for (u32 slot = 0; slot < CALL_SLOTS; slot++) {
+			if (matches(pattern, &abi_descriptions[abi].calls[slot], slot)) {
+				set->has[abi][slot] |= abis >> abi & 1;
+				found = true;
+			}
+		}
+	}
+	return found;
+}
+
+static u32 class_named(const char *name)
+{
+	/* The classes that strace has always had need no percent sign. */
+	static const char *const bare[] = { "file",   "process", "network", "signal",
+					    "memory", "ipc",	 "desc" };
+	bool marked = *name == '%';
+
+	name += marked;
+	for (size_t i = 0; i < ARRAY_SIZE(bare); i++)
+		marked |= !strcmp(name, bare[i]);
+	if (marked && !strcmp(name, "net"))
+		name = "network";
+	for (u32 i = 0; marked && call_class_names[i]; i++) {
+		if (!strcmp(name, call_class_names[i]))
+			return 1U << i;
+	}
+	return 0;
+}
+
+static bool refuse_name(const char *name, struct error *error)
+{
+	struct nearest nearest = { name + (*name == '%') };
+
+	if (*name == '%') {
+		for (u32 i = 0; call_class_names[i]; i++)
+			nearest_consider(&nearest, call_class_names[i]);
+		return FAIL(error, "unknown class of system calls '%s'; did you mean '%%%s'?", name,
+			    nearest.name);
+	}
+	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
+		for (u32 slot = 0; slot < CALL_SLOTS; slot++) {
+			if (abi_descriptions[abi].calls[slot].name)
+				nearest_consider(&nearest, abi_descriptions[abi].calls[slot].name);
+		}
+	}
+	return FAIL(error,
+		    "unknown system call '%s'; did you mean '%s'? ('spoor list syscall' has all)",
+		    name, nearest.name);
+}
+
+static bool add_regex(struct call_set *set, const char *text, u32 abis, bool optional,
+		      struct error *error)
+{
+	regex_t regex;
+	int fault = regcomp(&regex, text, REG_EXTENDED | REG_NOSUB);
+
+	if (fault) {
+		char reason[128];
+
+		regerror(fault, &regex, reason, sizeof(reason));
+		return FAIL(error, "bad regular expression '%s': %s; the syntax is that of grep -E",
+			    text, reason);
+	}
+
+	bool found = add_matches(set, &(struct pattern){ .regex = &regex }, abis);
+
+	regfree(&regex);
+	return found || optional ||
+	       FAIL(error, "no system call matches '/%s'; 'spoor list syscall' has all", text);
+}
+
+static bool add_item(struct call_set *set, char *item, struct error *error)
+{
+	bool optional = *item == '?';
+	char *suffix = strrchr(item, '@');
+	u32 abis = ALL_ABIS;
+
+	item += strspn(item, "?");
+	if (suffix) {
+		*suffix++ = '\0';
+		if (!strcmp(suffix, "64"))
+			abis = 1U << ABI_X86_64;
+		else if (!strcmp(suffix, "32"))
+			abis = 1U << ABI_I386;
+		else if (!strcmp(suffix, "x32"))
+			abis = 0;
+		else
+			return FAIL(error, "unknown ABI '@%s' after '%s'; use @64 or @32", suffix,
+				    item);
+	}
+	if (*item == '/')
+		return add_regex(set, item + 1, abis, optional, error);
+	if (!strcmp(item, "none"))
+		return true;
+
+	struct pattern pattern = { item, .classes = class_named(item),
+				   .all = !strcmp(item, "all") };
+
+	pattern.by_number = parse_unsigned(item, CALL_SLOTS, &pattern.number);
+	return add_matches(set, &pattern, abis) || optional || refuse_name(item, error);
+}
+
+bool call_set_parse(struct call_set *set, const char *text, struct error *error)
+{
+	size_t negations = strspn(text, "!");
+	char *items = format_string("%s", text + negations), *rest = items;
+	bool ok = items[strspn(items, ",")] ||
+		  FAIL(error, "the set of system calls is empty; name some, or say 'none'");
+
+	call_set_fill(set, false);
+	for (char *item; ok && (item = strsep(&rest, ","));)
+		ok = !*item || add_item(set, item, error);
+	free(items);
+	for (u32 abi = 0; negations % 2 && abi < ABI_COUNT; abi++) {
+		for (u32 slot = 0; slot < CALL_SLOTS; slot++)
+			set->has[abi][slot] = !set->has[abi][slot];
+	}
+	return ok;
+}

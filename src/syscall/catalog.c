@@ -1,0 +1,162 @@
+#include "syscall/catalog.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "syscall/decode_internal.h"
+#include "syscall/plan.h"
+
+struct catalog {
+	struct call_decoder decoder;
+	struct catalog_options options;
+	struct fetch_program program;
+};
+
+static struct decode_limits limits_of(const struct catalog_options *options, u32 abi, u32 slot)
+{
+	return (struct decode_limits){
+		.string_limit = options->string_limit,
+		.capture_limit = options->capture_limit,
+		.verbose = !options->abbreviated.has[abi][slot],
+		.shallow = !options->followed.has[abi][slot],
+		.whole_data = options->whole_data,
+		.paths = options->paths,
+		.details = options->details,
+	};
+}
+
+static const char *name_of(const struct call_decoder *decoder, const struct entry_record *entry)
+{
+	return abi_descriptions[entry->abi].calls[call_slot(entry->number)].name;
+}
+
+static bool write_raw(const struct call *call, const struct call_description *description,
+		      enum call_part part, struct writer *out)
+{
+	static const char *const names[] = { "arg1", "arg2", "arg3", "arg4", "arg5", "arg6" };
+	u32 count = description->name ? description->register_count : CALL_ARG_COUNT;
+
+	if (part == CALL_RESULT)
+		write_number(out, call->exit->result, NUMBER_HEX);
+	for (u32 i = 0; part == CALL_ENTRY_ARGUMENTS && i < count; i++) {
+		write_field(out, names[i]);
+		write_number(out, call->entry->args[i], NUMBER_HEX);
+	}
+	return false;
+}
+
+static bool write_call(const struct call *call, enum call_part part, struct writer *out)
+{
+	const struct catalog *catalog = container_of(call->decoder, struct catalog, decoder);
+	const struct entry_record *entry = call->entry;
+	u32 slot = call_slot(entry->number);
+	const struct abi_description *abi = &abi_descriptions[entry->abi];
+	const struct call_description *description = &abi->calls[slot];
+	bool raw = catalog->options.raw.has[entry->abi][slot];
+
+	if (part == CALL_RESULT && !raw && !description->has_result) {
+		write_number(out, call->exit->result, NUMBER_SIGNED);
+		return false;
+	}
+	if (!description->arguments || (raw && part < CALL_INPUTS))
+		return write_raw(call, description, part, out);
+
+	struct decoder d = {
+		.out = out,
+		.call = call,
+		.abi = abi,
+		.limits = limits_of(&catalog->options, entry->abi, slot),
+		.part = part,
+		.exiting = part != CALL_ENTRY_ARGUMENTS && part != CALL_INPUTS,
+		.memory = &d.at_entry,
+		.at_entry = pieces_of(&entry->task.head, sizeof(*entry)),
+		.budget = UINT64_MAX,
+	};
+	struct value arguments = { description->arguments, 0, (const u8 *)entry->args,
+				   sizeof(entry->args) };
+
+	d.limits.whole_data = part == CALL_DATA;
+	if (call->exit)
+		d.at_exit = pieces_of(&call->exit->head, sizeof(*call->exit));
+	if (part == CALL_RESULT)
+		decode_result(&d, arguments);
+	else if (description->decoder && part < CALL_INPUTS)
+		description->decoder(&d, arguments);
+	else
+		decode_arguments(&d, arguments);
+	return d.unfinished;
+}
+
+static void write_signal(const struct call_decoder *decoder, const struct signal_record *signal,
+			 struct writer *out)
+{
+	const struct catalog *catalog = container_of(decoder, struct catalog, decoder);
+	struct decoder d = {
+		.out = out,
+		.abi = &abi_descriptions[ABI_X86_64],
+		.limits = { .string_limit = catalog->options.string_limit },
+		.memory = &d.at_entry,
+	};
+
+	decode_value(&d,
+		     (struct value){ type_of(&d, TYPE_siginfo), 0, signal->info, SIGINFO_SIZE });
+}
+
+static void plan_slot(struct catalog *catalog, struct plan_builder *builder, u32 abi, u32 slot)
+{
+	const struct catalog_options *options = &catalog->options;
+	const struct call_description *call = &abi_descriptions[abi].calls[slot];
+	struct call_plans *plans = &catalog->program.calls[abi][slot];
+
+	if (call->name && !strncmp(call->name, "execve", strlen("execve")))
+		plans->actions |= CALL_EXECS | (strcmp(call->name, "execveat") ? 0 : CALL_EXECS_AT);
+	if (!options->traced.has[abi][slot])
+		return;
+	plans->actions |= CALL_SELECTED;
+	if (!call->arguments || options->arguments_unused)
+		return;
+	if (options->raw.has[abi][slot] && !options->paths && !options->whole_data)
+		return;
+
+	builder->limits = limits_of(options, abi, slot);
+	builder->phase = PHASE_ENTRY;
+	plans->entry = plan_call(builder, call);
+	builder->phase = PHASE_SUCCESS;
+	plans->success = plan_call(builder, call);
+	builder->phase = PHASE_FAILURE;
+	plans->failure = plan_call(builder, call);
+}
+
+struct catalog *catalog_new(const struct catalog_options *options)
+{
+	struct catalog *catalog = allocate(1, sizeof(*catalog));
+	struct plan_builder builder = { .program = &catalog->program };
+
+	catalog->decoder = (struct call_decoder){ name_of, write_call, write_signal };
+	catalog->options = *options;
+	catalog->program.piece_limit = options->capture_limit;
+	plan_emit(&builder, (struct fetch_step){ FETCH_END });
+	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
+		for (u32 slot = 0; slot < CALL_SLOTS; slot++)
+			plan_slot(catalog, &builder, abi, slot);
+	}
+	return catalog;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	if (catalog)
+		free(catalog->program.steps);
+	free(catalog);
+}
+
+const struct fetch_program *catalog_program(const struct catalog *catalog)
+{
+	return &catalog->program;
+}
+
+const struct call_decoder *catalog_decoder(const struct catalog *catalog)
+{
+	return &catalog->decoder;
+}

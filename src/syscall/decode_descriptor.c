@@ -1,0 +1,107 @@
+/* Descriptors, named as /proc/PID/fd would have named them at the moment of the call. */
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "abi/descriptor.h"
+#include "base/buffer.h"
+#include "syscall/decode_internal.h"
+#include "syscall/descriptor_details.h"
+
+#define PIDFS_MAGIC 0x50494446
+
+static const struct piece *find_piece(struct decoder *d, enum piece_kind kind, int number,
+				      size_t least_size)
+{
+	const struct piece *piece = pieces_find(d->memory, kind, (s64)number);
+
+	/* Not the other way round: by the exit, an input's number may belong to a new file. */
+	if (!piece && d->memory == &d->at_exit)
+		piece = pieces_find(&d->at_entry, kind, (s64)number);
+	return piece && piece->size >= least_size ? piece : NULL;
+}
+
+const struct descriptor_info *descriptor_info(struct decoder *d, int number)
+{
+	const struct piece *piece =
+		find_piece(d, PIECE_DESCRIPTOR, number, sizeof(struct descriptor_info));
+
+	return piece ? piece_bytes(piece) : NULL;
+}
+
+static void join_components(struct buffer *path, const char *names, size_t size)
+{
+	if (!size)
+		buffer_add_char(path, '/');
+	while (size) {
+		const char *before = memrchr(names, 0, size - 1);
+		size_t start = before ? before + 1 - names : 0;
+
+		buffer_add_char(path, '/');
+		buffer_add(path, names + start, size - 1 - start);
+		size = start;
+	}
+}
+
+/* Returns true if the file counts as deleted. */
+static bool name_pseudo_file(struct buffer *path, const struct descriptor_info *info,
+			     const char *name, int size)
+{
+	switch (info->magic) {
+	case SOCKFS_MAGIC:
+		buffer_printf(path, "socket:[%llu]", info->inode);
+		return false;
+	case PIPEFS_MAGIC:
+		buffer_printf(path, "pipe:[%llu]", info->inode);
+		return false;
+	case NSFS_MAGIC:
+		buffer_printf(path, "%.*s:[%llu]", size, name, info->inode);
+		return false;
+	case PIDFS_MAGIC:
+		buffer_add_text(path, "anon_inode:[pidfd]");
+		return false;
+	case ANON_INODE_FS_MAGIC:
+		buffer_printf(path, "anon_inode:%.*s", size, name);
+		return false;
+	default:
+		buffer_printf(path, "/%.*s", size, name);
+		return true;
+	}
+}
+
+void decode_descriptor(struct decoder *d, const struct type *type, int number)
+{
+	static struct buffer path, details;
+	struct descriptor descriptor = { number, type->options & TYPE_DIRECTORY };
+	const struct piece *piece = NULL;
+
+	if (d->limits.paths && (number >= 0 || descriptor.is_directory))
+		piece = find_piece(d, PIECE_DESCRIPTOR, number, sizeof(struct descriptor_info));
+	if (!piece)
+		return write_descriptor(d->out, &descriptor);
+
+	const struct descriptor_info *info = piece_bytes(piece);
+	const char *names = (const char *)(info + 1);
+	size_t size = piece->size - sizeof(*info);
+
+	path.size = 0;
+	descriptor.deleted = info->flags & DESCRIPTOR_DELETED;
+	descriptor.cut = !(info->flags & DESCRIPTOR_NAMED);
+	if (info->flags & DESCRIPTOR_LINK)
+		buffer_add(&path, names, size);
+	else if (info->flags & DESCRIPTOR_PSEUDO)
+		descriptor.deleted = name_pseudo_file(&path, info, names, (int)size);
+	else
+		join_components(&path, names, size);
+	descriptor.path = buffer_text(&path);
+
+	if (d->limits.details) {
+		const struct piece *detail = find_piece(d, PIECE_DESCRIPTOR_DETAIL, number,
+							sizeof(struct descriptor_detail));
+
+		details.size = 0;
+		add_descriptor_details(&descriptor, &details, info,
+				       detail ? piece_bytes(detail) : NULL, d->limits.details);
+	}
+	write_descriptor(d->out, &descriptor);
+}

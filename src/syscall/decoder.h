@@ -1,0 +1,108 @@
+/* Decoding a call from its records. This is all that a custom decoder needs; none reads a process.
+ */
+#pragma once
+
+#include "event/event.h"
+#include "event/pieces.h"
+#include "syscall/description.h"
+
+/* Captured bytes, with their type. */
+struct value {
+	const struct type *type;
+	u64 address; /* in the program; 0 for a register or a computed value */
+	const u8 *bytes;
+	size_t size;
+};
+
+/* A struct that is being decoded; expressions refer to its fields. */
+struct scope {
+	const struct scope *outer;
+	const struct pieces *memory;
+	struct value value;
+};
+
+struct decoder {
+	struct writer *out;
+	const struct call *call; /* NULL for a signal */
+	const struct abi_description *abi;
+	struct decode_limits limits;
+	enum call_part part;
+	bool exiting;	       /* the part is written after the call has returned */
+	bool unfinished;       /* set at entry: more will be written at exit */
+	bool muted;	       /* passing over what another part writes */
+	struct pieces *memory; /* one of the next two */
+	struct pieces at_entry;
+	struct pieces at_exit;
+	const struct scope *scope;
+	u64 budget;
+
+	/* For a custom decoder. Valid until it decodes something else. */
+	u64 parameters[CUSTOM_PARAMETER_LIMIT];
+	enum absence rest; /* why the value is shorter than its length says, if it is */
+};
+
+static inline const struct type *type_of(const struct decoder *d, enum type_id id)
+{
+	return d->abi->types[id];
+}
+
+static inline u64 call_argument(const struct decoder *d, unsigned int index)
+{
+	return d->call->entry->args[index];
+}
+
+static inline s64 call_result(const struct decoder *d)
+{
+	return d->call && d->call->exit ? d->call->exit->result : -1;
+}
+
+static inline bool call_succeeded(const struct decoder *d)
+{
+	return d->call && d->call->exit && !call_failed(d->call);
+}
+
+/* A scalar, extended by its type's sign. */
+u64 value_number(struct value value);
+
+/* A member of a struct, whatever its conditions; its size is 0 if it lies past the struct's end. */
+struct value value_field(struct value value, const char *name);
+
+static inline u64 field_number(struct value value, const char *name)
+{
+	return value_number(value_field(value, name));
+}
+
+/* Up to `size` bytes from `offset` on, with another type. */
+struct value value_part(struct value value, const struct type *type, size_t offset, size_t size);
+
+/* The value at an address, from d->memory; its size is 0 unless all of it was captured. */
+struct value value_at(struct decoder *d, const struct type *type, u64 address);
+
+/* Writes a value as its type says. A struct leaves out the members that lie past value.size. */
+void decode_value(struct decoder *d, struct value value);
+
+/* Writes a number as a scalar type, or as a pointer. */
+void decode_number(struct decoder *d, const struct type *type, u64 number);
+
+/* Writes a member of a struct, with its name. */
+void decode_field(struct decoder *d, struct value value, const char *name);
+
+/* Writes the members of a struct into the group that is open. */
+void decode_members(struct decoder *d, struct value value);
+
+/* Writes what the call's description says for d->part; for a decoder of a whole call. */
+void decode_arguments(struct decoder *d, struct value arguments);
+
+/* Writes bytes as a string that -s cuts. `flags` are enum string_flags. */
+void decode_bytes(struct decoder *d, const void *bytes, size_t size, unsigned int flags);
+
+/* Returns the name of an enum's value, or NULL. */
+const char *enum_name(const struct type *type, u64 number);
+
+/* Finds the names of a set of flags. */
+void flags_split(const struct type *type, u64 number, struct flags *flags);
+
+/* What a descriptor was, if the description asked for it (with -y, or by socket()); else NULL. */
+const struct descriptor_info *descriptor_info(struct decoder *d, int number);
+
+u64 evaluate(struct decoder *d, const struct expression *expression);

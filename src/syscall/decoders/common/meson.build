@@ -1,0 +1,4 @@
+decoder_sources += files(
+  'numbers.c',
+  'time.c',
+)

@@ -1,0 +1,4 @@
+decoder_sources = []
+foreach area : areas
+  subdir(area)
+endforeach

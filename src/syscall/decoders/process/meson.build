@@ -1,0 +1,3 @@
+decoder_sources += files(
+  'signal_set.c',
+)

@@ -1,0 +1,2 @@
+decoder_sources += files(
+)

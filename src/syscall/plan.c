@@ -1,0 +1,541 @@
+/*
+ * The walk mirrors the decoder's. A value is `active` if it is shown as memory has it in this
+ * phase. Steps are emitted hopefully, and taken back if nothing under them turns out to be
+ * captured. Each function returns whether the bytes round its value must be copied in this phase.
+ */
+#include "syscall/plan.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+struct mark {
+	u32 step;
+	u32 captures;
+	u32 next_register;
+};
+
+static bool plan_members(struct plan_builder *builder, const struct member *member, bool active);
+static bool plan_value(struct plan_builder *builder, const struct type *type, struct region region,
+		       bool active);
+static bool plan_scalar(struct plan_builder *builder, const struct type *type, struct operand value,
+			bool active);
+
+static struct mark mark(const struct plan_builder *builder)
+{
+	return (struct mark){ plan_here(builder), builder->captures, builder->next_register };
+}
+
+/* Frees the registers taken since the mark, and the steps too if they capture nothing. */
+static bool settle(struct plan_builder *builder, struct mark mark)
+{
+	builder->next_register = mark.next_register;
+	if (builder->captures == mark.captures)
+		builder->program->step_count = mark.step;
+	return builder->captures != mark.captures;
+}
+
+static void take_back(struct plan_builder *builder, struct mark mark)
+{
+	builder->captures = mark.captures;
+	settle(builder, mark);
+}
+
+/* What an expression reads is a capture of its own only if the decoder will read it too. */
+static struct operand plan_evaluate_for(struct plan_builder *builder,
+					const struct expression *expression, bool active)
+{
+	u32 captures = builder->captures;
+	struct operand value = plan_evaluate(builder, expression);
+
+	if (!active)
+		builder->captures = captures;
+	return value;
+}
+
+static void jump_to(struct plan_builder *builder, u32 jump, u32 target)
+{
+	builder->program->steps[jump].jump = target;
+}
+
+static void jump_back(struct plan_builder *builder, u32 target)
+{
+	jump_to(builder, plan_jump(builder), target);
+}
+
+static u8 copy_to_new_register(struct plan_builder *builder, struct operand value)
+{
+	u8 to = plan_new_register(builder);
+
+	plan_assign(builder, to, FETCH_ADD, FETCH_ZERO, value);
+	return to;
+}
+
+static struct operand start_of(struct plan_builder *builder, struct region region)
+{
+	return plan_calculate(builder, FETCH_ADD, register_operand(region.start),
+			      constant_operand(region.offset));
+}
+
+static bool plan_elements(struct plan_builder *builder, const struct type *type,
+			  struct region region, struct operand count, bool active)
+{
+	struct mark start = mark(builder);
+	struct operand outer_budget = builder->budget;
+	struct operand size = constant_operand(type->inner->size);
+	u8 cursor = copy_to_new_register(builder, start_of(builder, region));
+
+	count = plan_calculate(builder, FETCH_MIN, count,
+			       constant_operand(elements_shown(type, &builder->limits)));
+
+	struct operand end = plan_calculate(builder, FETCH_ADD, register_operand(cursor),
+					    plan_calculate(builder, FETCH_MULTIPLY, count, size));
+
+	end = plan_calculate(builder, FETCH_MIN, end, register_operand(region.end));
+	if (type->parameters[0])
+		builder->budget = register_operand(
+			copy_to_new_register(builder, plan_evaluate(builder, type->parameters[0])));
+
+	u8 next = plan_new_register(builder);
+	u32 top = plan_here(builder);
+
+	plan_assign(builder, next, FETCH_ADD, cursor, size);
+
+	u32 done = plan_jump_if(builder, FETCH_JUMP_ABOVE, register_operand(next), end);
+	bool needed = plan_value(builder, type->inner,
+				 (struct region){ .start = cursor, .end = next }, active);
+
+	plan_assign(builder, cursor, FETCH_ADD, cursor, size);
+	jump_back(builder, top);
+	plan_land(builder, done);
+	builder->budget = outer_budget;
+	settle(builder, start);
+	return needed;
+}
+
+static bool plan_bits(struct plan_builder *builder, const struct type *type, struct region region,
+		      struct operand count, bool active)
+{
+	struct mark start = mark(builder);
+	struct operand bytes = plan_calculate(builder, FETCH_SUBTRACT, register_operand(region.end),
+					      start_of(builder, region));
+	struct operand end =
+		plan_calculate(builder, FETCH_MIN, count,
+			       plan_calculate(builder, FETCH_MULTIPLY, bytes, constant_operand(8)));
+	struct operand bit = register_operand(copy_to_new_register(builder, constant_operand(0)));
+	u32 top = plan_here(builder);
+	u32 done = plan_jump_if(builder, FETCH_JUMP_EQUAL, bit, end);
+	struct operand place = plan_calculate(builder, FETCH_SHIFT_RIGHT, bit, constant_operand(3));
+
+	region.start =
+		plan_calculate(builder, FETCH_ADD, place, register_operand(region.start)).value;
+
+	struct operand set =
+		plan_calculate(builder, FETCH_SHIFT_RIGHT, plan_load(builder, region, 1, false),
+			       plan_calculate(builder, FETCH_AND, bit, constant_operand(7)));
+	u32 clear = plan_jump_if(builder, FETCH_JUMP_EQUAL,
+				 plan_calculate(builder, FETCH_AND, set, constant_operand(1)),
+				 constant_operand(0));
+
+	plan_scalar(builder, type->inner, bit, active);
+	plan_land(builder, clear);
+	plan_assign(builder, bit.value, FETCH_ADD, bit.value, constant_operand(1));
+	jump_back(builder, top);
+	plan_land(builder, done);
+	settle(builder, start);
+	return active;
+}
+
+/* Copies an element at a time, as the end is not known. */
+static void plan_list(struct plan_builder *builder, const struct type *type, struct operand address)
+{
+	bool counted = type->options & TYPE_COUNTED && !builder->limits.verbose;
+	struct operand size = constant_operand(type->inner->size);
+	struct operand cursor = register_operand(copy_to_new_register(builder, address));
+	u64 shown = counted ? UINT32_MAX : elements_shown(type, &builder->limits);
+	struct operand last =
+		plan_calculate(builder, FETCH_ADD, cursor, constant_operand(shown * size.value));
+	struct region element;
+	u32 top = plan_copy(builder, FETCH_COPY, cursor, size, size.value, &element);
+	struct operand value = plan_load(builder, element, size.value, false);
+	u32 at_end = plan_jump_if(builder, FETCH_JUMP_EQUAL, value, constant_operand(0));
+	u32 at_limit = at_end;
+
+	builder->captures++;
+	if (!counted) {
+		at_limit = plan_jump_if(builder, FETCH_JUMP_EQUAL, cursor, last);
+		plan_scalar(builder, type->inner, value, true);
+	}
+	plan_assign(builder, cursor.value, FETCH_ADD, cursor.value, size);
+	jump_back(builder, top);
+	plan_land(builder, top);
+	plan_land(builder, at_end);
+	plan_land(builder, at_limit);
+}
+
+static struct operand length_of(struct plan_builder *builder, const struct type *type)
+{
+	return type->length ? plan_evaluate(builder, type->length)
+			    : (struct operand){ OPERAND_UNKNOWN };
+}
+
+static u32 copy_pointee(struct plan_builder *builder, const struct type *type,
+			struct operand address, struct operand length, struct region *region)
+{
+	u64 limit = UINT64_MAX;
+	enum fetch_op op = FETCH_COPY;
+
+	if (type->kind == KIND_CHARS) {
+		op = type->options & TYPE_NUL ? FETCH_STRING : FETCH_COPY;
+		limit = chars_shown(type, &builder->limits) + 1;
+	} else if (type->kind == KIND_ARRAY) {
+		length = plan_calculate(
+			builder, FETCH_MIN, length,
+			constant_operand(elements_shown(type, &builder->limits) + 1));
+		length = plan_calculate(builder, FETCH_MULTIPLY, length,
+					constant_operand(type->inner->size));
+	} else if (type->kind == KIND_BITSET) {
+		length = plan_calculate(builder, FETCH_MIN, length, constant_operand(UINT32_MAX));
+		length = plan_calculate(builder, FETCH_ADD, length, constant_operand(7));
+		length = plan_calculate(builder, FETCH_SHIFT_RIGHT, length, constant_operand(3));
+	} else if (type->kind != KIND_SIZED) {
+		length = constant_operand(type->size);
+	}
+	return plan_copy(builder, op, address, length, limit, region);
+}
+
+static bool plan_struct(struct plan_builder *builder, const struct type *type, struct region region,
+			u32 size, bool active)
+{
+	struct plan_scope scope = { builder->scope, region, size };
+
+	builder->scope = &scope;
+
+	bool needed = plan_members(builder, type->members, active);
+
+	builder->scope = scope.outer;
+	return needed || active;
+}
+
+/* The inside of a value whose length has been evaluated. */
+static bool plan_contents(struct plan_builder *builder, const struct type *type,
+			  struct region region, struct operand length, bool active)
+{
+	switch (type->kind) {
+	case KIND_ARRAY:
+		return plan_elements(builder, type, region, length, active) || active;
+	case KIND_BITSET:
+		return plan_bits(builder, type, region, length, active);
+	case KIND_CHARS:
+		return active;
+	case KIND_SIZED:
+		if (type_captured(type->inner)->kind == KIND_STRUCT)
+			return plan_struct(builder, type_captured(type->inner), region, 0, active);
+		return plan_value(builder, type->inner, region, active);
+	default:
+		return plan_value(builder, type, region, active);
+	}
+}
+
+/* A custom decoder's parameters matter to the plan only if they read descriptors or memory. */
+static const struct type *plan_parameters(struct plan_builder *builder, const struct type *type,
+					  bool active)
+{
+	for (; type->kind == KIND_CUSTOM; type = type->inner) {
+		for (size_t i = 0; active && i < CUSTOM_PARAMETER_LIMIT && type->parameters[i];
+		     i++) {
+			struct mark start = mark(builder);
+
+			plan_evaluate(builder, type->parameters[i]);
+			settle(builder, start);
+		}
+	}
+	return type;
+}
+
+static bool plan_pointee(struct plan_builder *builder, const struct type *type,
+			 struct operand address, bool active)
+{
+	struct mark start = mark(builder);
+
+	type = plan_parameters(builder, type, active);
+	if (address.kind == OPERAND_UNKNOWN ||
+	    (builder->limits.shallow && type->kind != KIND_CHARS))
+		return settle(builder, start);
+	if (type->kind == KIND_LIST) {
+		if (active)
+			plan_list(builder, type, address);
+		return settle(builder, start);
+	}
+
+	struct region region;
+	struct operand length = length_of(builder, type);
+	u32 copy = copy_pointee(builder, type, address, length, &region);
+	bool needed = plan_contents(builder, type, region, length, active);
+
+	plan_land(builder, copy);
+	if (!needed) {
+		take_back(builder, start);
+		return false;
+	}
+	builder->captures++;
+	return settle(builder, start);
+}
+
+static bool plan_scalar(struct plan_builder *builder, const struct type *type, struct operand value,
+			bool active)
+{
+	type = plan_parameters(builder, type, active);
+	if (type->kind == KIND_POINTER)
+		return plan_pointee(builder, type->inner, value, active) || active;
+	if (type->kind == KIND_DESCRIPTOR && active && builder->limits.paths)
+		plan_describe(builder, value);
+	else if (type->inner && type->kind != KIND_SWAPPED)
+		return plan_scalar(builder, type->inner, value, active);
+	return active;
+}
+
+static bool plan_value(struct plan_builder *builder, const struct type *type, struct region region,
+		       bool active)
+{
+	struct mark start = mark(builder);
+	bool needed;
+
+	type = plan_parameters(builder, type, active);
+	switch (type->kind) {
+	case KIND_STRUCT:
+		needed = plan_struct(builder, type, region, type->size, active);
+		break;
+	case KIND_CHANGED:
+		needed = plan_value(builder, type->inner, region,
+				    active || builder->phase == PHASE_ENTRY);
+		break;
+	case KIND_WRAPPER:
+		needed = plan_value(builder, type->inner, region, active);
+		break;
+	case KIND_ARRAY:
+	case KIND_BITSET:
+	case KIND_CHARS:
+	case KIND_SIZED:
+		needed = plan_contents(builder, type, region, length_of(builder, type), active);
+		break;
+	default: {
+		/* Steps take descriptors from the low half, and i386's registers come cut. */
+		bool as_is = type->kind == KIND_DESCRIPTOR || type->kind == KIND_POINTER;
+		u32 size = region.is_arguments && as_is ? sizeof(u64) : type->size;
+
+		needed =
+			plan_scalar(builder, type, plan_load(builder, region, size, false), active);
+	}
+	}
+	return settle(builder, start) || needed;
+}
+
+static bool plan_member_value(struct plan_builder *builder, const struct member *member,
+			      bool active)
+{
+	struct region region = builder->scope->region;
+
+	if (member->expression)
+		return plan_scalar(builder, member->type,
+				   plan_evaluate_for(builder, member->expression, active), active);
+	region.offset += member->offset;
+	return plan_value(builder, member->type, region, active);
+}
+
+static bool plan_output(struct plan_builder *builder, const struct member *member)
+{
+	struct operand written = member->when ? plan_evaluate(builder, member->when)
+					      : constant_operand(builder->phase == PHASE_SUCCESS);
+
+	if (written.kind != OPERAND_REGISTER)
+		return (written.kind == OPERAND_UNKNOWN || written.value) &&
+		       plan_member_value(builder, member, true);
+
+	u32 skip = plan_jump_if(builder, FETCH_JUMP_EQUAL, written, constant_operand(0));
+	bool needed = plan_member_value(builder, member, true);
+
+	plan_land(builder, skip);
+	return needed;
+}
+
+static bool plan_directed(struct plan_builder *builder, const struct member *member, bool active)
+{
+	if (member->direction == DIRECTION_INHERITED)
+		return plan_member_value(builder, member, active);
+	if (builder->phase == PHASE_ENTRY)
+		return plan_member_value(builder, member, member->direction != DIRECTION_OUT);
+	if (member->direction == DIRECTION_IN)
+		return plan_member_value(builder, member, false);
+	return plan_output(builder, member);
+}
+
+static bool plan_if(struct plan_builder *builder, const struct member *member, bool active)
+{
+	struct operand condition = plan_evaluate_for(builder, member->expression, active);
+	bool needed = false;
+
+	if (condition.kind == OPERAND_CONSTANT)
+		return plan_members(builder, condition.value ? member->then : member->otherwise,
+				    active);
+	if (condition.kind == OPERAND_UNKNOWN) {
+		needed = plan_members(builder, member->then, active);
+		return plan_members(builder, member->otherwise, active) || needed;
+	}
+
+	u32 to_otherwise = plan_jump_if(builder, FETCH_JUMP_EQUAL, condition, constant_operand(0));
+
+	needed = plan_members(builder, member->then, active);
+
+	u32 to_end = plan_jump(builder);
+
+	plan_land(builder, to_otherwise);
+	needed |= plan_members(builder, member->otherwise, active);
+	plan_land(builder, to_end);
+	return needed;
+}
+
+/* Arms with their steps already in place. */
+struct dispatch {
+	struct operand key;
+	const struct arm *arms;
+	const u32 *bodies;
+	u32 otherwise;
+};
+
+/* A binary search over the arms that `chosen` lists. */
+static void plan_search(struct plan_builder *builder, const struct dispatch *dispatch,
+			const u32 *chosen, u32 count)
+{
+	if (!count)
+		return jump_back(builder, dispatch->otherwise);
+
+	u32 middle = count / 2;
+	const struct arm *arm = &dispatch->arms[chosen[middle]];
+	u32 body = dispatch->bodies[chosen[middle]];
+	u32 above =
+		plan_jump_if(builder, FETCH_JUMP_ABOVE, dispatch->key, constant_operand(arm->high));
+
+	if (arm->low)
+		jump_to(builder,
+			plan_jump_if(builder, FETCH_JUMP_ABOVE, dispatch->key,
+				     constant_operand(arm->low - 1)),
+			body);
+	else
+		jump_back(builder, body);
+	plan_search(builder, dispatch, chosen, middle);
+	plan_land(builder, above);
+	plan_search(builder, dispatch, chosen + middle + 1, count - middle - 1);
+}
+
+static bool plan_switch(struct plan_builder *builder, const struct member *member, bool active)
+{
+	struct dispatch dispatch = { plan_evaluate_for(builder, member->expression, active),
+				     member->arms };
+	bool unknown = dispatch.key.kind == OPERAND_UNKNOWN;
+	u32 *bodies = allocate(member->arm_count + 1, sizeof(u32));
+	u32 *chosen = allocate(member->arm_count + 1, sizeof(u32));
+	u32 chosen_count = 0;
+	bool needed = false;
+
+	if (!unknown)
+		dispatch.key = register_operand(plan_in_register(builder, dispatch.key));
+
+	/* Every body leaves through `way_out`, which the jump to the search passes over. */
+	u32 to_search = plan_jump(builder);
+	u32 way_out = plan_jump(builder);
+
+	if (unknown)
+		plan_land(builder, to_search);
+	for (u32 i = 0; i <= member->arm_count; i++) {
+		const struct member *body =
+			i < member->arm_count ? member->arms[i].members : member->otherwise;
+
+		if (i && i < member->arm_count && body == member->arms[i - 1].members) {
+			bodies[i] = bodies[i - 1];
+			continue;
+		}
+		bodies[i] = plan_here(builder);
+		needed |= plan_members(builder, body, active);
+		if (plan_here(builder) == bodies[i])
+			bodies[i] = way_out;
+		else if (!unknown)
+			jump_back(builder, way_out);
+	}
+	if (!unknown) {
+		dispatch.bodies = bodies;
+		dispatch.otherwise = bodies[member->arm_count];
+		for (u32 i = 0; i < member->arm_count; i++) {
+			if (bodies[i] != dispatch.otherwise)
+				chosen[chosen_count++] = i;
+		}
+		plan_land(builder, to_search);
+		plan_search(builder, &dispatch, chosen, chosen_count);
+	}
+	plan_land(builder, way_out);
+	free(bodies);
+	free(chosen);
+	return needed;
+}
+
+static bool plan_member(struct plan_builder *builder, const struct member *member, bool active)
+{
+	switch (member->kind) {
+	case MEMBER_VALUE:
+		return plan_directed(builder, member, active);
+	case MEMBER_IF:
+		return plan_if(builder, member, active);
+	case MEMBER_SWITCH:
+		return plan_switch(builder, member, active);
+	case MEMBER_RESULT:
+		return builder->phase == PHASE_SUCCESS &&
+		       plan_scalar(builder, member->type, register_operand(FETCH_RESULT), true);
+	case MEMBER_NOTE:
+		return builder->phase == PHASE_SUCCESS && plan_member_value(builder, member, true);
+	default:
+		return false;
+	}
+}
+
+static bool plan_members(struct plan_builder *builder, const struct member *member, bool active)
+{
+	bool needed = false;
+
+	for (; member && member->kind != MEMBER_END; member++) {
+		struct mark start = mark(builder);
+
+		needed |= plan_member(builder, member, active);
+		settle(builder, start);
+	}
+	return needed;
+}
+
+/* Follows unconditional jumps, and turns the plan's end into step 0. */
+static u32 destination(const struct fetch_program *program, u32 index)
+{
+	while (index && index < program->step_count) {
+		const struct fetch_step *step = &program->steps[index];
+
+		if (step->op != FETCH_JUMP_EQUAL || step->a != FETCH_ZERO ||
+		    step->b != FETCH_ZERO || step->constant)
+			return index;
+		index = step->jump;
+	}
+	return 0;
+}
+
+u32 plan_call(struct plan_builder *builder, const struct call_description *call)
+{
+	struct fetch_program *program = builder->program;
+	u32 first = plan_here(builder);
+
+	builder->next_register = FETCH_FIRST_TEMPORARY;
+	builder->budget = (struct operand){ OPERAND_UNKNOWN };
+	plan_struct(builder, call->arguments, (struct region){ .is_arguments = true }, 0,
+		    builder->phase == PHASE_ENTRY);
+	for (u32 i = first; i < program->step_count; i++) {
+		program->steps[i].next = destination(program, program->steps[i].next);
+		program->steps[i].jump = destination(program, program->steps[i].jump);
+	}
+	return destination(program, first);
+}

@@ -1,0 +1,171 @@
+/* Reading captured values, and the expressions over them. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "abi/descriptor.h"
+#include "syscall/decoder.h"
+
+static inline u64 read_number(const u8 *bytes, size_t size, bool is_signed)
+{
+	u64 number = 0;
+
+	if (size >= sizeof(u64)) {
+		memcpy(&number, bytes, sizeof(u64));
+		return number;
+	}
+	if (size == sizeof(u32))
+		memcpy(&number, bytes, sizeof(u32));
+	else if (size)
+		memcpy(&number, bytes, size);
+	return extend(number, size, is_signed);
+}
+
+u64 value_number(struct value value)
+{
+	if (!value.type)
+		return 0;
+	return read_number(value.bytes, MIN(value.size, value.type->size),
+			   value.type->options & TYPE_SIGNED);
+}
+
+struct value value_part(struct value value, const struct type *type, size_t offset, size_t size)
+{
+	offset = MIN(offset, value.size);
+	return (struct value){ type, value.address ? value.address + offset : 0,
+			       value.bytes + offset, MIN(size, value.size - offset) };
+}
+
+static const struct member *find_member(const struct member *member, const char *name)
+{
+	for (; member && member->kind != MEMBER_END; member++) {
+		if (member->kind == MEMBER_VALUE && !member->expression &&
+		    !strcmp(member->name, name))
+			return member;
+
+		const struct member *found =
+			find_member(member->then, name) ?: find_member(member->otherwise, name);
+
+		for (u32 i = 0; !found && i < member->arm_count; i++)
+			found = find_member(member->arms[i].members, name);
+		if (found)
+			return found;
+	}
+	return NULL;
+}
+
+struct value value_field(struct value value, const char *name)
+{
+	const struct type *type = value.type;
+
+	while (type && type->kind != KIND_STRUCT)
+		type = type->inner;
+
+	const struct member *member = type ? find_member(type->members, name) : NULL;
+
+	if (!member)
+		return value_part(value, NULL, 0, 0);
+
+	size_t size = member->type->size ?: SIZE_MAX;
+
+	if (member->type->options & TYPE_SCALAR && member->offset + size > value.size)
+		size = 0;
+	return value_part(value, member->type, member->offset, size);
+}
+
+struct value value_at(struct decoder *d, const struct type *type, u64 address)
+{
+	struct span span = pieces_memory(d->memory, address, type->size);
+
+	d->rest = span.rest;
+	return (struct value){ type, address, span.bytes, span.size == type->size ? span.size : 0 };
+}
+
+static u64 read_memory(struct decoder *d, u64 address, const struct expression *expression)
+{
+	struct span span = pieces_memory(d->memory, address, expression->size);
+
+	return span.size == expression->size
+		       ? read_number(span.bytes, span.size, expression->is_signed)
+		       : 0;
+}
+
+static const struct scope *scope_of(const struct decoder *d, const struct expression *expression)
+{
+	const struct scope *scope = d->scope;
+
+	for (unsigned int up = expression->up; up && scope; up--)
+		scope = scope->outer;
+	return scope;
+}
+
+static u64 read_field(struct decoder *d, const struct expression *expression)
+{
+	const struct scope *scope = scope_of(d, expression);
+
+	if (!scope || expression->constant + expression->size > scope->value.size)
+		return 0;
+	if (scope->memory != d->memory && scope->value.address)
+		return read_memory(d, scope->value.address + expression->constant, expression);
+	return read_number(scope->value.bytes + expression->constant, expression->size,
+			   expression->is_signed);
+}
+
+static u64 evaluate_at_entry(struct decoder *d, const struct expression *expression)
+{
+	struct pieces *memory = d->memory;
+
+	d->memory = &d->at_entry;
+
+	u64 result = evaluate(d, expression);
+
+	d->memory = memory;
+	return result;
+}
+
+static u64 take_from_budget(struct decoder *d, u64 wanted)
+{
+	u64 taken = MIN(wanted, d->budget);
+
+	d->budget -= taken;
+	return taken;
+}
+
+u64 evaluate(struct decoder *d, const struct expression *expression)
+{
+	switch (expression->kind) {
+	case EXPRESSION_CONSTANT:
+		return expression->constant;
+	case EXPRESSION_FIELD:
+		return read_field(d, expression);
+	case EXPRESSION_POINTEE:
+		return read_memory(d, evaluate(d, expression->left), expression);
+	case EXPRESSION_CALCULATE:
+		return fetch_calculate(expression->op, evaluate(d, expression->left),
+				       evaluate(d, expression->right));
+	case EXPRESSION_OLD:
+		return evaluate_at_entry(d, expression->left);
+	case EXPRESSION_TAKE:
+		return take_from_budget(d, evaluate(d, expression->left));
+	case EXPRESSION_SOCKET: {
+		const struct descriptor_info *info =
+			descriptor_info(d, (int)evaluate(d, expression->left));
+
+		return info ? (u64)info->family << 16 | info->protocol : 0;
+	}
+	case EXPRESSION_SIZE: {
+		const struct scope *scope = scope_of(d, expression);
+
+		return scope ? scope->value.size : 0;
+	}
+	case EXPRESSION_RESULT:
+		return call_result(d);
+	case EXPRESSION_OK:
+		return call_succeeded(d);
+	case EXPRESSION_VERBOSE:
+		return d->limits.verbose;
+	case EXPRESSION_STRING_LIMIT:
+		return d->limits.string_limit;
+	default:
+		return d->call ? d->call->entry->stack_pointer : 0;
+	}
+}

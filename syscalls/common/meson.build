@@ -1,0 +1,4 @@
+descriptions += files(
+  'basic.calls',
+  'time_types.calls',
+)

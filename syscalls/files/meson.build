@@ -1,0 +1,4 @@
+descriptions += files(
+  'open.calls',
+  'read_write.calls',
+)

@@ -1,0 +1,4 @@
+descriptions += files(
+  'exec.calls',
+  'signal_types.calls',
+)
