@@ -1,2 +1,4 @@
 descriptions += files(
+  'machine.calls',
+  'mapping.calls',
 )

@@ -1,2 +1,3 @@
 decoder_sources += files(
+  'packed.c',
 )
