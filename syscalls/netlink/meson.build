@@ -1,2 +1,4 @@
 descriptions += files(
+  'interface_names.calls',
+  'message.calls',
 )
