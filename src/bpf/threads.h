@@ -34,8 +34,12 @@ static __always_inline u8 *thread_flags(u32 tid)
 	u8 *table = bpf_map_lookup_elem(&threads, &first);
 	u64 index = thread_index(tid);
 
+	if (!table || !tid)
+		return NULL;
+	/* Older verifiers refuse the addition if the compiler moves it before the test. */
+	barrier_var(table);
 	barrier_var(index);
-	return table && tid ? table + (index & (THREAD_LIMIT - 1)) : NULL;
+	return table + (index & (THREAD_LIMIT - 1));
 }
 
 static __always_inline bool is_kernel_worker(struct task_struct *task)

@@ -45,7 +45,8 @@ struct capture {
 	u64 opened;
 	u64 swept;
 	u64 losses_noted;
-	pid_t command;
+	struct command *command; /* while it runs */
+	bool command_ended;
 	int interrupt;
 	u64 interrupted;
 	bool interrupt_passed_on;
@@ -90,18 +91,31 @@ bool capture_add_process(struct capture *capture, pid_t pid, struct error *error
 			      &capture->batch, error);
 }
 
-bool capture_add_command(struct capture *capture, pid_t pid, struct error *error)
+bool capture_add_command(struct capture *capture, struct command *command, struct error *error)
 {
-	capture->command = pid;
+	pid_t pid = command_pid(command);
+
+	capture->command = command;
 	capture->kernel.counters->command_pid = pid;
-	if (capture->options.scope == SCOPE_THREADS) {
-		mark_thread(&capture->kernel, pid, THREAD_TRACED | THREAD_AWAITS_EXEC);
-		return true;
-	}
-	mark_thread(&capture->kernel, pid, THREAD_AWAITS_EXEC);
+	mark_thread(&capture->kernel, pid,
+		    THREAD_AWAITS_EXEC |
+			    (capture->options.scope == SCOPE_THREADS ? THREAD_TRACED : 0));
 	capture->wakers[WAKE_COMMAND_EXIT].fd = (int)syscall(SYS_pidfd_open, pid, 0);
 	return capture->wakers[WAKE_COMMAND_EXIT].fd >= 0 ||
-	       FAIL(error, "cannot watch the command: %s", strerror(errno));
+	       FAIL(error, "cannot watch the command: %s; raise the limit (ulimit)",
+		    strerror(errno));
+}
+
+/* At once, as its orphans may be waiting for it to vanish. */
+static void reap_command(struct capture *capture)
+{
+	int status;
+
+	command_wait(capture->command, true, &status);
+	close(capture->wakers[WAKE_COMMAND_EXIT].fd);
+	capture->wakers[WAKE_COMMAND_EXIT] = (struct pollfd){ -1 };
+	capture->command = NULL;
+	capture->command_ended = true;
 }
 
 static bool has_stray_losses(struct capture *capture, u64 now)
@@ -155,18 +169,21 @@ static void note_interrupt(struct capture *capture, u64 now)
 /* The command gets the signal once: from spoor only if the sender did not reach it too. */
 static bool interrupt_has_run_its_course(struct capture *capture, u64 now)
 {
-	if (!capture->command)
+	if (!capture->command && !capture->command_ended)
 		return true;
-	if (now - capture->interrupted >= SIGNAL_SPREAD && !capture->interrupt_passed_on) {
+	if (capture->command && now - capture->interrupted >= SIGNAL_SPREAD &&
+	    !capture->interrupt_passed_on) {
 		capture->interrupt_passed_on = true;
 		if (!(capture->kernel.counters->command_signals >> (capture->interrupt - 1) & 1))
-			kill(capture->command, capture->interrupt);
+			kill(command_pid(capture->command), capture->interrupt);
 	}
 	return now - capture->interrupted >= GRACE_PERIOD;
 }
 
 static bool is_over(struct capture *capture, u64 now)
 {
+	if (capture->wakers[WAKE_COMMAND_EXIT].revents)
+		reap_command(capture);
 	if (capture->wakers[WAKE_INTERRUPT].revents)
 		note_interrupt(capture, now);
 	if (now - capture->swept > SWEEP_PERIOD) {

@@ -7,6 +7,7 @@
 #include "abi/ring.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "capture/command.h"
 
 struct capture_options {
 	const struct fetch_program *program;
@@ -32,7 +33,7 @@ void capture_close(struct capture *capture);
 
 /* Targets are added before the start. A command is traced from its execve on. */
 bool capture_add_process(struct capture *capture, pid_t pid, struct error *error);
-bool capture_add_command(struct capture *capture, pid_t pid, struct error *error);
+bool capture_add_command(struct capture *capture, struct command *command, struct error *error);
 
 /* It ends by itself when the targets are gone; in a wide scope, when the command is. */
 bool capture_start(struct capture *capture, struct error *error);

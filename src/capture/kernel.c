@@ -14,6 +14,7 @@
 
 #include "base/memory.h"
 #include "capture/kernel_features.h"
+#include "capture/kernel_types.h"
 #include "trace.skel.h"
 
 #define KB (1U << 10)
@@ -160,11 +161,29 @@ static bool refused(struct error *error, const char *action)
 	return false;
 }
 
+static bool load(struct kernel *kernel, struct settings *settings,
+		 const struct capture_options *options, struct kernel_types *types,
+		 struct error *error)
+{
+	struct bpf_object_open_opts open_options = { .sz = sizeof(open_options),
+						     .btf_custom_path = kernel_types_open(types) };
+
+	kernel->skeleton = trace_bpf__open_opts(&open_options);
+	if (!kernel->skeleton)
+		return refused(error, "open the BPF programs");
+	if (!kernel_types_fill(types, bpf_object__btf(kernel->skeleton->obj), error))
+		return false;
+
+	u32 cpus = number_online_cpus(kernel->skeleton->bss->ring_of_cpu);
+
+	choose_sizes(settings, options, cpus);
+	configure(kernel->skeleton, settings, options->program, cpus);
+	return !trace_bpf__load(kernel->skeleton) || refused(error, "load the BPF programs");
+}
+
 bool kernel_open(struct kernel *kernel, const struct capture_options *options, struct error *error)
 {
 	const struct fetch_program *program = options->program;
-	struct bpf_object_open_opts open_options = { .sz = sizeof(open_options),
-						     .btf_custom_path = custom_btf_path() };
 	struct settings settings = {
 		.scope = options->scope,
 		.follow = options->follow,
@@ -182,16 +201,13 @@ bool kernel_open(struct kernel *kernel, const struct capture_options *options, s
 		return false;
 	if (!probe_kernel(&settings, error))
 		return false;
-	kernel->skeleton = trace_bpf__open_opts(&open_options);
-	if (!kernel->skeleton)
-		return refused(error, "open the BPF programs");
 
-	u32 cpus = number_online_cpus(kernel->skeleton->bss->ring_of_cpu);
+	struct kernel_types types;
+	bool loaded = load(kernel, &settings, options, &types, error);
 
-	choose_sizes(&settings, options, cpus);
-	configure(kernel->skeleton, &settings, program, cpus);
-	if (trace_bpf__load(kernel->skeleton))
-		return refused(error, "load the BPF programs");
+	kernel_types_close(&types);
+	if (!loaded)
+		return false;
 	if (!share_memory(kernel, &settings, program))
 		return refused(error, "map the rings");
 	return !trace_bpf__attach(kernel->skeleton) || refused(error, "attach the BPF programs");

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/kernel_types.h"
 #include "identify.skel.h"
 
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
 
 static int print_from_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
@@ -22,6 +22,9 @@ static int print_from_libbpf(enum libbpf_print_level level, const char *format, 
 
 void explain_bpf_failure(struct error *error, const char *action, int code)
 {
+	char reason[128];
+
+	libbpf_strerror(code, reason, sizeof(reason));
 	if (code == EPERM)
 		error_set(
 			error,
@@ -29,19 +32,12 @@ void explain_bpf_failure(struct error *error, const char *action, int code)
 			action);
 	else if (code == ENOMEM || code == EMFILE)
 		error_set(error, "cannot %s: %s; raise the limit, or try a smaller --ring-size",
-			  action, strerror(code));
+			  action, reason);
 	else
 		error_set(
 			error,
 			"cannot %s: %s; spoor needs Linux 6.1 or newer with BPF tracing (SPOOR_DEBUG=1 shows more)",
-			action, strerror(code));
-}
-
-const char *custom_btf_path(void)
-{
-	const char *path = getenv("SPOOR_BTF");
-
-	return path && *path ? path : NULL;
+			action, reason);
 }
 
 /* Returns 0 or the kernel's error. */
@@ -66,27 +62,28 @@ static bool identify_pid_namespace(struct settings *settings, struct error *erro
 	if (!stat("/proc/self/ns/pid", &status) && status.st_ino == INITIAL_PID_NAMESPACE)
 		return true;
 
+	struct kernel_types types;
 	struct bpf_object_open_opts options = { .sz = sizeof(options),
-						.btf_custom_path = custom_btf_path() };
+						.btf_custom_path = kernel_types_open(&types) };
 	struct bpf_test_run_opts run = { .sz = sizeof(run) };
 	struct identify_bpf *skeleton = identify_bpf__open_opts(&options);
-	bool ok = skeleton && !identify_bpf__load(skeleton) &&
-		  !bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.identify), &run);
+	bool ok = !skeleton || kernel_types_fill(&types, bpf_object__btf(skeleton->obj), error);
 
-	if (ok) {
+	if (ok && skeleton && !identify_bpf__load(skeleton) &&
+	    !bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.identify), &run)) {
 		settings->pid_level = skeleton->bss->level;
 		settings->pid_namespace = skeleton->bss->address;
-	} else {
+	} else if (ok) {
 		explain_bpf_failure(error, "identify the PID namespace with BPF", errno);
+		ok = false;
 	}
 	identify_bpf__destroy(skeleton);
+	kernel_types_close(&types);
 	return ok;
 }
 
 bool probe_kernel(struct settings *settings, struct error *error)
 {
-	const char *btf = custom_btf_path() ?: KERNEL_BTF;
-
 	libbpf_set_print(print_from_libbpf);
 	settings->may_fault = !try_empty_hook(BPF_F_SLEEPABLE);
 
@@ -96,12 +93,7 @@ bool probe_kernel(struct settings *settings, struct error *error)
 		explain_bpf_failure(error, "load BPF programs", refusal);
 		return false;
 	}
-	if (access(btf, R_OK))
-		return FAIL(
-			error,
-			"the kernel has no BTF type information (%s: %s); mount /sys, or boot a kernel built with CONFIG_DEBUG_INFO_BTF=y",
-			btf, strerror(errno));
-	return identify_pid_namespace(settings, error);
+	return kernel_types_check(error) && identify_pid_namespace(settings, error);
 }
 
 u32 number_online_cpus(u16 index_of_cpu[CPU_LIMIT])

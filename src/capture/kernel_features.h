@@ -7,9 +7,6 @@
 /* Sets may_fault and the PID namespace. Fails if BPF cannot be used at all. */
 bool probe_kernel(struct settings *settings, struct error *error);
 
-/* NULL unless the user has named a file of kernel types. */
-const char *custom_btf_path(void);
-
 /* Explains a refusal of the kernel or of libbpf. */
 void explain_bpf_failure(struct error *error, const char *action, int code);
 
