@@ -193,10 +193,8 @@ static bool is_over(struct capture *capture, u64 now)
 		if (capture->options.scope == SCOPE_THREADS)
 			unmark_vanished_threads(&capture->kernel);
 	}
-	return capture->wakers[WAKE_STOP].revents || capture->wakers[WAKE_COMMAND_EXIT].revents ||
-	       (capture->interrupt && interrupt_has_run_its_course(capture, now)) ||
-	       (capture->options.scope == SCOPE_THREADS &&
-		__atomic_load_n(&capture->kernel.counters->live_threads, __ATOMIC_ACQUIRE) <= 0);
+	return capture->wakers[WAKE_STOP].revents || !capture_has_targets(capture) ||
+	       (capture->interrupt && interrupt_has_run_its_course(capture, now));
 }
 
 /* The rings must be emptied on time however busy the targets keep the machine. */
@@ -262,11 +260,11 @@ int capture_interrupt(const struct capture *capture)
 	return capture->interrupt;
 }
 
-bool capture_left_targets(const struct capture *capture)
+bool capture_has_targets(const struct capture *capture)
 {
-	return capture->options.scope == SCOPE_THREADS
-		       ? capture->kernel.counters->live_threads > 0
-		       : !capture->wakers[WAKE_COMMAND_EXIT].revents;
+	if (capture->options.scope != SCOPE_THREADS)
+		return !capture->command_ended;
+	return __atomic_load_n(&capture->kernel.counters->live_threads, __ATOMIC_ACQUIRE) > 0;
 }
 
 void capture_add_totals(const struct capture *capture, struct call_totals *totals)

@@ -50,7 +50,7 @@ void capture_stop(struct capture *capture);
 int capture_interrupt(const struct capture *capture);
 
 /* Whether it ended before the targets did. */
-bool capture_left_targets(const struct capture *capture);
+bool capture_has_targets(const struct capture *capture);
 
 /* Adds what was counted in the kernel to CALL_TOTALS_COUNT totals. */
 void capture_add_totals(const struct capture *capture, struct call_totals *totals);

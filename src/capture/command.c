@@ -33,6 +33,8 @@ struct command {
 	char *path;
 	const char *user;
 	pid_t pid;
+	bool ended;
+	int status;
 	int gate;
 	struct failure *failure;
 };
@@ -188,7 +190,11 @@ void command_release(struct command *command)
 
 bool command_wait(struct command *command, bool block, int *status)
 {
-	return waitpid(command->pid, status, block ? 0 : WNOHANG) == command->pid;
+	if (!command->ended)
+		command->ended = waitpid(command->pid, &command->status, block ? 0 : WNOHANG) ==
+				 command->pid;
+	*status = command->status;
+	return command->ended;
 }
 
 bool command_check(const struct command *command, struct error *error)

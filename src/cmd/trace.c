@@ -198,8 +198,7 @@ static bool start(struct trace *trace, struct error *error)
 		if (!capture_add_process(trace->capture, options->pids[i], error))
 			return false;
 	}
-	if (trace->command &&
-	    !capture_add_command(trace->capture, command_pid(trace->command), error))
+	if (trace->command && !capture_add_command(trace->capture, trace->command, error))
 		return false;
 	/* Opened last, so that a run that cannot start leaves an old trace whole. */
 	if (!open_output(trace, error) || !capture_start(trace->capture, error))
@@ -316,7 +315,7 @@ int run_trace(int argc, char **argv)
 		follow(&trace);
 		ok = close_output(&trace, true);
 		status = await_command(&trace, capture_interrupt(trace.capture),
-				       capture_left_targets(trace.capture));
+				       capture_has_targets(trace.capture));
 		report_losses(&trace);
 	}
 
