@@ -1,2 +1,5 @@
 descriptions += files(
+  'address_parts.calls',
+  'addresses.calls',
+  'protocols.calls',
 )

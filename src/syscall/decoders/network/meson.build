@@ -1,2 +1,5 @@
 decoder_sources += files(
+  'address_parts.c',
+  'addresses.c',
+  'interface_name.c',
 )

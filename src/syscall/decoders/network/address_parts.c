@@ -1,0 +1,149 @@
+/* Ports, hosts and interfaces. Each has a raw form and a spelled one, and -X chooses. */
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "syscall/decoder.h"
+#include "syscall/decoders/network/interface_name.h"
+
+#define LINK_ADDRESS_LIMIT 32
+
+typedef void speller(struct decoder *d, struct value value);
+
+static bool shows_raw(const struct decoder *d)
+{
+	return d->out->for_people && d->out->constants != CONSTANTS_NAMED;
+}
+
+static void spell_in_comment(struct decoder *d, struct value value, speller *spell)
+{
+	if (d->out->constants != CONSTANTS_BOTH)
+		return;
+	write_begin(d->out, GROUP_COMMENT);
+	d->out->constants = CONSTANTS_NAMED;
+	spell(d, value);
+	d->out->constants = CONSTANTS_BOTH;
+	write_end(d->out);
+}
+
+static void write_bytes_or_spelling(struct decoder *d, struct value value, speller *spell)
+{
+	if (!shows_raw(d))
+		return spell(d, value);
+	write_string(d->out, value.bytes, value.size, STRING_HEX);
+	spell_in_comment(d, value, spell);
+}
+
+void decode_network_order(struct decoder *d, struct value value)
+{
+	write_bytes_or_spelling(d, value, decode_value);
+}
+
+static void write_host(struct decoder *d, int family, const void *bytes)
+{
+	char text[INET6_ADDRSTRLEN] = "";
+
+	inet_ntop(family, bytes, text, sizeof(text));
+	write_string(d->out, text, strlen(text), 0);
+}
+
+static void spell_in_address(struct decoder *d, struct value value)
+{
+	write_begin_labelled(d->out, GROUP_WRAPPER, "inet_addr");
+	write_host(d, AF_INET, value.bytes);
+	write_end(d->out);
+}
+
+void decode_in_address(struct decoder *d, struct value value)
+{
+	if (value.size < sizeof(struct in_addr))
+		return write_string(d->out, value.bytes, value.size, STRING_HEX);
+	value.size = sizeof(struct in_addr);
+	write_bytes_or_spelling(d, value, spell_in_address);
+}
+
+static void write_inet_pton(struct decoder *d, struct value value, const char *destination)
+{
+	write_begin_labelled(d->out, GROUP_CALL, "inet_pton");
+	write_word(d->out, "AF_INET6");
+	write_host(d, AF_INET6, value.bytes);
+	if (destination)
+		write_wordf(d->out, "&%s", destination);
+	write_end(d->out);
+}
+
+static void spell_in6_address(struct decoder *d, struct value value)
+{
+	write_inet_pton(d, value, NULL);
+}
+
+static const char *quiet_member_at(const struct member *member, const u8 *start, const u8 *place)
+{
+	const char *name = NULL;
+
+	for (; !name && member && member->kind != MEMBER_END; member++) {
+		if (member->options & MEMBER_QUIET && member->type->decoder == decode_in6_address &&
+		    start + member->offset == place)
+			return member->name;
+		name = quiet_member_at(member->then, start, place)
+			       ?: quiet_member_at(member->otherwise, start, place);
+		for (u32 i = 0; !name && i < member->arm_count; i++)
+			name = quiet_member_at(member->arms[i].members, start, place);
+	}
+	return name;
+}
+
+/* The spelled form has the member's name inside it, so text has not had the name yet. */
+void decode_in6_address(struct decoder *d, struct value value)
+{
+	const struct scope *scope = d->scope;
+	const char *name =
+		scope ? quiet_member_at(scope->value.type->members, scope->value.bytes, value.bytes)
+		      : NULL;
+
+	if (value.size < sizeof(struct in6_addr))
+		return write_string(d->out, value.bytes, value.size, STRING_HEX);
+	value.size = sizeof(struct in6_addr);
+	if (!d->out->for_people)
+		return write_host(d, AF_INET6, value.bytes);
+	if (!shows_raw(d))
+		return write_inet_pton(d, value, name);
+	if (name)
+		write_field(d->out, name);
+	write_bytes_or_spelling(d, value, spell_in6_address);
+}
+
+static void spell_ifindex(struct decoder *d, struct value value)
+{
+	const char *name = interface_name(value_number(value)) ?: "";
+
+	write_begin_labelled(d->out, GROUP_WRAPPER, "if_nametoindex");
+	write_string(d->out, name, strlen(name), 0);
+	write_end(d->out);
+}
+
+void decode_ifindex(struct decoder *d, struct value value)
+{
+	if (!d->out->for_people || !interface_name(value_number(value)))
+		return decode_value(d, value);
+	if (!shows_raw(d))
+		return spell_ifindex(d, value);
+	decode_value(d, value);
+	spell_in_comment(d, value, spell_ifindex);
+}
+
+static void spell_link_address(struct decoder *d, struct value value)
+{
+	char text[3 * LINK_ADDRESS_LIMIT + 1] = "";
+
+	for (size_t i = 0; i < value.size; i++)
+		snprintf(text + 3 * i, sizeof(text) - 3 * i, ":%02x", value.bytes[i]);
+	write_word(d->out, text + 1);
+}
+
+void decode_link_address(struct decoder *d, struct value value)
+{
+	if (!value.size || value.size > LINK_ADDRESS_LIMIT)
+		return write_string(d->out, value.bytes, value.size, STRING_HEX);
+	write_bytes_or_spelling(d, value, spell_link_address);
+}
