@@ -1,4 +1,15 @@
 descriptions += files(
+  'attributes.calls',
+  'directory.calls',
+  'fcntl.calls',
+  'handles.calls',
+  'names.calls',
+  'notify.calls',
   'open.calls',
+  'permissions.calls',
   'read_write.calls',
+  'stat.calls',
+  'statfs.calls',
+  'storage.calls',
+  'times.calls',
 )

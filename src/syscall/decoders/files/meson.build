@@ -1,2 +1,6 @@
 decoder_sources += files(
+  'directory.c',
+  'handles.c',
+  'status.c',
+  'times.c',
 )
