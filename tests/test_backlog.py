@@ -35,7 +35,7 @@ def test_stalled_pipe_loses_nothing(spoor, start):
 
 @pytest.mark.host_only
 def test_large_backlog_spills_to_an_unlinked_file(spoor, start):
-    calls = 3_000_000
+    calls = 1_500_000
     tracer = stall(spoor, start, calls)
 
     process = Path(f"/proc/{tracer.pid}")

@@ -12,8 +12,12 @@ static int first_call(void *label)
 int main(int argc, char **argv)
 {
 	static char stack[16 * PAGE] __attribute__((aligned(16)));
+	sigset_t all;
 
 	REQUIRE(argc == 2);
+	/* Under ptrace, an earlier child's SIGCHLD would restart some of the forks. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
 	for (int i = 0; i < atoi(argv[1]); i++) {
 		if (syscall(SYS_fork) == 0)
 			_exit(first_call("forked"));

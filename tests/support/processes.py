@@ -11,7 +11,7 @@ from pathlib import Path
 from support.locations import IN_GUEST
 
 # Only a hang should reach this, even on a busy machine.
-TIMEOUT = 240 if IN_GUEST else 60
+TIMEOUT = 120 if IN_GUEST else 60
 
 
 def wait_until(condition, description):
