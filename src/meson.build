@@ -21,6 +21,7 @@ sources = files(
   'capture/proc.c',
   'capture/process_fetch.c',
   'event/names.c',
+  'event/operations.c',
   'event/pieces.c',
   'event/timeline.c',
   'event/writer.c',

@@ -19,7 +19,7 @@ def resolve_all(descriptions: syntax.Descriptions, numbers: Path,
         resolver = Resolver(descriptions, abi, compiler)
         calls = [resolver.call(call) for call in read_numbers(numbers, column)]
         abis.append(tables.Abi(abi.name, abi.long_size, calls, resolver.named_types()))
-    known = {call.name for abi in abis for call in abi.calls}
+    known = {call.described_as for abi in abis for call in abi.calls}
     for (name, _), call in descriptions.calls.items():
         if name not in known:
             raise DescriptionError(call.place, f"{name} is not in {numbers}")

@@ -8,6 +8,7 @@ from .tokens import DescriptionError, Place, Tokens
 
 ABI_NAMES = ("x86_64", "i386")
 OPTIONS = ("nul", "trim", "hex", "path", "data", "whole", "full", "counted")
+MEMBER_OPTIONS = ("hidden", "quiet", "nonzero")
 
 # What each built-in takes first: t is a type, s a string, n a name. Expressions and options follow.
 BUILT_INS = {"chars": "", "array": "t", "list": "t", "bitset": "t", "sized": "t", "changed": "t",
@@ -103,7 +104,7 @@ def parse_if(tokens: Tokens, place: Place) -> Member:
 
 
 def parse_value(tokens: Tokens, member: Member) -> Member:
-    while tokens.peek().text in ("hidden", "quiet") and tokens.peek(1).kind in ("name", "string"):
+    while tokens.peek().text in MEMBER_OPTIONS and tokens.peek(1).kind in ("name", "string"):
         member.options.append(tokens.name())
     member.name = tokens.optional_string() or tokens.name()
     if tokens.accept("@"):

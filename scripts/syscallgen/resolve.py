@@ -14,6 +14,7 @@ from .tokens import DescriptionError, Place
 
 REGISTER_SIZE = 8
 REGISTER_COUNT = 6
+FIRST_SLOTS = {"": 0, "socketcall": 512, "ipc": 544, "uring": 576}  # as in src/abi/fetch.h
 DIRECTIONS = {None: "INHERITED", "in": "IN", "out": "OUT", "inout": "BOTH"}
 Arms = list[tuple[int, int, list[Member]]]
 
@@ -24,6 +25,7 @@ class Layout:
 
     c_type: str | None = None
     in_registers: bool = False
+    register_size: int = 8
     end: int = 0
     alignment: int = 1
 
@@ -75,7 +77,7 @@ class Resolver:
             if isinstance(node.position, int):
                 layout.end = node.position * REGISTER_SIZE
             field.offset = layout.end
-            field.in_two_registers = shape.size > self.abi.long_size
+            field.in_two_registers = shape.size > layout.register_size
             layout.end += REGISTER_SIZE * (1 + field.in_two_registers)
             if layout.end > REGISTER_SIZE * REGISTER_COUNT or "SCALAR" not in shape.options:
                 raise DescriptionError(node.place, f"'{node.name}' does not fit a register")
@@ -179,9 +181,10 @@ class Resolver:
 
     def call(self, call: tables.Call) -> tables.Call:
         calls = self.descriptions.calls
-        node = calls.get((call.name, self.abi.name)) or calls.get((call.name, None))
+        node = calls.get((call.described_as, self.abi.name)) or calls.get((call.described_as, None))
         if node:
-            members = self.block(node.members, Scope(), Layout(in_registers=True))
+            size = REGISTER_SIZE if call.number >= FIRST_SLOTS["uring"] else self.abi.long_size
+            members = self.block(node.members, Scope(), Layout(None, True, size))
             call.arguments = Type("STRUCT", members=members)
             call.signature = signature(node.members)
             call.decoder = node.decoder
@@ -212,5 +215,8 @@ def read_numbers(path: Path, column: int) -> list[tables.Call]:
         words = line.split("#")[0].split()
         if words and words[1 + column] != "-":
             number, register_count = map(int, words[1 + column].split("/"))
-            calls.append(tables.Call(words[0], number, register_count, words[3:]))
+            group, _, name = words[0].rpartition(".")
+            described_as = f"{group}_{name}" if group in ("ipc", "uring") else name
+            calls.append(tables.Call(name, described_as, FIRST_SLOTS[group] + number,
+                                     register_count, words[3:]))
     return calls

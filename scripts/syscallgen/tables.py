@@ -68,6 +68,7 @@ class Member:
 @dataclass(eq=False)
 class Call:
     name: str
+    described_as: str
     number: int
     register_count: int
     classes: list[str]

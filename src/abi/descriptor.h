@@ -1,11 +1,16 @@
 /* What a descriptor referred to at the moment of a call. */
 #pragma once
 
+#include <linux/magic.h>
+
 #include "abi/integers.h"
 
 #define DESCRIPTOR_NAME_SIZE 256
 #define DESCRIPTOR_CWD (-100) /* AT_FDCWD */
 #define UNIX_PATH_SIZE 108
+
+/* Debian 12's headers lack it. */
+#define PIDFS_MAGIC 0x50494446
 
 enum descriptor_depth {
 	DESCRIBE_KIND,	 /* struct descriptor_info alone */
@@ -32,7 +37,6 @@ struct descriptor_info {
 };
 
 struct descriptor_detail {
-	char protocol_name[32];
 	union {
 		struct {
 			u8 local[16];
@@ -46,10 +50,7 @@ struct descriptor_detail {
 			u32 path_size;
 			char path[UNIX_PATH_SIZE];
 		} local;
-		struct {
-			u32 port;
-			u32 bound;
-		} netlink;
+		u32 netlink_port;
 		struct {
 			u64 count;
 			u32 id;

@@ -65,17 +65,31 @@ struct fetch_step {
 	u64 constant;
 };
 
-/* The last slot of a table stands for all higher numbers. */
-#define CALL_SLOTS 512
+/*
+ * A table of calls has the system calls by number, with the last slot for all higher numbers; then
+ * what i386's socketcall and ipc stand for, by their first argument; then io_uring's operations.
+ */
+#define SYSCALL_SLOTS 512
+#define SUBCALL_SLOTS 32
+#define SOCKETCALL_FIRST_SLOT SYSCALL_SLOTS
+#define IPC_FIRST_SLOT (SOCKETCALL_FIRST_SLOT + SUBCALL_SLOTS)
+#define URING_FIRST_SLOT (IPC_FIRST_SLOT + SUBCALL_SLOTS)
+#define URING_SLOTS 128
+#define CALL_SLOTS (URING_FIRST_SLOT + URING_SLOTS)
+
+#define I386_SOCKETCALL 102
+#define I386_IPC 117
 
 enum call_action {
 	CALL_SELECTED = 1,
 	CALL_EXECS = 2,
 	CALL_EXECS_AT = 4, /* with a directory before the path */
+	CALL_KNOWN = 8,
 };
 
 struct call_plans {
-	u32 actions;
+	u16 actions;
+	u16 argument_count;
 	u32 entry;
 	u32 success;
 	u32 failure;
@@ -83,7 +97,7 @@ struct call_plans {
 
 static inline u32 call_slot(u64 number)
 {
-	return number < CALL_SLOTS ? number : CALL_SLOTS - 1;
+	return number < SYSCALL_SLOTS ? number : SYSCALL_SLOTS - 1;
 }
 
 static inline bool result_is_error(s64 result)
@@ -97,6 +111,7 @@ struct fetch_program {
 	struct fetch_step *steps;
 	u32 step_count;
 	u32 piece_limit; /* no step copies more */
+	u32 traces_uring : 1;
 	u32 describes_descriptors : 1;
 	u32 describes_paths : 1;
 	u32 describes_details : 1;

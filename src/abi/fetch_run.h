@@ -74,7 +74,8 @@ FETCH_INLINE long fetch_at_once(struct piece *piece, u32 op, u64 wanted)
 	/* The primitive ends a long string with a NUL of its own, which must not be kept. */
 	long size = fetch_read_string(piece + 1, fetch_bound_size(wanted + 1), piece->key);
 
-	return size > (long)wanted ? (long)wanted : size;
+	/* Older kernels do not count the NUL of an empty string. */
+	return size > (long)wanted ? (long)wanted : size ?: 1;
 }
 
 FETCH_INLINE u32 fetch_copy(struct fetch_state *state, u8 *buffer, const struct fetch_step *step)

@@ -26,6 +26,8 @@ enum record_kind {
 	RECORD_SIGNAL,
 	RECORD_LOSS,
 	RECORD_ATTACH,
+	RECORD_URING_SUBMIT,   /* a struct entry_record */
+	RECORD_URING_COMPLETE, /* a struct return_record, with a PIECE_OPERATION */
 };
 
 struct record {
@@ -52,11 +54,18 @@ enum entry_flags {
 	ENTRY_DELAYED = 16, /* held back until the call proved slow; see PIECE_START_TIME */
 };
 
-/* Pieces follow. */
+/* In the first argument of an io_uring operation: this is a registered file's index. */
+#define URING_FIXED_FILE (1ULL << 32)
+
+/*
+ * Pieces follow. For an io_uring operation, `number` identifies it until it completes, the stack
+ * pointer is its addr3, and the instruction pointer its user data.
+ */
 struct entry_record {
 	struct task_record task;
 	u32 number;
-	u32 abi;
+	u16 abi;
+	u16 slot; /* in the ABI's table of calls; see abi/fetch.h */
 	u64 args[CALL_ARG_COUNT];
 	u64 stack_pointer;
 	u64 instruction_pointer;
@@ -64,6 +73,7 @@ struct entry_record {
 
 enum return_flags {
 	RETURN_DYING = 1, /* the thread has been killed, and will never see this result */
+	RETURN_MORE = 2,  /* the operation will complete again */
 };
 
 /* Belongs to the thread's latest entry. Pieces follow. */
@@ -77,6 +87,7 @@ enum piece_kind {
 	PIECE_DESCRIPTOR,	 /* key: the descriptor; see abi/descriptor.h */
 	PIECE_DESCRIPTOR_DETAIL, /* likewise */
 	PIECE_CPU_TIME,		 /* key: the nanoseconds that the call spent on a CPU */
+	PIECE_OPERATION,	 /* key: the number of the submission */
 	PIECE_START_TIME,	 /* key: when the call began */
 };
 

@@ -78,9 +78,10 @@ struct settings {
 	u32 pid_level;	   /* the depth of spoor's PID namespace */
 	u64 pid_namespace; /* its kernel address */
 	u64 cgroup_id;
-	u64 shortest_call; /* in nanoseconds; faster calls are not recorded */
-	u64 signals;	   /* bit n - 1 selects signal n */
-	bool may_fault;	   /* the call hooks are sleepable */
+	u64 shortest_call;	      /* in nanoseconds; faster calls are not recorded */
+	u64 signals;		      /* bit n - 1 selects signal n */
+	bool may_fault;		      /* the call hooks are sleepable */
+	bool uring_passes_completion; /* its hook gets the entry, not three of its fields */
 	bool counts_only;
 	bool measures_cpu_time;
 	bool describes_descriptors;

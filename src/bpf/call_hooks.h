@@ -16,12 +16,41 @@ static __always_inline u32 abi_of(struct task_struct *task)
 	return task->thread_info.status & TS_COMPAT ? ABI_I386 : ABI_X86_64;
 }
 
-static __always_inline const struct call_plans *plans_of(u32 abi, u32 number)
+static __always_inline const struct call_plans *plans_of(u32 abi, u64 slot)
 {
-	u64 slot = call_slot(number);
-
 	barrier_var(slot);
-	return &call_plans[abi & 1][slot & (CALL_SLOTS - 1)];
+	return &call_plans[abi & 1][slot < CALL_SLOTS ? slot : SYSCALL_SLOTS - 1];
+}
+
+static __always_inline u32 slot_of(u32 abi, u32 number, const struct pt_regs *regs)
+{
+	if (abi != ABI_I386 || (number != I386_SOCKETCALL && number != I386_IPC))
+		return call_slot(number);
+
+	/* The upper half of ipc's first argument is a version. */
+	u32 subcall = number == I386_IPC ? (u16)regs->bx : (u32)regs->bx;
+	u32 slot = (number == I386_IPC ? IPC_FIRST_SLOT : SOCKETCALL_FIRST_SLOT) + subcall;
+
+	return subcall < SUBCALL_SLOTS && plans_of(abi, slot)->actions & CALL_KNOWN ? slot : number;
+}
+
+/* socketcall has its arguments in memory. If they cannot be read, it is shown as itself. */
+__noinline int read_socketcall_arguments(struct call *call)
+{
+	if (!call)
+		return 0;
+
+	u32 words[CALL_ARG_COUNT] = {};
+	u64 size = plans_of(ABI_I386, call->slot)->argument_count * sizeof(u32);
+
+	barrier_var(size);
+	if (size > sizeof(words) || fetch_read(words, size, call->args[1])) {
+		call->slot = I386_SOCKETCALL;
+		return 0;
+	}
+	for (int i = 0; i < CALL_ARG_COUNT; i++)
+		call->args[i] = words[i];
+	return 0;
 }
 
 static __always_inline void read_registers(struct call *call, const struct pt_regs *regs)
@@ -33,7 +62,8 @@ static __always_inline void read_registers(struct call *call, const struct pt_re
 		call->args[3] = (u32)regs->si;
 		call->args[4] = (u32)regs->di;
 		call->args[5] = (u32)regs->bp;
-		barrier();
+		if (call->slot >= SOCKETCALL_FIRST_SLOT && call->slot < IPC_FIRST_SLOT)
+			read_socketcall_arguments(call);
 	} else {
 		call->args[0] = regs->di;
 		call->args[1] = regs->si;
@@ -42,6 +72,7 @@ static __always_inline void read_registers(struct call *call, const struct pt_re
 		call->args[4] = regs->r8;
 		call->args[5] = regs->r9;
 	}
+	call->plan = plans_of(call->abi, call->slot)->entry;
 	call->stack_pointer = regs->sp;
 	call->instruction_pointer = regs->ip;
 }
@@ -51,7 +82,7 @@ static __always_inline u32 begin_call(struct call *call, u32 flags)
 {
 	flags &= ~(THREAD_CALL_MASK | THREAD_AWAITS_EXEC);
 	if (timing_is_on()) {
-		if (!timing_start(call->abi, call_slot(call->number)))
+		if (!timing_start(call->abi, call->slot))
 			goto lost;
 		flags |= THREAD_CALL_TIMED;
 		if (settings.counts_only)
@@ -87,12 +118,15 @@ static __always_inline u32 end_timing(struct call *call, struct task_struct *tas
 
 	u64 duration = bpf_ktime_get_ns() - timing->entered;
 
-	call->cpu_time = duration - timing->off_cpu;
+	u64 cpu_time = duration - timing->off_cpu;
+
+	if (settings.measures_cpu_time)
+		call->extra = (struct piece){ cpu_time, .kind = PIECE_CPU_TIME };
 	if (duration < settings.shortest_call)
 		return flags;
 	if (settings.counts_only) {
 		if (!(call->flags & RETURN_DYING))
-			timing_count(timing, settings.measures_cpu_time ? call->cpu_time : duration,
+			timing_count(timing, settings.measures_cpu_time ? cpu_time : duration,
 				     result_is_error(call->result));
 	} else if (settings.shortest_call && timing->held_size) {
 		flags |= record_held_entry(timing) ? THREAD_CALL_RECORDED
@@ -107,9 +141,11 @@ int on_call_entry(u64 *context)
 	struct task_struct *task = bpf_get_current_task_btf();
 	u32 abi = abi_of(task);
 	u32 number = context[1];
-	const struct call_plans *plans = plans_of(abi, number);
+	const struct pt_regs *regs = (struct pt_regs *)context[0];
+	u32 slot = slot_of(abi, number, regs);
+	const struct call_plans *plans = plans_of(abi, slot);
 
-	if (!plans->actions)
+	if (!(plans->actions & (CALL_SELECTED | CALL_EXECS)))
 		return 0;
 
 	u32 tid = tid_of(task);
@@ -128,9 +164,9 @@ int on_call_entry(u64 *context)
 	if (!(plans->actions & CALL_SELECTED))
 		return 0;
 
-	struct call call = { .number = number, .abi = abi, .tid = tid, .plan = plans->entry };
+	struct call call = { .number = number, .abi = abi, .slot = slot, .tid = tid };
 
-	read_registers(&call, (struct pt_regs *)context[0]);
+	read_registers(&call, regs);
 	*flags = begin_call(&call, *flags);
 	return 0;
 }
@@ -149,15 +185,15 @@ int on_call_exit(u64 *context)
 	u32 flags = *place;
 	u32 abi = abi_of(task);
 	u32 number = regs->orig_ax;
-	const struct call_plans *plans = plans_of(abi, number);
+	u32 slot = slot_of(abi, number, regs);
 	bool unseen = !(flags & THREAD_CALL_MASK);
 
 	/* sigreturn leaves -1 for a number. */
-	if (unseen && (!(plans->actions & CALL_SELECTED) || number == -1U ||
+	if (unseen && (!(plans_of(abi, slot)->actions & CALL_SELECTED) || number == -1U ||
 		       flags & THREAD_AWAITS_EXEC || !is_target(task, flags)))
 		return 0;
 
-	struct call call = { .number = number, .abi = abi, .tid = tid, .plan = plans->entry };
+	struct call call = { .number = number, .abi = abi, .slot = slot, .tid = tid };
 
 	read_registers(&call, regs);
 	if (unseen) {
@@ -177,6 +213,8 @@ int on_call_exit(u64 *context)
 	if (timing_is_on() && flags & THREAD_CALL_TIMED)
 		flags = end_timing(&call, task, flags);
 	if (!settings.counts_only && flags & THREAD_CALL_RECORDED) {
+		const struct call_plans *plans = plans_of(abi, call.slot);
+
 		call.kind = RECORD_CALL_EXIT;
 		call.hold = false;
 		call.plan = result_is_error(call.result) ? plans->failure : plans->success;

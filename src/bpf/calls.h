@@ -24,10 +24,11 @@ struct call {
 	u64 stack_pointer;
 	u64 instruction_pointer;
 	s64 result;
-	u64 cpu_time;
+	struct piece extra; /* goes into the exit's record if it has a kind */
 	u64 fault_address;
 	u32 number;
-	u32 abi;
+	u16 abi;
+	u16 slot;
 	u32 tid;
 	u32 plan;
 	u32 bad_addresses; /* faults that touching the page did not cure */
@@ -69,6 +70,11 @@ static __always_inline void run_plan(struct ring *ring, const struct call *call,
 	bpf_loop(TURN_LIMIT, take_turn, &ring, 0);
 }
 
+static __always_inline bool is_entry(const struct call *call)
+{
+	return call->kind == RECORD_CALL_ENTRY || call->kind == RECORD_URING_SUBMIT;
+}
+
 /* Returns the size of the record's fixed part. */
 static __always_inline u32 write_fixed_part(struct record *record, const struct call *call)
 {
@@ -77,12 +83,13 @@ static __always_inline u32 write_fixed_part(struct record *record, const struct 
 	record->kind = call->kind;
 	record->flags = call->flags;
 	record->time = bpf_ktime_get_ns();
-	if (call->kind == RECORD_CALL_ENTRY) {
+	if (is_entry(call)) {
 		struct entry_record *entry = (struct entry_record *)record;
 
 		describe_task(&entry->task, task, call->tid);
 		entry->number = call->number;
 		entry->abi = call->abi;
+		entry->slot = call->slot;
 		__builtin_memcpy(entry->args, call->args, sizeof(call->args));
 		entry->stack_pointer = call->stack_pointer;
 		entry->instruction_pointer = call->instruction_pointer;
@@ -94,9 +101,9 @@ static __always_inline u32 write_fixed_part(struct record *record, const struct 
 	record->pid = pid_of(task);
 	record->tid = call->tid;
 	exit->result = call->result;
-	if (!settings.measures_cpu_time)
+	if (!call->extra.kind)
 		return sizeof(*exit);
-	*(struct piece *)(exit + 1) = (struct piece){ call->cpu_time, .kind = PIECE_CPU_TIME };
+	*(struct piece *)(exit + 1) = call->extra;
 	return sizeof(*exit) + sizeof(struct piece);
 }
 
@@ -120,13 +127,15 @@ static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 c
 			 start + (crowded ? room : settings.record_limit));
 		if (state->out_of_room && crowded)
 			return OUTCOME_LOST;
-		if (settings.may_fault) {
-			if (state->fault_count > call->bad_addresses &&
-			    call->bad_addresses < BAD_ADDRESS_LIMIT) {
-				call->fault_address = state->fault_address;
-				return OUTCOME_NEEDS_PAGE;
-			}
-		} else if (state->fault_count && call->kind == RECORD_CALL_ENTRY && !call->flags) {
+		if (settings.may_fault && state->fault_count > call->bad_addresses &&
+		    call->bad_addresses < BAD_ADDRESS_LIMIT) {
+			call->fault_address = state->fault_address;
+			return OUTCOME_NEEDS_PAGE;
+		}
+		if (state->fault_count && call->kind == RECORD_URING_SUBMIT) {
+			outcome = OUTCOME_RECORDED_COLD;
+		} else if (!settings.may_fault && state->fault_count && is_entry(call) &&
+			   !call->flags) {
 			record->flags = ENTRY_COLD;
 			outcome = OUTCOME_RECORDED_COLD;
 		}

@@ -5,7 +5,6 @@
 #include "bpf/descriptor_details.h"
 #include "bpf/kernel_files.h"
 
-#define NSFS_MAGIC 0x6e736673
 #define PATH_SIZE_LIMIT 8192
 
 enum {

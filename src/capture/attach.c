@@ -84,9 +84,9 @@ static void add_blocked_call(struct attachment *attachment, const struct task_re
 		entry.args[i] = strtoull(text, &text, 16);
 	entry.stack_pointer = strtoull(text, &text, 16);
 	entry.instruction_pointer = strtoull(text, &text, 16);
+	entry.slot = call_slot(entry.number);
 	if (!read_abi((pid_t)task->head.tid, &entry) ||
-	    !(attachment->program->calls[entry.abi][call_slot(entry.number)].actions &
-	      CALL_SELECTED))
+	    !(attachment->program->calls[entry.abi][entry.slot].actions & CALL_SELECTED))
 		return;
 	process_fetch_entry(attachment->program, &entry, &attachment->scratch);
 	if (!(attachment->kernel->threads[thread_index(task->head.tid)] & THREAD_CALL_MASK))

@@ -5,6 +5,7 @@
 #include "capture/process_fetch.h"
 #include "event/pieces.h"
 
+#define MADE_UP_ADDRESS 4096
 #define PAUSE_US 100
 #define PAUSES_FOR_EXIT 100
 #define PAUSES_FOR_EXEC 5000
@@ -58,20 +59,42 @@ static bool list_element(struct completion *completion, u64 list, u32 index, u32
 	return span.size == size;
 }
 
-/* Gives the elements of a list, from `first` on, the strings that start at `strings`. */
-static const char *add_strings(struct completion *completion, u64 list, u32 size, u32 first,
-			       u32 count, const char *strings, const char *end)
+/* The kernel's copy of the strings, one after the other. */
+struct strings {
+	const char *start;
+	const char *next;
+	const char *end;
+};
+
+static u32 skip_string(struct strings *strings)
 {
-	for (u32 i = first; i < first + count && strings < end; i++) {
-		u32 length = strnlen(strings, end - strings - 1) + 1;
+	u32 size = strings->next < strings->end
+			   ? strnlen(strings->next, strings->end - strings->next - 1) + 1
+			   : 0;
+
+	strings->next += size;
+	return size;
+}
+
+/* Gives `count` elements of a list, from `first` on, the next strings, and ends the list. */
+static void add_strings(struct completion *completion, u64 list, u32 size, u32 first, u32 count,
+			struct strings *strings)
+{
+	for (u32 i = first; list && i <= first + count; i++) {
+		const char *string = strings->next;
+		u32 length = i < first + count ? skip_string(strings) : 0;
 		u64 address;
 
-		if (list && list_element(completion, list, i, size, &address) &&
-		    pieces_find(&completion->original, PIECE_MEMORY, address))
-			add_piece(completion, (struct piece){ address, length }, strings);
-		strings += length;
+		/* Where the list itself was cold, its strings get addresses that nothing else has.
+		 */
+		if (!list_element(completion, list, i, size, &address)) {
+			address = length ? MADE_UP_ADDRESS + (string - strings->start) : 0;
+			add_piece(completion, (struct piece){ list + (u64)i * size, size },
+				  &address);
+		}
+		if (address && length)
+			add_piece(completion, (struct piece){ address, length }, string);
 	}
-	return strings;
 }
 
 static void add_exec_strings(struct completion *completion, const struct entry_record *entry,
@@ -88,33 +111,38 @@ static void add_exec_strings(struct completion *completion, const struct entry_r
 	if (name->size)
 		add_piece(completion, (struct piece){ args[0], name->size }, piece_bytes(name));
 
-	/* An interpreter's words replace argv[0]; the others keep their distance from the end. */
-	u32 first = 0, kept = exec->arg_count;
+	const char *bytes = piece_bytes(block);
+	struct strings strings = { bytes, bytes, bytes + block->size };
+	u32 count = 0;
+	u64 element;
+	bool ends;
 
-	if (exec->interpreted) {
-		u32 count = 0;
-		u64 element;
-		bool known;
+	if (!block->size)
+		return;
+	while ((ends = list_element(completion, args[1], count, size, &element)) && element)
+		count++;
 
-		while ((known = list_element(completion, args[1], count, size, &element)) &&
-		       element)
-			count++;
-		first = 1;
-		kept = known && count && count <= exec->arg_count ? count - 1 : 0;
-	}
+	/*
+	 * An interpreter's words replace argv[0], and the others keep their distance from the end.
+	 * The kernel also gives an empty list an empty argv[0].
+	 */
+	bool altered = exec->interpreted || (exec->arg_count == 1 && !*bytes && !count);
+	u32 kept = !altered				       ? exec->arg_count
+		   : ends && count && count <= exec->arg_count ? count - 1
+							       : 0;
 
-	const char *strings = piece_bytes(block), *end = strings + block->size;
-
-	strings = add_strings(completion, 0, size, 0, exec->arg_count - kept, strings, end);
-	strings = add_strings(completion, args[1], size, first, kept, strings, end);
-	add_strings(completion, args[2], size, 0, exec->env_count, strings, end);
+	for (u32 i = kept; i < exec->arg_count; i++)
+		skip_string(&strings);
+	if (kept)
+		add_strings(completion, args[1], size, altered, kept, &strings);
+	add_strings(completion, args[2], size, 0, exec->env_count, &strings);
 }
 
 static void add_missing_pieces(struct completion *completion, const struct merger *merger,
 			       const struct fetch_program *program,
 			       const struct entry_record *entry)
 {
-	u32 actions = program->calls[entry->abi][call_slot(entry->number)].actions;
+	u32 actions = program->calls[entry->abi][entry->slot].actions;
 
 	/* In execve the process cannot be read: its memory may be the new program's already. */
 	const struct record *next =

@@ -161,6 +161,23 @@ static bool refused(struct error *error, const char *action)
 	return false;
 }
 
+/* The tracepoints have changed their names and arguments, and a kernel may lack io_uring. */
+static void choose_uring_hooks(struct trace_bpf *skeleton, struct settings *settings,
+			       const struct kernel_types *types, bool wanted)
+{
+	int arguments = wanted ? kernel_types_tracepoint_arguments(types, "io_uring_complete") : 0;
+
+	settings->uring_passes_completion = arguments == 3;
+	bpf_program__set_autoload(skeleton->progs.on_uring_submit, arguments);
+	bpf_program__set_autoload(skeleton->progs.on_uring_complete, arguments);
+	if (!arguments)
+		bpf_map__set_max_entries(skeleton->maps.operations, 1);
+	else if (!settings->uring_passes_completion &&
+		 !kernel_types_tracepoint_arguments(types, "io_uring_submit_req"))
+		bpf_program__set_attach_target(skeleton->progs.on_uring_submit, 0,
+					       "io_uring_submit_sqe");
+}
+
 static bool load(struct kernel *kernel, struct settings *settings,
 		 const struct capture_options *options, struct kernel_types *types,
 		 struct error *error)
@@ -177,6 +194,8 @@ static bool load(struct kernel *kernel, struct settings *settings,
 	u32 cpus = number_online_cpus(kernel->skeleton->bss->ring_of_cpu);
 
 	choose_sizes(settings, options, cpus);
+	choose_uring_hooks(kernel->skeleton, settings, types,
+			   options->program->traces_uring && !settings->counts_only);
 	configure(kernel->skeleton, settings, options->program, cpus);
 	return !trace_bpf__load(kernel->skeleton) || refused(error, "load the BPF programs");
 }

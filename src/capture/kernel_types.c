@@ -40,6 +40,7 @@ bool kernel_types_check(struct error *error)
 
 const char *kernel_types_open(struct kernel_types *types)
 {
+	types->kernel = NULL;
 	types->fd = memfd_create("kernel types", MFD_CLOEXEC);
 	snprintf(types->path, sizeof(types->path), "/proc/self/fd/%d", types->fd);
 	if (access(types->path, R_OK))
@@ -52,6 +53,8 @@ void kernel_types_close(struct kernel_types *types)
 	if (types->fd >= 0)
 		close(types->fd);
 	types->fd = -1;
+	btf__free(types->kernel);
+	types->kernel = NULL;
 }
 
 /* sysfs gives a page for each read(), but newer kernels let the file be mapped. */
@@ -148,13 +151,12 @@ static void copy_wanted_structs(struct excerpt *excerpt, const struct btf *wante
 
 bool kernel_types_fill(struct kernel_types *types, const struct btf *wanted, struct error *error)
 {
-	if (types->fd < 0)
-		return true;
-
-	struct btf *kernel = parse_kernel_btf();
+	struct btf *kernel = types->kernel = parse_kernel_btf();
 
 	if (!kernel)
 		return refuse(error, "not BTF");
+	if (types->fd < 0)
+		return true;
 
 	struct excerpt excerpt = { kernel, btf__new_empty(),
 				   allocate(btf__type_cnt(kernel), sizeof(uint32_t)) };
@@ -172,6 +174,18 @@ bool kernel_types_fill(struct kernel_types *types, const struct btf *wanted, str
 
 	free(excerpt.new_ids);
 	btf__free(excerpt.copy);
-	btf__free(kernel);
 	return ok;
+}
+
+int kernel_types_tracepoint_arguments(const struct kernel_types *types, const char *name)
+{
+	char *full_name = format_string("btf_trace_%s", name);
+	int id = btf__find_by_name_kind(types->kernel, full_name, BTF_KIND_TYPEDEF);
+	const struct btf_type *type = id > 0 ? btf__type_by_id(types->kernel, id) : NULL;
+
+	free(full_name);
+	while (type && (btf_is_typedef(type) || btf_is_ptr(type)))
+		type = btf__type_by_id(types->kernel, type->type);
+	/* The first is the tracepoint's own data. */
+	return type ? btf_vlen(type) - 1 : 0;
 }

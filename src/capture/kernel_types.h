@@ -12,12 +12,17 @@
 struct kernel_types {
 	int fd;
 	char path[32];
+	struct btf *kernel;
 };
 
 /* Returns the name for btf_custom_path, or NULL if libbpf is to find the kernel's types itself. */
 const char *kernel_types_open(struct kernel_types *types);
 
 bool kernel_types_fill(struct kernel_types *types, const struct btf *wanted, struct error *error);
+
+/* After the filling: how many arguments a tracepoint has, or 0 if the kernel lacks it. */
+int kernel_types_tracepoint_arguments(const struct kernel_types *types, const char *name);
+
 void kernel_types_close(struct kernel_types *types);
 
 /* Fails if the kernel's BTF cannot be read. */

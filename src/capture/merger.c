@@ -186,7 +186,8 @@ static bool is_written_by(const struct record *record, u32 tid)
 {
 	if (record->kind == RECORD_EXEC)
 		return ((const struct exec_record *)record)->old_tid == tid;
-	return record->tid == tid && record->kind != RECORD_SIGNAL;
+	return record->tid == tid && record->kind != RECORD_SIGNAL &&
+	       record->kind != RECORD_URING_SUBMIT && record->kind != RECORD_URING_COMPLETE;
 }
 
 const struct record *merger_look_ahead(const struct merger *merger, const struct record *record)

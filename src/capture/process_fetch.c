@@ -96,8 +96,8 @@ void process_fetch_entry(const struct fetch_program *program, const struct entry
 	target = (pid_t)entry->task.head.tid;
 	memcpy(bytes, entry, sizeof(*entry));
 	memcpy(state.r, entry->args, sizeof(entry->args));
-	fetch_begin(&state, program->calls[entry->abi][call_slot(entry->number)].entry,
-		    sizeof(*entry), RECORD_LIMIT);
+	fetch_begin(&state, program->calls[entry->abi][entry->slot].entry, sizeof(*entry),
+		    RECORD_LIMIT);
 	for (u32 turns = 0; state.step && turns < TURN_LIMIT; turns++)
 		fetch_turn(&state, bytes, &program->steps[state.step]);
 	record->size = ((struct record *)bytes)->size = state.used;

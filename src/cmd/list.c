@@ -10,10 +10,11 @@
 #include "syscall/description.h"
 
 static const char help[] =
-	"usage: spoor list [syscall] [--abi=x86_64|i386] [GLOB]\n"
+	"usage: spoor list [syscall|uring] [--abi=x86_64|i386] [GLOB]\n"
 	"\n"
 	"  spoor list syscall 'open*'    names, numbers, classes and signatures\n"
-	"  spoor list syscall %network   the calls of one class\n";
+	"  spoor list syscall %network   the calls of one class\n"
+	"  spoor list uring              the operations of io_uring\n";
 
 static int by_name(const void *a, const void *b)
 {
@@ -41,19 +42,21 @@ static bool list_call(const struct call_description *call, size_t number, const 
 	return matched;
 }
 
-static bool list_calls(enum abi abi, const char *glob, struct error *error)
+static bool list_calls(enum abi abi, bool uring, const char *glob, struct error *error)
 {
 	const struct call_description *calls = abi_descriptions[abi].calls, *sorted[CALL_SLOTS];
 	size_t count = 0;
 	bool found = false;
 
-	for (size_t slot = 0; slot < CALL_SLOTS; slot++) {
+	size_t first = uring ? URING_FIRST_SLOT : 0;
+
+	for (size_t slot = first; slot < (uring ? CALL_SLOTS : SYSCALL_SLOTS); slot++) {
 		if (calls[slot].name)
 			sorted[count++] = &calls[slot];
 	}
 	qsort(sorted, count, sizeof(const struct call_description *), by_name);
 	for (size_t i = 0; i < count; i++)
-		found |= list_call(sorted[i], sorted[i] - calls, glob);
+		found |= list_call(sorted[i], sorted[i] - calls - first, glob);
 	if (fflush(stdout))
 		return FAIL(error, "cannot write the list: %s", strerror(errno));
 	return found || FAIL(error, "no system call matches '%s'; try a wider glob, such as '*%s*'",
@@ -64,9 +67,10 @@ int run_list(int argc, char **argv)
 {
 	enum abi abi = ABI_X86_64;
 	const char *glob = NULL;
+	bool uring = argc > 1 && !strcmp(argv[1], "uring");
 	struct error error;
 
-	for (int i = 1 + (argc > 1 && !strcmp(argv[1], "syscall")); i < argc; i++) {
+	for (int i = 1 + (uring || (argc > 1 && !strcmp(argv[1], "syscall"))); i < argc; i++) {
 		if (!strcmp(argv[i], "-h") || !strcmp(argv[i], "--help"))
 			return fputs(help, stdout) < 0;
 		if (!strcmp(argv[i], "--abi=i386")) {
@@ -78,5 +82,5 @@ int run_list(int argc, char **argv)
 			return report_error(&error);
 		}
 	}
-	return list_calls(abi, glob ?: "*", &error) ? 0 : report_error(&error);
+	return list_calls(abi, uring, glob ?: "*", &error) ? 0 : report_error(&error);
 }

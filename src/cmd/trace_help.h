@@ -2,7 +2,7 @@
 
 static const char trace_help[] =
 	"usage: spoor [trace] [OPTIONS] {[--] COMMAND... | -p PID... | --cgroup PATH | --all}\n"
-	"       spoor list [syscall] [GLOB]\n"
+	"       spoor list [syscall|uring] [GLOB]\n"
 	"\n"
 	"  spoor -f make                    every system call of a command and its children\n"
 	"  spoor -f -e %file -Z make        only failed calls that name a file\n"
@@ -17,6 +17,7 @@ static const char trace_help[] =
 	"  -E NAME[=VALUE]   change the command's environment;  -u USER  run it as USER\n"
 	"Filters\n"
 	"  -e [trace=]SET    calls: [!]NAME,%CLASS,/REGEX,...; see 'spoor list syscall'\n"
+	"  -e uring          io_uring operations; without any -e, they come with all calls\n"
 	"  -e signal=SET     signals;  -e status=SET  outcomes;  -z, -Z  successful, failed\n"
 	"  -P PATH           calls on this file;  -e trace-fds=SET  on these descriptors\n"
 	"  --duration MS     calls that take at least this long\n"

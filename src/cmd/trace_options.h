@@ -41,6 +41,7 @@ struct trace_options {
 	bool json;
 	bool comms;
 	bool quiet_given;
+	bool events_named;
 	enum summary summary;
 	enum colour_choice colour;
 	enum interruptible interruptible;

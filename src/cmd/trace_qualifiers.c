@@ -48,7 +48,22 @@ static bool parse_words(const char *what, const struct word *words, const char *
 
 static bool apply_trace(struct trace_options *options, const char *value, struct error *error)
 {
-	return call_set_parse(&options->catalog.traced, value, error);
+	struct call_set *traced = &options->catalog.traced, named;
+
+	if (!call_set_parse(&named, value, error))
+		return false;
+	if (!options->events_named)
+		call_set_fill(traced, false);
+	options->events_named = true;
+
+	/* As in strace, the last list of calls counts; but -e uring goes beside it. */
+	bool names_uring = call_set_has_any(&named, URING_FIRST_SLOT, CALL_SLOTS);
+
+	if (names_uring)
+		call_set_copy(traced, &named, URING_FIRST_SLOT, CALL_SLOTS);
+	if (!names_uring || call_set_has_any(&named, 0, URING_FIRST_SLOT))
+		call_set_copy(traced, &named, 0, URING_FIRST_SLOT);
+	return true;
 }
 
 static bool apply_abbrev(struct trace_options *options, const char *value, struct error *error)
@@ -58,7 +73,11 @@ static bool apply_abbrev(struct trace_options *options, const char *value, struc
 
 static bool apply_verbose(struct trace_options *options, const char *value, struct error *error)
 {
-	return call_set_parse(&options->catalog.followed, value, error);
+	struct call_set named;
+	bool ok = call_set_parse(&named, value, error);
+
+	call_set_copy(&options->catalog.followed, &named, 0, URING_FIRST_SLOT);
+	return ok;
 }
 
 static bool apply_raw(struct trace_options *options, const char *value, struct error *error)

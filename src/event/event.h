@@ -62,7 +62,8 @@ enum event_kind {
 	EVENT_ATTACH, /* the thread is traced from now on */
 	EVENT_DETACH,
 	EVENT_CALL_ENTRY,
-	EVENT_CALL_END, /* follows every entry, whatever became of the call */
+	EVENT_CALL_END,	 /* follows every entry, whatever became of the call */
+	EVENT_OPERATION, /* an io_uring operation has ended; it has a `call` too */
 	EVENT_SIGNAL,
 	EVENT_STOP,
 	EVENT_EXIT,

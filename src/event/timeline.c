@@ -15,6 +15,7 @@
 #include "base/id_map.h"
 #include "base/memory.h"
 #include "event/names.h"
+#include "event/operations.h"
 #include "event/pieces.h"
 
 /* Beyond this many, signals do not wait for the end of a call. */
@@ -38,19 +39,11 @@ struct timeline {
 	struct sink *sink;
 	struct id_map tasks;
 	struct task *latest;
+	struct operations operations;
 	struct loss_totals losses;
 	u64 time;
 	u32 cpu;
 };
-
-struct timeline *timeline_new(const struct call_decoder *decoder, struct sink *sink)
-{
-	struct timeline *timeline = allocate(1, sizeof(*timeline));
-
-	timeline->decoder = decoder;
-	timeline->sink = sink;
-	return timeline;
-}
 
 static inline void emit(struct timeline *timeline, struct task *task, struct event event)
 {
@@ -59,6 +52,28 @@ static inline void emit(struct timeline *timeline, struct task *task, struct eve
 	event.thread = &task->thread;
 	event.thread_count = timeline->tasks.count;
 	timeline->sink->take(timeline->sink, &event);
+}
+
+/* The thread that submitted it may be gone. */
+static void emit_operation(struct operations *operations, const struct call *call)
+{
+	struct timeline *timeline = container_of(operations, struct timeline, operations);
+	const struct task_record *submitter = &call->entry->task;
+	struct task gone = { { submitter->head.pid, submitter->head.tid } };
+
+	memcpy(gone.thread.comm, submitter->comm, COMM_SIZE);
+	emit(timeline, id_map_find(&timeline->tasks, submitter->head.tid) ?: &gone,
+	     (struct event){ EVENT_OPERATION, .call = call });
+}
+
+struct timeline *timeline_new(const struct call_decoder *decoder, struct sink *sink)
+{
+	struct timeline *timeline = allocate(1, sizeof(*timeline));
+
+	timeline->decoder = decoder;
+	timeline->sink = sink;
+	timeline->operations = (struct operations){ .decoder = decoder, .report = emit_operation };
+	return timeline;
 }
 
 static void free_task(struct task *task)
@@ -253,6 +268,8 @@ static void take_exit(struct timeline *timeline, const struct exit_record *recor
 	struct task *task = task_of(timeline, &record->task);
 
 	end_call_by_death(timeline, task);
+	if (head->flags & EXIT_LAST && timeline->operations.by_id.count)
+		operations_abandon(&timeline->operations, head->pid, CALL_NEVER_RETURNED);
 	if (head->tid == head->pid) {
 		task->exited = true;
 		task->exit_status = record->status;
@@ -335,6 +352,10 @@ static inline void take_record(struct timeline *timeline, const void *record)
 		return take_entry(timeline, record);
 	case RECORD_CALL_EXIT:
 		return take_return(timeline, record);
+	case RECORD_URING_SUBMIT:
+		return operations_submit(&timeline->operations, record);
+	case RECORD_URING_COMPLETE:
+		return operations_complete(&timeline->operations, record);
 	case RECORD_FORK:
 		return take_new_thread(timeline, record, ATTACH_FORKED, 0);
 	case RECORD_ATTACH:
@@ -372,6 +393,7 @@ void timeline_finish(struct timeline *timeline)
 
 	for (size_t i = 0; i < count; i++)
 		tasks[i] = id_map_next(&timeline->tasks, &position);
+	operations_abandon(&timeline->operations, 0, CALL_DETACHED);
 	qsort(tasks, count, sizeof(struct task *), by_tid);
 	for (size_t i = 0; i < count; i++) {
 		if (tasks[i]->dying_result.size)

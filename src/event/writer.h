@@ -30,6 +30,7 @@ enum group {
 	GROUP_ENTRY,	/* [KEY] = 1         ["KEY",1] */
 	GROUP_NOTE,	/* after a result:  (a 1, b 2)    "note":{"a":1,"b":2} */
 	GROUP_COMMENT,	/* after a value, as a comment; JSON leaves it out */
+	GROUP_PREFACE,	/* likewise, but before the next value */
 	GROUP_SEQUENCE, /* 1, 2              [1,2] */
 };
 
@@ -78,10 +79,12 @@ struct descriptor {
 	int number;
 	bool is_directory; /* may be AT_FDCWD */
 	bool deleted;
-	bool cut;	     /* the path lacks its start */
-	const char *path;    /* NULL if unknown; else what /proc/PID/fd would have said */
-	const char *device;  /* "char 1:3", or NULL */
-	const char *details; /* "TCP:[...]", shown in place of the path, or NULL; already escaped */
+	bool cut;		 /* the path lacks its start */
+	const char *path;	 /* NULL if unknown; else what /proc/PID/fd would have said */
+	const char *device;	 /* "char 1:3", or NULL */
+	const char *details;	 /* "TCP:[...]", shown in place of the path, or NULL */
+	const char *socket_name; /* goes before the last bracket of the details */
+	size_t socket_name_size;
 };
 
 struct writer {

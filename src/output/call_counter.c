@@ -19,8 +19,7 @@ static void count_call(struct call_counter *counter, const struct call *call)
 	const struct piece *cpu_time = pieces_first_of_kind(&pieces, PIECE_CPU_TIME);
 	u64 time = cpu_time && !counter->wall_clock ? cpu_time->key
 						    : call->exit->head.time - call->start;
-	u32 index = call_totals_index(call->entry->abi, call_slot(call->entry->number),
-				      call_failed(call));
+	u32 index = call_totals_index(call->entry->abi, call->entry->slot, call_failed(call));
 
 	call_totals_add(&counter->totals[index], &(struct call_totals){ 1, time, time, time });
 }

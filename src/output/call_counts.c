@@ -96,8 +96,7 @@ static void gather_rows(struct table *table, const struct call_totals *totals, u
 	for (u32 slot = 0; slot < CALL_SLOTS; slot++) {
 		const struct call_totals *failed = &totals[call_totals_index(abi, slot, true)];
 		struct row row = {
-			decoder->name(decoder,
-				      &(struct entry_record){ .number = slot, .abi = abi }),
+			decoder->name(decoder, &(struct entry_record){ .slot = slot, .abi = abi }),
 			slot,
 			failed->calls,
 			totals[call_totals_index(abi, slot, false)],

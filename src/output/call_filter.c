@@ -72,19 +72,21 @@ static enum call_status status_of(const struct call *call)
 static void take_end(struct call_filter *filter, const struct event *event)
 {
 	const struct call *call = event->call;
+	bool is_call = event->kind == EVENT_CALL_END;
 
-	if (event->thread->call_hidden || !(filter->options->statuses & status_of(call)) ||
+	if ((is_call ? event->thread->call_hidden : !names_chosen_file(filter, call)) ||
+	    !(filter->options->statuses & status_of(call)) ||
 	    (call->state != CALL_RESULT_LOST &&
 	     event->time - call->start < filter->options->shortest_call))
 		return;
-	if (filter->judges_at_end) {
+	if (filter->judges_at_end && is_call) {
 		struct event entry = *event;
 
 		entry.kind = EVENT_CALL_ENTRY;
 		filter->next->take(filter->next, &entry);
 	}
 	filter->next->take(filter->next, event);
-	filter->passed++;
+	filter->passed += is_call;
 }
 
 static bool is_at_limit(const struct call_filter *filter)
@@ -98,7 +100,7 @@ static void take_event(struct sink *sink, const struct event *event)
 
 	if (is_at_limit(filter))
 		return;
-	if (event->kind == EVENT_CALL_END)
+	if (event->kind == EVENT_CALL_END || event->kind == EVENT_OPERATION)
 		return take_end(filter, event);
 	if (event->kind == EVENT_CALL_ENTRY) {
 		event->thread->call_hidden = !names_chosen_file(filter, event->call);

@@ -32,7 +32,8 @@ static void add_name(struct buffer *buffer, const char *opening, const char *nam
 static void begin_event(struct buffer *buffer, const struct event *event, const char *kind)
 {
 	const struct entry_record *entry =
-		event->kind == EVENT_CALL_END ? event->call->entry : NULL;
+		event->kind == EVENT_CALL_END || event->kind == EVENT_OPERATION ? event->call->entry
+										: NULL;
 	const char *comm = entry ? entry->task.comm : event->thread->comm;
 
 	add_number(buffer, "{\"time\":", entry ? event->call->start : event->time);
@@ -126,6 +127,11 @@ static void take_event(struct sink *sink, const struct event *event)
 	case EVENT_CALL_END:
 		begin_event(buffer, event, "syscall");
 		add_call(json, event->call);
+		break;
+	case EVENT_OPERATION:
+		begin_event(buffer, event, "uring");
+		add_call(json, event->call);
+		add_number(buffer, ",\"user_data\":", event->call->entry->instruction_pointer);
 		break;
 	case EVENT_SIGNAL:
 		begin_event(buffer, event, "signal");

@@ -99,7 +99,8 @@ static void json_begin(struct writer *out, enum group group, const char *label)
 {
 	struct json_writer *json = json_of(out);
 
-	if (json->ignored_depth || group == GROUP_COMMENT || json->depth == JSON_DEPTH_LIMIT - 1) {
+	if (json->ignored_depth || group == GROUP_COMMENT || group == GROUP_PREFACE ||
+	    json->depth == JSON_DEPTH_LIMIT - 1) {
 		json->ignored_depth++;
 		return;
 	}

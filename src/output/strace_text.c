@@ -66,7 +66,7 @@ static void add_error(struct lines *lines, u64 number)
 	text_writer_colour(&lines->text, COLOUR_NONE);
 }
 
-static void add_result(struct lines *lines, const struct call *call)
+static void add_result(struct lines *lines, const struct call *call, struct time_column duration)
 {
 	struct buffer *buffer = lines->text.buffer;
 
@@ -78,10 +78,9 @@ static void add_result(struct lines *lines, const struct call *call)
 		call_write(call, CALL_RESULT, &lines->text.writer);
 		text_writer_colour(&lines->text, COLOUR_NONE);
 	}
-	if (lines->options->duration.shown) {
+	if (duration.shown) {
 		buffer_add_text(buffer, " <");
-		add_seconds(buffer, call->exit->head.time - call->start, 0,
-			    lines->options->duration.decimals);
+		add_seconds(buffer, call->exit->head.time - call->start, 0, duration.decimals);
 		buffer_add_char(buffer, '>');
 	}
 }
@@ -117,13 +116,41 @@ static void print_end(struct strace_text *printer, const struct event *event)
 	line_pad_to_result(lines);
 	buffer_add(buffer, "= ", 2);
 	if (call->exit)
-		add_result(lines, call);
+		add_result(lines, call, lines->options->duration);
 	else
 		buffer_add_text(buffer, call->state == CALL_RESULT_LOST ? "? <unavailable>" : "?");
 	line_end(lines);
 	if (printer->dumps && call->exit)
 		add_data_dump(buffer, call, &lines->options->dumped_reads,
 			      &lines->options->dumped_writes);
+}
+
+/* One line, when it ends, and always with its latency. */
+static void print_operation(struct lines *lines, const struct event *event)
+{
+	const struct call *call = event->call;
+	struct time_column duration = lines->options->duration;
+
+	line_begin(lines, event, (struct line_origin){ event->time });
+
+	struct buffer *buffer = lines->text.buffer;
+
+	buffer_add_text(buffer, "=== uring ");
+	add_call_name(lines, call);
+	buffer_add_char(buffer, '(');
+	text_writer_start(&lines->text, false);
+	if (call_write(call, CALL_ENTRY_ARGUMENTS, &lines->text.writer) && call->exit)
+		call_write(call, CALL_EXIT_ARGUMENTS, &lines->text.writer);
+	buffer_add_char(buffer, ')');
+	line_pad_to_result(lines);
+	buffer_add_text(buffer, call->exit ? "= " : "= ?");
+	if (!duration.shown)
+		duration = (struct time_column){ true, 6 };
+	if (call->entry->task.head.flags & ENTRY_LATE)
+		duration.shown = false;
+	if (call->exit)
+		add_result(lines, call, duration);
+	line_end(lines);
 }
 
 static void add_signal_name(struct buffer *buffer, int number)
@@ -225,6 +252,8 @@ static void take_event(struct sink *sink, const struct event *event)
 		return print_entry(lines, event);
 	case EVENT_CALL_END:
 		return print_end(printer, event);
+	case EVENT_OPERATION:
+		return print_operation(lines, event);
 	case EVENT_SIGNAL:
 	case EVENT_STOP:
 		return print_signal(lines, event);

@@ -11,11 +11,17 @@ static const struct {
 	const char *between;
 	const char *close;
 } punctuation[] = {
-	[GROUP_STRUCT] = { "{", ", ", "}" }, [GROUP_ARRAY] = { "[", ", ", "]" },
-	[GROUP_SET] = { "[", " ", "]" },     [GROUP_POINTEE] = { "[", ", ", "]" },
-	[GROUP_CALL] = { "(", ", ", ")" },   [GROUP_WRAPPER] = { "(", ", ", ")" },
-	[GROUP_OR] = { "", "|", "" },	     [GROUP_ENTRY] = { "[", "] = ", "" },
-	[GROUP_NOTE] = { " (", ", ", ")" },  [GROUP_COMMENT] = { " /* ", ", ", " */" },
+	[GROUP_STRUCT] = { "{", ", ", "}" },
+	[GROUP_ARRAY] = { "[", ", ", "]" },
+	[GROUP_SET] = { "[", " ", "]" },
+	[GROUP_POINTEE] = { "[", ", ", "]" },
+	[GROUP_CALL] = { "(", ", ", ")" },
+	[GROUP_WRAPPER] = { "(", ", ", ")" },
+	[GROUP_OR] = { "", "|", "" },
+	[GROUP_ENTRY] = { "[", "] = ", "" },
+	[GROUP_NOTE] = { " (", ", ", ")" },
+	[GROUP_COMMENT] = { " /* ", ", ", " */" },
+	[GROUP_PREFACE] = { "/* ", ", ", " */ " },
 	[GROUP_SEQUENCE] = { "", ", ", "" },
 };
 
@@ -148,6 +154,7 @@ static void text_end(struct writer *out)
 		buffer_add_text(text->buffer, punctuation[group->kind].close);
 	if (group->kind == GROUP_COMMENT)
 		text_writer_colour(text, COLOUR_NONE);
+	text->separated = group->kind == GROUP_PREFACE;
 	text->depth -= text->depth > 0;
 }
 
@@ -268,6 +275,21 @@ static void text_changed(struct writer *out)
 	text_of(out)->separated = true;
 }
 
+static void add_details(struct text_writer *text, const struct descriptor *descriptor)
+{
+	buffer_add_text(text->buffer, descriptor->details);
+	if (!descriptor->socket_name_size)
+		return;
+
+	bool abstract = !*descriptor->socket_name;
+
+	text->buffer->size--;
+	buffer_add_text(text->buffer, abstract ? ",@\"" : ",\"");
+	add_escaped(text->buffer, descriptor->socket_name + abstract,
+		    descriptor->socket_name_size - abstract, text->style.escapes, NULL);
+	buffer_add_text(text->buffer, "\"]");
+}
+
 static void text_descriptor(struct writer *out, const struct descriptor *descriptor)
 {
 	struct text_writer *text = text_of(out);
@@ -282,7 +304,7 @@ static void text_descriptor(struct writer *out, const struct descriptor *descrip
 
 	buffer_add_char(buffer, '<');
 	if (descriptor->details) {
-		buffer_add_text(buffer, descriptor->details);
+		add_details(text, descriptor);
 	} else {
 		if (descriptor->cut)
 			buffer_add_text(buffer, "...");

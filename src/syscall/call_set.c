@@ -17,6 +17,7 @@ struct pattern {
 	const regex_t *regex;
 	u32 classes;
 	bool all;
+	bool uring;
 	bool by_number;
 	uint64_t number;
 };
@@ -26,8 +27,24 @@ void call_set_fill(struct call_set *set, bool value)
 	memset(set->has, value, sizeof(set->has));
 }
 
+bool call_set_has_any(const struct call_set *set, u32 first, u32 end)
+{
+	return memchr(&set->has[ABI_X86_64][first], true, end - first) ||
+	       memchr(&set->has[ABI_I386][first], true, end - first);
+}
+
+void call_set_copy(struct call_set *set, const struct call_set *from, u32 first, u32 end)
+{
+	for (u32 abi = 0; abi < ABI_COUNT; abi++)
+		memcpy(&set->has[abi][first], &from->has[abi][first], end - first);
+}
+
 static bool matches(const struct pattern *pattern, const struct call_description *call, u32 slot)
 {
+	/* io_uring's operations are chosen together, or by their upper-case names. */
+	if (slot >= URING_FIRST_SLOT)
+		return pattern->uring ||
+		       (pattern->name && call->name && !strcmp(call->name, pattern->name));
 	if (pattern->all || !call->name)
 		return pattern->all;
 	if (pattern->by_number)
@@ -139,10 +156,10 @@ static bool add_item(struct call_set *set, char *item, struct error *error)
 	if (!strcmp(item, "none"))
 		return true;
 
-	struct pattern pattern = { item, .classes = class_named(item),
-				   .all = !strcmp(item, "all") };
+	struct pattern pattern = { item, .classes = class_named(item), .all = !strcmp(item, "all"),
+				   .uring = !strcmp(item, "uring") };
 
-	pattern.by_number = parse_unsigned(item, CALL_SLOTS, &pattern.number);
+	pattern.by_number = parse_unsigned(item, SYSCALL_SLOTS - 1, &pattern.number);
 	return add_matches(set, &pattern, abis) || optional || refuse_name(item, error);
 }
 
@@ -159,7 +176,7 @@ bool call_set_parse(struct call_set *set, const char *text, struct error *error)
 	free(items);
 	for (u32 abi = 0; negations % 2 && abi < ABI_COUNT; abi++) {
 		for (u32 slot = 0; slot < CALL_SLOTS; slot++)
-			set->has[abi][slot] = !set->has[abi][slot];
+			set->has[abi][slot] = slot < URING_FIRST_SLOT && !set->has[abi][slot];
 	}
 	return ok;
 }

@@ -10,5 +10,11 @@ struct call_set {
 
 void call_set_fill(struct call_set *set, bool value);
 
-/* Takes [!]ITEM,... where an item is [?]{NAME|NUMBER|%CLASS|/REGEX|all|none}[@64|@32]. */
+/* Whether the set has any of the slots from `first` up to `end`. */
+bool call_set_has_any(const struct call_set *set, u32 first, u32 end);
+
+/* Copies those slots from another set. */
+void call_set_copy(struct call_set *set, const struct call_set *from, u32 first, u32 end);
+
+/* Takes [!]ITEM,... where an item is [?]{NAME|NUMBER|%CLASS|/REGEX|all|none|uring}[@64|@32]. */
 bool call_set_parse(struct call_set *set, const char *text, struct error *error);

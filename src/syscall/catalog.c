@@ -28,7 +28,7 @@ static struct decode_limits limits_of(const struct catalog_options *options, u32
 
 static const char *name_of(const struct call_decoder *decoder, const struct entry_record *entry)
 {
-	return abi_descriptions[entry->abi].calls[call_slot(entry->number)].name;
+	return abi_descriptions[entry->abi].calls[entry->slot].name;
 }
 
 static bool write_raw(const struct call *call, const struct call_description *description,
@@ -50,13 +50,20 @@ static bool write_call(const struct call *call, enum call_part part, struct writ
 {
 	const struct catalog *catalog = container_of(call->decoder, struct catalog, decoder);
 	const struct entry_record *entry = call->entry;
-	u32 slot = call_slot(entry->number);
+	u32 slot = entry->slot;
 	const struct abi_description *abi = &abi_descriptions[entry->abi];
 	const struct call_description *description = &abi->calls[slot];
 	bool raw = catalog->options.raw.has[entry->abi][slot];
 
 	if (part == CALL_RESULT && !raw && !description->has_result) {
 		write_number(out, call->exit->result, NUMBER_SIGNED);
+		return false;
+	}
+	/* Of an operation whose submission was not seen, only the kind is known. */
+	if (slot >= URING_FIRST_SLOT && entry->task.head.flags & ENTRY_LATE &&
+	    part != CALL_RESULT) {
+		if (part == CALL_ENTRY_ARGUMENTS)
+			write_more(out, 0, ABSENT_BY_CHOICE);
 		return false;
 	}
 	if (!description->arguments || (raw && part < CALL_INPUTS))
@@ -111,8 +118,12 @@ static void plan_slot(struct catalog *catalog, struct plan_builder *builder, u32
 
 	if (call->name && !strncmp(call->name, "execve", strlen("execve")))
 		plans->actions |= CALL_EXECS | (strcmp(call->name, "execveat") ? 0 : CALL_EXECS_AT);
+	if (call->name)
+		plans->actions |= CALL_KNOWN;
+	plans->argument_count = call->register_count;
 	if (!options->traced.has[abi][slot])
 		return;
+	catalog->program.traces_uring |= slot >= URING_FIRST_SLOT;
 	plans->actions |= CALL_SELECTED;
 	if (!call->arguments || options->arguments_unused)
 		return;

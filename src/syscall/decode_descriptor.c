@@ -1,5 +1,4 @@
 /* Descriptors, named as /proc/PID/fd would have named them at the moment of the call. */
-#include <linux/magic.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -7,8 +6,6 @@
 #include "base/buffer.h"
 #include "syscall/decode_internal.h"
 #include "syscall/descriptor_details.h"
-
-#define PIDFS_MAGIC 0x50494446
 
 static const struct piece *find_piece(struct decoder *d, enum piece_kind kind, int number,
 				      size_t least_size)
@@ -71,7 +68,7 @@ static bool name_pseudo_file(struct buffer *path, const struct descriptor_info *
 
 void decode_descriptor(struct decoder *d, const struct type *type, int number)
 {
-	static struct buffer path, details;
+	static struct buffer path;
 	struct descriptor descriptor = { number, type->options & TYPE_DIRECTORY };
 	const struct piece *piece = NULL;
 
@@ -99,9 +96,10 @@ void decode_descriptor(struct decoder *d, const struct type *type, int number)
 		const struct piece *detail = find_piece(d, PIECE_DESCRIPTOR_DETAIL, number,
 							sizeof(struct descriptor_detail));
 
-		details.size = 0;
-		add_descriptor_details(&descriptor, &details, info,
-				       detail ? piece_bytes(detail) : NULL, d->limits.details);
+		bool labelled = info->flags & DESCRIPTOR_PSEUDO && size && !names[size - 1];
+
+		add_descriptor_details(d, &descriptor, info, labelled ? names : "",
+				       detail ? piece_bytes(detail) : NULL);
 	}
 	write_descriptor(d->out, &descriptor);
 }

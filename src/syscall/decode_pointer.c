@@ -25,6 +25,10 @@ static void decode_chars(struct decoder *d, const struct type *type, struct span
 	size_t size = MIN(span.size, length);
 	const u8 *nul = type->options & TYPE_NUL ? memchr(span.bytes, 0, size) : NULL;
 
+	/* strace takes a NUL at the end of what it shows for the end, even if more follows. */
+	if (type->options & TYPE_TRIM && d->out->for_people && shown && size > shown &&
+	    !span.bytes[shown - 1])
+		length = size = shown;
 	if (nul) {
 		length = size = nul - span.bytes;
 	} else if (size && size == length) {

@@ -129,12 +129,29 @@ static bool is_present(const struct member *member, struct value whole)
 	return member->offset < whole.size;
 }
 
+static bool is_zero(struct decoder *d, const struct member *member, struct value whole)
+{
+	if (member->expression)
+		return !evaluate(d, member->expression);
+
+	struct value value =
+		value_part(whole, member->type, member->offset, member->type->size ?: SIZE_MAX);
+
+	if (member->direction == DIRECTION_IN && value.address) {
+		struct span old = pieces_memory(&d->at_entry, value.address, value.size);
+
+		return old.size == value.size && is_all_zero(old.bytes, old.size);
+	}
+	return is_all_zero(value.bytes, value.size);
+}
+
 static bool decode_member(struct decoder *d, const struct member *member, struct value whole)
 {
 	if (member->kind == MEMBER_MORE)
 		write_more(d->out, 0, ABSENT_BY_CHOICE);
 	if (member->kind != MEMBER_VALUE || member->options & MEMBER_HIDDEN ||
-	    !is_present(member, whole))
+	    !is_present(member, whole) ||
+	    (member->options & MEMBER_NONZERO && is_zero(d, member, whole)))
 		return true;
 
 	/* A struct without braces lends its members to this one. */

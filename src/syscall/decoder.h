@@ -61,6 +61,8 @@ static inline bool call_succeeded(const struct decoder *d)
 	return d->call && d->call->exit && !call_failed(d->call);
 }
 
+bool is_all_zero(const u8 *bytes, size_t size);
+
 /* A scalar, extended by its type's sign. */
 u64 value_number(struct value value);
 

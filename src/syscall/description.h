@@ -128,6 +128,7 @@ enum direction {
 enum member_options {
 	MEMBER_HIDDEN = 1, /* captured, but left to a custom decoder */
 	MEMBER_QUIET = 2,
+	MEMBER_NONZERO = 4, /* left out if it is zero */
 };
 
 /* Sorted, and disjoint. */

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "abi/descriptor.h"
-#include "base/buffer.h"
-#include "event/writer.h"
+#include "syscall/decoder.h"
 
-/* Sets the descriptor's device or details, as text in `storage`. `kinds` are enum detail_kind. */
-void add_descriptor_details(struct descriptor *descriptor, struct buffer *storage,
-			    const struct descriptor_info *info,
-			    const struct descriptor_detail *detail, unsigned int kinds);
+/*
+ * Sets the descriptor's device or details, which are valid until the next call. `label` is the name
+ * of a file without a directory. `detail` may be NULL.
+ */
+void add_descriptor_details(const struct decoder *d, struct descriptor *descriptor,
+			    const struct descriptor_info *info, const char *label,
+			    const struct descriptor_detail *detail);

@@ -20,6 +20,11 @@ static inline u64 read_number(const u8 *bytes, size_t size, bool is_signed)
 	return extend(number, size, is_signed);
 }
 
+bool is_all_zero(const u8 *bytes, size_t size)
+{
+	return !size || (!*bytes && !memcmp(bytes, bytes + 1, size - 1));
+}
+
 u64 value_number(struct value value)
 {
 	if (!value.type)

@@ -1,4 +1,5 @@
 descriptions += files(
   'basic.calls',
   'time_types.calls',
+  'uring.calls',
 )

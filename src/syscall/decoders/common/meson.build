@@ -1,4 +1,6 @@
 decoder_sources += files(
+  'extensible.c',
   'numbers.c',
   'time.c',
+  'uring.c',
 )

@@ -1,0 +1,90 @@
+#include "event/operations.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "event/pieces.h"
+
+struct operation {
+	struct call call;
+	bool reported;
+	struct entry_record entry; /* and its pieces */
+};
+
+static void forget(struct operations *operations, struct operation *operation)
+{
+	id_map_remove(&operations->by_id, operation->entry.number);
+	free(operation);
+}
+
+void operations_submit(struct operations *operations, const struct entry_record *entry)
+{
+	const struct record *head = &entry->task.head;
+	struct operation *old = id_map_find(&operations->by_id, entry->number);
+
+	if (head->flags & ENTRY_REREAD && !old)
+		return;
+
+	struct operation *operation = allocate(1, offsetof(struct operation, entry) + head->size);
+
+	memcpy((u8 *)operation + offsetof(struct operation, entry), entry, head->size);
+	if (head->flags & ENTRY_REREAD) {
+		operation->entry.task = old->entry.task;
+		operation->entry.task.head.size = head->size;
+	}
+	operation->call = (struct call){
+		.entry = &operation->entry,
+		.decoder = operations->decoder,
+		.name = operations->decoder->name(operations->decoder, entry) ?: "UNKNOWN",
+		.start = operation->entry.task.head.time,
+	};
+	free(old);
+	id_map_put(&operations->by_id, entry->number, operation);
+}
+
+void operations_complete(struct operations *operations, const struct return_record *exit)
+{
+	struct pieces pieces = pieces_of(&exit->head, sizeof(*exit));
+	const struct piece *id = pieces_first_of_kind(&pieces, PIECE_OPERATION);
+	struct operation *operation = id ? id_map_find(&operations->by_id, id->key) : NULL;
+
+	if (!operation)
+		return;
+	operation->call.exit = exit;
+	operation->call.state = CALL_RETURNED;
+	operation->reported = true;
+	operations->report(operations, &operation->call);
+	if (!(exit->head.flags & RETURN_MORE))
+		forget(operations, operation);
+}
+
+static int by_start(const void *first, const void *second)
+{
+	u64 a = (*(struct operation *const *)first)->call.start;
+	u64 b = (*(struct operation *const *)second)->call.start;
+
+	return (a > b) - (a < b);
+}
+
+void operations_abandon(struct operations *operations, u32 pid, enum call_state state)
+{
+	struct operation **chosen = allocate(operations->by_id.count, sizeof(struct operation *));
+	size_t count = 0, position = 0;
+
+	for (struct operation *next; (next = id_map_next(&operations->by_id, &position));) {
+		if (!pid || next->entry.task.head.pid == pid)
+			chosen[count++] = next;
+	}
+	qsort(chosen, count, sizeof(struct operation *), by_start);
+	for (size_t i = 0; i < count; i++) {
+		chosen[i]->call.exit = NULL;
+		chosen[i]->call.state = state;
+		if (!chosen[i]->reported)
+			operations->report(operations, &chosen[i]->call);
+		forget(operations, chosen[i]);
+	}
+	free(chosen);
+	if (!operations->by_id.count)
+		id_map_free(&operations->by_id);
+}

@@ -1,0 +1,19 @@
+/* io_uring operations in flight. Unlike calls, a thread has many, and they end in any order. */
+#pragma once
+
+#include "base/id_map.h"
+#include "event/event.h"
+
+struct operations {
+	struct id_map by_id;
+	const struct call_decoder *decoder;
+
+	/* Called for each completion, and for an operation that is given up. */
+	void (*report)(struct operations *operations, const struct call *call);
+};
+
+void operations_submit(struct operations *operations, const struct entry_record *entry);
+void operations_complete(struct operations *operations, const struct return_record *exit);
+
+/* Gives up those of a process, or with pid 0 all, in the order of submission. */
+void operations_abandon(struct operations *operations, u32 pid, enum call_state state);
