@@ -1,2 +1,5 @@
 decoder_sources += files(
+  'exchange.c',
+  'request.c',
+  'termios.c',
 )

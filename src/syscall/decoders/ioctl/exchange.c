@@ -1,0 +1,45 @@
+/* Arguments that carry a question to the kernel, and its answer back: BEFORE => AFTER. */
+#include <sys/param.h>
+
+#include "syscall/decoder.h"
+
+static bool was_readable(struct decoder *d, u64 address, u64 size)
+{
+	return address && pieces_memory(&d->at_entry, address, size).size == size;
+}
+
+/* The parameter is the size that the request states. */
+void decode_ioctl_bytes(struct decoder *d, struct value pointer)
+{
+	if (d->exiting) {
+		u64 size = MIN(d->parameters[0], d->limits.string_limit + 1ULL);
+
+		if (!was_readable(d, value_number(pointer), size))
+			return;
+		write_changed(d->out);
+	}
+	decode_value(d, pointer);
+}
+
+/* The pointee has the members `before` and `after`. The parameter says whether to show `after`. */
+void decode_ioctl_exchange(struct decoder *d, struct value pointer)
+{
+	const struct type *type = pointer.type->inner;
+	u64 address = value_number(pointer);
+
+	if (d->exiting) {
+		if (!d->parameters[0] || !was_readable(d, address, type->size))
+			return;
+		write_changed(d->out);
+	}
+	if (!address || d->limits.shallow)
+		return write_address(d->out, address, ABSENT_BY_CHOICE);
+
+	struct scope scope = { d->scope, d->memory, value_at(d, type, address) };
+
+	if (!scope.value.size)
+		return write_address(d->out, address, d->rest);
+	d->scope = &scope;
+	decode_value(d, value_field(scope.value, d->exiting ? "after" : "before"));
+	d->scope = scope.outer;
+}
