@@ -13,7 +13,7 @@
 #define PIDFS_MAGIC 0x50494446
 
 enum descriptor_depth {
-	DESCRIBE_KIND,	 /* struct descriptor_info alone */
+	DESCRIBE_KIND,	 /* struct descriptor_info, and the label of a pseudo file */
 	DESCRIBE_PATH,	 /* and its names */
 	DESCRIBE_DETAIL, /* and a struct descriptor_detail */
 };

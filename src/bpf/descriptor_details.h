@@ -14,9 +14,13 @@
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+struct sockaddr_un {
+	u16 sun_family;
+};
+
 struct unix_address {
 	int len;
-	char name[];
+	struct sockaddr_un name[];
 };
 
 struct unix_sock {
@@ -44,7 +48,6 @@ struct tty_file_private {
 
 #pragma clang attribute pop
 
-/* The member is an array whose type cannot be named here. */
 #define ADDRESS_OF(pointer, member) ((void *)(pointer) + bpf_core_field_offset((pointer)->member))
 
 static __always_inline void describe_inet(struct descriptor_detail *detail, struct sock *sock,

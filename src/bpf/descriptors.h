@@ -117,8 +117,15 @@ static __always_inline bool start_descriptor(struct fetch_state *state, u8 *buff
 	if (file)
 		describe_file(info, file);
 	FETCH_R(state, step->to) = info->family << 16 | info->protocol;
-	if (!settings.describes_paths || step->width == DESCRIBE_KIND)
+	if (!settings.describes_paths) {
+		struct dentry *dentry = file && !info->family ? PEEK(file, f_path.dentry) : NULL;
+
+		if (dentry && PEEK(dentry, d_parent) == dentry) {
+			info->flags = DESCRIPTOR_PSEUDO;
+			append_name(state, buffer, piece, PEEK(dentry, d_name.name));
+		}
 		return false;
+	}
 
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct fs_struct *fs = task->fs;

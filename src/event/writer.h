@@ -27,7 +27,7 @@ enum group {
 	GROUP_CALL,	/* LABEL(1, 2)       {"a":1,"b":2} */
 	GROUP_WRAPPER,	/* LABEL(1)          1 */
 	GROUP_OR,	/* A|B|1             ["A","B",1], with inner flags flattened */
-	GROUP_ENTRY,	/* [KEY] = 1         ["KEY",1] */
+	GROUP_ENTRY,	/* [KEY]=1           ["KEY",1] */
 	GROUP_NOTE,	/* after a result:  (a 1, b 2)    "note":{"a":1,"b":2} */
 	GROUP_COMMENT,	/* after a value, as a comment; JSON leaves it out */
 	GROUP_PREFACE,	/* likewise, but before the next value */

@@ -18,7 +18,7 @@ static const struct {
 	[GROUP_CALL] = { "(", ", ", ")" },
 	[GROUP_WRAPPER] = { "(", ", ", ")" },
 	[GROUP_OR] = { "", "|", "" },
-	[GROUP_ENTRY] = { "[", "] = ", "" },
+	[GROUP_ENTRY] = { "[", "]=", "" },
 	[GROUP_NOTE] = { " (", ", ", ")" },
 	[GROUP_COMMENT] = { " /* ", ", ", " */" },
 	[GROUP_PREFACE] = { "/* ", ", ", " */ " },

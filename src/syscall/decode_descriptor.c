@@ -26,6 +26,17 @@ const struct descriptor_info *descriptor_info(struct decoder *d, int number)
 	return piece ? piece_bytes(piece) : NULL;
 }
 
+const char *descriptor_label(struct decoder *d, int number)
+{
+	const struct piece *piece =
+		find_piece(d, PIECE_DESCRIPTOR, number, sizeof(struct descriptor_info) + 1);
+	const struct descriptor_info *info = piece ? piece_bytes(piece) : NULL;
+
+	if (!info || !(info->flags & DESCRIPTOR_PSEUDO) || ((const char *)info)[piece->size - 1])
+		return "";
+	return (const char *)(info + 1);
+}
+
 static void join_components(struct buffer *path, const char *names, size_t size)
 {
 	if (!size)
@@ -96,9 +107,7 @@ void decode_descriptor(struct decoder *d, const struct type *type, int number)
 		const struct piece *detail = find_piece(d, PIECE_DESCRIPTOR_DETAIL, number,
 							sizeof(struct descriptor_detail));
 
-		bool labelled = info->flags & DESCRIPTOR_PSEUDO && size && !names[size - 1];
-
-		add_descriptor_details(d, &descriptor, info, labelled ? names : "",
+		add_descriptor_details(d, &descriptor, info, descriptor_label(d, number),
 				       detail ? piece_bytes(detail) : NULL);
 	}
 	write_descriptor(d->out, &descriptor);

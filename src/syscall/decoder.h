@@ -107,4 +107,7 @@ void flags_split(const struct type *type, u64 number, struct flags *flags);
 /* What a descriptor was, if the description asked for it (with -y, or by socket()); else NULL. */
 const struct descriptor_info *descriptor_info(struct decoder *d, int number);
 
+/* Likewise, the label of a file without a directory, such as "bpf-map"; else "". */
+const char *descriptor_label(struct decoder *d, int number);
+
 u64 evaluate(struct decoder *d, const struct expression *expression);
