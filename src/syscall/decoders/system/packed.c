@@ -1,19 +1,100 @@
 /* Numbers that pack several fields. */
+#include <linux/ioprio.h>
+#include <linux/quota.h>
+
 #include "syscall/decoder.h"
 
-/* -X raw and -X verbose show such a number whole, not field by field. */
+static void decode_in_style(struct decoder *d, struct value value, enum constant_style style)
+{
+	enum constant_style chosen = d->out->constants;
+
+	d->out->constants = style;
+	decode_value(d, value);
+	d->out->constants = chosen;
+}
+
+/*
+ * -X raw and -X verbose show the number whole, not field by field. A asks for decimal, and B says
+ * that zero has no name.
+ */
 void decode_packed(struct decoder *d, struct value value)
 {
-	enum constant_style style = d->out->constants;
+	u64 number = value_number(value);
+	bool has_no_names = !number && d->parameters[1];
 
-	if (style == CONSTANTS_NAMED)
+	if (d->out->constants == CONSTANTS_NAMED)
 		return decode_value(d, value);
-	write_number(d->out, value_number(value), NUMBER_HEX);
-	if (style == CONSTANTS_RAW)
+	write_number(d->out, number, d->parameters[0] ? NUMBER_UNSIGNED : NUMBER_HEX);
+	if (d->out->constants == CONSTANTS_RAW || has_no_names)
 		return;
 	write_begin(d->out, GROUP_COMMENT);
-	d->out->constants = CONSTANTS_NAMED;
-	decode_value(d, value);
-	d->out->constants = style;
+	decode_in_style(d, value, CONSTANTS_NAMED);
 	write_end(d->out);
+}
+
+/* The number with its name as a comment, whatever -X says. */
+void decode_number_and_name(struct decoder *d, struct value value)
+{
+	decode_in_style(d, value, d->out->for_people ? CONSTANTS_BOTH : d->out->constants);
+}
+
+/* A join whose last part is shown even if it is zero: permissions, a priority or a command. */
+void decode_flags_and_number(struct decoder *d, struct value value)
+{
+	u64 number = value_number(value);
+
+	write_begin(d->out, GROUP_OR);
+	for (const struct member *part = value.type->members; part->kind != MEMBER_END; part++) {
+		u64 bits = number & evaluate(d, part->expression);
+
+		if (bits || part[1].kind == MEMBER_END)
+			decode_number(d, part->type, bits);
+	}
+	write_end(d->out);
+}
+
+void decode_lowest_bit(struct decoder *d, struct value value)
+{
+	write_number(d->out, value_number(value) & 1, NUMBER_UNSIGNED);
+}
+
+void decode_quota_operation(struct decoder *d, struct value value)
+{
+	u64 operation = value_number(value);
+
+	write_begin_labelled(d->out, GROUP_CALL, "QCMD");
+	write_field(d->out, "cmd");
+	decode_number(d, type_of(d, TYPE_quota_command), operation >> SUBCMDSHIFT);
+	write_field(d->out, "type");
+	decode_number(d, type_of(d, TYPE_quota_type), operation & SUBCMDMASK);
+	write_end(d->out);
+}
+
+static void write_priority_parts(struct decoder *d, u32 priority)
+{
+	write_begin_labelled(d->out, GROUP_CALL, "IOPRIO_PRIO_VALUE");
+	write_field(d->out, "class");
+	decode_number(d, type_of(d, TYPE_ioprio_class), priority >> IOPRIO_CLASS_SHIFT);
+	write_field(d->out, "data");
+	write_number(d->out, priority & IOPRIO_PRIO_MASK, NUMBER_UNSIGNED);
+	write_end(d->out);
+}
+
+void decode_ioprio(struct decoder *d, struct value value)
+{
+	if (d->out->constants == CONSTANTS_NAMED)
+		return write_priority_parts(d, value_number(value));
+	decode_value(d, value);
+	if (d->out->constants == CONSTANTS_RAW)
+		return;
+	write_begin(d->out, GROUP_COMMENT);
+	write_priority_parts(d, value_number(value));
+	write_end(d->out);
+}
+
+/* The result has shown the number already. */
+void decode_ioprio_note(struct decoder *d, struct value value)
+{
+	if (d->out->constants != CONSTANTS_RAW || !d->out->for_people)
+		write_priority_parts(d, value_number(value));
 }
