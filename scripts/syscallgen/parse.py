@@ -11,8 +11,8 @@ OPTIONS = ("nul", "trim", "hex", "path", "data", "whole", "full", "counted")
 MEMBER_OPTIONS = ("hidden", "quiet", "nonzero")
 
 # What each built-in takes first: t is a type, s a string, n a name. Expressions and options follow.
-BUILT_INS = {"chars": "", "array": "t", "list": "t", "bitset": "t", "sized": "t", "changed": "t",
-             "be": "t", "bare": "t", "wrap": "st", "shifted": "", "custom": "nt"}
+BUILT_INS = {"chars": "", "array": "t", "list": "t", "bitset": "t", "sized": "t", "chain": "t",
+             "changed": "t", "be": "t", "bare": "t", "wrap": "st", "shifted": "", "custom": "nt"}
 
 
 def parse_built_in(tokens: Tokens, node: Type) -> None:

@@ -27,7 +27,7 @@ SCALARS = {
 }
 DECORATORS = {"changed": "CHANGED", "be": "SWAPPED", "wrap": "WRAPPER", "custom": "CUSTOM"}
 SEQUENCES = {"chars": "CHARS", "array": "ARRAY", "list": "LIST", "bitset": "BITSET",
-             "sized": "SIZED"}
+             "sized": "SIZED", "chain": "CHAIN"}
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ static void decode_chars(struct decoder *d, const struct type *type, struct span
 	if (nul) {
 		length = size = nul - span.bytes;
 	} else if (size && size == length) {
-		if (type->options & TYPE_TRIM && !span.bytes[size - 1])
+		if (type->options & TYPE_TRIM && !span.bytes[size - 1] && size <= shown)
 			length = --size;
 		else if (type->options & TYPE_NUL && !(type->options & TYPE_FULL))
 			size--; /* the last byte is the NUL's place */
@@ -152,6 +152,7 @@ static struct extent extent_of(const struct decoder *d, const struct type *type,
 	case KIND_BITSET:
 		size = (MIN(length, UINT32_MAX) + 7) / 8;
 		return (struct extent){ size, size };
+	case KIND_CHAIN:
 	case KIND_SIZED:
 		return (struct extent){ length, length };
 	default:
@@ -170,6 +171,13 @@ void decode_pointer(struct decoder *d, const struct type *type, u64 address)
 		return decode_list(d, captured, address);
 
 	u64 length = captured->length ? evaluate(d, captured->length) : UINT64_MAX;
+	u64 end;
+
+	if (captured->kind == KIND_ARRAY &&
+	    (__builtin_mul_overflow(length, captured->inner->size, &end) ||
+	     __builtin_add_overflow(end, address, &end)))
+		return write_address(d->out, address, ABSENT_UNREADABLE);
+
 	struct extent extent = extent_of(d, captured, length);
 	struct span span = captured->kind == KIND_CHARS && captured->options & TYPE_NUL
 				   ? pieces_string(d->memory, address, extent.wanted)

@@ -61,6 +61,7 @@ static void decode_member_from(struct decoder *d, const struct member *member, s
 	struct pieces *outer = d->memory;
 
 	d->memory = memory;
+	d->member = member;
 	if (member->expression) {
 		decode_number(d, member->type, evaluate(d, member->expression));
 	} else {
@@ -339,6 +340,8 @@ void decode_value(struct decoder *d, struct value value)
 		value.size = MIN(value.size, evaluate(d, value.type->length));
 		value.type = value.type->inner;
 		return decode_value(d, value);
+	case KIND_CHAIN:
+		return decode_bytes(d, value.bytes, value.size, STRING_HEX);
 	case KIND_CHARS:
 	case KIND_ARRAY:
 	case KIND_BITSET:

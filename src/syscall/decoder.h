@@ -37,6 +37,7 @@ struct decoder {
 	u64 budget;
 
 	/* For a custom decoder. Valid until it decodes something else. */
+	const struct member *member; /* the innermost that holds the value */
 	u64 parameters[CUSTOM_PARAMETER_LIMIT];
 	enum absence rest; /* why the value is shorter than its length says, if it is */
 };

@@ -69,6 +69,8 @@ enum type_kind {
 	KIND_POINTER,
 	KIND_STRUCT,
 	KIND_SIZED, /* `inner`, in `length` bytes */
+	KIND_CHAIN, /* `length` bytes of structs, each with a computed member "next": its own size
+		     */
 	KIND_CHARS,
 	KIND_ARRAY,
 	KIND_LIST, /* ends with a zero element */

@@ -6,6 +6,7 @@
 #include "syscall/plan.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -198,7 +199,7 @@ static u32 copy_pointee(struct plan_builder *builder, const struct type *type,
 		length = plan_calculate(builder, FETCH_MIN, length, constant_operand(UINT32_MAX));
 		length = plan_calculate(builder, FETCH_ADD, length, constant_operand(7));
 		length = plan_calculate(builder, FETCH_SHIFT_RIGHT, length, constant_operand(3));
-	} else if (type->kind != KIND_SIZED) {
+	} else if (type->kind != KIND_SIZED && type->kind != KIND_CHAIN) {
 		length = constant_operand(type->size);
 	}
 	return plan_copy(builder, op, address, length, limit, region);
@@ -217,6 +218,43 @@ static bool plan_struct(struct plan_builder *builder, const struct type *type, s
 	return needed || active;
 }
 
+static bool plan_chain(struct plan_builder *builder, const struct type *link, struct region region,
+		       bool active)
+{
+	struct mark start = mark(builder);
+	const struct member *next = link->members;
+
+	while (next->kind != MEMBER_VALUE || strcmp(next->name, "next") != 0)
+		next++;
+	region = (struct region){ .start = copy_to_new_register(builder, start_of(builder, region)),
+				  .end = region.end };
+
+	u32 top = plan_here(builder);
+	struct operand left = plan_calculate(builder, FETCH_SUBTRACT, register_operand(region.end),
+					     register_operand(region.start));
+	struct plan_scope scope = { builder->scope, region };
+
+	builder->scope = &scope;
+
+	bool needed = plan_members(builder, link->members, active);
+	struct operand size = plan_evaluate(builder, next->expression);
+
+	builder->scope = scope.outer;
+
+	/* A size of 0 wraps round, and so ends the chain too. */
+	u32 done = plan_jump_if(builder, FETCH_JUMP_ABOVE,
+				plan_calculate(builder, FETCH_ADD, size, constant_operand(-1)),
+				plan_calculate(builder, FETCH_ADD, left, constant_operand(-1)));
+	u32 at_end = plan_jump_if(builder, FETCH_JUMP_EQUAL, size, left);
+
+	plan_assign(builder, region.start, FETCH_ADD, region.start, size);
+	jump_back(builder, top);
+	plan_land(builder, done);
+	plan_land(builder, at_end);
+	settle(builder, start);
+	return needed || active;
+}
+
 /* The inside of a value whose length has been evaluated. */
 static bool plan_contents(struct plan_builder *builder, const struct type *type,
 			  struct region region, struct operand length, bool active)
@@ -226,6 +264,8 @@ static bool plan_contents(struct plan_builder *builder, const struct type *type,
 		return plan_elements(builder, type, region, length, active) || active;
 	case KIND_BITSET:
 		return plan_bits(builder, type, region, length, active);
+	case KIND_CHAIN:
+		return plan_chain(builder, type->inner, region, active);
 	case KIND_CHARS:
 		return active;
 	case KIND_SIZED:
@@ -316,6 +356,7 @@ static bool plan_value(struct plan_builder *builder, const struct type *type, st
 	case KIND_ARRAY:
 	case KIND_BITSET:
 	case KIND_CHARS:
+	case KIND_CHAIN:
 	case KIND_SIZED:
 		needed = plan_contents(builder, type, region, length_of(builder, type), active);
 		break;

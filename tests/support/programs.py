@@ -26,7 +26,11 @@ def fingerprint(source: Path) -> str:
 
 
 def compiled(source: Path) -> Path:
-    """Return the executable for a source file, which has the source's name."""
+    """Return the executable for a source file, which has the source's name.
+
+    A source called *_i386.c becomes a 32-bit program.
+    """
+    abi = ["-m32"] if source.stem.endswith("_i386") else []
     executable = BUILD / "test-programs" / fingerprint(source) / source.stem
     if executable.exists():
         return executable
@@ -34,7 +38,8 @@ def compiled(source: Path) -> Path:
     # Renamed into place, so that test runs side by side never see half a file.
     with tempfile.TemporaryDirectory(dir=executable.parent) as scratch:
         output = Path(scratch, source.stem)
-        result = subprocess.run([*COMPILER, source, "-o", output], capture_output=True, text=True)
+        result = subprocess.run([*COMPILER, *abi, source, "-o", output], capture_output=True,
+                                text=True)
         if result.returncode != 0:
             raise CompileError(result.stderr)
         output.rename(executable)

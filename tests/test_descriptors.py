@@ -1,0 +1,38 @@
+"""-y, -yy and -P know what a descriptor was at the moment of each call."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from support.programs import program
+from support.strace_diff import compare_execution
+
+
+@pytest.mark.parametrize("flags", [
+    "-y", "-yy", pytest.param("--decode-fds=socket,dev", marks=pytest.mark.host_only)])
+def test_every_kind_reads_as_in_strace(strace, flags):
+    comparison, result = compare_execution(strace.executable, [program("descriptor_kinds")],
+                                           [flags, "-e", "execve,fsync"])
+    assert result.returncode == 0, result.stderr
+    assert comparison.equal > 30
+    assert not comparison.differences, comparison.report(every_pair=True)
+
+
+def test_a_reused_number_has_its_own_path_each_time(spoor):
+    lines = spoor.trace("-y", "-e", "lseek", program("reused_descriptor")).matching("^lseek")
+    names = [re.match(r"lseek\(3<(?:.*/)?([a-z]+)", line)[1] for line in lines]
+    assert names == [("first", "socket", "second")[i % 3] for i in range(200)]
+
+
+def test_path_filter_follows_a_reused_number(spoor):
+    trace = spoor.trace("-P", Path("second").absolute(), "-e", "lseek", program("reused_descriptor"))
+    assert trace.matching("^lseek") == [f"lseek(3, {i}, SEEK_SET) = {i}" for i in range(2, 200, 3)]
+
+
+def test_deep_paths_are_whole(spoor):
+    folder = Path(*["d" * 50] * 60)
+    folder.mkdir(parents=True)
+    trace = spoor.trace("-y", "--json", "-e", "openat", "touch", folder / "file")
+    assert trace.calls("openat")[-1]["paths"] == {"dirfd": str(Path.cwd()),
+                                                  "result": str(folder.absolute() / "file")}

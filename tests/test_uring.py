@@ -1,0 +1,63 @@
+"""io_uring's operations are events of their own, with what a system call would have shown."""
+
+import re
+
+import pytest
+
+from support.programs import program
+
+
+def operations(trace):
+    return [re.sub(r" <[\d.]+>$", "", line.removeprefix("=== uring "))
+            for line in trace.matching("^=== uring ")]
+
+
+@pytest.mark.parametrize("scenario", ["files", "polled"])
+def test_paths_buffers_and_results(spoor, scenario):
+    assert operations(spoor.trace(program("uring"), scenario)) == [
+        'OPENAT(AT_FDCWD, "ring.tmp", O_RDWR|O_CREAT, 0600) = 4',
+        'WRITE(4, "hello", 5, 0) = 5',
+        'READV(4, [{iov_base="he", iov_len=2}, {iov_base="llo", iov_len=10}], 2, 0) = 5',
+        'UNLINKAT(AT_FDCWD, "ring.tmp", 0) = 0',
+        'UNLINKAT(AT_FDCWD, "ring.tmp", 0) = -1 ENOENT (No such file or directory)',
+    ]
+
+
+def test_json(spoor):
+    first = spoor.trace("--json", "-e", "uring", program("uring"), "files").events[0]
+    assert (first["kind"], first["name"], first["ret"]) == ("uring", "OPENAT", 4)
+    assert first["args"] == {"dirfd": "AT_FDCWD", "pathname": "ring.tmp",
+                             "flags": ["O_RDWR", "O_CREAT"], "mode": 0o600}
+    assert first["user_data"] == 7
+
+
+def test_operations_end_in_any_order_or_never(spoor):
+    events = spoor.trace("--json", "-e", "uring", program("uring"), "waiting").events
+    timeout, late, first_poll, second_poll, never, _ = events
+    assert (timeout["name"], timeout["error"]) == ("TIMEOUT", "ETIME")
+    assert (late["args"]["buf"], late["ret"]) == ("late", 4)
+    assert late["duration"] >= timeout["duration"] >= 50_000_000
+    assert first_poll["user_data"] == second_poll["user_data"] == 9
+    assert (never["name"], never["status"]) == ("READ", "unfinished")
+
+
+def test_registered_files_and_refused_entries(spoor):
+    assert operations(spoor.trace("-y", program("uring"), "odd")) == [
+        'WRITE(registered(0), "abc", 3, 0) = 3',
+        "OPENAT(...) = -1 EFAULT (Bad address)",
+    ]
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("flags, operation_count, call_count", [
+    ("-e uring", 5, 0),
+    ("-e io_uring_setup", 0, 1),
+    ("-e uring -e io_uring_setup", 5, 1),
+    ("-e UNLINKAT,io_uring_setup", 2, 1),
+    ("-e uring -Z", 1, 0),
+    ("-e uring -P ring.tmp", 3, 0),
+])
+def test_choosing_events(spoor, flags, operation_count, call_count):
+    trace = spoor.trace(*flags.split(), program("uring"), "files")
+    assert len(operations(trace)) == operation_count
+    assert len(trace.matching(r"^\w+\(")) == call_count
