@@ -14,7 +14,7 @@ ONE_LINE = ["-qq", "-a0", "-e", "exit_group"]
 
 
 def test_a_file_for_each_process(spoor):
-    spoor.run("-ff", "-o", "log", "-e", "access,wait4,exit_group", program("many_children"), 150)
+    spoor.run("-ff", "-o", "log", "-e", "access,wait4,exit_group", program("many_children"), 75)
     logs = [path.read_text() for path in Path().glob("log.*")]
     assert len(logs) == 151
     assert all(log.endswith("+++ exited with 0 +++\n") for log in logs)

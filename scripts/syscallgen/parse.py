@@ -8,7 +8,7 @@ from .tokens import DescriptionError, Place, Tokens
 
 ABI_NAMES = ("x86_64", "i386")
 OPTIONS = ("nul", "trim", "hex", "path", "data", "whole", "full", "counted")
-MEMBER_OPTIONS = ("hidden", "quiet", "nonzero")
+MEMBER_OPTIONS = ("hidden", "quiet", "nonzero", "named")
 
 # What each built-in takes first: t is a type, s a string, n a name. Expressions and options follow.
 BUILT_INS = {"chars": "", "array": "t", "list": "t", "bitset": "t", "sized": "t", "chain": "t",
@@ -131,6 +131,10 @@ def parse_member(tokens: Tokens) -> Member:
         return parse_if(tokens, place)
     if is_keyword and tokens.accept("switch"):
         return parse_switch(tokens, place)
+    if tokens.peek().text == "note" and tokens.peek(1).text == ":":
+        tokens.index += 2
+        result = Expression(place, "name", text="$ret")
+        return parse_spelled_type(tokens, Member(place, "note", expression=result))
     if is_keyword and tokens.accept("note"):
         member = parse_value(tokens, Member(place, "note"))
         if member.expression is None:

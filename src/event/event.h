@@ -18,7 +18,7 @@ struct call {
 	const struct return_record *exit; /* if it returned */
 	const struct call_decoder *decoder;
 	const char *name;
-	const char *interrupted; /* the call that the thread last left to be restarted, or NULL */
+	const char *interrupted; /* what restart_syscall would resume, or NULL if that is unknown */
 	u64 start;
 	enum call_state state;
 };
@@ -33,6 +33,8 @@ enum call_part {
 
 /* How the event layer reaches the descriptions of system calls without depending on them. */
 struct call_decoder {
+	bool sees_all_calls;
+
 	/* Valid for good if the call is known, else NULL. */
 	const char *(*name)(const struct call_decoder *decoder, const struct entry_record *entry);
 

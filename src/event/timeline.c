@@ -140,6 +140,11 @@ static void release_signals(struct timeline *timeline, struct task *task)
 	task->held_signals.size = 0;
 }
 
+static inline bool is_restart(const struct call *call)
+{
+	return call->name[2] == 's' && !strcmp(call->name, "restart_syscall");
+}
+
 static void end_call(struct timeline *timeline, struct task *task, enum call_state state,
 		     const struct return_record *exit)
 {
@@ -150,9 +155,13 @@ static void end_call(struct timeline *timeline, struct task *task, enum call_sta
 	task->call.state = state;
 	task->call.exit = exit;
 	emit(timeline, task, (struct event){ EVENT_CALL_END, .call = &task->call });
-	if (exit && exit->result == -ERROR_RESTART_BLOCK &&
-	    strcmp(task->call.name, "restart_syscall") != 0)
-		task->call.interrupted = task->call.name;
+	if (!is_restart(&task->call)) {
+		bool is_last = (exit && exit->result == -ERROR_RESTART_BLOCK) ||
+			       timeline->decoder->sees_all_calls;
+
+		task->call.interrupted =
+			is_last && task->call.name != task->unknown_name ? task->call.name : NULL;
+	}
 	if (task->held_signals.size)
 		release_signals(timeline, task);
 }

@@ -39,7 +39,7 @@ void write_comment(struct writer *out, const char *format, ...)
 	write_end(out);
 }
 
-static void ignore_field(struct writer *out, const char *name, bool quiet)
+static void ignore_field(struct writer *out, const char *name, enum field_style style)
 {
 }
 

@@ -51,6 +51,13 @@ enum absence {
 	ABSENT_UNCAPTURED,
 };
 
+/* When text shows a name. */
+enum field_style {
+	FIELD_PLAIN, /* in a struct; among arguments only with -N */
+	FIELD_QUIET, /* never */
+	FIELD_NAMED, /* among arguments too */
+};
+
 enum constant_style {
 	CONSTANTS_NAMED,
 	CONSTANTS_RAW,
@@ -94,7 +101,7 @@ struct writer {
 };
 
 struct writer_ops {
-	void (*field)(struct writer *out, const char *name, bool quiet);
+	void (*field)(struct writer *out, const char *name, enum field_style style);
 	void (*begin)(struct writer *out, enum group group, const char *label);
 	void (*end)(struct writer *out);
 	void (*number)(struct writer *out, u64 value, enum number_format format);
@@ -114,13 +121,13 @@ struct writer_ops {
 /* Names the next value. Every argument and every member of a struct has a name. */
 static inline void write_field(struct writer *out, const char *name)
 {
-	out->ops->field(out, name, false);
+	out->ops->field(out, name, FIELD_PLAIN);
 }
 
 /* The same, but text leaves the name out. */
 static inline void write_quiet_field(struct writer *out, const char *name)
 {
-	out->ops->field(out, name, true);
+	out->ops->field(out, name, FIELD_QUIET);
 }
 
 static inline void write_begin(struct writer *out, enum group group)

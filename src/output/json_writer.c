@@ -89,7 +89,7 @@ static void remark_absence(struct json_writer *json, enum absence absence, unsig
 	start_remark(json, absence == ABSENT_UNREADABLE ? REMARK_UNREADABLE : REMARK_CUT, depth);
 }
 
-static void json_field(struct writer *out, const char *name, bool quiet)
+static void json_field(struct writer *out, const char *name, enum field_style style)
 {
 	if (!json_of(out)->ignored_depth)
 		set_key(json_of(out), name, "");

@@ -114,13 +114,14 @@ static inline void add_number(struct buffer *buffer, u64 value, enum number_form
 	}
 }
 
-static void text_field(struct writer *out, const char *name, bool quiet)
+static void text_field(struct writer *out, const char *name, enum field_style style)
 {
 	struct text_writer *text = text_of(out);
 	u8 kind = group_of(text)->kind;
 
-	if (quiet || (text->depth ? kind != GROUP_STRUCT && kind != GROUP_NOTE
-				  : !text->style.argument_names))
+	if (style == FIELD_QUIET ||
+	    (text->depth ? kind != GROUP_STRUCT && kind != GROUP_NOTE
+			 : style == FIELD_PLAIN && !text->style.argument_names))
 		return;
 	separate(text);
 	buffer_add_text(text->buffer, name);

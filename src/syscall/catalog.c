@@ -144,7 +144,9 @@ struct catalog *catalog_new(const struct catalog_options *options)
 	struct catalog *catalog = allocate(1, sizeof(*catalog));
 	struct plan_builder builder = { .program = &catalog->program };
 
-	catalog->decoder = (struct call_decoder){ name_of, write_call, write_signal };
+	catalog->decoder =
+		(struct call_decoder){ !memchr(options->traced.has, false, URING_FIRST_SLOT),
+				       name_of, write_call, write_signal };
 	catalog->options = *options;
 	catalog->program.piece_limit = options->capture_limit;
 	plan_emit(&builder, (struct fetch_step){ FETCH_END });

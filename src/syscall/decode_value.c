@@ -92,7 +92,10 @@ static bool is_written(struct decoder *d, const struct member *member)
 
 static void name_member(struct decoder *d, const struct member *member)
 {
-	d->out->ops->field(d->out, member->name, member->options & MEMBER_QUIET);
+	d->out->ops->field(d->out, member->name,
+			   member->options & MEMBER_QUIET   ? FIELD_QUIET
+			   : member->options & MEMBER_NAMED ? FIELD_NAMED
+							    : FIELD_PLAIN);
 }
 
 static void decode_output(struct decoder *d, const struct member *member, struct value whole)

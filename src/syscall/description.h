@@ -131,6 +131,7 @@ enum member_options {
 	MEMBER_HIDDEN = 1, /* captured, but left to a custom decoder */
 	MEMBER_QUIET = 2,
 	MEMBER_NONZERO = 4, /* left out if it is zero */
+	MEMBER_NAMED = 8,
 };
 
 /* Sorted, and disjoint. */
