@@ -40,7 +40,8 @@ def test_each_thread_reads_as_in_strace(spoor, strace, scenario):
     def threads(tracer):
         trace = tracer.trace("-f", "-e", CALLS, program("lifecycle"), scenario,
                              status=STATUS_BY_SCENARIO[scenario])
-        return list(lines_by_thread(masked(trace.text)).values())
+        by_thread = lines_by_thread(masked(trace.text))
+        return "".join(f"{tid} {line}\n" for tid in by_thread for line in by_thread[tid])
 
     assert threads(spoor) == threads(strace)
 

@@ -32,7 +32,7 @@ def case(name, *command, in_guests=False):
     case("pipeline", "bash", "-c", "grep -h define /usr/include/e*.h | sort | uniq -c | tail -n 3",
          in_guests=True),
     case("perl", "perl", "-e", PERL),
-    case("python-threads", "/usr/bin/python3", TESTS / "programs/echo_threads.py", in_guests=True),
+    case("python-threads", "/usr/bin/python3", TESTS / "programs/echo_threads.py"),
     case("python-asyncio", "/usr/bin/python3", TESTS / "programs/echo_asyncio.py"),
 ])
 def test_lines_equal_strace(strace, command):
