@@ -1,4 +1,15 @@
 descriptions += files(
+  'clocks.calls',
+  'clone.calls',
+  'epoll.calls',
   'exec.calls',
+  'ids.calls',
+  'pidfd.calls',
+  'poll.calls',
+  'resources.calls',
+  'scheduling.calls',
+  'siginfo.calls',
   'signal_types.calls',
+  'signals.calls',
+  'timers.calls',
 )

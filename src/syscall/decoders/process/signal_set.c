@@ -14,13 +14,23 @@ void decode_signal(struct decoder *d, struct value value)
 	write_constant(d->out, (struct constant){ number, NUMBER_SIGNED, signal_name(number) });
 }
 
-/* A set with two thirds of its signals is shown by those that it lacks. */
+void decode_signal_name(struct decoder *d, struct value value)
+{
+	const char *name = signal_name(value_number(value));
+
+	if (name)
+		write_word(d->out, name);
+}
+
+/* A set with two thirds of its signals is shown by those that it lacks. It counts in words. */
 void decode_sigset(struct decoder *d, struct value value)
 {
-	unsigned int count = 8 * MIN(value.size, SIGSET_SIZE);
+	size_t size = MIN(value.size, SIGSET_SIZE);
+	unsigned int count = 8 * roundup(size, sizeof(u32));
 	u64 set = 0;
 
-	memcpy(&set, value.bytes, count / 8);
+	if (size)
+		memcpy(&set, value.bytes, size);
 
 	bool inverted = (unsigned int)__builtin_popcountll(set) >= count * 2 / 3 && count &&
 			d->out->for_people;
@@ -29,10 +39,8 @@ void decode_sigset(struct decoder *d, struct value value)
 	for (unsigned int bit = 0; bit < count; bit++) {
 		if ((set >> bit & 1) == inverted)
 			continue;
-		if (d->out->constants == CONSTANTS_RAW)
-			write_number(d->out, bit + 1, NUMBER_UNSIGNED);
-		else
-			write_word(d->out, signal_name(bit + 1) + strlen("SIG"));
+		write_constant(d->out, (struct constant){ bit + 1, NUMBER_UNSIGNED,
+							  signal_name(bit + 1) + strlen("SIG") });
 	}
 	write_end(d->out);
 }
@@ -50,4 +58,11 @@ void decode_sized_sigset(struct decoder *d, struct value value)
 		decode_sigset(d, set);
 	else
 		write_address(d->out, address, d->rest);
+}
+
+void decode_replaced_mask(struct decoder *d, struct value value)
+{
+	if (d->out->for_people)
+		write_field(d->out, "old mask");
+	decode_value(d, value);
 }

@@ -1,0 +1,64 @@
+/* Limits, times and results that have a friendlier spelling than their number. */
+#include <stdio.h>
+#include <time.h>
+
+#include "syscall/decoder.h"
+
+/* USER_HZ, which is part of the ABI. */
+#define TICKS_PER_SECOND 100
+
+void decode_rlimit(struct decoder *d, struct value value)
+{
+	u64 limit = value_number(value);
+	const char *name = NULL;
+	char product[32];
+
+	if (limit == extend(UINT64_MAX, value.size, false)) {
+		name = value.size == sizeof(u64) ? "RLIM64_INFINITY" : "RLIM_INFINITY";
+	} else if (limit > 1024 && limit % 1024 == 0 && d->out->for_people) {
+		snprintf(product, sizeof(product), "%llu*1024", limit / 1024);
+		name = product;
+	}
+	write_constant(d->out, (struct constant){ limit, NUMBER_UNSIGNED, name });
+}
+
+void decode_clock_ticks(struct decoder *d, struct value value)
+{
+	u64 ticks = value_number(value);
+
+	write_number(d->out, ticks, NUMBER_UNSIGNED);
+	if (ticks && d->out->constants != CONSTANTS_RAW)
+		write_comment(d->out, "%llu.%02llu s", ticks / TICKS_PER_SECOND,
+			      ticks % TICKS_PER_SECOND);
+}
+
+void decode_date(struct decoder *d, struct value value)
+{
+	time_t when = (time_t)value_number(value);
+	struct tm parts;
+	char date[64];
+
+	if (when && localtime_r(&when, &parts) && strftime(date, sizeof(date), "%FT%T%z", &parts))
+		write_word(d->out, date);
+}
+
+static bool has_name(const struct type *type, u64 number)
+{
+	struct flags flags;
+
+	if (type->kind == KIND_ENUM)
+		return enum_name(type, number);
+	flags_split(type, number, &flags);
+	return flags.count;
+}
+
+void decode_name_of(struct decoder *d, struct value value)
+{
+	enum constant_style style = d->out->constants;
+
+	if (!has_name(value.type, value_number(value)))
+		return;
+	d->out->constants = CONSTANTS_NAMED;
+	decode_value(d, value);
+	d->out->constants = style;
+}

@@ -1,0 +1,137 @@
+/* The notes after the results of poll and select: what is ready, and the time that is left. */
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "syscall/decoder.h"
+
+#define SELECT_LIMIT 0x100000
+
+/* Returns true if the note is complete. */
+static bool write_timeout(struct decoder *d)
+{
+	if (!call_result(d)) {
+		write_quiet_field(d->out, "outcome");
+		write_word(d->out, "Timeout");
+	}
+	return !call_result(d);
+}
+
+static void write_time_left(struct decoder *d, struct value arguments)
+{
+	struct value left = value_field(arguments, "left");
+
+	if (!value_number(left))
+		return;
+	write_field(d->out, "left");
+	decode_value(d, left);
+}
+
+static void write_ready_entries(struct decoder *d, u64 address, u64 count)
+{
+	const struct type *type = type_of(d, TYPE_pollfd_ready);
+	struct span span = pieces_memory(d->memory, address, count * type->size);
+	struct value entries = { type, address, span.bytes, span.size };
+	u64 limit = d->limits.verbose ? count : d->limits.string_limit, shown = 0;
+	bool begun = false;
+
+	for (u64 i = 0; i < count; i++) {
+		struct value entry = value_part(entries, type, i * type->size, type->size);
+		bool present = entry.size == type->size;
+
+		if (present && !field_number(entry, "revents"))
+			continue;
+		if (!begun) {
+			write_quiet_field(d->out, "ready");
+			write_begin(d->out, GROUP_ARRAY);
+			begun = true;
+		}
+		if (present && shown++ < limit) {
+			decode_value(d, entry);
+			continue;
+		}
+		if (!present && span.rest == ABSENT_UNREADABLE)
+			write_address(d->out, address + i * type->size, span.rest);
+		else
+			write_more(d->out, 0, present ? ABSENT_BY_CHOICE : span.rest);
+		break;
+	}
+	if (begun)
+		write_end(d->out);
+}
+
+void decode_poll_outcome(struct decoder *d, struct value value)
+{
+	struct value arguments = d->scope->value;
+	u64 address = field_number(arguments, "ready");
+
+	if (write_timeout(d) || d->limits.shallow)
+		return;
+	if (address)
+		write_ready_entries(d, address, field_number(arguments, "nfds"));
+	write_time_left(d, arguments);
+}
+
+/* The parameter is nfds. */
+void decode_select_set(struct decoder *d, struct value value)
+{
+	if ((s64)d->parameters[0] > 0)
+		decode_value(d, value);
+	else
+		write_address(d->out, value_number(value), ABSENT_BY_CHOICE);
+}
+
+static void write_ready_set(struct decoder *d, const char *name, u64 address, u64 count)
+{
+	struct span set = pieces_memory(d->memory, address, howmany(count, 8));
+	bool begun = false;
+
+	if (set.rest == ABSENT_UNREADABLE)
+		return;
+	for (u64 fd = 0; fd < MIN(count, 8 * set.size); fd++) {
+		if (!(set.bytes[fd / 8] >> fd % 8 & 1))
+			continue;
+		if (!begun) {
+			write_field(d->out, name);
+			write_begin(d->out, GROUP_SET);
+			begun = true;
+		}
+		write_number(d->out, fd, NUMBER_UNSIGNED);
+	}
+	if (begun && set.rest == ABSENT_UNCAPTURED)
+		write_more(d->out, 0, set.rest);
+	if (begun)
+		write_end(d->out);
+}
+
+static void write_select_outcome(struct decoder *d, struct value arguments)
+{
+	static const struct {
+		const char *member;
+		const char *name;
+	} sets[] = { { "readable", "in" }, { "writable", "out" }, { "exceptional", "except" } };
+	s64 count = (s64)field_number(arguments, "nfds");
+
+	if (write_timeout(d) || d->limits.shallow)
+		return;
+	for (size_t i = 0; count > 0 && i < ARRAY_SIZE(sets); i++) {
+		u64 address = field_number(arguments, sets[i].member);
+
+		if (address)
+			write_ready_set(d, sets[i].name, address, MIN(count, SELECT_LIMIT));
+	}
+	write_time_left(d, arguments);
+}
+
+void decode_select_outcome(struct decoder *d, struct value value)
+{
+	write_select_outcome(d, d->scope->value);
+}
+
+void decode_old_select_outcome(struct decoder *d, struct value value)
+{
+	const struct type *type = type_of(d, TYPE_old_select_arguments);
+	u64 address = call_argument(d, 0);
+	struct span span = pieces_memory(&d->at_entry, address, type->size);
+
+	write_select_outcome(d, (struct value){ type, address, span.bytes, span.size });
+}
