@@ -16,6 +16,7 @@ sources = files(
   'capture/command.c',
   'capture/kernel.c',
   'capture/kernel_features.c',
+  'capture/kernel_load.c',
   'capture/kernel_types.c',
   'capture/merger.c',
   'capture/proc.c',

@@ -89,6 +89,24 @@ struct settings {
 	bool describes_details;
 };
 
+/*
+ * The verifier's time grows with all the code, dead or not, and it is half of spoor's start. So the
+ * programs are also compiled without what few runs need.
+ */
+enum variant {
+	VARIANT_LEAN,
+	VARIANT_PATHS,
+	VARIANT_FULL
+};
+
+static inline enum variant variant_for(const struct settings *settings)
+{
+	if (settings->pid_level || settings->scope != SCOPE_THREADS || settings->shortest_call ||
+	    settings->counts_only || settings->measures_cpu_time || settings->describes_details)
+		return VARIANT_FULL;
+	return settings->describes_paths ? VARIANT_PATHS : VARIANT_LEAN;
+}
+
 struct counters {
 	s64 live_threads;
 	u64 losses_noted;    /* grows whenever a dead thread leaves losses behind */

@@ -85,7 +85,7 @@ static __always_inline u32 begin_call(struct call *call, u32 flags)
 		if (!timing_start(call->abi, call->slot))
 			goto lost;
 		flags |= THREAD_CALL_TIMED;
-		if (settings.counts_only)
+		if (RARE(counts_only))
 			return flags;
 		call->hold = true;
 	}
@@ -120,15 +120,15 @@ static __always_inline u32 end_timing(struct call *call, struct task_struct *tas
 
 	u64 cpu_time = duration - timing->off_cpu;
 
-	if (settings.measures_cpu_time)
+	if (RARE(measures_cpu_time))
 		call->extra = (struct piece){ cpu_time, .kind = PIECE_CPU_TIME };
-	if (duration < settings.shortest_call)
+	if (duration < RARE(shortest_call))
 		return flags;
-	if (settings.counts_only) {
+	if (RARE(counts_only)) {
 		if (!(call->flags & RETURN_DYING))
-			timing_count(timing, settings.measures_cpu_time ? cpu_time : duration,
+			timing_count(timing, RARE(measures_cpu_time) ? cpu_time : duration,
 				     result_is_error(call->result));
-	} else if (settings.shortest_call && timing->held_size) {
+	} else if (RARE(shortest_call) && timing->held_size) {
 		flags |= record_held_entry(timing) ? THREAD_CALL_RECORDED
 						   : note_loss(call->tid, 1, 0, 0);
 	}
@@ -156,7 +156,7 @@ int on_call_entry(u64 *context)
 	if (!(plans->actions & CALL_EXECS)) {
 		if (*flags & THREAD_AWAITS_EXEC)
 			return 0;
-	} else if (settings.pid_level && task->pid != task->tgid) {
+	} else if (RARE(pid_level) && task->pid != task->tgid) {
 		u32 global_tid = task->pid;
 
 		bpf_map_update_elem(&exec_callers, &global_tid, &tid, BPF_ANY);
@@ -178,7 +178,7 @@ int on_call_exit(u64 *context)
 	u32 tid = tid_of(task);
 	u8 *place = thread_flags(tid);
 
-	if (!place || (settings.scope == SCOPE_THREADS && !*place))
+	if (!place || (RARE(scope) == SCOPE_THREADS && !*place))
 		return 0;
 
 	const struct pt_regs *regs = (struct pt_regs *)context[0];
@@ -212,7 +212,7 @@ int on_call_exit(u64 *context)
 	call.flags = task->pending.signal.sig[0] & 1 << (SIGKILL - 1) ? RETURN_DYING : 0;
 	if (timing_is_on() && flags & THREAD_CALL_TIMED)
 		flags = end_timing(&call, task, flags);
-	if (!settings.counts_only && flags & THREAD_CALL_RECORDED) {
+	if (!RARE(counts_only) && flags & THREAD_CALL_RECORDED) {
 		const struct call_plans *plans = plans_of(abi, call.slot);
 
 		call.kind = RECORD_CALL_EXIT;

@@ -143,7 +143,7 @@ static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 c
 	}
 	record->size = size;
 	record->cpu = cpu;
-	if (settings.shortest_call && call->hold && outcome == OUTCOME_RECORDED &&
+	if (RARE(shortest_call) && call->hold && outcome == OUTCOME_RECORDED &&
 	    timing_hold(record, size))
 		return OUTCOME_HELD;
 	ring_publish(ring, settings.ring_size, size);

@@ -99,10 +99,10 @@ static __always_inline u32 pid_number(struct pid *pid)
 {
 	struct upid id = {};
 
-	if (PEEK(pid, level) >= settings.pid_level)
+	if (PEEK(pid, level) >= RARE(pid_level))
 		bpf_probe_read_kernel(&id, sizeof(id),
-				      ADDRESS_OF(pid, numbers) + settings.pid_level * sizeof(id));
-	return !settings.pid_level || (u64)id.ns == settings.pid_namespace ? id.nr : 0;
+				      ADDRESS_OF(pid, numbers) + RARE(pid_level) * sizeof(id));
+	return !RARE(pid_level) || (u64)id.ns == settings.pid_namespace ? id.nr : 0;
 }
 
 /* Files without a directory are told apart by their label, such as "[eventfd]". */

@@ -92,7 +92,7 @@ static __always_inline void describe_file(struct descriptor_info *info, struct f
 
 	info->mode = PEEK(inode, i_mode);
 	info->device = PEEK(inode, i_rdev);
-	if (settings.describes_paths) {
+	if (describes_paths()) {
 		info->inode = PEEK(inode, i_ino);
 		info->magic = PEEK(PEEK(inode, i_sb), s_magic);
 	}
@@ -117,7 +117,7 @@ static __always_inline bool start_descriptor(struct fetch_state *state, u8 *buff
 	if (file)
 		describe_file(info, file);
 	FETCH_R(state, step->to) = info->family << 16 | info->protocol;
-	if (!settings.describes_paths) {
+	if (!describes_paths()) {
 		struct dentry *dentry = file && !info->family ? PEEK(file, f_path.dentry) : NULL;
 
 		if (dentry && PEEK(dentry, d_parent) == dentry) {
@@ -141,7 +141,7 @@ static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buff
 	if (!settings.describes_descriptors)
 		return true;
 
-	if (settings.describes_paths && state->resuming) {
+	if (describes_paths() && state->resuming) {
 		if (!climb(state, buffer, (struct piece *)fetch_place(buffer, state->used)))
 			return false;
 	} else {
@@ -155,7 +155,7 @@ static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buff
 			state->out_of_room = true;
 			return true;
 		}
-		if (settings.describes_details && file && step->width == DESCRIBE_DETAIL) {
+		if (RARE(describes_details) && file && step->width == DESCRIBE_DETAIL) {
 			struct piece *piece = (struct piece *)fetch_place(buffer, state->used);
 
 			*piece = (struct piece){ fd, sizeof(struct descriptor_detail),

@@ -1,11 +1,16 @@
 skeletons = []
-foreach name : ['identify', 'trace']
+foreach name, recipe : {
+  'identify': ['identify.bpf.c', []],
+  'trace': ['trace.bpf.c', ['-DVARIANT=VARIANT_FULL']],
+  'trace_lean': ['trace.bpf.c', ['-DVARIANT=VARIANT_LEAN']],
+  'trace_paths': ['trace.bpf.c', ['-DVARIANT=VARIANT_PATHS']],
+}
   object = custom_target(name + '.bpf.o',
-    input: name + '.bpf.c',
+    input: recipe[0],
     output: name + '.bpf.o',
     depfile: name + '.bpf.d',
     command: [clang, '-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-Wall', '-Wextra', '-Werror',
-              '-Wno-unused-parameter', '-Wno-missing-field-initializers',
+              '-Wno-unused-parameter', '-Wno-missing-field-initializers', recipe[1],
               '-I', meson.project_source_root() / 'src', '-idirafter', system_headers,
               '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 

@@ -6,6 +6,14 @@
 
 const volatile struct settings settings;
 
+/* A setting that is 0 in most runs, and in all variants but the full one. */
+#define RARE(name) (VARIANT == VARIANT_FULL ? settings.name : 0)
+
+static __always_inline bool describes_paths(void)
+{
+	return VARIANT != VARIANT_LEAN && settings.describes_paths;
+}
+
 struct counters counters;
 struct call_plans call_plans[ABI_COUNT][CALL_SLOTS];
 u16 ring_of_cpu[CPU_LIMIT];

@@ -32,10 +32,10 @@ int on_fork(u64 *context)
 
 	bool followed = is_followed(parent, child);
 
-	if (settings.scope == SCOPE_THREADS && followed != (*flags & THREAD_TRACED))
+	if (RARE(scope) == SCOPE_THREADS && followed != (*flags & THREAD_TRACED))
 		__sync_fetch_and_add(&counters.live_threads, followed ? 1 : -1);
 	/* The child starts by returning from a call that it never entered. */
-	*flags = followed ? THREAD_CALL_SKIPPED | (settings.scope == SCOPE_THREADS) : 0;
+	*flags = followed ? THREAD_CALL_SKIPPED | (RARE(scope) == SCOPE_THREADS) : 0;
 	if (!followed)
 		return 0;
 
@@ -55,7 +55,7 @@ static __always_inline u32 tid_before_exec(struct task_struct *task, u32 global_
 {
 	if (global_tid == (u32)task->pid)
 		return tid;
-	if (!settings.pid_level)
+	if (!RARE(pid_level))
 		return global_tid;
 
 	u32 *found = bpf_map_lookup_elem(&exec_callers, &global_tid);

@@ -10,22 +10,22 @@ static __always_inline u32 id_in_namespace(struct pid *pid)
 {
 	struct upid id = {};
 
-	if (pid->level < settings.pid_level)
+	if (pid->level < RARE(pid_level))
 		return 0;
 	bpf_probe_read_kernel(&id, sizeof(id),
 			      (void *)pid + bpf_core_field_offset(pid->numbers) +
-				      settings.pid_level * sizeof(id));
+				      RARE(pid_level) * sizeof(id));
 	return (u64)id.ns == settings.pid_namespace ? id.nr : 0;
 }
 
 static __always_inline u32 tid_of(struct task_struct *task)
 {
-	return settings.pid_level ? id_in_namespace(task->thread_pid) : task->pid;
+	return RARE(pid_level) ? id_in_namespace(task->thread_pid) : task->pid;
 }
 
 static __always_inline u32 pid_of(struct task_struct *task)
 {
-	return settings.pid_level ? id_in_namespace(task->group_leader->thread_pid) : task->tgid;
+	return RARE(pid_level) ? id_in_namespace(task->group_leader->thread_pid) : task->tgid;
 }
 
 static __always_inline u8 *thread_flags(u32 tid)
@@ -61,11 +61,11 @@ static __always_inline bool is_in_cgroup(struct task_struct *task)
 
 static __always_inline bool is_target(struct task_struct *task, u8 flags)
 {
-	if (settings.scope == SCOPE_THREADS)
+	if (RARE(scope) == SCOPE_THREADS)
 		return flags & THREAD_TRACED;
 	if (pid_of(task) == settings.own_pid || is_kernel_worker(task))
 		return false;
-	return settings.scope == SCOPE_ALL || is_in_cgroup(task);
+	return RARE(scope) == SCOPE_ALL || is_in_cgroup(task);
 }
 
 /* Clears a thread's byte and returns what it held. Attaching may race to do the same. */

@@ -31,7 +31,7 @@ struct {
 
 static __always_inline bool timing_is_on(void)
 {
-	return settings.counts_only || settings.measures_cpu_time || settings.shortest_call;
+	return RARE(counts_only) || RARE(measures_cpu_time) || RARE(shortest_call);
 }
 
 static __always_inline struct timing *timing_of(struct task_struct *task)

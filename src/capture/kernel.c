@@ -14,70 +14,13 @@
 
 #include "base/memory.h"
 #include "capture/kernel_features.h"
-#include "capture/kernel_types.h"
+#include "capture/kernel_load.h"
 #include "trace.skel.h"
-
-#define KB (1U << 10)
-#define MB (1U << 20)
-#define EXEC_CALLER_LIMIT 1024
 
 struct mapping {
 	void *address;
 	size_t size;
 };
-
-static u32 power_of_two_from(u32 size)
-{
-	return 1U << (32 - __builtin_clz(size - 1));
-}
-
-/* 8 MB holds about 50 ms of the fastest calls. Large machines get less for each CPU. */
-static void choose_sizes(struct settings *settings, const struct capture_options *options, u32 cpus)
-{
-	u32 piece_limit = options->program->piece_limit;
-	u32 size = options->ring_size
-			   ?: MAX(MIN(64 * MB / cpus, 8 * MB), MAX(2 * MB, 8 * piece_limit));
-
-	settings->ring_size = power_of_two_from(size);
-	settings->task_ring_size = MAX(settings->ring_size / 16, 16 * KB);
-	settings->record_limit = MIN(MAX(MB, 4 * piece_limit), settings->ring_size / 2);
-	settings->piece_limit = MIN(piece_limit, settings->record_limit);
-}
-
-static size_t call_ring_stride(const struct settings *settings)
-{
-	/* The verifier knows bounds for an offset and for a size, but not for their sum. */
-	return roundup(sizeof(struct ring) + settings->ring_size + settings->record_limit +
-			       settings->piece_limit + 8 * KB,
-		       CACHE_LINE);
-}
-
-static size_t task_ring_stride(const struct settings *settings)
-{
-	return sizeof(struct ring) + settings->task_ring_size + TASK_RECORD_LIMIT;
-}
-
-static void configure(struct trace_bpf *skeleton, const struct settings *settings,
-		      const struct fetch_program *program, u32 cpus)
-{
-	memcpy(&skeleton->rodata->settings, settings, sizeof(*settings));
-	memcpy(skeleton->bss->call_plans, program->calls, sizeof(program->calls));
-	bpf_map__set_value_size(skeleton->maps.call_rings, call_ring_stride(settings));
-	bpf_map__set_max_entries(skeleton->maps.call_rings, cpus);
-	bpf_map__set_value_size(skeleton->maps.task_rings, task_ring_stride(settings));
-	bpf_map__set_max_entries(skeleton->maps.task_rings, cpus * TASK_RINGS_PER_CPU);
-	bpf_map__set_max_entries(skeleton->maps.steps, program->step_count);
-	if (settings->counts_only)
-		bpf_map__set_max_entries(skeleton->maps.totals, CALL_TOTALS_COUNT);
-	if (settings->pid_level)
-		bpf_map__set_max_entries(skeleton->maps.exec_callers, EXEC_CALLER_LIMIT);
-	if (settings->may_fault) {
-		bpf_program__set_flags(skeleton->progs.on_call_entry, BPF_F_SLEEPABLE);
-		bpf_program__set_flags(skeleton->progs.on_call_exit, BPF_F_SLEEPABLE);
-	}
-	bpf_program__set_autoload(skeleton->progs.on_switch, settings->measures_cpu_time);
-	bpf_program__set_autoload(skeleton->progs.on_signal_delivered, settings->signals);
-}
 
 static u8 *map_array(struct kernel *kernel, const struct bpf_map *map)
 {
@@ -155,51 +98,6 @@ static bool choose_cgroup(struct settings *settings, const char *path, struct er
 	return ok;
 }
 
-static bool refused(struct error *error, const char *action)
-{
-	explain_bpf_failure(error, action, errno);
-	return false;
-}
-
-/* The tracepoints have changed their names and arguments, and a kernel may lack io_uring. */
-static void choose_uring_hooks(struct trace_bpf *skeleton, struct settings *settings,
-			       const struct kernel_types *types, bool wanted)
-{
-	int arguments = wanted ? kernel_types_tracepoint_arguments(types, "io_uring_complete") : 0;
-
-	settings->uring_passes_completion = arguments == 3;
-	bpf_program__set_autoload(skeleton->progs.on_uring_submit, arguments);
-	bpf_program__set_autoload(skeleton->progs.on_uring_complete, arguments);
-	if (!arguments)
-		bpf_map__set_max_entries(skeleton->maps.operations, 1);
-	else if (!settings->uring_passes_completion &&
-		 !kernel_types_tracepoint_arguments(types, "io_uring_submit_req"))
-		bpf_program__set_attach_target(skeleton->progs.on_uring_submit, 0,
-					       "io_uring_submit_sqe");
-}
-
-static bool load(struct kernel *kernel, struct settings *settings,
-		 const struct capture_options *options, struct kernel_types *types,
-		 struct error *error)
-{
-	struct bpf_object_open_opts open_options = { .sz = sizeof(open_options),
-						     .btf_custom_path = kernel_types_open(types) };
-
-	kernel->skeleton = trace_bpf__open_opts(&open_options);
-	if (!kernel->skeleton)
-		return refused(error, "open the BPF programs");
-	if (!kernel_types_fill(types, bpf_object__btf(kernel->skeleton->obj), error))
-		return false;
-
-	u32 cpus = number_online_cpus(kernel->skeleton->bss->ring_of_cpu);
-
-	choose_sizes(settings, options, cpus);
-	choose_uring_hooks(kernel->skeleton, settings, types,
-			   options->program->traces_uring && !settings->counts_only);
-	configure(kernel->skeleton, settings, options->program, cpus);
-	return !trace_bpf__load(kernel->skeleton) || refused(error, "load the BPF programs");
-}
-
 bool kernel_open(struct kernel *kernel, const struct capture_options *options, struct error *error)
 {
 	const struct fetch_program *program = options->program;
@@ -220,16 +118,13 @@ bool kernel_open(struct kernel *kernel, const struct capture_options *options, s
 		return false;
 	if (!probe_kernel(&settings, error))
 		return false;
-
-	struct kernel_types types;
-	bool loaded = load(kernel, &settings, options, &types, error);
-
-	kernel_types_close(&types);
-	if (!loaded)
+	kernel->skeleton = load_programs(&settings, options, error);
+	if (!kernel->skeleton)
 		return false;
 	if (!share_memory(kernel, &settings, program))
-		return refused(error, "map the rings");
-	return !trace_bpf__attach(kernel->skeleton) || refused(error, "attach the BPF programs");
+		return bpf_refused(error, "map the rings");
+	return !trace_bpf__attach(kernel->skeleton) ||
+	       bpf_refused(error, "attach the BPF programs");
 }
 
 void kernel_close(struct kernel *kernel)

@@ -20,8 +20,9 @@ static int print_from_libbpf(enum libbpf_print_level level, const char *format, 
 							      : 0;
 }
 
-void explain_bpf_failure(struct error *error, const char *action, int code)
+bool bpf_refused(struct error *error, const char *action)
 {
+	int code = errno;
 	char reason[128];
 
 	libbpf_strerror(code, reason, sizeof(reason));
@@ -38,10 +39,10 @@ void explain_bpf_failure(struct error *error, const char *action, int code)
 			error,
 			"cannot %s: %s; spoor needs Linux 6.1 or newer with BPF tracing (SPOOR_DEBUG=1 shows more)",
 			action, reason);
+	return false;
 }
 
-/* Returns 0 or the kernel's error. */
-static int try_empty_hook(u32 flags)
+static bool loads_empty_hook(u32 flags)
 {
 	const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
 					 { .code = BPF_JMP | BPF_EXIT } };
@@ -50,9 +51,9 @@ static int try_empty_hook(u32 flags)
 				    ARRAY_SIZE(code), &options);
 
 	if (program < 0)
-		return -program;
+		return false;
 	close(program);
-	return 0;
+	return true;
 }
 
 static bool identify_pid_namespace(struct settings *settings, struct error *error)
@@ -74,8 +75,7 @@ static bool identify_pid_namespace(struct settings *settings, struct error *erro
 		settings->pid_level = skeleton->bss->level;
 		settings->pid_namespace = skeleton->bss->address;
 	} else if (ok) {
-		explain_bpf_failure(error, "identify the PID namespace with BPF", errno);
-		ok = false;
+		ok = bpf_refused(error, "identify the PID namespace with BPF");
 	}
 	identify_bpf__destroy(skeleton);
 	kernel_types_close(&types);
@@ -85,14 +85,9 @@ static bool identify_pid_namespace(struct settings *settings, struct error *erro
 bool probe_kernel(struct settings *settings, struct error *error)
 {
 	libbpf_set_print(print_from_libbpf);
-	settings->may_fault = !try_empty_hook(BPF_F_SLEEPABLE);
-
-	int refusal = settings->may_fault ? 0 : try_empty_hook(0);
-
-	if (refusal) {
-		explain_bpf_failure(error, "load BPF programs", refusal);
-		return false;
-	}
+	settings->may_fault = loads_empty_hook(BPF_F_SLEEPABLE);
+	if (!settings->may_fault && !loads_empty_hook(0))
+		return bpf_refused(error, "load BPF programs");
 	return kernel_types_check(error) && identify_pid_namespace(settings, error);
 }
 

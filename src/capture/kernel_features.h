@@ -7,8 +7,8 @@
 /* Sets may_fault and the PID namespace. Fails if BPF cannot be used at all. */
 bool probe_kernel(struct settings *settings, struct error *error);
 
-/* Explains a refusal of the kernel or of libbpf. */
-void explain_bpf_failure(struct error *error, const char *action, int code);
+/* Explains the refusal in errno, of the kernel or of libbpf. Returns false. */
+bool bpf_refused(struct error *error, const char *action);
 
 /* Numbers the CPUs that are online, and returns their count. The others get no valid number. */
 u32 number_online_cpus(u16 index_of_cpu[CPU_LIMIT]);

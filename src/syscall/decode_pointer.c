@@ -165,12 +165,14 @@ void decode_pointer(struct decoder *d, const struct type *type, u64 address)
 	const struct type *pointee = type->inner;
 	const struct type *captured = type_captured(pointee);
 
+	/* Even for NULL, as a length may draw on its array's budget. */
+	u64 length = captured->length ? evaluate(d, captured->length) : UINT64_MAX;
+
 	if (!address || (d->limits.shallow && captured->kind != KIND_CHARS))
 		return write_address(d->out, address, ABSENT_BY_CHOICE);
 	if (captured->kind == KIND_LIST)
 		return decode_list(d, captured, address);
 
-	u64 length = captured->length ? evaluate(d, captured->length) : UINT64_MAX;
 	u64 end;
 
 	if (captured->kind == KIND_ARRAY &&

@@ -1,0 +1,187 @@
+#include "capture/kernel_load.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <pthread.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "capture/kernel_features.h"
+#include "capture/kernel_types.h"
+#include "trace.skel.h"
+#include "trace_lean.skel.h"
+#include "trace_paths.skel.h"
+
+#define KB (1U << 10)
+#define MB (1U << 20)
+#define EXEC_CALLER_LIMIT 1024
+
+/* What a second thread prepares while libbpf reads the kernel's types for itself. */
+struct preparation {
+	struct trace_bpf *skeleton;
+	struct kernel_types types;
+	struct error *error;
+	bool ok;
+};
+
+static u32 power_of_two_from(u32 size)
+{
+	return 1U << (32 - __builtin_clz(size - 1));
+}
+
+/* 8 MB holds about 50 ms of the fastest calls. Large machines get less for each CPU. */
+static void choose_sizes(struct settings *settings, const struct capture_options *options, u32 cpus)
+{
+	u32 piece_limit = options->program->piece_limit;
+	u32 size = options->ring_size
+			   ?: MAX(MIN(64 * MB / cpus, 8 * MB), MAX(2 * MB, 8 * piece_limit));
+
+	settings->ring_size = power_of_two_from(size);
+	settings->task_ring_size = MAX(settings->ring_size / 16, 16 * KB);
+	settings->record_limit = MIN(MAX(MB, 4 * piece_limit), settings->ring_size / 2);
+	settings->piece_limit = MIN(piece_limit, settings->record_limit);
+}
+
+static size_t call_ring_stride(const struct settings *settings)
+{
+	/* The verifier knows bounds for an offset and for a size, but not for their sum. */
+	return roundup(sizeof(struct ring) + settings->ring_size + settings->record_limit +
+			       settings->piece_limit + 8 * KB,
+		       CACHE_LINE);
+}
+
+static size_t task_ring_stride(const struct settings *settings)
+{
+	return sizeof(struct ring) + settings->task_ring_size + TASK_RECORD_LIMIT;
+}
+
+static void configure(struct trace_bpf *skeleton, const struct settings *settings,
+		      const struct fetch_program *program, u32 cpus)
+{
+	memcpy(skeleton->bss->call_plans, program->calls, sizeof(program->calls));
+	bpf_map__set_value_size(skeleton->maps.call_rings, call_ring_stride(settings));
+	bpf_map__set_max_entries(skeleton->maps.call_rings, cpus);
+	bpf_map__set_value_size(skeleton->maps.task_rings, task_ring_stride(settings));
+	bpf_map__set_max_entries(skeleton->maps.task_rings, cpus * TASK_RINGS_PER_CPU);
+	bpf_map__set_max_entries(skeleton->maps.steps, program->step_count);
+	if (settings->counts_only)
+		bpf_map__set_max_entries(skeleton->maps.totals, CALL_TOTALS_COUNT);
+	if (settings->pid_level)
+		bpf_map__set_max_entries(skeleton->maps.exec_callers, EXEC_CALLER_LIMIT);
+	if (settings->may_fault) {
+		bpf_program__set_flags(skeleton->progs.on_call_entry, BPF_F_SLEEPABLE);
+		bpf_program__set_flags(skeleton->progs.on_call_exit, BPF_F_SLEEPABLE);
+	}
+	bpf_program__set_autoload(skeleton->progs.on_switch, settings->measures_cpu_time);
+	bpf_program__set_autoload(skeleton->progs.on_signal_delivered, settings->signals);
+}
+
+/* The tracepoints have changed their names and arguments, and a kernel may lack io_uring. */
+static void choose_uring_hooks(struct trace_bpf *skeleton, struct settings *settings,
+			       const struct kernel_types *types, bool wanted)
+{
+	int arguments = wanted ? kernel_types_tracepoint_arguments(types, "io_uring_complete") : 0;
+
+	settings->uring_passes_completion = arguments == 3;
+	bpf_program__set_autoload(skeleton->progs.on_uring_submit, arguments);
+	bpf_program__set_autoload(skeleton->progs.on_uring_complete, arguments);
+	if (!arguments)
+		bpf_map__set_max_entries(skeleton->maps.operations, 1);
+	else if (!settings->uring_passes_completion &&
+		 !kernel_types_tracepoint_arguments(types, "io_uring_submit_req"))
+		bpf_program__set_attach_target(skeleton->progs.on_uring_submit, 0,
+					       "io_uring_submit_sqe");
+}
+
+/* The variants have the same maps and programs, so one skeleton fits them all. */
+static struct trace_bpf *open_variant(enum variant variant, const char *btf_path)
+{
+	struct bpf_object_open_opts options = { .sz = sizeof(options),
+						.btf_custom_path = btf_path };
+	struct trace_bpf *skeleton = allocate(1, sizeof(*skeleton));
+
+	if (!trace_bpf__create_skeleton(skeleton)) {
+		struct bpf_object_skeleton *object = skeleton->skeleton;
+
+		if (variant == VARIANT_LEAN)
+			object->data = trace_lean_bpf__elf_bytes(&object->data_sz);
+		else if (variant == VARIANT_PATHS)
+			object->data = trace_paths_bpf__elf_bytes(&object->data_sz);
+		if (!bpf_object__open_skeleton(object, &options))
+			return skeleton;
+	}
+	trace_bpf__destroy(skeleton);
+	return NULL;
+}
+
+/* If this fails, libbpf tries again and reports why. */
+static void create_array_early(struct bpf_map *map)
+{
+	struct bpf_map_create_opts options = { .sz = sizeof(options), .map_flags = BPF_F_MMAPABLE };
+	int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, bpf_map__name(map), sizeof(u32),
+				bpf_map__value_size(map), bpf_map__max_entries(map), &options);
+
+	if (fd >= 0) {
+		bpf_map__reuse_fd(map, fd);
+		close(fd);
+	}
+}
+
+static void *prepare(void *context)
+{
+	struct preparation *preparation = context;
+	struct trace_bpf *skeleton = preparation->skeleton;
+
+	preparation->ok = kernel_types_fill(&preparation->types, bpf_object__btf(skeleton->obj),
+					    preparation->error);
+	create_array_early(skeleton->maps.call_rings);
+	return NULL;
+}
+
+static bool load(struct preparation *preparation, struct settings *settings,
+		 const struct capture_options *options)
+{
+	struct trace_bpf *skeleton = preparation->skeleton;
+	u32 cpus = number_online_cpus(skeleton->bss->ring_of_cpu);
+	pthread_t helper;
+
+	choose_sizes(settings, options, cpus);
+	configure(skeleton, settings, options->program, cpus);
+
+	bool helped = !pthread_create(&helper, NULL, prepare, preparation);
+
+	/* Naming the hook that it has anyway makes libbpf read the types now. */
+	bpf_program__set_attach_target(skeleton->progs.on_call_entry, 0, "sys_enter");
+	create_array_early(skeleton->maps.threads);
+	if (helped)
+		pthread_join(helper, NULL);
+	else
+		prepare(preparation);
+	if (!preparation->ok)
+		return false;
+
+	choose_uring_hooks(skeleton, settings, &preparation->types,
+			   options->program->traces_uring && !settings->counts_only);
+	memcpy(&skeleton->rodata->settings, settings, sizeof(*settings));
+	return !trace_bpf__load(skeleton) ||
+	       bpf_refused(preparation->error, "load the BPF programs");
+}
+
+struct trace_bpf *load_programs(struct settings *settings, const struct capture_options *options,
+				struct error *error)
+{
+	struct preparation preparation = { .error = error };
+
+	preparation.skeleton =
+		open_variant(variant_for(settings), kernel_types_open(&preparation.types));
+
+	bool ok = preparation.skeleton ? load(&preparation, settings, options)
+				       : bpf_refused(error, "open the BPF programs");
+
+	kernel_types_close(&preparation.types);
+	if (ok)
+		return preparation.skeleton;
+	trace_bpf__destroy(preparation.skeleton);
+	return NULL;
+}
