@@ -1,4 +1,5 @@
 descriptions += files(
+  'aio.calls',
   'ioprio.calls',
   'kernel.calls',
   'machine.calls',
@@ -6,6 +7,7 @@ descriptions += files(
   'memory.calls',
   'mount.calls',
   'mount_query.calls',
+  'mqueue.calls',
   'numa.calls',
   'obsolete.calls',
   'quota.calls',

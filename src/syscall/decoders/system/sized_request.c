@@ -4,10 +4,10 @@
 #include "syscall/decoders/common/extensible.h"
 
 /* A is the size, and B that of the first version. Of a smaller struct, only the size is shown. */
-void decode_sized_request(struct decoder *d, struct value pointer)
+void decode_sized_request(struct decoder *d, struct value value)
 {
-	const struct type *type = pointer.type->inner->inner;
-	u64 address = value_number(pointer), size = d->parameters[0];
+	const struct type *type = value.type->inner->inner;
+	u64 address = value_number(value), size = d->parameters[0];
 	bool valid = size >= d->parameters[1];
 
 	if (!address || d->limits.shallow)

@@ -37,23 +37,23 @@ static void write_next_string(struct decoder *d, struct span *strings)
 	strings->size -= length + 1;
 }
 
-void decode_statmount_string(struct decoder *d, struct value offset)
+void decode_statmount_string(struct decoder *d, struct value value)
 {
-	struct span strings = strings_from(d, value_number(offset));
+	struct span strings = strings_from(d, value_number(value));
 
 	if (!strings.size)
-		return decode_value(d, offset);
+		return decode_value(d, value);
 	write_next_string(d, &strings);
 }
 
 /* Several strings in a row; C is their number. */
-void decode_statmount_strings(struct decoder *d, struct value offset)
+void decode_statmount_strings(struct decoder *d, struct value value)
 {
-	struct span strings = strings_from(d, value_number(offset));
+	struct span strings = strings_from(d, value_number(value));
 	u64 count = d->parameters[2];
 
 	if (!strings.size)
-		return decode_value(d, offset);
+		return decode_value(d, value);
 	write_begin(d->out, GROUP_ARRAY);
 	for (u64 i = 0; i < count; i++) {
 		if (!strings.size && strings.rest != ABSENT_UNCAPTURED) {

@@ -14,7 +14,7 @@ void decode_ipc_call(struct decoder *d, struct value value)
 }
 
 /* A, the address that shmat has stored, takes the place of the result. */
-void decode_ipc_attached_address(struct decoder *d, struct value result)
+void decode_ipc_attached_address(struct decoder *d, struct value value)
 {
-	decode_number(d, result.type, d->parameters[0]);
+	decode_number(d, value.type, d->parameters[0]);
 }
