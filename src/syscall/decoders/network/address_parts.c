@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "syscall/decoder.h"
 #include "syscall/decoders/network/interface_name.h"
@@ -77,29 +78,10 @@ static void spell_in6_address(struct decoder *d, struct value value)
 	write_inet_pton(d, value, NULL);
 }
 
-static const char *quiet_member_at(const struct member *member, const u8 *start, const u8 *place)
-{
-	const char *name = NULL;
-
-	for (; !name && member && member->kind != MEMBER_END; member++) {
-		if (member->options & MEMBER_QUIET && member->type->decoder == decode_in6_address &&
-		    start + member->offset == place)
-			return member->name;
-		name = quiet_member_at(member->then, start, place)
-			       ?: quiet_member_at(member->otherwise, start, place);
-		for (u32 i = 0; !name && i < member->arm_count; i++)
-			name = quiet_member_at(member->arms[i].members, start, place);
-	}
-	return name;
-}
-
 /* The spelled form has the member's name inside it, so text has not had the name yet. */
 void decode_in6_address(struct decoder *d, struct value value)
 {
-	const struct scope *scope = d->scope;
-	const char *name =
-		scope ? quiet_member_at(scope->value.type->members, scope->value.bytes, value.bytes)
-		      : NULL;
+	const char *name = d->member && d->member->options & MEMBER_QUIET ? d->member->name : NULL;
 
 	if (value.size < sizeof(struct in6_addr))
 		return write_string(d->out, value.bytes, value.size, STRING_HEX);
@@ -143,7 +125,14 @@ static void spell_link_address(struct decoder *d, struct value value)
 
 void decode_link_address(struct decoder *d, struct value value)
 {
-	if (!value.size || value.size > LINK_ADDRESS_LIMIT)
+	value.size = MIN(value.size, evaluate(d, value.type->length));
+	if (value.size > LINK_ADDRESS_LIMIT)
 		return write_string(d->out, value.bytes, value.size, STRING_HEX);
 	write_bytes_or_spelling(d, value, spell_link_address);
+}
+
+void decode_padded_hex(struct decoder *d, struct value value)
+{
+	if (!write_phrase(d->out, "%#0*llx", (int)d->parameters[0], value_number(value)))
+		decode_value(d, value);
 }
