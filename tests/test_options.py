@@ -13,9 +13,9 @@ from support.programs import program
 pytestmark = pytest.mark.host_only
 
 SAME_ADDRESSES_EVERY_RUN = ["setarch", "--addr-no-randomize"]
-# The first execve's environment is at an address in the tracer itself.
-DIFFERENT_EVERY_RUN = re.compile(
-    r"(?<=getrandom\().*|(?<=set_tid_address\().*|0x\w+(?= /\* \d+ var)")
+# The addresses of the first execve are the tracer's own.
+IN_THE_TRACER = re.compile(r"\A.*execve\(.*")
+DIFFERENT_EVERY_RUN = re.compile(r"(?<=getrandom\().*|(?<=set_tid_address\().*|\d+(?=<everyday)")
 
 LAYOUTS = [
     "", "-f", "-q", "-s 0", "-s 5", "-s45", "-s 200", "-a 0", "-a 20", "-a70",
@@ -39,6 +39,7 @@ FILTERS = [
 
 def everyday_text(tracer, flags):
     text = tracer.trace(*flags, program("everyday_calls"), wrapper=SAME_ADDRESSES_EVERY_RUN).text
+    text = IN_THE_TRACER.sub(lambda line: re.sub(r"0x\w+|\[[0-9a-f]{16}\]", "", line[0]), text)
     return DIFFERENT_EVERY_RUN.sub("", mask_pids(mask_times(text)))
 
 

@@ -1,4 +1,4 @@
-"""The command that the build runs."""
+"""Writes the C tables for the descriptions of system calls. The build runs it."""
 
 import argparse
 import sys
@@ -32,7 +32,7 @@ def write_if_changed(path: Path, text: str) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="syscallgen", description=sys.modules[__package__].__doc__)
+    parser = argparse.ArgumentParser(prog="syscallgen", description=__doc__)
     parser.add_argument("--clang", required=True)
     parser.add_argument("--system-headers", required=True, help="the folder that holds asm/")
     parser.add_argument("--numbers", type=Path, required=True)

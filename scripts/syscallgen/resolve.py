@@ -97,7 +97,8 @@ class Resolver:
         assert node.type
         member = Member(node.kind.upper(), node.name, direction=DIRECTIONS[node.direction],
                         options=[option.upper() for option in node.options])
-        member.type = self.types.resolve(node.type, scope, field and self.slot_of(node, layout))
+        slot = self.slot_of(node, layout) if field else None
+        member.type = self.types.resolve(node.type, scope, slot)
         if node.when:
             member.when = self.expressions.resolve(node.when, scope)
         if field and field.computed:
@@ -201,7 +202,7 @@ def signature(members: list[syntax.Member]) -> str:
     for member in members:
         if member.kind == "result":
             result = f" -> {member.spelling}"
-        elif member.kind == "value" and not (member.expression and "hidden" in member.options):
+        elif member.kind == "value" and "hidden" not in member.options:
             direction = f"{member.direction} " if member.direction else ""
             arguments.append(f"{member.name}: {direction}{member.spelling}")
         elif member.kind in ("if", "switch") and arguments[-1:] != ["..."]:

@@ -70,8 +70,8 @@ class Types:
             kind, number_format, size, options = SCALARS[name]
             return replace(self.scalar(kind, size, slot, options), format=number_format)
         if name == "*":
-            inner = self.resolve(node.types[0], scope)
-            return replace(self.scalar("POINTER", 0, slot, []), inner=inner)
+            pointee = self.resolve(node.types[0], scope)
+            return replace(self.scalar("POINTER", 0, slot, []), inner=pointee)
         if name == "struct":
             return self.resolve_struct(node, scope, node.label or (slot.c_type if slot else None))
         if name == "bare":

@@ -85,15 +85,12 @@ static __always_inline void timing_count(const struct timing *timing, u64 time, 
 static __always_inline void timing_switch(struct task_struct *previous, struct task_struct *next)
 {
 	struct timing *leaving = timing_of(previous);
-	struct timing *arriving = timing_of(next);
-
-	if (!leaving && !arriving)
-		return;
-
-	u64 now = bpf_ktime_get_ns();
 
 	if (leaving)
-		leaving->switched_out = now;
+		leaving->switched_out = bpf_ktime_get_ns();
+
+	struct timing *arriving = timing_of(next);
+
 	if (arriving && arriving->switched_out > arriving->entered)
-		arriving->off_cpu += now - arriving->switched_out;
+		arriving->off_cpu += bpf_ktime_get_ns() - arriving->switched_out;
 }

@@ -176,7 +176,7 @@ static inline void write_string(struct writer *out, const void *bytes, size_t si
 /* 0 is NULL. */
 static inline void write_address(struct writer *out, u64 address, enum absence absence)
 {
-	out->ops->address(out, address, absence);
+	out->ops->address(out, address, address ? absence : ABSENT_BY_CHOICE);
 }
 
 /* The "..." of an array or a struct. `address` is where reading failed. */

@@ -328,6 +328,8 @@ static bool plan_scalar(struct plan_builder *builder, const struct type *type, s
 	type = plan_parameters(builder, type, active);
 	if (type->kind == KIND_POINTER)
 		return plan_pointee(builder, type->inner, value, active) || active;
+	if (type->kind == KIND_STRUCT) /* a computed one, whose members are computed too */
+		return plan_struct(builder, type, builder->scope->region, type->size, active);
 	if (type->kind == KIND_DESCRIPTOR && active && builder->limits.paths)
 		plan_describe(builder, value);
 	else if (type->inner && type->kind != KIND_SWAPPED)
@@ -361,9 +363,9 @@ static bool plan_value(struct plan_builder *builder, const struct type *type, st
 		needed = plan_contents(builder, type, region, length_of(builder, type), active);
 		break;
 	default: {
-		/* Steps take descriptors from the low half, and i386's registers come cut. */
-		bool as_is = type->kind == KIND_DESCRIPTOR || type->kind == KIND_POINTER;
-		u32 size = region.is_arguments && as_is ? sizeof(u64) : type->size;
+		/* The step for a descriptor cuts its register itself. */
+		u32 size = region.is_arguments && type->kind == KIND_DESCRIPTOR ? sizeof(u64)
+										: type->size;
 
 		needed =
 			plan_scalar(builder, type, plan_load(builder, region, size, false), active);
