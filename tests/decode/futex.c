@@ -37,9 +37,9 @@ static void use_operations(int *word, struct timespec *timeout)
 
 static void use_newer_calls(int *word, struct timespec *timeout)
 {
-	struct futex_waitv some[] = { { 1, (uintptr_t)word, 0x82 },
+	struct futex_waitv some[] = { { 1, (uintptr_t)word, 0x82, 0 },
 				      { -1, 0, -1, 5 },
-				      { 0, 0, 0x10 } };
+				      { .flags = 0x10 } };
 	struct futex_waitv *waiters = EDGE_COPY(some);
 	struct futex_waitv *many = edge_alloc(130 * sizeof(*many));
 

@@ -1,8 +1,5 @@
-/*
- * What the kernel keeps for a thread: segments, processor features, rseq and the personality.
- *
- * differs: ^(syscall_0x150|uprobe)\( -- strace 7.2 does not know uprobe
- */
+/* What the kernel keeps for a thread: segments, processor features, rseq and the personality. */
+/* differs: ^(syscall_0x150|uprobe)\( -- strace 7.2 does not know uprobe */
 #include <asm/ldt.h>
 #include <asm/prctl.h>
 #include <signal.h>
@@ -107,6 +104,8 @@ static void compare_processes(void)
 	FAIL_CALLS(EPERM, SYS_kcmp);
 	for (int type = 0; type < 9; type++)
 		CALL(SYS_kcmp, DIRTY(-1), -2, DIRTY(type), DIRTY(3), EDGE_COPY(slot));
+	CALL(SYS_kcmp, getpid(), getpid(), 0, 0, 1);
+	CALL(SYS_kcmp, getpid(), getpid(), 7, 0, slot);
 	CALL(SYS_kcmp, -1, -1, 7, 0, UNREADABLE);
 }
 

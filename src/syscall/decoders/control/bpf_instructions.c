@@ -43,7 +43,7 @@ static void write_code(struct decoder *d, u16 code, bool extended)
 	case BPF_LD:
 	case BPF_LDX:
 		write_part(d, TYPE_bpf_operand_size, BPF_SIZE(code));
-		write_part(d, TYPE_bpf_mode, BPF_MODE(code));
+		write_part(d, extended ? TYPE_bpf_mode : TYPE_classic_bpf_mode, BPF_MODE(code));
 		break;
 	case BPF_ALU:
 		write_calculation(d, TYPE_bpf_arithmetic, code);
@@ -53,7 +53,7 @@ static void write_code(struct decoder *d, u16 code, bool extended)
 		break;
 	case BPF_RET:
 		if (extended) {
-			write_calculation(d, TYPE_bpf_jump, code);
+			write_stray_bits(d, rest);
 			break;
 		}
 		write_part(d, TYPE_bpf_return_source, BPF_RVAL(code));

@@ -1,8 +1,14 @@
 decoder_sources += files(
+  'bpf.c',
   'bpf_instructions.c',
   'futex.c',
-  'pointers.c',
-  'prctl.c',
+  'kcmp.c',
+  'keys.c',
+  'lsm.c',
+  'perf.c',
+  'pointees.c',
+  'ptrace.c',
   'segments.c',
   'style.c',
+  'uring_register.c',
 )

@@ -1,6 +1,7 @@
 /* Values whose text does not simply follow -X. */
 #include "syscall/decoders/control/style.h"
 
+#include <linux/prctl.h>
 #include <stdio.h>
 
 struct spelling spell_constant(const struct decoder *d, enum type_id id, u64 number)
@@ -67,4 +68,9 @@ void decode_result_name(struct decoder *d, struct value value)
 {
 	if (enum_name(value.type, value_number(value)))
 		decode_names_only(d, value);
+}
+
+void decode_memory_tags(struct decoder *d, struct value value)
+{
+	write_wordf(d->out, "%#llx<<PR_MTE_TAG_SHIFT", value_number(value) >> PR_MTE_TAG_SHIFT);
 }

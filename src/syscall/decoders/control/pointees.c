@@ -1,5 +1,9 @@
-/* Pointers that are shown with something more than what they point to. */
+/* What pointers point to, where lengths and limits are irregular. */
+#include <string.h>
+
 #include "syscall/decoder.h"
+
+#define PADDED_SIZE_LIMIT 4096
 
 /* An array of which the kernel takes only so many elements: the limit, then the count. */
 void decode_capped_array(struct decoder *d, struct value value)
@@ -28,4 +32,25 @@ void decode_with_address(struct decoder *d, struct value value)
 {
 	decode_value(d, value);
 	write_comment(d->out, "%#llx", value.address);
+}
+
+void decode_zero_padded(struct decoder *d, struct value value)
+{
+	const struct type *type = value.type->inner;
+	u8 bytes[PADDED_SIZE_LIMIT];
+
+	if (value.size < type->size && type->size <= sizeof(bytes)) {
+		memset(bytes, 0, type->size);
+		value.bytes = memcpy(bytes, value.bytes, value.size);
+		value.size = type->size;
+	}
+	value.type = type;
+	decode_value(d, value);
+}
+
+void decode_bounded_string(struct decoder *d, struct value value)
+{
+	size_t length = value.size ? strnlen((const char *)value.bytes, value.size) : 0;
+
+	decode_bytes(d, value.bytes, length, length && length == value.size ? STRING_CUT : 0);
 }

@@ -1,0 +1,79 @@
+/* The irregular attributes of the bpf call. */
+#include <linux/bpf.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "syscall/decoder.h"
+
+/* The bytes past those that are known. The parameter is where they end. */
+void decode_bpf_excess(struct decoder *d, struct value value)
+{
+	u64 start = d->member->offset, end = d->parameters[0];
+
+	if (d->out->for_people) {
+		if (!d->limits.verbose)
+			return write_more(d->out, 0, ABSENT_BY_CHOICE);
+		write_field(d->out, "extra_data");
+	}
+	write_string(d->out, value.bytes, MIN(value.size, end - start), STRING_HEX);
+	write_comment(d->out, "bytes %llu..%llu", start, end - 1);
+}
+
+static void write_kernel_version(struct decoder *d, u32 version)
+{
+	write_begin_labelled(d->out, GROUP_CALL, "KERNEL_VERSION");
+	write_field(d->out, "major");
+	write_number(d->out, version >> 16, NUMBER_UNSIGNED);
+	write_field(d->out, "minor");
+	write_number(d->out, version >> 8 & 0xff, NUMBER_UNSIGNED);
+	write_field(d->out, "patch");
+	write_number(d->out, version & 0xff, NUMBER_UNSIGNED);
+	write_end(d->out);
+}
+
+void decode_bpf_kernel_version(struct decoder *d, struct value value)
+{
+	if (d->out->constants == CONSTANTS_NAMED)
+		return write_kernel_version(d, value_number(value));
+	decode_value(d, value);
+	if (d->out->constants == CONSTANTS_RAW)
+		return;
+	write_begin(d->out, GROUP_COMMENT);
+	write_kernel_version(d, value_number(value));
+	write_end(d->out);
+}
+
+/* The attributes as they were at entry, and then the count if the call has changed it. */
+void decode_bpf_batch(struct decoder *d, struct value pointer)
+{
+	u64 place = value_number(pointer) + offsetof(union bpf_attr, batch.count);
+	struct value done = value_at(d, type_of(d, TYPE_u32), place);
+
+	d->memory = &d->at_entry;
+
+	struct value asked = value_at(d, done.type, place);
+
+	decode_value(d, pointer);
+	if (!asked.size || !done.size || value_number(asked) == value_number(done))
+		return;
+	write_changed(d->out);
+	write_begin(d->out, GROUP_STRUCT);
+	write_field(d->out, "batch");
+	write_begin(d->out, GROUP_STRUCT);
+	write_field(d->out, "count");
+	decode_value(d, done);
+	write_end(d->out);
+	write_end(d->out);
+}
+
+/* The parameter is the descriptor. The struct round this member has the pointer as both types. */
+void decode_bpf_object_details(struct decoder *d, struct value pointer)
+{
+	const char *label = descriptor_label(d, (int)d->parameters[0]);
+
+	if (!strcmp(label, "bpf-map"))
+		pointer = value_field(d->scope->value, "map");
+	else if (!strcmp(label, "bpf-prog"))
+		pointer = value_field(d->scope->value, "program");
+	decode_value(d, pointer);
+}

@@ -1,0 +1,61 @@
+/* What ptrace says about a tracee: places in its struct user, and the call that it is in. */
+#include <linux/audit.h>
+#include <stdio.h>
+
+#include "syscall/decoder.h"
+
+#define X32_CALL_BIT 0x40000000
+
+/* Named after the member that it lies in. The last name is the struct's size. */
+void decode_user_offset(struct decoder *d, struct value value)
+{
+	enum type_id id = d->abi->long_size == 8 ? TYPE_ptrace_x86_64_user : TYPE_ptrace_i386_user;
+	const struct names *members = type_of(d, id)->names;
+	const struct name *member = &members->entries[members->count - 1];
+	u64 offset = value_number(value);
+	char name[64];
+
+	if (offset > member->value)
+		return write_number(d->out, offset, NUMBER_HEX);
+	while (member->value > offset)
+		member--;
+	if (!offset && d->out->constants != CONSTANTS_NAMED && write_phrase(d->out, "NULL")) {
+		if (d->out->constants == CONSTANTS_BOTH)
+			write_comment(d->out, "%s", member->name);
+		return;
+	}
+	snprintf(name, sizeof(name), "%s+%llu", member->name, offset - member->value);
+	write_constant(d->out, (struct constant){ offset, NUMBER_HEX,
+						  offset == member->value ? member->name : name });
+}
+
+/* The parameter is the tracee's architecture. Only the tracer's own has __NR_ constants. */
+void decode_traced_call(struct decoder *d, struct value value)
+{
+	u64 architecture = d->parameters[0], number = value_number(value);
+	const struct abi_description *abi =
+		&abi_descriptions[architecture == AUDIT_ARCH_I386 ? ABI_I386 : ABI_X86_64];
+	u64 slot = architecture == AUDIT_ARCH_X86_64 ? number & ~(u64)X32_CALL_BIT : number;
+	bool is_x86 = architecture == AUDIT_ARCH_X86_64 || architecture == AUDIT_ARCH_I386;
+	const char *name = is_x86 && slot < SYSCALL_SLOTS ? abi->calls[slot].name : NULL;
+	char constant[64];
+
+	if (name && abi == d->abi && slot == number) {
+		snprintf(constant, sizeof(constant), "__NR_%s", name);
+		return write_constant(d->out,
+				      (struct constant){ number, NUMBER_UNSIGNED, constant });
+	}
+	write_number(d->out, number, NUMBER_UNSIGNED);
+	if (name && d->out->constants != CONSTANTS_RAW)
+		write_comment(d->out, "%s", name);
+}
+
+void decode_traced_error(struct decoder *d, struct value value)
+{
+	s64 result = (s64)value_number(value);
+
+	if (result == (s32)result)
+		decode_number(d, type_of(d, TYPE_negative_errno), result);
+	else
+		decode_value(d, value);
+}
