@@ -28,10 +28,11 @@ static void wait_for_children(void)
 	CALL(SYS_waitid, P_ALL, 0, info, WEXITED | WNOWAIT, NULL);
 	CALL(SYS_wait4, -1, status, 0, UNREADABLE);
 
-	child = fork();
+	/* A child can have only one tracer. */
+	child = (pid_t)CALL(SYS_clone, CLONE_UNTRACED | SIGCHLD);
 	if (!child) {
-		ptrace(PTRACE_TRACEME, 0, 0, 0);
-		raise(SIGSTOP);
+		REQUIRE(ptrace(PTRACE_TRACEME, 0, 0, 0) == 0);
+		kill(getpid(), SIGSTOP);
 		_exit(42);
 	}
 	CALL(SYS_wait4, child, status, 0);

@@ -1,7 +1,8 @@
 /* Limits, usage, priorities, policies and CPUs. */
-#include <linux/resource.h>
 #include <linux/sched.h>
 #include <linux/sched/types.h>
+#include <sys/resource.h>
+#include <sys/times.h>
 
 #include "support.h"
 
@@ -26,7 +27,7 @@ static void use_limits(void *room)
 	CALL(SYS_times, room);
 	CALL(SYS_times, NULL);
 	FAKE_CALLS(SYS_times);
-	CALL(SYS_times, (long[]){ 0, 1, 12345, -1 });
+	CALL(SYS_times, EDGE_NEW(struct tms, 0, 1, 12345, -1));
 }
 
 static void use_policies(void *room)
