@@ -16,8 +16,9 @@ static void wait_for_children(void)
 	pid_t child = (pid_t)CALL(SYS_fork);
 
 	if (!child) {
-		raise(SIGSTOP);
-		pause();
+		kill(getpid(), SIGSTOP);
+		for (;;)
+			continue; /* in no call when it is killed */
 	}
 	CALL(SYS_wait4, child, status, WUNTRACED, usage);
 	CALL(SYS_wait4, DIRTY(child), status, WNOHANG, usage);

@@ -18,7 +18,8 @@ static void write_request(struct decoder *d, u64 address, u64 size)
 		return write_address(d->out, address, known.rest);
 	memcpy(padded, known.bytes, known.size);
 	write_begin(d->out, GROUP_STRUCT);
-	decode_members(d, (struct value){ type, address, padded, sizeof(padded) });
+	decode_members(d,
+		       (struct value){ type, address, padded, roundup(known.size, sizeof(u64)) });
 	decode_struct_tail(d, address, sizeof(padded), size);
 	write_end(d->out);
 }
