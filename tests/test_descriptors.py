@@ -26,7 +26,8 @@ def test_a_reused_number_has_its_own_path_each_time(spoor):
 
 
 def test_path_filter_follows_a_reused_number(spoor):
-    trace = spoor.trace("-P", Path("second").absolute(), "-e", "lseek", program("reused_descriptor"))
+    path = Path("second").absolute()
+    trace = spoor.trace("-P", path, "-e", "lseek", program("reused_descriptor"))
     assert trace.matching("^lseek") == [f"lseek(3, {i}, SEEK_SET) = {i}" for i in range(2, 200, 3)]
 
 

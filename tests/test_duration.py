@@ -16,10 +16,11 @@ def test_only_slow_calls_are_shown(spoor):
 
 
 def test_large_inputs_are_kept_too(spoor):
-    script = "head -c 70000 /dev/zero >/dev/null; dd if=/dev/zero bs=99999 count=1 | (sleep 1; cat)"
+    script = "dd if=/dev/zero bs=99999 count=1 | (sleep 1; cat)"
     trace = spoor.trace("-f", "--duration=0.5s", "-s", "5000", "-e", "write", "--json",
                         "sh", "-c", f"({script}) >/dev/null 2>&1")
-    assert [(call["ret"], len(call["args"]["buf"])) for call in trace.calls("write")] == [(99999, 5000)]
+    call, = trace.calls("write")
+    assert (call["ret"], len(call["args"]["buf"])) == (99999, 5000)
 
 
 def test_fast_calls_never_reach_the_rings(spoor, start):

@@ -34,4 +34,4 @@ def test_int_0x80_from_64_bit_code(spoor):
 def test_json_and_counts_name_the_abi(spoor):
     assert spoor.trace("--json", program("int_0x80")).calls("open")[0]["abi"] == "i386"
     _, table = spoor.trace("-c", program("int_0x80")).text.split("for 32 bit mode:\n")
-    assert sorted(re.findall(r" 1 (?:.* )?(open|getpid)$", table, re.MULTILINE)) == ["getpid", "open"]
+    assert sorted(re.findall(r" 1 +(\w+)$", table, re.MULTILINE)) == ["getpid", "open", "total"]

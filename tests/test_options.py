@@ -26,7 +26,8 @@ LAYOUTS = [
     "--always-show-pid", "--failed-only", "--syscall-limit=5 -e openat,close,write",
     "-y -e %file", "-P notes.txt -qq", "-P /etc/ld.so.cache", "-P missing.txt -P /etc/ld.so.cache",
     "-e trace-fds=3", "-e trace-fds=!3", "-e status=unfinished", "-e status=!successful",
-    "-e raw=read,openat,mmap", "-e raw=all -e %file", "-e abbrev=!newfstatat", "-e verbose=none -e %file",
+    "-e raw=read,openat,mmap", "-e raw=all -e %file", "-e abbrev=!newfstatat",
+    "-e verbose=none -e %file",
     "-e write=3 -e write,close", "-e read=all -e read,pread64", "-e signal=none --quiet=exit",
 ]
 FILTERS = [

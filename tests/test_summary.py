@@ -29,8 +29,9 @@ def test_table_equals_strace(spoor, strace, flags):
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("flags", ["-S name -U name,errors,calls", "-S calls -U calls -e %file",
-                                   "-S nothing -U errors -Z", "-S name -U calls -P /etc/ld.so.cache"])
+@pytest.mark.parametrize("flags", [
+    "-S name -U name,errors,calls", "-S calls -U calls -e %file", "-S nothing -U errors -Z",
+    "-S name -U calls -P /etc/ld.so.cache"])
 def test_chosen_columns_and_order_equal_strace(spoor, strace, flags):
     arguments = ["-c", *flags.split(), program("everyday_calls")]
     assert spoor.trace(*arguments).text == strace.trace(*arguments).text

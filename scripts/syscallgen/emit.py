@@ -10,7 +10,7 @@ BANNER = "/* Generated from syscalls/. */\n"
 
 
 def quote(text: str | None) -> str | None:
-    return None if text is None else json.dumps(text).replace("??", "?\\?")
+    return None if text is None else json.dumps(text).replace("?", "\\?")
 
 
 def initializer(**fields: object) -> str:

@@ -11,7 +11,7 @@ from .tables import MASK_64, Member, Names, Type, extend
 from .tokens import DescriptionError
 
 # Kind, format, default size (0: a long's) and options.
-SCALARS = {
+SCALARS: dict[str, tuple[str, str, int, list[str]]] = {
     "dec": ("NUMBER", "SIGNED", 4, ["SIGNED"]),
     "udec": ("NUMBER", "UNSIGNED", 4, []),
     "hex": ("NUMBER", "HEX", 4, []),

@@ -94,8 +94,11 @@ static bool plan_elements(struct plan_builder *builder, const struct type *type,
 
 	end = plan_calculate(builder, FETCH_MIN, end, register_operand(region.end));
 	if (type->parameters[0])
-		builder->budget = register_operand(
-			copy_to_new_register(builder, plan_evaluate(builder, type->parameters[0])));
+		builder->budget = plan_evaluate(builder, type->parameters[0]);
+	/* A budget of all ones is no limit, and does not shrink. */
+	if (type->parameters[0] &&
+	    (builder->budget.kind != OPERAND_CONSTANT || builder->budget.value != UINT64_MAX))
+		builder->budget = register_operand(copy_to_new_register(builder, builder->budget));
 
 	u8 next = plan_new_register(builder);
 	u32 top = plan_here(builder);

@@ -188,9 +188,14 @@ static struct operand plan_take(struct plan_builder *builder, struct operand wan
 {
 	struct operand taken = plan_calculate(builder, FETCH_MIN, wanted, builder->budget);
 
-	if (builder->budget.kind == OPERAND_REGISTER && wanted.kind != OPERAND_UNKNOWN)
-		plan_assign(builder, builder->budget.value, FETCH_SUBTRACT, builder->budget.value,
-			    taken);
+	if (builder->budget.kind != OPERAND_REGISTER || wanted.kind == OPERAND_UNKNOWN)
+		return taken;
+
+	u32 unlimited = plan_jump_if(builder, FETCH_JUMP_EQUAL, builder->budget,
+				     constant_operand(UINT64_MAX));
+
+	plan_assign(builder, builder->budget.value, FETCH_SUBTRACT, builder->budget.value, taken);
+	plan_land(builder, unlimited);
 	return taken;
 }
 

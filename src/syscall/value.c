@@ -131,7 +131,8 @@ static u64 take_from_budget(struct decoder *d, u64 wanted)
 {
 	u64 taken = MIN(wanted, d->budget);
 
-	d->budget -= taken;
+	if (d->budget != UINT64_MAX)
+		d->budget -= taken;
 	return taken;
 }
 
