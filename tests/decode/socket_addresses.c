@@ -1,5 +1,5 @@
 /* The addresses of every family, at every length. Nothing is bound. */
-/* also: -xx */
+/* also: -xx -s 2 */
 #include <sys/socket.h>
 
 #include "support.h"

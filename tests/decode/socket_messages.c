@@ -1,5 +1,6 @@
 /* Sending and receiving, over a pair of sockets. */
 /* also: -s 2 */
+/* differs: ^ \| 00000  68 65 6c [0 ] -- with MSG_TRUNC, strace dumps bytes beyond the buffer */
 /* also: -e read=all -e write=all */
 #include <sys/socket.h>
 #include <sys/un.h>

@@ -38,7 +38,7 @@ void decode_claimed_array(struct decoder *d, struct value value)
 		struct value part =
 			value_part(value, element, start + i * element->size, element->size);
 
-		if (part.size < element->size) {
+		if (part.size < element->size || i >= elements_shown(array, &d->limits)) {
 			write_more(d->out, 0, ABSENT_BY_CHOICE);
 			break;
 		}

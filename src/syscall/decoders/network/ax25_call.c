@@ -52,6 +52,6 @@ void decode_ax25_call(struct decoder *d, struct value value)
 	write_field(d->out, "ax25_call");
 	write_string(d->out, value.bytes, value.size, STRING_HEX);
 	write_end(d->out);
-	if (sign.printable && d->out->constants != CONSTANTS_RAW)
+	if (sign.printable && !(sign.regular && d->out->constants == CONSTANTS_RAW))
 		write_comment(d->out, "%s", sign.text);
 }

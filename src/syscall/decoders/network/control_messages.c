@@ -32,6 +32,20 @@ void decode_control_messages(struct decoder *d, struct value value)
 	write_end(d->out);
 }
 
+void decode_control_data(struct decoder *d, struct value value)
+{
+	const struct type *inner = value.type->inner;
+	bool brackets = inner->options & TYPE_SCALAR && !(inner->options & TYPE_BARE);
+
+	if (value.size < d->parameters[0])
+		return write_string(d->out, value.bytes, value.size, STRING_HEX);
+	if (brackets)
+		write_begin(d->out, GROUP_POINTEE);
+	decode_value(d, value_part(value, inner, 0, inner->size ?: SIZE_MAX));
+	if (brackets)
+		write_end(d->out);
+}
+
 void decode_control_time(struct decoder *d, struct value value)
 {
 	if (value.size < value.type->size)

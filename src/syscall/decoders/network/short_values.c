@@ -6,20 +6,6 @@
 
 #define EXTENDED_SIZE_LIMIT 512
 
-void decode_or_bytes(struct decoder *d, struct value value)
-{
-	const struct type *inner = value.type->inner;
-	bool brackets = inner->options & TYPE_SCALAR && !(inner->options & TYPE_BARE);
-
-	if (value.size < d->parameters[0])
-		return write_string(d->out, value.bytes, value.size, STRING_HEX);
-	if (brackets)
-		write_begin(d->out, GROUP_POINTEE);
-	decode_value(d, value_part(value, inner, 0, inner->size ?: SIZE_MAX));
-	if (brackets)
-		write_end(d->out);
-}
-
 void decode_zero_extended(struct decoder *d, struct value value)
 {
 	const struct type *inner = value.type->inner;

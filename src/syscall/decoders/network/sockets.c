@@ -1,3 +1,4 @@
+/* The arguments of socket(). */
 #include "syscall/decoder.h"
 
 #define SOCKET_KIND_MASK 0xf
