@@ -3,6 +3,7 @@
 /* differs: ^ \| 00000  68 65 6c [0 ] -- with MSG_TRUNC, strace dumps bytes beyond the buffer */
 /* also: -e read=all -e write=all */
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <sys/un.h>
 #include <time.h>
 
@@ -88,7 +89,7 @@ static void several_messages(void)
 	CALL(SYS_sendmmsg, sender, messages, 0, 0);
 	CALL(SYS_sendmmsg, sender, NULL, 1, 0);
 	CALL(SYS_sendmmsg, -1, EDGE_COPY(messages), 4, 0);
-	CALL(SYS_sendmmsg, -1, edge_alloc(40 * sizeof(*messages)), 40, 0);
+	CALL(SYS_sendmmsg, -1, edge_alloc((UIO_MAXIOV + 1) * sizeof(*messages)), UIO_MAXIOV + 1, 0);
 
 	messages[0].msg_hdr.msg_name = &name;
 	messages[0].msg_hdr.msg_namelen = sizeof(name);

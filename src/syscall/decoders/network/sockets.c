@@ -1,4 +1,4 @@
-/* The arguments of socket(). */
+/* The irregular arguments of the socket calls. */
 #include "syscall/decoder.h"
 
 #define SOCKET_KIND_MASK 0xf
@@ -12,4 +12,11 @@ void decode_socket_type(struct decoder *d, struct value value)
 		decode_value(d, value);
 	else
 		decode_number(d, type_of(d, TYPE_socket_flags), type);
+}
+
+/* decode_capped_array() leaves the array's budget to its caller. */
+void decode_sent_messages(struct decoder *d, struct value value)
+{
+	d->budget = call_succeeded(d) ? call_result(d) : 0;
+	decode_value(d, value);
 }
