@@ -10,5 +10,6 @@ descriptions += files(
   'options.calls',
   'protocols.calls',
   'short_values.calls',
+  'socketcall.calls',
   'sockets.calls',
 )
