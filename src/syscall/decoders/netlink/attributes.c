@@ -1,0 +1,128 @@
+/* Lists of attributes, and the next hops of a route, which are laid out alike. */
+#include <linux/rtnetlink.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "syscall/decoders/netlink/payload.h"
+
+#define KIND_SIZE 16
+
+struct attribute_list {
+	struct scope scope;
+	struct {
+		u32 type;
+		u32 length;
+	} current;		  /* what the description's first members read */
+	char kinds[2][KIND_SIZE]; /* of a link and of its master, from earlier attributes */
+};
+
+static void write_type_flag(struct decoder *d, u16 type, u16 flag, const char *name)
+{
+	if (type & flag)
+		write_constant(d->out, (struct constant){ flag, NUMBER_HEX, name });
+}
+
+static void write_header(struct decoder *d, struct nlattr header, const struct type *names)
+{
+	bool flagged = header.nla_type & ~NLA_TYPE_MASK;
+
+	write_begin(d->out, GROUP_STRUCT);
+	write_field(d->out, "nla_len");
+	write_number(d->out, header.nla_len, NUMBER_UNSIGNED);
+	write_field(d->out, "nla_type");
+	if (flagged || !d->out->for_people)
+		write_begin(d->out, GROUP_OR);
+	write_type_flag(d, header.nla_type, NLA_F_NESTED, "NLA_F_NESTED");
+	write_type_flag(d, header.nla_type, NLA_F_NET_BYTEORDER, "NLA_F_NET_BYTEORDER");
+	decode_number(d, names, header.nla_type & NLA_TYPE_MASK);
+	if (flagged || !d->out->for_people)
+		write_end(d->out);
+	write_end(d->out);
+}
+
+static void decode_attribute(struct decoder *d, struct payload attribute, void *context)
+{
+	const struct member *members = attribute.value.type->members;
+	struct payload payload = payload_part(attribute, NLA_HDRLEN, SIZE_MAX);
+	struct attribute_list *list = context;
+	struct nlattr header;
+
+	memcpy(&header, attribute.value.bytes, sizeof(header));
+	if (!payload.length)
+		return write_header(d, header, members->type);
+	list->current.type = header.nla_type & NLA_TYPE_MASK;
+	list->current.length = payload.length;
+	write_begin(d->out, GROUP_ARRAY);
+	write_header(d, header, members->type);
+	payload_decode_parts(d, payload, members + 1);
+	write_end(d->out);
+}
+
+void decode_netlink_attributes(struct decoder *d, struct value value)
+{
+	static const struct list_format format = { NLA_HDRLEN, sizeof(u16),
+						   .decode = decode_attribute };
+	struct payload payload = payload_of(d, value);
+	struct attribute_list list = { { d->scope, d->memory } };
+
+	list.scope.value = (struct value){ payload.value.type, 0, (const u8 *)&list.current,
+					   sizeof(list.current) };
+	d->scope = &list.scope;
+	payload_decode_list(d, payload, &format, &list);
+	d->scope = list.scope.outer;
+}
+
+/* For the decoder of an attribute's payload, whose parameter says whether it is of the master. */
+static char *kind_of_link(const struct decoder *d)
+{
+	return container_of(d->scope, struct attribute_list, scope)->kinds[!!d->parameters[0]];
+}
+
+void decode_netlink_link_kind(struct decoder *d, struct value value)
+{
+	struct payload payload = payload_of(d, value);
+	char *kind = kind_of_link(d);
+
+	memset(kind, 0, KIND_SIZE);
+	if (payload.length >= KIND_SIZE)
+		return decode_netlink_string(d, value);
+	if (!payload_require(d, payload, payload.length))
+		return;
+	memcpy(kind, value.bytes, value.size);
+
+	size_t size = strlen(kind);
+
+	write_string(d->out, kind, size, size == value.size && d->out->for_people ? STRING_CUT : 0);
+}
+
+/* The struct has a member for each kind that is known, under its name. */
+void decode_netlink_by_link_kind(struct decoder *d, struct value value)
+{
+	struct payload payload = payload_of(d, value);
+	const struct type *type = value_field(payload.value, kind_of_link(d)).type;
+
+	if (type)
+		payload_decode(d, payload, type);
+	else
+		payload_write_bytes(d, payload, STRING_HEX);
+}
+
+static void decode_next_hop(struct decoder *d, struct payload hop, void *context)
+{
+	bool has_attributes = hop.length > sizeof(struct rtnexthop);
+
+	if (has_attributes)
+		write_begin(d->out, GROUP_ARRAY);
+	payload_decode(d, hop, context);
+	if (has_attributes)
+		write_end(d->out);
+}
+
+void decode_netlink_next_hops(struct decoder *d, struct value value)
+{
+	static const struct list_format format = { sizeof(struct rtnexthop), sizeof(u16), true,
+						   decode_next_hop };
+	struct payload payload = payload_of(d, value);
+
+	payload_decode_list(d, payload, &format, (void *)payload.value.type);
+}
