@@ -10,6 +10,7 @@
 
 static void handle(int number)
 {
+	(void)number;
 }
 
 static void read_clocks(void *room)
@@ -48,7 +49,7 @@ static void set_clocks(void)
 static void sleep_with_interruptions(void *room)
 {
 	struct itimerval often = { { 0, 20000 }, { 0, 20000 } }, never = {};
-	struct timespec *forever = EDGE_NEW(struct timespec, 1L << 40);
+	struct timespec *forever = EDGE_NEW(struct timespec, .tv_sec = 1L << 40);
 
 	CALL(SYS_nanosleep, MILLISECONDS(0), room);
 	CALL(SYS_nanosleep, EDGE_NEW(struct timespec, -1, -1), room);

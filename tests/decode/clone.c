@@ -13,19 +13,23 @@ static void wait_for_children(void)
 	int *status = edge_alloc(sizeof(int));
 	struct rusage *usage = edge_alloc(sizeof(*usage));
 	siginfo_t *info = edge_alloc(sizeof(*info));
+	int gate[2];
+
+	REQUIRE(pipe(gate) == 0);
+
 	pid_t child = (pid_t)CALL(SYS_fork);
 
 	if (!child) {
 		kill(getpid(), SIGSTOP);
-		for (;;)
-			continue; /* in no call when it is killed */
+		CALL(SYS_read, gate[0], status, 1);
+		kill(getpid(), SIGTERM);
 	}
 	CALL(SYS_wait4, child, status, WUNTRACED, usage);
 	CALL(SYS_wait4, DIRTY(child), status, WNOHANG, usage);
 	CALL(SYS_waitid, P_PID, child, info, WEXITED | WNOHANG, usage);
 	kill(child, SIGCONT);
 	CALL(SYS_wait4, child, status, WCONTINUED, NULL);
-	kill(child, SIGKILL);
+	CALL(SYS_write, gate[1], "", 1);
 	CALL(SYS_waitid, P_ALL, 0, info, WEXITED | WNOWAIT, NULL);
 	CALL(SYS_wait4, -1, status, 0, UNREADABLE);
 

@@ -8,14 +8,15 @@
 #include "support.h"
 
 #define BITS(bits) EDGE_NEW(uint64_t, bits)
-#define SECONDS(count) EDGE_NEW(struct timespec, count)
+#define SECONDS(count) EDGE_NEW(struct timespec, .tv_sec = (count))
 
 static int reader, writer;
 
 static void use_poll(void)
 {
 	struct pollfd some[] = {
-		{ reader, POLLIN }, { writer, -1 }, { -1, POLLIN }, { 99, 0 }, { reader, POLLOUT },
+		{ reader, POLLIN, 0 }, { writer, -1, 0 },      { -1, POLLIN, 0 },
+		{ 99, 0, 0 },	       { reader, POLLOUT, 0 },
 	};
 	struct pollfd *many = edge_alloc(36 * sizeof(*many));
 
@@ -24,7 +25,7 @@ static void use_poll(void)
 		CALL(SYS_ppoll, EDGE_COPY(some), count, SECONDS(!!count), BITS(2), 8);
 	}
 	for (int i = 0; i < 36; i++)
-		many[i] = (struct pollfd){ i < 16 ? writer : 99, (short)(1 << i % 16) };
+		many[i] = (struct pollfd){ i < 16 ? writer : 99, (short)(1 << i % 16), 0 };
 	CALL(SYS_poll, many, 36, -1);
 	CALL(SYS_poll, some + 4, 1, 1);
 	CALL(SYS_poll, NULL, 0, 0);
@@ -65,7 +66,8 @@ static void use_epoll(void)
 		CALL(SYS_epoll_ctl, epoll, EPOLL_CTL_ADD, CALL(SYS_eventfd, DIRTY(1)),
 		     EDGE_NEW(struct epoll_event, EPOLLIN, { .u64 = 1ULL << 20 * i }));
 	for (int operation = 0; operation < 5; operation++)
-		CALL(SYS_epoll_ctl, -1, operation, reader, EDGE_NEW(struct epoll_event, -1));
+		CALL(SYS_epoll_ctl, -1, operation, reader,
+		     EDGE_NEW(struct epoll_event, .events = -1));
 	CALL(SYS_epoll_wait, epoll, events, 4, -1);
 	CALL(SYS_epoll_wait, epoll, events, -1, -1);
 	CALL(SYS_epoll_pwait, epoll, events, 1, 1, BITS(2), 8);

@@ -9,7 +9,7 @@ static sigjmp_buf after_fault;
 
 static void leave_handler(int number)
 {
-	siglongjmp(after_fault, 1);
+	siglongjmp(after_fault, number);
 }
 
 static void take_faults(void)

@@ -10,6 +10,7 @@
 
 static void handle(int number)
 {
+	(void)number;
 }
 
 static void receive_signals(void)

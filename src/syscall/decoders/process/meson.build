@@ -1,9 +1,9 @@
 decoder_sources += files(
-  'call_names.c',
   'capabilities.c',
   'clone.c',
   'numbers.c',
   'poll.c',
+  'restart.c',
   'scheduling.c',
   'signal_set.c',
   'wait_status.c',
