@@ -27,6 +27,20 @@ static void real_read(void)
 	CALL(SYS_io_setup, -1, 0);
 }
 
+/* strace takes a count for one of iovecs unless it is negative. */
+static void submit_huge_vectors(void)
+{
+	static const uint64_t counts[] = { 0x100000002, 0x1020304050607080, INT64_MAX,
+					   (uint64_t)INT64_MIN, UINT64_MAX };
+	struct iocb *request = EDGE_NEW(struct iocb, .aio_lio_opcode = IOCB_CMD_PWRITEV,
+					.aio_buf = (uintptr_t)EDGE_NEW(struct iovec, "abc", 3));
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		request->aio_nbytes = counts[i];
+		CALL(SYS_io_submit, 0, 1, EDGE_COPY(request));
+	}
+}
+
 static void submit_variants(int command)
 {
 	struct iovec parts[] = { { edge_string("abc"), 3 }, { UNREADABLE, 4 } };
@@ -66,6 +80,7 @@ static void priorities(void)
 int main(void)
 {
 	real_read();
+	submit_huge_vectors();
 	priorities();
 
 	FAKE_CALLS(SYS_io_submit, SYS_io_cancel);

@@ -54,6 +54,7 @@ static void vectors(int fd)
 	CALL(SYS_writev, fd, vector + 4, 1);
 	CALL(SYS_writev, fd, NULL, 0);
 	CALL(SYS_writev, fd, many, 40);
+	CALL(SYS_writev, -1, (&(struct iovec[]){ { NULL, SIZE_MAX }, { "ab", 2 } }), 2);
 	CALL(SYS_writev, fd, EDGE_NEW(struct iovec, UNREADABLE, 2), 1);
 	CALL(SYS_pwritev, fd, vector, 2, 7);
 	CALL(SYS_pwritev2, fd, vector, 1, -1, 0, RWF_APPEND);

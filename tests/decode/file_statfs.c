@@ -1,4 +1,5 @@
 /* The status of file systems. */
+/* also: -s 1 */
 #include <linux/magic.h>
 #include <sys/statfs.h>
 

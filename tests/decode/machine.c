@@ -1,5 +1,6 @@
 /* What the machine is, the calls that administer it, and obsolete calls. None changes anything. */
 /* also: -s 300 */
+/* also: -s 1 */
 #include <linux/reboot.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>

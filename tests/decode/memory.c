@@ -16,6 +16,7 @@ static void residence(void)
 	CALL(SYS_mincore, pages, 40 * 4096, edge_alloc(40));
 	CALL(SYS_mincore, pages, 4097, edge_alloc(2));
 	CALL(SYS_mincore, pages, 4096, UNREADABLE);
+	CALL(SYS_mincore, 1, 0, pages);
 	FAKE_CALLS(SYS_mincore);
 	CALL(SYS_mincore, 0, -1, edge_string("\1\2\3"));
 	CALL(SYS_mincore, 0, 0, pages);
@@ -31,6 +32,8 @@ static void other_memory(void)
 	CALL(SYS_process_vm_writev, getpid(), EDGE_COPY(local), 2, EDGE_COPY(remote), 1);
 	CALL(SYS_process_vm_writev, DIRTY(-1), UNREADABLE, 1, 0, 1, 1);
 	CALL(SYS_process_madvise, DIRTY(-1), EDGE_COPY(local), 3, MADV_COLD, -1);
+	for (int advice = 0; advice < 32; advice++)
+		CALL(SYS_process_madvise, -1, NULL, 0, advice);
 	CALL(SYS_process_mrelease, DIRTY(-1), -1);
 }
 

@@ -22,6 +22,8 @@ static void real_calls(void)
 	CALL(NR_LISTMOUNT, EDGE_NEW(struct mount_request, 32, 0, -1, 0, 0), ids, 2);
 	CALL(NR_STATMOUNT, EDGE_NEW(struct mount_request, 32, 0, ids[0], 0x7fff, 0),
 	     edge_alloc(4096), 4096);
+	CALL(NR_LISTMOUNT, NULL, ids, 0);
+	CALL(NR_LISTNS, NULL, ids, 0);
 	CALL(NR_LISTNS, EDGE_NEW(struct mount_request, .size = 32), ids, 2);
 }
 
