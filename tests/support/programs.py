@@ -11,6 +11,7 @@ from support.locations import BUILD, TESTS
 
 COMPILER = ["gcc", "-O1", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-pthread"]
 DECODE_SOURCES = sorted(TESTS.glob("decode/*.c"))
+DECODE_I386_SOURCES = sorted(TESTS.glob("decode_i386/*.c"))
 PROGRAM_SOURCES = sorted(TESTS.glob("programs/*.c"))
 
 
@@ -20,7 +21,7 @@ class CompileError(Exception):
 
 def fingerprint(source: Path) -> str:
     digest = hashlib.sha256(" ".join(COMPILER).encode())
-    for path in (source, *sorted(source.parent.glob("*.h"))):
+    for path in (source, *sorted({*source.parent.glob("*.h"), *TESTS.glob("decode/*support.h")})):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
@@ -54,5 +55,5 @@ def program(name: str) -> Path:
 def compile_all() -> None:
     """Fill the cache. A program that does not compile is reported by the tests that use it."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for source in DECODE_SOURCES + PROGRAM_SOURCES:
+        for source in DECODE_SOURCES + DECODE_I386_SOURCES + PROGRAM_SOURCES:
             pool.submit(compiled, source)
