@@ -2,6 +2,7 @@
 /* also: -s 2 */
 /* differs: ^ \| 00000  68 65 6c [0 ] -- with MSG_TRUNC, strace dumps bytes beyond the buffer */
 /* also: -e read=all -e write=all */
+#include <linux/netlink.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <sys/un.h>
@@ -101,6 +102,19 @@ static void several_messages(void)
 	CALL(SYS_recvmmsg, receiver, messages, 2, MSG_WAITFORONE, NULL);
 }
 
+/* The kernel acknowledges a message that asks for nothing, and the reply fills two buffers. */
+static void netlink_messages(void)
+{
+	struct nlmsghdr request = { sizeof(request), NLMSG_NOOP, NLM_F_REQUEST | NLM_F_ACK, 1, 0 };
+	struct iovec parts[] = { { buffer, 16 }, { buffer + 16, 40 }, { buffer + 56, 8 } };
+	struct msghdr reply = header(NULL, 0, parts, ARRAY_SIZE(parts));
+	int fd = socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE);
+
+	send_message(fd, header(NULL, 0, &(struct iovec){ &request, sizeof(request) }, 1));
+	CALL(SYS_recvfrom, fd, buffer, sizeof(buffer), MSG_PEEK | MSG_DONTWAIT);
+	CALL(SYS_recvmsg, fd, &reply, MSG_DONTWAIT);
+}
+
 int main(void)
 {
 	int pair[2];
@@ -113,5 +127,6 @@ int main(void)
 	plain_messages();
 	messages_with_headers();
 	several_messages();
+	netlink_messages();
 	return 0;
 }
