@@ -3,6 +3,7 @@ descriptions += files(
   'bridge.calls',
   'crypto.calls',
   'generic.calls',
+  'generic_commands.calls',
   'inet_diag.calls',
   'interface_names.calls',
   'link.calls',

@@ -78,6 +78,8 @@ static void send_generic(int fd)
 	sweep_attributes(nested(nested(control, CTRL_ATTR_MCAST_GROUPS), 1), 0, 3);
 	sweep_attributes(nested(nested(control, CTRL_ATTR_OP_POLICY), 1), 0, 3);
 	sweep_attributes(nested(nested(nested(control, CTRL_ATTR_POLICY), 1), 2), 0, 13);
+	add_attribute(&control, CTRL_ATTR_FAMILY_NAME, "ethtool", sizeof("ethtool"));
+	sweep_attributes(nested(nested(control, CTRL_ATTR_OPS), 1), 0, 3);
 }
 
 static void send_netfilter(int fd)

@@ -142,6 +142,7 @@ static void sweep_others(void)
 	add_bytes(&message, NULL, 4);
 	sweep_attributes(message, 0, 6);
 
+	sweep(RTM_GETNEIGH, AF_BRIDGE, sizeof(struct ifinfomsg), 4);
 	sweep(RTM_NEWNETCONF, AF_INET, 4, 10);
 	sweep(RTM_NEWNSID, AF_UNSPEC, 4, 6);
 	sweep(RTM_SETDCB, AF_UNSPEC, 4, 16);

@@ -13,7 +13,7 @@ struct attribute_list {
 		u32 type;
 		u32 length;
 	} current;		  /* what the description's first members read */
-	char kinds[2][KIND_SIZE]; /* of a link and of its master, from earlier attributes */
+	char kinds[2][KIND_SIZE]; /* names that decide how later attributes are read */
 };
 
 static void write_type_flag(struct decoder *d, u16 type, u16 flag, const char *name)
@@ -72,34 +72,52 @@ void decode_netlink_attributes(struct decoder *d, struct value value)
 	d->scope = list.scope.outer;
 }
 
-/* For the decoder of an attribute's payload, whose parameter says whether it is of the master. */
-static char *kind_of_link(const struct decoder *d)
+/* For the decoder of an attribute. Its parameters say which kind, and how many lists further out.
+ */
+static char *kind_of(const struct decoder *d)
 {
-	return container_of(d->scope, struct attribute_list, scope)->kinds[!!d->parameters[0]];
+	const struct scope *scope = d->scope;
+
+	for (u64 up = d->parameters[1]; up; up--)
+		scope = scope->outer;
+	return container_of(scope, struct attribute_list, scope)->kinds[!!d->parameters[0]];
+}
+
+/* Returns NULL if the name is too long, or cannot be read. */
+static const char *remember_kind(const struct decoder *d, struct payload payload)
+{
+	char *kind = memset(kind_of(d), 0, KIND_SIZE);
+
+	if (payload.length >= KIND_SIZE || payload.value.size < payload.length)
+		return NULL;
+	return memcpy(kind, payload.value.bytes, payload.length);
 }
 
 void decode_netlink_link_kind(struct decoder *d, struct value value)
 {
-	struct payload payload = payload_of(d, value);
-	char *kind = kind_of_link(d);
+	const char *kind = remember_kind(d, payload_of(d, value));
 
-	memset(kind, 0, KIND_SIZE);
-	if (payload.length >= KIND_SIZE)
+	d->parameters[0] = true; /* any NUL ends it */
+	if (!kind)
 		return decode_netlink_string(d, value);
-	if (!payload_require(d, payload, payload.length))
-		return;
-	memcpy(kind, value.bytes, value.size);
 
 	size_t size = strlen(kind);
 
 	write_string(d->out, kind, size, size == value.size && d->out->for_people ? STRING_CUT : 0);
 }
 
-/* The struct has a member for each kind that is known, under its name. */
-void decode_netlink_by_link_kind(struct decoder *d, struct value value)
+void decode_netlink_family_name(struct decoder *d, struct value value)
+{
+	remember_kind(d, payload_of(d, value));
+	decode_netlink_string(d, value);
+}
+
+/* The struct has a member for each kind that is known, under its name, and may have `other`. */
+void decode_netlink_by_kind(struct decoder *d, struct value value)
 {
 	struct payload payload = payload_of(d, value);
-	const struct type *type = value_field(payload.value, kind_of_link(d)).type;
+	const struct type *type = value_field(payload.value, kind_of(d)).type
+					  ?: value_field(payload.value, "other").type;
 
 	if (type)
 		payload_decode(d, payload, type);

@@ -10,6 +10,11 @@ void decode_netlink_bytes(struct decoder *d, struct value value)
 	payload_write_bytes(d, payload_of(d, value), STRING_HEX);
 }
 
+void decode_netlink_text(struct decoder *d, struct value value)
+{
+	payload_write_bytes(d, payload_of(d, value), 0);
+}
+
 void decode_netlink_address_only(struct decoder *d, struct value value)
 {
 	write_address(d->out, value.address, ABSENT_BY_CHOICE);
@@ -23,10 +28,15 @@ void decode_netlink_extensible_struct(struct decoder *d, struct value value)
 		decode_struct_tail(d, value.address, payload.value.type->size, payload.length);
 }
 
-/* Text marks a string without its NUL as one that goes on. */
+/* Text marks a string without its NUL as one that goes on. With the parameter, any NUL ends it. */
 void decode_netlink_string(struct decoder *d, struct value value)
 {
 	struct payload payload = payload_of(d, value);
+	const u8 *nul = d->parameters[0] ? memchr(value.bytes, 0, value.size) : NULL;
+
+	if (nul)
+		payload.length = nul + 1 - value.bytes;
+
 	size_t shown = MIN(payload.length, d->limits.string_limit);
 
 	if (value.size < MIN(payload.length, shown + 1))
