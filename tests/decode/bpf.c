@@ -85,7 +85,7 @@ static void use_types(void)
 		command(BPF_TASK_FD_QUERY, (uint32_t[8]){ [7] = type }, 32);
 		command(BPF_PROG_QUERY, (uint32_t[]){ 1, type }, 8);
 		link[2] = type;
-		link[3] = type << 5;
+		link[3] = type * 4;
 		command(BPF_PROG_ATTACH, link, 32);
 		command(BPF_PROG_DETACH, link, 32);
 		command(BPF_LINK_CREATE, link, 72);
@@ -110,6 +110,7 @@ int main(void)
 	use_patterns();
 	FAIL_CALLS(EPERM, SYS_bpf);
 	command(BPF_MAP_CREATE, patterned(8, PATTERN_ZEROS), 9);
+	command(BPF_PROG_QUERY, (uint64_t[]){ 0, 0, POINTER(""), 1 }, 32);
 	use_types();
 	use_instructions();
 }

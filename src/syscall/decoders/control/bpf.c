@@ -19,6 +19,15 @@ void decode_bpf_excess(struct decoder *d, struct value value)
 	write_comment(d->out, "bytes %llu..%llu", start, end - 1);
 }
 
+/* A pointer that the size cuts in two is not followed. */
+void decode_bpf_pointer(struct decoder *d, struct value pointer)
+{
+	if (pointer.address && !value_at(d, pointer.type, pointer.address).size)
+		write_address(d->out, value_number(pointer), ABSENT_BY_CHOICE);
+	else
+		decode_value(d, pointer);
+}
+
 static void write_kernel_version(struct decoder *d, u32 version)
 {
 	write_begin_labelled(d->out, GROUP_CALL, "KERNEL_VERSION");
