@@ -19,11 +19,16 @@ void decode_bpf_excess(struct decoder *d, struct value value)
 	write_comment(d->out, "bytes %llu..%llu", start, end - 1);
 }
 
-/* A pointer that the size cuts in two is not followed. */
+/* A pointer is not followed if the call's size cuts it in two, or cuts its count. */
 void decode_bpf_pointer(struct decoder *d, struct value pointer)
 {
-	if (pointer.address && !value_at(d, pointer.type, pointer.address).size)
-		write_address(d->out, value_number(pointer), ABSENT_BY_CHOICE);
+	u64 address = value_number(pointer);
+	bool is_cut = pointer.address && !value_at(d, pointer.type, pointer.address).size;
+	bool count_is_cut = call_argument(d, 2) % sizeof(u32) &&
+			    pieces_memory(d->memory, address, 1).rest == ABSENT_UNCAPTURED;
+
+	if (is_cut || count_is_cut)
+		write_address(d->out, address, ABSENT_BY_CHOICE);
 	else
 		decode_value(d, pointer);
 }

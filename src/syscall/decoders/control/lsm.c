@@ -67,8 +67,8 @@ static void write_contexts(struct decoder *d, u64 address, u64 room)
 		header = value_at(d, header.type, header.address + length);
 		if (room < header.type->size || !header.size) {
 			/* The capture may have met a hole anywhere before this header. */
-			struct span all = pieces_memory(d->memory, address,
-							header.address - address + header.type->size);
+			struct span all = pieces_memory(
+				d->memory, address, header.address - address + header.type->size);
 
 			write_more(d->out, header.address,
 				   room < header.type->size ? ABSENT_UNREADABLE : all.rest);
