@@ -5,7 +5,8 @@
 
 static bool was_readable(struct decoder *d, u64 address, u64 size)
 {
-	return address && pieces_memory(&d->at_entry, address, size).size == size;
+	return address &&
+	       (!size || pieces_memory(&d->at_entry, address, size).rest != ABSENT_UNREADABLE);
 }
 
 /* The parameter is the size that the request states. */
@@ -21,18 +22,23 @@ void decode_ioctl_bytes(struct decoder *d, struct value pointer)
 	decode_value(d, pointer);
 }
 
-/* The pointee has the members `before` and `after`. The parameter says whether to show `after`. */
+/*
+ * The pointee has the members `before` and `after`. The parameters say whether to show `after`, how
+ * many bytes behind `before` belong to it, and whether to show only its address.
+ */
 void decode_ioctl_exchange(struct decoder *d, struct value pointer)
 {
 	const struct type *type = pointer.type->inner;
 	u64 address = value_number(pointer);
 
 	if (d->exiting) {
-		if (!d->parameters[0] || !was_readable(d, address, type->size))
+		if (!d->parameters[0] || d->limits.shallow ||
+		    !was_readable(d, address, type->size) ||
+		    !was_readable(d, address + type->size, d->parameters[1]))
 			return;
 		write_changed(d->out);
 	}
-	if (!address || d->limits.shallow)
+	if (!address || d->limits.shallow || (d->exiting && d->parameters[2]))
 		return write_address(d->out, address, ABSENT_BY_CHOICE);
 
 	struct scope scope = { d->scope, d->memory, value_at(d, type, address) };
