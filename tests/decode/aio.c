@@ -27,13 +27,13 @@ static void real_read(void)
 	CALL(SYS_io_setup, -1, 0);
 }
 
-/* strace takes a count for one of iovecs unless it is negative. */
-static void submit_huge_vectors(void)
+/* strace follows aio_buf unless the count is negative. */
+static void submit_huge_counts(int command, void *buffer)
 {
 	static const uint64_t counts[] = { 0x100000002, 0x1020304050607080, INT64_MAX,
 					   (uint64_t)INT64_MIN, UINT64_MAX };
-	struct iocb *request = EDGE_NEW(struct iocb, .aio_lio_opcode = IOCB_CMD_PWRITEV,
-					.aio_buf = (uintptr_t)EDGE_NEW(struct iovec, "abc", 3));
+	struct iocb *request =
+		EDGE_NEW(struct iocb, .aio_lio_opcode = command, .aio_buf = (uintptr_t)buffer);
 
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
 		request->aio_nbytes = counts[i];
@@ -80,7 +80,9 @@ static void priorities(void)
 int main(void)
 {
 	real_read();
-	submit_huge_vectors();
+	submit_huge_counts(IOCB_CMD_PWRITEV, EDGE_NEW(struct iovec, "abc", 3));
+	submit_huge_counts(IOCB_CMD_PWRITE, edge_alloc(64));
+	submit_huge_counts(IOCB_CMD_PWRITE, NULL);
 	priorities();
 
 	FAKE_CALLS(SYS_io_submit, SYS_io_cancel);
