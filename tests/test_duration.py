@@ -1,8 +1,14 @@
 """--duration keeps the slow calls, with their inputs as they were at entry."""
 
+import re
 import subprocess
+import time
+from pathlib import Path
 
-from support.live import burst, stopped
+import pytest
+
+from support.live import burst, stopped, wait_for_line
+from support.processes import wait_until
 from support.programs import program
 
 SLEEPER = ["perl", "-e", "select undef, undef, undef, $_ for 0.001, 0.7, 0.001"]
@@ -31,4 +37,20 @@ def test_fast_calls_never_reach_the_rings(spoor, start):
         burst(tracer, 5000)
     _, errors = tracer.communicate()
     assert errors == ""
-    assert open("log").read() == "+++ exited with 0 +++\n"
+    assert Path("log").read_text() == "+++ exited with 0 +++\n"
+
+
+@pytest.mark.parametrize("flags, shown", [
+    (["--duration=200"], True), (["--duration=60s"], False), (["-c", "-w"], True)])
+def test_a_call_that_began_before_attaching_counts_from_then(spoor, start, flags, shown):
+    reader = start("head", "-c1", stdin=subprocess.PIPE)
+    wait_until(lambda: Path(f"/proc/{reader.pid}/syscall").read_text().startswith("0 0x0 "),
+               "it reads")
+    tracer = start(spoor.executable, *flags, "-e", "read", "-T", "-o", "log", "-p", reader.pid,
+                   stderr=subprocess.PIPE)
+    wait_for_line(tracer.stderr, "attached")
+    time.sleep(0.3)
+    reader.communicate("x")
+    tracer.wait()
+    seconds = re.findall(r"(\d+\.\d{6})(?:>| .* read)$", Path("log").read_text(), re.MULTILINE)
+    assert [float(each) >= 0.3 for each in seconds] == [True] * shown

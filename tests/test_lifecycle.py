@@ -28,6 +28,10 @@ STATUS_BY_SCENARIO = {
     "stopped": 0,
     "thread_exits": 4,
     "thread_executes": 0,
+    "leader_exits_first": 3,
+    "signals_after_the_leader": -signal.SIGTERM,
+    "orphan_is_not_stopped": 0,
+    "forbidden_call": -signal.SIGKILL,
 }
 
 
@@ -44,6 +48,11 @@ def test_each_thread_reads_as_in_strace(spoor, strace, scenario):
         return "".join(f"{tid} {line}\n" for tid in by_thread for line in by_thread[tid])
 
     assert threads(spoor) == threads(strace)
+
+
+def test_the_status_is_that_of_the_process_even_if_its_last_thread_is_not_traced(spoor):
+    trace = spoor.trace("-e", "exit", program("lifecycle"), "leader_exits_first", status=3)
+    assert trace.lines == ["exit(0) = ?", "+++ exited with 3 +++"]
 
 
 def test_overlapping_calls_are_split_as_in_strace(spoor, strace):

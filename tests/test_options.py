@@ -20,13 +20,13 @@ DIFFERENT_EVERY_RUN = re.compile(r"(?<=getrandom\().*|(?<=set_tid_address\().*|\
 LAYOUTS = [
     "", "-f", "-q", "-s 0", "-s 5", "-s45", "-s 200", "-a 0", "-a 20", "-a70",
     "-t", "-tt", "-ttt", "-r", "-T", "-f -tt -T", "-r -t", "-ftT -a 60", "-z", "-Z",
-    "-v", "-x", "-xx", "-X raw", "-X verbose", "-i", "-n", "-N", "-qq", "-qqq", "-f -Y -e getuid",
+    "-v -e execve", "-x", "-xx", "-X raw", "-X verbose", "-i", "-n", "-N", "-qq", "-qqq", "-f -Y -e getuid",
     "--strings-in-hex=non-ascii-chars", "--absolute-timestamps=unix,ns", "--syscall-times=ms",
     "--relative-timestamps=ns --follow-forks", "--string-limit=4 --columns=10 --seccomp-bpf -f",
     "--always-show-pid", "--failed-only", "--syscall-limit=5 -e openat,close,write",
     "-y -e %file", "-P notes.txt -qq", "-P /etc/ld.so.cache", "-P missing.txt -P /etc/ld.so.cache",
     "-e trace-fds=3", "-e trace-fds=!3", "-e status=unfinished", "-e status=!successful",
-    "-e raw=read,openat,mmap", "-e raw=all -e %file", "-e abbrev=!newfstatat",
+    "-e raw=read,openat,mmap", "-e raw=all -e %file", "-e abbrev=!execve",
     "-e verbose=none -e %file",
     "-e write=3 -e write,close", "-e read=all -e read,pread64", "-e signal=none --quiet=exit",
 ]

@@ -45,3 +45,8 @@ def test_child_in_a_deeper_namespace_has_its_outer_pid(spoor):
     assert trace.stdout == "1\n"
     outer_pid, = (call["ret"] for call in trace.calls("clone") if call["ret"])
     assert [call["pid"] for call in trace.calls("getpid") if call["ret"] == 1] == [outer_pid]
+
+
+def test_pids_of_an_inner_namespace_get_no_outer_names(spoor):
+    trace = spoor.trace("-f", "-Y", "-e", "getpid", "unshare", "-pf", "sh", "-c", ":")
+    assert trace.matching(r"<sh> getpid")[-1].endswith("getpid() = 1")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import processes
-from support.live import burst
+from support.live import burst, text_so_far, wait_for_text
 from support.programs import program
 
 INHERITED_STATE = re.compile(
@@ -95,3 +95,12 @@ def test_program_goes_on_when_spoor_is_killed(spoor, start):
     tracer.wait()
     print(1, file=tracer.stdin)
     assert processes.finish(tracer).stdout == "done\n"
+
+
+def test_an_ignored_signal_shows_while_the_call_goes_on(spoor, start):
+    reader = start("head", "-c1", stdin=subprocess.PIPE)
+    start(spoor.executable, "-e", "read", "-o", "log", "-p", reader.pid)
+    wait_for_text("read(0")
+    reader.send_signal(signal.SIGWINCH)
+    wait_for_text("--- SIGWINCH")
+    assert "ERESTART" not in text_so_far()

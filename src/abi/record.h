@@ -28,7 +28,10 @@ enum record_kind {
 	RECORD_ATTACH,
 	RECORD_URING_SUBMIT,   /* a struct entry_record */
 	RECORD_URING_COMPLETE, /* a struct return_record, with a PIECE_OPERATION */
+	RECORD_TICK,	       /* only a struct record: nothing has happened for TICK_DELAY */
 };
+
+#define TICK_DELAY 50000000
 
 struct record {
 	u32 size;
@@ -52,6 +55,7 @@ enum entry_flags {
 	ENTRY_LATE = 4,	    /* made at exit: seccomp denied the call, or it began before tracing */
 	ENTRY_ATTACHED = 8, /* the thread was found blocked in this call */
 	ENTRY_DELAYED = 16, /* held back until the call proved slow; see PIECE_START_TIME */
+	ENTRY_FOREIGN_PIDS = 32, /* its pids are those of another namespace than spoor's */
 };
 
 /* In the first argument of an io_uring operation: this is a registered file's index. */
@@ -126,6 +130,8 @@ struct attach_record {
 
 enum exit_flags {
 	EXIT_LAST = 1, /* of its process */
+	EXIT_REAPED =
+		2, /* what wait() said of the command, for when its last thread is not traced */
 };
 
 struct exit_record {
@@ -142,8 +148,8 @@ enum signal_flags {
 
 struct signal_record {
 	struct task_record task;
-	u8 info[SIGINFO_SIZE]; /* the start of a 64-bit siginfo_t */
-	u64 instruction_pointer;
+	u8 info[SIGINFO_SIZE];	 /* the start of a 64-bit siginfo_t */
+	u64 instruction_pointer; /* 0 if unknown */
 };
 
 enum loss_flags {

@@ -39,6 +39,8 @@ enum thread_flags {
 	THREAD_CALL_SKIPPED = 32, /* its exit is not to be recorded */
 	THREAD_CALL_TIMED = 64,	  /* see bpf/timing.h */
 	THREAD_CALL_MASK = 120,
+
+	THREAD_JUST_ATTACHED = 128, /* it may be in a call that began earlier */
 };
 
 #define THREAD_LIMIT (1U << 22) /* PID_MAX_LIMIT */
@@ -82,6 +84,7 @@ struct settings {
 	u64 signals;		      /* bit n - 1 selects signal n */
 	bool may_fault;		      /* the call hooks are sleepable */
 	bool uring_passes_completion; /* its hook gets the entry, not three of its fields */
+	bool marks_foreign_pids;
 	bool counts_only;
 	bool measures_cpu_time;
 	bool describes_descriptors;
@@ -102,7 +105,8 @@ enum variant {
 static inline enum variant variant_for(const struct settings *settings)
 {
 	if (settings->pid_level || settings->scope != SCOPE_THREADS || settings->shortest_call ||
-	    settings->counts_only || settings->measures_cpu_time || settings->describes_details)
+	    settings->counts_only || settings->measures_cpu_time || settings->describes_details ||
+	    settings->marks_foreign_pids)
 		return VARIANT_FULL;
 	return settings->describes_paths ? VARIANT_PATHS : VARIANT_LEAN;
 }
@@ -113,6 +117,7 @@ struct counters {
 	u64 unplaced_events; /* lost with no room to note by whom */
 	u64 unplaced_results;
 	u64 command_signals; /* those sent to the command since user space cleared this */
+	u64 attach_time;
 	u32 command_pid;
 	u32 unused;
 };

@@ -53,25 +53,32 @@ __noinline int read_socketcall_arguments(struct call *call)
 	return 0;
 }
 
+static __always_inline void read_arguments(u64 args[CALL_ARG_COUNT], u32 abi,
+					   const struct pt_regs *regs)
+{
+	if (abi == ABI_I386) {
+		args[0] = (u32)regs->bx;
+		args[1] = (u32)regs->cx;
+		args[2] = (u32)regs->dx;
+		args[3] = (u32)regs->si;
+		args[4] = (u32)regs->di;
+		args[5] = (u32)regs->bp;
+		barrier();
+	} else {
+		args[0] = regs->di;
+		args[1] = regs->si;
+		args[2] = regs->dx;
+		args[3] = regs->r10;
+		args[4] = regs->r8;
+		args[5] = regs->r9;
+	}
+}
+
 static __always_inline void read_registers(struct call *call, const struct pt_regs *regs)
 {
-	if (call->abi == ABI_I386) {
-		call->args[0] = (u32)regs->bx;
-		call->args[1] = (u32)regs->cx;
-		call->args[2] = (u32)regs->dx;
-		call->args[3] = (u32)regs->si;
-		call->args[4] = (u32)regs->di;
-		call->args[5] = (u32)regs->bp;
-		if (call->slot >= SOCKETCALL_FIRST_SLOT && call->slot < IPC_FIRST_SLOT)
-			read_socketcall_arguments(call);
-	} else {
-		call->args[0] = regs->di;
-		call->args[1] = regs->si;
-		call->args[2] = regs->dx;
-		call->args[3] = regs->r10;
-		call->args[4] = regs->r8;
-		call->args[5] = regs->r9;
-	}
+	read_arguments(call->args, call->abi, regs);
+	if (call->slot >= SOCKETCALL_FIRST_SLOT && call->slot < IPC_FIRST_SLOT)
+		read_socketcall_arguments(call);
 	call->plan = plans_of(call->abi, call->slot)->entry;
 	call->stack_pointer = regs->sp;
 	call->instruction_pointer = regs->ip;
@@ -80,14 +87,17 @@ static __always_inline void read_registers(struct call *call, const struct pt_re
 /* Returns the thread's new flags. */
 static __always_inline u32 begin_call(struct call *call, u32 flags)
 {
-	flags &= ~(THREAD_CALL_MASK | THREAD_AWAITS_EXEC);
+	bool began_earlier = flags & THREAD_JUST_ATTACHED && call->flags & ENTRY_LATE;
+
+	flags &= ~(THREAD_CALL_MASK | THREAD_AWAITS_EXEC | THREAD_JUST_ATTACHED);
 	if (timing_is_on()) {
-		if (!timing_start(call->abi, call->slot))
+		if (!timing_start(call->abi, call->slot, began_earlier))
 			goto lost;
 		flags |= THREAD_CALL_TIMED;
 		if (RARE(counts_only))
 			return flags;
-		call->hold = true;
+		/* The reader has shown such a call already, and must learn of its end. */
+		call->hold = !began_earlier;
 	}
 	if (flags & THREAD_HAS_LOSS) {
 		if (!call_ring_has_room() || !report_loss(call->tid))
@@ -190,8 +200,11 @@ int on_call_exit(u64 *context)
 
 	/* sigreturn leaves -1 for a number. */
 	if (unseen && (!(plans_of(abi, slot)->actions & CALL_SELECTED) || number == -1U ||
-		       flags & THREAD_AWAITS_EXEC || !is_target(task, flags)))
+		       flags & THREAD_AWAITS_EXEC || !is_target(task, flags))) {
+		if (flags & THREAD_JUST_ATTACHED)
+			*place = flags & ~THREAD_JUST_ATTACHED;
 		return 0;
+	}
 
 	struct call call = { .number = number, .abi = abi, .slot = slot, .tid = tid };
 

@@ -87,6 +87,8 @@ static __always_inline u32 write_fixed_part(struct record *record, const struct 
 		struct entry_record *entry = (struct entry_record *)record;
 
 		describe_task(&entry->task, task, call->tid);
+		if (RARE(marks_foreign_pids) && task->thread_pid->level != settings.pid_level)
+			record->flags |= ENTRY_FOREIGN_PIDS;
 		entry->number = call->number;
 		entry->abi = call->abi;
 		entry->slot = call->slot;
@@ -136,7 +138,7 @@ static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 c
 			outcome = OUTCOME_RECORDED_COLD;
 		} else if (!settings.may_fault && state->fault_count && is_entry(call) &&
 			   !call->flags) {
-			record->flags = ENTRY_COLD;
+			record->flags |= ENTRY_COLD;
 			outcome = OUTCOME_RECORDED_COLD;
 		}
 		size = state->used - start;
@@ -150,13 +152,25 @@ static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 c
 	return outcome;
 }
 
-/* Sleepable hooks can be preempted, and the next task would find the ring claimed. */
+/*
+ * Sleepable hooks can be preempted, and the next task would find the ring claimed. Without that,
+ * only an interrupt can come between, and it is done before this goes on. So no locked instruction
+ * is needed, which would wait for the last record's stores.
+ */
 static __always_inline struct ring *call_ring_claim(u32 *cpu)
 {
 	if (settings.may_fault)
 		bpf_preempt_disable();
 	*cpu = bpf_get_smp_processor_id();
-	return ring_claim(&call_rings, ring_index(*cpu));
+
+	u32 index = ring_index(*cpu);
+	struct ring *ring = bpf_map_lookup_elem(&call_rings, &index);
+
+	if (!ring || *(volatile u32 *)&ring->busy)
+		return NULL;
+	*(volatile u32 *)&ring->busy = true;
+	barrier();
+	return ring;
 }
 
 static __always_inline void call_ring_release(struct ring *ring)

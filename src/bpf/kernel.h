@@ -10,11 +10,16 @@
 #include "abi/record.h"
 
 #define TS_COMPAT 0x0002
+#define PF_EXITING 0x00000004
 #define PF_IO_WORKER 0x00000010
+#define PF_SIGNALED 0x00000400
 #define PF_USER_WORKER 0x00004000
 #define PF_KTHREAD 0x00200000
 #define SIGNAL_GROUP_EXIT 0x00000004
 #define SIGKILL 9
+#define PIDTYPE_PGID 2
+#define PIDTYPE_SID 3
+#define SECCOMP_MODE_DEAD 3
 
 /* Its layout is fixed by the ptrace ABI. */
 struct pt_regs {
@@ -54,6 +59,12 @@ struct signal_struct {
 	atomic_t live;
 	int group_exit_code;
 	unsigned int flags;
+	struct task_struct *curr_target;
+	struct pid *pids[4];
+};
+
+struct seccomp {
+	int mode;
 };
 
 struct path {
@@ -119,6 +130,9 @@ struct task_struct {
 	struct files_struct *files;
 	struct signal_struct *signal;
 	struct sigpending pending;
+	sigset_t blocked;
+	struct task_struct *real_parent;
+	struct seccomp seccomp;
 	struct css_set *cgroups;
 };
 

@@ -10,7 +10,6 @@ static __always_inline void ring_doorbell(void)
 	bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
 }
 
-/* The exchange also orders `busy` before the clock reading that follows. */
 static __always_inline struct ring *ring_claim(void *map, u32 index)
 {
 	struct ring *ring = bpf_map_lookup_elem(map, &index);

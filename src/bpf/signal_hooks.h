@@ -14,6 +14,7 @@
 #define TRACE_SIGNAL_IGNORED 1
 #define SIGSTOP 19
 #define SIGTTOU 22
+#define ANCESTOR_LIMIT 8
 
 struct sent_info {
 	int number, error, code, unused;
@@ -34,7 +35,6 @@ static __always_inline void describe_signal(struct signal_record *record,
 
 	describe_task(&record->task, receiver, tid);
 	record->task.head.kind = RECORD_SIGNAL;
-	record->instruction_pointer = ((struct pt_regs *)bpf_task_pt_regs(receiver))->ip;
 	if (bpf_probe_read_kernel(record->info, SIGINFO_SIZE, (void *)info)) {
 		made->code = SI_KERNEL;
 		if (info == SEND_SIG_NOINFO) {
@@ -44,6 +44,25 @@ static __always_inline void describe_signal(struct signal_record *record,
 		}
 	}
 	made->number = number;
+}
+
+/*
+ * Only SIGSTOP stops a process group that no shell of its session is left to continue. The kernel
+ * asks every member for such a parent; this asks the ancestors, where shells are found.
+ */
+static __always_inline bool is_orphaned(struct task_struct *task)
+{
+	struct signal_struct *own = task->signal;
+
+	for (int depth = 0; depth < ANCESTOR_LIMIT; depth++) {
+		task = task->real_parent;
+
+		struct signal_struct *other = task->signal;
+
+		if (other->pids[PIDTYPE_PGID] != own->pids[PIDTYPE_PGID])
+			return other->pids[PIDTYPE_SID] != own->pids[PIDTYPE_SID];
+	}
+	return false;
 }
 
 SEC("tp_btf/signal_deliver")
@@ -60,9 +79,11 @@ int on_signal_delivered(u64 *context)
 	struct signal_record record = {};
 	u64 handler = 0;
 
+	record.instruction_pointer = ((struct pt_regs *)bpf_task_pt_regs(task))->ip;
 	describe_signal(&record, task, tid, number, context[1]);
 	bpf_probe_read_kernel(&handler, sizeof(handler), (void *)context[2]);
-	if (number >= SIGSTOP && number <= SIGTTOU && !handler)
+	if (number == SIGSTOP ||
+	    (number > SIGSTOP && number <= SIGTTOU && !handler && !is_orphaned(task)))
 		record.task.head.flags = SIGNAL_STOPS;
 	if (submit_own(&record.task.head, sizeof(record), *flags))
 		*flags &= ~THREAD_HAS_LOSS;
@@ -71,18 +92,30 @@ int on_signal_delivered(u64 *context)
 	return 0;
 }
 
+/* A signal for a whole process names its leader, which may have exited, or may block it. */
+static __always_inline bool can_take(struct task_struct *task, u32 number)
+{
+	return !(task->flags & PF_EXITING) && !(task->blocked.sig[0] >> ((number - 1) & 63) & 1);
+}
+
+static __always_inline struct task_struct *other_taker(struct task_struct *leader, bool fatal)
+{
+	struct task_struct *sender = bpf_get_current_task_btf();
+
+	return !fatal && sender->tgid == leader->tgid ? sender : leader->signal->curr_target;
+}
+
 SEC("tp_btf/signal_generate")
 int on_signal_sent(u64 *context)
 {
 	struct task_struct *receiver = (struct task_struct *)context[2];
 	u32 number = context[0];
 	u32 result = context[4];
-	u32 tid = tid_of(receiver);
-	u8 *flags = thread_flags(tid);
+	bool to_process = (u32)context[3];
 
-	if (tid == counters.command_pid)
+	if (tid_of(receiver) == counters.command_pid)
 		__sync_fetch_and_or(&counters.command_signals, 1ULL << ((number - 1) & 63));
-	if (!flags || !is_shown(number) || !is_target(receiver, *flags))
+	if (!is_shown(number))
 		return 0;
 
 	struct signal_struct *process = receiver->signal;
@@ -97,6 +130,17 @@ int on_signal_sent(u64 *context)
 	} else {
 		return 0;
 	}
+	/* The verifier gives registers only for the task that the hook names. */
+	if (to_process && !can_take(receiver, number))
+		receiver = other_taker(receiver, result == TRACE_SIGNAL_DELIVERED);
+	else
+		record.instruction_pointer = ((struct pt_regs *)bpf_task_pt_regs(receiver))->ip;
+
+	u32 tid = tid_of(receiver);
+	u8 *flags = thread_flags(tid);
+
+	if (!flags || !is_target(receiver, *flags))
+		return 0;
 	describe_signal(&record, receiver, tid, number, context[1]);
 	if (!submit(&record.task.head, sizeof(record)))
 		count_unplaced_loss(1, 0);

@@ -152,6 +152,31 @@ int on_exec(u64 *context)
 	return 0;
 }
 
+/* seccomp kills a thread before either hook on calls. Its memory is not captured here. */
+static __always_inline void record_forbidden_call(struct task_struct *task, u32 tid, u32 flags)
+{
+	if (!bpf_core_field_exists(task->seccomp.mode) || task->seccomp.mode != SECCOMP_MODE_DEAD ||
+	    task->flags & PF_SIGNALED || RARE(counts_only))
+		return;
+
+	const struct pt_regs *regs = (struct pt_regs *)bpf_task_pt_regs(task);
+	struct entry_record entry = {
+		.task.head = { .kind = RECORD_CALL_ENTRY, .flags = ENTRY_LATE },
+		.number = regs->orig_ax,
+		.abi = abi_of(task),
+		.slot = call_slot((u32)regs->orig_ax),
+		.stack_pointer = regs->sp,
+		.instruction_pointer = regs->ip,
+	};
+
+	if (!(plans_of(entry.abi, entry.slot)->actions & CALL_SELECTED))
+		return;
+	describe_task(&entry.task, task, tid);
+	read_arguments(entry.args, entry.abi, regs);
+	if (!submit_own(&entry.task.head, sizeof(entry), flags))
+		count_unplaced_loss(1, 0);
+}
+
 SEC("tp_btf/sched_process_exit")
 int on_exit(u64 *context)
 {
@@ -173,6 +198,7 @@ int on_exit(u64 *context)
 								     : task->exit_code,
 		};
 
+		record_forbidden_call(task, tid, flags);
 		describe_task(&record.task, task, tid);
 		if (!submit_own(&record.task.head, sizeof(record), flags))
 			note_loss(tid, 1, 0, LOSS_THREAD_GONE);

@@ -39,7 +39,7 @@ static __always_inline struct timing *timing_of(struct task_struct *task)
 	return bpf_task_storage_get(&timings, task, NULL, 0);
 }
 
-static __always_inline bool timing_start(u32 abi, u32 slot)
+static __always_inline bool timing_start(u32 abi, u32 slot, bool began_earlier)
 {
 	struct timing *timing = bpf_task_storage_get(&timings, bpf_get_current_task_btf(), NULL,
 						     BPF_LOCAL_STORAGE_GET_F_CREATE);
@@ -51,6 +51,10 @@ static __always_inline bool timing_start(u32 abi, u32 slot)
 	timing->held_size = 0;
 	timing->off_cpu = 0;
 	timing->entered = bpf_ktime_get_ns();
+	if (began_earlier) {
+		timing->off_cpu = timing->entered - counters.attach_time;
+		timing->entered = counters.attach_time;
+	}
 	return true;
 }
 

@@ -102,7 +102,7 @@ static void attach_thread(struct attachment *attachment, pid_t pid, pid_t tid)
 	    status.exiting || status.kernel_worker)
 		return;
 	proc_read(tid, "syscall", before, sizeof(before));
-	if (!mark_thread(attachment->kernel, tid, THREAD_TRACED))
+	if (!mark_thread(attachment->kernel, tid, THREAD_TRACED | THREAD_JUST_ATTACHED))
 		return;
 	/* It may have passed the exit hook before it was marked. */
 	if ((!proc_status(tid, &status) || status.exiting) &&
@@ -115,7 +115,9 @@ static void attach_thread(struct attachment *attachment, pid_t pid, pid_t tid)
 	memcpy(record.task.comm, status.comm, COMM_SIZE);
 	buffer_add(attachment->batch, &record, sizeof(record));
 	attachment->marked++;
-	if (proc_read(tid, "syscall", after, sizeof(after)) && !strcmp(before, after))
+	/* Of a stopped thread, /proc shows the call that the stop ended. */
+	if (!status.stopped && proc_read(tid, "syscall", after, sizeof(after)) &&
+	    !strcmp(before, after))
 		add_blocked_call(attachment, &record.task, after);
 }
 
@@ -196,6 +198,8 @@ bool attach_process(struct kernel *kernel, const struct capture_options *options
 	if (process == getpid())
 		return FAIL(error, "cannot attach to %d: it is spoor itself; name another process",
 			    pid);
+
+	kernel->counters->attach_time = time;
 
 	bool marked_already = kernel->threads[thread_index(pid)];
 

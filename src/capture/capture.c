@@ -44,9 +44,11 @@ struct capture {
 
 	u64 opened;
 	u64 swept;
+	u64 tick_due;
 	u64 losses_noted;
 	struct command *command; /* while it runs */
 	bool command_ended;
+	struct exit_record reaping;
 	int interrupt;
 	u64 interrupted;
 	bool interrupt_passed_on;
@@ -109,9 +111,16 @@ bool capture_add_command(struct capture *capture, struct command *command, struc
 /* At once, as its orphans may be waiting for it to vanish. */
 static void reap_command(struct capture *capture)
 {
+	pid_t pid = command_pid(capture->command);
 	int status;
 
 	command_wait(capture->command, true, &status);
+	if (capture->options.scope == SCOPE_THREADS && capture->options.follow == FOLLOW_NOTHING)
+		capture->reaping =
+			(struct exit_record){ .task.head = { sizeof(struct exit_record),
+							     RECORD_EXIT, EXIT_LAST | EXIT_REAPED,
+							     .pid = pid, pid },
+					      .status = status };
 	close(capture->wakers[WAKE_COMMAND_EXIT].fd);
 	capture->wakers[WAKE_COMMAND_EXIT] = (struct pollfd){ -1 };
 	capture->command = NULL;
@@ -129,11 +138,28 @@ static bool has_stray_losses(struct capture *capture, u64 now)
 	       (noted && now == capture->swept);
 }
 
+/* One tick follows each burst, for what the reader is holding back. */
+static void add_tick(struct capture *capture, bool had_records, u64 now)
+{
+	struct record tick = { sizeof(tick), RECORD_TICK,
+			       .time = merger_watermark(capture->merger) };
+
+	if (had_records) {
+		capture->tick_due = now + TICK_DELAY;
+	} else if (capture->tick_due && tick.time > capture->tick_due) {
+		capture->tick_due = 0;
+		buffer_add(&capture->batch, &tick, sizeof(tick));
+	}
+}
+
 /* Returns false if a ring was in the middle of a record for too long. */
 static bool drain(struct capture *capture, u64 now, bool last)
 {
 	if (!merger_advance(capture->merger, now))
 		return false;
+
+	bool had_records = merger_has_more(capture->merger);
+
 	while (merger_has_more(capture->merger)) {
 		const struct entry_record *cold =
 			merger_take(capture->merger, &capture->batch, BATCH_SIZE);
@@ -149,6 +175,11 @@ static bool drain(struct capture *capture, u64 now, bool last)
 	if (last || has_stray_losses(capture, now))
 		kernel_take_losses(&capture->kernel, last, merger_watermark(capture->merger),
 				   &capture->batch);
+	if (last && capture->reaping.task.head.size) {
+		capture->reaping.task.head.time = merger_watermark(capture->merger);
+		buffer_add(&capture->batch, &capture->reaping, sizeof(capture->reaping));
+	}
+	add_tick(capture, had_records, now);
 	backlog_put(capture->backlog, &capture->batch);
 	return true;
 }
@@ -217,8 +248,9 @@ static void *run_drainer(void *context)
 			kernel_silence_doorbell(&capture->kernel);
 	}
 	kernel_detach(&capture->kernel);
-	while (!drain(capture, clock_now() + NS_PER_MS, true))
-		usleep(1000);
+	do
+		usleep(MERGER_MARGIN / NS_PER_US);
+	while (!drain(capture, clock_now(), true));
 	backlog_close(capture->backlog);
 	return NULL;
 }
@@ -264,7 +296,8 @@ bool capture_has_targets(const struct capture *capture)
 {
 	if (capture->options.scope != SCOPE_THREADS)
 		return !capture->command_ended;
-	return __atomic_load_n(&capture->kernel.counters->live_threads, __ATOMIC_ACQUIRE) > 0;
+	return capture->command ||
+	       __atomic_load_n(&capture->kernel.counters->live_threads, __ATOMIC_ACQUIRE) > 0;
 }
 
 void capture_add_totals(const struct capture *capture, struct call_totals *totals)

@@ -17,6 +17,7 @@ struct capture_options {
 	u32 ring_size; /* of each CPU; 0 for the default */
 	u64 shortest_call;
 	u64 signals; /* bit n - 1 selects signal n */
+	bool marks_foreign_pids;
 	bool counts_only;
 	bool measures_cpu_time;
 

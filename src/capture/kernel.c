@@ -107,6 +107,7 @@ bool kernel_open(struct kernel *kernel, const struct capture_options *options, s
 		.own_pid = getpid(),
 		.shortest_call = options->shortest_call,
 		.signals = options->signals,
+		.marks_foreign_pids = options->marks_foreign_pids,
 		.counts_only = options->counts_only,
 		.measures_cpu_time = options->measures_cpu_time,
 		.describes_descriptors = program->describes_descriptors,

@@ -6,9 +6,6 @@
 
 #define SPIN_LIMIT 4000
 
-/* The kernel's fast clock can differ by a little between CPUs while it is being adjusted. */
-#define CLOCK_SKEW 1000
-
 struct lane {
 	struct ring *ring;
 	u64 mask;
@@ -100,7 +97,7 @@ bool merger_advance(struct merger *merger, u64 now)
 		if (!await_writer(&merger->lanes[i]))
 			return false;
 	}
-	merger->watermark = now - CLOCK_SKEW;
+	merger->watermark = now - MERGER_MARGIN;
 	merger->heap_size = 0;
 	for (struct lane *lane = merger->lanes; lane < merger->lanes + merger->lane_count; lane++) {
 		lane->head = head_of(lane);

@@ -6,6 +6,13 @@
 #include "abi/ring.h"
 #include "base/buffer.h"
 
+/*
+ * How far the stream stays behind the clock, in nanoseconds. A CPU may read the clock a few cache
+ * misses before its "busy" mark can be seen, and the kernel's fast clock differs a little among
+ * CPUs.
+ */
+#define MERGER_MARGIN 100000
+
 struct ring_view {
 	struct ring *ring;
 	u32 size;
@@ -17,8 +24,8 @@ struct merger *merger_new(const struct ring_view *rings, size_t ring_count);
 void merger_free(struct merger *merger);
 
 /*
- * Lets the stream advance to `now`, a time that was read before this call. Fails if a record from
- * before then is still being written.
+ * Lets the stream advance to just before `now`, a time that was read before this call. Fails if a
+ * record from before then is still being written.
  */
 bool merger_advance(struct merger *merger, u64 now);
 

@@ -9,6 +9,7 @@ struct proc_status {
 	char comm[COMM_SIZE];
 	pid_t parent;
 	bool exiting;
+	bool stopped;
 	bool kernel_worker;
 };
 

@@ -24,6 +24,7 @@ struct trace {
 	struct sink *sink;
 	struct stream stream;
 	bool stream_is_open;
+	bool limit_reached;
 	struct call_totals *totals;
 	struct proc_status other_process;
 };
@@ -62,6 +63,7 @@ static void settle_options(struct trace_options *options)
 		capture->scope = SCOPE_CGROUP;
 	if (options->pid_count && capture->follow == FOLLOW_NOTHING)
 		capture->follow = FOLLOW_THREADS;
+	capture->marks_foreign_pids = options->comms;
 	capture->shortest_call = options->filter.shortest_call;
 	capture->counts_only =
 		options->summary == SUMMARY_ONLY && !reads_arguments && !options->filter.call_limit;
@@ -177,7 +179,7 @@ static bool open_output(struct trace *trace, struct error *error)
 		trace->sink = call_counter_new(trace->totals, options->counts.wall_clock,
 					       options->summary == SUMMARY_ONLY, trace->sink);
 	}
-	trace->sink = call_filter_new(&options->filter, trace->sink);
+	trace->sink = call_filter_new(&options->filter, &trace->limit_reached, trace->sink);
 	trace->timeline = timeline_new(catalog_decoder(trace->catalog), trace->sink);
 	return true;
 }
@@ -260,8 +262,7 @@ static void report_losses(const struct trace *trace)
 		return;
 	fprintf(stderr, "spoor: lost %llu event%s", lost.events, lost.events == 1 ? "" : "s");
 	if (lost.results)
-		fprintf(stderr, " and the result%s of %s call", lost.results == 1 ? "" : "s",
-			lost.results == 1 ? "one" : "more than one");
+		fprintf(stderr, " and %llu result%s", lost.results, lost.results == 1 ? "" : "s");
 	fputs(", as the rings were full; raise --ring-size, or trace less with -e\n", stderr);
 }
 
@@ -289,7 +290,8 @@ static int await_command(struct trace *trace, int interrupt, bool detached)
 	/* Nothing watches for interrupts now. */
 	if (!interrupt)
 		sigprocmask(SIG_UNBLOCK, &trace->options->capture.interrupts, NULL);
-	if (!command_wait(trace->command, !interrupt || !detached, &status))
+	if (!command_wait(trace->command, !detached || !(interrupt || trace->limit_reached),
+			  &status))
 		return interrupt;
 	if (!command_check(trace->command, &error))
 		report_error(&error);
@@ -314,6 +316,9 @@ int run_trace(int argc, char **argv)
 	} else if (!options->done) {
 		follow(&trace);
 		ok = close_output(&trace, true);
+		if (trace.limit_reached && !(options->text.quiet & QUIET_ATTACH))
+			fputs("spoor: System call limit has been reached, detaching tracees\n",
+			      stderr);
 		status = await_command(&trace, capture_interrupt(trace.capture),
 				       capture_has_targets(trace.capture));
 		report_losses(&trace);

@@ -49,7 +49,8 @@ struct thread {
 	u32 pid;
 	u32 tid;
 	char comm[COMM_SIZE + 1];
-	u32 last_call; /* its number */
+	u32 last_call;	   /* its number */
+	bool foreign_pids; /* see ENTRY_FOREIGN_PIDS */
 
 	/* Notes that the outputs keep. */
 	bool call_hidden;

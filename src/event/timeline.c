@@ -1,13 +1,15 @@
 /*
  * The kernel reports some things at another moment than a ptrace tracer would see them, and people
  * read the ptrace order. So three kinds of record wait here:
- *  - an ignored or fatal signal, which is recorded as it is sent, waits for the end of the call;
+ *  - an ignored or fatal signal, which is recorded as it is sent, waits a moment for the end of
+ *    the call;
  *  - the result of a killed thread's call waits for its exit, as only then is it known whether the
  *    thread died of a signal that it would have received first;
  *  - a leader's exit waits for its last thread, which decides the status.
  */
 #include "event/timeline.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,6 +28,7 @@ struct task {
 	struct call call;
 	bool in_call;
 	bool exited; /* a leader that waits for its threads */
+	bool process_ended;
 	u32 exit_status;
 	u64 fatal_signals;
 	struct buffer entry;
@@ -41,6 +44,7 @@ struct timeline {
 	struct task *latest;
 	struct operations operations;
 	struct loss_totals losses;
+	u64 signals_due; /* when held signals have waited long enough, or 0 */
 	u64 time;
 	u32 cpu;
 };
@@ -121,14 +125,20 @@ static inline struct task *task_of(struct timeline *timeline, const struct task_
 	return task;
 }
 
-static void emit_signal(struct timeline *timeline, struct task *task, enum event_kind kind,
-			const struct signal_record *record)
+static int signal_number(const struct signal_record *record)
 {
 	int number;
 
 	memcpy(&number, record->info, sizeof(number));
+	return number;
+}
+
+static void emit_signal(struct timeline *timeline, struct task *task, enum event_kind kind,
+			const struct signal_record *record)
+{
 	emit(timeline, task,
-	     (struct event){ kind, .signal = { record, timeline->decoder, number } });
+	     (struct event){ kind,
+			     .signal = { record, timeline->decoder, signal_number(record) } });
 }
 
 static void release_signals(struct timeline *timeline, struct task *task)
@@ -193,6 +203,7 @@ static void take_entry(struct timeline *timeline, const struct entry_record *ent
 	buffer_add(&task->entry, entry, head->size);
 	task->in_call = true;
 	task->thread.last_call = entry->number;
+	task->thread.foreign_pids = head->flags & ENTRY_FOREIGN_PIDS;
 	task->call.entry = (const void *)task->entry.bytes;
 	task->call.exit = NULL;
 	task->call.decoder = timeline->decoder;
@@ -247,11 +258,35 @@ static void take_signal(struct timeline *timeline, const struct signal_record *r
 		if (task->held_signals.size >= HELD_SIGNAL_LIMIT * sizeof(*record))
 			release_signals(timeline, task);
 		buffer_add(&task->held_signals, record, sizeof(*record));
+		timeline->signals_due = timeline->signals_due ?: timeline->time + TICK_DELAY;
 		return;
 	}
 	emit_signal(timeline, task, EVENT_SIGNAL, record);
 	if (flags & SIGNAL_STOPS)
 		stop_process(timeline, record);
+}
+
+/* A thread that dies, or that waits for a child, is about to end its call however slow it is. */
+static void release_overdue_signals(struct timeline *timeline)
+{
+	size_t position = 0;
+
+	timeline->signals_due = 0;
+	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
+		const struct record *first = (const struct record *)task->held_signals.bytes;
+
+		if (!task->held_signals.size || task->fatal_signals ||
+		    (!strncmp(task->call.name, "wait", strlen("wait")) &&
+		     signal_number((const void *)first) == SIGCHLD))
+			continue;
+
+		u64 due = first->time + TICK_DELAY;
+
+		if (due <= timeline->time)
+			release_signals(timeline, task);
+		else if (!timeline->signals_due || due < timeline->signals_due)
+			timeline->signals_due = due;
+	}
 }
 
 static void emit_exit(struct timeline *timeline, struct task *task, u32 status)
@@ -274,7 +309,12 @@ static bool has_other_threads(const struct timeline *timeline, const struct task
 static void take_exit(struct timeline *timeline, const struct exit_record *record)
 {
 	const struct record *head = &record->task.head;
-	struct task *task = task_of(timeline, &record->task);
+
+	if (head->flags & EXIT_REAPED && !find_task(timeline, head->tid))
+		return;
+
+	struct task *task =
+		head->flags & EXIT_REAPED ? timeline->latest : task_of(timeline, &record->task);
 
 	end_call_by_death(timeline, task);
 	if (head->flags & EXIT_LAST && timeline->operations.by_id.count)
@@ -290,9 +330,11 @@ static void take_exit(struct timeline *timeline, const struct exit_record *recor
 
 	if (!leader || !leader->exited)
 		return;
-	if (head->flags & EXIT_LAST)
+	if (head->flags & EXIT_LAST) {
 		leader->exit_status = record->status;
-	if (!has_other_threads(timeline, leader))
+		leader->process_ended = true;
+	}
+	if (leader->process_ended && !has_other_threads(timeline, leader))
 		emit_exit(timeline, leader, leader->exit_status);
 }
 
@@ -356,6 +398,8 @@ static inline void take_record(struct timeline *timeline, const void *record)
 
 	timeline->time = head->time;
 	timeline->cpu = head->cpu;
+	if (timeline->signals_due && head->time >= timeline->signals_due)
+		release_overdue_signals(timeline);
 	switch (head->kind) {
 	case RECORD_CALL_ENTRY:
 		return take_entry(timeline, record);

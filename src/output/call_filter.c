@@ -11,6 +11,7 @@ struct call_filter {
 	const struct call_filter_options *options;
 	bool judges_at_end; /* so an entry is passed on together with its end */
 	u64 passed;
+	bool *limit_reached;
 
 	struct writer matcher;
 	struct writer_ops matcher_ops;
@@ -87,18 +88,15 @@ static void take_end(struct call_filter *filter, const struct event *event)
 	}
 	filter->next->take(filter->next, event);
 	filter->passed += is_call;
-}
-
-static bool is_at_limit(const struct call_filter *filter)
-{
-	return filter->options->call_limit && filter->passed >= filter->options->call_limit;
+	*filter->limit_reached =
+		filter->options->call_limit && filter->passed >= filter->options->call_limit;
 }
 
 static void take_event(struct sink *sink, const struct event *event)
 {
 	struct call_filter *filter = container_of(sink, struct call_filter, sink);
 
-	if (is_at_limit(filter))
+	if (*filter->limit_reached)
 		return;
 	if (event->kind == EVENT_CALL_END || event->kind == EVENT_OPERATION)
 		return take_end(filter, event);
@@ -114,7 +112,7 @@ static bool flush(struct sink *sink)
 {
 	struct call_filter *filter = container_of(sink, struct call_filter, sink);
 
-	return filter->next->flush(filter->next) && !is_at_limit(filter);
+	return filter->next->flush(filter->next) && !*filter->limit_reached;
 }
 
 static bool finish(struct sink *sink, struct error *error)
@@ -126,7 +124,8 @@ static bool finish(struct sink *sink, struct error *error)
 	return next->finish(next, error);
 }
 
-struct sink *call_filter_new(const struct call_filter_options *options, struct sink *next)
+struct sink *call_filter_new(const struct call_filter_options *options, bool *limit_reached,
+			     struct sink *next)
 {
 	bool judges_at_end = options->statuses != STATUS_ANY || options->shortest_call;
 
@@ -140,6 +139,7 @@ struct sink *call_filter_new(const struct call_filter_options *options, struct s
 		next,
 		options,
 		judges_at_end,
+		.limit_reached = limit_reached,
 		.matcher = { &filter->matcher_ops },
 		.matcher_ops = writer_ignoring_ops,
 	};

@@ -30,5 +30,6 @@ static inline bool call_filter_reads_arguments(const struct call_filter_options 
 	return options->path_count || options->by_descriptor;
 }
 
-/* Returns `next` itself if nothing is to be dropped. Keeps a pointer to the options. */
-struct sink *call_filter_new(const struct call_filter_options *options, struct sink *next);
+/* Returns `next` itself if nothing is to be dropped. Keeps the pointers. */
+struct sink *call_filter_new(const struct call_filter_options *options, bool *limit_reached,
+			     struct sink *next);

@@ -118,7 +118,7 @@ static void add_pid(struct lines *lines, struct buffer *buffer, const struct thr
 
 	if (lines->to_stderr)
 		buffer_add_text(buffer, "[pid ");
-	buffer_add_padded(buffer, thread->tid, lines->to_stderr && !named ? PID_WIDTH : 0, ' ');
+	buffer_add_padded(buffer, thread->tid, lines->to_stderr ? PID_WIDTH : 0, ' ');
 	if (named)
 		text_writer_add_comm(&lines->text, thread->comm);
 	if (lines->to_stderr)
@@ -166,7 +166,7 @@ void line_begin(struct lines *lines, const struct event *event, struct line_orig
 	if (options->instruction_pointers) {
 		int digits = thread->abi == ABI_I386 ? 8 : 16;
 
-		if (origin.has_instruction_pointer)
+		if (origin.instruction_pointer)
 			buffer_printf(buffer, "[%0*llx] ", digits, origin.instruction_pointer);
 		else
 			buffer_printf(buffer, "[%.*s] ", digits, "????????????????");

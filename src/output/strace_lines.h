@@ -24,8 +24,7 @@ struct lines {
 /* Where a line is from. */
 struct line_origin {
 	u64 time;
-	u64 instruction_pointer;
-	bool has_instruction_pointer;
+	u64 instruction_pointer; /* 0 if unknown */
 };
 
 void lines_init(struct lines *lines, const struct strace_text_options *options,

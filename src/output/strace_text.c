@@ -16,7 +16,7 @@ struct strace_text {
 
 static struct line_origin origin_of_call(const struct call *call, u64 time)
 {
-	return (struct line_origin){ time, call->entry->instruction_pointer, true };
+	return (struct line_origin){ time, call->entry->instruction_pointer };
 }
 
 static void add_call_name(struct lines *lines, const struct call *call)
@@ -165,8 +165,7 @@ static void print_signal(struct lines *lines, const struct event *event)
 {
 	const struct signal_record *record = event->signal.record;
 
-	line_begin(lines, event,
-		   (struct line_origin){ event->time, record->instruction_pointer, true });
+	line_begin(lines, event, (struct line_origin){ event->time, record->instruction_pointer });
 
 	struct buffer *buffer = lines->text.buffer;
 
@@ -247,6 +246,7 @@ static void take_event(struct sink *sink, const struct event *event)
 	struct strace_text *printer = container_of(sink, struct strace_text, sink);
 	struct lines *lines = &printer->lines;
 
+	lines->text.foreign_pids = event->thread->foreign_pids;
 	switch (event->kind) {
 	case EVENT_CALL_ENTRY:
 		return print_entry(lines, event);

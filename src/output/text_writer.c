@@ -327,7 +327,7 @@ void text_writer_add_comm(struct text_writer *text, const char *comm)
 static void text_pid(struct writer *out, int pid)
 {
 	struct text_writer *text = text_of(out);
-	const char *comm = text->style.comm_of && pid > 0
+	const char *comm = text->style.comm_of && pid > 0 && !text->foreign_pids
 				   ? text->style.comm_of(text->style.context, pid)
 				   : NULL;
 

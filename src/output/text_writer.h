@@ -37,8 +37,9 @@ struct text_writer {
 	struct writer writer;
 	struct text_style style;
 	struct buffer *buffer;
-	size_t invisible; /* bytes of colour codes, until the owner clears it */
-	bool separated;	  /* what comes before the next value has been written */
+	size_t invisible;  /* bytes of colour codes, until the owner clears it */
+	bool foreign_pids; /* so they cannot be named */
+	bool separated;	   /* what comes before the next value has been written */
 	unsigned int depth;
 	struct text_group groups[GROUP_DEPTH_LIMIT];
 };

@@ -168,7 +168,8 @@ void decode_pointer(struct decoder *d, const struct type *type, u64 address)
 	/* Even for NULL, as a length may draw on its array's budget. */
 	u64 length = captured->length ? evaluate(d, captured->length) : UINT64_MAX;
 
-	if (!address || (d->limits.shallow && captured->kind != KIND_CHARS))
+	if (!address || (d->limits.shallow && captured->kind != KIND_CHARS &&
+			 (captured->kind != KIND_ARRAY || length)))
 		return write_address(d->out, address, ABSENT_BY_CHOICE);
 	if (captured->kind == KIND_LIST)
 		return decode_list(d, captured, address);

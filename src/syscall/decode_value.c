@@ -111,6 +111,15 @@ static void decode_output(struct decoder *d, const struct member *member, struct
 	write_address(d->out, address, ABSENT_BY_CHOICE);
 }
 
+/* Whether a pointer's target was shown at entry, so that there is something to compare with. */
+static bool was_followed(struct decoder *d, const struct type *pointer, u64 address)
+{
+	size_t size = pointer->inner->size;
+
+	return address && !d->limits.shallow &&
+	       pieces_memory(&d->at_entry, address, size).size == size;
+}
+
 static void decode_change(struct decoder *d, const struct member *member, struct value whole)
 {
 	if (member->type->kind == KIND_CUSTOM)
@@ -118,7 +127,8 @@ static void decode_change(struct decoder *d, const struct member *member, struct
 	if (!is_written(d, member))
 		return;
 	if (member->type->kind == KIND_POINTER && !member->expression &&
-	    !value_number(value_part(whole, member->type, member->offset, SIZE_MAX)))
+	    !was_followed(d, member->type,
+			  value_number(value_part(whole, member->type, member->offset, SIZE_MAX))))
 		return;
 	write_changed(d->out);
 	decode_member_from(d, member, whole, &d->at_exit);

@@ -1,5 +1,8 @@
 /* lifecycle SCENARIO: signals, stops and exits, each arranged to happen in one order only. */
+#include <linux/seccomp.h>
 #include <signal.h>
+#include <stdint.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -174,6 +177,58 @@ static void overlapping(void)
 	receive_byte();
 }
 
+static void await_exit_of_leader(void)
+{
+	char state = 0;
+
+	while (state != 'Z') {
+		FILE *file = fopen("/proc/self/stat", "r");
+
+		REQUIRE(file && fscanf(file, "%*d %*s %c", &state) == 1);
+		fclose(file);
+		usleep(1000);
+	}
+}
+
+static void *outlive_and_exit(void *unused)
+{
+	await_exit_of_leader();
+	_exit(3);
+	return unused;
+}
+
+static void *outlive_and_die(void *unused)
+{
+	await_exit_of_leader();
+	kill(getpid(), SIGWINCH);
+	kill(getpid(), SIGTERM);
+	return unused;
+}
+
+static void leader_exits_first(void)
+{
+	start_thread(outlive_and_exit, NULL);
+	syscall(SYS_exit, 0);
+}
+
+static void signals_after_the_leader(void)
+{
+	start_thread(outlive_and_die, NULL);
+	syscall(SYS_exit, 0);
+}
+
+static void orphan_is_not_stopped(void)
+{
+	REQUIRE(getsid(0) == getpid() || setsid() > 0);
+	kill(getpid(), SIGTSTP);
+}
+
+static void forbidden_call(void)
+{
+	REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
+	syscall(SYS_kill, INT32_MAX, 0);
+}
+
 static const struct {
 	const char *name;
 	void (*run)(void);
@@ -191,6 +246,10 @@ static const struct {
 	{ "thread_exits", thread_exits },
 	{ "thread_executes", thread_executes },
 	{ "overlapping", overlapping },
+	{ "leader_exits_first", leader_exits_first },
+	{ "signals_after_the_leader", signals_after_the_leader },
+	{ "orphan_is_not_stopped", orphan_is_not_stopped },
+	{ "forbidden_call", forbidden_call },
 };
 
 int main(int argc, char **argv)

@@ -7,7 +7,7 @@
 #define RING_COUNT 7
 #define RING_SIZE 4096
 #define LARGEST 512
-#define TICK 10000
+#define TICK (4 * MERGER_MARGIN)
 
 static struct ring_view rings[RING_COUNT];
 static u64 written, taken;
