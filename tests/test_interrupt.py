@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -61,3 +62,17 @@ def test_attached_process_goes_on(spoor, start):
     assert text_so_far().endswith("\nread(0 <detached ...>\n")
     burst(target, 1)
     assert finish(target).returncode == 0
+
+
+@pytest.mark.host_only
+def test_a_second_signal_ends_spoor_even_if_its_output_is_stalled(spoor, start):
+    tracer = start(spoor.executable, "sh", "-c", "seq 2000 >n; while read -r x; do :; done <n; >ran",
+                   stderr=subprocess.PIPE)
+    wait_until(Path("ran").exists, "the command has run")
+
+    def insist():
+        tracer.terminate()
+        return tracer.poll() is not None
+
+    wait_until(insist, "spoor has ended")
+    assert tracer.returncode == -signal.SIGTERM

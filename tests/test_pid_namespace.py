@@ -50,3 +50,8 @@ def test_child_in_a_deeper_namespace_has_its_outer_pid(spoor):
 def test_pids_of_an_inner_namespace_get_no_outer_names(spoor):
     trace = spoor.trace("-f", "-Y", "-e", "getpid", "unshare", "-pf", "sh", "-c", ":")
     assert trace.matching(r"<sh> getpid")[-1].endswith("getpid() = 1")
+
+
+def test_the_sender_of_an_ignored_signal_has_the_receivers_number(spoor):
+    trace = spoor.trace("-f", "-e", "none", "unshare", "-pf", "sh", "-c", "kill -WINCH 1")
+    assert len(trace.matching("--- SIGWINCH .*si_pid=1, ")) == 1

@@ -48,6 +48,21 @@ def test_registered_files_and_refused_entries(spoor):
     ]
 
 
+def test_a_linked_write_shows_what_it_wrote(spoor):
+    assert operations(spoor.trace(program("uring"), "linked"))[-1] == 'WRITE(4, "fresh", 5, 0) = 5'
+
+
+def test_a_skipped_completion_is_not_taken_for_a_later_one(spoor):
+    assert sorted(operations(spoor.trace(program("uring"), "skipping"))) == [
+        "FSYNC(-1, 0) = -1 EBADF (Bad file descriptor)", *["NOP() = ?"] * 3]
+
+
+def test_completions_that_overflow_are_reported(spoor):
+    trace = spoor.trace(program("uring"), "overflowing")
+    assert len(operations(trace)) == 19
+    assert "3 io_uring completions overflowed" in trace.stderr
+
+
 @pytest.mark.host_only
 @pytest.mark.parametrize("flags, operation_count, call_count", [
     ("-e uring", 5, 0),

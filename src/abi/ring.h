@@ -117,6 +117,7 @@ struct counters {
 	u64 unplaced_events; /* lost with no room to note by whom */
 	u64 unplaced_results;
 	u64 command_signals; /* those sent to the command since user space cleared this */
+	u64 overflowed_completions;
 	u64 attach_time;
 	u32 command_pid;
 	u32 unused;

@@ -97,11 +97,11 @@ static __always_inline void describe_socket(struct descriptor_detail *detail, st
 
 static __always_inline u32 pid_number(struct pid *pid)
 {
-	struct upid id = {};
+	if (PEEK(pid, level) < RARE(pid_level))
+		return 0;
 
-	if (PEEK(pid, level) >= RARE(pid_level))
-		bpf_probe_read_kernel(&id, sizeof(id),
-				      ADDRESS_OF(pid, numbers) + RARE(pid_level) * sizeof(id));
+	struct upid id = id_at_level(pid, RARE(pid_level));
+
 	return !RARE(pid_level) || (u64)id.ns == settings.pid_namespace ? id.nr : 0;
 }
 

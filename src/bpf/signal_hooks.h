@@ -9,6 +9,7 @@
 #define SEND_SIG_NOINFO 0
 #define SEND_SIG_PRIV 1
 #define SI_USER 0
+#define SI_TKILL (-6)
 #define SI_KERNEL 0x80
 #define TRACE_SIGNAL_DELIVERED 0
 #define TRACE_SIGNAL_IGNORED 1
@@ -39,7 +40,7 @@ static __always_inline void describe_signal(struct signal_record *record,
 		made->code = SI_KERNEL;
 		if (info == SEND_SIG_NOINFO) {
 			made->code = SI_USER;
-			made->pid = pid_of(sender);
+			made->pid = sender->tgid;
 			made->uid = sender->cred->uid.val;
 		}
 	}
@@ -105,6 +106,21 @@ static __always_inline struct task_struct *other_taker(struct task_struct *leade
 	return !fatal && sender->tgid == leader->tgid ? sender : leader->signal->curr_target;
 }
 
+/* At this point the sender's pid is not yet that of the receiver's namespace. */
+static __always_inline void translate_sender(struct sent_info *info, struct task_struct *receiver)
+{
+	struct task_struct *sender = bpf_get_current_task_btf();
+	struct pid *own = receiver->thread_pid, *other = sender->group_leader->thread_pid;
+	u32 level = own->level;
+
+	if ((info->code != SI_USER && info->code != SI_TKILL) || (!level && !other->level))
+		return;
+
+	struct upid id = id_at_level(other, level);
+
+	info->pid = other->level >= level && id.ns == id_at_level(own, level).ns ? id.nr : 0;
+}
+
 SEC("tp_btf/signal_generate")
 int on_signal_sent(u64 *context)
 {
@@ -142,6 +158,7 @@ int on_signal_sent(u64 *context)
 	if (!flags || !is_target(receiver, *flags))
 		return 0;
 	describe_signal(&record, receiver, tid, number, context[1]);
+	translate_sender((struct sent_info *)record.info, receiver);
 	if (!submit(&record.task.head, sizeof(record)))
 		count_unplaced_loss(1, 0);
 	return 0;

@@ -5,16 +5,24 @@
 
 #define CGROUP_DEPTH_LIMIT 64
 
-/* Returns 0 for a task that spoor's namespace cannot see. */
-static __always_inline u32 id_in_namespace(struct pid *pid)
+static __always_inline struct upid id_at_level(struct pid *pid, u32 level)
 {
 	struct upid id = {};
 
-	if (pid->level < RARE(pid_level))
-		return 0;
 	bpf_probe_read_kernel(&id, sizeof(id),
 			      (void *)pid + bpf_core_field_offset(pid->numbers) +
-				      RARE(pid_level) * sizeof(id));
+				      level * sizeof(id));
+	return id;
+}
+
+/* Returns 0 for a task that spoor's namespace cannot see. */
+static __always_inline u32 id_in_namespace(struct pid *pid)
+{
+	if (pid->level < RARE(pid_level))
+		return 0;
+
+	struct upid id = id_at_level(pid, RARE(pid_level));
+
 	return (u64)id.ns == settings.pid_namespace ? id.nr : 0;
 }
 

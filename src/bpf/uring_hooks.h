@@ -14,7 +14,16 @@
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+struct io_submit_link {
+	struct io_kiocb *head;
+};
+
+struct io_submit_state {
+	struct io_submit_link link;
+};
+
 struct io_ring_ctx {
+	struct io_submit_state submit_state;
 	unsigned int flags;
 	u32 *sq_array;
 	void *sq_sqes;
@@ -37,10 +46,12 @@ struct io_kiocb {
 struct operation {
 	struct call call;
 	u32 global_pid;
-	u32 unused;
+	u16 sharers;	/* of a ring and user data */
+	bool ambiguous; /* there has been more than one */
+	bool reads_again;
 };
 
-/* In flight, by request. Repeating ones complete without theirs, and go by ring and user data. */
+/* In flight, by request. Repeating ones complete without theirs, so also by ring and user data. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
@@ -102,6 +113,27 @@ static __always_inline bool repeats(const struct io_uring_sqe *entry)
 	}
 }
 
+/* Such an operation may wait for an earlier one to fill its buffer. */
+static __always_inline bool sends_data(u8 opcode)
+{
+	return opcode == IORING_OP_WRITE || opcode == IORING_OP_WRITE_FIXED ||
+	       opcode == IORING_OP_WRITEV || opcode == IORING_OP_SEND ||
+	       opcode == IORING_OP_SEND_ZC;
+}
+
+static __always_inline void share_user_data(struct operation *operation, u64 ring, u64 user_data)
+{
+	u64 key[2] = { ring, user_data };
+	struct operation *other = bpf_map_lookup_elem(&operations, key);
+
+	if (other) {
+		other->sharers++;
+		other->ambiguous = true;
+	} else {
+		bpf_map_update_elem(&operations, key, operation, BPF_ANY);
+	}
+}
+
 /* Returns false if the operation is not traced. */
 static __always_inline bool prepare_operation(struct operation *operation, u32 opcode)
 {
@@ -140,15 +172,47 @@ int on_uring_submit(u64 *context)
 	call->stack_pointer = entry.addr3;
 	call->instruction_pointer = entry.user_data;
 	call->plan = plans_of(call->abi, call->slot)->entry;
+
+	/* The request's last use skipped its completion. The same number tells the reader so. */
+	const struct operation *skipped = bpf_map_lookup_elem(&operations, key);
+
+	if (skipped)
+		call->number = skipped->call.number;
 	attempt_record(call);
 	if (call->outcome == OUTCOME_LOST)
 		count_unplaced_loss(1, 0);
-	if (repeats(&entry)) {
-		key[0] = (u64)request->ctx;
-		key[1] = entry.user_data;
-	}
+	operation.reads_again =
+		call->outcome == OUTCOME_RECORDED_COLD ||
+		(sends_data(entry.opcode) &&
+		 (request->ctx->submit_state.link.head || entry.flags & IOSQE_IO_DRAIN));
+	operation.sharers = repeats(&entry);
 	bpf_map_update_elem(&operations, key, &operation, BPF_ANY);
+	if (operation.sharers)
+		share_user_data(&operation, (u64)request->ctx, entry.user_data);
 	return 0;
+}
+
+/* Finds what has completed, and forgets it if this was its last completion. */
+static __always_inline bool take_operation(struct operation *operation, u64 ring, u64 request,
+					   u64 user_data)
+{
+	u64 own_key[2] = { request }, shared_key[2] = { ring, user_data };
+	const struct operation *found =
+		bpf_map_lookup_elem(&operations, request ? own_key : shared_key);
+
+	if (!found)
+		return false;
+	*operation = *found;
+	if (!request)
+		return true;
+	bpf_map_delete_elem(&operations, own_key);
+
+	struct operation *shared =
+		operation->sharers ? bpf_map_lookup_elem(&operations, shared_key) : NULL;
+
+	if (shared && !--shared->sharers)
+		bpf_map_delete_elem(&operations, shared_key);
+	return true;
 }
 
 SEC("tp_btf/io_uring_complete")
@@ -166,36 +230,27 @@ int on_uring_complete(u64 *context)
 	if (done.flags & IORING_CQE_F_NOTIF)
 		return 0;
 
-	u64 key[2] = { (u64)request };
-	struct operation *known = bpf_map_lookup_elem(&operations, key);
-	bool last = true;
+	bool known = take_operation(&operation, context[0], (u64)request, done.user_data);
 
-	if (!known) {
-		key[0] = context[0];
-		key[1] = done.user_data;
-		known = bpf_map_lookup_elem(&operations, key);
-		last = !(done.flags & IORING_CQE_F_MORE);
-	}
-	if (known) {
-		operation = *known;
-		if (last)
-			bpf_map_delete_elem(&operations, key);
-		if (call->outcome == OUTCOME_LOST)
-			return 0;
-	} else if (request && prepare_operation(&operation, PEEK(request, opcode))) {
-		/* It was refused before the other hook, or submitted before tracing began. */
-		call->flags = ENTRY_LATE;
-		call->instruction_pointer = done.user_data;
-	} else {
+	if (known && operation.ambiguous) {
+		known = false;
+		call->number = __sync_fetch_and_add(&operation_count, 1);
+		call->plan = 0;
+	} else if (known && call->outcome == OUTCOME_LOST) {
+		return 0;
+	} else if (!known && (!request || !prepare_operation(&operation, PEEK(request, opcode)))) {
 		return 0;
 	}
 
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct call_plans *plans = plans_of(call->abi, call->slot);
 	bool readable = known && (u32)task->tgid == operation.global_pid;
+	bool last = request || !known;
 
-	if (!known || (readable && call->outcome == OUTCOME_RECORDED_COLD)) {
+	/* An unknown one was refused before the other hook, or submitted before tracing began. */
+	if (!known || (readable && operation.reads_again)) {
 		call->flags = known ? ENTRY_REREAD : ENTRY_LATE;
+		call->instruction_pointer = done.user_data;
 		attempt_record(call);
 	}
 	call->kind = RECORD_URING_COMPLETE;
@@ -206,5 +261,14 @@ int on_uring_complete(u64 *context)
 	attempt_record(call);
 	if (call->outcome == OUTCOME_LOST)
 		count_unplaced_loss(!last || !known, last && known);
+	return 0;
+}
+
+/* A completion that finds the program's queue full passes no hook that knows its request. */
+SEC("tp_btf/io_uring_cqe_overflow")
+int on_uring_overflow(u64 *context)
+{
+	if (traced_submitter(bpf_get_current_task_btf()))
+		__sync_fetch_and_add(&counters.overflowed_completions, 1);
 	return 0;
 }

@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/id_map.h"
 #include "base/memory.h"
 #include "capture/proc.h"
 #include "capture/process_fetch.h"
+
+/* A thread in execve has given up its id while its old memory is freed, which can take seconds. */
+#define ABSENCE_LIMIT 10
 
 struct attachment {
 	struct kernel *kernel;
@@ -42,19 +44,30 @@ static bool unmark_thread(struct kernel *kernel, pid_t tid)
 	return flags;
 }
 
-void unmark_vanished_threads(struct kernel *kernel)
+void unmark_vanished_threads(struct kernel *kernel, struct id_map *absences)
 {
 	const u64 *words = (const u64 *)kernel->threads;
+	struct id_map before = *absences;
 
+	*absences = (struct id_map){ 0 };
 	for (u32 word = 0; word < THREAD_LIMIT / sizeof(*words); word++) {
 		for (u32 i = word * sizeof(*words); words[word] && i < (word + 1) * sizeof(*words);
 		     i++) {
 			pid_t tid = (pid_t)thread_at_index(i);
 
-			if (kernel->threads[i] & THREAD_TRACED && kill(tid, 0) && errno == ESRCH)
+			if (!(kernel->threads[i] & THREAD_TRACED) || !kill(tid, 0) ||
+			    errno != ESRCH)
+				continue;
+
+			uintptr_t count = (uintptr_t)id_map_find(&before, tid) + 1;
+
+			if (count < ABSENCE_LIMIT)
+				id_map_put(absences, tid, (void *)count);
+			else
 				unmark_thread(kernel, tid);
 		}
 	}
+	id_map_free(&before);
 }
 
 /* /proc does not say which ABI a call uses, but the instruction before the return address does. */

@@ -22,7 +22,9 @@
 #define DRAIN_PERIOD_MS 10
 #define SWEEP_PERIOD (2 * NS_PER_SECOND)
 #define SIGNAL_SPREAD (20 * NS_PER_MS) /* for a signal to reach the rest of a process group */
-#define GRACE_PERIOD NS_PER_SECOND     /* for an interrupted command to end by itself */
+#define REPEAT_GAP \
+	(300 * NS_PER_MS)	   /* closer signals are one, sent to a process and to its group */
+#define GRACE_PERIOD NS_PER_SECOND /* for an interrupted command to end by itself */
 
 enum {
 	WAKE_DOORBELL,
@@ -44,6 +46,7 @@ struct capture {
 
 	u64 opened;
 	u64 swept;
+	struct id_map absences;
 	u64 tick_due;
 	u64 losses_noted;
 	struct command *command; /* while it runs */
@@ -52,6 +55,7 @@ struct capture {
 	int interrupt;
 	u64 interrupted;
 	bool interrupt_passed_on;
+	bool insisted; /* another has followed */
 };
 
 struct capture *capture_open(const struct capture_options *options, struct error *error)
@@ -83,6 +87,7 @@ void capture_close(struct capture *capture)
 	merger_free(capture->merger);
 	backlog_free(capture->backlog);
 	buffer_free(&capture->batch);
+	id_map_free(&capture->absences);
 	kernel_close(&capture->kernel);
 	free(capture);
 }
@@ -193,7 +198,10 @@ static void note_interrupt(struct capture *capture, u64 now)
 	if (signal.ssi_code == SI_KERNEL && signal.ssi_signo != SIGHUP && capture->command &&
 	    capture->options.leaves_terminal_to_command)
 		return;
-	capture->interrupted = capture->interrupt ? now - GRACE_PERIOD : now;
+	if (capture->interrupt)
+		capture->insisted |= now - capture->interrupted > REPEAT_GAP;
+	else
+		capture->interrupted = now;
 	capture->interrupt = (int)signal.ssi_signo;
 }
 
@@ -208,7 +216,7 @@ static bool interrupt_has_run_its_course(struct capture *capture, u64 now)
 		if (!(capture->kernel.counters->command_signals >> (capture->interrupt - 1) & 1))
 			kill(command_pid(capture->command), capture->interrupt);
 	}
-	return now - capture->interrupted >= GRACE_PERIOD;
+	return capture->insisted || now - capture->interrupted >= GRACE_PERIOD;
 }
 
 static bool is_over(struct capture *capture, u64 now)
@@ -222,7 +230,7 @@ static bool is_over(struct capture *capture, u64 now)
 		if (!capture->interrupt)
 			capture->kernel.counters->command_signals = 0;
 		if (capture->options.scope == SCOPE_THREADS)
-			unmark_vanished_threads(&capture->kernel);
+			unmark_vanished_threads(&capture->kernel, &capture->absences);
 	}
 	return capture->wakers[WAKE_STOP].revents || !capture_has_targets(capture) ||
 	       (capture->interrupt && interrupt_has_run_its_course(capture, now));
@@ -235,6 +243,26 @@ static void raise_priority(void)
 
 	if (pthread_setschedparam(pthread_self(), SCHED_FIFO, &lowest_realtime))
 		setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
+}
+
+/* The backlog may take long, or for ever, to print. An interrupt that insists has its usual effect.
+ */
+static void await_stop(struct capture *capture)
+{
+	struct pollfd *wakers = capture->wakers;
+
+	wakers[WAKE_DOORBELL].fd = -1;
+	while (poll(wakers, WAKE_COMMAND_EXIT, -1) >= 0 ? !wakers[WAKE_STOP].revents
+							: errno == EINTR) {
+		if (!wakers[WAKE_INTERRUPT].revents)
+			continue;
+		note_interrupt(capture, clock_now());
+		if (capture->insisted) {
+			signal(capture->interrupt, SIG_DFL);
+			pthread_sigmask(SIG_UNBLOCK, &capture->options.interrupts, NULL);
+			raise(capture->interrupt);
+		}
+	}
 }
 
 static void *run_drainer(void *context)
@@ -252,6 +280,7 @@ static void *run_drainer(void *context)
 		usleep(MERGER_MARGIN / NS_PER_US);
 	while (!drain(capture, clock_now(), true));
 	backlog_close(capture->backlog);
+	await_stop(capture);
 	return NULL;
 }
 
@@ -307,8 +336,14 @@ void capture_add_totals(const struct capture *capture, struct call_totals *total
 
 bool capture_check(const struct capture *capture, struct error *error)
 {
+	u64 overflowed = capture->kernel.counters->overflowed_completions;
 	u64 skipped = kernel_skipped_hooks(&capture->kernel);
 
+	if (overflowed)
+		return FAIL(
+			error,
+			"%llu io_uring completions overflowed the program's own queue; their operations show no result",
+			overflowed);
 	if (skipped)
 		return FAIL(
 			error,

@@ -86,6 +86,7 @@ static void choose_uring_hooks(struct trace_bpf *skeleton, struct settings *sett
 	settings->uring_passes_completion = arguments == 3;
 	bpf_program__set_autoload(skeleton->progs.on_uring_submit, arguments);
 	bpf_program__set_autoload(skeleton->progs.on_uring_complete, arguments);
+	bpf_program__set_autoload(skeleton->progs.on_uring_overflow, arguments);
 	if (!arguments)
 		bpf_map__set_max_entries(skeleton->maps.operations, 1);
 	else if (!settings->uring_passes_completion &&

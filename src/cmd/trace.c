@@ -94,8 +94,8 @@ static void settle_options(struct trace_options *options)
 	add_real_paths(options);
 }
 
-/* The command has been forked by now, and keeps the signal state that spoor was given. */
-static void take_over_signals(struct trace_options *options)
+/* Returns those to block. The command has been forked, and keeps the state that spoor was given. */
+static sigset_t choose_signals(struct trace_options *options)
 {
 	static const int interrupts[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 	sigset_t blocked;
@@ -118,8 +118,8 @@ static void take_over_signals(struct trace_options *options)
 		sigaddset(&blocked, SIGTSTP);
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &blocked, NULL);
 	signal(SIGCHLD, SIG_DFL);
+	return blocked;
 }
 
 static const char *comm_of(void *context, int pid)
@@ -190,7 +190,9 @@ static bool start(struct trace *trace, struct error *error)
 
 	if (options->command.argv && !(trace->command = command_prepare(&options->command, error)))
 		return false;
-	take_over_signals(options);
+
+	sigset_t blocked = choose_signals(options);
+
 	trace->catalog = catalog_new(&options->catalog);
 	options->capture.program = catalog_program(trace->catalog);
 	trace->capture = capture_open(&options->capture, error);
@@ -203,7 +205,10 @@ static bool start(struct trace *trace, struct error *error)
 	if (trace->command && !capture_add_command(trace->capture, trace->command, error))
 		return false;
 	/* Opened last, so that a run that cannot start leaves an old trace whole. */
-	if (!open_output(trace, error) || !capture_start(trace->capture, error))
+	if (!open_output(trace, error))
+		return false;
+	sigprocmask(SIG_BLOCK, &blocked, NULL);
+	if (!capture_start(trace->capture, error))
 		return false;
 	if (trace->command)
 		command_release(trace->command);
@@ -263,7 +268,7 @@ static void report_losses(const struct trace *trace)
 	fprintf(stderr, "spoor: lost %llu event%s", lost.events, lost.events == 1 ? "" : "s");
 	if (lost.results)
 		fprintf(stderr, " and %llu result%s", lost.results, lost.results == 1 ? "" : "s");
-	fputs(", as the rings were full; raise --ring-size, or trace less with -e\n", stderr);
+	fputs(" to a full ring; raise --ring-size, or trace less with -e\n", stderr);
 }
 
 static int die_of(int number)

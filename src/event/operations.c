@@ -18,6 +18,15 @@ static void forget(struct operations *operations, struct operation *operation)
 	free(operation);
 }
 
+static void give_up(struct operations *operations, struct operation *operation,
+		    enum call_state state)
+{
+	operation->call.exit = NULL;
+	operation->call.state = state;
+	if (!operation->reported)
+		operations->report(operations, &operation->call);
+}
+
 void operations_submit(struct operations *operations, const struct entry_record *entry)
 {
 	const struct record *head = &entry->task.head;
@@ -25,6 +34,8 @@ void operations_submit(struct operations *operations, const struct entry_record 
 
 	if (head->flags & ENTRY_REREAD && !old)
 		return;
+	if (old && !(head->flags & ENTRY_REREAD))
+		give_up(operations, old, CALL_NEVER_RETURNED);
 
 	struct operation *operation = allocate(1, offsetof(struct operation, entry) + head->size);
 
@@ -78,10 +89,7 @@ void operations_abandon(struct operations *operations, u32 pid, enum call_state 
 	}
 	qsort(chosen, count, sizeof(struct operation *), by_start);
 	for (size_t i = 0; i < count; i++) {
-		chosen[i]->call.exit = NULL;
-		chosen[i]->call.state = state;
-		if (!chosen[i]->reported)
-			operations->report(operations, &chosen[i]->call);
+		give_up(operations, chosen[i], state);
 		forget(operations, chosen[i]);
 	}
 	free(chosen);

@@ -139,8 +139,13 @@ static void print_operation(struct lines *lines, const struct event *event)
 	add_call_name(lines, call);
 	buffer_add_char(buffer, '(');
 	text_writer_start(&lines->text, false);
-	if (call_write(call, CALL_ENTRY_ARGUMENTS, &lines->text.writer) && call->exit)
+
+	bool pending = call_write(call, CALL_ENTRY_ARGUMENTS, &lines->text.writer);
+
+	if (pending && call->exit)
 		call_write(call, CALL_EXIT_ARGUMENTS, &lines->text.writer);
+	else if (pending)
+		write_more(&lines->text.writer, 0, ABSENT_BY_CHOICE);
 	buffer_add_char(buffer, ')');
 	line_pad_to_result(lines);
 	buffer_add_text(buffer, call->exit ? "= " : "= ?");

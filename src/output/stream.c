@@ -72,11 +72,14 @@ bool stream_close(struct stream *stream, struct error *error)
 	stream_flush(stream);
 	if (stream->name && close(stream->fd) && !stream->fault)
 		stream->fault = errno;
+
+	int status = 0;
+
 	if (stream->reader)
-		waitpid(stream->reader, NULL, 0);
+		waitpid(stream->reader, &status, 0);
 
 	int fault = stream->fault;
-	bool ok = !fault || fault == EPIPE ||
+	bool ok = !fault || (fault == EPIPE && !status) ||
 		  FAIL(error, "cannot write to '%s': %s, so the trace is incomplete%s",
 		       stream->name ?: "stderr", strerror(fault),
 		       fault == ENOSPC || fault == EDQUOT || fault == EFBIG

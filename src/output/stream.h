@@ -21,7 +21,7 @@ struct stream {
 bool stream_open(struct stream *stream, const char *name, bool append, struct error *error);
 bool stream_flush(struct stream *stream);
 
-/* A reader that has gone away is no error. */
+/* A reader that has gone away is no error, unless it was a command that failed. */
 bool stream_close(struct stream *stream, struct error *error);
 
 static inline void stream_flush_if_full(struct stream *stream)

@@ -102,6 +102,35 @@ static void odd(void)
 	REQUIRE(RUN(IORING_OP_OPENAT, .fd = AT_FDCWD, .addr = 1) == -EFAULT);
 }
 
+/* The write's bytes are only there once the read before it has run. */
+static void linked(void)
+{
+	char buffer[] = "stale";
+	int ends[2], null = open("/dev/null", O_WRONLY);
+
+	REQUIRE(pipe(ends) == 0 && write(ends[1], "fresh", 5) == 5);
+	QUEUE(IORING_OP_READ, IOSQE_IO_LINK, .fd = ends[0], .addr = ADDRESS(buffer), .len = 5);
+	QUEUE(IORING_OP_WRITE, .fd = null, .addr = ADDRESS(buffer), .len = 5);
+	await(2);
+}
+
+static void skipping(void)
+{
+	for (int i = 0; i < 3; i++) {
+		QUEUE(IORING_OP_NOP, IOSQE_CQE_SKIP_SUCCESS);
+		await(0);
+	}
+	RUN(IORING_OP_FSYNC, .fd = -1);
+}
+
+static void overflowing(void)
+{
+	for (int i = 0; i < 2 * ENTRIES + 3; i++) {
+		QUEUE(IORING_OP_NOP);
+		await(0);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	REQUIRE(argc == 2);
@@ -110,6 +139,12 @@ int main(int argc, char **argv)
 		waiting();
 	else if (!strcmp(argv[1], "odd"))
 		odd();
+	else if (!strcmp(argv[1], "linked"))
+		linked();
+	else if (!strcmp(argv[1], "skipping"))
+		skipping();
+	else if (!strcmp(argv[1], "overflowing"))
+		overflowing();
 	else
 		files();
 	return 0;
