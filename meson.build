@@ -27,4 +27,5 @@ subdir('src')
 
 executable('spoor', command_sources, dependencies: spoor)
 
+subdir('bench')
 subdir('tests/unit')

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import workloads
-from tracers import UNTRACED, Tracer
+from tracers import LOG, UNTRACED, Tracer, under_empty_hooks
 from workloads import Workload
 
 
@@ -33,6 +33,8 @@ class Row:
     flags: tuple[str, ...] = ()
     # Flags for one more variant of spoor.
     extra_flags: tuple[str, ...] = ()
+    # Whether to measure hooks that do nothing, too.
+    with_floor: bool = False
 
 
 ROWS = {
@@ -40,7 +42,7 @@ ROWS = {
                                       Target("perf trace", "spoor", "at least", 6))),
     "dd-long": Row(workloads.dd(1_000_000), (Target("spoor", "untraced", "at most", 2.5),)),
     "dd-filtered": Row(workloads.dd(1_000_000), (Target("spoor", "untraced", "at most", 1.35),),
-                       flags=("-e", "openat")),
+                       flags=("-e", "openat"), with_floor=True),
     "tar": Row(workloads.TAR, (Target("spoor", "untraced", "at most", 1.4),
                                Target("spoor -y", "spoor", "at most", 1.3)), extra_flags=("-y",)),
     "true": Row(workloads.TRUE, (Target("spoor", "perf trace", "at most", 0.6),)),
@@ -53,6 +55,9 @@ def variants(row: Row, spoor: Tracer, peers: Sequence[Tracer]) -> dict[str, list
     if row.extra_flags:
         name = " ".join((spoor.name, *row.extra_flags))
         commands[name] = spoor.command(work, row.flags + row.extra_flags)
+    if row.with_floor:
+        commands["empty entry"] = under_empty_hooks(work, "sys_enter")
+        commands["empty hooks"] = under_empty_hooks(work, "sys_enter", "sys_exit")
     return commands
 
 
@@ -68,7 +73,7 @@ def report(row: Row, spoor: Tracer, strace: Tracer, peers: Sequence[Tracer],
         for name, command in commands.items():
             workloads.remove_outputs()
             times[name].append(workloads.timed_run(command))
-            lines[name] = 0 if name == UNTRACED.name else workloads.lines_in_log()
+            lines[name] = workloads.lines_in_log() if LOG in command else 0
             if name.startswith(spoor.name):
                 workloads.check_complete(expected)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("SPOOR_BUILD") or ROOT / "build").absolute()
 LOG = "trace.log"
 
 
@@ -40,8 +41,7 @@ def locate(name: str | Path, remedy: str) -> str:
 
 
 def find_spoor() -> Tracer:
-    build = Path(os.environ.get("SPOOR_BUILD") or ROOT / "build")
-    path = locate(os.environ.get("SPOOR") or build / "spoor", "run scripts/build")
+    path = locate(os.environ.get("SPOOR") or BUILD / "spoor", "run scripts/build")
     return Tracer("spoor", (path,))
 
 
@@ -54,6 +54,10 @@ def find_strace() -> Tracer:
 
 def find_perf() -> Tracer:
     return Tracer("perf trace", (locate("perf", "run scripts/install-packages test"), "trace"))
+
+
+def under_empty_hooks(work: Sequence[str], *tracepoints: str) -> list[str]:
+    return [locate(BUILD / "bench/empty_hooks", "run scripts/build"), *tracepoints, "--", *work]
 
 
 def version_of(tracer: Tracer) -> str:

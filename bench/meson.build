@@ -1,0 +1,1 @@
+executable('empty_hooks', 'empty_hooks.c', dependencies: libbpf)
