@@ -14,6 +14,7 @@ sources = files(
   'capture/clock.c',
   'capture/cold_entries.c',
   'capture/command.c',
+  'capture/hooks.c',
   'capture/kernel.c',
   'capture/kernel_features.c',
   'capture/kernel_load.c',

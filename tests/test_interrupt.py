@@ -66,8 +66,8 @@ def test_attached_process_goes_on(spoor, start):
 
 @pytest.mark.host_only
 def test_a_second_signal_ends_spoor_even_if_its_output_is_stalled(spoor, start):
-    tracer = start(spoor.executable, "sh", "-c", "seq 2000 >n; while read -r x; do :; done <n; >ran",
-                   stderr=subprocess.PIPE)
+    script = "seq 2000 >n; while read -r x; do :; done <n; >ran"
+    tracer = start(spoor.executable, "sh", "-c", script, stderr=subprocess.PIPE)
     wait_until(Path("ran").exists, "the command has run")
 
     def insist():

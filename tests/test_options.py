@@ -20,7 +20,8 @@ DIFFERENT_EVERY_RUN = re.compile(r"(?<=getrandom\().*|(?<=set_tid_address\().*|\
 LAYOUTS = [
     "", "-f", "-q", "-s 0", "-s 5", "-s45", "-s 200", "-a 0", "-a 20", "-a70",
     "-t", "-tt", "-ttt", "-r", "-T", "-f -tt -T", "-r -t", "-ftT -a 60", "-z", "-Z",
-    "-v -e execve", "-x", "-xx", "-X raw", "-X verbose", "-i", "-n", "-N", "-qq", "-qqq", "-f -Y -e getuid",
+    "-v -e execve", "-x", "-xx", "-X raw", "-X verbose", "-i", "-n", "-N", "-qq", "-qqq",
+    "-f -Y -e getuid",
     "--strings-in-hex=non-ascii-chars", "--absolute-timestamps=unix,ns", "--syscall-times=ms",
     "--relative-timestamps=ns --follow-forks", "--string-limit=4 --columns=10 --seccomp-bpf -f",
     "--always-show-pid", "--failed-only", "--syscall-limit=5 -e openat,close,write",

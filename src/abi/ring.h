@@ -56,6 +56,10 @@ static inline u32 thread_at_index(u32 index)
 	return index >> 16 | (index & 0xffff) << 6;
 }
 
+/* Made-up helper numbers, which the loader replaces with the kernel's functions. */
+#define CALL_PREEMPT_DISABLE 0x7fff0001
+#define CALL_PREEMPT_ENABLE 0x7fff0002
+
 enum scope {
 	SCOPE_THREADS, /* those with THREAD_TRACED */
 	SCOPE_CGROUP,

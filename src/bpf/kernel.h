@@ -144,6 +144,3 @@ struct linux_binprm {
 };
 
 #pragma clang attribute pop
-
-extern void bpf_preempt_disable(void) __ksym __weak;
-extern void bpf_preempt_enable(void) __ksym __weak;

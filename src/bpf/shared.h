@@ -14,6 +14,9 @@ static __always_inline bool describes_paths(void)
 	return VARIANT != VARIANT_LEAN && settings.describes_paths;
 }
 
+static void (*const bpf_preempt_disable)(void) = (void *)CALL_PREEMPT_DISABLE;
+static void (*const bpf_preempt_enable)(void) = (void *)CALL_PREEMPT_ENABLE;
+
 struct counters counters;
 struct call_plans call_plans[ABI_COUNT][CALL_SLOTS];
 u16 ring_of_cpu[CPU_LIMIT];

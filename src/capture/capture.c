@@ -275,7 +275,7 @@ static void *run_drainer(void *context)
 		if (capture->wakers[WAKE_DOORBELL].revents)
 			kernel_silence_doorbell(&capture->kernel);
 	}
-	kernel_detach(&capture->kernel);
+	hooks_detach(capture->kernel.hooks);
 	do
 		usleep(MERGER_MARGIN / NS_PER_US);
 	while (!drain(capture, clock_now(), true));
@@ -337,7 +337,7 @@ void capture_add_totals(const struct capture *capture, struct call_totals *total
 bool capture_check(const struct capture *capture, struct error *error)
 {
 	u64 overflowed = capture->kernel.counters->overflowed_completions;
-	u64 skipped = kernel_skipped_hooks(&capture->kernel);
+	u64 skipped = hooks_skipped(capture->kernel.hooks);
 
 	if (overflowed)
 		return FAIL(

@@ -119,13 +119,11 @@ bool kernel_open(struct kernel *kernel, const struct capture_options *options, s
 		return false;
 	if (!probe_kernel(&settings, error))
 		return false;
-	kernel->skeleton = load_programs(&settings, options, error);
-	if (!kernel->skeleton)
+	if (!load_programs(kernel, &settings, options, error))
 		return false;
 	if (!share_memory(kernel, &settings, program))
 		return bpf_refused(error, "map the rings");
-	return !trace_bpf__attach(kernel->skeleton) ||
-	       bpf_refused(error, "attach the BPF programs");
+	return hooks_attach(kernel->hooks) || bpf_refused(error, "attach the BPF programs");
 }
 
 void kernel_close(struct kernel *kernel)
@@ -134,13 +132,9 @@ void kernel_close(struct kernel *kernel)
 		munmap(kernel->mappings[i].address, kernel->mappings[i].size);
 	ring_buffer__free(kernel->doorbell_reader);
 	trace_bpf__destroy(kernel->skeleton);
+	hooks_free(kernel->hooks);
 	free(kernel->mappings);
 	free(kernel->rings);
-}
-
-void kernel_detach(struct kernel *kernel)
-{
-	trace_bpf__detach(kernel->skeleton);
 }
 
 void kernel_silence_doorbell(struct kernel *kernel)
@@ -198,21 +192,4 @@ void kernel_add_totals(const struct kernel *kernel, struct call_totals *totals)
 			call_totals_add(&totals[i], &each[cpu]);
 	}
 	free(each);
-}
-
-u64 kernel_skipped_hooks(const struct kernel *kernel)
-{
-	struct bpf_program *program;
-	u64 skipped = 0;
-
-	bpf_object__for_each_program(program, kernel->skeleton->obj)
-	{
-		struct bpf_prog_info info = { 0 };
-		u32 size = sizeof(info);
-
-		if (bpf_program__autoload(program) &&
-		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
-			skipped += info.recursion_misses;
-	}
-	return skipped;
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "capture/capture.h"
+#include "capture/hooks.h"
 #include "capture/merger.h"
 
 struct kernel {
 	struct trace_bpf *skeleton;
+	struct hooks *hooks;
 	struct ring_view *rings;
 	size_t ring_count;
 	u8 *threads; /* enum thread_flags, by thread_index() */
@@ -20,13 +22,9 @@ struct kernel {
 bool kernel_open(struct kernel *kernel, const struct capture_options *options, struct error *error);
 void kernel_close(struct kernel *kernel);
 
-void kernel_detach(struct kernel *kernel);
 void kernel_silence_doorbell(struct kernel *kernel);
 
 /* Appends records of the losses that no thread will report; only dead threads' unless `all`. */
 void kernel_take_losses(struct kernel *kernel, bool all, u64 time, struct buffer *batch);
 
 void kernel_add_totals(const struct kernel *kernel, struct call_totals *totals);
-
-/* How often the kernel declined to run a hook, as it was running on that CPU already. */
-u64 kernel_skipped_hooks(const struct kernel *kernel);

@@ -17,14 +17,6 @@
 #define MB (1U << 20)
 #define EXEC_CALLER_LIMIT 1024
 
-/* What a second thread prepares while libbpf reads the kernel's types for itself. */
-struct preparation {
-	struct trace_bpf *skeleton;
-	struct kernel_types types;
-	struct error *error;
-	bool ok;
-};
-
 static u32 power_of_two_from(u32 size)
 {
 	return 1U << (32 - __builtin_clz(size - 1));
@@ -77,7 +69,7 @@ static void configure(struct trace_bpf *skeleton, const struct settings *setting
 	bpf_program__set_autoload(skeleton->progs.on_signal_delivered, settings->signals);
 }
 
-/* The tracepoints have changed their names and arguments, and a kernel may lack io_uring. */
+/* The tracepoints have changed their arguments, and a kernel may lack io_uring. */
 static void choose_uring_hooks(struct trace_bpf *skeleton, struct settings *settings,
 			       const struct kernel_types *types, bool wanted)
 {
@@ -89,10 +81,6 @@ static void choose_uring_hooks(struct trace_bpf *skeleton, struct settings *sett
 	bpf_program__set_autoload(skeleton->progs.on_uring_overflow, arguments);
 	if (!arguments)
 		bpf_map__set_max_entries(skeleton->maps.operations, 1);
-	else if (!settings->uring_passes_completion &&
-		 !kernel_types_tracepoint_arguments(types, "io_uring_submit_req"))
-		bpf_program__set_attach_target(skeleton->progs.on_uring_submit, 0,
-					       "io_uring_submit_sqe");
 }
 
 /* The variants have the same maps and programs, so one skeleton fits them all. */
@@ -129,60 +117,52 @@ static void create_array_early(struct bpf_map *map)
 	}
 }
 
-static void *prepare(void *context)
+/* Clearing their memory takes about as long as reading the kernel's types. */
+static void *create_large_maps(void *context)
 {
-	struct preparation *preparation = context;
-	struct trace_bpf *skeleton = preparation->skeleton;
+	struct trace_bpf *skeleton = context;
 
-	preparation->ok = kernel_types_fill(&preparation->types, bpf_object__btf(skeleton->obj),
-					    preparation->error);
 	create_array_early(skeleton->maps.call_rings);
+	create_array_early(skeleton->maps.threads);
 	return NULL;
 }
 
-static bool load(struct preparation *preparation, struct settings *settings,
-		 const struct capture_options *options)
+static bool load(struct kernel *kernel, struct kernel_types *types, struct settings *settings,
+		 const struct capture_options *options, struct error *error)
 {
-	struct trace_bpf *skeleton = preparation->skeleton;
+	struct trace_bpf *skeleton = kernel->skeleton;
 	u32 cpus = number_online_cpus(skeleton->bss->ring_of_cpu);
 	pthread_t helper;
 
 	choose_sizes(settings, options, cpus);
 	configure(skeleton, settings, options->program, cpus);
 
-	bool helped = !pthread_create(&helper, NULL, prepare, preparation);
+	bool helped = !pthread_create(&helper, NULL, create_large_maps, skeleton);
+	bool filled = kernel_types_fill(types, bpf_object__btf(skeleton->obj), error);
 
-	/* Naming the hook that it has anyway makes libbpf read the types now. */
-	bpf_program__set_attach_target(skeleton->progs.on_call_entry, 0, "sys_enter");
-	create_array_early(skeleton->maps.threads);
 	if (helped)
 		pthread_join(helper, NULL);
-	else
-		prepare(preparation);
-	if (!preparation->ok)
+	if (!filled)
 		return false;
 
-	choose_uring_hooks(skeleton, settings, &preparation->types,
+	choose_uring_hooks(skeleton, settings, types,
 			   options->program->traces_uring && !settings->counts_only);
 	memcpy(&skeleton->rodata->settings, settings, sizeof(*settings));
-	return !trace_bpf__load(skeleton) ||
-	       bpf_refused(preparation->error, "load the BPF programs");
+	return (!trace_bpf__load(skeleton) && hooks_load(kernel->hooks, types)) ||
+	       bpf_refused(error, "load the BPF programs");
 }
 
-struct trace_bpf *load_programs(struct settings *settings, const struct capture_options *options,
-				struct error *error)
+bool load_programs(struct kernel *kernel, struct settings *settings,
+		   const struct capture_options *options, struct error *error)
 {
-	struct preparation preparation = { .error = error };
+	struct kernel_types types;
 
-	preparation.skeleton =
-		open_variant(variant_for(settings), kernel_types_open(&preparation.types));
+	kernel->hooks = hooks_new();
+	kernel->skeleton = open_variant(variant_for(settings), kernel_types_open(&types));
 
-	bool ok = preparation.skeleton ? load(&preparation, settings, options)
-				       : bpf_refused(error, "open the BPF programs");
+	bool ok = kernel->skeleton ? load(kernel, &types, settings, options, error)
+				   : bpf_refused(error, "open the BPF programs");
 
-	kernel_types_close(&preparation.types);
-	if (ok)
-		return preparation.skeleton;
-	trace_bpf__destroy(preparation.skeleton);
-	return NULL;
+	kernel_types_close(&types);
+	return ok;
 }

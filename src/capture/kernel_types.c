@@ -9,8 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/id_map.h"
 #include "base/memory.h"
+
+#define TRACEPOINT_PREFIX "btf_trace_"
 
 struct excerpt {
 	const struct btf *kernel;
@@ -40,8 +41,7 @@ bool kernel_types_check(struct error *error)
 
 const char *kernel_types_open(struct kernel_types *types)
 {
-	types->kernel = NULL;
-	types->fd = memfd_create("kernel types", MFD_CLOEXEC);
+	*types = (struct kernel_types){ memfd_create("kernel types", MFD_CLOEXEC) };
 	snprintf(types->path, sizeof(types->path), "/proc/self/fd/%d", types->fd);
 	if (access(types->path, R_OK))
 		kernel_types_close(types);
@@ -53,6 +53,7 @@ void kernel_types_close(struct kernel_types *types)
 	if (types->fd >= 0)
 		close(types->fd);
 	types->fd = -1;
+	id_map_free(&types->tracepoints);
 	btf__free(types->kernel);
 	types->kernel = NULL;
 }
@@ -117,19 +118,22 @@ static uint32_t copy_type(struct excerpt *excerpt, uint32_t id)
 	return added;
 }
 
-/* Leaves out a suffix such as ___old, which marks another version of the same struct. */
-static uint32_t hash_name(const struct btf *btf, const struct btf_type *type)
+static uint32_t hash_of(const char *name)
 {
 	uint32_t hash = 0;
 
-	for (const char *c = btf__name_by_offset(btf, type->name_off);
-	     c && *c && (c[0] != '_' || c[1] != '_' || c[2] != '_'); c++)
-		hash = hash * 33 + *c;
+	while (*name)
+		hash = hash * 33 + *name++;
 	return hash;
 }
 
-/* A collision of hashes only copies a struct too many. */
-static void copy_wanted_structs(struct excerpt *excerpt, const struct btf *wanted)
+static const char *name_of(const struct btf *btf, const struct btf_type *type)
+{
+	return btf__name_by_offset(btf, type->name_off) ?: "";
+}
+
+/* Takes all that is needed in one pass. A collision of hashes only copies a struct too many. */
+static void scan(struct kernel_types *types, struct excerpt *excerpt, const struct btf *wanted)
 {
 	struct id_map names = { 0 };
 
@@ -137,14 +141,25 @@ static void copy_wanted_structs(struct excerpt *excerpt, const struct btf *wante
 		const struct btf_type *type = btf__type_by_id(wanted, id);
 
 		if (btf_is_composite(type) && type->name_off)
-			id_map_put(&names, hash_name(wanted, type), excerpt);
+			id_map_put(&names, hash_of(name_of(wanted, type)), excerpt);
 	}
-	for (uint32_t id = 1, count = btf__type_cnt(excerpt->kernel); id < count; id++) {
-		const struct btf_type *type = btf__type_by_id(excerpt->kernel, id);
+	for (uint32_t id = 1, count = btf__type_cnt(types->kernel); id < count; id++) {
+		const struct btf_type *type = btf__type_by_id(types->kernel, id);
 
-		if (btf_is_composite(type) && type->name_off &&
-		    id_map_find(&names, hash_name(excerpt->kernel, type)))
+		if (!type->name_off)
+			continue;
+
+		const char *name = name_of(types->kernel, type);
+
+		if (btf_is_composite(type) && id_map_find(&names, hash_of(name)))
 			copy_type(excerpt, id);
+		else if (btf_is_typedef(type) &&
+			 !strncmp(name, TRACEPOINT_PREFIX, strlen(TRACEPOINT_PREFIX)))
+			id_map_put(&types->tracepoints, id, (void *)(uintptr_t)id);
+		else if (btf_is_func(type) && *name == 'b' && !strcmp(name, "bpf_preempt_disable"))
+			types->preempt_disable = id;
+		else if (btf_is_func(type) && *name == 'b' && !strcmp(name, "bpf_preempt_enable"))
+			types->preempt_enable = id;
 	}
 	id_map_free(&names);
 }
@@ -155,8 +170,6 @@ bool kernel_types_fill(struct kernel_types *types, const struct btf *wanted, str
 
 	if (!kernel)
 		return refuse(error, "not BTF");
-	if (types->fd < 0)
-		return true;
 
 	struct excerpt excerpt = { kernel, btf__new_empty(),
 				   allocate(btf__type_cnt(kernel), sizeof(uint32_t)) };
@@ -164,11 +177,11 @@ bool kernel_types_fill(struct kernel_types *types, const struct btf *wanted, str
 	uint32_t size = 0;
 
 	if (excerpt.copy) {
-		copy_wanted_structs(&excerpt, wanted);
+		scan(types, &excerpt, wanted);
 		bytes = btf__raw_data(excerpt.copy, &size);
 	}
 
-	bool ok = (bytes && write(types->fd, bytes, size) == (ssize_t)size) ||
+	bool ok = (bytes && (types->fd < 0 || write(types->fd, bytes, size) == (ssize_t)size)) ||
 		  FAIL(error, "cannot prepare the kernel's types: %s; raise the limit (ulimit)",
 		       strerror(errno));
 
@@ -177,13 +190,24 @@ bool kernel_types_fill(struct kernel_types *types, const struct btf *wanted, str
 	return ok;
 }
 
+uint32_t kernel_types_tracepoint(const struct kernel_types *types, const char *name)
+{
+	size_t position = 0;
+
+	for (uint32_t id; (id = (uintptr_t)id_map_next(&types->tracepoints, &position));) {
+		const char *full = name_of(types->kernel, btf__type_by_id(types->kernel, id));
+
+		if (!strcmp(full + strlen(TRACEPOINT_PREFIX), name))
+			return id;
+	}
+	return 0;
+}
+
 int kernel_types_tracepoint_arguments(const struct kernel_types *types, const char *name)
 {
-	char *full_name = format_string("btf_trace_%s", name);
-	int id = btf__find_by_name_kind(types->kernel, full_name, BTF_KIND_TYPEDEF);
-	const struct btf_type *type = id > 0 ? btf__type_by_id(types->kernel, id) : NULL;
+	uint32_t id = kernel_types_tracepoint(types, name);
+	const struct btf_type *type = id ? btf__type_by_id(types->kernel, id) : NULL;
 
-	free(full_name);
 	while (type && (btf_is_typedef(type) || btf_is_ptr(type)))
 		type = btf__type_by_id(types->kernel, type->type);
 	/* The first is the tracepoint's own data. */

@@ -7,12 +7,18 @@
 #include <bpf/btf.h>
 
 #include "base/error.h"
+#include "base/id_map.h"
 
-/* An empty file in memory. libbpf wants its name before the object says which types it needs. */
 struct kernel_types {
+	/* A file in memory. libbpf wants its name before the object says which types it needs. */
 	int fd;
 	char path[32];
+
+	/* Known after the filling. An id is 0 if the kernel lacks the thing. */
 	struct btf *kernel;
+	struct id_map tracepoints;
+	uint32_t preempt_disable;
+	uint32_t preempt_enable;
 };
 
 /* Returns the name for btf_custom_path, or NULL if libbpf is to find the kernel's types itself. */
@@ -20,7 +26,7 @@ const char *kernel_types_open(struct kernel_types *types);
 
 bool kernel_types_fill(struct kernel_types *types, const struct btf *wanted, struct error *error);
 
-/* After the filling: how many arguments a tracepoint has, or 0 if the kernel lacks it. */
+uint32_t kernel_types_tracepoint(const struct kernel_types *types, const char *name);
 int kernel_types_tracepoint_arguments(const struct kernel_types *types, const char *name);
 
 void kernel_types_close(struct kernel_types *types);

@@ -14,6 +14,10 @@ static const struct {
 	{ "list", run_list },
 };
 
+/* Kept free, so that no script comes to rely on them as the names of programs to trace. */
+static const char *const reserved[] = { "record", "report", "summary", "script",
+					"export", "probe",  "doctor" };
+
 int report_error(const struct error *error)
 {
 	fprintf(stderr, "spoor: %s\n", error->message);
@@ -38,6 +42,17 @@ int main(int argc, char **argv)
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(argv[1], commands[i].name))
 			return commands[i].run(argc - 1, argv + 1);
+	}
+	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(reserved); i++) {
+		struct error error;
+
+		if (strcmp(argv[1], reserved[i]) != 0)
+			continue;
+		error_set(
+			&error,
+			"this version has no '%s'; to trace a program of that name, put -- before it",
+			argv[1]);
+		return report_error(&error);
 	}
 	return run_trace(argc, argv);
 }

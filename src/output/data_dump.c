@@ -130,6 +130,18 @@ static void dump_string(struct writer *out, const void *bytes, size_t size, unsi
 		buffer_add_text(dumper->buffer, " | <cut short: raise --capture-limit> |\n");
 }
 
+/* The kernel refuses an array of iovecs that it cannot read whole, so nothing was transferred. */
+static void dump_more(struct writer *out, u64 address, enum absence absence)
+{
+	struct dumper *dumper = dumper_of(out);
+	struct level *array = array_within(dumper, dumper->depth);
+
+	if (absence == ABSENT_UNREADABLE && array && array->has_data) {
+		dumper->buffer->size = array->start;
+		array->has_data = false;
+	}
+}
+
 static bool is_reading(const struct call *call)
 {
 	return strstr(call->name, "read") || strstr(call->name, "rec");
@@ -143,6 +155,7 @@ void add_data_dump(struct buffer *buffer, const struct call *call, const struct 
 
 	ops.begin = dump_begin;
 	ops.end = dump_end;
+	ops.more = dump_more;
 	ops.descriptor = dump_descriptor;
 	ops.string = dump_string;
 	call_write(call, CALL_DATA, &dumper.writer);
