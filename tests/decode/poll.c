@@ -37,6 +37,7 @@ static void use_poll(void)
 static void use_select(void)
 {
 	uint64_t both = 1ULL << reader | 1ULL << writer;
+	uint64_t stale[16] = { 1ULL << reader, [15] = 1 };
 	uintptr_t mask[] = { (uintptr_t)BITS(2), 8 };
 
 	CALL(SYS_select, writer + 1, BITS(both), BITS(both), BITS(both), SECONDS(1));
@@ -46,6 +47,8 @@ static void use_select(void)
 	CALL(SYS_select, -1, BITS(both), UNREADABLE, NULL, UNREADABLE);
 	CALL(SYS_select, 65, BITS(0), NULL, NULL, SECONDS(0));
 	CALL(SYS_select, 3, edge_alloc(4), NULL, NULL, SECONDS(0));
+	/* The kernel neither reads nor clears the bits past its table of descriptors. */
+	CALL(SYS_select, 1024, EDGE_COPY(stale), NULL, NULL, SECONDS(0));
 	CALL(SYS_select, 1 << 21, BITS(0), NULL, NULL, SECONDS(0));
 	CALL(SYS_pselect6, writer + 1, NULL, BITS(both), NULL, SECONDS(1), EDGE_COPY(mask));
 	CALL(SYS_pselect6, 0, NULL, NULL, NULL, SECONDS(0), NULL);

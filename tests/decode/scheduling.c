@@ -60,6 +60,7 @@ static void use_attributes(void *room)
 		CALL(SYS_sched_getattr, 0, room, DIRTY(sizes[i]), 0);
 	CALL(SYS_sched_getattr, 0, room, 56, -1);
 	CALL(SYS_sched_setattr, 0, EDGE_NEW(struct sched_attr, .size = 4), 0);
+	CALL(SYS_sched_setattr, 0, EDGE_NEW(uint32_t, 47), 0);
 	FAKE_CALLS(SYS_sched_setattr);
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		memset(attr, 0x81, sizeof(*attr));

@@ -80,27 +80,28 @@ void decode_select_set(struct decoder *d, struct value value)
 		write_address(d->out, value_number(value), ABSENT_BY_CHOICE);
 }
 
-static void write_ready_set(struct decoder *d, const char *name, u64 address, u64 count)
+/* Writes at most `limit` descriptors, and returns how many. */
+static u64 write_ready_set(struct decoder *d, const char *name, u64 address, u64 count, u64 limit)
 {
 	struct span set = pieces_memory(d->memory, address, howmany(count, 8));
-	bool begun = false;
+	u64 shown = 0;
 
 	if (set.rest == ABSENT_UNREADABLE)
-		return;
-	for (u64 fd = 0; fd < MIN(count, 8 * set.size); fd++) {
+		return 0;
+	for (u64 fd = 0; fd < MIN(count, 8 * set.size) && shown < limit; fd++) {
 		if (!(set.bytes[fd / 8] >> fd % 8 & 1))
 			continue;
-		if (!begun) {
+		if (!shown++) {
 			write_field(d->out, name);
 			write_begin(d->out, GROUP_SET);
-			begun = true;
 		}
 		write_number(d->out, fd, NUMBER_UNSIGNED);
 	}
-	if (begun && set.rest == ABSENT_UNCAPTURED)
+	if (shown && shown < limit && set.rest == ABSENT_UNCAPTURED)
 		write_more(d->out, 0, set.rest);
-	if (begun)
+	if (shown)
 		write_end(d->out);
+	return shown;
 }
 
 static void write_select_outcome(struct decoder *d, struct value arguments)
@@ -110,6 +111,7 @@ static void write_select_outcome(struct decoder *d, struct value arguments)
 		const char *name;
 	} sets[] = { { "readable", "in" }, { "writable", "out" }, { "exceptional", "except" } };
 	s64 count = (s64)field_number(arguments, "nfds");
+	u64 ready = call_result(d);
 
 	if (write_timeout(d) || d->limits.shallow)
 		return;
@@ -117,7 +119,8 @@ static void write_select_outcome(struct decoder *d, struct value arguments)
 		u64 address = field_number(arguments, sets[i].member);
 
 		if (address)
-			write_ready_set(d, sets[i].name, address, MIN(count, SELECT_LIMIT));
+			ready -= write_ready_set(d, sets[i].name, address, MIN(count, SELECT_LIMIT),
+						 ready);
 	}
 	write_time_left(d, arguments);
 }
