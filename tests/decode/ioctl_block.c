@@ -17,8 +17,9 @@ static void requests(void)
 		     BLKGETSIZE, BLKGETSIZE64, BLKGETDISKSEQ, BLKDISCARD, BLKSECDISCARD, BLKZEROOUT,
 		     BLKPG, BLKRRPART, BLKFLSBUF, BLKTRACESTART, BLKTRACESTOP, BLKTRACETEARDOWN);
 	TRY_REQUESTS(0, BLKTRACESETUP);
-	IOCTL(BLKPG, EDGE_NEW(struct blkpg_ioctl_arg, BLKPG_ADD_PARTITION,
-			      .data = EDGE_NEW(struct blkpg_partition, 512, 4096, 1, "part")));
+	IOCTL(BLKPG,
+	      EDGE_NEW(struct blkpg_ioctl_arg, BLKPG_ADD_PARTITION,
+		       .data = EDGE_NEW(struct blkpg_partition, 512, 4096, 1, .devname = "part")));
 
 	for (unsigned int request = HDIO_GETGEO; request <= HDIO_SET_ADDRESS; request++)
 		try_request(request, 516);

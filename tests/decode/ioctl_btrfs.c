@@ -11,13 +11,15 @@ static void try_lists(void)
 	      EDGE_NEW(struct btrfs_ioctl_ino_path_args, 256, .fspath = (uintptr_t)container));
 	IOCTL(BTRFS_IOC_LOGICAL_INO,
 	      EDGE_NEW(struct btrfs_ioctl_logical_ino_args, 1, .inodes = (uintptr_t)container));
-	IOCTL(BTRFS_IOC_SEND, EDGE_NEW(struct btrfs_ioctl_send_args, -1, 2, sources));
+	IOCTL(BTRFS_IOC_SEND,
+	      EDGE_NEW(struct btrfs_ioctl_send_args, -1, 2, .clone_sources = sources));
 	IOCTL(BTRFS_IOC_SPACE_INFO, ((__u64[]){ 1, 1, 4, 8192, 4096 }));
 	IOCTL(BTRFS_IOC_TREE_SEARCH,
-	      EDGE_NEW(struct btrfs_ioctl_search_args, { 5, 256, -1, .nr_items = 2 }));
+	      EDGE_NEW(struct btrfs_ioctl_search_args, .key = { 5, 256, -1, .nr_items = 2 }));
 	IOCTL(BTRFS_IOC_SNAP_CREATE_V2,
 	      EDGE_NEW(struct btrfs_ioctl_vol_args_v2, -1, .flags = BTRFS_SUBVOL_QGROUP_INHERIT,
-		       .qgroup_inherit = EDGE_NEW(struct btrfs_qgroup_inherit, 1), .name = "snap"));
+		       .qgroup_inherit = EDGE_NEW(struct btrfs_qgroup_inherit, .flags = 1),
+		       .name = "snap"));
 	IOCTL(BTRFS_IOC_DEV_REPLACE,
 	      EDGE_NEW(struct btrfs_ioctl_dev_replace_args, BTRFS_IOCTL_DEV_REPLACE_CMD_STATUS,
 		       .status = { 1, 505, 1700000000 }));

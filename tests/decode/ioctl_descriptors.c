@@ -27,7 +27,7 @@ static void requests(void)
 		     PERF_EVENT_IOC_SET_BPF, PERF_EVENT_IOC_SET_FILTER, PERF_EVENT_IOC_ID,
 		     PERF_EVENT_IOC_PAUSE_OUTPUT, PERF_EVENT_IOC_QUERY_BPF);
 	IOCTL(PERF_EVENT_IOC_MODIFY_ATTRIBUTES,
-	      EDGE_NEW(struct perf_event_attr, PERF_TYPE_BREAKPOINT, PERF_ATTR_SIZE_VER7));
+	      EDGE_NEW(struct perf_event_attr, PERF_TYPE_BREAKPOINT, .size = PERF_ATTR_SIZE_VER7));
 	TRY_REQUESTS(0, SECCOMP_IOCTL_NOTIF_RECV, SECCOMP_IOCTL_NOTIF_SEND,
 		     SECCOMP_IOCTL_NOTIF_ID_VALID, SECCOMP_IOCTL_NOTIF_ADDFD,
 		     SECCOMP_IOW(4, uint64_t));
@@ -43,6 +43,8 @@ int main(void)
 	requests();
 	CALL(SYS_ioctl, own, NS_GET_NSTYPE);
 	CALL(SYS_ioctl, own, NS_GET_USERNS);
+	CALL(SYS_ioctl, CALL(SYS_userfaultfd, 0), UFFDIO_API,
+	     EDGE_NEW(struct uffdio_api, .api = UFFD_API));
 	FAKE_CALLS(SYS_ioctl);
 	requests();
 	return 0;

@@ -27,7 +27,7 @@ static void requests(void)
 		struct dm_target_spec target;
 		char parameters[8];
 	} table[] = { { { 0, 8, 0, sizeof(table[0]), "linear" }, "8:0 0" },
-		      { { 8, 8, 0, 2 * sizeof(table[0]), "zero" } } };
+		      { { 8, 8, 0, 2 * sizeof(table[0]), "zero" }, "" } };
 
 	for (unsigned int request = DM_VERSION; request <= DM_DEV_ARM_POLL; request++)
 		try_request(request, sizeof(struct dm_ioctl));

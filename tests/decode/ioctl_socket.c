@@ -1,4 +1,5 @@
 /* Requests to sockets and network interfaces. */
+#include <linux/sched.h>
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <netinet/in.h>
@@ -26,8 +27,25 @@ static void requests(void)
 	try_list(sizeof(struct ifreq) + 1, 1);
 }
 
+/* Only the kernel changes a length, so these run for real, in a network namespace of their own. */
+static void use_own_network(void)
+{
+	struct ifreq list[3] = { { .ifr_name = "lo", .ifr_flags = IFF_UP } };
+
+	REQUIRE(CALL(SYS_unshare, CLONE_NEWNET) == 0);
+
+	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+
+	CALL(SYS_ioctl, fd, SIOCSIFFLAGS, list);
+	CALL(SYS_ioctl, fd, SIOCGIFHWADDR, list);
+	CALL(SYS_ioctl, fd, SIOCGIFINDEX, list);
+	CALL(SYS_ioctl, fd, SIOCGIFCONF, EDGE_NEW(struct ifconf, sizeof(list), .ifc_req = list));
+	CALL(SYS_ioctl, fd, SIOCGIFCONF, EDGE_NEW(struct ifconf, .ifc_len = 77));
+}
+
 int main(void)
 {
+	use_own_network();
 	fail_then_succeed(requests);
 	for (unsigned int type = 0; type <= LAST_HARDWARE_TYPE; type++) {
 		struct ifreq *request = filled(sizeof(*request), 0x41, 1);

@@ -20,7 +20,7 @@ static void use_pty(void)
 	CALL(SYS_ioctl, slave, DIRTY(TCGETS), modes);
 	CALL(SYS_ioctl, slave, TCSETS, modes);
 	CALL(SYS_ioctl, master, DIRTY(TCSETSW), modes);
-	CALL(SYS_ioctl, slave, TIOCSWINSZ, EDGE_NEW(struct winsize, 24, 80));
+	CALL(SYS_ioctl, slave, TIOCSWINSZ, EDGE_NEW(struct winsize, .ws_row = 24, .ws_col = 80));
 	CALL(SYS_ioctl, master, TIOCGWINSZ, edge_alloc(sizeof(struct winsize)));
 	CALL(SYS_ioctl, slave, FIONREAD, number);
 	CALL(SYS_ioctl, slave, FIOCLEX);
@@ -41,7 +41,7 @@ static void requests(void)
 		struct termios *modes = filled(sizeof(*modes), 0, 0);
 		unsigned int speed = (i & 15) | (i & 16 ? CBAUDEX : 0);
 
-		*modes = (struct termios){ 1U << i, 1U << i, 1U << i, 1U << i, i };
+		*modes = (struct termios){ 1U << i, 1U << i, 1U << i, 1U << i, .c_line = i };
 		IOCTL(TCSETS, modes);
 		modes->c_cflag = speed | speed << IBSHIFT;
 		IOCTL(TCSETS, modes);

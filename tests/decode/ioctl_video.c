@@ -16,14 +16,17 @@ static void try_controls(void)
 	IOCTL(VIDIOC_G_EXT_CTRLS, list);
 	IOCTL(VIDIOC_S_EXT_CTRLS, list);
 	IOCTL(VIDIOC_QUERYCTRL,
-	      EDGE_NEW(struct v4l2_queryctrl, V4L2_CID_HUE | V4L2_CTRL_FLAG_NEXT_CTRL));
+	      EDGE_NEW(struct v4l2_queryctrl, .id = V4L2_CID_HUE | V4L2_CTRL_FLAG_NEXT_CTRL));
 }
 
 static void requests(void)
 {
+	static struct v4l2_clip clip = { .c = { 1, 2, 3, 4 } };
+	struct v4l2_window window = { { 0, 0, 640, 480 }, .clips = &clip, .clipcount = 1 };
+
 	TRY_REQUESTS(0, VIDIOC_QUERYCAP, VIDIOC_ENUM_FMT, VIDIOC_G_FMT, VIDIOC_S_FMT,
-		     VIDIOC_REQBUFS, VIDIOC_QBUF, VIDIOC_DQBUF, VIDIOC_EXPBUF,
-		     VIDIOC_G_FBUF, VIDIOC_STREAMON, VIDIOC_ENUMSTD, VIDIOC_G_STD, VIDIOC_ENUMINPUT,
+		     VIDIOC_REQBUFS, VIDIOC_QBUF, VIDIOC_DQBUF, VIDIOC_EXPBUF, VIDIOC_G_FBUF,
+		     VIDIOC_STREAMON, VIDIOC_ENUMSTD, VIDIOC_G_STD, VIDIOC_ENUMINPUT,
 		     VIDIOC_S_INPUT, VIDIOC_G_TUNER, VIDIOC_S_TUNER, VIDIOC_CROPCAP, VIDIOC_G_CROP,
 		     VIDIOC_S_CROP, VIDIOC_QUERYCTRL, VIDIOC_QUERY_EXT_CTRL, VIDIOC_QUERYMENU,
 		     VIDIOC_G_CTRL, VIDIOC_S_CTRL);
@@ -31,8 +34,9 @@ static void requests(void)
 		__u32 *words = filled(sizeof(struct v4l2_format), 0x30, 1);
 
 		*words = type;
-		if (type == V4L2_BUF_TYPE_VIDEO_OVERLAY || type == V4L2_BUF_TYPE_VIDEO_OUTPUT_OVERLAY)
-			((struct v4l2_format *)words)->fmt.win.clipcount = 0;
+		if (type == V4L2_BUF_TYPE_VIDEO_OVERLAY ||
+		    type == V4L2_BUF_TYPE_VIDEO_OUTPUT_OVERLAY)
+			((struct v4l2_format *)words)->fmt.win = window;
 		IOCTL(VIDIOC_G_FMT, words);
 		IOCTL(VIDIOC_TRY_FMT, words);
 		IOCTL(VIDIOC_G_PARM, words);
@@ -40,12 +44,14 @@ static void requests(void)
 	}
 	for (unsigned int type = 0; type < 4; type++) {
 		IOCTL(VIDIOC_ENUM_FRAMESIZES,
-		      EDGE_NEW(struct v4l2_frmsizeenum, 0, V4L2_PIX_FMT_YUYV, type));
+		      EDGE_NEW(struct v4l2_frmsizeenum, 0, V4L2_PIX_FMT_YUYV, .type = type));
 		IOCTL(VIDIOC_ENUM_FRAMEINTERVALS,
-		      EDGE_NEW(struct v4l2_frmivalenum, 0, V4L2_PIX_FMT_Y16_BE, 640, 480, type));
+		      EDGE_NEW(struct v4l2_frmivalenum, 0, V4L2_PIX_FMT_Y16_BE, 640, 480,
+			       .type = type));
 		IOCTL(VIDIOC_QUERYBUF, EDGE_NEW(struct v4l2_buffer, .memory = type));
 	}
-	IOCTL(VIDIOC_CREATE_BUFS, EDGE_NEW(struct v4l2_create_buffers, 1, 2, V4L2_MEMORY_MMAP));
+	IOCTL(VIDIOC_CREATE_BUFS,
+	      EDGE_NEW(struct v4l2_create_buffers, 1, 2, .memory = V4L2_MEMORY_MMAP));
 	try_controls();
 }
 

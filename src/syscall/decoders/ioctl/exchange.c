@@ -49,3 +49,19 @@ void decode_ioctl_exchange(struct decoder *d, struct value pointer)
 	decode_value(d, value_field(scope.value, d->exiting ? "after" : "before"));
 	d->scope = scope.outer;
 }
+
+/* Text repeats the member's name if the kernel has changed it. */
+void decode_uffd_features(struct decoder *d, struct value value)
+{
+	const struct type *flags = value.type->inner;
+	struct span asked = pieces_memory(&d->at_entry, value.address, flags->size);
+	struct value before = { flags, value.address, asked.bytes, asked.size };
+
+	if (!d->out->for_people || asked.size < flags->size ||
+	    value_number(before) == value_number(value))
+		return decode_value(d, value);
+	decode_value(d, before);
+	write_changed(d->out);
+	write_field(d->out, "features");
+	decode_number(d, flags, value_number(value));
+}

@@ -64,11 +64,14 @@ void decode_ioctl_seconds(struct decoder *d, struct value value)
 			      digits, amount % second);
 }
 
-/* A struct of `sec` and `nsec`. */
+/* A struct of `sec` and `nsec`. The parameter says whether -X raw shows the date too. */
 void decode_ioctl_date(struct decoder *d, struct value value)
 {
+	bool is_dated = d->parameters[0] || d->out->constants != CONSTANTS_RAW;
+
 	decode_value(d, value);
-	write_date_comment(d, field_number(value, "sec"), field_number(value, "nsec"), 9);
+	if (is_dated)
+		write_date_comment(d, field_number(value, "sec"), field_number(value, "nsec"), 9);
 }
 
 /* Text names this member twice. */

@@ -56,3 +56,21 @@ void decode_v4l2_control_query_id(struct decoder *d, struct value value)
 	decode_number(d, type_of(d, TYPE_v4l2_control_id), id & ~SEARCH_FLAGS);
 	write_end(d->out);
 }
+
+/* Flags, with two fields about the timestamp among them. */
+void decode_v4l2_buffer_state(struct decoder *d, struct value value)
+{
+	u32 state = value_number(value);
+	u32 type = state & V4L2_BUF_FLAG_TIMESTAMP_MASK;
+	u32 source = state & V4L2_BUF_FLAG_TSTAMP_SRC_MASK;
+	u32 flags = state ^ type ^ source;
+
+	if (d->out->constants == CONSTANTS_RAW)
+		return decode_value(d, value);
+	write_begin(d->out, GROUP_OR);
+	if (flags)
+		decode_number(d, type_of(d, TYPE_v4l2_buffer_flags), flags);
+	decode_number(d, type_of(d, TYPE_v4l2_timestamp_type), type);
+	decode_number(d, type_of(d, TYPE_v4l2_timestamp_source), source);
+	write_end(d->out);
+}
