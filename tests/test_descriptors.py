@@ -1,6 +1,7 @@
 """-y, -yy and -P know what a descriptor was at the moment of each call."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,9 @@ def test_deep_paths_are_whole(spoor):
     trace = spoor.trace("-y", "--json", "-e", "openat", "touch", folder / "file")
     assert trace.calls("openat")[-1]["paths"] == {"dirfd": str(Path.cwd()),
                                                   "result": str(folder.absolute() / "file")}
+
+
+def test_a_descriptor_is_found_beyond_what_is_shown(spoor):
+    script = "import select; p = select.poll(); [p.register(n) for n in range(50)]; p.poll(0)"
+    trace = spoor.trace("-e", "poll", "-e", "trace-fds=49", sys.executable, "-S", "-c", script)
+    assert len(trace.matching(r"^poll\(.*\.\.\.\], 50, 0\)")) == 1

@@ -16,6 +16,13 @@
 #define FETCH_PAGE_SIZE 4096U
 #define FETCH_R(state, index) ((state)->r[(index) & (FETCH_REGISTER_COUNT - 1)])
 
+/* A word at any address. For BPF, saying so would only make clang access it a byte at a time. */
+#ifdef __bpf__
+typedef u64 fetch_word;
+#else
+typedef u64 fetch_word __attribute__((aligned(1), may_alias));
+#endif
+
 /* Keeps the compiler from checking one copy of a value and using another. */
 #define fetch_pin(value) __asm__ volatile("" : "+r"(value))
 
@@ -38,7 +45,7 @@ FETCH_INLINE void fetch_close_piece(struct fetch_state *state, u8 *buffer, u32 s
 	u32 start = state->used + sizeof(struct piece);
 
 	/* Padding would otherwise carry bytes of older records into recordings. */
-	*(u64 *)fetch_place(buffer, start + size) = 0;
+	*(fetch_word *)fetch_place(buffer, start + size) = 0;
 	state->used = start + RECORD_ALIGN(size);
 	state->resuming = false;
 }
@@ -127,7 +134,7 @@ FETCH_INLINE u64 fetch_load(struct fetch_state *state, u8 *buffer, const struct 
 	if (offset + step->width > FETCH_R(state, step->b))
 		return 0;
 
-	u64 value = *(u64 *)fetch_place(buffer, offset);
+	u64 value = *(fetch_word *)fetch_place(buffer, offset);
 
 	return step->width < 8 ? value & ((1ULL << (step->width * 8)) - 1) : value;
 }

@@ -79,6 +79,7 @@ static void settle_options(struct trace_options *options)
 	options->catalog.whole_data = !number_set_is_empty(&text->dumped_reads) ||
 				      !number_set_is_empty(&text->dumped_writes);
 	options->catalog.arguments_unused = options->summary == SUMMARY_ONLY && !reads_arguments;
+	options->catalog.inputs_searched = reads_arguments;
 	options->counts.json = options->json;
 
 	text->signals = capture->signals;

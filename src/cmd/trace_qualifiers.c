@@ -88,7 +88,7 @@ static bool apply_raw(struct trace_options *options, const char *value, struct e
 static bool apply_signal(struct trace_options *options, const char *value, struct error *error)
 {
 	struct word words[3 * SIGNAL_COUNT + 1] = { 0 }, *next = words;
-	char numbers[SIGNAL_COUNT][4];
+	char numbers[SIGNAL_COUNT][12];
 
 	for (int i = 0; i < SIGNAL_COUNT; i++) {
 		snprintf(numbers[i], sizeof(numbers[i]), "%d", i + 1);

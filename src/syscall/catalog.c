@@ -84,6 +84,7 @@ static bool write_call(const struct call *call, enum call_part part, struct writ
 				   sizeof(entry->args) };
 
 	d.limits.whole_data = part == CALL_DATA;
+	d.limits.whole_arrays = part == CALL_INPUTS;
 	if (call->exit)
 		d.at_exit = pieces_of(&call->exit->head, sizeof(*call->exit));
 	if (part == CALL_RESULT)
@@ -127,12 +128,15 @@ static void plan_slot(struct catalog *catalog, struct plan_builder *builder, u32
 	plans->actions |= CALL_SELECTED;
 	if (!call->arguments || options->arguments_unused)
 		return;
-	if (options->raw.has[abi][slot] && !options->paths && !options->whole_data)
+	if (options->raw.has[abi][slot] && !options->paths && !options->whole_data &&
+	    !options->inputs_searched)
 		return;
 
 	builder->limits = limits_of(options, abi, slot);
+	builder->limits.whole_arrays = options->inputs_searched;
 	builder->phase = PHASE_ENTRY;
 	plans->entry = plan_call(builder, call);
+	builder->limits.whole_arrays = false;
 	builder->phase = PHASE_SUCCESS;
 	plans->success = plan_call(builder, call);
 	builder->phase = PHASE_FAILURE;

@@ -191,6 +191,7 @@ struct decode_limits {
 	bool verbose;	   /* structs and arrays are not abbreviated */
 	bool shallow;	   /* only strings are followed */
 	bool whole_data;   /* STRING_DATA strings are not cut */
+	bool whole_arrays;
 	bool paths;
 	unsigned int details; /* enum detail_kind */
 };
@@ -207,6 +208,7 @@ static inline u64 chars_shown(const struct type *type, const struct decode_limit
 static inline u64 elements_shown(const struct type *type, const struct decode_limits *limits)
 {
 	bool whole = type->options & TYPE_WHOLE || limits->verbose ||
+		     (type->kind == KIND_ARRAY && limits->whole_arrays) ||
 		     (type->parameters[0] && limits->whole_data);
 
 	return whole ? UINT32_MAX : limits->string_limit;

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from support.locations import BUILD, TESTS
 
-COMPILER = ["gcc", "-O1", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-pthread"]
+COMPILER = ["gcc", "-O1", "-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers",
+            "-D_GNU_SOURCE", "-pthread"]
 DECODE_SOURCES = sorted(TESTS.glob("decode/*.c"))
 DECODE_I386_SOURCES = sorted(TESTS.glob("decode_i386/*.c"))
 PROGRAM_SOURCES = sorted(TESTS.glob("programs/*.c"))
