@@ -50,6 +50,7 @@ sources = files(
   'syscall/descriptor_details.c',
   'syscall/plan.c',
   'syscall/plan_builder.c',
+  'syscall/plan_choice.c',
   'syscall/value.c',
 )
 

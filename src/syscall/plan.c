@@ -5,10 +5,9 @@
  */
 #include "syscall/plan.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "syscall/plan_choice.h"
 
 struct mark {
 	u32 step;
@@ -16,7 +15,6 @@ struct mark {
 	u32 next_register;
 };
 
-static bool plan_members(struct plan_builder *builder, const struct member *member, bool active);
 static bool plan_value(struct plan_builder *builder, const struct type *type, struct region region,
 		       bool active);
 static bool plan_scalar(struct plan_builder *builder, const struct type *type, struct operand value,
@@ -40,28 +38,6 @@ static void take_back(struct plan_builder *builder, struct mark mark)
 {
 	builder->captures = mark.captures;
 	settle(builder, mark);
-}
-
-/* What an expression reads is a capture of its own only if the decoder will read it too. */
-static struct operand plan_evaluate_for(struct plan_builder *builder,
-					const struct expression *expression, bool active)
-{
-	u32 captures = builder->captures;
-	struct operand value = plan_evaluate(builder, expression);
-
-	if (!active)
-		builder->captures = captures;
-	return value;
-}
-
-static void jump_to(struct plan_builder *builder, u32 jump, u32 target)
-{
-	builder->program->steps[jump].jump = target;
-}
-
-static void jump_back(struct plan_builder *builder, u32 target)
-{
-	jump_to(builder, plan_jump(builder), target);
 }
 
 static u8 copy_to_new_register(struct plan_builder *builder, struct operand value)
@@ -110,7 +86,7 @@ static bool plan_elements(struct plan_builder *builder, const struct type *type,
 				 (struct region){ .start = cursor, .end = next }, active);
 
 	plan_assign(builder, cursor, FETCH_ADD, cursor, size);
-	jump_back(builder, top);
+	plan_jump_back(builder, top);
 	plan_land(builder, done);
 	builder->budget = outer_budget;
 	settle(builder, start);
@@ -144,7 +120,7 @@ static bool plan_bits(struct plan_builder *builder, const struct type *type, str
 	plan_scalar(builder, type->inner, bit, active);
 	plan_land(builder, clear);
 	plan_assign(builder, bit.value, FETCH_ADD, bit.value, constant_operand(1));
-	jump_back(builder, top);
+	plan_jump_back(builder, top);
 	plan_land(builder, done);
 	settle(builder, start);
 	return active;
@@ -171,7 +147,7 @@ static void plan_list(struct plan_builder *builder, const struct type *type, str
 		plan_scalar(builder, type->inner, value, true);
 	}
 	plan_assign(builder, cursor.value, FETCH_ADD, cursor.value, size);
-	jump_back(builder, top);
+	plan_jump_back(builder, top);
 	plan_land(builder, top);
 	plan_land(builder, at_end);
 	plan_land(builder, at_limit);
@@ -251,7 +227,7 @@ static bool plan_chain(struct plan_builder *builder, const struct type *link, st
 	u32 at_end = plan_jump_if(builder, FETCH_JUMP_EQUAL, size, left);
 
 	plan_assign(builder, region.start, FETCH_ADD, region.start, size);
-	jump_back(builder, top);
+	plan_jump_back(builder, top);
 	plan_land(builder, done);
 	plan_land(builder, at_end);
 	settle(builder, start);
@@ -416,114 +392,6 @@ static bool plan_directed(struct plan_builder *builder, const struct member *mem
 	return plan_output(builder, member);
 }
 
-static bool plan_if(struct plan_builder *builder, const struct member *member, bool active)
-{
-	struct operand condition = plan_evaluate_for(builder, member->expression, active);
-	bool needed = false;
-
-	if (condition.kind == OPERAND_CONSTANT)
-		return plan_members(builder, condition.value ? member->then : member->otherwise,
-				    active);
-	if (condition.kind == OPERAND_UNKNOWN) {
-		needed = plan_members(builder, member->then, active);
-		return plan_members(builder, member->otherwise, active) || needed;
-	}
-
-	u32 to_otherwise = plan_jump_if(builder, FETCH_JUMP_EQUAL, condition, constant_operand(0));
-
-	needed = plan_members(builder, member->then, active);
-
-	u32 to_end = plan_jump(builder);
-
-	plan_land(builder, to_otherwise);
-	needed |= plan_members(builder, member->otherwise, active);
-	plan_land(builder, to_end);
-	return needed;
-}
-
-/* Arms with their steps already in place. */
-struct dispatch {
-	struct operand key;
-	const struct arm *arms;
-	const u32 *bodies;
-	u32 otherwise;
-};
-
-/* A binary search over the arms that `chosen` lists. */
-static void plan_search(struct plan_builder *builder, const struct dispatch *dispatch,
-			const u32 *chosen, u32 count)
-{
-	if (!count)
-		return jump_back(builder, dispatch->otherwise);
-
-	u32 middle = count / 2;
-	const struct arm *arm = &dispatch->arms[chosen[middle]];
-	u32 body = dispatch->bodies[chosen[middle]];
-	u32 above =
-		plan_jump_if(builder, FETCH_JUMP_ABOVE, dispatch->key, constant_operand(arm->high));
-
-	if (arm->low)
-		jump_to(builder,
-			plan_jump_if(builder, FETCH_JUMP_ABOVE, dispatch->key,
-				     constant_operand(arm->low - 1)),
-			body);
-	else
-		jump_back(builder, body);
-	plan_search(builder, dispatch, chosen, middle);
-	plan_land(builder, above);
-	plan_search(builder, dispatch, chosen + middle + 1, count - middle - 1);
-}
-
-static bool plan_switch(struct plan_builder *builder, const struct member *member, bool active)
-{
-	struct dispatch dispatch = { plan_evaluate_for(builder, member->expression, active),
-				     member->arms };
-	bool unknown = dispatch.key.kind == OPERAND_UNKNOWN;
-	u32 *bodies = allocate(member->arm_count + 1, sizeof(u32));
-	u32 *chosen = allocate(member->arm_count + 1, sizeof(u32));
-	u32 chosen_count = 0;
-	bool needed = false;
-
-	if (!unknown)
-		dispatch.key = register_operand(plan_in_register(builder, dispatch.key));
-
-	/* Every body leaves through `way_out`, which the jump to the search passes over. */
-	u32 to_search = plan_jump(builder);
-	u32 way_out = plan_jump(builder);
-
-	if (unknown)
-		plan_land(builder, to_search);
-	for (u32 i = 0; i <= member->arm_count; i++) {
-		const struct member *body =
-			i < member->arm_count ? member->arms[i].members : member->otherwise;
-
-		if (i && i < member->arm_count && body == member->arms[i - 1].members) {
-			bodies[i] = bodies[i - 1];
-			continue;
-		}
-		bodies[i] = plan_here(builder);
-		needed |= plan_members(builder, body, active);
-		if (plan_here(builder) == bodies[i])
-			bodies[i] = way_out;
-		else if (!unknown)
-			jump_back(builder, way_out);
-	}
-	if (!unknown) {
-		dispatch.bodies = bodies;
-		dispatch.otherwise = bodies[member->arm_count];
-		for (u32 i = 0; i < member->arm_count; i++) {
-			if (bodies[i] != dispatch.otherwise)
-				chosen[chosen_count++] = i;
-		}
-		plan_land(builder, to_search);
-		plan_search(builder, &dispatch, chosen, chosen_count);
-	}
-	plan_land(builder, way_out);
-	free(bodies);
-	free(chosen);
-	return needed;
-}
-
 static bool plan_member(struct plan_builder *builder, const struct member *member, bool active)
 {
 	switch (member->kind) {
@@ -543,7 +411,7 @@ static bool plan_member(struct plan_builder *builder, const struct member *membe
 	}
 }
 
-static bool plan_members(struct plan_builder *builder, const struct member *member, bool active)
+bool plan_members(struct plan_builder *builder, const struct member *member, bool active)
 {
 	bool needed = false;
 

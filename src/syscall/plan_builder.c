@@ -95,9 +95,19 @@ u32 plan_jump(struct plan_builder *builder)
 	return plan_jump_if(builder, FETCH_JUMP_EQUAL, constant_operand(0), constant_operand(0));
 }
 
+void plan_aim(struct plan_builder *builder, u32 jump, u32 target)
+{
+	builder->program->steps[jump].jump = target;
+}
+
+void plan_jump_back(struct plan_builder *builder, u32 target)
+{
+	plan_aim(builder, plan_jump(builder), target);
+}
+
 void plan_land(struct plan_builder *builder, u32 jump)
 {
-	builder->program->steps[jump].jump = plan_here(builder);
+	plan_aim(builder, jump, plan_here(builder));
 }
 
 u32 plan_copy(struct plan_builder *builder, enum fetch_op op, struct operand address,
@@ -264,4 +274,15 @@ struct operand plan_evaluate(struct plan_builder *builder, const struct expressi
 	default:
 		return register_operand(FETCH_STACK_POINTER);
 	}
+}
+
+struct operand plan_evaluate_for(struct plan_builder *builder, const struct expression *expression,
+				 bool active)
+{
+	u32 captures = builder->captures;
+	struct operand value = plan_evaluate(builder, expression);
+
+	if (!active)
+		builder->captures = captures;
+	return value;
 }

@@ -73,6 +73,8 @@ u32 plan_jump_if(struct plan_builder *builder, enum fetch_op op, struct operand 
 		 struct operand b);
 u32 plan_jump(struct plan_builder *builder);
 void plan_land(struct plan_builder *builder, u32 jump);
+void plan_aim(struct plan_builder *builder, u32 jump, u32 target);
+void plan_jump_back(struct plan_builder *builder, u32 target);
 
 /* Copies at most `limit` bytes. Returns the step, which jumps if it copies nothing. */
 u32 plan_copy(struct plan_builder *builder, enum fetch_op op, struct operand address,
@@ -82,3 +84,7 @@ struct operand plan_load(struct plan_builder *builder, struct region region, u32
 			 bool is_signed);
 struct operand plan_describe(struct plan_builder *builder, struct operand descriptor);
 struct operand plan_evaluate(struct plan_builder *builder, const struct expression *expression);
+
+/* What an expression reads is a capture of its own only if the decoder will read it too. */
+struct operand plan_evaluate_for(struct plan_builder *builder, const struct expression *expression,
+				 bool active);

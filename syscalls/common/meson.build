@@ -1,5 +1,6 @@
 descriptions += files(
   'basic.calls',
+  'style.calls',
   'time_types.calls',
   'uring.calls',
 )

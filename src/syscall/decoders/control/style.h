@@ -9,7 +9,3 @@ struct spelling {
 
 /* A value of an enum, as the text would show it. */
 struct spelling spell_constant(const struct decoder *d, enum type_id id, u64 number);
-
-/* Writes a number as a type, in a style other than the one that -X chose. */
-void decode_in_style(struct decoder *d, const struct type *type, u64 number,
-		     enum constant_style style);

@@ -49,13 +49,3 @@ void decode_statx_flags(struct decoder *d, struct value value)
 		decode_number(d, type_of(d, TYPE_statx_lookup_flags), others);
 	write_end(d->out);
 }
-
-/* For a note that explains the result: the number is on the line already, so -X does not apply. */
-void decode_always_named(struct decoder *d, struct value value)
-{
-	enum constant_style style = d->out->constants;
-
-	d->out->constants = CONSTANTS_NAMED;
-	decode_value(d, value);
-	d->out->constants = style;
-}

@@ -14,17 +14,6 @@ void decode_netlink_ticks(struct decoder *d, struct value value)
 			      ticks % rate);
 }
 
-/* The number, with its names in a comment. */
-void decode_netlink_commented(struct decoder *d, struct value value)
-{
-	enum constant_style style = d->out->constants;
-
-	if (style == CONSTANTS_NAMED && d->out->for_people)
-		d->out->constants = CONSTANTS_BOTH;
-	decode_value(d, value);
-	d->out->constants = style;
-}
-
 void decode_inet_diag_unused_options(struct decoder *d, struct value value)
 {
 	decode_value(d, value);

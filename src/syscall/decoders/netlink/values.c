@@ -87,9 +87,7 @@ static void decode_partly_spelled(struct decoder *d, struct value value, size_t 
 	if (style == CONSTANTS_RAW)
 		return;
 	write_begin(d->out, GROUP_COMMENT);
-	d->out->constants = CONSTANTS_NAMED;
-	decode_value(d, start);
-	d->out->constants = style;
+	decode_names_only(d, start);
 	write_end(d->out);
 }
 

@@ -41,24 +41,3 @@ void decode_date(struct decoder *d, struct value value)
 	if (when && localtime_r(&when, &parts) && strftime(date, sizeof(date), "%FT%T%z", &parts))
 		write_word(d->out, date);
 }
-
-static bool has_name(const struct type *type, u64 number)
-{
-	struct flags flags;
-
-	if (type->kind == KIND_ENUM)
-		return enum_name(type, number);
-	flags_split(type, number, &flags);
-	return flags.count;
-}
-
-void decode_name_of(struct decoder *d, struct value value)
-{
-	enum constant_style style = d->out->constants;
-
-	if (!has_name(value.type, value_number(value)))
-		return;
-	d->out->constants = CONSTANTS_NAMED;
-	decode_value(d, value);
-	d->out->constants = style;
-}

@@ -4,15 +4,6 @@
 
 #include "syscall/decoder.h"
 
-static void decode_in_style(struct decoder *d, struct value value, enum constant_style style)
-{
-	enum constant_style chosen = d->out->constants;
-
-	d->out->constants = style;
-	decode_value(d, value);
-	d->out->constants = chosen;
-}
-
 /*
  * -X raw and -X verbose show the number whole, not field by field. A asks for decimal, and B says
  * that zero has no name.
@@ -28,14 +19,8 @@ void decode_packed(struct decoder *d, struct value value)
 	if (d->out->constants == CONSTANTS_RAW || has_no_names)
 		return;
 	write_begin(d->out, GROUP_COMMENT);
-	decode_in_style(d, value, CONSTANTS_NAMED);
+	decode_names_only(d, value);
 	write_end(d->out);
-}
-
-/* The number with its name as a comment, whatever -X says. */
-void decode_number_and_name(struct decoder *d, struct value value)
-{
-	decode_in_style(d, value, d->out->for_people ? CONSTANTS_BOTH : d->out->constants);
 }
 
 /* A join whose last part is shown even if it is zero: permissions, a priority or a command. */
