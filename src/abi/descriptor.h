@@ -27,7 +27,7 @@ enum descriptor_flags {
 
 /* Followed by the components of the path, the last one first, each ending in a NUL. */
 struct descriptor_info {
-	u64 inode;
+	u64 inode;  /* this and the next only of a pseudo file */
 	u32 magic;  /* of the file system */
 	u32 device; /* st_rdev, in the kernel's 12:20 form */
 	u16 mode;

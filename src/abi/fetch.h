@@ -129,7 +129,7 @@ struct fetch_state {
 	u32 noted_fault; /* the ordinal of the fault whose address to keep */
 	u32 unused;
 	u64 fault_address;
-	u64 walk[2]; /* for FETCH_DESCRIPTOR */
+	u64 walk[3]; /* for FETCH_DESCRIPTOR */
 };
 
 static inline u64 fetch_calculate(u32 op, u64 a, u64 b)

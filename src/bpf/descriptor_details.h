@@ -48,8 +48,6 @@ struct tty_file_private {
 
 #pragma clang attribute pop
 
-#define ADDRESS_OF(pointer, member) ((void *)(pointer) + bpf_core_field_offset((pointer)->member))
-
 static __always_inline void describe_inet(struct descriptor_detail *detail, struct sock *sock,
 					  bool version_6)
 {

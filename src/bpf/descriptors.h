@@ -9,8 +9,28 @@
 
 enum {
 	WALK_DENTRY,
-	WALK_MOUNT
+	WALK_MOUNT,
+	WALK_MOUNT_ROOT
 };
+
+/* A read costs the same whatever its size, and the members that a path needs lie close together. */
+struct dentry_start {
+	u64 words[8];
+};
+
+#define DENTRY_MEMBER(start, dentry, member)                                       \
+	(bpf_core_field_offset((dentry)->member) < sizeof(start)                   \
+		 ? (typeof((dentry)->member))(start)                               \
+			   .words[bpf_core_field_offset((dentry)->member) / 8 % 8] \
+		 : PEEK(dentry, member))
+
+static __always_inline void enter_mount(struct fetch_state *state, struct mount *mount,
+					struct dentry *dentry)
+{
+	state->walk[WALK_DENTRY] = (u64)dentry;
+	state->walk[WALK_MOUNT] = (u64)mount;
+	state->walk[WALK_MOUNT_ROOT] = (u64)PEEK(mount, mnt.mnt_root);
+}
 
 static __always_inline struct file *file_of(struct task_struct *task, u32 fd)
 {
@@ -38,52 +58,72 @@ static __always_inline bool climb(struct fetch_state *state, u8 *buffer, struct 
 	struct descriptor_info *info = (struct descriptor_info *)(piece + 1);
 	struct dentry *dentry = (struct dentry *)state->walk[WALK_DENTRY];
 	struct mount *mount = (struct mount *)state->walk[WALK_MOUNT];
-	struct dentry *parent = PEEK(dentry, d_parent);
 
-	if (dentry == PEEK(mount, mnt.mnt_root)) {
+	if ((u64)dentry == state->walk[WALK_MOUNT_ROOT]) {
 		struct mount *above = PEEK(mount, mnt_parent);
 
-		if (above != mount) {
-			state->walk[WALK_DENTRY] = (u64)PEEK(mount, mnt_mountpoint);
-			state->walk[WALK_MOUNT] = (u64)above;
-			return !above;
-		}
-	} else if (parent != dentry) {
-		if (state->used + piece->size + 2 * DESCRIPTOR_NAME_SIZE > state->limit) {
-			state->out_of_room = true;
+		if (above == mount) {
+			info->flags |= DESCRIPTOR_NAMED;
 			return true;
 		}
-		append_name(state, buffer, piece, PEEK(dentry, d_name.name));
-		state->walk[WALK_DENTRY] = (u64)parent;
-		return !parent || piece->size > PATH_SIZE_LIMIT;
+		enter_mount(state, above, PEEK(mount, mnt_mountpoint));
+		return !above;
 	}
-	info->flags |= DESCRIPTOR_NAMED;
-	return true;
+
+	struct dentry_start start;
+
+	bpf_probe_read_kernel(&start, sizeof(start), dentry);
+
+	struct dentry *parent = DENTRY_MEMBER(start, dentry, d_parent);
+
+	if (parent == dentry) {
+		info->flags |= DESCRIPTOR_NAMED;
+		return true;
+	}
+	if (state->used + piece->size + 2 * DESCRIPTOR_NAME_SIZE > state->limit) {
+		state->out_of_room = true;
+		return true;
+	}
+	append_name(state, buffer, piece, DENTRY_MEMBER(start, dentry, d_name.name));
+	state->walk[WALK_DENTRY] = (u64)parent;
+	return !parent || piece->size > PATH_SIZE_LIMIT;
 }
 
 /* Returns true if there is a path to climb. */
 static __always_inline bool start_path(struct fetch_state *state, u8 *buffer, struct piece *piece,
-				       struct dentry *dentry, struct vfsmount *mount)
+				       const struct path *place)
 {
 	struct descriptor_info *info = (struct descriptor_info *)(piece + 1);
+	struct dentry_start start;
+	struct {
+		void *mount;
+		struct dentry *dentry;
+	} path;
 
-	if (PEEK(dentry, d_parent) != dentry) {
-		if (!PEEK(dentry, d_hash.pprev))
+	bpf_probe_read_kernel(&path, sizeof(path), place);
+	bpf_probe_read_kernel(&start, sizeof(start), path.dentry);
+
+	struct dentry *dentry = path.dentry;
+
+	enter_mount(state, path.mount - bpf_core_field_offset(((struct mount *)0)->mnt), dentry);
+	if (DENTRY_MEMBER(start, dentry, d_parent) != dentry) {
+		if (!DENTRY_MEMBER(start, dentry, d_hash.pprev))
 			info->flags |= DESCRIPTOR_DELETED;
-	} else if (info->magic == NSFS_MAGIC) {
-		struct ns_common *ns = PEEK(PEEK(dentry, d_inode), i_private);
-
-		info->flags = DESCRIPTOR_NAMED | DESCRIPTOR_PSEUDO;
-		append_name(state, buffer, piece, PEEK(PEEK(ns, ops), name));
-		return false;
-	} else if (dentry != BPF_CORE_READ(mount, mnt_root)) {
-		info->flags = DESCRIPTOR_NAMED | DESCRIPTOR_PSEUDO;
-		append_name(state, buffer, piece, PEEK(dentry, d_name.name));
-		return false;
+		return true;
 	}
-	state->walk[WALK_DENTRY] = (u64)dentry;
-	state->walk[WALK_MOUNT] = (u64)mount - bpf_core_field_offset(((struct mount *)0)->mnt);
-	return true;
+
+	struct inode *inode = DENTRY_MEMBER(start, dentry, d_inode);
+	const void *label = DENTRY_MEMBER(start, dentry, d_name.name);
+
+	info->inode = PEEK(inode, i_ino);
+	info->magic = PEEK(PEEK(inode, i_sb), s_magic);
+	if (info->magic == NSFS_MAGIC)
+		label = PEEK(PEEK((struct ns_common *)PEEK(inode, i_private), ops), name);
+	else if ((u64)dentry == state->walk[WALK_MOUNT_ROOT])
+		return true;
+	info->flags = DESCRIPTOR_NAMED | DESCRIPTOR_PSEUDO;
+	append_name(state, buffer, piece, label);
+	return false;
 }
 
 static __always_inline void describe_file(struct descriptor_info *info, struct file *file)
@@ -91,11 +131,8 @@ static __always_inline void describe_file(struct descriptor_info *info, struct f
 	struct inode *inode = PEEK(file, f_inode);
 
 	info->mode = PEEK(inode, i_mode);
-	info->device = PEEK(inode, i_rdev);
-	if (describes_paths()) {
-		info->inode = PEEK(inode, i_ino);
-		info->magic = PEEK(PEEK(inode, i_sb), s_magic);
-	}
+	if (S_ISCHR(info->mode) || S_ISBLK(info->mode))
+		info->device = PEEK(inode, i_rdev);
 	if (S_ISSOCK(info->mode)) {
 		struct sock *sock = sock_of(file);
 
@@ -131,8 +168,7 @@ static __always_inline bool start_descriptor(struct fetch_state *state, u8 *buff
 	struct fs_struct *fs = task->fs;
 
 	return start_path(state, buffer, piece,
-			  file ? PEEK(file, f_path.dentry) : BPF_CORE_READ(fs, pwd.dentry),
-			  file ? PEEK(file, f_path.mnt) : BPF_CORE_READ(fs, pwd.mnt));
+			  file ? ADDRESS_OF(file, f_path) : ADDRESS_OF(fs, pwd));
 }
 
 static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buffer,

@@ -5,7 +5,9 @@
 
 #define S_ISSOCK(mode) (((mode)&0170000) == 0140000)
 #define S_ISCHR(mode) (((mode)&0170000) == 0020000)
-#define FMODE_PATH 0x4000
+#define S_ISBLK(mode) (((mode)&0170000) == 0060000)
+
+#define ADDRESS_OF(pointer, member) ((void *)(pointer) + bpf_core_field_offset((pointer)->member))
 
 /* Reads a member through a pointer whose type the verifier does not know. */
 #define PEEK(pointer, member)                     \

@@ -35,7 +35,7 @@ static void files(void)
 	show(open("/proc/self/ns/net", O_RDONLY));
 	show(open("/dev/null", O_RDONLY));
 	show(open("/dev/ptmx", O_RDWR | O_NOCTTY));
-	show(open("/tmp", O_TMPFILE | O_WRONLY, 0600));
+	show(open(".", O_TMPFILE | O_WRONLY, 0600));
 	show(memfd_create("in memory", 0));
 }
 
