@@ -15,6 +15,13 @@ add_project_arguments(
 
 libbpf = dependency('libbpf', version: '>= 1.1')
 threads = dependency('threads')
+zstd = dependency('libzstd')
+xxhash = dependency('libxxhash')
+elfutils = [dependency('libelf'), dependency('libdw')]
+traceevent = dependency('libtraceevent')
+zydis = cc.find_library('Zydis')
+demangler = cc.find_library('iberty', static: true)
+maths = cc.find_library('m')
 clang = find_program('clang')
 bpftool = find_program('bpftool', dirs: ['/usr/sbin', '/sbin'])
 python = find_program('/usr/bin/python3', 'python3')

@@ -1,71 +1,17 @@
 subdir('bpf')
 subdir('syscall/decoders')
 
-sources = files(
-  'base/buffer.c',
-  'base/error.c',
-  'base/id_map.c',
-  'base/memory.c',
-  'base/nearest.c',
-  'base/parse.c',
-  'capture/attach.c',
-  'capture/backlog.c',
-  'capture/capture.c',
-  'capture/clock.c',
-  'capture/cold_entries.c',
-  'capture/command.c',
-  'capture/hooks.c',
-  'capture/kernel.c',
-  'capture/kernel_features.c',
-  'capture/kernel_load.c',
-  'capture/kernel_types.c',
-  'capture/merger.c',
-  'capture/proc.c',
-  'capture/process_fetch.c',
-  'event/names.c',
-  'event/operations.c',
-  'event/pieces.c',
-  'event/timeline.c',
-  'event/writer.c',
-  'output/call_counter.c',
-  'output/call_counts.c',
-  'output/call_filter.c',
-  'output/data_dump.c',
-  'output/escape.c',
-  'output/json.c',
-  'output/json_string.c',
-  'output/json_writer.c',
-  'output/number_set.c',
-  'output/strace_lines.c',
-  'output/strace_text.c',
-  'output/stream.c',
-  'output/text_writer.c',
-  'output/thread_files.c',
-  'syscall/call_set.c',
-  'syscall/catalog.c',
-  'syscall/decode_descriptor.c',
-  'syscall/decode_pointer.c',
-  'syscall/decode_scalar.c',
-  'syscall/decode_value.c',
-  'syscall/descriptor_details.c',
-  'syscall/plan.c',
-  'syscall/plan_builder.c',
-  'syscall/plan_choice.c',
-  'syscall/value.c',
-)
-
-command_sources = files(
-  'cmd/list.c',
-  'cmd/main.c',
-  'cmd/trace.c',
-  'cmd/trace_options.c',
-  'cmd/trace_qualifiers.c',
-)
+sources = files(run_command('find', '.', '-maxdepth', '3', '-name', '*.c', '!', '-path', './bpf/*', '!', '-path', './cmd/*',
+  '!', '-path', './syscall/decoders/*', '!', '-path', './script/*', check: true).stdout().split())
+command_sources = files(run_command('find', 'cmd', '-name', '*.c', check: true).stdout().split())
 
 includes = include_directories('.')
+subdir('script')
+
+libraries = [libbpf, threads, zstd, xxhash, elfutils, traceevent, zydis, demangler, maths]
 spoor = declare_dependency(
-  link_with: static_library('spoor', sources, decoder_sources, syscall_tables, skeletons,
-                            include_directories: includes, dependencies: [libbpf, threads]),
+  link_with: static_library('spoor', sources, script_sources, decoder_sources, syscall_tables, skeletons,
+                            include_directories: includes, dependencies: libraries),
   sources: syscall_tables[1],
   include_directories: includes,
-  dependencies: [libbpf, threads])
+  dependencies: libraries)

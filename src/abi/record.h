@@ -29,6 +29,18 @@ enum record_kind {
 	RECORD_URING_SUBMIT,   /* a struct entry_record */
 	RECORD_URING_COMPLETE, /* a struct return_record, with a PIECE_OPERATION */
 	RECORD_TICK,	       /* only a struct record: nothing has happened for TICK_DELAY */
+	RECORD_DEFINITION,
+	RECORD_SWITCH_OUT, /* this and the next three: see abi/schedule.h */
+	RECORD_SWITCH_IN,
+	RECORD_WAKEUP,
+	RECORD_FAULT,
+	RECORD_POINT, /* see abi/point.h */
+	RECORD_MARK,  /* see abi/mark.h */
+	RECORD_GAP,   /* a struct loss_record: a part of a recording cannot be read */
+	RECORD_KIND_COUNT,
+
+	/* From here on, kinds that only their source sees; see capture/source.h. */
+	RECORD_PRIVATE = 128,
 };
 
 #define TICK_DELAY 50000000
@@ -56,6 +68,7 @@ enum entry_flags {
 	ENTRY_ATTACHED = 8, /* the thread was found blocked in this call */
 	ENTRY_DELAYED = 16, /* held back until the call proved slow; see PIECE_START_TIME */
 	ENTRY_FOREIGN_PIDS = 32, /* its pids are those of another namespace than spoor's */
+	ENTRY_RESUMED = 64,	 /* repeated in a recording's checkpoint */
 };
 
 /* In the first argument of an io_uring operation: this is a registered file's index. */
@@ -93,6 +106,10 @@ enum piece_kind {
 	PIECE_CPU_TIME,		 /* key: the nanoseconds that the call spent on a CPU */
 	PIECE_OPERATION,	 /* key: the number of the submission */
 	PIECE_START_TIME,	 /* key: when the call began */
+	PIECE_STACK,		 /* key: the id of a DEFINE_STACK */
+	PIECE_POINT_KINDS = 16,	 /* these sixteen are in abi/point.h */
+	PIECE_MARK_KINDS = 32,	 /* and these in abi/mark.h */
+	PIECE_PRIVATE = 128,	 /* as RECORD_PRIVATE */
 };
 
 /* Followed by its bytes, padded to 8. */
@@ -122,10 +139,17 @@ struct exec_record {
 	u32 interpreted; /* an interpreter has replaced argv[0] */
 };
 
+enum attach_flags {
+	ATTACH_ASLEEP = 1,
+	ATTACH_RUNNABLE = 2,
+	ATTACH_ON_CPU = 4,
+	ATTACH_RESUMED = 8, /* in a recording's checkpoint: it was traced before */
+};
+
 struct attach_record {
 	struct task_record task;
 	u32 thread_count; /* on the first thread of each process, else 0 */
-	u32 unused;
+	u32 parent_pid;
 };
 
 enum exit_flags {
@@ -161,6 +185,27 @@ struct loss_record {
 	struct task_record task;
 	u64 events;
 	u64 results; /* of calls whose entry was recorded */
+};
+
+enum definition_kind {
+	DEFINE_FILE = 1,       /* the path of a mapped file, as a PIECE_DESCRIPTOR has it */
+	DEFINE_INTERFACE,      /* by its index, a network interface's name */
+	DEFINE_NETLINK_FAMILY, /* likewise */
+	DEFINE_POINT,
+	DEFINE_KERNEL_SYMBOL,
+	DEFINE_KERNEL_STRING,
+	DEFINE_STACK,
+	DEFINE_FRAME,
+	DEFINE_OBJECT,
+	DEFINE_MARK_SITE,
+	DEFINITION_KIND_COUNT
+};
+
+/* Says what an id stands for in the records that follow. Its time means nothing. Bytes follow. */
+struct definition_record {
+	struct record head; /* `flags` is the enum definition_kind */
+	u32 id;
+	u32 size;
 };
 
 static inline const void *piece_bytes(const struct piece *piece)

@@ -9,6 +9,9 @@
 #pragma once
 
 #include "abi/fetch.h"
+#include "abi/mark.h"
+#include "abi/point.h"
+#include "abi/stack.h"
 
 #define CACHE_LINE 64
 
@@ -94,23 +97,27 @@ struct settings {
 	bool describes_descriptors;
 	bool describes_paths;
 	bool describes_details;
+	bool extended; /* a source needs the programs of the full variant */
+	bool times_faults;
+	s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */
+	struct point_settings points;
+	struct mark_settings marks;
+	struct stack_settings stacks;
 };
 
 /*
  * The verifier's time grows with all the code, dead or not, and it is half of spoor's start. So the
  * programs are also compiled without what few runs need.
  */
-enum variant {
-	VARIANT_LEAN,
-	VARIANT_PATHS,
-	VARIANT_FULL
-};
+#define VARIANT_LEAN 0
+#define VARIANT_PATHS 1
+#define VARIANT_FULL 2
 
-static inline enum variant variant_for(const struct settings *settings)
+static inline int variant_for(const struct settings *settings)
 {
 	if (settings->pid_level || settings->scope != SCOPE_THREADS || settings->shortest_call ||
 	    settings->counts_only || settings->measures_cpu_time || settings->describes_details ||
-	    settings->marks_foreign_pids)
+	    settings->marks_foreign_pids || settings->extended)
 		return VARIANT_FULL;
 	return settings->describes_paths ? VARIANT_PATHS : VARIANT_LEAN;
 }
@@ -123,6 +130,7 @@ struct counters {
 	u64 command_signals; /* those sent to the command since user space cleared this */
 	u64 overflowed_completions;
 	u64 attach_time;
+	u64 files_named;
 	u32 command_pid;
 	u32 unused;
 };

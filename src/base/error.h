@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 struct error {
-	char message[1024]; /* one line: what failed, why, and what to do */
+	char message[2048]; /* what failed, why, and what to do */
 };
 
 void error_set(struct error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));

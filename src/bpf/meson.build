@@ -1,8 +1,8 @@
 skeletons = []
 foreach name, recipe : {
   'identify': ['identify.bpf.c', []],
-  'trace': ['trace.bpf.c', ['-DVARIANT=VARIANT_FULL']],
-  'trace_lean': ['trace.bpf.c', ['-DVARIANT=VARIANT_LEAN']],
+  'trace': ['trace.bpf.c', ['-DVARIANT=VARIANT_LEAN']],
+  'trace_full': ['trace.bpf.c', ['-DVARIANT=VARIANT_FULL']],
   'trace_paths': ['trace.bpf.c', ['-DVARIANT=VARIANT_PATHS']],
 }
   object = custom_target(name + '.bpf.o',

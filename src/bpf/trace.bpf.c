@@ -4,4 +4,12 @@
 #include "bpf/task_hooks.h"
 #include "bpf/uring_hooks.h"
 
+#if VARIANT == VARIANT_FULL
+#include "bpf/fault_hooks.h"
+#include "bpf/point_hooks.h"
+#include "bpf/schedule_hooks.h"
+#include "bpf/stack_hooks.h"
+#include "bpf/uprobe_hooks.h"
+#endif
+
 char program_license[] SEC("license") = "Dual MIT/GPL";

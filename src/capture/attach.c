@@ -125,6 +125,8 @@ static void attach_thread(struct attachment *attachment, pid_t pid, pid_t tid)
 	struct attach_record record = { .task.head = { sizeof(record), RECORD_ATTACH,
 						       .time = attachment->time, pid, tid } };
 
+	record.task.head.flags = status.runnable ? ATTACH_RUNNABLE : ATTACH_ASLEEP;
+	record.parent_pid = tid == pid ? status.parent : pid;
 	memcpy(record.task.comm, status.comm, COMM_SIZE);
 	buffer_add(attachment->batch, &record, sizeof(record));
 	attachment->marked++;

@@ -4,9 +4,13 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/parse.h"
+
+#define PATIENCE (100 * NS_PER_MS)
 
 struct backlog {
 	pthread_mutex_t lock;
@@ -198,15 +202,31 @@ static bool read_back(struct backlog *backlog, struct buffer *batch)
 	return ok;
 }
 
+/* Returns false if the time runs out. */
+static bool await_batch(struct backlog *backlog)
+{
+	struct timespec deadline;
+
+	clock_gettime(CLOCK_MONOTONIC, &deadline);
+	deadline.tv_sec += (time_t)((deadline.tv_nsec + PATIENCE) / NS_PER_SECOND);
+	deadline.tv_nsec = (long)((deadline.tv_nsec + PATIENCE) % NS_PER_SECOND);
+	while (!backlog->count && backlog->read == backlog->written && !backlog->closed) {
+		if (pthread_cond_clockwait(&backlog->changed, &backlog->lock, CLOCK_MONOTONIC,
+					   &deadline))
+			return false;
+	}
+	return true;
+}
+
 bool backlog_take(struct backlog *backlog, struct buffer *batch)
 {
 	bool found = false;
 
 	batch->size = 0;
 	pthread_mutex_lock(&backlog->lock);
-	while (!backlog->count && backlog->read == backlog->written && !backlog->closed)
-		pthread_cond_wait(&backlog->changed, &backlog->lock);
-	if (backlog->count) {
+	if (!await_batch(backlog)) {
+		found = true;
+	} else if (backlog->count) {
 		buffer_free(&backlog->spare);
 		backlog->spare = *batch;
 		*batch = backlog->slots[backlog->first];

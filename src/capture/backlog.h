@@ -25,7 +25,7 @@ void backlog_close(struct backlog *backlog);
 /* No more will be taken, so batches are dropped from now on. */
 void backlog_abandon(struct backlog *backlog);
 
-/* Replaces `batch` with the oldest one. Returns false at the end. */
+/* Replaces `batch` with the oldest one; empties it if none comes in 0.1 s. False at the end. */
 bool backlog_take(struct backlog *backlog, struct buffer *batch);
 
 /* Returns false if the file could not be written or read. */

@@ -37,6 +37,8 @@ enum {
 struct capture {
 	struct capture_options options;
 	struct kernel kernel;
+	pid_t *pids;
+	size_t pid_count;
 	struct merger *merger;
 	struct backlog *backlog;
 	struct buffer batch;
@@ -58,6 +60,11 @@ struct capture {
 	bool insisted; /* another has followed */
 };
 
+#define FOR_EACH_SOURCE(capture, source, step)                                            \
+	for (struct source **next = (capture)->options.sources, *(source);                \
+	     next < (capture)->options.sources + (capture)->options.source_count; next++) \
+		if (((source) = *next)->step)
+
 struct capture *capture_open(const struct capture_options *options, struct error *error)
 {
 	struct capture *capture = allocate(1, sizeof(*capture));
@@ -69,7 +76,6 @@ struct capture *capture_open(const struct capture_options *options, struct error
 		capture_close(capture);
 		return NULL;
 	}
-	capture->merger = merger_new(capture->kernel.rings, capture->kernel.ring_count);
 	capture->backlog = backlog_new(BACKLOG_MEMORY);
 	capture->opened = capture->swept = clock_now();
 	return capture;
@@ -89,11 +95,13 @@ void capture_close(struct capture *capture)
 	buffer_free(&capture->batch);
 	id_map_free(&capture->absences);
 	kernel_close(&capture->kernel);
+	free(capture->pids);
 	free(capture);
 }
 
 bool capture_add_process(struct capture *capture, pid_t pid, struct error *error)
 {
+	APPEND(capture->pids, capture->pid_count, pid);
 	return attach_process(&capture->kernel, &capture->options, pid, capture->opened,
 			      &capture->batch, error);
 }
@@ -160,6 +168,8 @@ static void add_tick(struct capture *capture, bool had_records, u64 now)
 /* Returns false if a ring was in the middle of a record for too long. */
 static bool drain(struct capture *capture, u64 now, bool last)
 {
+	FOR_EACH_SOURCE (capture, source, poll)
+		source->poll(source, now, &capture->batch);
 	if (!merger_advance(capture->merger, now))
 		return false;
 
@@ -276,6 +286,8 @@ static void *run_drainer(void *context)
 			kernel_silence_doorbell(&capture->kernel);
 	}
 	hooks_detach(capture->kernel.hooks);
+	FOR_EACH_SOURCE (capture, source, stop)
+		source->stop(source);
 	do
 		usleep(MERGER_MARGIN / NS_PER_US);
 	while (!drain(capture, clock_now(), true));
@@ -284,9 +296,29 @@ static void *run_drainer(void *context)
 	return NULL;
 }
 
+bool capture_arm(struct capture *capture, struct error *error)
+{
+	const struct capture_options *options = &capture->options;
+	struct targets targets = {
+		options->scope,	 options->follow,
+		options->cgroup, capture->command ? command_pid(capture->command) : 0,
+		capture->pids,	 capture->pid_count
+	};
+	struct buffer first = { 0 };
+	bool ok = true;
+
+	FOR_EACH_SOURCE (capture, source, start)
+		ok = ok && source->start(source, &capture->kernel, &targets, &first, error);
+	backlog_put(capture->backlog, &first);
+	buffer_free(&first);
+	return ok;
+}
+
 bool capture_start(struct capture *capture, struct error *error)
 {
 	struct pollfd *wakers = capture->wakers;
+
+	capture->merger = merger_new(capture->kernel.rings, capture->kernel.ring_count);
 
 	wakers[WAKE_DOORBELL].fd = capture->kernel.doorbell;
 	wakers[WAKE_STOP].fd = eventfd(0, EFD_CLOEXEC);
@@ -303,7 +335,11 @@ bool capture_start(struct capture *capture, struct error *error)
 
 bool capture_next(struct capture *capture, struct buffer *batch)
 {
-	return backlog_take(capture->backlog, batch);
+	if (!backlog_take(capture->backlog, batch))
+		return false;
+	FOR_EACH_SOURCE (capture, source, refine)
+		source->refine(source, batch);
+	return true;
 }
 
 void capture_stop(struct capture *capture)
@@ -349,5 +385,9 @@ bool capture_check(const struct capture *capture, struct error *error)
 			error,
 			"the kernel skipped spoor's hooks %llu times, so up to that many events may be missing",
 			skipped);
+	FOR_EACH_SOURCE (capture, source, check) {
+		if (!source->check(source, error))
+			return false;
+	}
 	return backlog_check(capture->backlog, error);
 }

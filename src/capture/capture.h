@@ -8,9 +8,12 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "capture/command.h"
+#include "capture/source.h"
 
 struct capture_options {
 	const struct fetch_program *program;
+	struct source **sources; /* they outlive the capture */
+	size_t source_count;
 	enum scope scope;
 	enum follow follow;
 	const char *cgroup;
@@ -36,10 +39,13 @@ void capture_close(struct capture *capture);
 bool capture_add_process(struct capture *capture, pid_t pid, struct error *error);
 bool capture_add_command(struct capture *capture, struct command *command, struct error *error);
 
+/* Starts the sources, once all targets are added. */
+bool capture_arm(struct capture *capture, struct error *error);
+
 /* It ends by itself when the targets are gone; in a wide scope, when the command is. */
 bool capture_start(struct capture *capture, struct error *error);
 
-/* Replaces `batch` with the next records. Returns false at the end. */
+/* Replaces `batch` with the next records, or empties it after a pause. Returns false at the end. */
 bool capture_next(struct capture *capture, struct buffer *batch);
 
 /* Ends the capture, drops what has not been taken, and waits until the hooks are gone. */

@@ -22,7 +22,7 @@ struct mapping {
 	size_t size;
 };
 
-static u8 *map_array(struct kernel *kernel, const struct bpf_map *map)
+void *kernel_map_array(struct kernel *kernel, const struct bpf_map *map)
 {
 	size_t size = (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
 	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
@@ -33,9 +33,9 @@ static u8 *map_array(struct kernel *kernel, const struct bpf_map *map)
 	return address;
 }
 
-static bool map_rings(struct kernel *kernel, const struct bpf_map *map, u32 ring_size)
+bool kernel_map_rings(struct kernel *kernel, const struct bpf_map *map, u32 ring_size)
 {
-	u8 *start = map_array(kernel, map);
+	u8 *start = kernel_map_array(kernel, map);
 
 	for (size_t i = 0; start && i < bpf_map__max_entries(map); i++) {
 		struct ring *ring = (struct ring *)(start + i * bpf_map__value_size(map));
@@ -54,18 +54,18 @@ static bool share_memory(struct kernel *kernel, const struct settings *settings,
 			 const struct fetch_program *program)
 {
 	struct trace_bpf *skeleton = kernel->skeleton;
-	u8 *steps = map_array(kernel, skeleton->maps.steps);
+	u8 *steps = kernel_map_array(kernel, skeleton->maps.steps);
 
 	if (!steps)
 		return false;
 	memcpy(steps, program->steps, program->step_count * sizeof(*program->steps));
 	kernel->counters = &skeleton->bss->counters;
-	kernel->threads = map_array(kernel, skeleton->maps.threads);
+	kernel->threads = kernel_map_array(kernel, skeleton->maps.threads);
 	kernel->doorbell = bpf_map__fd(skeleton->maps.doorbell);
 	kernel->doorbell_reader = ring_buffer__new(kernel->doorbell, ignore_ring, NULL, NULL);
 	return kernel->threads && kernel->doorbell_reader &&
-	       map_rings(kernel, skeleton->maps.call_rings, settings->ring_size) &&
-	       map_rings(kernel, skeleton->maps.task_rings, settings->task_ring_size);
+	       kernel_map_rings(kernel, skeleton->maps.call_rings, settings->ring_size) &&
+	       kernel_map_rings(kernel, skeleton->maps.task_rings, settings->task_ring_size);
 }
 
 static bool choose_cgroup(struct settings *settings, const char *path, struct error *error)
@@ -115,12 +115,16 @@ bool kernel_open(struct kernel *kernel, const struct capture_options *options, s
 		.describes_details = program->describes_details,
 	};
 
+	for (size_t i = 0; i < options->source_count; i++)
+		settings.extended |= options->sources[i]->extended;
 	if (options->scope == SCOPE_CGROUP && !choose_cgroup(&settings, options->cgroup, error))
 		return false;
 	if (!probe_kernel(&settings, error))
 		return false;
 	if (!load_programs(kernel, &settings, options, error))
 		return false;
+	kernel->object = kernel->skeleton->obj;
+	kernel->settings = settings;
 	if (!share_memory(kernel, &settings, program))
 		return bpf_refused(error, "map the rings");
 	return hooks_attach(kernel->hooks) || bpf_refused(error, "attach the BPF programs");

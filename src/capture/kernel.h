@@ -5,8 +5,12 @@
 #include "capture/hooks.h"
 #include "capture/merger.h"
 
+struct bpf_map;
+
 struct kernel {
 	struct trace_bpf *skeleton;
+	struct bpf_object *object;
+	struct settings settings;
 	struct hooks *hooks;
 	struct ring_view *rings;
 	size_t ring_count;
@@ -21,6 +25,12 @@ struct kernel {
 
 bool kernel_open(struct kernel *kernel, const struct capture_options *options, struct error *error);
 void kernel_close(struct kernel *kernel);
+
+/* Maps an array until the kernel is closed. These two set errno if they fail. */
+void *kernel_map_array(struct kernel *kernel, const struct bpf_map *map);
+
+/* Adds an array of struct ring to those that are merged. */
+bool kernel_map_rings(struct kernel *kernel, const struct bpf_map *map, u32 ring_size);
 
 void kernel_silence_doorbell(struct kernel *kernel);
 

@@ -10,7 +10,7 @@
 #include "capture/kernel_features.h"
 #include "capture/kernel_types.h"
 #include "trace.skel.h"
-#include "trace_lean.skel.h"
+#include "trace_full.skel.h"
 #include "trace_paths.skel.h"
 
 #define KB (1U << 10)
@@ -83,8 +83,8 @@ static void choose_uring_hooks(struct trace_bpf *skeleton, struct settings *sett
 		bpf_map__set_max_entries(skeleton->maps.operations, 1);
 }
 
-/* The variants have the same maps and programs, so one skeleton fits them all. */
-static struct trace_bpf *open_variant(enum variant variant, const char *btf_path)
+/* The lean variant's skeleton fits them all: the others only add maps and programs to it. */
+static struct trace_bpf *open_variant(int variant, const char *btf_path)
 {
 	struct bpf_object_open_opts options = { .sz = sizeof(options),
 						.btf_custom_path = btf_path };
@@ -93,8 +93,8 @@ static struct trace_bpf *open_variant(enum variant variant, const char *btf_path
 	if (!trace_bpf__create_skeleton(skeleton)) {
 		struct bpf_object_skeleton *object = skeleton->skeleton;
 
-		if (variant == VARIANT_LEAN)
-			object->data = trace_lean_bpf__elf_bytes(&object->data_sz);
+		if (variant == VARIANT_FULL)
+			object->data = trace_full_bpf__elf_bytes(&object->data_sz);
 		else if (variant == VARIANT_PATHS)
 			object->data = trace_paths_bpf__elf_bytes(&object->data_sz);
 		if (!bpf_object__open_skeleton(object, &options))
@@ -147,6 +147,13 @@ static bool load(struct kernel *kernel, struct kernel_types *types, struct setti
 
 	choose_uring_hooks(skeleton, settings, types,
 			   options->program->traces_uring && !settings->counts_only);
+	for (size_t i = 0; i < options->source_count; i++) {
+		struct source *source = options->sources[i];
+
+		if (source->configure &&
+		    !source->configure(source, skeleton->obj, types->kernel, settings, error))
+			return false;
+	}
 	memcpy(&skeleton->rodata->settings, settings, sizeof(*settings));
 	return (!trace_bpf__load(skeleton) && hooks_load(kernel->hooks, types)) ||
 	       bpf_refused(error, "load the BPF programs");

@@ -9,6 +9,7 @@ struct proc_status {
 	char comm[COMM_SIZE];
 	pid_t parent;
 	bool exiting;
+	bool runnable;
 	bool stopped;
 	bool kernel_worker;
 };

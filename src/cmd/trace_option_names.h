@@ -1,11 +1,10 @@
 /* The options of spoor trace, for getopt_long(). */
 #pragma once
 
-#include <getopt.h>
-#include <stddef.h>
+#include "cmd/option_parser.h"
 
 enum {
-	OPTION_QUALIFIER = 256, /* --NAME=VALUE is -e NAME=VALUE */
+	OPTION_QUALIFIER = FIRST_LONG_OPTION, /* --NAME=VALUE is -e NAME=VALUE */
 	OPTION_REFUSED,
 	OPTION_ABSOLUTE_TIMESTAMPS,
 	OPTION_ALL,
@@ -17,6 +16,8 @@ enum {
 	OPTION_COLUMNS,
 	OPTION_DECODE_FDS,
 	OPTION_DURATION,
+	OPTION_FAULTS,
+	OPTION_FILTER,
 	OPTION_FOLLOW_FORKS,
 	OPTION_FORMAT,
 	OPTION_JSON,
@@ -25,11 +26,15 @@ enum {
 	OPTION_OUTPUT_SEPARATELY,
 	OPTION_QUIET,
 	OPTION_RING_SIZE,
+	OPTION_SCHED,
+	OPTION_SOURCE,
+	OPTION_SPAN,
 	OPTION_STRINGS_IN_HEX,
 	OPTION_SYSCALL_LIMIT,
+	OPTION_VMLINUX,
 };
 
-static const char short_options[] = "+:a::Ab:cCdDe:E:fFhiI:knNo:O:p:P:qrs:S:tTu:U:vVwxX:yYzZ";
+static const char short_options[] = "a#Ab:cCdDe:E:fF#iI:nNo:O:p:P:qrs:S:tTu:U:vVwxX:yYzZ";
 
 static const struct option long_options[] = {
 	{ "abbrev", required_argument, NULL, OPTION_QUALIFIER },
@@ -51,12 +56,15 @@ static const struct option long_options[] = {
 	{ "detach-on", required_argument, NULL, OPTION_REFUSED },
 	{ "duration", required_argument, NULL, OPTION_DURATION },
 	{ "env", required_argument, NULL, 'E' },
+	{ "event", required_argument, NULL, 'e' },
 	{ "failed-only", no_argument, NULL, 'Z' },
 	{ "failing-only", no_argument, NULL, 'Z' },
 	{ "fault", required_argument, NULL, OPTION_QUALIFIER },
+	{ "faults", no_argument, NULL, OPTION_FAULTS },
+	{ "filter", required_argument, NULL, OPTION_FILTER },
 	{ "follow-forks", no_argument, NULL, OPTION_FOLLOW_FORKS },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
-	{ "help", no_argument, NULL, 'h' },
+	{ "freq", required_argument, NULL, 'F' },
 	{ "inject", required_argument, NULL, OPTION_QUALIFIER },
 	{ "instruction-pointer", no_argument, NULL, 'i' },
 	{ "interruptible", required_argument, NULL, 'I' },
@@ -68,21 +76,22 @@ static const struct option long_options[] = {
 	{ "output", required_argument, NULL, 'o' },
 	{ "output-append-mode", no_argument, NULL, 'A' },
 	{ "output-separately", no_argument, NULL, OPTION_OUTPUT_SEPARATELY },
+	{ "pid", required_argument, NULL, 'p' },
 	{ "pidns-translation", no_argument, NULL, OPTION_REFUSED },
 	{ "quiet", optional_argument, NULL, OPTION_QUIET },
 	{ "raw", required_argument, NULL, OPTION_QUALIFIER },
 	{ "read", required_argument, NULL, OPTION_QUALIFIER },
 	{ "relative-timestamps", optional_argument, NULL, 'r' },
 	{ "ring-size", required_argument, NULL, OPTION_RING_SIZE },
+	{ "sched", no_argument, NULL, OPTION_SCHED },
 	{ "seccomp-bpf", no_argument, NULL, OPTION_NEEDLESS },
 	{ "secontext", optional_argument, NULL, OPTION_REFUSED },
 	{ "signal", required_argument, NULL, OPTION_QUALIFIER },
 	{ "signals", required_argument, NULL, OPTION_QUALIFIER },
 	{ "silence", optional_argument, NULL, OPTION_QUIET },
 	{ "silent", optional_argument, NULL, OPTION_QUIET },
-	{ "stack-trace", optional_argument, NULL, OPTION_REFUSED },
-	{ "stack-trace-frame-limit", required_argument, NULL, OPTION_REFUSED },
-	{ "stack-traces", optional_argument, NULL, OPTION_REFUSED },
+	{ "source", required_argument, NULL, OPTION_SOURCE },
+	{ "span", required_argument, NULL, OPTION_SPAN },
 	{ "status", required_argument, NULL, OPTION_QUALIFIER },
 	{ "string-limit", required_argument, NULL, 's' },
 	{ "strings-in-hex", optional_argument, NULL, OPTION_STRINGS_IN_HEX },
@@ -105,6 +114,7 @@ static const struct option long_options[] = {
 	{ "user", required_argument, NULL, 'u' },
 	{ "verbose", required_argument, NULL, OPTION_QUALIFIER },
 	{ "version", no_argument, NULL, 'V' },
+	{ "vmlinux", required_argument, NULL, OPTION_VMLINUX },
 	{ "write", required_argument, NULL, OPTION_QUALIFIER },
 	{ NULL },
 };

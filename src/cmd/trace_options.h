@@ -1,8 +1,11 @@
-/* The command line of spoor trace, which is strace's. */
+/* The command line of spoor trace, which is strace's, and the parts of it that others share. */
 #pragma once
 
 #include "capture/capture.h"
 #include "capture/command.h"
+#include "cmd/option_parser.h"
+#include "cmd/stack_options.h"
+#include "event/spans.h"
 #include "output/call_counts.h"
 #include "output/call_filter.h"
 #include "output/strace_text.h"
@@ -25,11 +28,42 @@ enum interruptible {
 	INTERRUPT_NOR_SUSPEND
 };
 
+enum format {
+	FORMAT_STRACE,
+	FORMAT_JSON,
+	FORMAT_TIMED,
+	FORMAT_PERF
+};
+
+/* A tracepoint, a probe or a clock, as -e names it. */
+struct point_request {
+	char *text;
+	char *filter; /* or NULL */
+};
+
+/* The events beside calls. */
+struct event_options {
+	bool named; /* by -e, so the defaults are off */
+	struct point_request *points;
+	size_t point_count;
+	size_t latest_points; /* the first of those that the last -e named */
+	u32 frequency;	      /* or 0 */
+	const char *vmlinux;
+	const char *source_folder;
+	bool marks;
+	bool sets_marker; /* $SPOOR_MARKER */
+	bool scheduling;
+	bool faults;
+};
+
 struct trace_options {
 	struct command_options command;
 	pid_t *pids;
 	size_t pid_count;
 
+	struct event_options events;
+	struct stack_options stacks;
+	struct span_options spans;
 	struct catalog_options catalog;
 	struct capture_options capture;
 	struct call_filter_options filter;
@@ -38,15 +72,26 @@ struct trace_options {
 
 	const char *output;
 	bool output_separately;
-	bool json;
+	enum format format;
 	bool comms;
 	bool quiet_given;
-	bool events_named;
+	bool columns_given;
 	enum summary summary;
 	enum colour_choice colour;
 	enum interruptible interruptible;
-	bool done; /* help or the version was printed */
 };
 
-bool trace_options_parse(struct trace_options *options, int argc, char **argv, struct error *error);
+struct trace_options *trace_options_new(void);
+
+/* Frees its sources too. */
 void trace_options_free(struct trace_options *options);
+
+struct grammar trace_grammar(struct trace_options *options);
+
+/* Parts of that, without the letters that mean something else in perf. */
+struct grammar target_grammar(struct trace_options *options); /* what to capture */
+struct grammar choice_grammar(struct trace_options *options); /* what to take from a recording */
+struct grammar layout_grammar(struct trace_options *options); /* how to print it */
+
+/* Whether the options of a live run go together. */
+bool trace_options_check(const struct trace_options *options, struct error *error);

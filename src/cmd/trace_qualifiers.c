@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/nearest.h"
 #include "base/parse.h"
+#include "cmd/event_names.h"
 #include "event/names.h"
 
 #define DETAIL_PATH 0x100
@@ -44,26 +45,6 @@ static bool parse_words(const char *what, const struct word *words, const char *
 	if (negations % 2)
 		*bits = all & ~*bits;
 	return ok;
-}
-
-static bool apply_trace(struct trace_options *options, const char *value, struct error *error)
-{
-	struct call_set *traced = &options->catalog.traced, named;
-
-	if (!call_set_parse(&named, value, error))
-		return false;
-	if (!options->events_named)
-		call_set_fill(traced, false);
-	options->events_named = true;
-
-	/* As in strace, the last list of calls counts; but -e uring goes beside it. */
-	bool names_uring = call_set_has_any(&named, URING_FIRST_SLOT, CALL_SLOTS);
-
-	if (names_uring)
-		call_set_copy(traced, &named, URING_FIRST_SLOT, CALL_SLOTS);
-	if (!names_uring || call_set_has_any(&named, 0, URING_FIRST_SLOT))
-		call_set_copy(traced, &named, 0, URING_FIRST_SLOT);
-	return true;
 }
 
 static bool apply_abbrev(struct trace_options *options, const char *value, struct error *error)
@@ -191,7 +172,7 @@ static const struct {
 	const char *names[4];
 	bool (*apply)(struct trace_options *options, const char *value, struct error *error);
 } qualifiers[] = {
-	{ { "trace", "t" }, apply_trace },
+	{ { "trace", "t" }, name_events },
 	{ { "trace-fds", "trace-fd", "fds", "fd" }, apply_trace_fds },
 	{ { "abbrev", "a" }, apply_abbrev },
 	{ { "verbose", "v" }, apply_verbose },
@@ -233,7 +214,7 @@ bool apply_expression(struct trace_options *options, const char *expression, str
 	int size = (int)strspn(expression, "abcdefghijklmnopqrstuvwxyz-_");
 
 	if (expression[size] != '=')
-		return apply_trace(options, expression, error);
+		return name_events(options, expression, error);
 
 	char *qualifier = format_string("%.*s", size, expression);
 	bool ok = apply_qualifier(options, qualifier, expression + size + 1, error);

@@ -3,6 +3,9 @@
 
 #include "abi/fetch.h"
 #include "base/error.h"
+#include "event/definitions.h"
+#include "event/pieces.h"
+#include "event/schedule.h"
 #include "event/writer.h"
 
 enum call_state {
@@ -21,6 +24,8 @@ struct call {
 	const char *interrupted; /* what restart_syscall would resume, or NULL if that is unknown */
 	u64 start;
 	enum call_state state;
+	const struct definitions *definitions;
+	struct run_times times_at_entry; /* the thread's, if scheduling is recorded */
 };
 
 enum call_part {
@@ -49,8 +54,10 @@ struct thread {
 	u32 pid;
 	u32 tid;
 	char comm[COMM_SIZE + 1];
-	u32 last_call;	   /* its number */
-	bool foreign_pids; /* see ENTRY_FOREIGN_PIDS */
+	u32 last_call;		  /* its number */
+	bool foreign_pids;	  /* see ENTRY_FOREIGN_PIDS */
+	const struct call *call;  /* the one that it is in, or NULL */
+	struct schedule schedule; /* up to date with the event */
 
 	/* Notes that the outputs keep. */
 	bool call_hidden;
@@ -72,12 +79,25 @@ enum event_kind {
 	EVENT_EXIT,
 	EVENT_SUPERSEDED, /* another thread's execve has taken over this leader's id */
 	EVENT_LOSS,
+	EVENT_VANISH, /* the thread has ended, and its exit was lost */
+
+	/* These have a `record`. */
+	EVENT_EXEC,
+	EVENT_SWITCH_OUT,
+	EVENT_SWITCH_IN,
+	EVENT_WAKEUP,
+	EVENT_FAULT,
+	EVENT_POINT,
+	EVENT_MARK,
+
+	EVENT_SPAN, /* a span has ended; see event/spans.h */
 };
 
 enum attach_cause {
 	ATTACH_FOUND, /* it just turned up: the command, or anything in a wide scope */
 	ATTACH_ASKED,
 	ATTACH_FORKED,
+	ATTACH_EARLIER, /* before the part of a recording that is read */
 };
 
 struct event {
@@ -86,7 +106,10 @@ struct event {
 	u64 time;
 	struct thread *thread;
 	u32 thread_count; /* traced at this moment */
+	const struct definitions *definitions;
 	union {
+		const struct record *record;
+		const struct marked_span *span;
 		const struct call *call;
 		struct {
 			const struct signal_record *record;
@@ -96,6 +119,7 @@ struct event {
 		struct {
 			enum attach_cause cause;
 			u32 thread_count; /* on the first thread of a process that was asked for */
+			u32 parent_pid;	  /* 0 if unknown; a thread's is its own process */
 		} attach;
 		u32 exit_status;
 		struct thread *successor; /* the thread that called execve, with its old id */
@@ -116,6 +140,19 @@ struct sink {
 	/* Completes the output and frees the sink. */
 	bool (*finish)(struct sink *sink, struct error *error);
 };
+
+/* Those of the event's record; for a call or an operation, of its entry. */
+struct pieces event_pieces(const struct event *event);
+
+/* When a call, an operation, a fault or a span began; else the event's time. */
+u64 event_start(const struct event *event);
+
+/* How the time of the thread's latest call has divided so far. */
+static inline struct run_times call_times(const struct event *event)
+{
+	return run_times_between(event->call->times_at_entry,
+				 schedule_times(&event->thread->schedule, event->time));
+}
 
 static inline bool call_failed(const struct call *call)
 {

@@ -49,6 +49,7 @@ void operations_submit(struct operations *operations, const struct entry_record 
 		.decoder = operations->decoder,
 		.name = operations->decoder->name(operations->decoder, entry) ?: "UNKNOWN",
 		.start = operation->entry.task.head.time,
+		.definitions = operations->definitions,
 	};
 	free(old);
 	id_map_put(&operations->by_id, entry->number, operation);

@@ -7,6 +7,7 @@
 struct operations {
 	struct id_map by_id;
 	const struct call_decoder *decoder;
+	const struct definitions *definitions;
 
 	/* Called for each completion, and for an operation that is given up. */
 	void (*report)(struct operations *operations, const struct call *call);

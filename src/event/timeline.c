@@ -26,10 +26,10 @@
 struct task {
 	struct thread thread;
 	struct call call;
-	bool in_call;
 	bool exited; /* a leader that waits for its threads */
 	bool process_ended;
 	u32 exit_status;
+	u32 parent_pid;
 	u64 fatal_signals;
 	struct buffer entry;
 	struct buffer dying_result;
@@ -43,6 +43,8 @@ struct timeline {
 	struct id_map tasks;
 	struct task *latest;
 	struct operations operations;
+	struct definitions definitions;
+	bool has_scheduling;
 	struct loss_totals losses;
 	u64 signals_due; /* when held signals have waited long enough, or 0 */
 	u64 time;
@@ -55,6 +57,7 @@ static inline void emit(struct timeline *timeline, struct task *task, struct eve
 	event.cpu = timeline->cpu;
 	event.thread = &task->thread;
 	event.thread_count = timeline->tasks.count;
+	event.definitions = &timeline->definitions;
 	timeline->sink->take(timeline->sink, &event);
 }
 
@@ -70,13 +73,17 @@ static void emit_operation(struct operations *operations, const struct call *cal
 	     (struct event){ EVENT_OPERATION, .call = call });
 }
 
-struct timeline *timeline_new(const struct call_decoder *decoder, struct sink *sink)
+struct timeline *timeline_new(const struct call_decoder *decoder, bool has_scheduling,
+			      struct sink *sink)
 {
 	struct timeline *timeline = allocate(1, sizeof(*timeline));
 
 	timeline->decoder = decoder;
 	timeline->sink = sink;
-	timeline->operations = (struct operations){ .decoder = decoder, .report = emit_operation };
+	timeline->has_scheduling = has_scheduling;
+	timeline->operations = (struct operations){ .decoder = decoder,
+						    .definitions = &timeline->definitions,
+						    .report = emit_operation };
 	return timeline;
 }
 
@@ -102,17 +109,66 @@ static inline struct task *find_task(struct timeline *timeline, u32 tid)
 	return timeline->latest;
 }
 
-static struct task *add_task(struct timeline *timeline, const struct task_record *record,
-			     enum attach_cause cause, u32 thread_count)
+/* What the first record of a thread says of it. */
+static enum run_state first_state(const struct record *record)
 {
-	struct task *task = allocate(1, sizeof(*task));
+	switch (record->kind) {
+	case RECORD_ATTACH:
+		return record->flags & ATTACH_ASLEEP	 ? RUN_BLOCKED
+		       : record->flags & ATTACH_ON_CPU	 ? RUN_RUNNING
+		       : record->flags & ATTACH_RUNNABLE ? RUN_WAITING
+							 : RUN_UNKNOWN;
+	case RECORD_FORK:
+	case RECORD_SWITCH_IN:
+		return RUN_WAITING;
+	case RECORD_WAKEUP:
+		return RUN_BLOCKED;
+	case RECORD_SIGNAL:
+	case RECORD_LOSS:
+	case RECORD_MARK:
+		return RUN_UNKNOWN;
+	default:
+		return RUN_RUNNING;
+	}
+}
 
-	task->thread.pid = record->head.pid;
-	task->thread.tid = record->head.tid;
+static struct task *add_task(struct timeline *timeline, const struct task_record *record)
+{
+	const struct record *head = &record->head;
+	struct task *task = allocate(1, sizeof(*task));
+	struct event event = { EVENT_ATTACH, .attach.cause = ATTACH_FOUND };
+
+	if (head->kind == RECORD_FORK) {
+		event.attach.cause = ATTACH_FORKED;
+		task->parent_pid = ((const struct fork_record *)record)->parent_pid;
+	} else if (head->kind == RECORD_ATTACH) {
+		event.attach.cause = head->flags & ATTACH_RESUMED ? ATTACH_EARLIER : ATTACH_ASKED;
+		event.attach.thread_count = ((const struct attach_record *)record)->thread_count;
+		task->parent_pid = ((const struct attach_record *)record)->parent_pid;
+	}
+	event.attach.parent_pid = task->parent_pid;
+	task->thread.pid = head->pid;
+	task->thread.tid = head->tid;
+	task->thread.schedule.state = timeline->has_scheduling ? first_state(head) : RUN_UNKNOWN;
+	task->thread.schedule.since = head->time;
+	task->call.decoder = timeline->decoder;
+	task->call.definitions = &timeline->definitions;
 	memcpy(task->thread.comm, record->comm, COMM_SIZE);
 	id_map_put(&timeline->tasks, task->thread.tid, task);
-	emit(timeline, task, (struct event){ EVENT_ATTACH, .attach = { cause, thread_count } });
+	emit(timeline, task, event);
 	return task;
+}
+
+/* For a record that only a running thread can make. */
+static inline void note_running(struct timeline *timeline, struct task *task)
+{
+	struct schedule *schedule = &task->thread.schedule;
+
+	if (!timeline->has_scheduling || schedule->state == RUN_RUNNING)
+		return;
+	if (schedule->state == RUN_WAITING)
+		schedule->state = RUN_RUNNING;
+	schedule_enter(schedule, RUN_RUNNING, timeline->time);
 }
 
 static inline struct task *task_of(struct timeline *timeline, const struct task_record *record)
@@ -120,7 +176,7 @@ static inline struct task *task_of(struct timeline *timeline, const struct task_
 	struct task *task = find_task(timeline, record->head.tid);
 
 	if (!task)
-		return add_task(timeline, record, ATTACH_FOUND, 0);
+		return add_task(timeline, record);
 	memcpy(task->thread.comm, record->comm, COMM_SIZE);
 	return task;
 }
@@ -158,9 +214,9 @@ static inline bool is_restart(const struct call *call)
 static void end_call(struct timeline *timeline, struct task *task, enum call_state state,
 		     const struct return_record *exit)
 {
-	if (!task->in_call)
+	if (!task->thread.call)
 		return;
-	task->in_call = false;
+	task->thread.call = NULL;
 	task->dying_result.size = 0;
 	task->call.state = state;
 	task->call.exit = exit;
@@ -191,7 +247,7 @@ static void take_entry(struct timeline *timeline, const struct entry_record *ent
 
 	if (head->flags & ENTRY_REREAD)
 		return;
-	if (task->in_call) {
+	if (task->thread.call) {
 		const struct entry_record *running = task->call.entry;
 
 		if (head->flags & ENTRY_LATE && running->task.head.flags & ENTRY_ATTACHED &&
@@ -201,12 +257,16 @@ static void take_entry(struct timeline *timeline, const struct entry_record *ent
 	}
 	task->entry.size = 0;
 	buffer_add(&task->entry, entry, head->size);
-	task->in_call = true;
+	task->thread.call = &task->call;
+	if (timeline->has_scheduling) {
+		if (!(head->flags & (ENTRY_ATTACHED | ENTRY_RESUMED)))
+			note_running(timeline, task);
+		task->call.times_at_entry = schedule_times(&task->thread.schedule, head->time);
+	}
 	task->thread.last_call = entry->number;
 	task->thread.foreign_pids = head->flags & ENTRY_FOREIGN_PIDS;
 	task->call.entry = (const void *)task->entry.bytes;
 	task->call.exit = NULL;
-	task->call.decoder = timeline->decoder;
 	task->call.state = CALL_RUNNING;
 	task->call.start = head->time;
 	task->call.name = timeline->decoder->name(timeline->decoder, entry);
@@ -229,8 +289,9 @@ static void take_return(struct timeline *timeline, const struct return_record *e
 {
 	struct task *task = find_task(timeline, exit->head.tid);
 
-	if (!task || !task->in_call)
+	if (!task || !task->thread.call)
 		return;
+	note_running(timeline, task);
 	if (exit->head.flags & RETURN_DYING)
 		buffer_add(&task->dying_result, exit, exit->head.size);
 	else
@@ -254,7 +315,7 @@ static void take_signal(struct timeline *timeline, const struct signal_record *r
 
 	if (flags & SIGNAL_FATAL && task->fatal_signals++)
 		return;
-	if (task->in_call && flags & (SIGNAL_IGNORED | SIGNAL_FATAL)) {
+	if (task->thread.call && flags & (SIGNAL_IGNORED | SIGNAL_FATAL)) {
 		if (task->held_signals.size >= HELD_SIGNAL_LIMIT * sizeof(*record))
 			release_signals(timeline, task);
 		buffer_add(&task->held_signals, record, sizeof(*record));
@@ -316,6 +377,7 @@ static void take_exit(struct timeline *timeline, const struct exit_record *recor
 	struct task *task =
 		head->flags & EXIT_REAPED ? timeline->latest : task_of(timeline, &record->task);
 
+	schedule_enter(&task->thread.schedule, RUN_ENDED, head->time);
 	end_call_by_death(timeline, task);
 	if (head->flags & EXIT_LAST && timeline->operations.by_id.count)
 		operations_abandon(&timeline->operations, head->pid, CALL_NEVER_RETURNED);
@@ -357,7 +419,50 @@ static void take_exec(struct timeline *timeline, const struct exec_record *recor
 		caller->thread.tid = tid;
 		id_map_put(&timeline->tasks, tid, caller);
 	}
-	task_of(timeline, &record->task);
+	emit(timeline, task_of(timeline, &record->task),
+	     (struct event){ EVENT_EXEC, .record = &record->task.head });
+}
+
+/* A thread that has ended may still be seen to leave its CPU. */
+static void take_schedule(struct timeline *timeline, const struct task_record *record,
+			  enum event_kind kind)
+{
+	struct task *task = task_of(timeline, record);
+
+	if (task->exited)
+		return;
+	schedule_take(&task->thread.schedule, &record->head);
+	emit(timeline, task, (struct event){ kind, .record = &record->head });
+}
+
+static void take_plain(struct timeline *timeline, const struct task_record *record,
+		       enum event_kind kind)
+{
+	emit(timeline, task_of(timeline, record), (struct event){ kind, .record = &record->head });
+}
+
+/* After a loss whose threads are unknown. */
+static void doubt_all(struct timeline *timeline, bool calls_too)
+{
+	size_t position = 0;
+
+	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
+		struct schedule *schedule = &task->thread.schedule;
+
+		if (schedule->state != RUN_ENDED)
+			schedule->state = RUN_UNKNOWN;
+		if (calls_too)
+			end_call(timeline, task, CALL_RESULT_LOST, NULL);
+	}
+	if (calls_too)
+		operations_abandon(&timeline->operations, 0, CALL_RESULT_LOST);
+}
+
+static void vanish(struct timeline *timeline, struct task *task)
+{
+	schedule_enter(&task->thread.schedule, RUN_ENDED, timeline->time);
+	emit(timeline, task, (struct event){ EVENT_VANISH });
+	forget_task(timeline, task);
 }
 
 static void take_loss(struct timeline *timeline, const struct loss_record *record)
@@ -366,6 +471,8 @@ static void take_loss(struct timeline *timeline, const struct loss_record *recor
 	struct task *task = record->task.head.tid ? task_of(timeline, &record->task) : &nobody;
 	bool gone = record->task.head.flags & LOSS_THREAD_GONE;
 
+	if (task == &nobody)
+		doubt_all(timeline, record->task.head.kind == RECORD_GAP);
 	timeline->losses.events += record->events;
 	timeline->losses.results += record->results;
 	if (record->results)
@@ -376,26 +483,27 @@ static void take_loss(struct timeline *timeline, const struct loss_record *recor
 		emit(timeline, task,
 		     (struct event){ EVENT_LOSS, .loss = { record->events, record->results } });
 	if (gone && task != &nobody)
-		forget_task(timeline, task);
+		vanish(timeline, task);
 }
 
 /* A new thread replaces an old one of the same id whose exit was lost. */
-static void take_new_thread(struct timeline *timeline, const struct task_record *record,
-			    enum attach_cause cause, u32 thread_count)
+static void take_new_thread(struct timeline *timeline, const struct task_record *record)
 {
 	struct task *old = find_task(timeline, record->head.tid);
 
 	if (old) {
 		end_call(timeline, old, CALL_RESULT_LOST, NULL);
-		forget_task(timeline, old);
+		vanish(timeline, old);
 	}
-	add_task(timeline, record, cause, thread_count);
+	add_task(timeline, record);
 }
 
 static inline void take_record(struct timeline *timeline, const void *record)
 {
 	const struct record *head = record;
 
+	if (head->kind == RECORD_DEFINITION)
+		return definitions_take(&timeline->definitions, record);
 	timeline->time = head->time;
 	timeline->cpu = head->cpu;
 	if (timeline->signals_due && head->time >= timeline->signals_due)
@@ -410,10 +518,20 @@ static inline void take_record(struct timeline *timeline, const void *record)
 	case RECORD_URING_COMPLETE:
 		return operations_complete(&timeline->operations, record);
 	case RECORD_FORK:
-		return take_new_thread(timeline, record, ATTACH_FORKED, 0);
 	case RECORD_ATTACH:
-		return take_new_thread(timeline, record, ATTACH_ASKED,
-				       ((const struct attach_record *)record)->thread_count);
+		return take_new_thread(timeline, record);
+	case RECORD_SWITCH_OUT:
+		return take_schedule(timeline, record, EVENT_SWITCH_OUT);
+	case RECORD_SWITCH_IN:
+		return take_schedule(timeline, record, EVENT_SWITCH_IN);
+	case RECORD_WAKEUP:
+		return take_schedule(timeline, record, EVENT_WAKEUP);
+	case RECORD_FAULT:
+		return take_plain(timeline, record, EVENT_FAULT);
+	case RECORD_POINT:
+		return take_plain(timeline, record, EVENT_POINT);
+	case RECORD_MARK:
+		return take_plain(timeline, record, EVENT_MARK);
 	case RECORD_EXEC:
 		return take_exec(timeline, record);
 	case RECORD_EXIT:
@@ -421,6 +539,7 @@ static inline void take_record(struct timeline *timeline, const void *record)
 	case RECORD_SIGNAL:
 		return take_signal(timeline, record);
 	case RECORD_LOSS:
+	case RECORD_GAP:
 		return take_loss(timeline, record);
 	}
 }
@@ -467,6 +586,7 @@ void timeline_free(struct timeline *timeline)
 	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));)
 		free_task(task);
 	id_map_free(&timeline->tasks);
+	definitions_free(&timeline->definitions);
 	free(timeline);
 }
 
@@ -480,4 +600,40 @@ const struct thread *timeline_thread(const struct timeline *timeline, u32 tid)
 	const struct task *task = id_map_find(&timeline->tasks, tid);
 
 	return task ? &task->thread : NULL;
+}
+
+void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *records)
+{
+	static const u8 flags[RUN_ENDED + 1] = {
+		[RUN_RUNNING] = ATTACH_ON_CPU,
+		[RUN_WAITING] = ATTACH_RUNNABLE,
+		[RUN_BLOCKED] = ATTACH_ASLEEP,
+	};
+	size_t position = 0;
+
+	for (const struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
+		const struct thread *thread = &task->thread;
+		struct attach_record record = {
+			.task.head = { sizeof(record), RECORD_ATTACH,
+				       ATTACH_RESUMED | flags[thread->schedule.state],
+				       .time = timeline->time, thread->pid, thread->tid },
+			.parent_pid = task->parent_pid,
+		};
+		struct exit_record exit = {
+			.task.head = { sizeof(exit), RECORD_EXIT, .time = timeline->time,
+				       thread->pid, thread->tid },
+			.status = task->exit_status,
+		};
+
+		memcpy(record.task.comm, thread->comm, COMM_SIZE);
+		memcpy(exit.task.comm, thread->comm, COMM_SIZE);
+		buffer_add(records, &record, sizeof(record));
+		if (task->exited)
+			buffer_add(records, &exit, sizeof(exit));
+		if (!thread->call)
+			continue;
+		buffer_add(records, task->entry.bytes, task->entry.size);
+		((struct record *)(records->bytes + records->size - task->entry.size))->flags |=
+			ENTRY_RESUMED;
+	}
 }

@@ -12,7 +12,8 @@ struct loss_totals {
 	u64 results;
 };
 
-struct timeline *timeline_new(const struct call_decoder *decoder, struct sink *sink);
+struct timeline *timeline_new(const struct call_decoder *decoder, bool has_scheduling,
+			      struct sink *sink);
 void timeline_free(struct timeline *timeline);
 
 /* Takes whole records, back to back. */
@@ -25,3 +26,6 @@ struct loss_totals timeline_losses(const struct timeline *timeline);
 
 /* Returns a traced thread, or NULL. */
 const struct thread *timeline_thread(const struct timeline *timeline, u32 tid);
+
+/* Appends records that give a new timeline the threads of this one, and their running calls. */
+void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *records);

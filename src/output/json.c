@@ -7,6 +7,9 @@
 #include "event/names.h"
 #include "output/json_string.h"
 #include "output/json_writer.h"
+#include "output/mark_output.h"
+#include "output/point_output.h"
+#include "output/stack_output.h"
 
 struct json {
 	struct sink sink;
@@ -36,7 +39,7 @@ static void begin_event(struct buffer *buffer, const struct event *event, const 
 										: NULL;
 	const char *comm = entry ? entry->task.comm : event->thread->comm;
 
-	add_number(buffer, "{\"time\":", entry ? event->call->start : event->time);
+	add_number(buffer, "{\"time\":", event_start(event));
 	add_number(buffer, ",\"pid\":", event->thread->pid);
 	add_number(buffer, ",\"tid\":", entry ? entry->task.head.tid : event->thread->tid);
 	buffer_add_text(buffer, ",\"comm\":");
@@ -149,10 +152,24 @@ static void take_event(struct sink *sink, const struct event *event)
 		begin_event(buffer, event, "lost");
 		add_number(buffer, ",\"count\":", event->loss.events);
 		break;
+	case EVENT_POINT:
+		if (!point_kind(event))
+			return;
+		begin_event(buffer, event, point_kind(event));
+		add_point_json(&json->values, event);
+		break;
+	case EVENT_MARK:
+	case EVENT_SPAN:
+		if (!mark_kind(event))
+			return;
+		begin_event(buffer, event, mark_kind(event));
+		add_mark_json(&json->values, event);
+		break;
 	default:
 		return;
 	}
 	json_writer_add_remarks(&json->values);
+	add_stack_json(buffer, event);
 	buffer_add_text(buffer, "}\n");
 	stream_flush_if_full(json->stream);
 }

@@ -6,6 +6,9 @@
 #include "base/memory.h"
 #include "event/names.h"
 #include "output/data_dump.h"
+#include "output/mark_output.h"
+#include "output/point_output.h"
+#include "output/stack_output.h"
 #include "output/strace_lines.h"
 
 struct strace_text {
@@ -123,6 +126,7 @@ static void print_end(struct strace_text *printer, const struct event *event)
 	if (printer->dumps && call->exit)
 		add_data_dump(buffer, call, &lines->options->dumped_reads,
 			      &lines->options->dumped_writes);
+	add_stack_text(buffer, event);
 }
 
 /* One line, when it ends, and always with its latency. */
@@ -184,6 +188,7 @@ static void print_signal(struct lines *lines, const struct event *event)
 	}
 	buffer_add_text(buffer, " ---");
 	line_end(lines);
+	add_stack_text(buffer, event);
 }
 
 static void print_exit(struct lines *lines, const struct event *event)
@@ -231,6 +236,21 @@ static void print_loss(struct lines *lines, const struct event *event)
 	line_end(lines);
 }
 
+/* An event that strace does not know. */
+static void print_own(struct lines *lines, const struct event *event)
+{
+	bool is_point = event->kind == EVENT_POINT;
+
+	if (!(is_point ? point_kind(event) : mark_kind(event)))
+		return;
+	line_begin(lines, event, (struct line_origin){ event->time });
+	buffer_add_text(lines->text.buffer, "=== ");
+	text_writer_start(&lines->text, false);
+	(is_point ? add_point_text : add_mark_text)(&lines->text, event);
+	line_end(lines);
+	add_stack_text(lines->text.buffer, event);
+}
+
 static void announce(struct lines *lines, const struct event *event)
 {
 	u32 tid = event->thread->tid;
@@ -271,6 +291,12 @@ static void take_event(struct sink *sink, const struct event *event)
 	case EVENT_ATTACH:
 	case EVENT_DETACH:
 		return announce(lines, event);
+	case EVENT_POINT:
+	case EVENT_MARK:
+	case EVENT_SPAN:
+		return print_own(lines, event);
+	default:
+		return;
 	}
 }
 

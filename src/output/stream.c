@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -47,6 +48,31 @@ bool stream_open(struct stream *stream, const char *name, bool append, struct er
 	return true;
 }
 
+static const char *pager(void)
+{
+	const char *chosen = getenv("SPOOR_PAGER") ?: getenv("PAGER");
+
+	return chosen ?: access("/usr/bin/less", X_OK) ? "" : "less";
+}
+
+void stream_open_stdout(struct stream *stream, bool paged)
+{
+	*stream = (struct stream){ .fd = STDOUT_FILENO };
+	if (!paged || !isatty(STDOUT_FILENO) || !*pager())
+		return;
+	/* Keeps colours, and leaves at once if one screen holds it all. */
+	setenv("LESS", "FRX", false);
+
+	int pipe = start_reader(stream, pager());
+
+	if (pipe >= 0) {
+		stream->fd = pipe;
+		stream->name = format_string("|%s", pager());
+		/* Ctrl-C is the pager's. */
+		signal(SIGINT, SIG_IGN);
+	}
+}
+
 bool stream_flush(struct stream *stream)
 {
 	struct buffer *buffer = &stream->buffer;
@@ -81,7 +107,10 @@ bool stream_close(struct stream *stream, struct error *error)
 	int fault = stream->fault;
 	bool ok = !fault || (fault == EPIPE && !status) ||
 		  FAIL(error, "cannot write to '%s': %s, so the trace is incomplete%s",
-		       stream->name ?: "stderr", strerror(fault),
+		       stream->name
+			       ?: stream->fd == STDOUT_FILENO ? "stdout"
+							      : "stderr",
+		       strerror(fault),
 		       fault == ENOSPC || fault == EDQUOT || fault == EFBIG
 			       ? "; make room, or send it elsewhere with -o"
 			       : "");

@@ -19,6 +19,10 @@ struct stream {
 
 /* `name` is a path, or "|COMMAND", or NULL for stderr. */
 bool stream_open(struct stream *stream, const char *name, bool append, struct error *error);
+
+/* Standard output; through the user's pager if `paged` and it is a terminal. */
+void stream_open_stdout(struct stream *stream, bool paged);
+
 bool stream_flush(struct stream *stream);
 
 /* A reader that has gone away is no error, unless it was a command that failed. */

@@ -1,11 +1,4 @@
-unit_tests = [
-  'backlog_test',
-  'descriptions_test',
-  'id_map_test',
-  'merger_test',
-  'text_formats_test',
-]
-
-foreach name : unit_tests
-  executable(name, name + '.c', dependencies: spoor)
+# Each *_test.c is a program, which tests/test_unit.py runs.
+foreach source : run_command('find', '.', '-name', '*_test.c', '-printf', '%f ', check: true).stdout().split()
+  executable(source.split('.')[0], source, dependencies: spoor)
 endforeach

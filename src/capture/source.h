@@ -1,0 +1,57 @@
+/*
+ * Something beside system calls that feeds a capture. Its kernel programs are part of the one BPF
+ * object, in sections that start with "?", so they are loaded only if it asks. Any step may be
+ * NULL.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "abi/ring.h"
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct bpf_object;
+struct btf;
+struct kernel;
+
+struct targets {
+	enum scope scope;
+	enum follow follow;
+	const char *cgroup;
+	pid_t command; /* a child of spoor that has not yet called execve, or 0 */
+	const pid_t *pids;
+	size_t pid_count;
+};
+
+struct source {
+	bool extended; /* it needs the full variant of the programs */
+
+	/* Chooses programs, sizes maps and changes settings, before the object is loaded. */
+	bool (*configure)(struct source *source, struct bpf_object *object, const struct btf *types,
+			  struct settings *settings, struct error *error);
+
+	/*
+	 * Attaches its programs, and may add rings. The targets are marked, and the command waits.
+	 * Definitions that it appends to `batch` come before all events.
+	 */
+	bool (*start)(struct source *source, struct kernel *kernel, const struct targets *targets,
+		      struct buffer *batch, struct error *error);
+
+	/*
+	 * On the thread that drains the rings, at least every 10 ms, before it merges them up to
+	 * `now`. It may append definitions to `batch`, and must be quick.
+	 */
+	void (*poll)(struct source *source, u64 now, struct buffer *batch);
+
+	/* On that thread too, before the last poll. */
+	void (*stop)(struct source *source);
+
+	/* On the reader's thread: may rewrite each batch. No private kind may remain in it. */
+	void (*refine)(struct source *source, struct buffer *batch);
+
+	/* Returns false if events may be missing beyond those that the stream counts. */
+	bool (*check)(struct source *source, struct error *error);
+
+	void (*free)(struct source *source);
+};

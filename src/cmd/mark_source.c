@@ -1,0 +1,6 @@
+#include "cmd/sources.h"
+
+bool add_mark_source(struct trace_options *options, struct error *error)
+{
+	return true;
+}

@@ -1,0 +1,42 @@
+/* What the ids in records stand for. A zeroed struct definitions is empty. */
+#pragma once
+
+#include "abi/record.h"
+#include "base/buffer.h"
+#include "base/id_map.h"
+
+struct definition {
+	/* For whoever reads this kind, to keep what it made of the bytes. */
+	void *parsed;
+	void (*release)(void *parsed);
+
+	u64 size;
+	char bytes[]; /* with a NUL after them */
+};
+
+struct definitions {
+	struct id_map of_kind[DEFINITION_KIND_COUNT];
+};
+
+/* Appends a RECORD_DEFINITION. */
+void add_definition(struct buffer *batch, enum definition_kind kind, u32 id, const void *bytes,
+		    size_t size);
+
+/* A second definition of an id replaces the first, unless they are equal. */
+void definitions_take(struct definitions *definitions, const struct definition_record *record);
+void definitions_free(struct definitions *definitions);
+
+/* Returns NULL if there is none, as after damage to a recording. */
+static inline struct definition *definitions_find(const struct definitions *definitions,
+						  enum definition_kind kind, u32 id)
+{
+	return definitions ? id_map_find(&definitions->of_kind[kind], id) : NULL;
+}
+
+static inline const char *defined_name(const struct definitions *definitions,
+				       enum definition_kind kind, u32 id)
+{
+	const struct definition *definition = definitions_find(definitions, kind, id);
+
+	return definition && definition->size ? definition->bytes : NULL;
+}

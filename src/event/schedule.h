@@ -1,0 +1,58 @@
+/* How a thread's time divides, as its switches and wake-ups tell. */
+#pragma once
+
+#include "abi/schedule.h"
+
+enum run_state {
+	RUN_UNKNOWN, /* scheduling is not recorded, or some of it was lost */
+	RUN_RUNNING,
+	RUN_WAITING, /* for a CPU */
+	RUN_BLOCKED,
+	RUN_STATE_COUNT,
+	RUN_ENDED = RUN_STATE_COUNT,
+};
+
+struct run_times {
+	u64 in[RUN_STATE_COUNT];
+};
+
+struct waker {
+	struct peer peer;
+	u8 flags; /* enum wakeup_flags */
+	u64 time; /* 0 if there has been none */
+};
+
+struct schedule {
+	enum run_state state;
+	u64 since;
+	struct run_times times; /* up to `since` */
+	struct waker waker;	/* the latest */
+};
+
+static inline struct run_times schedule_times(const struct schedule *schedule, u64 now)
+{
+	struct run_times times = schedule->times;
+
+	if (schedule->state != RUN_ENDED && now > schedule->since)
+		times.in[schedule->state] += now - schedule->since;
+	return times;
+}
+
+static inline void schedule_enter(struct schedule *schedule, enum run_state state, u64 now)
+{
+	if (schedule->state == RUN_ENDED)
+		return;
+	schedule->times = schedule_times(schedule, now);
+	schedule->state = state;
+	schedule->since = now;
+}
+
+/* Takes a switch or a wake-up. */
+void schedule_take(struct schedule *schedule, const struct record *record);
+
+static inline struct run_times run_times_between(struct run_times earlier, struct run_times later)
+{
+	for (int i = 0; i < RUN_STATE_COUNT; i++)
+		later.in[i] -= earlier.in[i];
+	return later;
+}

@@ -1,0 +1,24 @@
+/* What is known of a trace beside its events. */
+#pragma once
+
+#include "abi/integers.h"
+
+struct trace_info {
+	u64 start; /* the time of its first event; 0 while tracing live */
+	s64 realtime_offset;
+
+	/* Of what is asked for; the whole trace is 0 to UINT64_MAX. */
+	u64 from;
+	u64 until;
+
+	/* Never NULL. The bytes are from outside. */
+	const char *target; /* such as the command line */
+	const char *host;
+	const char *kernel;
+
+	/* What was captured, so that nothing else is taken for zero. */
+	bool has_calls;
+	bool has_all_calls;
+	bool has_scheduling;
+	bool has_faults;
+};

@@ -1,0 +1,36 @@
+/* A recording of any kind, as a stream of records in time order. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "event/trace_info.h"
+
+/* A file or a pipe, of which the first bytes have been read to tell its kind. */
+struct input_file {
+	int fd;
+	const char *name; /* for messages */
+	char magic[8];
+	u64 size; /* 0 for a pipe */
+
+	/* Tells the user of something that does not stop the reading. */
+	void (*warn)(const struct error *warning);
+};
+
+struct input {
+	struct trace_info info;
+	const char *call_settings; /* how its system calls were captured, or NULL */
+	u64 position;		   /* bytes read so far */
+
+	/* If set, may skip records before this time. It comes before the first next(). */
+	void (*skip_to)(struct input *input, u64 time);
+
+	/* Replaces `batch` with the next records, all sound. Returns false at the end. */
+	bool (*next)(struct input *input, struct buffer *batch);
+
+	/* Frees the input. Returns false if the end came by an error. */
+	bool (*close)(struct input *input, struct error *error);
+};
+
+/* These keep the pointer, and leave the descriptor open. */
+struct input *trace_data_open(const struct input_file *file, struct error *error);
+struct input *perf_data_open(const struct input_file *file, struct error *error);
