@@ -1,0 +1,77 @@
+/*
+ * An opened ELF file. Symbols and debug information are read on first use. Addresses are the
+ * file's own, before any load bias. What is returned lives as long as the binary, unless it says
+ * otherwise. One thread at a time may use a binary.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct binary;
+
+/* `root` is NULL, or a folder such as /proc/PID/root in which the path and debug files are. */
+struct binary *binary_open(const char *path, const char *root, struct error *error);
+
+/* Takes over the descriptor. The path only leads to debug files. */
+struct binary *binary_open_descriptor(int fd, const char *path, const char *root,
+				      struct error *error);
+
+/* For the vDSO. The bytes are copied. */
+struct binary *binary_open_memory(const char *name, const void *bytes, size_t size,
+				  struct error *error);
+void binary_close(struct binary *binary);
+
+const char *binary_path(const struct binary *binary); /* without the root */
+int binary_descriptor(const struct binary *binary);   /* or -1 */
+Elf *binary_elf(const struct binary *binary);
+const GElf_Ehdr *binary_header(const struct binary *binary);
+
+/* Returns its size, which is 0 if there is none. */
+size_t binary_build_id(const struct binary *binary, const uint8_t **id);
+
+/* NULL if there is no such section. */
+Elf_Scn *section_named(Elf *elf, const char *name);
+
+bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *file_offset);
+bool binary_address_of(const struct binary *binary, uint64_t file_offset, uint64_t *address);
+
+/* The file's bytes from an address to the end of its segment, or NULL. */
+const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *size);
+
+/* The separate debug file, or NULL. */
+Elf *binary_debug_elf(struct binary *binary);
+
+/* From the file itself or its debug file, with dwz's shared file attached; or NULL. */
+Dwarf *binary_dwarf(struct binary *binary);
+
+/* How to get debug information: "install libc6-dbg", "compile it with -g". The caller frees it. */
+char *binary_debug_advice(struct binary *binary);
+
+/* From .symtab, .dynsym, the debug file and MiniDebugInfo. Only what is defined here. */
+struct symbol {
+	const char *name; /* mangled, without a version */
+	uint64_t address;
+	uint64_t size;
+	uint8_t type;	  /* STT_FUNC, STT_GNU_IFUNC, STT_OBJECT, STT_TLS or STT_NOTYPE */
+	uint8_t binding;  /* STB_* */
+	bool exported;	  /* it is in .dynsym */
+	bool old_version; /* name@VERSION, not name@@VERSION */
+};
+
+static inline bool symbol_is_function(const struct symbol *symbol)
+{
+	return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
+}
+
+/* In no order. One that is in two tables is here twice. */
+const struct symbol *binary_symbols(struct binary *binary, size_t *count);
+
+/* Prefers the default version, and a global symbol to a local one. NULL if there is none. */
+const struct symbol *binary_symbol_named(struct binary *binary, const char *name);
+
+/* The code symbol that covers an address, by the best known of its names; or NULL. */
+const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address);

@@ -1,0 +1,7 @@
+/* C++ and Rust names as people write them. The caller frees each result. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Returns a copy if the name is not mangled. Rust's hash is left out. */
+char *demangle(const char *name, bool with_parameters);

@@ -1,0 +1,35 @@
+/* One instruction at which a probe goes. */
+#pragma once
+
+#include "symbol/scopes.h"
+
+#define JUMP_ALWAYS 16
+
+/* A jump that comes back to a site within one call, as when a function begins with a loop. */
+struct back_jump {
+	uint64_t address;
+	uint64_t file_offset;
+	uint8_t condition; /* the low four bits of a Jcc's opcode, or JUMP_ALWAYS */
+};
+
+struct site {
+	uint64_t address;
+	uint64_t file_offset;
+	const struct symbol *symbol; /* the one that covers the address, or NULL */
+	const char *file;	     /* or NULL */
+	int line;		     /* or 0 */
+
+	/* These begin in the function that was asked for, even if another is inlined just here. */
+	struct scopes scopes;
+
+	bool at_entry; /* a function's first instruction: the return address is on top of the stack
+			*/
+	bool inlined;  /* it has no frame, arguments in registers or return of its own */
+	bool cloned; /* .isra, .constprop, .part: the calling convention may not be the declared one
+		      */
+	bool ifunc;  /* the address is that of an IFUNC's resolver, not of the code that is meant */
+
+	/* A hit that directly follows one of these, taken, is not a new call. */
+	struct back_jump *back_jumps;
+	size_t back_jump_count;
+};
