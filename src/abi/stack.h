@@ -1,8 +1,64 @@
-/* What the kernel programs capture of a stack. */
+/*
+ * What the kernel programs capture of a stack and of the mappings that explain it. All of it is
+ * private: the reader replaces it with a PIECE_STACK; see event/stack.h.
+ */
 #pragma once
 
 #include "abi/record.h"
 
+#define KERNEL_FRAME_LIMIT 127
+#define MAPPING_PATH_LIMIT 2048
+
 struct stack_settings {
-	u32 wanted;
+	bool wanted;
+	bool follows_frame_pointers; /* and copies no memory */
+	u32 copy_limit;
+	u32 blind_copy_limit; /* for a stack whose top is not known, such as a coroutine's */
+};
+
+enum {
+	PIECE_KERNEL_CHAIN = PIECE_PRIVATE, /* addresses, innermost first */
+	PIECE_USER_CHAIN,		    /* return addresses */
+	PIECE_REGISTERS,		    /* key: enum copy_flags; a struct user_registers */
+	PIECE_STACK_MEMORY,		    /* key: the address */
+	PIECE_HIDDEN_RETURN, /* key: a slot that a return probe has overwritten; its true value */
+	PIECE_PLACE,	     /* key: an address to name, where no backtrace is wanted */
+	PIECE_STACK_KINDS_END
+};
+
+enum copy_flags {
+	COPY_CROWDED = 1, /* the ring had no room for all of the stack */
+};
+
+struct user_registers {
+	/* As struct pt_regs. */
+	u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
+	u64 orig_ax, ip, cs, flags, sp, ss;
+
+	u64 trampoline; /* what return probes put in place of a return address, or 0 */
+};
+
+#define I386_CODE_SEGMENT 0x23
+
+enum {
+	RECORD_MAPPING = RECORD_PRIVATE,
+};
+
+enum mapping_flags {
+	MAPPING_NEW_IMAGE = 1, /* the process has lost its earlier mappings */
+	MAPPING_VDSO = 2,
+	MAPPING_MISSED = 4, /* something has been mapped, and it is not known what */
+};
+
+/* Memory has become executable. The path's components follow, the last first, each with a NUL. */
+struct mapping_record {
+	struct record head;
+	u64 start;
+	u64 end;
+	u64 offset;
+	u64 inode; /* 0 without a file */
+	u32 device;
+	u32 generation;
+	u32 path_size;
+	u32 file; /* the reader's number for it */
 };

@@ -14,6 +14,7 @@ static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buff
 
 #include "abi/fetch_run.h"
 #include "bpf/descriptors.h"
+#include "bpf/stacks.h"
 
 #define TURN_LIMIT (1 << 20)
 #define ATTEMPT_LIMIT 1024
@@ -109,6 +110,29 @@ static __always_inline u32 write_fixed_part(struct record *record, const struct 
 	return sizeof(*exit) + sizeof(struct piece);
 }
 
+/* The offset that a record which starts at the ring's head must not pass. */
+static __always_inline u32 record_limit_in(struct ring *ring)
+{
+	u64 room = settings.ring_size - ring_fill(ring);
+
+	return (ring->head & (settings.ring_size - 1)) +
+	       (room < settings.record_limit ? room : settings.record_limit);
+}
+
+/* Global, so that it is verified once a program. The caller holds the CPU's ring. */
+__noinline int add_call_stack(u32 size)
+{
+	u32 index = ring_index(bpf_get_smp_processor_id());
+	struct ring *ring = bpf_map_lookup_elem(&call_rings, &index);
+
+	if (!ring)
+		return size;
+
+	u32 start = ring->head & (settings.ring_size - 1);
+
+	return append_user_stack(ring, start + size, record_limit_in(ring)) - start;
+}
+
 static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 cpu)
 {
 	u64 room = settings.ring_size - ring_fill(ring);
@@ -148,6 +172,9 @@ static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 c
 	if (RARE(shortest_call) && call->hold && outcome == OUTCOME_RECORDED &&
 	    timing_hold(record, size))
 		return OUTCOME_HELD;
+	if (stacks_are_wanted() && is_entry(call))
+		record->size = size = add_call_stack(size);
+
 	ring_publish(ring, settings.ring_size, size);
 	return outcome;
 }
@@ -245,6 +272,8 @@ static __always_inline bool record_held_entry(struct timing *timing)
 		bpf_probe_read_kernel(start, held, timing->held);
 		*(struct piece *)(start + held) =
 			(struct piece){ record->time, .kind = PIECE_START_TIME };
+		if (stacks_are_wanted())
+			size = add_call_stack(size);
 		record->size = size;
 		record->flags |= ENTRY_DELAYED;
 		record->time = bpf_ktime_get_ns();
@@ -252,6 +281,33 @@ static __always_inline bool record_held_entry(struct timing *timing)
 	}
 	call_ring_release(ring);
 	return fits;
+}
+
+/* As submit(), for an event of the current thread. `context` is the program's own argument. */
+static __always_inline bool submit_with_stack(void *context, struct record *record, u32 size)
+{
+	if (!stacks_are_wanted())
+		return submit(record, size);
+
+	u32 cpu;
+	struct ring *ring = call_ring_claim(&cpu);
+	bool fits = ring && ring_fill(ring) + size <= settings.ring_size;
+
+	if (fits) {
+		u32 start = ring->head & (settings.ring_size - 1);
+		struct record *placed = (struct record *)(ring->data + start);
+
+		record->cpu = cpu;
+		record->time = bpf_ktime_get_ns();
+		bpf_probe_read_kernel(placed, size, record);
+		placed->size =
+			(context ? append_stack(context, ring, start + size, record_limit_in(ring))
+				 : append_user_stack(ring, start + size, record_limit_in(ring))) -
+			start;
+		ring_publish(ring, settings.ring_size, placed->size);
+	}
+	call_ring_release(ring);
+	return fits || submit(record, size);
 }
 
 /* A thread that has lost events stays quiet until a run of them fits, not just the next one. */

@@ -1,0 +1,88 @@
+#include "event/stack.h"
+
+static const struct stack_definition *head_of(const struct stack *stack)
+{
+	return (const struct stack_definition *)stack->definition->bytes;
+}
+
+static bool find_stack(const struct event *event, struct stack *stack)
+{
+	struct pieces pieces = event_pieces(event);
+	const struct piece *piece = pieces_first_of_kind(&pieces, PIECE_STACK);
+
+	if (!piece || !(u32)piece->key)
+		return false;
+	*stack = (struct stack){ piece->key, .cut = STACK_CUT_DAMAGED,
+				 .definitions = event->definitions };
+
+	struct definition *definition =
+		definitions_find(event->definitions, DEFINE_STACK, stack->id);
+
+	if (definition && definition->size >= sizeof(struct stack_definition)) {
+		stack->definition = definition;
+		stack->frame_count =
+			(definition->size - sizeof(struct stack_definition)) / sizeof(u32);
+		if (head_of(stack)->cut < STACK_CUT_COUNT)
+			stack->cut = head_of(stack)->cut;
+	}
+	return true;
+}
+
+bool event_stack(const struct event *event, struct stack *stack)
+{
+	return find_stack(event, stack) &&
+	       !(stack->definition && head_of(stack)->flags & STACK_PLACE_ONLY);
+}
+
+struct frame stack_frame(const struct stack *stack, u32 index)
+{
+	u32 id = ((const u32 *)(head_of(stack) + 1))[index];
+	const struct definition *definition =
+		definitions_find(stack->definitions, DEFINE_FRAME, id);
+
+	if (!definition || definition->size < sizeof(struct frame_definition))
+		return (struct frame){ id };
+
+	const struct frame_definition *fixed = (const struct frame_definition *)definition->bytes;
+	const char *symbol = (const char *)(fixed + 1), *file = symbol + strlen(symbol) + 1;
+
+	return (struct frame){
+		.id = id,
+		.ip = fixed->ip,
+		.object_offset = fixed->object_offset,
+		.object = defined_name(stack->definitions, DEFINE_OBJECT, fixed->object),
+		.symbol = *symbol ? symbol : NULL,
+		.symbol_offset = fixed->symbol_offset,
+		.symbol_start = fixed->symbol_start,
+		.symbol_end = fixed->symbol_start + fixed->symbol_size,
+		.binding = fixed->binding <= BINDING_WEAK ? fixed->binding : BINDING_LOCAL,
+		.file = file < definition->bytes + definition->size && *file ? file : NULL,
+		.line = fixed->line,
+		.kernel = fixed->flags & FRAME_KERNEL,
+		.inlined = fixed->flags & FRAME_INLINED,
+	};
+}
+
+bool event_place(const struct event *event, struct frame *frame)
+{
+	struct stack stack;
+
+	if (!find_stack(event, &stack) || !stack.frame_count)
+		return false;
+	*frame = stack_frame(&stack, 0);
+	return true;
+}
+
+const char *stack_cut_reason(enum stack_cut cut)
+{
+	static const char *const reasons[STACK_CUT_COUNT] = {
+		[STACK_CUT_BY_SIZE] = "deeper than the copy of the stack",
+		[STACK_CUT_BY_COUNT] = "too many frames",
+		[STACK_CUT_BY_LOAD] = "the buffer was too full",
+		[STACK_CUT_NO_RULE] = "no unwind information",
+		[STACK_CUT_NO_FILE] = "the file cannot be read",
+		[STACK_CUT_DAMAGED] = "the recording is damaged",
+	};
+
+	return reasons[cut];
+}
