@@ -8,9 +8,34 @@ struct point_record {
 	struct task_record task;
 	u32 point; /* the id of a DEFINE_POINT */
 	u32 unused;
-	u64 instruction_pointer;
+	u64 instruction_pointer; /* 0 for a tracepoint */
+};
+
+/* The first piece, if the point has fields: a tracepoint's raw record, or a probe's values. */
+#define PIECE_POINT_DATA PIECE_POINT_KINDS
+#define PIECE_POINT_CALLER (PIECE_POINT_KINDS + 1)  /* key: where a function returns to */
+#define PIECE_POINT_PERIOD (PIECE_POINT_KINDS + 2)  /* key: this sample's, if not the point's */
+#define PIECE_POINT_ADDRESS (PIECE_POINT_KINDS + 3) /* key: a sample's data address */
+
+#define POINT_DATA_LIMIT 0xfff0U
+
+enum value_state {
+	VALUE_OPTIMISED_OUT,
+	VALUE_WHOLE,
+	VALUE_UNREADABLE,
+	VALUE_CUT,  /* a string that goes on */
+	VALUE_NULL, /* a string whose pointer is */
+};
+
+/* Takes a pointer's place among a probe's values. An unreadable string's bytes are its address. */
+struct string_slot {
+	u16 offset; /* in the data */
+	u16 size;   /* without the NUL */
+	u32 state;
 };
 
 struct point_settings {
-	u32 unused;
+	u32 ring_size;	  /* a power of two */
+	u32 record_limit; /* with its stack */
+	bool may_pin;	  /* programs can disable preemption */
 };

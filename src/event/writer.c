@@ -88,6 +88,18 @@ static bool decline_phrase(struct writer *out, const char *text)
 	return false;
 }
 
+static void ignore_boolean(struct writer *out, bool value)
+{
+}
+
+static void ignore_real(struct writer *out, long double value, const char *digits)
+{
+}
+
+static void ignore_missing(struct writer *out, enum absence absence)
+{
+}
+
 const struct writer_ops writer_ignoring_ops = {
 	.field = ignore_field,
 	.begin = ignore_begin,
@@ -104,4 +116,7 @@ const struct writer_ops writer_ignoring_ops = {
 	.descriptor = ignore_descriptor,
 	.pid = ignore_pid,
 	.phrase = decline_phrase,
+	.boolean = ignore_boolean,
+	.real = ignore_real,
+	.missing = ignore_missing,
 };

@@ -49,6 +49,7 @@ enum absence {
 	ABSENT_BY_CHOICE,
 	ABSENT_UNREADABLE,
 	ABSENT_UNCAPTURED,
+	ABSENT_OPTIMISED_OUT, /* only for write_missing() */
 };
 
 /* When text shows a name. */
@@ -116,6 +117,9 @@ struct writer_ops {
 	void (*descriptor)(struct writer *out, const struct descriptor *descriptor);
 	void (*pid)(struct writer *out, int pid);
 	bool (*phrase)(struct writer *out, const char *text);
+	void (*boolean)(struct writer *out, bool value);
+	void (*real)(struct writer *out, long double value, const char *digits);
+	void (*missing)(struct writer *out, enum absence absence);
 };
 
 /* Names the next value. Every argument and every member of a struct has a name. */
@@ -205,6 +209,23 @@ static inline void write_descriptor(struct writer *out, const struct descriptor 
 static inline void write_pid(struct writer *out, int pid)
 {
 	out->ops->pid(out, pid);
+}
+
+static inline void write_boolean(struct writer *out, bool value)
+{
+	out->ops->boolean(out, value);
+}
+
+/* A number that may be no integer of 64 bits. `digits` spell it, or are "inf", "-inf" or "nan". */
+static inline void write_real(struct writer *out, long double value, const char *digits)
+{
+	out->ops->real(out, value, digits);
+}
+
+/* In place of a value: <unreadable> or <optimised out>, and in JSON null with a remark. */
+static inline void write_missing(struct writer *out, enum absence absence)
+{
+	out->ops->missing(out, absence);
 }
 
 /*

@@ -268,6 +268,33 @@ static bool json_phrase(struct writer *out, const char *text)
 	return false;
 }
 
+static void json_boolean(struct writer *out, bool value)
+{
+	if (start_value(json_of(out)))
+		buffer_add_text(json_of(out)->buffer, value ? "true" : "false");
+}
+
+/* JSON has no number for infinity or NaN. */
+static void json_real(struct writer *out, long double value, const char *digits)
+{
+	if (!__builtin_isfinite(value))
+		json_word(out, digits);
+	else if (start_value(json_of(out)))
+		buffer_add_text(json_of(out)->buffer, digits);
+}
+
+static void json_missing(struct writer *out, enum absence absence)
+{
+	struct json_writer *json = json_of(out);
+
+	if (!start_value(json))
+		return;
+	buffer_add_text(json->buffer, "null");
+	start_remark(json,
+		     absence == ABSENT_OPTIMISED_OUT ? REMARK_OPTIMISED_OUT : REMARK_UNREADABLE,
+		     json->depth);
+}
+
 static const struct writer_ops json_ops = {
 	.field = json_field,
 	.begin = json_begin,
@@ -284,6 +311,9 @@ static const struct writer_ops json_ops = {
 	.descriptor = json_descriptor,
 	.pid = json_pid,
 	.phrase = json_phrase,
+	.boolean = json_boolean,
+	.real = json_real,
+	.missing = json_missing,
 };
 
 void json_writer_init(struct json_writer *json, struct buffer *buffer, bool paths)
@@ -308,7 +338,8 @@ void json_writer_start(struct json_writer *json, bool filled)
 
 void json_writer_add_remarks(struct json_writer *json)
 {
-	static const char *const openings[] = { ",\"cut\":[", ",\"unreadable\":[", ",\"bytes\":{",
+	static const char *const openings[] = { ",\"cut\":[", ",\"unreadable\":[",
+						",\"optimised_out\":[", ",\"bytes\":{",
 						",\"paths\":{" };
 
 	for (int i = 0; i < REMARK_COUNT; i++) {

@@ -336,6 +336,21 @@ static void text_pid(struct writer *out, int pid)
 		text_writer_add_comm(text, comm);
 }
 
+static void text_boolean(struct writer *out, bool value)
+{
+	text_word(out, value ? "true" : "false");
+}
+
+static void text_real(struct writer *out, long double value, const char *digits)
+{
+	text_word(out, digits);
+}
+
+static void text_missing(struct writer *out, enum absence absence)
+{
+	text_word(out, absence == ABSENT_OPTIMISED_OUT ? "<optimised out>" : "<unreadable>");
+}
+
 static const struct writer_ops text_ops = {
 	.field = text_field,
 	.begin = text_begin,
@@ -352,6 +367,9 @@ static const struct writer_ops text_ops = {
 	.descriptor = text_descriptor,
 	.pid = text_pid,
 	.phrase = text_phrase,
+	.boolean = text_boolean,
+	.real = text_real,
+	.missing = text_missing,
 };
 
 void text_writer_init(struct text_writer *text, const struct text_style *style)

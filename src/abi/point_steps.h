@@ -1,0 +1,108 @@
+/*
+ * The steps that fill in a hit's data at one site, and then decide whether to keep it.
+ * probe/point_plan.h builds them, and abi/point_run.h interprets them.
+ */
+#pragma once
+
+#include "abi/point.h"
+
+enum point_register {
+	/* The first 17 are x86-64's, numbered as in DWARF. */
+	POINT_RAX,
+	POINT_RDX,
+	POINT_RCX,
+	POINT_RBX,
+	POINT_RSI,
+	POINT_RDI,
+	POINT_RBP,
+	POINT_RSP,
+	POINT_R8,
+	POINT_R9,
+	POINT_R10,
+	POINT_R11,
+	POINT_R12,
+	POINT_R13,
+	POINT_R14,
+	POINT_R15,
+	POINT_RIP,
+
+	POINT_FLAGS,
+	POINT_SITE,	      /* the site's address at run time */
+	POINT_THREAD_POINTER, /* the base of %fs */
+	POINT_COMM,	      /* the kernel address of the thread's name */
+	POINT_TID,
+	POINT_CPU,
+	POINT_ZERO,
+	POINT_FIRST_TEMPORARY,
+	POINT_REGISTER_COUNT = 256,
+};
+
+/* Below, A is r[a] + constant, B is r[b] + constant, and "data" is the hit's. */
+enum point_op {
+	POINT_KEEP,
+	POINT_DROP,
+
+	/* A site's first step: point `constant` has `size` fixed bytes; `flags` are its needs. */
+	POINT_BEGIN,
+
+	/* A step that cannot read marks its field unreadable, and jumps. */
+	POINT_LOAD,	  /* r[to] = `size` bytes at address A */
+	POINT_PUT_VALUE,  /* `size` bytes of data at `offset` = A */
+	POINT_PUT_MEMORY, /* the same from address A */
+	POINT_PUT_STRING, /* appends at most `size` bytes from address A; its slot is at `offset` */
+	POINT_PUT_TEXT,	  /* the same for a string of r[b] bytes, which may hold NULs */
+	POINT_VECTOR,	  /* r[to] = 64-bit lane `offset` of vector register `size` */
+	POINT_GET,	  /* r[to] = `size` bytes of data at offset A */
+
+	/* r[to] = whether the r[b] bytes of data at offset r[a] match the next `size` steps. */
+	POINT_MATCH,
+
+	POINT_JUMP_IF, /* r[a] is not 0 */
+	POINT_JUMP_UNLESS,
+
+	/* r[to] = r[a] OP B. Dividing by 0 gives 0, and shifts may be of any length. */
+	POINT_ADD,
+	POINT_SUBTRACT,
+	POINT_MULTIPLY,
+	POINT_DIVIDE,
+	POINT_MODULO,
+	POINT_AND,
+	POINT_OR,
+	POINT_XOR,
+	POINT_SHIFT_LEFT,
+	POINT_SHIFT_RIGHT,
+	POINT_SHIFT_SIGNED,
+	POINT_EQUAL,
+	POINT_BELOW, /* unsigned */
+	POINT_LESS,  /* signed */
+
+	/* Only for the builder, which makes them of the others. */
+	POINT_DIVIDE_SIGNED,
+	POINT_MODULO_SIGNED,
+};
+
+enum point_space {
+	SPACE_USER,
+	SPACE_KERNEL,
+	SPACE_ANY, /* the address decides */
+};
+
+enum site_needs {
+	SITE_NEEDS_VECTORS = 1,
+	SITE_NEEDS_THREAD = 2, /* POINT_THREAD_POINTER or POINT_COMM */
+	SITE_HAS_FILTER = 4,
+};
+
+struct point_step {
+	u8 op;
+	u8 to;
+	u8 a;
+	u8 b;
+	u16 offset;
+	u16 size;
+	u16 state;  /* the offset of the field's enum value_state */
+	u8 flags;   /* an enum point_space, unless said otherwise */
+	u8 outcome; /* the field's state after a POINT_PUT_ step */
+	s32 jump;   /* counted from this step */
+	u64 constant;
+};

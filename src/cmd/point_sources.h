@@ -1,0 +1,26 @@
+/* Who handles which of the points that -e names. add_point_sources() calls these. */
+#pragma once
+
+#include "capture/point_engine.h"
+#include "cmd/trace_options.h"
+
+/*
+ * Each is called once, with all the requests of its kind, if there are any. It appends its source
+ * to `options->capture.sources`, where the engine's is already. The requests are copies in an
+ * array that is freed after the call; their texts last as long as the options.
+ */
+struct point_requests {
+	struct trace_options *options;
+	struct point_engine *engine;
+	struct point_request *all;
+	size_t count;
+};
+
+/* uprobe:, uretprobe:, usdt:, sdt_PROVIDER:NAME and probe_BINARY:NAME. */
+bool add_user_probes(const struct point_requests *requests, struct error *error);
+
+/* kprobe:, kretprobe: and probe:NAME. */
+bool add_kernel_probes(const struct point_requests *requests, struct error *error);
+
+bool add_tracepoints(const struct point_requests *requests, struct error *error);
+bool add_clock(const struct point_requests *requests, struct error *error);

@@ -1,0 +1,34 @@
+/* Kernel tracepoints, as their format files describe them. */
+#pragma once
+
+#include "event/point.h"
+
+struct tep_event;
+
+/* The text may come from a file. Returns NULL if it is not a format. */
+struct point *tracepoint_new(const char *system, const char *format, size_t size);
+
+/* The kernel's number for it, which is also its records' common_type. */
+u32 tracepoint_id(const struct point *point);
+
+/* libtraceevent's view, made on first use and owned by the point. NULL if it cannot be made. */
+struct tep_event *tracepoint_event(const struct point *point);
+
+/* Makes that view know the kernel's symbols and strings that a hit points to. */
+void tracepoint_resolve(const struct point_hit *hit);
+
+/* Appends the hit as the kernel prints it. Returns false, and adds nothing, if that cannot be done.
+ */
+bool add_tracepoint_text(struct buffer *buffer, const struct point_hit *hit);
+
+/*
+ * What the print format needs of the kernel's memory. A DEFINE_KERNEL_SYMBOL or
+ * DEFINE_KERNEL_STRING says what is at one address: the symbol that holds it and where that starts,
+ * or the text there.
+ */
+void add_kernel_symbol(struct buffer *batch, u64 address, u64 start, const char *name);
+void add_kernel_string(struct buffer *batch, u64 address, const char *text);
+
+/* These return NULL if it is not defined. */
+const char *kernel_symbol_at(const struct definitions *definitions, u64 address, u64 *start);
+const char *kernel_string_at(const struct definitions *definitions, u64 address);

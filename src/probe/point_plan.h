@@ -1,0 +1,114 @@
+/*
+ * Builds the steps for one site of a point. Add all fields to the point first. Then, for each
+ * field that the site has: begin it, compute operands, put its bytes, and end it. A field that is
+ * never put is optimised out; a load that fails marks its field unreadable and skips the rest of
+ * it.
+ */
+#pragma once
+
+#include "abi/point_steps.h"
+#include "event/point.h"
+
+/* A register plus a constant. Those that steps compute are valid until their field ends. */
+struct operand {
+	u8 base;
+	u64 addend;
+};
+
+struct point_plan {
+	const struct point *point;
+	enum point_space space; /* of the loads and copies that follow; may be changed */
+	u32 string_limit;	/* likewise */
+	struct point_step *steps;
+	size_t step_count;
+
+	const struct point_field *field;
+	size_t field_start;
+	u32 next_register;
+	u64 holes;
+	bool overflowed;
+};
+
+void point_plan_init(struct point_plan *plan, const struct point *point, enum point_space space);
+void point_plan_free(struct point_plan *plan);
+
+/* Adds the filter, which may be NULL, and the last step. Errors show their place in the filter. */
+bool point_plan_finish(struct point_plan *plan, const char *filter, struct error *error);
+
+void point_plan_begin_field(struct point_plan *plan, const struct point_field *field);
+
+/* Returns false, and leaves the field unreadable, if it needed more than about 230 operands. */
+bool point_plan_end_field(struct point_plan *plan);
+
+/* Ends the field and drops its steps. `state` is VALUE_OPTIMISED_OUT or VALUE_UNREADABLE. */
+void point_plan_abandon_field(struct point_plan *plan, enum value_state state);
+
+static inline struct operand operand_constant(u64 value)
+{
+	return (struct operand){ POINT_ZERO, value };
+}
+
+static inline bool operand_is_constant(struct operand operand)
+{
+	return operand.base == POINT_ZERO;
+}
+
+static inline struct operand operand_plus(struct operand operand, u64 addend)
+{
+	return (struct operand){ operand.base, operand.addend + addend };
+}
+
+/* A global is at POINT_SITE plus (its address in the file - the site's address in the file). */
+struct operand point_plan_register(struct point_plan *plan, enum point_register number);
+
+/* 64 bits of %xmm0 to %xmm15, or from 16 on of x87's stack. It fails as a load does. */
+struct operand point_plan_vector(struct point_plan *plan, unsigned int number, unsigned int lane);
+
+/* POINT_ADD and those after it. Constants are folded, and adding one takes no step. */
+struct operand point_plan_calculate(struct point_plan *plan, enum point_op op, struct operand a,
+				    struct operand b);
+
+/* The `bit_size` bits from `bit_offset` on, extended to 64. */
+struct operand point_plan_extract(struct point_plan *plan, struct operand value,
+				  unsigned int bit_offset, unsigned int bit_size, bool is_signed);
+
+/* 1 to 8 bytes, zero-extended. */
+struct operand point_plan_load(struct point_plan *plan, struct operand address, unsigned int size);
+
+struct operand point_plan_select(struct point_plan *plan, struct operand condition,
+				 struct operand if_true, struct operand if_false);
+
+/* Forward branches. A variable carries a value out of them; it starts as `value`. */
+struct operand point_plan_variable(struct point_plan *plan, struct operand value);
+void point_plan_assign(struct point_plan *plan, struct operand variable, struct operand value);
+size_t point_plan_jump_if(struct point_plan *plan, struct operand condition);
+size_t point_plan_jump_unless(struct point_plan *plan, struct operand condition);
+void point_plan_land(struct point_plan *plan, size_t jump); /* it goes to the next step */
+
+/* These fill the field, in any number of pieces. `offset` counts from the field's start. */
+void point_plan_put_value(struct point_plan *plan, u32 offset, u32 size, struct operand value);
+void point_plan_put_memory(struct point_plan *plan, u32 offset, u32 size, struct operand address);
+void point_plan_put_bytes(struct point_plan *plan, u32 offset, u32 size, const void *bytes);
+
+/* Fills a VALUE_STRING. If the string is NULL or unreadable, the rest of the field is unharmed. */
+void point_plan_put_string(struct point_plan *plan, u32 offset, struct operand address);
+
+/* The same for a string whose length is known, and for one that is a constant. */
+void point_plan_put_text(struct point_plan *plan, u32 offset, struct operand address,
+			 struct operand length);
+void point_plan_put_literal(struct point_plan *plan, u32 offset, const char *text, size_t length);
+
+/* Gives the field this state and skips the rest of it. For use behind a jump. */
+void point_plan_give_up(struct point_plan *plan, enum value_state state);
+
+/* These bytes are optimised out. A field that is no array, chars or struct is then so as a whole.
+ */
+void point_plan_put_hole(struct point_plan *plan, u32 offset, u32 size);
+
+/* 1 to 8 bytes that were put before, such as a member that points to a string. */
+struct operand point_plan_get(struct point_plan *plan, u32 offset, unsigned int size);
+
+/* For the filter's compiler. */
+struct operand point_plan_get_data(struct point_plan *plan, struct operand offset,
+				   unsigned int size);
+size_t point_plan_add_step(struct point_plan *plan, struct point_step step);
