@@ -42,6 +42,9 @@ bool binary_address_of(const struct binary *binary, uint64_t file_offset, uint64
 /* The file's bytes from an address to the end of its segment, or NULL. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *size);
 
+/* False for the addresses that debug information gives to functions that the linker dropped. */
+bool binary_has_code_at(const struct binary *binary, uint64_t address);
+
 /* The separate debug file, or NULL. */
 Elf *binary_debug_elf(struct binary *binary);
 
@@ -75,3 +78,6 @@ const struct symbol *binary_symbol_named(struct binary *binary, const char *name
 
 /* The code symbol that covers an address, by the best known of its names; or NULL. */
 const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address);
+
+/* Orders the names of one address, with the one that people know first. */
+int symbol_compare_fame(const struct symbol *a, const struct symbol *b);

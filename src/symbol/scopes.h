@@ -28,3 +28,10 @@ struct source_frame {
 /* Innermost first; the last is the function that really runs. Returns how many it has filled. */
 size_t source_frames_at(struct binary *binary, uint64_t address, struct source_frame *frames,
 			size_t capacity);
+
+/* The subprogram whose code is at an address. */
+bool subprogram_at(struct binary *binary, uint64_t address, Dwarf_Die *subprogram);
+
+/* Like scopes_at(), but within a function: path[0] is a subprogram, and the rest lead down to it.
+ */
+struct scopes scopes_within(const Dwarf_Die *path, size_t length, uint64_t address);
