@@ -4,6 +4,7 @@
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
+#undef ARRAY_SIZE
 
 #include "base/memory.h"
 

@@ -292,3 +292,10 @@ char *library_find(const char *name, const struct library_search *search, struct
 	free(path);
 	return real;
 }
+
+bool library_is_called(const char *path, const char *name)
+{
+	const char *file = basename(path);
+
+	return fit_of(name, file) || (!strncmp(file, "lib", 3) && fit_of(name, file + 3));
+}

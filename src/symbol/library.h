@@ -14,3 +14,6 @@ struct library_search {
 
 /* Returns an absolute path within the root, which the caller frees. `search` may be NULL. */
 char *library_find(const char *name, const struct library_search *search, struct error *error);
+
+/* Whether a file is what a name without a folder means. */
+bool library_is_called(const char *path, const char *name);
