@@ -18,6 +18,7 @@ struct point_record {
 #define PIECE_POINT_ADDRESS (PIECE_POINT_KINDS + 3) /* key: a sample's data address */
 
 #define POINT_DATA_LIMIT 0xfff0U
+#define POINT_FIXED_LIMIT 0x8000U /* also of one string */
 
 enum value_state {
 	VALUE_OPTIMISED_OUT,

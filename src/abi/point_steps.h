@@ -30,6 +30,8 @@ enum point_register {
 	POINT_SITE,	      /* the site's address at run time */
 	POINT_THREAD_POINTER, /* the base of %fs */
 	POINT_COMM,	      /* the kernel address of the thread's name */
+	POINT_VECTORS,	      /* the kernel address of the thread's FXSAVE area, or 0 */
+	POINT_CONTEXT,	      /* the kernel address of a tracepoint's record */
 	POINT_TID,
 	POINT_CPU,
 	POINT_ZERO,
@@ -37,10 +39,12 @@ enum point_register {
 	POINT_REGISTER_COUNT = 256,
 };
 
+#define FXSAVE_X87 32
+#define FXSAVE_XMM 160
+
 /* Below, A is r[a] + constant, B is r[b] + constant, and "data" is the hit's. */
 enum point_op {
-	POINT_KEEP,
-	POINT_DROP,
+	POINT_END, /* keeps the hit if A is not 0 */
 
 	/* A site's first step: point `constant` has `size` fixed bytes; `flags` are its needs. */
 	POINT_BEGIN,
@@ -51,13 +55,18 @@ enum point_op {
 	POINT_PUT_MEMORY, /* the same from address A */
 	POINT_PUT_STRING, /* appends at most `size` bytes from address A; its slot is at `offset` */
 	POINT_PUT_TEXT,	  /* the same for a string of r[b] bytes, which may hold NULs */
-	POINT_VECTOR,	  /* r[to] = 64-bit lane `offset` of vector register `size` */
-	POINT_GET,	  /* r[to] = `size` bytes of data at offset A */
+	POINT_PUT_DYNAMIC, /* copies what the 32-bit location at `offset` covers, plus `constant` */
+	POINT_GIVE_UP,	   /* sets the field's state, and jumps */
+	POINT_GET,	   /* r[to] = `size` bytes of data at offset A */
 
-	/* r[to] = whether the r[b] bytes of data at offset r[a] match the next `size` steps. */
+	/* These match the r[b] bytes of data at offset r[a] with a glob. On failure they jump. */
 	POINT_MATCH,
+	POINT_MATCH_BYTES, /* the `size` bytes in `constant` */
+	POINT_MATCH_SET,   /* four steps, each with the bits of 64 bytes */
+	POINT_MATCH_ANY,
+	POINT_MATCH_END,
 
-	POINT_JUMP_IF, /* r[a] is not 0 */
+	POINT_JUMP_IF, /* A is not 0 */
 	POINT_JUMP_UNLESS,
 
 	/* r[to] = r[a] OP B. Dividing by 0 gives 0, and shifts may be of any length. */
@@ -93,6 +102,9 @@ enum site_needs {
 	SITE_HAS_FILTER = 4,
 };
 
+/* A string whose slot is here is for the steps alone. */
+#define POINT_SCRATCH_SLOT POINT_DATA_LIMIT
+
 struct point_step {
 	u8 op;
 	u8 to;
@@ -106,3 +118,37 @@ struct point_step {
 	s32 jump;   /* counted from this step */
 	u64 constant;
 };
+
+static inline __attribute__((always_inline)) u64 point_calculate(u32 op, u64 a, u64 b)
+{
+	switch (op) {
+	case POINT_ADD:
+		return a + b;
+	case POINT_SUBTRACT:
+		return a - b;
+	case POINT_MULTIPLY:
+		return a * b;
+	case POINT_DIVIDE:
+		return b ? a / b : 0;
+	case POINT_MODULO:
+		return b ? a % b : 0;
+	case POINT_AND:
+		return a & b;
+	case POINT_OR:
+		return a | b;
+	case POINT_XOR:
+		return a ^ b;
+	case POINT_SHIFT_LEFT:
+		return b < 64 ? a << b : 0;
+	case POINT_SHIFT_RIGHT:
+		return b < 64 ? a >> b : 0;
+	case POINT_SHIFT_SIGNED:
+		return (s64)a >> (b < 64 ? b : 63);
+	case POINT_EQUAL:
+		return a == b;
+	case POINT_BELOW:
+		return a < b;
+	default:
+		return (s64)a < (s64)b;
+	}
+}

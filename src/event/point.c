@@ -1,6 +1,289 @@
 #include "event/point.h"
 
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+
+#define DEPTH_LIMIT 32
+#define WEIGHT_LIMIT 100000
+
+void *point_keep(struct point *point, const void *bytes, size_t size)
+{
+	void *copy = allocate(1, size + 1);
+
+	if (size)
+		memcpy(copy, bytes, size);
+	APPEND(point->allocations, point->allocation_count, copy);
+	return copy;
+}
+
+const char *point_keep_text(struct point *point, const char *text)
+{
+	return text && *text ? point_keep(point, text, strlen(text)) : "";
+}
+
+struct point *point_new(enum point_kind kind, const char *system, const char *name)
+{
+	struct point *point = allocate(1, sizeof(*point));
+	char *full_name = format_string("%s%s%s", system, *system ? ":" : "", name);
+
+	point->kind = kind;
+	point->system = point_keep_text(point, system);
+	point->name = point_keep_text(point, name);
+	point->full_name = point_keep_text(point, full_name);
+	point->place = point->format = "";
+	free(full_name);
+	return point;
+}
+
+void point_free(struct point *point)
+{
+	if (!point)
+		return;
+	if (point->print_format)
+		point->free_print_format(point->print_format);
+	for (size_t i = 0; i < point->allocation_count; i++)
+		free(point->allocations[i]);
+	free(point->allocations);
+	free(point->types);
+	free(point->fields);
+	free(point);
+}
+
+static bool has_sound_size(const struct value_type *type)
+{
+	u32 size = type->size;
+
+	switch (type->kind) {
+	case VALUE_INTEGER:
+		return (size >= 1 && size <= 8) || size == 16;
+	case VALUE_BOOL:
+	case VALUE_ENUM:
+		return size >= 1 && size <= 8;
+	case VALUE_FLOAT:
+		return size == 4 || size == 8 || size == 10 || size == 12 || size == 16;
+	case VALUE_POINTER:
+		return size == 4 || size == 8;
+	case VALUE_STRING:
+		return size == sizeof(struct string_slot);
+	case VALUE_ARRAY:
+		return type->element && (u64)type->element->size * type->count <= size;
+	case VALUE_IPV4:
+		return size == 4;
+	case VALUE_IPV6:
+		return size == 16;
+	default:
+		return type->kind < VALUE_KIND_COUNT;
+	}
+}
+
+static bool member_fits(const struct value_member *member, u32 size)
+{
+	if (!member->type)
+		return false;
+	if (!member->bit_size)
+		return (u64)member->offset + member->type->size <= size;
+	return member->type->kind <= VALUE_ENUM && member->bit_size <= 64 &&
+	       member->bit_offset < 64 &&
+	       (u64)member->offset + (member->bit_offset + member->bit_size + 7U) / 8 <= size;
+}
+
+/* Sets the depth and the weight. */
+static bool is_sound(struct value_type *type)
+{
+	u64 weight = 1;
+
+	type->depth = 1;
+	if (type->size > POINT_DATA_LIMIT || !has_sound_size(type))
+		return false;
+	if (type->kind == VALUE_ARRAY) {
+		type->depth += type->element->depth;
+		weight += (u64)type->count * type->element->weight;
+	}
+	for (u32 i = 0; type->kind == VALUE_STRUCT && i < type->count; i++) {
+		if (!member_fits(&type->members[i], type->size))
+			return false;
+		type->depth = MAX(type->depth, type->members[i].type->depth + 1);
+		weight += type->members[i].type->weight;
+	}
+	type->weight = weight;
+	return type->depth <= DEPTH_LIMIT && weight <= WEIGHT_LIMIT;
+}
+
+const struct value_type *point_add_type(struct point *point, const struct value_type *type)
+{
+	struct value_type checked = *type;
+
+	if (!is_sound(&checked))
+		return NULL;
+
+	struct value_type *kept = point_keep(point, &checked, sizeof(checked));
+
+	kept->name = point_keep_text(point, type->name);
+	kept->index = point->type_count;
+	if (type->kind == VALUE_STRUCT) {
+		struct value_member *members =
+			point_keep(point, type->members, type->count * sizeof(*members));
+
+		for (u32 i = 0; i < type->count; i++)
+			members[i].name = point_keep_text(point, members[i].name);
+		kept->members = members;
+	} else if (type->kind == VALUE_ENUM) {
+		struct value_name *names =
+			point_keep(point, type->names, type->count * sizeof(*names));
+
+		for (u32 i = 0; i < type->count; i++)
+			names[i].name = point_keep_text(point, names[i].name);
+		kept->names = names;
+	} else if (type->kind != VALUE_ARRAY) {
+		kept->count = 0;
+	}
+	point->types = reallocate(point->types, point->type_count + 1, sizeof(struct value_type *));
+	return point->types[point->type_count++] = kept;
+}
+
+const struct value_type *point_add_scalar(struct point *point, enum value_kind kind, u32 size,
+					  u32 flags)
+{
+	return point_add_type(point, &(struct value_type){ kind, size, flags });
+}
+
+void point_place_field(struct point *point, struct point_field field)
+{
+	field.name = point_keep_text(point, field.name);
+	APPEND(point->fields, point->field_count, field);
+}
+
+static u32 captured_end(const struct point_field *field)
+{
+	return field_state_offset(field) + 1 + (field_hole_size(field) ? sizeof(u64) : 0);
+}
+
+bool point_add_field(struct point *point, const char *name, const struct value_type *type)
+{
+	struct point_field field = { name, type, PLACE_CAPTURED, point->fixed_size };
+
+	if (!type || captured_end(&field) > POINT_FIXED_LIMIT)
+		return false;
+	point->fixed_size = captured_end(&field);
+	point_place_field(point, field);
+	return true;
+}
+
+const struct point_field *point_find_field(const struct point *point, const char *name)
+{
+	for (size_t i = 0; i < point->field_count; i++) {
+		if (!strcmp(point->fields[i].name, name))
+			return &point->fields[i];
+	}
+	return NULL;
+}
+
+size_t add_point_record(struct buffer *batch, const struct point_record *record, const void *data,
+			size_t size)
+{
+	struct point_record whole = *record;
+	struct piece piece = { 0, size, PIECE_POINT_DATA };
+	size_t start = batch->size;
+
+	whole.task.head.kind = RECORD_POINT;
+	whole.task.head.size = sizeof(whole) + (size ? sizeof(piece) + RECORD_ALIGN(size) : 0);
+	buffer_add(batch, &whole, sizeof(whole));
+	if (size) {
+		buffer_add(batch, &piece, sizeof(piece));
+		buffer_add(batch, data, size);
+		buffer_repeat(batch, 0, RECORD_ALIGN(size) - size);
+	}
+	return start;
+}
+
+bool point_hit_of(const struct event *event, struct point_hit *hit)
+{
+	const struct point_record *record = (const struct point_record *)event->record;
+	struct pieces pieces = pieces_of(event->record, sizeof(*record));
+	const struct piece *data = pieces_first_of_kind(&pieces, (enum piece_kind)PIECE_POINT_DATA);
+
+	*hit = (struct point_hit){ point_defined(event->definitions, record->point), record,
+				   event->definitions,
+				   data ? piece_bytes(data) : (const void *)record,
+				   data ? data->size : 0 };
+	return hit->point;
+}
+
+u64 point_hit_key(const struct point_hit *hit, unsigned int piece_kind)
+{
+	struct pieces pieces = pieces_of(&hit->record->task.head, sizeof(*hit->record));
+	const struct piece *piece = pieces_first_of_kind(&pieces, piece_kind);
+
+	return piece ? piece->key : 0;
+}
+
+static bool find_captured(struct value *value, const struct point_field *field)
+{
+	if (captured_end(field) > value->data_size)
+		return false;
+
+	const u8 *state = value->data + field_state_offset(field);
+
+	value->hole_size = field_hole_size(field);
+	if (value->hole_size)
+		memcpy(&value->holes, state + 1, sizeof(value->holes));
+	value->state = *state <= VALUE_WHOLE ? *state : VALUE_UNREADABLE;
+	return true;
+}
+
+static bool find_dynamic(struct value *value, const struct point_field *field, size_t *offset)
+{
+	u16 location[2];
+
+	if (field->offset + sizeof(location) > value->data_size)
+		return false;
+	memcpy(location, value->data + field->offset, sizeof(location));
+	*offset = location[0] +
+		  (field->place == PLACE_REL_LOC ? field->offset + sizeof(location) : 0);
+	value->size = location[1];
+	return value->size >= field->type->size;
+}
+
+struct value point_hit_value(const struct point_hit *hit, const struct point_field *field)
+{
+	struct value value = { field->type,
+			       VALUE_WHOLE,
+			       .size = field->type->size,
+			       .definitions = hit->definitions,
+			       .data = hit->data,
+			       .data_size = hit->size };
+	size_t offset = field->offset;
+	bool found = true;
+
+	if (field->place == PLACE_CAPTURED)
+		found = find_captured(&value, field);
+	else if (field->place != PLACE_FIXED)
+		found = find_dynamic(&value, field, &offset);
+	else if (!value.size && offset <= hit->size)
+		value.size = hit->size - offset;
+	if (!found || offset + value.size > hit->size)
+		return (struct value){ field->type, VALUE_UNREADABLE };
+	value.bytes = value.field = hit->data + offset;
+	value_settle(&value);
+	return value;
+}
+
+void point_hit_write(const struct point_hit *hit, struct writer *out)
+{
+	for (size_t i = 0; i < hit->point->field_count; i++) {
+		struct value value = point_hit_value(hit, &hit->point->fields[i]);
+
+		out->ops->field(out, hit->point->fields[i].name, FIELD_NAMED);
+		write_value(out, &value);
+	}
+}
+
 const char *point_name_of(const struct event *event)
 {
-	return "unknown";
+	const struct point *point = point_defined(
+		event->definitions, ((const struct point_record *)event->record)->point);
+
+	return point ? point->full_name : "unknown";
 }

@@ -60,6 +60,7 @@ struct point {
 	void **allocations;
 	size_t allocation_count;
 	struct print_format *print_format; /* see event/tracepoint.h */
+	void (*free_print_format)(struct print_format *format);
 };
 
 struct point *point_new(enum point_kind kind, const char *system, const char *name);
@@ -81,8 +82,11 @@ const struct value_type *point_add_scalar(struct point *point, enum value_kind k
 					  u32 flags);
 
 /* Appends a PLACE_CAPTURED field. Fails if the values would pass POINT_FIXED_LIMIT bytes. */
-#define POINT_FIXED_LIMIT 32768
+
 bool point_add_field(struct point *point, const char *name, const struct value_type *type);
+
+/* Appends a field whose place is given. */
+void point_place_field(struct point *point, struct point_field field);
 
 const struct point_field *point_find_field(const struct point *point, const char *name);
 

@@ -6,7 +6,10 @@
 #include "abi/point.h"
 #include "event/writer.h"
 
+struct definitions;
+
 /* These numbers are in recordings. */
+
 enum value_kind {
 	VALUE_INTEGER, /* 1 to 8, or 16 bytes */
 	VALUE_BOOL,

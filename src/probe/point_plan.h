@@ -25,6 +25,7 @@ struct point_plan {
 	const struct point_field *field;
 	size_t field_start;
 	u32 next_register;
+	u32 literal_size;
 	u64 holes;
 	bool overflowed;
 };
@@ -108,7 +109,8 @@ void point_plan_put_hole(struct point_plan *plan, u32 offset, u32 size);
 /* 1 to 8 bytes that were put before, such as a member that points to a string. */
 struct operand point_plan_get(struct point_plan *plan, u32 offset, unsigned int size);
 
-/* For the filter's compiler. */
+/* For filters and tracepoints. Outside a field, the offsets above count from the data's start. */
+u8 point_plan_hold(struct point_plan *plan, struct operand value); /* a register with it */
 struct operand point_plan_get_data(struct point_plan *plan, struct operand offset,
 				   unsigned int size);
 size_t point_plan_add_step(struct point_plan *plan, struct point_step step);

@@ -1,0 +1,152 @@
+#include "event/value.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+static u64 bits_of(const struct value *value)
+{
+	unsigned __int128 bits = 0;
+
+	memcpy(&bits, value->bytes, (value->bit_offset + value->bit_size + 7U) / 8);
+	return bits >> value->bit_offset;
+}
+
+static u64 word_of(const u8 *bytes, size_t size)
+{
+	u64 word = 0;
+
+	if (size >= 8)
+		memcpy(&word, bytes, 8);
+	else if (size == 4)
+		memcpy(&word, bytes, 4);
+	else
+		memcpy(&word, bytes, size);
+	return word;
+}
+
+u64 value_integer(const struct value *value)
+{
+	const struct value_type *type = value->type;
+
+	if (!value_is_present(value) || !value->size)
+		return 0;
+
+	size_t size = MIN(value->size, MIN(type->size ?: 8, 8));
+	unsigned int spare = 64 - (value->bit_size ?: size * 8);
+	u64 number = value->bit_size ? bits_of(value) : word_of(value->bytes, size);
+
+	if (!value->bit_size && (type->flags & VALUE_BIG_ENDIAN || type->kind == VALUE_IPV4))
+		number = __builtin_bswap64(number);
+	else
+		number <<= spare;
+	return type->flags & VALUE_SIGNED ? (u64)((s64)number >> spare) : number >> spare;
+}
+
+long double value_float(const struct value *value)
+{
+	union {
+		float single;
+		double twice;
+		long double extended;
+		__float128 quad;
+	} number = { .quad = 0 };
+
+	if (!value_is_present(value))
+		return NAN;
+	if (value->type->kind != VALUE_FLOAT)
+		return value->type->flags & VALUE_SIGNED ? (long double)(s64)value_integer(value)
+							 : (long double)value_integer(value);
+	memcpy(&number, value->bytes, value->type->size);
+	if (value->type->size <= 8)
+		return value->type->size == 4 ? number.single : number.twice;
+	return value->type->flags & VALUE_QUAD ? (long double)number.quad : number.extended;
+}
+
+const char *value_enum_name(const struct value *value)
+{
+	const struct value_type *type = value->type;
+	u64 number = value_integer(value);
+
+	for (u32 i = 0; type->kind == VALUE_ENUM && value_is_present(value) && i < type->count;
+	     i++) {
+		if (type->names[i].value == number)
+			return type->names[i].name;
+	}
+	return NULL;
+}
+
+size_t value_count(const struct value *value)
+{
+	const struct value_type *type = value->type;
+
+	if (!value_is_present(value) || (type->kind != VALUE_ARRAY && type->kind != VALUE_STRUCT))
+		return 0;
+	if (type->kind == VALUE_ARRAY && !type->size)
+		return type->element->size ? value->size / type->element->size : 0;
+	return type->count;
+}
+
+struct value value_at(const struct value *value, size_t index)
+{
+	struct value part = *value;
+
+	if (value->type->kind == VALUE_STRUCT) {
+		const struct value_member *member = &value->type->members[index];
+
+		part.type = member->type;
+		part.bytes += member->offset;
+		part.bit_size = member->bit_size;
+		part.bit_offset = member->bit_size ? member->bit_offset : 0;
+	} else {
+		part.type = value->type->element;
+		part.bytes += index * part.type->size;
+	}
+	part.size = part.bit_size ? (part.bit_offset + part.bit_size + 7U) / 8 : part.type->size;
+
+	value_settle(&part);
+	return part;
+}
+
+/* An array or a struct is there as long as any of it is. */
+static bool is_in_hole(const struct value *value)
+{
+	size_t start = value->bytes - value->field;
+	size_t first = start / value->hole_size,
+	       last = (start + value->size - 1) / value->hole_size;
+	u64 covered = ~0ULL << first & ~0ULL >> (63 - last);
+
+	if (value->type->kind == VALUE_ARRAY || value->type->kind == VALUE_STRUCT)
+		return (value->holes & covered) == covered;
+	return value->holes & covered;
+}
+
+static void find_string(struct value *value)
+{
+	struct string_slot slot;
+
+	memcpy(&slot, value->bytes, sizeof(slot));
+	if (slot.state > VALUE_NULL || slot.offset + slot.size > value->data_size)
+		slot = (struct string_slot){ .state = VALUE_UNREADABLE };
+	value->state = slot.state;
+	value->bytes = value->data + slot.offset;
+	value->size = slot.size;
+}
+
+void value_settle(struct value *value)
+{
+	if (value->state != VALUE_WHOLE) {
+		value->size = 0;
+	} else if (value->holes && value->size && is_in_hole(value)) {
+		value->state = VALUE_OPTIMISED_OUT;
+		value->size = 0;
+	} else if (value->type->kind == VALUE_STRING) {
+		find_string(value);
+	} else if (value->type->kind == VALUE_CHARS) {
+		size_t length = strnlen((const char *)value->bytes, value->size);
+
+		if (length == value->size && value->type->flags & VALUE_SHORTENED)
+			value->state = VALUE_CUT;
+		value->size = length;
+	}
+}
