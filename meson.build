@@ -21,6 +21,7 @@ elfutils = [dependency('libelf'), dependency('libdw')]
 traceevent = dependency('libtraceevent')
 zydis = cc.find_library('Zydis')
 demangler = cc.find_library('iberty', static: true)
+zlib = dependency('zlib')
 maths = cc.find_library('m')
 clang = find_program('clang')
 bpftool = find_program('bpftool', dirs: ['/usr/sbin', '/sbin'])

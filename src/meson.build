@@ -8,7 +8,7 @@ command_sources = files(run_command('find', 'cmd', '-name', '*.c', check: true).
 includes = include_directories('.')
 subdir('script')
 
-libraries = [libbpf, threads, zstd, xxhash, elfutils, traceevent, zydis, demangler, maths]
+libraries = [libbpf, threads, zstd, xxhash, elfutils, traceevent, zydis, demangler, zlib, maths]
 spoor = declare_dependency(
   link_with: static_library('spoor', sources, script_sources, decoder_sources, syscall_tables, skeletons,
                             include_directories: includes, dependencies: libraries),

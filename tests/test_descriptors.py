@@ -17,7 +17,9 @@ def test_every_kind_reads_as_in_strace(strace, flags):
                                            [flags, "-e", "execve,fsync"])
     assert result.returncode == 0, result.stderr
     assert comparison.equal > 30
-    assert not comparison.differences, comparison.report(every_pair=True)
+    # Before Linux 6.5, /proc does not tell strace whether an eventfd is a semaphore.
+    assert all(re.sub(r", eventfd-semaphore=\d", "", actual) == expected
+               for expected, actual in comparison.differences), comparison.report(every_pair=True)
 
 
 def test_a_reused_number_has_its_own_path_each_time(spoor):

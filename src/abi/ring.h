@@ -98,7 +98,7 @@ struct settings {
 	bool describes_paths;
 	bool describes_details;
 	bool extended; /* a source needs the programs of the full variant */
-	bool times_faults;
+
 	s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */
 	struct point_settings points;
 	struct mark_settings marks;

@@ -18,14 +18,18 @@ enum switch_flags {
 };
 
 enum wakeup_flags {
-	WAKEUP_INTERRUPT = 1, /* so the peer only happened to have the CPU */
-	WAKEUP_SOFTIRQ = 2,   /* which may or may not be the peer's own doing */
+	WAKEUP_INTERRUPT = 1,	    /* so the peer only happened to have the CPU */
+	WAKEUP_SOFTIRQ = 2,	    /* which may or may not be the peer's own doing */
+	WAKEUP_CONTEXT_UNKNOWN = 4, /* this kernel does not tell of the other two */
 };
 
 /* A thread leaves its CPU to the peer, or is woken by it. */
 struct schedule_record {
 	struct task_record task;
 	struct peer peer;
+	s16 priority; /* as the kernel counts: 120 is nice 0 */
+	s16 peer_priority;
+	u32 last_cpu; /* of a thread that is woken */
 };
 
 enum fault_flags {

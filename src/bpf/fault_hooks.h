@@ -1,1 +1,251 @@
+/* The hooks on page faults: tracepoints see one start, and software counters see it end. */
 #pragma once
+
+#include "abi/schedule.h"
+#include "bpf/calls.h"
+
+#define X86_FAULT_WRITE 0x2
+#define X86_FAULT_FETCH 0x10
+#define VM_GROWSDOWN 0x100
+#define PAGE_SHIFT 12
+#define FILE_RECORD_LIMIT (PATH_SIZE_LIMIT + 4 * DESCRIPTOR_NAME_SIZE)
+
+/* The kernel gives a perf event's program this view of a sample. */
+struct bpf_perf_event_data {
+	struct pt_regs regs;
+	u64 sample_period;
+	u64 addr;
+};
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct mm_struct___faults {
+	unsigned long start_brk, brk, start_stack;
+};
+
+struct inode___faults {
+	unsigned long i_ino;
+	u32 i_generation;
+};
+
+struct vm_area_struct___faults {
+	unsigned long vm_start, vm_end, vm_pgoff, vm_flags;
+	struct mm_struct___faults *vm_mm;
+	struct file *vm_file;
+	const void *vm_ops;
+};
+
+#pragma clang attribute pop
+
+struct fault_start {
+	u64 address;
+	u64 time;
+	u64 error_code;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct fault_start);
+} fault_starts SEC(".maps");
+
+/* The address of a name is reused once its file is gone, but hardly with the same inode. */
+struct file_key {
+	u64 dentry;
+	u64 inode;
+	u64 generation;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(struct file_key));
+	__uint(value_size, sizeof(u32));
+} named_files SEC(".maps");
+
+static __always_inline u8 *faulting_thread(struct task_struct *task)
+{
+	u8 *flags = thread_flags(tid_of(task));
+
+	return flags && is_target(task, *flags) && !(*flags & THREAD_AWAITS_EXEC) &&
+			       !(task->flags & PF_EXITING)
+		       ? flags
+		       : NULL;
+}
+
+static __always_inline int start_fault(u64 *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (!faulting_thread(task))
+		return 0;
+
+	struct fault_start *start =
+		bpf_task_storage_get(&fault_starts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+	if (start)
+		*start = (struct fault_start){ context[0], bpf_ktime_get_ns(), context[2] };
+	return 0;
+}
+
+SEC("?tp_btf/page_fault_user")
+int on_user_fault(u64 *context)
+{
+	return start_fault(context);
+}
+
+SEC("?tp_btf/page_fault_kernel")
+int on_kernel_fault(u64 *context)
+{
+	return start_fault(context);
+}
+
+static long climb_to_root(u64 turn, struct ring **context)
+{
+	struct ring *ring = *context;
+
+	return climb(&ring->fetch, ring->data,
+		     (struct piece *)fetch_place(ring->data, ring->fetch.used));
+}
+
+/* Writes a definition of the file. Returns its id, or 0 if there is no room. */
+static __always_inline u32 define_file(struct ring *ring, struct file *file)
+{
+	struct fetch_state *state = &ring->fetch;
+	u32 start = ring->head & (settings.ring_size - 1);
+	struct definition_record *record = (struct definition_record *)(ring->data + start);
+
+	if (ring_fill(ring) + FILE_RECORD_LIMIT > settings.ring_size ||
+	    settings.record_limit < 4 * DESCRIPTOR_NAME_SIZE)
+		return 0;
+
+	/* The path is built as a piece, whose header the end of the record's own then replaces. */
+	struct piece *piece = (struct piece *)(record + 1) - 1;
+
+	state->used = start + sizeof(*record) - sizeof(*piece);
+	state->limit = start + (settings.record_limit < FILE_RECORD_LIMIT ? settings.record_limit
+									  : FILE_RECORD_LIMIT);
+	piece->size = sizeof(struct descriptor_info);
+	*(struct descriptor_info *)(piece + 1) = (struct descriptor_info){};
+	if (start_path(state, ring->data, piece, ADDRESS_OF(file, f_path)))
+		bpf_loop(PATH_SIZE_LIMIT, climb_to_root, &ring, 0);
+
+	u32 size = piece->size, id = __sync_fetch_and_add(&counters.files_named, 1) + 1;
+
+	*record = (struct definition_record){ { sizeof(*record) + RECORD_ALIGN(size),
+						RECORD_DEFINITION, DEFINE_FILE,
+						.time = bpf_ktime_get_ns() },
+					      id,
+					      size };
+	ring_publish(ring, settings.ring_size, sizeof(*record) + RECORD_ALIGN(size));
+	return id;
+}
+
+/* Global, so that it is verified once; hence the address as a number. */
+__noinline int name_file(u64 address)
+{
+	struct file *file = (struct file *)address;
+	struct inode___faults *inode = (void *)PEEK(file, f_inode);
+	struct file_key key = { (u64)PEEK(file, f_path.dentry), PEEK(inode, i_ino),
+				PEEK(inode, i_generation) };
+	u32 *known = bpf_map_lookup_elem(&named_files, &key);
+
+	if (known)
+		return *known;
+
+	struct ring *ring = ring_claim(&call_rings, ring_index(bpf_get_smp_processor_id()));
+
+	if (!ring)
+		return 0;
+
+	u32 id = define_file(ring, file);
+
+	ring_release(ring);
+	if (id)
+		bpf_map_update_elem(&named_files, &key, &id, BPF_ANY);
+	return id;
+}
+
+struct mapping {
+	u64 address;
+	u64 offset;
+	u64 file;
+	u32 region;
+};
+
+static long describe_mapping(struct task_struct *task, struct vm_area_struct___faults *area,
+			     struct mapping *mapping)
+{
+	struct mm_struct___faults *memory = area->vm_mm;
+
+	if (area->vm_file) {
+		mapping->region = REGION_FILE;
+		mapping->offset =
+			mapping->address - area->vm_start + (area->vm_pgoff << PAGE_SHIFT);
+		mapping->file = (u64)PEEK(area, vm_file);
+	} else if (area->vm_ops) {
+		mapping->region = REGION_SPECIAL;
+	} else if (area->vm_start < memory->brk && area->vm_end > memory->start_brk &&
+		   mapping->address >= memory->start_brk) {
+		mapping->region = REGION_HEAP;
+	} else {
+		mapping->region = area->vm_flags & VM_GROWSDOWN ? REGION_STACK : REGION_ANONYMOUS;
+	}
+	return 0;
+}
+
+static __always_inline void time_fault(struct fault_record *record, struct task_struct *task)
+{
+	struct fault_start *start = bpf_task_storage_get(&fault_starts, task, NULL, 0);
+
+	if (!start || !start->time || start->address != record->address)
+		return;
+	record->duration = bpf_ktime_get_ns() - start->time;
+	record->task.head.flags |= FAULT_TIMED |
+				   (start->error_code & X86_FAULT_WRITE ? FAULT_WRITE : 0) |
+				   (start->error_code & X86_FAULT_FETCH ? FAULT_EXECUTE : 0);
+	start->time = 0;
+}
+
+static __always_inline int end_fault(struct bpf_perf_event_data *sample, u8 kind_flags)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	u8 *flags = faulting_thread(task);
+
+	if (!flags)
+		return 0;
+
+	u32 tid = tid_of(task);
+	struct mapping mapping = { sample->addr };
+	struct fault_record record = {
+		.task.head = { .kind = RECORD_FAULT,
+			       .flags = kind_flags | (sample->regs.cs & 3 ? 0 : FAULT_IN_KERNEL) },
+		.address = mapping.address,
+		.instruction_pointer = ((struct pt_regs *)bpf_task_pt_regs(task))->ip,
+	};
+
+	time_fault(&record, task);
+	bpf_find_vma(task, mapping.address, describe_mapping, &mapping, 0);
+	record.region = mapping.region;
+	record.offset = mapping.offset;
+	record.file = mapping.file ? name_file(mapping.file) : 0;
+	describe_task(&record.task, task, tid);
+	if (*flags & THREAD_HAS_LOSS && report_loss(tid))
+		*flags &= ~THREAD_HAS_LOSS;
+	if (*flags & THREAD_HAS_LOSS || !submit_with_stack(NULL, &record.task.head, sizeof(record)))
+		*flags |= note_loss(tid, 1, 0, 0);
+	return 0;
+}
+
+SEC("?perf_event")
+int on_minor_fault(struct bpf_perf_event_data *sample)
+{
+	return end_fault(sample, 0);
+}
+
+SEC("?perf_event")
+int on_major_fault(struct bpf_perf_event_data *sample)
+{
+	return end_fault(sample, FAULT_MAJOR);
+}

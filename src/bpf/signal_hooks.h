@@ -86,7 +86,8 @@ int on_signal_delivered(u64 *context)
 	if (number == SIGSTOP ||
 	    (number > SIGSTOP && number <= SIGTTOU && !handler && !is_orphaned(task)))
 		record.task.head.flags = SIGNAL_STOPS;
-	if (submit_own(&record.task.head, sizeof(record), *flags))
+	if ((!(*flags & THREAD_HAS_LOSS) || report_loss(tid)) &&
+	    submit_with_stack(NULL, &record.task.head, sizeof(record)))
 		*flags &= ~THREAD_HAS_LOSS;
 	else
 		*flags |= note_loss(tid, 1, 0, 0);
@@ -159,7 +160,12 @@ int on_signal_sent(u64 *context)
 		return 0;
 	describe_signal(&record, receiver, tid, number, context[1]);
 	translate_sender((struct sent_info *)record.info, receiver);
-	if (!submit(&record.task.head, sizeof(record)))
+
+	bool has_stack = stacks_are_wanted() &&
+			 receiver->pid == ((struct task_struct *)bpf_get_current_task_btf())->pid;
+
+	if (!(has_stack ? submit_with_stack(NULL, &record.task.head, sizeof(record))
+			: submit(&record.task.head, sizeof(record))))
 		count_unplaced_loss(1, 0);
 	return 0;
 }

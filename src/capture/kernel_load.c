@@ -54,7 +54,7 @@ static void configure(struct trace_bpf *skeleton, const struct settings *setting
 	memcpy(skeleton->bss->call_plans, program->calls, sizeof(program->calls));
 	bpf_map__set_value_size(skeleton->maps.call_rings, call_ring_stride(settings));
 	bpf_map__set_max_entries(skeleton->maps.call_rings, cpus);
-	bpf_map__set_value_size(skeleton->maps.task_rings, task_ring_stride(settings));
+
 	bpf_map__set_max_entries(skeleton->maps.task_rings, cpus * TASK_RINGS_PER_CPU);
 	bpf_map__set_max_entries(skeleton->maps.steps, program->step_count);
 	if (settings->counts_only)
@@ -154,6 +154,7 @@ static bool load(struct kernel *kernel, struct kernel_types *types, struct setti
 		    !source->configure(source, skeleton->obj, types->kernel, settings, error))
 			return false;
 	}
+	bpf_map__set_value_size(skeleton->maps.task_rings, task_ring_stride(settings));
 	memcpy(&skeleton->rodata->settings, settings, sizeof(*settings));
 	return (!trace_bpf__load(skeleton) && hooks_load(kernel->hooks, types)) ||
 	       bpf_refused(error, "load the BPF programs");

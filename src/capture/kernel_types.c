@@ -118,11 +118,12 @@ static uint32_t copy_type(struct excerpt *excerpt, uint32_t id)
 	return added;
 }
 
+/* To libbpf, NAME___ANYTHING is another view of NAME. */
 static uint32_t hash_of(const char *name)
 {
 	uint32_t hash = 0;
 
-	while (*name)
+	while (*name && !(name[0] == '_' && name[1] == '_' && name[2] == '_'))
 		hash = hash * 33 + *name++;
 	return hash;
 }

@@ -26,6 +26,7 @@ struct targets {
 
 struct source {
 	bool extended; /* it needs the full variant of the programs */
+	bool failed;   /* set by `check`: what was asked for could not be done */
 
 	/* Chooses programs, sizes maps and changes settings, before the object is loaded. */
 	bool (*configure)(struct source *source, struct bpf_object *object, const struct btf *types,

@@ -10,12 +10,13 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv);
 } commands[] = {
-	{ "trace", run_trace },	  { "list", run_list },	    { "summary", run_summary },
-	{ "script", run_script }, { "export", run_export }, { "probe", run_probe },
+	{ "trace", run_trace },	  { "list", run_list },	      { "record", run_record },
+	{ "report", run_report }, { "summary", run_summary }, { "script", run_script },
+	{ "export", run_export }, { "probe", run_probe },
 };
 
 /* Kept free, so that no script comes to rely on them as the names of programs to trace. */
-static const char *const reserved[] = { "record", "report", "doctor" };
+static const char *const reserved[] = { "doctor" };
 
 int report_error(const struct error *error)
 {

@@ -212,3 +212,11 @@ bool parse_options(struct parser *parser, const struct grammar *grammars, size_t
 	buffer_free(&merged.letters);
 	return ok;
 }
+
+bool refuse_operands(const struct parser *parser)
+{
+	return !parser->operands ||
+	       FAIL(parser->error,
+		    "unexpected '%s'; a recording is named with -i (see '%s --help')",
+		    *parser->operands, parser->command);
+}

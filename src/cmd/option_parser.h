@@ -41,6 +41,9 @@ struct grammar {
 bool parse_options(struct parser *parser, const struct grammar *grammars, size_t count, int argc,
 		   char **argv);
 
+/* Fails if there are operands, which a reader of recordings does not take. */
+bool refuse_operands(const struct parser *parser);
+
 /* These name the current option in their errors. */
 bool take_number(struct parser *parser, const char *text, uint64_t least, uint64_t most,
 		 uint64_t *number);

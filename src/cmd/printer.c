@@ -4,6 +4,7 @@
 
 #include "output/json.h"
 #include "output/perf_text.h"
+#include "output/timed_text.h"
 
 static bool wants_colour(enum colour_choice choice, bool to_terminal)
 {
@@ -19,12 +20,16 @@ struct sink *printer_new(struct trace_options *options, const struct trace_info 
 {
 	struct strace_text_options *text = &options->text;
 
+	text->run_times = options->events.scheduling;
+	text->hides_stacks = options->stacks.hidden;
 	text->signals = options->capture.signals;
 	text->realtime_offset = info->realtime_offset;
 	text->style.colour = wants_colour(options->colour, to_terminal);
 	switch (options->format) {
 	case FORMAT_JSON:
 		return json_new(stream, text->style.paths || options->catalog.details);
+	case FORMAT_TIMED:
+		return timed_text_new(text, info->start, stream);
 	case FORMAT_PERF:
 		return perf_text_new(info, stream);
 	default:

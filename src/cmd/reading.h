@@ -19,11 +19,15 @@ struct reading_options {
 	bool all_events;     /* scheduling and faults too, unless -e names others */
 	bool descriptors;    /* with their paths and details, without -y */
 	bool finishes_calls; /* reads on after --time's end, for the calls that began before */
+	bool clock_times;    /* it prints the clock's seconds, so --time may be in those */
 	bool shows_progress; /* on stderr, if it is a terminal and the reading is slow */
 };
 
 /* -i, --tid, --comm, --cpu and --time. */
 struct grammar reading_grammar(struct reading_options *options);
+
+/* Takes A,B as --time does, where a bare number counts in `unit`. */
+bool parse_time_range(const char *text, u64 unit, u64 *from, u64 *until);
 
 /* For the help of those that use both grammars. */
 #define READING_HELP                                                                                      \

@@ -9,6 +9,8 @@
 
 #include "base/memory.h"
 #include "capture/clock.h"
+#include "capture/network_names.h"
+#include "capture/scheduling.h"
 #include "cmd/commands.h"
 #include "cmd/sources.h"
 
@@ -41,6 +43,19 @@ static void settle_options(struct trace_options *options)
 	options->catalog.whole_data = !number_set_is_empty(&options->text.dumped_reads) ||
 				      !number_set_is_empty(&options->text.dumped_writes);
 	options->catalog.inputs_searched = call_filter_reads_arguments(&options->filter);
+}
+
+static void add_plain_sources(struct trace_options *options)
+{
+	struct capture_options *capture = &options->capture;
+
+	if (!options->catalog.arguments_unused &&
+	    call_set_has_any(&options->catalog.traced, 0, CALL_SLOTS))
+		APPEND(capture->sources, capture->source_count, network_names_new());
+	if (options->events.scheduling)
+		APPEND(capture->sources, capture->source_count, scheduling_source_new());
+	if (options->events.faults)
+		APPEND(capture->sources, capture->source_count, fault_source_new());
 }
 
 /* Returns those to block. The command has been forked, and keeps the state that spoor was given. */
@@ -132,6 +147,7 @@ static bool start(struct session *session, struct error *error)
 	struct trace_options *options = session->options;
 
 	settle_options(options);
+	add_plain_sources(options);
 	if (!add_point_sources(options, error) || !add_mark_source(options, error) ||
 	    !add_stack_source(options, error))
 		return false;
@@ -250,6 +266,8 @@ int run_session(struct trace_options *options, struct consumer *consumer)
 		status = await_command(&session, capture_interrupt(session.capture),
 				       capture_has_targets(session.capture));
 		report_losses(&session);
+		for (size_t i = 0; i < options->capture.source_count; i++)
+			ok &= !options->capture.sources[i]->failed;
 	}
 
 	command_free(session.command);

@@ -19,29 +19,6 @@ struct trace {
 	struct proc_status other_process;
 };
 
-/* A call names a file either as the user did, or through a descriptor, by its real path. */
-static void add_real_paths(struct trace_options *options)
-{
-	struct call_filter_options *filter = &options->filter;
-
-	for (size_t i = 0, given = filter->path_count; i < given; i++) {
-		char *real = realpath(filter->paths[i], NULL);
-
-		if (!real || !strcmp(real, filter->paths[i])) {
-			free(real);
-			continue;
-		}
-		if (!(options->text.quiet & QUIET_PATH_RESOLUTION)) {
-			struct error notice;
-
-			error_set(&notice, "Requested path \"%s\" resolved into \"%s\"",
-				  filter->paths[i], real);
-			report_error(&notice);
-		}
-		APPEND(filter->paths, filter->path_count, real);
-	}
-}
-
 static void settle_counting(struct trace_options *options)
 {
 	struct capture_options *capture = &options->capture;

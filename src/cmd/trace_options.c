@@ -7,6 +7,7 @@
 
 #include "base/parse.h"
 
+#include "cmd/commands.h"
 #include "cmd/trace_option_names.h"
 #include "cmd/trace_qualifiers.h"
 
@@ -223,6 +224,7 @@ static bool take_option(struct parser *parser, void *context, int option, char *
 		options->format = FORMAT_JSON;
 		return true;
 	case 's':
+		options->string_limit_given = true;
 		return take_u32(parser, value, 0, &options->catalog.string_limit);
 	case 'r':
 		return take_time_column(parser, value, &options->text.relative_time);
@@ -359,4 +361,26 @@ void trace_options_free(struct trace_options *options)
 	}
 	free(options->capture.sources);
 	free(options);
+}
+
+void add_real_paths(struct trace_options *options)
+{
+	struct call_filter_options *filter = &options->filter;
+
+	for (size_t i = 0, given = filter->path_count; i < given; i++) {
+		char *real = realpath(filter->paths[i], NULL);
+
+		if (!real || !strcmp(real, filter->paths[i])) {
+			free(real);
+			continue;
+		}
+		if (!(options->text.quiet & QUIET_PATH_RESOLUTION)) {
+			struct error notice;
+
+			error_set(&notice, "Requested path \"%s\" resolved into \"%s\"",
+				  filter->paths[i], real);
+			report_error(&notice);
+		}
+		APPEND(filter->paths, filter->path_count, real);
+	}
 }

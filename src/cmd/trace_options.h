@@ -76,6 +76,7 @@ struct trace_options {
 	bool comms;
 	bool quiet_given;
 	bool columns_given;
+	bool string_limit_given;
 	enum summary summary;
 	enum colour_choice colour;
 	enum interruptible interruptible;
@@ -95,3 +96,6 @@ struct grammar layout_grammar(struct trace_options *options); /* how to print it
 
 /* Whether the options of a live run go together. */
 bool trace_options_check(const struct trace_options *options, struct error *error);
+
+/* For -P: a call names a file either as the user did, or through a descriptor, by its real path. */
+void add_real_paths(struct trace_options *options);

@@ -54,12 +54,16 @@ struct thread {
 	u32 pid;
 	u32 tid;
 	char comm[COMM_SIZE + 1];
+	u32 serial;		  /* from 1, never reused; 0 for a thread that is gone */
+	u32 parent_pid;		  /* 0 if unknown */
 	u32 last_call;		  /* its number */
 	bool foreign_pids;	  /* see ENTRY_FOREIGN_PIDS */
 	const struct call *call;  /* the one that it is in, or NULL */
 	struct schedule schedule; /* up to date with the event */
 
 	/* Notes that the outputs keep. */
+	bool chosen;
+	bool call_chosen;
 	bool call_hidden;
 	bool line_open;
 	bool arguments_begun;
@@ -90,7 +94,7 @@ enum event_kind {
 	EVENT_POINT,
 	EVENT_MARK,
 
-	EVENT_SPAN, /* a span has ended; see event/spans.h */
+	EVENT_SPAN, /* a span begins or ends; see event/spans.h */
 };
 
 enum attach_cause {

@@ -22,11 +22,22 @@ struct waker {
 	u64 time; /* 0 if there has been none */
 };
 
+#define SCHEDULE_HISTORY 16
+
+struct run_change {
+	u64 time;
+	enum run_state left;
+};
+
 struct schedule {
 	enum run_state state;
 	u64 since;
+	u64 last_wait;		/* for a CPU, if a switch to the thread ended it; else 0 */
 	struct run_times times; /* up to `since` */
-	struct waker waker;	/* the latest */
+	struct waker waker;	/* the latest, which may have found the thread awake */
+	struct waker rouser;	/* the latest that ended a sleep */
+	struct run_change changes[SCHEDULE_HISTORY]; /* a ring */
+	u32 change_count;
 };
 
 static inline struct run_times schedule_times(const struct schedule *schedule, u64 now)
@@ -43,9 +54,14 @@ static inline void schedule_enter(struct schedule *schedule, enum run_state stat
 	if (schedule->state == RUN_ENDED)
 		return;
 	schedule->times = schedule_times(schedule, now);
+	schedule->changes[schedule->change_count++ % SCHEDULE_HISTORY] =
+		(struct run_change){ now, schedule->state };
 	schedule->state = state;
 	schedule->since = now;
 }
+
+/* The times as they were at `then`. What lies before its last few changes counts as unknown. */
+struct run_times schedule_times_earlier(const struct schedule *schedule, u64 then, u64 now);
 
 /* Takes a switch or a wake-up. */
 void schedule_take(struct schedule *schedule, const struct record *record);

@@ -29,7 +29,6 @@ struct task {
 	bool exited; /* a leader that waits for its threads */
 	bool process_ended;
 	u32 exit_status;
-	u32 parent_pid;
 	u64 fatal_signals;
 	struct buffer entry;
 	struct buffer dying_result;
@@ -49,6 +48,7 @@ struct timeline {
 	u64 signals_due; /* when held signals have waited long enough, or 0 */
 	u64 time;
 	u32 cpu;
+	u32 serials;
 };
 
 static inline void emit(struct timeline *timeline, struct task *task, struct event event)
@@ -140,13 +140,14 @@ static struct task *add_task(struct timeline *timeline, const struct task_record
 
 	if (head->kind == RECORD_FORK) {
 		event.attach.cause = ATTACH_FORKED;
-		task->parent_pid = ((const struct fork_record *)record)->parent_pid;
+		task->thread.parent_pid = ((const struct fork_record *)record)->parent_pid;
 	} else if (head->kind == RECORD_ATTACH) {
 		event.attach.cause = head->flags & ATTACH_RESUMED ? ATTACH_EARLIER : ATTACH_ASKED;
 		event.attach.thread_count = ((const struct attach_record *)record)->thread_count;
-		task->parent_pid = ((const struct attach_record *)record)->parent_pid;
+		task->thread.parent_pid = ((const struct attach_record *)record)->parent_pid;
 	}
-	event.attach.parent_pid = task->parent_pid;
+	event.attach.parent_pid = task->thread.parent_pid;
+	task->thread.serial = ++timeline->serials;
 	task->thread.pid = head->pid;
 	task->thread.tid = head->tid;
 	task->thread.schedule.state = timeline->has_scheduling ? first_state(head) : RUN_UNKNOWN;
@@ -199,10 +200,13 @@ static void emit_signal(struct timeline *timeline, struct task *task, enum event
 
 static void release_signals(struct timeline *timeline, struct task *task)
 {
-	const struct signal_record *signals = (const void *)task->held_signals.bytes;
+	for (size_t done = 0; done < task->held_signals.size;) {
+		const struct signal_record *record =
+			(const void *)(task->held_signals.bytes + done);
 
-	for (size_t i = 0; i < task->held_signals.size / sizeof(*signals); i++)
-		emit_signal(timeline, task, EVENT_SIGNAL, &signals[i]);
+		emit_signal(timeline, task, EVENT_SIGNAL, record);
+		done += record->task.head.size;
+	}
 	task->held_signals.size = 0;
 }
 
@@ -279,8 +283,11 @@ static void take_entry(struct timeline *timeline, const struct entry_record *ent
 		struct pieces pieces = pieces_of(head, sizeof(*entry));
 		const struct piece *start = pieces_first_of_kind(&pieces, PIECE_START_TIME);
 
-		if (start)
+		if (start) {
 			task->call.start = start->key;
+			task->call.times_at_entry = schedule_times_earlier(&task->thread.schedule,
+									   start->key, head->time);
+		}
 	}
 	emit(timeline, task, (struct event){ EVENT_CALL_ENTRY, .call = &task->call });
 }
@@ -318,7 +325,7 @@ static void take_signal(struct timeline *timeline, const struct signal_record *r
 	if (task->thread.call && flags & (SIGNAL_IGNORED | SIGNAL_FATAL)) {
 		if (task->held_signals.size >= HELD_SIGNAL_LIMIT * sizeof(*record))
 			release_signals(timeline, task);
-		buffer_add(&task->held_signals, record, sizeof(*record));
+		buffer_add(&task->held_signals, record, record->task.head.size);
 		timeline->signals_due = timeline->signals_due ?: timeline->time + TICK_DELAY;
 		return;
 	}
@@ -617,7 +624,7 @@ void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *rec
 			.task.head = { sizeof(record), RECORD_ATTACH,
 				       ATTACH_RESUMED | flags[thread->schedule.state],
 				       .time = timeline->time, thread->pid, thread->tid },
-			.parent_pid = task->parent_pid,
+			.parent_pid = task->thread.parent_pid,
 		};
 		struct exit_record exit = {
 			.task.head = { sizeof(exit), RECORD_EXIT, .time = timeline->time,
@@ -635,5 +642,29 @@ void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *rec
 		buffer_add(records, task->entry.bytes, task->entry.size);
 		((struct record *)(records->bytes + records->size - task->entry.size))->flags |=
 			ENTRY_RESUMED;
+	}
+}
+
+void timeline_advance(struct timeline *timeline, u64 time)
+{
+	if (time > timeline->time)
+		timeline->time = time;
+}
+
+void timeline_begin_anew(struct timeline *timeline, u64 time, bool calls_too)
+{
+	size_t position = 0;
+
+	timeline_advance(timeline, time);
+	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
+		emit(timeline, task,
+		     (struct event){ EVENT_ATTACH,
+				     .attach = { ATTACH_EARLIER, 0, task->thread.parent_pid } });
+		if (!calls_too || !task->thread.call)
+			continue;
+		((struct record *)task->entry.bytes)->flags |= ENTRY_ATTACHED;
+		task->call.start = timeline->time;
+		task->call.times_at_entry = schedule_times(&task->thread.schedule, timeline->time);
+		emit(timeline, task, (struct event){ EVENT_CALL_ENTRY, .call = &task->call });
 	}
 }

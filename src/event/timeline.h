@@ -29,3 +29,9 @@ const struct thread *timeline_thread(const struct timeline *timeline, u32 tid);
 
 /* Appends records that give a new timeline the threads of this one, and their running calls. */
 void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *records);
+
+/* Lets time pass with no record. */
+void timeline_advance(struct timeline *timeline, u64 time);
+
+/* Announces each thread again, and perhaps its running call, as if tracing began at this time. */
+void timeline_begin_anew(struct timeline *timeline, u64 time, bool calls_too);

@@ -21,4 +21,6 @@ struct trace_info {
 	bool has_all_calls;
 	bool has_scheduling;
 	bool has_faults;
+
+	bool from_perf;
 };

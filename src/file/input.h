@@ -34,3 +34,6 @@ struct input {
 /* These keep the pointer, and leave the descriptor open. */
 struct input *trace_data_open(const struct input_file *file, struct error *error);
 struct input *perf_data_open(const struct input_file *file, struct error *error);
+
+/* Opens a path, or standard input for "-", by its kind. Set `warn` first, and close `fd` last. */
+struct input *input_open(struct input_file *file, const char *path, struct error *error);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "event/faults.h"
 
 struct call_filter {
 	struct sink sink;
@@ -92,6 +93,27 @@ static void take_end(struct call_filter *filter, const struct event *event)
 		filter->options->call_limit && filter->passed >= filter->options->call_limit;
 }
 
+/* Of the other events, those that come in floods are judged too. */
+static bool passes(const struct call_filter *filter, const struct event *event)
+{
+	const struct call_filter_options *options = filter->options;
+	bool lasts = event->time - event_start(event) >= options->shortest_call;
+
+	switch (event->kind) {
+	case EVENT_FAULT:
+		return lasts && (!options->path_count ||
+				 (fault_file(event) && is_chosen_path(filter, fault_file(event),
+								      strlen(fault_file(event)))));
+	case EVENT_SWITCH_OUT:
+	case EVENT_SWITCH_IN:
+	case EVENT_WAKEUP:
+	case EVENT_SPAN:
+		return lasts;
+	default:
+		return true;
+	}
+}
+
 static void take_event(struct sink *sink, const struct event *event)
 {
 	struct call_filter *filter = container_of(sink, struct call_filter, sink);
@@ -105,7 +127,8 @@ static void take_event(struct sink *sink, const struct event *event)
 		if (event->thread->call_hidden || filter->judges_at_end)
 			return;
 	}
-	filter->next->take(filter->next, event);
+	if (passes(filter, event))
+		filter->next->take(filter->next, event);
 }
 
 static bool flush(struct sink *sink)

@@ -9,6 +9,7 @@
 #include "output/json_writer.h"
 #include "output/mark_output.h"
 #include "output/point_output.h"
+#include "output/schedule_output.h"
 #include "output/stack_output.h"
 
 struct json {
@@ -130,6 +131,17 @@ static void take_event(struct sink *sink, const struct event *event)
 	case EVENT_CALL_END:
 		begin_event(buffer, event, "syscall");
 		add_call(json, event->call);
+		add_run_times_json(buffer, event);
+		break;
+	case EVENT_SWITCH_OUT:
+	case EVENT_SWITCH_IN:
+	case EVENT_WAKEUP:
+		begin_event(buffer, event, "tracepoint");
+		add_schedule_json(buffer, event);
+		break;
+	case EVENT_FAULT:
+		begin_event(buffer, event, "fault");
+		add_fault_json(buffer, event);
 		break;
 	case EVENT_OPERATION:
 		begin_event(buffer, event, "uring");

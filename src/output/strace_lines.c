@@ -2,9 +2,13 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/parse.h"
+#include "event/names.h"
+#include "output/stack_output.h"
 
 #define PID_WIDTH 5
 
@@ -17,7 +21,7 @@ void lines_init(struct lines *lines, const struct strace_text_options *options,
 		.files = options->file_prefix
 				 ? thread_files_new(options->file_prefix, options->append)
 				 : NULL,
-		.to_stderr = !options->file_prefix && !stream->name,
+		.to_stderr = !options->file_prefix && !stream->name && stream->fd == STDERR_FILENO,
 		.pids_shown = options->always_pids,
 		.cached_second = -1,
 	};
@@ -136,7 +140,6 @@ static void choose_file(struct lines *lines, const struct thread *thread)
 
 void line_begin(struct lines *lines, const struct event *event, struct line_origin origin)
 {
-	const struct strace_text_options *options = lines->options;
 	struct thread *thread = event->thread;
 
 	if (lines->files) {
@@ -157,6 +160,14 @@ void line_begin(struct lines *lines, const struct event *event, struct line_orig
 		lines->pids_shown = true;
 	if (lines->pids_shown || (event->thread_count > 1 && lines->to_stderr))
 		add_pid(lines, buffer, thread);
+	line_add_columns(lines, thread, origin);
+}
+
+void line_add_columns(struct lines *lines, const struct thread *thread, struct line_origin origin)
+{
+	const struct strace_text_options *options = lines->options;
+	struct buffer *buffer = lines->text.buffer;
+
 	if (options->clock != CLOCK_NOT_SHOWN)
 		add_clock(lines, buffer, origin.time);
 	if (options->relative_time.shown)
@@ -208,4 +219,19 @@ void line_end(struct lines *lines)
 	if (lines->notices.size)
 		release_notices(lines);
 	stream_flush_if_full(lines->stream);
+}
+
+void line_add_stack(struct lines *lines, const struct event *event)
+{
+	if (!lines->options->hides_stacks)
+		add_stack_text(lines->text.buffer, event);
+}
+
+bool lines_show_exit(const struct lines *lines, const struct event *event)
+{
+	int status = (int)event->exit_status;
+
+	return WIFSIGNALED(status)
+		       ? lines->options->signals >> (WTERMSIG(status) - 1) % SIGNAL_COUNT & 1
+		       : !(lines->options->quiet & QUIET_EXIT);
 }

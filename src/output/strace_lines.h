@@ -35,6 +35,9 @@ bool lines_finish(struct lines *lines, struct error *error);
 /* Starts a line, after marking an open one as unfinished. */
 void line_begin(struct lines *lines, const struct event *event, struct line_origin origin);
 
+/* Those of -t, -r, -n and -i. */
+void line_add_columns(struct lines *lines, const struct thread *thread, struct line_origin origin);
+
 /* Leaves the line open for the rest of the thread's call. */
 void line_suspend(struct lines *lines, struct thread *thread);
 
@@ -43,6 +46,9 @@ bool line_continue(struct lines *lines, struct thread *thread);
 
 void line_pad_to_result(struct lines *lines);
 void line_end(struct lines *lines);
+void line_add_stack(struct lines *lines, const struct event *event);
+
+bool lines_show_exit(const struct lines *lines, const struct event *event);
 
 /* SECONDS.FRACTION, with the seconds filled to `width`. */
 void add_seconds(struct buffer *buffer, u64 nanoseconds, unsigned int width, unsigned int decimals);

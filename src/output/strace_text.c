@@ -1,14 +1,11 @@
 #include "output/strace_text.h"
 
 #include <stdlib.h>
-#include <sys/wait.h>
 
 #include "base/memory.h"
-#include "event/names.h"
 #include "output/data_dump.h"
-#include "output/mark_output.h"
-#include "output/point_output.h"
-#include "output/stack_output.h"
+#include "output/event_text.h"
+#include "output/schedule_output.h"
 #include "output/strace_lines.h"
 
 struct strace_text {
@@ -20,13 +17,6 @@ struct strace_text {
 static struct line_origin origin_of_call(const struct call *call, u64 time)
 {
 	return (struct line_origin){ time, call->entry->instruction_pointer };
-}
-
-static void add_call_name(struct lines *lines, const struct call *call)
-{
-	text_writer_colour(&lines->text, COLOUR_CALL);
-	buffer_add_text(lines->text.buffer, call->name);
-	text_writer_colour(&lines->text, COLOUR_NONE);
 }
 
 static void print_entry(struct lines *lines, const struct event *event)
@@ -41,7 +31,7 @@ static void print_entry(struct lines *lines, const struct event *event)
 				     thread->abi == ABI_I386 ? 32 : 64);
 	}
 	line_begin(lines, event, origin_of_call(call, call->start));
-	add_call_name(lines, call);
+	add_call_name(&lines->text, call);
 	buffer_add_char(lines->text.buffer, '(');
 	text_writer_start(&lines->text, false);
 	thread->arguments_pending = call_write(call, CALL_ENTRY_ARGUMENTS, &lines->text.writer);
@@ -49,39 +39,12 @@ static void print_entry(struct lines *lines, const struct event *event)
 	line_suspend(lines, thread);
 }
 
-static void add_error(struct lines *lines, u64 number)
-{
-	struct buffer *buffer = lines->text.buffer;
-	const char *name = error_name(number), *text = error_text(number);
-
-	buffer_add_text(buffer, error_is_restart((s64)number) ? "? " : "-1 ");
-	text_writer_colour(&lines->text, COLOUR_ERROR);
-	if (!name) {
-		buffer_printf(buffer, "(errno %llu)", number);
-	} else if (!text) {
-		buffer_printf(buffer, "%s (Unknown error %llu)", name, number);
-	} else {
-		buffer_add_text(buffer, name);
-		buffer_add_text(buffer, " (");
-		buffer_add_text(buffer, text);
-		buffer_add_char(buffer, ')');
-	}
-	text_writer_colour(&lines->text, COLOUR_NONE);
-}
-
 static void add_result(struct lines *lines, const struct call *call, struct time_column duration)
 {
 	struct buffer *buffer = lines->text.buffer;
 
-	if (call_failed(call)) {
-		add_error(lines, -call->exit->result);
-	} else {
-		text_writer_start(&lines->text, false);
-		text_writer_colour(&lines->text, COLOUR_RESULT);
-		call_write(call, CALL_RESULT, &lines->text.writer);
-		text_writer_colour(&lines->text, COLOUR_NONE);
-	}
-	if (duration.shown) {
+	add_result_text(&lines->text, call);
+	if (call->exit && duration.shown) {
 		buffer_add_text(buffer, " <");
 		add_seconds(buffer, call->exit->head.time - call->start, 0, duration.decimals);
 		buffer_add_char(buffer, '>');
@@ -99,7 +62,7 @@ static void print_end(struct strace_text *printer, const struct event *event)
 			return;
 		line_begin(lines, event, origin_of_call(call, event->time));
 		buffer_add_text(lines->text.buffer, "<... ");
-		add_call_name(lines, call);
+		add_call_name(&lines->text, call);
 		buffer_add_text(lines->text.buffer, " resumed>");
 	}
 
@@ -118,15 +81,14 @@ static void print_end(struct strace_text *printer, const struct event *event)
 	buffer_add_char(buffer, ')');
 	line_pad_to_result(lines);
 	buffer_add(buffer, "= ", 2);
-	if (call->exit)
-		add_result(lines, call, lines->options->duration);
-	else
-		buffer_add_text(buffer, call->state == CALL_RESULT_LOST ? "? <unavailable>" : "?");
+	add_result(lines, call, lines->options->duration);
+	if (lines->options->run_times)
+		add_run_times_text(buffer, event);
 	line_end(lines);
 	if (printer->dumps && call->exit)
 		add_data_dump(buffer, call, &lines->options->dumped_reads,
 			      &lines->options->dumped_writes);
-	add_stack_text(buffer, event);
+	line_add_stack(lines, event);
 }
 
 /* One line, when it ends, and always with its latency. */
@@ -140,17 +102,7 @@ static void print_operation(struct lines *lines, const struct event *event)
 	struct buffer *buffer = lines->text.buffer;
 
 	buffer_add_text(buffer, "=== uring ");
-	add_call_name(lines, call);
-	buffer_add_char(buffer, '(');
-	text_writer_start(&lines->text, false);
-
-	bool pending = call_write(call, CALL_ENTRY_ARGUMENTS, &lines->text.writer);
-
-	if (pending && call->exit)
-		call_write(call, CALL_EXIT_ARGUMENTS, &lines->text.writer);
-	else if (pending)
-		write_more(&lines->text.writer, 0, ABSENT_BY_CHOICE);
-	buffer_add_char(buffer, ')');
+	add_invocation_text(&lines->text, call);
 	line_pad_to_result(lines);
 	buffer_add_text(buffer, call->exit ? "= " : "= ?");
 	if (!duration.shown)
@@ -162,53 +114,23 @@ static void print_operation(struct lines *lines, const struct event *event)
 	line_end(lines);
 }
 
-static void add_signal_name(struct buffer *buffer, int number)
-{
-	if (signal_name(number))
-		buffer_add_text(buffer, signal_name(number));
-	else
-		buffer_add_signed(buffer, number);
-}
-
 static void print_signal(struct lines *lines, const struct event *event)
 {
 	const struct signal_record *record = event->signal.record;
 
 	line_begin(lines, event, (struct line_origin){ event->time, record->instruction_pointer });
 
-	struct buffer *buffer = lines->text.buffer;
-
-	buffer_add_text(buffer, event->kind == EVENT_STOP ? "--- stopped by " : "--- ");
-	add_signal_name(buffer, event->signal.number);
-	if (event->kind == EVENT_SIGNAL) {
-		buffer_add_char(buffer, ' ');
-		text_writer_start(&lines->text, false);
-		event->signal.decoder->write_signal(event->signal.decoder, record,
-						    &lines->text.writer);
-	}
-	buffer_add_text(buffer, " ---");
+	add_signal_text(&lines->text, event);
 	line_end(lines);
-	add_stack_text(buffer, event);
+	line_add_stack(lines, event);
 }
 
 static void print_exit(struct lines *lines, const struct event *event)
 {
-	int status = (int)event->exit_status;
-
-	if (WIFSIGNALED(status) ? !(lines->options->signals >> (WTERMSIG(status) - 1) & 1)
-				: lines->options->quiet & QUIET_EXIT)
+	if (!lines_show_exit(lines, event))
 		return;
 	line_begin(lines, event, (struct line_origin){ event->time });
-
-	struct buffer *buffer = lines->text.buffer;
-
-	if (WIFSIGNALED(status)) {
-		buffer_add_text(buffer, "+++ killed by ");
-		add_signal_name(buffer, WTERMSIG(status));
-		buffer_add_text(buffer, WCOREDUMP(status) ? " (core dumped) +++" : " +++");
-	} else {
-		buffer_printf(buffer, "+++ exited with %d +++", WEXITSTATUS(status));
-	}
+	add_exit_text(lines->text.buffer, event);
 	line_end(lines);
 }
 
@@ -221,34 +143,18 @@ static void print_superseded(struct lines *lines, const struct event *event)
 	if (lines->options->quiet & QUIET_THREAD_EXECVE)
 		return;
 	line_begin(lines, event, (struct line_origin){ event->time });
-	buffer_printf(lines->text.buffer, "+++ superseded by execve in pid %u +++",
-		      event->successor->tid);
-	line_end(lines);
-}
-
-static void print_loss(struct lines *lines, const struct event *event)
-{
-	line_begin(lines, event, (struct line_origin){ event->time });
-	text_writer_colour(&lines->text, COLOUR_ERROR);
-	buffer_printf(lines->text.buffer, "=== lost %llu event%s", event->loss.events,
-		      event->loss.events == 1 ? "" : "s");
-	text_writer_colour(&lines->text, COLOUR_NONE);
+	add_exit_text(lines->text.buffer, event);
 	line_end(lines);
 }
 
 /* An event that strace does not know. */
 static void print_own(struct lines *lines, const struct event *event)
 {
-	bool is_point = event->kind == EVENT_POINT;
-
-	if (!(is_point ? point_kind(event) : mark_kind(event)))
-		return;
 	line_begin(lines, event, (struct line_origin){ event->time });
 	buffer_add_text(lines->text.buffer, "=== ");
-	text_writer_start(&lines->text, false);
-	(is_point ? add_point_text : add_mark_text)(&lines->text, event);
+	add_event_text(&lines->text, event);
 	line_end(lines);
-	add_stack_text(lines->text.buffer, event);
+	line_add_stack(lines, event);
 }
 
 static void announce(struct lines *lines, const struct event *event)
@@ -286,11 +192,15 @@ static void take_event(struct sink *sink, const struct event *event)
 		return print_exit(lines, event);
 	case EVENT_SUPERSEDED:
 		return print_superseded(lines, event);
-	case EVENT_LOSS:
-		return print_loss(lines, event);
+
 	case EVENT_ATTACH:
 	case EVENT_DETACH:
 		return announce(lines, event);
+	case EVENT_LOSS:
+	case EVENT_SWITCH_OUT:
+	case EVENT_SWITCH_IN:
+	case EVENT_WAKEUP:
+	case EVENT_FAULT:
 	case EVENT_POINT:
 	case EVENT_MARK:
 	case EVENT_SPAN:

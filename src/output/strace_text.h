@@ -38,6 +38,8 @@ struct strace_text_options {
 	bool call_numbers;
 	bool instruction_pointers;
 	bool always_pids;
+	bool run_times; /* of calls that did not run all along */
+	bool hides_stacks;
 	struct number_set dumped_reads;
 	struct number_set dumped_writes;
 

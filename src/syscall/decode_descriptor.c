@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "abi/descriptor.h"
-#include "base/buffer.h"
+#include "event/descriptor_path.h"
 #include "syscall/decode_internal.h"
 #include "syscall/descriptor_details.h"
 
@@ -37,46 +37,6 @@ const char *descriptor_label(struct decoder *d, int number)
 	return (const char *)(info + 1);
 }
 
-static void join_components(struct buffer *path, const char *names, size_t size)
-{
-	if (!size)
-		buffer_add_char(path, '/');
-	while (size) {
-		const char *before = memrchr(names, 0, size - 1);
-		size_t start = before ? before + 1 - names : 0;
-
-		buffer_add_char(path, '/');
-		buffer_add(path, names + start, size - 1 - start);
-		size = start;
-	}
-}
-
-/* Returns true if the file counts as deleted. */
-static bool name_pseudo_file(struct buffer *path, const struct descriptor_info *info,
-			     const char *name, int size)
-{
-	switch (info->magic) {
-	case SOCKFS_MAGIC:
-		buffer_printf(path, "socket:[%llu]", info->inode);
-		return false;
-	case PIPEFS_MAGIC:
-		buffer_printf(path, "pipe:[%llu]", info->inode);
-		return false;
-	case NSFS_MAGIC:
-		buffer_printf(path, "%.*s:[%llu]", size, name, info->inode);
-		return false;
-	case PIDFS_MAGIC:
-		buffer_add_text(path, "anon_inode:[pidfd]");
-		return false;
-	case ANON_INODE_FS_MAGIC:
-		buffer_printf(path, "anon_inode:%.*s", size, name);
-		return false;
-	default:
-		buffer_printf(path, "/%.*s", size, name);
-		return true;
-	}
-}
-
 void decode_descriptor(struct decoder *d, const struct type *type, int number)
 {
 	static struct buffer path;
@@ -89,18 +49,10 @@ void decode_descriptor(struct decoder *d, const struct type *type, int number)
 		return write_descriptor(d->out, &descriptor);
 
 	const struct descriptor_info *info = piece_bytes(piece);
-	const char *names = (const char *)(info + 1);
-	size_t size = piece->size - sizeof(*info);
 
 	path.size = 0;
-	descriptor.deleted = info->flags & DESCRIPTOR_DELETED;
+	descriptor.deleted = add_descriptor_path(&path, info, piece->size);
 	descriptor.cut = !(info->flags & DESCRIPTOR_NAMED);
-	if (info->flags & DESCRIPTOR_LINK)
-		buffer_add(&path, names, size);
-	else if (info->flags & DESCRIPTOR_PSEUDO)
-		descriptor.deleted = name_pseudo_file(&path, info, names, (int)size);
-	else
-		join_components(&path, names, size);
 	descriptor.path = buffer_text(&path);
 
 	if (d->limits.details) {

@@ -182,6 +182,7 @@ enum detail_kind {
 	DETAIL_PIDFD = 4,
 	DETAIL_SOCKET = 8,
 	DETAIL_SIGNALFD = 16,
+	DETAIL_ALL = 31,
 };
 
 /* What decides both how much a plan captures and how much is shown. */

@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "syscall/decoder.h"
-#include "syscall/decoders/network/interface_name.h"
 
 #define LINK_ADDRESS_LIMIT 32
 
@@ -95,9 +94,14 @@ void decode_in6_address(struct decoder *d, struct value value)
 	write_bytes_or_spelling(d, value, spell_in6_address);
 }
 
+static const char *interface_name(const struct decoder *d, struct value value)
+{
+	return defined_name(d->call->definitions, DEFINE_INTERFACE, value_number(value));
+}
+
 static void spell_ifindex(struct decoder *d, struct value value)
 {
-	const char *name = interface_name(value_number(value)) ?: "";
+	const char *name = interface_name(d, value) ?: "";
 
 	write_begin_labelled(d->out, GROUP_WRAPPER, "if_nametoindex");
 	write_string(d->out, name, strlen(name), 0);
@@ -106,7 +110,7 @@ static void spell_ifindex(struct decoder *d, struct value value)
 
 void decode_ifindex(struct decoder *d, struct value value)
 {
-	if (!d->out->for_people || !interface_name(value_number(value)))
+	if (!d->out->for_people || !interface_name(d, value))
 		return decode_value(d, value);
 	if (!shows_raw(d))
 		return spell_ifindex(d, value);

@@ -3,7 +3,6 @@ decoder_sources += files(
   'addresses.c',
   'ax25_call.c',
   'control_messages.c',
-  'interface_name.c',
   'options.c',
   'short_values.c',
   'sockets.c',

@@ -1,0 +1,191 @@
+#include "capture/scheduling.h"
+
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "capture/kernel.h"
+
+#define NAMED_FILE_LIMIT 4096
+
+static void load_program(struct bpf_object *object, const char *name)
+{
+	bpf_program__set_autoload(bpf_object__find_program_by_name(object, name), true);
+}
+
+/* These events can come as fast as calls. */
+static void enlarge_task_rings(struct settings *settings)
+{
+	settings->task_ring_size = MAX(settings->task_ring_size, settings->ring_size / 4);
+}
+
+/* Returns the bit offset of a member, also within anonymous structs, or -1. */
+static s64 member_offset(const struct btf *types, u32 id, const char *name)
+{
+	const struct btf_type *type = btf__type_by_id(types, btf__resolve_type(types, id));
+
+	for (int i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
+		const struct btf_member *member = &btf_members(type)[i];
+		s64 within = member->name_off
+				     ? -!!strcmp(btf__name_by_offset(types, member->name_off), name)
+				     : member_offset(types, member->type, name);
+
+		if (within >= 0)
+			return btf_member_bit_offset(type, i) + within;
+	}
+	return -1;
+}
+
+/*
+ * Only a CPU's preempt_count tells whether it is in an interrupt, and few kernels list its symbol.
+ * But a task leads to its CPU's run queue, and BTF says how far from that it is.
+ */
+static s64 preempt_count_offset(const struct btf *types)
+{
+	s64 run_queue = -1, count = -1;
+	const struct btf_type *section = NULL;
+
+	for (u32 id = btf__type_cnt(types) - 1; id && !section; id--) {
+		const struct btf_type *type = btf__type_by_id(types, id);
+
+		if (btf_is_datasec(type) &&
+		    !strcmp(btf__name_by_offset(types, type->name_off), ".data..percpu"))
+			section = type;
+	}
+	for (int i = 0; section && i < btf_vlen(section); i++) {
+		const struct btf_var_secinfo *place = &btf_var_secinfos(section)[i];
+		const struct btf_type *variable = btf__type_by_id(types, place->type);
+		const char *name = btf__name_by_offset(types, variable->name_off);
+
+		if (!strcmp(name, "runqueues"))
+			run_queue = place->offset;
+		else if (!strcmp(name, "__preempt_count"))
+			count = place->offset;
+		else if (!strcmp(name, "pcpu_hot") &&
+			 member_offset(types, variable->type, "preempt_count") >= 0)
+			count = place->offset +
+				member_offset(types, variable->type, "preempt_count") / 8;
+	}
+	return run_queue < 0 || count < 0 ? 0 : count - run_queue;
+}
+
+static bool configure_scheduling(struct source *source, struct bpf_object *object,
+				 const struct btf *types, struct settings *settings,
+				 struct error *error)
+{
+	load_program(object, "on_schedule");
+	load_program(object, "on_waking");
+	enlarge_task_rings(settings);
+	settings->preempt_count_offset = preempt_count_offset(types);
+	return true;
+}
+
+static void free_source(struct source *source)
+{
+	free(source);
+}
+
+struct source *scheduling_source_new(void)
+{
+	struct source *source = allocate(1, sizeof(*source));
+
+	*source = (struct source){ .extended = true,
+				   .configure = configure_scheduling,
+				   .free = free_source };
+	return source;
+}
+
+/* No tracepoint marks the end of a fault, but the kernel's software counters do. */
+struct fault_source {
+	struct source source;
+	int *counters;
+	size_t counter_count;
+};
+
+static bool configure_faults(struct source *source, struct bpf_object *object,
+			     const struct btf *types, struct settings *settings,
+			     struct error *error)
+{
+	load_program(object, "on_minor_fault");
+	load_program(object, "on_major_fault");
+	load_program(object, "on_user_fault");
+	load_program(object, "on_kernel_fault");
+	enlarge_task_rings(settings);
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "named_files"),
+				 NAMED_FILE_LIMIT);
+	return true;
+}
+
+static bool count_on_all_cpus(struct fault_source *faults, u64 config,
+			      const struct bpf_program *program)
+{
+	struct perf_event_attr attributes = { PERF_TYPE_SOFTWARE, sizeof(attributes), config,
+					      .sample_period = 1, .disabled = true };
+
+	for (int cpu = 0, cpus = libbpf_num_possible_cpus(); cpu < cpus; cpu++) {
+		int fd = (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1,
+				      PERF_FLAG_FD_CLOEXEC);
+
+		if (fd < 0 && errno == ENODEV)
+			continue;
+		if (fd < 0)
+			return false;
+		APPEND(faults->counters, faults->counter_count, fd);
+		if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(program)) ||
+		    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
+			return false;
+	}
+	return true;
+}
+
+static bool start_faults(struct source *source, struct kernel *kernel,
+			 const struct targets *targets, struct buffer *batch, struct error *error)
+{
+	struct fault_source *faults = container_of(source, struct fault_source, source);
+
+	return (count_on_all_cpus(
+			faults, PERF_COUNT_SW_PAGE_FAULTS_MIN,
+			bpf_object__find_program_by_name(kernel->object, "on_minor_fault")) &&
+		count_on_all_cpus(
+			faults, PERF_COUNT_SW_PAGE_FAULTS_MAJ,
+			bpf_object__find_program_by_name(kernel->object, "on_major_fault"))) ||
+	       FAIL(error,
+		    "cannot watch page faults: perf_event_open: %s; to do without them, name the events, as in -e all,marks,sched",
+		    strerror(errno));
+}
+
+static void stop_faults(struct source *source)
+{
+	struct fault_source *faults = container_of(source, struct fault_source, source);
+
+	while (faults->counter_count)
+		close(faults->counters[--faults->counter_count]);
+}
+
+static void free_faults(struct source *source)
+{
+	struct fault_source *faults = container_of(source, struct fault_source, source);
+
+	stop_faults(source);
+	free(faults->counters);
+	free(faults);
+}
+
+struct source *fault_source_new(void)
+{
+	struct fault_source *faults = allocate(1, sizeof(*faults));
+
+	faults->source = (struct source){ .extended = true,
+					  .configure = configure_faults,
+					  .start = start_faults,
+					  .stop = stop_faults,
+					  .free = free_faults };
+	return &faults->source;
+}

@@ -1,0 +1,8 @@
+/* Names a file as /proc would have, from what the kernel programs captured of it. */
+#pragma once
+
+#include "abi/descriptor.h"
+#include "base/buffer.h"
+
+/* `size` counts the info and the names after it. Returns true if the file is deleted. */
+bool add_descriptor_path(struct buffer *path, const struct descriptor_info *info, size_t size);
