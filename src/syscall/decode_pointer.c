@@ -98,8 +98,8 @@ static void count_list(struct decoder *d, const struct type *type, u64 address)
 	struct value element;
 	u64 count = 0;
 
-	while (value_number(element =
-				    value_at(d, type->inner, address + count * type->inner->size)))
+	while (value_number(
+		element = value_in_memory(d, type->inner, address + count * type->inner->size)))
 		count++;
 	write_address(d->out, address, ABSENT_BY_CHOICE);
 	write_comment(d->out, "%llu var%s%s", count, count == 1 ? "" : "s",
@@ -112,14 +112,14 @@ static void decode_list(struct decoder *d, const struct type *type, u64 address)
 {
 	u64 shown = elements_shown(type, &d->limits);
 
-	if (!value_at(d, type->inner, address).size)
+	if (!value_in_memory(d, type->inner, address).size)
 		return write_address(d->out, address, d->rest);
 	if (type->options & TYPE_COUNTED && !d->limits.verbose)
 		return count_list(d, type, address);
 
 	write_begin(d->out, GROUP_ARRAY);
 	for (u64 i = 0;; i++, address += type->inner->size) {
-		struct value element = value_at(d, type->inner, address);
+		struct value element = value_in_memory(d, type->inner, address);
 
 		if (element.size && !value_number(element))
 			break;

@@ -69,7 +69,7 @@ static void decode_member_from(struct decoder *d, const struct member *member, s
 						member->type->size ?: SIZE_MAX);
 
 		if (memory != outer && value.address)
-			value = value_at(d, member->type, value.address);
+			value = value_in_memory(d, member->type, value.address);
 		if (value.size || !member->type->size)
 			decode_value(d, value);
 		else
@@ -313,7 +313,7 @@ static void decode_changed(struct decoder *d, struct value value)
 	value.type = value.type->inner;
 	d->memory = &d->at_entry;
 
-	struct value old = value_at(d, value.type, value.address);
+	struct value old = value_in_memory(d, value.type, value.address);
 
 	if (old.size && value_number(old) != value_number(value)) {
 		decode_value(d, old);

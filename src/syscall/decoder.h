@@ -79,7 +79,7 @@ static inline u64 field_number(struct value value, const char *name)
 struct value value_part(struct value value, const struct type *type, size_t offset, size_t size);
 
 /* The value at an address, from d->memory; its size is 0 unless all of it was captured. */
-struct value value_at(struct decoder *d, const struct type *type, u64 address);
+struct value value_in_memory(struct decoder *d, const struct type *type, u64 address);
 
 /* Writes a value as its type says. A struct leaves out the members that lie past value.size. */
 void decode_value(struct decoder *d, struct value value);

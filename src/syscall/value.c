@@ -77,7 +77,7 @@ struct value value_field(struct value value, const char *name)
 	return value_part(value, member->type, member->offset, size);
 }
 
-struct value value_at(struct decoder *d, const struct type *type, u64 address)
+struct value value_in_memory(struct decoder *d, const struct type *type, u64 address)
 {
 	struct span span = pieces_memory(d->memory, address, type->size);
 

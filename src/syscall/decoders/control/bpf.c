@@ -23,7 +23,7 @@ void decode_bpf_excess(struct decoder *d, struct value value)
 void decode_bpf_pointer(struct decoder *d, struct value pointer)
 {
 	u64 address = value_number(pointer);
-	bool is_cut = pointer.address && !value_at(d, pointer.type, pointer.address).size;
+	bool is_cut = pointer.address && !value_in_memory(d, pointer.type, pointer.address).size;
 	bool count_is_cut = call_argument(d, 2) % sizeof(u32) &&
 			    pieces_memory(d->memory, address, 1).rest == ABSENT_UNCAPTURED;
 
@@ -61,11 +61,11 @@ void decode_bpf_kernel_version(struct decoder *d, struct value value)
 void decode_bpf_batch(struct decoder *d, struct value pointer)
 {
 	u64 place = value_number(pointer) + offsetof(union bpf_attr, batch.count);
-	struct value done = value_at(d, type_of(d, TYPE_u32), place);
+	struct value done = value_in_memory(d, type_of(d, TYPE_u32), place);
 
 	d->memory = &d->at_entry;
 
-	struct value asked = value_at(d, done.type, place);
+	struct value asked = value_in_memory(d, done.type, place);
 
 	decode_value(d, pointer);
 	if (!asked.size || !done.size || value_number(asked) == value_number(done))

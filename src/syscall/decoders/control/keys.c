@@ -18,7 +18,8 @@ void decode_key_data(struct decoder *d, struct value value)
 
 	d->memory = &d->at_entry;
 
-	bool has_length = value_at(d, type_of(d, TYPE_key_public_sizes), d->parameters[0]).size;
+	bool has_length =
+		value_in_memory(d, type_of(d, TYPE_key_public_sizes), d->parameters[0]).size;
 
 	d->memory = memory;
 	if (has_length)

@@ -29,7 +29,7 @@ static void write_context(struct decoder *d, struct value header, u64 room)
 /* Writes the address instead, and returns no bytes, if there is no header to show. */
 static struct value first_header(struct decoder *d, u64 address, u64 room)
 {
-	struct value header = value_at(d, type_of(d, TYPE_lsm_header), address);
+	struct value header = value_in_memory(d, type_of(d, TYPE_lsm_header), address);
 
 	if (!address || room < header.type->size || d->limits.shallow) {
 		write_address(d->out, address, ABSENT_BY_CHOICE);
@@ -64,7 +64,7 @@ static void write_contexts(struct decoder *d, u64 address, u64 room)
 		if (length < header.size || length >= room)
 			break;
 		room -= length;
-		header = value_at(d, header.type, header.address + length);
+		header = value_in_memory(d, header.type, header.address + length);
 		if (room < header.type->size || !header.size) {
 			/* The capture may have met a hole anywhere before this header. */
 			struct span all = pieces_memory(
@@ -86,12 +86,12 @@ static void write_contexts(struct decoder *d, u64 address, u64 room)
 void decode_lsm_contexts(struct decoder *d, struct value value)
 {
 	u64 address = value_number(value);
-	struct value size = value_at(d, type_of(d, TYPE_u32), d->parameters[0]);
+	struct value size = value_in_memory(d, type_of(d, TYPE_u32), d->parameters[0]);
 
 	if (size.size && d->parameters[1]) {
 		d->memory = &d->at_entry;
 
-		struct value request = value_at(d, type_of(d, TYPE_lsm_header), address);
+		struct value request = value_in_memory(d, type_of(d, TYPE_lsm_header), address);
 
 		d->memory = &d->at_exit;
 		if (request.size) {

@@ -31,7 +31,7 @@ void decode_perf_size(struct decoder *d, struct value value)
 	decode_value(d, value);
 	d->memory = &d->at_exit;
 
-	struct value wanted = value_at(d, value.type, value.address);
+	struct value wanted = value_in_memory(d, value.type, value.address);
 
 	if (call_result(d) == -E2BIG && wanted.size &&
 	    value_number(wanted) != value_number(value)) {
@@ -124,7 +124,7 @@ void decode_perf_attributes(struct decoder *d, struct value pointer)
 		return write_address(d->out, address, ABSENT_BY_CHOICE);
 	d->memory = &d->at_entry;
 
-	struct value first = value_at(d, choice, address);
+	struct value first = value_in_memory(d, choice, address);
 
 	if (!first.size)
 		return write_address(d->out, address, d->rest);

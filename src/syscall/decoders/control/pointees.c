@@ -12,12 +12,12 @@ void decode_capped_array(struct decoder *d, struct value value)
 	u64 address = value_number(value), limit = d->parameters[0];
 
 	if (d->parameters[1] <= limit || elements_shown(array, &d->limits) <= limit ||
-	    !value_at(d, array->inner, address).size)
+	    !value_in_memory(d, array->inner, address).size)
 		return decode_value(d, value);
 
 	write_begin(d->out, GROUP_ARRAY);
 	for (u64 i = 0;; i++, address += array->inner->size) {
-		struct value element = value_at(d, array->inner, address);
+		struct value element = value_in_memory(d, array->inner, address);
 
 		if (!element.size || i == limit) {
 			write_more(d->out, address, element.size ? ABSENT_BY_CHOICE : d->rest);

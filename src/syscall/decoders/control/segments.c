@@ -25,7 +25,7 @@ void decode_ldt_result(struct decoder *d, struct value value)
 
 void decode_chosen_segment(struct decoder *d, struct value value)
 {
-	struct value segment = value_at(d, type_of(d, TYPE_segment), value_number(value));
+	struct value segment = value_in_memory(d, type_of(d, TYPE_segment), value_number(value));
 	u64 entry = field_number(segment, "entry_number");
 
 	if (segment.size && !write_phrase(d->out, "entry_number=%llu", entry))
@@ -38,13 +38,13 @@ void decode_requested_segment(struct decoder *d, struct value value)
 
 	d->memory = &d->at_entry;
 
-	struct value entry = value_at(d, type_of(d, TYPE_uid), address);
+	struct value entry = value_in_memory(d, type_of(d, TYPE_uid), address);
 
 	d->memory = &d->at_exit;
 	if (!entry.size || d->limits.shallow)
 		return write_address(d->out, address, ABSENT_BY_CHOICE);
 
-	struct value segment = value_at(d, type_of(d, TYPE_segment), address);
+	struct value segment = value_in_memory(d, type_of(d, TYPE_segment), address);
 
 	write_begin(d->out, GROUP_STRUCT);
 	write_field(d->out, "entry_number");

@@ -79,7 +79,8 @@ static bool write_worker_limits(struct decoder *d, const struct type *array, u64
 {
 	write_begin(d->out, GROUP_ARRAY);
 	for (u64 i = 0; i < count; i++) {
-		struct value limit = value_at(d, array->inner, address + i * array->inner->size);
+		struct value limit =
+			value_in_memory(d, array->inner, address + i * array->inner->size);
 		const struct type *kind = type_of(d, TYPE_uring_worker_kind);
 
 		if (!limit.size || i >= elements_shown(array, &d->limits)) {
@@ -103,7 +104,7 @@ void decode_uring_worker_limits(struct decoder *d, struct value pointer)
 	u64 address = value_number(pointer), count = d->parameters[0];
 
 	d->memory = &d->at_entry;
-	if (!count || !value_at(d, array->inner, address).size)
+	if (!count || !value_in_memory(d, array->inner, address).size)
 		return decode_value(d, pointer);
 	if (!write_worker_limits(d, array, address, count))
 		return;

@@ -41,7 +41,7 @@ void decode_ioctl_exchange(struct decoder *d, struct value pointer)
 	if (!address || d->limits.shallow || (d->exiting && d->parameters[2]))
 		return write_address(d->out, address, ABSENT_BY_CHOICE);
 
-	struct scope scope = { d->scope, d->memory, value_at(d, type, address) };
+	struct scope scope = { d->scope, d->memory, value_in_memory(d, type, address) };
 
 	if (!scope.value.size)
 		return write_address(d->out, address, d->rest);

@@ -23,7 +23,7 @@ void decode_sched_request(struct decoder *d, struct value value)
 	if (call_result(d) != -E2BIG)
 		return;
 
-	struct value size = value_at(d, type_of(d, TYPE_u32), value_number(value));
+	struct value size = value_in_memory(d, type_of(d, TYPE_u32), value_number(value));
 
 	if (!size.size)
 		return;

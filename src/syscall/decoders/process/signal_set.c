@@ -52,7 +52,7 @@ void decode_sized_sigset(struct decoder *d, struct value value)
 	if (!address || d->parameters[0] != SIGSET_SIZE || d->limits.shallow)
 		return write_address(d->out, address, ABSENT_BY_CHOICE);
 
-	struct value set = value_at(d, type_of(d, TYPE_sigset), address);
+	struct value set = value_in_memory(d, type_of(d, TYPE_sigset), address);
 
 	if (set.size)
 		decode_sigset(d, set);
