@@ -7,7 +7,8 @@
 #include "abi/record.h"
 
 #define KERNEL_FRAME_LIMIT 127
-#define MAPPING_PATH_LIMIT 2048
+#define MAPPING_PATH_LIMIT 1024
+#define MAPPING_RING_SIZE (2 << 20)
 
 struct stack_settings {
 	bool wanted;
@@ -47,18 +48,21 @@ enum {
 enum mapping_flags {
 	MAPPING_NEW_IMAGE = 1, /* the process has lost its earlier mappings */
 	MAPPING_VDSO = 2,
-	MAPPING_MISSED = 4, /* something has been mapped, and it is not known what */
+	MAPPING_MISSED = 4,	/* something has been mapped, and it is not known what */
+	MAPPING_OTHER_ROOT = 8, /* the path leads spoor to another file, or none */
 };
 
-/* Memory has become executable. The path's components follow, the last first, each with a NUL. */
+/*
+ * Memory has become executable. The path follows, if there is a file. From the kernel it comes as
+ * components, the last first, each with a NUL; once the file is opened, as one string.
+ */
 struct mapping_record {
 	struct record head;
 	u64 start;
 	u64 end;
 	u64 offset;
-	u64 inode; /* 0 without a file */
-	u32 device;
-	u32 generation;
+	u64 inode;
+	u64 file_size;
 	u32 path_size;
-	u32 file; /* the reader's number for it */
+	s32 fd; /* spoor's own for the file, or -1 */
 };

@@ -1,1 +1,220 @@
+/* Tells the reader of each executable mapping as it is made, so that it can open the file in time.
+ */
 #pragma once
+
+#include "bpf/call_hooks.h"
+
+#define PROT_EXEC 4
+#define MAP_ANONYMOUS 0x20
+#define MAPPING_PATH_DEPTH 256
+
+enum {
+	X86_64_MMAP = 9,
+	X86_64_MPROTECT = 10,
+	X86_64_PKEY_MPROTECT = 329,
+	I386_MMAP2 = 192,
+	I386_MPROTECT = 125,
+	I386_PKEY_MPROTECT = 380,
+};
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct vm_area_struct___mapping {
+	unsigned long vm_start, vm_end, vm_pgoff;
+	struct file *vm_file;
+};
+
+struct mm_struct___mapping {
+	unsigned long start_code, end_code;
+	struct {
+		void *vdso;
+	} context;
+};
+
+struct inode___mapping {
+	long long i_size;
+};
+
+#pragma clang attribute pop
+
+/* User space sizes it. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4096);
+} mappings SEC(".maps");
+
+struct code_area {
+	u64 start;
+	u64 end;
+	u64 offset;
+	u64 file;
+	u64 flags;
+};
+
+struct named_mapping {
+	struct mapping_record record;
+	char path[MAPPING_PATH_LIMIT + DESCRIPTOR_NAME_SIZE];
+};
+
+struct mapping_walk {
+	struct named_mapping *named;
+	struct dentry *dentry;
+	struct mount *mount;
+};
+
+static long add_mapping_name(u64 turn, struct mapping_walk *walk)
+{
+	struct dentry *dentry = walk->dentry, *parent = PEEK(dentry, d_parent);
+	struct mount *mount = walk->mount, *above = PEEK(mount, mnt_parent);
+	u64 used = walk->named->record.path_size;
+
+	if (dentry == PEEK(mount, mnt.mnt_root)) {
+		walk->dentry = PEEK(mount, mnt_mountpoint);
+		walk->mount = above;
+		return !above || above == mount;
+	}
+	fetch_pin(used);
+	if (used > MAPPING_PATH_LIMIT || (parent == dentry && used))
+		return true;
+
+	long size = bpf_probe_read_kernel_str(walk->named->path + used, DESCRIPTOR_NAME_SIZE,
+					      PEEK(dentry, d_name.name));
+
+	if (size > 0)
+		walk->named->record.path_size = used + size;
+	walk->dentry = parent;
+	return !parent || parent == dentry;
+}
+
+/* The last quarter of the ring is kept for saying that mappings were missed. */
+__noinline int report_code_area(const struct code_area *area)
+{
+	if (!area)
+		return 0;
+
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct file *file = (struct file *)area->file;
+	struct mapping_record record = {
+		{ .kind = RECORD_MAPPING,
+		  area->flags,
+		  .time = bpf_ktime_get_ns(),
+		  pid_of(task),
+		  tid_of(task) },
+		area->start,
+		area->end,
+		area->offset,
+		.fd = -1,
+	};
+
+	if (bpf_ringbuf_query(&mappings, BPF_RB_AVAIL_DATA) > MAPPING_RING_SIZE / 4 * 3) {
+		record.head.flags |= MAPPING_MISSED;
+		record.end = 0;
+	}
+
+	struct named_mapping *named =
+		file && record.end ? bpf_ringbuf_reserve(&mappings, sizeof(*named), 0) : NULL;
+
+	if (!named)
+		return bpf_ringbuf_output(&mappings, &record, sizeof(record), BPF_RB_NO_WAKEUP);
+
+	struct inode *inode = PEEK(file, f_inode);
+	struct mapping_walk walk = { named, PEEK(file, f_path.dentry),
+				     (void *)PEEK(file, f_path.mnt) -
+					     bpf_core_field_offset(((struct mount *)0)->mnt) };
+
+	record.inode = PEEK(inode, i_ino);
+	record.file_size = PEEK((struct inode___mapping *)inode, i_size);
+	named->record = record;
+	bpf_loop(MAPPING_PATH_DEPTH, add_mapping_name, &walk, 0);
+	bpf_ringbuf_submit(named, BPF_RB_NO_WAKEUP);
+	ring_doorbell();
+	return 0;
+}
+
+static long describe_code_area(struct task_struct *task, struct vm_area_struct___mapping *vma,
+			       struct code_area *area)
+{
+	area->start = PEEK(vma, vm_start);
+	area->end = PEEK(vma, vm_end);
+	area->offset = PEEK(vma, vm_pgoff) * FETCH_PAGE_SIZE;
+	area->file = (u64)PEEK(vma, vm_file);
+	return 0;
+}
+
+/* Returns its end, or 0 if another thread holds the lock on the mappings. */
+static __always_inline u64 report_area_at(u64 address, u32 flags)
+{
+	struct code_area area = { .flags = flags };
+
+	if (bpf_find_vma(bpf_get_current_task_btf(), address, describe_code_area, &area, 0))
+		area.flags |= MAPPING_MISSED;
+	if (!area.file)
+		area.offset = 0;
+	report_code_area(&area);
+	return area.end;
+}
+
+/* A thread that is not traced may open a library for one that is. */
+static __always_inline bool shares_memory_with_target(struct task_struct *task)
+{
+	u8 *own = thread_flags(tid_of(task)), *leaders = thread_flags(pid_of(task));
+
+	return own && leaders && is_target(task, *own | *leaders);
+}
+
+SEC("?tp_btf/sched_process_exec")
+int on_new_image(u64 *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct mm_struct___mapping *memory = (struct mm_struct___mapping *)task->mm;
+
+	if (!shares_memory_with_target(task))
+		return 0;
+
+	u64 start = PEEK(memory, start_code), end = PEEK(memory, end_code);
+	u64 entry = ((struct pt_regs *)bpf_task_pt_regs(task))->ip;
+	u64 vdso = (u64)PEEK(memory, context.vdso);
+
+	if (report_area_at(start, MAPPING_NEW_IMAGE) < end)
+		report_area_at(end - 1, 0);
+	if (entry < start || entry >= end)
+		report_area_at(entry, 0);
+	if (vdso)
+		report_area_at(vdso, MAPPING_VDSO);
+	return 0;
+}
+
+SEC("?tp_btf/sys_exit")
+int on_new_mapping(u64 *context)
+{
+	const struct pt_regs *regs = (struct pt_regs *)context[0];
+	struct task_struct *task = bpf_get_current_task_btf();
+	u32 number = regs->orig_ax, abi = abi_of(task);
+	bool maps = number == (abi == ABI_I386 ? I386_MMAP2 : X86_64_MMAP);
+	bool protects = abi == ABI_I386
+				? number == I386_MPROTECT || number == I386_PKEY_MPROTECT
+				: number == X86_64_MPROTECT || number == X86_64_PKEY_MPROTECT;
+	u64 result = abi == ABI_I386 ? (u64)(s32)context[1] : context[1];
+
+	if ((!maps && !protects) || !(regs->dx & PROT_EXEC) || result_is_error(result) ||
+	    !shares_memory_with_target(task))
+		return 0;
+
+	u64 args[CALL_ARG_COUNT];
+
+	read_arguments(args, abi, regs);
+	if (protects) {
+		report_area_at(args[0], 0);
+		return 0;
+	}
+
+	struct code_area area = { abi == ABI_I386 ? (u32)result : result };
+
+	area.end = area.start + ((args[1] + FETCH_PAGE_SIZE - 1) & -(u64)FETCH_PAGE_SIZE);
+	if (!(args[3] & MAP_ANONYMOUS)) {
+		area.offset = abi == ABI_I386 ? args[5] * FETCH_PAGE_SIZE : args[5];
+		area.file = (u64)file_of(task, args[4]);
+	}
+	report_code_area(&area);
+	return 0;
+}

@@ -203,8 +203,14 @@ static __always_inline void add_user_stack(struct ring *ring)
 	struct piece *piece = stack_piece_at(ring, copy->used);
 	struct user_registers *registers = (struct user_registers *)(piece + 1);
 
-	if (!task->mm || is_kernel_worker(current) || copy->used + STACK_MINIMUM_ROOM > copy->limit)
+	if (!task->mm || is_kernel_worker(current) || copy->used + sizeof(*piece) > copy->limit)
 		return;
+	if (copy->used + STACK_MINIMUM_ROOM > copy->limit) {
+		*piece = (struct piece){ COPY_CROWDED, 0, PIECE_REGISTERS };
+		copy->used += sizeof(*piece);
+		return;
+	}
+
 	*piece = (struct piece){ 0, sizeof(*registers), PIECE_REGISTERS };
 	bpf_probe_read_kernel(registers, sizeof(struct pt_regs), (void *)bpf_task_pt_regs(current));
 	copy->used += sizeof(*piece) + sizeof(*registers);

@@ -1,6 +1,90 @@
+/* Joins the capture of stacks and mappings to the unwinder. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "capture/mappings.h"
 #include "cmd/sources.h"
+#include "stack/live_stacks.h"
+
+#define DEFAULT_COPY_LIMIT (512 * KB)
+#define DEFAULT_BLIND_COPY_LIMIT (32 * KB)
+
+struct stack_source {
+	struct source source;
+	struct stack_options options;
+	struct mappings mappings;
+	struct live_stacks *stacks;
+};
+
+static struct stack_source *stack_source_of(struct source *source)
+{
+	return container_of(source, struct stack_source, source);
+}
+
+static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
+		      struct settings *settings, struct error *error)
+{
+	const struct stack_options *options = &stack_source_of(source)->options;
+
+	settings->stacks = (struct stack_settings){
+		.wanted = options->wanted,
+		.follows_frame_pointers = options->frame_pointers,
+		.copy_limit = options->copy_limit ?: DEFAULT_COPY_LIMIT,
+		.blind_copy_limit = options->copy_limit ?: DEFAULT_BLIND_COPY_LIMIT,
+	};
+	mappings_configure(object);
+	return true;
+}
+
+static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
+		  struct buffer *batch, struct error *error)
+{
+	return mappings_start(&stack_source_of(source)->mappings, kernel, targets, batch, error);
+}
+
+static void poll_mappings(struct source *source, u64 now, struct buffer *batch)
+{
+	mappings_poll(&stack_source_of(source)->mappings, batch);
+}
+
+static void refine(struct source *source, struct buffer *batch)
+{
+	live_stacks_refine(stack_source_of(source)->stacks, batch);
+}
+
+static void scan(void *context, u32 pid, struct buffer *records)
+{
+	code_files_scan(stack_source_of(context)->mappings.files, pid, records);
+}
+
+static void free_source(struct source *source)
+{
+	struct stack_source *stacks = stack_source_of(source);
+
+	live_stacks_free(stacks->stacks);
+	mappings_free(&stacks->mappings);
+	free(stacks);
+}
 
 bool add_stack_source(struct trace_options *options, struct error *error)
 {
+	const struct stack_options *wishes = &options->stacks;
+
+	if (!wishes->wanted && !wishes->names_places)
+		return true;
+
+	struct stack_source *stacks = allocate(1, sizeof(*stacks));
+	struct live_stacks_options live = { wishes->inlined, wishes->lines, wishes->frame_limit,
+					    scan, &stacks->source };
+
+	stacks->source = (struct source){ .extended = true,
+					  .configure = configure,
+					  .start = start,
+					  .poll = poll_mappings,
+					  .refine = refine,
+					  .free = free_source };
+	stacks->options = *wishes;
+	stacks->stacks = live_stacks_new(&live);
+	APPEND(options->capture.sources, options->capture.source_count, &stacks->source);
 	return true;
 }

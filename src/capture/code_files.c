@@ -1,0 +1,232 @@
+#include "capture/code_files.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/id_map.h"
+#include "base/memory.h"
+#include "base/parse.h"
+#include "capture/clock.h"
+
+#define VDSO_SIZE_LIMIT 65536
+#define DELETED " (deleted)"
+
+struct code_file {
+	struct code_file *next; /* with the same low bits in its inode number */
+	struct stat status;
+	int fd;
+	bool other_root;
+	char path[];
+};
+
+struct code_files {
+	pthread_mutex_t lock;
+	struct id_map by_inode;
+	int i386_vdso;
+};
+
+struct code_files *code_files_new(void)
+{
+	struct code_files *files = allocate(1, sizeof(*files));
+
+	pthread_mutex_init(&files->lock, NULL);
+	files->i386_vdso = -1;
+	return files;
+}
+
+void code_files_free(struct code_files *files)
+{
+	size_t position = 0;
+
+	for (struct code_file *file; (file = id_map_next(&files->by_inode, &position));) {
+		for (struct code_file *next; file; file = next) {
+			next = file->next;
+			close(file->fd);
+			free(file);
+		}
+	}
+	if (files->i386_vdso >= 0)
+		close(files->i386_vdso);
+	id_map_free(&files->by_inode);
+	free(files);
+}
+
+static bool is_before(struct timespec moment, u64 time)
+{
+	return moment.tv_sec * (s64)NS_PER_SECOND + moment.tv_nsec <=
+	       (s64)time + clock_realtime_offset();
+}
+
+/*
+ * An overlay's inode number may not be that of the file beneath it, and a new file may get the
+ * number of a deleted one.
+ */
+static bool was_mapped(const struct stat *status, const struct mapping_record *mapping)
+{
+	bool same_inode = status->st_ino == mapping->inode;
+
+	if (!S_ISREG(status->st_mode))
+		return false;
+	if (!mapping->head.time)
+		return same_inode;
+	if ((u64)status->st_size != mapping->file_size)
+		return false;
+	return is_before(status->st_ctim, mapping->head.time) ||
+	       (same_inode && (is_before(status->st_mtim, mapping->head.time) ||
+			       !is_before(status->st_mtim, clock_now())));
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_ino == b->st_ino && a->st_dev == b->st_dev && a->st_size == b->st_size &&
+	       a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+static struct code_file *keep_open(struct code_files *files, const char *way, const char *path,
+				   const struct stat *status)
+{
+	struct code_file *first = id_map_find(&files->by_inode, status->st_ino), *file;
+	struct stat plain;
+
+	for (file = first; file; file = file->next) {
+		if (is_same_file(&file->status, status) && !strcmp(file->path, path))
+			return file;
+	}
+
+	int fd = open(way, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0)
+		return NULL;
+	if (fstat(fd, &plain) || !is_same_file(&plain, status)) {
+		close(fd);
+		return NULL;
+	}
+	file = allocate(1, sizeof(*file) + strlen(path) + 1);
+	*file = (struct code_file){ first, *status, fd,
+				    stat(path, &plain) || !is_same_file(&plain, status) };
+	memcpy(file->path, path, strlen(path) + 1);
+	id_map_put(&files->by_inode, status->st_ino, file);
+	return file;
+}
+
+static struct code_file *opened_earlier(struct code_files *files,
+					const struct mapping_record *mapping, const char *path)
+{
+	struct code_file *file = id_map_find(&files->by_inode, mapping->inode);
+
+	while (file && (strcmp(file->path, path) || !was_mapped(&file->status, mapping)))
+		file = file->next;
+	return file;
+}
+
+static struct code_file *open_file(struct code_files *files, const struct mapping_record *mapping,
+				   const char *path)
+{
+	u32 pid = mapping->head.pid;
+	char *ways[] = {
+		format_string("/proc/%u/map_files/%llx-%llx", pid, mapping->start, mapping->end),
+		format_string("/proc/%u/root%s", pid, path),
+		format_string("%s", path),
+		format_string("/proc/%u/exe", pid),
+	};
+	struct code_file *file = NULL;
+	struct stat status;
+
+	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
+		bool just_listed = !i && !mapping->head.time;
+
+		if (!file && !stat(ways[i], &status) &&
+		    (was_mapped(&status, mapping) || (just_listed && S_ISREG(status.st_mode))))
+			file = keep_open(files, ways[i], path, &status);
+		free(ways[i]);
+	}
+	return file ?: opened_earlier(files, mapping, path);
+}
+
+/* A 64-bit one is the same as spoor's own. */
+static int copy_i386_vdso(const struct mapping_record *mapping)
+{
+	char bytes[VDSO_SIZE_LIMIT];
+	size_t size = mapping->end - mapping->start;
+	struct iovec to = { bytes, size }, from = { (void *)mapping->start, size };
+
+	if (size > sizeof(bytes) ||
+	    process_vm_readv((pid_t)mapping->head.pid, &to, 1, &from, 1, 0) != (ssize_t)size)
+		return -1;
+
+	int fd = memfd_create("vdso", MFD_CLOEXEC);
+
+	if (fd >= 0 && write(fd, bytes, size) != (ssize_t)size) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+void code_files_add(struct code_files *files, struct mapping_record mapping, const char *path,
+		    struct buffer *records)
+{
+	pthread_mutex_lock(&files->lock);
+	mapping.fd = -1;
+	if (mapping.head.flags & MAPPING_VDSO) {
+		path = "[vdso]";
+		if (!(mapping.start >> 32) && files->i386_vdso < 0)
+			files->i386_vdso = copy_i386_vdso(&mapping);
+		if (!(mapping.start >> 32))
+			mapping.fd = files->i386_vdso;
+	} else if (*path) {
+		const struct code_file *file = open_file(files, &mapping, path);
+
+		mapping.fd = file ? file->fd : -1;
+		mapping.head.flags |= file && file->other_root ? MAPPING_OTHER_ROOT : 0;
+	}
+	pthread_mutex_unlock(&files->lock);
+
+	mapping.path_size = *path ? strlen(path) + 1 : 0;
+	mapping.head.size = sizeof(mapping) + RECORD_ALIGN(mapping.path_size);
+	buffer_add(records, &mapping, sizeof(mapping));
+	buffer_add(records, path, mapping.path_size);
+	buffer_repeat(records, 0, RECORD_ALIGN(mapping.path_size) - mapping.path_size);
+}
+
+/* START-END MODE OFFSET DEVICE INODE PATH */
+static void scan_line(struct code_files *files, u32 pid, char *line, struct buffer *records)
+{
+	struct mapping_record mapping = { { .kind = RECORD_MAPPING, .pid = pid } };
+
+	mapping.start = strtoull(line, &line, 16);
+	mapping.end = strtoull(line + 1, &line, 16);
+	if (strlen(line) < strlen(" rwxp ") || line[3] != 'x')
+		return;
+	mapping.offset = strtoull(line + strlen(" rwxp"), &line, 16);
+	mapping.inode = strtoull(strchrnul(line + 1, ' '), &line, 10);
+
+	char *path = line + strspn(line, " "), *end = strchrnul(path, '\n');
+
+	*end = '\0';
+	if (end - path > (ptrdiff_t)strlen(DELETED) && !strcmp(end - strlen(DELETED), DELETED))
+		*(end - strlen(DELETED)) = '\0';
+	if (!strcmp(path, "[vdso]"))
+		mapping.head.flags = MAPPING_VDSO;
+	code_files_add(files, mapping, *path == '/' ? path : "", records);
+}
+
+void code_files_scan(struct code_files *files, u32 pid, struct buffer *records)
+{
+	char *path = format_string("/proc/%u/maps", pid), *line = NULL;
+	FILE *maps = fopen(path, "re");
+	size_t capacity = 0;
+
+	while (maps && getline(&line, &capacity, maps) > 0)
+		scan_line(files, pid, line, records);
+	if (maps)
+		fclose(maps);
+	free(line);
+	free(path);
+}

@@ -1,0 +1,89 @@
+#include "capture/mappings.h"
+
+#include <bpf/libbpf.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "capture/kernel.h"
+#include "capture/kernel_features.h"
+#include "capture/proc.h"
+
+void mappings_configure(struct bpf_object *object)
+{
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "mappings"),
+				 MAPPING_RING_SIZE);
+	bpf_program__set_autoload(bpf_object__find_program_by_name(object, "on_new_image"), true);
+	bpf_program__set_autoload(bpf_object__find_program_by_name(object, "on_new_mapping"), true);
+}
+
+static int take_mapping(void *context, void *data, size_t size)
+{
+	struct mappings *mappings = context;
+	const struct mapping_record *mapping = data;
+	const char *names = (const char *)(mapping + 1);
+
+	mappings->path.size = 0;
+	for (size_t end = mapping->path_size; end;) {
+		const char *before = memrchr(names, 0, end - 1);
+
+		end = before ? before + 1 - names : 0;
+		buffer_add_char(&mappings->path, '/');
+		buffer_add_text(&mappings->path, names + end);
+	}
+	code_files_add(mappings->files, *mapping, buffer_text(&mappings->path), mappings->batch);
+	return 0;
+}
+
+static void add_running_process(struct mappings *mappings, pid_t pid, struct buffer *batch)
+{
+	struct mapping_record start = { { .kind = RECORD_MAPPING, MAPPING_NEW_IMAGE, .pid = pid } };
+
+	code_files_add(mappings->files, start, "", batch);
+	code_files_scan(mappings->files, pid, batch);
+}
+
+/* Each file stays open. The command has been forked, and keeps its own limit. */
+static void allow_many_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+bool mappings_start(struct mappings *mappings, struct kernel *kernel, const struct targets *targets,
+		    struct buffer *batch, struct error *error)
+{
+	size_t count = 0;
+	pid_t *all = targets->scope == SCOPE_ALL ? proc_list("/proc", &count) : NULL;
+
+	allow_many_descriptors();
+	mappings->files = code_files_new();
+	if (targets->command)
+		add_running_process(mappings, targets->command, batch);
+	for (size_t i = 0; i < targets->pid_count; i++)
+		add_running_process(mappings, proc_process_of(targets->pids[i]), batch);
+	for (size_t i = 0; i < count; i++)
+		add_running_process(mappings, all[i], batch);
+	free(all);
+	mappings->ring =
+		ring_buffer__new(bpf_object__find_map_fd_by_name(kernel->object, "mappings"),
+				 take_mapping, mappings, NULL);
+	return mappings->ring || bpf_refused(error, "map the ring of mappings");
+}
+
+void mappings_poll(struct mappings *mappings, struct buffer *batch)
+{
+	mappings->batch = batch;
+	ring_buffer__consume(mappings->ring);
+}
+
+void mappings_free(struct mappings *mappings)
+{
+	ring_buffer__free(mappings->ring);
+	if (mappings->files)
+		code_files_free(mappings->files);
+	buffer_free(&mappings->path);
+}

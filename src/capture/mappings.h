@@ -1,0 +1,18 @@
+/* The steps of a source that puts a RECORD_MAPPING in the stream, ahead of the code's first use. */
+#pragma once
+
+#include "capture/code_files.h"
+#include "capture/source.h"
+
+struct mappings {
+	struct code_files *files;
+	struct ring_buffer *ring;
+	struct buffer *batch;
+	struct buffer path;
+};
+
+void mappings_configure(struct bpf_object *object);
+bool mappings_start(struct mappings *mappings, struct kernel *kernel, const struct targets *targets,
+		    struct buffer *batch, struct error *error);
+void mappings_poll(struct mappings *mappings, struct buffer *batch);
+void mappings_free(struct mappings *mappings);

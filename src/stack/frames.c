@@ -1,0 +1,236 @@
+#include "stack/frames.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "event/stack.h"
+#include "symbol/demangle.h"
+#include "symbol/scopes.h"
+
+#define INLINE_DEPTH_LIMIT 64
+#define SITE_OFFSET_LIMIT (1U << 31)
+#define ENTRY_CODE_SIZE 128
+
+static u32 define_frame(struct frames *frames, struct frame_definition fixed, const char *object,
+			const char *symbol, const char *file)
+{
+	struct buffer *bytes = &frames->scratch;
+
+	if (object)
+		fixed.object = intern(&frames->interning, DEFINE_OBJECT, object, strlen(object),
+				      frames->batch);
+	bytes->size = 0;
+	buffer_add(bytes, &fixed, sizeof(fixed));
+	buffer_add_text(bytes, symbol ?: "");
+	buffer_add_char(bytes, '\0');
+	buffer_add_text(bytes, file ?: "");
+	buffer_add_char(bytes, '\0');
+	return intern(&frames->interning, DEFINE_FRAME, bytes->bytes, bytes->size, frames->batch);
+}
+
+static void set_symbol(struct frame_definition *frame, u64 offset, u64 size)
+{
+	frame->symbol_start = frame->object_offset - offset;
+	frame->symbol_offset = offset;
+	frame->symbol_size = size;
+}
+
+static u32 define_file_frame(struct frames *frames, struct frame_definition fixed,
+			     const struct object *object, const char *mangled,
+			     const struct source_frame *source)
+{
+	char *name = mangled ? demangle(mangled, false) : NULL;
+	bool has_line = source && frames->options.lines && source->file && source->line > 0;
+
+	fixed.line = has_line ? source->line : 0;
+
+	u32 id = define_frame(frames, fixed, object->path, name, has_line ? source->file : NULL);
+
+	free(name);
+	return id;
+}
+
+/* A call is e8 with four bytes, or ff /2 with an operand of up to six. */
+static bool follows_call(const struct binary *binary, u64 address)
+{
+	for (unsigned int length = 2; length <= 7; length++) {
+		size_t size;
+		const u8 *code = binary_bytes(binary, address - length, &size);
+
+		if (code && size >= length &&
+		    ((length == 5 && code[0] == 0xe8) ||
+		     (code[0] == 0xff && (code[1] >> 3 & 7) == 2)))
+			return true;
+	}
+	return false;
+}
+
+static void name_site(struct frames *frames, struct code_site *site, const struct object *object,
+		      struct frame_definition fixed, u64 address)
+{
+	/* A call may be a function's last instruction. A signal's handler returns to a first one.
+	 */
+	u64 inside =
+		address - (fixed.flags & FRAME_RETURN && !(site->rule && site->rule->signal_frame));
+	const struct symbol *symbol = binary_symbol_at(object->binary, inside);
+	struct source_frame sources[INLINE_DEPTH_LIMIT];
+	size_t count =
+		frames->options.inlined || frames->options.lines
+			? source_frames_at(object->binary, inside, sources, INLINE_DEPTH_LIMIT)
+			: 0;
+	const struct source_frame *outer = count ? &sources[count - 1] : NULL;
+
+	if (symbol) {
+		set_symbol(&fixed, address - symbol->address, symbol->size);
+		fixed.binding = symbol->binding == STB_GLOBAL ? BINDING_GLOBAL
+				: symbol->binding == STB_WEAK ? BINDING_WEAK
+							      : BINDING_LOCAL;
+		site->named = true;
+		site->starts_function = address == symbol->address;
+	}
+	for (size_t i = 0; frames->options.inlined && i + 1 < count; i++) {
+		struct frame_definition inlined = fixed;
+
+		inlined.flags |= FRAME_INLINED;
+		site->frames[site->frame_count++] = define_file_frame(
+			frames, inlined, object, sources[i].function, &sources[i]);
+	}
+	site->frames[site->frame_count++] =
+		define_file_frame(frames, fixed, object, symbol ? symbol->name : NULL, outer);
+}
+
+static struct code_site *examine(struct frames *frames, const struct code_mapping *mapping, u64 ip,
+				 bool is_return)
+{
+	struct object *object = mapping->object;
+	struct binary *binary = object_binary(object);
+	struct code_site *site = allocate(1, sizeof(*site) + INLINE_DEPTH_LIMIT * sizeof(u32));
+	struct frame_definition fixed = { ip, ip - mapping->start + mapping->offset,
+					  .flags = is_return ? FRAME_RETURN : 0 };
+	uint64_t address;
+
+	if (binary && binary_address_of(binary, fixed.object_offset - is_return, &address)) {
+		site->rule = unwind_table_rule(object->table, address);
+		address += is_return;
+		site->starts_program = address - binary_header(binary)->e_entry < ENTRY_CODE_SIZE &&
+				       binary_header(binary)->e_entry;
+		site->follows_call = is_return && follows_call(binary, address);
+		name_site(frames, site, object, fixed, address);
+	} else {
+		site->unreadable = true;
+		site->frames[site->frame_count++] =
+			define_file_frame(frames, fixed, object, NULL, NULL);
+	}
+	return reallocate(site, 1, sizeof(*site) + site->frame_count * sizeof(u32));
+}
+
+const struct code_site *frames_site(struct frames *frames, struct code_mapping *mapping, u64 ip,
+				    bool is_return)
+{
+	if (!mapping || !mapping->object || ip - mapping->start >= SITE_OFFSET_LIMIT)
+		return NULL;
+
+	u32 key = (ip - mapping->start) << 1 | is_return;
+	struct code_site *site = id_map_find(&mapping->sites, key);
+
+	if (!site)
+		id_map_put(&mapping->sites, key, site = examine(frames, mapping, ip, is_return));
+	return site;
+}
+
+u32 frames_generated(struct frames *frames, struct process *process,
+		     const struct code_mapping *mapping, u64 ip, bool is_return)
+{
+	struct frame_definition fixed = { ip, ip, .flags = is_return ? FRAME_RETURN : 0 };
+
+	if (!process->jit_names || process->jit_round != frames->round) {
+		if (!process->jit_names)
+			process->jit_names = jit_names_new(process->pid, frames->options.is_live);
+		jit_names_update(process->jit_names);
+		process->jit_round = frames->round;
+	}
+
+	const struct jit_name *name = jit_name_at(process->jit_names, ip - is_return);
+
+	if (name) {
+		set_symbol(&fixed, ip - name->start, name->size);
+		fixed.binding = BINDING_GLOBAL;
+		return define_frame(frames, fixed, jit_names_path(process->jit_names), name->text,
+				    NULL);
+	}
+	if (mapping && mapping->object) {
+		fixed.object_offset = ip - mapping->start + mapping->offset;
+		return define_frame(frames, fixed, mapping->object->path, NULL, NULL);
+	}
+	return define_frame(frames, fixed, mapping ? "[anon]" : NULL, NULL, NULL);
+}
+
+static bool is_tracing_function(const char *name)
+{
+	static const char *const prefixes[] = { "bpf_prog_",	"bpf_trace_run", "__bpf_trace_",
+						"__traceiter_", "bpf_get_stack", "bpf_trampoline_",
+						"perf_trace_" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
+			return true;
+	}
+	return false;
+}
+
+static void name_kernel_frame(struct frames *frames, struct kernel_frame *frame, bool is_return)
+{
+	const struct frame_options *options = &frames->options;
+	struct frame_definition fixed = { frame->ip, frame->ip,
+					  .flags = FRAME_KERNEL | (is_return ? FRAME_RETURN : 0) };
+
+	if (!frames->kernel_symbols)
+		frames->kernel_symbols = options->read_kernel_symbols
+						 ? options->read_kernel_symbols(
+							   options->context, &frames->kernel_shift)
+						 : kernel_symbols_read("/proc/kallsyms");
+
+	u64 address = frame->ip + frames->kernel_shift;
+	const struct kernel_symbol *symbol =
+		kernel_symbols_at(frames->kernel_symbols, address - is_return);
+
+	if (symbol) {
+		set_symbol(&fixed, address - symbol->address, symbol->end - symbol->address);
+		fixed.binding = symbol->type == 'W'   ? BINDING_WEAK
+				: symbol->type == 'T' ? BINDING_GLOBAL
+						      : BINDING_LOCAL;
+	}
+	frame->is_tracing = symbol && is_tracing_function(symbol->name);
+	frame->id = define_frame(frames, fixed,
+				 symbol && symbol->module ? symbol->module : "[kernel.kallsyms]",
+				 symbol ? symbol->name : NULL, NULL);
+}
+
+/* The kernel's code and its modules lie within 4 GB. */
+const struct kernel_frame *frames_kernel(struct frames *frames, u64 ip, bool is_return)
+{
+	struct id_map *known = &frames->kernel_frames[is_return];
+	struct kernel_frame *frame = id_map_find(known, ip);
+
+	if (frame && frame->ip == ip)
+		return frame;
+	if (!frame)
+		id_map_put(known, ip, frame = allocate(1, sizeof(*frame)));
+	frame->ip = ip;
+	name_kernel_frame(frames, frame, is_return);
+	return frame;
+}
+
+void frames_free(struct frames *frames)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(frames->kernel_frames); i++) {
+		size_t position = 0;
+
+		for (void *frame; (frame = id_map_next(&frames->kernel_frames[i], &position));)
+			free(frame);
+		id_map_free(&frames->kernel_frames[i]);
+	}
+	kernel_symbols_free(frames->kernel_symbols);
+	interning_free(&frames->interning);
+	buffer_free(&frames->scratch);
+}

@@ -1,0 +1,47 @@
+/* Names addresses, and defines a frame for each. */
+#pragma once
+
+#include "stack/interning.h"
+#include "stack/processes.h"
+#include "symbol/kernel_symbols.h"
+
+struct frame_options {
+	bool inlined;
+	bool lines;
+	bool is_live; /* the processes are this machine's, now */
+
+	/* If set, gives the kernel's symbols, and what to add to an address to look it up there. */
+	struct kernel_symbols *(*read_kernel_symbols)(void *context, u64 *shift);
+	void *context;
+};
+
+/* Zeroed but for the options, it is empty. */
+struct frames {
+	struct frame_options options;
+	struct interning interning;
+	struct buffer *batch; /* takes the definitions */
+	u64 round;	      /* a new one means that map files may have grown */
+
+	struct buffer scratch;
+	struct kernel_symbols *kernel_symbols;
+	u64 kernel_shift;
+	struct id_map kernel_frames[2];
+};
+
+void frames_free(struct frames *frames);
+
+/* `is_return`: the address is that of the instruction after a call. NULL outside ELF files. */
+const struct code_site *frames_site(struct frames *frames, struct code_mapping *mapping, u64 ip,
+				    bool is_return);
+
+/* For an address without a site, or without a name. The mapping may be NULL. */
+u32 frames_generated(struct frames *frames, struct process *process,
+		     const struct code_mapping *mapping, u64 ip, bool is_return);
+
+struct kernel_frame {
+	u64 ip;
+	u32 id;
+	bool is_tracing; /* it is on the way from a tracepoint to a BPF program */
+};
+
+const struct kernel_frame *frames_kernel(struct frames *frames, u64 ip, bool is_return);

@@ -1,0 +1,16 @@
+/* Gives equal objects, frames and stacks one id, and defines each once. Zeroed, it is empty. */
+#pragma once
+
+#include "event/definitions.h"
+
+struct interning {
+	struct interned *slots;
+	size_t capacity;
+	size_t count;
+	u32 last_id[DEFINITION_KIND_COUNT];
+};
+
+/* Returns the id, never 0. If it is new, its definition is appended to `batch`. */
+u32 intern(struct interning *interning, enum definition_kind kind, const void *bytes, size_t size,
+	   struct buffer *batch);
+void interning_free(struct interning *interning);

@@ -1,0 +1,265 @@
+#include "stack/live_stacks.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "event/pieces.h"
+#include "event/records.h"
+
+struct live_stacks {
+	struct live_stacks_options options;
+	struct backtraces backtraces;
+	struct processes processes;
+	struct id_map objects; /* by descriptor */
+	struct object **unopened;
+	size_t unopened_count;
+
+	/* Mappings come ahead of the other records, and wait here for their time. */
+	struct buffer early;
+	size_t early_start;
+
+	struct buffer refined;
+	struct buffer chunks;
+	struct buffer hidden;
+};
+
+struct live_stacks *live_stacks_new(const struct live_stacks_options *options)
+{
+	struct live_stacks *stacks = allocate(1, sizeof(*stacks));
+
+	stacks->options = *options;
+	stacks->backtraces.frame_limit = options->frame_limit;
+	stacks->backtraces.frames.options =
+		(struct frame_options){ options->inlined, options->lines, .is_live = true };
+	return stacks;
+}
+
+void live_stacks_free(struct live_stacks *stacks)
+{
+	size_t position = 0;
+
+	processes_free(&stacks->processes);
+	backtraces_free(&stacks->backtraces);
+	for (struct object *object; (object = id_map_next(&stacks->objects, &position));)
+		object_free(object);
+	for (size_t i = 0; i < stacks->unopened_count; i++)
+		object_free(stacks->unopened[i]);
+	id_map_free(&stacks->objects);
+	free(stacks->unopened);
+	buffer_free(&stacks->early);
+	buffer_free(&stacks->refined);
+	buffer_free(&stacks->chunks);
+	buffer_free(&stacks->hidden);
+	free(stacks);
+}
+
+static struct object *unopened_object(struct live_stacks *stacks, const char *path, bool own_vdso)
+{
+	for (size_t i = 0; i < stacks->unopened_count; i++) {
+		struct object *object = stacks->unopened[i];
+
+		if (object->is_own_vdso == own_vdso && !strcmp(object->path, path))
+			return object;
+	}
+
+	struct object *object = object_new(path, NULL, -1);
+
+	object->is_own_vdso = own_vdso;
+	APPEND(stacks->unopened, stacks->unopened_count, object);
+	return object;
+}
+
+static struct object *object_of(struct live_stacks *stacks, const struct mapping_record *mapping)
+{
+	const char *path = (const char *)(mapping + 1);
+
+	if (!mapping->path_size)
+		return NULL;
+	if (mapping->fd < 0)
+		return unopened_object(stacks, path,
+				       mapping->head.flags & MAPPING_VDSO && mapping->start >> 32);
+
+	struct object *object = id_map_find(&stacks->objects, mapping->fd);
+
+	if (!object) {
+		char *root = format_string("/proc/%u/root", mapping->head.pid);
+
+		object = object_new(path, mapping->head.flags & MAPPING_OTHER_ROOT ? root : NULL,
+				    dup(mapping->fd));
+		id_map_put(&stacks->objects, mapping->fd, object);
+		free(root);
+	}
+	return object;
+}
+
+static void apply_mapping(struct live_stacks *stacks, const struct mapping_record *mapping)
+{
+	const struct record *head = &mapping->head;
+
+	if (head->flags & MAPPING_NEW_IMAGE)
+		processes_remove(&stacks->processes, head->pid);
+
+	struct process *process = processes_get(&stacks->processes, head->pid);
+
+	if (head->flags & (MAPPING_NEW_IMAGE | MAPPING_MISSED))
+		process->complete = !(head->flags & MAPPING_MISSED);
+	if (mapping->start < mapping->end)
+		process_map(process, mapping->start, mapping->end, mapping->offset,
+			    object_of(stacks, mapping));
+}
+
+/* Returns the offset of the first that is later. */
+static size_t apply_mappings(struct live_stacks *stacks, const struct buffer *records,
+			     size_t offset, u64 time)
+{
+	while (offset < records->size) {
+		const struct mapping_record *mapping =
+			(const struct mapping_record *)(records->bytes + offset);
+
+		if (mapping->head.time > time)
+			break;
+		apply_mapping(stacks, mapping);
+		offset += mapping->head.size;
+	}
+	return offset;
+}
+
+/* /proc is the last resort: by now the process may have changed, or gone. */
+static struct process *known_process(struct live_stacks *stacks, u32 pid)
+{
+	struct process *process = processes_get(&stacks->processes, pid);
+
+	if (!process->complete && pid) {
+		struct buffer records = { 0 };
+
+		stacks->options.scan(stacks->options.context, pid, &records);
+		apply_mappings(stacks, &records, 0, UINT64_MAX);
+		buffer_free(&records);
+		process->complete = true;
+	}
+	return process;
+}
+
+/* Returns false if the piece is not one of a stack. */
+static bool take_piece(struct live_stacks *stacks, const struct piece *piece, struct raw_stack *raw,
+		       struct user_registers *place)
+{
+	const u64 *words = piece_bytes(piece);
+
+	switch (piece->kind) {
+	case PIECE_KERNEL_CHAIN:
+		raw->kernel_chain = words;
+		raw->kernel_count = piece->size / sizeof(u64);
+		return true;
+	case PIECE_USER_CHAIN:
+		raw->user_chain = words;
+		raw->user_count = piece->size / sizeof(u64);
+		return true;
+	case PIECE_REGISTERS:
+		raw->registers = piece->size ? piece_bytes(piece) : NULL;
+		raw->crowded = piece->key & COPY_CROWDED;
+		return true;
+	case PIECE_STACK_MEMORY:
+		buffer_add(&stacks->chunks,
+			   &((struct stack_chunk){ piece->key, piece->size, piece_bytes(piece) }),
+			   sizeof(struct stack_chunk));
+		return true;
+	case PIECE_HIDDEN_RETURN:
+		buffer_add(&stacks->hidden, &((struct hidden_return){ piece->key, *words }),
+			   sizeof(struct hidden_return));
+		return true;
+	case PIECE_PLACE:
+		*place = (struct user_registers){ .ip = piece->key };
+		*raw = (s64)piece->key < 0 ? (struct raw_stack){ &piece->key, 1 }
+					   : (struct raw_stack){ .registers = place };
+		raw->place_only = true;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool is_stack_piece(const struct piece *piece)
+{
+	return piece->kind >= PIECE_PRIVATE && piece->kind < PIECE_STACK_KINDS_END;
+}
+
+/* Returns 0 if the record has no stack. */
+static u32 stack_among(struct live_stacks *stacks, const struct pieces *pieces, u32 pid)
+{
+	struct raw_stack raw = { 0 };
+	struct user_registers place;
+	bool found = false;
+
+	stacks->chunks.size = stacks->hidden.size = 0;
+	for (const struct piece *piece = NULL; (piece = pieces_next(pieces, piece));)
+		found |= take_piece(stacks, piece, &raw, &place);
+	if (!found)
+		return 0;
+	raw.chunks = (const struct stack_chunk *)stacks->chunks.bytes;
+	raw.chunk_count = stacks->chunks.size / sizeof(*raw.chunks);
+	raw.hidden = (const struct hidden_return *)stacks->hidden.bytes;
+	raw.hidden_count = stacks->hidden.size / sizeof(*raw.hidden);
+	return backtraces_add(&stacks->backtraces,
+			      raw.registers ? known_process(stacks, pid) : NULL, &raw,
+			      &stacks->refined);
+}
+
+static void refine_record(struct live_stacks *stacks, const struct record *record)
+{
+	struct buffer *refined = &stacks->refined;
+	size_t fixed_size = record_fixed_size(record->kind);
+	struct pieces pieces = pieces_of(record, fixed_size);
+	struct piece stack = { .kind = PIECE_STACK };
+
+	if (!fixed_size || !(stack.key = stack_among(stacks, &pieces, record->pid)))
+		return buffer_add(refined, record, record->size);
+
+	size_t start = refined->size;
+
+	buffer_add(refined, record, fixed_size);
+	for (const struct piece *piece = NULL; (piece = pieces_next(&pieces, piece));) {
+		if (!is_stack_piece(piece))
+			buffer_add(refined, piece, sizeof(*piece) + RECORD_ALIGN(piece->size));
+	}
+	buffer_add(refined, &stack, sizeof(stack));
+	((struct record *)(refined->bytes + start))->size = refined->size - start;
+}
+
+static void take_record(struct live_stacks *stacks, const struct record *record)
+{
+	if (record->kind == RECORD_MAPPING)
+		return buffer_add(&stacks->early, record, record->size);
+	if (record->kind == RECORD_DEFINITION)
+		return buffer_add(&stacks->refined, record, record->size);
+	stacks->early_start =
+		apply_mappings(stacks, &stacks->early, stacks->early_start, record->time);
+	refine_record(stacks, record);
+	if (record->kind == RECORD_FORK)
+		processes_fork(&stacks->processes, ((const struct fork_record *)record)->parent_pid,
+			       record->pid);
+	else if (record->kind == RECORD_EXIT && record->flags & EXIT_LAST)
+		processes_remove(&stacks->processes, record->pid);
+}
+
+void live_stacks_refine(struct live_stacks *stacks, struct buffer *batch)
+{
+	struct buffer *early = &stacks->early, raw = *batch;
+
+	stacks->backtraces.frames.round++;
+	stacks->refined.size = 0;
+	for (size_t offset = 0; offset < raw.size;) {
+		const struct record *record = (const struct record *)(raw.bytes + offset);
+
+		take_record(stacks, record);
+		offset += record->size;
+	}
+	if (stacks->early_start) {
+		early->size -= stacks->early_start;
+		memmove(early->bytes, early->bytes + stacks->early_start, early->size);
+		stacks->early_start = 0;
+	}
+	*batch = stacks->refined;
+	stacks->refined = raw;
+}

@@ -1,0 +1,21 @@
+/* Rewrites a capture's batches: the private pieces of each stack become one PIECE_STACK. */
+#pragma once
+
+#include "stack/backtraces.h"
+
+struct live_stacks_options {
+	bool inlined;
+	bool lines;
+	u32 frame_limit;
+
+	/* Appends a RECORD_MAPPING for each that the process has now. */
+	void (*scan)(void *context, u32 pid, struct buffer *records);
+	void *context;
+};
+
+struct live_stacks;
+
+struct live_stacks *live_stacks_new(const struct live_stacks_options *options);
+void live_stacks_free(struct live_stacks *stacks);
+
+void live_stacks_refine(struct live_stacks *stacks, struct buffer *batch);

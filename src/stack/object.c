@@ -1,0 +1,78 @@
+#include "stack/object.h"
+
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+struct object *object_new(const char *path, const char *root, int fd)
+{
+	struct object *object = allocate(1, sizeof(*object));
+
+	object->path = format_string("%s", path);
+	object->root = root ? format_string("%s", root) : NULL;
+	object->fd = fd;
+	if (fd >= 0)
+		fstat(fd, &object->status);
+	return object;
+}
+
+void object_free(struct object *object)
+{
+	unwind_table_free(object->table);
+	if (object->binary)
+		binary_close(object->binary);
+	if (object->fd >= 0)
+		close(object->fd);
+	free(object->path);
+	free(object->root);
+	free(object);
+}
+
+/* All 64-bit processes of a kernel have the same one. */
+static struct binary *open_own_vdso(struct error *error)
+{
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!header)
+		return NULL;
+	return binary_open_memory(VDSO_NAME, header,
+				  header->e_shoff + (size_t)header->e_shnum * header->e_shentsize,
+				  error);
+}
+
+static bool has_changed(const struct object *object)
+{
+	struct stat now;
+
+	return object->fd >= 0 && !fstat(object->fd, &now) &&
+	       (now.st_size != object->status.st_size ||
+		now.st_mtim.tv_sec != object->status.st_mtim.tv_sec ||
+		now.st_mtim.tv_nsec != object->status.st_mtim.tv_nsec);
+}
+
+static void parse(struct object *object)
+{
+	struct error ignored;
+
+	object->tried = true;
+	if (object->open && (object->fd = object->open(object, object->context)) >= 0)
+		fstat(object->fd, &object->status);
+	if (object->fd >= 0)
+		object->binary = binary_open_descriptor(dup(object->fd), object->path, object->root,
+							&ignored);
+	else if (object->is_own_vdso)
+		object->binary = open_own_vdso(&ignored);
+	if (object->binary)
+		object->table = unwind_table_new(object->binary);
+}
+
+struct binary *object_binary(struct object *object)
+{
+	if (has_changed(object))
+		return NULL;
+	if (!object->tried)
+		parse(object);
+	return object->binary;
+}

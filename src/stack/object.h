@@ -1,0 +1,32 @@
+/* Something that code is mapped from. It is parsed when a frame first falls in it. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "abi/integers.h"
+#include "symbol/unwind.h"
+
+#define VDSO_NAME "[vdso]"
+
+struct object {
+	char *path;
+	char *root; /* where its debug files are, or NULL */
+	int fd;	    /* or -1 */
+	struct stat status;
+	bool is_own_vdso;
+
+	/* If set, gives the descriptor when it is first needed. */
+	int (*open)(struct object *object, void *context);
+	void *context;
+
+	bool tried;
+	struct binary *binary;
+	struct unwind_table *table;
+};
+
+/* Takes over the descriptor, which is -1 if the file cannot be had. */
+struct object *object_new(const char *path, const char *root, int fd);
+void object_free(struct object *object);
+
+/* NULL if it is unreadable, is not ELF, or has been written to since it was opened. */
+struct binary *object_binary(struct object *object);

@@ -1,0 +1,145 @@
+#include "stack/processes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+static void release_mapping(struct code_mapping *mapping)
+{
+	size_t position = 0;
+
+	if (--mapping->users)
+		return;
+	for (struct code_site *site; (site = id_map_next(&mapping->sites, &position));) {
+		free(site->rule);
+		free(site);
+	}
+	id_map_free(&mapping->sites);
+	free(mapping);
+}
+
+static void free_process(struct process *process)
+{
+	for (size_t i = 0; i < process->range_count; i++)
+		release_mapping(process->ranges[i].mapping);
+	jit_names_free(process->jit_names);
+	free(process->ranges);
+	free(process);
+}
+
+struct process *processes_get(struct processes *processes, u32 pid)
+{
+	struct process *process = id_map_find(&processes->by_pid, pid);
+
+	if (!process) {
+		process = allocate(1, sizeof(*process));
+		process->pid = pid;
+		id_map_put(&processes->by_pid, pid, process);
+	}
+	return process;
+}
+
+void processes_remove(struct processes *processes, u32 pid)
+{
+	struct process *process = id_map_find(&processes->by_pid, pid);
+
+	if (process) {
+		id_map_remove(&processes->by_pid, pid);
+		free_process(process);
+	}
+}
+
+void processes_fork(struct processes *processes, u32 parent, u32 child)
+{
+	if (parent == child)
+		return;
+	processes_remove(processes, child);
+
+	const struct process *original = processes_get(processes, parent);
+	struct process *copy = processes_get(processes, child);
+
+	copy->complete = original->complete;
+	copy->range_count = original->range_count;
+	copy->ranges = allocate(copy->range_count + 1, sizeof(*copy->ranges));
+	for (size_t i = 0; i < copy->range_count; i++) {
+		copy->ranges[i] = original->ranges[i];
+		copy->ranges[i].mapping->users++;
+	}
+}
+
+void processes_free(struct processes *processes)
+{
+	size_t position = 0;
+
+	for (struct process *process; (process = id_map_next(&processes->by_pid, &position));)
+		free_process(process);
+	id_map_free(&processes->by_pid);
+}
+
+static size_t first_ending_after(const struct process *process, u64 address)
+{
+	size_t low = 0, high = process->range_count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (process->ranges[middle].end > address)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+void process_map(struct process *process, u64 start, u64 end, u64 offset, struct object *object)
+{
+	if (start >= end)
+		return;
+
+	size_t first = first_ending_after(process, start), after = first, count = 0;
+	struct code_mapping *mapping = allocate(1, sizeof(*mapping));
+	struct code_range *ranges = process->ranges, added[3];
+
+	*mapping = (struct code_mapping){ start, offset, object };
+	while (after < process->range_count && ranges[after].start < end)
+		after++;
+	if (first < after && ranges[first].start < start)
+		added[count++] =
+			(struct code_range){ ranges[first].start, start, ranges[first].mapping };
+	added[count++] = (struct code_range){ start, end, mapping };
+	if (first < after && ranges[after - 1].end > end)
+		added[count++] = (struct code_range){ end, ranges[after - 1].end,
+						      ranges[after - 1].mapping };
+	for (size_t i = 0; i < count; i++)
+		added[i].mapping->users++;
+	for (size_t i = first; i < after; i++)
+		release_mapping(ranges[i].mapping);
+
+	size_t rest = process->range_count - after;
+
+	ranges = reallocate(ranges, process->range_count + count, sizeof(*ranges));
+	memmove(ranges + first + count, ranges + after, rest * sizeof(*ranges));
+	memcpy(ranges + first, added, count * sizeof(*ranges));
+	process->ranges = ranges;
+	process->range_count = first + count + rest;
+	process->latest_range = 0;
+}
+
+struct code_mapping *process_mapping_at(struct process *process, u64 address)
+{
+	if (!process->range_count)
+		return NULL;
+
+	const struct code_range *range = &process->ranges[process->latest_range];
+
+	if (address >= range->start && address < range->end)
+		return range->mapping;
+
+	size_t index = first_ending_after(process, address);
+
+	if (index == process->range_count || process->ranges[index].start > address)
+		return NULL;
+	process->latest_range = index;
+	return process->ranges[index].mapping;
+}

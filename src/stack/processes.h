@@ -1,0 +1,58 @@
+/* Where each process has executable memory. A zeroed struct processes is empty. */
+#pragma once
+
+#include "base/id_map.h"
+#include "stack/jit_names.h"
+#include "stack/object.h"
+
+/* What has been worked out for an address. */
+struct code_site {
+	struct unwind_rule *rule; /* or NULL */
+	bool unreadable;
+	bool starts_function;
+	bool starts_program;
+	bool follows_call;
+	bool named;
+	u32 frame_count;
+	u32 frames[]; /* more than one where functions are inlined */
+};
+
+/* Forked processes share these, and so what is known of their sites. */
+struct code_mapping {
+	u64 start;
+	u64 offset;
+	struct object *object; /* NULL for anonymous memory */
+	struct id_map sites;
+	size_t users;
+};
+
+/* What is left of a mapping after later ones. */
+struct code_range {
+	u64 start;
+	u64 end;
+	struct code_mapping *mapping;
+};
+
+struct process {
+	u32 pid;
+	bool complete; /* no mapping has been missed */
+	struct code_range *ranges;
+	size_t range_count;
+	size_t latest_range;
+	struct jit_names *jit_names;
+	u64 jit_round; /* when they were last updated */
+};
+
+struct processes {
+	struct id_map by_pid;
+};
+
+/* Adds it if it is new. */
+struct process *processes_get(struct processes *processes, u32 pid);
+void processes_fork(struct processes *processes, u32 parent, u32 child);
+void processes_remove(struct processes *processes, u32 pid);
+void processes_free(struct processes *processes);
+
+/* The object outlives the process. */
+void process_map(struct process *process, u64 start, u64 end, u64 offset, struct object *object);
+struct code_mapping *process_mapping_at(struct process *process, u64 address);
