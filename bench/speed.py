@@ -1,29 +1,13 @@
 """Wall-clock time of traced work, start-up included."""
 
-import operator
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import workloads
+from comparison import Target
 from tracers import LOG, UNTRACED, Tracer, under_empty_hooks
 from workloads import Workload
-
-
-@dataclass(frozen=True)
-class Target:
-    """A bound on the time of one variant divided by the time of another."""
-
-    numerator: str
-    denominator: str
-    relation: str
-    bound: float
-
-    def describe(self, medians: dict[str, float]) -> str:
-        ratio = medians[self.numerator] / medians[self.denominator]
-        holds = {"at most": operator.le, "at least": operator.ge}[self.relation](ratio, self.bound)
-        return (f"{self.numerator} / {self.denominator} = {ratio:.2f}; "
-                f"target {self.relation} {self.bound:g}: {'met' if holds else 'MISSED'}")
 
 
 @dataclass(frozen=True)
