@@ -32,7 +32,7 @@ def assert_reads_as_live(spoor, command, captured=(), shown=()):
 
 @host_only
 @pytest.mark.parametrize("captured, shown", [
-    ([], []), ([], ["-yy"]), (["-v", "-s", "200"], ["-X", "verbose", "-xx", "-n"]),
+    ([], []), ([], ["-yy"]), (["-v", "-s", "200"], ["-X", "verbose", "-xx"]),
     (["-e", "write=1"], ["-e", "write=1"])], ids=["plain", "descriptors", "verbose", "dumps"])
 def test_the_text_is_that_of_live_tracing(spoor, captured, shown):
     script = f"ls -l /dev | wc -c; {program('everyday_calls')}; {program('descriptor_kinds')}"

@@ -80,7 +80,8 @@ def test_times_are_chosen(spoor, everything, times, first, last):
 
 
 def test_strings_are_marked_where_the_recording_ends(spoor, everything):
-    assert re.search(r'read\(3, "\\177ELF.*"\.\.\., 832\)', report(spoor, "-s", "1000"))
+    assert re.search(r'read\(3, "\\177ELF.*"\.\.\. /\* cut short \*/, 832\)',
+                     report(spoor, "-s", "1000"))
     assert 'read(3, "\\177EL"..., 832)' in report(spoor, "-s", "3")
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import locations, processes, trace_data
+from support.json_lines import parse_events
 from support.live import burst, numbers
 from support.programs import program
 from support.trace_data import chunks_of, events, report
@@ -105,7 +106,7 @@ def test_other_files_are_explained(spoor, content, pattern):
 
 def test_a_recording_of_version_1_still_reads(spoor):
     """The sample is never made anew. Later versions may add keys, and change nothing."""
-    expected = trace_data.parse_events((SAMPLES / "version1.jsonl").read_bytes())
+    expected = parse_events(gzip.decompress((SAMPLES / "version1.jsonl.gz").read_bytes()))
     actual = events(spoor, "-i", SAMPLES / "version1.data", "--sched", "--faults", "-yy")
     assert len(actual) == len(expected)
     for old, new in zip(expected, actual):

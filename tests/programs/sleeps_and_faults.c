@@ -1,7 +1,7 @@
 /*
- *	sleeps_and_faults wake		a thread called "waker" ends a read that has blocked; then a nap
- *	sleeps_and_faults compete	two threads spin on one CPU
- *	sleeps_and_faults touch		faults in memory of each kind, and prints each address
+ *	sleeps_and_faults wake		a thread called "waker" ends a read that has blocked; then
+ *a nap sleeps_and_faults compete	two threads spin on one CPU sleeps_and_faults touch
+ *faults in memory of each kind, and prints each address
  */
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -59,7 +59,8 @@ static void compete(void)
 
 static char *map(int flags, int file, off_t offset)
 {
-	char *memory = mmap(NULL, (size_t)PAGES * PAGE, PROT_READ | PROT_WRITE, flags, file, offset);
+	char *memory =
+		mmap(NULL, (size_t)PAGES * PAGE, PROT_READ | PROT_WRITE, flags, file, offset);
 
 	REQUIRE(memory != MAP_FAILED);
 	return memory;

@@ -15,7 +15,8 @@ static void fail_on_warning(const struct error *warning)
 
 static void add_random_record(struct buffer *records, u64 *time)
 {
-	static const u8 kinds[] = { RECORD_CALL_EXIT, RECORD_FORK, RECORD_EXIT, RECORD_SIGNAL, RECORD_TICK, RECORD_WAKEUP };
+	static const u8 kinds[] = { RECORD_CALL_EXIT, RECORD_FORK, RECORD_EXIT,
+				    RECORD_SIGNAL,    RECORD_TICK, RECORD_WAKEUP };
 	u8 kind = kinds[random_below(sizeof(kinds))];
 	u32 size = record_fixed_size(kind) + 8 * random_below(random_below(500) ? 8 : 100000);
 	u64 *words = (u64 *)buffer_reserve(records, size);
@@ -46,7 +47,11 @@ static void write_in_parts(int fd, const struct trace_info *info, const struct b
 
 static void check_round_trip(size_t count)
 {
-	struct trace_info info = { .realtime_offset = -5, .target = "a=b\n\xff", .host = "", .kernel = "6", .has_faults = true };
+	struct trace_info info = { .realtime_offset = -5,
+				   .target = "a=b\n\xff",
+				   .host = "",
+				   .kernel = "6",
+				   .has_faults = true };
 	struct input_file file = { memfd_create("trace", 0), "it", .warn = fail_on_warning };
 	struct buffer records = { 0 }, batch = { 0 };
 	struct error error;
@@ -59,10 +64,13 @@ static void check_round_trip(size_t count)
 
 	struct input *input = trace_data_open(&file, &error);
 
-	CHECK(input && !strcmp(input->info.target, info.target) && !strcmp(input->call_settings, "a=1"));
-	CHECK(input->info.realtime_offset == -5 && input->info.has_faults && !input->info.has_calls);
+	CHECK(input && !strcmp(input->info.target, info.target) &&
+	      !strcmp(input->call_settings, "a=1"));
+	CHECK(input->info.realtime_offset == -5 && input->info.has_faults &&
+	      !input->info.has_calls);
 	for (; input->next(input, &batch); done += batch.size)
-		CHECK(done + batch.size <= records.size && !memcmp(batch.bytes, records.bytes + done, batch.size));
+		CHECK(done + batch.size <= records.size &&
+		      !memcmp(batch.bytes, records.bytes + done, batch.size));
 	CHECK(done == records.size && input->close(input, &error));
 	close(file.fd);
 	buffer_free(&records);
