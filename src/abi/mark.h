@@ -13,11 +13,93 @@ enum mark_kind {
 	MARK_KIND_COUNT
 };
 
+enum mark_flags {
+	MARK_KIND_MASK = 15,
+	MARK_CUT = 16,
+	MARK_UNREADABLE = 32,
+	MARK_REAL = 64, /* the counter's value is a double */
+};
+
+/* A mark has one of these. Arguments are packed as in spoor/trace.h. */
+enum {
+	PIECE_MARK_TEXT = PIECE_MARK_KINDS, /* key: a counter's value */
+	PIECE_MARK_ARGUMENTS,		    /* key: the DEFINE_MARK_SITE that is their format */
+	PIECE_MARK_FORMAT,		    /* key: the format's size; its arguments follow it */
+};
+
 /* Pieces follow. */
 struct mark_record {
 	struct task_record task;
 };
 
+/* The rest is between the kernel programs and their reader. */
+
 struct mark_settings {
-	u32 unused;
+	u64 marker_inode; /* of the file that $SPOOR_MARKER names, or 0 */
+	u32 marker_device;
+};
+
+#define MARKER_WRITER_SLOTS 256
+
+struct mark_state {
+	u32 watches_writes; /* a file for marks has been seen open */
+	u32 watches_names;  /* a thread has a lane */
+	u32 refuses;	    /* the reader cannot map buffers */
+	u32 has_calls;	    /* there has been a RECORD_MARKING_CALL */
+	u32 marker_written; /* since the reader cleared this */
+
+	/* By a pid's low bits, one more than the descriptor of its latest write to the marker. */
+	u32 marker_descriptors[MARKER_WRITER_SLOTS];
+};
+
+/* What a system call may have to do with marks. */
+enum mark_role {
+	ROLE_NONE,
+	ROLE_PRCTL,
+	ROLE_OPEN,     /* with its flags second */
+	ROLE_OPEN_AT,  /* or third */
+	ROLE_OPEN_ANY, /* or not in a register */
+	ROLE_WRITE,    /* from here on, only if writes are watched */
+	ROLE_WRITE_VECTOR,
+	ROLE_CLOSE,
+	ROLE_REPLACE, /* its second descriptor */
+};
+
+enum {
+	/*
+	 * A struct entry_record whose number is an enum mark_origin, with the arguments below. Its
+	 * pieces of memory hold the bytes in order, after the vector itself if there is one.
+	 */
+	RECORD_MARKING_CALL = RECORD_PRIVATE + 16,
+	RECORD_MARKS_END, /* only a struct record: the capture is over */
+};
+
+enum mark_origin {
+	ORIGIN_PRCTL,
+	ORIGIN_TRACE_MARKER,
+	ORIGIN_MARKER,
+	ORIGIN_MARKER_CLOSED,
+};
+
+enum marking_argument {
+	MARKING_ADDRESS,
+	MARKING_VECTOR_LENGTH, /* 0 if the address is that of the bytes */
+	MARKING_SIZE,
+	MARKING_DESCRIPTOR,
+};
+
+/* What is read of a mark that is all of one call: enough for atrace's fields around a name. */
+#define MARKING_SIZE_LIMIT (MARK_TEXT_LIMIT + 64)
+
+/* These follow the enum spoor_request of spoor/trace.h. */
+enum {
+	REQUEST_RENAME = 256,
+	REQUEST_OTHER_VERSION,
+};
+
+struct mark_request {
+	struct task_record task;
+	u64 what;
+	u64 address;
+	u64 number;
 };
