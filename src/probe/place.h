@@ -34,7 +34,3 @@ void places_free(struct places *places);
 /* The names that places_resolve() gives, for places found in another way. The caller frees them. */
 char *place_group(const struct spec *spec);
 char *place_name(const struct spec *spec, const char *function);
-
-/* A site at a known address, such as a USDT probe's or that of an IFUNC's implementation. */
-struct site site_at(struct binary *binary, uint64_t address);
-void site_free(struct site *site);

@@ -18,6 +18,7 @@ struct site {
 	const struct symbol *symbol; /* the one that covers the address, or NULL */
 	const char *file;	     /* or NULL */
 	int line;		     /* or 0 */
+	unsigned int view; /* how many rows of the line table come before its own at this address */
 
 	/* These begin in the function that was asked for, even if another is inlined just here. */
 	struct scopes scopes;
@@ -33,3 +34,12 @@ struct site {
 	struct back_jump *back_jumps;
 	size_t back_jump_count;
 };
+
+struct sites {
+	struct site *items;
+	size_t count;
+};
+
+/* A site at a known address, such as a USDT probe's or that of an IFUNC's implementation. */
+struct site site_at(struct binary *binary, uint64_t address);
+void site_free(struct site *site);

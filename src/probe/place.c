@@ -1,0 +1,412 @@
+#include "probe/place.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "probe/lookup.h"
+#include "probe/source_text.h"
+#include "symbol/demangle.h"
+#include "symbol/entry_sites.h"
+#include "symbol/function_name.h"
+#include "symbol/instructions.h"
+
+struct resolver {
+	struct places *places;
+	struct binary *binary;
+	const struct spec *spec;
+	const char *source_folder;
+	struct error *error;
+	bool after_prologue;
+
+	/* Of the function in hand. */
+	struct sites sites;
+	char *warning;
+};
+
+static void add_identifier(struct buffer *out, const char *text, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		if (isalnum((unsigned char)text[i]) || text[i] == '_' || text[i] & 0x80)
+			buffer_add_char(out, text[i]);
+		else if (text[i] == '~')
+			buffer_add_text(out, "destroy_");
+		else if (out->size && out->bytes[out->size - 1] != '_')
+			buffer_add_char(out, '_');
+	}
+}
+
+char *place_group(const struct spec *spec)
+{
+	struct buffer group = { 0 };
+
+	if (spec->group.text)
+		return format_string("%s", spec->group.text);
+	buffer_add_text(&group, "probe");
+	if (spec->kind != SPEC_KERNEL) {
+		const char *name = basename(spec->binary.text);
+
+		buffer_add_char(&group, '_');
+		add_identifier(&group, name, strcspn(name, "-."));
+	}
+	buffer_add_char(&group, '\0');
+	return group.bytes;
+}
+
+char *place_name(const struct spec *spec, const char *function)
+{
+	struct buffer name = { 0 };
+
+	if (spec->name.text)
+		return format_string("%s", spec->name.text);
+	add_identifier(&name, function, strlen(function));
+	if (spec->is_return)
+		buffer_add_text(&name, "__return");
+	else if (spec->has_line && spec->line)
+		buffer_printf(&name, "_L%d", spec->line);
+	else if (spec->has_offset && spec->offset)
+		buffer_printf(&name, "_0x%" PRIx64, spec->offset);
+	buffer_add_char(&name, '\0');
+	return name.bytes;
+}
+
+/* Registers and $argN hold what the caller passed only at the very first instruction. */
+static bool wants_stored_parameters(const struct spec *spec)
+{
+	bool wanted = false;
+
+	for (size_t i = 0; i < spec->argument_count; i++) {
+		const char *text = spec->arguments[i].expression.text;
+
+		if (strchr(text, '%') || strstr(text, "$arg") || strstr(text, "$stack"))
+			return false;
+		wanted |= !strchr("@\\", *text) && strcmp(text, "$comm") != 0;
+	}
+	return wanted && !spec->is_return && !spec->has_offset;
+}
+
+static void drop_sites(struct sites *sites)
+{
+	while (sites->count)
+		site_free(&sites->items[--sites->count]);
+}
+
+static bool has_name(const struct places *places, const char *name)
+{
+	for (size_t i = 0; i < places->count; i++) {
+		if (!strcmp(places->items[i].name, name))
+			return true;
+	}
+	return false;
+}
+
+/* Hands the sites over to a new place; or, under a given name, to the only one. */
+static void add_place(struct resolver *resolver, const char *function)
+{
+	struct places *places = resolver->places;
+
+	if (!places->count || !resolver->spec->name.text) {
+		char *name = place_name(resolver->spec, function);
+
+		/* Operators differ only in their signs. */
+		if (strstr(name, "operator") && has_name(places, name)) {
+			char *longer =
+				format_string("%s%" PRIx64, name, resolver->sites.items->address);
+
+			free(name);
+			name = longer;
+		}
+		APPEND(places->items, places->count,
+		       ((struct place){ place_group(resolver->spec), name,
+					format_string("%s", function) }));
+	}
+
+	struct place *place = &places->items[places->count - 1];
+
+	for (size_t i = 0; i < resolver->sites.count; i++)
+		APPEND(place->sites, place->site_count, resolver->sites.items[i]);
+	resolver->sites.count = 0;
+	if (place->warning)
+		free(resolver->warning);
+	else
+		place->warning = resolver->warning;
+	resolver->warning = NULL;
+}
+
+static size_t drop_inlined_sites(struct sites *sites)
+{
+	size_t count = sites->count;
+
+	sites->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (sites->items[i].inlined)
+			site_free(&sites->items[i]);
+		else
+			sites->items[sites->count++] = sites->items[i];
+	}
+	return count - sites->count;
+}
+
+static bool keep_called_sites(struct resolver *resolver, const char *function, const char *lacking)
+{
+	size_t dropped = drop_inlined_sites(&resolver->sites);
+
+	if (!resolver->sites.count)
+		return SPEC_FAIL(resolver->error, resolver->spec, resolver->spec->place,
+				 "probe one of its lines instead",
+				 "'%s' is inlined wherever it is called, so it has no %s", function,
+				 lacking);
+	if (dropped && !resolver->warning)
+		resolver->warning = format_string(
+			"'%s' is also inlined in %zu place%s, where it has no %s; those calls are not reported",
+			function, dropped, dropped > 1 ? "s" : "", lacking);
+	return true;
+}
+
+/* A probe in the middle of an instruction would change what the program does. */
+static bool check_boundary(struct resolver *resolver, uint64_t start, uint64_t address,
+			   uint64_t shown_from)
+{
+	const struct spec *spec = resolver->spec;
+	struct code code = code_of_range(resolver->binary, start, address + 1);
+	const struct instruction *last = code.count ? &code.instructions[code.count - 1] : NULL;
+	bool starts = last && last->address == address;
+	char *hint = NULL;
+
+	if (last && last->address + last->length > address)
+		hint = format_string("the nearest start at %#" PRIx64 " and %#" PRIx64,
+				     last->address - shown_from,
+				     last->address + last->length - shown_from);
+	if (!starts)
+		text_fail(resolver->error, spec->text, spec->number.column, spec->number.length,
+			  hint, "no instruction starts at %s %s",
+			  spec->is_address ? "address" : "offset", spec->number.text);
+	free(code.instructions);
+	free(hint);
+	return starts;
+}
+
+static bool move_to_offset(struct resolver *resolver, const char *function)
+{
+	const struct spec *spec = resolver->spec;
+
+	if (!keep_called_sites(resolver, function, "offsets"))
+		return false;
+
+	struct site *site = resolver->sites.items;
+	uint64_t start = site->address, address = start + spec->offset;
+
+	if (resolver->sites.count > 1 || site->ifunc)
+		return SPEC_FAIL(resolver->error, spec, spec->place,
+				 "name one by its symbol or with @FILE, or give an address",
+				 "'%s' has several copies, and an offset fits only one", function);
+	if (address < start || binary_symbol_at(resolver->binary, address) != site->symbol)
+		return SPEC_FAIL(resolver->error, spec, spec->number, NULL,
+				 "offset %s is beyond the end of '%s', which has %" PRIu64 " bytes",
+				 spec->number.text, function,
+				 site->symbol ? site->symbol->size : 0);
+	if (!check_boundary(resolver, start, address, start))
+		return false;
+	site_free(site);
+	*site = site_at(resolver->binary, address);
+	return true;
+}
+
+static bool add_matching_lines(struct resolver *resolver, struct source_lines *lines)
+{
+	const struct spec *spec = resolver->spec;
+	struct source_text text;
+	size_t count;
+
+	if (!source_text_read(&text, resolver->binary, lines, resolver->source_folder,
+			      resolver->error))
+		return false;
+
+	int *numbers = lines_with_code(lines, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if ((size_t)numbers[i] - 1 < text.count &&
+		    line_matches(text.lines[numbers[i] - 1], spec->pattern.text))
+			add_line_sites(&resolver->sites, lines, numbers[i],
+				       resolver->after_prologue);
+	}
+	free(numbers);
+	source_text_free(&text);
+	return resolver->sites.count ||
+	       SPEC_FAIL(resolver->error, spec, spec->pattern,
+			 "it must match a whole line; * stands for any text",
+			 "no line with code matches '%s'", spec->pattern.text);
+}
+
+static bool add_lines(struct resolver *resolver, struct source_lines *lines, int first)
+{
+	if (resolver->spec->pattern.text)
+		return add_matching_lines(resolver, lines);
+	add_line_sites(&resolver->sites, lines, first + resolver->spec->line,
+		       resolver->after_prologue);
+	return resolver->sites.count ||
+	       fail_without_code(lines, first, resolver->spec, resolver->error);
+}
+
+static void add_function_lines(struct resolver *resolver, const struct function *function)
+{
+	size_t count;
+	struct source_position *definitions = look_up_definitions(
+		&count, resolver->binary, function, resolver->spec, resolver->error);
+
+	for (size_t i = 0; i < count; i++) {
+		struct source_lines *lines =
+			lines_of_function(resolver->binary, function, &definitions[i]);
+
+		add_lines(resolver, lines, definitions[i].line);
+		lines_free(lines);
+	}
+	free(definitions);
+}
+
+static bool add_function(struct resolver *resolver, const struct function *function)
+{
+	const struct spec *spec = resolver->spec;
+
+	if (function->twin)
+		resolver->warning = format_string(
+			"the compiler has merged '%s' with '%s', so calls of both are reported",
+			function->name, function->twin);
+	if (spec->line || spec->pattern.text) {
+		add_function_lines(resolver, function);
+		return resolver->sites.count;
+	}
+	add_entry_sites(&resolver->sites, resolver->binary, function, resolver->after_prologue);
+	if (!resolver->sites.count)
+		return SPEC_FAIL(resolver->error, spec, spec->function,
+				 "probe one of its lines instead",
+				 "the compiler has left no entry of '%s'", function->name);
+	if (spec->is_return)
+		return keep_called_sites(resolver, function->name, "return");
+	return !spec->offset || move_to_offset(resolver, function->name);
+}
+
+/* Of the functions that match a glob, those that lack such a place are left out. */
+static bool resolve_functions(struct resolver *resolver)
+{
+	struct functions functions;
+
+	if (!look_up_functions(&functions, resolver->binary, resolver->spec, resolver->error))
+		return false;
+	for (size_t i = 0; i < functions.count; i++) {
+		if (add_function(resolver, &functions.items[i]))
+			add_place(resolver, functions.items[i].name);
+		drop_sites(&resolver->sites);
+		free(resolver->warning);
+		resolver->warning = NULL;
+	}
+	functions_free(&functions);
+	return resolver->places->count;
+}
+
+static void add_place_of_first_site(struct resolver *resolver)
+{
+	const struct site *site = resolver->sites.items;
+	char *name = NULL;
+
+	for (size_t i = 0; i < site->scopes.count && !name; i++) {
+		if (entry_is_function(&site->scopes.entries[i]))
+			name = entry_qualified_name(&site->scopes.entries[i]);
+	}
+	if (!name)
+		name = site->symbol ? demangle(site->symbol->name, false)
+				    : format_string("abs_%" PRIx64, site->address);
+
+	char *plain = plain_name(name, false);
+
+	add_place(resolver, plain);
+	free(plain);
+	free(name);
+}
+
+static bool resolve_file(struct resolver *resolver)
+{
+	struct source_lines *lines =
+		look_up_file(resolver->binary, resolver->spec, resolver->error);
+	bool found = lines && add_lines(resolver, lines, 0);
+
+	if (found)
+		add_place_of_first_site(resolver);
+	lines_free(lines);
+	return found;
+}
+
+static bool resolve_address(struct resolver *resolver)
+{
+	const struct spec *spec = resolver->spec;
+	uint64_t address = spec->offset;
+
+	if (!binary_has_code_at(resolver->binary, address))
+		return SPEC_FAIL(resolver->error, spec, spec->number,
+				 "give it as nm and objdump show it, not as it is in a process",
+				 "%s has no code at %s", binary_path(resolver->binary),
+				 spec->number.text);
+
+	const struct symbol *symbol = binary_symbol_at(resolver->binary, address);
+
+	if (!check_boundary(resolver, symbol ? symbol->address : address, address, 0))
+		return false;
+	APPEND(resolver->sites.items, resolver->sites.count, site_at(resolver->binary, address));
+	if (spec->is_return && symbol && !resolver->sites.items->at_entry)
+		return SPEC_FAIL(resolver->error, spec, spec->place, NULL,
+				 "a return probe needs the address at which a function starts");
+	add_place_of_first_site(resolver);
+	return true;
+}
+
+/* Go's "main.work:3" looks like a file and a line. */
+static bool is_dotted_function(struct binary *binary, const struct spec *spec)
+{
+	const struct symbol *symbol = spec->function.text || !spec->file.text
+					      ? NULL
+					      : binary_symbol_named(binary, spec->file.text);
+
+	return symbol && symbol_is_function(symbol);
+}
+
+bool places_resolve(struct places *places, struct binary *binary, const struct spec *spec,
+		    const char *source_folder, struct error *error)
+{
+	struct spec meant = *spec;
+	struct resolver resolver = { places,	    binary, &meant,
+				     source_folder, error,  wants_stored_parameters(spec) };
+
+	*places = (struct places){ 0 };
+	if (is_dotted_function(binary, spec)) {
+		meant.function = spec->file;
+		meant.file = (struct spec_word){ 0 };
+	}
+
+	bool found = spec->is_address	   ? resolve_address(&resolver)
+		     : meant.function.text ? resolve_functions(&resolver)
+					   : resolve_file(&resolver);
+
+	drop_sites(&resolver.sites);
+	free(resolver.sites.items);
+	return found;
+}
+
+void places_free(struct places *places)
+{
+	for (size_t i = 0; i < places->count; i++) {
+		struct place *place = &places->items[i];
+
+		for (size_t j = 0; j < place->site_count; j++)
+			site_free(&place->sites[j]);
+		free(place->sites);
+		free(place->group);
+		free(place->name);
+		free(place->function);
+		free(place->warning);
+	}
+	free(places->items);
+	*places = (struct places){ 0 };
+}

@@ -1,0 +1,209 @@
+#include "symbol/body.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+bool row_read(struct row *row, Dwarf_Lines *lines, size_t index)
+{
+	Dwarf_Line *line = dwarf_onesrcline(lines, index);
+	bool is_statement = false, ends_sequence = true;
+
+	*row = (struct row){ 0 };
+	dwarf_lineaddr(line, &row->address);
+	dwarf_lineno(line, &row->position.line);
+	dwarf_linebeginstatement(line, &is_statement);
+	dwarf_lineendsequence(line, &ends_sequence);
+	if (!is_statement || ends_sequence || row->position.line <= 0)
+		return false;
+	dwarf_linecol(line, &row->position.column);
+	dwarf_lineprologueend(line, &row->ends_prologue);
+	row->position.file = dwarf_linesrc(line, NULL, NULL);
+	return row->position.file;
+}
+
+bool same_position(const struct source_position *a, const struct source_position *b)
+{
+	return a->line == b->line && a->column == b->column && same_source_file(a->file, b->file);
+}
+
+static size_t first_row_from(Dwarf_Lines *lines, size_t count, uint64_t address)
+{
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		Dwarf_Addr found = 0;
+
+		dwarf_lineaddr(dwarf_onesrcline(lines, middle), &found);
+		if (found < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void read_rows(struct body *body, Dwarf_Lines *lines, size_t count, uint64_t start,
+		      uint64_t end)
+{
+	size_t last = first_row_from(lines, count, end);
+	uint64_t previous = 0;
+	unsigned int view = 0;
+
+	for (size_t i = first_row_from(lines, count, start); i < last; i++) {
+		struct row row;
+		bool stops = row_read(&row, lines, i), ends_sequence = false;
+
+		dwarf_lineendsequence(dwarf_onesrcline(lines, i), &ends_sequence);
+		if (ends_sequence)
+			continue;
+		row.view = view = row.address == previous ? view + 1 : 0;
+		previous = row.address;
+		if (stops)
+			APPEND(body->rows, body->row_count, row);
+		else if (!strncmp(body->producer, "GNU ", 4))
+			body->marks_statements = true;
+	}
+}
+
+static int by_address_and_view(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	return a->address != b->address ? (a->address > b->address ? 1 : -1)
+					: (int)(a->view - b->view);
+}
+
+static void add_instance(void *context, Dwarf_Die *path, size_t depth)
+{
+	struct body *body = context;
+	struct instance instance;
+
+	if (!instance_make(&instance, body->binary, path, depth))
+		return;
+	if (instance.length == depth + 1)
+		APPEND(body->instances, body->instance_count, instance);
+	else
+		free(instance.path);
+}
+
+bool body_open(struct body *body, struct binary *binary, Dwarf_Die *subprogram)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Addr base, start, end;
+	Dwarf_Lines *lines;
+	Dwarf_Die unit;
+	size_t count;
+
+	*body = (struct body){ binary };
+	if (!dwarf_diecu(subprogram, &unit, NULL, NULL))
+		return false;
+	add_instance(body, subprogram, 0);
+	if (!body->instance_count)
+		return false;
+	walk_functions(subprogram, add_instance, body);
+	body->code = code_of_entry(binary, subprogram);
+	body->producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute)) ?: "";
+	if (dwarf_getsrclines(&unit, &lines, &count))
+		return true;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(subprogram, at, &base, &start, &end)) > 0;)
+		read_rows(body, lines, count, start, end);
+	if (body->row_count)
+		qsort(body->rows, body->row_count, sizeof(struct row), by_address_and_view);
+	return true;
+}
+
+void body_close(struct body *body)
+{
+	for (size_t i = 0; i < body->instance_count; i++)
+		free(body->instances[i].path);
+	free(body->instances);
+	free(body->rows);
+	free(body->code.instructions);
+}
+
+/* For a call that is inlined at the row's own address: 1 if the row is in it, -1 if before it. */
+static int order_at_entry(const struct body *body, const struct instance *instance,
+			  const struct row *row)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word view;
+
+	if (!body->marks_statements || instance->length == 1 || instance->address != row->address ||
+	    dwarf_formudata(dwarf_attr(instance_entry(instance), DW_AT_GNU_entry_view, &attribute),
+			    &view))
+		return 0;
+	return row->view >= view ? 1 + (int)view : -1;
+}
+
+/* How far the address is from the nearest of the instance's instructions. */
+static uint64_t distance_from(const struct instance *instance, uint64_t address)
+{
+	uint64_t nearest =
+		address >= instance->address ? address - instance->address + 1 : UINT64_MAX;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0;
+	     (at = dwarf_ranges(instance_entry(instance), at, &base, &start, &end)) > 0;) {
+		uint64_t gap = address < start ? start - address
+			       : address < end ? 0
+					       : address - end + 1;
+
+		if (start < end && gap < nearest)
+			nearest = gap;
+	}
+	return nearest;
+}
+
+/* A lambda's lines lie among those of the function around it, and nothing says where they end. */
+static bool may_be_nested(const struct instance *instance)
+{
+	const char *name = dwarf_diename(instance_entry(instance));
+
+	return !name || !strncmp(name, "operator()", 10) ||
+	       dwarf_hasattr_integrate(instance_entry(instance), DW_AT_artificial);
+}
+
+static const struct instance *innermost_at(const struct body *body, uint64_t address)
+{
+	const struct instance *found = body->instances;
+
+	for (size_t i = 1; i < body->instance_count; i++) {
+		if (!distance_from(&body->instances[i], address))
+			found = &body->instances[i];
+	}
+	return found;
+}
+
+/* A statement's mark may be on another function's instruction, so its line has to decide. */
+const struct instance *body_owner(const struct body *body, const struct row *row)
+{
+	const struct instance *best = NULL;
+	uint64_t best_distance = 0;
+	int best_order = 0;
+
+	for (size_t i = 0; body->marks_statements && i < body->instance_count; i++) {
+		const struct instance *instance = &body->instances[i];
+		int line = instance->declaration.line;
+
+		if (line > row->position.line || (best && line < best->declaration.line) ||
+		    !same_source_file(instance->declaration.file, row->position.file))
+			continue;
+
+		int order = order_at_entry(body, instance, row);
+		uint64_t distance = distance_from(instance, row->address);
+
+		if (order < 0 || (!order && distance && best && line > best->declaration.line &&
+				  may_be_nested(instance)))
+			continue;
+		if (!best || line > best->declaration.line || order > best_order ||
+		    (order == best_order && distance <= best_distance)) {
+			best = instance;
+			best_distance = distance;
+			best_order = order;
+		}
+	}
+	return best ?: innermost_at(body, row->address);
+}

@@ -1,0 +1,317 @@
+#include "symbol/entry_sites.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "symbol/body.h"
+#include "symbol/demangle.h"
+#include "symbol/function_name.h"
+
+struct choice {
+	struct sites *sites;
+	struct binary *binary;
+	const struct function *function;
+};
+
+static void add_back_jump(struct site *site, struct binary *binary, const struct instruction *jump)
+{
+	struct back_jump back = { jump->address, .condition = jump->condition };
+
+	if (jump->target == site->address && jump->condition >= 0 &&
+	    binary_offset_of(binary, jump->address, &back.file_offset))
+		APPEND(site->back_jumps, site->back_jump_count, back);
+}
+
+static struct site *add_site(struct choice *choice, const struct instance *instance,
+			     uint64_t address)
+{
+	struct site site = site_in(choice->binary, instance, address);
+
+	if (instance->declaration.file) {
+		site.file = instance->declaration.file;
+		site.line = instance->declaration.line;
+	}
+	site.ifunc = instance->ifunc;
+	APPEND(choice->sites->items, choice->sites->count, site);
+	return &choice->sites->items[choice->sites->count - 1];
+}
+
+static char *signature_at(struct binary *binary, uint64_t address)
+{
+	const struct symbol *symbol = binary_symbol_at(binary, address);
+	const char *name = symbol ? symbol->name : "";
+	char *stem = format_string("%.*s", (int)name_stem_length(name), name);
+	char *signature = demangle(stem, true);
+
+	free(stem);
+	return signature;
+}
+
+static bool is_continuation(struct binary *binary, const struct instance *instance)
+{
+	const struct symbol *symbol = binary_symbol_at(binary, instance->address);
+
+	return !instance->named_exactly && symbol && name_is_continuation(symbol->name);
+}
+
+static bool is_other_copy(const struct choice *choice, const struct instance *instance,
+			  uint64_t address)
+{
+	for (size_t i = 0; i < choice->function->count; i++) {
+		const struct instance *other = &choice->function->instances[i];
+
+		if (other->address != address || address == instance->address ||
+		    other->length > 1 || is_continuation(choice->binary, other))
+			continue;
+
+		char *own = signature_at(choice->binary, instance->address);
+		char *others = signature_at(choice->binary, address);
+		bool same = !strcmp(own, others);
+
+		free(own);
+		free(others);
+		return same;
+	}
+	return false;
+}
+
+/* One variant of a constructor may do no more than call another, or a function its clone. */
+static bool only_forwards(const struct choice *choice, const struct instance *instance,
+			  const struct code *code)
+{
+	const struct instruction *at = code_at(code, instance->address);
+
+	while (at && at->control < CONTROL_CALL)
+		at = code_at(code, at->address + at->length);
+	return at && at->control != CONTROL_BRANCH && is_other_copy(choice, instance, at->target);
+}
+
+/* The variant of a destructor that also frees the object runs the plain one. */
+static bool is_deleting_destructor(Dwarf_Die *entry, const struct symbol *symbol)
+{
+	const char *name = entry ? entry_linkage_name(entry) : symbol ? symbol->name : NULL;
+	const char *variant = name && !strncmp(name, "_Z", 2) ? strstr(name, "D0Ev") : NULL;
+
+	return variant && !variant[strlen("D0Ev")];
+}
+
+static bool is_optimised(const struct body *body)
+{
+	Dwarf_Die *entry = body->instances->path;
+	const char *level = NULL;
+
+	if (strncmp(body->producer, "GNU ", 4) != 0)
+		return dwarf_hasattr(entry, DW_AT_call_all_calls) ||
+		       dwarf_hasattr(entry, DW_AT_GNU_all_call_sites) ||
+		       !strncmp(body->producer, "Go ", 3);
+	for (const char *at = body->producer; (at = strstr(at, " -O")); at++)
+		level = at + strlen(" -O");
+	return body->marks_statements || (level && *level != '0');
+}
+
+/* Returns the entry itself unless every call passes the end of the prologue once. */
+static uint64_t prologue_end(const struct body *body)
+{
+	uint64_t entry = body->instances->address, end = 0;
+
+	for (size_t i = 0; i < body->row_count; i++) {
+		if (body->rows[i].ends_prologue || (!end && body->rows[i].address > entry))
+			end = body->rows[i].address;
+		if (body->rows[i].ends_prologue)
+			break;
+	}
+	if (is_optimised(body) || end < entry || !code_at(&body->code, end))
+		return entry;
+	for (size_t i = 0; i < body->code.count; i++) {
+		const struct instruction *at = &body->code.instructions[i];
+		bool in_prologue = at->address >= entry && at->address < end;
+		bool jumps = at->control > CONTROL_CALL;
+
+		if (jumps && in_prologue != (at->target >= entry && at->target <= end))
+			return entry;
+	}
+	return end;
+}
+
+static void add_called(struct choice *choice, const struct instance *instance,
+		       const struct code *code, uint64_t address)
+{
+	const struct symbol *symbol = binary_symbol_at(choice->binary, instance->address);
+
+	if (is_continuation(choice->binary, instance) || only_forwards(choice, instance, code) ||
+	    (choice->function->count > 1 && is_deleting_destructor(NULL, symbol)))
+		return;
+
+	struct site *site = add_site(choice, instance, address);
+
+	for (size_t i = 0; i < code->count && !instance->ifunc; i++)
+		add_back_jump(site, choice->binary, &code->instructions[i]);
+}
+
+static void add_bare(struct choice *choice, const struct instance *instance)
+{
+	const struct symbol *symbol = binary_symbol_at(choice->binary, instance->address);
+	struct code code = code_of_range(choice->binary, instance->address,
+					 symbol ? symbol->address + symbol->size : 0);
+
+	add_called(choice, instance, &code, instance->address);
+	free(code.instructions);
+}
+
+/* gcc splits a function, and may then inline the second half as a call at its own name. */
+static bool is_rejoined_part(const struct instance *instance)
+{
+	struct source_position call = entry_call(instance_entry(instance));
+
+	if (!same_position(&call, &instance->declaration))
+		return false;
+	for (size_t i = instance->length - 1; i-- > 0;) {
+		if (!entry_is_function(&instance->path[i]))
+			continue;
+
+		struct source_position caller = entry_declaration(&instance->path[i]);
+
+		return same_position(&caller, &call) &&
+		       !strcmp(dwarf_diename(&instance->path[i]) ?: "",
+			       dwarf_diename(instance_entry(instance)) ?: "");
+	}
+	return false;
+}
+
+/* A header may check a call's arguments in a function of the same name, before the real one. */
+static bool wraps_definition(const struct choice *choice, const struct instance *instance)
+{
+	Dwarf_Die *entry = instance_entry(instance);
+
+	if (!dwarf_hasattr_integrate(entry, DW_AT_artificial) ||
+	    !dwarf_hasattr_integrate(entry, DW_AT_external) ||
+	    dwarf_hasattr_integrate(entry, DW_AT_object_pointer))
+		return false;
+	for (size_t i = 0; i < choice->function->count; i++) {
+		const struct instance *other = &choice->function->instances[i];
+
+		if (other->length <= 1 && other->declaration.line != instance->declaration.line)
+			return true;
+	}
+	return false;
+}
+
+/* A jump back is the function's own loop if no instruction of its caller lies between. */
+static void add_inlined_site(struct choice *choice, const struct body *body,
+			     const struct instance *instance, uint64_t address, unsigned int view)
+{
+	const struct instruction *at = code_at(&body->code, address);
+
+	if (!at && body->code.count)
+		return;
+
+	struct site *site = add_site(choice, instance, address);
+
+	site->view = view;
+	for (; at && dwarf_haspc(instance_entry(instance), at->address) > 0;
+	     at = code_at(&body->code, at->address + at->length))
+		add_back_jump(site, choice->binary, at);
+}
+
+/* The entry gives one address. Copies, as in an unrolled loop, are only in the line table. */
+static void add_marked_copies(struct choice *choice, const struct body *body,
+			      const struct instance *instance)
+{
+	const struct row *end = body->rows + body->row_count;
+
+	for (const struct row *row = body->rows; row < end; row++) {
+		/* In what a macro defines, every statement has the position of the name. */
+		if (row + 1 < end && same_position(&row->position, &instance->declaration) &&
+		    same_position(&row[1].position, &instance->declaration))
+			return;
+	}
+	for (const struct row *row = body->rows; row < end; row++) {
+		if (!same_position(&row->position, &instance->declaration))
+			continue;
+
+		const struct instance *owner = body_owner(body, row);
+
+		if (instance_entry(owner)->addr == instance_entry(instance)->addr &&
+		    row->address != instance->address && row->address != body->instances->address)
+			add_inlined_site(choice, body, instance, row->address, row->view);
+	}
+}
+
+static int by_mark_address(const void *left, const void *right)
+{
+	const struct flow_mark *a = left, *b = right;
+
+	return (a->address > b->address) - (a->address < b->address);
+}
+
+/* Where the compiler names no entry, it is the first of the instructions on each path. */
+static void add_first_ranges(struct choice *choice, const struct body *body,
+			     const struct instance *instance)
+{
+	struct flow_mark *marks = NULL;
+	size_t count = 0;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0;
+	     (at = dwarf_ranges(instance_entry(instance), at, &base, &start, &end)) > 0;) {
+		if (start < end)
+			APPEND(marks, count, ((struct flow_mark){ start }));
+	}
+	if (!count)
+		APPEND(marks, count, ((struct flow_mark){ instance->address }));
+	qsort(marks, count, sizeof(*marks), by_mark_address);
+	code_find_first_marks(&body->code, body->instances->address, marks, count, false);
+	for (size_t i = 0; i < count; i++) {
+		if (marks[i].first)
+			add_inlined_site(choice, body, instance, marks[i].address, 0);
+	}
+	free(marks);
+}
+
+static void add_inlined(struct choice *choice, const struct body *body,
+			const struct instance *instance)
+{
+	Dwarf_Die *entry = instance_entry(instance);
+	Dwarf_Attribute attribute;
+	Dwarf_Word view = 0;
+
+	if (is_rejoined_part(instance) || wraps_definition(choice, instance) ||
+	    is_deleting_destructor(entry, NULL))
+		return;
+	if (!dwarf_hasattr(entry, DW_AT_entry_pc)) {
+		add_first_ranges(choice, body, instance);
+		return;
+	}
+	dwarf_formudata(dwarf_attr(entry, DW_AT_GNU_entry_view, &attribute), &view);
+	add_inlined_site(choice, body, instance, instance->address, view);
+	if (body->marks_statements)
+		add_marked_copies(choice, body, instance);
+}
+
+void add_entry_sites(struct sites *sites, struct binary *binary, const struct function *function,
+		     bool after_prologue)
+{
+	struct choice choice = { sites, binary, function };
+	struct body body = { 0 };
+
+	for (size_t i = 0; i < function->count; i++) {
+		const struct instance *instance = &function->instances[i];
+
+		if (!instance->length) {
+			add_bare(&choice, instance);
+			continue;
+		}
+		if (!body.instance_count || body.instances->path->addr != instance->path->addr) {
+			body_close(&body);
+			if (!body_open(&body, binary, instance->path))
+				continue;
+		}
+		if (instance->length > 1)
+			add_inlined(&choice, &body, instance);
+		else
+			add_called(&choice, instance, &body.code,
+				   after_prologue ? prologue_end(&body) : instance->address);
+	}
+	body_close(&body);
+}
