@@ -73,7 +73,8 @@ static __always_inline void run_plan(struct ring *ring, const struct call *call,
 
 static __always_inline bool is_entry(const struct call *call)
 {
-	return call->kind == RECORD_CALL_ENTRY || call->kind == RECORD_URING_SUBMIT;
+	return call->kind == RECORD_CALL_ENTRY || call->kind == RECORD_URING_SUBMIT ||
+	       call->kind == RECORD_MARKING_CALL;
 }
 
 /* Returns the size of the record's fixed part. */
