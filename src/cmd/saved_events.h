@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/trace_options.h"
+#include "probe/saved.h"
 
 /* Replaces each request that names saved probes (probe_app:NAME, with globs) by their full texts.
  */
@@ -9,3 +10,4 @@ bool expand_saved_probes(struct event_options *events, struct error *error);
 
 /* Prints those whose GROUP:NAME or NAME matches. */
 bool list_saved_probes(const char *glob, struct error *error);
+void print_saved_probe(const struct saved_line *line);
