@@ -3,6 +3,11 @@
 
 #include "abi/record.h"
 
+enum hit_flags {
+	POINT_PASSING =
+		1, /* in a task that no other record speaks of: idle, the kernel's, or exiting */
+};
+
 /* Pieces follow. */
 struct point_record {
 	struct task_record task;
@@ -36,7 +41,8 @@ struct string_slot {
 };
 
 struct point_settings {
-	u32 ring_size;	  /* a power of two */
-	u32 record_limit; /* with its stack */
-	bool may_pin;	  /* programs can disable preemption */
+	u32 scratch;	 /* where a ring's struct point_scratch is in its data; 0 without points */
+	u32 first_spare; /* the rings from here on belong to no CPU */
+	u32 spare_count;
+	bool may_pin; /* user probes can disable preemption */
 };

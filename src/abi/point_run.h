@@ -12,33 +12,11 @@
 
 #define POINT_INLINE static inline __attribute__((always_inline))
 
-/* The verifier knows bounds for an offset and for a size, but not for their sum. */
-#define POINT_DATA_REACH (0x10000 + POINT_FIXED_LIMIT + 64)
-
 #ifdef __bpf__
 typedef u64 point_word;
 #else
 typedef u64 point_word __attribute__((aligned(1), may_alias));
 #endif
-
-struct point_state {
-	u64 r[POINT_REGISTER_COUNT];
-	u32 step; /* 0 at the end */
-	u32 used; /* of the data */
-	u32 keep;
-
-	/* The first read of the program's memory that failed, of those from `curable_from` on. */
-	u32 curable_from;
-	u32 fault_step;
-	u32 fault_size;
-	u64 fault_address;
-
-	/* Of a match. */
-	u32 position;
-	u32 end;
-	u32 retry_step; /* the one after the latest star, or 0 */
-	u32 retry_position;
-};
 
 POINT_INLINE point_word *point_word_at(u8 *data, u64 offset)
 {
@@ -120,7 +98,9 @@ POINT_INLINE s32 point_put_string(struct point_state *state, u8 *data,
 	s64 limit = room < step->size ? room : step->size, length = 0;
 	point_word *to = point_word_at(data, start);
 
-	if (!address) {
+	if (step->op == POINT_PUT_TEXT && !state->r[step->b]) {
+		limit = -1;
+	} else if (!address) {
 		outcome = VALUE_NULL;
 	} else if (limit < 0) {
 		outcome = VALUE_CUT;

@@ -104,6 +104,8 @@ enum site_needs {
 
 /* A string whose slot is here is for the steps alone. */
 #define POINT_SCRATCH_SLOT POINT_DATA_LIMIT
+#define POINT_LASTING_SLOT (POINT_DATA_LIMIT + 8) /* likewise, but its bytes stay in the hit */
+#define POINT_NO_STATE (POINT_DATA_LIMIT - 1)	  /* for the steps of a field without a state */
 
 struct point_step {
 	u8 op;
@@ -117,6 +119,39 @@ struct point_step {
 	u8 outcome; /* the field's state after a POINT_PUT_ step */
 	s32 jump;   /* counted from this step */
 	u64 constant;
+};
+
+/* The verifier knows bounds for an offset and for a size, but not for their sum. */
+#define POINT_DATA_REACH (0x10000 + POINT_FIXED_LIMIT + 64)
+
+#define POINT_RECORD_LIMIT (POINT_DATA_LIMIT + 256) /* without its stack */
+
+/* A running plan. */
+struct point_state {
+	u64 r[POINT_REGISTER_COUNT];
+	u32 step; /* 0 at the end */
+	u32 used; /* of the data */
+	u32 keep;
+
+	/* The first read of the program's memory that failed, of those from `curable_from` on. */
+	u32 curable_from;
+	u32 fault_step;
+	u32 fault_size;
+	u64 fault_address;
+
+	/* Of a match. */
+	u32 position;
+	u32 end;
+	u32 retry_step; /* the one after the latest star, or 0 */
+	u32 retry_position;
+};
+
+/* Where a hit is put together. It follows a ring's slack, and belongs to whoever holds the ring. */
+struct point_scratch {
+	struct point_state state;
+	struct point_record record;
+	struct piece piece;
+	u8 data[POINT_DATA_REACH];
 };
 
 static inline __attribute__((always_inline)) u64 point_calculate(u32 op, u64 a, u64 b)

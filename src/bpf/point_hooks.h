@@ -1,1 +1,116 @@
+/* The programs for tracepoints, the clock and kernel probes, and what user probes call. */
 #pragma once
+
+#include "bpf/points.h"
+
+#define CURE_LIMIT 24
+#define USER_MODE 3
+
+__noinline int attempt_user_hit(struct hit *hit)
+{
+	if (hit)
+		attempt_hit(hit, NULL);
+	return 0;
+}
+
+__noinline u64 find_cold_page(u64 address, u32 size)
+{
+	u64 end = address + size;
+	u8 byte;
+
+	for (u32 i = 0; i <= POINT_FIXED_LIMIT / FETCH_PAGE_SIZE && address <= end; i++) {
+		if (fetch_read(&byte, 1, address))
+			return address;
+		address = (address | (FETCH_PAGE_SIZE - 1)) + 1;
+	}
+	return 0;
+}
+
+/* Brings in the first page that a failed read lacked. If there is none, the failure stands. */
+static __always_inline void cure_fault(struct hit *hit)
+{
+	u64 address = find_cold_page(hit->fault_address, hit->fault_size);
+	u8 byte;
+
+	if (!address || bpf_copy_from_user(&byte, 1, (void *)address) ||
+	    fetch_read(&byte, 1, address))
+		hit->curable_from = hit->fault_step + 1;
+}
+
+/* The engine finds these two calls only in a program's own code, not in what that calls. */
+static __always_inline void attempt_unpreempted(struct hit *hit)
+{
+	if (settings.points.may_pin)
+		bpf_preempt_disable();
+	attempt_user_hit(hit);
+	if (settings.points.may_pin)
+		bpf_preempt_enable();
+}
+
+/* For a user probe. `caller` and `start_time` may be 0; `may_sleep` is a constant. */
+static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 site_address,
+					 u64 caller, u64 start_time, bool may_sleep)
+{
+	struct hit hit;
+
+	if (!begin_hit(&hit, site))
+		return;
+	take_registers(&hit, context);
+	hit.r[POINT_SITE] = site_address;
+	hit.caller = caller;
+	hit.start_time = start_time;
+	if (thread_has_loss(hit.tid))
+		hit.is_muted = !settle_losses(hit.tid);
+	if (may_sleep)
+		hit.curable_from = 0;
+	attempt_unpreempted(&hit);
+	for (int cures = 1; may_sleep && hit.outcome == OUTCOME_NEEDS_PAGE && cures <= CURE_LIMIT;
+	     cures++) {
+		cure_fault(&hit);
+		if (cures == CURE_LIMIT)
+			hit.curable_from = ~0U;
+		attempt_unpreempted(&hit);
+	}
+	if (hit.outcome == OUTCOME_LOST)
+		note_lost_hit(hit.tid);
+}
+
+static __always_inline void record_kernel_hit(struct hit *hit, void *context, bool in_interrupt)
+{
+	if (!in_interrupt && thread_has_loss(hit->tid))
+		hit->is_muted = !settle_losses(hit->tid);
+	attempt_hit(hit, context);
+	if (hit->outcome != OUTCOME_LOST)
+		return;
+	if (in_interrupt)
+		count_unplaced_loss(1, 0);
+	else
+		note_lost_hit(hit->tid);
+}
+
+/* Returning 0 would hide the hit from others who trace it with perf. */
+SEC("?tracepoint")
+int on_tracepoint(void *context)
+{
+	struct hit hit;
+
+	if (begin_hit(&hit, 0)) {
+		hit.site = bpf_get_attach_cookie(context);
+		record_kernel_hit(&hit, context, false);
+	}
+	return 1;
+}
+
+SEC("?perf_event")
+int on_clock(struct pt_regs *context)
+{
+	struct hit hit;
+
+	if (begin_hit(&hit, 0)) {
+		hit.site = bpf_get_attach_cookie(context);
+		hit.r[POINT_SITE] = context->ip;
+		hit.is_sample = true;
+		record_kernel_hit(&hit, context, (context->cs & USER_MODE) != USER_MODE);
+	}
+	return 0;
+}

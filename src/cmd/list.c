@@ -1,20 +1,28 @@
 /* spoor list: what can be traced. */
 #include <errno.h>
 #include <fnmatch.h>
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/buffer.h"
+#include "base/memory.h"
+#include "base/parse.h"
 #include "cmd/commands.h"
+#include "cmd/listing.h"
+#include "cmd/saved_events.h"
 #include "syscall/description.h"
 
 static const char help[] =
-	"usage: spoor list [syscall|uring] [--abi=x86_64|i386] [GLOB]\n"
+	"usage: spoor list [syscall|uring|tracepoint|sdt|probe] [OPTIONS] [GLOB]\n"
 	"\n"
-	"  spoor list syscall 'open*'    names, numbers, classes and signatures\n"
-	"  spoor list syscall %network   the calls of one class\n"
-	"  spoor list uring              the operations of io_uring\n";
+	"  spoor list syscall 'open*'      names, numbers, classes and signatures\n"
+	"  spoor list syscall %network     the calls of one class; --abi=i386 for 32-bit ones\n"
+	"  spoor list uring                the operations of io_uring\n"
+	"  spoor list tracepoint 'tcp:*'   the kernel's tracepoints, with their fields\n"
+	"  spoor list sdt -x BINARY        USDT probes, with their arguments; or -p PID\n"
+	"  spoor list probe                the probes that 'spoor probe' has saved\n";
 
 static int by_name(const void *a, const void *b)
 {
@@ -57,30 +65,103 @@ static bool list_calls(enum abi abi, bool uring, const char *glob, struct error 
 	qsort(sorted, count, sizeof(const struct call_description *), by_name);
 	for (size_t i = 0; i < count; i++)
 		found |= list_call(sorted[i], sorted[i] - calls - first, glob);
-	if (fflush(stdout))
-		return FAIL(error, "cannot write the list: %s", strerror(errno));
+
 	return found || FAIL(error, "no system call matches '%s'; try a wider glob, such as '*%s*'",
 			     glob, glob);
 }
 
+static bool list_syscalls(const struct listing *listing, struct error *error)
+{
+	return list_calls(listing->i386 ? ABI_I386 : ABI_X86_64, false, listing->glob ?: "*",
+			  error);
+}
+
+static bool list_operations(const struct listing *listing, struct error *error)
+{
+	return list_calls(listing->i386 ? ABI_I386 : ABI_X86_64, true, listing->glob ?: "*", error);
+}
+
+static bool list_probes(const struct listing *listing, struct error *error)
+{
+	return list_saved_probes(listing->glob ?: "*", error);
+}
+
+static const struct kind {
+	const char *name;
+	const char *prefix; /* of a glob that asks for this kind */
+	bool (*list)(const struct listing *listing, struct error *error);
+} kinds[] = {
+	{ "syscall", NULL, list_syscalls },
+	{ "uring", NULL, list_operations },
+	{ "sdt", "sdt_", list_sdt },
+	{ "probe", "probe", list_probes },
+	{ "tracepoint", "", list_tracepoints },
+};
+
+static const struct kind *kind_named(const char *name)
+{
+	for (const struct kind *kind = kinds; kind < kinds + ARRAY_SIZE(kinds); kind++) {
+		if (!strcmp(kind->name, name))
+			return kind;
+	}
+	return NULL;
+}
+
+static const struct kind *kind_implied(const struct listing *listing)
+{
+	if (listing->binary || listing->pid)
+		return kind_named("sdt");
+	for (const struct kind *kind = kinds; kind < kinds + ARRAY_SIZE(kinds); kind++) {
+		if (listing->glob && strchr(listing->glob, ':') && kind->prefix &&
+		    !strncmp(listing->glob, kind->prefix, strlen(kind->prefix)))
+			return kind;
+	}
+	return kinds;
+}
+
+static bool parse_listing(int argc, char **argv, struct listing *listing, const struct kind **kind,
+			  struct error *error)
+{
+	static const struct option options[] = {
+		{ "abi", required_argument, NULL, 'a' },
+		{ "exec", required_argument, NULL, 'x' },
+		{ "pid", required_argument, NULL, 'p' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	uint64_t pid;
+
+	for (int letter; (letter = getopt_long(argc, argv, "-:x:p:h", options, NULL)) >= 0;) {
+		if (letter == 'h')
+			exit(fputs(help, stdout) < 0);
+		if (letter == 'x')
+			listing->binary = optarg;
+		else if (letter == 'p' && parse_unsigned(optarg, INT32_MAX, &pid) && pid)
+			listing->pid = (pid_t)pid;
+		else if (letter == 'a' && (!strcmp(optarg, "i386") || !strcmp(optarg, "x86_64")))
+			listing->i386 = *optarg == 'i';
+		else if (letter == 1 && !*kind && !listing->glob && kind_named(optarg))
+			*kind = kind_named(optarg);
+		else if (letter == 1 && !listing->glob)
+			listing->glob = optarg;
+		else
+			return FAIL(error, "%s '%s'; see 'spoor list --help'",
+				    letter == ':' ? "a value must follow" : "unexpected",
+				    argv[optind - 1]);
+	}
+	*kind = *kind ?: kind_implied(listing);
+	return (*kind)->list == list_sdt || (!listing->binary && !listing->pid) ||
+	       FAIL(error, "-x and -p are for 'spoor list sdt'");
+}
+
 int run_list(int argc, char **argv)
 {
-	enum abi abi = ABI_X86_64;
-	const char *glob = NULL;
-	bool uring = argc > 1 && !strcmp(argv[1], "uring");
+	struct listing listing = { 0 };
+	const struct kind *kind = NULL;
 	struct error error;
+	bool ok = parse_listing(argc, argv, &listing, &kind, &error) &&
+		  kind->list(&listing, &error) &&
+		  (!fflush(stdout) || FAIL(&error, "cannot write the list: %s", strerror(errno)));
 
-	for (int i = 1 + (uring || (argc > 1 && !strcmp(argv[1], "syscall"))); i < argc; i++) {
-		if (!strcmp(argv[i], "-h") || !strcmp(argv[i], "--help"))
-			return fputs(help, stdout) < 0;
-		if (!strcmp(argv[i], "--abi=i386")) {
-			abi = ABI_I386;
-		} else if (*argv[i] != '-' && !glob) {
-			glob = argv[i];
-		} else if (strcmp(argv[i], "--abi=x86_64") != 0) {
-			error_set(&error, "unexpected '%s'; see 'spoor list --help'", argv[i]);
-			return report_error(&error);
-		}
-	}
-	return list_calls(abi, uring, glob ?: "*", &error) ? 0 : report_error(&error);
+	return ok ? 0 : report_error(&error);
 }

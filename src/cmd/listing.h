@@ -9,6 +9,7 @@ struct listing {
 	const char *glob;   /* or NULL */
 	const char *binary; /* -x, or NULL */
 	pid_t pid;	    /* -p, or 0 */
+	bool i386;
 };
 
 bool list_tracepoints(const struct listing *listing, struct error *error);

@@ -3,6 +3,7 @@
 
 #include "capture/point_engine.h"
 #include "cmd/trace_options.h"
+#include "probe/point_plan.h"
 
 /*
  * Each is called once, with all the requests of its kind, if there are any. It appends its source
@@ -14,7 +15,19 @@ struct point_requests {
 	struct point_engine *engine;
 	struct point_request *all;
 	size_t count;
+	struct source *kernel_names;
 };
+
+void add_point_source(const struct point_requests *requests, struct source *source);
+
+/* Defines a point of the kernel's, and returns its id. */
+u32 define_kernel_point(const struct point_requests *requests, const struct point *point);
+
+static inline u32 add_planned_site(const struct point_requests *requests, u32 point,
+				   const struct point_plan *plan)
+{
+	return point_engine_add_site(requests->engine, point, plan->steps, plan->step_count);
+}
 
 /* uprobe:, uretprobe:, usdt:, sdt_PROVIDER:NAME and probe_BINARY:NAME. */
 bool add_user_probes(const struct point_requests *requests, struct error *error);

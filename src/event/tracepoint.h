@@ -3,6 +3,8 @@
 
 #include "event/point.h"
 
+#define TRACEPOINT_HEADER_SIZE 8 /* the common_ fields */
+
 struct tep_event;
 
 /* The text may come from a file. Returns NULL if it is not a format. */
@@ -10,6 +12,8 @@ struct point *tracepoint_new(const char *system, const char *format, size_t size
 
 /* The kernel's number for it, which is also its records' common_type. */
 u32 tracepoint_id(const struct point *point);
+
+bool tracepoint_prints_symbols(const struct point *point);
 
 /* libtraceevent's view, made on first use and owned by the point. NULL if it cannot be made. */
 struct tep_event *tracepoint_event(const struct point *point);
@@ -32,3 +36,7 @@ void add_kernel_string(struct buffer *batch, u64 address, const char *text);
 /* These return NULL if it is not defined. */
 const char *kernel_symbol_at(const struct definitions *definitions, u64 address, u64 *start);
 const char *kernel_string_at(const struct definitions *definitions, u64 address);
+
+/* Goes through them all; `*position` starts at 0. Define every string before the first hit. */
+const char *next_kernel_string(const struct definitions *definitions, size_t *position,
+			       u64 *address);

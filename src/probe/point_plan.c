@@ -8,14 +8,11 @@
 
 #define DEFAULT_STRING_LIMIT 4096
 
-/* Where the steps of a field without a state write it. */
-#define NO_STATE (POINT_SCRATCH_SLOT + sizeof(struct string_slot))
-
 size_t point_plan_add_step(struct point_plan *plan, struct point_step step)
 {
 	bool has_state = plan->field && plan->field->place == PLACE_CAPTURED;
 
-	step.state = has_state ? field_state_offset(plan->field) : NO_STATE;
+	step.state = has_state ? field_state_offset(plan->field) : POINT_NO_STATE;
 	APPEND(plan->steps, plan->step_count, step);
 	return plan->step_count - 1;
 }
@@ -250,7 +247,7 @@ struct operand point_plan_select(struct point_plan *plan, struct operand conditi
 /* Damaged debug information may describe more than the field has. */
 static u32 size_within_field(const struct point_plan *plan, u32 offset, u32 size)
 {
-	u32 limit = plan->field ? plan->field->type->size : POINT_FIXED_LIMIT;
+	u32 limit = plan->field ? plan->field->type->size : POINT_DATA_LIMIT;
 
 	return offset < limit ? MIN(size, limit - offset) : 0;
 }

@@ -1,0 +1,293 @@
+/*
+ * Records a point's hit. Hits come in any context, also while the same CPU is writing another, so
+ * points have rings of their own: one for each CPU, and a few spare ones for any.
+ */
+#pragma once
+
+#include "abi/point_steps.h"
+#include "bpf/calls.h"
+
+#define point_read(to, size, address, user)                        \
+	((user) ? bpf_probe_read_user(to, size, (void *)(address)) \
+		: bpf_probe_read_kernel(to, size, (void *)(address)))
+#define point_read_string(to, size, address, user)                     \
+	((user) ? bpf_probe_read_user_str(to, size, (void *)(address)) \
+		: bpf_probe_read_kernel_str(to, size, (void *)(address)))
+
+#include "abi/point_run.h"
+
+#define PF_FORKNOEXEC 0x00000040
+#define POINT_TURN_LIMIT (1 << 23)
+#define CLEARED_AT_ONCE 64
+
+SHARED_ARRAY(point_rings, sizeof(struct ring));
+SHARED_ARRAY(point_steps, sizeof(struct point_step));
+
+struct task_struct___point {
+	struct {
+		unsigned long fsbase;
+	} __attribute__((preserve_access_index)) thread;
+} __attribute__((preserve_access_index));
+
+struct hit {
+	u64 r[POINT_SITE + 1];
+	u64 vectors;
+	u64 caller;
+	u64 start_time;
+	u64 fault_address;
+	u32 fault_size;
+	u32 fault_step;
+	u32 curable_from;
+	u32 site;
+	u32 tid;
+	u8 outcome;
+	bool is_sample;
+	bool is_muted; /* the thread's earlier losses are not in the stream yet */
+};
+
+/* A command counts from the moment at which its execve cannot fail. */
+static __always_inline bool thread_is_watched(struct task_struct *task, u32 tid)
+{
+	u8 *flags = thread_flags(tid);
+
+	if (!flags)
+		return settings.scope == SCOPE_ALL && !task->pid;
+	if (*flags & THREAD_AWAITS_EXEC && task->flags & PF_FORKNOEXEC)
+		return false;
+	if (settings.scope == SCOPE_THREADS)
+		return *flags & THREAD_TRACED;
+	return pid_of(task) != settings.own_pid &&
+	       (settings.scope == SCOPE_ALL || is_in_cgroup(task));
+}
+
+static __always_inline bool hit_is_wanted(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return thread_is_watched(task, tid_of(task));
+}
+
+/* Returns false if the thread is not a target. */
+static __always_inline bool begin_hit(struct hit *hit, u32 site)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	u32 tid = tid_of(task);
+
+	if (!thread_is_watched(task, tid))
+		return false;
+	*hit = (struct hit){ .site = site, .tid = tid, .curable_from = ~0U };
+	return true;
+}
+
+static __always_inline void take_registers(struct hit *hit, const volatile struct pt_regs *regs)
+{
+	hit->r[POINT_RAX] = regs->ax;
+	hit->r[POINT_RDX] = regs->dx;
+	hit->r[POINT_RCX] = regs->cx;
+	hit->r[POINT_RBX] = regs->bx;
+	hit->r[POINT_RSI] = regs->si;
+	hit->r[POINT_RDI] = regs->di;
+	hit->r[POINT_RBP] = regs->bp;
+	hit->r[POINT_RSP] = regs->sp;
+	hit->r[POINT_R8] = regs->r8;
+	hit->r[POINT_R9] = regs->r9;
+	hit->r[POINT_R10] = regs->r10;
+	hit->r[POINT_R11] = regs->r11;
+	hit->r[POINT_R12] = regs->r12;
+	hit->r[POINT_R13] = regs->r13;
+	hit->r[POINT_R14] = regs->r14;
+	hit->r[POINT_R15] = regs->r15;
+	hit->r[POINT_RIP] = regs->ip;
+	hit->r[POINT_FLAGS] = regs->flags;
+}
+
+static __always_inline struct point_scratch *scratch_of(struct ring *ring)
+{
+	return (struct point_scratch *)(ring->data + settings.points.scratch);
+}
+
+static long take_point_step(u64 turn, struct point_scratch **context)
+{
+	struct point_scratch *scratch = *context;
+	struct point_state *state = &scratch->state;
+	const struct point_step *step = bpf_map_lookup_elem(&point_steps, &state->step);
+
+	if (!step)
+		return true;
+	state->step += point_take_step(state, scratch->data, step);
+	return !state->step;
+}
+
+static __always_inline void run_site(struct point_scratch *scratch, const struct hit *hit,
+				     const struct point_step *site, void *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct point_state *state = &scratch->state;
+
+	__builtin_memcpy(state->r, hit->r, sizeof(hit->r));
+	state->r[POINT_VECTORS] = hit->vectors;
+	state->r[POINT_CONTEXT] = (u64)context;
+	state->r[POINT_TID] = hit->tid;
+	state->r[POINT_CPU] = scratch->record.task.head.cpu;
+	if (site->flags & SITE_NEEDS_THREAD) {
+		state->r[POINT_THREAD_POINTER] =
+			((struct task_struct___point *)task)->thread.fsbase;
+		state->r[POINT_COMM] = (u64)task->comm;
+	}
+	/* A read that fails clears its destination. */
+	if (site->size > CLEARED_AT_ONCE)
+		bpf_probe_read_kernel(scratch->data, point_bound_size(site->size), NULL);
+	else
+		__builtin_memset((u64 *)scratch->data, 0, CLEARED_AT_ONCE);
+	point_begin(state, hit->site, site->size);
+	state->curable_from = hit->curable_from;
+	bpf_loop(POINT_TURN_LIMIT, take_point_step, &scratch, 0);
+}
+
+/* Takes and returns an offset from the scratch's piece. */
+static __always_inline u64 add_key(struct point_scratch *scratch, u64 used, u16 kind, u64 key)
+{
+	if (!key)
+		return used;
+	barrier_var(used);
+	*(struct piece *)((u8 *)&scratch->piece + (used > POINT_RECORD_LIMIT ? 0 : used)) =
+		(struct piece){ key, .kind = kind };
+	return used + sizeof(struct piece);
+}
+
+/* Returns the record's size. */
+static __always_inline u64 complete_record(struct point_scratch *scratch, const struct hit *hit,
+					   u32 point)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct point_record *record = &scratch->record;
+	u32 data_size = scratch->state.used;
+	u64 used = data_size ? sizeof(struct piece) + RECORD_ALIGN(data_size) : 0;
+
+	*point_word_at(scratch->data, data_size) = 0;
+	scratch->piece = (struct piece){ 0, data_size, PIECE_POINT_DATA };
+	used = add_key(scratch, used, PIECE_POINT_CALLER, hit->caller);
+	used = add_key(scratch, used, PIECE_START_TIME, hit->start_time);
+	if (hit->is_sample && !stacks_are_wanted())
+		used = add_key(scratch, used, PIECE_PLACE, hit->r[POINT_SITE]);
+	describe_task(&record->task, task, hit->tid);
+	record->task.head.kind = RECORD_POINT;
+	record->task.head.flags =
+		task->flags & PF_EXITING || is_kernel_worker(task) ? POINT_PASSING : 0;
+	record->task.head.time = bpf_ktime_get_ns();
+	record->point = point;
+	record->instruction_pointer = hit->r[POINT_SITE];
+	return sizeof(*record) + used;
+}
+
+static __always_inline bool publish_hit(struct ring *ring, u64 size, void *context)
+{
+	u32 start = ring->head & (settings.ring_size - 1);
+	struct record *record = (struct record *)(ring->data + start);
+
+	barrier_var(size);
+	if (size > POINT_RECORD_LIMIT || ring_fill(ring) + size > settings.ring_size)
+		return false;
+	bpf_probe_read_kernel(record, size, &scratch_of(ring)->record);
+	if (stacks_are_wanted())
+		size = (context ? append_stack(context, ring, start + size, record_limit_in(ring))
+				: append_user_stack(ring, start + size, record_limit_in(ring))) -
+		       start;
+	record->size = size;
+	ring_publish(ring, settings.ring_size, size);
+	return true;
+}
+
+/* The filter runs even if there is no room, so that only wanted hits count as lost. */
+static __always_inline u8 fill_point_ring(struct ring *ring, struct hit *hit, void *context)
+{
+	const struct point_step *site = bpf_map_lookup_elem(&point_steps, &hit->site);
+	struct point_scratch *scratch = scratch_of(ring);
+	struct point_state *state = &scratch->state;
+
+	if (!site || site->op != POINT_BEGIN)
+		return OUTCOME_LOST;
+	run_site(scratch, hit, site, context);
+	if (state->fault_step) {
+		hit->fault_step = state->fault_step;
+		hit->fault_address = state->fault_address;
+		hit->fault_size = state->fault_size;
+		return OUTCOME_NEEDS_PAGE;
+	}
+	if (!state->keep)
+		return OUTCOME_HELD;
+	if (hit->is_muted ||
+	    !publish_hit(ring, complete_record(scratch, hit, site->constant), context))
+		return OUTCOME_LOST;
+	return OUTCOME_RECORDED;
+}
+
+/* Returns the index of a ring that it has claimed, or -1. */
+__noinline int claim_spare_ring(u32 cpu)
+{
+	for (u32 i = 0; i < settings.points.spare_count; i++) {
+		u32 index = settings.points.first_spare + (cpu + i) % settings.points.spare_count;
+
+		if (ring_claim(&point_rings, index))
+			return index;
+	}
+	return -1;
+}
+
+/* `context` is the program's own argument, or NULL for a hit in user space. */
+static __always_inline void attempt_hit(struct hit *hit, void *context)
+{
+	u32 cpu = bpf_get_smp_processor_id();
+	u32 index = ring_index(cpu);
+
+	if (!ring_claim(&point_rings, index))
+		index = claim_spare_ring(cpu);
+
+	struct ring *ring = bpf_map_lookup_elem(&point_rings, &index);
+
+	hit->outcome = OUTCOME_LOST;
+	if (!ring)
+		return;
+	scratch_of(ring)->record.task.head.cpu = cpu;
+	hit->outcome = fill_point_ring(ring, hit, context);
+	ring_release(ring);
+}
+
+/*
+ * Puts the thread's losses into the stream, once a run of hits fits again. Returns false if they
+ * are still to be reported. Not for interrupts, which may have cut into the same work.
+ */
+__noinline int settle_losses(u32 tid)
+{
+	u8 *flags = thread_flags(tid);
+
+	if (!flags || !(*flags & THREAD_HAS_LOSS))
+		return true;
+
+	u32 index = ring_index(bpf_get_smp_processor_id());
+	struct ring *ring = bpf_map_lookup_elem(&point_rings, &index);
+
+	if (!ring || ring_fill(ring) >= settings.ring_size / 2 || !report_loss(tid))
+		return false;
+	*flags &= ~THREAD_HAS_LOSS;
+	return true;
+}
+
+/* Likewise not for interrupts. */
+__noinline int note_lost_hit(u32 tid)
+{
+	u8 *flags = thread_flags(tid);
+
+	if (flags && !(bpf_get_current_task_btf()->flags & (PF_EXITING | PF_KTHREAD)))
+		*flags |= note_loss(tid, 1, 0, 0);
+	else
+		count_unplaced_loss(1, 0);
+	return 0;
+}
+
+static __always_inline bool thread_has_loss(u32 tid)
+{
+	u8 *flags = thread_flags(tid);
+
+	return flags && *flags & THREAD_HAS_LOSS;
+}
