@@ -23,7 +23,7 @@ static void push(struct backtraces *backtraces, u32 frame)
 
 static enum stack_cut add_kernel_frames(struct backtraces *backtraces, const struct raw_stack *raw)
 {
-	bool in_tracing = backtraces->frames.options.is_live && !raw->place_only;
+	bool in_tracing = !backtraces->frames.options.as_perf && !raw->place_only;
 
 	for (size_t i = 0; i < raw->kernel_count; i++) {
 		const struct kernel_frame *frame =
@@ -189,6 +189,9 @@ static enum stack_cut follow_chain(struct walk *walk)
 			return STACK_CUT_BY_COUNT;
 		if (ip == raw->registers->trampoline && hidden < raw->hidden_count)
 			ip = raw->hidden[hidden++].address;
+		if (i && !walk->backtraces->frames.options.as_perf &&
+		    !process_mapping_at(walk->process, ip - 1))
+			break;
 		walk->is_return = i;
 		site = add_user_frame(walk, ip);
 	}

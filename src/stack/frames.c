@@ -1,5 +1,6 @@
 #include "stack/frames.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -8,7 +9,7 @@
 #include "symbol/scopes.h"
 
 #define INLINE_DEPTH_LIMIT 64
-#define SITE_OFFSET_LIMIT (1U << 31)
+#define SITE_OFFSET_LIMIT (1U << 30)
 #define ENTRY_CODE_SIZE 128
 
 static u32 define_frame(struct frames *frames, struct frame_definition fixed, const char *object,
@@ -65,14 +66,53 @@ static bool follows_call(const struct binary *binary, u64 address)
 	return false;
 }
 
-static void name_site(struct frames *frames, struct code_site *site, const struct object *object,
-		      struct frame_definition fixed, u64 address)
+static const struct symbol *symbol_at(const struct frames *frames, struct object *object,
+				      u64 address)
 {
+	if (!frames->options.as_perf)
+		return binary_symbol_at(object->binary, address);
+	object->perf_names = object->perf_names ?: perf_names_new(object->binary);
+	return perf_name_at(object->perf_names, address);
+}
+
+/* perf shows a return address as it is in a chain of frame pointers, and else as the call's. */
+static u64 address_to_name(const struct frames *frames, const struct code_site *site,
+			   struct frame_definition *frame, u64 *address)
+{
+	if (!(frame->flags & FRAME_RETURN))
+		return *address;
 	/* A call may be a function's last instruction. A signal's handler returns to a first one.
 	 */
-	u64 inside =
-		address - (fixed.flags & FRAME_RETURN && !(site->rule && site->rule->signal_frame));
-	const struct symbol *symbol = binary_symbol_at(object->binary, inside);
+	if (!frames->options.as_perf)
+		return *address - !(site->is_planted || (site->rule && site->rule->signal_frame));
+	if (frames->options.inlined) {
+		frame->ip--;
+		frame->object_offset--;
+		frame->flags &= ~FRAME_RETURN;
+		--*address;
+	}
+	return *address;
+}
+
+/* To perf, a function whose symbol has another name than its source counts as inlined. */
+static bool seems_inlined(const struct symbol *symbol, const struct source_frame *source)
+{
+	if (!source || !source->function)
+		return false;
+
+	char *a = demangle(symbol->name, false), *b = demangle(source->function, false);
+	bool differ = strcmp(a, b) != 0;
+
+	free(a);
+	free(b);
+	return differ;
+}
+
+static void name_site(struct frames *frames, struct code_site *site, struct object *object,
+		      struct frame_definition fixed, u64 address)
+{
+	u64 inside = address_to_name(frames, site, &fixed, &address);
+	const struct symbol *symbol = symbol_at(frames, object, inside);
 	struct source_frame sources[INLINE_DEPTH_LIMIT];
 	size_t count =
 		frames->options.inlined || frames->options.lines
@@ -85,7 +125,7 @@ static void name_site(struct frames *frames, struct code_site *site, const struc
 		fixed.binding = symbol->binding == STB_GLOBAL ? BINDING_GLOBAL
 				: symbol->binding == STB_WEAK ? BINDING_WEAK
 							      : BINDING_LOCAL;
-		site->named = true;
+
 		site->starts_function = address == symbol->address;
 	}
 	for (size_t i = 0; frames->options.inlined && i + 1 < count; i++) {
@@ -95,8 +135,37 @@ static void name_site(struct frames *frames, struct code_site *site, const struc
 		site->frames[site->frame_count++] = define_file_frame(
 			frames, inlined, object, sources[i].function, &sources[i]);
 	}
-	site->frames[site->frame_count++] =
-		define_file_frame(frames, fixed, object, symbol ? symbol->name : NULL, outer);
+
+	const char *name = symbol ? symbol->name : NULL;
+
+	if (frames->options.as_perf && symbol && seems_inlined(symbol, outer)) {
+		name = outer->function;
+		fixed.flags |= FRAME_INLINED;
+	}
+	site->frames[site->frame_count++] = define_file_frame(frames, fixed, object, name, outer);
+}
+
+/*
+ * The kernel and makecontext() plant return addresses that follow no call: the start of a signal's
+ * trampoline, or of the function that ends a coroutine.
+ */
+static void choose_rule(struct code_site *site, struct object *object, u64 address, bool is_return)
+{
+	site->rule = unwind_table_rule(object->table, address - is_return);
+	if (site->follows_call || (site->rule && (!is_return || site->rule->signal_frame)))
+		return;
+
+	/* The trampoline's system call is its last instruction. */
+	struct unwind_rule *other = unwind_table_rule(object->table, address - !is_return);
+
+	if (other && (other->signal_frame || (is_return && !site->rule))) {
+		other->outermost |= !other->signal_frame;
+		free(site->rule);
+		site->rule = other;
+		site->is_planted = is_return;
+	} else {
+		free(other);
+	}
 }
 
 static struct code_site *examine(struct frames *frames, const struct code_mapping *mapping, u64 ip,
@@ -110,11 +179,11 @@ static struct code_site *examine(struct frames *frames, const struct code_mappin
 	uint64_t address;
 
 	if (binary && binary_address_of(binary, fixed.object_offset - is_return, &address)) {
-		site->rule = unwind_table_rule(object->table, address);
 		address += is_return;
 		site->starts_program = address - binary_header(binary)->e_entry < ENTRY_CODE_SIZE &&
 				       binary_header(binary)->e_entry;
 		site->follows_call = is_return && follows_call(binary, address);
+		choose_rule(site, object, address, is_return);
 		name_site(frames, site, object, fixed, address);
 	} else {
 		site->unreadable = true;
@@ -130,7 +199,7 @@ const struct code_site *frames_site(struct frames *frames, struct code_mapping *
 	if (!mapping || !mapping->object || ip - mapping->start >= SITE_OFFSET_LIMIT)
 		return NULL;
 
-	u32 key = (ip - mapping->start) << 1 | is_return;
+	u32 key = (ip - mapping->start) << 2 | frames->options.inlined << 1 | is_return;
 	struct code_site *site = id_map_find(&mapping->sites, key);
 
 	if (!site)
@@ -145,7 +214,7 @@ u32 frames_generated(struct frames *frames, struct process *process,
 
 	if (!process->jit_names || process->jit_round != frames->round) {
 		if (!process->jit_names)
-			process->jit_names = jit_names_new(process->pid, frames->options.is_live);
+			process->jit_names = jit_names_new(process->pid, !frames->options.as_perf);
 		jit_names_update(process->jit_names);
 		process->jit_round = frames->round;
 	}
@@ -162,7 +231,13 @@ u32 frames_generated(struct frames *frames, struct process *process,
 		fixed.object_offset = ip - mapping->start + mapping->offset;
 		return define_frame(frames, fixed, mapping->object->path, NULL, NULL);
 	}
-	return define_frame(frames, fixed, mapping ? "[anon]" : NULL, NULL, NULL);
+	if (!mapping || !frames->options.as_perf)
+		return define_frame(frames, fixed, mapping ? "[anon]" : NULL, NULL, NULL);
+
+	char path[32];
+
+	snprintf(path, sizeof(path), "/tmp/perf-%u.map", process->pid);
+	return define_frame(frames, fixed, path, NULL, NULL);
 }
 
 static bool is_tracing_function(const char *name)
@@ -178,11 +253,9 @@ static bool is_tracing_function(const char *name)
 	return false;
 }
 
-static void name_kernel_frame(struct frames *frames, struct kernel_frame *frame, bool is_return)
+const struct kernel_symbol *frames_kernel_symbol(struct frames *frames, u64 address, u64 *start)
 {
 	const struct frame_options *options = &frames->options;
-	struct frame_definition fixed = { frame->ip, frame->ip,
-					  .flags = FRAME_KERNEL | (is_return ? FRAME_RETURN : 0) };
 
 	if (!frames->kernel_symbols)
 		frames->kernel_symbols = options->read_kernel_symbols
@@ -190,12 +263,23 @@ static void name_kernel_frame(struct frames *frames, struct kernel_frame *frame,
 							   options->context, &frames->kernel_shift)
 						 : kernel_symbols_read("/proc/kallsyms");
 
-	u64 address = frame->ip + frames->kernel_shift;
 	const struct kernel_symbol *symbol =
-		kernel_symbols_at(frames->kernel_symbols, address - is_return);
+		kernel_symbols_at(frames->kernel_symbols, address + frames->kernel_shift);
+
+	*start = symbol ? symbol->address - frames->kernel_shift : 0;
+	return symbol;
+}
+
+static void name_kernel_frame(struct frames *frames, struct kernel_frame *frame, bool is_return)
+{
+	struct frame_definition fixed = { frame->ip, frame->ip,
+					  .flags = FRAME_KERNEL | (is_return ? FRAME_RETURN : 0) };
+	u64 start;
+	const struct kernel_symbol *symbol = frames_kernel_symbol(
+		frames, frame->ip - (is_return && !frames->options.as_perf), &start);
 
 	if (symbol) {
-		set_symbol(&fixed, address - symbol->address, symbol->end - symbol->address);
+		set_symbol(&fixed, frame->ip - start, symbol->end - symbol->address);
 		fixed.binding = symbol->type == 'W'   ? BINDING_WEAK
 				: symbol->type == 'T' ? BINDING_GLOBAL
 						      : BINDING_LOCAL;

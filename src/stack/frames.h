@@ -8,7 +8,8 @@
 struct frame_options {
 	bool inlined;
 	bool lines;
-	bool is_live; /* the processes are this machine's, now */
+	bool as_perf; /* for a perf.data: the processes are long gone, and the names are as perf
+			 gives them */
 
 	/* If set, gives the kernel's symbols, and what to add to an address to look it up there. */
 	struct kernel_symbols *(*read_kernel_symbols)(void *context, u64 *shift);
@@ -43,5 +44,8 @@ struct kernel_frame {
 	u32 id;
 	bool is_tracing; /* it is on the way from a tracepoint to a BPF program */
 };
+
+/* NULL if there is none. `start` is its address in the traced kernel. */
+const struct kernel_symbol *frames_kernel_symbol(struct frames *frames, u64 address, u64 *start);
 
 const struct kernel_frame *frames_kernel(struct frames *frames, u64 ip, bool is_return);

@@ -31,7 +31,7 @@ struct live_stacks *live_stacks_new(const struct live_stacks_options *options)
 	stacks->options = *options;
 	stacks->backtraces.frame_limit = options->frame_limit;
 	stacks->backtraces.frames.options =
-		(struct frame_options){ options->inlined, options->lines, .is_live = true };
+		(struct frame_options){ options->inlined, options->lines };
 	return stacks;
 }
 

@@ -21,6 +21,7 @@ struct object *object_new(const char *path, const char *root, int fd)
 void object_free(struct object *object)
 {
 	unwind_table_free(object->table);
+	perf_names_free(object->perf_names);
 	if (object->binary)
 		binary_close(object->binary);
 	if (object->fd >= 0)
@@ -30,16 +31,16 @@ void object_free(struct object *object)
 	free(object);
 }
 
-/* All 64-bit processes of a kernel have the same one. */
-static struct binary *open_own_vdso(struct error *error)
+struct binary *open_own_vdso(void)
 {
+	struct error ignored;
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 
 	if (!header)
 		return NULL;
 	return binary_open_memory(VDSO_NAME, header,
 				  header->e_shoff + (size_t)header->e_shnum * header->e_shentsize,
-				  error);
+				  &ignored);
 }
 
 static bool has_changed(const struct object *object)
@@ -57,13 +58,13 @@ static void parse(struct object *object)
 	struct error ignored;
 
 	object->tried = true;
-	if (object->open && (object->fd = object->open(object, object->context)) >= 0)
-		fstat(object->fd, &object->status);
-	if (object->fd >= 0)
+	if (object->open)
+		object->binary = object->open(object);
+	else if (object->fd >= 0)
 		object->binary = binary_open_descriptor(dup(object->fd), object->path, object->root,
 							&ignored);
 	else if (object->is_own_vdso)
-		object->binary = open_own_vdso(&ignored);
+		object->binary = open_own_vdso();
 	if (object->binary)
 		object->table = unwind_table_new(object->binary);
 }

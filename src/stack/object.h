@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "abi/integers.h"
+#include "symbol/perf_names.h"
 #include "symbol/unwind.h"
 
 #define VDSO_NAME "[vdso]"
@@ -15,13 +16,14 @@ struct object {
 	struct stat status;
 	bool is_own_vdso;
 
-	/* If set, gives the descriptor when it is first needed. */
-	int (*open)(struct object *object, void *context);
+	/* If set, finds the binary when it is first needed. */
+	struct binary *(*open)(struct object *object);
 	void *context;
 
 	bool tried;
 	struct binary *binary;
 	struct unwind_table *table;
+	struct perf_names *perf_names; /* or NULL */
 };
 
 /* Takes over the descriptor, which is -1 if the file cannot be had. */
@@ -30,3 +32,6 @@ void object_free(struct object *object);
 
 /* NULL if it is unreadable, is not ELF, or has been written to since it was opened. */
 struct binary *object_binary(struct object *object);
+
+/* All 64-bit processes of a kernel have the same one. NULL if there is none. */
+struct binary *open_own_vdso(void);

@@ -99,18 +99,18 @@ void process_map(struct process *process, u64 start, u64 end, u64 offset, struct
 
 	size_t first = first_ending_after(process, start), after = first, count = 0;
 	struct code_mapping *mapping = allocate(1, sizeof(*mapping));
-	struct code_range *ranges = process->ranges, added[3];
+	struct mapped_range *ranges = process->ranges, added[3];
 
 	*mapping = (struct code_mapping){ start, offset, object };
 	while (after < process->range_count && ranges[after].start < end)
 		after++;
 	if (first < after && ranges[first].start < start)
 		added[count++] =
-			(struct code_range){ ranges[first].start, start, ranges[first].mapping };
-	added[count++] = (struct code_range){ start, end, mapping };
+			(struct mapped_range){ ranges[first].start, start, ranges[first].mapping };
+	added[count++] = (struct mapped_range){ start, end, mapping };
 	if (first < after && ranges[after - 1].end > end)
-		added[count++] = (struct code_range){ end, ranges[after - 1].end,
-						      ranges[after - 1].mapping };
+		added[count++] = (struct mapped_range){ end, ranges[after - 1].end,
+							ranges[after - 1].mapping };
 	for (size_t i = 0; i < count; i++)
 		added[i].mapping->users++;
 	for (size_t i = first; i < after; i++)
@@ -131,7 +131,7 @@ struct code_mapping *process_mapping_at(struct process *process, u64 address)
 	if (!process->range_count)
 		return NULL;
 
-	const struct code_range *range = &process->ranges[process->latest_range];
+	const struct mapped_range *range = &process->ranges[process->latest_range];
 
 	if (address >= range->start && address < range->end)
 		return range->mapping;

@@ -12,7 +12,8 @@ struct code_site {
 	bool starts_function;
 	bool starts_program;
 	bool follows_call;
-	bool named;
+	bool is_planted;
+
 	u32 frame_count;
 	u32 frames[]; /* more than one where functions are inlined */
 };
@@ -27,7 +28,7 @@ struct code_mapping {
 };
 
 /* What is left of a mapping after later ones. */
-struct code_range {
+struct mapped_range {
 	u64 start;
 	u64 end;
 	struct code_mapping *mapping;
@@ -36,7 +37,7 @@ struct code_range {
 struct process {
 	u32 pid;
 	bool complete; /* no mapping has been missed */
-	struct code_range *ranges;
+	struct mapped_range *ranges;
 	size_t range_count;
 	size_t latest_range;
 	struct jit_names *jit_names;

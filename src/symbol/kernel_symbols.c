@@ -123,3 +123,9 @@ const struct kernel_symbol *kernel_symbols_named(const struct kernel_symbols *sy
 	}
 	return NULL;
 }
+
+const struct kernel_symbol *kernel_symbols_all(const struct kernel_symbols *symbols, size_t *count)
+{
+	*count = symbols->count;
+	return symbols->all;
+}

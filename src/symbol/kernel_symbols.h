@@ -1,6 +1,7 @@
 /* The kernel's symbols, as /proc/kallsyms lists them. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 struct kernel_symbol {
@@ -22,3 +23,6 @@ const struct kernel_symbol *kernel_symbols_at(const struct kernel_symbols *symbo
 					      uint64_t address);
 const struct kernel_symbol *kernel_symbols_named(const struct kernel_symbols *symbols,
 						 const char *name);
+
+/* By address. */
+const struct kernel_symbol *kernel_symbols_all(const struct kernel_symbols *symbols, size_t *count);
