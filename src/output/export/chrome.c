@@ -1,0 +1,295 @@
+/*
+ * Trace Event JSON. Slices on one of its tracks must nest, and a thread's states do not nest with
+ * its calls. So they, and spans that cut through calls, go on tracks with made-up thread ids.
+ */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "event/faults.h"
+#include "event/mark.h"
+#include "event/names.h"
+#include "event/point.h"
+#include "event/spans.h"
+#include "output/event_facts.h"
+#include "output/export/export.h"
+#include "output/export/tracks.h"
+#include "output/json_members.h"
+#include "output/json_writer.h"
+#include "output/stack_output.h"
+
+/* Above any real thread id, and easy to see through. */
+#define LANE_STEP 10000000ULL
+
+enum lane {
+	LANE_CALLS,
+	LANE_STATES,
+	LANE_SPANS,
+	LANE_COUNT
+};
+
+struct chrome {
+	struct sink sink;
+	struct tracks tracks;
+	const struct trace_info *info;
+	struct stream *stream;
+	struct json_writer values;
+	struct buffer name;
+	u64 event_count;
+	u64 id_count;
+};
+
+static void put_microseconds(struct buffer *out, const char *key, u64 nanoseconds)
+{
+	json_put_number(out, key, nanoseconds / 1000);
+	buffer_add_char(out, '.');
+	buffer_add_padded(out, nanoseconds % 1000, 3, '0');
+}
+
+static struct buffer *begin_event(struct chrome *chrome, char phase, const char *name,
+				  const struct track *track, enum lane lane)
+{
+	struct buffer *out = &chrome->stream->buffer;
+
+	stream_flush_if_full(chrome->stream);
+	buffer_add_text(out, chrome->event_count++ ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
+	buffer_add_char(out, phase);
+	buffer_add_char(out, '"');
+	json_put_text(out, "name", name);
+	json_put_number(out, "pid", track->pid);
+	json_put_number(out, "tid", track->tid + lane * LANE_STEP);
+	return out;
+}
+
+static void put_moment(struct chrome *chrome, const char *category, u64 time)
+{
+	struct buffer *out = &chrome->stream->buffer;
+
+	json_put_text(out, "cat", category);
+	put_microseconds(out, "ts", time > chrome->info->start ? time - chrome->info->start : 0);
+}
+
+static void put_call(struct chrome *chrome, const struct call *call)
+{
+	struct buffer *out = &chrome->stream->buffer;
+
+	if (call_write(call, CALL_ENTRY_ARGUMENTS, &chrome->values.writer) && call->exit)
+		call_write(call, CALL_EXIT_ARGUMENTS, &chrome->values.writer);
+	if (!call->exit) {
+		json_put_raw(out, call->state == CALL_RESULT_LOST ? "result_lost" : "unfinished",
+			     "true");
+		return;
+	}
+	json_key(out, "ret");
+	buffer_add_signed(out, call_failed(call) ? -1 : call->exit->result);
+	if (call_failed(call))
+		json_put_text(out, "error", error_name(-call->exit->result) ?: "unknown");
+}
+
+static void put_details(struct chrome *chrome, const struct item *item)
+{
+	const struct event *event = item->event;
+	struct buffer *out = &chrome->stream->buffer;
+	struct point_hit hit;
+
+	switch (event->kind) {
+	case EVENT_CALL_END:
+	case EVENT_OPERATION:
+		return put_call(chrome, event->call);
+	case EVENT_POINT:
+		return point_hit_of(event, &hit) ? point_hit_write(&hit, &chrome->values.writer)
+						 : (void)0;
+	case EVENT_SIGNAL:
+		write_field(&chrome->values.writer, "info");
+		return event->signal.decoder->write_signal(
+			event->signal.decoder, event->signal.record, &chrome->values.writer);
+	case EVENT_FAULT:
+		buffer_printf(out, "\"address\":\"%#llx\"", fault_of(event)->address);
+		return json_put_text(out, "in", fault_place(event));
+	case EVENT_EXIT:
+		buffer_add_text(out, "\"status\":\"");
+		add_exit_status(out, event->exit_status);
+		return buffer_add_char(out, '"');
+	case EVENT_LOSS:
+		return json_put_number(out, "count", event->loss.events);
+	case EVENT_SPAN:
+		return event->span->state == SPAN_ENDED ? (void)0
+							: json_put_raw(out, "unfinished", "true");
+	default:
+		return item->mark && item->mark->cut ? json_put_raw(out, "cut", "true") : (void)0;
+	}
+}
+
+static void end_with_details(struct chrome *chrome, const struct item *item)
+{
+	struct buffer *out = &chrome->stream->buffer;
+
+	json_put_raw(out, "args", "{");
+
+	size_t start = out->size;
+
+	json_writer_start(&chrome->values, false);
+	put_details(chrome, item);
+	json_writer_add_remarks(&chrome->values);
+	add_stack_json(out, item->event);
+	if (out->size > start && out->bytes[start] == ',')
+		out->bytes[start] = ' ';
+	buffer_add_text(out, "}}");
+}
+
+static void put_state(struct chrome *chrome, const struct item *item)
+{
+	static const char *const colours[] = { "thread_state_unknown", "thread_state_running",
+					       "thread_state_runnable", "thread_state_sleeping" };
+	struct buffer *out = begin_event(chrome, 'X', item->name, item->track, LANE_STATES);
+
+	item->track->uses |= 1 << LANE_STATES;
+	put_moment(chrome, "state", item->start);
+	put_microseconds(out, "dur", item->end - item->start);
+	json_put_text(out, "cname", colours[item->state]);
+	buffer_add_char(out, '}');
+}
+
+/* Each end of the arrow lies inside a slice in which its thread runs. */
+static void put_wakeup(struct chrome *chrome, const struct item *item)
+{
+	struct buffer *out = begin_event(chrome, 's', item->name, item->waker, LANE_STATES);
+
+	put_moment(chrome, "wakeup", item->start);
+	json_put_number(out, "id", ++chrome->id_count);
+	buffer_add_char(out, '}');
+	begin_event(chrome, 'f', item->name, item->track, LANE_STATES);
+	put_moment(chrome, "wakeup", item->end + 1);
+	json_put_number(out, "id", chrome->id_count);
+	buffer_add_text(out, ",\"bp\":\"e\"}");
+}
+
+static void put_counter(struct chrome *chrome, const struct item *item)
+{
+	if (!__builtin_isfinite(item->mark->value))
+		return;
+
+	struct buffer *out = begin_event(chrome, 'C', item->name, item->track, LANE_CALLS);
+
+	put_moment(chrome, "counter", item->end);
+	json_put_raw(out, "args", "{");
+	json_put_real(out, "value", item->mark->value);
+	buffer_add_text(out, "}}");
+}
+
+static void put_overlapping(struct chrome *chrome, const struct item *item)
+{
+	struct buffer *out = begin_event(chrome, 'b', item->name, item->track, LANE_CALLS);
+
+	put_moment(chrome, event_category(item->event), item->start);
+	buffer_printf(out, ",\"id2\":{\"local\":\"%#llx\"}", ++chrome->id_count);
+	end_with_details(chrome, item);
+	begin_event(chrome, 'e', item->name, item->track, LANE_CALLS);
+	put_moment(chrome, event_category(item->event), item->end);
+	buffer_printf(out, ",\"id2\":{\"local\":\"%#llx\"}}", chrome->id_count);
+}
+
+static void put_on_thread(struct chrome *chrome, const struct item *item)
+{
+	enum lane lane = item->nesting == NESTS_WITH_SPANS ? LANE_SPANS : LANE_CALLS;
+	bool is_instant = item->kind == ITEM_INSTANT ||
+			  (item->kind == ITEM_FAULT && item->start == item->end);
+	struct buffer *out =
+		begin_event(chrome, is_instant ? 'i' : 'X', item->name, item->track, lane);
+
+	item->track->uses |= 1 << lane;
+	put_moment(chrome, event_category(item->event), item->start);
+	if (is_instant)
+		json_put_text(out, "s", item->track->tid ? "t" : "g");
+	else
+		put_microseconds(out, "dur", item->end - item->start);
+	end_with_details(chrome, item);
+}
+
+static void put_item(struct tracks *tracks, const struct item *item)
+{
+	struct chrome *chrome = container_of(tracks, struct chrome, tracks);
+
+	if (item->kind == ITEM_STATE)
+		put_state(chrome, item);
+	else if (item->kind == ITEM_WAKEUP)
+		put_wakeup(chrome, item);
+	else if (item->kind == ITEM_COUNTER)
+		put_counter(chrome, item);
+	else if (item->nesting == NESTS_NOWHERE)
+		put_overlapping(chrome, item);
+	else
+		put_on_thread(chrome, item);
+}
+
+static void put_name(struct chrome *chrome, const char *what, const struct track *track,
+		     enum lane lane)
+{
+	static const char *const suffixes[] = { "", " (state)", " (spans)" };
+	struct buffer *out = begin_event(chrome, 'M', what, track, lane);
+
+	chrome->name.size = 0;
+	buffer_printf(&chrome->name, "%s%s", track->comm, suffixes[lane]);
+	json_put_raw(out, "args", "{");
+	json_put_text(out, "name", buffer_text(&chrome->name));
+	buffer_add_text(out, "}}");
+}
+
+static void name_track(struct tracks *tracks, const struct track *track)
+{
+	struct chrome *chrome = container_of(tracks, struct chrome, tracks);
+
+	if (!track->tid)
+		return;
+	if (track->tid == track->pid)
+		put_name(chrome, "process_name", track, LANE_CALLS);
+	for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
+		if (lane != LANE_CALLS && !(track->uses & 1 << lane))
+			continue;
+		put_name(chrome, "thread_name", track, lane);
+		buffer_printf(begin_event(chrome, 'M', "thread_sort_index", track, lane),
+			      ",\"args\":{\"sort_index\":%u}}",
+			      (track->index + 1) * LANE_COUNT +
+				      (lane + LANE_COUNT - 1) % LANE_COUNT);
+	}
+}
+
+static void take_event(struct sink *sink, const struct event *event)
+{
+	tracks_take(&container_of(sink, struct chrome, sink)->tracks, event);
+}
+
+static bool flush(struct sink *sink)
+{
+	return !container_of(sink, struct chrome, sink)->stream->fault;
+}
+
+static bool finish(struct sink *sink, struct error *error)
+{
+	struct chrome *chrome = container_of(sink, struct chrome, sink);
+	struct buffer *out = &chrome->stream->buffer;
+
+	tracks_finish(&chrome->tracks);
+	buffer_add_text(out, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":{");
+	json_put_text(out, "target", chrome->info->target);
+	json_put_text(out, "host", chrome->info->host);
+	json_put_text(out, "kernel", chrome->info->kernel);
+	json_put_number(out, "start", chrome->info->start);
+	buffer_add_text(out, "}}\n");
+	json_writer_free(&chrome->values);
+	buffer_free(&chrome->name);
+	free(chrome);
+	return true;
+}
+
+struct sink *chrome_new(const struct trace_info *info, struct stream *stream)
+{
+	struct chrome *chrome = allocate(1, sizeof(*chrome));
+
+	chrome->sink = (struct sink){ take_event, flush, finish };
+	chrome->tracks = (struct tracks){ info->has_scheduling, put_item, name_track };
+	chrome->info = info;
+	chrome->stream = stream;
+	json_writer_init(&chrome->values, &stream->buffer, true);
+	buffer_add_text(&stream->buffer, "{\"traceEvents\":[");
+	return &chrome->sink;
+}

@@ -1,0 +1,88 @@
+/* The life of each thread, and its place among the processes. A zeroed struct threads is empty. */
+#pragma once
+
+#include "output/summary/time_use.h"
+
+/* Later threads are only added up. */
+#define LISTED_THREAD_LIMIT 100000
+
+struct open_span {
+	const struct marked_span *span;
+	u64 start;
+	struct time_use before;
+};
+
+/* What is needed only while a thread lives. */
+struct live_thread {
+	struct thread_row *row;
+	struct run_times times_at_start;
+
+	/* Calls are accounted for up to this time, when the thread had been blocked so long. */
+	u64 settled_at;
+	u64 settled_blocked;
+
+	/* How long it had been blocked when it was last seen to run outside a call. */
+	u64 blocked_before_fault;
+
+	struct open_span *spans;
+	size_t span_count;
+};
+
+struct thread_row {
+	u32 pid;
+	u32 tid;
+	u32 parent_pid;
+	u32 index; /* LISTED_THREAD_LIMIT if it is not listed */
+	char comm[COMM_SIZE + 1];
+	u64 start;
+	u64 lifetime;
+	u64 lost;
+	struct time_use use;
+
+	/* One thread stands for each process: its leader, if that was traced. */
+	bool is_process;
+	bool has_status;
+	u32 status;
+	char *command;		   /* its last argv with spaces between, or NULL */
+	struct thread_row *parent; /* the row of its own process, or of the parent process */
+	struct thread_row *heir;   /* which stands for the process in its place */
+};
+
+struct threads {
+	struct thread_row **rows;
+	size_t count;
+	u64 process_count;
+	u64 unlisted_count;
+	struct time_use unlisted;
+
+	struct id_map live;	 /* by serial */
+	struct id_map processes; /* by pid */
+};
+
+/* Returns NULL for a thread that has ended. */
+static inline struct live_thread *threads_find(struct threads *threads, const struct event *event)
+{
+	return id_map_find(&threads->live, event->thread->serial);
+}
+
+void threads_begin(struct threads *threads, const struct event *event);
+void threads_end(struct threads *threads, const struct event *event);
+
+/* After the last event: settles each row's parent. */
+void threads_complete(struct threads *threads);
+void threads_free(struct threads *threads);
+
+/* Accounts for a call up to the event. */
+void thread_settle_call(struct live_thread *thread, const struct event *event,
+			const struct call *call, const char *name);
+
+/* Takes a successful execve. */
+void thread_note_command(struct live_thread *thread, const struct call *call);
+
+void thread_take_switch(struct live_thread *thread, const struct event *event);
+void thread_take_fault(struct live_thread *thread, const struct event *event);
+
+void thread_open_span(struct live_thread *thread, const struct event *event);
+
+/* Returns false if its opening was not seen. `use` may be NULL; else it is the caller's to free. */
+bool thread_close_span(struct live_thread *thread, const struct event *event, struct time_use *use);

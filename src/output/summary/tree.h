@@ -1,0 +1,22 @@
+/* The processes and threads as the lines of a tree, folded to fit. */
+#pragma once
+
+#include "output/summary/threads.h"
+
+/* One thread; or all of one name, whose parents are in one line too. */
+struct tree_line {
+	const struct thread_row *first; /* NULL in a last line, for all that did not fit */
+	u64 count;
+	u64 failures; /* processes that did not exit with 0 */
+	u32 depth;
+	struct time_use use;
+};
+
+struct tree {
+	struct tree_line *lines;
+	size_t count;
+};
+
+/* Of more lines than `limit`, it keeps the branches that ran or lived longest. */
+struct tree tree_of(const struct threads *threads, size_t limit, bool has_scheduling);
+void tree_free(struct tree *tree);
