@@ -33,7 +33,7 @@ system_headers = '/usr/include' / run_command(cc.cmd_array(), '-print-multiarch'
 subdir('syscalls')
 subdir('src')
 
-executable('spoor', command_sources, dependencies: spoor)
+executable('spoor', command_sources, dependencies: spoor, install: true)
 
 subdir('bench')
 subdir('tests/unit')

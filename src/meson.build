@@ -5,7 +5,7 @@ sources = files(run_command('find', '.', '-maxdepth', '3', '-name', '*.c', '!', 
   '!', '-path', './syscall/decoders/*', '!', '-path', './script/*', check: true).stdout().split())
 command_sources = files(run_command('find', 'cmd', '-name', '*.c', check: true).stdout().split())
 
-includes = include_directories('.')
+includes = include_directories('.', '../include')
 subdir('script')
 
 libraries = [libbpf, threads, zstd, xxhash, elfutils, traceevent, zydis, demangler, zlib, maths]

@@ -62,6 +62,7 @@ static inline u32 thread_at_index(u32 index)
 /* Made-up helper numbers, which the loader replaces with the kernel's functions. */
 #define CALL_PREEMPT_DISABLE 0x7fff0001
 #define CALL_PREEMPT_ENABLE 0x7fff0002
+#define CALL_READ_ONLY_CAST 0x7fff0003
 
 enum scope {
 	SCOPE_THREADS, /* those with THREAD_TRACED */
@@ -91,7 +92,8 @@ struct settings {
 	u64 signals;		      /* bit n - 1 selects signal n */
 	bool may_fault;		      /* the call hooks are sleepable */
 	bool uring_passes_completion; /* its hook gets the entry, not three of its fields */
-	bool marks_foreign_pids;
+	bool reads_directly; /* kernel memory at any address, with no helper */
+bool marks_foreign_pids;
 	bool counts_only;
 	bool measures_cpu_time;
 	bool describes_descriptors;

@@ -3,7 +3,7 @@
 
 #include "abi/descriptor.h"
 #include "bpf/descriptor_details.h"
-#include "bpf/kernel_files.h"
+#include "bpf/direct_reads.h"
 
 #define PATH_SIZE_LIMIT 8192
 
@@ -13,23 +13,37 @@ enum {
 	WALK_MOUNT_ROOT
 };
 
-/* A read costs the same whatever its size, and the members that a path needs lie close together. */
-struct dentry_start {
-	u64 words[8];
+/* What a path needs of a dentry. */
+struct link {
+	struct dentry *parent;
+	const void *name;
+	u32 name_size; /* or a large number if it is unknown */
+	bool is_hashed;
 };
 
-#define DENTRY_MEMBER(start, dentry, member)                                       \
-	(bpf_core_field_offset((dentry)->member) < sizeof(start)                   \
-		 ? (typeof((dentry)->member))(start)                               \
-			   .words[bpf_core_field_offset((dentry)->member) / 8 % 8] \
-		 : PEEK(dentry, member))
+#define DENTRY_MEMBER(start, dentry, member) \
+	(bpf_core_field_offset((dentry)->member) < sizeof(start) ? (typeof((dentry)->member))(start)[bpf_core_field_offset((dentry)->member) / 8 % 8] : PEEK(dentry, member))
+
+static __always_inline struct link link_of(struct dentry *dentry)
+{
+	if (reads_directly()) {
+		dentry = READABLE(dentry);
+		return (struct link){ dentry->d_parent, dentry->d_name.name, dentry->d_name.len, dentry->d_hash.pprev };
+	}
+
+	/* The helper costs the same whatever the size, and these members lie close together. */
+	u64 start[8];
+
+	bpf_probe_read_kernel(start, sizeof(start), dentry);
+	return (struct link){ DENTRY_MEMBER(start, dentry, d_parent), DENTRY_MEMBER(start, dentry, d_name.name), DESCRIPTOR_NAME_SIZE, DENTRY_MEMBER(start, dentry, d_hash.pprev) };
+}
 
 static __always_inline void enter_mount(struct fetch_state *state, struct mount *mount,
 					struct dentry *dentry)
 {
 	state->walk[WALK_DENTRY] = (u64)dentry;
 	state->walk[WALK_MOUNT] = (u64)mount;
-	state->walk[WALK_MOUNT_ROOT] = (u64)PEEK(mount, mnt.mnt_root);
+	state->walk[WALK_MOUNT_ROOT] = (u64)GLANCE(mount, mnt.mnt_root);
 }
 
 static __always_inline struct file *file_of(struct task_struct *task, u32 fd)
@@ -37,8 +51,11 @@ static __always_inline struct file *file_of(struct task_struct *task, u32 fd)
 	struct fdtable *table = task->files->fdt;
 	struct file *file = NULL;
 
-	if (fd < table->max_fds)
-		bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + fd);
+	if (fd >= table->max_fds)
+		return NULL;
+	if (reads_directly())
+		return *READABLE(READABLE(table)->fd + fd);
+	bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + fd);
 	return file;
 }
 
@@ -52,6 +69,24 @@ static __always_inline void append_name(struct fetch_state *state, u8 *buffer, s
 		piece->size += size;
 }
 
+static __always_inline void append_link(struct fetch_state *state, u8 *buffer, struct piece *piece, struct link link)
+{
+	struct short_name {
+		u64 words[4];
+	};
+	u64 size = link.name_size;
+
+	barrier_var(size);
+	if (!reads_directly() || size >= sizeof(struct short_name))
+		return append_name(state, buffer, piece, link.name);
+
+	u8 *end = fetch_place(buffer, state->used + sizeof(*piece) + piece->size);
+
+	*(struct short_name *)end = *READABLE((const struct short_name *)link.name);
+	end[size] = 0;
+	piece->size += size + 1;
+}
+
 /* Returns true at the root, or when the path is too long to finish. */
 static __always_inline bool climb(struct fetch_state *state, u8 *buffer, struct piece *piece)
 {
@@ -60,23 +95,20 @@ static __always_inline bool climb(struct fetch_state *state, u8 *buffer, struct 
 	struct mount *mount = (struct mount *)state->walk[WALK_MOUNT];
 
 	if ((u64)dentry == state->walk[WALK_MOUNT_ROOT]) {
-		struct mount *above = PEEK(mount, mnt_parent);
+		struct mount *above = GLANCE(mount, mnt_parent);
 
 		if (above == mount) {
 			info->flags |= DESCRIPTOR_NAMED;
 			return true;
 		}
-		enter_mount(state, above, PEEK(mount, mnt_mountpoint));
+		enter_mount(state, above, GLANCE(mount, mnt_mountpoint));
 		return !above;
 	}
 
-	struct dentry_start start;
+	struct link link = link_of(dentry);
+struct dentry *parent = link.parent;
 
-	bpf_probe_read_kernel(&start, sizeof(start), dentry);
-
-	struct dentry *parent = DENTRY_MEMBER(start, dentry, d_parent);
-
-	if (parent == dentry) {
+if (parent == dentry) {
 		info->flags |= DESCRIPTOR_NAMED;
 		return true;
 	}
@@ -84,7 +116,7 @@ static __always_inline bool climb(struct fetch_state *state, u8 *buffer, struct 
 		state->out_of_room = true;
 		return true;
 	}
-	append_name(state, buffer, piece, DENTRY_MEMBER(start, dentry, d_name.name));
+	append_link(state, buffer, piece, link);
 	state->walk[WALK_DENTRY] = (u64)parent;
 	return !parent || piece->size > PATH_SIZE_LIMIT;
 }
@@ -94,31 +126,33 @@ static __always_inline bool start_path(struct fetch_state *state, u8 *buffer, st
 				       const struct path *place)
 {
 	struct descriptor_info *info = (struct descriptor_info *)(piece + 1);
-	struct dentry_start start;
-	struct {
+	struct kernel_path {
 		void *mount;
 		struct dentry *dentry;
 	} path;
 
-	bpf_probe_read_kernel(&path, sizeof(path), place);
-	bpf_probe_read_kernel(&start, sizeof(start), path.dentry);
+	if (reads_directly())
+		path = *READABLE((const struct kernel_path *)place);
+	else
+		bpf_probe_read_kernel(&path, sizeof(path), place);
 
 	struct dentry *dentry = path.dentry;
+	struct link link = link_of(dentry);
 
 	enter_mount(state, path.mount - bpf_core_field_offset(((struct mount *)0)->mnt), dentry);
-	if (DENTRY_MEMBER(start, dentry, d_parent) != dentry) {
-		if (!DENTRY_MEMBER(start, dentry, d_hash.pprev))
+	if (link.parent != dentry) {
+if (!link.is_hashed)
 			info->flags |= DESCRIPTOR_DELETED;
 		return true;
 	}
 
-	struct inode *inode = DENTRY_MEMBER(start, dentry, d_inode);
-	const void *label = DENTRY_MEMBER(start, dentry, d_name.name);
+	struct inode *inode = GLANCE(dentry, d_inode);
+const void *label = link.name;
 
-	info->inode = PEEK(inode, i_ino);
-	info->magic = PEEK(PEEK(inode, i_sb), s_magic);
+	info->inode = GLANCE(inode, i_ino);
+	info->magic = GLANCE(GLANCE(inode, i_sb), s_magic);
 	if (info->magic == NSFS_MAGIC)
-		label = PEEK(PEEK((struct ns_common *)PEEK(inode, i_private), ops), name);
+		label = PEEK(PEEK((struct ns_common *)GLANCE(inode, i_private), ops), name);
 	else if ((u64)dentry == state->walk[WALK_MOUNT_ROOT])
 		return true;
 	info->flags = DESCRIPTOR_NAMED | DESCRIPTOR_PSEUDO;
@@ -128,16 +162,16 @@ static __always_inline bool start_path(struct fetch_state *state, u8 *buffer, st
 
 static __always_inline void describe_file(struct descriptor_info *info, struct file *file)
 {
-	struct inode *inode = PEEK(file, f_inode);
+	struct inode *inode = GLANCE(file, f_inode);
 
-	info->mode = PEEK(inode, i_mode);
+	info->mode = GLANCE(inode, i_mode);
 	if (S_ISCHR(info->mode) || S_ISBLK(info->mode))
-		info->device = PEEK(inode, i_rdev);
+		info->device = GLANCE(inode, i_rdev);
 	if (S_ISSOCK(info->mode)) {
 		struct sock *sock = sock_of(file);
 
-		info->family = PEEK(sock, __sk_common.skc_family);
-		info->protocol = PEEK(sock, sk_protocol);
+		info->family = GLANCE(sock, __sk_common.skc_family);
+		info->protocol = GLANCE(sock, sk_protocol);
 	}
 }
 
@@ -155,7 +189,7 @@ static __always_inline bool start_descriptor(struct fetch_state *state, u8 *buff
 		describe_file(info, file);
 	FETCH_R(state, step->to) = info->family << 16 | info->protocol;
 	if (!describes_paths()) {
-		struct dentry *dentry = file && !info->family ? PEEK(file, f_path.dentry) : NULL;
+		struct dentry *dentry = file && !info->family ? GLANCE(file, f_path.dentry) : NULL;
 
 		if (dentry && PEEK(dentry, d_parent) == dentry) {
 			info->flags = DESCRIPTOR_PSEUDO;

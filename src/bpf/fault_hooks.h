@@ -133,7 +133,8 @@ static __always_inline u32 define_file(struct ring *ring, struct file *file)
 
 	u32 size = piece->size, id = __sync_fetch_and_add(&counters.files_named, 1) + 1;
 
-	*record = (struct definition_record){ { sizeof(*record) + RECORD_ALIGN(size),
+	*(fetch_word *)fetch_place(ring->data, start + sizeof(*record) + size) = 0;
+*record = (struct definition_record){ { sizeof(*record) + RECORD_ALIGN(size),
 						RECORD_DEFINITION, DEFINE_FILE,
 						.time = bpf_ktime_get_ns() },
 					      id,
@@ -146,9 +147,9 @@ static __always_inline u32 define_file(struct ring *ring, struct file *file)
 __noinline int name_file(u64 address)
 {
 	struct file *file = (struct file *)address;
-	struct inode___faults *inode = (void *)PEEK(file, f_inode);
-	struct file_key key = { (u64)PEEK(file, f_path.dentry), PEEK(inode, i_ino),
-				PEEK(inode, i_generation) };
+	struct inode___faults *inode = (void *)GLANCE(file, f_inode);
+	struct file_key key = { (u64)GLANCE(file, f_path.dentry), GLANCE(inode, i_ino),
+				GLANCE(inode, i_generation) };
 	u32 *known = bpf_map_lookup_elem(&named_files, &key);
 
 	if (known)
@@ -183,7 +184,7 @@ static long describe_mapping(struct task_struct *task, struct vm_area_struct___f
 		mapping->region = REGION_FILE;
 		mapping->offset =
 			mapping->address - area->vm_start + (area->vm_pgoff << PAGE_SHIFT);
-		mapping->file = (u64)PEEK(area, vm_file);
+		mapping->file = (u64)GLANCE(area, vm_file);
 	} else if (area->vm_ops) {
 		mapping->region = REGION_SPECIAL;
 	} else if (area->vm_start < memory->brk && area->vm_end > memory->start_brk &&

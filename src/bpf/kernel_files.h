@@ -42,7 +42,8 @@ struct hlist_bl_node {
 };
 
 struct qstr {
-	const unsigned char *name;
+	u32 len;
+const unsigned char *name;
 };
 
 struct dentry {

@@ -11,7 +11,8 @@ foreach name, recipe : {
     depfile: name + '.bpf.d',
     command: [clang, '-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-Wall', '-Wextra', '-Werror',
               '-Wno-unused-parameter', '-Wno-missing-field-initializers', recipe[1],
-              '-I', meson.project_source_root() / 'src', '-idirafter', system_headers,
+              '-I', meson.project_source_root() / 'src', '-I', meson.project_source_root() / 'include',
+              '-idirafter', system_headers,
               '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 
   # Linking drops the DWARF, and keeps the BTF.

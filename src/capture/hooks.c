@@ -30,7 +30,29 @@ struct hooks {
 	size_t count;
 	size_t next_to_load;
 	int handler;
+int counter_handler;
+const struct kernel_types *types; /* while the object is loaded */
 };
+
+/* A function that the kernel lacks gets the id 0, which the verifier accepts in dead code. */
+static void bind_functions(struct bpf_insn *code, size_t size, const struct kernel_types *types)
+{
+	const uint32_t ids[] = { types->preempt_disable, types->preempt_enable, types->read_only_cast };
+
+	for (struct bpf_insn *insn = code; insn < code + size; insn++) {
+		if (insn->code != (BPF_JMP | BPF_CALL) || insn->src_reg || insn->imm < CALL_PREEMPT_DISABLE || insn->imm > CALL_READ_ONLY_CAST)
+			continue;
+		insn->src_reg = BPF_PSEUDO_KFUNC_CALL;
+		insn->imm = (int)ids[insn->imm - CALL_PREEMPT_DISABLE];
+	}
+}
+
+/* libbpf loads these itself. */
+static int bind_counter_program(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
+{
+	bind_functions((struct bpf_insn *)bpf_program__insns(program), bpf_program__insn_cnt(program), ((struct hooks *)cookie)->types);
+	return 0;
+}
 
 static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *options,
 			long cookie)
@@ -65,7 +87,7 @@ static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *
 	return bpf_program__set_insns(program, stand_in, ARRAY_SIZE(stand_in));
 }
 
-struct hooks *hooks_new(void)
+struct hooks *hooks_new(const struct kernel_types *types)
 {
 	struct hooks *hooks = allocate(1, sizeof(*hooks));
 	struct libbpf_prog_handler_opts options = { .sz = sizeof(options),
@@ -74,6 +96,9 @@ struct hooks *hooks_new(void)
 
 	hooks->handler =
 		libbpf_register_prog_handler(SECTION, BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &options);
+	options.prog_prepare_load_fn = bind_counter_program;
+	hooks->counter_handler = libbpf_register_prog_handler("perf_event", BPF_PROG_TYPE_PERF_EVENT, 0, &options);
+	hooks->types = types;
 	return hooks;
 }
 
@@ -87,25 +112,18 @@ void hooks_free(struct hooks *hooks)
 			close(hook->program);
 		free(hook->code);
 	}
-	libbpf_unregister_prog_handler(hooks->handler);
+	libbpf_unregister_prog_handler(hooks->counter_handler);
+libbpf_unregister_prog_handler(hooks->handler);
 	free(hooks->all);
 	free(hooks);
 }
 
-/* A function that the kernel lacks gets the id 0, which the verifier accepts in dead code. */
 static void bind_to_kernel(struct hook *hook, const struct kernel_types *types)
 {
 	hook->options.attach_btf_id = kernel_types_tracepoint(types, hook->tracepoint);
 	if (!hook->options.attach_btf_id && !strcmp(hook->tracepoint, "io_uring_submit_req"))
 		hook->options.attach_btf_id = kernel_types_tracepoint(types, "io_uring_submit_sqe");
-	for (struct bpf_insn *insn = hook->code; insn < hook->code + hook->size; insn++) {
-		if (insn->code != (BPF_JMP | BPF_CALL) || insn->src_reg ||
-		    (insn->imm != CALL_PREEMPT_DISABLE && insn->imm != CALL_PREEMPT_ENABLE))
-			continue;
-		insn->src_reg = BPF_PSEUDO_KFUNC_CALL;
-		insn->imm = (int)(insn->imm == CALL_PREEMPT_DISABLE ? types->preempt_disable
-								    : types->preempt_enable);
-	}
+	bind_functions(hook->code, hook->size, types);
 }
 
 static void load_hook(struct hook *hook)
@@ -139,14 +157,14 @@ static int largest_first(const void *a, const void *b)
 	return (int)((const struct hook *)b)->size - (int)((const struct hook *)a)->size;
 }
 
-bool hooks_load(struct hooks *hooks, const struct kernel_types *types)
+bool hooks_load(struct hooks *hooks)
 {
 	pthread_t helpers[HELPER_LIMIT];
 	long helper_count = 0, cpus = sysconf(_SC_NPROCESSORS_ONLN);
 
 	qsort(hooks->all, hooks->count, sizeof(*hooks->all), largest_first);
 	for (size_t i = 0; i < hooks->count; i++)
-		bind_to_kernel(&hooks->all[i], types);
+		bind_to_kernel(&hooks->all[i], hooks->types);
 	while (helper_count < HELPER_LIMIT && helper_count + 1 < cpus &&
 	       !pthread_create(&helpers[helper_count], NULL, load_some, hooks))
 		helper_count++;

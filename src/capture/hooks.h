@@ -12,11 +12,11 @@
 struct hooks;
 
 /* Takes the tp_btf programs of the object that is opened and loaded next. */
-struct hooks *hooks_new(void);
+struct hooks *hooks_new(const struct kernel_types *types);
 void hooks_free(struct hooks *hooks);
 
 /* These set errno if they fail. */
-bool hooks_load(struct hooks *hooks, const struct kernel_types *types);
+bool hooks_load(struct hooks *hooks);
 bool hooks_attach(struct hooks *hooks);
 
 void hooks_detach(struct hooks *hooks);

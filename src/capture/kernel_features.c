@@ -42,18 +42,36 @@ bool bpf_refused(struct error *error, const char *action)
 	return false;
 }
 
-static bool loads_empty_hook(u32 flags)
+static bool loads_hook(const struct bpf_insn *code, size_t size, u32 flags)
 {
-	const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
-					 { .code = BPF_JMP | BPF_EXIT } };
 	struct bpf_prog_load_opts options = { .sz = sizeof(options), .prog_flags = flags };
-	int program = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", code,
-				    ARRAY_SIZE(code), &options);
+	int program = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", code, size, &options);
 
 	if (program < 0)
 		return false;
 	close(program);
 	return true;
+}
+
+static bool loads_empty_hook(u32 flags)
+{
+	const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+					 { .code = BPF_JMP | BPF_EXIT } };
+
+	return loads_hook(code, ARRAY_SIZE(code), flags);
+}
+
+bool allows_direct_reads(u32 cast)
+{
+	const struct bpf_insn code[] = {
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_1 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2 },
+		{ BPF_JMP | BPF_CALL, .src_reg = BPF_PSEUDO_KFUNC_CALL, .imm = (int)cast },
+		{ BPF_LDX | BPF_MEM | BPF_DW, BPF_REG_0, BPF_REG_0, .off = 8 },
+		{ BPF_JMP | BPF_EXIT },
+	};
+
+	return cast && loads_hook(code, ARRAY_SIZE(code), 0);
 }
 
 static bool identify_pid_namespace(struct settings *settings, struct error *error)

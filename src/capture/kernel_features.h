@@ -12,3 +12,6 @@ bool bpf_refused(struct error *error, const char *action);
 
 /* Numbers the CPUs that are online, and returns their count. The others get no valid number. */
 u32 number_online_cpus(u16 index_of_cpu[CPU_LIMIT]);
+
+/* Whether bpf_rdonly_cast(), which has this BTF id, makes any address readable. */
+bool allows_direct_reads(u32 cast);

@@ -145,8 +145,8 @@ static bool load(struct kernel *kernel, struct kernel_types *types, struct setti
 	if (!filled)
 		return false;
 
-	choose_uring_hooks(skeleton, settings, types,
-			   options->program->traces_uring && !settings->counts_only);
+	settings->reads_directly = allows_direct_reads(types->read_only_cast);
+choose_uring_hooks(skeleton, settings, types, options->program->traces_uring && !settings->counts_only);
 	for (size_t i = 0; i < options->source_count; i++) {
 		struct source *source = options->sources[i];
 
@@ -156,16 +156,16 @@ static bool load(struct kernel *kernel, struct kernel_types *types, struct setti
 	}
 	bpf_map__set_value_size(skeleton->maps.task_rings, task_ring_stride(settings));
 	memcpy(&skeleton->rodata->settings, settings, sizeof(*settings));
-	return (!trace_bpf__load(skeleton) && hooks_load(kernel->hooks, types)) ||
+	return (!trace_bpf__load(skeleton) && hooks_load(kernel->hooks)) ||
 	       bpf_refused(error, "load the BPF programs");
 }
 
 bool load_programs(struct kernel *kernel, struct settings *settings,
 		   const struct capture_options *options, struct error *error)
 {
-	struct kernel_types types;
+	struct kernel_types types = { 0 };
 
-	kernel->hooks = hooks_new();
+	kernel->hooks = hooks_new(&types);
 	kernel->skeleton = open_variant(variant_for(settings), kernel_types_open(&types));
 
 	bool ok = kernel->skeleton ? load(kernel, &types, settings, options, error)

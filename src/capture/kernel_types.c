@@ -161,6 +161,8 @@ static void scan(struct kernel_types *types, struct excerpt *excerpt, const stru
 			types->preempt_disable = id;
 		else if (btf_is_func(type) && *name == 'b' && !strcmp(name, "bpf_preempt_enable"))
 			types->preempt_enable = id;
+		else if (btf_is_func(type) && *name == 'b' && !strcmp(name, "bpf_rdonly_cast"))
+			types->read_only_cast = id;
 	}
 	id_map_free(&names);
 }

@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "abi/point.h"
 #include "base/buffer.h"
 #include "base/id_map.h"
 #include "base/memory.h"
@@ -61,16 +62,25 @@ static inline void emit(struct timeline *timeline, struct task *task, struct eve
 	timeline->sink->take(timeline->sink, &event);
 }
 
+static void emit_for_stranger(struct timeline *timeline, const struct task_record *record, struct event event)
+{
+	struct task stranger = { { record->head.pid, record->head.tid } };
+
+	memcpy(stranger.thread.comm, record->comm, COMM_SIZE);
+	emit(timeline, &stranger, event);
+}
+
 /* The thread that submitted it may be gone. */
 static void emit_operation(struct operations *operations, const struct call *call)
 {
 	struct timeline *timeline = container_of(operations, struct timeline, operations);
-	const struct task_record *submitter = &call->entry->task;
-	struct task gone = { { submitter->head.pid, submitter->head.tid } };
+	struct task *task = id_map_find(&timeline->tasks, call->entry->task.head.tid);
+	struct event event = { EVENT_OPERATION, .call = call };
 
-	memcpy(gone.thread.comm, submitter->comm, COMM_SIZE);
-	emit(timeline, id_map_find(&timeline->tasks, submitter->head.tid) ?: &gone,
-	     (struct event){ EVENT_OPERATION, .call = call });
+	if (task)
+		emit(timeline, task, event);
+	else
+		emit_for_stranger(timeline, &call->entry->task, event);
 }
 
 struct timeline *timeline_new(const struct call_decoder *decoder, bool has_scheduling,
@@ -140,6 +150,7 @@ static struct task *add_task(struct timeline *timeline, const struct task_record
 
 	if (head->kind == RECORD_FORK) {
 		event.attach.cause = ATTACH_FORKED;
+event.attach.parent_tid = ((const struct fork_record *)record)->parent_tid;
 		task->thread.parent_pid = ((const struct fork_record *)record)->parent_pid;
 	} else if (head->kind == RECORD_ATTACH) {
 		event.attach.cause = head->flags & ATTACH_RESUMED ? ATTACH_EARLIER : ATTACH_ASKED;
@@ -448,6 +459,14 @@ static void take_plain(struct timeline *timeline, const struct task_record *reco
 	emit(timeline, task_of(timeline, record), (struct event){ kind, .record = &record->head });
 }
 
+/* A hit in a thread that has no other events, such as the idle task, does not introduce it. */
+static void take_point(struct timeline *timeline, const struct task_record *record)
+{
+	if (!record->head.flags || find_task(timeline, record->head.tid))
+		return take_plain(timeline, record, EVENT_POINT);
+	emit_for_stranger(timeline, record, (struct event){ EVENT_POINT, .record = &record->head });
+}
+
 /* After a loss whose threads are unknown. */
 static void doubt_all(struct timeline *timeline, bool calls_too)
 {
@@ -536,7 +555,7 @@ static inline void take_record(struct timeline *timeline, const void *record)
 	case RECORD_FAULT:
 		return take_plain(timeline, record, EVENT_FAULT);
 	case RECORD_POINT:
-		return take_plain(timeline, record, EVENT_POINT);
+		return take_point(timeline, record);
 	case RECORD_MARK:
 		return take_plain(timeline, record, EVENT_MARK);
 	case RECORD_EXEC:

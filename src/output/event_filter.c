@@ -131,9 +131,8 @@ static void take_event(struct sink *sink, const struct event *event)
 
 	bool chosen = is_chosen_thread(options, thread);
 
-	/* The thread of an operation or a span may be long gone, and that of a loss unknown. */
-	if (event->kind != EVENT_OPERATION && event->kind != EVENT_SPAN && thread->tid &&
-	    chosen != thread->chosen && !thread->call_chosen && event->time <= options->until)
+	
+	if ( thread->serial && chosen != thread->chosen && !thread->call_chosen && event->time <= options->until)
 		turn(filter, event, chosen);
 
 	switch (event->kind) {

@@ -10,7 +10,7 @@ from pathlib import Path
 from support.locations import BUILD, TESTS
 
 COMPILER = ["gcc", "-O1", "-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers",
-            "-D_GNU_SOURCE", "-pthread"]
+            "-D_GNU_SOURCE", "-pthread", f"-I{TESTS.parent}/include"]
 DECODE_SOURCES = sorted(TESTS.glob("decode/*.c"))
 DECODE_I386_SOURCES = sorted(TESTS.glob("decode_i386/*.c"))
 PROGRAM_SOURCES = sorted(TESTS.glob("programs/*.c"))
@@ -22,7 +22,9 @@ class CompileError(Exception):
 
 def fingerprint(source: Path) -> str:
     digest = hashlib.sha256(" ".join(COMPILER).encode())
-    for path in (source, *sorted({*source.parent.glob("*.h"), *TESTS.glob("decode/*support.h")})):
+    headers = {*source.parent.glob("*.h"), *TESTS.glob("decode/*support.h"),
+               *TESTS.parent.glob("include/spoor/*.h")}
+    for path in (source, *sorted(headers)):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 

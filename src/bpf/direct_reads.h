@@ -1,0 +1,24 @@
+/*
+ * Newer kernels let a program load from any address, and a fault gives zero. That is twenty times
+ * faster than the helper. Only tp_btf and perf_event programs can use it; see capture/hooks.h.
+ */
+#pragma once
+
+#include "bpf/kernel_files.h"
+#include "bpf/shared.h"
+
+static void *(*const bpf_rdonly_cast)(const void *pointer, u32 type) = (void *)CALL_READ_ONLY_CAST;
+
+static __always_inline bool reads_directly(void)
+{
+	return VARIANT != VARIANT_LEAN && settings.reads_directly;
+}
+
+#define READABLE(pointer) ((typeof(pointer))bpf_rdonly_cast(pointer, 0))
+
+/* As PEEK(). */
+#define GLANCE(pointer, member) \
+	({ \
+		typeof(pointer) holder = (pointer); \
+		reads_directly() ? READABLE(holder)->member : PEEK(holder, member); \
+	})
