@@ -43,6 +43,7 @@ enum record_kind {
 	RECORD_PRIVATE = 128,
 };
 
+#define UNKNOWN_CPU 0xffff
 #define TICK_DELAY 50000000
 
 struct record {
@@ -178,6 +179,7 @@ struct signal_record {
 
 enum loss_flags {
 	LOSS_THREAD_GONE = 1, /* its exit is among the losses */
+	LOSS_CLOSING = 2,     /* means nothing outside the kernel programs */
 };
 
 /* Stands where the lost events would have stood. A tid of 0 means that the threads are unknown. */

@@ -92,8 +92,8 @@ struct settings {
 	u64 signals;		      /* bit n - 1 selects signal n */
 	bool may_fault;		      /* the call hooks are sleepable */
 	bool uring_passes_completion; /* its hook gets the entry, not three of its fields */
-	bool reads_directly; /* kernel memory at any address, with no helper */
-bool marks_foreign_pids;
+	bool reads_directly;	      /* kernel memory at any address, with no helper */
+	bool marks_foreign_pids;
 	bool counts_only;
 	bool measures_cpu_time;
 	bool describes_descriptors;

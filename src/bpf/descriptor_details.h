@@ -124,7 +124,8 @@ static __always_inline bool describe_detail(struct descriptor_detail *detail, st
 		describe_socket(detail, sock_of(file));
 	} else if (magic == PIDFS_MAGIC) {
 		detail->pid = pid_number(PEEK(inode, i_private));
-	} else if (private && S_ISCHR(GLANCE(inode, i_mode)) && GLANCE(inode, i_rdev) == PTMX_DEVICE) {
+	} else if (private && S_ISCHR(GLANCE(inode, i_mode)) &&
+		   GLANCE(inode, i_rdev) == PTMX_DEVICE) {
 		detail->pty_index = PEEK(PEEK((struct tty_file_private *)private, tty), index);
 	} else if (magic != ANON_INODE_FS_MAGIC) {
 		return false;

@@ -21,21 +21,27 @@ struct link {
 	bool is_hashed;
 };
 
-#define DENTRY_MEMBER(start, dentry, member) \
-	(bpf_core_field_offset((dentry)->member) < sizeof(start) ? (typeof((dentry)->member))(start)[bpf_core_field_offset((dentry)->member) / 8 % 8] : PEEK(dentry, member))
+#define DENTRY_MEMBER(start, dentry, member)                                                       \
+	(bpf_core_field_offset((dentry)->member) < sizeof(start)                                   \
+		 ? (typeof((dentry)->member))(start)[bpf_core_field_offset((dentry)->member) / 8 % \
+						     8]                                            \
+		 : PEEK(dentry, member))
 
 static __always_inline struct link link_of(struct dentry *dentry)
 {
 	if (reads_directly()) {
 		dentry = READABLE(dentry);
-		return (struct link){ dentry->d_parent, dentry->d_name.name, dentry->d_name.len, dentry->d_hash.pprev };
+		return (struct link){ dentry->d_parent, dentry->d_name.name, dentry->d_name.len,
+				      dentry->d_hash.pprev };
 	}
 
 	/* The helper costs the same whatever the size, and these members lie close together. */
 	u64 start[8];
 
 	bpf_probe_read_kernel(start, sizeof(start), dentry);
-	return (struct link){ DENTRY_MEMBER(start, dentry, d_parent), DENTRY_MEMBER(start, dentry, d_name.name), DESCRIPTOR_NAME_SIZE, DENTRY_MEMBER(start, dentry, d_hash.pprev) };
+	return (struct link){ DENTRY_MEMBER(start, dentry, d_parent),
+			      DENTRY_MEMBER(start, dentry, d_name.name), DESCRIPTOR_NAME_SIZE,
+			      DENTRY_MEMBER(start, dentry, d_hash.pprev) };
 }
 
 static __always_inline void enter_mount(struct fetch_state *state, struct mount *mount,
@@ -69,7 +75,8 @@ static __always_inline void append_name(struct fetch_state *state, u8 *buffer, s
 		piece->size += size;
 }
 
-static __always_inline void append_link(struct fetch_state *state, u8 *buffer, struct piece *piece, struct link link)
+static __always_inline void append_link(struct fetch_state *state, u8 *buffer, struct piece *piece,
+					struct link link)
 {
 	struct short_name {
 		u64 words[4];
@@ -106,9 +113,9 @@ static __always_inline bool climb(struct fetch_state *state, u8 *buffer, struct 
 	}
 
 	struct link link = link_of(dentry);
-struct dentry *parent = link.parent;
+	struct dentry *parent = link.parent;
 
-if (parent == dentry) {
+	if (parent == dentry) {
 		info->flags |= DESCRIPTOR_NAMED;
 		return true;
 	}
@@ -141,13 +148,13 @@ static __always_inline bool start_path(struct fetch_state *state, u8 *buffer, st
 
 	enter_mount(state, path.mount - bpf_core_field_offset(((struct mount *)0)->mnt), dentry);
 	if (link.parent != dentry) {
-if (!link.is_hashed)
+		if (!link.is_hashed)
 			info->flags |= DESCRIPTOR_DELETED;
 		return true;
 	}
 
 	struct inode *inode = GLANCE(dentry, d_inode);
-const void *label = link.name;
+	const void *label = link.name;
 
 	info->inode = GLANCE(inode, i_ino);
 	info->magic = GLANCE(GLANCE(inode, i_sb), s_magic);

@@ -17,8 +17,8 @@ static __always_inline bool reads_directly(void)
 #define READABLE(pointer) ((typeof(pointer))bpf_rdonly_cast(pointer, 0))
 
 /* As PEEK(). */
-#define GLANCE(pointer, member) \
-	({ \
-		typeof(pointer) holder = (pointer); \
+#define GLANCE(pointer, member)                                                     \
+	({                                                                          \
+		typeof(pointer) holder = (pointer);                                 \
 		reads_directly() ? READABLE(holder)->member : PEEK(holder, member); \
 	})

@@ -134,7 +134,7 @@ static __always_inline u32 define_file(struct ring *ring, struct file *file)
 	u32 size = piece->size, id = __sync_fetch_and_add(&counters.files_named, 1) + 1;
 
 	*(fetch_word *)fetch_place(ring->data, start + sizeof(*record) + size) = 0;
-*record = (struct definition_record){ { sizeof(*record) + RECORD_ALIGN(size),
+	*record = (struct definition_record){ { sizeof(*record) + RECORD_ALIGN(size),
 						RECORD_DEFINITION, DEFINE_FILE,
 						.time = bpf_ktime_get_ns() },
 					      id,

@@ -43,7 +43,7 @@ struct hlist_bl_node {
 
 struct qstr {
 	u32 len;
-const unsigned char *name;
+	const unsigned char *name;
 };
 
 struct dentry {

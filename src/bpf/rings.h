@@ -86,12 +86,12 @@ __noinline int note_loss(u32 tid, u32 events, u32 results, u32 flags)
 		bpf_map_update_elem(&losses, &tid, &first, BPF_NOEXIST);
 		loss = bpf_map_lookup_elem(&losses, &tid);
 	}
-	if (!loss) {
+	if (!loss || loss->task.head.flags & LOSS_CLOSING) {
 		count_unplaced_loss(events, results);
 		return 0;
 	}
-	loss->events += events;
-	loss->results += results;
+	__sync_fetch_and_add(&loss->events, events);
+	__sync_fetch_and_add(&loss->results, results);
 	loss->task.head.time = bpf_ktime_get_ns();
 	loss->task.head.flags = flags;
 	if (flags & LOSS_THREAD_GONE)
@@ -104,8 +104,19 @@ __noinline int report_loss(u32 tid)
 {
 	struct loss_record *loss = bpf_map_lookup_elem(&losses, &tid);
 
-	if (loss && !submit(&loss->task.head, sizeof(*loss)))
+	if (!loss)
+		return true;
+
+	/* An interrupt may come to either function in the middle of this one. */
+	volatile u8 *flags = &loss->task.head.flags;
+
+	if (*flags & LOSS_CLOSING)
 		return false;
+	*flags |= LOSS_CLOSING;
+	if (!submit(&loss->task.head, sizeof(*loss))) {
+		*flags &= ~LOSS_CLOSING;
+		return false;
+	}
 	bpf_map_delete_elem(&losses, &tid);
 	return true;
 }

@@ -39,6 +39,7 @@ struct capture {
 	struct kernel kernel;
 	pid_t *pids;
 	size_t pid_count;
+	size_t sources_started;
 	struct merger *merger;
 	struct backlog *backlog;
 	struct buffer batch;
@@ -65,6 +66,17 @@ struct capture {
 	     next < (capture)->options.sources + (capture)->options.source_count; next++) \
 		if (((source) = *next)->step)
 
+static void stop_sources(struct capture *capture)
+{
+	for (size_t i = 0; i < capture->sources_started; i++) {
+		struct source *source = capture->options.sources[i];
+
+		if (source->stop)
+			source->stop(source);
+	}
+	capture->sources_started = 0;
+}
+
 struct capture *capture_open(const struct capture_options *options, struct error *error)
 {
 	struct capture *capture = allocate(1, sizeof(*capture));
@@ -86,6 +98,7 @@ void capture_close(struct capture *capture)
 	if (!capture)
 		return;
 	capture_stop(capture);
+	stop_sources(capture);
 	for (int i = WAKE_DOORBELL + 1; i < WAKE_COUNT; i++) {
 		if (capture->wakers[i].fd >= 0)
 			close(capture->wakers[i].fd);
@@ -286,8 +299,7 @@ static void *run_drainer(void *context)
 			kernel_silence_doorbell(&capture->kernel);
 	}
 	hooks_detach(capture->kernel.hooks);
-	FOR_EACH_SOURCE (capture, source, stop)
-		source->stop(source);
+	stop_sources(capture);
 	do
 		usleep(MERGER_MARGIN / NS_PER_US);
 	while (!drain(capture, clock_now(), true));
@@ -307,8 +319,12 @@ bool capture_arm(struct capture *capture, struct error *error)
 	struct buffer first = { 0 };
 	bool ok = true;
 
-	FOR_EACH_SOURCE (capture, source, start)
-		ok = ok && source->start(source, &capture->kernel, &targets, &first, error);
+	while (ok && capture->sources_started < options->source_count) {
+		struct source *source = options->sources[capture->sources_started++];
+
+		ok = !source->start ||
+		     source->start(source, &capture->kernel, &targets, &first, error);
+	}
 	backlog_put(capture->backlog, &first);
 	buffer_free(&first);
 	return ok;

@@ -50,7 +50,7 @@ static int why_not_executable(const char *path)
 	return S_ISREG(status.st_mode) && !access(path, X_OK) ? 0 : EACCES;
 }
 
-static char *find_program(const char *name, struct error *error)
+char *command_find(const char *name, struct error *error)
 {
 	if (strchr(name, '/')) {
 		int code = why_not_executable(name);
@@ -164,7 +164,7 @@ struct command *command_prepare(const struct command_options *options, struct er
 
 	command->gate = -1;
 	command->user = options->user;
-	command->path = find_program(options->argv[0], error);
+	command->path = command_find(options->argv[0], error);
 	if (command->path && (!options->user || find_identity(options->user, &identity, error))) {
 		if (fork_child(command, options, &identity))
 			return command;

@@ -17,6 +17,9 @@ struct command_options {
 
 struct command;
 
+/* Returns the path of the program that a shell would run, for the caller to free. */
+char *command_find(const char *name, struct error *error);
+
 /* Forks a child that waits. Call it before spoor changes its own signals or limits. */
 struct command *command_prepare(const struct command_options *options, struct error *error);
 

@@ -30,17 +30,19 @@ struct hooks {
 	size_t count;
 	size_t next_to_load;
 	int handler;
-int counter_handler;
-const struct kernel_types *types; /* while the object is loaded */
+	int counter_handler;
+	const struct kernel_types *types; /* while the object is loaded */
 };
 
 /* A function that the kernel lacks gets the id 0, which the verifier accepts in dead code. */
 static void bind_functions(struct bpf_insn *code, size_t size, const struct kernel_types *types)
 {
-	const uint32_t ids[] = { types->preempt_disable, types->preempt_enable, types->read_only_cast };
+	const uint32_t ids[] = { types->preempt_disable, types->preempt_enable,
+				 types->read_only_cast };
 
 	for (struct bpf_insn *insn = code; insn < code + size; insn++) {
-		if (insn->code != (BPF_JMP | BPF_CALL) || insn->src_reg || insn->imm < CALL_PREEMPT_DISABLE || insn->imm > CALL_READ_ONLY_CAST)
+		if (insn->code != (BPF_JMP | BPF_CALL) || insn->src_reg ||
+		    insn->imm < CALL_PREEMPT_DISABLE || insn->imm > CALL_READ_ONLY_CAST)
 			continue;
 		insn->src_reg = BPF_PSEUDO_KFUNC_CALL;
 		insn->imm = (int)ids[insn->imm - CALL_PREEMPT_DISABLE];
@@ -48,9 +50,11 @@ static void bind_functions(struct bpf_insn *code, size_t size, const struct kern
 }
 
 /* libbpf loads these itself. */
-static int bind_counter_program(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
+static int bind_counter_program(struct bpf_program *program, struct bpf_prog_load_opts *options,
+				long cookie)
 {
-	bind_functions((struct bpf_insn *)bpf_program__insns(program), bpf_program__insn_cnt(program), ((struct hooks *)cookie)->types);
+	bind_functions((struct bpf_insn *)bpf_program__insns(program),
+		       bpf_program__insn_cnt(program), ((struct hooks *)cookie)->types);
 	return 0;
 }
 
@@ -97,7 +101,8 @@ struct hooks *hooks_new(const struct kernel_types *types)
 	hooks->handler =
 		libbpf_register_prog_handler(SECTION, BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &options);
 	options.prog_prepare_load_fn = bind_counter_program;
-	hooks->counter_handler = libbpf_register_prog_handler("perf_event", BPF_PROG_TYPE_PERF_EVENT, 0, &options);
+	hooks->counter_handler =
+		libbpf_register_prog_handler("perf_event", BPF_PROG_TYPE_PERF_EVENT, 0, &options);
 	hooks->types = types;
 	return hooks;
 }
@@ -113,7 +118,7 @@ void hooks_free(struct hooks *hooks)
 		free(hook->code);
 	}
 	libbpf_unregister_prog_handler(hooks->counter_handler);
-libbpf_unregister_prog_handler(hooks->handler);
+	libbpf_unregister_prog_handler(hooks->handler);
 	free(hooks->all);
 	free(hooks);
 }

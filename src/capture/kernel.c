@@ -68,12 +68,9 @@ static bool share_memory(struct kernel *kernel, const struct settings *settings,
 	       kernel_map_rings(kernel, skeleton->maps.task_rings, settings->task_ring_size);
 }
 
-static bool choose_cgroup(struct settings *settings, const char *path, struct error *error)
+int open_cgroup(const char *path)
 {
 	int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct statfs filesystem;
-	struct stat status;
-	bool ok = true;
 
 	/* /proc/PID/cgroup gives paths from the root of the hierarchy. */
 	for (int i = 0; folder < 0 && errno == ENOENT && i < 2; i++) {
@@ -82,6 +79,16 @@ static bool choose_cgroup(struct settings *settings, const char *path, struct er
 		folder = open(whole, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 		free(whole);
 	}
+	return folder;
+}
+
+static bool choose_cgroup(struct settings *settings, const char *path, struct error *error)
+{
+	int folder = open_cgroup(path);
+	struct statfs filesystem;
+	struct stat status;
+	bool ok = true;
+
 	if (folder < 0)
 		return FAIL(error,
 			    "cannot open the cgroup '%s': %s; name a folder under /sys/fs/cgroup",

@@ -38,3 +38,7 @@ void kernel_silence_doorbell(struct kernel *kernel);
 void kernel_take_losses(struct kernel *kernel, bool all, u64 time, struct buffer *batch);
 
 void kernel_add_totals(const struct kernel *kernel, struct call_totals *totals);
+
+/* Opens the folder of a cgroup, named by its path or as in /proc/PID/cgroup. Returns -1 on failure.
+ */
+int open_cgroup(const char *path);

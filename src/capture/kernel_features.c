@@ -45,7 +45,8 @@ bool bpf_refused(struct error *error, const char *action)
 static bool loads_hook(const struct bpf_insn *code, size_t size, u32 flags)
 {
 	struct bpf_prog_load_opts options = { .sz = sizeof(options), .prog_flags = flags };
-	int program = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", code, size, &options);
+	int program =
+		bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", code, size, &options);
 
 	if (program < 0)
 		return false;

@@ -146,7 +146,8 @@ static bool load(struct kernel *kernel, struct kernel_types *types, struct setti
 		return false;
 
 	settings->reads_directly = allows_direct_reads(types->read_only_cast);
-choose_uring_hooks(skeleton, settings, types, options->program->traces_uring && !settings->counts_only);
+	choose_uring_hooks(skeleton, settings, types,
+			   options->program->traces_uring && !settings->counts_only);
 	for (size_t i = 0; i < options->source_count; i++) {
 		struct source *source = options->sources[i];
 

@@ -19,7 +19,7 @@ struct kernel_types {
 	struct id_map tracepoints;
 	uint32_t preempt_disable;
 	uint32_t preempt_enable;
-uint32_t read_only_cast;
+	uint32_t read_only_cast;
 };
 
 /* Returns the name for btf_custom_path, or NULL if libbpf is to find the kernel's types itself. */

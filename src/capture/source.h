@@ -45,7 +45,7 @@ struct source {
 	 */
 	void (*poll)(struct source *source, u64 now, struct buffer *batch);
 
-	/* On that thread too, before the last poll. */
+	/* On that thread too, before the last poll; or after any start, if the run cannot begin. */
 	void (*stop)(struct source *source);
 
 	/* On the reader's thread: may rewrite each batch. No private kind may remain in it. */

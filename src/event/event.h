@@ -124,7 +124,7 @@ struct event {
 			enum attach_cause cause;
 			u32 thread_count; /* on the first thread of a process that was asked for */
 			u32 parent_pid;	  /* 0 if unknown; a thread's is its own process */
-u32 parent_tid; /* if it was forked */
+			u32 parent_tid;	  /* if it was forked */
 		} attach;
 		u32 exit_status;
 		struct thread *successor; /* the thread that called execve, with its old id */

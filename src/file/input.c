@@ -24,7 +24,12 @@ static bool open_file(struct input_file *file, const char *path, struct error *e
 	if (isatty(file->fd))
 		return FAIL(error, "%s is a terminal; pipe a recording in, or name one with -i",
 			    file->name);
-	if (!fstat(file->fd, &status) && S_ISREG(status.st_mode) && !lseek(file->fd, 0, SEEK_CUR))
+	if (fstat(file->fd, &status) || S_ISDIR(status.st_mode))
+		return FAIL(
+			error,
+			"%s is a folder; name a file with -i. Of perf record --kcore that is FOLDER/data; those of --threads cannot be read",
+			file->name);
+	if (S_ISREG(status.st_mode) && !lseek(file->fd, 0, SEEK_CUR))
 		file->size = status.st_size;
 	return true;
 }

@@ -131,8 +131,8 @@ static void take_event(struct sink *sink, const struct event *event)
 
 	bool chosen = is_chosen_thread(options, thread);
 
-	
-	if ( thread->serial && chosen != thread->chosen && !thread->call_chosen && event->time <= options->until)
+	if (thread->serial && chosen != thread->chosen && !thread->call_chosen &&
+	    event->time <= options->until)
 		turn(filter, event, chosen);
 
 	switch (event->kind) {

@@ -45,7 +45,10 @@ static void begin_event(struct buffer *buffer, const struct event *event, const 
 	add_number(buffer, ",\"tid\":", entry ? entry->task.head.tid : event->thread->tid);
 	buffer_add_text(buffer, ",\"comm\":");
 	add_json_string(buffer, comm, strnlen(comm, COMM_SIZE));
-	add_number(buffer, ",\"cpu\":", entry ? entry->task.head.cpu : event->cpu);
+	if (event->cpu == UNKNOWN_CPU)
+		buffer_add_text(buffer, ",\"cpu\":null");
+	else
+		add_number(buffer, ",\"cpu\":", entry ? entry->task.head.cpu : event->cpu);
 	buffer_add_text(buffer, ",\"kind\":");
 	add_json_text(buffer, kind);
 }

@@ -14,7 +14,8 @@ struct stream {
 	int fd;
 	int fault;
 	char *name;
-	pid_t reader; /* of a pipe */
+	pid_t reader;	   /* of a pipe */
+	bool is_in_memory; /* its owner takes the bytes, however many */
 };
 
 /* `name` is a path, or "|COMMAND", or NULL for stderr. */
@@ -30,7 +31,7 @@ bool stream_close(struct stream *stream, struct error *error);
 
 static inline void stream_flush_if_full(struct stream *stream)
 {
-	if (stream->buffer.size >= STREAM_FLUSH_SIZE)
+	if (stream->buffer.size >= STREAM_FLUSH_SIZE && !stream->is_in_memory)
 		stream_flush(stream);
 }
 

@@ -1,0 +1,184 @@
+/* Calls, and the signals that wait for their ends. */
+#include <signal.h>
+#include <stdio.h>
+
+#include "event/names.h"
+#include "event/timeline_internal.h"
+
+/* Beyond this many, signals do not wait for the end of a call. */
+#define HELD_SIGNAL_LIMIT 64
+
+static int signal_number(const struct signal_record *record)
+{
+	int number;
+
+	memcpy(&number, record->info, sizeof(number));
+	return number;
+}
+
+static void emit_signal(struct timeline *timeline, struct task *task, enum event_kind kind,
+			const struct signal_record *record)
+{
+	emit(timeline, task,
+	     (struct event){ kind,
+			     .signal = { record, timeline->decoder, signal_number(record) } });
+}
+
+static void release_signals(struct timeline *timeline, struct task *task)
+{
+	for (size_t done = 0; done < task->held_signals.size;) {
+		const struct signal_record *record =
+			(const void *)(task->held_signals.bytes + done);
+
+		emit_signal(timeline, task, EVENT_SIGNAL, record);
+		done += record->task.head.size;
+	}
+	task->held_signals.size = 0;
+}
+
+static inline bool is_restart(const struct call *call)
+{
+	return call->name[2] == 's' && !strcmp(call->name, "restart_syscall");
+}
+
+void end_call(struct timeline *timeline, struct task *task, enum call_state state,
+	      const struct return_record *exit)
+{
+	if (!task->thread.call)
+		return;
+	task->thread.call = NULL;
+	task->dying_result.size = 0;
+	task->call.state = state;
+	task->call.exit = exit;
+	emit(timeline, task, (struct event){ EVENT_CALL_END, .call = &task->call });
+	if (!is_restart(&task->call)) {
+		bool is_last = (exit && exit->result == -ERROR_RESTART_BLOCK) ||
+			       timeline->decoder->sees_all_calls;
+
+		task->call.interrupted =
+			is_last && task->call.name != task->unknown_name ? task->call.name : NULL;
+	}
+	if (task->held_signals.size)
+		release_signals(timeline, task);
+}
+
+void end_call_by_death(struct timeline *timeline, struct task *task)
+{
+	if (task->fatal_signals && task->dying_result.size)
+		end_call(timeline, task, CALL_RETURNED, (const void *)task->dying_result.bytes);
+	else
+		end_call(timeline, task, CALL_NEVER_RETURNED, NULL);
+}
+
+void take_entry(struct timeline *timeline, const struct entry_record *entry)
+{
+	const struct record *head = &entry->task.head;
+	struct task *task = task_of(timeline, &entry->task);
+
+	if (head->flags & ENTRY_REREAD)
+		return;
+	if (task->thread.call) {
+		const struct entry_record *running = task->call.entry;
+
+		if (head->flags & ENTRY_LATE && running->task.head.flags & ENTRY_ATTACHED &&
+		    running->number == entry->number)
+			return;
+		end_call(timeline, task, CALL_RESULT_LOST, NULL);
+	}
+	task->entry.size = 0;
+	buffer_add(&task->entry, entry, head->size);
+	task->thread.call = &task->call;
+	if (timeline->has_scheduling) {
+		if (!(head->flags & (ENTRY_ATTACHED | ENTRY_RESUMED)))
+			note_running(timeline, task);
+		task->call.times_at_entry = schedule_times(&task->thread.schedule, head->time);
+	}
+	task->thread.last_call = entry->number;
+	task->thread.foreign_pids = head->flags & ENTRY_FOREIGN_PIDS;
+	task->call.entry = (const void *)task->entry.bytes;
+	task->call.exit = NULL;
+	task->call.state = CALL_RUNNING;
+	task->call.start = head->time;
+	task->call.name = timeline->decoder->name(timeline->decoder, entry);
+	if (!task->call.name) {
+		snprintf(task->unknown_name, sizeof(task->unknown_name), "syscall_%#llx",
+			 entry->abi == ABI_I386 ? entry->number : (u64)(s32)entry->number);
+		task->call.name = task->unknown_name;
+	}
+	if (head->flags & ENTRY_DELAYED) {
+		struct pieces pieces = pieces_of(head, sizeof(*entry));
+		const struct piece *start = pieces_first_of_kind(&pieces, PIECE_START_TIME);
+
+		if (start) {
+			task->call.start = start->key;
+			task->call.times_at_entry = schedule_times_earlier(&task->thread.schedule,
+									   start->key, head->time);
+		}
+	}
+	emit(timeline, task, (struct event){ EVENT_CALL_ENTRY, .call = &task->call });
+}
+
+void take_return(struct timeline *timeline, const struct return_record *exit)
+{
+	struct task *task = find_task(timeline, exit->head.tid);
+
+	if (!task || !task->thread.call)
+		return;
+	note_running(timeline, task);
+	if (exit->head.flags & RETURN_DYING)
+		buffer_add(&task->dying_result, exit, exit->head.size);
+	else
+		end_call(timeline, task, CALL_RETURNED, exit);
+}
+
+static void stop_process(struct timeline *timeline, const struct signal_record *record)
+{
+	size_t position = 0;
+
+	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
+		if (task->thread.pid == record->task.head.pid && !task->exited)
+			emit_signal(timeline, task, EVENT_STOP, record);
+	}
+}
+
+void take_signal(struct timeline *timeline, const struct signal_record *record)
+{
+	struct task *task = task_of(timeline, &record->task);
+	unsigned int flags = record->task.head.flags;
+
+	if (flags & SIGNAL_FATAL && task->fatal_signals++)
+		return;
+	if (task->thread.call && flags & (SIGNAL_IGNORED | SIGNAL_FATAL)) {
+		if (task->held_signals.size >= HELD_SIGNAL_LIMIT * sizeof(*record))
+			release_signals(timeline, task);
+		buffer_add(&task->held_signals, record, record->task.head.size);
+		timeline->signals_due = timeline->signals_due ?: timeline->time + TICK_DELAY;
+		return;
+	}
+	emit_signal(timeline, task, EVENT_SIGNAL, record);
+	if (flags & SIGNAL_STOPS)
+		stop_process(timeline, record);
+}
+
+/* A thread that dies, or that waits for a child, is about to end its call however slow it is. */
+void release_overdue_signals(struct timeline *timeline)
+{
+	size_t position = 0;
+
+	timeline->signals_due = 0;
+	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
+		const struct record *first = (const struct record *)task->held_signals.bytes;
+
+		if (!task->held_signals.size || task->fatal_signals ||
+		    (!strncmp(task->call.name, "wait", strlen("wait")) &&
+		     signal_number((const void *)first) == SIGCHLD))
+			continue;
+
+		u64 due = first->time + TICK_DELAY;
+
+		if (due <= timeline->time)
+			release_signals(timeline, task);
+		else if (!timeline->signals_due || due < timeline->signals_due)
+			timeline->signals_due = due;
+	}
+}

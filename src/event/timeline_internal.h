@@ -1,0 +1,94 @@
+/* What the parts of the timeline share. */
+#pragma once
+
+#include "event/operations.h"
+#include "event/timeline.h"
+
+struct task {
+	struct thread thread;
+	struct call call;
+	bool exited; /* a leader that waits for its threads */
+	bool process_ended;
+	u32 exit_status;
+	u64 fatal_signals;
+	struct buffer entry;
+	struct buffer dying_result;
+	struct buffer held_signals;
+	char unknown_name[32];
+};
+
+struct timeline {
+	const struct call_decoder *decoder;
+	struct sink *sink;
+	struct id_map tasks;
+	struct task *latest;
+	struct operations operations;
+	struct definitions definitions;
+	bool has_scheduling;
+	struct loss_totals losses;
+	u64 signals_due; /* when held signals have waited long enough, or 0 */
+	u64 time;
+	u32 cpu;
+	u32 serials;
+};
+
+/* timeline_tasks.c */
+struct task *add_task(struct timeline *timeline, const struct task_record *record);
+void free_task(struct task *task);
+void forget_task(struct timeline *timeline, struct task *task);
+void emit_for_stranger(struct timeline *timeline, const struct task_record *record,
+		       struct event event);
+
+/* timeline_calls.c */
+void end_call(struct timeline *timeline, struct task *task, enum call_state state,
+	      const struct return_record *exit);
+void end_call_by_death(struct timeline *timeline, struct task *task);
+void take_entry(struct timeline *timeline, const struct entry_record *entry);
+void take_return(struct timeline *timeline, const struct return_record *exit);
+void take_signal(struct timeline *timeline, const struct signal_record *record);
+void release_overdue_signals(struct timeline *timeline);
+
+/* timeline_lives.c */
+void take_exit(struct timeline *timeline, const struct exit_record *record);
+void take_exec(struct timeline *timeline, const struct exec_record *record);
+void take_loss(struct timeline *timeline, const struct loss_record *record);
+void take_new_thread(struct timeline *timeline, const struct task_record *record);
+
+static inline void emit(struct timeline *timeline, struct task *task, struct event event)
+{
+	event.time = timeline->time;
+	event.cpu = timeline->cpu;
+	event.thread = &task->thread;
+	event.thread_count = timeline->tasks.count;
+	event.definitions = &timeline->definitions;
+	timeline->sink->take(timeline->sink, &event);
+}
+
+static inline struct task *find_task(struct timeline *timeline, u32 tid)
+{
+	if (!timeline->latest || timeline->latest->thread.tid != tid)
+		timeline->latest = id_map_find(&timeline->tasks, tid);
+	return timeline->latest;
+}
+
+/* For a record that only a running thread can make. */
+static inline void note_running(struct timeline *timeline, struct task *task)
+{
+	struct schedule *schedule = &task->thread.schedule;
+
+	if (!timeline->has_scheduling || schedule->state == RUN_RUNNING)
+		return;
+	if (schedule->state == RUN_WAITING)
+		schedule->state = RUN_RUNNING;
+	schedule_enter(schedule, RUN_RUNNING, timeline->time);
+}
+
+static inline struct task *task_of(struct timeline *timeline, const struct task_record *record)
+{
+	struct task *task = find_task(timeline, record->head.tid);
+
+	if (!task)
+		return add_task(timeline, record);
+	memcpy(task->thread.comm, record->comm, COMM_SIZE);
+	return task;
+}

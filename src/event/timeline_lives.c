@@ -1,0 +1,132 @@
+/* How threads begin, change and end, also when records of that are lost. */
+#include "event/timeline_internal.h"
+
+static void emit_exit(struct timeline *timeline, struct task *task, u32 status)
+{
+	emit(timeline, task, (struct event){ EVENT_EXIT, .exit_status = status });
+	forget_task(timeline, task);
+}
+
+static bool has_other_threads(const struct timeline *timeline, const struct task *leader)
+{
+	size_t position = 0;
+
+	for (const struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
+		if (task != leader && task->thread.pid == leader->thread.pid)
+			return true;
+	}
+	return false;
+}
+
+void take_exit(struct timeline *timeline, const struct exit_record *record)
+{
+	const struct record *head = &record->task.head;
+
+	if (head->flags & EXIT_REAPED && !find_task(timeline, head->tid))
+		return;
+
+	struct task *task =
+		head->flags & EXIT_REAPED ? timeline->latest : task_of(timeline, &record->task);
+
+	schedule_enter(&task->thread.schedule, RUN_ENDED, head->time);
+	end_call_by_death(timeline, task);
+	if (head->flags & EXIT_LAST && timeline->operations.by_id.count)
+		operations_abandon(&timeline->operations, head->pid, CALL_NEVER_RETURNED);
+	if (head->tid == head->pid) {
+		task->exited = true;
+		task->exit_status = record->status;
+	} else {
+		emit_exit(timeline, task, record->status);
+	}
+
+	struct task *leader = find_task(timeline, head->pid);
+
+	if (!leader || !leader->exited)
+		return;
+	if (head->flags & EXIT_LAST) {
+		leader->exit_status = record->status;
+		leader->process_ended = true;
+	}
+	if (leader->process_ended && !has_other_threads(timeline, leader))
+		emit_exit(timeline, leader, leader->exit_status);
+}
+
+void take_exec(struct timeline *timeline, const struct exec_record *record)
+{
+	u32 tid = record->task.head.tid;
+	struct task *caller = find_task(timeline, record->old_tid);
+
+	if (caller && record->old_tid != tid) {
+		struct task *leader = find_task(timeline, tid);
+
+		if (leader)
+			end_call_by_death(timeline, leader);
+		id_map_remove(&timeline->tasks, record->old_tid);
+		if (leader) {
+			emit(timeline, leader,
+			     (struct event){ EVENT_SUPERSEDED, .successor = &caller->thread });
+			forget_task(timeline, leader);
+		}
+		caller->thread.tid = tid;
+		id_map_put(&timeline->tasks, tid, caller);
+	}
+	emit(timeline, task_of(timeline, &record->task),
+	     (struct event){ EVENT_EXEC, .record = &record->task.head });
+}
+
+/* After a loss whose threads are unknown. */
+static void doubt_all(struct timeline *timeline, bool calls_too)
+{
+	size_t position = 0;
+
+	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
+		struct schedule *schedule = &task->thread.schedule;
+
+		if (schedule->state != RUN_ENDED)
+			schedule->state = RUN_UNKNOWN;
+		if (calls_too)
+			end_call(timeline, task, CALL_RESULT_LOST, NULL);
+	}
+	if (calls_too)
+		operations_abandon(&timeline->operations, 0, CALL_RESULT_LOST);
+}
+
+static void vanish(struct timeline *timeline, struct task *task)
+{
+	schedule_enter(&task->thread.schedule, RUN_ENDED, timeline->time);
+	emit(timeline, task, (struct event){ EVENT_VANISH });
+	forget_task(timeline, task);
+}
+
+void take_loss(struct timeline *timeline, const struct loss_record *record)
+{
+	struct task nobody = { 0 };
+	struct task *task = record->task.head.tid ? task_of(timeline, &record->task) : &nobody;
+	bool gone = record->task.head.flags & LOSS_THREAD_GONE;
+
+	if (task == &nobody)
+		doubt_all(timeline, record->task.head.kind == RECORD_GAP);
+	timeline->losses.events += record->events;
+	timeline->losses.results += record->results;
+	if (record->results)
+		end_call(timeline, task, CALL_RESULT_LOST, NULL);
+	else if (gone)
+		end_call_by_death(timeline, task);
+	if (record->events)
+		emit(timeline, task,
+		     (struct event){ EVENT_LOSS, .loss = { record->events, record->results } });
+	if (gone && task != &nobody)
+		vanish(timeline, task);
+}
+
+/* A new thread replaces an old one of the same id whose exit was lost. */
+void take_new_thread(struct timeline *timeline, const struct task_record *record)
+{
+	struct task *old = find_task(timeline, record->head.tid);
+
+	if (old) {
+		end_call(timeline, old, CALL_RESULT_LOST, NULL);
+		vanish(timeline, old);
+	}
+	add_task(timeline, record);
+}
