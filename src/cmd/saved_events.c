@@ -91,33 +91,34 @@ bool expand_saved_probes(struct event_options *events, struct error *error)
 	return ok;
 }
 
-void print_saved_probe(const struct saved_line *line)
+void describe_saved_probe(struct buffer *out, const struct saved_line *line)
 {
 	const struct spec *spec = line->spec;
+	size_t arguments = skip_spaces(spec->text, spec->place.column + spec->place.length);
 
-	printf("  %-24s (on %s", line->event, spec->place.text);
+	buffer_printf(out, "%-24s (on %s%s", line->event, spec->place.text,
+		      spec->is_return && !strchr(spec->place.text, '%') ? "%return" : "");
 	if (spec->binary.text)
-		printf(" in %s", spec->binary.text);
+		buffer_printf(out, " in %s", spec->binary.text);
 	if (spec->argument_count)
-		printf(" with %s",
-		       spec->text +
-			       skip_spaces(spec->text, spec->place.column + spec->place.length));
-	puts(")");
+		buffer_printf(out, " with %s", spec->text + arguments);
+	buffer_add_text(out, ")\n");
 }
 
 bool list_saved_probes(const char *glob, struct error *error)
 {
 	struct saved_probes saved;
-	bool ok = saved_probes_open(&saved, false, error), found = false;
+	struct buffer list = { 0 };
+	bool ok = saved_probes_open(&saved, false, error);
 
 	for (size_t i = 0; ok && i < saved.count; i++) {
-		if (saved_line_matches(&saved.lines[i], glob ?: "*")) {
-			print_saved_probe(&saved.lines[i]);
-			found = true;
-		}
+		if (saved_line_matches(&saved.lines[i], glob ?: "*"))
+			describe_saved_probe(&list, &saved.lines[i]);
 	}
-	if (ok && !found && glob && strcmp(glob, "*") != 0)
+	if (ok && !list.size && glob && strcmp(glob, "*") != 0)
 		ok = saved_probes_fail_unmatched(&saved, glob, error);
+	fputs(buffer_text(&list), stdout);
+	buffer_free(&list);
 	saved_probes_close(&saved);
 	return ok;
 }

@@ -10,4 +10,6 @@ bool expand_saved_probes(struct event_options *events, struct error *error);
 
 /* Prints those whose GROUP:NAME or NAME matches. */
 bool list_saved_probes(const char *glob, struct error *error);
-void print_saved_probe(const struct saved_line *line);
+
+/* Appends a line for people. */
+void describe_saved_probe(struct buffer *out, const struct saved_line *line);
