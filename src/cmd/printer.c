@@ -6,7 +6,7 @@
 #include "output/perf_text.h"
 #include "output/timed_text.h"
 
-bool wants_colour(enum colour_choice choice, bool to_terminal)
+static bool wants_colour(enum colour_choice choice, bool to_terminal)
 {
 	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
 

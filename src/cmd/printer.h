@@ -7,5 +7,3 @@
 /* Keeps the pointers. */
 struct sink *printer_new(struct trace_options *options, const struct trace_info *info,
 			 struct stream *stream, bool to_terminal);
-
-bool wants_colour(enum colour_choice choice, bool to_terminal);
