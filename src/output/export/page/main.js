@@ -16,6 +16,7 @@ async function showView(trace) {
     (views.flame ??= new Flame(nodes)).draw();
   }
   document.body.dataset.view = name;
+  console.info(`${name} shown after ${Math.round(performance.now())} ms`);
 }
 
 function showNotice(text) {
