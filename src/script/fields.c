@@ -1,0 +1,217 @@
+#include "script/fields.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "output/json_writer.h"
+#include "output/print_terms.h"
+#include "script/language.h"
+
+/* Python's keywords, Perl's $_, and what a skeleton's handler uses itself. */
+#define RESERVED                                                                                  \
+	" False None True and as assert async await break class continue def del elif else except " \
+	"finally for from global if import in is lambda nonlocal not or pass raise return try "     \
+	"while with yield _ __debug__ event_name context common_cpu common_secs common_nsecs "      \
+	"common_pid common_comm common_callchain perf_sample_dict print_event address flag_str "    \
+	"symbol_str "
+
+static bool is_among(const char *word, const char *words)
+{
+	char spaced[64];
+
+	return snprintf(spaced, sizeof(spaced), " %s ", word) < (int)sizeof(spaced) &&
+	       !strchr(word, ' ') && strstr(words, spaced);
+}
+
+static bool is_taken(const struct script_fields *fields, const char *name)
+{
+	for (size_t i = 0; i < fields->count; i++) {
+		if (!strcmp(fields->all[i].parameter, name))
+			return true;
+	}
+	return is_among(name, RESERVED);
+}
+
+static void add_field(struct script_fields *fields, struct script_field field)
+{
+	field.parameter = identifier_of(field.name);
+	while (is_taken(fields, field.parameter)) {
+		char *longer = format_string("%s_", field.parameter);
+
+		free(field.parameter);
+		field.parameter = longer;
+	}
+	APPEND(fields->all, fields->count, field);
+}
+
+static struct script_field describe_raw(const struct point_field *field)
+{
+	const struct value_type *type = field->type;
+	bool is_number = type->kind < VALUE_STRING && field->place == PLACE_FIXED && type->size &&
+			 type->size <= sizeof(u64) && powerof2(type->size);
+	enum script_field_kind number = type->flags & VALUE_SIGNED ? FIELD_OF_SIGNED : FIELD_OF_UNSIGNED;
+	enum script_field_kind array = type->kind == VALUE_CHARS ? FIELD_OF_TEXT : FIELD_OF_BYTES;
+
+	return (struct script_field){
+		field->name,
+		.kind = is_number ? number : array,
+		.field = field,
+		.size = type->size,
+		.is_address = is_number && (type->kind == VALUE_POINTER ||
+					    !strncmp(field->name, "__probe_", strlen("__probe_"))),
+	};
+}
+
+struct script_fields script_fields_of(const struct perf_type *type)
+{
+	const struct point *point = type->point;
+	struct script_fields fields = { 0 };
+	bool at_return = point->flags & POINT_AT_RETURN;
+
+	if (type->is_probe)
+		add_field(&fields, (struct script_field){ at_return ? "__probe_func" : "__probe_ip",
+							  .kind = FIELD_OF_IP, .is_address = true });
+	if (type->is_probe && at_return)
+		add_field(&fields, (struct script_field){ "__probe_ret_ip", .kind = FIELD_OF_CALLER,
+							  .is_address = true });
+	for (size_t i = 0; i < point->field_count; i++) {
+		const struct point_field *field = &point->fields[i];
+
+		add_field(&fields, field->place != PLACE_CAPTURED
+					   ? describe_raw(field)
+					   : (struct script_field){
+						     field->name, .kind = FIELD_OF_VALUE, .field = field,
+						     .is_address = field->type->kind == VALUE_POINTER });
+	}
+	return fields;
+}
+
+void script_fields_free(struct script_fields *fields)
+{
+	for (size_t i = 0; i < fields->count; i++)
+		free(fields->all[i].parameter);
+	free(fields->all);
+}
+
+static struct script_value raw_number(const struct script_field *field, const struct point_hit *hit)
+{
+	u32 offset = field->field->offset, shift = 64 - 8 * field->size;
+
+	if ((size_t)offset + field->size > hit->size)
+		return (struct script_value){ SCRIPT_NULL };
+
+	u64 number = load_unsigned(hit->data + offset, field->size);
+
+	return field->kind == FIELD_OF_SIGNED ? signed_value((s64)(number << shift) >> shift)
+					      : unsigned_value(number);
+}
+
+static struct script_value raw_bytes(const struct script_field *field, const struct point_hit *hit)
+{
+	enum field_place place = field->field->place;
+	size_t offset = field->field->offset, size = field->size ?: SIZE_MAX;
+
+	if (place != PLACE_FIXED) {
+		bool is_there = offset + sizeof(u32) <= hit->size;
+		u32 location = is_there ? load_unsigned(hit->data + offset, sizeof(u32)) : 0;
+
+		offset = (location & 0xffff) + (place == PLACE_REL_LOC ? offset + sizeof(u32) : 0);
+		size = location >> 16;
+	}
+	offset = MIN(offset, hit->size);
+	size = MIN(size, hit->size - offset);
+
+	const char *bytes = size ? (const char *)hit->data + offset : "";
+
+	return field->kind == FIELD_OF_TEXT ? bytes_value(SCRIPT_TEXT, bytes, strnlen(bytes, size))
+					    : bytes_value(SCRIPT_BYTE_ARRAY, bytes, size);
+}
+
+/* For what has no closer match than its JSON: addresses as text, and the longest integers. */
+static struct script_value through_json(struct value_pool *pool, const struct value *value)
+{
+	struct buffer text = { 0 };
+	struct json_writer json;
+
+	json_writer_init(&json, &text, false);
+	buffer_add_char(&text, '{');
+	json_writer_start(&json, false);
+	write_value(&json.writer, value);
+	json_writer_free(&json);
+
+	char *copy = memcpy(pool_take(pool, text.size + 1), buffer_text(&text), text.size + 1);
+	struct script_value object = value_of_json(pool, copy);
+
+	buffer_free(&text);
+	return object.first ? *object.first : (struct script_value){ SCRIPT_NULL };
+}
+
+static struct script_value typed_value(struct value_pool *pool, const struct value *value);
+
+static void collect_parts(struct collection *parts, const struct value *value)
+{
+	for (size_t i = 0; i < value_count(value); i++) {
+		struct value part = value_at(value, i);
+		const char *name =
+			value->type->kind == VALUE_STRUCT ? value->type->members[i].name : NULL;
+
+		if (name && !*name && part.type->kind == VALUE_STRUCT)
+			collect_parts(parts, &part);
+		else
+			collect(parts, name, typed_value(parts->pool, &part));
+	}
+}
+
+static struct script_value typed_value(struct value_pool *pool, const struct value *value)
+{
+	static const char *const absences[] = { [VALUE_OPTIMISED_OUT] = "(optimised out)",
+						[VALUE_UNREADABLE] = "(fault)",
+						[VALUE_NULL] = "(null)" };
+	const struct value_type *type = value->type;
+	bool is_text = type->kind == VALUE_STRING || type->kind == VALUE_CHARS;
+
+	if (!value_is_present(value))
+		return text_value(is_text && value->state <= VALUE_NULL ? absences[value->state] : NULL);
+	if (is_text)
+		return bytes_value(SCRIPT_TEXT, value->bytes, value->size);
+	if (type->kind == VALUE_FLOAT)
+		return (struct script_value){ SCRIPT_FLOAT, .real = (double)value_float(value) };
+	if (type->kind == VALUE_ARRAY || type->kind == VALUE_STRUCT) {
+		struct collection parts =
+			collection_of(type->kind == VALUE_ARRAY ? SCRIPT_LIST : SCRIPT_MAP, pool);
+
+		collect_parts(&parts, value);
+		return parts.value;
+	}
+	if (type->kind == VALUE_IPV4 || type->size > sizeof(u64))
+		return through_json(pool, value);
+	return type->flags & VALUE_SIGNED ? signed_value((s64)value_integer(value))
+					  : unsigned_value(value_integer(value));
+}
+
+struct script_value field_value(struct value_pool *pool, const struct script_field *field,
+				const struct perf_event *event)
+{
+	if (event->unknown_fields &&
+	    event->unknown_fields >> (field->field - event->type->point->fields) & 1)
+		return text_value(field->kind == FIELD_OF_TEXT ? "(unknown)" : NULL);
+	switch (field->kind) {
+	case FIELD_OF_SIGNED:
+	case FIELD_OF_UNSIGNED:
+		return raw_number(field, &event->hit);
+	case FIELD_OF_TEXT:
+	case FIELD_OF_BYTES:
+		return raw_bytes(field, &event->hit);
+	case FIELD_OF_IP:
+		return unsigned_value(event->ip);
+	case FIELD_OF_CALLER:
+		return unsigned_value(perf_event_caller(event));
+	default: {
+		struct value value = point_hit_value(&event->hit, field->field);
+
+		return typed_value(pool, &value);
+	}
+	}
+}

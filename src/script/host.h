@@ -1,0 +1,23 @@
+/* Runs a script: gives each event to the handlers that want it. */
+#pragma once
+
+#include "event/trace_info.h"
+#include "script/language.h"
+
+struct host_options {
+	const struct language *language;
+	char **argv; /* the script's path, then its arguments */
+	bool raw_calls;	       /* see perf_view_new() */
+	bool descriptor_paths; /* for on_event */
+	const char *(*call_name)(u64 number);
+};
+
+/* How the script ended. */
+struct host_result {
+		bool ended_early; /* before the first event */
+	int status; /* once the sink has finished */
+};
+
+/* Runs the script's top level and its trace_begin.  */
+struct sink *host_new(const struct host_options *options, const struct trace_info *info,
+		      struct host_result *result, struct error *error);

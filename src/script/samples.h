@@ -1,0 +1,16 @@
+/* What perf tells scripts of any event, beside its fields. */
+#pragma once
+
+#include "output/perf_view.h"
+#include "script/values.h"
+
+#define PACKED_SAMPLE_PARTS 4
+
+struct script_value callchain_value(struct value_pool *pool, const struct perf_event *event);
+
+/* perf_sample_dict */
+struct script_value sample_map(struct value_pool *pool, const struct perf_event *event);
+
+/* What Perl's process_event unpacks: the record's header, attributes, sample, and raw data. */
+void pack_sample(struct value_pool *pool, const struct perf_event *event,
+		 struct script_value parts[PACKED_SAMPLE_PARTS]);

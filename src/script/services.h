@@ -1,0 +1,15 @@
+/* The functions that scripts call to learn more of the current event. */
+#pragma once
+
+#include "output/perf_view.h"
+#include "script/values.h"
+
+struct services {
+	struct script_services offered;
+	const struct perf_event *event;	      /* or NULL */
+	const char *(*call_name)(u64 number); /* NULL for an unknown one */
+	struct value_pool pool;
+};
+
+void services_init(struct services *services, const char *(*call_name)(u64 number));
+void services_free(struct services *services);

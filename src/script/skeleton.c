@@ -1,0 +1,210 @@
+#include "script/skeleton.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "base/memory.h"
+#include "output/stream.h"
+#include "script/binding.h"
+#include "script/field_names.h"
+
+#define SEAL "# spoor script -g replaces this file only while it has the checksum %016llx.\n"
+#define SIZE_LIMIT (64 << 20)
+
+/* Made by the build from python/skeleton.in and perl/skeleton.in. */
+extern const char python_skeleton[], perl_skeleton[];
+
+struct skeleton {
+	struct sink sink;
+	const struct language *language;
+	const char *path;
+	struct perf_view *view;
+	struct id_map seen; /* types, by their index */
+	char **handlers;
+	size_t handler_count;
+	size_t point_count;
+	struct buffer text;
+};
+
+static char *seal_of(const char *text, size_t size)
+{
+	return format_string(SEAL, (unsigned long long)XXH64(text, size, 0));
+}
+
+static bool is_sealed(const char *text, size_t size)
+{
+	const char *end = memchr(text, '\n', size);
+	char *seal = end ? seal_of(end + 1, size - (end + 1 - text)) : NULL;
+	bool sealed = seal && !strncmp(text, seal, end + 1 - text);
+
+	free(seal);
+	return sealed;
+}
+
+bool skeleton_may_replace(const char *path, struct error *error)
+{
+	FILE *file = fopen(path, "re");
+	struct buffer text = { 0 };
+
+	if (!file)
+		return errno == ENOENT ||
+		       FAIL(error, "cannot read '%s': %s; name another file with -o", path,
+			    strerror(errno));
+	for (size_t got = 1; got && text.size < SIZE_LIMIT; text.size += got)
+		got = fread(buffer_reserve(&text, BUFSIZ), 1, BUFSIZ, file);
+	fclose(file);
+
+	bool ok = !text.size || is_sealed(text.bytes, text.size) ||
+		  FAIL(error, "'%s' exists and has been edited; move it, or name another file with -o",
+		       path);
+
+	buffer_free(&text);
+	return ok;
+}
+
+/* A literal that means the same bytes in both languages. */
+static void add_literal(struct buffer *text, const char *bytes)
+{
+	buffer_add_char(text, '"');
+	for (const u8 *next = (const u8 *)bytes; *next; next++) {
+		if (*next < ' ' || *next == 0x7f || strchr("\"\\$@", *next))
+			buffer_printf(text, "\\x%02x", *next);
+		else
+			buffer_add_char(text, *next < 0x80 ? (char)*next : '?');
+	}
+	buffer_add_char(text, '"');
+}
+
+static void add_field(struct buffer *text, const char *sigil, const struct script_field *field,
+		      const struct named_fields *named)
+{
+	const char *namer = NULL;
+
+	for (size_t i = 0; i < named->count; i++) {
+		if (!strcmp(named->all[i].field, field->name))
+			namer = named->all[i].delimiter ? "flag_str" : "symbol_str";
+	}
+	buffer_add_text(text, *sigil ? "        [" : "        (");
+	add_literal(text, field->name);
+	buffer_add_text(text, ", ");
+	if (namer) {
+		buffer_printf(text, "%s(%sevent_name, ", namer, sigil);
+		add_literal(text, field->name);
+		buffer_printf(text, ", %s%s%s) %s ", sigil, field->parameter,
+			      *sigil ? " // 0" : " or 0", *sigil ? "||" : "or");
+	}
+	if (!namer && field->is_address)
+		buffer_printf(text, "address(%s%s)", sigil, field->parameter);
+	else if (field->kind == FIELD_OF_BYTES)
+		buffer_printf(text, *sigil ? "unpack('H*', $%s)" : "%s.hex()", field->parameter);
+	else
+		buffer_printf(text, "%s%s", sigil, field->parameter);
+	buffer_add_text(text, *sigil ? "],\n" : "),\n");
+}
+
+static void add_handler(struct skeleton *skeleton, const struct perf_type *type, const char *name)
+{
+	const struct language *language = skeleton->language;
+	bool is_perl = language->id == LANGUAGE_PERL;
+	struct script_fields fields = script_fields_of(type);
+	struct named_fields named = named_fields_of(type->point);
+	struct buffer *text = &skeleton->text;
+
+	buffer_printf(text, is_perl ? "\nsub %s {\n    my (" : "\n\ndef %s(\n        ", name);
+	add_parameters(text, language, &fields, "\n        ");
+	buffer_add_text(text,
+			is_perl ? ") = @_;\n\n    print_event($event_name, $common_cpu, $common_secs, "
+				  "$common_nsecs, $common_pid, $common_comm,\n        $common_callchain,\n"
+				: ",\n        perf_sample_dict):\n    print_event(\n        event_name, "
+				  "common_cpu, common_secs, common_nsecs, common_pid, common_comm,\n"
+				  "        common_callchain,\n");
+	for (size_t i = 0; i < fields.count; i++)
+		add_field(text, language->sigil, &fields.all[i], &named);
+	buffer_add_text(text, is_perl ? "    );\n}\n" : "    )\n");
+	named_fields_free(&named);
+	script_fields_free(&fields);
+}
+
+static void take_type(void *context, const struct perf_type *type)
+{
+	struct skeleton *skeleton = context;
+
+	if (!type || type->is_sample || id_map_find(&skeleton->seen, type->index))
+		return;
+	id_map_put(&skeleton->seen, type->index, skeleton);
+
+	char *name = handler_name(skeleton->language, type->point);
+
+	for (size_t i = 0; i < skeleton->handler_count; i++) {
+		if (!strcmp(skeleton->handlers[i], name))
+			return free(name);
+	}
+	APPEND(skeleton->handlers, skeleton->handler_count, name);
+	add_handler(skeleton, type, name);
+}
+
+static void take_event(struct sink *sink, const struct event *event)
+{
+	struct skeleton *skeleton = container_of(sink, struct skeleton, sink);
+	size_t point_count = event->definitions ? event->definitions->of_kind[DEFINE_POINT].count : 0;
+
+	if (point_count != skeleton->point_count)
+		perf_view_each_point(skeleton->view, event->definitions, take_type, skeleton);
+	skeleton->point_count = point_count;
+	take_type(skeleton, perf_view_type(skeleton->view, event, FORM_SHOWN));
+}
+
+static bool flush(struct sink *sink)
+{
+	return true;
+}
+
+static bool write_script(const struct skeleton *skeleton, struct error *error)
+{
+	struct stream stream;
+
+	if (!skeleton_may_replace(skeleton->path, error) ||
+	    !stream_open(&stream, skeleton->path, false, error))
+		return false;
+
+	char *seal = seal_of(skeleton->text.bytes, skeleton->text.size);
+
+	buffer_add_text(&stream.buffer, seal);
+	buffer_add(&stream.buffer, skeleton->text.bytes, skeleton->text.size);
+	free(seal);
+	if (!stream_close(&stream, error))
+		return false;
+	fprintf(stderr, "spoor: wrote %s, with %zu handler%s; run it with: spoor script -s %s\n",
+		skeleton->path, skeleton->handler_count, skeleton->handler_count == 1 ? "" : "s",
+		skeleton->path);
+	return true;
+}
+
+static bool finish(struct sink *sink, struct error *error)
+{
+	struct skeleton *skeleton = container_of(sink, struct skeleton, sink);
+	bool ok = write_script(skeleton, error);
+
+	for (size_t i = 0; i < skeleton->handler_count; i++)
+		free(skeleton->handlers[i]);
+	free(skeleton->handlers);
+	id_map_free(&skeleton->seen);
+	buffer_free(&skeleton->text);
+	perf_view_free(skeleton->view);
+	free(skeleton);
+	return ok;
+}
+
+struct sink *skeleton_new(const struct language *language, const char *path, bool raw_calls,
+			  const struct trace_info *info)
+{
+	struct skeleton *skeleton = allocate(1, sizeof(*skeleton));
+
+	*skeleton = (struct skeleton){ { take_event, flush, finish }, language, path,
+				       perf_view_new(info, raw_calls) };
+	buffer_add_text(&skeleton->text,
+			language->id == LANGUAGE_PERL ? perl_skeleton : python_skeleton);
+	return &skeleton->sink;
+}
