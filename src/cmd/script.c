@@ -246,10 +246,11 @@ static bool check(struct script *script, struct error *error)
 	if (script->file && script->skeleton)
 		return FAIL(error, "-g writes a script and -s runs one; give only one of them");
 	if (word && !script->file)
-		return FAIL(error,
-			    "unexpected '%s'; name a script with -s, a recording with -i, or put -- "
-			    "before a command",
-			    word);
+		return FAIL(
+			error,
+			"unexpected '%s'; name a script with -s, a recording with -i, or put -- "
+			"before a command",
+			word);
 	if ((script->file || script->skeleton) && script->text_option)
 		return FAIL(error, "%s is for the plain text; leave it out with -s and -g",
 			    script->text_option);

@@ -37,7 +37,8 @@ static bool parse_list(struct column_choice *choice, const char *list, struct er
 			return FAIL(error, "-F has no field '%.*s'; choose among " NAMES, (int)size,
 				    name);
 		if (has_sign != relative)
-			return FAIL(error, "-F %s mixes two forms; give every field a + or -, or none",
+			return FAIL(error,
+				    "-F %s mixes two forms; give every field a + or -, or none",
 				    list);
 		choice->added = removes ? choice->added & ~column : choice->added | column;
 		choice->removed = removes ? choice->removed | column : choice->removed & ~column;

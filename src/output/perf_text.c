@@ -11,7 +11,8 @@
 #define ADDRESS_WIDTH 16
 #define KEPT_STACK_LIMIT 16384
 
-#define HEAD_COLUMNS (COLUMN_OF_COMM | COLUMN_OF_TID | COLUMN_OF_CPU | COLUMN_OF_TIME | COLUMN_OF_EVENT)
+#define HEAD_COLUMNS \
+	(COLUMN_OF_COMM | COLUMN_OF_TID | COLUMN_OF_CPU | COLUMN_OF_TIME | COLUMN_OF_EVENT)
 #define FRAME_COLUMNS (COLUMN_OF_IP | COLUMN_OF_SYMBOL | COLUMN_OF_OFFSET | COLUMN_OF_OBJECT)
 
 /* What is worked out once for a type. */
@@ -99,8 +100,8 @@ static void add_start(struct perf_text *text, const struct perf_event *event, u3
 	struct buffer *buffer = &text->stream->buffer;
 	struct head *head = &text->head;
 	u64 time = event->time - MIN(text->origin, event->time), fraction = time % NS_PER_S;
-	struct head_key key = { "", time / NS_PER_S, event->pid, event->tid, event->cpu, columns,
-				padded };
+	struct head_key key = { "",	    time / NS_PER_S, event->pid, event->tid,
+				event->cpu, columns,	     padded };
 
 	memcpy(key.comm, event->comm, COMM_SIZE);
 	if (memcmp(&key, &head->key, sizeof(key)) != 0 || !head->text.bytes) {

@@ -58,7 +58,8 @@ static void add_bare_array(struct buffer *buffer, struct tep_format_field *field
 	if (field->flags & TEP_FIELD_IS_DYNAMIC && size == sizeof(u32)) {
 		u32 location = load_unsigned(hit->data + offset, size);
 
-		offset = (location & 0xffff) + (field->flags & TEP_FIELD_IS_RELATIVE ? offset + size : 0);
+		offset = (location & 0xffff) +
+			 (field->flags & TEP_FIELD_IS_RELATIVE ? offset + size : 0);
 		offset = MIN(offset, hit->size);
 		size = MIN(location >> 16, hit->size - offset);
 	}
@@ -67,7 +68,7 @@ static void add_bare_array(struct buffer *buffer, struct tep_format_field *field
 
 	if (field->flags & TEP_FIELD_IS_STRING && is_printable(bytes, size))
 		return buffer_add(buffer, bytes, strnlen((const char *)bytes, hit->size - offset));
-		/* As in perf, it stays an array in later hits. */
+	/* As in perf, it stays an array in later hits. */
 	field->flags &= ~TEP_FIELD_IS_STRING;
 	buffer_add_text(buffer, "ARRAY[");
 	for (size_t i = 0; i < size; i++) {
@@ -81,7 +82,9 @@ static void add_bare_number(struct buffer *buffer, const struct tep_format_field
 			    const struct point_hit *hit)
 {
 	u32 size = field->size, shift = size < 8 ? (64 - 8 * size) % 64 : 0;
-	u64 value = size && powerof2(size) && size <= 8 ? load_unsigned(hit->data + field->offset, size) : 0;
+	u64 value = size && powerof2(size) && size <= 8
+			    ? load_unsigned(hit->data + field->offset, size)
+			    : 0;
 	bool is_signed = field->flags & TEP_FIELD_IS_SIGNED;
 	bool is_long = field->flags & TEP_FIELD_IS_LONG && (!is_signed || size == sizeof(u32));
 
@@ -100,8 +103,7 @@ static void add_bare_fields(struct buffer *buffer, const struct tep_event *forma
 			    const struct point_hit *hit)
 {
 	buffer_add_text(buffer, "[FAILED TO PARSE]");
-	for (struct tep_format_field *field = format->format.fields; field;
-	     field = field->next) {
+	for (struct tep_format_field *field = format->format.fields; field; field = field->next) {
 		buffer_add_char(buffer, ' ');
 		buffer_add_text(buffer, field->name);
 		buffer_add_char(buffer, '=');

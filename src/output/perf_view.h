@@ -10,12 +10,12 @@
 struct perf_type {
 	u32 index; /* counts from 0 */
 	struct point *point;
-	bool is_sample;	   /* of a clock or a counter, so it has no fields and no handler */
-	bool is_probe;	   /* one of spoor's own, so its address is not among its point's fields */
-	bool has_address;  /* of data */
-	bool lacks_cpu;	   /* perf did not record it */
+	bool is_sample;	  /* of a clock or a counter, so it has no fields and no handler */
+	bool is_probe;	  /* one of spoor's own, so its address is not among its point's fields */
+	bool has_address; /* of data */
+	bool lacks_cpu;	  /* perf did not record it */
 	bool lacks_time;
-	bool is_recorded;  /* the trace has a real point of this stand-in's name */
+	bool is_recorded; /* the trace has a real point of this stand-in's name */
 };
 
 /* Valid until the view is asked for another. */

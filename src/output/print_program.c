@@ -60,7 +60,9 @@ static const char *take_length(const char *next, struct step *step)
 	static const struct {
 		const char *letters;
 		u8 shift;
-	} lengths[] = { { "hh", 56 }, { "h", 48 }, { "ll", 0 }, { "l", 0 }, { "L", 0 }, { "z", 0 } };
+	} lengths[] = {
+		{ "hh", 56 }, { "h", 48 }, { "ll", 0 }, { "l", 0 }, { "L", 0 }, { "z", 0 }
+	};
 
 	step->shift = 32;
 	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
@@ -166,7 +168,8 @@ static size_t add_number(struct buffer *buffer, const struct step *step, u64 val
 	case 'x':
 		if (prefix)
 			buffer_add_text(buffer, "0x");
-		buffer_add_hex(buffer, masked, step->zeros && !step->left && !prefix ? step->width : 0);
+		buffer_add_hex(buffer, masked,
+			       step->zeros && !step->left && !prefix ? step->width : 0);
 		return prefix;
 	case 'u':
 		buffer_add_unsigned(buffer, masked);

@@ -101,9 +101,9 @@ static const struct term *element_term(struct terms *terms, const struct tep_pri
 static const struct term *cast_term(struct terms *terms, const struct tep_print_arg_typecast *cast)
 {
 	static const struct term_name masks[] = {
-		{ 0xff, "u8" },		{ 0xff, "s8" },	       { 0xff, "char" },
-		{ 0xffff, "u16" },	{ 0xffff, "s16" },     { 0xffff, "short" },
-		{ 0xffffffff, "u32" },	{ 0xffffffff, "s32" }, { 0xffffffff, "int" },
+		{ 0xff, "u8" },	       { 0xff, "s8" },	      { 0xff, "char" },
+		{ 0xffff, "u16" },     { 0xffff, "s16" },     { 0xffff, "short" },
+		{ 0xffffffff, "u32" }, { 0xffffffff, "s32" }, { 0xffffffff, "int" },
 	};
 	const struct term *item = number_term(terms, cast->item);
 	const char *type = cast->type;
@@ -123,9 +123,9 @@ static const struct term *choice_term(struct terms *terms, const struct tep_prin
 	if (op->right->type != TEP_PRINT_OP || strcmp(op->right->op.op, ":") != 0)
 		return NULL;
 
-	struct term term = { TERM_CHOICE,
-			     .parts = { number_term(terms, op->left), make(terms, op->right->op.left),
-					make(terms, op->right->op.right) } };
+	struct term term = { TERM_CHOICE, .parts = { number_term(terms, op->left),
+						     make(terms, op->right->op.left),
+						     make(terms, op->right->op.right) } };
 
 	return term.parts[0] && term.parts[1] && term.parts[2] ? add_term(terms, term) : NULL;
 }
@@ -159,7 +159,8 @@ const struct term *number_term(struct terms *terms, const struct tep_print_arg *
 	case TEP_PRINT_FIELD:
 		if (!argument->field.field)
 			return NULL;
-		return field_term(terms, argument->field.field->offset, argument->field.field->size);
+		return field_term(terms, argument->field.field->offset,
+				  argument->field.field->size);
 	case TEP_PRINT_TYPE:
 		return cast_term(terms, &argument->typecast);
 	case TEP_PRINT_OP:
@@ -173,8 +174,9 @@ static const struct term *names_term(struct terms *terms, enum term_kind kind,
 				     const struct tep_print_arg *value, const char *delimiter,
 				     const struct tep_print_flag_sym *names)
 {
-	struct term *term = add_term(terms, (struct term){ kind, .text = delimiter ?: "",
-							   .parts = { number_term(terms, value) } });
+	struct term *term =
+		add_term(terms, (struct term){ kind, .text = delimiter ?: "",
+					       .parts = { number_term(terms, value) } });
 
 	for (; names; names = names->next) {
 		if (!names->value || !names->str || !isdigit((unsigned char)*names->value))
@@ -193,8 +195,9 @@ static const struct term *chars_term(struct terms *terms, const struct tep_forma
 
 	if (!field || (field->flags & mask) != shape || field->size <= 0 || field->offset < 0)
 		return NULL;
-	return add_term(terms, (struct term){ dynamic ? TERM_DYNAMIC_CHARS : TERM_CHARS,
-					      field->offset, dynamic ? (int)sizeof(u32) : field->size });
+	return add_term(terms,
+			(struct term){ dynamic ? TERM_DYNAMIC_CHARS : TERM_CHARS, field->offset,
+				       dynamic ? (int)sizeof(u32) : field->size });
 }
 
 const struct term *text_term(struct terms *terms, const struct tep_print_arg *argument)

@@ -11,7 +11,8 @@
 #define TEXT_LIMIT 16384
 
 #define WAKEUP_FIELDS "char comm[16], int pid, int prio, int target_cpu"
-#define WAKEUP_PRINT "\"comm=%s pid=%d prio=%d target_cpu=%03d\", REC->comm, REC->pid, REC->prio, REC->target_cpu"
+#define WAKEUP_PRINT \
+	"\"comm=%s pid=%d prio=%d target_cpu=%03d\", REC->comm, REC->pid, REC->prio, REC->target_cpu"
 
 struct stand_in_text {
 	const char *system;
@@ -23,36 +24,36 @@ struct stand_in_text {
 /* A print format leaves out the fields that spoor does not record. */
 static const struct stand_in_text texts[STAND_IN_COUNT] = {
 	[STAND_IN_CALL_ENTRY] = { "raw_syscalls", "sys_enter", "long id, unsigned long args[6]",
-		"\"NR %ld (%lx, %lx, %lx, %lx, %lx, %lx)\", REC->id, REC->args[0], "
-		"REC->args[1], REC->args[2], REC->args[3], REC->args[4], REC->args[5]" },
+				  "\"NR %ld (%lx, %lx, %lx, %lx, %lx, %lx)\", REC->id, REC->args[0], "
+				  "REC->args[1], REC->args[2], REC->args[3], REC->args[4], REC->args[5]" },
 	[STAND_IN_CALL_EXIT] = { "raw_syscalls", "sys_exit", "long id, long ret",
-		"\"NR %ld = %ld\", REC->id, REC->ret" },
+				 "\"NR %ld = %ld\", REC->id, REC->ret" },
 	[STAND_IN_SWITCH] = { "sched", "sched_switch",
-		"char prev_comm[16], int prev_pid, int prev_prio, long prev_state, "
-		"char next_comm[16], int next_pid, int next_prio",
-		"\"prev_comm=%s prev_pid=%d prev_prio=%d prev_state=%s ==> next_comm=%s next_pid=%d "
-		"next_prio=%d\", REC->prev_comm, REC->prev_pid, REC->prev_prio, REC->prev_state ? "
-		"__print_flags(REC->prev_state, \"|\", { 1, \"S\" }, { 2, \"D\" }, { 4, \"T\" }) : \"R\", "
-		"REC->next_comm, REC->next_pid, REC->next_prio" },
+			      "char prev_comm[16], int prev_pid, int prev_prio, long prev_state, "
+			      "char next_comm[16], int next_pid, int next_prio",
+			      "\"prev_comm=%s prev_pid=%d prev_prio=%d prev_state=%s ==> next_comm=%s next_pid=%d "
+			      "next_prio=%d\", REC->prev_comm, REC->prev_pid, REC->prev_prio, REC->prev_state ? "
+			      "__print_flags(REC->prev_state, \"|\", { 1, \"S\" }, { 2, \"D\" }, { 4, \"T\" }) : \"R\", "
+			      "REC->next_comm, REC->next_pid, REC->next_prio" },
 	[STAND_IN_WAKING] = { "sched", "sched_waking", WAKEUP_FIELDS, WAKEUP_PRINT },
 	[STAND_IN_WAKEUP] = { "sched", "sched_wakeup", WAKEUP_FIELDS, WAKEUP_PRINT },
 	[STAND_IN_FORK] = { "sched", "sched_process_fork",
-		"char parent_comm[16], int parent_pid, char child_comm[16], int child_pid",
-		"\"comm=%s pid=%d child_comm=%s child_pid=%d\", REC->parent_comm, REC->parent_pid, "
-		"REC->child_comm, REC->child_pid" },
+			    "char parent_comm[16], int parent_pid, char child_comm[16], int child_pid",
+			    "\"comm=%s pid=%d child_comm=%s child_pid=%d\", REC->parent_comm, REC->parent_pid, "
+			    "REC->child_comm, REC->child_pid" },
 	[STAND_IN_EXEC] = { "sched", "sched_process_exec",
-		"__data_loc char[] filename, int pid, int old_pid",
-		"\"filename=%s pid=%d old_pid=%d\", __get_str(filename), REC->pid, REC->old_pid" },
+			    "__data_loc char[] filename, int pid, int old_pid",
+			    "\"filename=%s pid=%d old_pid=%d\", __get_str(filename), REC->pid, REC->old_pid" },
 	[STAND_IN_EXIT] = { "sched", "sched_process_exit", "char comm[16], int pid, int prio",
-		"\"comm=%s pid=%d\", REC->comm, REC->pid" },
+			    "\"comm=%s pid=%d\", REC->comm, REC->pid" },
 	[STAND_IN_SIGNAL] = { "signal", "signal_deliver",
-		"int sig, int errno, int code, unsigned long sa_handler, unsigned long sa_flags",
-		"\"sig=%d errno=%d code=%d\", REC->sig, REC->errno, REC->code" },
+			      "int sig, int errno, int code, unsigned long sa_handler, unsigned long sa_flags",
+			      "\"sig=%d errno=%d code=%d\", REC->sig, REC->errno, REC->code" },
 	[STAND_IN_MINOR_FAULT] = { "", "minor-faults", "" },
 	[STAND_IN_MAJOR_FAULT] = { "", "major-faults", "" },
 	[STAND_IN_SWITCH_IN] = { "spoor", "switch_in", "" },
 	[STAND_IN_OPERATION] = { "spoor", "uring",
-		"string name, long ret, long duration, unsigned long user_data" },
+				 "string name, long ret, long duration, unsigned long user_data" },
 	[STAND_IN_MARK] = { "spoor", "mark", "string message" },
 	[STAND_IN_COUNTER] = { "spoor", "counter", "string name, double value" },
 	[STAND_IN_SPAN_BEGIN] = { "spoor", "span_begin", "string name" },
@@ -95,7 +96,7 @@ static bool starts_with(const char *text, const char *start)
 static u32 size_of(const struct declaration *declaration)
 {
 	const char *text = declaration->text, *length = strchr(declaration->name, '[');
-	u32 size = starts_with(text, "char ")				       ? 1
+	u32 size = starts_with(text, "char ")					   ? 1
 		   : starts_with(text, "int ") || starts_with(text, "__data_loc ") ? 4
 										   : 8;
 
@@ -118,12 +119,13 @@ static struct point *tracepoint_of(const struct stand_in_text *text, bool is_cal
 		      text->name);
 	for (const char *list = text->fields; next_declaration(&list, &field);) {
 		bool is_register = is_call_entry && offset > COMMON_SIZE;
-		bool is_signed = starts_with(field.text, "int ") || starts_with(field.text, "long ");
+		bool is_signed =
+			starts_with(field.text, "int ") || starts_with(field.text, "long ");
 		u32 size = is_register ? sizeof(u64) : size_of(&field);
 
 		offset = roundup(offset, MIN(size, sizeof(u64)));
-		buffer_printf(&format, "\tfield:%s;\toffset:%u;\tsize:%u;\tsigned:%d;\n", field.text,
-			      offset, size, is_signed && !is_register);
+		buffer_printf(&format, "\tfield:%s;\toffset:%u;\tsize:%u;\tsigned:%d;\n",
+			      field.text, offset, size, is_signed && !is_register);
 		offset += size;
 	}
 	buffer_printf(&format, "\nprint fmt: %s\n", text->print);
@@ -151,7 +153,8 @@ struct point *stand_in_new(enum stand_in kind)
 									    : VALUE_INTEGER;
 		u32 flags = starts_with(field.text, "long ") ? VALUE_SIGNED : 0;
 
-		point_add_field(point, field.name, point_add_scalar(point, type, sizeof(u64), flags));
+		point_add_field(point, field.name,
+				point_add_scalar(point, type, sizeof(u64), flags));
 	}
 	return point;
 }

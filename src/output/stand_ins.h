@@ -1,6 +1,6 @@
 /*
- * Points that stand for events which spoor records in its own way: the kernel's tracepoints where it
- * has one, with the same fields, and otherwise events of the group "spoor".
+ * Points that stand for events which spoor records in its own way: the kernel's tracepoints where
+ * it has one, with the same fields, and otherwise events of the group "spoor".
  */
 #pragma once
 

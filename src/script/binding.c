@@ -1,6 +1,7 @@
 /*
- * perf passes arguments by position, so a handler breaks when the kernel adds a field. Here one that
- * names only fields gets those, wherever they are; any other gets them by position, as in perf.
+ * perf passes arguments by position, so a handler breaks when the kernel adds a field. Here one
+ * that names only fields gets those, wherever they are; any other gets them by position, as in
+ * perf.
  */
 #include "script/binding.h"
 
@@ -61,8 +62,9 @@ static bool bind_by_name(struct binding *binding, const struct script_signature 
 	binding->count = signature->count;
 	for (size_t i = SOURCE_CALLCHAIN; i < signature->count; i++) {
 		u16 source = source_named(signature->names[i], fields);
-		bool names_follow = i == SOURCE_CALLCHAIN && i + 1 < signature->count &&
-				    source_named(signature->names[i + 1], fields) == SOURCE_FIRST_FIELD;
+		bool names_follow =
+			i == SOURCE_CALLCHAIN && i + 1 < signature->count &&
+			source_named(signature->names[i + 1], fields) == SOURCE_FIRST_FIELD;
 
 		if (source == NO_SOURCE && !names_follow)
 			return false;
@@ -97,9 +99,10 @@ bool bind_handler(struct binding *binding, const struct script_signature *signat
 		return true;
 
 	size_t declared = signature->count;
-	bool wants_sample = declared == binding->count + 1 ||
-			    (declared > COMMON_ARGUMENT_COUNT &&
-			     source_named(signature->names[declared - 1], fields) == SOURCE_SAMPLE_MAP);
+	bool wants_sample =
+		declared == binding->count + 1 ||
+		(declared > COMMON_ARGUMENT_COUNT &&
+		 source_named(signature->names[declared - 1], fields) == SOURCE_SAMPLE_MAP);
 	size_t plain = declared - wants_sample;
 
 	if (plain > COMMON_ARGUMENT_COUNT && plain < binding->count && !signature->takes_more &&

@@ -28,7 +28,8 @@ static void add_named(struct named_fields *fields, const struct tep_print_arg *v
 	for (; names; names = names->next) {
 		if (names->str && names->value && isdigit((unsigned char)*names->value))
 			APPEND(field.names, field.name_count,
-			       ((struct value_name){ names->str, strtoull(names->value, NULL, 0) }));
+			       ((struct value_name){ names->str,
+						     strtoull(names->value, NULL, 0) }));
 	}
 	APPEND(fields->all, fields->count, field);
 }

@@ -10,7 +10,7 @@
 #include "script/language.h"
 
 /* Python's keywords, Perl's $_, and what a skeleton's handler uses itself. */
-#define RESERVED                                                                                  \
+#define RESERVED                                                                                    \
 	" False None True and as assert async await break class continue def del elif else except " \
 	"finally for from global if import in is lambda nonlocal not or pass raise return try "     \
 	"while with yield _ __debug__ event_name context common_cpu common_secs common_nsecs "      \
@@ -51,7 +51,8 @@ static struct script_field describe_raw(const struct point_field *field)
 	const struct value_type *type = field->type;
 	bool is_number = type->kind < VALUE_STRING && field->place == PLACE_FIXED && type->size &&
 			 type->size <= sizeof(u64) && powerof2(type->size);
-	enum script_field_kind number = type->flags & VALUE_SIGNED ? FIELD_OF_SIGNED : FIELD_OF_UNSIGNED;
+	enum script_field_kind number =
+		type->flags & VALUE_SIGNED ? FIELD_OF_SIGNED : FIELD_OF_UNSIGNED;
 	enum script_field_kind array = type->kind == VALUE_CHARS ? FIELD_OF_TEXT : FIELD_OF_BYTES;
 
 	return (struct script_field){
@@ -71,19 +72,21 @@ struct script_fields script_fields_of(const struct perf_type *type)
 	bool at_return = point->flags & POINT_AT_RETURN;
 
 	if (type->is_probe)
-		add_field(&fields, (struct script_field){ at_return ? "__probe_func" : "__probe_ip",
-							  .kind = FIELD_OF_IP, .is_address = true });
+		add_field(&fields,
+			  (struct script_field){ at_return ? "__probe_func" : "__probe_ip",
+						 .kind = FIELD_OF_IP, .is_address = true });
 	if (type->is_probe && at_return)
 		add_field(&fields, (struct script_field){ "__probe_ret_ip", .kind = FIELD_OF_CALLER,
 							  .is_address = true });
 	for (size_t i = 0; i < point->field_count; i++) {
 		const struct point_field *field = &point->fields[i];
 
-		add_field(&fields, field->place != PLACE_CAPTURED
-					   ? describe_raw(field)
-					   : (struct script_field){
-						     field->name, .kind = FIELD_OF_VALUE, .field = field,
-						     .is_address = field->type->kind == VALUE_POINTER });
+		add_field(&fields,
+			  field->place != PLACE_CAPTURED
+				  ? describe_raw(field)
+				  : (struct script_field){
+					    field->name, .kind = FIELD_OF_VALUE, .field = field,
+					    .is_address = field->type->kind == VALUE_POINTER });
 	}
 	return fields;
 }
@@ -173,7 +176,8 @@ static struct script_value typed_value(struct value_pool *pool, const struct val
 	bool is_text = type->kind == VALUE_STRING || type->kind == VALUE_CHARS;
 
 	if (!value_is_present(value))
-		return text_value(is_text && value->state <= VALUE_NULL ? absences[value->state] : NULL);
+		return text_value(is_text && value->state <= VALUE_NULL ? absences[value->state]
+									: NULL);
 	if (is_text)
 		return bytes_value(SCRIPT_TEXT, value->bytes, value->size);
 	if (type->kind == VALUE_FLOAT)

@@ -67,8 +67,8 @@ static void refuse_signature(struct host *host, const char *name, const char *pa
 	if (host->outcome != SCRIPT_GOES_ON)
 		return;
 	host->outcome = SCRIPT_FAILED;
-	error_set(&host->failure, "%s in %s has the wrong parameters; it should be: %s %s(%s)", name,
-		  host->options.argv[0], is_perl ? "sub" : "def", name, parameters);
+	error_set(&host->failure, "%s in %s has the wrong parameters; it should be: %s %s(%s)",
+		  name, host->options.argv[0], is_perl ? "sub" : "def", name, parameters);
 }
 
 /* Finds a function that always gets the same `count` arguments. */
@@ -145,11 +145,12 @@ static void bind_route(struct host *host, struct route *route, const struct poin
 	if (route->unhandled.function &&
 	    !bind_unhandled(&route->unhandled, signature_of(host, host->unhandled, &signature),
 			    &route->fields, language))
-		refuse_signature(host, "trace_unhandled",
-				 language->id == LANGUAGE_PERL
-					 ? "$event_name, $context, $common_cpu, $common_secs, $common_nsecs, "
-					   "$common_pid, $common_comm, $common_callchain, @fields"
-					 : "event_name, context, event_fields_dict, perf_sample_dict");
+		refuse_signature(
+			host, "trace_unhandled",
+			language->id == LANGUAGE_PERL
+				? "$event_name, $context, $common_cpu, $common_secs, $common_nsecs, "
+				  "$common_pid, $common_comm, $common_callchain, @fields"
+				: "event_name, context, event_fields_dict, perf_sample_dict");
 	if (route->handler.function || route->unhandled.function)
 		define_names(host, route, point);
 	buffer_free(&parameters);
@@ -373,9 +374,9 @@ static void begin(struct host *host)
 		return;
 	host->unhandled = host->engine->find(NULL, "trace_unhandled");
 	host->on_event = find_fixed(host, "on_event", 1, is_perl ? "$event" : "event");
-	host->process_event = find_fixed(host, "process_event", is_perl ? PACKED_SAMPLE_PARTS : 1,
-					 is_perl ? "$event, $attr, $sample, $raw_data"
-						 : "perf_sample_dict");
+	host->process_event =
+		find_fixed(host, "process_event", is_perl ? PACKED_SAMPLE_PARTS : 1,
+			   is_perl ? "$event, $attr, $sample, $raw_data" : "perf_sample_dict");
 }
 
 struct sink *host_new(const struct host_options *options, const struct trace_info *info,
@@ -396,6 +397,6 @@ struct sink *host_new(const struct host_options *options, const struct trace_inf
 	host->setup = (struct script_setup){ options->argv, host->folder, &host->services.offered };
 	setenv("PERF_EXEC_PATH", host->folder, !*(getenv("PERF_EXEC_PATH") ?: ""));
 	begin(host);
-		result->ended_early = host->outcome != SCRIPT_GOES_ON;
+	result->ended_early = host->outcome != SCRIPT_GOES_ON;
 	return &host->sink;
 }

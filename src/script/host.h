@@ -6,7 +6,7 @@
 
 struct host_options {
 	const struct language *language;
-	char **argv; /* the script's path, then its arguments */
+	char **argv;	       /* the script's path, then its arguments */
 	bool raw_calls;	       /* see perf_view_new() */
 	bool descriptor_paths; /* for on_event */
 	const char *(*call_name)(u64 number);
@@ -14,8 +14,8 @@ struct host_options {
 
 /* How the script ended. */
 struct host_result {
-		bool ended_early; /* before the first event */
-	int status; /* once the sink has finished */
+	bool ended_early; /* before the first event */
+	int status;	  /* once the sink has finished */
 };
 
 /* Runs the script's top level and its trace_begin.  */

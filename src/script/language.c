@@ -90,7 +90,8 @@ char *find_script(const char *given, const struct language **language, struct er
 	if (!fault && *language)
 		return path;
 	if (fault)
-		error_set(error, "cannot read the script '%s': %s; 'spoor script -g python' writes one",
+		error_set(error,
+			  "cannot read the script '%s': %s; 'spoor script -g python' writes one",
 			  path, strerror(fault));
 	else
 		error_set(error,
@@ -128,7 +129,8 @@ const struct script_engine *load_engine(const struct language *language, char **
 {
 	*folder = find_plugin_folder(language);
 	if (!*folder) {
-		error_set(error, "this spoor has no %s plug-in (%s/%s.so); build it with %s installed",
+		error_set(error,
+			  "this spoor has no %s plug-in (%s/%s.so); build it with %s installed",
 			  language->name, PLUGIN_FOLDER, language->name, language->package);
 		return NULL;
 	}
@@ -142,14 +144,16 @@ const struct script_engine *load_engine(const struct language *language, char **
 		error_set(error, "cannot load the %s plug-in: %s; install %s", language->name,
 			  dlerror(), language->package);
 	else if (!engine || engine->interface != ENGINE_INTERFACE)
-		error_set(error, "'%s' belongs to another version of spoor; install spoor again", path);
+		error_set(error, "'%s' belongs to another version of spoor; install spoor again",
+			  path);
 	free(path);
 	return engine && engine->interface == ENGINE_INTERFACE ? engine : NULL;
 }
 
 char *identifier_of(const char *text)
 {
-	char *name = format_string("%s%s", !*text || isdigit((unsigned char)*text) ? "_" : "", text);
+	char *name =
+		format_string("%s%s", !*text || isdigit((unsigned char)*text) ? "_" : "", text);
 
 	for (char *next = name; *next; next++) {
 		if (!isascii(*next) || !isalnum(*next))

@@ -105,8 +105,9 @@ static struct script_value attributes_of(struct value_pool *pool, const struct p
 		.size = sizeof(*made),
 		.config = type->has_address ? fault : 0,
 		.sample_period = perf_event_period(event),
-		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
-			       PERF_SAMPLE_PERIOD | (type->is_sample ? 0 : PERF_SAMPLE_RAW),
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			       PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
+			       (type->is_sample ? 0 : PERF_SAMPLE_RAW),
 	};
 	return bytes_value(SCRIPT_BYTES, made, sizeof(*made));
 }
@@ -160,7 +161,8 @@ struct script_value sample_map(struct value_pool *pool, const struct perf_event 
 	collect(&map, "attr", attributes_of(pool, event));
 	collect(&map, "sample", numbers_map(pool, event));
 	collect(&map, "raw_buf", raw_data_of(event));
-	collect(&map, "comm", bytes_value(SCRIPT_TEXT, event->comm, strnlen(event->comm, COMM_SIZE)));
+	collect(&map, "comm",
+		bytes_value(SCRIPT_TEXT, event->comm, strnlen(event->comm, COMM_SIZE)));
 	if (place.object)
 		collect(&map, "dso", text_value(place.object));
 	if (place.symbol) {

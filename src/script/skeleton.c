@@ -57,7 +57,8 @@ bool skeleton_may_replace(const char *path, struct error *error)
 	fclose(file);
 
 	bool ok = !text.size || is_sealed(text.bytes, text.size) ||
-		  FAIL(error, "'%s' exists and has been edited; move it, or name another file with -o",
+		  FAIL(error,
+		       "'%s' exists and has been edited; move it, or name another file with -o",
 		       path);
 
 	buffer_free(&text);
@@ -114,12 +115,13 @@ static void add_handler(struct skeleton *skeleton, const struct perf_type *type,
 
 	buffer_printf(text, is_perl ? "\nsub %s {\n    my (" : "\n\ndef %s(\n        ", name);
 	add_parameters(text, language, &fields, "\n        ");
-	buffer_add_text(text,
-			is_perl ? ") = @_;\n\n    print_event($event_name, $common_cpu, $common_secs, "
-				  "$common_nsecs, $common_pid, $common_comm,\n        $common_callchain,\n"
-				: ",\n        perf_sample_dict):\n    print_event(\n        event_name, "
-				  "common_cpu, common_secs, common_nsecs, common_pid, common_comm,\n"
-				  "        common_callchain,\n");
+	buffer_add_text(
+		text,
+		is_perl ? ") = @_;\n\n    print_event($event_name, $common_cpu, $common_secs, "
+			  "$common_nsecs, $common_pid, $common_comm,\n        $common_callchain,\n"
+			: ",\n        perf_sample_dict):\n    print_event(\n        event_name, "
+			  "common_cpu, common_secs, common_nsecs, common_pid, common_comm,\n"
+			  "        common_callchain,\n");
 	for (size_t i = 0; i < fields.count; i++)
 		add_field(text, language->sigil, &fields.all[i], &named);
 	buffer_add_text(text, is_perl ? "    );\n}\n" : "    )\n");
@@ -148,7 +150,8 @@ static void take_type(void *context, const struct perf_type *type)
 static void take_event(struct sink *sink, const struct event *event)
 {
 	struct skeleton *skeleton = container_of(sink, struct skeleton, sink);
-	size_t point_count = event->definitions ? event->definitions->of_kind[DEFINE_POINT].count : 0;
+	size_t point_count =
+		event->definitions ? event->definitions->of_kind[DEFINE_POINT].count : 0;
 
 	if (point_count != skeleton->point_count)
 		perf_view_each_point(skeleton->view, event->definitions, take_type, skeleton);
@@ -202,8 +205,9 @@ struct sink *skeleton_new(const struct language *language, const char *path, boo
 {
 	struct skeleton *skeleton = allocate(1, sizeof(*skeleton));
 
-	*skeleton = (struct skeleton){ { take_event, flush, finish }, language, path,
-				       perf_view_new(info, raw_calls) };
+	*skeleton = (struct skeleton){
+		{ take_event, flush, finish }, language, path, perf_view_new(info, raw_calls)
+	};
 	buffer_add_text(&skeleton->text,
 			language->id == LANGUAGE_PERL ? perl_skeleton : python_skeleton);
 	return &skeleton->sink;

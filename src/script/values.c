@@ -49,7 +49,8 @@ void *pool_take(struct value_pool *pool, size_t size)
 
 struct script_value copied_text(struct value_pool *pool, const char *text, size_t size)
 {
-	return bytes_value(SCRIPT_TEXT, size ? memcpy(pool_take(pool, size), text, size) : "", size);
+	return bytes_value(SCRIPT_TEXT, size ? memcpy(pool_take(pool, size), text, size) : "",
+			   size);
 }
 
 void collect(struct collection *collection, const char *key, struct script_value member)

@@ -110,9 +110,8 @@ static enum script_outcome start(const struct script_setup *given)
 
 static struct script_function *find(const char *helper, const char *name)
 {
-	CV *function = get_cv(helper ? form(HELPER_PACKAGE "%s::%s", helper, name)
-				     : form("main::%s", name),
-			      0);
+	CV *function = get_cv(
+		helper ? form(HELPER_PACKAGE "%s::%s", helper, name) : form("main::%s", name), 0);
 
 	return function && CvROOT(function) ? (struct script_function *)SvREFCNT_inc(function)
 					    : NULL;
@@ -140,7 +139,8 @@ static bool describe(struct script_function *handler, struct script_signature *s
 		signature->names[i] = "";
 	while ((op = op->op_next) && (op->op_type == OP_NEXTSTATE || op->op_type == OP_ARGELEM ||
 				      op->op_type == OP_ARGDEFELEM)) {
-		size_t index = op->op_type == OP_ARGELEM ? PTR2UV(cUNOP_AUXx(op)->op_aux) : SIZE_MAX;
+		size_t index =
+			op->op_type == OP_ARGELEM ? PTR2UV(cUNOP_AUXx(op)->op_aux) : SIZE_MAX;
 
 		if (index < signature->count)
 			signature->names[index] =

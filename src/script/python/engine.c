@@ -64,7 +64,8 @@ static enum script_outcome take_exception(void)
 	PyErr_NormalizeException(&type, &exception, &traceback);
 	flush_output();
 	PyErr_Clear();
-	reader_gone = PyErr_GivenExceptionMatches(type, PyExc_BrokenPipeError) && output_is_broken();
+	reader_gone =
+		PyErr_GivenExceptionMatches(type, PyExc_BrokenPipeError) && output_is_broken();
 	if (!reader_gone && !PyErr_GivenExceptionMatches(type, PyExc_SystemExit)) {
 		PyErr_Restore(type, exception, traceback);
 		PyErr_PrintEx(false);
@@ -90,7 +91,8 @@ static PyObject *call_service(PyObject *index, PyObject *arguments)
 {
 	PyObject *first = PyTuple_GET_SIZE(arguments) ? PyTuple_GET_ITEM(arguments, 0) : Py_None;
 	uint64_t number = PyLong_Check(first) ? PyLong_AsUnsignedLongMask(first) : 0;
-	struct script_value value = services->call(services, PyLong_AsSize_t(index), (int64_t)number);
+	struct script_value value =
+		services->call(services, PyLong_AsSize_t(index), (int64_t)number);
 	PyObject *result = python_object(&value);
 
 	if (result && value.kind == SCRIPT_LIST)
