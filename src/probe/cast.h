@@ -2,7 +2,7 @@
  * The :TYPE after a probe's argument.
  *
  *   u8..u64  s8..s64  x8..x64  u  s  x  char  bool  f32  f64  pointer  be16  be32  be64
- *   ipv4  ipv6  string  ustring  bWIDTH@OFFSET/BITS  and any of them with [COUNT]
+ *   ipv4  ipv6  string  ustring  symbol  bWIDTH@OFFSET/BITS  and any of them with [COUNT]
  */
 #pragma once
 

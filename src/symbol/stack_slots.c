@@ -1,0 +1,208 @@
+#include "symbol/stack_slots.h"
+
+#include <Zydis/Zydis.h>
+#include <sys/param.h>
+
+#define SCAN_LIMIT 16384
+
+/* Counted from the frame address where that is possible: then `base` is MACHINE_RIP. */
+struct slot {
+	enum machine_register base;
+	int64_t offset;
+	uint64_t size; /* 0 for an address that is taken */
+};
+
+/* What the code does from the function's start to the frame's address. */
+struct prologue {
+	struct slot *stores;
+	size_t store_count;
+	uint64_t changed; /* a bit for each enum machine_register */
+	bool calls;
+	bool unknown;
+};
+
+static enum machine_register register_of(ZydisRegister name)
+{
+	static const enum machine_register first[] = { MACHINE_RAX, MACHINE_RCX, MACHINE_RDX,
+						       MACHINE_RBX, MACHINE_RSP, MACHINE_RBP,
+						       MACHINE_RSI, MACHINE_RDI };
+
+	name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+	if (name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_RDI)
+		return first[name - ZYDIS_REGISTER_RAX];
+	if (name >= ZYDIS_REGISTER_R8 && name <= ZYDIS_REGISTER_R15)
+		return MACHINE_R8 + name - ZYDIS_REGISTER_R8;
+	if (name >= ZYDIS_REGISTER_ZMM0 && name <= ZYDIS_REGISTER_ZMM15)
+		return MACHINE_XMM0 + name - ZYDIS_REGISTER_ZMM0;
+	return MACHINE_UNKNOWN;
+}
+
+static struct slot slot_by_rule(struct frame_rule rule, struct slot slot)
+{
+	if (slot.base == rule.base)
+		return (struct slot){ MACHINE_RIP, slot.offset - rule.offset, slot.size };
+	return slot;
+}
+
+static void note_operand(struct call_frame *frame, uint64_t address,
+			 const ZydisDecodedOperand *operand)
+{
+	struct prologue *prologue = frame->prologue;
+	bool written = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+
+	if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && written)
+		prologue->changed |= 1ULL << register_of(operand->reg.value);
+	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY ||
+	    operand->visibility != ZYDIS_OPERAND_VISIBILITY_EXPLICIT ||
+	    !(written || operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN))
+		return;
+
+	struct slot slot = { register_of(operand->mem.base), operand->mem.disp.value,
+			     written ? operand->size / 8 : 0 };
+
+	if (slot.base == MACHINE_RSP || slot.base == MACHINE_RBP)
+		ARENA_APPEND(&frame->inspection->arena, prologue->stores, prologue->store_count,
+			     slot_by_rule(frame_rule_at(frame->inspection, address), slot));
+}
+
+static void note_instruction(struct call_frame *frame, uint64_t address,
+			     const ZydisDecodedInstruction *instruction,
+			     const ZydisDecodedOperand *operands)
+{
+	frame->prologue->calls |= instruction->mnemonic == ZYDIS_MNEMONIC_CALL;
+	for (size_t i = 0; i < instruction->operand_count; i++)
+		note_operand(frame, address, &operands[i]);
+
+	/* Copying the stack pointer takes the address of the lowest slot. */
+	if (instruction->mnemonic == ZYDIS_MNEMONIC_MOV &&
+	    operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	    register_of(operands[1].reg.value) == MACHINE_RSP)
+		ARENA_APPEND(&frame->inspection->arena, frame->prologue->stores,
+			     frame->prologue->store_count,
+			     slot_by_rule(frame_rule_at(frame->inspection, address),
+					  (struct slot){ MACHINE_RSP }));
+}
+
+static const struct prologue *prologue_of(struct call_frame *frame)
+{
+	struct inspection *inspection = frame->inspection;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	uint64_t length = frame->address - frame->entry, at = 0;
+	bool wide = inspection->word_size == 8;
+	ZydisDecodedInstruction instruction;
+	ZydisDecoder decoder;
+	size_t size;
+
+	if (frame->prologue)
+		return frame->prologue;
+	frame->prologue = arena_allocate(&inspection->arena, 1, sizeof(*frame->prologue));
+
+	const uint8_t *code = binary_bytes(inspection->binary, frame->entry, &size);
+
+	ZydisDecoderInit(&decoder, wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+			 wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+	while (code && at < length && length <= MIN(size, SCAN_LIMIT) &&
+	       ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code + at, length - at, &instruction,
+						   operands))) {
+		note_instruction(frame, frame->entry + at, &instruction, operands);
+		at += instruction.length;
+	}
+	frame->prologue->unknown = at != length;
+	return frame->prologue;
+}
+
+bool frame_has_called(struct call_frame *frame)
+{
+	return prologue_of(frame)->calls || prologue_of(frame)->unknown;
+}
+
+static bool term_is_kept(const struct prologue *prologue, const struct term *term)
+{
+	if (!term)
+		return true;
+	if (term->op == TERM_REGISTER || term->op == TERM_VECTOR)
+		return !(prologue->changed >>
+				 (term->constant + (term->op == TERM_VECTOR ? MACHINE_XMM0 : 0)) &
+			 1);
+	return term_is_kept(prologue, term->a) && term_is_kept(prologue, term->b);
+}
+
+bool frame_keeps(struct call_frame *frame, struct location location)
+{
+	for (size_t i = 0; i < location.count; i++) {
+		if (!term_is_kept(prologue_of(frame), location.parts[i].term))
+			return false;
+	}
+	return !frame_has_called(frame);
+}
+
+/* Returns false unless the variable has one location, which starts from a slot. */
+static bool find_slot(const struct call_frame *frame, Dwarf_Die *variable, struct slot *slot)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (!frame->function || !dwarf_attr(variable, DW_AT_location, &attribute) ||
+	    dwarf_getlocation(&attribute, &ops, &count) != 0 || !count ||
+	    (ops[count - 1].atom == DW_OP_stack_value && (count < 2 || ops[1].atom != DW_OP_deref)))
+		return false;
+	if (count > 1)
+		slot->size = 1;
+	slot->offset = ops->number;
+	if (ops->atom == DW_OP_fbreg) {
+		slot->base = frame_base_register(frame);
+		if (slot->base == MACHINE_UNKNOWN) {
+			slot->base = MACHINE_RIP;
+			return true;
+		}
+	} else if (ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31) {
+		slot->base = machine_register_of(frame->inspection, ops->atom - DW_OP_breg0);
+	} else {
+		return false;
+	}
+	if (slot->base != MACHINE_RSP && slot->base != MACHINE_RBP)
+		return false;
+	*slot = slot_by_rule(frame_rule_in_body(frame), *slot);
+	return true;
+}
+
+static bool is_written(const struct prologue *prologue, struct slot slot)
+{
+	/* A small struct comes in two registers, and is stored in as many steps. */
+	unsigned int wanted = slot.size > 8 && slot.size <= 16 ? 3 : 1, found = 0;
+
+	for (size_t i = 0; i < prologue->store_count; i++) {
+		const struct slot *store = &prologue->stores[i];
+		int64_t start = store->offset - slot.offset, end = start + MAX(store->size, 1);
+
+		if (store->base != slot.base || end <= 0 || start >= (int64_t)slot.size)
+			continue;
+		found |= !store->size || wanted == 1 ? 3 : (start < 8) | (end > 8) << 1;
+	}
+	return (found & wanted) == wanted;
+}
+
+static bool frame_is_missing(const struct call_frame *frame)
+{
+	struct frame_rule body = frame_rule_in_body(frame);
+	struct frame_rule here = frame_rule_at(frame->inspection, frame->address);
+
+	return frame->address == frame->entry ||
+	       (here.base == MACHINE_RSP &&
+		(body.base != MACHINE_RSP || here.offset < body.offset));
+}
+
+enum slot_state slot_state_of(struct call_frame *frame, Dwarf_Die *variable, uint64_t size)
+{
+	struct slot slot = { .size = MAX(size, 1) };
+
+	/* What is above the frame address has been filled by the caller. */
+	if (!find_slot(frame, variable, &slot) || (slot.base == MACHINE_RIP && slot.offset >= 0))
+		return SLOT_IN_USE;
+	if (frame_is_missing(frame))
+		return SLOT_MISSING;
+	if (prologue_of(frame)->unknown)
+		return SLOT_IN_USE;
+	return is_written(prologue_of(frame), slot) ? SLOT_WRITTEN : SLOT_UNWRITTEN;
+}
