@@ -7,6 +7,7 @@
 #define PROT_EXEC 4
 #define MAP_ANONYMOUS 0x20
 #define MAPPING_PATH_DEPTH 256
+#define CODE_SEGMENT_LIMIT 8
 
 enum {
 	X86_64_MMAP = 9,
@@ -141,8 +142,8 @@ static long describe_code_area(struct task_struct *task, struct vm_area_struct__
 	return 0;
 }
 
-/* Returns its end, or 0 if another thread holds the lock on the mappings. */
-static __always_inline u64 report_area_at(u64 address, u32 flags)
+/* Returns its end; 0 if there is none, or another thread holds the lock on the mappings. */
+__noinline u64 report_area_at(u64 address, u32 flags)
 {
 	struct code_area area = { .flags = flags };
 
@@ -175,8 +176,12 @@ int on_new_image(u64 *context)
 	u64 entry = ((struct pt_regs *)bpf_task_pt_regs(task))->ip;
 	u64 vdso = (u64)PEEK(memory, context.vdso);
 
-	if (report_area_at(start, MAPPING_NEW_IMAGE) < end)
-		report_area_at(end - 1, 0);
+	u64 next = report_area_at(start, MAPPING_NEW_IMAGE);
+
+	for (int i = 1; i < CODE_SEGMENT_LIMIT && next && next < end; i++)
+		next = report_area_at(next, 0);
+	if (next < end)
+		report_area_at(end - 1, MAPPING_MISSED);
 	if (entry < start || entry >= end)
 		report_area_at(entry, 0);
 	if (vdso)

@@ -39,7 +39,7 @@ static bool take_call_graph(struct parser *parser, struct stack_options *options
 static bool take_option(struct parser *parser, void *context, int option, char *value)
 {
 	struct stack_options *options = context;
-	bool source = option == 'k' && parser->repeats['k'] > 1;
+	bool source = option == 'k' && parser->repeats['k']++;
 
 	switch (option) {
 	case OPTION_FRAME_LIMIT:
