@@ -88,8 +88,10 @@ enum call_action {
 };
 
 struct call_plans {
-	u16 actions;
-	u16 argument_count;
+	u8 actions;
+	u8 argument_count;
+	u8 mark_role; /* see abi/mark.h */
+	u8 mark_plan;
 	u32 entry;
 	u32 success;
 	u32 failure;

@@ -86,6 +86,19 @@ enum marking_argument {
 	MARKING_VECTOR_LENGTH, /* 0 if the address is that of the bytes */
 	MARKING_SIZE,
 	MARKING_DESCRIPTOR,
+
+	/* Of a message in a cold page of a file; see bpf/cold_marks.h. */
+	MARKING_FILE_SIZE = MARKING_DESCRIPTOR,
+	MARKING_FILE_INODE, /* else 0 */
+	MARKING_FILE_OFFSET,
+};
+
+#define COLD_FILE_SLOTS 16
+
+/* By the inode's low bits: the components of a path, the last first, each with a NUL. */
+struct cold_file {
+	u64 size;
+	char names[1016];
 };
 
 /* What is read of a mark that is all of one call: enough for atrace's fields around a name. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/calls.h"
+#include "bpf/mark_hooks.h"
 
 /* In a PID namespace: the id that a thread had before execve gave it its leader's. */
 struct {
@@ -181,6 +182,11 @@ int on_call_entry(u64 *context)
 	return 0;
 }
 
+static __always_inline bool has_begun(struct task_struct *task, u32 flags)
+{
+	return !(flags & THREAD_AWAITS_EXEC) && is_target(task, flags);
+}
+
 SEC("tp_btf/sys_exit")
 int on_call_exit(u64 *context)
 {
@@ -196,20 +202,22 @@ int on_call_exit(u64 *context)
 	u32 abi = abi_of(task);
 	u32 number = regs->orig_ax;
 	u32 slot = slot_of(abi, number, regs);
+	const struct call_plans *own_plans = plans_of(abi, slot);
 	bool unseen = !(flags & THREAD_CALL_MASK);
-
 	/* sigreturn leaves -1 for a number. */
-	if (unseen && (!(plans_of(abi, slot)->actions & CALL_SELECTED) || number == -1U ||
-		       flags & THREAD_AWAITS_EXEC || !is_target(task, flags))) {
-		if (flags & THREAD_JUST_ATTACHED)
-			*place = flags & ~THREAD_JUST_ATTACHED;
+	bool unwanted = unseen && (!(own_plans->actions & CALL_SELECTED) || number == -1U ||
+				   !has_begun(task, flags));
+	bool marks = may_mark(own_plans) && has_begun(task, flags);
+
+	if (unwanted && flags & THREAD_JUST_ATTACHED)
+		*place = flags &= ~THREAD_JUST_ATTACHED;
+	if (unwanted && !marks)
 		return 0;
-	}
 
 	struct call call = { .number = number, .abi = abi, .slot = slot, .tid = tid };
 
 	read_registers(&call, regs);
-	if (unseen) {
+	if (unseen && !unwanted) {
 		call.flags = ENTRY_LATE;
 		flags = begin_call(&call, flags);
 	} else if (!settings.may_fault && flags & THREAD_CALL_COLD) {
@@ -234,6 +242,8 @@ int on_call_exit(u64 *context)
 		if (record_call(&call) == OUTCOME_LOST)
 			flags |= note_loss(tid, 0, 1, 0);
 	}
+	if (marks)
+		flags = record_mark(&call, own_plans, flags);
 	*place = flags & ~THREAD_CALL_MASK;
 	return 0;
 }

@@ -20,6 +20,7 @@ static void (*const bpf_preempt_enable)(void) = (void *)CALL_PREEMPT_ENABLE;
 struct counters counters;
 struct call_plans call_plans[ABI_COUNT][CALL_SLOTS];
 u16 ring_of_cpu[CPU_LIMIT];
+struct mark_state mark_state;
 
 #define SHARED_ARRAY(name, size)                   \
 	struct {                                   \

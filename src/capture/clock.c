@@ -10,19 +10,28 @@
 
 static s64 namespace_offset;
 
-static void read_namespace_offset(void)
+s64 clock_offset_of(pid_t tid)
 {
-	FILE *file = fopen("/proc/self/timens_offsets", "re");
-	char line[128], *rest;
+	char path[64], line[128], *rest;
+	s64 offset = 0;
+
+	snprintf(path, sizeof(path), "/proc/%d/timens_offsets", tid);
+
+	FILE *file = fopen(tid ? path : "/proc/self/timens_offsets", "re");
 
 	if (!file)
-		return;
+		return 0;
 	if (fgets(line, sizeof(line), file) && !strncmp(line, "monotonic", strlen("monotonic"))) {
-		namespace_offset =
-			strtoll(line + strlen("monotonic"), &rest, 10) * (s64)NS_PER_SECOND;
-		namespace_offset += strtoll(rest, NULL, 10);
+		offset = strtoll(line + strlen("monotonic"), &rest, 10) * (s64)NS_PER_SECOND;
+		offset += strtoll(rest, NULL, 10);
 	}
 	fclose(file);
+	return offset;
+}
+
+static void read_namespace_offset(void)
+{
+	namespace_offset = clock_offset_of(0);
 }
 
 static u64 read_clock(clockid_t clock)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include "abi/integers.h"
 
 /* The clock of records: the kernel's CLOCK_MONOTONIC, whatever spoor's time namespace says. */
@@ -7,3 +9,6 @@ u64 clock_now(void);
 
 /* What to add to it for the time since 1970. */
 s64 clock_realtime_offset(void);
+
+/* How far a thread's CLOCK_MONOTONIC is ahead of it; 0 stands for spoor. */
+s64 clock_offset_of(pid_t tid);

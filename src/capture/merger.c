@@ -7,18 +7,21 @@
 #define SPIN_LIMIT 4000
 
 struct lane {
+	struct feed feed; /* with the time of the record at the tail, and no function */
 	struct ring *ring;
 	u64 mask;
 	u64 tail;
 	u64 head;
-	u64 time; /* of the record at the tail */
 };
 
 struct merger {
 	struct lane *lanes;
 	size_t lane_count;
-	struct lane **heap; /* of the lanes with records to take, the oldest first */
+	struct feeder **feeders;
+	size_t feeder_count;
+	struct feed **heap; /* of those with records to take, the oldest first */
 	size_t heap_size;
+	size_t heap_capacity;
 	u64 watermark;
 };
 
@@ -27,10 +30,13 @@ struct merger *merger_new(const struct ring_view *rings, size_t ring_count)
 	struct merger *merger = allocate(1, sizeof(*merger));
 
 	merger->lanes = allocate(ring_count, sizeof(*merger->lanes));
-	merger->heap = allocate(ring_count, sizeof(struct lane *));
-	merger->lane_count = ring_count;
-	for (size_t i = 0; i < ring_count; i++)
-		merger->lanes[i] = (struct lane){ rings[i].ring, rings[i].size - 1 };
+	for (const struct ring_view *view = rings; view < rings + ring_count; view++) {
+		if (view->feeder)
+			APPEND(merger->feeders, merger->feeder_count, view->feeder);
+		else
+			merger->lanes[merger->lane_count++] =
+				(struct lane){ .ring = view->ring, view->size - 1 };
+	}
 	return merger;
 }
 
@@ -39,6 +45,7 @@ void merger_free(struct merger *merger)
 	if (!merger)
 		return;
 	free(merger->lanes);
+	free(merger->feeders);
 	free(merger->heap);
 	free(merger);
 }
@@ -55,7 +62,7 @@ static u64 head_of(const struct lane *lane)
 
 static void sift_down(struct merger *merger, size_t index)
 {
-	struct lane **heap = merger->heap;
+	struct feed **heap = merger->heap;
 
 	for (size_t child; (child = 2 * index + 1) < merger->heap_size; index = child) {
 		if (child + 1 < merger->heap_size && heap[child + 1]->time < heap[child]->time)
@@ -63,7 +70,7 @@ static void sift_down(struct merger *merger, size_t index)
 		if (heap[index]->time <= heap[child]->time)
 			break;
 
-		struct lane *moved = heap[index];
+		struct feed *moved = heap[index];
 
 		heap[index] = heap[child];
 		heap[child] = moved;
@@ -74,8 +81,8 @@ static bool has_ripe_record(const struct merger *merger, struct lane *lane)
 {
 	if (lane->tail == lane->head)
 		return false;
-	lane->time = record_at(lane, lane->tail)->time;
-	return lane->time <= merger->watermark;
+	lane->feed.time = record_at(lane, lane->tail)->time;
+	return lane->feed.time <= merger->watermark;
 }
 
 /* Once a ring has been idle or has moved, whatever was being written to it before is there. */
@@ -91,6 +98,16 @@ static bool await_writer(const struct lane *lane)
 	return false;
 }
 
+void merger_add_feed(struct merger *merger, struct feed *feed)
+{
+	if (merger->heap_size == merger->heap_capacity) {
+		merger->heap_capacity = 2 * merger->heap_capacity + merger->lane_count + 1;
+		merger->heap =
+			reallocate(merger->heap, merger->heap_capacity, sizeof(struct feed *));
+	}
+	merger->heap[merger->heap_size++] = feed;
+}
+
 bool merger_advance(struct merger *merger, u64 now)
 {
 	for (size_t i = 0; i < merger->lane_count; i++) {
@@ -102,16 +119,23 @@ bool merger_advance(struct merger *merger, u64 now)
 	for (struct lane *lane = merger->lanes; lane < merger->lanes + merger->lane_count; lane++) {
 		lane->head = head_of(lane);
 		if (has_ripe_record(merger, lane))
-			merger->heap[merger->heap_size++] = lane;
+			merger_add_feed(merger, &lane->feed);
 	}
+	for (size_t i = 0; i < merger->feeder_count; i++)
+		merger->feeders[i]->offer(merger->feeders[i], merger);
 	for (size_t i = merger->heap_size / 2; i-- > 0;)
 		sift_down(merger, i);
 	return true;
 }
 
+static struct lane *oldest_lane(const struct merger *merger)
+{
+	return container_of(merger->heap[0], struct lane, feed);
+}
+
 static void consume(struct merger *merger, u64 size)
 {
-	struct lane *lane = merger->heap[0];
+	struct lane *lane = oldest_lane(merger);
 
 	lane->tail += size;
 	if (!has_ripe_record(merger, lane)) {
@@ -137,10 +161,24 @@ static bool is_cold(const struct record *record)
 	return record->flags & ENTRY_COLD && record->kind == RECORD_CALL_ENTRY;
 }
 
+static void take_from_feed(struct merger *merger, struct buffer *batch, size_t size)
+{
+	struct feed *feed = merger->heap[0];
+
+	if (!feed->take(feed, turn_end(merger), batch, size))
+		merger->heap[0] = merger->heap[--merger->heap_size];
+	sift_down(merger, 0);
+}
+
 const struct entry_record *merger_take(struct merger *merger, struct buffer *batch, size_t size)
 {
 	while (merger->heap_size && batch->size < size) {
-		const struct lane *lane = merger->heap[0];
+		if (merger->heap[0]->take) {
+			take_from_feed(merger, batch, size);
+			continue;
+		}
+
+		const struct lane *lane = oldest_lane(merger);
 		const u8 *first = (const u8 *)record_at(lane, lane->tail);
 		u64 until = turn_end(merger);
 		u64 room = lane->mask + 1 - (lane->tail & lane->mask);
@@ -166,7 +204,9 @@ const struct entry_record *merger_take(struct merger *merger, struct buffer *bat
 
 void merger_skip(struct merger *merger)
 {
-	consume(merger, record_at(merger->heap[0], merger->heap[0]->tail)->size);
+	const struct lane *lane = oldest_lane(merger);
+
+	consume(merger, record_at(lane, lane->tail)->size);
 }
 
 u64 merger_watermark(const struct merger *merger)
@@ -183,8 +223,9 @@ static bool is_written_by(const struct record *record, u32 tid)
 {
 	if (record->kind == RECORD_EXEC)
 		return ((const struct exec_record *)record)->old_tid == tid;
-	return record->tid == tid && record->kind != RECORD_SIGNAL &&
-	       record->kind != RECORD_URING_SUBMIT && record->kind != RECORD_URING_COMPLETE;
+	return record->tid == tid &&
+	       (record->kind == RECORD_CALL_ENTRY || record->kind == RECORD_CALL_EXIT ||
+		record->kind == RECORD_EXIT || record->kind == RECORD_LOSS);
 }
 
 const struct record *merger_look_ahead(const struct merger *merger, const struct record *record)
@@ -194,7 +235,7 @@ const struct record *merger_look_ahead(const struct merger *merger, const struct
 	/* The oldest lane goes first: it usually has the answer, which cuts the other searches
 	 * short. */
 	for (size_t i = 0; i < merger->lane_count; i++) {
-		size_t index = (merger->heap[0] - merger->lanes + i) % merger->lane_count;
+		size_t index = (oldest_lane(merger) - merger->lanes + i) % merger->lane_count;
 		const struct lane *lane = &merger->lanes[index];
 		u64 head = head_of(lane);
 

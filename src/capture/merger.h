@@ -13,12 +13,29 @@
  */
 #define MERGER_MARGIN 100000
 
+struct merger;
+
+/* Records in time order that are made as they are taken. */
+struct feed {
+	u64 time; /* of the next one */
+
+	/*
+	 * Appends at least one, and goes on up to `until`, or until `batch` holds `size` bytes.
+	 * Returns false once it has none left up to the watermark.
+	 */
+	bool (*take)(struct feed *feed, u64 until, struct buffer *batch, size_t size);
+};
+
+struct feeder {
+	/* As the stream advances, calls merger_add_feed() for those that have records to take. */
+	void (*offer)(struct feeder *feeder, struct merger *merger);
+};
+
 struct ring_view {
 	struct ring *ring;
 	u32 size;
+	struct feeder *feeder; /* in place of a ring */
 };
-
-struct merger;
 
 struct merger *merger_new(const struct ring_view *rings, size_t ring_count);
 void merger_free(struct merger *merger);
@@ -35,6 +52,8 @@ bool merger_advance(struct merger *merger, u64 now);
  */
 const struct entry_record *merger_take(struct merger *merger, struct buffer *batch, size_t size);
 void merger_skip(struct merger *merger);
+
+void merger_add_feed(struct merger *merger, struct feed *feed);
 
 /* No later record will be older than this. */
 u64 merger_watermark(const struct merger *merger);

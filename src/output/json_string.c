@@ -1,7 +1,6 @@
 #include "output/json_string.h"
 
-/* The length of the well-formed sequence of several bytes at the start, or 0. */
-static size_t sequence_length(const uint8_t *bytes, size_t size)
+size_t utf8_sequence_length(const uint8_t *bytes, size_t size)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	size_t length = __builtin_clz(~((uint32_t)bytes[0] << 24));
@@ -38,7 +37,7 @@ bool add_json_string(struct buffer *buffer, const void *bytes, size_t size)
 
 	buffer_add_char(buffer, '"');
 	while (next < end) {
-		size_t length = *next < 0x80 ? 1 : sequence_length(next, end - next);
+		size_t length = *next < 0x80 ? 1 : utf8_sequence_length(next, end - next);
 
 		if (!length) {
 			buffer_add_text(buffer, "\\ufffd");

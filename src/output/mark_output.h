@@ -9,7 +9,7 @@
 /* What follows "=== " in strace's layout, and the thread in the timed one. */
 void add_mark_text(struct text_writer *text, const struct event *event);
 
-/* The value of "kind", or NULL to leave the event out of text and JSON alike. */
+/* The value of "kind", or NULL to leave the event out of JSON. */
 const char *mark_kind(const struct event *event);
 
 /* The members after "kind", each with its comma before it. */

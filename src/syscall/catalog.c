@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "syscall/decode_internal.h"
+#include "syscall/mark_plans.h"
 #include "syscall/plan.h"
 
 struct catalog {
@@ -154,6 +155,8 @@ struct catalog *catalog_new(const struct catalog_options *options)
 	catalog->options = *options;
 	catalog->program.piece_limit = options->capture_limit;
 	plan_emit(&builder, (struct fetch_step){ FETCH_END });
+	if (options->marks)
+		plan_marks(&builder);
 	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
 		for (u32 slot = 0; slot < CALL_SLOTS; slot++)
 			plan_slot(catalog, &builder, abi, slot);

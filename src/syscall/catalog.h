@@ -15,6 +15,7 @@ struct catalog_options {
 	u32 details; /* enum detail_kind */
 	bool paths;
 	bool whole_data;
+	bool marks;	       /* calls that are marks are captured as such, selected or not */
 	bool inputs_searched;  /* so no array among them may be cut */
 	bool arguments_unused; /* nothing will be decoded, so nothing is captured */
 };

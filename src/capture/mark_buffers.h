@@ -1,0 +1,29 @@
+/* The buffers of all traced programs: answers their requests, and feeds their marks to the merger.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "capture/merger.h"
+
+struct mark_buffers;
+
+/* Each program may use `limit` bytes. */
+struct mark_buffers *mark_buffers_new(struct mark_state *state, u64 limit);
+void mark_buffers_free(struct mark_buffers *buffers);
+
+struct feeder *mark_buffers_feeder(struct mark_buffers *buffers);
+
+/* These three are for the thread that merges. */
+void mark_buffers_answer(struct mark_buffers *buffers, const struct mark_request *request);
+
+/* Lets go of what ended threads and programs have left, once it has been read. */
+void mark_buffers_sweep(struct mark_buffers *buffers, u64 now);
+
+/* Turns the programs' marks off. A RECORD_MARKS_END follows the last of them. */
+void mark_buffers_stop(struct mark_buffers *buffers);
+
+/* Keeps the first trouble, for the end of the run. */
+void mark_buffers_complain(struct mark_buffers *buffers, pid_t pid, const char *why);
+bool mark_buffers_check(struct mark_buffers *buffers, struct error *error);

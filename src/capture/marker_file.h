@@ -1,0 +1,16 @@
+/* The file that $SPOOR_MARKER names. The kernel programs see the writes; nobody reads the file. */
+#pragma once
+
+#include "base/error.h"
+
+struct marker_file {
+	char *path; /* NULL if there is none */
+	int descriptor;
+	unsigned long long inode;
+	unsigned int device; /* as the kernel numbers them */
+};
+
+/* Also removes those that a killed spoor has left. */
+bool marker_file_create(struct marker_file *file, struct error *error);
+void marker_file_empty(const struct marker_file *file);
+void marker_file_remove(struct marker_file *file);

@@ -1,0 +1,1 @@
+#include "mark_formats.h"
