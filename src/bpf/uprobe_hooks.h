@@ -1,1 +1,160 @@
+/*
+ * The program behind every user probe.
+ *
+ * A return probe leaves the stack alone, as unwinders and Go's runtime read it: it sits on the
+ * function's ret instructions. A tail call has none, so there the thread is noted, and spoor puts
+ * a probe on the return address, the first time that it is seen.
+ */
 #pragma once
+
+#include "bpf/point_hooks.h"
+#include "bpf/uprobe_holds.h"
+
+#define FLAG_CARRY 0
+#define FLAG_PARITY 2
+#define FLAG_ZERO 6
+#define FLAG_SIGN 7
+#define FLAG_OVERFLOW 11
+
+/* One call of a function, or one return address in a process. */
+struct passage {
+	u32 id;
+	u32 site;
+	u64 place;
+};
+
+struct pending_return {
+	u64 caller;
+	u64 function;
+};
+
+/* User space sizes these. The first is by thread and stack pointer. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(struct passage));
+	__uint(value_size, sizeof(struct pending_return));
+} taken_jumps SEC(".maps");
+
+/* By process and address: the count of the process's execs when the address was probed. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(struct passage));
+	__uint(value_size, sizeof(u64));
+} known_callers SEC(".maps");
+
+struct task_struct___lifetime {
+	struct task_struct___lifetime *group_leader;
+	u64 self_exec_id;
+	u64 start_time;
+} __attribute__((preserve_access_index));
+
+/* An odd condition is the opposite of the even one before it. */
+static __always_inline bool is_taken(u32 condition, u64 flags)
+{
+	u32 carry = flags >> FLAG_CARRY & 1, zero = flags >> FLAG_ZERO & 1;
+	u32 sign = flags >> FLAG_SIGN & 1, overflow = flags >> FLAG_OVERFLOW & 1;
+	u32 less = sign ^ overflow;
+	u32 truths = overflow | carry << 1 | zero << 2 | (carry | zero) << 3 | sign << 4 |
+		     (flags >> FLAG_PARITY & 1) << 5 | less << 6 | (less | zero) << 7 | 1 << 8;
+
+	return (truths >> condition / 2 ^ condition) & 1;
+}
+
+static __always_inline u64 stack_word(u64 address)
+{
+	u64 word;
+
+	bpf_copy_from_user(&word, sizeof(word), (void *)address);
+	return word;
+}
+
+static __always_inline void have_caller_probed(struct task_struct *task, u32 site, u64 caller)
+{
+	struct task_struct___lifetime *life = (void *)task;
+	struct passage key = { task->tgid, site, caller };
+	u64 program = life->group_leader->start_time + life->self_exec_id;
+	u64 *known = bpf_map_lookup_elem(&known_callers, &key);
+
+	if (known && *known == program)
+		return;
+
+	struct uprobe_notice notice = { NOTICE_CALLER, .site = site, .address = caller };
+
+	notify_and_wait(&notice);
+	bpf_map_update_elem(&known_callers, &key, &program, BPF_ANY);
+}
+
+static __always_inline void note_jump(struct passage *call, struct pending_return *pending)
+{
+	if (bpf_map_update_elem(&taken_jumps, call, pending, BPF_ANY))
+		count_unanswered();
+}
+
+/* If the call was left by an exception, the handler's calls have overwritten its return address. */
+static __always_inline bool resumes(struct passage *call, u64 here, struct pending_return *hit)
+{
+	call->place -= sizeof(u64);
+
+	struct pending_return *pending = bpf_map_lookup_elem(&taken_jumps, call);
+
+	if (!pending)
+		return false;
+	*hit = *pending;
+	bpf_map_delete_elem(&taken_jumps, call);
+	return hit->caller == stack_word(call->place) && hit->caller == here;
+}
+
+static __always_inline bool is_reported(struct pt_regs *regs, union uprobe_cookie cookie,
+					struct pending_return *hit)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct passage call = { task->pid, cookie.site, regs->sp };
+	struct uprobe_notice notice = { NOTICE_LIBRARIES };
+
+	if (!hit_is_wanted())
+		return false;
+	switch (cookie.kind) {
+	case UPROBE_LOOP_HEAD:
+		return bpf_map_delete_elem(&taken_jumps, &call);
+	case UPROBE_BACK_JUMP:
+		if (is_taken(cookie.condition, regs->flags))
+			note_jump(&call, hit);
+		return false;
+	case UPROBE_RETURN:
+		if (cookie.has_tail_calls)
+			bpf_map_delete_elem(&taken_jumps, &call);
+		hit->caller = stack_word(regs->sp);
+		return true;
+	case UPROBE_TAIL_CALL:
+		if (!is_taken(cookie.condition, regs->flags))
+			return false;
+		hit->caller = stack_word(regs->sp);
+		have_caller_probed(task, cookie.site, hit->caller);
+		note_jump(&call, hit);
+		return false;
+	case UPROBE_RESUMPTION:
+		return resumes(&call, hit->function, hit);
+	case UPROBE_BYPASS:
+		call.place -= sizeof(u64);
+		bpf_map_delete_elem(&taken_jumps, &call);
+		return false;
+	case UPROBE_LOADER:
+		notify_and_wait(&notice);
+		return false;
+	default:
+		return false;
+	}
+}
+
+SEC("?uprobe.s")
+int on_uprobe(struct pt_regs *regs)
+{
+	union uprobe_cookie cookie = { .bits = bpf_get_attach_cookie(regs) };
+	struct pending_return hit = { .function = regs->ip - cookie.distance };
+
+	if (cookie.kind == UPROBE_HIT || is_reported(regs, cookie, &hit))
+		record_probe(regs, cookie.site, hit.function, hit.caller, 0, true);
+	return 0;
+}

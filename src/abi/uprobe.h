@@ -1,0 +1,61 @@
+/* What the programs behind user probes are told about a site, and what they tell spoor. */
+#pragma once
+
+#include "abi/integers.h"
+
+enum uprobe_kind {
+	UPROBE_HIT,
+	UPROBE_LOOP_HEAD, /* a hit, unless its UPROBE_BACK_JUMP was just taken */
+	UPROBE_BACK_JUMP,
+	UPROBE_RETURN,
+	UPROBE_TAIL_CALL,
+	UPROBE_RESUMPTION, /* where a function that made a tail call returns to */
+	UPROBE_BYPASS,	   /* a jump to there, which is no return; it may follow a longjmp */
+	UPROBE_LOADER,	   /* the dynamic loader has mapped libraries, and has not run them yet */
+	UPROBE_SILENT,
+};
+
+#define UPROBE_ALWAYS 16
+
+union uprobe_cookie {
+	struct {
+		u32 site : 22; /* for record_probe() */
+		u32 kind : 4;
+		u32 condition : 5; /* of a jump: the low bits of its opcode, or UPROBE_ALWAYS */
+		u32 has_tail_calls : 1;
+		s32 distance; /* from the address that the site's plan was made for */
+	};
+	u64 bits;
+};
+
+enum notice_kind {
+	NOTICE_LIBRARIES,
+	NOTICE_EXEC,
+	NOTICE_DISARMING_EXEC, /* the kernel has dropped the thread's probes */
+	NOTICE_CHILD,	       /* a process that is followed */
+	NOTICE_STRANGER,       /* one that is not, and has a copy of the breakpoints */
+	NOTICE_NEWCOMER,       /* to the cgroup */
+	NOTICE_CALLER,	       /* a tail call will return to an address that has no probe yet */
+};
+
+struct uprobe_notice {
+	u32 kind;
+	u32 pid;
+	u32 tid;
+	u32 hold; /* the key of the thread's enum hold_state, or 0 if it does not wait */
+	u32 site;
+	u32 unused;
+	u64 address;
+};
+
+/* The thread waits until spoor deletes this. */
+enum hold_state {
+	HOLD_ASKED, /* from the end of its system call on */
+	HOLD_WAITING,
+};
+
+struct uprobe_control {
+	u32 wanted;	/* a bit for each enum notice_kind */
+	u32 can_hold;	/* at the end of a system call */
+	u64 unanswered; /* notices that found no room, or whose thread gave up waiting */
+};

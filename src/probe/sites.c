@@ -1,0 +1,243 @@
+#include "probe/sites.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "probe/place.h"
+#include "symbol/exits.h"
+#include "symbol/ifunc.h"
+#include "symbol/probeable.h"
+
+_Static_assert(JUMP_ALWAYS == UPROBE_ALWAYS, "a jump's condition goes into its cookie as it is");
+
+/* One place on its way to a resolved probe. */
+struct job {
+	struct resolved_probes *probes;
+	struct resolved_probe *probe;
+	struct binary *binary;
+	const struct place *place;
+	size_t plan;
+	u64 origin;
+	u64 refused; /* the address of an instruction that cannot be probed, or 0 */
+};
+
+void resolved_probes_warn(struct resolved_probes *probes, char *warning)
+{
+	for (size_t i = 0; warning && i < probes->warning_count; i++) {
+		if (!strcmp(probes->warnings[i], warning)) {
+			free(warning);
+			return;
+		}
+	}
+	if (warning)
+		APPEND(probes->warnings, probes->warning_count, warning);
+}
+
+#define WARN(job, ...) resolved_probes_warn((job)->probes, format_string(__VA_ARGS__))
+
+void resolved_probes_free(struct resolved_probes *probes)
+{
+	for (size_t i = 0; i < probes->count; i++) {
+		values_free(&probes->items[i].values);
+		point_free(probes->items[i].point);
+		free(probes->items[i].breakpoints);
+	}
+	for (size_t i = 0; i < probes->warning_count; i++)
+		free(probes->warnings[i]);
+	free(probes->items);
+	free(probes->warnings);
+}
+
+bool breakpoint_at(struct breakpoint *breakpoint, struct binary *binary, u64 address, u64 origin,
+		   bool keeps_vectors)
+{
+	uint64_t offset;
+
+	address = probeable_address(binary, address, keeps_vectors);
+	if (!address || !binary_offset_of(binary, address, &offset))
+		return false;
+	*breakpoint = (struct breakpoint){ offset, .cookie.distance = (s32)(address - origin) };
+	return true;
+}
+
+static void add_breakpoint(struct job *job, u64 address, union uprobe_cookie cookie)
+{
+	struct resolved_probe *probe = job->probe;
+	struct breakpoint breakpoint;
+
+	if (!breakpoint_at(&breakpoint, job->binary, address, job->origin,
+			   probe->values.needs_vectors)) {
+		job->refused = address;
+		return;
+	}
+	cookie.site = job->plan;
+	cookie.distance = breakpoint.cookie.distance;
+	breakpoint.cookie = cookie;
+	APPEND(probe->breakpoints, probe->breakpoint_count, breakpoint);
+}
+
+static void add_entry(struct job *job, const struct site *site)
+{
+	add_breakpoint(job, site->address,
+		       (union uprobe_cookie){ .kind = site->back_jump_count ? UPROBE_LOOP_HEAD
+									    : UPROBE_HIT });
+	for (size_t i = 0; i < site->back_jump_count; i++)
+		add_breakpoint(job, site->back_jumps[i].address,
+			       (union uprobe_cookie){ .kind = UPROBE_BACK_JUMP,
+						      .condition = site->back_jumps[i].condition });
+}
+
+static void add_exits(struct job *job, const struct site *site)
+{
+	struct function_exits exits = function_exits_of(job->binary, site->address);
+	bool jumps = false, leaves_by_jump = false;
+
+	for (size_t i = 0; i < exits.count; i++)
+		jumps |= exits.items[i].is_jump;
+	for (const struct function_exit *exit = exits.items; exit < exits.items + exits.count;
+	     exit++) {
+		leaves_by_jump |= exit->is_direct;
+		add_breakpoint(job, exit->address,
+			       (union uprobe_cookie){ .kind = exit->is_jump ? UPROBE_TAIL_CALL
+									    : UPROBE_RETURN,
+						      .condition = exit->condition,
+						      .has_tail_calls = jumps });
+	}
+	if (leaves_by_jump && section_named(binary_elf(job->binary), ".gopclntab"))
+		exits.doubt = "it ends in a tail call, during which Go may move the stack";
+	if (exits.doubt)
+		WARN(job, "returns of %s may be missed: %s", job->place->function, exits.doubt);
+	else if (!exits.count)
+		WARN(job, "%s never returns", job->place->function);
+	free(exits.items);
+}
+
+static bool has_site_at(const struct place *place, u64 address)
+{
+	for (size_t i = 0; i < place->site_count; i++) {
+		if (place->sites[i].address == address)
+			return true;
+	}
+	return false;
+}
+
+static void replace_resolvers(struct job *job, struct place *place)
+{
+	struct site *sites = place->sites;
+	size_t count = place->site_count;
+
+	place->sites = NULL;
+	place->site_count = 0;
+	for (struct site *site = sites; site < sites + count; site++) {
+		if (!site->ifunc) {
+			APPEND(place->sites, place->site_count, *site);
+			continue;
+		}
+
+		struct implementations found = ifunc_implementations(job->binary, site->address);
+
+		for (size_t i = 0; i < found.count; i++) {
+			if (!has_site_at(place, found.addresses[i]))
+				APPEND(place->sites, place->site_count,
+				       site_at(job->binary, found.addresses[i]));
+		}
+		if (found.incomplete || !found.count)
+			WARN(job,
+			     "%s is an IFUNC that may choose code outside %s, such as the vDSO's, whose calls are not seen",
+			     place->function, binary_path(job->binary));
+		free(found.addresses);
+		site_free(site);
+	}
+	free(sites);
+}
+
+static struct point *point_for(const struct place *place, const struct binary *binary,
+			       const struct spec *spec)
+{
+	struct point *point = point_new(POINT_USER_PROBE, place->group, place->name);
+	char *text = format_string("%s:%s", binary_path(binary), spec->place.text);
+
+	point->place = point_keep_text(point, text);
+	point->flags = spec->is_return ? POINT_AT_RETURN : 0;
+	free(text);
+	return point;
+}
+
+static char *copy_of(const char *text)
+{
+	return text ? format_string("%s", text) : NULL;
+}
+
+static bool resolve_place(struct job *job, const struct probe_request *request, struct error *error)
+{
+	const struct place *place = job->place;
+	struct value_request wanted = { request->spec, request->filter, request->string_limit,
+					job->binary,   place->sites,	place->site_count };
+	struct resolved_probes *probes = job->probes;
+
+	APPEND(probes->items, probes->count,
+	       ((struct resolved_probe){ point_for(place, job->binary, request->spec) }));
+	job->probe = &probes->items[probes->count - 1];
+	if (!values_compile(&job->probe->values, job->probe->point, &wanted, error))
+		return false;
+	resolved_probes_warn(probes, copy_of(place->warning));
+	resolved_probes_warn(probes, copy_of(job->probe->values.warning));
+	for (job->plan = 0; job->plan < place->site_count; job->plan++) {
+		const struct site *site = &place->sites[job->plan];
+
+		job->origin = site->address;
+		if (request->spec->is_return)
+			add_exits(job, site);
+		else
+			add_entry(job, site);
+	}
+	return true;
+}
+
+/* Among many places, or many sites, one that cannot be probed does not fail the rest. */
+static bool check_refusal(struct job *job, const struct spec *spec, bool alone, struct error *error)
+{
+	if (!job->refused)
+		return true;
+
+	const char *name = instruction_name_at(job->binary, job->refused);
+
+	if (alone && !job->probe->breakpoint_count)
+		return SPEC_FAIL(error, spec, spec->place, "choose a line or an offset nearby",
+				 "the kernel cannot probe the '%s' instruction at %#llx", name,
+				 job->refused);
+	WARN(job,
+	     "hits of %s will be missed: the kernel cannot probe the '%s' instruction at %#llx",
+	     job->place->name, name, job->refused);
+	return true;
+}
+
+bool probe_sites_resolve(struct resolved_probes *probes, struct binary *binary,
+			 const struct probe_request *request, struct error *error)
+{
+	const struct spec *spec = request->spec;
+	struct places places = { 0 };
+	bool ok = true;
+
+	if (spec->is_return && binary_header(binary)->e_machine != EM_X86_64)
+		return SPEC_FAIL(error, spec, spec->place, "probe its last line instead",
+				 "%%return works only in x86-64 code");
+	if (!places_resolve(&places, binary, spec, request->source_folder, error))
+		return false;
+	for (struct place *place = places.items; ok && place < places.items + places.count;
+	     place++) {
+		struct job job = { probes, .binary = binary, .place = place };
+
+		replace_resolvers(&job, place);
+		if (place->site_count)
+			ok = resolve_place(&job, request, error) &&
+			     check_refusal(&job, spec, places.count == 1, error);
+		else if (places.count == 1)
+			ok = SPEC_FAIL(error, spec, spec->place, "name the implementation itself",
+				       "cannot tell which code the IFUNC %s chooses",
+				       place->function);
+	}
+	places_free(&places);
+	return ok;
+}

@@ -1,0 +1,172 @@
+#include "symbol/exits.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "symbol/machine_code.h"
+
+#define PART_LIMIT 256
+#define DWARF_RSP 7
+#define LONGEST_CALL 9
+
+struct search {
+	struct binary *binary;
+	Dwarf_CFI *frames;
+	struct code_range parts[PART_LIMIT];
+	size_t part_count;
+	struct function_exits exits;
+};
+
+/* Whether the unwinding tables say that more than the return address is on the stack. */
+static bool has_frame(struct search *search, uint64_t address)
+{
+	Dwarf_Frame *frame;
+	Dwarf_Op *rule;
+	size_t length;
+
+	if (!search->frames || dwarf_cfi_addrframe(search->frames, address, &frame))
+		return false;
+
+	bool framed = !dwarf_frame_cfa(frame, &rule, &length) && length == 1 &&
+		      rule->atom == DW_OP_bregx &&
+		      (rule->number != DWARF_RSP || rule->number2 != sizeof(uint64_t));
+
+	free(frame);
+	return framed;
+}
+
+static bool is_inside(const struct search *search, uint64_t address)
+{
+	for (size_t i = 0; i < search->part_count; i++) {
+		if (range_holds(search->parts[i], address))
+			return true;
+	}
+	return false;
+}
+
+static void add_part(struct search *search, uint64_t address)
+{
+	if (search->part_count < PART_LIMIT &&
+	    code_range_at(search->binary, address, &search->parts[search->part_count]))
+		search->part_count++;
+	else
+		search->exits.doubt = "neither a symbol nor an unwinding table says where it ends";
+}
+
+static void add_jump(struct search *search, const struct full_instruction *jump)
+{
+	struct function_exit exit = { jump->address, true, JUMP_ALWAYS, instruction_target(jump) };
+
+	if (instruction_is(jump, ZYDIS_CATEGORY_COND_BR)) {
+		if ((jump->decoded.opcode & 0xf0) != 0x70 &&
+		    (jump->decoded.opcode & 0xf0) != 0x80) {
+			search->exits.doubt = "it leaves by an unusual jump";
+			return;
+		}
+		exit.condition = jump->decoded.opcode & 0xf;
+	}
+	APPEND(search->exits.items, search->exits.count, exit);
+}
+
+static void follow_jump(struct search *search, const struct full_instruction *jump)
+{
+	const ZydisDecodedOperand *operand = &jump->operands[0];
+	uint64_t target = instruction_target(jump);
+
+	if (target) {
+		if (is_inside(search, target))
+			return;
+		if (has_frame(search, target))
+			add_part(search, target);
+		else
+			add_jump(search, jump);
+		return;
+	}
+
+	/* Compilers mark only the jumps of a switch as notrack. */
+	bool in_switch = jump->decoded.attributes & ZYDIS_ATTRIB_HAS_NOTRACK;
+	bool by_global = operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+			 operand->mem.base == ZYDIS_REGISTER_RIP;
+
+	if (by_global || (!in_switch && !has_frame(search, jump->address)))
+		add_jump(search, jump);
+}
+
+static bool goes_on(const struct full_instruction *instruction)
+{
+	switch (instruction->decoded.mnemonic) {
+	case ZYDIS_MNEMONIC_RET:
+	case ZYDIS_MNEMONIC_JMP:
+	case ZYDIS_MNEMONIC_CALL: /* the last one does not return */
+	case ZYDIS_MNEMONIC_SYSCALL:
+	case ZYDIS_MNEMONIC_UD2:
+	case ZYDIS_MNEMONIC_HLT:
+	case ZYDIS_MNEMONIC_INT3:
+		return false;
+	default:
+		return true;
+	}
+}
+
+static void search_part(struct search *search, struct code_range part)
+{
+	struct full_instruction instruction;
+	bool open_ended = false;
+
+	for (uint64_t at = part.start; at < part.end; at = instruction.next) {
+		if (!instruction_at(search->binary, at, &instruction)) {
+			search->exits.doubt = "a part of it is not valid machine code";
+			return;
+		}
+		if (instruction.decoded.mnemonic == ZYDIS_MNEMONIC_RET)
+			APPEND(search->exits.items, search->exits.count,
+			       ((struct function_exit){ at, false, JUMP_ALWAYS }));
+		else if (instruction_jumps(&instruction))
+			follow_jump(search, &instruction);
+		if (instruction.decoded.mnemonic != ZYDIS_MNEMONIC_NOP)
+			open_ended = goes_on(&instruction) && !has_frame(search, at);
+	}
+	if (open_ended)
+		search->exits.doubt = "it runs on into the next function";
+}
+
+/* A switch may be all that leads there. */
+static void add_cold_part(struct search *search, uint64_t entry)
+{
+	const struct symbol *function = binary_symbol_at(search->binary, entry);
+
+	if (!function || binary_symbol_named(search->binary, function->name) != function)
+		return;
+
+	char *name = format_string("%s.cold", function->name);
+	const struct symbol *cold = binary_symbol_named(search->binary, name);
+
+	if (cold && function->binding != STB_LOCAL && !is_inside(search, cold->address))
+		add_part(search, cold->address);
+	free(name);
+}
+
+struct function_exits function_exits_of(struct binary *binary, uint64_t entry)
+{
+	struct search search = { binary, dwarf_getcfi_elf(binary_elf(binary)) };
+
+	add_part(&search, entry);
+	add_cold_part(&search, entry);
+	for (size_t i = 0; i < search.part_count; i++)
+		search_part(&search, search.parts[i]);
+	dwarf_cfi_end(search.frames);
+	return search.exits;
+}
+
+bool follows_call(const struct binary *binary, uint64_t address)
+{
+	struct full_instruction call;
+
+	for (uint64_t length = 2; length <= LONGEST_CALL; length++) {
+		if (instruction_at(binary, address - length, &call) && call.next == address &&
+		    instruction_is(&call, ZYDIS_CATEGORY_CALL))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,76 @@
+"""Return probes, IFUNCs, and instructions that are hard to probe."""
+
+import pytest
+
+from support import processes
+from support.uprobes import built, hits, values
+
+pytestmark = pytest.mark.host_only
+
+RETURNS = {
+    "leave": [4] * 8,
+    "tail": [4, 4],
+    "tail_by_pointer": [4, 4],
+    "tail_into_library": [255],
+    "choose": [11, 30, 4, 160, 5, -10],
+    "factorial": [1, 2, 6, 24],
+    "split": [5, -3],
+}
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("g++", []),
+    ("g++", ["-O0", "-no-pie"]),
+    ("g++", ["-fno-plt", "-fcf-protection", "-g0"]),
+    ("clang++", ["-Os", "-Dnoipa=weak"]),
+])
+def test_each_return_is_reported_and_the_program_is_unharmed(spoor, compiler, flags):
+    binary = built("returns.cc", *flags, compiler=compiler)
+    probes = [f"-euprobe:{binary}:{name}%return $retval:s32" for name in (*RETURNS, "depth")]
+    trace = spoor.trace("--json", *probes, binary)
+
+    assert trace.stdout == processes.run([binary]).stdout
+    assert trace.stdout.count("caught 7") == trace.stdout.count("cleaned up") == 3
+    assert {name: [value for value, in values(trace.events, f":{name}__return")]
+            for name in RETURNS} == RETURNS
+    assert "miss" not in trace.stderr
+
+
+def test_an_ifunc_is_the_implementation_in_use(spoor):
+    binary = built("ifunc.c", "-fno-builtin")
+    trace = spoor.trace("--json", "-e", "uprobe:libc:strlen text=$arg1:string",
+                        "-e", "uprobe:libc:memcpy size=$arg3:u64",
+                        "-e", "uprobe:libc:memset size=$arg3:u64",
+                        "-e", f"uprobe:{binary}:step%return $retval:s32", binary)
+
+    assert values(trace.events, ":strlen") == [["marker"]] * 100
+    assert values(trace.events, ":memcpy") == [[7]] * 100
+    assert values(trace.events, ":memset") == [[61]] * 100
+    assert values(trace.events, ":step__return") == [[n + 2] for n in range(100)]
+    assert trace.stderr == ""
+
+
+def test_says_that_the_vdso_is_out_of_reach(spoor):
+    assert "vDSO" in spoor.trace("-e", "uprobe:libc:gettimeofday", "true").stderr
+
+
+def test_a_function_that_begins_with_a_loop_is_hit_once_a_call(spoor):
+    binary = built("awkward.c")
+    trace = spoor.trace("--json", "-e", f"uprobe:{binary}:count_down n=%di:s32", binary)
+
+    assert values(trace.events) == [[5], [1], [3]]
+
+
+def test_refuses_an_instruction_that_the_kernel_would_skip(spoor):
+    binary = built("awkward.c")
+    result = spoor.run("-e", f"uprobe:{binary}:add_atomically", binary)
+
+    assert result.returncode == 1
+    assert "the kernel cannot probe the 'inc' instruction" in result.stderr
+
+
+def test_a_glob_arms_hundreds_of_sites(spoor):
+    trace = spoor.trace("--json", "-e", "uprobe:libc:*printf*", "-e", "uprobe:libc:_IO_*",
+                        built("returns.cc", compiler="g++"))
+
+    assert len(hits(trace.events, ":printf")) == trace.stdout.count("\n") - 5

@@ -1,0 +1,193 @@
+"""Which processes user probes fire in, and that they leave nothing behind."""
+
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from support import processes
+from support.locations import IN_GUEST
+from support.programs import program
+from support.uprobes import (Probed, built, definitions_left_by, events_so_far, has_begun, hits,
+                             interrupt, start_tracer, values)
+from test_cgroup import cgroup  # noqa: F401
+
+host_only = pytest.mark.host_only
+
+
+def numbers(events):
+    return [number for number, in values(events, "sdt_probed:tick")]
+
+
+def test_follows_a_wrapper_threads_children_and_execs(spoor):
+    probed = program("probed")
+    trace = spoor.trace("--json", "-f", "-e", "sdt_probed:tick arg1",
+                        "-e", f"uprobe:{probed}:relay%return $retval:s32",
+                        "sh", "-c", f"{probed} tTrp; {probed} ftE")
+
+    assert numbers(trace.events)[:3] == [1, 2, 101]
+    assert sorted(numbers(trace.events)[3:]) == [0] * 10 + [1] * 14
+    assert values(trace.events, "relay__return") == [[1010]]
+
+
+@host_only
+def test_fires_in_threads_and_not_in_children_without_f(spoor):
+    trace = spoor.trace("--json", "-e", "sdt_probed:tick arg1", program("probed"), "tTftE")
+
+    assert numbers(trace.events) == [1, 2, 3, 1]
+    assert len({hit["pid"] for hit in hits(trace.events)}) == 1
+    assert "missed" not in trace.stderr
+
+
+@pytest.mark.parametrize("follow", [[], pytest.param(["-f"], marks=host_only)], ids=str)
+def test_arms_only_the_target_and_nothing_after_a_kill(spoor, start, follow):
+    target, bystander = Probed(start), Probed(start)
+    tracer = start_tracer(start, spoor, *follow, "-p", target.pid)
+
+    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+    assert target.state() == Probed.ARMED
+    assert bystander.state() == Probed.UNTOUCHED
+    bystander.order("t")
+    target.order("tT")
+    processes.wait_until(lambda: numbers(events_so_far()) == [1, 2], "both ticks are there")
+    assert {hit["pid"] for hit in hits(events_so_far())} == {target.pid}
+
+    os.killpg(tracer.pid, signal.SIGKILL)
+    target.wait_for(Probed.UNTOUCHED)
+    processes.wait_until(lambda: not definitions_left_by(tracer.pid), "tracefs is clean")
+
+
+@host_only
+def test_frees_a_child_that_is_not_followed(spoor, start):
+    target = Probed(start)
+    tracer = start_tracer(start, spoor, "-p", target.pid)
+
+    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+    target.order("f")
+    target.wait_for(Probed.UNTOUCHED)
+    target.order("tqt")
+    assert target.state() == Probed.ARMED
+    interrupt(tracer)
+
+    assert [hit["pid"] for hit in hits(events_so_far())] == [target.pid] * 2
+    assert target.state() == Probed.UNTOUCHED
+
+
+@host_only
+def test_follows_children_old_and_new_of_a_running_process(spoor, start):
+    target = Probed(start)
+    target.order("f")
+    target.state()
+    tracer = start_tracer(start, spoor, "-f", "-p", target.pid)
+
+    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+    assert definitions_left_by(tracer.pid)
+    target.order("tftqqt")
+    target.state()
+    interrupt(tracer)
+
+    assert numbers(events_so_far()) == [1, 2, 1]
+    assert len({hit["pid"] for hit in hits(events_so_far())}) == 3
+    assert target.state() == Probed.UNTOUCHED
+    processes.wait_until(lambda: not definitions_left_by(tracer.pid), "tracefs is clean")
+
+
+@host_only
+def test_probes_the_running_file_after_it_was_replaced(spoor, start):
+    path = Path(shutil.copy(program("probed"), "probed")).resolve()
+    target = Probed(start, path)
+    path.unlink()
+    shutil.copy(program("probed"), path)
+    tracer = start_tracer(start, spoor, "-p", target.pid, path=path)
+
+    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+    target.order("tq")
+    processes.finish(tracer)
+
+    assert [hit["name"] for hit in hits(events_so_far())] == ["probe_probed:tick",
+                                                              "sdt_probed:tick"]
+
+
+@host_only
+def test_follows_a_cgroup(spoor, start, cgroup):  # noqa: F811
+    member, bystander = Probed(start), Probed(start)
+    (cgroup / "inner/cgroup.procs").write_text(str(member.pid))
+    tracer = start_tracer(start, spoor, "--cgroup", cgroup)
+
+    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+    assert (member.state(), bystander.state()) == (Probed.ARMED, Probed.UNTOUCHED)
+    processes.run(["sh", "-c", f"echo $$ >{cgroup}/cgroup.procs; exec {program('probed')} tft"])
+    member.order("tq")
+    processes.finish(member.process)
+    said = interrupt(tracer)
+
+    assert numbers(events_so_far()) == [1, 2, 2, 1] or "joined the cgroup" in said
+
+
+@pytest.mark.guest_only
+def test_all_takes_running_and_later_processes(spoor, start):
+    assert IN_GUEST
+    running = Probed(start)
+    tracer = start_tracer(start, spoor, "-a")
+
+    running.wait_for(Probed.ARMED)
+    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+    running.order("t")
+    running.state()
+    processes.run([program("probed"), "tt"])
+    interrupt(tracer)
+
+    assert numbers(events_so_far()) == [1, 1, 2]
+    assert running.state() == Probed.UNTOUCHED
+
+
+@host_only
+@pytest.mark.parametrize("event, follow", [
+    ("sdt_plugin:work", []),
+    ("uprobe:libplugin:work number", ["-f"]),
+    ("uprobe:{library}:work number", []),
+])
+def test_fires_from_the_constructor_of_a_library_loaded_later(spoor, event, follow):
+    library = built("plugin.c", "-shared", "-fPIC", name="libplugin.so")
+    trace = spoor.trace("--json", *follow, "-e", event.format(library=library),
+                        built("plugin.c", "-DHOST"), library, library)
+
+    assert values(trace.events) == [[0], [1], [0], [2]]
+    assert "missed" not in trace.stderr
+
+
+@host_only
+def test_survives_a_set_user_id_program(spoor):
+    path = Path(shutil.copy(program("probed"), "probed")).resolve()
+    os.chown(path, 65534, 65534)
+    path.chmod(0o4755)
+    trace = spoor.trace("--json", "-f", "-e", f"usdt:{path}:probed:tick arg1",
+                        "sh", "-c", f"{path} tft; true")
+
+    assert numbers(trace.events) == [1, 2, 2] or "started a new program" in trace.stderr
+
+
+@host_only
+def test_records_and_reports(spoor):
+    recording = spoor.run("record", "-e", "sdt_probed:tick n=arg1 text=arg2:string",
+                          "sh", "-c", f"{program('probed')} tft")
+    report = spoor.run("report", "--format=strace")
+
+    assert recording.returncode == 0, recording.stderr
+    assert [line.partition("=== ")[2] for line in report.stdout.splitlines() if "===" in line] == [
+        f'sdt_probed:tick(n={n}, text="tock")' for n in (1, 2, 2)]
+
+
+@host_only
+@pytest.mark.parametrize("event, message", [
+    ("uprobe:libnowhere:work", "no program or library is called 'libnowhere'"),
+    ("sdt_probd:tick", "did you mean 'probed'?"),
+])
+def test_fails_at_the_end_if_the_file_never_came(spoor, event, message):
+    trace = spoor.trace("-e", event, program("probed"), "s", status=1)
+
+    assert trace.stdout == "0 0\n"
+    assert "waiting for the target to load" in trace.stderr
+    assert message in trace.stderr
