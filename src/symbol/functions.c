@@ -290,6 +290,18 @@ static void match_entry(void *context, Dwarf_Die *path, size_t depth)
 		free(finding.name);
 }
 
+/* Hundreds of libc's units declare malloc, and none of them can hold a copy under that name. */
+static bool names_only_aliases(const struct search *search)
+{
+	const char *last = search->pattern.last;
+
+	for (size_t i = 0; i < search->identity_count; i++) {
+		if (!strncmp(search->identities[i].entry_name, last, strlen(last)))
+			return false;
+	}
+	return search->count && search->identity_count == search->count;
+}
+
 static void search_entries(struct search *search)
 {
 	const char **names = allocate(search->identity_count + 1, sizeof(const char *));
@@ -298,10 +310,10 @@ static void search_entries(struct search *search)
 	if (search->identities)
 		qsort(search->identities, search->identity_count, sizeof(struct identity),
 		      by_entry_name);
-	if (search->pattern.last)
+	if (search->pattern.last && !names_only_aliases(search))
 		names[count++] = search->pattern.last;
-	for (size_t i = 0; count && i < search->identity_count; i++) {
-		if (strcmp(names[count - 1], search->identities[i].entry_name) != 0)
+	for (size_t i = 0; search->pattern.last && i < search->identity_count; i++) {
+		if (!count || strcmp(names[count - 1], search->identities[i].entry_name) != 0)
 			names[count++] = search->identities[i].entry_name;
 	}
 
