@@ -126,6 +126,12 @@ struct point_step {
 
 #define POINT_RECORD_LIMIT (POINT_DATA_LIMIT + 256) /* without its stack */
 
+/* The upper half of a kernel probe's address is all ones. */
+static inline u64 kernel_cookie(u32 site, u64 address)
+{
+	return address << 32 | site;
+}
+
 /* A running plan. */
 struct point_state {
 	u64 r[POINT_REGISTER_COUNT];

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "bpf/points.h"
+#include "bpf/vector_registers.h"
 
 #define CURE_LIMIT 24
 #define USER_MODE 3
+#define LONGEST_INSTRUCTION 15
 
 __noinline int attempt_user_hit(struct hit *hit)
 {
@@ -61,8 +63,13 @@ static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 
 	hit.start_time = start_time;
 	if (thread_has_loss(hit.tid))
 		hit.is_muted = !settle_losses(hit.tid);
-	if (may_sleep)
+	if (may_sleep) {
+		const struct point_step *first = bpf_map_lookup_elem(&point_steps, &site);
+
+		if (first && first->flags & SITE_NEEDS_VECTORS)
+			hit.vectors = saved_vector_registers();
 		hit.curable_from = 0;
+	}
 	attempt_unpreempted(&hit);
 	for (int cures = 1; may_sleep && hit.outcome == OUTCOME_NEEDS_PAGE && cures <= CURE_LIMIT;
 	     cures++) {
@@ -111,6 +118,54 @@ int on_clock(struct pt_regs *context)
 		hit.r[POINT_SITE] = context->ip;
 		hit.is_sample = true;
 		record_kernel_hit(&hit, context, (context->cs & USER_MODE) != USER_MODE);
+	}
+	return 0;
+}
+
+static __always_inline void take_cookie(struct hit *hit, void *context)
+{
+	u64 cookie = bpf_get_attach_cookie(context);
+
+	hit->site = cookie;
+	hit->r[POINT_SITE] = hit->r[POINT_RIP] = (s64)cookie >> 32;
+}
+
+/* Returning 0 keeps the hit from the perf event, which is spoor's own. */
+SEC("?kprobe")
+int on_kprobe(struct pt_regs *context)
+{
+	struct hit hit;
+
+	if (begin_hit(&hit, 0)) {
+		take_registers(&hit, context);
+
+		u64 next = hit.r[POINT_RIP];
+
+		take_cookie(&hit, context);
+		/* Only a return probe sees another address than that after its breakpoint. */
+		if (hit.r[POINT_SITE] && next - hit.r[POINT_SITE] > LONGEST_INSTRUCTION)
+			hit.caller = next;
+		record_kernel_hit(&hit, context, false);
+	}
+	return 0;
+}
+
+/* fentry and fexit; see capture/function_programs.h. */
+SEC("?function")
+int on_function(void *context)
+{
+	struct hit hit;
+
+	if (begin_hit(&hit, 0)) {
+		take_cookie(&hit, context);
+		bpf_get_func_arg(context, 0, &hit.r[POINT_RDI]);
+		bpf_get_func_arg(context, 1, &hit.r[POINT_RSI]);
+		bpf_get_func_arg(context, 2, &hit.r[POINT_RDX]);
+		bpf_get_func_arg(context, 3, &hit.r[POINT_RCX]);
+		bpf_get_func_arg(context, 4, &hit.r[POINT_R8]);
+		bpf_get_func_arg(context, 5, &hit.r[POINT_R9]);
+		bpf_get_func_ret(context, &hit.r[POINT_RAX]);
+		record_kernel_hit(&hit, context, false);
 	}
 	return 0;
 }

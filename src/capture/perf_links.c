@@ -49,13 +49,13 @@ int perf_links_open(struct perf_links *links, struct perf_event_attr attributes,
 	return event;
 }
 
-bool perf_links_attach(struct perf_links *links, int event, int program, u32 site)
+bool perf_links_attach(struct perf_links *links, int event, int program, u64 cookie)
 {
 	struct bpf_link_create_opts options;
 
 	memset(&options, 0, sizeof(options));
 	options.sz = sizeof(options);
-	options.perf_event.bpf_cookie = site;
+	options.perf_event.bpf_cookie = cookie;
 	return event >= 0 &&
 	       perf_links_keep(links, bpf_link_create(program, event, BPF_PERF_EVENT, &options));
 }

@@ -21,7 +21,7 @@ int program_descriptor(const struct bpf_object *object, const char *name);
 /* Opens an event and keeps it. These set errno if they fail. */
 int perf_links_open(struct perf_links *links, struct perf_event_attr attributes, pid_t tid,
 		    int cpu);
-bool perf_links_attach(struct perf_links *links, int event, int program, u32 site);
+bool perf_links_attach(struct perf_links *links, int event, int program, u64 cookie);
 
 /* Takes over a descriptor, or returns false for -1. */
 bool perf_links_keep(struct perf_links *links, int descriptor);

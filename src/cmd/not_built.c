@@ -10,11 +10,6 @@ WEAK bool add_user_probes(const struct point_requests *requests, struct error *e
 	return FAIL(error, "this build has no user probes");
 }
 
-WEAK bool add_kernel_probes(const struct point_requests *requests, struct error *error)
-{
-	return FAIL(error, "this build has no kernel probes");
-}
-
 WEAK bool list_sdt(const struct listing *listing, struct error *error)
 {
 	return FAIL(error, "this build has no USDT probes");

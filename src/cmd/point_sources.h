@@ -20,6 +20,13 @@ struct point_requests {
 
 void add_point_source(const struct point_requests *requests, struct source *source);
 
+/* -s can only raise it: a probe names the very strings that are wanted. */
+static inline u32 probe_string_limit(const struct trace_options *options)
+{
+	return options->catalog.string_limit > POINT_STRING_LIMIT ? options->catalog.string_limit
+								  : POINT_STRING_LIMIT;
+}
+
 /* Defines a point of the kernel's, and returns its id. */
 u32 define_kernel_point(const struct point_requests *requests, const struct point *point);
 

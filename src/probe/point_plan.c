@@ -6,8 +6,6 @@
 #include "base/memory.h"
 #include "probe/filter.h"
 
-#define DEFAULT_STRING_LIMIT 4096
-
 size_t point_plan_add_step(struct point_plan *plan, struct point_step step)
 {
 	bool has_state = plan->field && plan->field->place == PLACE_CAPTURED;
@@ -19,7 +17,7 @@ size_t point_plan_add_step(struct point_plan *plan, struct point_step step)
 
 void point_plan_init(struct point_plan *plan, const struct point *point, enum point_space space)
 {
-	*plan = (struct point_plan){ point, space, DEFAULT_STRING_LIMIT,
+	*plan = (struct point_plan){ point, space, POINT_STRING_LIMIT,
 				     .next_register = POINT_FIRST_TEMPORARY };
 	point_plan_add_step(plan, (struct point_step){ POINT_BEGIN, .size = point->fixed_size });
 }

@@ -9,6 +9,8 @@
 #include "abi/point_steps.h"
 #include "event/point.h"
 
+#define POINT_STRING_LIMIT 4096 /* unless a plan is given another */
+
 /* A register plus a constant. Those that steps compute are valid until their field ends. */
 struct operand {
 	u8 base;
