@@ -9,7 +9,7 @@ includes = include_directories('.', '../include')
 subdir('output/export')
 subdir('script')
 
-libraries = [libbpf, threads, zstd, xxhash, elfutils, traceevent, zydis, demangler, zlib, maths]
+libraries = [libbpf, threads, zstd, xxhash, elfutils, traceevent, zydis, demangler, zlib, deflate, maths]
 spoor = declare_dependency(
   link_with: static_library('spoor', sources, page_source, script_sources, decoder_sources, syscall_tables, skeletons,
                             include_directories: includes, dependencies: libraries),
