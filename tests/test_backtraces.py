@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from support import processes
-from support.live import wait_for_line, wait_for_text
-from support.processes import close_input, finish, read_line
+from support.live import burst, stopped, text_so_far, wait_for_line, wait_for_text
+from support.processes import close_input, finish, read_line, wait_until
 from support.programs import program
 from support.trace_data import events, record, report
 
@@ -141,9 +141,9 @@ def test_the_frame_limit(spoor):
 @host_only
 def test_a_fatal_signal_has_the_stack_of_the_crash(spoor):
     trace = spoor.trace("-k", "--json", "-e", "none", program("backtraces"), "crash", status=-11)
-    signal, = [event for event in trace.events if event["kind"] == "signal"]
-    assert signal["stack"][0] == {"ip": "0x0", "symbol": None, "object": None}
-    assert own_symbols(signal) == ["crash", "main", "_start"]
+    crash, = [event for event in trace.events if event["kind"] == "signal"]
+    assert crash["stack"][0] == {"ip": "0x0", "symbol": None, "object": None}
+    assert own_symbols(crash) == ["crash", "main", "_start"]
 
 
 @host_only
@@ -225,6 +225,23 @@ def test_a_recording_needs_no_binary_and_holds_each_stack_once(spoor):
     assert text.count("(repeated+0x") == text.count('"repeated"') == 50000
     assert path.stat().st_size < 50 * 50000
     assert " > " not in report(spoor, "--hide-call-graph")
+
+
+def test_a_large_buffer_is_skipped_once_its_frame_is_known(spoor, start):
+    """A ring this small holds one copy of the stack, or hundreds without the buffer."""
+    tracer = start(spoor.executable, "-k", "-o", "log", "--ring-size=256k", "-e", "access",
+                   program("backtraces"), "buffered", stdin=subprocess.PIPE)
+    wait_for_line(tracer.stdout, "ready")
+    for count in 1, 2, 3:
+        burst(tracer, count)
+        wait_until(lambda: text_so_far().count("(buffered+") == count * (count + 1) // 2,
+                   "the calls are shown")
+    with stopped(tracer):
+        burst(tracer, 60)
+    close_input(tracer)
+    assert finish(tracer).returncode == 0
+    assert text_so_far().count("(main+") == 66
+    assert text_so_far().count("(recurse+") == 1 + 3 + 6 + 20 * 6
 
 
 @host_only

@@ -37,6 +37,28 @@ struct user_registers {
 	u64 orig_ax, ip, cs, flags, sp, ss;
 
 	u64 trampoline; /* what return probes put in place of a return address, or 0 */
+	u64 image;	/* differs for each process, and after each execve */
+};
+
+#define UNHINTED_COPY_LIMIT 8192
+#define HINTED_SIZE_LIMIT 128
+#define HINTED_FRAME_LIMIT 128
+#define HINT_COUNT 8192
+
+/* See stack/frame_hints.h. */
+struct hint_key {
+	u64 image;
+	u64 ip;
+	u64 is_innermost;
+};
+
+/* Depths count down from where the frame ends, just above its return address. */
+struct frame_hint {
+	u32 frame_size; /* from the stack pointer or the frame pointer to that end */
+	u8 saved_size;
+	u8 frame_pointer_depth; /* 0 if it is not saved */
+	bool from_frame_pointer;
+	bool outermost;
 };
 
 #define I386_CODE_SEGMENT 0x23

@@ -14,6 +14,8 @@
 #define MAIN_STACK_REACH (64 << 20)
 #define THREAD_STACK_REACH (8 << 20)
 #define HIDDEN_RETURN_LIMIT 64
+#define PAUSE_PER_BYTE 4 /* nanoseconds */
+#define PAUSE_LIMIT 500000
 
 /* A signal's frame lies just under the saved FPU state, which is aligned and of unknown size. */
 #define FPU_STATE_ALIGNMENT 64
@@ -48,6 +50,9 @@ struct mm_struct___stack {
 
 struct task_struct___stack {
 	struct mm_struct___stack *mm;
+	struct task_struct___stack *group_leader;
+	u64 start_time;
+	u64 self_exec_id;
 	struct uprobe_task *utask;
 	unsigned long sas_ss_sp;
 	unsigned long sas_ss_size;
@@ -58,14 +63,24 @@ struct task_struct___stack {
 
 #pragma clang attribute pop
 
+/* User space sizes it. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 1);
+	__type(key, struct hint_key);
+	__type(value, struct frame_hint);
+} frame_hints SEC(".maps");
+
 /* It takes the place of a finished plan's registers, where the verifier does not follow values. */
 struct stack_copy {
 	u64 next; /* the address to read */
 	u64 end;
 	u64 used;
 	u64 limit;
-	u64 chain; /* the offset of the PIECE_USER_CHAIN */
-	u64 interrupted_stack_pointer;
+	u64 chain;	   /* the offset of the PIECE_USER_CHAIN */
+	u64 stack_pointer; /* from which on all is to be copied; 0 if nothing is */
+	u64 frame_pointer;
+	struct hint_key frame;
 };
 
 static __always_inline struct stack_copy *stack_copy_of(struct ring *ring)
@@ -99,6 +114,36 @@ static long copy_stack_page(u64 turn, struct ring **context)
 		copy->used += sizeof(*piece) + RECORD_ALIGN(size);
 	copy->next += size;
 	return false;
+}
+
+static long follow_hint(u64 turn, struct ring **context)
+{
+	struct stack_copy *copy = stack_copy_of(*context);
+	const struct frame_hint *hint = bpf_map_lookup_elem(&frame_hints, &copy->frame);
+	struct piece *piece = stack_piece_at(*context, copy->used);
+	u8 *saved = (u8 *)(piece + 1);
+
+	if (!hint || copy->used + STACK_MINIMUM_ROOM > copy->limit)
+		return true;
+	if (hint->outermost || (hint->from_frame_pointer && !copy->frame_pointer)) {
+		copy->stack_pointer = 0;
+		return true;
+	}
+
+	u64 end = (hint->from_frame_pointer ? copy->frame_pointer : copy->stack_pointer) +
+		  hint->frame_size;
+	u64 size = hint->saved_size, depth = hint->frame_pointer_depth;
+
+	if (end <= copy->stack_pointer || bpf_probe_read_user(saved, size, (void *)(end - size)))
+		return true;
+	*piece = (struct piece){ end - size, size, PIECE_STACK_MEMORY };
+	copy->used += sizeof(*piece) + size;
+	copy->stack_pointer = end;
+	copy->frame.ip = *(u64 *)(saved + (u8)(size - sizeof(u64)));
+	copy->frame.is_innermost = false;
+	if (depth)
+		copy->frame_pointer = *(u64 *)(saved + (u8)(size - depth));
+	return end + UNHINTED_COPY_LIMIT / 4 > copy->end && end <= copy->end;
 }
 
 static long follow_frame_pointer(u64 turn, struct ring **context)
@@ -142,7 +187,7 @@ static long find_signal_frame(u64 turn, struct ring **context)
 	bpf_probe_read_user(&pointer, sizeof(pointer), (void *)(state - SAVED_FPU_POINTER_DEPTH));
 	if (pointer != state)
 		return false;
-	bpf_probe_read_user(&copy->interrupted_stack_pointer, sizeof(u64),
+	bpf_probe_read_user(&copy->stack_pointer, sizeof(u64),
 			    (void *)(state - SAVED_STACK_POINTER_DEPTH));
 	return true;
 }
@@ -163,21 +208,26 @@ static __always_inline u64 stack_size_in_use(struct task_struct___stack *task, u
 #define RED_ZONE 128
 
 static __always_inline void copy_stack(struct ring *ring, struct task_struct___stack *task,
-				       u64 pointer)
+				       const struct user_registers *registers)
 {
 	struct stack_copy *copy = stack_copy_of(ring);
+	u64 pointer = copy->stack_pointer = registers->sp;
 
-	copy->interrupted_stack_pointer = pointer;
+	copy->end = pointer + stack_size_in_use(task, pointer);
 	if (pointer - task->sas_ss_sp < task->sas_ss_size) {
 		copy->next = pointer - RED_ZONE;
 		copy->end = task->sas_ss_sp + task->sas_ss_size;
-		copy->interrupted_stack_pointer = 0;
+		copy->stack_pointer = 0;
 		bpf_loop(FPU_STATE_LIMIT / FPU_STATE_ALIGNMENT, find_signal_frame, &ring, 0);
 		bpf_loop(STACK_TURN_LIMIT, copy_stack_page, &ring, 0);
+	} else if (copy->end - pointer > UNHINTED_COPY_LIMIT) {
+		copy->frame_pointer = registers->bp;
+		copy->frame = (struct hint_key){ registers->image, registers->ip, true };
+		bpf_loop(HINTED_FRAME_LIMIT, follow_hint, &ring, 0);
 	}
-	pointer = copy->interrupted_stack_pointer;
+	pointer = copy->stack_pointer;
 	copy->next = (pointer - RED_ZONE) & ~7ULL;
-	copy->end = pointer + stack_size_in_use(task, pointer);
+	copy->end = pointer ? pointer + stack_size_in_use(task, pointer) : 0;
 	bpf_loop(STACK_TURN_LIMIT, copy_stack_page, &ring, 0);
 }
 
@@ -214,6 +264,7 @@ static __always_inline void add_user_stack(struct ring *ring)
 	*piece = (struct piece){ 0, sizeof(*registers), PIECE_REGISTERS };
 	bpf_probe_read_kernel(registers, sizeof(struct pt_regs), (void *)bpf_task_pt_regs(current));
 	copy->used += sizeof(*piece) + sizeof(*registers);
+	registers->image = task->group_leader->start_time + task->self_exec_id;
 	undo_probes(ring, task, registers);
 	if (settings.stacks.follows_frame_pointers) {
 		*stack_piece_at(ring, copy->used) = (struct piece){ .kind = PIECE_USER_CHAIN };
@@ -227,7 +278,7 @@ static __always_inline void add_user_stack(struct ring *ring)
 	if (ring_fill(ring) > settings.ring_size / 4 * 3 &&
 	    copy->used + CROWDED_COPY_LIMIT < copy->limit)
 		copy->limit = copy->used + CROWDED_COPY_LIMIT;
-	copy_stack(ring, task, registers->sp);
+	copy_stack(ring, task, registers);
 	if (copy->next < copy->end)
 		piece->key = COPY_CROWDED;
 }
@@ -263,6 +314,7 @@ static __always_inline u32 append_user_stack(struct ring *ring, u32 used, u32 li
 		return used;
 	*stack_copy_of(ring) = (struct stack_copy){ .used = used, .limit = limit };
 	add_user_stack(ring);
+
 	return stack_copy_of(ring)->used;
 }
 
@@ -275,4 +327,30 @@ static __always_inline u32 append_stack(void *context, struct ring *ring, u32 us
 	add_kernel_stack(ring, context);
 	add_user_stack(ring);
 	return stack_copy_of(ring)->used;
+}
+
+struct pause {
+	struct ring *ring;
+	u64 end;
+};
+
+static long await_room(u64 turn, struct pause *pause)
+{
+	return ring_fill(pause->ring) <= settings.ring_size / 2 || bpf_ktime_get_ns() > pause->end;
+}
+
+/*
+ * A loop can copy stacks faster than the reader takes them, so it is held to the reader's pace.
+ * For a thread's own context, once it has released the ring; `old_head` is from before its record.
+ */
+static __always_inline void keep_pace(struct ring *ring, u64 old_head)
+{
+	if (!stacks_are_wanted() || ring_fill(ring) <= settings.ring_size / 2)
+		return;
+
+	u64 time = (ring->head - old_head) * PAUSE_PER_BYTE;
+	struct pause pause = { ring,
+			       bpf_ktime_get_ns() + (time < PAUSE_LIMIT ? time : PAUSE_LIMIT) };
+
+	bpf_loop(PAUSE_LIMIT, await_room, &pause, 0);
 }

@@ -1,5 +1,6 @@
 #include "capture/mappings.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -12,6 +13,7 @@ void mappings_configure(struct bpf_object *object)
 {
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "mappings"),
 				 MAPPING_RING_SIZE);
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "frame_hints"), HINT_COUNT);
 	bpf_program__set_autoload(bpf_object__find_program_by_name(object, "on_new_image"), true);
 	bpf_program__set_autoload(bpf_object__find_program_by_name(object, "on_new_mapping"), true);
 }
@@ -68,6 +70,7 @@ bool mappings_start(struct mappings *mappings, struct kernel *kernel, const stru
 	for (size_t i = 0; i < count; i++)
 		add_running_process(mappings, all[i], batch);
 	free(all);
+	mappings->hints = bpf_object__find_map_fd_by_name(kernel->object, "frame_hints");
 	mappings->ring =
 		ring_buffer__new(bpf_object__find_map_fd_by_name(kernel->object, "mappings"),
 				 take_mapping, mappings, NULL);
@@ -78,6 +81,12 @@ void mappings_poll(struct mappings *mappings, struct buffer *batch)
 {
 	mappings->batch = batch;
 	ring_buffer__consume(mappings->ring);
+}
+
+void mappings_give_hint(struct mappings *mappings, const struct hint_key *key,
+			const struct frame_hint *hint)
+{
+	bpf_map_update_elem(mappings->hints, key, hint, BPF_ANY);
 }
 
 void mappings_free(struct mappings *mappings)

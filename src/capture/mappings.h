@@ -9,10 +9,13 @@ struct mappings {
 	struct ring_buffer *ring;
 	struct buffer *batch;
 	struct buffer path;
+	int hints; /* a BPF map */
 };
 
 void mappings_configure(struct bpf_object *object);
 bool mappings_start(struct mappings *mappings, struct kernel *kernel, const struct targets *targets,
 		    struct buffer *batch, struct error *error);
 void mappings_poll(struct mappings *mappings, struct buffer *batch);
+void mappings_give_hint(struct mappings *mappings, const struct hint_key *key,
+			const struct frame_hint *hint);
 void mappings_free(struct mappings *mappings);

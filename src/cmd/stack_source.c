@@ -57,6 +57,11 @@ static void scan(void *context, u32 pid, struct buffer *records)
 	code_files_scan(stack_source_of(context)->mappings.files, pid, records);
 }
 
+static void give_hint(void *context, const struct hint_key *key, const struct frame_hint *hint)
+{
+	mappings_give_hint(&stack_source_of(context)->mappings, key, hint);
+}
+
 static void free_source(struct source *source)
 {
 	struct stack_source *stacks = stack_source_of(source);
@@ -74,8 +79,9 @@ bool add_stack_source(struct trace_options *options, struct error *error)
 		return true;
 
 	struct stack_source *stacks = allocate(1, sizeof(*stacks));
-	struct live_stacks_options live = { wishes->inlined, wishes->lines, wishes->frame_limit,
-					    scan, &stacks->source };
+	struct live_stacks_options live = { wishes->inlined,	 wishes->lines,
+					    wishes->frame_limit, scan,
+					    give_hint,		 &stacks->source };
 
 	stacks->source = (struct source){ .extended = true,
 					  .configure = configure,

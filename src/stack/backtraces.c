@@ -132,10 +132,14 @@ static enum unwind_result step(struct walk *walk, const struct code_site *site)
 	const struct unwind_rule *rule = site ? site->rule : NULL;
 	u64 before = *unwinder_stack_pointer(unwinder);
 	bool was_return = walk->is_return;
+	u64 ip = unwinder->ip;
 	enum unwind_result result =
 		rule ? unwind_by_rule(unwinder, rule) : step_without_rule(walk, site);
 	u64 after = *unwinder_stack_pointer(unwinder);
 
+	buffer_add(&walk->backtraces->steps,
+		   &((struct unwind_step){ ip, rule, walk->by_frame_pointer }),
+		   sizeof(struct unwind_step));
 	if (result != UNWIND_STEPPED)
 		return result;
 	walk->by_frame_pointer &= !rule;
@@ -210,7 +214,7 @@ u32 backtraces_add(struct backtraces *backtraces, struct process *process,
 
 	backtraces->frames.batch = batch;
 	backtraces->depth = 0;
-	stack->size = 0;
+	stack->size = backtraces->steps.size = 0;
 	buffer_add(stack, &head, sizeof(head));
 	head.cut = add_kernel_frames(backtraces, raw);
 	if (!head.cut && raw->registers) {
@@ -229,4 +233,5 @@ void backtraces_free(struct backtraces *backtraces)
 {
 	frames_free(&backtraces->frames);
 	buffer_free(&backtraces->stack);
+	buffer_free(&backtraces->steps);
 }

@@ -30,12 +30,19 @@ struct raw_stack {
 	bool place_only;
 };
 
+struct unwind_step {
+	u64 ip;
+	const struct unwind_rule *rule; /* or NULL */
+	bool by_frame_pointer;
+};
+
 /* Zeroed but for the options, it is empty. */
 struct backtraces {
 	struct frames frames;
 	u32 frame_limit;
 
 	struct buffer stack; /* the definition being made */
+	struct buffer steps; /* those that unwound it */
 	u32 depth;
 };
 

@@ -6,10 +6,12 @@
 #include "base/memory.h"
 #include "event/pieces.h"
 #include "event/records.h"
+#include "stack/frame_hints.h"
 
 struct live_stacks {
 	struct live_stacks_options options;
 	struct backtraces backtraces;
+	struct frame_hints hints;
 	struct processes processes;
 	struct id_map objects; /* by descriptor */
 	struct object **unopened;
@@ -29,6 +31,8 @@ struct live_stacks *live_stacks_new(const struct live_stacks_options *options)
 	struct live_stacks *stacks = allocate(1, sizeof(*stacks));
 
 	stacks->options = *options;
+	stacks->hints.give = options->give_hint;
+	stacks->hints.context = options->context;
 	stacks->backtraces.frame_limit = options->frame_limit;
 	stacks->backtraces.frames.options =
 		(struct frame_options){ options->inlined, options->lines };
@@ -186,7 +190,8 @@ static bool is_stack_piece(const struct piece *piece)
 }
 
 /* Returns 0 if the record has no stack. */
-static u32 stack_among(struct live_stacks *stacks, const struct pieces *pieces, u32 pid)
+static u32 stack_among(struct live_stacks *stacks, const struct pieces *pieces,
+		       const struct record *record)
 {
 	struct raw_stack raw = { 0 };
 	struct user_registers place;
@@ -201,9 +206,12 @@ static u32 stack_among(struct live_stacks *stacks, const struct pieces *pieces, 
 	raw.chunk_count = stacks->chunks.size / sizeof(*raw.chunks);
 	raw.hidden = (const struct hidden_return *)stacks->hidden.bytes;
 	raw.hidden_count = stacks->hidden.size / sizeof(*raw.hidden);
-	return backtraces_add(&stacks->backtraces,
-			      raw.registers ? known_process(stacks, pid) : NULL, &raw,
-			      &stacks->refined);
+
+	struct process *process = raw.registers ? known_process(stacks, record->pid) : NULL;
+	u32 id = backtraces_add(&stacks->backtraces, process, &raw, &stacks->refined);
+
+	frame_hints_consider(&stacks->hints, &stacks->backtraces, &raw, id, record->time);
+	return id;
 }
 
 static void refine_record(struct live_stacks *stacks, const struct record *record)
@@ -213,7 +221,7 @@ static void refine_record(struct live_stacks *stacks, const struct record *recor
 	struct pieces pieces = pieces_of(record, fixed_size);
 	struct piece stack = { .kind = PIECE_STACK };
 
-	if (!fixed_size || !(stack.key = stack_among(stacks, &pieces, record->pid)))
+	if (!fixed_size || !(stack.key = stack_among(stacks, &pieces, record)))
 		return buffer_add(refined, record, record->size);
 
 	size_t start = refined->size;

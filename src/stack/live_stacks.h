@@ -10,6 +10,7 @@ struct live_stacks_options {
 
 	/* Appends a RECORD_MAPPING for each that the process has now. */
 	void (*scan)(void *context, u32 pid, struct buffer *records);
+	void (*give_hint)(void *context, const struct hint_key *key, const struct frame_hint *hint);
 	void *context;
 };
 

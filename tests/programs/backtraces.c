@@ -217,6 +217,19 @@ KEPT void repeated(void)
 		recurse(5);
 }
 
+KEPT void buffered(void)
+{
+	char buffer[100000];
+
+	memset(buffer, 1, sizeof(buffer));
+	announce("ready");
+	for (int count; scanf("%d", &count) == 1; announce("done")) {
+		while (count--)
+			recurse(count % 3);
+	}
+	after += write(-1, buffer, sizeof(buffer));
+}
+
 #define CASE(name)          \
 	{                   \
 #name, name \
@@ -231,7 +244,7 @@ int main(int argc, char **argv)
 		      CASE(realigned),	  CASE(signalled), CASE(on_other_stack), CASE(crash),
 		      CASE(caught_crash), CASE(threaded),  CASE(forked),	 CASE(through_vdso),
 		      CASE(late_library), CASE(coroutine), CASE(generated),	 CASE(frameless),
-		      CASE(awaited),	  CASE(repeated) };
+		      CASE(awaited),	  CASE(repeated),  CASE(buffered) };
 
 	for (int i = 1; i < argc; i++) {
 		label = argv[i];
