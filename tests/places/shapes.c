@@ -1,6 +1,6 @@
 /*
  * Functions that compilers inline, clone, split and loop. Each counts its own calls, and each
- * TALLY the runs of its line. The program prints the counts as "PLACE COUNT".
+ * TALLY the runs of its line. The program prints the counts as "LINE COUNT".
  */
 #include <stdio.h>
 #include <stdlib.h>
