@@ -47,10 +47,9 @@ def test_compressed_sections(spoor, method):
     assert sites_of(spoor, "app", *SPECS) == expected(spoor)
 
 
-@pytest.mark.parametrize("flags", ["", "--dwarf-5"])
-def test_dwz(spoor, flags):
+def test_dwz(spoor):
     copied("small.c")
-    run(f"cp app other && dwz {flags} -m shared.debug app other")
+    run("cp app other && dwz -m shared.debug app other")
     assert sites_of(spoor, "app", *SPECS) == expected(spoor)
 
     os.remove("shared.debug")

@@ -125,7 +125,7 @@ def test_overloads_and_templates_are_one_event_unless_told_apart(spoor):
 def test_rust_names(spoor, tmp_path):
     symbols = {
         "_ZN3app6parser5parse17h0123456789abcdefE": "app::parser::parse",
-        "_ZN50_$LT$app..Token$u20$as$u20$core..fmt..Display$GT$3fmt17h0123456789abcdefE":
+        "_ZN49_$LT$app..Token$u20$as$u20$core..fmt..Display$GT$3fmt17h0123456789abcdefE":
             "Token::fmt",
         "_RNvNtCs1234_3app5lexer4next": "lexer::next",
     }

@@ -108,13 +108,11 @@ static void line_free(struct saved_line *line)
 
 static bool parse_line(struct saved_line *line, const char *text, struct error *error)
 {
-	char first = text[skip_spaces(text, 0)];
-
-	*line = (struct saved_line){ format_string("%s", text) };
-	if (!first || first == '#')
+	*line = (struct saved_line){ word_verbatim(text, 0, strlen(text)).text ?: allocate(1, 1) };
+	if (!*line->text || *line->text == '#')
 		return true;
 
-	const struct spec *spec = line->spec = spec_parse(text, error);
+	const struct spec *spec = line->spec = spec_parse(line->text, error);
 
 	if (!spec)
 		return false;

@@ -6,6 +6,7 @@
 #include <linux/openat2.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -66,6 +67,8 @@ void elf_file_close(struct elf_file *file)
 	elf_end(file->elf);
 	free(file->path);
 	free(file->image);
+	if (file->unpacked)
+		munmap(file->unpacked, file->unpacked_size);
 	*file = (struct elf_file){ 0 };
 }
 

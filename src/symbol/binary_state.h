@@ -11,6 +11,8 @@ struct elf_file {
 	int fd;
 	char *path;
 	void *image; /* if it is in memory only */
+	void *unpacked;
+	size_t unpacked_size;
 };
 
 struct segment {
@@ -68,6 +70,9 @@ int open_in_root(const char *root, const char *path);
 /* Takes over the descriptor, also when it fails. */
 bool elf_file_open(struct elf_file *file, int fd, const char *path);
 void elf_file_close(struct elf_file *file);
+
+/* Replaces the compressed sections by their contents. Call it once. */
+void elf_file_inflate(struct elf_file *file);
 
 /* NULL if it is missing or has no bytes in this file. */
 Elf_Data *section_bytes(Elf *elf, const char *name);

@@ -8,14 +8,14 @@
 bool row_read(struct row *row, Dwarf_Lines *lines, size_t index)
 {
 	Dwarf_Line *line = dwarf_onesrcline(lines, index);
-	bool is_statement = false, ends_sequence = true;
+	bool ends_sequence = true;
 
 	*row = (struct row){ 0 };
 	dwarf_lineaddr(line, &row->address);
 	dwarf_lineno(line, &row->position.line);
-	dwarf_linebeginstatement(line, &is_statement);
+	dwarf_linebeginstatement(line, &row->is_statement);
 	dwarf_lineendsequence(line, &ends_sequence);
-	if (!is_statement || ends_sequence || row->position.line <= 0)
+	if (ends_sequence || row->position.line <= 0)
 		return false;
 	dwarf_linecol(line, &row->position.column);
 	dwarf_lineprologueend(line, &row->ends_prologue);
@@ -54,17 +54,17 @@ static void read_rows(struct body *body, Dwarf_Lines *lines, size_t count, uint6
 
 	for (size_t i = first_row_from(lines, count, start); i < last; i++) {
 		struct row row;
-		bool stops = row_read(&row, lines, i), ends_sequence = false;
+		bool has_line = row_read(&row, lines, i), ends_sequence = false;
 
 		dwarf_lineendsequence(dwarf_onesrcline(lines, i), &ends_sequence);
 		if (ends_sequence)
 			continue;
 		row.view = view = row.address == previous ? view + 1 : 0;
 		previous = row.address;
-		if (stops)
+		if (has_line && row.is_statement)
 			APPEND(body->rows, body->row_count, row);
-		else if (!strncmp(body->producer, "GNU ", 4))
-			body->marks_statements = true;
+		else if (has_line && !strncmp(body->producer, "GNU ", 4))
+			APPEND(body->other_rows, body->other_row_count, row);
 	}
 }
 
@@ -74,6 +74,12 @@ static int by_address_and_view(const void *left, const void *right)
 
 	return a->address != b->address ? (a->address > b->address ? 1 : -1)
 					: (int)(a->view - b->view);
+}
+
+static void sort_rows(struct body *body)
+{
+	if (body->row_count)
+		qsort(body->rows, body->row_count, sizeof(struct row), by_address_and_view);
 }
 
 static void add_instance(void *context, Dwarf_Die *path, size_t depth)
@@ -110,8 +116,8 @@ bool body_open(struct body *body, struct binary *binary, Dwarf_Die *subprogram)
 		return true;
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(subprogram, at, &base, &start, &end)) > 0;)
 		read_rows(body, lines, count, start, end);
-	if (body->row_count)
-		qsort(body->rows, body->row_count, sizeof(struct row), by_address_and_view);
+	sort_rows(body);
+	body->marks_statements = body->other_row_count;
 	return true;
 }
 
@@ -121,6 +127,7 @@ void body_close(struct body *body)
 		free(body->instances[i].path);
 	free(body->instances);
 	free(body->rows);
+	free(body->other_rows);
 	free(body->code.instructions);
 }
 
@@ -206,4 +213,31 @@ const struct instance *body_owner(const struct body *body, const struct row *row
 		}
 	}
 	return best ?: innermost_at(body, row->address);
+}
+
+static bool is_template(const struct instance *instance)
+{
+	char *name = entry_qualified_name(instance_entry(instance));
+	bool found = strchr(name, '<') && strchr(name, '>');
+
+	free(name);
+	return found;
+}
+
+void body_turn_to_templates(struct body *body, const char *file)
+{
+	body->row_count = 0;
+	body->marks_statements = false;
+	for (size_t i = 0; i < body->other_row_count; i++) {
+		const struct row *row = &body->other_rows[i];
+
+		if (!same_source_file(row->position.file, file))
+			continue;
+
+		const struct instance *owner = innermost_at(body, row->address);
+
+		if (same_source_file(owner->declaration.file, file) && is_template(owner))
+			APPEND(body->rows, body->row_count, *row);
+	}
+	sort_rows(body);
 }

@@ -5,19 +5,22 @@
 #include "symbol/instructions.h"
 #include "symbol/site.h"
 
-/* A row of the line table at which a debugger may stop. */
+/* A row of the line table. */
 struct row {
 	uint64_t address;
 	struct source_position position;
 	unsigned int view;
+	bool is_statement; /* a debugger may stop here */
 	bool ends_prologue;
 };
 
 struct body {
 	struct binary *binary;
 	struct code code;
-	struct row *rows; /* by address */
+	struct row *rows; /* the statements, by address */
 	size_t row_count;
+	struct row *other_rows;
+	size_t other_row_count;
 	struct instance *instances; /* the subprogram itself is the first */
 	size_t instance_count;
 	const char *producer;
@@ -32,7 +35,10 @@ struct body {
 bool body_open(struct body *body, struct binary *binary, Dwarf_Die *subprogram);
 void body_close(struct body *body);
 
-/* Fails for a row at which no debugger would stop. */
+/* gcc 12 marks no statement of a template. This swaps the rows for those of templates in a file. */
+void body_turn_to_templates(struct body *body, const char *file);
+
+/* Fails for a row without a line. */
 bool row_read(struct row *row, Dwarf_Lines *lines, size_t index);
 bool same_position(const struct source_position *a, const struct source_position *b);
 

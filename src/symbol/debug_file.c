@@ -142,32 +142,28 @@ Elf *binary_debug_elf(struct binary *binary)
 	return binary->debug_file.elf;
 }
 
-/* The name of the file into which dwz has moved what several binaries share, or NULL. */
-static const char *shared_file_name(struct binary *binary, struct wanted *wanted)
+static Dwarf *open_dwarf(struct elf_file *file)
 {
-	const size_t name_at = 3; /* in DWARF 5's form, after a version and a flag */
-	Elf_Data *standard = section_bytes(dwarf_getelf(binary->dwarf), ".debug_sup");
-	const char *name;
-	ssize_t size =
-		dwelf_dwarf_gnu_debugaltlink(binary->dwarf, &name, (const void **)&wanted->id);
-
-	if (size > 0) {
-		wanted->id_size = size;
-		return name;
-	}
-	if (!standard || standard->d_size <= name_at)
-		return NULL;
-	name = (const char *)standard->d_buf + name_at;
-	return memchr(name, 0, standard->d_size - name_at) && *name ? name : NULL;
+	elf_file_inflate(file);
+	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 
+/* dwz moves what several binaries share into a file of its own. */
 static bool attach_shared_file(struct binary *binary, const char *path)
 {
 	struct wanted wanted = { binary, &binary->shared_file };
-	const char *name = shared_file_name(binary, &wanted);
+	const char *name;
+	ssize_t size =
+		dwelf_dwarf_gnu_debugaltlink(binary->dwarf, &name, (const void **)&wanted.id);
 
-	if (!name)
+	/* libdw 0.188 follows references into such a file to the wrong entries. */
+	if (section_named(dwarf_getelf(binary->dwarf), ".debug_sup")) {
+		note_problem(binary, format_string("what 'dwz --dwarf-5' writes cannot be read"));
+		return false;
+	}
+	if (size <= 0)
 		return true;
+	wanted.id_size = size;
 
 	char *folder = folder_of(binary, path);
 
@@ -175,7 +171,7 @@ static bool attach_shared_file(struct binary *binary, const char *path)
 	    try_path(&wanted, format_string("%s/%s", folder, name)) ||
 	    try_path(&wanted, format_string("%s/%s", folder, basename(name))) ||
 	    try_build_id(&wanted) || try_server(&wanted))
-		binary->shared_dwarf = dwarf_begin_elf(binary->shared_file.elf, DWARF_C_READ, NULL);
+		binary->shared_dwarf = open_dwarf(&binary->shared_file);
 	free(folder);
 	if (binary->shared_dwarf)
 		dwarf_setalt(binary->dwarf, binary->shared_dwarf);
@@ -194,12 +190,11 @@ Dwarf *binary_dwarf(struct binary *binary)
 	if (binary->module)
 		return binary->dwarf = dwfl_module_getdwarf(binary->module, &bias);
 
-	const struct elf_file *file =
-		binary_debug_elf(binary) ? &binary->debug_file : &binary->file;
+	struct elf_file *file = binary_debug_elf(binary) ? &binary->debug_file : &binary->file;
 
 	if (!has_dwarf(file->elf))
 		return NULL;
-	binary->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	binary->dwarf = open_dwarf(file);
 	if (!binary->dwarf) {
 		note_problem(binary, format_string("that in %s cannot be read (%s)", file->path,
 						   dwarf_errmsg(-1)));

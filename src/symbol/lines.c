@@ -12,6 +12,7 @@
 struct stop {
 	int line;
 	uint64_t address;
+	bool is_statement;
 	Dwarf_Die subprogram;
 };
 
@@ -53,13 +54,14 @@ static bool read_stops(struct source_lines *lines, Dwarf_Die *unit)
 	const char *seen = NULL;
 	size_t count, before = lines->stop_count;
 	Dwarf_Lines *table;
-	bool wanted = false;
+	bool wanted = false, plain_c = entry_is_plain_c(unit);
 	struct row row;
 
 	if (dwarf_getsrclines(unit, &table, &count))
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		if (!row_read(&row, table, i) || !binary_has_code_at(lines->binary, row.address))
+		if (!row_read(&row, table, i) || (!row.is_statement && plain_c) ||
+		    !binary_has_code_at(lines->binary, row.address))
 			continue;
 		if (row.position.file != seen) {
 			seen = row.position.file;
@@ -68,7 +70,7 @@ static bool read_stops(struct source_lines *lines, Dwarf_Die *unit)
 				note_file(lines, unit, seen);
 		}
 
-		struct stop stop = { row.position.line, row.address };
+		struct stop stop = { row.position.line, row.address, row.is_statement };
 
 		/* Rows of code that the linker has dropped may lie over another unit's. */
 		if (wanted && (subprogram_at(lines->binary, row.address, &stop.subprogram)
@@ -201,34 +203,47 @@ static int by_number(const void *a, const void *b)
 	return *(const int *)a - *(const int *)b;
 }
 
-static void add_own_lines(struct source_lines *lines, int **numbers, size_t *count,
-			  Dwarf_Die *subprogram)
+static void add_row_lines(const struct source_lines *lines, int **numbers, size_t *count,
+			  const struct body *body)
+{
+	for (const struct row *row = body->rows; row < body->rows + body->row_count; row++) {
+		if (same_source_file(row->position.file, lines->wanted) &&
+		    (!lines->one_function ||
+		     (row->position.line >= lines->defined.instances->declaration.line &&
+		      has_instance(&lines->defined, body_owner(body, row)))))
+			APPEND(*numbers, *count, row->position.line);
+	}
+}
+
+static void add_body_lines(const struct source_lines *lines, int **numbers, size_t *count,
+			   Dwarf_Die *subprogram)
 {
 	struct body body;
 
-	if (!is_inside(&lines->defined, subprogram) || !body_open(&body, lines->binary, subprogram))
+	if ((lines->one_function && !is_inside(&lines->defined, subprogram)) ||
+	    !body_open(&body, lines->binary, subprogram))
 		return;
-	for (const struct row *row = body.rows; row < body.rows + body.row_count; row++) {
-		if (same_source_file(row->position.file, lines->wanted) &&
-		    row->position.line >= lines->defined.instances->declaration.line &&
-		    has_instance(&lines->defined, body_owner(&body, row)))
-			APPEND(*numbers, *count, row->position.line);
-	}
+	add_row_lines(lines, numbers, count, &body);
+	body_turn_to_templates(&body, lines->wanted);
+	add_row_lines(lines, numbers, count, &body);
 	body_close(&body);
 }
 
 int *lines_with_code(struct source_lines *lines, size_t *count)
 {
+	const void *visited = NULL;
 	int *numbers = NULL;
 	size_t found = 0;
 
 	for (size_t i = 0; i < lines->defined.count; i++)
 		APPEND(numbers, found, lines->defined.instances[i].declaration.line);
 	for (struct stop *stop = lines->stops; stop < lines->stops + lines->stop_count; stop++) {
-		if (!lines->one_function)
+		if (!lines->one_function && stop->is_statement) {
 			APPEND(numbers, found, stop->line);
-		else if (stop == lines->stops || stop->subprogram.addr != stop[-1].subprogram.addr)
-			add_own_lines(lines, &numbers, &found, &stop->subprogram);
+		} else if (stop->subprogram.addr && stop->subprogram.addr != visited) {
+			visited = stop->subprogram.addr;
+			add_body_lines(lines, &numbers, &found, &stop->subprogram);
+		}
 	}
 	if (found)
 		qsort(numbers, found, sizeof(*numbers), by_number);
@@ -248,7 +263,7 @@ static int opening_line(const struct source_lines *lines, const struct instance 
 	for (size_t i = 0; instance->length == 1 && i < lines->stop_count; i++) {
 		const struct stop *stop = &lines->stops[i];
 
-		if (stop->address == instance->address &&
+		if (stop->is_statement && stop->address == instance->address &&
 		    stop->line >= instance->declaration.line && (!line || stop->line < line))
 			line = stop->line;
 	}
@@ -363,13 +378,13 @@ static void choose_first_rows(struct line_choice *choice, const struct instance 
 	free(marks);
 }
 
-static void choose_rows(struct line_choice *choice, Dwarf_Die *subprogram)
+/* Returns whether the line has any row. */
+static bool choose_rows(struct line_choice *choice)
 {
 	const struct source_lines *lines = choice->lines;
-	struct body *body = &choice->body;
+	const struct body *body = &choice->body;
+	bool found = false;
 
-	if (!body_open(body, lines->binary, subprogram))
-		return;
 	choice->owners = allocate(body->row_count + 1, sizeof(const struct instance *));
 	for (size_t i = 0; i < body->row_count; i++) {
 		const struct row *row = &body->rows[i];
@@ -380,6 +395,7 @@ static void choose_rows(struct line_choice *choice, Dwarf_Die *subprogram)
 
 		const struct instance *owner = body_owner(body, row);
 
+		found = true;
 		if (!has_instance(choice->opening, owner) &&
 		    (!lines->one_function || has_instance(&lines->defined, owner)))
 			choice->owners[i] = owner;
@@ -389,7 +405,18 @@ static void choose_rows(struct line_choice *choice, Dwarf_Die *subprogram)
 	for (size_t i = 0; !body->marks_statements && i < body->instance_count; i++)
 		choose_first_rows(choice, &body->instances[i]);
 	free(choice->owners);
-	body_close(body);
+	return found;
+}
+
+static void choose_in_subprogram(struct line_choice *choice, Dwarf_Die *subprogram)
+{
+	if (!body_open(&choice->body, choice->lines->binary, subprogram))
+		return;
+	if (!choose_rows(choice)) {
+		body_turn_to_templates(&choice->body, choice->lines->wanted);
+		choose_rows(choice);
+	}
+	body_close(&choice->body);
 }
 
 void add_line_sites(struct sites *sites, struct source_lines *lines, int line, bool after_prologue)
@@ -405,7 +432,7 @@ void add_line_sites(struct sites *sites, struct source_lines *lines, int line, b
 			continue;
 		previous = stop;
 		if (stop->subprogram.addr)
-			choose_rows(&choice, &stop->subprogram);
+			choose_in_subprogram(&choice, &stop->subprogram);
 		else if (!lines->one_function)
 			APPEND(sites->items, sites->count, site_at(lines->binary, stop->address));
 	}

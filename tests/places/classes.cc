@@ -59,7 +59,7 @@ KEPT int scale(const char *text, int value)
 	TALLY; /* scale(const char *, int) */
 	return scale(value) + *text;
 }
-}
+} // namespace geometry
 
 namespace
 {
@@ -68,7 +68,7 @@ int hidden(int value)
 	TALLY; /* hidden */
 	return value - three;
 }
-}
+} // namespace
 
 template <typename Number> Number twice(Number value)
 {

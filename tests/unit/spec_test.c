@@ -11,15 +11,18 @@ static const char *const examples[][2] = {
 	{ " uprobe: ./my app : g : n = f : 12   a  b ", "./my app|g|n|f||12 [|a|] [|b|]" },
 	{ "uprobe:'a:b':f+0x10", "a:b|||f||0x10" },
 	{ "uprobe:a\\:b:f %return $retval", "a:b|||f|| [|$retval|]" },
-	{ "uprobe:libstdc++:std::f<a, b>(int, char *) const x", "libstdc++|||std::f<a, b>(int, char *) const|| [|x|]" },
+	{ "uprobe:libstdc++:std::f<a, b>(int, char *) const x",
+	  "libstdc++|||std::f<a, b>(int, char *) const|| [|x|]" },
 	{ "uprobe:a:A::operator==:3", "a|||A::operator==||3" },
 	{ "uprobe:a:operator=", "a|||operator=||" },
 	{ "uprobe:a:operator new%return", "a|||operator new||" },
 	{ "uprobe:a:A::operator++4", "a|||A::operator+||4" },
 	{ "uprobe:a:c++/my file.cc:7 s.x:8", "a||||c++/my file.cc|7 [|s.x|8]" },
 	{ "uprobe:a:f@x.c:7", "a|||f|x.c|7" },
-	{ "uprobe:a:f id = r -> id : u32 a[ 1 ] .b ns::v", "a|||f|| [id|r -> id|u32] [|a[ 1 ] .b|] [|ns::v|]" },
-	{ "uprobe:a:f +8(%sp):x8 %di @total s=\\\"a b:c\"", "a|||f|| [|+8(%sp)|x8] [|%di|] [|@total|] [s|\\\"a b:c\"|]" },
+	{ "uprobe:a:f id = r -> id : u32 a[ 1 ] .b ns::v",
+	  "a|||f|| [id|r -> id|u32] [|a[ 1 ] .b|] [|ns::v|]" },
+	{ "uprobe:a:f +8(%sp):x8 %di @total s=\\\"a b:c\"",
+	  "a|||f|| [|+8(%sp)|x8] [|%di|] [|@total|] [s|\\\"a b:c\"|]" },
 	{ "kprobe:ext4:ext4_sync_fs:3", "ext4|||ext4_sync_fs||3" },
 	{ "kprobe:probe:n=vfs_read", "|probe|n|vfs_read||" },
 	{ "usdt:./app:python:gc__start n=arg1:s32", "./app|python|gc__start||| [n|arg1|s32]" },
@@ -38,7 +41,8 @@ static void check_example(const char *text, const char *expected)
 		      spec->number.text ?: "");
 	for (size_t i = 0; i < spec->argument_count; i++)
 		buffer_printf(&parts, " [%s|%s|%s]", spec->arguments[i].name.text ?: "",
-			      spec->arguments[i].expression.text, spec->arguments[i].type.text ?: "");
+			      spec->arguments[i].expression.text,
+			      spec->arguments[i].type.text ?: "");
 	check(!strcmp(buffer_text(&parts), expected), buffer_text(&parts), __FILE__, __LINE__);
 	buffer_free(&parts);
 	spec_free(spec);
@@ -59,10 +63,12 @@ static void check_words(const struct spec *spec)
 
 static void check_random_text(void)
 {
-	static const char *const starts[] = { "uprobe:", "uprobe:a:", "kprobe:", "usdt:a:", "sdt_", "" };
+	static const char *const starts[] = { "uprobe:", "uprobe:a:", "kprobe:",
+					      "usdt:a:", "sdt_",      "" };
 	static const char *const pieces[] = {
-		" ", " ", ":", "::", "=", "@", ";", "+", "%", "%return", "operator", "(", ")", "<", ">",
-		"[", "]", "'", "\"", "\\", "->", ".", "*", "f", "x.c", "12", "0x", "const", "void", "é",
+		" ",	    " ", ":", "::", "=",   "@",	 ";",  "+",	"%",	"%return",
+		"operator", "(", ")", "<",  ">",   "[",	 "]",  "'",	"\"",	"\\",
+		"->",	    ".", "*", "f",  "x.c", "12", "0x", "const", "void", "é",
 	};
 	struct buffer text = { 0 };
 	struct error error;
