@@ -47,7 +47,7 @@ def test_members_parameters_and_results(spoor, mode):
     first |= {name: CONNECTION[name] for name in names}
     assert hits["entry"] == [first, first | {"len": 1000, "load": 0.5, "sport": 40001, "name": None}]
     assert hits["whole"][0] == {"c": CONNECTION}
-    assert hits["early"][0].pop("total") in (GONE, 0) or "-O0" not in mode
+    assert hits["early"][0].pop("total") in (GONE, 0)
     assert hits["early"][0] == {"arg2": 100, "len": 100, "load": 0.25}
     assert hits["inlined"] and all(hit["win"] in (21, GONE) for hit in hits["inlined"])
     assert hits["exit"][0] == {"retval": -310, "len": GONE, "sink": 310}
@@ -198,10 +198,10 @@ def test_without_debug_information(spoor):
 @pytest.mark.host_only
 def test_32_bit_program(spoor):
     hits = probe(spoor, built("gcc -O2 -m32", "variables.c"),
-                 {"entry": "rcv len load c->name c->delta c->hist", "exit": "rcv%return $retval"})
+                 {"entry": "rcv len load c->name c->delta c->hist"})
     assert hits["entry"][0] == {"len": 100, "load": 0.25, "name": "first", "delta": -3,
                                 "hist": [1, 2, 3, 4]}
-    assert hits["exit"][0] == {"retval": -310}
+    
 
 
 @pytest.mark.host_only

@@ -18,7 +18,8 @@ struct call_frame {
 	/* If set, the frame's registers are those that this one will restore. */
 	const struct call_frame *callee;
 
-	struct prologue *prologue; /* see symbol/stack_slots.h */
+	const struct scopes *scopes; /* or NULL */
+	struct prologue *prologue;   /* see symbol/stack_slots.h */
 };
 
 struct call_frame call_frame_at(struct inspection *inspection, Dwarf_Die *function,
@@ -59,6 +60,10 @@ const struct term *evaluate_number(const struct call_frame *frame, Dwarf_Attribu
 
 /* In symbol/location_list.c: by the DW_AT_location or DW_AT_const_value of a variable. */
 struct location location_of_entry(const struct call_frame *frame, Dwarf_Die *entry);
+
+/* The size of the largest variable that is just this register at an address, or 0. */
+uint64_t size_in_register(const struct call_frame *frame, uint64_t address,
+			  enum machine_register number);
 
 /* In symbol/entry_values.c: what the caller passed in a register, or for a removed parameter. */
 const struct term *register_at_entry(const struct call_frame *frame, enum machine_register number);

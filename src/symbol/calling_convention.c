@@ -213,19 +213,12 @@ struct location result_location(struct inspection *inspection, struct data_type 
 	struct arena *arena = &inspection->arena;
 	struct argument_places places = { inspection };
 	struct passing passing = classify(type);
-	struct location location = { 0 };
 
-	if (passing.unknown)
-		return location;
+	if (passing.unknown || inspection->word_size != 8)
+		return (struct location){ 0 };
 	if (is_returned_in_memory(inspection, type, &passing))
 		return location_in_memory(arena, term_register(arena, MACHINE_RAX, 0));
 	if (is_x87_result(type, &passing))
-		return x87_result(arena, MIN(passing.x87_count, type->size / 12));
-	if (inspection->word_size == 8)
-		return in_registers(&places, &passing, result_registers);
-	for (size_t i = 0; i < ARRAY_SIZE(result_registers) && type->kind != DATA_FLOAT; i++)
-		location_add(arena, &location, 32 * i,
-			     location_of_value(arena, term_register(arena, result_registers[i], 0)),
-			     0, 32);
-	return location;
+		return x87_result(arena, MIN(passing.x87_count, type->size / 16));
+	return in_registers(&places, &passing, result_registers);
 }

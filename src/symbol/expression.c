@@ -18,6 +18,7 @@ struct evaluation {
 	const Dwarf_Op *ops; /* of one piece */
 	size_t count;
 	int steps_left;
+	bool has_signed_steps;
 };
 
 struct stack {
@@ -83,6 +84,21 @@ static bool names_register(const Dwarf_Op *op)
 	return (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31) || op->atom == DW_OP_regx;
 }
 
+static struct typed_term from_register(const struct evaluation *run, const struct term *term,
+				       uint64_t address, const Dwarf_Op *op)
+{
+	struct typed_term value = generic(run, term);
+
+	if (value.size == 8 && run->has_signed_steps) {
+		uint64_t size = size_in_register(&run->frame, address, register_named(run, op));
+
+		value.upper_half = size == 4   ? UPPER_HALF_RUBBISH
+				   : size == 8 ? UPPER_HALF_VALID
+					       : UPPER_HALF_DOUBTFUL;
+	}
+	return value;
+}
+
 static struct typed_term entry_value(const struct evaluation *run, const Dwarf_Op *op)
 {
 	struct evaluation inner = *run;
@@ -94,7 +110,8 @@ static struct typed_term entry_value(const struct evaluation *run, const Dwarf_O
 	    dwarf_getlocation(&block, &ops, &count) != 0 || count != 1)
 		return generic(run, NULL);
 	if (names_register(ops))
-		return generic(run, register_at_entry(&run->frame, register_named(run, ops)));
+		return from_register(run, register_at_entry(&run->frame, register_named(run, ops)),
+				     run->frame.entry, ops);
 	if (ops->atom != DW_OP_regval_type && ops->atom != DW_OP_GNU_regval_type)
 		return generic(run, NULL);
 	inner.attribute = &block;
@@ -202,7 +219,11 @@ static struct typed_term compute(const struct evaluation *run, struct stack *sta
 	case DW_OP_deref:
 		return generic(run, term_load(arena, pop(stack).term, inspection->word_size));
 	case DW_OP_deref_size:
-		return generic(run, term_load(arena, pop(stack).term, op->number));
+		top = generic(run, term_load(arena, pop(stack).term, op->number));
+		top.upper_half = op->number == 4 ? UPPER_HALF_RUBBISH : UPPER_HALF_VALID;
+		return top;
+	case DW_OP_breg0 ... DW_OP_breg31:
+		return from_register(run, untyped_source(run, op), run->frame.address, op);
 	case DW_OP_deref_type:
 	case DW_OP_GNU_deref_type:
 		return typed(run, op, term_load(arena, pop(stack).term, op->number));
@@ -239,7 +260,7 @@ static struct typed_term compute(const struct evaluation *run, struct stack *sta
 	if (is_binary_operation(op->atom)) {
 		top = pop(stack);
 		top = typed_term_binary(arena, op->atom, pop(stack), top);
-		return top.kind == NUMBER_GENERIC ? generic(run, top.term) : top;
+		return top;
 	}
 	top = generic(run, untyped_source(run, op));
 	/* What an unknown operation takes from the stack is unknown too. */
@@ -283,6 +304,9 @@ static const struct term *run_from(struct evaluation *run, size_t next, struct s
 static const struct term *run_all(struct evaluation run)
 {
 	run.steps_left = STEP_LIMIT;
+	for (const Dwarf_Op *op = run.ops; op < run.ops + run.count; op++)
+		run.has_signed_steps |=
+			op->atom == DW_OP_div || op->atom == DW_OP_shra || op->atom == DW_OP_abs;
 
 	const struct term *result = run_from(&run, 0, (struct stack){ 0 });
 

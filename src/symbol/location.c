@@ -154,6 +154,15 @@ const struct term *location_read(struct arena *arena, struct location location, 
 	return covered == bits ? value : NULL;
 }
 
+bool location_covers(struct location location, uint64_t bits)
+{
+	uint64_t covered = 0;
+
+	for (size_t i = 0; i < location.count && location.parts[i].start == covered; i++)
+		covered += location.parts[i].bits;
+	return covered >= bits;
+}
+
 const struct term *location_address(struct location location)
 {
 	const struct part *part = location.parts;

@@ -46,6 +46,8 @@ struct location location_moved(struct arena *arena, struct location location,
 const struct term *location_read(struct arena *arena, struct location location, uint64_t start,
 				 unsigned int bits);
 
+bool location_covers(struct location location, uint64_t bits);
+
 /* NULL unless all of it is in one run of memory. */
 const struct term *location_address(struct location location);
 

@@ -3,6 +3,7 @@
  * the source at one address. gcc numbers these "views", and gives them ranges without length.
  */
 #include <string.h>
+#include <sys/param.h>
 
 #include "symbol/call_frame.h"
 
@@ -74,6 +75,32 @@ static struct choice choose(const struct call_frame *frame, Dwarf_Die *entry,
 			in_view = item;
 	}
 	return in_view.ops && (frame->exact_view || !covering.ops) ? in_view : covering;
+}
+
+uint64_t size_in_register(const struct call_frame *frame, uint64_t address,
+			  enum machine_register number)
+{
+	struct call_frame there = { .address = address, .view = -1 };
+	Dwarf_Attribute attribute;
+	uint64_t size = 0;
+	Dwarf_Die child;
+
+	for (size_t i = 0; frame->scopes && i + 1 < frame->scopes->count; i++) {
+		FOR_EACH_CHILD(&child, &frame->scopes->entries[i])
+		{
+			if (!dwarf_attr(&child, DW_AT_location, &attribute))
+				continue;
+
+			struct choice choice = choose(&there, &child, &attribute);
+
+			if (choice.count == 1 && choice.ops->atom >= DW_OP_reg0 &&
+			    choice.ops->atom <= DW_OP_reg15 &&
+			    machine_register_of(frame->inspection, choice.ops->atom - DW_OP_reg0) ==
+				    number)
+				size = MAX(size, dwarf_type_of(frame->inspection, &child)->size);
+		}
+	}
+	return size;
 }
 
 static struct location constant_location(struct inspection *inspection, Dwarf_Die *entry,

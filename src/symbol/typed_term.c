@@ -39,8 +39,38 @@ static const struct term *as_signed(struct arena *arena, struct typed_term value
 		       : term_extend(arena, value.term, 8 * value.size, true);
 }
 
+/* Where the width is unknown, so is a value that would be a negative int. */
+static struct typed_term mended(struct arena *arena, struct typed_term value)
+{
+	if (value.upper_half == UPPER_HALF_RUBBISH)
+		value.term = term_extend(arena, value.term, 32, true);
+	else if (value.upper_half == UPPER_HALF_DOUBTFUL)
+		value.term = term_select(
+			arena,
+			term_apply(arena, TERM_EQUAL,
+				   term_apply(arena, TERM_SHIFT_RIGHT, value.term, 31), 1),
+			NULL, value.term);
+	value.upper_half = UPPER_HALF_VALID;
+	return value;
+}
+
+/* A mask, or a shift of the lower half to the top, is how compilers do extend an int. */
+static enum upper_half upper_half_after(unsigned int op, struct typed_term a, struct typed_term b)
+{
+	if (op == DW_OP_shl)
+		return term_is_constant(b.term) && b.term->constant >= 32 ? UPPER_HALF_VALID
+									  : a.upper_half;
+	if (op == DW_OP_plus || op == DW_OP_minus || op == DW_OP_mul || op == DW_OP_xor ||
+	    op == DW_OP_or)
+		return a.upper_half > b.upper_half ? a.upper_half : b.upper_half;
+	return UPPER_HALF_VALID;
+}
+
 struct typed_term typed_term_unary(struct arena *arena, unsigned int op, struct typed_term value)
 {
+	if (op == DW_OP_abs)
+		value = mended(arena, value);
+
 	const struct term *zero = term_constant(arena, 0);
 	const struct term *negated = term_binary(arena, TERM_SUBTRACT, zero, value.term);
 	uint64_t sign = 1ULL << ((8 * value.size - 1) & 63);
@@ -119,12 +149,19 @@ struct typed_term typed_term_binary(struct arena *arena, unsigned int op, struct
 	if (a.kind == NUMBER_FLOATING || b.kind == NUMBER_FLOATING)
 		a.term = NULL;
 	if (is_comparison(op))
-		return (struct typed_term){ compare(arena, op, a, b), NUMBER_GENERIC, 8 };
+		return (struct typed_term){ compare(arena, op, a, b), NUMBER_GENERIC,
+					    a.kind == NUMBER_GENERIC ? a.size : 8 };
+
+	if (op == DW_OP_div || op == DW_OP_shra)
+		a = mended(arena, a);
+	if (op == DW_OP_div)
+		b = mended(arena, b);
 
 	/* LLVM mixes types, and means the wider. */
 	struct typed_term result =
 		b.size > a.size && op != DW_OP_shl && op != DW_OP_shr && op != DW_OP_shra ? b : a;
 
 	result.term = calculate(arena, op, a, b);
+	result.upper_half = upper_half_after(op, a, b);
 	return typed_term_cut(arena, result);
 }

@@ -11,11 +11,22 @@ enum number_kind {
 	NUMBER_FLOATING,
 };
 
+/*
+ * Compilers compute an int on the stack of 64 bits, and forget to extend it before they divide or
+ * shift it. Debuggers then show -7 / 3 as 1431655763.
+ */
+enum upper_half {
+	UPPER_HALF_VALID,
+	UPPER_HALF_DOUBTFUL,
+	UPPER_HALF_RUBBISH,
+};
+
 /* The term is extended to 64 bits, by its sign only if it is NUMBER_WITH_SIGN. */
 struct typed_term {
 	const struct term *term;
 	enum number_kind kind;
 	unsigned int size;
+	enum upper_half upper_half;
 };
 
 /* Drops the bits beyond its size, and extends it. */

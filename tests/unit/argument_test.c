@@ -1,4 +1,5 @@
-/* Random texts never upset the parser of arguments, and random pieces read back as they were put. */
+/* Random texts never upset the parser of arguments, and random pieces read back as they were put.
+ */
 #include <string.h>
 
 #include "base/memory.h"
@@ -11,9 +12,30 @@
 
 static void parse_random_text(void)
 {
-	static const char *const tokens[] = { "a", "::", "->", ".", "[",  "]",	    "(",  ")", "*", "&",
-					      "@", "$",	 "%",  "+", "-",  "0x1f",   "9",  " ", "\\", "f.c",
-					      "u", "\xff", "(struct a *)", "99999999999999999999" };
+	static const char *const tokens[] = { "a",
+					      "::",
+					      "->",
+					      ".",
+					      "[",
+					      "]",
+					      "(",
+					      ")",
+					      "*",
+					      "&",
+					      "@",
+					      "$",
+					      "%",
+					      "+",
+					      "-",
+					      "0x1f",
+					      "9",
+					      " ",
+					      "\\",
+					      "f.c",
+					      "u",
+					      "\xff",
+					      "(struct a *)",
+					      "99999999999999999999" };
 	struct buffer text = { 0 };
 	struct arena arena = { 0 };
 	struct error error = { "" };
@@ -52,7 +74,8 @@ static struct location scatter(struct arena *arena, const uint64_t *words, uint8
 		uint64_t unit = random_below(2) ? 8 : 1, from = unit * random_below(40 / unit);
 
 		bits = unit * (1 + random_below(88 / unit));
-		location_add(arena, &whole, at, sources[random_below(ARRAY_SIZE(sources))], from, bits);
+		location_add(arena, &whole, at, sources[random_below(ARRAY_SIZE(sources))], from,
+			     bits);
 		for (uint64_t i = 0; i < bits && at + i < 8 * OBJECT_SIZE; i++)
 			expected[(at + i) / 8] |= bit_of(words, from + i) << (at + i) % 8;
 	}

@@ -10,7 +10,10 @@ volatile long sink;
 
 namespace shop
 {
-enum class Colour : unsigned char { Red, Blue = 200 };
+enum class Colour : unsigned char {
+	Red,
+	Blue = 200
+};
 
 int opened = 3;
 

@@ -61,8 +61,7 @@ __thread int per_thread = 41;
 int many[10000] = { 1, 2, 3 };
 
 KEPT void scalars(int8_t tiny, uint16_t small, long wide, bool flag, char letter, enum level level,
-		  unsigned __int128 huge, float ratio, double exact, long double longer,
-		  int last)
+		  unsigned __int128 huge, float ratio, double exact, long double longer, int last)
 {
 	sink = tiny + small + wide + flag + letter + level + huge + ratio + exact + longer + last;
 }
@@ -118,11 +117,11 @@ KEPT void computed(int number, unsigned char byte)
 	sink = byte;
 }
 
-#define RETURNS(type, name, ...)                       \
-	KEPT type name(void)                           \
-	{                                              \
+#define RETURNS(type, name, ...)                          \
+	KEPT type name(void)                              \
+	{                                                 \
 		static volatile type value = __VA_ARGS__; \
-		return value;                          \
+		return value;                             \
 	}
 
 typedef const char *text;
@@ -142,16 +141,20 @@ RETURNS(struct large, give_large, { { 1, 2, 3, 4 }, "large" })
 int main(void)
 {
 	static struct node last = { .grid = { { 1, 2, 3 }, { 4, 5, 6 } }, .text = "flexible" };
-	static struct node first = { &last, { { 7 } }, { "a", NULL }, { { 1, 2 }, { 3, 4 } }, &last };
-	struct endpoint endpoint = { { htonl(0x7f000001) }, IN6ADDR_LOOPBACK_INIT, htons(443),
-				     htons(8080) };
+	static struct node first = {
+		&last, { { 7 } }, { "a", NULL }, { { 1, 2 }, { 3, 4 } }, &last
+	};
+	struct endpoint endpoint = {
+		{ htonl(0x7f000001) }, IN6ADDR_LOOPBACK_INIT, htons(443), htons(8080)
+	};
 	char *words[] = { "one", "two", NULL };
 	int numbers[] = { 10, 20, 30 };
 
-	scalars(-2, 65535, -5000000000, true, 'x', LOW, (unsigned __int128)1 << 64, 0.1F, 1e100, 1.5L,
-		11);
-	structs((struct pair){ -1, 2 }, (struct mixed){ 0.75, 3 }, (struct floats){ 1.5F, 2.5F, 3.5F },
-		(struct large){ { 1, 2, 3, 4 }, "large" }, CMPLX(1, -2), 6);
+	scalars(-2, 65535, -5000000000, true, 'x', LOW, (unsigned __int128)1 << 64, 0.1F, 1e100,
+		1.5L, 11);
+	structs((struct pair){ -1, 2 }, (struct mixed){ 0.75, 3 },
+		(struct floats){ 1.5F, 2.5F, 3.5F }, (struct large){ { 1, 2, 3, 4 }, "large" },
+		1 - 2 * I, 6);
 	spilled(20, (struct pair){ 5, 6 });
 	pointers(&first, numbers, 2, words, (char *)8, hidden_new(), &endpoint);
 	overwritten(1234);
