@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from support import processes
-from support.locations import IN_GUEST
 from support.programs import program
 from support.uprobes import (Probed, built, definitions_left_by, events_so_far, has_begun, hits,
                              interrupt, start_tracer, values)
@@ -128,12 +127,11 @@ def test_follows_a_cgroup(spoor, start, cgroup):  # noqa: F811
 
 @pytest.mark.guest_only
 def test_all_takes_running_and_later_processes(spoor, start):
-    assert IN_GUEST
     running = Probed(start)
     tracer = start_tracer(start, spoor, "-a")
 
-    running.wait_for(Probed.ARMED)
     processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+    assert running.state() == Probed.ARMED
     running.order("t")
     running.state()
     processes.run([program("probed"), "tt"])

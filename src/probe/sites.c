@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "probe/place.h"
 #include "symbol/exits.h"
 #include "symbol/ifunc.h"
 #include "symbol/probeable.h"
@@ -213,31 +212,42 @@ static bool check_refusal(struct job *job, const struct spec *spec, bool alone, 
 	return true;
 }
 
-bool probe_sites_resolve(struct resolved_probes *probes, struct binary *binary,
-			 const struct probe_request *request, struct error *error)
+bool probe_sites_plan(struct resolved_probes *probes, struct binary *binary,
+		      const struct probe_request *request, struct places *places,
+		      struct error *error)
 {
 	const struct spec *spec = request->spec;
-	struct places places = { 0 };
 	bool ok = true;
 
 	if (spec->is_return && binary_header(binary)->e_machine != EM_X86_64)
 		return SPEC_FAIL(error, spec, spec->place, "probe its last line instead",
 				 "%%return works only in x86-64 code");
-	if (!places_resolve(&places, binary, spec, request->source_folder, error))
-		return false;
-	for (struct place *place = places.items; ok && place < places.items + places.count;
+	for (struct place *place = places->items; ok && place < places->items + places->count;
 	     place++) {
 		struct job job = { probes, .binary = binary, .place = place };
 
 		replace_resolvers(&job, place);
 		if (place->site_count)
 			ok = resolve_place(&job, request, error) &&
-			     check_refusal(&job, spec, places.count == 1, error);
-		else if (places.count == 1)
+			     check_refusal(&job, spec, places->count == 1, error);
+		else if (places->count == 1)
 			ok = SPEC_FAIL(error, spec, spec->place, "name the implementation itself",
 				       "cannot tell which code the IFUNC %s chooses",
 				       place->function);
 	}
+	return ok;
+}
+
+bool probe_sites_resolve(struct resolved_probes *probes, struct binary *binary,
+			 const struct probe_request *request, struct error *error)
+{
+	struct places places = { 0 };
+
+	if (!places_resolve(&places, binary, request->spec, request->source_folder, error))
+		return false;
+
+	bool ok = probe_sites_plan(probes, binary, request, &places, error);
+
 	places_free(&places);
 	return ok;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi/uprobe.h"
+#include "probe/place.h"
 #include "probe/values.h"
 
 struct breakpoint {
@@ -34,6 +35,11 @@ struct probe_request {
 
 bool probe_sites_resolve(struct resolved_probes *probes, struct binary *binary,
 			 const struct probe_request *request, struct error *error);
+
+/* The same for places that are resolved already. An IFUNC's sites become its implementations'. */
+bool probe_sites_plan(struct resolved_probes *probes, struct binary *binary,
+		      const struct probe_request *request, struct places *places,
+		      struct error *error);
 void resolved_probes_free(struct resolved_probes *probes);
 
 /* Takes over the text. */
