@@ -46,10 +46,11 @@ class Browser:
         request = {"id": next(self._ids), "method": method, "params": parameters} | self._session
         os.write(self._commands, json.dumps(request).encode() + b"\0")
         while (message := self._receive()).get("id") != request["id"]:
-            if message.get("method") in ("Runtime.exceptionThrown", "Log.entryAdded"):
-                self.problems.append(message["params"])
-            elif message.get("method") == "Network.requestWillBeSent":
-                self.requests.append(message["params"]["request"]["url"])
+            kind, details = message.get("method"), message.get("params", {})
+            if kind == "Runtime.exceptionThrown" or details.get("entry", {}).get("level") == "error":
+                self.problems.append(details)
+            elif kind == "Network.requestWillBeSent":
+                self.requests.append(details["request"]["url"])
         assert "error" not in message, message
         return message["result"]
 

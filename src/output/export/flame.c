@@ -174,6 +174,8 @@ static struct flame_node *take_leaf(struct flame *flame, struct flame_thread *th
 	else
 		node = child_of(flame, node, "", event_title(event) ?: "off the CPU", "");
 	node->count++;
+	if (event->kind == EVENT_FAULT && event->thread->call && flame->info->has_calls)
+		return node; /* its time is the call's */
 	if (event->kind == EVENT_OPERATION)
 		node->time += time;
 	else
@@ -212,7 +214,9 @@ struct flame_node *flame_take(struct flame *flame, const struct event *event)
 		free_thread(thread);
 		return NULL;
 	case EVENT_SWITCH_OUT:
-		if (!flame->counts_switches || !(event->record->flags & SWITCH_BLOCKED))
+		/* Time off the CPU is also that of a call or of a fault, and counts only once. */
+		if (flame->info->has_calls || flame->info->has_faults ||
+		    !(event->record->flags & SWITCH_BLOCKED))
 			return NULL;
 		thread->sleeping_since = event->time;
 		return thread->sleeping = take_leaf(flame, thread, event);
@@ -230,8 +234,7 @@ struct flame_node *flame_take(struct flame *flame, const struct event *event)
 
 void flame_init(struct flame *flame, const struct trace_info *info)
 {
-	/* Time off the CPU is that of a call or of a fault, so only one of them may count. */
-	*flame = (struct flame){ !info->has_calls && !info->has_faults,
+	*flame = (struct flame){ info,
 				 { sizeof(struct flame_node) },
 				 { sizeof(struct known_stack) } };
 }

@@ -15,7 +15,7 @@ struct flame_node {
 };
 
 struct flame {
-	bool counts_switches;
+	const struct trace_info *info;
 	struct name_table nodes; /* parents come first */
 	struct name_table stacks;
 	struct id_map threads;

@@ -108,7 +108,13 @@ static u64 detail_of(const struct page *page, const struct item *item)
 		return item->state;
 	if (item->kind == ITEM_WAKEUP)
 		return item->waker->index;
-	return page->node && event_place(item->event, &frame) ? page->node->named.index + 1 : 0;
+	if (!page->node || !event_place(item->event, &frame))
+		return 0;
+
+	/* Only a sample has no node of its own below its frames. */
+	bool is_sample = !strcmp(event_category(item->event), "sample");
+
+	return (is_sample ? page->node : page->node->parent)->named.index + 1;
 }
 
 static void put_item(struct tracks *tracks, const struct item *item)

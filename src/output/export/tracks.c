@@ -24,6 +24,7 @@ struct thread_track {
 	struct run_times times;
 
 	const struct thread_track *waker; /* until the thread runs */
+	const char *wakeup_name;
 	u64 woken_at;
 
 	struct begun_span *spans;
@@ -74,6 +75,14 @@ static void put_state(struct tracks *tracks, struct thread_track *track, const s
 	track->times = times;
 }
 
+/* In an interrupt, the waker may only have happened to have the CPU. */
+static const char *wakeup_name(const struct waker *waker)
+{
+	return waker->flags & (WAKEUP_SOFTIRQ | WAKEUP_CONTEXT_UNKNOWN)
+		       ? "wake-up, perhaps by an interrupt"
+		       : "wake-up";
+}
+
 static void take_wakeup(struct tracks *tracks, struct thread_track *track,
 			const struct event *event)
 {
@@ -83,6 +92,7 @@ static void take_wakeup(struct tracks *tracks, struct thread_track *track,
 	if (schedule->since != event->time || waker->flags & WAKEUP_INTERRUPT || !waker->peer.tid)
 		return;
 	track->waker = id_map_find(&tracks->by_tid, waker->peer.tid);
+	track->wakeup_name = wakeup_name(waker);
 	track->woken_at = event->time;
 
 	/* A thread wakes whoever waits for it just after its recorded end. */
@@ -94,7 +104,7 @@ static void put_wakeup(struct tracks *tracks, struct thread_track *track, const 
 {
 	if (track->waker && track->waker != track && track->waker->since)
 		tracks->put(tracks, &(struct item){ ITEM_WAKEUP, &track->track, track->woken_at,
-						    event->time, "wake-up", event,
+						    event->time, track->wakeup_name, event,
 						    .waker = &track->waker->track });
 	track->waker = NULL;
 }

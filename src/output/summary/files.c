@@ -10,7 +10,7 @@
 
 #include "base/memory.h"
 
-#define TABLE_BUDGET ((size_t)32 << 20)
+#define TABLE_BUDGET ((size_t)16 << 20)
 #define FILTER_BITS ((size_t)1 << 25)
 #define RECENT_COUNT 64
 
@@ -305,10 +305,13 @@ static u64 bytes_moved(struct files *files, const struct call *call, enum file_u
 	return files->message_bytes;
 }
 
-static void count(struct file_row *row, u64 duration, u64 bytes, bool written)
+static void count(struct file_row *row, const struct call *call, u64 duration, u64 bytes,
+		  bool written)
 {
 	if (!row)
 		return;
+	if (bytes && !(written ? row->written : row->read))
+		memcpy(written ? row->writer : row->reader, call->entry->task.comm, COMM_SIZE);
 	row->calls++;
 	row->time += duration;
 	*(written ? &row->written : &row->read) += bytes;
@@ -324,7 +327,7 @@ void files_take(struct files *files, const struct call *call, enum file_use use,
 
 	u64 bytes = bytes_moved(files, call, use);
 
-	count(files->found[0], duration, bytes,
+	count(files->found[0], call, duration, bytes,
 	      use == USE_WRITE || use == USE_COPY_BACK || use == USE_SEND_MANY);
-	count(files->found[1], duration, bytes, use == USE_COPY);
+	count(files->found[1], call, duration, bytes, use == USE_COPY);
 }

@@ -21,6 +21,8 @@ struct file_row {
 	char *label;  /* a socket's addresses, or NULL */
 	bool partial; /* some of its earlier use may be among the others' */
 	bool chosen;
+	char reader[COMM_SIZE + 1]; /* the first; these say what a pipe is for */
+	char writer[COMM_SIZE + 1];
 	u64 calls;
 	u64 time;
 	u64 read;
@@ -39,6 +41,11 @@ void files_take(struct files *files, const struct call *call, enum file_use use,
 /* The busiest by time and by bytes in turn, ordered by time. The array is the caller's. */
 struct file_row **files_busiest(const struct files *files, size_t limit, size_t *count);
 size_t files_count(const struct files *files);
+
+static inline bool is_used_pipe(const struct file_row *row)
+{
+	return *row->reader && *row->writer && !strncmp(row->named.name, "pipe:", strlen("pipe:"));
+}
 
 static inline const char *file_name(const struct file_row *row)
 {

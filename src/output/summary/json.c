@@ -201,6 +201,10 @@ static void put_files(struct buffer *out, const struct trace_summary *summary)
 		json_put_number(out, "time", rows[i]->time);
 		json_put_number(out, "read", rows[i]->read);
 		json_put_number(out, "written", rows[i]->written);
+		if (is_used_pipe(rows[i])) {
+			json_put_text(out, "writer", rows[i]->writer);
+			json_put_text(out, "reader", rows[i]->reader);
+		}
 		if (rows[i]->partial)
 			json_put_raw(out, "at_least", "true");
 		buffer_add_char(out, '}');

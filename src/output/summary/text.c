@@ -124,7 +124,14 @@ static void add_files(struct sheet *sheet, const struct trace_summary *summary)
 		cell_size(sheet, rows[i]->read);
 		cell_size(sheet, rows[i]->written);
 		buffer_add_text(sheet->buffer, rows[i]->partial ? "  (at least)" : "");
-		end_with_name(sheet, file_name(rows[i]));
+
+		char *name = is_used_pipe(rows[i])
+				     ? format_string("%s from %s to %s", file_name(rows[i]),
+						     rows[i]->writer, rows[i]->reader)
+				     : NULL;
+
+		end_with_name(sheet, name ?: file_name(rows[i]));
+		free(name);
 	}
 	free(rows);
 }

@@ -42,7 +42,7 @@ class Painter {
     const colours = this.colours[kind] ??= [];
     const hue = () => hashOf(trace.nameOf(item));
     return colours[trace.name[item]] ??=
-      kind === SPAN ? `hsl(${30 + hue() % 130} 62% 72%)` : `hsl(${175 + hue() % 115} 68% 79%)`;
+      kind === SPAN ? `hsl(${30 + hue() % 130} 62% 72%)` : `hsl(${192 + hue() % 100} 70% 77%)`;
   }
 
   // Calls `visit` for the items in view, skipping those that end in a pixel that has one already.
@@ -148,7 +148,8 @@ class Painter {
     this.write(track.comm, theme.text, x, top + 12, GUTTER - x - 6);
     this.write(`${track.pid === track.tid ? "pid" : "tid"} ${track.tid}`, theme.muted, x, top + 26, 120);
     for (const row of track.rows.filter(({ kind }) => kind === COUNTER))
-      this.write(this.trace.nameOf(row.items[0]), theme.accent, GUTTER + 6, row.top + this.shift + 7, 300);
+      this.write(this.trace.nameOf(row.items[0]), theme.accent, GUTTER + 6,
+                 row.top + this.shift + row.height - 7, 300);
     this.fill(theme.line, 0, track.bottom + this.shift - 1, this.width, 1);
   }
 

@@ -3,7 +3,7 @@
 const ROWS_AT_FIRST = 10;
 
 function numberColumn(title, key, format) {
-  return { title, className: "number", of: row => key in row ? format(row[key]) : "–" };
+  return { title, key, className: "number", of: row => key in row ? format(row[key]) : "–" };
 }
 
 const timeColumn = (title, key = title) => numberColumn(title, key, formatDuration);
@@ -15,7 +15,8 @@ const nameColumn = (title, weight, of = row => row.name) => ({ title, className:
 
 function tableCell(column, row, heaviest) {
   const content = column.of(row);
-  const cell = element("td", { className: column.className ?? "" }, content);
+  const cell = element("td", { className: column.className ?? "" },
+                       typeof content === "string" ? content.replaceAll("\n", "\\n") : content);
   if (typeof content === "string" && column.className !== "number") cell.title = content;
   if (column.weight) {
     cell.classList.add("share");
@@ -24,24 +25,29 @@ function tableCell(column, row, heaviest) {
   return cell;
 }
 
-function tableSection(title, rows, columns, { wide, legend, choose, shown = ROWS_AT_FIRST } = {}) {
+function tableSection(title, rows, columns, options = {}) {
   if (!rows?.length) return "";
+  let { shown = ROWS_AT_FIRST } = options;
+  const { wide, legend = [], choose, keepsOrder } = options;
   const heaviest = Math.max(...rows.map(columns[0].weight ?? (() => 0)));
-  const lines = rows.map((row, i) => element(
-    "tr", { hidden: i >= shown, className: choose ? "link" : "", onclick: () => choose?.(row) },
-    ...columns.map(column => tableCell(column, row, heaviest))));
-  const headings = columns.map(({ className = "", title }) => element("th", { className }, title));
-  const more = element("button", { hidden: rows.length <= shown }, `${rows.length - shown} more`);
-  more.onclick = () => {
-    for (const line of lines) line.hidden = false;
-    more.hidden = true;
+  const body = element("tbody");
+  const more = element("button", {}, `${rows.length - shown} more`);
+  const fill = () => {
+    more.hidden = rows.length <= shown;
+    body.replaceChildren(...rows.slice(0, shown).map(row => element(
+      "tr", { className: choose ? "link" : "", onclick: () => choose?.(row) },
+      ...columns.map(column => tableCell(column, row, heaviest)))));
   };
+  const sortBy = key => () => fill(rows.sort((a, b) => (b[key] ?? 0) - (a[key] ?? 0)));
+  const headings = columns.map(({ className = "", title, key }) => element(
+    "th", key && !keepsOrder ? { className: `${className} link`, title: "Sort", onclick: sortBy(key) }
+      : { className }, title));
+  more.onclick = () => fill(shown = Infinity);
+  fill();
   return element(
     "section", { className: wide ? "wide" : "" },
-    element("h2", {}, title, element("span", { className: "legend" }, ...legend ?? [])),
-    element("table", {}, element("thead", {}, element("tr", {}, ...headings)),
-            element("tbody", {}, ...lines)),
-    more);
+    element("h2", {}, title, element("span", { className: "legend" }, ...legend)),
+    element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body), more);
 }
 
 function figuresSection({ duration, totals, lost, host, kernel, recorded }) {
@@ -96,7 +102,8 @@ function treeSection({ tree, recorded }) {
   else if (recorded.calls !== "none")
     columns.push({ title: "time in calls", of: row => sharesText(row.in_calls) });
   return tableSection("Where the time went", tree, columns,
-                      { wide: true, shown: 14, legend: recorded.scheduling ? stateLegend() : [] });
+                      { wide: true, keepsOrder: true, shown: 14,
+                        legend: recorded.scheduling ? stateLegend() : [] });
 }
 
 function spanUseText(span) {
@@ -119,6 +126,10 @@ function slowSections(summary, choose) {
                  [nameColumn("event", row => row.duration, row => row.text), ...place], options)];
 }
 
+function fileName({ name, writer, reader, at_least: atLeast }) {
+  return name + (writer && reader ? ` ${writer} → ${reader}` : "") + (atLeast ? " (at least)" : "");
+}
+
 // `choose` is called with a slow event that is clicked.
 function summarySections(summary, choose) {
   const byTotal = row => row.total ?? 0;
@@ -131,7 +142,7 @@ function summarySections(summary, choose) {
                  [nameColumn("call", byTotal), timeColumn("total"), countColumn("count"),
                   countColumn("errors"), ...percentileColumns]),
     tableSection("Busiest files and sockets", summary.files,
-                 [nameColumn("file", row => row.time, row => row.name + (row.at_least ? " (at least)" : "")),
+                 [nameColumn("file", row => row.time, fileName),
                   timeColumn("time"), countColumn("calls"), numberColumn("read", "read", formatSize),
                   numberColumn("written", "written", formatSize)]),
     tableSection("Spans", summary.spans,

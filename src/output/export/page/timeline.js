@@ -100,7 +100,7 @@ class Timeline {
               element("span", { className: "muted" },
                       `at ${formatMoment(trace.start[item])} in ${comm}/${tid}`)),
       element("pre", {}, text),
-      element("pre", { className: "muted" }, stack.join("\n")));
+      element("pre", { className: "muted" }, stack.join(" ← ")));
   }
 
   // Selects the item, and brings it into view at a size that can be read.
