@@ -260,12 +260,32 @@ def test_a_replaced_file_never_lends_its_names(spoor):
             (call["args"]["pathname"], None), (None, "the file cannot be read")]
 
 
+def test_probes_have_whole_stacks_through_a_return_probe(spoor):
+    executable = program("backtraces")
+    probes = [f"-euprobe:{executable}:{place}" for place in ("leaf", "small%return", "big%return")]
+    hits = [e for e in spoor.trace("-k", "--json", *probes, executable, "big").events
+            if e["kind"] == "probe"]
+    assert [own_symbols(hit) for hit in hits] == [
+        ["leaf", "small", "big", "main", "_start"], ["small", "big", "main", "_start"],
+        ["big", "main", "_start"]]
+    assert not any("stack_cut" in hit for hit in hits)
+
+
 def test_a_tracepoint_has_the_kernels_frames_and_the_programs(spoor):
     record(spoor, "-g", "-e", "signal:signal_generate", program("backtraces"), "signalled")
     hit, = [event for event in events(spoor) if event["kind"] == "tracepoint"]
     kernel = [frame["symbol"] for frame in hit["stack"] if frame.get("kernel")]
     assert "send_signal" in kernel[0] and kernel[-1].startswith("entry_SYSCALL_64")
     assert own_symbols(hit) == ["signalled", "main", "_start"]
+
+
+@host_only
+def test_a_stub_is_named_and_unwound(spoor):
+    executable = compile_c("stub.c", "#include <unistd.h>\nint main(void) { return !getppid(); }")
+    listing = processes.run(["objdump", "-d", executable]).stdout
+    address = re.search(r"^0*(\w+) <getppid@plt>:", listing, re.MULTILINE)[1]
+    hit = spoor.trace("-k", "--json", "-e", f"uprobe:{executable}:0x{address}", executable).events[0]
+    assert own_symbols(hit, "stub") == ["getppid@plt", "main", "_start"]
 
 
 @host_only

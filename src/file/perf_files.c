@@ -36,6 +36,14 @@ static struct binary *keep_if_matching(struct binary *binary, const struct build
 	return NULL;
 }
 
+static bool is_newer(const char *path, const struct input_file *file)
+{
+	struct stat binary, recording;
+
+	return file->size && !stat(path, &binary) && !fstat(file->fd, &recording) &&
+	       binary.st_mtime > recording.st_mtime;
+}
+
 struct binary *find_binary(const char *path, const struct build_id *id,
 			   const struct input_file *file)
 {
@@ -57,6 +65,12 @@ struct binary *find_binary(const char *path, const struct build_id *id,
 			  "%s %s, so its frames have no names; 'perf archive' packs what %s needs",
 			  path, exists ? "has changed since it was recorded" : "cannot be read",
 			  file->name);
+		file->warn(&error);
+	} else if (!id->size && is_newer(path, file)) {
+		error_set(
+			&error,
+			"%s is newer than %s, so its frames may be wrong; record with --buildid-mmap to be sure",
+			path, file->name);
 		file->warn(&error);
 	}
 	return binary;

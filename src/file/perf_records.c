@@ -91,6 +91,7 @@ static void define_events(struct perf_records *records, struct buffer *batch)
 			point_keep(point, &event->attributes, sizeof(event->attributes));
 		point->attributes_size = sizeof(event->attributes);
 		point->period = event->attributes.freq ? 0 : event->attributes.sample_period;
+		records->has_chains |= event->attributes.sample_type & PERF_SAMPLE_CALLCHAIN;
 		event->prints_symbols = prints_symbols(point->format);
 		add_point_definition(batch, event->number, point);
 	}
@@ -189,6 +190,13 @@ static void add_group_hits(struct perf_records *records, struct perf_sample *sam
 	}
 }
 
+/* Naming a tracepoint's takes the kernel's symbols, which are slow to read. */
+static bool wants_place(const struct perf_records *records, const struct perf_event *event)
+{
+	return event->attributes.sample_type & PERF_SAMPLE_IP &&
+	       (event->attributes.type != PERF_TYPE_TRACEPOINT || records->has_chains);
+}
+
 static bool add_sample(struct perf_records *records, const struct perf_record *record,
 		       struct buffer *batch)
 {
@@ -202,9 +210,7 @@ static bool add_sample(struct perf_records *records, const struct perf_record *r
 		define_events(records, batch);
 	if (event->prints_symbols)
 		name_addresses(records, sample.raw, batch);
-	if (event->attributes.sample_type & PERF_SAMPLE_CALLCHAIN ||
-	    (event->attributes.type != PERF_TYPE_TRACEPOINT &&
-	     event->attributes.sample_type & PERF_SAMPLE_IP))
+	if (event->attributes.sample_type & PERF_SAMPLE_CALLCHAIN || wants_place(records, event))
 		stack = perf_stacks_add(&records->stacks, event, &sample, record->header.misc,
 					batch);
 	if (sample.count_count && sample.count_id_index)

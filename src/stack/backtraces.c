@@ -113,6 +113,8 @@ static enum unwind_result step_without_rule(struct walk *walk, const struct code
 		return unwind_leaf(unwinder);
 	if (site && site->starts_program)
 		return UNWIND_OUTERMOST;
+	if (walk->is_return && !process_mapping_at(walk->process, unwinder->ip - 1))
+		return UNWIND_FAILED;
 	/* Its tables might have said that the register is no frame pointer. */
 	if (site && site->unreadable && walk->process->jit_names &&
 	    !jit_name_at(walk->process->jit_names, unwinder->ip))

@@ -69,10 +69,15 @@ static bool follows_call(const struct binary *binary, u64 address)
 static const struct symbol *symbol_at(const struct frames *frames, struct object *object,
 				      u64 address)
 {
-	if (!frames->options.as_perf)
-		return binary_symbol_at(object->binary, address);
+	bool as_perf = frames->options.as_perf;
+
+	object->stub_names = object->stub_names ?: stub_names_new(object->binary, as_perf);
+	if (!as_perf)
+		return stub_name_at(object->stub_names, address)
+			       ?: binary_symbol_at(object->binary, address);
 	object->perf_names = object->perf_names ?: perf_names_new(object->binary);
-	return perf_name_at(object->perf_names, address);
+	return perf_name_at(object->perf_names, address)
+		       ?: stub_name_at(object->stub_names, address);
 }
 
 /* perf shows a return address as it is in a chain of frame pointers, and else as the call's. */
@@ -210,6 +215,11 @@ const struct code_site *frames_site(struct frames *frames, struct code_mapping *
 u32 frames_generated(struct frames *frames, struct process *process,
 		     const struct code_mapping *mapping, u64 ip, bool is_return)
 {
+	if (frames->options.as_perf) {
+		ip -= is_return && frames->options.inlined;
+		is_return = false;
+	}
+
 	struct frame_definition fixed = { ip, ip, .flags = is_return ? FRAME_RETURN : 0 };
 
 	if (!process->jit_names || process->jit_round != frames->round) {

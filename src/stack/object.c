@@ -22,6 +22,7 @@ void object_free(struct object *object)
 {
 	unwind_table_free(object->table);
 	perf_names_free(object->perf_names);
+	stub_names_free(object->stub_names);
 	if (object->binary)
 		binary_close(object->binary);
 	if (object->fd >= 0)

@@ -5,6 +5,7 @@
 
 #include "abi/integers.h"
 #include "symbol/perf_names.h"
+#include "symbol/stub_names.h"
 #include "symbol/unwind.h"
 
 #define VDSO_NAME "[vdso]"
@@ -23,7 +24,8 @@ struct object {
 	bool tried;
 	struct binary *binary;
 	struct unwind_table *table;
-	struct perf_names *perf_names; /* or NULL */
+	struct perf_names *perf_names; /* this and the next may be NULL */
+	struct stub_names *stub_names;
 };
 
 /* Takes over the descriptor, which is -1 if the file cannot be had. */

@@ -1,0 +1,60 @@
+"""Probe hits with backtraces in a tight loop, beside perf's DWARF stacks."""
+
+import os
+import statistics
+import subprocess
+from pathlib import Path
+
+import workloads
+from comparison import Target
+from tracers import ROOT, BenchmarkError, find_perf, find_spoor
+
+HITS = 50_000
+BYTES_AN_EVENT = 50
+OUTPUT = "stacks.txt"
+
+
+def printing_time(*command: str) -> tuple[float, int]:
+    """Return the seconds, and how many stacks reached the loop."""
+    seconds = workloads.timed_run(["sh", "-c", f'exec "$@" > {OUTPUT}', "sh", *command])
+    with open(OUTPUT, "rb") as output:
+        count = sum(b"repeated+0x" in line for line in output)
+    os.unlink(OUTPUT)
+    return seconds, count
+
+
+def compare_tools(program: str, perf_event: str, repetitions: int) -> None:
+    spoor, perf = find_spoor().prefix[0], find_perf().prefix[0]
+    tools = {"spoor": (spoor, "trace.data", ["-e", f"uprobe:{program}:leaf"]),
+             "perf": (perf, "perf.data", ["-N", "-m", "64M", "-e", perf_event])}
+    costs: dict[str, list[float]] = {name: [] for name in tools}
+    for _ in range(repetitions):
+        for name, (tool, file, options) in tools.items():
+            recording = workloads.timed_run([tool, "record", "--call-graph=dwarf", *options, "--",
+                                             program, "repeated"])
+            printing, count = printing_time(tool, "script", "-i", file)
+            size = Path(file).stat().st_size / max(count, 1)
+            os.unlink(file)
+            print(f"  {name:6} record {recording:.3f} s, script {printing:.3f} s, "
+                  f"{HITS - count} lost, {size:.1f} bytes an event")
+            if name == "spoor" and (count != HITS or size > BYTES_AN_EVENT):
+                print(f"  target none lost and at most {BYTES_AN_EVENT} bytes: MISSED")
+            if not count:
+                raise BenchmarkError(f"{name} printed no stack")
+            costs[name].append((recording + printing) / count)
+    medians = {name: statistics.median(seconds) for name, seconds in costs.items()}
+    print("  an event:", *(f"{name} {median * 1e6:.1f} us " for name, median in medians.items()),
+          Target("perf", "spoor", "at least", 4).describe(medians))
+
+
+def report(repetitions: int) -> None:
+    program, perf = os.path.abspath("backtraces"), find_perf().prefix[0]
+    event = f"spoor_bench_{os.getpid()}:leaf"
+    subprocess.run(["gcc", "-O2", "-D_GNU_SOURCE", "-pthread", "-o", program,
+                    ROOT / "tests/programs/backtraces.c"], check=True)
+    print(f"{HITS:,} probe hits with stacks of 13 frames")
+    workloads.timed_run([perf, "probe", "-x", program, f"{event}=leaf"])
+    try:
+        compare_tools(program, event, repetitions)
+    finally:
+        workloads.timed_run([perf, "probe", "-d", event])
