@@ -3,8 +3,8 @@
 
 #include "probe/field_source.h"
 
-#define KNOWN_LIMIT 256
-#define TERM_BUDGET 5000
+#define KNOWN_LIMIT 512
+#define TERM_BUDGET 8000
 #define LITERAL_LIMIT 4096
 
 struct emitter {
@@ -45,12 +45,26 @@ static struct operand emit_register(struct emitter *emitter, enum machine_regist
 		emitter->plan, number == MACHINE_FLAGS ? POINT_FLAGS : (enum point_register)number);
 }
 
+/* Afterwards the operands that it took are free again. */
 static void emit_arm(struct emitter *emitter, struct operand result, const struct term *term)
 {
+	u32 next_register = emitter->plan->next_register;
 	size_t known_count = emitter->known_count;
 
 	point_plan_assign(emitter->plan, result, emit(emitter, term));
 	emitter->known_count = known_count;
+	emitter->plan->next_register = next_register;
+}
+
+static struct operand emit_sealed(struct emitter *emitter, const struct term *term)
+{
+	emit(emitter, term->a);
+	emit(emitter, term->b);
+
+	struct operand result = point_plan_variable(emitter->plan, operand_constant(0));
+
+	emit_arm(emitter, result, term->c);
+	return result;
 }
 
 static struct operand emit_select(struct emitter *emitter, const struct term *term)
@@ -116,6 +130,8 @@ static struct operand emit_anew(struct emitter *emitter, const struct term *term
 		return point_plan_register(plan, POINT_THREAD_POINTER);
 	case TERM_LOAD:
 		return point_plan_load(plan, emit(emitter, term->a), term->size);
+	case TERM_SEAL:
+		return emit_sealed(emitter, term);
 	case TERM_SELECT:
 		return emit_select(emitter, term);
 	default:

@@ -61,14 +61,8 @@ static bool consider(void *context, Dwarf_Die *entry, const char *path)
 
 	if (!is_variable(entry))
 		return true;
-	/* A definition stands outside the namespace of its declaration. */
-	if (dwarf_hasattr(entry, DW_AT_specification) ||
-	    dwarf_hasattr(entry, DW_AT_abstract_origin)) {
-		if (found->entry.addr && is_defined(entry) && continues(entry, &found->entry))
-			found->entry = *entry;
-		if (found->entry.addr || dwarf_hasattr(entry, DW_AT_specification))
-			return true;
-	}
+	if (dwarf_hasattr(entry, DW_AT_specification))
+		return true;
 	if (!name_matches(found->name, path, dwarf_diename(entry)) ||
 	    !is_in_file(entry, found->file))
 		return true;
@@ -84,6 +78,26 @@ static bool consider(void *context, Dwarf_Die *entry, const char *path)
 		found->ambiguous = true;
 	}
 	return true;
+}
+
+static bool take_definition(void *context, Dwarf_Die *entry, const char *path)
+{
+	Dwarf_Die *declaration = context;
+
+	if (!is_variable(entry) || !is_defined(entry) || !continues(entry, declaration))
+		return true;
+	*declaration = *entry;
+	return false;
+}
+
+/* A definition stands outside the namespace of its declaration, and with LTO in another unit. */
+static void seek_definition(Dwarf_Die *entry, Dwarf_Die *unit)
+{
+	Dwarf_Die own;
+
+	if (entry->addr && !is_defined(entry) && dwarf_diecu(entry, &own, NULL, NULL) &&
+	    walk_unit(&own, take_definition, entry) && unit && unit->addr != own.addr)
+		walk_unit(unit, take_definition, entry);
 }
 
 static bool consider_until_defined(void *context, Dwarf_Die *entry, const char *path)
@@ -111,6 +125,7 @@ static const struct found_global *find_anywhere(struct inspection *inspection,
 	/* Reading all of a kernel takes seconds, which a misspelt name should not. */
 	if (!inspection->in_kernel || binary_symbol_named(inspection->binary, wanted.name))
 		walk_units(inspection->dwarf, consider_until_defined, found);
+	seek_definition(&found->entry, NULL);
 	return found;
 }
 
@@ -198,6 +213,7 @@ enum global_search global_named(struct variables *variables, const char *name, c
 	}
 	if (variables->unit)
 		walk_unit(variables->unit, consider, &near);
+	seek_definition(&near.entry, variables->unit);
 	if (near.entry.addr) {
 		*found = locate(variables, near.entry);
 		if (is_defined(&near.entry) || (found->location.count && found->type->size) ||

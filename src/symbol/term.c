@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#define DEPTH_LIMIT 200
+#define DEPTH_LIMIT 600
 
 static unsigned int depth_of(const struct term *term)
 {
@@ -59,6 +59,14 @@ const struct term *term_select(struct arena *arena, const struct term *condition
 		return if_true;
 	return keep(arena,
 		    (struct term){ TERM_SELECT, .a = condition, .b = if_true, .c = if_false });
+}
+
+const struct term *term_seal(struct arena *arena, const struct term *a, const struct term *b,
+			     const struct term *result)
+{
+	return a && b && result
+		       ? keep(arena, (struct term){ TERM_SEAL, .a = a, .b = b, .c = result })
+		       : NULL;
 }
 
 /* Only what finding an element or a piece needs; plans fold the rest. */

@@ -17,6 +17,7 @@ enum term_op {
 	TERM_THREAD_POINTER, /* the base of %fs */
 	TERM_LOAD,	     /* `size` bytes at a, zero-extended */
 	TERM_SELECT,	     /* a ? b : c, where one of b and c may be NULL */
+	TERM_SEAL,	     /* c, a long formula on a and b whose parts nothing else uses */
 
 	TERM_ADD,
 	TERM_SUBTRACT,
@@ -76,6 +77,8 @@ const struct term *term_register(struct arena *arena, unsigned int number, unsig
 const struct term *term_load(struct arena *arena, const struct term *address, unsigned int size);
 const struct term *term_select(struct arena *arena, const struct term *condition,
 			       const struct term *if_true, const struct term *if_false);
+const struct term *term_seal(struct arena *arena, const struct term *a, const struct term *b,
+			     const struct term *result);
 const struct term *term_binary(struct arena *arena, enum term_op op, const struct term *a,
 			       const struct term *b);
 

@@ -1,5 +1,7 @@
 #include "symbol/typed_term.h"
 
+#include "symbol/float_term.h"
+
 struct typed_term typed_term_cut(struct arena *arena, struct typed_term value)
 {
 	value.term = value.size >= 1 && value.size <= 8
@@ -25,10 +27,15 @@ struct typed_term typed_term_of(struct arena *arena, Dwarf_Die *type, const stru
 struct typed_term typed_term_convert(struct arena *arena, struct typed_term value,
 				     struct typed_term like)
 {
-	bool floating = value.kind == NUMBER_FLOATING || like.kind == NUMBER_FLOATING;
-
-	like.term = floating && (value.kind != like.kind || value.size != like.size) ? NULL
-										     : value.term;
+	if (value.kind == NUMBER_FLOATING && like.kind == NUMBER_FLOATING)
+		like.term = float_resize(arena, value.term, value.size, like.size);
+	else if (value.kind == NUMBER_FLOATING)
+		like.term = float_to_integer(arena, value.term, value.size);
+	else if (like.kind == NUMBER_FLOATING)
+		like.term = float_from_integer(arena, value.term, value.kind != NUMBER_WITHOUT_SIGN,
+					       like.size);
+	else
+		like.term = value.term;
 	return typed_term_cut(arena, like);
 }
 
@@ -118,17 +125,15 @@ static const struct term *compare(struct arena *arena, unsigned int op, struct t
 	return result;
 }
 
+static const enum term_op term_ops[] = {
+	[DW_OP_and] = TERM_AND,	   [DW_OP_div] = TERM_DIVIDE,	  [DW_OP_minus] = TERM_SUBTRACT,
+	[DW_OP_mod] = TERM_MODULO, [DW_OP_mul] = TERM_MULTIPLY,	  [DW_OP_or] = TERM_OR,
+	[DW_OP_plus] = TERM_ADD,   [DW_OP_shl] = TERM_SHIFT_LEFT, [DW_OP_xor] = TERM_XOR,
+};
+
 static const struct term *calculate(struct arena *arena, unsigned int op, struct typed_term a,
 				    struct typed_term b)
 {
-	static const enum term_op plain[] = {
-		[DW_OP_and] = TERM_AND,	       [DW_OP_div] = TERM_DIVIDE,
-		[DW_OP_minus] = TERM_SUBTRACT, [DW_OP_mod] = TERM_MODULO,
-		[DW_OP_mul] = TERM_MULTIPLY,   [DW_OP_or] = TERM_OR,
-		[DW_OP_plus] = TERM_ADD,       [DW_OP_shl] = TERM_SHIFT_LEFT,
-		[DW_OP_xor] = TERM_XOR,
-	};
-
 	if (op == DW_OP_shr)
 		return term_binary(arena, TERM_SHIFT_RIGHT,
 				   term_extend(arena, a.term, 8 * a.size, false), b.term);
@@ -139,15 +144,30 @@ static const struct term *calculate(struct arena *arena, unsigned int op, struct
 				   as_signed(arena, b));
 	if (op == DW_OP_mod && a.kind == NUMBER_WITH_SIGN)
 		return term_binary(arena, TERM_MODULO_SIGNED, a.term, b.term);
-	return term_binary(arena, plain[op], a.term, b.term);
+	return term_binary(arena, term_ops[op], a.term, b.term);
+}
+
+static struct typed_term float_binary(struct arena *arena, unsigned int op, struct typed_term a,
+				      struct typed_term b)
+{
+	if (a.kind != b.kind || a.size != b.size)
+		a.term = NULL;
+	if (is_comparison(op)) {
+		a = (struct typed_term){ float_rank(arena, a.term, a.size), NUMBER_WITH_SIGN, 8 };
+		b = (struct typed_term){ float_rank(arena, b.term, b.size), NUMBER_WITH_SIGN, 8 };
+		return (struct typed_term){ compare(arena, op, a, b), NUMBER_GENERIC, 8 };
+	}
+	if (op != DW_OP_plus && op != DW_OP_minus && op != DW_OP_mul && op != DW_OP_div)
+		a.term = NULL;
+	a.term = float_calculate(arena, term_ops[op], a.term, b.term, a.size);
+	return a;
 }
 
 struct typed_term typed_term_binary(struct arena *arena, unsigned int op, struct typed_term a,
 				    struct typed_term b)
 {
-	/* The kernel has no floating point to compute with. */
 	if (a.kind == NUMBER_FLOATING || b.kind == NUMBER_FLOATING)
-		a.term = NULL;
+		return float_binary(arena, op, a, b);
 	if (is_comparison(op))
 		return (struct typed_term){ compare(arena, op, a, b), NUMBER_GENERIC,
 					    a.kind == NUMBER_GENERIC ? a.size : 8 };
