@@ -36,5 +36,7 @@ subdir('src')
 
 executable('spoor', command_sources, dependencies: spoor, install: true)
 
+install_headers('include/spoor/trace.h', subdir: 'spoor')
+
 subdir('bench')
 subdir('tests/unit')

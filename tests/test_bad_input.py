@@ -61,7 +61,7 @@ def test_bad_arguments(spoor, arguments, patterns):
 
 def test_missing_privileges(spoor):
     result = processes.run(["setpriv", "--bounding-set=-all", "--inh-caps=-all",
-                            spoor.executable, *COMMAND])
+                            spoor.executable, "--backend=bpf", *COMMAND])
     assert_refused(result, "sudo|root|CAP_BPF")
 
 

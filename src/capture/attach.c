@@ -8,17 +8,17 @@
 #include "base/memory.h"
 #include "capture/proc.h"
 #include "capture/process_fetch.h"
+#include "capture/thread_walk.h"
 
 /* A thread in execve has given up its id while its old memory is freed, which can take seconds. */
 #define ABSENCE_LIMIT 10
 
 struct attachment {
-	struct kernel *kernel;
-	const struct fetch_program *program;
-	struct buffer *batch;
-	struct buffer scratch;
-	u64 time;
-	u32 marked;
+struct thread_walk walk;
+struct kernel *kernel;
+const struct fetch_program *program;
+struct buffer scratch;
+char call_before[256];
 };
 
 bool mark_thread(struct kernel *kernel, pid_t tid, u8 flags)
@@ -101,136 +101,41 @@ static void add_blocked_call(struct attachment *attachment, const struct task_re
 	if (!read_abi((pid_t)task->head.tid, &entry) ||
 	    !(attachment->program->calls[entry.abi][entry.slot].actions & CALL_SELECTED))
 		return;
-	process_fetch_entry(attachment->program, &entry, &attachment->scratch);
+	attachment->scratch.size = 0;
+process_fetch_entry(attachment->program, &entry, &attachment->scratch);
 	if (!(attachment->kernel->threads[thread_index(task->head.tid)] & THREAD_CALL_MASK))
-		buffer_add(attachment->batch, attachment->scratch.bytes, attachment->scratch.size);
+		buffer_add(attachment->walk.batch, attachment->scratch.bytes, attachment->scratch.size);
 }
 
-static void attach_thread(struct attachment *attachment, pid_t pid, pid_t tid)
+static int claim_thread(struct thread_walk *walk, pid_t tid)
 {
+	struct attachment *attachment = container_of(walk, struct attachment, walk);
 	struct proc_status status;
-	char before[256], after[256];
 
-	if (attachment->kernel->threads[thread_index(tid)] || !proc_status(tid, &status) ||
-	    status.exiting || status.kernel_worker)
-		return;
-	proc_read(tid, "syscall", before, sizeof(before));
+	proc_read(tid, "syscall", attachment->call_before, sizeof(attachment->call_before));
 	if (!mark_thread(attachment->kernel, tid, THREAD_TRACED | THREAD_JUST_ATTACHED))
-		return;
+		return EALREADY;
 	/* It may have passed the exit hook before it was marked. */
-	if ((!proc_status(tid, &status) || status.exiting) &&
-	    unmark_thread(attachment->kernel, tid))
-		return;
-
-	struct attach_record record = { .task.head = { sizeof(record), RECORD_ATTACH,
-						       .time = attachment->time, pid, tid } };
-
-	record.task.head.flags = status.runnable ? ATTACH_RUNNABLE : ATTACH_ASLEEP;
-	record.parent_pid = tid == pid ? status.parent : pid;
-	memcpy(record.task.comm, status.comm, COMM_SIZE);
-	buffer_add(attachment->batch, &record, sizeof(record));
-	attachment->marked++;
-	/* Of a stopped thread, /proc shows the call that the stop ended. */
-	if (!status.stopped && proc_read(tid, "syscall", after, sizeof(after)) &&
-	    !strcmp(before, after))
-		add_blocked_call(attachment, &record.task, after);
+	return (!proc_status(tid, &status) || status.exiting) && unmark_thread(attachment->kernel, tid) ? ESRCH : 0;
 }
 
-static void count_threads_in_first_record(struct attachment *attachment, size_t start, u32 before)
+static void add_call(struct thread_walk *walk, const struct task_record *task)
 {
-	if (attachment->marked != before)
-		((struct attach_record *)(attachment->batch->bytes + start))->thread_count =
-			attachment->marked - before;
+	struct attachment *attachment = container_of(walk, struct attachment, walk);
+	char after[sizeof(attachment->call_before)];
+
+	if (proc_read((pid_t)task->head.tid, "syscall", after, sizeof(after)) && !strcmp(attachment->call_before, after))
+		add_blocked_call(attachment, task, after);
 }
 
-/* Unmarked threads may start others meanwhile, so this goes on until a pass finds none. */
-static void attach_threads(struct attachment *attachment, pid_t pid)
+bool attach_process(struct kernel *kernel, const struct capture_options *options, pid_t pid, u64 time, struct buffer *batch, struct error *error)
 {
-	size_t start = attachment->batch->size, count;
-	u32 at_start = attachment->marked, before;
-	char folder[64];
-
-	snprintf(folder, sizeof(folder), "/proc/%d/task", pid);
-	do {
-		pid_t *tids = proc_list(folder, &count);
-
-		before = attachment->marked;
-		for (size_t i = 0; i < count; i++)
-			attach_thread(attachment, pid, tids[i]);
-		free(tids);
-	} while (attachment->marked != before);
-	count_threads_in_first_record(attachment, start, at_start);
-}
-
-static void attach_descendants(struct attachment *attachment, pid_t ancestor)
-{
-	struct id_map family = { 0 };
-	size_t before, count;
-
-	id_map_put(&family, ancestor, attachment);
-	do {
-		pid_t *pids = proc_list("/proc", &count);
-		struct proc_status status;
-
-		before = family.count;
-		for (size_t i = 0; i < count; i++) {
-			if (pids[i] == getpid() || id_map_find(&family, pids[i]) ||
-			    !proc_status(pids[i], &status) || !id_map_find(&family, status.parent))
-				continue;
-			id_map_put(&family, pids[i], attachment);
-			attach_threads(attachment, pids[i]);
-		}
-		free(pids);
-	} while (family.count != before);
-	id_map_free(&family);
-}
-
-static bool proc_is_ours(void)
-{
-	char self[32] = "";
-
-	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
-	       strtol(self, NULL, 10) == getpid();
-}
-
-bool attach_process(struct kernel *kernel, const struct capture_options *options, pid_t pid,
-		    u64 time, struct buffer *batch, struct error *error)
-{
-	struct attachment attachment = { kernel, options->program, batch, .time = time };
-
-	if (!proc_is_ours())
-		return FAIL(
-			error,
-			"cannot attach to %d: /proc does not show this PID namespace; mount it anew (mount -t proc proc /proc)",
-			pid);
-
-	pid_t process = pid < (pid_t)THREAD_LIMIT ? proc_process_of(pid) : 0;
-
-	if (!process)
-		return FAIL(error,
-			    "cannot attach to %d: no such process; find its id with ps or pgrep",
-			    pid);
-	if (process == getpid())
-		return FAIL(error, "cannot attach to %d: it is spoor itself; name another process",
-			    pid);
+	struct attachment attachment = { { claim_thread, add_call, getpid(), batch, time }, kernel, options->program };
 
 	kernel->counters->attach_time = time;
 
-	bool marked_already = kernel->threads[thread_index(pid)];
+	bool ok = walk_process(&attachment.walk, pid, options->follow, error);
 
-	if (process != pid && options->follow != FOLLOW_ALL) {
-		size_t start = batch->size;
-
-		attach_thread(&attachment, process, pid);
-		count_threads_in_first_record(&attachment, start, 0);
-	} else {
-		attach_threads(&attachment, process);
-	}
-	if (options->follow == FOLLOW_ALL)
-		attach_descendants(&attachment, process);
 	buffer_free(&attachment.scratch);
-	return attachment.marked || marked_already ||
-	       FAIL(error,
-		    "cannot attach to %d: it has exited, or is a kernel thread; name a running program",
-		    pid);
+	return ok;
 }

@@ -17,6 +17,7 @@
 #include "capture/backlog.h"
 #include "capture/clock.h"
 #include "capture/cold_entries.h"
+#include "capture/ptrace/backend.h"
 
 #define BACKLOG_MEMORY ((size_t)32 << 20)
 #define DRAIN_PERIOD_MS 10
@@ -37,6 +38,7 @@ enum {
 struct capture {
 	struct capture_options options;
 	struct kernel kernel;
+struct ptracer *ptracer; /* NULL with BPF */
 	pid_t *pids;
 	size_t pid_count;
 	size_t sources_started;
@@ -84,7 +86,7 @@ struct capture *capture_open(const struct capture_options *options, struct error
 	capture->options = *options;
 	for (int i = 0; i < WAKE_COUNT; i++)
 		capture->wakers[i] = (struct pollfd){ -1, POLLIN };
-	if (!kernel_open(&capture->kernel, options, error)) {
+	if (options->backend == BACKEND_PTRACE ? !(capture->ptracer = ptracer_new(&capture->kernel, &capture->options, error)) : !kernel_open(&capture->kernel, options, error)) {
 		capture_close(capture);
 		return NULL;
 	}
@@ -107,7 +109,8 @@ void capture_close(struct capture *capture)
 	backlog_free(capture->backlog);
 	buffer_free(&capture->batch);
 	id_map_free(&capture->absences);
-	kernel_close(&capture->kernel);
+	ptracer_free(capture->ptracer);
+kernel_close(&capture->kernel);
 	free(capture->pids);
 	free(capture);
 }
@@ -115,7 +118,7 @@ void capture_close(struct capture *capture)
 bool capture_add_process(struct capture *capture, pid_t pid, struct error *error)
 {
 	APPEND(capture->pids, capture->pid_count, pid);
-	return attach_process(&capture->kernel, &capture->options, pid, capture->opened,
+	return capture->ptracer || attach_process(&capture->kernel, &capture->options, pid, capture->opened,
 			      &capture->batch, error);
 }
 
@@ -125,7 +128,8 @@ bool capture_add_command(struct capture *capture, struct command *command, struc
 
 	capture->command = command;
 	capture->kernel.counters->command_pid = pid;
-	mark_thread(&capture->kernel, pid,
+	if (!capture->ptracer)
+mark_thread(&capture->kernel, pid,
 		    THREAD_AWAITS_EXEC |
 			    (capture->options.scope == SCOPE_THREADS ? THREAD_TRACED : 0));
 	capture->wakers[WAKE_COMMAND_EXIT].fd = (int)syscall(SYS_pidfd_open, pid, 0);
@@ -200,7 +204,7 @@ static bool drain(struct capture *capture, u64 now, bool last)
 		if (capture->batch.size >= BATCH_SIZE)
 			backlog_put(capture->backlog, &capture->batch);
 	}
-	if (last || has_stray_losses(capture, now))
+	if (!capture->ptracer && (last || has_stray_losses(capture, now)))
 		kernel_take_losses(&capture->kernel, last, merger_watermark(capture->merger),
 				   &capture->batch);
 	if (last && capture->reaping.task.head.size) {
@@ -252,10 +256,10 @@ static bool is_over(struct capture *capture, u64 now)
 		capture->swept = now;
 		if (!capture->interrupt)
 			capture->kernel.counters->command_signals = 0;
-		if (capture->options.scope == SCOPE_THREADS)
-			unmark_vanished_threads(&capture->kernel, &capture->absences);
+		if (capture->options.scope == SCOPE_THREADS && !capture->ptracer)
+unmark_vanished_threads(&capture->kernel, &capture->absences);
 	}
-	return capture->wakers[WAKE_STOP].revents || !capture_has_targets(capture) ||
+	return capture->wakers[WAKE_STOP].revents || (capture->ptracer && ptracer_has_died(capture->ptracer)) || !capture_has_targets(capture) ||
 	       (capture->interrupt && interrupt_has_run_its_course(capture, now));
 }
 
@@ -298,7 +302,10 @@ static void *run_drainer(void *context)
 		if (capture->wakers[WAKE_DOORBELL].revents)
 			kernel_silence_doorbell(&capture->kernel);
 	}
-	hooks_detach(capture->kernel.hooks);
+	if (capture->ptracer)
+ptracer_detach(capture->ptracer);
+else
+hooks_detach(capture->kernel.hooks);
 	stop_sources(capture);
 	do
 		usleep(MERGER_MARGIN / NS_PER_US);
@@ -327,7 +334,7 @@ bool capture_arm(struct capture *capture, struct error *error)
 	}
 	backlog_put(capture->backlog, &first);
 	buffer_free(&first);
-	return ok;
+return ok && (!capture->ptracer || ptracer_attach(capture->ptracer, capture->command, &targets, error));
 }
 
 bool capture_start(struct capture *capture, struct error *error)
@@ -383,13 +390,17 @@ bool capture_has_targets(const struct capture *capture)
 
 void capture_add_totals(const struct capture *capture, struct call_totals *totals)
 {
-	kernel_add_totals(&capture->kernel, totals);
+	if (!capture->ptracer)
+kernel_add_totals(&capture->kernel, totals);
 }
 
 bool capture_check(const struct capture *capture, struct error *error)
 {
 	u64 overflowed = capture->kernel.counters->overflowed_completions;
-	u64 skipped = hooks_skipped(capture->kernel.hooks);
+	u64 skipped = capture->ptracer ? 0 : hooks_skipped(capture->kernel.hooks);
+
+	if (capture->ptracer && ptracer_has_died(capture->ptracer))
+		return FAIL(error, "the tracer's process was killed, so the trace ends early");
 
 	if (overflowed)
 		return FAIL(

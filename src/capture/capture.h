@@ -10,7 +10,14 @@
 #include "capture/command.h"
 #include "capture/source.h"
 
+enum backend {
+BACKEND_ANY,
+BACKEND_BPF,
+BACKEND_PTRACE
+};
+
 struct capture_options {
+enum backend backend;
 	const struct fetch_program *program;
 	struct source **sources; /* they outlive the capture */
 	size_t source_count;
@@ -30,6 +37,9 @@ struct capture_options {
 };
 
 struct capture;
+
+/* Whether the BPF back end would be let in, if not whether it would work. */
+bool bpf_is_permitted(void);
 
 /* Loads and arms the kernel programs. */
 struct capture *capture_open(const struct capture_options *options, struct error *error);

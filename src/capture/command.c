@@ -3,15 +3,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "abi/integers.h"
 #include "base/memory.h"
 #include "base/parse.h"
 
@@ -23,10 +27,18 @@ struct identity {
 	gid_t gid;
 };
 
-/* Shared with the child, so that it needs no descriptor to report through. */
+
 struct failure {
 	int code;
 	bool of_identity;
+};
+
+/* Shared with the child, so that it needs no descriptor to talk through. */
+struct mailbox {
+	struct failure failure;
+	bool is_waiting;
+	u16 filter_size;
+	struct sock_filter filter[BPF_MAXINSNS];
 };
 
 struct command {
@@ -36,7 +48,7 @@ struct command {
 	bool ended;
 	int status;
 	int gate;
-	struct failure *failure;
+	struct mailbox *mailbox;
 };
 
 static int why_not_executable(const char *path)
@@ -110,6 +122,19 @@ static bool become(const struct identity *identity)
 	       !setgid(identity->gid) && !setuid(identity->uid);
 }
 
+/* Giving up new privileges is the price for a user, who gains none under ptrace anyway. */
+static bool install_filter(struct mailbox *mailbox)
+{
+	struct sock_fprog filter = { mailbox->filter_size, mailbox->filter };
+
+	for (int attempt = 0; filter.len && attempt < 2; attempt++) {
+		if (!syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter))
+			return true;
+		prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	}
+	return !filter.len;
+}
+
 static void __attribute__((noreturn))
 run_child(struct command *command, int gate, const struct command_options *options,
 	  const struct identity *identity)
@@ -125,12 +150,16 @@ run_child(struct command *command, int gate, const struct command_options *optio
 	if (options->argv0)
 		options->argv[0] = (char *)options->argv0;
 	if (options->user && !become(identity))
-		*command->failure = (struct failure){ errno, true };
+		command->mailbox->failure = (struct failure){ errno, true };
 	if (options->dies_with_spoor)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (read(gate, &go, 1) == 1 && !command->failure->code) {
-		execv(command->path, options->argv);
-		command->failure->code = errno;
+	if (options->allows_ptrace)
+		prctl(PR_SET_PTRACER, getppid());
+	__atomic_store_n(&command->mailbox->is_waiting, true, __ATOMIC_RELEASE);
+	if (read(gate, &go, 1) == 1 && !command->mailbox->failure.code) {
+		if (install_filter(command->mailbox))
+			execv(command->path, options->argv);
+		command->mailbox->failure.code = errno;
 	}
 	_exit(1);
 }
@@ -138,13 +167,13 @@ run_child(struct command *command, int gate, const struct command_options *optio
 static bool fork_child(struct command *command, const struct command_options *options,
 		       const struct identity *identity)
 {
-	void *shared = mmap(NULL, sizeof(struct failure), PROT_READ | PROT_WRITE,
+	void *shared = mmap(NULL, sizeof(struct mailbox), PROT_READ | PROT_WRITE,
 			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	int gate[2];
 
 	if (shared == MAP_FAILED)
 		return false;
-	command->failure = shared;
+	command->mailbox = shared;
 	if (pipe2(gate, O_CLOEXEC))
 		return false;
 	command->gate = gate[1];
@@ -180,6 +209,20 @@ pid_t command_pid(const struct command *command)
 	return command->pid;
 }
 
+void command_await_gate(struct command *command)
+{
+	int status;
+
+	while (!__atomic_load_n(&command->mailbox->is_waiting, __ATOMIC_ACQUIRE) && !command_wait(command, false, &status))
+		usleep(20);
+}
+
+void command_set_filter(struct command *command, const struct sock_filter *filter, size_t size)
+{
+	memcpy(command->mailbox->filter, filter, size * sizeof(*filter));
+	command->mailbox->filter_size = size;
+}
+
 void command_release(struct command *command)
 {
 	/* If this fails the child is dead, which waiting for it will show. */
@@ -199,9 +242,9 @@ bool command_wait(struct command *command, bool block, int *status)
 
 bool command_check(const struct command *command, struct error *error)
 {
-	int code = command->failure->code;
+	int code = command->mailbox->failure.code;
 
-	if (code && command->failure->of_identity)
+	if (code && command->mailbox->failure.of_identity)
 		return FAIL(error, "cannot become the user '%s': %s", command->user,
 			    strerror(code));
 	return !code || FAIL(error, "cannot run '%s': %s%s", command->path, strerror(code),
@@ -219,8 +262,8 @@ void command_free(struct command *command)
 		if (command->pid > 0)
 			waitpid(command->pid, NULL, 0);
 	}
-	if (command->failure)
-		munmap(command->failure, sizeof(*command->failure));
+	if (command->mailbox)
+		munmap(command->mailbox, sizeof(*command->mailbox));
 	free(command->path);
 	free(command);
 }

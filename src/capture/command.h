@@ -13,9 +13,11 @@ struct command_options {
 	char **environment; /* NAME=VALUE sets, NAME removes */
 	size_t environment_count;
 	bool dies_with_spoor;
+bool allows_ptrace; /* by any child of spoor, whatever Yama says */
 };
 
 struct command;
+struct sock_filter;
 
 /* Returns the path of the program that a shell would run, for the caller to free. */
 char *command_find(const char *name, struct error *error);
@@ -24,6 +26,13 @@ char *command_find(const char *name, struct error *error);
 struct command *command_prepare(const struct command_options *options, struct error *error);
 
 pid_t command_pid(const struct command *command);
+
+/* Returns once the child is ready, and only waits. */
+void command_await_gate(struct command *command);
+
+/* The child installs this seccomp filter just before its execve. */
+void command_set_filter(struct command *command, const struct sock_filter *filter, size_t size);
+
 void command_release(struct command *command);
 
 /* Returns false if it has not ended and `block` is false. */

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -150,7 +151,10 @@ void kernel_close(struct kernel *kernel)
 
 void kernel_silence_doorbell(struct kernel *kernel)
 {
-	ring_buffer__consume(kernel->doorbell_reader);
+	if (kernel->doorbell_reader)
+ring_buffer__consume(kernel->doorbell_reader);
+else
+eventfd_read(kernel->doorbell, &(eventfd_t){ 0 });
 }
 
 static void add_loss(struct buffer *batch, struct loss_record loss, u64 time)

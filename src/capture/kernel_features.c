@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/capture.h"
 #include "capture/kernel_types.h"
 #include "identify.skel.h"
 
@@ -129,4 +130,9 @@ u32 number_online_cpus(u16 index_of_cpu[CPU_LIMIT])
 			index_of_cpu[cpu] = count++;
 	}
 	return count;
+}
+
+bool bpf_is_permitted(void)
+{
+	return loads_empty_hook(0) || (errno != EPERM && errno != EACCES && errno != ENOSYS);
 }

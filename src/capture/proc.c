@@ -62,13 +62,21 @@ bool proc_status(pid_t tid, struct proc_status *status)
 	return true;
 }
 
+u64 proc_number(const char *text, const char *key, int base)
+{
+	char label[32];
+	int size = snprintf(label, sizeof(label), "\n%s:", key);
+	const char *line = strstr(text, label);
+
+	return line ? strtoull(line + size, NULL, base) : 0;
+}
+
 pid_t proc_process_of(pid_t tid)
 {
 	char text[512];
-	const char *line =
-		proc_read(tid, "status", text, sizeof(text)) ? strstr(text, "\nTgid:") : NULL;
 
-	return line ? (pid_t)strtol(line + strlen("\nTgid:"), NULL, 10) : 0;
+	proc_read(tid, "status", text, sizeof(text));
+	return (pid_t)proc_number(text, "Tgid", 10);
 }
 
 pid_t *proc_list(const char *folder, size_t *count)

@@ -17,6 +17,9 @@ struct proc_status {
 /* Reads /proc/TID/NAME into `text`, with a NUL. Returns false if the thread is gone. */
 bool proc_read(pid_t tid, const char *name, char *text, size_t size);
 
+/* The number after "KEY:" at the start of a line other than the first, or 0. */
+u64 proc_number(const char *text, const char *key, int base);
+
 bool proc_status(pid_t tid, struct proc_status *status);
 
 /* Returns 0 if the thread is gone. */

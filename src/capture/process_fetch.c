@@ -1,21 +1,18 @@
 #include "capture/process_fetch.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
+#include <sys/param.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
-#include "abi/descriptor.h"
+#include "capture/process_descriptors.h"
 
-#define RECORD_LIMIT (1U << 20)
+#define PAGE_BYTES 4096
 #define TURN_LIMIT (1U << 20)
-#define FETCH_OFFSET_LIMIT RECORD_LIMIT
-#define FETCH_PIECE_LIMIT RECORD_LIMIT
+#define FETCH_OFFSET_LIMIT UINT32_MAX
+#define FETCH_PIECE_LIMIT UINT32_MAX
 
 /* The interpreter's primitives take no context, as the kernel's need none. */
 static __thread pid_t target;
+static __thread pid_t target_process;
 
 static ssize_t read_some(void *to, size_t size, u64 address)
 {
@@ -35,14 +32,23 @@ bool process_read(pid_t tid, void *to, size_t size, u64 address)
 	return !fetch_read(to, size, address);
 }
 
+/* A page at a time, as most strings are far shorter than their limit. */
 static long fetch_read_string(void *to, size_t size, u64 address)
 {
-	ssize_t got = read_some(to, size, address);
-	const char *nul = got > 0 ? memchr(to, 0, got) : NULL;
+	for (size_t done = 0; done < size;) {
+		size_t part = MIN(size - done, PAGE_BYTES - (address + done) % PAGE_BYTES);
+		char *next = (char *)to + done;
 
-	if (nul)
-		return nul + 1 - (char *)to;
-	return got == (ssize_t)size ? got : -1;
+		if (fetch_read(next, part, address + done))
+			return -1;
+
+		const char *nul = memchr(next, 0, part);
+
+		if (nul)
+			return nul + 1 - (char *)to;
+		done += part;
+	}
+	return (long)size;
 }
 
 static bool fetch_descriptor(struct fetch_state *state, u8 *buffer, const struct fetch_step *step);
@@ -51,54 +57,63 @@ static bool fetch_descriptor(struct fetch_state *state, u8 *buffer, const struct
 
 static bool fetch_descriptor(struct fetch_state *state, u8 *buffer, const struct fetch_step *step)
 {
-	static const char deleted[] = " (deleted)";
-	struct piece *piece = (struct piece *)(buffer + state->used);
-	struct descriptor_info *info = (struct descriptor_info *)(piece + 1);
 	int fd = (int)FETCH_R(state, step->a);
-	char link[64], *name = (char *)(info + 1);
-	struct stat status;
+	struct described_file file;
 
 	FETCH_R(state, step->to) = 0;
-	snprintf(link, sizeof(link), fd == DESCRIPTOR_CWD ? "/proc/%d/cwd" : "/proc/%d/fd/%d",
-		 target, fd);
-	if (state->used + 2 * PATH_MAX > state->limit || stat(link, &status))
+	if (!describe_descriptor(target_process, target, fd, step->width == DESCRIBE_DETAIL, &file))
 		return true;
+	if (state->used + 2 * sizeof(file) > state->limit) {
+state->out_of_room = true;
+return true;
+}
+	FETCH_R(state, step->to) = file.info.family << 16 | file.info.protocol;
 
-	ssize_t size = readlink(link, name, PATH_MAX);
+	struct piece *piece = (struct piece *)(buffer + state->used);
 
-	if (size < 0)
-		return true;
-	*info = (struct descriptor_info){
-		.inode = status.st_ino,
-		.device = major(status.st_rdev) << 20 | minor(status.st_rdev),
-		.mode = status.st_mode,
-		.flags = DESCRIPTOR_NAMED | DESCRIPTOR_LINK,
-	};
-	if (!status.st_nlink && size > (ssize_t)strlen(deleted) &&
-	    !memcmp(name + size - strlen(deleted), deleted, strlen(deleted))) {
-		size -= (ssize_t)strlen(deleted);
-		info->flags |= DESCRIPTOR_DELETED;
+	if (file.has_detail) {
+		*piece = (struct piece){ fd, sizeof(file.detail), .kind = PIECE_DESCRIPTOR_DETAIL };
+		memcpy(piece + 1, &file.detail, sizeof(file.detail));
+		fetch_close_piece(state, buffer, piece->size);
+		piece = (struct piece *)(buffer + state->used);
 	}
-	*piece = (struct piece){ fd, sizeof(*info) + size, .kind = PIECE_DESCRIPTOR };
+	*piece = (struct piece){ fd, sizeof(file.info) + file.name_size, .kind = PIECE_DESCRIPTOR };
+	memcpy(mempcpy(piece + 1, &file.info, sizeof(file.info)), file.name, file.name_size);
 	fetch_close_piece(state, buffer, piece->size);
 	return true;
 }
 
-void process_fetch_entry(const struct fetch_program *program, const struct entry_record *entry,
-			 struct buffer *record)
+u32 process_record_limit(const struct fetch_program *program)
+{
+	return MAX(1U << 20, 4 * program->piece_limit);
+}
+
+static void run_plan(const struct fetch_program *program, u32 plan, const struct entry_record *entry, s64 result, const void *fixed, size_t fixed_size, struct buffer *records)
 {
 	struct fetch_state state = { .r[FETCH_STACK_POINTER] = entry->stack_pointer };
-
-	record->size = 0;
-
-	u8 *bytes = (u8 *)buffer_reserve(record, RECORD_LIMIT + sizeof(u64));
+	u32 limit = process_record_limit(program);
+	u8 *bytes = (u8 *)buffer_reserve(records, limit + sizeof(u64));
 
 	target = (pid_t)entry->task.head.tid;
-	memcpy(bytes, entry, sizeof(*entry));
+	target_process = (pid_t)entry->task.head.pid;
+	memcpy(bytes, fixed, fixed_size);
 	memcpy(state.r, entry->args, sizeof(entry->args));
-	fetch_begin(&state, program->calls[entry->abi][entry->slot].entry, sizeof(*entry),
-		    RECORD_LIMIT);
+	state.r[FETCH_RESULT] = result;
+	fetch_begin(&state, plan, fixed_size, limit);
 	for (u32 turns = 0; state.step && turns < TURN_LIMIT; turns++)
 		fetch_turn(&state, bytes, &program->steps[state.step]);
-	record->size = ((struct record *)bytes)->size = state.used;
+	((struct record *)bytes)->size = state.used;
+	records->size += state.used;
+}
+
+void process_fetch_entry(const struct fetch_program *program, const struct entry_record *entry, struct buffer *records)
+{
+	run_plan(program, program->calls[entry->abi][entry->slot].entry, entry, 0, entry, sizeof(*entry), records);
+}
+
+void process_fetch_exit(const struct fetch_program *program, const struct entry_record *entry, const struct return_record *exit, struct buffer *records)
+{
+	const struct call_plans *plans = &program->calls[entry->abi][entry->slot];
+
+	run_plan(program, result_is_error(exit->result) ? plans->failure : plans->success, entry, exit->result, exit, sizeof(*exit), records);
 }

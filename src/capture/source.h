@@ -24,9 +24,18 @@ struct targets {
 	size_t pid_count;
 };
 
+/* A thread that the ptrace back end has stopped. */
+struct stop {
+	const struct task_record *task; /* of the kind that happened: entry, exit of a call, exec, ... */
+	const struct entry_record *call; /* for a call's entry or exit */
+	s64 result;
+	ssize_t record; /* the offset of its record, which is the last; -1 if it has none */
+};
+
 struct source {
 	bool extended; /* it needs the full variant of the programs */
-	bool failed;   /* set by `check`: what was asked for could not be done */
+	bool works_with_ptrace; /* `configure` is skipped then, and kernel->object is NULL */
+bool failed;   /* set by `check`: what was asked for could not be done */
 
 	/* Chooses programs, sizes maps and changes settings, before the object is loaded. */
 	bool (*configure)(struct source *source, struct bpf_object *object, const struct btf *types,
@@ -47,6 +56,13 @@ struct source {
 
 	/* On that thread too, before the last poll; or after any start, if the run cannot begin. */
 	void (*stop)(struct source *source);
+
+	/*
+	 * Under ptrace, in the tracer's own process, which is forked after `start`: may lengthen the
+	 * stop's record, and append others. It sees the calls that are selected or that it wants.
+	 */
+	void (*watch)(struct source *source, const struct stop *stop, struct buffer *records);
+	bool (*wants_call)(struct source *source, u32 abi, u32 slot);
 
 	/* On the reader's thread: may rewrite each batch. No private kind may remain in it. */
 	void (*refine)(struct source *source, struct buffer *batch);

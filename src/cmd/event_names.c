@@ -4,9 +4,9 @@
 
 #include "base/memory.h"
 
-static bool name_calls(struct call_set *traced, const char *list, struct error *error)
+static bool name_calls(struct trace_options *options, const char *list, struct error *error)
 {
-	struct call_set named;
+struct call_set *traced = &options->catalog.traced, named;
 
 	if (!call_set_parse(&named, list, error))
 		return false;
@@ -14,8 +14,8 @@ static bool name_calls(struct call_set *traced, const char *list, struct error *
 	/* As in strace, the last list of calls counts; but -e uring goes beside it. */
 	bool names_uring = call_set_has_any(&named, URING_FIRST_SLOT, CALL_SLOTS);
 
-	if (names_uring)
-		call_set_copy(traced, &named, URING_FIRST_SLOT, CALL_SLOTS);
+	options->events.uring_named |= names_uring && *list != '!' && strcmp(list, "all") != 0;
+if (names_uring) call_set_copy(traced, &named, URING_FIRST_SLOT, CALL_SLOTS);
 	if (!names_uring || call_set_has_any(&named, 0, URING_FIRST_SLOT))
 		call_set_copy(traced, &named, 0, URING_FIRST_SLOT);
 	return true;
@@ -74,7 +74,7 @@ bool name_events(struct trace_options *options, const char *list, struct error *
 		free(item);
 	}
 
-	bool ok = !has_calls || name_calls(&options->catalog.traced, buffer_text(&calls), error);
+	bool ok = !has_calls || name_calls(options, buffer_text(&calls), error);
 
 	buffer_free(&calls);
 	return ok;

@@ -142,7 +142,7 @@ static bool take_option(struct parser *parser, void *context, int option, char *
 
 	if (option == 'o')
 		return (recorder->path = value);
-	return recorder->quiet = true;
+	return recorder->quiet = recorder->options->quiet_given = true;
 }
 
 /* The command's output goes to stderr then, or it would end up in the recording. */
@@ -162,7 +162,7 @@ static void settle_options(struct trace_options *options)
 	options->catalog.paths = true;
 	options->catalog.details = DETAIL_ALL;
 	if (!options->events.named)
-		options->events.scheduling = options->events.faults = options->events.sets_marker =
+		options->events.all_by_default = options->events.sets_marker =
 			true;
 }
 

@@ -11,6 +11,7 @@
 #include "capture/clock.h"
 #include "capture/network_names.h"
 #include "capture/scheduling.h"
+#include "cmd/backend_choice.h"
 #include "cmd/commands.h"
 #include "cmd/sources.h"
 
@@ -56,6 +57,21 @@ static void add_plain_sources(struct trace_options *options)
 		APPEND(capture->sources, capture->source_count, scheduling_source_new());
 	if (options->events.faults)
 		APPEND(capture->sources, capture->source_count, fault_source_new());
+}
+
+static bool check_sources(struct trace_options *options, struct error *error)
+{
+	struct capture_options *capture = &options->capture;
+
+	for (size_t i = 0; capture->backend == BACKEND_PTRACE && i < capture->source_count; i++) {
+		if (capture->sources[i]->works_with_ptrace)
+			continue;
+		if (options->stacks.wanted || (options->events.marks && options->events.named))
+			return FAIL(error, "ptrace cannot give backtraces or marks; run spoor as root (sudo)");
+		capture->sources[i]->free(capture->sources[i]);
+		capture->sources[i--] = capture->sources[--capture->source_count];
+	}
+	return true;
 }
 
 /* Returns those to block. The command has been forked, and keeps the state that spoor was given. */
@@ -147,12 +163,15 @@ static bool start(struct session *session, struct error *error)
 	struct trace_options *options = session->options;
 
 	settle_options(options);
-	add_plain_sources(options);
-	if (!add_point_sources(options, error) || !add_mark_source(options, error) ||
+	if (!choose_backend(options, error))
+return false;
+add_plain_sources(options);
+if (!add_point_sources(options, error) || !add_mark_source(options, error) ||
 	    !add_stack_source(options, error))
 		return false;
-	if (options->command.argv &&
-	    !(session->command = command_prepare(&options->command, error)))
+	if (!check_sources(options, error))
+return false;
+if (options->command.argv && !(session->command = command_prepare(&options->command, error)))
 		return false;
 
 	sigset_t blocked = choose_signals(options);

@@ -167,7 +167,9 @@ static bool take_option(struct parser *parser, void *context, int option, char *
 		return true;
 	case OPTION_FILTER:
 		return take_filter(parser, &options->events, value);
-	case OPTION_VMLINUX:
+	case OPTION_BACKEND:
+return TAKE_CHOICE(parser, value, "auto|bpf|ptrace", options->capture.backend);
+case OPTION_VMLINUX:
 		return (options->events.vmlinux = value);
 	case OPTION_SOURCE:
 		return (options->events.source_folder = value);
@@ -318,7 +320,7 @@ struct grammar trace_grammar(struct trace_options *options)
 struct grammar target_grammar(struct trace_options *options)
 {
 	static const char names[] =
-		" abbrev all argv0 attach capture-limit cgroup duration env event faults filter follow-forks freq kill-on-exit no-abbrev pid raw read ring-size sched signal source string-limit trace user verbose vmlinux write ";
+		" abbrev all argv0 attach backend capture-limit cgroup duration env event faults filter follow-forks freq kill-on-exit no-abbrev pid raw read ring-size sched signal source string-limit trace user verbose vmlinux write ";
 
 	return (struct grammar){ "ae:E:fF:p:s:v", long_options, names, take_option, options };
 }

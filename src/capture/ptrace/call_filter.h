@@ -1,0 +1,12 @@
+/* The seccomp filter that stops a program only at the calls that are wanted. */
+#pragma once
+
+#include "capture/capture.h"
+
+/* In the filter's verdict, to tell it from that of the program's own. */
+#define FILTER_TAG 0x5900
+
+bool call_is_wanted(const struct capture_options *options, u32 abi, u32 slot);
+
+/* Gives the command the filter. Returns false if all calls are wanted, or seccomp is not there. */
+bool filter_calls(const struct capture_options *options, struct command *command);

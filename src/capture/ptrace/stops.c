@@ -1,0 +1,220 @@
+/* Turns what a stopped thread is doing into records. */
+#include <linux/audit.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/user.h>
+
+#include "base/parse.h"
+#include "capture/proc.h"
+#include "capture/process_fetch.h"
+#include "capture/ptrace/call_filter.h"
+#include "capture/ptrace/tracer.h"
+
+/* Another thread can rename it unseen. */
+#define COMM_LIFETIME (5 * NS_PER_MS)
+
+static pid_t tid_of(const struct tracee *tracee)
+{
+	return (pid_t)tracee->task.head.tid;
+}
+
+static struct task_record task_now(struct tracer *tracer, struct tracee *tracee, u8 kind, u32 size)
+{
+	char comm[COMM_SIZE + 2];
+
+	if (kind != RECORD_EXIT && tracer->time - tracee->comm_read > COMM_LIFETIME && proc_read(tid_of(tracee), "comm", comm, sizeof(comm))) {
+		memset(tracee->task.comm, 0, COMM_SIZE);
+		memcpy(tracee->task.comm, comm, strnlen(comm, COMM_SIZE) - 1);
+		tracee->comm_read = tracer->time;
+	}
+
+	struct task_record task = tracee->task;
+
+	task.head.size = size;
+	task.head.kind = kind;
+	task.head.cpu = UNKNOWN_CPU;
+	task.head.time = tracer->time;
+	return task;
+}
+
+/* `start` is where the stop's record would begin. */
+static void show_sources(struct tracer *tracer, struct stop stop, size_t start)
+{
+	const struct capture_options *options = tracer->options;
+
+	for (size_t i = 0; i < options->source_count; i++) {
+		const struct buffer *records = &tracer->records;
+		bool is_last = start < records->size && start + ((struct record *)(records->bytes + start))->size == records->size;
+
+		stop.record = is_last ? (ssize_t)start : -1;
+		if (options->sources[i]->watch)
+			options->sources[i]->watch(options->sources[i], &stop, &tracer->records);
+	}
+}
+
+static void add_record(struct tracer *tracer, const struct tracee *tracee, const struct task_record *record)
+{
+	size_t start = tracer->records.size;
+
+	if (!tracee->is_shown)
+		return;
+	buffer_add(&tracer->records, record, record->head.size);
+	show_sources(tracer, (struct stop){ record }, start);
+}
+
+static u64 cpu_time_of(const struct tracee *tracee)
+{
+	char text[64];
+
+	proc_read(tid_of(tracee), "schedstat", text, sizeof(text));
+	return strtoull(text, NULL, 10);
+}
+
+/* socketcall has its arguments in memory. If they cannot be read, it is shown as itself. */
+static void choose_subcall(const struct fetch_program *program, struct entry_record *call)
+{
+	bool is_ipc = call->number == I386_IPC;
+	u32 subcall = is_ipc ? (u16)call->args[0] : call->args[0];
+	u32 slot = (is_ipc ? IPC_FIRST_SLOT : SOCKETCALL_FIRST_SLOT) + subcall;
+	u32 words[CALL_ARG_COUNT] = { 0 };
+
+	if (subcall >= SUBCALL_SLOTS || !(program->calls[ABI_I386][slot].actions & CALL_KNOWN))
+		return;
+	if (!is_ipc && !process_read((pid_t)call->task.head.tid, words, program->calls[ABI_I386][slot].argument_count * sizeof(*words), call->args[1]))
+		return;
+	for (int i = 0; !is_ipc && i < CALL_ARG_COUNT; i++)
+		call->args[i] = words[i];
+	call->slot = slot;
+}
+
+static u16 actions_of(const struct tracer *tracer, const struct entry_record *call)
+{
+	return tracer->options->program->calls[call->abi][call->slot].actions;
+}
+
+void note_call_entry(struct tracer *tracer, struct tracee *tracee, const struct __ptrace_syscall_info *info)
+{
+	struct entry_record *call = &tracee->call;
+	size_t start = tracer->records.size;
+
+	*call = (struct entry_record){
+		.task.head.tid = tid_of(tracee),
+		.number = info->entry.nr,
+		.abi = info->arch == AUDIT_ARCH_I386 ? ABI_I386 : ABI_X86_64,
+		.slot = call_slot((u32)info->entry.nr),
+		.stack_pointer = info->stack_pointer,
+		.instruction_pointer = info->instruction_pointer,
+	};
+	for (int i = 0; i < CALL_ARG_COUNT; i++)
+		call->args[i] = call->abi == ABI_I386 ? (u32)info->entry.args[i] : info->entry.args[i];
+	if (call->abi == ABI_I386 && (call->number == I386_SOCKETCALL || call->number == I386_IPC))
+		choose_subcall(tracer->options->program, call);
+
+	tracee->awaits_exec &= !(actions_of(tracer, call) & CALL_EXECS);
+	tracee->call_is_wanted = tracee->is_shown && !tracee->awaits_exec && call_is_wanted(tracer->options, call->abi, call->slot);
+	if (!tracee->call_is_wanted)
+		return;
+	call->task = task_now(tracer, tracee, RECORD_CALL_ENTRY, sizeof(*call));
+	if (actions_of(tracer, call) & CALL_SELECTED)
+		process_fetch_entry(tracer->options->program, call, &tracer->records);
+	if (tracer->options->measures_cpu_time)
+		tracee->cpu_time = cpu_time_of(tracee);
+	show_sources(tracer, (struct stop){ &call->task, call }, start);
+}
+
+void note_call_exit(struct tracer *tracer, struct tracee *tracee, s64 result)
+{
+	struct entry_record *call = &tracee->call;
+	struct buffer *records = &tracer->records;
+	size_t start = records->size;
+
+	/* Perhaps it was prctl. */
+	if (call->args[0] == PR_SET_NAME && !result)
+		tracee->comm_read = 0;
+	if (!tracee->call_is_wanted)
+		return;
+	if (call->abi == ABI_I386)
+		result = result_is_error((s32)result) ? (s64)(s32)result : (s64)(u32)result;
+
+	struct task_record task = task_now(tracer, tracee, RECORD_CALL_EXIT, sizeof(struct return_record));
+
+	call->task.head.tid = task.head.tid;
+	if (actions_of(tracer, call) & CALL_SELECTED)
+		process_fetch_exit(tracer->options->program, call, &(struct return_record){ task.head, result }, records);
+	if (tracer->options->measures_cpu_time && records->size > start) {
+		struct piece used = { cpu_time_of(tracee) - tracee->cpu_time, .kind = PIECE_CPU_TIME };
+
+		buffer_add(records, &used, sizeof(used));
+		((struct record *)(records->bytes + start))->size += sizeof(used);
+	}
+	show_sources(tracer, (struct stop){ &task, call, result }, start);
+}
+
+static bool may_stop(const struct tracee *tracee, int number)
+{
+	char text[4096];
+
+	if (number != SIGSTOP && number != SIGTSTP && number != SIGTTIN && number != SIGTTOU)
+		return false;
+	proc_read(tid_of(tracee), "status", text, sizeof(text));
+	return !((proc_number(text, "SigIgn", 16) | proc_number(text, "SigCgt", 16)) >> (number - 1) & 1);
+}
+
+void note_signal(struct tracer *tracer, struct tracee *tracee, int number)
+{
+	struct user_regs_struct registers = { 0 };
+	siginfo_t info;
+
+	if (tracee->task.head.pid == (u32)tracer->targets->command)
+		__atomic_or_fetch(&tracer->channel->counters.command_signals, 1ULL << (number - 1), __ATOMIC_RELAXED);
+	if (!(tracer->options->signals >> (number - 1) & 1) || ptrace(PTRACE_GETSIGINFO, tid_of(tracee), 0, &info))
+		return;
+	ptrace(PTRACE_GETREGS, tid_of(tracee), 0, &registers);
+
+	struct signal_record record = { task_now(tracer, tracee, RECORD_SIGNAL, sizeof(record)), .instruction_pointer = registers.rip };
+
+	memcpy(record.info, &info, sizeof(record.info));
+	if (may_stop(tracee, number))
+		tracee->stopping = record;
+	else
+		add_record(tracer, tracee, &record.task);
+}
+
+/* An orphaned process group ignores most of them, which only the thread's next stop shows. */
+void note_held_signal(struct tracer *tracer, struct tracee *tracee, bool stops)
+{
+	struct task_record *held = &tracee->stopping.task;
+
+	if (!held->head.size)
+		return;
+	held->head.flags = stops ? SIGNAL_STOPS : 0;
+	held->head.time = tracer->time;
+	add_record(tracer, tracee, held);
+	held->head.size = 0;
+}
+
+void note_fork(struct tracer *tracer, struct tracee *child, u32 parent_pid, u32 parent_tid)
+{
+	struct fork_record record = { task_now(tracer, child, RECORD_FORK, sizeof(record)), parent_pid, parent_tid };
+
+	add_record(tracer, child, &record.task);
+}
+
+void note_exec(struct tracer *tracer, struct tracee *tracee, u32 old_tid)
+{
+	tracee->comm_read = 0;
+	tracee->awaits_exec = false;
+
+	struct exec_record record = { task_now(tracer, tracee, RECORD_EXEC, sizeof(record)), old_tid };
+
+	add_record(tracer, tracee, &record.task);
+}
+
+/* A leader's end is reported after that of its last thread. */
+void note_exit(struct tracer *tracer, struct tracee *tracee, int status)
+{
+	struct exit_record record = { task_now(tracer, tracee, RECORD_EXIT, sizeof(record)), status };
+
+	record.task.head.flags = record.task.head.pid == record.task.head.tid ? EXIT_LAST : 0;
+	add_record(tracer, tracee, &record.task);
+}

@@ -1,0 +1,289 @@
+#include "capture/ptrace/tracer.h"
+
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "capture/proc.h"
+#include "capture/ptrace/call_filter.h"
+#include "capture/thread_walk.h"
+
+#define CALL_STOP (SIGTRAP | 0x80)
+
+struct seizure {
+	struct thread_walk walk;
+	struct tracer *tracer;
+};
+
+static struct channel *own_channel;
+
+static bool follows_children(const struct tracer *tracer)
+{
+	return tracer->filters || tracer->options->follow != FOLLOW_NOTHING;
+}
+
+static struct tracee *add_tracee(struct tracer *tracer, pid_t tid, bool is_shown)
+{
+	struct tracee *tracee = allocate(1, sizeof(*tracee));
+
+	tracee->task.head.pid = proc_process_of(tid) ?: tid;
+	tracee->task.head.tid = tid;
+	tracee->is_shown = is_shown;
+	id_map_put(&tracer->tracees, tid, tracee);
+	return tracee;
+}
+
+static void remove_tracee(struct tracer *tracer, struct tracee *tracee)
+{
+	id_map_remove(&tracer->tracees, tracee->task.head.tid);
+	free(tracee);
+}
+
+static int seize(struct thread_walk *walk, pid_t tid)
+{
+	struct tracer *tracer = container_of(walk, struct seizure, walk)->tracer;
+	long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC;
+
+	if (id_map_find(&tracer->tracees, tid))
+		return EALREADY;
+	if (follows_children(tracer))
+		options |= PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
+	if (tracer->filters)
+		options |= PTRACE_O_TRACESECCOMP;
+	if (ptrace(PTRACE_SEIZE, tid, 0, options))
+		return errno;
+	add_tracee(tracer, tid, true);
+	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+	return 0;
+}
+
+static bool seize_targets(struct tracer *tracer, struct error *error)
+{
+	const struct targets *targets = tracer->targets;
+	struct seizure seizure = { { seize, NULL, tracer->spoor, &tracer->records, tracer->time }, tracer };
+
+	for (size_t i = 0; i < targets->pid_count; i++) {
+		if (!walk_process(&seizure.walk, targets->pids[i], targets->follow, error))
+			return false;
+	}
+	if (!targets->command)
+		return true;
+
+	int refusal = seize(&seizure.walk, targets->command);
+
+	if (refusal)
+		return FAIL(error, "cannot trace the command with ptrace: %s; another tracer may have it, or kernel.yama.ptrace_scope or a seccomp policy forbids it; run spoor as root (sudo), or see 'spoor doctor'", strerror(refusal));
+	((struct tracee *)id_map_find(&tracer->tracees, targets->command))->awaits_exec = true;
+	return true;
+}
+
+/* It may stop before its parent reports it, and the parent may be killed first. */
+static struct tracee *meet_child(struct tracer *tracer, pid_t tid, const struct tracee *parent)
+{
+	struct tracee *child = add_tracee(tracer, tid, false);
+	struct proc_status status = { 0 };
+	enum follow follow = tracer->options->follow;
+	u32 pid = child->task.head.pid;
+
+	if (!parent) {
+		proc_status(tid, &status);
+		parent = id_map_find(&tracer->tracees, pid == (u32)tid ? (u32)status.parent : pid);
+	}
+	child->is_shown = follow == FOLLOW_ALL || (follow == FOLLOW_THREADS && pid != (u32)tid && (!parent || parent->is_shown));
+	note_fork(tracer, child, parent ? parent->task.head.pid : (u32)status.parent, parent ? parent->task.head.tid : (u32)status.parent);
+	return child;
+}
+
+static pid_t event_message(pid_t tid)
+{
+	unsigned long message = 0;
+
+	ptrace(PTRACE_GETEVENTMSG, tid, 0, &message);
+	return (pid_t)message;
+}
+
+static void take_fork(struct tracer *tracer, const struct tracee *parent)
+{
+	pid_t tid = event_message((pid_t)parent->task.head.tid);
+	siginfo_t ignored;
+
+	/* By now it may have come and gone. */
+	if (tid && !id_map_find(&tracer->tracees, tid) && !waitid(P_PID, tid, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL))
+		meet_child(tracer, tid, parent);
+}
+
+/* A thread that calls execve takes its leader's id. Returns what now has it. */
+static struct tracee *take_exec(struct tracer *tracer, struct tracee *leader)
+{
+	pid_t tid = (pid_t)leader->task.head.tid, old_tid = event_message(tid);
+	struct tracee *caller = id_map_find(&tracer->tracees, old_tid) ?: leader;
+
+	if (caller != leader) {
+		id_map_remove(&tracer->tracees, old_tid);
+		if (leader->is_shown && !caller->is_shown) {
+			free(caller);
+			caller = leader;
+			caller->is_in_call = false;
+		} else {
+			caller->task.head.tid = tid;
+			id_map_put(&tracer->tracees, tid, caller);
+			free(leader);
+		}
+	}
+	note_exec(tracer, caller, caller == leader ? tid : old_tid);
+	return caller;
+}
+
+static void take_call_stop(struct tracer *tracer, struct tracee *tracee)
+{
+	pid_t tid = (pid_t)tracee->task.head.tid;
+	struct __ptrace_syscall_info info;
+
+	if (ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof(info), &info) <= 0)
+		return;
+	if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
+		if (tracee->is_in_call)
+			note_call_exit(tracer, tracee, info.exit.rval);
+		tracee->is_in_call = false;
+		return;
+	}
+	note_call_entry(tracer, tracee, &info);
+	tracee->is_in_call = !tracer->filters || tracee->call_is_wanted;
+	/* The program's own filter asked for a tracer. Without one, the call would fail. */
+	if (info.op == PTRACE_SYSCALL_INFO_SECCOMP && info.seccomp.ret_data != FILTER_TAG)
+		ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, orig_rax), -1L);
+}
+
+static void resume(struct tracer *tracer, struct tracee *tracee, bool stays_stopped, long signal)
+{
+	pid_t tid = (pid_t)tracee->task.head.tid;
+
+	if (!tracee->is_shown && !tracer->filters) {
+		ptrace(PTRACE_DETACH, tid, 0, signal);
+		remove_tracee(tracer, tracee);
+	} else if (stays_stopped) {
+		ptrace(PTRACE_LISTEN, tid, 0, 0);
+	} else {
+		ptrace(tracer->filters && !tracee->is_in_call ? PTRACE_CONT : PTRACE_SYSCALL, tid, 0, signal);
+	}
+}
+
+static void take_stop(struct tracer *tracer, struct tracee *tracee, int status)
+{
+	int event = status >> 16, signal = WSTOPSIG(status);
+	bool is_group_stop = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+	bool is_signal = !event && signal != CALL_STOP;
+
+	note_held_signal(tracer, tracee, is_group_stop);
+	if (signal == CALL_STOP || event == PTRACE_EVENT_SECCOMP)
+		take_call_stop(tracer, tracee);
+	else if (is_signal)
+		note_signal(tracer, tracee, signal);
+	else if (event == PTRACE_EVENT_EXEC)
+		tracee = take_exec(tracer, tracee);
+	else if (event != PTRACE_EVENT_STOP)
+		take_fork(tracer, tracee);
+	channel_send(tracer->channel, &tracer->records);
+	resume(tracer, tracee, is_group_stop, is_signal ? signal : 0);
+}
+
+static void take_end(struct tracer *tracer, struct tracee *tracee, int status)
+{
+	note_held_signal(tracer, tracee, false);
+	note_exit(tracer, tracee, status);
+	channel_send(tracer->channel, &tracer->records);
+	remove_tracee(tracer, tracee);
+}
+
+/* With every child followed, only waiting can tell that none is on its way. */
+static bool has_shown_threads(const struct tracer *tracer)
+{
+	size_t position = 0;
+
+	for (const struct tracee *next; (next = id_map_next(&tracer->tracees, &position));) {
+		if (next->is_shown)
+			return true;
+	}
+	return tracer->options->follow == FOLLOW_ALL;
+}
+
+static void fall_silent(struct tracer *tracer)
+{
+	static struct capture_options nothing;
+	size_t position = 0;
+
+	for (struct tracee *next; (next = id_map_next(&tracer->tracees, &position));)
+		next->is_shown = next->call_is_wanted = false;
+	nothing.program = tracer->options->program;
+	tracer->options = &nothing;
+	tracer->channel->state = TRACER_SILENT;
+	__atomic_store_n(&tracer->channel->counters.live_threads, 0, __ATOMIC_RELEASE);
+	channel_ring_doorbell(tracer->channel);
+}
+
+static void dismiss(int signal)
+{
+	own_channel->is_dismissed = true;
+	/* In case it came just before the wait. */
+	alarm(signal == SIGALRM ? 0 : 1);
+}
+
+/* It keeps none of spoor's files, and gets none of the terminal's signals. */
+static void leave_spoor(struct tracer *tracer)
+{
+	struct sigaction action = { .sa_handler = dismiss };
+	sigset_t blocked;
+
+	own_channel = tracer->channel;
+	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGALRM, &action, NULL);
+	sigfillset(&blocked);
+	sigdelset(&blocked, SIGTERM);
+	sigdelset(&blocked, SIGALRM);
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
+	setpgid(0, 0);
+	prctl(PR_SET_NAME, "ptracer");
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	own_channel->is_dismissed |= getppid() != tracer->spoor;
+	close_range(0, own_channel->doorbell - 1, 0);
+	close_range(own_channel->doorbell + 1, ~0U, 0);
+}
+
+/* Its exit detaches it from all that it still traces. */
+void run_tracer(struct tracer *tracer)
+{
+	struct channel *channel = tracer->channel;
+	int status;
+
+	leave_spoor(tracer);
+	tracer->time = channel_begin(channel);
+	channel->state = seize_targets(tracer, &channel->error) ? TRACER_WRITING : TRACER_FAILED;
+	if (channel->state == TRACER_FAILED)
+		_exit(1);
+	channel_send(channel, &tracer->records);
+	while (channel->state == TRACER_WRITING || tracer->filters) {
+		bool must_end = channel->is_dismissed && channel->state == TRACER_WRITING;
+		pid_t tid = must_end ? 0 : waitpid(-1, &status, __WALL);
+
+		if (tid < 0 && errno != EINTR)
+			break;
+		if (tid > 0) {
+			tracer->time = channel_begin(channel);
+
+			struct tracee *tracee = id_map_find(&tracer->tracees, tid) ?: meet_child(tracer, tid, NULL);
+
+			(WIFSTOPPED(status) ? take_stop : take_end)(tracer, tracee, status);
+			must_end = !WIFSTOPPED(status) && !has_shown_threads(tracer);
+		}
+		if (must_end)
+			fall_silent(tracer);
+	}
+	fall_silent(tracer);
+	_exit(0);
+}

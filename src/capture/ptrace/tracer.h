@@ -1,0 +1,43 @@
+/* The tracer's process: tracer.c keeps the threads running, and stops.c makes their records. */
+#pragma once
+
+#include <sys/ptrace.h>
+
+#include "base/id_map.h"
+#include "capture/capture.h"
+#include "capture/ptrace/channel.h"
+
+struct tracee {
+	struct task_record task;
+	u64 comm_read; /* when; 0 if it may have changed */
+	bool is_shown; /* else it is traced only because it has the filter */
+	bool awaits_exec;
+	bool is_in_call;
+	bool call_is_wanted;
+	struct entry_record call;
+	u64 cpu_time; /* at the call's entry */
+	struct signal_record stopping; /* has a size while it is not known whether it stops */
+};
+
+struct tracer {
+	const struct capture_options *options;
+	const struct targets *targets;
+	struct channel *channel;
+	bool filters;
+	pid_t spoor;
+
+	struct id_map tracees;
+	struct buffer records;
+	u64 time;
+};
+
+void run_tracer(struct tracer *tracer) __attribute__((noreturn));
+
+/* Each of these appends records, if the thread is shown. */
+void note_call_entry(struct tracer *tracer, struct tracee *tracee, const struct __ptrace_syscall_info *info);
+void note_call_exit(struct tracer *tracer, struct tracee *tracee, s64 result);
+void note_signal(struct tracer *tracer, struct tracee *tracee, int number);
+void note_held_signal(struct tracer *tracer, struct tracee *tracee, bool stops);
+void note_fork(struct tracer *tracer, struct tracee *child, u32 parent_pid, u32 parent_tid);
+void note_exec(struct tracer *tracer, struct tracee *tracee, u32 old_tid);
+void note_exit(struct tracer *tracer, struct tracee *tracee, int status);
