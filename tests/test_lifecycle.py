@@ -39,15 +39,23 @@ def masked(text):
     return mask_pids(mask_cpu_times(mask_addresses(text)))
 
 
-@pytest.mark.parametrize("scenario", STATUS_BY_SCENARIO)
-def test_each_thread_reads_as_in_strace(spoor, strace, scenario):
-    def threads(tracer):
-        trace = tracer.trace("-f", "-e", CALLS, program("lifecycle"), scenario,
+def scenarios_and_backends():
+    for scenario in STATUS_BY_SCENARIO:
+        yield scenario, "bpf"
+        # A thread that has a seccomp filter cannot enter the strict mode.
+        if scenario != "forbidden_call":
+            yield pytest.param(scenario, "ptrace", marks=pytest.mark.host_only)
+
+
+@pytest.mark.parametrize("scenario, backend", scenarios_and_backends())
+def test_each_thread_reads_as_in_strace(spoor, strace, scenario, backend):
+    def threads(tracer, *flags):
+        trace = tracer.trace(*flags, "-f", "-e", CALLS, program("lifecycle"), scenario,
                              status=STATUS_BY_SCENARIO[scenario])
         by_thread = lines_by_thread(masked(trace.text))
         return "".join(f"{tid} {line}\n" for tid in by_thread for line in by_thread[tid])
 
-    assert threads(spoor) == threads(strace)
+    assert threads(spoor, f"--backend={backend}") == threads(strace)
 
 
 def test_the_status_is_that_of_the_process_even_if_its_last_thread_is_not_traced(spoor):

@@ -101,7 +101,7 @@ def test_attaching_and_detaching(spoor, start):
     target = start(program("numbered_calls"), stdin=subprocess.PIPE)
     burst(target, 1)
     tracer = start(*INTERRUPTIBLE, spoor.executable, PTRACE, "-o", "log", "-p", target.pid)
-    wait_for_text("read(0, ")
+    wait_for_text("read(0")
     burst(target, 2)
     tracer.send_signal(signal.SIGINT)
     assert f"Process {target.pid} detached" in finish(tracer).stderr

@@ -14,11 +14,11 @@
 #define ABSENCE_LIMIT 10
 
 struct attachment {
-struct thread_walk walk;
-struct kernel *kernel;
-const struct fetch_program *program;
-struct buffer scratch;
-char call_before[256];
+	struct thread_walk walk;
+	struct kernel *kernel;
+	const struct fetch_program *program;
+	struct buffer scratch;
+	char call_before[256];
 };
 
 bool mark_thread(struct kernel *kernel, pid_t tid, u8 flags)
@@ -102,9 +102,10 @@ static void add_blocked_call(struct attachment *attachment, const struct task_re
 	    !(attachment->program->calls[entry.abi][entry.slot].actions & CALL_SELECTED))
 		return;
 	attachment->scratch.size = 0;
-process_fetch_entry(attachment->program, &entry, &attachment->scratch);
+	process_fetch_entry(attachment->program, &entry, &attachment->scratch);
 	if (!(attachment->kernel->threads[thread_index(task->head.tid)] & THREAD_CALL_MASK))
-		buffer_add(attachment->walk.batch, attachment->scratch.bytes, attachment->scratch.size);
+		buffer_add(attachment->walk.batch, attachment->scratch.bytes,
+			   attachment->scratch.size);
 }
 
 static int claim_thread(struct thread_walk *walk, pid_t tid)
@@ -116,7 +117,10 @@ static int claim_thread(struct thread_walk *walk, pid_t tid)
 	if (!mark_thread(attachment->kernel, tid, THREAD_TRACED | THREAD_JUST_ATTACHED))
 		return EALREADY;
 	/* It may have passed the exit hook before it was marked. */
-	return (!proc_status(tid, &status) || status.exiting) && unmark_thread(attachment->kernel, tid) ? ESRCH : 0;
+	return (!proc_status(tid, &status) || status.exiting) &&
+			       unmark_thread(attachment->kernel, tid)
+		       ? ESRCH
+		       : 0;
 }
 
 static void add_call(struct thread_walk *walk, const struct task_record *task)
@@ -124,13 +128,17 @@ static void add_call(struct thread_walk *walk, const struct task_record *task)
 	struct attachment *attachment = container_of(walk, struct attachment, walk);
 	char after[sizeof(attachment->call_before)];
 
-	if (proc_read((pid_t)task->head.tid, "syscall", after, sizeof(after)) && !strcmp(attachment->call_before, after))
+	if (proc_read((pid_t)task->head.tid, "syscall", after, sizeof(after)) &&
+	    !strcmp(attachment->call_before, after))
 		add_blocked_call(attachment, task, after);
 }
 
-bool attach_process(struct kernel *kernel, const struct capture_options *options, pid_t pid, u64 time, struct buffer *batch, struct error *error)
+bool attach_process(struct kernel *kernel, const struct capture_options *options, pid_t pid,
+		    u64 time, struct buffer *batch, struct error *error)
 {
-	struct attachment attachment = { { claim_thread, add_call, getpid(), batch, time }, kernel, options->program };
+	struct attachment attachment = { { claim_thread, add_call, getpid(), batch, time },
+					 kernel,
+					 options->program };
 
 	kernel->counters->attach_time = time;
 

@@ -38,7 +38,7 @@ enum {
 struct capture {
 	struct capture_options options;
 	struct kernel kernel;
-struct ptracer *ptracer; /* NULL with BPF */
+	struct ptracer *ptracer; /* NULL with BPF */
 	pid_t *pids;
 	size_t pid_count;
 	size_t sources_started;
@@ -86,7 +86,9 @@ struct capture *capture_open(const struct capture_options *options, struct error
 	capture->options = *options;
 	for (int i = 0; i < WAKE_COUNT; i++)
 		capture->wakers[i] = (struct pollfd){ -1, POLLIN };
-	if (options->backend == BACKEND_PTRACE ? !(capture->ptracer = ptracer_new(&capture->kernel, &capture->options, error)) : !kernel_open(&capture->kernel, options, error)) {
+	if (options->backend == BACKEND_PTRACE
+		    ? !(capture->ptracer = ptracer_new(&capture->kernel, &capture->options, error))
+		    : !kernel_open(&capture->kernel, options, error)) {
 		capture_close(capture);
 		return NULL;
 	}
@@ -110,7 +112,7 @@ void capture_close(struct capture *capture)
 	buffer_free(&capture->batch);
 	id_map_free(&capture->absences);
 	ptracer_free(capture->ptracer);
-kernel_close(&capture->kernel);
+	kernel_close(&capture->kernel);
 	free(capture->pids);
 	free(capture);
 }
@@ -118,8 +120,8 @@ kernel_close(&capture->kernel);
 bool capture_add_process(struct capture *capture, pid_t pid, struct error *error)
 {
 	APPEND(capture->pids, capture->pid_count, pid);
-	return capture->ptracer || attach_process(&capture->kernel, &capture->options, pid, capture->opened,
-			      &capture->batch, error);
+	return capture->ptracer || attach_process(&capture->kernel, &capture->options, pid,
+						  capture->opened, &capture->batch, error);
 }
 
 bool capture_add_command(struct capture *capture, struct command *command, struct error *error)
@@ -129,9 +131,9 @@ bool capture_add_command(struct capture *capture, struct command *command, struc
 	capture->command = command;
 	capture->kernel.counters->command_pid = pid;
 	if (!capture->ptracer)
-mark_thread(&capture->kernel, pid,
-		    THREAD_AWAITS_EXEC |
-			    (capture->options.scope == SCOPE_THREADS ? THREAD_TRACED : 0));
+		mark_thread(&capture->kernel, pid,
+			    THREAD_AWAITS_EXEC |
+				    (capture->options.scope == SCOPE_THREADS ? THREAD_TRACED : 0));
 	capture->wakers[WAKE_COMMAND_EXIT].fd = (int)syscall(SYS_pidfd_open, pid, 0);
 	return capture->wakers[WAKE_COMMAND_EXIT].fd >= 0 ||
 	       FAIL(error, "cannot watch the command: %s; raise the limit (ulimit)",
@@ -257,9 +259,11 @@ static bool is_over(struct capture *capture, u64 now)
 		if (!capture->interrupt)
 			capture->kernel.counters->command_signals = 0;
 		if (capture->options.scope == SCOPE_THREADS && !capture->ptracer)
-unmark_vanished_threads(&capture->kernel, &capture->absences);
+			unmark_vanished_threads(&capture->kernel, &capture->absences);
 	}
-	return capture->wakers[WAKE_STOP].revents || (capture->ptracer && ptracer_has_died(capture->ptracer)) || !capture_has_targets(capture) ||
+	return capture->wakers[WAKE_STOP].revents ||
+	       (capture->ptracer && ptracer_has_died(capture->ptracer)) ||
+	       !capture_has_targets(capture) ||
 	       (capture->interrupt && interrupt_has_run_its_course(capture, now));
 }
 
@@ -292,20 +296,28 @@ static void await_stop(struct capture *capture)
 	}
 }
 
+static bool has_busy_source(const struct capture *capture)
+{
+	FOR_EACH_SOURCE (capture, source, is_busy)
+		return true;
+	return false;
+}
+
 static void *run_drainer(void *context)
 {
 	struct capture *capture = context;
 
 	raise_priority();
 	for (u64 now = clock_now(); !is_over(capture, now); now = clock_now()) {
-		poll(capture->wakers, WAKE_COUNT, drain(capture, now, false) ? DRAIN_PERIOD_MS : 1);
+		poll(capture->wakers, WAKE_COUNT,
+		     drain(capture, now, false) && !has_busy_source(capture) ? DRAIN_PERIOD_MS : 1);
 		if (capture->wakers[WAKE_DOORBELL].revents)
 			kernel_silence_doorbell(&capture->kernel);
 	}
 	if (capture->ptracer)
-ptracer_detach(capture->ptracer);
-else
-hooks_detach(capture->kernel.hooks);
+		ptracer_detach(capture->ptracer);
+	else
+		hooks_detach(capture->kernel.hooks);
 	stop_sources(capture);
 	do
 		usleep(MERGER_MARGIN / NS_PER_US);
@@ -334,7 +346,8 @@ bool capture_arm(struct capture *capture, struct error *error)
 	}
 	backlog_put(capture->backlog, &first);
 	buffer_free(&first);
-return ok && (!capture->ptracer || ptracer_attach(capture->ptracer, capture->command, &targets, error));
+	return ok && (!capture->ptracer ||
+		      ptracer_attach(capture->ptracer, capture->command, &targets, error));
 }
 
 bool capture_start(struct capture *capture, struct error *error)
@@ -391,7 +404,7 @@ bool capture_has_targets(const struct capture *capture)
 void capture_add_totals(const struct capture *capture, struct call_totals *totals)
 {
 	if (!capture->ptracer)
-kernel_add_totals(&capture->kernel, totals);
+		kernel_add_totals(&capture->kernel, totals);
 }
 
 bool capture_check(const struct capture *capture, struct error *error)

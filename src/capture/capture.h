@@ -11,13 +11,13 @@
 #include "capture/source.h"
 
 enum backend {
-BACKEND_ANY,
-BACKEND_BPF,
-BACKEND_PTRACE
+	BACKEND_ANY,
+	BACKEND_BPF,
+	BACKEND_PTRACE
 };
 
 struct capture_options {
-enum backend backend;
+	enum backend backend;
 	const struct fetch_program *program;
 	struct source **sources; /* they outlive the capture */
 	size_t source_count;

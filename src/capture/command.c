@@ -27,7 +27,6 @@ struct identity {
 	gid_t gid;
 };
 
-
 struct failure {
 	int code;
 	bool of_identity;
@@ -128,7 +127,8 @@ static bool install_filter(struct mailbox *mailbox)
 	struct sock_fprog filter = { mailbox->filter_size, mailbox->filter };
 
 	for (int attempt = 0; filter.len && attempt < 2; attempt++) {
-		if (!syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter))
+		if (!syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+			     &filter))
 			return true;
 		prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
 	}
@@ -213,7 +213,8 @@ void command_await_gate(struct command *command)
 {
 	int status;
 
-	while (!__atomic_load_n(&command->mailbox->is_waiting, __ATOMIC_ACQUIRE) && !command_wait(command, false, &status))
+	while (!__atomic_load_n(&command->mailbox->is_waiting, __ATOMIC_ACQUIRE) &&
+	       !command_wait(command, false, &status))
 		usleep(20);
 }
 

@@ -13,7 +13,7 @@ struct command_options {
 	char **environment; /* NAME=VALUE sets, NAME removes */
 	size_t environment_count;
 	bool dies_with_spoor;
-bool allows_ptrace; /* by any child of spoor, whatever Yama says */
+	bool allows_ptrace; /* by any child of spoor, whatever Yama says */
 };
 
 struct command;

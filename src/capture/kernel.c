@@ -152,9 +152,9 @@ void kernel_close(struct kernel *kernel)
 void kernel_silence_doorbell(struct kernel *kernel)
 {
 	if (kernel->doorbell_reader)
-ring_buffer__consume(kernel->doorbell_reader);
-else
-eventfd_read(kernel->doorbell, &(eventfd_t){ 0 });
+		ring_buffer__consume(kernel->doorbell_reader);
+	else
+		eventfd_read(kernel->doorbell, &(eventfd_t){ 0 });
 }
 
 static void add_loss(struct buffer *batch, struct loss_record loss, u64 time)

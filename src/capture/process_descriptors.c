@@ -67,7 +67,10 @@ static u32 unix_peer_of(u32 inode)
 	if (send(fd, &request, sizeof(request), 0) > 0)
 		recv(fd, &reply, sizeof(reply), 0);
 	close(fd);
-	return reply.header.nlmsg_type == SOCK_DIAG_BY_FAMILY && reply.attribute.rta_type == UNIX_DIAG_PEER ? reply.peer : 0;
+	return reply.header.nlmsg_type == SOCK_DIAG_BY_FAMILY &&
+			       reply.attribute.rta_type == UNIX_DIAG_PEER
+		       ? reply.peer
+		       : 0;
 }
 
 static void detail_socket(int socket, struct described_file *file)
@@ -106,7 +109,8 @@ static void set_label(struct described_file *file, u32 magic, const char *label)
 }
 
 /* Only a copy of the descriptor can be asked. */
-static void describe_socket(pid_t pid, int fd, const char *link, bool with_detail, struct described_file *file)
+static void describe_socket(pid_t pid, int fd, const char *link, bool with_detail,
+			    struct described_file *file)
 {
 	char protocol[64] = "";
 	int process = (int)syscall(SYS_pidfd_open, pid, 0);
@@ -152,20 +156,23 @@ static void take_deletion(struct described_file *file, const struct stat *status
 	static const char deleted[] = " (deleted)";
 	struct stat named;
 
-	if (file->name_size <= strlen(deleted) || strcmp(file->name + file->name_size - strlen(deleted), deleted) != 0 ||
+	if (file->name_size <= strlen(deleted) ||
+	    strcmp(file->name + file->name_size - strlen(deleted), deleted) != 0 ||
 	    (status->st_nlink && !lstat(file->name, &named)))
 		return;
 	file->name_size -= strlen(deleted);
 	file->info.flags |= DESCRIPTOR_DELETED;
 }
 
-bool describe_descriptor(pid_t pid, pid_t tid, int fd, bool with_detail, struct described_file *file)
+bool describe_descriptor(pid_t pid, pid_t tid, int fd, bool with_detail,
+			 struct described_file *file)
 {
 	static const char anonymous[] = "anon_inode:";
 	struct stat status;
 	char link[64];
 
-	snprintf(link, sizeof(link), fd == DESCRIPTOR_CWD ? "/proc/%d/cwd" : "/proc/%d/fd/%d", tid, fd);
+	snprintf(link, sizeof(link), fd == DESCRIPTOR_CWD ? "/proc/%d/cwd" : "/proc/%d/fd/%d", tid,
+		 fd);
 
 	ssize_t size = readlink(link, file->name, sizeof(file->name) - 1);
 
@@ -187,7 +194,8 @@ bool describe_descriptor(pid_t pid, pid_t tid, int fd, bool with_detail, struct 
 		set_label(file, ANON_INODE_FS_MAGIC, file->name + strlen(anonymous));
 	else
 		take_deletion(file, &status);
-	if (with_detail && (file->info.magic == ANON_INODE_FS_MAGIC || (S_ISCHR(status.st_mode) && file->info.device == PTMX_DEVICE)))
+	if (with_detail && (file->info.magic == ANON_INODE_FS_MAGIC ||
+			    (S_ISCHR(status.st_mode) && file->info.device == PTMX_DEVICE)))
 		detail_special_file(tid, fd, file);
 	return true;
 }

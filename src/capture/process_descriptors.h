@@ -15,4 +15,5 @@ struct described_file {
 };
 
 /* Returns false if it is not open. */
-bool describe_descriptor(pid_t pid, pid_t tid, int fd, bool with_detail, struct described_file *file);
+bool describe_descriptor(pid_t pid, pid_t tid, int fd, bool with_detail,
+			 struct described_file *file);

@@ -64,9 +64,9 @@ static bool fetch_descriptor(struct fetch_state *state, u8 *buffer, const struct
 	if (!describe_descriptor(target_process, target, fd, step->width == DESCRIBE_DETAIL, &file))
 		return true;
 	if (state->used + 2 * sizeof(file) > state->limit) {
-state->out_of_room = true;
-return true;
-}
+		state->out_of_room = true;
+		return true;
+	}
 	FETCH_R(state, step->to) = file.info.family << 16 | file.info.protocol;
 
 	struct piece *piece = (struct piece *)(buffer + state->used);
@@ -88,7 +88,9 @@ u32 process_record_limit(const struct fetch_program *program)
 	return MAX(1U << 20, 4 * program->piece_limit);
 }
 
-static void run_plan(const struct fetch_program *program, u32 plan, const struct entry_record *entry, s64 result, const void *fixed, size_t fixed_size, struct buffer *records)
+static void run_plan(const struct fetch_program *program, u32 plan,
+		     const struct entry_record *entry, s64 result, const void *fixed,
+		     size_t fixed_size, struct buffer *records)
 {
 	struct fetch_state state = { .r[FETCH_STACK_POINTER] = entry->stack_pointer };
 	u32 limit = process_record_limit(program);
@@ -106,14 +108,18 @@ static void run_plan(const struct fetch_program *program, u32 plan, const struct
 	records->size += state.used;
 }
 
-void process_fetch_entry(const struct fetch_program *program, const struct entry_record *entry, struct buffer *records)
+void process_fetch_entry(const struct fetch_program *program, const struct entry_record *entry,
+			 struct buffer *records)
 {
-	run_plan(program, program->calls[entry->abi][entry->slot].entry, entry, 0, entry, sizeof(*entry), records);
+	run_plan(program, program->calls[entry->abi][entry->slot].entry, entry, 0, entry,
+		 sizeof(*entry), records);
 }
 
-void process_fetch_exit(const struct fetch_program *program, const struct entry_record *entry, const struct return_record *exit, struct buffer *records)
+void process_fetch_exit(const struct fetch_program *program, const struct entry_record *entry,
+			const struct return_record *exit, struct buffer *records)
 {
 	const struct call_plans *plans = &program->calls[entry->abi][entry->slot];
 
-	run_plan(program, result_is_error(exit->result) ? plans->failure : plans->success, entry, exit->result, exit, sizeof(*exit), records);
+	run_plan(program, result_is_error(exit->result) ? plans->failure : plans->success, entry,
+		 exit->result, exit, sizeof(*exit), records);
 }

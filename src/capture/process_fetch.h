@@ -12,5 +12,7 @@ bool process_read(pid_t tid, void *to, size_t size, u64 address);
 u32 process_record_limit(const struct fetch_program *program);
 
 /* Each appends a copy of the record's fixed part, and the pieces that its plan finds now. */
-void process_fetch_entry(const struct fetch_program *program, const struct entry_record *entry, struct buffer *records);
-void process_fetch_exit(const struct fetch_program *program, const struct entry_record *entry, const struct return_record *exit, struct buffer *records);
+void process_fetch_entry(const struct fetch_program *program, const struct entry_record *entry,
+			 struct buffer *records);
+void process_fetch_exit(const struct fetch_program *program, const struct entry_record *entry,
+			const struct return_record *exit, struct buffer *records);

@@ -26,16 +26,18 @@ struct targets {
 
 /* A thread that the ptrace back end has stopped. */
 struct stop {
-	const struct task_record *task; /* of the kind that happened: entry, exit of a call, exec, ... */
+	const struct task_record
+		*task; /* of the kind that happened: entry, exit of a call, exec, ... */
 	const struct entry_record *call; /* for a call's entry or exit */
 	s64 result;
 	ssize_t record; /* the offset of its record, which is the last; -1 if it has none */
 };
 
 struct source {
-	bool extended; /* it needs the full variant of the programs */
+	bool extended;		/* it needs the full variant of the programs */
 	bool works_with_ptrace; /* `configure` is skipped then, and kernel->object is NULL */
-bool failed;   /* set by `check`: what was asked for could not be done */
+	bool is_busy;		/* set by `poll`, to be called again in a millisecond */
+	bool failed;		/* set by `check`: what was asked for could not be done */
 
 	/* Chooses programs, sizes maps and changes settings, before the object is loaded. */
 	bool (*configure)(struct source *source, struct bpf_object *object, const struct btf *types,
@@ -58,8 +60,9 @@ bool failed;   /* set by `check`: what was asked for could not be done */
 	void (*stop)(struct source *source);
 
 	/*
-	 * Under ptrace, in the tracer's own process, which is forked after `start`: may lengthen the
-	 * stop's record, and append others. It sees the calls that are selected or that it wants.
+	 * Under ptrace, in the tracer's own process, which is forked after `start`: may lengthen
+	 * the stop's record, and append others. It sees the calls that are selected or that it
+	 * wants.
 	 */
 	void (*watch)(struct source *source, const struct stop *stop, struct buffer *records);
 	bool (*wants_call)(struct source *source, u32 abi, u32 slot);

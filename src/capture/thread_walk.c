@@ -22,7 +22,8 @@ static void attach_thread(struct thread_walk *walk, pid_t pid, pid_t tid)
 		return;
 	}
 
-	struct attach_record record = { .task.head = { sizeof(record), RECORD_ATTACH, .time = walk->time, pid, tid } };
+	struct attach_record record = { .task.head = { sizeof(record), RECORD_ATTACH,
+						       .time = walk->time, pid, tid } };
 
 	record.task.head.flags = status.runnable ? ATTACH_RUNNABLE : ATTACH_ASLEEP;
 	record.parent_pid = tid == pid ? status.parent : pid;
@@ -72,8 +73,9 @@ static void attach_descendants(struct thread_walk *walk, pid_t ancestor)
 
 		before = family.count;
 		for (size_t i = 0; i < count; i++) {
-			if (pids[i] == walk->own_pid || pids[i] == getpid() || id_map_find(&family, pids[i]) ||
-			    !proc_status(pids[i], &status) || !id_map_find(&family, status.parent))
+			if (pids[i] == walk->own_pid || pids[i] == getpid() ||
+			    id_map_find(&family, pids[i]) || !proc_status(pids[i], &status) ||
+			    !id_map_find(&family, status.parent))
 				continue;
 			id_map_put(&family, pids[i], walk);
 			attach_threads(walk, pids[i]);
@@ -93,7 +95,7 @@ static bool proc_is_ours(void)
 
 bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow, struct error *error)
 {
-if (!proc_is_ours())
+	if (!proc_is_ours())
 		return FAIL(
 			error,
 			"cannot attach to %d: /proc does not show this PID namespace; mount it anew (mount -t proc proc /proc)",
@@ -119,9 +121,14 @@ if (!proc_is_ours())
 		attach_threads(walk, process);
 	}
 	if (!walk->claimed && walk->refusal && walk->refusal != EALREADY)
-		return FAIL(error, "cannot attach to %d: %s; without root it must be a process of yours that no other tracer has, and kernel.yama.ptrace_scope must be 0; or use sudo", pid, strerror(walk->refusal));
+		return FAIL(
+			error,
+			"cannot attach to %d: %s; without root it must be a process of yours that no other tracer has, and kernel.yama.ptrace_scope must be 0; or use sudo",
+			pid, strerror(walk->refusal));
 	if (follow == FOLLOW_ALL)
 		attach_descendants(walk, process);
 	return walk->claimed || walk->refusal ||
-	       FAIL(error, "cannot attach to %d: it has exited, or is a kernel thread; name a running program", pid);
+	       FAIL(error,
+		    "cannot attach to %d: it has exited, or is a kernel thread; name a running program",
+		    pid);
 }

@@ -16,7 +16,9 @@ static const char *needs_bpf(const struct trace_options *options)
 		return "scheduling";
 	if (events->faults)
 		return "page faults";
-	return events->uring_named && call_set_has_any(calls, URING_FIRST_SLOT, CALL_SLOTS) ? "io_uring's operations" : NULL;
+	return events->uring_named && call_set_has_any(calls, URING_FIRST_SLOT, CALL_SLOTS)
+		       ? "io_uring's operations"
+		       : NULL;
 }
 
 bool choose_backend(struct trace_options *options, struct error *error)
@@ -32,9 +34,13 @@ bool choose_backend(struct trace_options *options, struct error *error)
 		return true;
 	}
 	if (needs_bpf(options))
-		return FAIL(error, "ptrace cannot trace %s; %s", needs_bpf(options), asked ? "use --backend=bpf" : "that takes BPF, which is not permitted, so run spoor as root (sudo)");
+		return FAIL(
+			error, "ptrace cannot trace %s; %s", needs_bpf(options),
+			asked ? "use --backend=bpf"
+			      : "that takes BPF, which is not permitted, so run spoor as root (sudo)");
 	if (!asked && !options->quiet_given)
-		fputs("spoor: BPF is not permitted, so this uses ptrace, which is slower; sudo gives the fast back end\n", stderr);
+		fputs("spoor: BPF is not permitted, so this uses ptrace, which is slower; sudo gives the fast back end\n",
+		      stderr);
 	options->command.allows_ptrace = true;
 	return true;
 }

@@ -6,7 +6,7 @@
 
 static bool name_calls(struct trace_options *options, const char *list, struct error *error)
 {
-struct call_set *traced = &options->catalog.traced, named;
+	struct call_set *traced = &options->catalog.traced, named;
 
 	if (!call_set_parse(&named, list, error))
 		return false;
@@ -15,7 +15,8 @@ struct call_set *traced = &options->catalog.traced, named;
 	bool names_uring = call_set_has_any(&named, URING_FIRST_SLOT, CALL_SLOTS);
 
 	options->events.uring_named |= names_uring && *list != '!' && strcmp(list, "all") != 0;
-if (names_uring) call_set_copy(traced, &named, URING_FIRST_SLOT, CALL_SLOTS);
+	if (names_uring)
+		call_set_copy(traced, &named, URING_FIRST_SLOT, CALL_SLOTS);
 	if (!names_uring || call_set_has_any(&named, 0, URING_FIRST_SLOT))
 		call_set_copy(traced, &named, 0, URING_FIRST_SLOT);
 	return true;

@@ -147,6 +147,7 @@ static bool open_input(struct reading *reading, struct error *error)
 	bool perf_alone = access("trace.data", F_OK) && !access("perf.data", F_OK);
 
 	reading->file.warn = warn;
+	reading->file.names_places = options->shown->stacks.names_places;
 	reading->input = input_open(&reading->file,
 				    options->input
 					    ?: perf_alone ? "perf.data"

@@ -162,8 +162,7 @@ static void settle_options(struct trace_options *options)
 	options->catalog.paths = true;
 	options->catalog.details = DETAIL_ALL;
 	if (!options->events.named)
-		options->events.all_by_default = options->events.sets_marker =
-			true;
+		options->events.all_by_default = options->events.sets_marker = true;
 }
 
 static bool check_options(struct recorder *recorder, struct error *error)

@@ -67,7 +67,9 @@ static bool check_sources(struct trace_options *options, struct error *error)
 		if (capture->sources[i]->works_with_ptrace)
 			continue;
 		if (options->stacks.wanted || (options->events.marks && options->events.named))
-			return FAIL(error, "ptrace cannot give backtraces or marks; run spoor as root (sudo)");
+			return FAIL(
+				error,
+				"ptrace cannot give backtraces or marks; run spoor as root (sudo)");
 		capture->sources[i]->free(capture->sources[i]);
 		capture->sources[i--] = capture->sources[--capture->source_count];
 	}
@@ -164,14 +166,15 @@ static bool start(struct session *session, struct error *error)
 
 	settle_options(options);
 	if (!choose_backend(options, error))
-return false;
-add_plain_sources(options);
-if (!add_point_sources(options, error) || !add_mark_source(options, error) ||
+		return false;
+	add_plain_sources(options);
+	if (!add_point_sources(options, error) || !add_mark_source(options, error) ||
 	    !add_stack_source(options, error))
 		return false;
 	if (!check_sources(options, error))
-return false;
-if (options->command.argv && !(session->command = command_prepare(&options->command, error)))
+		return false;
+	if (options->command.argv &&
+	    !(session->command = command_prepare(&options->command, error)))
 		return false;
 
 	sigset_t blocked = choose_signals(options);

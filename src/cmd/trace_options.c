@@ -168,8 +168,8 @@ static bool take_option(struct parser *parser, void *context, int option, char *
 	case OPTION_FILTER:
 		return take_filter(parser, &options->events, value);
 	case OPTION_BACKEND:
-return TAKE_CHOICE(parser, value, "auto|bpf|ptrace", options->capture.backend);
-case OPTION_VMLINUX:
+		return TAKE_CHOICE(parser, value, "auto|bpf|ptrace", options->capture.backend);
+	case OPTION_VMLINUX:
 		return (options->events.vmlinux = value);
 	case OPTION_SOURCE:
 		return (options->events.source_folder = value);

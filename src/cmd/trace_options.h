@@ -54,8 +54,8 @@ struct event_options {
 	bool sets_marker; /* $SPOOR_MARKER */
 	bool scheduling;
 	bool faults;
-bool all_by_default; /* those two as well, if the back end has them */
-bool uring_named;
+	bool all_by_default; /* those two as well, if the back end has them */
+	bool uring_named;
 };
 
 struct trace_options {

@@ -10,7 +10,8 @@ struct input_file {
 	int fd;
 	const char *name; /* for messages */
 	char magic[8];
-	u64 size; /* 0 for a pipe */
+	u64 size;	   /* 0 for a pipe */
+	bool names_places; /* also of a perf.data's tracepoints, which takes time */
 
 	/* Tells the user of something that does not stop the reading. */
 	void (*warn)(const struct error *warning);

@@ -1,7 +1,8 @@
 /*
- * The ptrace back end. A process of its own traces the targets and writes the usual records into one
- * ring, so that the rest of a capture is the same. It is a process, not a thread, because a seccomp
- * filter cannot be removed: whatever becomes of spoor, it has to stay until the targets have ended.
+ * The ptrace back end. A process of its own traces the targets and writes the usual records into
+ * one ring, so that the rest of a capture is the same. It is a process, not a thread, because a
+ * seccomp filter cannot be removed: whatever becomes of spoor, it has to stay until the targets
+ * have ended.
  */
 #pragma once
 
@@ -10,10 +11,12 @@
 struct ptracer;
 
 /* Gives `kernel` its ring, its counters and its doorbell. Keeps the pointers. */
-struct ptracer *ptracer_new(struct kernel *kernel, const struct capture_options *options, struct error *error);
+struct ptracer *ptracer_new(struct kernel *kernel, const struct capture_options *options,
+			    struct error *error);
 
 /* Forks the tracer, and waits until it has all the targets. `command` may be NULL. */
-bool ptracer_attach(struct ptracer *ptracer, struct command *command, const struct targets *targets, struct error *error);
+bool ptracer_attach(struct ptracer *ptracer, struct command *command, const struct targets *targets,
+		    struct error *error);
 
 /* Once this returns, nothing more is written to the ring. */
 void ptracer_detach(struct ptracer *ptracer);

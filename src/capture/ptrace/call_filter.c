@@ -7,7 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define ADD(code, ...) buffer_add(code, &(struct sock_filter)__VA_ARGS__, sizeof(struct sock_filter))
+#define ADD(code, ...) \
+	buffer_add(code, &(struct sock_filter)__VA_ARGS__, sizeof(struct sock_filter))
 
 bool call_is_wanted(const struct capture_options *options, u32 abi, u32 slot)
 {
@@ -59,7 +60,8 @@ static bool add_abi(struct buffer *code, const struct capture_options *options, 
 		narrows = true;
 	}
 	ADD(code, BPF_STMT(BPF_RET | BPF_K, verdict(wanted)));
-	((struct sock_filter *)(code->bytes + start))[-1].k = (code->size - start) / sizeof(struct sock_filter);
+	((struct sock_filter *)(code->bytes + start))[-1].k =
+		(code->size - start) / sizeof(struct sock_filter);
 	return narrows;
 }
 
@@ -74,7 +76,8 @@ bool filter_calls(const struct capture_options *options, struct command *command
 		narrows |= add_abi(&code, options, abi);
 	ADD(&code, BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
 	if (narrows)
-		command_set_filter(command, (const struct sock_filter *)code.bytes, code.size / sizeof(struct sock_filter));
+		command_set_filter(command, (const struct sock_filter *)code.bytes,
+				   code.size / sizeof(struct sock_filter));
 	buffer_free(&code);
 	return narrows;
 }

@@ -23,7 +23,8 @@ void channel_ring_doorbell(struct channel *channel)
 
 static bool has_room(const struct channel *channel, size_t size)
 {
-	return channel->ring.head + size - __atomic_load_n(&channel->ring.tail, __ATOMIC_ACQUIRE) <= channel->ring_size;
+	return channel->ring.head + size - __atomic_load_n(&channel->ring.tail, __ATOMIC_ACQUIRE) <=
+	       channel->ring_size;
 }
 
 /* The reader cannot advance while the ring is busy, so what is sent after the wait is later. */

@@ -22,7 +22,8 @@ static struct task_record task_now(struct tracer *tracer, struct tracee *tracee,
 {
 	char comm[COMM_SIZE + 2];
 
-	if (kind != RECORD_EXIT && tracer->time - tracee->comm_read > COMM_LIFETIME && proc_read(tid_of(tracee), "comm", comm, sizeof(comm))) {
+	if (kind != RECORD_EXIT && tracer->time - tracee->comm_read > COMM_LIFETIME &&
+	    proc_read(tid_of(tracee), "comm", comm, sizeof(comm))) {
 		memset(tracee->task.comm, 0, COMM_SIZE);
 		memcpy(tracee->task.comm, comm, strnlen(comm, COMM_SIZE) - 1);
 		tracee->comm_read = tracer->time;
@@ -44,7 +45,9 @@ static void show_sources(struct tracer *tracer, struct stop stop, size_t start)
 
 	for (size_t i = 0; i < options->source_count; i++) {
 		const struct buffer *records = &tracer->records;
-		bool is_last = start < records->size && start + ((struct record *)(records->bytes + start))->size == records->size;
+		bool is_last =
+			start < records->size &&
+			start + ((struct record *)(records->bytes + start))->size == records->size;
 
 		stop.record = is_last ? (ssize_t)start : -1;
 		if (options->sources[i]->watch)
@@ -52,7 +55,8 @@ static void show_sources(struct tracer *tracer, struct stop stop, size_t start)
 	}
 }
 
-static void add_record(struct tracer *tracer, const struct tracee *tracee, const struct task_record *record)
+static void add_record(struct tracer *tracer, const struct tracee *tracee,
+		       const struct task_record *record)
 {
 	size_t start = tracer->records.size;
 
@@ -80,7 +84,9 @@ static void choose_subcall(const struct fetch_program *program, struct entry_rec
 
 	if (subcall >= SUBCALL_SLOTS || !(program->calls[ABI_I386][slot].actions & CALL_KNOWN))
 		return;
-	if (!is_ipc && !process_read((pid_t)call->task.head.tid, words, program->calls[ABI_I386][slot].argument_count * sizeof(*words), call->args[1]))
+	if (!is_ipc && !process_read((pid_t)call->task.head.tid, words,
+				     program->calls[ABI_I386][slot].argument_count * sizeof(*words),
+				     call->args[1]))
 		return;
 	for (int i = 0; !is_ipc && i < CALL_ARG_COUNT; i++)
 		call->args[i] = words[i];
@@ -92,7 +98,8 @@ static u16 actions_of(const struct tracer *tracer, const struct entry_record *ca
 	return tracer->options->program->calls[call->abi][call->slot].actions;
 }
 
-void note_call_entry(struct tracer *tracer, struct tracee *tracee, const struct __ptrace_syscall_info *info)
+void note_call_entry(struct tracer *tracer, struct tracee *tracee,
+		     const struct __ptrace_syscall_info *info)
 {
 	struct entry_record *call = &tracee->call;
 	size_t start = tracer->records.size;
@@ -106,12 +113,14 @@ void note_call_entry(struct tracer *tracer, struct tracee *tracee, const struct 
 		.instruction_pointer = info->instruction_pointer,
 	};
 	for (int i = 0; i < CALL_ARG_COUNT; i++)
-		call->args[i] = call->abi == ABI_I386 ? (u32)info->entry.args[i] : info->entry.args[i];
+		call->args[i] =
+			call->abi == ABI_I386 ? (u32)info->entry.args[i] : info->entry.args[i];
 	if (call->abi == ABI_I386 && (call->number == I386_SOCKETCALL || call->number == I386_IPC))
 		choose_subcall(tracer->options->program, call);
 
 	tracee->awaits_exec &= !(actions_of(tracer, call) & CALL_EXECS);
-	tracee->call_is_wanted = tracee->is_shown && !tracee->awaits_exec && call_is_wanted(tracer->options, call->abi, call->slot);
+	tracee->call_is_wanted = tracee->is_shown && !tracee->awaits_exec &&
+				 call_is_wanted(tracer->options, call->abi, call->slot);
 	if (!tracee->call_is_wanted)
 		return;
 	call->task = task_now(tracer, tracee, RECORD_CALL_ENTRY, sizeof(*call));
@@ -136,13 +145,16 @@ void note_call_exit(struct tracer *tracer, struct tracee *tracee, s64 result)
 	if (call->abi == ABI_I386)
 		result = result_is_error((s32)result) ? (s64)(s32)result : (s64)(u32)result;
 
-	struct task_record task = task_now(tracer, tracee, RECORD_CALL_EXIT, sizeof(struct return_record));
+	struct task_record task =
+		task_now(tracer, tracee, RECORD_CALL_EXIT, sizeof(struct return_record));
 
 	call->task.head.tid = task.head.tid;
 	if (actions_of(tracer, call) & CALL_SELECTED)
-		process_fetch_exit(tracer->options->program, call, &(struct return_record){ task.head, result }, records);
+		process_fetch_exit(tracer->options->program, call,
+				   &(struct return_record){ task.head, result }, records);
 	if (tracer->options->measures_cpu_time && records->size > start) {
-		struct piece used = { cpu_time_of(tracee) - tracee->cpu_time, .kind = PIECE_CPU_TIME };
+		struct piece used = { cpu_time_of(tracee) - tracee->cpu_time,
+				      .kind = PIECE_CPU_TIME };
 
 		buffer_add(records, &used, sizeof(used));
 		((struct record *)(records->bytes + start))->size += sizeof(used);
@@ -157,7 +169,9 @@ static bool may_stop(const struct tracee *tracee, int number)
 	if (number != SIGSTOP && number != SIGTSTP && number != SIGTTIN && number != SIGTTOU)
 		return false;
 	proc_read(tid_of(tracee), "status", text, sizeof(text));
-	return !((proc_number(text, "SigIgn", 16) | proc_number(text, "SigCgt", 16)) >> (number - 1) & 1);
+	return !((proc_number(text, "SigIgn", 16) | proc_number(text, "SigCgt", 16)) >>
+			 (number - 1) &
+		 1);
 }
 
 void note_signal(struct tracer *tracer, struct tracee *tracee, int number)
@@ -166,12 +180,15 @@ void note_signal(struct tracer *tracer, struct tracee *tracee, int number)
 	siginfo_t info;
 
 	if (tracee->task.head.pid == (u32)tracer->targets->command)
-		__atomic_or_fetch(&tracer->channel->counters.command_signals, 1ULL << (number - 1), __ATOMIC_RELAXED);
-	if (!(tracer->options->signals >> (number - 1) & 1) || ptrace(PTRACE_GETSIGINFO, tid_of(tracee), 0, &info))
+		__atomic_or_fetch(&tracer->channel->counters.command_signals, 1ULL << (number - 1),
+				  __ATOMIC_RELAXED);
+	if (!(tracer->options->signals >> (number - 1) & 1) ||
+	    ptrace(PTRACE_GETSIGINFO, tid_of(tracee), 0, &info))
 		return;
 	ptrace(PTRACE_GETREGS, tid_of(tracee), 0, &registers);
 
-	struct signal_record record = { task_now(tracer, tracee, RECORD_SIGNAL, sizeof(record)), .instruction_pointer = registers.rip };
+	struct signal_record record = { task_now(tracer, tracee, RECORD_SIGNAL, sizeof(record)),
+					.instruction_pointer = registers.rip };
 
 	memcpy(record.info, &info, sizeof(record.info));
 	if (may_stop(tracee, number))
@@ -195,7 +212,8 @@ void note_held_signal(struct tracer *tracer, struct tracee *tracee, bool stops)
 
 void note_fork(struct tracer *tracer, struct tracee *child, u32 parent_pid, u32 parent_tid)
 {
-	struct fork_record record = { task_now(tracer, child, RECORD_FORK, sizeof(record)), parent_pid, parent_tid };
+	struct fork_record record = { task_now(tracer, child, RECORD_FORK, sizeof(record)),
+				      parent_pid, parent_tid };
 
 	add_record(tracer, child, &record.task);
 }
@@ -205,7 +223,8 @@ void note_exec(struct tracer *tracer, struct tracee *tracee, u32 old_tid)
 	tracee->comm_read = 0;
 	tracee->awaits_exec = false;
 
-	struct exec_record record = { task_now(tracer, tracee, RECORD_EXEC, sizeof(record)), old_tid };
+	struct exec_record record = { task_now(tracer, tracee, RECORD_EXEC, sizeof(record)),
+				      old_tid };
 
 	add_record(tracer, tracee, &record.task);
 }
@@ -213,7 +232,8 @@ void note_exec(struct tracer *tracer, struct tracee *tracee, u32 old_tid)
 /* A leader's end is reported after that of its last thread. */
 void note_exit(struct tracer *tracer, struct tracee *tracee, int status)
 {
-	struct exit_record record = { task_now(tracer, tracee, RECORD_EXIT, sizeof(record)), status };
+	struct exit_record record = { task_now(tracer, tracee, RECORD_EXIT, sizeof(record)),
+				      status };
 
 	record.task.head.flags = record.task.head.pid == record.task.head.tid ? EXIT_LAST : 0;
 	add_record(tracer, tracee, &record.task);

@@ -66,7 +66,8 @@ static int seize(struct thread_walk *walk, pid_t tid)
 static bool seize_targets(struct tracer *tracer, struct error *error)
 {
 	const struct targets *targets = tracer->targets;
-	struct seizure seizure = { { seize, NULL, tracer->spoor, &tracer->records, tracer->time }, tracer };
+	struct seizure seizure = { { seize, NULL, tracer->spoor, &tracer->records, tracer->time },
+				   tracer };
 
 	for (size_t i = 0; i < targets->pid_count; i++) {
 		if (!walk_process(&seizure.walk, targets->pids[i], targets->follow, error))
@@ -78,7 +79,10 @@ static bool seize_targets(struct tracer *tracer, struct error *error)
 	int refusal = seize(&seizure.walk, targets->command);
 
 	if (refusal)
-		return FAIL(error, "cannot trace the command with ptrace: %s; another tracer may have it, or kernel.yama.ptrace_scope or a seccomp policy forbids it; run spoor as root (sudo), or see 'spoor doctor'", strerror(refusal));
+		return FAIL(
+			error,
+			"cannot trace the command with ptrace: %s; another tracer may have it, or kernel.yama.ptrace_scope or a seccomp policy forbids it; run spoor as root (sudo), or see 'spoor doctor'",
+			strerror(refusal));
 	((struct tracee *)id_map_find(&tracer->tracees, targets->command))->awaits_exec = true;
 	return true;
 }
@@ -95,8 +99,10 @@ static struct tracee *meet_child(struct tracer *tracer, pid_t tid, const struct 
 		proc_status(tid, &status);
 		parent = id_map_find(&tracer->tracees, pid == (u32)tid ? (u32)status.parent : pid);
 	}
-	child->is_shown = follow == FOLLOW_ALL || (follow == FOLLOW_THREADS && pid != (u32)tid && (!parent || parent->is_shown));
-	note_fork(tracer, child, parent ? parent->task.head.pid : (u32)status.parent, parent ? parent->task.head.tid : (u32)status.parent);
+	child->is_shown = follow == FOLLOW_ALL || (follow == FOLLOW_THREADS && pid != (u32)tid &&
+						   (!parent || parent->is_shown));
+	note_fork(tracer, child, parent ? parent->task.head.pid : (u32)status.parent,
+		  parent ? parent->task.head.tid : (u32)status.parent);
 	return child;
 }
 
@@ -114,7 +120,8 @@ static void take_fork(struct tracer *tracer, const struct tracee *parent)
 	siginfo_t ignored;
 
 	/* By now it may have come and gone. */
-	if (tid && !id_map_find(&tracer->tracees, tid) && !waitid(P_PID, tid, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL))
+	if (tid && !id_map_find(&tracer->tracees, tid) &&
+	    !waitid(P_PID, tid, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL))
 		meet_child(tracer, tid, parent);
 }
 
@@ -170,7 +177,8 @@ static void resume(struct tracer *tracer, struct tracee *tracee, bool stays_stop
 	} else if (stays_stopped) {
 		ptrace(PTRACE_LISTEN, tid, 0, 0);
 	} else {
-		ptrace(tracer->filters && !tracee->is_in_call ? PTRACE_CONT : PTRACE_SYSCALL, tid, 0, signal);
+		ptrace(tracer->filters && !tracee->is_in_call ? PTRACE_CONT : PTRACE_SYSCALL, tid,
+		       0, signal);
 	}
 }
 
@@ -276,7 +284,8 @@ void run_tracer(struct tracer *tracer)
 		if (tid > 0) {
 			tracer->time = channel_begin(channel);
 
-			struct tracee *tracee = id_map_find(&tracer->tracees, tid) ?: meet_child(tracer, tid, NULL);
+			struct tracee *tracee =
+				id_map_find(&tracer->tracees, tid) ?: meet_child(tracer, tid, NULL);
 
 			(WIFSTOPPED(status) ? take_stop : take_end)(tracer, tracee, status);
 			must_end = !WIFSTOPPED(status) && !has_shown_threads(tracer);

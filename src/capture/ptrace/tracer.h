@@ -15,7 +15,7 @@ struct tracee {
 	bool is_in_call;
 	bool call_is_wanted;
 	struct entry_record call;
-	u64 cpu_time; /* at the call's entry */
+	u64 cpu_time;		       /* at the call's entry */
 	struct signal_record stopping; /* has a size while it is not known whether it stops */
 };
 
@@ -34,7 +34,8 @@ struct tracer {
 void run_tracer(struct tracer *tracer) __attribute__((noreturn));
 
 /* Each of these appends records, if the thread is shown. */
-void note_call_entry(struct tracer *tracer, struct tracee *tracee, const struct __ptrace_syscall_info *info);
+void note_call_entry(struct tracer *tracer, struct tracee *tracee,
+		     const struct __ptrace_syscall_info *info);
 void note_call_exit(struct tracer *tracer, struct tracee *tracee, s64 result);
 void note_signal(struct tracer *tracer, struct tracee *tracee, int number);
 void note_held_signal(struct tracer *tracer, struct tracee *tracee, bool stops);
