@@ -1,4 +1,5 @@
 /* spoor script: prints events as perf script does, or gives them to a Python or Perl script. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -55,6 +56,8 @@ struct script {
 	bool is_live;
 	bool unpaged;
 };
+
+static volatile sig_atomic_t interrupted;
 
 static bool take_language(struct parser *parser, struct script *script, const char *name)
 {
@@ -128,6 +131,7 @@ static struct sink *open_script(struct script *script, const struct trace_info *
 	script->host.raw_calls = script->text.raw_calls;
 	script->host.descriptor_paths = script->reading.shown->text.style.paths;
 	script->host.call_name = call_name;
+	script->host.interrupted = &interrupted;
 
 	struct sink *sink = host_new(&script->host, info, &script->result, error);
 
@@ -267,14 +271,60 @@ static bool check(struct script *script, struct error *error)
 	return !script->file || script->host.argv[0];
 }
 
+static void note_interrupt(int number)
+{
+	interrupted = true;
+}
+
+static void await_end_of_pipe(int number)
+{
+}
+
+/* The first Ctrl-C lets trace_end run. A pipe's writer gets it too, and has more to write. */
+static void catch_interrupt(const char *input)
+{
+	bool is_piped = input && !strcmp(input, "-");
+	struct sigaction old,
+		action = { .sa_handler = is_piped ? await_end_of_pipe : note_interrupt,
+			   .sa_flags = SA_RESTART | SA_RESETHAND };
+
+	if (!sigaction(SIGINT, NULL, &old) && old.sa_handler != SIG_IGN)
+		sigaction(SIGINT, &action, NULL);
+}
+
+static int run_recorded(struct script *script)
+{
+	script->reading.shown->stacks.names_places =
+		script->file ? script_mentions_places(script->host.argv[0])
+			     : script->text.columns.of_tracepoints.added & COLUMN_OF_IP;
+	if (script->file)
+		catch_interrupt(script->reading.input);
+
+	int status = run_reading(&script->reading, &script->consumer);
+
+	if (!interrupted)
+		return status;
+	fputs("spoor: interrupted, so the script has seen only a part of the recording\n", stderr);
+	return 128 + SIGINT;
+}
+
 static int run(struct script *script)
 {
 	struct trace_options *options = script->reading.shown;
+	const struct host_result *result = &script->result;
+	const char *path = script->host.argv[0];
 
-	if (!script->is_live)
-		return run_reading(&script->reading, &script->consumer);
 	options->capture.follow = FOLLOW_ALL;
-	return run_session(options, &script->consumer);
+
+	int status =
+		script->is_live ? run_session(options, &script->consumer) : run_recorded(script);
+
+	if (path && !status && !result->ended_early && !result->took_events &&
+	    script_has_named_handlers(path))
+		fprintf(stderr,
+			"spoor: warning: no event matched a handler of %s; -g %s writes those that would\n",
+			path, script->host.language->name);
+	return result->status ?: status;
 }
 
 int run_script(int argc, char **argv)
@@ -296,5 +346,5 @@ int run_script(int argc, char **argv)
 	free(script.host.argv);
 	free(script.output);
 	trace_options_free(options);
-	return script.result.status ?: status;
+	return status;
 }

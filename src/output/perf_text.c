@@ -4,10 +4,10 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/parse.h"
 #include "event/stack.h"
 #include "output/perf_trace.h"
 
-#define NS_PER_S 1000000000
 #define ADDRESS_WIDTH 16
 #define KEPT_STACK_LIMIT 16384
 
@@ -45,6 +45,7 @@ struct perf_text {
 	bool began;
 	u64 origin;
 	size_t name_width;
+	bool shows_places; /* of all tracepoints, as perf does if some have backtraces */
 	struct layout *layouts;
 	size_t layout_count;
 	struct head head;
@@ -99,9 +100,10 @@ static void add_start(struct perf_text *text, const struct perf_event *event, u3
 {
 	struct buffer *buffer = &text->stream->buffer;
 	struct head *head = &text->head;
-	u64 time = event->time - MIN(text->origin, event->time), fraction = time % NS_PER_S;
-	struct head_key key = { "",	    time / NS_PER_S, event->pid, event->tid,
-				event->cpu, columns,	     padded };
+	u64 time = event->time - MIN(text->origin, event->time), fraction = time % NS_PER_SECOND;
+	struct head_key key = { "",	    time / NS_PER_SECOND, event->pid,
+				event->tid, event->cpu,		  columns,
+				padded };
 
 	memcpy(key.comm, event->comm, COMM_SIZE);
 	if (memcmp(&key, &head->key, sizeof(key)) != 0 || !head->text.bytes) {
@@ -197,7 +199,8 @@ static void plan_layout(const struct perf_text *text, const struct perf_type *ty
 	const struct column_choice *choice =
 		type->is_sample ? &choices->of_samples : &choices->of_tracepoints;
 	u32 usual = HEAD_COLUMNS | (type->has_address ? COLUMN_OF_ADDRESS : 0) |
-		    (type->is_sample ? COLUMN_OF_PERIOD | FRAME_COLUMNS : COLUMN_OF_TRACE);
+		    (type->is_sample ? COLUMN_OF_PERIOD | FRAME_COLUMNS : COLUMN_OF_TRACE) |
+		    (text->shows_places ? FRAME_COLUMNS : 0);
 	u32 lacking = (type->lacks_cpu ? COLUMN_OF_CPU : 0) |
 		      (type->lacks_time ? COLUMN_OF_TIME : 0) |
 		      (type->is_sample ? COLUMN_OF_TRACE : 0);
@@ -248,11 +251,13 @@ static void add_event(struct perf_text *text, const struct perf_event *event)
 	buffer_add_char(buffer, '\n');
 }
 
-static void widen_names(void *context, const struct perf_type *type)
+static void survey_point(void *context, const struct perf_type *type)
 {
 	struct perf_text *text = context;
 
 	text->name_width = MAX(text->name_width, strlen(type->point->full_name));
+	text->shows_places |=
+		type->has_callchains && !type->is_sample && !text->options.hides_stacks;
 }
 
 static void take_event(struct sink *sink, const struct event *source)
@@ -265,7 +270,7 @@ static void take_event(struct sink *sink, const struct event *source)
 		return;
 	perf_view_read(text->view, type, source, &event);
 	if (!text->began) {
-		perf_view_each_point(text->view, source->definitions, widen_names, text);
+		perf_view_each_point(text->view, source->definitions, survey_point, text);
 		text->origin = text->options.relative_times ? event.time : 0;
 		text->began = true;
 	}
@@ -323,7 +328,7 @@ struct sink *perf_text_new(const struct trace_info *info, struct stream *stream)
 void add_perf_event_line(struct buffer *buffer, const struct perf_event *event)
 {
 	buffer_printf(buffer, "%.*s %d %llu.%06llu: %s: ", COMM_SIZE, event->comm, (int)event->tid,
-		      event->time / NS_PER_S, event->time % NS_PER_S / 1000,
+		      event->time / NS_PER_SECOND, event->time % NS_PER_SECOND / 1000,
 		      event->type->point->full_name);
 	add_perf_trace(buffer, event, NULL);
 }

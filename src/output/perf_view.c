@@ -1,6 +1,5 @@
 #include "output/perf_view.h"
 
-#include <limits.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -8,12 +7,7 @@
 #include "base/memory.h"
 #include "event/mark.h"
 #include "event/spans.h"
-#include "output/stand_ins.h"
-
-#define NUMBER(value) ((struct field_content){ .number = (value) })
-#define BYTES(start, count) ((struct field_content){ .bytes = (start), .size = (count) })
-#define COMM(comm) BYTES(comm, COMM_SIZE - 1)
-#define UNKNOWN ((struct field_content){ .unknown = true })
+#include "output/stand_in_hits.h"
 
 struct view_type {
 	struct perf_type type;
@@ -31,8 +25,7 @@ struct perf_view {
 	struct view_type *stand_ins[STAND_IN_COUNT];
 	struct view_type *calls[SYSCALL_SLOTS][2];
 	bool call_is_unnamed[SYSCALL_SLOTS];
-	struct buffer data;
-	struct mark mark;
+	struct buffer data; /* of the latest stand-in */
 };
 
 struct perf_view *perf_view_new(const struct trace_info *info, bool raw_calls)
@@ -75,6 +68,7 @@ static struct view_type *add_type(struct perf_view *view, struct point *point,
 			    !*point->format,
 		.has_address = stand_in == STAND_IN_MINOR_FAULT || stand_in == STAND_IN_MAJOR_FAULT,
 		.lacks_cpu = of_perf && !(attributes.sample_type & PERF_SAMPLE_CPU),
+		.has_callchains = attributes.sample_type & PERF_SAMPLE_CALLCHAIN,
 		.lacks_time = of_perf && !(attributes.sample_type & PERF_SAMPLE_TIME),
 	};
 	APPEND(view->types, view->type_count, made);
@@ -253,159 +247,6 @@ const struct perf_type *perf_view_type(struct perf_view *view, const struct even
 	return stand_in_type(view, event, kind);
 }
 
-#define FILL(view, result, ...) fill(view, result, (struct field_content[]){ __VA_ARGS__ })
-
-static void fill(struct perf_view *view, struct perf_event *result,
-		 const struct field_content *contents)
-{
-	result->unknown_fields =
-		stand_in_fill(result->hit.point, result->tid, contents, &view->data);
-	result->hit.data = (const u8 *)view->data.bytes;
-	result->hit.size = view->data.size;
-}
-
-static void read_call(struct perf_view *view, struct perf_event *result, bool is_raw)
-{
-	const struct call *call = result->source->call;
-	const struct entry_record *entry = call->entry;
-	const u64 *args = entry->args;
-	struct field_content number = NUMBER((s32)entry->number);
-
-	result->ip = entry->instruction_pointer;
-	if (result->source->kind == EVENT_CALL_END)
-		return FILL(view, result, number, NUMBER(call->exit->result));
-	result->time = call->start;
-	result->cpu = entry->task.head.cpu;
-	if (is_raw)
-		return FILL(view, result, number, BYTES(args, sizeof(entry->args)));
-	FILL(view, result, number, NUMBER(args[0]), NUMBER(args[1]), NUMBER(args[2]),
-	     NUMBER(args[3]), NUMBER(args[4]), NUMBER(args[5]));
-}
-
-static void read_switch(struct perf_view *view, struct perf_event *result)
-{
-	const struct schedule_record *record = (const void *)result->source->record;
-	u8 flags = record->task.head.flags;
-	u64 state = !(flags & SWITCH_BLOCKED)	     ? 0
-		    : flags & SWITCH_STOPPED	     ? 4
-		    : flags & SWITCH_UNINTERRUPTIBLE ? 2
-						     : 1;
-
-	FILL(view, result, COMM(result->comm), NUMBER(result->tid), NUMBER(record->priority),
-	     NUMBER(state), COMM(record->peer.comm), NUMBER(record->peer.tid),
-	     NUMBER(record->peer_priority));
-}
-
-/* The kernel's event happens in the waker. */
-static void read_wakeup(struct perf_view *view, struct perf_event *result)
-{
-	const struct schedule_record *record = (const void *)result->source->record;
-	const struct thread *woken = result->source->thread;
-
-	result->pid = record->peer.pid;
-	result->tid = record->peer.tid;
-	result->comm = record->peer.comm;
-	FILL(view, result, COMM(woken->comm), NUMBER(woken->tid), NUMBER(record->priority),
-	     NUMBER(record->last_cpu));
-}
-
-/* Likewise in the parent, whose name the child still has. */
-static void read_fork(struct perf_view *view, struct perf_event *result)
-{
-	const struct event *event = result->source;
-
-	result->pid = event->attach.parent_pid;
-	result->tid = event->attach.parent_tid;
-	FILL(view, result, COMM(result->comm), NUMBER(result->tid), COMM(result->comm),
-	     NUMBER(event->thread->tid));
-}
-
-/* The first string that the running execve was given is the file's name. */
-static void read_exec(struct perf_view *view, struct perf_event *result)
-{
-	const struct call *call = result->source->thread->call;
-	const struct exec_record *record = (const void *)result->source->record;
-	struct field_content file = UNKNOWN;
-
-	if (call && call->name) {
-		struct pieces pieces = pieces_of(&call->entry->task.head, sizeof(*call->entry));
-		u64 address = call->entry->args[!strcmp(call->name, "execveat")];
-		struct span span = pieces_string(&pieces, address, PATH_MAX);
-
-		if (span.size && !span.bytes[span.size - 1])
-			file = BYTES(span.bytes, span.size - 1);
-	}
-	FILL(view, result, file, NUMBER(result->tid), NUMBER(record->old_tid));
-}
-
-static void read_signal(struct perf_view *view, struct perf_event *result)
-{
-	const struct signal_record *record = result->source->signal.record;
-	s32 words[3];
-
-	memcpy(words, record->info, sizeof(words));
-	result->ip = record->instruction_pointer;
-	FILL(view, result, NUMBER(result->source->signal.number), NUMBER(words[1]),
-	     NUMBER(words[2]), UNKNOWN, UNKNOWN);
-}
-
-static void read_operation(struct perf_view *view, struct perf_event *result)
-{
-	const struct call *call = result->source->call;
-	const char *name = call->name ?: "";
-
-	FILL(view, result, BYTES(name, strlen(name)),
-	     call->exit ? NUMBER(call->exit->result) : UNKNOWN,
-	     call->exit ? NUMBER(call->exit->head.time - call->start) : UNKNOWN,
-	     NUMBER(call->entry->instruction_pointer));
-}
-
-static void read_stand_in(struct perf_view *view, enum stand_in kind, struct perf_event *result)
-{
-	const struct event *event = result->source;
-	const struct mark *mark = &view->mark;
-
-	switch (kind) {
-	case STAND_IN_SWITCH:
-		return read_switch(view, result);
-	case STAND_IN_WAKING:
-	case STAND_IN_WAKEUP:
-		return read_wakeup(view, result);
-	case STAND_IN_FORK:
-		return read_fork(view, result);
-	case STAND_IN_EXEC:
-		return read_exec(view, result);
-	case STAND_IN_EXIT:
-		return FILL(view, result, COMM(result->comm), NUMBER(result->tid), UNKNOWN);
-	case STAND_IN_SIGNAL:
-		return read_signal(view, result);
-	case STAND_IN_MINOR_FAULT:
-	case STAND_IN_MAJOR_FAULT:
-		result->ip = ((const struct fault_record *)event->record)->instruction_pointer;
-		result->address = ((const struct fault_record *)event->record)->address;
-		return;
-	case STAND_IN_SWITCH_IN:
-		return;
-	case STAND_IN_OPERATION:
-		return read_operation(view, result);
-	case STAND_IN_MARK:
-	case STAND_IN_COUNTER:
-		mark_read(event, &view->mark);
-		return FILL(view, result, BYTES(mark->text, mark->size),
-			    BYTES(&mark->value, sizeof(mark->value)));
-	case STAND_IN_SPAN_BEGIN:
-	case STAND_IN_SPAN:
-		return FILL(view, result, BYTES(event->span->name, strlen(event->span->name)),
-			    event->span->state == SPAN_ENDED
-				    ? NUMBER(event->time - event->span->start)
-				    : UNKNOWN);
-	case STAND_IN_LOSS:
-		return FILL(view, result, NUMBER(event->loss.events + event->loss.results));
-	default:
-		return read_call(view, result, kind != STAND_IN_COUNT);
-	}
-}
-
 void perf_view_read(struct perf_view *view, const struct perf_type *type, const struct event *event,
 		    struct perf_event *result)
 {
@@ -417,11 +258,11 @@ void perf_view_read(struct perf_view *view, const struct perf_type *type, const 
 		.time = event->time,
 		.pid = event->thread->pid,
 		.tid = event->thread->tid,
-		.cpu = type->lacks_cpu ? CPU_UNKNOWN : event->cpu,
+		.cpu = type->lacks_cpu || event->cpu == UNKNOWN_CPU ? CPU_UNKNOWN : event->cpu,
 	};
 	if (event->kind != EVENT_POINT)
-		return read_stand_in(view, container_of(type, struct view_type, type)->stand_in,
-				     result);
+		return read_stand_in(&view->data,
+				     container_of(type, struct view_type, type)->stand_in, result);
 	point_hit_of(event, &result->hit);
 	result->hit.point = type->point;
 	result->ip = result->hit.record->instruction_pointer;

@@ -15,7 +15,8 @@ struct perf_type {
 	bool has_address; /* of data */
 	bool lacks_cpu;	  /* perf did not record it */
 	bool lacks_time;
-	bool is_recorded; /* the trace has a real point of this stand-in's name */
+	bool has_callchains; /* as perf recorded it */
+	bool is_recorded;    /* the trace has a real point of this stand-in's name */
 };
 
 /* Valid until the view is asked for another. */

@@ -113,7 +113,7 @@ static bool compile(struct print_program *program, const struct tep_print_fmt *p
 			next = take_conversion(next + 1, &step);
 			step.term = (step.conversion == 's' ? text_term : number_term)(
 				&program->terms, argument);
-			if (!next || !step.term)
+			if (!next || !step.term || (step.width && !term_takes_width(step.term)))
 				return false;
 		}
 		APPEND(program->steps, program->step_count, step);
@@ -124,7 +124,7 @@ static bool compile(struct print_program *program, const struct tep_print_fmt *p
 
 struct print_program *print_program_new(const struct point *point)
 {
-	const struct tep_event *event = tracepoint_event(point);
+	struct tep_event *event = tracepoint_event(point);
 
 	if (!event || event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISFTRACE) ||
 	    !event->print_fmt.format)
@@ -132,6 +132,7 @@ struct print_program *print_program_new(const struct point *point)
 
 	struct print_program *program = allocate(1, sizeof(*program));
 
+	program->terms.event = event;
 	if (compile(program, &event->print_fmt)) {
 		buffer_text(&program->literals);
 		return program;

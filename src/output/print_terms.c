@@ -210,7 +210,8 @@ const struct term *text_term(struct terms *terms, const struct tep_print_arg *ar
 	case TEP_PRINT_FIELD:
 		return chars_term(terms, argument->field.field, false);
 	case TEP_PRINT_STRING:
-		return chars_term(terms, argument->string.field, true);
+		return chars_term(terms, tep_find_any_field(terms->event, argument->string.string),
+				  true);
 	case TEP_PRINT_FLAGS:
 		return names_term(terms, TERM_FLAGS, argument->flags.field, argument->flags.delim,
 				  argument->flags.flags);
@@ -224,6 +225,13 @@ const struct term *text_term(struct terms *terms, const struct tep_print_arg *ar
 	default:
 		return NULL;
 	}
+}
+
+bool term_takes_width(const struct term *term)
+{
+	if (term->kind == TERM_CHOICE)
+		return term_takes_width(term->parts[1]) && term_takes_width(term->parts[2]);
+	return term->kind != TERM_FLAGS && term->kind != TERM_SYMBOL;
 }
 
 static u64 calculate(u64 sign, u64 left, u64 right)

@@ -3,11 +3,13 @@
 
 #include "event/point.h"
 
+struct tep_event;
 struct tep_print_arg;
 struct term;
 
-/* Owns the terms. Zeroed, it is empty. */
+/* Owns the terms. Zero all but the event. */
 struct terms {
+	struct tep_event *event;
 	struct term **all;
 	size_t count;
 	u64 data_size; /* that they read, beside what dynamic fields point to */
@@ -16,6 +18,9 @@ struct terms {
 /* These return NULL for what is not supported. */
 const struct term *number_term(struct terms *terms, const struct tep_print_arg *argument);
 const struct term *text_term(struct terms *terms, const struct tep_print_arg *argument);
+
+/* Whether a width applies to the whole of its text; with names, it does not. */
+bool term_takes_width(const struct term *term);
 
 void terms_free(struct terms *terms);
 

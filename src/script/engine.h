@@ -25,6 +25,7 @@ enum script_kind {
 	SCRIPT_BYTES,
 	SCRIPT_BYTE_ARRAY, /* differs from bytes only in Python */
 	SCRIPT_LIST,
+	SCRIPT_TUPLE, /* differs from a list only in Python */
 	SCRIPT_MAP,
 	SCRIPT_CONTEXT, /* perf's opaque cookie */
 };
@@ -46,7 +47,7 @@ struct script_value {
 struct script_services {
 	const char *const *names; /* ends with NULL */
 
-	/* `number` is the first argument, if that is one. A list stands for several results. */
+	/* `number` is the first argument, if that is one. A tuple stands for several results. */
 	struct script_value (*call)(struct script_services *services, size_t index, int64_t number);
 };
 

@@ -5,12 +5,10 @@
 #include "base/memory.h"
 #include "output/json.h"
 #include "output/perf_text.h"
-#include "script/binding.h"
+#include "script/arguments.h"
 #include "script/field_names.h"
 #include "script/samples.h"
 #include "script/services.h"
-
-#define NS_PER_S 1000000000
 
 /* What is done with the events of one type. */
 struct route {
@@ -177,57 +175,6 @@ static const struct route *route_of(struct host *host, const struct perf_type *t
 		       ?: add_route(host, type);
 }
 
-static struct script_value comm_value(const struct perf_event *event)
-{
-	return bytes_value(SCRIPT_TEXT, event->comm, strnlen(event->comm, COMM_SIZE));
-}
-
-static struct script_value field_map(struct value_pool *pool, const struct route *route,
-				     const struct perf_event *event)
-{
-	struct collection map = collection_of(SCRIPT_MAP, pool);
-
-	collect(&map, "common_cpu", signed_value((s32)event->cpu));
-	collect(&map, "common_s", unsigned_value(event->time / NS_PER_S));
-	collect(&map, "common_ns", unsigned_value(event->time % NS_PER_S));
-	collect(&map, "common_pid", signed_value((s32)event->tid));
-	collect(&map, "common_comm", comm_value(event));
-	collect(&map, "common_callchain", callchain_value(pool, event));
-	for (size_t i = 0; i < route->fields.count; i++)
-		collect(&map, route->fields.all[i].name,
-			field_value(pool, &route->fields.all[i], event));
-	return map.value;
-}
-
-static struct script_value argument(struct value_pool *pool, const struct route *route,
-				    const struct perf_event *event, enum argument_source source)
-{
-	switch (source) {
-	case SOURCE_NAME:
-		return route->name;
-	case SOURCE_CONTEXT:
-		return (struct script_value){ SCRIPT_CONTEXT };
-	case SOURCE_CPU:
-		return signed_value((s32)event->cpu);
-	case SOURCE_SECONDS:
-		return unsigned_value(event->time / NS_PER_S);
-	case SOURCE_NANOSECONDS:
-		return unsigned_value(event->time % NS_PER_S);
-	case SOURCE_TID:
-		return signed_value((s32)event->tid);
-	case SOURCE_COMM:
-		return comm_value(event);
-	case SOURCE_CALLCHAIN:
-		return callchain_value(pool, event);
-	case SOURCE_FIELD_MAP:
-		return field_map(pool, route, event);
-	case SOURCE_SAMPLE_MAP:
-		return sample_map(pool, event);
-	default:
-		return field_value(pool, &route->fields.all[source - SOURCE_FIRST_FIELD], event);
-	}
-}
-
 static void blame_event(struct host *host, const struct perf_event *event)
 {
 	struct buffer line = { 0 };
@@ -249,14 +196,16 @@ static void deliver(struct host *host, const struct event *source, const struct 
 	perf_view_read(host->view, type, source, &event);
 	pool_empty(&host->pool);
 	if (binding) {
-		for (size_t i = 0; i < count; i++)
-			arguments[i] = argument(&host->pool, route, &event, binding->sources[i]);
+		make_arguments(&host->pool, binding,
+			       &(struct subject){ &event, &route->name, &route->fields },
+			       arguments);
 	} else if (host->options.language->id == LANGUAGE_PERL) {
 		pack_sample(&host->pool, &event, arguments);
 		count = PACKED_SAMPLE_PARTS;
 	} else {
 		arguments[0] = sample_map(&host->pool, &event);
 	}
+	host->result->took_events = true;
 	host->services.event = &event;
 	if (!call(host, binding ? binding->function : host->process_event, arguments, count))
 		blame_event(host, &event);
@@ -306,6 +255,7 @@ static void give_to_simple_handler(struct host *host, const struct event *event)
 	char *copy = memcpy(pool_take(&host->pool, text->size), text->bytes, text->size);
 	struct script_value value = value_of_json(&host->pool, copy);
 
+	host->result->took_events = true;
 	if (!call(host, host->on_event, &value, 1))
 		error_set(&host->failure, "%s failed on the event: %s", host->options.argv[0],
 			  text->bytes);
@@ -327,7 +277,7 @@ static bool flush(struct sink *sink)
 
 	if (host->outcome == SCRIPT_GOES_ON)
 		host->outcome = host->engine->rest();
-	return host->outcome == SCRIPT_GOES_ON;
+	return host->outcome == SCRIPT_GOES_ON && !*host->options.interrupted;
 }
 
 static void free_host(struct host *host)

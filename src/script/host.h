@@ -1,6 +1,8 @@
 /* Runs a script: gives each event to the handlers that want it. */
 #pragma once
 
+#include <signal.h>
+
 #include "event/trace_info.h"
 #include "script/language.h"
 
@@ -10,12 +12,14 @@ struct host_options {
 	bool raw_calls;	       /* see perf_view_new() */
 	bool descriptor_paths; /* for on_event */
 	const char *(*call_name)(u64 number);
+	const volatile sig_atomic_t *interrupted; /* once set, no more events are wanted */
 };
 
 /* How the script ended. */
 struct host_result {
 	bool ended_early; /* before the first event */
-	int status;	  /* once the sink has finished */
+	bool took_events;
+	int status; /* once the sink has finished */
 };
 
 /* Runs the script's top level and its trace_begin.  */

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <regex.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -100,6 +102,38 @@ char *find_script(const char *given, const struct language **language, struct er
 			  path);
 	free(path);
 	return NULL;
+}
+
+/* A pipe cannot be read twice, and counts as a match. */
+static bool has_line(const char *path, const char *pattern)
+{
+	struct stat status;
+	FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+	char *line = NULL;
+	size_t room = 0;
+	bool found = false;
+	regex_t compiled;
+
+	if (!file)
+		return true;
+	if (!regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB)) {
+		while (!found && getline(&line, &room, file) > 0)
+			found = !regexec(&compiled, line, 0, NULL, 0);
+		regfree(&compiled);
+	}
+	fclose(file);
+	free(line);
+	return found;
+}
+
+bool script_mentions_places(const char *path)
+{
+	return has_line(path, "process_event|perf_sample_src|[\"'{](symbol|symoff|dso)[\"'}]");
+}
+
+bool script_has_named_handlers(const char *path)
+{
+	return has_line(path, "^(def|sub) +[[:alnum:]][[:alnum:]_]*(__|::)[[:alpha:]]");
 }
 
 /* The build's folder, an installation that was moved, and one that was not. */

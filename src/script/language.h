@@ -30,6 +30,10 @@ extern const struct language languages[LANGUAGE_COUNT];
  */
 char *find_script(const char *given, const struct language **language, struct error *error);
 
+/* Guesses from the text. The first: it may ask where a tracepoint was hit, which costs time. */
+bool script_mentions_places(const char *path);
+bool script_has_named_handlers(const char *path);
+
 /* Loads the plug-in for good. `*folder` is where it and the helper modules are; free it. */
 const struct script_engine *load_engine(const struct language *language, char **folder,
 					struct error *error);

@@ -124,9 +124,22 @@ static u64 ip_of(const struct perf_event *event)
 	return event->ip ?: event_place(event->source, &frame) ? frame.ip : 0;
 }
 
-static u16 cpu_mode_of(u64 ip)
+static u16 cpu_mode_of(const struct perf_event *event, u64 ip)
 {
+	if (event->type->point->attributes)
+		return event->source->record->flags & PERF_RECORD_MISC_CPUMODE_MASK;
 	return (s64)ip < 0 ? PERF_RECORD_MISC_KERNEL : ip ? PERF_RECORD_MISC_USER : 0;
+}
+
+static struct script_value no_counter_values(struct value_pool *pool)
+{
+	struct collection list = collection_of(SCRIPT_LIST, pool);
+	struct collection zeros = collection_of(SCRIPT_TUPLE, pool);
+
+	for (int i = 0; i < 3; i++)
+		collect(&zeros, NULL, unsigned_value(0));
+	collect(&list, NULL, zeros.value);
+	return list.value;
 }
 
 static struct script_value numbers_map(struct value_pool *pool, const struct perf_event *event)
@@ -142,12 +155,12 @@ static struct script_value numbers_map(struct value_pool *pool, const struct per
 	collect(&map, "period", unsigned_value(perf_event_period(event)));
 	collect(&map, "phys_addr", unsigned_value(0));
 	collect(&map, "addr", unsigned_value(perf_event_address(event)));
-	collect(&map, "values", EMPTY_LIST);
+	collect(&map, "values", no_counter_values(pool));
 	collect(&map, "weight", unsigned_value(0));
 	collect(&map, "transaction", unsigned_value(0));
 	collect(&map, "datasrc", unsigned_value(NO_SOURCE));
 	collect(&map, "datasrc_decode", text_value(NO_SOURCE_TEXT));
-	collect(&map, "cpumode", unsigned_value(cpu_mode_of(ip)));
+	collect(&map, "cpumode", unsigned_value(cpu_mode_of(event, ip)));
 	return map.value;
 }
 
@@ -161,8 +174,7 @@ struct script_value sample_map(struct value_pool *pool, const struct perf_event 
 	collect(&map, "attr", attributes_of(pool, event));
 	collect(&map, "sample", numbers_map(pool, event));
 	collect(&map, "raw_buf", raw_data_of(event));
-	collect(&map, "comm",
-		bytes_value(SCRIPT_TEXT, event->comm, strnlen(event->comm, COMM_SIZE)));
+	collect(&map, "comm", comm_value(event));
 	if (place.object)
 		collect(&map, "dso", text_value(place.object));
 	if (place.symbol) {
@@ -194,7 +206,7 @@ void pack_sample(struct value_pool *pool, const struct perf_event *event,
 		.cpu = event->cpu,
 		.raw_size = event->hit.size,
 	};
-	*header = (struct perf_event_header){ PERF_RECORD_SAMPLE, cpu_mode_of(sample->ip),
+	*header = (struct perf_event_header){ PERF_RECORD_SAMPLE, cpu_mode_of(event, sample->ip),
 					      sizeof(*header) };
 	parts[0] = bytes_value(SCRIPT_BYTES, header, sizeof(*header));
 	parts[1] = attributes_of(pool, event);

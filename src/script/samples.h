@@ -6,6 +6,11 @@
 
 #define PACKED_SAMPLE_PARTS 4
 
+static inline struct script_value comm_value(const struct perf_event *event)
+{
+	return bytes_value(SCRIPT_TEXT, event->comm, strnlen(event->comm, COMM_SIZE));
+}
+
 struct script_value callchain_value(struct value_pool *pool, const struct perf_event *event);
 
 /* perf_sample_dict */

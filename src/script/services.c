@@ -61,7 +61,7 @@ static struct script_value line_of_file(struct value_pool *pool, const char *pat
 
 static struct script_value source_of(struct services *services, bool with_code)
 {
-	struct collection parts = collection_of(SCRIPT_LIST, &services->pool);
+	struct collection parts = collection_of(SCRIPT_TUPLE, &services->pool);
 	struct frame frame = { 0 };
 
 	event_place(services->event->source, &frame);
@@ -87,7 +87,7 @@ static struct script_value call(struct script_services *offered, size_t index, i
 	case SERVICE_FLAGS:
 		return common_byte(services->event, COMMON_FLAGS_OFFSET);
 	case SERVICE_LOCK_DEPTH:
-		return signed_value(-1); /* no supported kernel has it */
+		return signed_value(0); /* no supported kernel has it */
 	case SERVICE_SAMPLE:
 		return sample_map(&services->pool, services->event);
 	case SERVICE_SOURCE_LINE:

@@ -70,6 +70,7 @@ void set_scalar(PerlInterpreter *my_perl, SV *scalar, const struct script_value 
 	case SCRIPT_BYTE_ARRAY:
 		return set_bytes(my_perl, scalar, value->bytes, value->size);
 	case SCRIPT_LIST:
+	case SCRIPT_TUPLE:
 		if (value->first || !is_untouched_empty_array(scalar))
 			set_reference(my_perl, scalar, new_array(my_perl, value));
 		return;

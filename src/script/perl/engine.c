@@ -13,6 +13,7 @@ EXTERN_C void boot_DynaLoader(PerlInterpreter *my_perl, CV *cv);
 static PerlInterpreter *my_perl;
 
 static const struct script_setup *setup;
+static pthread_t main_thread;
 static int exit_status;
 
 /* Arguments are set in place from call to call. */
@@ -26,7 +27,7 @@ static void call_service(PerlInterpreter *my_perl, CV *cv)
 		setup->services->call(setup->services, CvXSUBANY(cv).any_uv, number);
 
 	SP -= items;
-	for (const struct script_value *next = value.kind == SCRIPT_LIST ? value.first : &value;
+	for (const struct script_value *next = value.kind == SCRIPT_TUPLE ? value.first : &value;
 	     next; next = next->next)
 		mXPUSHs(new_scalar(my_perl, next));
 	PUTBACK;
@@ -38,6 +39,15 @@ static void bootstrap(PerlInterpreter *my_perl, CV *cv)
 	dXSARGS;
 	PERL_UNUSED_VAR(items);
 	XSRETURN_YES;
+}
+
+/* Perl's own handler crashes in a thread without an interpreter, and spoor has some. */
+static void take_signal(int number)
+{
+	if (pthread_equal(pthread_self(), main_thread))
+		Perl_csighandler1(number);
+	else
+		pthread_kill(main_thread, number);
 }
 
 static void add_builtins(PerlInterpreter *my_perl)
@@ -96,6 +106,8 @@ static enum script_outcome start(const struct script_setup *given)
 	my_perl = perl_alloc();
 	perl_construct(my_perl);
 	PL_exit_flags |= PERL_EXIT_DESTRUCT_END;
+	main_thread = pthread_self();
+	PL_csighandlerp = PL_csighandler1p = take_signal;
 	PL_origalen = 1; /* leaves the words alone after all */
 
 	int status = perl_parse(my_perl, add_builtins, count, words, NULL);

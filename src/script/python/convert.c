@@ -75,6 +75,15 @@ static PyObject *list_object(const struct script_value *value)
 	return list;
 }
 
+static PyObject *tuple_object(const struct script_value *value)
+{
+	PyObject *list = list_object(value);
+	PyObject *tuple = list ? PyList_AsTuple(list) : NULL;
+
+	Py_XDECREF(list);
+	return tuple;
+}
+
 static PyObject *map_object(const struct script_value *value)
 {
 	PyObject *map = PyDict_New();
@@ -112,6 +121,8 @@ PyObject *python_object(const struct script_value *value)
 		return PyByteArray_FromStringAndSize(value->bytes, value->size);
 	case SCRIPT_LIST:
 		return list_object(value);
+	case SCRIPT_TUPLE:
+		return tuple_object(value);
 	case SCRIPT_MAP:
 		return map_object(value);
 	case SCRIPT_CONTEXT:

@@ -93,11 +93,8 @@ static PyObject *call_service(PyObject *index, PyObject *arguments)
 	uint64_t number = PyLong_Check(first) ? PyLong_AsUnsignedLongMask(first) : 0;
 	struct script_value value =
 		services->call(services, PyLong_AsSize_t(index), (int64_t)number);
-	PyObject *result = python_object(&value);
 
-	if (result && value.kind == SCRIPT_LIST)
-		Py_SETREF(result, PyList_AsTuple(result));
-	return result;
+	return python_object(&value);
 }
 
 /* Takes the reference. */
