@@ -44,5 +44,6 @@ struct point_settings {
 	u32 scratch;	 /* where a ring's struct point_scratch is in its data; 0 without points */
 	u32 first_spare; /* the rings from here on belong to no CPU */
 	u32 spare_count;
-	bool may_pin; /* user probes can disable preemption */
+	u32 clock_site; /* the clocks that threads inherit have no cookie */
+	bool may_pin;	/* user probes can disable preemption */
 };

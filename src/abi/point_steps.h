@@ -132,6 +132,13 @@ static inline u64 kernel_cookie(u32 site, u64 address)
 	return address << 32 | site;
 }
 
+/*
+ * In a tracepoint's cookie: it is one of raw_syscalls, and stands for those of single calls. The
+ * site's next steps are a table by call number, with a site or 0 in each constant.
+ */
+#define COOKIE_BY_CALL (1ULL << 32)
+#define CALL_NUMBER_OFFSET 8
+
 /* A running plan. */
 struct point_state {
 	u64 r[POINT_REGISTER_COUNT];

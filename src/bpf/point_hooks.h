@@ -39,6 +39,15 @@ static __always_inline void cure_fault(struct hit *hit)
 		hit->curable_from = hit->fault_step + 1;
 }
 
+__noinline int pace_hits(u32 index, u64 old_head)
+{
+	struct ring *ring = bpf_map_lookup_elem(&point_rings, &index);
+
+	if (ring)
+		keep_pace(ring, old_head);
+	return 0;
+}
+
 /* The engine finds these two calls only in a program's own code, not in what that calls. */
 static __always_inline void attempt_unpreempted(struct hit *hit)
 {
@@ -80,6 +89,8 @@ static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 
 	}
 	if (hit.outcome == OUTCOME_LOST)
 		note_lost_hit(hit.tid);
+	else if (stacks_are_wanted())
+		pace_hits(hit.ring, hit.old_head);
 }
 
 static __always_inline void record_kernel_hit(struct hit *hit, void *context, bool in_interrupt)
@@ -95,6 +106,21 @@ static __always_inline void record_kernel_hit(struct hit *hit, void *context, bo
 		note_lost_hit(hit->tid);
 }
 
+/* The tracepoints of single calls leave out 32-bit ones. */
+static __always_inline u32 site_of_call(u32 table, void *context)
+{
+	u32 number = SYSCALL_SLOTS;
+
+	bpf_probe_read_kernel(&number, sizeof(number), context + CALL_NUMBER_OFFSET);
+	if (number >= SYSCALL_SLOTS || bpf_get_current_task_btf()->thread_info.status & TS_COMPAT)
+		return 0;
+
+	u32 index = table + 1 + number;
+	const struct point_step *entry = bpf_map_lookup_elem(&point_steps, &index);
+
+	return entry ? entry->constant : 0;
+}
+
 /* Returning 0 would hide the hit from others who trace it with perf. */
 SEC("?tracepoint")
 int on_tracepoint(void *context)
@@ -102,8 +128,11 @@ int on_tracepoint(void *context)
 	struct hit hit;
 
 	if (begin_hit(&hit, 0)) {
-		hit.site = bpf_get_attach_cookie(context);
-		record_kernel_hit(&hit, context, false);
+		u64 cookie = bpf_get_attach_cookie(context);
+
+		hit.site = cookie & COOKIE_BY_CALL ? site_of_call(cookie, context) : cookie;
+		if (hit.site)
+			record_kernel_hit(&hit, context, false);
 	}
 	return 1;
 }
@@ -113,8 +142,7 @@ int on_clock(struct pt_regs *context)
 {
 	struct hit hit;
 
-	if (begin_hit(&hit, 0)) {
-		hit.site = bpf_get_attach_cookie(context);
+	if (begin_hit(&hit, settings.points.clock_site)) {
 		hit.r[POINT_SITE] = context->ip;
 		hit.is_sample = true;
 		record_kernel_hit(&hit, context, (context->cs & USER_MODE) != USER_MODE);

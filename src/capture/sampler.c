@@ -30,6 +30,7 @@ static bool configure(struct source *source, struct bpf_object *object, const st
 		      struct settings *settings, struct error *error)
 {
 	request_program(object, PROGRAM);
+	settings->points.clock_site = sampler_of(source)->site;
 	return true;
 }
 
@@ -38,8 +39,8 @@ static bool sample(struct sampler *sampler, pid_t tid, int cpu)
 {
 	int event = perf_links_open(&sampler->links, sampler->attributes, tid, cpu);
 
-	return perf_links_attach(&sampler->links, event, sampler->program, sampler->site) ||
-	       errno == ESRCH || errno == ENODEV;
+	return perf_links_attach(&sampler->links, event, sampler->program, 0) || errno == ESRCH ||
+	       errno == ENODEV;
 }
 
 /* The threads that are marked by now are the targets; those that they make inherit their clocks. */

@@ -19,7 +19,7 @@
 struct tracepoint {
 	char *name;
 	u32 id;
-	u32 site;
+	u64 cookie;
 	int event; /* or -1 */
 };
 
@@ -83,7 +83,7 @@ static bool start(struct source *source, struct kernel *kernel, const struct tar
 	for (struct tracepoint *next = tracepoints->all;
 	     next < tracepoints->all + tracepoints->count; next++) {
 		open_event(tracepoints, next);
-		if (!perf_links_attach(&tracepoints->links, next->event, program, next->site))
+		if (!perf_links_attach(&tracepoints->links, next->event, program, next->cookie))
 			return FAIL(error, "cannot trace %s: %s; %s", next->name, strerror(errno),
 				    remedy(errno));
 	}
@@ -114,12 +114,13 @@ struct source *tracepoints_new(struct point_engine *engine, int tracefs)
 	return &tracepoints->source;
 }
 
-void tracepoints_add(struct source *source, const struct point *point, u32 site)
+void tracepoints_add(struct source *source, const struct point *point, u64 cookie)
 {
 	struct tracepoints *tracepoints = tracepoints_of(source);
 	struct tracepoint tracepoint = { format_string("%s", point->full_name),
-					 tracepoint_id(point), site, -1 };
+					 tracepoint_id(point), cookie, -1 };
 
 	APPEND(tracepoints->all, tracepoints->count, tracepoint);
-	tracepoints->has_strings |= strstr(point->format, "char * ") != NULL;
+	tracepoints->has_strings |=
+		strstr(point->format, "char * ") && strcmp(point->system, "syscalls") != 0;
 }

@@ -6,4 +6,4 @@
 /* It takes over the descriptor of tracefs. */
 struct source *tracepoints_new(struct point_engine *engine, int tracefs);
 
-void tracepoints_add(struct source *source, const struct point *point, u32 site);
+void tracepoints_add(struct source *source, const struct point *point, u64 cookie);

@@ -12,6 +12,30 @@
 #include "event/tracepoint.h"
 #include "probe/spec.h"
 #include "probe/tracepoint_plan.h"
+#include "syscall/description.h"
+
+/*
+ * The kernel takes tens of milliseconds to let go of each tracepoint. So more of those for system
+ * calls than this are served by the two for all calls, whose records are laid out alike.
+ */
+#define SEPARATE_CALL_LIMIT 3
+
+static const struct {
+	const char *prefix;
+	const char *all;
+} call_ends[] = {
+	{ "syscalls:sys_enter_", "raw_syscalls:sys_enter" },
+	{ "syscalls:sys_exit_", "raw_syscalls:sys_exit" },
+};
+
+struct choice {
+	const struct point_requests *requests;
+	int tracefs;
+	struct source *source;
+	bool bundles[ARRAY_SIZE(call_ends)];
+	bool has_table[ARRAY_SIZE(call_ends)];
+	struct point_step tables[ARRAY_SIZE(call_ends)][1 + SYSCALL_SLOTS];
+};
 
 static bool fail_unknown(const struct tracepoint_names *names, const char *text,
 			 struct error *error)
@@ -56,22 +80,92 @@ static bool gather_filters(const struct point_requests *requests, const char *na
 	return named;
 }
 
-static bool add_tracepoint(const struct point_requests *requests, struct source *source,
-			   struct point *point, const char *filter, struct error *error)
+/* Returns SYSCALL_SLOTS if the tracepoint is not that of a known call. */
+static u32 call_number(const char *name, const char *prefix)
 {
+	static const char *const renamed[][2] = {
+		{ "newstat", "stat" },	 { "newfstat", "fstat" },      { "newlstat", "lstat" },
+		{ "newuname", "uname" }, { "sendfile64", "sendfile" }, { "umount", "umount2" },
+	};
+	const struct call_description *calls = abi_descriptions[ABI_X86_64].calls;
+	u32 number = 0;
+
+	if (strncmp(name, prefix, strlen(prefix)) != 0)
+		return SYSCALL_SLOTS;
+	name += strlen(prefix);
+	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
+		name = strcmp(name, renamed[i][0]) ? name : renamed[i][1];
+	while (number < SYSCALL_SLOTS &&
+	       (!calls[number].name || strcmp(calls[number].name, name) != 0))
+		number++;
+	return number;
+}
+
+static void attach(struct choice *choice, const struct point *point, u32 site)
+{
+	for (size_t end = 0; end < ARRAY_SIZE(call_ends); end++) {
+		u32 number = call_number(point->full_name, call_ends[end].prefix);
+
+		if (choice->bundles[end] && number < SYSCALL_SLOTS) {
+			choice->tables[end][1 + number].constant = site;
+			choice->has_table[end] = true;
+			return;
+		}
+	}
+	tracepoints_add(choice->source, point, site);
+}
+
+static bool attach_tables(struct choice *choice, struct error *error)
+{
+	for (size_t end = 0; end < ARRAY_SIZE(call_ends); end++) {
+		if (!choice->has_table[end])
+			continue;
+
+		struct point *point = tracefs_tracepoint(choice->tracefs, call_ends[end].all);
+		u32 table = point_engine_add_site(choice->requests->engine, 0, choice->tables[end],
+						  ARRAY_SIZE(choice->tables[end]));
+
+		if (!point)
+			return FAIL(error, "cannot read the format of %s; name fewer system calls",
+				    call_ends[end].all);
+		tracepoints_add(choice->source, point, table | COOKIE_BY_CALL);
+		point_free(point);
+	}
+	return true;
+}
+
+static bool add_tracepoint(struct choice *choice, const char *name, const char *filter,
+			   struct error *error)
+{
+	const struct point_requests *requests = choice->requests;
+	struct point *point = tracefs_tracepoint(choice->tracefs, name);
 	struct point_plan plan;
 
+	if (!point)
+		return FAIL(error, "cannot read the format of %s; leave it out", name);
 	tracepoint_plan_init(&plan, point);
 
 	bool ok = point_plan_finish(&plan, filter, error);
 
 	if (ok)
-		tracepoints_add(
-			source, point,
-			add_planned_site(requests, define_kernel_point(requests, point), &plan));
+		attach(choice, point,
+		       add_planned_site(requests, define_kernel_point(requests, point), &plan));
 	point_plan_free(&plan);
 	point_free(point);
 	return ok;
+}
+
+static size_t count_named(const struct point_requests *requests,
+			  const struct tracepoint_names *names, const char *prefix)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < names->count; i++) {
+		for (size_t j = 0;
+		     j < requests->count && !strncmp(names->all[i], prefix, strlen(prefix)); j++)
+			count += !fnmatch(requests->all[j].text, names->all[i], 0);
+	}
+	return count;
 }
 
 static bool all_match(const struct point_requests *requests, const struct tracepoint_names *names,
@@ -96,25 +190,24 @@ bool add_tracepoints(const struct point_requests *requests, struct error *error)
 	if (tracefs < 0)
 		return false;
 
-	struct source *source = tracepoints_new(requests->engine, tracefs);
+	struct choice choice = { requests, tracefs, tracepoints_new(requests->engine, tracefs) };
 	bool ok = tracefs_list(tracefs, &names, error) && all_match(requests, &names, error);
 
-	add_point_source(requests, source);
+	add_point_source(requests, choice.source);
+	/* A program can be on a tracepoint only once. */
+	for (size_t end = 0; end < ARRAY_SIZE(call_ends); end++)
+		choice.bundles[end] = count_named(requests, &names, call_ends[end].prefix) >
+					      SEPARATE_CALL_LIMIT &&
+				      !count_named(requests, &names, call_ends[end].all);
 	for (size_t i = 0; ok && i < names.count; i++) {
 		char *filter = NULL;
 
-		if (!gather_filters(requests, names.all[i], &filter))
-			continue;
-
-		struct point *point = tracefs_tracepoint(tracefs, names.all[i]);
-
-		ok = point ? add_tracepoint(requests, source, point, filter, error)
-			   : FAIL(error, "cannot read the format of %s; leave it out",
-				  names.all[i]);
+		if (gather_filters(requests, names.all[i], &filter))
+			ok = add_tracepoint(&choice, names.all[i], filter, error);
 		free(filter);
 	}
 	tracepoint_names_free(&names);
-	return ok;
+	return ok && attach_tables(&choice, error);
 }
 
 static void list_tracepoint(int tracefs, const char *name)

@@ -41,8 +41,10 @@ void point_free(struct point *point)
 {
 	if (!point)
 		return;
-	if (point->print_format)
-		point->free_print_format(point->print_format);
+	if (point->print_program.content)
+		point->print_program.release(point->print_program.content);
+	if (point->print_format.content)
+		point->print_format.release(point->print_format.content);
 	for (size_t i = 0; i < point->allocation_count; i++)
 		free(point->allocations[i]);
 	free(point->allocations);

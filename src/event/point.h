@@ -38,6 +38,12 @@ struct point_field {
 	u32 offset;
 };
 
+/* What a reader has made of a point. It has a way to release it once it has tried. */
+struct point_note {
+	void *content;
+	void (*release)(void *content);
+};
+
 /* It owns all that it points to. */
 struct point {
 	enum point_kind kind;
@@ -59,8 +65,8 @@ struct point {
 	size_t type_count;
 	void **allocations;
 	size_t allocation_count;
-	struct print_format *print_format; /* see event/tracepoint.h */
-	void (*free_print_format)(struct print_format *format);
+	struct point_note print_format;	 /* see event/tracepoint.h */
+	struct point_note print_program; /* see output/print_program.h */
 };
 
 struct point *point_new(enum point_kind kind, const char *system, const char *name);

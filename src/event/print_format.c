@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <traceevent/event-parse.h>
 
+#include "base/crash_guard.h"
 #include "base/memory.h"
 #include "event/tracepoint.h"
 
@@ -19,6 +20,7 @@ struct guard {
 };
 
 struct print_format {
+	const struct point *point;
 	struct tep_handle *handle;
 	struct tep_event *event;
 	bool usable;
@@ -105,16 +107,20 @@ static char *resolve_symbol(void *context, unsigned long long *address, char **m
 	return (char *)kernel_symbol_at(format->definitions, *address, address);
 }
 
-static void free_format(struct print_format *format)
+static void free_format(void *content)
 {
+	struct print_format *format = content;
+
 	trace_seq_destroy(&format->text);
 	tep_free(format->handle);
 	free(format->guards);
 	free(format);
 }
 
-static void parse(struct print_format *format, const struct point *point)
+static void parse(void *context)
 {
+	struct print_format *format = context;
+	const struct point *point = format->point;
 	struct tep_handle *handle = format->handle;
 
 	tep_set_loglevel(TEP_LOG_NONE);
@@ -132,17 +138,20 @@ static void parse(struct print_format *format, const struct point *point)
 
 static struct print_format *format_of(const struct point *point)
 {
-	if (point->print_format)
-		return point->print_format;
+	if (point->print_format.content)
+		return point->print_format.content;
 
 	struct print_format *format = allocate(1, sizeof(*format));
 
 	trace_seq_init(&format->text);
 	format->handle = tep_alloc();
-	if (format->handle && *point->format)
-		parse(format, point);
-	((struct point *)point)->free_print_format = free_format;
-	return ((struct point *)point)->print_format = format;
+	format->point = point;
+	if (format->handle && *point->format && !call_guarded(parse, format)) {
+		format->event = NULL;
+		format->usable = false;
+	}
+	((struct point *)point)->print_format = (struct point_note){ format, free_format };
+	return format;
 }
 
 struct tep_event *tracepoint_event(const struct point *point)

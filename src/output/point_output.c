@@ -2,6 +2,22 @@
 
 #include "event/tracepoint.h"
 #include "output/json_string.h"
+#include "output/print_program.h"
+
+static void release_program(void *program)
+{
+	print_program_free(program);
+}
+
+static bool add_kernel_text(struct buffer *text, const struct point_hit *hit)
+{
+	struct point_note *note = (struct point_note *)&hit->point->print_program;
+
+	if (!note->release)
+		*note = (struct point_note){ print_program_new(hit->point), release_program };
+	return (note->content && print_program_run(note->content, hit, text)) ||
+	       add_tracepoint_text(text, hit);
+}
 
 /* As the kernel prints it; valid until the next call. Returns NULL if that is not possible. */
 static const struct buffer *kernel_text(const struct point_hit *hit)
@@ -9,7 +25,7 @@ static const struct buffer *kernel_text(const struct point_hit *hit)
 	static struct buffer text;
 
 	text.size = 0;
-	if (hit->point->kind != POINT_TRACEPOINT || !add_tracepoint_text(&text, hit))
+	if (hit->point->kind != POINT_TRACEPOINT || !add_kernel_text(&text, hit))
 		return NULL;
 	while (text.size && (text.bytes[text.size - 1] == '\n' || text.bytes[text.size - 1] == ' '))
 		text.size--;
