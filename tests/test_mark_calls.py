@@ -124,3 +124,16 @@ def test_a_span_may_be_made_of_any_two_events(spoor):
 def test_a_span_needs_two_events(spoor):
     result = spoor.run("--span", "openat", "true")
     assert result.returncode != 0 and "START,END" in result.stderr
+
+
+@host_only
+def test_a_loss_leaves_a_span_unfinished(spoor):
+    script = """if 1:
+        import os
+        marker = os.open(os.environ["SPOOR_MARKER"], os.O_WRONLY)
+        for text in b"B|1|outer\\n", b"B|1|inner\\n", b"x" * 2000000 + b"\\nE|1\\n", b"E|1\\n":
+            os.write(marker, text)"""
+    events = marks_of(spoor, *PYTHON, script)
+    assert [(s["name"], s["status"]) for s in of_kind(events, "span")] == [
+        ("inner", "unfinished"), ("outer", "unfinished")]
+    assert len(of_kind(events, "lost")) == 1

@@ -209,3 +209,25 @@ def test_nothing_in_the_buffer_is_trusted(spoor, damage, complaint):
     marks = of_kind(trace.events, "mark")
     assert {mark["tid"] for mark in marks} <= {e["tid"] for e in of_kind(trace.events, "exit")}
     assert [mark["time"] for mark in marks] == sorted(mark["time"] for mark in marks)
+
+
+@host_only
+def test_a_stopped_spoor_does_not_hold_the_program_up(spoor, start):
+    process = start_on_request(start)
+    tracer = attach(spoor, start, process, "log")
+    with stopped(tracer):
+        assert request(process, 1000) == 1000
+    wait_for_text('"999"')
+    assert messages(parse_events(Path("log").read_bytes())) == [str(i) for i in range(1000)]
+
+
+@pytest.mark.guest_only
+@pytest.mark.parametrize("scope", [["--all"], ["--cgroup", "/marking"]])
+def test_a_wide_scope_turns_marks_on(spoor, start, scope):
+    process = start_on_request(start)
+    Path("/sys/fs/cgroup/marking/inner").mkdir(parents=True, exist_ok=True)
+    Path("/sys/fs/cgroup/marking/inner/cgroup.procs").write_text(str(process.pid))
+    start(spoor.executable, "-o", "log", "-e", "marks", *scope)
+    wait_until(Path("log").exists, "spoor has begun")
+    assert request(process, 1) == 1
+    wait_for_text('<"0">')

@@ -46,6 +46,7 @@ enum spoor_request {
 	SPOOR_ASK,
 	SPOOR_OPEN,   /* the buffer's address and size */
 	SPOOR_JOIN,   /* the buffer's address and a lane */
+	SPOOR_GO_ON,  /* the address of a buffer that is used though spoor has not mapped it yet */
 	SPOOR_GIVE_UP /* there is no memory for a buffer */
 };
 
@@ -53,6 +54,7 @@ enum spoor_request {
 #define SPOOR_OWNER_KILLED 0x40000000U /* the kernel's mark on a robust futex */
 #define SPOOR_OWNER_LEFT 0x80000000U
 #define SPOOR_OWNER_MASK 0x3fffffffU
+#define SPOOR_OWNER_AWAITED SPOOR_OWNER_MASK /* in place of 0, once the program has gone on */
 
 struct spoor_lane {
 	uint32_t first_chunk;
@@ -65,8 +67,7 @@ struct spoor_buffer {
 	uint64_t module; /* its address */
 	uint32_t unused[12];
 	uint32_t lanes_taken[SPOOR_LANE_LIMIT / 32];
-	uint32_t chunks_taken[SPOOR_CHUNK_LIMIT /
-			      32]; /* spoor takes those that are not to be used */
+	uint32_t chunks_taken[SPOOR_CHUNK_LIMIT / 32]; /* also those that are not to be used */
 	struct spoor_lane lanes[SPOOR_LANE_LIMIT];
 };
 
@@ -360,19 +361,24 @@ SPOOR_INLINE int spoor_is_read(const struct spoor_buffer *buffer)
 	return buffer && SPOOR_LOAD(buffer->owner) & SPOOR_OWNER_MASK;
 }
 
-/* Only once spoor has mapped the buffer do its marks outlive the process. */
+/* Marks outlive the process only once spoor has mapped the buffer, which is worth a short wait. */
 SPOOR_INLINE int spoor_hand_over(struct spoor_buffer *buffer, size_t size)
 {
+	buffer->chunks_taken[0] = (1U << SPOOR_FIRST_CHUNK) - 1;
+	for (size_t i = size / SPOOR_CHUNK_SIZE / 32; i < SPOOR_CHUNK_LIMIT / 32; i++)
+		buffer->chunks_taken[i] = UINT32_MAX;
 	buffer->module = (uintptr_t)&spoor_module_v1;
 	spoor_module_v1.buffer = (uintptr_t)buffer;
 
 	int heard = spoor_request(SPOOR_OPEN, buffer, size);
 
-	for (int pauses = 0; heard && pauses < 20; pauses++) {
+	for (int pauses = 0; heard && pauses < 10; pauses++) {
 		spoor_pause(&buffer->owner, 0);
 		heard = !SPOOR_LOAD(buffer->owner) && spoor_request(SPOOR_ASK, NULL, 0);
 	}
-	return !SPOOR_SWAP(buffer->owner, 0, SPOOR_OWNER_LEFT) && spoor_is_read(buffer);
+	if (SPOOR_SWAP(buffer->owner, 0, heard ? SPOOR_OWNER_AWAITED : SPOOR_OWNER_LEFT) && heard)
+		spoor_request(SPOOR_GO_ON, buffer, 0);
+	return spoor_is_read(buffer);
 }
 
 SPOOR_INLINE int spoor_open(struct spoor_session *session)
@@ -492,14 +498,26 @@ SPOOR_INLINE struct spoor_writer *spoor_join(struct spoor_session *session)
 	return writer;
 }
 
+SPOOR_INLINE int spoor_block_signals(uint64_t *before)
+{
+	uint64_t blocked = ~(uint64_t)SPOOR_FAULT_SIGNALS;
+
+	return !spoor_syscall(SYS_rt_sigprocmask, (long)SPOOR_SIG_BLOCK, &blocked, before,
+			      sizeof(blocked));
+}
+
+SPOOR_INLINE void spoor_restore_signals(const uint64_t *before)
+{
+	spoor_syscall(SYS_rt_sigprocmask, (long)SPOOR_SIG_SETMASK, before, 0L, sizeof(*before));
+}
+
 SPOOR_APART __attribute__((__cold__)) struct spoor_writer *spoor_connect(
 	struct spoor_writer **place)
 {
-	uint64_t blocked = ~(uint64_t)SPOOR_FAULT_SIGNALS, before = 0;
+	uint64_t signals = 0;
 	int error = errno;
 
-	if (spoor_syscall(SYS_rt_sigprocmask, (long)SPOOR_SIG_BLOCK, &blocked, &before,
-			  sizeof(blocked))) {
+	if (!spoor_block_signals(&signals)) {
 		SPOOR_STORE(spoor_module_v1.enabled, 0);
 		errno = error;
 		return NULL;
@@ -509,9 +527,21 @@ SPOOR_APART __attribute__((__cold__)) struct spoor_writer *spoor_connect(
 
 		*place = session ? spoor_join(session) : NULL;
 	}
-	spoor_syscall(SYS_rt_sigprocmask, (long)SPOOR_SIG_SETMASK, &before, 0L, sizeof(before));
+	spoor_restore_signals(&signals);
 	errno = error;
 	return *place;
+}
+
+/* The kernel cannot tell of the death of a spoor that has not mapped the buffer. */
+SPOOR_INLINE void spoor_check_awaited(struct spoor_buffer *buffer)
+{
+	uint64_t signals = 0;
+
+	if (SPOOR_LOAD(buffer->owner) != SPOOR_OWNER_AWAITED || !spoor_block_signals(&signals))
+		return;
+	if (!spoor_request(SPOOR_ASK, NULL, 0))
+		(void)SPOOR_SWAP(buffer->owner, SPOOR_OWNER_AWAITED, SPOOR_OWNER_KILLED);
+	spoor_restore_signals(&signals);
 }
 
 /* Returns NULL if nobody would read the thread's marks. */
@@ -567,6 +597,8 @@ SPOOR_APART int spoor_next_chunk(struct spoor_writer *writer)
 
 	if (index == SPOOR_CHUNK_LIMIT)
 		SPOOR_STORE(lane->lost, lane->lost + 1);
+	if (index < SPOOR_CHUNK_LIMIT || lane->lost % 1024 == 0)
+		spoor_check_awaited(buffer);
 	/* Once spoor has gone, the bits mean nothing. */
 	if (index == SPOOR_CHUNK_LIMIT || !spoor_is_read(buffer))
 		return 0;

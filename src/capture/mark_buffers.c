@@ -15,12 +15,13 @@
 #define THREAD_CHECK_PERIOD (100 * NS_PER_MS)
 #define PROGRAM_CHECK_PERIOD NS_PER_SECOND
 #define CHECKS_PER_SWEEP 256
+#define BUSY_CHUNKS 4
 
 struct writer_thread {
 	struct mark_lane *lane;
 	u64 check_due;
-	u64 checked_time; /* the lane's, at the last check */
-	u64 ended;	  /* a time by which it had, or 0 */
+
+	u64 ended; /* a time by which it had, or 0 */
 };
 
 struct program {
@@ -33,6 +34,7 @@ struct program {
 	size_t thread_count;
 	u32 lanes_taken[SPOOR_LANE_LIMIT / 32];
 	u32 chunk_allowance;
+	u32 first_allowance; /* of this advance */
 	u32 losses_reported;
 	u64 check_due;
 	u64 ended;
@@ -107,7 +109,8 @@ static void offer_program(struct mark_buffers *buffers, struct program *program,
 	if (lost != program->losses_reported)
 		notice_loss(buffers, lost - program->losses_reported);
 	program->losses_reported = lost;
-	program->chunk_allowance = program->memory->chunk_count + 2 * program->thread_count;
+	program->first_allowance = program->memory->chunk_count + 2 * program->thread_count;
+	program->chunk_allowance = program->first_allowance;
 	for (size_t i = 0; i < program->thread_count; i++) {
 		struct mark_lane *lane = program->threads[i].lane;
 
@@ -184,17 +187,20 @@ static struct program *find_program(const struct mark_buffers *buffers,
 	return NULL;
 }
 
+/* How many is not known. */
+static void miss_marks(struct mark_buffers *buffers, pid_t pid, const char *why)
+{
+	notice_loss(buffers, 1);
+	mark_buffers_complain(buffers, pid, why);
+}
+
 static void explain_refusal(struct mark_buffers *buffers, pid_t pid, int fault)
 {
-	/* It has given up waiting, and unmapped the buffer. */
-	if (fault == ENOENT || fault == ESRCH) {
-		if (enable_marks(pid, NULL) != MARKS_ABSENT)
-			mark_buffers_complain(
-				buffers, pid,
-				"spoor was stopped or too slow as it began, and it did not wait");
+	/* The process is gone. If it has made marks, it has said so with SPOOR_GO_ON. */
+	if (fault == ENOENT || fault == ESRCH)
 		return;
-	}
-	buffers->state->refuses |= fault == EPERM;
+	/* Or else each new process would wait in vain. */
+	buffers->state->refuses |= fault != EINVAL;
 
 	char *why = format_string("cannot map their buffer: %s; %s", strerror(fault),
 				  fault == EPERM || fault == EACCES
@@ -202,7 +208,7 @@ static void explain_refusal(struct mark_buffers *buffers, pid_t pid, int fault)
 				  : fault == EINVAL ? "it is not the one that spoor/trace.h makes"
 						    : "raise spoor's limits (ulimit)");
 
-	mark_buffers_complain(buffers, pid, why);
+	miss_marks(buffers, pid, why);
 	free(why);
 }
 
@@ -228,11 +234,11 @@ static void open_program(struct mark_buffers *buffers, const struct mark_request
 	u32 owner = mark_memory_claim(memory, buffers->limit);
 
 	if (owner & SPOOR_OWNER_MASK)
-		mark_buffers_complain(buffers, (pid_t)head->pid, MARKS_TAKEN_ADVICE);
-	else if (owner)
-		explain_refusal(buffers, (pid_t)head->pid, ENOENT);
+		miss_marks(buffers, (pid_t)head->pid, MARKS_TAKEN_ADVICE);
 	if (owner)
 		return free_program(buffers, program);
+	if (buffers->stopped)
+		mark_memory_leave(memory);
 	if (former && !former->ended)
 		former->ended = head->time;
 	APPEND(buffers->programs, buffers->count, program);
@@ -277,16 +283,20 @@ void mark_buffers_answer(struct mark_buffers *buffers, const struct mark_request
 
 	switch (request->what) {
 	case SPOOR_OPEN:
-		return buffers->stopped ? (void)0 : open_program(buffers, request);
+		return open_program(buffers, request);
 	case SPOOR_JOIN:
 		return join(buffers, request);
 	case REQUEST_RENAME:
 		return rename_thread(buffers, &request->task);
+	case SPOOR_GO_ON:
+		if (!find_program(buffers, request))
+			miss_marks(buffers, pid, "it ended while spoor was stopped or starved");
+		return;
 	case SPOOR_GIVE_UP:
-		return mark_buffers_complain(
-			buffers, pid, "it has no memory for them; raise its limits (ulimit)");
+		return miss_marks(buffers, pid,
+				  "it has no memory for them; raise its limits (ulimit)");
 	case REQUEST_OTHER_VERSION:
-		return mark_buffers_complain(buffers, pid, MARKS_VERSION_ADVICE);
+		return miss_marks(buffers, pid, MARKS_VERSION_ADVICE);
 	}
 }
 
@@ -294,18 +304,17 @@ void mark_buffers_answer(struct mark_buffers *buffers, const struct mark_request
 static void check_thread(struct writer_thread *thread, u64 now)
 {
 	struct mark_lane *lane = thread->lane;
-	struct task_record renamed = { .head.time = now };
+	struct task_record renamed = { 0 };
 	struct proc_status status;
 
 	thread->check_due = now + THREAD_CHECK_PERIOD;
 	if (tgkill((pid_t)lane->task.head.pid, (pid_t)lane->task.head.tid, 0) && errno == ESRCH) {
 		thread->ended = clock_now();
-	} else if (thread->checked_time != lane->task.head.time &&
-		   proc_status((pid_t)lane->task.head.tid, &status)) {
+	} else if (lane->has_spoken && proc_status((pid_t)lane->task.head.tid, &status)) {
 		memcpy(renamed.comm, status.comm, COMM_SIZE);
 		renamed.head.time = clock_now();
 		buffer_add(&lane->renames, &renamed, sizeof(renamed));
-		thread->checked_time = lane->task.head.time;
+		lane->has_spoken = false;
 	}
 }
 
@@ -353,6 +362,16 @@ void mark_buffers_sweep(struct mark_buffers *buffers, u64 now)
 			program->ended = clock_now();
 	}
 	buffers->count = kept;
+}
+
+bool mark_buffers_are_busy(const struct mark_buffers *buffers)
+{
+	for (size_t i = 0; i < buffers->count; i++) {
+		if (buffers->programs[i]->first_allowance - buffers->programs[i]->chunk_allowance >=
+		    BUSY_CHUNKS)
+			return true;
+	}
+	return false;
 }
 
 void mark_buffers_stop(struct mark_buffers *buffers)

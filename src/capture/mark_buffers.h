@@ -15,11 +15,14 @@ void mark_buffers_free(struct mark_buffers *buffers);
 
 struct feeder *mark_buffers_feeder(struct mark_buffers *buffers);
 
-/* These three are for the thread that merges. */
+/* These four are for the thread that merges. */
 void mark_buffers_answer(struct mark_buffers *buffers, const struct mark_request *request);
 
 /* Lets go of what ended threads and programs have left, once it has been read. */
 void mark_buffers_sweep(struct mark_buffers *buffers, u64 now);
+
+/* Whether a program filled chunks fast before the last advance. */
+bool mark_buffers_are_busy(const struct mark_buffers *buffers);
 
 /* Turns the programs' marks off. A RECORD_MARKS_END follows the last of them. */
 void mark_buffers_stop(struct mark_buffers *buffers);

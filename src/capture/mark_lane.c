@@ -142,35 +142,42 @@ static void add_loss(struct mark_lane *lane, struct buffer *batch)
 
 	loss.task.head.kind = RECORD_LOSS;
 	loss.task.head.size = sizeof(loss);
+	loss.task.head.time = lane->feed.time;
 	buffer_add(batch, &loss, sizeof(loss));
 	lane->losses_reported += lane->losses_due;
 	lane->losses_due = 0;
 }
 
+static inline bool add_mark(struct mark_lane *lane, u8 flags, struct piece piece, const char *bytes,
+			    struct buffer *batch)
+{
+	struct record *record = add_mark_record(batch, &lane->task, flags, piece, bytes);
+
+	record->time = lane->feed.time;
+	record->cpu = lane->next.cpu < CPU_LIMIT ? lane->next.cpu : 0;
+	lane->has_spoken = true;
+	return true;
+}
+
 static bool add_formatted(struct mark_lane *lane, const char *bytes, struct buffer *batch)
 {
 	const struct spoor_entry *entry = &lane->next;
+	struct piece piece = { entry->format_size, entry->size, PIECE_MARK_FORMAT };
 
 	if (entry->format_size > MIN(entry->size, SPOOR_FORMAT_LIMIT))
 		return false;
-	if (entry->slot >= SPOOR_FORMAT_SLOTS) {
-		add_mark_record(
-			batch, &lane->task, MARK_MESSAGE,
-			(struct piece){ entry->format_size, entry->size, PIECE_MARK_FORMAT },
-			bytes);
-		return true;
+	if (entry->slot < SPOOR_FORMAT_SLOTS) {
+		u32 *id = &lane->site_ids[entry->slot];
+
+		if (entry->format_size)
+			*id = define_site(lane->sites, bytes, entry->format_size, batch);
+		if (!*id)
+			return false;
+		piece = (struct piece){ *id, entry->size - entry->format_size,
+					PIECE_MARK_ARGUMENTS };
+		bytes += entry->format_size;
 	}
-
-	u32 *id = &lane->site_ids[entry->slot];
-
-	if (entry->format_size)
-		*id = define_site(lane->sites, bytes, entry->format_size, batch);
-	if (*id)
-		add_mark_record(batch, &lane->task, MARK_MESSAGE,
-				(struct piece){ *id, entry->size - entry->format_size,
-						PIECE_MARK_ARGUMENTS },
-				bytes + entry->format_size);
-	return *id;
+	return add_mark(lane, MARK_MESSAGE, piece, bytes, batch);
 }
 
 static bool add_entry(struct mark_lane *lane, struct buffer *batch)
@@ -187,7 +194,7 @@ static bool add_entry(struct mark_lane *lane, struct buffer *batch)
 	struct piece piece = { .size = entry->size, .kind = PIECE_MARK_TEXT };
 
 	lane->offset += sizeof(*entry) + RECORD_ALIGN(entry->size);
-	lane->task.head.cpu = entry->cpu % CPU_LIMIT;
+
 	if (entry->kind >= SPOOR_FORMATTED)
 		return entry->kind == SPOOR_FORMATTED && add_formatted(lane, bytes, batch);
 	if (entry->kind >= SPOOR_INTEGER) {
@@ -197,8 +204,7 @@ static bool add_entry(struct mark_lane *lane, struct buffer *batch)
 		bytes += sizeof(piece.key);
 		piece.size -= sizeof(piece.key);
 	}
-	add_mark_record(batch, &lane->task, flags[entry->kind], piece, bytes);
-	return true;
+	return add_mark(lane, flags[entry->kind], piece, bytes, batch);
 }
 
 static void apply_renames(struct mark_lane *lane, u64 time)
@@ -218,7 +224,7 @@ static bool take(struct feed *feed, u64 until, struct buffer *batch, size_t size
 
 	do {
 		apply_renames(lane, feed->time);
-		lane->task.head.time = feed->time;
+
 		if (lane->losses_due)
 			add_loss(lane, batch);
 		else if (!add_entry(lane, batch))

@@ -22,6 +22,8 @@ struct mark_lane {
 	s64 clock_offset;	 /* of the program's time namespace */
 	struct buffer renames;	 /* struct task_records, for marks from their time on */
 
+	bool has_spoken; /* since its owner cleared this */
+
 	u32 chunk; /* 0 before the first */
 	u32 offset;
 	u32 used;

@@ -155,14 +155,15 @@ u32 mark_memory_claim(struct mark_memory *memory, u64 limit)
 	u64 end = MIN(SPOOR_FIRST_CHUNK + limit / SPOOR_CHUNK_SIZE, memory->chunk_count);
 	u32 owner = READ_SHARED(shared->owner), tid = gettid();
 
-	if (owner)
+	if (owner && owner != SPOOR_OWNER_AWAITED)
 		return owner;
-	shared->chunks_taken[0] |= (1U << SPOOR_FIRST_CHUNK) - 1;
-	for (u64 i = end; i < SPOOR_CHUNK_LIMIT; i++)
-		shared->chunks_taken[i / 32] |= 1U << i % 32;
-	if (!__atomic_compare_exchange_n(&shared->owner, &owner, tid, false, __ATOMIC_SEQ_CST,
-					 __ATOMIC_SEQ_CST))
-		return owner;
+	for (u64 i = end; i < memory->chunk_count; i++)
+		__atomic_fetch_or(&shared->chunks_taken[i / 32], 1U << i % 32, __ATOMIC_RELAXED);
+	while (!__atomic_compare_exchange_n(&shared->owner, &owner, tid, false, __ATOMIC_SEQ_CST,
+					    __ATOMIC_SEQ_CST)) {
+		if (owner != SPOOR_OWNER_AWAITED)
+			return owner;
+	}
 	page_of(memory)->owner = tid;
 	syscall(SYS_futex, &shared->owner, FUTEX_WAKE, INT_MAX);
 	return 0;

@@ -23,8 +23,8 @@ struct mark_memory {
 struct mark_memory *mark_memory_map(pid_t tid, u64 address, u64 size);
 
 /*
- * Lets the program write, to at most `limit` bytes, for as long as this thread lives. Returns what
- * the buffer had for an owner before: 0 if all is well.
+ * Lets the program write, to at most `limit` bytes, for as long as this thread lives. Returns 0, or
+ * else the owner that the buffer has already.
  */
 u32 mark_memory_claim(struct mark_memory *memory, u64 limit);
 

@@ -2,8 +2,8 @@
 
 #include <bpf/libbpf.h>
 
+#include <fts.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include <unistd.h>
 
@@ -76,7 +76,7 @@ static void visit(struct search *search, pid_t pid)
 {
 	struct marks *marks = search->marks;
 
-	if (!pid)
+	if (!pid || id_map_find(&search->seen, pid))
 		return;
 	id_map_put(&search->seen, pid, search);
 
@@ -91,34 +91,44 @@ static void visit(struct search *search, pid_t pid)
 							   : MARKS_VERSION_ADVICE);
 }
 
-static bool is_in_cgroup(pid_t pid, u64 id)
+static void visit_cgroup(struct search *search, const char *name)
 {
-	char text[4096];
-	char *path = proc_read(pid, "cgroup", text, sizeof(text)) ? strstr(text, "0::/") : NULL;
-	bool found = false;
+	int folder = open_cgroup(name);
+	char *root = format_string("/proc/self/fd/%d/", folder), *line = NULL;
+	FTS *tree = folder < 0 ? NULL
+			       : fts_open((char *[]){ root, NULL },
+					  FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+	size_t capacity;
 
-	if (!path)
-		return false;
-	path += strlen("0::");
-	for (char *end = strchrnul(path, '\n'); end && !found; end = strrchr(path, '/')) {
-		*end = '\0';
-		for (int hybrid = 0; hybrid < 2; hybrid++) {
-			char *folder =
-				format_string("/sys/fs/cgroup%s%s", hybrid ? "/unified" : "", path);
-			struct stat status;
+	for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
+		FILE *members = strcmp(entry->fts_name, "cgroup.procs")
+					? NULL
+					: fopen(entry->fts_path, "re");
 
-			found |= !stat(folder, &status) && status.st_ino == id;
-			free(folder);
-		}
+		while (members && getline(&line, &capacity, members) > 0)
+			visit(search, (pid_t)strtol(line, NULL, 10));
+		if (members)
+			fclose(members);
 	}
-	return found;
+	if (tree)
+		fts_close(tree);
+	if (folder >= 0)
+		close(folder);
+	free(line);
+	free(root);
 }
 
-static bool is_wanted(const struct kernel *kernel, pid_t pid)
+static void visit_traced(struct search *search, const struct kernel *kernel)
 {
-	if (kernel->settings.scope == SCOPE_THREADS)
-		return kernel->threads[thread_index(pid)] & THREAD_TRACED;
-	return kernel->settings.scope == SCOPE_ALL || is_in_cgroup(pid, kernel->settings.cgroup_id);
+	size_t count;
+	pid_t *pids = proc_list("/proc", &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (kernel->settings.scope == SCOPE_ALL ||
+		    kernel->threads[thread_index(pids[i])] & THREAD_TRACED)
+			visit(search, pids[i]);
+	}
+	free(pids);
 }
 
 /* A child that was forked before its parent was reached has marks off too, so it looks twice. */
@@ -126,22 +136,15 @@ static void visit_running(struct marks *marks, const struct kernel *kernel,
 			  const struct targets *targets)
 {
 	struct search search = { marks };
-	bool is_wide = targets->scope != SCOPE_THREADS;
 
 	for (size_t i = 0; i < targets->pid_count; i++)
 		visit(&search, proc_process_of(targets->pids[i]));
-	for (int round = 0;
-	     round < 2 && (is_wide || (targets->pid_count && targets->follow == FOLLOW_ALL));
-	     round++) {
-		size_t count;
-		pid_t *pids = proc_list("/proc", &count);
-
-		for (size_t i = 0; i < count; i++) {
-			if (!id_map_find(&search.seen, pids[i]) && pids[i] != targets->command &&
-			    is_wanted(kernel, pids[i]))
-				visit(&search, pids[i]);
-		}
-		free(pids);
+	for (int round = 0; round < 2; round++) {
+		if (targets->scope == SCOPE_CGROUP)
+			visit_cgroup(&search, targets->cgroup);
+		else if (targets->scope == SCOPE_ALL ||
+			 (targets->pid_count && targets->follow == FOLLOW_ALL))
+			visit_traced(&search, kernel);
 	}
 	id_map_free(&search.seen);
 	id_map_free(&search.plain_files);
@@ -178,7 +181,8 @@ static void poll_marks(struct source *source, u64 now, struct buffer *batch)
 {
 	struct marks *marks = marks_of(source);
 
-	ring_buffer__consume(marks->requests);
+	source->is_busy =
+		ring_buffer__consume(marks->requests) > 0 || mark_buffers_are_busy(marks->buffers);
 	mark_buffers_sweep(marks->buffers, now);
 	if (marks->state->marker_written) {
 		marks->state->marker_written = false;
@@ -188,7 +192,8 @@ static void poll_marks(struct source *source, u64 now, struct buffer *batch)
 
 static void stop(struct source *source)
 {
-	mark_buffers_stop(marks_of(source)->buffers);
+	if (marks_of(source)->buffers)
+		mark_buffers_stop(marks_of(source)->buffers);
 }
 
 static void refine(struct source *source, struct buffer *batch)

@@ -24,8 +24,8 @@ enum mark_kind mark_kind_of(const struct event *event);
 void mark_read(const struct event *event, struct mark *mark);
 
 /* Appends a RECORD_MARK with one piece. */
-static inline void add_mark_record(struct buffer *batch, const struct task_record *task, u8 flags,
-				   struct piece piece, const void *bytes)
+static inline struct record *add_mark_record(struct buffer *batch, const struct task_record *task,
+					     u8 flags, struct piece piece, const void *bytes)
 {
 	size_t size = sizeof(struct mark_record) + sizeof(piece) + RECORD_ALIGN(piece.size);
 	char *start = buffer_reserve(batch, size);
@@ -40,4 +40,5 @@ static inline void add_mark_record(struct buffer *batch, const struct task_recor
 	*placed = piece;
 	memcpy(placed + 1, bytes, piece.size);
 	batch->size += size;
+	return &record->task.head;
 }
