@@ -21,7 +21,7 @@ def test_a_slow_call_says_how_long_it_slept_and_who_woke_it(spoor):
 
     assert read["waker"] == {"context": "thread", "pid": read["pid"], "tid": write["tid"],
                              "comm": "waker"}
-    assert nap["waker"]["context"] != "thread"
+    assert nap["waker"] == {"context": "interrupt"}
     assert read["slept"] >= 30 * MS
     for call in read, nap:
         assert 0 < call["slept"] + call["waited"] <= call["duration"]

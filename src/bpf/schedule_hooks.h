@@ -8,7 +8,7 @@
 #define TASK_STOPPED_OR_TRACED 0xc
 #define TASK_WAKING 0x200
 #define SERVING_SOFTIRQ 0x100
-#define IN_HARDIRQ_OR_NMI 0xff0000
+
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -108,7 +108,7 @@ static __always_inline u8 wakeup_flags(struct task_struct *current)
 				  PEEK(SCHEDULING(current)->se.cfs_rq, rq) +
 					  settings.preempt_count_offset))
 		return WAKEUP_CONTEXT_UNKNOWN;
-	if (count & IN_HARDIRQ_OR_NMI)
+	if (count & settings.interrupt_bits)
 		return WAKEUP_INTERRUPT;
 	return count & SERVING_SOFTIRQ ? WAKEUP_SOFTIRQ : 0;
 }

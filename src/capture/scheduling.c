@@ -47,12 +47,13 @@ static s64 member_offset(const struct btf *types, u32 id, const char *name)
  * Only a CPU's preempt_count tells whether it is in an interrupt, and few kernels list its symbol.
  * But a task leads to its CPU's run queue, and BTF says how far from that it is.
  */
-static s64 preempt_count_offset(const struct btf *types)
+static void find_preempt_count(const struct btf *types, struct settings *settings)
 {
 	s64 run_queue = -1, count = -1;
 	const struct btf_type *section = NULL;
 
-	for (u32 id = btf__type_cnt(types) - 1; id && !section; id--) {
+	settings->interrupt_bits = 0x00ff0000;
+for (u32 id = btf__type_cnt(types) - 1; id && !section; id--) {
 		const struct btf_type *type = btf__type_by_id(types, id);
 
 		if (btf_is_datasec(type) &&
@@ -66,6 +67,9 @@ static s64 preempt_count_offset(const struct btf *types)
 
 		if (!strcmp(name, "runqueues"))
 			run_queue = place->offset;
+		/* Kernels that count nested disabling of interrupts keep that where these were. */
+		else if (!strcmp(name, "local_interrupt_disable_state"))
+			settings->interrupt_bits = 0x7f000000;
 		else if (!strcmp(name, "__preempt_count"))
 			count = place->offset;
 		else if (!strcmp(name, "pcpu_hot") &&
@@ -73,7 +77,7 @@ static s64 preempt_count_offset(const struct btf *types)
 			count = place->offset +
 				member_offset(types, variable->type, "preempt_count") / 8;
 	}
-	return run_queue < 0 || count < 0 ? 0 : count - run_queue;
+	settings->preempt_count_offset = run_queue < 0 || count < 0 ? 0 : count - run_queue;
 }
 
 static bool configure_scheduling(struct source *source, struct bpf_object *object,
@@ -83,7 +87,7 @@ static bool configure_scheduling(struct source *source, struct bpf_object *objec
 	load_program(object, "on_schedule");
 	load_program(object, "on_waking");
 	enlarge_task_rings(settings);
-	settings->preempt_count_offset = preempt_count_offset(types);
+	find_preempt_count(types, settings);
 	return true;
 }
 

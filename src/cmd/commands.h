@@ -11,6 +11,7 @@ int run_script(int argc, char **argv);
 int run_export(int argc, char **argv);
 int run_probe(int argc, char **argv);
 int run_list(int argc, char **argv);
+int run_doctor(int argc, char **argv);
 
 /* Prints the error, and returns the status for it. */
 int report_error(const struct error *error);

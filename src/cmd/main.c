@@ -13,10 +13,8 @@ static const struct {
 	{ "trace", run_trace },	  { "list", run_list },	      { "record", run_record },
 	{ "report", run_report }, { "summary", run_summary }, { "script", run_script },
 	{ "export", run_export }, { "probe", run_probe },
+{ "doctor", run_doctor },
 };
-
-/* Kept free, so that no script comes to rely on them as the names of programs to trace. */
-static const char *const reserved[] = { "doctor" };
 
 int report_error(const struct error *error)
 {
@@ -42,17 +40,6 @@ int main(int argc, char **argv)
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(argv[1], commands[i].name))
 			return commands[i].run(argc - 1, argv + 1);
-	}
-	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(reserved); i++) {
-		struct error error;
-
-		if (strcmp(argv[1], reserved[i]) != 0)
-			continue;
-		error_set(
-			&error,
-			"this version has no '%s'; to trace a program of that name, put -- before it",
-			argv[1]);
-		return report_error(&error);
 	}
 	return run_trace(argc, argv);
 }
