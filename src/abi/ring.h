@@ -102,8 +102,8 @@ struct settings {
 	bool extended; /* a source needs the programs of the full variant */
 
 	s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */
-u32 interrupt_bits; /* of that count */
-struct point_settings points;
+	u32 interrupt_bits;	  /* of that count */
+	struct point_settings points;
 	struct mark_settings marks;
 	struct stack_settings stacks;
 };

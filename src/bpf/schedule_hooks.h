@@ -9,7 +9,6 @@
 #define TASK_WAKING 0x200
 #define SERVING_SOFTIRQ 0x100
 
-
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct cfs_rq___scheduling {

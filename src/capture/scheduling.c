@@ -53,7 +53,7 @@ static void find_preempt_count(const struct btf *types, struct settings *setting
 	const struct btf_type *section = NULL;
 
 	settings->interrupt_bits = 0x00ff0000;
-for (u32 id = btf__type_cnt(types) - 1; id && !section; id--) {
+	for (u32 id = btf__type_cnt(types) - 1; id && !section; id--) {
 		const struct btf_type *type = btf__type_by_id(types, id);
 
 		if (btf_is_datasec(type) &&

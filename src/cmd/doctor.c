@@ -1,4 +1,5 @@
-/* spoor doctor: runs spoor on a small patient, once for each capability, and looks for the event. */
+/* spoor doctor: runs spoor on a small patient, once for each capability, and looks for the event.
+ */
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/io_uring.h>
@@ -41,7 +42,10 @@ static const struct trial {
 } trials[] = {
 	{ "system calls, with BPF", { "--backend=bpf", "-e", "getppid" }, "getppid()" },
 	{ "system calls, with ptrace", { "--backend=ptrace", "-e", "getppid" }, "getppid()" },
-	{ "io_uring", { "-e", "uring" }, "uring NOP", "this kernel lacks it, or refuses it: see sysctl kernel.io_uring_disabled" },
+	{ "io_uring",
+	  { "-e", "uring" },
+	  "uring NOP",
+	  "this kernel lacks it, or refuses it: see sysctl kernel.io_uring_disabled" },
 	{ "scheduling", { "-e", "sched" }, "sched:wakeup" },
 	{ "page faults", { "-e", "faults" }, "minor fault" },
 	{ "tracepoints", { "-e", "raw_syscalls:sys_enter" }, "raw_syscalls:sys_enter" },
@@ -51,8 +55,18 @@ static const struct trial {
 	{ "kernel probes", { "-e", "kprobe:hrtimer_nanosleep" }, "=== probe:hrtimer_nanosleep" },
 	{ "backtraces", { "-k", "-e", "getppid" }, "__libc_start_main" },
 	{ "marks", { "-e", "marks" }, "<\"a mark\">" },
-	{ "Python scripts", { "script", "-e", "getppid", "-s", "@", "--" }, "it ran", NULL, "def trace_end(): print('it ran')\n", ".py" },
-	{ "Perl scripts", { "script", "-e", "getppid", "-s", "@", "--" }, "it ran", NULL, "sub trace_end { print qq(it ran\\n) }\n", ".pl" },
+	{ "Python scripts",
+	  { "script", "-e", "getppid", "-s", "@", "--" },
+	  "it ran",
+	  NULL,
+	  "def trace_end(): print('it ran')\n",
+	  ".py" },
+	{ "Perl scripts",
+	  { "script", "-e", "getppid", "-s", "@", "--" },
+	  "it ran",
+	  NULL,
+	  "sub trace_end { print qq(it ran\\n) }\n",
+	  ".pl" },
 };
 
 /* A zeroed entry is a no-op. */
@@ -60,7 +74,8 @@ static void submit_no_operation(void)
 {
 	struct io_uring_params parameters = { 0 };
 	int ring = (int)syscall(SYS_io_uring_setup, 1, &parameters);
-	char *queue = mmap(NULL, parameters.sq_off.array + sizeof(u32), PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQ_RING);
+	char *queue = mmap(NULL, parameters.sq_off.array + sizeof(u32), PROT_READ | PROT_WRITE,
+			   MAP_SHARED, ring, IORING_OFF_SQ_RING);
 
 	if (queue == MAP_FAILED)
 		return;
@@ -85,7 +100,8 @@ static int be_examined(void)
 
 static char *write_script(const struct trial *trial)
 {
-	char *path = format_string("%s/spoor-doctor-XXXXXX%s", getenv("TMPDIR") ?: "/tmp", trial->suffix);
+	char *path = format_string("%s/spoor-doctor-XXXXXX%s", getenv("TMPDIR") ?: "/tmp",
+				   trial->suffix);
 	int fd = mkostemps(path, (int)strlen(trial->suffix), O_CLOEXEC);
 
 	if (fd >= 0) {
@@ -120,7 +136,8 @@ static void explain(const struct trial *trial, const char *output)
 	const char *complaint = NULL;
 
 	for (const char *next = output; (next = strstr(next, "spoor: ")); next++) {
-		if ((next == output || next[-1] == '\n') && strncmp(next, "spoor: BPF is not permitted, so", 31) != 0)
+		if ((next == output || next[-1] == '\n') &&
+		    strncmp(next, "spoor: BPF is not permitted, so", 31) != 0)
 			complaint = next + strlen("spoor: ");
 	}
 	complaint = complaint ?: trial->remedy ?: "it ran, but saw no event; SPOOR_DEBUG=1 shows more";
@@ -141,7 +158,8 @@ static bool examine(const struct trial *trial, char *self)
 	run_for_output(argv, &output);
 
 	/* A refusal may name the event too. */
-	bool works = strstr(buffer_text(&output), trial->expected) && (script || strstr(output.bytes, "+++ exited with 0"));
+	bool works = strstr(buffer_text(&output), trial->expected) &&
+		     (script || strstr(output.bytes, "+++ exited with 0"));
 
 	if (works)
 		puts("yes");
@@ -169,12 +187,15 @@ int run_doctor(int argc, char **argv)
 	if (parser.done)
 		return 0;
 	if (parser.operands)
-		return report_error(&(struct error){ "doctor takes no arguments; to trace a program of that name, put -- before it" });
+		return report_error(&(struct error){
+			"doctor takes no arguments; to trace a program of that name, put -- before it" });
 	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0)
-		return report_error(&(struct error){ "/proc is not there; mount -t proc proc /proc" });
+		return report_error(
+			&(struct error){ "/proc is not there; mount -t proc proc /proc" });
 	uname(&machine);
 	signal(SIGCHLD, SIG_DFL);
-	printf("spoor %s on Linux %s (%s), as user %d\n\n", SPOOR_VERSION, machine.release, machine.machine, geteuid());
+	printf("spoor %s on Linux %s (%s), as user %d\n\n", SPOOR_VERSION, machine.release,
+	       machine.machine, geteuid());
 	for (size_t i = 0; i < ARRAY_SIZE(trials); i++)
 		traces_calls |= examine(&trials[i], self) && i < 2;
 	return !traces_calls;

@@ -12,8 +12,7 @@ static const struct {
 } commands[] = {
 	{ "trace", run_trace },	  { "list", run_list },	      { "record", run_record },
 	{ "report", run_report }, { "summary", run_summary }, { "script", run_script },
-	{ "export", run_export }, { "probe", run_probe },
-{ "doctor", run_doctor },
+	{ "export", run_export }, { "probe", run_probe },     { "doctor", run_doctor },
 };
 
 int report_error(const struct error *error)

@@ -11,6 +11,7 @@
 #include "cmd/commands.h"
 #include "cmd/status_line.h"
 #include "file/input.h"
+#include "file/read_ahead.h"
 
 struct reading {
 	struct reading_options *options;
@@ -162,6 +163,8 @@ static bool open_input(struct reading *reading, struct error *error)
 	choose_times(options, &input->info);
 	if (input->info.from && input->skip_to && !reading->first_batch.size)
 		input->skip_to(input, input->info.from);
+	if (reading->file.size)
+		input = reading->input = read_ahead(input);
 	if (options->shown->events.scheduling && !input->info.has_scheduling)
 		warn_of_absence(reading, "scheduling; record without -e, or with -e sched");
 	if (options->shown->events.faults && !input->info.has_faults)

@@ -26,9 +26,9 @@ static void *wake(void *unused)
 
 static void *spin_for_ever(void *unused)
 {
-for (volatile bool spins = true; spins;)
-continue;
-return unused;
+	for (volatile bool spins = true; spins;)
+		continue;
+	return unused;
 }
 
 static void be_woken(void)
@@ -41,7 +41,7 @@ static void be_woken(void)
 
 	REQUIRE(read(ends[0], &byte, 1) == 1);
 	pthread_join(waker, NULL);
-	
+
 	/* The timer's interrupt must find another thread on the CPU. */
 	move_to_cpu(0);
 	start_thread(spin_for_ever, NULL);
