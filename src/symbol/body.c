@@ -63,8 +63,14 @@ static void read_rows(struct body *body, Dwarf_Lines *lines, size_t count, uint6
 		previous = row.address;
 		if (has_line && row.is_statement)
 			APPEND(body->rows, body->row_count, row);
-		else if (has_line && !strncmp(body->producer, "GNU ", 4))
+		else if (has_line)
 			APPEND(body->other_rows, body->other_row_count, row);
+
+		const struct instruction *instruction = code_at(&body->code, row.address);
+
+		if (instruction)
+			body->instruction_rows[instruction - body->code.instructions] =
+				has_line ? row : (struct row){ row.address };
 	}
 }
 
@@ -95,9 +101,41 @@ static void add_instance(void *context, Dwarf_Die *path, size_t depth)
 		free(instance.path);
 }
 
-bool body_open(struct body *body, struct binary *binary, Dwarf_Die *subprogram)
+/* Whether its first parameter has one place in the frame for the whole call. */
+static bool has_stored_parameter(Dwarf_Die *subprogram)
 {
 	Dwarf_Attribute attribute;
+	Dwarf_Die child;
+	Dwarf_Op *steps;
+	size_t count;
+
+	return !dwarf_child(subprogram, &child) &&
+	       !dwarf_getlocation(dwarf_attr(&child, DW_AT_location, &attribute), &steps, &count) &&
+	       count && steps->atom == DW_OP_fbreg;
+}
+
+static void judge_compiler(struct body *body, Dwarf_Die *unit)
+{
+	Dwarf_Attribute attribute;
+	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute)) ?: "";
+	const char *level = "0";
+
+	if (strncmp(producer, "GNU ", 4) != 0) {
+		body->other_row_count = 0;
+		body->is_optimised = dwarf_hasattr(body->instances->path, DW_AT_call_all_calls) ||
+				     dwarf_hasattr(body->instances->path, DW_AT_GNU_all_call_sites) ||
+				     !strncmp(producer, "Go ", 3) ||
+				     (strstr(producer, "rustc") && !has_stored_parameter(body->instances->path));
+		return;
+	}
+	for (const char *at = producer; (at = strstr(at, " -O")); at++)
+		level = at + strlen(" -O");
+	body->marks_statements = body->other_row_count;
+	body->is_optimised = body->marks_statements || *level != '0';
+}
+
+bool body_open(struct body *body, struct binary *binary, Dwarf_Die *subprogram)
+{
 	Dwarf_Addr base, start, end;
 	Dwarf_Lines *lines;
 	Dwarf_Die unit;
@@ -111,13 +149,17 @@ bool body_open(struct body *body, struct binary *binary, Dwarf_Die *subprogram)
 		return false;
 	walk_functions(subprogram, add_instance, body);
 	body->code = code_of_entry(binary, subprogram);
-	body->producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute)) ?: "";
+	body->instruction_rows = allocate(body->code.count + 1, sizeof(struct row));
 	if (dwarf_getsrclines(&unit, &lines, &count))
 		return true;
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(subprogram, at, &base, &start, &end)) > 0;)
 		read_rows(body, lines, count, start, end);
 	sort_rows(body);
-	body->marks_statements = body->other_row_count;
+	for (size_t i = 1; i < body->code.count; i++) {
+		if (!body->instruction_rows[i].address)
+			body->instruction_rows[i] = body->instruction_rows[i - 1];
+	}
+	judge_compiler(body, &unit);
 	return true;
 }
 
@@ -128,6 +170,7 @@ void body_close(struct body *body)
 	free(body->instances);
 	free(body->rows);
 	free(body->other_rows);
+	free(body->instruction_rows);
 	free(body->code.instructions);
 }
 
@@ -215,17 +258,20 @@ const struct instance *body_owner(const struct body *body, const struct row *row
 	return best ?: innermost_at(body, row->address);
 }
 
-static bool is_template(const struct instance *instance)
+void body_turn_to_unmarked(struct body *body, const char *file)
 {
-	char *name = entry_qualified_name(instance_entry(instance));
-	bool found = strchr(name, '<') && strchr(name, '>');
+	bool *marked = allocate(body->instance_count, sizeof(*marked));
 
-	free(name);
-	return found;
-}
+	for (const struct row *row = body->rows; row < body->rows + body->row_count; row++) {
+		if (!same_source_file(row->position.file, file))
+			continue;
 
-void body_turn_to_templates(struct body *body, const char *file)
-{
+		const struct instance *owner = body_owner(body, row);
+		bool opens = same_position(&row->position, &owner->declaration) ||
+			     (row->address == body->instances->address && !row->view);
+
+		marked[owner - body->instances] |= !opens;
+	}
 	body->row_count = 0;
 	body->marks_statements = false;
 	for (size_t i = 0; i < body->other_row_count; i++) {
@@ -236,8 +282,10 @@ void body_turn_to_templates(struct body *body, const char *file)
 
 		const struct instance *owner = innermost_at(body, row->address);
 
-		if (same_source_file(owner->declaration.file, file) && is_template(owner))
+		if (!marked[owner - body->instances] && row->position.line > owner->declaration.line &&
+		    same_source_file(owner->declaration.file, file))
 			APPEND(body->rows, body->row_count, *row);
 	}
 	sort_rows(body);
+	free(marked);
 }

@@ -21,9 +21,10 @@ struct body {
 	size_t row_count;
 	struct row *other_rows;
 	size_t other_row_count;
+	struct row *instruction_rows; /* the one that describes each instruction */
 	struct instance *instances; /* the subprogram itself is the first */
 	size_t instance_count;
-	const char *producer;
+	bool is_optimised;
 
 	/*
 	 * Optimising gcc writes a row for the start of each statement and inlined call, and for
@@ -35,8 +36,11 @@ struct body {
 bool body_open(struct body *body, struct binary *binary, Dwarf_Die *subprogram);
 void body_close(struct body *body);
 
-/* gcc 12 marks no statement of a template. This swaps the rows for those of templates in a file. */
-void body_turn_to_templates(struct body *body, const char *file);
+/*
+ * gcc leaves some functions without marks: templates, and some that it inlines across units. This
+ * swaps the rows for those that describe their instructions, in one file.
+ */
+void body_turn_to_unmarked(struct body *body, const char *file);
 
 /* Fails for a row without a line. */
 bool row_read(struct row *row, Dwarf_Lines *lines, size_t index);

@@ -98,7 +98,7 @@ static bool is_named_scope(int tag)
 	       tag == DW_TAG_enumeration_type || tag == DW_TAG_module;
 }
 
-bool entry_is_plain_c(Dwarf_Die *entry)
+static bool is_plain_c(Dwarf_Die *entry)
 {
 	Dwarf_Die unit;
 	int language = dwarf_diecu(entry, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
@@ -133,7 +133,7 @@ char *entry_qualified_name(Dwarf_Die *entry)
 
 	if (linkage && (!strncmp(linkage, "_Z", 2) || !strncmp(linkage, "_R", 2)))
 		return demangle(linkage, false);
-	if (!entry_is_plain_c(&declaration))
+	if (!is_plain_c(&declaration))
 		add_enclosing_names(&name, &declaration);
 	buffer_add_text(&name, dwarf_diename(entry) ?: "");
 	buffer_add_char(&name, '\0');
@@ -218,7 +218,7 @@ static bool may_hold_code(int tag, bool plain_c)
 void walk_functions(Dwarf_Die *top, function_visitor *visit, void *context)
 {
 	Dwarf_Die path[DEEPEST_ENTRY + 1] = { *top };
-	bool plain_c = entry_is_plain_c(top);
+	bool plain_c = is_plain_c(top);
 	size_t depth = !dwarf_child(top, &path[1]);
 
 	while (depth) {

@@ -21,8 +21,7 @@ static inline bool entry_is_function(Dwarf_Die *entry)
 	return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
 }
 
-/* Whether its unit is in C, where no name has a scope. */
-bool entry_is_plain_c(Dwarf_Die *entry);
+
 
 /* These two look behind DW_AT_abstract_origin and DW_AT_specification. */
 const char *entry_linkage_name(Dwarf_Die *entry);

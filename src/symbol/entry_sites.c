@@ -7,6 +7,7 @@
 #include "symbol/body.h"
 #include "symbol/demangle.h"
 #include "symbol/function_name.h"
+#include "symbol/passes.h"
 
 struct choice {
 	struct sites *sites;
@@ -87,27 +88,29 @@ static bool only_forwards(const struct choice *choice, const struct instance *in
 	return at && at->control != CONTROL_BRANCH && is_other_copy(choice, instance, at->target);
 }
 
-/* The variant of a destructor that also frees the object runs the plain one. */
-static bool is_deleting_destructor(Dwarf_Die *entry, const struct symbol *symbol)
+static bool is_deleting_destructor(const char *name)
 {
-	const char *name = entry ? entry_linkage_name(entry) : symbol ? symbol->name : NULL;
 	const char *variant = name && !strncmp(name, "_Z", 2) ? strstr(name, "D0Ev") : NULL;
 
 	return variant && !variant[strlen("D0Ev")];
 }
 
-static bool is_optimised(const struct body *body)
+/* The variant of a destructor that also frees the object runs the plain one, inlined or not. */
+static bool runs_plain_destructor(const struct instance *instance)
 {
-	Dwarf_Die *entry = body->instances->path;
-	const char *level = NULL;
+	Dwarf_Die *entry = instance_entry(instance), inner;
 
-	if (strncmp(body->producer, "GNU ", 4) != 0)
-		return dwarf_hasattr(entry, DW_AT_call_all_calls) ||
-		       dwarf_hasattr(entry, DW_AT_GNU_all_call_sites) ||
-		       !strncmp(body->producer, "Go ", 3);
-	for (const char *at = body->producer; (at = strstr(at, " -O")); at++)
-		level = at + strlen(" -O");
-	return body->marks_statements || (level && *level != '0');
+	/* gcc gives all inlined variants one name, so only their nesting tells them apart. */
+	if (*(dwarf_diename(entry) ?: "") != '~' || is_deleting_destructor(entry_linkage_name(entry)))
+		return is_deleting_destructor(entry_linkage_name(entry));
+	for (int end = dwarf_child(entry, &inner); !end; end = dwarf_siblingof(&inner, &inner)) {
+		struct source_position declaration = entry_declaration(&inner);
+
+		if (entry_is_function(&inner) &&
+		    same_position(&declaration, &instance->declaration) )
+			return true;
+	}
+	return false;
 }
 
 /* Returns the entry itself unless every call passes the end of the prologue once. */
@@ -121,7 +124,7 @@ static uint64_t prologue_end(const struct body *body)
 		if (body->rows[i].ends_prologue)
 			break;
 	}
-	if (is_optimised(body) || end < entry || !code_at(&body->code, end))
+	if (body->is_optimised || end < entry || !code_at(&body->code, end))
 		return entry;
 	for (size_t i = 0; i < body->code.count; i++) {
 		const struct instruction *at = &body->code.instructions[i];
@@ -140,7 +143,7 @@ static void add_called(struct choice *choice, const struct instance *instance,
 	const struct symbol *symbol = binary_symbol_at(choice->binary, instance->address);
 
 	if (is_continuation(choice->binary, instance) || only_forwards(choice, instance, code) ||
-	    (choice->function->count > 1 && is_deleting_destructor(NULL, symbol)))
+	    (choice->function->count > 1 && symbol && is_deleting_destructor(symbol->name)))
 		return;
 
 	struct site *site = add_site(choice, instance, address);
@@ -238,35 +241,17 @@ static void add_marked_copies(struct choice *choice, const struct body *body,
 	}
 }
 
-static int by_mark_address(const void *left, const void *right)
+static void add_passes(struct choice *choice, const struct body *body,
+		       const struct instance *instance)
 {
-	const struct flow_mark *a = left, *b = right;
+	size_t count;
+	uint64_t *addresses = find_passes(&count, body, instance, NULL, 0);
 
-	return (a->address > b->address) - (a->address < b->address);
-}
-
-/* Where the compiler names no entry, it is the first of the instructions on each path. */
-static void add_first_ranges(struct choice *choice, const struct body *body,
-			     const struct instance *instance)
-{
-	struct flow_mark *marks = NULL;
-	size_t count = 0;
-	Dwarf_Addr base, start, end;
-
-	for (ptrdiff_t at = 0;
-	     (at = dwarf_ranges(instance_entry(instance), at, &base, &start, &end)) > 0;) {
-		if (start < end)
-			APPEND(marks, count, ((struct flow_mark){ start }));
-	}
+	for (size_t i = 0; i < count; i++)
+		add_inlined_site(choice, body, instance, addresses[i], 0);
 	if (!count)
-		APPEND(marks, count, ((struct flow_mark){ instance->address }));
-	qsort(marks, count, sizeof(*marks), by_mark_address);
-	code_find_first_marks(&body->code, body->instances->address, marks, count, false);
-	for (size_t i = 0; i < count; i++) {
-		if (marks[i].first)
-			add_inlined_site(choice, body, instance, marks[i].address, 0);
-	}
-	free(marks);
+		add_inlined_site(choice, body, instance, instance->address, 0);
+	free(addresses);
 }
 
 static void add_inlined(struct choice *choice, const struct body *body,
@@ -277,10 +262,10 @@ static void add_inlined(struct choice *choice, const struct body *body,
 	Dwarf_Word view = 0;
 
 	if (is_rejoined_part(instance) || wraps_definition(choice, instance) ||
-	    is_deleting_destructor(entry, NULL))
+	    runs_plain_destructor(instance))
 		return;
 	if (!dwarf_hasattr(entry, DW_AT_entry_pc)) {
-		add_first_ranges(choice, body, instance);
+		add_passes(choice, body, instance);
 		return;
 	}
 	dwarf_formudata(dwarf_attr(entry, DW_AT_GNU_entry_view, &attribute), &view);

@@ -199,19 +199,45 @@ static struct flow_node *node_at(struct flow *flow, uint64_t address)
 					: flow->code->count];
 }
 
+static struct flow flow_of(const struct code *code, struct flow_mark *marks, size_t count)
+{
+	return (struct flow){ code, marks, count, allocate(code->count + 1, sizeof(struct flow_node)),
+			      allocate(2 * code->count + 1, sizeof(struct flow_step)) };
+}
+
+static void note_targets(struct flow *flow)
+{
+	for (size_t i = 0; i < flow->code->count; i++) {
+		if (flow->code->instructions[i].target)
+			node_at(flow, flow->code->instructions[i].target)->is_target = true;
+	}
+}
+
+bool code_leads_to(const struct code *code, const struct instruction *from,
+		   const struct instruction *to)
+{
+	struct flow flow = flow_of(code, NULL, 0);
+
+	note_targets(&flow);
+	flow.nodes->is_target = true;
+	reach(&flow, from, false);
+	follow(&flow);
+
+	bool leads = flow.nodes[to - code->instructions].visited[false];
+
+	free(flow.pending);
+	free(flow.nodes);
+	return leads;
+}
+
 void code_find_first_marks(const struct code *code, uint64_t entry, struct flow_mark *marks,
 			   size_t count, bool handlers)
 {
-	struct flow flow = { code, marks, count,
-			     allocate(code->count + 1, sizeof(struct flow_node)),
-			     allocate(2 * code->count + 1, sizeof(struct flow_step)) };
+	struct flow flow = flow_of(code, marks, count);
 
 	for (size_t i = count; i > 0; i--)
 		node_at(&flow, marks[i - 1].address)->first_mark = i;
-	for (size_t i = 0; i < code->count; i++) {
-		if (code->instructions[i].target)
-			node_at(&flow, code->instructions[i].target)->is_target = true;
-	}
+	note_targets(&flow);
 	node_at(&flow, entry)->is_target = true;
 	reach(&flow, code_at(code, entry), false);
 	follow(&flow);

@@ -34,6 +34,10 @@ struct code code_of_entry(struct binary *binary, Dwarf_Die *entry);
 /* The instruction that starts at an address, or NULL. */
 const struct instruction *code_at(const struct code *code, uint64_t address);
 
+/* Whether some path leads from one instruction to another. */
+bool code_leads_to(const struct code *code, const struct instruction *from,
+		   const struct instruction *to);
+
 /*
  * Something that the code does once, such as a statement, may be scattered over many instructions,
  * and may also have been copied. Its marks say where it is, and where it is certainly over.

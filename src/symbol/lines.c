@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "symbol/body.h"
 #include "symbol/entry_sites.h"
+#include "symbol/passes.h"
 #include "symbol/unit_search.h"
 
 /* A row of the file, with the subprogram that it is in; `addr` is NULL in assembly. */
@@ -54,13 +55,13 @@ static bool read_stops(struct source_lines *lines, Dwarf_Die *unit)
 	const char *seen = NULL;
 	size_t count, before = lines->stop_count;
 	Dwarf_Lines *table;
-	bool wanted = false, plain_c = entry_is_plain_c(unit);
+	bool wanted = false;
 	struct row row;
 
 	if (dwarf_getsrclines(unit, &table, &count))
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		if (!row_read(&row, table, i) || (!row.is_statement && plain_c) ||
+		if (!row_read(&row, table, i) || 
 		    !binary_has_code_at(lines->binary, row.address))
 			continue;
 		if (row.position.file != seen) {
@@ -224,7 +225,7 @@ static void add_body_lines(const struct source_lines *lines, int **numbers, size
 	    !body_open(&body, lines->binary, subprogram))
 		return;
 	add_row_lines(lines, numbers, count, &body);
-	body_turn_to_templates(&body, lines->wanted);
+	body_turn_to_unmarked(&body, lines->wanted);
 	add_row_lines(lines, numbers, count, &body);
 	body_close(&body);
 }
@@ -302,20 +303,19 @@ struct line_choice {
 	const struct instance **owners; /* for each row that is a candidate, or NULL */
 };
 
-static void add_row_site(struct line_choice *choice, const struct row *row)
+static void add_site(struct line_choice *choice, const struct instance *owner, const struct row *row)
 {
-	const struct instance *owner = choice->owners[row - choice->body.rows];
-	struct sites *sites = choice->sites;
-
-	if (sites->count && sites->items[sites->count - 1].address == row->address)
-		return;
-
 	struct site site = site_in(choice->body.binary, owner, row->address);
 
 	site.file = row->position.file;
 	site.line = row->position.line;
 	site.view = row->view;
-	APPEND(sites->items, sites->count, site);
+	APPEND(choice->sites->items, choice->sites->count, site);
+}
+
+static void add_row_site(struct line_choice *choice, const struct row *row)
+{
+	add_site(choice, choice->owners[row - choice->body.rows], row);
 }
 
 /* Whether a row is another statement of the function that has `statement`, and not of a callee. */
@@ -357,6 +357,24 @@ static void choose_marked_rows(struct line_choice *choice)
 	free(marks);
 }
 
+static bool add_passes(struct line_choice *choice, const struct instance *owner)
+{
+	const struct body *body = &choice->body;
+	size_t count;
+	uint64_t *addresses = find_passes(&count, body, owner, choice->lines->wanted, choice->line);
+
+	for (size_t i = 0; i < count; i++) {
+		struct row row =
+			body->instruction_rows[code_at(&body->code, addresses[i]) - body->code.instructions];
+
+		row.view = row.address == addresses[i] ? row.view : 0;
+		row.address = addresses[i];
+		add_site(choice, owner, &row);
+	}
+	free(addresses);
+	return count;
+}
+
 /* Takes the first of one function's rows on each path: the others go on with the same line. */
 static void choose_first_rows(struct line_choice *choice, const struct instance *owner)
 {
@@ -369,7 +387,7 @@ static void choose_first_rows(struct line_choice *choice, const struct instance 
 			marks[count++] = (struct flow_mark){ body->rows[i].address,
 							     .owner = &body->rows[i] };
 	}
-	if (count)
+	if (count && !(body->is_optimised && add_passes(choice, owner)))
 		code_find_first_marks(&body->code, body->instances->address, marks, count, false);
 	for (size_t i = 0; i < count; i++) {
 		if (marks[i].first)
@@ -378,12 +396,10 @@ static void choose_first_rows(struct line_choice *choice, const struct instance 
 	free(marks);
 }
 
-/* Returns whether the line has any row. */
-static bool choose_rows(struct line_choice *choice)
+static void choose_rows(struct line_choice *choice)
 {
 	const struct source_lines *lines = choice->lines;
 	const struct body *body = &choice->body;
-	bool found = false;
 
 	choice->owners = allocate(body->row_count + 1, sizeof(const struct instance *));
 	for (size_t i = 0; i < body->row_count; i++) {
@@ -395,7 +411,6 @@ static bool choose_rows(struct line_choice *choice)
 
 		const struct instance *owner = body_owner(body, row);
 
-		found = true;
 		if (!has_instance(choice->opening, owner) &&
 		    (!lines->one_function || has_instance(&lines->defined, owner)))
 			choice->owners[i] = owner;
@@ -405,17 +420,15 @@ static bool choose_rows(struct line_choice *choice)
 	for (size_t i = 0; !body->marks_statements && i < body->instance_count; i++)
 		choose_first_rows(choice, &body->instances[i]);
 	free(choice->owners);
-	return found;
 }
 
 static void choose_in_subprogram(struct line_choice *choice, Dwarf_Die *subprogram)
 {
 	if (!body_open(&choice->body, choice->lines->binary, subprogram))
 		return;
-	if (!choose_rows(choice)) {
-		body_turn_to_templates(&choice->body, choice->lines->wanted);
-		choose_rows(choice);
-	}
+	choose_rows(choice);
+	body_turn_to_unmarked(&choice->body, choice->lines->wanted);
+	choose_rows(choice);
 	body_close(&choice->body);
 }
 
