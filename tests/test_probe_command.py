@@ -80,7 +80,8 @@ def test_kernel_functions_need_no_debug_information(spoor):
     assert "\tsize_t\tcount\n" in output_of(spoor, "-V", "vfs_read")
     output_of(spoor, "vfs_read count file->f_flags")
     assert saved_names(spoor) == ["probe:vfs_read"]
-    assert "'vfs_read'" in error_of(spoor, "vfs_raed")
+    output_of(spoor, "-f", "vfs_writ?%return $retval")
+    assert "(on vfs_write%return with $retval)" in output_of(spoor, "-l", "vfs_write__return")
 
 
 def test_save_use_list_and_delete(spoor):

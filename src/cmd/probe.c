@@ -1,15 +1,13 @@
 /* spoor probe: saves probes under names, and shows what can be probed. */
 #include <errno.h>
-#include <inttypes.h>
+
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "cmd/commands.h"
 #include "cmd/probe_target.h"
 #include "cmd/saved_events.h"
-#include "probe/spec_words.h"
 
 static const char help[] =
 	"usage: spoor probe [-x BINARY] SPEC | -n SPEC | -L WHERE | -V WHERE | -F [GLOB]\n"
@@ -77,15 +75,14 @@ struct probe_command {
 	size_t action_count;
 	int listing; /* 'l', 'F' or 0 */
 	const char *glob;
+	const char *vmlinux;
 	bool dry_run;
-	bool replace;
 	bool quiet;
-	bool verbose;
+	bool with_globals;
 
 	struct saved_probes saved;
+	struct probe_adding adding;
 	struct buffer operands;
-	struct buffer report; /* printed once the file is written */
-	char *last_added;
 };
 
 static bool take_option(struct parser *parser, void *context, int option, char *value)
@@ -100,7 +97,7 @@ static bool take_option(struct parser *parser, void *context, int option, char *
 		command->target.module = value;
 		break;
 	case 'k':
-		command->target.vmlinux = value;
+		command->vmlinux = value;
 		break;
 	case 's':
 		command->target.source_folder = value;
@@ -124,145 +121,11 @@ static bool take_option(struct parser *parser, void *context, int option, char *
 		break;
 	}
 	command->dry_run |= option == 'n' || option == 'D';
-	command->replace |= option == 'f';
+	command->adding.replace |= option == 'f';
 	command->quiet |= option == 'q';
-	command->verbose |= option == 'v';
-	command->target.with_globals |= option == OPTION_EXTERNS;
+	command->adding.shows_sites |= option == 'v' || command->dry_run;
+	command->with_globals |= option == OPTION_EXTERNS;
 	return true;
-}
-
-static void add_quoted(struct buffer *out, const char *text, const char *special)
-{
-	for (; *text; text++) {
-		if (strchr(special, *text))
-			buffer_add_char(out, '\\');
-		buffer_add_char(out, *text);
-	}
-}
-
-/* Links and short names are kept, so that the probe follows them to a new version. */
-static void add_binary_name(struct buffer *out, const struct spec *spec,
-			    const struct binary *binary)
-{
-	const char *name = spec->binary.text;
-	char *real = realpath(name, NULL),
-	     *typed = format_string("%.*s.", (int)(basename(name) - name), name);
-	char *folder = real && !strcmp(real, binary_path(binary)) ? realpath(typed, NULL) : NULL;
-	char *path = format_string("%s%s%s", folder ?: "", folder && folder[1] ? "/" : "",
-				   folder ? basename(name) : name);
-
-	add_quoted(out, path, "\\:\"'");
-	free(path);
-	free(folder);
-	free(typed);
-	free(real);
-}
-
-/* The event as -e would take it from any folder, with its name and for one function only. */
-static char *saved_text(const struct found_event *event, size_t count)
-{
-	const struct spec *spec = event->request.spec;
-	const char *rest = spec->text + spec->place.column;
-	struct buffer out = { 0 };
-
-	buffer_printf(&out, "%c%sprobe:", spec->kind == SPEC_USER ? 'u' : 'k',
-		      spec->is_return && !strchr(spec->place.text, '%') ? "ret" : "");
-	if (spec->kind == SPEC_USER)
-		add_binary_name(&out, spec, event->request.binary);
-	else if (spec->binary.text)
-		buffer_printf(&out, "%.*s", (int)strcspn(basename(spec->binary.text), "."),
-			      basename(spec->binary.text));
-	buffer_printf(&out, "%s%s:%s=", spec->binary.text ? ":" : "", event->place->group,
-		      event->place->name);
-	if (!spec->name.text && spec->function.text &&
-	    (count > 1 || strpbrk(spec->function.text, "*?")) &&
-	    !strchr(spec->function.text, '(')) {
-		add_quoted(&out, event->place->function, " @;%+");
-		rest += spec->function.length;
-	}
-	for (; rest[skip_spaces(rest, 0)]; rest++)
-		buffer_add_char(&out, (char)(strchr("\r\n", *rest) ? ' ' : *rest));
-	buffer_add_char(&out, '\0');
-	return out.bytes;
-}
-
-static void print_sites(const struct found_event *event, const struct point *point)
-{
-	const struct place *place = event->place;
-
-	printf("%s:%s", place->group, place->name);
-	if (place->site_count)
-		printf(" has %zu site%s in %s\n", place->site_count,
-		       place->site_count > 1 ? "s" : "", binary_path(event->request.binary));
-	else
-		printf(" is on the kernel's %s\n", place->function);
-	for (const struct site *site = place->sites; site < place->sites + place->site_count;
-	     site++) {
-		printf("  %#" PRIx64 "  ", site->address);
-		print_site_name(site);
-		if (site->file)
-			printf("  %s:%d", site->file, site->line);
-		printf("%s%s%s\n", site->inlined ? "  (inlined)" : "",
-		       site->ifunc ? "  (IFUNC: the implementation in use will be probed)" : "",
-		       site->back_jump_count ? "  (starts a loop)" : "");
-	}
-	for (size_t i = 0; i < point->field_count; i++)
-		printf("  %s: %s\n", point->fields[i].name, point->fields[i].type->name);
-}
-
-static bool save_event(struct probe_command *command, const struct found_event *event, size_t count,
-		       struct error *error)
-{
-	char *text = saved_text(event, count);
-	bool ok = saved_probes_add(&command->saved, text, command->replace, error);
-
-	free(command->last_added);
-	command->last_added = format_string("%s:%s", event->place->group, event->place->name);
-	for (size_t i = 0; ok && i < command->saved.count; i++) {
-		if (strcmp(command->saved.lines[i].text, text) != 0)
-			continue;
-		buffer_add_text(&command->report, "Saved ");
-		describe_saved_probe(&command->report, &command->saved.lines[i]);
-	}
-	free(text);
-	return ok;
-}
-
-static bool add_event(void *context, const struct found_event *event, size_t count,
-		      struct error *error)
-{
-	struct probe_command *command = context;
-	struct point *point = point_new(event->request.spec->kind == SPEC_USER ? POINT_USER_PROBE
-									       : POINT_KERNEL_PROBE,
-					event->place->group, event->place->name);
-	struct probe_values values = { 0 };
-	bool ok = values_compile(&values, point, &event->request, error);
-
-	if (ok && values.warning)
-		fprintf(stderr, "spoor: %s\n", values.warning);
-	if (ok && (command->dry_run || command->verbose))
-		print_sites(event, point);
-	if (ok)
-		values_free(&values);
-	point_free(point);
-	return ok && (command->dry_run || save_event(command, event, count, error));
-}
-
-static bool add_probe(struct probe_command *command, const char *text, struct error *error)
-{
-	const char *start = text + skip_spaces(text, 0);
-
-	if (*start == '%' || !strncmp(start, "usdt:", 5) ||
-	    (!strncmp(start, "sdt_", 4) && start[skip_name(start, 0)] == ':'))
-		return FAIL(
-			error,
-			"a USDT probe needs no saving: use -e sdt_PROVIDER:NAME; 'spoor list sdt -x BINARY' shows them");
-
-	struct spec *spec = probe_target_parse(&command->target, text, error);
-	bool ok = spec && probe_target_resolve(&command->target, spec, add_event, command, error);
-
-	spec_free(spec);
-	return ok;
 }
 
 static bool delete_probes(struct probe_command *command, const char *glob, struct error *error)
@@ -275,7 +138,7 @@ static bool delete_probes(struct probe_command *command, const char *glob, struc
 			i++;
 			continue;
 		}
-		buffer_printf(&command->report, "%s %s\n",
+		buffer_printf(&command->adding.report, "%s %s\n",
 			      command->dry_run ? "Would delete" : "Deleted", saved->lines[i].event);
 		saved_probes_remove(saved, i);
 	}
@@ -291,13 +154,13 @@ static bool run_action(struct probe_command *command, const struct action *actio
 
 	target->program = action->program ?: given.program;
 	if (action->letter == 'a')
-		ok = add_probe(command, action->text, error);
+		ok = add_probe(&command->adding, target, action->text, error);
 	else if (action->letter == 'd')
 		ok = delete_probes(command, action->text, error);
 	else if (action->letter == 'L')
 		ok = show_lines(target, action->text, error);
 	else
-		ok = show_variables(target, action->text, error);
+		ok = show_variables(target, action->text, command->with_globals, error);
 	probe_target_close(target);
 	*target = given;
 	return ok;
@@ -318,11 +181,12 @@ static bool run_actions(struct probe_command *command, struct error *error)
 	for (size_t i = 0; ok && i < command->action_count; i++)
 		ok = run_action(command, &command->actions[i], error);
 	ok = ok && (!writes || saved_probes_write(&command->saved, error));
-	if (ok && command->last_added)
-		buffer_printf(&command->report, "Use it with: spoor [record] -e %s COMMAND\n",
-			      command->last_added);
+	if (ok && command->adding.last_event)
+		buffer_printf(&command->adding.report,
+			      "Use it with: spoor [record] -e %s COMMAND\n",
+			      command->adding.last_event);
 	if (ok && !command->quiet)
-		fputs(buffer_text(&command->report), stdout);
+		fputs(buffer_text(&command->adding.report), stdout);
 	if (reads)
 		saved_probes_close(&command->saved);
 	return ok;
@@ -337,6 +201,8 @@ static bool run(struct probe_command *command, char **operands, struct error *er
 
 	const char *words = command->operands.size ? buffer_text(&command->operands) : NULL;
 
+	command->target.kernel = running_kernel_new(command->vmlinux);
+	command->adding.saved = command->dry_run ? NULL : &command->saved;
 	if (command->target.program && command->target.module)
 		return FAIL(error, "-x names a program and -m a kernel module; give only one");
 	if (command->listing && command->action_count)
@@ -377,9 +243,11 @@ int run_probe(int argc, char **argv)
 	if (fflush(stdout) && ok)
 		ok = FAIL(&error, "cannot write the output: %s", strerror(errno));
 	probe_target_close(&command.target);
+	if (command.target.kernel)
+		running_kernel_free(command.target.kernel);
 	buffer_free(&command.operands);
-	buffer_free(&command.report);
-	free(command.last_added);
+	buffer_free(&command.adding.report);
+	free(command.adding.last_event);
 	free(command.actions);
 	return ok ? 0 : report_error(&error);
 }

@@ -1,4 +1,5 @@
 /* spoor probe -L, -V and -F. */
+#include <bpf/btf.h>
 #include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -8,8 +9,10 @@
 
 #include "base/memory.h"
 #include "cmd/probe_target.h"
+#include "probe/kernel_functions.h"
 #include "probe/lookup.h"
 #include "probe/source_text.h"
+#include "probe/values.h"
 #include "symbol/demangle.h"
 #include "symbol/function_name.h"
 
@@ -185,43 +188,89 @@ void print_site_name(const struct site *site)
 	free(name);
 }
 
-static bool print_variables(void *context, const struct found_event *event, size_t count,
-			    struct error *error)
+static void print_variable_list(const struct value_request *request, size_t site, bool with_globals)
 {
-	const struct probe_target *target = context;
-	const struct place *place = event->place;
+	struct variable_list list = values_list(request, site, with_globals);
 
-	if (place->site_count && !place->sites->scopes.count) {
-		char *advice = binary_debug_advice(target->binary);
+	for (const struct listed_variable *at = list.items; at < list.items + list.count; at++)
+		printf("\t\t%s\t%s%s\n", at->type, at->name,
+		       at->available ? "" : "\t(optimised out)");
+	if (!list.count)
+		puts("\t\t(none)");
+	variable_list_free(&list);
+}
+
+static bool print_place_variables(struct binary *binary, const struct spec *spec,
+				  const struct place *place, const char *title, bool with_globals,
+				  struct error *error)
+{
+	struct value_request request = { spec, .binary = binary, place->sites, place->site_count };
+
+	if (place->sites->ifunc)
+		return FAIL(error, "'%s' is an IFUNC; 'spoor probe -n' shows its implementations",
+			    place->function);
+	if (!place->sites->scopes.count) {
+		char *advice = binary_debug_advice(binary);
 
 		error_set(
 			error,
 			"'%s' has no debug information, so its variables are unknown: %s; without it, $arg1, $arg2..., $retval and registers work",
 			place->function, advice);
 		free(advice);
-		return count > 1;
+		return false;
 	}
-	printf("Available variables at %s\n",
-	       count > 1 ? place->name : event->request.spec->place.text);
-	for (size_t i = 0; i < MAX(place->site_count, 1); i++) {
-		struct variable_list list = values_list(&event->request, i, target->with_globals);
-
+	printf("Available variables at %s\n", title);
+	for (size_t i = 0; i < place->site_count; i++) {
 		printf("\t@<");
-		if (place->site_count)
-			print_site_name(&place->sites[i]);
-		else
-			printf("%s+0", place->function);
-		puts(list.count ? ">" : ">\n\t\t(none)");
-		for (const struct listed_variable *at = list.items; at < list.items + list.count;
-		     at++)
-			printf("\t\t%s\t%s%s\n", at->type, at->name,
-			       at->available ? "" : "\t(optimised out)");
-		variable_list_free(&list);
+		print_site_name(&place->sites[i]);
+		puts(">");
+		print_variable_list(&request, i, with_globals);
 	}
 	return true;
 }
 
-bool show_variables(struct probe_target *target, const char *where, struct error *error)
+static bool show_described_variables(struct probe_target *target, const struct spec *spec,
+				     bool with_globals, struct error *error)
+{
+	struct places places;
+	bool ok = false;
+
+	places_resolve(&places, target->binary, spec, target->source_folder, error);
+	for (size_t i = 0; i < places.count; i++)
+		ok |= print_place_variables(target->binary, spec, &places.items[i],
+					    places.count > 1 ? places.items[i].name
+							     : spec->place.text,
+					    with_globals, error);
+	places_free(&places);
+	return ok;
+}
+
+/* From BTF, for a kernel without debug information. */
+static bool show_kernel_parameters(struct probe_target *target, const struct spec *spec,
+				   struct error *error)
+{
+	struct kernel_functions functions;
+	bool ok = kernel_functions_find(&functions, target->kernel, spec, error);
+
+	for (struct kernel_function *at = functions.items; at < functions.items + functions.count;
+	     at++) {
+		const struct btf *types =
+			running_kernel_types(target->kernel, *at->module ? at->module : NULL);
+		int id = types && !at->only_clones
+				 ? btf__find_by_name_kind(types, at->name, BTF_KIND_FUNC)
+				 : 0;
+
+		printf("Available variables at %s\n\t@<%s+0>\n", at->name, at->symbols->name);
+		print_variable_list(
+			&(struct value_request){ spec, .btf = types, .function = MAX(id, 0) }, 0,
+			false);
+	}
+	kernel_functions_free(&functions);
+	return ok;
+}
+
+bool show_variables(struct probe_target *target, const char *where, bool with_globals,
+		    struct error *error)
 {
 	struct spec *spec = probe_target_parse(target, where, error);
 
@@ -232,7 +281,12 @@ bool show_variables(struct probe_target *target, const char *where, struct error
 	APPEND(spec->arguments, spec->argument_count,
 	       ((struct spec_argument){ .expression.text = format_string("$vars") }));
 
-	bool ok = probe_target_resolve(target, spec, print_variables, target, error);
+	bool needs_file = target->program || !spec->function.text || spec->file.text ||
+			  spec->line || spec->offset || spec->pattern.text ||
+			  running_kernel_has_chosen_binary(target->kernel, target->module);
+	bool ok = probe_target_open(target, error)
+			  ? show_described_variables(target, spec, with_globals, error)
+			  : !needs_file && show_kernel_parameters(target, spec, error);
 
 	spec_free(spec);
 	return ok;

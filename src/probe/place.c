@@ -126,8 +126,13 @@ static void add_place(struct resolver *resolver, const char *function)
 
 	struct place *place = &places->items[places->count - 1];
 
-	for (size_t i = 0; i < resolver->sites.count; i++)
+	for (size_t i = 0; i < resolver->sites.count; i++) {
 		APPEND(place->sites, place->site_count, resolver->sites.items[i]);
+		if (resolver->sites.items[i].estimated && !resolver->warning)
+			resolver->warning = format_string(
+				"the compiler has scattered or copied '%s' without marking where it starts, so the number of hits may be off",
+				resolver->spec->place.text);
+	}
 	resolver->sites.count = 0;
 	if (place->warning)
 		free(resolver->warning);

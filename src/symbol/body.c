@@ -121,11 +121,16 @@ static void judge_compiler(struct body *body, Dwarf_Die *unit)
 	const char *level = "0";
 
 	if (strncmp(producer, "GNU ", 4) != 0) {
+		body->is_optimised =
+			dwarf_hasattr(body->instances->path, DW_AT_call_all_calls) ||
+			dwarf_hasattr(body->instances->path, DW_AT_GNU_all_call_sites) ||
+			!strncmp(producer, "Go ", 3) ||
+			(strstr(producer, "rustc") && !has_stored_parameter(body->instances->path));
+
+		/* LLVM calls a row a statement only if the row before it has another line. */
+		for (size_t i = 0; body->is_optimised && i < body->other_row_count; i++)
+			APPEND(body->rows, body->row_count, body->other_rows[i]);
 		body->other_row_count = 0;
-		body->is_optimised = dwarf_hasattr(body->instances->path, DW_AT_call_all_calls) ||
-				     dwarf_hasattr(body->instances->path, DW_AT_GNU_all_call_sites) ||
-				     !strncmp(producer, "Go ", 3) ||
-				     (strstr(producer, "rustc") && !has_stored_parameter(body->instances->path));
 		return;
 	}
 	for (const char *at = producer; (at = strstr(at, " -O")); at++)
@@ -154,12 +159,12 @@ bool body_open(struct body *body, struct binary *binary, Dwarf_Die *subprogram)
 		return true;
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(subprogram, at, &base, &start, &end)) > 0;)
 		read_rows(body, lines, count, start, end);
-	sort_rows(body);
 	for (size_t i = 1; i < body->code.count; i++) {
 		if (!body->instruction_rows[i].address)
 			body->instruction_rows[i] = body->instruction_rows[i - 1];
 	}
 	judge_compiler(body, &unit);
+	sort_rows(body);
 	return true;
 }
 
@@ -258,6 +263,19 @@ const struct instance *body_owner(const struct body *body, const struct row *row
 	return best ?: innermost_at(body, row->address);
 }
 
+/* With the copies of the same function that it is inlined in: a head, a deleting destructor. */
+static void mark_instance(const struct body *body, bool *marked, const struct instance *instance)
+{
+	if (marked[instance - body->instances])
+		return;
+	for (const struct instance *outer = body->instances; outer <= instance; outer++) {
+		if (outer->length <= instance->length &&
+		    instance->path[outer->length - 1].addr == instance_entry(outer)->addr &&
+		    outer->declaration.line == instance->declaration.line)
+			marked[outer - body->instances] = true;
+	}
+}
+
 void body_turn_to_unmarked(struct body *body, const char *file)
 {
 	bool *marked = allocate(body->instance_count, sizeof(*marked));
@@ -270,7 +288,8 @@ void body_turn_to_unmarked(struct body *body, const char *file)
 		bool opens = same_position(&row->position, &owner->declaration) ||
 			     (row->address == body->instances->address && !row->view);
 
-		marked[owner - body->instances] |= !opens;
+		if (!opens)
+			mark_instance(body, marked, owner);
 	}
 	body->row_count = 0;
 	body->marks_statements = false;
@@ -282,7 +301,8 @@ void body_turn_to_unmarked(struct body *body, const char *file)
 
 		const struct instance *owner = innermost_at(body, row->address);
 
-		if (!marked[owner - body->instances] && row->position.line > owner->declaration.line &&
+		if (!marked[owner - body->instances] &&
+		    row->position.line > owner->declaration.line &&
 		    same_source_file(owner->declaration.file, file))
 			APPEND(body->rows, body->row_count, *row);
 	}

@@ -22,7 +22,7 @@ struct body {
 	struct row *other_rows;
 	size_t other_row_count;
 	struct row *instruction_rows; /* the one that describes each instruction */
-	struct instance *instances; /* the subprogram itself is the first */
+	struct instance *instances;   /* the subprogram itself is the first */
 	size_t instance_count;
 	bool is_optimised;
 

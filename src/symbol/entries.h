@@ -21,8 +21,6 @@ static inline bool entry_is_function(Dwarf_Die *entry)
 	return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
 }
 
-
-
 /* These two look behind DW_AT_abstract_origin and DW_AT_specification. */
 const char *entry_linkage_name(Dwarf_Die *entry);
 struct source_position entry_declaration(Dwarf_Die *entry);

@@ -101,13 +101,14 @@ static bool runs_plain_destructor(const struct instance *instance)
 	Dwarf_Die *entry = instance_entry(instance), inner;
 
 	/* gcc gives all inlined variants one name, so only their nesting tells them apart. */
-	if (*(dwarf_diename(entry) ?: "") != '~' || is_deleting_destructor(entry_linkage_name(entry)))
+	if (*(dwarf_diename(entry) ?: "") != '~' ||
+	    is_deleting_destructor(entry_linkage_name(entry)))
 		return is_deleting_destructor(entry_linkage_name(entry));
 	for (int end = dwarf_child(entry, &inner); !end; end = dwarf_siblingof(&inner, &inner)) {
 		struct source_position declaration = entry_declaration(&inner);
 
 		if (entry_is_function(&inner) &&
-		    same_position(&declaration, &instance->declaration) )
+		    same_position(&declaration, &instance->declaration))
 			return true;
 	}
 	return false;
@@ -244,14 +245,18 @@ static void add_marked_copies(struct choice *choice, const struct body *body,
 static void add_passes(struct choice *choice, const struct body *body,
 		       const struct instance *instance)
 {
-	size_t count;
-	uint64_t *addresses = find_passes(&count, body, instance, NULL, 0);
+	struct passes passes = find_passes(body, instance, NULL, 0);
+	struct sites *sites = choice->sites;
+	size_t before = sites->count;
 
-	for (size_t i = 0; i < count; i++)
-		add_inlined_site(choice, body, instance, addresses[i], 0);
-	if (!count)
+	for (size_t i = 0; i < passes.count; i++)
+		add_inlined_site(choice, body, instance, passes.addresses[i], 0);
+	if (!passes.count)
 		add_inlined_site(choice, body, instance, instance->address, 0);
-	free(addresses);
+	for (struct site *site = sites->items + before; site < sites->items + sites->count; site++)
+		site->estimated =
+			passes.count > 1 || (passes.in_own_loop && !site->back_jump_count);
+	free(passes.addresses);
 }
 
 static void add_inlined(struct choice *choice, const struct body *body,

@@ -201,7 +201,8 @@ static struct flow_node *node_at(struct flow *flow, uint64_t address)
 
 static struct flow flow_of(const struct code *code, struct flow_mark *marks, size_t count)
 {
-	return (struct flow){ code, marks, count, allocate(code->count + 1, sizeof(struct flow_node)),
+	return (struct flow){ code, marks, count,
+			      allocate(code->count + 1, sizeof(struct flow_node)),
 			      allocate(2 * code->count + 1, sizeof(struct flow_step)) };
 }
 

@@ -61,8 +61,7 @@ static bool read_stops(struct source_lines *lines, Dwarf_Die *unit)
 	if (dwarf_getsrclines(unit, &table, &count))
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		if (!row_read(&row, table, i) || 
-		    !binary_has_code_at(lines->binary, row.address))
+		if (!row_read(&row, table, i) || !binary_has_code_at(lines->binary, row.address))
 			continue;
 		if (row.position.file != seen) {
 			seen = row.position.file;
@@ -303,7 +302,8 @@ struct line_choice {
 	const struct instance **owners; /* for each row that is a candidate, or NULL */
 };
 
-static void add_site(struct line_choice *choice, const struct instance *owner, const struct row *row)
+static void add_site(struct line_choice *choice, const struct instance *owner,
+		     const struct row *row)
 {
 	struct site site = site_in(choice->body.binary, owner, row->address);
 
@@ -360,19 +360,19 @@ static void choose_marked_rows(struct line_choice *choice)
 static bool add_passes(struct line_choice *choice, const struct instance *owner)
 {
 	const struct body *body = &choice->body;
-	size_t count;
-	uint64_t *addresses = find_passes(&count, body, owner, choice->lines->wanted, choice->line);
+	struct passes passes = find_passes(body, owner, choice->lines->wanted, choice->line);
 
-	for (size_t i = 0; i < count; i++) {
-		struct row row =
-			body->instruction_rows[code_at(&body->code, addresses[i]) - body->code.instructions];
+	for (size_t i = 0; i < passes.count; i++) {
+		const struct instruction *instruction = code_at(&body->code, passes.addresses[i]);
+		struct row row = body->instruction_rows[instruction - body->code.instructions];
 
-		row.view = row.address == addresses[i] ? row.view : 0;
-		row.address = addresses[i];
+		row.view = row.address == instruction->address ? row.view : 0;
+		row.address = instruction->address;
 		add_site(choice, owner, &row);
+		choice->sites->items[choice->sites->count - 1].estimated = passes.count > 1;
 	}
-	free(addresses);
-	return count;
+	free(passes.addresses);
+	return passes.count;
 }
 
 /* Takes the first of one function's rows on each path: the others go on with the same line. */

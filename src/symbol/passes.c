@@ -15,6 +15,7 @@ struct note {
 	struct source_position position;
 	bool starts_row;
 	bool restarts; /* whatever came before, a new pass begins from here */
+	bool in_own_loop;
 	bool first;
 };
 
@@ -70,8 +71,11 @@ static void restart_at_loops(struct survey *survey)
 			continue;
 		for (size_t i = head - code->instructions; i <= end; i++)
 			has[survey->notes[i].role] = true;
-		if (has[ROLE_OWN] && has[ROLE_FOREIGN] && code_leads_to(code, head, jump))
-			survey->notes[head - code->instructions].restarts = true;
+		if (!has[ROLE_OWN] || !code_leads_to(code, head, jump))
+			continue;
+		survey->notes[head - code->instructions].restarts |= has[ROLE_FOREIGN];
+		for (size_t i = head - code->instructions; i <= end && !has[ROLE_FOREIGN]; i++)
+			survey->notes[i].in_own_loop = true;
 	}
 }
 
@@ -83,7 +87,8 @@ static void find_firsts(struct survey *survey)
 
 	for (size_t i = 0; i < code->count; i++) {
 		if (survey->notes[i].restarts)
-			marks[count++] = (struct flow_mark){ code->instructions[i].address, .ends = true };
+			marks[count++] =
+				(struct flow_mark){ code->instructions[i].address, .ends = true };
 		if (survey->notes[i].role == ROLE_OWN)
 			marks[count++] = (struct flow_mark){ code->instructions[i].address,
 							     .owner = &survey->notes[i] };
@@ -105,13 +110,15 @@ static bool is_copy(const struct survey *survey, size_t a, size_t b)
 	       same_position(&survey->notes[a].position, &survey->notes[b].position);
 }
 
-/* Whether something else between two instructions is also just before the first, or after the second. */
+/* Whether something else between two instructions is also just before the first, or after the
+ * second. */
 static bool others_repeat(const struct survey *survey, size_t first, size_t second)
 {
 	size_t period = second - first;
 
 	for (size_t i = first + 1; i < second; i++) {
-		if (survey->notes[i].role != ROLE_FOREIGN || !survey->notes[i].starts_row)
+		if (survey->notes[i].role == ROLE_OWN || !survey->notes[i].position.line ||
+		    !survey->notes[i].starts_row)
 			continue;
 		for (size_t j = first > period ? first - period : 0;
 		     j < survey->code->count && j < second + period; j++) {
@@ -126,7 +133,8 @@ static bool others_repeat(const struct survey *survey, size_t first, size_t seco
 static void add_copies(struct survey *survey)
 {
 	for (size_t first = 0; first < survey->code->count; first++) {
-		for (size_t i = first + 1; survey->notes[first].first && i < survey->code->count; i++) {
+		for (size_t i = first + 1; survey->notes[first].first && i < survey->code->count;
+		     i++) {
 			if (!is_copy(survey, first, i))
 				continue;
 			if (others_repeat(survey, first, i))
@@ -136,7 +144,8 @@ static void add_copies(struct survey *survey)
 	}
 }
 
-/* A path may join in the middle of a pass. If no other can leave before, the later site has both. */
+/* A path may join in the middle of a pass. If no other can leave before, the later site has both.
+ */
 static bool runs_into_another(const struct survey *survey, size_t index)
 {
 	const struct code *code = survey->code;
@@ -146,7 +155,8 @@ static bool runs_into_another(const struct survey *survey, size_t index)
 		if (at->control == CONTROL_JUMP)
 			at = code_at(code, at->target);
 		else
-			at = at->control <= CONTROL_CALL ? code_at(code, at->address + at->length) : NULL;
+			at = at->control <= CONTROL_CALL ? code_at(code, at->address + at->length)
+							 : NULL;
 		if (!at || survey->notes[at - code->instructions].restarts)
 			return false;
 		if (survey->notes[at - code->instructions].first)
@@ -155,12 +165,12 @@ static bool runs_into_another(const struct survey *survey, size_t index)
 	return false;
 }
 
-uint64_t *find_passes(size_t *count, const struct body *body, const struct instance *instance,
-		      const char *file, int line)
+struct passes find_passes(const struct body *body, const struct instance *instance,
+			  const char *file, int line)
 {
 	struct survey survey = { &body->code, body->instances->address,
 				 allocate(body->code.count + 1, sizeof(struct note)), file };
-	uint64_t *addresses = NULL;
+	struct passes passes = { 0 };
 
 	for (size_t i = 0; i < body->code.count; i++)
 		survey.notes[i] = (struct note){
@@ -171,11 +181,12 @@ uint64_t *find_passes(size_t *count, const struct body *body, const struct insta
 	restart_at_loops(&survey);
 	find_firsts(&survey);
 	add_copies(&survey);
-	*count = 0;
 	for (size_t i = 0; i < body->code.count; i++) {
-		if (survey.notes[i].first && !runs_into_another(&survey, i))
-			APPEND(addresses, *count, body->code.instructions[i].address);
+		if (!survey.notes[i].first || runs_into_another(&survey, i))
+			continue;
+		APPEND(passes.addresses, passes.count, body->code.instructions[i].address);
+		passes.in_own_loop |= survey.notes[i].in_own_loop;
 	}
 	free(survey.notes);
-	return addresses;
+	return passes;
 }

@@ -7,9 +7,13 @@
 
 #include "symbol/body.h"
 
-/*
- * For one line of `file` in the instance; or, if `file` is NULL, for all of the inlined instance.
- * Returns the addresses, which the caller frees.
+struct passes {
+	uint64_t *addresses; /* the caller frees them */
+	size_t count;
+	bool in_own_loop; /* one is passed on each turn of a loop that is part of the pass */
+};
+
+/* For one line of `file` in the instance; or, if `file` is NULL, for all of the inlined instance.
  */
-uint64_t *find_passes(size_t *count, const struct body *body, const struct instance *instance,
-		      const char *file, int line);
+struct passes find_passes(const struct body *body, const struct instance *instance,
+			  const char *file, int line);

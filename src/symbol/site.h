@@ -28,7 +28,8 @@ struct site {
 	bool inlined;  /* it has no frame, arguments in registers or return of its own */
 	bool cloned; /* .isra, .constprop, .part: the calling convention may not be the declared one
 		      */
-	bool ifunc;  /* the address is that of an IFUNC's resolver, not of the code that is meant */
+	bool estimated; /* its hits may be more or fewer than the calls or the runs of its line */
+	bool ifunc; /* the address is that of an IFUNC's resolver, not of the code that is meant */
 
 	/* A hit that directly follows one of these, taken, is not a new call. */
 	struct back_jump *back_jumps;
