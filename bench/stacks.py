@@ -30,8 +30,8 @@ def compare_tools(program: str, perf_event: str, repetitions: int) -> None:
     costs: dict[str, list[float]] = {name: [] for name in tools}
     for _ in range(repetitions):
         for name, (tool, file, options) in tools.items():
-            recording = workloads.timed_run([tool, "record", "--call-graph=dwarf", *options, "--",
-                                             program, "repeated"])
+            recording = workloads.timed_run([tool, "record", "--call-graph=dwarf", *options, "-o",
+                                             file, "--", program, "without_calls"])
             printing, count = printing_time(tool, "script", "-i", file)
             size = Path(file).stat().st_size / max(count, 1)
             os.unlink(file)
@@ -52,7 +52,7 @@ def report(repetitions: int) -> None:
     event = f"spoor_bench_{os.getpid()}:leaf"
     subprocess.run(["gcc", "-O2", "-D_GNU_SOURCE", "-pthread", "-o", program,
                     ROOT / "tests/programs/backtraces.c"], check=True)
-    print(f"{HITS:,} probe hits with stacks of 13 frames")
+    print(f"{HITS:,} probe hits with stacks of 12 frames")
     workloads.timed_run([perf, "probe", "-x", program, f"{event}=leaf"])
     try:
         compare_tools(program, event, repetitions)

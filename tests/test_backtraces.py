@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from support.trace_data import events, record, report
 host_only = pytest.mark.host_only
 
 FIXED_ADDRESSES = ["setarch", "-R"]
+POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
 WHOLE_CASES = ["small", "big", "deep", "realigned", "signalled", "on_other_stack", "threaded",
                "forked", "coroutine", "generated", "caught_crash"]
 BELOW_MAIN = 3
@@ -37,9 +39,9 @@ def by_label(recorded):
     return {call["args"]["pathname"]: call for call in calls}
 
 
-def trace_cases(spoor, *cases, flags=("-k",)):
+def trace_cases(spoor, *cases, flags=("-k",), **options):
     return by_label(spoor.trace("-f", "--json", *flags, "-e", "access", program("backtraces"),
-                                *cases).events)
+                                *cases, **options).events)
 
 
 def compile_c(name, source, *flags, compiler="gcc"):
@@ -48,8 +50,10 @@ def compile_c(name, source, *flags, compiler="gcc"):
     return Path(Path(name).stem).absolute()
 
 
-def test_stacks_are_whole(spoor):
-    calls = trace_cases(spoor, *WHOLE_CASES)
+@pytest.mark.parametrize("wrapper", [[], pytest.param(POWERLESS, marks=host_only)],
+                         ids=["bpf", "ptrace"])
+def test_stacks_are_whole(spoor, wrapper):
+    calls = trace_cases(spoor, *WHOLE_CASES, wrapper=wrapper)
     assert {case: own_symbols(calls[case]) for case in WHOLE_CASES} == {
         "small": ["leaf", "small", "main", "_start"],
         "big": ["leaf", "small", "big", "main", "_start"],
@@ -102,6 +106,17 @@ def test_every_call_of_real_programs_has_a_whole_stack(spoor):
     calls = [event for event in recorded if event["kind"] == "syscall"]
     assert len(calls) > 300
     assert [(call["name"], symbols(call)) for call in calls if "stack_cut" in call] == []
+
+
+@host_only
+def test_an_ordinary_user_gets_stacks_through_a_library_opened_later(spoor):
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        tracer, target = (shutil.copy(p, folder) for p in (spoor.executable, program("backtraces")))
+        result = processes.run(["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", tracer,
+                                "-fk", "-e", "openat", target, "late_library"], cwd=folder)
+    stack = result.stderr.partition('"late_library"')[2]
+    assert re.search(r"libz\.so.*\n.*\(late_library\+.*\n.*\(main\+", stack), result.stderr
 
 
 @host_only
@@ -201,6 +216,7 @@ def test_a_32_bit_program_is_unwound(spoor, start):
         "__kernel_vsyscall", "handler", "__kernel_sigreturn", "__kernel_vsyscall", "main", "_start"]
 
 
+@host_only
 def test_a_running_process_whose_file_is_deleted(spoor, start):
     shutil.copy(program("backtraces"), "backtraces")
     target = start("./backtraces", "awaited", stdin=subprocess.PIPE)
@@ -227,6 +243,7 @@ def test_a_recording_needs_no_binary_and_holds_each_stack_once(spoor):
     assert " > " not in report(spoor, "--hide-call-graph")
 
 
+@host_only
 def test_a_large_buffer_is_skipped_once_its_frame_is_known(spoor, start):
     """A ring this small holds one copy of the stack, or hundreds without the buffer."""
     tracer = start(spoor.executable, "-k", "-o", "log", "--ring-size=256k", "-e", "access",

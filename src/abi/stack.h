@@ -10,6 +10,17 @@
 #define MAPPING_PATH_LIMIT 1024
 #define MAPPING_RING_SIZE (2 << 20)
 
+#define THREAD_STACK_REACH (8 << 20)
+
+/* A function that calls no other may keep what it has saved under the stack pointer. */
+#define RED_ZONE 128
+
+/* A signal's frame lies just under the saved FPU state, which is aligned and of unknown size. */
+#define FPU_STATE_ALIGNMENT 64
+#define FPU_STATE_LIMIT 16384
+#define SAVED_FPU_POINTER_DEPTH 224
+#define SAVED_STACK_POINTER_DEPTH 288
+
 struct stack_settings {
 	bool wanted;
 	bool follows_frame_pointers; /* and copies no memory */
@@ -70,8 +81,9 @@ enum {
 enum mapping_flags {
 	MAPPING_NEW_IMAGE = 1, /* the process has lost its earlier mappings */
 	MAPPING_VDSO = 2,
-	MAPPING_MISSED = 4,	/* something has been mapped, and it is not known what */
-	MAPPING_OTHER_ROOT = 8, /* the path leads spoor to another file, or none */
+	MAPPING_MISSED = 4,	  /* something has been mapped, and it is not known what */
+	MAPPING_OTHER_ROOT = 8,	  /* the path leads spoor to another file, or none */
+	MAPPING_FROM_TRACER = 16, /* the descriptor is one of the process that `tid` names */
 };
 
 /*
@@ -88,3 +100,23 @@ struct mapping_record {
 	u32 path_size;
 	s32 fd; /* spoor's own for the file, or -1 */
 };
+
+enum {
+	X86_64_MMAP = 9,
+	X86_64_MPROTECT = 10,
+	X86_64_PKEY_MPROTECT = 329,
+	I386_MMAP2 = 192,
+	I386_MPROTECT = 125,
+	I386_PKEY_MPROTECT = 380,
+};
+
+static inline bool call_maps(u32 abi, u32 number)
+{
+	return number == (abi == ABI_I386 ? I386_MMAP2 : X86_64_MMAP);
+}
+
+static inline bool call_protects(u32 abi, u32 number)
+{
+	return abi == ABI_I386 ? number == I386_MPROTECT || number == I386_PKEY_MPROTECT
+			       : number == X86_64_MPROTECT || number == X86_64_PKEY_MPROTECT;
+}

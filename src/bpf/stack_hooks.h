@@ -9,15 +9,6 @@
 #define MAPPING_PATH_DEPTH 256
 #define CODE_SEGMENT_LIMIT 8
 
-enum {
-	X86_64_MMAP = 9,
-	X86_64_MPROTECT = 10,
-	X86_64_PKEY_MPROTECT = 329,
-	I386_MMAP2 = 192,
-	I386_MPROTECT = 125,
-	I386_PKEY_MPROTECT = 380,
-};
-
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct vm_area_struct___mapping {
@@ -195,14 +186,11 @@ int on_new_mapping(u64 *context)
 	const struct pt_regs *regs = (struct pt_regs *)context[0];
 	struct task_struct *task = bpf_get_current_task_btf();
 	u32 number = regs->orig_ax, abi = abi_of(task);
-	bool maps = number == (abi == ABI_I386 ? I386_MMAP2 : X86_64_MMAP);
-	bool protects = abi == ABI_I386
-				? number == I386_MPROTECT || number == I386_PKEY_MPROTECT
-				: number == X86_64_MPROTECT || number == X86_64_PKEY_MPROTECT;
+	bool protects = call_protects(abi, number);
 	u64 result = abi == ABI_I386 ? (u64)(s32)context[1] : context[1];
 
-	if ((!maps && !protects) || !(regs->dx & PROT_EXEC) || result_is_error(result) ||
-	    !shares_memory_with_target(task))
+	if ((!protects && !call_maps(abi, number)) || !(regs->dx & PROT_EXEC) ||
+	    result_is_error(result) || !shares_memory_with_target(task))
 		return 0;
 
 	u64 args[CALL_ARG_COUNT];

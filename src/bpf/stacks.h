@@ -12,16 +12,10 @@
 #define STACK_MINIMUM_ROOM 512
 #define CROWDED_COPY_LIMIT 2048
 #define MAIN_STACK_REACH (64 << 20)
-#define THREAD_STACK_REACH (8 << 20)
+
 #define HIDDEN_RETURN_LIMIT 64
 #define PAUSE_PER_BYTE 4 /* nanoseconds */
 #define PAUSE_LIMIT 500000
-
-/* A signal's frame lies just under the saved FPU state, which is aligned and of unknown size. */
-#define FPU_STATE_ALIGNMENT 64
-#define FPU_STATE_LIMIT 16384
-#define SAVED_FPU_POINTER_DEPTH 224
-#define SAVED_STACK_POINTER_DEPTH 288
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -203,9 +197,6 @@ static __always_inline u64 stack_size_in_use(struct task_struct___stack *task, u
 
 	return size < settings.stacks.copy_limit ? size : settings.stacks.copy_limit;
 }
-
-/* A function that calls no other may keep what it has saved under the stack pointer. */
-#define RED_ZONE 128
 
 static __always_inline void copy_stack(struct ring *ring, struct task_struct___stack *task,
 				       const struct user_registers *registers)

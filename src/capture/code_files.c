@@ -130,7 +130,10 @@ static struct code_file *open_file(struct code_files *files, const struct mappin
 {
 	u32 pid = mapping->head.pid;
 	char *ways[] = {
-		format_string("/proc/%u/map_files/%llx-%llx", pid, mapping->start, mapping->end),
+		mapping->head.flags & MAPPING_FROM_TRACER
+			? format_string("/proc/%u/fd/%d", mapping->head.tid, mapping->fd)
+			: format_string("/proc/%u/map_files/%llx-%llx", pid, mapping->start,
+					mapping->end),
 		format_string("/proc/%u/root%s", pid, path),
 		format_string("%s", path),
 		format_string("/proc/%u/exe", pid),
@@ -169,25 +172,40 @@ static int copy_i386_vdso(const struct mapping_record *mapping)
 	return fd;
 }
 
+static void set_descriptor(struct code_files *files, struct mapping_record *mapping,
+			   const char *path)
+{
+	pthread_mutex_lock(&files->lock);
+	if (mapping->head.flags & MAPPING_VDSO) {
+		bool is_i386 = !(mapping->start >> 32);
+
+		if (is_i386 && files->i386_vdso < 0)
+			files->i386_vdso = copy_i386_vdso(mapping);
+		mapping->fd = is_i386 ? files->i386_vdso : -1;
+	} else {
+		const struct code_file *file = *path ? open_file(files, mapping, path) : NULL;
+
+		mapping->fd = file ? file->fd : -1;
+		if (file) {
+			mapping->head.flags |= file->other_root ? MAPPING_OTHER_ROOT : 0;
+			mapping->inode = file->status.st_ino;
+			mapping->file_size = file->status.st_size;
+		}
+	}
+	pthread_mutex_unlock(&files->lock);
+}
+
+void code_files_reopen(struct code_files *files, struct mapping_record *mapping)
+{
+	set_descriptor(files, mapping, (const char *)(mapping + 1));
+}
+
 void code_files_add(struct code_files *files, struct mapping_record mapping, const char *path,
 		    struct buffer *records)
 {
-	pthread_mutex_lock(&files->lock);
-	mapping.fd = -1;
-	if (mapping.head.flags & MAPPING_VDSO) {
+	if (mapping.head.flags & MAPPING_VDSO)
 		path = "[vdso]";
-		if (!(mapping.start >> 32) && files->i386_vdso < 0)
-			files->i386_vdso = copy_i386_vdso(&mapping);
-		if (!(mapping.start >> 32))
-			mapping.fd = files->i386_vdso;
-	} else if (*path) {
-		const struct code_file *file = open_file(files, &mapping, path);
-
-		mapping.fd = file ? file->fd : -1;
-		mapping.head.flags |= file && file->other_root ? MAPPING_OTHER_ROOT : 0;
-	}
-	pthread_mutex_unlock(&files->lock);
-
+	set_descriptor(files, &mapping, path);
 	mapping.path_size = *path ? strlen(path) + 1 : 0;
 	mapping.head.size = sizeof(mapping) + RECORD_ALIGN(mapping.path_size);
 	buffer_add(records, &mapping, sizeof(mapping));
@@ -195,36 +213,46 @@ void code_files_add(struct code_files *files, struct mapping_record mapping, con
 	buffer_repeat(records, 0, RECORD_ALIGN(mapping.path_size) - mapping.path_size);
 }
 
+void code_files_add_new_image(struct code_files *files, u32 pid, struct buffer *records)
+{
+	struct mapping_record start = { { .kind = RECORD_MAPPING, MAPPING_NEW_IMAGE, .pid = pid } };
+
+	code_files_add(files, start, "", records);
+}
+
 /* START-END MODE OFFSET DEVICE INODE PATH */
-static void scan_line(struct code_files *files, u32 pid, char *line, struct buffer *records)
+static void scan_line(struct code_files *files, u32 pid, u64 start, u64 end, char *line,
+		      struct buffer *records)
 {
 	struct mapping_record mapping = { { .kind = RECORD_MAPPING, .pid = pid } };
 
 	mapping.start = strtoull(line, &line, 16);
 	mapping.end = strtoull(line + 1, &line, 16);
-	if (strlen(line) < strlen(" rwxp ") || line[3] != 'x')
+	if (strlen(line) < strlen(" rwxp ") || line[3] != 'x' || mapping.end <= start ||
+	    mapping.start >= end)
 		return;
 	mapping.offset = strtoull(line + strlen(" rwxp"), &line, 16);
 	mapping.inode = strtoull(strchrnul(line + 1, ' '), &line, 10);
 
-	char *path = line + strspn(line, " "), *end = strchrnul(path, '\n');
+	char *path = line + strspn(line, " ");
+	size_t length = strcspn(path, "\n");
 
-	*end = '\0';
-	if (end - path > (ptrdiff_t)strlen(DELETED) && !strcmp(end - strlen(DELETED), DELETED))
-		*(end - strlen(DELETED)) = '\0';
+	path[length] = '\0';
+	if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
+		path[length - strlen(DELETED)] = '\0';
 	if (!strcmp(path, "[vdso]"))
 		mapping.head.flags = MAPPING_VDSO;
 	code_files_add(files, mapping, *path == '/' ? path : "", records);
 }
 
-void code_files_scan(struct code_files *files, u32 pid, struct buffer *records)
+void code_files_scan(struct code_files *files, u32 pid, u64 start, u64 end, struct buffer *records)
 {
 	char *path = format_string("/proc/%u/maps", pid), *line = NULL;
 	FILE *maps = fopen(path, "re");
 	size_t capacity = 0;
 
 	while (maps && getline(&line, &capacity, maps) > 0)
-		scan_line(files, pid, line, records);
+		scan_line(files, pid, start, end, line, records);
 	if (maps)
 		fclose(maps);
 	free(line);

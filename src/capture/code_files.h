@@ -15,5 +15,11 @@ void code_files_free(struct code_files *files);
 void code_files_add(struct code_files *files, struct mapping_record mapping, const char *path,
 		    struct buffer *records);
 
-/* Appends a record, with a time of 0, for each executable mapping that /proc shows. */
-void code_files_scan(struct code_files *files, u32 pid, struct buffer *records);
+/* Gives a record of the ptrace back end a descriptor of this process. */
+void code_files_reopen(struct code_files *files, struct mapping_record *mapping);
+
+/* The records of these two have a time of 0. */
+void code_files_add_new_image(struct code_files *files, u32 pid, struct buffer *records);
+
+/* Appends a record for each executable mapping that /proc shows in a range of addresses. */
+void code_files_scan(struct code_files *files, u32 pid, u64 start, u64 end, struct buffer *records);

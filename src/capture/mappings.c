@@ -38,10 +38,8 @@ static int take_mapping(void *context, void *data, size_t size)
 
 static void add_running_process(struct mappings *mappings, pid_t pid, struct buffer *batch)
 {
-	struct mapping_record start = { { .kind = RECORD_MAPPING, MAPPING_NEW_IMAGE, .pid = pid } };
-
-	code_files_add(mappings->files, start, "", batch);
-	code_files_scan(mappings->files, pid, batch);
+	code_files_add_new_image(mappings->files, pid, batch);
+	code_files_scan(mappings->files, pid, 0, UINT64_MAX, batch);
 }
 
 /* Each file stays open. The command has been forked, and keeps its own limit. */
@@ -70,6 +68,8 @@ bool mappings_start(struct mappings *mappings, struct kernel *kernel, const stru
 	for (size_t i = 0; i < count; i++)
 		add_running_process(mappings, all[i], batch);
 	free(all);
+	if (!kernel->object)
+		return true;
 	mappings->hints = bpf_object__find_map_fd_by_name(kernel->object, "frame_hints");
 	mappings->ring =
 		ring_buffer__new(bpf_object__find_map_fd_by_name(kernel->object, "mappings"),
@@ -80,13 +80,15 @@ bool mappings_start(struct mappings *mappings, struct kernel *kernel, const stru
 void mappings_poll(struct mappings *mappings, struct buffer *batch)
 {
 	mappings->batch = batch;
-	ring_buffer__consume(mappings->ring);
+	if (mappings->ring)
+		ring_buffer__consume(mappings->ring);
 }
 
 void mappings_give_hint(struct mappings *mappings, const struct hint_key *key,
 			const struct frame_hint *hint)
 {
-	bpf_map_update_elem(mappings->hints, key, hint, BPF_ANY);
+	if (mappings->ring)
+		bpf_map_update_elem(mappings->hints, key, hint, BPF_ANY);
 }
 
 void mappings_free(struct mappings *mappings)

@@ -6,7 +6,7 @@
 
 struct mappings {
 	struct code_files *files;
-	struct ring_buffer *ring;
+	struct ring_buffer *ring; /* NULL under ptrace */
 	struct buffer *batch;
 	struct buffer path;
 	int hints; /* a BPF map */

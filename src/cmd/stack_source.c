@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "capture/mappings.h"
+#include "capture/ptrace/stack_stops.h"
 #include "cmd/sources.h"
 #include "stack/live_stacks.h"
 
@@ -11,7 +12,7 @@
 
 struct stack_source {
 	struct source source;
-	struct stack_options options;
+	struct stack_stops stops;
 	struct mappings mappings;
 	struct live_stacks *stacks;
 };
@@ -24,14 +25,7 @@ static struct stack_source *stack_source_of(struct source *source)
 static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
 		      struct settings *settings, struct error *error)
 {
-	const struct stack_options *options = &stack_source_of(source)->options;
-
-	settings->stacks = (struct stack_settings){
-		.wanted = options->wanted,
-		.follows_frame_pointers = options->frame_pointers,
-		.copy_limit = options->copy_limit ?: DEFAULT_COPY_LIMIT,
-		.blind_copy_limit = options->copy_limit ?: DEFAULT_BLIND_COPY_LIMIT,
-	};
+	settings->stacks = stack_source_of(source)->stops.settings;
 	mappings_configure(object);
 	return true;
 }
@@ -47,14 +41,28 @@ static void poll_mappings(struct source *source, u64 now, struct buffer *batch)
 	mappings_poll(&stack_source_of(source)->mappings, batch);
 }
 
-static void refine(struct source *source, struct buffer *batch)
+static void watch(struct source *source, const struct stop *stop, struct buffer *records)
 {
-	live_stacks_refine(stack_source_of(source)->stacks, batch);
+	stack_stops_watch(&stack_source_of(source)->stops, stop, records);
 }
 
-static void scan(void *context, u32 pid, struct buffer *records)
+static bool wants_call(struct source *source, u32 abi, u32 slot)
 {
-	code_files_scan(stack_source_of(context)->mappings.files, pid, records);
+	return call_maps(abi, slot) || call_protects(abi, slot);
+}
+
+static void refine(struct source *source, struct buffer *batch)
+{
+	struct stack_source *stacks = stack_source_of(source);
+
+	if (!stacks->mappings.ring)
+		reopen_mappings(stacks->mappings.files, batch);
+	live_stacks_refine(stacks->stacks, batch);
+}
+
+static void scan(void *context, u32 pid, u64 start, u64 end, struct buffer *records)
+{
+	code_files_scan(stack_source_of(context)->mappings.files, pid, start, end, records);
 }
 
 static void give_hint(void *context, const struct hint_key *key, const struct frame_hint *hint)
@@ -84,12 +92,20 @@ bool add_stack_source(struct trace_options *options, struct error *error)
 					    give_hint,		 &stacks->source };
 
 	stacks->source = (struct source){ .extended = true,
+					  .works_with_ptrace = true,
 					  .configure = configure,
 					  .start = start,
 					  .poll = poll_mappings,
+					  .watch = watch,
+					  .wants_call = wants_call,
 					  .refine = refine,
 					  .free = free_source };
-	stacks->options = *wishes;
+	stacks->stops.settings = (struct stack_settings){
+		.wanted = wishes->wanted,
+		.follows_frame_pointers = wishes->frame_pointers,
+		.copy_limit = wishes->copy_limit ?: DEFAULT_COPY_LIMIT,
+		.blind_copy_limit = wishes->copy_limit ?: DEFAULT_BLIND_COPY_LIMIT,
+	};
 	stacks->stacks = live_stacks_new(&live);
 	APPEND(options->capture.sources, options->capture.source_count, &stacks->source);
 	return true;

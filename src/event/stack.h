@@ -12,6 +12,7 @@ enum stack_cut {
 	STACK_CUT_NO_FILE,  /* the last frame's file cannot be read */
 	STACK_CUT_DAMAGED,  /* the recording lacks a definition */
 	STACK_CUT_NO_FRAME_POINTER, /* where only frame pointers were followed */
+	STACK_CUT_NO_STACK,	    /* execve has replaced the memory, or it is swapped out */
 	STACK_CUT_COUNT
 };
 

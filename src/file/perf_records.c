@@ -194,7 +194,8 @@ static void add_group_hits(struct perf_records *records, struct perf_sample *sam
 static bool wants_place(const struct perf_records *records, const struct perf_event *event)
 {
 	return event->attributes.sample_type & PERF_SAMPLE_IP &&
-	       (event->attributes.type != PERF_TYPE_TRACEPOINT || records->has_chains);
+	       (event->attributes.type != PERF_TYPE_TRACEPOINT || records->has_chains ||
+		records->stacks.file->names_places);
 }
 
 static bool add_sample(struct perf_records *records, const struct perf_record *record,

@@ -48,6 +48,8 @@ static const struct code_site *add_user_frame(struct walk *walk, u64 ip)
 		frames_site(&backtraces->frames, mapping, ip, walk->is_return);
 
 	backtraces->depth++;
+	if (!mapping && !backtraces->unmapped)
+		backtraces->unmapped = ip - walk->is_return;
 	if (!site || site->unreadable)
 		push(backtraces, frames_generated(&backtraces->frames, walk->process, mapping, ip,
 						  walk->is_return));
@@ -107,12 +109,12 @@ static enum unwind_result step_without_rule(struct walk *walk, const struct code
 	struct unwinder *unwinder = &walk->unwinder;
 	bool had_frame_pointer = walk->by_frame_pointer;
 
-	if (site && site->starts_program && walk->is_return)
+	bool is_leaf = !walk->is_return && return_address_is_on_top(walk);
+
+	if (site && site->starts_program && !is_leaf)
 		return UNWIND_OUTERMOST;
-	if (!walk->is_return && ((site && site->starts_function) || return_address_is_on_top(walk)))
+	if (is_leaf || (!walk->is_return && site && site->starts_function))
 		return unwind_leaf(unwinder);
-	if (site && site->starts_program)
-		return UNWIND_OUTERMOST;
 	if (walk->is_return && !process_mapping_at(walk->process, unwinder->ip - 1))
 		return UNWIND_FAILED;
 	/* Its tables might have said that the register is no frame pointer. */
@@ -173,7 +175,9 @@ static enum stack_cut unwind(struct walk *walk)
 		case UNWIND_OUTERMOST:
 			return STACK_WHOLE;
 		case UNWIND_NO_MEMORY:
-			return walk->raw->crowded ? STACK_CUT_BY_LOAD : STACK_CUT_BY_SIZE;
+			if (walk->raw->crowded)
+				return STACK_CUT_BY_LOAD;
+			return walk->raw->chunk_count ? STACK_CUT_BY_SIZE : STACK_CUT_NO_STACK;
 		case UNWIND_FAILED:
 			return site && site->unreadable ? STACK_CUT_NO_FILE : STACK_CUT_NO_RULE;
 		}
@@ -215,7 +219,7 @@ u32 backtraces_add(struct backtraces *backtraces, struct process *process,
 	struct stack_definition head = { .flags = raw->place_only ? STACK_PLACE_ONLY : 0 };
 
 	backtraces->frames.batch = batch;
-	backtraces->depth = 0;
+	backtraces->depth = backtraces->unmapped = 0;
 	stack->size = backtraces->steps.size = 0;
 	buffer_add(stack, &head, sizeof(head));
 	head.cut = add_kernel_frames(backtraces, raw);

@@ -43,6 +43,7 @@ struct backtraces {
 
 	struct buffer stack; /* the definition being made */
 	struct buffer steps; /* those that unwound it */
+	u64 unmapped;	     /* the first of its addresses that is in no mapping, or 0 */
 	u32 depth;
 };
 

@@ -4,9 +4,12 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/parse.h"
 #include "event/pieces.h"
 #include "event/records.h"
 #include "stack/frame_hints.h"
+
+#define SCAN_PERIOD (100 * NS_PER_MS)
 
 struct live_stacks {
 	struct live_stacks_options options;
@@ -130,19 +133,39 @@ static size_t apply_mappings(struct live_stacks *stacks, const struct buffer *re
 }
 
 /* /proc is the last resort: by now the process may have changed, or gone. */
-static struct process *known_process(struct live_stacks *stacks, u32 pid)
+static bool scan(struct live_stacks *stacks, u32 pid, u64 start, u64 end)
 {
-	struct process *process = processes_get(&stacks->processes, pid);
+	struct buffer records = { 0 };
 
-	if (!process->complete && pid) {
-		struct buffer records = { 0 };
+	stacks->options.scan(stacks->options.context, pid, start, end, &records);
 
-		stacks->options.scan(stacks->options.context, pid, &records);
-		apply_mappings(stacks, &records, 0, UINT64_MAX);
-		buffer_free(&records);
+	bool found = apply_mappings(stacks, &records, 0, UINT64_MAX);
+
+	buffer_free(&records);
+	return found;
+}
+
+static u32 add_backtrace(struct live_stacks *stacks, const struct raw_stack *raw,
+			 const struct record *record)
+{
+	struct backtraces *backtraces = &stacks->backtraces;
+	struct process *process = processes_get(&stacks->processes, record->pid);
+
+	if (!process->complete && raw->registers && record->pid) {
+		scan(stacks, record->pid, 0, UINT64_MAX);
 		process->complete = true;
 	}
-	return process;
+
+	u32 id = backtraces_add(backtraces, process, raw, &stacks->refined);
+
+	/* mremap() may have moved code, or a thread that is not watched may have mapped it. */
+	while (backtraces->unmapped && record->time - process->missed_at > SCAN_PERIOD) {
+		if (scan(stacks, record->pid, backtraces->unmapped, backtraces->unmapped + 1))
+			id = backtraces_add(backtraces, process, raw, &stacks->refined);
+		else
+			process->missed_at = record->time;
+	}
+	return id;
 }
 
 /* Returns false if the piece is not one of a stack. */
@@ -207,8 +230,7 @@ static u32 stack_among(struct live_stacks *stacks, const struct pieces *pieces,
 	raw.hidden = (const struct hidden_return *)stacks->hidden.bytes;
 	raw.hidden_count = stacks->hidden.size / sizeof(*raw.hidden);
 
-	struct process *process = raw.registers ? known_process(stacks, record->pid) : NULL;
-	u32 id = backtraces_add(&stacks->backtraces, process, &raw, &stacks->refined);
+	u32 id = add_backtrace(stacks, &raw, record);
 
 	frame_hints_consider(&stacks->hints, &stacks->backtraces, &raw, id, record->time);
 	return id;
@@ -248,7 +270,7 @@ static void take_record(struct live_stacks *stacks, const struct record *record)
 		processes_fork(&stacks->processes, ((const struct fork_record *)record)->parent_pid,
 			       record->pid);
 	else if (record->kind == RECORD_EXIT && record->flags & EXIT_LAST)
-		processes_remove(&stacks->processes, record->pid);
+		processes_end(&stacks->processes, record->pid);
 }
 
 void live_stacks_refine(struct live_stacks *stacks, struct buffer *batch)

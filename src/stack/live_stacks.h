@@ -8,8 +8,8 @@ struct live_stacks_options {
 	bool lines;
 	u32 frame_limit;
 
-	/* Appends a RECORD_MAPPING for each that the process has now. */
-	void (*scan)(void *context, u32 pid, struct buffer *records);
+	/* Appends a RECORD_MAPPING for each that the process now has in a range. */
+	void (*scan)(void *context, u32 pid, u64 start, u64 end, struct buffer *records);
 	void (*give_hint)(void *context, const struct hint_key *key, const struct frame_hint *hint);
 	void *context;
 };

@@ -50,6 +50,17 @@ void processes_remove(struct processes *processes, u32 pid)
 	}
 }
 
+void processes_end(struct processes *processes, u32 pid)
+{
+	u32 *slot = &processes->ended[processes->ended_count++ % ENDED_PROCESS_LIMIT];
+	const struct process *oldest = id_map_find(&processes->by_pid, *slot);
+
+	if (oldest && oldest->ended)
+		processes_remove(processes, *slot);
+	*slot = pid;
+	processes_get(processes, pid)->ended = true;
+}
+
 void processes_fork(struct processes *processes, u32 parent, u32 child)
 {
 	if (parent == child)

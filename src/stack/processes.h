@@ -37,6 +37,8 @@ struct mapped_range {
 struct process {
 	u32 pid;
 	bool complete; /* no mapping has been missed */
+	bool ended;
+	u64 missed_at; /* when an address was last looked for in vain */
 	struct mapped_range *ranges;
 	size_t range_count;
 	size_t latest_range;
@@ -44,14 +46,22 @@ struct process {
 	u64 jit_round; /* when they were last updated */
 };
 
+#define ENDED_PROCESS_LIMIT 256
+
 struct processes {
 	struct id_map by_pid;
+	u32 ended[ENDED_PROCESS_LIMIT];
+	size_t ended_count;
 };
 
 /* Adds it if it is new. */
 struct process *processes_get(struct processes *processes, u32 pid);
 void processes_fork(struct processes *processes, u32 parent, u32 child);
 void processes_remove(struct processes *processes, u32 pid);
+
+/* It is kept a little longer, as events follow on its way out. */
+void processes_end(struct processes *processes, u32 pid);
+
 void processes_free(struct processes *processes);
 
 /* The object outlives the process. */

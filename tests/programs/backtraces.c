@@ -13,7 +13,8 @@ static volatile int after; /* keeps calls from being jumps */
 
 KEPT void leaf(void)
 {
-	labelled_call(label);
+	if (label)
+		labelled_call(label);
 	after++;
 }
 
@@ -214,7 +215,13 @@ KEPT void awaited(void)
 KEPT void repeated(void)
 {
 	for (int i = 0; i < 50000; i++)
-		recurse(5);
+		recurse(3);
+}
+
+KEPT void without_calls(void)
+{
+	label = NULL;
+	repeated();
 }
 
 KEPT void buffered(void)
@@ -244,12 +251,12 @@ int main(int argc, char **argv)
 		      CASE(realigned),	  CASE(signalled), CASE(on_other_stack), CASE(crash),
 		      CASE(caught_crash), CASE(threaded),  CASE(forked),	 CASE(through_vdso),
 		      CASE(late_library), CASE(coroutine), CASE(generated),	 CASE(frameless),
-		      CASE(awaited),	  CASE(repeated),  CASE(buffered) };
+		      CASE(awaited),	  CASE(repeated),  CASE(without_calls),	 CASE(buffered) };
 
 	for (int i = 1; i < argc; i++) {
 		label = argv[i];
 		for (size_t j = 0; j < sizeof(cases) / sizeof(*cases); j++) {
-			if (!strcmp(label, cases[j].name))
+			if (!strcmp(argv[i], cases[j].name))
 				cases[j].run();
 		}
 	}

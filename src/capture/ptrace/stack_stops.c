@@ -1,0 +1,133 @@
+#include "capture/ptrace/stack_stops.h"
+
+#include <stddef.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <unistd.h>
+
+/* The main stack lies above all other memory, and reading ends at its top. */
+static u64 size_to_copy(const struct stack_settings *settings, u64 pointer, u64 control_block)
+{
+	if (control_block - pointer < THREAD_STACK_REACH)
+		return MIN(control_block - pointer, settings->copy_limit);
+	return pointer > control_block ? settings->copy_limit : settings->blind_copy_limit;
+}
+
+/* Returns the offset of the piece. */
+static size_t add_memory(pid_t tid, u64 pointer, u64 size, struct buffer *records)
+{
+	struct piece piece = { (pointer - RED_ZONE) & ~7ULL, .kind = PIECE_STACK_MEMORY };
+	char *room = buffer_reserve(records, sizeof(piece) + RED_ZONE + size);
+	struct iovec to = { room + sizeof(piece), RED_ZONE + size };
+	ssize_t got = process_vm_readv(tid, &to, 1,
+				       &(struct iovec){ (void *)piece.key, to.iov_len }, 1, 0);
+	size_t start = records->size;
+
+	if (got < 0) {
+		piece.key = roundup(piece.key, getpagesize());
+		got = process_vm_readv(tid, &to, 1, &(struct iovec){ (void *)piece.key, size }, 1,
+				       0);
+	}
+	piece.size = MAX(got, 0) & ~7;
+	memcpy(room, &piece, sizeof(piece));
+	records->size += piece.size ? sizeof(piece) + piece.size : 0;
+	return start;
+}
+
+/* Returns 0 unless the copy has the frame of a signal that came on another stack. */
+static u64 interrupted_elsewhere(const struct piece *copy)
+{
+	const u8 *bytes = piece_bytes(copy);
+	u64 end = copy->key + copy->size, pointer;
+
+	for (u64 state = roundup(copy->key + SAVED_STACK_POINTER_DEPTH, FPU_STATE_ALIGNMENT);
+	     state < end; state += FPU_STATE_ALIGNMENT) {
+		const u8 *place = bytes + (state - copy->key);
+
+		if (memcmp(place - SAVED_FPU_POINTER_DEPTH, &state, sizeof(state)) != 0)
+			continue;
+		memcpy(&pointer, place - SAVED_STACK_POINTER_DEPTH, sizeof(pointer));
+		if (pointer < copy->key || pointer >= end)
+			return pointer;
+	}
+	return 0;
+}
+
+static void add_stack(const struct stack_settings *settings, const struct stop *stop,
+		      struct buffer *records)
+{
+	pid_t tid = (pid_t)stop->task->head.tid;
+	struct user_regs_struct all;
+	struct user_registers registers = { 0 };
+
+	if (ptrace(PTRACE_GETREGS, tid, 0, &all))
+		return;
+	memcpy(&registers, &all, offsetof(struct user_registers, trampoline));
+	buffer_add(records, &((struct piece){ 0, sizeof(registers), PIECE_REGISTERS }),
+		   sizeof(struct piece));
+	buffer_add(records, &registers, sizeof(registers));
+
+	size_t copy =
+		add_memory(tid, all.rsp, size_to_copy(settings, all.rsp, all.fs_base), records);
+	u64 other = interrupted_elsewhere((const struct piece *)(records->bytes + copy));
+
+	if (other)
+		add_memory(tid, other, size_to_copy(settings, other, all.fs_base), records);
+	((struct record *)(records->bytes + stop->record))->size = records->size - stop->record;
+}
+
+/* The tracer holds each file open, so that spoor can still reach one that has been deleted. */
+static void add_mappings(struct stack_stops *stops, const struct record *stop, u64 start, u64 end,
+			 struct buffer *records)
+{
+	size_t offset = records->size;
+
+	stops->files = stops->files ?: code_files_new();
+	if (stop->kind == RECORD_EXEC)
+		code_files_add_new_image(stops->files, stop->pid, records);
+	code_files_scan(stops->files, stop->tid, start, end, records);
+	while (offset < records->size) {
+		struct record *head = (struct record *)(records->bytes + offset);
+
+		head->flags |= MAPPING_FROM_TRACER;
+		head->time = stop->time;
+		head->pid = stop->pid;
+		head->tid = getpid();
+		offset += head->size;
+	}
+}
+
+void stack_stops_watch(struct stack_stops *stops, const struct stop *stop, struct buffer *records)
+{
+	const struct record *head = &stop->task->head;
+	const struct entry_record *call = stop->call;
+
+	if (head->kind == RECORD_EXEC) {
+		add_mappings(stops, head, 0, UINT64_MAX, records);
+	} else if (head->kind == RECORD_CALL_EXIT) {
+		bool maps = call_maps(call->abi, call->number);
+		u64 start = maps ? (u64)stop->result : call->args[0];
+
+		if ((maps || call_protects(call->abi, call->number)) && call->args[2] & PROT_EXEC &&
+		    !result_is_error(stop->result))
+			add_mappings(stops, head, start, start + call->args[1], records);
+	} else if (stop->record >= 0 &&
+		   (head->kind == RECORD_CALL_ENTRY || head->kind == RECORD_SIGNAL)) {
+		add_stack(&stops->settings, stop, records);
+	}
+}
+
+void reopen_mappings(struct code_files *files, struct buffer *batch)
+{
+	for (size_t offset = 0; offset < batch->size;) {
+		struct mapping_record *mapping = (struct mapping_record *)(batch->bytes + offset);
+
+		if (mapping->head.kind == RECORD_MAPPING &&
+		    mapping->head.flags & MAPPING_FROM_TRACER && mapping->fd >= 0)
+			code_files_reopen(files, mapping);
+		offset += mapping->head.size;
+	}
+}
