@@ -201,7 +201,6 @@ def test_32_bit_program(spoor):
                  {"entry": "rcv len load c->name c->delta c->hist"})
     assert hits["entry"][0] == {"len": 100, "load": 0.25, "name": "first", "delta": -3,
                                 "hist": [1, 2, 3, 4]}
-    
 
 
 @pytest.mark.host_only
@@ -222,6 +221,17 @@ def test_classes(spoor, mode):
     assert hits["label"] == [{"sizes": 6, "price": 1.5}]
     assert hits["result"] == [{"retval": "a\0b"}]
     assert hits["widths"] == [{"number": -1}, {"number": 4000000000}, {"number": -300}]
+
+
+@pytest.mark.host_only
+def test_rust(spoor):
+    hits = probe(spoor, built("/usr/bin/rustc -C prefer-dynamic -C rpath", "shapes.rs"), {
+        "draw": "shapes::draw text numbers[1] size thing.name second=thing.pair.1 thing.parent "
+                "nine=*thing.parent.Some.0 *shape shape.Box shape.Circle",
+    })
+    assert hits["draw"] == [{
+        "text": "hell", "numbers": 5, "size": "None", "name": "bob", "second": -2, "parent": "Some",
+        "nine": 9, "shape": "Box", "Box": {"width": 1, "height": 2}, "Circle": GONE}]
 
 
 @pytest.mark.host_only

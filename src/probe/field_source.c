@@ -31,6 +31,8 @@ static const char *take_as_declared(struct field_source *source, struct meaning 
 
 	if (object.type->kind == DATA_ARRAY && !object.type->count)
 		object = decayed(object);
+	else if (data_type_fill(object.type)->variant_count)
+		object = object_variant(object);
 	*source = (struct field_source){ SOURCE_OBJECT, shape_of(object.type, size_limit),
 					 object.location };
 	if (!source->shape.type)

@@ -33,7 +33,7 @@ static bool no_such_member(struct value_scope *scope, const struct node *node, s
 					 : NULL,
 				 "no member '%s' in '%s', which is not a struct", node->word.text,
 				 type_name(whole));
-	if (whole.type->incomplete && !whole.type->member_count)
+	if (whole.type->incomplete && !whole.type->member_count && !whole.type->variant_count)
 		return NODE_FAIL(error, scope, node, "write +OFFSET(POINTER):TYPE",
 				 "cannot find '%s': the members of '%s' are not described",
 				 node->word.text, type_name(whole));

@@ -29,6 +29,13 @@ struct data_member {
 	uint32_t virtual_slot; /* a virtual base's offset is this far below the vtable */
 };
 
+/* One case of a Rust enum. One without a number is what all other numbers mean. */
+struct variant {
+	struct data_member member;
+	bool numbered;
+	uint64_t number;
+};
+
 struct enumerator {
 	const char *name;
 	uint64_t value;
@@ -57,6 +64,9 @@ struct data_type {
 	size_t member_count;
 	struct enumerator *enumerators;
 	size_t enumerator_count;
+	struct variant *variants;
+	size_t variant_count;
+	struct data_member discriminant; /* without a type if there is only one variant */
 
 	void (*fill)(struct data_type *type);
 	struct inspection *inspection;

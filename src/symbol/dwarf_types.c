@@ -143,6 +143,34 @@ static void add_member(struct data_type *type, Dwarf_Die *entry)
 		type->incomplete = true;
 }
 
+static bool read_variant_member(struct data_type *type, Dwarf_Die *entry,
+				struct data_member *member)
+{
+	*member = (struct data_member){ dwarf_diename(entry),
+					dwarf_type_of(type->inspection, entry) };
+	return read_member_offset(entry, member);
+}
+
+static void add_variants(struct data_type *type, Dwarf_Die *part)
+{
+	Dwarf_Die child, member;
+
+	type->incomplete = true;
+	if (entry_reference(part, DW_AT_discr, &member) &&
+	    !read_variant_member(type, &member, &type->discriminant))
+		return;
+	FOR_EACH_CHILD(&child, part)
+	{
+		struct variant variant = { .numbered = dwarf_hasattr(&child, DW_AT_discr_value),
+					   .number = entry_number(&child, DW_AT_discr_value, 0) };
+
+		if (dwarf_tag(&child) == DW_TAG_variant && dwarf_child(&child, &member) == 0 &&
+		    read_variant_member(type, &member, &variant.member) && variant.member.name)
+			ARENA_APPEND(&type->inspection->arena, type->variants, type->variant_count,
+				     variant);
+	}
+}
+
 static bool takes_own_class(const struct data_type *type, Dwarf_Die *method)
 {
 	Dwarf_Die child;
@@ -203,7 +231,7 @@ static void fill_members(struct data_type *type)
 		else if (tag == DW_TAG_subprogram && !convention)
 			type->by_reference |= forbids_copying_bytes(type, &child);
 		else if (tag == DW_TAG_variant_part)
-			type->incomplete = true;
+			add_variants(type, &child);
 	}
 }
 

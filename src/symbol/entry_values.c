@@ -2,6 +2,7 @@
  * A parameter that its function has overwritten is often still known to the caller. Compilers
  * describe the arguments of each call, so the return address says which description holds.
  */
+#include <stdlib.h>
 #include <string.h>
 
 #include "symbol/call_frame.h"
@@ -10,8 +11,10 @@
 #define CALLER_LIMIT 12
 #define TAIL_CALL_DEPTH 3
 
-/* Larger files are searched only in the function's own unit. */
-#define SEARCHED_BYTES (2 << 20)
+/* Of those in other units, so many are looked at. */
+#define FAR_CALLER_LIMIT 32
+#define CALL_OPCODE 0xe8
+#define CALL_SIZE 5
 
 struct call {
 	Dwarf_Die entry;
@@ -23,7 +26,7 @@ struct callers {
 	struct callers *next;
 	struct inspection *inspection;
 	Dwarf_Die function;
-	const char *name;
+	uint64_t entry;
 	struct call *calls;
 	size_t count;
 	bool may_reenter; /* tail calls can lead back to it, with other arguments */
@@ -94,26 +97,24 @@ static void check_tail_call(struct callers *callers, Dwarf_Die *call, Dwarf_Die 
 	}
 }
 
+static bool is_call_to(const uint8_t *code, uint64_t address, uint64_t target)
+{
+	int32_t distance;
+
+	memcpy(&distance, code + 1, sizeof(distance));
+	return code[0] == CALL_OPCODE && address + CALL_SIZE + distance == target;
+}
+
 /* A call that names only the function's origin, or declares it, may mean a clone. The code knows.
  */
 static bool calls_function(struct callers *callers, Dwarf_Die *target, uint64_t return_address)
 {
-	const char *name = entry_symbol_name(target);
-	int32_t distance;
+	uint64_t address = return_address - CALL_SIZE;
 	size_t size;
+	const uint8_t *code = binary_bytes(callers->inspection->binary, address, &size);
 
-	if (target->addr == callers->function.addr)
-		return true;
-	if (!name || strcmp(name, callers->name) != 0)
-		return false;
-
-	const uint8_t *code = binary_bytes(callers->inspection->binary, return_address - 5, &size);
-
-	if (!code || size < 5 || code[0] != 0xe8)
-		return false;
-	memcpy(&distance, code + 1, sizeof(distance));
-	return return_address + distance ==
-	       call_frame_at(callers->inspection, &callers->function, 0).entry;
+	return target->addr == callers->function.addr ||
+	       (code && size >= CALL_SIZE && is_call_to(code, address, callers->entry));
 }
 
 static void note_call(struct callers *callers, Dwarf_Die *entry, Dwarf_Die *function, int hops)
@@ -136,12 +137,47 @@ static bool search_function(void *context, Dwarf_Die *entry, const char *path)
 	return true;
 }
 
-static bool is_small(Dwarf *dwarf)
+static bool is_noted(const struct callers *callers, uint64_t return_address)
 {
-	Elf_Scn *section = section_named(dwarf_getelf(dwarf), ".debug_info");
-	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	for (size_t i = 0; i < callers->count; i++) {
+		if (callers->calls[i].return_address == return_address)
+			return true;
+	}
+	return false;
+}
 
-	return data && data->d_size <= SEARCHED_BYTES;
+static void search_function_at(struct callers *callers, uint64_t address)
+{
+	struct scopes scopes = scopes_at(callers->inspection->binary, address);
+
+	if (scopes.count >= 2)
+		search_function(callers, &scopes.entries[scopes.count - 2], "");
+	free(scopes.entries);
+}
+
+/* Searching the code for calls is far quicker than reading every unit. */
+static void search_other_units(struct callers *callers)
+{
+	struct binary *binary = callers->inspection->binary;
+	int left = FAR_CALLER_LIMIT;
+	GElf_Phdr segment;
+	size_t size;
+
+	for (int i = 0; gelf_getphdr(binary_elf(binary), i, &segment); i++) {
+		bool has_code = segment.p_type == PT_LOAD && segment.p_flags & PF_X;
+		const uint8_t *code =
+			has_code ? binary_bytes(binary, segment.p_vaddr, &size) : NULL;
+
+		for (size_t at = 0; code && left && at + CALL_SIZE <= size; at++) {
+			uint64_t address = segment.p_vaddr + at;
+
+			if (is_call_to(code + at, address, callers->entry) &&
+			    !is_noted(callers, address + CALL_SIZE)) {
+				search_function_at(callers, address);
+				left--;
+			}
+		}
+	}
 }
 
 static struct callers *callers_of(struct inspection *inspection, Dwarf_Die *function)
@@ -155,15 +191,15 @@ static struct callers *callers_of(struct inspection *inspection, Dwarf_Die *func
 		return callers;
 	callers = arena_allocate(&inspection->arena, 1, sizeof(*callers));
 	*callers = (struct callers){ inspection->callers, inspection, *function,
-				     entry_symbol_name(function) };
+				     call_frame_at(inspection, function, 0).entry };
 	inspection->callers = callers;
 	walk_calls(callers, function, function, check_tail_call, 0, 0);
-	if (callers->may_reenter || !callers->name)
+	if (callers->may_reenter)
 		return callers;
-	if (entry_has_flag(function, DW_AT_external) && is_small(inspection->dwarf))
-		walk_units(inspection->dwarf, search_function, callers);
-	else if (dwarf_diecu(function, &unit, NULL, NULL))
+	if (dwarf_diecu(function, &unit, NULL, NULL))
 		walk_unit(&unit, search_function, callers);
+	if (entry_has_flag(function, DW_AT_external))
+		search_other_units(callers);
 	return callers;
 }
 

@@ -58,6 +58,64 @@ static struct object part_of(struct object whole, const struct data_member *memb
 	return part;
 }
 
+/* The index of the current variant. */
+static const struct term *current_variant(struct object whole)
+{
+	const struct data_type *type = whole.type;
+	struct arena *arena = &type->inspection->arena;
+	const struct term *index = NULL;
+
+	if (!type->discriminant.type)
+		return type->variant_count == 1 ? term_constant(arena, 0) : NULL;
+
+	uint64_t size = type->discriminant.type->size;
+	const struct term *number = size && size <= 8
+					    ? location_read(arena, whole.location,
+							    type->discriminant.bit_offset, 8 * size)
+					    : NULL;
+
+	for (size_t i = 0; i < type->variant_count; i++) {
+		if (!type->variants[i].numbered)
+			index = term_constant(arena, i);
+	}
+	for (size_t i = 0; number && i < type->variant_count; i++) {
+		const struct term *own = term_extend(
+			arena, term_constant(arena, type->variants[i].number), 8 * size, false);
+
+		if (type->variants[i].numbered)
+			index = term_select(arena, term_binary(arena, TERM_EQUAL, number, own),
+					    term_constant(arena, i), index);
+	}
+	return number ? index : NULL;
+}
+
+struct object object_variant(struct object whole)
+{
+	struct arena *arena = &whole.type->inspection->arena;
+	struct data_type *names = data_type_new(whole.type->inspection, DATA_ENUM, 4);
+
+	names->name = whole.type->name;
+	for (size_t i = 0; i < whole.type->variant_count; i++)
+		ARENA_APPEND(arena, names->enumerators, names->enumerator_count,
+			     (struct enumerator){ whole.type->variants[i].member.name, i });
+	return (struct object){ names, location_of_value(arena, current_variant(whole)) };
+}
+
+static struct object guarded_variant(struct object whole, size_t index)
+{
+	struct arena *arena = &whole.type->inspection->arena;
+	const struct term *current = term_apply(arena, TERM_EQUAL, current_variant(whole), index);
+	struct object variant = part_of(whole, &whole.type->variants[index].member);
+
+	for (size_t i = 0; i < variant.location.count; i++) {
+		struct part *part = &variant.location.parts[i];
+
+		part->term = term_select(arena, current, part->term, NULL);
+	}
+	variant.location = location_after(arena, variant.location, 0);
+	return variant;
+}
+
 struct search {
 	bool (*test)(struct search *search, const struct data_member *member);
 	const char *name;
@@ -109,6 +167,13 @@ bool object_member(struct object whole, const char *name, struct object *member)
 {
 	struct search search = { has_name, name };
 
+	data_type_fill(whole.type);
+	for (size_t i = 0; i < whole.type->variant_count; i++) {
+		if (!strcmp(whole.type->variants[i].member.name, name)) {
+			*member = guarded_variant(whole, i);
+			return true;
+		}
+	}
 	if (!search_in(&search, whole, 0))
 		return false;
 	*member = search.found;
@@ -124,6 +189,8 @@ static bool report_name(struct search *search, const struct data_member *member)
 
 void visit_member_names(struct data_type *type, member_visitor *visit, void *context)
 {
+	for (size_t i = 0; i < data_type_fill(type)->variant_count; i++)
+		visit(context, type->variants[i].member.name);
 	search_in(&(struct search){ report_name, NULL, visit, context }, (struct object){ type },
 		  0);
 }

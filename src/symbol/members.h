@@ -10,11 +10,15 @@ struct object {
 	struct location location;
 };
 
-/* Also those of anonymous members and base classes. A bit field becomes a whole value. */
+/* Also those of anonymous members and base classes. A bit field becomes a whole value. A variant
+ * that is not the current one is optimised out. */
 bool object_member(struct object whole, const char *name, struct object *member);
 
 typedef void member_visitor(void *context, const char *name);
 void visit_member_names(struct data_type *type, member_visitor *visit, void *context);
+
+/* Takes a Rust enum, and returns a plain one that says which variant it is. */
+struct object object_variant(struct object whole);
 
 /* What a pointer or a reference points to. */
 struct object object_target(struct object pointer);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #define SCAN_LIMIT 16384
+#define LOOK_AHEAD 256
 
 /* Counted from the frame address where that is possible: then `base` is MACHINE_RIP. */
 struct slot {
@@ -16,6 +17,8 @@ struct slot {
 struct prologue {
 	struct slot *stores;
 	size_t store_count;
+	size_t done_count; /* the rest come just after the address, before any jump or call */
+
 	uint64_t changed; /* a bit for each enum machine_register */
 	bool calls;
 	bool unknown;
@@ -83,32 +86,49 @@ static void note_instruction(struct call_frame *frame, uint64_t address,
 					  (struct slot){ MACHINE_RSP }));
 }
 
-static const struct prologue *prologue_of(struct call_frame *frame)
+static bool leaves_the_block(const ZydisDecodedInstruction *instruction)
 {
-	struct inspection *inspection = frame->inspection;
+	return instruction->meta.branch_type != ZYDIS_BRANCH_TYPE_NONE;
+}
+
+/* Returns the address at which it has stopped. */
+static uint64_t scan(struct call_frame *frame, uint64_t address, uint64_t end, bool one_block)
+{
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	uint64_t length = frame->address - frame->entry, at = 0;
-	bool wide = inspection->word_size == 8;
+	bool wide = frame->inspection->word_size == 8;
 	ZydisDecodedInstruction instruction;
 	ZydisDecoder decoder;
+	const uint8_t *code;
 	size_t size;
-
-	if (frame->prologue)
-		return frame->prologue;
-	frame->prologue = arena_allocate(&inspection->arena, 1, sizeof(*frame->prologue));
-
-	const uint8_t *code = binary_bytes(inspection->binary, frame->entry, &size);
 
 	ZydisDecoderInit(&decoder, wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
 			 wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-	while (code && at < length && length <= MIN(size, SCAN_LIMIT) &&
-	       ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code + at, length - at, &instruction,
-						   operands))) {
-		note_instruction(frame, frame->entry + at, &instruction, operands);
-		at += instruction.length;
+	while (address < end && (code = binary_bytes(frame->inspection->binary, address, &size)) &&
+	       ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &instruction, operands)) &&
+	       !(one_block && leaves_the_block(&instruction))) {
+		note_instruction(frame, address, &instruction, operands);
+		address += instruction.length;
 	}
-	frame->prologue->unknown = at != length;
-	return frame->prologue;
+	return address;
+}
+
+static const struct prologue *prologue_of(struct call_frame *frame)
+{
+	if (frame->prologue)
+		return frame->prologue;
+
+	struct prologue *prologue = arena_allocate(&frame->inspection->arena, 1, sizeof(*prologue));
+
+	frame->prologue = prologue;
+	prologue->unknown = frame->address - frame->entry > SCAN_LIMIT ||
+			    scan(frame, frame->entry, frame->address, false) != frame->address;
+	prologue->done_count = prologue->store_count;
+
+	uint64_t changed = prologue->changed;
+
+	scan(frame, frame->address, frame->address + LOOK_AHEAD, true);
+	prologue->changed = changed;
+	return prologue;
 }
 
 bool frame_has_called(struct call_frame *frame)
@@ -167,20 +187,26 @@ static bool find_slot(const struct call_frame *frame, Dwarf_Die *variable, struc
 	return true;
 }
 
+/* A struct is stored in several steps, which the end of the prologue may fall between. */
 static bool is_written(const struct prologue *prologue, struct slot slot)
 {
-	/* A small struct comes in two registers, and is stored in as many steps. */
-	unsigned int wanted = slot.size > 8 && slot.size <= 16 ? 3 : 1, found = 0;
+	uint64_t written = 0; /* a bit for each byte, and the last for all the rest */
 
 	for (size_t i = 0; i < prologue->store_count; i++) {
 		const struct slot *store = &prologue->stores[i];
 		int64_t start = store->offset - slot.offset, end = start + MAX(store->size, 1);
+		uint64_t bytes = 0;
 
-		if (store->base != slot.base || end <= 0 || start >= (int64_t)slot.size)
+		if (store->base != slot.base)
 			continue;
-		found |= !store->size || wanted == 1 ? 3 : (start < 8) | (end > 8) << 1;
+		for (int64_t at = MAX(start, 0); at < MIN(end, (int64_t)slot.size); at++)
+			bytes |= store->size ? 1ULL << MIN(at, 63) : -1ULL;
+		if (i < prologue->done_count)
+			written |= bytes;
+		else if (store->size && bytes & ~written)
+			return false;
 	}
-	return (found & wanted) == wanted;
+	return written;
 }
 
 static bool frame_is_missing(const struct call_frame *frame)

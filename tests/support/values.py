@@ -24,7 +24,7 @@ def built(mode: str, *sources: str) -> Path:
         output.parent.mkdir(parents=True, exist_ok=True)
         unfinished = output.with_name(f"unfinished{os.getpid()}")
         compiler, *flags = mode.split()
-        subprocess.run([compiler, "-g", "-w", *flags, *(SOURCES / name for name in sources),
+        subprocess.run([compiler, "-g", *flags, *(SOURCES / name for name in sources),
                         "-o", unfinished], check=True)
         unfinished.rename(output)
     return output

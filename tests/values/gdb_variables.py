@@ -75,6 +75,7 @@ def load_bias(address):
 
 def main():
     gdb.execute("set breakpoint pending on")
+    gdb.execute("set breakpoint always-inserted on")
     gdb.execute("tbreak __libc_start_main")
     gdb.execute("run")
     addresses = sorted({a for name in os.environ["FUNCTIONS"].split(",")
