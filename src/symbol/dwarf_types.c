@@ -159,8 +159,7 @@ static void add_variants(struct data_type *type, Dwarf_Die *part)
 	if (entry_reference(part, DW_AT_discr, &member) &&
 	    !read_variant_member(type, &member, &type->discriminant))
 		return;
-	FOR_EACH_CHILD(&child, part)
-	{
+	FOR_EACH_CHILD (&child, part) {
 		struct variant variant = { .numbered = dwarf_hasattr(&child, DW_AT_discr_value),
 					   .number = entry_number(&child, DW_AT_discr_value, 0) };
 
@@ -175,8 +174,7 @@ static bool takes_own_class(const struct data_type *type, Dwarf_Die *method)
 {
 	Dwarf_Die child;
 
-	FOR_EACH_CHILD(&child, method)
-	{
+	FOR_EACH_CHILD (&child, method) {
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter ||
 		    entry_has_flag(&child, DW_AT_artificial))
 			continue;
@@ -221,8 +219,7 @@ static void fill_members(struct data_type *type)
 
 	type->size = (uint32_t)entry_number(entry, DW_AT_byte_size, 0);
 	type->by_reference = convention == DW_CC_pass_by_reference;
-	FOR_EACH_CHILD(&child, entry)
-	{
+	FOR_EACH_CHILD (&child, entry) {
 		int tag = dwarf_tag(&child);
 
 		if (tag == DW_TAG_inheritance ||
@@ -239,8 +236,7 @@ static void fill_enumerators(struct data_type *type)
 {
 	Dwarf_Die child;
 
-	FOR_EACH_CHILD(&child, &type->entry)
-	{
+	FOR_EACH_CHILD (&child, &type->entry) {
 		struct enumerator item = { dwarf_diename(&child),
 					   entry_number(&child, DW_AT_const_value, 0) };
 
@@ -346,8 +342,7 @@ static struct data_type *array(struct inspection *inspection, Dwarf_Die *entry, 
 	size_t dimensions = 0;
 	Dwarf_Die child;
 
-	FOR_EACH_CHILD(&child, entry)
-	{
+	FOR_EACH_CHILD (&child, entry) {
 		if (dwarf_tag(&child) == DW_TAG_subrange_type && dimensions < DIMENSION_LIMIT)
 			counts[dimensions++] = element_count(&child);
 	}

@@ -41,8 +41,7 @@ static void walk_calls(struct callers *callers, Dwarf_Die *scope, Dwarf_Die *fun
 
 	if (depth > NESTING_LIMIT)
 		return;
-	FOR_EACH_CHILD(&child, scope)
-	{
+	FOR_EACH_CHILD (&child, scope) {
 		int tag = dwarf_tag(&child);
 
 		if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
@@ -239,8 +238,7 @@ static const struct term *passed_by(const struct call_frame *frame, struct call 
 
 	caller.callee = frame;
 	caller.depth = frame->depth;
-	FOR_EACH_CHILD(&argument, &call->entry)
-	{
+	FOR_EACH_CHILD (&argument, &call->entry) {
 		if (is_wanted(frame->inspection, &argument, wanted) &&
 		    own_attribute(&argument, DW_AT_call_value, DW_AT_GNU_call_site_value, &value) &&
 		    dwarf_getlocation(&value, &ops, &count) == 0)
