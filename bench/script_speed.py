@@ -14,9 +14,11 @@ OUTPUT = Path("script-speed.txt")
 STOCK = Path("/usr/lib/perf-core/scripts")
 
 # A name, the options, and how many times faster spoor should be.
-ROWS = [("text", [], 5.0),
-        ("syscall-counts.py", ["-s", str(STOCK / "python/syscall-counts.py")], 2.5),
-        ("failed-syscalls.pl", ["-s", str(STOCK / "perl/failed-syscalls.pl")], 1.5)]
+ROWS: list[tuple[str, list[str], float]] = [
+    ("text", [], 5),
+    ("syscall-counts.py", ["-s", str(STOCK / "python/syscall-counts.py")], 2.5),
+    ("failed-syscalls.pl", ["-s", str(STOCK / "perl/failed-syscalls.pl")], 1.5),
+]
 
 
 def timed(command: list[str]) -> float:

@@ -49,11 +49,13 @@ def test_tcp_segments():
 @pytest.mark.host_only
 def test_query_latency():
     tools = max(Path("/usr/lib/postgresql").glob("*/bin"))
-    events = [word.replace("$postgres", str(tools / "postgres")) for word in events_of("query-latency")]
+    events = [word.replace("$postgres", str(tools / "postgres"))
+              for word in events_of("query-latency")]
     queries = "select pg_sleep(0.05)\nselect 1, 'a'\nselect  22, 'it''s'\n"
     with tempfile.TemporaryDirectory() as folder:
         checked("chown", "postgres", folder)
-        user = ["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups", "env", "-C", "/"]
+        user = ["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups",
+                "env", "-C", "/"]
         checked(*user, tools / "initdb", "--no-sync", "--no-locale", "--auth=trust", folder)
         checked(SPOOR, "record", *events, "--", *user, "sh", "-c",
                 'printf %s "$1" | "$2" --single -F -D "$3" postgres', "sh", queries,

@@ -39,7 +39,7 @@ def test_frames_and_samples_equal_perfs():
     name = written("s.py", """
         def process_event(event):
             sample = event["sample"]
-            print([event.get(key) for key in ("ev_name", "attr", "comm", "dso", "symbol", "symoff")],
+            print([event.get(key) for key in "ev_name attr comm dso symbol symoff".split()],
                   [sample[key] for key in "pid tid cpu ip time period addr cpumode".split()],
                   [[frame.get(key) for key in ("ip", "sym", "sym_off", "dso")]
                    for frame in event["callchain"]])
@@ -121,7 +121,8 @@ def test_handler_that_predates_a_field():
     ("py", "def syscalls__sys_exit_write(a, b): pass",
      "def syscalls__sys_exit_write(event_name, context, common_cpu, common_secs, common_nsecs, "
      "common_pid, common_comm, common_callchain, __syscall_nr, ret)"),
-    ("py", f"def syscalls__sys_exit_write({COMMON}, callchain, result): pass", "__syscall_nr, ret)"),
+    ("py", f"def syscalls__sys_exit_write({COMMON}, callchain, result): pass",
+     "__syscall_nr, ret)"),
     ("pl", "use v5.36; sub syscalls::sys_exit_write($x) {}", "$__syscall_nr, $ret)"),
     ("py", "def trace_unhandled(a): pass", "trace_unhandled(event_name, context, event_fields"),
     ("py", "def on_event(): pass", "def on_event(event)"),
@@ -342,3 +343,12 @@ def test_marks_and_spans(language):
     assert events[:3] == [("spoor:mark", ["hello"]), ("spoor:span_begin", ["work"]),
                           ("spoor:counter", ["depth", 2.5])]
     assert events[3][0] == "spoor:span" and events[3][1][0] == "work" and events[3][1][1] > 0
+
+
+def test_database_export_is_refused():
+    assert "database export" in output("py", {"py": "def sample_table(*a): pass"}, status=1).stderr
+
+
+def test_perl_script_with_its_own_hook_for_dying():
+    text = "$SIG{__DIE__} = sub {}; sub syscalls::sys_exit_write { die 'x' }"
+    assert "failed on the event" in output("pl", {"pl": text}, status=1).stderr

@@ -60,7 +60,8 @@ def test_own_calls_read_as_the_kernels():
 
 def test_each_call_is_shown_in_one_form():
     named = [name for name, _ in events("-i", recording()) if "syscalls:" in name]
-    raw = [event for event in events("-i", recording(), "--raw-syscalls") if "syscalls:" in event[0]]
+    raw = [event for event in events("-i", recording(), "--raw-syscalls")
+           if "syscalls:" in event[0]]
     assert all(name.startswith("syscalls:") for name in named)
     assert {name for name, _ in raw} == {"raw_syscalls:sys_enter", "raw_syscalls:sys_exit"}
     assert len(raw) == len(named)
@@ -104,3 +105,8 @@ def test_own_probes():
 ])
 def test_refusals(arguments, message):
     assert message in script(*arguments.split(), status=1).stderr
+
+
+def test_source_lines_that_are_missing_are_pointed_out():
+    result = script("-i", probe_recording(), "-F", "+srcline", status=1)
+    assert "--stack-trace=source" in result.stderr

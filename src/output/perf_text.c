@@ -43,6 +43,8 @@ struct perf_text {
 	struct perf_view *view;
 	bool from_perf;
 	bool began;
+	bool lines_wanted;
+	bool lines_found;
 	u64 origin;
 	size_t name_width;
 	bool shows_places; /* of all tracepoints, as perf does if some have backtraces */
@@ -123,7 +125,8 @@ static void add_start(struct perf_text *text, const struct perf_event *event, u3
 }
 
 /* What follows a frame's address. */
-static void add_frame(struct buffer *buffer, const struct frame *frame, u32 columns)
+static void add_frame(struct perf_text *text, struct buffer *buffer, const struct frame *frame,
+		      u32 columns)
 {
 	if (columns & COLUMN_OF_SYMBOL) {
 		buffer_add_char(buffer, ' ');
@@ -138,14 +141,16 @@ static void add_frame(struct buffer *buffer, const struct frame *frame, u32 colu
 		buffer_add_text(buffer, frame->object ?: "[unknown]");
 		buffer_add_char(buffer, ')');
 	}
+	text->lines_wanted |= !!(columns & COLUMN_OF_LINE);
+	text->lines_found |= !!frame->file;
 	if (columns & COLUMN_OF_LINE && frame->file)
 		buffer_printf(buffer, "\n  %s:%u", basename(frame->file), frame->line);
 	if (frame->inlined)
 		buffer_add_text(buffer, " (inlined)");
 }
 
-static void add_frames(const struct perf_text *text, struct buffer *buffer,
-		       const struct stack *stack, u32 columns)
+static void add_frames(struct perf_text *text, struct buffer *buffer, const struct stack *stack,
+		       u32 columns)
 {
 	u32 count = MIN(stack->frame_count, text->options.frame_limit ?: UINT32_MAX);
 
@@ -155,7 +160,7 @@ static void add_frames(const struct perf_text *text, struct buffer *buffer,
 
 		buffer_add_char(buffer, '\t');
 		add_address(buffer, frame.object ? frame.object_offset : frame.ip);
-		add_frame(buffer, &frame, columns);
+		add_frame(text, buffer, &frame, columns);
 		buffer_add_char(buffer, '\n');
 	}
 	/* In the shape of a frame, for the programs that read this text. */
@@ -181,7 +186,8 @@ static void add_stack(struct perf_text *text, const struct perf_event *event,
 	id_map_put(known, stack->id, frames);
 }
 
-static void add_place(struct buffer *buffer, const struct perf_event *event, u32 columns)
+static void add_place(struct perf_text *text, struct buffer *buffer, const struct perf_event *event,
+		      u32 columns)
 {
 	struct frame frame = { .ip = event->ip };
 
@@ -189,7 +195,7 @@ static void add_place(struct buffer *buffer, const struct perf_event *event, u32
 	frame.inlined = false;
 	buffer_add_char(buffer, ' ');
 	add_address(buffer, event->ip ?: frame.ip);
-	add_frame(buffer, &frame, columns);
+	add_frame(text, buffer, &frame, columns);
 }
 
 static void plan_layout(const struct perf_text *text, const struct perf_type *type,
@@ -247,7 +253,7 @@ static void add_event(struct perf_text *text, const struct perf_event *event)
 	if (columns & COLUMN_OF_IP && has_stack)
 		add_stack(text, event, &stack, columns);
 	else if (columns & COLUMN_OF_IP)
-		add_place(buffer, event, columns);
+		add_place(text, buffer, event, columns);
 	buffer_add_char(buffer, '\n');
 }
 
@@ -286,6 +292,10 @@ static bool flush(struct sink *sink)
 static bool finish(struct sink *sink, struct error *error)
 {
 	struct perf_text *text = container_of(sink, struct perf_text, sink);
+	bool ok =
+		!text->lines_wanted || text->lines_found ||
+		FAIL(error,
+		     "-F srcline found no source lines; record with spoor and --stack-trace=source");
 
 	for (size_t i = 0; i < text->layout_count; i++) {
 		buffer_free(&text->layouts[i].name);
@@ -304,7 +314,7 @@ static bool finish(struct sink *sink, struct error *error)
 	buffer_free(&text->head.text);
 	perf_view_free(text->view);
 	free(text);
-	return true;
+	return ok;
 }
 
 struct sink *perf_text_with(const struct perf_text_options *options, const struct trace_info *info,

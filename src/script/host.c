@@ -319,6 +319,13 @@ static void begin(struct host *host)
 
 	error_set(&host->failure, "%s failed", host->options.argv[0]);
 	host->outcome = host->engine->start(&host->setup);
+	if (host->outcome == SCRIPT_GOES_ON && host->engine->find(NULL, "sample_table")) {
+		host->outcome = SCRIPT_FAILED;
+		error_set(&host->failure,
+			  "%s needs perf's database export, which spoor lacks; run it with perf",
+			  host->options.argv[0]);
+	}
+
 	call_by_name(host, "trace_begin");
 	if (host->outcome != SCRIPT_GOES_ON)
 		return;

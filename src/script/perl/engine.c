@@ -1,6 +1,6 @@
 /*
  * The plug-in that embeds Perl. Handlers run outside any eval, which is faster, so `die` and `exit`
- * both unwind to guarded(). Spoor::Host tells them apart.
+ * both unwind to guarded(). Spoor::Host notes the stack before it is gone.
  */
 #include "script/perl/convert.h"
 
@@ -66,9 +66,10 @@ static enum script_outcome take_exit(void)
 	SV *traceback = get_sv("Spoor::Host::traceback", 0);
 
 	exit_status = STATUS_EXIT;
-	if (!traceback || !SvOK(traceback))
+	if (PL_exit_flags & PERL_EXIT_EXPECTED)
 		return SCRIPT_EXITED;
-	fputs(SvPV_nolen(traceback), stderr);
+	if (traceback && SvOK(traceback))
+		fputs(SvPV_nolen(traceback), stderr);
 	exit_status = 1;
 	return SCRIPT_FAILED;
 }
