@@ -34,7 +34,8 @@ static const char help[] =
 	"                    SYSTEM:TRACEPOINT, uprobe:BINARY:SPEC, kprobe:SPEC, sdt_PROVIDER:NAME\n"
 	"  --filter EXPR     for the tracepoints or probes of the last -e\n"
 	"  -F HZ             samples a second of cpu-clock\n"
-	"  -g, --call-graph=dwarf|fp   backtraces\n"
+	"  -g, --call-graph=dwarf[,SIZE]|fp   backtraces\n"
+	"  --inline, --stack-trace=source     with inlined functions, and file:line\n"
 	"  --duration MS     only calls that take at least this long\n"
 	"  -s N              keep N bytes of a string (32);  -v  abbreviate nothing else\n"
 	"Target\n"
@@ -44,7 +45,7 @@ static const char help[] =
 	"Output\n"
 	"  -o FILE           the recording (trace.data); - for standard output\n"
 	"  -q                no progress and no closing line\n"
-	"  --capture-limit SIZE, --ring-size SIZE   as in 'spoor --help'\n";
+	"  --capture-limit SIZE, --ring-size SIZE, --backend   as in 'spoor --help'\n";
 
 struct recorder {
 	struct consumer consumer;
