@@ -30,7 +30,7 @@ def peak_megabytes(command: list[str]) -> float:
         reader.returncode = status
     if status:
         raise tracers.BenchmarkError(f"{' '.join(command)} failed")
-    return usage.ru_maxrss * 1024 / 1e6
+    return int(usage.ru_maxrss) * 1024 / 1e6
 
 
 def report_dd(spoor: str, perf: str, repetitions: int) -> None:

@@ -9,7 +9,8 @@ PTRACE = "--backend=ptrace"
 
 def report(repetitions: int) -> None:
     spoor, strace = tracers.find_spoor(), tracers.find_strace()
-    for workload, flags in ((workloads.dd(15_000), ()), (workloads.dd(1_000_000), ("-e", "openat"))):
+    for count, flags in (15_000, ()), (1_000_000, ("-e", "openat")):
+        workload = workloads.dd(count)
         expected = workloads.expected_lines(strace, workload, flags)
         print(" ".join((*workload.command, *flags)))
         compare({"strace": strace.command(workload.command, flags),

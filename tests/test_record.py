@@ -23,7 +23,8 @@ host_only = pytest.mark.host_only
 
 def assert_reads_as_live(spoor, command, captured=(), shown=()):
     """Records a live trace of the command, so that both see the same execution."""
-    record(spoor, *captured, "--", spoor.executable, "-f", *captured, *shown, "-o", "live", *command)
+    record(spoor, *captured, "--", spoor.executable, "-f", *captured, *shown, "-o", "live",
+           *command)
     Path("recorded").write_text(report(spoor, "--format=strace", *shown))
     comparison = compare_logs(read_log(Path("recorded")), read_log(Path("live")))
     assert comparison.equal > 50

@@ -67,8 +67,8 @@ def test_calls_are_chosen(spoor, everything, recording):
                                                         if c.get("duration", 0) >= 40e6]
     assert not [e for e in events(spoor, "-e", "signal=none") if e["kind"] == "signal"]
     on_file = calls(events(spoor, "-P", recording.parent / "file", "-e", "write,read"))
-    assert [(c["name"], c["args"]["buf"]) for c in on_file][:2] == [("write", "one\n"),
-                                                                     ("read", "one\n")]
+    assert [(c["name"], c["args"]["buf"]) for c in on_file][:2] == [
+        ("write", "one\n"), ("read", "one\n")]
 
 
 @pytest.mark.parametrize("times, first, last", [

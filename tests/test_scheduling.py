@@ -25,8 +25,8 @@ def test_a_slow_call_says_how_long_it_slept_and_who_woke_it(spoor):
     assert read["slept"] >= 30 * MS
     for call in read, nap:
         assert 0 < call["slept"] + call["waited"] <= call["duration"]
-    assert re.search(rf'read\(3, "!", 1\) = 1 \[slept \d+\.\d{{3}} ms, waited \d+\.\d{{3}} ms for a '
-                     rf'CPU, woken by waker/{write["tid"]}\]\n', report(spoor, "--sched"))
+    assert re.search(rf'read\(3, "!", 1\) = 1 \[slept \d+\.\d{{3}} ms, waited \d+\.\d{{3}} ms '
+                     rf'for a CPU, woken by waker/{write["tid"]}\]\n', report(spoor, "--sched"))
 
 
 @pytest.mark.host_only

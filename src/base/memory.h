@@ -12,8 +12,8 @@ void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns
 char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
 /* Adds an element to an array that is kept as a pointer and a count. */
-#define APPEND(array, count, element)                                       \
-	do {                                                                \
-		(array) = reallocate(array, (count) + 1, sizeof(*(array))); \
-		(array)[(count)++] = (element);                             \
+#define APPEND(array, count, element)                                               \
+	do {                                                                        \
+		(array) = reallocate(array, (count) + 1, sizeof(typeof(*(array)))); \
+		(array)[(count)++] = (element);                                     \
 	} while (0)

@@ -136,7 +136,8 @@ static void find_start(struct input *input, struct buffer *records)
 	struct buffer batch = { 0 };
 
 	while (!input->info.start && input->next(input, &batch)) {
-		buffer_add(records, batch.bytes ?: "", batch.size);
+		if (batch.size)
+			buffer_add(records, batch.bytes, batch.size);
 		input->info.start = first_time(&batch);
 	}
 	buffer_free(&batch);

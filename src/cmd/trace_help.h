@@ -26,7 +26,7 @@ static const char trace_help[] =
 	"  --filter EXPR     for the tracepoints or probes of the last -e\n"
 	"  --span START,END  make a span of each such pair of events\n"
 	"Filters\n"
-"  -e signal=SET     signals;  -e status=SET  outcomes;  -z, -Z  successful, failed\n"
+	"  -e signal=SET     signals;  -e status=SET  outcomes;  -z, -Z  successful, failed\n"
 	"  -P PATH           calls on this file;  -e trace-fds=SET  on these descriptors\n"
 	"  --duration MS     calls that take at least this long\n"
 	"  --syscall-limit N stop after N calls\n"

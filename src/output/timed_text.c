@@ -56,15 +56,14 @@ static void print_event(struct timed_text *printer, const struct event *event)
 {
 	struct lines *lines = &printer->lines;
 	struct buffer *buffer = lines->text.buffer;
-	const struct call *call = event->kind == EVENT_CALL_END || event->kind == EVENT_OPERATION
-					  ? event->call
-					  : NULL;
+	bool is_call = event->kind == EVENT_CALL_END || event->kind == EVENT_OPERATION;
+	const struct call *call = event->call;
 	u64 start = event_start(event);
-	u64 end = call && call->exit ? call->exit->head.time : event->time;
+	u64 end = is_call && call->exit ? call->exit->head.time : event->time;
 
 	line_add_columns(
 		lines, event->thread,
-		(struct line_origin){ start, call ? call->entry->instruction_pointer : 0 });
+		(struct line_origin){ start, is_call ? call->entry->instruction_pointer : 0 });
 	add_milliseconds(buffer, start > printer->start ? start - printer->start : 0, 6);
 	if (has_duration(event)) {
 		buffer_add(buffer, " (", 2);
@@ -73,7 +72,7 @@ static void print_event(struct timed_text *printer, const struct event *event)
 	} else {
 		buffer_add_text(buffer, " (         ): ");
 	}
-	add_thread(printer, call ? call->entry->task.comm : event->thread->comm,
+	add_thread(printer, is_call ? call->entry->task.comm : event->thread->comm,
 		   event->thread->tid);
 	lines->text.foreign_pids = event->thread->foreign_pids;
 	add_event_text(&lines->text, event);

@@ -57,6 +57,7 @@ static void check_round_trip(size_t count)
 	struct error error;
 	size_t done = 0;
 
+	buffer_reserve(&records, 1);
 	for (u64 time = 0; count--;)
 		add_random_record(&records, &time);
 	write_in_parts(file.fd, &info, &records);
