@@ -66,10 +66,8 @@ static bool check_sources(struct trace_options *options, struct error *error)
 	for (size_t i = 0; capture->backend == BACKEND_PTRACE && i < capture->source_count; i++) {
 		if (capture->sources[i]->works_with_ptrace)
 			continue;
-		if (options->stacks.wanted || (options->events.marks && options->events.named))
-			return FAIL(
-				error,
-				"ptrace cannot give backtraces or marks; run spoor as root (sudo)");
+		if (options->events.marks && options->events.named)
+			return FAIL(error, "ptrace cannot give marks; run spoor as root (sudo)");
 		capture->sources[i]->free(capture->sources[i]);
 		capture->sources[i--] = capture->sources[--capture->source_count];
 	}

@@ -70,6 +70,20 @@ void end_call_by_death(struct timeline *timeline, struct task *task)
 		end_call(timeline, task, CALL_NEVER_RETURNED, NULL);
 }
 
+/* The call that a thread was found in gets the backtrace of its second sighting. */
+static void adopt_stack(struct task *task, const struct entry_record *late)
+{
+	struct pieces pieces = pieces_of(&late->task.head, sizeof(*late));
+	const struct piece *stack = pieces_first_of_kind(&pieces, PIECE_STACK);
+
+	if (!stack)
+		return;
+	buffer_add(&task->entry, &(struct piece){ stack->key, .kind = PIECE_STACK },
+		   sizeof(*stack));
+	((struct record *)task->entry.bytes)->size = task->entry.size;
+	task->call.entry = (const void *)task->entry.bytes;
+}
+
 void take_entry(struct timeline *timeline, const struct entry_record *entry)
 {
 	const struct record *head = &entry->task.head;
@@ -82,7 +96,7 @@ void take_entry(struct timeline *timeline, const struct entry_record *entry)
 
 		if (head->flags & ENTRY_LATE && running->task.head.flags & ENTRY_ATTACHED &&
 		    running->number == entry->number)
-			return;
+			return adopt_stack(task, entry);
 		end_call(timeline, task, CALL_RESULT_LOST, NULL);
 	}
 	task->entry.size = 0;
