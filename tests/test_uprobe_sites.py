@@ -1,8 +1,11 @@
 """Return probes, IFUNCs, and instructions that are hard to probe."""
 
+import os
+
 import pytest
 
 from support import processes
+from support.locations import TESTS
 from support.uprobes import built, hits, values
 
 pytestmark = pytest.mark.host_only
@@ -36,6 +39,15 @@ def test_each_return_is_reported_and_the_program_is_unharmed(spoor, compiler, fl
     assert "miss" not in trace.stderr
 
 
+def test_go_may_move_its_stack(spoor, tmp_path):
+    processes.run(["go", "build", TESTS / "uprobes/growing.go"],
+                  env=os.environ | {"GOCACHE": str(tmp_path / "cache"), "HOME": str(tmp_path)})
+    trace = spoor.trace("--json", "-e", "uprobe:./growing:main.descend depth=%ax:s64",
+                        "-e", "uprobe:./growing:main.descend%return result=%ax:s64", "./growing")
+
+    assert values(trace.events) == [[n] for n in (*range(100, -1, -1), *range(101))]
+
+
 def test_an_ifunc_is_the_implementation_in_use(spoor):
     binary = built("ifunc.c", "-fno-builtin")
     trace = spoor.trace("--json", "-e", "uprobe:libc:strlen text=$arg1:string",
@@ -59,6 +71,13 @@ def test_a_function_that_begins_with_a_loop_is_hit_once_a_call(spoor):
     trace = spoor.trace("--json", "-e", f"uprobe:{binary}:count_down n=%di:s32", binary)
 
     assert values(trace.events) == [[5], [1], [3]]
+
+
+def test_padding_before_a_loop_is_hit_once(spoor):
+    binary = built("awkward.c")
+    trace = spoor.trace("--json", "-e", f"uprobe:{binary}:padded+2 n=%ax:s32", binary)
+
+    assert values(trace.events) == [[4], [2]]
 
 
 def test_refuses_an_instruction_that_the_kernel_would_skip(spoor):

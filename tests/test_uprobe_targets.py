@@ -20,20 +20,23 @@ def numbers(events):
     return [number for number, in values(events, "sdt_probed:tick")]
 
 
-def test_follows_a_wrapper_threads_children_and_execs(spoor):
+@pytest.mark.parametrize("many", [[], pytest.param(["-euprobe:libc:inet*"], marks=host_only)],
+                         ids=["few sites", "many sites"])
+def test_follows_a_wrapper_threads_children_and_execs(spoor, many):
     probed = program("probed")
-    trace = spoor.trace("--json", "-f", "-e", "sdt_probed:tick arg1",
+    trace = spoor.trace("--json", "-f", *many, "-e", "sdt_probed:tick arg1",
                         "-e", f"uprobe:{probed}:relay%return $retval:s32",
                         "sh", "-c", f"{probed} tTrp; {probed} ftE")
 
     assert numbers(trace.events)[:3] == [1, 2, 101]
     assert sorted(numbers(trace.events)[3:]) == [0] * 10 + [1] * 14
     assert values(trace.events, "relay__return") == [[1010]]
+    assert "missed" not in trace.stderr
 
 
 @host_only
 def test_fires_in_threads_and_not_in_children_without_f(spoor):
-    trace = spoor.trace("--json", "-e", "sdt_probed:tick arg1", program("probed"), "tTftE")
+    trace = spoor.trace("--json", "-e", "sdt_probed:tick arg1", program("probed"), "tTfte")
 
     assert numbers(trace.events) == [1, 2, 3, 1]
     assert len({hit["pid"] for hit in hits(trace.events)}) == 1

@@ -31,11 +31,16 @@ union uprobe_cookie {
 enum notice_kind {
 	NOTICE_LIBRARIES,
 	NOTICE_EXEC,
-	NOTICE_DISARMING_EXEC, /* the kernel has dropped the thread's probes */
-	NOTICE_CHILD,	       /* a process that is followed */
-	NOTICE_STRANGER,       /* one that is not, and has a copy of the breakpoints */
-	NOTICE_NEWCOMER,       /* to the cgroup */
-	NOTICE_CALLER,	       /* a tail call will return to an address that has no probe yet */
+
+	NOTICE_CHILD,	 /* a process that is followed */
+	NOTICE_STRANGER, /* one that is not, and has a copy of the breakpoints */
+	NOTICE_NEWCOMER, /* to the cgroup */
+	NOTICE_CALLER,	 /* a tail call will return to an address that has no probe yet */
+};
+
+enum exec_traits {
+	EXEC_BY_OTHER_THREAD = 1, /* than the first, to which links are bound */
+	EXEC_GAINS_RIGHTS = 2,	  /* so the kernel drops the thread's perf events */
 };
 
 struct uprobe_notice {
@@ -44,7 +49,7 @@ struct uprobe_notice {
 	u32 tid;
 	u32 hold; /* the key of the thread's enum hold_state, or 0 if it does not wait */
 	u32 site;
-	u32 unused;
+	u32 exec_traits;
 	u64 address;
 };
 
@@ -56,6 +61,6 @@ enum hold_state {
 
 struct uprobe_control {
 	u32 wanted;	/* a bit for each enum notice_kind */
-	u32 can_hold;	/* at the end of a system call */
+	u32 held;	/* likewise */
 	u64 unanswered; /* notices that found no room, or whose thread gave up waiting */
 };

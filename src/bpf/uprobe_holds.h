@@ -49,7 +49,7 @@ static __always_inline void count_unanswered(void)
 
 /* Returns whether the thread is to wait. */
 static __always_inline bool send_notice(struct uprobe_notice *notice, struct task_struct *task,
-					bool holds, u32 state)
+					u32 state)
 {
 	struct uprobe_control *control = uprobes_control();
 	u32 key = task->pid;
@@ -58,7 +58,7 @@ static __always_inline bool send_notice(struct uprobe_notice *notice, struct tas
 		return false;
 	notice->pid = pid_of(task);
 	notice->tid = tid_of(task);
-	if (holds && (state == HOLD_WAITING || control->can_hold) &&
+	if (control->held >> notice->kind & 1 &&
 	    !bpf_map_update_elem(&uprobe_holds, &key, &state, BPF_ANY))
 		notice->hold = key;
 	if (!bpf_ringbuf_output(&uprobe_notices, notice, sizeof(*notice), BPF_RB_FORCE_WAKEUP))
@@ -68,11 +68,11 @@ static __always_inline bool send_notice(struct uprobe_notice *notice, struct tas
 	return false;
 }
 
-static __always_inline void notify(u32 kind, struct task_struct *task, bool holds)
+static __always_inline void notify(u32 kind, struct task_struct *task)
 {
 	struct uprobe_notice notice = { kind };
 
-	send_notice(&notice, task, holds, HOLD_ASKED);
+	send_notice(&notice, task, HOLD_ASKED);
 }
 
 static long spin_once(u32 round, struct spin *spin)
@@ -93,13 +93,19 @@ static __always_inline void await_release(u32 key)
 	struct spin spin = { bpf_ktime_get_ns() + HOLD_TIME_LIMIT, key };
 
 	bpf_loop(HOLD_ROUND_LIMIT, spin_once, &spin, 0);
-	if (!bpf_map_delete_elem(&uprobe_holds, &key))
-		count_unanswered();
+
+	struct uprobe_control *control = uprobes_control();
+
+	if (bpf_map_delete_elem(&uprobe_holds, &key) || !control)
+		return;
+	/* spoor may be stopped. It asks again when it runs. */
+	control->held = 0;
+	count_unanswered();
 }
 
 static __always_inline void notify_and_wait(struct uprobe_notice *notice)
 {
-	if (send_notice(notice, bpf_get_current_task_btf(), true, HOLD_WAITING))
+	if (send_notice(notice, bpf_get_current_task_btf(), HOLD_WAITING))
 		await_release(notice->hold);
 }
 
@@ -132,15 +138,17 @@ int notice_exec(u64 *context)
 {
 	struct task_struct *task = (struct task_struct *)context[0];
 	struct linux_binprm___secure *program = (void *)context[2];
+	struct uprobe_notice notice = { NOTICE_EXEC };
 	u32 old_tid = context[1];
 
 	/* The other hook on exec, which moves the thread's mark, may come before or after. */
 	if (!is_traced(task, tid_of(task)) && (RARE(pid_level) || !is_traced(task, old_tid)))
 		return 0;
-	if (old_tid != (u32)task->pid || BPF_CORE_READ_BITFIELD_PROBED(program, secureexec))
-		notify(NOTICE_DISARMING_EXEC, task, true);
-	else
-		notify(NOTICE_EXEC, task, true);
+	if (old_tid != (u32)task->pid)
+		notice.exec_traits |= EXEC_BY_OTHER_THREAD;
+	if (BPF_CORE_READ_BITFIELD_PROBED(program, secureexec))
+		notice.exec_traits |= EXEC_GAINS_RIGHTS;
+	send_notice(&notice, task, HOLD_ASKED);
 	return 0;
 }
 
@@ -155,9 +163,9 @@ int notice_fork(u64 *context)
 	if (is_traced(parent, tid_of(parent))) {
 		bool followed = settings.follow == FOLLOW_ALL || RARE(scope) != SCOPE_THREADS;
 
-		notify(followed ? NOTICE_CHILD : NOTICE_STRANGER, child, false);
+		notify(followed ? NOTICE_CHILD : NOTICE_STRANGER, child);
 	} else if (RARE(scope) == SCOPE_CGROUP && is_target(child, 0)) {
-		notify(NOTICE_NEWCOMER, child, true);
+		notify(NOTICE_NEWCOMER, child);
 	}
 	return 0;
 }
@@ -168,6 +176,6 @@ int notice_newcomer(u64 *context)
 	struct task_struct *task = (struct task_struct *)context[2];
 
 	if (is_target(task, 0))
-		notify(NOTICE_NEWCOMER, task, true);
+		notify(NOTICE_NEWCOMER, task);
 	return 0;
 }

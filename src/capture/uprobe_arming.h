@@ -1,8 +1,8 @@
 /*
  * The two ways to put breakpoints in some processes and in no others.
  *
- * A link takes any number of sites at once, but stays with one process. To follow forks from the
- * child's first instruction, or on a kernel before 6.6, each site needs an event in tracefs, whose
+ * A link takes any number of sites at once, but stays with one process. To follow forks without
+ * holding up each child, or on a kernel before 6.6, each site needs an event in tracefs, whose
  * perf events are inherited. (Those of the uprobe PMU cannot be: the kernel would look for the
  * file's name in the memory of whoever forks, and fail the fork.)
  */
@@ -12,6 +12,9 @@
 
 #include "abi/uprobe.h"
 #include "capture/source.h"
+
+/* The kernel takes about a second to remove this many events. */
+#define FEW_SITES 16
 
 #define EVERY_PROCESS (-1)
 #define ATTACH_UPROBE_MULTI 48 /* BPF_TRACE_UPROBE_MULTI */
@@ -54,7 +57,7 @@ struct uprobe_arming {
 };
 
 bool uprobe_links_work(void);
-struct uprobe_arming *uprobe_links_new(void);
+struct uprobe_arming *uprobe_links_new(bool follows_children);
 
 struct uprobe_arming *uprobe_events_new(bool follows_children, struct error *error);
 

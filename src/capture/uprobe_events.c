@@ -19,7 +19,6 @@
 #include "capture/uprobe_arming.h"
 #include "capture/uprobe_janitor.h"
 
-#define FEW_SITES 40 /* spoor waits until that many are deleted */
 #define DELETION_WAIT_MS 10000
 
 struct event {
@@ -188,7 +187,7 @@ static void free_events(struct uprobe_arming *arming)
 {
 	struct events *events = container_of(arming, struct events, arming);
 
-	if (events->janitor.pid > 0 && events->count <= FEW_SITES)
+	if (events->janitor.pid > 0 && events->count <= 2 * (size_t)FEW_SITES)
 		janitor_await(&events->janitor, DELETION_WAIT_MS);
 	if (events->definitions >= 0)
 		close(events->definitions);

@@ -2,6 +2,7 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,9 @@ struct link {
 
 struct links {
 	struct uprobe_arming arming;
+	bool follows_children;
+	const struct uprobe_set **sets;
+	size_t set_count;
 	struct link *all;
 	size_t count;
 	pthread_t *closers;
@@ -142,25 +146,33 @@ static bool has_link(const struct links *links, const struct uprobe_set *set, pi
 	return false;
 }
 
+static bool add_link(struct links *links, const struct uprobe_set *set, pid_t pid,
+		     struct error *error)
+{
+	if (!pid || has_link(links, set, pid))
+		return true;
+
+	struct link link = { set, pid, open_link(links, set, pid, false) };
+
+	if (link.fd < 0)
+		return errno == ESRCH || uprobes_refused(set, error);
+	APPEND(links->all, links->count, link);
+	return true;
+}
+
 static bool arm(struct uprobe_arming *arming, const struct uprobe_set *set, const pid_t *tids,
 		size_t count, struct error *error)
 {
 	struct links *links = container_of(arming, struct links, arming);
+	bool ok = true;
 
-	for (size_t i = 0; i < count; i++) {
-		pid_t pid = tids[i] == EVERY_PROCESS ? EVERY_PROCESS : proc_process_of(tids[i]);
-
-		if (!pid || has_link(links, set, pid))
-			continue;
-
-		struct link link = { set, pid, open_link(links, set, pid, false) };
-
-		if (link.fd >= 0)
-			APPEND(links->all, links->count, link);
-		else if (errno != ESRCH)
-			return uprobes_refused(set, error);
-	}
-	return true;
+	if (!links->set_count || links->sets[links->set_count - 1] != set)
+		APPEND(links->sets, links->set_count, set);
+	for (size_t i = 0; ok && i < count; i++)
+		ok = add_link(links, set,
+			      tids[i] == EVERY_PROCESS ? EVERY_PROCESS : proc_process_of(tids[i]),
+			      error);
+	return ok;
 }
 
 static bool renew(struct uprobe_arming *arming, pid_t tid, struct error *error)
@@ -181,8 +193,13 @@ static bool renew(struct uprobe_arming *arming, pid_t tid, struct error *error)
 
 static bool note_child(struct uprobe_arming *arming, pid_t pid, struct error *error)
 {
-	container_of(arming, struct links, arming)->has_strangers = true;
-	return true;
+	struct links *links = container_of(arming, struct links, arming);
+	bool ok = true;
+
+	links->has_strangers = !links->follows_children;
+	for (size_t i = 0; ok && links->follows_children && i < links->set_count; i++)
+		ok = add_link(links, links->sets[i], pid, error);
+	return ok;
 }
 
 /* The kernel knows a link's process by the memory of its first thread. */
@@ -210,13 +227,29 @@ static void free_strangers(struct links *links)
 		close_aside(links, open_link(links, link->set, link->pid, true));
 }
 
+static void forget_the_dead(struct links *links)
+{
+	size_t kept = 0;
+
+	for (struct link *link = links->all; link < links->all + links->count; link++) {
+		if (link->pid != EVERY_PROCESS && kill(link->pid, 0) && errno == ESRCH)
+			close_aside(links, link->fd);
+		else
+			links->all[kept++] = *link;
+	}
+	links->count = kept;
+}
+
 static void tidy(struct uprobe_arming *arming)
 {
 	struct links *links = container_of(arming, struct links, arming);
 
-	while (links->closer_count &&
-	       !pthread_tryjoin_np(links->closers[links->closer_count - 1], NULL))
-		links->closer_count--;
+	for (size_t i = links->closer_count; i--;) {
+		if (!pthread_tryjoin_np(links->closers[i], NULL))
+			links->closers[i] = links->closers[--links->closer_count];
+	}
+	forget_the_dead(links);
+
 	if (links->has_strangers && !links->closer_count)
 		free_strangers(links);
 }
@@ -236,15 +269,17 @@ static void free_links(struct uprobe_arming *arming)
 	for (size_t i = 0; i < links->closer_count; i++)
 		pthread_join(links->closers[i], NULL);
 	free(links->closers);
+	free(links->sets);
 	free(links->all);
 	free(links);
 }
 
-struct uprobe_arming *uprobe_links_new(void)
+struct uprobe_arming *uprobe_links_new(bool follows_children)
 {
 	struct links *links = allocate(1, sizeof(*links));
 
 	links->arming = (struct uprobe_arming){ -1,	    true, arm,	  renew,
 						note_child, tidy, disarm, free_links };
+	links->follows_children = follows_children;
 	return &links->arming;
 }

@@ -29,19 +29,24 @@
 
 static bool is_settling(const struct uprobes *uprobes)
 {
-	return uprobes->follows_children && uprobes->armed_at &&
+	return uprobes->follows_children && !uprobes->uses_links && uprobes->armed_at &&
 	       clock_now() - uprobes->armed_at < SETTLING_TIME;
 }
 
 void choose_notices(struct uprobes *uprobes)
 {
 	u32 wanted = ~(1U << NOTICE_CHILD | 1U << NOTICE_STRANGER);
+	u32 held = 1U << NOTICE_LIBRARIES | 1U << NOTICE_CALLER;
 
 	if (uprobes->arming->watches_children)
 		wanted = ~0U;
 	else if (is_settling(uprobes))
 		wanted |= 1U << NOTICE_CHILD;
+	if (uprobes->holding_link >= 0)
+		held |= 1U << NOTICE_EXEC | 1U << NOTICE_NEWCOMER |
+			(u32)uprobes->uses_links << NOTICE_CHILD;
 	uprobes->control->wanted = wanted;
+	uprobes->control->held = held;
 }
 
 /* Threads spin until they are answered, but long work must not starve the machine. */
@@ -65,7 +70,7 @@ void uprobes_take_time(struct uprobes *uprobes)
 
 	if (!notice || uprobes->released || !notice->hold)
 		return;
-	/* After an exec, a thread cannot block before it is held. */
+	/* After an exec or a fork, a thread cannot block before it is held. */
 	if (bpf_map_lookup_elem(uprobes->holds, &notice->hold, &state) ||
 	    (state != HOLD_WAITING && notice->kind == NOTICE_NEWCOMER) ||
 	    !thread_pause((pid_t)notice->tid))
@@ -95,6 +100,10 @@ static void answer_fork(struct uprobes *uprobes, pid_t child)
 	struct uprobe_arming *arming = uprobes->arming;
 	struct error error;
 
+	uprobes_take_time(uprobes);
+	if (uprobes->uses_links && uprobes->follows_children && !uprobes->notice->hold)
+		NOTE_MISS(uprobes, "process %d ran for a moment before its probes were armed",
+			  child);
 	if (is_settling(uprobes))
 		renew_process(uprobes, child);
 	if (arming->watches_children && !arming->note_child(arming, child, &error))
@@ -160,14 +169,14 @@ static void check_leader(struct uprobes *uprobes, pid_t pid)
 	struct proc_status status;
 
 	if (uprobes->uses_links && proc_status(pid, &status) && status.exiting)
-		NOTE_MISS(uprobes,
-			  "process %d loaded a library after its first thread had ended; use -f",
+		NOTE_MISS(uprobes, "process %d loaded a library after its first thread had ended",
 			  pid);
 }
 
 static void answer_change(struct uprobes *uprobes, const struct uprobe_notice *notice)
 {
-	bool is_bare = notice->kind == NOTICE_DISARMING_EXEC || notice->kind == NOTICE_NEWCOMER;
+	u32 disarming = uprobes->uses_links ? EXEC_BY_OTHER_THREAD : EXEC_GAINS_RIGHTS;
+	bool is_bare = notice->exec_traits & disarming || notice->kind == NOTICE_NEWCOMER;
 	struct error error;
 
 	if (is_bare) {

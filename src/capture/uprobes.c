@@ -176,6 +176,19 @@ static void size_map(struct bpf_object *object, const char *name, u32 size)
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, name), size);
 }
 
+/* Links can follow children only by holding each one, which pays when events would be many. */
+static bool links_will_do(const struct uprobes *uprobes, const struct settings *settings)
+{
+	size_t sites = 0;
+
+	for (size_t i = 0; i < uprobes->set_count; i++)
+		sites += uprobes->sets[i]->count;
+	if (uprobes->follows_children &&
+	    (sites <= FEW_SITES || !settings->may_fault || settings->scope != SCOPE_THREADS))
+		return false;
+	return !uprobes->has_headless_target && uprobe_links_work();
+}
+
 static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
 		      struct settings *settings, struct error *error)
 {
@@ -186,9 +199,8 @@ static bool configure(struct source *source, struct bpf_object *object, const st
 	allow_many_descriptors();
 	uprobes->follows_children =
 		settings->scope == SCOPE_CGROUP || (chosen && settings->follow == FOLLOW_ALL);
-	uprobes->uses_links =
-		!uprobes->follows_children && !uprobes->has_headless_target && uprobe_links_work();
-	uprobes->arming = uprobes->uses_links ? uprobe_links_new()
+	uprobes->uses_links = links_will_do(uprobes, settings);
+	uprobes->arming = uprobes->uses_links ? uprobe_links_new(uprobes->follows_children)
 					      : uprobe_events_new(uprobes->follows_children, error);
 	if (uprobes->uses_links)
 		bpf_program__set_expected_attach_type(program, ATTACH_UPROBE_MULTI);
@@ -221,10 +233,8 @@ static bool connect_programs(struct uprobes *uprobes)
 		kernel, bpf_object__find_map_by_name(kernel->object, "uprobe_control"));
 	if (!uprobes->control)
 		return false;
-	if (holder >= 0)
-		uprobes->holding_link = bpf_raw_tracepoint_open("sys_exit", holder);
-	uprobes->control->can_hold = uprobes->holding_link >= 0;
-	return true;
+	return holder < 0 ||
+	       (uprobes->holding_link = bpf_raw_tracepoint_open("sys_exit", holder)) >= 0;
 }
 
 static void look_at_running_targets(struct uprobes *uprobes, pid_t command)

@@ -10,6 +10,7 @@ struct wish {
 	struct spec *spec;
 	struct probe_request request;
 	char *path; /* if the binary was named by one */
+	bool tried;
 	bool found;
 
 	/* Why not. */

@@ -34,41 +34,47 @@ static bool add_wish(struct probe_finder *finder, const struct point_requests *r
 	return spec->kind != SPEC_USDT || usdt_check_arguments(spec, error);
 }
 
-/* In the target's root, if that is another and has the file. */
-static struct binary *open_by_path(struct wish *wish, const char *root, struct error *error)
+/* A path is tried in the target's root first. Sets `*path` if a file is found. */
+static struct binary *open_named(const char *name, const struct library_search *search, char **path,
+				 struct error *error)
 {
-	const char *name = wish->spec->binary.text;
-	struct binary *binary = root && *name == '/' ? binary_open(name, root, error) : NULL;
+	bool is_path = strchr(name, '/');
+	struct binary *binary =
+		search->root && *name == '/' ? binary_open(name, search->root, error) : NULL;
 
-	if (binary) {
-		wish->path = format_string("%s", name);
-		return binary;
-	}
-	wish->path = library_find(name, NULL, error);
-	return wish->path ? binary_open(wish->path, NULL, error) : NULL;
+	*path = binary ? format_string("%s", name)
+		       : library_find(name, is_path ? NULL : search, error);
+
+	if (*path && !binary)
+		binary = binary_open(*path, is_path ? NULL : search->root, error);
+	return binary;
 }
 
-static bool probe_named_binary(struct probe_finder *finder, struct wish *wish,
+static bool names_binary(const struct wish *wish, const char *name)
+{
+	return wish->spec->binary.text && !strcmp(wish->spec->binary.text, name);
+}
+
+/* Takes all the wishes for the first one's binary, whose debug information is slow to read. */
+static bool probe_named_binary(struct probe_finder *finder, struct wish *first,
 			       const struct library_search *search, struct error *error)
 {
-	const char *name = wish->spec->binary.text;
-	struct binary *binary;
+	const char *name = first->spec->binary.text;
+	char *path = NULL;
+	struct binary *binary = open_named(name, search, &path, error);
 
-	if (strchr(name, '/')) {
-		binary = open_by_path(wish, search->root, error);
-	} else {
-		char *path = library_find(name, search, error);
+	/* The targets may have a file of this short name, or load one later. */
+	bool ok = binary || (!strchr(name, '/') && !path);
 
-		/* The targets may have it, or load it later. */
-		if (!path)
-			return true;
-		binary = binary_open(path, search->root, error);
-		free(path);
+	for (struct wish *wish = first; ok && wish < finder->wishes + finder->wish_count; wish++) {
+		if (!names_binary(wish, name))
+			continue;
+		wish->tried = true;
+		wish->path = strchr(name, '/') ? format_string("%s", path) : NULL;
+		ok = !binary || grant_wish(finder, wish, binary, error);
 	}
-
-	bool ok = binary && grant_wish(finder, wish, binary, error);
-
 	binary_close(binary);
+	free(path);
 	return ok;
 }
 
@@ -80,9 +86,10 @@ static bool probe_named_binaries(struct probe_finder *finder, const struct trace
 	struct library_search search = { root, pid, program };
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < finder->wish_count; i++) {
-		if (finder->wishes[i].spec->binary.text)
-			ok = probe_named_binary(finder, &finder->wishes[i], &search, error);
+	for (struct wish *wish = finder->wishes; ok && wish < finder->wishes + finder->wish_count;
+	     wish++) {
+		if (wish->spec->binary.text && !wish->tried)
+			ok = probe_named_binary(finder, wish, &search, error);
 	}
 	free(root);
 	return ok;

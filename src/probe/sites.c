@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "symbol/exits.h"
 #include "symbol/ifunc.h"
+#include "symbol/machine_code.h"
 #include "symbol/probeable.h"
 
 _Static_assert(JUMP_ALWAYS == UPROBE_ALWAYS, "a jump's condition goes into its cookie as it is");
@@ -76,15 +77,33 @@ static void add_breakpoint(struct job *job, u64 address, union uprobe_cookie coo
 	APPEND(probe->breakpoints, probe->breakpoint_count, breakpoint);
 }
 
+static void add_back_jump(struct job *job, u64 address, int condition)
+{
+	if (condition < 0)
+		job->refused = address;
+	else
+		add_breakpoint(
+			job, address,
+			(union uprobe_cookie){ .kind = UPROBE_BACK_JUMP, .condition = condition });
+}
+
+/* Padding that cannot be probed leads to a loop's head, where only arrivals by no jump count. */
 static void add_entry(struct job *job, const struct site *site)
 {
-	add_breakpoint(job, site->address,
-		       (union uprobe_cookie){ .kind = site->back_jump_count ? UPROBE_LOOP_HEAD
-									    : UPROBE_HIT });
+	u64 address = site->address;
+	bool loops = site->back_jump_count;
+
+	if (!probeable_address(job->binary, address, job->probe->values.needs_vectors))
+		address = after_padding(job->binary, address);
+	for (struct full_instruction jump = { 0 };
+	     address != site->address && next_jump_to(job->binary, address, &jump);) {
+		add_back_jump(job, jump.address, jump_condition(&jump));
+		loops = true;
+	}
 	for (size_t i = 0; i < site->back_jump_count; i++)
-		add_breakpoint(job, site->back_jumps[i].address,
-			       (union uprobe_cookie){ .kind = UPROBE_BACK_JUMP,
-						      .condition = site->back_jumps[i].condition });
+		add_back_jump(job, site->back_jumps[i].address, site->back_jumps[i].condition);
+	add_breakpoint(job, address,
+		       (union uprobe_cookie){ .kind = loops ? UPROBE_LOOP_HEAD : UPROBE_HIT });
 }
 
 static void add_exits(struct job *job, const struct site *site)

@@ -56,17 +56,13 @@ static void add_part(struct search *search, uint64_t address)
 
 static void add_jump(struct search *search, const struct full_instruction *jump)
 {
-	struct function_exit exit = { jump->address, true, JUMP_ALWAYS, instruction_target(jump) };
+	struct function_exit exit = { jump->address, true, jump_condition(jump),
+				      instruction_target(jump) };
 
-	if (instruction_is(jump, ZYDIS_CATEGORY_COND_BR)) {
-		if ((jump->decoded.opcode & 0xf0) != 0x70 &&
-		    (jump->decoded.opcode & 0xf0) != 0x80) {
-			search->exits.doubt = "it leaves by an unusual jump";
-			return;
-		}
-		exit.condition = jump->decoded.opcode & 0xf;
-	}
-	APPEND(search->exits.items, search->exits.count, exit);
+	if (jump_condition(jump) < 0)
+		search->exits.doubt = "it leaves by an unusual jump";
+	else
+		APPEND(search->exits.items, search->exits.count, exit);
 }
 
 static void follow_jump(struct search *search, const struct full_instruction *jump)

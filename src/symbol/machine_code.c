@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "symbol/site.h"
+
 /* .eh_frame_hdr, in the encodings that every linker uses. */
 struct frame_index {
 	uint8_t version;
@@ -138,20 +140,35 @@ bool code_range_at(struct binary *binary, uint64_t address, struct code_range *r
 	return unwinding_range_at(binary, address, range);
 }
 
-bool next_jump_to(struct binary *binary, uint64_t address, uint64_t *jump)
+int jump_condition(const struct full_instruction *jump)
 {
-	struct full_instruction instruction;
+	uint8_t family = jump->decoded.opcode & 0xf0;
+
+	if (instruction_is(jump, ZYDIS_CATEGORY_UNCOND_BR))
+		return JUMP_ALWAYS;
+	return family == 0x70 || family == 0x80 ? jump->decoded.opcode & 0xf : -1;
+}
+
+bool next_jump_to(struct binary *binary, uint64_t address, struct full_instruction *jump)
+{
 	struct code_range range;
 
 	if (!code_range_at(binary, address, &range))
 		return false;
-	for (uint64_t at = *jump ?: range.start;
-	     at < range.end && instruction_at(binary, at, &instruction); at = instruction.next) {
-		if (at != *jump && instruction_jumps(&instruction) &&
-		    instruction_target(&instruction) == address) {
-			*jump = at;
+	for (uint64_t at = jump->next ?: range.start;
+	     at < range.end && instruction_at(binary, at, jump); at = jump->next) {
+		if (instruction_jumps(jump) && instruction_target(jump) == address)
 			return true;
-		}
 	}
 	return false;
+}
+
+uint64_t after_padding(const struct binary *binary, uint64_t address)
+{
+	struct full_instruction instruction;
+
+	while (instruction_at(binary, address, &instruction) &&
+	       instruction.decoded.mnemonic == ZYDIS_MNEMONIC_NOP)
+		address = instruction.next;
+	return address;
 }

@@ -43,8 +43,15 @@ static inline bool range_holds(struct code_range range, uint64_t address)
 /* The function, or the part of one, around an address: from its symbol or its unwinding entry. */
 bool code_range_at(struct binary *binary, uint64_t address, struct code_range *range);
 
-/* Finds the next direct jump to an address within its function. `*jump` starts at 0. */
-bool next_jump_to(struct binary *binary, uint64_t address, uint64_t *jump);
+/* A jump's condition, as in struct back_jump; -1 for one that does not depend on the flags alone.
+ */
+int jump_condition(const struct full_instruction *jump);
+
+/* Finds the next direct jump to an address within its function. `*jump` starts zeroed. */
+bool next_jump_to(struct binary *binary, uint64_t address, struct full_instruction *jump);
+
+/* The first instruction from an address on that is no nop. */
+uint64_t after_padding(const struct binary *binary, uint64_t address);
 
 bool address_is_code(const struct binary *binary, uint64_t address);
 

@@ -86,7 +86,7 @@ static bool may_be_jumped_to(struct binary *binary, uint64_t address)
 	struct code_range range;
 
 	return !code_range_at(binary, address, &range) || range.start == address ||
-	       next_jump_to(binary, address, &(uint64_t){ 0 });
+	       next_jump_to(binary, address, &(struct full_instruction){ 0 });
 }
 
 static bool starts_function(struct binary *binary, uint64_t address)

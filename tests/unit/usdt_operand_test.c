@@ -1,0 +1,80 @@
+#include <string.h>
+
+#include "base/memory.h"
+#include "check.h"
+#include "probe/usdt_operand.h"
+
+static struct usdt_operand operands[USDT_ARGUMENT_LIMIT];
+
+static bool same_register(struct usdt_register a, struct usdt_register b)
+{
+	return !memcmp(&a, &b, sizeof(a));
+}
+
+static void check_alike(const char *att, const char *intel)
+{
+	char *both = format_string("%s %s", intel, att);
+	const struct usdt_operand *a = &operands[0], *b = &operands[1];
+
+	CHECK(usdt_operands_parse(operands, both) == 2);
+	CHECK(a->form != USDT_UNKNOWN && a->form == b->form);
+	CHECK(same_register(a->base, b->base) && same_register(a->index, b->index));
+	CHECK(a->scale == b->scale && a->number == b->number && a->in_thread == b->in_thread);
+	CHECK(!strcmp(a->symbol, b->symbol) && !strcmp(a->modifier, b->modifier));
+	free(both);
+}
+
+static void test_both_syntaxes(void)
+{
+	check_alike("-4@$-7", "-4@-7");
+	check_alike("1@%r10b", "1@r10b");
+	check_alike("8@$table+8", "8@OFFSET FLAT:table+8");
+	check_alike("8@(,%rdi,4)", "8@QWORD PTR [4*rdi]");
+	check_alike("-4@4+pair(%rip)", "-4@DWORD PTR pair[rip+4]");
+	check_alike("-4@%fs:own@tpoff", "-4@DWORD PTR fs:own@tpoff");
+	check_alike("-1@-20(%rbp,%r9,8)", "-1@BYTE PTR -20[rbp+r9*8]");
+
+	CHECK(operands[0].number == (u64)-20 && operands[0].scale == 8);
+	CHECK(operands[0].base.number == POINT_RBP && operands[0].index.number == POINT_R9);
+	CHECK(operands[0].type.size == 1 && operands[0].type.is_signed);
+}
+
+static void test_nonsense_is_unknown(void)
+{
+	static const char *const texts[] = { "3@%eax",		"8@",	     "8@%r16",
+					     "8@%rip",		"8@(%rax",   "8@a+b",
+					     "8@(%rax,%rbx,3)", "8@(%xmm0)", "1f@%al",
+					     "8@%gs:8",		"8@$",	     "8@8-a(%rip)" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		CHECK(usdt_operands_parse(operands, texts[i]) == 1 &&
+		      operands[0].form == USDT_UNKNOWN);
+}
+
+static void test_random_texts(void)
+{
+	static const char *const words[] = { "8@",   "-4@", "8f@", "%", "rax", "r9d",
+					     "xmm1", "st",  "(",   ")", "[",   "]",
+					     ",",    "*",   "+",   "-", "$",   " ",
+					     "4",    "0x",  "sym", "@", "fs:", "QWORD PTR" };
+
+	for (int round = 0; round < 50000; round++) {
+		struct buffer text = { 0 };
+
+		for (u64 i = random_below(14); i; i--)
+			buffer_add_text(&text, words[random_below(ARRAY_SIZE(words))]);
+		for (size_t i = usdt_operands_parse(operands, buffer_text(&text)); i--;) {
+			CHECK(operands[i].type.size >= 1 && operands[i].type.size <= 16);
+			CHECK(operands[i].base.number < 24 && operands[i].index.number < 24);
+		}
+		buffer_free(&text);
+	}
+}
+
+int main(void)
+{
+	test_both_syntaxes();
+	test_nonsense_is_unknown();
+	test_random_texts();
+	return 0;
+}
