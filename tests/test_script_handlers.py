@@ -309,8 +309,9 @@ def test_live_script_works_while_idle_and_ends_on_interrupt(start, language):
     name = written(f"s.{language}", {
         "py": """
             import threading
-            def trace_begin(): threading.Timer(0.01, print, ["tick"]).start()
-            def trace_end(): print("end")
+            ended = threading.Event()
+            def trace_begin(): threading.Timer(0.01, lambda: print("tick") or ended.wait()).start()
+            def trace_end(): print("end"); ended.set()
         """,
         "pl": """
             use Time::HiRes "alarm";

@@ -132,6 +132,9 @@ static struct sink *open_script(struct script *script, const struct trace_info *
 	script->host.descriptor_paths = script->reading.shown->text.style.paths;
 	script->host.call_name = call_name;
 	script->host.interrupted = &interrupted;
+	/* Else Ctrl-C could go to a thread that the script starts, and kill spoor. */
+	if (script->is_live)
+		sigprocmask(SIG_BLOCK, &script->reading.shown->capture.interrupts, NULL);
 
 	struct sink *sink = host_new(&script->host, info, &script->result, error);
 
