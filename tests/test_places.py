@@ -127,6 +127,8 @@ def test_rust_names(spoor, tmp_path):
         "_ZN3app6parser5parse17h0123456789abcdefE": "app::parser::parse",
         "_ZN49_$LT$app..Token$u20$as$u20$core..fmt..Display$GT$3fmt17h0123456789abcdefE":
             "Token::fmt",
+        "_ZN3app54_$LT$impl$u20$core..fmt..Debug$u20$for$u20$app..Id$GT$3fmt17h0123456789abcdefE":
+            "app::Id::fmt",
         "_RNvNtCs1234_3app5lexer4next": "lexer::next",
     }
     functions = [f'int f{i}(void) __asm__("{name}"); int f{i}(void) {{ return {i}; }}\n'
@@ -159,6 +161,21 @@ def test_a_header_function_is_found_in_every_unit(spoor, tmp_path, command):
                    check=True)
     sites = sites_of(spoor, "./x.so", "get", "value_get", "long_value_get", "line=shared.h:4")
     assert [len(found) for found in sites.values()] == [2, 1, 1, 2]
+
+
+def test_functions_that_the_compiler_has_merged_are_pointed_out(spoor, tmp_path):
+    (tmp_path / "same.c").write_text("volatile int v;\n" + "".join(
+        f"static __attribute__((noinline)) void {name}(int x) {{ v = x; v = 3 * x; }}\n"
+        for name in ("left", "right")) + "int main(void) { left(v); right(v); }\n")
+    subprocess.run(["gcc", "-g", "-O2", "same.c", "-o", "app"], check=True)
+    for name, other in ("left", "right"), ("right", "left"):
+        assert f"merged '{name}' with '{other}'" in spoor.run("probe", "-x", "app", "-n", name).stderr
+
+
+def test_an_estimated_place_says_so(spoor):
+    for compiler, warns in ("gcc", False), ("clang", True):
+        binary = built("shapes.c", f"{compiler} -g -O2")
+        assert ("may be off" in spoor.run("probe", "-x", binary, "-n", "unrolled").stderr) == warns
 
 
 def test_an_alias_in_libc_has_the_parameters_of_its_definition(spoor):

@@ -1,14 +1,13 @@
 #include "probe/place.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/buffer.h"
 #include "base/memory.h"
 #include "probe/lookup.h"
 #include "probe/source_text.h"
+
 #include "symbol/demangle.h"
 #include "symbol/entry_sites.h"
 #include "symbol/function_name.h"
@@ -26,52 +25,6 @@ struct resolver {
 	struct sites sites;
 	char *warning;
 };
-
-static void add_identifier(struct buffer *out, const char *text, size_t size)
-{
-	for (size_t i = 0; i < size; i++) {
-		if (isalnum((unsigned char)text[i]) || text[i] == '_' || text[i] & 0x80)
-			buffer_add_char(out, text[i]);
-		else if (text[i] == '~')
-			buffer_add_text(out, "destroy_");
-		else if (out->size && out->bytes[out->size - 1] != '_')
-			buffer_add_char(out, '_');
-	}
-}
-
-char *place_group(const struct spec *spec)
-{
-	struct buffer group = { 0 };
-
-	if (spec->group.text)
-		return format_string("%s", spec->group.text);
-	buffer_add_text(&group, "probe");
-	if (spec->kind != SPEC_KERNEL) {
-		const char *name = basename(spec->binary.text);
-
-		buffer_add_char(&group, '_');
-		add_identifier(&group, name, strcspn(name, "-."));
-	}
-	buffer_add_char(&group, '\0');
-	return group.bytes;
-}
-
-char *place_name(const struct spec *spec, const char *function)
-{
-	struct buffer name = { 0 };
-
-	if (spec->name.text)
-		return format_string("%s", spec->name.text);
-	add_identifier(&name, function, strlen(function));
-	if (spec->is_return)
-		buffer_add_text(&name, "__return");
-	else if (spec->has_line && spec->line)
-		buffer_printf(&name, "_L%d", spec->line);
-	else if (spec->has_offset && spec->offset)
-		buffer_printf(&name, "_0x%" PRIx64, spec->offset);
-	buffer_add_char(&name, '\0');
-	return name.bytes;
-}
 
 /* Registers and $argN hold what the caller passed only at the very first instruction. */
 static bool wants_stored_parameters(const struct spec *spec)

@@ -136,6 +136,7 @@ static bool parse_number(struct spec *spec, size_t *at, int base, uint64_t *numb
 	char *end;
 
 	*at = find_stop(spec->text, start, SPACES "%@;:+");
+	free(spec->number.text);
 	spec->number = word_verbatim(spec->text, start, *at);
 	if (!spec->number.text || !isdigit((unsigned char)*spec->number.text))
 		return false;

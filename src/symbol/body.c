@@ -5,6 +5,24 @@
 
 #include "base/memory.h"
 
+bool instance_make(struct instance *instance, struct binary *binary, Dwarf_Die *path, size_t depth)
+{
+	size_t top = depth;
+	uint64_t host;
+
+	while (top && dwarf_tag(&path[top]) != DW_TAG_subprogram)
+		top--;
+	*instance = (struct instance){ .length = depth - top + 1 };
+	if (!entry_start(&path[top], &host) || !binary_has_code_at(binary, host) ||
+	    !entry_start(&path[depth], &instance->address) ||
+	    !binary_has_code_at(binary, instance->address))
+		return false;
+	instance->path = memcpy(allocate(instance->length, sizeof(*path)), &path[top],
+				instance->length * sizeof(*path));
+	instance->declaration = entry_declaration(&path[depth]);
+	return true;
+}
+
 bool row_read(struct row *row, Dwarf_Lines *lines, size_t index)
 {
 	Dwarf_Line *line = dwarf_onesrcline(lines, index);

@@ -5,6 +5,9 @@
 #include "symbol/instructions.h"
 #include "symbol/site.h"
 
+/* Takes a function_visitor's arguments. Fails for code that the linker has dropped. */
+bool instance_make(struct instance *instance, struct binary *binary, Dwarf_Die *path, size_t depth);
+
 /* A row of the line table. */
 struct row {
 	uint64_t address;

@@ -91,6 +91,10 @@ static char *remedy(const struct binary *binary)
 
 char *binary_debug_advice(struct binary *binary)
 {
+	if (binary_dwarf(binary))
+		return format_string(
+			"that code is assembly, was compiled without -g, or was merged with an identical function");
+
 	char *advice = remedy(binary);
 
 	if (!binary->debug_problem)

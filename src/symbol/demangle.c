@@ -1,17 +1,20 @@
 #include "symbol/demangle.h"
 
-#include <string.h>
-
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 #undef ARRAY_SIZE
 
 #include "base/memory.h"
 
+bool name_is_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
 char *demangle(const char *name, bool with_parameters)
 {
 	int options = DMGL_AUTO | DMGL_ANSI | DMGL_RET_DROP | (with_parameters ? DMGL_PARAMS : 0);
-	bool mangled = !strncmp(name, "_Z", 2) || !strncmp(name, "_R", 2);
 
-	return (mangled ? cplus_demangle(name, options) : NULL) ?: format_string("%s", name);
+	return (name_is_mangled(name) ? cplus_demangle(name, options) : NULL)
+		       ?: format_string("%s", name);
 }

@@ -3,5 +3,7 @@
 
 #include <stdbool.h>
 
+bool name_is_mangled(const char *name);
+
 /* Returns a copy if the name is not mangled. Rust's hash is left out. */
 char *demangle(const char *name, bool with_parameters);

@@ -131,7 +131,7 @@ char *entry_qualified_name(Dwarf_Die *entry)
 	Dwarf_Die declaration = first_declaration(entry);
 	struct buffer name = { 0 };
 
-	if (linkage && (!strncmp(linkage, "_Z", 2) || !strncmp(linkage, "_R", 2)))
+	if (linkage && name_is_mangled(linkage))
 		return demangle(linkage, false);
 	if (!is_plain_c(&declaration))
 		add_enclosing_names(&name, &declaration);

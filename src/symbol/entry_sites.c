@@ -41,8 +41,7 @@ static struct site *add_site(struct choice *choice, const struct instance *insta
 static char *signature_at(struct binary *binary, uint64_t address)
 {
 	const struct symbol *symbol = binary_symbol_at(binary, address);
-	const char *name = symbol ? symbol->name : "";
-	char *stem = format_string("%.*s", (int)name_stem_length(name), name);
+	char *stem = name_stem(symbol ? symbol->name : "");
 	char *signature = demangle(stem, true);
 
 	free(stem);

@@ -9,7 +9,6 @@
 #include "base/memory.h"
 #include "symbol/demangle.h"
 
-#define ANONYMOUS "(anonymous namespace)::"
 #define OPERATOR "operator"
 
 static const char *const continuations[] = { ".part",	 ".cold",  ".resume",
@@ -61,8 +60,9 @@ static void add_plain(struct buffer *out, const char *name, bool keep_templates)
 		if (operator_size) {
 			buffer_add(out, at, operator_size);
 			at += operator_size;
-		} else if (starts_with(at, ANONYMOUS)) {
-			at += strlen(ANONYMOUS);
+		} else if (starts_with(at, "(anonymous namespace)::") ||
+			   starts_with(at, "__cxx11::")) {
+			at = strchr(at, ':') + 2;
 		} else if (starts_with(at, "[abi:") && strchr(at, ']')) {
 			at = strchr(at, ']') + 1;
 		} else if (!keep_templates && (*at == '<' || starts_with(at, "::<"))) {
@@ -76,22 +76,32 @@ static void add_plain(struct buffer *out, const char *name, bool keep_templates)
 	}
 }
 
+/* Rust writes <Type>::f, <Type as Trait>::f, or module::<impl Trait for Type>::f. */
+static const char *add_rust_type(struct buffer *out, const char *name, bool keep_templates)
+{
+	const char *start = *name == '<' ? name : strstr(name, "<impl ");
+	const char *rest = start ? skip_template(start) : name;
+
+	if (!start || !starts_with(rest, "::"))
+		return name;
+
+	char *inside = format_string("%.*s", (int)(rest - start - 2), start + 1);
+	char *trait = strstr(inside, " as "), *type = strstr(inside, " for ");
+
+	if (trait)
+		*trait = '\0';
+	add_plain(out,
+		  type ? type + strlen(" for ") : inside + (start > name ? strlen("impl ") : 0),
+		  keep_templates);
+	free(inside);
+	return rest;
+}
+
 char *plain_name(const char *demangled, bool keep_templates)
 {
 	struct buffer out = { 0 };
-	const char *rest = *demangled == '<' ? skip_template(demangled) : demangled;
 
-	/* Rust writes a method as <Type>::method or <Type as Trait>::method. */
-	if (rest > demangled + 1) {
-		char *type = format_string("%.*s", (int)(rest - demangled - 2), demangled + 1);
-		char *trait = strstr(type, " as ");
-
-		if (trait)
-			*trait = '\0';
-		add_plain(&out, type, keep_templates);
-		free(type);
-	}
-	add_plain(&out, rest, keep_templates);
+	add_plain(&out, add_rust_type(&out, demangled, keep_templates), keep_templates);
 	buffer_add_char(&out, '\0');
 	return out.bytes;
 }
@@ -222,6 +232,16 @@ size_t name_stem_length(const char *symbol)
 	const char *copy = find_suffix(symbol, copies, ARRAY_SIZE(copies)) ?: end;
 
 	return (part < copy ? part : copy) - symbol;
+}
+
+char *name_stem(const char *symbol)
+{
+	return format_string("%.*s", (int)name_stem_length(symbol), symbol);
+}
+
+bool name_is_stub(const char *symbol)
+{
+	return starts_with(symbol, "_ZT") || starts_with(symbol, "_ZG");
 }
 
 bool name_is_continuation(const char *symbol)

@@ -32,6 +32,10 @@ bool name_pattern_takes_overload(const struct name_pattern *pattern, const char 
 
 /* The length without what a compiler adds to a copy or a part: ".isra.0", ".cold". */
 size_t name_stem_length(const char *symbol);
+char *name_stem(const char *symbol); /* the caller frees it */
+
+/* Thunks, and the guards and wrappers of variables, only lead to the function that they name. */
+bool name_is_stub(const char *symbol);
 
 /* Whether it names code that a function goes on into, and that is not called in its place. */
 bool name_is_continuation(const char *symbol);

@@ -9,13 +9,12 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "symbol/binary_state.h"
+
+#include "symbol/body.h"
 #include "symbol/demangle.h"
 #include "symbol/function_name.h"
 #include "symbol/scopes.h"
 #include "symbol/unit_search.h"
-
-#define LARGE_DEBUG_SECTION (64 << 20)
 
 struct finding {
 	char *name;
@@ -43,53 +42,20 @@ struct search {
 	size_t identity_count;
 };
 
-bool instance_make(struct instance *instance, struct binary *binary, Dwarf_Die *path, size_t depth)
-{
-	size_t top = depth;
-	uint64_t host;
-
-	while (top && dwarf_tag(&path[top]) != DW_TAG_subprogram)
-		top--;
-	*instance = (struct instance){ .length = depth - top + 1 };
-	if (!entry_start(&path[top], &host) || !binary_has_code_at(binary, host) ||
-	    !entry_start(&path[depth], &instance->address) ||
-	    !binary_has_code_at(binary, instance->address))
-		return false;
-	instance->path = memcpy(allocate(instance->length, sizeof(*path)), &path[top],
-				instance->length * sizeof(*path));
-	instance->declaration = entry_declaration(&path[depth]);
-	return true;
-}
-
-static bool is_mangled(const char *name)
-{
-	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
-}
-
-/* Thunks, and the guards and wrappers of variables, only lead to the function that they name. */
-static bool is_stub(const char *name)
-{
-	return !strncmp(name, "_ZT", 3) || !strncmp(name, "_ZG", 3);
-}
-
-static char *symbol_stem(const struct symbol *symbol)
-{
-	return format_string("%.*s", (int)name_stem_length(symbol->name), symbol->name);
-}
-
 static void match_symbol(struct search *search, const struct symbol *symbol)
 {
 	const struct name_pattern *pattern = &search->pattern;
 	bool exact = !strcmp(symbol->name, pattern->typed);
 
 	if (!exact &&
-	    (is_stub(symbol->name) || name_is_continuation(symbol->name) ||
+	    (name_is_stub(symbol->name) || name_is_continuation(symbol->name) ||
 	     (pattern->last && !strstr(symbol->name, pattern->last + (*pattern->last == '~')))))
 		return;
 	if (!symbol_is_function(symbol) && !(exact && symbol->type == STT_NOTYPE))
 		return;
 
-	char *stem = symbol_stem(symbol), *demangled = demangle(exact ? symbol->name : stem, false);
+	char *stem = name_stem(symbol->name),
+	     *demangled = demangle(exact ? symbol->name : stem, false);
 	struct finding finding = { plain_name(demangled, pattern->has_templates), MATCH_WHOLE,
 				   symbol };
 
@@ -187,7 +153,7 @@ static bool is_merged(Dwarf_Die *entry, const struct symbol *symbol)
 	const char *own = dwarf_diename(entry);
 	Dwarf_Die other;
 
-	if (is_mangled(symbol->name) ||
+	if (name_is_mangled(symbol->name) ||
 	    !strncmp(own, symbol->name, name_stem_length(symbol->name)) ||
 	    !dwarf_diecu(entry, &other, NULL, NULL) ||
 	    dwarf_srclang(&other) == DW_LANG_Mips_Assembler)
@@ -199,6 +165,18 @@ static bool is_merged(Dwarf_Die *entry, const struct symbol *symbol)
 			return true;
 	}
 	return false;
+}
+
+static char *find_twin(struct binary *binary, Dwarf_Die *entry, uint64_t address)
+{
+	size_t count;
+	const struct symbol *symbols = binary_symbols(binary, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (symbols[i].address == address && is_merged(entry, &symbols[i]))
+			return name_stem(symbols[i].name);
+	}
+	return NULL;
 }
 
 static void identify(struct search *search, struct finding *finding)
@@ -217,9 +195,12 @@ static void identify(struct search *search, struct finding *finding)
 	}
 	finding->instance = instance;
 	finding->instance.named_exactly = named_exactly;
-	if (is_merged(&entry, finding->symbol))
+	if (is_merged(&entry, finding->symbol)) {
 		finding->twin = entry_qualified_name(&entry);
-	else if (!named_exactly)
+		return;
+	}
+	finding->twin = find_twin(search->binary, &entry, instance.address);
+	if (!named_exactly)
 		APPEND(search->identities, search->identity_count,
 		       ((struct identity){ dwarf_diename(&entry), entry_qualified_name(&entry),
 					   instance.declaration, finding->name, finding->match }));
@@ -389,6 +370,15 @@ struct functions functions_find(struct binary *binary, const char *name, const c
 	return group_findings(&search);
 }
 
+bool function_has(const struct function *function, const struct instance *instance)
+{
+	for (size_t i = 0; i < function->count; i++) {
+		if (instance_entry(&function->instances[i])->addr == instance_entry(instance)->addr)
+			return true;
+	}
+	return false;
+}
+
 void functions_free(struct functions *functions)
 {
 	for (struct function *function = functions->items; functions->count--; function++) {
@@ -400,54 +390,4 @@ void functions_free(struct functions *functions)
 	}
 	free(functions->items);
 	*functions = (struct functions){ 0 };
-}
-
-struct name_visit {
-	bool with_parameters;
-	void (*visit)(void *context, const char *name);
-	void *context;
-};
-
-static void visit_inlined_name(void *context, Dwarf_Die *path, size_t depth)
-{
-	const struct name_visit *visit = context;
-	const char *linkage = entry_linkage_name(&path[depth]);
-
-	if (dwarf_tag(&path[depth]) != DW_TAG_inlined_subroutine)
-		return;
-
-	char *name = linkage && is_mangled(linkage) ? demangle(linkage, visit->with_parameters)
-						    : entry_qualified_name(&path[depth]);
-
-	if (*name)
-		visit->visit(visit->context, name);
-	free(name);
-}
-
-void functions_visit_names(struct binary *binary, bool with_parameters,
-			   void (*visit)(void *context, const char *name), void *context)
-{
-	size_t count;
-	const struct symbol *symbols = binary_symbols(binary, &count);
-
-	for (const struct symbol *symbol = symbols; count--; symbol++) {
-		if (!symbol_is_function(symbol) || is_stub(symbol->name))
-			continue;
-
-		char *stem = symbol_stem(symbol), *name = demangle(stem, with_parameters);
-
-		visit(context, name);
-		free(name);
-		free(stem);
-	}
-
-	Elf_Data *entries = section_bytes(dwarf_getelf(binary_dwarf(binary)), ".debug_info");
-	struct units units = entries && entries->d_size < LARGE_DEBUG_SECTION
-				     ? units_naming(binary, NULL, 0)
-				     : (struct units){ 0 };
-
-	for (size_t i = 0; i < units.count; i++)
-		walk_functions(&units.items[i], visit_inlined_name,
-			       &(struct name_visit){ with_parameters, visit, context });
-	free(units.items);
 }

@@ -18,15 +18,14 @@ static inline Dwarf_Die *instance_entry(const struct instance *instance)
 	return &instance->path[instance->length - 1];
 }
 
-/* Takes a function_visitor's arguments. Fails for code that the linker has dropped. */
-bool instance_make(struct instance *instance, struct binary *binary, Dwarf_Die *path, size_t depth);
-
 struct function {
 	char *name;
 	struct instance *instances; /* those in one subprogram are together */
 	size_t count;
 	char *twin; /* another function with which the compiler has merged it, or NULL */
 };
+
+bool function_has(const struct function *function, const struct instance *instance);
 
 struct functions {
 	struct function *items; /* by name */
