@@ -126,7 +126,7 @@ def test_perf_data_is_an_input_too(spoor):
     result = processes.run(["perf", "record", "-o", "perf.data", "-g", "-e", "cpu-clock",
                             program("known_times")])
     assert result.returncode == 0, result.stderr
-    samples = processes.run(["perf", "script", "-i", "perf.data", "-G", "-F", "comm"]).stdout.split()
+    samples = processes.run(["perf", "script", "-i", "perf.data", "-GF", "comm"]).stdout.split()
     counts = Counter()
     for stack, count in folded(spoor).items():
         counts[stack[0]] += count

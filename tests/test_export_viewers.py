@@ -70,7 +70,8 @@ def test_the_timeline_zooms_moves_and_gives_details_of_what_is_drawn(browser, sh
         const isNap = item => trace.nameOf(item) == "clock_nanosleep";
         const row = layout.tracks[0].rows.find(row => row.items.some(isNap));
         const nap = row.items.find(isNap);
-        const [x, y] = [painter.x((trace.start[nap] + trace.end[nap]) / 2), row.top + painter.shift];
+        const x = painter.x((trace.start[nap] + trace.end[nap]) / 2);
+        const y = row.top + painter.shift;
         const pixel = () => [...painter.context.getImageData(x, y, 1, 1).data];
         const drawn = pixel();
         painter.fill(painter.colourOf(nap), x - 2, y - 2, 4, 4);

@@ -12,6 +12,7 @@ from support.live import stopped, wait_for_line
 from support.overview import AWKWARD, by_name, output_of, summary
 from support.processes import finish
 from support.programs import program
+from support.terminal import shown_on_terminal
 from support.trace_data import events, record
 
 MS = 1_000_000
@@ -20,12 +21,12 @@ host_only = pytest.mark.host_only
 
 
 def test_sleeps_and_spins_add_up_to_each_threads_lifetime(spoor):
-    said = [line.split() for line in spoor.run("record", program("known_times")).stdout.splitlines()]
+    said = output_of(spoor, "record", program("known_times")).splitlines()
     threads = {thread["comm"]: thread for thread in summary(spoor)["threads"]}
     exits = {e["tid"]: e["time"] for e in events(spoor) if e["kind"] == "exit"}
 
     assert len(said) == 4
-    for name, *numbers in said:
+    for name, *numbers in map(str.split, said):
         tid, made, start, end, cpu_time = map(int, numbers)
         thread = threads[name]
         assert thread["tid"] == tid and made <= thread["start"] <= start and end <= exits[tid]
@@ -51,7 +52,8 @@ def test_calls_errors_faults_and_slowest_are_those_of_the_report(spoor):
     recorded, found = events(spoor, "--faults"), summary(spoor)
     calls = [e for e in recorded if e["kind"] == "syscall"]
 
-    assert {row["name"]: row["count"] for row in found["calls"]} == Counter(c["name"] for c in calls)
+    assert {row["name"]: row["count"] for row in found["calls"]} == Counter(
+        call["name"] for call in calls)
     for row in found["calls"]:
         own = [call for call in calls if call["name"] == row["name"]]
         assert row["errors"] == sum("error" in call for call in own)
@@ -72,7 +74,8 @@ def test_calls_errors_faults_and_slowest_are_those_of_the_report(spoor):
     assert {row["name"]: row["minor"] + row["major"] for row in found["faults"]
             if row["name"].startswith("/")} == {name: n for name, n in faults.items() if name}
     finished = [row["duration"] for row in found["slowest"] if not row["name"].startswith("exit")]
-    assert finished == sorted((e.get("duration", 0) for e in recorded), reverse=True)[:len(finished)]
+    durations = sorted((e.get("duration", 0) for e in recorded), reverse=True)
+    assert finished == durations[:len(finished)]
 
 
 @host_only
@@ -119,14 +122,15 @@ def test_more_files_than_the_table_holds_keep_their_sum_and_the_busiest(spoor):
 
 @host_only
 def test_the_tree_shows_who_started_whom_and_how_they_ended(spoor):
-    record(spoor, "sh", "-c", "sh -c 'sleep 0.01; exit 3'; sh -c 'kill $$'; true")
+    record(spoor, "sh", "-c", "sh -c 'sleep 0.05; exit 3'; sh -c 'kill $$'; true")
     outer, inner, sleep, killed = summary(spoor)["processes"]
     assert [row.get("ppid") for row in (inner, sleep, killed)] == [
         outer["pid"], inner["pid"], outer["pid"]]
-    assert (inner["status"], sleep["command"], killed["signal"]) == (3, "sleep 0.01", "SIGTERM")
+    assert (inner["status"], sleep["command"], killed["signal"]) == (3, "sleep 0.05", "SIGTERM")
     assert re.search(rf"\n  {outer['pid']} sh .*\n    {inner['pid']} sh .*\[exit 3\].*\n"
-                     rf"      {sleep['pid']} sleep 0.01 .*clock_nanosleep.*\n"
-                     rf"    {killed['pid']} sh .*\[killed by SIGTERM\]", output_of(spoor, "summary"))
+                     rf"      {sleep['pid']} sleep 0.05 .*clock_nanosleep.*\n"
+                     rf"    {killed['pid']} sh .*\[killed by SIGTERM\]",
+                     output_of(spoor, "summary"))
 
 
 @host_only
@@ -135,7 +139,8 @@ def test_many_processes_fold_into_one_screen_unless_all_are_asked_for(spoor):
     text = output_of(spoor, "summary")
     assert "301 processes" in text and "\n    300 x many_children " in text
     assert len(text.splitlines()) <= 50
-    assert len(re.findall(r"\n    \d+ many_children ", output_of(spoor, "summary", "--full"))) == 300
+    everything = output_of(spoor, "summary", "--full")
+    assert len(re.findall(r"\n    \d+ many_children ", everything)) == 300
     assert len(summary(spoor, "--top=2")["calls"]) == 2
 
 
@@ -237,6 +242,15 @@ def test_names_from_the_program_cannot_act_on_a_terminal(spoor):
     assert re.fullmatch(r"[ -~\n]*", text) and text.count(r"<script>\33[31m;\n end") >= 3
     assert AWKWARD in by_name(found["spans"])
     assert by_name(found["files"])[f"{Path.cwd()}/{AWKWARD}"]["written"] == 4
+
+
+@host_only
+def test_lines_fit_the_terminal_and_long_paths_keep_their_ends(spoor):
+    record(spoor, "sh", "-c", f"echo text > {'long' * 30}-name")
+    shown = shown_on_terminal(["sh", "-c", 'stty cols 80 <&2; "$0" summary >&2', spoor.executable])
+    text = shown.decode().replace("\x1b[1m", "").replace("\x1b[0m", "")
+    assert max(map(len, text.splitlines())) == 80 and b"\x1b[1mCalls by" in shown
+    assert re.search(r"5 B  /\S+\.\.\.\S+long-name\n", text)
 
 
 @host_only

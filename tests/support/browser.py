@@ -47,7 +47,7 @@ class Browser:
         os.write(self._commands, json.dumps(request).encode() + b"\0")
         while (message := self._receive()).get("id") != request["id"]:
             kind, details = message.get("method"), message.get("params", {})
-            if kind == "Runtime.exceptionThrown" or details.get("entry", {}).get("level") == "error":
+            if "exceptionDetails" in details or details.get("entry", {}).get("level") == "error":
                 self.problems.append(details)
             elif kind == "Network.requestWillBeSent":
                 self.requests.append(details["request"]["url"])

@@ -134,6 +134,7 @@ static struct flame_node *take_span(struct flame *flame, struct flame_thread *th
 						child_of(flame, base_of(flame, thread, event), "",
 							 event->span->name, "") };
 
+		begun.node->is_span = true;
 		APPEND(thread->spans, thread->span_count, begun);
 	}
 	return NULL;

@@ -9,6 +9,7 @@
 struct flame_node {
 	struct named named;		 /* the parent's index, and then the name */
 	const struct flame_node *parent; /* NULL for a thread's name */
+	bool is_span;
 	u64 count;
 	u64 time;
 	u64 amount; /* for the caller to add up */

@@ -168,7 +168,7 @@ static void write_index(struct page *page)
 	add_page_part(page->stream, "index", index);
 }
 
-/* For each node in turn: one more than its parent's index, its name, its count and its time. */
+/* For each node in turn: one more than its parent's index, name, count, time and is_span. */
 static void write_flame(struct page *page)
 {
 	struct buffer *list = &page->index;
@@ -181,6 +181,7 @@ static void write_flame(struct page *page)
 		json_put_text(list, NULL, flame_name(node));
 		json_put_number(list, NULL, node->count);
 		json_put_number(list, NULL, node->time);
+		json_put_number(list, NULL, node->is_span);
 	}
 	buffer_add_char(list, ']');
 	add_page_part(page->stream, "flame", list);

@@ -49,7 +49,7 @@ static struct call_row *row_of_call(struct trace_summary *summary, const struct 
 	struct call_row *row = row_of_parts(summary, &summary->calls,
 					    is_operation ? OPERATION_PREFIX : "", "", call->name);
 
-	if (strcmp(row->named.name, NAME_OF_OTHERS)) {
+	if (strcmp(row->named.name, NAME_OF_OTHERS) != 0) {
 		row->is_operation = is_operation;
 		row->executes = !strncmp(call->name, "execve", strlen("execve"));
 		row->use = file_use_of(call->name, is_operation);

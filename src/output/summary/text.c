@@ -41,6 +41,11 @@ static void add_totals(struct sheet *sheet, const struct trace_summary *summary)
 		add_name(buffer, summary->info->target);
 		end_line(sheet);
 	}
+	if (!summary->end) {
+		buffer_add_text(buffer,
+				"There are no events, or none that the filters let through.");
+		return end_line(sheet);
+	}
 	add_duration(buffer, summary->end - summary->start);
 	add_amount(buffer, summary->threads.process_count, "process", "es");
 	add_amount(buffer, totals.threads, "thread", "s");

@@ -115,10 +115,10 @@ class Trace {
   flame() {
     return this.flameNodes ??= inflate(partsOf("flame")[0]).json().then(list => {
       const nodes = [{ name: "all", count: 0, time: 0, depth: 0, children: [] }];
-      for (let i = 0; i < list.length; i += 4) {
+      for (let i = 0; i < list.length; i += 5) {
         const parent = nodes[list[i]];
         nodes.push({ parent, name: list[i + 1], count: list[i + 2], time: list[i + 3],
-                     depth: parent.depth + 1, children: [] });
+                     isSpan: list[i + 4], depth: parent.depth + 1, children: [] });
         parent.children.push(nodes.at(-1));
       }
       return nodes;
@@ -129,8 +129,8 @@ class Trace {
   async stackOf(item) {
     const names = [];
     if ([STATE, COUNTER, WAKEUP].includes(this.kind(item)) || !this.detail[item]) return names;
-    for (let node = (await this.flame())[this.detail[item]]; node.depth > 1; node = node.parent)
-      names.push(node.name);
+    let node = (await this.flame())[this.detail[item]];
+    for (; node.depth > 1 && !node.isSpan; node = node.parent) names.push(node.name);
     return names;
   }
 }

@@ -71,6 +71,7 @@ class Flame {
     const hash = hashOf(node.name);
     if (node.matches) return "#d9a0f5";
     if (node.depth < 2 || node.depth < this.focus.depth) return "#d5dae4";
+    if (node.isSpan) return `hsl(${85 + hash % 60} 52% 74%)`;
     if (node.name.endsWith("_[k]")) return `hsl(${195 + hash % 30} 62% 77%)`;
     return `hsl(${8 + hash % 40} 88% ${68 + (hash >>> 8) % 10}%)`;
   }

@@ -56,8 +56,10 @@ function drawLabel(context, text, x, y, width) {
   if (room >= 3) context.fillText(text.length > room ? `${text.slice(0, room - 1)}…` : text, x, y);
 }
 
-function stateLegend() {
+function stateLegend({ recorded, tree }) {
+  if (!recorded.scheduling) return [];
   const names = { running: "running", waiting: "waiting for a CPU", blocked: "blocked" };
+  if (tree.some(line => line.unknown)) names.unknown = "unknown";
   return Object.entries(names).flatMap(
     ([state, name]) => [element("i", { style: `background: var(--${state})` }), name]);
 }

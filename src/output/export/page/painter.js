@@ -3,7 +3,27 @@
 const GUTTER = 168;
 const AXIS_HEIGHT = 24;
 const ARROW_LIMIT = 60;
+const GOLDEN_RATIO = 1.618034;
 const LABEL_INK = "#1d2330";
+
+// Gives each name a colour when it is first drawn, as unlike the last few as its hues allow.
+class Palette {
+  constructor(firstHue, hues) {
+    Object.assign(this, { firstHue, hues, colours: new Map() });
+  }
+
+  of(name) {
+    const { colours } = this;
+    if (!colours.has(name)) {
+      const hue = this.firstHue + this.hues * (colours.size * GOLDEN_RATIO % 1);
+      colours.set(name, `hsl(${hue} 64% ${colours.size % 2 ? 73 : 79}%)`);
+    }
+    return colours.get(name);
+  }
+}
+
+const SPAN_COLOURS = new Palette(40, 115);
+const CALL_COLOURS = new Palette(190, 110);
 
 class Painter {
   constructor(timeline, context, width, height) {
@@ -11,7 +31,6 @@ class Painter {
     this.from = timeline.from;
     this.scale = (width - GUTTER) / (timeline.until - timeline.from);
     this.shift = AXIS_HEIGHT - timeline.scroller.scrollTop;
-    this.colours = [];
   }
 
   x(time) {
@@ -39,10 +58,7 @@ class Painter {
     if (trace.flags[item] & FAILED) return kind === INSTANT ? theme.failed : "#f5a3a3";
     if (kind === FAULT) return theme.fault;
     if (kind === INSTANT) return trace.flags[item] & MESSAGE ? theme.accent : theme.muted;
-    const colours = this.colours[kind] ??= [];
-    const hue = () => hashOf(trace.nameOf(item));
-    return colours[trace.name[item]] ??=
-      kind === SPAN ? `hsl(${30 + hue() % 130} 62% 72%)` : `hsl(${192 + hue() % 100} 70% 77%)`;
+    return (kind === SPAN ? SPAN_COLOURS : CALL_COLOURS).of(trace.name[item]);
   }
 
   // Calls `visit` for the items in view, skipping those that end in a pixel that has one already.

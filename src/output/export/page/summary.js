@@ -103,7 +103,7 @@ function treeSection({ tree, recorded }) {
     columns.push({ title: "time in calls", of: row => sharesText(row.in_calls) });
   return tableSection("Where the time went", tree, columns,
                       { wide: true, keepsOrder: true, shown: 14,
-                        legend: recorded.scheduling ? stateLegend() : [] });
+                        legend: stateLegend({ recorded, tree }) });
 }
 
 function spanUseText(span) {

@@ -12,11 +12,11 @@ class Timeline {
     this.labels = new Map();
     this.labelsDone = Promise.resolve();
     this.found = [];
-    const { start, trace_start: traceStart, duration, recorded } = trace.summary;
+    const { start, trace_start: traceStart, duration } = trace.summary;
     const margin = Math.max(duration / 200, SHORTEST_VIEW);
     this.from = this.first = Math.max(0, start - traceStart) - margin;
     this.until = this.last = this.first + duration + 2 * margin;
-    byId("legend").append(...recorded.scheduling ? stateLegend() : []);
+    byId("legend").append(...stateLegend(trace.summary));
     this.listenToPointer();
     this.listenToControls();
     new ResizeObserver(() => this.redraw()).observe(this.scroller);
