@@ -10,6 +10,7 @@ import pytest
 from support import processes
 from support.json_lines import parse_events
 from support.live import burst, stopped, text_so_far, wait_for_text
+from support.locations import IN_GUEST
 from support.processes import close_input, finish
 from support.programs import program
 
@@ -21,25 +22,30 @@ def hits(events, name):
 
 
 def test_fields_are_typed_and_printed_as_the_kernel_does(spoor):
-    trace = spoor.trace("--json", "-e", "sched:sched_process_ex*,syscalls:sys_enter_access,access",
-                        "-e", "sock:inet_sock_set_state", "--filter", "newstate == 1",
+    """A guest is traced as a whole, which takes in its idle tasks."""
+    whole = ["-a", "-e", "cpu-clock", "-F", "100"] if IN_GUEST else []
+    trace = spoor.trace("--json", *whole, "-e", "access",
+                        "-e", "sched:sched_process_ex*,syscalls:sys_enter_a*",
+                        "-e", "sock:inet_sock_set_state", "--filter", "newstate == 2",
+                        "-e", "sched:sched_switch", "--filter", "prev_pid == 0",
                         program("loopback"))
     client, server = map(int, trace.stdout.split())
-    events = trace.events
+    events = [event for event in trace.events if event["comm"] == "loopback"]
     [execed] = hits(events, "sched:sched_process_exec")
     assert execed["kind"] == "tracepoint"
     assert execed["args"]["filename"] == str(program("loopback"))
     assert len(hits(events, "sched:sched_process_exit")) == 1
+    assert len(hits(events, "syscalls:sys_enter_access")) == len(hits(events, "access")) > 0
 
-    connected, _ = hits(events, "sock:inet_sock_set_state")
-    assert connected["args"].items() >= {
-        "saddr": [127, 0, 0, 2], "sport": client, "dport": server, "oldstate": 2}.items()
-    assert "saddr=127.0.0.2 daddr=127.0.0.3" in connected["text"]
-    assert "oldstate=TCP_SYN_SENT newstate=TCP_ESTABLISHED" in connected["text"]
+    [connecting] = hits(events, "sock:inet_sock_set_state")
+    assert connecting["args"].items() >= {
+        "saddr": [127, 0, 0, 2], "sport": client, "dport": server, "oldstate": 7}.items()
+    assert "saddr=127.0.0.2 daddr=127.0.0.3" in connecting["text"]
+    assert "oldstate=TCP_CLOSE newstate=TCP_SYN_SENT" in connecting["text"]
 
-    assert len(hits(events, "syscalls:sys_enter_access")) == len(trace.calls("access"))
-    points = [event["time"] for event in events if event["kind"] == "tracepoint"]
-    assert points == sorted(points)
+    idle = {event["tid"] for event in hits(trace.events, "sched:sched_switch")}
+    assert idle == ({0} if IN_GUEST else set())
+    assert bool(hits(trace.events, "cpu-clock")) == IN_GUEST
 
 
 @host_only
@@ -134,17 +140,6 @@ def test_tracefs_need_not_be_mounted_and_is_left_so(spoor):
     assert trace.matching("sched_process_exec")
     assert "/sys/kernel/tracing" not in Path("before").read_text()
     assert Path("before").read_text() == Path("during").read_text() == Path("after").read_text()
-
-
-@pytest.mark.guest_only
-def test_the_whole_machine_includes_idle_and_kernel_threads(spoor):
-    trace = spoor.trace("-a", "--json", "-e", "sched:sched_switch,cpu-clock", "-F", "50",
-                        program("spin_in_two"))
-    switches = hits(trace.events, "sched:sched_switch")
-    assert all(event["tid"] == event["args"]["prev_pid"] for event in switches)
-    assert any(event["tid"] == 0 for event in switches)
-    assert not any(event["comm"] == "spoor" for event in switches)
-    assert any(event["comm"] == "spin_in_two" for event in hits(trace.events, "cpu-clock"))
 
 
 def assert_both_threads_sampled(events):

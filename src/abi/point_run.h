@@ -53,6 +53,21 @@ POINT_INLINE void point_note_fault(struct point_state *state, const struct point
 
 /* Each of these returns how many steps on the next one is. */
 
+POINT_INLINE s32 point_end(struct point_state *state, const struct point_step *step)
+{
+	state->keep = state->r[step->a] + step->constant != 0;
+	return -(s32)state->step;
+}
+
+POINT_INLINE s32 point_put_value(struct point_state *state, u8 *data, const struct point_step *step)
+{
+	point_word *word = point_word_at(data, step->offset);
+
+	*word ^= (*word ^ (state->r[step->a] + step->constant)) & point_mask(step->size);
+	data[step->state] = step->outcome;
+	return 1;
+}
+
 POINT_INLINE s32 point_copy(struct point_state *state, u8 *data, const struct point_step *step,
 			    u64 address)
 {
@@ -187,33 +202,31 @@ POINT_INLINE s32 point_take_step(struct point_state *state, u8 *data, const stru
 	u32 op = step->op;
 	u64 a = state->r[step->a], operand = a + step->constant;
 
-	if (op == POINT_PUT_VALUE) {
-		point_word *word = point_word_at(data, step->offset);
-
-		*word ^= (*word ^ operand) & point_mask(step->size);
-		data[step->state] = step->outcome;
-	} else if (op == POINT_LOAD || op == POINT_PUT_MEMORY) {
+	if (op == POINT_PUT_VALUE)
+		return point_put_value(state, data, step);
+	if (op == POINT_LOAD || op == POINT_PUT_MEMORY)
 		return point_copy(state, data, step, operand);
-	} else if (op >= POINT_ADD) {
+	if (op == POINT_END)
+		return point_end(state, step);
+	if (op >= POINT_ADD) {
 		state->r[step->to] = point_calculate(op, a, state->r[step->b] + step->constant);
-	} else if (op >= POINT_JUMP_IF) {
+		return 1;
+	}
+	if (op >= POINT_JUMP_IF)
 		return !operand == (op == POINT_JUMP_UNLESS) ? step->jump : 1;
-	} else if (op >= POINT_MATCH) {
+	if (op >= POINT_MATCH)
 		return point_match(state, data, step);
-	} else if (op == POINT_GET) {
+	if (op == POINT_GET) {
 		state->r[step->to] = *point_word_at(data, operand) & point_mask(step->size);
-	} else if (op == POINT_GIVE_UP) {
+		return 1;
+	}
+	if (op == POINT_GIVE_UP) {
 		data[step->state] = step->outcome;
 		return step->jump;
-	} else if (op == POINT_PUT_DYNAMIC) {
-		return point_put_dynamic(state, data, step);
-	} else if (op == POINT_END) {
-		state->keep = operand != 0;
-		return -(s32)state->step;
-	} else {
-		return point_put_string(state, data, step, operand);
 	}
-	return 1;
+	if (op == POINT_PUT_DYNAMIC)
+		return point_put_dynamic(state, data, step);
+	return point_put_string(state, data, step, operand);
 }
 
 /* The caller has cleared the fixed part of the data, and sets the registers. */

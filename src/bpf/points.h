@@ -19,6 +19,8 @@
 #define PF_FORKNOEXEC 0x00000040
 #define POINT_TURN_LIMIT (1 << 23)
 #define CLEARED_AT_ONCE 64
+#define COPIED_AT_ONCE 128
+#define PLAIN_STEP_LIMIT 7
 
 SHARED_ARRAY(point_rings, sizeof(struct ring));
 SHARED_ARRAY(point_steps, sizeof(struct point_step));
@@ -120,6 +122,26 @@ static long take_point_step(u64 turn, struct point_scratch **context)
 	return !state->step;
 }
 
+/* A call costs as much as several of these steps, and many plans have no others. */
+static __always_inline void take_plain_steps(struct point_scratch *scratch)
+{
+	struct point_state *state = &scratch->state;
+
+	for (int i = 0; i < PLAIN_STEP_LIMIT; i++) {
+		const struct point_step *step = bpf_map_lookup_elem(&point_steps, &state->step);
+
+		if (!step)
+			return;
+		if (step->op == POINT_END) {
+			state->step += point_end(state, step);
+			return;
+		}
+		if (step->op != POINT_PUT_VALUE)
+			return;
+		state->step += point_put_value(state, scratch->data, step);
+	}
+}
+
 static __always_inline void run_site(struct point_scratch *scratch, const struct hit *hit,
 				     const struct point_step *site, void *context)
 {
@@ -143,7 +165,10 @@ static __always_inline void run_site(struct point_scratch *scratch, const struct
 		__builtin_memset((u64 *)scratch->data, 0, CLEARED_AT_ONCE);
 	point_begin(state, hit->site, site->size);
 	state->curable_from = hit->curable_from;
-	bpf_loop(POINT_TURN_LIMIT, take_point_step, &scratch, 0);
+	if (!context)
+		take_plain_steps(scratch);
+	if (state->step)
+		bpf_loop(POINT_TURN_LIMIT, take_point_step, &scratch, 0);
 }
 
 /* Takes and returns an offset from the scratch's piece. */
@@ -190,7 +215,10 @@ static __always_inline bool publish_hit(struct ring *ring, u64 size, void *conte
 	barrier_var(size);
 	if (size > POINT_RECORD_LIMIT || ring_fill(ring) + size > settings.ring_size)
 		return false;
-	bpf_probe_read_kernel(record, size, &scratch_of(ring)->record);
+	if (size <= COPIED_AT_ONCE && ring_fill(ring) + COPIED_AT_ONCE <= settings.ring_size)
+		__builtin_memcpy(record, &scratch_of(ring)->record, COPIED_AT_ONCE);
+	else
+		bpf_probe_read_kernel(record, size, &scratch_of(ring)->record);
 	if (stacks_are_wanted())
 		size = (context ? append_stack(context, ring, start + size, record_limit_in(ring))
 				: append_user_stack(ring, start + size, record_limit_in(ring))) -
@@ -203,7 +231,8 @@ static __always_inline bool publish_hit(struct ring *ring, u64 size, void *conte
 /* The filter runs even if there is no room, so that only wanted hits count as lost. */
 static __always_inline u8 fill_point_ring(struct ring *ring, struct hit *hit, void *context)
 {
-	const struct point_step *site = bpf_map_lookup_elem(&point_steps, &hit->site);
+	u32 number = hit->site; /* older verifiers want a key on the stack */
+	const struct point_step *site = bpf_map_lookup_elem(&point_steps, &number);
 	struct point_scratch *scratch = scratch_of(ring);
 	struct point_state *state = &scratch->state;
 

@@ -108,8 +108,11 @@ static bool fail_to_attach(const struct kprobe *kprobe, int fault, struct error 
 			? "that takes root (sudo), and a kernel that is not locked down"
 		: fault == EMFILE
 			? "too many descriptors; probe less, or raise the limit (ulimit -n)"
-		: fault == EINVAL ? "it keeps probes out of that code; try a function that calls it"
-				  : strerror(fault);
+		: fault == EINVAL
+			? kprobe->offset
+				  ? "it keeps probes off that instruction; try the next line"
+				  : "it keeps probes out of that code; try a function that calls it"
+			: strerror(fault);
 
 	return FAIL(error, "the kernel refuses a probe at %s+%llu: %s", kprobe->symbol,
 		    kprobe->offset, reason);

@@ -172,8 +172,12 @@ void tracepoint_resolve(const struct point_hit *hit)
 		return;
 	format->knows_strings = true;
 	while ((text = next_kernel_string(hit->definitions, &position, &address))) {
+		/* It strips the quotes, and then looks at the two bytes before the end. */
+		char *quoted = format_string("\"%s\"", text);
+
 		if (strlen(text) > 1)
-			tep_register_print_string(format->handle, text, address);
+			tep_register_print_string(format->handle, quoted, address);
+		free(quoted);
 	}
 }
 
@@ -190,7 +194,7 @@ static bool passes_guards(const struct print_format *format, const u8 *data)
 	return true;
 }
 
-static bool is_whole(const struct point_hit *hit)
+bool tracepoint_is_whole(const struct point_hit *hit)
 {
 	const struct point *point = hit->point;
 
@@ -211,7 +215,7 @@ bool add_tracepoint_text(struct buffer *buffer, const struct point_hit *hit)
 	struct tep_record record = { .size = (int)hit->size, .data = padded };
 	u16 id = format->event ? format->event->id : 0;
 
-	if (!format->usable || !is_whole(hit))
+	if (!format->usable || !tracepoint_is_whole(hit))
 		return false;
 	memcpy(padded, hit->data, hit->size);
 	memcpy(padded, &id, sizeof(id));

@@ -21,6 +21,9 @@ struct tep_event *tracepoint_event(const struct point *point);
 /* Makes that view know the kernel's symbols and strings that a hit points to. */
 void tracepoint_resolve(const struct point_hit *hit);
 
+/* Whether all that its format may refer to is in the hit. */
+bool tracepoint_is_whole(const struct point_hit *hit);
+
 /* Appends the hit as the kernel prints it. Returns false, and adds nothing, if that cannot be done.
  */
 bool add_tracepoint_text(struct buffer *buffer, const struct point_hit *hit);

@@ -15,7 +15,8 @@ static bool add_kernel_text(struct buffer *text, const struct point_hit *hit)
 
 	if (!note->release)
 		*note = (struct point_note){ print_program_new(hit->point), release_program };
-	return (note->content && print_program_run(note->content, hit, text)) ||
+	return (note->content && tracepoint_is_whole(hit) &&
+		print_program_run(note->content, hit, text)) ||
 	       add_tracepoint_text(text, hit);
 }
 

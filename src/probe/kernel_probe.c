@@ -13,6 +13,14 @@
 	(buffer_printf(&(probes)->warnings, __VA_ARGS__), \
 	 buffer_add_char(&(probes)->warnings, '\0'))
 
+/* A vmlinux or a module, with the addresses that it was linked for. */
+struct image {
+	struct binary *binary;
+	u64 text_start;
+	u64 init_start;
+	u64 init_end;
+};
+
 static void free_probe(struct kernel_probe *probe)
 {
 	for (size_t i = 0; probe->sites && i < probe->values.plan_count; i++)
@@ -167,45 +175,93 @@ static bool resolve_by_name(struct kernel_probes *probes, const struct kernel_re
 	return ok;
 }
 
-/* The kernel moves as a whole, but each section of a module by itself. */
-static u64 run_time_address(const struct kernel_request *request, struct binary *binary,
-			    const struct site *site, const char *module)
+/* Each section of a module moves by itself. */
+static u64 address_in_module(struct running_kernel *kernel, const struct kernel_site *site)
 {
 	size_t count;
 	const struct kernel_symbol *symbols =
-		kernel_symbols_all(running_kernel_symbols(request->kernel), &count);
-	const struct symbol *anchor =
-		*module ? site->symbol : binary_symbol_named(binary, "_stext");
+		kernel_symbols_all(running_kernel_symbols(kernel), &count);
 	char owner[MODULE_NAME_SIZE];
 
-	for (size_t i = 0; anchor && i < count; i++) {
-		if (strcmp(symbols[i].name, anchor->name) != 0)
+	for (size_t i = 0; i < count; i++) {
+		if (strcmp(symbols[i].name, site->symbol) != 0)
 			continue;
 		module_name(owner, symbols[i].module);
-		if (!strcmp(owner, module))
-			return symbols[i].address + (site->address - anchor->address);
+		if (!strcmp(owner, site->module))
+			return symbols[i].address + site->offset;
 	}
 	return 0;
 }
 
-/* The code that runs only while the kernel starts has been freed. */
-static bool is_gone(struct binary *binary, const struct site *site)
+static u64 linked_address(struct binary *binary, const char *name)
 {
-	const struct symbol *start = binary_symbol_named(binary, "__init_begin"),
-			    *end = binary_symbol_named(binary, "__init_end");
+	const struct symbol *symbol = binary_symbol_named(binary, name);
 
+	return symbol ? symbol->address : 0;
+}
+
+static struct image survey(struct binary *binary)
+{
+	return (struct image){ binary, linked_address(binary, "_stext"),
+			       linked_address(binary, "__init_begin"),
+			       linked_address(binary, "__init_end") };
+}
+
+/* The code that runs only while the kernel starts has been freed. */
+static bool is_gone(const struct image *image, const struct site *site)
+{
 	return !site->symbol ||
-	       (start && end && site->address >= start->address && site->address < end->address);
+	       (site->address >= image->init_start && site->address < image->init_end);
+}
+
+/* The kernel patches a static branch's nop, and allows no probe on it. The next has the same state.
+ */
+static void step_over_static_branch(struct binary *binary, struct site *site)
+{
+	static const struct {
+		size_t size;
+		const char *code;
+	} nops[] = { { 2, "\x66\x90" }, { 5, "\x0f\x1f\x44\0\0" } };
+	size_t size;
+	const u8 *code = site->at_entry ? NULL : binary_bytes(binary, site->address, &size);
+
+	for (size_t i = 0; code && i < ARRAY_SIZE(nops); i++) {
+		if (size > nops[i].size && !memcmp(code, nops[i].code, nops[i].size)) {
+			site->address += nops[i].size;
+			site->view = 0;
+			return step_over_static_branch(binary, site);
+		}
+	}
+}
+
+static struct kernel_site locate(const struct kernel_request *request, const struct image *image,
+				 const struct site *site)
+{
+	struct kernel_site located = { format_string("%s", site->symbol->name),
+				       site->address - site->symbol->address };
+
+	module_name(located.module, request->spec->binary.text);
+	if (request->only_checks)
+		return located;
+
+	u64 text = *located.module ? 0 : running_kernel_text_start(request->kernel);
+
+	if (*located.module)
+		located.address = address_in_module(request->kernel, &located);
+	else if (text && image->text_start)
+		located.address = site->address - image->text_start + text;
+	return located;
 }
 
 static bool add_place(struct kernel_probes *probes, const struct kernel_request *request,
-		      struct binary *binary, struct place *place, struct error *error)
+		      const struct image *image, struct place *place, struct error *error)
 {
 	size_t count = place->site_count;
 
 	place->site_count = 0;
 	for (size_t i = 0; i < count; i++) {
-		if (is_gone(binary, &place->sites[i]))
+		step_over_static_branch(image->binary, &place->sites[i]);
+		if (is_gone(image, &place->sites[i]))
 			site_free(&place->sites[i]);
 		else
 			place->sites[place->site_count++] = place->sites[i];
@@ -213,20 +269,11 @@ static bool add_place(struct kernel_probes *probes, const struct kernel_request 
 	if (!place->site_count)
 		return true;
 
-	struct value_request values = { .binary = binary, place->sites, place->site_count };
+	struct value_request values = { .binary = image->binary, place->sites, place->site_count };
 	struct kernel_probe *probe = add_probe(probes, request, place->name, values, error);
 
-	for (size_t i = 0; probe && i < place->site_count; i++) {
-		const struct site *site = &place->sites[i];
-		struct kernel_site *placed = &probe->sites[i];
-
-		module_name(placed->module, request->spec->binary.text);
-		placed->symbol = format_string("%s", site->symbol->name);
-		placed->offset = site->address - site->symbol->address;
-		placed->address = request->only_checks
-					  ? 0
-					  : run_time_address(request, binary, site, placed->module);
-	}
+	for (size_t i = 0; probe && i < place->site_count; i++)
+		probe->sites[i] = locate(request, image, &place->sites[i]);
 	if (place->warning)
 		WARN(probes, "%s", place->warning);
 	return probe;
@@ -248,10 +295,11 @@ static bool resolve_in_binary(struct kernel_probes *probes, const struct kernel_
 			"%s is not what is running: the build ids differ; install the debug package for the version that 'uname -r' gives",
 			binary_path(binary));
 
+	struct image image = survey(binary);
 	bool ok = places_resolve(&places, binary, spec, request->source_folder, error);
 
 	for (size_t i = 0; ok && i < places.count; i++)
-		ok = add_place(probes, request, binary, &places.items[i], error);
+		ok = add_place(probes, request, &image, &places.items[i], error);
 	places_free(&places);
 	return ok && (probes->count > earlier ||
 		      SPEC_FAIL(error, spec, spec->place, NULL,

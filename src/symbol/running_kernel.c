@@ -11,6 +11,8 @@
 #include "base/memory.h"
 #include "symbol/kernel_image.h"
 
+#define LINE_SIZE 1024
+
 /* The kernel, or a module. */
 struct part {
 	char name[MODULE_NAME_SIZE];
@@ -22,6 +24,7 @@ struct running_kernel {
 	const char *vmlinux;
 
 	struct kernel_symbols *symbols;
+	uint64_t text_start;
 	struct part *parts;
 	size_t part_count;
 };
@@ -52,6 +55,22 @@ const struct kernel_symbols *running_kernel_symbols(struct running_kernel *kerne
 	if (!kernel->symbols)
 		kernel->symbols = kernel_symbols_read("/proc/kallsyms");
 	return kernel->symbols;
+}
+
+uint64_t running_kernel_text_start(struct running_kernel *kernel)
+{
+	FILE *file = kernel->text_start ? NULL : fopen("/proc/kallsyms", "re");
+	char line[LINE_SIZE];
+
+	while (file && fgets(line, sizeof(line), file)) {
+		if (strstr(line, " _stext\n")) {
+			kernel->text_start = strtoull(line, NULL, 16);
+			break;
+		}
+	}
+	if (file)
+		fclose(file);
+	return kernel->text_start;
 }
 
 void module_name(char name[MODULE_NAME_SIZE], const char *module)

@@ -14,6 +14,9 @@ void running_kernel_free(struct running_kernel *kernel);
 /* Empty if their addresses are hidden. */
 const struct kernel_symbols *running_kernel_symbols(struct running_kernel *kernel);
 
+/* The address of _stext, which is quicker to find; or 0. */
+uint64_t running_kernel_text_start(struct running_kernel *kernel);
+
 /* Below, `module` is a name or a path; NULL stands for the kernel itself. */
 
 /* NULL if there are none. */
