@@ -13,7 +13,7 @@ from support import processes
 from support.live import burst, stopped, text_so_far, wait_for_line, wait_for_text
 from support.processes import close_input, finish, read_line, wait_until
 from support.programs import program
-from support.trace_data import events, record, report
+from support.trace_data import record, report
 
 host_only = pytest.mark.host_only
 
@@ -113,8 +113,8 @@ def test_an_ordinary_user_gets_stacks_through_a_library_opened_later(spoor):
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
         tracer, target = (shutil.copy(p, folder) for p in (spoor.executable, program("backtraces")))
-        result = processes.run(["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", tracer,
-                                "-fk", "-e", "openat", target, "late_library"], cwd=folder)
+        result = processes.run(["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups",
+                                tracer, "-fk", "-e", "openat", target, "late_library"], cwd=folder)
     stack = result.stderr.partition('"late_library"')[2]
     assert re.search(r"libz\.so.*\n.*\(late_library\+.*\n.*\(main\+", stack), result.stderr
 
@@ -226,7 +226,9 @@ def test_a_running_process_whose_file_is_deleted(spoor, start):
     wait_for_line(tracer.stderr, "attached")
     close_input(target)
     finish(tracer)
-    stack = Path("log").read_text().partition('access("awaited"')[2].partition("exit_group")[0]
+    blocked, _, rest = Path("log").read_text().partition('access("awaited"')
+    assert "(awaited+0x" in blocked
+    stack = rest.partition("exit_group")[0]
     assert re.findall(r"/backtraces\((\w+)", stack) == [
         "leaf", "small", "big", "awaited", "main", "_start"]
 
@@ -268,7 +270,7 @@ def test_a_replaced_file_never_lends_its_names(spoor):
         int main(void) { return NAME() * 2; }"""
     for name in "first", "other":
         compile_c(f"{name}.c", source, f"-DNAME={name}", f'-DLABEL="{name}"')
-    script = "for p in first other first other; do cp $p run; ./run; cp $p run2; ./run2; rm run2; done"
+    script = "for p in first other first other; do cp $p a; ./a; cp $p b; ./b; rm b; done"
     recorded = spoor.trace("-fk", "--json", "-e", "access", "sh", "-c", script).events
     calls = [e for e in recorded if e.get("args", {}).get("pathname") in ("first", "other")]
     assert len(calls) == 8
@@ -277,7 +279,8 @@ def test_a_replaced_file_never_lends_its_names(spoor):
             (call["args"]["pathname"], None), (None, "the file cannot be read")]
 
 
-def test_probes_have_whole_stacks_through_a_return_probe(spoor):
+@host_only
+def test_probes_and_return_probes_have_whole_stacks(spoor):
     executable = program("backtraces")
     probes = [f"-euprobe:{executable}:{place}" for place in ("leaf", "small%return", "big%return")]
     hits = [e for e in spoor.trace("-k", "--json", *probes, executable, "big").events
@@ -288,12 +291,15 @@ def test_probes_have_whole_stacks_through_a_return_probe(spoor):
     assert not any("stack_cut" in hit for hit in hits)
 
 
-def test_a_tracepoint_has_the_kernels_frames_and_the_programs(spoor):
-    record(spoor, "-g", "-e", "signal:signal_generate", program("backtraces"), "signalled")
-    hit, = [event for event in events(spoor) if event["kind"] == "tracepoint"]
+def test_the_kernels_frames_and_the_returns_that_it_hides(spoor):
+    traced = spoor.trace("-k", "--json", "-e", "signal:signal_generate", "-e", "access",
+                         program("backtraces"), "signalled", "return_probed").events
+    hit, = [event for event in traced if event["kind"] == "tracepoint"]
     kernel = [frame["symbol"] for frame in hit["stack"] if frame.get("kernel")]
     assert "send_signal" in kernel[0] and kernel[-1].startswith("entry_SYSCALL_64")
     assert own_symbols(hit) == ["signalled", "main", "_start"]
+    assert own_symbols(by_label(traced)["return_probed"]) == [
+        "leaf", "small", "big", "return_probed", "main", "_start"]
 
 
 @host_only
@@ -301,7 +307,7 @@ def test_a_stub_is_named_and_unwound(spoor):
     executable = compile_c("stub.c", "#include <unistd.h>\nint main(void) { return !getppid(); }")
     listing = processes.run(["objdump", "-d", executable]).stdout
     address = re.search(r"^0*(\w+) <getppid@plt>:", listing, re.MULTILINE)[1]
-    hit = spoor.trace("-k", "--json", "-e", f"uprobe:{executable}:0x{address}", executable).events[0]
+    hit = spoor.trace("-k", "--json", f"-euprobe:{executable}:0x{address}", executable).events[0]
     assert own_symbols(hit, "stub") == ["getppid@plt", "main", "_start"]
 
 

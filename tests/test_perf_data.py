@@ -67,9 +67,9 @@ def read_despite_complaints(spoor, status):
     ([], "perf.data"), (["-z", "-m", "64"], "perf.data"), ([], "-"), (["-z"], "-")],
     ids=["plain", "compressed", "piped", "piped and compressed"])
 def test_every_form_reads_as_in_perf(spoor, options, output):
-    script = "for i in 1 2; do dd if=/dev/zero of=/dev/null bs=1 count=1500 status=none & done; wait"
-    path = perf_record(*options, "-B", "-e", "raw_syscalls:sys_enter,sched:sched_process_exec", "sh",
-                       "-c", script, output=output)
+    script = "for i in 1 2; do dd if=/dev/zero of=/dev/null bs=1 count=1500 & done; wait"
+    path = perf_record(*options, "-B", "-e", "raw_syscalls:sys_enter,sched:sched_process_exec",
+                       "sh", "-c", script, output=output)
     expected = perf_text("-i", path)
     assert expected.count("\n") > 1000
     assert spoor.run("script", "-i", path).stdout == expected
@@ -112,7 +112,7 @@ def test_a_newer_binary_without_a_build_id_is_doubted(spoor):
 
 def test_records_are_ordered_across_rounds(spoor):
     generator = random.Random(1)
-    rounds = [[generator.randrange(100 * n + 1, 100 * n + 200) for _ in range(300)] for n in range(9)]
+    rounds = [[100 * n + generator.randrange(1, 200) for _ in range(300)] for n in range(9)]
     tids = iter(range(1, 10000))
     samples = [[(time, next(tids)) for time in times] for times in rounds]
     made_file(made_event(), *(b"".join(made_sample(*s) for s in some) + made_record(ROUND)

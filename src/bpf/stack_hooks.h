@@ -79,11 +79,8 @@ static long add_mapping_name(u64 turn, struct mapping_walk *walk)
 }
 
 /* The last quarter of the ring is kept for saying that mappings were missed. */
-__noinline int report_code_area(const struct code_area *area)
+static __always_inline void submit_code_area(const struct code_area *area)
 {
-	if (!area)
-		return 0;
-
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct file *file = (struct file *)area->file;
 	struct mapping_record record = {
@@ -106,8 +103,10 @@ __noinline int report_code_area(const struct code_area *area)
 	struct named_mapping *named =
 		file && record.end ? bpf_ringbuf_reserve(&mappings, sizeof(*named), 0) : NULL;
 
-	if (!named)
-		return bpf_ringbuf_output(&mappings, &record, sizeof(record), BPF_RB_NO_WAKEUP);
+	if (!named) {
+		bpf_ringbuf_output(&mappings, &record, sizeof(record), BPF_RB_NO_WAKEUP);
+		return;
+	}
 
 	struct inode *inode = PEEK(file, f_inode);
 	struct mapping_walk walk = { named, PEEK(file, f_path.dentry),
@@ -120,6 +119,18 @@ __noinline int report_code_area(const struct code_area *area)
 	bpf_loop(MAPPING_PATH_DEPTH, add_mapping_name, &walk, 0);
 	bpf_ringbuf_submit(named, BPF_RB_NO_WAKEUP);
 	ring_doorbell();
+}
+
+/* A record that is left unfinished would hold back those of other CPUs. */
+__noinline int report_code_area(const struct code_area *area)
+{
+	if (!area)
+		return 0;
+	if (settings.may_fault)
+		bpf_preempt_disable();
+	submit_code_area(area);
+	if (settings.may_fault)
+		bpf_preempt_enable();
 	return 0;
 }
 

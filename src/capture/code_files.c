@@ -120,7 +120,7 @@ static struct code_file *opened_earlier(struct code_files *files,
 {
 	struct code_file *file = id_map_find(&files->by_inode, mapping->inode);
 
-	while (file && (strcmp(file->path, path) || !was_mapped(&file->status, mapping)))
+	while (file && (strcmp(file->path, path) != 0 || !was_mapped(&file->status, mapping)))
 		file = file->next;
 	return file;
 }

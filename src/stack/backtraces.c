@@ -230,6 +230,8 @@ u32 backtraces_add(struct backtraces *backtraces, struct process *process,
 	} else if (!head.cut && raw->crowded) {
 		head.cut = STACK_CUT_BY_LOAD;
 	}
+	if (!head.cut && raw->kernel_count == KERNEL_FRAME_LIMIT)
+		head.cut = STACK_CUT_BY_COUNT;
 	memcpy(stack->bytes, &head, sizeof(head));
 	return intern(&backtraces->frames.interning, DEFINE_STACK, stack->bytes, stack->size,
 		      batch);

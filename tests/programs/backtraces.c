@@ -1,6 +1,8 @@
 /* Makes one labelled call from each kind of stack that its arguments name. */
 #include <dlfcn.h>
+#include <linux/perf_event.h>
 #include <signal.h>
+#include <stdint.h>
 #include <time.h>
 #include <ucontext.h>
 
@@ -203,6 +205,28 @@ KEPT void frameless(void)
 	run_generated(frameless_code, sizeof(frameless_code));
 }
 
+/* The kernel's own kind, as other tracers set it, replaces the return address on the stack. */
+static int probe_return_of(void (*function)(void))
+{
+	struct perf_event_attr probe = { .size = sizeof(probe), .config = 1 };
+	FILE *type = fopen("/sys/bus/event_source/devices/uprobe/type", "r");
+	Dl_info program;
+
+	REQUIRE(type && fscanf(type, "%u", &probe.type) == 1 && dladdr(function, &program));
+	fclose(type);
+	probe.uprobe_path = (uintptr_t) "/proc/self/exe";
+	probe.probe_offset = (uintptr_t)function - (uintptr_t)program.dli_fbase;
+	return (int)syscall(SYS_perf_event_open, &probe, 0, -1, -1, 0);
+}
+
+KEPT void return_probed(void)
+{
+	int probes[] = { probe_return_of(small), probe_return_of(big) };
+
+	big();
+	REQUIRE(!close(probes[0]) && !close(probes[1]));
+}
+
 KEPT void awaited(void)
 {
 	announce("ready");
@@ -247,11 +271,13 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} cases[] = { CASE(small),	  CASE(big),	   CASE(huge),		 CASE(deep),
-		      CASE(realigned),	  CASE(signalled), CASE(on_other_stack), CASE(crash),
-		      CASE(caught_crash), CASE(threaded),  CASE(forked),	 CASE(through_vdso),
-		      CASE(late_library), CASE(coroutine), CASE(generated),	 CASE(frameless),
-		      CASE(awaited),	  CASE(repeated),  CASE(without_calls),	 CASE(buffered) };
+	} cases[] = { CASE(small),	    CASE(big),		 CASE(huge),
+		      CASE(deep),	    CASE(realigned),	 CASE(signalled),
+		      CASE(on_other_stack), CASE(crash),	 CASE(caught_crash),
+		      CASE(threaded),	    CASE(forked),	 CASE(through_vdso),
+		      CASE(late_library),   CASE(coroutine),	 CASE(generated),
+		      CASE(frameless),	    CASE(return_probed), CASE(awaited),
+		      CASE(repeated),	    CASE(without_calls), CASE(buffered) };
 
 	for (int i = 1; i < argc; i++) {
 		label = argv[i];
