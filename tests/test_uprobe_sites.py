@@ -62,6 +62,17 @@ def test_an_ifunc_is_the_implementation_in_use(spoor):
     assert trace.stderr == ""
 
 
+def test_shared_code_returns_for_the_function_that_was_called(spoor):
+    binary = built("awkward.c")
+    names = ["twice", "twice_next", "twice_previous"]
+    trace = spoor.trace("--json", *(f"-euprobe:{binary}:{name}%return $retval:s32"
+                                    for name in (*names, "twice_next")), binary)
+
+    assert [values(trace.events, f":{name}__return") for name in names] == [
+        [[18], [40]], [[62], [62]], [[18]]]
+    assert trace.stderr == ""
+
+
 def test_says_that_the_vdso_is_out_of_reach(spoor):
     assert "vDSO" in spoor.trace("-e", "uprobe:libc:gettimeofday", "true").stderr
 

@@ -60,6 +60,14 @@ def test_rare_operands_are_right_or_marked(spoor):
     assert "arg1 of sdt_hand:unknown (nowhere(%rip)) cannot be read" in trace.stderr
 
 
+def test_a_32_bit_program(spoor):
+    binary = built("usdt_forms.c", "-DSDT_USE_VARIADIC", "-m32",
+                   "-idirafter", "/usr/include/x86_64-linux-gnu")
+    trace = spoor.trace("--json", "-e", "sdt_forms:[gin]*", binary)
+
+    assert values(trace.events) == [[1234, 22, 30], [30, 40], [-5, 200, -5000]]
+
+
 def test_filter(spoor):
     trace = spoor.trace("--json", "-e", "sdt_probed:tick n=arg1", "--filter", "n > 2",
                         program("probed"), "tttt")

@@ -6,7 +6,8 @@
 enum uprobe_kind {
 	UPROBE_HIT,
 	UPROBE_LOOP_HEAD, /* a hit, unless its UPROBE_BACK_JUMP was just taken */
-	UPROBE_BACK_JUMP,
+	UPROBE_BACK_JUMP, /* or another function's jump to this one's returns, which then are not
+			     its own */
 	UPROBE_RETURN,
 	UPROBE_TAIL_CALL,
 	UPROBE_RESUMPTION, /* where a function that made a tail call returns to */
@@ -22,8 +23,8 @@ union uprobe_cookie {
 		u32 site : 22; /* for record_probe() */
 		u32 kind : 4;
 		u32 condition : 5; /* of a jump: the low bits of its opcode, or UPROBE_ALWAYS */
-		u32 has_tail_calls : 1;
-		s32 distance; /* from the address that the site's plan was made for */
+		u32 has_jumps : 1; /* a return may have one noted */
+		s32 distance;	   /* from the address that the site's plan was made for */
 	};
 	u64 bits;
 };

@@ -92,6 +92,17 @@ static __always_inline void note_jump(struct passage *call, struct pending_retur
 		count_unanswered();
 }
 
+/* Forgets the call's jump. Only a tail call's has a caller. */
+static __always_inline bool is_borrowed(struct passage *call)
+{
+	struct pending_return *pending = bpf_map_lookup_elem(&taken_jumps, call);
+	bool borrowed = pending && !pending->caller;
+
+	if (pending)
+		bpf_map_delete_elem(&taken_jumps, call);
+	return borrowed;
+}
+
 /* If the call was left by an exception, the handler's calls have overwritten its return address. */
 static __always_inline bool resumes(struct passage *call, u64 here, struct pending_return *hit)
 {
@@ -123,12 +134,13 @@ static __always_inline bool is_reported(struct pt_regs *regs, union uprobe_cooki
 			note_jump(&call, hit);
 		return false;
 	case UPROBE_RETURN:
-		if (cookie.has_tail_calls)
-			bpf_map_delete_elem(&taken_jumps, &call);
+		if (cookie.has_jumps && is_borrowed(&call))
+			return false;
+
 		hit->caller = stack_word(regs->sp);
 		return true;
 	case UPROBE_TAIL_CALL:
-		if (!is_taken(cookie.condition, regs->flags))
+		if (!is_taken(cookie.condition, regs->flags) || is_borrowed(&call))
 			return false;
 		hit->caller = stack_word(regs->sp);
 		have_caller_probed(task, cookie.site, hit->caller);

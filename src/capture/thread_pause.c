@@ -1,15 +1,23 @@
 #include "capture/thread_pause.h"
 
-#include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "capture/proc.h"
 
-bool thread_pause(pid_t tid)
+bool thread_pause(struct paused_threads *paused, pid_t tid)
 {
-	return !ptrace(PTRACE_SEIZE, tid, 0, 0) && !ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+	for (size_t i = 0; i < paused->count; i++) {
+		if (paused->tids[i] == tid)
+			return true;
+	}
+	if (ptrace(PTRACE_SEIZE, tid, 0, 0))
+		return false;
+	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+	APPEND(paused->tids, paused->count, tid);
+	return true;
 }
 
 /* The end of spoor's own command is for others to collect. */
@@ -21,18 +29,29 @@ static void hand_back_corpse(pid_t tid)
 		waitpid(tid, NULL, __WALL | WNOHANG);
 }
 
-void thread_resume(pid_t tid)
+static bool resume(pid_t tid)
 {
 	siginfo_t stop = { 0 };
 
-	while (waitid(P_PID, tid, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) && errno == EINTR)
-		continue;
+	if (waitid(P_PID, tid, &stop, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL))
+		return true;
+	if (!stop.si_pid)
+		return false;
+	if (stop.si_code != CLD_TRAPPED) {
+		hand_back_corpse(tid);
+		return true;
+	}
 
 	/* A signal may have stopped it first. An event has bits above the signal's. */
 	long signal = stop.si_status >> 8 ? 0 : stop.si_status;
 
-	if (stop.si_code == CLD_TRAPPED && !ptrace(PTRACE_DETACH, tid, 0, signal))
-		return;
-	waitid(P_PID, tid, &stop, WEXITED | WNOWAIT | __WALL);
-	hand_back_corpse(tid);
+	return !ptrace(PTRACE_DETACH, tid, 0, signal);
+}
+
+void threads_resume(struct paused_threads *paused)
+{
+	for (size_t i = paused->count; i--;) {
+		if (resume(paused->tids[i]))
+			paused->tids[i] = paused->tids[--paused->count];
+	}
 }

@@ -13,7 +13,7 @@
 #include "base/parse.h"
 #include "capture/clock.h"
 #include "capture/proc.h"
-#include "capture/thread_pause.h"
+
 #include "capture/uprobes_state.h"
 
 #define TIDY_PERIOD_MS 100
@@ -73,9 +73,9 @@ void uprobes_take_time(struct uprobes *uprobes)
 	/* After an exec or a fork, a thread cannot block before it is held. */
 	if (bpf_map_lookup_elem(uprobes->holds, &notice->hold, &state) ||
 	    (state != HOLD_WAITING && notice->kind == NOTICE_NEWCOMER) ||
-	    !thread_pause((pid_t)notice->tid))
+	    !thread_pause(&uprobes->paused, (pid_t)notice->tid))
 		return;
-	uprobes->paused = true;
+
 	release(uprobes);
 	set_urgency(false);
 }
@@ -175,6 +175,10 @@ static void check_leader(struct uprobes *uprobes, pid_t pid)
 
 static void answer_change(struct uprobes *uprobes, const struct uprobe_notice *notice)
 {
+	static const char *const deeds[] = { [NOTICE_LIBRARIES] = "loaded a library",
+					     [NOTICE_EXEC] = "started a new program",
+					     [NOTICE_NEWCOMER] = "joined the cgroup",
+					     [NOTICE_CALLER] = "made a tail call" };
 	u32 disarming = uprobes->uses_links ? EXEC_BY_OTHER_THREAD : EXEC_GAINS_RIGHTS;
 	bool is_bare = notice->exec_traits & disarming || notice->kind == NOTICE_NEWCOMER;
 	struct error error;
@@ -188,8 +192,7 @@ static void answer_change(struct uprobes *uprobes, const struct uprobe_notice *n
 	look_at_process(uprobes);
 	if (!notice->hold && (is_bare || uprobes->armed_count < uprobes->set_count))
 		NOTE_MISS(uprobes, "process %u ran on for a moment after it %s", notice->pid,
-			  notice->kind == NOTICE_NEWCOMER ? "joined the cgroup"
-							  : "started a new program");
+			  deeds[notice->kind]);
 	if (!arm_new_sets(uprobes, &error))
 		NOTE_MISS(uprobes, "%s", error.message);
 }
@@ -200,16 +203,15 @@ static int answer(void *context, void *data, size_t size)
 	const struct uprobe_notice *notice = data;
 
 	uprobes->notice = notice;
-	uprobes->released = uprobes->paused = false;
+	uprobes->released = false;
 	if (notice->kind == NOTICE_CHILD || notice->kind == NOTICE_STRANGER)
 		answer_fork(uprobes, (pid_t)notice->pid);
 	else
 		answer_change(uprobes, notice);
 	release(uprobes);
-	if (uprobes->paused) {
+	if (uprobes->paused.count)
 		set_urgency(true);
-		thread_resume((pid_t)notice->tid);
-	}
+	threads_resume(&uprobes->paused);
 	uprobes->notice = NULL;
 	return 0;
 }
@@ -229,9 +231,11 @@ static void *watch(void *context)
 			uprobes->arming->tidy(uprobes->arming);
 			choose_notices(uprobes);
 		}
-		poll(wakers, ARRAY_SIZE(wakers), TIDY_PERIOD_MS);
+		threads_resume(&uprobes->paused);
+		poll(wakers, ARRAY_SIZE(wakers), uprobes->paused.count ? 1 : TIDY_PERIOD_MS);
 	}
 	ring_buffer__consume(uprobes->notices);
+	free(uprobes->paused.tids);
 	return NULL;
 }
 

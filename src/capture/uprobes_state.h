@@ -5,6 +5,7 @@
 
 #include "base/id_map.h"
 #include "capture/kernel.h"
+#include "capture/thread_pause.h"
 #include "capture/uprobes.h"
 
 struct uprobes {
@@ -33,7 +34,7 @@ struct uprobes {
 
 	const struct uprobe_notice *notice; /* that is being answered */
 	bool released;
-	bool paused;
+	struct paused_threads paused;
 
 	struct error first_miss;
 	u64 miss_count;

@@ -108,19 +108,21 @@ static void add_entry(struct job *job, const struct site *site)
 
 static void add_exits(struct job *job, const struct site *site)
 {
+	static const u8 kinds[] = { [EXIT_BY_RETURN] = UPROBE_RETURN,
+				    [EXIT_BY_JUMP] = UPROBE_TAIL_CALL,
+				    [EXIT_BORROWED] = UPROBE_BACK_JUMP };
 	struct function_exits exits = function_exits_of(job->binary, site->address);
 	bool jumps = false, leaves_by_jump = false;
 
 	for (size_t i = 0; i < exits.count; i++)
-		jumps |= exits.items[i].is_jump;
+		jumps |= exits.items[i].kind != EXIT_BY_RETURN;
 	for (const struct function_exit *exit = exits.items; exit < exits.items + exits.count;
 	     exit++) {
 		leaves_by_jump |= exit->is_direct;
 		add_breakpoint(job, exit->address,
-			       (union uprobe_cookie){ .kind = exit->is_jump ? UPROBE_TAIL_CALL
-									    : UPROBE_RETURN,
+			       (union uprobe_cookie){ .kind = kinds[exit->kind],
 						      .condition = exit->condition,
-						      .has_tail_calls = jumps });
+						      .has_jumps = jumps });
 	}
 	if (leaves_by_jump && section_named(binary_elf(job->binary), ".gopclntab"))
 		exits.doubt = "it ends in a tail call, during which Go may move the stack";

@@ -25,11 +25,12 @@ static bool has_namesake(struct binary *binary, const struct symbol *symbol)
 	return false;
 }
 
-/* A program's own thread variables end where the thread pointer points. */
-static const char *thread_offset(const struct reading *reading, const struct symbol *symbol,
+/* SYMBOL@MODIFIER. A program's own thread variables end where the thread pointer points. */
+static const char *add_offset_of(const struct reading *reading, const struct symbol *symbol,
 				 struct operand *value)
 {
 	const char *modifier = reading->operand->modifier;
+	const struct symbol *table = binary_symbol_named(reading->binary, "_GLOBAL_OFFSET_TABLE_");
 	GElf_Phdr block;
 
 	if (!strcasecmp(modifier, "tpoff") && segment_of_type(reading->binary, PT_TLS, &block))
@@ -37,6 +38,8 @@ static const char *thread_offset(const struct reading *reading, const struct sym
 	else if (!strcasecmp(modifier, "dtpoff") &&
 		 !segment_of_type(reading->binary, PT_INTERP, &block))
 		value->addend += symbol->address;
+	else if (!strcasecmp(modifier, "GOTOFF") && table)
+		value->addend += symbol->address - table->address;
 	else
 		return "its form is not known";
 	return NULL;
@@ -57,7 +60,7 @@ static const char *plan_displacement(const struct reading *reading, struct opera
 	if (has_namesake(reading->binary, symbol))
 		return "several variables have its name";
 	if (*operand->modifier)
-		return thread_offset(reading, symbol, value);
+		return add_offset_of(reading, symbol, value);
 	*value = operand_plus(point_plan_register(reading->plan, POINT_SITE),
 			      operand->number + symbol->address - reading->site);
 	return NULL;

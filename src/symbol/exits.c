@@ -2,11 +2,13 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "symbol/machine_code.h"
 
 #define PART_LIMIT 256
+#define NEIGHBOURHOOD 256
 #define DWARF_RSP 7
 #define LONGEST_CALL 9
 
@@ -54,9 +56,10 @@ static void add_part(struct search *search, uint64_t address)
 		search->exits.doubt = "neither a symbol nor an unwinding table says where it ends";
 }
 
-static void add_jump(struct search *search, const struct full_instruction *jump)
+static void add_jump(struct search *search, const struct full_instruction *jump,
+		     enum exit_kind kind)
 {
-	struct function_exit exit = { jump->address, true, jump_condition(jump),
+	struct function_exit exit = { jump->address, kind, jump_condition(jump),
 				      instruction_target(jump) };
 
 	if (jump_condition(jump) < 0)
@@ -76,7 +79,7 @@ static void follow_jump(struct search *search, const struct full_instruction *ju
 		if (has_frame(search, target))
 			add_part(search, target);
 		else
-			add_jump(search, jump);
+			add_jump(search, jump, EXIT_BY_JUMP);
 		return;
 	}
 
@@ -86,7 +89,7 @@ static void follow_jump(struct search *search, const struct full_instruction *ju
 			 operand->mem.base == ZYDIS_REGISTER_RIP;
 
 	if (by_global || (!in_switch && !has_frame(search, jump->address)))
-		add_jump(search, jump);
+		add_jump(search, jump, EXIT_BY_JUMP);
 }
 
 static bool goes_on(const struct full_instruction *instruction)
@@ -108,7 +111,7 @@ static bool goes_on(const struct full_instruction *instruction)
 static void search_part(struct search *search, struct code_range part)
 {
 	struct full_instruction instruction;
-	bool open_ended = false;
+	uint64_t open_end = 0;
 
 	for (uint64_t at = part.start; at < part.end; at = instruction.next) {
 		if (!instruction_at(search->binary, at, &instruction)) {
@@ -117,14 +120,52 @@ static void search_part(struct search *search, struct code_range part)
 		}
 		if (instruction.decoded.mnemonic == ZYDIS_MNEMONIC_RET)
 			APPEND(search->exits.items, search->exits.count,
-			       ((struct function_exit){ at, false, JUMP_ALWAYS }));
+			       ((struct function_exit){ at, EXIT_BY_RETURN, JUMP_ALWAYS }));
 		else if (instruction_jumps(&instruction))
 			follow_jump(search, &instruction);
 		if (instruction.decoded.mnemonic != ZYDIS_MNEMONIC_NOP)
-			open_ended = goes_on(&instruction) && !has_frame(search, at);
+			open_end = goes_on(&instruction) ? at : 0;
 	}
-	if (open_ended)
-		search->exits.doubt = "it runs on into the next function";
+	/* To run on into the next function is a tail call too. */
+	if (open_end && !has_frame(search, open_end))
+		APPEND(search->exits.items, search->exits.count,
+		       ((struct function_exit){ open_end, EXIT_BY_JUMP, JUMP_ALWAYS, true }));
+}
+
+/* A cold part that needs no frame looks like the target of a tail call. */
+static bool is_own_code(const struct search *search, struct code_range range)
+{
+	const struct symbol *symbol = binary_symbol_at(search->binary, range.start);
+	struct full_instruction exit;
+
+	for (size_t i = 0; i < search->exits.count; i++) {
+		if (instruction_at(search->binary, search->exits.items[i].address, &exit) &&
+		    range_holds(range, instruction_target(&exit)))
+			return true;
+	}
+	return is_inside(search, range.start) || (symbol && strstr(symbol->name, ".cold"));
+}
+
+/* Assembly functions share code with their neighbours, as mempcpy does with memcpy. */
+static void find_borrowers(struct search *search, uint64_t entry)
+{
+	struct full_instruction jump;
+	struct code_range range;
+
+	for (uint64_t end = entry; end && entry - end < NEIGHBOURHOOD; end--) {
+		if (!code_range_at(search->binary, end - 1, &range) ||
+		    entry - range.start > NEIGHBOURHOOD || is_own_code(search, range))
+			continue;
+		for (uint64_t at = range.start;
+		     at < range.end && instruction_at(search->binary, at, &jump); at = jump.next) {
+			uint64_t target = instruction_jumps(&jump) ? instruction_target(&jump) : 0;
+
+			if (target != entry && range_holds(search->parts[0], target) &&
+			    !has_frame(search, at))
+				add_jump(search, &jump, EXIT_BORROWED);
+		}
+		end = range.start + 1;
+	}
 }
 
 /* A switch may be all that leads there. */
@@ -151,6 +192,7 @@ struct function_exits function_exits_of(struct binary *binary, uint64_t entry)
 	add_cold_part(&search, entry);
 	for (size_t i = 0; i < search.part_count; i++)
 		search_part(&search, search.parts[i]);
+	find_borrowers(&search, entry);
 	dwarf_cfi_end(search.frames);
 	return search.exits;
 }

@@ -3,9 +3,15 @@
 
 #include "symbol/site.h"
 
+enum exit_kind {
+	EXIT_BY_RETURN,
+	EXIT_BY_JUMP,  /* a tail call, or an indirect jump that may be one */
+	EXIT_BORROWED, /* another function's jump into this one: the next exit is that function's */
+};
+
 struct function_exit {
 	uint64_t address;
-	bool is_jump;	   /* a tail call, or an indirect jump that may be one; else a ret */
+	enum exit_kind kind;
 	uint8_t condition; /* as in struct back_jump */
 	bool is_direct;
 };

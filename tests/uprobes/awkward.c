@@ -1,22 +1,27 @@
-/* Functions with instructions that are hard to probe. */
-int count_down(int n);
-int padded(int n);
-void add_atomically(int *counter);
+/* Functions as only people write them. */
+#define FUNCTION(name, code)                                                                      \
+	int name(long n);                                                                         \
+	__asm__(".globl " #name "; .type " #name ", @function\n" #name ": " code "\n.size " #name \
+		", . - " #name)
 
-__asm__(".globl count_down; .type count_down, @function\n"
-	"count_down: dec %edi; jg count_down; mov %edi, %eax; ret\n"
-	".size count_down, . - count_down\n"
-	".globl padded; .type padded, @function\n"
-	"padded: mov %edi, %eax; .byte 0x0f, 0x1f, 0x44, 0, 0; 1: dec %eax; jg 1b; ret\n"
-	".size padded, . - padded\n"
-	".globl add_atomically; .type add_atomically, @function\n"
-	"add_atomically: lock incl (%rdi); ret\n"
-	".size add_atomically, . - add_atomically\n");
+FUNCTION(count_down, "dec %edi; jg count_down; mov %edi, %eax; ret");
+FUNCTION(padded, "mov %edi, %eax; .byte 0x0f, 0x1f, 0x44, 0, 0; 1: dec %eax; jg 1b; ret");
+FUNCTION(add_atomically, "lock incl (%rdi); ret");
+FUNCTION(twice_next, "lea 1(%rdi), %eax; jmp .Ldouble");
+FUNCTION(twice_previous, "dec %edi");
+FUNCTION(twice, "mov %edi, %eax; .Ldouble: add %eax, %eax; ret");
 
 int main(void)
 {
 	int counter = -1;
 
-	add_atomically(&counter);
-	return counter + count_down(5) + count_down(1) + count_down(3) + padded(4) + padded(2);
+	add_atomically((long)&counter);
+	counter += count_down(5);
+	counter += count_down(1);
+	counter += count_down(3);
+	counter += padded(4);
+	counter += padded(2);
+	counter += twice_previous(10);
+	counter += twice_next(30);
+	return counter + twice(20) - 120;
 }
