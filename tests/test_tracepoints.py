@@ -153,8 +153,9 @@ def assert_both_threads_sampled(events):
 
 @host_only
 def test_clock_samples_a_command(spoor):
-    trace = spoor.trace("-f", "--json", "-e", "cpu-clock", "-F", "500", program("spin_in_two"))
+    trace = spoor.trace("-f", "--json", "-e", "cpu-clock:u", "-F", "500", program("spin_in_two"))
     assert_both_threads_sampled(trace.events)
+    assert not any(event.get("ip", "").startswith("0xffff") for event in trace.events)
 
 
 @host_only

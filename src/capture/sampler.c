@@ -94,16 +94,19 @@ static void free_sampler(struct source *source)
 	free(sampler_of(source));
 }
 
-struct source *sampler_new(u64 period, u32 site)
+struct source *sampler_new(struct sampling sampling, u32 site)
 {
 	struct sampler *sampler = allocate(1, sizeof(*sampler));
 
 	sampler->source = (struct source){
 		.configure = configure, .start = start, .stop = stop, .free = free_sampler
 	};
-	sampler->attributes =
-		(struct perf_event_attr){ PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK,
-					  .sample_period = period, .exclude_idle = true };
+	sampler->attributes = (struct perf_event_attr){ PERF_TYPE_SOFTWARE,
+							.config = PERF_COUNT_SW_CPU_CLOCK,
+							.sample_period = sampling.period,
+							.exclude_user = sampling.skips_user,
+							.exclude_kernel = sampling.skips_kernel,
+							.exclude_idle = true };
 	sampler->site = site;
 	return &sampler->source;
 }

@@ -3,8 +3,13 @@
 
 #include "capture/point_engine.h"
 
-/* `period` is in nanoseconds. */
-struct source *sampler_new(u64 period, u32 site);
+struct sampling {
+	u64 period; /* in nanoseconds */
+	bool skips_user;
+	bool skips_kernel;
+};
+
+struct source *sampler_new(struct sampling sampling, u32 site);
 
 /* The most samples a second that the kernel allows without dropping some. */
 u64 sampler_frequency_limit(void);

@@ -7,32 +7,48 @@
 /* A prime, so that it does not keep step with the program's own timers. */
 #define DEFAULT_FREQUENCY 997
 
-bool add_clock(const struct point_requests *requests, struct error *error)
+static bool choose_sampling(const struct point_requests *requests, struct sampling *sampling,
+			    struct error *error)
 {
+	const char *text = requests->all->text;
 	u64 frequency = requests->options->events.frequency ?: DEFAULT_FREQUENCY;
 	u64 limit = sampler_frequency_limit();
 
-	if (frequency > limit)
-		return FAIL(
-			error,
-			"the kernel allows at most %llu samples a second; lower -F, or raise kernel.perf_event_max_sample_rate",
-			limit);
+	*sampling = (struct sampling){ NS_PER_SECOND / frequency, !strcmp(text, "cpu-clock:k"),
+				       !strcmp(text, "cpu-clock:u") };
+	if (requests->count > 1)
+		return FAIL(error, "cpu-clock is named twice; name it once");
+	if (!sampling->skips_user && !sampling->skips_kernel && strcmp(text, "cpu-clock") != 0)
+		return FAIL(error,
+			    "no clock '%s'; there are cpu-clock, cpu-clock:u and cpu-clock:k",
+			    text);
+	return frequency <= limit ||
+	       FAIL(error,
+		    "the kernel allows at most %llu samples a second; lower -F, or raise kernel.perf_event_max_sample_rate",
+		    limit);
+}
 
-	struct point *point = point_new(POINT_CLOCK, "", "cpu-clock");
+bool add_clock(const struct point_requests *requests, struct error *error)
+{
+	struct sampling sampling;
+
+	if (!choose_sampling(requests, &sampling, error))
+		return false;
+
+	struct point *point = point_new(POINT_CLOCK, "", requests->all->text);
 	struct point_plan plan;
 
-	point->period = NS_PER_SECOND / frequency;
+	point->period = sampling.period;
 	point_plan_init(&plan, point, SPACE_KERNEL);
 
-	bool ok = point_plan_finish(&plan, requests->all[requests->count - 1].filter, error);
+	bool ok = point_plan_finish(&plan, requests->all->filter, error);
 
-	if (ok)
-		add_point_source(
-			requests,
-			sampler_new(point->period,
-				    add_planned_site(requests,
-						     point_engine_define(requests->engine, point),
-						     &plan)));
+	if (ok) {
+		u32 id = point_engine_define(requests->engine, point);
+
+		add_point_source(requests,
+				 sampler_new(sampling, add_planned_site(requests, id, &plan)));
+	}
 	requests->options->stacks.names_places = true;
 	point_plan_free(&plan);
 	point_free(point);

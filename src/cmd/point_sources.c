@@ -31,14 +31,14 @@ static enum handler handler_of(const char *text)
 		{ "kprobe:", HANDLE_KERNEL_PROBE }, { "kretprobe:", HANDLE_KERNEL_PROBE },
 		{ "uprobe:", HANDLE_USER_PROBE },   { "uretprobe:", HANDLE_USER_PROBE },
 		{ "usdt:", HANDLE_USER_PROBE },	    { "sdt_", HANDLE_USER_PROBE },
-		{ "%sdt_", HANDLE_USER_PROBE },
+		{ "cpu-clock", HANDLE_CLOCK },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
 		if (!strncmp(text, prefixes[i].prefix, strlen(prefixes[i].prefix)))
 			return prefixes[i].handler;
 	}
-	return strcmp(text, "cpu-clock") ? HANDLE_TRACEPOINT : HANDLE_CLOCK;
+	return HANDLE_TRACEPOINT;
 }
 
 void add_point_source(const struct point_requests *requests, struct source *source)
