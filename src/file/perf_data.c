@@ -246,7 +246,7 @@ static void read_prologue(struct perf_data *perf)
 {
 	struct perf_record record;
 
-	while (!perf->order.count && perf_stream_next(&perf->stream, &record))
+	while (!perf->order.filling && perf_stream_next(&perf->stream, &record))
 		take_record(perf, &record);
 }
 

@@ -1,76 +1,109 @@
 #include "file/perf_order.h"
 
+#include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "abi/record.h"
-#include "base/buffer.h"
 #include "base/memory.h"
 
-/* Long runs are split, so that their memory can be used again. */
-#define RUN_SIZE_LIMIT (60 << 10)
+/* A round can hold as much as all of perf's buffers, and huge pages take a fraction of the time. */
+#define HUGE_PAGE (2UL << 20)
+#define BLOCK_SIZE (4 * HUGE_PAGE)
+
+/* Holds entries in the file's order: each a time and a record. */
+struct block {
+	struct block *next; /* among all */
+	size_t used;
+	size_t run_count;
+	char entries[];
+};
 
 struct run {
-	struct buffer entries; /* each a time and a record */
-	size_t start;
-	u64 first_time; /* of the entry at `start` */
-	u64 last_time;
+	u64 time; /* of its first entry */
 	u64 number;
-	struct run *next_spare;
+	struct block *block;
+	size_t start;
+	size_t end;
 };
 
 static bool precedes(const struct run *a, const struct run *b)
 {
-	return a->first_time != b->first_time ? a->first_time < b->first_time
-					      : a->number < b->number;
+	return a->time != b->time ? a->time < b->time : a->number < b->number;
 }
 
 static void sink_first(struct perf_order *order)
 {
-	struct run **heap = order->heap, *run = heap[0];
+	struct run *heap = order->heap;
 	size_t place = 0;
 
 	for (size_t child; (child = 2 * place + 1) < order->count; place = child) {
-		child += child + 1 < order->count && precedes(heap[child + 1], heap[child]);
-		if (!precedes(heap[child], run))
+		child += child + 1 < order->count && precedes(&heap[child + 1], &heap[child]);
+		if (!precedes(&heap[child], &heap[place]))
 			break;
+
+		struct run moved = heap[place];
+
 		heap[place] = heap[child];
+		heap[child] = moved;
 	}
-	heap[place] = run;
 }
 
-static void begin_run(struct perf_order *order, u64 time)
+/* What has been added since the last one becomes a run. */
+static void close_run(struct perf_order *order)
 {
-	struct run *run = order->spare ?: allocate(1, sizeof(*run));
+	struct block *block = order->filling;
+
+	if (!block || order->run_start == block->used)
+		return;
+
+	struct run run = { 0, order->run_count++, block, order->run_start, block->used };
 	size_t place = order->count;
 
-	order->spare = run->next_spare;
-	run->entries.size = run->start = 0;
-	run->first_time = time;
-	run->number = order->runs_begun++;
+	memcpy(&run.time, block->entries + run.start, sizeof(run.time));
 	APPEND(order->heap, order->count, run);
-	for (; place && precedes(run, order->heap[(place - 1) / 2]); place = (place - 1) / 2)
+	for (; place && precedes(&run, &order->heap[(place - 1) / 2]); place = (place - 1) / 2)
 		order->heap[place] = order->heap[(place - 1) / 2];
-	order->heap[place] = order->growing = run;
+	order->heap[place] = run;
+	order->run_start = block->used;
+	block->run_count++;
+}
+
+static void take_empty_block(struct perf_order *order)
+{
+	struct block *block = order->blocks;
+
+	while (block && block->run_count)
+		block = block->next;
+	if (!block) {
+		block = reallocate(NULL, BLOCK_SIZE, 1);
+		madvise((void *)roundup((uintptr_t)block, HUGE_PAGE), BLOCK_SIZE - HUGE_PAGE,
+			MADV_HUGEPAGE);
+		*block = (struct block){ order->blocks };
+		order->blocks = block;
+	}
+	block->used = order->run_start = 0;
+	order->filling = block;
 }
 
 void perf_order_add(struct perf_order *order, const struct perf_record *record, u64 time)
 {
-	const size_t head_size = sizeof(time) + sizeof(record->header);
-	size_t body_size = record->header.size - sizeof(record->header);
+	size_t size = sizeof(time) + RECORD_ALIGN(record->header.size);
+	bool fits =
+		order->filling && sizeof(struct block) + order->filling->used + size <= BLOCK_SIZE;
 
-	if (!order->growing || time < order->growing->last_time ||
-	    order->growing->entries.size > RUN_SIZE_LIMIT)
-		begin_run(order, time);
+	if (!fits || time < order->last_time)
+		close_run(order);
+	if (!fits)
+		take_empty_block(order);
 
-	struct run *run = order->growing;
-	char *entry = buffer_reserve(&run->entries, head_size + RECORD_ALIGN(body_size));
+	char *entry = order->filling->entries + order->filling->used;
 
 	memcpy(entry, &time, sizeof(time));
-	memcpy(entry + sizeof(time), &record->header, sizeof(record->header));
-	memcpy(entry + head_size, record->body.end - body_size, body_size);
-	run->entries.size += head_size + RECORD_ALIGN(body_size);
-	run->last_time = time;
+	memcpy(entry + sizeof(time), record->body.end - record->header.size, record->header.size);
+	order->filling->used += size;
+	order->last_time = time;
 	order->newest = MAX(order->newest, time);
 }
 
@@ -87,39 +120,30 @@ void perf_order_end(struct perf_order *order)
 
 bool perf_order_next(struct perf_order *order, struct perf_record *record, u64 *time)
 {
-	struct run *run = order->count ? order->heap[0] : NULL;
+	close_run(order);
 
-	if (!run || run->first_time > order->settled)
+	struct run *run = order->heap;
+
+	if (!order->count || run->time > order->settled)
 		return false;
-	*time = run->first_time;
-	*record = perf_record_at(run->entries.bytes + run->start + sizeof(*time));
+	*time = run->time;
+	*record = perf_record_at(run->block->entries + run->start + sizeof(*time));
 	run->start += sizeof(*time) + RECORD_ALIGN(record->header.size);
-	if (run->start < run->entries.size) {
-		memcpy(&run->first_time, run->entries.bytes + run->start, sizeof(*time));
+	if (run->start < run->end) {
+		memcpy(&run->time, run->block->entries + run->start, sizeof(*time));
 	} else {
-		if (run == order->growing)
-			order->growing = NULL;
-		run->next_spare = order->spare;
-		order->spare = run;
-		order->heap[0] = order->heap[--order->count];
+		run->block->run_count--;
+		*run = order->heap[--order->count];
 	}
 	sink_first(order);
 	return true;
 }
 
-static void free_run(struct run *run)
-{
-	buffer_free(&run->entries);
-	free(run);
-}
-
 void perf_order_free(struct perf_order *order)
 {
-	for (size_t i = 0; i < order->count; i++)
-		free_run(order->heap[i]);
-	for (struct run *run = order->spare, *next; run; run = next) {
-		next = run->next_spare;
-		free_run(run);
+	for (struct block *block = order->blocks, *next; block; block = next) {
+		next = block->next;
+		free(block);
 	}
 	free(order->heap);
 }

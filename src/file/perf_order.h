@@ -8,11 +8,13 @@
 #include "file/perf_format.h"
 
 struct perf_order {
-	struct run **heap;
+	struct run *heap;
 	size_t count;
-	struct run *growing;
-	struct run *spare;
-	u64 runs_begun;
+	u64 run_count;
+	struct block *blocks;
+	struct block *filling; /* NULL until a record is added */
+	size_t run_start;
+	u64 last_time;
 	u64 newest;
 	u64 newest_of_last_round;
 	u64 settled; /* nothing older is still to come */

@@ -54,7 +54,8 @@ static size_t first_record_size(const struct byte_queue *queue)
 	return header.size <= queued(queue) ? MAX(header.size, 1) : 0;
 }
 
-static bool pop(struct perf_stream *stream, struct byte_queue *queue, struct perf_record *record)
+static inline bool pop(struct perf_stream *stream, struct byte_queue *queue,
+		       struct perf_record *record)
 {
 	size_t size = first_record_size(queue);
 
