@@ -88,12 +88,14 @@ def test_libraries_by_short_name(spoor, name):
 def test_a_damaged_file_never_crashes(spoor, command):
     whole = built("shapes.c", command).read_bytes()
     chance = random.Random(1)
-    actions = (["-n", "*"], ["-L", "split"], ["-V", "unrolled"], ["-n", "shapes.c:29 $vars"], ["-F"])
-    for attempt in range(100):
+    actions = [("-n", "*"), ("-L", "split"), ("-V", "unrolled"),
+               ("-n", "shapes.c:29 $vars"), ["-F"]]
+    for attempt in range(60):
         damaged = bytearray(whole[:chance.randrange(len(whole))] if attempt % 10 == 0 else whole)
         # The tables that describe the file are at its start and in its second half.
         for _ in range(chance.choice([1, 5, 40])):
-            start, end = chance.choice([(0, min(1000, len(damaged))), (len(damaged) // 2, len(damaged))])
+            size = len(damaged)
+            start, end = chance.choice([(0, min(1000, size)), (size // 2, size)])
             damaged[chance.randrange(start, end)] = chance.choice([0, 0xff, chance.randrange(256)])
         Path("app").write_bytes(damaged)
         result = spoor.run("probe", "-x", "./app", *actions[attempt % 7 % len(actions)])

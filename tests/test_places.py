@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from support import processes
-from support.places import (SOURCES, address_of, built, copied, gdb_lines, hits_of, output_of,
-                            sites_of)
+from support.places import (SOURCES, address_of, built, copied, error_of, gdb_lines, hits_of,
+                            output_of, sites_of)
 
 pytestmark = pytest.mark.host_only
 
@@ -142,7 +142,8 @@ def test_rust_names(spoor, tmp_path):
 def test_static_functions_of_one_name_are_one_event_or_chosen_by_file(spoor, tmp_path):
     for name in "ab":
         (tmp_path / f"{name}.c").write_text(
-            f"static int step(void) {{ return '{name}'; }}\nint {name}(void) {{ return step(); }}\n")
+            f"static int step(void) {{ return '{name}'; }}\n"
+            f"int {name}(void) {{ return step(); }}\n")
     subprocess.run(["gcc", "-g", "-shared", "a.c", "b.c", "-o", "libtwo.so"], check=True)
     sites = sites_of(spoor, "libtwo", "step", "a=step@a.c", "b=step@b.c")
     assert len(sites["a"]) == len(sites["b"]) == 1 and sites["step"] == sites["a"] + sites["b"]
@@ -163,13 +164,24 @@ def test_a_header_function_is_found_in_every_unit(spoor, tmp_path, command):
     assert [len(found) for found in sites.values()] == [2, 1, 1, 2]
 
 
+def test_files_of_one_name_are_not_mixed_up(spoor, tmp_path):
+    for name in "ab":
+        (tmp_path / name / "src").mkdir(parents=True)
+        (tmp_path / name / "src/util.c").write_text(f"int {name}(void)\n{{\n\treturn 1;\n}}\n")
+        subprocess.run(["gcc", "-g", "-c", "src/util.c"], cwd=name, check=True)
+    subprocess.run(["gcc", "-shared", "a/util.o", "b/util.o", "-o", "x.so"], check=True)
+    assert "give more of its path" in error_of(spoor, "-x", "x.so", "-n", "src/util.c:3")
+    assert sites_of(spoor, "x.so", "b/src/util.c:3") == sites_of(spoor, "x.so", "b_L3=b:2")
+
+
 def test_functions_that_the_compiler_has_merged_are_pointed_out(spoor, tmp_path):
     (tmp_path / "same.c").write_text("volatile int v;\n" + "".join(
         f"static __attribute__((noinline)) void {name}(int x) {{ v = x; v = 3 * x; }}\n"
         for name in ("left", "right")) + "int main(void) { left(v); right(v); }\n")
     subprocess.run(["gcc", "-g", "-O2", "same.c", "-o", "app"], check=True)
     for name, other in ("left", "right"), ("right", "left"):
-        assert f"merged '{name}' with '{other}'" in spoor.run("probe", "-x", "app", "-n", name).stderr
+        warning = spoor.run("probe", "-x", "app", "-n", name).stderr
+        assert f"merged '{name}' with '{other}'" in warning
 
 
 def test_an_estimated_place_says_so(spoor):

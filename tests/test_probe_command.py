@@ -129,7 +129,8 @@ def test_a_name_is_replaced_only_by_force(spoor):
 
 
 def test_saves_side_by_side_lose_nothing(spoor, start):
-    runs = [start(spoor.executable, "probe", "-x", built("small.c"), f"p{n}=main") for n in range(8)]
+    binary = built("small.c")
+    runs = [start(spoor.executable, "probe", "-x", binary, f"p{n}=main") for n in range(8)]
     assert [processes.finish(run).returncode for run in runs] == [0] * 8
     assert sorted(saved_names(spoor)) == [f"probe_app:p{n}" for n in range(8)]
 

@@ -46,7 +46,7 @@ static char *saved_text(const struct spec *spec, const struct binary *binary,
 	struct buffer out = { 0 };
 
 	buffer_printf(&out, "%c%sprobe:", spec->kind == SPEC_USER ? 'u' : 'k',
-		      spec->is_return && !strstr(spec->place.text, "return") ? "ret" : "");
+		      spec->is_return && !strchr(spec->place.text, '%') ? "ret" : "");
 	module_name(module, spec->binary.text);
 	if (spec->kind == SPEC_USER)
 		add_binary_name(&out, spec, binary);

@@ -211,6 +211,7 @@ bool saved_probes_add(struct saved_probes *saved, const char *text, bool replace
 	bool ok = strpbrk(text, "\r\n") ? FAIL(error, "a name with a line break cannot be saved")
 					: parse_line(&line, text, error);
 
+	ok = ok && (line.event || FAIL(error, "a comment is no probe"));
 	while (ok && old < saved->lines + saved->count && strcmp(old->event ?: "", line.event) != 0)
 		old++;
 	if (ok && old == saved->lines + saved->count) {

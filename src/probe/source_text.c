@@ -45,28 +45,23 @@ static bool try_below(struct source_text *text, const char *folder, const char *
 bool source_text_read(struct source_text *text, struct binary *binary,
 		      const struct source_lines *lines, const char *folder, struct error *error)
 {
-	const char *file = lines_file(lines), *own = binary_path(binary);
-	char *path = *file == '/' ? format_string("%s", file)
-				  : format_string("%s/%s",
-						  *lines_folder(lines) ? lines_folder(lines) : ".",
-						  file);
+	const char *path = lines_file(lines), *own = binary_path(binary);
 	char *beside = format_string("%.*s.", (int)(basename(own) - own), own);
 	const uint8_t *id = NULL;
 	size_t id_size = binary_build_id(binary, &id);
 	bool found = (folder && try_below(text, folder, path)) ||
 		     try_file(text, format_string("%s", path)) ||
-		     try_file(text, format_string("%s", file)) ||
+
 		     try_file(text, debug_server_fetch(id, id_size, path)) ||
 		     (!folder && try_below(text, beside, path));
 
 	free(beside);
-	free(path);
 	if (found)
 		return true;
 	if (folder)
 		return FAIL(error, "the source file %s is not in %s, nor where it was compiled",
-			    file, folder);
-	return FAIL(error, "cannot find the source file %s; give its tree with -s FOLDER", file);
+			    path, folder);
+	return FAIL(error, "cannot find the source file %s; give its tree with -s FOLDER", path);
 }
 
 void source_text_free(struct source_text *text)

@@ -20,34 +20,31 @@ struct stop {
 struct source_lines {
 	struct binary *binary;
 	const char *wanted;
-	const char *file;
-	const char *folder;
-	char *full_path;
-	char *other_file;
+	char *path;
+	char *other_path;
 	bool one_function;
 	struct function defined; /* the instances of the function, or of all in the file */
 	struct stop *stops;	 /* by subprogram */
 	size_t stop_count;
 };
 
-static void note_file(struct source_lines *lines, Dwarf_Die *unit, const char *file)
+/* Returns whether it is the file that is wanted. */
+static bool note_file(struct source_lines *lines, Dwarf_Die *unit, const char *file)
 {
 	Dwarf_Attribute attribute;
 	const char *folder =
 		dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute)) ?: "";
-	char *path = format_string("%s/%s", *file == '/' ? "" : folder, file);
+	bool is_whole = *file == '/' || !strncmp(file, folder, strlen(folder));
+	char *path = is_whole ? format_string("%s", file) : format_string("%s/%s", folder, file);
+	bool wanted = same_source_file(path, lines->wanted);
 
-	if (!lines->file) {
-		lines->file = file;
-		lines->folder = folder;
-		lines->full_path = path;
-	} else if (!lines->other_file && !same_source_file(lines->full_path, path) &&
-		   !same_source_file(lines->file, file)) {
-		lines->other_file = format_string("%s", file);
+	if (wanted && !lines->path)
+		lines->path = path;
+	else if (wanted && !lines->other_path && !same_source_file(lines->path, path))
+		lines->other_path = path;
+	else
 		free(path);
-	} else {
-		free(path);
-	}
+	return wanted;
 }
 
 static bool read_stops(struct source_lines *lines, Dwarf_Die *unit)
@@ -65,9 +62,8 @@ static bool read_stops(struct source_lines *lines, Dwarf_Die *unit)
 			continue;
 		if (row.position.file != seen) {
 			seen = row.position.file;
-			wanted = same_source_file(seen, lines->wanted);
-			if (wanted)
-				note_file(lines, unit, seen);
+			wanted = same_source_file(seen, lines->wanted) &&
+				 note_file(lines, unit, seen);
 		}
 
 		struct stop stop = { row.position.line, row.address, row.is_statement };
@@ -160,24 +156,19 @@ void lines_free(struct source_lines *lines)
 		free(lines->defined.instances[i].path);
 	free(lines->defined.instances);
 	free(lines->stops);
-	free(lines->full_path);
-	free(lines->other_file);
+	free(lines->path);
+	free(lines->other_path);
 	free(lines);
 }
 
 const char *lines_file(const struct source_lines *lines)
 {
-	return lines->file ?: lines->wanted;
-}
-
-const char *lines_folder(const struct source_lines *lines)
-{
-	return lines->folder ?: "";
+	return lines->path ?: lines->wanted;
 }
 
 const char *lines_other_file(const struct source_lines *lines)
 {
-	return lines->other_file;
+	return lines->other_path;
 }
 
 static bool is_inside(const struct function *function, Dwarf_Die *subprogram)

@@ -14,9 +14,8 @@ struct source_lines *lines_of_function(struct binary *binary, const struct funct
 				       const struct source_position *declaration);
 void lines_free(struct source_lines *lines);
 
-/* The file as the compiler named it, and the folder in which that ran (or ""). */
+/* Where the file was when it was compiled. */
 const char *lines_file(const struct source_lines *lines);
-const char *lines_folder(const struct source_lines *lines);
 
 /* A second file that fits the name as well, or NULL. */
 const char *lines_other_file(const struct source_lines *lines);

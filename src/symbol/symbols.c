@@ -44,7 +44,7 @@ static bool is_wanted(const GElf_Sym *entry)
 
 static bool read_table(struct binary *binary, Elf *elf, uint32_t type)
 {
-	GElf_Shdr header, other;
+	GElf_Shdr header = { 0 }, other;
 	Elf_Data *table = elf_getdata(section_of_type(elf, type, &header), NULL);
 	Elf_Data *versions =
 		type == SHT_DYNSYM ? elf_getdata(section_of_type(elf, SHT_GNU_versym, &other), NULL)

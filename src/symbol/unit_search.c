@@ -104,7 +104,7 @@ static void add_string(struct needles *needles, struct bytes table, const char *
 
 static bool holds_needle(struct bytes haystack, const struct needle *needle)
 {
-	if (haystack.size < needle->size)
+	if (!haystack.start || haystack.size < needle->size)
 		return false;
 
 	const uint8_t *at = haystack.start + needle->rarest;
