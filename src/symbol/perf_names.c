@@ -1,10 +1,12 @@
 #include "symbol/perf_names.h"
 
+#include <dwarf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "symbol/scopes.h"
 
 #define PAGE 4096
 
@@ -105,4 +107,18 @@ const struct symbol *perf_name_at(const struct perf_names *names, uint64_t addre
 	return names->count ? bsearch(&address, names->symbols, names->count,
 				      sizeof(*names->symbols), compare_with_range)
 			    : NULL;
+}
+
+const char *perf_assembly_name(struct binary *binary, uint64_t address)
+{
+	const char *name = NULL;
+	Dwarf_Die entry;
+
+	if (!unit_at(binary, address, &entry) || dwarf_srclang(&entry) != DW_LANG_Mips_Assembler)
+		return NULL;
+	for (int end = dwarf_child(&entry, &entry); !end; end = dwarf_siblingof(&entry, &entry)) {
+		if (dwarf_haspc(&entry, address) > 0)
+			name = dwarf_diename(&entry);
+	}
+	return name;
 }

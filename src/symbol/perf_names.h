@@ -13,3 +13,6 @@ void perf_names_free(struct perf_names *names);
 
 /* NULL if there is none. */
 const struct symbol *perf_name_at(const struct perf_names *names, uint64_t address);
+
+/* Assembly has an entry in the debug information for each alias. Returns the last, or NULL. */
+const char *perf_assembly_name(struct binary *binary, uint64_t address);
