@@ -29,6 +29,7 @@
 #define SPOOR_LAYOUT_VERSION 1
 #define SPOOR_MAGIC 0x53504f52 /* also the prctl option for requests, and the note's type */
 
+#define SPOOR_FILE_NAME "spoor-marks"
 #define SPOOR_CHUNK_SIZE 16384U
 #define SPOOR_CHUNK_LIMIT 8192U
 #define SPOOR_FIRST_CHUNK 4U /* those before it hold the struct spoor_buffer */
@@ -39,15 +40,19 @@
 #define SPOOR_NULL_STRING 0xffffU
 
 /*
- * prctl(SPOOR_MAGIC, version << 8 | request, a, b) always fails. If spoor traces the thread, it
- * answers with a SIGCHLD from the kernel, which the thread has blocked and takes at once.
+ * prctl(SPOOR_MAGIC, version << 8 | request, a, b, c) always fails. If spoor traces the thread, it
+ * answers with a SIGCHLD of one of these codes, which the thread has blocked and takes at once.
  */
+#define SPOOR_ANSWER_OF_KERNEL 0x80
+#define SPOOR_ANSWER_OF_TRACER (-0x5350)
+
 enum spoor_request {
 	SPOOR_ASK,
-	SPOOR_OPEN,   /* the buffer's address and size */
-	SPOOR_JOIN,   /* the buffer's address and a lane */
+	SPOOR_ASK_DESCRIPTOR, /* whether spoor needs one to reach the buffer */
+	SPOOR_OPEN,	      /* the buffer's address, its size, and a descriptor or -1 */
+	SPOOR_JOIN,	      /* the buffer's address and a lane */
 	SPOOR_GO_ON,  /* the address of a buffer that is used though spoor has not mapped it yet */
-	SPOOR_GIVE_UP /* there is no memory for a buffer */
+	SPOOR_GIVE_UP /* a buffer cannot be made; this is never answered */
 };
 
 /* `owner` is 0 until spoor has mapped the buffer, then a thread id, and at last one of these. */
@@ -211,14 +216,17 @@ SPOOR_INLINE void spoor_put_counter(const char *name, long double value)
 /* The C library hides its names for these from programs that ask for standard C. */
 enum {
 	SPOOR_SIGCHLD = 17,
-	SPOOR_SI_KERNEL = 0x80,
+
 	SPOOR_SIG_BLOCK = 0,
 	SPOOR_SIG_SETMASK = 2,
 	SPOOR_FAULT_SIGNALS = 0x400004f8, /* ILL, TRAP, ABRT, BUS, FPE, SEGV and SYS */
 	SPOOR_PROT_READ_WRITE = 3,
 	SPOOR_MAP_SHARED = 1,
 	SPOOR_MAP_PRIVATE = 2,
-	SPOOR_MAP_ANONYMOUS_NORESERVE = 0x4020,
+	SPOOR_MAP_ANONYMOUS = 0x20,
+	SPOOR_MAP_NORESERVE = 0x4000,
+	SPOOR_MFD_CLOEXEC = 1,
+	SPOOR_RLIMIT_FSIZE = 1,
 	SPOOR_MADV_REMOVE = 9,
 	SPOOR_MADV_DONTDUMP = 16,
 	SPOOR_MADV_WIPEONFORK = 18,
@@ -313,33 +321,40 @@ __asm__(".pushsection .note.spoor, \"a\", @note\n"
 
 /* Finding spoor. All this runs with signals blocked. */
 
-SPOOR_INLINE int spoor_request(enum spoor_request request, const void *buffer, size_t number)
+SPOOR_INLINE int spoor_request(enum spoor_request request, const void *buffer, size_t number,
+			       long file)
 {
 	uint64_t answer = 1U << (SPOOR_SIGCHLD - 1);
 	struct spoor_time no_wait = { 0, 0 };
 	int info[32] = { 0 };
 
 	spoor_syscall(SYS_prctl, (long)SPOOR_MAGIC, SPOOR_LAYOUT_VERSION << 8 | (long)request,
-		      buffer, number, 0L);
+		      buffer, number, file);
 	if (spoor_syscall(SYS_rt_sigtimedwait, &answer, info, &no_wait, sizeof(answer)) !=
 	    SPOOR_SIGCHLD)
 		return 0;
-	if (info[2] == SPOOR_SI_KERNEL)
+	if (info[2] == SPOOR_ANSWER_OF_KERNEL || info[2] == SPOOR_ANSWER_OF_TRACER)
 		return 1;
 	/* That was news of a real child. */
 	spoor_syscall(SYS_rt_sigqueueinfo, spoor_syscall(SYS_gettid), (long)SPOOR_SIGCHLD, info);
 	return 0;
 }
 
-SPOOR_INLINE void *spoor_map(size_t size, long sharing)
+SPOOR_INLINE int spoor_ask(enum spoor_request request)
+{
+	return spoor_request(request, NULL, 0, 0);
+}
+
+SPOOR_INLINE void *spoor_map(size_t size, long sharing, long file)
 {
 #ifdef SYS_mmap2
 	long number = SYS_mmap2;
 #else
 	long number = SYS_mmap;
 #endif
-	long address = spoor_syscall(number, 0L, size, (long)SPOOR_PROT_READ_WRITE,
-				     sharing | SPOOR_MAP_ANONYMOUS_NORESERVE, -1L, 0L);
+	long address = spoor_syscall(
+		number, 0L, size, (long)SPOOR_PROT_READ_WRITE,
+		sharing | SPOOR_MAP_NORESERVE | (file < 0 ? SPOOR_MAP_ANONYMOUS : 0), file, 0L);
 
 	return address == -1 ? NULL : (void *)address;
 }
@@ -362,7 +377,7 @@ SPOOR_INLINE int spoor_is_read(const struct spoor_buffer *buffer)
 }
 
 /* Marks outlive the process only once spoor has mapped the buffer, which is worth a short wait. */
-SPOOR_INLINE int spoor_hand_over(struct spoor_buffer *buffer, size_t size)
+SPOOR_INLINE int spoor_hand_over(struct spoor_buffer *buffer, size_t size, long file)
 {
 	buffer->chunks_taken[0] = (1U << SPOOR_FIRST_CHUNK) - 1;
 	for (size_t i = size / SPOOR_CHUNK_SIZE / 32; i < SPOOR_CHUNK_LIMIT / 32; i++)
@@ -370,32 +385,43 @@ SPOOR_INLINE int spoor_hand_over(struct spoor_buffer *buffer, size_t size)
 	buffer->module = (uintptr_t)&spoor_module_v1;
 	spoor_module_v1.buffer = (uintptr_t)buffer;
 
-	int heard = spoor_request(SPOOR_OPEN, buffer, size);
+	int heard = spoor_request(SPOOR_OPEN, buffer, size, file);
 
 	for (int pauses = 0; heard && pauses < 10; pauses++) {
 		spoor_pause(&buffer->owner, 0);
-		heard = !SPOOR_LOAD(buffer->owner) && spoor_request(SPOOR_ASK, NULL, 0);
+		heard = !SPOOR_LOAD(buffer->owner) && spoor_ask(SPOOR_ASK);
 	}
-	if (SPOOR_SWAP(buffer->owner, 0, heard ? SPOOR_OWNER_AWAITED : SPOOR_OWNER_LEFT) && heard)
-		spoor_request(SPOOR_GO_ON, buffer, 0);
+	if (SPOOR_SWAP(buffer->owner, 0,
+		       heard && file < 0 ? SPOOR_OWNER_AWAITED : SPOOR_OWNER_LEFT) &&
+	    heard)
+		spoor_request(SPOOR_GO_ON, buffer, 0, 0);
 	return spoor_is_read(buffer);
 }
 
-SPOOR_INLINE int spoor_open(struct spoor_session *session)
+/* Passing the limit on a file's size would raise SIGXFSZ. */
+SPOOR_INLINE void *spoor_map_shared(size_t size, long file)
+{
+	uint64_t limits[2] = { 0, 0 };
+
+	if (file >= 0 && (spoor_syscall(SYS_prlimit64, 0L, (long)SPOOR_RLIMIT_FSIZE, 0L, limits) ||
+			  limits[0] < size || spoor_syscall(SYS_ftruncate, file, size)))
+		return NULL;
+	return spoor_map(size, SPOOR_MAP_SHARED, file);
+}
+
+SPOOR_INLINE int spoor_open_with(struct spoor_session *session, long file)
 {
 	const size_t least = (size_t)32 * SPOOR_CHUNK_SIZE;
 	size_t size = (size_t)SPOOR_CHUNK_LIMIT * SPOOR_CHUNK_SIZE / (sizeof(void *) == 8 ? 1 : 4);
 	void *memory;
 
-	while (!(memory = spoor_map(size, SPOOR_MAP_SHARED)) && size > least)
+	while (!(memory = spoor_map_shared(size, file)) && size > least)
 		size /= 2;
-	if (!memory) {
-		spoor_request(SPOOR_GIVE_UP, NULL, 0);
-		return 0;
-	}
+	if (!memory)
+		return spoor_ask(SPOOR_GIVE_UP);
 	spoor_advise(memory, size, SPOOR_MADV_DONTDUMP);
-	spoor_advise(memory, least / 2, SPOOR_MADV_POPULATE_WRITE);
-	if (!spoor_hand_over((struct spoor_buffer *)memory, size)) {
+	spoor_advise(memory, least, SPOOR_MADV_POPULATE_WRITE);
+	if (!spoor_hand_over((struct spoor_buffer *)memory, size, file)) {
 		spoor_syscall(SYS_munmap, memory, size);
 		return 0;
 	}
@@ -404,16 +430,32 @@ SPOOR_INLINE int spoor_open(struct spoor_session *session)
 	return 1;
 }
 
+SPOOR_INLINE int spoor_open(struct spoor_session *session)
+{
+	if (!spoor_ask(SPOOR_ASK_DESCRIPTOR))
+		return spoor_open_with(session, -1);
+
+	long file = spoor_syscall(SYS_memfd_create, SPOOR_FILE_NAME, (long)SPOOR_MFD_CLOEXEC);
+
+	if (file < 0)
+		return spoor_ask(SPOOR_GIVE_UP);
+
+	int opened = spoor_open_with(session, file);
+
+	spoor_syscall(SYS_close, file);
+	return opened;
+}
+
 SPOOR_INLINE struct spoor_session *spoor_new_session(void)
 {
-	void *memory = spoor_map(sizeof(struct spoor_session), SPOOR_MAP_PRIVATE);
+	void *memory = spoor_map(sizeof(struct spoor_session), SPOOR_MAP_PRIVATE, -1);
 	struct spoor_session *session = (struct spoor_session *)memory;
 
 	if (session && !spoor_advise(session, sizeof(*session), SPOOR_MADV_WIPEONFORK)) {
 		session->state = SPOOR_OPENING;
 		return session;
 	}
-	spoor_request(SPOOR_GIVE_UP, NULL, 0);
+	spoor_ask(SPOOR_GIVE_UP);
 	return NULL;
 }
 
@@ -441,7 +483,7 @@ SPOOR_INLINE struct spoor_session *spoor_find_session(void)
 
 		uint32_t enabled = SPOOR_LOAD(spoor_module_v1.enabled);
 
-		if (enabled && spoor_request(SPOOR_ASK, NULL, 0))
+		if (enabled && spoor_ask(SPOOR_ASK))
 			fresh = spoor_new_session();
 		if (fresh && !SPOOR_SWAP(spoor_session_v1, old, fresh)) {
 			spoor_syscall(SYS_munmap, fresh, sizeof(*fresh));
@@ -483,7 +525,7 @@ SPOOR_INLINE struct spoor_writer *spoor_join(struct spoor_session *session)
 		__atomic_fetch_add(&buffer->lost, 1, __ATOMIC_RELAXED);
 		return NULL;
 	}
-	if (!spoor_request(SPOOR_JOIN, buffer, lane)) {
+	if (!spoor_request(SPOOR_JOIN, buffer, lane, 0)) {
 		__atomic_fetch_and(&buffer->lanes_taken[lane / 32], ~(1U << lane % 32),
 				   __ATOMIC_RELEASE);
 		SPOOR_STORE(session->untraced.buffer, buffer);
@@ -539,7 +581,7 @@ SPOOR_INLINE void spoor_check_awaited(struct spoor_buffer *buffer)
 
 	if (SPOOR_LOAD(buffer->owner) != SPOOR_OWNER_AWAITED || !spoor_block_signals(&signals))
 		return;
-	if (!spoor_request(SPOOR_ASK, NULL, 0))
+	if (!spoor_ask(SPOOR_ASK))
 		(void)SPOOR_SWAP(buffer->owner, SPOOR_OWNER_AWAITED, SPOOR_OWNER_KILLED);
 	spoor_restore_signals(&signals);
 }

@@ -42,11 +42,12 @@ struct mark_settings {
 #define MARKER_WRITER_SLOTS 256
 
 struct mark_state {
-	u32 watches_writes; /* a file for marks has been seen open */
-	u32 watches_names;  /* a thread has a lane */
-	u32 refuses;	    /* the reader cannot map buffers */
-	u32 has_calls;	    /* there has been a RECORD_MARKING_CALL */
-	u32 marker_written; /* since the reader cleared this */
+	u32 watches_writes;   /* a file for marks has been seen open */
+	u32 watches_names;    /* a thread has a lane */
+	u32 refuses;	      /* the reader cannot map buffers */
+	u32 needs_descriptor; /* it cannot open /proc/PID/map_files */
+	u32 has_calls;	      /* there has been a RECORD_MARKING_CALL */
+	u32 marker_written;   /* since the reader cleared this */
 
 	/* By a pid's low bits, one more than the descriptor of its latest write to the marker. */
 	u32 marker_descriptors[MARKER_WRITER_SLOTS];
@@ -115,4 +116,5 @@ struct mark_request {
 	u64 what;
 	u64 address;
 	u64 number;
+	u64 descriptor;
 };

@@ -141,6 +141,7 @@ struct mark_buffers *mark_buffers_new(struct mark_state *state, u64 limit)
 	buffers->feeder.offer = offer;
 	buffers->notices.take = take_notices;
 	buffers->state = state;
+	state->needs_descriptor = mark_memory_needs_descriptor();
 	buffers->limit = limit;
 	return buffers;
 }
@@ -200,11 +201,10 @@ static void explain_refusal(struct mark_buffers *buffers, pid_t pid, int fault)
 	if (fault == ENOENT || fault == ESRCH)
 		return;
 	/* Or else each new process would wait in vain. */
-	buffers->state->refuses |= fault != EINVAL;
+	buffers->state->refuses |= fault != EINVAL && fault != EACCES;
 
 	char *why = format_string("cannot map their buffer: %s; %s", strerror(fault),
-				  fault == EPERM || fault == EACCES
-					  ? "run spoor as root, outside any user namespace"
+				  fault == EPERM || fault == EACCES ? "run spoor as root (sudo)"
 				  : fault == EINVAL ? "it is not the one that spoor/trace.h makes"
 						    : "raise spoor's limits (ulimit)");
 
@@ -215,8 +215,7 @@ static void explain_refusal(struct mark_buffers *buffers, pid_t pid, int fault)
 static void open_program(struct mark_buffers *buffers, const struct mark_request *request)
 {
 	const struct record *head = &request->task.head;
-	struct mark_memory *memory =
-		mark_memory_map((pid_t)head->tid, request->address, request->number);
+	struct mark_memory *memory = mark_memory_map(request);
 
 	if (!memory)
 		return explain_refusal(buffers, (pid_t)head->pid, errno);
@@ -290,11 +289,12 @@ void mark_buffers_answer(struct mark_buffers *buffers, const struct mark_request
 		return rename_thread(buffers, &request->task);
 	case SPOOR_GO_ON:
 		if (!find_program(buffers, request))
-			miss_marks(buffers, pid, "it ended while spoor was stopped or starved");
+			miss_marks(buffers, pid,
+				   "it could not wait while spoor was stopped or starved");
 		return;
 	case SPOOR_GIVE_UP:
 		return miss_marks(buffers, pid,
-				  "it has no memory for them; raise its limits (ulimit)");
+				  "it cannot make their buffer; raise its limits (ulimit)");
 	case REQUEST_OTHER_VERSION:
 		return miss_marks(buffers, pid, MARKS_VERSION_ADVICE);
 	}

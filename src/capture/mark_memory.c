@@ -18,6 +18,7 @@
 
 #define PAGE 4096
 #define SHARED_ANONYMOUS_NAME "/dev/zero (deleted)"
+#define MEMORY_FILE_NAME "/memfd:" SPOOR_FILE_NAME " (deleted)"
 
 /*
  * This fills the private page before each buffer. Every `owner` is a robust futex, so the kernel
@@ -86,11 +87,12 @@ static bool prepare_thread(void)
 /* Else a program could have root write to any file that it can map. */
 static int open_if_anonymous(int handle, u64 size)
 {
-	char path[64], name[sizeof(SHARED_ANONYMOUS_NAME) + 1] = "";
+	char path[64], name[sizeof(MEMORY_FILE_NAME) + 1] = "";
 	struct stat status;
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
-	if (readlink(path, name, sizeof(name) - 1) > 0 && !strcmp(name, SHARED_ANONYMOUS_NAME) &&
+	if (readlink(path, name, sizeof(name) - 1) > 0 &&
+	    (!strcmp(name, SHARED_ANONYMOUS_NAME) || !strcmp(name, MEMORY_FILE_NAME)) &&
 	    !fstat(handle, &status) && status.st_dev == anonymous_device &&
 	    (u64)status.st_size == size)
 		return open(path, O_RDWR | O_CLOEXEC);
@@ -98,13 +100,34 @@ static int open_if_anonymous(int handle, u64 size)
 	return -1;
 }
 
-static int open_mapping(pid_t tid, u64 address, u64 size)
+static int find_mapping(pid_t tid, u64 address, u64 size, int descriptor)
 {
 	char path[96];
 
-	snprintf(path, sizeof(path), "/proc/%d/map_files/%llx-%llx", tid, address, address + size);
+	if (descriptor < 0)
+		snprintf(path, sizeof(path), "/proc/%d/map_files/%llx-%llx", tid, address,
+			 address + size);
+	else
+		snprintf(path, sizeof(path), "/proc/%d/fd/%d", tid, descriptor);
+	return open(path, O_PATH | O_CLOEXEC);
+}
 
-	int handle = open(path, O_PATH | O_CLOEXEC);
+bool mark_memory_needs_descriptor(void)
+{
+	void *page = mmap(NULL, PAGE, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int handle = find_mapping(getpid(), (u64)page, PAGE, -1);
+
+	munmap(page, PAGE);
+	if (handle >= 0)
+		close(handle);
+	return handle < 0;
+}
+
+static int open_mapping(const struct mark_request *request)
+{
+	u64 size = request->number;
+	int handle = find_mapping((pid_t)request->task.head.tid, request->address, size,
+				  (int)request->descriptor);
 	int file = handle < 0 ? -1 : open_if_anonymous(handle, size);
 
 	if (handle >= 0)
@@ -133,15 +156,15 @@ static struct mark_memory *map_file(int file, size_t size)
 	return &page->memory;
 }
 
-struct mark_memory *mark_memory_map(pid_t tid, u64 address, u64 size)
+struct mark_memory *mark_memory_map(const struct mark_request *request)
 {
-	u64 chunks = size / SPOOR_CHUNK_SIZE;
+	u64 size = request->number, chunks = size / SPOOR_CHUNK_SIZE;
 
 	errno = EINVAL;
 	if (size % SPOOR_CHUNK_SIZE || chunks <= SPOOR_FIRST_CHUNK || chunks > SPOOR_CHUNK_LIMIT)
 		return NULL;
 
-	int file = prepare_thread() ? open_mapping(tid, address, size) : -1;
+	int file = prepare_thread() ? open_mapping(request) : -1;
 	struct mark_memory *memory = file < 0 ? NULL : map_file(file, size);
 
 	if (file >= 0)

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-#include "abi/integers.h"
+#include "abi/mark.h"
 #include "abi/mark_buffer.h"
 #include "base/error.h"
 
@@ -20,7 +20,10 @@ struct mark_memory {
 };
 
 /* Sets errno if it fails: EINVAL if the memory is not what spoor/trace.h makes. */
-struct mark_memory *mark_memory_map(pid_t tid, u64 address, u64 size);
+struct mark_memory *mark_memory_map(const struct mark_request *request);
+
+/* Whether programs must keep a descriptor open for that. */
+bool mark_memory_needs_descriptor(void);
 
 /*
  * Lets the program write, to at most `limit` bytes, for as long as this thread lives. Returns 0, or

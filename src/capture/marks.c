@@ -1,20 +1,16 @@
 #include "capture/marks.h"
 
 #include <bpf/libbpf.h>
-
-#include <fts.h>
 #include <stdlib.h>
-
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "capture/kernel.h"
 #include "capture/kernel_features.h"
 #include "capture/mark_buffers.h"
 #include "capture/mark_calls.h"
-#include "capture/mark_modules.h"
+#include "capture/mark_search.h"
 #include "capture/marker_file.h"
-#include "capture/proc.h"
+#include "capture/ptrace/mark_watch.h"
 #include "trace.skel.h"
 
 /* Marks come many times faster than calls. Only the pages that are needed get used. */
@@ -22,20 +18,15 @@
 
 struct marks {
 	struct source source;
-	u64 buffer_limit;
+	const struct capture_options *options;
 	struct marker_file marker;
 	char *assignment;
 	struct mark_state *state;
-	struct ring_buffer *requests;
+	struct ring_buffer *requests; /* with BPF */
+	struct mark_watch *watch;     /* with ptrace */
+	struct targets to_search;     /* by the first poll, once ptrace has them */
 	struct mark_buffers *buffers;
 	struct mark_calls calls;
-};
-
-/* The processes that were running already. */
-struct search {
-	struct marks *marks;
-	struct id_map seen;
-	struct id_map plain_files;
 };
 
 static struct marks *marks_of(struct source *source)
@@ -52,108 +43,27 @@ static bool configure(struct source *source, struct bpf_object *object, const st
 	return true;
 }
 
-static bool has_trace_marker_open(pid_t pid)
-{
-	char *folder = format_string("/proc/%d/fd", pid), path[64], target[256];
-	size_t count;
-	/* The list leaves out standard input. */
-	pid_t *descriptors = proc_list(folder, &count);
-	bool found = false;
-
-	for (size_t i = 0; i <= count && !found; i++) {
-		snprintf(path, sizeof(path), "%s/%d", folder, i < count ? descriptors[i] : 0);
-
-		ssize_t size = readlink(path, target, sizeof(target));
-
-		found = size > 0 && memmem(target, size, "/trace_marker", strlen("/trace_marker"));
-	}
-	free(descriptors);
-	free(folder);
-	return found;
-}
-
-static void visit(struct search *search, pid_t pid)
-{
-	struct marks *marks = search->marks;
-
-	if (!pid || id_map_find(&search->seen, pid))
-		return;
-	id_map_put(&search->seen, pid, search);
-
-	if (!marks->state->watches_writes && has_trace_marker_open(pid))
-		marks->state->watches_writes = true;
-
-	enum marks_found found = enable_marks(pid, &search->plain_files);
-
-	if (found > MARKS_ENABLED)
-		mark_buffers_complain(marks->buffers, pid,
-				      found == MARKS_TAKEN ? MARKS_TAKEN_ADVICE
-							   : MARKS_VERSION_ADVICE);
-}
-
-static void visit_cgroup(struct search *search, const char *name)
-{
-	int folder = open_cgroup(name);
-	char *root = format_string("/proc/self/fd/%d/", folder), *line = NULL;
-	FTS *tree = folder < 0 ? NULL
-			       : fts_open((char *[]){ root, NULL },
-					  FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
-	size_t capacity;
-
-	for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
-		FILE *members = strcmp(entry->fts_name, "cgroup.procs")
-					? NULL
-					: fopen(entry->fts_path, "re");
-
-		while (members && getline(&line, &capacity, members) > 0)
-			visit(search, (pid_t)strtol(line, NULL, 10));
-		if (members)
-			fclose(members);
-	}
-	if (tree)
-		fts_close(tree);
-	if (folder >= 0)
-		close(folder);
-	free(line);
-	free(root);
-}
-
-static void visit_traced(struct search *search, const struct kernel *kernel)
-{
-	size_t count;
-	pid_t *pids = proc_list("/proc", &count);
-
-	for (size_t i = 0; i < count; i++) {
-		if (kernel->settings.scope == SCOPE_ALL ||
-		    kernel->threads[thread_index(pids[i])] & THREAD_TRACED)
-			visit(search, pids[i]);
-	}
-	free(pids);
-}
-
-/* A child that was forked before its parent was reached has marks off too, so it looks twice. */
-static void visit_running(struct marks *marks, const struct kernel *kernel,
-			  const struct targets *targets)
-{
-	struct search search = { marks };
-
-	for (size_t i = 0; i < targets->pid_count; i++)
-		visit(&search, proc_process_of(targets->pids[i]));
-	for (int round = 0; round < 2; round++) {
-		if (targets->scope == SCOPE_CGROUP)
-			visit_cgroup(&search, targets->cgroup);
-		else if (targets->scope == SCOPE_ALL ||
-			 (targets->pid_count && targets->follow == FOLLOW_ALL))
-			visit_traced(&search, kernel);
-	}
-	id_map_free(&search.seen);
-	id_map_free(&search.plain_files);
-}
-
 static int take_request(void *context, void *request, size_t size)
 {
-	mark_buffers_answer(context, request);
+	mark_buffers_answer(((struct marks *)context)->buffers, request);
 	return 0;
+}
+
+static bool listen_to_bpf(struct marks *marks, struct kernel *kernel, struct error *error)
+{
+	marks->state = &kernel->skeleton->bss->mark_state;
+	marks->calls.cold_files = bpf_map__fd(kernel->skeleton->maps.cold_files);
+	marks->requests = ring_buffer__new(bpf_map__fd(kernel->skeleton->maps.mark_requests),
+					   take_request, marks, NULL);
+	return marks->requests || bpf_refused(error, "map the ring for marks");
+}
+
+static bool listen_to_ptrace(struct marks *marks, struct kernel *kernel, struct error *error)
+{
+	marks->watch =
+		mark_watch_new(marks->options->program, &marks->marker, kernel->doorbell, error);
+	marks->state = marks->watch ? mark_watch_state(marks->watch) : NULL;
+	return marks->watch;
 }
 
 static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
@@ -161,28 +71,50 @@ static bool start(struct source *source, struct kernel *kernel, const struct tar
 {
 	struct marks *marks = marks_of(source);
 
-	marks->state = &kernel->skeleton->bss->mark_state;
-	marks->calls.cold_files = bpf_map__fd(kernel->skeleton->maps.cold_files);
-	marks->buffers = mark_buffers_new(marks->state, marks->buffer_limit);
-	marks->requests = ring_buffer__new(bpf_map__fd(kernel->skeleton->maps.mark_requests),
-					   take_request, marks->buffers, NULL);
-	if (!marks->requests)
-		return bpf_refused(error, "map the ring for marks");
+	if (!(kernel->object ? listen_to_bpf : listen_to_ptrace)(marks, kernel, error))
+		return false;
+	marks->buffers = mark_buffers_new(
+		marks->state, (u64)(marks->options->ring_size ?: UINT32_MAX) * BUFFER_PER_RING);
 	APPEND(kernel->rings, kernel->ring_count,
 	       ((struct ring_view){ .feeder = mark_buffers_feeder(marks->buffers) }));
-
-	if (targets->command && has_trace_marker_open(targets->command))
-		marks->state->watches_writes = true;
-	visit_running(marks, kernel, targets);
+	if (marks->watch && targets->pid_count)
+		marks->to_search = *targets;
+	else
+		find_running_marks(marks->buffers, marks->state, kernel->threads, targets);
 	return true;
+}
+
+static bool wants_call(struct source *source, u32 abi, u32 slot)
+{
+	return marks_of(source)->options->program->calls[abi][slot].mark_role;
+}
+
+static void watch(struct source *source, const struct stop *stop, struct buffer *records)
+{
+	mark_watch_take_stop(marks_of(source)->watch, stop, records);
+}
+
+/* Returns false if there were none. */
+static bool take_requests(struct marks *marks)
+{
+	struct mark_request request;
+	bool any = false;
+
+	if (marks->requests)
+		return ring_buffer__consume(marks->requests) > 0;
+	for (; mark_watch_next_request(marks->watch, &request); any = true)
+		mark_buffers_answer(marks->buffers, &request);
+	return any;
 }
 
 static void poll_marks(struct source *source, u64 now, struct buffer *batch)
 {
 	struct marks *marks = marks_of(source);
 
-	source->is_busy =
-		ring_buffer__consume(marks->requests) > 0 || mark_buffers_are_busy(marks->buffers);
+	if (marks->to_search.pid_count)
+		find_running_marks(marks->buffers, marks->state, NULL, &marks->to_search);
+	marks->to_search.pid_count = 0;
+	source->is_busy = take_requests(marks) || mark_buffers_are_busy(marks->buffers);
 	mark_buffers_sweep(marks->buffers, now);
 	if (marks->state->marker_written) {
 		marks->state->marker_written = false;
@@ -215,24 +147,29 @@ static void free_marks(struct source *source)
 
 	ring_buffer__free(marks->requests);
 	mark_buffers_free(marks->buffers);
+	mark_watch_free(marks->watch);
 	mark_calls_free(&marks->calls);
 	marker_file_remove(&marks->marker);
 	free(marks->assignment);
 	free(marks);
 }
 
-struct source *mark_source_new(u32 ring_size, char **marker, struct error *error)
+struct source *mark_source_new(const struct capture_options *options, char **marker,
+			       struct error *error)
 {
 	struct marks *marks = allocate(1, sizeof(*marks));
 
-	marks->source = (struct source){ .configure = configure,
+	marks->source = (struct source){ .works_with_ptrace = true,
+					 .configure = configure,
 					 .start = start,
 					 .poll = poll_marks,
 					 .stop = stop,
+					 .watch = watch,
+					 .wants_call = wants_call,
 					 .refine = refine,
 					 .check = check,
 					 .free = free_marks };
-	marks->buffer_limit = (u64)(ring_size ?: UINT32_MAX) * BUFFER_PER_RING;
+	marks->options = options;
 	if (marker && !marker_file_create(&marks->marker, error)) {
 		free(marks);
 		return NULL;

@@ -12,7 +12,7 @@ bool add_mark_source(struct trace_options *options, struct error *error)
 		return true;
 
 	struct source *source =
-		mark_source_new(options->capture.ring_size, sets_marker ? &marker : NULL, error);
+		mark_source_new(&options->capture, sets_marker ? &marker : NULL, error);
 
 	if (!source)
 		return false;

@@ -32,7 +32,7 @@ static void offer_file(const char *path)
 	void *file = mmap(NULL, size, PROT_READ, MAP_SHARED, open(path, O_RDONLY), 0);
 
 	REQUIRE(file != MAP_FAILED);
-	syscall(SYS_prctl, SPOOR_MAGIC, SPOOR_LAYOUT_VERSION << 8 | SPOOR_OPEN, file, size);
+	syscall(SYS_prctl, SPOOR_MAGIC, SPOOR_LAYOUT_VERSION << 8 | SPOOR_OPEN, file, size, -1L);
 	if (!fork())
 		_exit(!trace_enabled());
 	wait(NULL);

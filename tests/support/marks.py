@@ -19,8 +19,8 @@ def marks_of(spoor, *command, **options):
     return spoor.trace("--json", "-f", "-e", "marks", *command, **options).events
 
 
-def start_on_request(start, executable=None):
-    process = start(executable or program("marking"), "on_request", stdin=subprocess.PIPE)
+def start_on_request(start, wrapper=()):
+    process = start(*wrapper, program("marking"), "on_request", stdin=subprocess.PIPE)
     wait_for_line(process.stdout, "ready")
     return process
 

@@ -1,0 +1,127 @@
+/*
+ * Which calls are marks or requests of spoor/trace.h, compiled both as BPF and as plain C. All are
+ * judged as they return. Writes are not looked at until a file for marks is open.
+ *
+ * The includer defines:
+ *   marking_call                       a struct with args, result and number
+ *   MARK_STATE                         its struct mark_state
+ *   marker_behind(call, descriptor)    an enum mark_origin, or 0 for any other file
+ *   latest_marker_descriptor(call)     the process's place in MARK_STATE.marker_descriptors
+ *   send_request(call, what)           to the reader; false if there is no room
+ *   answer(call)                       to the thread; false if that fails
+ *   lose_request(call)
+ */
+#pragma once
+
+#include "abi/fetch.h"
+#include "abi/mark.h"
+#include "abi/mark_buffer.h"
+
+#define MARK_INLINE static inline __attribute__((always_inline))
+#define OPTION_SET_NAME 15
+#define OPTION_MARK 35 /* PR_SET_MM, whose own commands are small numbers */
+#define LOWEST_ADDRESS 4096
+#define OPEN_FOR_WRITING 3
+
+MARK_INLINE bool may_mark(const struct call_plans *plans)
+{
+	return plans->mark_role && (plans->mark_role < ROLE_WRITE || MARK_STATE.watches_writes);
+}
+
+MARK_INLINE bool is_granted(u64 what)
+{
+	if (what == SPOOR_ASK_DESCRIPTOR)
+		return MARK_STATE.needs_descriptor;
+	return what == SPOOR_JOIN || (what <= SPOOR_OPEN && !MARK_STATE.refuses);
+}
+
+MARK_INLINE void take_request(marking_call *call)
+{
+	bool is_known = call->args[1] >> 8 == SPOOR_LAYOUT_VERSION;
+	u64 what = is_known ? call->args[1] & 0xff : REQUEST_OTHER_VERSION;
+
+	if (what == SPOOR_JOIN)
+		MARK_STATE.watches_names = true;
+	if ((what >= SPOOR_OPEN && !send_request(call, what)) ||
+	    (is_granted(what) && !answer(call)))
+		lose_request(call);
+}
+
+MARK_INLINE bool describe_mark(marking_call *call, u32 origin, u64 vector_length, u64 size)
+{
+	u32 descriptor = call->args[0];
+
+	call->number = origin;
+	call->args[MARKING_ADDRESS] = call->args[1];
+	call->args[MARKING_VECTOR_LENGTH] = vector_length;
+	call->args[MARKING_SIZE] =
+		origin == ORIGIN_MARKER || size < MARKING_SIZE_LIMIT ? size : MARKING_SIZE_LIMIT;
+	call->args[MARKING_DESCRIPTOR] = descriptor;
+	call->args[MARKING_FILE_INODE] = 0;
+	MARK_STATE.has_calls = true;
+	return true;
+}
+
+MARK_INLINE bool prctl_marks(marking_call *call)
+{
+	u32 option = call->args[0];
+
+	if (option == SPOOR_MAGIC)
+		take_request(call);
+	else if (option == OPTION_SET_NAME && MARK_STATE.watches_names)
+		send_request(call, REQUEST_RENAME);
+	else if (option == OPTION_MARK && call->args[1] >= LOWEST_ADDRESS &&
+		 result_is_error(call->result))
+		return describe_mark(call, ORIGIN_PRCTL, 0, call->args[2]);
+	return false;
+}
+
+/* The kernel refuses trace_marker while its own tracing is off, and cuts long writes. */
+MARK_INLINE bool write_marks(marking_call *call, bool is_vector)
+{
+	u32 origin = marker_behind(call, call->args[0]);
+	u64 size = origin == ORIGIN_TRACE_MARKER && !is_vector ? call->args[2] : (u64)call->result;
+
+	if (!origin || (s64)size <= 0)
+		return false;
+	if (origin == ORIGIN_MARKER) {
+		MARK_STATE.marker_written = true;
+		*latest_marker_descriptor(call) = call->args[0] + 1;
+	}
+	return describe_mark(call, origin, is_vector ? call->args[2] : 0, size);
+}
+
+/* This ends a line that has no newline. */
+MARK_INLINE bool close_marks(marking_call *call, u32 descriptor)
+{
+	u32 *latest = latest_marker_descriptor(call);
+
+	if (call->result < 0 || *latest != descriptor + 1)
+		return false;
+	*latest = 0;
+	call->args[0] = descriptor;
+	return describe_mark(call, ORIGIN_MARKER_CLOSED, 0, 0);
+}
+
+MARK_INLINE void watch_opened(const marking_call *call, u32 role)
+{
+	u64 flags = role == ROLE_OPEN ? call->args[1] : call->args[2];
+
+	if (!MARK_STATE.watches_writes && call->result >= 0 &&
+	    (role == ROLE_OPEN_ANY || flags & OPEN_FOR_WRITING) &&
+	    marker_behind(call, call->result))
+		MARK_STATE.watches_writes = true;
+}
+
+/* Returns true if the call, which has returned, has become a RECORD_MARKING_CALL. */
+MARK_INLINE bool turn_into_mark(marking_call *call, u32 role)
+{
+	if (role == ROLE_PRCTL)
+		return prctl_marks(call);
+	if (role >= ROLE_CLOSE)
+		return close_marks(call, role == ROLE_CLOSE ? call->args[0] : call->args[1]);
+	if (role >= ROLE_WRITE)
+		return write_marks(call, role == ROLE_WRITE_VECTOR);
+	watch_opened(call, role);
+	return false;
+}

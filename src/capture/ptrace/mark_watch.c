@@ -1,0 +1,164 @@
+#include "capture/ptrace/mark_watch.h"
+
+#include <errno.h>
+#include <linux/magic.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "abi/mark_buffer.h"
+#include "capture/process_fetch.h"
+
+#define REQUEST_LIMIT 1024
+
+struct mark_watch {
+	struct mark_state state;
+	struct fetch_program program; /* whose plans for entries are those for marks */
+	struct stat marker;
+	int doorbell;
+	u32 sent;
+	u32 taken;
+	struct mark_request requests[REQUEST_LIMIT];
+};
+
+typedef struct {
+	u64 args[CALL_ARG_COUNT];
+	s64 result;
+	u32 number;
+	const struct task_record *task;
+	struct buffer *records;
+} marking_call;
+
+/* The rules want it at a fixed place. */
+static struct mark_watch *current;
+#define MARK_STATE (current->state)
+
+static u32 marker_behind(const marking_call *call, u32 descriptor)
+{
+	static const char ending[] = "/trace_marker";
+	char link[64], path[512];
+	struct statfs filesystem;
+	struct stat status;
+
+	snprintf(link, sizeof(link), "/proc/%u/fd/%u", call->task->head.tid, descriptor);
+
+	ssize_t size = readlink(link, path, sizeof(path));
+
+	if (size <= 0 || *path != '/')
+		return 0;
+	if (current->marker.st_ino && !stat(link, &status) &&
+	    status.st_ino == current->marker.st_ino && status.st_dev == current->marker.st_dev)
+		return ORIGIN_MARKER;
+	if ((size_t)size < strlen(ending) ||
+	    memcmp(path + size - strlen(ending), ending, strlen(ending)) != 0)
+		return 0;
+	return !statfs(link, &filesystem) && filesystem.f_type == TRACEFS_MAGIC
+		       ? ORIGIN_TRACE_MARKER
+		       : 0;
+}
+
+static u32 *latest_marker_descriptor(const marking_call *call)
+{
+	return &MARK_STATE.marker_descriptors[call->task->head.pid % MARKER_WRITER_SLOTS];
+}
+
+static bool send_request(const marking_call *call, u64 what)
+{
+	if (current->sent - __atomic_load_n(&current->taken, __ATOMIC_ACQUIRE) == REQUEST_LIMIT)
+		return false;
+	current->requests[current->sent % REQUEST_LIMIT] =
+		(struct mark_request){ *call->task, what, call->args[2], call->args[3],
+				       call->args[4] };
+	__atomic_store_n(&current->sent, current->sent + 1, __ATOMIC_RELEASE);
+	eventfd_write(current->doorbell, 1);
+	return true;
+}
+
+static bool answer(const marking_call *call)
+{
+	siginfo_t info = { .si_signo = SIGCHLD, .si_code = SPOOR_ANSWER_OF_TRACER };
+
+	return !syscall(SYS_rt_tgsigqueueinfo, call->task->head.pid, call->task->head.tid, SIGCHLD,
+			&info) ||
+	       errno == ESRCH;
+}
+
+static void lose_request(const marking_call *call)
+{
+	struct loss_record loss = { *call->task, 1 };
+
+	loss.task.head.size = sizeof(loss);
+	loss.task.head.kind = RECORD_LOSS;
+	buffer_add(call->records, &loss, sizeof(loss));
+}
+
+#include "abi/mark_rules.h"
+
+struct mark_watch *mark_watch_new(const struct fetch_program *program,
+				  const struct marker_file *marker, int doorbell,
+				  struct error *error)
+{
+	struct mark_watch *watch = mmap(NULL, sizeof(*watch), PROT_READ | PROT_WRITE,
+					MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (watch == MAP_FAILED) {
+		error_set(error, "cannot make the ring for marks: %s; raise the limit (ulimit)",
+			  strerror(errno));
+		return NULL;
+	}
+	watch->program = *program;
+	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
+		for (u32 slot = 0; slot < CALL_SLOTS; slot++)
+			watch->program.calls[abi][slot].entry = program->calls[abi][slot].mark_plan;
+	}
+	if (marker->path)
+		fstat(marker->descriptor, &watch->marker);
+	watch->doorbell = doorbell;
+	return watch;
+}
+
+void mark_watch_free(struct mark_watch *watch)
+{
+	if (watch)
+		munmap(watch, sizeof(*watch));
+}
+
+struct mark_state *mark_watch_state(struct mark_watch *watch)
+{
+	return &watch->state;
+}
+
+void mark_watch_take_stop(struct mark_watch *watch, const struct stop *stop, struct buffer *records)
+{
+	if (stop->task->head.kind != RECORD_CALL_EXIT)
+		return;
+
+	struct entry_record entry = *stop->call;
+	const struct call_plans *plans = &watch->program.calls[entry.abi][entry.slot];
+	marking_call call = { .result = stop->result, .task = stop->task, .records = records };
+
+	current = watch;
+	memcpy(call.args, entry.args, sizeof(call.args));
+	if (!may_mark(plans) || !turn_into_mark(&call, plans->mark_role))
+		return;
+	entry.task = *stop->task;
+	entry.task.head.size = sizeof(entry);
+	entry.task.head.kind = RECORD_MARKING_CALL;
+	entry.number = call.number;
+	memcpy(entry.args, call.args, sizeof(call.args));
+	process_fetch_entry(&watch->program, &entry, records);
+}
+
+bool mark_watch_next_request(struct mark_watch *watch, struct mark_request *request)
+{
+	if (watch->taken == __atomic_load_n(&watch->sent, __ATOMIC_ACQUIRE))
+		return false;
+	*request = watch->requests[watch->taken % REQUEST_LIMIT];
+	__atomic_store_n(&watch->taken, watch->taken + 1, __ATOMIC_RELEASE);
+	return true;
+}
