@@ -1,5 +1,7 @@
 """The values of user probes, from gcc and clang, optimised or not."""
 
+import errno
+
 import pytest
 
 from support.programs import program
@@ -32,7 +34,8 @@ def test_doubles_in_vector_registers_on_two_threads(spoor):
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("mode", [*MODES, "gcc -O2 -no-pie -fno-pie -gz", "gcc -O2 -flto"])
+@pytest.mark.parametrize("mode", [*MODES, "gcc -O2 -no-pie -fno-pie -gz", "gcc -O2 -flto",
+                                  "gcc -O2 -fdebug-types-section"])
 def test_members_parameters_and_results(spoor, mode):
     names = [name for name in CONNECTION if name != "base"]
     members = " ".join(f"c->{name}" for name in names)
@@ -40,7 +43,7 @@ def test_members_parameters_and_results(spoor, mode):
         "entry": f"rcv len load c->base.in.sport c->base.in.dport {members}",
         "whole": "rcv *c",
         "early": "rcv $arg2:u32 len load total",
-        "inlined": "clampw c->win",
+        "inlined": "clampw len",
         "exit": "rcv%return $retval len sink",
     })
     first = {"len": 100, "load": 0.25, "sport": 40000, "dport": 443}
@@ -49,7 +52,7 @@ def test_members_parameters_and_results(spoor, mode):
     assert hits["whole"][0] == {"c": CONNECTION}
     assert hits["early"][0].pop("total") in (GONE, 0)
     assert hits["early"][0] == {"arg2": 100, "len": 100, "load": 0.25}
-    assert hits["inlined"] and all(hit["win"] in (21, GONE) for hit in hits["inlined"])
+    assert [hit["len"] for hit in hits["inlined"]] == [100, 101, 102, 7, 1000, 1001, 1002, 7]
     assert hits["exit"][0] == {"retval": -310, "len": GONE, "sink": 310}
 
 
@@ -166,10 +169,18 @@ def test_optimised_variables_are_computed(spoor):
 
 
 @pytest.mark.host_only
-def test_a_librarys_globals_are_those_that_the_program_uses(spoor):
-    hits = probe(spoor, "libc", {"libc": "getopt_long optind errno"}, ["ls", "-d", "-a", "/"])
-    assert [hit["optind"] for hit in hits["libc"]] == [1, 2, 3]
-    assert all(isinstance(hit["errno"], int) for hit in hits["libc"])
+def test_libcs_globals_are_those_that_the_program_uses(spoor):
+    hits = probe(spoor, "libc", {"libc": "getppid optind errno"}, [kinds("gcc -O2")])
+    assert hits["libc"] == [{"optind": 5, "errno": errno.EDOM}]
+
+
+@pytest.mark.host_only
+def test_a_librarys_copied_and_thread_local_data(spoor):
+    library = built("gcc -O0 -shared -fPIC", "library.c")
+    user = built(f"gcc -DPROGRAM -Wl,--no-as-needed {library}", "library.c")
+    place = line_of("library.c", "result is not set")
+    hits = probe(spoor, library, {"touch": f"{place} copied per_thread result"}, [user])
+    assert hits["touch"] == [{"copied": 5, "per_thread": n, "result": GONE} for n in (70, 74)]
 
 
 @pytest.mark.host_only

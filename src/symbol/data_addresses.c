@@ -4,6 +4,8 @@
 
 #include "symbol/call_frame.h"
 
+#define THREAD_TABLE_STRIDE 16
+
 struct relocation {
 	uint64_t address;
 	uint32_t type;
@@ -120,6 +122,43 @@ static bool is_program(Elf *elf, const GElf_Ehdr *header)
 	return header->e_type == ET_EXEC;
 }
 
+static bool is_own_module_number(const struct relocation *relocation, const char *name)
+{
+	return relocation->type == R_X86_64_DTPMOD64 &&
+	       (!*relocation->name || relocation->symbol.st_shndx != SHN_UNDEF);
+}
+
+static bool uses_glibc(Elf *elf)
+{
+	Elf_Data *names = elf_getdata(section_named(elf, ".dynstr"), NULL);
+
+	return names && names->d_buf &&
+	       memmem(names->d_buf, names->d_size, "GLIBC_2", strlen("GLIBC_2"));
+}
+
+/* By glibc's table of each thread's blocks, whose length is just before it. */
+static const struct term *dynamic_thread_block(struct inspection *inspection)
+{
+	struct arena *arena = &inspection->arena;
+	const struct term *thread = term_leaf(arena, TERM_THREAD_POINTER, 0);
+	const struct term *table = term_load(arena, term_apply(arena, TERM_ADD, thread, 8), 8);
+	const struct term *length =
+		term_load(arena, term_apply(arena, TERM_ADD, table, -THREAD_TABLE_STRIDE), 8);
+	struct relocation slot;
+
+	if (!uses_glibc(binary_elf(inspection->binary)) ||
+	    !find_relocation(inspection, is_own_module_number, NULL, &slot))
+		return NULL;
+
+	const struct term *module = read_slot(inspection, &slot);
+	const struct term *offset = term_apply(arena, TERM_MULTIPLY, module, THREAD_TABLE_STRIDE);
+	const struct term *block = term_load(arena, term_binary(arena, TERM_ADD, table, offset), 8);
+
+	/* A block that the thread has not used yet is 0 or -1. */
+	block = term_select(arena, term_apply(arena, TERM_LESS, block, 1), NULL, block);
+	return term_select(arena, term_binary(arena, TERM_BELOW, length, module), NULL, block);
+}
+
 /* From the thread pointer to the binary's thread-local data. */
 static const struct term *thread_block_offset(struct inspection *inspection)
 {
@@ -151,6 +190,10 @@ const struct term *thread_local_address(struct inspection *inspection, const str
 
 	if (inspection->word_size != 8)
 		return NULL;
-	offset = term_binary(arena, TERM_ADD, thread_block_offset(inspection), offset);
-	return term_binary(arena, TERM_ADD, term_leaf(arena, TERM_THREAD_POINTER, 0), offset);
+
+	const struct term *block =
+		term_binary(arena, TERM_ADD, term_leaf(arena, TERM_THREAD_POINTER, 0),
+			    thread_block_offset(inspection));
+
+	return term_binary(arena, TERM_ADD, block ?: dynamic_thread_block(inspection), offset);
 }

@@ -1,7 +1,10 @@
 #include "symbol/stack_slots.h"
 
 #include <Zydis/Zydis.h>
+#include <stdlib.h>
 #include <sys/param.h>
+
+#include "symbol/instructions.h"
 
 #define SCAN_LIMIT 16384
 #define LOOK_AHEAD 256
@@ -134,6 +137,22 @@ static const struct prologue *prologue_of(struct call_frame *frame)
 bool frame_has_called(struct call_frame *frame)
 {
 	return prologue_of(frame)->calls || prologue_of(frame)->unknown;
+}
+
+bool frame_may_repeat(const struct call_frame *frame)
+{
+	struct code code = code_of_entry(frame->inspection->binary, frame->function);
+	bool repeats = !code.count;
+
+	for (size_t i = 0; i < code.count; i++) {
+		const struct instruction *jump = &code.instructions[i];
+
+		if (jump->address < frame->entry || jump->address >= frame->address)
+			repeats |= jump->control == CONTROL_INDIRECT ||
+				   (jump->target > frame->entry && jump->target <= frame->address);
+	}
+	free(code.instructions);
+	return repeats;
 }
 
 static bool term_is_kept(const struct prologue *prologue, const struct term *term)

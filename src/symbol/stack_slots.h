@@ -18,5 +18,8 @@ enum slot_state slot_state_of(struct call_frame *frame, Dwarf_Die *variable, uin
 /* Whether the code before the frame's address calls anything. */
 bool frame_has_called(struct call_frame *frame);
 
+/* Whether code further on can jump back to the frame's address, or to before it. */
+bool frame_may_repeat(const struct call_frame *frame);
+
 /* Whether a location as of the function's first instruction still holds. */
 bool frame_keeps(struct call_frame *frame, struct location location);
