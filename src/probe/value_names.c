@@ -84,6 +84,13 @@ bool lacks_description(struct value_scope *scope, const struct node *node, struc
 			"give a vmlinux with debug information by --vmlinux",
 			sigil, node->word.text);
 
+	if (scope->variables.unit && entry_language(scope->variables.unit) == LANGUAGE_ASSEMBLY)
+		return NODE_FAIL(
+			error, scope, node, instead,
+			"cannot find '%s%s': this code is written in assembly, so no debug "
+			"information names its variables",
+			sigil, node->word.text);
+
 	char *advice = binary_debug_advice(request->binary);
 
 	text_fail(error, request->spec->text, node->word.column, node->word.length, instead,
@@ -130,8 +137,7 @@ static bool find_in_blocks(Dwarf_Die *scope, const char *name, Dwarf_Die *found,
 {
 	Dwarf_Die child;
 
-	FOR_EACH_CHILD(&child, scope)
-	{
+	FOR_EACH_CHILD (&child, scope) {
 		int tag = dwarf_tag(&child);
 
 		*found = child;
@@ -212,10 +218,14 @@ static bool find_variable(struct value_scope *scope, const struct node *node,
 	}
 	if (!node->file && find_this(scope, &self) && object_member(self, name, &meaning->object))
 		return true;
-	/* Where the locals are unknown, a global of that name may not be what is meant. */
-	if (!scope->variables.result && !node->file)
+
+	enum global_search search = global_named(&scope->variables, name, node->file, &global);
+
+	/* Where the locals are unknown, some file's static variable is hardly what is meant. */
+	if (!scope->variables.result && !node->file &&
+	    (search != GLOBAL_FOUND || !entry_has_flag(&global.entry, DW_AT_external)))
 		return lacks_description(scope, node, error);
-	switch (global_named(&scope->variables, name, node->file, &global)) {
+	switch (search) {
 	case GLOBAL_FOUND:
 		meaning->object = (struct object){ global.type, global.location };
 		return true;

@@ -101,7 +101,6 @@ static struct typed_term from_register(const struct evaluation *run, const struc
 
 static struct typed_term entry_value(const struct evaluation *run, const Dwarf_Op *op)
 {
-	struct evaluation inner = *run;
 	Dwarf_Attribute block;
 	Dwarf_Op *ops;
 	size_t count;
@@ -114,8 +113,7 @@ static struct typed_term entry_value(const struct evaluation *run, const Dwarf_O
 				     run->frame.entry, ops);
 	if (ops->atom != DW_OP_regval_type && ops->atom != DW_OP_GNU_regval_type)
 		return generic(run, NULL);
-	inner.attribute = &block;
-	return typed(&inner, ops, register_at_entry(&run->frame, register_named(run, ops)));
+	return typed(run, ops, register_at_entry(&run->frame, register_named(run, ops)));
 }
 
 /* An entry of .debug_addr, or a typed constant's bytes. */

@@ -104,6 +104,8 @@ enum language entry_language(Dwarf_Die *entry)
 		return LANGUAGE_RUST;
 	case DW_LANG_Go:
 		return LANGUAGE_GO;
+	case DW_LANG_Mips_Assembler: /* what every assembler says */
+		return LANGUAGE_ASSEMBLY;
 	default:
 		return LANGUAGE_OTHER;
 	}
@@ -130,8 +132,7 @@ static bool walk_children(struct walk *walk, Dwarf_Die *parent, int depth)
 
 	if (depth > NESTING_LIMIT)
 		return true;
-	FOR_EACH_CHILD(&child, parent)
-	{
+	FOR_EACH_CHILD (&child, parent) {
 		int tag = dwarf_tag(&child);
 
 		walk->path.size = path_size;
