@@ -48,7 +48,8 @@ def test_members_parameters_and_results(spoor, mode):
     })
     first = {"len": 100, "load": 0.25, "sport": 40000, "dport": 443}
     first |= {name: CONNECTION[name] for name in names}
-    assert hits["entry"] == [first, first | {"len": 1000, "load": 0.5, "sport": 40001, "name": None}]
+    second = first | {"len": 1000, "load": 0.5, "sport": 40001, "name": None}
+    assert hits["entry"] == [first, second]
     assert hits["whole"][0] == {"c": CONNECTION}
     assert hits["early"][0].pop("total") in (GONE, 0)
     assert hits["early"][0] == {"arg2": 100, "len": 100, "load": 0.25}
@@ -188,9 +189,9 @@ def test_a_librarys_copied_and_thread_local_data(spoor):
 @pytest.mark.host_only
 def test_names_and_large_values(spoor):
     binary = kinds("gcc -O2")
-    text = "pointers numbers[0] numbers[1] node->grid[0][0] node->next->text node->text +0(%si) many"
+    text = "pointers numbers[0] numbers[1] node->grid[0] node->next->text node->text +0(%si) many"
     [event] = spoor.trace("--json", "-e", f"uprobe:{binary}:{text}", binary).events[:1]
-    assert list(event["args"]) == ["numbers", "numbers_1", "grid", "text", "node_text", "arg6", "many"]
+    assert list(event["args"]) == "numbers numbers_1 grid text node_text arg6 many".split()
     assert event["args"]["many"][:4] == [1, 2, 3, 0]
     assert "many" in str(event["cut"])
 
@@ -223,7 +224,7 @@ def test_classes(spoor, mode):
         "sell": "shop::Item::sell count buyer note this->name price stock colour made opened "
                 "outer=::opened",
         "early": "shop::Item::sell count buyer %ip",
-        "label": "label sizes[2] item->price",
+        "label": "label sizes[2] item->price discounted",
         "result": "label%return $retval",
         "widths": "widths number",
     })
@@ -231,7 +232,8 @@ def test_classes(spoor, mode):
         "count": 2, "buyer": "Ann", "note": "a note that is too long to be inline", "name": "pen",
         "price": 1.5, "stock": 9, "colour": "Blue", "made": 17, "opened": 3, "outer": 100}]
     assert (hits["early"][0]["count"], hits["early"][0]["buyer"]) == (2, "Ann")
-    assert hits["label"] == [{"sizes": 6, "price": 1.5}]
+    assert hits["label"] == [{"sizes": 6, "price": 1.5,
+                              "discounted": {"name": "pen", "Priced": {"price": 1.5}, "price": 1}}]
     assert hits["result"] == [{"retval": "a\0b"}]
     assert hits["widths"] == [{"number": -1}, {"number": 4000000000}, {"number": -300}]
 

@@ -161,6 +161,31 @@ static struct value_type *build_member(struct builder *builder, const struct dat
 	return made;
 }
 
+static size_t count_name(const struct value_type *type, const char *name)
+{
+	size_t count = 0;
+
+	for (u32 i = 0; i < type->count && type->kind == VALUE_STRUCT; i++) {
+		const struct value_member *member = &type->members[i];
+
+		count += *member->name ? !strcmp(member->name, name)
+				       : count_name(member->type, name);
+	}
+	return count;
+}
+
+static bool shares_a_name(const struct value_type *whole, const struct value_type *base)
+{
+	for (u32 i = 0; i < base->count && base->kind == VALUE_STRUCT; i++) {
+		const struct value_member *member = &base->members[i];
+
+		if (*member->name ? count_name(whole, member->name) > 1
+				  : shares_a_name(whole, member->type))
+			return true;
+	}
+	return false;
+}
+
 static struct value_type *build_struct(struct builder *builder, struct data_type *type, u64 offset,
 				       u32 room)
 {
@@ -192,6 +217,12 @@ static struct value_type *build_struct(struct builder *builder, struct data_type
 	}
 	builder->text_limit = limit;
 	made->members = members;
+	/* A base class's members move up, unless a name would then occur twice. */
+	for (u32 i = 0; i < made->count; i++) {
+		if (!*members[i].name &&
+		    (members[i].type->kind != VALUE_STRUCT || shares_a_name(made, members[i].type)))
+			members[i].name = members[i].type->name;
+	}
 	return made;
 }
 

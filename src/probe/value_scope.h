@@ -34,6 +34,13 @@ bool meaning_of(struct value_scope *scope, const struct node *node, struct meani
 bool meaning_of_name(struct value_scope *scope, const struct node *node, bool typed,
 		     struct meaning *meaning, struct error *error);
 
+bool meaning_of_variable_name(struct value_scope *scope, const struct node *node,
+			      struct meaning *meaning, struct error *error);
+
+/* Once a function has returned, only its static variables are left. */
+struct location if_still_there(struct value_scope *scope, struct location location,
+			       bool is_parameter);
+
 struct meaning untyped_meaning(struct value_scope *scope, struct location location, uint64_t size);
 struct meaning meaning_of_variable(struct value_scope *scope, struct variable *variable);
 

@@ -86,8 +86,7 @@ uint64_t size_in_register(const struct call_frame *frame, uint64_t address,
 	Dwarf_Die child;
 
 	for (size_t i = 0; frame->scopes && i + 1 < frame->scopes->count; i++) {
-		FOR_EACH_CHILD(&child, &frame->scopes->entries[i])
-		{
+		FOR_EACH_CHILD (&child, &frame->scopes->entries[i]) {
 			if (!dwarf_attr(&child, DW_AT_location, &attribute))
 				continue;
 

@@ -53,6 +53,10 @@ KEPT std::string label(std::vector<int> &sizes, std::unique_ptr<shop::Item> &ite
 	return std::string("a\0b", 3);
 }
 
+struct Discounted : shop::Named, shop::Priced {
+	double price = 1;
+} discounted;
+
 template <typename Number> KEPT void widths(Number number)
 {
 	sink = number;
