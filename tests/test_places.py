@@ -122,6 +122,12 @@ def test_overloads_and_templates_are_one_event_unless_told_apart(spoor):
     assert sites["one"] == sites["two"] == [address_of(binary, "_Z5twiceIlET_S0_")]
 
 
+def test_default_names_of_members(spoor):
+    names = sites_of(spoor, built("classes.cc", "g++ -g -O0"), "Shape::*")
+    assert {name.removeprefix("geometry_Shape_") for name in names} == {
+        "Shape", "destroy_Shape", "area", "label", "operator_plus", "operator_call"}
+
+
 def test_rust_names(spoor, tmp_path):
     symbols = {
         "_ZN3app6parser5parse17h0123456789abcdefE": "app::parser::parse",
@@ -182,6 +188,12 @@ def test_functions_that_the_compiler_has_merged_are_pointed_out(spoor, tmp_path)
     for name, other in ("left", "right"), ("right", "left"):
         warning = spoor.run("probe", "-x", "app", "-n", name).stderr
         assert f"merged '{name}' with '{other}'" in warning
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_calls_inlined_in_an_unrolled_loop(spoor, compiler):
+    binary = built("../values/variables.c", f"{compiler} -g -O2")
+    assert hits_of(spoor, binary, ["clampw"])[0] == {"clampw": 8}
 
 
 def test_an_estimated_place_says_so(spoor):

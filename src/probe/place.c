@@ -47,35 +47,16 @@ static void drop_sites(struct sites *sites)
 		site_free(&sites->items[--sites->count]);
 }
 
-static bool has_name(const struct places *places, const char *name)
-{
-	for (size_t i = 0; i < places->count; i++) {
-		if (!strcmp(places->items[i].name, name))
-			return true;
-	}
-	return false;
-}
-
 /* Hands the sites over to a new place; or, under a given name, to the only one. */
 static void add_place(struct resolver *resolver, const char *function)
 {
 	struct places *places = resolver->places;
 
-	if (!places->count || !resolver->spec->name.text) {
-		char *name = place_name(resolver->spec, function);
-
-		/* Operators differ only in their signs. */
-		if (strstr(name, "operator") && has_name(places, name)) {
-			char *longer =
-				format_string("%s%" PRIx64, name, resolver->sites.items->address);
-
-			free(name);
-			name = longer;
-		}
+	if (!places->count || !resolver->spec->name.text)
 		APPEND(places->items, places->count,
-		       ((struct place){ place_group(resolver->spec), name,
+		       ((struct place){ place_group(resolver->spec),
+					place_name(resolver->spec, function),
 					format_string("%s", function) }));
-	}
 
 	struct place *place = &places->items[places->count - 1];
 

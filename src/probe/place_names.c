@@ -6,15 +6,38 @@
 #include "probe/place.h"
 #include "probe/spec_words.h"
 
+static const char *const sign_names[] = {
+	['+'] = "plus",	   ['-'] = "minus", ['*'] = "star",  ['/'] = "slash",
+	['%'] = "percent", ['^'] = "xor",   ['&'] = "and",   ['|'] = "or",
+	['~'] = "tilde",   ['!'] = "not",   ['='] = "equal", ['<'] = "less",
+	['>'] = "greater", [','] = "comma", ['('] = "call",  ['['] = "index",
+};
+
+static void add_separator(struct buffer *out)
+{
+	if (out->size && out->bytes[out->size - 1] != '_')
+		buffer_add_char(out, '_');
+}
+
+/* "ns::A::operator+=" becomes ns_A_operator_plus_equal, and "A::~A" A_destroy_A. */
 static void add_identifier(struct buffer *out, const char *text)
 {
-	for (size_t i = 0; text[i]; i++) {
-		if (is_name_character(text[i]))
-			buffer_add_char(out, text[i]);
-		else if (text[i] == '~')
+	const char *operator_name = strstr(text, "operator");
+
+	for (const char *at = text; *at; at++) {
+		size_t sign = (unsigned char)*at;
+
+		if (is_name_character(*at)) {
+			buffer_add_char(out, *at);
+			continue;
+		}
+		if (at[1] || !strchr(")]>", *at) || (operator_name && *at == '>'))
+			add_separator(out);
+		if (operator_name && at > operator_name && sign < ARRAY_SIZE(sign_names) &&
+		    sign_names[sign])
+			buffer_add_text(out, sign_names[sign]);
+		else if (*at == '~')
 			buffer_add_text(out, "destroy_");
-		else if (out->size && out->bytes[out->size - 1] != '_')
-			buffer_add_char(out, '_');
 	}
 }
 

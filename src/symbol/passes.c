@@ -1,6 +1,7 @@
 #include "symbol/passes.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 
@@ -110,23 +111,34 @@ static bool is_copy(const struct survey *survey, size_t a, size_t b)
 	       same_position(&survey->notes[a].position, &survey->notes[b].position);
 }
 
-/* Whether something else between two instructions is also just before the first, or after the
- * second. */
-static bool others_repeat(const struct survey *survey, size_t first, size_t second)
+static bool has_position_between(const struct survey *survey, size_t index, size_t start,
+				 size_t end)
 {
-	size_t period = second - first;
-
-	for (size_t i = first + 1; i < second; i++) {
-		if (survey->notes[i].role == ROLE_OWN || !survey->notes[i].position.line ||
-		    !survey->notes[i].starts_row)
-			continue;
-		for (size_t j = first > period ? first - period : 0;
-		     j < survey->code->count && j < second + period; j++) {
-			if ((j < first || j > second) && is_copy(survey, i, j))
-				return true;
-		}
+	for (size_t i = start; i < MIN(end, survey->code->count); i++) {
+		if (same_position(&survey->notes[i].position, &survey->notes[index].position))
+			return true;
 	}
 	return false;
+}
+
+/* Whether most of what is between two instructions is also before the first, or after the second.
+ */
+static bool others_repeat(const struct survey *survey, size_t first, size_t second)
+{
+	size_t reach = second - first + 1, rows = 0, repeated = 0;
+
+	for (size_t i = first + 1; i < second; i++) {
+		const struct note *note = &survey->notes[i];
+
+		if (!note->starts_row || !note->position.line ||
+		    (survey->of_line && note->role == ROLE_OWN) ||
+		    same_position(&note->position, &survey->notes[first].position))
+			continue;
+		rows++;
+		repeated += has_position_between(survey, i, first - MIN(first, reach), first) ||
+			    has_position_between(survey, i, second + 1, second + reach + 1);
+	}
+	return rows && 4 * repeated >= 3 * rows;
 }
 
 /* An unrolled loop repeats the first instruction of a pass, and what lies around it. */
@@ -137,7 +149,7 @@ static void add_copies(struct survey *survey)
 		     i++) {
 			if (!is_copy(survey, first, i))
 				continue;
-			if (others_repeat(survey, first, i))
+			if (!survey->notes[i].in_own_loop && others_repeat(survey, first, i))
 				survey->notes[i].first = survey->notes[i].restarts = true;
 			break;
 		}
