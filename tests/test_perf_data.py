@@ -90,6 +90,14 @@ def test_dwarf_stacks_are_unwound_and_a_cut_one_says_so(spoor):
     assert big["stack_cut"] == "deeper than the copy of the stack"
 
 
+def test_dwarf_frames_are_named_as_in_perf(spoor):
+    """The C library has aliases, versions, inlined functions and assembly."""
+    perf_record("--call-graph=dwarf", "-m", "4M", "-e", "syscalls:sys_enter_mprotect", "seq", "5")
+    expected = perf_text()
+    assert "_dl_start" in expected
+    assert spoor.run("script").stdout == expected
+
+
 def test_a_changed_binary_lends_no_names(spoor):
     shutil.copy(program("backtraces"), "app")
     perf_record("--buildid-mmap", "--call-graph=dwarf", *CALLS, "./app", "small")

@@ -8,6 +8,7 @@
 #include "capture/kernel.h"
 #include "capture/kernel_features.h"
 #include "capture/proc.h"
+#include "event/descriptor_path.h"
 
 void mappings_configure(struct bpf_object *object)
 {
@@ -22,16 +23,10 @@ static int take_mapping(void *context, void *data, size_t size)
 {
 	struct mappings *mappings = context;
 	const struct mapping_record *mapping = data;
-	const char *names = (const char *)(mapping + 1);
 
 	mappings->path.size = 0;
-	for (size_t end = mapping->path_size; end;) {
-		const char *before = memrchr(names, 0, end - 1);
-
-		end = before ? before + 1 - names : 0;
-		buffer_add_char(&mappings->path, '/');
-		buffer_add_text(&mappings->path, names + end);
-	}
+	if (mapping->path_size)
+		join_components(&mappings->path, (const char *)(mapping + 1), mapping->path_size);
 	code_files_add(mappings->files, *mapping, buffer_text(&mappings->path), mappings->batch);
 	return 0;
 }

@@ -1,6 +1,6 @@
 #include "event/descriptor_path.h"
 
-static void join_components(struct buffer *path, const char *names, size_t size)
+void join_components(struct buffer *path, const char *names, size_t size)
 {
 	if (!size)
 		buffer_add_char(path, '/');

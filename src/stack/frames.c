@@ -143,6 +143,8 @@ static void name_site(struct frames *frames, struct code_site *site, struct obje
 
 	const char *name = symbol ? symbol->name : NULL;
 
+	if (frames->options.as_perf && count == 1)
+		sources->function = perf_assembly_name(object->binary, inside) ?: sources->function;
 	if (frames->options.as_perf && symbol && seems_inlined(symbol, outer)) {
 		name = outer->function;
 		fixed.flags |= FRAME_INLINED;
