@@ -59,21 +59,6 @@ static void add_plain_sources(struct trace_options *options)
 		APPEND(capture->sources, capture->source_count, fault_source_new());
 }
 
-static bool check_sources(struct trace_options *options, struct error *error)
-{
-	struct capture_options *capture = &options->capture;
-
-	for (size_t i = 0; capture->backend == BACKEND_PTRACE && i < capture->source_count; i++) {
-		if (capture->sources[i]->works_with_ptrace)
-			continue;
-		if (options->events.marks && options->events.named)
-			return FAIL(error, "ptrace cannot give marks; run spoor as root (sudo)");
-		capture->sources[i]->free(capture->sources[i]);
-		capture->sources[i--] = capture->sources[--capture->source_count];
-	}
-	return true;
-}
-
 /* Returns those to block. The command has been forked, and keeps the state that spoor was given. */
 static sigset_t choose_signals(struct trace_options *options)
 {
@@ -169,8 +154,7 @@ static bool start(struct session *session, struct error *error)
 	if (!add_point_sources(options, error) || !add_mark_source(options, error) ||
 	    !add_stack_source(options, error))
 		return false;
-	if (!check_sources(options, error))
-		return false;
+
 	if (options->command.argv &&
 	    !(session->command = command_prepare(&options->command, error)))
 		return false;
