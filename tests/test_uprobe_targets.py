@@ -62,6 +62,25 @@ def test_arms_only_the_target_and_nothing_after_a_kill(spoor, start, follow):
 
 
 @host_only
+def test_the_next_run_deletes_what_a_killed_janitor_left(spoor, start):
+    target = Probed(start)
+    tracer = start_tracer(start, spoor, "-f", "-p", target.pid)
+
+    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+    janitor, = processes.run(["pgrep", "-P", tracer.pid]).stdout.split()
+    os.kill(int(janitor), signal.SIGKILL)
+    tracer.kill()
+    processes.finish(tracer)
+    assert target.state() == Probed.UNTOUCHED
+
+    def is_clean_after_a_run():
+        spoor.trace("-f", "-e", f"uprobe:{program('probed')}:tick", "true")
+        return not definitions_left_by(tracer.pid)
+
+    processes.wait_until(is_clean_after_a_run, "tracefs is clean")
+
+
+@host_only
 def test_frees_a_child_that_is_not_followed(spoor, start):
     target = Probed(start)
     tracer = start_tracer(start, spoor, "-p", target.pid)

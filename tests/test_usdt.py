@@ -128,15 +128,15 @@ def test_python(spoor):
 
 
 def test_libstdcxx_throw(spoor):
-    trace = spoor.trace("--json", "-e", "sdt_libstdcxx:throw value=+0(arg1):s32 type=+0(+8(arg2)):string",
-                        built("returns.cc", compiler="g++"))
+    event = "sdt_libstdcxx:throw value=+0(arg1):s32 type=+0(+8(arg2)):string"
+    trace = spoor.trace("--json", "-e", event, built("returns.cc", compiler="g++"))
 
     assert values(trace.events) == [[7, "i"]] * 3
 
 
 def test_java_collections(spoor):
     java = sorted(glob.glob("/usr/lib/jvm/*/bin/java"))[-1]
-    trace = spoor.trace("--json", "-e", "sdt_hotspot:gc__begin", "-e", "sdt_hotspot:vm__init__begin",
+    trace = spoor.trace("--json", "-esdt_hotspot:gc__begin", "-esdt_hotspot:vm__init__begin",
                         java, "-XX:+UseSerialGC", "-Xmn256k", "-Xshare:off", "-Xint", "-Xlog:gc",
                         "-version")
 

@@ -63,5 +63,6 @@ enum hold_state {
 struct uprobe_control {
 	u32 wanted;	/* a bit for each enum notice_kind */
 	u32 held;	/* likewise */
+	s64 hold_count; /* so that other threads need not look for theirs */
 	u64 unanswered; /* notices that found no room, or whose thread gave up waiting */
 };

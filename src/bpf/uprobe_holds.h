@@ -61,9 +61,11 @@ static __always_inline bool send_notice(struct uprobe_notice *notice, struct tas
 	if (control->held >> notice->kind & 1 &&
 	    !bpf_map_update_elem(&uprobe_holds, &key, &state, BPF_ANY))
 		notice->hold = key;
+	__sync_fetch_and_add(&control->hold_count, !!notice->hold);
 	if (!bpf_ringbuf_output(&uprobe_notices, notice, sizeof(*notice), BPF_RB_FORCE_WAKEUP))
 		return notice->hold;
 	bpf_map_delete_elem(&uprobe_holds, &key);
+	__sync_fetch_and_add(&control->hold_count, -(s64) !!notice->hold);
 	count_unanswered();
 	return false;
 }
@@ -119,6 +121,11 @@ static __always_inline bool is_traced(struct task_struct *task, u32 tid)
 SEC("?raw_tp/sys_exit")
 int hold_after_call(void *context)
 {
+	struct uprobe_control *control = uprobes_control();
+
+	if (!control || !control->hold_count)
+		return 0;
+
 	u32 key = bpf_get_current_pid_tgid();
 	u32 *state = bpf_map_lookup_elem(&uprobe_holds, &key);
 

@@ -58,8 +58,10 @@ static void set_urgency(bool urgent)
 
 static void release(struct uprobes *uprobes)
 {
-	if (uprobes->notice->hold && !uprobes->released)
-		bpf_map_delete_elem(uprobes->holds, &uprobes->notice->hold);
+	if (!uprobes->notice->hold || uprobes->released)
+		return;
+	bpf_map_delete_elem(uprobes->holds, &uprobes->notice->hold);
+	__atomic_sub_fetch(&uprobes->control->hold_count, 1, __ATOMIC_RELAXED);
 	uprobes->released = true;
 }
 

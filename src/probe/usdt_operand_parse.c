@@ -219,7 +219,7 @@ static void parse_operand(struct usdt_operand *operand, const char *text, size_t
 	size_t start = type_length(text), size = 0;
 	long bytes = start ? strtol(text + (*text == '-'), NULL, 10) : 8;
 	bool is_float = start && text[start - 2] == 'f';
-	char place[USDT_TEXT_LIMIT];
+	char place[USDT_TEXT_LIMIT] = "";
 
 	*operand = (struct usdt_operand){ .type = { 8 }, .scale = 1 };
 	snprintf(operand->text, sizeof(operand->text), "%.*s", (int)(length - start), text + start);
@@ -231,7 +231,6 @@ static void parse_operand(struct usdt_operand *operand, const char *text, size_t
 		if (text[i] != ' ')
 			place[size++] = text[i];
 	}
-	place[size] = '\0';
 	operand->form = parse_place(place, operand);
 }
 

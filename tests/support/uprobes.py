@@ -41,7 +41,7 @@ def events_so_far():
 
 def definitions_left_by(pid):
     """Return what a run of spoor still has in tracefs, which is mounted out of everyone's sight."""
-    script = "cd /sys/kernel/tracing; [ -e events ] || mount -t tracefs - $PWD; cat $PWD/uprobe_events"
+    script = "T=/sys/kernel/tracing; [ -e $T/events ] || mount -t tracefs - $T; cat $T/uprobe_ev*"
     listing = processes.run(["unshare", "--mount", "sh", "-ec", script])
     assert listing.returncode == 0, listing.stderr
     return [line for line in listing.stdout.splitlines() if f":spoor_{pid}_" in line]
