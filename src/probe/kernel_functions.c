@@ -51,7 +51,7 @@ static void consider(struct search *search, const struct kernel_symbol *symbol)
 		 (int)strcspn(symbol->name, strchr(wanted, '.') ? "" : "."), symbol->name);
 	if (search->suggestions)
 		return suggestions_consider(search->suggestions, name);
-	if (search->is_glob ? fnmatch(wanted, name, 0) : strcmp(wanted, name))
+	if ((search->is_glob ? fnmatch(wanted, name, 0) : strcmp(wanted, name)) != 0)
 		return;
 
 	struct kernel_function *function = function_named(search->functions, name, module);

@@ -63,7 +63,8 @@ static size_t skip_label(const char *text, size_t at)
 static void parse_module(struct spec *spec, size_t *at)
 {
 	const char *text = spec->text;
-	size_t colon = skip_label(text, *at);
+	const char *file_end = strstr(text + *at, ".ko:");
+	size_t colon = file_end ? (size_t)(file_end - text) + strlen(".ko") : skip_label(text, *at);
 
 	if (text[colon] != ':' || text[colon + 1] == ':' ||
 	    isdigit((unsigned char)text[skip_spaces(text, colon + 1)]) ||
