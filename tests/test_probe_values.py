@@ -1,9 +1,13 @@
 """The values of user probes, from gcc and clang, optimised or not."""
 
 import errno
+import random
+import re
+from pathlib import Path
 
 import pytest
 
+from support import processes
 from support.programs import program
 from support.values import GONE, UNREADABLE, built, comparable, line_of, probe, seen_by_gdb
 
@@ -282,3 +286,22 @@ def test_missing_debug_information_names_what_works(spoor):
     result = spoor.run("-e", f"uprobe:{binary}:pointers index", binary)
     assert result.returncode != 0
     assert "no debug information" in result.stderr and "$arg1" in result.stderr
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("section", [".debug_info", ".debug_loclists"])
+def test_damaged_debug_information_is_an_error_at_worst(spoor, section):
+    binary = kinds("gcc -O2")
+    headers = processes.run(["readelf", "-SW", binary]).stdout
+    found = re.search(rf"{section} +PROGBITS +\w+ (\w+) (\w+)", headers)
+    start, size = (int(number, 16) for number in found.groups())
+    generator = random.Random(1)
+    statuses = set()
+    for _ in range(20):
+        data = bytearray(binary.read_bytes())
+        for _ in range(6):
+            data[start + generator.randrange(size)] ^= 1 << generator.randrange(8)
+        Path("damaged").write_bytes(data)
+        text = line_of("kinds.c", "all computed") + " $vars *pointer packed other_static"
+        statuses.add(spoor.run("probe", "-x", "./damaged", "-n", text).returncode)
+    assert statuses in ({0}, {0, 1})
