@@ -22,6 +22,7 @@ SESSION = """
     lttng -q enable-event --userspace --channel=marks 'lttng_ust_tracef:*'
     lttng -q start
 """
+END_OF_SESSION = "lttng -q destroy; rm -r lttng"
 
 
 def output_of(command: Sequence[str]) -> str:
@@ -50,8 +51,7 @@ def report(repetitions: int) -> None:
     commands = {
         "tracef off": [*APART, f"{PRIVATE_FILES}; ./with-lttng {MARKS_WHEN_OFF}"],
         "spoor off": ["./with-spoor", str(MARKS_WHEN_OFF)],
-        "tracef on": [*APART,
-                      f"{PRIVATE_FILES}{SESSION}./with-lttng {MARKS}; lttng -q destroy; rm -r lttng"],
+        "tracef on": [*APART, f"{PRIVATE_FILES}{SESSION}./with-lttng {MARKS}; {END_OF_SESSION}"],
         "spoor on": [spoor, "record", "./with-spoor", str(MARKS)],
     }
     times: dict[str, list[float]] = {name: [] for name in commands}

@@ -89,7 +89,8 @@ def test_writes_to_trace_marker_are_marks_and_spans(spoor):
                 exec "$0" --json -o log sh -c "$1" """
     marking = """echo inherited >&3; printf 'B|9|draw' >&3; printf 'C|9|frames|60' >&3
                  printf E >&3; echo opened > tracing/trace_marker; echo no > trace_marker"""
-    subprocess.run(["unshare", "--mount", "sh", "-c", script, spoor.executable, marking], check=True)
+    subprocess.run(["unshare", "--mount", "sh", "-c", script, spoor.executable, marking],
+                   check=True)
     assert re.findall(r'"kind":"(?:mark|span)",(.*?)(?:,"depth":0,"duration":\d+)?}',
                       Path("log").read_text()) == [
         '"message":"inherited"', '"message":"frames","value":60', '"name":"draw"',

@@ -51,7 +51,7 @@ def test_a_recording_has_marks_spans_and_counters(spoor):
         ("Hello World!", None), ('before "x\033\t größe', None), ("queue", 2**63 - 1),
         ("load", 0.25)]
     inner, outer, unended = of_kind(events, "span")
-    assert [(span["name"], span["depth"]) for span in (inner, outer)] == [("inner", 1), ("outer", 0)]
+    assert [(s["name"], s["depth"]) for s in (inner, outer)] == [("inner", 1), ("outer", 0)]
     assert outer["time"] <= inner["time"]
     assert inner["time"] + inner["duration"] <= outer["time"] + outer["duration"]
     assert unended["status"] == "unfinished" and "duration" not in unended
@@ -96,6 +96,12 @@ def test_each_thread_has_its_own_marks_and_its_name_of_the_moment(spoor):
     for tid in tids:
         assert [(mark["comm"], mark["message"]) for mark in marks if mark["tid"] == tid] == [
             ("marking", "unnamed"), *((f"t{tid}", f"{tid} {i}") for i in range(3000))]
+
+
+@host_only
+def test_threads_that_end_make_room_for_others(spoor):
+    trace = spoor.trace("-f", "-e", "marks", program("marking"), "many_threads")
+    assert trace.text.count('<"in a thread">') == 5000
 
 
 @host_only

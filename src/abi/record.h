@@ -180,6 +180,7 @@ struct signal_record {
 enum loss_flags {
 	LOSS_THREAD_GONE = 1, /* its exit is among the losses */
 	LOSS_CLOSING = 2,     /* means nothing outside the kernel programs */
+	LOSS_ONLY_MARKS = 4,  /* so what is known of the threads still holds */
 };
 
 /* Stands where the lost events would have stood. A tid of 0 means that the threads are unknown. */

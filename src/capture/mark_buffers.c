@@ -79,7 +79,8 @@ bool mark_buffers_check(struct mark_buffers *buffers, struct error *error)
 /* Whose they were is not known. */
 static void notice_loss(struct mark_buffers *buffers, u32 count)
 {
-	struct loss_record loss = { .task.head = { sizeof(loss), RECORD_LOSS }, .events = count };
+	struct loss_record loss = { .task.head = { sizeof(loss), RECORD_LOSS, LOSS_ONLY_MARKS },
+				    .events = count };
 
 	buffer_add(&buffers->noticed, &loss, sizeof(loss));
 }

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "capture/cold_marks.h"
 #include "event/mark.h"
+#include "event/mark_format.h"
 
 /* The start of a line that is being written to the marker. */
 struct line {
@@ -36,7 +37,7 @@ static char skip_atrace_prefix(struct text *text, bool allows_bare_end)
 		*text = after(*text, 1);
 		return 'E';
 	}
-	if (text->size < 2 || text->bytes[1] != '|' || !memchr("BEC", *text->bytes, 3))
+	if (text->size < 2 || text->bytes[1] != '|' || !is_one_of(*text->bytes, "BEC"))
 		return 0;
 
 	char letter = *text->bytes;

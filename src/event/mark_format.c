@@ -76,7 +76,7 @@ static bool parse_conversion(struct packed *format, struct packed *arguments,
 		conversion->size = sizeof(int);
 		return take(format, &conversion->letter, 1);
 	}
-	for (; format->next < format->end && memchr("-+ #0", *format->next, 5); format->next++) {
+	for (; format->next < format->end && is_one_of(*format->next, "-+ #0"); format->next++) {
 		if (!strchr(conversion->flags, *format->next))
 			conversion->flags[strlen(conversion->flags)] = *format->next;
 	}
@@ -224,7 +224,7 @@ static bool add_conversion(struct bounded_text *out, struct conversion *conversi
 	case 'n':
 		return true;
 	default:
-		return memchr("aAeEfFgG", conversion->letter, 8) &&
+		return is_one_of(conversion->letter, "aAeEfFgG") &&
 		       add_real(out, conversion, arguments);
 	}
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
 struct packed {
 	const char *next;
@@ -17,3 +17,8 @@ struct bounded_text {
 
 /* Returns false if it had to stop, as the arguments do not match. */
 bool format_packed(struct bounded_text *out, struct packed format, struct packed arguments);
+
+static inline bool is_one_of(char letter, const char *letters)
+{
+	return letter && strchr(letters, letter);
+}

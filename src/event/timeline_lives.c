@@ -104,7 +104,7 @@ void take_loss(struct timeline *timeline, const struct loss_record *record)
 	struct task *task = record->task.head.tid ? task_of(timeline, &record->task) : &nobody;
 	bool gone = record->task.head.flags & LOSS_THREAD_GONE;
 
-	if (task == &nobody)
+	if (task == &nobody && !(record->task.head.flags & LOSS_ONLY_MARKS))
 		doubt_all(timeline, record->task.head.kind == RECORD_GAP);
 	timeline->losses.events += record->events;
 	timeline->losses.results += record->results;

@@ -106,6 +106,12 @@ static void *mark_in_thread(void *nothing)
 	return nothing;
 }
 
+static void many_threads(void)
+{
+	for (int i = 0; i < 5000; i++)
+		pthread_join(start_thread(mark_in_thread, NULL), NULL);
+}
+
 /* No file can be opened, by a path or at all. */
 static void confined(void)
 {
@@ -167,11 +173,17 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} all[] = {
-		{ "hello", hello },	  { "between_calls", between_calls },
-		{ "threads", threads },	  { "signals", signals },
-		{ "forks", forks },	  { "killed", killed },
-		{ "confined", confined }, { "on_request", on_request },
-		{ "sizes", sizes },	  { "pending", pending },
+		{ "hello", hello },
+		{ "between_calls", between_calls },
+		{ "threads", threads },
+		{ "signals", signals },
+		{ "forks", forks },
+		{ "killed", killed },
+		{ "confined", confined },
+		{ "on_request", on_request },
+		{ "sizes", sizes },
+		{ "pending", pending },
+		{ "many_threads", many_threads },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(all) / sizeof(*all); i++) {

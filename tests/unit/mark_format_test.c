@@ -27,9 +27,10 @@ static struct packed random_format(char *end)
 
 	for (uint64_t count = random_below(12); count > 0; count--) {
 		const char *part = parts[random_below(sizeof(parts) / sizeof(*parts))];
-		size_t size = strlen(part) ?: 1;
 
-		start = memcpy(start - size, part, size);
+		/* The empty one stands for a NUL. */
+		for (size_t i = strlen(part) ?: 1; i > 0; i--)
+			*--start = part[i - 1];
 	}
 	return (struct packed){ start, end };
 }
