@@ -155,7 +155,7 @@ EXPRESSIONS = {
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("mode", C_MODES)
+@pytest.mark.parametrize("mode", [*C_MODES, "gcc -O2 -gsplit-dwarf"])
 def test_expressions_and_casts(spoor, mode):
     arguments = " ".join(f"v{i}={text}" for i, text in enumerate(EXPRESSIONS))
     hits = probe(spoor, kinds(mode), {"all": f"pointers {arguments}"})
@@ -173,6 +173,12 @@ def test_optimised_variables_are_computed(spoor):
         "pair": {"first": -7, "second": 77}, "text": "constant", "half": 0.5, "pointer": GONE,
         "shifted": -7 >> 1 ^ 200, "pointee": -13}]
     assert hits["dead"] == [{"number": 1234}, {"number": -99}]
+
+
+@pytest.mark.host_only
+def test_clangs_division_of_a_negative_int(spoor):
+    place = line_of("kinds.c", "all computed")
+    assert probe(spoor, kinds("clang -O2"), {"line": f"{place} third"}) == {"line": [{"third": -2}]}
 
 
 @pytest.mark.host_only

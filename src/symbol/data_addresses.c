@@ -184,6 +184,24 @@ static const struct term *thread_block_offset(struct inspection *inspection)
 	return NULL;
 }
 
+/* In split debug information, gcc gives the initial value's address in place of the offset. */
+static const struct term *offset_in_block(struct inspection *inspection, const struct term *offset)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0;
+	     term_is_constant(offset) && gelf_getphdr(binary_elf(inspection->binary), i, &segment);
+	     i++) {
+		if (segment.p_type != PT_TLS || offset->constant < segment.p_memsz)
+			continue;
+		return offset->constant - segment.p_vaddr < segment.p_memsz
+			       ? term_constant(&inspection->arena,
+					       offset->constant - segment.p_vaddr)
+			       : NULL;
+	}
+	return offset;
+}
+
 const struct term *thread_local_address(struct inspection *inspection, const struct term *offset)
 {
 	struct arena *arena = &inspection->arena;
@@ -195,5 +213,6 @@ const struct term *thread_local_address(struct inspection *inspection, const str
 		term_binary(arena, TERM_ADD, term_leaf(arena, TERM_THREAD_POINTER, 0),
 			    thread_block_offset(inspection));
 
-	return term_binary(arena, TERM_ADD, block ?: dynamic_thread_block(inspection), offset);
+	return term_binary(arena, TERM_ADD, block ?: dynamic_thread_block(inspection),
+			   offset_in_block(inspection, offset));
 }

@@ -205,6 +205,15 @@ static bool shuffle(struct stack *stack, const Dwarf_Op *op)
 	}
 }
 
+/* LLVM names the lower half of a register by a mask, also where it holds a signed int. */
+static bool masks_a_register(const struct evaluation *run, const Dwarf_Op *op)
+{
+	return op->atom == DW_OP_and && op - run->ops >= 2 && op[-1].number == UINT32_MAX &&
+	       ((op[-2].atom >= DW_OP_breg0 && op[-2].atom <= DW_OP_breg31) ||
+		op[-2].atom == DW_OP_entry_value || op[-2].atom == DW_OP_GNU_entry_value) &&
+	       frame_base_register(&run->frame) != MACHINE_UNKNOWN;
+}
+
 /* Takes the operation's operands from the stack, and returns its result. */
 static struct typed_term compute(const struct evaluation *run, struct stack *stack,
 				 const Dwarf_Op *op)
@@ -258,6 +267,8 @@ static struct typed_term compute(const struct evaluation *run, struct stack *sta
 	if (is_binary_operation(op->atom)) {
 		top = pop(stack);
 		top = typed_term_binary(arena, op->atom, pop(stack), top);
+		if (masks_a_register(run, op))
+			top.upper_half = UPPER_HALF_RUBBISH;
 		return top;
 	}
 	top = generic(run, untyped_source(run, op));
