@@ -96,7 +96,8 @@ def test_no_damage_goes_unnoticed(spoor):
 
 @pytest.mark.parametrize("content, pattern", [
     (b"", "empty"), (b"SPO", "too short"), (b"SPOORDAT\1", "cut short"),
-    (b"#!/bin/sh\necho hello\n", "not a recording"), (gzip.compress(b"SPOORDAT"), "unpack"),
+    (b"#!/bin/sh\necho hello\n", "not a recording"),
+    (gzip.compress(b"SPOORDAT", mtime=0), "unpack"),
     (b"SPOORDAT\2\0\0\0\xfd\xff\xff\xff", "version 2.*newer spoor")])
 def test_other_files_are_explained(spoor, content, pattern):
     result = read(spoor, content)
