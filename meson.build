@@ -7,6 +7,7 @@ project('spoor', 'c',
 cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
+  '-fsigned-char',
   '-DSPOOR_VERSION="@0@"'.format(meson.project_version()),
   # Callbacks share signatures, and initializers rely on the rest being zero.
   '-Wno-unused-parameter',
@@ -29,7 +30,7 @@ bpftool = find_program('bpftool', dirs: ['/usr/sbin', '/sbin'])
 python = find_program('/usr/bin/python3', 'python3')
 
 # Where asm/ is, on systems with several architectures' headers.
-system_headers = '/usr/include' / run_command(cc.cmd_array(), '-print-multiarch', check: false).stdout().strip()
+system_headers = '/usr/include' / build_machine.cpu_family() + '-linux-gnu'
 
 subdir('syscalls')
 subdir('src')

@@ -7,14 +7,23 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import locations, processes  # noqa: E402
+from support import arm64, locations, processes  # noqa: E402
 from support.tracer import Tracer  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--arm64", action="store_true", help="run the tests of the arm64 guest")
 
 
 def pytest_collection_modifyitems(config, items):
     elsewhere = "host_only" if locations.IN_GUEST else "guest_only"
-    config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker(elsewhere)])
-    items[:] = [i for i in items if not i.get_closest_marker(elsewhere)]
+
+    def runs_here(item):
+        return (not item.get_closest_marker(elsewhere)
+                and bool(item.get_closest_marker("arm64")) == config.getoption("--arm64"))
+
+    config.hook.pytest_deselected(items=[item for item in items if not runs_here(item)])
+    items[:] = filter(runs_here, items)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -51,3 +60,15 @@ def start():
     with contextlib.ExitStack() as running:
         yield lambda *command, **options: running.enter_context(
             processes.started(command, **options))
+
+
+@pytest.fixture(scope="session")
+def arm64_folders(request, tmp_path_factory):
+    modules = dict.fromkeys(item.module for item in request.session.items)
+    return arm64.run_scripts(modules, tmp_path_factory.mktemp("exchange"))
+
+
+@pytest.fixture(scope="module")
+def guest(request, arm64_folders):
+    """The folder in which the arm64 guest has run this module's script."""
+    return arm64_folders[request.module.__name__]

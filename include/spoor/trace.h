@@ -165,7 +165,7 @@ template <typename Number> static inline long double spoor_widen(Number value)
 #pragma GCC diagnostic ignored "-Wpadded"
 
 #if defined(SPOOR_DISABLE) || !defined(__linux__) || defined(__ILP32__) && defined(__x86_64__) || \
-	!(defined(__x86_64__) || defined(__i386__))
+	!(defined(__x86_64__) || defined(__i386__) || defined(__AARCH64EL__) && defined(__LP64__))
 
 #define spoor_enabled() 0
 
@@ -259,6 +259,9 @@ enum spoor_step {
 
 #define SPOOR_STEP_LIMIT 28
 
+/* spoor reads only this kind of long double; the program formats any other by itself. */
+#define SPOOR_HAS_X87 (__LDBL_MANT_DIG__ == 64)
+
 struct spoor_plan {
 	const char *format; /* once spoor has it in this slot */
 	uint16_t steps[SPOOR_STEP_LIMIT];
@@ -311,7 +314,7 @@ SPOOR_PER_MODULE SPOOR_PER_THREAD struct spoor_writer *spoor_writer_v1;
 }
 #endif
 
-__asm__(".pushsection .note.spoor, \"a\", @note\n"
+__asm__(".pushsection .note.spoor, \"a\", %note\n"
 	".balign 4\n"
 	".long 6, 4, 0x53504f52\n"
 	".asciz \"spoor\"\n"
@@ -779,7 +782,9 @@ SPOOR_INLINE unsigned int spoor_step_for(char conversion, char length, unsigned 
 							      : SPOOR_TAKE_UNSIGNED_LONG;
 	}
 	if (__builtin_strchr("aAeEfFgG", conversion))
-		return length == 'L' ? SPOOR_TAKE_LONG_DOUBLE : SPOOR_TAKE_DOUBLE;
+		return length != 'L'   ? SPOOR_TAKE_DOUBLE
+		       : SPOOR_HAS_X87 ? SPOOR_TAKE_LONG_DOUBLE
+				       : SPOOR_DONE;
 	switch (conversion) {
 	case 'n':
 		return SPOOR_SKIP_POINTER;

@@ -34,7 +34,6 @@ def write_if_changed(path: Path, text: str) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="syscallgen", description=__doc__)
     parser.add_argument("--clang", required=True)
-    parser.add_argument("--system-headers", required=True, help="the folder that holds asm/")
     parser.add_argument("--numbers", type=Path, required=True)
     parser.add_argument("--source", type=Path, required=True)
     parser.add_argument("--header", type=Path, required=True)
@@ -43,8 +42,7 @@ def main() -> int:
     options = parser.parse_args()
     try:
         descriptions = parse_files(options.descriptions)
-        compiler = Compiler([options.clang, "-idirafter", options.system_headers],
-                            descriptions.includes, options.numbers.parent / "include",
+        compiler = Compiler(options.clang, descriptions, options.numbers.parent / "include",
                             options.source.with_suffix(".cache"))
         abis = resolve_all(descriptions, options.numbers, compiler)
         while compiler.open:

@@ -108,12 +108,18 @@ class Emitter:
             calls=self.define("struct call_description {}[CALL_SLOTS]", "{ " + calls + " }"),
             types=self.array("struct type *const", types))
 
+    def abi_without_calls(self) -> str:
+        return initializer(long_size=4,
+                           calls=self.define("struct call_description {}[CALL_SLOTS]", "{ 0 }"))
+
 
 def emit(abis: list[Abi]) -> tuple[str, str]:
     """Returns the source and the header."""
     emitter = Emitter()
     classes = sorted({name for abi in abis for call in abi.calls for name in call.classes})
     descriptions = ",\n".join(emitter.abi(abi, classes) for abi in abis)
+    # 32-bit ARM is not described: its calls have no names, and show their registers.
+    descriptions += ",\n[ABI_ARM] = " + emitter.abi_without_calls()
     source = [
         BANNER + '#include "syscall/description.h"\n',
         *emitter.lines,

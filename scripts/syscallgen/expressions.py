@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from . import syntax
 from .compiler import Abi, Compiler
 from .tables import MASK_64, Expression, Type, extend
-from .tokens import DescriptionError
+from .tokens import DescriptionError, Place
 
 
 def signed(value: int) -> int:
@@ -114,6 +114,7 @@ class Expressions:
     def __init__(self, descriptions: syntax.Descriptions, abi: Abi, compiler: Compiler) -> None:
         self.constants = descriptions.constants
         self.abi = abi
+        self.families = descriptions.families
         self.compiler = compiler
 
     def number(self, node: syntax.Expression, scope: Scope | None = None) -> int:
@@ -155,8 +156,10 @@ class Expressions:
             return Expression(VARIABLES[name])
         if name == "$size":
             return Expression("SIZE", up=scope.depth - scope.written_at)
-        if name in ("$i386", "$long"):
-            return constant(self.abi.long_size if name == "$long" else self.abi.name == "i386")
+        if name in ("$i386", "$arm64"):
+            return constant(self.abi.name == name[1:])
+        if name == "$long":
+            return constant(self.abi.long_size)
         if name in self.constants:
             return self.resolve(self.constants[name], Scope())
         if name.lstrip("_")[:1].isupper():
@@ -164,6 +167,10 @@ class Expressions:
         if scope.shape_only:
             return Expression("RESULT")
         raise DescriptionError(node.place, f"no member or parameter is called '{name}'")
+
+    def applies(self, place: Place) -> bool:
+        """The names and cases of a file that says `only` do not exist elsewhere."""
+        return self.families.get(place.file, self.abi.family) == self.abi.family
 
     def resolve_pointee(self, node: syntax.Expression, scope: Scope) -> Expression:
         found = scope.names.get(node.text)

@@ -6,7 +6,7 @@ from .parse_expressions import parse_expression, parse_number
 from .syntax import Alias, Arm, Call, Descriptions, Expression, Member, Name, NameSet, Type
 from .tokens import DescriptionError, Place, Tokens
 
-ABI_NAMES = ("x86_64", "i386")
+ABI_NAMES = ("x86_64", "i386", "arm64")
 OPTIONS = ("nul", "trim", "hex", "path", "data", "whole", "full", "counted")
 MEMBER_OPTIONS = ("hidden", "quiet", "nonzero", "named")
 
@@ -237,6 +237,11 @@ class FileParser:
             self.parse_set(token.text, token.place)
         elif token.text in ("type", "struct"):
             self.parse_alias(token.text, token.place)
+        elif token.text == "only":
+            family = tokens.name()
+            if family not in ("x86", "arm64"):
+                raise DescriptionError(token.place, "'only' takes x86 or arm64")
+            self.into.families[token.place.file] = family
         elif token.text == "call":
             self.parse_call(token.place)
         elif token.text == "const":

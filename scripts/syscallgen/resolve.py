@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import syntax, tables
-from .compiler import Abi, Compiler
+from .compiler import ABIS, Abi, Compiler
 from .expressions import Argument, Expressions, Field, Scope, fit_label
 from .resolve_types import Slot, Types
 from .tables import Expression, Member, Type
@@ -125,7 +125,8 @@ class Resolver:
     def switch(self, node: syntax.Member, key: Expression, scope: Scope, layout: Layout) -> Member:
         arms = list(node.arms)
         for name in node.cases:
-            arms += self.descriptions.cases.get(name, [])
+            arms += [arm for arm in self.descriptions.cases.get(name, [])
+                     if self.expressions.applies(arm.ranges[0][0].place)]
         *bodies, otherwise = self.branches([*(a.members for a in arms), node.otherwise], scope,
                                            layout)
         member = Member("SWITCH", expression=key, otherwise=otherwise)
@@ -219,5 +220,5 @@ def read_numbers(path: Path, column: int) -> list[tables.Call]:
             group, _, name = words[0].rpartition(".")
             described_as = f"{group}_{name}" if group in ("ipc", "uring") else name
             calls.append(tables.Call(name, described_as, FIRST_SLOTS[group] + number,
-                                     register_count, words[3:]))
+                                     register_count, words[1 + len(ABIS):]))
     return calls

@@ -159,7 +159,7 @@ class Types:
 
     def all_names(self, definition: syntax.NameSet) -> list[syntax.Name]:
         names = []
-        for name in definition.names:
+        for name in definition.names if self.expressions.applies(definition.place) else []:
             other = self.definitions.get(name) if isinstance(name, str) else None
             if isinstance(name, syntax.Name):
                 names.append(name)

@@ -91,4 +91,5 @@ class Descriptions:
     constants: dict[str, Expression] = field(default_factory=dict)
     types: dict[str, NameSet | Alias] = field(default_factory=dict)
     cases: dict[str, list[Arm]] = field(default_factory=dict)
+    families: dict[str, str] = field(default_factory=dict)  # of the files that say `only`
     calls: dict[tuple[str, str | None], Call] = field(default_factory=dict)  # by name and ABI

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "abi/record.h"
+#include "abi/machine.h"
 
 enum fetch_register {
 	FETCH_ARG0 = 0, /* six of them */

@@ -14,8 +14,23 @@
 enum abi {
 	ABI_X86_64,
 	ABI_I386,
+	ABI_ARM64,
+	ABI_ARM,
 	ABI_COUNT
 };
+
+/* Each architecture has two ABIs, the 64-bit one first. */
+static inline bool abi_is_32_bit(u32 abi)
+{
+	return abi & 1;
+}
+
+static inline const char *abi_name(u32 abi)
+{
+	static const char *const names[ABI_COUNT] = { "x86_64", "i386", "arm64", "arm" };
+
+	return names[abi];
+}
 
 enum record_kind {
 	RECORD_CALL_ENTRY = 1,

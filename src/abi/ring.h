@@ -85,6 +85,7 @@ struct settings {
 	u32 scope;
 	u32 follow;
 	u32 own_pid;
+	u32 page_shift;
 	u32 pid_level;	   /* the depth of spoor's PID namespace */
 	u64 pid_namespace; /* its kernel address */
 	u64 cgroup_id;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "abi/record.h"
+#include "abi/machine.h"
 
 #define KERNEL_FRAME_LIMIT 127
 #define MAPPING_PATH_LIMIT 1024
@@ -108,15 +108,23 @@ enum {
 	I386_MMAP2 = 192,
 	I386_MPROTECT = 125,
 	I386_PKEY_MPROTECT = 380,
+	ARM64_MMAP = 222,
+	ARM64_MPROTECT = 226,
+	ARM64_PKEY_MPROTECT = 288,
 };
 
 static inline bool call_maps(u32 abi, u32 number)
 {
+	if (MACHINE_ARM64)
+		return abi == ABI_ARM64 && number == ARM64_MMAP;
 	return number == (abi == ABI_I386 ? I386_MMAP2 : X86_64_MMAP);
 }
 
 static inline bool call_protects(u32 abi, u32 number)
 {
+	if (MACHINE_ARM64)
+		return abi == ABI_ARM64 &&
+		       (number == ARM64_MPROTECT || number == ARM64_PKEY_MPROTECT);
 	return abi == ABI_I386 ? number == I386_MPROTECT || number == I386_PKEY_MPROTECT
 			       : number == X86_64_MPROTECT || number == X86_64_PKEY_MPROTECT;
 }

@@ -12,11 +12,6 @@ struct {
 	__uint(value_size, sizeof(u32));
 } exec_callers SEC(".maps");
 
-static __always_inline u32 abi_of(struct task_struct *task)
-{
-	return task->thread_info.status & TS_COMPAT ? ABI_I386 : ABI_X86_64;
-}
-
 static __always_inline const struct call_plans *plans_of(u32 abi, u64 slot)
 {
 	barrier_var(slot);
@@ -29,7 +24,8 @@ static __always_inline u32 slot_of(u32 abi, u32 number, const struct pt_regs *re
 		return call_slot(number);
 
 	/* The upper half of ipc's first argument is a version. */
-	u32 subcall = number == I386_IPC ? (u16)regs->bx : (u32)regs->bx;
+	u32 subcall =
+		number == I386_IPC ? (u16)first_i386_argument(regs) : first_i386_argument(regs);
 	u32 slot = (number == I386_IPC ? IPC_FIRST_SLOT : SOCKETCALL_FIRST_SLOT) + subcall;
 
 	return subcall < SUBCALL_SLOTS && plans_of(abi, slot)->actions & CALL_KNOWN ? slot : number;
@@ -54,31 +50,10 @@ __noinline int read_socketcall_arguments(struct call *call)
 	return 0;
 }
 
-static __always_inline void read_arguments(u64 args[CALL_ARG_COUNT], u32 abi,
-					   const struct pt_regs *regs)
-{
-	if (abi == ABI_I386) {
-		args[0] = (u32)regs->bx;
-		args[1] = (u32)regs->cx;
-		args[2] = (u32)regs->dx;
-		args[3] = (u32)regs->si;
-		args[4] = (u32)regs->di;
-		args[5] = (u32)regs->bp;
-		barrier();
-	} else {
-		args[0] = regs->di;
-		args[1] = regs->si;
-		args[2] = regs->dx;
-		args[3] = regs->r10;
-		args[4] = regs->r8;
-		args[5] = regs->r9;
-	}
-}
-
 static __always_inline void read_registers(struct call *call, const struct pt_regs *regs)
 {
 	read_arguments(call->args, call->abi, regs);
-	if (call->slot >= SOCKETCALL_FIRST_SLOT && call->slot < IPC_FIRST_SLOT)
+	if (!MACHINE_ARM64 && call->slot >= SOCKETCALL_FIRST_SLOT && call->slot < IPC_FIRST_SLOT)
 		read_socketcall_arguments(call);
 	call->plan = plans_of(call->abi, call->slot)->entry;
 	call->stack_pointer = regs->sp;
@@ -200,7 +175,7 @@ int on_call_exit(u64 *context)
 	const struct pt_regs *regs = (struct pt_regs *)context[0];
 	u32 flags = *place;
 	u32 abi = abi_of(task);
-	u32 number = regs->orig_ax;
+	u32 number = call_number(regs);
 	u32 slot = slot_of(abi, number, regs);
 	const struct call_plans *own_plans = plans_of(abi, slot);
 	bool unseen = !(flags & THREAD_CALL_MASK);
@@ -227,7 +202,7 @@ int on_call_exit(u64 *context)
 	}
 
 	call.result = context[1];
-	if (abi == ABI_I386)
+	if (abi == ABI_COMPAT)
 		call.result = result_is_error((s32)call.result) ? (s64)(s32)call.result
 								: (s64)(u32)call.result;
 	call.flags = task->pending.signal.sig[0] & 1 << (SIGKILL - 1) ? RETURN_DYING : 0;

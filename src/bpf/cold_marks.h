@@ -8,7 +8,6 @@
 
 #define VM_READ 1
 #define VM_WRITE 2
-#define PAGE_SHIFT 12
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 

@@ -7,12 +7,11 @@
 #define X86_FAULT_WRITE 0x2
 #define X86_FAULT_FETCH 0x10
 #define VM_GROWSDOWN 0x100
-#define PAGE_SHIFT 12
 #define FILE_RECORD_LIMIT (PATH_SIZE_LIMIT + 4 * DESCRIPTOR_NAME_SIZE)
 
 /* The kernel gives a perf event's program this view of a sample. */
 struct bpf_perf_event_data {
-	struct pt_regs regs;
+	u64 registers[SAMPLED_REGISTER_COUNT];
 	u64 sample_period;
 	u64 addr;
 };
@@ -221,7 +220,9 @@ static __always_inline int end_fault(struct bpf_perf_event_data *sample, u8 kind
 	struct mapping mapping = { sample->addr };
 	struct fault_record record = {
 		.task.head = { .kind = RECORD_FAULT,
-			       .flags = kind_flags | (sample->regs.cs & 3 ? 0 : FAULT_IN_KERNEL) },
+			       .flags = kind_flags | (is_user_mode((struct pt_regs *)sample)
+							      ? 0
+							      : FAULT_IN_KERNEL) },
 		.address = mapping.address,
 		.instruction_pointer = ((struct pt_regs *)bpf_task_pt_regs(task))->ip,
 	};

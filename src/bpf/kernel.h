@@ -7,9 +7,8 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-#include "abi/record.h"
+#include "abi/machine.h"
 
-#define TS_COMPAT 0x0002
 #define PF_EXITING 0x00000004
 #define PF_IO_WORKER 0x00000010
 #define PF_SIGNALED 0x00000400
@@ -20,12 +19,6 @@
 #define PIDTYPE_PGID 2
 #define PIDTYPE_SID 3
 #define SECCOMP_MODE_DEAD 3
-
-/* Its layout is fixed by the ptrace ABI. */
-struct pt_regs {
-	u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
-	u64 orig_ax, ip, cs, flags, sp, ss;
-};
 
 struct upid {
 	int nr;
@@ -40,7 +33,9 @@ struct pid {
 };
 
 struct thread_info {
-	u32 status;
+	u32 status;	     /* x86-64 */
+	unsigned long flags; /* arm64, as is the next */
+	u64 preempt_count;
 };
 
 typedef struct {
@@ -144,3 +139,10 @@ struct linux_binprm {
 };
 
 #pragma clang attribute pop
+
+/* Each has struct pt_regs, with at least `ip`, `sp` and `flags`, and the same functions. */
+#if MACHINE_ARM64
+#include "bpf/arm64.h"
+#else
+#include "bpf/x86_64.h"
+#endif

@@ -12,7 +12,7 @@ foreach name, recipe : {
     command: [clang, '-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-Wall', '-Wextra', '-Werror',
               '-Wno-unused-parameter', '-Wno-missing-field-initializers', recipe[1],
               '-I', meson.project_source_root() / 'src', '-I', meson.project_source_root() / 'include',
-              '-idirafter', system_headers,
+              '-idirafter', system_headers, '-D__TARGET_ARCH_' + host_machine.cpu_family(),
               '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 
   # Linking drops the DWARF, and keeps the BTF.

@@ -5,7 +5,6 @@
 #include "bpf/vector_registers.h"
 
 #define CURE_LIMIT 24
-#define USER_MODE 3
 #define LONGEST_INSTRUCTION 15
 
 __noinline int attempt_user_hit(struct hit *hit)
@@ -66,7 +65,7 @@ static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 
 
 	if (!begin_hit(&hit, site))
 		return;
-	take_registers(&hit, context);
+	take_registers(hit.r, context);
 	hit.r[POINT_SITE] = site_address;
 	hit.caller = caller;
 	hit.start_time = start_time;
@@ -112,7 +111,7 @@ static __always_inline u32 site_of_call(u32 table, void *context)
 	u32 number = SYSCALL_SLOTS;
 
 	bpf_probe_read_kernel(&number, sizeof(number), context + CALL_NUMBER_OFFSET);
-	if (number >= SYSCALL_SLOTS || bpf_get_current_task_btf()->thread_info.status & TS_COMPAT)
+	if (number >= SYSCALL_SLOTS || abi_of(bpf_get_current_task_btf()) != ABI_NATIVE)
 		return 0;
 
 	u32 index = table + 1 + number;
@@ -145,7 +144,7 @@ int on_clock(struct pt_regs *context)
 	if (begin_hit(&hit, settings.points.clock_site)) {
 		hit.r[POINT_SITE] = context->ip;
 		hit.is_sample = true;
-		record_kernel_hit(&hit, context, (context->cs & USER_MODE) != USER_MODE);
+		record_kernel_hit(&hit, context, !is_user_mode(context));
 	}
 	return 0;
 }
@@ -165,7 +164,7 @@ int on_kprobe(struct pt_regs *context)
 	struct hit hit;
 
 	if (begin_hit(&hit, 0)) {
-		take_registers(&hit, context);
+		take_registers(hit.r, context);
 
 		u64 next = hit.r[POINT_RIP];
 

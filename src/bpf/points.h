@@ -25,12 +25,6 @@
 SHARED_ARRAY(point_rings, sizeof(struct ring));
 SHARED_ARRAY(point_steps, sizeof(struct point_step));
 
-struct task_struct___point {
-	struct {
-		unsigned long fsbase;
-	} __attribute__((preserve_access_index)) thread;
-} __attribute__((preserve_access_index));
-
 struct hit {
 	u64 r[POINT_SITE + 1];
 	u64 vectors;
@@ -83,28 +77,6 @@ static __always_inline bool begin_hit(struct hit *hit, u32 site)
 	return true;
 }
 
-static __always_inline void take_registers(struct hit *hit, const volatile struct pt_regs *regs)
-{
-	hit->r[POINT_RAX] = regs->ax;
-	hit->r[POINT_RDX] = regs->dx;
-	hit->r[POINT_RCX] = regs->cx;
-	hit->r[POINT_RBX] = regs->bx;
-	hit->r[POINT_RSI] = regs->si;
-	hit->r[POINT_RDI] = regs->di;
-	hit->r[POINT_RBP] = regs->bp;
-	hit->r[POINT_RSP] = regs->sp;
-	hit->r[POINT_R8] = regs->r8;
-	hit->r[POINT_R9] = regs->r9;
-	hit->r[POINT_R10] = regs->r10;
-	hit->r[POINT_R11] = regs->r11;
-	hit->r[POINT_R12] = regs->r12;
-	hit->r[POINT_R13] = regs->r13;
-	hit->r[POINT_R14] = regs->r14;
-	hit->r[POINT_R15] = regs->r15;
-	hit->r[POINT_RIP] = regs->ip;
-	hit->r[POINT_FLAGS] = regs->flags;
-}
-
 static __always_inline struct point_scratch *scratch_of(struct ring *ring)
 {
 	return (struct point_scratch *)(ring->data + settings.points.scratch);
@@ -154,8 +126,7 @@ static __always_inline void run_site(struct point_scratch *scratch, const struct
 	state->r[POINT_TID] = hit->tid;
 	state->r[POINT_CPU] = scratch->record.task.head.cpu;
 	if (site->flags & SITE_NEEDS_THREAD) {
-		state->r[POINT_THREAD_POINTER] =
-			((struct task_struct___point *)task)->thread.fsbase;
+		state->r[POINT_THREAD_POINTER] = thread_pointer(task);
 		state->r[POINT_COMM] = (u64)task->comm;
 	}
 	/* A read that fails clears its destination. */

@@ -19,8 +19,7 @@ static __always_inline struct ring *ring_claim(void *map, u32 index)
 
 static __always_inline void ring_release(struct ring *ring)
 {
-	barrier();
-	*(volatile u32 *)&ring->busy = 0;
+	store_release(&ring->busy, 0);
 }
 
 static __always_inline u64 ring_fill(struct ring *ring)
@@ -28,11 +27,9 @@ static __always_inline u64 ring_fill(struct ring *ring)
 	return ring->head - *(volatile u64 *)&ring->tail;
 }
 
-/* x86 keeps stores in order, so the reader sees the record before the new head. */
 static __always_inline void ring_publish(struct ring *ring, u32 ring_size, u32 size)
 {
-	barrier();
-	*(volatile u64 *)&ring->head = ring->head + size;
+	store_release(&ring->head, ring->head + size);
 	if (ring_fill(ring) > ring_size / 16 && !ring->rang) {
 		ring->rang = true;
 		ring_doorbell();

@@ -101,11 +101,13 @@ static __always_inline u8 wakeup_flags(struct task_struct *current)
 {
 	u32 count;
 
-	if (!settings.preempt_count_offset ||
-	    !bpf_core_field_exists(SCHEDULING(current)->se.cfs_rq) ||
-	    bpf_probe_read_kernel(&count, sizeof(count),
-				  PEEK(SCHEDULING(current)->se.cfs_rq, rq) +
-					  settings.preempt_count_offset))
+	if (MACHINE_ARM64)
+		count = current->thread_info.preempt_count;
+	else if (!settings.preempt_count_offset ||
+		 !bpf_core_field_exists(SCHEDULING(current)->se.cfs_rq) ||
+		 bpf_probe_read_kernel(&count, sizeof(count),
+				       PEEK(SCHEDULING(current)->se.cfs_rq, rq) +
+					       settings.preempt_count_offset))
 		return WAKEUP_CONTEXT_UNKNOWN;
 	if (count & settings.interrupt_bits)
 		return WAKEUP_INTERRUPT;

@@ -18,7 +18,7 @@ static void (*const bpf_preempt_disable)(void) = (void *)CALL_PREEMPT_DISABLE;
 static void (*const bpf_preempt_enable)(void) = (void *)CALL_PREEMPT_ENABLE;
 
 struct counters counters;
-struct call_plans call_plans[ABI_COUNT][CALL_SLOTS];
+struct call_plans call_plans[MACHINE_ABI_COUNT][CALL_SLOTS];
 u16 ring_of_cpu[CPU_LIMIT];
 struct mark_state mark_state;
 

@@ -139,7 +139,7 @@ static long describe_code_area(struct task_struct *task, struct vm_area_struct__
 {
 	area->start = PEEK(vma, vm_start);
 	area->end = PEEK(vma, vm_end);
-	area->offset = PEEK(vma, vm_pgoff) * FETCH_PAGE_SIZE;
+	area->offset = PEEK(vma, vm_pgoff) << PAGE_SHIFT;
 	area->file = (u64)PEEK(vma, vm_file);
 	return 0;
 }
@@ -196,11 +196,11 @@ int on_new_mapping(u64 *context)
 {
 	const struct pt_regs *regs = (struct pt_regs *)context[0];
 	struct task_struct *task = bpf_get_current_task_btf();
-	u32 number = regs->orig_ax, abi = abi_of(task);
+	u32 number = call_number(regs), abi = abi_of(task);
 	bool protects = call_protects(abi, number);
-	u64 result = abi == ABI_I386 ? (u64)(s32)context[1] : context[1];
+	u64 result = abi == ABI_COMPAT ? (u64)(s32)context[1] : context[1];
 
-	if ((!protects && !call_maps(abi, number)) || !(regs->dx & PROT_EXEC) ||
+	if ((!protects && !call_maps(abi, number)) || !(third_argument(regs) & PROT_EXEC) ||
 	    result_is_error(result) || !shares_memory_with_target(task))
 		return 0;
 
@@ -212,11 +212,11 @@ int on_new_mapping(u64 *context)
 		return 0;
 	}
 
-	struct code_area area = { abi == ABI_I386 ? (u32)result : result };
+	struct code_area area = { abi == ABI_COMPAT ? (u32)result : result };
 
-	area.end = area.start + ((args[1] + FETCH_PAGE_SIZE - 1) & -(u64)FETCH_PAGE_SIZE);
+	area.end = area.start + ((args[1] + (1ULL << PAGE_SHIFT) - 1) & -(1ULL << PAGE_SHIFT));
 	if (!(args[3] & MAP_ANONYMOUS)) {
-		area.offset = abi == ABI_I386 ? args[5] * FETCH_PAGE_SIZE : args[5];
+		area.offset = abi == ABI_COMPAT ? args[5] * FETCH_PAGE_SIZE : args[5];
 		area.file = (u64)file_of(task, args[4]);
 	}
 	report_code_area(&area);

@@ -50,9 +50,6 @@ struct task_struct___stack {
 	struct uprobe_task *utask;
 	unsigned long sas_ss_sp;
 	unsigned long sas_ss_size;
-	struct {
-		unsigned long fsbase;
-	} thread;
 };
 
 #pragma clang attribute pop
@@ -190,7 +187,7 @@ static long find_signal_frame(u64 turn, struct ring **context)
 static __always_inline u64 stack_size_in_use(struct task_struct___stack *task, u64 pointer)
 {
 	u64 to_start = task->mm->start_stack + sizeof(u64) - pointer;
-	u64 to_control_block = task->thread.fsbase - pointer;
+	u64 to_control_block = thread_pointer(task) - pointer;
 	u64 size = to_control_block < THREAD_STACK_REACH ? to_control_block
 		   : to_start < MAIN_STACK_REACH	 ? to_start
 							 : settings.stacks.blind_copy_limit;

@@ -162,9 +162,9 @@ static __always_inline void record_forbidden_call(struct task_struct *task, u32 
 	const struct pt_regs *regs = (struct pt_regs *)bpf_task_pt_regs(task);
 	struct entry_record entry = {
 		.task.head = { .kind = RECORD_CALL_ENTRY, .flags = ENTRY_LATE },
-		.number = regs->orig_ax,
+		.number = call_number(regs),
 		.abi = abi_of(task),
-		.slot = call_slot((u32)regs->orig_ax),
+		.slot = call_slot((u32)call_number(regs)),
 		.stack_pointer = regs->sp,
 		.instruction_pointer = regs->ip,
 	};

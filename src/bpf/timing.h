@@ -72,7 +72,7 @@ static __always_inline bool timing_hold(const struct record *record, u64 size)
 
 static __always_inline void timing_count(const struct timing *timing, u64 time, bool failed)
 {
-	u32 index = call_totals_index(timing->abi, timing->slot, failed);
+	u32 index = call_totals_index(timing->abi - ABI_NATIVE, timing->slot, failed);
 	struct call_totals one = { 1, time, time, time };
 
 	if (settings.may_fault)

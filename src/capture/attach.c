@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "capture/proc.h"
 #include "capture/process_fetch.h"
+#include "capture/registers.h"
 #include "capture/thread_walk.h"
 
 /* A thread in execve has given up its id while its old memory is freed, which can take seconds. */
@@ -70,18 +71,6 @@ void unmark_vanished_threads(struct kernel *kernel, struct id_map *absences)
 	id_map_free(&before);
 }
 
-/* /proc does not say which ABI a call uses, but the instruction before the return address does. */
-static bool read_abi(pid_t tid, struct entry_record *entry)
-{
-	static const u8 int_0x80[] = { 0xcd, 0x80 };
-	u8 code[sizeof(int_0x80)];
-
-	if (!process_read(tid, code, sizeof(code), entry->instruction_pointer - sizeof(code)))
-		return false;
-	entry->abi = memcmp(code, int_0x80, sizeof(code)) ? ABI_X86_64 : ABI_I386;
-	return true;
-}
-
 /* `text` is /proc's: the number, six arguments, and the stack and instruction pointers. */
 static void add_blocked_call(struct attachment *attachment, const struct task_record *task,
 			     char *text)
@@ -98,7 +87,7 @@ static void add_blocked_call(struct attachment *attachment, const struct task_re
 	entry.stack_pointer = strtoull(text, &text, 16);
 	entry.instruction_pointer = strtoull(text, &text, 16);
 	entry.slot = call_slot(entry.number);
-	if (!read_abi((pid_t)task->head.tid, &entry) ||
+	if (!find_call_abi((pid_t)task->head.tid, entry.instruction_pointer, &entry.abi) ||
 	    !(attachment->program->calls[entry.abi][entry.slot].actions & CALL_SELECTED))
 		return;
 	attachment->scratch.size = 0;

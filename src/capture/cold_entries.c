@@ -104,7 +104,7 @@ static void add_exec_strings(struct completion *completion, const struct entry_r
 	const struct piece *name = pieces_next(&pieces, NULL);
 	const struct piece *block = name ? pieces_next(&pieces, name) : NULL;
 	const u64 *args = entry->args + has_directory;
-	u32 size = entry->abi == ABI_I386 ? sizeof(u32) : sizeof(u64);
+	u32 size = abi_is_32_bit(entry->abi) ? sizeof(u32) : sizeof(u64);
 
 	if (!block)
 		return;

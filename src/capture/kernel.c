@@ -113,6 +113,7 @@ bool kernel_open(struct kernel *kernel, const struct capture_options *options, s
 		.scope = options->scope,
 		.follow = options->follow,
 		.own_pid = getpid(),
+		.page_shift = __builtin_ctz(getpagesize()),
 		.shortest_call = options->shortest_call,
 		.signals = options->signals,
 		.marks_foreign_pids = options->marks_foreign_pids,
@@ -204,7 +205,8 @@ void kernel_add_totals(const struct kernel *kernel, struct call_totals *totals)
 		if (bpf_map_lookup_elem(bpf_map__fd(map), &i, each))
 			continue;
 		for (int cpu = 0; cpu < cpus; cpu++)
-			call_totals_add(&totals[i], &each[cpu]);
+			call_totals_add(&totals[call_totals_index(ABI_NATIVE, 0, false) + i],
+					&each[cpu]);
 	}
 	free(each);
 }

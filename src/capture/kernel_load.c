@@ -51,14 +51,16 @@ static size_t task_ring_stride(const struct settings *settings)
 static void configure(struct trace_bpf *skeleton, const struct settings *settings,
 		      const struct fetch_program *program, u32 cpus)
 {
-	memcpy(skeleton->bss->call_plans, program->calls, sizeof(program->calls));
+	memcpy(skeleton->bss->call_plans, program->calls[ABI_NATIVE],
+	       sizeof(skeleton->bss->call_plans));
 	bpf_map__set_value_size(skeleton->maps.call_rings, call_ring_stride(settings));
 	bpf_map__set_max_entries(skeleton->maps.call_rings, cpus);
 
 	bpf_map__set_max_entries(skeleton->maps.task_rings, cpus * TASK_RINGS_PER_CPU);
 	bpf_map__set_max_entries(skeleton->maps.steps, program->step_count);
 	if (settings->counts_only)
-		bpf_map__set_max_entries(skeleton->maps.totals, CALL_TOTALS_COUNT);
+		bpf_map__set_max_entries(skeleton->maps.totals,
+					 call_totals_index(MACHINE_ABI_COUNT, 0, false));
 	if (settings->pid_level)
 		bpf_map__set_max_entries(skeleton->maps.exec_callers, EXEC_CALLER_LIMIT);
 	if (settings->may_fault) {

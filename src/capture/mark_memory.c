@@ -16,7 +16,7 @@
 
 #include "base/memory.h"
 
-#define PAGE 4096
+#define PAGE ((size_t)getpagesize())
 #define SHARED_ANONYMOUS_NAME "/dev/zero (deleted)"
 #define MEMORY_FILE_NAME "/memfd:" SPOOR_FILE_NAME " (deleted)"
 
@@ -33,7 +33,7 @@ struct guard_page {
 _Static_assert(offsetof(struct spoor_buffer, owner) == 0, "the futex is a page after its link");
 _Static_assert(sizeof(struct spoor_buffer) <= (size_t)SPOOR_FIRST_CHUNK * SPOOR_CHUNK_SIZE, "");
 
-static struct robust_list_head pages = { { &pages.list }, PAGE };
+static struct robust_list_head pages = { { &pages.list } };
 static struct sigaction earlier_action;
 static dev_t anonymous_device;
 
@@ -72,6 +72,7 @@ static bool prepare_thread(void)
 
 	if (anonymous_device)
 		return true;
+	pages.futex_offset = (long)PAGE;
 
 	int file = memfd_create("spoor", MFD_CLOEXEC);
 	bool ok = file >= 0 && !fstat(file, &status) &&

@@ -14,7 +14,7 @@
 
 #define SEGMENT_LIMIT 64
 #define NOTES_SIZE_LIMIT (1U << 20)
-#define PAGE_MASK (~4095ULL)
+#define PAGE_MASK (-(u64)getpagesize())
 
 static bool read_memory(pid_t tid, u64 address, void *bytes, size_t size)
 {

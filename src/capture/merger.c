@@ -85,6 +85,11 @@ static bool has_ripe_record(const struct merger *merger, struct lane *lane)
 	return lane->feed.time <= merger->watermark;
 }
 
+static void relax_cpu(void)
+{
+	__asm__ volatile(PAUSE_INSTRUCTION);
+}
+
 /* Once a ring has been idle or has moved, whatever was being written to it before is there. */
 static bool await_writer(const struct lane *lane)
 {
@@ -93,7 +98,7 @@ static bool await_writer(const struct lane *lane)
 	for (int spins = 0; spins < SPIN_LIMIT; spins++) {
 		if (!__atomic_load_n(&lane->ring->busy, __ATOMIC_ACQUIRE) || head_of(lane) != head)
 			return true;
-		__builtin_ia32_pause();
+		relax_cpu();
 	}
 	return false;
 }

@@ -119,8 +119,11 @@ static bool configure_faults(struct source *source, struct bpf_object *object,
 {
 	load_program(object, "on_minor_fault");
 	load_program(object, "on_major_fault");
-	load_program(object, "on_user_fault");
-	load_program(object, "on_kernel_fault");
+	/* Only x86 has tracepoints at the start of a fault, so elsewhere faults are not timed. */
+	if (!MACHINE_ARM64) {
+		load_program(object, "on_user_fault");
+		load_program(object, "on_kernel_fault");
+	}
 	enlarge_task_rings(settings);
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "named_files"),
 				 NAMED_FILE_LIMIT);

@@ -18,7 +18,7 @@ static const char help[] =
 	"usage: spoor list [syscall|uring|tracepoint|sdt|probe] [OPTIONS] [GLOB]\n"
 	"\n"
 	"  spoor list syscall 'open*'      names, numbers, classes and signatures\n"
-	"  spoor list syscall %network     the calls of one class; --abi=i386 for 32-bit ones\n"
+	"  spoor list syscall %network     the calls of one class; --abi=x86_64, i386 or arm64\n"
 	"  spoor list uring                the operations of io_uring\n"
 	"  spoor list tracepoint 'tcp:*'   the kernel's tracepoints, with their fields\n"
 	"  spoor list sdt -x BINARY        USDT probes, with their arguments; or -p PID\n"
@@ -70,15 +70,23 @@ static bool list_calls(enum abi abi, bool uring, const char *glob, struct error 
 			     glob, glob);
 }
 
+static u32 abi_named(const char *name)
+{
+	u32 abi = 0;
+
+	while (abi < ABI_COUNT && strcmp(name, abi_name(abi)) != 0)
+		abi++;
+	return abi;
+}
+
 static bool list_syscalls(const struct listing *listing, struct error *error)
 {
-	return list_calls(listing->i386 ? ABI_I386 : ABI_X86_64, false, listing->glob ?: "*",
-			  error);
+	return list_calls(listing->abi, false, listing->glob ?: "*", error);
 }
 
 static bool list_operations(const struct listing *listing, struct error *error)
 {
-	return list_calls(listing->i386 ? ABI_I386 : ABI_X86_64, true, listing->glob ?: "*", error);
+	return list_calls(listing->abi, true, listing->glob ?: "*", error);
 }
 
 static bool list_probes(const struct listing *listing, struct error *error)
@@ -131,6 +139,7 @@ static bool parse_listing(int argc, char **argv, struct listing *listing, const 
 	};
 	uint64_t pid;
 
+	listing->abi = ABI_NATIVE;
 	for (int letter; (letter = getopt_long(argc, argv, "-:x:p:h", options, NULL)) >= 0;) {
 		if (letter == 'h')
 			exit(fputs(help, stdout) < 0);
@@ -138,8 +147,8 @@ static bool parse_listing(int argc, char **argv, struct listing *listing, const 
 			listing->binary = optarg;
 		else if (letter == 'p' && parse_unsigned(optarg, INT32_MAX, &pid) && pid)
 			listing->pid = (pid_t)pid;
-		else if (letter == 'a' && (!strcmp(optarg, "i386") || !strcmp(optarg, "x86_64")))
-			listing->i386 = *optarg == 'i';
+		else if (letter == 'a' && abi_named(optarg) < ABI_ARM)
+			listing->abi = abi_named(optarg);
 		else if (letter == 1 && !*kind && !listing->glob && kind_named(optarg))
 			*kind = kind_named(optarg);
 		else if (letter == 1 && !listing->glob)

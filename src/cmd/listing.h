@@ -3,13 +3,14 @@
 
 #include <sys/types.h>
 
+#include "abi/machine.h"
 #include "base/error.h"
 
 struct listing {
 	const char *glob;   /* or NULL */
 	const char *binary; /* -x, or NULL */
 	pid_t pid;	    /* -p, or 0 */
-	bool i386;
+	u32 abi;
 };
 
 bool list_tracepoints(const struct listing *listing, struct error *error);

@@ -32,14 +32,15 @@ static void warn(const struct error *warning)
 }
 
 /* The calls are decoded as they were captured, unless the options say otherwise. */
-static struct catalog *catalog_for(const struct reading_options *options, const char *settings)
+static struct catalog *catalog_for(const struct reading_options *options, const struct input *input)
 {
 	const struct trace_options *shown = options->shown;
 	struct catalog_options *catalog = allocate(1, sizeof(*catalog));
 
 	*catalog = shown->catalog;
 	call_set_fill(&catalog->traced, true);
-	apply_call_settings(catalog, settings ?: "");
+	apply_call_settings(catalog, input->call_settings ?: "");
+	catalog->on_arm64 = input->info.abi == ABI_ARM64;
 	if (shown->string_limit_given)
 		catalog->string_limit = shown->catalog.string_limit;
 	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
@@ -183,7 +184,7 @@ static bool start(struct reading *reading, struct error *error)
 	settle_filter(reading);
 	options->shown->text.quiet |= QUIET_PATH_RESOLUTION;
 	add_real_paths(options->shown);
-	reading->catalog = catalog_for(options, reading->input->call_settings);
+	reading->catalog = catalog_for(options, reading->input);
 	consumer->decoder = catalog_decoder(reading->catalog);
 	reading->sink = consumer->open(consumer, &reading->input->info, error);
 	if (!reading->sink)

@@ -120,9 +120,10 @@ static struct grammar script_grammar(struct script *script)
 	return (struct grammar){ "fF:g:Go:s:y", long_options, NULL, take_option, script };
 }
 
-static const char *call_name(u64 number)
+static const char *call_name(u64 abi, u64 number)
 {
-	return number < SYSCALL_SLOTS ? abi_descriptions[ABI_X86_64].calls[number].name : NULL;
+	return abi < ABI_COUNT && number < SYSCALL_SLOTS ? abi_descriptions[abi].calls[number].name
+							 : NULL;
 }
 
 static struct sink *open_script(struct script *script, const struct trace_info *info,

@@ -87,7 +87,7 @@ static u32 call_number(const char *name, const char *prefix)
 		{ "newstat", "stat" },	 { "newfstat", "fstat" },      { "newlstat", "lstat" },
 		{ "newuname", "uname" }, { "sendfile64", "sendfile" }, { "umount", "umount2" },
 	};
-	const struct call_description *calls = abi_descriptions[ABI_X86_64].calls;
+	const struct call_description *calls = abi_descriptions[ABI_NATIVE].calls;
 	u32 number = 0;
 
 	if (strncmp(name, prefix, strlen(prefix)) != 0)

@@ -8,6 +8,7 @@
 
 #include "abi/integers.h"
 #include "abi/mark_buffer.h"
+#include "base/wide_float.h"
 
 /* Beyond these, the part of the text that is kept stays the same. */
 #define PRECISION_LIMIT 6000
@@ -150,7 +151,7 @@ static bool add_integer(struct bounded_text *out, const struct conversion *conve
 static bool add_real(struct bounded_text *out, const struct conversion *conversion,
 		     struct packed *arguments)
 {
-	long double wide;
+	char wide[16];
 	double value;
 
 	if (conversion->size < 16) {
@@ -159,13 +160,9 @@ static bool add_real(struct bounded_text *out, const struct conversion *conversi
 		PRINT(out, conversion, "", value);
 		return true;
 	}
-	if (!take(arguments, &wide, sizeof(wide)))
+	if (!take(arguments, wide, sizeof(wide)))
 		return false;
-
-	/* Arithmetic turns bits that are no number into a NaN, which any C library can print. */
-	volatile long double one = 1;
-
-	PRINT(out, conversion, "L", wide * one);
+	PRINT(out, conversion, "L", from_x87_extended(wide));
 	return true;
 }
 

@@ -116,7 +116,7 @@ void take_entry(struct timeline *timeline, const struct entry_record *entry)
 	task->call.name = timeline->decoder->name(timeline->decoder, entry);
 	if (!task->call.name) {
 		snprintf(task->unknown_name, sizeof(task->unknown_name), "syscall_%#llx",
-			 entry->abi == ABI_I386 ? entry->number : (u64)(s32)entry->number);
+			 abi_is_32_bit(entry->abi) ? entry->number : (u64)(s32)entry->number);
 		task->call.name = task->unknown_name;
 	}
 	if (head->flags & ENTRY_DELAYED) {

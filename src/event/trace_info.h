@@ -16,6 +16,8 @@ struct trace_info {
 	const char *host;
 	const char *kernel;
 
+	u64 abi; /* of the 64-bit programs there; from outside, so perhaps no enum abi */
+
 	/* What was captured, so that nothing else is taken for zero. */
 	bool has_calls;
 	bool has_all_calls;

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/wide_float.h"
+
 static u64 bits_of(const struct value *value)
 {
 	unsigned __int128 bits = 0;
@@ -48,9 +50,8 @@ long double value_float(const struct value *value)
 	union {
 		float single;
 		double twice;
-		long double extended;
-		__float128 quad;
-	} number = { .quad = 0 };
+		u8 wide[16];
+	} number = { .wide = { 0 } };
 
 	if (!value_is_present(value))
 		return NAN;
@@ -60,7 +61,8 @@ long double value_float(const struct value *value)
 	memcpy(&number, value->bytes, value->type->size);
 	if (value->type->size <= 8)
 		return value->type->size == 4 ? number.single : number.twice;
-	return value->type->flags & VALUE_QUAD ? (long double)number.quad : number.extended;
+	return value->type->flags & VALUE_QUAD ? from_binary128(number.wide)
+					       : from_x87_extended(number.wide);
 }
 
 const char *value_enum_name(const struct value *value)

@@ -250,6 +250,16 @@ static void read_prologue(struct perf_data *perf)
 		take_record(perf, &record);
 }
 
+/* By the name that uname gives it. */
+static u32 abi_of_machine(const char *name)
+{
+	if (!strcmp(name, "x86_64"))
+		return ABI_X86_64;
+	if (strlen(name) == 4 && !strcmp(name + 2, "86"))
+		return ABI_I386;
+	return !strcmp(name, "aarch64") || !strcmp(name, "arm64") ? ABI_ARM64 : ABI_COUNT;
+}
+
 /* The texts are copies, as later records may replace the header's. */
 static void describe(struct perf_data *perf)
 {
@@ -263,6 +273,7 @@ static void describe(struct perf_data *perf)
 	info->kernel = info->host + strlen(info->host) + 1;
 	info->realtime_offset = header->realtime_offset;
 	info->from_perf = true;
+	info->abi = abi_of_machine(header->architecture ?: "x86_64");
 }
 
 static bool start(struct perf_data *perf, struct error *error)

@@ -1,6 +1,5 @@
 #include "file/perf_stacks.h"
 
-#include <asm/perf_regs.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <xxhash.h>
@@ -133,15 +132,19 @@ bool perf_stacks_can_unwind(const struct perf_header *header)
 	return !name || !strcmp(name, "x86_64") || (strlen(name) == 4 && !strcmp(name + 2, "86"));
 }
 
+/* As x86's <asm/perf_regs.h> numbers them. */
+enum {
+	X86_R8 = 16,
+	X86_REGISTER_COUNT = 24
+};
+
 static void load_registers(const struct perf_event *event, const struct perf_sample *sample,
 			   struct user_registers *r)
 {
-	u64 *places[PERF_REG_X86_64_MAX] = {
-		&r->ax,	 &r->bx,  &r->cx,  &r->dx,  &r->si,
-		&r->di,	 &r->bp,  &r->sp,  &r->ip,  [PERF_REG_X86_R8] = &r->r8,
-		&r->r9,	 &r->r10, &r->r11, &r->r12, &r->r13,
-		&r->r14, &r->r15
-	};
+	u64 *places[X86_REGISTER_COUNT] = { &r->ax,  &r->bx,  &r->cx,  &r->dx,	&r->si,
+					    &r->di,  &r->bp,  &r->sp,  &r->ip,	[X86_R8] = &r->r8,
+					    &r->r9,  &r->r10, &r->r11, &r->r12, &r->r13,
+					    &r->r14, &r->r15 };
 	struct cursor values = sample->registers;
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
@@ -178,7 +181,7 @@ static void split_chain(const struct perf_event *event, const struct perf_sample
 			context = *next++;
 	}
 	raw->chain_is_full = raw->kernel_count + raw->user_count + 1 >=
-			     (event->attributes.sample_max_stack ?: PERF_FRAME_LIMIT);
+			     (size_t)(event->attributes.sample_max_stack ?: PERF_FRAME_LIMIT);
 }
 
 u32 perf_stacks_add(struct perf_stacks *stacks, const struct perf_event *event,

@@ -187,12 +187,16 @@ static void add_text_table(struct buffer *buffer, struct table *table)
 
 static void add_json_rows(struct buffer *buffer, const struct table *table, u32 abi)
 {
+	char abi_key[32] = "";
+
+	if (abi_is_32_bit(abi))
+		snprintf(abi_key, sizeof(abi_key), ",\"abi\":\"%s\"", abi_name(abi));
 	for (const struct row *row = table->rows; row < table->rows + table->row_count; row++)
 		buffer_printf(
 			buffer,
 			"{\"kind\":\"count\",\"name\":\"%s\"%s,\"calls\":%llu,\"errors\":%llu,\"total\":%llu,\"shortest\":%llu,\"longest\":%llu}\n",
-			row->name, abi == ABI_I386 ? ",\"abi\":\"i386\"" : "", row->all.calls,
-			row->errors, row->all.time, row->all.shortest, row->all.longest);
+			row->name, abi_key, row->all.calls, row->errors, row->all.time,
+			row->all.shortest, row->all.longest);
 }
 
 void add_count_table(struct buffer *buffer, const struct call_totals *totals,
@@ -205,7 +209,7 @@ void add_count_table(struct buffer *buffer, const struct call_totals *totals,
 		if (options->json) {
 			add_json_rows(buffer, &table, abi);
 		} else if (table.row_count) {
-			if (abi == ABI_I386)
+			if (abi_is_32_bit(abi))
 				buffer_add_text(buffer,
 						"System call usage summary for 32 bit mode:\n");
 			add_text_table(buffer, &table);

@@ -84,8 +84,8 @@ static void add_call(struct json *json, const struct call *call)
 	struct buffer *buffer = &json->stream->buffer;
 
 	add_name(buffer, ",\"name\":", call->name, 0);
-	if (call->entry->abi == ABI_I386)
-		buffer_add_text(buffer, ",\"abi\":\"i386\"");
+	if (abi_is_32_bit(call->entry->abi))
+		add_name(buffer, ",\"abi\":", abi_name(call->entry->abi), 0);
 	buffer_add_text(buffer, ",\"args\":{");
 	json_writer_start(&json->values, false);
 	if (call_write(call, CALL_ENTRY_ARGUMENTS, &json->values.writer) && call->exit)

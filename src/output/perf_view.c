@@ -150,11 +150,12 @@ static const struct view_type *named_call(struct perf_view *view, const struct e
 	const struct call *call = event->call;
 	u32 slot = call->entry->slot;
 
-	if (call->entry->abi != ABI_X86_64 || slot >= SYSCALL_SLOTS || view->call_is_unnamed[slot])
+	if (abi_is_32_bit(call->entry->abi) || slot >= SYSCALL_SLOTS || view->call_is_unnamed[slot])
 		return NULL;
 	if (!view->calls[slot][at_exit]) {
 		view->calls[slot][at_exit] = add_stand_in(
-			view, event, call_stand_in_new(call->name ?: "", at_exit), STAND_IN_COUNT);
+			view, event, call_stand_in_new(call->name ?: "", call->entry->abi, at_exit),
+			STAND_IN_COUNT);
 		view->call_is_unnamed[slot] = !view->calls[slot][at_exit];
 	}
 	return view->calls[slot][at_exit];

@@ -69,6 +69,12 @@ static const struct kernel_call {
 #include "output/call_fields.inc"
 };
 
+static const struct kernel_call arm64_clone = {
+	"clone", "clone",
+	"unsigned long clone_flags, unsigned long newsp, int *parent_tidptr, unsigned long tls, "
+	"int *child_tidptr"
+};
+
 struct declaration {
 	char text[96];
 	const char *name;
@@ -181,13 +187,15 @@ static int compare_calls(const void *name, const void *call)
 	return strcmp(name, ((const struct kernel_call *)call)->call);
 }
 
-struct point *call_stand_in_new(const char *call_name, bool at_exit)
+struct point *call_stand_in_new(const char *call_name, u32 abi, bool at_exit)
 {
 	const struct kernel_call *call = bsearch(call_name, kernel_calls, ARRAY_SIZE(kernel_calls),
 						 sizeof(*kernel_calls), compare_calls);
 
 	if (!call)
 		return NULL;
+	if (abi == ABI_ARM64 && !strcmp(call_name, arm64_clone.call))
+		call = &arm64_clone;
 
 	char *name = format_string("sys_%s_%s", at_exit ? "exit" : "enter", call->name);
 	char *fields = format_string("int __syscall_nr, %s", at_exit ? "long ret" : call->fields);

@@ -31,7 +31,7 @@ enum stand_in {
 struct point *stand_in_new(enum stand_in kind);
 
 /* syscalls:sys_enter_NAME or sys_exit_NAME. NULL if the kernel has no such event. */
-struct point *call_stand_in_new(const char *call, bool at_exit);
+struct point *call_stand_in_new(const char *call, u32 abi, bool at_exit);
 
 /* What a field is to hold. */
 struct field_content {

@@ -175,7 +175,7 @@ void line_add_columns(struct lines *lines, const struct thread *thread, struct l
 	if (options->call_numbers)
 		buffer_printf(buffer, "[%4d] ", (int)thread->last_call);
 	if (options->instruction_pointers) {
-		int digits = thread->abi == ABI_I386 ? 8 : 16;
+		int digits = abi_is_32_bit(thread->abi) ? 8 : 16;
 
 		if (origin.instruction_pointer)
 			buffer_printf(buffer, "[%0*llx] ", digits, origin.instruction_pointer);

@@ -24,11 +24,11 @@ static void print_entry(struct lines *lines, const struct event *event)
 	const struct call *call = event->call;
 	struct thread *thread = event->thread;
 
-	if (thread->abi != call->entry->abi) {
+	if (abi_is_32_bit(thread->abi) != abi_is_32_bit(call->entry->abi)) {
 		thread->abi = call->entry->abi;
 		if (!(lines->options->quiet & QUIET_PERSONALITY))
 			lines_notice(lines, "[ Process PID=%u runs in %d bit mode. ]", thread->tid,
-				     thread->abi == ABI_I386 ? 32 : 64);
+				     abi_is_32_bit(thread->abi) ? 32 : 64);
 	}
 	line_begin(lines, event, origin_of_call(call, call->start));
 	add_call_name(&lines->text, call);

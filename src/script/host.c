@@ -345,7 +345,7 @@ struct sink *host_new(const struct host_options *options, const struct trace_inf
 	host->view = perf_view_new(info, options->raw_calls);
 	host->json_text.is_in_memory = true;
 	host->json = json_new(&host->json_text, options->descriptor_paths);
-	services_init(&host->services, options->call_name);
+	services_init(&host->services, options->call_name, info->abi);
 	host->engine = load_engine(options->language, &host->folder, error);
 	if (!host->engine) {
 		free_host(host);

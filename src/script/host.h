@@ -11,7 +11,7 @@ struct host_options {
 	char **argv;	       /* the script's path, then its arguments */
 	bool raw_calls;	       /* see perf_view_new() */
 	bool descriptor_paths; /* for on_event */
-	const char *(*call_name)(u64 number);
+	const char *(*call_name)(u64 abi, u64 number);
 	const volatile sig_atomic_t *interrupted; /* once set, no more events are wanted */
 };
 

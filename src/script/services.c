@@ -78,7 +78,7 @@ static struct script_value call(struct script_services *offered, size_t index, i
 
 	pool_empty(&services->pool);
 	if (index == SERVICE_CALL_NAME)
-		return text_value(services->call_name(number));
+		return text_value(services->call_name(services->abi, number));
 	if (index == SERVICE_ERROR_NAME)
 		return text_value(error_name(number));
 	switch (services->event ? index : SERVICE_COUNT) {
@@ -98,9 +98,10 @@ static struct script_value call(struct script_services *offered, size_t index, i
 	}
 }
 
-void services_init(struct services *services, const char *(*call_name)(u64 number))
+void services_init(struct services *services, const char *(*call_name)(u64 abi, u64 number),
+		   u64 abi)
 {
-	*services = (struct services){ { names, call }, .call_name = call_name };
+	*services = (struct services){ { names, call }, .call_name = call_name, .abi = abi };
 }
 
 void services_free(struct services *services)

@@ -6,10 +6,12 @@
 
 struct services {
 	struct script_services offered;
-	const struct perf_event *event;	      /* or NULL */
-	const char *(*call_name)(u64 number); /* NULL for an unknown one */
+	const struct perf_event *event;		       /* or NULL */
+	const char *(*call_name)(u64 abi, u64 number); /* NULL for an unknown one */
+	u64 abi;
 	struct value_pool pool;
 };
 
-void services_init(struct services *services, const char *(*call_name)(u64 number));
+void services_init(struct services *services, const char *(*call_name)(u64 abi, u64 number),
+		   u64 abi);
 void services_free(struct services *services);

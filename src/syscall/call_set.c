@@ -29,8 +29,11 @@ void call_set_fill(struct call_set *set, bool value)
 
 bool call_set_has_any(const struct call_set *set, u32 first, u32 end)
 {
-	return memchr(&set->has[ABI_X86_64][first], true, end - first) ||
-	       memchr(&set->has[ABI_I386][first], true, end - first);
+	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
+		if (memchr(&set->has[abi][first], true, end - first))
+			return true;
+	}
+	return false;
 }
 
 void call_set_copy(struct call_set *set, const struct call_set *from, u32 first, u32 end)
@@ -142,9 +145,9 @@ static bool add_item(struct call_set *set, char *item, struct error *error)
 	if (suffix) {
 		*suffix++ = '\0';
 		if (!strcmp(suffix, "64"))
-			abis = 1U << ABI_X86_64;
+			abis = 1U << ABI_X86_64 | 1U << ABI_ARM64;
 		else if (!strcmp(suffix, "32"))
-			abis = 1U << ABI_I386;
+			abis = 1U << ABI_I386 | 1U << ABI_ARM;
 		else if (!strcmp(suffix, "x32"))
 			abis = 0;
 		else

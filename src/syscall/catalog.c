@@ -27,6 +27,11 @@ static struct decode_limits limits_of(const struct catalog_options *options, u32
 	};
 }
 
+static u32 wide_abi(const struct catalog_options *options)
+{
+	return options->on_arm64 ? ABI_ARM64 : ABI_X86_64;
+}
+
 static const char *name_of(const struct call_decoder *decoder, const struct entry_record *entry)
 {
 	return abi_descriptions[entry->abi].calls[entry->slot].name;
@@ -103,7 +108,7 @@ static void write_signal(const struct call_decoder *decoder, const struct signal
 	const struct catalog *catalog = container_of(decoder, struct catalog, decoder);
 	struct decoder d = {
 		.out = out,
-		.abi = &abi_descriptions[ABI_X86_64],
+		.abi = &abi_descriptions[wide_abi(&catalog->options)],
 		.limits = { .string_limit = catalog->options.string_limit },
 		.memory = &d.at_entry,
 	};
@@ -157,7 +162,7 @@ struct catalog *catalog_new(const struct catalog_options *options)
 	plan_emit(&builder, (struct fetch_step){ FETCH_END });
 	if (options->marks)
 		plan_marks(&builder);
-	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
+	for (u32 abi = wide_abi(options); abi < wide_abi(options) + MACHINE_ABI_COUNT; abi++) {
 		for (u32 slot = 0; slot < CALL_SLOTS; slot++)
 			plan_slot(catalog, &builder, abi, slot);
 	}

@@ -12,7 +12,8 @@ struct catalog_options {
 	struct call_set raw;
 	u32 string_limit;
 	u32 capture_limit;
-	u32 details; /* enum detail_kind */
+	u32 details;   /* enum detail_kind */
+	bool on_arm64; /* where the events happened */
 	bool paths;
 	bool whole_data;
 	bool marks;	       /* calls that are marks are captured as such, selected or not */

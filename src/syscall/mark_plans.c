@@ -74,8 +74,8 @@ void plan_marks(struct plan_builder *builder)
 {
 	u32 bytes = plan_bytes(builder, MARKING_ADDRESS, MARKING_SIZE);
 
-	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
-		u32 vector = plan_vector(builder, abi == ABI_I386 ? sizeof(u32) : sizeof(u64));
+	for (u32 abi = ABI_NATIVE; abi <= ABI_COMPAT; abi++) {
+		u32 vector = plan_vector(builder, abi_is_32_bit(abi) ? sizeof(u32) : sizeof(u64));
 
 		for (u32 slot = 0; slot < SYSCALL_SLOTS; slot++) {
 			struct call_plans *plans = &builder->program->calls[abi][slot];

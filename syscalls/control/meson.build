@@ -1,4 +1,5 @@
 descriptions += files(
+  'arm64.calls',
   'bpf.calls',
   'bpf_info.calls',
   'bpf_links.calls',

@@ -16,6 +16,7 @@ descriptions += files(
   'kvm.calls',
   'loop.calls',
   'mapper.calls',
+  'names/asm.calls',
   'names/compat.calls',
   'names/drm.calls',
   'names/linux.calls',

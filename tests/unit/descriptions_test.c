@@ -61,19 +61,19 @@ static bool test_call(const struct catalog *catalog, u32 abi, u32 slot, long rou
 		const char *mark =
 			strstr(text.bytes, "not captured") ?: strstr(text.bytes, "cut short");
 
-		printf("%s%s(%#llx, %#llx, %#llx, %#llx) = %lld: %.400s\n",
-		       abi == ABI_I386 ? "i386 " : "", call->name, entry->args[0], entry->args[1],
-		       entry->args[2], entry->args[3], result->result,
-		       mark && mark > text.bytes + 300 ? mark - 300 : text.bytes);
+		printf("%s %s(%#llx, %#llx, %#llx, %#llx) = %lld: %.400s\n", abi_name(abi),
+		       call->name, entry->args[0], entry->args[1], entry->args[2], entry->args[3],
+		       result->result, mark && mark > text.bytes + 300 ? mark - 300 : text.bytes);
 		return false;
 	}
 	return true;
 }
 
-static bool test_all_calls(u32 string_limit, bool verbose, long rounds)
+static bool test_all_calls(u32 abi, u32 string_limit, bool verbose, long rounds)
 {
 	struct catalog_options options = { .string_limit = string_limit,
 					   .capture_limit = 1 << 20,
+					   .on_arm64 = abi == ABI_ARM64,
 					   .paths = verbose };
 	bool ok = true;
 
@@ -83,11 +83,9 @@ static bool test_all_calls(u32 string_limit, bool verbose, long rounds)
 
 	struct catalog *catalog = catalog_new(&options);
 
-	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
-		for (u32 slot = 0; slot < CALL_SLOTS; slot++) {
-			if (abi_descriptions[abi].calls[slot].arguments)
-				ok &= test_call(catalog, abi, slot, rounds);
-		}
+	for (u32 slot = 0; slot < CALL_SLOTS; slot++) {
+		if (abi_descriptions[abi].calls[slot].arguments)
+			ok &= test_call(catalog, abi, slot, rounds);
 	}
 	catalog_free(catalog);
 	return ok;
@@ -101,10 +99,13 @@ int main(int argc, char **argv)
 	entry = allocate(1, FETCH_OFFSET_LIMIT + 4096);
 	result = allocate(1, FETCH_OFFSET_LIMIT + 4096);
 
-	bool ok = test_all_calls(32, false, rounds);
+	bool ok = true;
 
-	ok &= test_all_calls(2, false, rounds);
-	ok &= test_all_calls(100, true, rounds);
+	for (u32 abi = 0; abi <= ABI_ARM64; abi++) {
+		ok &= test_all_calls(abi, 32, false, rounds);
+		ok &= test_all_calls(abi, 2, false, rounds);
+		ok &= test_all_calls(abi, 100, true, rounds);
+	}
 	free(entry);
 	free(result);
 	buffer_free(&text);

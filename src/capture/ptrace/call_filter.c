@@ -1,11 +1,12 @@
 #include "capture/ptrace/call_filter.h"
 
-#include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "capture/registers.h"
 
 #define ADD(code, ...) \
 	buffer_add(code, &(struct sock_filter)__VA_ARGS__, sizeof(struct sock_filter))
@@ -41,11 +42,10 @@ static u32 verdict(bool wanted)
 /* A test for each run of numbers with one verdict. Returns true if any call is let through. */
 static bool add_abi(struct buffer *code, const struct capture_options *options, u32 abi)
 {
-	static const u32 architectures[ABI_COUNT] = { AUDIT_ARCH_X86_64, AUDIT_ARCH_I386 };
 	bool wanted = number_is_wanted(options, abi, 0), narrows = !wanted;
 
 	ADD(code, BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)));
-	ADD(code, BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, architectures[abi], 1, 0));
+	ADD(code, BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, audit_architecture(abi), 1, 0));
 	ADD(code, BPF_STMT(BPF_JMP | BPF_JA, 0));
 
 	size_t start = code->size;
@@ -72,7 +72,7 @@ bool filter_calls(const struct capture_options *options, struct command *command
 
 	if (syscall(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0, &(u32){ SECCOMP_RET_TRACE }))
 		return false;
-	for (u32 abi = 0; abi < ABI_COUNT; abi++)
+	for (u32 abi = ABI_NATIVE; abi <= ABI_COMPAT; abi++)
 		narrows |= add_abi(&code, options, abi);
 	ADD(&code, BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
 	if (narrows)

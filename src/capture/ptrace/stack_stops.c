@@ -3,10 +3,10 @@
 #include <stddef.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/ptrace.h>
 #include <sys/uio.h>
-#include <sys/user.h>
 #include <unistd.h>
+
+#include "capture/registers.h"
 
 /* The main stack lies above all other memory, and reading ends at its top. */
 static u64 size_to_copy(const struct stack_settings *settings, u64 pointer, u64 control_block)
@@ -60,22 +60,22 @@ static void add_stack(const struct stack_settings *settings, const struct stop *
 		      struct buffer *records)
 {
 	pid_t tid = (pid_t)stop->task->head.tid;
-	struct user_regs_struct all;
+	struct thread_registers live;
 	struct user_registers registers = { 0 };
 
-	if (ptrace(PTRACE_GETREGS, tid, 0, &all))
+	if (!read_thread_registers(tid, &live))
 		return;
-	memcpy(&registers, &all, offsetof(struct user_registers, trampoline));
+	memcpy(&registers, &live.all, offsetof(struct user_registers, trampoline));
 	buffer_add(records, &((struct piece){ 0, sizeof(registers), PIECE_REGISTERS }),
 		   sizeof(struct piece));
 	buffer_add(records, &registers, sizeof(registers));
 
-	size_t copy =
-		add_memory(tid, all.rsp, size_to_copy(settings, all.rsp, all.fs_base), records);
+	size_t copy = add_memory(tid, live.sp, size_to_copy(settings, live.sp, live.thread_pointer),
+				 records);
 	u64 other = interrupted_elsewhere((const struct piece *)(records->bytes + copy));
 
 	if (other)
-		add_memory(tid, other, size_to_copy(settings, other, all.fs_base), records);
+		add_memory(tid, other, size_to_copy(settings, other, live.thread_pointer), records);
 	((struct record *)(records->bytes + stop->record))->size = records->size - stop->record;
 }
 

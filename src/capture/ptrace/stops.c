@@ -1,14 +1,13 @@
 /* Turns what a stopped thread is doing into records. */
-#include <linux/audit.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/user.h>
 
 #include "base/parse.h"
 #include "capture/proc.h"
 #include "capture/process_fetch.h"
 #include "capture/ptrace/call_filter.h"
 #include "capture/ptrace/tracer.h"
+#include "capture/registers.h"
 
 /* Another thread can rename it unseen. */
 #define COMM_LIFETIME (5 * NS_PER_MS)
@@ -107,14 +106,14 @@ void note_call_entry(struct tracer *tracer, struct tracee *tracee,
 	*call = (struct entry_record){
 		.task.head.tid = tid_of(tracee),
 		.number = info->entry.nr,
-		.abi = info->arch == AUDIT_ARCH_I386 ? ABI_I386 : ABI_X86_64,
+		.abi = info->arch == audit_architecture(ABI_COMPAT) ? ABI_COMPAT : ABI_NATIVE,
 		.slot = call_slot((u32)info->entry.nr),
 		.stack_pointer = info->stack_pointer,
 		.instruction_pointer = info->instruction_pointer,
 	};
 	for (int i = 0; i < CALL_ARG_COUNT; i++)
 		call->args[i] =
-			call->abi == ABI_I386 ? (u32)info->entry.args[i] : info->entry.args[i];
+			call->abi == ABI_COMPAT ? (u32)info->entry.args[i] : info->entry.args[i];
 	if (call->abi == ABI_I386 && (call->number == I386_SOCKETCALL || call->number == I386_IPC))
 		choose_subcall(tracer->options->program, call);
 
@@ -142,7 +141,7 @@ void note_call_exit(struct tracer *tracer, struct tracee *tracee, s64 result)
 		tracee->comm_read = 0;
 	if (!tracee->call_is_wanted)
 		return;
-	if (call->abi == ABI_I386)
+	if (call->abi == ABI_COMPAT)
 		result = result_is_error((s32)result) ? (s64)(s32)result : (s64)(u32)result;
 
 	struct task_record task =
@@ -176,7 +175,7 @@ static bool may_stop(const struct tracee *tracee, int number)
 
 void note_signal(struct tracer *tracer, struct tracee *tracee, int number)
 {
-	struct user_regs_struct registers = { 0 };
+	struct thread_registers registers = { 0 };
 	siginfo_t info;
 
 	if (tracee->task.head.pid == (u32)tracer->targets->command)
@@ -185,10 +184,10 @@ void note_signal(struct tracer *tracer, struct tracee *tracee, int number)
 	if (!(tracer->options->signals >> (number - 1) & 1) ||
 	    ptrace(PTRACE_GETSIGINFO, tid_of(tracee), 0, &info))
 		return;
-	ptrace(PTRACE_GETREGS, tid_of(tracee), 0, &registers);
+	read_thread_registers(tid_of(tracee), &registers);
 
 	struct signal_record record = { task_now(tracer, tracee, RECORD_SIGNAL, sizeof(record)),
-					.instruction_pointer = registers.rip };
+					.instruction_pointer = registers.ip };
 
 	memcpy(record.info, &info, sizeof(record.info));
 	if (may_stop(tracee, number))

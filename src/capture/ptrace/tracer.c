@@ -5,13 +5,13 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "capture/proc.h"
 #include "capture/ptrace/call_filter.h"
+#include "capture/registers.h"
 #include "capture/thread_walk.h"
 
 #define CALL_STOP (SIGTRAP | 0x80)
@@ -164,7 +164,7 @@ static void take_call_stop(struct tracer *tracer, struct tracee *tracee)
 	tracee->is_in_call = !tracer->filters || tracee->call_is_wanted;
 	/* The program's own filter asked for a tracer. Without one, the call would fail. */
 	if (info.op == PTRACE_SYSCALL_INFO_SECCOMP && info.seccomp.ret_data != FILTER_TAG)
-		ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, orig_rax), -1L);
+		cancel_call(tid);
 }
 
 static void resume(struct tracer *tracer, struct tracee *tracee, bool stays_stopped, long signal)

@@ -11,12 +11,14 @@ void decode_user_offset(struct decoder *d, struct value value)
 {
 	enum type_id id = d->abi->long_size == 8 ? TYPE_ptrace_x86_64_user : TYPE_ptrace_i386_user;
 	const struct names *members = type_of(d, id)->names;
-	const struct name *member = &members->entries[members->count - 1];
 	u64 offset = value_number(value);
 	char name[64];
 
-	if (offset > member->value)
+	if (!members->count || offset > members->entries[members->count - 1].value)
 		return write_number(d->out, offset, NUMBER_HEX);
+
+	const struct name *member = &members->entries[members->count - 1];
+
 	while (member->value > offset)
 		member--;
 	if (!offset && d->out->constants != CONSTANTS_NAMED && write_phrase(d->out, "NULL")) {
@@ -29,15 +31,27 @@ void decode_user_offset(struct decoder *d, struct value value)
 						  offset == member->value ? member->name : name });
 }
 
+static const struct abi_description *abi_of_architecture(u64 architecture)
+{
+	switch (architecture) {
+	case AUDIT_ARCH_X86_64:
+		return &abi_descriptions[ABI_X86_64];
+	case AUDIT_ARCH_I386:
+		return &abi_descriptions[ABI_I386];
+	case AUDIT_ARCH_AARCH64:
+		return &abi_descriptions[ABI_ARM64];
+	default:
+		return NULL;
+	}
+}
+
 /* The parameter is the tracee's architecture. Only the tracer's own has __NR_ constants. */
 void decode_traced_call(struct decoder *d, struct value value)
 {
 	u64 architecture = d->parameters[0], number = value_number(value);
-	const struct abi_description *abi =
-		&abi_descriptions[architecture == AUDIT_ARCH_I386 ? ABI_I386 : ABI_X86_64];
+	const struct abi_description *abi = abi_of_architecture(architecture);
 	u64 slot = architecture == AUDIT_ARCH_X86_64 ? number & ~(u64)X32_CALL_BIT : number;
-	bool is_x86 = architecture == AUDIT_ARCH_X86_64 || architecture == AUDIT_ARCH_I386;
-	const char *name = is_x86 && slot < SYSCALL_SLOTS ? abi->calls[slot].name : NULL;
+	const char *name = abi && slot < SYSCALL_SLOTS ? abi->calls[slot].name : NULL;
 	char constant[64];
 
 	if (name && abi == d->abi && slot == number) {
