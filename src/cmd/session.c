@@ -111,7 +111,6 @@ static void describe(struct session *session)
 		.target = buffer_text(&session->target) + !!session->target.size,
 		.host = session->machine.nodename,
 		.kernel = session->machine.release,
-		.abi = ABI_NATIVE,
 		.has_calls = call_set_has_any(&options->catalog.traced, 0, URING_FIRST_SLOT),
 		.has_all_calls = catalog_decoder(session->catalog)->sees_all_calls &&
 				 !options->filter.shortest_call,
@@ -162,7 +161,6 @@ static bool start(struct session *session, struct error *error)
 
 	sigset_t blocked = choose_signals(options);
 
-	options->catalog.on_arm64 = MACHINE_ARM64;
 	session->catalog = catalog_new(&options->catalog);
 	options->capture.program = catalog_program(session->catalog);
 	session->capture = capture_open(&options->capture, error);

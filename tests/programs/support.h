@@ -30,7 +30,11 @@ static inline void require(bool holds, const char *condition, const char *file, 
 /* A harmless call that a test finds by its label: access("label", F_OK). */
 static inline void labelled_call(const char *label)
 {
+#ifdef SYS_access
 	syscall(SYS_access, label, F_OK);
+#else
+	syscall(SYS_faccessat, AT_FDCWD, label, F_OK);
+#endif
 }
 
 /* A harmless call that a test finds by its number: lseek(-1, number, SEEK_SET). */
