@@ -23,7 +23,8 @@ def stall(spoor, start, calls, *flags):
 
 def assert_complete(result, calls):
     assert result.returncode == 0
-    assert re.findall(r".*lost.*", result.stderr) == []
+    has_losses = "lost" in result.stderr
+    assert not has_losses
     in_order = numbers(result.stderr) == list(range(1, calls + 1))
     assert in_order, "calls are missing or out of order"
 

@@ -15,12 +15,11 @@ def test_every_known_call_is_exercised(spoor, tmp_path):
     known = set(re.findall(r"^\w+", listing.stdout, re.MULTILINE))
     assert {"read", "openat", "clone3"} <= known
 
-    exercised = set()
     for source in DECODE_SOURCES:
-        directory = tmp_path / source.stem
-        directory.mkdir()
-        trace = spoor.trace("-f", compiled(source), cwd=directory)
-        exercised.update(re.findall(r"^\d+ +(\w+)\(", trace.text, re.MULTILINE))
+        (tmp_path / source.stem).mkdir()
+    trace = spoor.trace("-f", "sh", "-ec", 'for each; do (cd "${each##*/}"; exec "$each"); done',
+                        "sh", *map(compiled, DECODE_SOURCES))
+    exercised = set(re.findall(r"^\d+ +(\w+)\(", trace.text, re.MULTILINE))
 
     missing = sorted(known - exercised)
     assert not missing, f"no program in tests/decode makes these calls: {' '.join(missing)}"
