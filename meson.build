@@ -2,7 +2,8 @@ project('spoor', 'c',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2', 'werror=true'])
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2', 'werror=true',
+                    'pkgconfig.relocatable=true'])
 
 cc = meson.get_compiler('c')
 add_project_arguments(
@@ -35,9 +36,11 @@ system_headers = '/usr/include' / build_machine.cpu_family() + '-linux-gnu'
 subdir('syscalls')
 subdir('src')
 
-executable('spoor', command_sources, dependencies: spoor, install: true)
+spoor_program = executable('spoor', command_sources, dependencies: spoor, install: true)
 
-install_headers('include/spoor/trace.h', subdir: 'spoor')
+subdir('packaging')
 
-subdir('bench')
-subdir('tests/unit')
+if get_option('tests')
+  subdir('bench')
+  subdir('tests/unit')
+endif

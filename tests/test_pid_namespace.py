@@ -47,9 +47,9 @@ def test_child_in_a_deeper_namespace_has_its_outer_pid(spoor):
     assert [call["pid"] for call in trace.calls("getpid") if call["ret"] == 1] == [outer_pid]
 
 
-def test_pids_of_an_inner_namespace_get_no_outer_names(spoor):
+def test_pids_of_an_inner_namespace_get_their_own_names(spoor):
     trace = spoor.trace("-f", "-Y", "-e", "getpid", "unshare", "-pf", "sh", "-c", ":")
-    assert trace.matching(r"<sh> getpid")[-1].endswith("getpid() = 1")
+    assert trace.matching(r"<sh> getpid")[-1].endswith("getpid() = 1<sh>")
 
 
 def test_the_sender_of_an_ignored_signal_has_the_receivers_number(spoor):

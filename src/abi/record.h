@@ -123,6 +123,7 @@ enum piece_kind {
 	PIECE_OPERATION,	 /* key: the number of the submission */
 	PIECE_START_TIME,	 /* key: when the call began */
 	PIECE_STACK,		 /* key: the id of a DEFINE_STACK */
+	PIECE_INNER_IDS,	 /* on a fork or an attach: a struct inner_ids */
 	PIECE_POINT_KINDS = 16,	 /* these sixteen are in abi/point.h */
 	PIECE_MARK_KINDS = 32,	 /* and these in abi/mark.h */
 	PIECE_PRIVATE = 128,	 /* as RECORD_PRIVATE */
@@ -134,6 +135,18 @@ struct piece {
 	u32 size;
 	u16 kind;
 	u16 faulted; /* the next byte was wanted, and unreadable */
+};
+
+/* What a thread's own PID namespace calls it, if that is not spoor's. */
+struct inner_ids {
+	u32 pid;
+	u32 tid;
+	u64 namespace; /* its inode */
+};
+
+struct inner_ids_piece {
+	struct piece head;
+	struct inner_ids ids;
 };
 
 /* In the child's name. */
@@ -216,6 +229,7 @@ enum definition_kind {
 	DEFINE_FRAME,
 	DEFINE_OBJECT,
 	DEFINE_MARK_SITE,
+	DEFINE_INNER_IDS, /* by its tid, of a thread that turns up with no fork or attach */
 	DEFINITION_KIND_COUNT
 };
 

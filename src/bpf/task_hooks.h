@@ -19,6 +19,24 @@ static __always_inline bool is_followed(struct task_struct *parent, struct task_
 	       (settings.follow == FOLLOW_THREADS && child->tgid == parent->tgid);
 }
 
+/* Returns the size of the piece, which is 0 in spoor's own namespace. */
+static __always_inline u32 describe_inner_ids(struct inner_ids_piece *piece,
+					      struct task_struct *task)
+{
+	u32 level = task->thread_pid->level, inode = 0;
+
+	if (level <= RARE(pid_level))
+		return 0;
+
+	struct upid id = id_at_level(task->thread_pid, level);
+
+	bpf_probe_read_kernel(&inode, sizeof(inode), &((struct pid_namespace *)id.ns)->ns.inum);
+	piece->head = (struct piece){ .size = sizeof(piece->ids), .kind = PIECE_INNER_IDS };
+	piece->ids = (struct inner_ids){ id_at_level(task->group_leader->thread_pid, level).nr,
+					 id.nr, inode };
+	return sizeof(*piece);
+}
+
 SEC("tp_btf/sched_process_fork")
 int on_fork(u64 *context)
 {
@@ -39,15 +57,19 @@ int on_fork(u64 *context)
 	if (!followed)
 		return 0;
 
-	struct fork_record record = {
+	struct {
+		struct fork_record fork;
+		struct inner_ids_piece inner;
+	} record = { {
 		.task.head.kind = RECORD_FORK,
 		.parent_pid = pid_of(parent),
 		.parent_tid = tid_of(parent),
-	};
+	} };
 
 	/* If this is lost, the child's own records introduce it. */
-	describe_task(&record.task, child, tid);
-	submit(&record.task.head, sizeof(record));
+	describe_task(&record.fork.task, child, tid);
+	submit(&record.fork.task.head,
+	       sizeof(record.fork) + describe_inner_ids(&record.inner, child));
 	return 0;
 }
 

@@ -96,3 +96,11 @@ pid_t *proc_list(const char *folder, size_t *count)
 	closedir(entries);
 	return ids;
 }
+
+bool proc_is_ours(void)
+{
+	char self[32] = "";
+
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}

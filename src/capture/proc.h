@@ -20,6 +20,9 @@ bool proc_read(pid_t tid, const char *name, char *text, size_t size);
 /* The number after "KEY:" at the start of a line other than the first, or 0. */
 u64 proc_number(const char *text, const char *key, int base);
 
+/* False if /proc is that of another PID namespace. */
+bool proc_is_ours(void);
+
 bool proc_status(pid_t tid, struct proc_status *status);
 
 /* Returns 0 if the thread is gone. */

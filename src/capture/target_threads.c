@@ -53,6 +53,14 @@ static void add_cgroup(struct thread_list *list, int folder)
 	closedir(entries);
 }
 
+struct thread_list cgroup_threads(const char *cgroup)
+{
+	struct thread_list list = { 0 };
+
+	add_cgroup(&list, open_cgroup(cgroup));
+	return list;
+}
+
 struct thread_list target_threads(const struct kernel *kernel, const char *cgroup)
 {
 	struct thread_list list = { 0 };
@@ -60,7 +68,7 @@ struct thread_list target_threads(const struct kernel *kernel, const char *cgrou
 	if (kernel->settings.scope == SCOPE_ALL)
 		list.tids = proc_list("/proc", &list.count);
 	else if (kernel->settings.scope == SCOPE_CGROUP)
-		add_cgroup(&list, open_cgroup(cgroup));
+		list = cgroup_threads(cgroup);
 	else
 		add_marked(&list, kernel);
 	return list;

@@ -8,5 +8,7 @@ struct thread_list {
 	size_t count;
 };
 
+struct thread_list cgroup_threads(const char *cgroup);
+
 /* With --all, only the first thread of each process. */
 struct thread_list target_threads(const struct kernel *kernel, const char *cgroup);

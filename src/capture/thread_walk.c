@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include "base/id_map.h"
+#include "capture/inner_ids.h"
 #include "capture/proc.h"
+#include "event/pid_namespaces.h"
 
 static void attach_thread(struct thread_walk *walk, pid_t pid, pid_t tid)
 {
@@ -29,6 +31,7 @@ static void attach_thread(struct thread_walk *walk, pid_t pid, pid_t tid)
 	record.parent_pid = tid == pid ? status.parent : pid;
 	memcpy(record.task.comm, status.comm, COMM_SIZE);
 	buffer_add(walk->batch, &record, sizeof(record));
+	add_inner_ids(walk->batch, walk->batch->size - sizeof(record), read_inner_ids(tid));
 	walk->claimed++;
 	/* Of a stopped thread, /proc shows the call that the stop ended. */
 	if (walk->add_call && !status.stopped)
@@ -83,14 +86,6 @@ static void attach_descendants(struct thread_walk *walk, pid_t ancestor)
 		free(pids);
 	} while (family.count != before);
 	id_map_free(&family);
-}
-
-static bool proc_is_ours(void)
-{
-	char self[32] = "";
-
-	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
-	       strtol(self, NULL, 10) == getpid();
 }
 
 bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow, struct error *error)

@@ -12,12 +12,19 @@
 /* In the merged table, a long option's value has its grammar above these bits. */
 #define OPTION_BITS 16
 
+/* The long options that every subcommand has, beside --help. */
+enum {
+	OPTION_LIST = FIRST_LONG_OPTION,
+	OPTION_CHECK,
+};
+
 struct merged {
 	const struct grammar *grammars;
 	size_t count;
 	struct option *long_options;
 	size_t long_count;
 	struct buffer letters;
+	bool only_checks;
 };
 
 bool take_number(struct parser *parser, const char *text, uint64_t least, uint64_t most,
@@ -103,6 +110,10 @@ static void merge_long_options(struct merged *merged)
 				APPEND(merged->long_options, merged->long_count, option);
 		}
 	}
+	APPEND(merged->long_options, merged->long_count,
+	       ((struct option){ "list-options", .val = OPTION_LIST }));
+	APPEND(merged->long_options, merged->long_count,
+	       ((struct option){ "check-options", .val = OPTION_CHECK }));
 	APPEND(merged->long_options, merged->long_count, (struct option){ 0 });
 }
 
@@ -164,6 +175,16 @@ static bool take_letter(struct parser *parser, const struct grammar *grammar, in
 	return grammar->take(parser, grammar->context, letter, value);
 }
 
+static void list_options(const struct merged *merged, const char *letters)
+{
+	for (const char *letter = letters; *letter; letter++) {
+		if (isalpha((unsigned char)*letter))
+			printf("-%c\n", *letter);
+	}
+	for (const struct option *option = merged->long_options; option->name; option++)
+		printf("--%s\n", option->name);
+}
+
 static bool take_all(struct parser *parser, struct merged *merged, int argc)
 {
 	for (;;) {
@@ -179,6 +200,14 @@ static bool take_all(struct parser *parser, struct merged *merged, int argc)
 		if (option == 'h') {
 			fputs(parser->help, stdout);
 			return parser->done = true;
+		}
+		if (option == OPTION_LIST) {
+			list_options(merged, letters);
+			return parser->done = true;
+		}
+		if (option == OPTION_CHECK) {
+			merged->only_checks = true;
+			continue;
 		}
 		if (index < 0) {
 			if (!take_letter(parser, merged->grammars, option))
@@ -207,6 +236,7 @@ bool parse_options(struct parser *parser, const struct grammar *grammars, size_t
 
 	bool ok = take_all(parser, &merged, argc);
 
+	parser->done |= merged.only_checks;
 	parser->operands = ok && optind < argc ? argv + optind : NULL;
 	free(merged.long_options);
 	buffer_free(&merged.letters);

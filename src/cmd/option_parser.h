@@ -24,7 +24,7 @@ struct parser {
 	char **argv;
 	char name[48]; /* of the current option, with its dashes */
 	unsigned int repeats[UCHAR_MAX + 1];
-	bool done;	 /* help was printed */
+	bool done;	 /* nothing is left to do, as after --help */
 	char **operands; /* ends with NULL; NULL if there are none */
 };
 
@@ -37,7 +37,10 @@ struct grammar {
 	void *context;
 };
 
-/* Of two grammars that have an option, the first takes it. -h and --help are built in. */
+/*
+ * Of two grammars that have an option, the first takes it. Built in are -h, --help, --list-options
+ * (for completion) and --check-options (parse, and do nothing).
+ */
 bool parse_options(struct parser *parser, const struct grammar *grammars, size_t count, int argc,
 		   char **argv);
 

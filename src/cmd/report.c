@@ -17,7 +17,7 @@ static const char help[] =
 	"  --sched, --faults add scheduling, or page faults\n"
 	"  --format=FORMAT   timed (the default), strace, perf or json;  --json\n"
 	"  -y, -yy           paths of descriptors; details of sockets and devices\n"
-	"  -s N, -v, -x, -X, -t, -T, -r, -n, -N, -Y   as in 'spoor --help'\n"
+	"  -s N, -v, -x, -X, -t, -T, -r, -n, -N, -Y, --inner-pids   as in 'spoor --help'\n"
 	"  --no-pager        do not use $PAGER on a terminal\n";
 
 struct report {

@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "capture/clock.h"
+#include "capture/inner_ids.h"
 #include "capture/network_names.h"
 #include "capture/scheduling.h"
 #include "cmd/backend_choice.h"
@@ -53,6 +54,8 @@ static void add_plain_sources(struct trace_options *options)
 	if (!options->catalog.arguments_unused &&
 	    call_set_has_any(&options->catalog.traced, 0, CALL_SLOTS))
 		APPEND(capture->sources, capture->source_count, network_names_new());
+	if (capture->scope != SCOPE_THREADS)
+		APPEND(capture->sources, capture->source_count, inner_id_source_new());
 	if (options->events.scheduling)
 		APPEND(capture->sources, capture->source_count, scheduling_source_new());
 	if (options->events.faults)
@@ -111,6 +114,7 @@ static void describe(struct session *session)
 		.target = buffer_text(&session->target) + !!session->target.size,
 		.host = session->machine.nodename,
 		.kernel = session->machine.release,
+		.abi = ABI_NATIVE,
 		.has_calls = call_set_has_any(&options->catalog.traced, 0, URING_FIRST_SLOT),
 		.has_all_calls = catalog_decoder(session->catalog)->sees_all_calls &&
 				 !options->filter.shortest_call,
@@ -161,6 +165,7 @@ static bool start(struct session *session, struct error *error)
 
 	sigset_t blocked = choose_signals(options);
 
+	options->catalog.on_arm64 = MACHINE_ARM64;
 	session->catalog = catalog_new(&options->catalog);
 	options->capture.program = catalog_program(session->catalog);
 	session->capture = capture_open(&options->capture, error);

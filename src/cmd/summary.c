@@ -13,12 +13,16 @@
 
 #define NARROWEST 60
 
-static const char help[] = "usage: spoor summary [-i FILE] [--json] [FILTERS]\n"
-			   "Says what happened in a recording, and where its time went.\n"
-			   "\n"
-			   "  --top N           N rows in each table\n"
-			   "  --full            every thread and every row, with nothing cut\n"
-			   "  --json            the same as one JSON object\n" READING_HELP;
+static const char help[] =
+	"usage: spoor summary [-i FILE] [--json] [FILTERS]\n"
+	"\n"
+	"  spoor summary                          what happened in trace.data, and where its time went\n"
+	"  spoor summary --time 2s,3s --comm cc1  in one second of one program\n"
+	"  spoor summary --full --json            all of it, for another program\n"
+	"\n"
+	"  --top N           N rows in each table\n"
+	"  --full            every thread and every row, with nothing cut\n"
+	"  --json            the same as one JSON object\n" READING_HELP;
 
 enum {
 	OPTION_TOP = FIRST_LONG_OPTION,

@@ -49,6 +49,7 @@ static void settle_options(struct trace_options *options)
 				       (capture->follow == FOLLOW_ALL || options->pid_count > 1)));
 	if (wide || (!options->quiet_given && options->output && !options->pid_count))
 		text->quiet |= QUIET_ATTACH | QUIET_PERSONALITY;
+	text->always_pids |= text->style.inner_ids;
 	add_real_paths(options);
 }
 

@@ -39,6 +39,7 @@ static const char trace_help[] =
 	"  -t, -tt, -ttt     time of day;  -r  since the last line;  -T  of each call\n"
 	"  -x, -xx           strings in hex;  -X raw|abbrev|verbose  style of constants\n"
 	"  -i, -n, -N, -Y    instruction pointers, call numbers, argument names, process names\n"
+	"  --inner-pids      also the ids that threads have in their containers\n"
 	"  -e read=SET, -e write=SET         dump the data of these descriptors\n"
 	"  -e raw=SET, abbrev=SET, verbose=SET   how deeply to decode these calls\n"
 	"  -a COLUMN         align results (40);  -q, -qq, -qqq  fewer messages\n"
@@ -51,4 +52,4 @@ static const char trace_help[] =
 	"  --ring-size SIZE       each CPU's buffer (8M on small machines)\n"
 	"  --backend=bpf|ptrace   by default BPF, and ptrace where that is not permitted\n"
 	"\n"
-	"strace's long options work too. docs/tracing.md has the details.\n";
+	"strace's long options work too. 'man spoor' has the details, and 'man spoor-tour' a tour.\n";

@@ -111,6 +111,10 @@ static bool *switch_of(struct trace_options *options, int option)
 		return &options->comms;
 	case OPTION_ALWAYS_SHOW_PID:
 		return &options->text.always_pids;
+	case OPTION_INNER_PIDS:
+		return &options->text.style.inner_ids;
+	case OPTION_PIDNS_TRANSLATION:
+		return &options->text.style.outer_ids;
 
 	case OPTION_KILL_ON_EXIT:
 		return &options->command.dies_with_spoor;
@@ -336,7 +340,7 @@ struct grammar choice_grammar(struct trace_options *options)
 struct grammar layout_grammar(struct trace_options *options)
 {
 	static const char names[] =
-		" abbrev absolute-timestamps arg-names color columns const-print-style decode-fds decode-pids format instruction-pointer json no-abbrev quiet raw read relative-timestamps string-limit strings-in-hex syscall-number syscall-times timestamps verbose write ";
+		" abbrev absolute-timestamps arg-names color columns const-print-style decode-fds decode-pids format inner-pids instruction-pointer json no-abbrev pidns-translation quiet raw read relative-timestamps string-limit strings-in-hex syscall-number syscall-times timestamps verbose write ";
 
 	return (struct grammar){ "fnNqrs:tTvxX:yY", long_options, names, take_option, options };
 }

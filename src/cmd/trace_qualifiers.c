@@ -141,8 +141,8 @@ static bool apply_decode_pids(struct trace_options *options, const char *value, 
 	if (!parse_words("detail of pids", words, value, &bits, error))
 		return false;
 	options->comms = bits & 1;
-	return !(bits & 2) ||
-	       FAIL(error, "--decode-pids=pidns is not supported; --decode-pids=comm (-Y) is");
+	options->text.style.outer_ids = bits & 2;
+	return true;
 }
 
 static bool parse_descriptors(struct number_set *set, const char *value, struct error *error)

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "capture/target_threads.h"
 #include "capture/vector_saver.h"
 #include "cmd/point_sources.h"
 #include "cmd/probe_finder.h"
@@ -39,8 +40,9 @@ static struct binary *open_named(const char *name, const struct library_search *
 				 struct error *error)
 {
 	bool is_path = strchr(name, '/');
-	struct binary *binary =
-		search->root && *name == '/' ? binary_open(name, search->root, error) : NULL;
+	struct binary *binary = search->root && *name == '/' && !process_root_length(name)
+					? binary_open(name, search->root, error)
+					: NULL;
 
 	*path = binary ? format_string("%s", name)
 		       : library_find(name, is_path ? NULL : search, error);
@@ -78,10 +80,38 @@ static bool probe_named_binary(struct probe_finder *finder, struct wish *first,
 	return ok;
 }
 
+static pid_t first_in_container(const pid_t *tids, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		char *root = foreign_root_of(tids[i]);
+		bool is_contained = root;
+
+		free(root);
+		if (is_contained)
+			return tids[i];
+	}
+	return 0;
+}
+
+/* The target among whose files names are looked up, or 0. */
+static pid_t representative(const struct trace_options *options)
+{
+	if (options->pid_count)
+		return first_in_container(options->pids, options->pid_count) ?: options->pids[0];
+	if (!options->capture.cgroup)
+		return 0;
+
+	struct thread_list members = cgroup_threads(options->capture.cgroup);
+	pid_t tid = first_in_container(members.tids, members.count);
+
+	free(members.tids);
+	return tid;
+}
+
 static bool probe_named_binaries(struct probe_finder *finder, const struct trace_options *options,
 				 const char *program, struct error *error)
 {
-	pid_t pid = options->pid_count ? options->pids[0] : 0;
+	pid_t pid = representative(options);
 	char *root = pid ? foreign_root_of(pid) : NULL;
 	struct library_search search = { root, pid, program };
 	bool ok = true;

@@ -54,10 +54,13 @@ struct thread {
 	u32 pid;
 	u32 tid;
 	char comm[COMM_SIZE + 1];
-	u32 serial;		  /* from 1, never reused; 0 for a thread that is gone */
-	u32 parent_pid;		  /* 0 if unknown */
-	u32 last_call;		  /* its number */
-	bool foreign_pids;	  /* see ENTRY_FOREIGN_PIDS */
+	u32 serial;	   /* from 1, never reused; 0 for a thread that is gone */
+	u32 parent_pid;	   /* 0 if unknown */
+	u32 last_call;	   /* its number */
+	bool foreign_pids; /* see ENTRY_FOREIGN_PIDS */
+	u32 inner_pid;	   /* this and the next are 0 in spoor's own PID namespace */
+	u32 inner_tid;
+	struct pid_namespace *namespace;
 	const struct call *call;  /* the one that it is in, or NULL */
 	struct schedule schedule; /* up to date with the event */
 

@@ -152,8 +152,9 @@ void timeline_free(struct timeline *timeline)
 	if (!timeline)
 		return;
 	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));)
-		free_task(task);
+		free_task(timeline, task);
 	id_map_free(&timeline->tasks);
+	id_map_free(&timeline->namespaces);
 	definitions_free(&timeline->definitions);
 	free(timeline);
 }

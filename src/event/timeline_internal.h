@@ -2,6 +2,7 @@
 #pragma once
 
 #include "event/operations.h"
+#include "event/pid_namespaces.h"
 #include "event/timeline.h"
 
 struct task {
@@ -21,6 +22,7 @@ struct timeline {
 	const struct call_decoder *decoder;
 	struct sink *sink;
 	struct id_map tasks;
+	struct id_map namespaces;
 	struct task *latest;
 	struct operations operations;
 	struct definitions definitions;
@@ -34,7 +36,7 @@ struct timeline {
 
 /* timeline_tasks.c */
 struct task *add_task(struct timeline *timeline, const struct task_record *record);
-void free_task(struct task *task);
+void free_task(struct timeline *timeline, struct task *task);
 void forget_task(struct timeline *timeline, struct task *task);
 void emit_for_stranger(struct timeline *timeline, const struct task_record *record,
 		       struct event event);

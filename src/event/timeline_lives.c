@@ -68,6 +68,7 @@ void take_exec(struct timeline *timeline, const struct exec_record *record)
 			forget_task(timeline, leader);
 		}
 		caller->thread.tid = tid;
+		caller->thread.inner_tid = caller->thread.inner_pid;
 		id_map_put(&timeline->tasks, tid, caller);
 	}
 	emit(timeline, task_of(timeline, &record->task),

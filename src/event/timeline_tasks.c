@@ -13,8 +13,9 @@ void emit_for_stranger(struct timeline *timeline, const struct task_record *reco
 	emit(timeline, &stranger, event);
 }
 
-void free_task(struct task *task)
+void free_task(struct timeline *timeline, struct task *task)
 {
+	leave_namespace(&timeline->namespaces, &task->thread);
 	buffer_free(&task->entry);
 	buffer_free(&task->dying_result);
 	buffer_free(&task->held_signals);
@@ -25,7 +26,7 @@ void forget_task(struct timeline *timeline, struct task *task)
 {
 	id_map_remove(&timeline->tasks, task->thread.tid);
 	timeline->latest = NULL;
-	free_task(task);
+	free_task(timeline, task);
 }
 
 /* What the first record of a thread says of it. */
@@ -75,6 +76,7 @@ struct task *add_task(struct timeline *timeline, const struct task_record *recor
 	task->call.decoder = timeline->decoder;
 	task->call.definitions = &timeline->definitions;
 	memcpy(task->thread.comm, record->comm, COMM_SIZE);
+	join_namespace(&timeline->namespaces, &task->thread, head, &timeline->definitions);
 	id_map_put(&timeline->tasks, task->thread.tid, task);
 	emit(timeline, task, event);
 	return task;
@@ -113,6 +115,10 @@ void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *rec
 		memcpy(record.task.comm, thread->comm, COMM_SIZE);
 		memcpy(exit.task.comm, thread->comm, COMM_SIZE);
 		buffer_add(records, &record, sizeof(record));
+		if (thread->namespace)
+			add_inner_ids(records, records->size - sizeof(record),
+				      (struct inner_ids){ thread->inner_pid, thread->inner_tid,
+							  thread->namespace->inode });
 		if (task->exited)
 			buffer_add(records, &exit, sizeof(exit));
 		if (!thread->call)

@@ -43,6 +43,10 @@ static void begin_event(struct buffer *buffer, const struct event *event, const 
 	add_number(buffer, "{\"time\":", event_start(event));
 	add_number(buffer, ",\"pid\":", event->thread->pid);
 	add_number(buffer, ",\"tid\":", entry ? entry->task.head.tid : event->thread->tid);
+	if (event->thread->inner_tid) {
+		add_number(buffer, ",\"inner_pid\":", event->thread->inner_pid);
+		add_number(buffer, ",\"inner_tid\":", event->thread->inner_tid);
+	}
 	buffer_add_text(buffer, ",\"comm\":");
 	add_json_string(buffer, comm, strnlen(comm, COMM_SIZE));
 	if (event->cpu == UNKNOWN_CPU)

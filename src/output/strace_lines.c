@@ -123,6 +123,7 @@ static void add_pid(struct lines *lines, struct buffer *buffer, const struct thr
 	if (lines->to_stderr)
 		buffer_add_text(buffer, "[pid ");
 	buffer_add_padded(buffer, thread->tid, lines->to_stderr ? PID_WIDTH : 0, ' ');
+	text_writer_add_inner_id(&lines->text, thread);
 	if (named)
 		text_writer_add_comm(&lines->text, thread->comm);
 	if (lines->to_stderr)

@@ -177,7 +177,7 @@ static void take_event(struct sink *sink, const struct event *event)
 	struct strace_text *printer = container_of(sink, struct strace_text, sink);
 	struct lines *lines = &printer->lines;
 
-	lines->text.foreign_pids = event->thread->foreign_pids;
+	lines->text.thread = event->thread;
 	switch (event->kind) {
 	case EVENT_CALL_ENTRY:
 		return print_entry(lines, event);

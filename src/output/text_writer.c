@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "event/pid_namespaces.h"
 
 #define AT_FDCWD_VALUE (-100)
 
@@ -324,16 +325,34 @@ void text_writer_add_comm(struct text_writer *text, const char *comm)
 	buffer_add_char(text->buffer, '>');
 }
 
+void text_writer_add_inner_id(struct text_writer *text, const struct thread *thread)
+{
+	if (text->style.inner_ids && thread->inner_tid)
+		buffer_printf(text->buffer, ":%u", thread->inner_tid);
+}
+
+/* Returns 0 if that is unknown. */
+static int pid_as_ours(const struct thread *user, int pid)
+{
+	if (pid <= 0 || !user)
+		return pid > 0 ? pid : 0;
+	if (user->namespace)
+		return (int)outer_id(user->namespace, pid);
+	return user->foreign_pids ? 0 : pid;
+}
+
 static void text_pid(struct writer *out, int pid)
 {
 	struct text_writer *text = text_of(out);
-	const char *comm = text->style.comm_of && pid > 0 && !text->foreign_pids
-				   ? text->style.comm_of(text->style.context, pid)
-				   : NULL;
+	int ours = pid_as_ours(text->thread, pid);
+	const char *comm =
+		text->style.comm_of && ours ? text->style.comm_of(text->style.context, ours) : NULL;
 
 	text_number(out, pid, NUMBER_SIGNED);
 	if (comm)
 		text_writer_add_comm(text, comm);
+	if (text->style.outer_ids && ours && ours != pid)
+		buffer_printf(text->buffer, " /* %d in spoor's PID NS */", ours);
 }
 
 static void text_boolean(struct writer *out, bool value)

@@ -22,11 +22,15 @@ struct text_style {
 	bool argument_names;
 	bool paths;
 	bool colour;
+	bool inner_ids; /* of threads, beside spoor's */
+	bool outer_ids; /* beside the pids that a thread in an inner namespace uses */
 
 	/* Returns the name of a process, or NULL. If this is NULL, pids have no names. */
 	const char *(*comm_of)(void *context, int pid);
 	void *context;
 };
+
+struct thread;
 
 struct text_group {
 	u8 kind;
@@ -37,9 +41,9 @@ struct text_writer {
 	struct writer writer;
 	struct text_style style;
 	struct buffer *buffer;
-	size_t invisible;  /* bytes of colour codes, until the owner clears it */
-	bool foreign_pids; /* so they cannot be named */
-	bool separated;	   /* what comes before the next value has been written */
+	size_t invisible;	     /* bytes of colour codes, until the owner clears it */
+	const struct thread *thread; /* whose pids these are, or NULL */
+	bool separated;		     /* what comes before the next value has been written */
 	unsigned int depth;
 	struct text_group groups[GROUP_DEPTH_LIMIT];
 };
@@ -64,3 +68,6 @@ static inline void text_writer_colour(struct text_writer *text, enum colour colo
 
 /* <NAME> */
 void text_writer_add_comm(struct text_writer *text, const char *comm);
+
+/* ":TID", if the style asks for it and the thread has an inner id. */
+void text_writer_add_inner_id(struct text_writer *text, const struct thread *thread);

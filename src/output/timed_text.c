@@ -38,18 +38,20 @@ static bool has_duration(const struct event *event)
 	}
 }
 
-static void add_thread(struct timed_text *printer, const char *comm, u32 tid)
+static void add_thread(struct timed_text *printer, const char *comm, const struct thread *thread)
 {
 	struct buffer *name = &printer->thread_name;
+	u32 tid = thread->tid;
 
 	if (!name->size || tid != printer->tid || memcmp(comm, printer->comm, COMM_SIZE) != 0) {
 		memcpy(printer->comm, comm, COMM_SIZE);
 		printer->tid = tid;
 		name->size = 0;
 		add_thread_name(name, tid ? comm : "?", tid);
-		buffer_add_char(name, ' ');
 	}
 	buffer_add(printer->lines.text.buffer, name->bytes, name->size);
+	text_writer_add_inner_id(&printer->lines.text, thread);
+	buffer_add_char(printer->lines.text.buffer, ' ');
 }
 
 static void print_event(struct timed_text *printer, const struct event *event)
@@ -72,9 +74,8 @@ static void print_event(struct timed_text *printer, const struct event *event)
 	} else {
 		buffer_add_text(buffer, " (         ): ");
 	}
-	add_thread(printer, is_call ? call->entry->task.comm : event->thread->comm,
-		   event->thread->tid);
-	lines->text.foreign_pids = event->thread->foreign_pids;
+	add_thread(printer, is_call ? call->entry->task.comm : event->thread->comm, event->thread);
+	lines->text.thread = event->thread;
 	add_event_text(&lines->text, event);
 	if (lines->options->run_times && event->kind == EVENT_CALL_END)
 		add_run_times_text(buffer, event);

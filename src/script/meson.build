@@ -21,8 +21,8 @@ helpers = []
 
 # The interpreter that runs the build is also the one to embed, whichever is first on the PATH.
 python_version = run_command(python, '-c', 'import sys; print("%d.%d" % sys.version_info[:2])', check: true)
-libpython = dependency('python-@0@-embed'.format(python_version.stdout().strip()), required: false,
-  include_type: 'system')
+libpython = dependency('python-@0@-embed'.format(python_version.stdout().strip()),
+  required: get_option('python'), include_type: 'system')
 if libpython.found()
   shared_module('python', 'python/convert.c', 'python/engine.c', name_prefix: '',
     c_args: '-DPYTHON_PROGRAM="@0@"'.format(python.full_path()),
@@ -33,8 +33,8 @@ if libpython.found()
   endforeach
 endif
 
-perl = find_program('/usr/bin/perl', 'perl', required: false)
-libperl = cc.find_library('perl', required: false)
+perl = find_program('/usr/bin/perl', 'perl', required: get_option('perl'))
+libperl = cc.find_library('perl', required: get_option('perl'))
 if perl.found() and libperl.found()
   perl_core = run_command(perl, '-MConfig', '-e', 'print "$Config{archlibexp}/CORE"', check: true).stdout()
   perl_flags = run_command(perl, '-MConfig', '-e', 'print $Config{ccflags}', check: true).stdout().split()

@@ -178,8 +178,26 @@ struct binary *binary_open_descriptor(int fd, const char *path, const char *root
 	return finish_opening(binary, error);
 }
 
+size_t process_root_length(const char *path)
+{
+	int length = 0;
+
+	(void)sscanf(path, "/proc/%*[0-9]/root%n", &length);
+	return path[length] == '/' ? length : 0;
+}
+
 struct binary *binary_open(const char *path, const char *root, struct error *error)
 {
+	size_t root_length = root ? 0 : process_root_length(path);
+
+	if (root_length) {
+		char *own_root = format_string("%.*s", (int)root_length, path);
+		struct binary *binary = binary_open(path + root_length, own_root, error);
+
+		free(own_root);
+		return binary;
+	}
+
 	int fd = open_in_root(root && *root ? root : NULL, path);
 
 	if (fd >= 0)

@@ -282,7 +282,8 @@ char *library_find(const char *name, const struct library_search *search, struct
 		error_set(error, "no program or library is called '%s'; give its path", name);
 		return NULL;
 	}
-	if (search->root && *path == '/')
+	/* realpath() would take a container's root for spoor's. */
+	if ((search->root && *path == '/') || process_root_length(path))
 		return path;
 
 	char *real = realpath(path, NULL);

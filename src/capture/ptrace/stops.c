@@ -3,11 +3,13 @@
 #include <sys/prctl.h>
 
 #include "base/parse.h"
+#include "capture/inner_ids.h"
 #include "capture/proc.h"
 #include "capture/process_fetch.h"
 #include "capture/ptrace/call_filter.h"
 #include "capture/ptrace/tracer.h"
 #include "capture/registers.h"
+#include "event/pid_namespaces.h"
 
 /* Another thread can rename it unseen. */
 #define COMM_LIFETIME (5 * NS_PER_MS)
@@ -62,6 +64,8 @@ static void add_record(struct tracer *tracer, const struct tracee *tracee,
 	if (!tracee->is_shown)
 		return;
 	buffer_add(&tracer->records, record, record->head.size);
+	if (record->head.kind == RECORD_FORK)
+		add_inner_ids(&tracer->records, start, read_inner_ids(tid_of(tracee)));
 	show_sources(tracer, (struct stop){ record }, start);
 }
 
