@@ -21,6 +21,18 @@ TIMEOUT = 900
 # `keep NAME COMMAND...` leaves what Folder.result(NAME) reads.
 PRELUDE = """
 keep() { "${@:2}" >"$1.stdout" 2>"$1.stderr"; echo $? >"$1.status"; }
+wait_until() {
+    local deadline=$((SECONDS + 90))
+    until "$@" || ((SECONDS > deadline)); do sleep 0.2; done
+}
+"""
+
+# Writing to the host's files is slow, so the scripts run in a copy.
+RUN_ALL = """
+for name; do
+    cp -a "/run/exchange/$name" /run/tmp && cd "/run/tmp/$name" && bash script
+    cp -au . "/run/exchange/$name"
+done
 """
 
 
@@ -60,7 +72,6 @@ def run_scripts(modules, exchange: Path) -> dict[str, Folder]:
         (folder / "script").write_text(PRELUDE + module.guest_script(folder))
     subprocess.run(
         [TESTS / "guest/run", "--share", SPOOR, "--exchange", exchange, "--timeout", str(TIMEOUT),
-         KERNEL, "env", f"SPOOR={SPOOR}", "bash", "-c",
-         'for name; do (cd "/run/exchange/$name" && bash script); done; true', "-", *folders],
+         KERNEL, "env", f"SPOOR={SPOOR}", "bash", "-c", RUN_ALL, "-", *folders],
         cwd=TESTS, check=True)
     return {name: Folder(path) for name, path in folders.items()}
