@@ -4,10 +4,11 @@
  */
 #pragma once
 
+#include "abi/machine.h"
 #include "abi/point.h"
 
 enum point_register {
-	/* The first 17 are x86-64's, numbered as in DWARF. */
+	/* The first 17 are x86-64's, numbered as in DWARF. arm64 has RBP (x29), RSP and RIP. */
 	POINT_RAX,
 	POINT_RDX,
 	POINT_RCX,
@@ -28,19 +29,23 @@ enum point_register {
 
 	POINT_FLAGS,
 	POINT_SITE,	      /* the site's address at run time */
-	POINT_THREAD_POINTER, /* the base of %fs */
+	POINT_THREAD_POINTER, /* the base of %fs, or tpidr_el0 */
 	POINT_COMM,	      /* the kernel address of the thread's name */
-	POINT_VECTORS,	      /* the kernel address of the thread's FXSAVE area, or 0 */
+	POINT_VECTORS,	      /* the kernel address of the thread's FXSAVE area or v0, or 0 */
 	POINT_CONTEXT,	      /* the kernel address of a tracepoint's record */
 	POINT_TID,
 	POINT_CPU,
 	POINT_ZERO,
-	POINT_FIRST_TEMPORARY,
+	POINT_X0, /* to x30. Elsewhere, a plan for arm64 is only checked, and never runs. */
+	POINT_FIRST_TEMPORARY = POINT_X0 + (MACHINE_ARM64 ? 31 : 0),
 	POINT_REGISTER_COUNT = 256,
+
+	POINT_ALL_REGISTERS = POINT_RBX, /* on arm64: the kernel address of x0 to x30, or 0 */
 };
 
 #define FXSAVE_X87 32
 #define FXSAVE_XMM 160
+#define POINT_V0 79 /* among the vectors, of which %xmm0 is 0 and %st(0) is 16 */
 
 /* Below, A is r[a] + constant, B is r[b] + constant, and "data" is the hit's. */
 enum point_op {
@@ -126,7 +131,7 @@ struct point_step {
 
 #define POINT_RECORD_LIMIT (POINT_DATA_LIMIT + 256) /* without its stack */
 
-/* The upper half of a kernel probe's address is all ones. */
+/* The upper half of a kernel probe's address is that of any kernel code nearby. */
 static inline u64 kernel_cookie(u32 site, u64 address)
 {
 	return address << 32 | site;

@@ -15,11 +15,15 @@
 /* A function that calls no other may keep what it has saved under the stack pointer. */
 #define RED_ZONE 128
 
-/* A signal's frame lies just under the saved FPU state, which is aligned and of unknown size. */
-#define FPU_STATE_ALIGNMENT 64
+/*
+ * A signal's frame lies just under the saved FPU state, which is aligned and of unknown size. A
+ * word at a fixed depth gives it away: a pointer to the state, or on arm64 the state's own header.
+ */
+#define FPU_STATE_ALIGNMENT (MACHINE_ARM64 ? 16 : 64)
 #define FPU_STATE_LIMIT 16384
-#define SAVED_FPU_POINTER_DEPTH 224
-#define SAVED_STACK_POINTER_DEPTH 288
+#define FPU_STATE_MARK(state) (MACHINE_ARM64 ? 0x21046508001ULL : (state))
+#define FPU_STATE_MARK_DEPTH (MACHINE_ARM64 ? 0 : 224)
+#define SAVED_STACK_POINTER_DEPTH (MACHINE_ARM64 ? 32 : 288)
 
 struct stack_settings {
 	bool wanted;
@@ -43,13 +47,31 @@ enum copy_flags {
 };
 
 struct user_registers {
-	/* As struct pt_regs. */
+	/* As x86-64's struct pt_regs. arm64 has bp, ip, cs and sp. */
 	u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
 	u64 orig_ax, ip, cs, flags, sp, ss;
 
 	u64 trampoline; /* what return probes put in place of a return address, or 0 */
 	u64 image;	/* differs for each process, and after each execve */
+
+	u64 x[31]; /* absent unless cs is ARM64_CODE_SEGMENT */
 };
+
+#define CAPTURED_REGISTERS_SIZE                        \
+	(MACHINE_ARM64 ? sizeof(struct user_registers) \
+		       : __builtin_offsetof(struct user_registers, x))
+
+#define I386_CODE_SEGMENT 0x23
+#define ARM64_CODE_SEGMENT 0x10000 /* made up */
+
+/* Once x is filled in. */
+static inline void complete_arm64_registers(struct user_registers *registers, u64 sp, u64 ip)
+{
+	registers->cs = ARM64_CODE_SEGMENT;
+	registers->bp = registers->x[29];
+	registers->sp = sp;
+	registers->ip = ip;
+}
 
 #define UNHINTED_COPY_LIMIT 8192
 #define HINTED_SIZE_LIMIT 128
@@ -71,8 +93,6 @@ struct frame_hint {
 	bool from_frame_pointer;
 	bool outermost;
 };
-
-#define I386_CODE_SEGMENT 0x23
 
 enum {
 	RECORD_MAPPING = RECORD_PRIVATE,

@@ -17,12 +17,13 @@ enum uprobe_kind {
 };
 
 #define UPROBE_ALWAYS 16
+#define UPROBE_BY_REGISTER 17 /* a back jump by arm64's cbz or tbz, which `distance` holds */
 
 union uprobe_cookie {
 	struct {
 		u32 site : 22; /* for record_probe() */
 		u32 kind : 4;
-		u32 condition : 5; /* of a jump: the low bits of its opcode, or UPROBE_ALWAYS */
+		u32 condition : 5; /* of a jump: its own four bits, or one of the above */
 		u32 has_jumps : 1; /* a return may have one noted */
 		s32 distance;	   /* from the address that the site's plan was made for */
 	};

@@ -2,8 +2,13 @@
 #pragma once
 
 #include "abi/point_steps.h"
+#include "abi/stack.h"
+#include "abi/uprobe.h"
 
 #define TIF_32BIT 22
+#define RETURN_SLOT_SIZE 0
+#define LONGEST_INSTRUCTION 4
+#define ADDRESS_MASK ((1ULL << 48) - 1) /* without a signature */
 #define EXCEPTION_LEVEL_MASK 0xf
 #define SAMPLED_REGISTER_COUNT 34
 #define PAGE_SHIFT settings.page_shift
@@ -71,8 +76,55 @@ static __always_inline void read_arguments(u64 args[CALL_ARG_COUNT], u32 abi,
 	args[5] = regs->x[5] & mask;
 }
 
+/* x0 to x30 would not fit on BPF's stack, so they are read later. */
 static __always_inline void take_registers(u64 *r, const volatile struct pt_regs *regs)
 {
+	r[POINT_RBP] = regs->x[29];
+	r[POINT_RSP] = regs->sp;
 	r[POINT_RIP] = regs->ip;
 	r[POINT_FLAGS] = regs->flags;
+	r[POINT_ALL_REGISTERS] = (u64)regs;
+}
+
+/* A 32-bit program's stack is not unwound. */
+static __always_inline void take_user_registers(struct user_registers *to, struct task_struct *task)
+{
+	const struct pt_regs *regs = (void *)bpf_task_pt_regs(task);
+	bool is_wide = abi_of(task) == ABI_ARM64;
+
+	bpf_probe_read_kernel(to->x, sizeof(to->x), is_wide ? regs : NULL);
+	complete_arm64_registers(to, is_wide ? regs->sp : 0, regs->ip);
+}
+
+static __always_inline u64 link_register(const struct pt_regs *regs)
+{
+	return regs->x[30] & ADDRESS_MASK;
+}
+
+/* cbz, cbnz, tbz or tbnz. Register 31 is 0. */
+static __always_inline bool register_test_holds(u32 word, const struct pt_regs *regs)
+{
+	u64 number = word & 31, value = 0;
+
+	if (number < 31)
+		bpf_probe_read_kernel(&value, sizeof(value), &regs->x[number]);
+	if (word >> 25 & 1)
+		value &= 1ULL << ((word >> 19 & 31) | word >> 31 << 5);
+	else if (!(word >> 31))
+		value = (u32)value;
+	return !!value == (word >> 24 & 1);
+}
+
+/* An odd condition is the opposite of the even one before it. */
+static __always_inline bool is_taken(union uprobe_cookie jump, const struct pt_regs *regs)
+{
+	u32 flags = regs->flags, condition = jump.condition;
+	u32 sign = flags >> 31, zero = flags >> 30 & 1, carry = flags >> 29 & 1;
+	u32 overflow = flags >> 28 & 1, at_least = sign ^ overflow ^ 1;
+	u32 truths = zero | carry << 1 | sign << 2 | overflow << 3 | (carry & ~zero) << 4 |
+		     at_least << 5 | (at_least & ~zero) << 6 | 1 << 8;
+
+	if (condition == UPROBE_BY_REGISTER)
+		return register_test_holds(jump.distance, regs);
+	return (truths >> condition / 2 ^ condition) & 1;
 }

@@ -5,7 +5,6 @@
 #include "bpf/vector_registers.h"
 
 #define CURE_LIMIT 24
-#define LONGEST_INSTRUCTION 15
 
 __noinline int attempt_user_hit(struct hit *hit)
 {
@@ -152,9 +151,10 @@ int on_clock(struct pt_regs *context)
 static __always_inline void take_cookie(struct hit *hit, void *context)
 {
 	u64 cookie = bpf_get_attach_cookie(context);
+	u64 nearby = MACHINE_ARM64 && cookie >> 32 ? hit->r[POINT_RIP] : 0;
 
 	hit->site = cookie;
-	hit->r[POINT_SITE] = hit->r[POINT_RIP] = (s64)cookie >> 32;
+	hit->r[POINT_SITE] = hit->r[POINT_RIP] = nearby + (s32)((cookie >> 32) - nearby);
 }
 
 /* Returning 0 keeps the hit from the perf event, which is spoor's own. */
@@ -184,6 +184,8 @@ int on_function(void *context)
 	struct hit hit;
 
 	if (begin_hit(&hit, 0)) {
+		if (MACHINE_ARM64)
+			hit.r[POINT_RIP] = bpf_get_func_ip(context);
 		take_cookie(&hit, context);
 		bpf_get_func_arg(context, 0, &hit.r[POINT_RDI]);
 		bpf_get_func_arg(context, 1, &hit.r[POINT_RSI]);

@@ -121,12 +121,17 @@ static __always_inline void run_site(struct point_scratch *scratch, const struct
 	struct point_state *state = &scratch->state;
 
 	__builtin_memcpy(state->r, hit->r, sizeof(hit->r));
+	if (MACHINE_ARM64 && hit->r[POINT_ALL_REGISTERS])
+		bpf_probe_read_kernel(&state->r[POINT_X0],
+				      (POINT_FIRST_TEMPORARY - POINT_X0) * sizeof(u64),
+				      (void *)hit->r[POINT_ALL_REGISTERS]);
 	state->r[POINT_VECTORS] = hit->vectors;
 	state->r[POINT_CONTEXT] = (u64)context;
 	state->r[POINT_TID] = hit->tid;
 	state->r[POINT_CPU] = scratch->record.task.head.cpu;
 	if (site->flags & SITE_NEEDS_THREAD) {
-		state->r[POINT_THREAD_POINTER] = thread_pointer(task);
+		state->r[POINT_THREAD_POINTER] =
+			MACHINE_ARM64 && !hit->vectors ? 0 : thread_pointer(task);
 		state->r[POINT_COMM] = (u64)task->comm;
 	}
 	/* A read that fails clears its destination. */

@@ -175,8 +175,8 @@ static long find_signal_frame(u64 turn, struct ring **context)
 	u64 state = (copy->end - turn * FPU_STATE_ALIGNMENT) & -FPU_STATE_ALIGNMENT;
 	u64 pointer = 0;
 
-	bpf_probe_read_user(&pointer, sizeof(pointer), (void *)(state - SAVED_FPU_POINTER_DEPTH));
-	if (pointer != state)
+	bpf_probe_read_user(&pointer, sizeof(pointer), (void *)(state - FPU_STATE_MARK_DEPTH));
+	if (pointer != FPU_STATE_MARK(state))
 		return false;
 	bpf_probe_read_user(&copy->stack_pointer, sizeof(u64),
 			    (void *)(state - SAVED_STACK_POINTER_DEPTH));
@@ -208,7 +208,7 @@ static __always_inline void copy_stack(struct ring *ring, struct task_struct___s
 		copy->stack_pointer = 0;
 		bpf_loop(FPU_STATE_LIMIT / FPU_STATE_ALIGNMENT, find_signal_frame, &ring, 0);
 		bpf_loop(STACK_TURN_LIMIT, copy_stack_page, &ring, 0);
-	} else if (copy->end - pointer > UNHINTED_COPY_LIMIT) {
+	} else if (!MACHINE_ARM64 && copy->end - pointer > UNHINTED_COPY_LIMIT) {
 		copy->frame_pointer = registers->bp;
 		copy->frame = (struct hint_key){ registers->image, registers->ip, true };
 		bpf_loop(HINTED_FRAME_LIMIT, follow_hint, &ring, 0);
@@ -249,9 +249,9 @@ static __always_inline void add_user_stack(struct ring *ring)
 		return;
 	}
 
-	*piece = (struct piece){ 0, sizeof(*registers), PIECE_REGISTERS };
-	bpf_probe_read_kernel(registers, sizeof(struct pt_regs), (void *)bpf_task_pt_regs(current));
-	copy->used += sizeof(*piece) + sizeof(*registers);
+	*piece = (struct piece){ 0, CAPTURED_REGISTERS_SIZE, PIECE_REGISTERS };
+	take_user_registers(registers, current);
+	copy->used += sizeof(*piece) + CAPTURED_REGISTERS_SIZE;
 	registers->image = task->group_leader->start_time + task->self_exec_id;
 	undo_probes(ring, task, registers);
 	if (settings.stacks.follows_frame_pointers) {

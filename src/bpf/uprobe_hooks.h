@@ -10,12 +10,6 @@
 #include "bpf/point_hooks.h"
 #include "bpf/uprobe_holds.h"
 
-#define FLAG_CARRY 0
-#define FLAG_PARITY 2
-#define FLAG_ZERO 6
-#define FLAG_SIGN 7
-#define FLAG_OVERFLOW 11
-
 /* One call of a function, or one return address in a process. */
 struct passage {
 	u32 id;
@@ -50,24 +44,18 @@ struct task_struct___lifetime {
 	u64 start_time;
 } __attribute__((preserve_access_index));
 
-/* An odd condition is the opposite of the even one before it. */
-static __always_inline bool is_taken(u32 condition, u64 flags)
-{
-	u32 carry = flags >> FLAG_CARRY & 1, zero = flags >> FLAG_ZERO & 1;
-	u32 sign = flags >> FLAG_SIGN & 1, overflow = flags >> FLAG_OVERFLOW & 1;
-	u32 less = sign ^ overflow;
-	u32 truths = overflow | carry << 1 | zero << 2 | (carry | zero) << 3 | sign << 4 |
-		     (flags >> FLAG_PARITY & 1) << 5 | less << 6 | (less | zero) << 7 | 1 << 8;
-
-	return (truths >> condition / 2 ^ condition) & 1;
-}
-
 static __always_inline u64 stack_word(u64 address)
 {
 	u64 word;
 
 	bpf_copy_from_user(&word, sizeof(word), (void *)address);
 	return word;
+}
+
+/* `slot` is where the stack pointer is while the function has no frame. */
+static __always_inline u64 return_address(const struct pt_regs *regs, u64 slot)
+{
+	return MACHINE_ARM64 ? link_register(regs) : stack_word(slot);
 }
 
 static __always_inline void have_caller_probed(struct task_struct *task, u32 site, u64 caller)
@@ -104,9 +92,10 @@ static __always_inline bool is_borrowed(struct passage *call)
 }
 
 /* If the call was left by an exception, the handler's calls have overwritten its return address. */
-static __always_inline bool resumes(struct passage *call, u64 here, struct pending_return *hit)
+static __always_inline bool resumes(const struct pt_regs *regs, struct passage *call, u64 here,
+				    struct pending_return *hit)
 {
-	call->place -= sizeof(u64);
+	call->place -= RETURN_SLOT_SIZE;
 
 	struct pending_return *pending = bpf_map_lookup_elem(&taken_jumps, call);
 
@@ -114,12 +103,13 @@ static __always_inline bool resumes(struct passage *call, u64 here, struct pendi
 		return false;
 	*hit = *pending;
 	bpf_map_delete_elem(&taken_jumps, call);
-	return hit->caller == stack_word(call->place) && hit->caller == here;
+	return hit->caller == return_address(regs, call->place) && hit->caller == here;
 }
 
-static __always_inline bool is_reported(struct pt_regs *regs, union uprobe_cookie cookie,
-					struct pending_return *hit)
+/* Inlined, its variables and those of a hit with a backtrace would overflow BPF's stack. */
+static __noinline bool is_reported(struct pt_regs *regs, u64 bits, struct pending_return *hit)
 {
+	union uprobe_cookie cookie = { .bits = bits };
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct passage call = { task->pid, cookie.site, regs->sp };
 	struct uprobe_notice notice = { NOTICE_LIBRARIES };
@@ -130,26 +120,26 @@ static __always_inline bool is_reported(struct pt_regs *regs, union uprobe_cooki
 	case UPROBE_LOOP_HEAD:
 		return bpf_map_delete_elem(&taken_jumps, &call);
 	case UPROBE_BACK_JUMP:
-		if (is_taken(cookie.condition, regs->flags))
+		if (is_taken(cookie, regs))
 			note_jump(&call, hit);
 		return false;
 	case UPROBE_RETURN:
 		if (cookie.has_jumps && is_borrowed(&call))
 			return false;
 
-		hit->caller = stack_word(regs->sp);
+		hit->caller = return_address(regs, regs->sp);
 		return true;
 	case UPROBE_TAIL_CALL:
-		if (!is_taken(cookie.condition, regs->flags) || is_borrowed(&call))
+		if (!is_taken(cookie, regs) || is_borrowed(&call))
 			return false;
-		hit->caller = stack_word(regs->sp);
+		hit->caller = return_address(regs, regs->sp);
 		have_caller_probed(task, cookie.site, hit->caller);
 		note_jump(&call, hit);
 		return false;
 	case UPROBE_RESUMPTION:
-		return resumes(&call, hit->function, hit);
+		return resumes(regs, &call, hit->function, hit);
 	case UPROBE_BYPASS:
-		call.place -= sizeof(u64);
+		call.place -= RETURN_SLOT_SIZE;
 		bpf_map_delete_elem(&taken_jumps, &call);
 		return false;
 	case UPROBE_LOADER:
@@ -166,7 +156,7 @@ int on_uprobe(struct pt_regs *regs)
 	union uprobe_cookie cookie = { .bits = bpf_get_attach_cookie(regs) };
 	struct pending_return hit = { .function = regs->ip - cookie.distance };
 
-	if (cookie.kind == UPROBE_HIT || is_reported(regs, cookie, &hit))
+	if (cookie.kind == UPROBE_HIT || is_reported(regs, cookie.bits, &hit))
 		record_probe(regs, cookie.site, hit.function, hit.caller, 0, true);
 	return 0;
 }

@@ -12,6 +12,8 @@
 #define FXSAVE_SIZE 512
 #define XSAVE_SIZE_LIMIT 65536
 #define XSAVE_HAS_SSE 2
+#define TIF_SVE 23
+#define STREAMING_MODE 1
 
 struct vector_doorbell {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -41,6 +43,14 @@ struct fpu {
 
 struct thread_struct___vectors {
 	struct fpu fpu;
+
+	/* arm64 */
+	struct {
+		struct user_fpsimd_state {
+			u8 unused;
+		} fpsimd_state;
+	} uw;
+	u64 svcr;
 };
 
 struct task_struct___vectors {
@@ -86,7 +96,16 @@ static __always_inline bool be_switched_out(void)
 	return count_switches() != wait.switches;
 }
 
-/* For sleepable programs. Returns the kernel address of an FXSAVE area that is current, or 0. */
+/* A thread that uses SVE or SME has its registers saved elsewhere, in another layout. */
+static __always_inline u64 saved_arm64_vectors(struct task_struct___vectors *task)
+{
+	if (bpf_get_current_task_btf()->thread_info.flags >> TIF_SVE & 1 ||
+	    BPF_CORE_READ(task, thread.svcr) & STREAMING_MODE)
+		return 0;
+	return (u64)__builtin_preserve_access_index(&task->thread.uw.fpsimd_state);
+}
+
+/* For sleepable programs. Returns a POINT_VECTORS that is current, or 0. */
 __noinline u64 saved_vector_registers(void)
 {
 	struct task_struct___vectors *task = (void *)bpf_get_current_task();
@@ -95,6 +114,8 @@ __noinline u64 saved_vector_registers(void)
 
 	if (!be_switched_out())
 		return 0;
+	if (MACHINE_ARM64)
+		return saved_arm64_vectors(task);
 	/* Newer kernels keep it just behind the task. */
 	if (bpf_core_field_exists(task->thread.fpu))
 		unit = __builtin_preserve_access_index(&task->thread.fpu);

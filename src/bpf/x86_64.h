@@ -2,11 +2,21 @@
 #pragma once
 
 #include "abi/point_steps.h"
+#include "abi/stack.h"
+#include "abi/uprobe.h"
 
 #define TS_COMPAT 0x0002
 #define USER_MODE 3
+#define RETURN_SLOT_SIZE 8
+#define LONGEST_INSTRUCTION 15
 #define PAGE_SHIFT 12
 #define SAMPLED_REGISTER_COUNT 21
+
+#define FLAG_CARRY 0
+#define FLAG_PARITY 2
+#define FLAG_ZERO 6
+#define FLAG_SIGN 7
+#define FLAG_OVERFLOW 11
 
 /* Its layout is fixed by the ptrace ABI. */
 struct pt_regs {
@@ -98,4 +108,27 @@ static __always_inline void take_registers(u64 *r, const volatile struct pt_regs
 	r[POINT_R15] = regs->r15;
 	r[POINT_RIP] = regs->ip;
 	r[POINT_FLAGS] = regs->flags;
+}
+
+static __always_inline void take_user_registers(struct user_registers *to, struct task_struct *task)
+{
+	bpf_probe_read_kernel(to, sizeof(struct pt_regs), (void *)bpf_task_pt_regs(task));
+}
+
+static __always_inline u64 link_register(const struct pt_regs *regs)
+{
+	return 0;
+}
+
+/* An odd condition is the opposite of the even one before it. */
+static __always_inline bool is_taken(union uprobe_cookie jump, const struct pt_regs *regs)
+{
+	u64 flags = regs->flags;
+	u32 carry = flags >> FLAG_CARRY & 1, zero = flags >> FLAG_ZERO & 1;
+	u32 sign = flags >> FLAG_SIGN & 1, overflow = flags >> FLAG_OVERFLOW & 1;
+	u32 less = sign ^ overflow, condition = jump.condition;
+	u32 truths = overflow | carry << 1 | zero << 2 | (carry | zero) << 3 | sign << 4 |
+		     (flags >> FLAG_PARITY & 1) << 5 | less << 6 | (less | zero) << 7 | 1 << 8;
+
+	return (truths >> condition / 2 ^ condition) & 1;
 }

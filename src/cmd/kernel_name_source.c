@@ -3,12 +3,13 @@
 
 #include <stdlib.h>
 
+#include "abi/machine.h"
 #include "base/memory.h"
 #include "event/tracepoint.h"
 #include "symbol/kernel_symbols.h"
 
 /* The kernel and its modules. */
-#define KERNEL_CODE 0xffffffff80000000ULL
+#define KERNEL_CODE (MACHINE_ARM64 ? 0xffff800000000000ULL : 0xffffffff80000000ULL)
 
 /* The offsets in a point's data at which there may be such an address. */
 struct watched {

@@ -125,11 +125,19 @@ bool perf_stacks_map(struct perf_stacks *stacks, struct perf_record record)
 	return true;
 }
 
+static bool is_from_arm64(const struct perf_header *header)
+{
+	const char *name = header->architecture ?: "";
+
+	return !strcmp(name, "aarch64") || !strcmp(name, "arm64");
+}
+
 bool perf_stacks_can_unwind(const struct perf_header *header)
 {
 	const char *name = header->architecture;
 
-	return !name || !strcmp(name, "x86_64") || (strlen(name) == 4 && !strcmp(name + 2, "86"));
+	return !name || is_from_arm64(header) || !strcmp(name, "x86_64") ||
+	       (strlen(name) == 4 && !strcmp(name + 2, "86"));
 }
 
 /* As x86's <asm/perf_regs.h> numbers them. */
@@ -154,6 +162,20 @@ static void load_registers(const struct perf_event *event, const struct perf_sam
 			*places[i] = value;
 	}
 	r->cs = sample->registers_abi == PERF_SAMPLE_REGS_ABI_32 ? I386_CODE_SEGMENT : 0;
+}
+
+/* They are numbered as in DWARF. Those of a 32-bit program are left at 0, which cuts its stack. */
+static void load_arm64_registers(const struct perf_event *event, const struct perf_sample *sample,
+				 struct user_registers *r)
+{
+	struct cursor values = sample->registers;
+	u64 all[ARM64_PC + 1] = { [ARM64_PC] = sample->ip };
+
+	for (size_t i = 0; sample->registers_abi != PERF_SAMPLE_REGS_ABI_32 && i < ARRAY_SIZE(all);
+	     i++)
+		all[i] = event->attributes.sample_regs_user >> i & 1 ? cursor_u64(&values) : 0;
+	memcpy(r->x, all, sizeof(r->x));
+	complete_arm64_registers(r, all[ARM64_SP], all[ARM64_PC]);
 }
 
 /* A word that no address could be says whose frames follow. */
@@ -203,7 +225,10 @@ u32 perf_stacks_add(struct perf_stacks *stacks, const struct perf_event *event,
 	}
 	if (!raw.registers && !raw.place_only && sample->registers_abi &&
 	    cursor_left(&sample->stack) && perf_stacks_can_unwind(stacks->header)) {
-		load_registers(event, sample, &registers);
+		if (is_from_arm64(stacks->header))
+			load_arm64_registers(event, sample, &registers);
+		else
+			load_registers(event, sample, &registers);
 		chunk = (struct stack_chunk){ registers.sp, cursor_left(&sample->stack),
 					      sample->stack.next };
 		raw.registers = &registers;

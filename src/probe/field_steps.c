@@ -21,6 +21,8 @@ struct emitter {
 	size_t known_count;
 };
 
+_Static_assert(MACHINE_V0 - MACHINE_XMM0 == POINT_V0, "a term numbers vectors as a plan does");
+
 static struct operand emit(struct emitter *emitter, const struct term *term);
 
 static struct operand give_up(struct emitter *emitter, enum value_state state)
@@ -41,6 +43,8 @@ static struct operand emit_register(struct emitter *emitter, enum machine_regist
 {
 	if (emitter->scope->request->arguments_only && !is_in_context(emitter->scope, number))
 		return give_up(emitter, VALUE_UNREADABLE);
+	if (number >= MACHINE_X0)
+		return point_plan_register(emitter->plan, POINT_X0 + number - MACHINE_X0);
 	return point_plan_register(
 		emitter->plan, number == MACHINE_FLAGS ? POINT_FLAGS : (enum point_register)number);
 }

@@ -221,12 +221,15 @@ static void step_over_static_branch(struct binary *binary, struct site *site)
 	static const struct {
 		size_t size;
 		const char *code;
-	} nops[] = { { 2, "\x66\x90" }, { 5, "\x0f\x1f\x44\0\0" } };
+	} nops[] = { { 2, "\x66\x90" },
+		     { 5, "\x0f\x1f\x44\0\0" },
+		     { 4, "\x1f\x20\x03\xd5" } /* arm64 */ };
 	size_t size;
 	const u8 *code = site->at_entry ? NULL : binary_bytes(binary, site->address, &size);
 
 	for (size_t i = 0; code && i < ARRAY_SIZE(nops); i++) {
-		if (size > nops[i].size && !memcmp(code, nops[i].code, nops[i].size)) {
+		if (binary_is_arm64(binary) == (nops[i].size == 4) && size > nops[i].size &&
+		    !memcmp(code, nops[i].code, nops[i].size)) {
 			site->address += nops[i].size;
 			site->view = 0;
 			return step_over_static_branch(binary, site);

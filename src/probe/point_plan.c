@@ -124,19 +124,22 @@ struct operand point_plan_register(struct point_plan *plan, enum point_register 
 {
 	if (number == POINT_THREAD_POINTER || number == POINT_COMM)
 		plan->steps->flags |= SITE_NEEDS_THREAD;
-	else if (number == POINT_VECTORS)
+	/* arm64 saves the thread pointer only with the vectors. */
+	if (number == POINT_VECTORS || (MACHINE_ARM64 && number == POINT_THREAD_POINTER))
 		plan->steps->flags |= SITE_NEEDS_VECTORS;
 	return (struct operand){ number };
 }
 
 struct operand point_plan_vector(struct point_plan *plan, unsigned int number, unsigned int lane)
 {
-	u32 offset = number < 16 ? FXSAVE_XMM + number * 16 : FXSAVE_X87 + (number - 16) * 16;
+	u32 offset = number >= POINT_V0 ? (number - POINT_V0) * 16
+		     : number < 16	? FXSAVE_XMM + number * 16
+					: FXSAVE_X87 + (number - 16) * 16;
 	struct operand area = point_plan_register(plan, POINT_VECTORS);
 	struct point_step step =
 		step_on(plan, POINT_LOAD, operand_plus(area, offset + lane * 8), 8);
 
-	if (number >= 24 || lane > 1)
+	if ((number >= 24 && number < POINT_V0) || lane > 1)
 		point_plan_give_up(plan, VALUE_UNREADABLE);
 	step.flags = SPACE_KERNEL;
 	return compute(plan, step);

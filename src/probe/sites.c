@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "symbol/arm64_code.h"
 #include "symbol/exits.h"
 #include "symbol/ifunc.h"
 #include "symbol/machine_code.h"
 #include "symbol/probeable.h"
 
-_Static_assert(JUMP_ALWAYS == UPROBE_ALWAYS, "a jump's condition goes into its cookie as it is");
+_Static_assert(JUMP_ALWAYS == UPROBE_ALWAYS && JUMP_BY_REGISTER == UPROBE_BY_REGISTER,
+	       "a jump's condition goes into its cookie as it is");
 
 /* One place on its way to a resolved probe. */
 struct job {
@@ -73,6 +75,8 @@ static void add_breakpoint(struct job *job, u64 address, union uprobe_cookie coo
 	}
 	cookie.site = job->plan;
 	cookie.distance = breakpoint.cookie.distance;
+	if (cookie.condition == UPROBE_BY_REGISTER)
+		cookie.distance = (s32)arm64_word_at(job->binary, address);
 	breakpoint.cookie = cookie;
 	APPEND(probe->breakpoints, probe->breakpoint_count, breakpoint);
 }
@@ -97,7 +101,7 @@ static void add_entry(struct job *job, const struct site *site)
 		address = after_padding(job->binary, address);
 	for (struct full_instruction jump = { 0 };
 	     address != site->address && next_jump_to(job->binary, address, &jump);) {
-		add_back_jump(job, jump.address, jump_condition(&jump));
+		add_back_jump(job, jump.address, jump.condition);
 		loops = true;
 	}
 	for (size_t i = 0; i < site->back_jump_count; i++)
@@ -158,9 +162,13 @@ static void replace_resolvers(struct job *job, struct place *place)
 		struct implementations found = ifunc_implementations(job->binary, site->address);
 
 		for (size_t i = 0; i < found.count; i++) {
-			if (!has_site_at(place, found.addresses[i]))
-				APPEND(place->sites, place->site_count,
-				       site_at(job->binary, found.addresses[i]));
+			if (has_site_at(place, found.addresses[i]))
+				continue;
+			APPEND(place->sites, place->site_count,
+			       site_at(job->binary, found.addresses[i]));
+			/* In a stripped library, no symbol says so. */
+			place->sites[place->site_count - 1].at_entry |=
+				!place->sites[place->site_count - 1].inlined;
 		}
 		if (found.incomplete || !found.count)
 			WARN(job,
@@ -238,11 +246,15 @@ bool probe_sites_plan(struct resolved_probes *probes, struct binary *binary,
 		      struct error *error)
 {
 	const struct spec *spec = request->spec;
+	int machine = binary_header(binary)->e_machine;
 	bool ok = true;
 
-	if (spec->is_return && binary_header(binary)->e_machine != EM_X86_64)
+	if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64)
+		return SPEC_FAIL(error, spec, spec->place, NULL,
+				 "probes work only in x86 and arm64 code");
+	if (spec->is_return && machine == EM_386)
 		return SPEC_FAIL(error, spec, spec->place, "probe its last line instead",
-				 "%%return works only in x86-64 code");
+				 "%%return works only in x86-64 code or arm64 code");
 	for (struct place *place = places->items; ok && place < places->items + places->count;
 	     place++) {
 		struct job job = { probes, .binary = binary, .place = place };

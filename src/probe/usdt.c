@@ -89,7 +89,7 @@ static bool join(struct family *family, const struct job *job)
 static void take_site(struct job *job, const struct usdt_note *site)
 {
 	job->site = site;
-	job->operand_count = usdt_operands_parse(job->operands, site->arguments);
+	job->operand_count = usdt_operands_parse(job->operands, site->arguments, site->is_arm64);
 }
 
 static const struct value_type *field_type(const struct usdt_argument *argument,

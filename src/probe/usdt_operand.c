@@ -33,7 +33,9 @@ static const char *add_offset_of(const struct reading *reading, const struct sym
 	const struct symbol *table = binary_symbol_named(reading->binary, "_GLOBAL_OFFSET_TABLE_");
 	GElf_Phdr block;
 
-	if (!strcasecmp(modifier, "tpoff") && segment_of_type(reading->binary, PT_TLS, &block))
+	if (reading->operand->is_arm64)
+		value->addend = (value->addend + symbol->address) & 0xfff; /* :lo12: */
+	else if (!strcasecmp(modifier, "tpoff") && segment_of_type(reading->binary, PT_TLS, &block))
 		value->addend += symbol->address - roundup(block.p_memsz, MAX(block.p_align, 1));
 	else if (!strcasecmp(modifier, "dtpoff") &&
 		 !segment_of_type(reading->binary, PT_INTERP, &block))
@@ -69,7 +71,7 @@ static const char *plan_displacement(const struct reading *reading, struct opera
 static struct operand plan_general(struct point_plan *plan, struct usdt_register reg)
 {
 	return point_plan_extract(plan, point_plan_register(plan, reg.number), reg.shift,
-				  reg.size * 8, false);
+				  reg.size * 8, reg.is_signed);
 }
 
 static const char *plan_address(const struct reading *reading, struct operand *address)
@@ -92,7 +94,7 @@ static const char *plan_address(const struct reading *reading, struct operand *a
 			point_plan_calculate(plan, POINT_MULTIPLY,
 					     plan_general(plan, operand->index),
 					     operand_constant(operand->scale)));
-	if (operand->base.size == 4 || operand->index.size == 4)
+	if (!operand->is_arm64 && (operand->base.size == 4 || operand->index.size == 4))
 		*address = point_plan_extract(plan, *address, 0, 32, false);
 	if (operand->in_thread)
 		*address = point_plan_calculate(plan, POINT_ADD, *address,
@@ -114,7 +116,7 @@ static const char *plan_register(const struct reading *reading, struct operand *
 		*low = plan_general(reading->plan, reg);
 		return NULL;
 	}
-	if (reg.number >= 16 && operand->type.size != 16)
+	if (!operand->is_arm64 && reg.number >= 16 && operand->type.size != 16)
 		return "it is on x87's stack";
 	*low = point_plan_vector(reading->plan, reg.number, 0);
 	if (operand->type.size > sizeof(u64))

@@ -214,14 +214,15 @@ static size_t operand_length(const char *text)
 	return length;
 }
 
-static void parse_operand(struct usdt_operand *operand, const char *text, size_t length)
+static void parse_operand(struct usdt_operand *operand, const char *text, size_t length,
+			  bool is_arm64)
 {
 	size_t start = type_length(text), size = 0;
 	long bytes = start ? strtol(text + (*text == '-'), NULL, 10) : 8;
 	bool is_float = start && text[start - 2] == 'f';
 	char place[USDT_TEXT_LIMIT] = "";
 
-	*operand = (struct usdt_operand){ .type = { 8 }, .scale = 1 };
+	*operand = (struct usdt_operand){ .type = { 8 }, .scale = 1, .is_arm64 = is_arm64 };
 	snprintf(operand->text, sizeof(operand->text), "%.*s", (int)(length - start), text + start);
 	if (length >= sizeof(place) || bytes > 16 || bytes < (is_float ? 4 : 1) ||
 	    bytes & (bytes - 1))
@@ -231,17 +232,18 @@ static void parse_operand(struct usdt_operand *operand, const char *text, size_t
 		if (text[i] != ' ')
 			place[size++] = text[i];
 	}
-	operand->form = parse_place(place, operand);
+	operand->form = is_arm64 ? usdt_parse_arm64(place, operand) : parse_place(place, operand);
 }
 
-size_t usdt_operands_parse(struct usdt_operand operands[USDT_ARGUMENT_LIMIT], const char *text)
+size_t usdt_operands_parse(struct usdt_operand operands[USDT_ARGUMENT_LIMIT], const char *text,
+			   bool is_arm64)
 {
 	size_t count = 0;
 
 	while (*(text += strspn(text, " ")) && count < USDT_ARGUMENT_LIMIT) {
 		size_t length = operand_length(text);
 
-		parse_operand(&operands[count++], text, length);
+		parse_operand(&operands[count++], text, length, is_arm64);
 		text += length;
 	}
 	return count;

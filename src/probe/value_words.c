@@ -16,6 +16,7 @@ static bool find_result(struct value_scope *scope, const struct node *node, stru
 	struct arena *arena = &scope->inspection->arena;
 	const struct site *site = variables->site;
 	struct data_type *type = variables->result;
+	bool is_arm64 = scope->inspection->is_arm64;
 
 	if (!scope->at_return)
 		return NODE_FAIL(error, scope, node, "add %return to the function's name",
@@ -23,11 +24,16 @@ static bool find_result(struct value_scope *scope, const struct node *node, stru
 	/* Go describes results as parameters. */
 	if (!type || (variables->scope && entry_language(variables->scope) == LANGUAGE_GO)) {
 		*meaning = untyped_meaning(
-			scope, location_of_value(arena, term_register(arena, MACHINE_RAX, 0)), 0);
+			scope,
+			location_of_value(
+				arena,
+				term_register(arena, is_arm64 ? MACHINE_X0 : MACHINE_RAX, 0)),
+			0);
 		return true;
 	}
 	if (type->kind == DATA_VOID)
-		return NODE_FAIL(error, scope, node, "leave it out, or use %ax",
+		return NODE_FAIL(error, scope, node,
+				 is_arm64 ? "leave it out, or use %x0" : "leave it out, or use %ax",
 				 "there is no $retval: the function returns void");
 	meaning->object = (struct object){ type, variables_result(variables) };
 	/* fexit shows one word of the result. */
@@ -128,12 +134,38 @@ static enum machine_register register_named(const char *name, uint64_t *size)
 	return !strcmp(name, "flags") || !strcmp(name, "eflags") ? MACHINE_FLAGS : MACHINE_UNKNOWN;
 }
 
+static enum machine_register arm64_register_named(const struct inspection *inspection,
+						  const char *name, uint64_t *size)
+{
+	static const struct {
+		const char *name;
+		enum machine_register number;
+	} names[] = { { "fp", MACHINE_RBP },
+		      { "lr", MACHINE_X30 },
+		      { "sp", MACHINE_RSP },
+		      { "pc", MACHINE_RIP },
+		      { "pstate", MACHINE_FLAGS } };
+	uint64_t number;
+
+	*size = name[0] == 'w' ? 4 : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(name, names[i].name))
+			return names[i].number;
+	}
+	if (numbered(name, "x", 30, &number) || numbered(name, "w", 30, &number))
+		return machine_register_of(inspection, number);
+	return numbered(name, "v", 31, &number) ? MACHINE_V0 + number : MACHINE_UNKNOWN;
+}
+
 static bool find_register(struct value_scope *scope, const struct node *node,
 			  struct meaning *meaning, struct error *error)
 {
 	struct arena *arena = &scope->inspection->arena;
 	uint64_t size;
-	enum machine_register number = register_named(node->word.text, &size);
+	bool is_arm64 = scope->inspection->is_arm64;
+	enum machine_register number =
+		is_arm64 ? arm64_register_named(scope->inspection, node->word.text, &size)
+			 : register_named(node->word.text, &size);
 
 	*meaning = untyped_meaning(scope,
 				   location_of_halves(arena, term_register(arena, number, 0),
@@ -142,7 +174,9 @@ static bool find_register(struct value_scope *scope, const struct node *node,
 	return number != MACHINE_UNKNOWN ||
 	       NODE_FAIL(
 		       error, scope, node,
-		       "there are %ax %bx %cx %dx %si %di %bp %sp %r8-%r15 %ip %flags %xmm0-%xmm15",
+		       is_arm64
+			       ? "there are %x0-%x30 %w0-%w30 %fp %lr %sp %pc %pstate %v0-%v31"
+			       : "there are %ax %bx %cx %dx %si %di %bp %sp %r8-%r15 %ip %flags %xmm0-%xmm15",
 		       "no register '%%%s'", node->word.text);
 }
 

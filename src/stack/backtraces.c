@@ -61,7 +61,12 @@ static const struct code_site *add_user_frame(struct walk *walk, u64 ip)
 
 static void load_registers(struct unwinder *unwinder, const struct user_registers *r)
 {
-	if (r->cs == I386_CODE_SEGMENT) {
+	if (r->cs == ARM64_CODE_SEGMENT) {
+		unwinder->word = sizeof(u64);
+		unwinder->is_arm64 = unwinder->link_is_live = true;
+		memcpy(unwinder->registers, r->x, sizeof(r->x));
+		unwinder->registers[ARM64_SP] = r->sp;
+	} else if (r->cs == I386_CODE_SEGMENT) {
 		const u64 values[] = { r->ax, r->cx, r->dx, r->bx, r->sp, r->bp, r->si, r->di };
 
 		unwinder->word = sizeof(u32);
@@ -88,6 +93,21 @@ static u64 true_return_address(const struct raw_stack *raw, u64 address, u64 slo
 	return address;
 }
 
+/* After a call of the function's own, x30 leads back into it, where there is no rule either. */
+static bool return_address_is_in_link(struct walk *walk)
+{
+	struct unwinder caller = walk->unwinder;
+
+	if (unwinder_has_saved_link(&caller) || unwind_leaf(&caller) != UNWIND_STEPPED)
+		return false;
+
+	const struct code_site *site =
+		frames_site(&walk->backtraces->frames,
+			    process_mapping_at(walk->process, caller.ip - 1), caller.ip, true);
+
+	return site && site->follows_call && site->rule;
+}
+
 /* As in clone(), which ends its table before the system call, or after a call through NULL. */
 static bool return_address_is_on_top(struct walk *walk)
 {
@@ -109,7 +129,8 @@ static enum unwind_result step_without_rule(struct walk *walk, const struct code
 	struct unwinder *unwinder = &walk->unwinder;
 	bool had_frame_pointer = walk->by_frame_pointer;
 
-	bool is_leaf = !walk->is_return && return_address_is_on_top(walk);
+	bool is_leaf = !walk->is_return && (unwinder->is_arm64 ? return_address_is_in_link(walk)
+							       : return_address_is_on_top(walk));
 
 	if (site && site->starts_program && !is_leaf)
 		return UNWIND_OUTERMOST;
@@ -154,7 +175,8 @@ static enum unwind_result step(struct walk *walk, const struct code_site *site)
 		return walk->by_frame_pointer ? UNWIND_FAILED : UNWIND_OUTERMOST;
 	if (after == before && was_return)
 		return UNWIND_FAILED;
-	unwinder->ip = true_return_address(walk->raw, unwinder->ip, after - unwinder->word);
+	unwinder->ip = true_return_address(walk->raw, unwinder->ip,
+					   unwinder->is_arm64 ? after : after - unwinder->word);
 
 	/* A frame pointer is only a guess. */
 	return rule || process_mapping_at(walk->process, unwinder->ip - 1) ? UNWIND_STEPPED
@@ -185,6 +207,18 @@ static enum stack_cut unwind(struct walk *walk)
 	return STACK_CUT_BY_COUNT;
 }
 
+/* On arm64, a function that has not saved x30 leaves its caller out of the chain. */
+static const struct code_site *add_link_frame(struct walk *walk, const struct code_site *site)
+{
+	const struct user_registers *registers = walk->raw->registers;
+
+	if (registers->cs != ARM64_CODE_SEGMENT || !site || !site->rule ||
+	    !site->rule->returns_by_link || is_full(walk->backtraces))
+		return site;
+	walk->is_return = true;
+	return add_user_frame(walk, registers->x[ARM64_LR] & ARM64_ADDRESS_MASK);
+}
+
 /* Nothing tells where a chain of frame pointers truly ends, but for the unwind tables. */
 static enum stack_cut follow_chain(struct walk *walk)
 {
@@ -197,6 +231,8 @@ static enum stack_cut follow_chain(struct walk *walk)
 
 		if (is_full(walk->backtraces))
 			return STACK_CUT_BY_COUNT;
+		if (raw->registers->cs == ARM64_CODE_SEGMENT)
+			ip &= ARM64_ADDRESS_MASK;
 		if (ip == raw->registers->trampoline && hidden < raw->hidden_count)
 			ip = raw->hidden[hidden++].address;
 		if (i && !walk->backtraces->frames.options.as_perf &&
@@ -204,6 +240,8 @@ static enum stack_cut follow_chain(struct walk *walk)
 			break;
 		walk->is_return = i;
 		site = add_user_frame(walk, ip);
+		if (!i)
+			site = add_link_frame(walk, site);
 	}
 	if (raw->chain_is_full)
 		return STACK_CUT_BY_COUNT;

@@ -61,7 +61,7 @@ void frame_hints_consider(struct frame_hints *hints, const struct backtraces *ba
 	size_t count = backtraces->steps.size / sizeof(*steps);
 
 	if (!raw->chunk_count || !would_pay(raw, count) ||
-	    raw->registers->cs == I386_CODE_SEGMENT ||
+	    raw->registers->cs == I386_CODE_SEGMENT || raw->registers->cs == ARM64_CODE_SEGMENT ||
 	    were_just_given(hints, raw->registers->image, stack, time))
 		return;
 	for (size_t i = 0; i < count && i < HINTED_FRAME_LIMIT; i++) {

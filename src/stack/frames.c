@@ -51,9 +51,12 @@ static u32 define_file_frame(struct frames *frames, struct frame_definition fixe
 	return id;
 }
 
-/* A call is e8 with four bytes, or ff /2 with an operand of up to six. */
+/* On x86, a call is e8 with four bytes, or ff /2 with an operand of up to six. */
 static bool follows_call(const struct binary *binary, u64 address)
 {
+	if (binary_is_arm64(binary))
+		return arm64_summarise(arm64_word_at(binary, address - ARM64_INSTRUCTION_SIZE), 0)
+			       .control == CONTROL_CALL;
 	for (unsigned int length = 2; length <= 7; length++) {
 		size_t size;
 		const u8 *code = binary_bytes(binary, address - length, &size);

@@ -11,6 +11,14 @@
 
 #include "base/error.h"
 
+#ifdef __aarch64__
+#define OWN_ELF_MACHINE EM_AARCH64
+#define OWN_LIBRARY_FOLDER "/lib/aarch64-linux-gnu"
+#else
+#define OWN_ELF_MACHINE EM_X86_64
+#define OWN_LIBRARY_FOLDER "/lib/x86_64-linux-gnu"
+#endif
+
 struct binary;
 
 /* Of the /proc/PID/root that a path starts with, which then counts as its `root`; or 0. */
@@ -32,6 +40,11 @@ const char *binary_path(const struct binary *binary); /* without the root */
 int binary_descriptor(const struct binary *binary);   /* or -1 */
 Elf *binary_elf(const struct binary *binary);
 const GElf_Ehdr *binary_header(const struct binary *binary);
+
+static inline bool binary_is_arm64(const struct binary *binary)
+{
+	return binary_header(binary)->e_machine == EM_AARCH64;
+}
 
 /* Returns its size, which is 0 if there is none. */
 size_t binary_build_id(const struct binary *binary, const uint8_t **id);

@@ -3,10 +3,12 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "symbol/arm64_code.h"
 
 /* In a prologue, the rule changes after each instruction, and none of those is longer. */
 #define LONGEST_PROLOGUE_STEP 7
 #define STACK_PROBE_SIZE 4096
+#define DWARF_V0 64
 
 struct call_frame call_frame_at(struct inspection *inspection, Dwarf_Die *function,
 				uint64_t address)
@@ -18,12 +20,23 @@ struct call_frame call_frame_at(struct inspection *inspection, Dwarf_Die *functi
 	return frame;
 }
 
+static enum machine_register arm64_register_of(uint64_t number)
+{
+	if (number == ARM64_FP || number == ARM64_SP)
+		return number == ARM64_FP ? MACHINE_RBP : MACHINE_RSP;
+	if (number <= ARM64_LR)
+		return MACHINE_X0 + number;
+	return number - DWARF_V0 < 32 ? MACHINE_V0 + number - DWARF_V0 : MACHINE_UNKNOWN;
+}
+
 enum machine_register machine_register_of(const struct inspection *inspection, uint64_t number)
 {
 	static const enum machine_register narrow[] = { MACHINE_RAX, MACHINE_RCX, MACHINE_RDX,
 							MACHINE_RBX, MACHINE_RSP, MACHINE_RBP,
 							MACHINE_RSI, MACHINE_RDI, MACHINE_RIP };
 
+	if (inspection->is_arm64)
+		return arm64_register_of(number);
 	if (inspection->word_size == 8)
 		return number <= MACHINE_ST7 ? number : MACHINE_UNKNOWN;
 	if (number < ARRAY_SIZE(narrow))
@@ -49,7 +62,18 @@ static Dwarf_Frame *rules_at(struct inspection *inspection, uint64_t address)
 static bool is_preserved(enum machine_register number)
 {
 	return number == MACHINE_RBX || number == MACHINE_RBP ||
-	       (number >= MACHINE_R12 && number <= MACHINE_RIP);
+	       (number >= MACHINE_R12 && number <= MACHINE_RIP) ||
+	       (number >= MACHINE_X19 && number <= MACHINE_X28);
+}
+
+/* Where the unwinding tables describe a preserved register. */
+static int column_of(const struct inspection *inspection, enum machine_register number)
+{
+	if (!inspection->is_arm64)
+		return number;
+	if (number == MACHINE_RIP || number == MACHINE_RBP)
+		return number == MACHINE_RIP ? ARM64_LR : ARM64_FP;
+	return (int)number - MACHINE_X0;
 }
 
 static const struct term *restored_register(const struct call_frame *callee,
@@ -67,14 +91,19 @@ static const struct term *restored_register(const struct call_frame *callee,
 
 	Dwarf_Frame *rules = rules_at(callee->inspection, callee->address);
 
-	if (rules && dwarf_frame_register(rules, number, room, &ops, &count) == 0) {
+	if (rules && dwarf_frame_register(rules, column_of(callee->inspection, number), room, &ops,
+					  &count) == 0) {
 		if (count)
 			value = location_read(arena, evaluate_location(callee, NULL, ops, count), 0,
 					      64);
 		else if (number != MACHINE_RIP)
 			value = frame_register(callee, number, 0);
+		else if (callee->inspection->is_arm64)
+			value = frame_register(callee, MACHINE_X30, 0);
 	}
 	free(rules);
+	if (number == MACHINE_RIP && callee->inspection->is_arm64)
+		return term_apply(arena, TERM_AND, value, ARM64_ADDRESS_MASK);
 	return value;
 }
 
@@ -95,7 +124,8 @@ const struct term *frame_address(const struct call_frame *frame)
 
 	if (frame->address == frame->entry)
 		return term_apply(&inspection->arena, TERM_ADD,
-				  frame_register(frame, MACHINE_RSP, 0), inspection->word_size);
+				  frame_register(frame, MACHINE_RSP, 0),
+				  inspection->is_arm64 ? 0 : inspection->word_size);
 
 	Dwarf_Frame *rules = rules_at(inspection, frame->address);
 
@@ -139,7 +169,9 @@ struct frame_rule frame_rule_in_body(const struct call_frame *frame)
 			break;
 		if (rule.offset > body.offset)
 			body = rule;
-		settled = rule.offset > frame->inspection->word_size &&
+		/* Only x86 code pushes arguments, which are no part of the frame. */
+		settled = !frame->inspection->is_arm64 &&
+			  rule.offset > frame->inspection->word_size &&
 			  rule.end - at > LONGEST_PROLOGUE_STEP;
 		at = rule.end;
 	}

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "symbol/arm64_convention.h"
 
 #define VECTOR_ARGUMENTS 8
 #define MEMBER_BUDGET 10000
@@ -131,9 +132,20 @@ static struct location next_word(struct argument_places *places)
 	struct inspection *inspection = places->inspection;
 	const struct passing word = { { CLASS_INTEGER } };
 
+	if (inspection->is_arm64)
+		return arm64_next_word(places);
 	if (inspection->word_size == 8 && places->integers < ARRAY_SIZE(argument_registers))
 		return in_registers(places, &word, argument_registers);
 	return on_stack(places, inspection->word_size, 1);
+}
+
+bool argument_places_skip_registers(const struct argument_places *places)
+{
+	size_t count = places->inspection->is_arm64 ? ARM64_ARGUMENT_REGISTERS
+						    : ARRAY_SIZE(argument_registers);
+
+	return places->inspection->word_size == 8 && places->stack_bytes &&
+	       places->integers < count;
 }
 
 struct location argument_word(struct inspection *inspection, unsigned int index)
@@ -165,7 +177,7 @@ struct argument_places argument_places_begin(struct inspection *inspection,
 {
 	struct argument_places places = { inspection };
 
-	if (result->kind == DATA_VOID)
+	if (result->kind == DATA_VOID || inspection->is_arm64)
 		return places;
 
 	struct passing passing = classify(result);
@@ -179,6 +191,10 @@ struct argument_places argument_places_begin(struct inspection *inspection,
 struct location argument_places_next(struct argument_places *places, struct data_type *type)
 {
 	struct inspection *inspection = places->inspection;
+
+	if (inspection->is_arm64)
+		return arm64_next_argument(places, type);
+
 	struct passing passing = classify(type);
 
 	places->lost |= passing.unknown;
@@ -214,6 +230,8 @@ struct location result_location(struct inspection *inspection, struct data_type 
 	struct argument_places places = { inspection };
 	struct passing passing = classify(type);
 
+	if (inspection->is_arm64)
+		return arm64_result(inspection, type);
 	if (passing.unknown || inspection->word_size != 8)
 		return (struct location){ 0 };
 	if (is_returned_in_memory(inspection, type, &passing))

@@ -1,4 +1,4 @@
-/* Where the System V ABIs of x86-64 and i386 pass arguments and results. */
+/* Where the ABIs of x86-64, i386 and arm64 pass arguments and results. */
 #pragma once
 
 #include "symbol/data_type.h"
@@ -16,6 +16,9 @@ struct argument_places {
 struct argument_places argument_places_begin(struct inspection *inspection,
 					     struct data_type *result);
 struct location argument_places_next(struct argument_places *places, struct data_type *type);
+
+/* Whether the stack is in use while an integer register is still free. */
+bool argument_places_skip_registers(const struct argument_places *places);
 
 /* The word with this index, from 0, if all arguments were integers. */
 struct location argument_word(struct inspection *inspection, unsigned int index);

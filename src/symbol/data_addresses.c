@@ -1,20 +1,36 @@
-/* Finds a binary's data at run time the way its code does: by distance, by its GOT, or by %fs. */
+/* Finds a binary's data at run time the way its code does: by distance, by its GOT, or by the
+ * thread pointer. */
 #include <string.h>
 #include <sys/param.h>
 
 #include "symbol/call_frame.h"
 
 #define THREAD_TABLE_STRIDE 16
+#define ARM64_CONTROL_BLOCK_SIZE 16
 
 struct relocation {
 	uint64_t address;
-	uint32_t type;
+	uint32_t type; /* as x86-64 numbers its like */
 	int64_t addend;
 	GElf_Sym symbol;
 	const char *name;
 };
 
 typedef bool relocation_test(const struct relocation *relocation, const char *name);
+
+static uint32_t common_type(uint32_t type)
+{
+	switch (type) {
+	case R_AARCH64_GLOB_DAT:
+		return R_X86_64_GLOB_DAT;
+	case R_AARCH64_TLS_TPREL:
+		return R_X86_64_TPOFF64;
+	case R_AARCH64_TLS_DTPMOD:
+		return R_X86_64_DTPMOD64;
+	default:
+		return type;
+	}
+}
 
 static bool search_section(Elf *elf, Elf_Scn *section, const GElf_Shdr *header,
 			   relocation_test *test, const char *name, struct relocation *found)
@@ -32,7 +48,7 @@ static bool search_section(Elf *elf, Elf_Scn *section, const GElf_Shdr *header,
 			item = (GElf_Rela){ plain.r_offset, plain.r_info };
 		else if (header->sh_type == SHT_REL || !gelf_getrela(data, i, &item))
 			return false;
-		*found = (struct relocation){ item.r_offset, GELF_R_TYPE(item.r_info),
+		*found = (struct relocation){ item.r_offset, common_type(GELF_R_TYPE(item.r_info)),
 					      item.r_addend };
 		if (!gelf_getsym(symbol_data, GELF_R_SYM(item.r_info), &found->symbol))
 			continue;
@@ -141,7 +157,8 @@ static const struct term *dynamic_thread_block(struct inspection *inspection)
 {
 	struct arena *arena = &inspection->arena;
 	const struct term *thread = term_leaf(arena, TERM_THREAD_POINTER, 0);
-	const struct term *table = term_load(arena, term_apply(arena, TERM_ADD, thread, 8), 8);
+	const struct term *table = term_load(
+		arena, term_apply(arena, TERM_ADD, thread, inspection->is_arm64 ? 0 : 8), 8);
 	const struct term *length =
 		term_load(arena, term_apply(arena, TERM_ADD, table, -THREAD_TABLE_STRIDE), 8);
 	struct relocation slot;
@@ -175,6 +192,11 @@ static const struct term *thread_block_offset(struct inspection *inspection)
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
 		uint64_t alignment = MAX(segment.p_align, 1);
 
+		if (segment.p_type == PT_TLS && inspection->is_arm64)
+			return term_constant(&inspection->arena,
+					     ARM64_CONTROL_BLOCK_SIZE +
+						     (segment.p_vaddr - ARM64_CONTROL_BLOCK_SIZE) %
+							     alignment);
 		if (segment.p_type == PT_TLS)
 			return term_constant(
 				&inspection->arena,

@@ -9,9 +9,9 @@
 #include "symbol/library.h"
 #include "symbol/machine_code.h"
 
-#define WELL_KNOWN_LIBRARIES                               \
-	"{/usr/lib/x86_64-linux-gnu,/usr/lib64,/usr/lib}/" \
-	"{ld-linux-x86-64,libc,libm,libgcc_s,libstdc++,libpython3.*,libperl,libruby*,libglib-2.0,libgobject-2.0}.so.*"
+#define WELL_KNOWN_LIBRARIES                                \
+	"{/usr" OWN_LIBRARY_FOLDER ",/usr/lib64,/usr/lib}/" \
+	"{ld-linux-x86-64,ld-linux-aarch64,libc,libm,libgcc_s,libstdc++,libpython3.*,libperl,libruby*,libglib-2.0,libgobject-2.0}.so.*"
 #define WELL_KNOWN_PROGRAMS                                                  \
 	"/usr/{bin/{python3,perl,php,node,postgres},sbin/{mariadbd,mysqld}," \
 	"lib/postgresql/*/bin/postgres,lib/jvm/*/lib/server/libjvm.so}"

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "symbol/arm64_code.h"
 #include "symbol/call_frame.h"
 
 /* Each costs a few steps at every hit. */
@@ -96,24 +97,36 @@ static void check_tail_call(struct callers *callers, Dwarf_Die *call, Dwarf_Die 
 	}
 }
 
-static bool is_call_to(const uint8_t *code, uint64_t address, uint64_t target)
+static size_t call_size(const struct callers *callers)
 {
-	int32_t distance;
+	return callers->inspection->is_arm64 ? ARM64_INSTRUCTION_SIZE : CALL_SIZE;
+}
 
-	memcpy(&distance, code + 1, sizeof(distance));
-	return code[0] == CALL_OPCODE && address + CALL_SIZE + distance == target;
+static bool is_call_to_entry(const struct callers *callers, const uint8_t *code, uint64_t address)
+{
+	int32_t word;
+
+	if (callers->inspection->is_arm64) {
+		memcpy(&word, code, sizeof(word));
+
+		struct instruction call = arm64_summarise(word, address);
+
+		return call.control == CONTROL_CALL && call.target == callers->entry;
+	}
+	memcpy(&word, code + 1, sizeof(word));
+	return code[0] == CALL_OPCODE && address + CALL_SIZE + word == callers->entry;
 }
 
 /* A call that names only the function's origin, or declares it, may mean a clone. The code knows.
  */
 static bool calls_function(struct callers *callers, Dwarf_Die *target, uint64_t return_address)
 {
-	uint64_t address = return_address - CALL_SIZE;
+	uint64_t address = return_address - call_size(callers);
 	size_t size;
 	const uint8_t *code = binary_bytes(callers->inspection->binary, address, &size);
 
 	return target->addr == callers->function.addr ||
-	       (code && size >= CALL_SIZE && is_call_to(code, address, callers->entry));
+	       (code && size >= call_size(callers) && is_call_to_entry(callers, code, address));
 }
 
 static void note_call(struct callers *callers, Dwarf_Die *entry, Dwarf_Die *function, int hops)
@@ -158,6 +171,7 @@ static void search_function_at(struct callers *callers, uint64_t address)
 static void search_other_units(struct callers *callers)
 {
 	struct binary *binary = callers->inspection->binary;
+	size_t length = call_size(callers), step = callers->inspection->is_arm64 ? length : 1;
 	int left = FAR_CALLER_LIMIT;
 	GElf_Phdr segment;
 	size_t size;
@@ -167,11 +181,11 @@ static void search_other_units(struct callers *callers)
 		const uint8_t *code =
 			has_code ? binary_bytes(binary, segment.p_vaddr, &size) : NULL;
 
-		for (size_t at = 0; code && left && at + CALL_SIZE <= size; at++) {
+		for (size_t at = 0; code && left && at + length <= size; at += step) {
 			uint64_t address = segment.p_vaddr + at;
 
-			if (is_call_to(code + at, address, callers->entry) &&
-			    !is_noted(callers, address + CALL_SIZE)) {
+			if (is_call_to_entry(callers, code + at, address) &&
+			    !is_noted(callers, address + length)) {
 				search_function_at(callers, address);
 				left--;
 			}

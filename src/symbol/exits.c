@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "symbol/arm64_code.h"
 #include "symbol/machine_code.h"
 
 #define PART_LIMIT 256
@@ -30,9 +31,11 @@ static bool has_frame(struct search *search, uint64_t address)
 	if (!search->frames || dwarf_cfi_addrframe(search->frames, address, &frame))
 		return false;
 
+	bool is_arm64 = binary_is_arm64(search->binary);
 	bool framed = !dwarf_frame_cfa(frame, &rule, &length) && length == 1 &&
 		      rule->atom == DW_OP_bregx &&
-		      (rule->number != DWARF_RSP || rule->number2 != sizeof(uint64_t));
+		      (rule->number != (is_arm64 ? ARM64_SP : DWARF_RSP) ||
+		       rule->number2 != (is_arm64 ? 0 : sizeof(uint64_t)));
 
 	free(frame);
 	return framed;
@@ -59,10 +62,9 @@ static void add_part(struct search *search, uint64_t address)
 static void add_jump(struct search *search, const struct full_instruction *jump,
 		     enum exit_kind kind)
 {
-	struct function_exit exit = { jump->address, kind, jump_condition(jump),
-				      instruction_target(jump) };
+	struct function_exit exit = { jump->address, kind, jump->condition, jump->target };
 
-	if (jump_condition(jump) < 0)
+	if (jump->condition < 0 || (jump->condition == JUMP_BY_REGISTER && kind == EXIT_BY_JUMP))
 		search->exits.doubt = "it leaves by an unusual jump";
 	else
 		APPEND(search->exits.items, search->exits.count, exit);
@@ -71,7 +73,7 @@ static void add_jump(struct search *search, const struct full_instruction *jump,
 static void follow_jump(struct search *search, const struct full_instruction *jump)
 {
 	const ZydisDecodedOperand *operand = &jump->operands[0];
-	uint64_t target = instruction_target(jump);
+	uint64_t target = jump->target;
 
 	if (target) {
 		if (is_inside(search, target))
@@ -87,25 +89,11 @@ static void follow_jump(struct search *search, const struct full_instruction *ju
 	bool in_switch = jump->decoded.attributes & ZYDIS_ATTRIB_HAS_NOTRACK;
 	bool by_global = operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
 			 operand->mem.base == ZYDIS_REGISTER_RIP;
+	bool after_epilogue = binary_is_arm64(search->binary) &&
+			      arm64_follows_epilogue(search->binary, jump->address);
 
-	if (by_global || (!in_switch && !has_frame(search, jump->address)))
+	if (by_global || after_epilogue || (!in_switch && !has_frame(search, jump->address)))
 		add_jump(search, jump, EXIT_BY_JUMP);
-}
-
-static bool goes_on(const struct full_instruction *instruction)
-{
-	switch (instruction->decoded.mnemonic) {
-	case ZYDIS_MNEMONIC_RET:
-	case ZYDIS_MNEMONIC_JMP:
-	case ZYDIS_MNEMONIC_CALL: /* the last one does not return */
-	case ZYDIS_MNEMONIC_SYSCALL:
-	case ZYDIS_MNEMONIC_UD2:
-	case ZYDIS_MNEMONIC_HLT:
-	case ZYDIS_MNEMONIC_INT3:
-		return false;
-	default:
-		return true;
-	}
 }
 
 static void search_part(struct search *search, struct code_range part)
@@ -118,13 +106,13 @@ static void search_part(struct search *search, struct code_range part)
 			search->exits.doubt = "a part of it is not valid machine code";
 			return;
 		}
-		if (instruction.decoded.mnemonic == ZYDIS_MNEMONIC_RET)
+		if (instruction.returns)
 			APPEND(search->exits.items, search->exits.count,
 			       ((struct function_exit){ at, EXIT_BY_RETURN, JUMP_ALWAYS }));
-		else if (instruction_jumps(&instruction))
+		else if (instruction.jumps)
 			follow_jump(search, &instruction);
-		if (instruction.decoded.mnemonic != ZYDIS_MNEMONIC_NOP)
-			open_end = goes_on(&instruction) ? at : 0;
+		if (!instruction.is_nop)
+			open_end = instruction.goes_on ? at : 0;
 	}
 	/* To run on into the next function is a tail call too. */
 	if (open_end && !has_frame(search, open_end))
@@ -140,7 +128,7 @@ static bool is_own_code(const struct search *search, struct code_range range)
 
 	for (size_t i = 0; i < search->exits.count; i++) {
 		if (instruction_at(search->binary, search->exits.items[i].address, &exit) &&
-		    range_holds(range, instruction_target(&exit)))
+		    range_holds(range, exit.target))
 			return true;
 	}
 	return is_inside(search, range.start) || (symbol && strstr(symbol->name, ".cold"));
@@ -158,7 +146,7 @@ static void find_borrowers(struct search *search, uint64_t entry)
 			continue;
 		for (uint64_t at = range.start;
 		     at < range.end && instruction_at(search->binary, at, &jump); at = jump.next) {
-			uint64_t target = instruction_jumps(&jump) ? instruction_target(&jump) : 0;
+			uint64_t target = jump.jumps ? jump.target : 0;
 
 			if (target != entry && range_holds(search->parts[0], target) &&
 			    !has_frame(search, at))
@@ -203,7 +191,7 @@ bool follows_call(const struct binary *binary, uint64_t address)
 
 	for (uint64_t length = 2; length <= LONGEST_CALL; length++) {
 		if (instruction_at(binary, address - length, &call) && call.next == address &&
-		    instruction_is(&call, ZYDIS_CATEGORY_CALL))
+		    call.calls)
 			return true;
 	}
 	return false;

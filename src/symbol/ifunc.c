@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "symbol/arm64_code.h"
 #include "symbol/machine_code.h"
 
 #define DEPTH_LIMIT 3 /* of the resolver's helpers */
@@ -94,8 +95,26 @@ static void consider_operand(struct search *search, const struct full_instructio
 		add_table(search, address);
 }
 
+/* An address takes two instructions: one for its page, which is kept in `pages`, and one for the
+ * rest. */
+static void consider_arm64(struct search *search, uint64_t at, uint64_t pages[ARM64_PC])
+{
+	struct arm64_effect effect = arm64_effect_of(arm64_word_at(search->binary, at), at);
+	uint64_t page = pages[effect.base], address = page + effect.offset;
+
+	if (effect.kind == ARM64_PAGE)
+		pages[effect.target] = effect.offset;
+	else if (effect.kind == ARM64_ADDRESS)
+		add_candidate(search, effect.offset);
+	else if (page && effect.kind == ARM64_LOAD)
+		add_candidate(search, pointer_at(search->binary, address));
+	else if (page && effect.kind == ARM64_ADD && !add_candidate(search, address))
+		add_table(search, address);
+}
+
 static void search_function(struct search *search, uint64_t address, int depth)
 {
+	uint64_t pages[ARM64_PC] = { 0 };
 	struct full_instruction instruction;
 	struct code_range range;
 
@@ -105,14 +124,16 @@ static void search_function(struct search *search, uint64_t address, int depth)
 		if (!instruction_at(search->binary, at, &instruction))
 			return;
 
-		uint64_t target = instruction_target(&instruction);
+		uint64_t target = instruction.target;
 
 		if (target) {
 			if (!range_holds(range, target) && depth < DEPTH_LIMIT &&
-			    (instruction_jumps(&instruction) || !search->found.count))
+			    (instruction.jumps || !search->found.count))
 				search_function(search, target, depth + 1);
-		} else if (instruction_is(&instruction, ZYDIS_CATEGORY_CALL)) {
+		} else if (instruction.calls) {
 			search->found.incomplete |= !depth;
+		} else if (binary_is_arm64(search->binary)) {
+			consider_arm64(search, at, pages);
 		} else {
 			for (int i = 0; i < instruction.decoded.operand_count_visible; i++)
 				consider_operand(search, &instruction, &instruction.operands[i]);

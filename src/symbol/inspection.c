@@ -6,7 +6,10 @@
 
 void inspection_open(struct inspection *inspection, struct binary *binary)
 {
-	*inspection = (struct inspection){ .binary = binary, .word_size = 8 };
+	*inspection = (struct inspection){ .binary = binary,
+					   .word_size = 8,
+					   .is_arm64 = binary ? binary_is_arm64(binary)
+							      : OWN_ELF_MACHINE == EM_AARCH64 };
 	if (!binary)
 		return;
 	inspection->dwarf = binary_dwarf(binary);

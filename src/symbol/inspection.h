@@ -12,6 +12,7 @@ struct inspection {
 	struct binary *binary;	/* or NULL */
 	Dwarf *dwarf;		/* or NULL */
 	unsigned int word_size; /* of a pointer */
+	bool is_arm64;
 	bool in_kernel;
 
 	/* Finds a kernel variable's address at run time, or returns 0. May be NULL. */

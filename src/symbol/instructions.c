@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "symbol/arm64_code.h"
 #include "symbol/site.h"
 
 static enum control control_of(const ZydisDecodedInstruction *decoded, bool direct)
@@ -46,6 +47,15 @@ static struct instruction summarise(const ZydisDecodedInstruction *decoded, uint
 	return instruction;
 }
 
+static void add_arm64_range(struct code *code, struct binary *binary, uint64_t start, size_t size)
+{
+	code->instructions =
+		reallocate(code->instructions, code->count + size / ARM64_INSTRUCTION_SIZE + 1,
+			   sizeof(struct instruction));
+	for (uint64_t at = start; at - start < size; at += ARM64_INSTRUCTION_SIZE)
+		code->instructions[code->count++] = arm64_summarise(arm64_word_at(binary, at), at);
+}
+
 static void add_range(struct code *code, struct binary *binary, uint64_t start, uint64_t end)
 {
 	int machine = binary_header(binary)->e_machine;
@@ -54,6 +64,8 @@ static void add_range(struct code *code, struct binary *binary, uint64_t start, 
 	ZydisDecodedInstruction decoded;
 	ZydisDecoder decoder;
 
+	if (bytes && start < end && machine == EM_AARCH64)
+		add_arm64_range(code, binary, start, MIN(size, end - start));
 	if (!bytes || start >= end || (machine != EM_X86_64 && machine != EM_386))
 		return;
 	ZydisDecoderInit(&decoder,

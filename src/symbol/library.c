@@ -11,8 +11,9 @@
 #include "base/memory.h"
 #include "symbol/binary_state.h"
 
-#define SYSTEM_FOLDERS \
-	"/usr/lib/x86_64-linux-gnu:/lib/x86_64-linux-gnu:/usr/lib64:/lib64:/usr/lib:/lib:/usr/local/lib"
+#define SYSTEM_FOLDERS                                   \
+	"/usr" OWN_LIBRARY_FOLDER ":" OWN_LIBRARY_FOLDER \
+	":/usr/lib64:/lib64:/usr/lib:/lib:/usr/local/lib"
 
 /* The layout of /etc/ld.so.cache. */
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"

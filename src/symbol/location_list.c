@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "symbol/arm64_code.h"
 #include "symbol/call_frame.h"
 
 struct views {
@@ -52,6 +53,14 @@ struct choice {
 	size_t count;
 };
 
+/* LLVM begins its lists after the bti with which an arm64 function may start. */
+static bool starts_after_landing(const struct call_frame *frame, uint64_t start)
+{
+	return frame->inspection->is_arm64 && frame->address == frame->entry &&
+	       start == frame->entry + ARM64_INSTRUCTION_SIZE &&
+	       arm64_is_hint(arm64_word_at(frame->inspection->binary, frame->entry));
+}
+
 static struct choice choose(const struct call_frame *frame, Dwarf_Die *entry,
 			    Dwarf_Attribute *attribute)
 {
@@ -65,7 +74,8 @@ static struct choice choose(const struct call_frame *frame, Dwarf_Die *entry,
 		bool has_views = views.next;
 		int64_t first_view = next_view(&views), end_view = next_view(&views);
 
-		if (start <= address && address < end && !covering.ops)
+		if ((start <= address || starts_after_landing(frame, start)) && address < end &&
+		    !covering.ops)
 			covering = item;
 		if (frame->view < 0 || in_view.ops || address < start || address > end)
 			continue;
@@ -80,7 +90,9 @@ static struct choice choose(const struct call_frame *frame, Dwarf_Die *entry,
 uint64_t size_in_register(const struct call_frame *frame, uint64_t address,
 			  enum machine_register number)
 {
-	struct call_frame there = { .address = address, .view = -1 };
+	struct call_frame there = { .inspection = frame->inspection,
+				    .address = address,
+				    .view = -1 };
 	Dwarf_Attribute attribute;
 	uint64_t size = 0;
 	Dwarf_Die child;
@@ -93,7 +105,8 @@ uint64_t size_in_register(const struct call_frame *frame, uint64_t address,
 			struct choice choice = choose(&there, &child, &attribute);
 
 			if (choice.count == 1 && choice.ops->atom >= DW_OP_reg0 &&
-			    choice.ops->atom <= DW_OP_reg15 &&
+			    choice.ops->atom <=
+				    (frame->inspection->is_arm64 ? DW_OP_reg30 : DW_OP_reg15) &&
 			    machine_register_of(frame->inspection, choice.ops->atom - DW_OP_reg0) ==
 				    number)
 				size = MAX(size, dwarf_type_of(frame->inspection, &child)->size);

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "symbol/arm64_code.h"
 #include "symbol/site.h"
 
 /* .eh_frame_hdr, in the encodings that every linker uses. */
@@ -27,9 +28,70 @@ struct frame_description {
 	uint32_t size;
 };
 
+static bool goes_on(ZydisMnemonic mnemonic)
+{
+	switch (mnemonic) {
+	case ZYDIS_MNEMONIC_RET:
+	case ZYDIS_MNEMONIC_JMP:
+	case ZYDIS_MNEMONIC_CALL: /* the last one does not return */
+	case ZYDIS_MNEMONIC_SYSCALL:
+	case ZYDIS_MNEMONIC_UD2:
+	case ZYDIS_MNEMONIC_HLT:
+	case ZYDIS_MNEMONIC_INT3:
+		return false;
+	default:
+		return true;
+	}
+}
+
+static void describe_x86(struct full_instruction *instruction)
+{
+	const ZydisDecodedInstruction *decoded = &instruction->decoded;
+	const ZydisDecodedOperand *operand = &instruction->operands[0];
+	bool always = decoded->meta.category == ZYDIS_CATEGORY_UNCOND_BR;
+	bool direct = decoded->operand_count_visible &&
+		      operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative;
+	uint8_t family = decoded->opcode & 0xf0;
+
+	instruction->target = direct ? instruction->next + operand->imm.value.u : 0;
+	instruction->condition = always				    ? JUMP_ALWAYS
+				 : family == 0x70 || family == 0x80 ? decoded->opcode & 0xf
+								    : -1;
+	instruction->jumps = always || decoded->meta.category == ZYDIS_CATEGORY_COND_BR;
+	instruction->calls = decoded->meta.category == ZYDIS_CATEGORY_CALL;
+	instruction->returns = decoded->mnemonic == ZYDIS_MNEMONIC_RET;
+	instruction->is_nop = decoded->mnemonic == ZYDIS_MNEMONIC_NOP;
+	instruction->goes_on = goes_on(decoded->mnemonic);
+}
+
+static bool arm64_instruction_at(const struct binary *binary, uint64_t address,
+				 struct full_instruction *instruction)
+{
+	uint32_t word = arm64_word_at(binary, address);
+	struct instruction summary = arm64_summarise(word, address);
+
+	*instruction = (struct full_instruction){
+		address,
+		address + summary.length,
+		summary.target,
+		summary.control == CONTROL_INDIRECT ? JUMP_ALWAYS : summary.condition,
+		.jumps = summary.control >= CONTROL_BRANCH && summary.control != CONTROL_STOP,
+		.calls = summary.control == CONTROL_CALL,
+		.returns = arm64_returns(word),
+		.is_nop = word == ARM64_NOP,
+		.goes_on = summary.control == CONTROL_BRANCH ||
+			   (summary.control == CONTROL_NEXT && word != ARM64_SYSTEM_CALL),
+	};
+	return address % ARM64_INSTRUCTION_SIZE == 0 &&
+	       binary_bytes(binary, address, &(size_t){ 0 });
+}
+
 bool instruction_at(const struct binary *binary, uint64_t address,
 		    struct full_instruction *instruction)
 {
+	if (binary_is_arm64(binary))
+		return arm64_instruction_at(binary, address, instruction);
+
 	bool wide = binary_header(binary)->e_machine == EM_X86_64;
 	ZydisDecoder decoder;
 	size_t size;
@@ -42,17 +104,8 @@ bool instruction_at(const struct binary *binary, uint64_t address,
 		return false;
 	instruction->address = address;
 	instruction->next = address + instruction->decoded.length;
+	describe_x86(instruction);
 	return true;
-}
-
-uint64_t instruction_target(const struct full_instruction *instruction)
-{
-	const ZydisDecodedOperand *operand = &instruction->operands[0];
-
-	if (!instruction->decoded.operand_count_visible ||
-	    operand->type != ZYDIS_OPERAND_TYPE_IMMEDIATE || !operand->imm.is_relative)
-		return 0;
-	return instruction->next + operand->imm.value.u;
 }
 
 static bool next_segment(const struct binary *binary, uint32_t type, int *index, GElf_Phdr *segment)
@@ -140,15 +193,6 @@ bool code_range_at(struct binary *binary, uint64_t address, struct code_range *r
 	return unwinding_range_at(binary, address, range);
 }
 
-int jump_condition(const struct full_instruction *jump)
-{
-	uint8_t family = jump->decoded.opcode & 0xf0;
-
-	if (instruction_is(jump, ZYDIS_CATEGORY_UNCOND_BR))
-		return JUMP_ALWAYS;
-	return family == 0x70 || family == 0x80 ? jump->decoded.opcode & 0xf : -1;
-}
-
 bool next_jump_to(struct binary *binary, uint64_t address, struct full_instruction *jump)
 {
 	struct code_range range;
@@ -157,7 +201,7 @@ bool next_jump_to(struct binary *binary, uint64_t address, struct full_instructi
 		return false;
 	for (uint64_t at = jump->next ?: range.start;
 	     at < range.end && instruction_at(binary, at, jump); at = jump->next) {
-		if (instruction_jumps(jump) && instruction_target(jump) == address)
+		if (jump->jumps && jump->target == address)
 			return true;
 	}
 	return false;
@@ -167,8 +211,7 @@ uint64_t after_padding(const struct binary *binary, uint64_t address)
 {
 	struct full_instruction instruction;
 
-	while (instruction_at(binary, address, &instruction) &&
-	       instruction.decoded.mnemonic == ZYDIS_MNEMONIC_NOP)
+	while (instruction_at(binary, address, &instruction) && instruction.is_nop)
 		address = instruction.next;
 	return address;
 }

@@ -8,6 +8,15 @@
 struct full_instruction {
 	uint64_t address;
 	uint64_t next;
+	uint64_t target; /* of a direct jump or call, or 0 */
+	int condition;	 /* a jump's, as in struct back_jump; -1 for an unusual one */
+	bool jumps;
+	bool calls;
+	bool returns;
+	bool is_nop;
+	bool goes_on; /* to the next, if it is the last of its function */
+
+	/* Zeroed for arm64; see symbol/arm64_code.h. */
 	ZydisDecodedInstruction decoded;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
@@ -20,21 +29,6 @@ struct code_range {
 bool instruction_at(const struct binary *binary, uint64_t address,
 		    struct full_instruction *instruction);
 
-static inline bool instruction_is(const struct full_instruction *instruction,
-				  ZydisInstructionCategory category)
-{
-	return instruction->decoded.meta.category == category;
-}
-
-static inline bool instruction_jumps(const struct full_instruction *instruction)
-{
-	return instruction_is(instruction, ZYDIS_CATEGORY_COND_BR) ||
-	       instruction_is(instruction, ZYDIS_CATEGORY_UNCOND_BR);
-}
-
-/* Where a direct jump or call goes; 0 for any other instruction. */
-uint64_t instruction_target(const struct full_instruction *instruction);
-
 static inline bool range_holds(struct code_range range, uint64_t address)
 {
 	return address >= range.start && address < range.end;
@@ -42,10 +36,6 @@ static inline bool range_holds(struct code_range range, uint64_t address)
 
 /* The function, or the part of one, around an address: from its symbol or its unwinding entry. */
 bool code_range_at(struct binary *binary, uint64_t address, struct code_range *range);
-
-/* A jump's condition, as in struct back_jump; -1 for one that does not depend on the flags alone.
- */
-int jump_condition(const struct full_instruction *jump);
 
 /* Finds the next direct jump to an address within its function. `*jump` starts zeroed. */
 bool next_jump_to(struct binary *binary, uint64_t address, struct full_instruction *jump);

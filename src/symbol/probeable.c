@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "symbol/arm64_code.h"
 #include "symbol/machine_code.h"
 
 #define SKIP_LIMIT 8
@@ -96,10 +97,22 @@ static bool starts_function(struct binary *binary, uint64_t address)
 	return code_range_at(binary, address, &range) && range.start == address;
 }
 
+static uint64_t probeable_arm64_address(struct binary *binary, uint64_t address)
+{
+	for (; arm64_refusal(binary, address); address += ARM64_INSTRUCTION_SIZE) {
+		if (!arm64_is_hint(arm64_word_at(binary, address)) ||
+		    may_be_jumped_to(binary, address + ARM64_INSTRUCTION_SIZE))
+			return 0;
+	}
+	return address;
+}
+
 uint64_t probeable_address(struct binary *binary, uint64_t address, bool keeps_vectors)
 {
 	struct full_instruction instruction;
 
+	if (binary_is_arm64(binary))
+		return probeable_arm64_address(binary, address);
 	for (int i = 0; i < SKIP_LIMIT && instruction_at(binary, address, &instruction); i++) {
 		if (is_probeable(&instruction) &&
 		    (!becomes_call(&instruction) || starts_function(binary, address)))
@@ -116,6 +129,8 @@ const char *instruction_name_at(const struct binary *binary, uint64_t address)
 {
 	struct full_instruction instruction;
 
+	if (binary_is_arm64(binary))
+		return arm64_refusal(binary, address) ?: "branch";
 	return instruction_at(binary, address, &instruction)
 		       ? ZydisMnemonicGetString(instruction.decoded.mnemonic)
 		       : "invalid";

@@ -4,12 +4,13 @@
 #include "symbol/scopes.h"
 
 #define JUMP_ALWAYS 16
+#define JUMP_BY_REGISTER 17 /* arm64's cbz and tbz */
 
 /* A jump that comes back to a site within one call, as when a function begins with a loop. */
 struct back_jump {
 	uint64_t address;
 	uint64_t file_offset;
-	uint8_t condition; /* the low four bits of a Jcc's opcode, or JUMP_ALWAYS */
+	uint8_t condition; /* the four bits of a Jcc or a b.cond, or one of the above */
 };
 
 struct site {
@@ -23,8 +24,7 @@ struct site {
 	/* These begin in the function that was asked for, even if another is inlined just here. */
 	struct scopes scopes;
 
-	bool at_entry; /* a function's first instruction: the return address is on top of the stack
-			*/
+	bool at_entry; /* a function's first instruction */
 	bool inlined;  /* it has no frame, arguments in registers or return of its own */
 	bool cloned; /* .isra, .constprop, .part: the calling convention may not be the declared one
 		      */

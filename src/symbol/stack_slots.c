@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "symbol/instructions.h"
+#include "symbol/arm64_code.h"
 
 #define SCAN_LIMIT 16384
 #define LOOK_AHEAD 256
@@ -16,13 +16,21 @@ struct slot {
 	uint64_t size; /* 0 for an address that is taken */
 };
 
+/* A bit for each enum machine_register. An arena aligns to 8 bytes. */
+typedef unsigned __int128 register_set __attribute__((aligned(8)));
+
 /* What the code does from the function's start to the frame's address. */
 struct prologue {
 	struct slot *stores;
 	size_t store_count;
 	size_t done_count; /* the rest come just after the address, before any jump or call */
 
-	uint64_t changed; /* a bit for each enum machine_register */
+	register_set changed;
+
+	/* From sp up to x29. arm64 code reaches one slot by either. */
+	int64_t gap;
+	bool knows_gap;
+
 	bool calls;
 	bool unknown;
 };
@@ -43,8 +51,14 @@ static enum machine_register register_of(ZydisRegister name)
 	return MACHINE_UNKNOWN;
 }
 
-static struct slot slot_by_rule(struct frame_rule rule, struct slot slot)
+static struct slot slot_by_rule(const struct prologue *prologue, struct frame_rule rule,
+				struct slot slot)
 {
+	if (prologue->knows_gap && slot.base != rule.base &&
+	    (rule.base == MACHINE_RSP || rule.base == MACHINE_RBP)) {
+		slot.offset += slot.base == MACHINE_RBP ? prologue->gap : -prologue->gap;
+		slot.base = rule.base;
+	}
 	if (slot.base == rule.base)
 		return (struct slot){ MACHINE_RIP, slot.offset - rule.offset, slot.size };
 	return slot;
@@ -68,7 +82,8 @@ static void note_operand(struct call_frame *frame, uint64_t address,
 
 	if (slot.base == MACHINE_RSP || slot.base == MACHINE_RBP)
 		ARENA_APPEND(&frame->inspection->arena, prologue->stores, prologue->store_count,
-			     slot_by_rule(frame_rule_at(frame->inspection, address), slot));
+			     slot_by_rule(frame->prologue,
+					  frame_rule_at(frame->inspection, address), slot));
 }
 
 static void note_instruction(struct call_frame *frame, uint64_t address,
@@ -85,13 +100,62 @@ static void note_instruction(struct call_frame *frame, uint64_t address,
 	    register_of(operands[1].reg.value) == MACHINE_RSP)
 		ARENA_APPEND(&frame->inspection->arena, frame->prologue->stores,
 			     frame->prologue->store_count,
-			     slot_by_rule(frame_rule_at(frame->inspection, address),
+			     slot_by_rule(frame->prologue,
+					  frame_rule_at(frame->inspection, address),
 					  (struct slot){ MACHINE_RSP }));
 }
 
 static bool leaves_the_block(const ZydisDecodedInstruction *instruction)
 {
 	return instruction->meta.branch_type != ZYDIS_BRANCH_TYPE_NONE;
+}
+
+static void note_gap(struct prologue *prologue, const struct arm64_effect *effect)
+{
+	bool adds_to_sp = effect->kind == ARM64_ADD && effect->base == ARM64_SP;
+
+	if (adds_to_sp && effect->target == ARM64_FP) {
+		prologue->gap = effect->offset;
+		prologue->knows_gap = true;
+	} else if (adds_to_sp && effect->target == ARM64_SP && effect->offset < 0) {
+		prologue->gap -= effect->offset;
+	} else if (effect->changed & (1U << ARM64_SP | 1U << ARM64_FP)) {
+		prologue->knows_gap = false;
+	}
+}
+
+static void note_arm64_effect(struct call_frame *frame, uint64_t address,
+			      struct arm64_effect effect)
+{
+	struct prologue *prologue = frame->prologue;
+	struct slot slot = { machine_register_of(frame->inspection, effect.base), effect.offset,
+			     effect.size };
+
+	for (unsigned int i = 0; i <= ARM64_SP; i++)
+		prologue->changed |= (register_set)(effect.changed >> i & 1)
+				     << machine_register_of(frame->inspection, i);
+	prologue->changed |= (register_set)effect.changed_vectors << MACHINE_V0;
+	if ((slot.base == MACHINE_RSP || slot.base == MACHINE_RBP) &&
+	    (effect.kind == ARM64_STORE || (effect.kind == ARM64_ADD && effect.target < ARM64_FP)))
+		ARENA_APPEND(
+			&frame->inspection->arena, prologue->stores, prologue->store_count,
+			slot_by_rule(prologue, frame_rule_at(frame->inspection, address), slot));
+	if (address < frame->address)
+		note_gap(prologue, &effect);
+}
+
+static uint64_t scan_arm64(struct call_frame *frame, uint64_t address, uint64_t end, bool one_block)
+{
+	for (; address < end; address += ARM64_INSTRUCTION_SIZE) {
+		uint32_t word = arm64_word_at(frame->inspection->binary, address);
+		enum control control = arm64_summarise(word, address).control;
+
+		if (!word || (one_block && control > CONTROL_PADDING))
+			break;
+		frame->prologue->calls |= control == CONTROL_CALL;
+		note_arm64_effect(frame, address, arm64_effect_of(word, address));
+	}
+	return address;
 }
 
 /* Returns the address at which it has stopped. */
@@ -104,6 +168,8 @@ static uint64_t scan(struct call_frame *frame, uint64_t address, uint64_t end, b
 	const uint8_t *code;
 	size_t size;
 
+	if (frame->inspection->is_arm64)
+		return scan_arm64(frame, address, end, one_block);
 	ZydisDecoderInit(&decoder, wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
 			 wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
 	while (address < end && (code = binary_bytes(frame->inspection->binary, address, &size)) &&
@@ -127,7 +193,7 @@ static const struct prologue *prologue_of(struct call_frame *frame)
 			    scan(frame, frame->entry, frame->address, false) != frame->address;
 	prologue->done_count = prologue->store_count;
 
-	uint64_t changed = prologue->changed;
+	register_set changed = prologue->changed;
 
 	scan(frame, frame->address, frame->address + LOOK_AHEAD, true);
 	prologue->changed = changed;
@@ -176,7 +242,7 @@ bool frame_keeps(struct call_frame *frame, struct location location)
 }
 
 /* Returns false unless the variable has one location, which starts from a slot. */
-static bool find_slot(const struct call_frame *frame, Dwarf_Die *variable, struct slot *slot)
+static bool find_slot(struct call_frame *frame, Dwarf_Die *variable, struct slot *slot)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Op *ops;
@@ -202,7 +268,7 @@ static bool find_slot(const struct call_frame *frame, Dwarf_Die *variable, struc
 	}
 	if (slot->base != MACHINE_RSP && slot->base != MACHINE_RBP)
 		return false;
-	*slot = slot_by_rule(frame_rule_in_body(frame), *slot);
+	*slot = slot_by_rule(prologue_of(frame), frame_rule_in_body(frame), *slot);
 	return true;
 }
 

@@ -42,6 +42,12 @@ static bool is_wanted(const GElf_Sym *entry)
 	       type != STT_SECTION && type != STT_FILE;
 }
 
+/* On arm64, $x and $d mark where code and data begin. */
+static bool is_mapping_symbol(const struct binary *binary, const struct symbol *symbol)
+{
+	return symbol->type == STT_NOTYPE && binary_is_arm64(binary) && symbol->name[0] == '$';
+}
+
 static bool read_table(struct binary *binary, Elf *elf, uint32_t type)
 {
 	GElf_Shdr header = { 0 }, other;
@@ -69,7 +75,7 @@ static bool read_table(struct binary *binary, Elf *elf, uint32_t type)
 				gelf_getversym(versions, i, &version) && version & VERSION_HIDDEN,
 		};
 
-		if (!symbol.name)
+		if (!symbol.name || is_mapping_symbol(binary, &symbol))
 			continue;
 		if (binary->module && gelf_getshdr(elf_getscn(elf, entry.st_shndx), &other))
 			symbol.address += other.sh_addr;

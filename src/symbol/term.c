@@ -33,10 +33,15 @@ const struct term *term_constant(struct arena *arena, uint64_t value)
 
 const struct term *term_register(struct arena *arena, unsigned int number, unsigned int lane)
 {
-	if (number >= MACHINE_XMM0 && number <= MACHINE_ST7 && lane < 2)
+	bool is_vector = (number >= MACHINE_XMM0 && number <= MACHINE_ST7) ||
+			 (number >= MACHINE_V0 && number <= MACHINE_V31);
+	bool is_general = number <= MACHINE_RIP || number == MACHINE_FLAGS ||
+			  (number >= MACHINE_X0 && number <= MACHINE_X30);
+
+	if (is_vector && lane < 2)
 		return keep(arena, (struct term){ TERM_VECTOR, .size = lane,
 						  .constant = number - MACHINE_XMM0 });
-	if (lane || (number > MACHINE_RIP && number != MACHINE_FLAGS))
+	if (lane || !is_general)
 		return NULL;
 	return term_leaf(arena, TERM_REGISTER, number);
 }

@@ -12,9 +12,9 @@
 enum term_op {
 	TERM_CONSTANT,
 	TERM_REGISTER,	     /* `constant` is an enum machine_register */
-	TERM_VECTOR,	     /* 8 bytes: lane `size` of %xmm0 to 15, or of %st(0) to 7 after them */
+	TERM_VECTOR,	     /* 8 bytes: lane `size` of the register MACHINE_XMM0 + `constant` */
 	TERM_FILE_ADDRESS,   /* where the binary's address `constant` is at run time */
-	TERM_THREAD_POINTER, /* the base of %fs */
+	TERM_THREAD_POINTER, /* the base of %fs, or tpidr_el0 */
 	TERM_LOAD,	     /* `size` bytes at a, zero-extended */
 	TERM_SELECT,	     /* a ? b : c, where one of b and c may be NULL */
 	TERM_SEAL,	     /* c, a long formula on a and b whose parts nothing else uses */
@@ -38,7 +38,8 @@ enum term_op {
 	TERM_OP_COUNT
 };
 
-/* Numbered as in DWARF for x86-64. */
+/* Numbered as in DWARF for x86-64. RBP, RSP, RIP and FLAGS also stand for arm64's x29, sp, pc and
+ * pstate. */
 enum machine_register {
 	MACHINE_RAX,
 	MACHINE_RDX,
@@ -58,6 +59,13 @@ enum machine_register {
 	MACHINE_ST7 = MACHINE_ST0 + 7,
 	MACHINE_FLAGS = 49,
 	MACHINE_UNKNOWN,
+
+	MACHINE_X0 = 64,
+	MACHINE_X19 = MACHINE_X0 + 19,
+	MACHINE_X28 = MACHINE_X0 + 28,
+	MACHINE_X30 = MACHINE_X0 + 30,
+	MACHINE_V0 = 96,
+	MACHINE_V31 = MACHINE_V0 + 31,
 };
 
 struct term {

@@ -84,7 +84,7 @@ static enum unwind_result evaluate(struct unwinder *unwinder, const struct regis
 
 		if (top == operands + OPERAND_LIMIT)
 			return UNWIND_FAILED;
-		if (atom >= DW_OP_breg0 && atom < DW_OP_breg0 + UNWIND_REGISTER_COUNT) {
+		if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) {
 			if (!read_register(unwinder, atom - DW_OP_breg0, ++top))
 				return UNWIND_NO_MEMORY;
 			*top += operation->number;
@@ -125,6 +125,32 @@ static inline enum unwind_result apply(struct unwinder *unwinder, const struct r
 	return UNWIND_STEPPED;
 }
 
+/* The rule says how far below the frame's end its record is. */
+static enum unwind_result find_frame_end(struct unwinder *unwinder, const struct unwind_rule *rule,
+					 uint64_t *end)
+{
+	for (int i = 0; i < rule->register_count; i++) {
+		if (rule->registers[i].target != ARM64_FP ||
+		    rule->registers[i].kind != SAVED_AT_OFFSET)
+			continue;
+		if (!read_register(unwinder, ARM64_FP, end))
+			return UNWIND_NO_MEMORY;
+		*end -= rule->registers[i].offset;
+		return UNWIND_STEPPED;
+	}
+	return UNWIND_FAILED;
+}
+
+static enum unwind_result arrive(struct unwinder *unwinder, bool interrupted, bool stack_is_lost)
+{
+	if (unwinder->is_arm64) {
+		unwinder->ip &= ARM64_ADDRESS_MASK;
+		unwinder->link_is_live = interrupted;
+		unwinder->stack_is_lost = stack_is_lost;
+	}
+	return UNWIND_STEPPED;
+}
+
 enum unwind_result unwind_by_rule(struct unwinder *unwinder, const struct unwind_rule *rule)
 {
 	uint64_t *stack_pointer = unwinder_stack_pointer(unwinder);
@@ -132,10 +158,18 @@ enum unwind_result unwind_by_rule(struct unwinder *unwinder, const struct unwind
 
 	if (rule->outermost)
 		return UNWIND_OUTERMOST;
-	unwinder->registers[rule->return_register] = unwinder->ip;
-	unwinder->saved &= ~(1U << rule->return_register);
+	if ((rule->returns_by_link && !unwinder->link_is_live) ||
+	    (rule->signal_frame && unwinder->stack_is_lost))
+		return UNWIND_FAILED;
+	if (!unwinder->is_arm64) {
+		unwinder->registers[rule->return_register] = unwinder->ip;
+		unwinder->saved &= ~(1ULL << rule->return_register);
+	}
 
-	enum unwind_result result = apply(unwinder, &rule->frame_address, 0, &frame_address);
+	enum unwind_result result =
+		unwinder->stack_is_lost && rule->frame_address.source != ARM64_FP
+			? find_frame_end(unwinder, rule, &frame_address)
+			: apply(unwinder, &rule->frame_address, 0, &frame_address);
 
 	for (int i = 0; i < rule->register_count && result == UNWIND_STEPPED; i++)
 		result = apply(unwinder, &rule->registers[i], frame_address, &results[i]);
@@ -144,11 +178,11 @@ enum unwind_result unwind_by_rule(struct unwinder *unwinder, const struct unwind
 	*stack_pointer = frame_address;
 	for (int i = 0; i < rule->register_count; i++) {
 		const struct register_rule *each = &rule->registers[i];
-		uint32_t is_saved = each->kind <= SAVED_AT_EXPRESSION;
+		uint64_t is_saved = each->kind <= SAVED_AT_EXPRESSION;
 
 		unwinder->registers[each->target] = results[i];
 		unwinder->saved =
-			(unwinder->saved & ~(1U << each->target)) | is_saved << each->target;
+			(unwinder->saved & ~(1ULL << each->target)) | is_saved << each->target;
 	}
 
 	unsigned int stack_register = stack_pointer - unwinder->registers;
@@ -156,13 +190,15 @@ enum unwind_result unwind_by_rule(struct unwinder *unwinder, const struct unwind
 	if (!read_register(unwinder, rule->return_register, &unwinder->ip) ||
 	    !read_register(unwinder, stack_register, stack_pointer))
 		return UNWIND_NO_MEMORY;
-	unwinder->saved &= ~(1U << stack_register);
-	return UNWIND_STEPPED;
+	unwinder->saved &= ~(1ULL << stack_register);
+	return arrive(unwinder, rule->signal_frame, false);
 }
 
 enum unwind_result unwind_by_frame_pointer(struct unwinder *unwinder)
 {
-	unsigned int number = unwinder->word == 8 ? X86_64_BP : I386_BP;
+	unsigned int number = unwinder->is_arm64    ? ARM64_FP
+			      : unwinder->word == 8 ? X86_64_BP
+						    : I386_BP;
 	uint64_t *stack_pointer = unwinder_stack_pointer(unwinder);
 	uint64_t frame;
 
@@ -175,17 +211,30 @@ enum unwind_result unwind_by_frame_pointer(struct unwinder *unwinder)
 	if (!unwinder_read(unwinder, frame + unwinder->word, &unwinder->ip))
 		return UNWIND_NO_MEMORY;
 	unwinder->registers[number] = frame;
-	unwinder->saved |= 1U << number;
+	unwinder->saved |= 1ULL << number;
 	*stack_pointer = frame + 2ULL * unwinder->word;
-	return UNWIND_STEPPED;
+	return arrive(unwinder, false, true);
 }
 
 enum unwind_result unwind_leaf(struct unwinder *unwinder)
 {
 	uint64_t *stack_pointer = unwinder_stack_pointer(unwinder);
 
+	if (unwinder->is_arm64)
+		return read_register(unwinder, ARM64_LR, &unwinder->ip)
+			       ? arrive(unwinder, false, false)
+			       : UNWIND_NO_MEMORY;
 	if (!unwinder_read(unwinder, *stack_pointer, &unwinder->ip))
 		return UNWIND_NO_MEMORY;
 	*stack_pointer += unwinder->word;
 	return UNWIND_STEPPED;
+}
+
+bool unwinder_has_saved_link(struct unwinder *unwinder)
+{
+	uint64_t frame, link, saved;
+
+	return read_register(unwinder, ARM64_FP, &frame) &&
+	       read_register(unwinder, ARM64_LR, &link) &&
+	       unwinder_read(unwinder, frame + sizeof(saved), &saved) && saved == link;
 }

@@ -1,9 +1,9 @@
 /* Steps from a frame to its caller's, over a copy of the stack. */
 #pragma once
 
-#include "symbol/binary.h"
+#include "symbol/arm64_code.h"
 
-#define UNWIND_REGISTER_COUNT 17
+#define UNWIND_REGISTER_COUNT (ARM64_PC + 1)
 
 /* By DWARF's numbers. */
 enum {
@@ -21,9 +21,13 @@ struct stack_chunk {
 
 struct unwinder {
 	unsigned int word; /* 4 or 8 */
+	bool is_arm64;
+	bool link_is_live;  /* arm64: the frame was interrupted, so x30 may hold its return address
+			     */
+	bool stack_is_lost; /* arm64: a frame record does not say where its frame ends */
 	uint64_t ip;
 	uint64_t registers[UNWIND_REGISTER_COUNT];
-	uint32_t saved; /* bit n: registers[n] is only the address of the value */
+	uint64_t saved; /* bit n: registers[n] is only the address of the value */
 	const struct stack_chunk *chunks;
 	size_t chunk_count;
 	size_t latest_chunk;
@@ -55,7 +59,8 @@ struct register_rule {
 /* One row of an unwind table. Registers that it does not name keep their values. */
 struct unwind_rule {
 	bool outermost;
-	bool signal_frame; /* the next frame was interrupted, and made no call */
+	bool signal_frame;    /* the next frame was interrupted, and made no call */
+	bool returns_by_link; /* arm64: the return address is still in x30 */
 	uint8_t return_register;
 	uint8_t register_count;
 	struct register_rule frame_address;
@@ -77,9 +82,14 @@ enum unwind_result unwind_by_frame_pointer(struct unwinder *unwinder);
 /* For a function that has put nothing on the stack. */
 enum unwind_result unwind_leaf(struct unwinder *unwinder);
 
+/* arm64: whether the frame pointer leads to a record that holds the link register. */
+bool unwinder_has_saved_link(struct unwinder *unwinder);
+
 bool unwinder_read(struct unwinder *unwinder, uint64_t address, uint64_t *word);
 
 static inline uint64_t *unwinder_stack_pointer(struct unwinder *unwinder)
 {
-	return &unwinder->registers[unwinder->word == 8 ? X86_64_SP : I386_SP];
+	return &unwinder->registers[unwinder->is_arm64	  ? ARM64_SP
+				    : unwinder->word == 8 ? X86_64_SP
+							  : I386_SP];
 }

@@ -6,6 +6,9 @@
 #include "base/memory.h"
 #include "symbol/unwind.h"
 
+/* In the frame that the kernel pushes for a signal: x0 to x30, sp and pc. */
+#define ARM64_SIGNAL_REGISTERS 312
+
 struct unwind_table {
 	struct binary *binary;
 	Dwarf_CFI *exception_frames;
@@ -94,7 +97,15 @@ static bool compile_register(Dwarf_Frame *row, int number, struct register_rule 
 	return !is_value;
 }
 
-static struct unwind_rule *compile_row(Dwarf_Frame *row)
+static bool is_unchanged(Dwarf_Frame *row, int number)
+{
+	Dwarf_Op simple[3], *operations;
+	size_t count;
+
+	return !dwarf_frame_register(row, number, simple, &operations, &count) && !operations;
+}
+
+static struct unwind_rule *compile_row(Dwarf_Frame *row, bool is_arm64)
 {
 	struct register_rule registers[UNWIND_REGISTER_COUNT];
 	struct unwind_rule head = { .outermost = true };
@@ -110,6 +121,8 @@ static struct unwind_rule *compile_row(Dwarf_Frame *row)
 		head.register_count++;
 		head.outermost &= number != return_register;
 	}
+	head.returns_by_link = is_arm64 && is_unchanged(row, return_register);
+	head.outermost &= !head.returns_by_link;
 
 	struct unwind_rule *rule =
 		allocate(1, sizeof(*rule) + head.register_count * sizeof(*registers));
@@ -120,11 +133,40 @@ static struct unwind_rule *compile_row(Dwarf_Frame *row)
 	return rule;
 }
 
+/* The vDSO has no table for a signal's return, and older clang has none for a function's. */
+static struct unwind_rule *arm64_rule_from_code(struct binary *binary, uint64_t address)
+{
+	bool from_signal = arm64_returns_from_signal(binary, address);
+	uint8_t count = from_signal ? UNWIND_REGISTER_COUNT : 0;
+
+	if (!from_signal && !arm64_returns(arm64_word_at(binary, address)))
+		return NULL;
+
+	struct unwind_rule *rule = allocate(1, sizeof(*rule) + count * sizeof(*rule->registers));
+
+	*rule = (struct unwind_rule){ .signal_frame = from_signal,
+				      .returns_by_link = !from_signal,
+				      .return_register = from_signal ? ARM64_PC : ARM64_LR,
+				      .register_count = count,
+				      .frame_address = { VALUE_OF_REGISTER, .source = ARM64_SP } };
+	for (uint8_t i = 0; i < count; i++)
+		rule->registers[i] =
+			(struct register_rule){ SAVED_AT_OFFSET, i,
+						.offset = ARM64_SIGNAL_REGISTERS + 8 * i };
+	return rule;
+}
+
 struct unwind_rule *unwind_table_rule(struct unwind_table *table, uint64_t address)
 {
-	Dwarf_Frame *row = find_row(table, address);
-	struct unwind_rule *rule = row ? compile_row(row) : NULL;
+	bool is_arm64 = binary_is_arm64(table->binary);
+	struct unwind_rule *rule = is_arm64 ? arm64_rule_from_code(table->binary, address) : NULL;
 
+	if (rule || binary_header(table->binary)->e_machine == EM_ARM)
+		return rule;
+
+	Dwarf_Frame *row = find_row(table, address);
+
+	rule = row ? compile_row(row, is_arm64) : NULL;
 	free(row);
 	return rule;
 }

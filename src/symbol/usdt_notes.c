@@ -91,7 +91,7 @@ struct usdt_notes usdt_notes_of(const struct binary *binary)
 	for (size_t at = 0; (at = gelf_getnote(data, at, &header, &owner, &description));) {
 		struct reader reader = { bytes + description, bytes + description + header.n_descsz,
 					 gelf_getclass(elf) == ELFCLASS64 ? 8 : 4 };
-		struct usdt_note note;
+		struct usdt_note note = { .is_arm64 = binary_is_arm64(binary) };
 
 		if (header.n_type == NOTE_TYPE && header.n_namesz == sizeof(NOTE_OWNER) &&
 		    !memcmp(bytes + owner, NOTE_OWNER, sizeof(NOTE_OWNER)) &&

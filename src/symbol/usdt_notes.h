@@ -10,6 +10,7 @@ struct usdt_note {
 	const char *arguments; /* "-4@%edi 8@16(%rsp)" */
 	uint64_t address;
 	uint64_t semaphore; /* its address, or 0 */
+	bool is_arm64;	    /* the arguments are in its syntax */
 };
 
 struct usdt_notes {

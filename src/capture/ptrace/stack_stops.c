@@ -47,7 +47,8 @@ static u64 interrupted_elsewhere(const struct piece *copy)
 	     state < end; state += FPU_STATE_ALIGNMENT) {
 		const u8 *place = bytes + (state - copy->key);
 
-		if (memcmp(place - SAVED_FPU_POINTER_DEPTH, &state, sizeof(state)) != 0)
+		if (memcmp(place - FPU_STATE_MARK_DEPTH, &(u64){ FPU_STATE_MARK(state) },
+			   sizeof(state)) != 0)
 			continue;
 		memcpy(&pointer, place - SAVED_STACK_POINTER_DEPTH, sizeof(pointer));
 		if (pointer < copy->key || pointer >= end)
@@ -65,10 +66,13 @@ static void add_stack(const struct stack_settings *settings, const struct stop *
 
 	if (!read_thread_registers(tid, &live))
 		return;
-	memcpy(&registers, &live.all, offsetof(struct user_registers, trampoline));
-	buffer_add(records, &((struct piece){ 0, sizeof(registers), PIECE_REGISTERS }),
+	memcpy(MACHINE_ARM64 ? (void *)registers.x : &registers, &live.all,
+	       MACHINE_ARM64 ? sizeof(registers.x) : offsetof(struct user_registers, trampoline));
+	if (MACHINE_ARM64)
+		complete_arm64_registers(&registers, live.sp, live.ip);
+	buffer_add(records, &((struct piece){ 0, CAPTURED_REGISTERS_SIZE, PIECE_REGISTERS }),
 		   sizeof(struct piece));
-	buffer_add(records, &registers, sizeof(registers));
+	buffer_add(records, &registers, CAPTURED_REGISTERS_SIZE);
 
 	size_t copy = add_memory(tid, live.sp, size_to_copy(settings, live.sp, live.thread_pointer),
 				 records);
