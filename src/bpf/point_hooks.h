@@ -177,7 +177,7 @@ int on_kprobe(struct pt_regs *context)
 	return 0;
 }
 
-/* fentry and fexit; see capture/function_programs.h. */
+/* fentry and fexit; see capture/points/function_programs.h. */
 SEC("?function")
 int on_function(void *context)
 {

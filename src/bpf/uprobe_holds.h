@@ -1,7 +1,7 @@
 /*
  * Notices to spoor of what changes the probes that a process needs. A thread can be held until
  * they are armed. BPF cannot sleep on demand, so it spins, giving way to others; before any slow
- * work spoor pauses it properly (capture/thread_pause.h) and ends the spin.
+ * work spoor pauses it properly (capture/uprobes/thread_pause.h) and ends the spin.
  */
 #pragma once
 

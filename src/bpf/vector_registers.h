@@ -1,7 +1,8 @@
 /*
  * BPF cannot read the vector registers, but the kernel saves them when it switches a thread out,
  * and loads them again only on the way back to user space. So a hit wakes a thread of spoor's that
- * outranks it on this CPU (capture/vector_saver.h), and gives way until it has been switched out.
+ * outranks it on this CPU (capture/points/vector_saver.h), and gives way until it has been switched
+ * out.
  */
 #pragma once
 

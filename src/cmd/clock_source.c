@@ -1,6 +1,6 @@
 /* -e cpu-clock */
 #include "base/parse.h"
-#include "capture/sampler.h"
+#include "capture/points/sampler.h"
 #include "cmd/point_sources.h"
 #include "probe/point_plan.h"
 

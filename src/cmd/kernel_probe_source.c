@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "capture/kprobes.h"
+#include "capture/points/kprobes.h"
 #include "cmd/point_sources.h"
 #include "probe/kernel_probe.h"
 

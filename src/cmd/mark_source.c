@@ -1,5 +1,5 @@
 #include "base/memory.h"
-#include "capture/marks.h"
+#include "capture/marks/marks.h"
 #include "cmd/sources.h"
 
 bool add_mark_source(struct trace_options *options, struct error *error)

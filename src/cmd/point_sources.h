@@ -1,7 +1,7 @@
 /* Who handles which of the points that -e names. add_point_sources() calls these. */
 #pragma once
 
-#include "capture/point_engine.h"
+#include "capture/points/point_engine.h"
 #include "cmd/trace_options.h"
 #include "probe/point_plan.h"
 

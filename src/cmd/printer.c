@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "output/json.h"
-#include "output/perf_text.h"
+#include "output/perf/perf_text.h"
 #include "output/timed_text.h"
 
 static bool wants_colour(enum colour_choice choice, bool to_terminal)

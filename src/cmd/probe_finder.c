@@ -9,7 +9,7 @@
 #include <sys/vfs.h>
 
 #include "base/memory.h"
-#include "capture/vector_saver.h"
+#include "capture/points/vector_saver.h"
 #include "cmd/commands.h"
 #include "probe/usdt.h"
 #include "symbol/exits.h"

@@ -1,8 +1,8 @@
 /* Gives each file that the targets run the user probes that are meant for it. */
 #pragma once
 
-#include "capture/point_engine.h"
-#include "capture/uprobes.h"
+#include "capture/points/point_engine.h"
+#include "capture/uprobes/uprobes.h"
 #include "probe/sites.h"
 
 /* One -e. */

@@ -6,7 +6,7 @@
 #include "cmd/commands.h"
 #include "cmd/reading.h"
 #include "cmd/session.h"
-#include "output/perf_text.h"
+#include "output/perf/perf_text.h"
 #include "script/host.h"
 #include "script/skeleton.h"
 

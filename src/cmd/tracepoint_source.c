@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/tracefs.h"
-#include "capture/tracepoints.h"
+#include "capture/points/tracefs.h"
+#include "capture/points/tracepoints.h"
 #include "cmd/listing.h"
 #include "cmd/point_sources.h"
 #include "event/tracepoint.h"

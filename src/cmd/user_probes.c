@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "capture/target_threads.h"
-#include "capture/vector_saver.h"
+#include "capture/points/vector_saver.h"
+#include "capture/uprobes/target_threads.h"
 #include "cmd/point_sources.h"
 #include "cmd/probe_finder.h"
 #include "probe/usdt.h"

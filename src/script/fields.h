@@ -1,7 +1,7 @@
 /* The fields of an event as its handler gets them. Each has one type, whatever its contents. */
 #pragma once
 
-#include "output/perf_view.h"
+#include "output/perf/perf_view.h"
 #include "script/values.h"
 
 enum script_field_kind {

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "output/json.h"
-#include "output/perf_text.h"
+#include "output/perf/perf_text.h"
 #include "script/arguments.h"
 #include "script/field_names.h"
 #include "script/samples.h"

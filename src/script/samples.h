@@ -1,7 +1,7 @@
 /* What perf tells scripts of any event, beside its fields. */
 #pragma once
 
-#include "output/perf_view.h"
+#include "output/perf/perf_view.h"
 #include "script/values.h"
 
 #define PACKED_SAMPLE_PARTS 4

@@ -1,7 +1,7 @@
 /* The functions that scripts call to learn more of the current event. */
 #pragma once
 
-#include "output/perf_view.h"
+#include "output/perf/perf_view.h"
 #include "script/values.h"
 
 struct services {

@@ -1,4 +1,24 @@
-# Each *_test.c is a program, which tests/test_unit.py runs.
-foreach source : run_command('find', '.', '-name', '*_test.c', '-printf', '%f ', check: true).stdout().split()
-  executable(source.split('.')[0], source, dependencies: spoor)
+unit_tests = [
+  'argument_test',
+  'backlog_test',
+  'descriptions_test',
+  'distribution_test',
+  'filter_test',
+  'float_term_test',
+  'id_map_test',
+  'mark_format_test',
+  'merger_test',
+  'name_table_test',
+  'point_test',
+  'print_program_test',
+  'process_tree_test',
+  'processes_test',
+  'spec_test',
+  'text_formats_test',
+  'trace_data_test',
+  'usdt_operand_test',
+]
+
+foreach name : unit_tests
+  executable(name, name + '.c', dependencies: spoor)
 endforeach

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "capture/marker_file.h"
+#include "capture/marks/marker_file.h"
 #include "capture/source.h"
 
 struct mark_watch;

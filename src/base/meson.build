@@ -1,0 +1,12 @@
+sources += files(
+  'arena.c',
+  'buffer.c',
+  'crash_guard.c',
+  'error.c',
+  'id_map.c',
+  'memory.c',
+  'name_table.c',
+  'nearest.c',
+  'parse.c',
+  'wide_float.c',
+)

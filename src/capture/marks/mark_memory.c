@@ -1,0 +1,214 @@
+#include "capture/marks/mark_memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+#define PAGE ((size_t)getpagesize())
+#define SHARED_ANONYMOUS_NAME "/dev/zero (deleted)"
+#define MEMORY_FILE_NAME "/memfd:" SPOOR_FILE_NAME " (deleted)"
+
+/*
+ * This fills the private page before each buffer. Every `owner` is a robust futex, so the kernel
+ * tells the programs if spoor is killed; and the list of them must be out of their reach.
+ */
+struct guard_page {
+	struct robust_list link;
+	struct mark_memory memory;
+	u32 owner; /* once claimed */
+};
+
+_Static_assert(offsetof(struct spoor_buffer, owner) == 0, "the futex is a page after its link");
+_Static_assert(sizeof(struct spoor_buffer) <= (size_t)SPOOR_FIRST_CHUNK * SPOOR_CHUNK_SIZE, "");
+
+static struct robust_list_head pages = { { &pages.list } };
+static struct sigaction earlier_action;
+static dev_t anonymous_device;
+
+static struct guard_page *page_of(struct mark_memory *memory)
+{
+	return container_of(memory, struct guard_page, memory);
+}
+
+static size_t size_of(const struct mark_memory *memory)
+{
+	return (size_t)memory->chunk_count * SPOOR_CHUNK_SIZE;
+}
+
+/* A privileged program can truncate its buffer. It then reads as zeros. */
+static void on_bus_error(int number, siginfo_t *info, void *context)
+{
+	for (struct robust_list *link = pages.list.next; link != &pages.list; link = link->next) {
+		struct mark_memory *memory = &container_of(link, struct guard_page, link)->memory;
+
+		if ((size_t)((char *)info->si_addr - (char *)memory->shared) < size_of(memory) &&
+		    mmap(memory->shared, size_of(memory), PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1,
+			 0) != MAP_FAILED) {
+			memory->damaged = true;
+			return;
+		}
+	}
+	sigaction(SIGBUS, &earlier_action, NULL);
+	raise(SIGBUS);
+}
+
+static bool prepare_thread(void)
+{
+	struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
+	struct stat status;
+
+	if (anonymous_device)
+		return true;
+	pages.futex_offset = (long)PAGE;
+
+	int file = memfd_create("spoor", MFD_CLOEXEC);
+	bool ok = file >= 0 && !fstat(file, &status) &&
+		  !syscall(SYS_set_robust_list, &pages, sizeof(pages)) &&
+		  !sigaction(SIGBUS, &action, &earlier_action);
+
+	if (file >= 0)
+		close(file);
+	anonymous_device = ok ? status.st_dev : 0;
+	return ok;
+}
+
+/* Else a program could have root write to any file that it can map. */
+static int open_if_anonymous(int handle, u64 size)
+{
+	char path[64], name[sizeof(MEMORY_FILE_NAME) + 1] = "";
+	struct stat status;
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
+	if (readlink(path, name, sizeof(name) - 1) > 0 &&
+	    (!strcmp(name, SHARED_ANONYMOUS_NAME) || !strcmp(name, MEMORY_FILE_NAME)) &&
+	    !fstat(handle, &status) && status.st_dev == anonymous_device &&
+	    (u64)status.st_size == size)
+		return open(path, O_RDWR | O_CLOEXEC);
+	errno = EINVAL;
+	return -1;
+}
+
+static int find_mapping(pid_t tid, u64 address, u64 size, int descriptor)
+{
+	char path[96];
+
+	if (descriptor < 0)
+		snprintf(path, sizeof(path), "/proc/%d/map_files/%llx-%llx", tid, address,
+			 address + size);
+	else
+		snprintf(path, sizeof(path), "/proc/%d/fd/%d", tid, descriptor);
+	return open(path, O_PATH | O_CLOEXEC);
+}
+
+bool mark_memory_needs_descriptor(void)
+{
+	void *page = mmap(NULL, PAGE, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int handle = find_mapping(getpid(), (u64)page, PAGE, -1);
+
+	munmap(page, PAGE);
+	if (handle >= 0)
+		close(handle);
+	return handle < 0;
+}
+
+static int open_mapping(const struct mark_request *request)
+{
+	u64 size = request->number;
+	int handle = find_mapping((pid_t)request->task.head.tid, request->address, size,
+				  (int)request->descriptor);
+	int file = handle < 0 ? -1 : open_if_anonymous(handle, size);
+
+	if (handle >= 0)
+		close(handle);
+	return file;
+}
+
+static struct mark_memory *map_file(int file, size_t size)
+{
+	struct guard_page *page = mmap(NULL, PAGE + size, PROT_READ | PROT_WRITE,
+				       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (page == MAP_FAILED)
+		return NULL;
+
+	void *shared = mmap((char *)page + PAGE, size, PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_FIXED, file, 0);
+
+	if (shared == MAP_FAILED) {
+		munmap(page, PAGE + size);
+		return NULL;
+	}
+	madvise(shared, size, MADV_DONTDUMP);
+	*page = (struct guard_page){ { pages.list.next }, { shared, size / SPOOR_CHUNK_SIZE } };
+	__atomic_store_n(&pages.list.next, &page->link, __ATOMIC_SEQ_CST);
+	return &page->memory;
+}
+
+struct mark_memory *mark_memory_map(const struct mark_request *request)
+{
+	u64 size = request->number, chunks = size / SPOOR_CHUNK_SIZE;
+
+	errno = EINVAL;
+	if (size % SPOOR_CHUNK_SIZE || chunks <= SPOOR_FIRST_CHUNK || chunks > SPOOR_CHUNK_LIMIT)
+		return NULL;
+
+	int file = prepare_thread() ? open_mapping(request) : -1;
+	struct mark_memory *memory = file < 0 ? NULL : map_file(file, size);
+
+	if (file >= 0)
+		close(file);
+	return memory;
+}
+
+u32 mark_memory_claim(struct mark_memory *memory, u64 limit)
+{
+	struct spoor_buffer *shared = memory->shared;
+	u64 end = MIN(SPOOR_FIRST_CHUNK + limit / SPOOR_CHUNK_SIZE, memory->chunk_count);
+	u32 owner = READ_SHARED(shared->owner), tid = gettid();
+
+	if (owner && owner != SPOOR_OWNER_AWAITED)
+		return owner;
+	for (u64 i = end; i < memory->chunk_count; i++)
+		__atomic_fetch_or(&shared->chunks_taken[i / 32], 1U << i % 32, __ATOMIC_RELAXED);
+	while (!__atomic_compare_exchange_n(&shared->owner, &owner, tid, false, __ATOMIC_SEQ_CST,
+					    __ATOMIC_SEQ_CST)) {
+		if (owner != SPOOR_OWNER_AWAITED)
+			return owner;
+	}
+	page_of(memory)->owner = tid;
+	syscall(SYS_futex, &shared->owner, FUTEX_WAKE, INT_MAX);
+	return 0;
+}
+
+void mark_memory_leave(struct mark_memory *memory)
+{
+	if (page_of(memory)->owner)
+		__atomic_store_n(&memory->shared->owner, SPOOR_OWNER_LEFT, __ATOMIC_SEQ_CST);
+}
+
+void mark_memory_free(struct mark_memory *memory)
+{
+	struct guard_page *page = page_of(memory);
+	struct robust_list *before = &pages.list;
+
+	mark_memory_leave(memory);
+	if (page->owner)
+		madvise(memory->shared, size_of(memory), MADV_REMOVE);
+	while (before->next != &page->link)
+		before = before->next;
+	__atomic_store_n(&before->next, page->link.next, __ATOMIC_SEQ_CST);
+	munmap(page, PAGE + size_of(memory));
+}

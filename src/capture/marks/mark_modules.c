@@ -1,0 +1,214 @@
+#include "capture/marks/mark_modules.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/uio.h>
+
+#include "abi/mark_buffer.h"
+#include "base/memory.h"
+#include "capture/proc.h"
+
+#define SEGMENT_LIMIT 64
+#define NOTES_SIZE_LIMIT (1U << 20)
+#define PAGE_MASK (-(u64)getpagesize())
+
+static bool read_memory(pid_t tid, u64 address, void *bytes, size_t size)
+{
+	errno = 0;
+	return process_vm_readv(tid, &(struct iovec){ bytes, size }, 1,
+				&(struct iovec){ (void *)address, size }, 1, 0) == (ssize_t)size;
+}
+
+/* A leader that has ended has no memory, though its threads go on. Returns 0 if none does. */
+static pid_t thread_with_memory(pid_t pid)
+{
+	char folder[64], byte;
+	size_t count;
+	pid_t found = 0;
+
+	if (read_memory(pid, 0, &byte, 1) || errno != ESRCH)
+		return pid;
+	snprintf(folder, sizeof(folder), "/proc/%d/task", pid);
+
+	pid_t *tids = proc_list(folder, &count);
+
+	for (size_t i = 0; i < count && !found; i++)
+		found = read_memory(tids[i], 0, &byte, 1) || errno != ESRCH ? tids[i] : 0;
+	free(tids);
+	return found;
+}
+
+bool module_uses_buffer(pid_t pid, u64 module, u64 buffer)
+{
+	struct spoor_module found;
+	pid_t tid = thread_with_memory(pid);
+
+	if (!tid)
+		return false;
+	if (!read_memory(tid, module, &found, sizeof(found)))
+		return errno && errno != EFAULT;
+	return found.magic == SPOOR_MAGIC && found.buffer == buffer;
+}
+
+static enum marks_found enable_module(pid_t tid, u64 address)
+{
+	struct spoor_module module;
+	u32 owner = 0;
+
+	if (!read_memory(tid, address, &module, sizeof(module)) || module.magic != SPOOR_MAGIC)
+		return MARKS_ABSENT;
+	if (module.version != SPOOR_LAYOUT_VERSION)
+		return MARKS_OF_OTHER_VERSION;
+
+	/* A thread that is turning marks off does so only if the number has not changed. */
+	u32 enabled = module.enabled + 2 ?: 1;
+	void *place = (void *)(address + offsetof(struct spoor_module, enabled));
+
+	if (module.enabled && module.buffer)
+		read_memory(tid, module.buffer, &owner, sizeof(owner));
+	process_vm_writev(tid, &(struct iovec){ &enabled, sizeof(enabled) }, 1,
+			  &(struct iovec){ place, sizeof(enabled) }, 1, 0);
+	return owner & SPOOR_OWNER_MASK ? MARKS_TAKEN : MARKS_ENABLED;
+}
+
+/* Returns the module's address, or 0. */
+static u64 search_notes(pid_t tid, u64 address, const Elf64_Phdr *segment)
+{
+	size_t size = MIN(segment->p_filesz, NOTES_SIZE_LIMIT);
+	size_t alignment = segment->p_align == 8 ? 8 : 4;
+	char *notes = allocate(1, size + 1);
+	u64 module = 0;
+
+	if (!read_memory(tid, address, notes, size))
+		size = 0;
+	for (size_t offset = 0; !module && offset + sizeof(Elf64_Nhdr) <= size;) {
+		const Elf64_Nhdr *note = (const Elf64_Nhdr *)(notes + offset);
+		size_t contents = roundup(offset + sizeof(*note) + note->n_namesz, alignment);
+
+		offset = roundup(contents + note->n_descsz, alignment);
+		if (offset <= size && note->n_type == SPOOR_MAGIC &&
+		    note->n_descsz == sizeof(s32) && note->n_namesz == sizeof("spoor") &&
+		    !memcmp(note + 1, "spoor", sizeof("spoor")))
+			module = address + contents + *(const s32 *)(notes + contents);
+	}
+	free(notes);
+	return module;
+}
+
+/* Returns their number. */
+static size_t read_segments(pid_t tid, u64 start, Elf64_Phdr segments[SEGMENT_LIMIT])
+{
+	union {
+		Elf64_Ehdr wide;
+		Elf32_Ehdr narrow;
+	} header;
+	Elf32_Phdr narrow[SEGMENT_LIMIT];
+
+	if (!read_memory(tid, start, &header, sizeof(header)) ||
+	    memcmp(header.wide.e_ident, ELFMAG, SELFMAG) != 0)
+		return 0;
+
+	bool is_wide = header.wide.e_ident[EI_CLASS] == ELFCLASS64;
+	size_t count = MIN(is_wide ? header.wide.e_phnum : header.narrow.e_phnum, SEGMENT_LIMIT);
+
+	if (is_wide)
+		return read_memory(tid, start + header.wide.e_phoff, segments,
+				   count * sizeof(*segments))
+			       ? count
+			       : 0;
+	if (!read_memory(tid, start + header.narrow.e_phoff, narrow, count * sizeof(*narrow)))
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		segments[i] = (Elf64_Phdr){ narrow[i].p_type, .p_vaddr = narrow[i].p_vaddr,
+					    .p_filesz = narrow[i].p_filesz,
+					    .p_align = narrow[i].p_align };
+	return count;
+}
+
+/* Reads the process, not the file, which may be in another mount namespace, or replaced. */
+static u64 find_module(pid_t tid, u64 start, bool *is_plain)
+{
+	Elf64_Phdr segments[SEGMENT_LIMIT];
+	size_t count = read_segments(tid, start, segments);
+	u64 lowest = UINT64_MAX, module = 0;
+
+	*is_plain = count;
+	for (size_t i = 0; i < count; i++) {
+		if (segments[i].p_type == PT_LOAD)
+			lowest = MIN(lowest, segments[i].p_vaddr & PAGE_MASK);
+	}
+	for (size_t i = 0; i < count && !module; i++) {
+		if (segments[i].p_type != PT_NOTE)
+			continue;
+		module = search_notes(tid, start + segments[i].p_vaddr - lowest, &segments[i]);
+		*is_plain &= !module && !errno;
+	}
+	return module;
+}
+
+struct file_start {
+	u64 address;
+	u64 device;
+	u64 inode;
+};
+
+/* Takes a line of /proc/PID/maps if it has a private view of the start of a file. */
+static bool parse_file_start(char *line, struct file_start *start)
+{
+	char *next;
+
+	start->address = strtoull(line, &next, 16);
+	next = strchrnul(next, ' ');
+	if (strlen(next) < strlen(" r--p ") || next[1] != 'r' || next[4] != 'p' ||
+	    strtoull(next + strlen(" r--p "), &next, 16))
+		return false;
+	start->device = strtoull(next, &next, 16) << 20;
+	start->device |= strtoull(next + !!*next, &next, 16);
+	start->inode = strtoull(next, &next, 10);
+	return start->inode;
+}
+
+static enum marks_found enable_file(pid_t tid, const struct file_start *start,
+				    struct id_map *plain_files)
+{
+	void *identity = (void *)(start->device << 32 | start->inode >> 32 | 1ULL << 63);
+	bool is_plain;
+
+	if (plain_files && id_map_find(plain_files, start->inode) == identity)
+		return MARKS_ABSENT;
+
+	u64 module = find_module(tid, start->address, &is_plain);
+
+	if (plain_files && is_plain)
+		id_map_put(plain_files, start->inode, identity);
+	return module ? enable_module(tid, module) : MARKS_ABSENT;
+}
+
+enum marks_found enable_marks(pid_t pid, struct id_map *plain_files)
+{
+	enum marks_found worst = MARKS_ABSENT;
+	pid_t tid = thread_with_memory(pid);
+	char path[64], *line = NULL;
+	struct file_start start;
+	size_t capacity;
+
+	snprintf(path, sizeof(path), "/proc/%d/maps", tid);
+
+	FILE *maps = fopen(path, "re");
+
+	while (maps && getline(&line, &capacity, maps) > 0) {
+		enum marks_found found = parse_file_start(line, &start)
+						 ? enable_file(tid, &start, plain_files)
+						 : MARKS_ABSENT;
+
+		worst = MAX(worst, found);
+	}
+	if (maps)
+		fclose(maps);
+	free(line);
+	return worst;
+}

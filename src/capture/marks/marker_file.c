@@ -1,0 +1,90 @@
+#include "capture/marks/marker_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+#define PREFIX "spoor-marker-"
+#define MODE 0622 /* the program may become any user */
+
+/* A spoor locks its file, and only then gives it this mode. */
+static void remove_if_abandoned(const char *path)
+{
+	int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	struct stat status;
+
+	if (file < 0)
+		return;
+	if (!fstat(file, &status) && S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
+	    (status.st_mode & 0777) != 0600 && !flock(file, LOCK_EX | LOCK_NB))
+		unlink(path);
+	close(file);
+}
+
+static void remove_abandoned(const char *folder)
+{
+	char *pattern = format_string("%s/" PREFIX "??????", folder);
+	glob_t found;
+
+	if (!glob(pattern, GLOB_NOSORT, NULL, &found)) {
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			remove_if_abandoned(found.gl_pathv[i]);
+		globfree(&found);
+	}
+	free(pattern);
+}
+
+static bool create_in(struct marker_file *file, const char *folder)
+{
+	char *path = format_string("%s/" PREFIX "XXXXXX", folder);
+	struct stat status;
+
+	remove_abandoned(folder);
+	*file = (struct marker_file){ path, mkostemp(path, O_CLOEXEC) };
+	if (file->descriptor >= 0 && !flock(file->descriptor, LOCK_SH) &&
+	    !fchmod(file->descriptor, MODE) && !fstat(file->descriptor, &status)) {
+		file->inode = status.st_ino;
+		file->device = major(status.st_dev) << 20 | minor(status.st_dev);
+		return true;
+	}
+
+	int fault = errno;
+
+	marker_file_remove(file);
+	errno = fault;
+	return false;
+}
+
+bool marker_file_create(struct marker_file *file, struct error *error)
+{
+	return create_in(file, "/dev/shm") || create_in(file, "/tmp") ||
+	       FAIL(error,
+		    "cannot create the file for $SPOOR_MARKER in /dev/shm or /tmp: %s; make one writable, or name the events with -e and leave out marks",
+		    strerror(errno));
+}
+
+void marker_file_empty(const struct marker_file *file)
+{
+	/* If this fails, the file only takes up room. */
+	(void)!ftruncate(file->descriptor, 0);
+}
+
+void marker_file_remove(struct marker_file *file)
+{
+	if (file->path && file->descriptor >= 0) {
+		unlink(file->path);
+		marker_file_empty(file);
+		close(file->descriptor);
+	}
+	free(file->path);
+	file->path = NULL;
+}

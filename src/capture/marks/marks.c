@@ -1,0 +1,180 @@
+#include "capture/marks/marks.h"
+
+#include <bpf/libbpf.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "capture/kernel.h"
+#include "capture/kernel_features.h"
+#include "capture/marks/mark_buffers.h"
+#include "capture/marks/mark_calls.h"
+#include "capture/marks/mark_search.h"
+#include "capture/marks/marker_file.h"
+#include "capture/ptrace/mark_watch.h"
+#include "trace.skel.h"
+
+/* Marks come many times faster than calls. Only the pages that are needed get used. */
+#define BUFFER_PER_RING 16
+
+struct marks {
+	struct source source;
+	const struct capture_options *options;
+	struct marker_file marker;
+	char *assignment;
+	struct mark_state *state;
+	struct ring_buffer *requests; /* with BPF */
+	struct mark_watch *watch;     /* with ptrace */
+	struct targets to_search;     /* by the first poll, once ptrace has them */
+	struct mark_buffers *buffers;
+	struct mark_calls calls;
+};
+
+static struct marks *marks_of(struct source *source)
+{
+	return container_of(source, struct marks, source);
+}
+
+static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
+		      struct settings *settings, struct error *error)
+{
+	const struct marker_file *marker = &marks_of(source)->marker;
+
+	settings->marks = (struct mark_settings){ marker->inode, marker->device };
+	return true;
+}
+
+static int take_request(void *context, void *request, size_t size)
+{
+	mark_buffers_answer(((struct marks *)context)->buffers, request);
+	return 0;
+}
+
+static bool listen_to_bpf(struct marks *marks, struct kernel *kernel, struct error *error)
+{
+	marks->state = &kernel->skeleton->bss->mark_state;
+	marks->calls.cold_files = bpf_map__fd(kernel->skeleton->maps.cold_files);
+	marks->requests = ring_buffer__new(bpf_map__fd(kernel->skeleton->maps.mark_requests),
+					   take_request, marks, NULL);
+	return marks->requests || bpf_refused(error, "map the ring for marks");
+}
+
+static bool listen_to_ptrace(struct marks *marks, struct kernel *kernel, struct error *error)
+{
+	marks->watch =
+		mark_watch_new(marks->options->program, &marks->marker, kernel->doorbell, error);
+	marks->state = marks->watch ? mark_watch_state(marks->watch) : NULL;
+	return marks->watch;
+}
+
+static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
+		  struct buffer *batch, struct error *error)
+{
+	struct marks *marks = marks_of(source);
+
+	if (!(kernel->object ? listen_to_bpf : listen_to_ptrace)(marks, kernel, error))
+		return false;
+	marks->buffers = mark_buffers_new(
+		marks->state, (u64)(marks->options->ring_size ?: UINT32_MAX) * BUFFER_PER_RING);
+	APPEND(kernel->rings, kernel->ring_count,
+	       ((struct ring_view){ .feeder = mark_buffers_feeder(marks->buffers) }));
+	if (marks->watch && targets->pid_count)
+		marks->to_search = *targets;
+	else
+		find_running_marks(marks->buffers, marks->state, kernel->threads, targets);
+	return true;
+}
+
+static bool wants_call(struct source *source, u32 abi, u32 slot)
+{
+	return marks_of(source)->options->program->calls[abi][slot].mark_role;
+}
+
+static void watch(struct source *source, const struct stop *stop, struct buffer *records)
+{
+	mark_watch_take_stop(marks_of(source)->watch, stop, records);
+}
+
+/* Returns false if there were none. */
+static bool take_requests(struct marks *marks)
+{
+	struct mark_request request;
+	bool any = false;
+
+	if (marks->requests)
+		return ring_buffer__consume(marks->requests) > 0;
+	for (; mark_watch_next_request(marks->watch, &request); any = true)
+		mark_buffers_answer(marks->buffers, &request);
+	return any;
+}
+
+static void poll_marks(struct source *source, u64 now, struct buffer *batch)
+{
+	struct marks *marks = marks_of(source);
+
+	if (marks->to_search.pid_count)
+		find_running_marks(marks->buffers, marks->state, NULL, &marks->to_search);
+	marks->to_search.pid_count = 0;
+	source->is_busy = take_requests(marks) || mark_buffers_are_busy(marks->buffers);
+	mark_buffers_sweep(marks->buffers, now);
+	if (marks->state->marker_written) {
+		marks->state->marker_written = false;
+		marker_file_empty(&marks->marker);
+	}
+}
+
+static void stop(struct source *source)
+{
+	if (marks_of(source)->buffers)
+		mark_buffers_stop(marks_of(source)->buffers);
+}
+
+static void refine(struct source *source, struct buffer *batch)
+{
+	struct marks *marks = marks_of(source);
+
+	if (marks->state->has_calls)
+		mark_calls_refine(&marks->calls, batch);
+}
+
+static bool check(struct source *source, struct error *error)
+{
+	return mark_buffers_check(marks_of(source)->buffers, error);
+}
+
+static void free_marks(struct source *source)
+{
+	struct marks *marks = marks_of(source);
+
+	ring_buffer__free(marks->requests);
+	mark_buffers_free(marks->buffers);
+	mark_watch_free(marks->watch);
+	mark_calls_free(&marks->calls);
+	marker_file_remove(&marks->marker);
+	free(marks->assignment);
+	free(marks);
+}
+
+struct source *mark_source_new(const struct capture_options *options, char **marker,
+			       struct error *error)
+{
+	struct marks *marks = allocate(1, sizeof(*marks));
+
+	marks->source = (struct source){ .works_with_ptrace = true,
+					 .configure = configure,
+					 .start = start,
+					 .poll = poll_marks,
+					 .stop = stop,
+					 .watch = watch,
+					 .wants_call = wants_call,
+					 .refine = refine,
+					 .check = check,
+					 .free = free_marks };
+	marks->options = options;
+	if (marker && !marker_file_create(&marks->marker, error)) {
+		free(marks);
+		return NULL;
+	}
+	if (marker)
+		*marker = marks->assignment = format_string("SPOOR_MARKER=%s", marks->marker.path);
+	return &marks->source;
+}

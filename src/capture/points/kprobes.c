@@ -1,0 +1,209 @@
+#include "capture/points/kprobes.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "capture/kernel.h"
+#include "capture/points/perf_links.h"
+
+#define PROGRAM "on_kprobe"
+#define RETURN_PROBE 1
+#define NAMED_LIMIT 200
+
+/* The start of a newer kernel's struct bpf_link_info for a kprobe. */
+struct kprobe_link_info {
+	u64 unused[6];
+	u64 missed;
+};
+
+struct kprobes {
+	struct source source;
+	struct point_engine *engine;
+	struct function_programs *programs;
+	struct kprobe *all;
+	size_t count;
+	struct perf_links links;
+	int *return_links;
+	size_t return_count;
+	struct buffer refused; /* the first few names */
+	size_t refused_count;
+};
+
+static struct kprobes *kprobes_of(struct source *source)
+{
+	return container_of(source, struct kprobes, source);
+}
+
+/* Returns 0 if there are no kprobes. */
+static u32 event_type(void)
+{
+	FILE *file = fopen("/sys/bus/event_source/devices/kprobe/type", "re");
+	char line[32];
+	u32 type = file && fgets(line, sizeof(line), file) ? strtoul(line, NULL, 10) : 0;
+
+	if (file)
+		fclose(file);
+	return type;
+}
+
+bool kernel_has_kprobes(void)
+{
+	return event_type();
+}
+
+static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
+		      struct settings *settings, struct error *error)
+{
+	struct kprobes *kprobes = kprobes_of(source);
+
+	for (size_t i = 0; i < kprobes->count; i++)
+		request_program(object,
+				kprobes->all[i].target.function ? FUNCTION_PROGRAM : PROGRAM);
+	return true;
+}
+
+/* As with a tracepoint, a disabled event on spoor itself makes the program run for every task. */
+static bool attach_kprobe(struct kprobes *kprobes, const struct kprobe *kprobe, int program,
+			  u32 type)
+{
+	struct perf_links *links = &kprobes->links;
+	struct perf_event_attr attributes = {
+		type,
+		.config = kprobe->target.at_return ? RETURN_PROBE : 0,
+		.disabled = true,
+		.kprobe_func = kprobe->address ? 0 : (u64)kprobe->symbol,
+		.probe_offset = kprobe->address ?: kprobe->offset,
+	};
+
+	if (!perf_links_attach(links, perf_links_open(links, attributes, 0, -1), program,
+			       kernel_cookie(kprobe->site, kprobe->address)))
+		return false;
+	if (kprobe->target.at_return)
+		APPEND(kprobes->return_links, kprobes->return_count,
+		       links->descriptors[links->count - 1]);
+	return true;
+}
+
+static bool attach_program(struct kprobes *kprobes, const struct kprobe *kprobe)
+{
+	int program = function_programs_load(kprobes->programs, kprobe->target);
+
+	if (!perf_links_keep(&kprobes->links, program))
+		return false;
+	point_engine_watch(kprobes->engine, program);
+	return perf_links_keep(
+		&kprobes->links,
+		function_program_attach(program, kprobe->target,
+					kernel_cookie(kprobe->site, kprobe->address)));
+}
+
+static bool fail_to_attach(const struct kprobe *kprobe, int fault, struct error *error)
+{
+	const char *reason =
+		fault == EILSEQ ? "no instruction starts there; choose another offset"
+		: fault == EACCES || fault == EPERM
+			? "that takes root (sudo), and a kernel that is not locked down"
+		: fault == EMFILE
+			? "too many descriptors; probe less, or raise the limit (ulimit -n)"
+		: fault == EINVAL
+			? kprobe->offset
+				  ? "it keeps probes off that instruction; try the next line"
+				  : "it keeps probes out of that code; try a function that calls it"
+			: strerror(fault);
+
+	return FAIL(error, "the kernel refuses a probe at %s+%llu: %s", kprobe->symbol,
+		    kprobe->offset, reason);
+}
+
+static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
+		  struct buffer *batch, struct error *error)
+{
+	struct kprobes *kprobes = kprobes_of(source);
+	const struct kprobe *end = kprobes->all + kprobes->count;
+	int program = program_descriptor(kernel->object, PROGRAM);
+	u32 type = event_type();
+	bool any = false;
+
+	for (const struct kprobe *next = kprobes->all; next < end; next++) {
+		bool is_last = next + 1 == end || next[1].request != next->request;
+
+		if (next->target.function ? attach_program(kprobes, next)
+					  : attach_kprobe(kprobes, next, program, type)) {
+			any = true;
+		} else if ((is_last && !any) || errno == EMFILE) {
+			return fail_to_attach(next, errno, error);
+		} else if (++kprobes->refused_count && kprobes->refused.size < NAMED_LIMIT) {
+			buffer_printf(&kprobes->refused, "%s%s+%llu",
+				      kprobes->refused.size ? ", " : "", next->symbol,
+				      next->offset);
+		}
+		any &= !is_last;
+	}
+	if (program >= 0)
+		point_engine_watch(kprobes->engine, program);
+	return true;
+}
+
+static bool check(struct source *source, struct error *error)
+{
+	struct kprobes *kprobes = kprobes_of(source);
+	u64 missed = 0;
+
+	for (size_t i = 0; i < kprobes->return_count; i++) {
+		struct kprobe_link_info info = { 0 };
+		u32 size = sizeof(info);
+
+		if (!bpf_obj_get_info_by_fd(kprobes->return_links[i], &info, &size))
+			missed += info.missed;
+	}
+	if (kprobes->refused_count)
+		return FAIL(
+			error,
+			"the kernel refused probes at %zu places, so their hits are missing: %s%s",
+			kprobes->refused_count, buffer_text(&kprobes->refused),
+			kprobes->refused.size < NAMED_LIMIT ? "" : ", ...");
+	return !missed ||
+	       FAIL(error,
+		    "the kernel missed %llu returns, as too many calls were under way at once; probe fewer functions",
+		    missed);
+}
+
+static void free_kprobes(struct source *source)
+{
+	struct kprobes *kprobes = kprobes_of(source);
+
+	perf_links_close(&kprobes->links);
+	function_programs_free(kprobes->programs);
+	for (size_t i = 0; i < kprobes->count; i++) {
+		free((char *)kprobes->all[i].symbol);
+		free((char *)kprobes->all[i].target.module);
+	}
+	buffer_free(&kprobes->refused);
+	free(kprobes->return_links);
+	free(kprobes->all);
+	free(kprobes);
+}
+
+struct source *kprobes_new(struct point_engine *engine)
+{
+	struct kprobes *kprobes = allocate(1, sizeof(*kprobes));
+
+	kprobes->source = (struct source){
+		.configure = configure, .start = start, .check = check, .free = free_kprobes
+	};
+	kprobes->engine = engine;
+	kprobes->programs = function_programs_new();
+	return &kprobes->source;
+}
+
+void kprobes_add(struct source *source, struct kprobe kprobe)
+{
+	struct kprobes *kprobes = kprobes_of(source);
+
+	kprobe.symbol = format_string("%s", kprobe.symbol);
+	kprobe.target.module = format_string("%s", kprobe.target.module);
+	APPEND(kprobes->all, kprobes->count, kprobe);
+}

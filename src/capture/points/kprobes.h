@@ -1,0 +1,21 @@
+/* Attaches kernel probes: as kprobes, which end with their descriptors, or as fentry and fexit. */
+#pragma once
+
+#include "capture/points/function_programs.h"
+#include "capture/points/point_engine.h"
+
+struct kprobe {
+	const char *symbol;
+	u64 offset;
+	u64 address;		       /* 0 if only the symbol is known */
+	struct function_target target; /* its function is 0 for a kprobe */
+	u32 site;
+	u32 request; /* the start fails if none of a request's sites can be probed */
+};
+
+bool kernel_has_kprobes(void);
+
+struct source *kprobes_new(struct point_engine *engine);
+
+/* Copies it. Those of one request must follow each other. */
+void kprobes_add(struct source *source, struct kprobe kprobe);

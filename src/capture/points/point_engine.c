@@ -1,0 +1,240 @@
+#include "capture/points/point_engine.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <xxhash.h>
+
+#include "base/memory.h"
+#include "capture/kernel.h"
+#include "capture/kernel_features.h"
+
+/* Room for the sites of libraries that are loaded later. */
+#define LATE_STEPS 32768
+#define SPARE_RING_LIMIT 64
+
+struct point_engine {
+	struct source source;
+	struct bpf_map *rings;
+	struct bpf_map *step_map;
+	int *programs;
+	size_t program_count;
+
+	pthread_mutex_t lock;
+	struct buffer definitions; /* those that are not in the stream yet */
+	u32 point_count;
+	struct buffer steps;
+	struct id_map sites; /* by the hash of their steps */
+	size_t step_room;    /* in bytes; 0 until the map is sized */
+	u8 *shared_steps;
+	struct counters *counters;
+};
+
+static struct point_engine *engine_of(struct source *source)
+{
+	return container_of(source, struct point_engine, source);
+}
+
+/* A function that the kernel lacks gets the id 0, which the verifier accepts in dead code. */
+static void bind_preemption(struct bpf_program *program, const int ids[2])
+{
+	struct bpf_insn *code = (struct bpf_insn *)bpf_program__insns(program);
+
+	for (struct bpf_insn *insn = code; insn < code + bpf_program__insn_cnt(program); insn++) {
+		if (insn->code == (BPF_JMP | BPF_CALL) && !insn->src_reg &&
+		    (insn->imm == CALL_PREEMPT_DISABLE || insn->imm == CALL_PREEMPT_ENABLE)) {
+			insn->src_reg = BPF_PSEUDO_KFUNC_CALL;
+			insn->imm = ids[insn->imm == CALL_PREEMPT_ENABLE];
+		}
+	}
+}
+
+/* Kernels whose call hooks can sleep also allow what a user probe does without preemption. */
+static bool allow_pinning(struct bpf_object *object, const struct btf *types,
+			  const struct settings *settings)
+{
+	struct bpf_program *program;
+	int ids[2] = { 0 };
+
+	if (settings->may_fault) {
+		ids[0] =
+			MAX(btf__find_by_name_kind(types, "bpf_preempt_disable", BTF_KIND_FUNC), 0);
+		ids[1] = MAX(btf__find_by_name_kind(types, "bpf_preempt_enable", BTF_KIND_FUNC), 0);
+	}
+	bpf_object__for_each_program(program, object)
+	{
+		if (bpf_program__type(program) == BPF_PROG_TYPE_KPROBE)
+			bind_preemption(program, ids);
+	}
+	return ids[0] && ids[1];
+}
+
+static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
+		      struct settings *settings, struct error *error)
+{
+	struct point_engine *engine = engine_of(source);
+	const struct bpf_map *call_rings = bpf_object__find_map_by_name(object, "call_rings");
+	struct point_settings *points = &settings->points;
+	u32 cpus = bpf_map__max_entries(call_rings);
+
+	points->may_pin = allow_pinning(object, types, settings);
+	points->first_spare = cpus;
+	points->spare_count = MIN(points->may_pin ? 1 + cpus / 8 : 2 + cpus / 4, SPARE_RING_LIMIT);
+	points->scratch = roundup(
+		MAX(bpf_map__value_size(call_rings), settings->ring_size + POINT_RECORD_LIMIT),
+		CACHE_LINE);
+	engine->rings = bpf_object__find_map_by_name(object, "point_rings");
+	bpf_map__set_max_entries(engine->rings, cpus + points->spare_count);
+	bpf_map__set_value_size(engine->rings,
+				sizeof(struct ring) + points->scratch +
+					roundup(sizeof(struct point_scratch), CACHE_LINE));
+
+	pthread_mutex_lock(&engine->lock);
+	engine->step_room = engine->steps.size + LATE_STEPS * sizeof(struct point_step);
+	pthread_mutex_unlock(&engine->lock);
+	engine->step_map = bpf_object__find_map_by_name(object, "point_steps");
+	bpf_map__set_max_entries(engine->step_map, engine->step_room / sizeof(struct point_step));
+	return true;
+}
+
+static void poll_definitions(struct source *source, u64 now, struct buffer *batch)
+{
+	struct point_engine *engine = engine_of(source);
+
+	pthread_mutex_lock(&engine->lock);
+	if (engine->definitions.size)
+		buffer_add(batch, engine->definitions.bytes, engine->definitions.size);
+	engine->definitions.size = 0;
+	pthread_mutex_unlock(&engine->lock);
+}
+
+static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
+		  struct buffer *batch, struct error *error)
+{
+	struct point_engine *engine = engine_of(source);
+	u8 *steps = kernel_map_array(kernel, engine->step_map);
+
+	if (!steps || !kernel_map_rings(kernel, engine->rings, kernel->settings.ring_size))
+		return bpf_refused(error, "map the rings for probes and tracepoints");
+	pthread_mutex_lock(&engine->lock);
+	engine->shared_steps = memcpy(steps, engine->steps.bytes, engine->steps.size);
+	engine->counters = kernel->counters;
+	pthread_mutex_unlock(&engine->lock);
+	poll_definitions(source, 0, batch);
+	return true;
+}
+
+static bool check(struct source *source, struct error *error)
+{
+	struct point_engine *engine = engine_of(source);
+	u64 skipped = 0;
+
+	for (size_t i = 0; i < engine->program_count; i++) {
+		struct bpf_prog_info info = { 0 };
+		u32 size = sizeof(info);
+
+		if (!bpf_obj_get_info_by_fd(engine->programs[i], &info, &size))
+			skipped += info.recursion_misses;
+	}
+	return !skipped ||
+	       FAIL(error,
+		    "the kernel skipped %llu hits that came while a BPF program ran on their CPU, so up to that many events may be missing",
+		    skipped);
+}
+
+static void free_engine(struct source *source)
+{
+	struct point_engine *engine = engine_of(source);
+
+	pthread_mutex_destroy(&engine->lock);
+	buffer_free(&engine->definitions);
+	buffer_free(&engine->steps);
+	id_map_free(&engine->sites);
+	free(engine->programs);
+	free(engine);
+}
+
+struct point_engine *point_engine_new(void)
+{
+	struct point_engine *engine = allocate(1, sizeof(*engine));
+
+	engine->source = (struct source){ .extended = true,
+					  .configure = configure,
+					  .start = start,
+					  .poll = poll_definitions,
+					  .check = check,
+					  .free = free_engine };
+	pthread_mutex_init(&engine->lock, NULL);
+	/* No site has the number 0. */
+	buffer_repeat(&engine->steps, 0, sizeof(struct point_step));
+	return engine;
+}
+
+struct source *point_engine_source(struct point_engine *engine)
+{
+	return &engine->source;
+}
+
+u32 point_engine_define(struct point_engine *engine, const struct point *point)
+{
+	pthread_mutex_lock(&engine->lock);
+
+	u32 id = ++engine->point_count;
+
+	add_point_definition(&engine->definitions, id, point);
+	pthread_mutex_unlock(&engine->lock);
+	return id;
+}
+
+/* Takes the plan at the end of the steps. Returns where it, or an equal one, is to stay; or 0. */
+static size_t settle_plan(struct point_engine *engine, size_t start)
+{
+	struct buffer *steps = &engine->steps;
+	size_t size = steps->size - start;
+	u32 hash = XXH32(steps->bytes + start, size, 0) | 1;
+	size_t known = (size_t)id_map_find(&engine->sites, hash);
+
+	if (known && !memcmp(steps->bytes + known, steps->bytes + start, size))
+		return known;
+	if (engine->step_room && steps->size > engine->step_room)
+		return 0;
+	if (engine->shared_steps)
+		memcpy(engine->shared_steps + start, steps->bytes + start, size);
+	id_map_put(&engine->sites, hash, (void *)start);
+	return start;
+}
+
+u32 point_engine_add_site(struct point_engine *engine, u32 point, const struct point_step *steps,
+			  size_t step_count)
+{
+	struct point_step first = steps[0];
+
+	first.constant = point;
+	pthread_mutex_lock(&engine->lock);
+
+	size_t start = engine->steps.size;
+
+	buffer_add(&engine->steps, &first, sizeof(first));
+	buffer_add(&engine->steps, steps + 1, (step_count - 1) * sizeof(*steps));
+
+	size_t place = settle_plan(engine, start);
+
+	if (place != start)
+		engine->steps.size = start;
+	pthread_mutex_unlock(&engine->lock);
+	return place / sizeof(*steps);
+}
+
+void point_engine_watch(struct point_engine *engine, int program)
+{
+	APPEND(engine->programs, engine->program_count, program);
+}
+
+void point_engine_count_lost(struct point_engine *engine, u64 count)
+{
+	if (engine->counters)
+		__atomic_fetch_add(&engine->counters->unplaced_events, count, __ATOMIC_RELAXED);
+}

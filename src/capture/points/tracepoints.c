@@ -1,0 +1,126 @@
+/*
+ * A program on a tracepoint runs for every task as long as any perf event holds it, so one
+ * disabled event on spoor itself is enough.
+ */
+#include "capture/points/tracepoints.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "capture/kernel.h"
+#include "capture/points/perf_links.h"
+#include "capture/points/tracefs.h"
+#include "event/tracepoint.h"
+
+#define PROGRAM "on_tracepoint"
+
+struct tracepoint {
+	char *name;
+	u32 id;
+	u64 cookie;
+	int event; /* or -1 */
+};
+
+struct tracepoints {
+	struct source source;
+	struct point_engine *engine;
+	int tracefs;
+	struct tracepoint *all;
+	size_t count;
+	bool has_strings;
+	struct perf_links links;
+};
+
+static struct tracepoints *tracepoints_of(struct source *source)
+{
+	return container_of(source, struct tracepoints, source);
+}
+
+static void open_event(struct tracepoints *tracepoints, struct tracepoint *tracepoint)
+{
+	struct perf_event_attr attributes = { PERF_TYPE_TRACEPOINT, .config = tracepoint->id,
+					      .disabled = true };
+
+	if (tracepoint->event < 0)
+		tracepoint->event = perf_links_open(&tracepoints->links, attributes, 0, -1);
+}
+
+/* Those who came to a tracepoint first are called first, and at this one a thread stops being a
+ * target. */
+static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
+		      struct settings *settings, struct error *error)
+{
+	struct tracepoints *tracepoints = tracepoints_of(source);
+
+	request_program(object, PROGRAM);
+	for (size_t i = 0; i < tracepoints->count; i++) {
+		if (!strcmp(tracepoints->all[i].name, "sched:sched_process_exit"))
+			open_event(tracepoints, &tracepoints->all[i]);
+	}
+	return true;
+}
+
+static const char *remedy(int fault)
+{
+	if (fault == EMFILE)
+		return "name fewer, or raise the limit (ulimit -n)";
+	if (fault == E2BIG)
+		return "too many BPF programs are on it";
+	return fault == EACCES || fault == EPERM ? "run spoor as root (sudo)"
+						 : "the kernel allows no BPF program there";
+}
+
+static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
+		  struct buffer *batch, struct error *error)
+{
+	struct tracepoints *tracepoints = tracepoints_of(source);
+	int program = program_descriptor(kernel->object, PROGRAM);
+
+	if (tracepoints->has_strings)
+		tracefs_add_strings(tracepoints->tracefs, batch);
+	for (struct tracepoint *next = tracepoints->all;
+	     next < tracepoints->all + tracepoints->count; next++) {
+		open_event(tracepoints, next);
+		if (!perf_links_attach(&tracepoints->links, next->event, program, next->cookie))
+			return FAIL(error, "cannot trace %s: %s; %s", next->name, strerror(errno),
+				    remedy(errno));
+	}
+	point_engine_watch(tracepoints->engine, program);
+	return true;
+}
+
+static void free_tracepoints(struct source *source)
+{
+	struct tracepoints *tracepoints = tracepoints_of(source);
+
+	perf_links_close(&tracepoints->links);
+	close(tracepoints->tracefs);
+	for (size_t i = 0; i < tracepoints->count; i++)
+		free(tracepoints->all[i].name);
+	free(tracepoints->all);
+	free(tracepoints);
+}
+
+struct source *tracepoints_new(struct point_engine *engine, int tracefs)
+{
+	struct tracepoints *tracepoints = allocate(1, sizeof(*tracepoints));
+
+	tracepoints->source =
+		(struct source){ .configure = configure, .start = start, .free = free_tracepoints };
+	tracepoints->engine = engine;
+	tracepoints->tracefs = tracefs;
+	return &tracepoints->source;
+}
+
+void tracepoints_add(struct source *source, const struct point *point, u64 cookie)
+{
+	struct tracepoints *tracepoints = tracepoints_of(source);
+	struct tracepoint tracepoint = { format_string("%s", point->full_name),
+					 tracepoint_id(point), cookie, -1 };
+
+	APPEND(tracepoints->all, tracepoints->count, tracepoint);
+	tracepoints->has_strings |=
+		strstr(point->format, "char * ") && strcmp(point->system, "syscalls") != 0;
+}

@@ -1,0 +1,250 @@
+/*
+ * Arms probes with events in tracefs. A perf event on a thread, even a disabled one, asks for the
+ * breakpoint in that thread's process; the program runs once a hit however many ask.
+ */
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "capture/points/tracefs.h"
+#include "capture/uprobes/uprobe_arming.h"
+#include "capture/uprobes/uprobe_janitor.h"
+
+#define DELETION_WAIT_MS 10000
+
+struct event {
+	const struct uprobe_set *set;
+	u64 id;
+};
+
+struct subscription {
+	int fd;
+	pid_t pinned; /* the process, if nothing inherits from this */
+};
+
+struct events {
+	struct uprobe_arming arming;
+	struct janitor janitor;
+	struct perf_event_attr inherited;
+	int tracefs;
+	int definitions;
+	struct event *all;
+	size_t count;
+	size_t names_used;
+	struct subscription *subscriptions;
+	size_t subscription_count;
+};
+
+static const struct perf_event_attr plain = { PERF_TYPE_TRACEPOINT, sizeof(plain), .disabled = 1 };
+
+static int open_event(struct perf_event_attr attributes, u64 id, pid_t tid)
+{
+	attributes.config = id;
+	return (int)syscall(SYS_perf_event_open, &attributes, tid,
+			    tid == EVERY_PROCESS ? sched_getcpu() : -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static u64 define_event(struct events *events, const struct uprobe_set *set,
+			const struct uprobe *probe)
+{
+	size_t name = events->names_used++;
+	struct buffer text = { 0 };
+	char path[128];
+
+	if (dprintf(events->definitions, "p:%s/site%zu /proc/self/fd/%d:0x%llx(0x%llx)\n",
+		    events->janitor.group, name, set->fd, probe->offset, probe->semaphore) < 0)
+		return 0;
+	snprintf(path, sizeof(path), "events/%s/site%zu/id", events->janitor.group, name);
+
+	u64 id = tracefs_read(events->tracefs, path, &text) ? strtoull(buffer_text(&text), NULL, 10)
+							    : 0;
+
+	buffer_free(&text);
+	return id;
+}
+
+/* The program hangs on a perf event of the janitor's, which asks for nothing until an exec. */
+static bool attach_program(struct events *events, u64 id, union uprobe_cookie cookie)
+{
+	struct bpf_link_create_opts options = { .sz = sizeof(options),
+						.perf_event.bpf_cookie = cookie.bits };
+	struct perf_event_attr attributes = plain;
+
+	attributes.enable_on_exec = 1;
+
+	int anchor = open_event(attributes, id, events->janitor.pid);
+
+	if (anchor < 0)
+		return false;
+
+	int link = bpf_link_create(events->arming.program, anchor, BPF_PERF_EVENT, &options);
+
+	close(anchor);
+	return link >= 0 && janitor_hand_over(&events->janitor, link);
+}
+
+static bool define_set(struct events *events, const struct uprobe_set *set)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		if (events->all[i].set == set)
+			return true;
+	}
+	for (size_t i = 0; i < set->count; i++) {
+		struct event event = { set, define_event(events, set, &set->items[i]) };
+
+		if (!event.id || !attach_program(events, event.id, set->items[i].cookie))
+			return false;
+		APPEND(events->all, events->count, event);
+	}
+	return true;
+}
+
+/* To one set's events, or to all. */
+static bool subscribe(struct events *events, const struct uprobe_set *set, pid_t tid, bool pins,
+		      struct error *error)
+{
+	for (struct event *event = events->all; event < events->all + events->count; event++) {
+		if (set && event->set != set)
+			continue;
+
+		int fd = open_event(pins || tid == EVERY_PROCESS ? plain : events->inherited,
+				    event->id, tid);
+
+		if (fd < 0)
+			return errno == ESRCH || uprobes_refused(event->set, error);
+		APPEND(events->subscriptions, events->subscription_count,
+		       ((struct subscription){ fd, pins ? tid : 0 }));
+	}
+	return true;
+}
+
+static bool arm(struct uprobe_arming *arming, const struct uprobe_set *set, const pid_t *tids,
+		size_t count, struct error *error)
+{
+	struct events *events = container_of(arming, struct events, arming);
+	bool ok = define_set(events, set) || uprobes_refused(set, error);
+
+	for (size_t i = 0; ok && i < count; i++) {
+		ok = subscribe(events, set, tids[i], false, error);
+		if (ok && arming->watches_children && tids[i] != EVERY_PROCESS)
+			ok = subscribe(events, set, tids[i], true, error);
+	}
+	return ok;
+}
+
+static bool renew(struct uprobe_arming *arming, pid_t tid, struct error *error)
+{
+	return subscribe(container_of(arming, struct events, arming), NULL, tid, false, error);
+}
+
+static bool note_child(struct uprobe_arming *arming, pid_t pid, struct error *error)
+{
+	return subscribe(container_of(arming, struct events, arming), NULL, pid, true, error);
+}
+
+static void tidy(struct uprobe_arming *arming)
+{
+	struct events *events = container_of(arming, struct events, arming);
+	size_t kept = 0;
+	pid_t last = 0;
+	bool gone = false;
+
+	for (size_t i = 0; arming->watches_children && i < events->subscription_count; i++) {
+		struct subscription subscription = events->subscriptions[i];
+
+		if (subscription.pinned != last)
+			gone = subscription.pinned && kill(subscription.pinned, 0) &&
+			       errno == ESRCH;
+		last = subscription.pinned;
+		if (gone)
+			close(subscription.fd);
+		else
+			events->subscriptions[kept++] = subscription;
+	}
+	if (arming->watches_children)
+		events->subscription_count = kept;
+}
+
+static void disarm(struct uprobe_arming *arming)
+{
+	struct events *events = container_of(arming, struct events, arming);
+
+	while (events->subscription_count)
+		close(events->subscriptions[--events->subscription_count].fd);
+	janitor_dismiss(&events->janitor);
+}
+
+static void free_events(struct uprobe_arming *arming)
+{
+	struct events *events = container_of(arming, struct events, arming);
+
+	if (events->janitor.pid > 0 && events->count <= 2 * (size_t)FEW_SITES)
+		janitor_await(&events->janitor, DELETION_WAIT_MS);
+	if (events->definitions >= 0)
+		close(events->definitions);
+	if (events->tracefs >= 0)
+		close(events->tracefs);
+	free(events->subscriptions);
+	free(events->all);
+	free(events);
+}
+
+/*
+ * At a context switch the kernel may swap two tasks' inherited events, and then the first to exit
+ * takes the other's probes along. Since 6.12 it leaves alone those that sample their counts.
+ * Before, each process needs an event that is its own, which also ends the swapping for its
+ * children.
+ */
+static bool prevent_swapping(struct perf_event_attr *inherited)
+{
+	struct perf_event_attr trial = *inherited;
+
+	trial.type = PERF_TYPE_SOFTWARE;
+	trial.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+
+	int fd = open_event(trial, PERF_COUNT_SW_DUMMY, 0);
+
+	if (fd < 0)
+		return false;
+	close(fd);
+	inherited->sample_type = trial.sample_type;
+	return true;
+}
+
+struct uprobe_arming *uprobe_events_new(bool follows_children, struct error *error)
+{
+	struct events *events = allocate(1, sizeof(*events));
+
+	events->arming = (struct uprobe_arming){ -1,	     false, arm,    renew,
+						 note_child, tidy,  disarm, free_events };
+	events->inherited = plain;
+	events->inherited.inherit = 1;
+	events->inherited.inherit_thread = !follows_children;
+	events->arming.watches_children = !prevent_swapping(&events->inherited) && follows_children;
+	events->tracefs = tracefs_open(error);
+	events->definitions =
+		openat(events->tracefs, "uprobe_events", O_WRONLY | O_APPEND | O_CLOEXEC);
+	if (events->definitions < 0) {
+		error_set(
+			error,
+			"cannot open uprobe_events in tracefs, which these probes need: %s; run spoor as root, on a kernel with CONFIG_UPROBE_EVENTS",
+			events->tracefs < 0 ? "it cannot be mounted" : strerror(errno));
+	} else if (!janitor_start(&events->janitor, events->definitions)) {
+		error_set(error, "cannot start a process: %s; raise the limit (ulimit)",
+			  strerror(errno));
+	} else {
+		delete_abandoned_events(events->tracefs, events->definitions);
+		return &events->arming;
+	}
+	free_events(&events->arming);
+	return NULL;
+}

@@ -1,0 +1,285 @@
+/* Arms probes with uprobe_multi links, which libbpf 1.1 does not know. */
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "capture/proc.h"
+#include "capture/uprobes/uprobe_arming.h"
+
+#define KERNEL_ENOTSUPP 524
+
+/* BPF_LINK_CREATE's part of union bpf_attr. */
+struct link_request {
+	u32 program;
+	u32 target;
+	u32 attach_type;
+	u32 flags;
+	const char *path;
+	const u64 *offsets;
+	const u64 *semaphores;
+	const u64 *cookies;
+	u32 count;
+	u32 probe_flags;
+	pid_t pid;
+	u32 unused;
+};
+
+struct link {
+	const struct uprobe_set *set;
+	pid_t pid;
+	int fd;
+};
+
+struct links {
+	struct uprobe_arming arming;
+	bool follows_children;
+	const struct uprobe_set **sets;
+	size_t set_count;
+	struct link *all;
+	size_t count;
+	pthread_t *closers;
+	size_t closer_count;
+	bool has_strangers;
+};
+
+static int create_link(const struct link_request *request)
+{
+	return (int)syscall(SYS_bpf, BPF_LINK_CREATE, request, sizeof(*request));
+}
+
+/* The first kernels to have them took a pid for one thread; the same change refused pid -1. */
+bool uprobe_links_work(void)
+{
+	const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+					 { .code = BPF_JMP | BPF_EXIT } };
+	struct bpf_prog_load_opts options = { .sz = sizeof(options),
+					      .expected_attach_type = ATTACH_UPROBE_MULTI };
+	int program =
+		bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", code, ARRAY_SIZE(code), &options);
+	struct link_request request = { program, .attach_type = ATTACH_UPROBE_MULTI, .path = "/",
+					.offsets = &(u64){ 0 }, .count = 1 };
+
+	if (program < 0)
+		return false;
+
+	bool known = create_link(&request) < 0 && errno == EBADF;
+
+	request.pid = -1;
+	known = known && create_link(&request) < 0 && errno == EINVAL;
+	close(program);
+	return known;
+}
+
+bool uprobes_refused(const struct uprobe_set *set, struct error *error)
+{
+	int code = errno;
+	const char *advice = "";
+
+	if (code == KERNEL_ENOTSUPP || code == EOPNOTSUPP || code == ENOEXEC)
+		return FAIL(
+			error,
+			"the kernel cannot put a probe on one of these instructions in %s; choose a place nearby",
+			set->path);
+	if (code == EPERM || code == EACCES)
+		advice = "; run spoor as root (sudo)";
+	else if (code == EMFILE || code == ENFILE || code == ENOMEM || code == ENODEV)
+		advice = "; name fewer probes";
+	else if (code == EINVAL)
+		advice = "; another tracer may have a probe there that counts no semaphore";
+	return FAIL(error, "cannot arm the probes in %s: %s%s", set->path, strerror(code), advice);
+}
+
+static int open_link(struct links *links, const struct uprobe_set *set, pid_t pid, bool silent)
+{
+	u64 *offsets = allocate(3 * set->count, sizeof(u64));
+	u64 *semaphores = offsets + set->count, *cookies = semaphores + set->count;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", set->fd);
+	for (size_t i = 0; i < set->count; i++) {
+		offsets[i] = set->items[i].offset;
+		semaphores[i] = set->items[i].semaphore;
+		cookies[i] = silent ? (union uprobe_cookie){ .kind = UPROBE_SILENT }.bits
+				    : set->items[i].cookie.bits;
+	}
+
+	int fd = create_link(&(struct link_request){
+		links->arming.program, .attach_type = ATTACH_UPROBE_MULTI, .path = path, offsets,
+		semaphores, cookies, set->count, .pid = pid == EVERY_PROCESS ? 0 : pid });
+
+	free(offsets);
+	return fd;
+}
+
+static void *close_descriptor(void *fd)
+{
+	close((int)(intptr_t)fd);
+	return NULL;
+}
+
+/* Closing waits for a grace period, which threads can share, and which a held thread delays. */
+static void close_aside(struct links *links, int fd)
+{
+	pthread_t closer;
+
+	if (fd < 0)
+		return;
+	if (pthread_create(&closer, NULL, close_descriptor, (void *)(intptr_t)fd))
+		close(fd);
+	else
+		APPEND(links->closers, links->closer_count, closer);
+}
+
+static bool has_link(const struct links *links, const struct uprobe_set *set, pid_t pid)
+{
+	for (size_t i = 0; i < links->count; i++) {
+		if (links->all[i].set == set && links->all[i].pid == pid)
+			return true;
+	}
+	return false;
+}
+
+static bool add_link(struct links *links, const struct uprobe_set *set, pid_t pid,
+		     struct error *error)
+{
+	if (!pid || has_link(links, set, pid))
+		return true;
+
+	struct link link = { set, pid, open_link(links, set, pid, false) };
+
+	if (link.fd < 0)
+		return errno == ESRCH || uprobes_refused(set, error);
+	APPEND(links->all, links->count, link);
+	return true;
+}
+
+static bool arm(struct uprobe_arming *arming, const struct uprobe_set *set, const pid_t *tids,
+		size_t count, struct error *error)
+{
+	struct links *links = container_of(arming, struct links, arming);
+	bool ok = true;
+
+	if (!links->set_count || links->sets[links->set_count - 1] != set)
+		APPEND(links->sets, links->set_count, set);
+	for (size_t i = 0; ok && i < count; i++)
+		ok = add_link(links, set,
+			      tids[i] == EVERY_PROCESS ? EVERY_PROCESS : proc_process_of(tids[i]),
+			      error);
+	return ok;
+}
+
+static bool renew(struct uprobe_arming *arming, pid_t tid, struct error *error)
+{
+	struct links *links = container_of(arming, struct links, arming);
+	pid_t pid = proc_process_of(tid);
+
+	for (struct link *link = links->all; link < links->all + links->count; link++) {
+		if (link->pid != pid)
+			continue;
+		close(link->fd);
+		link->fd = open_link(links, link->set, pid, false);
+		if (link->fd < 0 && errno != ESRCH)
+			return uprobes_refused(link->set, error);
+	}
+	return true;
+}
+
+static bool note_child(struct uprobe_arming *arming, pid_t pid, struct error *error)
+{
+	struct links *links = container_of(arming, struct links, arming);
+	bool ok = true;
+
+	links->has_strangers = !links->follows_children;
+	for (size_t i = 0; ok && links->follows_children && i < links->set_count; i++)
+		ok = add_link(links, links->sets[i], pid, error);
+	return ok;
+}
+
+/* The kernel knows a link's process by the memory of its first thread. */
+static bool leaders_are_alive(const struct links *links)
+{
+	struct proc_status status;
+
+	for (size_t i = 0; i < links->count; i++) {
+		if (proc_status(links->all[i].pid, &status) && status.exiting)
+			return false;
+	}
+	return true;
+}
+
+/*
+ * A child that is not followed has a copy of its parent's breakpoints. When a link is closed, the
+ * kernel takes them out of every process that no other link asks for.
+ */
+static void free_strangers(struct links *links)
+{
+	links->has_strangers = false;
+	if (!leaders_are_alive(links))
+		return;
+	for (struct link *link = links->all; link < links->all + links->count; link++)
+		close_aside(links, open_link(links, link->set, link->pid, true));
+}
+
+static void forget_the_dead(struct links *links)
+{
+	size_t kept = 0;
+
+	for (struct link *link = links->all; link < links->all + links->count; link++) {
+		if (link->pid != EVERY_PROCESS && kill(link->pid, 0) && errno == ESRCH)
+			close_aside(links, link->fd);
+		else
+			links->all[kept++] = *link;
+	}
+	links->count = kept;
+}
+
+static void tidy(struct uprobe_arming *arming)
+{
+	struct links *links = container_of(arming, struct links, arming);
+
+	for (size_t i = links->closer_count; i--;) {
+		if (!pthread_tryjoin_np(links->closers[i], NULL))
+			links->closers[i] = links->closers[--links->closer_count];
+	}
+	forget_the_dead(links);
+
+	if (links->has_strangers && !links->closer_count)
+		free_strangers(links);
+}
+
+static void disarm(struct uprobe_arming *arming)
+{
+	struct links *links = container_of(arming, struct links, arming);
+
+	while (links->count)
+		close_aside(links, links->all[--links->count].fd);
+}
+
+static void free_links(struct uprobe_arming *arming)
+{
+	struct links *links = container_of(arming, struct links, arming);
+
+	for (size_t i = 0; i < links->closer_count; i++)
+		pthread_join(links->closers[i], NULL);
+	free(links->closers);
+	free(links->sets);
+	free(links->all);
+	free(links);
+}
+
+struct uprobe_arming *uprobe_links_new(bool follows_children)
+{
+	struct links *links = allocate(1, sizeof(*links));
+
+	links->arming = (struct uprobe_arming){ -1,	    true, arm,	  renew,
+						note_child, tidy, disarm, free_links };
+	links->follows_children = follows_children;
+	return &links->arming;
+}

@@ -1,0 +1,18 @@
+sources += files(
+  'chunk_reader.c',
+  'input.c',
+  'perf/perf_data.c',
+  'perf/perf_files.c',
+  'perf/perf_header.c',
+  'perf/perf_order.c',
+  'perf/perf_records.c',
+  'perf/perf_sample.c',
+  'perf/perf_stacks.c',
+  'perf/perf_stream.c',
+  'perf/perf_unread.c',
+  'private_file.c',
+  'read_ahead.c',
+  'trace_format.c',
+  'trace_reader.c',
+  'trace_writer.c',
+)

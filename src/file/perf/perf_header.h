@@ -1,0 +1,64 @@
+/*
+ * What a perf.data says beside its events. A file has it in its header and after its data; a pipe,
+ * in its first records. A zeroed struct perf_header is empty.
+ */
+#pragma once
+
+#include "base/id_map.h"
+#include "event/point.h"
+#include "file/perf/perf_format.h"
+
+struct perf_event {
+	struct perf_event_attr attributes;
+	u32 number; /* from 1; the id of its DEFINE_POINT */
+	char *name; /* or NULL */
+	char *system;
+	char *format; /* a tracepoint's, or NULL */
+
+	struct point *point; /* once it is defined */
+	bool prints_symbols;
+};
+
+/* What the kernel calls one CPU's or one thread's part of an event. */
+struct perf_counter {
+	struct perf_event *event;
+	u64 value;
+};
+
+struct build_id {
+	u8 bytes[BUILD_ID_LIMIT];
+	u8 size;
+};
+
+struct named_build_id {
+	char *path;
+	struct build_id id;
+};
+
+struct perf_header {
+	struct perf_event **events;
+	size_t event_count;
+	struct id_map counters;
+	struct named_build_id *build_ids;
+	size_t build_id_count;
+	struct buffer kernel_strings; /* their definitions */
+
+	/* Or NULL. */
+	char *host;
+	char *kernel;
+	char *architecture;
+	char *command_line;
+
+	s64 realtime_offset;
+	bool is_folder;
+};
+
+/* These return false if the bytes are damaged. */
+bool perf_header_add_event(struct perf_header *header, struct cursor attributes, struct cursor ids);
+bool perf_header_add_feature(struct perf_header *header, u64 feature, struct cursor bytes);
+bool perf_header_add_record(struct perf_header *header, struct perf_record record);
+
+/* Its size is 0 if it is not known. */
+struct build_id perf_header_build_id(const struct perf_header *header, const char *path);
+
+void perf_header_free(struct perf_header *header);

@@ -1,0 +1,149 @@
+#include "file/perf/perf_order.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "abi/record.h"
+#include "base/memory.h"
+
+/* A round can hold as much as all of perf's buffers, and huge pages take a fraction of the time. */
+#define HUGE_PAGE (2UL << 20)
+#define BLOCK_SIZE (4 * HUGE_PAGE)
+
+/* Holds entries in the file's order: each a time and a record. */
+struct block {
+	struct block *next; /* among all */
+	size_t used;
+	size_t run_count;
+	char entries[];
+};
+
+struct run {
+	u64 time; /* of its first entry */
+	u64 number;
+	struct block *block;
+	size_t start;
+	size_t end;
+};
+
+static bool precedes(const struct run *a, const struct run *b)
+{
+	return a->time != b->time ? a->time < b->time : a->number < b->number;
+}
+
+static void sink_first(struct perf_order *order)
+{
+	struct run *heap = order->heap;
+	size_t place = 0;
+
+	for (size_t child; (child = 2 * place + 1) < order->count; place = child) {
+		child += child + 1 < order->count && precedes(&heap[child + 1], &heap[child]);
+		if (!precedes(&heap[child], &heap[place]))
+			break;
+
+		struct run moved = heap[place];
+
+		heap[place] = heap[child];
+		heap[child] = moved;
+	}
+}
+
+/* What has been added since the last one becomes a run. */
+static void close_run(struct perf_order *order)
+{
+	struct block *block = order->filling;
+
+	if (!block || order->run_start == block->used)
+		return;
+
+	struct run run = { 0, order->run_count++, block, order->run_start, block->used };
+	size_t place = order->count;
+
+	memcpy(&run.time, block->entries + run.start, sizeof(run.time));
+	APPEND(order->heap, order->count, run);
+	for (; place && precedes(&run, &order->heap[(place - 1) / 2]); place = (place - 1) / 2)
+		order->heap[place] = order->heap[(place - 1) / 2];
+	order->heap[place] = run;
+	order->run_start = block->used;
+	block->run_count++;
+}
+
+static void take_empty_block(struct perf_order *order)
+{
+	struct block *block = order->blocks;
+
+	while (block && block->run_count)
+		block = block->next;
+	if (!block) {
+		block = reallocate(NULL, BLOCK_SIZE, 1);
+		madvise((void *)roundup((uintptr_t)block, HUGE_PAGE), BLOCK_SIZE - HUGE_PAGE,
+			MADV_HUGEPAGE);
+		*block = (struct block){ order->blocks };
+		order->blocks = block;
+	}
+	block->used = order->run_start = 0;
+	order->filling = block;
+}
+
+void perf_order_add(struct perf_order *order, const struct perf_record *record, u64 time)
+{
+	size_t size = sizeof(time) + RECORD_ALIGN(record->header.size);
+	bool fits =
+		order->filling && sizeof(struct block) + order->filling->used + size <= BLOCK_SIZE;
+
+	if (!fits || time < order->last_time)
+		close_run(order);
+	if (!fits)
+		take_empty_block(order);
+
+	char *entry = order->filling->entries + order->filling->used;
+
+	memcpy(entry, &time, sizeof(time));
+	memcpy(entry + sizeof(time), record->body.end - record->header.size, record->header.size);
+	order->filling->used += size;
+	order->last_time = time;
+	order->newest = MAX(order->newest, time);
+}
+
+void perf_order_end_round(struct perf_order *order)
+{
+	order->settled = order->newest_of_last_round;
+	order->newest_of_last_round = order->newest;
+}
+
+void perf_order_end(struct perf_order *order)
+{
+	order->settled = UINT64_MAX;
+}
+
+bool perf_order_next(struct perf_order *order, struct perf_record *record, u64 *time)
+{
+	close_run(order);
+
+	struct run *run = order->heap;
+
+	if (!order->count || run->time > order->settled)
+		return false;
+	*time = run->time;
+	*record = perf_record_at(run->block->entries + run->start + sizeof(*time));
+	run->start += sizeof(*time) + RECORD_ALIGN(record->header.size);
+	if (run->start < run->end) {
+		memcpy(&run->time, run->block->entries + run->start, sizeof(*time));
+	} else {
+		run->block->run_count--;
+		*run = order->heap[--order->count];
+	}
+	sink_first(order);
+	return true;
+}
+
+void perf_order_free(struct perf_order *order)
+{
+	for (struct block *block = order->blocks, *next; block; block = next) {
+		next = block->next;
+		free(block);
+	}
+	free(order->heap);
+}

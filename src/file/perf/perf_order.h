@@ -1,0 +1,31 @@
+/*
+ * Puts records in time order. perf copies each CPU's buffer in turn, so the file is a series of
+ * ordered runs; and it marks each round, after which nothing is older than the round before.
+ * A zeroed struct perf_order is empty.
+ */
+#pragma once
+
+#include "file/perf/perf_format.h"
+
+struct perf_order {
+	struct run *heap;
+	size_t count;
+	u64 run_count;
+	struct block *blocks;
+	struct block *filling; /* NULL until a record is added */
+	size_t run_start;
+	u64 last_time;
+	u64 newest;
+	u64 newest_of_last_round;
+	u64 settled; /* nothing older is still to come */
+};
+
+/* Equal times keep their order. */
+void perf_order_add(struct perf_order *order, const struct perf_record *record, u64 time);
+void perf_order_end_round(struct perf_order *order);
+void perf_order_end(struct perf_order *order);
+
+/* Returns false if no record is settled. It is 8-byte aligned, and valid until the next call. */
+bool perf_order_next(struct perf_order *order, struct perf_record *record, u64 *time);
+
+void perf_order_free(struct perf_order *order);

@@ -1,0 +1,340 @@
+#include "file/perf/perf_records.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "event/tracepoint.h"
+
+#define MISC_LOST_TO_FILTER (1 << 15)
+
+struct perf_thread {
+	u32 tid;
+	bool named;
+	bool announced; /* there has been a record of it */
+	char comm[COMM_SIZE];
+};
+
+void perf_records_init(struct perf_records *records, struct perf_header *header,
+		       const struct input_file *file)
+{
+	*records = (struct perf_records){ header };
+	perf_stacks_init(&records->stacks, header, file);
+}
+
+void perf_records_free(struct perf_records *records)
+{
+	size_t position = 0;
+
+	for (void *thread; (thread = id_map_next(&records->threads, &position));)
+		free(thread);
+	id_map_free(&records->threads);
+	id_map_free(&records->named_addresses);
+	perf_stacks_free(&records->stacks);
+}
+
+static struct point *point_for(const struct perf_event *event, const struct input_file *file)
+{
+	const struct perf_event_attr *attributes = &event->attributes;
+	bool is_tracepoint = attributes->type == PERF_TYPE_TRACEPOINT;
+	struct point *point =
+		event->format ? tracepoint_new(event->system, event->format, strlen(event->format))
+			      : NULL;
+	char number[64];
+
+	if (point)
+		return point;
+	if (is_tracepoint)
+		snprintf(number, sizeof(number), "tracepoint-%llu", attributes->config);
+	else if (attributes->type == PERF_TYPE_SOFTWARE &&
+		 attributes->config == PERF_COUNT_SW_CPU_CLOCK)
+		snprintf(number, sizeof(number), "cpu-clock");
+	else
+		snprintf(number, sizeof(number), "event-%u-%#llx", attributes->type,
+			 attributes->config);
+	point = point_new(is_tracepoint ? POINT_TRACEPOINT : POINT_CLOCK, "",
+			  event->name ?: number);
+	if (is_tracepoint) {
+		struct error warning;
+
+		error_set(&warning, "%s lacks the format of %s, so its fields cannot be shown",
+			  file->name, point->name);
+		file->warn(&warning);
+	}
+	return point;
+}
+
+static bool prints_symbols(const char *format)
+{
+	for (const char *next = format; (next = strstr(next, "%p")); next += strlen("%p")) {
+		if (next[2] && strchr("SsFfB", next[2]))
+			return true;
+	}
+	return false;
+}
+
+static void define_events(struct perf_records *records, struct buffer *batch)
+{
+	struct perf_header *header = records->header;
+
+	if (header->kernel_strings.size)
+		buffer_add(batch, header->kernel_strings.bytes, header->kernel_strings.size);
+	header->kernel_strings.size = 0;
+	while (records->defined_count < header->event_count) {
+		struct perf_event *event = header->events[records->defined_count++];
+		struct point *point = event->point = point_for(event, records->stacks.file);
+
+		if (event->name)
+			point->full_name = point_keep_text(point, event->name);
+		point->attributes =
+			point_keep(point, &event->attributes, sizeof(event->attributes));
+		point->attributes_size = sizeof(event->attributes);
+		point->period = event->attributes.freq ? 0 : event->attributes.sample_period;
+		records->has_chains |= event->attributes.sample_type & PERF_SAMPLE_CALLCHAIN;
+		event->prints_symbols = prints_symbols(point->format);
+		add_point_definition(batch, event->number, point);
+	}
+}
+
+static void forget_name(struct perf_thread *thread)
+{
+	memset(thread->comm, 0, COMM_SIZE);
+	snprintf(thread->comm, COMM_SIZE, thread->tid ? ":%d" : "swapper", (int)thread->tid);
+	thread->named = !thread->tid;
+}
+
+static struct perf_thread *thread_of(struct perf_records *records, u32 tid)
+{
+	struct perf_thread *thread = records->latest_thread;
+
+	if (!thread || thread->tid != tid)
+		thread = id_map_find(&records->threads, tid);
+	if (!thread) {
+		id_map_put(&records->threads, tid, thread = allocate(1, sizeof(*thread)));
+		thread->tid = tid;
+		forget_name(thread);
+	}
+	return records->latest_thread = thread;
+}
+
+static void start_record(struct perf_records *records, struct task_record *record, size_t size,
+			 enum record_kind kind, u32 pid, u32 tid)
+{
+	struct perf_thread *thread = thread_of(records, tid);
+
+	record->head = (struct record){ size, kind, .time = records->time, pid, tid };
+	memcpy(record->comm, thread->comm, COMM_SIZE);
+	thread->announced = true;
+}
+
+/* Any word of the data may be the address that the format prints as a symbol. */
+static void name_addresses(struct perf_records *records, struct cursor data, struct buffer *batch)
+{
+	while (cursor_left(&data) >= sizeof(u64)) {
+		u64 address = cursor_u64(&data), start;
+
+		if (address >> 32 != UINT32_MAX || id_map_find(&records->named_addresses, address))
+			continue;
+
+		const struct kernel_symbol *symbol =
+			frames_kernel_symbol(&records->stacks.backtraces.frames, address, &start);
+
+		if (symbol) {
+			id_map_put(&records->named_addresses, address, records);
+			add_kernel_symbol(batch, address, start, symbol->name);
+		}
+	}
+}
+
+static void add_key(struct buffer *batch, unsigned int kind, u64 key)
+{
+	buffer_add(batch, &((struct piece){ key, .kind = kind }), sizeof(struct piece));
+}
+
+static void add_hit(struct perf_records *records, const struct perf_event *event,
+		    const struct perf_sample *sample, u16 misc, u32 stack, struct buffer *batch)
+{
+	struct point_record record = { .point = event->number, .instruction_pointer = sample->ip };
+
+	start_record(records, &record.task, sizeof(record), RECORD_POINT, sample->pid, sample->tid);
+	record.task.head.cpu = sample->cpu;
+	record.task.head.flags = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	size_t start =
+		add_point_record(batch, &record, sample->raw.next, cursor_left(&sample->raw));
+
+	if (sample->period != event->point->period)
+		add_key(batch, PIECE_POINT_PERIOD, sample->period);
+	if (sample->address)
+		add_key(batch, PIECE_POINT_ADDRESS, sample->address);
+	if (stack)
+		add_key(batch, PIECE_STACK, stack);
+	((struct record *)(batch->bytes + start))->size = batch->size - start;
+}
+
+/* A group's leader reads all its counters, and each has a hit for what it has counted since. */
+static void add_group_hits(struct perf_records *records, struct perf_sample *sample, u16 misc,
+			   u32 stack, struct buffer *batch)
+{
+	for (u64 i = 0; i < sample->count_count; i++) {
+		const u64 *count = sample->counts + i * sample->count_stride;
+		struct perf_counter *counter =
+			id_map_find(&records->header->counters, count[sample->count_id_index]);
+
+		if (!counter || *count == counter->value)
+			continue;
+		sample->period = *count - counter->value;
+		counter->value = *count;
+		add_hit(records, counter->event, sample, misc, stack, batch);
+	}
+}
+
+/* Naming a tracepoint's takes the kernel's symbols, which are slow to read. */
+static bool wants_place(const struct perf_records *records, const struct perf_event *event)
+{
+	return event->attributes.sample_type & PERF_SAMPLE_IP &&
+	       (event->attributes.type != PERF_TYPE_TRACEPOINT || records->has_chains ||
+		records->stacks.file->names_places);
+}
+
+static bool add_sample(struct perf_records *records, const struct perf_record *record,
+		       struct buffer *batch)
+{
+	const struct perf_event *event = perf_event_of(records->header, record);
+	struct perf_sample sample;
+	u32 stack = 0;
+
+	if (!event || !perf_sample_parse(event, record->body, &sample))
+		return false;
+	if (records->defined_count < records->header->event_count)
+		define_events(records, batch);
+	if (event->prints_symbols)
+		name_addresses(records, sample.raw, batch);
+	if (event->attributes.sample_type & PERF_SAMPLE_CALLCHAIN || wants_place(records, event))
+		stack = perf_stacks_add(&records->stacks, event, &sample, record->header.misc,
+					batch);
+	if (sample.count_count && sample.count_id_index)
+		add_group_hits(records, &sample, record->header.misc, stack, batch);
+	else
+		add_hit(records, event, &sample, record->header.misc, stack, batch);
+	return true;
+}
+
+static bool add_name(struct perf_records *records, struct perf_record record, struct buffer *batch)
+{
+	u32 pid = cursor_u32(&record.body), tid = cursor_u32(&record.body);
+	const char *name = cursor_text(&record.body);
+	struct perf_thread *thread = thread_of(records, tid);
+
+	if (record.body.overrun)
+		return false;
+	memset(thread->comm, 0, COMM_SIZE);
+	memcpy(thread->comm, name, strnlen(name, COMM_SIZE));
+	thread->named = true;
+	if (record.header.misc & PERF_RECORD_MISC_COMM_EXEC && records->time) {
+		struct exec_record exec = { .old_tid = tid };
+
+		start_record(records, &exec.task, sizeof(exec), RECORD_EXEC, pid, tid);
+		buffer_add(batch, &exec, sizeof(exec));
+	}
+	return true;
+}
+
+/* perf makes up a fork, without a time, for each thread that it finds running. */
+static bool add_fork(struct perf_records *records, struct perf_record record, struct buffer *batch)
+{
+	u32 pid = cursor_u32(&record.body), parent_pid = cursor_u32(&record.body);
+	u32 tid = cursor_u32(&record.body), parent_tid = cursor_u32(&record.body);
+	struct perf_thread parent = *thread_of(records, parent_tid),
+			   *child = thread_of(records, tid);
+	struct fork_record fork = { .parent_pid = parent_pid, .parent_tid = parent_tid };
+
+	if (record.body.overrun)
+		return false;
+	forget_name(child);
+	if (parent.named) {
+		memcpy(child->comm, parent.comm, COMM_SIZE);
+		child->named = true;
+	}
+	if (!(record.header.misc & PERF_RECORD_MISC_FORK_EXEC))
+		processes_fork(&records->stacks.processes, parent_pid, pid);
+	if (records->time) {
+		start_record(records, &fork.task, sizeof(fork), RECORD_FORK, pid, tid);
+		buffer_add(batch, &fork, sizeof(fork));
+	}
+	return true;
+}
+
+/* perf does not record the status, so the thread only vanishes. */
+static bool add_exit(struct perf_records *records, struct perf_record record, struct buffer *batch)
+{
+	u32 pid = cursor_u64(&record.body), tid = cursor_u64(&record.body);
+	struct loss_record end = { 0 };
+
+	if (record.body.overrun || !thread_of(records, tid)->announced || !tid)
+		return !record.body.overrun;
+	start_record(records, &end.task, sizeof(end), RECORD_LOSS, pid, tid);
+	end.task.head.flags = LOSS_THREAD_GONE;
+	buffer_add(batch, &end, sizeof(end));
+	thread_of(records, tid)->announced = false;
+	return true;
+}
+
+static void add_loss(struct perf_records *records, u64 count, struct buffer *batch)
+{
+	struct loss_record loss = { { { sizeof(loss), RECORD_LOSS, .time = records->time } },
+				    count };
+
+	buffer_add(batch, &loss, sizeof(loss));
+	records->lost_in_place += count;
+}
+
+/* At its end perf sums up the losses again, in records without a time. */
+static bool add_lost_records(struct perf_records *records, struct perf_record record, u64 time,
+			     struct buffer *batch)
+{
+	if (record.header.type == PERF_RECORD_LOST)
+		cursor_u64(&record.body);
+	else if (record.header.misc & MISC_LOST_TO_FILTER)
+		return true;
+
+	u64 count = cursor_u64(&record.body);
+
+	if (record.header.type == PERF_RECORD_LOST || time)
+		add_loss(records, count, batch);
+	else
+		records->lost_in_summaries += count;
+	return !record.body.overrun;
+}
+
+bool perf_records_add(struct perf_records *records, struct perf_record record, u64 time,
+		      struct buffer *batch)
+{
+	records->time = time ?: records->time;
+	switch (record.header.type) {
+	case PERF_RECORD_SAMPLE:
+		return add_sample(records, &record, batch);
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return perf_stacks_map(&records->stacks, record);
+	case PERF_RECORD_COMM:
+		return add_name(records, record, batch);
+	case PERF_RECORD_FORK:
+		return add_fork(records, record, batch);
+	case PERF_RECORD_EXIT:
+		return add_exit(records, record, batch);
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		return add_lost_records(records, record, time, batch);
+	default:
+		return true;
+	}
+}
+
+void perf_records_end(struct perf_records *records, struct buffer *batch)
+{
+	define_events(records, batch);
+	if (records->lost_in_summaries > records->lost_in_place)
+		add_loss(records, records->lost_in_summaries - records->lost_in_place, batch);
+}

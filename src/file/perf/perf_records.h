@@ -1,0 +1,28 @@
+/* Turns the kernel's records in a perf.data, in time order, into spoor's. */
+#pragma once
+
+#include "file/perf/perf_stacks.h"
+
+struct perf_records {
+	struct perf_header *header;
+	struct perf_stacks stacks;
+	size_t defined_count; /* of the header's events */
+	bool has_chains;
+	struct id_map threads;
+	struct perf_thread *latest_thread;
+	struct id_map named_addresses;
+	u64 time;
+	u64 lost_in_place;
+	u64 lost_in_summaries;
+};
+
+void perf_records_init(struct perf_records *records, struct perf_header *header,
+		       const struct input_file *file);
+void perf_records_free(struct perf_records *records);
+
+/* Returns false if the record is damaged. */
+bool perf_records_add(struct perf_records *records, struct perf_record record, u64 time,
+		      struct buffer *batch);
+
+/* Adds what no record has been the occasion for. */
+void perf_records_end(struct perf_records *records, struct buffer *batch);

@@ -1,0 +1,242 @@
+#include "file/perf/perf_stacks.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <xxhash.h>
+
+#include "base/memory.h"
+#include "file/perf/perf_files.h"
+
+#define PERF_FRAME_LIMIT 127
+
+struct known_object {
+	struct known_object *next;
+	struct object *object;
+	struct build_id id;
+	const struct input_file *file;
+};
+
+static struct kernel_symbols *read_kernel_symbols(void *context, u64 *shift)
+{
+	const struct perf_stacks *stacks = context;
+	struct kernel_symbols *symbols = find_kernel_symbols(stacks->header, stacks->file);
+	const struct kernel_symbol *anchor =
+		stacks->kernel_anchor ? kernel_symbols_named(symbols, stacks->kernel_anchor) : NULL;
+
+	if (anchor && stacks->kernel_anchor_address)
+		*shift = anchor->address - stacks->kernel_anchor_address;
+	return symbols;
+}
+
+void perf_stacks_init(struct perf_stacks *stacks, const struct perf_header *header,
+		      const struct input_file *file)
+{
+	*stacks = (struct perf_stacks){ header, file };
+	stacks->backtraces.frames.options = (struct frame_options){
+		.as_perf = true, .read_kernel_symbols = read_kernel_symbols, .context = stacks
+	};
+}
+
+void perf_stacks_free(struct perf_stacks *stacks)
+{
+	size_t position = 0;
+
+	processes_free(&stacks->processes);
+	backtraces_free(&stacks->backtraces);
+	for (struct known_object *known; (known = id_map_next(&stacks->objects, &position));) {
+		for (struct known_object *next; known; known = next) {
+			next = known->next;
+			object_free(known->object);
+			free(known);
+		}
+	}
+	id_map_free(&stacks->objects);
+	free(stacks->kernel_anchor);
+}
+
+static struct binary *open_object(struct object *object)
+{
+	const struct known_object *known = object->context;
+
+	return find_binary(object->path, &known->id, known->file);
+}
+
+static struct object *object_named(struct perf_stacks *stacks, const char *path, struct build_id id)
+{
+	u32 hash = XXH3_64bits(path, strlen(path));
+	struct known_object *first = id_map_find(&stacks->objects, hash), *known;
+
+	if (*path != '/' && strcmp(path, VDSO_NAME) != 0)
+		return NULL;
+	if (!strncmp(path, "//anon", strlen("//anon")) ||
+	    !strncmp(path, "/dev/zero", strlen("/dev/zero")) ||
+	    !strncmp(path, "/anon_hugepage", strlen("/anon_hugepage")))
+		return NULL;
+	for (known = first; known; known = known->next) {
+		if (!strcmp(known->object->path, path) &&
+		    (!id.size || !memcmp(&id, &known->id, sizeof(id))))
+			return known->object;
+	}
+	known = allocate(1, sizeof(*known));
+	*known = (struct known_object){ first, object_new(path, NULL, -1),
+					id.size ? id : perf_header_build_id(stacks->header, path),
+					stacks->file };
+	known->object->open = open_object;
+	known->object->context = known;
+	id_map_put(&stacks->objects, hash, known);
+	return known->object;
+}
+
+/* In place of the device and the inode, it may have a build id. */
+static struct build_id take_file_identity(struct perf_record *record)
+{
+	struct cursor identity = cursor_part(&record->body, sizeof(u32) + BUILD_ID_LIMIT);
+	struct build_id id = { 0 };
+
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID && cursor_left(&identity)) {
+		id.size = MIN(*identity.next, BUILD_ID_LIMIT);
+		memcpy(id.bytes, identity.next + sizeof(u32), id.size);
+	}
+	cursor_u64(&record->body); /* protection and flags */
+	return id;
+}
+
+bool perf_stacks_map(struct perf_stacks *stacks, struct perf_record record)
+{
+	struct cursor *body = &record.body;
+	u32 pid = cursor_u64(body), mode = record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	u64 start = cursor_u64(body), size = cursor_u64(body), offset = cursor_u64(body);
+	struct build_id id = record.header.type == PERF_RECORD_MMAP2 ? take_file_identity(&record)
+								     : (struct build_id){ 0 };
+	const char *path = cursor_text(body);
+
+	if (body->overrun)
+		return false;
+	if (mode == PERF_RECORD_MISC_KERNEL && !strncmp(path, KERNEL_NAME, strlen(KERNEL_NAME))) {
+		free(stacks->kernel_anchor);
+		stacks->kernel_anchor = format_string("%s", path + strlen(KERNEL_NAME));
+		stacks->kernel_anchor_address = offset;
+	} else if (mode == PERF_RECORD_MISC_USER &&
+		   !(record.header.misc & PERF_RECORD_MISC_MMAP_DATA)) {
+		process_map(processes_get(&stacks->processes, pid), start, start + size,
+			    strcmp(path, VDSO_NAME) != 0 ? offset : 0,
+			    object_named(stacks, path, id));
+	}
+	return true;
+}
+
+static bool is_from_arm64(const struct perf_header *header)
+{
+	const char *name = header->architecture ?: "";
+
+	return !strcmp(name, "aarch64") || !strcmp(name, "arm64");
+}
+
+bool perf_stacks_can_unwind(const struct perf_header *header)
+{
+	const char *name = header->architecture;
+
+	return !name || is_from_arm64(header) || !strcmp(name, "x86_64") ||
+	       (strlen(name) == 4 && !strcmp(name + 2, "86"));
+}
+
+/* As x86's <asm/perf_regs.h> numbers them. */
+enum {
+	X86_R8 = 16,
+	X86_REGISTER_COUNT = 24
+};
+
+static void load_registers(const struct perf_event *event, const struct perf_sample *sample,
+			   struct user_registers *r)
+{
+	u64 *places[X86_REGISTER_COUNT] = { &r->ax,  &r->bx,  &r->cx,  &r->dx,	&r->si,
+					    &r->di,  &r->bp,  &r->sp,  &r->ip,	[X86_R8] = &r->r8,
+					    &r->r9,  &r->r10, &r->r11, &r->r12, &r->r13,
+					    &r->r14, &r->r15 };
+	struct cursor values = sample->registers;
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		u64 value = event->attributes.sample_regs_user >> i & 1 ? cursor_u64(&values) : 0;
+
+		if (places[i])
+			*places[i] = value;
+	}
+	r->cs = sample->registers_abi == PERF_SAMPLE_REGS_ABI_32 ? I386_CODE_SEGMENT : 0;
+}
+
+/* They are numbered as in DWARF. Those of a 32-bit program are left at 0, which cuts its stack. */
+static void load_arm64_registers(const struct perf_event *event, const struct perf_sample *sample,
+				 struct user_registers *r)
+{
+	struct cursor values = sample->registers;
+	u64 all[ARM64_PC + 1] = { [ARM64_PC] = sample->ip };
+
+	for (size_t i = 0; sample->registers_abi != PERF_SAMPLE_REGS_ABI_32 && i < ARRAY_SIZE(all);
+	     i++)
+		all[i] = event->attributes.sample_regs_user >> i & 1 ? cursor_u64(&values) : 0;
+	memcpy(r->x, all, sizeof(r->x));
+	complete_arm64_registers(r, all[ARM64_SP], all[ARM64_PC]);
+}
+
+/* A word that no address could be says whose frames follow. */
+static void split_chain(const struct perf_event *event, const struct perf_sample *sample,
+			struct raw_stack *raw, struct user_registers *registers)
+{
+	const u64 *next = sample->chain, *end = next + sample->chain_count;
+	u64 context = PERF_CONTEXT_USER;
+
+	while (next < end) {
+		const u64 *first = next;
+
+		while (next < end && *next < PERF_CONTEXT_MAX)
+			next++;
+		if (context == PERF_CONTEXT_KERNEL) {
+			raw->kernel_chain = first;
+			raw->kernel_count = next - first;
+		} else if (context == PERF_CONTEXT_USER && next > first) {
+			registers->ip = *first;
+			raw->registers = registers;
+			raw->user_chain = first + 1;
+			raw->user_count = next - first - 1;
+		}
+		if (next < end)
+			context = *next++;
+	}
+	raw->chain_is_full = raw->kernel_count + raw->user_count + 1 >=
+			     (size_t)(event->attributes.sample_max_stack ?: PERF_FRAME_LIMIT);
+}
+
+u32 perf_stacks_add(struct perf_stacks *stacks, const struct perf_event *event,
+		    const struct perf_sample *sample, u16 misc, struct buffer *batch)
+{
+	struct user_registers registers = { .ip = sample->ip };
+	struct raw_stack raw = { 0 };
+	struct stack_chunk chunk;
+
+	stacks->backtraces.frame_limit = 0;
+	if (!(event->attributes.sample_type & PERF_SAMPLE_CALLCHAIN)) {
+		if ((misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+			raw = (struct raw_stack){ &sample->ip, 1 };
+		else
+			raw.registers = &registers;
+		raw.place_only = true;
+	} else {
+		split_chain(event, sample, &raw, &registers);
+	}
+	if (!raw.registers && !raw.place_only && sample->registers_abi &&
+	    cursor_left(&sample->stack) && perf_stacks_can_unwind(stacks->header)) {
+		if (is_from_arm64(stacks->header))
+			load_arm64_registers(event, sample, &registers);
+		else
+			load_registers(event, sample, &registers);
+		chunk = (struct stack_chunk){ registers.sp, cursor_left(&sample->stack),
+					      sample->stack.next };
+		raw.registers = &registers;
+		raw.chunks = &chunk;
+		raw.chunk_count = 1;
+		stacks->backtraces.frame_limit = raw.kernel_count + PERF_FRAME_LIMIT;
+	}
+	stacks->backtraces.frames.options.inlined = raw.chunk_count;
+	return backtraces_add(&stacks->backtraces, processes_get(&stacks->processes, sample->pid),
+			      &raw, batch);
+}

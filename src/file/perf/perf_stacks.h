@@ -1,0 +1,30 @@
+/* The backtraces of a perf.data, from the files that it names as they are on this machine. */
+#pragma once
+
+#include "file/input.h"
+#include "file/perf/perf_sample.h"
+#include "stack/backtraces.h"
+
+struct perf_stacks {
+	const struct perf_header *header;
+	const struct input_file *file;
+	struct backtraces backtraces;
+	struct processes processes;
+	struct id_map objects; /* by a hash of the path */
+	char *kernel_anchor;   /* a symbol, and where it was */
+	u64 kernel_anchor_address;
+};
+
+void perf_stacks_init(struct perf_stacks *stacks, const struct perf_header *header,
+		      const struct input_file *file);
+void perf_stacks_free(struct perf_stacks *stacks);
+
+/* Takes a PERF_RECORD_MMAP or MMAP2. Returns false if it is damaged. */
+bool perf_stacks_map(struct perf_stacks *stacks, struct perf_record record);
+
+/* Returns the id of the sample's backtrace, or else of its place; new definitions go to `batch`. */
+u32 perf_stacks_add(struct perf_stacks *stacks, const struct perf_event *event,
+		    const struct perf_sample *sample, u16 misc, struct buffer *batch);
+
+/* Whether its processes ran code that can be unwound. */
+bool perf_stacks_can_unwind(const struct perf_header *header);

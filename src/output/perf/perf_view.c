@@ -1,0 +1,270 @@
+#include "output/perf/perf_view.h"
+
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "event/mark.h"
+#include "event/spans.h"
+#include "output/perf/stand_in_hits.h"
+
+struct view_type {
+	struct perf_type type;
+	enum stand_in stand_in;		     /* or STAND_IN_COUNT */
+	const struct definition *definition; /* what a recorded point's copy was made from */
+	u64 definition_size;
+};
+
+struct perf_view {
+	struct trace_info info;
+	bool raw_calls;
+	struct view_type **types;
+	size_t type_count;
+	struct id_map points;
+	struct view_type *stand_ins[STAND_IN_COUNT];
+	struct view_type *calls[SYSCALL_SLOTS][2];
+	bool call_is_unnamed[SYSCALL_SLOTS];
+	struct buffer data; /* of the latest stand-in */
+};
+
+struct perf_view *perf_view_new(const struct trace_info *info, bool raw_calls)
+{
+	struct perf_view *view = allocate(1, sizeof(*view));
+
+	view->info = *info;
+	view->raw_calls = raw_calls;
+	return view;
+}
+
+void perf_view_free(struct perf_view *view)
+{
+	for (size_t i = 0; i < view->type_count; i++) {
+		point_free(view->types[i]->type.point);
+		free(view->types[i]);
+	}
+	free(view->types);
+	id_map_free(&view->points);
+	buffer_free(&view->data);
+	free(view);
+}
+
+static struct view_type *add_type(struct perf_view *view, struct point *point,
+				  enum stand_in stand_in)
+{
+	struct view_type *made = allocate(1, sizeof(*made));
+	struct perf_event_attr attributes = { 0 };
+	bool of_perf = point->attributes_size;
+
+	if (of_perf)
+		memcpy(&attributes, point->attributes,
+		       MIN(point->attributes_size, sizeof(attributes)));
+	made->stand_in = stand_in;
+	made->type = (struct perf_type){
+		.index = view->type_count,
+		.point = point,
+		.is_sample = point->kind == POINT_CLOCK,
+		.is_probe = point->kind != POINT_CLOCK && point->kind != POINT_TRACEPOINT &&
+			    !*point->format,
+		.has_address = stand_in == STAND_IN_MINOR_FAULT || stand_in == STAND_IN_MAJOR_FAULT,
+		.lacks_cpu = of_perf && !(attributes.sample_type & PERF_SAMPLE_CPU),
+		.has_callchains = attributes.sample_type & PERF_SAMPLE_CALLCHAIN,
+		.lacks_time = of_perf && !(attributes.sample_type & PERF_SAMPLE_TIME),
+	};
+	APPEND(view->types, view->type_count, made);
+	return made;
+}
+
+/* The view has copies of its own, since a definition goes when its id is defined anew. */
+const struct perf_type *perf_view_point(struct perf_view *view,
+					const struct definitions *definitions, u32 id)
+{
+	const struct definition *definition = definitions_find(definitions, DEFINE_POINT, id);
+	struct view_type *known = id_map_find(&view->points, id);
+
+	if (!definition)
+		return NULL;
+	if (known && known->definition == definition && known->definition_size == definition->size)
+		return &known->type;
+
+	struct point *point = point_parse(definition->bytes, definition->size);
+
+	if (!point)
+		return NULL;
+	known = add_type(view, point, STAND_IN_COUNT);
+	known->definition = definition;
+	known->definition_size = definition->size;
+	id_map_put(&view->points, id, known);
+	return &known->type;
+}
+
+void perf_view_each_point(struct perf_view *view, const struct definitions *definitions,
+			  void (*take)(void *context, const struct perf_type *type), void *context)
+{
+	/* Ids are given out in order. The limit is for a damaged file. */
+	size_t left = definitions ? definitions->of_kind[DEFINE_POINT].count : 0;
+
+	for (u32 id = 0; left && id <= UINT16_MAX; id++) {
+		const struct perf_type *type = perf_view_point(view, definitions, id);
+
+		left -= !!definitions_find(definitions, DEFINE_POINT, id);
+		if (type)
+			take(context, type);
+	}
+}
+
+static void note_namesake(void *context, const struct perf_type *recorded)
+{
+	struct perf_type *stand_in = context;
+
+	stand_in->is_recorded |= !strcmp(recorded->point->full_name, stand_in->point->full_name);
+}
+
+static struct view_type *add_stand_in(struct perf_view *view, const struct event *event,
+				      struct point *point, enum stand_in kind)
+{
+	struct view_type *made = point ? add_type(view, point, kind) : NULL;
+
+	if (made)
+		perf_view_each_point(view, event->definitions, note_namesake, &made->type);
+	return made;
+}
+
+static const struct perf_type *unless_recorded(const struct view_type *stand_in)
+{
+	return stand_in && !stand_in->type.is_recorded ? &stand_in->type : NULL;
+}
+
+static const struct perf_type *stand_in_type(struct perf_view *view, const struct event *event,
+					     enum stand_in kind)
+{
+	if (!view->stand_ins[kind])
+		view->stand_ins[kind] = add_stand_in(view, event, stand_in_new(kind), kind);
+	return unless_recorded(view->stand_ins[kind]);
+}
+
+/* The kernel has no named events for 32-bit calls. */
+static const struct view_type *named_call(struct perf_view *view, const struct event *event,
+					  bool at_exit)
+{
+	const struct call *call = event->call;
+	u32 slot = call->entry->slot;
+
+	if (abi_is_32_bit(call->entry->abi) || slot >= SYSCALL_SLOTS || view->call_is_unnamed[slot])
+		return NULL;
+	if (!view->calls[slot][at_exit]) {
+		view->calls[slot][at_exit] = add_stand_in(
+			view, event, call_stand_in_new(call->name ?: "", call->entry->abi, at_exit),
+			STAND_IN_COUNT);
+		view->call_is_unnamed[slot] = !view->calls[slot][at_exit];
+	}
+	return view->calls[slot][at_exit];
+}
+
+static const struct perf_type *call_type(struct perf_view *view, const struct event *event,
+					 enum perf_form form)
+{
+	bool at_exit = event->kind == EVENT_CALL_END;
+
+	if (at_exit && !event->call->exit)
+		return NULL;
+
+	const struct view_type *named = named_call(view, event, at_exit);
+
+	if ((form == FORM_SHOWN) == (view->raw_calls || !named))
+		return stand_in_type(view, event,
+				     at_exit ? STAND_IN_CALL_EXIT : STAND_IN_CALL_ENTRY);
+	return unless_recorded(named);
+}
+
+static enum stand_in stand_in_of(const struct event *event)
+{
+	switch (event->kind) {
+	case EVENT_ATTACH:
+		return event->attach.cause == ATTACH_FORKED ? STAND_IN_FORK : STAND_IN_COUNT;
+	case EVENT_EXEC:
+		return STAND_IN_EXEC;
+	case EVENT_EXIT:
+		return STAND_IN_EXIT;
+	case EVENT_SIGNAL:
+		return STAND_IN_SIGNAL;
+	case EVENT_SWITCH_OUT:
+		return STAND_IN_SWITCH;
+	case EVENT_SWITCH_IN:
+		return STAND_IN_SWITCH_IN;
+	case EVENT_WAKEUP:
+		return STAND_IN_WAKING;
+	case EVENT_FAULT:
+		return event->record->flags & FAULT_MAJOR ? STAND_IN_MAJOR_FAULT
+							  : STAND_IN_MINOR_FAULT;
+	case EVENT_OPERATION:
+		return STAND_IN_OPERATION;
+	case EVENT_MARK:
+		return mark_kind_of(event) == MARK_COUNTER ? STAND_IN_COUNTER : STAND_IN_MARK;
+	case EVENT_SPAN:
+		return event->span->state == SPAN_OPEN ? STAND_IN_SPAN_BEGIN : STAND_IN_SPAN;
+	case EVENT_LOSS:
+		return STAND_IN_LOSS;
+	default:
+		return STAND_IN_COUNT;
+	}
+}
+
+/* Every trace has these, but one of a single probe should show only that probe. */
+static bool is_shown(const struct trace_info *info, enum stand_in kind)
+{
+	switch (kind) {
+	case STAND_IN_FORK:
+	case STAND_IN_EXEC:
+	case STAND_IN_EXIT:
+		return info->has_scheduling && !info->from_perf;
+	case STAND_IN_SIGNAL:
+		return info->has_all_calls;
+	default:
+		return !info->from_perf;
+	}
+}
+
+const struct perf_type *perf_view_type(struct perf_view *view, const struct event *event,
+				       enum perf_form form)
+{
+	if (event->kind == EVENT_POINT) {
+		const struct point_record *record = (const struct point_record *)event->record;
+
+		return form == FORM_SHOWN ? perf_view_point(view, event->definitions, record->point)
+					  : NULL;
+	}
+	if (event->kind == EVENT_CALL_ENTRY || event->kind == EVENT_CALL_END)
+		return call_type(view, event, form);
+
+	if (event->kind == EVENT_WAKEUP && form == FORM_ON_REQUEST)
+		return stand_in_type(view, event, STAND_IN_WAKEUP);
+
+	enum stand_in kind = stand_in_of(event);
+
+	if (kind == STAND_IN_COUNT || (view->info.from_perf && kind != STAND_IN_LOSS) ||
+	    is_shown(&view->info, kind) != (form == FORM_SHOWN))
+		return NULL;
+	return stand_in_type(view, event, kind);
+}
+
+void perf_view_read(struct perf_view *view, const struct perf_type *type, const struct event *event,
+		    struct perf_event *result)
+{
+	*result = (struct perf_event){
+		.type = type,
+		.source = event,
+		.hit = { type->point, .definitions = event->definitions },
+		.comm = event->thread->comm,
+		.time = event->time,
+		.pid = event->thread->pid,
+		.tid = event->thread->tid,
+		.cpu = type->lacks_cpu || event->cpu == UNKNOWN_CPU ? CPU_UNKNOWN : event->cpu,
+	};
+	if (event->kind != EVENT_POINT)
+		return read_stand_in(&view->data,
+				     container_of(type, struct view_type, type)->stand_in, result);
+	point_hit_of(event, &result->hit);
+	result->hit.point = type->point;
+	result->ip = result->hit.record->instruction_pointer;
+}

@@ -1,9 +1,0 @@
-/* The column of perf script's text that has an event's fields. */
-#pragma once
-
-#include "output/perf_view.h"
-#include "output/print_program.h"
-
-/* `program` is that of the event's point, or NULL. */
-void add_perf_trace(struct buffer *buffer, const struct perf_event *event,
-		    const struct print_program *program);

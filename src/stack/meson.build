@@ -1,0 +1,10 @@
+sources += files(
+  'backtraces.c',
+  'frame_hints.c',
+  'frames.c',
+  'interning.c',
+  'jit_names.c',
+  'live_stacks.c',
+  'object.c',
+  'processes.c',
+)
