@@ -1,6 +1,7 @@
 """Fixtures for all tests, and the choice of which tests run on the host and which in a guest."""
 
 import contextlib
+import itertools
 import os
 
 import pytest
@@ -13,6 +14,15 @@ from support.tracer import Tracer  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--arm64", action="store_true", help="run the tests of the arm64 guest")
+    parser.addoption("--half", type=int, choices=(0, 1), help="run this half of the common tests")
+
+
+def half_of(items, half):
+    """Take every other test of each file that has many, but all that only a guest can run."""
+    for _, group in itertools.groupby(items, lambda item: item.path):
+        tests = list(group)
+        yield from (item for index, item in enumerate(tests)
+                    if index % 2 == half or len(tests) < 3 or item.get_closest_marker("guest_only"))
 
 
 def pytest_collection_modifyitems(config, items):
@@ -22,8 +32,11 @@ def pytest_collection_modifyitems(config, items):
         return (not item.get_closest_marker(elsewhere)
                 and bool(item.get_closest_marker("arm64")) == config.getoption("--arm64"))
 
-    config.hook.pytest_deselected(items=[item for item in items if not runs_here(item)])
-    items[:] = filter(runs_here, items)
+    chosen = list(filter(runs_here, items))
+    if config.getoption("--half") is not None:
+        chosen = list(half_of(chosen, config.getoption("--half")))
+    config.hook.pytest_deselected(items=list(set(items) - set(chosen)))
+    items[:] = chosen
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -6,7 +6,6 @@ Two kinds of comment in a program steer its test:
     /* also: FLAGS */                 one more style to compare
 """
 
-import platform
 import re
 import shlex
 
@@ -32,12 +31,10 @@ def accepted_differences(source):
 
 
 def programs_and_styles():
-    for index, source in enumerate(DECODE_SOURCES):
+    for source in DECODE_SOURCES:
         for style in STYLES + directives(source, "also"):
-            # The kernel's part is capture, and the default style covers that. Each of the two
-            # guests takes half of the programs.
-            in_guest = not style and index % 2 == platform.release().startswith("6.1.")
-            marks = [] if in_guest else [pytest.mark.host_only]
+            # The kernel's part is capture, and the default style covers that.
+            marks = [pytest.mark.host_only] if style else []
             name = f"{source.stem}{style.replace(' ', '') or '-default'}"
             yield pytest.param(source, style, id=name, marks=marks)
 
