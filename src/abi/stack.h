@@ -117,6 +117,8 @@ struct mapping_record {
 	u64 offset;
 	u64 inode;
 	u64 file_size;
+	u64 modified; /* in nanoseconds; from the kernel only those within the second; 0 if unknown
+		       */
 	u32 path_size;
 	s32 fd; /* spoor's own for the file, or -1 */
 };

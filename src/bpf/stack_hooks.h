@@ -23,7 +23,17 @@ struct mm_struct___mapping {
 	} context;
 };
 
+/* From Linux 6.7 to 6.10 the time of the last change is in neither place, and stays unknown. */
+struct timespec64___mapping {
+	long tv_nsec;
+};
+
+struct inode___until_6_6 {
+	struct timespec64___mapping i_mtime;
+};
+
 struct inode___mapping {
+	u32 i_mtime_nsec;
 	long long i_size;
 };
 
@@ -115,6 +125,10 @@ static __always_inline void submit_code_area(const struct code_area *area)
 
 	record.inode = PEEK(inode, i_ino);
 	record.file_size = PEEK((struct inode___mapping *)inode, i_size);
+	if (bpf_core_field_exists(((struct inode___mapping *)0)->i_mtime_nsec))
+		record.modified = PEEK((struct inode___mapping *)inode, i_mtime_nsec);
+	else if (bpf_core_field_exists(((struct inode___until_6_6 *)0)->i_mtime))
+		record.modified = PEEK((struct inode___until_6_6 *)inode, i_mtime.tv_nsec);
 	named->record = record;
 	bpf_loop(MAPPING_PATH_DEPTH, add_mapping_name, &walk, 0);
 	bpf_ringbuf_submit(named, BPF_RB_NO_WAKEUP);

@@ -77,6 +77,10 @@ static bool was_mapped(const struct stat *status, const struct mapping_record *m
 		return same_inode;
 	if ((u64)status->st_size != mapping->file_size)
 		return false;
+	/* A file's times lag the clock by up to a tick, so the test below can miss a quick change.
+	 */
+	if (mapping->modified && mapping->modified % NS_PER_SECOND != (u64)status->st_mtim.tv_nsec)
+		return false;
 	return is_before(status->st_ctim, mapping->head.time) ||
 	       (same_inode && (is_before(status->st_mtim, mapping->head.time) ||
 			       !is_before(status->st_mtim, clock_now())));
@@ -190,6 +194,8 @@ static void set_descriptor(struct code_files *files, struct mapping_record *mapp
 			mapping->head.flags |= file->other_root ? MAPPING_OTHER_ROOT : 0;
 			mapping->inode = file->status.st_ino;
 			mapping->file_size = file->status.st_size;
+			mapping->modified = file->status.st_mtim.tv_sec * NS_PER_SECOND +
+					    file->status.st_mtim.tv_nsec;
 		}
 	}
 	pthread_mutex_unlock(&files->lock);

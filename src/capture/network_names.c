@@ -131,9 +131,7 @@ struct source *network_names_new(void)
 {
 	struct network_names *names = allocate(1, sizeof(*names));
 
-	names->source = (struct source){
-		.works_with_ptrace = true, .start = start, .poll = take_news, .free = free_names
-	};
+	names->source = (struct source){ .start = start, .poll = take_news, .free = free_names };
 	for (int i = 0; i < SOCKET_COUNT; i++)
 		names->sockets[i] = (struct pollfd){ -1, POLLIN };
 	return &names->source;

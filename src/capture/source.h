@@ -1,7 +1,7 @@
 /*
  * Something beside system calls that feeds a capture. Its kernel programs are part of the one BPF
- * object, in sections that start with "?", so they are loaded only if it asks. Any step may be
- * NULL.
+ * object, in sections that start with "?", so they are loaded only if it asks. Under ptrace,
+ * `configure` is skipped and kernel->object is NULL. Any step may be NULL.
  */
 #pragma once
 
@@ -34,10 +34,10 @@ struct stop {
 };
 
 struct source {
-	bool extended;		/* it needs the full variant of the programs */
-	bool works_with_ptrace; /* `configure` is skipped then, and kernel->object is NULL */
-	bool is_busy;		/* set by `poll`, to be called again in a millisecond */
-	bool failed;		/* set by `check`: what was asked for could not be done */
+	bool extended; /* it needs the full variant of the programs */
+
+	bool is_busy; /* set by `poll`, to be called again in a millisecond */
+	bool failed;  /* set by `check`: what was asked for could not be done */
 
 	/* Chooses programs, sizes maps and changes settings, before the object is loaded. */
 	bool (*configure)(struct source *source, struct bpf_object *object, const struct btf *types,

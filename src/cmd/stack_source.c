@@ -92,7 +92,7 @@ bool add_stack_source(struct trace_options *options, struct error *error)
 					    give_hint,		 &stacks->source };
 
 	stacks->source = (struct source){ .extended = true,
-					  .works_with_ptrace = true,
+
 					  .configure = configure,
 					  .start = start,
 					  .poll = poll_mappings,

@@ -94,6 +94,13 @@ static struct object *object_of(struct live_stacks *stacks, const struct mapping
 
 		object = object_new(path, mapping->head.flags & MAPPING_OTHER_ROOT ? root : NULL,
 				    dup(mapping->fd));
+		/* It may have been overwritten since it was opened. A copy of a vDSO is no file. */
+		if (!(mapping->head.flags & MAPPING_VDSO)) {
+			object->status.st_size = (off_t)mapping->file_size;
+			object->status.st_mtim =
+				(struct timespec){ (time_t)(mapping->modified / NS_PER_SECOND),
+						   (long)(mapping->modified % NS_PER_SECOND) };
+		}
 		id_map_put(&stacks->objects, mapping->fd, object);
 		free(root);
 	}

@@ -159,8 +159,7 @@ struct source *mark_source_new(const struct capture_options *options, char **mar
 {
 	struct marks *marks = allocate(1, sizeof(*marks));
 
-	marks->source = (struct source){ .works_with_ptrace = true,
-					 .configure = configure,
+	marks->source = (struct source){ .configure = configure,
 					 .start = start,
 					 .poll = poll_marks,
 					 .stop = stop,

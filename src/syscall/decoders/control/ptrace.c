@@ -31,7 +31,7 @@ void decode_user_offset(struct decoder *d, struct value value)
 						  offset == member->value ? member->name : name });
 }
 
-static const struct abi_description *abi_of_architecture(u64 architecture)
+static const struct abi_description *abi_of_architecture(const struct decoder *d, u64 architecture)
 {
 	switch (architecture) {
 	case AUDIT_ARCH_X86_64:
@@ -39,7 +39,7 @@ static const struct abi_description *abi_of_architecture(u64 architecture)
 	case AUDIT_ARCH_I386:
 		return &abi_descriptions[ABI_I386];
 	case AUDIT_ARCH_AARCH64:
-		return &abi_descriptions[ABI_ARM64];
+		return d->abi == &abi_descriptions[ABI_ARM64] ? d->abi : NULL;
 	default:
 		return NULL;
 	}
@@ -49,7 +49,7 @@ static const struct abi_description *abi_of_architecture(u64 architecture)
 void decode_traced_call(struct decoder *d, struct value value)
 {
 	u64 architecture = d->parameters[0], number = value_number(value);
-	const struct abi_description *abi = abi_of_architecture(architecture);
+	const struct abi_description *abi = abi_of_architecture(d, architecture);
 	u64 slot = architecture == AUDIT_ARCH_X86_64 ? number & ~(u64)X32_CALL_BIT : number;
 	const char *name = abi && slot < SYSCALL_SLOTS ? abi->calls[slot].name : NULL;
 	char constant[64];
