@@ -36,14 +36,14 @@ def peak_megabytes(command: list[str]) -> float:
 def report_dd(spoor: str, perf: str, repetitions: int) -> None:
     print(" ".join(DD))
     compare({"untraced": DD, "spoor record": [spoor, "record", *DD],
-             "perf record": [perf, "record", "-e", "raw_syscalls:*", *DD]},
+             "perf record": [perf, "record", "-o", "perf.data", "-e", "raw_syscalls:*", *DD]},
             [Target("perf record", "spoor record", "at least", 2)], repetitions)
     check_recording(spoor, 500_000)
     sizes = {name: Path(name).stat().st_size / 1e6 for name in ("trace.data", "perf.data")}
     print(" ", ", ".join(f"{name} {size:.2f} MB" for name, size in sizes.items()))
     print(" ", Target("perf.data", "trace.data", "at least", 20).describe(sizes))
     compare({"report": to_file(spoor, "report"), "summary": to_file(spoor, "summary"),
-             "perf script": to_file(perf, "script")},
+             "perf script": to_file(perf, "script", "-i", "perf.data")},
             [Target("perf script", "report", "at least", 5),
              Target("report", "summary", "at least", 1)], repetitions)
 
@@ -57,11 +57,12 @@ def report_memory(spoor: str) -> None:
 
 
 def report_build(spoor: str, repetitions: int) -> None:
-    sources = [path for folder in ("base", "event", "file", "output")
+    sources = [path for folder in ("base", "file", "output")
                for path in sorted((tracers.ROOT / "src" / folder).glob("*.c"))]
     Path("Makefile").write_text(
         f"VPATH = {' '.join(sorted({str(path.parent) for path in sources}))}\n"
-        f"CFLAGS = -O2 -D_GNU_SOURCE -DSPOOR_VERSION='\"0\"' -I{tracers.ROOT}/src\n"
+        f"CFLAGS = -O2 -D_GNU_SOURCE -DSPOOR_VERSION='\"0\"' -I{tracers.ROOT}/src "
+        f"-I{tracers.ROOT}/include -I/usr/include/traceevent\n"
         f"all: {' '.join(path.stem + '.o' for path in sources)}\n")
     build = ["make", "--always-make", f"-j{os.cpu_count()}", "CC=gcc"]
     print(f"{' '.join(build)}, of {len(sources)} of spoor's files")

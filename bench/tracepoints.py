@@ -15,8 +15,9 @@ def report(repetitions: int) -> None:
     for flags in (*EVENT, *FILTER), EVENT:
         print(" ".join(DD), f"({' '.join(flags)})")
         compare({"untraced": DD, "spoor record": [spoor, "record", *flags, *DD],
-                 "perf record": [perf, "record", *flags, *DD]},
+                 "perf record": [perf, "record", "-o", "perf.data", *flags, *DD]},
                 [Target("perf record", "spoor record", "at least", 1)], repetitions)
     check_recording(spoor, 500_000)
-    compare({"report": to_file(spoor, "report"), "perf script": to_file(perf, "script")},
+    compare({"report": to_file(spoor, "report"),
+             "perf script": to_file(perf, "script", "-i", "perf.data")},
             [Target("perf script", "report", "at least", 1)], repetitions)

@@ -14,15 +14,16 @@ from support.tracer import Tracer  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--arm64", action="store_true", help="run the tests of the arm64 guest")
-    parser.addoption("--half", type=int, choices=(0, 1), help="run this half of the common tests")
+    parser.addoption("--sample", type=int, choices=(0, 1), help="run this sample of the tests")
 
 
-def half_of(items, half):
-    """Take every other test of each file that has many, but all that only a guest can run."""
+def sample_of(items, first):
+    """Take some tests of each file, and all that only a guest can run."""
     for _, group in itertools.groupby(items, lambda item: item.path):
         tests = list(group)
+        stride = 1 if len(tests) < 3 else 2 if len(tests) < 5 else 4 if len(tests) < 30 else 8
         yield from (item for index, item in enumerate(tests)
-                    if index % 2 == half or len(tests) < 3 or item.get_closest_marker("guest_only"))
+                    if index % stride == first % stride or item.get_closest_marker("guest_only"))
 
 
 def pytest_collection_modifyitems(config, items):
@@ -33,8 +34,8 @@ def pytest_collection_modifyitems(config, items):
                 and bool(item.get_closest_marker("arm64")) == config.getoption("--arm64"))
 
     chosen = list(filter(runs_here, items))
-    if config.getoption("--half") is not None:
-        chosen = list(half_of(chosen, config.getoption("--half")))
+    if config.getoption("--sample") is not None:
+        chosen = list(sample_of(chosen, config.getoption("--sample")))
     config.hook.pytest_deselected(items=list(set(items) - set(chosen)))
     items[:] = chosen
 

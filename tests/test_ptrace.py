@@ -38,8 +38,10 @@ def test_calls_decode_as_with_bpf(spoor, source):
 
 @pytest.mark.parametrize("flags", [["-yy"], ["-e", "fsync,execve", "-y"]], ids=["all", "filtered"])
 def test_descriptors_read_as_with_bpf(spoor, flags):
-    assert all("eventfd-semaphore=1" in pair.spoor and locations.IN_GUEST
-               for pair in differences_from_bpf(spoor, [program("descriptor_kinds")], *flags))
+    differences = differences_from_bpf(spoor, [program("descriptor_kinds")], *flags)
+    # Before Linux 6.5, /proc does not say whether an eventfd is a semaphore.
+    assert [pair for pair in differences
+            if not (locations.IN_GUEST and "eventfd-semaphore=1" in pair.spoor)] == []
 
 
 @host_only

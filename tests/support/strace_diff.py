@@ -25,7 +25,8 @@ from support import locations, processes
 PID_AND_TEXT = re.compile(r"(\d+)(?:<.*?>)? +(.*)")
 RESUMED = re.compile(r"<\.\.\. \S+ resumed>")
 UNFINISHED = " <unfinished ...>"
-PADDING = re.compile(r"(?<=\)) +(?== [^\"]*$)")
+# A result has a quote only in what -yy says of a socket.
+PADDING = re.compile(r"(?<=\)) +(?== (?:[^\"]*|\d+<UNIX.*\]>)$)")
 ONLY_IN_SPOOR = "=== "
 
 
