@@ -22,6 +22,19 @@ struct mm_struct___faults {
 	unsigned long start_brk, brk, start_stack;
 };
 
+/* It counts the changes to a process's mappings, from Linux 6.4 on. */
+struct mm_struct___int_count {
+	int mm_lock_seq;
+};
+
+struct seqcount___faults {
+	unsigned int sequence;
+};
+
+struct mm_struct___sequence_count {
+	struct seqcount___faults mm_lock_seq;
+};
+
 struct inode___faults {
 	unsigned long i_ino;
 	u32 i_generation;
@@ -36,10 +49,26 @@ struct vm_area_struct___faults {
 
 #pragma clang attribute pop
 
+#define KNOWN_AREAS 4
+
+struct area {
+	u64 start;
+	u64 end;
+	u64 offset;
+	u32 region;
+	u32 file;
+};
+
 struct fault_start {
 	u64 address;
 	u64 time;
 	u64 error_code;
+
+	/* Where the thread's last faults were, while the mappings stay as they are. */
+	u64 memory;
+	u32 changes;
+	u32 next_area;
+	struct area areas[KNOWN_AREAS];
 };
 
 struct {
@@ -83,8 +112,11 @@ static __always_inline int start_fault(u64 *context)
 	struct fault_start *start =
 		bpf_task_storage_get(&fault_starts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 
-	if (start)
-		*start = (struct fault_start){ context[0], bpf_ktime_get_ns(), context[2] };
+	if (!start)
+		return 0;
+	start->address = context[0];
+	start->time = bpf_ktime_get_ns();
+	start->error_code = context[2];
 	return 0;
 }
 
@@ -169,9 +201,8 @@ __noinline int name_file(u64 address)
 
 struct mapping {
 	u64 address;
-	u64 offset;
 	u64 file;
-	u32 region;
+	struct area area;
 };
 
 static long describe_mapping(struct task_struct *task, struct vm_area_struct___faults *area,
@@ -179,26 +210,70 @@ static long describe_mapping(struct task_struct *task, struct vm_area_struct___f
 {
 	struct mm_struct___faults *memory = area->vm_mm;
 
+	mapping->area.start = area->vm_start;
+	mapping->area.end = area->vm_end;
 	if (area->vm_file) {
-		mapping->region = REGION_FILE;
-		mapping->offset =
-			mapping->address - area->vm_start + (area->vm_pgoff << PAGE_SHIFT);
+		mapping->area.region = REGION_FILE;
+		mapping->area.offset = area->vm_pgoff << PAGE_SHIFT;
 		mapping->file = (u64)GLANCE(area, vm_file);
 	} else if (area->vm_ops) {
-		mapping->region = REGION_SPECIAL;
+		mapping->area.region = REGION_SPECIAL;
 	} else if (area->vm_start < memory->brk && area->vm_end > memory->start_brk &&
 		   mapping->address >= memory->start_brk) {
-		mapping->region = REGION_HEAP;
+		mapping->area.region = REGION_HEAP;
+		if (mapping->area.start < memory->start_brk)
+			mapping->area.start = memory->start_brk;
 	} else {
-		mapping->region = area->vm_flags & VM_GROWSDOWN ? REGION_STACK : REGION_ANONYMOUS;
+		if (area->vm_start < memory->start_brk && area->vm_end > memory->start_brk)
+			mapping->area.end = memory->start_brk;
+		mapping->area.region =
+			area->vm_flags & VM_GROWSDOWN ? REGION_STACK : REGION_ANONYMOUS;
 	}
 	return 0;
 }
 
-static __always_inline void time_fault(struct fault_record *record, struct task_struct *task)
+/* Returns false if the kernel does not tell when the known areas go stale. */
+static __always_inline bool forget_stale_areas(struct fault_start *known, struct task_struct *task)
 {
-	struct fault_start *start = bpf_task_storage_get(&fault_starts, task, NULL, 0);
+	struct mm_struct___sequence_count *newer = (void *)PEEK(task, mm);
+	struct mm_struct___int_count *older = (void *)newer;
+	u32 changes;
 
+	if (bpf_core_field_exists(newer->mm_lock_seq.sequence))
+		changes = PEEK(newer, mm_lock_seq.sequence);
+	else if (bpf_core_field_exists(older->mm_lock_seq))
+		changes = PEEK(older, mm_lock_seq);
+	else
+		return false;
+	for (int i = 0;
+	     i < KNOWN_AREAS && (known->memory != (u64)newer || known->changes != changes); i++)
+		known->areas[i].end = 0;
+	known->memory = (u64)newer;
+	known->changes = changes;
+	return true;
+}
+
+/* With interrupts off, bpf_find_vma() sends one to unlock, which is most of a fault's cost. */
+static __always_inline void find_area(struct mapping *mapping, struct fault_start *known,
+				      struct task_struct *task)
+{
+	if (known && !forget_stale_areas(known, task))
+		known = NULL;
+	for (int i = 0; known && i < KNOWN_AREAS; i++) {
+		if (mapping->address >= known->areas[i].start &&
+		    mapping->address < known->areas[i].end) {
+			mapping->area = known->areas[i];
+			return;
+		}
+	}
+	bpf_find_vma(task, mapping->address, describe_mapping, mapping, 0);
+	mapping->area.file = mapping->file ? name_file(mapping->file) : 0;
+	if (known && (mapping->area.file || !mapping->file))
+		known->areas[known->next_area++ % KNOWN_AREAS] = mapping->area;
+}
+
+static __always_inline void time_fault(struct fault_record *record, struct fault_start *start)
+{
 	if (!start || !start->time || start->address != record->address)
 		return;
 	record->duration = bpf_ktime_get_ns() - start->time;
@@ -227,11 +302,15 @@ static __always_inline int end_fault(struct bpf_perf_event_data *sample, u8 kind
 		.instruction_pointer = ((struct pt_regs *)bpf_task_pt_regs(task))->ip,
 	};
 
-	time_fault(&record, task);
-	bpf_find_vma(task, mapping.address, describe_mapping, &mapping, 0);
-	record.region = mapping.region;
-	record.offset = mapping.offset;
-	record.file = mapping.file ? name_file(mapping.file) : 0;
+	struct fault_start *start =
+		bpf_task_storage_get(&fault_starts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+	time_fault(&record, start);
+	find_area(&mapping, start, task);
+	record.region = mapping.area.region;
+	record.file = mapping.area.file;
+	if (record.region == REGION_FILE)
+		record.offset = mapping.address - mapping.area.start + mapping.area.offset;
 	describe_task(&record.task, task, tid);
 	if (*flags & THREAD_HAS_LOSS && report_loss(tid))
 		*flags &= ~THREAD_HAS_LOSS;

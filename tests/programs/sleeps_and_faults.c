@@ -99,6 +99,12 @@ static void touch(void)
 
 	REQUIRE(ftruncate(file, 2L * PAGES * PAGE) == 0);
 	write_to("file", map(MAP_SHARED, file, 2L * PAGE) + PAGE + 5);
+
+	char *reused = map(MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	reused[0] = 1;
+	REQUIRE(mmap(reused, 2L * PAGE, PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) == reused);
+	write_to("remapped", reused + PAGE);
 	write_to("heap", heap + 2L * PAGE);
 	write_to("stack", deep + PAGES / 2L * PAGE);
 	write_to("anonymous", anonymous);
