@@ -8,5 +8,6 @@ sources += files(
   'name_table.c',
   'nearest.c',
   'parse.c',
+  'process_maps.c',
   'wide_float.c',
 )

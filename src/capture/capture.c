@@ -20,6 +20,7 @@
 #include "capture/ptrace/backend.h"
 
 #define BACKLOG_MEMORY ((size_t)32 << 20)
+#define DESCRIPTOR_LIMIT (1U << 20)
 #define DRAIN_PERIOD_MS 10
 #define SWEEP_PERIOD (2 * NS_PER_SECOND)
 #define SIGNAL_SPREAD (20 * NS_PER_MS) /* for a signal to reach the rest of a process group */
@@ -79,10 +80,23 @@ static void stop_sources(struct capture *capture)
 	capture->sources_started = 0;
 }
 
+/*
+ * There may be one for each CPU, each mapped file, and each probe in each thread. The command has
+ * been forked already, and keeps its own limit.
+ */
+static void allow_many_descriptors(void)
+{
+	struct rlimit limit = { DESCRIPTOR_LIMIT, DESCRIPTOR_LIMIT };
+
+	if (setrlimit(RLIMIT_NOFILE, &limit) && !getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
 struct capture *capture_open(const struct capture_options *options, struct error *error)
 {
 	struct capture *capture = allocate(1, sizeof(*capture));
 
+	allow_many_descriptors();
 	capture->options = *options;
 	for (int i = 0; i < WAKE_COUNT; i++)
 		capture->wakers[i] = (struct pollfd){ -1, POLLIN };

@@ -12,10 +12,10 @@
 #include "base/id_map.h"
 #include "base/memory.h"
 #include "base/parse.h"
+#include "base/process_maps.h"
 #include "capture/clock.h"
 
 #define VDSO_SIZE_LIMIT 65536
-#define DELETED " (deleted)"
 
 struct code_file {
 	struct code_file *next; /* with the same low bits in its inode number */
@@ -132,7 +132,7 @@ static struct code_file *opened_earlier(struct code_files *files,
 static struct code_file *open_file(struct code_files *files, const struct mapping_record *mapping,
 				   const char *path)
 {
-	u32 pid = mapping->head.pid;
+	u32 pid = thread_with_memory((pid_t)mapping->head.pid);
 	char *ways[] = {
 		mapping->head.flags & MAPPING_FROM_TRACER
 			? format_string("/proc/%u/fd/%d", mapping->head.tid, mapping->fd)
@@ -226,41 +226,24 @@ void code_files_add_new_image(struct code_files *files, u32 pid, struct buffer *
 	code_files_add(files, start, "", records);
 }
 
-/* START-END MODE OFFSET DEVICE INODE PATH */
-static void scan_line(struct code_files *files, u32 pid, u64 start, u64 end, char *line,
-		      struct buffer *records)
-{
-	struct mapping_record mapping = { { .kind = RECORD_MAPPING, .pid = pid } };
-
-	mapping.start = strtoull(line, &line, 16);
-	mapping.end = strtoull(line + 1, &line, 16);
-	if (strlen(line) < strlen(" rwxp ") || line[3] != 'x' || mapping.end <= start ||
-	    mapping.start >= end)
-		return;
-	mapping.offset = strtoull(line + strlen(" rwxp"), &line, 16);
-	mapping.inode = strtoull(strchrnul(line + 1, ' '), &line, 10);
-
-	char *path = line + strspn(line, " ");
-	size_t length = strcspn(path, "\n");
-
-	path[length] = '\0';
-	if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
-		path[length - strlen(DELETED)] = '\0';
-	if (!strcmp(path, "[vdso]"))
-		mapping.head.flags = MAPPING_VDSO;
-	code_files_add(files, mapping, *path == '/' ? path : "", records);
-}
-
 void code_files_scan(struct code_files *files, u32 pid, u64 start, u64 end, struct buffer *records)
 {
-	char *path = format_string("/proc/%u/maps", pid), *line = NULL;
-	FILE *maps = fopen(path, "re");
-	size_t capacity = 0;
+	struct process_maps maps;
 
-	while (maps && getline(&line, &capacity, maps) > 0)
-		scan_line(files, pid, start, end, line, records);
-	if (maps)
-		fclose(maps);
-	free(line);
-	free(path);
+	process_maps_open(&maps, (pid_t)pid);
+	for (struct process_map map; process_maps_next(&maps, &map);) {
+		struct mapping_record mapping = {
+			{ .kind = RECORD_MAPPING,
+			  strcmp(map.name, "[vdso]") ? 0 : MAPPING_VDSO,
+			  .pid = pid },
+			.start = map.start,
+			.end = map.end,
+			.offset = map.offset,
+			.inode = map.inode,
+		};
+
+		if (map.is_executable && map.end > start && map.start < end)
+			code_files_add(files, mapping, *map.name == '/' ? map.name : "", records);
+	}
+	process_maps_close(&maps);
 }

@@ -5,68 +5,43 @@
 #include <string.h>
 
 #include "base/memory.h"
-
-#define DELETED " (deleted)"
-
-static void drop_suffix(char *text, const char *suffix)
-{
-	size_t length = strlen(text), size = strlen(suffix);
-
-	if (length > size && !strcmp(text + length - size, suffix))
-		text[length - size] = '\0';
-}
+#include "base/process_maps.h"
 
 /* Only the privileged may follow the links in map_files. */
-static bool find_reach(struct mapped_file *file, const char *path)
+static bool find_reach(struct mapped_file *file, const struct process_map *map)
 {
 	file->reach =
 		format_string("/proc/%d/map_files/%llx-%llx", file->tid, file->start, file->end);
 	if (!stat(file->reach, &file->status))
 		return true;
 	free(file->reach);
-	file->reach = format_string("/proc/%d/root%s", file->tid, path);
-	return !stat(file->reach, &file->status);
+	file->reach = format_string("/proc/%d/root%s", file->tid, map->name);
+	return !map->is_deleted && !stat(file->reach, &file->status);
 }
 
-/* START-END MODE OFFSET DEVICE INODE PATH */
-static void add_line(struct mapped_files *files, pid_t tid, char *line)
+static void add_file(struct mapped_files *files, pid_t tid, const struct process_map *map)
 {
-	struct mapped_file file = { tid };
-	char *path = strchr(line, '/');
+	struct mapped_file file = { tid, map->start, map->end, map->offset };
 
-	file.start = strtoull(line, &line, 16);
-	file.end = strtoull(line + 1, &line, 16);
-	/* The kernel puts no breakpoint in a shared mapping. */
-	if (!path || path - line < (ptrdiff_t)strlen(" rwxp ") || line[3] != 'x' || line[4] != 'p')
-		return;
-	file.offset = strtoull(line + strlen(" rwxp"), NULL, 16);
-	drop_suffix(path, "\n");
-	if (!find_reach(&file, path) || !S_ISREG(file.status.st_mode)) {
+	if (!find_reach(&file, map) || !S_ISREG(file.status.st_mode)) {
 		free(file.reach);
 		return;
 	}
-	drop_suffix(path, DELETED);
-	file.path = format_string("%s", path);
+	file.path = format_string("%s", map->name);
 	APPEND(files->items, files->count, file);
 }
 
 struct mapped_files mapped_files_of(pid_t tid)
 {
-	struct mapped_files files = { 0 };
-	char name[32], *line = NULL;
-	size_t capacity = 0;
+	struct process_maps maps;
+	struct mapped_files files = { .readable = process_maps_open(&maps, tid) };
 
-	snprintf(name, sizeof(name), "/proc/%d/maps", tid);
-
-	FILE *maps = fopen(name, "re");
-
-	if (!maps)
-		return files;
-	while (getline(&line, &capacity, maps) > 0)
-		add_line(&files, tid, line);
-	fclose(maps);
-	free(line);
-	files.readable = true;
+	for (struct process_map map; process_maps_next(&maps, &map);) {
+		/* The kernel puts no breakpoint in a shared mapping. */
+		if (*map.name == '/' && map.is_executable && map.is_private)
+			add_file(&files, maps.tid, &map);
+	}
+	process_maps_close(&maps);
 	return files;
 }
 

@@ -3,7 +3,6 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 #include "capture/kernel.h"
 #include "capture/kernel_features.h"
@@ -37,24 +36,12 @@ static void add_running_process(struct mappings *mappings, pid_t pid, struct buf
 	code_files_scan(mappings->files, pid, 0, UINT64_MAX, batch);
 }
 
-/* Each file stays open. The command has been forked, and keeps its own limit. */
-static void allow_many_descriptors(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 bool mappings_start(struct mappings *mappings, struct kernel *kernel, const struct targets *targets,
 		    struct buffer *batch, struct error *error)
 {
 	size_t count = 0;
 	pid_t *all = targets->scope == SCOPE_ALL ? proc_list("/proc", &count) : NULL;
 
-	allow_many_descriptors();
 	mappings->files = code_files_new();
 	if (targets->command)
 		add_running_process(mappings, targets->command, batch);

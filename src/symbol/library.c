@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/process_maps.h"
 #include "symbol/binary_state.h"
 
 #define SYSTEM_FOLDERS                                   \
@@ -93,19 +94,14 @@ static void consider(struct hunt *hunt, const char *path)
 
 static void search_process(struct hunt *hunt, pid_t pid)
 {
-	char *name = format_string("/proc/%d/maps", pid), *line = NULL;
-	FILE *maps = fopen(name, "re");
-	size_t capacity = 0;
+	struct process_maps maps;
 
-	while (maps && getline(&line, &capacity, maps) > 0) {
-		line[strcspn(line, "\n")] = '\0';
-		if (strchr(line, '/'))
-			consider(hunt, strchr(line, '/'));
+	process_maps_open(&maps, pid);
+	for (struct process_map map; process_maps_next(&maps, &map);) {
+		if (*map.name == '/' && !map.is_deleted)
+			consider(hunt, map.name);
 	}
-	if (maps)
-		fclose(maps);
-	free(line);
-	free(name);
+	process_maps_close(&maps);
 }
 
 static void search_folder(struct hunt *hunt, const char *folder)

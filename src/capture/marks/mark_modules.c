@@ -10,7 +10,7 @@
 
 #include "abi/mark_buffer.h"
 #include "base/memory.h"
-#include "capture/proc.h"
+#include "base/process_maps.h"
 
 #define SEGMENT_LIMIT 64
 #define NOTES_SIZE_LIMIT (1U << 20)
@@ -21,25 +21,6 @@ static bool read_memory(pid_t tid, u64 address, void *bytes, size_t size)
 	errno = 0;
 	return process_vm_readv(tid, &(struct iovec){ bytes, size }, 1,
 				&(struct iovec){ (void *)address, size }, 1, 0) == (ssize_t)size;
-}
-
-/* A leader that has ended has no memory, though its threads go on. Returns 0 if none does. */
-static pid_t thread_with_memory(pid_t pid)
-{
-	char folder[64], byte;
-	size_t count;
-	pid_t found = 0;
-
-	if (read_memory(pid, 0, &byte, 1) || errno != ESRCH)
-		return pid;
-	snprintf(folder, sizeof(folder), "/proc/%d/task", pid);
-
-	pid_t *tids = proc_list(folder, &count);
-
-	for (size_t i = 0; i < count && !found; i++)
-		found = read_memory(tids[i], 0, &byte, 1) || errno != ESRCH ? tids[i] : 0;
-	free(tids);
-	return found;
 }
 
 bool module_uses_buffer(pid_t pid, u64 module, u64 buffer)
@@ -150,65 +131,36 @@ static u64 find_module(pid_t tid, u64 start, bool *is_plain)
 	return module;
 }
 
-struct file_start {
-	u64 address;
-	u64 device;
-	u64 inode;
-};
-
-/* Takes a line of /proc/PID/maps if it has a private view of the start of a file. */
-static bool parse_file_start(char *line, struct file_start *start)
-{
-	char *next;
-
-	start->address = strtoull(line, &next, 16);
-	next = strchrnul(next, ' ');
-	if (strlen(next) < strlen(" r--p ") || next[1] != 'r' || next[4] != 'p' ||
-	    strtoull(next + strlen(" r--p "), &next, 16))
-		return false;
-	start->device = strtoull(next, &next, 16) << 20;
-	start->device |= strtoull(next + !!*next, &next, 16);
-	start->inode = strtoull(next, &next, 10);
-	return start->inode;
-}
-
-static enum marks_found enable_file(pid_t tid, const struct file_start *start,
+static enum marks_found enable_file(pid_t tid, const struct process_map *map,
 				    struct id_map *plain_files)
 {
-	void *identity = (void *)(start->device << 32 | start->inode >> 32 | 1ULL << 63);
+	void *identity = (void *)(map->device << 32 | map->inode >> 32 | 1ULL << 63);
 	bool is_plain;
 
-	if (plain_files && id_map_find(plain_files, start->inode) == identity)
+	if (plain_files && id_map_find(plain_files, map->inode) == identity)
 		return MARKS_ABSENT;
 
-	u64 module = find_module(tid, start->address, &is_plain);
+	u64 module = find_module(tid, map->start, &is_plain);
 
 	if (plain_files && is_plain)
-		id_map_put(plain_files, start->inode, identity);
+		id_map_put(plain_files, map->inode, identity);
 	return module ? enable_module(tid, module) : MARKS_ABSENT;
 }
 
 enum marks_found enable_marks(pid_t pid, struct id_map *plain_files)
 {
 	enum marks_found worst = MARKS_ABSENT;
-	pid_t tid = thread_with_memory(pid);
-	char path[64], *line = NULL;
-	struct file_start start;
-	size_t capacity;
+	struct process_maps maps;
 
-	snprintf(path, sizeof(path), "/proc/%d/maps", tid);
+	process_maps_open(&maps, pid);
+	for (struct process_map map; process_maps_next(&maps, &map);) {
+		if (!map.is_readable || !map.is_private || map.offset || !map.inode)
+			continue;
 
-	FILE *maps = fopen(path, "re");
-
-	while (maps && getline(&line, &capacity, maps) > 0) {
-		enum marks_found found = parse_file_start(line, &start)
-						 ? enable_file(tid, &start, plain_files)
-						 : MARKS_ABSENT;
+		enum marks_found found = enable_file(maps.tid, &map, plain_files);
 
 		worst = MAX(worst, found);
 	}
-	if (maps)
-		fclose(maps);
-	free(line);
+	process_maps_close(&maps);
 	return worst;
 }

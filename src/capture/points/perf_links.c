@@ -3,7 +3,6 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,21 +18,10 @@ int program_descriptor(const struct bpf_object *object, const char *name)
 	return bpf_program__fd(bpf_object__find_program_by_name(object, name));
 }
 
-/* The command has been forked by now, and keeps its own limit. */
-static void allow_many_descriptors(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
-
 bool perf_links_keep(struct perf_links *links, int descriptor)
 {
 	if (descriptor < 0)
 		return false;
-	if (!links->count)
-		allow_many_descriptors();
 	APPEND(links->descriptors, links->count, descriptor);
 	return true;
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -17,7 +16,6 @@
 #define NOTICE_RING_SIZE (256U << 10)
 #define HOLD_LIMIT 1024
 #define JUMP_LIMIT 16384
-#define DESCRIPTOR_LIMIT (1U << 20)
 
 /* An inode's number is used again once its file is gone. */
 struct file_version {
@@ -152,17 +150,6 @@ void look_at_files(struct uprobes *uprobes, const struct mapped_files *files)
 	}
 }
 
-/* There is a descriptor for each site in each thread. The command has been forked already. */
-static void allow_many_descriptors(void)
-{
-	struct rlimit limit = { DESCRIPTOR_LIMIT, DESCRIPTOR_LIMIT };
-
-	if (setrlimit(RLIMIT_NOFILE, &limit) && !getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 static struct bpf_program *load_if(struct bpf_object *object, const char *name, bool wanted)
 {
 	struct bpf_program *program = bpf_object__find_program_by_name(object, name);
@@ -196,7 +183,6 @@ static bool configure(struct source *source, struct bpf_object *object, const st
 	struct bpf_program *program = load_if(object, "on_uprobe", true);
 	bool chosen = settings->scope != SCOPE_ALL;
 
-	allow_many_descriptors();
 	uprobes->follows_children =
 		settings->scope == SCOPE_CGROUP || (chosen && settings->follow == FOLLOW_ALL);
 	uprobes->uses_links = links_will_do(uprobes, settings);
