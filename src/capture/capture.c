@@ -328,6 +328,8 @@ static void *run_drainer(void *context)
 		if (capture->wakers[WAKE_DOORBELL].revents)
 			kernel_silence_doorbell(&capture->kernel);
 	}
+	FOR_EACH_SOURCE (capture, source, leave)
+		source->leave(source);
 	if (capture->ptracer)
 		ptracer_detach(capture->ptracer);
 	else

@@ -205,12 +205,13 @@ bool hooks_attach(struct hooks *hooks)
 	return true;
 }
 
+/* The last first: if a tracepoint's first program leaves before another, the kernel waits. */
 void hooks_detach(struct hooks *hooks)
 {
-	for (struct hook *hook = hooks->all; hook < hooks->all + hooks->count; hook++) {
-		if (hook->link >= 0)
-			close(hook->link);
-		hook->link = -1;
+	for (size_t i = hooks->count; i--;) {
+		if (hooks->all[i].link >= 0)
+			close(hooks->all[i].link);
+		hooks->all[i].link = -1;
 	}
 }
 

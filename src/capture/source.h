@@ -56,7 +56,10 @@ struct source {
 	 */
 	void (*poll)(struct source *source, u64 now, struct buffer *batch);
 
-	/* On that thread too, before the last poll; or after any start, if the run cannot begin. */
+	/* On that thread too, just before the hooks are detached. */
+	void (*leave)(struct source *source);
+
+	/* Likewise, after that and before the last poll; or after any start, if the run cannot begin. */
 	void (*stop)(struct source *source);
 
 	/*

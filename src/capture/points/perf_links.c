@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/closing.h"
 
 void request_program(struct bpf_object *object, const char *name)
 {
@@ -33,7 +34,8 @@ int perf_links_open(struct perf_links *links, struct perf_event_attr attributes,
 	int event =
 		(int)syscall(SYS_perf_event_open, &attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
-	perf_links_keep(links, event);
+	if (event >= 0)
+		APPEND(links->events, links->event_count, event);
 	return event;
 }
 
@@ -50,8 +52,11 @@ bool perf_links_attach(struct perf_links *links, int event, int program, u64 coo
 
 void perf_links_close(struct perf_links *links)
 {
-	while (links->count)
-		close(links->descriptors[--links->count]);
+	close_side_by_side(links->descriptors, links->count, CLOSER_LIMIT);
+	/* The kernel lets go of these one at a time. */
+	while (links->event_count)
+		close(links->events[--links->event_count]);
 	free(links->descriptors);
-	links->descriptors = NULL;
+	free(links->events);
+	*links = (struct perf_links){ 0 };
 }

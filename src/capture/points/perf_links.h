@@ -12,6 +12,8 @@ struct bpf_object;
 struct perf_links {
 	int *descriptors;
 	size_t count;
+	int *events;
+	size_t event_count;
 };
 
 /* Has the program loaded with its object. */

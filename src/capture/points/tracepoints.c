@@ -9,12 +9,14 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/janitor.h"
 #include "capture/kernel.h"
 #include "capture/points/perf_links.h"
 #include "capture/points/tracefs.h"
 #include "event/tracepoint.h"
 
 #define PROGRAM "on_tracepoint"
+#define FEW_TRACEPOINTS 2
 
 struct tracepoint {
 	char *name;
@@ -31,6 +33,7 @@ struct tracepoints {
 	size_t count;
 	bool has_strings;
 	struct perf_links links;
+	struct janitor janitor; /* if it has started */
 };
 
 static struct tracepoints *tracepoints_of(struct source *source)
@@ -55,6 +58,9 @@ static bool configure(struct source *source, struct bpf_object *object, const st
 	struct tracepoints *tracepoints = tracepoints_of(source);
 
 	request_program(object, PROGRAM);
+	/* Without a janitor, the end only takes longer. */
+	if (tracepoints->count > FEW_TRACEPOINTS)
+		janitor_start(&tracepoints->janitor, NULL);
 	for (size_t i = 0; i < tracepoints->count; i++) {
 		if (!strcmp(tracepoints->all[i].name, "sched:sched_process_exit"))
 			open_event(tracepoints, &tracepoints->all[i]);
@@ -86,6 +92,8 @@ static bool start(struct source *source, struct kernel *kernel, const struct tar
 		if (!perf_links_attach(&tracepoints->links, next->event, program, next->cookie))
 			return FAIL(error, "cannot trace %s: %s; %s", next->name, strerror(errno),
 				    remedy(errno));
+		if (tracepoints->janitor.pid > 0)
+			janitor_hand_over(&tracepoints->janitor, next->event);
 	}
 	point_engine_watch(tracepoints->engine, program);
 	return true;
@@ -96,6 +104,7 @@ static void free_tracepoints(struct source *source)
 	struct tracepoints *tracepoints = tracepoints_of(source);
 
 	perf_links_close(&tracepoints->links);
+	janitor_dismiss(&tracepoints->janitor);
 	close(tracepoints->tracefs);
 	for (size_t i = 0; i < tracepoints->count; i++)
 		free(tracepoints->all[i].name);

@@ -15,9 +15,10 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/janitor.h"
 #include "capture/points/tracefs.h"
+#include "capture/uprobes/event_group.h"
 #include "capture/uprobes/uprobe_arming.h"
-#include "capture/uprobes/uprobe_janitor.h"
 
 #define DELETION_WAIT_MS 10000
 
@@ -34,6 +35,7 @@ struct subscription {
 struct events {
 	struct uprobe_arming arming;
 	struct janitor janitor;
+	char group[GROUP_NAME_SIZE];
 	struct perf_event_attr inherited;
 	int tracefs;
 	int definitions;
@@ -61,9 +63,9 @@ static u64 define_event(struct events *events, const struct uprobe_set *set,
 	char path[128];
 
 	if (dprintf(events->definitions, "p:%s/site%zu /proc/self/fd/%d:0x%llx(0x%llx)\n",
-		    events->janitor.group, name, set->fd, probe->offset, probe->semaphore) < 0)
+		    events->group, name, set->fd, probe->offset, probe->semaphore) < 0)
 		return 0;
-	snprintf(path, sizeof(path), "events/%s/site%zu/id", events->janitor.group, name);
+	snprintf(path, sizeof(path), "events/%s/site%zu/id", events->group, name);
 
 	u64 id = tracefs_read(events->tracefs, path, &text) ? strtoull(buffer_text(&text), NULL, 10)
 							    : 0;
@@ -89,7 +91,13 @@ static bool attach_program(struct events *events, u64 id, union uprobe_cookie co
 	int link = bpf_link_create(events->arming.program, anchor, BPF_PERF_EVENT, &options);
 
 	close(anchor);
-	return link >= 0 && janitor_hand_over(&events->janitor, link);
+	if (link < 0)
+		return false;
+
+	bool kept = janitor_hand_over(&events->janitor, link);
+
+	close(link);
+	return kept;
 }
 
 static bool define_set(struct events *events, const struct uprobe_set *set)
@@ -233,12 +241,16 @@ struct uprobe_arming *uprobe_events_new(bool follows_children, struct error *err
 	events->tracefs = tracefs_open(error);
 	events->definitions =
 		openat(events->tracefs, "uprobe_events", O_WRONLY | O_APPEND | O_CLOEXEC);
+	name_event_group(events->group);
+
+	struct chore deletion = { delete_event_group, events->definitions, events->group };
+
 	if (events->definitions < 0) {
 		error_set(
 			error,
 			"cannot open uprobe_events in tracefs, which these probes need: %s; run spoor as root, on a kernel with CONFIG_UPROBE_EVENTS",
 			events->tracefs < 0 ? "it cannot be mounted" : strerror(errno));
-	} else if (!janitor_start(&events->janitor, events->definitions)) {
+	} else if (!janitor_start(&events->janitor, &deletion)) {
 		error_set(error, "cannot start a process: %s; raise the limit (ulimit)",
 			  strerror(errno));
 	} else {

@@ -313,6 +313,7 @@ struct uprobes *uprobes_new(struct uprobe_finder *finder, const pid_t *pids, siz
 	uprobes->source = (struct source){ .extended = true,
 					   .configure = configure,
 					   .start = start,
+					   .leave = stop,
 					   .stop = stop,
 					   .check = check,
 					   .free = free_source };
