@@ -9,6 +9,8 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-fsigned-char',
+  # Wide loads of fields that were just stored one by one stall the decoder's hot path.
+  '-fno-tree-slp-vectorize',
   '-DSPOOR_VERSION="@0@"'.format(meson.project_version()),
   # Callbacks share signatures, and initializers rely on the rest being zero.
   '-Wno-unused-parameter',

@@ -6,6 +6,13 @@
 
 #include "base/memory.h"
 
+#define SHORT_PADDING 8
+#define USUAL_FORMAT_SIZE 128
+
+#define TENS(tens) tens "0", tens "1", tens "2", tens "3", tens "4", tens "5", tens "6", tens "7", tens "8", tens "9"
+
+const char digit_pairs[100][2] = { TENS("0"), TENS("1"), TENS("2"), TENS("3"), TENS("4"), TENS("5"), TENS("6"), TENS("7"), TENS("8"), TENS("9") };
+
 void buffer_grow(struct buffer *buffer, size_t more)
 {
 	buffer->capacity = 2 * (buffer->size + more) + 64;
@@ -18,64 +25,73 @@ void buffer_free(struct buffer *buffer)
 	*buffer = (struct buffer){ 0 };
 }
 
-void buffer_add_padded(struct buffer *buffer, uint64_t value, unsigned int width, char filler)
+static inline unsigned int digit_count(uint64_t value)
 {
 	unsigned int digits = 1;
 
-	for (uint64_t power = 10; digits < 20 && value >= power; power *= 10)
-		digits++;
+	for (; value >= 10000; value /= 10000)
+		digits += 4;
+	return digits + (value >= 10) + (value >= 100) + (value >= 1000);
+}
 
+void buffer_add_padded(struct buffer *buffer, uint64_t value, unsigned int width, char filler)
+{
+	unsigned int digits = digit_count(value);
 	size_t size = digits > width ? digits : width;
-	char *start = buffer_reserve(buffer, size);
+	char *start = buffer_reserve(buffer, size + SHORT_PADDING);
 	char *next = start + size;
 
-	do
-		*--next = (char)('0' + value % 10);
-	while (value /= 10);
-	while (next > start)
-		*--next = filler;
 	buffer->size += size;
-}
-
-void buffer_add_unsigned(struct buffer *buffer, uint64_t value)
-{
-	if (value < 10)
-		buffer_add_char(buffer, (char)('0' + value));
+	memset(start, filler, SHORT_PADDING);
+	if (size - digits > SHORT_PADDING)
+		memset(start, filler, size - digits);
+	for (; value >= 100; value /= 100)
+		memcpy(next -= 2, digit_pairs[value % 100], 2);
+	if (value >= 10)
+		memcpy(next - 2, digit_pairs[value], 2);
 	else
-		buffer_add_padded(buffer, value, 0, ' ');
+		next[-1] = (char)('0' + value);
 }
 
-void buffer_add_signed(struct buffer *buffer, int64_t value)
+static inline void add_power_of_two_digits(struct buffer *buffer, uint64_t value,
+					   unsigned int width, unsigned int bits)
 {
-	if (value < 0)
-		buffer_add_char(buffer, '-');
-	buffer_add_unsigned(buffer, value < 0 ? -(uint64_t)value : (uint64_t)value);
+	unsigned int digits = (63 + bits - __builtin_clzll(value | 1)) / bits;
+	size_t size = digits > width ? digits : width;
+	char *start = buffer_reserve(buffer, size);
+
+	buffer->size += size;
+	for (size_t i = size; i-- > 0; value >>= bits)
+		start[i] = "0123456789abcdef"[value & ((1U << bits) - 1)];
 }
 
 void buffer_add_hex(struct buffer *buffer, uint64_t value, unsigned int width)
 {
-	unsigned int digits = (67 - __builtin_clzll(value | 1)) / 4;
-	size_t size = digits > width ? digits : width;
-	char *start = buffer_reserve(buffer, size);
+	add_power_of_two_digits(buffer, value, width, 4);
+}
 
-	for (size_t i = size; i-- > 0; value >>= 4)
-		start[i] = "0123456789abcdef"[value & 15];
-	buffer->size += size;
+void buffer_add_octal(struct buffer *buffer, uint64_t value, unsigned int width)
+{
+	add_power_of_two_digits(buffer, value, width, 3);
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
-	va_list arguments;
+	for (size_t room = USUAL_FORMAT_SIZE;;) {
+		va_list arguments;
 
-	va_start(arguments, format);
-	int size = vsnprintf(NULL, 0, format, arguments);
+		va_start(arguments, format);
+		int size = vsnprintf(buffer_reserve(buffer, room), room, format, arguments);
 
-	va_end(arguments);
-	if (size <= 0)
-		return;
-	va_start(arguments, format);
-	buffer->size += vsnprintf(buffer_reserve(buffer, size + 1), size + 1, format, arguments);
-	va_end(arguments);
+		va_end(arguments);
+		if (size < 0)
+			return;
+		if ((size_t)size < room) {
+			buffer->size += size;
+			return;
+		}
+		room = (size_t)size + 1;
+	}
 }
 
 const char *buffer_text(struct buffer *buffer)

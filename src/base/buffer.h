@@ -21,16 +21,23 @@ static inline char *buffer_reserve(struct buffer *buffer, size_t more)
 	return buffer->bytes + buffer->size;
 }
 
+/* Appends `size` bytes for the caller to fill. Filling comes last, as a char may alias `buffer`. */
+static inline char *buffer_extend(struct buffer *buffer, size_t size)
+{
+	char *start = buffer_reserve(buffer, size);
+
+	buffer->size += size;
+	return start;
+}
+
 static inline void buffer_add(struct buffer *buffer, const void *bytes, size_t size)
 {
-	memcpy(buffer_reserve(buffer, size), bytes, size);
-	buffer->size += size;
+	memcpy(buffer_extend(buffer, size), bytes, size);
 }
 
 static inline void buffer_add_char(struct buffer *buffer, char c)
 {
-	*buffer_reserve(buffer, 1) = c;
-	buffer->size++;
+	*buffer_extend(buffer, 1) = c;
 }
 
 static inline void buffer_add_text(struct buffer *buffer, const char *text)
@@ -40,18 +47,32 @@ static inline void buffer_add_text(struct buffer *buffer, const char *text)
 
 static inline void buffer_repeat(struct buffer *buffer, char c, size_t count)
 {
-	memset(buffer_reserve(buffer, count), c, count);
-	buffer->size += count;
+	memset(buffer_extend(buffer, count), c, count);
 }
 
-void buffer_add_unsigned(struct buffer *buffer, uint64_t value);
-void buffer_add_signed(struct buffer *buffer, int64_t value);
+extern const char digit_pairs[100][2];
 
 /* Decimal, filled on the left to `width`. */
 void buffer_add_padded(struct buffer *buffer, uint64_t value, unsigned int width, char filler);
 
+static inline void buffer_add_unsigned(struct buffer *buffer, uint64_t value)
+{
+	if (value < 10)
+		buffer_add_char(buffer, (char)('0' + value));
+	else
+		buffer_add_padded(buffer, value, 0, ' ');
+}
+
+static inline void buffer_add_signed(struct buffer *buffer, int64_t value)
+{
+	if (value < 0)
+		buffer_add_char(buffer, '-');
+	buffer_add_unsigned(buffer, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
 /* Digits only, at least `width` of them. */
 void buffer_add_hex(struct buffer *buffer, uint64_t value, unsigned int width);
+void buffer_add_octal(struct buffer *buffer, uint64_t value, unsigned int width);
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));

@@ -152,6 +152,9 @@ struct sink {
 /* Those of the event's record; for a call or an operation, of its entry. */
 struct pieces event_pieces(const struct event *event);
 
+/* The first of them that has this kind, or NULL. */
+const struct piece *event_piece(const struct event *event, enum piece_kind kind);
+
 /* When a call, an operation, a fault or a span began; else the event's time. */
 u64 event_start(const struct event *event);
 

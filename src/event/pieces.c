@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const struct piece *piece_at(const struct pieces *pieces, const u8 *place)
+static inline const struct piece *piece_at(const struct pieces *pieces, const u8 *place)
 {
 	const struct piece *piece = (const struct piece *)place;
 
@@ -48,7 +48,7 @@ const struct piece *pieces_first_of_kind(const struct pieces *pieces, enum piece
 	return piece;
 }
 
-static inline struct span search(struct pieces *pieces, u64 address, size_t wanted, bool string)
+static struct span search(struct pieces *pieces, u64 address, size_t wanted, bool string)
 {
 	struct span best = { (const u8 *)"", 0, wanted ? ABSENT_UNCAPTURED : ABSENT_BY_CHOICE };
 	const struct piece *found = NULL;
@@ -83,6 +83,11 @@ static inline struct span search(struct pieces *pieces, u64 address, size_t want
 
 struct span pieces_memory(struct pieces *pieces, u64 address, size_t wanted)
 {
+	const struct piece *piece = piece_at(pieces, pieces->last_found);
+
+	if (piece && piece->key == address && piece->kind == PIECE_MEMORY && wanted &&
+	    piece->size >= wanted)
+		return (struct span){ piece_bytes(piece), wanted, ABSENT_BY_CHOICE };
 	return search(pieces, address, wanted, false);
 }
 

@@ -10,10 +10,10 @@ struct pieces {
 	const u8 *last_found; /* decoders ask in the order of capture, so searches start here */
 };
 
-/* Bytes from an address on, and why there are no more of them. */
+/* Bytes from an address on, and why there are no more of them. It fits two registers. */
 struct span {
 	const u8 *bytes;
-	size_t size;
+	u32 size;
 	enum absence rest;
 };
 

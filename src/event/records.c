@@ -53,7 +53,7 @@ bool record_is_sound(const struct record *record, size_t room)
 	}
 }
 
-struct pieces event_pieces(const struct event *event)
+static inline struct pieces pieces_of_event(const struct event *event)
 {
 	const struct record *record;
 
@@ -67,6 +67,18 @@ struct pieces event_pieces(const struct event *event)
 	else
 		return (struct pieces){ 0 };
 	return pieces_of(record, fixed_sizes[record->kind]);
+}
+
+struct pieces event_pieces(const struct event *event)
+{
+	return pieces_of_event(event);
+}
+
+const struct piece *event_piece(const struct event *event, enum piece_kind kind)
+{
+	struct pieces pieces = pieces_of_event(event);
+
+	return pieces.start == pieces.end ? NULL : pieces_first_of_kind(&pieces, kind);
 }
 
 u64 event_start(const struct event *event)

@@ -42,10 +42,12 @@ struct schedule {
 
 static inline struct run_times schedule_times(const struct schedule *schedule, u64 now)
 {
-	struct run_times times = schedule->times;
+	u64 latest = now > schedule->since ? now - schedule->since : 0;
+	struct run_times times;
 
-	if (schedule->state != RUN_ENDED && now > schedule->since)
-		times.in[schedule->state] += now - schedule->since;
+#pragma GCC unroll 4
+	for (enum run_state state = 0; state < RUN_STATE_COUNT; state++)
+		times.in[state] = schedule->times.in[state] + (state == schedule->state ? latest : 0);
 	return times;
 }
 

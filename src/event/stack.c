@@ -7,8 +7,7 @@ static const struct stack_definition *head_of(const struct stack *stack)
 
 static bool find_stack(const struct event *event, struct stack *stack)
 {
-	struct pieces pieces = event_pieces(event);
-	const struct piece *piece = pieces_first_of_kind(&pieces, PIECE_STACK);
+	const struct piece *piece = event_piece(event, PIECE_STACK);
 
 	if (!piece || !(u32)piece->key)
 		return false;

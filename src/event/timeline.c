@@ -21,7 +21,7 @@ static void emit_operation(struct operations *operations, const struct call *cal
 	struct event event = { EVENT_OPERATION, .call = call };
 
 	if (task)
-		emit(timeline, task, event);
+		emit(timeline, task, &event);
 	else
 		emit_for_stranger(timeline, &call->entry->task, event);
 }
@@ -49,13 +49,13 @@ static void take_schedule(struct timeline *timeline, const struct task_record *r
 	if (task->exited)
 		return;
 	schedule_take(&task->thread.schedule, &record->head);
-	emit(timeline, task, (struct event){ kind, .record = &record->head });
+	emit(timeline, task, &(struct event){ kind, .record = &record->head });
 }
 
 static void take_plain(struct timeline *timeline, const struct task_record *record,
 		       enum event_kind kind)
 {
-	emit(timeline, task_of(timeline, record), (struct event){ kind, .record = &record->head });
+	emit(timeline, task_of(timeline, record), &(struct event){ kind, .record = &record->head });
 }
 
 /* A hit in a thread that has no other events, such as the idle task, does not introduce it. */
@@ -139,7 +139,7 @@ void timeline_finish(struct timeline *timeline)
 		if (tasks[i]->dying_result.size)
 			end_call_by_death(timeline, tasks[i]);
 		end_call(timeline, tasks[i], CALL_DETACHED, NULL);
-		emit(timeline, tasks[i], (struct event){ EVENT_DETACH });
+		emit(timeline, tasks[i], &(struct event){ EVENT_DETACH });
 		forget_task(timeline, tasks[i]);
 	}
 	free(tasks);

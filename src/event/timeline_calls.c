@@ -20,7 +20,7 @@ static void emit_signal(struct timeline *timeline, struct task *task, enum event
 			const struct signal_record *record)
 {
 	emit(timeline, task,
-	     (struct event){ kind,
+	     &(struct event){ kind,
 			     .signal = { record, timeline->decoder, signal_number(record) } });
 }
 
@@ -50,7 +50,7 @@ void end_call(struct timeline *timeline, struct task *task, enum call_state stat
 	task->dying_result.size = 0;
 	task->call.state = state;
 	task->call.exit = exit;
-	emit(timeline, task, (struct event){ EVENT_CALL_END, .call = &task->call });
+	emit(timeline, task, &(struct event){ EVENT_CALL_END, .call = &task->call });
 	if (!is_restart(&task->call)) {
 		bool is_last = (exit && exit->result == -ERROR_RESTART_BLOCK) ||
 			       timeline->decoder->sees_all_calls;
@@ -129,7 +129,7 @@ void take_entry(struct timeline *timeline, const struct entry_record *entry)
 									   start->key, head->time);
 		}
 	}
-	emit(timeline, task, (struct event){ EVENT_CALL_ENTRY, .call = &task->call });
+	emit(timeline, task, &(struct event){ EVENT_CALL_ENTRY, .call = &task->call });
 }
 
 void take_return(struct timeline *timeline, const struct return_record *exit)

@@ -56,14 +56,14 @@ void take_exec(struct timeline *timeline, const struct exec_record *record);
 void take_loss(struct timeline *timeline, const struct loss_record *record);
 void take_new_thread(struct timeline *timeline, const struct task_record *record);
 
-static inline void emit(struct timeline *timeline, struct task *task, struct event event)
+static inline void emit(struct timeline *timeline, struct task *task, struct event *event)
 {
-	event.time = timeline->time;
-	event.cpu = timeline->cpu;
-	event.thread = &task->thread;
-	event.thread_count = timeline->tasks.count;
-	event.definitions = &timeline->definitions;
-	timeline->sink->take(timeline->sink, &event);
+	event->time = timeline->time;
+	event->cpu = timeline->cpu;
+	event->thread = &task->thread;
+	event->thread_count = timeline->tasks.count;
+	event->definitions = &timeline->definitions;
+	timeline->sink->take(timeline->sink, event);
 }
 
 static inline struct task *find_task(struct timeline *timeline, u32 tid)

@@ -3,7 +3,7 @@
 
 static void emit_exit(struct timeline *timeline, struct task *task, u32 status)
 {
-	emit(timeline, task, (struct event){ EVENT_EXIT, .exit_status = status });
+	emit(timeline, task, &(struct event){ EVENT_EXIT, .exit_status = status });
 	forget_task(timeline, task);
 }
 
@@ -64,7 +64,7 @@ void take_exec(struct timeline *timeline, const struct exec_record *record)
 		id_map_remove(&timeline->tasks, record->old_tid);
 		if (leader) {
 			emit(timeline, leader,
-			     (struct event){ EVENT_SUPERSEDED, .successor = &caller->thread });
+			     &(struct event){ EVENT_SUPERSEDED, .successor = &caller->thread });
 			forget_task(timeline, leader);
 		}
 		caller->thread.tid = tid;
@@ -72,7 +72,7 @@ void take_exec(struct timeline *timeline, const struct exec_record *record)
 		id_map_put(&timeline->tasks, tid, caller);
 	}
 	emit(timeline, task_of(timeline, &record->task),
-	     (struct event){ EVENT_EXEC, .record = &record->task.head });
+	     &(struct event){ EVENT_EXEC, .record = &record->task.head });
 }
 
 /* After a loss whose threads are unknown. */
@@ -95,7 +95,7 @@ static void doubt_all(struct timeline *timeline, bool calls_too)
 static void vanish(struct timeline *timeline, struct task *task)
 {
 	schedule_enter(&task->thread.schedule, RUN_ENDED, timeline->time);
-	emit(timeline, task, (struct event){ EVENT_VANISH });
+	emit(timeline, task, &(struct event){ EVENT_VANISH });
 	forget_task(timeline, task);
 }
 
@@ -115,7 +115,7 @@ void take_loss(struct timeline *timeline, const struct loss_record *record)
 		end_call_by_death(timeline, task);
 	if (record->events)
 		emit(timeline, task,
-		     (struct event){ EVENT_LOSS, .loss = { record->events, record->results } });
+		     &(struct event){ EVENT_LOSS, .loss = { record->events, record->results } });
 	if (gone && task != &nobody)
 		vanish(timeline, task);
 }

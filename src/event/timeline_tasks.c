@@ -10,7 +10,7 @@ void emit_for_stranger(struct timeline *timeline, const struct task_record *reco
 	struct task stranger = { { record->head.pid, record->head.tid } };
 
 	memcpy(stranger.thread.comm, record->comm, COMM_SIZE);
-	emit(timeline, &stranger, event);
+	emit(timeline, &stranger, &event);
 }
 
 void free_task(struct timeline *timeline, struct task *task)
@@ -78,7 +78,7 @@ struct task *add_task(struct timeline *timeline, const struct task_record *recor
 	memcpy(task->thread.comm, record->comm, COMM_SIZE);
 	join_namespace(&timeline->namespaces, &task->thread, head, &timeline->definitions);
 	id_map_put(&timeline->tasks, task->thread.tid, task);
-	emit(timeline, task, event);
+	emit(timeline, task, &event);
 	return task;
 }
 
@@ -136,13 +136,13 @@ void timeline_begin_anew(struct timeline *timeline, u64 time, bool calls_too)
 	timeline_advance(timeline, time);
 	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
 		emit(timeline, task,
-		     (struct event){ EVENT_ATTACH,
+		     &(struct event){ EVENT_ATTACH,
 				     .attach = { ATTACH_EARLIER, 0, task->thread.parent_pid } });
 		if (!calls_too || !task->thread.call)
 			continue;
 		((struct record *)task->entry.bytes)->flags |= ENTRY_ATTACHED;
 		task->call.start = timeline->time;
 		task->call.times_at_entry = schedule_times(&task->thread.schedule, timeline->time);
-		emit(timeline, task, (struct event){ EVENT_CALL_ENTRY, .call = &task->call });
+		emit(timeline, task, &(struct event){ EVENT_CALL_ENTRY, .call = &task->call });
 	}
 }

@@ -44,11 +44,9 @@ static char *put_octal(char *next, uint8_t byte, bool digit_follows)
 	return next;
 }
 
-void add_escaped(struct buffer *buffer, const void *bytes, size_t size, enum escape_style style,
-		 const char *also)
+static char *put_escaped(char *next, const uint8_t *source, size_t size, enum escape_style style,
+			 const char *also)
 {
-	const uint8_t *source = bytes;
-	char *start = buffer_reserve(buffer, LONGEST_ESCAPE * size), *next = start;
 	bool all_hex =
 		style == ESCAPE_HEX || (style == ESCAPE_HEX_IF_BINARY && is_binary(source, size));
 
@@ -68,5 +66,52 @@ void add_escaped(struct buffer *buffer, const void *bytes, size_t size, enum esc
 						 source[i + 1] <= '7');
 		}
 	}
-	buffer->size += next - start;
+	return next;
+}
+
+/* What put_escaped() makes of each byte in the default style, if no digit follows. */
+static struct spelling {
+	char text[LONGEST_ESCAPE];
+	uint8_t size;
+	uint8_t is_short_octal;
+	uint8_t is_octal_digit;
+} __attribute__((aligned(8))) spellings[256];
+
+static void __attribute__((constructor)) spell_bytes(void)
+{
+	for (int value = 0; value < 256; value++) {
+		struct spelling *spelling = &spellings[value];
+		uint8_t byte = value;
+
+		spelling->size =
+			put_escaped(spelling->text, &byte, 1, ESCAPE_OCTAL, NULL) - spelling->text;
+		spelling->is_short_octal = byte < ' ' && !short_escapes[byte];
+		spelling->is_octal_digit = byte >= '0' && byte <= '7';
+	}
+}
+
+/* Binary data would mispredict every other branch on the kind of a byte. */
+static char *put_by_table(char *next, const uint8_t *source, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		const struct spelling *spelling = &spellings[source[i]];
+
+		if (spelling->is_short_octal & spellings[source[i + (i + 1 < size)]].is_octal_digit) {
+			next = put_octal(next, source[i], true);
+		} else {
+			memcpy(next, spelling->text, LONGEST_ESCAPE);
+			next += spelling->size;
+		}
+	}
+	return next;
+}
+
+void add_escaped(struct buffer *buffer, const void *bytes, size_t size, enum escape_style style,
+		 const char *also)
+{
+	char *next = buffer_reserve(buffer, LONGEST_ESCAPE * size);
+
+	next = style == ESCAPE_OCTAL && !also ? put_by_table(next, bytes, size)
+					      : put_escaped(next, bytes, size, style, also);
+	buffer->size = next - buffer->bytes;
 }

@@ -24,7 +24,7 @@ void add_invocation_text(struct text_writer *text, const struct call *call)
 
 	/* A call can stop in the middle of an argument, and then goes on as in strace's layout. */
 	if (pending && call->exit) {
-		text_writer_start(text, text->groups[0].filled);
+		text_writer_start(text, text_writer_has_arguments(text));
 		call_write(call, CALL_EXIT_ARGUMENTS, &text->writer);
 	} else if (pending) {
 		write_more(&text->writer, 0, ABSENT_BY_CHOICE);

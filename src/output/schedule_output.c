@@ -8,12 +8,17 @@
 void add_milliseconds(struct buffer *buffer, u64 nanoseconds, unsigned int width)
 {
 	u64 microseconds = (nanoseconds + NS_PER_US / 2) / NS_PER_US;
-	unsigned int fraction = microseconds % 1000;
-	char digits[] = { '.', (char)('0' + fraction / 100), (char)('0' + fraction / 10 % 10),
-			  (char)('0' + fraction % 10) };
+	u64 whole = microseconds / 1000;
 
-	buffer_add_padded(buffer, microseconds / 1000, width, ' ');
-	buffer_add(buffer, digits, sizeof(digits));
+	unsigned int fraction = microseconds - 1000 * whole;
+
+	buffer_add_padded(buffer, whole, width, ' ');
+
+	char *next = buffer_extend(buffer, 4);
+
+	next[0] = '.';
+	next[1] = (char)('0' + fraction / 100);
+	memcpy(next + 2, digit_pairs[fraction % 100], 2);
 }
 
 void add_thread_name(struct buffer *buffer, const char *comm, u32 tid)

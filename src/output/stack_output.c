@@ -160,6 +160,8 @@ void add_stack_text(struct buffer *buffer, const struct event *event)
 	struct stack stack;
 	struct frame place;
 
+	if (!event_piece(event, PIECE_STACK))
+		return;
 	if (event_stack(event, &stack))
 		add_stack(buffer, &stack, LAYOUT_TEXT);
 	else if (event_place(event, &place))

@@ -35,7 +35,7 @@ static void print_entry(struct lines *lines, const struct event *event)
 	buffer_add_char(lines->text.buffer, '(');
 	text_writer_start(&lines->text, false);
 	thread->arguments_pending = call_write(call, CALL_ENTRY_ARGUMENTS, &lines->text.writer);
-	thread->arguments_begun = lines->text.groups[0].filled;
+	thread->arguments_begun = text_writer_has_arguments(&lines->text);
 	line_suspend(lines, thread);
 }
 

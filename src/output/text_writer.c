@@ -7,24 +7,34 @@
 
 #define AT_FDCWD_VALUE (-100)
 
+static const struct sign no_sign;
+
 static const struct {
-	const char *open;
-	const char *between;
-	const char *close;
+	struct sign open;
+	struct sign between;
+	struct sign close;
 } punctuation[] = {
-	[GROUP_STRUCT] = { "{", ", ", "}" },
-	[GROUP_ARRAY] = { "[", ", ", "]" },
-	[GROUP_SET] = { "[", " ", "]" },
-	[GROUP_POINTEE] = { "[", ", ", "]" },
-	[GROUP_CALL] = { "(", ", ", ")" },
-	[GROUP_WRAPPER] = { "(", ", ", ")" },
-	[GROUP_OR] = { "", "|", "" },
-	[GROUP_ENTRY] = { "[", "]=", "" },
-	[GROUP_NOTE] = { " (", ", ", ")" },
-	[GROUP_COMMENT] = { " /* ", ", ", " */" },
-	[GROUP_PREFACE] = { "/* ", ", ", " */ " },
-	[GROUP_SEQUENCE] = { "", ", ", "" },
+	[GROUP_STRUCT] = { SIGN("{"), SIGN(", "), SIGN("}") },
+	[GROUP_ARRAY] = { SIGN("["), SIGN(", "), SIGN("]") },
+	[GROUP_SET] = { SIGN("["), SIGN(" "), SIGN("]") },
+	[GROUP_POINTEE] = { SIGN("["), SIGN(", "), SIGN("]") },
+	[GROUP_CALL] = { SIGN("("), SIGN(", "), SIGN(")") },
+	[GROUP_WRAPPER] = { SIGN("("), SIGN(", "), SIGN(")") },
+	[GROUP_OR] = { SIGN(""), SIGN("|"), SIGN("") },
+	[GROUP_ENTRY] = { SIGN("["), SIGN("]="), SIGN("") },
+	[GROUP_NOTE] = { SIGN(" ("), SIGN(", "), SIGN(")") },
+	[GROUP_COMMENT] = { SIGN(" /* "), SIGN(", "), SIGN(" */") },
+	[GROUP_PREFACE] = { SIGN("/* "), SIGN(", "), SIGN(" */ ") },
+	[GROUP_SEQUENCE] = { SIGN(""), SIGN(", "), SIGN("") },
 };
+
+static inline void add_punctuation(struct buffer *buffer, struct sign sign)
+{
+	char *place = buffer_reserve(buffer, sizeof(sign.bytes));
+
+	buffer->size += sign.size;
+	memcpy(place, sign.bytes, sizeof(sign.bytes));
+}
 
 static struct text_writer *text_of(struct writer *out)
 {
@@ -32,23 +42,18 @@ static struct text_writer *text_of(struct writer *out)
 }
 
 /* Too deep a nest shares its last level, so it is mispunctuated but safe. */
-static struct text_group *group_of(struct text_writer *text)
+static struct text_group *outer_group(struct text_writer *text)
 {
-	return &text->groups[MIN(text->depth, GROUP_DEPTH_LIMIT - 1)];
+	return &text->outer_groups[MIN(text->depth, GROUP_DEPTH_LIMIT - 1)];
 }
 
 static inline void separate(struct text_writer *text)
 {
-	struct text_group *group = group_of(text);
+	struct sign sign = text->pending;
 
-	if (group->filled && !text->separated) {
-		if (group->kind == GROUP_SEQUENCE)
-			buffer_add(text->buffer, ", ", 2);
-		else
-			buffer_add_text(text->buffer, punctuation[group->kind].between);
-	}
-	group->filled = true;
-	text->separated = false;
+	text->pending = text->group.between;
+	text->group.filled = true;
+	add_punctuation(text->buffer, sign);
 }
 
 void text_writer_add_colour(struct text_writer *text, enum colour colour)
@@ -109,7 +114,8 @@ static inline void add_number(struct buffer *buffer, u64 value, enum number_form
 	case NUMBER_HEX_8:
 		return add_hex(buffer, value, 8);
 	case NUMBER_OCTAL:
-		return buffer_printf(buffer, "%#03llo", value);
+		buffer_add_char(buffer, '0');
+		return buffer_add_octal(buffer, value, 2);
 	case NUMBER_CHARACTER:
 		return add_character(buffer, value);
 	}
@@ -118,7 +124,7 @@ static inline void add_number(struct buffer *buffer, u64 value, enum number_form
 static void text_field(struct writer *out, const char *name, enum field_style style)
 {
 	struct text_writer *text = text_of(out);
-	u8 kind = group_of(text)->kind;
+	u8 kind = text->group.kind;
 
 	if (style == FIELD_QUIET ||
 	    (text->depth ? kind != GROUP_STRUCT && kind != GROUP_NOTE
@@ -127,7 +133,7 @@ static void text_field(struct writer *out, const char *name, enum field_style st
 	separate(text);
 	buffer_add_text(text->buffer, name);
 	buffer_add_char(text->buffer, kind == GROUP_NOTE ? ' ' : '=');
-	text->separated = true;
+	text->pending = no_sign;
 }
 
 static void text_begin(struct writer *out, enum group group, const char *label)
@@ -140,24 +146,29 @@ static void text_begin(struct writer *out, enum group group, const char *label)
 		separate(text);
 	if (label)
 		buffer_add_text(text->buffer, label);
-	buffer_add_text(text->buffer, punctuation[group].open);
+	add_punctuation(text->buffer, punctuation[group].open);
+	*outer_group(text) = text->group;
 	text->depth++;
-	*group_of(text) = (struct text_group){ group };
+	text->group = (struct text_group){ punctuation[group].between, group };
+	text->pending = no_sign;
 }
 
 static void text_end(struct writer *out)
 {
 	struct text_writer *text = text_of(out);
-	const struct text_group *group = group_of(text);
+	u8 kind = text->group.kind;
 
-	if (group->kind == GROUP_NOTE && !group->filled)
-		text->buffer->size -= strlen(punctuation[GROUP_NOTE].open);
+	if (kind == GROUP_NOTE && !text->group.filled)
+		text->buffer->size -= punctuation[GROUP_NOTE].open.size;
 	else
-		buffer_add_text(text->buffer, punctuation[group->kind].close);
-	if (group->kind == GROUP_COMMENT)
+		add_punctuation(text->buffer, punctuation[kind].close);
+	if (kind == GROUP_COMMENT)
 		text_writer_colour(text, COLOUR_NONE);
-	text->separated = group->kind == GROUP_PREFACE;
-	text->depth -= text->depth > 0;
+	if (text->depth) {
+		text->depth--;
+		text->group = *outer_group(text);
+	}
+	text->pending = text->group.filled && kind != GROUP_PREFACE ? text->group.between : no_sign;
 }
 
 static void text_number(struct writer *out, u64 value, enum number_format format)
@@ -274,7 +285,7 @@ static void text_more(struct writer *out, u64 address, enum absence absence)
 static void text_changed(struct writer *out)
 {
 	buffer_add_text(text_of(out)->buffer, " => ");
-	text_of(out)->separated = true;
+	text_of(out)->pending = no_sign;
 }
 
 static void add_details(struct text_writer *text, const struct descriptor *descriptor)
@@ -394,4 +405,5 @@ static const struct writer_ops text_ops = {
 void text_writer_init(struct text_writer *text, const struct text_style *style)
 {
 	*text = (struct text_writer){ { &text_ops, style->constants, .for_people = true }, *style };
+	text_writer_start(text, false);
 }

@@ -32,7 +32,16 @@ struct text_style {
 
 struct thread;
 
+/* Punctuation, of a fixed size so that copying it is a single store. */
+struct sign {
+	char bytes[4];
+	u32 size;
+};
+
+#define SIGN(text) { text, sizeof(text) - 1 }
+
 struct text_group {
+	struct sign between;
 	u8 kind;
 	bool filled;
 };
@@ -43,9 +52,10 @@ struct text_writer {
 	struct buffer *buffer;
 	size_t invisible;	     /* bytes of colour codes, until the owner clears it */
 	const struct thread *thread; /* whose pids these are, or NULL */
-	bool separated;		     /* what comes before the next value has been written */
+	struct sign pending;	     /* what goes before the next value */
+	struct text_group group;
 	unsigned int depth;
-	struct text_group groups[GROUP_DEPTH_LIMIT];
+	struct text_group outer_groups[GROUP_DEPTH_LIMIT];
 };
 
 void text_writer_init(struct text_writer *text, const struct text_style *style);
@@ -53,9 +63,18 @@ void text_writer_init(struct text_writer *text, const struct text_style *style);
 /* Starts a list of arguments, or goes on with one that has some already. */
 static inline void text_writer_start(struct text_writer *text, bool filled)
 {
+	static const struct sign none, comma = SIGN(", ");
+
 	text->depth = 0;
-	text->separated = false;
-	text->groups[0] = (struct text_group){ GROUP_SEQUENCE, filled };
+	text->pending = filled ? comma : none;
+	text->group.between = comma;
+	text->group.kind = GROUP_SEQUENCE;
+	text->group.filled = filled;
+}
+
+static inline bool text_writer_has_arguments(const struct text_writer *text)
+{
+	return text->depth || text->group.filled;
 }
 
 void text_writer_add_colour(struct text_writer *text, enum colour colour);

@@ -14,17 +14,16 @@ struct catalog {
 	struct fetch_program program;
 };
 
-static struct decode_limits limits_of(const struct catalog_options *options, u32 abi, u32 slot)
+static inline void set_limits(struct decode_limits *limits, const struct catalog_options *options,
+			      u32 abi, u32 slot)
 {
-	return (struct decode_limits){
-		.string_limit = options->string_limit,
-		.capture_limit = options->capture_limit,
-		.verbose = !options->abbreviated.has[abi][slot],
-		.shallow = !options->followed.has[abi][slot],
-		.whole_data = options->whole_data,
-		.paths = options->paths,
-		.details = options->details,
-	};
+	limits->string_limit = options->string_limit;
+	limits->capture_limit = options->capture_limit;
+	limits->verbose = !options->abbreviated.has[abi][slot];
+	limits->shallow = !options->followed.has[abi][slot];
+	limits->whole_data = options->whole_data;
+	limits->paths = options->paths;
+	limits->details = options->details;
 }
 
 static u32 wide_abi(const struct catalog_options *options)
@@ -75,30 +74,32 @@ static bool write_call(const struct call *call, enum call_part part, struct writ
 	if (!description->arguments || (raw && part < CALL_INPUTS))
 		return write_raw(call, description, part, out);
 
-	struct decoder d = {
-		.out = out,
-		.call = call,
-		.abi = abi,
-		.limits = limits_of(&catalog->options, entry->abi, slot),
-		.part = part,
-		.exiting = part != CALL_ENTRY_ARGUMENTS && part != CALL_INPUTS,
-		.memory = &d.at_entry,
-		.at_entry = pieces_of(&entry->task.head, sizeof(*entry)),
-		.budget = UINT64_MAX,
-	};
-	struct value arguments = { description->arguments, 0, (const u8 *)entry->args,
-				   sizeof(entry->args) };
+	/* Field by field, as clearing all of it takes longer than decoding a small call. */
+	struct decoder d;
 
+	d.out = out;
+	d.call = call;
+	d.abi = abi;
+	set_limits(&d.limits, &catalog->options, entry->abi, slot);
 	d.limits.whole_data = part == CALL_DATA;
 	d.limits.whole_arrays = part == CALL_INPUTS;
-	if (call->exit)
-		d.at_exit = pieces_of(&call->exit->head, sizeof(*call->exit));
+	d.part = part;
+	d.exiting = part != CALL_ENTRY_ARGUMENTS && part != CALL_INPUTS;
+	d.unfinished = d.muted = false;
+	d.memory = &d.at_entry;
+	d.at_entry = pieces_of(&entry->task.head, sizeof(*entry));
+	d.at_exit = call->exit ? pieces_of(&call->exit->head, sizeof(*call->exit))
+			       : (struct pieces){ 0 };
+	d.scope = NULL;
+	d.budget = UINT64_MAX;
+	d.member = NULL;
+	d.rest = ABSENT_BY_CHOICE;
 	if (part == CALL_RESULT)
-		decode_result(&d, arguments);
+		decode_result(&d);
 	else if (description->decoder && part < CALL_INPUTS)
-		description->decoder(&d, arguments);
+		description->decoder(&d, call_arguments(&d));
 	else
-		decode_arguments(&d, arguments);
+		decode_arguments(&d);
 	return d.unfinished;
 }
 
@@ -138,7 +139,7 @@ static void plan_slot(struct catalog *catalog, struct plan_builder *builder, u32
 	    !options->inputs_searched)
 		return;
 
-	builder->limits = limits_of(options, abi, slot);
+	set_limits(&builder->limits, options, abi, slot);
 	builder->limits.whole_arrays = options->inputs_searched;
 	builder->phase = PHASE_ENTRY;
 	plans->entry = plan_call(builder, call);

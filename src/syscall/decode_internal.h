@@ -12,4 +12,4 @@ void decode_sequence(struct decoder *d, const struct type *type, u64 address, st
 		     u64 length);
 
 /* Writes the result, and any note. */
-void decode_result(struct decoder *d, struct value arguments);
+void decode_result(struct decoder *d);

@@ -4,7 +4,7 @@
 #include "syscall/decode_internal.h"
 
 /* What a walk does at each value, result or note. Returns false to end the walk. */
-typedef bool member_action(struct decoder *d, const struct member *member, struct value whole);
+typedef bool member_action(struct decoder *d, const struct member *member, const struct value *whole);
 
 static const struct member *chosen_arm(struct decoder *d, const struct member *member)
 {
@@ -24,38 +24,42 @@ static const struct member *chosen_arm(struct decoder *d, const struct member *m
 	return member->otherwise;
 }
 
-static bool walk(struct decoder *d, const struct member *member, struct value whole,
-		 member_action *action)
+static bool walk_branch(struct decoder *d, const struct member *member, const struct value *whole,
+			member_action *action);
+
+/* Inlined, so that the action is called directly where there is no branch. */
+static inline __attribute__((always_inline)) bool
+walk(struct decoder *d, const struct member *member, const struct value *whole, member_action *action)
 {
 	for (; member && member->kind != MEMBER_END; member++) {
-		bool go_on;
+		bool branches = member->kind == MEMBER_IF || member->kind == MEMBER_SWITCH;
 
-		if (member->kind == MEMBER_IF)
-			go_on = walk(d,
-				     evaluate(d, member->expression) ? member->then
-								     : member->otherwise,
-				     whole, action);
-		else if (member->kind == MEMBER_SWITCH)
-			go_on = walk(d, chosen_arm(d, member), whole, action);
-		else
-			go_on = action(d, member, whole);
-		if (!go_on)
+		if (!(branches ? walk_branch(d, member, whole, action) : action(d, member, whole)))
 			return false;
 	}
 	return true;
 }
 
-static void walk_struct(struct decoder *d, struct value value, member_action *action)
+static bool walk_branch(struct decoder *d, const struct member *member, const struct value *whole,
+			member_action *action)
 {
-	struct scope scope = { d->scope, d->memory, value };
+	if (member->kind == MEMBER_SWITCH)
+		return walk(d, chosen_arm(d, member), whole, action);
+	return walk(d, evaluate(d, member->expression) ? member->then : member->otherwise, whole,
+		    action);
+}
+
+static inline __attribute__((always_inline)) void walk_struct(struct decoder *d, struct value value, member_action *action)
+{
+	struct scope scope = { d->scope, d->memory, { value.type, value.address, value.bytes, value.size } };
 
 	d->scope = &scope;
-	walk(d, value.type->members, value, action);
+	walk(d, value.type->members, &scope.value, action);
 	d->scope = scope.outer;
 }
 
 /* Writes a member, as `memory` has it. */
-static void decode_member_from(struct decoder *d, const struct member *member, struct value whole,
+static void decode_member_from(struct decoder *d, const struct member *member, const struct value *whole,
 			       struct pieces *memory)
 {
 	struct pieces *outer = d->memory;
@@ -65,7 +69,7 @@ static void decode_member_from(struct decoder *d, const struct member *member, s
 	if (member->expression) {
 		decode_number(d, member->type, evaluate(d, member->expression));
 	} else {
-		struct value value = value_part(whole, member->type, member->offset,
+		struct value value = value_part(*whole, member->type, member->offset,
 						member->type->size ?: SIZE_MAX);
 
 		if (memory != outer && value.address)
@@ -98,7 +102,7 @@ static void name_member(struct decoder *d, const struct member *member)
 							    : FIELD_PLAIN);
 }
 
-static void decode_output(struct decoder *d, const struct member *member, struct value whole)
+static void decode_output(struct decoder *d, const struct member *member, const struct value *whole)
 {
 	if (is_written(d, member) || type_captured(member->type)->kind != KIND_POINTER)
 		return decode_member_from(d, member, whole, &d->at_exit);
@@ -106,7 +110,7 @@ static void decode_output(struct decoder *d, const struct member *member, struct
 	u64 address =
 		member->expression
 			? evaluate(d, member->expression)
-			: value_number(value_part(whole, member->type, member->offset, SIZE_MAX));
+			: value_number(value_part(*whole, member->type, member->offset, SIZE_MAX));
 
 	write_address(d->out, address, ABSENT_BY_CHOICE);
 }
@@ -120,7 +124,7 @@ static bool was_followed(struct decoder *d, const struct type *pointer, u64 addr
 	       pieces_memory(&d->at_entry, address, size).size == size;
 }
 
-static void decode_change(struct decoder *d, const struct member *member, struct value whole)
+static void decode_change(struct decoder *d, const struct member *member, const struct value *whole)
 {
 	if (member->type->kind == KIND_CUSTOM)
 		return decode_member_from(d, member, whole, &d->at_exit);
@@ -128,28 +132,34 @@ static void decode_change(struct decoder *d, const struct member *member, struct
 		return;
 	if (member->type->kind == KIND_POINTER && !member->expression &&
 	    !was_followed(d, member->type,
-			  value_number(value_part(whole, member->type, member->offset, SIZE_MAX))))
+			  value_number(value_part(*whole, member->type, member->offset, SIZE_MAX))))
 		return;
 	write_changed(d->out);
 	decode_member_from(d, member, whole, &d->at_exit);
 }
 
-static bool is_present(const struct member *member, struct value whole)
+/* Whether decode_scalar() takes it. */
+static inline bool is_number(const struct type *type)
+{
+	return type->kind <= KIND_SWAPPED || type->kind == KIND_POINTER;
+}
+
+static bool is_present(const struct member *member, const struct value *whole)
 {
 	if (member->expression)
 		return true;
 	if (member->type->options & TYPE_SCALAR || member->type->kind == KIND_POINTER)
-		return member->offset + member->type->size <= whole.size;
-	return member->offset < whole.size;
+		return member->offset + member->type->size <= whole->size;
+	return member->offset < whole->size;
 }
 
-static bool is_zero(struct decoder *d, const struct member *member, struct value whole)
+static bool is_zero(struct decoder *d, const struct member *member, const struct value *whole)
 {
 	if (member->expression)
 		return !evaluate(d, member->expression);
 
 	struct value value =
-		value_part(whole, member->type, member->offset, member->type->size ?: SIZE_MAX);
+		value_part(*whole, member->type, member->offset, member->type->size ?: SIZE_MAX);
 
 	if (member->direction == DIRECTION_IN && value.address) {
 		struct span old = pieces_memory(&d->at_entry, value.address, value.size);
@@ -159,7 +169,7 @@ static bool is_zero(struct decoder *d, const struct member *member, struct value
 	return is_all_zero(value.bytes, value.size);
 }
 
-static bool decode_member(struct decoder *d, const struct member *member, struct value whole)
+static bool decode_unusual_member(struct decoder *d, const struct member *member, const struct value *whole)
 {
 	if (member->kind == MEMBER_MORE)
 		write_more(d->out, 0, ABSENT_BY_CHOICE);
@@ -182,13 +192,31 @@ static bool decode_member(struct decoder *d, const struct member *member, struct
 	return true;
 }
 
+/* Most members are numbers or pointers that are always there, and only read. */
+static inline bool decode_member(struct decoder *d, const struct member *member,
+				 const struct value *whole)
+{
+	const struct type *type = member->type;
+
+	if (member->kind != MEMBER_VALUE || member->direction != DIRECTION_INHERITED ||
+	    member->options || member->expression || !is_number(type) ||
+	    member->offset + type->size > whole->size)
+		return decode_unusual_member(d, member, whole);
+	write_field(d->out, member->name);
+	d->member = member;
+	decode_scalar(d, type,
+		      read_number(whole->bytes + member->offset, type->size,
+				  type->options & TYPE_SIGNED));
+	return true;
+}
+
 static bool is_output(const struct member *member)
 {
 	return member->kind == MEMBER_VALUE && member->direction >= DIRECTION_OUT;
 }
 
 static bool decode_entry_argument(struct decoder *d, const struct member *member,
-				  struct value whole)
+				  const struct value *whole)
 {
 	if (member->kind == MEMBER_NOTE)
 		d->unfinished = true;
@@ -205,7 +233,7 @@ static bool decode_entry_argument(struct decoder *d, const struct member *member
 	return false;
 }
 
-static bool decode_exit_argument(struct decoder *d, const struct member *member, struct value whole)
+static bool decode_exit_argument(struct decoder *d, const struct member *member, const struct value *whole)
 {
 	if (!d->muted)
 		return decode_member(d, member, whole);
@@ -218,7 +246,7 @@ static bool decode_exit_argument(struct decoder *d, const struct member *member,
 	return true;
 }
 
-static bool decode_input(struct decoder *d, const struct member *member, struct value whole)
+static bool decode_input(struct decoder *d, const struct member *member, const struct value *whole)
 {
 	if (member->kind == MEMBER_VALUE && member->direction != DIRECTION_OUT &&
 	    is_present(member, whole)) {
@@ -228,8 +256,10 @@ static bool decode_input(struct decoder *d, const struct member *member, struct 
 	return true;
 }
 
-void decode_arguments(struct decoder *d, struct value arguments)
+void decode_arguments(struct decoder *d)
 {
+	struct value arguments = call_arguments(d);
+
 	switch (d->part) {
 	case CALL_ENTRY_ARGUMENTS:
 		return walk_struct(d, arguments, decode_entry_argument);
@@ -244,7 +274,7 @@ void decode_arguments(struct decoder *d, struct value arguments)
 }
 
 /* Here `muted` means that the result has been written. The first one that applies counts. */
-static bool decode_result_member(struct decoder *d, const struct member *member, struct value whole)
+static bool decode_result_member(struct decoder *d, const struct member *member, const struct value *whole)
 {
 	if (member->kind != MEMBER_RESULT && member->kind != MEMBER_NOTE)
 		return true;
@@ -268,10 +298,10 @@ static bool decode_result_member(struct decoder *d, const struct member *member,
 	return true;
 }
 
-void decode_result(struct decoder *d, struct value arguments)
+void decode_result(struct decoder *d)
 {
 	d->muted = false;
-	walk_struct(d, arguments, decode_result_member);
+	walk_struct(d, call_arguments(d), decode_result_member);
 	if (!d->muted)
 		write_number(d->out, call_result(d), NUMBER_SIGNED);
 }
@@ -296,7 +326,7 @@ void decode_field(struct decoder *d, struct value value, const char *name)
 	d->scope = scope.outer;
 }
 
-static void decode_struct(struct decoder *d, struct value value)
+static inline void decode_struct(struct decoder *d, struct value value)
 {
 	if (value.type->options & TYPE_BARE)
 		return walk_struct(d, value, decode_member);
@@ -306,7 +336,7 @@ static void decode_struct(struct decoder *d, struct value value)
 	write_end(d->out);
 }
 
-static void decode_changed(struct decoder *d, struct value value)
+static inline void decode_changed(struct decoder *d, struct value value)
 {
 	struct pieces *memory = d->memory;
 
@@ -323,7 +353,7 @@ static void decode_changed(struct decoder *d, struct value value)
 	decode_value(d, value);
 }
 
-static void decode_custom(struct decoder *d, struct value value)
+static inline void decode_custom(struct decoder *d, struct value value)
 {
 	const struct type *type = value.type;
 
@@ -333,7 +363,7 @@ static void decode_custom(struct decoder *d, struct value value)
 	type->decoder(d, value);
 }
 
-static void decode_embedded_sequence(struct decoder *d, struct value value)
+static inline void decode_embedded_sequence(struct decoder *d, struct value value)
 {
 	const struct type *type = value.type;
 	u64 unit = type->kind == KIND_ARRAY ? type->inner->size : 1;
@@ -344,9 +374,12 @@ static void decode_embedded_sequence(struct decoder *d, struct value value)
 			(struct span){ value.bytes, value.size, ABSENT_BY_CHOICE }, length);
 }
 
-void decode_value(struct decoder *d, struct value value)
+void decode_unpacked(struct decoder *d, const struct type *type, u64 address, const u8 *bytes,
+		     size_t size)
 {
-	switch (value.type->kind) {
+	struct value value = { type, address, bytes, size };
+
+	switch (type->kind) {
 	case KIND_STRUCT:
 		return decode_struct(d, value);
 	case KIND_SIZED:

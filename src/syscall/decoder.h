@@ -2,6 +2,9 @@
  */
 #pragma once
 
+#include <string.h>
+#include <sys/param.h>
+
 #include "event/event.h"
 #include "event/pieces.h"
 #include "syscall/description.h"
@@ -52,6 +55,15 @@ static inline u64 call_argument(const struct decoder *d, unsigned int index)
 	return d->call->entry->args[index];
 }
 
+/* A struct over the six registers. */
+static inline struct value call_arguments(const struct decoder *d)
+{
+	const struct entry_record *entry = d->call->entry;
+
+	return (struct value){ d->abi->calls[entry->slot].arguments, 0, (const u8 *)entry->args,
+			       sizeof(entry->args) };
+}
+
 static inline s64 call_result(const struct decoder *d)
 {
 	return d->call && d->call->exit ? d->call->exit->result : -1;
@@ -64,8 +76,32 @@ static inline bool call_succeeded(const struct decoder *d)
 
 bool is_all_zero(const u8 *bytes, size_t size);
 
+static inline u64 read_number(const u8 *bytes, size_t size, bool is_signed)
+{
+	u64 number = 0;
+	u32 word;
+
+	if (size >= sizeof(number)) {
+		memcpy(&number, bytes, sizeof(number));
+		return number;
+	}
+	if (size == sizeof(word)) {
+		memcpy(&word, bytes, sizeof(word));
+		return is_signed ? (u64)(s32)word : word;
+	}
+	for (size_t i = 0; i < size; i++)
+		number |= (u64)bytes[i] << 8 * i;
+	return extend(number, size, is_signed);
+}
+
 /* A scalar, extended by its type's sign. */
-u64 value_number(struct value value);
+static inline u64 value_number(struct value value)
+{
+	if (!value.type)
+		return 0;
+	return read_number(value.bytes, MIN(value.size, value.type->size),
+			   value.type->options & TYPE_SIGNED);
+}
 
 /* A member of a struct, whatever its conditions; its size is 0 if it lies past the struct's end. */
 struct value value_field(struct value value, const char *name);
@@ -76,13 +112,26 @@ static inline u64 field_number(struct value value, const char *name)
 }
 
 /* Up to `size` bytes from `offset` on, with another type. */
-struct value value_part(struct value value, const struct type *type, size_t offset, size_t size);
+static inline struct value value_part(struct value value, const struct type *type, size_t offset,
+				      size_t size)
+{
+	offset = MIN(offset, value.size);
+	return (struct value){ type, value.address ? value.address + offset : 0,
+			       value.bytes + offset, MIN(size, value.size - offset) };
+}
 
 /* The value at an address, from d->memory; its size is 0 unless all of it was captured. */
 struct value value_in_memory(struct decoder *d, const struct type *type, u64 address);
 
+/* A struct goes to a function through memory, and copying it there stalls the CPU. */
+void decode_unpacked(struct decoder *d, const struct type *type, u64 address, const u8 *bytes,
+		     size_t size);
+
 /* Writes a value as its type says. A struct leaves out the members that lie past value.size. */
-void decode_value(struct decoder *d, struct value value);
+static inline void decode_value(struct decoder *d, struct value value)
+{
+	decode_unpacked(d, value.type, value.address, value.bytes, value.size);
+}
 
 /* Writes a number as a scalar type, or as a pointer. */
 void decode_number(struct decoder *d, const struct type *type, u64 number);
@@ -94,7 +143,7 @@ void decode_field(struct decoder *d, struct value value, const char *name);
 void decode_members(struct decoder *d, struct value value);
 
 /* Writes what the call's description says for d->part; for a decoder of a whole call. */
-void decode_arguments(struct decoder *d, struct value arguments);
+void decode_arguments(struct decoder *d);
 
 /* Writes bytes as a string that -s cuts. `flags` are enum string_flags. */
 void decode_bytes(struct decoder *d, const void *bytes, size_t size, unsigned int flags);

@@ -5,39 +5,9 @@
 #include "abi/descriptor.h"
 #include "syscall/decoder.h"
 
-static inline u64 read_number(const u8 *bytes, size_t size, bool is_signed)
-{
-	u64 number = 0;
-
-	if (size >= sizeof(u64)) {
-		memcpy(&number, bytes, sizeof(u64));
-		return number;
-	}
-	if (size == sizeof(u32))
-		memcpy(&number, bytes, sizeof(u32));
-	else if (size)
-		memcpy(&number, bytes, size);
-	return extend(number, size, is_signed);
-}
-
 bool is_all_zero(const u8 *bytes, size_t size)
 {
 	return !size || (!*bytes && !memcmp(bytes, bytes + 1, size - 1));
-}
-
-u64 value_number(struct value value)
-{
-	if (!value.type)
-		return 0;
-	return read_number(value.bytes, MIN(value.size, value.type->size),
-			   value.type->options & TYPE_SIGNED);
-}
-
-struct value value_part(struct value value, const struct type *type, size_t offset, size_t size)
-{
-	offset = MIN(offset, value.size);
-	return (struct value){ type, value.address ? value.address + offset : 0,
-			       value.bytes + offset, MIN(size, value.size - offset) };
 }
 
 static const struct member *find_member(const struct member *member, const char *name)
