@@ -38,7 +38,9 @@ system_headers = '/usr/include' / build_machine.cpu_family() + '-linux-gnu'
 subdir('syscalls')
 subdir('src')
 
-spoor_program = executable('spoor', command_sources, dependencies: spoor, install: true)
+spoor_program = executable('spoor', command_sources, dependencies: spoor, install: true,
+                           # The tables of calls hold 80,000 pointers.
+                           link_args: cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs'))
 
 subdir('packaging')
 

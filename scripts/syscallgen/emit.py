@@ -1,5 +1,6 @@
 """Writes the tables as C. Equal objects are written once, so ABIs share most of theirs."""
 
+import functools
 import json
 from collections.abc import Callable
 from typing import Any
@@ -25,6 +26,28 @@ def has_result(members: list[Member]) -> bool:
     return any(member.kind in ("RESULT", "NOTE") or has_result(member.then)
                or has_result(member.otherwise) or any(has_result(arm[2]) for arm in member.arms)
                for member in members)
+
+
+def reads_more(expression: Expression | None) -> bool:
+    return expression is not None and (expression.kind in ("POINTEE", "SOCKET", "TAKE")
+                                       or reads_more(expression.left)
+                                       or reads_more(expression.right))
+
+
+def are_plain(members: list[Member]) -> bool:
+    return all(member.direction == "INHERITED" and member.kind not in ("RESULT", "NOTE")
+               and not reads_more(member.expression) and is_plain(member.type)
+               and are_plain(member.then) and are_plain(member.otherwise)
+               and all(are_plain(arm[2]) for arm in member.arms) for member in members)
+
+
+@functools.cache
+def is_plain(described: Type | None) -> bool:
+    """Whether showing it takes nothing but its own bytes; see TYPE_PLAIN."""
+    return described is None or (
+        described.kind not in ("POINTER", "DESCRIPTOR", "CHANGED")
+        and not any(map(reads_more, [described.length, *described.parameters]))
+        and is_plain(described.inner) and are_plain(described.members))
 
 
 class Emitter:
@@ -70,7 +93,8 @@ class Emitter:
 
     def type(self, described: Type | None) -> str | None:
         return self.pointer("type", described, lambda t: initializer(
-            kind=f"KIND_{t.kind}", format=f"NUMBER_{t.format}", options=mask("TYPE_", t.options),
+            kind=f"KIND_{t.kind}", format=f"NUMBER_{t.format}",
+            options=mask("TYPE_", t.options | {"PLAIN"} if is_plain(t) else t.options),
             size=t.size, inner=self.type(t.inner), length=self.expression(t.length),
             parameters=t.parameters and
             "{ " + ", ".join(str(self.expression(p)) for p in t.parameters) + " }",

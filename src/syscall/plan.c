@@ -238,6 +238,8 @@ static bool plan_chain(struct plan_builder *builder, const struct type *link, st
 static bool plan_contents(struct plan_builder *builder, const struct type *type,
 			  struct region region, struct operand length, bool active)
 {
+	if (type->options & TYPE_PLAIN)
+		return active;
 	switch (type->kind) {
 	case KIND_ARRAY:
 		return plan_elements(builder, type, region, length, active) || active;
@@ -277,6 +279,8 @@ static bool plan_pointee(struct plan_builder *builder, const struct type *type,
 {
 	struct mark start = mark(builder);
 
+	if (!active && type->options & TYPE_PLAIN)
+		return false;
 	type = plan_parameters(builder, type, active);
 	if (address.kind == OPERAND_UNKNOWN ||
 	    (builder->limits.shallow && type->kind != KIND_CHARS))
@@ -319,6 +323,9 @@ static bool plan_scalar(struct plan_builder *builder, const struct type *type, s
 static bool plan_value(struct plan_builder *builder, const struct type *type, struct region region,
 		       bool active)
 {
+	if (type->options & TYPE_PLAIN)
+		return active;
+
 	struct mark start = mark(builder);
 	bool needed;
 
