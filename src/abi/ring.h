@@ -19,7 +19,8 @@ struct ring {
 	u64 head; /* bytes ever written */
 	u32 busy; /* set before a record's time is read, cleared once it is in `head` */
 	u32 rang; /* the doorbell has been rung since the reader last came */
-	u8 to_next_line[CACHE_LINE - 16];
+	u64 time; /* the latest reading of the clock; see bpf/clock.h */
+	u8 to_next_line[CACHE_LINE - 24];
 	u64 tail; /* bytes ever read */
 	u8 to_state[CACHE_LINE - 8];
 	struct fetch_state fetch;
@@ -96,6 +97,7 @@ struct settings {
 	bool reads_directly;	      /* kernel memory at any address, with no helper */
 	bool marks_foreign_pids;
 	bool counts_only;
+	bool hides_times; /* only the order of the events matters */
 	bool measures_cpu_time;
 	bool describes_descriptors;
 	bool describes_paths;
@@ -136,7 +138,7 @@ struct counters {
 	u64 attach_time;
 	u64 files_named;
 	u32 command_pid;
-	u32 unused;
+	u32 lender; /* see bpf/clock.h */
 };
 
 /* The totals of one call, kept apart for successes and failures. */

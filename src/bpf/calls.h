@@ -84,7 +84,6 @@ static __always_inline u32 write_fixed_part(struct record *record, const struct 
 
 	record->kind = call->kind;
 	record->flags = call->flags;
-	record->time = bpf_ktime_get_ns();
 	if (is_entry(call)) {
 		struct entry_record *entry = (struct entry_record *)record;
 
@@ -143,6 +142,8 @@ static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 c
 
 	if (room < sizeof(struct entry_record))
 		return OUTCOME_LOST;
+
+	record->time = call->kind <= RECORD_CALL_EXIT ? call_time(ring, cpu) : record_time();
 
 	u32 size = write_fixed_part(record, call);
 

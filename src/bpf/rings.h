@@ -1,6 +1,7 @@
 /* Writing records, and counting those that find no room. */
 #pragma once
 
+#include "bpf/clock.h"
 #include "bpf/threads.h"
 
 static __always_inline void ring_doorbell(void)
@@ -53,10 +54,10 @@ static __always_inline bool submit(struct record *record, u32 size)
 
 	bool fits = ring_fill(ring) + size <= settings.task_ring_size;
 
+	record->time = record_time();
 	if (fits) {
 		record->size = size;
 		record->cpu = cpu;
-		record->time = bpf_ktime_get_ns();
 		bpf_probe_read_kernel(ring->data + (ring->head & (settings.task_ring_size - 1)),
 				      size, record);
 		ring_publish(ring, settings.task_ring_size, size);

@@ -125,7 +125,7 @@ static __always_inline bool submit_with_strings(struct exec_record *exec, struct
 		used = append_exec_piece(ring->data, used, size);
 		exec->task.head.size = used - start;
 		exec->task.head.cpu = cpu;
-		exec->task.head.time = bpf_ktime_get_ns();
+		exec->task.head.time = record_time();
 		*(struct exec_record *)(ring->data + start) = *exec;
 		ring_publish(ring, settings.ring_size, used - start);
 	}

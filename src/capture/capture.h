@@ -29,6 +29,7 @@ struct capture_options {
 	u64 signals; /* bit n - 1 selects signal n */
 	bool marks_foreign_pids;
 	bool counts_only;
+	bool hides_times; /* so calls may share one */
 	bool measures_cpu_time;
 
 	/* These end the capture. The caller has blocked them. */

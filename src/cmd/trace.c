@@ -43,6 +43,9 @@ static void settle_options(struct trace_options *options)
 	settle_counting(options);
 	capture->leaves_terminal_to_command =
 		options->output && options->interruptible == INTERRUPT_DEFAULT;
+	capture->hides_times = options->format == FORMAT_STRACE && text->clock == CLOCK_NOT_SHOWN &&
+			       !text->relative_time.shown && !text->duration.shown &&
+			       options->summary == SUMMARY_NONE && !options->spans.pair_count;
 	text->file_prefix = options->output_separately ? options->output : NULL;
 	text->always_pids |= !text->file_prefix &&
 			     (wide || (options->output &&
