@@ -19,7 +19,8 @@ DECODE_SOURCES = [TESTS / f"decode/{name}.c" for name in ("mqueue", "sysv_ipc")]
 BOTH_TRACERS = "-v -f -e 'trace=!ptrace,process_vm_readv,wait4,write' -e 'signal=!CHLD'"
 NEWER_THAN_STRACE = [r"^rseq\(", r"^epoll_(ctl|pwait)\(", r"^mmap\(.*PROT_BTI"]
 
-READINGS = {"text": "report -v -y --sched --faults", "json": "report --json --sched --faults -yy",
+READINGS = {"text": "report -v -y", "scheduling": "report --sched --faults",
+            "json": "report --json --sched --faults -yy",
             "summary": "summary", "script": "script"}
 RECORDINGS = ["arm64", "x86_64"]
 

@@ -9,9 +9,12 @@
 #define SHORT_PADDING 8
 #define USUAL_FORMAT_SIZE 128
 
-#define TENS(tens) tens "0", tens "1", tens "2", tens "3", tens "4", tens "5", tens "6", tens "7", tens "8", tens "9"
+#define TENS(tens)                                                                                \
+	tens "0", tens "1", tens "2", tens "3", tens "4", tens "5", tens "6", tens "7", tens "8", \
+		tens "9"
 
-const char digit_pairs[100][2] = { TENS("0"), TENS("1"), TENS("2"), TENS("3"), TENS("4"), TENS("5"), TENS("6"), TENS("7"), TENS("8"), TENS("9") };
+const char digit_pairs[100][2] = { TENS("0"), TENS("1"), TENS("2"), TENS("3"), TENS("4"),
+				   TENS("5"), TENS("6"), TENS("7"), TENS("8"), TENS("9") };
 
 void buffer_grow(struct buffer *buffer, size_t more)
 {

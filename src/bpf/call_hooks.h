@@ -1,8 +1,8 @@
 /* The hooks on system call entry and exit. */
 #pragma once
 
-#include "bpf/calls.h"
 #include "bpf/mark_hooks.h"
+#include "bpf/quick_calls.h"
 
 /* In a PID namespace: the id that a thread had before execve gave it its leader's. */
 struct {
@@ -150,11 +150,50 @@ int on_call_entry(u64 *context)
 	if (!(plans->actions & CALL_SELECTED))
 		return 0;
 
+	if (may_be_quick() && abi == ABI_NATIVE && *flags <= THREAD_TRACED &&
+	    plans->actions & CALL_QUICK_ENTRY) {
+		struct call quick = { .number = number,
+				      .abi = ABI_NATIVE,
+				      .slot = slot,
+				      .tid = tid,
+				      .plan = plans->entry,
+				      .kind = RECORD_CALL_ENTRY,
+				      .stack_pointer = regs->sp,
+				      .instruction_pointer = regs->ip };
+
+		read_arguments(quick.args, ABI_NATIVE, regs);
+		if (record_quickly(&quick)) {
+			*flags |= THREAD_CALL_RECORDED;
+			return 0;
+		}
+	}
+
 	struct call call = { .number = number, .abi = abi, .slot = slot, .tid = tid };
 
 	read_registers(&call, regs);
 	*flags = begin_call(&call, *flags);
 	return 0;
+}
+
+static __always_inline u8 return_flags(struct task_struct *task)
+{
+	return task->pending.signal.sig[0] & 1 << (SIGKILL - 1) ? RETURN_DYING : 0;
+}
+
+static __always_inline bool end_quickly(struct task_struct *task, u32 tid,
+					const struct pt_regs *regs, const struct call_plans *plans,
+					s64 result)
+{
+	bool failed = result_is_error(result);
+	struct call call = { .tid = tid,
+			     .kind = RECORD_CALL_EXIT,
+			     .flags = return_flags(task),
+			     .result = result,
+			     .plan = failed ? plans->failure : plans->success };
+
+	read_arguments(call.args, ABI_NATIVE, regs);
+	return plans->actions & (failed ? CALL_QUICK_FAILURE : CALL_QUICK_SUCCESS) &&
+	       record_quickly(&call);
 }
 
 static __always_inline bool has_begun(struct task_struct *task, u32 flags)
@@ -178,6 +217,14 @@ int on_call_exit(u64 *context)
 	u32 number = call_number(regs);
 	u32 slot = slot_of(abi, number, regs);
 	const struct call_plans *own_plans = plans_of(abi, slot);
+
+	if (may_be_quick() && abi == ABI_NATIVE &&
+	    (flags & ~THREAD_TRACED) == THREAD_CALL_RECORDED && !may_mark(own_plans) &&
+	    end_quickly(task, tid, regs, own_plans, context[1])) {
+		*place = flags & ~THREAD_CALL_MASK;
+		return 0;
+	}
+
 	bool unseen = !(flags & THREAD_CALL_MASK);
 	/* sigreturn leaves -1 for a number. */
 	bool unwanted = unseen && (!(own_plans->actions & CALL_SELECTED) || number == -1U ||
@@ -205,7 +252,7 @@ int on_call_exit(u64 *context)
 	if (abi == ABI_COMPAT)
 		call.result = result_is_error((s32)call.result) ? (s64)(s32)call.result
 								: (s64)(u32)call.result;
-	call.flags = task->pending.signal.sig[0] & 1 << (SIGKILL - 1) ? RETURN_DYING : 0;
+	call.flags = return_flags(task);
 	if (timing_is_on() && flags & THREAD_CALL_TIMED)
 		flags = end_timing(&call, task, flags);
 	if (!RARE(counts_only) && flags & THREAD_CALL_RECORDED) {

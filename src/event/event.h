@@ -25,6 +25,7 @@ struct call {
 	u64 start;
 	enum call_state state;
 	const struct definitions *definitions;
+	u64 definition_count;		 /* taken so far: while it stays the same, so do they */
 	struct run_times times_at_entry; /* the thread's, if scheduling is recorded */
 };
 
@@ -69,8 +70,7 @@ struct thread {
 	bool call_chosen;
 	bool call_hidden;
 	bool line_open;
-	bool arguments_begun;
-	bool arguments_pending;
+	u8 arguments_left;
 	u8 abi;
 	u32 line_width;
 };

@@ -47,7 +47,8 @@ static inline struct run_times schedule_times(const struct schedule *schedule, u
 
 #pragma GCC unroll 4
 	for (enum run_state state = 0; state < RUN_STATE_COUNT; state++)
-		times.in[state] = schedule->times.in[state] + (state == schedule->state ? latest : 0);
+		times.in[state] =
+			schedule->times.in[state] + (state == schedule->state ? latest : 0);
 	return times;
 }
 

@@ -70,8 +70,10 @@ static inline void take_record(struct timeline *timeline, const void *record)
 {
 	const struct record *head = record;
 
-	if (head->kind == RECORD_DEFINITION)
+	if (head->kind == RECORD_DEFINITION) {
+		timeline->definition_count++;
 		return definitions_take(&timeline->definitions, record);
+	}
 	timeline->time = head->time;
 	timeline->cpu = head->cpu;
 	if (timeline->signals_due && head->time >= timeline->signals_due)

@@ -21,7 +21,7 @@ static void emit_signal(struct timeline *timeline, struct task *task, enum event
 {
 	emit(timeline, task,
 	     &(struct event){ kind,
-			     .signal = { record, timeline->decoder, signal_number(record) } });
+			      .signal = { record, timeline->decoder, signal_number(record) } });
 }
 
 static void release_signals(struct timeline *timeline, struct task *task)
@@ -50,6 +50,7 @@ void end_call(struct timeline *timeline, struct task *task, enum call_state stat
 	task->dying_result.size = 0;
 	task->call.state = state;
 	task->call.exit = exit;
+	task->call.definition_count = timeline->definition_count;
 	emit(timeline, task, &(struct event){ EVENT_CALL_END, .call = &task->call });
 	if (!is_restart(&task->call)) {
 		bool is_last = (exit && exit->result == -ERROR_RESTART_BLOCK) ||
@@ -111,6 +112,7 @@ void take_entry(struct timeline *timeline, const struct entry_record *entry)
 	task->thread.foreign_pids = head->flags & ENTRY_FOREIGN_PIDS;
 	task->call.entry = (const void *)task->entry.bytes;
 	task->call.exit = NULL;
+	task->call.definition_count = timeline->definition_count;
 	task->call.state = CALL_RUNNING;
 	task->call.start = head->time;
 	task->call.name = timeline->decoder->name(timeline->decoder, entry);

@@ -26,6 +26,7 @@ struct timeline {
 	struct task *latest;
 	struct operations operations;
 	struct definitions definitions;
+	u64 definition_count;
 	bool has_scheduling;
 	struct loss_totals losses;
 	u64 signals_due; /* when held signals have waited long enough, or 0 */

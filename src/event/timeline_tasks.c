@@ -137,7 +137,7 @@ void timeline_begin_anew(struct timeline *timeline, u64 time, bool calls_too)
 	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
 		emit(timeline, task,
 		     &(struct event){ EVENT_ATTACH,
-				     .attach = { ATTACH_EARLIER, 0, task->thread.parent_pid } });
+				      .attach = { ATTACH_EARLIER, 0, task->thread.parent_pid } });
 		if (!calls_too || !task->thread.call)
 			continue;
 		((struct record *)task->entry.bytes)->flags |= ENTRY_ATTACHED;

@@ -96,7 +96,8 @@ static char *put_by_table(char *next, const uint8_t *source, size_t size)
 	for (size_t i = 0; i < size; i++) {
 		const struct spelling *spelling = &spellings[source[i]];
 
-		if (spelling->is_short_octal & spellings[source[i + (i + 1 < size)]].is_octal_digit) {
+		if (spelling->is_short_octal &
+		    spellings[source[i + (i + 1 < size)]].is_octal_digit) {
 			next = put_octal(next, source[i], true);
 		} else {
 			memcpy(next, spelling->text, LONGEST_ESCAPE);

@@ -27,6 +27,7 @@ sources += files(
   'point_output.c',
   'print_program.c',
   'print_terms.c',
+  'repeats.c',
   'schedule_output.c',
   'stack_output.c',
   'strace_lines.c',

@@ -17,6 +17,7 @@ void lines_init(struct lines *lines, const struct strace_text_options *options,
 {
 	*lines = (struct lines){
 		.options = options,
+		.repeats = repeats_new(&options->style),
 		.stream = stream,
 		.files = options->file_prefix
 				 ? thread_files_new(options->file_prefix, options->append)
@@ -61,6 +62,7 @@ bool lines_finish(struct lines *lines, struct error *error)
 	if (lines->notices.size)
 		release_notices(lines);
 	buffer_free(&lines->notices);
+	repeats_free(lines->repeats);
 	return !lines->files || thread_files_close(lines->files, error);
 }
 
@@ -189,8 +191,7 @@ void line_suspend(struct lines *lines, struct thread *thread)
 {
 	lines->open_tid = thread->tid;
 	thread->line_open = true;
-	thread->line_width =
-		stream_position(lines->stream) - lines->line_start - lines->text.invisible;
+	thread->line_width = line_width(lines);
 }
 
 bool line_continue(struct lines *lines, struct thread *thread)
@@ -207,7 +208,7 @@ bool line_continue(struct lines *lines, struct thread *thread)
 
 void line_pad_to_result(struct lines *lines)
 {
-	size_t width = stream_position(lines->stream) - lines->line_start - lines->text.invisible;
+	size_t width = line_width(lines);
 	size_t column = lines->options->result_column;
 
 	buffer_repeat(lines->text.buffer, ' ', column > width ? column - width : 1);

@@ -1,12 +1,14 @@
 /* The frame of strace's lines: where each goes, how it starts, and which is still open. */
 #pragma once
 
+#include "output/repeats.h"
 #include "output/strace_text.h"
 #include "output/thread_files.h"
 
 struct lines {
 	const struct strace_text_options *options;
 	struct text_writer text;
+	struct repeats *repeats;
 	struct stream *stream; /* of the current line */
 	struct thread_files *files;
 	bool to_stderr;
@@ -43,6 +45,11 @@ void line_suspend(struct lines *lines, struct thread *thread);
 
 /* Goes on with the thread's line, if it is still open. */
 bool line_continue(struct lines *lines, struct thread *thread);
+
+static inline size_t line_width(const struct lines *lines)
+{
+	return stream_position(lines->stream) - lines->line_start - lines->text.invisible;
+}
 
 void line_pad_to_result(struct lines *lines);
 void line_end(struct lines *lines);

@@ -19,6 +19,28 @@ static struct line_origin origin_of_call(const struct call *call, u64 time)
 	return (struct line_origin){ time, call->entry->instruction_pointer };
 }
 
+enum arguments_left {
+	ARGUMENTS_BEGUN = 1,
+	ARGUMENTS_PENDING = 2,
+};
+
+/* NAME(ARGUMENTS, as far as they are known. Returns enum arguments_left. */
+static int add_opening(struct lines *lines, const struct call *call)
+{
+	struct text_writer *text = &lines->text;
+	int left = repeats_recall(lines->repeats, text, call, SIZE_MAX);
+
+	if (left >= 0)
+		return left;
+	add_call_name(text, call);
+	buffer_add_char(text->buffer, '(');
+	text_writer_start(text, false);
+	left = call_write(call, CALL_ENTRY_ARGUMENTS, &text->writer) ? ARGUMENTS_PENDING : 0;
+	left |= text_writer_has_arguments(text) ? ARGUMENTS_BEGUN : 0;
+	repeats_keep(lines->repeats, text, left);
+	return left;
+}
+
 static void print_entry(struct lines *lines, const struct event *event)
 {
 	const struct call *call = event->call;
@@ -31,24 +53,38 @@ static void print_entry(struct lines *lines, const struct event *event)
 				     abi_is_32_bit(thread->abi) ? 32 : 64);
 	}
 	line_begin(lines, event, origin_of_call(call, call->start));
-	add_call_name(&lines->text, call);
-	buffer_add_char(lines->text.buffer, '(');
-	text_writer_start(&lines->text, false);
-	thread->arguments_pending = call_write(call, CALL_ENTRY_ARGUMENTS, &lines->text.writer);
-	thread->arguments_begun = text_writer_has_arguments(&lines->text);
+	thread->arguments_left = add_opening(lines, call);
 	line_suspend(lines, thread);
 }
 
-static void add_result(struct lines *lines, const struct call *call, struct time_column duration)
+static void add_duration(struct buffer *buffer, const struct call *call,
+			 struct time_column duration)
 {
-	struct buffer *buffer = lines->text.buffer;
+	if (!call->exit || !duration.shown)
+		return;
+	buffer_add_text(buffer, " <");
+	add_seconds(buffer, call->exit->head.time - call->start, 0, duration.decimals);
+	buffer_add_char(buffer, '>');
+}
 
-	add_result_text(&lines->text, call);
-	if (call->exit && duration.shown) {
-		buffer_add_text(buffer, " <");
-		add_seconds(buffer, call->exit->head.time - call->start, 0, duration.decimals);
-		buffer_add_char(buffer, '>');
+/* ARGUMENTS) = RESULT */
+static void add_closing(struct lines *lines, const struct call *call, u8 left)
+{
+	struct text_writer *text = &lines->text;
+
+	if (repeats_recall(lines->repeats, text, call, line_width(lines) << 2 | left) >= 0)
+		return;
+	if (left & ARGUMENTS_PENDING && call->exit) {
+		text_writer_start(text, left & ARGUMENTS_BEGUN);
+		call_write(call, CALL_EXIT_ARGUMENTS, &text->writer);
+	} else if (left & ARGUMENTS_PENDING) {
+		buffer_add_text(text->buffer, " <unfinished ...>");
 	}
+	buffer_add_char(text->buffer, ')');
+	line_pad_to_result(lines);
+	buffer_add(text->buffer, "= ", 2);
+	add_result_text(text, call);
+	repeats_keep(lines->repeats, text, 0);
 }
 
 static void print_end(struct strace_text *printer, const struct event *event)
@@ -72,16 +108,8 @@ static void print_end(struct strace_text *printer, const struct event *event)
 		buffer_add_text(buffer, " <detached ...>");
 		return line_end(lines);
 	}
-	if (thread->arguments_pending && call->exit) {
-		text_writer_start(&lines->text, thread->arguments_begun);
-		call_write(call, CALL_EXIT_ARGUMENTS, &lines->text.writer);
-	} else if (thread->arguments_pending) {
-		buffer_add_text(buffer, " <unfinished ...>");
-	}
-	buffer_add_char(buffer, ')');
-	line_pad_to_result(lines);
-	buffer_add(buffer, "= ", 2);
-	add_result(lines, call, lines->options->duration);
+	add_closing(lines, call, thread->arguments_left);
+	add_duration(buffer, call, lines->options->duration);
 	if (lines->options->run_times)
 		add_run_times_text(buffer, event);
 	line_end(lines);
@@ -110,7 +138,8 @@ static void print_operation(struct lines *lines, const struct event *event)
 	if (call->entry->task.head.flags & ENTRY_LATE)
 		duration.shown = false;
 	if (call->exit)
-		add_result(lines, call, duration);
+		add_result_text(&lines->text, call);
+	add_duration(buffer, call, duration);
 	line_end(lines);
 }
 

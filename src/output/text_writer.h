@@ -38,7 +38,10 @@ struct sign {
 	u32 size;
 };
 
-#define SIGN(text) { text, sizeof(text) - 1 }
+#define SIGN(text)                     \
+	{                              \
+		text, sizeof(text) - 1 \
+	}
 
 struct text_group {
 	struct sign between;

@@ -76,7 +76,12 @@ static void print_event(struct timed_text *printer, const struct event *event)
 	}
 	add_thread(printer, is_call ? call->entry->task.comm : event->thread->comm, event->thread);
 	lines->text.thread = event->thread;
-	add_event_text(&lines->text, event);
+	if (event->kind != EVENT_CALL_END) {
+		add_event_text(&lines->text, event);
+	} else if (repeats_recall(lines->repeats, &lines->text, call, 0) < 0) {
+		add_call_text(&lines->text, call);
+		repeats_keep(lines->repeats, &lines->text, 0);
+	}
 	if (lines->options->run_times && event->kind == EVENT_CALL_END)
 		add_run_times_text(buffer, event);
 	line_end(lines);

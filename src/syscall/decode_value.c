@@ -4,7 +4,8 @@
 #include "syscall/decode_internal.h"
 
 /* What a walk does at each value, result or note. Returns false to end the walk. */
-typedef bool member_action(struct decoder *d, const struct member *member, const struct value *whole);
+typedef bool member_action(struct decoder *d, const struct member *member,
+			   const struct value *whole);
 
 static const struct member *chosen_arm(struct decoder *d, const struct member *member)
 {
@@ -28,8 +29,10 @@ static bool walk_branch(struct decoder *d, const struct member *member, const st
 			member_action *action);
 
 /* Inlined, so that the action is called directly where there is no branch. */
-static inline __attribute__((always_inline)) bool
-walk(struct decoder *d, const struct member *member, const struct value *whole, member_action *action)
+static inline __attribute__((always_inline)) bool walk(struct decoder *d,
+						       const struct member *member,
+						       const struct value *whole,
+						       member_action *action)
 {
 	for (; member && member->kind != MEMBER_END; member++) {
 		bool branches = member->kind == MEMBER_IF || member->kind == MEMBER_SWITCH;
@@ -49,9 +52,12 @@ static bool walk_branch(struct decoder *d, const struct member *member, const st
 		    action);
 }
 
-static inline __attribute__((always_inline)) void walk_struct(struct decoder *d, struct value value, member_action *action)
+static inline __attribute__((always_inline)) void walk_struct(struct decoder *d, struct value value,
+							      member_action *action)
 {
-	struct scope scope = { d->scope, d->memory, { value.type, value.address, value.bytes, value.size } };
+	struct scope scope = { d->scope,
+			       d->memory,
+			       { value.type, value.address, value.bytes, value.size } };
 
 	d->scope = &scope;
 	walk(d, value.type->members, &scope.value, action);
@@ -59,8 +65,8 @@ static inline __attribute__((always_inline)) void walk_struct(struct decoder *d,
 }
 
 /* Writes a member, as `memory` has it. */
-static void decode_member_from(struct decoder *d, const struct member *member, const struct value *whole,
-			       struct pieces *memory)
+static void decode_member_from(struct decoder *d, const struct member *member,
+			       const struct value *whole, struct pieces *memory)
 {
 	struct pieces *outer = d->memory;
 
@@ -169,7 +175,8 @@ static bool is_zero(struct decoder *d, const struct member *member, const struct
 	return is_all_zero(value.bytes, value.size);
 }
 
-static bool decode_unusual_member(struct decoder *d, const struct member *member, const struct value *whole)
+static bool decode_unusual_member(struct decoder *d, const struct member *member,
+				  const struct value *whole)
 {
 	if (member->kind == MEMBER_MORE)
 		write_more(d->out, 0, ABSENT_BY_CHOICE);
@@ -233,7 +240,8 @@ static bool decode_entry_argument(struct decoder *d, const struct member *member
 	return false;
 }
 
-static bool decode_exit_argument(struct decoder *d, const struct member *member, const struct value *whole)
+static bool decode_exit_argument(struct decoder *d, const struct member *member,
+				 const struct value *whole)
 {
 	if (!d->muted)
 		return decode_member(d, member, whole);
@@ -274,7 +282,8 @@ void decode_arguments(struct decoder *d)
 }
 
 /* Here `muted` means that the result has been written. The first one that applies counts. */
-static bool decode_result_member(struct decoder *d, const struct member *member, const struct value *whole)
+static bool decode_result_member(struct decoder *d, const struct member *member,
+				 const struct value *whole)
 {
 	if (member->kind != MEMBER_RESULT && member->kind != MEMBER_NOTE)
 		return true;

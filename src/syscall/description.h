@@ -91,7 +91,7 @@ enum type_options {
 	TYPE_SCALAR = 512,   /* at most 8 bytes that read as one number */
 	TYPE_COUNTED = 1024, /* list: without -v, only the address and a count */
 	TYPE_FULL = 2048,    /* chars: filling the whole length needs no NUL */
-	TYPE_PLAIN = 4096,   /* showing it takes only its own bytes, so a plan need not look inside */
+	TYPE_PLAIN = 4096, /* showing it takes only its own bytes, so a plan need not look inside */
 };
 
 #define CUSTOM_PARAMETER_LIMIT 3

@@ -1,0 +1,79 @@
+/*
+ * Nine calls in ten need one copy of memory at most. Their records are made inline, with no
+ * interpreter and no struct call on the stack. Anything unusual is left to record_call().
+ */
+#pragma once
+
+#include "bpf/calls.h"
+
+static __always_inline u64 quick_operand(const struct call *call, u32 index)
+{
+	for (u32 i = 0; i < CALL_ARG_COUNT; i++) {
+		if (index == FETCH_ARG0 + i)
+			return call->args[i];
+	}
+	return index == FETCH_RESULT ? (u64)call->result : ~0ULL;
+}
+
+/* Returns the size of the piece, or a negative number. */
+static __always_inline long copy_quickly(struct piece *piece, const struct call *call)
+{
+	u32 plan = call->plan;
+	const struct fetch_step *step = bpf_map_lookup_elem(&steps, &plan);
+
+	if (!step)
+		return -1;
+
+	u64 address = quick_operand(call, step->a), wanted = quick_operand(call, step->b);
+
+	if (wanted > step->constant)
+		wanted = step->constant;
+	if (!address || !wanted)
+		return 0;
+	*piece = (struct piece){ .key = address, .kind = PIECE_MEMORY };
+
+	long size = fetch_at_once(piece, step->op, wanted);
+
+	barrier_var(size);
+	if ((u64)size > FETCH_PIECE_LIMIT)
+		return -1;
+	piece->size = size;
+	*(fetch_word *)((u8 *)(piece + 1) + size) = 0;
+	return sizeof(*piece) + RECORD_ALIGN(size);
+}
+
+static __always_inline bool fill_ring_quickly(struct ring *ring, const struct call *call, u32 cpu)
+{
+	struct record *record =
+		(struct record *)(ring->data + (ring->head & (settings.ring_size - 1)));
+
+	if (ring_fill(ring) > settings.ring_size - settings.record_limit)
+		return false;
+	record->time = call_time(ring, cpu);
+
+	u32 size = write_fixed_part(record, call);
+	long more = call->plan ? copy_quickly((void *)record + size, call) : 0;
+
+	if (more < 0)
+		return false;
+	record->size = size += more;
+	record->cpu = cpu;
+	ring_publish(ring, settings.ring_size, size);
+	return true;
+}
+
+static __always_inline bool record_quickly(const struct call *call)
+{
+	u32 cpu;
+	struct ring *ring = call_ring_claim(&cpu);
+	bool done = ring && fill_ring_quickly(ring, call, cpu);
+
+	call_ring_release(ring);
+	return done;
+}
+
+static __always_inline bool may_be_quick(void)
+{
+	return !timing_is_on() && !stacks_are_wanted() &&
+	       settings.piece_limit + 2 * sizeof(struct entry_record) <= settings.record_limit;
+}
