@@ -78,7 +78,7 @@ def test_order_of_handlers_and_arguments(language):
             def raw_syscalls__sys_exit(*a): a[8] == 1 and print("raw")
             def syscalls__sys_exit_write(*a): print("named")
             def trace_unhandled(name, context, fields): "write" in name and print("unhandled")
-            def process_event(event): "write" in event["ev_name"] and print("never")
+            def process_event(event): "write" in event["ev_name"] and print("any")
             def trace_end(): print("end")
         """,
         "pl": """
@@ -86,10 +86,70 @@ def test_order_of_handlers_and_arguments(language):
             sub raw_syscalls::sys_exit { $_[8] == 1 and print "raw\\n" }
             sub syscalls::sys_exit_write { print "named\\n" }
             sub trace_unhandled { $_[0] =~ /write/ and print "unhandled\\n" }
-            sub process_event { unpack("L", $_[1]) == 2 and print "never\\n" }
+            sub process_event {
+                Perf::Trace::Context::perf_sample_dict()->{ev_name} =~ /write/ and print "any\\n"
+            }
             sub trace_end { print "end\\n" }
         """}, "a", "--", "-b")
-    assert result.stdout == "begin a -b __main__\n" + "unhandled\nraw\nnamed\n" * 7 + "end\n"
+    assert result.stdout == "begin a -b __main__\n" + "unhandled\nany\nraw\nnamed\n" * 7 + "end\n"
+
+
+@pytest.mark.parametrize("samples", [[], ["-e", "page-faults/period=20/"]], ids=["alone", "mixed"])
+@both
+def test_process_event_beside_a_handler_is_as_in_perf(language, samples):
+    name = written(f"s.{language}", {
+        "py": """
+            def syscalls__sys_enter_write(*a): print("named")
+            def process_event(event): print(event["attr"][0])
+        """,
+        "pl": """
+            sub syscalls::sys_enter_write { print "named\\n" }
+            sub process_event { print unpack("L", $_[1]), "\\n" }
+        """}[language])
+    arguments = ["-i", perf_recording("-e", "syscalls:sys_enter_write,syscalls:sys_enter_read",
+                                      *samples), "-s", name]
+    expected = perf_script(*arguments).stdout
+    assert expected.count("named") == 7
+    assert script(*arguments).stdout == expected
+
+
+SWITCH_PRINTERS = {
+    "py": "def context_switch(*a): print(*map(int, a))",
+    "pl": 'sub context_switch { print join(" ", map { $_ + 0 } @_), "\\n" }',
+}
+
+
+@both
+def test_context_switches_are_as_in_perf(language):
+    data = perf_recording("--switch-events", "-e", "page-faults")
+    expected = perf_script("-i", data, "-s", written("perf.py", SWITCH_PRINTERS["py"])).stdout
+    assert {line.split()[7] for line in expected.splitlines()} == {"0", "1"}
+    result = output(language, SWITCH_PRINTERS, data=lambda: data)
+    assert (result.stdout, result.stderr) == (expected, "")
+
+
+def test_context_switches_of_an_own_recording():
+    text = script("-i", recording(), "-e", "sched").stdout
+    outs = [line.split()[7] for line in output("py", SWITCH_PRINTERS).stdout.splitlines()]
+    assert outs.count("1") == text.count("sched:sched_switch") > 0
+    assert outs.count("0") == text.count("spoor:switch_in") > 0
+    wrong = output("py", {"py": "def context_switch(time): pass"}, status=1)
+    assert "def context_switch(time, cpu, pid, tid, " in wrong.stderr
+
+
+@pytest.mark.parametrize("handler", ["trace_begin", "syscalls__sys_enter_write", "trace_end"])
+def test_interrupts_end_a_stuck_live_script(start, handler):
+    name = written("s.py", f"""
+        def {handler}(*a):
+            open("stuck", "w").close()
+            while True: pass
+    """)
+    tracer = start(*INTERRUPTIBLE, SPOOR, "script", "-s", name, "-e", "write", "--",
+                   program("scripted"))
+    processes.wait_until(Path("stuck").exists, "the handler runs")
+    processes.wait_until(lambda: tracer.send_signal(signal.SIGINT) or tracer.poll() is not None,
+                         "spoor has ended")
+    assert tracer.returncode == -signal.SIGINT
 
 
 @pytest.mark.parametrize("parameters", [

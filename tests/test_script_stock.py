@@ -1,6 +1,9 @@
 """The scripts that come with perf, unchanged."""
 
+import os
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -23,21 +26,44 @@ def stock(words):
             *arguments]
 
 
+def without_audit():
+    Path("audit.py").write_text("raise ImportError\n")
+    return {"PYTHONPATH": os.getcwd()}
+
+
 @pytest.mark.parametrize("words", SCRIPTS)
 def test_equals_perf(words):
     arguments = ["-i", perf_tracepoint_recording(), *stock(words)]
     expected = perf_script(*arguments, env=SAME_ORDER).stdout
     assert "scripted" in expected or words in ("syscall-counts.py", "rw-by-file.pl scripted")
-    honoured = SAME_ORDER | {"PERF_EXEC_PATH": str(PERF_CORE)}
-    assert script(*arguments, env=honoured).stdout == expected
-    # Without python3-audit, perf's module prints advice, and numbers in place of the calls' names.
-    if "syscall" not in words or ".pl" in words:
-        unadvised = re.sub(r"\AInstall the audit.*?\n\n", "", expected, flags=re.DOTALL)
-        assert script(*arguments, env=SAME_ORDER).stdout == unadvised
+    assert "audit" not in expected
+    assert script(*arguments, env=SAME_ORDER).stdout == expected
+
+    # A copy gets spoor's modules, with the kernel's name for the call that audit calls pread.
+    arguments[3] = shutil.copy(arguments[3], ".")
+    own = script(*arguments, env=SAME_ORDER | without_audit()).stdout
+    assert own == expected.replace("pread  ", "pread64")
 
 
-def test_stackcollapse_equals_perf():
-    arguments = ["-i", perf_recording("-g", "-e", "page-faults/period=1/"),
+@pytest.mark.parametrize("name", [words for words in SCRIPTS if words.endswith(".py")])
+def test_equals_perf_that_lacks_the_audit_module(name):
+    arguments = ["-i", perf_tracepoint_recording(), "-s", name]
+    expected = perf_script("-i", perf_tracepoint_recording(), *stock(name),
+                           env=without_audit()).stdout
+    assert "audit" in expected
+    assert script(*arguments, env=without_audit()).stdout == expected
+
+
+def test_a_copy_gets_the_modules_that_the_user_names():
+    name = shutil.copy(stock("syscall-counts.py")[1], ".")
+    chosen = without_audit() | {"PERF_EXEC_PATH": str(PERF_CORE)}
+    assert "audit" in script("-i", recording(), "-s", name, env=chosen).stdout
+
+
+@pytest.mark.parametrize("tracepoint", [[], ["-e", "syscalls:sys_enter_write"]],
+                         ids=["alone", "mixed"])
+def test_stackcollapse_equals_perf(tracepoint):
+    arguments = ["-i", perf_recording("-g", "-e", "page-faults/period=1/", *tracepoint),
                  *stock("stackcollapse.py"), "--", "--kernel"]
     expected = perf_script(*arguments).stdout
     assert "_[k]" in expected
@@ -55,7 +81,8 @@ def test_stackcollapse_equals_perf():
     ("rwtop.pl", r"^ *\d+ +scripted +7 +21$"),
 ])
 def test_on_own_recording(words, pattern):
-    assert re.search(pattern, script("-i", recording(), *stock(words)).stdout, re.MULTILINE)
+    printed = script("-i", recording(), *stock(words), env=without_audit()).stdout
+    assert re.search(pattern, printed, re.MULTILINE)
 
 
 def test_stackcollapse_counts_probes_and_calls():

@@ -110,3 +110,20 @@ def test_refusals(arguments, message):
 def test_source_lines_that_are_missing_are_pointed_out():
     result = script("-i", probe_recording(), "-F", "+srcline", status=1)
     assert "--stack-trace=source" in result.stderr
+
+
+@pytest.mark.parametrize("chosen, expected", [
+    ("syscalls:sys_enter_write", {"syscalls:sys_enter_write"}),
+    ("syscalls:sys_*_futex", {"syscalls:sys_enter_futex", "syscalls:sys_exit_futex"}),
+    ("raw_syscalls:sys_exit", {"raw_syscalls:sys_exit"}),
+    ("write,syscalls:sys_enter_write,syscalls:sys_exit_openat",
+     {"syscalls:sys_enter_write", "syscalls:sys_exit_write", "syscalls:sys_exit_openat"}),
+])
+def test_calls_are_chosen_by_perfs_names(chosen, expected):
+    def names(*options):
+        result = script("-i", recording(), "-F", "event", *options)
+        assert not result.stderr
+        return [line.strip(" :") for line in result.stdout.splitlines()]
+
+    everything = names("--raw-syscalls") if chosen.startswith("raw") else names()
+    assert names("-e", chosen) == [name for name in everything if name in expected] != []

@@ -59,7 +59,7 @@ struct source {
 	/* On that thread too, just before the hooks are detached. */
 	void (*leave)(struct source *source);
 
-	/* Likewise, after that and before the last poll; or after any start, if the run cannot begin. */
+	/* Likewise, before the last poll; or after any start, if the run cannot begin. */
 	void (*stop)(struct source *source);
 
 	/*

@@ -1,11 +1,13 @@
 command_sources = files(
   'backend_choice.c',
+  'call_forms.c',
   'call_settings.c',
   'clock_source.c',
   'consumer.c',
   'doctor.c',
   'event_names.c',
   'export.c',
+  'interrupt_guard.c',
   'kernel_name_source.c',
   'kernel_probe_source.c',
   'list.c',

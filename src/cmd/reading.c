@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/parse.h"
+#include "cmd/call_forms.h"
 #include "cmd/call_settings.h"
 #include "cmd/commands.h"
 #include "cmd/status_line.h"
@@ -21,6 +22,7 @@ struct reading {
 	struct catalog *catalog;
 	struct sink *sink;
 	struct event_filter_state filter_state;
+	struct call_choice chosen;
 	struct buffer first_batch;
 	bool limit_reached;
 	bool began; /* the start of --time has been passed */
@@ -89,6 +91,21 @@ static void choose_times(const struct reading_options *options, struct trace_inf
 	info->until = until;
 }
 
+static void choose_calls(struct reading *reading)
+{
+	struct event_filter_options *filter = &reading->options->filter;
+	struct trace_info *info = &reading->input->info;
+
+	reading->chosen.calls = reading->options->shown->catalog.traced;
+	for (size_t i = 0; info->has_calls && i < filter->point_count; i++)
+		reading->filter_state.points_found[i] =
+			choose_calls_by_form(&reading->chosen, filter->points[i]);
+	filter->calls = reading->chosen.calls.has;
+	info->call_forms = reading->chosen.forms;
+	info->lives_unasked = !filter->scheduling;
+	info->signals_unasked = filter->signals == UINT64_MAX;
+}
+
 static void settle_filter(struct reading *reading)
 {
 	struct reading_options *options = reading->options;
@@ -107,7 +124,8 @@ static void settle_filter(struct reading *reading)
 	filter->signals = shown->capture.signals;
 	filter->scheduling = all || events->scheduling;
 	filter->faults = all || events->faults;
-	filter->calls = events->named ? shown->catalog.traced.has : NULL;
+	if (events->named)
+		choose_calls(reading);
 	filter->marks = events->marks || shown->spans.pair_count;
 }
 
@@ -150,7 +168,7 @@ static bool open_input(struct reading *reading, struct error *error)
 	bool perf_alone = access("trace.data", F_OK) && !access("perf.data", F_OK);
 
 	reading->file.warn = warn;
-	reading->file.names_places = options->shown->stacks.names_places;
+	reading->file.wishes = options->perf;
 	reading->input = input_open(&reading->file,
 				    options->input
 					    ?: perf_alone ? "perf.data"

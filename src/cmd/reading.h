@@ -7,6 +7,7 @@
 
 #include "cmd/consumer.h"
 #include "cmd/trace_options.h"
+#include "file/input.h"
 #include "output/event_filter.h"
 
 struct reading_options {
@@ -16,6 +17,7 @@ struct reading_options {
 	struct event_filter_options filter;
 
 	/* What the subcommand wants. */
+	struct perf_wishes perf;
 	bool all_events;     /* scheduling and faults too, unless -e names others */
 	bool descriptors;    /* with their paths and details, without -y */
 	bool finishes_calls; /* reads on after --time's end, for the calls that began before */

@@ -84,6 +84,7 @@ int run_report(int argc, char **argv)
 		status = report_error(&error);
 	} else if (!parser.done) {
 		report.reading.clock_times = options->format == FORMAT_PERF;
+		report.reading.perf.perfs_stacks = options->format == FORMAT_PERF;
 		status = run_reading(&report.reading, &report.consumer);
 	}
 	trace_options_free(options);

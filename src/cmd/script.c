@@ -3,12 +3,16 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/parse.h"
 #include "cmd/commands.h"
+#include "cmd/interrupt_guard.h"
 #include "cmd/reading.h"
 #include "cmd/session.h"
 #include "output/perf/perf_text.h"
 #include "script/host.h"
 #include "script/skeleton.h"
+
+#define ECHO_TIME (300 * NS_PER_MS) /* of a signal that is sent to a process and to its group */
 
 static const char help[] =
 	"usage: spoor script [-i FILE] [FILTERS] [-s SCRIPT [ARG]... | -g python|perl]\n"
@@ -30,7 +34,7 @@ static const char help[] =
 	"Text\n"
 	"  -F [+|-]FIELD,... comm,pid,tid,cpu,time,period,event,trace,addr,ip,sym,symoff,dso,srcline\n"
 	"  --ns, --reltime   times in nanoseconds; from the first event\n"
-	"  -G, --max-stack N no backtraces; at most N frames\n"
+	"  -G, --max-stack N no backtraces; at most N frames;  --no-inline  no inlined functions\n"
 	"  -o FILE           write it there;  --no-pager  do not use $PAGER on a terminal\n"
 	"Input\n" READING_HELP;
 
@@ -39,6 +43,7 @@ enum {
 	OPTION_RELATIVE_TIMES,
 	OPTION_RAW_CALLS,
 	OPTION_NO_PAGER,
+	OPTION_NO_INLINE,
 };
 
 struct script {
@@ -47,6 +52,7 @@ struct script {
 	struct perf_text_options text;
 	struct host_options host;
 	struct host_result result;
+	struct interrupt_guard guard;
 	struct stream stream;
 	const char *file; /* as -s names it */
 	const struct language *skeleton;
@@ -95,6 +101,8 @@ static bool take_option(struct parser *parser, void *context, int option, char *
 		return script->text.relative_times = true;
 	case OPTION_RAW_CALLS:
 		return script->text.raw_calls = true;
+	case OPTION_NO_INLINE:
+		return script->text.hides_inlined = true;
 	case OPTION_NO_PAGER:
 		return script->unpaged = true;
 	default:
@@ -108,6 +116,7 @@ static struct grammar script_grammar(struct script *script)
 		{ "fields", required_argument, NULL, 'F' },
 		{ "force", no_argument, NULL, 'f' },
 		{ "gen-script", required_argument, NULL, 'g' },
+		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
 		{ "no-pager", no_argument, NULL, OPTION_NO_PAGER },
 		{ "ns", no_argument, NULL, OPTION_NANOSECONDS },
 		{ "output", required_argument, NULL, 'o' },
@@ -126,20 +135,35 @@ static const char *call_name(u64 abi, u64 number)
 							 : NULL;
 }
 
+static void guard_end(void *context)
+{
+	struct script *script = context;
+
+	interrupt_guard_start(&script->guard, &script->reading.shown->capture.interrupts,
+			      ECHO_TIME);
+}
+
 static struct sink *open_script(struct script *script, const struct trace_info *info,
 				struct error *error)
 {
+	const sigset_t *interrupts = &script->reading.shown->capture.interrupts;
+
 	script->host.raw_calls = script->text.raw_calls;
 	script->host.descriptor_paths = script->reading.shown->text.style.paths;
 	script->host.call_name = call_name;
 	script->host.interrupted = &interrupted;
+	if (!script->is_live)
+		return host_new(&script->host, info, &script->result, error);
+	script->host.note_end = guard_end;
+	script->host.context = script;
 	/* Else Ctrl-C could go to a thread that the script starts, and kill spoor. */
-	if (script->is_live)
-		sigprocmask(SIG_BLOCK, &script->reading.shown->capture.interrupts, NULL);
+	sigprocmask(SIG_BLOCK, interrupts, NULL);
+	interrupt_guard_start(&script->guard, interrupts, 0);
 
 	struct sink *sink = host_new(&script->host, info, &script->result, error);
 
-	if (!sink || !script->is_live || !script->result.ended_early)
+	interrupt_guard_stop(&script->guard);
+	if (!sink || !script->result.ended_early)
 		return sink;
 	if (sink->finish(sink, error))
 		error_set(error, "%s ended before tracing began, so nothing was started",
@@ -168,7 +192,10 @@ static struct sink *open_output(struct consumer *consumer, const struct trace_in
 
 static bool close_output(struct consumer *consumer, struct error *error)
 {
-	return stream_close(&container_of(consumer, struct script, consumer)->stream, error);
+	struct script *script = container_of(consumer, struct script, consumer);
+
+	interrupt_guard_stop(&script->guard);
+	return stream_close(&script->stream, error);
 }
 
 /* Ends a list at its first "--", and returns the words after that, or NULL. */
@@ -296,11 +323,26 @@ static void catch_interrupt(const char *input)
 		sigaction(SIGINT, &action, NULL);
 }
 
+static struct perf_wishes wishes_of(const struct script *script)
+{
+	const struct perf_columns *columns = &script->text.columns;
+	const char *path = script->host.argv[0];
+	u32 of_tracepoints = chosen_columns(&columns->of_tracepoints, 0);
+	u32 of_any = of_tracepoints | chosen_columns(&columns->of_samples, 0);
+
+	return (struct perf_wishes){
+		.tracepoint_places =
+			path ? script_mentions_places(path) : of_tracepoints & COLUMN_OF_IP,
+		.lines = path ? script_mentions_lines(path) : of_any & COLUMN_OF_LINE,
+		.no_inlined = script->text.hides_inlined,
+		.notices = path,
+		.perfs_stacks = true,
+	};
+}
+
 static int run_recorded(struct script *script)
 {
-	script->reading.shown->stacks.names_places =
-		script->file ? script_mentions_places(script->host.argv[0])
-			     : script->text.columns.of_tracepoints.added & COLUMN_OF_IP;
+	script->reading.perf = wishes_of(script);
 	if (script->file)
 		catch_interrupt(script->reading.input);
 

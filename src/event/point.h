@@ -16,6 +16,9 @@ enum point_kind {
 
 enum point_flags {
 	POINT_AT_RETURN = 1,
+
+	/* No event, but a note in a perf.data. Its fields are those of the handler of its name. */
+	POINT_IS_NOTICE = 2,
 };
 
 enum field_place {

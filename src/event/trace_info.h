@@ -1,7 +1,15 @@
 /* What is known of a trace beside its events. */
 #pragma once
 
-#include "abi/integers.h"
+#include "abi/fetch.h"
+
+/* perf's names for the two ends of a system call. */
+enum call_forms {
+	CALL_AS_NAMED = 1, /* syscalls:sys_enter_NAME */
+	CALL_AS_RAW = 2,   /* raw_syscalls:sys_enter */
+};
+
+#define EXIT_FORMS_SHIFT 2 /* to the same for sys_exit */
 
 struct trace_info {
 	u64 start; /* the time of its first event; 0 while tracing live */
@@ -10,6 +18,9 @@ struct trace_info {
 	/* Of what is asked for; the whole trace is 0 to UINT64_MAX. */
 	u64 from;
 	u64 until;
+	const u8 (*call_forms)[CALL_SLOTS]; /* by ABI and slot, if -e has chosen any; 0 for all */
+	bool lives_unasked;		    /* -e names neither forks, execs and exits, */
+	bool signals_unasked;		    /* nor signals */
 
 	/* Never NULL. The bytes are from outside. */
 	const char *target; /* such as the command line */

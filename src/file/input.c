@@ -24,11 +24,16 @@ static bool open_file(struct input_file *file, const char *path, struct error *e
 	if (isatty(file->fd))
 		return FAIL(error, "%s is a terminal; pipe a recording in, or name one with -i",
 			    file->name);
+	if (!piped && !fstat(file->fd, &status) && S_ISDIR(status.st_mode)) {
+		int folder = file->fd;
+
+		file->fd = openat(folder, "data", O_RDONLY | O_CLOEXEC);
+		file->is_in_folder = true;
+		close(folder);
+	}
 	if (fstat(file->fd, &status) || S_ISDIR(status.st_mode))
-		return FAIL(
-			error,
-			"%s is a folder; name a file with -i. Of perf record --kcore that is FOLDER/data; those of --threads cannot be read",
-			file->name);
+		return FAIL(error, "%s is a folder, and none of perf record's; name a file with -i",
+			    file->name);
 	if (S_ISREG(status.st_mode) && !lseek(file->fd, 0, SEEK_CUR))
 		file->size = status.st_size;
 	return true;

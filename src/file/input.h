@@ -5,13 +5,23 @@
 #include "base/error.h"
 #include "event/trace_info.h"
 
+/* How a perf.data is to be read. */
+struct perf_wishes {
+	bool tracepoint_places; /* are named too, which takes time */
+	bool lines;
+	bool no_inlined;
+	bool notices;	   /* see POINT_IS_NOTICE */
+	bool perfs_stacks; /* they end where perf's do, also if more is known */
+};
+
 /* A file or a pipe, of which the first bytes have been read to tell its kind. */
 struct input_file {
 	int fd;
 	const char *name; /* for messages */
 	char magic[8];
 	u64 size;	   /* 0 for a pipe */
-	bool names_places; /* also of a perf.data's tracepoints, which takes time */
+	bool is_in_folder; /* `name` is a folder of perf's, and `fd` the file "data" in it */
+	struct perf_wishes wishes;
 
 	/* Tells the user of something that does not stop the reading. */
 	void (*warn)(const struct error *warning);

@@ -6,167 +6,16 @@
 #include "output/json.h"
 #include "output/perf/perf_text.h"
 #include "script/arguments.h"
-#include "script/field_names.h"
+#include "script/host_internal.h"
 #include "script/samples.h"
-#include "script/services.h"
-
-/* What is done with the events of one type. */
-struct route {
-	struct script_value name;
-	struct script_fields fields;
-	struct binding handler;
-	struct binding unhandled;
-};
-
-struct host {
-	struct sink sink;
-	struct host_options options;
-	struct host_result *result;
-	const struct script_engine *engine;
-	char *folder;
-	struct script_setup setup;
-	struct services services;
-	enum script_outcome outcome;
-	struct error failure;
-
-	struct script_function *unhandled;
-	struct script_function *process_event;
-	struct script_function *on_event;
-
-	struct perf_view *view;
-	struct route **routes;
-	size_t route_count;
-	struct value_pool pool;
-	struct stream json_text;
-	struct sink *json;
-};
-
-/* Returns false if the script has failed just now. */
-static bool call(struct host *host, struct script_function *function,
-		 const struct script_value *arguments, size_t count)
-{
-	if (host->outcome != SCRIPT_GOES_ON)
-		return true;
-	host->outcome = host->engine->call(function, arguments, count);
-	return host->outcome != SCRIPT_FAILED;
-}
-
-static const struct script_signature *signature_of(const struct host *host,
-						   struct script_function *function,
-						   struct script_signature *signature)
-{
-	return host->engine->describe(function, signature) ? signature : NULL;
-}
-
-static void refuse_signature(struct host *host, const char *name, const char *parameters)
-{
-	bool is_perl = host->options.language->id == LANGUAGE_PERL;
-
-	if (host->outcome != SCRIPT_GOES_ON)
-		return;
-	host->outcome = SCRIPT_FAILED;
-	error_set(&host->failure, "%s in %s has the wrong parameters; it should be: %s %s(%s)",
-		  name, host->options.argv[0], is_perl ? "sub" : "def", name, parameters);
-}
-
-/* Finds a function that always gets the same `count` arguments. */
-static struct script_function *find_fixed(struct host *host, const char *name, size_t count,
-					  const char *parameters)
-{
-	struct script_function *function = host->engine->find(NULL, name);
-	struct script_signature signature;
-
-	if (function && !signature_takes(signature_of(host, function, &signature), count))
-		refuse_signature(host, name, parameters);
-	return function;
-}
 
 static void call_by_name(struct host *host, const char *name)
 {
 	struct script_function *function =
 		host->outcome == SCRIPT_GOES_ON ? find_fixed(host, name, 0, "") : NULL;
 
-	if (function && !call(host, function, NULL, 0))
+	if (function && !call_script(host, function, NULL, 0))
 		error_set(&host->failure, "%s failed in %s", host->options.argv[0], name);
-}
-
-static void define(struct host *host, const char *name, const struct script_value *arguments,
-		   size_t count)
-{
-	struct script_function *function =
-		host->engine->find(NULL, name) ?: host->engine->find("Core", name);
-
-	if (function && !call(host, function, arguments, count))
-		error_set(&host->failure, "%s failed in %s", host->options.argv[0], name);
-}
-
-/* For flag_str() and symbol_str(). */
-static void define_names(struct host *host, const struct route *route, const struct point *point)
-{
-	struct named_fields fields = named_fields_of(point);
-
-	for (size_t i = 0; i < fields.count; i++) {
-		const struct named_field *field = &fields.all[i];
-		bool are_flags = field->delimiter;
-		struct script_value arguments[4] = { route->name, text_value(field->field),
-						     text_value(field->delimiter) };
-
-		define(host, are_flags ? "define_flag_field" : "define_symbolic_field", arguments,
-		       are_flags ? 3 : 2);
-		for (size_t k = 0; k < field->name_count; k++) {
-			u64 value = field->names[k].value;
-
-			arguments[2] = are_flags ? unsigned_value(value) : signed_value((s64)value);
-			arguments[3] = text_value(field->names[k].name);
-			define(host, are_flags ? "define_flag_value" : "define_symbolic_value",
-			       arguments, 4);
-		}
-	}
-	named_fields_free(&fields);
-}
-
-static void bind_route(struct host *host, struct route *route, const struct point *point)
-{
-	const struct language *language = host->options.language;
-	char *name = handler_name(language, point);
-	struct script_signature signature;
-	struct buffer parameters = { 0 };
-
-	route->handler.function =
-		host->engine->find(NULL, route->name.bytes) ?: host->engine->find(NULL, name);
-	route->unhandled.function = route->handler.function ? NULL : host->unhandled;
-	add_parameters(&parameters, language, &route->fields, NULL);
-	if (route->handler.function &&
-	    !bind_handler(&route->handler, signature_of(host, route->handler.function, &signature),
-			  &route->fields))
-		refuse_signature(host, name, buffer_text(&parameters));
-	if (route->unhandled.function &&
-	    !bind_unhandled(&route->unhandled, signature_of(host, host->unhandled, &signature),
-			    &route->fields, language))
-		refuse_signature(
-			host, "trace_unhandled",
-			language->id == LANGUAGE_PERL
-				? "$event_name, $context, $common_cpu, $common_secs, $common_nsecs, "
-				  "$common_pid, $common_comm, $common_callchain, @fields"
-				: "event_name, context, event_fields_dict, perf_sample_dict");
-	if (route->handler.function || route->unhandled.function)
-		define_names(host, route, point);
-	buffer_free(&parameters);
-	free(name);
-}
-
-static const struct route *add_route(struct host *host, const struct perf_type *type)
-{
-	struct route *route = allocate(1, sizeof(*route));
-
-	while (host->route_count <= type->index)
-		APPEND(host->routes, host->route_count, NULL);
-	host->routes[type->index] = route;
-	route->name = text_value(script_event_name(host->options.language, type->point));
-	route->fields = script_fields_of(type);
-	if (!type->is_sample)
-		bind_route(host, route, type->point);
-	return route;
 }
 
 static const struct route *route_of(struct host *host, const struct perf_type *type)
@@ -207,7 +56,7 @@ static void deliver(struct host *host, const struct event *source, const struct 
 	}
 	host->result->took_events = true;
 	host->services.event = &event;
-	if (!call(host, binding ? binding->function : host->process_event, arguments, count))
+	if (!call_script(host, binding ? binding->function : host->process_event, arguments, count))
 		blame_event(host, &event);
 	host->services.event = NULL;
 }
@@ -223,22 +72,59 @@ static bool give_to_handler(struct host *host, const struct event *event,
 	return true;
 }
 
+/* In Python, perf keeps tracepoints from process_event. So does spoor, if the script gets anything.
+ */
+static void survey_type(void *context, const struct perf_type *type)
+{
+	struct host *host = context;
+
+	if (!type->is_idle)
+		host->processes_only_samples |=
+			type->is_sample || host->unhandled || find_handler(host, type->point);
+}
+
+static bool is_processed(struct host *host, const struct event *event, const struct perf_type *type)
+{
+	if (!host->is_surveyed)
+		perf_view_each_point(host->view, event->definitions, survey_type, host);
+	host->is_surveyed = true;
+	/* Its users count samples, and a call is one. */
+	return type->is_sample || (!host->processes_only_samples && event->kind != EVENT_CALL_END);
+}
+
 static void give_to_perf_handlers(struct host *host, const struct event *event)
 {
 	const struct perf_type *other = perf_view_type(host->view, event, FORM_ON_REQUEST);
 	const struct perf_type *shown = perf_view_type(host->view, event, FORM_SHOWN);
 	bool handled = give_to_handler(host, event, other);
 
-	if (give_to_handler(host, event, shown) || handled || !shown)
+	handled |= give_to_handler(host, event, shown);
+	if (!shown)
 		return;
 
 	const struct route *route = route_of(host, shown);
 
-	if (route->unhandled.function)
+	if (!handled && route->unhandled.function)
 		deliver(host, event, shown, route, &route->unhandled);
-	/* Its users count samples, and a call is one. */
-	else if (host->process_event && event->kind != EVENT_CALL_END)
+	if (host->process_event && is_processed(host, event, shown))
 		deliver(host, event, shown, route, NULL);
+}
+
+static void give_to_notice_handler(struct host *host, const struct event *event)
+{
+	struct script_value arguments[NOTICE_ARGUMENT_LIMIT];
+	enum notice notice = notice_of(event, arguments);
+
+	if (notice == NOTICE_COUNT || !host->notices[notice].function)
+		return;
+	if (!host->notices[notice].count)
+		bind_notice(host, &notice_handlers[notice], &host->notices[notice]);
+	host->result->took_events = true;
+	if (!call_script(host, host->notices[notice].function, arguments,
+			 host->notices[notice].count))
+		error_set(&host->failure, "%s failed in %s, for thread %d at %llu ns",
+			  host->options.argv[0], notice_handlers[notice].name,
+			  (int)event->thread->tid, event->time);
 }
 
 static void give_to_simple_handler(struct host *host, const struct event *event)
@@ -256,7 +142,7 @@ static void give_to_simple_handler(struct host *host, const struct event *event)
 	struct script_value value = value_of_json(&host->pool, copy);
 
 	host->result->took_events = true;
-	if (!call(host, host->on_event, &value, 1))
+	if (!call_script(host, host->on_event, &value, 1))
 		error_set(&host->failure, "%s failed on the event: %s", host->options.argv[0],
 			  text->bytes);
 }
@@ -267,7 +153,9 @@ static void take_event(struct sink *sink, const struct event *event)
 
 	if (host->outcome == SCRIPT_GOES_ON)
 		give_to_perf_handlers(host, event);
-	if (host->on_event && host->outcome == SCRIPT_GOES_ON)
+	if (host->takes_notices)
+		give_to_notice_handler(host, event);
+	if (host->on_event && host->outcome == SCRIPT_GOES_ON && !event_is_notice(event))
 		give_to_simple_handler(host, event);
 }
 
@@ -303,6 +191,8 @@ static bool finish(struct sink *sink, struct error *error)
 {
 	struct host *host = container_of(sink, struct host, sink);
 
+	if (host->options.note_end)
+		host->options.note_end(host->options.context);
 	call_by_name(host, "trace_end");
 	host->result->status = host->engine->stop();
 
@@ -329,11 +219,24 @@ static void begin(struct host *host)
 	call_by_name(host, "trace_begin");
 	if (host->outcome != SCRIPT_GOES_ON)
 		return;
+	for (size_t i = 0; i < NOTICE_COUNT; i++) {
+		host->notices[i].function = host->engine->find(NULL, notice_handlers[i].name);
+		host->takes_notices |= !!host->notices[i].function;
+	}
 	host->unhandled = host->engine->find(NULL, "trace_unhandled");
 	host->on_event = find_fixed(host, "on_event", 1, is_perl ? "$event" : "event");
 	host->process_event =
 		find_fixed(host, "process_event", is_perl ? PACKED_SAMPLE_PARTS : 1,
 			   is_perl ? "$event, $attr, $sample, $raw_data" : "perf_sample_dict");
+}
+
+/* With the modules that it came with, one of perf's scripts prints just what it does under perf. */
+static void choose_helpers(const struct host *host, bool from_perf)
+{
+	char *root = from_perf ? perf_root_of(host->options.argv[0], host->options.language) : NULL;
+
+	setenv("PERF_EXEC_PATH", root ?: host->folder, !*(getenv("PERF_EXEC_PATH") ?: ""));
+	free(root);
 }
 
 struct sink *host_new(const struct host_options *options, const struct trace_info *info,
@@ -352,7 +255,8 @@ struct sink *host_new(const struct host_options *options, const struct trace_inf
 		return NULL;
 	}
 	host->setup = (struct script_setup){ options->argv, host->folder, &host->services.offered };
-	setenv("PERF_EXEC_PATH", host->folder, !*(getenv("PERF_EXEC_PATH") ?: ""));
+	host->is_surveyed = !info->from_perf || options->language->id != LANGUAGE_PYTHON;
+	choose_helpers(host, info->from_perf);
 	begin(host);
 	result->ended_early = host->outcome != SCRIPT_GOES_ON;
 	return &host->sink;

@@ -13,6 +13,10 @@ struct host_options {
 	bool descriptor_paths; /* for on_event */
 	const char *(*call_name)(u64 abi, u64 number);
 	const volatile sig_atomic_t *interrupted; /* once set, no more events are wanted */
+
+	/* If set, called before trace_end. */
+	void (*note_end)(void *context);
+	void *context;
 };
 
 /* How the script ended. */

@@ -131,9 +131,30 @@ bool script_mentions_places(const char *path)
 	return has_line(path, "process_event|perf_sample_src|[\"'{](symbol|symoff|dso)[\"'}]");
 }
 
+bool script_mentions_lines(const char *path)
+{
+	return has_line(path, "srcline|srccode");
+}
+
 bool script_has_named_handlers(const char *path)
 {
 	return has_line(path, "^(def|sub) +[[:alnum:]][[:alnum:]_]*(__|::)[[:alpha:]]");
+}
+
+char *perf_root_of(const char *script, const struct language *language)
+{
+	char *path = realpath(script, NULL);
+	char *helpers = format_string("%s/Perf-Trace-Util", path ? dirname(path) : "");
+	char *tail = format_string("/scripts/%s/Perf-Trace-Util", language->name);
+	size_t size = strlen(helpers) - strlen(tail);
+	bool found = strlen(helpers) > strlen(tail) && !strcmp(helpers + size, tail) &&
+		     !access(helpers, F_OK);
+	char *root = found ? format_string("%.*s", (int)size, helpers) : NULL;
+
+	free(tail);
+	free(helpers);
+	free(path);
+	return root;
 }
 
 /* The build's folder, an installation that was moved, and one that was not. */

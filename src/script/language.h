@@ -30,8 +30,12 @@ extern const struct language languages[LANGUAGE_COUNT];
  */
 char *find_script(const char *given, const struct language **language, struct error *error);
 
-/* Guesses from the text. The first: it may ask where a tracepoint was hit, which costs time. */
+/* The PERF_EXEC_PATH of the perf that a script was installed with, or NULL. The caller frees it. */
+char *perf_root_of(const char *script, const struct language *language);
+
+/* Guesses from the text. The first two: it may ask for what costs time to work out. */
 bool script_mentions_places(const char *path);
+bool script_mentions_lines(const char *path);
 bool script_has_named_handlers(const char *path);
 
 /* Loads the plug-in for good. `*folder` is where it and the helper modules are; free it. */

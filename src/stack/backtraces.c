@@ -2,6 +2,8 @@
 
 #include "event/stack.h"
 
+#define PERF_FRAME_REACH 0x4000
+
 struct walk {
 	struct backtraces *backtraces;
 	struct process *process;
@@ -9,6 +11,7 @@ struct walk {
 	struct unwinder unwinder;
 	bool is_return; /* else the frame was interrupted at its ip */
 	bool by_frame_pointer;
+	bool ends_as_perf;
 };
 
 static bool is_full(const struct backtraces *backtraces)
@@ -151,6 +154,19 @@ static enum unwind_result step_without_rule(struct walk *walk, const struct code
 	return had_frame_pointer ? result : UNWIND_FAILED;
 }
 
+/* It follows a frame pointer that is near, and only in a file that has tables for other code. */
+static enum unwind_result step_as_perf_without_rule(struct walk *walk, const struct code_site *site)
+{
+	struct unwinder *unwinder = &walk->unwinder;
+	uint64_t frame;
+
+	if (!site || !site->has_indexed_tables || !unwinder_frame_pointer(unwinder, &frame) ||
+	    frame - *unwinder_stack_pointer(unwinder) > PERF_FRAME_REACH)
+		return UNWIND_FAILED;
+	walk->by_frame_pointer = true;
+	return unwind_by_frame_pointer(unwinder);
+}
+
 static enum unwind_result step(struct walk *walk, const struct code_site *site)
 {
 	struct unwinder *unwinder = &walk->unwinder;
@@ -158,8 +174,13 @@ static enum unwind_result step(struct walk *walk, const struct code_site *site)
 	u64 before = *unwinder_stack_pointer(unwinder);
 	bool was_return = walk->is_return;
 	u64 ip = unwinder->ip;
-	enum unwind_result result =
-		rule ? unwind_by_rule(unwinder, rule) : step_without_rule(walk, site);
+
+	if (walk->ends_as_perf && rule && rule->is_for_debuggers)
+		rule = NULL;
+
+	enum unwind_result result = rule		 ? unwind_by_rule(unwinder, rule)
+				    : walk->ends_as_perf ? step_as_perf_without_rule(walk, site)
+							 : step_without_rule(walk, site);
 	u64 after = *unwinder_stack_pointer(unwinder);
 
 	buffer_add(&walk->backtraces->steps,
@@ -169,6 +190,8 @@ static enum unwind_result step(struct walk *walk, const struct code_site *site)
 		return result;
 	walk->by_frame_pointer &= !rule;
 	walk->is_return = !(rule && rule->signal_frame);
+	if (walk->ends_as_perf && !unwinder->ip)
+		return walk->is_return ? UNWIND_NO_MEMORY : UNWIND_FAILED;
 	if (!walk->is_return)
 		return UNWIND_STEPPED;
 	if (!unwinder->ip)
@@ -183,11 +206,22 @@ static enum unwind_result step(struct walk *walk, const struct code_site *site)
 									   : UNWIND_FAILED;
 }
 
+/* perf takes a word that was not copied for 0, and shows it as the address of a call. */
+static void add_perfs_last_frame(struct walk *walk)
+{
+	struct backtraces *backtraces = walk->backtraces;
+
+	if (walk->ends_as_perf && !is_full(backtraces))
+		push(backtraces,
+		     frames_generated(&backtraces->frames, walk->process, NULL, 0, true));
+}
+
 static enum stack_cut unwind(struct walk *walk)
 {
 	walk->unwinder.chunks = walk->raw->chunks;
 	walk->unwinder.chunk_count = walk->raw->chunk_count;
 	load_registers(&walk->unwinder, walk->raw->registers);
+	walk->ends_as_perf = walk->backtraces->ends_as_perf && !walk->unwinder.is_arm64;
 	while (!is_full(walk->backtraces)) {
 		const struct code_site *site = add_user_frame(walk, walk->unwinder.ip);
 
@@ -197,6 +231,7 @@ static enum stack_cut unwind(struct walk *walk)
 		case UNWIND_OUTERMOST:
 			return STACK_WHOLE;
 		case UNWIND_NO_MEMORY:
+			add_perfs_last_frame(walk);
 			if (walk->raw->crowded)
 				return STACK_CUT_BY_LOAD;
 			return walk->raw->chunk_count ? STACK_CUT_BY_SIZE : STACK_CUT_NO_STACK;

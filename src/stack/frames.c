@@ -93,7 +93,7 @@ static u64 address_to_name(const struct frames *frames, const struct code_site *
 	 */
 	if (!frames->options.as_perf)
 		return *address - !(site->is_planted || (site->rule && site->rule->signal_frame));
-	if (frames->options.inlined) {
+	if (frames->options.at_calls) {
 		frame->ip--;
 		frame->object_offset--;
 		frame->flags &= ~FRAME_RETURN;
@@ -102,7 +102,7 @@ static u64 address_to_name(const struct frames *frames, const struct code_site *
 	return *address;
 }
 
-/* To perf, a function whose symbol has another name than its source counts as inlined. */
+/* To perf, a function is inlined if its source has another name than the symbol, and only then. */
 static bool seems_inlined(const struct symbol *symbol, const struct source_frame *source)
 {
 	if (!source || !source->function)
@@ -122,11 +122,12 @@ static void name_site(struct frames *frames, struct code_site *site, struct obje
 	u64 inside = address_to_name(frames, site, &fixed, &address);
 	const struct symbol *symbol = symbol_at(frames, object, inside);
 	struct source_frame sources[INLINE_DEPTH_LIMIT];
+	bool inlined = frames->options.inlined;
 	size_t count =
-		frames->options.inlined || frames->options.lines
+		inlined || frames->options.lines
 			? source_frames_at(object->binary, inside, sources, INLINE_DEPTH_LIMIT)
 			: 0;
-	const struct source_frame *outer = count ? &sources[count - 1] : NULL;
+	const struct source_frame *outer = count ? &sources[inlined ? count - 1 : 0] : NULL;
 
 	if (symbol) {
 		set_symbol(&fixed, address - symbol->address, symbol->size);
@@ -136,19 +137,20 @@ static void name_site(struct frames *frames, struct code_site *site, struct obje
 
 		site->starts_function = address == symbol->address;
 	}
-	for (size_t i = 0; frames->options.inlined && i + 1 < count; i++) {
-		struct frame_definition inlined = fixed;
+	for (size_t i = 0; inlined && i + 1 < count; i++) {
+		struct frame_definition inner = fixed;
 
-		inlined.flags |= FRAME_INLINED;
-		site->frames[site->frame_count++] = define_file_frame(
-			frames, inlined, object, sources[i].function, &sources[i]);
+		if (!frames->options.as_perf || !symbol || seems_inlined(symbol, &sources[i]))
+			inner.flags |= FRAME_INLINED;
+		site->frames[site->frame_count++] =
+			define_file_frame(frames, inner, object, sources[i].function, &sources[i]);
 	}
 
 	const char *name = symbol ? symbol->name : NULL;
 
 	if (frames->options.as_perf && count == 1)
 		sources->function = perf_assembly_name(object->binary, inside) ?: sources->function;
-	if (frames->options.as_perf && symbol && seems_inlined(symbol, outer)) {
+	if (frames->options.as_perf && inlined && symbol && seems_inlined(symbol, outer)) {
 		name = outer->function;
 		fixed.flags |= FRAME_INLINED;
 	}
@@ -193,6 +195,7 @@ static struct code_site *examine(struct frames *frames, const struct code_mappin
 		site->starts_program = address - binary_header(binary)->e_entry < ENTRY_CODE_SIZE &&
 				       binary_header(binary)->e_entry;
 		site->follows_call = is_return && follows_call(binary, address);
+		site->has_indexed_tables = section_named(binary_elf(binary), ".eh_frame_hdr");
 		choose_rule(site, object, address, is_return);
 		name_site(frames, site, object, fixed, address);
 	} else {
@@ -209,7 +212,7 @@ const struct code_site *frames_site(struct frames *frames, struct code_mapping *
 	if (!mapping || !mapping->object || ip - mapping->start >= SITE_OFFSET_LIMIT)
 		return NULL;
 
-	u32 key = (ip - mapping->start) << 2 | frames->options.inlined << 1 | is_return;
+	u32 key = (ip - mapping->start) << 2 | frames->options.at_calls << 1 | is_return;
 	struct code_site *site = id_map_find(&mapping->sites, key);
 
 	if (!site)
@@ -221,7 +224,7 @@ u32 frames_generated(struct frames *frames, struct process *process,
 		     const struct code_mapping *mapping, u64 ip, bool is_return)
 {
 	if (frames->options.as_perf) {
-		ip -= is_return && frames->options.inlined;
+		ip -= is_return && frames->options.at_calls;
 		is_return = false;
 	}
 

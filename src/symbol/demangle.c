@@ -13,7 +13,7 @@ bool name_is_mangled(const char *name)
 
 char *demangle(const char *name, bool with_parameters)
 {
-	int options = DMGL_AUTO | DMGL_ANSI | DMGL_RET_DROP | (with_parameters ? DMGL_PARAMS : 0);
+	int options = DMGL_AUTO | DMGL_ANSI | (with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0);
 
 	return (name_is_mangled(name) ? cplus_demangle(name, options) : NULL)
 		       ?: format_string("%s", name);

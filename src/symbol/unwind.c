@@ -194,11 +194,19 @@ enum unwind_result unwind_by_rule(struct unwinder *unwinder, const struct unwind
 	return arrive(unwinder, rule->signal_frame, false);
 }
 
+static unsigned int frame_register(const struct unwinder *unwinder)
+{
+	return unwinder->is_arm64 ? ARM64_FP : unwinder->word == 8 ? X86_64_BP : I386_BP;
+}
+
+bool unwinder_frame_pointer(struct unwinder *unwinder, uint64_t *frame)
+{
+	return read_register(unwinder, frame_register(unwinder), frame);
+}
+
 enum unwind_result unwind_by_frame_pointer(struct unwinder *unwinder)
 {
-	unsigned int number = unwinder->is_arm64    ? ARM64_FP
-			      : unwinder->word == 8 ? X86_64_BP
-						    : I386_BP;
+	unsigned int number = frame_register(unwinder);
 	uint64_t *stack_pointer = unwinder_stack_pointer(unwinder);
 	uint64_t frame;
 

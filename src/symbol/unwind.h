@@ -59,8 +59,9 @@ struct register_rule {
 /* One row of an unwind table. Registers that it does not name keep their values. */
 struct unwind_rule {
 	bool outermost;
-	bool signal_frame;    /* the next frame was interrupted, and made no call */
-	bool returns_by_link; /* arm64: the return address is still in x30 */
+	bool signal_frame;     /* the next frame was interrupted, and made no call */
+	bool returns_by_link;  /* arm64: the return address is still in x30 */
+	bool is_for_debuggers; /* it is from .debug_frame */
 	uint8_t return_register;
 	uint8_t register_count;
 	struct register_rule frame_address;
@@ -78,6 +79,7 @@ struct unwind_rule *unwind_table_rule(struct unwind_table *table, uint64_t addre
 
 enum unwind_result unwind_by_rule(struct unwinder *unwinder, const struct unwind_rule *rule);
 enum unwind_result unwind_by_frame_pointer(struct unwinder *unwinder);
+bool unwinder_frame_pointer(struct unwinder *unwinder, uint64_t *frame);
 
 /* For a function that has put nothing on the stack. */
 enum unwind_result unwind_leaf(struct unwinder *unwinder);

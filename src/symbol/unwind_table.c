@@ -30,12 +30,17 @@ void unwind_table_free(struct unwind_table *table)
 	free(table);
 }
 
-static Dwarf_Frame *find_row(struct unwind_table *table, uint64_t address)
+static Dwarf_Frame *exception_row(struct unwind_table *table, uint64_t address)
 {
+	Dwarf_CFI *frames = table->exception_frames;
 	Dwarf_Frame *row;
 
-	if (table->exception_frames && !dwarf_cfi_addrframe(table->exception_frames, address, &row))
-		return row;
+	return frames && !dwarf_cfi_addrframe(frames, address, &row) ? row : NULL;
+}
+
+static Dwarf_Frame *debug_row(struct unwind_table *table, uint64_t address)
+{
+	Dwarf_Frame *row;
 
 	/* Loading debug information is slow, and seldom of use here. */
 	Elf *debug = binary_debug_elf(table->binary);
@@ -164,9 +169,13 @@ struct unwind_rule *unwind_table_rule(struct unwind_table *table, uint64_t addre
 	if (rule || binary_header(table->binary)->e_machine == EM_ARM)
 		return rule;
 
-	Dwarf_Frame *row = find_row(table, address);
+	Dwarf_Frame *row = exception_row(table, address);
+	bool is_for_debuggers = !row;
 
+	row = row ?: debug_row(table, address);
 	rule = row ? compile_row(row, is_arm64) : NULL;
+	if (rule)
+		rule->is_for_debuggers = is_for_debuggers;
 	free(row);
 	return rule;
 }

@@ -6,12 +6,15 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "file/perf/perf_folder.h"
+#include "file/perf/perf_notices.h"
 #include "file/perf/perf_order.h"
 #include "file/perf/perf_records.h"
 #include "file/perf/perf_stream.h"
 #include "file/perf/perf_unread.h"
 
 #define BATCH_SIZE (64 << 10)
+#define RECORDS_A_TURN 1024 /* of one file of a folder */
 #define COPY_SIZE (1 << 20)
 #define DAMAGED_HEADER "its header is damaged"
 
@@ -22,6 +25,7 @@ struct perf_data {
 	u64 size;
 	struct perf_header header;
 	struct perf_stream stream;
+	struct perf_folder folder;
 	struct perf_order order;
 	struct perf_records records;
 	struct perf_unread unread;
@@ -36,13 +40,15 @@ static void take_record(struct perf_data *perf, struct perf_record *record)
 {
 	u32 type = record->header.type;
 
-	perf_unread_note(&perf->unread, type);
+	if (!perf->file->wishes.notices || !perf_record_is_notice(type))
+		perf_unread_note(&perf->unread, type);
 	if (type < TOOL_ATTRIBUTES) {
 		const struct perf_event *event = perf_event_of(&perf->header, record);
 
 		perf_order_add(&perf->order, record, event ? perf_time_of(event, record) : 0);
 	} else if (type == TOOL_FINISHED_ROUND) {
-		perf_order_end_round(&perf->order);
+		if (!perf->folder.count)
+			perf_order_end_round(&perf->order);
 	} else if (type == TOOL_AUXTRACE) {
 		perf_stream_skip(&perf->stream, cursor_u64(&record->body));
 	} else if (type == TOOL_TRACING_DATA) {
@@ -55,17 +61,44 @@ static void take_record(struct perf_data *perf, struct perf_record *record)
 	}
 }
 
+/* No record is older than one that lies a whole turn before it. */
+static void read_turn(struct perf_data *perf, struct perf_part *part)
+{
+	u64 before = part->stream.consumed;
+	struct perf_record record;
+
+	part->settled = part->newest;
+	for (int i = 0; i < RECORDS_A_TURN && !part->ended; i++) {
+		part->ended = !perf_stream_next(&part->stream, &record);
+		if (part->ended)
+			break;
+		take_record(perf, &record);
+		if (record.header.type < TOOL_ATTRIBUTES)
+			part->newest = MAX(part->newest, perf->order.last_time);
+	}
+	perf->stream.consumed += part->stream.consumed - before;
+}
+
+static void read_parts(struct perf_data *perf)
+{
+	struct perf_part *part = perf_folder_laggard(&perf->folder);
+
+	if (part) {
+		read_turn(perf, part);
+		part = perf_folder_laggard(&perf->folder);
+	}
+	perf->all_read = !part;
+	perf_order_settle(&perf->order, part ? part->settled : UINT64_MAX);
+}
+
 /* Reads until more records may have settled, or a pipe would have to be waited for. */
 static void read_records(struct perf_data *perf)
 {
 	struct perf_record record;
 
 	do {
-		if (!perf_stream_next(&perf->stream, &record)) {
-			perf->all_read = true;
-			perf_order_end(&perf->order);
-			return;
-		}
+		if (!perf_stream_next(&perf->stream, &record))
+			return read_parts(perf);
 		take_record(perf, &record);
 	} while (record.header.type != TOOL_FINISHED_ROUND && perf_stream_has_more(&perf->stream));
 }
@@ -91,6 +124,9 @@ static bool next(struct input *input, struct buffer *batch)
 		}
 	}
 	input->position = perf->stream.consumed;
+	if (perf->folder.size)
+		input->position = (u64)((double)input->position * (double)perf->size /
+					(double)(perf->size + perf->folder.size));
 	return batch->size;
 }
 
@@ -99,6 +135,7 @@ static void free_perf_data(struct perf_data *perf)
 	perf_records_free(&perf->records);
 	perf_order_free(&perf->order);
 	perf_stream_free(&perf->stream);
+	perf_folder_free(&perf->folder);
 	perf_header_free(&perf->header);
 	buffer_free(&perf->texts);
 	if (perf->copy >= 0)
@@ -109,7 +146,7 @@ static void free_perf_data(struct perf_data *perf)
 static bool close_input(struct input *input, struct error *error)
 {
 	struct perf_data *perf = container_of(input, struct perf_data, input);
-	const char *fault = perf->stream.fault ?: perf->fault;
+	const char *fault = perf->stream.fault ?: perf_folder_fault(&perf->folder) ?: perf->fault;
 	bool ok = true;
 
 	perf_unread_warn(&perf->unread, &perf->header, perf->file);
@@ -224,9 +261,9 @@ static bool read_layout(struct perf_data *perf, u64 header_size, struct error *e
 	} else {
 		perf->fault = "perf was stopped before it could finish the file";
 	}
-	return !perf->header.is_folder ||
-	       FAIL(error, "cannot read %s: it is one part of a folder; record without --threads",
-		    name);
+	if (perf->header.is_folder && !perf->file->is_in_folder)
+		return FAIL(error, "%s is one part of a recording; name its folder with -i", name);
+	return !perf->header.is_folder || perf_folder_open(&perf->folder, name, error);
 }
 
 static bool read_fully(int fd, void *bytes, size_t size)

@@ -113,9 +113,9 @@ void perf_order_end_round(struct perf_order *order)
 	order->newest_of_last_round = order->newest;
 }
 
-void perf_order_end(struct perf_order *order)
+void perf_order_settle(struct perf_order *order, u64 time)
 {
-	order->settled = UINT64_MAX;
+	order->settled = time;
 }
 
 bool perf_order_next(struct perf_order *order, struct perf_record *record, u64 *time)

@@ -23,7 +23,9 @@ struct perf_order {
 /* Equal times keep their order. */
 void perf_order_add(struct perf_order *order, const struct perf_record *record, u64 time);
 void perf_order_end_round(struct perf_order *order);
-void perf_order_end(struct perf_order *order);
+
+/* Nothing older is still to come. */
+void perf_order_settle(struct perf_order *order, u64 time);
 
 /* Returns false if no record is settled. It is 8-byte aligned, and valid until the next call. */
 bool perf_order_next(struct perf_order *order, struct perf_record *record, u64 *time);

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "event/tracepoint.h"
+#include "file/perf/perf_notices.h"
 
 #define MISC_LOST_TO_FILTER (1 << 15)
 
@@ -195,7 +196,7 @@ static bool wants_place(const struct perf_records *records, const struct perf_ev
 {
 	return event->attributes.sample_type & PERF_SAMPLE_IP &&
 	       (event->attributes.type != PERF_TYPE_TRACEPOINT || records->has_chains ||
-		records->stacks.file->names_places);
+		records->stacks.file->wishes.tracepoint_places);
 }
 
 static bool add_sample(struct perf_records *records, const struct perf_record *record,
@@ -308,6 +309,23 @@ static bool add_lost_records(struct perf_records *records, struct perf_record re
 	return !record.body.overrun;
 }
 
+static bool add_notice(struct perf_records *records, struct perf_record record,
+		       struct buffer *batch)
+{
+	struct perf_notice notice;
+	struct point_record hit = { 0 };
+
+	define_events(records, batch);
+	if (!perf_notice_read(&notice, records->header, record, &records->defined_notices, batch))
+		return false;
+	start_record(records, &hit.task, sizeof(hit), RECORD_POINT, notice.origin.pid,
+		     notice.origin.tid);
+	hit.task.head.cpu = notice.origin.cpu;
+	hit.point = notice.point;
+	add_point_record(batch, &hit, notice.values, sizeof(notice.values));
+	return true;
+}
+
 bool perf_records_add(struct perf_records *records, struct perf_record record, u64 time,
 		      struct buffer *batch)
 {
@@ -328,7 +346,9 @@ bool perf_records_add(struct perf_records *records, struct perf_record record, u
 	case PERF_RECORD_LOST_SAMPLES:
 		return add_lost_records(records, record, time, batch);
 	default:
-		return true;
+		return !records->stacks.file->wishes.notices ||
+		       !perf_record_is_notice(record.header.type) ||
+		       add_notice(records, record, batch);
 	}
 }
 

@@ -7,6 +7,7 @@ struct perf_records {
 	struct perf_header *header;
 	struct perf_stacks stacks;
 	size_t defined_count; /* of the header's events */
+	u32 defined_notices;
 	bool has_chains;
 	struct id_map threads;
 	struct perf_thread *latest_thread;

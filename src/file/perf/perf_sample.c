@@ -69,6 +69,18 @@ u64 perf_time_of(const struct perf_event *event, const struct perf_record *recor
 	return time > INT64_MAX ? 0 : time;
 }
 
+struct perf_origin perf_origin_of(const struct perf_event *event, const struct perf_record *record)
+{
+	u64 fields = event->attributes.sample_id_all ? event->attributes.sample_type : 0;
+	u64 after_ids = fields & (PERF_SAMPLE_TIME | AFTER_TRAILING_TIME);
+	u64 ids = fields & PERF_SAMPLE_TID ? identity_word(record, 0, after_ids) : UINT64_MAX;
+	u32 cpu = fields & PERF_SAMPLE_CPU
+			  ? identity_word(record, 0, fields & PERF_SAMPLE_IDENTIFIER)
+			  : UINT32_MAX;
+
+	return (struct perf_origin){ ids, ids >> 32, cpu };
+}
+
 static void parse_counts(u64 format, struct cursor *body, struct perf_sample *sample)
 {
 	u32 times = count_bits(format &

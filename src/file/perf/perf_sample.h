@@ -41,3 +41,13 @@ u64 perf_time_of(const struct perf_event *event, const struct perf_record *recor
 /* The body must be aligned. Returns false if it is too short. */
 bool perf_sample_parse(const struct perf_event *event, struct cursor body,
 		       struct perf_sample *sample);
+
+/* Each is -1 where it was not recorded. */
+struct perf_origin {
+	u32 pid;
+	u32 tid;
+	u32 cpu;
+};
+
+/* Of a record that is no sample. */
+struct perf_origin perf_origin_of(const struct perf_event *event, const struct perf_record *record);

@@ -33,8 +33,12 @@ void perf_stacks_init(struct perf_stacks *stacks, const struct perf_header *head
 {
 	*stacks = (struct perf_stacks){ header, file };
 	stacks->backtraces.frames.options = (struct frame_options){
-		.as_perf = true, .read_kernel_symbols = read_kernel_symbols, .context = stacks
+		.lines = file->wishes.lines,
+		.as_perf = true,
+		.read_kernel_symbols = read_kernel_symbols,
+		.context = stacks,
 	};
+	stacks->backtraces.ends_as_perf = file->wishes.perfs_stacks;
 }
 
 void perf_stacks_free(struct perf_stacks *stacks)
@@ -231,12 +235,16 @@ u32 perf_stacks_add(struct perf_stacks *stacks, const struct perf_event *event,
 			load_registers(event, sample, &registers);
 		chunk = (struct stack_chunk){ registers.sp, cursor_left(&sample->stack),
 					      sample->stack.next };
+		/* perf does not read the last word. */
+		chunk.size -= stacks->backtraces.ends_as_perf;
 		raw.registers = &registers;
 		raw.chunks = &chunk;
 		raw.chunk_count = 1;
 		stacks->backtraces.frame_limit = raw.kernel_count + PERF_FRAME_LIMIT;
 	}
-	stacks->backtraces.frames.options.inlined = raw.chunk_count;
+	stacks->backtraces.frames.options.at_calls = raw.chunk_count;
+	stacks->backtraces.frames.options.inlined =
+		raw.chunk_count && !stacks->file->wishes.no_inlined;
 	return backtraces_add(&stacks->backtraces, processes_get(&stacks->processes, sample->pid),
 			      &raw, batch);
 }

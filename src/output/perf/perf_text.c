@@ -124,6 +124,18 @@ static void add_start(struct perf_text *text, const struct perf_event *event, u3
 	buffer_add_text(buffer, ": ");
 }
 
+static void add_source_line(struct perf_text *text, struct buffer *buffer,
+			    const struct frame *frame)
+{
+	text->lines_wanted = true;
+	text->lines_found |= frame->file || text->from_perf;
+	if (frame->file)
+		buffer_printf(buffer, "\n  %s:%u", basename(frame->file), frame->line);
+	else if (text->from_perf && frame->object && !strstr(frame->object, "/tmp/perf-"))
+		buffer_printf(buffer, "\n  %s[%llx]", basename(frame->object),
+			      frame->object_offset);
+}
+
 /* What follows a frame's address. */
 static void add_frame(struct perf_text *text, struct buffer *buffer, const struct frame *frame,
 		      u32 columns)
@@ -141,10 +153,8 @@ static void add_frame(struct perf_text *text, struct buffer *buffer, const struc
 		buffer_add_text(buffer, frame->object ?: "[unknown]");
 		buffer_add_char(buffer, ')');
 	}
-	text->lines_wanted |= !!(columns & COLUMN_OF_LINE);
-	text->lines_found |= !!frame->file;
-	if (columns & COLUMN_OF_LINE && frame->file)
-		buffer_printf(buffer, "\n  %s:%u", basename(frame->file), frame->line);
+	if (columns & COLUMN_OF_LINE)
+		add_source_line(text, buffer, frame);
 	if (frame->inlined)
 		buffer_add_text(buffer, " (inlined)");
 }
@@ -158,6 +168,8 @@ static void add_frames(struct perf_text *text, struct buffer *buffer, const stru
 	for (u32 i = 0; i < count; i++) {
 		struct frame frame = stack_frame(stack, i);
 
+		if (frame.inlined && text->options.hides_inlined)
+			continue;
 		buffer_add_char(buffer, '\t');
 		add_address(buffer, frame.object ? frame.object_offset : frame.ip);
 		add_frame(text, buffer, &frame, columns);
@@ -292,10 +304,8 @@ static bool flush(struct sink *sink)
 static bool finish(struct sink *sink, struct error *error)
 {
 	struct perf_text *text = container_of(sink, struct perf_text, sink);
-	bool ok =
-		!text->lines_wanted || text->lines_found ||
-		FAIL(error,
-		     "-F srcline found no source lines; record with spoor and --stack-trace=source");
+	bool ok = !text->lines_wanted || text->lines_found ||
+		  FAIL(error, "-F srcline found no source lines; record with --stack-trace=source");
 
 	for (size_t i = 0; i < text->layout_count; i++) {
 		buffer_free(&text->layouts[i].name);

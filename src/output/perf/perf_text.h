@@ -12,6 +12,7 @@ struct perf_text_options {
 	bool nanoseconds;
 	bool relative_times; /* from the first event */
 	bool raw_calls;	     /* see perf_view_new() */
+	bool hides_inlined;
 	bool hides_stacks;
 	u32 frame_limit;
 };

@@ -68,11 +68,18 @@ static struct view_type *add_type(struct perf_view *view, struct point *point,
 			    !*point->format,
 		.has_address = stand_in == STAND_IN_MINOR_FAULT || stand_in == STAND_IN_MAJOR_FAULT,
 		.lacks_cpu = of_perf && !(attributes.sample_type & PERF_SAMPLE_CPU),
+		.is_idle = attributes.type == PERF_TYPE_SOFTWARE &&
+			   attributes.config == PERF_COUNT_SW_DUMMY,
 		.has_callchains = attributes.sample_type & PERF_SAMPLE_CALLCHAIN,
 		.lacks_time = of_perf && !(attributes.sample_type & PERF_SAMPLE_TIME),
 	};
 	APPEND(view->types, view->type_count, made);
 	return made;
+}
+
+static const struct perf_type *unless_notice(const struct view_type *known)
+{
+	return known->type.point->flags & POINT_IS_NOTICE ? NULL : &known->type;
 }
 
 /* The view has copies of its own, since a definition goes when its id is defined anew. */
@@ -85,7 +92,7 @@ const struct perf_type *perf_view_point(struct perf_view *view,
 	if (!definition)
 		return NULL;
 	if (known && known->definition == definition && known->definition_size == definition->size)
-		return &known->type;
+		return unless_notice(known);
 
 	struct point *point = point_parse(definition->bytes, definition->size);
 
@@ -95,7 +102,7 @@ const struct perf_type *perf_view_point(struct perf_view *view,
 	known->definition = definition;
 	known->definition_size = definition->size;
 	id_map_put(&view->points, id, known);
-	return &known->type;
+	return unless_notice(known);
 }
 
 void perf_view_each_point(struct perf_view *view, const struct definitions *definitions,
@@ -170,8 +177,13 @@ static const struct perf_type *call_type(struct perf_view *view, const struct ev
 		return NULL;
 
 	const struct view_type *named = named_call(view, event, at_exit);
+	const struct entry_record *entry = event->call->entry;
+	u32 chosen = view->info.call_forms ? view->info.call_forms[entry->abi][entry->slot] : 0;
+	u32 here = chosen >> at_exit * EXIT_FORMS_SHIFT & (CALL_AS_NAMED | CALL_AS_RAW);
 
-	if ((form == FORM_SHOWN) == (view->raw_calls || !named))
+	if (chosen && !here)
+		return NULL;
+	if ((form == FORM_SHOWN) == (view->raw_calls || !named || here == CALL_AS_RAW))
 		return stand_in_type(view, event,
 				     at_exit ? STAND_IN_CALL_EXIT : STAND_IN_CALL_ENTRY);
 	return unless_recorded(named);
@@ -217,9 +229,9 @@ static bool is_shown(const struct trace_info *info, enum stand_in kind)
 	case STAND_IN_FORK:
 	case STAND_IN_EXEC:
 	case STAND_IN_EXIT:
-		return info->has_scheduling && !info->from_perf;
+		return info->has_scheduling && !info->from_perf && !info->lives_unasked;
 	case STAND_IN_SIGNAL:
-		return info->has_all_calls;
+		return info->has_all_calls && !info->signals_unasked;
 	default:
 		return !info->from_perf;
 	}

@@ -15,6 +15,7 @@ struct perf_type {
 	bool has_address; /* of data */
 	bool lacks_cpu;	  /* perf did not record it */
 	bool lacks_time;
+	bool is_idle;	     /* perf added it only to learn of mappings and names */
 	bool has_callchains; /* as perf recorded it */
 	bool is_recorded;    /* the trace has a real point of this stand-in's name */
 };
@@ -54,7 +55,7 @@ const struct perf_type *perf_view_type(struct perf_view *view, const struct even
 void perf_view_read(struct perf_view *view, const struct perf_type *type, const struct event *event,
 		    struct perf_event *result);
 
-/* That of a point that is defined, whether or not it is ever hit; NULL if it is damaged. */
+/* That of a point that is defined, whether or not it is ever hit; NULL if damaged, or a notice. */
 const struct perf_type *perf_view_point(struct perf_view *view,
 					const struct definitions *definitions, u32 id);
 

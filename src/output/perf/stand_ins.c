@@ -187,10 +187,22 @@ static int compare_calls(const void *name, const void *call)
 	return strcmp(name, ((const struct kernel_call *)call)->call);
 }
 
+static const struct kernel_call *kernel_call_of(const char *name)
+{
+	return bsearch(name, kernel_calls, ARRAY_SIZE(kernel_calls), sizeof(*kernel_calls),
+		       compare_calls);
+}
+
+const char *kernel_call_name(const char *call_name)
+{
+	const struct kernel_call *call = kernel_call_of(call_name);
+
+	return call ? call->name : NULL;
+}
+
 struct point *call_stand_in_new(const char *call_name, u32 abi, bool at_exit)
 {
-	const struct kernel_call *call = bsearch(call_name, kernel_calls, ARRAY_SIZE(kernel_calls),
-						 sizeof(*kernel_calls), compare_calls);
+	const struct kernel_call *call = kernel_call_of(call_name);
 
 	if (!call)
 		return NULL;

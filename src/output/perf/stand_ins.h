@@ -30,6 +30,9 @@ enum stand_in {
 
 struct point *stand_in_new(enum stand_in kind);
 
+/* Such as "newfstat" for "fstat". NULL if the kernel has no events for the call. */
+const char *kernel_call_name(const char *call);
+
 /* syscalls:sys_enter_NAME or sys_exit_NAME. NULL if the kernel has no such event. */
 struct point *call_stand_in_new(const char *call, u32 abi, bool at_exit);
 

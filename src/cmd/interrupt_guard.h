@@ -1,0 +1,21 @@
+/* While interrupts are blocked and no capture watches for them, this lets them end spoor. */
+#pragma once
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+
+#include "abi/integers.h"
+
+struct interrupt_guard {
+	sigset_t interrupts;
+	u64 deaf_until;
+	pthread_t thread;
+	int stop;
+	bool is_running;
+};
+
+/* Those that come within `deaf_time` are dropped, as echoes of one that has been answered. */
+void interrupt_guard_start(struct interrupt_guard *guard, const sigset_t *interrupts,
+			   u64 deaf_time);
+void interrupt_guard_stop(struct interrupt_guard *guard);
