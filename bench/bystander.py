@@ -1,13 +1,16 @@
 """What an untraced process pays while a tracer watches another, idle one."""
 
-import statistics
 import subprocess
 from collections.abc import Sequence
+from pathlib import Path
 
+import table
 import workloads
+from comparison import medians_of
+from table import Target
 from tracers import UNTRACED, BenchmarkError, Tracer
 
-IDLE_UNTIL_END_OF_INPUT = ("sh", "-c", "echo ready; exec cat")
+IDLE_UNTIL_END_OF_INPUT = ("sh", "idle.sh")
 WORK = workloads.dd(1_000_000)
 
 
@@ -22,15 +25,11 @@ def seconds_beside(tracer: Tracer) -> float:
 
 
 def report(tracers: Sequence[Tracer], repetitions: int) -> None:
-    times: dict[Tracer, list[float]] = {tracer: [] for tracer in (UNTRACED, *tracers)}
+    times: dict[str, list[float]] = {tracer.name: [] for tracer in (UNTRACED, *tracers)}
+    Path("idle.sh").write_text("echo ready; exec cat\n")
+    print(*WORK.command, "beside a tracer of another process")
     for _ in range(repetitions):
-        for tracer, seconds in times.items():
-            seconds.append(seconds_beside(tracer))
-
-    alone = statistics.median(times.pop(UNTRACED))
-    print(f"untraced {' '.join(WORK.command)}, beside a tracer of another process")
-    print(f"  {'no tracer':12}{alone:9.3f} s")
-    for tracer, seconds in times.items():
-        median = statistics.median(seconds)
-        print(f"  {tracer.name:12}{median:9.3f} s{median / alone:7.2f}x"
-              f"{(median - alone) / WORK.further_calls * 1e9:+7.0f} ns a call")
+        for tracer in UNTRACED, *tracers:
+            times[tracer.name].append(seconds_beside(tracer))
+    table.judge("2,000,000 untraced calls beside a trace", medians_of(times),
+                [Target("at most", 1.15, "untraced")])

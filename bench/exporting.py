@@ -9,6 +9,7 @@ import tempfile
 import threading
 from pathlib import Path
 
+import table
 import tracers
 import workloads
 from comparison import compare
@@ -44,12 +45,12 @@ def report(repetitions: int) -> None:
     work = workloads.dd(500_000).command
     print(" ".join(work))
     workloads.timed_run([spoor, "record", *work])
-    compare({name: [spoor, "export", "-o", file] for name, file in FILES.items()}, [], repetitions)
+    compare({name: [spoor, "export", "-o", file] for name, file in FILES.items()}, repetitions)
     print(" ", ", ".join(f"{file} {os.path.getsize(file) / 1e6:.1f} MB" for file in FILES.values()))
     for view in "summary", "timeline":
         seconds = statistics.median(seconds_to_show(Path(FILES["html"]), view)
                                     for _ in range(repetitions))
-        print(f"  the page shows its {view} after {seconds:.2f} s; target under {OPENING_SECONDS}: "
-              f"{'met' if seconds < OPENING_SECONDS else 'MISSED'}")
+        table.add_figure(f"the exported page of 1,000,000 events shows its {view}",
+                         f"{seconds:.1f} s", f"{OPENING_SECONDS} s", seconds < OPENING_SECONDS)
     for file in FILES.values():
         os.unlink(file)

@@ -1,16 +1,17 @@
 """What trace_printf() costs a program, on and off, beside LTTng-UST's tracef()."""
 
 import os
-import statistics
 import subprocess
 from collections.abc import Sequence
 
-from comparison import Target
+import table
+from comparison import medians_of
+from table import Target
 from tracers import ROOT, BenchmarkError, find_spoor, locate
 
 MARKS = 2_000_000
 MARKS_WHEN_OFF = 200_000_000
-TARGETS = (Target("tracef on", "spoor on", "at least", 3),)
+NANOSECONDS_WHEN_OFF = 1  # more than tracef
 
 # Namespaces keep the daemon apart from any other, and end it with the shell.
 APART = ("unshare", "--mount", "--net", "--pid", "--fork", "--kill-child", "sh", "-ec")
@@ -61,13 +62,13 @@ def report(repetitions: int) -> None:
             times[name].append(float(output_of(command)))
         check_complete(spoor)
 
-    medians = {name: statistics.median(each) for name, each in times.items()}
     print(f"{MARKS} marks with an int and a string; none lost, "
           f"{os.path.getsize('trace.data') / MARKS:.1f} bytes each in the recording")
-    print(f"  {'':12}{'median ns':>10}{'min':>9}{'max':>9}")
-    for name, median in medians.items():
-        print(f"  {name:12}{median:10.2f}{min(times[name]):9.2f}{max(times[name]):9.2f}")
-    for target in TARGETS:
-        print(" ", target.describe(medians))
-    print(f"  spoor off - tracef off: {medians['spoor off'] - medians['tracef off']:+.2f} ns "
-          "(target: at most 1)")
+    medians = medians_of(times, "ns")
+    on, off = ({tool: medians[f"{tool} {state}"] for tool in ("spoor", "tracef")}
+               for state in ("on", "off"))
+    table.judge("a mark with an int and a string", on, [Target("at least", 3, "tracef")], "ns")
+    more = off["spoor"] - off["tracef"]
+    table.add("the same, off", table.figures(off, "ns"),
+              table.marked(f"{more:+.1f} ns", more <= NANOSECONDS_WHEN_OFF),
+              f"+{NANOSECONDS_WHEN_OFF} ns")

@@ -1,11 +1,11 @@
 """spoor's peak memory, with what the kernel holds for it in rings and other BPF maps."""
 
 import re
-import statistics
 import subprocess
 import time
 from pathlib import Path
 
+import table
 import workloads
 from tracers import BenchmarkError, Tracer
 
@@ -53,7 +53,7 @@ def peak_megabytes(command: list[str]) -> float:
 
 
 def report(spoor: Tracer, strace: Tracer, repetitions: int) -> None:
-    print(f"peak memory of spoor on dd, rings included; target under {TARGET_MEGABYTES} MB")
+    print("dd")
     for workload in map(workloads.dd, DD_COUNTS):
         expected = workloads.expected_lines(strace, workload)
         peaks = []
@@ -61,5 +61,6 @@ def report(spoor: Tracer, strace: Tracer, repetitions: int) -> None:
             workloads.remove_outputs()
             peaks.append(peak_megabytes(spoor.command(workload.command)))
             workloads.check_complete(expected)
-        print(f"  {expected:9} events: median {statistics.median(peaks):.1f} MB, "
-              f"max {max(peaks):.1f} MB: {'met' if max(peaks) < TARGET_MEGABYTES else 'MISSED'}")
+        table.add_figure(f"peak memory, rings included, at {workload.further_calls + 2:,} calls",
+                         f"{max(peaks):.0f} MB", f"{TARGET_MEGABYTES} MB",
+                         max(peaks) < TARGET_MEGABYTES)

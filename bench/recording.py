@@ -2,26 +2,31 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
+import table
 import tracers
 import workloads
-from comparison import Target, compare
+from comparison import compare
+from table import Target
+from workloads import OUTPUT, to_file
 
 DD = workloads.dd(250_000).command
 LONG_DD = workloads.dd(2_500_000).command
+VARIED = ("sh", "-c",
+          "for i in 1 2 3; do tar -cf headers.tar -C /usr include; ls -lR /usr/share; done")
 READING_MEGABYTES = 200
+EVENTS_A_SECOND = 5e6
 
 
-def to_file(*command: str) -> list[str]:
-    return ["sh", "-c", 'exec "$@" > output', "sh", *command]
-
-
-def check_recording(spoor: str, least_events: int) -> None:
+def count_events(spoor: str, least: int) -> int:
     result = subprocess.run(to_file(spoor, "report"), capture_output=True, text=True)
-    with open("output", "rb") as output:
-        if result.stderr or sum(1 for _ in output) < least_events:
-            raise tracers.BenchmarkError(f"the recording is not whole: {result.stderr}")
+    with open(OUTPUT, "rb") as output:
+        count = sum(1 for _ in output)
+    if result.stderr or count < least:
+        raise tracers.BenchmarkError(f"the recording is not whole: {result.stderr}")
+    return count
 
 
 def peak_megabytes(command: list[str]) -> float:
@@ -34,26 +39,34 @@ def peak_megabytes(command: list[str]) -> float:
 
 
 def report_dd(spoor: str, perf: str, repetitions: int) -> None:
-    print(" ".join(DD))
-    compare({"untraced": DD, "spoor record": [spoor, "record", *DD],
-             "perf record": [perf, "record", "-o", "perf.data", "-e", "raw_syscalls:*", *DD]},
-            [Target("perf record", "spoor record", "at least", 2)], repetitions)
-    check_recording(spoor, 500_000)
-    sizes = {name: Path(name).stat().st_size / 1e6 for name in ("trace.data", "perf.data")}
-    print(" ", ", ".join(f"{name} {size:.2f} MB" for name, size in sizes.items()))
-    print(" ", Target("perf.data", "trace.data", "at least", 20).describe(sizes))
-    compare({"report": to_file(spoor, "report"), "summary": to_file(spoor, "summary"),
-             "perf script": to_file(perf, "script", "-i", "perf.data")},
-            [Target("perf script", "report", "at least", 5),
-             Target("report", "summary", "at least", 1)], repetitions)
+    print(*DD)
+    medians = compare({"untraced": DD, "spoor": [spoor, "record", *DD],
+                       "perf": [perf, "record", "-o", "perf.data", "-e", "raw_syscalls:*", *DD]},
+                      repetitions)
+    table.judge("`record` of 500,000 calls", medians, [Target("at least", 2, "perf")])
+    count_events(spoor, 500_000)
+    table.judge("its file", {name: Path(file).stat().st_size / 1e6 for name, file in
+                             (("spoor", "trace.data"), ("perf", "perf.data"))},
+                [Target("at least", 20, "perf")], "MB")
+    medians = compare({"report": to_file(spoor, "report"), "summary": to_file(spoor, "summary"),
+                       "perf script": to_file(perf, "script", "-i", "perf.data")}, repetitions)
+    table.judge("`report` of it", medians, [Target("at least", 5, "perf script")], subject="report")
+    del medians["perf script"]
+    table.judge("`summary` of it", medians, [Target("at most", 1, "report")], subject="summary")
+
+
+def report_rate(spoor: str, work: str, command: Sequence[str], repetitions: int) -> None:
+    workloads.timed_run([spoor, "record", *command])
+    count = count_events(spoor, 100_000)
+    rate = count / compare({"report": to_file(spoor, "report")}, repetitions)["report"]
+    table.add_figure(f"`report` of {work}", f"{rate / 1e6:.1f} million events/s",
+                     f"reach {EVENTS_A_SECOND / 1e6:g}", rate >= EVENTS_A_SECOND)
 
 
 def report_memory(spoor: str) -> None:
-    workloads.timed_run([spoor, "record", *LONG_DD])
-    for reader in "report", "summary":
-        peak = peak_megabytes([spoor, reader])
-        print(f"  {reader} of 5,000,000 calls: {peak:.1f} MB; target under {READING_MEGABYTES}: "
-              f"{'met' if peak < READING_MEGABYTES else 'MISSED'}")
+    peak = max(peak_megabytes([spoor, reader]) for reader in ("report", "summary"))
+    table.add_figure("memory of `report` or `summary` on those", f"{peak:.0f} MB",
+                     f"{READING_MEGABYTES} MB", peak < READING_MEGABYTES)
 
 
 def report_build(spoor: str, repetitions: int) -> None:
@@ -66,13 +79,15 @@ def report_build(spoor: str, repetitions: int) -> None:
         f"all: {' '.join(path.stem + '.o' for path in sources)}\n")
     build = ["make", "--always-make", f"-j{os.cpu_count()}", "CC=gcc"]
     print(f"{' '.join(build)}, of {len(sources)} of spoor's files")
-    compare({"untraced": build, "spoor record": [spoor, "record", *build]},
-            [Target("spoor record", "untraced", "at most", 1.10)], repetitions)
-    check_recording(spoor, len(sources))
+    medians = compare({"untraced": build, "spoor": [spoor, "record", *build]}, repetitions)
+    table.judge("`record` of a parallel build", medians, [Target("at most", 1.10, "untraced")])
+    count_events(spoor, len(sources))
 
 
 def report(repetitions: int) -> None:
     spoor = tracers.find_spoor().prefix[0]
     report_dd(spoor, tracers.find_perf().prefix[0], repetitions)
+    report_rate(spoor, "5,000,000 calls of `dd`", LONG_DD, repetitions)
     report_memory(spoor)
+    report_rate(spoor, "`tar` and `ls -lR`", VARIED, repetitions)
     report_build(spoor, repetitions)

@@ -3,11 +3,13 @@
 import os
 from pathlib import Path
 
-from comparison import Target, compare
+import table
+from comparison import compare
+from table import Target
 from tracers import find_perf, find_spoor
 
 LIBC = "/usr/lib/x86_64-linux-gnu/libc.so.6"
-TARGETS = (Target("perf probe", "spoor probe", "at least", 2),)
+TARGETS = (Target("at least", 2, "perf"),)
 
 
 def find_vmlinux() -> Path | None:
@@ -26,5 +28,6 @@ def report(repetitions: int) -> None:
         print("no vmlinux with debug information; scripts/test fetches one")
     for option, binary, spec in rows:
         print(f"resolving '{spec}' in {Path(binary).name}")
-        compare({"spoor probe": [spoor, "probe", option, binary, "-n", spec],
-                 "perf probe": [perf, "probe", option, binary, "-D", spec]}, TARGETS, repetitions)
+        medians = compare({"spoor": [spoor, "probe", option, binary, "-n", spec],
+                           "perf": [perf, "probe", option, binary, "-D", spec]}, repetitions)
+        table.judge(f"resolving `{spec.split()[0]}` in {Path(binary).name}", medians, TARGETS)

@@ -1,12 +1,13 @@
 """spoor script beside perf script, on one perf.data of 500,000 events."""
 
-import statistics
 import subprocess
 import time
 from pathlib import Path
 
+import table
 import workloads
-from comparison import Target
+from comparison import medians_of
+from table import Target
 from tracers import BenchmarkError, find_perf, find_spoor
 
 DATA = "script-speed.data"
@@ -43,8 +44,7 @@ def report(repetitions: int) -> None:
                 outputs.add(hash(OUTPUT.read_bytes()))
         if not options and len(outputs) != 1:
             raise BenchmarkError("spoor's text differs from perf's")
-        medians = {name: statistics.median(seconds) for name, seconds in times.items()}
-        print(f"  {row:20}", *(f"{name} {median:.3f} s " for name, median in medians.items()),
-              Target("perf", "spoor", "at least", factor).describe(medians))
+        table.judge(f"`script` on a perf.data of 500,000 events, {row}", medians_of(times),
+                    [Target("at least", factor, "perf")])
     OUTPUT.unlink()
     Path(DATA).unlink()

@@ -1,22 +1,23 @@
 """Probe hits with backtraces in a tight loop, beside perf's DWARF stacks."""
 
 import os
-import statistics
 import subprocess
 from pathlib import Path
 
+import table
 import workloads
-from comparison import Target
+from comparison import medians_of
+from table import Target
 from tracers import ROOT, BenchmarkError, find_perf, find_spoor
+from workloads import OUTPUT, to_file
 
 HITS = 50_000
 BYTES_AN_EVENT = 50
-OUTPUT = "stacks.txt"
 
 
 def printing_time(*command: str) -> tuple[float, int]:
     """Return the seconds, and how many stacks reached the loop."""
-    seconds = workloads.timed_run(["sh", "-c", f'exec "$@" > {OUTPUT}', "sh", *command])
+    seconds = workloads.timed_run(to_file(*command))
     with open(OUTPUT, "rb") as output:
         count = sum(b"repeated+0x" in line for line in output)
     os.unlink(OUTPUT)
@@ -28,6 +29,7 @@ def compare_tools(program: str, perf_event: str, repetitions: int) -> None:
     tools = {"spoor": (spoor, "trace.data", ["-e", f"uprobe:{program}:leaf"]),
              "perf": (perf, "perf.data", ["-N", "-m", "64M", "-e", perf_event])}
     costs: dict[str, list[float]] = {name: [] for name in tools}
+    sizes, losses = dict.fromkeys(tools, 0.0), dict.fromkeys(tools, 0.0)
     for _ in range(repetitions):
         for name, (tool, file, options) in tools.items():
             recording = workloads.timed_run([tool, "record", "--call-graph=dwarf", *options, "-o",
@@ -37,14 +39,17 @@ def compare_tools(program: str, perf_event: str, repetitions: int) -> None:
             os.unlink(file)
             print(f"  {name:6} record {recording:.3f} s, script {printing:.3f} s, "
                   f"{HITS - count} lost, {size:.1f} bytes an event")
-            if name == "spoor" and (count != HITS or size > BYTES_AN_EVENT):
-                print(f"  target none lost and at most {BYTES_AN_EVENT} bytes: MISSED")
             if not count:
                 raise BenchmarkError(f"{name} printed no stack")
-            costs[name].append((recording + printing) / count)
-    medians = {name: statistics.median(seconds) for name, seconds in costs.items()}
-    print("  an event:", *(f"{name} {median * 1e6:.1f} us " for name, median in medians.items()),
-          Target("perf", "spoor", "at least", 4).describe(medians))
+            costs[name].append((recording + printing) / count * 1e6)
+            sizes[name] = max(sizes[name], size)
+            losses[name] = max(losses[name], 100 * (HITS - count) / HITS)
+    table.judge("a hit with 12 frames, recorded and printed", medians_of(costs, "µs"),
+                [Target("at least", 4, "perf")], "µs")
+    table.add("its size", table.figures(sizes, "bytes"),
+              "" if sizes["spoor"] <= BYTES_AN_EVENT else "**larger**", f"{BYTES_AN_EVENT} bytes")
+    table.add(f"the most lost of {HITS:,}", table.figures(losses, "%"),
+              "**some**" if losses["spoor"] else "", "none")
 
 
 def report(repetitions: int) -> None:

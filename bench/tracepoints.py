@@ -1,9 +1,12 @@
 """Recording a busy tracepoint and printing it, beside perf record and perf script."""
 
+import table
 import tracers
 import workloads
-from comparison import Target, compare
-from recording import check_recording, to_file
+from comparison import compare
+from recording import count_events
+from table import Target
+from workloads import to_file
 
 DD = workloads.dd(250_000).command
 EVENT = ("-e", "raw_syscalls:sys_enter")
@@ -12,12 +15,13 @@ FILTER = ("--filter", "id == 2")
 
 def report(repetitions: int) -> None:
     spoor, perf = tracers.find_spoor().prefix[0], tracers.find_perf().prefix[0]
-    for flags in (*EVENT, *FILTER), EVENT:
-        print(" ".join(DD), f"({' '.join(flags)})")
-        compare({"untraced": DD, "spoor record": [spoor, "record", *flags, *DD],
-                 "perf record": [perf, "record", "-o", "perf.data", *flags, *DD]},
-                [Target("perf record", "spoor record", "at least", 1)], repetitions)
-    check_recording(spoor, 500_000)
-    compare({"report": to_file(spoor, "report"),
-             "perf script": to_file(perf, "script", "-i", "perf.data")},
-            [Target("perf script", "report", "at least", 1)], repetitions)
+    as_fast = [Target("at least", 1, "perf")]
+    for work, flags in ("filtered out", (*EVENT, *FILTER)), ("recorded", EVENT):
+        print(*DD, *flags)
+        medians = compare({"untraced": DD, "spoor": [spoor, "record", *flags, *DD],
+                           "perf": [perf, "record", "-o", "perf.data", *flags, *DD]}, repetitions)
+        table.judge(f"500,000 tracepoint hits, {work}", medians, as_fast)
+    count_events(spoor, 500_000)
+    medians = compare({"spoor": to_file(spoor, "report"),
+                       "perf": to_file(perf, "script", "-i", "perf.data")}, repetitions)
+    table.judge("the same, printed", medians, as_fast)

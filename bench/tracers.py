@@ -30,6 +30,19 @@ class Tracer:
         return [*self.prefix, *filter_flags, *flags, "-o", LOG, "--", *work]
 
 
+@dataclass(frozen=True)
+class Bpftrace(Tracer):
+    """It prints a call's number and result, and no argument."""
+
+    def command(self, work: Sequence[str], flags: Sequence[str] = ()) -> list[str]:
+        event, number = (("syscalls:sys_exit_" + flags[1], "0") if "-e" in flags
+                         else ("raw_syscalls:sys_exit", "args->id"))
+        action = f'printf("%d = %d\\n", {number}, args->ret);'
+        script = f"tracepoint:{event} /pid == cpid/ {{ {action} }}"
+        return [*self.prefix, "-o", LOG, "-e", script, "-c",
+                " ".join([locate(work[0], "install it"), *work[1:]])]
+
+
 UNTRACED = Tracer("untraced", ())
 
 
@@ -54,6 +67,10 @@ def find_strace() -> Tracer:
 
 def find_perf() -> Tracer:
     return Tracer("perf trace", (locate("perf", "run scripts/install-packages test"), "trace"))
+
+
+def find_bpftrace() -> Tracer:
+    return Bpftrace("bpftrace", (locate("bpftrace", "run scripts/install-packages bench"),))
 
 
 def under_empty_hooks(work: Sequence[str], *tracepoints: str) -> list[str]:

@@ -1,8 +1,10 @@
 """The ptrace back end beside strace, with and without a filter."""
 
+import table
 import tracers
 import workloads
-from comparison import Target, compare
+from comparison import compare
+from table import Target
 
 PTRACE = "--backend=ptrace"
 
@@ -13,7 +15,8 @@ def report(repetitions: int) -> None:
         workload = workloads.dd(count)
         expected = workloads.expected_lines(strace, workload, flags)
         print(" ".join((*workload.command, *flags)))
-        compare({"strace": strace.command(workload.command, flags),
-                 "spoor": spoor.command(workload.command, (PTRACE, *flags))},
-                [Target("spoor", "strace", "at most", 1)], repetitions)
+        medians = compare({"strace": strace.command(workload.command, flags),
+                           "spoor": spoor.command(workload.command, (PTRACE, *flags))}, repetitions)
+        table.judge(f"ptrace back end, {2 * count:,} calls" + (", `-e openat`" if flags else ""),
+                    medians, [Target("at most", 1, "strace")])
         workloads.check_complete(expected)

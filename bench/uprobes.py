@@ -8,19 +8,15 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+import table
 import tracers
-from comparison import Target
+from comparison import medians_of
+from table import Target
 
 HITS = 100_000
 PLACE = "handle id size flags offset"
 PERF_EVENT = f"bench{os.getpid()}:handle"
-
-TARGETS = [
-    Target("spoor", "empty probe", "at most", 1.15),
-    Target("spoor record", "empty probe", "at most", 1.15),
-    Target("perf record", "spoor record", "at least", 1),
-    Target("bpftrace", "spoor", "at least", 1),
-]
+TARGET = Target("at most", 1.15, "empty probe")
 
 
 def run(*command: str) -> str:
@@ -41,7 +37,7 @@ def perf_probe(perf: str, program: str) -> Iterator[None]:
 
 
 def variants(spoor: str, perf: str, program: str) -> dict[str, list[str]]:
-    bpftrace = tracers.locate("bpftrace", "run scripts/install-packages test")
+    bpftrace = tracers.find_bpftrace().prefix[0]
     work = [program, str(HITS)]
     event = f"uprobe:{program}:{PLACE}"
     script = f'uprobe:{program}:handle {{ printf("%d %ld %u %ld\\n", arg0, arg1, arg2, arg3); }}'
@@ -78,10 +74,11 @@ def report(repetitions: int) -> None:
                 costs[name].append(traced)
                 ratios[name].append(traced / empty)
             check_hits(spoor)
-    # Each run times the empty probe too, so that a slow spell of the machine falls on both.
-    medians = {name: statistics.median(values) for name, values in ratios.items()}
-    for name, values in costs.items():
-        print(f"  {name:16}{statistics.median(values):8.0f} ns  "
-              f"({min(ratios[name]):.2f} to {max(ratios[name]):.2f} times the empty probe)")
-    for target in TARGETS:
-        print(" ", target.describe(medians | {"empty probe": 1}))
+    medians = medians_of(costs, "ns")
+    for work, subject, peer in (("live", "spoor", "bpftrace"),
+                                ("recorded", "spoor record", "perf record")):
+        # Each run times the empty probe too, so that a slow spell of the machine falls on both.
+        empty = medians[subject] / statistics.median(ratios[subject])
+        table.judge(f"CPU time of a probe hit with four values, {work}",
+                    {"spoor": medians[subject], peer: medians[peer], "empty probe": empty},
+                    [TARGET, Target("at least", 1, peer)], "ns")

@@ -9,6 +9,7 @@ from pathlib import Path
 from tracers import LOG, BenchmarkError, Tracer
 
 ARCHIVE = "headers.tar"
+OUTPUT = "output"
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,12 @@ TRUE = whole("true")
 
 
 def remove_outputs() -> None:
-    for name in (LOG, ARCHIVE):
+    for name in (LOG, ARCHIVE, OUTPUT):
         Path(name).unlink(missing_ok=True)
+
+
+def to_file(*command: str) -> list[str]:
+    return ["sh", "-c", f'exec "$@" > {OUTPUT}', "sh", *command]
 
 
 def timed_run(command: Sequence[str]) -> float:
