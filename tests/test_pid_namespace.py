@@ -55,3 +55,11 @@ def test_pids_of_an_inner_namespace_get_their_own_names(spoor):
 def test_the_sender_of_an_ignored_signal_has_the_receivers_number(spoor):
     trace = spoor.trace("-f", "-e", "none", "unshare", "-pf", "sh", "-c", "kill -WINCH 1")
     assert len(trace.matching("--- SIGWINCH .*si_pid=1, ")) == 1
+
+
+@pytest.mark.guest_only
+def test_the_largest_programs_fit_an_old_kernels_stack(spoor):
+    result = processes.run([*NEW_NAMESPACE, "--mount-proc", spoor.executable, "record", "-g",
+                            "--duration=1", "sleep", "0.1"])
+    assert result.returncode == 0, result.stderr
+    assert "clock_nanosleep(" in spoor.run("report").stdout

@@ -12,12 +12,6 @@ struct {
 	__uint(value_size, sizeof(u32));
 } exec_callers SEC(".maps");
 
-static __always_inline const struct call_plans *plans_of(u32 abi, u64 slot)
-{
-	barrier_var(slot);
-	return &call_plans[abi & 1][slot < CALL_SLOTS ? slot : SYSCALL_SLOTS - 1];
-}
-
 static __always_inline u32 slot_of(u32 abi, u32 number, const struct pt_regs *regs)
 {
 	if (abi != ABI_I386 || (number != I386_SOCKETCALL && number != I386_IPC))
@@ -151,21 +145,9 @@ int on_call_entry(u64 *context)
 		return 0;
 
 	if (may_be_quick() && abi == ABI_NATIVE && *flags <= THREAD_TRACED &&
-	    plans->actions & CALL_QUICK_ENTRY) {
-		struct call quick = { .number = number,
-				      .abi = ABI_NATIVE,
-				      .slot = slot,
-				      .tid = tid,
-				      .plan = plans->entry,
-				      .kind = RECORD_CALL_ENTRY,
-				      .stack_pointer = regs->sp,
-				      .instruction_pointer = regs->ip };
-
-		read_arguments(quick.args, ABI_NATIVE, regs);
-		if (record_quickly(&quick)) {
-			*flags |= THREAD_CALL_RECORDED;
-			return 0;
-		}
+	    plans->actions & CALL_QUICK_ENTRY && begin_quickly(tid, regs, plans->entry, number)) {
+		*flags |= THREAD_CALL_RECORDED;
+		return 0;
 	}
 
 	struct call call = { .number = number, .abi = abi, .slot = slot, .tid = tid };
@@ -173,27 +155,6 @@ int on_call_entry(u64 *context)
 	read_registers(&call, regs);
 	*flags = begin_call(&call, *flags);
 	return 0;
-}
-
-static __always_inline u8 return_flags(struct task_struct *task)
-{
-	return task->pending.signal.sig[0] & 1 << (SIGKILL - 1) ? RETURN_DYING : 0;
-}
-
-static __always_inline bool end_quickly(struct task_struct *task, u32 tid,
-					const struct pt_regs *regs, const struct call_plans *plans,
-					s64 result)
-{
-	bool failed = result_is_error(result);
-	struct call call = { .tid = tid,
-			     .kind = RECORD_CALL_EXIT,
-			     .flags = return_flags(task),
-			     .result = result,
-			     .plan = failed ? plans->failure : plans->success };
-
-	read_arguments(call.args, ABI_NATIVE, regs);
-	return plans->actions & (failed ? CALL_QUICK_FAILURE : CALL_QUICK_SUCCESS) &&
-	       record_quickly(&call);
 }
 
 static __always_inline bool has_begun(struct task_struct *task, u32 flags)
@@ -210,6 +171,11 @@ int on_call_exit(u64 *context)
 
 	if (!place || (RARE(scope) == SCOPE_THREADS && !*place))
 		return 0;
+	if (may_be_quick() && (*place & ~THREAD_TRACED) == THREAD_CALL_RECORDED &&
+	    end_quickly(tid, (struct pt_regs *)context[0], context[1])) {
+		*place &= ~THREAD_CALL_MASK;
+		return 0;
+	}
 
 	const struct pt_regs *regs = (struct pt_regs *)context[0];
 	u32 flags = *place;
@@ -217,14 +183,6 @@ int on_call_exit(u64 *context)
 	u32 number = call_number(regs);
 	u32 slot = slot_of(abi, number, regs);
 	const struct call_plans *own_plans = plans_of(abi, slot);
-
-	if (may_be_quick() && abi == ABI_NATIVE &&
-	    (flags & ~THREAD_TRACED) == THREAD_CALL_RECORDED && !may_mark(own_plans) &&
-	    end_quickly(task, tid, regs, own_plans, context[1])) {
-		*place = flags & ~THREAD_CALL_MASK;
-		return 0;
-	}
-
 	bool unseen = !(flags & THREAD_CALL_MASK);
 	/* sigreturn leaves -1 for a number. */
 	bool unwanted = unseen && (!(own_plans->actions & CALL_SELECTED) || number == -1U ||

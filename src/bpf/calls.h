@@ -47,6 +47,12 @@ enum outcome {
 	OUTCOME_NEEDS_PAGE, /* nothing was written: fault in call->fault_address, and try again */
 };
 
+static __always_inline const struct call_plans *plans_of(u32 abi, u64 slot)
+{
+	barrier_var(slot);
+	return &call_plans[abi & 1][slot < CALL_SLOTS ? slot : SYSCALL_SLOTS - 1];
+}
+
 static long take_turn(u64 turn, struct ring **context)
 {
 	struct ring *ring = *context;
@@ -69,6 +75,11 @@ static __always_inline void run_plan(struct ring *ring, const struct call *call,
 	state->noted_fault = call->bad_addresses;
 	fetch_begin(state, call->plan, used, limit);
 	bpf_loop(TURN_LIMIT, take_turn, &ring, 0);
+}
+
+static __always_inline u8 return_flags(struct task_struct *task)
+{
+	return task->pending.signal.sig[0] & 1 << (SIGKILL - 1) ? RETURN_DYING : 0;
 }
 
 static __always_inline bool is_entry(const struct call *call)

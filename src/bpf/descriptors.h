@@ -21,10 +21,9 @@ struct link {
 	bool is_hashed;
 };
 
-#define DENTRY_MEMBER(start, dentry, member)                                                       \
-	(bpf_core_field_offset((dentry)->member) < sizeof(start)                                   \
-		 ? (typeof((dentry)->member))(start)[bpf_core_field_offset((dentry)->member) / 8 % \
-						     8]                                            \
+#define DENTRY_MEMBER(start, dentry, member)                                                      \
+	(bpf_core_field_offset((dentry)->member) < sizeof(start)                                  \
+		 ? (typeof((dentry)->member))(start)[bpf_core_field_offset((dentry)->member) / 8] \
 		 : PEEK(dentry, member))
 
 static __always_inline struct link link_of(struct dentry *dentry)
@@ -36,7 +35,7 @@ static __always_inline struct link link_of(struct dentry *dentry)
 	}
 
 	/* The helper costs the same whatever the size, and these members lie close together. */
-	u64 start[8];
+	u64 start[6];
 
 	bpf_probe_read_kernel(start, sizeof(start), dentry);
 	return (struct link){ DENTRY_MEMBER(start, dentry, d_parent),

@@ -1,17 +1,17 @@
 /*
- * Nine calls in ten need one copy of memory at most. Their records are made inline, with no
- * interpreter and no struct call on the stack. Anything unusual is left to record_call().
+ * Nine calls in ten need one copy of memory at most. Their records are made with no
+ * interpreter. Anything unusual is left to
+ * record_call().
  */
 #pragma once
 
-#include "bpf/calls.h"
+#include "bpf/mark_hooks.h"
 
-static __always_inline u64 quick_operand(const struct call *call, u32 index)
+static __always_inline u64 quick_operand(const struct call *call, u64 index)
 {
-	for (u32 i = 0; i < CALL_ARG_COUNT; i++) {
-		if (index == FETCH_ARG0 + i)
-			return call->args[i];
-	}
+	barrier_var(index);
+	if (index < CALL_ARG_COUNT)
+		return call->args[index];
 	return index == FETCH_RESULT ? (u64)call->result : ~0ULL;
 }
 
@@ -76,4 +76,37 @@ static __always_inline bool may_be_quick(void)
 {
 	return !timing_is_on() && !stacks_are_wanted() &&
 	       settings.piece_limit + 2 * sizeof(struct entry_record) <= settings.record_limit;
+}
+
+/* These two are not inlined, as the slow path needs all the stack that Linux 6.1 allows. */
+static __noinline bool begin_quickly(u32 tid, const struct pt_regs *regs, u32 plan, u32 number)
+{
+	struct call call = { .number = number,
+			     .abi = ABI_NATIVE,
+			     .slot = call_slot(number),
+			     .tid = tid,
+			     .plan = plan,
+			     .kind = RECORD_CALL_ENTRY,
+			     .stack_pointer = regs->sp,
+			     .instruction_pointer = regs->ip };
+
+	read_arguments(call.args, ABI_NATIVE, regs);
+	return record_quickly(&call);
+}
+
+static __noinline bool end_quickly(u32 tid, const struct pt_regs *regs, s64 result)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct call_plans *plans = plans_of(ABI_NATIVE, call_slot(call_number(regs)));
+	bool failed = result_is_error(result);
+	struct call call = { .tid = tid,
+			     .kind = RECORD_CALL_EXIT,
+			     .flags = return_flags(task),
+			     .result = result,
+			     .plan = failed ? plans->failure : plans->success };
+
+	read_arguments(call.args, ABI_NATIVE, regs);
+	return abi_of(task) == ABI_NATIVE && !may_mark(plans) &&
+	       plans->actions & (failed ? CALL_QUICK_FAILURE : CALL_QUICK_SUCCESS) &&
+	       record_quickly(&call);
 }

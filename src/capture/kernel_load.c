@@ -119,14 +119,33 @@ static void create_array_early(struct bpf_map *map)
 	}
 }
 
-/* Clearing their memory takes about as long as reading the kernel's types. */
-static void *create_large_maps(void *context)
+/* Clearing their memory is a third of the start, so it goes on beside the other work. */
+static void *create_call_rings(void *skeleton)
 {
-	struct trace_bpf *skeleton = context;
-
-	create_array_early(skeleton->maps.call_rings);
-	create_array_early(skeleton->maps.threads);
+	create_array_early(((struct trace_bpf *)skeleton)->maps.call_rings);
 	return NULL;
+}
+
+static bool configure_for_kernel(struct trace_bpf *skeleton, struct kernel_types *types,
+				 struct settings *settings, const struct capture_options *options,
+				 struct error *error)
+{
+	if (!kernel_types_fill(types, bpf_object__btf(skeleton->obj), error))
+		return false;
+	settings->reads_directly = allows_direct_reads(types->read_only_cast);
+	choose_uring_hooks(skeleton, settings, types,
+			   options->program->traces_uring && !settings->counts_only);
+	for (size_t i = 0; i < options->source_count; i++) {
+		struct source *source = options->sources[i];
+
+		if (source->configure &&
+		    !source->configure(source, skeleton->obj, types->kernel, settings, error))
+			return false;
+	}
+	bpf_map__set_value_size(skeleton->maps.task_rings, task_ring_stride(settings));
+	create_array_early(skeleton->maps.task_rings);
+	create_array_early(skeleton->maps.threads);
+	return true;
 }
 
 static bool load(struct kernel *kernel, struct kernel_types *types, struct settings *settings,
@@ -139,25 +158,13 @@ static bool load(struct kernel *kernel, struct kernel_types *types, struct setti
 	choose_sizes(settings, options, cpus);
 	configure(skeleton, settings, options->program, cpus);
 
-	bool helped = !pthread_create(&helper, NULL, create_large_maps, skeleton);
-	bool filled = kernel_types_fill(types, bpf_object__btf(skeleton->obj), error);
+	bool helped = !pthread_create(&helper, NULL, create_call_rings, skeleton);
+	bool configured = configure_for_kernel(skeleton, types, settings, options, error);
 
 	if (helped)
 		pthread_join(helper, NULL);
-	if (!filled)
+	if (!configured)
 		return false;
-
-	settings->reads_directly = allows_direct_reads(types->read_only_cast);
-	choose_uring_hooks(skeleton, settings, types,
-			   options->program->traces_uring && !settings->counts_only);
-	for (size_t i = 0; i < options->source_count; i++) {
-		struct source *source = options->sources[i];
-
-		if (source->configure &&
-		    !source->configure(source, skeleton->obj, types->kernel, settings, error))
-			return false;
-	}
-	bpf_map__set_value_size(skeleton->maps.task_rings, task_ring_stride(settings));
 	memcpy(&skeleton->rodata->settings, settings, sizeof(*settings));
 	return (!trace_bpf__load(skeleton) && hooks_load(kernel->hooks)) ||
 	       bpf_refused(error, "load the BPF programs");
