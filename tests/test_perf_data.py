@@ -12,18 +12,15 @@ import pytest
 
 from support import processes
 from support.json_lines import parse_events
+from support.made_perf_data import (AUXTRACE, COMM, FORK, LOST, LOST_SAMPLES, MMAP, PID, ROUND,
+                                    SAMPLE, SAMPLE_BRANCH_STACK, SAMPLE_IP, SAMPLE_READ, SAMPLE_TID,
+                                    SAMPLE_TIME, made_event, made_file, made_record, made_sample)
 from support.programs import program
 from support.trace_data import events, report
 
 pytestmark = pytest.mark.host_only
 
 CALLS = ["-e", "syscalls:sys_enter_access"]
-PID = 4242
-
-SAMPLE_IP, SAMPLE_TID, SAMPLE_TIME, SAMPLE_READ, SAMPLE_BRANCH_STACK = 1, 2, 4, 16, 2048
-MMAP, LOST, COMM, FORK, SAMPLE, LOST_SAMPLES = 1, 2, 3, 7, 9, 13
-ATTRIBUTES, ROUND, AUXTRACE = 64, 68, 71
-SAMPLE_ID_ALL = 1 << 18
 FORMAT_ID, FORMAT_GROUP = 4, 8
 
 
@@ -37,24 +34,6 @@ def perf_record(*arguments, output="perf.data"):
 
 def perf_text(*arguments):
     return processes.run(["perf", "script", *arguments]).stdout
-
-
-def made_record(kind, body=b"", time=None):
-    body += b"" if time is None else struct.pack("<IIQ", PID, PID, time)
-    return struct.pack("<IHH", kind, 2, 8 + len(body)) + body
-
-
-def made_event(fields=SAMPLE_TID | SAMPLE_TIME, config=0, ids=(), read_format=0):
-    attributes = struct.pack("<IIQQQQQ16x", 1, 64, config, 1000, fields, read_format, SAMPLE_ID_ALL)
-    return made_record(ATTRIBUTES, attributes + struct.pack(f"<{len(ids)}Q", *ids))
-
-
-def made_sample(time, tid=PID, rest=b""):
-    return made_record(SAMPLE, struct.pack("<IIQ", PID, tid, time) + rest)
-
-
-def made_file(*records):
-    Path("perf.data").write_bytes(b"PERFILE2" + struct.pack("<Q", 16) + b"".join(records))
 
 
 def read_despite_complaints(spoor, status):

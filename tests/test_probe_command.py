@@ -135,7 +135,8 @@ def test_saves_side_by_side_lose_nothing(spoor, start):
     assert sorted(saved_names(spoor)) == [f"probe_app:p{n}" for n in range(8)]
 
 
-@pytest.mark.parametrize("start, end", [("\ufeff", "\r\n"), ("\n", " \n\n"), ("# mine\n", "\n")])
+@pytest.mark.parametrize("start, end", [
+    ("\ufeff", "\r\n"), ("\n", " \n\n"), ("# mine\n", "\n"), ("", "\r")])
 def test_an_edited_file(spoor, saved, start, end):
     binary = built("small.c")
     saved.parent.mkdir()
@@ -150,6 +151,8 @@ def test_an_edited_file(spoor, saved, start, end):
     ("spoor probes 2\n", "has version 2"),
     ("something else\n", "does not begin with 'spoor probes 1'"),
     ("spoor probes 1\n\nuprobe:libc:g:n=malloc:x\n", "probes:3: a line number must follow"),
+    ("spoor probes 1\n# a\0note\n", "probes:2: a NUL byte is no text"),
+    pytest.param("spoor probes 1\n" + "#" * 2**21, "probes:2: the line is longer", id="long line"),
 ])
 def test_a_file_that_cannot_be_read_is_not_overwritten(spoor, saved, text, message):
     saved.parent.mkdir()

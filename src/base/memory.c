@@ -3,12 +3,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static void *checked(void *memory)
 {
 	if (!memory) {
-		fputs("spoor: out of memory\n", stderr);
-		abort();
+		fputs("spoor: out of memory; raise its limit (ulimit -v), or take fewer events with -e or --time\n",
+		      stderr);
+		_exit(1);
 	}
 	return memory;
 }

@@ -2,6 +2,7 @@
  * Prints a tracepoint's hit with libtraceevent. The library trusts both the format and the record,
  * so a format is used only if its lengths, indices and divisors can be checked first.
  */
+#include <ctype.h>
 #include <stdlib.h>
 #include <traceevent/event-parse.h>
 
@@ -10,6 +11,8 @@
 #include "event/tracepoint.h"
 
 #define LENGTH_LIMIT 4096
+#define FORMAT_SIZE_LIMIT (256 << 10)
+#define NESTING_LIMIT 2000
 #define REACH (4 * 0x10000)
 
 /* An operand that must lie within bounds, as that of a field does in most hits. */
@@ -136,6 +139,30 @@ static void parse(void *context)
 		format->usable = format->usable && is_safe(format, arg);
 }
 
+/* The library recurses for each bracket, and for each operator up to the next comma. */
+static bool is_within_limits(const char *format)
+{
+	const char *next = strstr(format, "print fmt:") ?: "";
+	u16 at_bracket[NESTING_LIMIT + 1] = { 0 }, brackets = 0, depth = 0;
+	char quote = 0;
+
+	for (; *next && depth < NESTING_LIMIT; next++) {
+		if (quote && *next == '\\' && next[1])
+			next++;
+		else if (quote || *next == '"' || *next == '\'')
+			quote = (char)(!quote ? *next : *next == quote ? 0 : quote);
+		else if (*next == ',')
+			depth = at_bracket[brackets];
+		else if (strchr("([{", *next))
+			at_bracket[++brackets] = ++depth;
+		else if (strchr(")]}", *next))
+			brackets -= brackets > 0;
+		else
+			depth += ispunct((u8)*next) && *next != '_';
+	}
+	return !*next && strlen(format) <= FORMAT_SIZE_LIMIT;
+}
+
 static struct print_format *format_of(const struct point *point)
 {
 	if (point->print_format.content)
@@ -146,7 +173,8 @@ static struct print_format *format_of(const struct point *point)
 	trace_seq_init(&format->text);
 	format->handle = tep_alloc();
 	format->point = point;
-	if (format->handle && *point->format && !call_guarded(parse, format)) {
+	if (format->handle && *point->format && is_within_limits(point->format) &&
+	    !call_guarded(parse, format)) {
 		format->event = NULL;
 		format->usable = false;
 	}

@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/expansion.h"
+
 #define READ_SIZE (32U << 10)
 
 const char *chunk_reader_peek(struct chunk_reader *reader, size_t size)
@@ -47,8 +49,20 @@ static bool is_sound(const struct chunk_header *header)
 {
 	return !memcmp(header->magic, CHUNK_MAGIC, MAGIC_SIZE) &&
 	       header->header_checksum == chunk_header_checksum(header) &&
-	       header->size <= CHUNK_SIZE_LIMIT && header->records_size <= header->size &&
+	       header->records_size <= header->size &&
 	       header->packed_size <= ZSTD_compressBound(header->size);
+}
+
+static bool is_within_limits(struct chunk_reader *reader, const struct chunk_header *header)
+{
+	u64 end = reader->offset + sizeof(*header) + header->packed_size;
+
+	reader->unpacked += header->size;
+	if (header->size > CHUNK_SIZE_LIMIT)
+		reader->refusal = "a chunk unpacks to more than 128 MB";
+	else if (end < least_packed_size(reader->unpacked, TRACE_EXPANSION_RATIO))
+		reader->refusal = "it unpacks to more than 1,000 times its size";
+	return !reader->refusal;
 }
 
 static enum chunk_outcome skip_to_magic(struct chunk_reader *reader)
@@ -71,11 +85,13 @@ enum chunk_outcome chunk_reader_next(struct chunk_reader *reader, struct chunk_h
 	const char *bytes = chunk_reader_peek(reader, sizeof(*header));
 
 	content->size = 0;
-	if (!bytes)
+	if (!bytes || reader->refusal)
 		return CHUNK_NONE;
 	memcpy(header, bytes, sizeof(*header));
 	if (!is_sound(header))
 		return skip_to_magic(reader);
+	if (!is_within_limits(reader, header))
+		return CHUNK_NONE;
 	bytes = chunk_reader_peek(reader, sizeof(*header) + header->packed_size);
 	if (!bytes)
 		return CHUNK_NONE;

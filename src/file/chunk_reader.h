@@ -8,8 +8,10 @@
 /* Zero but for `fd` and `offset` at first. */
 struct chunk_reader {
 	int fd;
-	u64 offset; /* of the next byte to be taken */
-	int fault;  /* the errno of a failed read */
+	u64 offset;	     /* of the next byte to be taken */
+	int fault;	     /* the errno of a failed read */
+	u64 unpacked;	     /* what the chunks so far have claimed */
+	const char *refusal; /* the limit that the file has passed, or NULL */
 	struct buffer window;
 	size_t taken; /* of the window */
 	ZSTD_DCtx *zstd;
@@ -18,7 +20,7 @@ struct chunk_reader {
 enum chunk_outcome {
 	CHUNK_WHOLE,
 	CHUNK_DAMAGED, /* the reader is now at the next place that may be a chunk */
-	CHUNK_NONE,    /* the file ends before it does */
+	CHUNK_NONE,    /* the file ends before it does, or is refused */
 };
 
 /* Replaces `content`. */

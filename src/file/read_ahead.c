@@ -9,6 +9,9 @@
 #define SLOT_COUNT 8
 #define SLOT_SIZE ((size_t)128 << 10)
 
+/* A larger batch has no others read ahead of it, and its memory is not kept. */
+#define LARGE_BATCH ((size_t)8 << 20)
+
 struct slot {
 	struct buffer batch;
 	u64 position;
@@ -30,8 +33,12 @@ struct reader {
 /* Once the slots are full it waits until half are free, so that it is woken less often. */
 static bool await_room(struct reader *reader)
 {
-	if (reader->filled - reader->taken == SLOT_COUNT) {
-		while (reader->filled - reader->taken > SLOT_COUNT / 2 && !reader->closing)
+	const struct slot *latest = &reader->slots[(reader->filled - 1) % SLOT_COUNT];
+	bool is_large = latest->batch.size > LARGE_BATCH;
+
+	if (is_large || reader->filled - reader->taken == SLOT_COUNT) {
+		while (reader->filled - reader->taken > (is_large ? 0 : SLOT_COUNT / 2) &&
+		       !reader->closing)
 			pthread_cond_wait(&reader->change, &reader->lock);
 	}
 	return !reader->closing;
@@ -88,10 +95,12 @@ static bool next(struct input *input, struct buffer *batch)
 		struct slot *slot = &reader->slots[reader->taken++ % SLOT_COUNT];
 		struct buffer spare = *batch;
 
+		if (spare.capacity > 2 * LARGE_BATCH)
+			buffer_free(&spare);
 		*batch = slot->batch;
 		slot->batch = spare;
 		input->position = slot->position;
-		if (reader->filled - reader->taken == SLOT_COUNT / 2)
+		if (reader->filled - reader->taken == SLOT_COUNT / 2 || batch->size > LARGE_BATCH)
 			pthread_cond_signal(&reader->change);
 	}
 	pthread_mutex_unlock(&reader->lock);

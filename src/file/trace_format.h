@@ -16,6 +16,10 @@
 /* Far above the largest record, which --capture-limit bounds. */
 #define CHUNK_SIZE_LIMIT (128U << 20)
 
+/* See base/expansion.h. The writer pads a file that would pass it, such as one of large writes of
+ * zeros. */
+#define TRACE_EXPANSION_RATIO 1000
+
 struct trace_header {
 	char magic[MAGIC_SIZE];
 	u32 version;
@@ -28,6 +32,7 @@ enum chunk_kind {
 	CHUNK_EVENTS,
 	CHUNK_CHECKPOINT,
 	CHUNK_INDEX,
+	CHUNK_PADDING,
 };
 
 /* One zstd frame follows. */

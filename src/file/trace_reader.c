@@ -134,7 +134,7 @@ static bool end_early(struct trace_reader *reader)
 	if (reader->damage_start)
 		WARN(reader, "%s is damaged from byte %llu on; what came before was read",
 		     reader->file->name, reader->damage_start);
-	else if (!reader->chunks.fault)
+	else if (!reader->chunks.fault && !reader->chunks.refusal)
 		WARN(reader,
 		     "%s is incomplete: it is still being recorded, or was cut short; it was read up to its last whole chunk, at byte %llu",
 		     reader->file->name, reader->chunks.offset);
@@ -243,6 +243,11 @@ static bool close_reader(struct input *input, struct error *error)
 	int fault = reader->chunks.fault;
 	bool ok = !fault || FAIL(error, "cannot read %s: %s", reader->file->name, strerror(fault));
 
+	if (reader->chunks.refusal)
+		ok = FAIL(
+			error,
+			"%s is refused from byte %llu on: %s, which no recording by spoor does; record it again",
+			reader->file->name, reader->chunks.offset, reader->chunks.refusal);
 	chunk_reader_free(&reader->chunks);
 	buffer_free(&reader->settings);
 	buffer_free(&reader->held);

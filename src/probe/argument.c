@@ -188,7 +188,9 @@ static struct node *parse_primary(struct parser *parser)
 
 static bool has_room(struct parser *parser)
 {
-	return ++parser->nodes <= NODE_LIMIT || expected(parser, "fewer steps");
+	return ++parser->nodes <= NODE_LIMIT ||
+	       text_fail(parser->error, parser->spec->text, column_of(parser, parser->next), 1,
+			 "use a shorter way to it", "a value takes at most %d steps", NODE_LIMIT);
 }
 
 static struct node *parse_suffixes(struct parser *parser, struct node *inner)

@@ -262,7 +262,8 @@ static bool parse_term(struct parser *parser)
 	bool ok;
 
 	if (++parser->depth > NESTING_LIMIT)
-		return expected(parser, "less nesting");
+		return FAIL_AT(parser, ((struct word){ parser->next, 1 }), "take some brackets out",
+			       "a filter nests at most %d deep", NESTING_LIMIT);
 	if (take(parser, "!")) {
 		ok = parse_term(parser);
 		point_plan_add_step(parser->plan,

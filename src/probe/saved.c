@@ -13,11 +13,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/parse.h"
 #include "probe/spec_words.h"
 
 #define VERSION 1
+#define LINE_LIMIT (1 << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const char *setting(const char *name)
@@ -156,22 +158,40 @@ static bool take_line(struct saved_probes *saved, const char *text, size_t numbe
 	return ok;
 }
 
+/* A line ends in LF, CR LF or CR. Returns false at the end of the file. */
+static bool read_line(FILE *file, struct buffer *line)
+{
+	int c;
+
+	line->size = 0;
+	while ((c = getc(file)) != EOF && c != '\n' && c != '\r' && line->size <= LINE_LIMIT)
+		buffer_add_char(line, (char)c);
+	if (c == '\r' && (c = getc(file)) != '\n')
+		ungetc(c, file);
+	return c != EOF || line->size;
+}
+
 static bool read_lines(struct saved_probes *saved, FILE *file, struct error *error)
 {
-	char *text = NULL;
-	size_t capacity = 0;
+	struct buffer line = { 0 };
 	bool ok = true, has_version = false;
 
-	for (size_t number = 1; ok && getline(&text, &capacity, file) > 0; number++) {
+	for (size_t number = 1; ok && read_line(file, &line); number++) {
+		const char *text = buffer_text(&line);
 		const char *start = text + (strncmp(text, BYTE_ORDER_MARK, 3) ? 0 : 3);
 
-		text[strcspn(text, "\r\n")] = '\0';
-		if (has_version || strchr("#", start[skip_spaces(start, 0)]))
+		if (strlen(text) != line.size)
+			ok = FAIL(error, "%s:%zu: a NUL byte is no text; save the file as UTF-8",
+				  saved->path, number);
+		else if (line.size > LINE_LIMIT)
+			ok = FAIL(error, "%s:%zu: the line is longer than 1 MB; mend or remove it",
+				  saved->path, number);
+		else if (has_version || strchr("#", start[skip_spaces(start, 0)]))
 			ok = take_line(saved, start, number, error);
 		else
 			ok = has_version = check_version(saved, start, error);
 	}
-	free(text);
+	buffer_free(&line);
 	return ok &&
 	       (!ferror(file) || FAIL(error, "cannot read %s: %s", saved->path, strerror(errno)));
 }

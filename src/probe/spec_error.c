@@ -62,7 +62,7 @@ bool text_fail(struct error *error, const char *text, size_t column, size_t leng
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(headline, sizeof(headline), format, arguments);
+	format_shortened(headline, sizeof(headline), format, arguments);
 	va_end(arguments);
 	add_printable(&out, headline, strlen(headline));
 	add_excerpt(&out, text, column, length);

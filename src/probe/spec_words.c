@@ -5,6 +5,8 @@
 
 #include "base/memory.h"
 
+#define VALUE_LIMIT 256
+
 #define OPERATOR "operator"
 
 bool is_name_character(char c)
@@ -141,6 +143,10 @@ static bool parse_argument(struct spec *spec, size_t start, size_t end, struct e
 	};
 
 	APPEND(spec->arguments, spec->argument_count, argument);
+	if (spec->argument_count > VALUE_LIMIT)
+		return SPEC_FAIL(error, spec, argument.expression,
+				 "spread them over several probes",
+				 "a probe takes at most %d values", VALUE_LIMIT);
 	if (named && !argument.name.text)
 		return SPEC_FAIL(error, spec, argument.name, "as in id=req->id",
 				 "a name is missing before '='");

@@ -46,7 +46,7 @@ static bool add_given(struct usdt_arguments *arguments, const struct spec *spec,
 
 	if (!parse_expression(&argument, &at, 0) || *at)
 		return SPEC_FAIL(error, spec, given->expression,
-				 "write arg1, arg2:string, or +8(arg1):u32",
+				 "write arg1, arg2:string, or +8(arg1):u32, at most 8 deep",
 				 "'%s' is not an argument of a USDT probe", given->expression.text);
 	if (argument.index == SIZE_MAX)
 		return SPEC_FAIL(error, spec, given->expression, "did you mean 'arg1'?",

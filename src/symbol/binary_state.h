@@ -74,5 +74,8 @@ void elf_file_close(struct elf_file *file);
 /* Replaces the compressed sections by their contents. Call it once. */
 void elf_file_inflate(struct elf_file *file);
 
+/* Whether its compressed sections claim far more than real ones do. */
+bool elf_is_bomb(Elf *elf);
+
 /* NULL if it is missing or has no bytes in this file. */
 Elf_Data *section_bytes(Elf *elf, const char *name);

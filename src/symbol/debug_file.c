@@ -142,10 +142,30 @@ Elf *binary_debug_elf(struct binary *binary)
 	return binary->debug_file.elf;
 }
 
-static Dwarf *open_dwarf(struct elf_file *file)
+static bool may_unpack(struct binary *binary, const struct elf_file *file)
 {
+	if (!elf_is_bomb(file->elf))
+		return true;
+	note_problem(
+		binary,
+		format_string(
+			"that in %s is refused, as it unpacks to more than 50 times the file's size",
+			file->path));
+	return false;
+}
+
+static Dwarf *open_dwarf(struct binary *binary, struct elf_file *file)
+{
+	if (!may_unpack(binary, file))
+		return NULL;
 	elf_file_inflate(file);
-	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+
+	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+
+	if (!dwarf)
+		note_problem(binary, format_string("that in %s cannot be read (%s)", file->path,
+						   dwarf_errmsg(-1)));
+	return dwarf;
 }
 
 /* dwz moves what several binaries share into a file of its own. */
@@ -171,12 +191,12 @@ static bool attach_shared_file(struct binary *binary, const char *path)
 	    try_path(&wanted, format_string("%s/%s", folder, name)) ||
 	    try_path(&wanted, format_string("%s/%s", folder, basename(name))) ||
 	    try_build_id(&wanted) || try_server(&wanted))
-		binary->shared_dwarf = open_dwarf(&binary->shared_file);
+		binary->shared_dwarf = open_dwarf(binary, &binary->shared_file);
+	else
+		note_problem(binary, format_string("its shared debug file %s is missing", name));
 	free(folder);
 	if (binary->shared_dwarf)
 		dwarf_setalt(binary->dwarf, binary->shared_dwarf);
-	else
-		note_problem(binary, format_string("its shared debug file %s is missing", name));
 	return binary->shared_dwarf;
 }
 
@@ -188,17 +208,16 @@ Dwarf *binary_dwarf(struct binary *binary)
 		return binary->dwarf;
 	binary->sought_dwarf = true;
 	if (binary->module)
-		return binary->dwarf = dwfl_module_getdwarf(binary->module, &bias);
+		return binary->dwarf = may_unpack(binary, &binary->file)
+					       ? dwfl_module_getdwarf(binary->module, &bias)
+					       : NULL;
 
 	struct elf_file *file = binary_debug_elf(binary) ? &binary->debug_file : &binary->file;
 
 	if (!has_dwarf(file->elf))
 		return NULL;
-	binary->dwarf = open_dwarf(file);
-	if (!binary->dwarf) {
-		note_problem(binary, format_string("that in %s cannot be read (%s)", file->path,
-						   dwarf_errmsg(-1)));
-	} else if (!attach_shared_file(binary, file->path)) {
+	binary->dwarf = open_dwarf(binary, file);
+	if (binary->dwarf && !attach_shared_file(binary, file->path)) {
 		dwarf_end(binary->dwarf);
 		binary->dwarf = NULL;
 	}

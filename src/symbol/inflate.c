@@ -7,13 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <zstd.h>
 
+#include "base/expansion.h"
 #include "base/memory.h"
 #include "symbol/binary_state.h"
 
 #define COMPRESSED_WITH_ZSTD 2
-#define GREATEST_RATIO 1100 /* deflate's, a little rounded up */
+#define EXPANSION_RATIO 50		/* real debug information has about 4 */
+#define SECTION_SIZE_LIMIT (1ULL << 40) /* so that no sum overflows */
 #define HUGE_PAGE (2 << 20)
 #define WORTH_A_THREAD (256 << 10)
 
@@ -77,8 +80,7 @@ static size_t find_packed_sections(struct unpacking *work, Elf *elf)
 
 		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_COMPRESSED) ||
 		    header.sh_type != SHT_PROGBITS || !gelf_getchdr(section, &packed.header) ||
-		    !(packed.data = elf_getdata(section, NULL)) ||
-		    packed.header.ch_size / GREATEST_RATIO > packed.data->d_size)
+		    !(packed.data = elf_getdata(section, NULL)))
 			continue;
 		APPEND(work->sections, work->count, packed);
 		total += (packed.header.ch_size | 15) + 1;
@@ -100,6 +102,37 @@ static void replace_contents(const struct packed_section *packed, void *bytes)
 	packed->data->d_buf = bytes;
 	packed->data->d_size = header.sh_size;
 	packed->data->d_type = ELF_T_BYTE;
+}
+
+/* The older way to compress, in .zdebug sections, is "ZLIB" and a big-endian size. */
+static uint64_t claimed_size(Elf_Scn *section)
+{
+	Elf_Data *data = elf_rawdata(section, NULL);
+	GElf_Chdr header;
+	uint64_t size = 0;
+
+	if (gelf_getchdr(section, &header))
+		return header.ch_size;
+	if (data && data->d_buf && data->d_size >= 12 && !memcmp(data->d_buf, "ZLIB", 4))
+		memcpy(&size, (const char *)data->d_buf + 4, sizeof(size));
+	return be64toh(size);
+}
+
+bool elf_is_bomb(Elf *elf)
+{
+	size_t file_size = 0, names = 0;
+	uint64_t total = 0;
+	GElf_Shdr header;
+
+	elf_rawfile(elf, &file_size);
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (gelf_getshdr(section, &header) &&
+		    (header.sh_flags & SHF_COMPRESSED ||
+		     strstr(elf_strptr(elf, names, header.sh_name) ?: "", ".zdebug")))
+			total += MIN(claimed_size(section), SECTION_SIZE_LIMIT);
+	}
+	return file_size < least_packed_size(total, EXPANSION_RATIO);
 }
 
 void elf_file_inflate(struct elf_file *file)

@@ -1,5 +1,6 @@
 #include "syscall/call_set.h"
 
+#include <ctype.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include "syscall/description.h"
 
 #define ALL_ABIS ((1U << ABI_COUNT) - 1)
+#define REGEX_SIZE_LIMIT 10000
 
 /* One of these says which calls an item means. */
 struct pattern {
@@ -114,9 +116,31 @@ static bool refuse_name(const char *name, struct error *error)
 		    name, nearest.name);
 }
 
+/* regcomp() writes each repetition out. This is its size if each one repeated all before it. */
+static double expanded_size(const char *text)
+{
+	double size = 0;
+
+	for (const char *next = text; *next; next++) {
+		bool is_bound = *next == '{' || (*next == ',' && isdigit((u8)next[1]));
+
+		size++;
+		if (is_bound)
+			size *= 1 + (double)strtoul(next + 1, NULL, 10);
+		else if (*next == '+' && next > text && strchr(")}+*?", next[-1]))
+			size *= 2;
+	}
+	return size;
+}
+
 static bool add_regex(struct call_set *set, const char *text, u32 abis, bool optional,
 		      struct error *error)
 {
+	if (expanded_size(text) > REGEX_SIZE_LIMIT)
+		return FAIL(
+			error,
+			"the regular expression is too long, or repeats too much; use a list of simpler ones");
+
 	regex_t regex;
 	int fault = regcomp(&regex, text, REG_EXTENDED | REG_NOSUB);
 

@@ -11,6 +11,10 @@ BUILD = Path(os.environ.get("SPOOR_BUILD") or TESTS.parent / "build").resolve()
 SPOOR = Path(os.environ.get("SPOOR") or BUILD / "spoor").resolve()
 CACHE = Path(os.environ.get("SPOOR_CACHE") or Path.home() / ".cache/spoor").resolve()
 
+# See scripts/build-sanitized.
+SANITIZER_REPORTS = BUILD / "reports"
+SANITIZED = SANITIZER_REPORTS.exists()
+
 # The rig puts this word on the guest's kernel command line. Unlike an environment variable, it
 # cannot be left set by accident on a real machine.
 IN_GUEST = "spoor.test_guest" in Path("/proc/cmdline").read_text().split()

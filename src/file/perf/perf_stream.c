@@ -4,7 +4,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/expansion.h"
+
 #define READ_SIZE (256 << 10)
+#define EXPANSION_RATIO 4000 /* the largest copy of a stack, in the 16 bytes of a new time */
 #define CUT_SHORT "it ends in the middle of its data"
 
 static size_t queued(const struct byte_queue *queue)
@@ -84,6 +87,11 @@ static void unpack_more(struct perf_stream *stream)
 		stream->fault = "its compressed data cannot be unpacked";
 	stream->unpacked.bytes.size += room.pos;
 	stream->unpacker_is_full = room.pos == room.size;
+	stream->unpacked_total += room.pos;
+	if (stream->packed_total + stream->packed.pos <
+	    least_packed_size(stream->unpacked_total, EXPANSION_RATIO))
+		stream->fault =
+			"the rest is refused, as it unpacks to more than 4,000 times its size (record without -z)";
 }
 
 static void start_unpacking(struct perf_stream *stream, struct perf_record *record)
@@ -95,6 +103,7 @@ static void start_unpacking(struct perf_stream *stream, struct perf_record *reco
 
 		packed = cursor_part(&record->body, size);
 	}
+	stream->packed_total += stream->packed.size;
 	stream->packed = (ZSTD_inBuffer){ packed.next, cursor_left(&packed) };
 }
 

@@ -23,6 +23,8 @@ struct perf_stream {
 	ZSTD_DStream *unpacker;
 	ZSTD_inBuffer packed;
 	bool unpacker_is_full;
+	u64 packed_total;
+	u64 unpacked_total;
 };
 
 /* Returns false at the end. The record is valid until the next call of any of these. */

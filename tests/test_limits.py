@@ -1,0 +1,120 @@
+"""What is past a limit of docs/limits.md is refused with its cause, in 2 GB of address space."""
+
+import shutil
+import struct
+from pathlib import Path
+
+import pytest
+
+from support import locations, made_perf_data as perf, made_recordings as made, processes
+from support.places import built
+from support.trace_data import DEFINITIONS, chunks_of, record
+
+pytestmark = pytest.mark.host_only
+
+MB = 1 << 20
+GETPID = 39
+# ASan reserves terabytes.
+CAP = [] if locations.SANITIZED else ["prlimit", f"--as={2048 * MB}"]
+
+
+def capped(spoor, *arguments):
+    return processes.run([*CAP, spoor.executable, *arguments])
+
+
+def refusal(spoor, *arguments) -> str:
+    result = capped(spoor, *arguments)
+    assert result.returncode == 1, result.stderr
+    return result.stderr
+
+
+def refusal_of(spoor, data: bytes) -> str:
+    Path("bomb").write_bytes(data)
+    return refusal(spoor, "report", "-i", "bomb", "-e", "getppid")
+
+
+def test_a_chunk_that_is_too_large(spoor):
+    data = made.recording([made.chunk(DEFINITIONS, bytes(128 * MB + 8))])
+    assert "a chunk unpacks to more than 128 MB" in refusal_of(spoor, data)
+
+
+@pytest.mark.parametrize("kind, filling", [
+    (DEFINITIONS, made.record(made.TICK)), (DEFINITIONS, bytes(24)), (99, bytes(24))],
+    ids=["sound records", "zeros", "unknown chunks"])
+def test_a_recording_that_is_a_bomb(spoor, kind, filling):
+    data = made.recording([made.chunk(kind, filling * (5 * MB))] * 1000)
+    assert "it unpacks to more than 1,000 times its size" in refusal_of(spoor, data)
+
+
+def test_the_largest_chunks_are_read_one_at_a_time(spoor):
+    tick = made.record(made.TICK, bytes(127 * MB))
+    pair = made.chunk(99, made.noise(MB // 6)) + made.chunk(DEFINITIONS, tick)
+    last = made.events_chunk([made.entry(GETPID), made.result(7)])
+    Path("trace.data").write_bytes(made.recording([pair] * 12 + [last]))
+    result = capped(spoor, "report", "--format=strace")
+    assert (result.stdout.split(), result.stderr) == (["1", "getpid()", "=", "7"], "")
+
+
+def test_a_real_recording_of_zeros_is_no_bomb(spoor):
+    path = record(spoor, "-e", "write", "-s", str(MB), "--capture-limit=2M", "--ring-size=256M",
+                  "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=200", "status=none")
+    assert made.PADDING in {chunk.kind for chunk in chunks_of(path.read_bytes())}
+    result = capped(spoor, "report", "-s", "1")
+    assert (result.stdout.count(" write(1, "), result.stderr) == (200, "")
+
+
+def test_a_perf_data_that_is_a_bomb(spoor):
+    frame = made.compressed((perf.made_sample(1) * 2000 + perf.made_record(perf.ROUND)) * 2000)
+    data = perf.packed([perf.made_event(), *[perf.made_record(perf.COMPRESSED, frame)] * 100])
+    assert "unpacks to more than 4,000 times its size" in refusal_of(spoor, data)
+
+
+@pytest.mark.parametrize("style, head", [
+    ("zlib-gabi", struct.pack("<IIQQ", 1, 0, 1500 * MB, 1)),
+    ("zlib-gnu", b"ZLIB" + struct.pack(">Q", 1500 * MB))], ids=["standard", "older"])
+def test_debug_information_that_is_a_bomb(spoor, style, head):
+    shutil.copy(built("small.c"), "app")
+    assert processes.run(["objcopy", f"--compress-debug-sections={style}", "app"]).returncode == 0
+    assert capped(spoor, "probe", "-x", "./app", "-V", "handle").returncode == 0
+    data = Path("app").read_bytes()
+    start = data.index(b"ZLIB" if style == "zlib-gnu" else b"\1\0\0\0\0\0\0\0\x78\x9c")
+    start -= 0 if style == "zlib-gnu" else 16
+    Path("app").write_bytes(data[:start] + head + data[start + len(head):])
+    assert "more than 50 times" in refusal(spoor, "probe", "-x", "./app", "-V", "handle")
+
+
+@pytest.mark.parametrize("values, message", [
+    ("(" * 50_000 + "length" + ")" * 50_000, "a value takes at most 100 steps"),
+    ("*" * 100_000 + "length", "a value takes at most 100 steps"),
+    ("length " * 15_000, "a probe takes at most 256 values"),
+    ("x" * 100_000, "xxx' "),
+], ids=["brackets", "stars", "values", "a name"])
+def test_a_probe_that_is_too_much(spoor, values, message):
+    assert message in refusal(spoor, "probe", "-n", "-x", built("small.c"), f"handle {values}")
+
+
+@pytest.mark.parametrize("opening", "(!")
+def test_a_filter_that_nests_too_deep(spoor, opening):
+    assert "a filter nests at most 100 deep" in refusal(
+        spoor, "-e", "sched:sched_switch", "--filter", opening * 100_000, "true")
+
+
+@pytest.mark.parametrize("regex", ["(" * 60_000, "(((a{255}){255}){255}){255}", "a" + "+" * 40],
+                         ids=["brackets", "bounds", "pluses"])
+def test_a_regular_expression_that_is_too_much(spoor, regex):
+    assert "too long, or repeats too much" in refusal(spoor, "-e", f"trace=/{regex}", "true")
+
+
+def test_a_long_quotation_leaves_room_for_the_remedy(spoor):
+    assert refusal(spoor, "-e", "a" * 100_000, "true").endswith("('spoor list syscall' has all)\n")
+
+
+@pytest.mark.parametrize("operand", ["(" * 100_000, "-" * 200_000, "1+" * 100_000],
+                         ids=["brackets", "signs", "sums"])
+def test_a_print_format_that_nests_too_deep_gives_plain_fields(spoor, operand):
+    text = ("name: deep\nID: 1\nformat:\n"
+            "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
+            "\n\tfield:int n;\toffset:8;\tsize:4;\tsigned:1;\n\n"
+            f'print fmt: "is %d", {operand}REC->n\n')
+    Path("perf.data").write_bytes(perf.packed(perf.made_tracepoint(text, struct.pack("<8xi", 42))))
+    assert capped(spoor, "script").stdout.endswith("test:deep: n=42\n")
