@@ -1,0 +1,40 @@
+"""The tree keeps to the architecture page."""
+
+import re
+
+import pytest
+
+from support.locations import TESTS
+
+pytestmark = pytest.mark.host_only
+
+ROOT = TESTS.parent
+FOLDERS = sorted(path.name for path in (ROOT / "src").iterdir() if path.is_dir())
+RULES = dict(re.findall(r"^\| `src/(\w+)` \|.*\|(.*)\|$",
+                        (ROOT / "docs/architecture.md").read_text(), re.MULTILINE))
+
+
+def includes_of(folder):
+    return {name for path in (ROOT / "src" / folder).rglob("*.[ch]")
+            for name in re.findall(r"^#include (.*)", path.read_text(), re.MULTILINE)}
+
+
+def allowed_for(folder):
+    words = set(re.findall(r"\w+", RULES[folder]))
+    if "all" in words:
+        return set(FOLDERS)
+    return words | {folder} | (set() if words & {"nothing", "alone"} else {"base"})
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_a_folder_includes_only_what_the_page_allows(folder):
+    used = {other for other in FOLDERS for name in includes_of(folder)
+            if name.startswith(f'"{other}/')}
+    assert used <= allowed_for(folder)
+
+
+@pytest.mark.parametrize("library, user", [(r"<(elfutils/|[gl]\w*elf\.h|dwarf\.h)", "symbol"),
+                                           (r"<bpf/(bpf|libbpf)\.h", "capture")])
+def test_a_library_has_one_user(library, user):
+    assert [folder for folder in FOLDERS
+            if any(re.match(library, name) for name in includes_of(folder))] == [user]
