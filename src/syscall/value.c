@@ -73,7 +73,7 @@ static const struct scope *scope_of(const struct decoder *d, const struct expres
 	return scope;
 }
 
-static u64 read_field(struct decoder *d, const struct expression *expression)
+static inline u64 read_field(struct decoder *d, const struct expression *expression)
 {
 	const struct scope *scope = scope_of(d, expression);
 
@@ -106,13 +106,10 @@ static u64 take_from_budget(struct decoder *d, u64 wanted)
 	return taken;
 }
 
-u64 evaluate(struct decoder *d, const struct expression *expression)
+static __attribute__((noinline)) u64 evaluate_compound(struct decoder *d,
+						       const struct expression *expression)
 {
 	switch (expression->kind) {
-	case EXPRESSION_CONSTANT:
-		return expression->constant;
-	case EXPRESSION_FIELD:
-		return read_field(d, expression);
 	case EXPRESSION_POINTEE:
 		return read_memory(d, evaluate(d, expression->left), expression);
 	case EXPRESSION_CALCULATE:
@@ -137,11 +134,21 @@ u64 evaluate(struct decoder *d, const struct expression *expression)
 		return call_result(d);
 	case EXPRESSION_OK:
 		return call_succeeded(d);
-	case EXPRESSION_VERBOSE:
-		return d->limits.verbose;
 	case EXPRESSION_STRING_LIMIT:
 		return d->limits.string_limit;
 	default:
 		return d->call ? d->call->entry->stack_pointer : 0;
 	}
+}
+
+/* The commonest kinds come first, and need no frame. */
+u64 evaluate(struct decoder *d, const struct expression *expression)
+{
+	if (expression->kind == EXPRESSION_CONSTANT)
+		return expression->constant;
+	if (expression->kind == EXPRESSION_FIELD)
+		return read_field(d, expression);
+	if (expression->kind == EXPRESSION_VERBOSE)
+		return d->limits.verbose;
+	return evaluate_compound(d, expression);
 }

@@ -13,6 +13,7 @@ static struct buffer text;
 static void test_numbers(void)
 {
 	uint64_t number = random_bits() >> random_below(64), parsed;
+	int width = (int)random_below(24);
 	char expected[128];
 
 	text.size = 0;
@@ -21,9 +22,11 @@ static void test_numbers(void)
 	CHECK(!number || !parse_unsigned(buffer_text(&text), number - 1, &parsed));
 	buffer_add_signed(&text, (int64_t)-number);
 	buffer_add_hex(&text, number, 5);
-	buffer_add_padded(&text, number, 6, ' ');
-	snprintf(expected, sizeof(expected), "%" PRIu64 "%" PRId64 "%05" PRIx64 "%6" PRIu64, number,
-		 (int64_t)-number, number, number);
+	buffer_add_octal(&text, number, 3);
+	buffer_add_padded(&text, number, width, ' ');
+	snprintf(expected, sizeof(expected),
+		 "%" PRIu64 "%" PRId64 "%05" PRIx64 "%03" PRIo64 "%*" PRIu64, number,
+		 (int64_t)-number, number, number, width, number);
 	CHECK(!strcmp(buffer_text(&text), expected));
 }
 
@@ -93,6 +96,24 @@ static void test_escapes(void)
 	CHECK(!*next);
 }
 
+/* Naming further bytes to escape, even none, takes the way without a table. */
+static void test_escapes_among_plain_text(void)
+{
+	uint8_t bytes[40];
+	size_t size = 1 + random_below(sizeof(bytes));
+
+	for (size_t i = 0; i < size; i++)
+		bytes[i] = '#' + random_below('\\' - '#');
+	bytes[random_below(size)] = random_bits();
+	text.size = 0;
+	add_escaped(&text, bytes, size, ESCAPE_OCTAL, NULL);
+
+	size_t half = text.size;
+
+	add_escaped(&text, bytes, size, ESCAPE_OCTAL, "");
+	CHECK(text.size == 2 * half && !memcmp(text.bytes, text.bytes + half, half));
+}
+
 /* With `plain`, it must also be free of control characters. */
 static bool is_utf8(const char *bytes, size_t size, bool plain)
 {
@@ -124,6 +145,7 @@ int main(void)
 	for (int round = 0; round < 200000; round++) {
 		test_numbers();
 		test_escapes();
+		test_escapes_among_plain_text();
 		test_json_strings();
 	}
 	buffer_free(&text);
