@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import table
 import tracers
 
 MAKER = Path(__file__).resolve().parent.parent / "tests/make-recording"
@@ -28,17 +29,20 @@ def cost_of(command: list[str]) -> tuple[float, float]:
 
 def report(repetitions: int) -> None:
     spoor = tracers.find_spoor().prefix[0]
-    print(f"CPU time and memory at ten times the size; target at most {TIME_TARGET}x the time")
+    print("CPU time and memory at ten times the size, once each")
     Path("count.py").write_text("def on_event(event):\n    pass\n")
+    worst = 0.0
     for shape, count in USUAL_COUNTS.items():
         for name, size in ("small", count), ("large", 10 * count):
             with open(name, "wb") as recording:
                 subprocess.run([MAKER, shape, str(size)], stdout=recording, check=True)
         print(f"  {shape}: {count} and {10 * count}")
         for reader, words in READERS.items():
-            small, large = (min(cost_of([spoor, *words, "-i", name]) for _ in range(repetitions))
-                            for name in ("small", "large"))
+            small, large = (cost_of([spoor, *words, "-i", name]) for name in ("small", "large"))
             ratio = large[0] / small[0]
             print(f"    {reader:8}{small[0]:6.2f} to {large[0]:5.2f} s"
                   f"{small[1]:6.0f} to {large[1]:3.0f} MB"
-                  f"  {ratio:4.1f}x: {'met' if ratio <= TIME_TARGET else 'MISSED'}", flush=True)
+                  f"  {ratio:4.1f}x", flush=True)
+            worst = max(worst, ratio)
+    table.add_figure("reading ten times as much, the worst case", f"{worst:.1f}x the time",
+                     f"{TIME_TARGET}x", worst <= TIME_TARGET)

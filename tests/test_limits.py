@@ -8,12 +8,12 @@ import pytest
 
 from support import locations, made_perf_data as perf, made_recordings as made, processes
 from support.places import built
-from support.trace_data import DEFINITIONS, chunks_of, record
+from support.trace_data import DEFINITIONS, chunks_of, events, record
 
 pytestmark = pytest.mark.host_only
 
 MB = 1 << 20
-GETPID = 39
+GETPID, EXECVE = 39, 59
 # ASan reserves terabytes.
 CAP = [] if locations.SANITIZED else ["prlimit", f"--as={2048 * MB}"]
 
@@ -67,6 +67,49 @@ def test_a_perf_data_that_is_a_bomb(spoor):
     frame = made.compressed((perf.made_sample(1) * 2000 + perf.made_record(perf.ROUND)) * 2000)
     data = perf.packed([perf.made_event(), *[perf.made_record(perf.COMPRESSED, frame)] * 100])
     assert "unpacks to more than 4,000 times its size" in refusal_of(spoor, data)
+
+
+def test_a_perf_data_that_is_never_sorted(spoor):
+    sample = perf.made_sample(1, rest=bytes(60_000))
+    frames = (made.compressed(sample * 500 + perf.made_sample(1, rest=made.noise(20_000))),) * 80
+    data = perf.packed([perf.made_event(), *(perf.made_record(perf.COMPRESSED, f) for f in frames)])
+    assert "over 1 GB of its records wait to be sorted" in refusal_of(spoor, data)
+
+
+@pytest.mark.parametrize("make, count, message", [
+    (lambda n: made.fork(pid=n), 800_000, "more than 500,000 threads live at once"),
+    (lambda n: made.entry(GETPID, pieces=bytes(8 * MB), pid=n), 80, "the calls that run at once"),
+    (lambda n: made.definition(9, n, bytes(8 * MB)), 80, "its stacks, names and probes take"),
+], ids=["threads", "calls", "definitions"])
+def test_a_recording_with_too_much_to_keep(spoor, make, count, message):
+    padding = made.chunk(made.PADDING, made.noise(MB))
+    assert message in refusal_of(spoor, made.packed(map(make, range(2, count)), padding))
+
+
+def test_a_record_that_would_be_searched_without_end(spoor):
+    count = 20_000
+    vector = made.piece(0, 64, struct.pack(f"<{count + 1}Q", *range(MB, MB + 8 * count, 8), 0))
+    strings = b"".join(made.piece(0, MB + 8 * n, b"word\0") for n in range(count))
+    call = made.entry(EXECVE, 0, 64, pieces=vector + strings)
+    Path("trace.data").write_bytes(made.packed([call, made.result()]))
+    text = capped(spoor, "report", "-v").stdout
+    assert 4096 <= text.count('"word"') < count and "cut short" in text
+
+
+def test_unwind_tables_that_name_a_huge_register(spoor):
+    Path("app.c").write_text("""#include <unistd.h>
+        int main(void) { __asm__(".cfi_undefined 0x7000000"); return getppid() < 0; }""")
+    assert processes.run(["gcc", "-O1", "app.c", "-o", "app"]).returncode == 0
+    record(spoor, "-g", "-e", "getppid", "./app")
+    call = events(spoor)[0]
+    assert [frame["symbol"] for frame in call["stack"]][:2] == ["getppid", "main"]
+    assert "stack_cut" in call
+
+
+def test_a_perl_script_whose_lines_end_in_carriage_returns(spoor):
+    Path("trace.data").write_bytes(made.packed([]))
+    Path("old.pl").write_bytes(b"# counts\rsub trace_end { print 1 }\r")
+    assert "end in CR alone" in refusal(spoor, "script", "-s", "old.pl")
 
 
 @pytest.mark.parametrize("style, head", [

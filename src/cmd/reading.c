@@ -14,6 +14,9 @@
 #include "file/input.h"
 #include "file/read_ahead.h"
 
+/* How many bytes of records are played between two looks at the limits. */
+#define CHECK_DISTANCE ((size_t)8 << 20)
+
 struct reading {
 	struct reading_options *options;
 	struct consumer *consumer;
@@ -26,6 +29,8 @@ struct reading {
 	struct buffer first_batch;
 	bool limit_reached;
 	bool began; /* the start of --time has been passed */
+	size_t unchecked;
+	const char *excess; /* the limit that has ended the reading, or NULL */
 };
 
 static void warn(const struct error *warning)
@@ -222,8 +227,20 @@ static bool start(struct reading *reading, struct error *error)
 	return true;
 }
 
-/* Returns false once nothing more can lie within --time. */
-static bool play_within_times(struct reading *reading, const struct buffer *batch)
+/* Returns false once a limit is passed. */
+static bool play_records(struct reading *reading, const void *records, size_t size)
+{
+	timeline_add(reading->consumer->timeline, records, size);
+	reading->unchecked += size;
+	if (reading->unchecked >= CHECK_DISTANCE) {
+		reading->unchecked = 0;
+		reading->excess = timeline_excess(reading->consumer->timeline);
+	}
+	return !reading->excess;
+}
+
+/* Returns false also once nothing more can lie within --time. */
+static bool play_one_by_one(struct reading *reading, const struct buffer *batch)
 {
 	const struct reading_options *options = reading->options;
 	struct timeline *timeline = reading->consumer->timeline;
@@ -242,7 +259,8 @@ static bool play_within_times(struct reading *reading, const struct buffer *batc
 			timeline_advance(timeline, options->filter.until);
 			return false;
 		}
-		timeline_add(timeline, record, record->size);
+		if (!play_records(reading, record, record->size))
+			return false;
 		done += record->size;
 	}
 	return true;
@@ -257,9 +275,9 @@ static void play(struct reading *reading)
 	reading->first_batch = (struct buffer){ 0 };
 	status_line_init(&status, reading->options->shows_progress);
 	do {
-		if (!reading->options->times)
-			timeline_add(reading->consumer->timeline, batch.bytes, batch.size);
-		else if (!play_within_times(reading, &batch))
+		if (reading->options->times || batch.size > CHECK_DISTANCE
+			    ? !play_one_by_one(reading, &batch)
+			    : !play_records(reading, batch.bytes, batch.size))
 			break;
 		if (reading->file.size)
 			status_line_show(&status, "reading: %llu%%",
@@ -312,6 +330,11 @@ int run_reading(struct reading_options *options, struct consumer *consumer)
 	ok = close_consumer(consumer, reading.sink) && ok;
 	if (ok)
 		report_what_is_missing(&reading);
+	if (reading.excess) {
+		error_set(&error, "the rest of %s is refused: %s; record less at a time",
+			  reading.file.name, reading.excess);
+		ok = !report_error(&error);
+	}
 	if (reading.input && !reading.input->close(reading.input, &error))
 		ok = !report_error(&error);
 	if (reading.file.fd >= 0)

@@ -23,6 +23,12 @@ static void free_definition(struct definition *definition)
 	free(definition);
 }
 
+/* Roughly, with what readers make of it. */
+static u64 weight_of(const struct definition *definition, enum definition_kind kind)
+{
+	return definition ? definition->size + (kind == DEFINE_POINT ? 2048 : 96) : 0;
+}
+
 void definitions_take(struct definitions *definitions, const struct definition_record *record)
 {
 	if (record->head.flags >= DEFINITION_KIND_COUNT)
@@ -38,6 +44,7 @@ void definitions_take(struct definitions *definitions, const struct definition_r
 
 	definition->size = record->size;
 	memcpy(definition->bytes, record + 1, record->size);
+	definitions->size += weight_of(definition, record->head.flags) - weight_of(old, record->head.flags);
 	id_map_put(map, record->id, definition);
 	free_definition(old);
 }

@@ -16,6 +16,7 @@ struct definition {
 
 struct definitions {
 	struct id_map of_kind[DEFINITION_KIND_COUNT];
+	u64 size; /* in memory */
 };
 
 /* Appends a RECORD_DEFINITION. */

@@ -71,6 +71,16 @@ void operations_complete(struct operations *operations, const struct return_reco
 		forget(operations, operation);
 }
 
+u64 operations_size(const struct operations *operations)
+{
+	size_t position = 0;
+	u64 size = 0;
+
+	for (const struct operation *next; (next = id_map_next(&operations->by_id, &position));)
+		size += sizeof(*next) + next->entry.task.head.size;
+	return size;
+}
+
 static int by_start(const void *first, const void *second)
 {
 	u64 a = (*(struct operation *const *)first)->call.start;

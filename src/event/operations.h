@@ -16,5 +16,8 @@ struct operations {
 void operations_submit(struct operations *operations, const struct entry_record *entry);
 void operations_complete(struct operations *operations, const struct return_record *exit);
 
+/* The memory that they hold. */
+u64 operations_size(const struct operations *operations);
+
 /* Gives up those of a process, or with pid 0 all, in the order of submission. */
 void operations_abandon(struct operations *operations, u32 pid, enum call_state state);

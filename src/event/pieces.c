@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Enough to go round 4,096 times. Beyond that, a record would take time by the square of its size. */
+#define STEPS_PER_BYTE 256
+
 static inline const struct piece *piece_at(const struct pieces *pieces, const u8 *place)
 {
 	const struct piece *piece = (const struct piece *)place;
@@ -20,8 +23,11 @@ const struct piece *pieces_next(const struct pieces *pieces, const struct piece 
 }
 
 /* Goes once round, from the last piece found. */
-static const struct piece *next_in_search(const struct pieces *pieces, const struct piece *previous)
+static const struct piece *next_in_search(struct pieces *pieces, const struct piece *previous)
 {
+	if (++pieces->steps / STEPS_PER_BYTE > (u64)(pieces->end - pieces->start))
+		return NULL;
+
 	const struct piece *piece = pieces_next(pieces, previous) ?: pieces_next(pieces, NULL);
 
 	return (const u8 *)piece == pieces->last_found ? NULL : piece;

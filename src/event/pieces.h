@@ -8,6 +8,7 @@ struct pieces {
 	const u8 *start;
 	const u8 *end;
 	const u8 *last_found; /* decoders ask in the order of capture, so searches start here */
+	u64 steps;
 };
 
 /* Bytes from an address on, and why there are no more of them. It fits two registers. */

@@ -13,6 +13,9 @@
 #include "base/memory.h"
 #include "event/timeline_internal.h"
 
+#define THREAD_LIMIT 500000
+#define KEPT_SIZE_LIMIT (512U << 20)
+
 /* The thread that submitted it may be gone. */
 static void emit_operation(struct operations *operations, const struct call *call)
 {
@@ -164,6 +167,20 @@ void timeline_free(struct timeline *timeline)
 struct loss_totals timeline_losses(const struct timeline *timeline)
 {
 	return timeline->losses;
+}
+
+const char *timeline_excess(const struct timeline *timeline)
+{
+	u64 kept = operations_size(&timeline->operations);
+	size_t position = 0;
+
+	if (timeline->tasks.count > THREAD_LIMIT)
+		return "more than 500,000 threads live at once";
+	if (timeline->definitions.size > KEPT_SIZE_LIMIT)
+		return "its stacks, names and probes take more than 512 MB";
+	for (const struct task *task; (task = id_map_next(&timeline->tasks, &position));)
+		kept += task->entry.size + task->dying_result.size + task->held_signals.size;
+	return kept > KEPT_SIZE_LIMIT ? "the calls that run at once take more than 512 MB" : NULL;
 }
 
 void timeline_advance(struct timeline *timeline, u64 time)

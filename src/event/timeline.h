@@ -24,6 +24,9 @@ void timeline_finish(struct timeline *timeline);
 
 struct loss_totals timeline_losses(const struct timeline *timeline);
 
+/* The limit of docs/limits.md that it has passed, or NULL. This looks at every thread. */
+const char *timeline_excess(const struct timeline *timeline);
+
 /* Returns a traced thread, or NULL. */
 const struct thread *timeline_thread(const struct timeline *timeline, u32 tid);
 

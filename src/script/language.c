@@ -76,6 +76,15 @@ static char *locate(const char *name, const struct language *language)
 	return format_string("%s", name);
 }
 
+/* Perl would take it all for one line, and that often for a comment. */
+static bool has_only_carriage_returns(int fd)
+{
+	char start[4096];
+	ssize_t size = pread(fd, start, sizeof(start), 0);
+
+	return size > 0 && memchr(start, '\r', size) && !memchr(start, '\n', size);
+}
+
 char *find_script(const char *given, const struct language **language, struct error *error)
 {
 	*language = language_by_prefix(&given) ?: language_by_extension(given);
@@ -87,11 +96,16 @@ char *find_script(const char *given, const struct language **language, struct er
 
 	if (!fault && !*language)
 		*language = language_by_first_line(fd);
+
+	bool is_misread = *language == &languages[LANGUAGE_PERL] && has_only_carriage_returns(fd);
+
 	if (fd >= 0)
 		close(fd);
-	if (!fault && *language)
+	if (!fault && *language && !is_misread)
 		return path;
-	if (fault)
+	if (is_misread)
+		error_set(error, "the lines of '%s' end in CR alone, which Perl does not take; save it with LF", path);
+	else if (fault)
 		error_set(error,
 			  "cannot read the script '%s': %s; 'spoor script -g python' writes one",
 			  path, strerror(fault));

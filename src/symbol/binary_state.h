@@ -44,6 +44,10 @@ struct binary {
 
 	bool sought_debug_file;
 	bool sought_dwarf;
+	bool checked_exception_frames;
+	bool has_sound_exception_frames;
+	bool sought_debug_frames;
+	Dwarf_CFI *debug_frames;
 	struct elf_file debug_file;
 	struct elf_file shared_file; /* dwz's */
 	Dwarf *dwarf;

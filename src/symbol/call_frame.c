@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "symbol/arm64_code.h"
+#include "symbol/frame_tables.h"
 
 /* In a prologue, the rule changes after each instruction, and none of those is longer. */
 #define LONGEST_PROLOGUE_STEP 7
@@ -52,9 +53,9 @@ static Dwarf_Frame *rules_at(struct inspection *inspection, uint64_t address)
 	Dwarf_Frame *rules;
 
 	if (!inspection->exception_frames)
-		inspection->exception_frames = dwarf_getcfi_elf(binary_elf(inspection->binary));
+		inspection->exception_frames = exception_frames_of(inspection->binary);
 	if (dwarf_cfi_addrframe(inspection->exception_frames, address, &rules) == 0 ||
-	    dwarf_cfi_addrframe(dwarf_getcfi(inspection->dwarf), address, &rules) == 0)
+	    dwarf_cfi_addrframe(debug_frames_of(inspection->binary), address, &rules) == 0)
 		return rules;
 	return NULL;
 }

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "symbol/arm64_code.h"
 #include "symbol/machine_code.h"
+#include "symbol/frame_tables.h"
 
 #define PART_LIMIT 256
 #define NEIGHBOURHOOD 256
@@ -174,7 +175,7 @@ static void add_cold_part(struct search *search, uint64_t entry)
 
 struct function_exits function_exits_of(struct binary *binary, uint64_t entry)
 {
-	struct search search = { binary, dwarf_getcfi_elf(binary_elf(binary)) };
+	struct search search = { binary, exception_frames_of(binary) };
 
 	add_part(&search, entry);
 	add_cold_part(&search, entry);

@@ -21,6 +21,7 @@ sources += files(
   'exits.c',
   'expression.c',
   'float_term.c',
+  'frame_tables.c',
   'function_list.c',
   'function_name.c',
   'functions.c',

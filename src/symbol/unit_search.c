@@ -81,8 +81,9 @@ static void add_needle(struct needles *needles, const void *bytes, size_t size)
 
 static const uint8_t *find_bytes(struct bytes haystack, const uint8_t *from, const char *text)
 {
-	return from ? memmem(from, haystack.start + haystack.size - from, text, strlen(text))
-		    : NULL;
+	const uint8_t *end = haystack.start + haystack.size;
+
+	return from < end ? memmem(from, end - from, text, strlen(text)) : NULL;
 }
 
 /* Adds the offsets by which it may be known. A linker lets a string be the tail of another. */

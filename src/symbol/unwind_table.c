@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "symbol/unwind.h"
+#include "symbol/frame_tables.h"
 
 /* In the frame that the kernel pushes for a signal: x0 to x30, sp and pc. */
 #define ARM64_SIGNAL_REGISTERS 312
@@ -19,7 +20,7 @@ struct unwind_table *unwind_table_new(struct binary *binary)
 	struct unwind_table *table = allocate(1, sizeof(*table));
 
 	table->binary = binary;
-	table->exception_frames = dwarf_getcfi_elf(binary_elf(binary));
+	table->exception_frames = exception_frames_of(binary);
 	return table;
 }
 
@@ -50,8 +51,7 @@ static Dwarf_Frame *debug_row(struct unwind_table *table, uint64_t address)
 	    !(debug && section_named(debug, ".debug_frame")))
 		return NULL;
 
-	Dwarf *dwarf = binary_dwarf(table->binary);
-	Dwarf_CFI *debug_frames = dwarf ? dwarf_getcfi(dwarf) : NULL;
+	Dwarf_CFI *debug_frames = debug_frames_of(table->binary);
 
 	return debug_frames && !dwarf_cfi_addrframe(debug_frames, address, &row) ? row : NULL;
 }

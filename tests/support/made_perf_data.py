@@ -20,7 +20,8 @@ def made_record(kind, body=b"", time=None):
 
 def made_event(fields=SAMPLE_TID | SAMPLE_TIME, config=0, ids=(), read_format=0,
                kind=SOFTWARE):
-    attributes = struct.pack("<IIQQQQQ16x", kind, 64, config, 1000, fields, read_format, SAMPLE_ID_ALL)
+    attributes = struct.pack("<IIQQQQQ16x", kind, 64, config, 1000, fields, read_format,
+                             SAMPLE_ID_ALL)
     return made_record(ATTRIBUTES, attributes + struct.pack(f"<{len(ids)}Q", *ids))
 
 

@@ -83,9 +83,9 @@ def recording(chunks, index=b"", settings=USUAL_SETTINGS, pack=compressed) -> by
     return body + chunk(INDEX, index, pack=pack) + struct.pack("<Q", len(body)) + b"SPOOREND"
 
 
-def packed(records) -> bytes:
+def packed(records, first_chunk=b"") -> bytes:
     """Return a recording of any number of records, in chunks of the usual size."""
-    chunks, waiting, size, time = [], [], 0, 0
+    chunks, waiting, size, time = [first_chunk], [], 0, 0
     for each in itertools.chain(records, [b""]):
         waiting += [each] if each else []
         size += len(each)

@@ -15,6 +15,8 @@
 
 #define BATCH_SIZE (64 << 10)
 #define RECORDS_A_TURN 1024 /* of one file of a folder */
+#define UNSORTED_LIMIT (1ULL << 30)
+#define UNSORTED_RATIO 100 /* more, for each byte that has been read */
 #define COPY_SIZE (1 << 20)
 #define DAMAGED_HEADER "its header is damaged"
 
@@ -36,6 +38,13 @@ struct perf_data {
 	bool ended;
 };
 
+static void refuse_rest(struct perf_data *perf, const char *why)
+{
+	perf->stream.fault = why;
+	for (size_t i = 0; i < perf->folder.count; i++)
+		perf->folder.parts[i].stream.fault = why;
+}
+
 static void take_record(struct perf_data *perf, struct perf_record *record)
 {
 	u32 type = record->header.type;
@@ -46,6 +55,8 @@ static void take_record(struct perf_data *perf, struct perf_record *record)
 		const struct perf_event *event = perf_event_of(&perf->header, record);
 
 		perf_order_add(&perf->order, record, event ? perf_time_of(event, record) : 0);
+		if (perf_order_size(&perf->order) > UNSORTED_LIMIT + UNSORTED_RATIO * perf->stream.consumed)
+			refuse_rest(perf, "the rest is refused, as over 1 GB of its records wait to be sorted (record with a smaller -m)");
 	} else if (type == TOOL_FINISHED_ROUND) {
 		if (!perf->folder.count)
 			perf_order_end_round(&perf->order);

@@ -82,6 +82,7 @@ static void take_empty_block(struct perf_order *order)
 			MADV_HUGEPAGE);
 		*block = (struct block){ order->blocks };
 		order->blocks = block;
+		order->block_count++;
 	}
 	block->used = order->run_start = 0;
 	order->filling = block;
@@ -137,6 +138,11 @@ bool perf_order_next(struct perf_order *order, struct perf_record *record, u64 *
 	}
 	sink_first(order);
 	return true;
+}
+
+u64 perf_order_size(const struct perf_order *order)
+{
+	return order->block_count * BLOCK_SIZE + order->count * sizeof(struct run);
 }
 
 void perf_order_free(struct perf_order *order)

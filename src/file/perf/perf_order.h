@@ -12,6 +12,7 @@ struct perf_order {
 	size_t count;
 	u64 run_count;
 	struct block *blocks;
+	size_t block_count;
 	struct block *filling; /* NULL until a record is added */
 	size_t run_start;
 	u64 last_time;
@@ -29,5 +30,8 @@ void perf_order_settle(struct perf_order *order, u64 time);
 
 /* Returns false if no record is settled. It is 8-byte aligned, and valid until the next call. */
 bool perf_order_next(struct perf_order *order, struct perf_record *record, u64 *time);
+
+/* The memory that it holds. */
+u64 perf_order_size(const struct perf_order *order);
 
 void perf_order_free(struct perf_order *order);

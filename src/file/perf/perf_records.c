@@ -14,6 +14,8 @@ struct perf_thread {
 	u32 tid;
 	bool named;
 	bool announced; /* there has been a record of it */
+	bool counted;
+	u32 living; /* of a leader whose fork was seen: the counted threads of its process */
 	char comm[COMM_SIZE];
 };
 
@@ -253,6 +255,9 @@ static bool add_fork(struct perf_records *records, struct perf_record record, st
 
 	if (record.body.overrun)
 		return false;
+	child->living = 0;
+	child->counted = pid == tid || thread_of(records, pid)->living;
+	thread_of(records, pid)->living += child->counted;
 	forget_name(child);
 	if (parent.named) {
 		memcpy(child->comm, parent.comm, COMM_SIZE);
@@ -267,14 +272,26 @@ static bool add_fork(struct perf_records *records, struct perf_record record, st
 	return true;
 }
 
+static void count_exit(struct perf_records *records, u32 pid, u32 tid)
+{
+	struct perf_thread *thread = thread_of(records, tid), *leader = thread_of(records, pid);
+
+	if (thread->counted && leader->living && !--leader->living)
+		processes_end(&records->stacks.processes, pid);
+	thread->counted = false;
+}
+
 /* perf does not record the status, so the thread only vanishes. */
 static bool add_exit(struct perf_records *records, struct perf_record record, struct buffer *batch)
 {
 	u32 pid = cursor_u64(&record.body), tid = cursor_u64(&record.body);
 	struct loss_record end = { 0 };
 
-	if (record.body.overrun || !thread_of(records, tid)->announced || !tid)
-		return !record.body.overrun;
+	if (record.body.overrun)
+		return false;
+	count_exit(records, pid, tid);
+	if (!thread_of(records, tid)->announced || !tid)
+		return true;
 	start_record(records, &end.task, sizeof(end), RECORD_LOSS, pid, tid);
 	end.task.head.flags = LOSS_THREAD_GONE;
 	buffer_add(batch, &end, sizeof(end));
