@@ -105,7 +105,16 @@ enum site_needs {
 	SITE_NEEDS_VECTORS = 1,
 	SITE_NEEDS_THREAD = 2, /* POINT_THREAD_POINTER or POINT_COMM */
 	SITE_HAS_FILTER = 4,
+	SITE_IS_PLAIN = 8,
 };
+
+/*
+ * A plain site's data is `b` whole values from general registers. Its first step's `jump` has six
+ * bits for each: the register, and above it the logarithm of the size.
+ */
+#define PLAIN_VALUE_LIMIT 5
+#define PLAIN_VALUE_BITS 6
+#define PLAIN_SIZE_SHIFT 4
 
 /* A string whose slot is here is for the steps alone. */
 #define POINT_SCRATCH_SLOT POINT_DATA_LIMIT
