@@ -104,3 +104,18 @@ def test_a_glob_arms_hundreds_of_sites(spoor):
                         built("returns.cc", compiler="g++"))
 
     assert len(hits(trace.events, ":printf")) == trace.stdout.count("\n") - 5
+
+
+def test_register_values_are_the_same_by_the_short_way(spoor):
+    """A probe that has only a few registers skips the interpreter; one with a filter does not."""
+    groups = ["a=%ax:u8 b=%bx:s16 c=%cx:s32 d=%dx:u64 e=%si:s8", "a=%di:x64 b=%bp:u16 c=%sp:u32",
+              "a=%r8:u64 b=%r9:u64 c=%r10:u64 d=%r11:u64 e=%r12:u64", "a=%r13 b=%r14:u8 c=%r15", ""]
+    options = []
+    for number, fields in enumerate(groups):
+        options += ["-e", f"uprobe:libc:short{number}=malloc {fields}",
+                    "-e", f"uprobe:libc:long{number}=malloc {fields}", "--filter", "common_pid > 0"]
+    events = spoor.trace("--json", *options, "seq", "5").events
+
+    assert len({str(hit) for hit in values(events, "short1")}) > 3
+    for number in range(len(groups)):
+        assert values(events, f"short{number}") == values(events, f"long{number}") != []
