@@ -77,7 +77,7 @@ static const struct symbol *symbol_at(const struct frames *frames, struct object
 	object->stub_names = object->stub_names ?: stub_names_new(object->binary, as_perf);
 	if (!as_perf)
 		return stub_name_at(object->stub_names, address)
-			       ?: binary_symbol_at(object->binary, address);
+			       ?: binary_symbol_at(object->binary, address) ?: start_name_at(&object->start_names, object->binary, address);
 	object->perf_names = object->perf_names ?: perf_names_new(object->binary);
 	return perf_name_at(object->perf_names, address)
 		       ?: stub_name_at(object->stub_names, address);

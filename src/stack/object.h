@@ -5,6 +5,7 @@
 
 #include "abi/integers.h"
 #include "symbol/perf_names.h"
+#include "symbol/start_names.h"
 #include "symbol/stub_names.h"
 #include "symbol/unwind.h"
 
@@ -26,6 +27,7 @@ struct object {
 	struct unwind_table *table;
 	struct perf_names *perf_names; /* this and the next may be NULL */
 	struct stub_names *stub_names;
+	struct start_names start_names;
 };
 
 /* Takes over the descriptor, which is -1 if the file cannot be had. */

@@ -46,6 +46,7 @@ sources += files(
   'scopes.c',
   'site.c',
   'stack_slots.c',
+  'start_names.c',
   'stub_names.c',
   'symbols.c',
   'term.c',
