@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import table
@@ -37,6 +38,7 @@ def compare_tools(program: str, perf_event: str, repetitions: int) -> None:
             printing, count = printing_time(tool, "script", "-i", file)
             size = Path(file).stat().st_size / max(count, 1)
             os.unlink(file)
+            time.sleep(SETTLING_SECONDS)
             print(f"  {name:6} record {recording:.3f} s, script {printing:.3f} s, "
                   f"{HITS - count} lost, {size:.1f} bytes an event")
             if not count:

@@ -343,3 +343,20 @@ def test_javascript_is_named_from_nodes_map(spoor):
 def test_bad_options_are_explained(spoor, option, complaint):
     result = spoor.run(option, "true")
     assert result.returncode != 0 and complaint in result.stderr
+
+
+@host_only
+@pytest.mark.parametrize("flags", [["-pie"], ["-no-pie", "-fno-pie", "-fcf-protection"]], ids=str)
+def test_a_stripped_program_keeps_main_and_start(spoor, flags):
+    source = """#include <unistd.h>
+        __attribute__((noipa)) int inner(void) { return access("label", 0) + 1; }
+        int main(void) { return inner() * 2; }"""
+
+    def own_frames(name, *more):
+        built = compile_c(f"{name}.c", source, *flags, *more)
+        call = by_label(spoor.trace("--json", "-k", "-e", "access", built).events)["label"]
+        return [(f["symbol"], f.get("offset")) for f in call["stack"] if f["object"] == str(built)]
+
+    named = own_frames("named")
+    assert [symbol for symbol, _ in named] == ["inner", "main", "_start"]
+    assert own_frames("stripped", "-s") == [(None, None), *named[1:]]

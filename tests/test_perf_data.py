@@ -21,6 +21,7 @@ from support.trace_data import events, report
 pytestmark = pytest.mark.host_only
 
 CALLS = ["-e", "syscalls:sys_enter_access"]
+THROTTLE, UNTHROTTLE = 5, 6
 FORMAT_ID, FORMAT_GROUP = 4, 8
 
 
@@ -56,6 +57,19 @@ def test_every_form_reads_as_in_perf(spoor, options, output):
     assert processes.run(["sh", "-c", through_pipe]).stdout == expected
 
 
+@pytest.mark.parametrize("options", [[], ["-z"]], ids=["plain", "compressed"])
+def test_a_folder_of_threads_reads_as_in_perf(spoor, options):
+    script = "for i in 1 2; do dd if=/dev/zero of=/dev/null bs=1 count=1500 & done; wait"
+    perf_record("--threads", *options, "-B", "-m", "4M", "-e", "raw_syscalls:sys_enter",
+                "sh", "-c", script)
+    expected = perf_text()
+    assert expected.count("\n") > 3000
+    assert spoor.run("script").stdout == expected
+    assert "name its folder" in spoor.run("script", "-i", "perf.data/data").stderr
+    Path("perf.data/data.0").unlink()
+    assert "cannot read perf.data/data.0" in spoor.run("script").stderr
+
+
 def test_dwarf_stacks_are_unwound_and_a_cut_one_says_so(spoor):
     perf_record("--call-graph=dwarf", *CALLS, program("backtraces"), "signalled", "big")
     signalled, big = events(spoor)[-2:]
@@ -75,6 +89,40 @@ def test_dwarf_frames_are_named_as_in_perf(spoor):
     expected = perf_text()
     assert "_dl_start" in expected
     assert spoor.run("script").stdout == expected
+
+
+def test_dwarf_stacks_end_as_in_perf_only_for_scripts(spoor):
+    perf_record("--call-graph=dwarf", "-B", "-m", "4M", *CALLS, program("backtraces"), "big",
+                "threaded", "signalled", "generated", "frameless", "caught_crash")
+    generated = events(spoor)[-3]
+    names = Path(f"/tmp/perf-{generated['pid']}.map")
+    assert generated["stack"][-1]["symbol"] == "_start"
+    names.write_text("".join(re.findall(".* superseded\n", names.read_text())))
+    for options in [], ["--no-inline"]:
+        expected = perf_text(*options)
+        assert "ffffffffffffffff [unknown]" in expected and "superseded+0x5" in expected
+        assert spoor.run("script", *options).stdout == expected
+    names.unlink()
+
+
+@pytest.mark.parametrize("options", [[], ["--call-graph=dwarf"]], ids=["places", "stacks"])
+def test_source_lines_are_as_in_perf(spoor, options):
+    perf_record(*options, "-m", "4M", "-e", "syscalls:sys_enter_mprotect", "seq", "5")
+    expected = re.sub("\n  :0\n", "\n", perf_text("-F", "ip,sym,srcline"))
+    assert re.search(r"\n  [\w-]+\.[cS]:\d+", expected)
+    printed = spoor.run("script", "-F", "ip,sym,srcline").stdout
+    assert re.sub(r"\n  ld-linux.*\]\n", "\n", printed) == expected
+
+
+def test_throttling_goes_to_its_handlers(spoor):
+    made_file(made_event(), made_sample(5),
+              *(made_record(kind, struct.pack("<3Q", time, 7, 8), time=time)
+                for kind, time in [(THROTTLE, 10), (UNTHROTTLE, 20)]))
+    Path("s.py").write_text("def throttle(*a): print('off', *a)\n"
+                            "def unthrottle(*a): print('on', *a)\n"
+                            "def on_event(event): print(event['kind'])\n")
+    assert spoor.run("script", "-s", "s.py").stdout == (
+        f"sample\noff 10 7 8 -1 {PID} {PID}\non 20 7 8 -1 {PID} {PID}\n")
 
 
 def test_a_changed_binary_lends_no_names(spoor):

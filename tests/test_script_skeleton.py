@@ -31,6 +31,7 @@ def test_mallocs_with_their_stacks(language):
     for hit, block in zip(hits, text):
         assert re.search(r"bytes=\d+\n", hit)[0] in block
         assert re.search(r"\n\t\[\w+\] \w*malloc\n", hit) and "[cut" not in hit
+        assert re.search(r"\] main\n.*\] _start$", hit, re.DOTALL)
 
 
 def awkward_names():

@@ -12,6 +12,7 @@
 
 #include "base/memory.h"
 #include "capture/closing.h"
+#include "capture/kernel_features.h"
 
 /* Each close waits under two locks in turn, so two can overlap. More would starve other tracers. */
 #define CLOSER_COUNT 2
@@ -123,6 +124,9 @@ void janitor_dismiss(struct janitor *janitor)
 
 void janitor_await(struct janitor *janitor, int milliseconds)
 {
+	if (in_initial_pid_namespace())
+		return;
+
 	struct pollfd end = { (int)syscall(SYS_pidfd_open, janitor->pid, 0), POLLIN };
 
 	if (end.fd < 0)

@@ -27,5 +27,5 @@ bool janitor_hand_over(struct janitor *janitor, int fd);
 
 void janitor_dismiss(struct janitor *janitor);
 
-/* Leaves it to finish alone after this long. */
+/* Waits at most this long, and only in a PID namespace, whose end would kill it. */
 void janitor_await(struct janitor *janitor, int milliseconds);

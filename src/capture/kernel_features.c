@@ -21,6 +21,13 @@ static int print_from_libbpf(enum libbpf_print_level level, const char *format, 
 							      : 0;
 }
 
+bool in_initial_pid_namespace(void)
+{
+	struct stat status;
+
+	return !stat("/proc/self/ns/pid", &status) && status.st_ino == INITIAL_PID_NAMESPACE;
+}
+
 bool bpf_refused(struct error *error, const char *action)
 {
 	int code = errno;
@@ -78,9 +85,7 @@ bool allows_direct_reads(u32 cast)
 
 static bool identify_pid_namespace(struct settings *settings, struct error *error)
 {
-	struct stat status;
-
-	if (!stat("/proc/self/ns/pid", &status) && status.st_ino == INITIAL_PID_NAMESPACE)
+	if (in_initial_pid_namespace())
 		return true;
 
 	struct kernel_types types;

@@ -15,3 +15,5 @@ u32 number_online_cpus(u16 index_of_cpu[CPU_LIMIT]);
 
 /* Whether bpf_rdonly_cast(), which has this BTF id, makes any address readable. */
 bool allows_direct_reads(u32 cast);
+
+bool in_initial_pid_namespace(void);
