@@ -9,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import arm64, locations, processes  # noqa: E402
+from support.postgres import running_postgres  # noqa: E402
 from support.tracer import Tracer  # noqa: E402
 
 
@@ -74,6 +75,12 @@ def start():
     with contextlib.ExitStack() as running:
         yield lambda *command, **options: running.enter_context(
             processes.started(command, **options))
+
+
+@pytest.fixture
+def postgres(start):
+    with running_postgres(start) as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

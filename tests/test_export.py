@@ -53,11 +53,14 @@ def test_chrome_has_each_threads_calls_states_and_wakeups(spoor):
         assert times == Counter({name: thread[name] for name in ("running", "waiting", "blocked")})
         assert names[thread["tid"]] == thread["comm"]
 
+    # Some kernels do not report every switch.
+    partly_unknown = {row["tid"] + STATE_TRACK for row in found["threads"] if row["unknown"]}
     arrows = defaultdict(list)
     for end in (e for e in trace if e["ph"] in "sf"):
         arrows[end["id"]].append(names[end["tid"]])
-        assert any(state["name"] == "running" and extent(state)[0] <= extent(end)[0] <=
-                   extent(state)[1] for state in tracks[end["tid"]])
+        assert end["tid"] in partly_unknown or any(
+            state["name"] == "running" and extent(state)[0] <= extent(end)[0] <= extent(state)[1]
+            for state in tracks[end["tid"]])
     assert ["sleeper (state)", "reader (state)"] in arrows.values()
 
 

@@ -1,11 +1,14 @@
 """Marks that need no header, and spans between any two events."""
 
 import re
+import os
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from support.leftovers import helpers_of
 from support.live import wait_for_line
 from support.marks import marks_of, messages, of_kind
 from support.programs import program
@@ -70,12 +73,14 @@ def test_the_marker_is_set_only_when_asked_for_or_recorded(spoor, options, is_se
 
 
 @host_only
-def test_the_marker_of_a_killed_spoor_is_removed_by_the_next(spoor, start):
+def test_the_marker_of_a_killed_spoor_and_janitor_is_removed_by_the_next(spoor, start):
     tracer = start(spoor.executable, "-e", "marks", "sh", "-c", "echo $SPOOR_MARKER; read line",
                    stdin=subprocess.PIPE)
     marker = Path(wait_for_line(tracer.stdout, "marker").strip())
     marks_of(spoor, "true")
     assert marker.exists()
+    janitor, = helpers_of(tracer.pid)
+    os.kill(janitor, signal.SIGKILL)
     tracer.kill()
     tracer.wait()
     marks_of(spoor, "true")

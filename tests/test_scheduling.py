@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from support.overview import summary
 from support.programs import program
 from support.trace_data import events, record, report
 
@@ -26,7 +27,8 @@ def test_a_slow_call_says_how_long_it_slept_and_who_woke_it(spoor):
     for call in read, nap:
         assert 0 < call["slept"] + call["waited"] <= call["duration"]
     assert re.search(rf'read\(3, "!", 1\) = 1 \[slept \d+\.\d{{3}} ms, waited \d+\.\d{{3}} ms '
-                     rf'for a CPU, woken by waker/{write["tid"]}\]\n', report(spoor, "--sched"))
+                     rf'for a CPU, (.* unknown, )?woken by waker/{write["tid"]}\]\n',
+                     report(spoor, "--sched"))
 
 
 @pytest.mark.host_only
@@ -42,11 +44,13 @@ def test_threads_that_share_a_cpu_preempt_each_other(spoor):
     record(spoor, "-e", "sched", program("sleeps_and_faults"), "compete")
     switches = [e for e in events(spoor, "--sched") if e.get("name", "").startswith("sched:sw")]
     assert len({e["tid"] for e in switches}) == 2
-    for tid in {e["tid"] for e in switches}:
+    threads = {thread["tid"]: thread for thread in summary(spoor)["threads"]}
+    # Some kernels do not report a switch away from certain threads of their own.
+    for tid in threads:
         names = [e["name"] for e in switches if e["tid"] == tid]
-        # Some kernels do not report a switch away from certain threads of their own.
         assert ("sched:switch_in",) * 2 not in zip(names, names[1:])
         assert names.count("sched:switch_in") > names.count("sched:switch_out") / 2
+        assert (threads[tid]["unknown"] > 0) >= (("sched:switch_out",) * 2 in zip(names, names[1:]))
     assert any(e["args"].get("state") == "preempted" for e in switches)
     assert sum(e["args"].get("waited", 0) for e in switches) >= 50 * MS
 

@@ -197,3 +197,11 @@ def test_every_tracepoint_is_listed_with_its_fields(spoor):
         "sched:sched_process_exec(char filename[], pid_t pid, pid_t old_pid)\n")
     assert spoor.run("list", "tracepoint", "sched").stdout.splitlines() == [
         line for line in lines if line.startswith("sched:")]
+
+
+def test_hits_that_the_kernel_skips_are_reported(spoor, start):
+    """The timer interrupts the program that runs for each call."""
+    trace = spoor.trace("-f", "-e", "timer:hrtimer_expire_entry",
+                        "-e", "raw_syscalls:sys_enter", "--filter", "id == 9999",
+                        program("crowd"), "threads", 1, 200_000 if IN_GUEST else 3_000_000)
+    assert re.search(r"the kernel skipped \d+ hits", trace.stderr)

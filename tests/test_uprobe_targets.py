@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import processes
+from support.live import stopped
 from support.programs import program
 from support.uprobes import (Probed, built, definitions_left_by, events_so_far, has_begun, hits,
                              interrupt, start_tracer, values)
@@ -176,6 +177,33 @@ def test_fires_from_the_constructor_of_a_library_loaded_later(spoor, event, foll
 
     assert values(trace.events) == [[0], [1], [0], [2]]
     assert "missed" not in trace.stderr
+
+
+@host_only
+@pytest.mark.parametrize("name", ["libplugin", "{library}"])
+@pytest.mark.parametrize("follow", [[], ["-f"]], ids=str)
+def test_a_library_that_is_loaded_after_the_first_thread_has_ended(spoor, name, follow):
+    library = built("plugin.c", "-shared", "-fPIC", name="libplugin.so")
+    trace = spoor.trace("--json", *follow, "-E", "HEADLESS=1",
+                        "-e", f"uprobe:{name.format(library=library)}:work number",
+                        built("plugin.c", "-DHOST"), library)
+
+    assert values(trace.events) == ([[0], [1]] if follow else [])
+    assert ("after its first thread had ended" in trace.stderr) != bool(follow)
+
+
+@pytest.mark.guest_only
+def test_children_that_end_before_spoor_learns_of_them(spoor, start):
+    target = Probed(start)
+    tracer = start_tracer(start, spoor, "-f", "-p", target.pid)
+
+    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+    with stopped(tracer):
+        target.order("p")
+        target.state()
+    said = interrupt(tracer)
+
+    assert len(numbers(events_so_far())) == 20 or "had learnt of its relatives" in said
 
 
 @host_only

@@ -3,9 +3,7 @@
 import glob
 import random
 import re
-import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -144,28 +142,8 @@ def test_java_collections(spoor):
     assert len(hits(trace.events, "gc__begin")) == trace.stdout.count("Pause Young") > 0
 
 
-@pytest.fixture
-def postgres(start):
-    """A server with no network, and a function that runs a query on it."""
-    programs = Path(sorted(glob.glob("/usr/lib/postgresql/*/bin"))[-1])
-    with tempfile.TemporaryDirectory() as home:
-        owner = {"user": "nobody", "cwd": home}
-        shutil.chown(home, "nobody")
-        processes.run([programs / "initdb", "--no-sync", "--no-locale", "data"], **owner)
-        server = start(programs / "postgres", "-D", "data", "-F", "-k", home, "-h", "",
-                       "-B", "256", **owner)
-
-        def query(text):
-            return processes.run([programs / "psql", "-h", home, "-c", text, "postgres"], **owner)
-
-        processes.wait_until(lambda: query("select 1").returncode == 0, "the server answers")
-        yield server, query
-        server.terminate()
-        processes.finish(server)
-
-
 def test_postgres(spoor, start, postgres):
-    server, query = postgres
+    server, query = postgres.server, postgres.query
     tracer = start(*INTERRUPTIBLE, spoor.executable, "--json", "-o", "log", "-f", "-p", server.pid,
                    "-e", "sdt_postgresql:query__start text=arg1:string",
                    "-e", "sdt_postgresql:checkpoint__done")

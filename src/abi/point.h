@@ -41,6 +41,7 @@ struct string_slot {
 };
 
 struct point_settings {
+	s64 nesting_offset; /* of bpf_prog_active, from a CPU's run queue */
 	u32 scratch;	 /* where a ring's struct point_scratch is in its data; 0 without points */
 	u32 first_spare; /* the rings from here on belong to no CPU */
 	u32 spare_count;

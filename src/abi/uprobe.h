@@ -38,6 +38,7 @@ enum notice_kind {
 	NOTICE_STRANGER, /* one that is not, and has a copy of the breakpoints */
 	NOTICE_NEWCOMER, /* to the cgroup */
 	NOTICE_CALLER,	 /* a tail call will return to an address that has no probe yet */
+	NOTICE_HEADLESS, /* the first thread of any process ends before the others */
 };
 
 enum exec_traits {
@@ -53,6 +54,8 @@ struct uprobe_notice {
 	u32 site;
 	u32 exec_traits;
 	u64 address;
+	u64 time;
+	u64 parent; /* of a child */
 };
 
 /* The thread waits until spoor deletes this. */

@@ -2,6 +2,7 @@ sources += files(
   'arena.c',
   'buffer.c',
   'crash_guard.c',
+  'descriptors.c',
   'error.c',
   'id_map.c',
   'memory.c',

@@ -1,6 +1,7 @@
 /* The programs for tracepoints, the clock and kernel probes, and what user probes call. */
 #pragma once
 
+#include "bpf/cpu_variables.h"
 #include "bpf/points.h"
 #include "bpf/vector_registers.h"
 
@@ -133,6 +134,21 @@ int on_tracepoint(void *context)
 			record_kernel_hit(&hit, context, false);
 	}
 	return 1;
+}
+
+SHARED_ARRAY(skipped_hits, sizeof(u64));
+
+/* For kernels that do not count how often they skip the program above. They never skip this. */
+SEC("?raw_tp")
+int count_skipped(void *context)
+{
+	u32 first = 0, nesting;
+	u64 *count = bpf_map_lookup_elem(&skipped_hits, &first);
+
+	if (count && read_cpu_variable(&nesting, settings.points.nesting_offset) && nesting &&
+	    hit_is_wanted())
+		__sync_fetch_and_add(count, 1);
+	return 0;
 }
 
 SEC("?perf_event")

@@ -3,6 +3,7 @@
 
 #include "abi/schedule.h"
 #include "bpf/calls.h"
+#include "bpf/cpu_variables.h"
 
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_STOPPED_OR_TRACED 0xc
@@ -10,14 +11,6 @@
 #define SERVING_SOFTIRQ 0x100
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct cfs_rq___scheduling {
-	void *rq;
-};
-
-struct sched_entity___scheduling {
-	struct cfs_rq___scheduling *cfs_rq;
-};
 
 struct thread_info___scheduling {
 	u32 cpu;
@@ -27,7 +20,6 @@ struct task_struct___scheduling {
 	struct thread_info___scheduling thread_info;
 	unsigned int __state;
 	int prio;
-	struct sched_entity___scheduling se;
 };
 
 #pragma clang attribute pop
@@ -103,11 +95,7 @@ static __always_inline u8 wakeup_flags(struct task_struct *current)
 
 	if (MACHINE_ARM64)
 		count = current->thread_info.preempt_count;
-	else if (!settings.preempt_count_offset ||
-		 !bpf_core_field_exists(SCHEDULING(current)->se.cfs_rq) ||
-		 bpf_probe_read_kernel(&count, sizeof(count),
-				       PEEK(SCHEDULING(current)->se.cfs_rq, rq) +
-					       settings.preempt_count_offset))
+	else if (!read_cpu_variable(&count, settings.preempt_count_offset))
 		return WAKEUP_CONTEXT_UNKNOWN;
 	if (count & settings.interrupt_bits)
 		return WAKEUP_INTERRUPT;

@@ -58,6 +58,7 @@ static __always_inline bool send_notice(struct uprobe_notice *notice, struct tas
 		return false;
 	notice->pid = pid_of(task);
 	notice->tid = tid_of(task);
+	notice->time = bpf_ktime_get_ns();
 	if (control->held >> notice->kind & 1 &&
 	    !bpf_map_update_elem(&uprobe_holds, &key, &state, BPF_ANY))
 		notice->hold = key;
@@ -169,8 +170,10 @@ int notice_fork(u64 *context)
 		return 0;
 	if (is_traced(parent, tid_of(parent))) {
 		bool followed = settings.follow == FOLLOW_ALL || RARE(scope) != SCOPE_THREADS;
+		struct uprobe_notice notice = { followed ? NOTICE_CHILD : NOTICE_STRANGER,
+						.parent = pid_of(parent) };
 
-		notify(followed ? NOTICE_CHILD : NOTICE_STRANGER, child);
+		send_notice(&notice, child, HOLD_ASKED);
 	} else if (RARE(scope) == SCOPE_CGROUP && is_target(child, 0)) {
 		notify(NOTICE_NEWCOMER, child);
 	}
@@ -184,5 +187,17 @@ int notice_newcomer(u64 *context)
 
 	if (is_target(task, 0))
 		notify(NOTICE_NEWCOMER, task);
+	return 0;
+}
+
+/* The thread may have stopped being a target already, so this tells of any process. */
+SEC("?tp_btf/sched_process_exit")
+int notice_headless(u64 *context)
+{
+	struct task_struct *task = (struct task_struct *)context[0];
+
+	if (task->pid == task->tgid && task->signal->live.counter && !(task->flags & PF_SIGNALED) &&
+	    !(task->signal->flags & SIGNAL_GROUP_EXIT))
+		notify(NOTICE_HEADLESS, task);
 	return 0;
 }

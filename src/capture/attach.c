@@ -19,6 +19,7 @@ struct attachment {
 	struct kernel *kernel;
 	const struct fetch_program *program;
 	struct buffer scratch;
+	struct buffer calls; /* they follow all threads, whose number decides how lines look */
 	char call_before[256];
 };
 
@@ -93,8 +94,7 @@ static void add_blocked_call(struct attachment *attachment, const struct task_re
 	attachment->scratch.size = 0;
 	process_fetch_entry(attachment->program, &entry, &attachment->scratch);
 	if (!(attachment->kernel->threads[thread_index(task->head.tid)] & THREAD_CALL_MASK))
-		buffer_add(attachment->walk.batch, attachment->scratch.bytes,
-			   attachment->scratch.size);
+		buffer_add(&attachment->calls, attachment->scratch.bytes, attachment->scratch.size);
 }
 
 static int claim_thread(struct thread_walk *walk, pid_t tid)
@@ -133,6 +133,8 @@ bool attach_process(struct kernel *kernel, const struct capture_options *options
 
 	bool ok = walk_process(&attachment.walk, pid, options->follow, error);
 
+	buffer_add(batch, attachment.calls.bytes, attachment.calls.size);
+	buffer_free(&attachment.calls);
 	buffer_free(&attachment.scratch);
 	return ok;
 }

@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/memory.h"
 #include "base/parse.h"
 #include "capture/attach.h"
@@ -20,7 +21,6 @@
 #include "capture/ptrace/backend.h"
 
 #define BACKLOG_MEMORY ((size_t)32 << 20)
-#define DESCRIPTOR_LIMIT (1U << 20)
 #define DRAIN_PERIOD_MS 10
 #define SWEEP_PERIOD (2 * NS_PER_SECOND)
 #define SIGNAL_SPREAD (20 * NS_PER_MS) /* for a signal to reach the rest of a process group */
@@ -30,7 +30,7 @@
 
 enum {
 	WAKE_DOORBELL,
-	WAKE_STOP,
+	WAKE_ORDER, /* a semaphore: the first order is to start, and the next to stop */
 	WAKE_INTERRUPT,
 	WAKE_COMMAND_EXIT,
 	WAKE_COUNT
@@ -80,23 +80,10 @@ static void stop_sources(struct capture *capture)
 	capture->sources_started = 0;
 }
 
-/*
- * There may be one for each CPU, each mapped file, and each probe in each thread. The command has
- * been forked already, and keeps its own limit.
- */
-static void allow_many_descriptors(void)
-{
-	struct rlimit limit = { DESCRIPTOR_LIMIT, DESCRIPTOR_LIMIT };
-
-	if (setrlimit(RLIMIT_NOFILE, &limit) && !getrlimit(RLIMIT_NOFILE, &limit))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
-
 struct capture *capture_open(const struct capture_options *options, struct error *error)
 {
 	struct capture *capture = allocate(1, sizeof(*capture));
 
-	allow_many_descriptors();
 	capture->options = *options;
 	for (int i = 0; i < WAKE_COUNT; i++)
 		capture->wakers[i] = (struct pollfd){ -1, POLLIN };
@@ -275,7 +262,7 @@ static bool is_over(struct capture *capture, u64 now)
 		if (capture->options.scope == SCOPE_THREADS && !capture->ptracer)
 			unmark_vanished_threads(&capture->kernel, &capture->absences);
 	}
-	return capture->wakers[WAKE_STOP].revents ||
+	return capture->wakers[WAKE_ORDER].revents ||
 	       (capture->ptracer && ptracer_has_died(capture->ptracer)) ||
 	       !capture_has_targets(capture) ||
 	       (capture->interrupt && interrupt_has_run_its_course(capture, now));
@@ -297,7 +284,7 @@ static void await_stop(struct capture *capture)
 	struct pollfd *wakers = capture->wakers;
 
 	wakers[WAKE_DOORBELL].fd = -1;
-	while (poll(wakers, WAKE_COMMAND_EXIT, -1) >= 0 ? !wakers[WAKE_STOP].revents
+	while (poll(wakers, WAKE_COMMAND_EXIT, -1) >= 0 ? !wakers[WAKE_ORDER].revents
 							: errno == EINTR) {
 		if (!wakers[WAKE_INTERRUPT].revents)
 			continue;
@@ -317,17 +304,33 @@ static bool has_busy_source(const struct capture *capture)
 	return false;
 }
 
+static void drain_and_wait(struct capture *capture, u64 now, int waker_count)
+{
+	poll(capture->wakers, waker_count,
+	     drain(capture, now, false) && !has_busy_source(capture) ? DRAIN_PERIOD_MS : 1);
+	if (capture->wakers[WAKE_DOORBELL].revents)
+		kernel_silence_doorbell(&capture->kernel);
+}
+
+/* Running targets fill the rings while probes are armed and the output is opened. */
+static void drain_until_start(struct capture *capture)
+{
+	struct pollfd *order = &capture->wakers[WAKE_ORDER];
+
+	while (!order->revents)
+		drain_and_wait(capture, clock_now(), WAKE_ORDER + 1);
+	eventfd_read(order->fd, &(eventfd_t){ 0 });
+	order->revents = 0;
+}
+
 static void *run_drainer(void *context)
 {
 	struct capture *capture = context;
 
 	raise_priority();
-	for (u64 now = clock_now(); !is_over(capture, now); now = clock_now()) {
-		poll(capture->wakers, WAKE_COUNT,
-		     drain(capture, now, false) && !has_busy_source(capture) ? DRAIN_PERIOD_MS : 1);
-		if (capture->wakers[WAKE_DOORBELL].revents)
-			kernel_silence_doorbell(&capture->kernel);
-	}
+	drain_until_start(capture);
+	for (u64 now = clock_now(); !is_over(capture, now); now = clock_now())
+		drain_and_wait(capture, now, WAKE_COUNT);
 	FOR_EACH_SOURCE (capture, source, leave)
 		source->leave(source);
 	if (capture->ptracer)
@@ -341,6 +344,28 @@ static void *run_drainer(void *context)
 	backlog_close(capture->backlog);
 	await_stop(capture);
 	return NULL;
+}
+
+static bool start_drainer(struct capture *capture, struct error *error)
+{
+	struct pollfd *wakers = capture->wakers;
+	sigset_t all, before;
+
+	capture->merger = merger_new(capture->kernel.rings, capture->kernel.ring_count);
+	wakers[WAKE_DOORBELL].fd = capture->kernel.doorbell;
+	wakers[WAKE_ORDER].fd = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE);
+	sigfillset(&all);
+	sigdelset(&all, SIGBUS); /* see marks/mark_memory.c */
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+
+	int fault = wakers[WAKE_ORDER].fd < 0
+			    ? errno
+			    : pthread_create(&capture->drainer, NULL, run_drainer, capture);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	capture->draining = !fault;
+	return !fault || FAIL(error, "cannot start reading events: %s; raise the limit (ulimit)",
+			      strerror(fault));
 }
 
 bool capture_arm(struct capture *capture, struct error *error)
@@ -362,27 +387,24 @@ bool capture_arm(struct capture *capture, struct error *error)
 	}
 	backlog_put(capture->backlog, &first);
 	buffer_free(&first);
-	return ok && (!capture->ptracer ||
-		      ptracer_attach(capture->ptracer, capture->command, &targets, error));
+	if (ok && capture->ptracer)
+		ok = ptracer_attach(capture->ptracer, capture->command, &targets, error);
+	ok = ok && start_drainer(capture, error);
+	FOR_EACH_SOURCE (capture, source, arm)
+		ok = ok && source->arm(source, &capture->kernel, &targets, error);
+	return ok;
 }
 
 bool capture_start(struct capture *capture, struct error *error)
 {
-	struct pollfd *wakers = capture->wakers;
+	int interrupts = descriptor_keep(signalfd(-1, &capture->options.interrupts, SFD_CLOEXEC));
 
-	capture->merger = merger_new(capture->kernel.rings, capture->kernel.ring_count);
-
-	wakers[WAKE_DOORBELL].fd = capture->kernel.doorbell;
-	wakers[WAKE_STOP].fd = eventfd(0, EFD_CLOEXEC);
-	wakers[WAKE_INTERRUPT].fd = signalfd(-1, &capture->options.interrupts, SFD_CLOEXEC);
-
-	int fault = wakers[WAKE_STOP].fd < 0 || wakers[WAKE_INTERRUPT].fd < 0
-			    ? errno
-			    : pthread_create(&capture->drainer, NULL, run_drainer, capture);
-
-	capture->draining = !fault;
-	return !fault || FAIL(error, "cannot start reading events: %s; raise the limit (ulimit)",
-			      strerror(fault));
+	if (interrupts < 0)
+		return FAIL(error, "cannot watch for signals: %s; raise the limit (ulimit)",
+			    strerror(errno));
+	capture->wakers[WAKE_INTERRUPT].fd = interrupts;
+	eventfd_write(capture->wakers[WAKE_ORDER].fd, 1);
+	return true;
 }
 
 bool capture_next(struct capture *capture, struct buffer *batch)
@@ -399,7 +421,7 @@ void capture_stop(struct capture *capture)
 	if (!capture->draining)
 		return;
 	backlog_abandon(capture->backlog);
-	eventfd_write(capture->wakers[WAKE_STOP].fd, 1);
+	eventfd_write(capture->wakers[WAKE_ORDER].fd, 2);
 	pthread_join(capture->drainer, NULL);
 	capture->draining = false;
 }

@@ -9,6 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/id_map.h"
 #include "base/memory.h"
 #include "base/parse.h"
@@ -103,7 +104,7 @@ static struct code_file *keep_open(struct code_files *files, const char *way, co
 			return file;
 	}
 
-	int fd = open(way, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int fd = descriptor_keep(open(way, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 
 	if (fd < 0)
 		return NULL;

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "abi/integers.h"
+#include "base/descriptors.h"
 #include "base/memory.h"
 #include "base/parse.h"
 
@@ -147,6 +148,7 @@ run_child(struct command *command, int gate, const struct command_options *optio
 		else
 			unsetenv(options->environment[i]);
 	}
+	descriptors_restore_limit();
 	if (options->argv0)
 		options->argv[0] = (char *)options->argv0;
 	if (options->user && !become(identity))

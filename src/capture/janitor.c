@@ -78,7 +78,7 @@ static void __attribute__((noreturn)) run_janitor(int socket, const struct chore
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	setsid();
-	prctl(PR_SET_NAME, "probe-janitor");
+	prctl(PR_SET_NAME, "trace-janitor");
 	(void)!chdir("/");
 	keep_only(socket, chore ? chore->fd : -1);
 	receive_all(&custody);

@@ -12,6 +12,7 @@ sources += files(
   'janitor.c',
   'kernel.c',
   'kernel_features.c',
+  'kernel_layout.c',
   'kernel_load.c',
   'kernel_types.c',
   'mapped_files.c',

@@ -1,6 +1,5 @@
 #include "capture/scheduling.h"
 
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -12,6 +11,7 @@
 
 #include "base/memory.h"
 #include "capture/kernel.h"
+#include "capture/kernel_layout.h"
 
 #define NAMED_FILE_LIMIT 4096
 
@@ -26,58 +26,16 @@ static void enlarge_task_rings(struct settings *settings)
 	settings->task_ring_size = MAX(settings->task_ring_size, settings->ring_size / 4);
 }
 
-/* Returns the bit offset of a member, also within anonymous structs, or -1. */
-static s64 member_offset(const struct btf *types, u32 id, const char *name)
-{
-	const struct btf_type *type = btf__type_by_id(types, btf__resolve_type(types, id));
-
-	for (int i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
-		const struct btf_member *member = &btf_members(type)[i];
-		s64 within = member->name_off
-				     ? -!!strcmp(btf__name_by_offset(types, member->name_off), name)
-				     : member_offset(types, member->type, name);
-
-		if (within >= 0)
-			return btf_member_bit_offset(type, i) + within;
-	}
-	return -1;
-}
-
-/*
- * Only a CPU's preempt_count tells whether it is in an interrupt, and few kernels list its symbol.
- * But a task leads to its CPU's run queue, and BTF says how far from that it is.
- */
+/* Only a CPU's preempt_count tells whether it is in an interrupt. */
 static void find_preempt_count(const struct btf *types, struct settings *settings)
 {
-	s64 run_queue = -1, count = -1;
-	const struct btf_type *section = NULL;
-
-	settings->interrupt_bits = 0x00ff0000;
-	for (u32 id = btf__type_cnt(types) - 1; id && !section; id--) {
-		const struct btf_type *type = btf__type_by_id(types, id);
-
-		if (btf_is_datasec(type) &&
-		    !strcmp(btf__name_by_offset(types, type->name_off), ".data..percpu"))
-			section = type;
-	}
-	for (int i = 0; section && i < btf_vlen(section); i++) {
-		const struct btf_var_secinfo *place = &btf_var_secinfos(section)[i];
-		const struct btf_type *variable = btf__type_by_id(types, place->type);
-		const char *name = btf__name_by_offset(types, variable->name_off);
-
-		if (!strcmp(name, "runqueues"))
-			run_queue = place->offset;
-		/* Kernels that count nested disabling of interrupts keep that where these were. */
-		else if (!strcmp(name, "local_interrupt_disable_state"))
-			settings->interrupt_bits = 0x7f000000;
-		else if (!strcmp(name, "__preempt_count"))
-			count = place->offset;
-		else if (!strcmp(name, "pcpu_hot") &&
-			 member_offset(types, variable->type, "preempt_count") >= 0)
-			count = place->offset +
-				member_offset(types, variable->type, "preempt_count") / 8;
-	}
-	settings->preempt_count_offset = run_queue < 0 || count < 0 ? 0 : count - run_queue;
+	/* Kernels that count nested disabling of interrupts keep that where these bits were. */
+	settings->interrupt_bits = cpu_variable_offset(types, "local_interrupt_disable_state", NULL)
+					   ? 0x7f000000
+					   : 0x00ff0000;
+	settings->preempt_count_offset =
+		cpu_variable_offset(types, "__preempt_count", NULL)
+			?: cpu_variable_offset(types, "pcpu_hot", "preempt_count");
 }
 
 static bool configure_scheduling(struct source *source, struct bpf_object *object,

@@ -44,11 +44,15 @@ struct source {
 			  struct settings *settings, struct error *error);
 
 	/*
-	 * Attaches its programs, and may add rings. The targets are marked, and the command waits.
-	 * Definitions that it appends to `batch` come before all events.
+	 * May add rings. The targets are marked, and the command waits. Definitions that it appends
+	 * to `batch` come before all events. It must be quick, as nothing empties the rings yet.
 	 */
 	bool (*start)(struct source *source, struct kernel *kernel, const struct targets *targets,
 		      struct buffer *batch, struct error *error);
+
+	/* Attaches what takes time. The rings are being emptied, and the command still waits. */
+	bool (*arm)(struct source *source, struct kernel *kernel, const struct targets *targets,
+		    struct error *error);
 
 	/*
 	 * On the thread that drains the rings, at least every 10 ms, before it merges them up to

@@ -123,7 +123,7 @@ static bool close_recording(struct consumer *consumer, struct error *error)
 	status_line_clear(&recorder->status);
 	buffer_free(&recorder->checkpoint);
 	free(recorder->call_settings);
-	if (fault == EPIPE && is_piped(recorder))
+	if (fault == EPIPE)
 		return true;
 	if (fault)
 		return FAIL(

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/memory.h"
 #include "capture/clock.h"
 #include "capture/inner_ids.h"
@@ -152,7 +153,7 @@ static bool start(struct session *session, struct error *error)
 	struct trace_options *options = session->options;
 
 	settle_options(options);
-	if (!choose_backend(options, error))
+	if (!descriptors_provide(error) || !choose_backend(options, error))
 		return false;
 	add_plain_sources(options);
 	if (!add_point_sources(options, error) || !add_mark_source(options, error) ||
@@ -215,6 +216,8 @@ static void report_losses(const struct session *session)
 	struct error error;
 
 	if (!capture_check(session->capture, &error))
+		report_error(&error);
+	if (!descriptors_check(&error))
 		report_error(&error);
 	if (!lost.events && !lost.results)
 		return;

@@ -1,5 +1,21 @@
 #include "event/schedule.h"
 
+/* The thread turns out to have a CPU. Kernels do not report every switch to a thread. */
+static void explain_running(struct schedule *schedule)
+{
+	if (schedule->state == RUN_WAITING || schedule->state == RUN_BLOCKED)
+		schedule->state =
+			schedule->is_guessed && !schedule->change_count ? RUN_RUNNING : RUN_UNKNOWN;
+}
+
+void schedule_note_running(struct schedule *schedule, const struct record *record)
+{
+	/* A sleep whose end went unreported has lasted until its call returns. */
+	if (schedule->state != RUN_BLOCKED || record->kind != RECORD_CALL_EXIT)
+		explain_running(schedule);
+	schedule_enter(schedule, RUN_RUNNING, record->time);
+}
+
 static void take_switch_out(struct schedule *schedule, const struct record *record)
 {
 	/* A wake-up can overtake the switch that it undoes. */
@@ -7,9 +23,7 @@ static void take_switch_out(struct schedule *schedule, const struct record *reco
 
 	if (record->flags & SWITCH_WAKING)
 		schedule->rouser = schedule->waker;
-	/* A thread that was found runnable may have had a CPU all along. */
-	if (schedule->state == RUN_WAITING)
-		schedule->state = RUN_RUNNING;
+	explain_running(schedule);
 	schedule_enter(schedule, blocked ? RUN_BLOCKED : RUN_WAITING, record->time);
 }
 

@@ -38,6 +38,7 @@ struct schedule {
 	struct waker rouser;	/* the latest that ended a sleep */
 	struct run_change changes[SCHEDULE_HISTORY]; /* a ring */
 	u32 change_count;
+	bool is_guessed; /* the first state is from /proc, which does not tell who has a CPU */
 };
 
 static inline struct run_times schedule_times(const struct schedule *schedule, u64 now)
@@ -65,6 +66,9 @@ static inline void schedule_enter(struct schedule *schedule, enum run_state stat
 
 /* The times as they were at `then`. What lies before its last few changes counts as unknown. */
 struct run_times schedule_times_earlier(const struct schedule *schedule, u64 then, u64 now);
+
+/* For a record that only a running thread can make. */
+void schedule_note_running(struct schedule *schedule, const struct record *record);
 
 /* Takes a switch or a wake-up. */
 void schedule_take(struct schedule *schedule, const struct record *record);

@@ -105,7 +105,7 @@ void take_entry(struct timeline *timeline, const struct entry_record *entry)
 	task->thread.call = &task->call;
 	if (timeline->has_scheduling) {
 		if (!(head->flags & (ENTRY_ATTACHED | ENTRY_RESUMED)))
-			note_running(timeline, task);
+			note_running(timeline, task, head);
 		task->call.times_at_entry = schedule_times(&task->thread.schedule, head->time);
 	}
 	task->thread.last_call = entry->number;
@@ -140,7 +140,7 @@ void take_return(struct timeline *timeline, const struct return_record *exit)
 
 	if (!task || !task->thread.call)
 		return;
-	note_running(timeline, task);
+	note_running(timeline, task, &exit->head);
 	if (exit->head.flags & RETURN_DYING)
 		buffer_add(&task->dying_result, exit, exit->head.size);
 	else

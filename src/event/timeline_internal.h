@@ -74,16 +74,11 @@ static inline struct task *find_task(struct timeline *timeline, u32 tid)
 	return timeline->latest;
 }
 
-/* For a record that only a running thread can make. */
-static inline void note_running(struct timeline *timeline, struct task *task)
+static inline void note_running(struct timeline *timeline, struct task *task,
+				const struct record *record)
 {
-	struct schedule *schedule = &task->thread.schedule;
-
-	if (!timeline->has_scheduling || schedule->state == RUN_RUNNING)
-		return;
-	if (schedule->state == RUN_WAITING)
-		schedule->state = RUN_RUNNING;
-	schedule_enter(schedule, RUN_RUNNING, timeline->time);
+	if (timeline->has_scheduling && task->thread.schedule.state != RUN_RUNNING)
+		schedule_note_running(&task->thread.schedule, record);
 }
 
 static inline struct task *task_of(struct timeline *timeline, const struct task_record *record)

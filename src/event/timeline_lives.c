@@ -28,6 +28,7 @@ void take_exit(struct timeline *timeline, const struct exit_record *record)
 	struct task *task =
 		head->flags & EXIT_REAPED ? timeline->latest : task_of(timeline, &record->task);
 
+	note_running(timeline, task, head);
 	schedule_enter(&task->thread.schedule, RUN_ENDED, head->time);
 	end_call_by_death(timeline, task);
 	if (head->flags & EXIT_LAST && timeline->operations.by_id.count)

@@ -72,6 +72,7 @@ struct task *add_task(struct timeline *timeline, const struct task_record *recor
 	task->thread.pid = head->pid;
 	task->thread.tid = head->tid;
 	task->thread.schedule.state = timeline->has_scheduling ? first_state(head) : RUN_UNKNOWN;
+	task->thread.schedule.is_guessed = event.attach.cause == ATTACH_ASKED;
 	task->thread.schedule.since = head->time;
 	task->call.decoder = timeline->decoder;
 	task->call.definitions = &timeline->definitions;

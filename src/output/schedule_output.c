@@ -194,7 +194,7 @@ static const struct waker *waker_of_call(const struct event *event)
 static bool left_cpu(const struct event *event, struct run_times *times)
 {
 	*times = call_times(event);
-	return (times->in[RUN_BLOCKED] || times->in[RUN_WAITING]) && !times->in[RUN_UNKNOWN];
+	return times->in[RUN_BLOCKED] || times->in[RUN_WAITING];
 }
 
 void add_run_times_text(struct buffer *buffer, const struct event *event)
@@ -208,6 +208,11 @@ void add_run_times_text(struct buffer *buffer, const struct event *event)
 	buffer_add_text(buffer, " ms, waited ");
 	add_milliseconds(buffer, times.in[RUN_WAITING], 0);
 	buffer_add_text(buffer, " ms for a CPU");
+	if (times.in[RUN_UNKNOWN]) {
+		buffer_add_text(buffer, ", ");
+		add_milliseconds(buffer, times.in[RUN_UNKNOWN], 0);
+		buffer_add_text(buffer, " ms unknown");
+	}
 	if (waker_of_call(event)) {
 		buffer_add_text(buffer, ", ");
 		add_waker_text(buffer, waker_of_call(event));
@@ -223,6 +228,8 @@ void add_run_times_json(struct buffer *buffer, const struct event *event)
 		return;
 	buffer_printf(buffer, ",\"slept\":%llu,\"waited\":%llu", times.in[RUN_BLOCKED],
 		      times.in[RUN_WAITING]);
+	if (times.in[RUN_UNKNOWN])
+		buffer_printf(buffer, ",\"unknown\":%llu", times.in[RUN_UNKNOWN]);
 	if (waker_of_call(event)) {
 		buffer_add_char(buffer, ',');
 		add_waker_json(buffer, waker_of_call(event));

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/id_map.h"
 #include "base/memory.h"
 
@@ -76,7 +77,7 @@ static u32 pid_in_own_namespace(u32 pid)
 static void try_file(struct jit_names *names, const char *root, u32 pid)
 {
 	char *path = format_string("%s/tmp/perf-%u.map", root, pid);
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	int fd = descriptor_keep(open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
 	struct stat status;
 
 	if (fd >= 0 && !fstat(fd, &status) && S_ISREG(status.st_mode) &&

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/memory.h"
 #include "base/parse.h"
 #include "event/pieces.h"
@@ -93,7 +94,7 @@ static struct object *object_of(struct live_stacks *stacks, const struct mapping
 		char *root = format_string("/proc/%u/root", mapping->head.pid);
 
 		object = object_new(path, mapping->head.flags & MAPPING_OTHER_ROOT ? root : NULL,
-				    dup(mapping->fd));
+				    descriptor_keep(dup(mapping->fd)));
 		/* It may have been overwritten since it was opened. A copy of a vDSO is no file. */
 		if (!(mapping->head.flags & MAPPING_VDSO)) {
 			object->status.st_size = (off_t)mapping->file_size;

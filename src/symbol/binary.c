@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/memory.h"
 #include "symbol/binary_state.h"
 
@@ -45,7 +46,7 @@ int open_in_root(const char *root, const char *path)
 
 bool elf_file_open(struct elf_file *file, int fd, const char *path)
 {
-	if (fd < 0)
+	if (descriptor_keep(fd) < 0)
 		return false;
 	elf_version(EV_CURRENT);
 

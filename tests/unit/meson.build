@@ -13,6 +13,7 @@ unit_tests = [
   'print_program_test',
   'process_tree_test',
   'processes_test',
+  'schedule_test',
   'spec_test',
   'text_formats_test',
   'trace_data_test',

@@ -5,15 +5,41 @@
 #include <sys/sdt.h>
 
 #ifdef HOST
-int main(int argc, char **argv)
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static int load_each(char **paths)
 {
-	for (int i = 1; i < argc; i++) {
-		void *library = dlopen(argv[i], RTLD_NOW);
+	for (int i = 1; paths[i]; i++) {
+		void *library = dlopen(paths[i], RTLD_NOW);
 
 		((void (*)(int))dlsym(library, "work"))(i);
 		dlclose(library);
 	}
 	return 0;
+}
+
+static pthread_t first_thread;
+
+/* The first thread can be joined a moment before it gives up its memory. */
+static void *outlive_first_thread(void *paths)
+{
+	char byte;
+
+	pthread_join(first_thread, NULL);
+	while (readlink("/proc/self/exe", &byte, 1) > 0)
+		sched_yield();
+	exit(load_each(paths));
+}
+
+int main(int argc, char **argv)
+{
+	if (!getenv("HEADLESS"))
+		return load_each(argv);
+	first_thread = pthread_self();
+	pthread_create(&(pthread_t){ 0 }, NULL, outlive_first_thread, argv);
+	pthread_exit(NULL);
 }
 #else
 volatile unsigned short plugin_work_semaphore __attribute__((section(".probes")));

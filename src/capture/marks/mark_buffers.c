@@ -53,11 +53,12 @@ struct mark_buffers {
 	struct feed notices; /* records that belong to no lane */
 	struct buffer noticed;
 	struct error trouble;
+	bool has_trouble; /* two threads may find some at once */
 };
 
 void mark_buffers_complain(struct mark_buffers *buffers, pid_t pid, const char *why)
 {
-	if (!*buffers->trouble.message)
+	if (!__atomic_exchange_n(&buffers->has_trouble, true, __ATOMIC_RELAXED))
 		error_set(&buffers->trouble, "marks of process %d are missing: %s", pid, why);
 }
 

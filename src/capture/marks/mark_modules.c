@@ -2,7 +2,7 @@
 
 #include <elf.h>
 #include <errno.h>
-#include <stdio.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -53,7 +53,9 @@ static enum marks_found enable_module(pid_t tid, u64 address)
 		read_memory(tid, module.buffer, &owner, sizeof(owner));
 	process_vm_writev(tid, &(struct iovec){ &enabled, sizeof(enabled) }, 1,
 			  &(struct iovec){ place, sizeof(enabled) }, 1, 0);
-	return owner & SPOOR_OWNER_MASK ? MARKS_TAKEN : MARKS_ENABLED;
+	/* The owner is a thread of this spoor if the process has asked by itself meanwhile. */
+	owner &= SPOOR_OWNER_MASK;
+	return owner && tgkill(getpid(), (pid_t)owner, 0) ? MARKS_TAKEN : MARKS_ENABLED;
 }
 
 /* Returns the module's address, or 0. */

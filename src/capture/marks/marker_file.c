@@ -14,6 +14,7 @@
 #include "base/memory.h"
 
 #define PREFIX "spoor-marker-"
+#define JANITOR_WAIT_MS 1000
 #define MODE 0622 /* the program may become any user */
 
 /* A spoor locks its file, and only then gives it this mode. */
@@ -43,6 +44,11 @@ static void remove_abandoned(const char *folder)
 	free(pattern);
 }
 
+static void remove_file(int unused, const char *path)
+{
+	unlink(path);
+}
+
 static bool create_in(struct marker_file *file, const char *folder)
 {
 	char *path = format_string("%s/" PREFIX "XXXXXX", folder);
@@ -51,7 +57,8 @@ static bool create_in(struct marker_file *file, const char *folder)
 	remove_abandoned(folder);
 	*file = (struct marker_file){ path, mkostemp(path, O_CLOEXEC) };
 	if (file->descriptor >= 0 && !flock(file->descriptor, LOCK_SH) &&
-	    !fchmod(file->descriptor, MODE) && !fstat(file->descriptor, &status)) {
+	    !fchmod(file->descriptor, MODE) && !fstat(file->descriptor, &status) &&
+	    janitor_start(&file->janitor, &(struct chore){ remove_file, -1, path })) {
 		file->inode = status.st_ino;
 		file->device = major(status.st_dev) << 20 | minor(status.st_dev);
 		return true;
@@ -84,6 +91,10 @@ void marker_file_remove(struct marker_file *file)
 		unlink(file->path);
 		marker_file_empty(file);
 		close(file->descriptor);
+	}
+	if (file->path && file->janitor.pid > 0) {
+		janitor_dismiss(&file->janitor);
+		janitor_await(&file->janitor, JANITOR_WAIT_MS);
 	}
 	free(file->path);
 	file->path = NULL;

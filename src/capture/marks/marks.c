@@ -24,7 +24,6 @@ struct marks {
 	struct mark_state *state;
 	struct ring_buffer *requests; /* with BPF */
 	struct mark_watch *watch;     /* with ptrace */
-	struct targets to_search;     /* by the first poll, once ptrace has them */
 	struct mark_buffers *buffers;
 	struct mark_calls calls;
 };
@@ -77,10 +76,14 @@ static bool start(struct source *source, struct kernel *kernel, const struct tar
 		marks->state, (u64)(marks->options->ring_size ?: UINT32_MAX) * BUFFER_PER_RING);
 	APPEND(kernel->rings, kernel->ring_count,
 	       ((struct ring_view){ .feeder = mark_buffers_feeder(marks->buffers) }));
-	if (marks->watch && targets->pid_count)
-		marks->to_search = *targets;
-	else
-		find_running_marks(marks->buffers, marks->state, kernel->threads, targets);
+	return true;
+}
+
+static bool arm(struct source *source, struct kernel *kernel, const struct targets *targets,
+		struct error *error)
+{
+	find_running_marks(marks_of(source)->buffers, marks_of(source)->state, kernel->threads,
+			   targets);
 	return true;
 }
 
@@ -111,9 +114,6 @@ static void poll_marks(struct source *source, u64 now, struct buffer *batch)
 {
 	struct marks *marks = marks_of(source);
 
-	if (marks->to_search.pid_count)
-		find_running_marks(marks->buffers, marks->state, NULL, &marks->to_search);
-	marks->to_search.pid_count = 0;
 	source->is_busy = take_requests(marks) || mark_buffers_are_busy(marks->buffers);
 	mark_buffers_sweep(marks->buffers, now);
 	if (marks->state->marker_written) {
@@ -161,6 +161,7 @@ struct source *mark_source_new(const struct capture_options *options, char **mar
 
 	marks->source = (struct source){ .configure = configure,
 					 .start = start,
+					 .arm = arm,
 					 .poll = poll_marks,
 					 .stop = stop,
 					 .watch = watch,

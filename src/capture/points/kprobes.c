@@ -118,8 +118,8 @@ static bool fail_to_attach(const struct kprobe *kprobe, int fault, struct error 
 		    kprobe->offset, reason);
 }
 
-static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
-		  struct buffer *batch, struct error *error)
+static bool arm(struct source *source, struct kernel *kernel, const struct targets *targets,
+		struct error *error)
 {
 	struct kprobes *kprobes = kprobes_of(source);
 	const struct kprobe *end = kprobes->all + kprobes->count;
@@ -192,7 +192,7 @@ struct source *kprobes_new(struct point_engine *engine)
 	struct kprobes *kprobes = allocate(1, sizeof(*kprobes));
 
 	kprobes->source = (struct source){
-		.configure = configure, .start = start, .check = check, .free = free_kprobes
+		.configure = configure, .arm = arm, .check = check, .free = free_kprobes
 	};
 	kprobes->engine = engine;
 	kprobes->programs = function_programs_new();

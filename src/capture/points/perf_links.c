@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/memory.h"
 #include "capture/closing.h"
 
@@ -47,7 +48,8 @@ bool perf_links_attach(struct perf_links *links, int event, int program, u64 coo
 	options.sz = sizeof(options);
 	options.perf_event.bpf_cookie = cookie;
 	return event >= 0 &&
-	       perf_links_keep(links, bpf_link_create(program, event, BPF_PERF_EVENT, &options));
+	       perf_links_keep(links, descriptor_keep(bpf_link_create(program, event,
+								      BPF_PERF_EVENT, &options)));
 }
 
 void perf_links_close(struct perf_links *links)

@@ -20,6 +20,7 @@ struct point_engine {
 	struct source source;
 	struct bpf_map *rings;
 	struct bpf_map *step_map;
+	struct bpf_map *skipped_hits;
 	int *programs;
 	size_t program_count;
 
@@ -86,6 +87,7 @@ static bool configure(struct source *source, struct bpf_object *object, const st
 	points->scratch = roundup(
 		MAX(bpf_map__value_size(call_rings), settings->ring_size + POINT_RECORD_LIMIT),
 		CACHE_LINE);
+	engine->skipped_hits = bpf_object__find_map_by_name(object, "skipped_hits");
 	engine->rings = bpf_object__find_map_by_name(object, "point_rings");
 	bpf_map__set_max_entries(engine->rings, cpus + points->spare_count);
 	bpf_map__set_value_size(engine->rings,
@@ -132,6 +134,7 @@ static bool check(struct source *source, struct error *error)
 	struct point_engine *engine = engine_of(source);
 	u64 skipped = 0;
 
+	bpf_map_lookup_elem(bpf_map__fd(engine->skipped_hits), &(u32){ 0 }, &skipped);
 	for (size_t i = 0; i < engine->program_count; i++) {
 		struct bpf_prog_info info = { 0 };
 		u32 size = sizeof(info);

@@ -63,8 +63,8 @@ static bool sample_threads(struct sampler *sampler, const struct kernel *kernel)
 	return ok;
 }
 
-static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
-		  struct buffer *batch, struct error *error)
+static bool arm(struct source *source, struct kernel *kernel, const struct targets *targets,
+		struct error *error)
 {
 	struct sampler *sampler = sampler_of(source);
 	bool ok = true;
@@ -99,7 +99,7 @@ struct source *sampler_new(struct sampling sampling, u32 site)
 	struct sampler *sampler = allocate(1, sizeof(*sampler));
 
 	sampler->source = (struct source){
-		.configure = configure, .start = start, .stop = stop, .free = free_sampler
+		.configure = configure, .arm = arm, .stop = stop, .free = free_sampler
 	};
 	sampler->attributes = (struct perf_event_attr){ PERF_TYPE_SOFTWARE,
 							.config = PERF_COUNT_SW_CPU_CLOCK,

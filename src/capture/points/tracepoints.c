@@ -4,6 +4,8 @@
  */
 #include "capture/points/tracepoints.h"
 
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,11 +13,13 @@
 #include "base/memory.h"
 #include "capture/janitor.h"
 #include "capture/kernel.h"
+#include "capture/kernel_layout.h"
 #include "capture/points/perf_links.h"
 #include "capture/points/tracefs.h"
 #include "event/tracepoint.h"
 
 #define PROGRAM "on_tracepoint"
+#define COUNTER "count_skipped"
 #define FEW_TRACEPOINTS 2
 
 struct tracepoint {
@@ -58,6 +62,12 @@ static bool configure(struct source *source, struct bpf_object *object, const st
 	struct tracepoints *tracepoints = tracepoints_of(source);
 
 	request_program(object, PROGRAM);
+	/* This member came with the kernel's own count. */
+	if (!struct_has_member(types, "bpf_link_info", "missed")) {
+		settings->points.nesting_offset =
+			cpu_variable_offset(types, "bpf_prog_active", NULL);
+		request_program(object, COUNTER);
+	}
 	/* Without a janitor, the end only takes longer. */
 	if (tracepoints->count > FEW_TRACEPOINTS)
 		janitor_start(&tracepoints->janitor, NULL);
@@ -81,17 +91,29 @@ static const char *remedy(int fault)
 static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
 		  struct buffer *batch, struct error *error)
 {
+	if (tracepoints_of(source)->has_strings)
+		tracefs_add_strings(tracepoints_of(source)->tracefs, batch);
+	return true;
+}
+
+static bool arm(struct source *source, struct kernel *kernel, const struct targets *targets,
+		struct error *error)
+{
 	struct tracepoints *tracepoints = tracepoints_of(source);
 	int program = program_descriptor(kernel->object, PROGRAM);
+	int counter = program_descriptor(kernel->object, COUNTER);
 
-	if (tracepoints->has_strings)
-		tracefs_add_strings(tracepoints->tracefs, batch);
 	for (struct tracepoint *next = tracepoints->all;
 	     next < tracepoints->all + tracepoints->count; next++) {
 		open_event(tracepoints, next);
 		if (!perf_links_attach(&tracepoints->links, next->event, program, next->cookie))
 			return FAIL(error, "cannot trace %s: %s; %s", next->name, strerror(errno),
 				    remedy(errno));
+		/* Those of system calls have no raw form, and never come in an interrupt. */
+		if (counter >= 0)
+			perf_links_keep(
+				&tracepoints->links,
+				bpf_raw_tracepoint_open(strchr(next->name, ':') + 1, counter));
 		if (tracepoints->janitor.pid > 0)
 			janitor_hand_over(&tracepoints->janitor, next->event);
 	}
@@ -116,8 +138,9 @@ struct source *tracepoints_new(struct point_engine *engine, int tracefs)
 {
 	struct tracepoints *tracepoints = allocate(1, sizeof(*tracepoints));
 
-	tracepoints->source =
-		(struct source){ .configure = configure, .start = start, .free = free_tracepoints };
+	tracepoints->source = (struct source){
+		.configure = configure, .start = start, .arm = arm, .free = free_tracepoints
+	};
 	tracepoints->engine = engine;
 	tracepoints->tracefs = tracefs;
 	return &tracepoints->source;

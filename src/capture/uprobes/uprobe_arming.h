@@ -48,6 +48,9 @@ struct uprobe_arming {
 
 	bool (*note_child)(struct uprobe_arming *arming, pid_t pid, struct error *error);
 
+	/* Whether the process had links or events of its own by then, beside inherited ones. */
+	bool (*had_own)(struct uprobe_arming *arming, pid_t pid, u64 time);
+
 	/* To be called ten times a second. */
 	void (*tidy)(struct uprobe_arming *arming);
 

@@ -14,7 +14,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/memory.h"
+#include "capture/clock.h"
 #include "capture/janitor.h"
 #include "capture/points/tracefs.h"
 #include "capture/uprobes/event_group.h"
@@ -30,6 +32,7 @@ struct event {
 struct subscription {
 	int fd;
 	pid_t pinned; /* the process, if nothing inherits from this */
+	u64 since;
 };
 
 struct events {
@@ -124,13 +127,13 @@ static bool subscribe(struct events *events, const struct uprobe_set *set, pid_t
 		if (set && event->set != set)
 			continue;
 
-		int fd = open_event(pins || tid == EVERY_PROCESS ? plain : events->inherited,
-				    event->id, tid);
+		int fd = descriptor_keep(open_event(
+			pins || tid == EVERY_PROCESS ? plain : events->inherited, event->id, tid));
 
 		if (fd < 0)
 			return errno == ESRCH || uprobes_refused(event->set, error);
 		APPEND(events->subscriptions, events->subscription_count,
-		       ((struct subscription){ fd, pins ? tid : 0 }));
+		       ((struct subscription){ fd, pins ? tid : 0, clock_now() }));
 	}
 	return true;
 }
@@ -157,6 +160,17 @@ static bool renew(struct uprobe_arming *arming, pid_t tid, struct error *error)
 static bool note_child(struct uprobe_arming *arming, pid_t pid, struct error *error)
 {
 	return subscribe(container_of(arming, struct events, arming), NULL, pid, true, error);
+}
+
+static bool had_own(struct uprobe_arming *arming, pid_t pid, u64 time)
+{
+	struct events *events = container_of(arming, struct events, arming);
+	size_t found = 0;
+
+	for (size_t i = 0; i < events->subscription_count; i++)
+		found += events->subscriptions[i].pinned == pid &&
+			 events->subscriptions[i].since < time;
+	return found >= events->count;
 }
 
 static void tidy(struct uprobe_arming *arming)
@@ -232,8 +246,8 @@ struct uprobe_arming *uprobe_events_new(bool follows_children, struct error *err
 {
 	struct events *events = allocate(1, sizeof(*events));
 
-	events->arming = (struct uprobe_arming){ -1,	     false, arm,    renew,
-						 note_child, tidy,  disarm, free_events };
+	events->arming = (struct uprobe_arming){ -1,	  false, arm,	 renew,	     note_child,
+						 had_own, tidy,	 disarm, free_events };
 	events->inherited = plain;
 	events->inherited.inherit = 1;
 	events->inherited.inherit_thread = !follows_children;

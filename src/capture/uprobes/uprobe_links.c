@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/memory.h"
 #include "capture/proc.h"
 #include "capture/uprobes/uprobe_arming.h"
@@ -89,7 +90,9 @@ bool uprobes_refused(const struct uprobe_set *set, struct error *error)
 			set->path);
 	if (code == EPERM || code == EACCES)
 		advice = "; run spoor as root (sudo)";
-	else if (code == EMFILE || code == ENFILE || code == ENOMEM || code == ENODEV)
+	else if (code == EMFILE)
+		advice = "; name fewer probes, or raise the limit (ulimit -n)";
+	else if (code == ENFILE || code == ENOMEM || code == ENODEV)
 		advice = "; name fewer probes";
 	else if (code == EINVAL)
 		advice = "; another tracer may have a probe there that counts no semaphore";
@@ -152,7 +155,7 @@ static bool add_link(struct links *links, const struct uprobe_set *set, pid_t pi
 	if (!pid || has_link(links, set, pid))
 		return true;
 
-	struct link link = { set, pid, open_link(links, set, pid, false) };
+	struct link link = { set, pid, descriptor_keep(open_link(links, set, pid, false)) };
 
 	if (link.fd < 0)
 		return errno == ESRCH || uprobes_refused(set, error);
@@ -200,6 +203,13 @@ static bool note_child(struct uprobe_arming *arming, pid_t pid, struct error *er
 	for (size_t i = 0; ok && links->follows_children && i < links->set_count; i++)
 		ok = add_link(links, links->sets[i], pid, error);
 	return ok;
+}
+
+static bool had_own(struct uprobe_arming *arming, pid_t pid, u64 time)
+{
+	struct links *links = container_of(arming, struct links, arming);
+
+	return links->set_count && has_link(links, links->sets[0], pid);
 }
 
 /* The kernel knows a link's process by the memory of its first thread. */
@@ -278,8 +288,8 @@ struct uprobe_arming *uprobe_links_new(bool follows_children)
 {
 	struct links *links = allocate(1, sizeof(*links));
 
-	links->arming = (struct uprobe_arming){ -1,	    true, arm,	  renew,
-						note_child, tidy, disarm, free_links };
+	links->arming = (struct uprobe_arming){ -1,	 true, arm,    renew,	  note_child,
+						had_own, tidy, disarm, free_links };
 	links->follows_children = follows_children;
 	return &links->arming;
 }

@@ -97,6 +97,27 @@ static void renew_process(struct uprobes *uprobes, pid_t pid)
 	free(folder);
 }
 
+/*
+ * A process that forks before it has events of its own may swap inherited ones with its children,
+ * and the first of them to end takes another's breakpoints along.
+ */
+static void check_relatives(struct uprobes *uprobes, const struct uprobe_notice *fork)
+{
+	struct proc_status status;
+
+	if (uprobes->miss_count ||
+	    uprobes->arming->had_own(uprobes->arming, (pid_t)fork->parent, fork->time))
+		return;
+	APPEND(uprobes->relatives, uprobes->relative_count, (pid_t)fork->parent);
+	APPEND(uprobes->relatives, uprobes->relative_count, (pid_t)fork->pid);
+	for (size_t i = 0; i < uprobes->relative_count && !uprobes->miss_count; i++) {
+		if (!proc_status(uprobes->relatives[i], &status) || status.exiting)
+			NOTE_MISS(uprobes,
+				  "process %d ended before spoor had learnt of its relatives",
+				  uprobes->relatives[i]);
+	}
+}
+
 static void answer_fork(struct uprobes *uprobes, pid_t child)
 {
 	struct uprobe_arming *arming = uprobes->arming;
@@ -110,11 +131,19 @@ static void answer_fork(struct uprobes *uprobes, pid_t child)
 		renew_process(uprobes, child);
 	if (arming->watches_children && !arming->note_child(arming, child, &error))
 		NOTE_MISS(uprobes, "%s", error.message);
+	if (arming->watches_children && !uprobes->uses_links)
+		check_relatives(uprobes, uprobes->notice);
+}
+
+static bool is_in_file(const struct uprobe_set *set, const struct mapped_file *file)
+{
+	return set->status.st_dev == file->status.st_dev &&
+	       set->status.st_ino == file->status.st_ino;
 }
 
 static bool is_watched_loader(const struct uprobe_set *set, const struct mapped_file *file)
 {
-	if (set->status.st_dev != file->status.st_dev || set->status.st_ino != file->status.st_ino)
+	if (!is_in_file(set, file))
 		return false;
 	for (size_t i = 0; i < set->count; i++) {
 		if (set->items[i].cookie.kind == UPROBE_LOADER)
@@ -199,6 +228,32 @@ static void answer_change(struct uprobes *uprobes, const struct uprobe_notice *n
 		NOTE_MISS(uprobes, "%s", error.message);
 }
 
+static bool is_mapped(const struct uprobe_set *set, const struct mapped_files *files)
+{
+	for (size_t i = 0; i < files->count; i++) {
+		if (is_in_file(set, &files->items[i]))
+			return true;
+	}
+	return false;
+}
+
+/* Where the loader is watched, check_leader() learns of each library. */
+static void answer_headless(struct uprobes *uprobes, const struct uprobe_notice *notice)
+{
+	if (!uprobes->arming->had_own(uprobes->arming, (pid_t)notice->pid, notice->time))
+		return;
+
+	struct mapped_files files = mapped_files_of((pid_t)notice->pid);
+
+	for (size_t i = 0; i < uprobes->set_count && !will_wait_in_loader(uprobes, &files); i++) {
+		if (!is_mapped(uprobes->sets[i], &files))
+			NOTE_MISS(uprobes,
+				  "process %u may have loaded %s after its first thread had ended",
+				  notice->pid, uprobes->sets[i]->path);
+	}
+	mapped_files_free(&files);
+}
+
 static int answer(void *context, void *data, size_t size)
 {
 	struct uprobes *uprobes = context;
@@ -208,6 +263,8 @@ static int answer(void *context, void *data, size_t size)
 	uprobes->released = false;
 	if (notice->kind == NOTICE_CHILD || notice->kind == NOTICE_STRANGER)
 		answer_fork(uprobes, (pid_t)notice->pid);
+	else if (notice->kind == NOTICE_HEADLESS)
+		answer_headless(uprobes, notice);
 	else
 		answer_change(uprobes, notice);
 	release(uprobes);
@@ -228,6 +285,7 @@ static void *watch(void *context)
 	set_urgency(true);
 	while (!wakers[1].revents) {
 		ring_buffer__consume(uprobes->notices);
+		uprobes->relative_count = 0;
 		if (clock_now() - tidied > TIDY_PERIOD_MS * NS_PER_MS / 2) {
 			tidied = clock_now();
 			uprobes->arming->tidy(uprobes->arming);
@@ -238,6 +296,7 @@ static void *watch(void *context)
 	}
 	ring_buffer__consume(uprobes->notices);
 	free(uprobes->paused.tids);
+	free(uprobes->relatives);
 	return NULL;
 }
 

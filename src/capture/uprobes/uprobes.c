@@ -193,6 +193,7 @@ static bool configure(struct source *source, struct bpf_object *object, const st
 
 	load_if(object, "notice_exec", chosen);
 	load_if(object, "notice_fork", chosen);
+	load_if(object, "notice_headless", chosen && uprobes->uses_links);
 	load_if(object, "notice_newcomer", settings->scope == SCOPE_CGROUP);
 	bpf_program__set_flags(load_if(object, "hold_after_call", chosen && settings->may_fault),
 			       BPF_F_SLEEPABLE);
@@ -245,8 +246,8 @@ static void look_at_running_targets(struct uprobes *uprobes, pid_t command)
 	free(threads.tids);
 }
 
-static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
-		  struct buffer *batch, struct error *error)
+static bool arm(struct source *source, struct kernel *kernel, const struct targets *targets,
+		struct error *error)
 {
 	struct uprobes *uprobes = uprobes_of(source);
 
@@ -312,7 +313,7 @@ struct uprobes *uprobes_new(struct uprobe_finder *finder, const pid_t *pids, siz
 
 	uprobes->source = (struct source){ .extended = true,
 					   .configure = configure,
-					   .start = start,
+					   .arm = arm,
 					   .leave = stop,
 					   .stop = stop,
 					   .check = check,

@@ -35,6 +35,8 @@ struct uprobes {
 	const struct uprobe_notice *notice; /* that is being answered */
 	bool released;
 	struct paused_threads paused;
+	pid_t *relatives; /* see check_relatives() */
+	size_t relative_count;
 
 	struct error first_miss;
 	u64 miss_count;

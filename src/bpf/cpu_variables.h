@@ -1,0 +1,28 @@
+/* Reads a variable of the current CPU; see capture/kernel_layout.h. */
+#pragma once
+
+#include "bpf/kernel_files.h"
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct cfs_rq___queue {
+	void *rq;
+};
+
+struct sched_entity___queue {
+	struct cfs_rq___queue *cfs_rq;
+};
+
+struct task_struct___queue {
+	struct sched_entity___queue se;
+};
+
+#pragma clang attribute pop
+
+static __always_inline bool read_cpu_variable(u32 *value, s64 offset)
+{
+	struct task_struct___queue *current = (void *)bpf_get_current_task_btf();
+
+	return offset && bpf_core_field_exists(current->se.cfs_rq) &&
+	       !bpf_probe_read_kernel(value, sizeof(*value), PEEK(current->se.cfs_rq, rq) + offset);
+}
