@@ -14,6 +14,7 @@ from workloads import OUTPUT, to_file
 
 HITS = 50_000
 BYTES_AN_EVENT = 50
+SETTLING_SECONDS = 0.5  # the kernel is still taking the last tool's probe away
 
 
 def printing_time(*command: str) -> tuple[float, int]:
