@@ -1,6 +1,6 @@
 /*
  * The steps that fill in a hit's data at one site, and then decide whether to keep it.
- * probe/point_plan.h builds them, and abi/point_run.h interprets them.
+ * probe/plan/point_plan.h builds them, and abi/point_run.h interprets them.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Reads a variable of the current CPU; see capture/kernel_layout.h. */
+/* Reads a variable of the current CPU; see capture/kernel/layout.h. */
 #pragma once
 
 #include "bpf/kernel_files.h"

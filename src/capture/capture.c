@@ -14,10 +14,10 @@
 #include "base/descriptors.h"
 #include "base/memory.h"
 #include "base/parse.h"
-#include "capture/attach.h"
 #include "capture/backlog.h"
 #include "capture/clock.h"
-#include "capture/cold_entries.h"
+#include "capture/kernel/attach.h"
+#include "capture/kernel/cold_entries.h"
 #include "capture/ptrace/backend.h"
 
 #define BACKLOG_MEMORY ((size_t)32 << 20)

@@ -7,7 +7,7 @@
 #include "abi/ring.h"
 #include "base/buffer.h"
 #include "base/error.h"
-#include "capture/command.h"
+#include "capture/process/command.h"
 #include "capture/source.h"
 
 enum backend {

@@ -4,9 +4,9 @@
 #include <bpf/libbpf.h>
 #include <stdlib.h>
 
-#include "capture/kernel.h"
-#include "capture/kernel_features.h"
-#include "capture/proc.h"
+#include "capture/kernel/features.h"
+#include "capture/kernel/kernel.h"
+#include "capture/process/proc.h"
 #include "event/descriptor_path.h"
 
 void mappings_configure(struct bpf_object *object)

@@ -1,7 +1,7 @@
 /* The steps of a source that puts a RECORD_MAPPING in the stream, ahead of the code's first use. */
 #pragma once
 
-#include "capture/code_files.h"
+#include "capture/process/code_files.h"
 #include "capture/source.h"
 
 struct mappings {

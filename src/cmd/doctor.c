@@ -18,7 +18,7 @@
 #include "base/memory.h"
 #include "base/parse.h"
 #include "cmd/commands.h"
-#include "cmd/option_parser.h"
+#include "cmd/options/option_parser.h"
 
 #define PATIENT "--be-examined"
 #define OUTPUT_LIMIT (1 << 20)

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "cmd/chosen_info.h"
 #include "cmd/commands.h"
+#include "cmd/run/chosen_info.h"
 
 static const char help[] =
 	"usage: spoor export [-i FILE] --format=chrome|folded|html -o OUT [FILTERS]\n"

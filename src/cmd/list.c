@@ -11,7 +11,7 @@
 #include "base/parse.h"
 #include "cmd/commands.h"
 #include "cmd/listing.h"
-#include "cmd/saved_events.h"
+#include "cmd/probe/saved_events.h"
 #include "syscall/description.h"
 
 static const char help[] =

@@ -7,12 +7,12 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "capture/mapped_files.h"
+#include "capture/process/mapped_files.h"
 #include "cmd/listing.h"
-#include "probe/usdt_operand.h"
-#include "symbol/dependencies.h"
-#include "symbol/library.h"
-#include "symbol/usdt_notes.h"
+#include "probe/usdt/operand.h"
+#include "symbol/elf/dependencies.h"
+#include "symbol/elf/library.h"
+#include "symbol/elf/usdt_notes.h"
 
 #define NAME_WIDTH 40
 #define TYPES_SIZE 64

@@ -8,10 +8,10 @@
 #include "base/memory.h"
 #include "base/parse.h"
 #include "capture/clock.h"
-#include "cmd/call_settings.h"
 #include "cmd/commands.h"
-#include "cmd/session.h"
-#include "cmd/status_line.h"
+#include "cmd/run/call_settings.h"
+#include "cmd/run/session.h"
+#include "cmd/run/status_line.h"
 #include "file/private_file.h"
 #include "file/trace_writer.h"
 

@@ -3,8 +3,8 @@
 
 #include "base/memory.h"
 #include "cmd/commands.h"
-#include "cmd/printer.h"
-#include "cmd/reading.h"
+#include "cmd/run/printer.h"
+#include "cmd/run/reading.h"
 
 static const char help[] =
 	"usage: spoor report [-i FILE] [--format=timed|strace|perf|json] [FILTERS]\n"

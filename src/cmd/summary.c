@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "cmd/chosen_info.h"
 #include "cmd/commands.h"
-#include "cmd/reading.h"
+#include "cmd/run/chosen_info.h"
+#include "cmd/run/reading.h"
 #include "output/stream.h"
 #include "output/summary/summary.h"
 

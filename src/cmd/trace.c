@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 #include "cmd/commands.h"
-#include "cmd/printer.h"
-#include "cmd/session.h"
-#include "cmd/trace_help.h"
+#include "cmd/options/trace_help.h"
+#include "cmd/run/printer.h"
+#include "cmd/run/session.h"
 
 struct trace {
 	struct consumer consumer;

@@ -221,7 +221,7 @@ u64 point_hit_key(const struct point_hit *hit, unsigned int piece_kind)
 	return piece ? piece->key : 0;
 }
 
-static bool find_captured(struct value *value, const struct point_field *field)
+static bool find_captured(struct point_value *value, const struct point_field *field)
 {
 	if (captured_end(field) > value->data_size)
 		return false;
@@ -235,7 +235,7 @@ static bool find_captured(struct value *value, const struct point_field *field)
 	return true;
 }
 
-static bool find_dynamic(struct value *value, const struct point_field *field, size_t *offset)
+static bool find_dynamic(struct point_value *value, const struct point_field *field, size_t *offset)
 {
 	u16 location[2];
 
@@ -248,14 +248,14 @@ static bool find_dynamic(struct value *value, const struct point_field *field, s
 	return value->size >= field->type->size;
 }
 
-struct value point_hit_value(const struct point_hit *hit, const struct point_field *field)
+struct point_value point_hit_value(const struct point_hit *hit, const struct point_field *field)
 {
-	struct value value = { field->type,
-			       VALUE_WHOLE,
-			       .size = field->type->size,
-			       .definitions = hit->definitions,
-			       .data = hit->data,
-			       .data_size = hit->size };
+	struct point_value value = { field->type,
+				     VALUE_WHOLE,
+				     .size = field->type->size,
+				     .definitions = hit->definitions,
+				     .data = hit->data,
+				     .data_size = hit->size };
 	size_t offset = field->offset;
 	bool found = true;
 
@@ -266,7 +266,7 @@ struct value point_hit_value(const struct point_hit *hit, const struct point_fie
 	else if (!value.size && offset <= hit->size)
 		value.size = hit->size - offset;
 	if (!found || offset + value.size > hit->size)
-		return (struct value){ field->type, VALUE_UNREADABLE };
+		return (struct point_value){ field->type, VALUE_UNREADABLE };
 	value.bytes = value.field = hit->data + offset;
 	value_settle(&value);
 	return value;
@@ -275,7 +275,7 @@ struct value point_hit_value(const struct point_hit *hit, const struct point_fie
 void point_hit_write(const struct point_hit *hit, struct writer *out)
 {
 	for (size_t i = 0; i < hit->point->field_count; i++) {
-		struct value value = point_hit_value(hit, &hit->point->fields[i]);
+		struct point_value value = point_hit_value(hit, &hit->point->fields[i]);
 
 		out->ops->field(out, hit->point->fields[i].name, FIELD_NAMED);
 		write_value(out, &value);

@@ -69,7 +69,7 @@ struct point {
 	void **allocations;
 	size_t allocation_count;
 	struct point_note print_format;	 /* see event/tracepoint.h */
-	struct point_note print_program; /* see output/print_program.h */
+	struct point_note print_program; /* see output/kinds/print_program.h */
 };
 
 struct point *point_new(enum point_kind kind, const char *system, const char *name);
@@ -139,7 +139,7 @@ struct point_hit {
 /* Takes an EVENT_POINT. Returns false if its point is not defined. */
 bool point_hit_of(const struct event *event, struct point_hit *hit);
 
-struct value point_hit_value(const struct point_hit *hit, const struct point_field *field);
+struct point_value point_hit_value(const struct point_hit *hit, const struct point_field *field);
 
 /* The key of a piece such as PIECE_POINT_CALLER or PIECE_START_TIME, or 0 if there is none. */
 u64 point_hit_key(const struct point_hit *hit, unsigned int piece_kind);

@@ -6,7 +6,7 @@
 
 #include "base/wide_float.h"
 
-static u64 bits_of(const struct value *value)
+static u64 bits_of(const struct point_value *value)
 {
 	unsigned __int128 bits = 0;
 
@@ -27,7 +27,7 @@ static u64 word_of(const u8 *bytes, size_t size)
 	return word;
 }
 
-u64 value_integer(const struct value *value)
+u64 value_integer(const struct point_value *value)
 {
 	const struct value_type *type = value->type;
 
@@ -45,7 +45,7 @@ u64 value_integer(const struct value *value)
 	return type->flags & VALUE_SIGNED ? (u64)((s64)number >> spare) : number >> spare;
 }
 
-long double value_float(const struct value *value)
+long double value_float(const struct point_value *value)
 {
 	union {
 		float single;
@@ -65,7 +65,7 @@ long double value_float(const struct value *value)
 					       : from_x87_extended(number.wide);
 }
 
-const char *value_enum_name(const struct value *value)
+const char *value_enum_name(const struct point_value *value)
 {
 	const struct value_type *type = value->type;
 	u64 number = value_integer(value);
@@ -78,7 +78,7 @@ const char *value_enum_name(const struct value *value)
 	return NULL;
 }
 
-size_t value_count(const struct value *value)
+size_t value_count(const struct point_value *value)
 {
 	const struct value_type *type = value->type;
 
@@ -89,9 +89,9 @@ size_t value_count(const struct value *value)
 	return type->count;
 }
 
-struct value value_at(const struct value *value, size_t index)
+struct point_value value_at(const struct point_value *value, size_t index)
 {
-	struct value part = *value;
+	struct point_value part = *value;
 
 	if (value->type->kind == VALUE_STRUCT) {
 		const struct value_member *member = &value->type->members[index];
@@ -111,7 +111,7 @@ struct value value_at(const struct value *value, size_t index)
 }
 
 /* An array or a struct is there as long as any of it is. */
-static bool is_in_hole(const struct value *value)
+static bool is_in_hole(const struct point_value *value)
 {
 	size_t start = value->bytes - value->field;
 	size_t first = start / value->hole_size,
@@ -123,7 +123,7 @@ static bool is_in_hole(const struct value *value)
 	return value->holes & covered;
 }
 
-static void find_string(struct value *value)
+static void find_string(struct point_value *value)
 {
 	struct string_slot slot;
 
@@ -135,7 +135,7 @@ static void find_string(struct value *value)
 	value->size = slot.size;
 }
 
-void value_settle(struct value *value)
+void value_settle(struct point_value *value)
 {
 	if (value->state != VALUE_WHOLE) {
 		value->size = 0;

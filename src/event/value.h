@@ -65,7 +65,7 @@ struct value_type {
 	u32 weight; /* how many values it unfolds to */
 };
 
-struct value {
+struct point_value {
 	const struct value_type *type;
 	enum value_state state; /* only VALUE_WHOLE and VALUE_CUT have contents */
 
@@ -84,24 +84,24 @@ struct value {
 	u64 holes;
 };
 
-static inline bool value_is_present(const struct value *value)
+static inline bool value_is_present(const struct point_value *value)
 {
 	return value->state == VALUE_WHOLE || value->state == VALUE_CUT;
 }
 
 /* Of an integer, bool, enum, pointer or IPv4 address: swapped and sign-extended. 0 if absent. */
-u64 value_integer(const struct value *value);
+u64 value_integer(const struct point_value *value);
 
-long double value_float(const struct value *value);
+long double value_float(const struct point_value *value);
 
 /* NULL if the number has none. */
-const char *value_enum_name(const struct value *value);
+const char *value_enum_name(const struct point_value *value);
 
 /* The elements of an array, or the members of a struct. */
-size_t value_count(const struct value *value);
-struct value value_at(const struct value *value, size_t index);
+size_t value_count(const struct point_value *value);
+struct point_value value_at(const struct point_value *value, size_t index);
 
 /* Sets the state, and finds a string's text, in a value that has its type and its bytes. */
-void value_settle(struct value *value);
+void value_settle(struct point_value *value);
 
-void write_value(struct writer *out, const struct value *value);
+void write_value(struct writer *out, const struct point_value *value);

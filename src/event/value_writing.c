@@ -10,7 +10,7 @@
 
 #define DIGITS_SIZE 48
 
-static void write_wide_integer(struct writer *out, const struct value *value)
+static void write_wide_integer(struct writer *out, const struct point_value *value)
 {
 	char digits[DIGITS_SIZE], *next = digits + sizeof(digits);
 	unsigned __int128 number;
@@ -42,7 +42,7 @@ static enum number_format format_of(const struct writer *out, const struct value
 	return type->flags & VALUE_SIGNED ? NUMBER_SIGNED : NUMBER_UNSIGNED;
 }
 
-static void write_integer(struct writer *out, const struct value *value)
+static void write_integer(struct writer *out, const struct point_value *value)
 {
 	if (value->type->size == 16 && !value->bit_size)
 		return write_wide_integer(out, value);
@@ -55,7 +55,7 @@ static void write_integer(struct writer *out, const struct value *value)
 	write_number(out, number, format);
 }
 
-static void write_enum(struct writer *out, const struct value *value)
+static void write_enum(struct writer *out, const struct point_value *value)
 {
 	const struct value_type *type = value->type;
 	struct constant constant = { value_integer(value), format_of(out, type),
@@ -94,7 +94,7 @@ static void spell_float(char digits[DIGITS_SIZE], long double number, u32 size)
 	}
 }
 
-static void write_float(struct writer *out, const struct value *value)
+static void write_float(struct writer *out, const struct point_value *value)
 {
 	long double number = value_float(value);
 	char digits[DIGITS_SIZE] = "nan";
@@ -104,7 +104,7 @@ static void write_float(struct writer *out, const struct value *value)
 	write_real(out, number, digits);
 }
 
-static void write_pointer(struct writer *out, const struct value *value)
+static void write_pointer(struct writer *out, const struct point_value *value)
 {
 	u64 address = value_integer(value), start;
 	bool is_kernel = (s64)address < 0 && value->type->flags & VALUE_SYMBOL;
@@ -122,7 +122,7 @@ static void write_pointer(struct writer *out, const struct value *value)
 		write_wordf(out, "%s+0x%llx", symbol, address - start);
 }
 
-static void write_ip_address(struct writer *out, const struct value *value)
+static void write_ip_address(struct writer *out, const struct point_value *value)
 {
 	char text[INET6_ADDRSTRLEN];
 
@@ -131,11 +131,11 @@ static void write_ip_address(struct writer *out, const struct value *value)
 	write_word(out, text);
 }
 
-static void write_members(struct writer *out, const struct value *value)
+static void write_members(struct writer *out, const struct point_value *value)
 {
 	for (u32 i = 0; i < value->type->count; i++) {
 		const char *name = value->type->members[i].name;
-		struct value member = value_at(value, i);
+		struct point_value member = value_at(value, i);
 
 		if (!*name && member.type->kind == VALUE_STRUCT) {
 			write_members(out, &member);
@@ -146,14 +146,14 @@ static void write_members(struct writer *out, const struct value *value)
 	}
 }
 
-static void write_group(struct writer *out, const struct value *value)
+static void write_group(struct writer *out, const struct point_value *value)
 {
 	write_begin(out, value->type->kind == VALUE_STRUCT ? GROUP_STRUCT : GROUP_ARRAY);
 	if (value->type->kind == VALUE_STRUCT) {
 		write_members(out, value);
 	} else {
 		for (size_t i = 0, count = value_count(value); i < count; i++) {
-			struct value element = value_at(value, i);
+			struct point_value element = value_at(value, i);
 
 			write_value(out, &element);
 		}
@@ -163,7 +163,7 @@ static void write_group(struct writer *out, const struct value *value)
 	write_end(out);
 }
 
-static void write_absent(struct writer *out, const struct value *value)
+static void write_absent(struct writer *out, const struct point_value *value)
 {
 	u64 address;
 
@@ -177,7 +177,7 @@ static void write_absent(struct writer *out, const struct value *value)
 	}
 }
 
-void write_value(struct writer *out, const struct value *value)
+void write_value(struct writer *out, const struct point_value *value)
 {
 	if (!value_is_present(value))
 		return write_absent(out, value);

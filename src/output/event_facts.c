@@ -6,7 +6,7 @@
 #include "event/names.h"
 #include "event/point.h"
 #include "event/spans.h"
-#include "output/point_output.h"
+#include "output/kinds/point_output.h"
 
 const char *event_category(const struct event *event)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "event/event.h"
-#include "output/event_text.h"
+#include "output/text/event_text.h"
 
 /* As "kind" in JSON; NULL for scheduling, and for what only frames a thread's life or a call. */
 const char *event_category(const struct event *event);

@@ -1,8 +1,8 @@
 /* The running kernel's functions that a probe's text names. */
 #pragma once
 
-#include "probe/spec.h"
-#include "symbol/running_kernel.h"
+#include "probe/syntax/spec.h"
+#include "symbol/kernel/running_kernel.h"
 
 struct kernel_function {
 	char *name;

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "probe/kernel_functions.h"
 #include "probe/place.h"
-#include "symbol/kernel_image.h"
+#include "symbol/kernel/kernel_image.h"
 
 #define WARN(probes, ...)                                 \
 	(buffer_printf(&(probes)->warnings, __VA_ARGS__), \

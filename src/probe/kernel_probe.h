@@ -1,8 +1,8 @@
 /* A kernel probe's text, resolved: from kallsyms and BTF where that will do, else from DWARF. */
 #pragma once
 
-#include "probe/values.h"
-#include "symbol/running_kernel.h"
+#include "probe/values/values.h"
+#include "symbol/kernel/running_kernel.h"
 
 struct kernel_site {
 	char *symbol;

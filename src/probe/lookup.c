@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "symbol/function_name.h"
+#include "symbol/places/function_name.h"
 
 static const char *name_of(const struct binary *binary)
 {

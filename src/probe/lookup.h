@@ -1,8 +1,8 @@
 /* Finds what a spec names, or says what is wrong with the name. */
 #pragma once
 
-#include "probe/spec.h"
-#include "symbol/lines.h"
+#include "probe/syntax/spec.h"
+#include "symbol/places/lines.h"
 
 bool look_up_functions(struct functions *functions, struct binary *binary, const struct spec *spec,
 		       struct error *error);

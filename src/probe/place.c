@@ -8,10 +8,10 @@
 #include "probe/lookup.h"
 #include "probe/source_text.h"
 
-#include "symbol/demangle.h"
-#include "symbol/entry_sites.h"
-#include "symbol/function_name.h"
-#include "symbol/instructions.h"
+#include "symbol/code/instructions.h"
+#include "symbol/elf/demangle.h"
+#include "symbol/places/entry_sites.h"
+#include "symbol/places/function_name.h"
 
 struct resolver {
 	struct places *places;

@@ -1,8 +1,8 @@
 /* Where a probe goes: from its text to the instructions of one binary. */
 #pragma once
 
-#include "probe/spec.h"
-#include "symbol/site.h"
+#include "probe/syntax/spec.h"
+#include "symbol/places/site.h"
 
 /* One event. However its function was inlined, cloned or split, a call passes one site. */
 struct place {

@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "probe/place.h"
-#include "probe/spec_words.h"
+#include "probe/syntax/spec_words.h"
 
 static const char *const sign_names[] = {
 	['+'] = "plus",	   ['-'] = "minus", ['*'] = "star",  ['/'] = "slash",

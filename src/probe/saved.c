@@ -16,7 +16,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/parse.h"
-#include "probe/spec_words.h"
+#include "probe/syntax/spec_words.h"
 
 #define VERSION 1
 #define LINE_LIMIT (1 << 20)

@@ -1,7 +1,7 @@
 /* The user's file of saved probes: a line for each, as -e would take it. */
 #pragma once
 
-#include "probe/spec.h"
+#include "probe/syntax/spec.h"
 
 struct saved_line {
 	char *text;

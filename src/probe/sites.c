@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "symbol/arm64_code.h"
-#include "symbol/exits.h"
-#include "symbol/ifunc.h"
-#include "symbol/machine_code.h"
-#include "symbol/probeable.h"
+#include "symbol/code/arm64_code.h"
+#include "symbol/code/exits.h"
+#include "symbol/code/ifunc.h"
+#include "symbol/code/machine_code.h"
+#include "symbol/code/probeable.h"
 
 _Static_assert(JUMP_ALWAYS == UPROBE_ALWAYS && JUMP_BY_REGISTER == UPROBE_BY_REGISTER,
 	       "a jump's condition goes into its cookie as it is");

@@ -3,7 +3,7 @@
 
 #include "abi/uprobe.h"
 #include "probe/place.h"
-#include "probe/values.h"
+#include "probe/values/values.h"
 
 struct breakpoint {
 	u64 offset;		    /* in the file */

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
-#include "symbol/debug_server.h"
+#include "symbol/elf/debug_server.h"
 
 /* Takes over the path. */
 static bool try_file(struct source_text *text, char *path)

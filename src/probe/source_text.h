@@ -1,7 +1,7 @@
 /* The text of a source file. */
 #pragma once
 
-#include "symbol/lines.h"
+#include "symbol/places/lines.h"
 
 struct source_text {
 	char *path;

@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "output/json_writer.h"
-#include "output/print_terms.h"
+#include "output/json/json_writer.h"
+#include "output/kinds/print_terms.h"
 #include "script/language.h"
 
 /* Python's keywords, Perl's $_, and what a skeleton's handler uses itself. */
@@ -133,7 +133,7 @@ static struct script_value raw_bytes(const struct script_field *field, const str
 }
 
 /* For what has no closer match than its JSON: addresses as text, and the longest integers. */
-static struct script_value through_json(struct value_pool *pool, const struct value *value)
+static struct script_value through_json(struct value_pool *pool, const struct point_value *value)
 {
 	struct buffer text = { 0 };
 	struct json_writer json;
@@ -151,12 +151,12 @@ static struct script_value through_json(struct value_pool *pool, const struct va
 	return object.first ? *object.first : (struct script_value){ SCRIPT_NULL };
 }
 
-static struct script_value typed_value(struct value_pool *pool, const struct value *value);
+static struct script_value typed_value(struct value_pool *pool, const struct point_value *value);
 
-static void collect_parts(struct collection *parts, const struct value *value)
+static void collect_parts(struct collection *parts, const struct point_value *value)
 {
 	for (size_t i = 0; i < value_count(value); i++) {
-		struct value part = value_at(value, i);
+		struct point_value part = value_at(value, i);
 		const char *name =
 			value->type->kind == VALUE_STRUCT ? value->type->members[i].name : NULL;
 
@@ -167,7 +167,7 @@ static void collect_parts(struct collection *parts, const struct value *value)
 	}
 }
 
-static struct script_value typed_value(struct value_pool *pool, const struct value *value)
+static struct script_value typed_value(struct value_pool *pool, const struct point_value *value)
 {
 	static const char *const absences[] = { [VALUE_OPTIMISED_OUT] = "(optimised out)",
 						[VALUE_UNREADABLE] = "(fault)",
@@ -213,7 +213,7 @@ struct script_value field_value(struct value_pool *pool, const struct script_fie
 	case FIELD_OF_CALLER:
 		return unsigned_value(perf_event_caller(event));
 	default: {
-		struct value value = point_hit_value(&event->hit, field->field);
+		struct point_value value = point_hit_value(&event->hit, field->field);
 
 		return typed_value(pool, &value);
 	}

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "output/json.h"
+#include "output/json/json.h"
 #include "output/perf/perf_text.h"
 #include "script/arguments.h"
 #include "script/host_internal.h"

@@ -5,8 +5,8 @@
 
 #include "base/memory.h"
 #include "event/stack.h"
-#include "symbol/demangle.h"
-#include "symbol/scopes.h"
+#include "symbol/elf/demangle.h"
+#include "symbol/places/scopes.h"
 
 #define INLINE_DEPTH_LIMIT 64
 #define SITE_OFFSET_LIMIT (1U << 30)

@@ -3,7 +3,7 @@
 
 #include "stack/interning.h"
 #include "stack/processes.h"
-#include "symbol/kernel_symbols.h"
+#include "symbol/kernel/kernel_symbols.h"
 
 struct frame_options {
 	bool inlined;

@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 
 #include "abi/integers.h"
-#include "symbol/perf_names.h"
-#include "symbol/start_names.h"
-#include "symbol/stub_names.h"
-#include "symbol/unwind.h"
+#include "symbol/elf/perf_names.h"
+#include "symbol/elf/start_names.h"
+#include "symbol/elf/stub_names.h"
+#include "symbol/unwind/unwind.h"
 
 #define VDSO_NAME "[vdso]"
 

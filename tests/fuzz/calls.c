@@ -6,8 +6,8 @@
 #include "event/records.h"
 #include "event/timeline.h"
 #include "fuzz.h"
-#include "output/json.h"
-#include "output/strace_text.h"
+#include "output/json/json.h"
+#include "output/text/strace_text.h"
 #include "syscall/catalog.h"
 
 enum style_bits {

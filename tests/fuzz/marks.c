@@ -12,7 +12,7 @@
 #include "event/spans.h"
 #include "event/timeline.h"
 #include "fuzz.h"
-#include "output/json.h"
+#include "output/json/json.h"
 
 #define CHUNK_COUNT (SPOOR_FIRST_CHUNK + 2)
 

@@ -5,10 +5,10 @@
 
 #include "base/memory.h"
 #include "fuzz.h"
-#include "output/json_writer.h"
-#include "probe/point_simulation.h"
+#include "output/json/json_writer.h"
+#include "probe/plan/point_simulation.h"
 #include "probe/saved.h"
-#include "probe/usdt.h"
+#include "probe/usdt/usdt.h"
 
 /* The Makefile builds these. */
 enum subject {

@@ -1,5 +1,5 @@
 /* An .eh_frame, and a stack that is unwound by it. An input's last byte picks the machine. */
-#include "symbol/unwind.h"
+#include "symbol/unwind/unwind.h"
 
 #include <stdlib.h>
 

@@ -4,9 +4,9 @@
 
 #include "base/memory.h"
 #include "check.h"
-#include "probe/argument.h"
-#include "probe/field_source.h"
-#include "probe/point_simulation.h"
+#include "probe/plan/point_simulation.h"
+#include "probe/syntax/argument.h"
+#include "probe/values/field_source.h"
 
 #define OBJECT_SIZE 24
 

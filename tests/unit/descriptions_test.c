@@ -4,7 +4,7 @@
  * the decoding closes every group that it opens.
  */
 #include "base/memory.h"
-#include "output/text_writer.h"
+#include "output/text/text_writer.h"
 #include "random_call.h"
 #include "syscall/catalog.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "check.h"
-#include "probe/point_simulation.h"
+#include "probe/plan/point_simulation.h"
 
 struct pair {
 	short low;

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "check.h"
-#include "probe/field_source.h"
-#include "probe/point_simulation.h"
-#include "symbol/float_term.h"
+#include "probe/plan/point_simulation.h"
+#include "probe/values/field_source.h"
+#include "symbol/values/float_term.h"
 
 #define ROUNDS 3000
 
@@ -74,7 +74,7 @@ static void check_one(const struct point_plan *plan, enum operation operation, u
 
 	CHECK(point_simulate(plan, &machine, &hit));
 
-	struct value value = point_hit_value(&hit, plan->point->fields);
+	struct point_value value = point_hit_value(&hit, plan->point->fields);
 
 	if (value_is_present(&value))
 		CHECK(value_integer(&value) == expected[operation]);

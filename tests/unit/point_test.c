@@ -4,9 +4,9 @@
 #include "base/memory.h"
 #include "check.h"
 #include "event/tracepoint.h"
-#include "output/text_writer.h"
-#include "probe/point_simulation.h"
-#include "probe/tracepoint_plan.h"
+#include "output/text/text_writer.h"
+#include "probe/plan/point_simulation.h"
+#include "probe/plan/tracepoint_plan.h"
 
 static const char format[] =
 	"name: example\nID: 7\nformat:\n"

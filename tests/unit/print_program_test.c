@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "check.h"
 #include "event/tracepoint.h"
-#include "output/print_program.h"
+#include "output/kinds/print_program.h"
 
 #define PICK(...) \
 	pick((const char *[]){ __VA_ARGS__ }, ARRAY_SIZE(((const char *[]){ __VA_ARGS__ })))

@@ -1,10 +1,10 @@
 /* Probe texts are split as they should be, and no text upsets the parser or the name patterns. */
-#include "probe/spec.h"
+#include "probe/syntax/spec.h"
 
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "check.h"
-#include "symbol/function_name.h"
+#include "symbol/places/function_name.h"
 
 static const char *const examples[][2] = {
 	{ "uprobe:./app:f", "./app|||f||" },

@@ -6,7 +6,7 @@
 #include "base/parse.h"
 #include "check.h"
 #include "output/escape.h"
-#include "output/json_string.h"
+#include "output/json/json_string.h"
 
 static struct buffer text;
 

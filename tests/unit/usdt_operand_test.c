@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "check.h"
-#include "probe/usdt_operand.h"
+#include "probe/usdt/operand.h"
 
 static struct usdt_operand operands[USDT_ARGUMENT_LIMIT];
 

@@ -10,7 +10,7 @@
 #include "capture/clock.h"
 #include "capture/marks/mark_lane.h"
 #include "capture/marks/mark_modules.h"
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 
 #define THREAD_CHECK_PERIOD (100 * NS_PER_MS)
 #define PROGRAM_CHECK_PERIOD NS_PER_SECOND

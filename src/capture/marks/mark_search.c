@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/kernel.h"
+#include "capture/kernel/kernel.h"
 #include "capture/marks/mark_modules.h"
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 
 struct search {
 	struct mark_buffers *buffers;

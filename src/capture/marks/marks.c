@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "capture/kernel.h"
-#include "capture/kernel_features.h"
+#include "capture/kernel/features.h"
+#include "capture/kernel/kernel.h"
 #include "capture/marks/mark_buffers.h"
 #include "capture/marks/mark_calls.h"
 #include "capture/marks/mark_search.h"

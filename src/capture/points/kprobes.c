@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "capture/kernel.h"
+#include "capture/kernel/kernel.h"
 #include "capture/points/perf_links.h"
 
 #define PROGRAM "on_kprobe"

@@ -8,7 +8,7 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
-#include "capture/closing.h"
+#include "capture/kernel/closing.h"
 
 void request_program(struct bpf_object *object, const char *name)
 {

@@ -9,8 +9,8 @@
 #include <xxhash.h>
 
 #include "base/memory.h"
-#include "capture/kernel.h"
-#include "capture/kernel_features.h"
+#include "capture/kernel/features.h"
+#include "capture/kernel/kernel.h"
 
 /* Room for the sites of libraries that are loaded later. */
 #define LATE_STEPS 32768

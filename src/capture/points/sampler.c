@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/kernel.h"
+#include "capture/kernel/kernel.h"
 #include "capture/points/perf_links.h"
 
 #define PROGRAM "on_clock"

@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/janitor.h"
-#include "capture/kernel.h"
-#include "capture/kernel_layout.h"
+#include "capture/kernel/janitor.h"
+#include "capture/kernel/kernel.h"
+#include "capture/kernel/layout.h"
 #include "capture/points/perf_links.h"
 #include "capture/points/tracefs.h"
 #include "event/tracepoint.h"

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/process_fetch.h"
+#include "capture/process/fetch.h"
 #include "capture/ptrace/call_filter.h"
 #include "capture/ptrace/tracer.h"
 

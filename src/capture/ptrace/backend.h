@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "capture/kernel.h"
+#include "capture/kernel/kernel.h"
 
 struct ptracer;
 

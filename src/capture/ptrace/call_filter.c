@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture/registers.h"
+#include "capture/process/registers.h"
 
 #define ADD(code, ...) \
 	buffer_add(code, &(struct sock_filter)__VA_ARGS__, sizeof(struct sock_filter))

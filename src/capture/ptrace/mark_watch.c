@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "abi/mark_buffer.h"
-#include "capture/process_fetch.h"
+#include "capture/process/fetch.h"
 
 #define REQUEST_LIMIT 1024
 

@@ -6,7 +6,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "capture/registers.h"
+#include "capture/process/registers.h"
 
 /* The main stack lies above all other memory, and reading ends at its top. */
 static u64 size_to_copy(const struct stack_settings *settings, u64 pointer, u64 control_block)

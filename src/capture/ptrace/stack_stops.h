@@ -1,7 +1,7 @@
 /* Captures at a thread's stops what the kernel programs would: its stack, and new mappings. */
 #pragma once
 
-#include "capture/code_files.h"
+#include "capture/process/code_files.h"
 #include "capture/source.h"
 
 /* In the tracer's process. Zeroed but for the settings, it is ready. */

@@ -3,12 +3,12 @@
 #include <sys/prctl.h>
 
 #include "base/parse.h"
-#include "capture/inner_ids.h"
-#include "capture/proc.h"
-#include "capture/process_fetch.h"
+#include "capture/process/fetch.h"
+#include "capture/process/inner_ids.h"
+#include "capture/process/proc.h"
+#include "capture/process/registers.h"
 #include "capture/ptrace/call_filter.h"
 #include "capture/ptrace/tracer.h"
-#include "capture/registers.h"
 #include "event/pid_namespaces.h"
 
 /* Another thread can rename it unseen. */

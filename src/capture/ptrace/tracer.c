@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/proc.h"
+#include "capture/process/proc.h"
+#include "capture/process/registers.h"
+#include "capture/process/thread_walk.h"
 #include "capture/ptrace/call_filter.h"
-#include "capture/registers.h"
-#include "capture/thread_walk.h"
 
 #define CALL_STOP (SIGTRAP | 0x80)
 

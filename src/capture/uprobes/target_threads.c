@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 
 static void add_marked(struct thread_list *list, const struct kernel *kernel)
 {

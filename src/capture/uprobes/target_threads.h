@@ -1,7 +1,7 @@
 /* Lists the threads that are being traced. */
 #pragma once
 
-#include "capture/kernel.h"
+#include "capture/kernel/kernel.h"
 
 struct thread_list {
 	pid_t *tids; /* the caller frees them */

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 
 bool thread_pause(struct paused_threads *paused, pid_t tid)
 {

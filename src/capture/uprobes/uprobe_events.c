@@ -17,7 +17,7 @@
 #include "base/descriptors.h"
 #include "base/memory.h"
 #include "capture/clock.h"
-#include "capture/janitor.h"
+#include "capture/kernel/janitor.h"
 #include "capture/points/tracefs.h"
 #include "capture/uprobes/event_group.h"
 #include "capture/uprobes/uprobe_arming.h"

@@ -11,7 +11,7 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 #include "capture/uprobes/uprobe_arming.h"
 
 #define KERNEL_ENOTSUPP 524

@@ -12,7 +12,7 @@
 #include "base/memory.h"
 #include "base/parse.h"
 #include "capture/clock.h"
-#include "capture/proc.h"
+#include "capture/process/proc.h"
 
 #include "capture/uprobes/uprobes_state.h"
 

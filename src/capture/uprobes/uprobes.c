@@ -8,8 +8,8 @@
 
 #include "base/memory.h"
 #include "capture/clock.h"
-#include "capture/kernel_features.h"
-#include "capture/proc.h"
+#include "capture/kernel/features.h"
+#include "capture/process/proc.h"
 #include "capture/uprobes/target_threads.h"
 #include "capture/uprobes/uprobes_state.h"
 

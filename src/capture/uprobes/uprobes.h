@@ -1,7 +1,7 @@
 /* The source behind user probes: arms them in the targets, and again as those change. */
 #pragma once
 
-#include "capture/mapped_files.h"
+#include "capture/process/mapped_files.h"
 #include "capture/uprobes/uprobe_arming.h"
 
 struct uprobes;

@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "base/id_map.h"
-#include "capture/kernel.h"
+#include "capture/kernel/kernel.h"
 #include "capture/uprobes/thread_pause.h"
 #include "capture/uprobes/uprobes.h"
 

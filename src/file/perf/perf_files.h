@@ -4,8 +4,8 @@
 
 #include "file/input.h"
 #include "file/perf/perf_header.h"
-#include "symbol/binary.h"
-#include "symbol/kernel_symbols.h"
+#include "symbol/elf/binary.h"
+#include "symbol/kernel/kernel_symbols.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 

@@ -13,9 +13,9 @@
 #include "output/event_facts.h"
 #include "output/export/export.h"
 #include "output/export/tracks.h"
-#include "output/json_members.h"
-#include "output/json_writer.h"
-#include "output/stack_output.h"
+#include "output/json/json_members.h"
+#include "output/json/json_writer.h"
+#include "output/kinds/stack_output.h"
 
 /* Above any real thread id, and easy to see through. */
 #define LANE_STEP 10000000ULL

@@ -13,8 +13,8 @@
 #include "output/export/flame.h"
 #include "output/export/page_parts.h"
 #include "output/export/tracks.h"
-#include "output/json_members.h"
-#include "output/schedule_output.h"
+#include "output/json/json_members.h"
+#include "output/kinds/schedule_output.h"
 #include "output/summary/summary.h"
 
 #define BATCH_TEXT_SIZE ((size_t)1 << 20)

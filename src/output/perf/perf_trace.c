@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "event/tracepoint.h"
-#include "output/print_terms.h"
-#include "output/text_writer.h"
+#include "output/kinds/print_terms.h"
+#include "output/text/text_writer.h"
 
 static void add_probe_place(struct buffer *buffer, const struct perf_event *event)
 {
@@ -27,7 +27,7 @@ static void add_values(struct buffer *buffer, const struct perf_event *event)
 	text_writer_init(&text, &(struct text_style){ 0 });
 	text.buffer = buffer;
 	for (size_t i = 0; i < point->field_count; i++) {
-		struct value value = point_hit_value(&event->hit, &point->fields[i]);
+		struct point_value value = point_hit_value(&event->hit, &point->fields[i]);
 
 		if (i || event->type->is_probe)
 			buffer_add_char(buffer, ' ');

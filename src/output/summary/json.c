@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 
 #include "event/names.h"
-#include "output/json_members.h"
+#include "output/json/json_members.h"
 #include "output/summary/tables.h"
 #include "output/summary/tree.h"
 

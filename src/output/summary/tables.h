@@ -6,7 +6,7 @@
 #include "output/summary/slowest.h"
 #include "output/summary/summary.h"
 #include "output/summary/threads.h"
-#include "output/text_writer.h"
+#include "output/text/text_writer.h"
 
 #define OPERATION_PREFIX "uring "
 

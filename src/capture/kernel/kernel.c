@@ -1,0 +1,213 @@
+#include "capture/kernel/kernel.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "capture/kernel/features.h"
+#include "capture/kernel/load.h"
+#include "trace.skel.h"
+
+struct mapping {
+	void *address;
+	size_t size;
+};
+
+void *kernel_map_array(struct kernel *kernel, const struct bpf_map *map)
+{
+	size_t size = (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
+	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	if (address == MAP_FAILED)
+		return NULL;
+	APPEND(kernel->mappings, kernel->mapping_count, ((struct mapping){ address, size }));
+	return address;
+}
+
+bool kernel_map_rings(struct kernel *kernel, const struct bpf_map *map, u32 ring_size)
+{
+	u8 *start = kernel_map_array(kernel, map);
+
+	for (size_t i = 0; start && i < bpf_map__max_entries(map); i++) {
+		struct ring *ring = (struct ring *)(start + i * bpf_map__value_size(map));
+
+		APPEND(kernel->rings, kernel->ring_count, ((struct ring_view){ ring, ring_size }));
+	}
+	return start;
+}
+
+static int ignore_ring(void *context, void *data, size_t size)
+{
+	return 0;
+}
+
+static bool share_memory(struct kernel *kernel, const struct settings *settings,
+			 const struct fetch_program *program)
+{
+	struct trace_bpf *skeleton = kernel->skeleton;
+	u8 *steps = kernel_map_array(kernel, skeleton->maps.steps);
+
+	if (!steps)
+		return false;
+	memcpy(steps, program->steps, program->step_count * sizeof(*program->steps));
+	kernel->counters = &skeleton->bss->counters;
+	kernel->threads = kernel_map_array(kernel, skeleton->maps.threads);
+	kernel->doorbell = bpf_map__fd(skeleton->maps.doorbell);
+	kernel->doorbell_reader = ring_buffer__new(kernel->doorbell, ignore_ring, NULL, NULL);
+	return kernel->threads && kernel->doorbell_reader &&
+	       kernel_map_rings(kernel, skeleton->maps.call_rings, settings->ring_size) &&
+	       kernel_map_rings(kernel, skeleton->maps.task_rings, settings->task_ring_size);
+}
+
+int open_cgroup(const char *path)
+{
+	int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	/* /proc/PID/cgroup gives paths from the root of the hierarchy. */
+	for (int i = 0; folder < 0 && errno == ENOENT && i < 2; i++) {
+		char *whole = format_string("/sys/fs/cgroup%s/%s", i ? "/unified" : "", path);
+
+		folder = open(whole, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		free(whole);
+	}
+	return folder;
+}
+
+static bool choose_cgroup(struct settings *settings, const char *path, struct error *error)
+{
+	int folder = open_cgroup(path);
+	struct statfs filesystem;
+	struct stat status;
+	bool ok = true;
+
+	if (folder < 0)
+		return FAIL(error,
+			    "cannot open the cgroup '%s': %s; name a folder under /sys/fs/cgroup",
+			    path, strerror(errno));
+	if (fstat(folder, &status) || fstatfs(folder, &filesystem) ||
+	    filesystem.f_type != CGROUP2_SUPER_MAGIC)
+		ok = FAIL(
+			error,
+			"'%s' is not a cgroup of version 2; 'findmnt -t cgroup2' shows where those are",
+			path);
+	else
+		settings->cgroup_id = status.st_ino;
+	close(folder);
+	return ok;
+}
+
+bool kernel_open(struct kernel *kernel, const struct capture_options *options, struct error *error)
+{
+	const struct fetch_program *program = options->program;
+	struct settings settings = {
+		.scope = options->scope,
+		.follow = options->follow,
+		.own_pid = getpid(),
+		.page_shift = __builtin_ctz(getpagesize()),
+		.shortest_call = options->shortest_call,
+		.signals = options->signals,
+		.marks_foreign_pids = options->marks_foreign_pids,
+		.counts_only = options->counts_only,
+		.hides_times = options->hides_times,
+		.measures_cpu_time = options->measures_cpu_time,
+		.describes_descriptors = program->describes_descriptors,
+		.describes_paths = program->describes_paths,
+		.describes_details = program->describes_details,
+	};
+
+	for (size_t i = 0; i < options->source_count; i++)
+		settings.extended |= options->sources[i]->extended;
+	if (options->scope == SCOPE_CGROUP && !choose_cgroup(&settings, options->cgroup, error))
+		return false;
+	if (!probe_kernel(&settings, error))
+		return false;
+	if (!load_programs(kernel, &settings, options, error))
+		return false;
+	kernel->object = kernel->skeleton->obj;
+	kernel->settings = settings;
+	if (!share_memory(kernel, &settings, program))
+		return bpf_refused(error, "map the rings");
+	return hooks_attach(kernel->hooks) || bpf_refused(error, "attach the BPF programs");
+}
+
+void kernel_close(struct kernel *kernel)
+{
+	for (size_t i = 0; i < kernel->mapping_count; i++)
+		munmap(kernel->mappings[i].address, kernel->mappings[i].size);
+	ring_buffer__free(kernel->doorbell_reader);
+	trace_bpf__destroy(kernel->skeleton);
+	hooks_free(kernel->hooks);
+	free(kernel->mappings);
+	free(kernel->rings);
+}
+
+void kernel_silence_doorbell(struct kernel *kernel)
+{
+	if (kernel->doorbell_reader)
+		ring_buffer__consume(kernel->doorbell_reader);
+	else
+		eventfd_read(kernel->doorbell, &(eventfd_t){ 0 });
+}
+
+static void add_loss(struct buffer *batch, struct loss_record loss, u64 time)
+{
+	loss.task.head.kind = RECORD_LOSS;
+	loss.task.head.size = sizeof(loss);
+	loss.task.head.time = time;
+	buffer_add(batch, &loss, sizeof(loss));
+}
+
+void kernel_take_losses(struct kernel *kernel, bool all, u64 time, struct buffer *batch)
+{
+	int map = bpf_map__fd(kernel->skeleton->maps.losses);
+	struct loss_record loss = { 0 };
+	u32 *tids = NULL, tid;
+	size_t count = 0;
+
+	while (!bpf_map_get_next_key(map, count ? &tids[count - 1] : NULL, &tid))
+		APPEND(tids, count, tid);
+	for (size_t i = 0; i < count; i++) {
+		/* A thread's last records must have gone before. */
+		if (!bpf_map_lookup_elem(map, &tids[i], &loss) &&
+		    (all ||
+		     (loss.task.head.flags & LOSS_THREAD_GONE && loss.task.head.time < time)) &&
+		    !bpf_map_lookup_and_delete_elem(map, &tids[i], &loss))
+			add_loss(batch, loss, time);
+	}
+	free(tids);
+
+	loss = (struct loss_record){
+		.events = __atomic_exchange_n(&kernel->counters->unplaced_events, 0,
+					      __ATOMIC_RELAXED),
+		.results = __atomic_exchange_n(&kernel->counters->unplaced_results, 0,
+					       __ATOMIC_RELAXED),
+	};
+	if (loss.events || loss.results)
+		add_loss(batch, loss, time);
+}
+
+void kernel_add_totals(const struct kernel *kernel, struct call_totals *totals)
+{
+	const struct bpf_map *map = kernel->skeleton->maps.totals;
+	int cpus = libbpf_num_possible_cpus();
+	struct call_totals *each = allocate(MAX(cpus, 1), sizeof(*each));
+
+	for (u32 i = 0; i < bpf_map__max_entries(map); i++) {
+		if (bpf_map_lookup_elem(bpf_map__fd(map), &i, each))
+			continue;
+		for (int cpu = 0; cpu < cpus; cpu++)
+			call_totals_add(&totals[call_totals_index(ABI_NATIVE, 0, false) + i],
+					&each[cpu]);
+	}
+	free(each);
+}

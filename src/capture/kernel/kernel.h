@@ -1,0 +1,44 @@
+/* The BPF back end: loads the kernel programs, and maps the memory that they share. */
+#pragma once
+
+#include "capture/capture.h"
+#include "capture/kernel/hooks.h"
+#include "capture/merger.h"
+
+struct bpf_map;
+
+struct kernel {
+	struct trace_bpf *skeleton;
+	struct bpf_object *object;
+	struct settings settings;
+	struct hooks *hooks;
+	struct ring_view *rings;
+	size_t ring_count;
+	u8 *threads; /* enum thread_flags, by thread_index() */
+	struct counters *counters;
+	int doorbell; /* readable once it has been rung */
+
+	struct mapping *mappings;
+	size_t mapping_count;
+	struct ring_buffer *doorbell_reader;
+};
+
+bool kernel_open(struct kernel *kernel, const struct capture_options *options, struct error *error);
+void kernel_close(struct kernel *kernel);
+
+/* Maps an array until the kernel is closed. These two set errno if they fail. */
+void *kernel_map_array(struct kernel *kernel, const struct bpf_map *map);
+
+/* Adds an array of struct ring to those that are merged. */
+bool kernel_map_rings(struct kernel *kernel, const struct bpf_map *map, u32 ring_size);
+
+void kernel_silence_doorbell(struct kernel *kernel);
+
+/* Appends records of the losses that no thread will report; only dead threads' unless `all`. */
+void kernel_take_losses(struct kernel *kernel, bool all, u64 time, struct buffer *batch);
+
+void kernel_add_totals(const struct kernel *kernel, struct call_totals *totals);
+
+/* Opens the folder of a cgroup, named by its path or as in /proc/PID/cgroup. Returns -1 on failure.
+ */
+int open_cgroup(const char *path);

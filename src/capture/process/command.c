@@ -1,0 +1,272 @@
+#include "capture/process/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "abi/integers.h"
+#include "base/descriptors.h"
+#include "base/memory.h"
+#include "base/parse.h"
+
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
+struct identity {
+	const char *name; /* NULL if given by numbers */
+	uid_t uid;
+	gid_t gid;
+};
+
+struct failure {
+	int code;
+	bool of_identity;
+};
+
+/* Shared with the child, so that it needs no descriptor to talk through. */
+struct mailbox {
+	struct failure failure;
+	bool is_waiting;
+	u16 filter_size;
+	struct sock_filter filter[BPF_MAXINSNS];
+};
+
+struct command {
+	char *path;
+	const char *user;
+	pid_t pid;
+	bool ended;
+	int status;
+	int gate;
+	struct mailbox *mailbox;
+};
+
+static int why_not_executable(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return errno;
+	if (S_ISDIR(status.st_mode))
+		return EISDIR;
+	return S_ISREG(status.st_mode) && !access(path, X_OK) ? 0 : EACCES;
+}
+
+char *command_find(const char *name, struct error *error)
+{
+	if (strchr(name, '/')) {
+		int code = why_not_executable(name);
+
+		if (!code)
+			return format_string("%s", name);
+		error_set(error, "cannot run '%s': %s; check the %s", name, strerror(code),
+			  code == EACCES ? "file's permissions" : "path");
+		return NULL;
+	}
+	for (const char *folder = getenv("PATH") ?: DEFAULT_PATH; *name; folder++) {
+		int size = (int)strcspn(folder, ":");
+		char *path = size ? format_string("%.*s/%s", size, folder, name)
+				  : format_string("./%s", name);
+
+		if (!why_not_executable(path))
+			return path;
+		free(path);
+		folder += size;
+		if (!*folder)
+			break;
+	}
+	error_set(error,
+		  "cannot run '%s': command not found in PATH; check the name, or give its path",
+		  name);
+	return NULL;
+}
+
+static bool find_identity(const char *user, struct identity *identity, struct error *error)
+{
+	const char *colon = strchr(user, ':');
+
+	if (geteuid())
+		return FAIL(error, "only root can run a command as '%s'; use sudo", user);
+	if (colon) {
+		char *first = format_string("%.*s", (int)(colon - user), user);
+		uint64_t uid = 0, gid = 0;
+		bool ok = parse_unsigned(first, UINT32_MAX - 1, &uid) &&
+			  parse_unsigned(colon + 1, UINT32_MAX - 1, &gid);
+
+		free(first);
+		*identity = (struct identity){ NULL, uid, gid };
+		return ok || FAIL(error, "bad user '%s'; give a name, or UID:GID as numbers", user);
+	}
+
+	const struct passwd *entry = getpwnam(user);
+
+	if (!entry)
+		return FAIL(error, "no user is called '%s'; give a known name, or UID:GID", user);
+	*identity = (struct identity){ user, entry->pw_uid, entry->pw_gid };
+	return true;
+}
+
+static bool become(const struct identity *identity)
+{
+	return !(identity->name ? initgroups(identity->name, identity->gid) : setgroups(0, NULL)) &&
+	       !setgid(identity->gid) && !setuid(identity->uid);
+}
+
+/* Giving up new privileges is the price for a user, who gains none under ptrace anyway. */
+static bool install_filter(struct mailbox *mailbox)
+{
+	struct sock_fprog filter = { mailbox->filter_size, mailbox->filter };
+
+	for (int attempt = 0; filter.len && attempt < 2; attempt++) {
+		if (!syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+			     &filter))
+			return true;
+		prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	}
+	return !filter.len;
+}
+
+static void __attribute__((noreturn))
+run_child(struct command *command, int gate, const struct command_options *options,
+	  const struct identity *identity)
+{
+	char go;
+
+	for (size_t i = 0; i < options->environment_count; i++) {
+		if (strchr(options->environment[i], '='))
+			putenv(options->environment[i]);
+		else
+			unsetenv(options->environment[i]);
+	}
+	descriptors_restore_limit();
+	if (options->argv0)
+		options->argv[0] = (char *)options->argv0;
+	if (options->user && !become(identity))
+		command->mailbox->failure = (struct failure){ errno, true };
+	if (options->dies_with_spoor)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (options->allows_ptrace)
+		prctl(PR_SET_PTRACER, getppid());
+	__atomic_store_n(&command->mailbox->is_waiting, true, __ATOMIC_RELEASE);
+	if (read(gate, &go, 1) == 1 && !command->mailbox->failure.code) {
+		if (install_filter(command->mailbox))
+			execv(command->path, options->argv);
+		command->mailbox->failure.code = errno;
+	}
+	_exit(1);
+}
+
+static bool fork_child(struct command *command, const struct command_options *options,
+		       const struct identity *identity)
+{
+	void *shared = mmap(NULL, sizeof(struct mailbox), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int gate[2];
+
+	if (shared == MAP_FAILED)
+		return false;
+	command->mailbox = shared;
+	if (pipe2(gate, O_CLOEXEC))
+		return false;
+	command->gate = gate[1];
+	command->pid = fork();
+	if (!command->pid) {
+		close(gate[1]);
+		run_child(command, gate[0], options, identity);
+	}
+	close(gate[0]);
+	return command->pid > 0;
+}
+
+struct command *command_prepare(const struct command_options *options, struct error *error)
+{
+	struct command *command = allocate(1, sizeof(*command));
+	struct identity identity = { 0 };
+
+	command->gate = -1;
+	command->user = options->user;
+	command->path = command_find(options->argv[0], error);
+	if (command->path && (!options->user || find_identity(options->user, &identity, error))) {
+		if (fork_child(command, options, &identity))
+			return command;
+		error_set(error, "cannot start '%s': %s; raise the limit (ulimit)", command->path,
+			  strerror(errno));
+	}
+	command_free(command);
+	return NULL;
+}
+
+pid_t command_pid(const struct command *command)
+{
+	return command->pid;
+}
+
+void command_await_gate(struct command *command)
+{
+	int status;
+
+	while (!__atomic_load_n(&command->mailbox->is_waiting, __ATOMIC_ACQUIRE) &&
+	       !command_wait(command, false, &status))
+		usleep(20);
+}
+
+void command_set_filter(struct command *command, const struct sock_filter *filter, size_t size)
+{
+	memcpy(command->mailbox->filter, filter, size * sizeof(*filter));
+	command->mailbox->filter_size = size;
+}
+
+void command_release(struct command *command)
+{
+	/* If this fails the child is dead, which waiting for it will show. */
+	(void)!write(command->gate, "", 1);
+	close(command->gate);
+	command->gate = -1;
+}
+
+bool command_wait(struct command *command, bool block, int *status)
+{
+	if (!command->ended)
+		command->ended = waitpid(command->pid, &command->status, block ? 0 : WNOHANG) ==
+				 command->pid;
+	*status = command->status;
+	return command->ended;
+}
+
+bool command_check(const struct command *command, struct error *error)
+{
+	int code = command->mailbox->failure.code;
+
+	if (code && command->mailbox->failure.of_identity)
+		return FAIL(error, "cannot become the user '%s': %s", command->user,
+			    strerror(code));
+	return !code || FAIL(error, "cannot run '%s': %s%s", command->path, strerror(code),
+			     code == ENOEXEC  ? "; a script needs a #! line"
+			     : code == ENOENT ? "; its interpreter is missing"
+					      : "");
+}
+
+void command_free(struct command *command)
+{
+	if (!command)
+		return;
+	if (command->gate >= 0) {
+		close(command->gate);
+		if (command->pid > 0)
+			waitpid(command->pid, NULL, 0);
+	}
+	if (command->mailbox)
+		munmap(command->mailbox, sizeof(*command->mailbox));
+	free(command->path);
+	free(command);
+}

@@ -1,0 +1,125 @@
+#include "capture/process/fetch.h"
+
+#include <sys/param.h>
+#include <sys/uio.h>
+
+#include "capture/process/descriptors.h"
+
+#define PAGE_BYTES 4096
+#define TURN_LIMIT (1U << 20)
+#define FETCH_OFFSET_LIMIT UINT32_MAX
+#define FETCH_PIECE_LIMIT UINT32_MAX
+
+/* The interpreter's primitives take no context, as the kernel's need none. */
+static __thread pid_t target;
+static __thread pid_t target_process;
+
+static ssize_t read_some(void *to, size_t size, u64 address)
+{
+	struct iovec local = { to, size }, remote = { (void *)address, size };
+
+	return process_vm_readv(target, &local, 1, &remote, 1, 0);
+}
+
+static int fetch_read(void *to, size_t size, u64 address)
+{
+	return read_some(to, size, address) == (ssize_t)size ? 0 : -1;
+}
+
+bool process_read(pid_t tid, void *to, size_t size, u64 address)
+{
+	target = tid;
+	return !fetch_read(to, size, address);
+}
+
+/* A page at a time, as most strings are far shorter than their limit. */
+static long fetch_read_string(void *to, size_t size, u64 address)
+{
+	for (size_t done = 0; done < size;) {
+		size_t part = MIN(size - done, PAGE_BYTES - (address + done) % PAGE_BYTES);
+		char *next = (char *)to + done;
+
+		if (fetch_read(next, part, address + done))
+			return -1;
+
+		const char *nul = memchr(next, 0, part);
+
+		if (nul)
+			return nul + 1 - (char *)to;
+		done += part;
+	}
+	return (long)size;
+}
+
+static bool fetch_descriptor(struct fetch_state *state, u8 *buffer, const struct fetch_step *step);
+
+#include "abi/fetch_run.h"
+
+static bool fetch_descriptor(struct fetch_state *state, u8 *buffer, const struct fetch_step *step)
+{
+	int fd = (int)FETCH_R(state, step->a);
+	struct described_file file;
+
+	FETCH_R(state, step->to) = 0;
+	if (!describe_descriptor(target_process, target, fd, step->width == DESCRIBE_DETAIL, &file))
+		return true;
+	if (state->used + 2 * sizeof(file) > state->limit) {
+		state->out_of_room = true;
+		return true;
+	}
+	FETCH_R(state, step->to) = file.info.family << 16 | file.info.protocol;
+
+	struct piece *piece = (struct piece *)(buffer + state->used);
+
+	if (file.has_detail) {
+		*piece = (struct piece){ fd, sizeof(file.detail), .kind = PIECE_DESCRIPTOR_DETAIL };
+		memcpy(piece + 1, &file.detail, sizeof(file.detail));
+		fetch_close_piece(state, buffer, piece->size);
+		piece = (struct piece *)(buffer + state->used);
+	}
+	*piece = (struct piece){ fd, sizeof(file.info) + file.name_size, .kind = PIECE_DESCRIPTOR };
+	memcpy(mempcpy(piece + 1, &file.info, sizeof(file.info)), file.name, file.name_size);
+	fetch_close_piece(state, buffer, piece->size);
+	return true;
+}
+
+u32 process_record_limit(const struct fetch_program *program)
+{
+	return MAX(1U << 20, 4 * program->piece_limit);
+}
+
+static void run_plan(const struct fetch_program *program, u32 plan,
+		     const struct entry_record *entry, s64 result, const void *fixed,
+		     size_t fixed_size, struct buffer *records)
+{
+	struct fetch_state state = { .r[FETCH_STACK_POINTER] = entry->stack_pointer };
+	u32 limit = process_record_limit(program);
+	u8 *bytes = (u8 *)buffer_reserve(records, limit + sizeof(u64));
+
+	target = (pid_t)entry->task.head.tid;
+	target_process = (pid_t)entry->task.head.pid;
+	memcpy(bytes, fixed, fixed_size);
+	memcpy(state.r, entry->args, sizeof(entry->args));
+	state.r[FETCH_RESULT] = result;
+	fetch_begin(&state, plan, fixed_size, limit);
+	for (u32 turns = 0; state.step && turns < TURN_LIMIT; turns++)
+		fetch_turn(&state, bytes, &program->steps[state.step]);
+	((struct record *)bytes)->size = state.used;
+	records->size += state.used;
+}
+
+void process_fetch_entry(const struct fetch_program *program, const struct entry_record *entry,
+			 struct buffer *records)
+{
+	run_plan(program, program->calls[entry->abi][entry->slot].entry, entry, 0, entry,
+		 sizeof(*entry), records);
+}
+
+void process_fetch_exit(const struct fetch_program *program, const struct entry_record *entry,
+			const struct return_record *exit, struct buffer *records)
+{
+	const struct call_plans *plans = &program->calls[entry->abi][entry->slot];
+
+	run_plan(program, result_is_error(exit->result) ? plans->failure : plans->success, entry,
+		 exit->result, exit, sizeof(*exit), records);
+}

@@ -1,0 +1,111 @@
+#include "capture/process/inner_ids.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+#include "capture/process/proc.h"
+#include "event/definitions.h"
+
+/* The line of groups comes before the ids, and can be long. */
+#define STATUS_SIZE 16384
+
+struct inner_id_source {
+	struct source source;
+	struct id_map living;
+	struct id_map defined;
+	struct buffer definitions;
+};
+
+/* The last number of such a line as "NSpid:\t4312\t7", or 0 if it has only one. */
+static u32 innermost(const char *status, const char *label)
+{
+	const char *line = strstr(status, label);
+
+	if (!line)
+		return 0;
+	line += strlen(label);
+
+	const char *last = memrchr(line, '\t', strcspn(line, "\n"));
+
+	return last ? strtoul(last, NULL, 10) : 0;
+}
+
+struct inner_ids read_inner_ids(pid_t tid)
+{
+	char status[STATUS_SIZE], path[64];
+	struct stat namespace;
+
+	proc_read(tid, "status", status, sizeof(status));
+	snprintf(path, sizeof(path), "/proc/%d/ns/pid", tid);
+
+	u32 inner_tid = innermost(status, "\nNSpid:\t");
+
+	if (!inner_tid || !proc_is_ours() || stat(path, &namespace))
+		return (struct inner_ids){ 0 };
+	return (struct inner_ids){ innermost(status, "\nNStgid:\t"), inner_tid, namespace.st_ino };
+}
+
+/* An empty definition withdraws that of an earlier thread with the same id. */
+static void define_thread(struct inner_id_source *source, const struct record *first)
+{
+	struct inner_ids ids = read_inner_ids((pid_t)first->tid);
+
+	if (ids.tid)
+		id_map_put(&source->defined, first->tid, source);
+	if (id_map_find(&source->defined, first->tid))
+		add_definition(&source->definitions, DEFINE_INNER_IDS, first->tid, &ids,
+			       ids.tid ? sizeof(ids) : 0);
+}
+
+static void note_record(struct inner_id_source *source, const struct record *record)
+{
+	if (!record->tid || record->kind == RECORD_DEFINITION)
+		return;
+	if (!id_map_find(&source->living, record->tid)) {
+		id_map_put(&source->living, record->tid, source);
+		if (record->kind != RECORD_FORK)
+			define_thread(source, record);
+	}
+	if (record->kind == RECORD_EXIT)
+		id_map_remove(&source->living, record->tid);
+}
+
+static void refine(struct source *base, struct buffer *batch)
+{
+	struct inner_id_source *source = container_of(base, struct inner_id_source, source);
+	struct buffer *definitions = &source->definitions;
+
+	definitions->size = 0;
+	for (size_t offset = 0; offset < batch->size;) {
+		const struct record *record = (const struct record *)(batch->bytes + offset);
+
+		note_record(source, record);
+		offset += record->size;
+	}
+	if (!definitions->size)
+		return;
+	buffer_reserve(batch, definitions->size);
+	memmove(batch->bytes + definitions->size, batch->bytes, batch->size);
+	memcpy(batch->bytes, definitions->bytes, definitions->size);
+	batch->size += definitions->size;
+}
+
+static void free_source(struct source *base)
+{
+	struct inner_id_source *source = container_of(base, struct inner_id_source, source);
+
+	id_map_free(&source->living);
+	id_map_free(&source->defined);
+	buffer_free(&source->definitions);
+	free(source);
+}
+
+struct source *inner_id_source_new(void)
+{
+	struct inner_id_source *source = allocate(1, sizeof(*source));
+
+	source->source = (struct source){ .refine = refine, .free = free_source };
+	return &source->source;
+}

@@ -1,0 +1,106 @@
+#include "capture/process/proc.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+#define PF_EXITING 0x4
+#define PF_IO_WORKER 0x10
+#define PF_USER_WORKER 0x4000
+#define PF_KTHREAD 0x200000
+
+/* Counted from the first field after the state. */
+enum {
+	STAT_PARENT,
+	STAT_FLAGS = 5,
+	STAT_FIELDS
+};
+
+bool proc_read(pid_t tid, const char *name, char *text, size_t size)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", tid, tid, name);
+
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t got = file < 0 ? -1 : read(file, text, size - 1);
+
+	if (file >= 0)
+		close(file);
+	text[MAX(got, 0)] = '\0';
+	return got > 0;
+}
+
+bool proc_status(pid_t tid, struct proc_status *status)
+{
+	char text[512];
+	long fields[STAT_FIELDS];
+
+	if (!proc_read(tid, "stat", text, sizeof(text)))
+		return false;
+
+	char *name = strchr(text, '('), *next = strrchr(text, ')');
+
+	if (!name || !next || strlen(next) < strlen(") S "))
+		return false;
+	*status = (struct proc_status){ 0 };
+	memcpy(status->comm, name + 1, MIN(next - name - 1, COMM_SIZE - 1));
+	status->runnable = next[2] == 'R';
+	status->stopped = next[2] == 'T' || next[2] == 't';
+	next += strlen(") S ");
+	for (int i = 0; i < STAT_FIELDS; i++)
+		fields[i] = strtol(next, &next, 10);
+	status->parent = (pid_t)fields[STAT_PARENT];
+	status->exiting = fields[STAT_FLAGS] & PF_EXITING;
+	status->kernel_worker = fields[STAT_FLAGS] & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER);
+	return true;
+}
+
+u64 proc_number(const char *text, const char *key, int base)
+{
+	char label[32];
+	int size = snprintf(label, sizeof(label), "\n%s:", key);
+	const char *line = strstr(text, label);
+
+	return line ? strtoull(line + size, NULL, base) : 0;
+}
+
+pid_t proc_process_of(pid_t tid)
+{
+	char text[512];
+
+	proc_read(tid, "status", text, sizeof(text));
+	return (pid_t)proc_number(text, "Tgid", 10);
+}
+
+pid_t *proc_list(const char *folder, size_t *count)
+{
+	DIR *entries = opendir(folder);
+	pid_t *ids = NULL;
+
+	*count = 0;
+	if (!entries)
+		return NULL;
+	for (const struct dirent *entry; (entry = readdir(entries));) {
+		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (id > 0)
+			APPEND(ids, *count, id);
+	}
+	closedir(entries);
+	return ids;
+}
+
+bool proc_is_ours(void)
+{
+	char self[32] = "";
+
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}

@@ -1,0 +1,129 @@
+#include "capture/process/thread_walk.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/id_map.h"
+#include "capture/process/inner_ids.h"
+#include "capture/process/proc.h"
+#include "event/pid_namespaces.h"
+
+static void attach_thread(struct thread_walk *walk, pid_t pid, pid_t tid)
+{
+	struct proc_status status;
+
+	if (!proc_status(tid, &status) || status.exiting || status.kernel_worker)
+		return;
+
+	int refusal = walk->claim(walk, tid);
+
+	if (refusal) {
+		walk->refusal = walk->refusal ?: refusal == ESRCH ? 0 : refusal;
+		return;
+	}
+
+	struct attach_record record = { .task.head = { sizeof(record), RECORD_ATTACH,
+						       .time = walk->time, pid, tid } };
+
+	record.task.head.flags = status.runnable ? ATTACH_RUNNABLE : ATTACH_ASLEEP;
+	record.parent_pid = tid == pid ? status.parent : pid;
+	memcpy(record.task.comm, status.comm, COMM_SIZE);
+	buffer_add(walk->batch, &record, sizeof(record));
+	add_inner_ids(walk->batch, walk->batch->size - sizeof(record), read_inner_ids(tid));
+	walk->claimed++;
+	/* Of a stopped thread, /proc shows the call that the stop ended. */
+	if (walk->add_call && !status.stopped)
+		walk->add_call(walk, &record.task);
+}
+
+static void count_threads_in_first_record(struct thread_walk *walk, size_t start, u32 before)
+{
+	if (walk->claimed != before)
+		((struct attach_record *)(walk->batch->bytes + start))->thread_count =
+			walk->claimed - before;
+}
+
+/* Unclaimed threads may start others meanwhile, so this goes on until a pass finds none. */
+static void attach_threads(struct thread_walk *walk, pid_t pid)
+{
+	size_t start = walk->batch->size, count;
+	u32 at_start = walk->claimed, before;
+	char folder[64];
+
+	snprintf(folder, sizeof(folder), "/proc/%d/task", pid);
+	do {
+		pid_t *tids = proc_list(folder, &count);
+
+		before = walk->claimed;
+		for (size_t i = 0; i < count; i++)
+			attach_thread(walk, pid, tids[i]);
+		free(tids);
+	} while (walk->claimed != before);
+	count_threads_in_first_record(walk, start, at_start);
+}
+
+static void attach_descendants(struct thread_walk *walk, pid_t ancestor)
+{
+	struct id_map family = { 0 };
+	size_t before, count;
+
+	id_map_put(&family, ancestor, walk);
+	do {
+		pid_t *pids = proc_list("/proc", &count);
+		struct proc_status status;
+
+		before = family.count;
+		for (size_t i = 0; i < count; i++) {
+			if (pids[i] == walk->own_pid || pids[i] == getpid() ||
+			    id_map_find(&family, pids[i]) || !proc_status(pids[i], &status) ||
+			    !id_map_find(&family, status.parent))
+				continue;
+			id_map_put(&family, pids[i], walk);
+			attach_threads(walk, pids[i]);
+		}
+		free(pids);
+	} while (family.count != before);
+	id_map_free(&family);
+}
+
+bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow, struct error *error)
+{
+	if (!proc_is_ours())
+		return FAIL(
+			error,
+			"cannot attach to %d: /proc does not show this PID namespace; mount it anew (mount -t proc proc /proc)",
+			pid);
+
+	pid_t process = pid < (pid_t)THREAD_LIMIT ? proc_process_of(pid) : 0;
+
+	if (!process)
+		return FAIL(error,
+			    "cannot attach to %d: no such process; find its id with ps or pgrep",
+			    pid);
+	if (process == walk->own_pid)
+		return FAIL(error, "cannot attach to %d: it is spoor itself; name another process",
+			    pid);
+
+	walk->claimed = walk->refusal = 0;
+	if (process != pid && follow != FOLLOW_ALL) {
+		size_t start = walk->batch->size;
+
+		attach_thread(walk, process, pid);
+		count_threads_in_first_record(walk, start, 0);
+	} else {
+		attach_threads(walk, process);
+	}
+	if (!walk->claimed && walk->refusal && walk->refusal != EALREADY)
+		return FAIL(
+			error,
+			"cannot attach to %d: %s; without root it must be a process of yours that no other tracer has, and kernel.yama.ptrace_scope must be 0; or use sudo",
+			pid, strerror(walk->refusal));
+	if (follow == FOLLOW_ALL)
+		attach_descendants(walk, process);
+	return walk->claimed || walk->refusal ||
+	       FAIL(error,
+		    "cannot attach to %d: it has exited, or is a kernel thread; name a running program",
+		    pid);
+}

@@ -1,7 +1,0 @@
-/* Chooses between BPF and ptrace, and refuses what the choice cannot give. */
-#pragma once
-
-#include "cmd/trace_options.h"
-
-/* Before any source is made. */
-bool choose_backend(struct trace_options *options, struct error *error);

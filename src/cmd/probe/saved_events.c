@@ -1,0 +1,124 @@
+#include "cmd/probe/saved_events.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "probe/saved.h"
+#include "probe/syntax/spec_words.h"
+
+static bool has_default_group(const char *text)
+{
+	return !strncmp(text, "probe:", 6) || !strncmp(text, "probe_", 6);
+}
+
+/* GROUP:NAME, which may as well be a tracepoint. */
+static bool may_be_saved(const char *text)
+{
+	static const char *const kinds[] = { "kprobe:", "kretprobe:", "sdt_" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (!strncmp(text, kinds[i], strlen(kinds[i])))
+			return false;
+	}
+	return strchr(text, ':') && strchr(text, ':') == strrchr(text, ':') &&
+	       (has_default_group(text) || text[skip_name(text, 0)] == ':');
+}
+
+static bool has_request(const struct event_options *events, const struct saved_line *line,
+			const char *filter)
+{
+	for (size_t i = 0; i < events->point_count; i++) {
+		if (!strcmp(events->points[i].text, line->text) &&
+		    !strcmp(events->points[i].filter ?: "", filter ?: ""))
+			return true;
+	}
+	return false;
+}
+
+static bool add_matching(struct event_options *events, const struct saved_probes *saved,
+			 const char *glob, const char *filter)
+{
+	bool found = false;
+
+	for (const struct saved_line *line = saved->lines; line < saved->lines + saved->count;
+	     line++) {
+		if (!saved_line_matches(line, glob))
+			continue;
+		found = true;
+		if (!has_request(events, line, filter))
+			APPEND(events->points, events->point_count,
+			       ((struct point_request){ format_string("%s", line->text),
+							filter ? format_string("%s", filter)
+							       : NULL }));
+	}
+	return found;
+}
+
+bool expand_saved_probes(struct event_options *events, struct error *error)
+{
+	struct point_request *requests = events->points;
+	size_t count = events->point_count;
+	struct saved_probes saved;
+	bool wanted = false, ok = true;
+
+	for (size_t i = 0; i < count; i++)
+		wanted |= may_be_saved(requests[i].text);
+	if (!wanted)
+		return true;
+
+	/* A damaged file must not keep anyone from using tracepoints. */
+	bool readable = saved_probes_open(&saved, false, error);
+
+	events->points = NULL;
+	events->point_count = 0;
+	for (struct point_request *request = requests; request < requests + count; request++) {
+		char *glob = word_verbatim(request->text, 0, strlen(request->text)).text;
+
+		if (ok && readable && glob && may_be_saved(glob) &&
+		    add_matching(events, &saved, glob, request->filter)) {
+			free(request->text);
+			free(request->filter);
+		} else {
+			if (ok && glob && has_default_group(glob))
+				ok = readable && saved_probes_fail_unmatched(&saved, glob, error);
+			APPEND(events->points, events->point_count, *request);
+		}
+		free(glob);
+	}
+	free(requests);
+	saved_probes_close(&saved);
+	return ok;
+}
+
+void describe_saved_probe(struct buffer *out, const struct saved_line *line)
+{
+	const struct spec *spec = line->spec;
+	size_t arguments = skip_spaces(spec->text, spec->place.column + spec->place.length);
+
+	buffer_printf(out, "%-24s (on %s%s", line->event, spec->place.text,
+		      spec->is_return && !strchr(spec->place.text, '%') ? "%return" : "");
+	if (spec->binary.text)
+		buffer_printf(out, " in %s", spec->binary.text);
+	if (spec->argument_count)
+		buffer_printf(out, " with %s", spec->text + arguments);
+	buffer_add_text(out, ")\n");
+}
+
+bool list_saved_probes(const char *glob, struct error *error)
+{
+	struct saved_probes saved;
+	struct buffer list = { 0 };
+	bool ok = saved_probes_open(&saved, false, error);
+
+	for (size_t i = 0; ok && i < saved.count; i++) {
+		if (saved_line_matches(&saved.lines[i], glob ?: "*"))
+			describe_saved_probe(&list, &saved.lines[i]);
+	}
+	if (ok && !list.size && glob && strcmp(glob, "*") != 0)
+		ok = saved_probes_fail_unmatched(&saved, glob, error);
+	fputs(buffer_text(&list), stdout);
+	buffer_free(&list);
+	saved_probes_close(&saved);
+	return ok;
+}

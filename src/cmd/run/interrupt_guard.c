@@ -1,0 +1,45 @@
+#include "cmd/run/interrupt_guard.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "capture/clock.h"
+
+static void *watch(void *context)
+{
+	struct interrupt_guard *guard = context;
+	struct pollfd wakers[] = { { guard->stop, POLLIN },
+				   { signalfd(-1, &guard->interrupts, SFD_CLOEXEC), POLLIN } };
+	struct signalfd_siginfo taken;
+
+	while (poll(wakers, ARRAY_SIZE(wakers), -1) < 0 || !wakers[0].revents) {
+		if (!wakers[1].revents || read(wakers[1].fd, &taken, sizeof(taken)) <= 0 ||
+		    clock_now() < guard->deaf_until)
+			continue;
+		signal((int)taken.ssi_signo, SIG_DFL);
+		pthread_sigmask(SIG_UNBLOCK, &guard->interrupts, NULL);
+		raise((int)taken.ssi_signo);
+	}
+	close(wakers[1].fd);
+	return NULL;
+}
+
+void interrupt_guard_start(struct interrupt_guard *guard, const sigset_t *interrupts, u64 deaf_time)
+{
+	*guard = (struct interrupt_guard){ *interrupts, clock_now() + deaf_time,
+					   .stop = eventfd(0, EFD_CLOEXEC) };
+	guard->is_running = guard->stop >= 0 && !pthread_create(&guard->thread, NULL, watch, guard);
+}
+
+void interrupt_guard_stop(struct interrupt_guard *guard)
+{
+	if (!guard->is_running)
+		return;
+	eventfd_write(guard->stop, 1);
+	pthread_join(guard->thread, NULL);
+	close(guard->stop);
+	guard->is_running = false;
+}

@@ -1,0 +1,55 @@
+/* Gives each file that the targets run the user probes that are meant for it. */
+#pragma once
+
+#include "capture/points/point_engine.h"
+#include "capture/uprobes/uprobes.h"
+#include "probe/sites.h"
+
+/* One -e. */
+struct wish {
+	struct spec *spec;
+	struct probe_request request;
+	char *path; /* if the binary was named by one */
+	bool tried;
+	bool found;
+
+	/* Why not. */
+	bool failed;
+	struct error failure;
+	struct suggestions near_names;
+	struct suggestions near_providers;
+	bool provider_seen;
+};
+
+struct probe_finder {
+	struct uprobe_finder finder;
+	struct uprobes *uprobes;
+	struct point_engine *engine;
+	struct source *vector_saver;
+	struct wish *wishes;
+	size_t wish_count;
+	bool watches_loaders;
+	bool can_wait; /* for a file that is mapped later */
+	bool running;
+
+	/* Each thing is done once to a file, by whatever path it is reached. */
+	struct deed *deeds;
+	size_t deed_count;
+};
+
+/* It owns the wishes that are added to it. */
+struct probe_finder *probe_finder_new(struct point_engine *engine);
+
+/* Probes a binary that the user has named. */
+bool grant_wish(struct probe_finder *finder, struct wish *wish, struct binary *binary,
+		struct error *error);
+
+/* Probes a file with whatever is meant for it. Failures are kept in the wishes. */
+void offer_file(struct probe_finder *finder, const char *path);
+
+/* In cmd/sources/unmet_wishes.c. These return false. */
+bool explain_missing_usdt(struct wish *wish, const char *where, struct error *error);
+bool explain_unmet_wish(struct wish *wish, const char *where, struct error *error);
+
+/* Whether what it lacks may well be in a file that is yet to be loaded. */
+bool wish_may_come_true(struct wish *wish);

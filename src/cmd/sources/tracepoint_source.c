@@ -1,0 +1,260 @@
+/* -e SYSTEM:NAME, and spoor list tracepoint. */
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "capture/points/tracefs.h"
+#include "capture/points/tracepoints.h"
+#include "cmd/listing.h"
+#include "cmd/sources/point_sources.h"
+#include "event/tracepoint.h"
+#include "probe/plan/tracepoint_plan.h"
+#include "probe/syntax/spec.h"
+#include "syscall/description.h"
+
+/*
+ * The kernel takes tens of milliseconds to let go of each tracepoint. So more of those for system
+ * calls than this are served by the two for all calls, whose records are laid out alike.
+ */
+#define SEPARATE_CALL_LIMIT 3
+
+static const struct {
+	const char *prefix;
+	const char *all;
+} call_ends[] = {
+	{ "syscalls:sys_enter_", "raw_syscalls:sys_enter" },
+	{ "syscalls:sys_exit_", "raw_syscalls:sys_exit" },
+};
+
+struct choice {
+	const struct point_requests *requests;
+	int tracefs;
+	struct source *source;
+	bool bundles[ARRAY_SIZE(call_ends)];
+	bool has_table[ARRAY_SIZE(call_ends)];
+	struct point_step tables[ARRAY_SIZE(call_ends)][1 + SYSCALL_SLOTS];
+};
+
+static bool fail_unknown(const struct tracepoint_names *names, const char *text,
+			 struct error *error)
+{
+	const char *event = strchr(text, ':') ?: text;
+	struct suggestions suggestions = { text };
+	char *hint = NULL;
+
+	for (size_t i = 0; i < names->count; i++) {
+		suggestions_consider(&suggestions, names->all[i]);
+		if (!hint && !strcmp(strchr(names->all[i], ':') ?: "", event))
+			hint = format_string("did you mean '%s'?", names->all[i]);
+	}
+	text_fail(error, text, 0, strlen(text), hint ?: suggestions_hint(&suggestions) ?: "'spoor list tracepoint' shows them all",
+		  "no tracepoint %s '%s' in this kernel", strpbrk(text, "*?[") ? "matches" : "is named", text);
+	free(hint);
+	return false;
+}
+
+/*
+ * A tracepoint that several requests name is recorded once, if it passes any of their filters.
+ * Returns false if none names it.
+ */
+static bool gather_filters(const struct point_requests *requests, const char *name, char **filter)
+{
+	bool named = false, always = false;
+
+	for (const struct point_request *next = requests->all;
+	     next < requests->all + requests->count; next++) {
+		if (fnmatch(next->text, name, 0))
+			continue;
+		named = true;
+		always |= !next->filter;
+
+		char *earlier = *filter;
+
+		*filter = always    ? NULL
+			  : earlier ? format_string("(%s) || (%s)", earlier, next->filter)
+				    : format_string("%s", next->filter);
+		free(earlier);
+	}
+	return named;
+}
+
+/* Returns SYSCALL_SLOTS if the tracepoint is not that of a known call. */
+static u32 call_number(const char *name, const char *prefix)
+{
+	static const char *const renamed[][2] = {
+		{ "newstat", "stat" },	 { "newfstat", "fstat" },      { "newlstat", "lstat" },
+		{ "newuname", "uname" }, { "sendfile64", "sendfile" }, { "umount", "umount2" },
+	};
+	const struct call_description *calls = abi_descriptions[ABI_NATIVE].calls;
+	u32 number = 0;
+
+	if (strncmp(name, prefix, strlen(prefix)) != 0)
+		return SYSCALL_SLOTS;
+	name += strlen(prefix);
+	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
+		name = strcmp(name, renamed[i][0]) ? name : renamed[i][1];
+	while (number < SYSCALL_SLOTS &&
+	       (!calls[number].name || strcmp(calls[number].name, name) != 0))
+		number++;
+	return number;
+}
+
+static void attach(struct choice *choice, const struct point *point, u32 site)
+{
+	for (size_t end = 0; end < ARRAY_SIZE(call_ends); end++) {
+		u32 number = call_number(point->full_name, call_ends[end].prefix);
+
+		if (choice->bundles[end] && number < SYSCALL_SLOTS) {
+			choice->tables[end][1 + number].constant = site;
+			choice->has_table[end] = true;
+			return;
+		}
+	}
+	tracepoints_add(choice->source, point, site);
+}
+
+static bool attach_tables(struct choice *choice, struct error *error)
+{
+	for (size_t end = 0; end < ARRAY_SIZE(call_ends); end++) {
+		if (!choice->has_table[end])
+			continue;
+
+		struct point *point = tracefs_tracepoint(choice->tracefs, call_ends[end].all);
+		u32 table = point_engine_add_site(choice->requests->engine, 0, choice->tables[end],
+						  ARRAY_SIZE(choice->tables[end]));
+
+		if (!point)
+			return FAIL(error, "cannot read the format of %s; name fewer system calls",
+				    call_ends[end].all);
+		tracepoints_add(choice->source, point, table | COOKIE_BY_CALL);
+		point_free(point);
+	}
+	return true;
+}
+
+static bool add_tracepoint(struct choice *choice, const char *name, const char *filter,
+			   struct error *error)
+{
+	const struct point_requests *requests = choice->requests;
+	struct point *point = tracefs_tracepoint(choice->tracefs, name);
+	struct point_plan plan;
+
+	if (!point)
+		return FAIL(error, "cannot read the format of %s; leave it out", name);
+	tracepoint_plan_init(&plan, point);
+
+	bool ok = point_plan_finish(&plan, filter, error);
+
+	if (ok)
+		attach(choice, point,
+		       add_planned_site(requests, define_kernel_point(requests, point), &plan));
+	point_plan_free(&plan);
+	point_free(point);
+	return ok;
+}
+
+static size_t count_named(const struct point_requests *requests,
+			  const struct tracepoint_names *names, const char *prefix)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < names->count; i++) {
+		for (size_t j = 0;
+		     j < requests->count && !strncmp(names->all[i], prefix, strlen(prefix)); j++)
+			count += !fnmatch(requests->all[j].text, names->all[i], 0);
+	}
+	return count;
+}
+
+static bool all_match(const struct point_requests *requests, const struct tracepoint_names *names,
+		      struct error *error)
+{
+	for (size_t i = 0; i < requests->count; i++) {
+		size_t match = 0;
+
+		while (match < names->count && fnmatch(requests->all[i].text, names->all[match], 0))
+			match++;
+		if (match == names->count)
+			return fail_unknown(names, requests->all[i].text, error);
+	}
+	return true;
+}
+
+bool add_tracepoints(const struct point_requests *requests, struct error *error)
+{
+	struct tracepoint_names names = { 0 };
+	int tracefs = tracefs_open(error);
+
+	if (tracefs < 0)
+		return false;
+
+	struct choice choice = { requests, tracefs, tracepoints_new(requests->engine, tracefs) };
+	bool ok = tracefs_list(tracefs, &names, error) && all_match(requests, &names, error);
+
+	add_point_source(requests, choice.source);
+	/* A program can be on a tracepoint only once. */
+	for (size_t end = 0; end < ARRAY_SIZE(call_ends); end++)
+		choice.bundles[end] = count_named(requests, &names, call_ends[end].prefix) >
+					      SEPARATE_CALL_LIMIT &&
+				      !count_named(requests, &names, call_ends[end].all);
+	for (size_t i = 0; ok && i < names.count; i++) {
+		char *filter = NULL;
+
+		if (gather_filters(requests, names.all[i], &filter))
+			ok = add_tracepoint(&choice, names.all[i], filter, error);
+		free(filter);
+	}
+	tracepoint_names_free(&names);
+	return ok && attach_tables(&choice, error);
+}
+
+static void list_tracepoint(int tracefs, const char *name)
+{
+	struct point *point = tracefs_tracepoint(tracefs, name);
+
+	printf("%s(", name);
+	for (size_t i = 0; point && i < point->field_count; i++) {
+		const char *type = point->fields[i].type->name;
+		int length = (int)strcspn(type, "[");
+
+		printf("%s%.*s%s%s%s", i ? ", " : "", length, type,
+		       length && type[length - 1] == '*' ? "" : " ", point->fields[i].name,
+		       type + length);
+	}
+	puts(")");
+	point_free(point);
+}
+
+/* A glob without a colon may match the system or the name. */
+static bool is_listed(const char *glob, const char *name)
+{
+	char *system = format_string("%s:*", glob), *event = format_string("*:%s", glob);
+	bool listed =
+		!fnmatch(glob, name, 0) || !fnmatch(system, name, 0) || !fnmatch(event, name, 0);
+
+	free(system);
+	free(event);
+	return listed;
+}
+
+bool list_tracepoints(const struct listing *listing, struct error *error)
+{
+	struct tracepoint_names names = { 0 };
+	const char *glob = listing->glob ?: "*";
+	int tracefs = tracefs_open(error);
+	bool ok = tracefs >= 0 && tracefs_list(tracefs, &names, error), found = false;
+
+	for (size_t i = 0; i < names.count; i++) {
+		if (is_listed(glob, names.all[i])) {
+			list_tracepoint(tracefs, names.all[i]);
+			found = true;
+		}
+	}
+	ok = ok && (found || fail_unknown(&names, glob, error));
+	tracepoint_names_free(&names);
+	if (tracefs >= 0)
+		close(tracefs);
+	return ok;
+}

@@ -1,0 +1,16 @@
+/* Marks, counters and spans, as text and as JSON. Each function takes an EVENT_MARK or an
+ * EVENT_SPAN. */
+#pragma once
+
+#include "event/event.h"
+#include "output/json/json_writer.h"
+#include "output/text/text_writer.h"
+
+/* What follows "=== " in strace's layout, and the thread in the timed one. */
+void add_mark_text(struct text_writer *text, const struct event *event);
+
+/* The value of "kind", or NULL to leave the event out of JSON. */
+const char *mark_kind(const struct event *event);
+
+/* The members after "kind", each with its comma before it. */
+void add_mark_json(struct json_writer *json, const struct event *event);

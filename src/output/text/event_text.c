@@ -1,0 +1,152 @@
+#include "output/text/event_text.h"
+
+#include <sys/wait.h>
+
+#include "event/names.h"
+#include "output/kinds/mark_output.h"
+#include "output/kinds/point_output.h"
+#include "output/kinds/schedule_output.h"
+
+void add_call_name(struct text_writer *text, const struct call *call)
+{
+	text_writer_colour(text, COLOUR_CALL);
+	buffer_add_text(text->buffer, call->name);
+	text_writer_colour(text, COLOUR_NONE);
+}
+
+void add_invocation_text(struct text_writer *text, const struct call *call)
+{
+	add_call_name(text, call);
+	buffer_add_char(text->buffer, '(');
+	text_writer_start(text, false);
+
+	bool pending = call_write(call, CALL_ENTRY_ARGUMENTS, &text->writer);
+
+	/* A call can stop in the middle of an argument, and then goes on as in strace's layout. */
+	if (pending && call->exit) {
+		text_writer_start(text, text_writer_has_arguments(text));
+		call_write(call, CALL_EXIT_ARGUMENTS, &text->writer);
+	} else if (pending) {
+		write_more(&text->writer, 0, ABSENT_BY_CHOICE);
+	}
+	buffer_add_char(text->buffer, ')');
+}
+
+static void add_error(struct text_writer *text, u64 number)
+{
+	struct buffer *buffer = text->buffer;
+	const char *name = error_name(number), *meaning = error_text(number);
+
+	buffer_add_text(buffer, error_is_restart((s64)number) ? "? " : "-1 ");
+	text_writer_colour(text, COLOUR_ERROR);
+	if (!name) {
+		buffer_printf(buffer, "(errno %llu)", number);
+	} else if (!meaning) {
+		buffer_printf(buffer, "%s (Unknown error %llu)", name, number);
+	} else {
+		buffer_add_text(buffer, name);
+		buffer_add_text(buffer, " (");
+		buffer_add_text(buffer, meaning);
+		buffer_add_char(buffer, ')');
+	}
+	text_writer_colour(text, COLOUR_NONE);
+}
+
+void add_result_text(struct text_writer *text, const struct call *call)
+{
+	if (call->state == CALL_DETACHED)
+		return buffer_add_text(text->buffer, "? <detached>");
+	if (!call->exit)
+		return buffer_add_text(text->buffer,
+				       call->state == CALL_RESULT_LOST ? "? <unavailable>" : "?");
+	if (call_failed(call))
+		return add_error(text, -call->exit->result);
+	text_writer_start(text, false);
+	text_writer_colour(text, COLOUR_RESULT);
+	call_write(call, CALL_RESULT, &text->writer);
+	text_writer_colour(text, COLOUR_NONE);
+}
+
+void add_call_text(struct text_writer *text, const struct call *call)
+{
+	add_invocation_text(text, call);
+	buffer_add(text->buffer, " = ", 3);
+	add_result_text(text, call);
+}
+
+static void add_signal_name(struct buffer *buffer, int number)
+{
+	if (signal_name(number))
+		buffer_add_text(buffer, signal_name(number));
+	else
+		buffer_add_signed(buffer, number);
+}
+
+void add_signal_text(struct text_writer *text, const struct event *event)
+{
+	const struct call_decoder *decoder = event->signal.decoder;
+
+	buffer_add_text(text->buffer, event->kind == EVENT_STOP ? "--- stopped by " : "--- ");
+	add_signal_name(text->buffer, event->signal.number);
+	if (event->kind == EVENT_SIGNAL) {
+		buffer_add_char(text->buffer, ' ');
+		text_writer_start(text, false);
+		decoder->write_signal(decoder, event->signal.record, &text->writer);
+	}
+	buffer_add_text(text->buffer, " ---");
+}
+
+void add_exit_text(struct buffer *buffer, const struct event *event)
+{
+	if (event->kind == EVENT_SUPERSEDED)
+		return buffer_printf(buffer, "+++ superseded by execve in pid %u +++",
+				     event->successor->tid);
+
+	int status = (int)event->exit_status;
+
+	if (!WIFSIGNALED(status))
+		return buffer_printf(buffer, "+++ exited with %d +++", WEXITSTATUS(status));
+	buffer_add_text(buffer, "+++ killed by ");
+	add_signal_name(buffer, WTERMSIG(status));
+	buffer_add_text(buffer, WCOREDUMP(status) ? " (core dumped) +++" : " +++");
+}
+
+static void add_loss_text(struct text_writer *text, u64 events)
+{
+	text_writer_colour(text, COLOUR_ERROR);
+	buffer_printf(text->buffer, "lost %llu event%s", events, events == 1 ? "" : "s");
+	text_writer_colour(text, COLOUR_NONE);
+}
+
+void add_event_text(struct text_writer *text, const struct event *event)
+{
+	text_writer_start(text, false);
+	switch (event->kind) {
+	case EVENT_OPERATION:
+		buffer_add_text(text->buffer, "uring ");
+		return add_call_text(text, event->call);
+	case EVENT_CALL_END:
+		return add_call_text(text, event->call);
+	case EVENT_SIGNAL:
+	case EVENT_STOP:
+		return add_signal_text(text, event);
+	case EVENT_EXIT:
+	case EVENT_SUPERSEDED:
+		return add_exit_text(text->buffer, event);
+	case EVENT_LOSS:
+		return add_loss_text(text, event->loss.events);
+	case EVENT_SWITCH_OUT:
+	case EVENT_SWITCH_IN:
+	case EVENT_WAKEUP:
+		return add_schedule_text(text->buffer, event);
+	case EVENT_FAULT:
+		return add_fault_text(text->buffer, event);
+	case EVENT_POINT:
+		return add_point_text(text, event);
+	case EVENT_MARK:
+	case EVENT_SPAN:
+		return add_mark_text(text, event);
+	default:
+		return;
+	}
+}

@@ -1,0 +1,239 @@
+#include "output/text/strace_lines.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/parse.h"
+#include "event/names.h"
+#include "output/kinds/stack_output.h"
+
+#define PID_WIDTH 5
+
+void lines_init(struct lines *lines, const struct strace_text_options *options,
+		struct stream *stream)
+{
+	*lines = (struct lines){
+		.options = options,
+		.repeats = repeats_new(&options->style),
+		.stream = stream,
+		.files = options->file_prefix
+				 ? thread_files_new(options->file_prefix, options->append)
+				 : NULL,
+		.to_stderr = !options->file_prefix && !stream->name && stream->fd == STDERR_FILENO,
+		.pids_shown = options->always_pids,
+		.cached_second = -1,
+	};
+	text_writer_init(&lines->text, &options->style);
+	lines->text.buffer = &stream->buffer;
+}
+
+static void release_notices(struct lines *lines)
+{
+	if (lines->to_stderr)
+		buffer_add(&lines->stream->buffer, lines->notices.bytes, lines->notices.size);
+	else
+		fwrite(lines->notices.bytes, 1, lines->notices.size, stderr);
+	lines->notices.size = 0;
+}
+
+void lines_notice(struct lines *lines, const char *format, ...)
+{
+	char message[256];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	buffer_printf(&lines->notices, "spoor: %s\n", message);
+	if (!lines->to_stderr || !lines->open_tid)
+		release_notices(lines);
+}
+
+bool lines_flush(struct lines *lines)
+{
+	return lines->files ? thread_files_flush(lines->files) : stream_flush(lines->stream);
+}
+
+bool lines_finish(struct lines *lines, struct error *error)
+{
+	if (lines->notices.size)
+		release_notices(lines);
+	buffer_free(&lines->notices);
+	repeats_free(lines->repeats);
+	return !lines->files || thread_files_close(lines->files, error);
+}
+
+static void add_fraction(struct buffer *buffer, u64 nanoseconds, unsigned int decimals)
+{
+	u64 fraction = nanoseconds % NS_PER_SECOND;
+
+	if (!decimals)
+		return;
+	for (unsigned int i = decimals; i < 9; i += 3)
+		fraction /= 1000;
+	buffer_add_char(buffer, '.');
+	buffer_add_padded(buffer, fraction, decimals, '0');
+}
+
+void add_seconds(struct buffer *buffer, u64 nanoseconds, unsigned int width, unsigned int decimals)
+{
+	buffer_add_padded(buffer, nanoseconds / NS_PER_SECOND, width, ' ');
+	add_fraction(buffer, nanoseconds, decimals);
+}
+
+static void add_clock(struct lines *lines, struct buffer *buffer, u64 time)
+{
+	const struct strace_text_options *options = lines->options;
+	u64 now = time + options->realtime_offset;
+	time_t second = (time_t)(now / NS_PER_SECOND);
+	struct tm parts;
+
+	if (options->clock == CLOCK_UNIX) {
+		add_seconds(buffer, now, 0, options->clock_decimals);
+	} else {
+		if (second != lines->cached_second && localtime_r(&second, &parts))
+			strftime(lines->cached_clock, sizeof(lines->cached_clock), "%T", &parts);
+		lines->cached_second = second;
+		buffer_add_text(buffer, lines->cached_clock);
+		add_fraction(buffer, now, options->clock_decimals);
+	}
+	buffer_add_char(buffer, ' ');
+}
+
+static void add_relative_time(struct lines *lines, struct buffer *buffer, u64 time)
+{
+	bool in_brackets = lines->options->clock != CLOCK_NOT_SHOWN;
+	u64 previous = lines->previous_time ?: time;
+
+	if (in_brackets)
+		buffer_add_text(buffer, "(+");
+	/* A call that was held back for a filter can have started before the last line. */
+	add_seconds(buffer, time > previous ? time - previous : 0, 6,
+		    lines->options->relative_time.decimals);
+	buffer_add_text(buffer, in_brackets ? ") " : " ");
+	lines->previous_time = time > previous ? time : previous;
+}
+
+static void add_pid(struct lines *lines, struct buffer *buffer, const struct thread *thread)
+{
+	bool named = lines->text.style.comm_of;
+	size_t start = buffer->size;
+
+	if (lines->to_stderr)
+		buffer_add_text(buffer, "[pid ");
+	buffer_add_padded(buffer, thread->tid, lines->to_stderr ? PID_WIDTH : 0, ' ');
+	text_writer_add_inner_id(&lines->text, thread);
+	if (named)
+		text_writer_add_comm(&lines->text, thread->comm);
+	if (lines->to_stderr)
+		buffer_add_char(buffer, ']');
+	do
+		buffer_add_char(buffer, ' ');
+	while (buffer->size - start <= PID_WIDTH && !named);
+}
+
+static void choose_file(struct lines *lines, const struct thread *thread)
+{
+	lines->stream = thread_files_get(lines->files, thread->tid);
+	lines->text.buffer = &lines->stream->buffer;
+}
+
+void line_begin(struct lines *lines, const struct event *event, struct line_origin origin)
+{
+	struct thread *thread = event->thread;
+
+	if (lines->files) {
+		choose_file(lines, thread);
+		lines->open_tid = thread->line_open ? thread->tid : 0;
+	}
+	if (lines->open_tid) {
+		buffer_add_text(lines->text.buffer, " <unfinished ...>");
+		line_end(lines);
+	}
+	thread->line_open = false;
+
+	struct buffer *buffer = lines->text.buffer;
+
+	lines->line_start = stream_position(lines->stream);
+	lines->text.invisible = 0;
+	if (event->thread_count > 1 && !lines->to_stderr && !lines->files)
+		lines->pids_shown = true;
+	if (lines->pids_shown || (event->thread_count > 1 && lines->to_stderr))
+		add_pid(lines, buffer, thread);
+	line_add_columns(lines, thread, origin);
+}
+
+void line_add_columns(struct lines *lines, const struct thread *thread, struct line_origin origin)
+{
+	const struct strace_text_options *options = lines->options;
+	struct buffer *buffer = lines->text.buffer;
+
+	if (options->clock != CLOCK_NOT_SHOWN)
+		add_clock(lines, buffer, origin.time);
+	if (options->relative_time.shown)
+		add_relative_time(lines, buffer, origin.time);
+	if (options->call_numbers)
+		buffer_printf(buffer, "[%4d] ", (int)thread->last_call);
+	if (options->instruction_pointers) {
+		int digits = abi_is_32_bit(thread->abi) ? 8 : 16;
+
+		if (origin.instruction_pointer)
+			buffer_printf(buffer, "[%0*llx] ", digits, origin.instruction_pointer);
+		else
+			buffer_printf(buffer, "[%.*s] ", digits, "????????????????");
+	}
+}
+
+void line_suspend(struct lines *lines, struct thread *thread)
+{
+	lines->open_tid = thread->tid;
+	thread->line_open = true;
+	thread->line_width = line_width(lines);
+}
+
+bool line_continue(struct lines *lines, struct thread *thread)
+{
+	if (!thread->line_open || (!lines->files && lines->open_tid != thread->tid))
+		return false;
+	if (lines->files)
+		choose_file(lines, thread);
+	thread->line_open = false;
+	lines->line_start = stream_position(lines->stream) - thread->line_width;
+	lines->text.invisible = 0;
+	return true;
+}
+
+void line_pad_to_result(struct lines *lines)
+{
+	size_t width = line_width(lines);
+	size_t column = lines->options->result_column;
+
+	buffer_repeat(lines->text.buffer, ' ', column > width ? column - width : 1);
+}
+
+void line_end(struct lines *lines)
+{
+	buffer_add_char(lines->text.buffer, '\n');
+	lines->open_tid = 0;
+	if (lines->notices.size)
+		release_notices(lines);
+	stream_flush_if_full(lines->stream);
+}
+
+void line_add_stack(struct lines *lines, const struct event *event)
+{
+	if (!lines->options->hides_stacks)
+		add_stack_text(lines->text.buffer, event);
+}
+
+bool lines_show_exit(const struct lines *lines, const struct event *event)
+{
+	int status = (int)event->exit_status;
+
+	return WIFSIGNALED(status)
+		       ? lines->options->signals >> (WTERMSIG(status) - 1) % SIGNAL_COUNT & 1
+		       : !(lines->options->quiet & QUIET_EXIT);
+}

@@ -1,0 +1,265 @@
+#include "output/text/strace_text.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "output/kinds/schedule_output.h"
+#include "output/text/data_dump.h"
+#include "output/text/event_text.h"
+#include "output/text/strace_lines.h"
+
+struct strace_text {
+	struct sink sink;
+	struct lines lines;
+	bool dumps;
+};
+
+static struct line_origin origin_of_call(const struct call *call, u64 time)
+{
+	return (struct line_origin){ time, call->entry->instruction_pointer };
+}
+
+enum arguments_left {
+	ARGUMENTS_BEGUN = 1,
+	ARGUMENTS_PENDING = 2,
+};
+
+/* NAME(ARGUMENTS, as far as they are known. Returns enum arguments_left. */
+static int add_opening(struct lines *lines, const struct call *call)
+{
+	struct text_writer *text = &lines->text;
+	int left = repeats_recall(lines->repeats, text, call, SIZE_MAX);
+
+	if (left >= 0)
+		return left;
+	add_call_name(text, call);
+	buffer_add_char(text->buffer, '(');
+	text_writer_start(text, false);
+	left = call_write(call, CALL_ENTRY_ARGUMENTS, &text->writer) ? ARGUMENTS_PENDING : 0;
+	left |= text_writer_has_arguments(text) ? ARGUMENTS_BEGUN : 0;
+	repeats_keep(lines->repeats, text, left);
+	return left;
+}
+
+static void print_entry(struct lines *lines, const struct event *event)
+{
+	const struct call *call = event->call;
+	struct thread *thread = event->thread;
+
+	if (abi_is_32_bit(thread->abi) != abi_is_32_bit(call->entry->abi)) {
+		thread->abi = call->entry->abi;
+		if (!(lines->options->quiet & QUIET_PERSONALITY))
+			lines_notice(lines, "[ Process PID=%u runs in %d bit mode. ]", thread->tid,
+				     abi_is_32_bit(thread->abi) ? 32 : 64);
+	}
+	line_begin(lines, event, origin_of_call(call, call->start));
+	thread->arguments_left = add_opening(lines, call);
+	line_suspend(lines, thread);
+}
+
+static void add_duration(struct buffer *buffer, const struct call *call,
+			 struct time_column duration)
+{
+	if (!call->exit || !duration.shown)
+		return;
+	buffer_add_text(buffer, " <");
+	add_seconds(buffer, call->exit->head.time - call->start, 0, duration.decimals);
+	buffer_add_char(buffer, '>');
+}
+
+/* ARGUMENTS) = RESULT */
+static void add_closing(struct lines *lines, const struct call *call, u8 left)
+{
+	struct text_writer *text = &lines->text;
+
+	if (repeats_recall(lines->repeats, text, call, line_width(lines) << 2 | left) >= 0)
+		return;
+	if (left & ARGUMENTS_PENDING && call->exit) {
+		text_writer_start(text, left & ARGUMENTS_BEGUN);
+		call_write(call, CALL_EXIT_ARGUMENTS, &text->writer);
+	} else if (left & ARGUMENTS_PENDING) {
+		buffer_add_text(text->buffer, " <unfinished ...>");
+	}
+	buffer_add_char(text->buffer, ')');
+	line_pad_to_result(lines);
+	buffer_add(text->buffer, "= ", 2);
+	add_result_text(text, call);
+	repeats_keep(lines->repeats, text, 0);
+}
+
+static void print_end(struct strace_text *printer, const struct event *event)
+{
+	struct lines *lines = &printer->lines;
+	const struct call *call = event->call;
+	struct thread *thread = event->thread;
+
+	if (!line_continue(lines, thread)) {
+		if (call->state == CALL_DETACHED)
+			return;
+		line_begin(lines, event, origin_of_call(call, event->time));
+		buffer_add_text(lines->text.buffer, "<... ");
+		add_call_name(&lines->text, call);
+		buffer_add_text(lines->text.buffer, " resumed>");
+	}
+
+	struct buffer *buffer = lines->text.buffer;
+
+	if (call->state == CALL_DETACHED) {
+		buffer_add_text(buffer, " <detached ...>");
+		return line_end(lines);
+	}
+	add_closing(lines, call, thread->arguments_left);
+	add_duration(buffer, call, lines->options->duration);
+	if (lines->options->run_times)
+		add_run_times_text(buffer, event);
+	line_end(lines);
+	if (printer->dumps && call->exit)
+		add_data_dump(buffer, call, &lines->options->dumped_reads,
+			      &lines->options->dumped_writes);
+	line_add_stack(lines, event);
+}
+
+/* One line, when it ends, and always with its latency. */
+static void print_operation(struct lines *lines, const struct event *event)
+{
+	const struct call *call = event->call;
+	struct time_column duration = lines->options->duration;
+
+	line_begin(lines, event, (struct line_origin){ event->time });
+
+	struct buffer *buffer = lines->text.buffer;
+
+	buffer_add_text(buffer, "=== uring ");
+	add_invocation_text(&lines->text, call);
+	line_pad_to_result(lines);
+	buffer_add_text(buffer, call->exit ? "= " : "= ?");
+	if (!duration.shown)
+		duration = (struct time_column){ true, 6 };
+	if (call->entry->task.head.flags & ENTRY_LATE)
+		duration.shown = false;
+	if (call->exit)
+		add_result_text(&lines->text, call);
+	add_duration(buffer, call, duration);
+	line_end(lines);
+}
+
+static void print_signal(struct lines *lines, const struct event *event)
+{
+	const struct signal_record *record = event->signal.record;
+
+	line_begin(lines, event, (struct line_origin){ event->time, record->instruction_pointer });
+
+	add_signal_text(&lines->text, event);
+	line_end(lines);
+	line_add_stack(lines, event);
+}
+
+static void print_exit(struct lines *lines, const struct event *event)
+{
+	if (!lines_show_exit(lines, event))
+		return;
+	line_begin(lines, event, (struct line_origin){ event->time });
+	add_exit_text(lines->text.buffer, event);
+	line_end(lines);
+}
+
+static void print_superseded(struct lines *lines, const struct event *event)
+{
+	if (line_continue(lines, event->successor)) {
+		buffer_printf(lines->text.buffer, " <pid changed to %u ...>", event->thread->tid);
+		line_end(lines);
+	}
+	if (lines->options->quiet & QUIET_THREAD_EXECVE)
+		return;
+	line_begin(lines, event, (struct line_origin){ event->time });
+	add_exit_text(lines->text.buffer, event);
+	line_end(lines);
+}
+
+/* An event that strace does not know. */
+static void print_own(struct lines *lines, const struct event *event)
+{
+	line_begin(lines, event, (struct line_origin){ event->time });
+	buffer_add_text(lines->text.buffer, "=== ");
+	add_event_text(&lines->text, event);
+	line_end(lines);
+	line_add_stack(lines, event);
+}
+
+static void announce(struct lines *lines, const struct event *event)
+{
+	u32 tid = event->thread->tid;
+
+	if (lines->options->quiet & QUIET_ATTACH)
+		return;
+	if (event->kind == EVENT_DETACH)
+		lines_notice(lines, "Process %u detached", tid);
+	else if (event->attach.thread_count > 1)
+		lines_notice(lines, "Process %u attached with %u threads", tid,
+			     event->attach.thread_count);
+	else if (event->attach.thread_count || event->attach.cause == ATTACH_FORKED)
+		lines_notice(lines, "Process %u attached", tid);
+}
+
+static void take_event(struct sink *sink, const struct event *event)
+{
+	struct strace_text *printer = container_of(sink, struct strace_text, sink);
+	struct lines *lines = &printer->lines;
+
+	lines->text.thread = event->thread;
+	switch (event->kind) {
+	case EVENT_CALL_ENTRY:
+		return print_entry(lines, event);
+	case EVENT_CALL_END:
+		return print_end(printer, event);
+	case EVENT_OPERATION:
+		return print_operation(lines, event);
+	case EVENT_SIGNAL:
+	case EVENT_STOP:
+		return print_signal(lines, event);
+	case EVENT_EXIT:
+		return print_exit(lines, event);
+	case EVENT_SUPERSEDED:
+		return print_superseded(lines, event);
+
+	case EVENT_ATTACH:
+	case EVENT_DETACH:
+		return announce(lines, event);
+	case EVENT_LOSS:
+	case EVENT_SWITCH_OUT:
+	case EVENT_SWITCH_IN:
+	case EVENT_WAKEUP:
+	case EVENT_FAULT:
+	case EVENT_POINT:
+	case EVENT_MARK:
+	case EVENT_SPAN:
+		return print_own(lines, event);
+	default:
+		return;
+	}
+}
+
+static bool flush(struct sink *sink)
+{
+	return lines_flush(&container_of(sink, struct strace_text, sink)->lines);
+}
+
+static bool finish(struct sink *sink, struct error *error)
+{
+	struct strace_text *printer = container_of(sink, struct strace_text, sink);
+	bool ok = lines_finish(&printer->lines, error);
+
+	free(printer);
+	return ok;
+}
+
+struct sink *strace_text_new(const struct strace_text_options *options, struct stream *stream)
+{
+	struct strace_text *printer = allocate(1, sizeof(*printer));
+
+	printer->sink = (struct sink){ take_event, flush, finish };
+	printer->dumps = !number_set_is_empty(&options->dumped_reads) ||
+			 !number_set_is_empty(&options->dumped_writes);
+	lines_init(&printer->lines, options, stream);
+	return &printer->sink;
+}

@@ -1,0 +1,336 @@
+/* A comparison with a value that is absent is false, so its steps jump to their end. */
+#include "probe/plan/comparison.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "probe/plan/glob_steps.h"
+
+static struct operand with(struct point_plan *plan, struct operand a, enum point_op op, u64 b)
+{
+	return point_plan_calculate(plan, op, a, operand_constant(b));
+}
+
+static struct operand data_at(struct point_plan *plan, u32 offset, unsigned int size)
+{
+	return point_plan_get_data(plan, operand_constant(offset), size);
+}
+
+static void require_presence(struct point_plan *plan, const struct filter_subject *subject)
+{
+	const struct point_field *field = subject->field;
+
+	if (!field || field->place != PLACE_CAPTURED)
+		return;
+
+	u32 state = field_state_offset(field), grain = field_hole_size(field);
+
+	point_plan_jump_if(plan, operand_plus(data_at(plan, state, 1), -VALUE_WHOLE));
+	if (!grain || !subject->type->size)
+		return;
+
+	u32 size = subject->bit_size ? (subject->bit_offset + subject->bit_size + 7U) / 8
+				     : subject->type->size;
+	u64 covered = ~0ULL << subject->offset / grain &
+		      ~0ULL >> (63 - (subject->offset + size - 1) / grain);
+
+	point_plan_jump_if(plan, with(plan, data_at(plan, state + 1, 8), POINT_AND, covered));
+}
+
+/* Where the subject's bytes are in the data. Those of a dynamic field must all be there. */
+static struct operand locate(struct point_plan *plan, const struct filter_subject *subject,
+			     struct operand *size)
+{
+	const struct point_field *field = subject->field;
+
+	*size = operand_constant(subject->type->size);
+	if (field->place == PLACE_FIXED || field->place == PLACE_CAPTURED)
+		return operand_constant(field->offset + subject->offset);
+	*size = data_at(plan, field->offset + 2, 2);
+	if (subject->type->size)
+		point_plan_jump_if(plan, with(plan, *size, POINT_BELOW,
+					      subject->offset + subject->type->size));
+	return operand_plus(data_at(plan, field->offset, 2),
+			    subject->offset +
+				    (field->place == PLACE_REL_LOC ? field->offset + 4 : 0));
+}
+
+static struct operand number_of(struct point_plan *plan, const struct filter_subject *subject)
+{
+	if (!subject->field)
+		return point_plan_register(plan, subject->source);
+
+	const struct value_type *type = subject->type;
+	struct operand size, start = locate(plan, subject, &size), number = operand_constant(0);
+
+	if (subject->bit_size)
+		return point_plan_extract(
+			plan,
+			point_plan_get_data(plan, operand_plus(start, subject->bit_offset / 8), 8),
+			subject->bit_offset % 8, subject->bit_size, type->flags & VALUE_SIGNED);
+	if (type->flags & VALUE_BIG_ENDIAN || type->kind == VALUE_IPV4) {
+		for (u32 i = 0; i < type->size; i++) {
+			number = with(plan, number, POINT_SHIFT_LEFT, 8);
+			number = point_plan_calculate(
+				plan, POINT_ADD, number,
+				point_plan_get_data(plan, operand_plus(start, i), 1));
+		}
+	} else {
+		number = point_plan_get_data(plan, start, type->size);
+	}
+	return type->flags & VALUE_SIGNED
+		       ? point_plan_extract(plan, number, 0, type->size * 8, true)
+		       : number;
+}
+
+static struct operand relate(struct point_plan *plan, struct operand a, enum relation relation,
+			     u64 literal, bool is_signed)
+{
+	enum point_op less = is_signed ? POINT_LESS : POINT_BELOW;
+
+	switch (relation) {
+	case COMPARE_EQUAL:
+		return with(plan, a, POINT_EQUAL, literal);
+	case COMPARE_UNEQUAL:
+		return with(plan, a, POINT_XOR, literal);
+	case COMPARE_LESS:
+		return with(plan, a, less, literal);
+	case COMPARE_MORE:
+		return point_plan_calculate(plan, less, operand_constant(literal), a);
+	case COMPARE_AT_MOST:
+		return operand_plus(relate(plan, a, COMPARE_MORE, literal, is_signed), -1);
+	case COMPARE_AT_LEAST:
+		return operand_plus(with(plan, a, less, literal), -1);
+	default:
+		return with(plan, a, POINT_AND, literal);
+	}
+}
+
+static bool parse_named(const struct value_type *type, const char *text, u64 *number)
+{
+	struct in_addr address;
+
+	for (u32 i = 0; type->kind == VALUE_ENUM && i < type->count; i++) {
+		*number = type->names[i].value;
+		if (!strcmp(type->names[i].name, text))
+			return true;
+	}
+	if (type->kind == VALUE_IPV4 && inet_pton(AF_INET, text, &address) == 1) {
+		*number = ntohl(address.s_addr);
+		return true;
+	}
+	*number = !strcmp(text, "true");
+	return *number || !strcmp(text, "false") ||
+	       (type->kind == VALUE_POINTER && !strcmp(text, "NULL"));
+}
+
+/* As in C, -1 is also an unsigned field's largest value, and 0xff a signed byte's -1. */
+static bool parse_integer(const struct comparison *comparison, u64 *number)
+{
+	const struct value_type *type = comparison->subject.type;
+	const char *text = comparison->literal, *digits = text + (*text == '-');
+	unsigned int spare = 64 - (comparison->subject.bit_size ?: type->size * 8);
+	char *end;
+
+	if (comparison->quoted && type->size == 1 && type->kind == VALUE_INTEGER && *text &&
+	    !text[1]) {
+		*number = type->flags & VALUE_SIGNED ? (u64)(s8)*text : (u8)*text;
+		return true;
+	}
+	if (parse_named(type, text, number))
+		return true;
+	errno = 0;
+	*number = strtoull(digits, &end, 0);
+	if (!isdigit((u8)*digits) || *end || errno)
+		return false;
+	if (*text == '-') {
+		if (*number > 1ULL << (type->flags & VALUE_SIGNED ? 63 : 63 - spare))
+			return false;
+		*number = type->flags & VALUE_SIGNED ? -*number : -*number << spare >> spare;
+	} else if (type->flags & VALUE_SIGNED) {
+		if (*digits == '0' && *number == *number << spare >> spare)
+			*number = (s64)(*number << spare) >> spare;
+		else if (*number > INT64_MAX)
+			return false;
+	}
+	return true;
+}
+
+/* Makes integers of floats, in the same order. */
+static struct operand ordered(struct point_plan *plan, struct operand bits, u32 size)
+{
+	unsigned int width = size * 8 - 1;
+	struct operand magnitude = point_plan_extract(plan, bits, 0, width, false);
+	struct operand sign = point_plan_extract(plan, bits, width, 1, true);
+
+	return point_plan_calculate(plan, POINT_SUBTRACT,
+				    point_plan_calculate(plan, POINT_XOR, magnitude, sign), sign);
+}
+
+static bool compare_float(struct point_plan *plan, const struct comparison *comparison,
+			  struct operand result)
+{
+	u32 size = comparison->subject.type->size;
+	u64 literal = 0, infinity = size == 4 ? 0x7f800000 : 0x7ffULL << 52;
+	char *end;
+	double twice = strtod(comparison->literal, &end);
+	float single = strtof(comparison->literal, NULL);
+
+	if (*end || end == comparison->literal || __builtin_isnan(twice))
+		return false;
+	memcpy(&literal, size == 4 ? (void *)&single : (void *)&twice, size);
+
+	struct operand bits = number_of(plan, &comparison->subject);
+
+	point_plan_assign(plan, result, operand_constant(comparison->relation == COMPARE_UNEQUAL));
+	point_plan_jump_if(plan,
+			   relate(plan, point_plan_extract(plan, bits, 0, size * 8 - 1, false),
+				  COMPARE_MORE, infinity, false));
+	literal = ordered(plan, operand_constant(literal), size).addend;
+	point_plan_assign(
+		plan, result,
+		relate(plan, ordered(plan, bits, size), comparison->relation, literal, true));
+	return true;
+}
+
+static bool compare_ipv6(struct point_plan *plan, const struct comparison *comparison,
+			 struct operand result)
+{
+	struct operand size, start = locate(plan, &comparison->subject, &size),
+			     difference = operand_constant(0);
+	u64 halves[2];
+
+	if (inet_pton(AF_INET6, comparison->literal, halves) != 1)
+		return false;
+	for (size_t i = 0; i < 2; i++) {
+		struct operand half = point_plan_get_data(plan, operand_plus(start, i * 8), 8);
+
+		difference = point_plan_calculate(
+			plan, POINT_OR, with(plan, half, POINT_XOR, halves[i]), difference);
+	}
+	point_plan_assign(plan, result, relate(plan, difference, comparison->relation, 0, false));
+	return true;
+}
+
+/* Returns the offset of the string's slot. */
+static u32 slot_of(struct point_plan *plan, const struct filter_subject *subject)
+{
+	if (!subject->is_text)
+		return subject->field->offset + subject->offset;
+
+	enum point_space space = plan->space;
+	struct operand address = number_of(plan, subject);
+
+	plan->space = subject->space;
+	point_plan_put_string(plan, POINT_SCRATCH_SLOT, address);
+	plan->space = space;
+	return POINT_SCRATCH_SLOT;
+}
+
+static void compare_text(struct point_plan *plan, const struct comparison *comparison,
+			 struct operand result)
+{
+	const struct filter_subject *subject = &comparison->subject;
+	const char *pattern = comparison->literal;
+	bool is_glob = comparison->relation == COMPARE_GLOB;
+	bool negated = is_glob ? *pattern == '!' : comparison->relation == COMPARE_UNEQUAL;
+	struct operand start, size;
+
+	if (subject->type->kind == VALUE_CHARS) {
+		start = locate(plan, subject, &size);
+	} else {
+		u32 slot = slot_of(plan, subject);
+		struct operand state = data_at(plan, slot + offsetof(struct string_slot, state), 1);
+
+		if (!is_glob && !comparison->quoted && !strcmp(pattern, "NULL"))
+			return point_plan_assign(
+				plan, result,
+				relate(plan, state, comparison->relation, VALUE_NULL, false));
+		state = point_plan_calculate(plan, POINT_SHIFT_LEFT, operand_constant(1), state);
+		point_plan_jump_unless(
+			plan, with(plan, state, POINT_AND, 1 << VALUE_WHOLE | 1 << VALUE_CUT));
+		start = data_at(plan, slot + offsetof(struct string_slot, offset), 2);
+		size = data_at(plan, slot + offsetof(struct string_slot, size), 2);
+	}
+	point_plan_assign(plan, result, operand_constant(negated));
+	add_glob_steps(plan, start, size, pattern + (is_glob && negated), is_glob);
+	point_plan_assign(plan, result, operand_constant(!negated));
+}
+
+static bool compare_integer(struct point_plan *plan, const struct comparison *comparison,
+			    struct operand result)
+{
+	u64 literal;
+
+	if (!parse_integer(comparison, &literal))
+		return false;
+	point_plan_assign(plan, result,
+			  relate(plan, number_of(plan, &comparison->subject), comparison->relation,
+				 literal, comparison->subject.type->flags & VALUE_SIGNED));
+	return true;
+}
+
+static bool is_text(const struct filter_subject *subject)
+{
+	return subject->is_text || subject->type->kind == VALUE_STRING ||
+	       subject->type->kind == VALUE_CHARS;
+}
+
+static enum filter_fault check(const struct comparison *comparison, const char **expected)
+{
+	const struct filter_subject *subject = &comparison->subject;
+	enum value_kind kind = subject->type->kind;
+	enum relation relation = comparison->relation;
+	bool is_equality = relation == COMPARE_EQUAL || relation == COMPARE_UNEQUAL;
+
+	if (is_text(subject)) {
+		*expected = "a string takes ==, != or ~";
+		return is_equality || relation == COMPARE_GLOB ? FILTER_SOUND : FILTER_BAD_RELATION;
+	}
+	if (kind == VALUE_IPV6) {
+		*expected = "an IPv6 address takes == or !=";
+		return is_equality ? FILTER_SOUND : FILTER_BAD_RELATION;
+	}
+	*expected = kind == VALUE_ARRAY	   ? "name an element, as in NAME[0]"
+		    : kind == VALUE_STRUCT ? "name a member, as in NAME.MEMBER"
+					   : "filters take numbers of at most 64 bits";
+	if (kind == VALUE_ARRAY || kind == VALUE_STRUCT || subject->type->size > 8 ||
+	    subject->bit_offset % 8 + subject->bit_size > 64)
+		return FILTER_BAD_SUBJECT;
+	*expected = kind == VALUE_FLOAT ? "a float takes ==, !=, <, <=, > or >="
+					: "a number takes ==, !=, <, <=, >, >= or &";
+	return relation == COMPARE_GLOB || (kind == VALUE_FLOAT && relation == COMPARE_BITS)
+		       ? FILTER_BAD_RELATION
+		       : FILTER_SOUND;
+}
+
+enum filter_fault comparison_compile(struct point_plan *plan, const struct comparison *comparison,
+				     struct operand result, const char **expected)
+{
+	enum filter_fault fault = check(comparison, expected);
+	enum value_kind kind = comparison->subject.type->kind;
+	bool ok = true;
+
+	if (fault)
+		return fault;
+	point_plan_begin_field(plan, NULL);
+	plan->next_register = result.base + 1;
+	point_plan_assign(plan, result, operand_constant(false));
+	require_presence(plan, &comparison->subject);
+	if (is_text(&comparison->subject))
+		compare_text(plan, comparison, result);
+	else if (kind == VALUE_FLOAT)
+		ok = compare_float(plan, comparison, result);
+	else if (kind == VALUE_IPV6)
+		ok = compare_ipv6(plan, comparison, result);
+	else
+		ok = compare_integer(plan, comparison, result);
+	point_plan_end_field(plan);
+	*expected = kind == VALUE_IPV4 || kind == VALUE_IPV6 ? "expected an address"
+		    : kind == VALUE_ENUM ? "expected a number, or one of the enum's names"
+					 : "expected a number that fits the field";
+	return ok ? FILTER_SOUND : FILTER_BAD_LITERAL;
+}

@@ -1,0 +1,45 @@
+/* One comparison of a filter, as parsed, and the steps for it. */
+#pragma once
+
+#include "probe/plan/point_plan.h"
+
+enum relation {
+	COMPARE_EQUAL,
+	COMPARE_UNEQUAL,
+	COMPARE_AT_MOST,
+	COMPARE_AT_LEAST,
+	COMPARE_LESS,
+	COMPARE_MORE,
+	COMPARE_BITS,
+	COMPARE_GLOB,
+};
+
+/* A field or a part of one; or, without a field, a register. */
+struct filter_subject {
+	const struct point_field *field;
+	const struct value_type *type;
+	u32 offset; /* in the field */
+	u8 bit_offset;
+	u8 bit_size;
+	u8 source;		/* the enum point_register */
+	bool is_text;		/* it points to a string, which is not in the data */
+	enum point_space space; /* of that string */
+};
+
+struct comparison {
+	struct filter_subject subject;
+	enum relation relation;
+	const char *literal;
+	bool quoted;
+};
+
+enum filter_fault {
+	FILTER_SOUND,
+	FILTER_BAD_SUBJECT,
+	FILTER_BAD_RELATION,
+	FILTER_BAD_LITERAL,
+};
+
+/* Adds steps that set the variable `result`. After a fault, `expected` says what would do. */
+enum filter_fault comparison_compile(struct point_plan *plan, const struct comparison *comparison,
+				     struct operand result, const char **expected);

@@ -1,0 +1,313 @@
+/*
+ *   FILTER = ALL {|| ALL}    ALL = TERM {&& TERM}    TERM = !TERM | (FILTER) | SUBJECT OP LITERAL
+ *
+ * Steps are added as the text is read. Every part leaves its result in one register.
+ */
+#include "probe/plan/filter.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "probe/plan/comparison.h"
+#include "probe/syntax/spec.h"
+
+#define NESTING_LIMIT 100
+#define WORD_SIZE 256
+#define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_$%@"
+
+struct parser {
+	struct point_plan *plan;
+	const char *text;
+	const char *next;
+	struct operand result;
+	unsigned int depth;
+	struct error *error;
+};
+
+struct word {
+	const char *start;
+	size_t length;
+};
+
+#define FAIL_AT(parser, word, hint, ...)                                                          \
+	(text_fail((parser)->error, (parser)->text, (word).start - (parser)->text, (word).length, \
+		   hint, __VA_ARGS__),                                                            \
+	 false)
+
+static void skip_spaces(struct parser *parser)
+{
+	while (isspace((u8)*parser->next))
+		parser->next++;
+}
+
+static bool take(struct parser *parser, const char *symbol)
+{
+	skip_spaces(parser);
+	if (strncmp(parser->next, symbol, strlen(symbol)) != 0)
+		return false;
+	parser->next += strlen(symbol);
+	return true;
+}
+
+static bool expected(struct parser *parser, const char *what)
+{
+	struct word word = { parser->next, strcspn(parser->next, " \t") ?: 1 };
+
+	return FAIL_AT(parser, word, NULL, "expected %s in the filter", what);
+}
+
+static struct word take_name(struct parser *parser, char name[WORD_SIZE])
+{
+	skip_spaces(parser);
+
+	struct word word = { parser->next, strspn(parser->next, NAME_BYTES) };
+
+	snprintf(name, WORD_SIZE, "%.*s", (int)word.length, word.start);
+	parser->next += word.length;
+	return word;
+}
+
+/* What every hit has, unless a field has the name. */
+static bool find_common(const char *name, struct filter_subject *subject)
+{
+	static const struct value_type number = { VALUE_INTEGER, 4, VALUE_SIGNED },
+				       text = { VALUE_POINTER, 8 };
+
+	if (!strcmp(name, "common_pid"))
+		*subject = (struct filter_subject){ NULL, &number, .source = POINT_TID };
+	else if (!strcasecmp(name, "cpu") || !strcmp(name, "common_cpu"))
+		*subject = (struct filter_subject){ NULL, &number, .source = POINT_CPU };
+	else if (!strcasecmp(name, "comm") || !strcmp(name, "common_comm"))
+		*subject = (struct filter_subject){ NULL, &text, .source = POINT_COMM, true,
+						    SPACE_KERNEL };
+	else
+		return false;
+	return true;
+}
+
+static bool fail_field(struct parser *parser, struct word word, const char *name)
+{
+	const struct point *point = parser->plan->point;
+	struct suggestions suggestions = { name };
+	struct buffer names = { 0 };
+
+	buffer_add_text(&names, "it has ");
+	for (size_t i = 0; i < point->field_count; i++) {
+		suggestions_consider(&suggestions, point->fields[i].name);
+		buffer_printf(&names, "%s, ", point->fields[i].name);
+	}
+	buffer_add_text(&names, "common_pid, comm and cpu");
+
+	bool ok = FAIL_AT(parser, word, suggestions_hint(&suggestions) ?: buffer_text(&names),
+			  "no field '%s' in %s", name, point->full_name);
+
+	buffer_free(&names);
+	return ok;
+}
+
+static bool find_member(struct filter_subject *subject, struct suggestions *suggestions)
+{
+	const struct value_type *type = subject->type;
+
+	for (u32 i = 0; type->kind == VALUE_STRUCT && i < type->count; i++) {
+		const struct value_member *member = &type->members[i];
+		struct filter_subject inner = { subject->field, member->type,
+						subject->offset + member->offset,
+						member->bit_offset, member->bit_size };
+
+		if (*member->name ? !strcmp(member->name, suggestions->typed)
+				  : find_member(&inner, suggestions)) {
+			*subject = inner;
+			return true;
+		}
+		if (*member->name)
+			suggestions_consider(suggestions, member->name);
+	}
+	return false;
+}
+
+static bool parse_member(struct parser *parser, struct filter_subject *subject)
+{
+	char name[WORD_SIZE];
+	struct word word = take_name(parser, name);
+	struct suggestions suggestions = { name };
+
+	if (!strcmp(name, "ustring") && subject->type->kind != VALUE_STRUCT) {
+		subject->is_text |=
+			subject->type->size == 8 && subject->type->kind != VALUE_STRING &&
+			subject->type->kind != VALUE_CHARS && subject->type->kind != VALUE_ARRAY;
+		subject->space = SPACE_USER;
+		return true;
+	}
+	return find_member(subject, &suggestions) ||
+	       FAIL_AT(parser, word, suggestions_hint(&suggestions),
+		       "no member '%s' in the filter's field", name);
+}
+
+static bool parse_element(struct parser *parser, struct filter_subject *subject)
+{
+	static const struct value_type byte = { VALUE_INTEGER, 1, VALUE_SIGNED };
+	const struct value_type *type = subject->type;
+	const struct value_type *element = type->kind == VALUE_CHARS ? &byte : type->element;
+	char digits[WORD_SIZE], *end;
+	struct word word = take_name(parser, digits);
+	u64 index = strtoull(digits, &end, 0);
+
+	if (type->kind != VALUE_CHARS && type->kind != VALUE_ARRAY)
+		return FAIL_AT(parser, word, NULL, "the filter's field is not an array");
+	if (*end || !*digits ||
+	    index >= (type->size ?: POINT_FIXED_LIMIT) / (element->size ?: UINT32_MAX))
+		return FAIL_AT(parser, word, NULL, "the filter's array has no such element");
+	subject->type = element;
+	subject->offset += index * element->size;
+	return take(parser, "]") || expected(parser, "']'");
+}
+
+static bool parse_subject(struct parser *parser, struct filter_subject *subject)
+{
+	char name[WORD_SIZE];
+	struct word word = take_name(parser, name);
+	const struct point *point = parser->plan->point;
+	const struct point_field *field =
+		point_find_field(point, name) ?: point_find_field(point, name + (*name == '$'));
+
+	if (!word.length)
+		return expected(parser, "a field's name");
+	if (field)
+		*subject = (struct filter_subject){ field, field->type, .space = SPACE_ANY };
+	else if (!find_common(name, subject))
+		return fail_field(parser, word, name);
+	for (;;) {
+		bool is_member = take(parser, ".") || take(parser, "->");
+
+		if (!is_member && !take(parser, "["))
+			return true;
+		if (!(is_member ? parse_member : parse_element)(parser, subject))
+			return false;
+	}
+}
+
+static bool parse_relation(struct parser *parser, enum relation *relation)
+{
+	static const char *const symbols[] = { "==", "!=", "<=", ">=", "<", ">", "&", "~" };
+
+	skip_spaces(parser);
+	for (*relation = 0; *relation < ARRAY_SIZE(symbols) && strncmp(parser->next, "&&", 2) != 0;
+	     ++*relation) {
+		if (take(parser, symbols[*relation]))
+			return true;
+	}
+	return expected(parser, "==, !=, <, <=, >, >=, & or ~");
+}
+
+/* As in perf, there are no escapes within quotes. The caller frees the literal. */
+static bool parse_literal(struct parser *parser, struct comparison *comparison, struct word *word)
+{
+	skip_spaces(parser);
+
+	const char *start = parser->next;
+
+	comparison->quoted = *start == '"' || *start == '\'';
+
+	const char *end = comparison->quoted ? strchr(start + 1, *start)
+					     : start + strcspn(start, " \t\r\n()&|");
+
+	if (!end)
+		return FAIL_AT(parser, ((struct word){ start, 1 }), NULL,
+			       "a quote in the filter is not closed");
+	if (end == start)
+		return expected(parser, "a value");
+	parser->next = end + comparison->quoted;
+	*word = (struct word){ start, parser->next - start };
+	start += comparison->quoted;
+	comparison->literal = format_string("%.*s", (int)(end - start), start);
+	return true;
+}
+
+static bool parse_comparison(struct parser *parser)
+{
+	struct comparison comparison = { 0 };
+	struct word words[FILTER_BAD_LITERAL + 1] = { [FILTER_BAD_SUBJECT] = { parser->next } };
+	const char *hint;
+
+	if (!parse_subject(parser, &comparison.subject))
+		return false;
+	words[FILTER_BAD_SUBJECT].length = strcspn(words[FILTER_BAD_SUBJECT].start, " =!<>&~");
+	words[FILTER_BAD_RELATION].start = parser->next;
+	if (!parse_relation(parser, &comparison.relation))
+		return false;
+	words[FILTER_BAD_RELATION].length = parser->next - words[FILTER_BAD_RELATION].start;
+	if (!parse_literal(parser, &comparison, &words[FILTER_BAD_LITERAL]))
+		return false;
+	if (comparison.subject.type->kind == VALUE_POINTER &&
+	    (comparison.quoted || comparison.relation == COMPARE_GLOB))
+		comparison.subject.is_text = true;
+
+	enum filter_fault fault =
+		comparison_compile(parser->plan, &comparison, parser->result, &hint);
+
+	free((char *)comparison.literal);
+	return !fault ||
+	       FAIL_AT(parser, words[fault], hint, "cannot compare this in the filter for %s",
+		       parser->plan->point->full_name);
+}
+
+static bool parse_any(struct parser *parser);
+
+static bool parse_term(struct parser *parser)
+{
+	u8 result = parser->result.base;
+	bool ok;
+
+	if (++parser->depth > NESTING_LIMIT)
+		return FAIL_AT(parser, ((struct word){ parser->next, 1 }), "take some brackets out",
+			       "a filter nests at most %d deep", NESTING_LIMIT);
+	if (take(parser, "!")) {
+		ok = parse_term(parser);
+		point_plan_add_step(parser->plan,
+				    (struct point_step){ POINT_EQUAL, result, result, POINT_ZERO });
+	} else if (take(parser, "(")) {
+		ok = parse_any(parser) && (take(parser, ")") || expected(parser, "&&, || or ')'"));
+	} else {
+		ok = parse_comparison(parser);
+	}
+	parser->depth--;
+	return ok;
+}
+
+static bool parse_all(struct parser *parser)
+{
+	bool ok = parse_term(parser);
+
+	while (ok && take(parser, "&&")) {
+		size_t jump = point_plan_jump_unless(parser->plan, parser->result);
+
+		ok = parse_term(parser);
+		point_plan_land(parser->plan, jump);
+	}
+	return ok;
+}
+
+static bool parse_any(struct parser *parser)
+{
+	bool ok = parse_all(parser);
+
+	while (ok && take(parser, "||")) {
+		size_t jump = point_plan_jump_if(parser->plan, parser->result);
+
+		ok = parse_all(parser);
+		point_plan_land(parser->plan, jump);
+	}
+	return ok;
+}
+
+bool filter_compile(struct point_plan *plan, const char *text, struct operand *keep,
+		    struct error *error)
+{
+	struct parser parser = { plan, text, text, { POINT_FIRST_TEMPORARY }, .error = error };
+
+	*keep = parser.result;
+	return parse_any(&parser) && (!*parser.next || expected(&parser, "&& or ||"));
+}

@@ -1,0 +1,385 @@
+#include "probe/plan/point_plan.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "probe/plan/filter.h"
+
+size_t point_plan_add_step(struct point_plan *plan, struct point_step step)
+{
+	bool has_state = plan->field && plan->field->place == PLACE_CAPTURED;
+
+	step.state = has_state ? field_state_offset(plan->field) : POINT_NO_STATE;
+	APPEND(plan->steps, plan->step_count, step);
+	return plan->step_count - 1;
+}
+
+void point_plan_init(struct point_plan *plan, const struct point *point, enum point_space space)
+{
+	*plan = (struct point_plan){ point, space, POINT_STRING_LIMIT,
+				     .next_register = POINT_FIRST_TEMPORARY };
+	point_plan_add_step(plan, (struct point_step){ POINT_BEGIN, .size = point->fixed_size });
+}
+
+void point_plan_free(struct point_plan *plan)
+{
+	free(plan->steps);
+	*plan = (struct point_plan){ 0 };
+}
+
+static void mark_if_plain(struct point_plan *plan)
+{
+	struct point_step *first = plan->steps;
+	u32 count = plan->step_count - 2, end = 0, values = 0;
+
+	if (first->flags || count > PLAIN_VALUE_LIMIT)
+		return;
+	for (u32 i = 0; i < count; i++) {
+		const struct point_step *step = first + 1 + i;
+
+		if (step->op != POINT_PUT_VALUE || step->a > POINT_R15 || step->constant ||
+		    step->outcome != VALUE_WHOLE || step->offset != end ||
+		    step->state != end + step->size || step->size > sizeof(u64) ||
+		    __builtin_popcount(step->size) != 1)
+			return;
+		values |= (step->a | __builtin_ctz(step->size) << PLAIN_SIZE_SHIFT)
+			  << i * PLAIN_VALUE_BITS;
+		end = step->state + 1;
+	}
+	if (end != first->size)
+		return;
+	first->flags = SITE_IS_PLAIN;
+	first->b = count;
+	first->jump = (s32)values;
+}
+
+bool point_plan_finish(struct point_plan *plan, const char *filter, struct error *error)
+{
+	struct operand keep = operand_constant(true);
+
+	plan->steps->size = plan->point->fixed_size + plan->literal_size;
+	if (filter) {
+		plan->steps->flags |= SITE_HAS_FILTER;
+		if (!filter_compile(plan, filter, &keep, error))
+			return false;
+	}
+	point_plan_add_step(
+		plan, (struct point_step){ POINT_END, .a = keep.base, .constant = keep.addend });
+	mark_if_plain(plan);
+	return true;
+}
+
+void point_plan_begin_field(struct point_plan *plan, const struct point_field *field)
+{
+	plan->field = field;
+	plan->field_start = plan->step_count;
+	plan->next_register = POINT_FIRST_TEMPORARY;
+	plan->holes = 0;
+	plan->overflowed = false;
+}
+
+static void close_field(struct point_plan *plan)
+{
+	for (size_t i = plan->field_start; i < plan->step_count; i++) {
+		if (!plan->steps[i].jump)
+			point_plan_land(plan, i);
+	}
+	point_plan_begin_field(plan, NULL);
+}
+
+bool point_plan_end_field(struct point_plan *plan)
+{
+	bool fits = !plan->overflowed;
+
+	if (fits)
+		close_field(plan);
+	else
+		point_plan_abandon_field(plan, VALUE_UNREADABLE);
+	return fits;
+}
+
+void point_plan_abandon_field(struct point_plan *plan, enum value_state state)
+{
+	plan->step_count = plan->field_start;
+	if (state != VALUE_OPTIMISED_OUT)
+		point_plan_give_up(plan, state);
+	close_field(plan);
+}
+
+void point_plan_give_up(struct point_plan *plan, enum value_state state)
+{
+	point_plan_add_step(plan, (struct point_step){ POINT_GIVE_UP, .outcome = state });
+}
+
+/* Adds a step that writes a new register. */
+static struct operand compute(struct point_plan *plan, struct point_step step)
+{
+	if (plan->next_register == POINT_REGISTER_COUNT) {
+		plan->overflowed = true;
+		plan->next_register--;
+	}
+	step.to = plan->next_register++;
+	point_plan_add_step(plan, step);
+	return (struct operand){ step.to };
+}
+
+/* A step on A. */
+static struct point_step step_on(const struct point_plan *plan, enum point_op op,
+				 struct operand operand, u32 size)
+{
+	return (struct point_step){ op,
+				    .a = operand.base,
+				    .size = size,
+				    .flags = plan->space,
+				    .outcome = VALUE_WHOLE,
+				    .constant = operand.addend };
+}
+
+static struct point_step move_of(struct operand value)
+{
+	return (struct point_step){ POINT_ADD, .a = value.base, .b = POINT_ZERO,
+				    .constant = value.addend };
+}
+
+u8 point_plan_hold(struct point_plan *plan, struct operand value)
+{
+	return value.addend ? compute(plan, move_of(value)).base : value.base;
+}
+
+struct operand point_plan_register(struct point_plan *plan, enum point_register number)
+{
+	if (number == POINT_THREAD_POINTER || number == POINT_COMM)
+		plan->steps->flags |= SITE_NEEDS_THREAD;
+	/* arm64 saves the thread pointer only with the vectors. */
+	if (number == POINT_VECTORS || (MACHINE_ARM64 && number == POINT_THREAD_POINTER))
+		plan->steps->flags |= SITE_NEEDS_VECTORS;
+	return (struct operand){ number };
+}
+
+struct operand point_plan_vector(struct point_plan *plan, unsigned int number, unsigned int lane)
+{
+	u32 offset = number >= POINT_V0 ? (number - POINT_V0) * 16
+		     : number < 16	? FXSAVE_XMM + number * 16
+					: FXSAVE_X87 + (number - 16) * 16;
+	struct operand area = point_plan_register(plan, POINT_VECTORS);
+	struct point_step step =
+		step_on(plan, POINT_LOAD, operand_plus(area, offset + lane * 8), 8);
+
+	if ((number >= 24 && number < POINT_V0) || lane > 1)
+		point_plan_give_up(plan, VALUE_UNREADABLE);
+	step.flags = SPACE_KERNEL;
+	return compute(plan, step);
+}
+
+static struct operand negate_if(struct point_plan *plan, struct operand value, struct operand mask)
+{
+	return point_plan_calculate(plan, POINT_SUBTRACT,
+				    point_plan_calculate(plan, POINT_XOR, value, mask), mask);
+}
+
+static struct operand divide_signed(struct point_plan *plan, bool modulo, struct operand a,
+				    struct operand b)
+{
+	struct operand a_sign =
+		point_plan_calculate(plan, POINT_SHIFT_SIGNED, a, operand_constant(63));
+	struct operand b_sign =
+		point_plan_calculate(plan, POINT_SHIFT_SIGNED, b, operand_constant(63));
+
+	a = negate_if(plan, a, a_sign);
+	b = negate_if(plan, b, b_sign);
+	a = point_plan_calculate(plan, modulo ? POINT_MODULO : POINT_DIVIDE, a, b);
+	return negate_if(plan, a,
+			 modulo ? a_sign : point_plan_calculate(plan, POINT_XOR, a_sign, b_sign));
+}
+
+struct operand point_plan_calculate(struct point_plan *plan, enum point_op op, struct operand a,
+				    struct operand b)
+{
+	if (op >= POINT_DIVIDE_SIGNED)
+		return divide_signed(plan, op == POINT_MODULO_SIGNED, a, b);
+	if (operand_is_constant(a) && operand_is_constant(b))
+		return operand_constant(point_calculate(op, a.addend, b.addend));
+	if (op == POINT_ADD && operand_is_constant(a))
+		return operand_plus(b, a.addend);
+	if ((op == POINT_ADD || op == POINT_SUBTRACT) && operand_is_constant(b))
+		return operand_plus(a, op == POINT_ADD ? b.addend : -b.addend);
+	if (op >= POINT_OR && op <= POINT_SHIFT_SIGNED && operand_is_constant(b) && !b.addend)
+		return a;
+
+	u8 first = point_plan_hold(plan, a);
+
+	return compute(plan,
+		       (struct point_step){ op, .a = first, .b = b.base, .constant = b.addend });
+}
+
+struct operand point_plan_extract(struct point_plan *plan, struct operand value,
+				  unsigned int bit_offset, unsigned int bit_size, bool is_signed)
+{
+	if (!is_signed && !bit_offset && bit_size < 64)
+		return point_plan_calculate(plan, POINT_AND, value,
+					    operand_constant((1ULL << bit_size) - 1));
+	value = point_plan_calculate(plan, POINT_SHIFT_LEFT, value,
+				     operand_constant(64 - bit_offset - bit_size));
+	return point_plan_calculate(plan, is_signed ? POINT_SHIFT_SIGNED : POINT_SHIFT_RIGHT, value,
+				    operand_constant(64 - bit_size));
+}
+
+struct operand point_plan_load(struct point_plan *plan, struct operand address, unsigned int size)
+{
+	return compute(plan, step_on(plan, POINT_LOAD, address, MIN(size, 8)));
+}
+
+struct operand point_plan_variable(struct point_plan *plan, struct operand value)
+{
+	return compute(plan, move_of(value));
+}
+
+void point_plan_assign(struct point_plan *plan, struct operand variable, struct operand value)
+{
+	struct point_step step = move_of(value);
+
+	step.to = variable.base;
+	point_plan_add_step(plan, step);
+}
+
+size_t point_plan_jump_if(struct point_plan *plan, struct operand condition)
+{
+	return point_plan_add_step(plan, step_on(plan, POINT_JUMP_IF, condition, 0));
+}
+
+size_t point_plan_jump_unless(struct point_plan *plan, struct operand condition)
+{
+	return point_plan_add_step(plan, step_on(plan, POINT_JUMP_UNLESS, condition, 0));
+}
+
+void point_plan_land(struct point_plan *plan, size_t jump)
+{
+	plan->steps[jump].jump = (s32)(plan->step_count - jump);
+}
+
+struct operand point_plan_select(struct point_plan *plan, struct operand condition,
+				 struct operand if_true, struct operand if_false)
+{
+	if (operand_is_constant(condition))
+		return condition.addend ? if_true : if_false;
+
+	struct operand result = point_plan_variable(plan, if_true);
+	size_t jump = point_plan_jump_if(plan, condition);
+
+	point_plan_assign(plan, result, if_false);
+	point_plan_land(plan, jump);
+	return result;
+}
+
+/* Damaged debug information may describe more than the field has. */
+static u32 size_within_field(const struct point_plan *plan, u32 offset, u32 size)
+{
+	u32 limit = plan->field ? plan->field->type->size : POINT_DATA_LIMIT;
+
+	return offset < limit ? MIN(size, limit - offset) : 0;
+}
+
+static u32 place_of(const struct point_plan *plan, u32 offset)
+{
+	return (plan->field ? plan->field->offset : 0) + offset;
+}
+
+static void put(struct point_plan *plan, u32 place, struct point_step step)
+{
+	step.offset = place;
+	point_plan_add_step(plan, step);
+}
+
+void point_plan_put_value(struct point_plan *plan, u32 offset, u32 size, struct operand value)
+{
+	size = size_within_field(plan, offset, MIN(size, 8));
+	if (size)
+		put(plan, place_of(plan, offset), step_on(plan, POINT_PUT_VALUE, value, size));
+}
+
+void point_plan_put_memory(struct point_plan *plan, u32 offset, u32 size, struct operand address)
+{
+	size = size_within_field(plan, offset, size);
+	if (size || !offset)
+		put(plan, place_of(plan, offset), step_on(plan, POINT_PUT_MEMORY, address, size));
+}
+
+void point_plan_put_bytes(struct point_plan *plan, u32 offset, u32 size, const void *bytes)
+{
+	for (u32 done = 0; done < size; done += 8) {
+		u64 word = 0;
+
+		memcpy(&word, (const u8 *)bytes + done, MIN(size - done, 8));
+		point_plan_put_value(plan, offset + done, size - done, operand_constant(word));
+	}
+}
+
+static void put_string(struct point_plan *plan, u32 offset, struct point_step step)
+{
+	step.size = MIN(plan->string_limit, POINT_FIXED_LIMIT - 2);
+	if (!plan->field || size_within_field(plan, offset, sizeof(struct string_slot)) ==
+				    sizeof(struct string_slot))
+		put(plan, place_of(plan, offset), step);
+}
+
+void point_plan_put_string(struct point_plan *plan, u32 offset, struct operand address)
+{
+	put_string(plan, offset, step_on(plan, POINT_PUT_STRING, address, 0));
+}
+
+void point_plan_put_text(struct point_plan *plan, u32 offset, struct operand address,
+			 struct operand length)
+{
+	struct point_step step = step_on(plan, POINT_PUT_TEXT, address, 0);
+
+	step.b = point_plan_hold(plan, length);
+	put_string(plan, offset, step);
+}
+
+void point_plan_put_literal(struct point_plan *plan, u32 offset, const char *text, size_t length)
+{
+	size_t kept = MIN(length, MIN(plan->string_limit, POINT_FIXED_LIMIT / 2));
+	u32 size = plan->point->fixed_size + plan->literal_size;
+
+	kept = MIN(kept, POINT_FIXED_LIMIT - size);
+
+	struct string_slot slot = { size, kept, kept < length ? VALUE_CUT : VALUE_WHOLE };
+
+	/* Its bytes go after the fields, among the site's fixed ones. */
+	for (size_t done = 0; done < kept; done += 8) {
+		u64 word = 0;
+
+		memcpy(&word, text + done, MIN(kept - done, 8));
+		put(plan, size + done,
+		    step_on(plan, POINT_PUT_VALUE, operand_constant(word), MIN(kept - done, 8)));
+	}
+	plan->literal_size += kept;
+	point_plan_put_bytes(plan, offset, sizeof(slot), &slot);
+}
+
+void point_plan_put_hole(struct point_plan *plan, u32 offset, u32 size)
+{
+	u32 grain = field_hole_size(plan->field);
+
+	size = size_within_field(plan, offset, size);
+	if (!size)
+		return;
+	if (!grain)
+		return point_plan_give_up(plan, VALUE_OPTIMISED_OUT);
+	for (u32 bit = offset / grain; bit <= (offset + size - 1) / grain; bit++)
+		plan->holes |= 1ULL << bit;
+	put(plan, field_state_offset(plan->field) + 1,
+	    step_on(plan, POINT_PUT_VALUE, operand_constant(plan->holes), 8));
+}
+
+struct operand point_plan_get_data(struct point_plan *plan, struct operand offset,
+				   unsigned int size)
+{
+	return compute(plan, step_on(plan, POINT_GET, offset, size));
+}
+
+struct operand point_plan_get(struct point_plan *plan, u32 offset, unsigned int size)
+{
+	return point_plan_get_data(plan, operand_constant(place_of(plan, offset)), size);
+}

@@ -1,0 +1,202 @@
+/* Follows an expression's members, elements and pointers. */
+#include "probe/values/value_scope.h"
+
+static bool evaluate(struct value_scope *scope, const struct node *node, bool typed,
+		     struct meaning *meaning, struct error *error);
+
+static const char *type_name(struct object object)
+{
+	return data_type_declare(object.type, "");
+}
+
+static bool lacks_type(struct value_scope *scope, const struct node *node, struct error *error)
+{
+	return NODE_FAIL(error, scope, node, "write +OFFSET(VALUE):TYPE, or ((struct NAME *)VALUE)",
+			 "what comes before this has no known type");
+}
+
+static void suggest(void *context, const char *name)
+{
+	suggestions_consider(context, name);
+}
+
+static bool no_such_member(struct value_scope *scope, const struct node *node, struct object whole,
+			   struct error *error)
+{
+	struct suggestions suggestions = { node->word.text };
+
+	whole.type->is_const = false;
+	if (!data_type_has_members(whole.type))
+		return NODE_FAIL(error, scope, node,
+				 whole.type->kind == DATA_VOID
+					 ? "write ((struct NAME *)POINTER)->MEMBER"
+					 : NULL,
+				 "no member '%s' in '%s', which is not a struct", node->word.text,
+				 type_name(whole));
+	if (whole.type->incomplete && !whole.type->member_count && !whole.type->variant_count)
+		return NODE_FAIL(error, scope, node, "write +OFFSET(POINTER):TYPE",
+				 "cannot find '%s': the members of '%s' are not described",
+				 node->word.text, type_name(whole));
+	visit_member_names(whole.type, suggest, &suggestions);
+	return NODE_FAIL(error, scope, node, suggestions_hint(&suggestions),
+			 "no member '%s' in '%s'", node->word.text, type_name(whole));
+}
+
+/* An array stands for its first element. */
+static bool follow(struct object *object)
+{
+	if (object->type->kind == DATA_ARRAY)
+		object->type = object->type->target;
+	else if (object->type->kind == DATA_POINTER)
+		*object = object_target(*object);
+	else
+		return false;
+	return true;
+}
+
+/* As in gdb, "." and "->" mean the same. */
+static bool take_member(struct value_scope *scope, const struct node *node, struct object *object,
+			struct error *error)
+{
+	struct object whole = *object;
+
+	follow(&whole);
+	if (data_type_has_members(whole.type) && object_member(whole, node->word.text, object))
+		return true;
+	if (object_unwrap(whole, &whole) && follow(&whole) && data_type_has_members(whole.type) &&
+	    object_member(whole, node->word.text, object))
+		return true;
+	return no_such_member(scope, node, whole, error);
+}
+
+static bool take_target(struct value_scope *scope, const struct node *node, struct object *object,
+			struct error *error)
+{
+	struct object pointer = *object;
+
+	object_unwrap(pointer, object);
+	if (!follow(object))
+		return NODE_FAIL(error, scope, node, NULL, "'%s' is not a pointer or an array",
+				 type_name(pointer));
+	if (object->type->kind == DATA_VOID || object->type->kind == DATA_FUNCTION)
+		return NODE_FAIL(error, scope, node, "write +0(POINTER):TYPE, or *(TYPE *)POINTER",
+				 "'%s' does not point to a value", type_name(pointer));
+	return true;
+}
+
+static bool take_element(struct value_scope *scope, const struct node *node, struct object *object,
+			 struct error *error)
+{
+	struct arena *arena = &scope->inspection->arena;
+	struct object array = *object;
+	struct meaning index;
+
+	if (!evaluate(scope, node->index, false, &index, error))
+		return false;
+	if (!data_type_is_integral(index.object.type))
+		return NODE_FAIL(error, scope, node, NULL, "an index cannot be '%s'",
+				 type_name(index.object));
+	/* A last member of one element is the old way to write a flexible array. */
+	if (array.type->count > 1 && node->index->kind == NODE_NUMBER &&
+	    node->index->number >= array.type->count)
+		return NODE_FAIL(error, scope, node, NULL, "index %ld is outside '%s'",
+				 node->index->number, type_name(array));
+	/* Rust's references are pointers. */
+	if (array.type->kind == DATA_POINTER && array.type->name && array.type->name[0] == '&')
+		*object = object_target(array);
+	if (!take_target(scope, node, object, error))
+		return false;
+	if (!data_type_fill(object->type)->size)
+		return NODE_FAIL(error, scope, node, "write +OFFSET(POINTER):TYPE",
+				 "the size of '%s' is not known", type_name(*object));
+	object->location = location_moved(
+		arena, object->location,
+		term_apply(arena, TERM_MULTIPLY, object_number(index.object), object->type->size));
+	return true;
+}
+
+/* An array or a struct stands for its address. */
+static struct location pointed_by(struct value_scope *scope, struct object object)
+{
+	if (object.type->kind == DATA_POINTER)
+		return object_target(object).location;
+	if (object.type->kind == DATA_ARRAY || data_type_has_members(object.type))
+		return object.location;
+	return location_in_memory(&scope->inspection->arena, object_number(object));
+}
+
+static bool take_pointer(struct value_scope *scope, const struct node *node, struct object *object,
+			 struct error *error)
+{
+	struct inspection *inspection = scope->inspection;
+	const char *name = node->word.text;
+	struct data_type *type = dwarf_type_named(inspection, scope->variables.unit, name);
+
+	if (!type && scope->request->btf)
+		type = btf_type_named(inspection, scope->request->btf, name);
+	if (!type && !inspection->dwarf && !scope->request->btf)
+		return lacks_description(scope, node, error);
+	if (!type)
+		return NODE_FAIL(error, scope, node, NULL, "no type '%s'", name);
+	object->location = location_pointing_to(&inspection->arena, pointed_by(scope, *object));
+	for (uint64_t i = 0; i < node->number; i++)
+		type = data_type_pointer(inspection, type);
+	object->type = type;
+	return true;
+}
+
+static bool take_step(struct value_scope *scope, const struct node *node, struct meaning *meaning,
+		      struct error *error)
+{
+	struct arena *arena = &scope->inspection->arena;
+	struct meaning inner = *meaning;
+	struct object *object = &meaning->object;
+
+	*meaning = (struct meaning){ inner.object };
+	if (inner.is_comm)
+		return NODE_FAIL(error, scope, node, NULL, "$comm can only stand alone");
+	if (node->kind == NODE_MEMORY || (node->kind == NODE_TARGET && inner.untyped)) {
+		struct location memory = location_moved(arena, pointed_by(scope, inner.object),
+							term_constant(arena, node->number));
+
+		*meaning = untyped_meaning(scope, memory, 0);
+		meaning->addressed = node->kind == NODE_MEMORY;
+		return true;
+	}
+	switch (node->kind) {
+	case NODE_POINTER:
+		return take_pointer(scope, node, object, error);
+	case NODE_ADDRESS:
+		object->type = data_type_pointer(scope->inspection, object->type);
+		object->location = location_pointing_to(arena, object->location);
+		return true;
+	case NODE_TARGET:
+		return take_target(scope, node, object, error);
+	case NODE_ELEMENT:
+		return inner.untyped ? lacks_type(scope, node, error)
+				     : take_element(scope, node, object, error);
+	default:
+		return inner.untyped ? lacks_type(scope, node, error)
+				     : take_member(scope, node, object, error);
+	}
+}
+
+static bool evaluate(struct value_scope *scope, const struct node *node, bool typed,
+		     struct meaning *meaning, struct error *error)
+{
+	bool needs_type = node->kind != NODE_MEMORY && node->kind != NODE_POINTER;
+
+	if (node->inner ? !evaluate(scope, node->inner, needs_type, meaning, error) ||
+				  !take_step(scope, node, meaning, error)
+			: !meaning_of_name(scope, node, typed, meaning, error))
+		return false;
+	if (meaning->object.type->kind == DATA_REFERENCE)
+		meaning->object = object_target(meaning->object);
+	return true;
+}
+
+bool meaning_of(struct value_scope *scope, const struct node *node, struct meaning *meaning,
+		struct error *error)
+{
+	return evaluate(scope, node, false, meaning, error);
+}

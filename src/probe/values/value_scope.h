@@ -1,0 +1,58 @@
+/* What an argument's expression means at one site. */
+#pragma once
+
+#include <string.h>
+
+#include "probe/syntax/argument.h"
+#include "probe/values/values.h"
+#include "symbol/types/members.h"
+#include "symbol/values/variables.h"
+
+struct value_scope {
+	const struct value_request *request;
+	struct inspection *inspection;
+	const struct site *site; /* or NULL */
+	struct variables variables;
+	bool at_return;
+	const char *warning; /* or NULL */
+};
+
+struct meaning {
+	struct object object;
+	bool untyped;	/* a word for which the argument's :TYPE is all that is known */
+	bool addressed; /* such a word in memory, where a string would be the memory itself */
+	bool is_comm;
+};
+
+void value_scope_open(struct value_scope *scope, struct inspection *inspection,
+		      const struct value_request *request, size_t site);
+
+bool meaning_of(struct value_scope *scope, const struct node *node, struct meaning *meaning,
+		struct error *error);
+
+/* Takes a node without an inner one. With `typed`, $argN has its parameter's type. */
+bool meaning_of_name(struct value_scope *scope, const struct node *node, bool typed,
+		     struct meaning *meaning, struct error *error);
+
+bool meaning_of_variable_name(struct value_scope *scope, const struct node *node,
+			      struct meaning *meaning, struct error *error);
+
+/* Once a function has returned, only its static variables are left. */
+struct location if_still_there(struct value_scope *scope, struct location location,
+			       bool is_parameter);
+
+struct meaning untyped_meaning(struct value_scope *scope, struct location location, uint64_t size);
+struct meaning meaning_of_variable(struct value_scope *scope, struct variable *variable);
+
+/* Each function of a glob has the values that it can have. */
+static inline bool spec_is_glob(const struct spec *spec)
+{
+	return spec->function.text && !strstr(spec->function.text, "operator") &&
+	       strcspn(spec->function.text, "*?[") < strcspn(spec->function.text, "(<");
+}
+
+/* Sets an error that says how to get what is missing, and returns false. */
+bool lacks_description(struct value_scope *scope, const struct node *node, struct error *error);
+
+#define NODE_FAIL(error, scope, node, hint, ...) \
+	SPEC_FAIL(error, (scope)->request->spec, (node)->word, hint, __VA_ARGS__)

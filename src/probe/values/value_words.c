@@ -1,0 +1,250 @@
+/* The names that need no debug information: $words, registers and symbols. */
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/parse.h"
+#include "probe/values/value_scope.h"
+#include "symbol/values/calling_convention.h"
+
+#define ARGUMENT_LIMIT 64
+#define STACK_WORD_LIMIT 4096
+
+static bool find_result(struct value_scope *scope, const struct node *node, struct meaning *meaning,
+			struct error *error)
+{
+	struct variables *variables = &scope->variables;
+	struct arena *arena = &scope->inspection->arena;
+	const struct site *site = variables->site;
+	struct data_type *type = variables->result;
+	bool is_arm64 = scope->inspection->is_arm64;
+
+	if (!scope->at_return)
+		return NODE_FAIL(error, scope, node, "add %return to the function's name",
+				 "$retval is known only at a return");
+	/* Go describes results as parameters. */
+	if (!type || (variables->scope && entry_language(variables->scope) == LANGUAGE_GO)) {
+		*meaning = untyped_meaning(
+			scope,
+			location_of_value(
+				arena,
+				term_register(arena, is_arm64 ? MACHINE_X0 : MACHINE_RAX, 0)),
+			0);
+		return true;
+	}
+	if (type->kind == DATA_VOID)
+		return NODE_FAIL(error, scope, node,
+				 is_arm64 ? "leave it out, or use %x0" : "leave it out, or use %ax",
+				 "there is no $retval: the function returns void");
+	meaning->object = (struct object){ type, variables_result(variables) };
+	/* fexit shows one word of the result. */
+	if (scope->request->arguments_only && type->size > 8)
+		meaning->object.location = (struct location){ 0 };
+	if (site && site->symbol && strstr(site->symbol->name, ".isra"))
+		scope->warning = "the compiler has rewritten this function; "
+				 "if no caller uses its result, $retval means nothing";
+	return true;
+}
+
+static bool find_argument(struct value_scope *scope, const struct node *node, unsigned int index,
+			  bool typed, struct meaning *meaning, struct error *error)
+{
+	struct variables *variables = &scope->variables;
+	struct arena *arena = &scope->inspection->arena;
+	const struct site *site = variables->site;
+	bool as_passed = !site || (site->at_entry && !site->inlined);
+	unsigned int skipped = 0;
+	struct variable *parameter = typed || !as_passed || (site && site->cloned)
+					     ? parameter_in_word(variables, index, &skipped)
+					     : NULL;
+
+	if (parameter && typed && !skipped) {
+		*meaning = meaning_of_variable(scope, parameter);
+	} else if (parameter) {
+		struct object object = {
+			parameter->type,
+			location_after(arena, if_still_there(scope, parameter->location, true),
+				       skipped)
+		};
+
+		if (object.type->size < 8)
+			object.location = location_of_value(arena, object_number(object));
+		*meaning = untyped_meaning(scope, object.location, 0);
+	} else if (as_passed) {
+		*meaning = untyped_meaning(
+			scope, if_still_there(scope, argument_word(scope->inspection, index), true),
+			0);
+	} else {
+		return NODE_FAIL(error, scope, node, "name a variable or a register",
+				 "$%s is known only at a function's entry", node->word.text);
+	}
+	return true;
+}
+
+static bool numbered(const char *word, const char *prefix, uint64_t limit, uint64_t *number)
+{
+	return !strncmp(word, prefix, strlen(prefix)) &&
+	       parse_unsigned(word + strlen(prefix), limit, number);
+}
+
+static bool find_special(struct value_scope *scope, const struct node *node, bool typed,
+			 struct meaning *meaning, struct error *error)
+{
+	struct arena *arena = &scope->inspection->arena;
+	const struct term *stack = term_register(arena, MACHINE_RSP, 0);
+	const char *word = node->word.text;
+	uint64_t number;
+
+	if (!strcmp(word, "retval"))
+		return find_result(scope, node, meaning, error);
+	if (numbered(word, "arg", ARGUMENT_LIMIT, &number) && number)
+		return find_argument(scope, node, number - 1, typed, meaning, error);
+	if (numbered(word, "stack", STACK_WORD_LIMIT, &number)) {
+		stack = term_apply(arena, TERM_ADD, stack, number * scope->inspection->word_size);
+		*meaning = untyped_meaning(scope, location_in_memory(arena, stack), 0);
+		return true;
+	}
+	if (!strcmp(word, "params") || !strcmp(word, "vars"))
+		return NODE_FAIL(error, scope, node, "name one variable",
+				 "$%s stands for several values, and must stand alone", word);
+	*meaning = untyped_meaning(scope, location_of_value(arena, stack), 0);
+	meaning->is_comm = !strcasecmp(word, "comm");
+	return meaning->is_comm || !strcmp(word, "stack") ||
+	       NODE_FAIL(
+		       error, scope, node,
+		       "there are $retval, $params, $vars, $arg1..., $stack, $stack0... and $comm",
+		       "no value '$%s'", word);
+}
+
+/* Sets `*size` to the bytes that the name covers. */
+static enum machine_register register_named(const char *name, uint64_t *size)
+{
+	static const char *const names[] = { "ax",  "dx",  "cx",  "bx",	 "si",	"di",
+					     "bp",  "sp",  "r8",  "r9",	 "r10", "r11",
+					     "r12", "r13", "r14", "r15", "ip" };
+	uint64_t number;
+
+	*size = name[0] == 'e' ? 4 : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(name, names[i]) || ((name[0] == 'r' || name[0] == 'e') &&
+						names[i][0] != 'r' && !strcmp(name + 1, names[i])))
+			return i;
+	}
+	if (numbered(name, "xmm", 15, &number))
+		return MACHINE_XMM0 + number;
+	return !strcmp(name, "flags") || !strcmp(name, "eflags") ? MACHINE_FLAGS : MACHINE_UNKNOWN;
+}
+
+static enum machine_register arm64_register_named(const struct inspection *inspection,
+						  const char *name, uint64_t *size)
+{
+	static const struct {
+		const char *name;
+		enum machine_register number;
+	} names[] = { { "fp", MACHINE_RBP },
+		      { "lr", MACHINE_X30 },
+		      { "sp", MACHINE_RSP },
+		      { "pc", MACHINE_RIP },
+		      { "pstate", MACHINE_FLAGS } };
+	uint64_t number;
+
+	*size = name[0] == 'w' ? 4 : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(name, names[i].name))
+			return names[i].number;
+	}
+	if (numbered(name, "x", 30, &number) || numbered(name, "w", 30, &number))
+		return machine_register_of(inspection, number);
+	return numbered(name, "v", 31, &number) ? MACHINE_V0 + number : MACHINE_UNKNOWN;
+}
+
+static bool find_register(struct value_scope *scope, const struct node *node,
+			  struct meaning *meaning, struct error *error)
+{
+	struct arena *arena = &scope->inspection->arena;
+	uint64_t size;
+	bool is_arm64 = scope->inspection->is_arm64;
+	enum machine_register number =
+		is_arm64 ? arm64_register_named(scope->inspection, node->word.text, &size)
+			 : register_named(node->word.text, &size);
+
+	*meaning = untyped_meaning(scope,
+				   location_of_halves(arena, term_register(arena, number, 0),
+						      term_register(arena, number, 1)),
+				   size);
+	return number != MACHINE_UNKNOWN ||
+	       NODE_FAIL(
+		       error, scope, node,
+		       is_arm64
+			       ? "there are %x0-%x30 %w0-%w30 %fp %lr %sp %pc %pstate %v0-%v31"
+			       : "there are %ax %bx %cx %dx %si %di %bp %sp %r8-%r15 %ip %flags %xmm0-%xmm15",
+		       "no register '%%%s'", node->word.text);
+}
+
+static bool find_symbol(struct value_scope *scope, const char *name, uint64_t offset,
+			struct meaning *meaning)
+{
+	struct arena *arena = &scope->inspection->arena;
+	uint64_t size;
+	const struct term *address = symbol_address(scope->inspection, name, &size);
+
+	if (!address && !size)
+		return false;
+	address = term_apply(arena, TERM_ADD, address, offset);
+	*meaning = untyped_meaning(scope, location_in_memory(arena, address), offset ? 0 : size);
+	meaning->addressed = true;
+	return true;
+}
+
+static bool find_memory(struct value_scope *scope, const struct node *node, struct meaning *meaning,
+			struct error *error)
+{
+	struct arena *arena = &scope->inspection->arena;
+	const struct term *address = term_constant(arena, node->number);
+	struct suggestions suggestions = { node->word.text };
+	struct binary *binary = scope->request->binary;
+	const struct symbol *symbols = NULL;
+	uint64_t in_file;
+	size_t count = 0;
+
+	if (node->kind == NODE_FILE_OFFSET) {
+		if (!binary || !binary_address_of(binary, node->number, &in_file))
+			return NODE_FAIL(error, scope, node, NULL,
+					 "offset %#lx of the file is not loaded", node->number);
+		address = data_address(scope->inspection, in_file);
+	}
+	if (!node->word.text) {
+		*meaning = untyped_meaning(scope, location_in_memory(arena, address), 0);
+		meaning->addressed = true;
+		return true;
+	}
+	if (find_symbol(scope, node->word.text, node->number, meaning))
+		return true;
+	if (binary)
+		symbols = binary_symbols(binary, &count);
+	for (size_t i = 0; i < count; i++)
+		suggestions_consider(&suggestions, symbols[i].name);
+	return NODE_FAIL(error, scope, node, suggestions_hint(&suggestions), "no symbol '%s' in %s",
+			 node->word.text, binary ? binary_path(binary) : "the kernel");
+}
+
+bool meaning_of_name(struct value_scope *scope, const struct node *node, bool typed,
+		     struct meaning *meaning, struct error *error)
+{
+	struct arena *arena = &scope->inspection->arena;
+
+	*meaning = (struct meaning){ 0 };
+	switch (node->kind) {
+	case NODE_VARIABLE:
+		return meaning_of_variable_name(scope, node, meaning, error);
+	case NODE_SPECIAL:
+		return find_special(scope, node, typed, meaning, error);
+	case NODE_REGISTER:
+		return find_register(scope, node, meaning, error);
+	case NODE_NUMBER:
+		*meaning = untyped_meaning(
+			scope, location_of_value(arena, term_constant(arena, node->number)), 8);
+		return true;
+	default:
+		return find_memory(scope, node, meaning, error);
+	}
+}

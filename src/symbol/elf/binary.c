@@ -1,0 +1,331 @@
+#include "symbol/elf/binary.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/descriptors.h"
+#include "base/memory.h"
+#include "symbol/elf/binary_state.h"
+
+#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+
+static int open_below(const char *root, const char *path)
+{
+	struct open_how how = { .flags = OPEN_FLAGS, .resolve = RESOLVE_IN_ROOT };
+	int folder = open(root, O_PATH | O_CLOEXEC);
+
+	if (folder < 0)
+		return -1;
+
+	int fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
+
+	close(folder);
+	return fd;
+}
+
+int open_in_root(const char *root, const char *path)
+{
+	int fd = root ? open_below(root, path) : open(path, OPEN_FLAGS);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) || S_ISREG(status.st_mode))
+		return fd;
+	close(fd);
+	errno = S_ISDIR(status.st_mode) ? EISDIR : ENOEXEC;
+	return -1;
+}
+
+bool elf_file_open(struct elf_file *file, int fd, const char *path)
+{
+	if (descriptor_keep(fd) < 0)
+		return false;
+	elf_version(EV_CURRENT);
+
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+
+	if (elf_kind(elf) != ELF_K_ELF) {
+		elf_end(elf);
+		close(fd);
+		return false;
+	}
+	*file = (struct elf_file){ elf, fd, format_string("%s", path) };
+	return true;
+}
+
+void elf_file_close(struct elf_file *file)
+{
+	if (file->elf && !file->image)
+		close(file->fd);
+	elf_end(file->elf);
+	free(file->path);
+	free(file->image);
+	if (file->unpacked)
+		munmap(file->unpacked, file->unpacked_size);
+	*file = (struct elf_file){ 0 };
+}
+
+Elf_Scn *section_named(Elf *elf, const char *name)
+{
+	size_t names;
+	GElf_Shdr header;
+
+	if (!elf || elf_getshdrstrndx(elf, &names))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *found = gelf_getshdr(section, &header)
+					    ? elf_strptr(elf, names, header.sh_name)
+					    : NULL;
+
+		if (found && !strcmp(found, name))
+			return section;
+	}
+	return NULL;
+}
+
+Elf_Data *section_bytes(Elf *elf, const char *name)
+{
+	Elf_Data *data = elf_getdata(section_named(elf, name), NULL);
+
+	return data && data->d_buf && data->d_size ? data : NULL;
+}
+
+static void add_segment(struct binary *binary, struct segment segment)
+{
+	size_t file_size = 0;
+
+	elf_rawfile(binary_elf(binary), &file_size);
+	segment.size = MIN(segment.size, file_size - MIN(file_size, segment.offset));
+	if (segment.size)
+		APPEND(binary->segments, binary->segment_count, segment);
+}
+
+static void read_segments(struct binary *binary)
+{
+	Elf *elf = binary_elf(binary);
+	GElf_Phdr program;
+	GElf_Shdr header;
+
+	for (int i = 0; gelf_getphdr(elf, i, &program); i++) {
+		if (program.p_type == PT_LOAD)
+			add_segment(binary,
+				    (struct segment){ program.p_vaddr, program.p_offset,
+						      program.p_filesz, program.p_flags & PF_X });
+	}
+	for (Elf_Scn *section = NULL; binary->module && (section = elf_nextscn(elf, section));) {
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC &&
+		    header.sh_type != SHT_NOBITS)
+			add_segment(binary, (struct segment){ header.sh_addr, header.sh_offset,
+							      header.sh_size,
+							      header.sh_flags & SHF_EXECINSTR });
+	}
+}
+
+/* A module's sections all start at 0, and its debug information is not yet relocated. */
+static bool lay_out_module(struct binary *binary)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = dwfl_standard_find_debuginfo,
+		.section_address = dwfl_offline_section_address,
+	};
+	GElf_Addr bias;
+
+	binary->relocator = dwfl_begin(&callbacks);
+	binary->module = dwfl_report_offline(binary->relocator, "", binary->file.path,
+					     fcntl(binary->file.fd, F_DUPFD_CLOEXEC, 0));
+	return binary->module && !dwfl_report_end(binary->relocator, NULL, NULL) &&
+	       dwfl_module_getelf(binary->module, &bias);
+}
+
+static struct binary *finish_opening(struct binary *binary, struct error *error)
+{
+	if (!gelf_getehdr(binary->file.elf, &binary->header) ||
+	    (binary->header.e_type == ET_REL && !lay_out_module(binary))) {
+		error_set(error, "%s is a damaged ELF file; build or install it again",
+			  binary->file.path);
+		binary_close(binary);
+		return NULL;
+	}
+	read_segments(binary);
+	return binary;
+}
+
+struct binary *binary_open_descriptor(int fd, const char *path, const char *root,
+				      struct error *error)
+{
+	struct elf_file file;
+	char magic[2] = { 0 };
+	bool is_script = pread(fd, magic, sizeof(magic), 0) > 0 && !memcmp(magic, "#!", 2);
+
+	if (!elf_file_open(&file, fd, path)) {
+		error_set(error, "%s is %s", path,
+			  is_script ? "a script, not an ELF file; name its interpreter instead"
+				    : "not an ELF program or library, or is damaged");
+		return NULL;
+	}
+
+	struct binary *binary = allocate(1, sizeof(*binary));
+
+	binary->file = file;
+	binary->root = root && *root ? format_string("%s", root) : NULL;
+	return finish_opening(binary, error);
+}
+
+size_t process_root_length(const char *path)
+{
+	int length = 0;
+
+	(void)sscanf(path, "/proc/%*[0-9]/root%n", &length);
+	return path[length] == '/' ? length : 0;
+}
+
+struct binary *binary_open(const char *path, const char *root, struct error *error)
+{
+	size_t root_length = root ? 0 : process_root_length(path);
+
+	if (root_length) {
+		char *own_root = format_string("%.*s", (int)root_length, path);
+		struct binary *binary = binary_open(path + root_length, own_root, error);
+
+		free(own_root);
+		return binary;
+	}
+
+	int fd = open_in_root(root && *root ? root : NULL, path);
+
+	if (fd >= 0)
+		return binary_open_descriptor(fd, path, root, error);
+	error_set(error, "cannot open %s: %s", path, strerror(errno));
+	return NULL;
+}
+
+struct binary *binary_open_memory(const char *name, const void *bytes, size_t size,
+				  struct error *error)
+{
+	struct binary *binary = allocate(1, sizeof(*binary));
+	char *image = memcpy(allocate(size + 1, 1), bytes, size);
+
+	elf_version(EV_CURRENT);
+	binary->file =
+		(struct elf_file){ elf_memory(image, size), -1, format_string("%s", name), image };
+	return finish_opening(binary, error);
+}
+
+void binary_close(struct binary *binary)
+{
+	if (!binary)
+		return;
+
+	struct range_table *table;
+
+	for (size_t at = 0; (table = id_map_next(&binary->function_ranges, &at));) {
+		free(table->ranges);
+		free(table);
+	}
+	id_map_free(&binary->function_ranges);
+	free(binary->unit_ranges.ranges);
+	for (size_t i = 0; i < binary->copied_name_count; i++)
+		free(binary->copied_names[i]);
+	free(binary->copied_names);
+	free(binary->code_symbols);
+	free(binary->symbols);
+	if (binary->relocator)
+		dwfl_end(binary->relocator);
+	else
+		dwarf_end(binary->dwarf);
+	dwarf_end(binary->shared_dwarf);
+	elf_file_close(&binary->mini_file);
+	elf_file_close(&binary->shared_file);
+	elf_file_close(&binary->debug_file);
+	elf_file_close(&binary->file);
+	free(binary->debug_problem);
+	free(binary->segments);
+	free(binary->root);
+	free(binary);
+}
+
+const char *binary_path(const struct binary *binary)
+{
+	return binary->file.path;
+}
+
+int binary_descriptor(const struct binary *binary)
+{
+	return binary->file.fd;
+}
+
+Elf *binary_elf(const struct binary *binary)
+{
+	GElf_Addr bias;
+
+	return binary->module ? dwfl_module_getelf(binary->module, &bias) : binary->file.elf;
+}
+
+const GElf_Ehdr *binary_header(const struct binary *binary)
+{
+	return &binary->header;
+}
+
+size_t binary_build_id(const struct binary *binary, const uint8_t **id)
+{
+	ssize_t size = dwelf_elf_gnu_build_id(binary->file.elf, (const void **)id);
+
+	return size > 0 ? size : 0;
+}
+
+static const struct segment *segment_at(const struct binary *binary, uint64_t address)
+{
+	for (size_t i = 0; i < binary->segment_count; i++) {
+		if (address - binary->segments[i].address < binary->segments[i].size)
+			return &binary->segments[i];
+	}
+	return NULL;
+}
+
+bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *file_offset)
+{
+	const struct segment *segment = segment_at(binary, address);
+
+	if (segment)
+		*file_offset = address - segment->address + segment->offset;
+	return segment;
+}
+
+bool binary_address_of(const struct binary *binary, uint64_t file_offset, uint64_t *address)
+{
+	for (size_t i = 0; i < binary->segment_count; i++) {
+		const struct segment *segment = &binary->segments[i];
+
+		if (file_offset - segment->offset < segment->size) {
+			*address = file_offset - segment->offset + segment->address;
+			return true;
+		}
+	}
+	return false;
+}
+
+const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *size)
+{
+	const struct segment *segment = segment_at(binary, address);
+	const uint8_t *file = (const uint8_t *)elf_rawfile(binary_elf(binary), NULL);
+
+	if (!segment || !file)
+		return NULL;
+	*size = segment->size - (address - segment->address);
+	return file + segment->offset + (address - segment->address);
+}
+
+bool binary_has_code_at(const struct binary *binary, uint64_t address)
+{
+	const struct segment *segment = segment_at(binary, address);
+
+	return segment && segment->is_code && address >= binary->header.e_ehsize;
+}

@@ -1,0 +1,85 @@
+/* The inside of a binary, for the files that fill it in. */
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+#include "base/id_map.h"
+#include "symbol/elf/binary.h"
+
+struct elf_file {
+	Elf *elf; /* NULL if there is no such file */
+	int fd;
+	char *path;
+	void *image; /* if it is in memory only */
+	void *unpacked;
+	size_t unpacked_size;
+};
+
+struct segment {
+	uint64_t address;
+	uint64_t offset;
+	uint64_t size;
+	bool is_code;
+};
+
+struct code_range {
+	uint64_t start;
+	uint64_t end;
+	Dwarf_Die entry;
+};
+
+struct range_table {
+	struct code_range *ranges; /* by start */
+	size_t count;
+};
+
+struct binary {
+	struct elf_file file;
+	char *root;
+	GElf_Ehdr header;
+	struct segment *segments;
+	size_t segment_count;
+	Dwfl *relocator; /* lays out a kernel module, and owns its Elf and Dwarf */
+	Dwfl_Module *module;
+
+	bool sought_debug_file;
+	bool sought_dwarf;
+	bool checked_exception_frames;
+	bool has_sound_exception_frames;
+	bool sought_debug_frames;
+	Dwarf_CFI *debug_frames;
+	struct elf_file debug_file;
+	struct elf_file shared_file; /* dwz's */
+	Dwarf *dwarf;
+	Dwarf *shared_dwarf;
+	char *debug_problem; /* why what was found is of no use */
+
+	bool read_symbols;
+	struct elf_file mini_file;
+	struct symbol *symbols;
+	size_t symbol_count;
+	char **copied_names;
+	size_t copied_name_count;
+	const struct symbol **code_symbols; /* by address */
+	size_t code_symbol_count;
+
+	bool read_unit_ranges;
+	struct range_table unit_ranges;
+	struct id_map function_ranges; /* a range_table for each unit that was asked about */
+};
+
+/* Opens a regular file for reading, with symbolic links kept within the root. */
+int open_in_root(const char *root, const char *path);
+
+/* Takes over the descriptor, also when it fails. */
+bool elf_file_open(struct elf_file *file, int fd, const char *path);
+void elf_file_close(struct elf_file *file);
+
+/* Replaces the compressed sections by their contents. Call it once. */
+void elf_file_inflate(struct elf_file *file);
+
+/* Whether its compressed sections claim far more than real ones do. */
+bool elf_is_bomb(Elf *elf);
+
+/* NULL if it is missing or has no bytes in this file. */
+Elf_Data *section_bytes(Elf *elf, const char *name);

@@ -1,0 +1,20 @@
+#include "symbol/elf/demangle.h"
+
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+#undef ARRAY_SIZE
+
+#include "base/memory.h"
+
+bool name_is_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
+char *demangle(const char *name, bool with_parameters)
+{
+	int options = DMGL_AUTO | DMGL_ANSI | (with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0);
+
+	return (name_is_mangled(name) ? cplus_demangle(name, options) : NULL)
+		       ?: format_string("%s", name);
+}

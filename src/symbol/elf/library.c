@@ -1,0 +1,299 @@
+#include "symbol/elf/library.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/process_maps.h"
+#include "symbol/elf/binary_state.h"
+
+#define SYSTEM_FOLDERS                                   \
+	"/usr" OWN_LIBRARY_FOLDER ":" OWN_LIBRARY_FOLDER \
+	":/usr/lib64:/lib64:/usr/lib:/lib:/usr/local/lib"
+
+/* The layout of /etc/ld.so.cache. */
+#define CACHE_MAGIC "glibc-ld.so.cache1.1"
+
+struct cache_header {
+	char magic[sizeof(CACHE_MAGIC) - 1];
+	uint32_t count;
+	uint32_t unused[6];
+};
+
+struct cache_entry {
+	uint32_t flags;
+	uint32_t name;
+	uint32_t path;
+	uint32_t unused[3];
+};
+
+enum fit {
+	FIT_NONE,
+	FIT_VERSIONED, /* libpython for libpython3.11.so */
+	FIT_SHORT,     /* libc for libc.so.6 */
+	FIT_EXACT
+};
+
+struct hunt {
+	const char *name;
+	const char *root;
+	char *needed;	/* the full name by which the program asks for it */
+	char *run_path; /* the program's */
+	char *origin;	/* the program's folder */
+	int class;	/* ELFCLASS*, or 0 for any */
+	char *best;
+	enum fit fit;
+};
+
+static enum fit fit_of(const char *name, const char *file)
+{
+	size_t size = strlen(name);
+
+	if (strncmp(file, name, size) != 0)
+		return FIT_NONE;
+
+	const char *rest = file + size, *suffix = strstr(rest, ".so");
+
+	if (!*rest)
+		return FIT_EXACT;
+	if (suffix == rest || (strstr(name, ".so") && *rest == '.'))
+		return FIT_SHORT;
+	return suffix && rest + strspn(rest, "-.0123456789") > suffix ? FIT_VERSIONED : FIT_NONE;
+}
+
+static bool is_elf(const struct hunt *hunt, const char *path)
+{
+	unsigned char start[EI_NIDENT];
+	int fd = open_in_root(hunt->root, path);
+
+	if (fd < 0)
+		return false;
+
+	bool complete = read(fd, start, sizeof(start)) == sizeof(start);
+
+	close(fd);
+	return complete && !memcmp(start, ELFMAG, SELFMAG) &&
+	       (!hunt->class || start[EI_CLASS] == hunt->class);
+}
+
+static void consider(struct hunt *hunt, const char *path)
+{
+	enum fit fit = fit_of(hunt->needed ?: hunt->name, basename(path));
+
+	if (fit <= hunt->fit || !is_elf(hunt, path))
+		return;
+	free(hunt->best);
+	hunt->best = format_string("%s", path);
+	hunt->fit = fit;
+}
+
+static void search_process(struct hunt *hunt, pid_t pid)
+{
+	struct process_maps maps;
+
+	process_maps_open(&maps, pid);
+	for (struct process_map map; process_maps_next(&maps, &map);) {
+		if (*map.name == '/' && !map.is_deleted)
+			consider(hunt, map.name);
+	}
+	process_maps_close(&maps);
+}
+
+static void search_folder(struct hunt *hunt, const char *folder)
+{
+	char *outside = format_string("%s%s", hunt->root ?: "", folder);
+	DIR *listing = opendir(outside);
+
+	for (struct dirent *entry; listing && (entry = readdir(listing));) {
+		if (!fit_of(hunt->needed ?: hunt->name, entry->d_name))
+			continue;
+
+		char *path = format_string("%s/%s", folder, entry->d_name);
+
+		consider(hunt, path);
+		free(path);
+	}
+	if (listing)
+		closedir(listing);
+	free(outside);
+}
+
+static char *expand_origin(const struct hunt *hunt, const char *folder, int size)
+{
+	int skip = !strncmp(folder, "$ORIGIN", 7) ? 7 : !strncmp(folder, "${ORIGIN}", 9) ? 9 : 0;
+
+	return format_string("%s%.*s", skip && hunt->origin ? hunt->origin : "", size - skip,
+			     folder + skip);
+}
+
+static void search_folders(struct hunt *hunt, const char *list)
+{
+	for (const char *end; list && *list && hunt->fit < FIT_SHORT; list = end + !!*end) {
+		end = strchrnul(list, ':');
+
+		char *folder = expand_origin(hunt, list, (int)(end - list));
+
+		search_folder(hunt, folder);
+		free(folder);
+	}
+}
+
+static void search_cache(struct hunt *hunt)
+{
+	int fd = hunt->fit < FIT_SHORT ? open_in_root(hunt->root, "/etc/ld.so.cache") : -1;
+
+	if (fd < 0)
+		return;
+
+	size_t size = lseek(fd, 0, SEEK_END);
+	char *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	close(fd);
+	if (bytes == MAP_FAILED)
+		return;
+
+	const struct cache_header *header = (const void *)bytes;
+	const struct cache_entry *entries = (const void *)(header + 1);
+	bool valid = size >= sizeof(*header) &&
+		     !memcmp(bytes, CACHE_MAGIC, sizeof(header->magic)) &&
+		     header->count <= (size - sizeof(*header)) / sizeof(*entries);
+
+	for (uint32_t i = 0; valid && i < header->count; i++) {
+		uint32_t path = entries[i].path;
+
+		if (path < size && memchr(bytes + path, 0, size - path))
+			consider(hunt, bytes + path);
+	}
+	munmap(bytes, size);
+}
+
+static void read_dynamic_section(struct hunt *hunt, Elf *elf)
+{
+	Elf_Scn *section = section_named(elf, ".dynamic");
+	Elf_Data *entries = elf_getdata(section, NULL);
+	GElf_Shdr header;
+	GElf_Dyn entry;
+
+	for (int i = 0; gelf_getshdr(section, &header) && gelf_getdyn(entries, i, &entry); i++) {
+		const char *text = elf_strptr(elf, header.sh_link, entry.d_un.d_val);
+
+		if (!text)
+			continue;
+		if (entry.d_tag == DT_NEEDED && !hunt->needed && fit_of(hunt->name, text))
+			hunt->needed = format_string("%s", text);
+		if ((entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) && !hunt->run_path)
+			hunt->run_path = format_string("%s", text);
+	}
+}
+
+static void read_program(struct hunt *hunt, const char *program)
+{
+	struct elf_file file;
+	char *path =
+		library_find(program, &(struct library_search){ hunt->root }, &(struct error){ 0 });
+
+	if (path && elf_file_open(&file, open_in_root(hunt->root, path), path)) {
+		hunt->class = gelf_getclass(file.elf);
+		hunt->origin = format_string("%.*s", (int)(basename(path) - path), path);
+		read_dynamic_section(hunt, file.elf);
+		elf_file_close(&file);
+	}
+	free(path);
+}
+
+static void search_libraries(struct hunt *hunt, const char *program)
+{
+	hunt->class = ELFCLASS64;
+	if (program)
+		read_program(hunt, program);
+	search_folders(hunt, getenv("LD_LIBRARY_PATH"));
+	search_folders(hunt, hunt->run_path);
+	search_cache(hunt);
+	search_folders(hunt, SYSTEM_FOLDERS);
+	search_folders(hunt, hunt->origin);
+	search_folders(hunt, hunt->root ? NULL : ".");
+}
+
+/* A script counts too, so that the error about it can say what it is. */
+static char *search_programs(const char *name, const char *root)
+{
+	char *list = format_string("%s%s", root ? "" : ".:", getenv("PATH") ?: "/usr/bin:/bin");
+	char *found = NULL, *script = NULL;
+
+	for (char *rest = list, *folder; !found && (folder = strsep(&rest, ":"));) {
+		char *path = format_string("%s/%s", folder, name);
+
+		if (is_elf(&(struct hunt){ .root = root }, path))
+			found = path;
+		else if (!root && !script && strcmp(folder, ".") != 0 && !access(path, X_OK))
+			script = path;
+		else
+			free(path);
+	}
+	free(list);
+	if (found)
+		free(script);
+	return found ?: script;
+}
+
+static char *find_by_name(const char *name, const struct library_search *search)
+{
+	struct hunt hunt = { name, search->root };
+
+	if (search->pid)
+		search_process(&hunt, search->pid);
+	if (!hunt.best && search->program && strchr(search->program, '/'))
+		consider(&hunt, search->program);
+	if (!hunt.best)
+		hunt.best = search_programs(name, search->root);
+	if (!hunt.best)
+		search_libraries(&hunt, search->program);
+	free(hunt.needed);
+	free(hunt.run_path);
+	free(hunt.origin);
+	return hunt.best;
+}
+
+static char *find_by_short_name(const char *name, const struct library_search *search)
+{
+	char *with_prefix = format_string("lib%s", name);
+	char *path = find_by_name(name, search) ?: find_by_name(with_prefix, search);
+
+	free(with_prefix);
+	return path;
+}
+
+char *library_find(const char *name, const struct library_search *search, struct error *error)
+{
+	search = search ?: &(const struct library_search){ 0 };
+
+	char *path =
+		strchr(name, '/') ? format_string("%s", name) : find_by_short_name(name, search);
+
+	if (!path) {
+		error_set(error, "no program or library is called '%s'; give its path", name);
+		return NULL;
+	}
+	/* realpath() would take a container's root for spoor's. */
+	if ((search->root && *path == '/') || process_root_length(path))
+		return path;
+
+	char *real = realpath(path, NULL);
+
+	if (!real)
+		error_set(error, "cannot find %s: %s", path, strerror(errno));
+	free(path);
+	return real;
+}
+
+bool library_is_called(const char *path, const char *name)
+{
+	const char *file = basename(path);
+
+	return fit_of(name, file) || (!strncmp(file, "lib", 3) && fit_of(name, file + 3));
+}

@@ -1,0 +1,224 @@
+/* The symbol tables of a binary. */
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "symbol/elf/binary_state.h"
+
+#define VERSION_HIDDEN 0x8000
+#define LARGEST_MINI_FILE (256 << 20)
+#define NESTED_SYMBOLS 8 /* how far back to look for one that surrounds others */
+
+static Elf_Scn *section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+		if (gelf_getshdr(section, header) && header->sh_type == type)
+			return section;
+	}
+	return NULL;
+}
+
+/* .symtab has the version in the name. */
+static void drop_version(struct binary *binary, struct symbol *symbol)
+{
+	const char *at = strchr(symbol->name, '@');
+
+	if (!at)
+		return;
+
+	char *name = format_string("%.*s", (int)(at - symbol->name), symbol->name);
+
+	APPEND(binary->copied_names, binary->copied_name_count, name);
+	symbol->name = name;
+	symbol->old_version = at[1] != '@';
+}
+
+static bool is_wanted(const GElf_Sym *entry)
+{
+	int type = GELF_ST_TYPE(entry->st_info);
+
+	return entry->st_name && entry->st_shndx != SHN_UNDEF && entry->st_shndx != SHN_ABS &&
+	       type != STT_SECTION && type != STT_FILE;
+}
+
+/* On arm64, $x and $d mark where code and data begin. */
+static bool is_mapping_symbol(const struct binary *binary, const struct symbol *symbol)
+{
+	return symbol->type == STT_NOTYPE && binary_is_arm64(binary) && symbol->name[0] == '$';
+}
+
+static bool read_table(struct binary *binary, Elf *elf, uint32_t type)
+{
+	GElf_Shdr header = { 0 }, other;
+	Elf_Data *table = elf_getdata(section_of_type(elf, type, &header), NULL);
+	Elf_Data *versions =
+		type == SHT_DYNSYM ? elf_getdata(section_of_type(elf, SHT_GNU_versym, &other), NULL)
+				   : NULL;
+	GElf_Sym entry;
+	GElf_Versym version;
+
+	if (!table || !table->d_buf)
+		return false;
+	binary->symbols = reallocate(binary->symbols,
+				     binary->symbol_count + table->d_size / sizeof(Elf32_Sym) + 1,
+				     sizeof(struct symbol));
+	for (int i = 0; gelf_getsym(table, i, &entry); i++) {
+		struct symbol symbol = {
+			is_wanted(&entry) ? elf_strptr(elf, header.sh_link, entry.st_name) : NULL,
+			entry.st_value,
+			entry.st_size,
+			GELF_ST_TYPE(entry.st_info),
+			GELF_ST_BIND(entry.st_info),
+			.exported = type == SHT_DYNSYM,
+			.old_version =
+				gelf_getversym(versions, i, &version) && version & VERSION_HIDDEN,
+		};
+
+		if (!symbol.name || is_mapping_symbol(binary, &symbol))
+			continue;
+		if (binary->module && gelf_getshdr(elf_getscn(elf, entry.st_shndx), &other))
+			symbol.address += other.sh_addr;
+		drop_version(binary, &symbol);
+		binary->symbols[binary->symbol_count++] = symbol;
+	}
+	return true;
+}
+
+/* MiniDebugInfo is an ELF file packed with xz. liblzma is there because libdw needs it. */
+static Elf *unpack_mini_file(struct binary *binary)
+{
+	Elf_Data *packed = section_bytes(binary->file.elf, ".gnu_debugdata");
+	int (*decode)(uint64_t *, uint32_t, void *, const void *, size_t *, size_t, void *,
+		      size_t *, size_t) =
+		packed ? dlsym(RTLD_DEFAULT, "lzma_stream_buffer_decode") : NULL;
+
+	for (size_t room = 1 << 20; decode && room <= LARGEST_MINI_FILE; room *= 4) {
+		uint64_t limit = LARGEST_MINI_FILE;
+		size_t taken = 0, size = 0;
+		char *image = allocate(room, 1);
+
+		if (!decode(&limit, 0, NULL, packed->d_buf, &taken, packed->d_size, image, &size,
+			    room)) {
+			binary->mini_file =
+				(struct elf_file){ elf_memory(image, size), -1, NULL, image };
+			break;
+		}
+		free(image);
+	}
+	return binary->mini_file.elf;
+}
+
+const struct symbol *binary_symbols(struct binary *binary, size_t *count)
+{
+	if (!binary->read_symbols) {
+		binary->read_symbols = true;
+		read_table(binary, binary_elf(binary), SHT_DYNSYM);
+		if (!read_table(binary, binary_elf(binary), SHT_SYMTAB) &&
+		    !read_table(binary, binary_debug_elf(binary), SHT_SYMTAB))
+			read_table(binary, unpack_mini_file(binary), SHT_SYMTAB);
+	}
+	*count = binary->symbol_count;
+	return binary->symbols;
+}
+
+static int name_rank(const struct symbol *symbol)
+{
+	return !symbol->old_version * 2 + (symbol->binding != STB_LOCAL);
+}
+
+const struct symbol *binary_symbol_named(struct binary *binary, const char *name)
+{
+	size_t count;
+	const struct symbol *symbols = binary_symbols(binary, &count), *best = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!strcmp(symbols[i].name, name) &&
+		    (!best || name_rank(&symbols[i]) > name_rank(best)))
+			best = &symbols[i];
+	}
+	return best;
+}
+
+int symbol_compare_fame(const struct symbol *a, const struct symbol *b)
+{
+	return (!a->size - !b->size)
+		       ?: (a->old_version - b->old_version)
+		       ?: (b->exported - a->exported)
+		       ?: ((int)strspn(a->name, "_") - (int)strspn(b->name, "_"))
+		       ?: ((a->binding == STB_LOCAL) - (b->binding == STB_LOCAL))
+		       ?: ((int)strlen(a->name) - (int)strlen(b->name))
+		       ?: strcmp(a->name, b->name);
+}
+
+static int by_address(const void *left, const void *right)
+{
+	const struct symbol *a = *(const struct symbol *const *)left;
+	const struct symbol *b = *(const struct symbol *const *)right;
+
+	if (a->address != b->address)
+		return a->address < b->address ? -1 : 1;
+	return symbol_compare_fame(a, b);
+}
+
+static void sort_code_symbols(struct binary *binary)
+{
+	size_t count, found = 0;
+	const struct symbol *symbols = binary_symbols(binary, &count);
+	const struct symbol **sorted = allocate(count + 1, sizeof(const struct symbol *));
+
+	for (size_t i = 0; i < count; i++) {
+		if (symbol_is_function(&symbols[i]) ||
+		    (symbols[i].type == STT_NOTYPE &&
+		     binary_has_code_at(binary, symbols[i].address)))
+			sorted[found++] = &symbols[i];
+	}
+	qsort(sorted, found, sizeof(const struct symbol *), by_address);
+	for (size_t i = 0; i < found; i++) {
+		if (!i || sorted[i]->address != sorted[binary->code_symbol_count - 1]->address)
+			sorted[binary->code_symbol_count++] = sorted[i];
+	}
+	binary->code_symbols = sorted;
+}
+
+static bool share_section(struct binary *binary, uint64_t a, uint64_t b)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary_elf(binary), section));) {
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+		    a - header.sh_addr < header.sh_size)
+			return b - header.sh_addr < header.sh_size;
+	}
+	return false;
+}
+
+const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address)
+{
+	if (!binary->code_symbols)
+		sort_code_symbols(binary);
+
+	size_t low = 0, high = binary->code_symbol_count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (binary->code_symbols[middle]->address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t back = 1; back <= low && back <= NESTED_SYMBOLS; back++) {
+		const struct symbol *symbol = binary->code_symbols[low - back];
+
+		if (address - symbol->address < symbol->size)
+			return symbol;
+	}
+
+	/* Assembly often gives no size. An exported label says nothing about what follows it. */
+	const struct symbol *last = low ? binary->code_symbols[low - 1] : NULL;
+
+	if (!last || last->size || (last->exported && last->address != address))
+		return NULL;
+	return share_section(binary, last->address, address) ? last : NULL;
+}

@@ -1,0 +1,306 @@
+#include "symbol/places/entry_sites.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "symbol/elf/demangle.h"
+#include "symbol/places/body.h"
+#include "symbol/places/function_name.h"
+#include "symbol/places/passes.h"
+
+struct choice {
+	struct sites *sites;
+	struct binary *binary;
+	const struct function *function;
+};
+
+static void add_back_jump(struct site *site, struct binary *binary, const struct instruction *jump)
+{
+	struct back_jump back = { jump->address, .condition = jump->condition };
+
+	if (jump->target == site->address && jump->condition >= 0 &&
+	    binary_offset_of(binary, jump->address, &back.file_offset))
+		APPEND(site->back_jumps, site->back_jump_count, back);
+}
+
+static struct site *add_site(struct choice *choice, const struct instance *instance,
+			     uint64_t address)
+{
+	struct site site = site_in(choice->binary, instance, address);
+
+	if (instance->declaration.file) {
+		site.file = instance->declaration.file;
+		site.line = instance->declaration.line;
+	}
+	site.ifunc = instance->ifunc;
+	APPEND(choice->sites->items, choice->sites->count, site);
+	return &choice->sites->items[choice->sites->count - 1];
+}
+
+static char *signature_at(struct binary *binary, uint64_t address)
+{
+	const struct symbol *symbol = binary_symbol_at(binary, address);
+	char *stem = name_stem(symbol ? symbol->name : "");
+	char *signature = demangle(stem, true);
+
+	free(stem);
+	return signature;
+}
+
+static bool is_continuation(struct binary *binary, const struct instance *instance)
+{
+	const struct symbol *symbol = binary_symbol_at(binary, instance->address);
+
+	return !instance->named_exactly && symbol && name_is_continuation(symbol->name);
+}
+
+static bool is_other_copy(const struct choice *choice, const struct instance *instance,
+			  uint64_t address)
+{
+	for (size_t i = 0; i < choice->function->count; i++) {
+		const struct instance *other = &choice->function->instances[i];
+
+		if (other->address != address || address == instance->address ||
+		    other->length > 1 || is_continuation(choice->binary, other))
+			continue;
+
+		char *own = signature_at(choice->binary, instance->address);
+		char *others = signature_at(choice->binary, address);
+		bool same = !strcmp(own, others);
+
+		free(own);
+		free(others);
+		return same;
+	}
+	return false;
+}
+
+/* One variant of a constructor may do no more than call another, or a function its clone. */
+static bool only_forwards(const struct choice *choice, const struct instance *instance,
+			  const struct code *code)
+{
+	const struct instruction *at = code_at(code, instance->address);
+
+	while (at && at->control < CONTROL_CALL)
+		at = code_at(code, at->address + at->length);
+	return at && at->control != CONTROL_BRANCH && is_other_copy(choice, instance, at->target);
+}
+
+static bool is_deleting_destructor(const char *name)
+{
+	const char *variant = name && !strncmp(name, "_Z", 2) ? strstr(name, "D0Ev") : NULL;
+
+	return variant && !variant[strlen("D0Ev")];
+}
+
+/* The variant of a destructor that also frees the object runs the plain one, inlined or not. */
+static bool runs_plain_destructor(const struct instance *instance)
+{
+	Dwarf_Die *entry = instance_entry(instance), inner;
+
+	/* gcc gives all inlined variants one name, so only their nesting tells them apart. */
+	if (*(dwarf_diename(entry) ?: "") != '~' ||
+	    is_deleting_destructor(entry_linkage_name(entry)))
+		return is_deleting_destructor(entry_linkage_name(entry));
+	for (int end = dwarf_child(entry, &inner); !end; end = dwarf_siblingof(&inner, &inner)) {
+		struct source_position declaration = entry_declaration(&inner);
+
+		if (entry_is_function(&inner) &&
+		    same_position(&declaration, &instance->declaration))
+			return true;
+	}
+	return false;
+}
+
+/* Returns the entry itself unless every call passes the end of the prologue once. */
+static uint64_t prologue_end(const struct body *body)
+{
+	uint64_t entry = body->instances->address, end = 0;
+
+	for (size_t i = 0; i < body->row_count; i++) {
+		if (body->rows[i].ends_prologue || (!end && body->rows[i].address > entry))
+			end = body->rows[i].address;
+		if (body->rows[i].ends_prologue)
+			break;
+	}
+	if (body->is_optimised || end < entry || !code_at(&body->code, end))
+		return entry;
+	for (size_t i = 0; i < body->code.count; i++) {
+		const struct instruction *at = &body->code.instructions[i];
+		bool in_prologue = at->address >= entry && at->address < end;
+		bool jumps = at->control > CONTROL_CALL;
+
+		if (jumps && in_prologue != (at->target >= entry && at->target <= end))
+			return entry;
+	}
+	return end;
+}
+
+static void add_called(struct choice *choice, const struct instance *instance,
+		       const struct code *code, uint64_t address)
+{
+	const struct symbol *symbol = binary_symbol_at(choice->binary, instance->address);
+
+	if (is_continuation(choice->binary, instance) || only_forwards(choice, instance, code) ||
+	    (choice->function->count > 1 && symbol && is_deleting_destructor(symbol->name)))
+		return;
+
+	struct site *site = add_site(choice, instance, address);
+
+	for (size_t i = 0; i < code->count && !instance->ifunc; i++)
+		add_back_jump(site, choice->binary, &code->instructions[i]);
+}
+
+static void add_bare(struct choice *choice, const struct instance *instance)
+{
+	const struct symbol *symbol = binary_symbol_at(choice->binary, instance->address);
+	struct code code = code_of_range(choice->binary, instance->address,
+					 symbol ? symbol->address + symbol->size : 0);
+
+	add_called(choice, instance, &code, instance->address);
+	free(code.instructions);
+}
+
+/* gcc splits a function, and may then inline the second half as a call at its own name. */
+static bool is_rejoined_part(const struct instance *instance)
+{
+	struct source_position call = entry_call(instance_entry(instance));
+
+	if (!same_position(&call, &instance->declaration))
+		return false;
+	for (size_t i = instance->length - 1; i-- > 0;) {
+		if (!entry_is_function(&instance->path[i]))
+			continue;
+
+		struct source_position caller = entry_declaration(&instance->path[i]);
+
+		return same_position(&caller, &call) &&
+		       !strcmp(dwarf_diename(&instance->path[i]) ?: "",
+			       dwarf_diename(instance_entry(instance)) ?: "");
+	}
+	return false;
+}
+
+/* A header may check a call's arguments in a function of the same name, before the real one. */
+static bool wraps_definition(const struct choice *choice, const struct instance *instance)
+{
+	Dwarf_Die *entry = instance_entry(instance);
+
+	if (!dwarf_hasattr_integrate(entry, DW_AT_artificial) ||
+	    !dwarf_hasattr_integrate(entry, DW_AT_external) ||
+	    dwarf_hasattr_integrate(entry, DW_AT_object_pointer))
+		return false;
+	for (size_t i = 0; i < choice->function->count; i++) {
+		const struct instance *other = &choice->function->instances[i];
+
+		if (other->length <= 1 && other->declaration.line != instance->declaration.line)
+			return true;
+	}
+	return false;
+}
+
+/* A jump back is the function's own loop if no instruction of its caller lies between. */
+static void add_inlined_site(struct choice *choice, const struct body *body,
+			     const struct instance *instance, uint64_t address, unsigned int view)
+{
+	const struct instruction *at = code_at(&body->code, address);
+
+	if (!at && body->code.count)
+		return;
+
+	struct site *site = add_site(choice, instance, address);
+
+	site->view = view;
+	for (; at && dwarf_haspc(instance_entry(instance), at->address) > 0;
+	     at = code_at(&body->code, at->address + at->length))
+		add_back_jump(site, choice->binary, at);
+}
+
+/* The entry gives one address. Copies, as in an unrolled loop, are only in the line table. */
+static void add_marked_copies(struct choice *choice, const struct body *body,
+			      const struct instance *instance)
+{
+	const struct row *end = body->rows + body->row_count;
+
+	for (const struct row *row = body->rows; row < end; row++) {
+		/* In what a macro defines, every statement has the position of the name. */
+		if (row + 1 < end && same_position(&row->position, &instance->declaration) &&
+		    same_position(&row[1].position, &instance->declaration))
+			return;
+	}
+	for (const struct row *row = body->rows; row < end; row++) {
+		if (!same_position(&row->position, &instance->declaration))
+			continue;
+
+		const struct instance *owner = body_owner(body, row);
+
+		if (instance_entry(owner)->addr == instance_entry(instance)->addr &&
+		    row->address != instance->address && row->address != body->instances->address)
+			add_inlined_site(choice, body, instance, row->address, row->view);
+	}
+}
+
+static void add_passes(struct choice *choice, const struct body *body,
+		       const struct instance *instance)
+{
+	struct passes passes = find_passes(body, instance, NULL, 0);
+	struct sites *sites = choice->sites;
+	size_t before = sites->count;
+
+	for (size_t i = 0; i < passes.count; i++)
+		add_inlined_site(choice, body, instance, passes.addresses[i], 0);
+	if (!passes.count)
+		add_inlined_site(choice, body, instance, instance->address, 0);
+	for (struct site *site = sites->items + before; site < sites->items + sites->count; site++)
+		site->estimated =
+			passes.count > 1 || (passes.in_own_loop && !site->back_jump_count);
+	free(passes.addresses);
+}
+
+static void add_inlined(struct choice *choice, const struct body *body,
+			const struct instance *instance)
+{
+	Dwarf_Die *entry = instance_entry(instance);
+	Dwarf_Attribute attribute;
+	Dwarf_Word view = 0;
+
+	if (is_rejoined_part(instance) || wraps_definition(choice, instance) ||
+	    runs_plain_destructor(instance))
+		return;
+	if (!dwarf_hasattr(entry, DW_AT_entry_pc)) {
+		add_passes(choice, body, instance);
+		return;
+	}
+	dwarf_formudata(dwarf_attr(entry, DW_AT_GNU_entry_view, &attribute), &view);
+	add_inlined_site(choice, body, instance, instance->address, view);
+	if (body->marks_statements)
+		add_marked_copies(choice, body, instance);
+}
+
+void add_entry_sites(struct sites *sites, struct binary *binary, const struct function *function,
+		     bool after_prologue)
+{
+	struct choice choice = { sites, binary, function };
+	struct body body = { 0 };
+
+	for (size_t i = 0; i < function->count; i++) {
+		const struct instance *instance = &function->instances[i];
+
+		if (!instance->length) {
+			add_bare(&choice, instance);
+			continue;
+		}
+		if (!body.instance_count || body.instances->path->addr != instance->path->addr) {
+			body_close(&body);
+			if (!body_open(&body, binary, instance->path))
+				continue;
+		}
+		if (instance->length > 1)
+			add_inlined(&choice, &body, instance);
+		else
+			add_called(&choice, instance, &body.code,
+				   after_prologue ? prologue_end(&body) : instance->address);
+	}
+	body_close(&body);
+}

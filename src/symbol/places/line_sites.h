@@ -1,0 +1,14 @@
+/* Chooses sites in one subprogram so that each run of a line passes exactly one. */
+#pragma once
+
+#include "symbol/places/body.h"
+
+struct line_query {
+	const char *file;
+	int line;
+	const struct function *only;   /* the line must belong to it; or NULL */
+	const struct function *except; /* its part of the line is seen to elsewhere */
+};
+
+void add_subprogram_line_sites(struct sites *sites, struct binary *binary, Dwarf_Die *subprogram,
+			       const struct line_query *query);

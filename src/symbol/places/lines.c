@@ -1,0 +1,309 @@
+#include "symbol/places/lines.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "symbol/places/body.h"
+#include "symbol/places/entry_sites.h"
+#include "symbol/places/line_sites.h"
+#include "symbol/places/unit_search.h"
+
+/* A row of the file, with the subprogram that it is in; `addr` is NULL in assembly. */
+struct stop {
+	int line;
+	uint64_t address;
+	bool is_statement;
+	Dwarf_Die subprogram;
+};
+
+struct source_lines {
+	struct binary *binary;
+	const char *wanted;
+	char *path;
+	char *other_path;
+	bool one_function;
+	struct function defined; /* the instances of the function, or of all in the file */
+	struct stop *stops;	 /* by subprogram */
+	size_t stop_count;
+};
+
+/* Returns whether it is the file that is wanted. */
+static bool note_file(struct source_lines *lines, Dwarf_Die *unit, const char *file)
+{
+	Dwarf_Attribute attribute;
+	const char *folder =
+		dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute)) ?: "";
+	bool is_whole = *file == '/' || !strncmp(file, folder, strlen(folder));
+	char *path = is_whole ? format_string("%s", file) : format_string("%s/%s", folder, file);
+	bool wanted = same_source_file(path, lines->wanted);
+
+	if (wanted && !lines->path)
+		lines->path = path;
+	else if (wanted && !lines->other_path && !same_source_file(lines->path, path))
+		lines->other_path = path;
+	else
+		free(path);
+	return wanted;
+}
+
+static bool read_stops(struct source_lines *lines, Dwarf_Die *unit)
+{
+	const char *seen = NULL;
+	size_t count, before = lines->stop_count;
+	Dwarf_Lines *table;
+	bool wanted = false;
+	struct row row;
+
+	if (dwarf_getsrclines(unit, &table, &count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		if (!row_read(&row, table, i) || !binary_has_code_at(lines->binary, row.address))
+			continue;
+		if (row.position.file != seen) {
+			seen = row.position.file;
+			wanted = same_source_file(seen, lines->wanted) &&
+				 note_file(lines, unit, seen);
+		}
+
+		struct stop stop = { row.position.line, row.address, row.is_statement };
+
+		/* Rows of code that the linker has dropped may lie over another unit's. */
+		if (wanted && (subprogram_at(lines->binary, row.address, &stop.subprogram)
+				       ? stop.subprogram.cu == unit->cu
+				       : dwarf_haspc(unit, row.address) > 0))
+			APPEND(lines->stops, lines->stop_count, stop);
+	}
+	return lines->stop_count > before;
+}
+
+static int by_subprogram(const void *left, const void *right)
+{
+	const struct stop *a = left, *b = right;
+
+	if (a->subprogram.addr != b->subprogram.addr)
+		return a->subprogram.addr < b->subprogram.addr ? -1 : 1;
+	return (a->address > b->address) - (a->address < b->address);
+}
+
+static void sort_stops(struct source_lines *lines)
+{
+	if (lines->stop_count)
+		qsort(lines->stops, lines->stop_count, sizeof(struct stop), by_subprogram);
+}
+
+static void add_defined(void *context, Dwarf_Die *path, size_t depth)
+{
+	struct source_lines *lines = context;
+	const char *name = dwarf_diename(&path[depth]) ?: "";
+	struct instance instance;
+
+	/* What initialises a C++ file's globals claims its last line. */
+	if (!same_source_file(entry_declaration(&path[depth]).file, lines->wanted) ||
+	    !strncmp(name, "_GLOBAL__", 9) || !strncmp(name, "__static_initialization", 23))
+		return;
+	if (instance_make(&instance, lines->binary, path, depth))
+		APPEND(lines->defined.instances, lines->defined.count, instance);
+}
+
+struct source_lines *lines_of_file(struct binary *binary, const char *file)
+{
+	struct source_lines *lines = allocate(1, sizeof(*lines));
+	struct units units = units_with_file(binary, file);
+
+	*lines = (struct source_lines){ binary, file };
+	for (size_t i = 0; i < units.count; i++) {
+		if (read_stops(lines, &units.items[i]))
+			walk_functions(&units.items[i], add_defined, lines);
+	}
+	free(units.items);
+	sort_stops(lines);
+	if (lines->stop_count)
+		return lines;
+	lines_free(lines);
+	return NULL;
+}
+
+struct source_lines *lines_of_function(struct binary *binary, const struct function *function,
+				       const struct source_position *declaration)
+{
+	struct source_lines *lines = allocate(1, sizeof(*lines));
+	Dwarf_Die unit = { 0 };
+
+	*lines = (struct source_lines){ binary, declaration->file, .one_function = true };
+	for (size_t i = 0; i < function->count; i++) {
+		const struct instance *instance = &function->instances[i];
+
+		if (instance->declaration.line != declaration->line ||
+		    !same_source_file(instance->declaration.file, declaration->file))
+			continue;
+		APPEND(lines->defined.instances, lines->defined.count, *instance);
+		if (instance->path->cu != unit.cu &&
+		    dwarf_diecu(instance->path, &unit, NULL, NULL)) {
+			note_file(lines, &unit, declaration->file);
+			read_stops(lines, &unit);
+		}
+	}
+	sort_stops(lines);
+	return lines;
+}
+
+void lines_free(struct source_lines *lines)
+{
+	if (!lines)
+		return;
+	for (size_t i = 0; i < lines->defined.count && !lines->one_function; i++)
+		free(lines->defined.instances[i].path);
+	free(lines->defined.instances);
+	free(lines->stops);
+	free(lines->path);
+	free(lines->other_path);
+	free(lines);
+}
+
+const char *lines_file(const struct source_lines *lines)
+{
+	return lines->path ?: lines->wanted;
+}
+
+const char *lines_other_file(const struct source_lines *lines)
+{
+	return lines->other_path;
+}
+
+static bool is_inside(const struct function *function, Dwarf_Die *subprogram)
+{
+	for (size_t i = 0; i < function->count; i++) {
+		if (function->instances[i].path->addr == subprogram->addr)
+			return true;
+	}
+	return false;
+}
+
+static int by_number(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
+static void add_row_lines(const struct source_lines *lines, int **numbers, size_t *count,
+			  const struct body *body)
+{
+	for (const struct row *row = body->rows; row < body->rows + body->row_count; row++) {
+		if (same_source_file(row->position.file, lines->wanted) &&
+		    (!lines->one_function ||
+		     (row->position.line >= lines->defined.instances->declaration.line &&
+		      function_has(&lines->defined, body_owner(body, row)))))
+			APPEND(*numbers, *count, row->position.line);
+	}
+}
+
+static void add_body_lines(const struct source_lines *lines, int **numbers, size_t *count,
+			   Dwarf_Die *subprogram)
+{
+	struct body body;
+
+	if ((lines->one_function && !is_inside(&lines->defined, subprogram)) ||
+	    !body_open(&body, lines->binary, subprogram))
+		return;
+	add_row_lines(lines, numbers, count, &body);
+	body_turn_to_unmarked(&body, lines->wanted);
+	add_row_lines(lines, numbers, count, &body);
+	body_close(&body);
+}
+
+int *lines_with_code(struct source_lines *lines, size_t *count)
+{
+	const void *visited = NULL;
+	int *numbers = NULL;
+	size_t found = 0;
+
+	for (size_t i = 0; i < lines->defined.count; i++)
+		APPEND(numbers, found, lines->defined.instances[i].declaration.line);
+	for (struct stop *stop = lines->stops; stop < lines->stops + lines->stop_count; stop++) {
+		if (!lines->one_function && stop->is_statement) {
+			APPEND(numbers, found, stop->line);
+		} else if (stop->subprogram.addr && stop->subprogram.addr != visited) {
+			visited = stop->subprogram.addr;
+			add_body_lines(lines, &numbers, &found, &stop->subprogram);
+		}
+	}
+	if (found)
+		qsort(numbers, found, sizeof(*numbers), by_number);
+	*count = 0;
+	for (size_t i = 0; i < found; i++) {
+		if (!i || numbers[i] != numbers[i - 1])
+			numbers[(*count)++] = numbers[i];
+	}
+	return numbers;
+}
+
+/* The line of the brace that opens a function, which only a copy that is not inlined shows. */
+static int opening_line(const struct source_lines *lines, const struct instance *instance)
+{
+	int line = 0;
+
+	for (size_t i = 0; instance->length == 1 && i < lines->stop_count; i++) {
+		const struct stop *stop = &lines->stops[i];
+
+		if (stop->is_statement && stop->address == instance->address &&
+		    stop->line >= instance->declaration.line && (!line || stop->line < line))
+			line = stop->line;
+	}
+	return line;
+}
+
+/* The instances of the functions that open on a line. They share their paths with `lines`. */
+static struct function functions_opening(const struct source_lines *lines, int line)
+{
+	const struct instance *all = lines->defined.instances;
+	struct function opening = { 0 };
+	int declared = 0;
+
+	for (size_t i = 0; i < lines->defined.count; i++) {
+		if (all[i].declaration.line <= line && all[i].declaration.line > declared)
+			declared = all[i].declaration.line;
+	}
+
+	bool opens = declared == line;
+
+	for (size_t i = 0; i < lines->defined.count && !opens; i++)
+		opens = all[i].declaration.line == declared && line <= opening_line(lines, &all[i]);
+	for (size_t i = 0; i < lines->defined.count && opens; i++) {
+		if (all[i].declaration.line == declared)
+			APPEND(opening.instances, opening.count, all[i]);
+	}
+	return opening;
+}
+
+void add_line_sites(struct sites *sites, struct source_lines *lines, int line, bool after_prologue)
+{
+	struct function opening = functions_opening(lines, line);
+	struct line_query query = { lines->wanted, line,
+				    lines->one_function ? &lines->defined : NULL, &opening };
+	const struct stop *previous = NULL;
+
+	add_entry_sites(sites, lines->binary, &opening, after_prologue);
+	for (struct stop *stop = lines->stops; stop < lines->stops + lines->stop_count; stop++) {
+		if (stop->line != line ||
+		    (previous && previous->subprogram.addr == stop->subprogram.addr))
+			continue;
+		previous = stop;
+		if (stop->subprogram.addr)
+			add_subprogram_line_sites(sites, lines->binary, &stop->subprogram, &query);
+		else if (!lines->one_function)
+			APPEND(sites->items, sites->count, site_at(lines->binary, stop->address));
+	}
+	free(opening.instances);
+}
+
+void visit_source_files(struct binary *binary, void (*visit)(void *context, const char *path),
+			void *context)
+{
+	struct units units = units_naming(binary, NULL, 0);
+
+	for (size_t i = 0; i < units.count; i++) {
+		if (dwarf_diename(&units.items[i]))
+			visit(context, dwarf_diename(&units.items[i]));
+	}
+	free(units.items);
+}

@@ -1,0 +1,60 @@
+#include "symbol/places/site.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbol/places/body.h"
+#include "symbol/places/function_name.h"
+
+static struct site site_with(struct binary *binary, uint64_t address, struct scopes scopes)
+{
+	struct site site = { address, .symbol = binary_symbol_at(binary, address),
+			     .scopes = scopes };
+	const char *name = site.symbol ? site.symbol->name : "";
+	Dwarf_Die *function = NULL;
+	uint64_t start;
+
+	binary_offset_of(binary, address, &site.file_offset);
+	for (size_t i = 0; i < scopes.count && !function; i++)
+		function = entry_is_function(&scopes.entries[i]) ? &scopes.entries[i] : NULL;
+	site.inlined = function && dwarf_tag(function) == DW_TAG_inlined_subroutine;
+	site.at_entry =
+		!site.inlined &&
+		((function && entry_start(function, &start) && start == address) ||
+		 (site.symbol && site.symbol->address == address && !strstr(name, ".cold")));
+	site.cloned = strstr(name, ".isra") || strstr(name, ".constprop") ||
+		      strstr(name, ".specialized") || name_is_continuation(name);
+
+	Dwarf_Line *row =
+		scopes.count ? dwarf_getsrc_die(&scopes.entries[scopes.count - 1], address) : NULL;
+
+	if (row && !dwarf_lineno(row, &site.line))
+		site.file = dwarf_linesrc(row, NULL, NULL);
+	return site;
+}
+
+struct site site_at(struct binary *binary, uint64_t address)
+{
+	Dwarf_Die subprogram;
+	uint64_t start;
+
+	if (subprogram_at(binary, address, &subprogram) && entry_start(&subprogram, &start) &&
+	    start == address)
+		return site_with(binary, address, scopes_within(&subprogram, 1, address));
+	return site_with(binary, address, scopes_at(binary, address));
+}
+
+struct site site_in(struct binary *binary, const struct instance *instance, uint64_t address)
+{
+	if (instance->length)
+		return site_with(binary, address,
+				 scopes_within(instance->path, instance->length, address));
+	return site_with(binary, address,
+			 instance->ifunc ? (struct scopes){ 0 } : scopes_at(binary, address));
+}
+
+void site_free(struct site *site)
+{
+	free(site->scopes.entries);
+	free(site->back_jumps);
+}

@@ -1,0 +1,179 @@
+/*
+ * libdw makes room for every register up to the highest that an instruction names, so a few damaged
+ * bytes could take gigabytes. The instructions are skimmed for that first.
+ */
+#include "symbol/unwind/frame_tables.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "symbol/elf/binary_state.h"
+
+#define REGISTER_LIMIT 1024
+#define ENCODED_SIZE_MASK 7
+
+struct scan {
+	const uint8_t *next;
+	const uint8_t *end;
+};
+
+static uint64_t take_number(struct scan *scan)
+{
+	uint64_t number = 0;
+
+	for (unsigned int shift = 0; scan->next < scan->end; shift += 7) {
+		number |= (uint64_t)(*scan->next & 0x7f) << (shift & 63);
+		if (*scan->next++ < 0x80)
+			break;
+	}
+	return number;
+}
+
+static void skip(struct scan *scan, uint64_t size)
+{
+	scan->next = size < (size_t)(scan->end - scan->next) ? scan->next + size : scan->end;
+}
+
+static void skip_address(struct scan *scan, uint8_t encoding, size_t word)
+{
+	uint8_t form = encoding & ENCODED_SIZE_MASK;
+
+	if (form == DW_EH_PE_uleb128)
+		take_number(scan);
+	else
+		skip(scan, form == DW_EH_PE_absptr ? word : 1U << (form - 1));
+}
+
+/* r is a register, n another number, b a counted block, a an address, and a digit so many bytes. */
+static const char *operands_of(uint8_t code)
+{
+	static const char *const operands[] = {
+		[DW_CFA_set_loc] = "a",
+		[DW_CFA_advance_loc1] = "1",
+		[DW_CFA_advance_loc2] = "2",
+		[DW_CFA_advance_loc4] = "4",
+		[DW_CFA_offset_extended] = "rn",
+		[DW_CFA_restore_extended] = "r",
+		[DW_CFA_undefined] = "r",
+		[DW_CFA_same_value] = "r",
+		[DW_CFA_register] = "rn",
+		[DW_CFA_def_cfa] = "nn",
+		[DW_CFA_def_cfa_register] = "n",
+		[DW_CFA_def_cfa_offset] = "n",
+		[DW_CFA_def_cfa_expression] = "b",
+		[DW_CFA_expression] = "rb",
+		[DW_CFA_offset_extended_sf] = "rn",
+		[DW_CFA_def_cfa_sf] = "nn",
+		[DW_CFA_def_cfa_offset_sf] = "n",
+		[DW_CFA_val_offset] = "rn",
+		[DW_CFA_val_offset_sf] = "rn",
+		[DW_CFA_val_expression] = "rb",
+		[DW_CFA_MIPS_advance_loc8] = "8",
+		[DW_CFA_GNU_args_size] = "n",
+		[DW_CFA_GNU_negative_offset_extended] = "rn",
+	};
+
+	if (code >= DW_CFA_offset && code < DW_CFA_restore)
+		return "n";
+	return code < ARRAY_SIZE(operands) && operands[code] ? operands[code] : "";
+}
+
+static bool names_few_registers(struct scan scan, uint8_t encoding, size_t word)
+{
+	while (scan.next < scan.end) {
+		for (const char *operand = operands_of(*scan.next++); *operand; operand++) {
+			uint64_t number = *operand > 'a' ? take_number(&scan) : 0;
+
+			if (*operand == 'r' && number >= REGISTER_LIMIT)
+				return false;
+			if (*operand == 'a')
+				skip_address(&scan, encoding, word);
+			else if (*operand <= 'b')
+				skip(&scan, *operand == 'b' ? number : (uint64_t)(*operand - '0'));
+		}
+	}
+	return true;
+}
+
+/* Of the addresses in the entries that share this one. */
+static uint8_t encoding_of(const Dwarf_CIE *common, size_t word)
+{
+	struct scan data = { common->augmentation_data,
+			     common->augmentation_data + common->augmentation_data_size };
+
+	for (const char *letter = common->augmentation; *letter && data.next < data.end; letter++) {
+		if (*letter == 'R')
+			return *data.next;
+		if (*letter == 'P')
+			skip_address(&data, *data.next++, word);
+		else if (*letter == 'L')
+			data.next++;
+	}
+	return DW_EH_PE_absptr;
+}
+
+static bool is_sound(Elf *elf, const char *section)
+{
+	Elf_Data *data = section_bytes(elf, section);
+	const unsigned char *identity = (const unsigned char *)elf_getident(elf, NULL);
+	bool is_for_exceptions = !strcmp(section, ".eh_frame"), has_more = false;
+	size_t word = gelf_getclass(elf) == ELFCLASS32 ? 4 : 8;
+	Dwarf_Off offset = 0, known = -1, unused;
+	Dwarf_CFI_Entry entry, common;
+	uint8_t encoding = 0;
+
+	while (data && offset != (Dwarf_Off)-1) {
+		Dwarf_Off start = offset;
+		int fault =
+			dwarf_next_cfi(identity, data, is_for_exceptions, start, &offset, &entry);
+
+		if (fault > 0 || offset == start)
+			break;
+		if (fault || dwarf_cfi_cie_p(&entry))
+			continue;
+		if (entry.fde.CIE_pointer != known) {
+			if (dwarf_next_cfi(identity, data, is_for_exceptions, entry.fde.CIE_pointer,
+					   &unused, &common) ||
+			    !dwarf_cfi_cie_p(&common))
+				return false;
+			known = entry.fde.CIE_pointer;
+			encoding = encoding_of(&common.cie, word);
+			has_more = *common.cie.augmentation == 'z';
+			if (!names_few_registers(
+				    (struct scan){ common.cie.initial_instructions,
+						   common.cie.initial_instructions_end },
+				    encoding, word))
+				return false;
+		}
+
+		struct scan scan = { entry.fde.start, entry.fde.end };
+
+		skip_address(&scan, encoding, word);
+		skip_address(&scan, encoding, word);
+		skip(&scan, has_more ? take_number(&scan) : 0);
+		if (!names_few_registers(scan, encoding, word))
+			return false;
+	}
+	return true;
+}
+
+Dwarf_CFI *exception_frames_of(struct binary *binary)
+{
+	Elf *elf = binary_elf(binary);
+
+	if (!binary->checked_exception_frames)
+		binary->has_sound_exception_frames = is_sound(elf, ".eh_frame");
+	binary->checked_exception_frames = true;
+	return binary->has_sound_exception_frames ? dwarf_getcfi_elf(elf) : NULL;
+}
+
+Dwarf_CFI *debug_frames_of(struct binary *binary)
+{
+	Dwarf *dwarf = binary->sought_debug_frames ? NULL : binary_dwarf(binary);
+
+	binary->sought_debug_frames = true;
+	if (dwarf && is_sound(dwarf_getelf(dwarf), ".debug_frame"))
+		binary->debug_frames = dwarf_getcfi(dwarf);
+	return binary->debug_frames;
+}

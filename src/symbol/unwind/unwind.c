@@ -1,0 +1,248 @@
+#include "symbol/unwind/unwind.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#define OPERAND_LIMIT 16
+
+bool unwinder_read(struct unwinder *unwinder, uint64_t address, uint64_t *word)
+{
+	size_t index = unwinder->latest_chunk;
+
+	for (size_t tries = unwinder->chunk_count; tries; tries--) {
+		const struct stack_chunk *chunk = &unwinder->chunks[index];
+		uint64_t offset = address - chunk->address;
+
+		if (offset < chunk->size && chunk->size - offset >= unwinder->word) {
+			uint32_t half;
+
+			if (unwinder->word == sizeof(*word)) {
+				memcpy(word, chunk->bytes + offset, sizeof(*word));
+			} else {
+				memcpy(&half, chunk->bytes + offset, sizeof(half));
+				*word = half;
+			}
+			unwinder->latest_chunk = index;
+			return true;
+		}
+		index = index + 1 == unwinder->chunk_count ? 0 : index + 1;
+	}
+	return false;
+}
+
+/* Most saved registers are never needed, so they are read only here. */
+static bool read_register(struct unwinder *unwinder, unsigned int number, uint64_t *value)
+{
+	*value = unwinder->registers[number];
+	return !(unwinder->saved >> number & 1) || unwinder_read(unwinder, *value, value);
+}
+
+static bool calculate(uint8_t atom, uint64_t a, uint64_t b, uint64_t *result)
+{
+	switch (atom) {
+	case DW_OP_plus:
+		*result = a + b;
+		return true;
+	case DW_OP_minus:
+		*result = a - b;
+		return true;
+	case DW_OP_mul:
+		*result = a * b;
+		return true;
+	case DW_OP_and:
+		*result = a & b;
+		return true;
+	case DW_OP_or:
+		*result = a | b;
+		return true;
+	case DW_OP_shl:
+		*result = a << (b & 63);
+		return true;
+	case DW_OP_shr:
+		*result = a >> (b & 63);
+		return true;
+	case DW_OP_ge:
+		*result = (int64_t)a >= (int64_t)b;
+		return true;
+	case DW_OP_lt:
+		*result = (int64_t)a < (int64_t)b;
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* What compilers, linkers and hand-written assembly put in unwind tables; not all of DWARF. */
+static enum unwind_result evaluate(struct unwinder *unwinder, const struct register_rule *rule,
+				   uint64_t frame_address, uint64_t *result)
+{
+	uint64_t operands[OPERAND_LIMIT + 1] = { 0 }, *top = operands;
+
+	for (int i = 0; i < rule->operation_count; i++) {
+		const Dwarf_Op *operation = &rule->operations[i];
+		uint8_t atom = operation->atom;
+
+		if (top == operands + OPERAND_LIMIT)
+			return UNWIND_FAILED;
+		if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) {
+			if (!read_register(unwinder, atom - DW_OP_breg0, ++top))
+				return UNWIND_NO_MEMORY;
+			*top += operation->number;
+		} else if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) {
+			*++top = atom - DW_OP_lit0;
+		} else if (atom >= DW_OP_const1u && atom <= DW_OP_consts) {
+			*++top = operation->number;
+		} else if (atom == DW_OP_call_frame_cfa) {
+			*++top = frame_address;
+		} else if (atom == DW_OP_plus_uconst) {
+			*top += operation->number;
+		} else if (atom == DW_OP_deref) {
+			if (!unwinder_read(unwinder, *top, top))
+				return UNWIND_NO_MEMORY;
+		} else if (top > operands &&
+			   (atom == DW_OP_drop || calculate(atom, top[-1], top[0], &top[-1]))) {
+			top--;
+		} else {
+			return UNWIND_FAILED;
+		}
+	}
+	*result = *top;
+	return UNWIND_STEPPED;
+}
+
+static inline enum unwind_result apply(struct unwinder *unwinder, const struct register_rule *rule,
+				       uint64_t frame_address, uint64_t *result)
+{
+	if (rule->kind == SAVED_AT_OFFSET) {
+		*result = frame_address + rule->offset;
+		return UNWIND_STEPPED;
+	}
+	if (rule->kind != VALUE_OF_REGISTER)
+		return evaluate(unwinder, rule, frame_address, result);
+	if (!read_register(unwinder, rule->source, result))
+		return UNWIND_NO_MEMORY;
+	*result += rule->offset;
+	return UNWIND_STEPPED;
+}
+
+/* The rule says how far below the frame's end its record is. */
+static enum unwind_result find_frame_end(struct unwinder *unwinder, const struct unwind_rule *rule,
+					 uint64_t *end)
+{
+	for (int i = 0; i < rule->register_count; i++) {
+		if (rule->registers[i].target != ARM64_FP ||
+		    rule->registers[i].kind != SAVED_AT_OFFSET)
+			continue;
+		if (!read_register(unwinder, ARM64_FP, end))
+			return UNWIND_NO_MEMORY;
+		*end -= rule->registers[i].offset;
+		return UNWIND_STEPPED;
+	}
+	return UNWIND_FAILED;
+}
+
+static enum unwind_result arrive(struct unwinder *unwinder, bool interrupted, bool stack_is_lost)
+{
+	if (unwinder->is_arm64) {
+		unwinder->ip &= ARM64_ADDRESS_MASK;
+		unwinder->link_is_live = interrupted;
+		unwinder->stack_is_lost = stack_is_lost;
+	}
+	return UNWIND_STEPPED;
+}
+
+enum unwind_result unwind_by_rule(struct unwinder *unwinder, const struct unwind_rule *rule)
+{
+	uint64_t *stack_pointer = unwinder_stack_pointer(unwinder);
+	uint64_t frame_address, results[UNWIND_REGISTER_COUNT];
+
+	if (rule->outermost)
+		return UNWIND_OUTERMOST;
+	if ((rule->returns_by_link && !unwinder->link_is_live) ||
+	    (rule->signal_frame && unwinder->stack_is_lost))
+		return UNWIND_FAILED;
+	if (!unwinder->is_arm64) {
+		unwinder->registers[rule->return_register] = unwinder->ip;
+		unwinder->saved &= ~(1ULL << rule->return_register);
+	}
+
+	enum unwind_result result =
+		unwinder->stack_is_lost && rule->frame_address.source != ARM64_FP
+			? find_frame_end(unwinder, rule, &frame_address)
+			: apply(unwinder, &rule->frame_address, 0, &frame_address);
+
+	for (int i = 0; i < rule->register_count && result == UNWIND_STEPPED; i++)
+		result = apply(unwinder, &rule->registers[i], frame_address, &results[i]);
+	if (result != UNWIND_STEPPED)
+		return result;
+	*stack_pointer = frame_address;
+	for (int i = 0; i < rule->register_count; i++) {
+		const struct register_rule *each = &rule->registers[i];
+		uint64_t is_saved = each->kind <= SAVED_AT_EXPRESSION;
+
+		unwinder->registers[each->target] = results[i];
+		unwinder->saved =
+			(unwinder->saved & ~(1ULL << each->target)) | is_saved << each->target;
+	}
+
+	unsigned int stack_register = stack_pointer - unwinder->registers;
+
+	if (!read_register(unwinder, rule->return_register, &unwinder->ip) ||
+	    !read_register(unwinder, stack_register, stack_pointer))
+		return UNWIND_NO_MEMORY;
+	unwinder->saved &= ~(1ULL << stack_register);
+	return arrive(unwinder, rule->signal_frame, false);
+}
+
+static unsigned int frame_register(const struct unwinder *unwinder)
+{
+	return unwinder->is_arm64 ? ARM64_FP : unwinder->word == 8 ? X86_64_BP : I386_BP;
+}
+
+bool unwinder_frame_pointer(struct unwinder *unwinder, uint64_t *frame)
+{
+	return read_register(unwinder, frame_register(unwinder), frame);
+}
+
+enum unwind_result unwind_by_frame_pointer(struct unwinder *unwinder)
+{
+	unsigned int number = frame_register(unwinder);
+	uint64_t *stack_pointer = unwinder_stack_pointer(unwinder);
+	uint64_t frame;
+
+	if (!read_register(unwinder, number, &frame))
+		return UNWIND_NO_MEMORY;
+	if (!frame)
+		return UNWIND_OUTERMOST;
+	if (frame < *stack_pointer || frame % unwinder->word)
+		return UNWIND_FAILED;
+	if (!unwinder_read(unwinder, frame + unwinder->word, &unwinder->ip))
+		return UNWIND_NO_MEMORY;
+	unwinder->registers[number] = frame;
+	unwinder->saved |= 1ULL << number;
+	*stack_pointer = frame + 2ULL * unwinder->word;
+	return arrive(unwinder, false, true);
+}
+
+enum unwind_result unwind_leaf(struct unwinder *unwinder)
+{
+	uint64_t *stack_pointer = unwinder_stack_pointer(unwinder);
+
+	if (unwinder->is_arm64)
+		return read_register(unwinder, ARM64_LR, &unwinder->ip)
+			       ? arrive(unwinder, false, false)
+			       : UNWIND_NO_MEMORY;
+	if (!unwinder_read(unwinder, *stack_pointer, &unwinder->ip))
+		return UNWIND_NO_MEMORY;
+	*stack_pointer += unwinder->word;
+	return UNWIND_STEPPED;
+}
+
+bool unwinder_has_saved_link(struct unwinder *unwinder)
+{
+	uint64_t frame, link, saved;
+
+	return read_register(unwinder, ARM64_FP, &frame) &&
+	       read_register(unwinder, ARM64_LR, &link) &&
+	       unwinder_read(unwinder, frame + sizeof(saved), &saved) && saved == link;
+}

@@ -1,0 +1,167 @@
+/*
+ * Picks a variable's location for one address. Optimised code can pass through several states of
+ * the source at one address. gcc numbers these "views", and gives them ranges without length.
+ */
+#include <string.h>
+#include <sys/param.h>
+
+#include "symbol/code/arm64_code.h"
+#include "symbol/values/call_frame.h"
+
+struct views {
+	const uint8_t *next;
+	const uint8_t *end;
+};
+
+static struct views views_of(Dwarf_Die *entry)
+{
+	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(entry->cu));
+	Dwarf_Attribute attribute;
+	Dwarf_Half version;
+
+	if (!dwarf_attr(entry, DW_AT_GNU_locviews, &attribute) ||
+	    attribute.form != DW_FORM_sec_offset ||
+	    dwarf_cu_info(entry->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) != 0)
+		return (struct views){ 0 };
+
+	Elf_Scn *section = section_named(elf, version < 5 ? ".debug_loc" : ".debug_loclists");
+	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	Dwarf_Word offset;
+
+	if (!data || !data->d_buf || dwarf_formudata(&attribute, &offset) != 0 ||
+	    offset >= data->d_size)
+		return (struct views){ 0 };
+	return (struct views){ (uint8_t *)data->d_buf + offset,
+			       (uint8_t *)data->d_buf + data->d_size };
+}
+
+/* 0 if the list has no views. */
+static int64_t next_view(struct views *views)
+{
+	int64_t view = 0;
+
+	for (int shift = 0; views->next < views->end && shift < 56; shift += 7) {
+		view |= (int64_t)(*views->next & 0x7f) << shift;
+		if (!(*views->next++ & 0x80))
+			break;
+	}
+	return view;
+}
+
+struct choice {
+	Dwarf_Op *ops;
+	size_t count;
+};
+
+/* LLVM begins its lists after the bti with which an arm64 function may start. */
+static bool starts_after_landing(const struct call_frame *frame, uint64_t start)
+{
+	return frame->inspection->is_arm64 && frame->address == frame->entry &&
+	       start == frame->entry + ARM64_INSTRUCTION_SIZE &&
+	       arm64_is_hint(arm64_word_at(frame->inspection->binary, frame->entry));
+}
+
+static struct choice choose(const struct call_frame *frame, Dwarf_Die *entry,
+			    Dwarf_Attribute *attribute)
+{
+	struct choice covering = { 0 }, in_view = { 0 }, item;
+	struct views views = views_of(entry);
+	uint64_t address = frame->address;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t next = 0; (next = dwarf_getlocations(attribute, next, &base, &start, &end,
+							    &item.ops, &item.count)) > 0;) {
+		bool has_views = views.next;
+		int64_t first_view = next_view(&views), end_view = next_view(&views);
+
+		if ((start <= address || starts_after_landing(frame, start)) && address < end &&
+		    !covering.ops)
+			covering = item;
+		if (frame->view < 0 || in_view.ops || address < start || address > end)
+			continue;
+		if (has_views ? (start < address || first_view <= frame->view) &&
+					(address < end || frame->view < end_view)
+			      : start == end && address == frame->entry)
+			in_view = item;
+	}
+	return in_view.ops && (frame->exact_view || !covering.ops) ? in_view : covering;
+}
+
+uint64_t size_in_register(const struct call_frame *frame, uint64_t address,
+			  enum machine_register number)
+{
+	struct call_frame there = { .inspection = frame->inspection,
+				    .address = address,
+				    .view = -1 };
+	Dwarf_Attribute attribute;
+	uint64_t size = 0;
+	Dwarf_Die child;
+
+	for (size_t i = 0; frame->scopes && i + 1 < frame->scopes->count; i++) {
+		FOR_EACH_CHILD (&child, &frame->scopes->entries[i]) {
+			if (!dwarf_attr(&child, DW_AT_location, &attribute))
+				continue;
+
+			struct choice choice = choose(&there, &child, &attribute);
+
+			if (choice.count == 1 && choice.ops->atom >= DW_OP_reg0 &&
+			    choice.ops->atom <=
+				    (frame->inspection->is_arm64 ? DW_OP_reg30 : DW_OP_reg15) &&
+			    machine_register_of(frame->inspection, choice.ops->atom - DW_OP_reg0) ==
+				    number)
+				size = MAX(size, dwarf_type_of(frame->inspection, &child)->size);
+		}
+	}
+	return size;
+}
+
+static struct location constant_location(struct inspection *inspection, Dwarf_Die *entry,
+					 Dwarf_Attribute *attribute)
+{
+	struct arena *arena = &inspection->arena;
+	const struct data_type *type = dwarf_type_of(inspection, entry);
+	const char *text = dwarf_formstring(attribute);
+	Dwarf_Block block;
+	uint64_t value;
+
+	if (text) {
+		struct location bytes = location_of_bytes(arena, text, strlen(text) + 1);
+
+		return type->kind == DATA_POINTER ? location_pointing_to(arena, bytes) : bytes;
+	}
+	if (dwarf_formblock(attribute, &block) == 0)
+		return location_of_bytes(arena, block.data, block.length);
+	if (!attribute_constant(attribute, &value))
+		return (struct location){ 0 };
+
+	bool negative = attribute->form == DW_FORM_sdata && (int64_t)value < 0;
+
+	return location_of_halves(arena, term_constant(arena, value),
+				  data_type_is_integral(type) ? term_constant(arena, -negative)
+							      : NULL);
+}
+
+struct location location_of_entry(const struct call_frame *frame, Dwarf_Die *entry)
+{
+	Dwarf_Attribute attribute;
+
+	if (dwarf_attr(entry, DW_AT_location, &attribute)) {
+		struct choice choice = choose(frame, entry, &attribute);
+
+		return evaluate_location(frame, &attribute, choice.ops, choice.count);
+	}
+	if (dwarf_attr_integrate(entry, DW_AT_const_value, &attribute))
+		return constant_location(frame->inspection, entry, &attribute);
+
+	/* A static variable has one place for all copies of its function. */
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_attr_integrate(entry, DW_AT_location, &attribute) &&
+	    dwarf_getlocation(&attribute, &ops, &count) == 0 && count &&
+	    (ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx ||
+	     ops[count - 1].atom == DW_OP_form_tls_address ||
+	     ops[count - 1].atom == DW_OP_GNU_push_tls_address))
+		return evaluate_location(frame, &attribute, ops, count);
+	return (struct location){ 0 };
+}
