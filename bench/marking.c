@@ -1,4 +1,5 @@
-/* Prints the nanoseconds that one mark takes. WITH_LTTNG makes it use LTTng-UST's tracef instead.
+/*
+ * Prints the nanoseconds that one mark takes. WITH_LTTNG makes it use LTTng-UST's tracef instead.
  */
 #include <stdio.h>
 #include <stdlib.h>

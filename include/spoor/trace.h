@@ -506,7 +506,8 @@ SPOOR_INLINE struct spoor_session *spoor_find_session(void)
 	}
 }
 
-/* Takes the lowest that is free, so that little memory is ever touched. Returns `limit` if none is.
+/*
+ * Takes the lowest that is free, so that little memory is ever touched. Returns `limit` if none is.
  */
 SPOOR_INLINE uint32_t spoor_take_bit(uint32_t *words, uint32_t limit)
 {

@@ -1,4 +1,5 @@
 #include "base/parse.h"
+#include "base/time_units.h"
 
 #include <ctype.h>
 #include <errno.h>

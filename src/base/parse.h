@@ -4,10 +4,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define NS_PER_US 1000ULL
-#define NS_PER_MS 1000000ULL
-#define NS_PER_SECOND 1000000000ULL
-
 bool parse_unsigned(const char *text, uint64_t limit, uint64_t *value);
 
 /* With an optional k, M or G. */

@@ -30,8 +30,7 @@ static __always_inline u64 call_time(struct ring *ring, u32 cpu)
 		return bpf_ktime_get_ns();
 	if (*(volatile u32 *)&counters.lender == cpu + 1)
 		return ring->time;
-	/* A locked instruction, so that a record from another CPU is either earlier or ends the
-	 * loan. */
+	/* Locked, so that a record from another CPU is either earlier or ends the loan. */
 	__sync_lock_test_and_set(&counters.lender, cpu + 1);
 	return ring->time = bpf_ktime_get_ns();
 }

@@ -283,7 +283,9 @@ static __always_inline void time_fault(struct fault_record *record, struct fault
 	start->time = 0;
 }
 
-static __always_inline int end_fault(struct bpf_perf_event_data *sample, u8 kind_flags)
+/* The cookie is FAULT_MAJOR or 0. */
+SEC("?perf_event")
+int on_fault_end(struct bpf_perf_event_data *sample)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	u8 *flags = faulting_thread(task);
@@ -295,9 +297,10 @@ static __always_inline int end_fault(struct bpf_perf_event_data *sample, u8 kind
 	struct mapping mapping = { sample->addr };
 	struct fault_record record = {
 		.task.head = { .kind = RECORD_FAULT,
-			       .flags = kind_flags | (is_user_mode((struct pt_regs *)sample)
-							      ? 0
-							      : FAULT_IN_KERNEL) },
+			       .flags =
+				       bpf_get_attach_cookie(sample) |
+				       (is_user_mode((struct pt_regs *)sample) ? 0
+									       : FAULT_IN_KERNEL) },
 		.address = mapping.address,
 		.instruction_pointer = ((struct pt_regs *)bpf_task_pt_regs(task))->ip,
 	};
@@ -317,16 +320,4 @@ static __always_inline int end_fault(struct bpf_perf_event_data *sample, u8 kind
 	if (*flags & THREAD_HAS_LOSS || !submit_with_stack(NULL, &record.task.head, sizeof(record)))
 		*flags |= note_loss(tid, 1, 0, 0);
 	return 0;
-}
-
-SEC("?perf_event")
-int on_minor_fault(struct bpf_perf_event_data *sample)
-{
-	return end_fault(sample, 0);
-}
-
-SEC("?perf_event")
-int on_major_fault(struct bpf_perf_event_data *sample)
-{
-	return end_fault(sample, FAULT_MAJOR);
 }

@@ -1,4 +1,5 @@
-/* Run once by spoor itself inside a PID namespace, to learn what the kernel calls that namespace.
+/*
+ * Run once by spoor itself inside a PID namespace, to learn what the kernel calls that namespace.
  */
 #include "bpf/kernel.h"
 

@@ -1,7 +1,6 @@
 /*
- * Nine calls in ten need one copy of memory at most. Their records are made with no
- * interpreter. Anything unusual is left to
- * record_call().
+ * Nine calls in ten need one copy of memory at most. Their records are made with no interpreter.
+ * Anything unusual is left to record_call().
  */
 #pragma once
 

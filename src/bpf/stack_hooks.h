@@ -1,4 +1,5 @@
-/* Tells the reader of each executable mapping as it is made, so that it can open the file in time.
+/*
+ * Tells the reader of each executable mapping as it is made, so that it can open the file in time.
  */
 #pragma once
 

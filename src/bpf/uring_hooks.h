@@ -74,7 +74,8 @@ static __always_inline u32 traced_submitter(struct task_struct *task)
 	return flags && is_target(task, *flags) ? tid : 0;
 }
 
-/* The hook gets no pointer to the entry, but it is the last taken, or one before if it is double.
+/*
+ * The hook gets no pointer to the entry, but it is the last taken, or one before if it is double.
  */
 static __always_inline bool read_submission(struct io_kiocb *request, struct io_uring_sqe *entry)
 {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/parse.h"
+#include "base/time_units.h"
 
 #define PATIENCE (100 * NS_PER_MS)
 

@@ -13,9 +13,10 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
-#include "base/parse.h"
+#include "base/time_units.h"
 #include "capture/backlog.h"
 #include "capture/clock.h"
+#include "capture/interrupts.h"
 #include "capture/kernel/attach.h"
 #include "capture/kernel/cold_entries.h"
 #include "capture/ptrace/backend.h"
@@ -23,10 +24,6 @@
 #define BACKLOG_MEMORY ((size_t)32 << 20)
 #define DRAIN_PERIOD_MS 10
 #define SWEEP_PERIOD (2 * NS_PER_SECOND)
-#define SIGNAL_SPREAD (20 * NS_PER_MS) /* for a signal to reach the rest of a process group */
-#define REPEAT_GAP \
-	(300 * NS_PER_MS)	   /* closer signals are one, sent to a process and to its group */
-#define GRACE_PERIOD NS_PER_SECOND /* for an interrupted command to end by itself */
 
 enum {
 	WAKE_DOORBELL,
@@ -58,10 +55,7 @@ struct capture {
 	struct command *command; /* while it runs */
 	bool command_ended;
 	struct exit_record reaping;
-	int interrupt;
-	u64 interrupted;
-	bool interrupt_passed_on;
-	bool insisted; /* another has followed */
+	struct interrupts interrupts;
 };
 
 #define FOR_EACH_SOURCE(capture, source, step)                                            \
@@ -221,32 +215,18 @@ static bool drain(struct capture *capture, u64 now, bool last)
 
 static void note_interrupt(struct capture *capture, u64 now)
 {
-	struct signalfd_siginfo signal;
-
-	if (read(capture->wakers[WAKE_INTERRUPT].fd, &signal, sizeof(signal)) != sizeof(signal))
-		return;
-	if (signal.ssi_code == SI_KERNEL && signal.ssi_signo != SIGHUP && capture->command &&
-	    capture->options.leaves_terminal_to_command)
-		return;
-	if (capture->interrupt)
-		capture->insisted |= now - capture->interrupted > REPEAT_GAP;
-	else
-		capture->interrupted = now;
-	capture->interrupt = (int)signal.ssi_signo;
+	interrupts_read(&capture->interrupts, capture->wakers[WAKE_INTERRUPT].fd,
+			capture->command && capture->options.leaves_terminal_to_command, now);
 }
 
-/* The command gets the signal once: from spoor only if the sender did not reach it too. */
 static bool interrupt_has_run_its_course(struct capture *capture, u64 now)
 {
-	if (!capture->command && !capture->command_ended)
+	if (capture->command)
+		interrupts_pass_on(&capture->interrupts, command_pid(capture->command),
+				   capture->kernel.counters->command_signals, now);
+	else if (!capture->command_ended)
 		return true;
-	if (capture->command && now - capture->interrupted >= SIGNAL_SPREAD &&
-	    !capture->interrupt_passed_on) {
-		capture->interrupt_passed_on = true;
-		if (!(capture->kernel.counters->command_signals >> (capture->interrupt - 1) & 1))
-			kill(command_pid(capture->command), capture->interrupt);
-	}
-	return capture->insisted || now - capture->interrupted >= GRACE_PERIOD;
+	return interrupts_are_due(&capture->interrupts, now);
 }
 
 static bool is_over(struct capture *capture, u64 now)
@@ -257,7 +237,7 @@ static bool is_over(struct capture *capture, u64 now)
 		note_interrupt(capture, now);
 	if (now - capture->swept > SWEEP_PERIOD) {
 		capture->swept = now;
-		if (!capture->interrupt)
+		if (!capture->interrupts.signal)
 			capture->kernel.counters->command_signals = 0;
 		if (capture->options.scope == SCOPE_THREADS && !capture->ptracer)
 			unmark_vanished_threads(&capture->kernel, &capture->absences);
@@ -265,7 +245,7 @@ static bool is_over(struct capture *capture, u64 now)
 	return capture->wakers[WAKE_ORDER].revents ||
 	       (capture->ptracer && ptracer_has_died(capture->ptracer)) ||
 	       !capture_has_targets(capture) ||
-	       (capture->interrupt && interrupt_has_run_its_course(capture, now));
+	       (capture->interrupts.signal && interrupt_has_run_its_course(capture, now));
 }
 
 /* The rings must be emptied on time however busy the targets keep the machine. */
@@ -277,8 +257,7 @@ static void raise_priority(void)
 		setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 }
 
-/* The backlog may take long, or for ever, to print. An interrupt that insists has its usual effect.
- */
+/* The backlog may take for ever to print, so an interrupt that insists has its usual effect. */
 static void await_stop(struct capture *capture)
 {
 	struct pollfd *wakers = capture->wakers;
@@ -289,10 +268,10 @@ static void await_stop(struct capture *capture)
 		if (!wakers[WAKE_INTERRUPT].revents)
 			continue;
 		note_interrupt(capture, clock_now());
-		if (capture->insisted) {
-			signal(capture->interrupt, SIG_DFL);
+		if (capture->interrupts.insisted) {
+			signal(capture->interrupts.signal, SIG_DFL);
 			pthread_sigmask(SIG_UNBLOCK, &capture->options.interrupts, NULL);
-			raise(capture->interrupt);
+			raise(capture->interrupts.signal);
 		}
 	}
 }
@@ -428,7 +407,7 @@ void capture_stop(struct capture *capture)
 
 int capture_interrupt(const struct capture *capture)
 {
-	return capture->interrupt;
+	return capture->interrupts.signal;
 }
 
 bool capture_has_targets(const struct capture *capture)

@@ -19,6 +19,7 @@ enum backend {
 struct capture_options {
 	enum backend backend;
 	const struct fetch_program *program;
+	struct btf_reader *btf;	 /* for BPF; capture_open() frees it */
 	struct source **sources; /* they outlive the capture */
 	size_t source_count;
 	enum scope scope;

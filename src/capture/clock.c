@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "base/parse.h"
+#include "base/time_units.h"
 
 static s64 namespace_offset;
 

@@ -1,4 +1,5 @@
-/* Defines the names of network interfaces and generic netlink families, and again as they change.
+/*
+ * Defines the names of network interfaces and generic netlink families, and again as they change.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* spoor doctor: runs spoor on a small patient, once for each capability, and looks for the event.
+/*
+ * spoor doctor: runs spoor on a small patient, once for each capability, and looks for the event.
  */
 #include <fcntl.h>
 #include <limits.h>

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/parse.h"
+#include "base/time_units.h"
 #include "capture/clock.h"
 #include "cmd/commands.h"
 #include "cmd/run/call_settings.h"

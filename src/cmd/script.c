@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/parse.h"
+#include "base/time_units.h"
 #include "cmd/commands.h"
 #include "cmd/run/interrupt_guard.h"
 #include "cmd/run/reading.h"

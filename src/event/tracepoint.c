@@ -1,4 +1,5 @@
-/* Makes typed fields of a format file's lines: field:TYPE NAME[COUNT]; offset:N; size:N; signed:N;
+/*
+ * Makes typed fields of a format file's lines: field:TYPE NAME[COUNT]; offset:N; size:N; signed:N;
  */
 #include "event/tracepoint.h"
 

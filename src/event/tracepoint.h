@@ -24,7 +24,8 @@ void tracepoint_resolve(const struct point_hit *hit);
 /* Whether all that its format may refer to is in the hit. */
 bool tracepoint_is_whole(const struct point_hit *hit);
 
-/* Appends the hit as the kernel prints it. Returns false, and adds nothing, if that cannot be done.
+/*
+ * Appends the hit as the kernel prints it. Returns false, and adds nothing, if that cannot be done.
  */
 bool add_tracepoint_text(struct buffer *buffer, const struct point_hit *hit);
 

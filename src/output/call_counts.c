@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "base/parse.h"
+#include "base/time_units.h"
 
 #define CELL_SIZE 48
 

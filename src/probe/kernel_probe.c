@@ -214,7 +214,8 @@ static bool is_gone(const struct image *image, const struct site *site)
 	       (site->address >= image->init_start && site->address < image->init_end);
 }
 
-/* The kernel patches a static branch's nop, and allows no probe on it. The next has the same state.
+/*
+ * The kernel patches a static branch's nop, and allows no probe on it. The next has the same state.
  */
 static void step_over_static_branch(struct binary *binary, struct site *site)
 {

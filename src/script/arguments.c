@@ -1,6 +1,6 @@
 #include "script/arguments.h"
 
-#include "base/parse.h"
+#include "base/time_units.h"
 #include "script/samples.h"
 
 static struct script_value field_map(struct value_pool *pool, const struct subject *subject)

@@ -72,7 +72,8 @@ static bool give_to_handler(struct host *host, const struct event *event,
 	return true;
 }
 
-/* In Python, perf keeps tracepoints from process_event. So does spoor, if the script gets anything.
+/*
+ * In Python, perf keeps tracepoints from process_event. So does spoor, if the script gets anything.
  */
 static void survey_type(void *context, const struct perf_type *type)
 {

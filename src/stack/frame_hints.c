@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "base/parse.h"
+#include "base/time_units.h"
 
 /* To follow a hint costs about as much as to copy and pass on this many bytes. */
 #define FRAME_COST 512

@@ -89,7 +89,8 @@ static u64 address_to_name(const struct frames *frames, const struct code_site *
 {
 	if (!(frame->flags & FRAME_RETURN))
 		return *address;
-	/* A call may be a function's last instruction. A signal's handler returns to a first one.
+	/*
+	 * A call may be a function's last instruction. A signal's handler returns to a first one.
 	 */
 	if (!frames->options.as_perf)
 		return *address - !(site->is_planted || (site->rule && site->rule->signal_frame));

@@ -5,7 +5,7 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
-#include "base/parse.h"
+#include "base/time_units.h"
 #include "event/pieces.h"
 #include "event/records.h"
 #include "stack/frame_hints.h"

@@ -1,4 +1,5 @@
-/* Decoding a call from its records. This is all that a custom decoder needs; none reads a process.
+/*
+ * Decoding a call from its records. This is all that a custom decoder needs; none reads a process.
  */
 #pragma once
 

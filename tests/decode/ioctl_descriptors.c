@@ -1,4 +1,5 @@
-/* Requests to descriptors of namespaces, processes, userfaultfd, epoll, inotify, perf and seccomp.
+/*
+ * Requests to descriptors of namespaces, processes, userfaultfd, epoll, inotify, perf and seccomp.
  */
 #include <linux/audit.h>
 #include <linux/inotify.h>

@@ -35,7 +35,8 @@ static inline long raw_syscall(long number, unsigned long a, unsigned long b, un
 	return syscall(number, a, b, c, d, e, f);
 }
 
-/* CALL(SYS_read, fd, buffer, 3): takes up to six integers or pointers, and passes 0 for the rest.
+/*
+ * CALL(SYS_read, fd, buffer, 3): takes up to six integers or pointers, and passes 0 for the rest.
  */
 #define CALL(...) CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define CALL_PADDED(number, a, b, c, d, e, f, ...)                                      \

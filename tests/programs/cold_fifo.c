@@ -1,4 +1,5 @@
-/* Blocks opening the FIFO "cold-fifo", whose name is in an untouched page, until it has a writer.
+/*
+ * Blocks opening the FIFO "cold-fifo", whose name is in an untouched page, until it has a writer.
  */
 #include "support.h"
 

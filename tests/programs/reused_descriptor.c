@@ -1,4 +1,5 @@
-/* One descriptor number is a file, a socket and another file in turn, faster than /proc can tell.
+/*
+ * One descriptor number is a file, a socket and another file in turn, faster than /proc can tell.
  */
 #include <sys/socket.h>
 

@@ -1,4 +1,5 @@
-/* timed_spans NAME: spans that nest, sleep and fault; a counter; a mark, span and file called NAME.
+/*
+ * timed_spans NAME: spans that nest, sleep and fault; a counter; a mark, span and file called NAME.
  */
 #include <spoor/trace.h>
 

@@ -1,4 +1,5 @@
-/* Random texts never upset the parser of arguments, and random pieces read back as they were put.
+/*
+ * Random texts never upset the parser of arguments, and random pieces read back as they were put.
  */
 #include <string.h>
 

@@ -4,6 +4,7 @@
 #include <wchar.h>
 
 #include "base/parse.h"
+#include "base/time_units.h"
 #include "check.h"
 #include "output/escape.h"
 #include "output/json/json_string.h"

@@ -85,7 +85,8 @@ static void add_strings(struct completion *completion, u64 list, u32 size, u32 f
 		u32 length = i < first + count ? skip_string(strings) : 0;
 		u64 address;
 
-		/* Where the list itself was cold, its strings get addresses that nothing else has.
+		/*
+		 * Where the list itself was cold, its strings get addresses that nothing else has.
 		 */
 		if (!list_element(completion, list, i, size, &address)) {
 			address = length ? MADE_UP_ADDRESS + (string - strings->start) : 0;

@@ -15,12 +15,6 @@
 
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
 
-static int print_from_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
-{
-	return level != LIBBPF_DEBUG && getenv("SPOOR_DEBUG") ? vfprintf(stderr, format, arguments)
-							      : 0;
-}
-
 bool in_initial_pid_namespace(void)
 {
 	struct stat status;
@@ -83,7 +77,8 @@ bool allows_direct_reads(u32 cast)
 	return cast && loads_hook(code, ARRAY_SIZE(code), 0);
 }
 
-static bool identify_pid_namespace(struct settings *settings, struct error *error)
+static bool identify_pid_namespace(struct settings *settings, struct btf_reader *btf,
+				   struct error *error)
 {
 	if (in_initial_pid_namespace())
 		return true;
@@ -93,7 +88,8 @@ static bool identify_pid_namespace(struct settings *settings, struct error *erro
 						.btf_custom_path = kernel_types_open(&types) };
 	struct bpf_test_run_opts run = { .sz = sizeof(run) };
 	struct identify_bpf *skeleton = identify_bpf__open_opts(&options);
-	bool ok = !skeleton || kernel_types_fill(&types, bpf_object__btf(skeleton->obj), error);
+	bool ok =
+		!skeleton || kernel_types_fill(&types, btf, bpf_object__btf(skeleton->obj), error);
 
 	if (ok && skeleton && !identify_bpf__load(skeleton) &&
 	    !bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.identify), &run)) {
@@ -107,13 +103,12 @@ static bool identify_pid_namespace(struct settings *settings, struct error *erro
 	return ok;
 }
 
-bool probe_kernel(struct settings *settings, struct error *error)
+bool probe_kernel(struct settings *settings, struct btf_reader *btf, struct error *error)
 {
-	libbpf_set_print(print_from_libbpf);
 	settings->may_fault = loads_empty_hook(BPF_F_SLEEPABLE);
 	if (!settings->may_fault && !loads_empty_hook(0))
 		return bpf_refused(error, "load BPF programs");
-	return kernel_types_check(error) && identify_pid_namespace(settings, error);
+	return identify_pid_namespace(settings, btf, error);
 }
 
 u32 number_online_cpus(u16 index_of_cpu[CPU_LIMIT])

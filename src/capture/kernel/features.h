@@ -3,9 +3,10 @@
 
 #include "abi/ring.h"
 #include "base/error.h"
+#include "capture/kernel/btf_reader.h"
 
 /* Sets may_fault and the PID namespace. Fails if BPF cannot be used at all. */
-bool probe_kernel(struct settings *settings, struct error *error);
+bool probe_kernel(struct settings *settings, struct btf_reader *btf, struct error *error);
 
 /* Explains the refusal in errno, of the kernel or of libbpf. Returns false. */
 bool bpf_refused(struct error *error, const char *action);

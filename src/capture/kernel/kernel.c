@@ -127,11 +127,14 @@ bool kernel_open(struct kernel *kernel, const struct capture_options *options, s
 
 	for (size_t i = 0; i < options->source_count; i++)
 		settings.extended |= options->sources[i]->extended;
-	if (options->scope == SCOPE_CGROUP && !choose_cgroup(&settings, options->cgroup, error))
-		return false;
-	if (!probe_kernel(&settings, error))
-		return false;
-	if (!load_programs(kernel, &settings, options, error))
+
+	bool loaded = (options->scope != SCOPE_CGROUP ||
+		       choose_cgroup(&settings, options->cgroup, error)) &&
+		      probe_kernel(&settings, options->btf, error) &&
+		      load_programs(kernel, &settings, options, error);
+
+	btf_reader_free(options->btf);
+	if (!loaded)
 		return false;
 	kernel->object = kernel->skeleton->obj;
 	kernel->settings = settings;

@@ -39,6 +39,5 @@ void kernel_take_losses(struct kernel *kernel, bool all, u64 time, struct buffer
 
 void kernel_add_totals(const struct kernel *kernel, struct call_totals *totals);
 
-/* Opens the folder of a cgroup, named by its path or as in /proc/PID/cgroup. Returns -1 on failure.
- */
+/* Opens the folder of a cgroup, named by its path or as in /proc/PID/cgroup, or returns -1. */
 int open_cgroup(const char *path);

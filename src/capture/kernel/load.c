@@ -130,7 +130,7 @@ static bool configure_for_kernel(struct trace_bpf *skeleton, struct kernel_types
 				 struct settings *settings, const struct capture_options *options,
 				 struct error *error)
 {
-	if (!kernel_types_fill(types, bpf_object__btf(skeleton->obj), error))
+	if (!kernel_types_fill(types, options->btf, bpf_object__btf(skeleton->obj), error))
 		return false;
 	settings->reads_directly = allows_direct_reads(types->read_only_cast);
 	choose_uring_hooks(skeleton, settings, types,

@@ -1,7 +1,9 @@
-/* The sources of switches and wake-ups, and of page faults. */
+/* The source of switches and wake-ups. */
 #pragma once
 
 #include "capture/source.h"
 
 struct source *scheduling_source_new(void);
-struct source *fault_source_new(void);
+
+/* For events that can come as fast as calls. */
+void enlarge_task_rings(struct settings *settings);

@@ -1,12 +1,10 @@
 #include "capture/kernel/types.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -18,26 +16,6 @@ struct excerpt {
 	struct btf *copy;
 	uint32_t *new_ids; /* by the kernel's id; 0 until copied */
 };
-
-static const char *kernel_btf_path(void)
-{
-	const char *path = getenv("SPOOR_BTF");
-
-	return path && *path ? path : "/sys/kernel/btf/vmlinux";
-}
-
-static bool refuse(struct error *error, const char *reason)
-{
-	return FAIL(
-		error,
-		"the kernel has no BTF type information (%s: %s); mount /sys, or boot a kernel built with CONFIG_DEBUG_INFO_BTF=y",
-		kernel_btf_path(), reason);
-}
-
-bool kernel_types_check(struct error *error)
-{
-	return !access(kernel_btf_path(), R_OK) || refuse(error, strerror(errno));
-}
 
 const char *kernel_types_open(struct kernel_types *types)
 {
@@ -54,27 +32,7 @@ void kernel_types_close(struct kernel_types *types)
 		close(types->fd);
 	types->fd = -1;
 	id_map_free(&types->tracepoints);
-	btf__free(types->kernel);
 	types->kernel = NULL;
-}
-
-/* sysfs gives a page for each read(), but newer kernels let the file be mapped. */
-static struct btf *parse_kernel_btf(void)
-{
-	int fd = open(kernel_btf_path(), O_RDONLY | O_CLOEXEC);
-	struct stat status;
-	void *bytes = fd < 0 || fstat(fd, &status)
-			      ? MAP_FAILED
-			      : mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	struct btf *btf = NULL;
-
-	if (bytes != MAP_FAILED) {
-		btf = btf__new(bytes, status.st_size);
-		munmap(bytes, status.st_size);
-	}
-	if (fd >= 0)
-		close(fd);
-	return btf ?: btf__parse(kernel_btf_path(), NULL);
 }
 
 static struct btf_type *copied_type(const struct excerpt *excerpt, uint32_t id)
@@ -167,12 +125,13 @@ static void scan(struct kernel_types *types, struct excerpt *excerpt, const stru
 	id_map_free(&names);
 }
 
-bool kernel_types_fill(struct kernel_types *types, const struct btf *wanted, struct error *error)
+bool kernel_types_fill(struct kernel_types *types, struct btf_reader *reader,
+		       const struct btf *wanted, struct error *error)
 {
-	struct btf *kernel = types->kernel = parse_kernel_btf();
+	const struct btf *kernel = types->kernel = btf_reader_await(reader, error);
 
 	if (!kernel)
-		return refuse(error, "not BTF");
+		return false;
 
 	struct excerpt excerpt = { kernel, btf__new_empty(),
 				   allocate(btf__type_cnt(kernel), sizeof(uint32_t)) };

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/id_map.h"
+#include "capture/kernel/btf_reader.h"
 
 struct kernel_types {
 	/* A file in memory. libbpf wants its name before the object says which types it needs. */
@@ -15,7 +16,7 @@ struct kernel_types {
 	char path[32];
 
 	/* Known after the filling. An id is 0 if the kernel lacks the thing. */
-	struct btf *kernel;
+	const struct btf *kernel;
 	struct id_map tracepoints;
 	uint32_t preempt_disable;
 	uint32_t preempt_enable;
@@ -25,12 +26,10 @@ struct kernel_types {
 /* Returns the name for btf_custom_path, or NULL if libbpf is to find the kernel's types itself. */
 const char *kernel_types_open(struct kernel_types *types);
 
-bool kernel_types_fill(struct kernel_types *types, const struct btf *wanted, struct error *error);
+bool kernel_types_fill(struct kernel_types *types, struct btf_reader *reader,
+		       const struct btf *wanted, struct error *error);
 
 uint32_t kernel_types_tracepoint(const struct kernel_types *types, const char *name);
 int kernel_types_tracepoint_arguments(const struct kernel_types *types, const char *name);
 
 void kernel_types_close(struct kernel_types *types);
-
-/* Fails if the kernel's BTF cannot be read. */
-bool kernel_types_check(struct error *error);

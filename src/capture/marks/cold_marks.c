@@ -19,7 +19,8 @@ static void spell_path(struct buffer *path, const struct cold_file *file)
 	}
 }
 
-/* The path may lead elsewhere for spoor. An overlay changes the device and the inode's high bits.
+/*
+ * The path may lead elsewhere for spoor. An overlay changes the device and the inode's high bits.
  */
 static int open_if_same(const char *path, const struct entry_record *call)
 {

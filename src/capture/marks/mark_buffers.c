@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "base/parse.h"
+#include "base/time_units.h"
 #include "capture/clock.h"
 #include "capture/marks/mark_lane.h"
 #include "capture/marks/mark_modules.h"

@@ -1,4 +1,5 @@
-/* The buffers of all traced programs: answers their requests, and feeds their marks to the merger.
+/*
+ * The buffers of all traced programs: answers their requests, and feeds their marks to the merger.
  */
 #pragma once
 

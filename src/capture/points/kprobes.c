@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "capture/kernel/kernel.h"
-#include "capture/points/perf_links.h"
+#include "capture/kernel/perf_links.h"
 
 #define PROGRAM "on_kprobe"
 #define RETURN_PROBE 1

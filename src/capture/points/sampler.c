@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 #include "capture/kernel/kernel.h"
-#include "capture/points/perf_links.h"
+#include "capture/kernel/perf_links.h"
 
 #define PROGRAM "on_clock"
 #define TIMER_FREQUENCY_LIMIT 100000

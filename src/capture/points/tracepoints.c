@@ -14,7 +14,7 @@
 #include "capture/kernel/janitor.h"
 #include "capture/kernel/kernel.h"
 #include "capture/kernel/layout.h"
-#include "capture/points/perf_links.h"
+#include "capture/kernel/perf_links.h"
 #include "capture/points/tracefs.h"
 #include "event/tracepoint.h"
 

@@ -12,8 +12,8 @@
 #include "base/descriptors.h"
 #include "base/id_map.h"
 #include "base/memory.h"
-#include "base/parse.h"
 #include "base/process_maps.h"
+#include "base/time_units.h"
 #include "capture/clock.h"
 
 #define VDSO_SIZE_LIMIT 65536
@@ -78,7 +78,8 @@ static bool was_mapped(const struct stat *status, const struct mapping_record *m
 		return same_inode;
 	if ((u64)status->st_size != mapping->file_size)
 		return false;
-	/* A file's times lag the clock by up to a tick, so the test below can miss a quick change.
+	/*
+	 * A file's times lag the clock by up to a tick, so the test below can miss a quick change.
 	 */
 	if (mapping->modified && mapping->modified % NS_PER_SECOND != (u64)status->st_mtim.tv_nsec)
 		return false;

@@ -1,4 +1,5 @@
-/* Does for the ptrace back end what bpf/mark_hooks.h does. It is shared with the tracer's process.
+/*
+ * Does for the ptrace back end what bpf/mark_hooks.h does. It is shared with the tracer's process.
  */
 #pragma once
 

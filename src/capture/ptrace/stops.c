@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
-#include "base/parse.h"
+#include "base/time_units.h"
 #include "capture/process/fetch.h"
 #include "capture/process/inner_ids.h"
 #include "capture/process/proc.h"

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/parse.h"
+#include "base/time_units.h"
 #include "capture/clock.h"
 #include "capture/process/proc.h"
 

@@ -56,7 +56,8 @@ void uprobes_add(struct uprobes *uprobes, int fd, const char *path, const struct
 	APPEND(set->items, set->count, *probe);
 }
 
-/* At one instruction, an entry comes before a return, and otherwise they come as they were added.
+/*
+ * At one instruction, an entry comes before a return, and otherwise they come as they were added.
  */
 static void order_for_firing(struct uprobe_set *set)
 {

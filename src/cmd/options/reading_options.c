@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/parse.h"
+#include "base/time_units.h"
 #include "cmd/run/reading.h"
 
 enum {

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 #include "base/parse.h"
+#include "base/time_units.h"
 
 #include "cmd/commands.h"
 #include "cmd/options/trace_option_names.h"

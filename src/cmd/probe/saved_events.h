@@ -4,7 +4,8 @@
 #include "cmd/options/trace_options.h"
 #include "probe/saved.h"
 
-/* Replaces each request that names saved probes (probe_app:NAME, with globs) by their full texts.
+/*
+ * Replaces each request that names saved probes (probe_app:NAME, with globs) by their full texts.
  */
 bool expand_saved_probes(struct event_options *events, struct error *error);
 

@@ -8,6 +8,7 @@ struct call_choice {
 	u8 forms[ABI_COUNT][CALL_SLOTS]; /* see trace_info.call_forms */
 };
 
-/* Adds the calls that a glob such as syscalls:sys_enter_read* names. Returns whether there are any.
+/*
+ * Adds the calls that a glob such as syscalls:sys_enter_read* names. Returns whether there are any.
  */
 bool choose_calls_by_form(struct call_choice *choice, const char *glob);

@@ -10,6 +10,8 @@
 #include "base/descriptors.h"
 #include "base/memory.h"
 #include "capture/clock.h"
+#include "capture/kernel/btf_reader.h"
+#include "capture/kernel/faults.h"
 #include "capture/kernel/scheduling.h"
 #include "capture/network_names.h"
 #include "capture/process/inner_ids.h"
@@ -74,7 +76,8 @@ static sigset_t choose_signals(struct trace_options *options)
 	for (size_t i = 0; i < ARRAY_SIZE(interrupts); i++) {
 		struct sigaction inherited;
 
-		/* As under nohup. A shell's & ignores SIGINT too, but scripts stop tracers with it.
+		/*
+		 * As under nohup. A shell's & ignores SIGINT too, but scripts stop tracers with it.
 		 */
 		sigaction(interrupts[i], NULL, &inherited);
 		if (inherited.sa_handler == SIG_IGN && interrupts[i] == SIGHUP)
@@ -166,6 +169,8 @@ static bool start(struct session *session, struct error *error)
 
 	sigset_t blocked = choose_signals(options);
 
+	if (options->capture.backend == BACKEND_BPF)
+		options->capture.btf = btf_reader_new();
 	options->catalog.on_arm64 = MACHINE_ARM64;
 	session->catalog = catalog_new(&options->catalog);
 	options->capture.program = catalog_program(session->catalog);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/parse.h"
+#include "base/time_units.h"
 #include "capture/clock.h"
 
 #define FIRST_DELAY (400 * NS_PER_MS)

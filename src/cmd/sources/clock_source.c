@@ -1,5 +1,5 @@
 /* -e cpu-clock */
-#include "base/parse.h"
+#include "base/time_units.h"
 #include "capture/points/sampler.h"
 #include "cmd/sources/point_sources.h"
 #include "probe/plan/point_plan.h"

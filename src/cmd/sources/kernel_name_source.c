@@ -106,7 +106,8 @@ struct source *kernel_names_new(void)
 	return &namer->source;
 }
 
-/* A tracepoint's format does not say which fields it prints as symbols, and char * is for strings.
+/*
+ * A tracepoint's format does not say which fields it prints as symbols, and char * is for strings.
  */
 static void watch_type(struct watched *watched, const struct point *point,
 		       const struct value_type *type, u32 offset)

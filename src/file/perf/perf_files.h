@@ -1,4 +1,5 @@
-/* Finds what a perf.data names: in perf's cache of build ids, or in its place if it is unchanged.
+/*
+ * Finds what a perf.data names: in perf's cache of build ids, or in its place if it is unchanged.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Hits of tracepoints, probes and clocks, as text and as JSON. Each function takes an EVENT_POINT.
+/*
+ * Hits of tracepoints, probes and clocks, as text and as JSON. Each function takes an EVENT_POINT.
  */
 #pragma once
 

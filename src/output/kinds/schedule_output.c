@@ -1,6 +1,6 @@
 #include "output/kinds/schedule_output.h"
 
-#include "base/parse.h"
+#include "base/time_units.h"
 #include "event/faults.h"
 #include "output/escape.h"
 #include "output/json/json_string.h"

@@ -9,7 +9,8 @@ void add_schedule_json(struct buffer *buffer, const struct event *event);
 void add_fault_text(struct buffer *buffer, const struct event *event);
 void add_fault_json(struct buffer *buffer, const struct event *event);
 
-/* At the end of a call that did not run all along: how long it slept and waited, and who woke it.
+/*
+ * At the end of a call that did not run all along: how long it slept and waited, and who woke it.
  */
 void add_run_times_text(struct buffer *buffer, const struct event *event);
 void add_run_times_json(struct buffer *buffer, const struct event *event);

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "base/parse.h"
+#include "base/time_units.h"
 #include "event/stack.h"
 #include "output/perf/perf_trace.h"
 

@@ -7,7 +7,8 @@
 #define BYTES_PER_LINE 16
 #define DEPTH_LIMIT 8
 
-/* Finds the data among a call's arguments. It lies in a buffer, in iovecs, or in messages of them.
+/*
+ * Finds the data among a call's arguments. It lies in a buffer, in iovecs, or in messages of them.
  */
 struct dumper {
 	struct writer writer;

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/parse.h"
+#include "base/time_units.h"
 #include "event/names.h"
 #include "output/kinds/stack_output.h"
 

@@ -104,7 +104,8 @@ void point_plan_put_literal(struct point_plan *plan, u32 offset, const char *tex
 /* Gives the field this state and skips the rest of it. For use behind a jump. */
 void point_plan_give_up(struct point_plan *plan, enum value_state state);
 
-/* These bytes are optimised out. A field that is no array, chars or struct is then so as a whole.
+/*
+ * These bytes are optimised out. A field that is no array, chars or struct is then so as a whole.
  */
 void point_plan_put_hole(struct point_plan *plan, u32 offset, u32 size);
 

@@ -182,7 +182,8 @@ bool arm64_returns_from_signal(const struct binary *binary, uint64_t address)
 	       arm64_word_at(binary, address + ARM64_INSTRUCTION_SIZE) == ARM64_SYSTEM_CALL;
 }
 
-/* A trap between a load-exclusive and its store makes the store fail, each time that it is tried.
+/*
+ * A trap between a load-exclusive and its store makes the store fail, each time that it is tried.
  */
 static bool is_in_exclusive_run(const struct binary *binary, uint64_t address)
 {

@@ -1,4 +1,5 @@
-/* Finds _start and main in a stripped x86-64 program: the first hands the second to the C library.
+/*
+ * Finds _start and main in a stripped x86-64 program: the first hands the second to the C library.
  */
 #pragma once
 

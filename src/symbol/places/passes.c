@@ -121,7 +121,8 @@ static bool has_position_between(const struct survey *survey, size_t index, size
 	return false;
 }
 
-/* Whether most of what is between two instructions is also before the first, or after the second.
+/*
+ * Whether most of what is between two instructions is also before the first, or after the second.
  */
 static bool others_repeat(const struct survey *survey, size_t first, size_t second)
 {
@@ -156,7 +157,8 @@ static void add_copies(struct survey *survey)
 	}
 }
 
-/* A path may join in the middle of a pass. If no other can leave before, the later site has both.
+/*
+ * A path may join in the middle of a pass. If no other can leave before, the later site has both.
  */
 static bool runs_into_another(const struct survey *survey, size_t index)
 {

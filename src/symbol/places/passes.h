@@ -13,7 +13,8 @@ struct passes {
 	bool in_own_loop; /* one is passed on each turn of a loop that is part of the pass */
 };
 
-/* For one line of `file` in the instance; or, if `file` is NULL, for all of the inlined instance.
+/*
+ * For one line of `file` in the instance; or, if `file` is NULL, for all of the inlined instance.
  */
 struct passes find_passes(const struct body *body, const struct instance *instance,
 			  const char *file, int line);

@@ -32,6 +32,7 @@ size_t source_frames_at(struct binary *binary, uint64_t address, struct source_f
 /* The subprogram whose code is at an address. */
 bool subprogram_at(struct binary *binary, uint64_t address, Dwarf_Die *subprogram);
 
-/* Like scopes_at(), but within a function: path[0] is a subprogram, and the rest lead down to it.
+/*
+ * Like scopes_at(), but within a function: path[0] is a subprogram, and the rest lead down to it.
  */
 struct scopes scopes_within(const Dwarf_Die *path, size_t length, uint64_t address);

@@ -137,7 +137,8 @@ static bool units_borrow_names(Dwarf *dwarf)
 	for (size_t i = 0; i < ARRAY_SIZE(links); i++) {
 		for (const uint8_t *at = table.start; (at = find_bytes(table, at, links[i]));
 		     at++) {
-			/* After two zeros, these bytes are the number and tag of an abbreviation.
+			/*
+			 * After two zeros, these bytes are the number and tag of an abbreviation.
 			 */
 			if (at - table.start < 2 || at[-1] || at[-2])
 				return true;

@@ -248,7 +248,8 @@ bool is_counted_text(struct data_type *type, struct counted_text *text)
 	if (i == ARRAY_SIZE(texts) || !type->entry.addr)
 		return false;
 
-	/* clang leaves out libstdc++'s string or its parts, but its layout is that library's ABI.
+	/*
+	 * clang leaves out libstdc++'s string or its parts, but its layout is that library's ABI.
 	 */
 	if (tag_starts(type, "basic_string<char, std::char_traits<char>, std::allocator<") &&
 	    (!type->size || type->size >= 16 + 2ULL * type->inspection->word_size)) {

@@ -1,4 +1,5 @@
-/* libdw interprets the call frame instructions; the rows are kept in a form that is quick to apply.
+/*
+ * libdw interprets the call frame instructions; the rows are kept in a form that is quick to apply.
  */
 #include <dwarf.h>
 #include <stdlib.h>

@@ -42,7 +42,8 @@ enum machine_register machine_register_of(const struct inspection *inspection, u
 		return number <= MACHINE_ST7 ? number : MACHINE_UNKNOWN;
 	if (number < ARRAY_SIZE(narrow))
 		return narrow[number];
-	/* i386's x87 registers are left out: they hold floats in a wider format than their type's.
+	/*
+	 * i386's x87 registers are left out: they hold floats in a wider format than their type's.
 	 */
 	return number >= 21 && number <= 28 ? MACHINE_XMM0 + number - 21 : MACHINE_UNKNOWN;
 }

@@ -1,4 +1,5 @@
-/* A function's frame at one instruction: its registers, and what its debug information means there.
+/*
+ * A function's frame at one instruction: its registers, and what its debug information means there.
  */
 #pragma once
 

@@ -117,7 +117,8 @@ static bool is_call_to_entry(const struct callers *callers, const uint8_t *code,
 	return code[0] == CALL_OPCODE && address + CALL_SIZE + word == callers->entry;
 }
 
-/* A call that names only the function's origin, or declares it, may mean a clone. The code knows.
+/*
+ * A call that names only the function's origin, or declares it, may mean a clone. The code knows.
  */
 static bool calls_function(struct callers *callers, Dwarf_Die *target, uint64_t return_address)
 {

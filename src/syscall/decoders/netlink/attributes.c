@@ -72,7 +72,8 @@ void decode_netlink_attributes(struct decoder *d, struct value value)
 	d->scope = list.scope.outer;
 }
 
-/* For the decoder of an attribute. Its parameters say which kind, and how many lists further out.
+/*
+ * For the decoder of an attribute. Its parameters say which kind, and how many lists further out.
  */
 static char *kind_of(const struct decoder *d)
 {

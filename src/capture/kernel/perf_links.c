@@ -1,4 +1,4 @@
-#include "capture/points/perf_links.h"
+#include "capture/kernel/perf_links.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>

@@ -1,0 +1,26 @@
+/* Follows the signals that ask a capture to end. A zeroed struct has seen none. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "abi/integers.h"
+
+struct interrupts {
+	int signal; /* the latest, or 0 */
+	u64 first_time;
+	bool passed_on;
+	bool insisted; /* another has followed the first */
+};
+
+/* Takes one from a signalfd. `not_from_terminal` passes over Ctrl-C, which is the command's. */
+void interrupts_read(struct interrupts *interrupts, int signalfd, bool not_from_terminal, u64 now);
+
+/*
+ * The command gets the signal once: from spoor only if the sender did not reach it too. In
+ * `received`, bit n - 1 says that it has had signal n.
+ */
+void interrupts_pass_on(struct interrupts *interrupts, pid_t command, u64 received, u64 now);
+
+/* Whether an interrupted command has had its time to end by itself. */
+bool interrupts_are_due(const struct interrupts *interrupts, u64 now);

@@ -1,0 +1,13 @@
+/* Reads the kernel's BTF on a thread of its own, while the rest of the start goes on. */
+#pragma once
+
+#include "base/error.h"
+
+struct btf;
+struct btf_reader;
+
+struct btf_reader *btf_reader_new(void);
+void btf_reader_free(struct btf_reader *reader);
+
+/* The types last as long as the reader. */
+const struct btf *btf_reader_await(struct btf_reader *reader, struct error *error);
