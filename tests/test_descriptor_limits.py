@@ -1,5 +1,6 @@
 """However few descriptors spoor may have, it traces rightly or says that it lacks them."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -61,4 +62,4 @@ def test_backtraces_in_more_files_than_there_are_descriptors(spoor, backend):
     assert "ran out of file descriptors" in run_limited(spoor, 200, *arguments).stderr
     assert Path("log").read_text().count('access("third"') == 100
     assert run_limited(spoor, 1000, *arguments).stderr == ""
-    assert Path("log").read_text().count("(main+0x") == 3 * 100
+    assert len(re.findall(r"/copy\d+\(main\+0x", Path("log").read_text())) == 3 * 100

@@ -93,7 +93,7 @@ def test_a_record_that_would_be_searched_without_end(spoor):
     call = made.entry(EXECVE, 0, 64, pieces=vector + strings)
     Path("trace.data").write_bytes(made.packed([call, made.result()]))
     text = capped(spoor, "report", "-v").stdout
-    assert 4096 <= text.count('"word"') < count and "cut short" in text
+    assert 4096 <= text.count('"word"') < count and "not captured" in text
 
 
 def test_unwind_tables_that_name_a_huge_register(spoor):

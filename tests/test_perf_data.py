@@ -62,9 +62,11 @@ def test_a_folder_of_threads_reads_as_in_perf(spoor, options):
     script = "for i in 1 2; do dd if=/dev/zero of=/dev/null bs=1 count=1500 & done; wait"
     perf_record("--threads", *options, "-B", "-m", "4M", "-e", "raw_syscalls:sys_enter",
                 "sh", "-c", script)
-    expected = perf_text()
+    expected, printed = perf_text("--ns"), spoor.run("script", "--ns").stdout
     assert expected.count("\n") > 3000
-    assert spoor.run("script").stdout == expected
+    # Two files can have events of the very same nanosecond, in either order.
+    assert sorted(printed.splitlines()) == sorted(expected.splitlines())
+    assert re.findall(r"\d+\.\d{9}:", printed) == re.findall(r"\d+\.\d{9}:", expected)
     assert "name its folder" in spoor.run("script", "-i", "perf.data/data").stderr
     Path("perf.data/data.0").unlink()
     assert "cannot read perf.data/data.0" in spoor.run("script").stderr

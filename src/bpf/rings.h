@@ -118,3 +118,18 @@ __noinline int report_loss(u32 tid)
 	bpf_map_delete_elem(&losses, &tid);
 	return true;
 }
+
+/* For an id that passes to a new thread. The reader may take the count too: the deleter has it. */
+__noinline int report_loss_of_the_dead(u32 tid)
+{
+	struct loss_record *found = bpf_map_lookup_elem(&losses, &tid);
+
+	if (!found)
+		return 0;
+
+	struct loss_record loss = *found;
+
+	if (!bpf_map_delete_elem(&losses, &tid) && !submit(&loss.task.head, sizeof(loss)))
+		count_unplaced_loss(loss.events, loss.results);
+	return 0;
+}

@@ -56,6 +56,8 @@ int on_fork(u64 *context)
 	*flags = followed ? THREAD_CALL_SKIPPED | (RARE(scope) == SCOPE_THREADS) : 0;
 	if (!followed)
 		return 0;
+	if (counters.losses_noted)
+		report_loss_of_the_dead(tid);
 
 	struct {
 		struct fork_record fork;

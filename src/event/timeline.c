@@ -92,7 +92,8 @@ static inline void take_record(struct timeline *timeline, const void *record)
 		return operations_complete(&timeline->operations, record);
 	case RECORD_FORK:
 	case RECORD_ATTACH:
-		return take_new_thread(timeline, record);
+		take_new_thread(timeline, record);
+		return;
 	case RECORD_SWITCH_OUT:
 		return take_schedule(timeline, record, EVENT_SWITCH_OUT);
 	case RECORD_SWITCH_IN:

@@ -55,7 +55,6 @@ void release_overdue_signals(struct timeline *timeline);
 void take_exit(struct timeline *timeline, const struct exit_record *record);
 void take_exec(struct timeline *timeline, const struct exec_record *record);
 void take_loss(struct timeline *timeline, const struct loss_record *record);
-void take_new_thread(struct timeline *timeline, const struct task_record *record);
 
 static inline void emit(struct timeline *timeline, struct task *task, struct event *event)
 {
@@ -81,12 +80,19 @@ static inline void note_running(struct timeline *timeline, struct task *task,
 		schedule_note_running(&task->thread.schedule, record);
 }
 
+/* Replaces an old one of the same id, whose exit was lost. */
+struct task *take_new_thread(struct timeline *timeline, const struct task_record *record);
+
 static inline struct task *task_of(struct timeline *timeline, const struct task_record *record)
 {
 	struct task *task = find_task(timeline, record->head.tid);
 
 	if (!task)
 		return add_task(timeline, record);
+	/* The id has passed to another process, and both the exit and the fork were lost. */
+	if (task->thread.pid != record->head.pid &&
+	    (record->head.kind == RECORD_CALL_ENTRY || record->head.kind == RECORD_EXIT))
+		return take_new_thread(timeline, record);
 	memcpy(task->thread.comm, record->comm, COMM_SIZE);
 	return task;
 }

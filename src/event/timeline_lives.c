@@ -121,8 +121,7 @@ void take_loss(struct timeline *timeline, const struct loss_record *record)
 		vanish(timeline, task);
 }
 
-/* A new thread replaces an old one of the same id whose exit was lost. */
-void take_new_thread(struct timeline *timeline, const struct task_record *record)
+struct task *take_new_thread(struct timeline *timeline, const struct task_record *record)
 {
 	struct task *old = find_task(timeline, record->head.tid);
 
@@ -130,5 +129,5 @@ void take_new_thread(struct timeline *timeline, const struct task_record *record
 		end_call(timeline, old, CALL_RESULT_LOST, NULL);
 		vanish(timeline, old);
 	}
-	add_task(timeline, record);
+	return add_task(timeline, record);
 }

@@ -1,7 +1,7 @@
 /*
  * tally TEXT: reads a trace in strace's layout, with pids, in which each thread's events have
- *rising numbers that stand after TEXT. Fails if they do not rise. For each life of each thread it
- *prints
+ * rising numbers that stand after TEXT. Fails if they do not rise. For each life of each thread
+ * it prints
  *
  *	TID FIRST LAST DELIVERED LOST UNEXPLAINED EXITS
  *
