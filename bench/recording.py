@@ -16,6 +16,8 @@ DD = workloads.dd(250_000).command
 LONG_DD = workloads.dd(2_500_000).command
 VARIED = ("sh", "-c",
           "for i in 1 2 3; do tar -cf headers.tar -C /usr include; ls -lR /usr/share; done")
+BUILT_FOLDERS = ("base", "file", "output", "output/filter", "output/json", "output/kinds",
+                 "output/text")
 READING_MEGABYTES = 200
 EVENTS_A_SECOND = 5e6
 
@@ -70,7 +72,7 @@ def report_memory(spoor: str) -> None:
 
 
 def report_build(spoor: str, repetitions: int) -> None:
-    sources = [path for folder in ("base", "file", "output")
+    sources = [path for folder in BUILT_FOLDERS
                for path in sorted((tracers.ROOT / "src" / folder).glob("*.c"))]
     Path("Makefile").write_text(
         f"VPATH = {' '.join(sorted({str(path.parent) for path in sources}))}\n"

@@ -58,7 +58,8 @@ def test_threads_that_share_a_cpu_preempt_each_other(spoor):
 def test_faults_name_their_file_or_region(spoor):
     result = spoor.run("record", program("sleeps_and_faults"), "touch")
     said = dict(line.split() for line in result.stdout.splitlines())
-    faults = {e["args"]["address"]: e for e in events(spoor, "--faults") if e["kind"] == "fault"}
+    recorded = events(spoor, "--faults")
+    faults = {e["args"]["address"]: e for e in recorded if e["kind"] == "fault"}
 
     for region in "file", "heap", "stack", "anonymous":
         fault = faults[said[region]]
@@ -69,8 +70,10 @@ def test_faults_name_their_file_or_region(spoor):
     assert faults[said["remapped"]]["args"]["offset"] == 4096
     assert faults[said["kernel"]]["args"]["in_kernel"]
     first = int(said["anonymous"], 16)
-    assert sum(hex(first + page * 4096) in faults for page in range(2, 64)) == \
-        int(said["counted"]) == 62
+    assert all(hex(first + page * 4096) in faults for page in range(2, 64))
+    begin, end = (e["time"] for e in recorded if e.get("name") == "getrusage")
+    assert sum(e["kind"] == "fault" and begin < e["time"] < end for e in recorded) == int(
+        said["counted"])
 
 
 @pytest.mark.host_only

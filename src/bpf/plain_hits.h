@@ -20,7 +20,12 @@ static __always_inline void put_plain_values(u8 *data, u32 count, u32 values, co
 		if (i == count)
 			return;
 		*(u64 *)data = r[values % (1 << PLAIN_SIZE_SHIFT)];
-		data += 1 << (values >> PLAIN_SIZE_SHIFT & 3);
+
+		u64 size = 1 << (values >> PLAIN_SIZE_SHIFT & 3);
+
+		/* Older verifiers lose the bounds of a shift by a variable. */
+		barrier_var(size);
+		data += size & 15;
 		*(u64 *)data++ = VALUE_WHOLE;
 	}
 }
@@ -67,8 +72,8 @@ static __always_inline bool thread_is_plain(struct task_struct *task, u32 tid)
 					       : thread_is_watched(task, tid);
 }
 
-/* Returns false if it has done nothing. */
-static __always_inline bool record_plain_hit(const struct pt_regs *regs, u32 site, u64 address)
+/* Returns false if it has done nothing. Inlined, it would take stack that the long way needs. */
+static __noinline bool record_plain_hit(const struct pt_regs *regs, u32 site, u64 address)
 {
 	if (MACHINE_ARM64 || stacks_are_wanted())
 		return false;

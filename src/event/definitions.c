@@ -44,7 +44,8 @@ void definitions_take(struct definitions *definitions, const struct definition_r
 
 	definition->size = record->size;
 	memcpy(definition->bytes, record + 1, record->size);
-	definitions->size += weight_of(definition, record->head.flags) - weight_of(old, record->head.flags);
+	definitions->size +=
+		weight_of(definition, record->head.flags) - weight_of(old, record->head.flags);
 	id_map_put(map, record->id, definition);
 	free_definition(old);
 }

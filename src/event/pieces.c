@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Enough to go round 4,096 times. Beyond that, a record would take time by the square of its size. */
+/* Enough to go round 4,096 times. With no limit, time would grow by the square of the size. */
 #define STEPS_PER_BYTE 256
 
 static inline const struct piece *piece_at(const struct pieces *pieces, const u8 *place)

@@ -104,7 +104,10 @@ char *find_script(const char *given, const struct language **language, struct er
 	if (!fault && *language && !is_misread)
 		return path;
 	if (is_misread)
-		error_set(error, "the lines of '%s' end in CR alone, which Perl does not take; save it with LF", path);
+		error_set(
+			error,
+			"the lines of '%s' end in CR alone, which Perl does not take; save it with LF",
+			path);
 	else if (fault)
 		error_set(error,
 			  "cannot read the script '%s': %s; 'spoor script -g python' writes one",

@@ -55,8 +55,11 @@ static void take_record(struct perf_data *perf, struct perf_record *record)
 		const struct perf_event *event = perf_event_of(&perf->header, record);
 
 		perf_order_add(&perf->order, record, event ? perf_time_of(event, record) : 0);
-		if (perf_order_size(&perf->order) > UNSORTED_LIMIT + UNSORTED_RATIO * perf->stream.consumed)
-			refuse_rest(perf, "the rest is refused, as over 1 GB of its records wait to be sorted (record with a smaller -m)");
+		if (perf_order_size(&perf->order) >
+		    UNSORTED_LIMIT + UNSORTED_RATIO * perf->stream.consumed)
+			refuse_rest(
+				perf,
+				"the rest is refused, as over 1 GB of its records wait to be sorted (record with a smaller -m)");
 	} else if (type == TOOL_FINISHED_ROUND) {
 		if (!perf->folder.count)
 			perf_order_end_round(&perf->order);
