@@ -47,7 +47,6 @@ __noinline int pace_hits(u32 index, u64 old_head)
 	return 0;
 }
 
-/* The engine finds these two calls only in a program's own code, not in what that calls. */
 static __always_inline void attempt_unpreempted(struct hit *hit)
 {
 	if (settings.points.may_pin)

@@ -31,6 +31,7 @@ struct hooks {
 	size_t next_to_load;
 	int handler;
 	int counter_handler;
+	int probe_handler;
 	const struct kernel_types *types; /* while the object is loaded */
 };
 
@@ -49,13 +50,20 @@ static void bind_functions(struct bpf_insn *code, size_t size, const struct kern
 	}
 }
 
-/* libbpf loads these itself. */
+/* libbpf loads these two kinds itself. */
 static int bind_counter_program(struct bpf_program *program, struct bpf_prog_load_opts *options,
 				long cookie)
 {
 	bind_functions((struct bpf_insn *)bpf_program__insns(program),
 		       bpf_program__insn_cnt(program), ((struct hooks *)cookie)->types);
 	return 0;
+}
+
+static int bind_probe_program(struct bpf_program *program, struct bpf_prog_load_opts *options,
+			      long cookie)
+{
+	options->prog_flags |= BPF_F_SLEEPABLE;
+	return bind_counter_program(program, options, cookie);
 }
 
 static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *options,
@@ -103,6 +111,9 @@ struct hooks *hooks_new(const struct kernel_types *types)
 	options.prog_prepare_load_fn = bind_counter_program;
 	hooks->counter_handler =
 		libbpf_register_prog_handler("perf_event", BPF_PROG_TYPE_PERF_EVENT, 0, &options);
+	options.prog_prepare_load_fn = bind_probe_program;
+	hooks->probe_handler =
+		libbpf_register_prog_handler("uprobe.s", BPF_PROG_TYPE_KPROBE, 0, &options);
 	hooks->types = types;
 	return hooks;
 }
@@ -117,6 +128,7 @@ void hooks_free(struct hooks *hooks)
 			close(hook->program);
 		free(hook->code);
 	}
+	libbpf_unregister_prog_handler(hooks->probe_handler);
 	libbpf_unregister_prog_handler(hooks->counter_handler);
 	libbpf_unregister_prog_handler(hooks->handler);
 	free(hooks->all);

@@ -1,7 +1,6 @@
 #include "capture/points/point_engine.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -39,40 +38,6 @@ static struct point_engine *engine_of(struct source *source)
 	return container_of(source, struct point_engine, source);
 }
 
-/* A function that the kernel lacks gets the id 0, which the verifier accepts in dead code. */
-static void bind_preemption(struct bpf_program *program, const int ids[2])
-{
-	struct bpf_insn *code = (struct bpf_insn *)bpf_program__insns(program);
-
-	for (struct bpf_insn *insn = code; insn < code + bpf_program__insn_cnt(program); insn++) {
-		if (insn->code == (BPF_JMP | BPF_CALL) && !insn->src_reg &&
-		    (insn->imm == CALL_PREEMPT_DISABLE || insn->imm == CALL_PREEMPT_ENABLE)) {
-			insn->src_reg = BPF_PSEUDO_KFUNC_CALL;
-			insn->imm = ids[insn->imm == CALL_PREEMPT_ENABLE];
-		}
-	}
-}
-
-/* Kernels whose call hooks can sleep also allow what a user probe does without preemption. */
-static bool allow_pinning(struct bpf_object *object, const struct btf *types,
-			  const struct settings *settings)
-{
-	struct bpf_program *program;
-	int ids[2] = { 0 };
-
-	if (settings->may_fault) {
-		ids[0] =
-			MAX(btf__find_by_name_kind(types, "bpf_preempt_disable", BTF_KIND_FUNC), 0);
-		ids[1] = MAX(btf__find_by_name_kind(types, "bpf_preempt_enable", BTF_KIND_FUNC), 0);
-	}
-	bpf_object__for_each_program(program, object)
-	{
-		if (bpf_program__type(program) == BPF_PROG_TYPE_KPROBE)
-			bind_preemption(program, ids);
-	}
-	return ids[0] && ids[1];
-}
-
 static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
 		      struct settings *settings, struct error *error)
 {
@@ -81,7 +46,9 @@ static bool configure(struct source *source, struct bpf_object *object, const st
 	struct point_settings *points = &settings->points;
 	u32 cpus = bpf_map__max_entries(call_rings);
 
-	points->may_pin = allow_pinning(object, types, settings);
+	/* Kernels whose call hooks can sleep also allow what a user probe does without preemption.
+	 */
+	points->may_pin = settings->may_fault;
 	points->first_spare = cpus;
 	points->spare_count = MIN(points->may_pin ? 1 + cpus / 8 : 2 + cpus / 4, SPARE_RING_LIMIT);
 	points->scratch = roundup(
