@@ -108,3 +108,21 @@ def test_a_report_says_when_they_were_not_recorded(spoor):
     record(spoor, "-e", "execve", "true")
     warnings = spoor.run("report", "--sched", "--faults").stderr
     assert "no scheduling" in warnings and "no page faults" in warnings
+
+
+def test_faults_among_thousands_of_mappings(spoor):
+    """So many make the kernel's tree of them several levels deep."""
+    count = 3000
+    Path("pages").write_bytes(bytes(2 * count * 4096))
+    script = f"""if True:
+        import ctypes, mmap, os
+        libc, file = ctypes.CDLL(None), os.open("pages", os.O_RDONLY)
+        libc.mmap.restype = ctypes.c_void_p
+        for page in range(0, 2 * {count}, 2):
+            address = libc.mmap(None, 4096, mmap.PROT_READ, mmap.MAP_PRIVATE, file,
+                                ctypes.c_long(page * 4096))
+            ctypes.string_at(address + 7, 1)"""
+    record(spoor, "-e", "faults", "/usr/bin/python3", "-S", "-c", script)
+    faults = [e["args"] for e in events(spoor, "--faults") if e["kind"] == "fault"]
+    assert [fault["offset"] for fault in faults if fault.get("file") == os.path.abspath("pages")
+            ] == list(range(7, 2 * count * 4096, 2 * 4096))

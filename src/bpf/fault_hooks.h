@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi/schedule.h"
+#include "bpf/area_tree.h"
 #include "bpf/calls.h"
 
 #define X86_FAULT_WRITE 0x2
@@ -18,7 +19,12 @@ struct bpf_perf_event_data {
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+struct maple_tree___faults {
+	void *ma_root;
+};
+
 struct mm_struct___faults {
+	struct maple_tree___faults mm_mt;
 	unsigned long start_brk, brk, start_stack;
 };
 
@@ -199,37 +205,60 @@ __noinline int name_file(u64 address)
 	return id;
 }
 
-struct mapping {
-	u64 address;
-	u64 file;
-	struct area area;
-};
-
-static long describe_mapping(struct task_struct *task, struct vm_area_struct___faults *area,
-			     struct mapping *mapping)
+static long keep_area(struct task_struct *task, void *area, u64 *kept)
 {
-	struct mm_struct___faults *memory = area->vm_mm;
-
-	mapping->area.start = area->vm_start;
-	mapping->area.end = area->vm_end;
-	if (area->vm_file) {
-		mapping->area.region = REGION_FILE;
-		mapping->area.offset = area->vm_pgoff << PAGE_SHIFT;
-		mapping->file = (u64)GLANCE(area, vm_file);
-	} else if (area->vm_ops) {
-		mapping->area.region = REGION_SPECIAL;
-	} else if (area->vm_start < memory->brk && area->vm_end > memory->start_brk &&
-		   mapping->address >= memory->start_brk) {
-		mapping->area.region = REGION_HEAP;
-		if (mapping->area.start < memory->start_brk)
-			mapping->area.start = memory->start_brk;
-	} else {
-		if (area->vm_start < memory->start_brk && area->vm_end > memory->start_brk)
-			mapping->area.end = memory->start_brk;
-		mapping->area.region =
-			area->vm_flags & VM_GROWSDOWN ? REGION_STACK : REGION_ANONYMOUS;
-	}
+	*kept = (u64)area;
 	return 0;
+}
+
+static __always_inline struct vm_area_struct___faults *area_at(struct task_struct *task,
+							       struct mm_struct___faults *memory,
+							       u64 address)
+{
+	struct vm_area_struct___faults *area =
+		(void *)likely_area((u64)GLANCE(memory, mm_mt.ma_root), address);
+	u64 found = 0;
+
+	if (GLANCE(area, vm_mm) == memory && GLANCE(area, vm_start) <= address &&
+	    address < GLANCE(area, vm_end))
+		return area;
+	bpf_find_vma(task, address, keep_area, &found, 0);
+	return (void *)found;
+}
+
+/* Global, so that it is verified once. Returns false if the result is not worth keeping. */
+__noinline int describe_area(struct area *area, u64 address)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct mm_struct___faults *memory = (void *)PEEK(task, mm);
+	struct vm_area_struct___faults *found = area_at(task, memory, address);
+
+	if (!area || !found)
+		return false;
+
+	u64 file = (u64)GLANCE(found, vm_file), heap = GLANCE(memory, start_brk);
+
+	area->start = GLANCE(found, vm_start);
+	area->end = GLANCE(found, vm_end);
+	if (file) {
+		area->region = REGION_FILE;
+		area->offset = GLANCE(found, vm_pgoff) << PAGE_SHIFT;
+		area->file = name_file(file);
+		return area->file != 0;
+	}
+	if (GLANCE(found, vm_ops)) {
+		area->region = REGION_SPECIAL;
+	} else if (area->start < GLANCE(memory, brk) && address >= heap) {
+		area->region = REGION_HEAP;
+		if (area->start < heap)
+			area->start = heap;
+	} else {
+		if (area->start < heap && area->end > heap)
+			area->end = heap;
+		area->region =
+			GLANCE(found, vm_flags) & VM_GROWSDOWN ? REGION_STACK : REGION_ANONYMOUS;
+	}
+	return true;
 }
 
 /* Returns false if the kernel does not tell when the known areas go stale. */
@@ -240,9 +269,9 @@ static __always_inline bool forget_stale_areas(struct fault_start *known, struct
 	u32 changes;
 
 	if (bpf_core_field_exists(newer->mm_lock_seq.sequence))
-		changes = PEEK(newer, mm_lock_seq.sequence);
+		changes = GLANCE(newer, mm_lock_seq.sequence);
 	else if (bpf_core_field_exists(older->mm_lock_seq))
-		changes = PEEK(older, mm_lock_seq);
+		changes = GLANCE(older, mm_lock_seq);
 	else
 		return false;
 	for (int i = 0;
@@ -253,23 +282,19 @@ static __always_inline bool forget_stale_areas(struct fault_start *known, struct
 	return true;
 }
 
-/* With interrupts off, bpf_find_vma() sends one to unlock, which is most of a fault's cost. */
-static __always_inline void find_area(struct mapping *mapping, struct fault_start *known,
+static __always_inline void find_area(struct area *area, u64 address, struct fault_start *known,
 				      struct task_struct *task)
 {
 	if (known && !forget_stale_areas(known, task))
 		known = NULL;
 	for (int i = 0; known && i < KNOWN_AREAS; i++) {
-		if (mapping->address >= known->areas[i].start &&
-		    mapping->address < known->areas[i].end) {
-			mapping->area = known->areas[i];
+		if (address >= known->areas[i].start && address < known->areas[i].end) {
+			*area = known->areas[i];
 			return;
 		}
 	}
-	bpf_find_vma(task, mapping->address, describe_mapping, mapping, 0);
-	mapping->area.file = mapping->file ? name_file(mapping->file) : 0;
-	if (known && (mapping->area.file || !mapping->file))
-		known->areas[known->next_area++ % KNOWN_AREAS] = mapping->area;
+	if (describe_area(area, address) && known)
+		known->areas[known->next_area++ % KNOWN_AREAS] = *area;
 }
 
 static __always_inline void time_fault(struct fault_record *record, struct fault_start *start)
@@ -294,14 +319,14 @@ int on_fault_end(struct bpf_perf_event_data *sample)
 		return 0;
 
 	u32 tid = tid_of(task);
-	struct mapping mapping = { sample->addr };
+	struct area area = {};
 	struct fault_record record = {
 		.task.head = { .kind = RECORD_FAULT,
 			       .flags =
 				       bpf_get_attach_cookie(sample) |
 				       (is_user_mode((struct pt_regs *)sample) ? 0
 									       : FAULT_IN_KERNEL) },
-		.address = mapping.address,
+		.address = sample->addr,
 		.instruction_pointer = ((struct pt_regs *)bpf_task_pt_regs(task))->ip,
 	};
 
@@ -309,11 +334,11 @@ int on_fault_end(struct bpf_perf_event_data *sample)
 		bpf_task_storage_get(&fault_starts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 
 	time_fault(&record, start);
-	find_area(&mapping, start, task);
-	record.region = mapping.area.region;
-	record.file = mapping.area.file;
+	find_area(&area, record.address, start, task);
+	record.region = area.region;
+	record.file = area.file;
 	if (record.region == REGION_FILE)
-		record.offset = mapping.address - mapping.area.start + mapping.area.offset;
+		record.offset = record.address - area.start + area.offset;
 	describe_task(&record.task, task, tid);
 	if (*flags & THREAD_HAS_LOSS && report_loss(tid))
 		*flags &= ~THREAD_HAS_LOSS;
