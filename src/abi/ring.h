@@ -102,7 +102,7 @@ struct settings {
 	bool describes_descriptors;
 	bool describes_paths;
 	bool describes_details;
-	bool extended; /* a source needs the programs of the full variant */
+	u8 least_variant; /* that the sources need */
 
 	s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */
 	u32 interrupt_bits;	  /* of that count */
@@ -117,14 +117,17 @@ struct settings {
  */
 #define VARIANT_LEAN 0
 #define VARIANT_PATHS 1
-#define VARIANT_FULL 2
+#define VARIANT_RECORD 2 /* what spoor record does by default */
+#define VARIANT_FULL 3
 
 static inline int variant_for(const struct settings *settings)
 {
 	if (settings->pid_level || settings->scope != SCOPE_THREADS || settings->shortest_call ||
-	    settings->counts_only || settings->measures_cpu_time || settings->describes_details ||
-	    settings->marks_foreign_pids || settings->extended)
+	    settings->counts_only || settings->measures_cpu_time ||
+	    settings->least_variant == VARIANT_FULL)
 		return VARIANT_FULL;
+	if (settings->describes_details || settings->marks_foreign_pids || settings->least_variant)
+		return VARIANT_RECORD;
 	return settings->describes_paths ? VARIANT_PATHS : VARIANT_LEAN;
 }
 

@@ -99,7 +99,8 @@ static __always_inline u32 write_fixed_part(struct record *record, const struct 
 		struct entry_record *entry = (struct entry_record *)record;
 
 		describe_task(&entry->task, task, call->tid);
-		if (RARE(marks_foreign_pids) && task->thread_pid->level != settings.pid_level)
+		if (RARE_IF_LIVE(marks_foreign_pids) &&
+		    task->thread_pid->level != settings.pid_level)
 			record->flags |= ENTRY_FOREIGN_PIDS;
 		entry->number = call->number;
 		entry->abi = call->abi;

@@ -231,7 +231,7 @@ static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buff
 			state->out_of_room = true;
 			return true;
 		}
-		if (RARE(describes_details) && file && step->width == DESCRIBE_DETAIL) {
+		if (RARE_IF_LIVE(describes_details) && file && step->width == DESCRIBE_DETAIL) {
 			struct piece *piece = (struct piece *)fetch_place(buffer, state->used);
 
 			*piece = (struct piece){ fd, sizeof(struct descriptor_detail),

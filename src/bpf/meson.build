@@ -4,6 +4,7 @@ foreach name, recipe : {
   'trace': ['trace.bpf.c', ['-DVARIANT=VARIANT_LEAN']],
   'trace_full': ['trace.bpf.c', ['-DVARIANT=VARIANT_FULL']],
   'trace_paths': ['trace.bpf.c', ['-DVARIANT=VARIANT_PATHS']],
+  'trace_record': ['trace.bpf.c', ['-DVARIANT=VARIANT_RECORD']],
 }
   object = custom_target(name + '.bpf.o',
     input: recipe[0],

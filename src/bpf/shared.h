@@ -9,6 +9,9 @@ const volatile struct settings settings;
 /* A setting that is 0 in most runs, and in all variants but the full one. */
 #define RARE(name) (VARIANT == VARIANT_FULL ? settings.name : 0)
 
+/* One that a recording has, but few live traces. */
+#define RARE_IF_LIVE(name) (VARIANT >= VARIANT_RECORD ? settings.name : 0)
+
 static __always_inline bool describes_paths(void)
 {
 	return VARIANT != VARIANT_LEAN && settings.describes_paths;

@@ -4,10 +4,13 @@
 #include "bpf/task_hooks.h"
 #include "bpf/uring_hooks.h"
 
-#if VARIANT == VARIANT_FULL
+#if VARIANT >= VARIANT_RECORD
 #include "bpf/fault_hooks.h"
-#include "bpf/point_hooks.h"
 #include "bpf/schedule_hooks.h"
+#endif
+
+#if VARIANT == VARIANT_FULL
+#include "bpf/point_hooks.h"
 #include "bpf/stack_hooks.h"
 #include "bpf/uprobe_hooks.h"
 #endif

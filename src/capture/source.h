@@ -34,7 +34,7 @@ struct stop {
 };
 
 struct source {
-	bool extended; /* it needs the full variant of the programs */
+	u8 variant; /* the least of the programs that it needs */
 
 	bool is_busy; /* set by `poll`, to be called again in a millisecond */
 	bool failed;  /* set by `check`: what was asked for could not be done */

@@ -78,7 +78,7 @@ struct source *fault_source_new(void)
 {
 	struct fault_source *faults = allocate(1, sizeof(*faults));
 
-	faults->source = (struct source){ .extended = true,
+	faults->source = (struct source){ .variant = VARIANT_RECORD,
 					  .configure = configure_faults,
 					  .start = start_faults,
 					  .stop = stop_faults,

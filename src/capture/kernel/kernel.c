@@ -126,7 +126,7 @@ bool kernel_open(struct kernel *kernel, const struct capture_options *options, s
 	};
 
 	for (size_t i = 0; i < options->source_count; i++)
-		settings.extended |= options->sources[i]->extended;
+		settings.least_variant = MAX(settings.least_variant, options->sources[i]->variant);
 
 	bool loaded = (options->scope != SCOPE_CGROUP ||
 		       choose_cgroup(&settings, options->cgroup, error)) &&

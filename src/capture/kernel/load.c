@@ -12,6 +12,7 @@
 #include "trace.skel.h"
 #include "trace_full.skel.h"
 #include "trace_paths.skel.h"
+#include "trace_record.skel.h"
 
 #define KB (1U << 10)
 #define MB (1U << 20)
@@ -97,6 +98,8 @@ static struct trace_bpf *open_variant(int variant, const char *btf_path)
 
 		if (variant == VARIANT_FULL)
 			object->data = trace_full_bpf__elf_bytes(&object->data_sz);
+		else if (variant == VARIANT_RECORD)
+			object->data = trace_record_bpf__elf_bytes(&object->data_sz);
 		else if (variant == VARIANT_PATHS)
 			object->data = trace_paths_bpf__elf_bytes(&object->data_sz);
 		if (!bpf_object__open_skeleton(object, &options))

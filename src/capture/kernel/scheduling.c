@@ -44,7 +44,7 @@ struct source *scheduling_source_new(void)
 {
 	struct source *source = allocate(1, sizeof(*source));
 
-	*source = (struct source){ .extended = true,
+	*source = (struct source){ .variant = VARIANT_RECORD,
 				   .configure = configure_scheduling,
 				   .free = free_source };
 	return source;

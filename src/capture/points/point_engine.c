@@ -131,7 +131,7 @@ struct point_engine *point_engine_new(void)
 {
 	struct point_engine *engine = allocate(1, sizeof(*engine));
 
-	engine->source = (struct source){ .extended = true,
+	engine->source = (struct source){ .variant = VARIANT_FULL,
 					  .configure = configure,
 					  .start = start,
 					  .poll = poll_definitions,

@@ -162,7 +162,10 @@ struct source *vector_saver_new(void)
 	struct vector_saver *saver = allocate(1, sizeof(*saver));
 
 	*saver = (struct vector_saver){
-		{ .extended = true, .configure = configure, .start = start, .free = free_saver },
+		{ .variant = VARIANT_FULL,
+		  .configure = configure,
+		  .start = start,
+		  .free = free_saver },
 		PTHREAD_MUTEX_INITIALIZER,
 		.quit = -1,
 	};

@@ -312,7 +312,7 @@ struct uprobes *uprobes_new(struct uprobe_finder *finder, const pid_t *pids, siz
 	struct uprobes *uprobes = allocate(1, sizeof(*uprobes));
 	struct proc_status status;
 
-	uprobes->source = (struct source){ .extended = true,
+	uprobes->source = (struct source){ .variant = VARIANT_FULL,
 					   .configure = configure,
 					   .arm = arm,
 					   .leave = stop,

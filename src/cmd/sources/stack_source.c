@@ -91,7 +91,7 @@ bool add_stack_source(struct trace_options *options, struct error *error)
 					    wishes->frame_limit, scan,
 					    give_hint,		 &stacks->source };
 
-	stacks->source = (struct source){ .extended = true,
+	stacks->source = (struct source){ .variant = VARIANT_FULL,
 
 					  .configure = configure,
 					  .start = start,
