@@ -56,9 +56,9 @@ static __always_inline void attempt_unpreempted(struct hit *hit)
 		bpf_preempt_enable();
 }
 
-/* For a user probe. `caller` and `start_time` may be 0; `may_sleep` is a constant. */
+/* For a user probe. `caller` may be 0. */
 static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 site_address,
-					 u64 caller, u64 start_time, bool may_sleep)
+					 u64 caller)
 {
 	struct hit hit;
 
@@ -67,19 +67,16 @@ static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 
 	take_registers(hit.r, context);
 	hit.r[POINT_SITE] = site_address;
 	hit.caller = caller;
-	hit.start_time = start_time;
 	if (thread_has_loss(hit.tid))
 		hit.is_muted = !settle_losses(hit.tid);
-	if (may_sleep) {
-		const struct point_step *first = bpf_map_lookup_elem(&point_steps, &site);
 
-		if (first && first->flags & SITE_NEEDS_VECTORS)
-			hit.vectors = saved_vector_registers();
-		hit.curable_from = 0;
-	}
+	const struct point_step *first = bpf_map_lookup_elem(&point_steps, &site);
+
+	if (first && first->flags & SITE_NEEDS_VECTORS)
+		hit.vectors = saved_vector_registers();
+	hit.curable_from = 0;
 	attempt_unpreempted(&hit);
-	for (int cures = 1; may_sleep && hit.outcome == OUTCOME_NEEDS_PAGE && cures <= CURE_LIMIT;
-	     cures++) {
+	for (int cures = 1; hit.outcome == OUTCOME_NEEDS_PAGE && cures <= CURE_LIMIT; cures++) {
 		cure_fault(&hit);
 		if (cures == CURE_LIMIT)
 			hit.curable_from = ~0U;

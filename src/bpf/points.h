@@ -29,7 +29,6 @@ struct hit {
 	u64 r[POINT_SITE + 1];
 	u64 vectors;
 	u64 caller;
-	u64 start_time;
 	u64 fault_address;
 	u64 old_head;
 	u32 ring;
@@ -170,7 +169,6 @@ static __always_inline u64 complete_record(struct point_scratch *scratch, const 
 	*point_word_at(scratch->data, data_size) = 0;
 	scratch->piece = (struct piece){ 0, data_size, PIECE_POINT_DATA };
 	used = add_key(scratch, used, PIECE_POINT_CALLER, hit->caller);
-	used = add_key(scratch, used, PIECE_START_TIME, hit->start_time);
 	if (hit->is_sample && !stacks_are_wanted())
 		used = add_key(scratch, used, PIECE_PLACE, hit->r[POINT_SITE]);
 	describe_task(&record->task, task, hit->tid);

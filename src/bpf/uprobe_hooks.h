@@ -160,6 +160,6 @@ int on_uprobe(struct pt_regs *regs)
 	if (cookie.kind == UPROBE_HIT && record_plain_hit(regs, cookie.site, hit.function))
 		return 0;
 	if (cookie.kind == UPROBE_HIT || is_reported(regs, cookie.bits, &hit))
-		record_probe(regs, cookie.site, hit.function, hit.caller, 0, true);
+		record_probe(regs, cookie.site, hit.function, hit.caller);
 	return 0;
 }

@@ -141,7 +141,7 @@ bool point_hit_of(const struct event *event, struct point_hit *hit);
 
 struct point_value point_hit_value(const struct point_hit *hit, const struct point_field *field);
 
-/* The key of a piece such as PIECE_POINT_CALLER or PIECE_START_TIME, or 0 if there is none. */
+/* The key of a piece such as PIECE_POINT_CALLER, or 0 if there is none. */
 u64 point_hit_key(const struct point_hit *hit, unsigned int piece_kind);
 
 static inline u64 point_hit_period(const struct point_hit *hit)

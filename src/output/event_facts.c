@@ -55,11 +55,8 @@ const char *event_title(const struct event *event)
 
 u64 event_duration(const struct event *event)
 {
-	struct point_hit hit;
 	u64 start = event_start(event);
 
-	if (event->kind == EVENT_POINT && point_hit_of(event, &hit))
-		start = point_hit_key(&hit, PIECE_START_TIME) ?: start;
 	if (event->kind == EVENT_CALL_END || event->kind == EVENT_OPERATION) {
 		if (event->call->state == CALL_RESULT_LOST)
 			return 0;

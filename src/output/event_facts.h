@@ -10,9 +10,7 @@ const char *event_category(const struct event *event);
 /* The name of its call, point, span or signal; else its category. It may be any bytes. */
 const char *event_title(const struct event *event);
 
-/*
- * Of an event that ends a call, an operation, a timed fault, a span or a probed function; else 0.
- */
+/* Of an event that ends a call, an operation, a timed fault or a span; else 0. */
 u64 event_duration(const struct event *event);
 
 /* For add_event_text(), with the paths of descriptors. */

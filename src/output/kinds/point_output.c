@@ -106,7 +106,6 @@ void add_point_json(struct json_writer *json, const struct event *event)
 		return buffer_add_text(buffer, ",\"name\":\"unknown\",\"args\":{}");
 
 	const struct buffer *printed = kernel_text(&hit);
-	u64 start = point_hit_key(&hit, PIECE_START_TIME);
 
 	buffer_add_text(buffer, ",\"name\":");
 	add_json_text(buffer, hit.point->full_name);
@@ -122,6 +121,4 @@ void add_point_json(struct json_writer *json, const struct event *event)
 	add_address(buffer, ",\"caller\":", point_hit_key(&hit, PIECE_POINT_CALLER));
 	if (hit.point->kind == POINT_CLOCK)
 		add_number(buffer, ",\"period\":", point_hit_period(&hit));
-	if (start && start <= event->time)
-		add_number(buffer, ",\"duration\":", event->time - start);
 }
