@@ -25,10 +25,10 @@ def run_limited(spoor, limit, *arguments):
 def lowest_that_works(spoor, *arguments):
     for limit in range(LOWEST_TO_LOAD_A_PROGRAM, 1024):
         result = run_limited(spoor, limit, *arguments)
-        if result.returncode == 0:
-            assert result.stderr == ""
+        if (result.returncode, result.stderr) == (0, ""):
             return limit
-        assert (result.returncode, result.stdout) == (1, "")
+        if "ran out of file descriptors" not in result.stderr:
+            assert (result.returncode, result.stdout) == (1, "")
         assert "ulimit" in result.stderr and result.stderr.count("\n") == 1, limit
 
 

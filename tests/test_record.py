@@ -41,6 +41,7 @@ def test_the_text_is_that_of_live_tracing(spoor, captured, shown):
 
 
 @host_only
+@pytest.mark.unsanitized  # ASan reads /proc
 def test_network_names_come_from_the_recording(spoor):
     script = """if True:
         import socket

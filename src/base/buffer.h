@@ -32,7 +32,11 @@ static inline char *buffer_extend(struct buffer *buffer, size_t size)
 
 static inline void buffer_add(struct buffer *buffer, const void *bytes, size_t size)
 {
-	memcpy(buffer_extend(buffer, size), bytes, size);
+	char *place = buffer_extend(buffer, size);
+
+	/* An empty buffer's bytes are NULL. */
+	if (size)
+		memcpy(place, bytes, size);
 }
 
 static inline void buffer_add_char(struct buffer *buffer, char c)

@@ -7,26 +7,38 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/memory.h"
 #include "base/time_units.h"
 
 #define PATIENCE (100 * NS_PER_MS)
+#define FILE_SIZE ((off_t)64 << 20)
+
+/*
+ * Holds batches, each after its size. Room is given back a file at a time: to punch holes, the
+ * reader would have to lock the file that the rings are being emptied into, and wait for the disk.
+ */
+struct spill_file {
+	struct spill_file *next;
+	int fd;
+	off_t written;
+	off_t read;
+};
 
 struct backlog {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 
-	/* A circle of batches. They are older than any in the file. */
+	/* A circle of batches. They are older than any in the files. */
 	struct buffer *slots;
 	size_t slot_count;
 	size_t first;
 	size_t count;
 	struct buffer spare; /* the last one emptied, still warm in the cache */
 
-	/* Batches, each after its size. */
-	int file;
-	off_t written;
-	off_t read;
+	struct spill_file *oldest;
+	struct spill_file *newest;
+	size_t spilled_count;
 	int fault;
 
 	bool closed;
@@ -36,13 +48,27 @@ struct backlog {
 struct backlog *backlog_new(size_t memory_limit)
 {
 	struct backlog *backlog = allocate(1, sizeof(*backlog));
+	pthread_mutexattr_t kind;
 
-	pthread_mutex_init(&backlog->lock, NULL);
+	/* A reader that is preempted with the lock must not hold up the real-time thread. */
+	pthread_mutexattr_init(&kind);
+	pthread_mutexattr_setprotocol(&kind, PTHREAD_PRIO_INHERIT);
+	if (pthread_mutex_init(&backlog->lock, &kind))
+		pthread_mutex_init(&backlog->lock, NULL);
 	pthread_cond_init(&backlog->changed, NULL);
 	backlog->slot_count = memory_limit / BATCH_SIZE ?: 1;
 	backlog->slots = allocate(backlog->slot_count, sizeof(*backlog->slots));
-	backlog->file = -1;
 	return backlog;
+}
+
+/* Returns the next. */
+static struct spill_file *close_spill_file(struct spill_file *file)
+{
+	struct spill_file *next = file->next;
+
+	close(file->fd);
+	free(file);
+	return next;
 }
 
 void backlog_free(struct backlog *backlog)
@@ -52,8 +78,8 @@ void backlog_free(struct backlog *backlog)
 	for (size_t i = 0; i < backlog->slot_count; i++)
 		buffer_free(&backlog->slots[i]);
 	buffer_free(&backlog->spare);
-	if (backlog->file >= 0)
-		close(backlog->file);
+	while (backlog->oldest)
+		backlog->oldest = close_spill_file(backlog->oldest);
 	free(backlog->slots);
 	free(backlog);
 }
@@ -100,30 +126,53 @@ static bool transfer(int file, void *bytes, size_t size, off_t offset, bool writ
 	return true;
 }
 
+/* If no further file can be opened, the newest grows. */
+static struct spill_file *file_to_write(struct backlog *backlog)
+{
+	struct spill_file *file = backlog->newest;
+
+	if (file && file->read == file->written)
+		file->read = file->written = 0;
+	if (file && file->written < FILE_SIZE)
+		return file;
+
+	int fd = file ? descriptor_keep(open_spill_file()) : open_spill_file();
+
+	if (fd < 0)
+		return file;
+	backlog->newest = allocate(1, sizeof(*file));
+	backlog->newest->fd = fd;
+	*(file ? &file->next : &backlog->oldest) = backlog->newest;
+	return backlog->newest;
+}
+
 /* Called with the lock, which it gives up meanwhile: only this thread moves `written`. */
 static bool spill(struct backlog *backlog, struct buffer *batch)
 {
-	if (backlog->read == backlog->written)
-		backlog->read = backlog->written = 0;
+	struct spill_file *file = file_to_write(backlog);
 
-	off_t offset = backlog->written;
+	if (!file) {
+		backlog->fault = errno;
+		return false;
+	}
+
+	off_t offset = file->written;
 
 	pthread_mutex_unlock(&backlog->lock);
-	if (backlog->file < 0)
-		backlog->file = open_spill_file();
 
-	bool ok = backlog->file >= 0 &&
-		  transfer(backlog->file, &batch->size, sizeof(batch->size), offset, true) &&
-		  transfer(backlog->file, batch->bytes, batch->size,
-			   offset + (off_t)sizeof(batch->size), true);
+	bool ok = transfer(file->fd, &batch->size, sizeof(batch->size), offset, true) &&
+		  transfer(file->fd, batch->bytes, batch->size, offset + (off_t)sizeof(batch->size),
+			   true);
 	int fault = errno;
 
 	pthread_mutex_lock(&backlog->lock);
-	if (ok)
-		backlog->written += (off_t)(sizeof(batch->size) + batch->size);
-	else
+	if (!ok) {
 		backlog->fault = fault;
-	return ok;
+		return false;
+	}
+	file->written += (off_t)(sizeof(batch->size) + batch->size);
+	backlog->spilled_count++;
+	return true;
 }
 
 static bool keep_in_memory(struct backlog *backlog, struct buffer *batch)
@@ -131,7 +180,7 @@ static bool keep_in_memory(struct backlog *backlog, struct buffer *batch)
 	struct buffer *last =
 		&backlog->slots[(backlog->first + backlog->count - 1) % backlog->slot_count];
 
-	if (backlog->read != backlog->written)
+	if (backlog->spilled_count)
 		return false;
 	if (backlog->count && last->size + batch->size <= BATCH_SIZE) {
 		buffer_add(last, batch->bytes, batch->size);
@@ -180,21 +229,27 @@ void backlog_abandon(struct backlog *backlog)
 /* Like spill(), it works without the lock. */
 static bool read_back(struct backlog *backlog, struct buffer *batch)
 {
-	off_t offset = backlog->read;
+	struct spill_file *emptied = backlog->oldest, *file = emptied;
 	size_t size = 0;
 
-	pthread_mutex_unlock(&backlog->lock);
+	while (file->read == file->written)
+		file = backlog->oldest = file->next;
 
-	bool ok = transfer(backlog->file, &size, sizeof(size), offset, false) &&
-		  transfer(backlog->file, buffer_reserve(batch, size), size,
+	off_t offset = file->read;
+
+	pthread_mutex_unlock(&backlog->lock);
+	while (emptied != file)
+		emptied = close_spill_file(emptied);
+
+	bool ok = transfer(file->fd, &size, sizeof(size), offset, false) &&
+		  transfer(file->fd, buffer_reserve(batch, size), size,
 			   offset + (off_t)sizeof(size), false);
 	int fault = errno;
 
 	batch->size = ok ? size : 0;
-	size += sizeof(size);
-	fallocate(backlog->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, (off_t)size);
 	pthread_mutex_lock(&backlog->lock);
-	backlog->read += (off_t)size;
+	file->read += (off_t)(sizeof(size) + size);
+	backlog->spilled_count--;
 	if (!ok) {
 		backlog->fault = fault;
 		backlog->abandoned = true;
@@ -210,7 +265,7 @@ static bool await_batch(struct backlog *backlog)
 	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += (time_t)((deadline.tv_nsec + PATIENCE) / NS_PER_SECOND);
 	deadline.tv_nsec = (long)((deadline.tv_nsec + PATIENCE) % NS_PER_SECOND);
-	while (!backlog->count && backlog->read == backlog->written && !backlog->closed) {
+	while (!backlog->count && !backlog->spilled_count && !backlog->closed) {
 		if (pthread_cond_clockwait(&backlog->changed, &backlog->lock, CLOCK_MONOTONIC,
 					   &deadline))
 			return false;
@@ -234,7 +289,7 @@ bool backlog_take(struct backlog *backlog, struct buffer *batch)
 		backlog->first = (backlog->first + 1) % backlog->slot_count;
 		backlog->count--;
 		found = true;
-	} else if (backlog->read != backlog->written && !backlog->abandoned) {
+	} else if (backlog->spilled_count && !backlog->abandoned) {
 		found = read_back(backlog, batch);
 	}
 	pthread_mutex_unlock(&backlog->lock);

@@ -96,7 +96,9 @@ static int be_examined(void)
 	usleep(1000);
 	for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 200;)
 		continue;
-	return 0;
+	/* At exit, a sanitized build would look for leaks with ptrace, which a traced one cannot.
+	 */
+	_exit(0);
 }
 
 static char *write_script(const struct trial *trial)

@@ -88,7 +88,7 @@ class Busy:
     def __init__(self, start, *wrapper):
         self.process = start(*wrapper, program("busy"), stdin=subprocess.PIPE)
         self.pid = self.process.pid
-        self.steps = 0
+        self.traces()  # so it has been loaded
 
     def traces(self):
         print(file=self.process.stdin, flush=True)

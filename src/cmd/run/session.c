@@ -273,6 +273,8 @@ int run_session(struct trace_options *options, struct consumer *consumer)
 
 	if (!ok) {
 		report_error(&error);
+		if (session.capture)
+			capture_stop(session.capture);
 		close_consumer(consumer, session.sink);
 	} else {
 		follow(&session);
