@@ -52,7 +52,7 @@ static const struct trial {
 	{ "tracepoints", { "-e", "raw_syscalls:sys_enter" }, "raw_syscalls:sys_enter" },
 	{ "CPU samples", { "-e", "cpu-clock", "-F", "4000" }, "cpu-clock" },
 	{ "user probes and USDT", { "-e", "uprobe:libc:getppid" }, "=== probe_libc:getppid" },
-	{ "variables in libc", { "-e", "uprobe:libc:malloc bytes" }, "bytes=" },
+	{ "variables in libc", { "-e", "uprobe:libc:usleep useconds" }, "useconds=1000" },
 	{ "kernel probes", { "-e", "kprobe:hrtimer_nanosleep" }, "=== probe:hrtimer_nanosleep" },
 	{ "backtraces", { "-k", "-e", "getppid" }, "__libc_start_main" },
 	{ "marks", { "-e", "marks" }, "<\"a mark\">" },
@@ -87,9 +87,7 @@ static void submit_no_operation(void)
 static int be_examined(void)
 {
 	static const char mark[] = "a mark";
-	void *volatile memory = malloc(1);
 
-	free(memory);
 	getppid();
 	prctl(PR_SET_MM, mark, strlen(mark), 0, 0);
 	submit_no_operation();
