@@ -217,8 +217,7 @@ void tracks_take(struct tracks *tracks, const struct event *event)
 		return take_span(tracks, track, event);
 	default:
 		if (event_category(event))
-			put_event(tracks, track, event,
-				  event_duration(event) ? ITEM_FUNCTION : ITEM_INSTANT);
+			put_event(tracks, track, event, ITEM_INSTANT);
 	}
 }
 

@@ -9,7 +9,6 @@ enum item_kind {
 	ITEM_CALL,
 	ITEM_FAULT,
 	ITEM_SPAN,
-	ITEM_FUNCTION, /* from a probe on its return */
 	ITEM_OPERATION,
 	ITEM_INSTANT,
 	ITEM_COUNTER,

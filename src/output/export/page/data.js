@@ -1,7 +1,7 @@
 // Reads the parts that page.c has written.
 
 // As enum item_kind.
-const [STATE, CALL, FAULT, SPAN, FUNCTION, OPERATION, INSTANT, COUNTER, WAKEUP] = Array(9).keys();
+const [STATE, CALL, FAULT, SPAN, OPERATION, INSTANT, COUNTER, WAKEUP] = Array(8).keys();
 const KIND_MASK = 15;
 const FAILED = 16;
 const MESSAGE = 32;

@@ -1,6 +1,6 @@
 // Sorts the items into rows, in each of which they follow one another without overlapping.
 
-const ROW_HEIGHTS = new Map([[STATE, 9], [SPAN, 18], [FUNCTION, 18], [CALL, 18], [OPERATION, 18],
+const ROW_HEIGHTS = new Map([[STATE, 9], [SPAN, 18], [CALL, 18], [OPERATION, 18],
                              [FAULT, 6], [INSTANT, 11], [COUNTER, 30]]);
 const TRACK_PADDING = 5;
 const LEAST_TRACK_HEIGHT = 36;
@@ -35,7 +35,7 @@ function rowsOf(trace, track) {
   for (const kind of ROW_HEIGHTS.keys()) {
     const items = track.items[kind];
     if (kind === COUNTER) rows.push(...track.counters.map(values => counterRow(trace, values)));
-    else if (items && [SPAN, FUNCTION, OPERATION].includes(kind))
+    else if (items && [SPAN, OPERATION].includes(kind))
       rows.push(...pack(trace, items).map(packed => ({ kind, items: packed })));
     else if (items) rows.push({ kind, items });
   }
