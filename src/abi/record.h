@@ -52,7 +52,6 @@ enum record_kind {
 	RECORD_POINT, /* see abi/point.h */
 	RECORD_MARK,  /* see abi/mark.h */
 	RECORD_GAP,   /* a struct loss_record: a part of a recording cannot be read */
-	RECORD_KIND_COUNT,
 
 	/* From here on, kinds that only their source sees; see capture/source.h. */
 	RECORD_PRIVATE = 128,

@@ -7,7 +7,6 @@
 #include "bpf/task_hooks.h"
 
 #define SEND_SIG_NOINFO 0
-#define SEND_SIG_PRIV 1
 #define SI_USER 0
 #define SI_TKILL (-6)
 #define SI_KERNEL 0x80

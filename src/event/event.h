@@ -149,10 +149,7 @@ struct sink {
 	bool (*finish)(struct sink *sink, struct error *error);
 };
 
-/* Those of the event's record; for a call or an operation, of its entry. */
-struct pieces event_pieces(const struct event *event);
-
-/* The first of them that has this kind, or NULL. */
+/* The first of this kind in the event's record, or NULL. A call's record is its entry. */
 const struct piece *event_piece(const struct event *event, enum piece_kind kind);
 
 /* When a call, an operation, a fault or a span began; else the event's time. */

@@ -69,11 +69,6 @@ static inline struct pieces pieces_of_event(const struct event *event)
 	return pieces_of(record, fixed_sizes[record->kind]);
 }
 
-struct pieces event_pieces(const struct event *event)
-{
-	return pieces_of_event(event);
-}
-
 const struct piece *event_piece(const struct event *event, enum piece_kind kind)
 {
 	struct pieces pieces = pieces_of_event(event);

@@ -30,7 +30,6 @@ struct point_engine {
 	struct id_map sites; /* by the hash of their steps */
 	size_t step_room;    /* in bytes; 0 until the map is sized */
 	u8 *shared_steps;
-	struct counters *counters;
 };
 
 static struct point_engine *engine_of(struct source *source)
@@ -90,7 +89,6 @@ static bool start(struct source *source, struct kernel *kernel, const struct tar
 		return bpf_refused(error, "map the rings for probes and tracepoints");
 	pthread_mutex_lock(&engine->lock);
 	engine->shared_steps = memcpy(steps, engine->steps.bytes, engine->steps.size);
-	engine->counters = kernel->counters;
 	pthread_mutex_unlock(&engine->lock);
 	poll_definitions(source, 0, batch);
 	return true;
@@ -201,10 +199,4 @@ u32 point_engine_add_site(struct point_engine *engine, u32 point, const struct p
 void point_engine_watch(struct point_engine *engine, int program)
 {
 	APPEND(engine->programs, engine->program_count, program);
-}
-
-void point_engine_count_lost(struct point_engine *engine, u64 count)
-{
-	if (engine->counters)
-		__atomic_fetch_add(&engine->counters->unplaced_events, count, __ATOMIC_RELAXED);
 }

@@ -33,6 +33,3 @@ u32 point_engine_add_site(struct point_engine *engine, u32 point, const struct p
  * The kernel skips a program while another runs on the CPU. The engine's check will say if it did.
  */
 void point_engine_watch(struct point_engine *engine, int program);
-
-/* Hits that another source knows to be lost. */
-void point_engine_count_lost(struct point_engine *engine, u64 count);

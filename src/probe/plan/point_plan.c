@@ -258,20 +258,6 @@ void point_plan_land(struct point_plan *plan, size_t jump)
 	plan->steps[jump].jump = (s32)(plan->step_count - jump);
 }
 
-struct operand point_plan_select(struct point_plan *plan, struct operand condition,
-				 struct operand if_true, struct operand if_false)
-{
-	if (operand_is_constant(condition))
-		return condition.addend ? if_true : if_false;
-
-	struct operand result = point_plan_variable(plan, if_true);
-	size_t jump = point_plan_jump_if(plan, condition);
-
-	point_plan_assign(plan, result, if_false);
-	point_plan_land(plan, jump);
-	return result;
-}
-
 /* Damaged debug information may describe more than the field has. */
 static u32 size_within_field(const struct point_plan *plan, u32 offset, u32 size)
 {

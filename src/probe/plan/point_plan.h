@@ -78,9 +78,6 @@ struct operand point_plan_extract(struct point_plan *plan, struct operand value,
 /* 1 to 8 bytes, zero-extended. */
 struct operand point_plan_load(struct point_plan *plan, struct operand address, unsigned int size);
 
-struct operand point_plan_select(struct point_plan *plan, struct operand condition,
-				 struct operand if_true, struct operand if_false);
-
 /* Forward branches. A variable carries a value out of them; it starts as `value`. */
 struct operand point_plan_variable(struct point_plan *plan, struct operand value);
 void point_plan_assign(struct point_plan *plan, struct operand variable, struct operand value);
