@@ -17,6 +17,8 @@ from support.programs import program
 from support.uprobes import interrupt
 
 host_only = pytest.mark.host_only
+# There, a fork in the moment of attaching may cost hits, and spoor says so.
+INHERITS_PROBES = os.uname().release.startswith("6.1.")
 
 
 def complaints(said):
@@ -26,7 +28,10 @@ def complaints(said):
 def visit(spoor, start, busy, *arguments, kinds=(CALL,)):
     tracer = attach(spoor, start, busy.pid, *arguments)
     busy.let_work()
-    assert complaints(interrupt(tracer)) == []
+    said = complaints(interrupt(tracer))
+    if INHERITS_PROBES and said and said[-1].endswith("had learnt of its relatives"):
+        said, kinds = said[:-1], set(kinds) - {PROBE, USDT}
+    assert said == []
     assert tracer.returncode == -signal.SIGINT
     for kind in kinds:
         assert_unbroken(lives_in("log", kind))

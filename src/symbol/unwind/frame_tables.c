@@ -16,6 +16,7 @@
 struct scan {
 	const uint8_t *next;
 	const uint8_t *end;
+	bool is_doubtful; /* libdw may read these bytes otherwise */
 };
 
 static uint64_t take_number(struct scan *scan)
@@ -23,6 +24,7 @@ static uint64_t take_number(struct scan *scan)
 	uint64_t number = 0;
 
 	for (unsigned int shift = 0; scan->next < scan->end; shift += 7) {
+		scan->is_doubtful |= shift >= 64;
 		number |= (uint64_t)(*scan->next & 0x7f) << (shift & 63);
 		if (*scan->next++ < 0x80)
 			break;
@@ -93,7 +95,7 @@ static bool names_few_registers(struct scan scan, uint8_t encoding, size_t word)
 				skip(&scan, *operand == 'b' ? number : (uint64_t)(*operand - '0'));
 		}
 	}
-	return true;
+	return !scan.is_doubtful;
 }
 
 /* Of the addresses in the entries that share this one. */
