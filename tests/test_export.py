@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import processes
-from support.overview import AWKWARD, chrome_events, folded, output_of, summary
+from support.overview import AWKWARD, STATES, chrome_events, folded, output_of, summary
 from support.programs import program
 from support.trace_data import events, record
 
@@ -50,7 +50,7 @@ def test_chrome_has_each_threads_calls_states_and_wakeups(spoor):
         times = Counter()
         for state in tracks[thread["tid"] + STATE_TRACK]:
             times[state["name"].split()[0]] += extent(state)[1] - extent(state)[0]
-        assert times == Counter({name: thread[name] for name in ("running", "waiting", "blocked")})
+        assert times == Counter({name: thread[name] for name in STATES})
         assert names[thread["tid"]] == thread["comm"]
 
     # Some kernels do not report every switch.

@@ -9,14 +9,13 @@ from pathlib import Path
 import pytest
 
 from support.live import stopped, wait_for_line
-from support.overview import AWKWARD, by_name, output_of, summary
+from support.overview import AWKWARD, STATES, by_name, output_of, summary
 from support.processes import finish
 from support.programs import program
 from support.terminal import shown_on_terminal
 from support.trace_data import events, record
 
 MS = 1_000_000
-STATES = "running", "waiting", "blocked", "unknown"
 host_only = pytest.mark.host_only
 
 

@@ -4,6 +4,7 @@ import json
 
 # Markup, quotes, a terminal's code, and what separates the frames and lines of folded stacks.
 AWKWARD = "<img src=x onerror='alert(1)'>\"é\"&amp;<!--<script>\x1b[31m;\n end"
+STATES = "running", "waiting", "blocked", "unknown"
 
 
 def output_of(spoor, *arguments) -> str:

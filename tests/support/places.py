@@ -1,31 +1,22 @@
 """Builds the programs of tests/places, and reads what spoor and gdb say about their places."""
 
-import functools
-import hashlib
 import re
 import shutil
-import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
 
 from support import processes
-from support.locations import BUILD, TESTS
+from support.locations import TESTS
+from support.programs import built_once
 
 SOURCES = TESTS / "places"
 
 
-@functools.cache
 def built(source: str, command: str = "gcc -g -O0") -> Path:
     """Return an executable called `app`, compiled once for each source and command."""
     path = SOURCES / source
-    digest = hashlib.sha256(f"{command} {path}".encode() + path.read_bytes()).hexdigest()[:16]
-    folder = BUILD / "test-programs" / digest
-    if not (folder / "complete").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        subprocess.run([*command.split(), path, "-o", folder / "app"], check=True, cwd=folder)
-        (folder / "complete").touch()
-    return folder / "app"
+    return built_once("app", [*command.split(), path], [path])
 
 
 def copied(source: str, name: str = "app", command: str = "gcc -g -O0") -> Path:

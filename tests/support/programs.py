@@ -1,9 +1,10 @@
 """Compiles the C test programs once, into the build folder, where guests find them too."""
 
+import fcntl
+import functools
 import hashlib
 import os
 import subprocess
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -20,13 +21,29 @@ class CompileError(Exception):
     pass
 
 
-def fingerprint(source: Path) -> str:
-    digest = hashlib.sha256(" ".join(COMPILER).encode())
-    headers = {*source.parent.glob("*.h"), *TESTS.glob("decode/*support.h"),
-               *TESTS.parent.glob("include/spoor/*.h")}
-    for path in (source, *sorted(headers)):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+@functools.cache
+def headers_for(folder: Path) -> list[Path]:
+    return sorted({*folder.glob("*.h"), *TESTS.glob("decode/*support.h"),
+                   *TESTS.parent.glob("include/spoor/*.h")})
+
+
+def built_once(name: str, command: list, inputs: list[Path]) -> Path:
+    """Return what a compiler makes, under this name, until its command or inputs change."""
+    recipe = repr((name, command, [path.read_bytes() for path in inputs]))
+    folder = BUILD / "test-programs" / hashlib.sha256(recipe.encode()).hexdigest()[:16]
+    complete = folder / "complete"
+    if not complete.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        # Tests run side by side. A lock and no rename, as a binary names its split debug files.
+        with open(folder / "lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not complete.exists():
+                result = subprocess.run([*command, "-o", folder / name], cwd=folder,
+                                        capture_output=True, text=True)
+                if result.returncode != 0:
+                    raise CompileError(result.stderr)
+                complete.touch()
+    return folder / name
 
 
 def compiled(source: Path) -> Path:
@@ -35,19 +52,8 @@ def compiled(source: Path) -> Path:
     A source called *_i386.c becomes a 32-bit program.
     """
     abi = ["-m32"] if source.stem.endswith("_i386") else []
-    executable = BUILD / "test-programs" / fingerprint(source) / source.stem
-    if executable.exists():
-        return executable
-    executable.parent.mkdir(parents=True, exist_ok=True)
-    # Renamed into place, so that test runs side by side never see half a file.
-    with tempfile.TemporaryDirectory(dir=executable.parent) as scratch:
-        output = Path(scratch, source.stem)
-        result = subprocess.run([*COMPILER, *abi, source, "-o", output], capture_output=True,
-                                text=True)
-        if result.returncode != 0:
-            raise CompileError(result.stderr)
-        output.rename(executable)
-    return executable
+    return built_once(source.stem, [*COMPILER, *abi, source],
+                      [source, *headers_for(source.parent)])
 
 
 def program(name: str) -> Path:

@@ -1,7 +1,5 @@
 """Builds the programs in tests/uprobes, reads hits, and steers programs/probed.c."""
 
-import hashlib
-import os
 import signal
 import subprocess
 from pathlib import Path
@@ -9,21 +7,14 @@ from pathlib import Path
 from support import processes
 from support.json_lines import parse_events
 from support.live import INTERRUPTIBLE, text_so_far
-from support.locations import BUILD, TESTS
-from support.programs import program
+from support.locations import TESTS
+from support.programs import built_once, program
 
 
 def built(source, *flags, compiler="gcc", name=None):
     """Compile with -g -O2 and these flags, once."""
     path = TESTS / "uprobes" / source
-    key = hashlib.sha256(path.read_bytes() + repr((compiler, flags)).encode()).hexdigest()[:16]
-    output = BUILD / "test-programs" / key / (name or path.stem)
-    if not output.exists():
-        output.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = output.with_name(f"unfinished{os.getpid()}")
-        subprocess.run([compiler, "-g", "-O2", path, *flags, "-o", unfinished], check=True)
-        unfinished.rename(output)
-    return output
+    return built_once(name or path.stem, [compiler, "-g", "-O2", path, *flags], [path])
 
 
 def hits(events, name=""):

@@ -1,14 +1,13 @@
 """Builds the programs in tests/values, and reads probes' values, from spoor and from gdb."""
 
-import hashlib
 import json
 import os
 import re
-import subprocess
 from pathlib import Path
 
 from support import processes
-from support.locations import BUILD, TESTS
+from support.locations import TESTS
+from support.programs import built_once
 
 SOURCES = TESTS / "values"
 GONE = "<optimised out>"
@@ -17,17 +16,10 @@ UNREADABLE = "<unreadable>"
 
 def built(mode: str, *sources: str) -> Path:
     """Compile once with -g; `mode` is a compiler and its flags."""
-    texts = [(SOURCES / name).read_bytes() for name in (*sources, "kinds.h")]
-    key = hashlib.sha256(repr((mode, texts)).encode()).hexdigest()[:16]
-    output = BUILD / "test-programs" / key / Path(sources[0]).stem
-    if not output.exists():
-        output.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = output.with_name(f"unfinished{os.getpid()}")
-        compiler, *flags = mode.split()
-        subprocess.run([compiler, "-g", *flags, *(SOURCES / name for name in sources),
-                        "-o", unfinished], check=True)
-        unfinished.rename(output)
-    return output
+    paths = [SOURCES / name for name in sources]
+    compiler, *flags = mode.split()
+    return built_once(paths[0].stem, [compiler, "-g", *flags, *paths],
+                      [*paths, SOURCES / "kinds.h"])
 
 
 def line_of(source: str, text: str) -> str:
