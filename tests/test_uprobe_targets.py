@@ -1,6 +1,8 @@
 """Which processes user probes fire in, and that they leave nothing behind."""
 
+import hashlib
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -79,6 +81,30 @@ def test_the_next_run_deletes_what_a_killed_janitor_left(spoor, start):
         return not definitions_left_by(tracer.pid)
 
     processes.wait_until(is_clean_after_a_run, "tracefs is clean")
+
+
+def code_of_libc(pid):
+    mapping = re.search(r"(\w+)-(\w+) r-xp .*/libc\.so", Path(f"/proc/{pid}/maps").read_text())
+    first, end = (int(address, 16) for address in mapping.groups())
+    with open(f"/proc/{pid}/mem", "rb") as memory:
+        return hashlib.sha256(os.pread(memory.fileno(), end - first, first)).hexdigest()
+
+
+@host_only
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM], ids=lambda ending: ending.name)
+def test_dies_of_a_signal_only_when_all_breakpoints_are_gone(spoor, start, ending):
+    targets = [Probed(start) for _ in range(8)]
+    untouched = code_of_libc(targets[0].pid)
+    tracer = start_tracer(start, spoor, "-e", "uprobe:libc:[c-g]*",
+                          *(f"-p{target.pid}" for target in targets))
+
+    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+    assert code_of_libc(targets[0].pid) != untouched
+    tracer.send_signal(ending)
+    processes.finish(tracer)
+
+    assert tracer.returncode == -ending
+    assert {code_of_libc(target.pid) for target in targets} == {untouched}
 
 
 @host_only

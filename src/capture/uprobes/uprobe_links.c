@@ -264,20 +264,21 @@ static void tidy(struct uprobe_arming *arming)
 		free_strangers(links);
 }
 
+/* Waits, as spoor may soon die of a signal, and a close that is cut short leaves breakpoints. */
 static void disarm(struct uprobe_arming *arming)
 {
 	struct links *links = container_of(arming, struct links, arming);
 
 	while (links->count)
 		close_aside(links, links->all[--links->count].fd);
+	while (links->closer_count)
+		pthread_join(links->closers[--links->closer_count], NULL);
 }
 
 static void free_links(struct uprobe_arming *arming)
 {
 	struct links *links = container_of(arming, struct links, arming);
 
-	for (size_t i = 0; i < links->closer_count; i++)
-		pthread_join(links->closers[i], NULL);
 	free(links->closers);
 	free(links->sets);
 	free(links->all);
