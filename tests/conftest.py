@@ -12,19 +12,20 @@ from support import arm64, locations, processes  # noqa: E402
 from support.postgres import running_postgres  # noqa: E402
 from support.tracer import Tracer  # noqa: E402
 
+SAMPLE_STRIDE = 16
+
 
 def pytest_addoption(parser):
     parser.addoption("--arm64", action="store_true", help="run the tests of the arm64 guest")
-    parser.addoption("--sample", type=int, choices=(0, 1), help="run this sample of the tests")
+    parser.addoption("--sample", type=int, metavar="FIRST",
+                     help=f"run one in {SAMPLE_STRIDE} of each file's tests, from this one on")
 
 
 def sample_of(items, first):
     """Take some tests of each file, and all that only a guest can run."""
     for _, group in itertools.groupby(items, lambda item: item.path):
-        tests = list(group)
-        stride = 1 if len(tests) < 3 else 2 if len(tests) < 5 else 4 if len(tests) < 30 else 8
-        yield from (item for index, item in enumerate(tests)
-                    if index % stride == first % stride or item.get_closest_marker("guest_only"))
+        yield from (item for index, item in enumerate(group)
+                    if index % SAMPLE_STRIDE == first or item.get_closest_marker("guest_only"))
 
 
 def pytest_collection_modifyitems(config, items):
