@@ -2,6 +2,7 @@
 
 import shutil
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -161,3 +162,14 @@ def test_a_print_format_that_nests_too_deep_gives_plain_fields(spoor, operand):
             f'print fmt: "is %d", {operand}REC->n\n')
     Path("perf.data").write_bytes(perf.packed(perf.made_tracepoint(text, struct.pack("<8xi", 42))))
     assert capped(spoor, "script").stdout.endswith("test:deep: n=42\n")
+
+
+def test_a_crowd_of_processes_that_are_signalled_in_a_call(spoor):
+    """A reader that looks through all threads for each of them would take an hour."""
+    count = 200_000
+    with open("crowd", "wb") as recording:
+        subprocess.run([locations.TESTS / "make-recording", "crowd", str(count)], stdout=recording,
+                       check=True)
+    text = capped(spoor, "report", "--format=strace", "-i", "crowd").stdout
+    assert [text.count(words) for words in ("--- SIGSTOP {", "stopped by", "+++ exited")] == [
+        count, count // 2, count]

@@ -36,6 +36,7 @@ struct timeline *timeline_new(const struct call_decoder *decoder, bool has_sched
 
 	timeline->decoder = decoder;
 	timeline->sink = sink;
+	TAILQ_INIT(&timeline->holders);
 	timeline->has_scheduling = has_scheduling;
 	timeline->operations = (struct operations){ .decoder = decoder,
 						    .definitions = &timeline->definitions,
@@ -160,6 +161,7 @@ void timeline_free(struct timeline *timeline)
 	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));)
 		free_task(timeline, task);
 	id_map_free(&timeline->tasks);
+	id_map_free(&timeline->processes);
 	id_map_free(&timeline->namespaces);
 	definitions_free(&timeline->definitions);
 	free(timeline);

@@ -24,8 +24,16 @@ static void emit_signal(struct timeline *timeline, struct task *task, enum event
 			      .signal = { record, timeline->decoder, signal_number(record) } });
 }
 
+void leave_holders(struct timeline *timeline, struct task *task)
+{
+	if (task->is_holder)
+		TAILQ_REMOVE(&timeline->holders, task, in_holders);
+	task->is_holder = false;
+}
+
 static void release_signals(struct timeline *timeline, struct task *task)
 {
+	leave_holders(timeline, task);
 	for (size_t done = 0; done < task->held_signals.size;) {
 		const struct signal_record *record =
 			(const void *)(task->held_signals.bytes + done);
@@ -149,12 +157,26 @@ void take_return(struct timeline *timeline, const struct return_record *exit)
 
 static void stop_process(struct timeline *timeline, const struct signal_record *record)
 {
-	size_t position = 0;
+	const struct task_list *threads = id_map_find(&timeline->processes, record->task.head.pid);
 
-	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
-		if (task->thread.pid == record->task.head.pid && !task->exited)
+	for (struct task *task = threads ? TAILQ_FIRST(threads) : NULL; task;
+	     task = TAILQ_NEXT(task, in_process)) {
+		if (!task->exited)
 			emit_signal(timeline, task, EVENT_STOP, record);
 	}
+}
+
+static void hold_signal(struct timeline *timeline, struct task *task,
+			const struct signal_record *record)
+{
+	if (task->held_signals.size >= HELD_SIGNAL_LIMIT * sizeof(*record))
+		release_signals(timeline, task);
+	if (!task->held_signals.size) {
+		TAILQ_INSERT_TAIL(&timeline->holders, task, in_holders);
+		task->is_holder = true;
+	}
+	buffer_add(&task->held_signals, record, record->task.head.size);
+	timeline->signals_due = timeline->signals_due ?: timeline->time + TICK_DELAY;
 }
 
 void take_signal(struct timeline *timeline, const struct signal_record *record)
@@ -164,37 +186,32 @@ void take_signal(struct timeline *timeline, const struct signal_record *record)
 
 	if (flags & SIGNAL_FATAL && task->fatal_signals++)
 		return;
-	if (task->thread.call && flags & (SIGNAL_IGNORED | SIGNAL_FATAL)) {
-		if (task->held_signals.size >= HELD_SIGNAL_LIMIT * sizeof(*record))
-			release_signals(timeline, task);
-		buffer_add(&task->held_signals, record, record->task.head.size);
-		timeline->signals_due = timeline->signals_due ?: timeline->time + TICK_DELAY;
-		return;
-	}
+	if (task->thread.call && flags & (SIGNAL_IGNORED | SIGNAL_FATAL))
+		return hold_signal(timeline, task, record);
 	emit_signal(timeline, task, EVENT_SIGNAL, record);
 	if (flags & SIGNAL_STOPS)
 		stop_process(timeline, record);
 }
 
 /* A thread that dies, or that waits for a child, is about to end its call however slow it is. */
+static bool will_return_soon(const struct task *task, const struct signal_record *signal)
+{
+	return task->fatal_signals || (!strncmp(task->call.name, "wait", strlen("wait")) &&
+				       signal_number(signal) == SIGCHLD);
+}
+
 void release_overdue_signals(struct timeline *timeline)
 {
-	size_t position = 0;
+	for (struct task *task; (task = TAILQ_FIRST(&timeline->holders));) {
+		const struct signal_record *first = (const void *)task->held_signals.bytes;
 
-	timeline->signals_due = 0;
-	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
-		const struct record *first = (const struct record *)task->held_signals.bytes;
-
-		if (!task->held_signals.size || task->fatal_signals ||
-		    (!strncmp(task->call.name, "wait", strlen("wait")) &&
-		     signal_number((const void *)first) == SIGCHLD))
-			continue;
-
-		u64 due = first->time + TICK_DELAY;
-
-		if (due <= timeline->time)
+		timeline->signals_due = first->task.head.time + TICK_DELAY;
+		if (timeline->signals_due > timeline->time)
+			return;
+		if (will_return_soon(task, first))
+			leave_holders(timeline, task);
+		else
 			release_signals(timeline, task);
-		else if (!timeline->signals_due || due < timeline->signals_due)
-			timeline->signals_due = due;
 	}
+	timeline->signals_due = 0;
 }

@@ -1,6 +1,8 @@
 /* What the parts of the timeline share. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "event/operations.h"
 #include "event/pid_namespaces.h"
 #include "event/timeline.h"
@@ -16,12 +18,19 @@ struct task {
 	struct buffer dying_result;
 	struct buffer held_signals;
 	char unknown_name[32];
+	TAILQ_ENTRY(task) in_process;
+	TAILQ_ENTRY(task) in_holders;
+	bool is_holder;
 };
+
+TAILQ_HEAD(task_list, task);
 
 struct timeline {
 	const struct call_decoder *decoder;
 	struct sink *sink;
 	struct id_map tasks;
+	struct id_map processes;  /* the task_list of each */
+	struct task_list holders; /* of signals that may fall due, the earliest first */
 	struct id_map namespaces;
 	struct task *latest;
 	struct operations operations;
@@ -50,6 +59,7 @@ void take_entry(struct timeline *timeline, const struct entry_record *entry);
 void take_return(struct timeline *timeline, const struct return_record *exit);
 void take_signal(struct timeline *timeline, const struct signal_record *record);
 void release_overdue_signals(struct timeline *timeline);
+void leave_holders(struct timeline *timeline, struct task *task);
 
 /* timeline_lives.c */
 void take_exit(struct timeline *timeline, const struct exit_record *record);

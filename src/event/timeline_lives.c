@@ -9,13 +9,9 @@ static void emit_exit(struct timeline *timeline, struct task *task, u32 status)
 
 static bool has_other_threads(const struct timeline *timeline, const struct task *leader)
 {
-	size_t position = 0;
+	const struct task_list *threads = id_map_find(&timeline->processes, leader->thread.pid);
 
-	for (const struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
-		if (task != leader && task->thread.pid == leader->thread.pid)
-			return true;
-	}
-	return false;
+	return TAILQ_FIRST(threads) != leader || TAILQ_NEXT(leader, in_process);
 }
 
 void take_exit(struct timeline *timeline, const struct exit_record *record)

@@ -13,8 +13,33 @@ void emit_for_stranger(struct timeline *timeline, const struct task_record *reco
 	emit(timeline, &stranger, &event);
 }
 
+static void join_process(struct timeline *timeline, struct task *task)
+{
+	struct task_list *threads = id_map_find(&timeline->processes, task->thread.pid);
+
+	if (!threads) {
+		threads = allocate(1, sizeof(*threads));
+		TAILQ_INIT(threads);
+		id_map_put(&timeline->processes, task->thread.pid, threads);
+	}
+	TAILQ_INSERT_TAIL(threads, task, in_process);
+}
+
+static void leave_process(struct timeline *timeline, struct task *task)
+{
+	struct task_list *threads = id_map_find(&timeline->processes, task->thread.pid);
+
+	TAILQ_REMOVE(threads, task, in_process);
+	if (TAILQ_EMPTY(threads)) {
+		id_map_remove(&timeline->processes, task->thread.pid);
+		free(threads);
+	}
+}
+
 void free_task(struct timeline *timeline, struct task *task)
 {
+	leave_process(timeline, task);
+	leave_holders(timeline, task);
 	leave_namespace(&timeline->namespaces, &task->thread);
 	buffer_free(&task->entry);
 	buffer_free(&task->dying_result);
@@ -78,6 +103,7 @@ struct task *add_task(struct timeline *timeline, const struct task_record *recor
 	task->call.definitions = &timeline->definitions;
 	memcpy(task->thread.comm, record->comm, COMM_SIZE);
 	join_namespace(&timeline->namespaces, &task->thread, head, &timeline->definitions);
+	join_process(timeline, task);
 	id_map_put(&timeline->tasks, task->thread.tid, task);
 	emit(timeline, task, &event);
 	return task;
