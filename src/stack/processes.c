@@ -5,6 +5,11 @@
 
 #include "base/memory.h"
 
+static struct mapped_range *range_at(const struct process *process, size_t index)
+{
+	return &process->ranges[index < process->gap_start ? index : index + process->gap_size];
+}
+
 static void release_mapping(struct code_mapping *mapping)
 {
 	size_t position = 0;
@@ -22,7 +27,7 @@ static void release_mapping(struct code_mapping *mapping)
 static void free_process(struct process *process)
 {
 	for (size_t i = 0; i < process->range_count; i++)
-		release_mapping(process->ranges[i].mapping);
+		release_mapping(range_at(process, i)->mapping);
 	jit_names_free(process->jit_names);
 	free(process->ranges);
 	free(process);
@@ -74,7 +79,7 @@ void processes_fork(struct processes *processes, u32 parent, u32 child)
 	copy->range_count = original->range_count;
 	copy->ranges = allocate(copy->range_count + 1, sizeof(*copy->ranges));
 	for (size_t i = 0; i < copy->range_count; i++) {
-		copy->ranges[i] = original->ranges[i];
+		copy->ranges[i] = *range_at(original, i);
 		copy->ranges[i].mapping->users++;
 	}
 }
@@ -95,12 +100,36 @@ static size_t first_ending_after(const struct process *process, u64 address)
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (process->ranges[middle].end > address)
+		if (range_at(process, middle)->end > address)
 			high = middle;
 		else
 			low = middle + 1;
 	}
 	return low;
+}
+
+/* Afterwards, `room` ranges fit into it. */
+static void move_gap(struct process *process, size_t start, size_t room)
+{
+	if (process->gap_size < room) {
+		size_t size = room + process->range_count / 2;
+
+		process->ranges = reallocate(process->ranges, process->range_count + size,
+					     sizeof(*process->ranges));
+		memmove(process->ranges + process->gap_start + size,
+			range_at(process, process->gap_start),
+			(process->range_count - process->gap_start) * sizeof(*process->ranges));
+		process->gap_size = size;
+	}
+
+	struct mapped_range *before = process->ranges, *after = before + process->gap_size;
+	size_t old = process->gap_start;
+
+	if (start < old)
+		memmove(after + start, before + start, (old - start) * sizeof(*before));
+	else
+		memmove(before + old, after + old, (start - old) * sizeof(*before));
+	process->gap_start = start;
 }
 
 void process_map(struct process *process, u64 start, u64 end, u64 offset, struct object *object)
@@ -110,11 +139,15 @@ void process_map(struct process *process, u64 start, u64 end, u64 offset, struct
 
 	size_t first = first_ending_after(process, start), after = first, count = 0;
 	struct code_mapping *mapping = allocate(1, sizeof(*mapping));
-	struct mapped_range *ranges = process->ranges, added[3];
+	struct mapped_range added[3];
 
 	*mapping = (struct code_mapping){ start, offset, object };
-	while (after < process->range_count && ranges[after].start < end)
+	while (after < process->range_count && range_at(process, after)->start < end)
 		after++;
+	move_gap(process, after, ARRAY_SIZE(added));
+
+	struct mapped_range *ranges = process->ranges;
+
 	if (first < after && ranges[first].start < start)
 		added[count++] =
 			(struct mapped_range){ ranges[first].start, start, ranges[first].mapping };
@@ -126,14 +159,10 @@ void process_map(struct process *process, u64 start, u64 end, u64 offset, struct
 		added[i].mapping->users++;
 	for (size_t i = first; i < after; i++)
 		release_mapping(ranges[i].mapping);
-
-	size_t rest = process->range_count - after;
-
-	ranges = reallocate(ranges, process->range_count + count, sizeof(*ranges));
-	memmove(ranges + first + count, ranges + after, rest * sizeof(*ranges));
 	memcpy(ranges + first, added, count * sizeof(*ranges));
-	process->ranges = ranges;
-	process->range_count = first + count + rest;
+	process->gap_start = first + count;
+	process->gap_size += after - process->gap_start;
+	process->range_count += process->gap_start - after;
 	process->latest_range = 0;
 }
 
@@ -142,15 +171,15 @@ struct code_mapping *process_mapping_at(struct process *process, u64 address)
 	if (!process->range_count)
 		return NULL;
 
-	const struct mapped_range *range = &process->ranges[process->latest_range];
+	const struct mapped_range *range = range_at(process, process->latest_range);
 
 	if (address >= range->start && address < range->end)
 		return range->mapping;
 
 	size_t index = first_ending_after(process, address);
 
-	if (index == process->range_count || process->ranges[index].start > address)
+	if (index == process->range_count || range_at(process, index)->start > address)
 		return NULL;
 	process->latest_range = index;
-	return process->ranges[index].mapping;
+	return range_at(process, index)->mapping;
 }

@@ -40,8 +40,11 @@ struct process {
 	bool complete; /* no mapping has been missed */
 	bool ended;
 	u64 missed_at; /* when an address was last looked for in vain */
+	/* In order, around a gap that stays where the last was added, as the next is often near. */
 	struct mapped_range *ranges;
 	size_t range_count;
+	size_t gap_start;
+	size_t gap_size;
 	size_t latest_range;
 	struct jit_names *jit_names;
 	u64 jit_round; /* when they were last updated */
