@@ -14,11 +14,9 @@ from support.load import (CALL, MARK, PROBE, USDT, Busy, Traces, assert_unbroken
                           attach, every_kind, lives_in, run_long)
 from support.locations import IN_GUEST
 from support.programs import program
-from support.uprobes import interrupt
+from support.uprobes import interrupt, lost_race_with_relatives
 
 host_only = pytest.mark.host_only
-# There, a fork in the moment of attaching may cost hits, and spoor says so.
-INHERITS_PROBES = os.uname().release.startswith("6.1.")
 
 
 def complaints(said):
@@ -29,7 +27,7 @@ def visit(spoor, start, busy, *arguments, kinds=(CALL,)):
     tracer = attach(spoor, start, busy.pid, *arguments)
     busy.let_work()
     said = complaints(interrupt(tracer))
-    if INHERITS_PROBES and said and said[-1].endswith("had learnt of its relatives"):
+    if said and lost_race_with_relatives(said[-1]):
         said, kinds = said[:-1], set(kinds) - {PROBE, USDT}
     assert said == []
     assert tracer.returncode == -signal.SIGINT

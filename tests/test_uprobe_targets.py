@@ -13,7 +13,7 @@ from support import processes
 from support.live import stopped
 from support.programs import program
 from support.uprobes import (Probed, built, definitions_left_by, events_so_far, has_begun, hits,
-                             interrupt, start_tracer, values)
+                             interrupt, lost_race_with_relatives, start_tracer, values)
 from test_cgroup import cgroup  # noqa: F401
 
 host_only = pytest.mark.host_only
@@ -27,14 +27,18 @@ def numbers(events):
                          ids=["few sites", "many sites"])
 def test_follows_a_wrapper_threads_children_and_execs(spoor, many):
     probed = program("probed")
-    trace = spoor.trace("--json", "-f", *many, "-e", "sdt_probed:tick arg1",
-                        "-e", f"uprobe:{probed}:relay%return $retval:s32",
-                        "sh", "-c", f"{probed} tTrp; {probed} ftE")
+    for _ in range(5):
+        trace = spoor.trace("--json", "-f", *many, "-e", "sdt_probed:tick arg1",
+                            "-e", f"uprobe:{probed}:relay%return $retval:s32",
+                            "sh", "-c", f"{probed} tTrp; {probed} ftE")
+        was_warned = lost_race_with_relatives(trace.stderr)
+        if len(numbers(trace.events)) == 27 or not was_warned:
+            break
 
     assert numbers(trace.events)[:3] == [1, 2, 101]
     assert sorted(numbers(trace.events)[3:]) == [0] * 10 + [1] * 14
     assert values(trace.events, "relay__return") == [[1010]]
-    assert "missed" not in trace.stderr
+    assert was_warned or "missed" not in trace.stderr
 
 
 @host_only
@@ -229,7 +233,7 @@ def test_children_that_end_before_spoor_learns_of_them(spoor, start):
         target.state()
     said = interrupt(tracer)
 
-    assert len(numbers(events_so_far())) == 20 or "had learnt of its relatives" in said
+    assert len(numbers(events_so_far())) == 20 or lost_race_with_relatives(said)
 
 
 @host_only

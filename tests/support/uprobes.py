@@ -1,5 +1,6 @@
 """Builds the programs in tests/uprobes, reads hits, and steers programs/probed.c."""
 
+import os
 import signal
 import subprocess
 from pathlib import Path
@@ -9,6 +10,11 @@ from support.json_lines import parse_events
 from support.live import INTERRUPTIBLE, text_so_far
 from support.locations import TESTS
 from support.programs import built_once, program
+
+
+def lost_race_with_relatives(said):
+    """Before Linux 6.12, forks that outrun spoor may cost hits, and spoor says so."""
+    return os.uname().release.startswith("6.1.") and "had learnt of its relatives" in said
 
 
 def built(source, *flags, compiler="gcc", name=None):
