@@ -9,7 +9,7 @@ import pytest
 
 from support import processes
 from support.leftovers import Holdings
-from support.live import burst
+from support.live import INTERRUPTIBLE, burst, stopped
 from support.load import (CALL, MARK, PROBE, USDT, Busy, Traces, assert_unbroken, assert_whole,
                           attach, every_kind, lives_in, run_long)
 from support.locations import IN_GUEST
@@ -88,14 +88,43 @@ def test_spoor_traces_spoor(spoor):
     assert "bpf(BPF_PROG_LOAD" in Path("outer").read_text()
 
 
-@host_only
-def test_nothing_is_lost_while_spoor_gets_ready(spoor, start):
+def held_up_by_a_fifo(spoor, start, target):
     """Opening a FIFO holds spoor up, as arming many probes does."""
-    target = start(program("numbered_calls"), stdin=subprocess.PIPE)
     os.mkfifo("fifo")
-    tracer = start(spoor.executable, "-f", "-e", "lseek", "-o", "fifo", "-p", target.pid)
+    tracer = start(*INTERRUPTIBLE, spoor.executable, "-f", "-e", "lseek", "-o", "fifo",
+                   "-p", target.pid)
     processes.wait_until(lambda: Path(f"/proc/{tracer.pid}/wchan").read_text() in
                          ("wait_for_partner", "fifo_open"), "spoor waits for a reader")
+    return tracer
+
+
+@host_only
+def test_nothing_is_lost_while_spoor_gets_ready(spoor, start):
+    target = start(program("numbered_calls"), stdin=subprocess.PIPE)
+    held_up_by_a_fifo(spoor, start, target)
     burst(target, 300_000)
     processes.finish(target)
     assert_whole(lives_in("fifo"), 1, 300_000)
+
+
+@host_only
+def test_an_interrupt_while_the_output_opens_keeps_what_was_captured(spoor, start):
+    target = start(program("numbered_calls"), stdin=subprocess.PIPE)
+    tracer = held_up_by_a_fifo(spoor, start, target)
+    burst(target, 100)
+    with stopped(tracer):
+        tracer.send_signal(signal.SIGINT)
+        reader = os.open("fifo", os.O_RDONLY | os.O_NONBLOCK)
+
+    assert processes.finish(tracer).returncode == -signal.SIGINT
+    with open(reader) as output:
+        assert output.read().count("lseek(") == 100
+
+
+@host_only
+def test_an_interrupt_ends_the_wait_for_a_reader(spoor, start):
+    target = start(program("numbered_calls"), stdin=subprocess.PIPE)
+    tracer = held_up_by_a_fifo(spoor, start, target)
+    interrupt(tracer)
+
+    assert tracer.returncode == -signal.SIGINT

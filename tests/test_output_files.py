@@ -48,3 +48,9 @@ def test_user(spoor, user, ids):
 
 def test_name_of_the_command(spoor):
     assert spoor.run("-o", "log", "--argv0=other", "sh", "-c", "echo $0").stdout == "other\n"
+
+
+def test_a_command_that_reads_the_output_has_no_signal_blocked(spoor):
+    result = spoor.run("-o", "|exec grep -h SigBlk /proc/self/status -", *ONE_LINE, "true")
+
+    assert result.stdout.split() == ["SigBlk:", "0" * 16]

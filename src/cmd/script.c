@@ -140,15 +140,13 @@ static void guard_end(void *context)
 {
 	struct script *script = context;
 
-	interrupt_guard_start(&script->guard, &script->reading.shown->capture.interrupts,
-			      ECHO_TIME);
+	interrupt_guard_start(&script->guard, &script->reading.shown->capture.interrupts, ECHO_TIME,
+			      0);
 }
 
 static struct sink *open_script(struct script *script, const struct trace_info *info,
 				struct error *error)
 {
-	const sigset_t *interrupts = &script->reading.shown->capture.interrupts;
-
 	script->host.raw_calls = script->text.raw_calls;
 	script->host.descriptor_paths = script->reading.shown->text.style.paths;
 	script->host.call_name = call_name;
@@ -157,13 +155,9 @@ static struct sink *open_script(struct script *script, const struct trace_info *
 		return host_new(&script->host, info, &script->result, error);
 	script->host.note_end = guard_end;
 	script->host.context = script;
-	/* Else Ctrl-C could go to a thread that the script starts, and kill spoor. */
-	sigprocmask(SIG_BLOCK, interrupts, NULL);
-	interrupt_guard_start(&script->guard, interrupts, 0);
 
 	struct sink *sink = host_new(&script->host, info, &script->result, error);
 
-	interrupt_guard_stop(&script->guard);
 	if (!sink || !script->result.ended_early)
 		return sink;
 	if (sink->finish(sink, error))

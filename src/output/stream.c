@@ -15,15 +15,23 @@ static int start_reader(struct stream *stream, const char *command)
 {
 	char *argv[] = { "sh", "-c", (char *)command, NULL };
 	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	sigset_t none;
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC))
 		return -1;
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+	/* The signals that a live run blocks are not the reader's concern. */
+	sigemptyset(&none);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
-	int fault = posix_spawn(&stream->reader, "/bin/sh", &actions, NULL, argv, environ);
+	int fault = posix_spawn(&stream->reader, "/bin/sh", &actions, &attributes, argv, environ);
 
+	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);
 	close(ends[0]);
 	if (!fault)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/time_units.h"
 #include "capture/clock.h"
 
 static void *watch(void *context)
@@ -16,8 +17,10 @@ static void *watch(void *context)
 	struct signalfd_siginfo taken;
 
 	while (poll(wakers, ARRAY_SIZE(wakers), -1) < 0 || !wakers[0].revents) {
-		if (!wakers[1].revents || read(wakers[1].fd, &taken, sizeof(taken)) <= 0 ||
-		    clock_now() < guard->deaf_until)
+		bool is_echo = clock_now() < guard->deaf_until;
+
+		if (!wakers[1].revents || (!is_echo && poll(wakers, 1, guard->patience_ms)) ||
+		    read(wakers[1].fd, &taken, sizeof(taken)) <= 0 || is_echo)
 			continue;
 		signal((int)taken.ssi_signo, SIG_DFL);
 		pthread_sigmask(SIG_UNBLOCK, &guard->interrupts, NULL);
@@ -27,9 +30,11 @@ static void *watch(void *context)
 	return NULL;
 }
 
-void interrupt_guard_start(struct interrupt_guard *guard, const sigset_t *interrupts, u64 deaf_time)
+void interrupt_guard_start(struct interrupt_guard *guard, const sigset_t *interrupts, u64 deaf_time,
+			   u64 patience)
 {
 	*guard = (struct interrupt_guard){ *interrupts, clock_now() + deaf_time,
+					   (int)(patience / NS_PER_MS),
 					   .stop = eventfd(0, EFD_CLOEXEC) };
 	guard->is_running = guard->stop >= 0 && !pthread_create(&guard->thread, NULL, watch, guard);
 }

@@ -9,6 +9,7 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "base/time_units.h"
 #include "capture/clock.h"
 #include "capture/kernel/btf_reader.h"
 #include "capture/kernel/faults.h"
@@ -17,7 +18,10 @@
 #include "capture/process/inner_ids.h"
 #include "cmd/commands.h"
 #include "cmd/run/backend_choice.h"
+#include "cmd/run/interrupt_guard.h"
 #include "cmd/sources/sources.h"
+
+#define OPENING_PATIENCE NS_PER_SECOND
 
 struct session {
 	struct trace_options *options;
@@ -151,6 +155,23 @@ static bool open_consumer(struct session *session, struct error *error)
 	return true;
 }
 
+/*
+ * Events are being captured by now, so an interrupt is kept for the capture to answer. It ends
+ * spoor only if opening hangs, as on a FIFO without a reader or in a script's start.
+ */
+static bool open_guarded(struct session *session, const sigset_t *blocked, struct error *error)
+{
+	struct interrupt_guard guard;
+
+	sigprocmask(SIG_BLOCK, blocked, NULL);
+	interrupt_guard_start(&guard, &session->options->capture.interrupts, 0, OPENING_PATIENCE);
+
+	bool ok = open_consumer(session, error);
+
+	interrupt_guard_stop(&guard);
+	return ok;
+}
+
 static bool start(struct session *session, struct error *error)
 {
 	struct trace_options *options = session->options;
@@ -183,10 +204,8 @@ static bool start(struct session *session, struct error *error)
 	}
 	if (session->command && !capture_add_command(session->capture, session->command, error))
 		return false;
-	if (!capture_arm(session->capture, error) || !open_consumer(session, error))
-		return false;
-	sigprocmask(SIG_BLOCK, &blocked, NULL);
-	if (!capture_start(session->capture, error))
+	if (!capture_arm(session->capture, error) || !open_guarded(session, &blocked, error) ||
+	    !capture_start(session->capture, error))
 		return false;
 	session->consumer->capture = session->capture;
 	if (session->command)
