@@ -128,3 +128,15 @@ def test_an_interrupt_ends_the_wait_for_a_reader(spoor, start):
     interrupt(tracer)
 
     assert tracer.returncode == -signal.SIGINT
+
+
+@host_only
+def test_an_interrupt_while_the_output_opens_keeps_the_command_from_starting(spoor):
+    Path("slow.py").write_text("import os, signal, time\n"
+                               "def trace_begin():\n"
+                               "    os.kill(os.getpid(), signal.SIGTERM)\n"
+                               "    time.sleep(0.9)\n")
+    result = spoor.run("script", "-s", "slow.py", "-e", "write", "--", "touch", "ran")
+
+    assert result.returncode == -signal.SIGTERM
+    assert not Path("ran").exists()

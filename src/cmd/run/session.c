@@ -157,14 +157,16 @@ static bool open_consumer(struct session *session, struct error *error)
 
 /*
  * Events are being captured by now, so an interrupt is kept for the capture to answer. It ends
- * spoor only if opening hangs, as on a FIFO without a reader or in a script's start.
+ * spoor only if opening hangs, as on a FIFO without a reader or in a script's start. A command
+ * must not start after an interrupt, so with one there is no waiting.
  */
 static bool open_guarded(struct session *session, const sigset_t *blocked, struct error *error)
 {
 	struct interrupt_guard guard;
 
 	sigprocmask(SIG_BLOCK, blocked, NULL);
-	interrupt_guard_start(&guard, &session->options->capture.interrupts, 0, OPENING_PATIENCE);
+	interrupt_guard_start(&guard, &session->options->capture.interrupts, 0,
+			      session->command ? 0 : OPENING_PATIENCE);
 
 	bool ok = open_consumer(session, error);
 
