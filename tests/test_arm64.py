@@ -94,14 +94,15 @@ def test_calls_read_as_in_strace(guest):
     r"syscall_0x190\(0x1, 0x2, 0x3, 0x4, 0x5, 0x6\) = -1 ENOSYS",
     r'chdir\("denied"\) = -1 EPERM'])
 def test_each_way_of_tracing_shows_the_calls(guest, name, pattern):
-    assert len(guest.result(name, status=7 if name == "ptrace" else 0).matching(pattern)) == 1
+    trace = guest.result(name, status=7 if name == "ptrace" else 0)
+    assert len(trace.matching_whole(pattern)) == 1
 
 
 @pytest.mark.parametrize("name, status", [("ptrace", 7), ("arm64-text", 0)])
 def test_32_bit_calls_are_shown_by_number(guest, name, status):
     trace = guest.result(name, status)
-    assert trace.matching(r"syscall_0x4\(0x1, 0x[0-9a-f]+, 0x3, .*\) = 3$")
-    assert trace.matching(r"syscall_0x6\(0xffffffff, .*\) = -1 EBADF")
+    assert trace.matching_whole(r"syscall_0x4\(0x1, 0x[0-9a-f]+, 0x3, .*\) = 3$")
+    assert trace.matching_whole(r"syscall_0x6\(0xffffffff, .*\) = -1 EBADF")
     assert not trace.matching("io_getevents|lsetxattr")
 
 
@@ -112,7 +113,8 @@ def test_only_32_bit_calls_name_their_abi(events):
 
 def test_ptrace_with_a_filter_shows_the_chosen_calls_and_marks(guest):
     trace = guest.result("filtered")
-    assert len(trace.matching(r"fstat\(3, \{st_mode=S_IFREG\|0640, st_size=8589934595, ")) == 1
+    pattern = r"fstat\(3, \{st_mode=S_IFREG\|0640, st_size=8589934595, "
+    assert len(trace.matching_whole(pattern)) == 1
     assert trace.matching("Hello World!")
     assert not trace.matching(r"openat\(")
 

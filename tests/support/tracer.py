@@ -7,7 +7,7 @@ from pathlib import Path
 
 from support import processes
 from support.json_lines import parse_events
-from support.strace_diff import without_padding
+from support.strace_diff import lines_by_thread, without_padding
 
 
 @dataclass
@@ -32,6 +32,11 @@ class Trace:
 
     def matching(self, pattern: str) -> list[str]:
         return [line for line in self.lines if re.search(pattern, line)]
+
+    def matching_whole(self, pattern: str) -> list[str]:
+        """As matching(), but calls that another thread's line has split are joined first."""
+        threads = lines_by_thread(self.text).values() or [self.lines]
+        return [line for lines in threads for line in lines if re.search(pattern, line)]
 
     def calls(self, name: str) -> list[dict]:
         return [e for e in self.events if e["kind"] == "syscall" and e["name"] == name]
