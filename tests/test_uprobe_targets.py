@@ -5,12 +5,13 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from support import processes
-from support.live import stopped
+from support.live import INTERRUPTIBLE, stopped
 from support.programs import program
 from support.uprobes import (Probed, built, definitions_left_by, events_so_far, has_begun, hits,
                              interrupt, lost_race_with_relatives, start_tracer, values)
@@ -220,6 +221,19 @@ def test_a_library_that_is_loaded_after_the_first_thread_has_ended(spoor, name, 
 
     assert values(trace.events) == ([[0], [1]] if follow else [])
     assert ("after its first thread had ended" in trace.stderr) != bool(follow)
+
+
+@host_only
+def test_finds_the_files_of_a_process_whose_threads_come_and_go(spoor, start):
+    for _ in range(40):
+        target = start(built("short_threads.c", "-pthread"), stdin=subprocess.PIPE)
+        processes.read_line(target.stdout)
+        Path("log").unlink(missing_ok=True)
+        tracer = start(*INTERRUPTIBLE, spoor.executable, "--json", "-o", "log", "-p", target.pid,
+                       "-e", "sdt_short_threads:life")
+        processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+        assert "waiting for" not in interrupt(tracer)
+        processes.finish(target)
 
 
 @pytest.mark.guest_only

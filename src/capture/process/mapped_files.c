@@ -45,6 +45,13 @@ struct mapped_files mapped_files_of(pid_t tid)
 	return files;
 }
 
+bool mapped_file_is_in_reach(const struct mapped_file *file)
+{
+	struct stat status;
+
+	return !stat(file->reach, &status);
+}
+
 void mapped_files_free(struct mapped_files *files)
 {
 	for (size_t i = 0; i < files->count; i++) {

@@ -26,5 +26,8 @@ struct mapped_files {
 struct mapped_files mapped_files_of(pid_t tid);
 void mapped_files_free(struct mapped_files *files);
 
+/* It is not once its thread has ended, or has unmapped it. */
+bool mapped_file_is_in_reach(const struct mapped_file *file);
+
 /* "/proc/TID/root", or NULL if that is spoor's own. The caller frees it. */
 char *foreign_root_of(pid_t tid);

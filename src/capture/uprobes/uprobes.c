@@ -146,8 +146,10 @@ void look_at_files(struct uprobes *uprobes, const struct mapped_files *files)
 
 		if (id_map_find(&uprobes->seen_files, slot) == (void *)hash)
 			continue;
-		id_map_put(&uprobes->seen_files, slot, (void *)hash);
 		uprobes->finder->file_mapped(uprobes->finder, file);
+		/* If the thread ended meanwhile, the file may have been out of reach. */
+		if (mapped_file_is_in_reach(file))
+			id_map_put(&uprobes->seen_files, slot, (void *)hash);
 	}
 }
 
@@ -236,11 +238,11 @@ static void look_at_running_targets(struct uprobes *uprobes, pid_t command)
 		if (!pid || pid == command || pid == getpid() || id_map_find(&done, pid))
 			continue;
 
-		struct mapped_files files = mapped_files_of(threads.tids[i]);
+		struct mapped_files files = mapped_files_of(pid);
 
-		if (files.count)
-			id_map_put(&done, pid, uprobes);
 		look_at_files(uprobes, &files);
+		if (files.count && mapped_file_is_in_reach(files.items))
+			id_map_put(&done, pid, uprobes);
 		mapped_files_free(&files);
 	}
 	id_map_free(&done);
