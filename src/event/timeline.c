@@ -146,7 +146,11 @@ void timeline_finish(struct timeline *timeline)
 		if (tasks[i]->dying_result.size)
 			end_call_by_death(timeline, tasks[i]);
 		end_call(timeline, tasks[i], CALL_DETACHED, NULL);
-		emit(timeline, tasks[i], &(struct event){ EVENT_DETACH });
+		if (tasks[i]->process_ended)
+			emit(timeline, tasks[i],
+			     &(struct event){ EVENT_EXIT, .exit_status = tasks[i]->exit_status });
+		else
+			emit(timeline, tasks[i], &(struct event){ EVENT_DETACH });
 		forget_task(timeline, tasks[i]);
 	}
 	free(tasks);

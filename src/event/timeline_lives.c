@@ -14,6 +14,13 @@ static bool has_other_threads(const struct timeline *timeline, const struct task
 	return TAILQ_FIRST(threads) != leader || TAILQ_NEXT(leader, in_process);
 }
 
+/* The exit of a leader comes after all that its threads did. */
+static void release_leader(struct timeline *timeline, struct task *leader)
+{
+	if (leader && leader->process_ended && !has_other_threads(timeline, leader))
+		emit_exit(timeline, leader, leader->exit_status);
+}
+
 void take_exit(struct timeline *timeline, const struct exit_record *record)
 {
 	const struct record *head = &record->task.head;
@@ -44,8 +51,7 @@ void take_exit(struct timeline *timeline, const struct exit_record *record)
 		leader->exit_status = record->status;
 		leader->process_ended = true;
 	}
-	if (leader->process_ended && !has_other_threads(timeline, leader))
-		emit_exit(timeline, leader, leader->exit_status);
+	release_leader(timeline, leader);
 }
 
 void take_exec(struct timeline *timeline, const struct exec_record *record)
@@ -113,8 +119,10 @@ void take_loss(struct timeline *timeline, const struct loss_record *record)
 	if (record->events)
 		emit(timeline, task,
 		     &(struct event){ EVENT_LOSS, .loss = { record->events, record->results } });
-	if (gone && task != &nobody)
+	if (gone && task != &nobody) {
 		vanish(timeline, task);
+		release_leader(timeline, find_task(timeline, record->task.head.pid));
+	}
 }
 
 struct task *take_new_thread(struct timeline *timeline, const struct task_record *record)
