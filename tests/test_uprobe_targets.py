@@ -224,6 +224,16 @@ def test_a_library_that_is_loaded_after_the_first_thread_has_ended(spoor, name, 
 
 
 @host_only
+def test_such_a_library_is_named_also_if_spoor_looks_late(spoor):
+    library = built("plugin.c", "-shared", "-fPIC", name="libplugin.so")
+    trace = spoor.trace("--json", "-E", "HEADLESS=1", "-E", "LINGER=1",
+                        "-e", f"uprobe:{library}:work number", built("plugin.c", "-DHOST"), library)
+
+    assert values(trace.events) == []
+    assert "after its first thread had ended" in trace.stderr
+
+
+@host_only
 def test_finds_the_files_of_a_process_whose_threads_come_and_go(spoor, start):
     for _ in range(40):
         target = start(built("short_threads.c", "-pthread"), stdin=subprocess.PIPE)

@@ -6,8 +6,16 @@
 
 #ifdef HOST
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+/* Wakes the stopped tracer, which then finds the library loaded. */
+static void linger(void)
+{
+	kill(getppid(), SIGCONT);
+	usleep(300000);
+}
 
 static int load_each(char **paths)
 {
@@ -15,6 +23,8 @@ static int load_each(char **paths)
 		void *library = dlopen(paths[i], RTLD_NOW);
 
 		((void (*)(int))dlsym(library, "work"))(i);
+		if (getenv("LINGER"))
+			linger();
 		dlclose(library);
 	}
 	return 0;
@@ -37,6 +47,10 @@ int main(int argc, char **argv)
 {
 	if (!getenv("HEADLESS"))
 		return load_each(argv);
+	if (getenv("LINGER")) {
+		kill(getppid(), SIGSTOP);
+		usleep(20000);
+	}
 	first_thread = pthread_self();
 	pthread_create(&(pthread_t){ 0 }, NULL, outlive_first_thread, argv);
 	pthread_exit(NULL);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -228,10 +229,28 @@ static void answer_change(struct uprobes *uprobes, const struct uprobe_notice *n
 		NOTE_MISS(uprobes, "%s", error.message);
 }
 
-static bool is_mapped(const struct uprobe_set *set, const struct mapped_files *files)
+static bool has_breakpoint(const struct uprobe_set *set, const struct mapped_file *file)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		u64 offset = set->items[i].offset, address = file->start + offset - file->offset;
+		u32 stored = 0, running = 0;
+
+		if (offset >= file->offset && address < file->end &&
+		    pread(set->fd, &stored, sizeof(stored), (off_t)offset) > 0 &&
+		    process_vm_readv(file->tid, &(struct iovec){ &running, sizeof(running) }, 1,
+				     &(struct iovec){ (void *)address, sizeof(running) }, 1,
+				     0) > 0 &&
+		    stored != running)
+			return true;
+	}
+	return false;
+}
+
+/* That the file is mapped by now does not tell whether that was in time. */
+static bool is_armed(const struct uprobe_set *set, const struct mapped_files *files)
 {
 	for (size_t i = 0; i < files->count; i++) {
-		if (is_in_file(set, &files->items[i]))
+		if (is_in_file(set, &files->items[i]) && has_breakpoint(set, &files->items[i]))
 			return true;
 	}
 	return false;
@@ -246,7 +265,7 @@ static void answer_headless(struct uprobes *uprobes, const struct uprobe_notice 
 	struct mapped_files files = mapped_files_of((pid_t)notice->pid);
 
 	for (size_t i = 0; i < uprobes->set_count && !will_wait_in_loader(uprobes, &files); i++) {
-		if (!is_mapped(uprobes->sets[i], &files))
+		if (!is_armed(uprobes->sets[i], &files))
 			NOTE_MISS(uprobes,
 				  "process %u may have loaded %s after its first thread had ended",
 				  notice->pid, uprobes->sets[i]->path);
