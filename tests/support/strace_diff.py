@@ -25,8 +25,8 @@ from support import locations, processes
 PID_AND_TEXT = re.compile(r"(\d+)(?:<.*?>)? +(.*)")
 RESUMED = re.compile(r"<\.\.\. \S+ resumed>")
 UNFINISHED = " <unfinished ...>"
-# A result has a quote only in what -yy says of a socket.
-PADDING = re.compile(r"(?<=\)) +(?== (?:[^\"]*|\d+<UNIX.*\]>)$)")
+# A result has a quote only in what -y says of a descriptor.
+PADDING = re.compile(r"(?<=\)) +(?== (?:[^\"]*|\d+<.*>(?:\(deleted\))?)$)")
 ONLY_IN_SPOOR = "=== "
 
 
