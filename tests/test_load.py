@@ -1,6 +1,5 @@
 """Heavy loads, live and recorded: what is delivered and what is reported lost add up exactly."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -120,23 +119,7 @@ def test_postgres_under_pgbench(spoor, start, postgres, recorded):
 
 
 @pytest.mark.host_only
-def test_a_leaders_exit_is_shown_although_those_of_its_threads_were_lost(spoor):
-    """The threads fill one CPU's ring, and the leader ends on another."""
-    if len(os.sched_getaffinity(0)) < 2:
-        pytest.skip("needs two CPUs")
-    Path("fill.py").write_text(
-        "import os, threading\n"
-        "one, other, *_ = os.sched_getaffinity(0)\n"
-        "def fill():\n"
-        "    os.sched_setaffinity(0, {one})\n"
-        "    for _ in range(2000): os.lseek(file, 0, 0)\n"
-        "os.sched_setaffinity(0, {other})\n"
-        "file = os.open('fill.py', os.O_RDONLY)\n"
-        "for _ in range(30): threading.Thread(target=fill).start()\n"
-        "while len(os.listdir('/proc/self/task')) > 1: pass\n"
-        "os._exit(5)\n")
-    for _ in range(15):  # whether the leader's exit is read first varies
-        trace = spoor.trace("-f", "--ring-size=64k", "-e", "lseek", "sh", "-c",
-                            "kill -STOP $PPID; /usr/bin/python3 fill.py; kill -CONT $PPID")
-        assert trace.matching("=== lost")
-        assert len(trace.matching(r"\+\+\+ exited with 5")) == 1
+def test_a_leaders_exit_counts_although_those_of_its_threads_were_lost(spoor):
+    """Only now and then does the leader's own exit find room in a ring."""
+    for _ in range(12):
+        test_a_stopped_spoor_counts_all_that_it_loses(spoor, "threads", 1000, 200)
