@@ -8,14 +8,14 @@
 #include "bpf/kernel_files.h"
 #include "bpf/shared.h"
 
-static void *(*const bpf_rdonly_cast)(const void *pointer, u32 type) = (void *)CALL_READ_ONLY_CAST;
+static void *(*const read_only_cast)(const void *pointer, u32 type) = (void *)CALL_READ_ONLY_CAST;
 
 static __always_inline bool reads_directly(void)
 {
 	return VARIANT != VARIANT_LEAN && settings.reads_directly;
 }
 
-#define READABLE(pointer) ((typeof(pointer))bpf_rdonly_cast(pointer, 0))
+#define READABLE(pointer) ((typeof(pointer))read_only_cast(pointer, 0))
 
 /* As PEEK(). */
 #define GLANCE(pointer, member)                                                     \
