@@ -10,7 +10,8 @@ foreach name, recipe : {
     input: recipe[0],
     output: name + '.bpf.o',
     depfile: name + '.bpf.d',
-    command: [clang, '-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-Wall', '-Wextra', '-Werror',
+    # Freestanding, as the C library's headers would take BPF for i386.
+    command: [clang, '-target', 'bpf', '-mcpu=v3', '-ffreestanding', '-O2', '-g', '-Wall', '-Wextra', '-Werror',
               '-Wno-unused-parameter', '-Wno-missing-field-initializers', recipe[1],
               '-I', meson.project_source_root() / 'src', '-I', meson.project_source_root() / 'include',
               '-idirafter', system_headers, '-D__TARGET_ARCH_' + host_machine.cpu_family(),
