@@ -15,6 +15,8 @@ add_project_arguments(
   # Callbacks share signatures, and initializers rely on the rest being zero.
   '-Wno-unused-parameter',
   '-Wno-missing-field-initializers',
+  # From gcc 15 on, an initializer clears only a union's first member, and no padding.
+  cc.get_supported_arguments('-fzero-init-padding-bits=all'),
   language: 'c')
 
 libbpf = dependency('libbpf', version: '>= 1.1')

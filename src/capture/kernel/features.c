@@ -10,6 +10,7 @@
 
 #include "base/memory.h"
 #include "capture/capture.h"
+#include "capture/kernel/libbpf_options.h"
 #include "capture/kernel/types.h"
 #include "identify.skel.h"
 
@@ -46,7 +47,8 @@ bool bpf_refused(struct error *error, const char *action)
 
 static bool loads_hook(const struct bpf_insn *code, size_t size, u32 flags)
 {
-	struct bpf_prog_load_opts options = { .sz = sizeof(options), .prog_flags = flags };
+	struct bpf_prog_load_opts options = { .sz = OPTIONS_SIZE(bpf_prog_load_opts),
+					      .prog_flags = flags };
 	int program =
 		bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", code, size, &options);
 
@@ -84,9 +86,9 @@ static bool identify_pid_namespace(struct settings *settings, struct btf_reader 
 		return true;
 
 	struct kernel_types types;
-	struct bpf_object_open_opts options = { .sz = sizeof(options),
+	struct bpf_object_open_opts options = { .sz = OPTIONS_SIZE(bpf_object_open_opts),
 						.btf_custom_path = kernel_types_open(&types) };
-	struct bpf_test_run_opts run = { .sz = sizeof(run) };
+	struct bpf_test_run_opts run = { .sz = OPTIONS_SIZE(bpf_test_run_opts) };
 	struct identify_bpf *skeleton = identify_bpf__open_opts(&options);
 	bool ok =
 		!skeleton || kernel_types_fill(&types, btf, bpf_object__btf(skeleton->obj), error);

@@ -10,6 +10,7 @@
 
 #include "abi/ring.h"
 #include "base/memory.h"
+#include "capture/kernel/libbpf_options.h"
 
 #define SECTION "tp_btf/"
 #define LOG_SIZE (16U << 20)
@@ -77,7 +78,7 @@ static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *
 		.tracepoint = bpf_program__section_name(program) + strlen(SECTION),
 		.size = bpf_program__insn_cnt(program),
 		.options = {
-			.sz = sizeof(hook.options),
+			.sz = OPTIONS_SIZE(bpf_prog_load_opts),
 			.expected_attach_type = BPF_TRACE_RAW_TP,
 			.prog_flags = options->prog_flags,
 			.prog_btf_fd = options->prog_btf_fd,
@@ -102,7 +103,7 @@ static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *
 struct hooks *hooks_new(const struct kernel_types *types)
 {
 	struct hooks *hooks = allocate(1, sizeof(*hooks));
-	struct libbpf_prog_handler_opts options = { .sz = sizeof(options),
+	struct libbpf_prog_handler_opts options = { .sz = OPTIONS_SIZE(libbpf_prog_handler_opts),
 						    .cookie = (long)hooks,
 						    .prog_prepare_load_fn = take_program };
 

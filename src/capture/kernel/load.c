@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "capture/kernel/features.h"
+#include "capture/kernel/libbpf_options.h"
 #include "capture/kernel/types.h"
 #include "trace.skel.h"
 #include "trace_full.skel.h"
@@ -89,7 +90,7 @@ static void choose_uring_hooks(struct trace_bpf *skeleton, struct settings *sett
 /* The lean variant's skeleton fits them all: the others only add maps and programs to it. */
 static struct trace_bpf *open_variant(int variant, const char *btf_path)
 {
-	struct bpf_object_open_opts options = { .sz = sizeof(options),
+	struct bpf_object_open_opts options = { .sz = OPTIONS_SIZE(bpf_object_open_opts),
 						.btf_custom_path = btf_path };
 	struct trace_bpf *skeleton = allocate(1, sizeof(*skeleton));
 
@@ -112,7 +113,8 @@ static struct trace_bpf *open_variant(int variant, const char *btf_path)
 /* If this fails, libbpf tries again and reports why. */
 static void create_array_early(struct bpf_map *map)
 {
-	struct bpf_map_create_opts options = { .sz = sizeof(options), .map_flags = BPF_F_MMAPABLE };
+	struct bpf_map_create_opts options = { .sz = OPTIONS_SIZE(bpf_map_create_opts),
+					       .map_flags = BPF_F_MMAPABLE };
 	int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, bpf_map__name(map), sizeof(u32),
 				bpf_map__value_size(map), bpf_map__max_entries(map), &options);
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/kernel/libbpf_options.h"
 
 #define SECTION "function"
 #define NAME_SIZE 64
@@ -81,7 +82,7 @@ int function_program_attach(int program, struct function_target target, u64 cook
 
 bool function_takes_program(struct function_target target)
 {
-	struct bpf_prog_load_opts options = { .sz = sizeof(options) };
+	struct bpf_prog_load_opts options = { .sz = OPTIONS_SIZE(bpf_prog_load_opts) };
 	int program = load(empty_program, ARRAY_SIZE(empty_program), &options, target);
 	int link = function_program_attach(program, target, 0);
 
@@ -102,7 +103,7 @@ static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *
 	memcpy(programs->code, bpf_program__insns(program),
 	       programs->size * sizeof(*programs->code));
 	memcpy(&programs->options, options, offsetof(struct bpf_prog_load_opts, log_level));
-	programs->options.sz = sizeof(programs->options);
+	programs->options.sz = OPTIONS_SIZE(bpf_prog_load_opts);
 	options->func_info_cnt = options->line_info_cnt = 0;
 	return bpf_program__set_insns(program, (struct bpf_insn *)empty_program,
 				      ARRAY_SIZE(empty_program));
@@ -111,7 +112,7 @@ static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *
 struct function_programs *function_programs_new(void)
 {
 	struct function_programs *programs = allocate(1, sizeof(*programs));
-	struct libbpf_prog_handler_opts options = { .sz = sizeof(options),
+	struct libbpf_prog_handler_opts options = { .sz = OPTIONS_SIZE(libbpf_prog_handler_opts),
 						    .cookie = (long)programs,
 						    .prog_prepare_load_fn = take_program };
 

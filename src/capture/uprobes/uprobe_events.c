@@ -80,10 +80,12 @@ static u64 define_event(struct events *events, const struct uprobe_set *set,
 /* The program hangs on a perf event of the janitor's, which asks for nothing until an exec. */
 static bool attach_program(struct events *events, u64 id, union uprobe_cookie cookie)
 {
-	struct bpf_link_create_opts options = { .sz = sizeof(options),
-						.perf_event.bpf_cookie = cookie.bits };
+	struct bpf_link_create_opts options;
 	struct perf_event_attr attributes = plain;
 
+	memset(&options, 0, sizeof(options));
+	options.sz = sizeof(options);
+	options.perf_event.bpf_cookie = cookie.bits;
 	attributes.enable_on_exec = 1;
 
 	int anchor = open_event(attributes, id, events->janitor.pid);

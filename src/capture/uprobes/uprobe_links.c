@@ -11,6 +11,7 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "capture/kernel/libbpf_options.h"
 #include "capture/process/proc.h"
 #include "capture/uprobes/uprobe_arming.h"
 
@@ -60,7 +61,7 @@ bool uprobe_links_work(void)
 {
 	const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
 					 { .code = BPF_JMP | BPF_EXIT } };
-	struct bpf_prog_load_opts options = { .sz = sizeof(options),
+	struct bpf_prog_load_opts options = { .sz = OPTIONS_SIZE(bpf_prog_load_opts),
 					      .expected_attach_type = ATTACH_UPROBE_MULTI };
 	int program =
 		bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", code, ARRAY_SIZE(code), &options);
