@@ -4,6 +4,9 @@
 #include "event/event.h"
 #include "event/value.h"
 
+/* Of a perf_event_attr, scripts get what Linux 6.1 has, whichever headers spoor was built with. */
+#define POINT_ATTRIBUTES_SIZE 128
+
 /* These numbers are in recordings. */
 enum point_kind {
 	POINT_TRACEPOINT,

@@ -102,14 +102,14 @@ static struct script_value attributes_of(struct value_pool *pool, const struct p
 
 	*made = (struct perf_event_attr){
 		.type = type->is_sample ? PERF_TYPE_SOFTWARE : PERF_TYPE_TRACEPOINT,
-		.size = sizeof(*made),
+		.size = POINT_ATTRIBUTES_SIZE,
 		.config = type->has_address ? fault : 0,
 		.sample_period = perf_event_period(event),
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			       PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
 			       (type->is_sample ? 0 : PERF_SAMPLE_RAW),
 	};
-	return bytes_value(SCRIPT_BYTES, made, sizeof(*made));
+	return bytes_value(SCRIPT_BYTES, made, POINT_ATTRIBUTES_SIZE);
 }
 
 static struct script_value raw_data_of(const struct perf_event *event)

@@ -90,9 +90,8 @@ static void define_events(struct perf_records *records, struct buffer *batch)
 
 		if (event->name)
 			point->full_name = point_keep_text(point, event->name);
-		point->attributes =
-			point_keep(point, &event->attributes, sizeof(event->attributes));
-		point->attributes_size = sizeof(event->attributes);
+		point->attributes = point_keep(point, &event->attributes, POINT_ATTRIBUTES_SIZE);
+		point->attributes_size = POINT_ATTRIBUTES_SIZE;
 		point->period = event->attributes.freq ? 0 : event->attributes.sample_period;
 		records->has_chains |= event->attributes.sample_type & PERF_SAMPLE_CALLCHAIN;
 		event->prints_symbols = prints_symbols(point->format);
