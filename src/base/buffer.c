@@ -9,12 +9,13 @@
 #define SHORT_PADDING 8
 #define USUAL_FORMAT_SIZE 128
 
-#define TENS(tens)                                                                                \
-	tens "0", tens "1", tens "2", tens "3", tens "4", tens "5", tens "6", tens "7", tens "8", \
-		tens "9"
+#define TENS(tens) \
+	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
 
-const char digit_pairs[100][2] = { TENS("0"), TENS("1"), TENS("2"), TENS("3"), TENS("4"),
-				   TENS("5"), TENS("6"), TENS("7"), TENS("8"), TENS("9") };
+/* clang-format off */
+const char digit_pairs[] = TENS("0") TENS("1") TENS("2") TENS("3") TENS("4")
+			   TENS("5") TENS("6") TENS("7") TENS("8") TENS("9");
+/* clang-format on */
 
 void buffer_grow(struct buffer *buffer, size_t more)
 {
@@ -49,9 +50,9 @@ void buffer_add_padded(struct buffer *buffer, uint64_t value, unsigned int width
 	if (size - digits > SHORT_PADDING)
 		memset(start, filler, size - digits);
 	for (; value >= 100; value /= 100)
-		memcpy(next -= 2, digit_pairs[value % 100], 2);
+		memcpy(next -= 2, &digit_pairs[value % 100 * 2], 2);
 	if (value >= 10)
-		memcpy(next - 2, digit_pairs[value], 2);
+		memcpy(next - 2, &digit_pairs[value * 2], 2);
 	else
 		next[-1] = (char)('0' + value);
 }

@@ -54,7 +54,8 @@ static inline void buffer_repeat(struct buffer *buffer, char c, size_t count)
 	memset(buffer_extend(buffer, count), c, count);
 }
 
-extern const char digit_pairs[100][2];
+/* "00", "01" and so on to "99", in one string. */
+extern const char digit_pairs[];
 
 /* Decimal, filled on the left to `width`. */
 void buffer_add_padded(struct buffer *buffer, uint64_t value, unsigned int width, char filler);

@@ -47,12 +47,12 @@ static void read_number(const char *text, const char *key, u32 *number, u32 most
 
 static void read_set(const char *text, const char *key, struct call_set *set)
 {
-	char *next = strstr(text, key);
+	const char *found = strstr(text, key);
 
-	if (!next)
+	if (!found)
 		return;
 	call_set_fill(set, false);
-	for (next += strlen(key); *next > ' '; next += *next == ',') {
+	for (char *next = (char *)found + strlen(key); *next > ' '; next += *next == ',') {
 		unsigned long first = strtoul(next, &next, 10), abi = first / SLOTS_PER_ABI;
 
 		if (*next != '-')

@@ -18,7 +18,7 @@ void add_milliseconds(struct buffer *buffer, u64 nanoseconds, unsigned int width
 
 	next[0] = '.';
 	next[1] = (char)('0' + fraction / 100);
-	memcpy(next + 2, digit_pairs[fraction % 100], 2);
+	memcpy(next + 2, &digit_pairs[fraction % 100 * 2], 2);
 }
 
 void add_thread_name(struct buffer *buffer, const char *comm, u32 tid)

@@ -34,6 +34,9 @@ struct thread;
 
 /* Punctuation, of a fixed size so that copying it is a single store. */
 struct sign {
+#if __has_attribute(nonstring)
+	__attribute__((nonstring))
+#endif
 	char bytes[4];
 	u32 size;
 };
