@@ -4,26 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import syntax, tables
-from .compiler import ABIS, Compiler, CompilerError
+from .answers import Answers
+from .answers_file import read_table
 from .emit import emit
 from .parse import parse_files
-from .resolve import Resolver, read_numbers
+from .resolve import resolve_all
 from .tokens import DescriptionError
-
-
-def resolve_all(descriptions: syntax.Descriptions, numbers: Path,
-                compiler: Compiler) -> list[tables.Abi]:
-    abis = []
-    for column, abi in enumerate(ABIS):
-        resolver = Resolver(descriptions, abi, compiler)
-        calls = [resolver.call(call) for call in read_numbers(numbers, column)]
-        abis.append(tables.Abi(abi.name, abi.long_size, calls, resolver.named_types()))
-    known = {call.described_as for abi in abis for call in abi.calls}
-    for (name, _), call in descriptions.calls.items():
-        if name not in known:
-            raise DescriptionError(call.place, f"{name} is not in {numbers}")
-    return abis
 
 
 def write_if_changed(path: Path, text: str) -> None:
@@ -33,7 +19,7 @@ def write_if_changed(path: Path, text: str) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="syscallgen", description=__doc__)
-    parser.add_argument("--clang", required=True)
+    parser.add_argument("--answers", type=Path, required=True)
     parser.add_argument("--numbers", type=Path, required=True)
     parser.add_argument("--source", type=Path, required=True)
     parser.add_argument("--header", type=Path, required=True)
@@ -42,20 +28,16 @@ def main() -> int:
     options = parser.parse_args()
     try:
         descriptions = parse_files(options.descriptions)
-        compiler = Compiler(options.clang, descriptions, options.numbers.parent / "include",
-                            options.source.with_suffix(".cache"))
-        abis = resolve_all(descriptions, options.numbers, compiler)
-        while compiler.open:
-            compiler.answer()
-            abis = resolve_all(descriptions, options.numbers, compiler)
-    except (DescriptionError, CompilerError) as error:
+        answers = Answers(read_table(options.answers), options.answers.parent,
+                          descriptions.families)
+        abis = resolve_all(descriptions, options.numbers, answers)
+    except DescriptionError as error:
         print(error, file=sys.stderr)
         return 1
     source, header = emit(abis)
     write_if_changed(options.source, source)
     write_if_changed(options.header, header)
-    inputs = [*Path(__file__).parent.glob("*.py"), *options.numbers.parent.glob("include/*.h")]
-    names = [str(path).replace(" ", "\\ ") for path in inputs]
+    names = [str(path).replace(" ", "\\ ") for path in Path(__file__).parent.glob("*.py")]
     options.depfile.write_text(f"{options.source}: {' '.join(names)}\n")
     return 0
 

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from . import syntax
-from .compiler import Abi, Compiler
+from .abis import Abi
+from .answers import Answers
 from .tables import MASK_64, Expression, Type, extend
 from .tokens import DescriptionError, Place
 
@@ -111,11 +112,11 @@ class Scope:
 
 
 class Expressions:
-    def __init__(self, descriptions: syntax.Descriptions, abi: Abi, compiler: Compiler) -> None:
+    def __init__(self, descriptions: syntax.Descriptions, abi: Abi, answers: Answers) -> None:
         self.constants = descriptions.constants
         self.abi = abi
         self.families = descriptions.families
-        self.compiler = compiler
+        self.answers = answers
 
     def number(self, node: syntax.Expression, scope: Scope | None = None) -> int:
         value = self.resolve(node, scope or Scope())
@@ -127,7 +128,7 @@ class Expressions:
         if node.operator == "number":
             return constant(node.number)
         if node.operator == "c":
-            return constant(self.compiler.ask(self.abi, node.place, node.text))
+            return constant(self.answers.constant(self.abi, node.place, node.text))
         if node.operator == "name":
             return self.resolve_name(node, scope)
         if node.operator == "unary*":
@@ -163,7 +164,7 @@ class Expressions:
         if name in self.constants:
             return self.resolve(self.constants[name], Scope())
         if name.lstrip("_")[:1].isupper():
-            return constant(self.compiler.ask(self.abi, node.place, name))
+            return constant(self.answers.constant(self.abi, node.place, name))
         if scope.shape_only:
             return Expression("RESULT")
         raise DescriptionError(node.place, f"no member or parameter is called '{name}'")

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import syntax, tables
-from .compiler import ABIS, Abi, Compiler
+from .abis import ABIS, Abi
+from .answers import Answers
 from .expressions import Argument, Expressions, Field, Scope, fit_label
 from .resolve_types import Slot, Types
 from .tables import Expression, Member, Type
@@ -47,16 +48,16 @@ def add_arm(arms: Arms, low: int, high: int, members: list[Member]) -> None:
 
 
 class Resolver:
-    def __init__(self, descriptions: syntax.Descriptions, abi: Abi, compiler: Compiler) -> None:
+    def __init__(self, descriptions: syntax.Descriptions, abi: Abi, answers: Answers) -> None:
         self.descriptions = descriptions
         self.abi = abi
-        self.compiler = compiler
-        self.expressions = Expressions(descriptions, abi, compiler)
+        self.answers = answers
+        self.expressions = Expressions(descriptions, abi, answers)
         self.types = Types(descriptions, self.expressions, self.struct)
 
-    def slot(self, place: Place, value: str) -> Slot:
-        return Slot(lambda: self.compiler.ask(self.abi, place, f"sizeof({value})"),
-                    lambda: self.slot(place, f"{value}[0]"), f"__typeof__({value})")
+    def slot(self, place: Place, c_type: str, path: str) -> Slot:
+        return Slot(lambda: self.answers.offset_and_size(self.abi, place, c_type, path)[1],
+                    lambda: self.slot(place, c_type, f"{path}[0]"), f"{c_type}.{path}")
 
     def slot_of(self, node: syntax.Member, layout: Layout) -> Slot | None:
         if not layout.c_type or node.expression or isinstance(node.position, int):
@@ -64,7 +65,7 @@ class Resolver:
         path = node.position or node.name or ""
         if path.endswith("[]"):
             return None
-        return self.slot(node.place, f"(({layout.c_type} *)0)->{path}")
+        return self.slot(node.place, layout.c_type, path)
 
     def place_field(self, node: syntax.Member, scope: Scope, layout: Layout) -> Field:
         assert node.type
@@ -82,9 +83,8 @@ class Resolver:
             if layout.end > REGISTER_SIZE * REGISTER_COUNT or "SCALAR" not in shape.options:
                 raise DescriptionError(node.place, f"'{node.name}' does not fit a register")
         elif layout.c_type and not isinstance(node.position, int):
-            path = (node.position or node.name or "").removesuffix("[]")
-            field.offset = self.compiler.ask(self.abi, node.place,
-                                             f"__builtin_offsetof({layout.c_type}, {path})")
+            field.offset, _ = self.answers.offset_and_size(self.abi, node.place, layout.c_type,
+                                                           node.position or node.name or "")
         else:
             field.offset = node.position if isinstance(node.position, int) else round_up(
                 layout.end, shape.alignment)
@@ -177,8 +177,7 @@ class Resolver:
         if not c_type:
             return Type("STRUCT", round_up(layout.end, layout.alignment), members=members,
                         alignment=layout.alignment)
-        size, alignment = (self.compiler.ask(self.abi, node.place, f"{measure}({c_type})")
-                           for measure in ("sizeof", "_Alignof"))
+        size, alignment = self.answers.size_and_alignment(self.abi, node.place, c_type)
         return Type("STRUCT", size, members=members, alignment=alignment)
 
     def call(self, call: tables.Call) -> tables.Call:
@@ -222,3 +221,17 @@ def read_numbers(path: Path, column: int) -> list[tables.Call]:
             calls.append(tables.Call(name, described_as, FIRST_SLOTS[group] + number,
                                      register_count, words[1 + len(ABIS):]))
     return calls
+
+
+def resolve_all(descriptions: syntax.Descriptions, numbers: Path,
+                answers: Answers) -> list[tables.Abi]:
+    abis = []
+    for column, abi in enumerate(ABIS):
+        resolver = Resolver(descriptions, abi, answers)
+        calls = [resolver.call(call) for call in read_numbers(numbers, column)]
+        abis.append(tables.Abi(abi.name, abi.long_size, calls, resolver.named_types()))
+    known = {call.described_as for abi in abis for call in abi.calls}
+    for (name, _), call in descriptions.calls.items():
+        if name not in known:
+            raise DescriptionError(call.place, f"{name} is not in {numbers}")
+    return abis
