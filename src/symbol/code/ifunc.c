@@ -95,6 +95,18 @@ static void consider_operand(struct search *search, const struct full_instructio
 		add_table(search, address);
 }
 
+/* Newer versions of glibc keep the vDSO's functions in a struct of the dynamic linker. */
+static bool loads_pointer_member(const struct full_instruction *instruction)
+{
+	const ZydisDecodedOperand *source = &instruction->operands[1];
+
+	return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
+	       source->type == ZYDIS_OPERAND_TYPE_MEMORY && source->size == 64 &&
+	       ZydisRegisterGetClass(source->mem.base) == ZYDIS_REGCLASS_GPR64 &&
+	       source->mem.base != ZYDIS_REGISTER_RSP && source->mem.base != ZYDIS_REGISTER_RBP &&
+	       source->mem.index == ZYDIS_REGISTER_NONE && source->mem.disp.value;
+}
+
 /* An address takes two instructions: one for its page, which is kept in `pages`, and one for the
  * rest. */
 static void consider_arm64(struct search *search, uint64_t at, uint64_t pages[ARM64_PC])
@@ -135,6 +147,7 @@ static void search_function(struct search *search, uint64_t address, int depth)
 		} else if (binary_is_arm64(search->binary)) {
 			consider_arm64(search, at, pages);
 		} else {
+			search->found.incomplete |= !depth && loads_pointer_member(&instruction);
 			for (int i = 0; i < instruction.decoded.operand_count_visible; i++)
 				consider_operand(search, &instruction, &instruction.operands[i]);
 		}
