@@ -163,6 +163,11 @@ template <typename Number> static inline long double spoor_widen(Number value)
 #define SPOOR_WIDEN(value) ((long double)+(value))
 #endif
 #pragma GCC diagnostic ignored "-Wpadded"
+#ifdef __clang__
+#pragma GCC diagnostic ignored "-Wunknown-warning-option"
+#pragma GCC diagnostic ignored "-Wglobal-constructors"
+#pragma GCC diagnostic ignored "-Wunsafe-buffer-usage"
+#endif
 
 #if defined(SPOOR_DISABLE) || !defined(__linux__) || defined(__ILP32__) && defined(__x86_64__) || \
 	!(defined(__x86_64__) || defined(__i386__) || defined(__AARCH64EL__) && defined(__LP64__))
