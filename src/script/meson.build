@@ -34,14 +34,19 @@ if libpython.found()
 endif
 
 perl = find_program('/usr/bin/perl', 'perl', required: get_option('perl'))
-libperl = cc.find_library('perl', required: get_option('perl'))
-if perl.found() and libperl.found()
+libperl = dependency('', required: false)
+if perl.found()
   perl_core = run_command(perl, '-MConfig', '-e', 'print "$Config{archlibexp}/CORE"', check: true).stdout()
+  # Arch keeps the library beside its headers, where neither the linker nor the loader looks.
+  libperl_folder = import('fs').exists(perl_core / 'libperl.so') ? perl_core : ''
+  libperl = cc.find_library('perl', dirs: libperl_folder != '' ? libperl_folder : [], required: get_option('perl'))
+endif
+if libperl.found()
   perl_flags = run_command(perl, '-MConfig', '-e', 'print $Config{ccflags}', check: true).stdout().split()
   shared_module('perl', 'perl/convert.c', 'perl/engine.c', name_prefix: '',
     c_args: perl_flags + ['-isystem', perl_core],
     include_directories: includes, dependencies: libperl, gnu_symbol_visibility: 'hidden',
-    install: true, install_dir: plugin_folder)
+    install: true, install_dir: plugin_folder, install_rpath: libperl_folder)
   foreach name : ['Context.pm', 'Core.pm', 'Util.pm']
     helpers += [['perl/Perf/Trace' / name, 'scripts/perl/Perf-Trace-Util/lib/Perf/Trace']]
   endforeach
@@ -55,4 +60,4 @@ foreach helper : helpers
     command: ['install', '-D', '-m', '644', '-t', meson.current_build_dir() / helper[1], '@INPUT@'])
 endforeach
 
-summary({'Python scripts': libpython.found(), 'Perl scripts': perl.found() and libperl.found()}, bool_yn: true)
+summary({'Python scripts': libpython.found(), 'Perl scripts': libperl.found()}, bool_yn: true)

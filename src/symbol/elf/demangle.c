@@ -1,7 +1,11 @@
 #include "symbol/elf/demangle.h"
 
 #define HAVE_DECL_BASENAME 1
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 #undef ARRAY_SIZE
 
 #include "base/memory.h"
