@@ -2,7 +2,7 @@ project('spoor', 'c',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2', 'werror=true',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2',
                     'pkgconfig.relocatable=true'])
 
 cc = meson.get_compiler('c')
@@ -25,7 +25,7 @@ zstd = dependency('libzstd')
 xxhash = dependency('libxxhash')
 elfutils = [dependency('libelf'), dependency('libdw')]
 traceevent = dependency('libtraceevent')
-zydis = cc.find_library('Zydis')
+zydis = cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h')
 demangler = cc.find_library('iberty', static: true)
 zlib = dependency('zlib')
 deflate = dependency('libdeflate')
@@ -33,9 +33,6 @@ maths = cc.find_library('m')
 clang = find_program('clang')
 bpftool = find_program('bpftool', dirs: ['/usr/sbin', '/sbin'])
 python = find_program('/usr/bin/python3', 'python3')
-
-# Where asm/ is, on systems with several architectures' headers.
-system_headers = '/usr/include' / build_machine.cpu_family() + '-linux-gnu'
 
 subdir('syscalls')
 subdir('src')

@@ -1,3 +1,14 @@
+bpf_arguments = [
+  '-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-D__TARGET_ARCH_' + host_machine.cpu_family(),
+  '-Wall', '-Wextra', '-Wno-unused-parameter', '-Wno-missing-field-initializers',
+  get_option('werror') ? '-Werror' : [],
+  # The C library's headers would take BPF for i386.
+  '-ffreestanding',
+  '-I', meson.project_source_root() / 'src', '-I', meson.project_source_root() / 'include',
+  # Debian has asm/ here. Others have it in /usr/include, where clang looks anyway.
+  '-idirafter', '/usr/include' / build_machine.cpu_family() + '-linux-gnu',
+]
+
 skeletons = []
 foreach name, recipe : {
   'identify': ['identify.bpf.c', []],
@@ -10,12 +21,7 @@ foreach name, recipe : {
     input: recipe[0],
     output: name + '.bpf.o',
     depfile: name + '.bpf.d',
-    # Freestanding, as the C library's headers would take BPF for i386.
-    command: [clang, '-target', 'bpf', '-mcpu=v3', '-ffreestanding', '-O2', '-g', '-Wall', '-Wextra', '-Werror',
-              '-Wno-unused-parameter', '-Wno-missing-field-initializers', recipe[1],
-              '-I', meson.project_source_root() / 'src', '-I', meson.project_source_root() / 'include',
-              '-idirafter', system_headers, '-D__TARGET_ARCH_' + host_machine.cpu_family(),
-              '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+    command: [clang, bpf_arguments, recipe[1], '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 
   # Linking drops the DWARF, and keeps the BTF.
   linked = custom_target(name + '.linked.o',
