@@ -43,8 +43,7 @@ struct string_slot {
 struct point_settings {
 	s64 nesting_offset; /* of bpf_prog_active, from a CPU's run queue */
 	u32 scratch;	 /* where a ring's struct point_scratch is in its data; 0 without points */
-	u32 first_spare; /* the rings from here on belong to no CPU */
-	u32 spare_count;
-	u32 clock_site; /* the clocks that threads inherit have no cookie */
-	bool may_pin;	/* user probes can disable preemption */
+	u32 spare_count; /* rings that no CPU tries first */
+	u32 clock_site;	 /* the clocks that threads inherit have no cookie */
+	bool may_pin;	 /* programs can disable preemption */
 };

@@ -147,10 +147,9 @@ static inline u64 kernel_cookie(u32 site, u64 address)
 }
 
 /*
- * In a tracepoint's cookie: it is one of raw_syscalls, and stands for those of single calls. The
- * site's next steps are a table by call number, with a site or 0 in each constant.
+ * One of raw_syscalls can stand for the tracepoints of single calls. Its site's next steps are then
+ * a table by call number, with a site or 0 in each constant.
  */
-#define COOKIE_BY_CALL (1ULL << 32)
 #define CALL_NUMBER_OFFSET 8
 
 /* A running plan. */

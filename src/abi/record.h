@@ -123,6 +123,7 @@ enum piece_kind {
 	PIECE_START_TIME,	 /* key: when the call began */
 	PIECE_STACK,		 /* key: the id of a DEFINE_STACK */
 	PIECE_INNER_IDS,	 /* on a fork or an attach: a struct inner_ids */
+	PIECE_WARNING,		 /* on a loss that cannot be counted; see event/warnings.h */
 	PIECE_POINT_KINDS = 16,	 /* these sixteen are in abi/point.h */
 	PIECE_MARK_KINDS = 32,	 /* and these in abi/mark.h */
 	PIECE_PRIVATE = 128,	 /* as RECORD_PRIVATE */

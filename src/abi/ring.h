@@ -9,6 +9,7 @@
 #pragma once
 
 #include "abi/fetch.h"
+#include "abi/hook_copies.h"
 #include "abi/mark.h"
 #include "abi/point.h"
 #include "abi/stack.h"
@@ -16,21 +17,29 @@
 #define CACHE_LINE 64
 
 struct ring {
-	u64 head; /* bytes ever written */
-	u32 busy; /* set before a record's time is read, cleared once it is in `head` */
-	u32 rang; /* the doorbell has been rung since the reader last came */
-	u64 time; /* the latest reading of the clock; see bpf/clock.h */
-	u8 to_next_line[CACHE_LINE - 24];
+	u64 head;  /* bytes ever written */
+	u32 busy;  /* set before a record's time is read, cleared once it is in `head` */
+	u32 rang;  /* the doorbell has been rung since the reader last came */
+	u64 time;  /* the latest reading of the clock; see bpf/clock.h */
+	u32 index; /* in its map */
+	u8 to_next_line[CACHE_LINE - 28];
 	u64 tail; /* bytes ever read */
 	u8 to_state[CACHE_LINE - 8];
 	struct fetch_state fetch;
 	u8 data[] __attribute__((aligned(CACHE_LINE)));
 };
 
-/* Task events may interrupt one another, so each CPU has two rings for them. */
+/* Task events may interrupt one another, so they have two rings for each that calls have. */
 #define TASK_RINGS_PER_CPU 2
 #define TASK_RECORD_LIMIT 128 /* the slack of such a ring */
-#define CPU_LIMIT 4096
+#define CPU_LIMIT 8192	      /* the largest CONFIG_NR_CPUS */
+
+struct cpu_state {
+	u32 has_sleeper;       /* a thread waits for a page in a call hook */
+	u32 hotplugs;	       /* how often it has gone offline or come online */
+	u32 hotplugs_answered; /* how many of those the sources have followed */
+	u64 fault_ends;	       /* of all threads, as far as the kernel ran the program */
+} __attribute__((aligned(CACHE_LINE)));
 
 /* One byte a thread. Only the thread itself changes it while it is not 0. */
 enum thread_flags {
@@ -65,6 +74,9 @@ static inline u32 thread_at_index(u32 index)
 #define CALL_PREEMPT_ENABLE 0x7fff0002
 #define CALL_READ_ONLY_CAST 0x7fff0003
 
+/* A constant that it replaces with 1 in a sleepable program, and else with 0. */
+#define IS_SLEEPABLE 0x7fff0101
+
 enum scope {
 	SCOPE_THREADS, /* those with THREAD_TRACED */
 	SCOPE_CGROUP,
@@ -81,6 +93,7 @@ enum follow {
 struct settings {
 	u32 ring_size; /* a power of two */
 	u32 task_ring_size;
+	u32 ring_count; /* for calls */
 	u32 record_limit;
 	u32 piece_limit;
 	u32 scope;
@@ -92,7 +105,12 @@ struct settings {
 	u64 cgroup_id;
 	u64 shortest_call;	      /* in nanoseconds; faster calls are not recorded */
 	u64 signals;		      /* bit n - 1 selects signal n */
+	u32 perf_hotplug_step;	      /* CPUHP_AP_PERF_ONLINE */
+	u32 last_hotplug_step;	      /* CPUHP_AP_ACTIVE */
+	bool shares_rings;	      /* there can be more CPUs than rings */
 	bool may_fault;		      /* the call hooks are sleepable */
+	bool hooks_preemptible;	      /* see abi/hook_copies.h */
+	bool never;		      /* for code that must be there, and must not run */
 	bool uring_passes_completion; /* its hook gets the entry, not three of its fields */
 	bool reads_directly;	      /* kernel memory at any address, with no helper */
 	bool marks_foreign_pids;
@@ -102,6 +120,7 @@ struct settings {
 	bool describes_descriptors;
 	bool describes_paths;
 	bool describes_details;
+	u8 lane_count;	  /* of the hooks that have copies */
 	u8 least_variant; /* that the sources need */
 
 	s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */
@@ -138,6 +157,7 @@ struct counters {
 	u64 unplaced_results;
 	u64 command_signals; /* those sent to the command since user space cleared this */
 	u64 overflowed_completions;
+	u64 unwatched_faults; /* on a CPU that had just come online */
 	u64 attach_time;
 	u64 files_named;
 	u32 command_pid;

@@ -94,6 +94,11 @@ struct frame_hint {
 	bool outermost;
 };
 
+struct given_hint {
+	struct hint_key key;
+	struct frame_hint hint;
+};
+
 enum {
 	RECORD_MAPPING = RECORD_PRIVATE,
 };

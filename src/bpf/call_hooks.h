@@ -1,6 +1,8 @@
 /* The hooks on system call entry and exit. */
 #pragma once
 
+#include "bpf/call_pairs.h"
+#include "bpf/hook_copy.h"
 #include "bpf/mark_hooks.h"
 #include "bpf/quick_calls.h"
 
@@ -88,11 +90,16 @@ lost:
 	return (flags & ~THREAD_CALL_MASK) | THREAD_CALL_SKIPPED | note_loss(call->tid, 1, 0, 0);
 }
 
-/* Counts or filters a timed call. Returns the thread's new flags. */
-static __always_inline u32 end_timing(struct call *call, struct task_struct *task, u32 flags)
+/*
+ * Counts or filters a timed call. Returns the thread's new flags. Not inlined, as the hook's frame
+ * lies under all of record_call()'s, and together they may take 512 bytes.
+ */
+__noinline u32 end_timing(struct call *call, u32 flags)
 {
-	struct timing *timing = timing_of(task);
+	struct timing *timing = timing_of(bpf_get_current_task_btf());
 
+	if (!call)
+		return flags;
 	if (!timing)
 		return flags | note_loss(call->tid, !(flags & THREAD_CALL_RECORDED), 0, 0);
 
@@ -115,46 +122,43 @@ static __always_inline u32 end_timing(struct call *call, struct task_struct *tas
 	return flags;
 }
 
-SEC("tp_btf/sys_enter")
-int on_call_entry(u64 *context)
+static __always_inline void take_entry(const struct pt_regs *regs, u32 number)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	u32 abi = abi_of(task);
-	u32 number = context[1];
-	const struct pt_regs *regs = (struct pt_regs *)context[0];
 	u32 slot = slot_of(abi, number, regs);
 	const struct call_plans *plans = plans_of(abi, slot);
 
 	if (!(plans->actions & (CALL_SELECTED | CALL_EXECS)))
-		return 0;
+		return;
 
 	u32 tid = tid_of(task);
 	u8 *flags = thread_flags(tid);
 
 	if (!flags || !is_target(task, *flags))
-		return 0;
+		return;
 	if (!(plans->actions & CALL_EXECS)) {
 		if (*flags & THREAD_AWAITS_EXEC)
-			return 0;
+			return;
 	} else if (RARE(pid_level) && task->pid != task->tgid) {
 		u32 global_tid = task->pid;
 
 		bpf_map_update_elem(&exec_callers, &global_tid, &tid, BPF_ANY);
 	}
 	if (!(plans->actions & CALL_SELECTED))
-		return 0;
+		return;
 
+	note_call(regs);
 	if (may_be_quick() && abi == ABI_NATIVE && *flags <= THREAD_TRACED &&
 	    plans->actions & CALL_QUICK_ENTRY && begin_quickly(tid, regs, plans->entry, number)) {
 		*flags |= THREAD_CALL_RECORDED;
-		return 0;
+		return;
 	}
 
 	struct call call = { .number = number, .abi = abi, .slot = slot, .tid = tid };
 
 	read_registers(&call, regs);
 	*flags = begin_call(&call, *flags);
-	return 0;
 }
 
 static __always_inline bool has_begun(struct task_struct *task, u32 flags)
@@ -162,22 +166,22 @@ static __always_inline bool has_begun(struct task_struct *task, u32 flags)
 	return !(flags & THREAD_AWAITS_EXEC) && is_target(task, flags);
 }
 
-SEC("tp_btf/sys_exit")
-int on_call_exit(u64 *context)
+static __always_inline void take_exit(const struct pt_regs *regs, s64 result)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	u32 tid = tid_of(task);
 	u8 *place = thread_flags(tid);
 
 	if (!place || (RARE(scope) == SCOPE_THREADS && !*place))
-		return 0;
-	if (may_be_quick() && (*place & ~THREAD_TRACED) == THREAD_CALL_RECORDED &&
-	    end_quickly(tid, (struct pt_regs *)context[0], context[1])) {
+		return;
+	if (*place & (THREAD_CALL_RECORDED | THREAD_CALL_TIMED) && !is_noted_call(regs))
 		*place &= ~THREAD_CALL_MASK;
-		return 0;
+	if (may_be_quick() && (*place & ~THREAD_TRACED) == THREAD_CALL_RECORDED &&
+	    end_quickly(tid, regs, result)) {
+		*place &= ~THREAD_CALL_MASK;
+		return;
 	}
 
-	const struct pt_regs *regs = (struct pt_regs *)context[0];
 	u32 flags = *place;
 	u32 abi = abi_of(task);
 	u32 number = call_number(regs);
@@ -192,7 +196,7 @@ int on_call_exit(u64 *context)
 	if (unwanted && flags & THREAD_JUST_ATTACHED)
 		*place = flags &= ~THREAD_JUST_ATTACHED;
 	if (unwanted && !marks)
-		return 0;
+		return;
 
 	struct call call = { .number = number, .abi = abi, .slot = slot, .tid = tid };
 
@@ -200,19 +204,19 @@ int on_call_exit(u64 *context)
 	if (unseen && !unwanted) {
 		call.flags = ENTRY_LATE;
 		flags = begin_call(&call, flags);
-	} else if (!settings.may_fault && flags & THREAD_CALL_COLD) {
+	} else if (flags & THREAD_CALL_COLD) {
 		call.kind = RECORD_CALL_ENTRY;
 		call.flags = ENTRY_REREAD;
 		record_call(&call);
 	}
 
-	call.result = context[1];
+	call.result = result;
 	if (abi == ABI_COMPAT)
 		call.result = result_is_error((s32)call.result) ? (s64)(s32)call.result
 								: (s64)(u32)call.result;
 	call.flags = return_flags(task);
 	if (timing_is_on() && flags & THREAD_CALL_TIMED)
-		flags = end_timing(&call, task, flags);
+		flags = end_timing(&call, flags);
 	if (!RARE(counts_only) && flags & THREAD_CALL_RECORDED) {
 		const struct call_plans *plans = plans_of(abi, call.slot);
 
@@ -225,7 +229,46 @@ int on_call_exit(u64 *context)
 	if (marks)
 		flags = record_mark(&call, own_plans, flags);
 	*place = flags & ~THREAD_CALL_MASK;
+}
+
+SEC("tp_btf/sys_enter")
+int on_call_entry(u64 *context)
+{
+	use_thread_stack(context);
+	take_entry((struct pt_regs *)context[0], context[1]);
 	return 0;
+}
+
+SEC("tp_btf/sys_exit")
+int on_call_exit(u64 *context)
+{
+	use_thread_stack(context);
+	take_exit((struct pt_regs *)context[0], (s64)context[1]);
+	return 0;
+}
+
+/* The start of the records of raw_syscalls. */
+struct raw_call {
+	u64 common;
+	s64 number;
+	s64 result;
+};
+
+/* Returning 0 would hide the hit from others who trace it with perf. */
+SEC("?backstop/sys_enter")
+int entry_backstop(const struct raw_call *call)
+{
+	if (backstop_takes_event(HOOK_CALL_ENTRY))
+		take_entry((void *)bpf_task_pt_regs(bpf_get_current_task_btf()), call->number);
+	return 1;
+}
+
+SEC("?backstop/sys_exit")
+int exit_backstop(const struct raw_call *call)
+{
+	if (backstop_takes_event(HOOK_CALL_EXIT))
+		take_exit((void *)bpf_task_pt_regs(bpf_get_current_task_btf()), call->result);
+	return 1;
 }
 
 SEC("tp_btf/sched_switch")

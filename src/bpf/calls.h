@@ -36,7 +36,8 @@ struct call {
 	u8 kind;
 	u8 flags;
 	u8 hold; /* keep the record back if it fits the thread's own storage */
-	u8 outcome;
+	u8 outcome : 7;
+	u8 is_sleepless : 1; /* another thread sleeps in the hooks on this CPU */
 };
 
 enum outcome {
@@ -131,10 +132,9 @@ static __always_inline u32 record_limit_in(struct ring *ring)
 	       (room < settings.record_limit ? room : settings.record_limit);
 }
 
-/* Global, so that it is verified once a program. The caller holds the CPU's ring. */
-__noinline int add_call_stack(u32 size)
+/* Global, so that it is verified once a program. The caller holds the ring. */
+__noinline int add_call_stack(u32 index, u32 size)
 {
-	u32 index = ring_index(bpf_get_smp_processor_id());
 	struct ring *ring = bpf_map_lookup_elem(&call_rings, &index);
 
 	if (!ring)
@@ -155,58 +155,68 @@ static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 c
 	if (room < sizeof(struct entry_record))
 		return OUTCOME_LOST;
 
-	record->time = call->kind <= RECORD_CALL_EXIT ? call_time(ring, cpu) : record_time();
+	record->cpu = cpu;
+	record->time = call->kind <= RECORD_CALL_EXIT ? call_time(ring) : record_time();
 
 	u32 size = write_fixed_part(record, call);
 
 	if (call->plan) {
 		struct fetch_state *state = &ring->fetch;
 		bool crowded = room < settings.record_limit;
+		bool may_fault = may_sleep() && !call->is_sleepless;
 
 		run_plan(ring, call, start + size,
 			 start + (crowded ? room : settings.record_limit));
 		if (state->out_of_room && crowded)
 			return OUTCOME_LOST;
-		if (settings.may_fault && state->fault_count > call->bad_addresses &&
+		if (may_fault && state->fault_count > call->bad_addresses &&
 		    call->bad_addresses < BAD_ADDRESS_LIMIT) {
 			call->fault_address = state->fault_address;
 			return OUTCOME_NEEDS_PAGE;
 		}
 		if (state->fault_count && call->kind == RECORD_URING_SUBMIT) {
 			outcome = OUTCOME_RECORDED_COLD;
-		} else if (!settings.may_fault && state->fault_count && is_entry(call) &&
-			   !call->flags) {
+		} else if (!may_fault && state->fault_count && is_entry(call) && !call->flags) {
 			record->flags |= ENTRY_COLD;
 			outcome = OUTCOME_RECORDED_COLD;
 		}
 		size = state->used - start;
 	}
 	record->size = size;
-	record->cpu = cpu;
 	if (RARE(shortest_call) && call->hold && outcome == OUTCOME_RECORDED &&
 	    timing_hold(record, size))
 		return OUTCOME_HELD;
 	if (stacks_are_wanted() && is_entry(call))
-		record->size = size = add_call_stack(size);
+		record->size = size = add_call_stack(ring->index, size);
 
 	ring_publish(ring, settings.ring_size, size);
 	return outcome;
 }
 
+/* Global, so that it is verified once a program. */
+__noinline u32 claim_any_call_ring(u32 first)
+{
+	return ring_claim_any(&call_rings, settings.ring_count, first, 0);
+}
+
 /*
- * Sleepable hooks can be preempted, and the next task would find the ring claimed. Without that,
- * only an interrupt can come between, and it is done before this goes on. So no locked instruction
- * is needed, which would wait for the last record's stores.
+ * In a ring of the CPU's own, only an interrupt can come between, and it is done before this goes
+ * on. So no locked instruction is needed, which would wait for the last record's stores.
  */
 static __always_inline struct ring *call_ring_claim(u32 *cpu)
 {
-	if (settings.may_fault)
-		bpf_preempt_disable();
+	pin();
 	*cpu = bpf_get_smp_processor_id();
 
 	u32 index = ring_index(*cpu);
 	struct ring *ring = bpf_map_lookup_elem(&call_rings, &index);
 
+	if (settings.shares_rings) {
+		if (ring && !__sync_lock_test_and_set(&ring->busy, 1))
+			return ring;
+		index = claim_any_call_ring(index + 1);
+		return bpf_map_lookup_elem(&call_rings, &index);
+	}
 	if (!ring || *(volatile u32 *)&ring->busy)
 		return NULL;
 	*(volatile u32 *)&ring->busy = true;
@@ -218,8 +228,7 @@ static __always_inline void call_ring_release(struct ring *ring)
 {
 	if (ring)
 		ring_release(ring);
-	if (settings.may_fault)
-		bpf_preempt_enable();
+	unpin();
 }
 
 /* Global, so that it is verified once a program. */
@@ -241,8 +250,9 @@ __noinline int attempt_record(struct call *call)
 }
 
 /* The ring is not held here, so the fault may sleep. */
-static long fault_in_and_retry(u64 attempt, struct call *call)
+static long fault_in_and_retry(u64 attempt, struct call **context)
 {
+	struct call *call = *context;
 	u64 address = call->fault_address;
 	u8 byte;
 
@@ -254,22 +264,37 @@ static long fault_in_and_retry(u64 attempt, struct call *call)
 	return call->outcome != OUTCOME_NEEDS_PAGE;
 }
 
+/* A sleeper occupies a copy of its hook, so each CPU has one at most. Hooks do not migrate. */
+static __always_inline u32 *sleeper_mark(void)
+{
+	struct cpu_state *cpu = cpu_state_of(bpf_get_smp_processor_id());
+
+	return cpu ? &cpu->has_sleeper : NULL;
+}
+
 __noinline int retry_record(struct call *call)
 {
-	if (settings.may_fault && call) {
-		struct call copy = *call;
+	/* Older kernels verify this whether or not it is called. */
+	if (!may_sleep() || !call)
+		return 0;
 
-		bpf_loop(ATTEMPT_LIMIT, fault_in_and_retry, &copy, 0);
-		call->outcome = copy.outcome;
+	u32 *has_sleeper = sleeper_mark();
+
+	if (!has_sleeper || __sync_lock_test_and_set(has_sleeper, true)) {
+		call->is_sleepless = true;
+		return attempt_record(call);
 	}
+	bpf_loop(ATTEMPT_LIMIT, fault_in_and_retry, &call, 0);
+	*has_sleeper = false;
 	return 0;
 }
 
 static __always_inline u32 record_call(struct call *call)
 {
 	call->bad_addresses = 0;
+	call->is_sleepless = false;
 	attempt_record(call);
-	if (settings.may_fault && call->outcome == OUTCOME_NEEDS_PAGE)
+	if (may_sleep() && call->outcome == OUTCOME_NEEDS_PAGE)
 		retry_record(call);
 	return call->outcome;
 }
@@ -291,7 +316,7 @@ static __always_inline bool record_held_entry(struct timing *timing)
 		*(struct piece *)(start + held) =
 			(struct piece){ record->time, .kind = PIECE_START_TIME };
 		if (stacks_are_wanted())
-			size = add_call_stack(size);
+			size = add_call_stack(ring->index, size);
 		record->size = size;
 		record->flags |= ENTRY_DELAYED;
 		record->time = bpf_ktime_get_ns();

@@ -1,8 +1,8 @@
 /*
  * Reading the clock is a quarter of what a call's records cost. If no time is shown, it only puts
- * records in order, and those of a lone thread that stays on its CPU are in order already. They
- * borrow the time of the one before. `counters.lender` is that CPU plus one, until any other
- * record is made.
+ * records in order, and those of a lone thread that keeps to one ring are in order already. They
+ * borrow the time of the one before. `counters.lender` is that ring's index plus one, until any
+ * other record is made.
  */
 #pragma once
 
@@ -24,13 +24,13 @@ static __always_inline u64 record_time(void)
 }
 
 /* Marks in shared memory always have true times, and must fall between the right calls. */
-static __always_inline u64 call_time(struct ring *ring, u32 cpu)
+static __always_inline u64 call_time(struct ring *ring)
 {
 	if (!may_borrow_time() || counters.live_threads != 1 || mark_state.watches_names)
 		return bpf_ktime_get_ns();
-	if (*(volatile u32 *)&counters.lender == cpu + 1)
+	if (*(volatile u32 *)&counters.lender == ring->index + 1)
 		return ring->time;
 	/* Locked, so that a record from another CPU is either earlier or ends the loan. */
-	__sync_lock_test_and_set(&counters.lender, cpu + 1);
+	__sync_lock_test_and_set(&counters.lender, ring->index + 1);
 	return ring->time = bpf_ktime_get_ns();
 }

@@ -20,10 +20,6 @@ struct inode___marks {
 	long long i_size;
 };
 
-struct backing_file___marks {
-	struct path user_path;
-};
-
 #pragma clang attribute pop
 
 struct {
@@ -41,6 +37,7 @@ struct cold_search {
 	u64 dentry;
 	u64 mount;
 	u32 slot;
+	u32 used; /* others may be writing the same names to the slot */
 };
 
 static long find_constant_file(struct task_struct *task, void *area, struct cold_search *search)
@@ -69,32 +66,15 @@ static long name_next_folder(u64 turn, struct cold_search *search)
 		return search->mount == (u64)mount;
 	}
 
-	u64 used = turn ? file->size : 0;
+	u64 used = search->used;
 
 	barrier_var(used);
 	if (used > sizeof(file->names) - DESCRIPTOR_NAME_SIZE)
 		return true;
-	file->size = used + bpf_probe_read_kernel_str(file->names + used, DESCRIPTOR_NAME_SIZE,
-						      PEEK(dentry, d_name.name));
+	search->used = used + bpf_probe_read_kernel_str(file->names + used, DESCRIPTOR_NAME_SIZE,
+							PEEK(dentry, d_name.name));
 	search->dentry = (u64)PEEK(dentry, d_parent);
 	return false;
-}
-
-static __always_inline struct mount *mount_of(const struct path *path)
-{
-	return (void *)PEEK(path, mnt) - bpf_core_field_offset(((struct mount *)0)->mnt);
-}
-
-/* An overlay maps the file of a layer, whose mount hangs nowhere. */
-static __always_inline const struct path *visible_path(struct file *file)
-{
-	struct backing_file___marks *backing = (void *)file;
-	const struct path *path = ADDRESS_OF(file, f_path);
-	struct mount *mount = mount_of(path);
-
-	if (bpf_core_field_exists(backing->user_path) && PEEK(mount, mnt_parent) == mount)
-		return ADDRESS_OF(backing, user_path);
-	return path;
 }
 
 static __always_inline void note_file_if_cold(struct call *call)
@@ -109,7 +89,7 @@ static __always_inline void note_file_if_cold(struct call *call)
 
 	struct file *file = (struct file *)search.file;
 	struct inode *inode = PEEK(file, f_inode);
-	const struct path *path = visible_path(file);
+	const struct path *path = mapped_path(file);
 
 	call->args[MARKING_FILE_INODE] = PEEK(inode, i_ino);
 	call->args[MARKING_FILE_SIZE] = PEEK((struct inode___marks *)inode, i_size);
@@ -119,4 +99,9 @@ static __always_inline void note_file_if_cold(struct call *call)
 	search.mount = (u64)mount_of(path);
 	if (file)
 		bpf_loop(sizeof(struct cold_file), name_next_folder, &search, 0);
+
+	struct cold_file *names = file ? bpf_map_lookup_elem(&cold_files, &search.slot) : NULL;
+
+	if (names)
+		names->size = search.used;
 }

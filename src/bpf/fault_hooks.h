@@ -115,6 +115,11 @@ static __always_inline int start_fault(u64 *context)
 	if (!faulting_thread(task))
 		return 0;
 
+	const struct cpu_state *cpu = cpu_state_of(bpf_get_smp_processor_id());
+
+	if (cpu && cpu->hotplugs != cpu->hotplugs_answered)
+		__sync_fetch_and_add(&counters.unwatched_faults, 1);
+
 	struct fault_start *start =
 		bpf_task_storage_get(&fault_starts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 
@@ -147,7 +152,7 @@ static long climb_to_root(u64 turn, struct ring **context)
 }
 
 /* Writes a definition of the file. Returns its id, or 0 if there is no room. */
-static __always_inline u32 define_file(struct ring *ring, struct file *file)
+static __always_inline u32 define_file(struct ring *ring, const struct path *path)
 {
 	struct fetch_state *state = &ring->fetch;
 	u32 start = ring->head & (settings.ring_size - 1);
@@ -165,7 +170,7 @@ static __always_inline u32 define_file(struct ring *ring, struct file *file)
 									  : FILE_RECORD_LIMIT);
 	piece->size = sizeof(struct descriptor_info);
 	*(struct descriptor_info *)(piece + 1) = (struct descriptor_info){};
-	if (start_path(state, ring->data, piece, ADDRESS_OF(file, f_path)))
+	if (start_path(state, ring->data, piece, path))
 		bpf_loop(PATH_SIZE_LIMIT, climb_to_root, &ring, 0);
 
 	u32 size = piece->size, id = __sync_fetch_and_add(&counters.files_named, 1) + 1;
@@ -185,21 +190,19 @@ __noinline int name_file(u64 address)
 {
 	struct file *file = (struct file *)address;
 	struct inode___faults *inode = (void *)GLANCE(file, f_inode);
-	struct file_key key = { (u64)GLANCE(file, f_path.dentry), GLANCE(inode, i_ino),
+	const struct path *path = mapped_path(file);
+	struct file_key key = { (u64)GLANCE(path, dentry), GLANCE(inode, i_ino),
 				GLANCE(inode, i_generation) };
 	u32 *known = bpf_map_lookup_elem(&named_files, &key);
 
 	if (known)
 		return *known;
 
-	struct ring *ring = ring_claim(&call_rings, ring_index(bpf_get_smp_processor_id()));
+	u32 cpu;
+	struct ring *ring = call_ring_claim(&cpu);
+	u32 id = ring ? define_file(ring, path) : 0;
 
-	if (!ring)
-		return 0;
-
-	u32 id = define_file(ring, file);
-
-	ring_release(ring);
+	call_ring_release(ring);
 	if (id)
 		bpf_map_update_elem(&named_files, &key, &id, BPF_ANY);
 	return id;
@@ -313,8 +316,11 @@ SEC("?perf_event")
 int on_fault_end(struct bpf_perf_event_data *sample)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
+	struct cpu_state *cpu = cpu_state_of(bpf_get_smp_processor_id());
 	u8 *flags = faulting_thread(task);
 
+	if (cpu)
+		cpu->fault_ends++;
 	if (!flags)
 		return 0;
 

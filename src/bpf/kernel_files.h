@@ -7,6 +7,9 @@
 #define S_ISCHR(mode) (((mode)&0170000) == 0020000)
 #define S_ISBLK(mode) (((mode)&0170000) == 0060000)
 
+/* One of these two bits, by the kernel's version. The other has had several meanings. */
+#define FMODE_MAY_BE_BACKING (3 << 24)
+
 #define ADDRESS_OF(pointer, member) ((void *)(pointer) + bpf_core_field_offset((pointer)->member))
 
 /* Reads a member through a pointer whose type the verifier does not know. */
@@ -51,16 +54,22 @@ struct dentry {
 	struct dentry *d_parent;
 	struct qstr d_name;
 	struct inode *d_inode;
+	struct super_block *d_sb;
 };
 
 struct vfsmount {
 	struct dentry *mnt_root;
+	struct super_block *mnt_sb;
 };
 
 struct mount {
 	struct mount *mnt_parent;
 	struct dentry *mnt_mountpoint;
 	struct vfsmount mnt;
+};
+
+struct backing_file {
+	struct path user_path;
 };
 
 struct proc_ns_operations {
@@ -103,6 +112,27 @@ struct socket {
 };
 
 #pragma clang attribute pop
+
+static __always_inline struct mount *mount_of(const struct path *path)
+{
+	return (void *)PEEK(path, mnt) - bpf_core_field_offset(((struct mount *)0)->mnt);
+}
+
+/* An overlay maps the file of a layer. From Linux 6.7 on, that file's path is the layer's too. */
+static __always_inline const struct path *mapped_path(struct file *file)
+{
+	struct backing_file *backing = (void *)file;
+
+	if (bpf_core_field_exists(backing->user_path) &&
+	    PEEK(file, f_mode) & FMODE_MAY_BE_BACKING) {
+		const struct path *path = ADDRESS_OF(backing, user_path);
+		struct super_block *filesystem = BPF_CORE_READ(path, dentry, d_sb);
+
+		if (filesystem && filesystem == BPF_CORE_READ(path, mnt, mnt_sb))
+			return path;
+	}
+	return ADDRESS_OF(file, f_path);
+}
 
 /* A socket's node that was opened with O_PATH has none, and reads as zeros. */
 static __always_inline struct sock *sock_of(struct file *file)

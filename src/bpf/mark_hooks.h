@@ -27,10 +27,16 @@ static __always_inline bool send_request(const struct call *call, u64 what)
 	};
 
 	describe_task(&request.task, bpf_get_current_task_btf(), call->tid);
-	if (bpf_ringbuf_output(&mark_requests, &request, sizeof(request), BPF_RB_NO_WAKEUP))
-		return false;
-	ring_doorbell();
-	return true;
+	/* A record that is left unfinished would hold back the requests of other threads. */
+	pin();
+
+	bool sent =
+		!bpf_ringbuf_output(&mark_requests, &request, sizeof(request), BPF_RB_NO_WAKEUP);
+
+	unpin();
+	if (sent)
+		ring_doorbell();
+	return sent;
 }
 
 static long is_answered(u64 spin, void *nothing)
@@ -88,7 +94,12 @@ __noinline int prepare_mark(struct call *call, u32 role)
 {
 	if (!call || !turn_into_mark(call, role))
 		return false;
-	if (!settings.may_fault && call->number == ORIGIN_PRCTL)
+	if (call->number != ORIGIN_PRCTL)
+		return true;
+
+	const u32 *has_sleeper = may_sleep() ? sleeper_mark() : NULL;
+
+	if (!has_sleeper || *has_sleeper)
 		note_file_if_cold(call);
 	return true;
 }

@@ -84,12 +84,10 @@ static __noinline bool record_plain_hit(const struct pt_regs *regs, u32 site, u6
 
 	if (!first || !(first->flags & SITE_IS_PLAIN) || !thread_is_plain(task, tid))
 		return false;
-	if (settings.points.may_pin)
-		bpf_preempt_disable();
+	pin_hit();
 
 	bool written = write_plain_hit(regs, first, address, task, tid);
 
-	if (settings.points.may_pin)
-		bpf_preempt_enable();
+	unpin_hit();
 	return written;
 }

@@ -9,8 +9,11 @@
 
 __noinline int attempt_user_hit(struct hit *hit)
 {
-	if (hit)
-		attempt_hit(hit, NULL);
+	if (!hit)
+		return 0;
+	pin_hit();
+	attempt_hit(hit, NULL);
+	unpin_hit();
 	return 0;
 }
 
@@ -47,15 +50,6 @@ __noinline int pace_hits(u32 index, u64 old_head)
 	return 0;
 }
 
-static __always_inline void attempt_unpreempted(struct hit *hit)
-{
-	if (settings.points.may_pin)
-		bpf_preempt_disable();
-	attempt_user_hit(hit);
-	if (settings.points.may_pin)
-		bpf_preempt_enable();
-}
-
 /* For a user probe. `caller` may be 0. */
 static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 site_address,
 					 u64 caller)
@@ -75,12 +69,12 @@ static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 
 	if (first && first->flags & SITE_NEEDS_VECTORS)
 		hit.vectors = saved_vector_registers();
 	hit.curable_from = 0;
-	attempt_unpreempted(&hit);
+	attempt_user_hit(&hit);
 	for (int cures = 1; hit.outcome == OUTCOME_NEEDS_PAGE && cures <= CURE_LIMIT; cures++) {
 		cure_fault(&hit);
 		if (cures == CURE_LIMIT)
 			hit.curable_from = ~0U;
-		attempt_unpreempted(&hit);
+		attempt_user_hit(&hit);
 	}
 	if (hit.outcome == OUTCOME_LOST)
 		note_lost_hit(hit.tid);
@@ -88,11 +82,24 @@ static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 
 		pace_hits(hit.ring, hit.old_head);
 }
 
-static __always_inline void record_kernel_hit(struct hit *hit, void *context, bool in_interrupt)
+enum hit_context {
+	HIT_PINNED,
+	HIT_IN_INTERRUPT,
+	HIT_PREEMPTIBLE
+};
+
+static __always_inline void record_kernel_hit(struct hit *hit, void *context,
+					      enum hit_context where)
 {
+	bool in_interrupt = where == HIT_IN_INTERRUPT;
+
 	if (!in_interrupt && thread_has_loss(hit->tid))
 		hit->is_muted = !settle_losses(hit->tid);
+	if (where == HIT_PREEMPTIBLE)
+		pin_hit();
 	attempt_hit(hit, context);
+	if (where == HIT_PREEMPTIBLE)
+		unpin_hit();
 	if (hit->outcome != OUTCOME_LOST)
 		return;
 	if (in_interrupt)
@@ -120,21 +127,34 @@ static __always_inline u32 site_of_call(u32 table, void *context)
 SEC("?tracepoint")
 int on_tracepoint(void *context)
 {
+	use_thread_stack(context);
+
 	struct hit hit;
 
 	if (begin_hit(&hit, 0)) {
-		u64 cookie = bpf_get_attach_cookie(context);
+		hit.site = bpf_get_attach_cookie(context);
+		record_kernel_hit(&hit, context, HIT_PINNED);
+	}
+	return 1;
+}
 
-		hit.site = cookie & COOKIE_BY_CALL ? site_of_call(cookie, context) : cookie;
+/* On a tracepoint of all calls, in place of those of single ones. The cookie is their table. */
+SEC("?tracepoint")
+int on_any_call(void *context)
+{
+	struct hit hit;
+
+	if (begin_hit(&hit, 0)) {
+		hit.site = site_of_call(bpf_get_attach_cookie(context), context);
 		if (hit.site)
-			record_kernel_hit(&hit, context, false);
+			record_kernel_hit(&hit, context, HIT_PINNED);
 	}
 	return 1;
 }
 
 SHARED_ARRAY(skipped_hits, sizeof(u64));
 
-/* For kernels that do not count how often they skip the program above. They never skip this. */
+/* For kernels that do not count how often they skip the programs above. They never skip this. */
 SEC("?raw_tp")
 int count_skipped(void *context)
 {
@@ -155,7 +175,8 @@ int on_clock(struct pt_regs *context)
 	if (begin_hit(&hit, settings.points.clock_site)) {
 		hit.r[POINT_SITE] = context->ip;
 		hit.is_sample = true;
-		record_kernel_hit(&hit, context, !is_user_mode(context));
+		record_kernel_hit(&hit, context,
+				  is_user_mode(context) ? HIT_PINNED : HIT_IN_INTERRUPT);
 	}
 	return 0;
 }
@@ -184,7 +205,7 @@ int on_kprobe(struct pt_regs *context)
 		/* Only a return probe sees another address than that after its breakpoint. */
 		if (hit.r[POINT_SITE] && next - hit.r[POINT_SITE] > LONGEST_INSTRUCTION)
 			hit.caller = next;
-		record_kernel_hit(&hit, context, false);
+		record_kernel_hit(&hit, context, HIT_PINNED);
 	}
 	return 0;
 }
@@ -206,7 +227,7 @@ int on_function(void *context)
 		bpf_get_func_arg(context, 4, &hit.r[POINT_R8]);
 		bpf_get_func_arg(context, 5, &hit.r[POINT_R9]);
 		bpf_get_func_ret(context, &hit.r[POINT_RAX]);
-		record_kernel_hit(&hit, context, false);
+		record_kernel_hit(&hit, context, HIT_PREEMPTIBLE);
 	}
 	return 0;
 }

@@ -1,6 +1,6 @@
 /*
  * Records a point's hit. Hits come in any context, also while the same CPU is writing another, so
- * points have rings of their own: one for each CPU, and a few spare ones for any.
+ * points have rings of their own: as many as calls have, and a few spare ones.
  */
 #pragma once
 
@@ -21,6 +21,9 @@
 #define CLEARED_AT_ONCE 64
 #define COPIED_AT_ONCE 128
 #define PLAIN_STEP_LIMIT 7
+
+/* Some tenths of a second, in which the threads that were preempted in the rings get their turn. */
+#define PREEMPTED_RING_TRIES (1 << 23)
 
 SHARED_ARRAY(point_rings, sizeof(struct ring));
 SHARED_ARRAY(point_steps, sizeof(struct point_step));
@@ -227,16 +230,17 @@ static __always_inline u8 fill_point_ring(struct ring *ring, struct hit *hit, vo
 	return OUTCOME_RECORDED;
 }
 
-/* Returns the index of a ring that it has claimed, or -1. */
-__noinline int claim_spare_ring(u32 cpu)
+/* User probes and fentry can be preempted on any kernel, but only newer ones offer a remedy. */
+static __always_inline void pin_hit(void)
 {
-	for (u32 i = 0; i < settings.points.spare_count; i++) {
-		u32 index = settings.points.first_spare + (cpu + i) % settings.points.spare_count;
+	if (settings.points.may_pin)
+		disable_preemption();
+}
 
-		if (ring_claim(&point_rings, index))
-			return index;
-	}
-	return -1;
+static __always_inline void unpin_hit(void)
+{
+	if (settings.points.may_pin)
+		enable_preemption();
 }
 
 /* `context` is the program's own argument, or NULL for a hit in user space. */
@@ -246,7 +250,10 @@ static __always_inline void attempt_hit(struct hit *hit, void *context)
 	u32 index = ring_index(cpu);
 
 	if (!ring_claim(&point_rings, index))
-		index = claim_spare_ring(cpu);
+		index = ring_claim_any(
+			&point_rings, settings.ring_count + settings.points.spare_count,
+			settings.ring_count + cpu % settings.points.spare_count,
+			context || settings.points.may_pin ? 0 : PREEMPTED_RING_TRIES);
 
 	struct ring *ring = bpf_map_lookup_elem(&point_rings, &index);
 

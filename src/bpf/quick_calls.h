@@ -48,7 +48,7 @@ static __always_inline bool fill_ring_quickly(struct ring *ring, const struct ca
 
 	if (ring_fill(ring) > settings.ring_size - settings.record_limit)
 		return false;
-	record->time = call_time(ring, cpu);
+	record->time = call_time(ring);
 
 	u32 size = write_fixed_part(record, call);
 	long more = call->plan ? copy_quickly((void *)record + size, call) : 0;

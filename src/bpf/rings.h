@@ -4,11 +4,12 @@
 #include "bpf/clock.h"
 #include "bpf/threads.h"
 
+/* A few milliseconds, for CPUs that have to wait for each other's records. */
+#define SHARED_RING_TRIES (1 << 18)
+
 static __always_inline void ring_doorbell(void)
 {
-	u64 nothing = 0;
-
-	bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
+	ring_bell(&doorbell);
 }
 
 static __always_inline struct ring *ring_claim(void *map, u32 index)
@@ -16,6 +17,37 @@ static __always_inline struct ring *ring_claim(void *map, u32 index)
 	struct ring *ring = bpf_map_lookup_elem(map, &index);
 
 	return ring && !__sync_lock_test_and_set(&ring->busy, 1) ? ring : NULL;
+}
+
+struct ring_search {
+	void *map;
+	u32 count;
+	u32 next;
+};
+
+static long try_next_ring(u64 turn, struct ring_search *search)
+{
+	u32 index = (search->next + (u32)turn) % search->count;
+	struct ring *ring = bpf_map_lookup_elem(search->map, &index);
+
+	if (!ring || *(volatile u32 *)&ring->busy || __sync_lock_test_and_set(&ring->busy, 1))
+		return false;
+	search->next = ~index;
+	return true;
+}
+
+/*
+ * Claims any of the map's `count` rings, from `first` on, in the usual number of tries if that is
+ * 0. Returns its index, or a larger number.
+ */
+static __always_inline u32 ring_claim_any(void *map, u32 count, u32 first, u32 tries)
+{
+	struct ring_search search = { map, count, first };
+
+	if (!tries)
+		tries = settings.shares_rings ? SHARED_RING_TRIES : count;
+	bpf_loop(tries, try_next_ring, &search, 0);
+	return ~search.next;
 }
 
 static __always_inline void ring_release(struct ring *ring)
@@ -37,18 +69,29 @@ static __always_inline void ring_publish(struct ring *ring, u32 ring_size, u32 s
 	}
 }
 
+/* The ring that a CPU tries first. */
 static __always_inline u32 ring_index(u32 cpu)
 {
-	return ring_of_cpu[cpu & (CPU_LIMIT - 1)];
+	return settings.shares_rings ? cpu % settings.ring_count : cpu;
 }
 
-/* Stamps and writes a record of at most TASK_RECORD_LIMIT bytes. */
-static __always_inline bool submit(struct record *record, u32 size)
+/* Global, so that it is verified once a program. */
+__noinline u32 claim_any_task_ring(u32 first)
+{
+	return ring_claim_any(&task_rings, settings.ring_count * TASK_RINGS_PER_CPU, first, 0);
+}
+
+/* Stamps and writes a record of at most TASK_RECORD_LIMIT bytes, with preemption off already. */
+static __always_inline bool submit_pinned(struct record *record, u32 size)
 {
 	u32 cpu = bpf_get_smp_processor_id();
 	u32 index = ring_index(cpu) * TASK_RINGS_PER_CPU;
-	struct ring *ring = ring_claim(&task_rings, index) ?: ring_claim(&task_rings, index + 1);
+	struct ring *ring = ring_claim(&task_rings, index);
 
+	if (!ring) {
+		index = claim_any_task_ring(index + 1);
+		ring = bpf_map_lookup_elem(&task_rings, &index);
+	}
 	if (!ring)
 		return false;
 
@@ -63,6 +106,16 @@ static __always_inline bool submit(struct record *record, u32 size)
 		ring_publish(ring, settings.task_ring_size, size);
 	}
 	ring_release(ring);
+	return fits;
+}
+
+static __always_inline bool submit(struct record *record, u32 size)
+{
+	pin();
+
+	bool fits = submit_pinned(record, size);
+
+	unpin();
 	return fits;
 }
 

@@ -75,7 +75,7 @@ int on_schedule(u64 *context)
 		describe_both(&record, previous, tid, next);
 		if (!(stacks_are_wanted() && record.task.head.flags
 			      ? submit_with_stack(context, &record.task.head, sizeof(record))
-			      : submit(&record.task.head, sizeof(record))))
+			      : submit_pinned(&record.task.head, sizeof(record))))
 			count_unplaced_loss(1, 0);
 	}
 	tid = scheduled_tid(next);
@@ -83,7 +83,7 @@ int on_schedule(u64 *context)
 		struct task_record record = { .head.kind = RECORD_SWITCH_IN };
 
 		describe_task(&record, next, tid);
-		if (!submit(&record.head, sizeof(record)))
+		if (!submit_pinned(&record.head, sizeof(record)))
 			count_unplaced_loss(1, 0);
 	}
 	return 0;
@@ -114,7 +114,7 @@ int on_waking(u64 *context)
 								 .flags = wakeup_flags(current) } };
 
 		describe_both(&record, task, tid, current);
-		if (!submit(&record.task.head, sizeof(record)))
+		if (!submit_pinned(&record.task.head, sizeof(record)))
 			count_unplaced_loss(1, 0);
 	}
 	return 0;

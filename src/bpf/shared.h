@@ -17,12 +17,49 @@ static __always_inline bool describes_paths(void)
 	return VARIANT != VARIANT_LEAN && settings.describes_paths;
 }
 
-static void (*const bpf_preempt_disable)(void) = (void *)CALL_PREEMPT_DISABLE;
-static void (*const bpf_preempt_enable)(void) = (void *)CALL_PREEMPT_ENABLE;
+static void (*const disable_preemption)(void) = (void *)CALL_PREEMPT_DISABLE;
+static void (*const enable_preemption)(void) = (void *)CALL_PREEMPT_ENABLE;
+
+/* For a constant that the loader fills in, which can differ among the programs. */
+#define LOADED_CONSTANT(placeholder)                                      \
+	({                                                                \
+		u32 value;                                                \
+		asm volatile("%0 = %1" : "=w"(value) : "i"(placeholder)); \
+		value;                                                    \
+	})
+
+static __always_inline bool may_sleep(void)
+{
+	return LOADED_CONSTANT(IS_SLEEPABLE);
+}
+
+/* Around what a hook does with a ring, or with anything else that belongs to its CPU. */
+static __always_inline void pin(void)
+{
+	if (settings.hooks_preemptible || settings.may_fault)
+		disable_preemption();
+}
+
+static __always_inline void unpin(void)
+{
+	if (settings.hooks_preemptible || settings.may_fault)
+		enable_preemption();
+}
+
+/*
+ * From Linux 6.13 on, a program gets one stack for each CPU, which a preempted thread would share
+ * with the next. A tail call turns that off, even one that is never made. This is for every program
+ * that the kernel does not keep to one run at a time.
+ */
+static __always_inline void use_thread_stack(void *context)
+{
+	if (settings.never)
+		bpf_tail_call(context, NULL, 0);
+}
 
 struct counters counters;
 struct call_plans call_plans[MACHINE_ABI_COUNT][CALL_SLOTS];
-u16 ring_of_cpu[CPU_LIMIT];
+struct copy_state copy_states[COPIED_HOOK_LIMIT];
 struct mark_state mark_state;
 
 #define SHARED_ARRAY(name, size)                   \
@@ -38,13 +75,32 @@ struct mark_state mark_state;
 SHARED_ARRAY(call_rings, sizeof(struct ring));
 SHARED_ARRAY(task_rings, sizeof(struct ring));
 SHARED_ARRAY(steps, sizeof(struct fetch_step));
+SHARED_ARRAY(cpu_states, sizeof(struct cpu_state));
 SHARED_ARRAY(threads, THREAD_LIMIT);
 
-/* Carries no data: the reader sleeps on it. */
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, 4096);
-} doorbell SEC(".maps");
+/* A slot for each thread, once user space has sized it. */
+#define THREAD_TABLE(name) SHARED_ARRAY(name, 1)
+
+/* Carries no data: a thread of spoor's sleeps on it. */
+#define DOORBELL(name)                              \
+	struct {                                    \
+		__uint(type, BPF_MAP_TYPE_RINGBUF); \
+		__uint(max_entries, 4096);          \
+	} name SEC(".maps")
+
+DOORBELL(doorbell);
+
+static __always_inline void ring_bell(void *bell)
+{
+	u64 nothing = 0;
+
+	bpf_ringbuf_output(bell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
+}
+
+static __always_inline struct cpu_state *cpu_state_of(u32 cpu)
+{
+	return bpf_map_lookup_elem(&cpu_states, &cpu);
+}
 
 /* By thread: what it lost since its last record. */
 struct {

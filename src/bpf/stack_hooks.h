@@ -120,9 +120,8 @@ static __always_inline void submit_code_area(const struct code_area *area)
 	}
 
 	struct inode *inode = PEEK(file, f_inode);
-	struct mapping_walk walk = { named, PEEK(file, f_path.dentry),
-				     (void *)PEEK(file, f_path.mnt) -
-					     bpf_core_field_offset(((struct mount *)0)->mnt) };
+	const struct path *path = mapped_path(file);
+	struct mapping_walk walk = { named, PEEK(path, dentry), mount_of(path) };
 
 	record.inode = PEEK(inode, i_ino);
 	record.file_size = PEEK((struct inode___mapping *)inode, i_size);
@@ -141,11 +140,9 @@ __noinline int report_code_area(const struct code_area *area)
 {
 	if (!area)
 		return 0;
-	if (settings.may_fault)
-		bpf_preempt_disable();
+	pin();
 	submit_code_area(area);
-	if (settings.may_fault)
-		bpf_preempt_enable();
+	unpin();
 	return 0;
 }
 
@@ -183,10 +180,15 @@ static __always_inline bool shares_memory_with_target(struct task_struct *task)
 SEC("?tp_btf/sched_process_exec")
 int on_new_image(u64 *context)
 {
+	use_thread_stack(context);
+
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct mm_struct___mapping *memory = (struct mm_struct___mapping *)task->mm;
 
-	if (!shares_memory_with_target(task))
+	/* The other hook on exec, which moves the thread's mark, may come before or after. */
+	u8 *former = RARE(pid_level) ? NULL : thread_flags(context[1]);
+
+	if (!shares_memory_with_target(task) && !(former && is_target(task, *former)))
 		return 0;
 
 	u64 start = PEEK(memory, start_code), end = PEEK(memory, end_code);
@@ -209,6 +211,8 @@ int on_new_image(u64 *context)
 SEC("?tp_btf/sys_exit")
 int on_new_mapping(u64 *context)
 {
+	use_thread_stack(context);
+
 	const struct pt_regs *regs = (struct pt_regs *)context[0];
 	struct task_struct *task = bpf_get_current_task_btf();
 	u32 number = call_number(regs), abi = abi_of(task);
@@ -236,4 +240,17 @@ int on_new_mapping(u64 *context)
 	}
 	report_code_area(&area);
 	return 0;
+}
+
+/*
+ * Run by spoor. Were it preempted in the system call that updates a map, the kernel would skip
+ * page faults, samples and tracepoints on that CPU until it ran again.
+ */
+SEC("?raw_tp")
+int keep_hint(const struct given_hint *context)
+{
+	struct given_hint given;
+
+	bpf_probe_read_kernel(&given, sizeof(given), context);
+	return bpf_map_update_elem(&frame_hints, &given.key, &given.hint, BPF_ANY);
 }

@@ -40,6 +40,8 @@ static __always_inline u32 describe_inner_ids(struct inner_ids_piece *piece,
 SEC("tp_btf/sched_process_fork")
 int on_fork(u64 *context)
 {
+	use_thread_stack(context);
+
 	struct task_struct *parent = (struct task_struct *)context[0];
 	struct task_struct *child = (struct task_struct *)context[1];
 	u32 tid = tid_of(child);
@@ -101,14 +103,10 @@ static __always_inline u32 append_exec_piece(u8 *buffer, u32 used, long size)
 static __always_inline bool submit_with_strings(struct exec_record *exec, struct task_struct *task,
 						struct linux_binprm *program)
 {
-	u32 cpu = bpf_get_smp_processor_id();
-	struct ring *ring = ring_claim(&call_rings, ring_index(cpu));
-
-	if (!ring)
-		return false;
-
+	u32 cpu;
+	struct ring *ring = call_ring_claim(&cpu);
 	u64 size = task->mm->env_end - task->mm->arg_start;
-	bool fits = size <= settings.piece_limit &&
+	bool fits = ring && size <= settings.piece_limit &&
 		    ring_fill(ring) + size + 2 * FETCH_PAGE_SIZE <= settings.ring_size;
 
 	if (fits) {
@@ -131,13 +129,15 @@ static __always_inline bool submit_with_strings(struct exec_record *exec, struct
 		*(struct exec_record *)(ring->data + start) = *exec;
 		ring_publish(ring, settings.ring_size, used - start);
 	}
-	ring_release(ring);
+	call_ring_release(ring);
 	return fits;
 }
 
 SEC("tp_btf/sched_process_exec")
 int on_exec(u64 *context)
 {
+	use_thread_stack(context);
+
 	struct task_struct *task = (struct task_struct *)context[0];
 	struct linux_binprm *program = (struct linux_binprm *)context[2];
 	u32 tid = tid_of(task);
@@ -150,6 +150,7 @@ int on_exec(u64 *context)
 
 	u32 flags = *old_place;
 
+	note_call(NULL);
 	if (flags & THREAD_HAS_LOSS && !report_loss(old_tid))
 		note_loss(old_tid, 0, 0, LOSS_THREAD_GONE);
 	*place = flags & ~(THREAD_AWAITS_EXEC | THREAD_CALL_COLD | THREAD_HAS_LOSS);
@@ -168,8 +169,7 @@ int on_exec(u64 *context)
 	};
 
 	describe_task(&record.task, task, tid);
-	if (!settings.may_fault && flags & THREAD_CALL_COLD &&
-	    submit_with_strings(&record, task, program))
+	if (flags & THREAD_CALL_COLD && submit_with_strings(&record, task, program))
 		return 0;
 	if (!submit(&record.task.head, sizeof(record)) && old_tid != tid)
 		note_loss(old_tid, 1, 0, LOSS_THREAD_GONE);
@@ -204,6 +204,8 @@ static __always_inline void record_forbidden_call(struct task_struct *task, u32 
 SEC("tp_btf/sched_process_exit")
 int on_exit(u64 *context)
 {
+	use_thread_stack(context);
+
 	struct task_struct *task = (struct task_struct *)context[0];
 	u32 tid = tid_of(task);
 	u8 *place = thread_flags(tid);

@@ -36,10 +36,9 @@ static __always_inline u32 pid_of(struct task_struct *task)
 	return RARE(pid_level) ? id_in_namespace(task->group_leader->thread_pid) : task->tgid;
 }
 
-static __always_inline u8 *thread_flags(u32 tid)
+static __always_inline void *thread_slot(void *tables, u32 which, u32 tid, u32 size)
 {
-	u32 first = 0;
-	u8 *table = bpf_map_lookup_elem(&threads, &first);
+	u8 *table = bpf_map_lookup_elem(tables, &which);
 	u64 index = thread_index(tid);
 
 	if (!table || !tid)
@@ -47,7 +46,12 @@ static __always_inline u8 *thread_flags(u32 tid)
 	/* Older verifiers refuse the addition if the compiler moves it before the test. */
 	barrier_var(table);
 	barrier_var(index);
-	return table + (index & (THREAD_LIMIT - 1));
+	return table + (index & (THREAD_LIMIT - 1)) * size;
+}
+
+static __always_inline u8 *thread_flags(u32 tid)
+{
+	return thread_slot(&threads, 0, tid, 1);
 }
 
 static __always_inline bool is_kernel_worker(struct task_struct *task)

@@ -75,15 +75,13 @@ static __always_inline void timing_count(const struct timing *timing, u64 time, 
 	u32 index = call_totals_index(timing->abi - ABI_NATIVE, timing->slot, failed);
 	struct call_totals one = { 1, time, time, time };
 
-	if (settings.may_fault)
-		bpf_preempt_disable();
+	pin();
 
 	struct call_totals *sum = bpf_map_lookup_elem(&totals, &index);
 
 	if (sum)
 		call_totals_add(sum, &one);
-	if (settings.may_fault)
-		bpf_preempt_enable();
+	unpin();
 }
 
 static __always_inline void timing_switch(struct task_struct *previous, struct task_struct *next)

@@ -6,6 +6,7 @@
 
 #if VARIANT >= VARIANT_RECORD
 #include "bpf/fault_hooks.h"
+#include "bpf/hotplug_hooks.h"
 #include "bpf/schedule_hooks.h"
 #endif
 

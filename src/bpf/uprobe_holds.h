@@ -119,9 +119,11 @@ static __always_inline bool is_traced(struct task_struct *task, u32 tid)
 	return flags && is_target(task, *flags);
 }
 
-SEC("?raw_tp/sys_exit")
+SEC("?tp_btf/sys_exit")
 int hold_after_call(void *context)
 {
+	use_thread_stack(context);
+
 	struct uprobe_control *control = uprobes_control();
 
 	if (!control || !control->hold_count)
@@ -144,6 +146,8 @@ struct linux_binprm___secure {
 SEC("?tp_btf/sched_process_exec")
 int notice_exec(u64 *context)
 {
+	use_thread_stack(context);
+
 	struct task_struct *task = (struct task_struct *)context[0];
 	struct linux_binprm___secure *program = (void *)context[2];
 	struct uprobe_notice notice = { NOTICE_EXEC };
@@ -163,6 +167,8 @@ int notice_exec(u64 *context)
 SEC("?tp_btf/sched_process_fork")
 int notice_fork(u64 *context)
 {
+	use_thread_stack(context);
+
 	struct task_struct *parent = (struct task_struct *)context[0];
 	struct task_struct *child = (struct task_struct *)context[1];
 
@@ -194,6 +200,8 @@ int notice_newcomer(u64 *context)
 SEC("?tp_btf/sched_process_exit")
 int notice_headless(u64 *context)
 {
+	use_thread_stack(context);
+
 	struct task_struct *task = (struct task_struct *)context[0];
 
 	if (task->pid == task->tgid && task->signal->live.counter && !(task->flags & PF_SIGNALED) &&

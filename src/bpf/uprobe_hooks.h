@@ -154,6 +154,8 @@ static __noinline bool is_reported(struct pt_regs *regs, u64 bits, struct pendin
 SEC("?uprobe.s")
 int on_uprobe(struct pt_regs *regs)
 {
+	use_thread_stack(regs);
+
 	union uprobe_cookie cookie = { .bits = bpf_get_attach_cookie(regs) };
 	struct pending_return hit = { .function = regs->ip - cookie.distance };
 

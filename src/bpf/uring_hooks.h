@@ -156,6 +156,8 @@ static __always_inline bool prepare_operation(struct operation *operation, u32 o
 SEC("tp_btf/io_uring_submit_req")
 int on_uring_submit(u64 *context)
 {
+	use_thread_stack(context);
+
 	struct io_kiocb *request = (struct io_kiocb *)context[0];
 	struct operation operation = {};
 	struct call *call = &operation.call;
@@ -219,6 +221,8 @@ static __always_inline bool take_operation(struct operation *operation, u64 ring
 SEC("tp_btf/io_uring_complete")
 int on_uring_complete(u64 *context)
 {
+	use_thread_stack(context);
+
 	struct io_kiocb *request = (struct io_kiocb *)context[1];
 	struct io_uring_cqe done = {};
 	struct operation operation = {};

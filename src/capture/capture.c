@@ -6,7 +6,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -19,6 +18,8 @@
 #include "capture/interrupts.h"
 #include "capture/kernel/attach.h"
 #include "capture/kernel/cold_entries.h"
+#include "capture/kernel/hotplug.h"
+#include "capture/kernel/responder.h"
 #include "capture/ptrace/backend.h"
 
 #define BACKLOG_MEMORY ((size_t)32 << 20)
@@ -33,6 +34,15 @@ enum {
 	WAKE_COUNT
 };
 
+enum topic {
+	TOPIC_TRACER,
+	TOPIC_OVERFLOWS,
+	TOPIC_SKIPS,
+	TOPIC_BACKLOG,
+	TOPIC_DESCRIPTORS,
+	TOPIC_FIRST_SOURCE
+};
+
 struct capture {
 	struct capture_options options;
 	struct kernel kernel;
@@ -40,12 +50,15 @@ struct capture {
 	pid_t *pids;
 	size_t pid_count;
 	size_t sources_started;
+	struct hotplug *hotplug;
+	struct warnings warnings;
 	struct merger *merger;
 	struct backlog *backlog;
 	struct buffer batch;
 	struct pollfd wakers[WAKE_COUNT];
 	pthread_t drainer;
 	bool draining;
+	bool is_armed;
 
 	u64 opened;
 	u64 swept;
@@ -63,8 +76,15 @@ struct capture {
 	     next < (capture)->options.sources + (capture)->options.source_count; next++) \
 		if (((source) = *next)->step)
 
+static void stop_hotplug(struct capture *capture)
+{
+	hotplug_stop(capture->hotplug);
+	capture->hotplug = NULL;
+}
+
 static void stop_sources(struct capture *capture)
 {
+	stop_hotplug(capture);
 	for (size_t i = 0; i < capture->sources_started; i++) {
 		struct source *source = capture->options.sources[i];
 
@@ -74,7 +94,8 @@ static void stop_sources(struct capture *capture)
 	capture->sources_started = 0;
 }
 
-struct capture *capture_open(const struct capture_options *options, struct error *error)
+struct capture *capture_open(const struct capture_options *options, struct obstacle *obstacle,
+			     struct error *error)
 {
 	struct capture *capture = allocate(1, sizeof(*capture));
 
@@ -84,6 +105,7 @@ struct capture *capture_open(const struct capture_options *options, struct error
 	if (options->backend == BACKEND_PTRACE
 		    ? !(capture->ptracer = ptracer_new(&capture->kernel, &capture->options, error))
 		    : !kernel_open(&capture->kernel, options, error)) {
+		*obstacle = capture->kernel.obstacle;
 		capture_close(capture);
 		return NULL;
 	}
@@ -106,6 +128,7 @@ void capture_close(struct capture *capture)
 	backlog_free(capture->backlog);
 	buffer_free(&capture->batch);
 	id_map_free(&capture->absences);
+	warnings_free(&capture->warnings);
 	ptracer_free(capture->ptracer);
 	kernel_close(&capture->kernel);
 	free(capture->pids);
@@ -179,6 +202,44 @@ static void add_tick(struct capture *capture, bool had_records, u64 now)
 	}
 }
 
+static bool check_topic(struct capture *capture, u32 topic, bool last, struct error *error)
+{
+	struct source *source;
+
+	switch (topic) {
+	case TOPIC_TRACER:
+		return !capture->ptracer || !ptracer_has_died(capture->ptracer) ||
+		       FAIL(error, "the tracer's process was killed, so the trace ends early");
+	case TOPIC_OVERFLOWS:
+		return capture->ptracer || kernel_check_completions(&capture->kernel, error);
+	case TOPIC_SKIPS:
+		return capture->ptracer || kernel_check_hooks(&capture->kernel, error);
+	case TOPIC_BACKLOG:
+		return backlog_check(capture->backlog, error);
+	case TOPIC_DESCRIPTORS:
+		return descriptors_check(error);
+	default:
+		source = capture->options.sources[topic - TOPIC_FIRST_SOURCE];
+		return !source->check || source->check(source, last, error);
+	}
+}
+
+static void add_warning(struct capture *capture, u32 topic, bool last)
+{
+	struct error error;
+
+	if (!check_topic(capture, topic, last, &error) &&
+	    warnings_put(&capture->warnings, topic, error.message))
+		add_warning_record(&capture->batch, topic, error.message,
+				   merger_watermark(capture->merger));
+}
+
+static void add_warnings(struct capture *capture, bool last)
+{
+	for (u32 topic = 0; topic < TOPIC_FIRST_SOURCE + capture->options.source_count; topic++)
+		add_warning(capture, topic, last);
+}
+
 /* Returns false if a ring was in the middle of a record for too long. */
 static bool drain(struct capture *capture, u64 now, bool last)
 {
@@ -208,6 +269,8 @@ static bool drain(struct capture *capture, u64 now, bool last)
 		capture->reaping.task.head.time = merger_watermark(capture->merger);
 		buffer_add(&capture->batch, &capture->reaping, sizeof(capture->reaping));
 	}
+	if (capture->is_armed && (last || now == capture->swept))
+		add_warnings(capture, last);
 	add_tick(capture, had_records, now);
 	backlog_put(capture->backlog, &capture->batch);
 	return true;
@@ -246,15 +309,6 @@ static bool is_over(struct capture *capture, u64 now)
 	       (capture->ptracer && ptracer_has_died(capture->ptracer)) ||
 	       !capture_has_targets(capture) ||
 	       (capture->interrupts.signal && interrupt_has_run_its_course(capture, now));
-}
-
-/* The rings must be emptied on time however busy the targets keep the machine. */
-static void raise_priority(void)
-{
-	struct sched_param lowest_realtime = { 1 };
-
-	if (pthread_setschedparam(pthread_self(), SCHED_FIFO, &lowest_realtime))
-		setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 }
 
 /* The backlog may take for ever to print, so an interrupt that insists has its usual effect. */
@@ -306,10 +360,12 @@ static void *run_drainer(void *context)
 {
 	struct capture *capture = context;
 
-	raise_priority();
+	/* The rings must be emptied on time however busy the targets keep the machine. */
+	raise_thread_priority(1);
 	drain_until_start(capture);
 	for (u64 now = clock_now(); !is_over(capture, now); now = clock_now())
 		drain_and_wait(capture, now, WAKE_COUNT);
+	stop_hotplug(capture);
 	FOR_EACH_SOURCE (capture, source, leave)
 		source->leave(source);
 	if (capture->ptracer)
@@ -371,7 +427,9 @@ bool capture_arm(struct capture *capture, struct error *error)
 	ok = ok && start_drainer(capture, error);
 	FOR_EACH_SOURCE (capture, source, arm)
 		ok = ok && source->arm(source, &capture->kernel, &targets, error);
-	return ok;
+	capture->is_armed =
+		ok && hotplug_start(&capture->hotplug, &capture->kernel, options, error);
+	return capture->is_armed;
 }
 
 bool capture_start(struct capture *capture, struct error *error)
@@ -388,8 +446,12 @@ bool capture_start(struct capture *capture, struct error *error)
 
 bool capture_next(struct capture *capture, struct buffer *batch)
 {
-	if (!backlog_take(capture->backlog, batch))
-		return false;
+	if (!backlog_take(capture->backlog, batch)) {
+		capture_stop(capture);
+		buffer_add(batch, capture->batch.bytes, capture->batch.size);
+		capture->batch.size = 0;
+		return batch->size;
+	}
 	FOR_EACH_SOURCE (capture, source, refine)
 		source->refine(source, batch);
 	return true;
@@ -403,6 +465,10 @@ void capture_stop(struct capture *capture)
 	eventfd_write(capture->wakers[WAKE_ORDER].fd, 2);
 	pthread_join(capture->drainer, NULL);
 	capture->draining = false;
+	/* This thread has gone on reading the backlog, and opening files to name its frames. */
+	capture->batch.size = 0;
+	add_warning(capture, TOPIC_BACKLOG, true);
+	add_warning(capture, TOPIC_DESCRIPTORS, true);
 }
 
 int capture_interrupt(const struct capture *capture)
@@ -424,27 +490,7 @@ void capture_add_totals(const struct capture *capture, struct call_totals *total
 		kernel_add_totals(&capture->kernel, totals);
 }
 
-bool capture_check(const struct capture *capture, struct error *error)
+const struct warnings *capture_warnings(const struct capture *capture)
 {
-	u64 overflowed = capture->kernel.counters->overflowed_completions;
-	u64 skipped = capture->ptracer ? 0 : hooks_skipped(capture->kernel.hooks);
-
-	if (capture->ptracer && ptracer_has_died(capture->ptracer))
-		return FAIL(error, "the tracer's process was killed, so the trace ends early");
-
-	if (overflowed)
-		return FAIL(
-			error,
-			"%llu io_uring completions overflowed the program's own queue; their operations show no result",
-			overflowed);
-	if (skipped)
-		return FAIL(
-			error,
-			"the kernel skipped spoor's hooks %llu times, so up to that many events may be missing",
-			skipped);
-	FOR_EACH_SOURCE (capture, source, check) {
-		if (!source->check(source, error))
-			return false;
-	}
-	return backlog_check(capture->backlog, error);
+	return &capture->warnings;
 }

@@ -7,8 +7,10 @@
 #include "abi/ring.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "capture/kernel/obstacles.h"
 #include "capture/process/command.h"
 #include "capture/source.h"
+#include "event/warnings.h"
 
 enum backend {
 	BACKEND_ANY,
@@ -40,11 +42,9 @@ struct capture_options {
 
 struct capture;
 
-/* Whether the BPF back end would be let in, if not whether it would work. */
-bool bpf_is_permitted(void);
-
-/* Loads and arms the kernel programs. */
-struct capture *capture_open(const struct capture_options *options, struct error *error);
+/* Loads and arms the kernel programs. If the kernel will not have them, `obstacle` says why. */
+struct capture *capture_open(const struct capture_options *options, struct obstacle *obstacle,
+			     struct error *error);
 void capture_close(struct capture *capture);
 
 /* Targets are added before the start. A command is traced from its execve on. */
@@ -74,5 +74,5 @@ bool capture_has_targets(const struct capture *capture);
 /* Adds what was counted in the kernel to CALL_TOTALS_COUNT totals. */
 void capture_add_totals(const struct capture *capture, struct call_totals *totals);
 
-/* Returns false if events may be missing beyond those that the stream counts. */
-bool capture_check(const struct capture *capture, struct error *error);
+/* Of the events that may be missing beyond those that the stream counts. It has these too. */
+const struct warnings *capture_warnings(const struct capture *capture);

@@ -6,6 +6,8 @@
 
 #include "capture/kernel/features.h"
 #include "capture/kernel/kernel.h"
+#include "capture/kernel/libbpf_options.h"
+#include "capture/kernel/perf_links.h"
 #include "capture/process/proc.h"
 #include "event/descriptor_path.h"
 
@@ -14,8 +16,9 @@ void mappings_configure(struct bpf_object *object)
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "mappings"),
 				 MAPPING_RING_SIZE);
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "frame_hints"), HINT_COUNT);
-	bpf_program__set_autoload(bpf_object__find_program_by_name(object, "on_new_image"), true);
-	bpf_program__set_autoload(bpf_object__find_program_by_name(object, "on_new_mapping"), true);
+	request_program(object, "on_new_image");
+	request_program(object, "on_new_mapping");
+	request_program(object, "keep_hint");
 }
 
 static int take_mapping(void *context, void *data, size_t size)
@@ -52,7 +55,7 @@ bool mappings_start(struct mappings *mappings, struct kernel *kernel, const stru
 	free(all);
 	if (!kernel->object)
 		return true;
-	mappings->hints = bpf_object__find_map_fd_by_name(kernel->object, "frame_hints");
+	mappings->hint_keeper = program_descriptor(kernel->object, "keep_hint");
 	mappings->ring =
 		ring_buffer__new(bpf_object__find_map_fd_by_name(kernel->object, "mappings"),
 				 take_mapping, mappings, NULL);
@@ -69,8 +72,13 @@ void mappings_poll(struct mappings *mappings, struct buffer *batch)
 void mappings_give_hint(struct mappings *mappings, const struct hint_key *key,
 			const struct frame_hint *hint)
 {
+	struct given_hint given = { *key, *hint };
+	struct bpf_test_run_opts run = { .sz = OPTIONS_SIZE(bpf_test_run_opts),
+					 .ctx_in = &given,
+					 .ctx_size_in = sizeof(given) };
+
 	if (mappings->ring)
-		bpf_map_update_elem(mappings->hints, key, hint, BPF_ANY);
+		bpf_prog_test_run_opts(mappings->hint_keeper, &run);
 }
 
 void mappings_free(struct mappings *mappings)

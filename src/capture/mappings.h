@@ -9,7 +9,7 @@ struct mappings {
 	struct ring_buffer *ring; /* NULL under ptrace */
 	struct buffer *batch;
 	struct buffer path;
-	int hints; /* a BPF map */
+	int hint_keeper; /* the program */ /* a BPF map */
 };
 
 void mappings_configure(struct bpf_object *object);

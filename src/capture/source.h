@@ -12,8 +12,8 @@
 #include "base/error.h"
 
 struct bpf_object;
-struct btf;
 struct kernel;
+struct kernel_types;
 
 struct targets {
 	enum scope scope;
@@ -40,8 +40,9 @@ struct source {
 	bool failed;  /* set by `check`: what was asked for could not be done */
 
 	/* Chooses programs, sizes maps and changes settings, before the object is loaded. */
-	bool (*configure)(struct source *source, struct bpf_object *object, const struct btf *types,
-			  struct settings *settings, struct error *error);
+	bool (*configure)(struct source *source, struct bpf_object *object,
+			  const struct kernel_types *types, struct settings *settings,
+			  struct error *error);
 
 	/*
 	 * May add rings. The targets are marked, and the command waits. Definitions that it appends
@@ -60,7 +61,13 @@ struct source {
 	 */
 	void (*poll)(struct source *source, u64 now, struct buffer *batch);
 
-	/* On that thread too, just before the hooks are detached. */
+	/*
+	 * On a thread of its own, from `arm` until `leave`: this CPU has gone offline or come
+	 * online, and has lost its perf events and the threads that were bound to it.
+	 */
+	bool (*renew_cpu)(struct source *source, u32 cpu);
+
+	/* On the thread that drains the rings, just before the hooks are detached. */
 	void (*leave)(struct source *source);
 
 	/* Likewise, before the last poll; or after any start, if the run cannot begin. */
@@ -77,8 +84,12 @@ struct source {
 	/* On the reader's thread: may rewrite each batch. No private kind may remain in it. */
 	void (*refine)(struct source *source, struct buffer *batch);
 
-	/* Returns false if events may be missing beyond those that the stream counts. */
-	bool (*check)(struct source *source, struct error *error);
+	/*
+	 * On the thread that drains the rings, every few seconds, and a last time after `stop`.
+	 * Returns false if events may be missing beyond those that the stream counts. The message
+	 * goes into the stream.
+	 */
+	bool (*check)(struct source *source, bool last, struct error *error);
 
 	void (*free)(struct source *source);
 };

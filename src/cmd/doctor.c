@@ -20,6 +20,7 @@
 #include "base/parse.h"
 #include "cmd/commands.h"
 #include "cmd/options/option_parser.h"
+#include "cmd/run/backend_choice.h"
 
 #define PATIENT "--be-examined"
 #define OUTPUT_LIMIT (1 << 20)
@@ -138,7 +139,7 @@ static void explain(const struct trial *trial, const char *output)
 
 	for (const char *next = output; (next = strstr(next, "spoor: ")); next++) {
 		if ((next == output || next[-1] == '\n') &&
-		    strncmp(next, "spoor: BPF is not permitted, so", 31) != 0)
+		    !memmem(next, strcspn(next, "\n"), FALLBACK_PHRASE, strlen(FALLBACK_PHRASE)))
 			complaint = next + strlen("spoor: ");
 	}
 	complaint = complaint ?: trial->remedy ?: "it ran, but saw no event; SPOOR_DEBUG=1 shows more";

@@ -86,7 +86,8 @@ enum event_kind {
 	EVENT_EXIT,
 	EVENT_SUPERSEDED, /* another thread's execve has taken over this leader's id */
 	EVENT_LOSS,
-	EVENT_VANISH, /* the thread has ended, and its exit was lost */
+	EVENT_WARNING, /* of no thread; see event/warnings.h */
+	EVENT_VANISH,  /* the thread has ended, and its exit was lost */
 
 	/* These have a `record`. */
 	EVENT_EXEC,
@@ -135,6 +136,10 @@ struct event {
 			u64 events;
 			u64 results;
 		} loss;
+		struct {
+			u32 topic;
+			const char *message;
+		} warning;
 	};
 };
 

@@ -24,5 +24,6 @@ sources += files(
   'tracepoint.c',
   'value.c',
   'value_writing.c',
+  'warnings.c',
   'writer.c',
 )

@@ -167,6 +167,7 @@ void timeline_free(struct timeline *timeline)
 	id_map_free(&timeline->tasks);
 	id_map_free(&timeline->processes);
 	id_map_free(&timeline->namespaces);
+	warnings_free(&timeline->warnings);
 	definitions_free(&timeline->definitions);
 	free(timeline);
 }
@@ -174,6 +175,11 @@ void timeline_free(struct timeline *timeline)
 struct loss_totals timeline_losses(const struct timeline *timeline)
 {
 	return timeline->losses;
+}
+
+const struct warnings *timeline_warnings(const struct timeline *timeline)
+{
+	return &timeline->warnings;
 }
 
 const char *timeline_excess(const struct timeline *timeline)

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "event/event.h"
+#include "event/warnings.h"
 
 struct timeline;
 
@@ -23,6 +24,7 @@ void timeline_add(struct timeline *timeline, const void *records, size_t size);
 void timeline_finish(struct timeline *timeline);
 
 struct loss_totals timeline_losses(const struct timeline *timeline);
+const struct warnings *timeline_warnings(const struct timeline *timeline);
 
 /* The limit of docs/limits.md that it has passed, or NULL. This looks at every thread. */
 const char *timeline_excess(const struct timeline *timeline);
@@ -30,7 +32,8 @@ const char *timeline_excess(const struct timeline *timeline);
 /* Returns a traced thread, or NULL. */
 const struct thread *timeline_thread(const struct timeline *timeline, u32 tid);
 
-/* Appends records that give a new timeline the threads of this one, and their running calls. */
+/* Appends records that give a new timeline the threads of this one, their calls and its warnings.
+ */
 void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *records);
 
 /* Lets time pass with no record. */

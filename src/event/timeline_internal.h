@@ -38,6 +38,7 @@ struct timeline {
 	u64 definition_count;
 	bool has_scheduling;
 	struct loss_totals losses;
+	struct warnings warnings;
 	u64 signals_due; /* when held signals have waited long enough, or 0 */
 	u64 time;
 	u32 cpu;

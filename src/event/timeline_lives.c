@@ -102,8 +102,21 @@ static void vanish(struct timeline *timeline, struct task *task)
 	forget_task(timeline, task);
 }
 
+static void take_warning(struct timeline *timeline, const struct loss_record *record)
+{
+	struct pieces pieces = pieces_of(&record->task.head, sizeof(*record));
+	const struct piece *piece = pieces_first_of_kind(&pieces, PIECE_WARNING);
+	const char *message = piece ? warnings_take(&timeline->warnings, piece) : NULL;
+
+	if (message)
+		emit(timeline, &(struct task){ 0 },
+		     &(struct event){ EVENT_WARNING, .warning = { piece->key, message } });
+}
+
 void take_loss(struct timeline *timeline, const struct loss_record *record)
 {
+	take_warning(timeline, record);
+
 	struct task nobody = { 0 };
 	struct task *task = record->task.head.tid ? task_of(timeline, &record->task) : &nobody;
 	bool gone = record->task.head.flags & LOSS_THREAD_GONE;

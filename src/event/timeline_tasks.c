@@ -125,6 +125,11 @@ void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *rec
 	};
 	size_t position = 0;
 
+	for (u32 topic = 0; topic < WARNING_TOPIC_COUNT; topic++) {
+		if (timeline->warnings.by_topic[topic])
+			add_warning_record(records, topic, timeline->warnings.by_topic[topic],
+					   timeline->time);
+	}
 	for (const struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
 		const struct thread *thread = &task->thread;
 		struct attach_record record = {

@@ -21,6 +21,8 @@ const char *event_category(const struct event *event)
 		return "exit";
 	case EVENT_LOSS:
 		return "lost";
+	case EVENT_WARNING:
+		return "warning";
 	case EVENT_FAULT:
 		return "fault";
 	case EVENT_POINT:

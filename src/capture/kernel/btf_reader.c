@@ -44,13 +44,24 @@ static void *read_types(void *context)
 	return NULL;
 }
 
+static const char *named_path(void)
+{
+	const char *path = getenv("SPOOR_BTF");
+
+	return path && *path ? path : NULL;
+}
+
+bool btf_is_offered(void)
+{
+	return named_path() || !access(BTF_PATH, F_OK);
+}
+
 struct btf_reader *btf_reader_new(void)
 {
 	struct btf_reader *reader = allocate(1, sizeof(*reader));
-	const char *path = getenv("SPOOR_BTF");
 
 	libbpf_set_print(print_from_libbpf);
-	reader->path = path && *path ? path : "/sys/kernel/btf/vmlinux";
+	reader->path = named_path() ?: BTF_PATH;
 	reader->fd = open(reader->path, O_RDONLY | O_CLOEXEC);
 	if (reader->fd < 0)
 		reader->fault = errno;

@@ -2,15 +2,15 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/capture.h"
 #include "capture/kernel/libbpf_options.h"
+#include "capture/kernel/preemption.h"
 #include "capture/kernel/types.h"
 #include "identify.skel.h"
 
@@ -21,28 +21,6 @@ bool in_initial_pid_namespace(void)
 	struct stat status;
 
 	return !stat("/proc/self/ns/pid", &status) && status.st_ino == INITIAL_PID_NAMESPACE;
-}
-
-bool bpf_refused(struct error *error, const char *action)
-{
-	int code = errno;
-	char reason[128];
-
-	libbpf_strerror(code, reason, sizeof(reason));
-	if (code == EPERM)
-		error_set(
-			error,
-			"not permitted to %s; run spoor as root (sudo), or with CAP_BPF and CAP_PERFMON",
-			action);
-	else if (code == ENOMEM || code == EMFILE)
-		error_set(error, "cannot %s: %s; raise the limit, or try a smaller --ring-size",
-			  action, reason);
-	else
-		error_set(
-			error,
-			"cannot %s: %s; spoor needs Linux 6.1 or newer with BPF tracing (SPOOR_DEBUG=1 shows more)",
-			action, reason);
-	return false;
 }
 
 static bool loads_hook(const struct bpf_insn *code, size_t size, u32 flags)
@@ -64,6 +42,43 @@ static bool loads_empty_hook(u32 flags)
 					 { .code = BPF_JMP | BPF_EXIT } };
 
 	return loads_hook(code, ARRAY_SIZE(code), flags);
+}
+
+bool can_load_hook(void)
+{
+	return loads_empty_hook(0);
+}
+
+bool can_read_kernel(void)
+{
+	const struct bpf_insn code[] = {
+		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_1, BPF_REG_10 },
+		{ BPF_ALU64 | BPF_ADD, BPF_REG_1, .imm = -8 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, .imm = 8 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_3 },
+		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_probe_read_kernel },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0 },
+		{ BPF_JMP | BPF_EXIT },
+	};
+
+	return loads_hook(code, ARRAY_SIZE(code), 0);
+}
+
+bool kernel_is_at_least(int major, int minor)
+{
+	struct utsname machine;
+	char *rest;
+
+	uname(&machine);
+
+	long first = strtol(machine.release, &rest, 10);
+
+	return first != major ? first > major : strtol(rest + 1, NULL, 10) >= minor;
+}
+
+bool hooks_may_sleep(void)
+{
+	return loads_empty_hook(BPF_F_SLEEPABLE);
 }
 
 bool allows_direct_reads(u32 cast)
@@ -107,34 +122,7 @@ static bool identify_pid_namespace(struct settings *settings, struct btf_reader 
 
 bool probe_kernel(struct settings *settings, struct btf_reader *btf, struct error *error)
 {
-	settings->may_fault = loads_empty_hook(BPF_F_SLEEPABLE);
-	if (!settings->may_fault && !loads_empty_hook(0))
-		return bpf_refused(error, "load BPF programs");
+	settings->may_fault = hooks_may_sleep();
+	settings->hooks_preemptible = hooks_are_preemptible();
 	return identify_pid_namespace(settings, btf, error);
-}
-
-u32 number_online_cpus(u16 index_of_cpu[CPU_LIMIT])
-{
-	FILE *file = fopen("/sys/devices/system/cpu/online", "re");
-	char ranges[4096];
-	u32 count = 0;
-
-	if (!file || !fgets(ranges, sizeof(ranges), file))
-		snprintf(ranges, sizeof(ranges), "0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
-	if (file)
-		fclose(file);
-	memset(index_of_cpu, 0xff, CPU_LIMIT * sizeof(*index_of_cpu));
-	for (char *next = ranges; *next >= '0' && *next <= '9'; next += *next == ',') {
-		unsigned long first = strtoul(next, &next, 10);
-		unsigned long last = *next == '-' ? strtoul(next + 1, &next, 10) : first;
-
-		for (unsigned long cpu = first; cpu <= last && cpu < CPU_LIMIT; cpu++)
-			index_of_cpu[cpu] = count++;
-	}
-	return count;
-}
-
-bool bpf_is_permitted(void)
-{
-	return loads_empty_hook(0) || (errno != EPERM && errno != EACCES && errno != ENOSYS);
 }

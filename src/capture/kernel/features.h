@@ -4,15 +4,18 @@
 #include "abi/ring.h"
 #include "base/error.h"
 #include "capture/kernel/btf_reader.h"
+#include "capture/kernel/obstacles.h"
 
-/* Sets may_fault and the PID namespace. Fails if BPF cannot be used at all. */
+/* Sets how hooks sleep and are preempted, and the PID namespace. */
 bool probe_kernel(struct settings *settings, struct btf_reader *btf, struct error *error);
 
-/* Explains the refusal in errno, of the kernel or of libbpf. Returns false. */
-bool bpf_refused(struct error *error, const char *action);
+/* These two try a small program, and set errno. */
+bool can_load_hook(void);
+bool can_read_kernel(void);
 
-/* Numbers the CPUs that are online, and returns their count. The others get no valid number. */
-u32 number_online_cpus(u16 index_of_cpu[CPU_LIMIT]);
+bool kernel_is_at_least(int major, int minor);
+
+bool hooks_may_sleep(void);
 
 /* Whether bpf_rdonly_cast(), which has this BTF id, makes any address readable. */
 bool allows_direct_reads(u32 cast);

@@ -8,63 +8,68 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "abi/ring.h"
 #include "base/memory.h"
+#include "base/time_units.h"
+#include "capture/clock.h"
+#include "capture/kernel/copy_keeper.h"
+#include "capture/kernel/copy_plan.h"
 #include "capture/kernel/libbpf_options.h"
 
-#define SECTION "tp_btf/"
-#define LOG_SIZE (16U << 20)
 #define HELPER_LIMIT 3
 
+/* A thread that is preempted between two copies counts as skipped until it goes on. */
+#define PREEMPTED_THREAD_LIMIT 1000
+#define SETTLING_TIME (500 * NS_PER_MS)
+#define SETTLING_PAUSE_US 1000
+
+/* libbpf loads these kinds itself. */
+static const struct {
+	const char *section;
+	enum bpf_prog_type type;
+} other_kinds[] = {
+	{ "perf_event", BPF_PROG_TYPE_PERF_EVENT },
+	{ "tracepoint", BPF_PROG_TYPE_TRACEPOINT },
+	{ "kprobe", BPF_PROG_TYPE_KPROBE },
+	{ "uprobe.s", BPF_PROG_TYPE_KPROBE },
+};
+
 struct hook {
-	const char *name;
 	const char *tracepoint;
+	struct backstop *backstop; /* if it is one, and not a hook */
 	struct bpf_insn *code;
 	size_t size;
 	struct bpf_prog_load_opts options;
-	int program; /* or a negative error */
-	int link;
+	struct hook_links links;
+	int fault; /* of loading it */
 };
 
 struct hooks {
 	struct hook *all;
 	size_t count;
+	struct hook **by_size;
 	size_t next_to_load;
-	int handler;
-	int counter_handler;
-	int probe_handler;
+	int handlers[2 + ARRAY_SIZE(other_kinds)];
+	struct copy_plan plan;
+	struct copy_keeper keeper;
+	int doorbell;
+	bool is_detached;
 	const struct kernel_types *types; /* while the object is loaded */
 };
 
-/* A function that the kernel lacks gets the id 0, which the verifier accepts in dead code. */
-static void bind_functions(struct bpf_insn *code, size_t size, const struct kernel_types *types)
+static int bind_other_program(struct bpf_program *program, struct bpf_prog_load_opts *options,
+			      long cookie)
 {
-	const uint32_t ids[] = { types->preempt_disable, types->preempt_enable,
-				 types->read_only_cast };
-
-	for (struct bpf_insn *insn = code; insn < code + size; insn++) {
-		if (insn->code != (BPF_JMP | BPF_CALL) || insn->src_reg ||
-		    insn->imm < CALL_PREEMPT_DISABLE || insn->imm > CALL_READ_ONLY_CAST)
-			continue;
-		insn->src_reg = BPF_PSEUDO_KFUNC_CALL;
-		insn->imm = (int)ids[insn->imm - CALL_PREEMPT_DISABLE];
-	}
-}
-
-/* libbpf loads these two kinds itself. */
-static int bind_counter_program(struct bpf_program *program, struct bpf_prog_load_opts *options,
-				long cookie)
-{
-	bind_functions((struct bpf_insn *)bpf_program__insns(program),
-		       bpf_program__insn_cnt(program), ((struct hooks *)cookie)->types);
+	if (strstr(bpf_program__section_name(program), ".s"))
+		options->prog_flags |= BPF_F_SLEEPABLE;
+	kernel_types_bind(((struct hooks *)cookie)->types,
+			  (struct bpf_insn *)bpf_program__insns(program),
+			  bpf_program__insn_cnt(program), options->prog_flags & BPF_F_SLEEPABLE);
 	return 0;
 }
 
-static int bind_probe_program(struct bpf_program *program, struct bpf_prog_load_opts *options,
-			      long cookie)
+static bool is_on_entry(const struct hook *hook)
 {
-	options->prog_flags |= BPF_F_SLEEPABLE;
-	return bind_counter_program(program, options, cookie);
+	return !strcmp(hook->tracepoint, "sys_enter");
 }
 
 static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *options,
@@ -74,12 +79,9 @@ static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *
 				       { .code = BPF_JMP | BPF_EXIT } };
 	struct hooks *hooks = (struct hooks *)cookie;
 	struct hook hook = {
-		.name = bpf_program__name(program),
-		.tracepoint = bpf_program__section_name(program) + strlen(SECTION),
+		.tracepoint = strchr(bpf_program__section_name(program), '/') + 1,
 		.size = bpf_program__insn_cnt(program),
 		.options = {
-			.sz = OPTIONS_SIZE(bpf_prog_load_opts),
-			.expected_attach_type = BPF_TRACE_RAW_TP,
 			.prog_flags = options->prog_flags,
 			.prog_btf_fd = options->prog_btf_fd,
 			.func_info = options->func_info,
@@ -89,13 +91,21 @@ static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *
 			.line_info_cnt = options->line_info_cnt,
 			.line_info_rec_size = options->line_info_rec_size,
 		},
-		.program = -EBADF,
-		.link = -1,
+		.links = { bpf_program__name(program), -EBADF, .flags = options->prog_flags },
 	};
 
 	hook.code = allocate(hook.size, sizeof(*hook.code));
 	memcpy(hook.code, bpf_program__insns(program), hook.size * sizeof(*hook.code));
-	APPEND(hooks->all, hooks->count, hook);
+	kernel_types_bind(hooks->types, hook.code, hook.size,
+			  options->prog_flags & BPF_F_SLEEPABLE);
+	if (!tracepoint_of(program))
+		hook.backstop =
+			&hooks->plan
+				 .backstops[is_on_entry(&hook) ? HOOK_CALL_ENTRY : HOOK_CALL_EXIT];
+	if (strcmp(hook.links.name, COPY_PROGRAM) != 0)
+		APPEND(hooks->all, hooks->count, hook);
+	else
+		hooks->plan.code = (struct copy_code){ hook.code, hook.size };
 	options->prog_flags = options->func_info_cnt = options->line_info_cnt = 0;
 	return bpf_program__set_insns(program, stand_in, ARRAY_SIZE(stand_in));
 }
@@ -107,14 +117,14 @@ struct hooks *hooks_new(const struct kernel_types *types)
 						    .cookie = (long)hooks,
 						    .prog_prepare_load_fn = take_program };
 
-	hooks->handler =
-		libbpf_register_prog_handler(SECTION, BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &options);
-	options.prog_prepare_load_fn = bind_counter_program;
-	hooks->counter_handler =
-		libbpf_register_prog_handler("perf_event", BPF_PROG_TYPE_PERF_EVENT, 0, &options);
-	options.prog_prepare_load_fn = bind_probe_program;
-	hooks->probe_handler =
-		libbpf_register_prog_handler("uprobe.s", BPF_PROG_TYPE_KPROBE, 0, &options);
+	hooks->handlers[0] = libbpf_register_prog_handler(
+		HOOK_SECTION, BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &options);
+	hooks->handlers[1] = libbpf_register_prog_handler(
+		BACKSTOP_SECTION, BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &options);
+	options.prog_prepare_load_fn = bind_other_program;
+	for (size_t i = 0; i < ARRAY_SIZE(other_kinds); i++)
+		hooks->handlers[2 + i] = libbpf_register_prog_handler(
+			other_kinds[i].section, other_kinds[i].type, 0, &options);
 	hooks->types = types;
 	return hooks;
 }
@@ -123,31 +133,39 @@ void hooks_free(struct hooks *hooks)
 {
 	if (!hooks)
 		return;
-	hooks_detach(hooks);
 	for (struct hook *hook = hooks->all; hook < hooks->all + hooks->count; hook++) {
-		if (hook->program >= 0)
-			close(hook->program);
+		hook_links_free(&hook->links);
 		free(hook->code);
 	}
-	libbpf_unregister_prog_handler(hooks->probe_handler);
-	libbpf_unregister_prog_handler(hooks->counter_handler);
-	libbpf_unregister_prog_handler(hooks->handler);
+	for (size_t i = ARRAY_SIZE(hooks->handlers); i--;)
+		libbpf_unregister_prog_handler(hooks->handlers[i]);
+	free(hooks->plan.code.code);
+	free(hooks->by_size);
 	free(hooks->all);
 	free(hooks);
 }
 
-static void bind_to_kernel(struct hook *hook, const struct kernel_types *types)
+void hooks_configure(struct hooks *hooks, struct bpf_object *object, struct settings *settings)
+{
+	copy_plan_make(&hooks->plan, object, settings);
+}
+
+static void find_tracepoint(struct hook *hook, const struct kernel_types *types)
 {
 	hook->options.attach_btf_id = kernel_types_tracepoint(types, hook->tracepoint);
 	if (!hook->options.attach_btf_id && !strcmp(hook->tracepoint, "io_uring_submit_req"))
 		hook->options.attach_btf_id = kernel_types_tracepoint(types, "io_uring_submit_sqe");
-	bind_functions(hook->code, hook->size, types);
+	hook->links.tracepoint = hook->options.attach_btf_id;
 }
 
 static void load_hook(struct hook *hook)
 {
-	hook->program = bpf_prog_load(BPF_PROG_TYPE_TRACING, hook->name, "Dual MIT/GPL", hook->code,
-				      hook->size, &hook->options);
+	hook->links.program =
+		load_hook_program(hook->backstop ? BPF_PROG_TYPE_TRACEPOINT : BPF_PROG_TYPE_TRACING,
+				  hook->links.name, hook->code, hook->size, hook->options);
+	hook->fault = hook->links.program < 0 || !hook_links_load(&hook->links) ? errno : 0;
+	if (hook->backstop)
+		hook->backstop->program = hook->links.program;
 }
 
 static void *load_some(void *context)
@@ -156,33 +174,34 @@ static void *load_some(void *context)
 
 	for (size_t i;
 	     (i = __atomic_fetch_add(&hooks->next_to_load, 1, __ATOMIC_RELAXED)) < hooks->count;)
-		load_hook(&hooks->all[i]);
+		load_hook(hooks->by_size[i]);
 	return NULL;
-}
-
-static void show_verifier_log(struct hook *hook)
-{
-	hook->options.log_level = 1;
-	hook->options.log_size = LOG_SIZE;
-	hook->options.log_buf = allocate(1, LOG_SIZE);
-	load_hook(hook);
-	fprintf(stderr, "%s%s did not load\n", hook->options.log_buf, hook->name);
-	free(hook->options.log_buf);
 }
 
 static int largest_first(const void *a, const void *b)
 {
-	return (int)((const struct hook *)b)->size - (int)((const struct hook *)a)->size;
+	return (int)(*(struct hook *const *)b)->size - (int)(*(struct hook *const *)a)->size;
 }
 
-bool hooks_load(struct hooks *hooks)
+bool hooks_load(struct hooks *hooks, struct bpf_object *object, struct copy_state *states)
 {
+	struct bpf_program *stand_in;
 	pthread_t helpers[HELPER_LIMIT];
 	long helper_count = 0, cpus = sysconf(_SC_NPROCESSORS_ONLN);
 
-	qsort(hooks->all, hooks->count, sizeof(*hooks->all), largest_first);
-	for (size_t i = 0; i < hooks->count; i++)
-		bind_to_kernel(&hooks->all[i], hooks->types);
+	hooks->plan.code.map = bpf_object__find_map_fd_by_name(object, "copied_hook");
+	hooks->doorbell = bpf_object__find_map_fd_by_name(object, "copy_doorbell");
+	hooks->by_size = allocate(hooks->count, sizeof(struct hook *));
+	for (size_t i = 0; i < hooks->count; i++) {
+		struct hook *hook = hooks->by_size[i] = &hooks->all[i];
+
+		if (!hook->backstop)
+			find_tracepoint(hook, hooks->types);
+		copy_plan_apply(&hooks->plan, object, states, &hook->links);
+		if (hook->links.state)
+			hooks->keeper.hooks[hooks->keeper.count++] = &hook->links;
+	}
+	qsort(hooks->by_size, hooks->count, sizeof(struct hook *), largest_first);
 	while (helper_count < HELPER_LIMIT && helper_count + 1 < cpus &&
 	       !pthread_create(&helpers[helper_count], NULL, load_some, hooks))
 		helper_count++;
@@ -191,14 +210,14 @@ bool hooks_load(struct hooks *hooks)
 		pthread_join(helpers[--helper_count], NULL);
 
 	for (struct hook *hook = hooks->all; hook < hooks->all + hooks->count; hook++) {
-		int fault = -hook->program;
-
-		if (fault <= 0)
-			continue;
-		if (getenv("SPOOR_DEBUG"))
-			show_verifier_log(hook);
-		errno = fault;
-		return false;
+		errno = hook->fault;
+		if (hook->fault)
+			return false;
+	}
+	/* Not before, as this frees the line information that the hooks share with them. */
+	bpf_object__for_each_program (stand_in, object) {
+		if (tracepoint_of(stand_in))
+			bpf_program__unload(stand_in);
 	}
 	return true;
 }
@@ -208,36 +227,45 @@ bool hooks_attach(struct hooks *hooks)
 {
 	for (int entries = 0; entries < 2; entries++) {
 		for (struct hook *hook = hooks->all; hook < hooks->all + hooks->count; hook++) {
-			if (entries != !strcmp(hook->tracepoint, "sys_enter"))
-				continue;
-			hook->link = bpf_raw_tracepoint_open(NULL, hook->program);
-			if (hook->link < 0)
+			if (entries == is_on_entry(hook) && !hook->backstop &&
+			    !hook_links_attach(&hook->links))
 				return false;
 		}
 	}
-	return true;
+	for (size_t i = 0; i < hooks->count; i++)
+		hook_links_begin(&hooks->all[i].links);
+	return copy_keeper_start(&hooks->keeper, hooks->doorbell);
 }
 
-/* The last first: if a tracepoint's first program leaves before another, the kernel waits. */
 void hooks_detach(struct hooks *hooks)
 {
-	for (size_t i = hooks->count; i--;) {
-		if (hooks->all[i].link >= 0)
-			close(hooks->all[i].link);
-		hooks->all[i].link = -1;
-	}
+	copy_keeper_stop(&hooks->keeper);
+	hooks->is_detached = true;
+	for (size_t i = hooks->count; i--;)
+		hook_links_detach(&hooks->all[i].links);
+	backstops_release(hooks->plan.backstops, CALL_HOOK_COUNT);
+}
+
+static u64 skipped_so_far(const struct hooks *hooks)
+{
+	u64 skipped = 0;
+
+	for (size_t i = 0; i < hooks->count; i++)
+		skipped += hook_links_skipped(&hooks->all[i].links);
+	return skipped;
 }
 
 u64 hooks_skipped(const struct hooks *hooks)
 {
-	u64 skipped = 0;
+	u64 skipped = skipped_so_far(hooks);
 
-	for (const struct hook *hook = hooks->all; hook < hooks->all + hooks->count; hook++) {
-		struct bpf_prog_info info = { 0 };
-		u32 size = sizeof(info);
-
-		if (!bpf_obj_get_info_by_fd(hook->program, &info, &size))
-			skipped += info.recursion_misses;
+	if (!hooks->keeper.count)
+		return skipped;
+	if (!hooks->is_detached)
+		return skipped > PREEMPTED_THREAD_LIMIT ? skipped : 0;
+	for (u64 end = clock_now() + SETTLING_TIME; skipped && clock_now() < end;) {
+		usleep(SETTLING_PAUSE_US);
+		skipped = skipped_so_far(hooks);
 	}
 	return skipped;
 }

@@ -6,20 +6,30 @@
  */
 #pragma once
 
-#include "abi/integers.h"
+#include "abi/ring.h"
 #include "capture/kernel/types.h"
 
+struct bpf_object;
+struct copy_state;
 struct hooks;
 
 /* Takes the tp_btf programs of the object that is opened and loaded next. */
 struct hooks *hooks_new(const struct kernel_types *types);
+
+/* Once they are detached, and the object is closed. */
 void hooks_free(struct hooks *hooks);
 
+/* Prepares for copies of the hooks, once it is settled which of them are loaded. */
+void hooks_configure(struct hooks *hooks, struct bpf_object *object, struct settings *settings);
+
 /* These set errno if they fail. */
-bool hooks_load(struct hooks *hooks);
+bool hooks_load(struct hooks *hooks, struct bpf_object *object, struct copy_state *states);
 bool hooks_attach(struct hooks *hooks);
 
 void hooks_detach(struct hooks *hooks);
 
-/* How often the kernel declined to run one, as it was running on that CPU already. */
+/*
+ * The events of the whole machine for which the kernel declined to run a hook, as it was running on
+ * that CPU already. Before they are detached, this may leave out a thousand.
+ */
 u64 hooks_skipped(const struct hooks *hooks);

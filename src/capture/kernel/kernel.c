@@ -16,6 +16,7 @@
 #include "base/memory.h"
 #include "capture/kernel/features.h"
 #include "capture/kernel/load.h"
+#include "capture/kernel/responder.h"
 #include "trace.skel.h"
 
 struct mapping {
@@ -41,6 +42,7 @@ bool kernel_map_rings(struct kernel *kernel, const struct bpf_map *map, u32 ring
 	for (size_t i = 0; start && i < bpf_map__max_entries(map); i++) {
 		struct ring *ring = (struct ring *)(start + i * bpf_map__value_size(map));
 
+		ring->index = i;
 		APPEND(kernel->rings, kernel->ring_count, ((struct ring_view){ ring, ring_size }));
 	}
 	return start;
@@ -62,9 +64,10 @@ static bool share_memory(struct kernel *kernel, const struct settings *settings,
 	memcpy(steps, program->steps, program->step_count * sizeof(*program->steps));
 	kernel->counters = &skeleton->bss->counters;
 	kernel->threads = kernel_map_array(kernel, skeleton->maps.threads);
+	kernel->cpus = kernel_map_array(kernel, skeleton->maps.cpu_states);
 	kernel->doorbell = bpf_map__fd(skeleton->maps.doorbell);
 	kernel->doorbell_reader = ring_buffer__new(kernel->doorbell, ignore_ring, NULL, NULL);
-	return kernel->threads && kernel->doorbell_reader &&
+	return kernel->threads && kernel->cpus && kernel->doorbell_reader &&
 	       kernel_map_rings(kernel, skeleton->maps.call_rings, settings->ring_size) &&
 	       kernel_map_rings(kernel, skeleton->maps.task_rings, settings->task_ring_size);
 }
@@ -106,6 +109,13 @@ static bool choose_cgroup(struct settings *settings, const char *path, struct er
 	return ok;
 }
 
+bool kernel_refused(struct kernel *kernel, struct error *error, const char *action)
+{
+	bpf_refused(error, action);
+	kernel->obstacle = bpf_load_obstacle(errno);
+	return false;
+}
+
 bool kernel_open(struct kernel *kernel, const struct capture_options *options, struct error *error)
 {
 	const struct fetch_program *program = options->program;
@@ -128,7 +138,11 @@ bool kernel_open(struct kernel *kernel, const struct capture_options *options, s
 	for (size_t i = 0; i < options->source_count; i++)
 		settings.least_variant = MAX(settings.least_variant, options->sources[i]->variant);
 
-	bool loaded = (options->scope != SCOPE_CGROUP ||
+	kernel->obstacle = btf_obstacle();
+
+	bool loaded = (!kernel->obstacle.cause ||
+		       FAIL(error, "%s; %s", kernel->obstacle.cause, kernel->obstacle.remedy)) &&
+		      (options->scope != SCOPE_CGROUP ||
 		       choose_cgroup(&settings, options->cgroup, error)) &&
 		      probe_kernel(&settings, options->btf, error) &&
 		      load_programs(kernel, &settings, options, error);
@@ -140,11 +154,14 @@ bool kernel_open(struct kernel *kernel, const struct capture_options *options, s
 	kernel->settings = settings;
 	if (!share_memory(kernel, &settings, program))
 		return bpf_refused(error, "map the rings");
-	return hooks_attach(kernel->hooks) || bpf_refused(error, "attach the BPF programs");
+	return hooks_attach(kernel->hooks) ||
+	       kernel_refused(kernel, error, "attach the BPF programs");
 }
 
 void kernel_close(struct kernel *kernel)
 {
+	if (kernel->hooks)
+		hooks_detach(kernel->hooks);
 	for (size_t i = 0; i < kernel->mapping_count; i++)
 		munmap(kernel->mappings[i].address, kernel->mappings[i].size);
 	ring_buffer__free(kernel->doorbell_reader);
@@ -157,7 +174,7 @@ void kernel_close(struct kernel *kernel)
 void kernel_silence_doorbell(struct kernel *kernel)
 {
 	if (kernel->doorbell_reader)
-		ring_buffer__consume(kernel->doorbell_reader);
+		consume_readable(kernel->doorbell_reader);
 	else
 		eventfd_read(kernel->doorbell, &(eventfd_t){ 0 });
 }
@@ -199,16 +216,35 @@ void kernel_take_losses(struct kernel *kernel, bool all, u64 time, struct buffer
 		add_loss(batch, loss, time);
 }
 
+bool kernel_check_completions(const struct kernel *kernel, struct error *error)
+{
+	u64 overflowed = kernel->counters->overflowed_completions;
+
+	return !overflowed ||
+	       FAIL(error,
+		    "%llu io_uring completions overflowed the program's own queue; their operations show no result",
+		    overflowed);
+}
+
+bool kernel_check_hooks(const struct kernel *kernel, struct error *error)
+{
+	u64 skipped = hooks_skipped(kernel->hooks);
+
+	return !skipped ||
+	       FAIL(error,
+		    "the kernel skipped spoor's hooks %llu times, so up to that many events may be missing",
+		    skipped);
+}
+
 void kernel_add_totals(const struct kernel *kernel, struct call_totals *totals)
 {
 	const struct bpf_map *map = kernel->skeleton->maps.totals;
-	int cpus = libbpf_num_possible_cpus();
-	struct call_totals *each = allocate(MAX(cpus, 1), sizeof(*each));
+	struct call_totals *each = allocate(kernel->cpu_count, sizeof(*each));
 
 	for (u32 i = 0; i < bpf_map__max_entries(map); i++) {
 		if (bpf_map_lookup_elem(bpf_map__fd(map), &i, each))
 			continue;
-		for (int cpu = 0; cpu < cpus; cpu++)
+		for (u32 cpu = 0; cpu < kernel->cpu_count; cpu++)
 			call_totals_add(&totals[call_totals_index(ABI_NATIVE, 0, false) + i],
 					&each[cpu]);
 	}

@@ -3,6 +3,7 @@
 
 #include "capture/capture.h"
 #include "capture/kernel/hooks.h"
+#include "capture/kernel/obstacles.h"
 #include "capture/merger.h"
 
 struct bpf_map;
@@ -16,7 +17,10 @@ struct kernel {
 	size_t ring_count;
 	u8 *threads; /* enum thread_flags, by thread_index() */
 	struct counters *counters;
-	int doorbell; /* readable once it has been rung */
+	struct cpu_state *cpus;
+	u32 cpu_count;		  /* that are possible */
+	struct obstacle obstacle; /* if that is why it could not be opened */
+	int doorbell;		  /* readable once it has been rung */
 
 	struct mapping *mappings;
 	size_t mapping_count;
@@ -25,6 +29,9 @@ struct kernel {
 
 bool kernel_open(struct kernel *kernel, const struct capture_options *options, struct error *error);
 void kernel_close(struct kernel *kernel);
+
+/* As bpf_refused(), and it notes the obstacle. */
+bool kernel_refused(struct kernel *kernel, struct error *error, const char *action);
 
 /* Maps an array until the kernel is closed. These two set errno if they fail. */
 void *kernel_map_array(struct kernel *kernel, const struct bpf_map *map);
@@ -36,6 +43,10 @@ void kernel_silence_doorbell(struct kernel *kernel);
 
 /* Appends records of the losses that no thread will report; only dead threads' unless `all`. */
 void kernel_take_losses(struct kernel *kernel, bool all, u64 time, struct buffer *batch);
+
+/* These return false if events may be missing beyond those that the stream counts. */
+bool kernel_check_completions(const struct kernel *kernel, struct error *error);
+bool kernel_check_hooks(const struct kernel *kernel, struct error *error);
 
 void kernel_add_totals(const struct kernel *kernel, struct call_totals *totals);
 

@@ -60,3 +60,15 @@ bool struct_has_member(const struct btf *types, const char *name, const char *me
 
 	return id > 0 && member_offset(types, id, member) >= 0;
 }
+
+u32 enum_value(const struct btf *types, const char *name, const char *constant)
+{
+	int id = btf__find_by_name_kind(types, name, BTF_KIND_ENUM);
+	const struct btf_type *type = id > 0 ? btf__type_by_id(types, id) : NULL;
+
+	for (int i = 0; type && i < btf_vlen(type); i++) {
+		if (!strcmp(btf__name_by_offset(types, btf_enum(type)[i].name_off), constant))
+			return btf_enum(type)[i].val;
+	}
+	return 0;
+}

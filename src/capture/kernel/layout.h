@@ -13,3 +13,6 @@ s64 cpu_variable_offset(const struct btf *types, const char *variable, const cha
 
 /* Whether a struct has a member of this name, at any depth. */
 bool struct_has_member(const struct btf *types, const char *name, const char *member);
+
+/* Returns 0 if there is no such constant. */
+u32 enum_value(const struct btf *types, const char *name, const char *constant);

@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/kernel/cpus.h"
 #include "capture/kernel/features.h"
+#include "capture/kernel/hotplug.h"
 #include "capture/kernel/libbpf_options.h"
 #include "capture/kernel/types.h"
 #include "trace.skel.h"
@@ -19,17 +21,33 @@
 #define MB (1U << 20)
 #define EXEC_CALLER_LIMIT 1024
 
+/* Beyond these, CPUs share rings. Each takes up to 4 MB by default, and with points up to 8. */
+#define RING_LIMIT 64
+#define RING_LIMIT_IF_FULL 40
+#define FEW_CPUS 8
+
 static u32 power_of_two_from(u32 size)
 {
 	return 1U << (32 - __builtin_clz(size - 1));
 }
 
-/* 8 MB holds about 50 ms of the fastest calls. Large machines get less for each CPU. */
-static void choose_sizes(struct settings *settings, const struct capture_options *options, u32 cpus)
+/* Virtual machines often have a few CPUs, and room for hundreds. */
+static void choose_ring_count(struct settings *settings, u32 online, u32 possible)
+{
+	u32 limit = settings->least_variant == VARIANT_FULL ? RING_LIMIT_IF_FULL : RING_LIMIT;
+	u32 wanted = possible <= FEW_CPUS ? possible : online + MAX(online / 4, 2);
+
+	settings->ring_count = MIN(MIN(wanted, possible), limit);
+	settings->shares_rings = settings->ring_count < possible;
+}
+
+/* 8 MB holds about 50 ms of the fastest calls. With more rings, each is smaller. */
+static void choose_sizes(struct settings *settings, const struct capture_options *options)
 {
 	u32 piece_limit = options->program->piece_limit;
 	u32 size = options->ring_size
-			   ?: MAX(MIN(64 * MB / cpus, 8 * MB), MAX(2 * MB, 8 * piece_limit));
+			   ?: MAX(MIN(64 * MB / settings->ring_count, 8 * MB),
+				  MAX(2 * MB, 8 * piece_limit));
 
 	settings->ring_size = power_of_two_from(size);
 	settings->task_ring_size = MAX(settings->ring_size / 16, 16 * KB);
@@ -51,14 +69,17 @@ static size_t task_ring_stride(const struct settings *settings)
 }
 
 static void configure(struct trace_bpf *skeleton, const struct settings *settings,
-		      const struct fetch_program *program, u32 cpus)
+		      const struct fetch_program *program, u32 possible_cpus)
 {
 	memcpy(skeleton->bss->call_plans, program->calls[ABI_NATIVE],
 	       sizeof(skeleton->bss->call_plans));
 	bpf_map__set_value_size(skeleton->maps.call_rings, call_ring_stride(settings));
-	bpf_map__set_max_entries(skeleton->maps.call_rings, cpus);
-
-	bpf_map__set_max_entries(skeleton->maps.task_rings, cpus * TASK_RINGS_PER_CPU);
+	bpf_map__set_max_entries(skeleton->maps.call_rings, settings->ring_count);
+	bpf_map__set_max_entries(skeleton->maps.task_rings,
+				 settings->ring_count * TASK_RINGS_PER_CPU);
+	bpf_map__set_max_entries(skeleton->maps.cpu_states, possible_cpus);
+	if (settings->hooks_preemptible)
+		bpf_map__set_value_size(skeleton->maps.call_hashes, THREAD_LIMIT);
 	bpf_map__set_max_entries(skeleton->maps.steps, program->step_count);
 	if (settings->counts_only)
 		bpf_map__set_max_entries(skeleton->maps.totals,
@@ -137,6 +158,7 @@ static bool configure_for_kernel(struct trace_bpf *skeleton, struct kernel_types
 {
 	if (!kernel_types_fill(types, options->btf, bpf_object__btf(skeleton->obj), error))
 		return false;
+	settings->points.may_pin = types->preempt_disable;
 	settings->reads_directly = allows_direct_reads(types->read_only_cast);
 	choose_uring_hooks(skeleton, settings, types,
 			   options->program->traces_uring && !settings->counts_only);
@@ -144,9 +166,10 @@ static bool configure_for_kernel(struct trace_bpf *skeleton, struct kernel_types
 		struct source *source = options->sources[i];
 
 		if (source->configure &&
-		    !source->configure(source, skeleton->obj, types->kernel, settings, error))
+		    !source->configure(source, skeleton->obj, types, settings, error))
 			return false;
 	}
+	hotplug_configure(skeleton->obj, types->kernel, settings, options);
 	bpf_map__set_value_size(skeleton->maps.task_rings, task_ring_stride(settings));
 	create_array_early(skeleton->maps.task_rings);
 	create_array_early(skeleton->maps.threads);
@@ -157,11 +180,14 @@ static bool load(struct kernel *kernel, struct kernel_types *types, struct setti
 		 const struct capture_options *options, struct error *error)
 {
 	struct trace_bpf *skeleton = kernel->skeleton;
-	u32 cpus = number_online_cpus(skeleton->bss->ring_of_cpu);
 	pthread_t helper;
 
-	choose_sizes(settings, options, cpus);
-	configure(skeleton, settings, options->program, cpus);
+	kernel->cpu_count = possible_cpu_count();
+	if (!kernel->cpu_count)
+		return kernel_refused(kernel, error, "create BPF maps");
+	choose_ring_count(settings, online_cpu_count(), kernel->cpu_count);
+	choose_sizes(settings, options);
+	configure(skeleton, settings, options->program, kernel->cpu_count);
 
 	bool helped = !pthread_create(&helper, NULL, create_call_rings, skeleton);
 	bool configured = configure_for_kernel(skeleton, types, settings, options, error);
@@ -170,9 +196,11 @@ static bool load(struct kernel *kernel, struct kernel_types *types, struct setti
 		pthread_join(helper, NULL);
 	if (!configured)
 		return false;
+	hooks_configure(kernel->hooks, skeleton->obj, settings);
 	memcpy(&skeleton->rodata->settings, settings, sizeof(*settings));
-	return (!trace_bpf__load(skeleton) && hooks_load(kernel->hooks)) ||
-	       bpf_refused(error, "load the BPF programs");
+	return (!trace_bpf__load(skeleton) &&
+		hooks_load(kernel->hooks, skeleton->obj, skeleton->bss->copy_states)) ||
+	       kernel_refused(kernel, error, "load the BPF programs");
 }
 
 bool load_programs(struct kernel *kernel, struct settings *settings,

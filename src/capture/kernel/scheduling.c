@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "capture/kernel/layout.h"
 #include "capture/kernel/perf_links.h"
+#include "capture/kernel/types.h"
 
 void enlarge_task_rings(struct settings *settings)
 {
@@ -25,13 +26,13 @@ static void find_preempt_count(const struct btf *types, struct settings *setting
 }
 
 static bool configure_scheduling(struct source *source, struct bpf_object *object,
-				 const struct btf *types, struct settings *settings,
+				 const struct kernel_types *types, struct settings *settings,
 				 struct error *error)
 {
 	request_program(object, "on_schedule");
 	request_program(object, "on_waking");
 	enlarge_task_rings(settings);
-	find_preempt_count(types, settings);
+	find_preempt_count(types->kernel, settings);
 	return true;
 }
 

@@ -1,12 +1,14 @@
 #include "capture/kernel/types.h"
 
 #include <errno.h>
+#include <linux/bpf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "abi/ring.h"
 #include "base/memory.h"
 
 #define TRACEPOINT_PREFIX "btf_trace_"
@@ -150,6 +152,24 @@ bool kernel_types_fill(struct kernel_types *types, struct btf_reader *reader,
 	free(excerpt.new_ids);
 	btf__free(excerpt.copy);
 	return ok;
+}
+
+/* A function that the kernel lacks gets the id 0, which the verifier accepts in dead code. */
+void kernel_types_bind(const struct kernel_types *types, struct bpf_insn *code, size_t size,
+		       bool is_sleepable)
+{
+	const uint32_t ids[] = { types->preempt_disable, types->preempt_enable,
+				 types->read_only_cast };
+
+	for (struct bpf_insn *insn = code; insn < code + size; insn++) {
+		if (insn->code == (BPF_ALU | BPF_MOV | BPF_K) && insn->imm == IS_SLEEPABLE)
+			insn->imm = is_sleepable;
+		if (insn->code != (BPF_JMP | BPF_CALL) || insn->src_reg ||
+		    insn->imm < CALL_PREEMPT_DISABLE || insn->imm > CALL_READ_ONLY_CAST)
+			continue;
+		insn->src_reg = BPF_PSEUDO_KFUNC_CALL;
+		insn->imm = (int)ids[insn->imm - CALL_PREEMPT_DISABLE];
+	}
 }
 
 uint32_t kernel_types_tracepoint(const struct kernel_types *types, const char *name)

@@ -10,6 +10,8 @@
 #include "base/id_map.h"
 #include "capture/kernel/btf_reader.h"
 
+struct bpf_insn;
+
 struct kernel_types {
 	/* A file in memory. libbpf wants its name before the object says which types it needs. */
 	int fd;
@@ -28,6 +30,10 @@ const char *kernel_types_open(struct kernel_types *types);
 
 bool kernel_types_fill(struct kernel_types *types, struct btf_reader *reader,
 		       const struct btf *wanted, struct error *error);
+
+/* Replaces the made-up helpers and constants of abi/ring.h. */
+void kernel_types_bind(const struct kernel_types *types, struct bpf_insn *code, size_t size,
+		       bool is_sleepable);
 
 uint32_t kernel_types_tracepoint(const struct kernel_types *types, const char *name);
 int kernel_types_tracepoint_arguments(const struct kernel_types *types, const char *name);

@@ -54,12 +54,15 @@ struct mark_buffers {
 	struct buffer noticed;
 	struct error trouble;
 	bool has_trouble; /* two threads may find some at once */
+	bool trouble_is_written;
 };
 
 void mark_buffers_complain(struct mark_buffers *buffers, pid_t pid, const char *why)
 {
-	if (!__atomic_exchange_n(&buffers->has_trouble, true, __ATOMIC_RELAXED))
-		error_set(&buffers->trouble, "marks of process %d are missing: %s", pid, why);
+	if (__atomic_exchange_n(&buffers->has_trouble, true, __ATOMIC_RELAXED))
+		return;
+	error_set(&buffers->trouble, "marks of process %d are missing: %s", pid, why);
+	__atomic_store_n(&buffers->trouble_is_written, true, __ATOMIC_RELEASE);
 }
 
 static void complain_of_damage(struct mark_buffers *buffers, const struct program *program)
@@ -73,8 +76,8 @@ bool mark_buffers_check(struct mark_buffers *buffers, struct error *error)
 {
 	for (size_t i = 0; i < buffers->count; i++)
 		complain_of_damage(buffers, buffers->programs[i]);
-	*error = buffers->trouble;
-	return !*error->message;
+	return !__atomic_load_n(&buffers->trouble_is_written, __ATOMIC_ACQUIRE) ||
+	       FAIL(error, "%s", buffers->trouble.message);
 }
 
 /* Whose they were is not known. */

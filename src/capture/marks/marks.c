@@ -33,8 +33,9 @@ static struct marks *marks_of(struct source *source)
 	return container_of(source, struct marks, source);
 }
 
-static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
-		      struct settings *settings, struct error *error)
+static bool configure(struct source *source, struct bpf_object *object,
+		      const struct kernel_types *types, struct settings *settings,
+		      struct error *error)
 {
 	const struct marker_file *marker = &marks_of(source)->marker;
 
@@ -136,7 +137,7 @@ static void refine(struct source *source, struct buffer *batch)
 		mark_calls_refine(&marks->calls, batch);
 }
 
-static bool check(struct source *source, struct error *error)
+static bool check(struct source *source, bool last, struct error *error)
 {
 	return mark_buffers_check(marks_of(source)->buffers, error);
 }

@@ -18,6 +18,7 @@ struct function_programs {
 	struct bpf_insn *code;
 	size_t size;
 	struct bpf_prog_load_opts options;
+	const struct kernel_types *types; /* while the object is loaded */
 };
 
 static const struct bpf_insn empty_program[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
@@ -102,6 +103,7 @@ static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *
 	programs->code = allocate(programs->size, sizeof(*programs->code));
 	memcpy(programs->code, bpf_program__insns(program),
 	       programs->size * sizeof(*programs->code));
+	kernel_types_bind(programs->types, programs->code, programs->size, false);
 	memcpy(&programs->options, options, offsetof(struct bpf_prog_load_opts, log_level));
 	programs->options.sz = OPTIONS_SIZE(bpf_prog_load_opts);
 	options->func_info_cnt = options->line_info_cnt = 0;
@@ -119,6 +121,11 @@ struct function_programs *function_programs_new(void)
 	programs->handler =
 		libbpf_register_prog_handler(SECTION, BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &options);
 	return programs;
+}
+
+void function_programs_bind(struct function_programs *programs, const struct kernel_types *types)
+{
+	programs->types = types;
 }
 
 void function_programs_free(struct function_programs *programs)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "abi/integers.h"
+#include "capture/kernel/types.h"
 
 #define FUNCTION_PROGRAM "on_function"
 
@@ -22,6 +23,9 @@ struct function_programs;
 /* Takes FUNCTION_PROGRAM of the object that is opened and loaded next. */
 struct function_programs *function_programs_new(void);
 void function_programs_free(struct function_programs *programs);
+
+/* Before that object is loaded. */
+void function_programs_bind(struct function_programs *programs, const struct kernel_types *types);
 
 /* These return a descriptor, or a negative number with errno set. */
 int function_programs_load(struct function_programs *programs, struct function_target target);

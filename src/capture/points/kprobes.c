@@ -54,11 +54,13 @@ bool kernel_has_kprobes(void)
 	return event_type();
 }
 
-static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
-		      struct settings *settings, struct error *error)
+static bool configure(struct source *source, struct bpf_object *object,
+		      const struct kernel_types *types, struct settings *settings,
+		      struct error *error)
 {
 	struct kprobes *kprobes = kprobes_of(source);
 
+	function_programs_bind(kprobes->programs, types);
 	for (size_t i = 0; i < kprobes->count; i++)
 		request_program(object,
 				kprobes->all[i].target.function ? FUNCTION_PROGRAM : PROGRAM);
@@ -104,6 +106,7 @@ static bool fail_to_attach(const struct kprobe *kprobe, int fault, struct error 
 {
 	const char *reason =
 		fault == EILSEQ ? "no instruction starts there; choose another offset"
+		: fault == EACCES && !kprobe->target.function ? perf_permission_remedy()
 		: fault == EACCES || fault == EPERM
 			? "that takes root (sudo), and a kernel that is not locked down"
 		: fault == EMFILE
@@ -147,7 +150,7 @@ static bool arm(struct source *source, struct kernel *kernel, const struct targe
 	return true;
 }
 
-static bool check(struct source *source, struct error *error)
+static bool check(struct source *source, bool last, struct error *error)
 {
 	struct kprobes *kprobes = kprobes_of(source);
 	u64 missed = 0;
@@ -159,16 +162,25 @@ static bool check(struct source *source, struct error *error)
 		if (!bpf_obj_get_info_by_fd(kprobes->return_links[i], &info, &size))
 			missed += info.missed;
 	}
+
+	struct buffer text = { 0 };
+
 	if (kprobes->refused_count)
-		return FAIL(
-			error,
-			"the kernel refused probes at %zu places, so their hits are missing: %s%s",
+		buffer_printf(
+			&text,
+			"the kernel refused probes at %zu places, so their hits are missing: %s%s%s",
 			kprobes->refused_count, buffer_text(&kprobes->refused),
-			kprobes->refused.size < NAMED_LIMIT ? "" : ", ...");
-	return !missed ||
-	       FAIL(error,
-		    "the kernel missed %llu returns, as too many calls were under way at once; probe fewer functions",
-		    missed);
+			kprobes->refused.size < NAMED_LIMIT ? "" : ", ...", missed ? "; and " : "");
+	if (missed)
+		buffer_printf(
+			&text,
+			"the kernel missed %llu returns, as too many calls were under way at once; probe fewer functions",
+			missed);
+
+	bool ok = !text.size || FAIL(error, "%s", buffer_text(&text));
+
+	buffer_free(&text);
+	return ok;
 }
 
 static void free_kprobes(struct source *source)

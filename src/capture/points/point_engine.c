@@ -1,6 +1,5 @@
 #include "capture/points/point_engine.h"
 
-#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -9,17 +8,17 @@
 
 #include "base/memory.h"
 #include "capture/kernel/features.h"
+#include "capture/kernel/hook_links.h"
 #include "capture/kernel/kernel.h"
 
 /* Room for the sites of libraries that are loaded later. */
 #define LATE_STEPS 32768
-#define SPARE_RING_LIMIT 64
 
 struct point_engine {
 	struct source source;
 	struct bpf_map *rings;
 	struct bpf_map *step_map;
-	struct bpf_map *skipped_hits;
+	const volatile u64 *skipped_hits;
 	int *programs;
 	size_t program_count;
 
@@ -37,25 +36,20 @@ static struct point_engine *engine_of(struct source *source)
 	return container_of(source, struct point_engine, source);
 }
 
-static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
-		      struct settings *settings, struct error *error)
+static bool configure(struct source *source, struct bpf_object *object,
+		      const struct kernel_types *types, struct settings *settings,
+		      struct error *error)
 {
 	struct point_engine *engine = engine_of(source);
 	const struct bpf_map *call_rings = bpf_object__find_map_by_name(object, "call_rings");
 	struct point_settings *points = &settings->points;
-	u32 cpus = bpf_map__max_entries(call_rings);
 
-	/* Kernels whose call hooks can sleep also allow what a user probe does without preemption.
-	 */
-	points->may_pin = settings->may_fault;
-	points->first_spare = cpus;
-	points->spare_count = MIN(points->may_pin ? 1 + cpus / 8 : 2 + cpus / 4, SPARE_RING_LIMIT);
+	points->spare_count = (points->may_pin ? 1 : 2) + settings->ring_count / 8;
 	points->scratch = roundup(
 		MAX(bpf_map__value_size(call_rings), settings->ring_size + POINT_RECORD_LIMIT),
 		CACHE_LINE);
-	engine->skipped_hits = bpf_object__find_map_by_name(object, "skipped_hits");
 	engine->rings = bpf_object__find_map_by_name(object, "point_rings");
-	bpf_map__set_max_entries(engine->rings, cpus + points->spare_count);
+	bpf_map__set_max_entries(engine->rings, settings->ring_count + points->spare_count);
 	bpf_map__set_value_size(engine->rings,
 				sizeof(struct ring) + points->scratch +
 					roundup(sizeof(struct point_scratch), CACHE_LINE));
@@ -85,7 +79,10 @@ static bool start(struct source *source, struct kernel *kernel, const struct tar
 	struct point_engine *engine = engine_of(source);
 	u8 *steps = kernel_map_array(kernel, engine->step_map);
 
-	if (!steps || !kernel_map_rings(kernel, engine->rings, kernel->settings.ring_size))
+	engine->skipped_hits = kernel_map_array(
+		kernel, bpf_object__find_map_by_name(kernel->object, "skipped_hits"));
+	if (!steps || !engine->skipped_hits ||
+	    !kernel_map_rings(kernel, engine->rings, kernel->settings.ring_size))
 		return bpf_refused(error, "map the rings for probes and tracepoints");
 	pthread_mutex_lock(&engine->lock);
 	engine->shared_steps = memcpy(steps, engine->steps.bytes, engine->steps.size);
@@ -94,19 +91,13 @@ static bool start(struct source *source, struct kernel *kernel, const struct tar
 	return true;
 }
 
-static bool check(struct source *source, struct error *error)
+static bool check(struct source *source, bool last, struct error *error)
 {
 	struct point_engine *engine = engine_of(source);
-	u64 skipped = 0;
+	u64 skipped = *engine->skipped_hits;
 
-	bpf_map_lookup_elem(bpf_map__fd(engine->skipped_hits), &(u32){ 0 }, &skipped);
-	for (size_t i = 0; i < engine->program_count; i++) {
-		struct bpf_prog_info info = { 0 };
-		u32 size = sizeof(info);
-
-		if (!bpf_obj_get_info_by_fd(engine->programs[i], &info, &size))
-			skipped += info.recursion_misses;
-	}
+	for (size_t i = 0; i < engine->program_count; i++)
+		skipped += program_misses(engine->programs[i]);
 	return !skipped ||
 	       FAIL(error,
 		    "the kernel skipped %llu hits that came while a BPF program ran on their CPU, so up to that many events may be missing",

@@ -19,6 +19,8 @@ struct sampler {
 	u32 site;
 	int program;
 	struct perf_links links;
+	struct perf_links *cpus; /* in place of those, if all threads are sampled */
+	u32 cpu_count;
 };
 
 static struct sampler *sampler_of(struct source *source)
@@ -26,21 +28,31 @@ static struct sampler *sampler_of(struct source *source)
 	return container_of(source, struct sampler, source);
 }
 
-static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
-		      struct settings *settings, struct error *error)
-{
-	request_program(object, PROGRAM);
-	settings->points.clock_site = sampler_of(source)->site;
-	return true;
-}
-
 /* A thread may have ended, and a CPU be offline. */
 static bool sample(struct sampler *sampler, pid_t tid, int cpu)
 {
-	int event = perf_links_open(&sampler->links, sampler->attributes, tid, cpu);
+	struct perf_links *links = cpu < 0 ? &sampler->links : &sampler->cpus[cpu];
+	int event = perf_links_open(links, sampler->attributes, tid, cpu);
 
-	return perf_links_attach(&sampler->links, event, sampler->program, 0) || errno == ESRCH ||
+	return perf_links_attach(links, event, sampler->program, 0) || errno == ESRCH ||
 	       errno == ENODEV;
+}
+
+static bool sample_cpu(struct source *source, u32 cpu)
+{
+	perf_links_close(&sampler_of(source)->cpus[cpu]);
+	return sample(sampler_of(source), -1, (int)cpu);
+}
+
+static bool configure(struct source *source, struct bpf_object *object,
+		      const struct kernel_types *types, struct settings *settings,
+		      struct error *error)
+{
+	request_program(object, PROGRAM);
+	if (settings->scope != SCOPE_THREADS)
+		source->renew_cpu = sample_cpu;
+	settings->points.clock_site = sampler_of(source)->site;
+	return true;
 }
 
 /* The threads that are marked by now are the targets; those that they make inherit their clocks. */
@@ -72,25 +84,36 @@ static bool arm(struct source *source, struct kernel *kernel, const struct targe
 	sampler->program = program_descriptor(kernel->object, PROGRAM);
 	sampler->attributes.inherit = targets->scope == SCOPE_THREADS;
 	if (targets->scope != SCOPE_THREADS) {
-		for (int cpu = 0; ok && cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++)
-			ok = sample(sampler, -1, cpu);
+		sampler->cpu_count = kernel->cpu_count;
+		sampler->cpus = allocate(sampler->cpu_count, sizeof(*sampler->cpus));
+		for (u32 cpu = 0; ok && cpu < sampler->cpu_count; cpu++)
+			ok = sample_cpu(source, cpu);
 	} else {
 		ok = targets->pid_count ? sample_threads(sampler, kernel)
 					: sample(sampler, targets->command, -1);
 	}
-	return ok || FAIL(error, "cannot start cpu-clock: %s; %s", strerror(errno),
-			  errno == EMFILE ? "raise the limit (ulimit -n)"
-					  : "it needs root (sudo), and a kernel with perf events");
+
+	int code = errno;
+
+	return ok || FAIL(error, "cannot start cpu-clock: %s; %s", strerror(code),
+			  code == EMFILE		    ? "raise the limit (ulimit -n)"
+			  : code == EACCES || code == EPERM ? perf_permission_remedy()
+							    : "it needs a kernel with perf events");
 }
 
 static void stop(struct source *source)
 {
-	perf_links_close(&sampler_of(source)->links);
+	struct sampler *sampler = sampler_of(source);
+
+	perf_links_close(&sampler->links);
+	for (u32 cpu = 0; cpu < sampler->cpu_count; cpu++)
+		perf_links_close(&sampler->cpus[cpu]);
 }
 
 static void free_sampler(struct source *source)
 {
 	stop(source);
+	free(sampler_of(source)->cpus);
 	free(sampler_of(source));
 }
 

@@ -19,13 +19,15 @@
 #include "event/tracepoint.h"
 
 #define PROGRAM "on_tracepoint"
+#define CALL_PROGRAM "on_any_call"
 #define COUNTER "count_skipped"
 #define FEW_TRACEPOINTS 2
 
 struct tracepoint {
 	char *name;
 	u32 id;
-	u64 cookie;
+	const char *program;
+	u32 cookie;
 	int event; /* or -1 */
 };
 
@@ -56,16 +58,18 @@ static void open_event(struct tracepoints *tracepoints, struct tracepoint *trace
 
 /* Those who came to a tracepoint first are called first, and at this one a thread stops being a
  * target. */
-static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
-		      struct settings *settings, struct error *error)
+static bool configure(struct source *source, struct bpf_object *object,
+		      const struct kernel_types *types, struct settings *settings,
+		      struct error *error)
 {
 	struct tracepoints *tracepoints = tracepoints_of(source);
 
-	request_program(object, PROGRAM);
+	for (size_t i = 0; i < tracepoints->count; i++)
+		request_program(object, tracepoints->all[i].program);
 	/* This member came with the kernel's own count. */
-	if (!struct_has_member(types, "bpf_link_info", "missed")) {
+	if (!struct_has_member(types->kernel, "bpf_link_info", "missed")) {
 		settings->points.nesting_offset =
-			cpu_variable_offset(types, "bpf_prog_active", NULL);
+			cpu_variable_offset(types->kernel, "bpf_prog_active", NULL);
 		request_program(object, COUNTER);
 	}
 	/* Without a janitor, the end only takes longer. */
@@ -84,7 +88,7 @@ static const char *remedy(int fault)
 		return "name fewer, or raise the limit (ulimit -n)";
 	if (fault == E2BIG)
 		return "too many BPF programs are on it";
-	return fault == EACCES || fault == EPERM ? "run spoor as root (sudo)"
+	return fault == EACCES || fault == EPERM ? perf_permission_remedy()
 						 : "the kernel allows no BPF program there";
 }
 
@@ -100,15 +104,19 @@ static bool arm(struct source *source, struct kernel *kernel, const struct targe
 		struct error *error)
 {
 	struct tracepoints *tracepoints = tracepoints_of(source);
-	int program = program_descriptor(kernel->object, PROGRAM);
 	int counter = program_descriptor(kernel->object, COUNTER);
 
 	for (struct tracepoint *next = tracepoints->all;
 	     next < tracepoints->all + tracepoints->count; next++) {
 		open_event(tracepoints, next);
-		if (!perf_links_attach(&tracepoints->links, next->event, program, next->cookie))
-			return FAIL(error, "cannot trace %s: %s; %s", next->name, strerror(errno),
-				    remedy(errno));
+		if (!perf_links_attach(&tracepoints->links, next->event,
+				       program_descriptor(kernel->object, next->program),
+				       next->cookie)) {
+			int fault = errno;
+
+			return FAIL(error, "cannot trace %s: %s; %s", next->name, strerror(fault),
+				    remedy(fault));
+		}
 		/* Those of system calls have no raw form, and never come in an interrupt. */
 		if (counter >= 0)
 			perf_links_keep(
@@ -117,7 +125,8 @@ static bool arm(struct source *source, struct kernel *kernel, const struct targe
 		if (tracepoints->janitor.pid > 0)
 			janitor_hand_over(&tracepoints->janitor, next->event);
 	}
-	point_engine_watch(tracepoints->engine, program);
+	point_engine_watch(tracepoints->engine, program_descriptor(kernel->object, PROGRAM));
+	point_engine_watch(tracepoints->engine, program_descriptor(kernel->object, CALL_PROGRAM));
 	return true;
 }
 
@@ -146,13 +155,23 @@ struct source *tracepoints_new(struct point_engine *engine, int tracefs)
 	return &tracepoints->source;
 }
 
-void tracepoints_add(struct source *source, const struct point *point, u64 cookie)
+static void add(struct source *source, const struct point *point, const char *program, u32 cookie)
 {
 	struct tracepoints *tracepoints = tracepoints_of(source);
 	struct tracepoint tracepoint = { format_string("%s", point->full_name),
-					 tracepoint_id(point), cookie, -1 };
+					 tracepoint_id(point), program, cookie, -1 };
 
 	APPEND(tracepoints->all, tracepoints->count, tracepoint);
 	tracepoints->has_strings |=
 		strstr(point->format, "char * ") && strcmp(point->system, "syscalls") != 0;
+}
+
+void tracepoints_add(struct source *source, const struct point *point, u32 site)
+{
+	add(source, point, PROGRAM, site);
+}
+
+void tracepoints_add_for_calls(struct source *source, const struct point *point, u32 table)
+{
+	add(source, point, CALL_PROGRAM, table);
 }

@@ -8,11 +8,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/param.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/kernel/responder.h"
 
 #define DOORBELL_SIZE 4096
 #define THREAD_STACK_SIZE (128 << 10)
@@ -21,6 +20,7 @@ struct waiter {
 	struct vector_saver *saver;
 	u32 cpu;
 	pthread_t thread;
+	bool is_started;
 };
 
 struct vector_saver {
@@ -31,21 +31,13 @@ struct vector_saver {
 	struct bpf_map *doorbells;
 	int quit; /* an eventfd */
 	sem_t ready;
-	struct waiter *waiters;
-	size_t waiter_count;
+	struct waiter *waiters; /* by CPU */
+	u32 waiter_count;
 };
 
 static int ignore_record(void *context, void *data, size_t size)
 {
 	return 0;
-}
-
-static void outrank_others(void)
-{
-	struct sched_param highest = { sched_get_priority_max(SCHED_FIFO) };
-
-	if (pthread_setschedparam(pthread_self(), SCHED_FIFO, &highest))
-		setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 }
 
 /* Being woken is all the work that it has. If it fails, values on its CPU show as unreadable. */
@@ -61,17 +53,19 @@ static void *wait_for_hits(void *context)
 	if (reader)
 		bpf_map_update_elem(bpf_map__fd(saver->doorbells), &waiter->cpu, &doorbell,
 				    BPF_ANY);
-	outrank_others();
+	raise_thread_priority(sched_get_priority_max(SCHED_FIFO));
 	sem_post(&saver->ready);
 	while (reader && !watched[1].revents) {
 		poll(watched, ARRAY_SIZE(watched), -1);
-		ring_buffer__consume(reader);
+		if (watched[0].revents)
+			consume_readable(reader);
 	}
 	ring_buffer__free(reader);
 	close(doorbell);
 	return NULL;
 }
 
+/* Binds it to its CPU again if it runs already. Returns whether it has been started just now. */
 static bool start_waiter(struct waiter *waiter)
 {
 	size_t size = CPU_ALLOC_SIZE(waiter->cpu + 1);
@@ -86,8 +80,12 @@ static bool start_waiter(struct waiter *waiter)
 	pthread_attr_setsigmask_np(&attributes, &all);
 	pthread_attr_setaffinity_np(&attributes, size, one);
 
-	bool started = !pthread_create(&waiter->thread, &attributes, wait_for_hits, waiter);
+	bool started = !waiter->is_started &&
+		       !pthread_create(&waiter->thread, &attributes, wait_for_hits, waiter);
 
+	if (waiter->is_started)
+		pthread_setaffinity_np(waiter->thread, size, one);
+	waiter->is_started |= started;
 	pthread_attr_destroy(&attributes);
 	free(one);
 	return started;
@@ -95,16 +93,30 @@ static bool start_waiter(struct waiter *waiter)
 
 static void start_waiters(struct vector_saver *saver)
 {
-	u32 cpus = bpf_map__max_entries(saver->doorbells);
+	u32 cpus = bpf_map__max_entries(saver->doorbells), started = 0;
 
 	saver->quit = eventfd(0, EFD_CLOEXEC);
+	if (saver->quit < 0)
+		return;
 	saver->waiters = allocate(cpus, sizeof(*saver->waiters));
-	for (u32 cpu = 0; cpu < cpus && saver->quit >= 0; cpu++) {
-		saver->waiters[saver->waiter_count] = (struct waiter){ saver, cpu };
-		saver->waiter_count += start_waiter(&saver->waiters[saver->waiter_count]);
+	saver->waiter_count = cpus;
+	for (u32 cpu = 0; cpu < cpus; cpu++) {
+		saver->waiters[cpu] = (struct waiter){ saver, cpu };
+		started += start_waiter(&saver->waiters[cpu]);
 	}
-	for (size_t ready = 0; ready < saver->waiter_count;)
-		ready += !sem_wait(&saver->ready);
+	while (started)
+		started -= !sem_wait(&saver->ready);
+}
+
+static bool renew_waiter(struct source *source, u32 cpu)
+{
+	struct vector_saver *saver = container_of(source, struct vector_saver, source);
+
+	pthread_mutex_lock(&saver->lock);
+	if (saver->waiters)
+		start_waiter(&saver->waiters[cpu]);
+	pthread_mutex_unlock(&saver->lock);
+	return true;
 }
 
 static void reach(struct vector_saver *saver, bool *condition)
@@ -123,13 +135,16 @@ void vector_saver_want(struct source *source)
 	reach(saver, &saver->wanted);
 }
 
-static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
-		      struct settings *settings, struct error *error)
+static bool configure(struct source *source, struct bpf_object *object,
+		      const struct kernel_types *types, struct settings *settings,
+		      struct error *error)
 {
 	struct vector_saver *saver = container_of(source, struct vector_saver, source);
 
 	saver->doorbells = bpf_object__find_map_by_name(object, "vector_doorbells");
-	bpf_map__set_max_entries(saver->doorbells, MAX(libbpf_num_possible_cpus(), 1));
+	bpf_map__set_max_entries(
+		saver->doorbells,
+		bpf_map__max_entries(bpf_object__find_map_by_name(object, "cpu_states")));
 	return true;
 }
 
@@ -148,8 +163,10 @@ static void free_saver(struct source *source)
 
 	if (saver->quit >= 0) {
 		eventfd_write(saver->quit, 1);
-		for (size_t i = 0; i < saver->waiter_count; i++)
-			pthread_join(saver->waiters[i].thread, NULL);
+		for (size_t i = 0; i < saver->waiter_count; i++) {
+			if (saver->waiters[i].is_started)
+				pthread_join(saver->waiters[i].thread, NULL);
+		}
 		close(saver->quit);
 	}
 	sem_destroy(&saver->ready);
@@ -165,6 +182,7 @@ struct source *vector_saver_new(void)
 		{ .variant = VARIANT_FULL,
 		  .configure = configure,
 		  .start = start,
+		  .renew_cpu = renew_waiter,
 		  .free = free_saver },
 		PTHREAD_MUTEX_INITIALIZER,
 		.quit = -1,

@@ -13,8 +13,8 @@
 #include "base/memory.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
+#include "capture/kernel/responder.h"
 #include "capture/process/proc.h"
-
 #include "capture/uprobes/uprobes_state.h"
 
 #define TIDY_PERIOD_MS 100
@@ -22,10 +22,11 @@
 /* A fork that was under way while sets were armed may have inherited only some of them. */
 #define SETTLING_TIME (500 * NS_PER_MS)
 
-#define NOTE_MISS(uprobes, ...)                                         \
-	do {                                                            \
-		if (!(uprobes)->miss_count++)                           \
-			error_set(&(uprobes)->first_miss, __VA_ARGS__); \
+#define NOTE_MISS(uprobes, ...)                                                  \
+	do {                                                                     \
+		if (!(uprobes)->miss_count)                                      \
+			error_set(&(uprobes)->first_miss, __VA_ARGS__);          \
+		__atomic_add_fetch(&(uprobes)->miss_count, 1, __ATOMIC_RELEASE); \
 	} while (0)
 
 static bool is_settling(const struct uprobes *uprobes)
@@ -43,7 +44,7 @@ void choose_notices(struct uprobes *uprobes)
 		wanted = ~0U;
 	else if (is_settling(uprobes))
 		wanted |= 1U << NOTICE_CHILD;
-	if (uprobes->holding_link >= 0)
+	if (uprobes->holds_after_calls)
 		held |= 1U << NOTICE_EXEC | 1U << NOTICE_NEWCOMER |
 			(u32)uprobes->uses_links << NOTICE_CHILD;
 	uprobes->control->wanted = wanted;
@@ -303,7 +304,8 @@ static void *watch(void *context)
 
 	set_urgency(true);
 	while (!wakers[1].revents) {
-		ring_buffer__consume(uprobes->notices);
+		if (wakers[0].revents)
+			consume_readable(uprobes->notices);
 		uprobes->relative_count = 0;
 		if (clock_now() - tidied > TIDY_PERIOD_MS * NS_PER_MS / 2) {
 			tidied = clock_now();
@@ -361,7 +363,5 @@ void stop_watching(struct uprobes *uprobes)
 	ring_buffer__free(uprobes->notices);
 	if (uprobes->stop_signal >= 0)
 		close(uprobes->stop_signal);
-	if (uprobes->holding_link >= 0)
-		close(uprobes->holding_link);
 	uprobes->control = NULL;
 }

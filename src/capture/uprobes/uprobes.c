@@ -179,8 +179,9 @@ static bool links_will_do(const struct uprobes *uprobes, const struct settings *
 	return !uprobes->has_headless_target && uprobe_links_work();
 }
 
-static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
-		      struct settings *settings, struct error *error)
+static bool configure(struct source *source, struct bpf_object *object,
+		      const struct kernel_types *types, struct settings *settings,
+		      struct error *error)
 {
 	struct uprobes *uprobes = uprobes_of(source);
 	struct bpf_program *program = load_if(object, "on_uprobe", true);
@@ -198,7 +199,8 @@ static bool configure(struct source *source, struct bpf_object *object, const st
 	load_if(object, "notice_fork", chosen);
 	load_if(object, "notice_headless", chosen && uprobes->uses_links);
 	load_if(object, "notice_newcomer", settings->scope == SCOPE_CGROUP);
-	bpf_program__set_flags(load_if(object, "hold_after_call", chosen && settings->may_fault),
+	uprobes->holds_after_calls = chosen && settings->may_fault;
+	bpf_program__set_flags(load_if(object, "hold_after_call", uprobes->holds_after_calls),
 			       BPF_F_SLEEPABLE);
 	size_map(object, "uprobe_notices", NOTICE_RING_SIZE);
 	size_map(object, "uprobe_holds", HOLD_LIMIT);
@@ -215,16 +217,12 @@ static int program_fd(const struct kernel *kernel, const char *name)
 static bool connect_programs(struct uprobes *uprobes)
 {
 	struct kernel *kernel = uprobes->kernel;
-	int holder = program_fd(kernel, "hold_after_call");
 
 	uprobes->arming->program = program_fd(kernel, "on_uprobe");
 	uprobes->holds = bpf_object__find_map_fd_by_name(kernel->object, "uprobe_holds");
 	uprobes->control = kernel_map_array(
 		kernel, bpf_object__find_map_by_name(kernel->object, "uprobe_control"));
-	if (!uprobes->control)
-		return false;
-	return holder < 0 ||
-	       (uprobes->holding_link = bpf_raw_tracepoint_open("sys_exit", holder)) >= 0;
+	return uprobes->control;
 }
 
 static void look_at_running_targets(struct uprobes *uprobes, pid_t command)
@@ -276,13 +274,13 @@ static void stop(struct source *source)
 		uprobes->arming->disarm(uprobes->arming);
 }
 
-static bool check(struct source *source, struct error *error)
+static bool check(struct source *source, bool last, struct error *error)
 {
 	struct uprobes *uprobes = uprobes_of(source);
-	u64 others = uprobes->miss_count - 1;
+	u64 misses = __atomic_load_n(&uprobes->miss_count, __ATOMIC_ACQUIRE), others = misses - 1;
 
-	source->failed = !uprobes->finder->check(uprobes->finder, error);
-	if (source->failed || !uprobes->miss_count)
+	source->failed = last && !uprobes->finder->check(uprobes->finder, error);
+	if (source->failed || !misses)
 		return !source->failed;
 	if (!others)
 		return FAIL(error, "probes may have missed hits: %s", uprobes->first_miss.message);
@@ -322,7 +320,7 @@ struct uprobes *uprobes_new(struct uprobe_finder *finder, const pid_t *pids, siz
 					   .check = check,
 					   .free = free_source };
 	uprobes->finder = finder;
-	uprobes->holding_link = uprobes->stop_signal = -1;
+	uprobes->stop_signal = -1;
 	for (size_t i = 0; i < pid_count; i++)
 		uprobes->has_headless_target |=
 			proc_status(proc_process_of(pids[i]), &status) && status.exiting;

@@ -27,7 +27,7 @@ struct uprobes {
 	struct uprobe_control *control;
 	struct ring_buffer *notices;
 	int holds;
-	int holding_link;
+	bool holds_after_calls;
 	int stop_signal;
 	pthread_t watcher;
 	bool watching;
@@ -39,7 +39,7 @@ struct uprobes {
 	size_t relative_count;
 
 	struct error first_miss;
-	u64 miss_count;
+	u64 miss_count; /* grows after the first is written, as another thread reads both */
 };
 
 bool arm_new_sets(struct uprobes *uprobes, struct error *error);

@@ -77,6 +77,7 @@ struct trace_options {
 	enum format format;
 	bool comms;
 	bool quiet_given;
+	bool backend_given;
 	bool columns_given;
 	bool string_limit_given;
 	enum summary summary;

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "capture/kernel/faults.h"
+
 /* Returns the first thing asked for that only BPF can do, or NULL. */
 static const char *needs_bpf(const struct trace_options *options)
 {
@@ -21,26 +23,51 @@ static const char *needs_bpf(const struct trace_options *options)
 		       : NULL;
 }
 
+bool fall_back_to_ptrace(struct trace_options *options, struct obstacle obstacle,
+			 struct error *error)
+{
+	if (options->backend_given)
+		return false;
+	if (needs_bpf(options))
+		return FAIL(error, "ptrace cannot trace %s, and %s; %s", needs_bpf(options),
+			    obstacle.cause, obstacle.remedy);
+	if (!options->quiet_given)
+		fprintf(stderr, "spoor: %s, " FALLBACK_PHRASE ", which is slower; %s\n",
+			obstacle.cause, obstacle.remedy);
+	options->capture.backend = BACKEND_PTRACE;
+	options->command.allows_ptrace = true;
+	return true;
+}
+
 bool choose_backend(struct trace_options *options, struct error *error)
 {
 	struct capture_options *capture = &options->capture;
-	bool asked = capture->backend != BACKEND_ANY;
 
-	if (!asked)
-		capture->backend = bpf_is_permitted() ? BACKEND_BPF : BACKEND_PTRACE;
-	if (capture->backend == BACKEND_BPF) {
-		options->events.scheduling |= options->events.all_by_default;
-		options->events.faults |= options->events.all_by_default;
-		return true;
+	options->backend_given = capture->backend != BACKEND_ANY;
+	if (capture->backend == BACKEND_PTRACE) {
+		options->command.allows_ptrace = true;
+		return !needs_bpf(options) ||
+		       FAIL(error, "ptrace cannot trace %s; use --backend=bpf", needs_bpf(options));
 	}
-	if (needs_bpf(options))
-		return FAIL(
-			error, "ptrace cannot trace %s; %s", needs_bpf(options),
-			asked ? "use --backend=bpf"
-			      : "that takes BPF, which is not permitted, so run spoor as root (sudo)");
-	if (!asked && !options->quiet_given)
-		fputs("spoor: BPF is not permitted, so this uses ptrace, which is slower; sudo gives the fast back end\n",
-		      stderr);
-	options->command.allows_ptrace = true;
-	return true;
+
+	struct obstacle obstacle = bpf_obstacle();
+
+	capture->backend = BACKEND_BPF;
+	if (!obstacle.cause)
+		return true;
+	error_set(error, "%s; %s", obstacle.cause, obstacle.remedy);
+	return fall_back_to_ptrace(options, obstacle, error);
+}
+
+void add_default_events(struct trace_options *options)
+{
+	if (!options->events.all_by_default || options->capture.backend != BACKEND_BPF)
+		return;
+
+	const char *remedy = fault_source_obstacle();
+
+	options->events.scheduling = true;
+	options->events.faults |= !remedy;
+	if (remedy && !options->quiet_given)
+		fprintf(stderr, "spoor: page faults are left out: %s\n", remedy);
 }

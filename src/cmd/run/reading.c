@@ -305,6 +305,7 @@ static void report_what_is_missing(const struct reading *reading)
 			warn_of_absence(reading, what);
 		free(what);
 	}
+	warnings_print(timeline_warnings(reading->consumer->timeline), "spoor: warning: ");
 	if (lost.events)
 		fprintf(stderr, "spoor: warning: %llu event%s lost\n", lost.events,
 			lost.events == 1 ? " was" : "s were");

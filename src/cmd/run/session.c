@@ -63,10 +63,42 @@ static void add_plain_sources(struct trace_options *options)
 		APPEND(capture->sources, capture->source_count, network_names_new());
 	if (capture->scope != SCOPE_THREADS)
 		APPEND(capture->sources, capture->source_count, inner_id_source_new());
+}
+
+/* These come last, and are dropped if ptrace has to stand in. */
+static void add_kernel_sources(struct trace_options *options)
+{
+	struct capture_options *capture = &options->capture;
+
 	if (options->events.scheduling)
 		APPEND(capture->sources, capture->source_count, scheduling_source_new());
 	if (options->events.faults)
 		APPEND(capture->sources, capture->source_count, fault_source_new());
+}
+
+static struct capture *open_capture(struct trace_options *options, struct error *error)
+{
+	struct capture_options *capture = &options->capture;
+	struct event_options named = options->events;
+	size_t source_count = capture->source_count;
+	struct obstacle obstacle = { 0 };
+
+	add_default_events(options);
+	add_kernel_sources(options);
+
+	struct capture *opened = capture_open(capture, &obstacle, error);
+
+	if (opened || !obstacle.cause)
+		return opened;
+	options->events = named;
+	while (capture->source_count > source_count) {
+		struct source *source = capture->sources[--capture->source_count];
+
+		source->free(source);
+	}
+	return fall_back_to_ptrace(options, obstacle, error)
+		       ? capture_open(capture, &obstacle, error)
+		       : NULL;
 }
 
 /* Returns those to block. The command has been forked, and keeps the state that spoor was given. */
@@ -197,7 +229,7 @@ static bool start(struct session *session, struct error *error)
 	options->catalog.on_arm64 = MACHINE_ARM64;
 	session->catalog = catalog_new(&options->catalog);
 	options->capture.program = catalog_program(session->catalog);
-	session->capture = capture_open(&options->capture, error);
+	session->capture = open_capture(options, error);
 	if (!session->capture)
 		return false;
 	for (size_t i = 0; i < options->pid_count; i++) {
@@ -239,12 +271,8 @@ static void follow(struct session *session)
 static void report_losses(const struct session *session)
 {
 	struct loss_totals lost = timeline_losses(session->consumer->timeline);
-	struct error error;
 
-	if (!capture_check(session->capture, &error))
-		report_error(&error);
-	if (!descriptors_check(&error))
-		report_error(&error);
+	warnings_print(capture_warnings(session->capture), "spoor: ");
 	if (!lost.events && !lost.results)
 		return;
 	fprintf(stderr, "spoor: lost %llu event%s", lost.events, lost.events == 1 ? "" : "s");

@@ -22,8 +22,9 @@ static struct stack_source *stack_source_of(struct source *source)
 	return container_of(source, struct stack_source, source);
 }
 
-static bool configure(struct source *source, struct bpf_object *object, const struct btf *types,
-		      struct settings *settings, struct error *error)
+static bool configure(struct source *source, struct bpf_object *object,
+		      const struct kernel_types *types, struct settings *settings,
+		      struct error *error)
 {
 	settings->stacks = stack_source_of(source)->stops.settings;
 	mappings_configure(object);

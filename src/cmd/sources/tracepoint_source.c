@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/kernel/preemption.h"
 #include "capture/points/tracefs.h"
 #include "capture/points/tracepoints.h"
 #include "cmd/listing.h"
@@ -16,7 +17,8 @@
 
 /*
  * The kernel takes tens of milliseconds to let go of each tracepoint. So more of those for system
- * calls than this are served by the two for all calls, whose records are laid out alike.
+ * calls than this are served by the two for all calls, whose records are laid out alike. Where
+ * a preempted thread would make others skip those of single calls, all of them are.
  */
 #define SEPARATE_CALL_LIMIT 3
 
@@ -128,7 +130,7 @@ static bool attach_tables(struct choice *choice, struct error *error)
 		if (!point)
 			return FAIL(error, "cannot read the format of %s; name fewer system calls",
 				    call_ends[end].all);
-		tracepoints_add(choice->source, point, table | COOKIE_BY_CALL);
+		tracepoints_add_for_calls(choice->source, point, table);
 		point_free(point);
 	}
 	return true;
@@ -194,11 +196,9 @@ bool add_tracepoints(const struct point_requests *requests, struct error *error)
 	bool ok = tracefs_list(tracefs, &names, error) && all_match(requests, &names, error);
 
 	add_point_source(requests, choice.source);
-	/* A program can be on a tracepoint only once. */
 	for (size_t end = 0; end < ARRAY_SIZE(call_ends); end++)
 		choice.bundles[end] = count_named(requests, &names, call_ends[end].prefix) >
-					      SEPARATE_CALL_LIMIT &&
-				      !count_named(requests, &names, call_ends[end].all);
+				      (hooks_are_preemptible() ? 0 : SEPARATE_CALL_LIMIT);
 	for (size_t i = 0; ok && i < names.count; i++) {
 		char *filter = NULL;
 

@@ -111,6 +111,8 @@ static void put_details(struct chrome *chrome, const struct item *item)
 		return buffer_add_char(out, '"');
 	case EVENT_LOSS:
 		return json_put_number(out, "count", event->loss.events);
+	case EVENT_WARNING:
+		return json_put_text(out, "message", event->warning.message);
 	case EVENT_SPAN:
 		return event->span->state == SPAN_ENDED ? (void)0
 							: json_put_raw(out, "unfinished", "true");

@@ -227,6 +227,7 @@ struct flame_node *flame_take(struct flame *flame, const struct event *event)
 	case EVENT_SPAN:
 		return take_span(flame, thread, event);
 	case EVENT_LOSS:
+	case EVENT_WARNING:
 		return NULL;
 	default:
 		return event_category(event) ? take_leaf(flame, thread, event) : NULL;

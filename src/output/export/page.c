@@ -96,7 +96,9 @@ static u32 flags_of(const struct item *item)
 		return call_failed(event->call) ? ITEM_FAILED : 0;
 	if (item->kind != ITEM_INSTANT)
 		return 0;
-	return item->mark ? ITEM_IS_MESSAGE : event->kind == EVENT_LOSS ? ITEM_FAILED : 0;
+	if (item->mark)
+		return ITEM_IS_MESSAGE;
+	return event->kind == EVENT_LOSS || event->kind == EVENT_WARNING ? ITEM_FAILED : 0;
 }
 
 /* A state, a waker's track, or one more than the node in the flame graph that has the stack. */

@@ -144,6 +144,7 @@ static void take_event(struct sink *sink, const struct event *event)
 	case EVENT_VANISH:
 		return take_thread_end(filter, event);
 	case EVENT_LOSS:
+	case EVENT_WARNING:
 		if (chosen || !thread->tid)
 			pass(filter, event);
 		return;

@@ -171,6 +171,11 @@ static void take_event(struct sink *sink, const struct event *event)
 		begin_event(buffer, event, "lost");
 		add_number(buffer, ",\"count\":", event->loss.events);
 		break;
+	case EVENT_WARNING:
+		begin_event(buffer, event, "warning");
+		buffer_add_text(buffer, ",\"message\":");
+		add_json_text(buffer, event->warning.message);
+		break;
 	case EVENT_POINT:
 		if (!point_kind(event))
 			return;

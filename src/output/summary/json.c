@@ -348,6 +348,12 @@ static void put_totals(struct buffer *out, const struct trace_summary *summary)
 	json_put_number(out, "places", summary->lost.places);
 	put_if_any(out, "first", summary->lost.first);
 	buffer_add_char(out, '}');
+	json_put_raw(out, "warnings", "[");
+	for (size_t i = 0; i < WARNING_TOPIC_COUNT; i++) {
+		if (summary->warnings.by_topic[i])
+			json_put_text(out, NULL, summary->warnings.by_topic[i]);
+	}
+	buffer_add_char(out, ']');
 }
 
 void add_summary_json(struct buffer *buffer, const struct trace_summary *summary)

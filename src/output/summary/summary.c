@@ -235,6 +235,11 @@ static void take_event(struct sink *sink, const struct event *event)
 {
 	struct trace_summary *summary = container_of(sink, struct trace_summary, sink);
 
+	if (event->kind == EVENT_WARNING) {
+		warnings_put(&summary->warnings, event->warning.topic, event->warning.message);
+		return;
+	}
+
 	summary->start = summary->start ?: event->time;
 	summary->end = MAX(summary->end, event->time);
 	if (event->kind == EVENT_CALL_ENTRY)
@@ -345,6 +350,7 @@ void summary_free(struct trace_summary *summary)
 	name_table_free(&summary->counts, NULL);
 	name_table_free(&summary->functions, NULL);
 	slowest_free(&summary->slowest);
+	warnings_free(&summary->warnings);
 	buffer_free(&summary->scratch);
 	free(summary);
 }

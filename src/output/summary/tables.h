@@ -1,6 +1,7 @@
 /* What a summary holds, for the code that fills it and the code that shows it. */
 #pragma once
 
+#include "event/warnings.h"
 #include "output/summary/distribution.h"
 #include "output/summary/files.h"
 #include "output/summary/slowest.h"
@@ -76,6 +77,7 @@ struct trace_summary {
 		u64 places;
 		u64 first;
 	} lost;
+	struct warnings warnings;
 
 	struct call_row *calls_by_slot[ABI_COUNT][CALL_SLOTS];
 	struct buffer scratch;

@@ -293,12 +293,23 @@ static void add_losses(struct sheet *sheet, const struct trace_summary *summary)
 		      (double)(s64)(summary->lost.first - summary->info->start) / 1e6);
 }
 
+static void add_warnings(struct sheet *sheet, const struct warnings *warnings)
+{
+	for (size_t i = 0; i < WARNING_TOPIC_COUNT; i++) {
+		if (!warnings->by_topic[i])
+			continue;
+		buffer_printf(sheet->buffer, "Warning: %s.", warnings->by_topic[i]);
+		end_line(sheet);
+	}
+}
+
 void add_summary_text(struct buffer *buffer, const struct trace_summary *summary)
 {
 	struct sheet sheet = { buffer, summary->options, buffer->size };
 
 	add_totals(&sheet, summary);
 	add_omissions(&sheet, summary->info);
+	add_warnings(&sheet, &summary->warnings);
 	add_tree_text(&sheet, summary);
 	add_spans(&sheet, summary);
 	add_slowest_spans(&sheet, summary);

@@ -118,6 +118,13 @@ static void add_loss_text(struct text_writer *text, u64 events)
 	text_writer_colour(text, COLOUR_NONE);
 }
 
+static void add_warning_text(struct text_writer *text, const char *message)
+{
+	text_writer_colour(text, COLOUR_ERROR);
+	buffer_printf(text->buffer, "warning: %s", message);
+	text_writer_colour(text, COLOUR_NONE);
+}
+
 void add_event_text(struct text_writer *text, const struct event *event)
 {
 	text_writer_start(text, false);
@@ -135,6 +142,8 @@ void add_event_text(struct text_writer *text, const struct event *event)
 		return add_exit_text(text->buffer, event);
 	case EVENT_LOSS:
 		return add_loss_text(text, event->loss.events);
+	case EVENT_WARNING:
+		return add_warning_text(text, event->warning.message);
 	case EVENT_SWITCH_OUT:
 	case EVENT_SWITCH_IN:
 	case EVENT_WAKEUP:

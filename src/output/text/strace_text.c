@@ -226,6 +226,7 @@ static void take_event(struct sink *sink, const struct event *event)
 	case EVENT_DETACH:
 		return announce(lines, event);
 	case EVENT_LOSS:
+	case EVENT_WARNING:
 	case EVENT_SWITCH_OUT:
 	case EVENT_SWITCH_IN:
 	case EVENT_WAKEUP:

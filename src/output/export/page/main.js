@@ -25,10 +25,12 @@ function showNotice(text) {
 
 async function main() {
   const trace = await Trace.load();
-  const { target, lost } = trace.summary;
+  const { target, lost, warnings = [] } = trace.summary;
   document.title = `${target} – spoor`;
   byId("target").textContent = byId("target").title = target;
-  if (lost.events) showNotice(`${formatCount(lost.events)} events were lost. The figures lack them.`);
+  const notices = warnings.map(warning => `Warning: ${warning}.`);
+  if (lost.events) notices.unshift(`${formatCount(lost.events)} events were lost. The figures lack them.`);
+  if (notices.length) showNotice(notices.join(" "));
   byId("summary-view").append(...summarySections(trace.summary, async event => {
     location.hash = "timeline";
     await showView(trace);

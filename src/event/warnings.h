@@ -1,0 +1,27 @@
+/*
+ * Warnings tell of events that may be missing, where nobody can count or place them. Each has a
+ * topic, and brings the earlier ones of that topic up to date.
+ */
+#pragma once
+
+#include "abi/record.h"
+#include "base/buffer.h"
+
+#define WARNING_TOPIC_COUNT 32
+
+struct warnings {
+	char *by_topic[WARNING_TOPIC_COUNT];
+};
+
+/* Returns false if that is the topic's message already. */
+bool warnings_put(struct warnings *warnings, u32 topic, const char *message);
+
+/* Keeps what a PIECE_WARNING says, as one line that is safe to print. Returns it if it is new. */
+const char *warnings_take(struct warnings *warnings, const struct piece *piece);
+
+void warnings_free(struct warnings *warnings);
+
+/* Prints each on stderr, after the prefix. */
+void warnings_print(const struct warnings *warnings, const char *prefix);
+
+void add_warning_record(struct buffer *records, u32 topic, const char *message, u64 time);
