@@ -1,7 +1,6 @@
 """Fixtures for all tests, and the choice of which tests run on the host and which in a guest."""
 
 import contextlib
-import itertools
 import os
 
 import pytest
@@ -12,20 +11,30 @@ from support import arm64, locations, processes  # noqa: E402
 from support.postgres import running_postgres  # noqa: E402
 from support.tracer import Tracer  # noqa: E402
 
-SAMPLE_STRIDE = 16
-
 
 def pytest_addoption(parser):
     parser.addoption("--arm64", action="store_true", help="run the tests of the arm64 guest")
-    parser.addoption("--sample", type=int, metavar="FIRST",
-                     help=f"run one in {SAMPLE_STRIDE} of each file's tests, from this one on")
+    parser.addoption("--share", metavar="I/N", default="0/1", help="run only every N-th test")
+    parser.addoption("--sample", metavar="I/N",
+                     help="the same, in place of --share, for tests that the host runs too")
 
 
-def sample_of(items, first):
-    """Take some tests of each file, and all that only a guest can run."""
-    for _, group in itertools.groupby(items, lambda item: item.path):
-        yield from (item for index, item in enumerate(group)
-                    if index % SAMPLE_STRIDE == first or item.get_closest_marker("guest_only"))
+def sample_of(items, config):
+    """The marks for single guests are applied later, so all guests count alike."""
+    def is_taken(position, item):
+        own = item.get_closest_marker("guest_only")
+        part, parts = map(int, (not own and config.getoption("--sample")
+                                or config.getoption("--share")).split("/"))
+        return position % parts == part % parts
+
+    return [item for position, item in enumerate(items) if is_taken(position, item)
+            or any(map(item.get_closest_marker, ["every_guest", "many_cpus"]))]
+
+
+def is_possible_here(item):
+    many = item.get_closest_marker("many_cpus")
+    return ((not many or many.args[0] <= locations.POSSIBLE_CPUS)
+            and ("VMLINUX" in os.environ or not item.get_closest_marker("vmlinux")))
 
 
 def pytest_collection_modifyitems(config, items):
@@ -35,11 +44,9 @@ def pytest_collection_modifyitems(config, items):
         return (not item.get_closest_marker(elsewhere)
                 and bool(item.get_closest_marker("arm64")) == config.getoption("--arm64"))
 
-    chosen = list(filter(runs_here, items))
-    if config.getoption("--sample") is not None:
-        chosen = list(sample_of(chosen, config.getoption("--sample")))
+    chosen = list(filter(is_possible_here, sample_of(filter(runs_here, items), config)))
     config.hook.pytest_deselected(items=list(set(items) - set(chosen)))
-    items[:] = chosen
+    items[:] = sorted(chosen, key=lambda item: bool(item.get_closest_marker("last")))
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -36,14 +36,16 @@ def test_entries_returns_and_modules_from_btf_alone(spoor):
     ours = ("--filter", 'name ~ "loopback-*"')
     trace = spoor.trace(
         "-a", "--json", "-e", f"kprobe:tcp_rcv_established {CONNECTION}",
-        "-e", "kprobe:getname_flags name=filename:string", *ours,
-        "-e", "kprobe:getname_flags%return $retval->name:string", *ours,
+        "-e", "kprobe:do_faccessat name=filename:string", *ours,
+        "-e", "kprobe:d_alloc_parallel%return $retval->d_name.name:string", *ours,
         "-e", "kprobe:overlay:ovl_lookup dentry->d_name.name:string", *ours,
         "-e", "kretprobe:__x64_sys_getsock*e $retval:s32 %bx",
         program("loopback"), cwd="/tmp")
     assert_connection_seen(trace, "probe:tcp_rcv_established")
-    for name in ("getname_flags", "getname_flags__return", "ovl_lookup"):
+    for name in ("do_faccessat", "ovl_lookup"):
         assert values(trace, f"probe:{name}") == [{"name": "loopback-done"}]
+    # One in the overlay, and one in each of its two layers.
+    assert values(trace, "probe:d_alloc_parallel__return") == [{"name": "loopback-done"}] * 3
     returns = values(trace, "probe:__x64_sys_getsockname__return")
     assert [each["retval"] for each in returns] == [0, 0]
 
@@ -56,6 +58,7 @@ def test_fentry_stands_in_for_kprobes(spoor):
 
 
 @guest_only
+@pytest.mark.vmlinux
 def test_a_source_line_and_a_local_with_the_vmlinux(spoor):
     trace = spoor.trace("-a", "--json", "--vmlinux", os.environ["VMLINUX"],
                         "-e", f"kprobe:tcp_rcv_established:8 {CONNECTION} tp->mss_cache",

@@ -58,6 +58,7 @@ def test_the_sender_of_an_ignored_signal_has_the_receivers_number(spoor):
 
 
 @pytest.mark.guest_only
+@pytest.mark.every_guest
 def test_the_largest_programs_fit_an_old_kernels_stack(spoor):
     result = processes.run([*NEW_NAMESPACE, "--mount-proc", spoor.executable, "record", "-g",
                             "--duration=1", "sleep", "0.1"])

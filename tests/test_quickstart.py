@@ -115,6 +115,16 @@ def test_a_script(root, name):
         "order 3 tea\norder 4 tea\n")
 
 
+def test_the_oldest_verifier_takes_what_the_new_clang_makes(root):
+    """Linux 6.1 rounds each frame up the most, so it is the first to find the stack too deep."""
+    record = f"record {BPF} -o /dev/shm/trace.data"
+    runs = [BPF, f"{BPF} -y", record,
+            f"{record} -g --duration 0.001 -e all,uring,marks,sched,faults,cpu-clock -e '{PROBE}'"]
+    script = "".join(f"{SPOOR} {run} ./shop\n" for run in runs)
+    output = root.run_in_guest("linux-image-cloud-amd64", "sh", "-ec", script)
+    assert len(re.findall(r"exited with 0|spoor: recorded", output)) == len(runs), output
+
+
 def test_warnings_are_errors_only_on_request(root):
     def compilations():
         commands = root.run("ninja", "-C", "/build", "-t", "commands").splitlines()

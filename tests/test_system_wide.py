@@ -3,14 +3,11 @@
 import os
 import re
 import signal
-from pathlib import Path
 
 import pytest
 
 from support import processes
 from support.live import INTERRUPTIBLE, labels, start_family, text_so_far, wait_for_text
-from support.load import assert_whole, lives_recorded, lives_traced
-from support.programs import program
 
 pytestmark = pytest.mark.guest_only
 
@@ -38,20 +35,3 @@ def test_traces_everything_but_itself(spoor, start, option):
     traced = set(re.findall(r"^\d+", text, re.MULTILINE))
     assert {str(os.getpid()), str(family.pid)} <= traced
     assert not traced & own_threads
-
-
-@pytest.fixture
-def eight_cpus():
-    switches = [Path(f"/sys/devices/system/cpu/cpu{cpu}/online") for cpu in range(2, 8)]
-    for switch in switches:
-        switch.write_text("1")
-    yield
-    for switch in switches:
-        switch.write_text("0")
-
-
-def test_nothing_is_lost_on_eight_cpus(spoor, eight_cpus):
-    crowd = ["taskset", "0xff", program("crowd"), "hoppers", 16, 1000]
-    for lives_of in lives_traced, lives_recorded:
-        assert_whole(lives_of(spoor, "-a", *crowd), 16, 1000)
-    assert all(spoor.run("report", "--cpu", cpu, "-e", "lseek").stdout for cpu in (2, 7))

@@ -14,6 +14,7 @@ NETWORK_FILES = ["/etc/hosts", "/etc/apt/mirrors"]
 DPKG_OPTIONS = ["force-unsafe-io", "path-exclude=/usr/share/doc/*",
                 "path-exclude=/usr/share/locale/*"]
 ENVIRONMENT = ["PATH=/usr/sbin:/usr/bin", "HOME=/root", "LANG=C.UTF-8"]
+PRIVATE_MOUNTS = ["unshare", "--mount", "--propagation=private"]
 ENTER = """
 root=$1 checkout=$2 downloads=$3
 shift 3
@@ -37,10 +38,6 @@ def output_of(*command):
     return result.stdout
 
 
-def with_private_mounts(*command):
-    return output_of("unshare", "--mount", "--propagation=private", *command)
-
-
 def debian_mirror():
     mirrors = output_of("apt-get", "indextargets", "--format=$(REPO_URI)", "Label: Debian").split()
     assert mirrors, "apt knows no mirror of Debian; run apt-get update"
@@ -55,19 +52,30 @@ class DebianRoot:
         self.downloads = CACHE / "packages" / suite
         self.downloads.mkdir(parents=True, exist_ok=True)
         settings = re.findall(APT_SETTINGS, output_of("apt-config", "dump"), re.MULTILINE)
-        with_private_mounts("mmdebstrap", "--mode=root", "--variant=apt",
-                            *(f"--aptopt={setting}" for setting in settings),
-                            *(f"--dpkgopt={option}" for option in DPKG_OPTIONS),
-                            suite, folder,
-                            f"deb [signed-by={KEYRING}] {debian_mirror()} {suite} main")
+        output_of(*PRIVATE_MOUNTS, "mmdebstrap", "--mode=root", "--variant=apt",
+                  *(f"--aptopt={setting}" for setting in settings),
+                  *(f"--dpkgopt={option}" for option in DPKG_OPTIONS),
+                  suite, folder, f"deb [signed-by={KEYRING}] {debian_mirror()} {suite} main")
         for path in filter(Path.exists, map(Path, NETWORK_FILES)):
             output_of("cp", "--recursive", "--dereference", "--parents", path, folder)
         (folder / "spoor").mkdir()
 
     def run(self, *command):
         """Returns standard output and error together."""
-        return with_private_mounts("sh", "-euc", ENTER, "sh", self.folder, TESTS.parent,
-                                   self.downloads, *ENVIRONMENT, *command)
+        return output_of(*self.entering(command))
+
+    def run_in_guest(self, kernel_package, *command):
+        """The root is read-only there; /dev/shm is not."""
+        kernel = subprocess.check_output([TESTS / "guest/fetch-kernel", kernel_package,
+                                          CACHE / "kernels"], text=True).strip()
+        shares = (word for path in self.mounted() for word in ("--share", path))
+        return output_of(TESTS / "guest/run", *shares, kernel, *self.entering(command))
+
+    def mounted(self):
+        return self.folder, TESTS.parent, self.downloads
+
+    def entering(self, command):
+        return [*PRIVATE_MOUNTS, "sh", "-euc", ENTER, "sh", *self.mounted(), *ENVIRONMENT, *command]
 
     def write(self, name, text):
         (self.folder / "root" / name).write_text(text)

@@ -18,6 +18,7 @@ SANITIZED = SANITIZER_REPORTS.exists()
 # The rig puts this word on the guest's kernel command line. Unlike an environment variable, it
 # cannot be left set by accident on a real machine.
 IN_GUEST = "spoor.test_guest" in Path("/proc/cmdline").read_text().split()
+POSSIBLE_CPUS = int(Path("/sys/devices/system/cpu/possible").read_text().split("-")[-1]) + 1
 
 STRACE_VERSION = "7.2"
 STRACE_MISSING = (

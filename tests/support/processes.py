@@ -68,6 +68,8 @@ def close_input(process):
 def finish(process):
     """Wait for a started process to end, and return its status and remaining output."""
     stdout, stderr = process.communicate(timeout=TIMEOUT)
+    # The test would go on under ptrace, and might pass.
+    assert "rejects spoor's BPF programs" not in str(stderr), stderr
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
 
