@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from support.locations import TESTS
 
 ROOT = TESTS.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^ *```(.*)\n((?:.*\n)*?) *```$", re.MULTILINE)
 COMMAND = re.compile(r"(?:\$ )?(?:sudo )?(?:build/)?((?:spoor|perf record) .*)")
 # These reach beyond the test's own processes.
