@@ -163,8 +163,10 @@ def test_clock_samples_a_running_process_and_its_new_threads(spoor, start):
     target = start(program("spin_in_two"), stdin=subprocess.PIPE)
     tracer = start(spoor.executable, "-f", "--json", "-o", "log", "-e", "cpu-clock", "-F", "500",
                    "-p", target.pid)
-    processes.wait_until(lambda: any("perf_event" in str(fd.resolve()) for fd in
-                                     Path(f"/proc/{tracer.pid}/fd").iterdir()), "it samples")
+    # Descriptors come and go meanwhile, which ls puts up with.
+    processes.wait_until(
+        lambda: "perf_event" in processes.run(["ls", "-l", f"/proc/{tracer.pid}/fd"]).stdout,
+        "it samples")
     close_input(target)
     assert finish(tracer).returncode == 0
     assert_both_threads_sampled(parse_events(text_so_far().encode()))

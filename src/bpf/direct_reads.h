@@ -1,7 +1,6 @@
 /*
  * Newer kernels let a program load from any address, and a fault gives zero. That is twenty times
- * faster than the helper. Only tp_btf and perf_event programs can use it; see
- * capture/kernel/hooks.h.
+ * faster than the helper.
  */
 #pragma once
 

@@ -112,7 +112,8 @@ static __always_inline int start_fault(u64 *context)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
-	if (!faulting_thread(task))
+	/* A read that must not wait, such as a hook's own, fails at once. */
+	if (task->pagefault_disabled || !faulting_thread(task))
 		return 0;
 
 	const struct cpu_state *cpu = cpu_state_of(bpf_get_smp_processor_id());
@@ -125,6 +126,8 @@ static __always_inline int start_fault(u64 *context)
 
 	if (!start)
 		return 0;
+	if (start->time)
+		__sync_fetch_and_add(&counters.unended_faults, 1);
 	start->address = context[0];
 	start->time = bpf_ktime_get_ns();
 	start->error_code = context[2];

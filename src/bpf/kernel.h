@@ -129,6 +129,7 @@ struct task_struct {
 	struct task_struct *real_parent;
 	struct seccomp seccomp;
 	struct css_set *cgroups;
+	int pagefault_disabled;
 };
 
 struct linux_binprm {

@@ -32,8 +32,7 @@ const char *timeline_excess(const struct timeline *timeline);
 /* Returns a traced thread, or NULL. */
 const struct thread *timeline_thread(const struct timeline *timeline, u32 tid);
 
-/* Appends records that give a new timeline the threads of this one, their calls and its warnings.
- */
+/* Appends records that give a new timeline this one's threads, running calls and warnings. */
 void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *records);
 
 /* Lets time pass with no record. */

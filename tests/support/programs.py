@@ -30,7 +30,8 @@ def headers_for(folder: Path) -> list[Path]:
 def built_once(name: str, command: list, inputs: list[Path]) -> Path:
     """Return what a compiler makes, under this name, until its command or inputs change."""
     recipe = repr((name, command, [path.read_bytes() for path in inputs]))
-    folder = BUILD / "test-programs" / hashlib.sha256(recipe.encode()).hexdigest()[:16]
+    digest = hashlib.sha256(recipe.encode()).hexdigest()[:16]
+    folder = (BUILD / "test-programs").resolve() / digest
     complete = folder / "complete"
     if not complete.exists():
         folder.mkdir(parents=True, exist_ok=True)

@@ -148,6 +148,9 @@ static bool check_faults(struct source *source, bool last, struct error *error)
 	u64 unwatched = faults->kernel->counters->unwatched_faults;
 	u64 skipped = last ? faults->skipped_earlier : 0;
 
+	/* That count is of the whole machine. */
+	if (!MACHINE_ARM64)
+		skipped = MIN(skipped, faults->kernel->counters->unended_faults);
 	return (!unwatched && !skipped) ||
 	       FAIL(error, "up to %llu page faults are missing, which came %s%s%s",
 		    unwatched + skipped, unwatched ? "just after their CPU had come online" : "",
