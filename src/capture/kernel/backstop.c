@@ -40,8 +40,10 @@ void backstops_release(struct backstop *backstops, size_t count)
 
 	for (struct backstop *next = backstops; next < backstops + count; next++) {
 		/* A link holds its event. */
-		if (next->links.count && (janitor.pid > 0 || janitor_start(&janitor, NULL)))
-			janitor_hand_over(&janitor, next->links.descriptors[0]);
+		for (size_t i = 0; i < next->links.count; i++) {
+			if (janitor.pid > 0 || janitor_start(&janitor, NULL))
+				janitor_hand_over(&janitor, next->links.descriptors[i]);
+		}
 		perf_links_close(&next->links);
 	}
 	janitor_dismiss(&janitor);

@@ -171,12 +171,14 @@ void hook_links_detach(struct hook_links *links)
 {
 	if (links->link_count)
 		links->misses_at_end = misses_of(links);
-	keep_only(links, 0);
-	/* Its program stays attached for a moment, and must do nothing. */
+	/* The copy is before the backstop, so both stay attached for a moment, and must do nothing.
+	 */
 	if (links->backstop && links->state->has_backstop) {
 		links->state->count = 0;
 		links->state->has_backstop = false;
+		perf_links_keep(&links->backstop->links, links->links[--links->link_count]);
 	}
+	keep_only(links, 0);
 }
 
 void hook_links_free(struct hook_links *links)
