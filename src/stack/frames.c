@@ -199,7 +199,11 @@ static struct code_site *examine(struct frames *frames, const struct code_mappin
 		site->has_indexed_tables = section_named(binary_elf(binary), ".eh_frame_hdr");
 		choose_rule(site, object, address, is_return);
 		name_site(frames, site, object, fixed, address);
-	} else {
+	}
+	/* The file may have been overwritten while it was read. */
+	if (!site->frame_count || !object_binary(object)) {
+		free(site->rule);
+		memset(site, 0, sizeof(*site));
 		site->unreadable = true;
 		site->frames[site->frame_count++] =
 			define_file_frame(frames, fixed, object, NULL, NULL);
