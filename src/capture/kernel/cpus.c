@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -38,4 +39,18 @@ u32 online_cpu_count(void)
 	long count = CPU_COUNT_S(sizeof(allowed), allowed), listed = sysconf(_SC_NPROCESSORS_ONLN);
 
 	return MAX(MAX(count, listed), 1);
+}
+
+bool cpu_is_online(u32 cpu)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/online", cpu);
+
+	FILE *file = fopen(path, "re");
+	bool online = file && fgetc(file) == '1';
+
+	if (file)
+		fclose(file);
+	return online;
 }

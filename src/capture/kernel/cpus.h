@@ -8,3 +8,6 @@ u32 possible_cpu_count(void);
 
 /* Only good for sizing things, as it can change, and be too low. */
 u32 online_cpu_count(void);
+
+/* False too if sysfs hides it. */
+bool cpu_is_online(u32 cpu);

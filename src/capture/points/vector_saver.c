@@ -11,10 +11,13 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/kernel/cpus.h"
 #include "capture/kernel/responder.h"
 
 #define DOORBELL_SIZE 4096
 #define THREAD_STACK_SIZE (128 << 10)
+#define BINDING_TRIES 200
+#define BINDING_PAUSE_US 5000
 
 struct waiter {
 	struct vector_saver *saver;
@@ -65,7 +68,7 @@ static void *wait_for_hits(void *context)
 	return NULL;
 }
 
-/* Binds it to its CPU again if it runs already. Returns whether it has been started just now. */
+/* Binds it to its CPU again if it runs already. Returns whether it is bound. */
 static bool start_waiter(struct waiter *waiter)
 {
 	size_t size = CPU_ALLOC_SIZE(waiter->cpu + 1);
@@ -80,15 +83,14 @@ static bool start_waiter(struct waiter *waiter)
 	pthread_attr_setsigmask_np(&attributes, &all);
 	pthread_attr_setaffinity_np(&attributes, size, one);
 
-	bool started = !waiter->is_started &&
-		       !pthread_create(&waiter->thread, &attributes, wait_for_hits, waiter);
+	bool bound = waiter->is_started
+			     ? !pthread_setaffinity_np(waiter->thread, size, one)
+			     : !pthread_create(&waiter->thread, &attributes, wait_for_hits, waiter);
 
-	if (waiter->is_started)
-		pthread_setaffinity_np(waiter->thread, size, one);
-	waiter->is_started |= started;
+	waiter->is_started |= bound;
 	pthread_attr_destroy(&attributes);
 	free(one);
-	return started;
+	return bound;
 }
 
 static void start_waiters(struct vector_saver *saver)
@@ -113,8 +115,11 @@ static bool renew_waiter(struct source *source, u32 cpu)
 	struct vector_saver *saver = container_of(source, struct vector_saver, source);
 
 	pthread_mutex_lock(&saver->lock);
-	if (saver->waiters)
-		start_waiter(&saver->waiters[cpu]);
+	/* Older kernels add a CPU to the cpusets some time after it has come online. */
+	for (int tries = 1; saver->waiters && !start_waiter(&saver->waiters[cpu]) &&
+			    tries < BINDING_TRIES && cpu_is_online(cpu);
+	     tries++)
+		usleep(BINDING_PAUSE_US);
 	pthread_mutex_unlock(&saver->lock);
 	return true;
 }
