@@ -1,5 +1,6 @@
 """CPUs that come and go, that sysfs hides, and that are many."""
 
+import contextlib
 import re
 import signal
 import subprocess
@@ -14,6 +15,7 @@ from support.programs import program
 
 CPUS = Path("/sys/devices/system/cpu")
 PAGES = 100
+BPF_MAP_TYPE_TASK_STORAGE = 29
 
 
 def pretending(**lists):
@@ -93,6 +95,26 @@ def test_a_new_cpu_is_sampled(spoor, start, switch):
     assert processes.finish(tracer).stderr == ""
 
 
+def open_maps(tracer):
+    """What the kernel says of each BPF map, by its id."""
+    found = {}
+    for path in Path(f"/proc/{tracer.pid}/fdinfo").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            info = dict(re.findall(r"(\w+):\s*(\d+)\n", path.read_text()))
+            if "map_type" in info:
+                found[info["map_id"]] = {name: int(value) for name, value in info.items()}
+    return found.values()
+
+
+def test_no_map_can_keep_a_cpu_from_going_offline(spoor, start):
+    """Linux 6.18 hangs for good if the CPU that frees a map of task storage goes offline."""
+    tracer = start(spoor.executable, "--duration", 1, "-e", "all,faults", "-o", "log",
+                   program("on_request"), stdin=subprocess.PIPE)
+    wait_for_line(tracer.stdout, "ready")
+    types = {info["map_type"] for info in open_maps(tracer)}
+    assert types and BPF_MAP_TYPE_TASK_STORAGE not in types
+
+
 def test_cpus_that_sysfs_hides(spoor, start):
     tracer = start_on_request(spoor, start, pretending(online=0, possible=0, present=0))
     assert_all_seen(tracer, [1, 0], work_on(tracer, 1) | work_on(tracer, 0))
@@ -127,9 +149,6 @@ def test_255_cpus_take_less_than_400_mb(spoor, start, arguments):
     tracer = start(*pretending(online="0-254"), spoor.executable, "record", *arguments,
                    program("on_request"), stdin=subprocess.PIPE)
     wait_for_line(tracer.stdout, "ready")
-    maps = dict(re.search(r"memlock:\s*(\d+)\nmap_id:\s*(\d+)", info).group(2, 1)
-                for info in map(Path.read_text, Path(f"/proc/{tracer.pid}/fdinfo").iterdir())
-                if "map_type" in info)
     own = int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{tracer.pid}/status").read_text())[1])
-    total = sum(map(int, maps.values())) + own * 1024
+    total = sum(info["memlock"] for info in open_maps(tracer)) + own * 1024
     assert 200e6 < total < 400e6

@@ -56,7 +56,8 @@ enum thread_flags {
 	THREAD_JUST_ATTACHED = 128, /* it may be in a call that began earlier */
 };
 
-#define THREAD_LIMIT (1U << 22) /* PID_MAX_LIMIT */
+#define THREAD_LIMIT (1U << 22)	       /* PID_MAX_LIMIT */
+#define STORED_THREAD_LIMIT (1U << 17) /* see bpf/thread_storage.h */
 
 /* Neighbouring ids get different cache lines, as each thread writes its byte on every call. */
 static inline u32 thread_index(u32 tid)
@@ -115,6 +116,8 @@ struct settings {
 	bool reads_directly;	      /* kernel memory at any address, with no helper */
 	bool marks_foreign_pids;
 	bool counts_only;
+	bool times_calls; /* for that, `shortest_call` or `measures_cpu_time` */
+	bool watches_faults;
 	bool hides_times; /* only the order of the events matters */
 	bool measures_cpu_time;
 	bool describes_descriptors;
@@ -141,8 +144,7 @@ struct settings {
 
 static inline int variant_for(const struct settings *settings)
 {
-	if (settings->pid_level || settings->scope != SCOPE_THREADS || settings->shortest_call ||
-	    settings->counts_only || settings->measures_cpu_time ||
+	if (settings->pid_level || settings->scope != SCOPE_THREADS || settings->times_calls ||
 	    settings->least_variant == VARIANT_FULL)
 		return VARIANT_FULL;
 	if (settings->describes_details || settings->marks_foreign_pids || settings->least_variant)

@@ -4,6 +4,7 @@
 #include "abi/schedule.h"
 #include "bpf/area_tree.h"
 #include "bpf/calls.h"
+#include "bpf/thread_storage.h"
 
 #define X86_FAULT_WRITE 0x2
 #define X86_FAULT_FETCH 0x10
@@ -55,35 +56,6 @@ struct vm_area_struct___faults {
 
 #pragma clang attribute pop
 
-#define KNOWN_AREAS 4
-
-struct area {
-	u64 start;
-	u64 end;
-	u64 offset;
-	u32 region;
-	u32 file;
-};
-
-struct fault_start {
-	u64 address;
-	u64 time;
-	u64 error_code;
-
-	/* Where the thread's last faults were, while the mappings stay as they are. */
-	u64 memory;
-	u32 changes;
-	u32 next_area;
-	struct area areas[KNOWN_AREAS];
-};
-
-struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, struct fault_start);
-} fault_starts SEC(".maps");
-
 /* The address of a name is reused once its file is gone, but hardly with the same inode. */
 struct file_key {
 	u64 dentry;
@@ -121,8 +93,7 @@ static __always_inline int start_fault(u64 *context)
 	if (cpu && cpu->hotplugs != cpu->hotplugs_answered)
 		__sync_fetch_and_add(&counters.unwatched_faults, 1);
 
-	struct fault_start *start =
-		bpf_task_storage_get(&fault_starts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	struct fault_start *start = storage_get(&fault_starts, task);
 
 	if (!start)
 		return 0;
@@ -339,8 +310,7 @@ int on_fault_end(struct bpf_perf_event_data *sample)
 		.instruction_pointer = ((struct pt_regs *)bpf_task_pt_regs(task))->ip,
 	};
 
-	struct fault_start *start =
-		bpf_task_storage_get(&fault_starts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	struct fault_start *start = storage_get(&fault_starts, task);
 
 	time_fault(&record, start);
 	find_area(&area, record.address, start, task);

@@ -210,6 +210,7 @@ int on_exit(u64 *context)
 	u32 tid = tid_of(task);
 	u8 *place = thread_flags(tid);
 
+	storage_drop(task);
 	if (!place)
 		return 0;
 

@@ -1,26 +1,7 @@
 /* Times calls in the kernel, for counting them there and for dropping the fast ones. */
 #pragma once
 
-#include "bpf/shared.h"
-
-#define HELD_LIMIT 1024
-
-struct timing {
-	u64 entered;
-	u64 switched_out;
-	u64 off_cpu;
-	u32 abi;
-	u32 slot;
-	u64 held_size;
-	u8 held[HELD_LIMIT]; /* the entry's record, until the call proves slow */
-};
-
-struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, struct timing);
-} timings SEC(".maps");
+#include "bpf/thread_storage.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -31,18 +12,23 @@ struct {
 
 static __always_inline bool timing_is_on(void)
 {
-	return RARE(counts_only) || RARE(measures_cpu_time) || RARE(shortest_call);
+	return RARE(times_calls);
 }
 
-static __always_inline struct timing *timing_of(struct task_struct *task)
+/* This and the next are not inlined, as the key would take stack that the call hooks need. */
+static __noinline struct timing *timing_of(struct task_struct *task)
 {
-	return bpf_task_storage_get(&timings, task, NULL, 0);
+	return storage_find(&timings, task);
+}
+
+static __noinline struct timing *own_timing(void)
+{
+	return storage_get(&timings, bpf_get_current_task_btf());
 }
 
 static __always_inline bool timing_start(u32 abi, u32 slot, bool began_earlier)
 {
-	struct timing *timing = bpf_task_storage_get(&timings, bpf_get_current_task_btf(), NULL,
-						     BPF_LOCAL_STORAGE_GET_F_CREATE);
+	struct timing *timing = own_timing();
 
 	if (!timing)
 		return false;

@@ -49,6 +49,9 @@ static bool configure_faults(struct source *source, struct bpf_object *object,
 		request_program(object, "on_kernel_fault");
 	}
 	enlarge_task_rings(settings);
+	settings->watches_faults = true;
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "fault_starts"),
+				 STORED_THREAD_LIMIT);
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "named_files"),
 				 NAMED_FILE_LIMIT);
 	return true;

@@ -128,6 +128,8 @@ bool kernel_open(struct kernel *kernel, const struct capture_options *options, s
 		.signals = options->signals,
 		.marks_foreign_pids = options->marks_foreign_pids,
 		.counts_only = options->counts_only,
+		.times_calls = options->counts_only || options->shortest_call ||
+			       options->measures_cpu_time,
 		.hides_times = options->hides_times,
 		.measures_cpu_time = options->measures_cpu_time,
 		.describes_descriptors = program->describes_descriptors,

@@ -84,6 +84,8 @@ static void configure(struct trace_bpf *skeleton, const struct settings *setting
 	if (settings->counts_only)
 		bpf_map__set_max_entries(skeleton->maps.totals,
 					 call_totals_index(MACHINE_ABI_COUNT, 0, false));
+	if (settings->times_calls)
+		bpf_map__set_max_entries(skeleton->maps.timings, STORED_THREAD_LIMIT);
 	if (settings->pid_level)
 		bpf_map__set_max_entries(skeleton->maps.exec_callers, EXEC_CALLER_LIMIT);
 	if (settings->may_fault) {

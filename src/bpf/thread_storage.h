@@ -1,0 +1,82 @@
+/*
+ * What the hooks keep for a thread from one to the next, until it exits.
+ *
+ * These are hash maps, not the kernel's task storage. Linux 6.18 frees that with migration off and
+ * waits for an RCU barrier meanwhile, which deadlocks with taking that CPU offline.
+ */
+#pragma once
+
+#include "bpf/shared.h"
+
+#define HELD_LIMIT 1024
+#define KNOWN_AREAS 4
+
+struct timing {
+	u64 entered;
+	u64 switched_out;
+	u64 off_cpu;
+	u32 abi;
+	u32 slot;
+	u64 held_size;
+	u8 held[HELD_LIMIT]; /* the entry's record, until the call proves slow */
+};
+
+struct area {
+	u64 start;
+	u64 end;
+	u64 offset;
+	u32 region;
+	u32 file;
+};
+
+struct fault_start {
+	u64 address;
+	u64 time;
+	u64 error_code;
+
+	/* Where the thread's last faults were, while the mappings stay as they are. */
+	u64 memory;
+	u32 changes;
+	u32 next_area;
+	struct area areas[KNOWN_AREAS];
+};
+
+/* User space sizes them. The key is the task's address, as execve can change its id. */
+#define THREAD_STORAGE(name, value_type)                \
+	struct {                                        \
+		__uint(type, BPF_MAP_TYPE_HASH);        \
+		__uint(map_flags, BPF_F_NO_PREALLOC);   \
+		__uint(max_entries, 1);                 \
+		__uint(key_size, sizeof(u64));          \
+		__uint(value_size, sizeof(value_type)); \
+	} name SEC(".maps")
+
+THREAD_STORAGE(timings, struct timing);
+THREAD_STORAGE(fault_starts, struct fault_start);
+
+/* The first value of either: it is too large for the stack. */
+u8 blank_storage[sizeof(struct timing)];
+_Static_assert(sizeof(struct fault_start) <= sizeof(blank_storage), "it serves for both");
+
+static __always_inline void *storage_find(void *map, struct task_struct *task)
+{
+	return bpf_map_lookup_elem(map, &task);
+}
+
+static __always_inline void *storage_get(void *map, struct task_struct *task)
+{
+	void *found = bpf_map_lookup_elem(map, &task);
+
+	if (found)
+		return found;
+	bpf_map_update_elem(map, &task, blank_storage, BPF_NOEXIST);
+	return bpf_map_lookup_elem(map, &task);
+}
+
+static __always_inline void storage_drop(struct task_struct *task)
+{
+	if (RARE(times_calls))
+		bpf_map_delete_elem(&timings, &task);
+	if (RARE_IF_LIVE(watches_faults))
+		bpf_map_delete_elem(&fault_starts, &task);
+}
