@@ -55,6 +55,18 @@ def test_no_child_is_missed(spoor):
                      16 * 40)
 
 
+def test_no_thread_is_scheduled_after_its_exit(spoor):
+    text = spoor.trace("-f", "--json", "-e", "sched", "-e", "signal=none", program("preempted"),
+                       "forks", 8, 25).text
+    ended = set()
+    for line in text.splitlines():
+        tid = re.search(r'"tid":(\d+)', line)[1]
+        assert tid not in ended, line
+        if '"kind":"exit"' in line:
+            ended.add(tid)
+    assert len(ended) > 8 * 25
+
+
 def test_every_io_uring_operation_comes(spoor):
     text = traced(spoor, ["-e", "uring"], "operations", 16, 200)
     assert_each_once(re.findall(r"READ\(-1, NULL, 0, (\d+)\) += -1 EBADF", text), 16 * 200)

@@ -216,6 +216,8 @@ int on_exit(u64 *context)
 
 	u32 flags = *place;
 
+	/* A switch between the record and the clearing of the mark would revive the thread. */
+	pin();
 	if (is_target(task, flags) || flags) {
 		struct signal_struct *process = task->signal;
 		struct exit_record record = {
@@ -234,5 +236,6 @@ int on_exit(u64 *context)
 	if (flags && thread_take_flags(tid) & THREAD_TRACED &&
 	    __sync_fetch_and_add(&counters.live_threads, -1) <= 1)
 		ring_doorbell();
+	unpin();
 	return 0;
 }
