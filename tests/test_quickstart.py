@@ -72,10 +72,12 @@ def root(fresh_root, quickstart_output):
 
 
 def test_it_ends_with_a_trace(root, quickstart_output):
-    version = (root.folder / "etc/debian_version").read_text().strip()
-    assert 'openat(AT_FDCWD, "/etc/debian_version", O_RDONLY) = 3' in quickstart_output
-    assert version in quickstart_output.splitlines()
-    assert quickstart_output.endswith("+++ exited with 0 +++\n")
+    example = quickstart_output.rpartition("\n$ ")[2]
+    # The program's line can fall anywhere in the trace, as they share a pipe.
+    before, version, after = example.partition((root.folder / "etc/debian_version").read_text())
+    assert version, example
+    assert 'openat(AT_FDCWD, "/etc/debian_version", O_RDONLY) = 3' in before + after
+    assert (before + after).endswith("+++ exited with 0 +++\n")
 
 
 def test_the_compilers_have_no_warning(quickstart_output):
@@ -90,7 +92,8 @@ def test_it_installs_no_other_architecture(root):
 
 @pytest.mark.parametrize("options, descriptor", [([], "3"), (["-y"], "3</root/shop.c>")])
 def test_a_trace(root, options, descriptor):
-    trace = root.run(SPOOR, BPF, *options, "-e", "read", "head", "-c", "8", "shop.c")
+    root.run(SPOOR, BPF, *options, "-o", "log", "-e", "read", "head", "-c", "8", "shop.c")
+    trace = root.run("cat", "log")
     assert re.search(rf'^read\({descriptor}, "#include", 8\) += 8$', trace, re.MULTILINE)
 
 

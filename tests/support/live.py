@@ -52,10 +52,17 @@ def burst(process, count):
     wait_for_line(process.stdout, "done")
 
 
+def has_stopped(pid):
+    """Threads come and go until the last one has taken the signal."""
+    try:
+        return all(state_of(task.name) in "TZ" for task in Path(f"/proc/{pid}/task").iterdir())
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
 @contextlib.contextmanager
 def stopped(process):
     process.send_signal(signal.SIGSTOP)
-    threads = [int(task.name) for task in Path(f"/proc/{process.pid}/task").iterdir()]
-    wait_until(lambda: all(state_of(tid) == "T" for tid in threads), "all threads have stopped")
+    wait_until(lambda: has_stopped(process.pid), "all threads have stopped")
     yield
     process.send_signal(signal.SIGCONT)
