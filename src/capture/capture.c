@@ -240,14 +240,27 @@ static void add_warnings(struct capture *capture, bool last)
 		add_warning(capture, topic, last);
 }
 
+/* These stand at the end of the stream, so no earlier record of their threads may be missing. */
+static void add_own_records(struct capture *capture, u64 now, bool last)
+{
+	if (!capture->ptracer && (last || has_stray_losses(capture, now)))
+		kernel_take_losses(&capture->kernel, last, merger_watermark(capture->merger),
+				   &capture->batch);
+	if (last && capture->reaping.task.head.size) {
+		capture->reaping.task.head.time = merger_watermark(capture->merger);
+		buffer_add(&capture->batch, &capture->reaping, sizeof(capture->reaping));
+	}
+	if (capture->is_armed && (last || now == capture->swept))
+		add_warnings(capture, last);
+}
+
 /* Returns false if a ring was in the middle of a record for too long. */
 static bool drain(struct capture *capture, u64 now, bool last)
 {
 	FOR_EACH_SOURCE (capture, source, poll)
 		source->poll(source, now, &capture->batch);
-	if (!merger_advance(capture->merger, now))
-		return false;
 
+	bool is_complete = merger_advance(capture->merger, now);
 	bool had_records = merger_has_more(capture->merger);
 
 	while (merger_has_more(capture->merger)) {
@@ -262,18 +275,11 @@ static bool drain(struct capture *capture, u64 now, bool last)
 		if (capture->batch.size >= BATCH_SIZE)
 			backlog_put(capture->backlog, &capture->batch);
 	}
-	if (!capture->ptracer && (last || has_stray_losses(capture, now)))
-		kernel_take_losses(&capture->kernel, last, merger_watermark(capture->merger),
-				   &capture->batch);
-	if (last && capture->reaping.task.head.size) {
-		capture->reaping.task.head.time = merger_watermark(capture->merger);
-		buffer_add(&capture->batch, &capture->reaping, sizeof(capture->reaping));
-	}
-	if (capture->is_armed && (last || now == capture->swept))
-		add_warnings(capture, last);
+	if (is_complete)
+		add_own_records(capture, now, last);
 	add_tick(capture, had_records, now);
 	backlog_put(capture->backlog, &capture->batch);
-	return true;
+	return is_complete;
 }
 
 static void note_interrupt(struct capture *capture, u64 now)

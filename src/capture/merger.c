@@ -1,10 +1,14 @@
 #include "capture/merger.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/time_units.h"
+#include "capture/clock.h"
 
-#define SPIN_LIMIT 4000
+/* For all rings together. It is time, not turns, as a hypervisor may run others on each pause. */
+#define SPIN_TIME (100 * NS_PER_US)
 
 struct lane {
 	struct feed feed; /* with the time of the record at the tail, and no function */
@@ -12,6 +16,9 @@ struct lane {
 	u64 mask;
 	u64 tail;
 	u64 head;
+	u64 complete;	/* every record from before this time is in the ring */
+	u64 busy_since; /* 0, or when the ring was found in the middle of a record */
+	u64 busy_head;
 };
 
 struct merger {
@@ -91,16 +98,35 @@ static void relax_cpu(void)
 }
 
 /* Once a ring has been idle or has moved, whatever was being written to it before is there. */
-static bool await_writer(const struct lane *lane)
+static bool await_writer(const struct lane *lane, u64 head, u64 *deadline)
+{
+	while (__atomic_load_n(&lane->ring->busy, __ATOMIC_ACQUIRE) && head_of(lane) == head) {
+		u64 time = clock_now();
+
+		*deadline = *deadline ?: time + SPIN_TIME;
+		if (time > *deadline)
+			return false;
+		relax_cpu();
+	}
+	return true;
+}
+
+/*
+ * A writer that was switched out holds its ring for long, perhaps because the reader took its CPU.
+ * With many of them, the rings are never all free at once, so each keeps its own progress.
+ */
+static void advance_lane(struct lane *lane, u64 now, u64 *deadline)
 {
 	u64 head = head_of(lane);
 
-	for (int spins = 0; spins < SPIN_LIMIT; spins++) {
-		if (!__atomic_load_n(&lane->ring->busy, __ATOMIC_ACQUIRE) || head_of(lane) != head)
-			return true;
-		relax_cpu();
+	if (await_writer(lane, head, deadline)) {
+		lane->complete = now;
+		lane->busy_since = 0;
+	} else if (!lane->busy_since || head != lane->busy_head) {
+		lane->complete = lane->busy_since ?: lane->complete;
+		lane->busy_since = now;
+		lane->busy_head = head;
 	}
-	return false;
 }
 
 void merger_add_feed(struct merger *merger, struct feed *feed)
@@ -115,12 +141,16 @@ void merger_add_feed(struct merger *merger, struct feed *feed)
 
 bool merger_advance(struct merger *merger, u64 now)
 {
-	for (size_t i = 0; i < merger->lane_count; i++) {
-		if (!await_writer(&merger->lanes[i]))
-			return false;
+	u64 complete = now, deadline = 0;
+
+	for (struct lane *lane = merger->lanes; lane < merger->lanes + merger->lane_count; lane++) {
+		advance_lane(lane, now, &deadline);
+		complete = MIN(complete, lane->complete);
 	}
-	merger->watermark = now - MERGER_MARGIN;
 	merger->heap_size = 0;
+	if (!complete)
+		return false;
+	merger->watermark = complete - MERGER_MARGIN;
 	for (struct lane *lane = merger->lanes; lane < merger->lanes + merger->lane_count; lane++) {
 		lane->head = head_of(lane);
 		if (has_ripe_record(merger, lane))
@@ -130,7 +160,7 @@ bool merger_advance(struct merger *merger, u64 now)
 		merger->feeders[i]->offer(merger->feeders[i], merger);
 	for (size_t i = merger->heap_size / 2; i-- > 0;)
 		sift_down(merger, i);
-	return true;
+	return complete == now;
 }
 
 static struct lane *oldest_lane(const struct merger *merger)

@@ -41,8 +41,8 @@ struct merger *merger_new(const struct ring_view *rings, size_t ring_count);
 void merger_free(struct merger *merger);
 
 /*
- * Lets the stream advance to just before `now`, a time that was read before this call. Fails if a
- * record from before then is still being written.
+ * Lets the stream advance to just before `now`, a time that was read before this call. If a record
+ * from before then is still being written, it advances as far as is safe and returns false.
  */
 bool merger_advance(struct merger *merger, u64 now);
 

@@ -12,28 +12,37 @@
 static struct ring_view rings[RING_COUNT];
 static u64 written, taken;
 
+static bool write_one(struct ring *ring)
+{
+	u32 size = sizeof(struct record) + 8 * (1 + random_below(LARGEST / 8 - 4));
+	u8 *start = ring->data + ring->head % RING_SIZE;
+
+	if (ring->head - ring->tail + size > RING_SIZE)
+		return false;
+	written++;
+	memset(start, (u8)written, size);
+	*(struct record *)start = (struct record){ size, RECORD_EXIT, .time = written * TICK };
+	ring->head += size;
+	return true;
+}
+
 static void write_some(void)
 {
 	for (u64 count = random_below(40); count; count--) {
-		struct ring *ring = rings[random_below(1 + random_below(RING_COUNT))].ring;
-		u32 size = sizeof(struct record) + 8 * (1 + random_below(LARGEST / 8 - 4));
-		u8 *start = ring->data + ring->head % RING_SIZE;
-
-		if (ring->head - ring->tail + size > RING_SIZE)
+		if (!write_one(rings[random_below(1 + random_below(RING_COUNT))].ring))
 			return;
-		written++;
-		memset(start, (u8)written, size);
-		*(struct record *)start =
-			(struct record){ size, RECORD_EXIT, .time = written * TICK };
-		ring->head += size;
 	}
 }
 
-static void take_up_to(struct merger *merger, u64 last)
+static u64 just_after(u64 number)
+{
+	return number * TICK + TICK / 2;
+}
+
+static void take_ripe(struct merger *merger)
 {
 	struct buffer batch = { 0 };
 
-	CHECK(merger_advance(merger, last * TICK + TICK / 2));
 	while (merger_has_more(merger)) {
 		batch.size = 0;
 		merger_take(merger, &batch, 1 + random_below(RING_SIZE));
@@ -45,8 +54,31 @@ static void take_up_to(struct merger *merger, u64 last)
 			CHECK((u8)batch.bytes[at - 1] == (u8)taken);
 		}
 	}
-	CHECK(taken == last);
 	buffer_free(&batch);
+}
+
+static void take_up_to(struct merger *merger, u64 last)
+{
+	CHECK(merger_advance(merger, just_after(last)));
+	take_ripe(merger);
+	CHECK(taken == last);
+}
+
+/* Whenever the reader comes, some writer is in the middle of a record. */
+static void check_progress_past_held_rings(struct merger *merger, bool same_ring)
+{
+	for (int round = 0; round < 100; round++) {
+		struct ring *held = rings[same_ring ? 0 : round % RING_COUNT].ring;
+		u64 before = written;
+
+		write_one(held);
+		held->busy = true;
+		CHECK(!merger_advance(merger, just_after(written)));
+		take_ripe(merger);
+		CHECK(taken == before);
+		held->busy = false;
+	}
+	take_up_to(merger, written);
 }
 
 int main(void)
@@ -66,11 +98,23 @@ int main(void)
 		take_up_to(merger, taken + random_below(written - taken + 1));
 	}
 
-	/* A record that is under way holds the stream back. */
+	take_up_to(merger, written);
+
+	/* A record that is under way holds the stream back, however often the reader comes. */
+	u64 before = taken;
+
 	rings[3].ring->busy = true;
-	CHECK(!merger_advance(merger, written * TICK));
+	for (int round = 0; round < 3; round++) {
+		write_one(rings[round].ring);
+		CHECK(!merger_advance(merger, just_after(written)));
+		take_ripe(merger);
+		CHECK(taken == before);
+	}
 	rings[3].ring->busy = false;
 	take_up_to(merger, written);
+
+	check_progress_past_held_rings(merger, false);
+	check_progress_past_held_rings(merger, true);
 
 	merger_free(merger);
 	for (int i = 0; i < RING_COUNT; i++)

@@ -48,7 +48,7 @@ struct mark_buffers {
 	size_t count;
 	struct mark_sites sites;
 	u64 watermark;
-	bool stopped;
+	u64 stopped; /* when, or 0 */
 
 	struct feed notices; /* records that belong to no lane */
 	struct buffer noticed;
@@ -132,7 +132,8 @@ static void offer(struct feeder *feeder, struct merger *merger)
 
 	for (size_t i = 0; i < buffers->count; i++)
 		offer_program(buffers, buffers->programs[i], merger);
-	if (buffers->stopped && buffers->state->has_calls)
+	if (buffers->stopped && buffers->stopped <= merger_watermark(merger) &&
+	    buffers->state->has_calls)
 		buffer_add(&buffers->noticed, &end, sizeof(end));
 	buffers->notices.time = buffers->watermark = merger_watermark(merger);
 	if (buffers->noticed.size)
@@ -381,7 +382,7 @@ bool mark_buffers_are_busy(const struct mark_buffers *buffers)
 
 void mark_buffers_stop(struct mark_buffers *buffers)
 {
-	buffers->stopped = true;
+	buffers->stopped = clock_now();
 	for (size_t i = 0; i < buffers->count; i++)
 		mark_memory_leave(buffers->programs[i]->memory);
 }
