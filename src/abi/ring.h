@@ -11,6 +11,7 @@
 #include "abi/fetch.h"
 #include "abi/hook_copies.h"
 #include "abi/mark.h"
+#include "abi/pacing.h"
 #include "abi/point.h"
 #include "abi/stack.h"
 
@@ -109,6 +110,7 @@ struct settings {
 	u32 perf_hotplug_step;	      /* CPUHP_AP_PERF_ONLINE */
 	u32 last_hotplug_step;	      /* CPUHP_AP_ACTIVE */
 	bool shares_rings;	      /* there can be more CPUs than rings */
+	bool waits_for_room;	      /* see abi/pacing.h */
 	bool may_fault;		      /* the call hooks are sleepable */
 	bool hooks_preemptible;	      /* see abi/hook_copies.h */
 	bool never;		      /* for code that must be there, and must not run */

@@ -244,6 +244,7 @@ int on_call_exit(u64 *context)
 {
 	use_thread_stack(context);
 	take_exit((struct pt_regs *)context[0], (s64)context[1]);
+	keep_pace();
 	return 0;
 }
 
@@ -266,8 +267,10 @@ int entry_backstop(const struct raw_call *call)
 SEC("?backstop/sys_exit")
 int exit_backstop(const struct raw_call *call)
 {
-	if (backstop_takes_event(HOOK_CALL_EXIT))
+	if (backstop_takes_event(HOOK_CALL_EXIT)) {
 		take_exit((void *)bpf_task_pt_regs(bpf_get_current_task_btf()), call->result);
+		keep_pace();
+	}
 	return 1;
 }
 

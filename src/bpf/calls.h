@@ -240,12 +240,8 @@ __noinline int attempt_record(struct call *call)
 	u32 cpu;
 	struct ring *ring = call_ring_claim(&cpu);
 
-	u64 head = stacks_are_wanted() && ring ? ring->head : 0;
-
 	call->outcome = ring ? fill_ring(ring, call, cpu) : OUTCOME_LOST;
 	call_ring_release(ring);
-	if (ring)
-		keep_pace(ring, head);
 	return 0;
 }
 

@@ -323,5 +323,7 @@ int on_fault_end(struct bpf_perf_event_data *sample)
 		*flags &= ~THREAD_HAS_LOSS;
 	if (*flags & THREAD_HAS_LOSS || !submit_with_stack(NULL, &record.task.head, sizeof(record)))
 		*flags |= note_loss(tid, 1, 0, 0);
+	if (!(record.task.head.flags & FAULT_IN_KERNEL))
+		keep_pace();
 	return 0;
 }

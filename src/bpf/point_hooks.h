@@ -41,15 +41,6 @@ static __always_inline void cure_fault(struct hit *hit)
 		hit->curable_from = hit->fault_step + 1;
 }
 
-__noinline int pace_hits(u32 index, u64 old_head)
-{
-	struct ring *ring = bpf_map_lookup_elem(&point_rings, &index);
-
-	if (ring)
-		keep_pace(ring, old_head);
-	return 0;
-}
-
 /* For a user probe. `caller` may be 0. */
 static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 site_address,
 					 u64 caller)
@@ -78,8 +69,6 @@ static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 
 	}
 	if (hit.outcome == OUTCOME_LOST)
 		note_lost_hit(hit.tid);
-	else if (stacks_are_wanted())
-		pace_hits(hit.ring, hit.old_head);
 }
 
 enum hit_context {

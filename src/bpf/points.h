@@ -33,8 +33,6 @@ struct hit {
 	u64 vectors;
 	u64 caller;
 	u64 fault_address;
-	u64 old_head;
-	u32 ring;
 	u32 fault_size;
 	u32 fault_step;
 	u32 curable_from;
@@ -260,8 +258,6 @@ static __always_inline void attempt_hit(struct hit *hit, void *context)
 	hit->outcome = OUTCOME_LOST;
 	if (!ring)
 		return;
-	hit->ring = index;
-	hit->old_head = ring->head;
 	scratch_of(ring)->record.task.head.cpu = cpu;
 	hit->outcome = fill_point_ring(ring, hit, context);
 	ring_release(ring);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/clock.h"
-#include "bpf/threads.h"
+#include "bpf/pacing.h"
 
 /* A few milliseconds, for CPUs that have to wait for each other's records. */
 #define SHARED_RING_TRIES (1 << 18)
@@ -63,7 +63,13 @@ static __always_inline u64 ring_fill(struct ring *ring)
 static __always_inline void ring_publish(struct ring *ring, u32 ring_size, u32 size)
 {
 	store_release(&ring->head, ring->head + size);
-	if (ring_fill(ring) > ring_size / 16 && !ring->rang) {
+
+	u64 fill = ring_fill(ring);
+
+	if (fill <= ring_size / 16)
+		return;
+	note_fill(fill, ring_size);
+	if (!ring->rang) {
 		ring->rang = true;
 		ring_doorbell();
 	}

@@ -6,7 +6,6 @@
 #include "bpf/cpu_variables.h"
 
 #define TASK_UNINTERRUPTIBLE 0x2
-#define TASK_STOPPED_OR_TRACED 0xc
 #define TASK_WAKING 0x200
 #define SERVING_SOFTIRQ 0x100
 

@@ -14,8 +14,6 @@
 #define MAIN_STACK_REACH (64 << 20)
 
 #define HIDDEN_RETURN_LIMIT 64
-#define PAUSE_PER_BYTE 4 /* nanoseconds */
-#define PAUSE_LIMIT 500000
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -315,30 +313,4 @@ static __always_inline u32 append_stack(void *context, struct ring *ring, u32 us
 	add_kernel_stack(ring, context);
 	add_user_stack(ring);
 	return stack_copy_of(ring)->used;
-}
-
-struct pause {
-	struct ring *ring;
-	u64 end;
-};
-
-static long await_room(u64 turn, struct pause *pause)
-{
-	return ring_fill(pause->ring) <= settings.ring_size / 2 || bpf_ktime_get_ns() > pause->end;
-}
-
-/*
- * A loop can copy stacks faster than the reader takes them, so it is held to the reader's pace.
- * For a thread's own context, once it has released the ring; `old_head` is from before its record.
- */
-static __always_inline void keep_pace(struct ring *ring, u64 old_head)
-{
-	if (!stacks_are_wanted() || ring_fill(ring) <= settings.ring_size / 2)
-		return;
-
-	u64 time = (ring->head - old_head) * PAUSE_PER_BYTE;
-	struct pause pause = { ring,
-			       bpf_ktime_get_ns() + (time < PAUSE_LIMIT ? time : PAUSE_LIMIT) };
-
-	bpf_loop(PAUSE_LIMIT, await_room, &pause, 0);
 }

@@ -19,6 +19,7 @@
 #include "capture/kernel/attach.h"
 #include "capture/kernel/cold_entries.h"
 #include "capture/kernel/hotplug.h"
+#include "capture/kernel/pacer.h"
 #include "capture/kernel/responder.h"
 #include "capture/ptrace/backend.h"
 
@@ -47,6 +48,7 @@ struct capture {
 	struct capture_options options;
 	struct kernel kernel;
 	struct ptracer *ptracer; /* NULL with BPF */
+	struct pacer *pacer;	 /* NULL unless threads pause in BPF */
 	pid_t *pids;
 	size_t pid_count;
 	size_t sources_started;
@@ -94,6 +96,19 @@ static void stop_sources(struct capture *capture)
 	capture->sources_started = 0;
 }
 
+static bool open_backend(struct capture *capture, struct error *error)
+{
+	const struct capture_options *options = &capture->options;
+
+	if (options->backend == BACKEND_PTRACE)
+		return (capture->ptracer = ptracer_new(&capture->kernel, options, error));
+	if (!kernel_open(&capture->kernel, options, error))
+		return false;
+	return options->when_full == WHEN_FULL_DROP ||
+	       (capture->pacer = pacer_new(&capture->kernel)) ||
+	       bpf_refused(error, "run a BPF program");
+}
+
 struct capture *capture_open(const struct capture_options *options, struct obstacle *obstacle,
 			     struct error *error)
 {
@@ -102,9 +117,7 @@ struct capture *capture_open(const struct capture_options *options, struct obsta
 	capture->options = *options;
 	for (int i = 0; i < WAKE_COUNT; i++)
 		capture->wakers[i] = (struct pollfd){ -1, POLLIN };
-	if (options->backend == BACKEND_PTRACE
-		    ? !(capture->ptracer = ptracer_new(&capture->kernel, &capture->options, error))
-		    : !kernel_open(&capture->kernel, options, error)) {
+	if (!open_backend(capture, error)) {
 		*obstacle = capture->kernel.obstacle;
 		capture_close(capture);
 		return NULL;
@@ -129,6 +142,7 @@ void capture_close(struct capture *capture)
 	buffer_free(&capture->batch);
 	id_map_free(&capture->absences);
 	warnings_free(&capture->warnings);
+	pacer_free(capture->pacer);
 	ptracer_free(capture->ptracer);
 	kernel_close(&capture->kernel);
 	free(capture->pids);
@@ -254,6 +268,13 @@ static void add_own_records(struct capture *capture, u64 now, bool last)
 		add_warnings(capture, last);
 }
 
+static void hand_over_batch(struct capture *capture)
+{
+	if (capture->pacer)
+		pacer_note_progress(capture->pacer, capture->merger);
+	backlog_put(capture->backlog, &capture->batch);
+}
+
 /* Returns false if a ring was in the middle of a record for too long. */
 static bool drain(struct capture *capture, u64 now, bool last)
 {
@@ -273,12 +294,12 @@ static bool drain(struct capture *capture, u64 now, bool last)
 			merger_skip(capture->merger);
 		}
 		if (capture->batch.size >= BATCH_SIZE)
-			backlog_put(capture->backlog, &capture->batch);
+			hand_over_batch(capture);
 	}
 	if (is_complete)
 		add_own_records(capture, now, last);
 	add_tick(capture, had_records, now);
-	backlog_put(capture->backlog, &capture->batch);
+	hand_over_batch(capture);
 	return is_complete;
 }
 
@@ -367,7 +388,7 @@ static void *run_drainer(void *context)
 	struct capture *capture = context;
 
 	/* The rings must be emptied on time however busy the targets keep the machine. */
-	raise_thread_priority(1);
+	raise_thread_priority(PRIORITY_READER);
 	drain_until_start(capture);
 	for (u64 now = clock_now(); !is_over(capture, now); now = clock_now())
 		drain_and_wait(capture, now, WAKE_COUNT);
@@ -405,6 +426,8 @@ static bool start_drainer(struct capture *capture, struct error *error)
 
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	capture->draining = !fault;
+	if (!fault && capture->pacer && !pacer_watch_reader(capture->pacer, capture->drainer))
+		fault = errno;
 	return !fault || FAIL(error, "cannot start reading events: %s; raise the limit (ulimit)",
 			      strerror(fault));
 }
@@ -469,6 +492,8 @@ void capture_stop(struct capture *capture)
 		return;
 	backlog_abandon(capture->backlog);
 	eventfd_write(capture->wakers[WAKE_ORDER].fd, 2);
+	if (capture->pacer)
+		pacer_release_reader(capture->pacer);
 	pthread_join(capture->drainer, NULL);
 	capture->draining = false;
 	/* This thread has gone on reading the backlog, and opening files to name its frames. */
@@ -494,6 +519,15 @@ void capture_add_totals(const struct capture *capture, struct call_totals *total
 {
 	if (!capture->ptracer)
 		kernel_add_totals(&capture->kernel, totals);
+}
+
+const char *capture_loss_cause(const struct capture *capture)
+{
+	const char *cause = capture->pacer ? pacer_loss_cause(capture->pacer) : NULL;
+
+	if (capture->options.when_full == WHEN_FULL_DROP)
+		return "to a full ring, as --when-full=drop allows; raise --ring-size, or trace less with -e";
+	return cause ?: "to a full ring, where no thread can wait; raise --ring-size, or trace less with -e";
 }
 
 const struct warnings *capture_warnings(const struct capture *capture)

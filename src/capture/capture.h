@@ -18,6 +18,11 @@ enum backend {
 	BACKEND_PTRACE
 };
 
+enum when_full {
+	WHEN_FULL_WAIT,
+	WHEN_FULL_DROP
+};
+
 struct capture_options {
 	enum backend backend;
 	const struct fetch_program *program;
@@ -28,6 +33,7 @@ struct capture_options {
 	enum follow follow;
 	const char *cgroup;
 	u32 ring_size; /* of each CPU; 0 for the default */
+	enum when_full when_full;
 	u64 shortest_call;
 	u64 signals; /* bit n - 1 selects signal n */
 	bool marks_foreign_pids;
@@ -73,6 +79,9 @@ bool capture_has_targets(const struct capture *capture);
 
 /* Adds what was counted in the kernel to CALL_TOTALS_COUNT totals. */
 void capture_add_totals(const struct capture *capture, struct call_totals *totals);
+
+/* Completes "lost 5 events ", with the remedy if there is one. */
+const char *capture_loss_cause(const struct capture *capture);
 
 /* Of the events that may be missing beyond those that the stream counts. It has these too. */
 const struct warnings *capture_warnings(const struct capture *capture);

@@ -92,6 +92,12 @@ static bool has_ripe_record(const struct merger *merger, struct lane *lane)
 	return lane->feed.time <= merger->watermark;
 }
 
+static void rearm_doorbell(const struct lane *lane)
+{
+	if (lane->ring->rang)
+		__atomic_store_n(&lane->ring->rang, false, __ATOMIC_RELAXED);
+}
+
 static void relax_cpu(void)
 {
 	__asm__ volatile(PAUSE_INSTRUCTION);
@@ -155,6 +161,8 @@ bool merger_advance(struct merger *merger, u64 now)
 		lane->head = head_of(lane);
 		if (has_ripe_record(merger, lane))
 			merger_add_feed(merger, &lane->feed);
+		else if (complete == now) /* its records are too young, and soon will not be */
+			rearm_doorbell(lane);
 	}
 	for (size_t i = 0; i < merger->feeder_count; i++)
 		merger->feeders[i]->offer(merger->feeders[i], merger);
@@ -175,7 +183,7 @@ static void consume(struct merger *merger, u64 size)
 	lane->tail += size;
 	if (!has_ripe_record(merger, lane)) {
 		merger->heap[0] = merger->heap[--merger->heap_size];
-		__atomic_store_n(&lane->ring->rang, false, __ATOMIC_RELAXED);
+		rearm_doorbell(lane);
 	}
 	__atomic_store_n(&lane->ring->tail, lane->tail, __ATOMIC_RELEASE);
 	sift_down(merger, 0);

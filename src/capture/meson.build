@@ -21,6 +21,7 @@ sources += files(
   'kernel/layout.c',
   'kernel/load.c',
   'kernel/obstacles.c',
+  'kernel/pacer.c',
   'kernel/perf_links.c',
   'kernel/preemption.c',
   'kernel/responder.c',

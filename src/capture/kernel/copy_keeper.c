@@ -54,8 +54,9 @@ static void adjust_copies(void *context)
 bool copy_keeper_start(struct copy_keeper *keeper, int doorbell)
 {
 	keeper->shrunk = clock_now();
-	return !keeper->count || (keeper->responder = responder_start(doorbell, SHRINKING_PERIOD_MS,
-								      adjust_copies, keeper));
+	return !keeper->count ||
+	       (keeper->responder = responder_start(doorbell, SHRINKING_PERIOD_MS,
+						    PRIORITY_RESPONDER, adjust_copies, keeper));
 }
 
 void copy_keeper_stop(struct copy_keeper *keeper)

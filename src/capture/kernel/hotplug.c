@@ -60,7 +60,7 @@ bool hotplug_start(struct hotplug **hotplug, struct kernel *kernel,
 	**hotplug = (struct hotplug){ kernel, options };
 	(*hotplug)->responder =
 		responder_start(bpf_object__find_map_fd_by_name(kernel->object, "cpu_doorbell"), -1,
-				renew_cpus, *hotplug);
+				PRIORITY_RESPONDER, renew_cpus, *hotplug);
 	return (*hotplug)->responder || bpf_refused(error, "watch for CPUs that come online");
 }
 

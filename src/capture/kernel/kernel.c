@@ -127,6 +127,7 @@ bool kernel_open(struct kernel *kernel, const struct capture_options *options, s
 		.shortest_call = options->shortest_call,
 		.signals = options->signals,
 		.marks_foreign_pids = options->marks_foreign_pids,
+		.waits_for_room = options->when_full == WHEN_FULL_WAIT,
 		.counts_only = options->counts_only,
 		.times_calls = options->counts_only || options->shortest_call ||
 			       options->measures_cpu_time,

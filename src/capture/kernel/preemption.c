@@ -70,7 +70,8 @@ static bool runs_undisturbed(int doorbell, int program)
 
 	sem_init(&started, 0, 0);
 
-	struct responder *rival = responder_start(doorbell, -1, note_start, &started);
+	struct responder *rival =
+		responder_start(doorbell, -1, PRIORITY_RESPONDER, note_start, &started);
 	bool undisturbed = rival && !sem_wait(&started) && !bpf_prog_test_run_opts(program, &run) &&
 			   !run.retval;
 

@@ -3,7 +3,6 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -12,8 +11,6 @@
 
 #include "base/memory.h"
 
-/* Above the thread that empties the rings, which can be busy for long. */
-#define PRIORITY 2
 #define WRITER_PAUSE_US 100
 
 struct responder {
@@ -21,20 +18,24 @@ struct responder {
 	int doorbell;
 	int quit; /* an eventfd */
 	int period_ms;
+	enum priority priority;
 	void (*job)(void *context);
 	void *context;
 	pthread_t thread;
 };
 
-static bool become_real_time(int priority)
+bool make_real_time(pthread_t thread, int priority)
 {
-	return !pthread_setschedparam(pthread_self(), SCHED_FIFO,
-				      &(struct sched_param){ priority });
+	return !pthread_setschedparam(thread, SCHED_FIFO, &(struct sched_param){ priority });
 }
 
 void raise_thread_priority(int real_time_priority)
 {
-	if (!become_real_time(real_time_priority))
+	struct sched_param current = { 0 };
+
+	sched_getparam(0, &current);
+	if (current.sched_priority < real_time_priority &&
+	    !make_real_time(pthread_self(), real_time_priority))
 		setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 }
 
@@ -45,7 +46,7 @@ bool may_be_real_time(void)
 
 	pthread_getschedparam(pthread_self(), &policy, &before);
 
-	bool may = become_real_time(PRIORITY);
+	bool may = make_real_time(pthread_self(), PRIORITY_RESPONDER);
 
 	pthread_setschedparam(pthread_self(), policy, &before);
 	return may;
@@ -68,7 +69,7 @@ static void *respond(void *context)
 	struct responder *responder = context;
 	struct pollfd wakers[] = { { responder->quit, POLLIN }, { responder->doorbell, POLLIN } };
 
-	raise_thread_priority(PRIORITY);
+	raise_thread_priority(responder->priority);
 	while (!wakers[0].revents) {
 		responder->job(responder->context);
 		poll(wakers, ARRAY_SIZE(wakers), responder->period_ms);
@@ -86,7 +87,8 @@ static void free_responder(struct responder *responder)
 	free(responder);
 }
 
-struct responder *responder_start(int doorbell, int period_ms, void (*job)(void *), void *context)
+struct responder *responder_start(int doorbell, int period_ms, enum priority priority,
+				  void (*job)(void *), void *context)
 {
 	struct responder *responder = allocate(1, sizeof(*responder));
 	sigset_t all, before;
@@ -95,6 +97,7 @@ struct responder *responder_start(int doorbell, int period_ms, void (*job)(void 
 					 doorbell,
 					 eventfd(0, EFD_CLOEXEC),
 					 period_ms,
+					 priority,
 					 job,
 					 context };
 	sigfillset(&all);
@@ -105,8 +108,11 @@ struct responder *responder_start(int doorbell, int period_ms, void (*job)(void 
 			    : pthread_create(&responder->thread, NULL, respond, responder);
 
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (!fault)
+	if (!fault) {
+		/* As an ordinary thread, it might never get the CPU on which to do this itself. */
+		make_real_time(responder->thread, priority);
 		return responder;
+	}
 	free_responder(responder);
 	errno = fault;
 	return NULL;

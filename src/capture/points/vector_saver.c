@@ -56,7 +56,7 @@ static void *wait_for_hits(void *context)
 	if (reader)
 		bpf_map_update_elem(bpf_map__fd(saver->doorbells), &waiter->cpu, &doorbell,
 				    BPF_ANY);
-	raise_thread_priority(sched_get_priority_max(SCHED_FIFO));
+	raise_thread_priority(PRIORITY_TOP);
 	sem_post(&saver->ready);
 	while (reader && !watched[1].revents) {
 		poll(watched, ARRAY_SIZE(watched), -1);

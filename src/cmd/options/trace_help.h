@@ -50,6 +50,7 @@ static const char trace_help[] =
 	"Limits\n"
 	"  --capture-limit SIZE   most bytes kept of one argument (128k)\n"
 	"  --ring-size SIZE       each CPU's buffer (8M on small machines)\n"
+	"  --when-full=wait|drop  slow the program down (the default), or lose events\n"
 	"  --backend=bpf|ptrace   by default BPF, and ptrace where that is not permitted\n"
 	"\n"
 	"strace's long options work too. 'man spoor' has the details, and 'man spoor-tour' a tour.\n";

@@ -35,6 +35,7 @@ enum {
 	OPTION_STRINGS_IN_HEX,
 	OPTION_SYSCALL_LIMIT,
 	OPTION_VMLINUX,
+	OPTION_WHEN_FULL,
 };
 
 static const char short_options[] = "a#Ab:cCdDe:E:fF#iI:nNo:O:p:P:qrs:S:tTu:U:vVwxX:yYzZ";
@@ -120,6 +121,7 @@ static const struct option long_options[] = {
 	{ "verbose", required_argument, NULL, OPTION_QUALIFIER },
 	{ "version", no_argument, NULL, 'V' },
 	{ "vmlinux", required_argument, NULL, OPTION_VMLINUX },
+	{ "when-full", required_argument, NULL, OPTION_WHEN_FULL },
 	{ "write", required_argument, NULL, OPTION_QUALIFIER },
 	{ NULL },
 };

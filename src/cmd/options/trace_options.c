@@ -262,6 +262,8 @@ static bool take_option(struct parser *parser, void *context, int option, char *
 		return take_size(parser, value, 8 * KB, 16 * MB, &options->catalog.capture_limit);
 	case OPTION_RING_SIZE:
 		return take_size(parser, value, 16 * KB, 256 * MB, &options->capture.ring_size);
+	case OPTION_WHEN_FULL:
+		return TAKE_CHOICE(parser, value, "wait|drop", options->capture.when_full);
 	case OPTION_NEEDLESS:
 		return true;
 	case 'V':
@@ -325,7 +327,7 @@ struct grammar trace_grammar(struct trace_options *options)
 struct grammar target_grammar(struct trace_options *options)
 {
 	static const char names[] =
-		" abbrev all argv0 attach backend capture-limit cgroup duration env event faults filter follow-forks freq kill-on-exit no-abbrev pid raw read ring-size sched signal source string-limit trace user verbose vmlinux write ";
+		" abbrev all argv0 attach backend capture-limit cgroup duration env event faults filter follow-forks freq kill-on-exit no-abbrev pid raw read ring-size sched signal source string-limit trace user verbose vmlinux when-full write ";
 
 	return (struct grammar){ "ae:E:fF:p:s:v", long_options, names, take_option, options };
 }

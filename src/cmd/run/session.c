@@ -278,7 +278,7 @@ static void report_losses(const struct session *session)
 	fprintf(stderr, "spoor: lost %llu event%s", lost.events, lost.events == 1 ? "" : "s");
 	if (lost.results)
 		fprintf(stderr, " and %llu result%s", lost.results, lost.results == 1 ? "" : "s");
-	fputs(" to a full ring; raise --ring-size, or trace less with -e\n", stderr);
+	fprintf(stderr, " %s\n", capture_loss_cause(session->capture));
 }
 
 static int die_of(int number)
