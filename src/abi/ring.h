@@ -162,7 +162,7 @@ struct counters {
 	u64 command_signals; /* those sent to the command since user space cleared this */
 	u64 overflowed_completions;
 	u64 unwatched_faults; /* on a CPU that had just come online */
-	u64 unended_faults;   /* whose end was not seen, also as they ended in a signal */
+	u64 unended_faults;   /* that were completed, but whose end was not seen */
 	u64 attach_time;
 	u64 files_named;
 	u32 command_pid;

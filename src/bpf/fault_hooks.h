@@ -20,6 +20,10 @@ struct bpf_perf_event_data {
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+struct task_struct___faults {
+	unsigned long min_flt, maj_flt;
+};
+
 struct maple_tree___faults {
 	void *ma_root;
 };
@@ -97,8 +101,14 @@ static __always_inline int start_fault(u64 *context)
 
 	if (!start)
 		return 0;
-	if (start->time)
+
+	/* The kernel does not count a fault that ends in a signal or in EFAULT either. */
+	struct task_struct___faults *counts = (void *)task;
+	u64 completed = counts->min_flt + counts->maj_flt;
+
+	if (start->time && completed != start->completed)
 		__sync_fetch_and_add(&counters.unended_faults, 1);
+	start->completed = completed;
 	start->address = context[0];
 	start->time = bpf_ktime_get_ns();
 	start->error_code = context[2];

@@ -33,6 +33,7 @@ struct fault_start {
 	u64 address;
 	u64 time;
 	u64 error_code;
+	u64 completed; /* the thread's faults before this one */
 
 	/* Where the thread's last faults were, while the mappings stay as they are. */
 	u64 memory;
