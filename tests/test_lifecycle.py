@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from support.masking import mask_addresses, mask_cpu_times, mask_pids
+from support.masking import mask_addresses, mask_cpu_times, mask_pids, with_pids_of_one_width
 from support.programs import program
 from support.strace_diff import lines_by_thread
 
@@ -65,9 +65,10 @@ def test_the_status_is_that_of_the_process_even_if_its_last_thread_is_not_traced
 
 def test_overlapping_calls_are_split_as_in_strace(spoor, strace):
     arguments = ["-f", "-e", "trace=recvfrom,access", program("lifecycle"), "overlapping"]
-    expected = masked(strace.trace(*arguments).text)
+    actual, expected = with_pids_of_one_width(
+        lambda tracer: masked(tracer.trace(*arguments).text), spoor, strace)
     assert "<unfinished ...>" in expected and "<... recvfrom resumed>" in expected
-    assert masked(spoor.trace(*arguments).text) == expected
+    assert actual == expected
 
 
 @pytest.mark.host_only
@@ -78,4 +79,5 @@ def test_pid_prefixes_and_messages_on_stderr(spoor, strace, flags):
         text = masked(result.stderr.replace(f"{tracer.executable}: ", "spoor: "))
         return re.sub(r"si_pid=\d+", "si_pid=CHILD", text)
 
-    assert messages(spoor) == messages(strace)
+    actual, expected = with_pids_of_one_width(messages, spoor, strace)
+    assert actual == expected

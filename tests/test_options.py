@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.masking import mask_pids, mask_times
+from support.masking import mask_pids, mask_times, with_pids_of_one_width
 from support.programs import program
 
 pytestmark = pytest.mark.host_only
@@ -47,7 +47,9 @@ def everyday_text(tracer, flags):
 
 @pytest.mark.parametrize("flags", LAYOUTS + [f"-e {calls}" for calls in FILTERS])
 def test_text_equals_strace(spoor, strace, flags):
-    assert everyday_text(spoor, flags.split()) == everyday_text(strace, flags.split())
+    actual, expected = with_pids_of_one_width(
+        lambda tracer: everyday_text(tracer, flags.split()), spoor, strace)
+    assert actual == expected
 
 
 def test_output_file_is_replaced(spoor):

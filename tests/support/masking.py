@@ -1,6 +1,7 @@
 """Hides what differs between two runs of a program, so that their traces can be compared."""
 
 import re
+import subprocess
 
 LEADING_PID = re.compile(r"^(?:\[pid +(\d+)\] |(\d+) +)", re.MULTILINE)
 TIME = re.compile(r"\d\d:\d\d:\d\d(\.\d+)?|\d+\.\d{3,}")
@@ -12,6 +13,20 @@ def mask_pids(text):
     order = {pid: str(index) for index, pid in enumerate(pids, 1)}
     text = LEADING_PID.sub(lambda match: " ".join(match[0].split()) + " ", text)
     return re.sub(r"\b\d+\b", lambda number: order.get(number[0], number[0]), text)
+
+
+def next_pid():
+    with subprocess.Popen(["true"]) as process:
+        return process.pid
+
+
+def with_pids_of_one_width(function, *tracers):
+    """Return function(tracer) for each. A pid's width decides the padding, which no mask undoes."""
+    while True:
+        first = next_pid()
+        results = [function(tracer) for tracer in tracers]
+        if len(str(first)) == len(str(next_pid())):
+            return results
 
 
 def mask_addresses(text):
