@@ -26,8 +26,6 @@ enum pause_refusal {
 struct pacing {
 	u32 is_crowded; /* every call on the machine reads it, so it has a cache line to itself */
 	u64 heartbeat __attribute__((aligned(64))); /* when the reader last emptied a ring */
-	u64 spoor_task;				    /* the kernel's address of the main thread */
-	int spoor_task_id;
 	u32 refusals;
 	u32 real_time_priority;	 /* the highest among the threads that have paused */
 	u32 pauses[PAUSE_SLOTS]; /* owed, by CPU */

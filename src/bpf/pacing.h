@@ -2,31 +2,18 @@
 #pragma once
 
 #include "abi/pacing.h"
+#include "bpf/spoor_task.h"
 #include "bpf/threads.h"
 
 #define PAUSE_TURN_LIMIT (1 << 23)
-#define TASK_FROZEN 0x8000
-#define JOBCTL_STOP_PENDING (1 << 17)
-#define JOBCTL_TRAP_FREEZE (1 << 23)
 
 struct task_struct___pacing {
-	unsigned int __state;
-	unsigned long jobctl;
 	unsigned int rt_priority;
 } __attribute__((preserve_access_index));
 
 struct pacing pacing;
 
 DOORBELL(priority_doorbell);
-
-/* spoor's main thread runs this once. */
-SEC("raw_tp")
-int note_spoor_task(void *context)
-{
-	pacing.spoor_task = bpf_get_current_task();
-	pacing.spoor_task_id = bpf_get_current_task_btf()->pid;
-	return 0;
-}
 
 static __always_inline u32 *owed_pause(void)
 {
@@ -42,19 +29,6 @@ static __always_inline void note_fill(u64 fill, u32 ring_size)
 	*owed_pause() = (fill - half) * LONGEST_PAUSE / half;
 	if (!pacing.is_crowded)
 		pacing.is_crowded = true;
-}
-
-/* The task's memory may be another's by now, which the id tells. */
-static __always_inline bool spoor_is_stopped(void)
-{
-	struct task_struct *task = (void *)pacing.spoor_task;
-	struct task_struct___pacing *control = (void *)task;
-
-	return BPF_CORE_READ(task, pid) != pacing.spoor_task_id ||
-	       BPF_CORE_READ(task, flags) & PF_EXITING ||
-	       BPF_CORE_READ(task, pending.signal.sig[0]) & 1 << (SIGKILL - 1) ||
-	       BPF_CORE_READ(control, __state) & (TASK_STOPPED_OR_TRACED | TASK_FROZEN) ||
-	       BPF_CORE_READ(control, jobctl) & (JOBCTL_STOP_PENDING | JOBCTL_TRAP_FREEZE);
 }
 
 static __always_inline u32 pause_refusal(u64 now)

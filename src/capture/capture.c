@@ -104,9 +104,9 @@ static bool open_backend(struct capture *capture, struct error *error)
 		return (capture->ptracer = ptracer_new(&capture->kernel, options, error));
 	if (!kernel_open(&capture->kernel, options, error))
 		return false;
-	return options->when_full == WHEN_FULL_DROP ||
-	       (capture->pacer = pacer_new(&capture->kernel)) ||
-	       bpf_refused(error, "run a BPF program");
+	if (options->when_full == WHEN_FULL_WAIT)
+		capture->pacer = pacer_new(&capture->kernel);
+	return true;
 }
 
 struct capture *capture_open(const struct capture_options *options, struct obstacle *obstacle,

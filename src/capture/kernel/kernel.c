@@ -15,6 +15,7 @@
 
 #include "base/memory.h"
 #include "capture/kernel/features.h"
+#include "capture/kernel/libbpf_options.h"
 #include "capture/kernel/load.h"
 #include "capture/kernel/responder.h"
 #include "trace.skel.h"
@@ -116,6 +117,14 @@ bool kernel_refused(struct kernel *kernel, struct error *error, const char *acti
 	return false;
 }
 
+static bool note_own_task(const struct kernel *kernel)
+{
+	struct bpf_test_run_opts run = { .sz = OPTIONS_SIZE(bpf_test_run_opts) };
+
+	return !bpf_prog_test_run_opts(bpf_program__fd(kernel->skeleton->progs.note_spoor_task),
+				       &run);
+}
+
 bool kernel_open(struct kernel *kernel, const struct capture_options *options, struct error *error)
 {
 	const struct fetch_program *program = options->program;
@@ -157,6 +166,8 @@ bool kernel_open(struct kernel *kernel, const struct capture_options *options, s
 	kernel->settings = settings;
 	if (!share_memory(kernel, &settings, program))
 		return bpf_refused(error, "map the rings");
+	if (!note_own_task(kernel))
+		return bpf_refused(error, "run a BPF program");
 	return hooks_attach(kernel->hooks) ||
 	       kernel_refused(kernel, error, "attach the BPF programs");
 }

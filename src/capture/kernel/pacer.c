@@ -1,6 +1,5 @@
 #include "capture/kernel/pacer.h"
 
-#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -8,7 +7,6 @@
 #include "abi/pacing.h"
 #include "base/memory.h"
 #include "capture/clock.h"
-#include "capture/kernel/libbpf_options.h"
 #include "capture/kernel/responder.h"
 #include "trace.skel.h"
 
@@ -22,11 +20,6 @@ struct pacer {
 struct pacer *pacer_new(struct kernel *kernel)
 {
 	struct trace_bpf *skeleton = kernel->skeleton;
-	struct bpf_test_run_opts run = { .sz = OPTIONS_SIZE(bpf_test_run_opts) };
-
-	if (bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.note_spoor_task), &run))
-		return NULL;
-
 	struct pacer *pacer = allocate(1, sizeof(*pacer));
 
 	pacer->state = &skeleton->bss->pacing;

@@ -1,0 +1,38 @@
+/* Whether spoor can still answer a thread that waits for it. */
+#pragma once
+
+#include "bpf/shared.h"
+
+#define TASK_FROZEN 0x8000
+#define JOBCTL_STOP_PENDING (1 << 17)
+#define JOBCTL_TRAP_FREEZE (1 << 23)
+
+struct task_struct___control {
+	unsigned int __state;
+	unsigned long jobctl;
+} __attribute__((preserve_access_index));
+
+u64 spoor_task; /* the kernel's address of the main thread */
+int spoor_task_id;
+
+/* spoor's main thread runs this once. */
+SEC("raw_tp")
+int note_spoor_task(void *context)
+{
+	spoor_task = bpf_get_current_task();
+	spoor_task_id = bpf_get_current_task_btf()->pid;
+	return 0;
+}
+
+/* Or dead. The task's memory may be another's by now, which the id tells. */
+static __always_inline bool spoor_is_stopped(void)
+{
+	struct task_struct *task = (void *)spoor_task;
+	struct task_struct___control *control = (void *)task;
+
+	return BPF_CORE_READ(task, pid) != spoor_task_id ||
+	       BPF_CORE_READ(task, flags) & PF_EXITING ||
+	       BPF_CORE_READ(task, pending.signal.sig[0]) & 1 << (SIGKILL - 1) ||
+	       BPF_CORE_READ(control, __state) & (TASK_STOPPED_OR_TRACED | TASK_FROZEN) ||
+	       BPF_CORE_READ(control, jobctl) & (JOBCTL_STOP_PENDING | JOBCTL_TRAP_FREEZE);
+}

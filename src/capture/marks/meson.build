@@ -1,0 +1,11 @@
+sources += files(
+  'cold_marks.c',
+  'mark_buffers.c',
+  'mark_calls.c',
+  'mark_lane.c',
+  'mark_memory.c',
+  'mark_modules.c',
+  'mark_search.c',
+  'marker_file.c',
+  'marks.c',
+)

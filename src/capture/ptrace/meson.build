@@ -1,0 +1,9 @@
+sources += files(
+  'backend.c',
+  'call_filter.c',
+  'channel.c',
+  'mark_watch.c',
+  'stack_stops.c',
+  'stops.c',
+  'tracer.c',
+)
