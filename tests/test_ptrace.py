@@ -36,7 +36,8 @@ def test_calls_decode_as_with_bpf(spoor, source):
     assert not differences_from_bpf(spoor, [compiled(source)], "-v", "-y")
 
 
-@pytest.mark.parametrize("flags", [["-yy"], ["-e", "fsync,execve", "-y"]], ids=["all", "filtered"])
+@pytest.mark.parametrize("flags", [["-yy"], ["--seccomp-bpf", "-e", "fsync,execve", "-y"]],
+                         ids=["all", "filtered"])
 def test_descriptors_read_as_with_bpf(spoor, flags):
     differences = differences_from_bpf(spoor, [program("descriptor_kinds")], *flags)
     # Before Linux 6.5, /proc does not say whether an eventfd is a semaphore.
@@ -72,10 +73,36 @@ def test_what_it_cannot_give_is_refused(spoor, arguments, named):
 
 @host_only
 def test_children_are_left_out_without_f_but_keep_working(spoor):
-    for flags in [], ["-e", "write"]:
+    for flags in [], ["-e", "write"], ["--seccomp-bpf", "-e", "write"]:
         trace = spoor.trace(PTRACE, *flags, "sh", "-c", "/bin/echo child; echo parent")
         assert trace.stdout == "child\nparent\n"
         assert trace.matching("^write") == ['write(1, "parent\\n", 7) = 7']
+
+
+@host_only
+@pytest.mark.parametrize("words", [["-o", "log"], ["-f", "-o", "log"], ["record"]], ids=" ".join)
+def test_there_is_a_seccomp_filter_only_on_request(spoor, words):
+    def filters_and_no_new_privs(*tracer):
+        status = processes.run([*POWERLESS, *tracer, "cat", "/proc/self/status"]).stdout
+        return [int(re.search(rf"{key}:\t(\d+)", status)[1])
+                for key in ("Seccomp_filters", "NoNewPrivs")]
+
+    tracer = [spoor.executable, *words, "-e", "openat"]
+    untraced = filters_and_no_new_privs()
+    assert filters_and_no_new_privs(*tracer) == untraced
+    assert filters_and_no_new_privs(*tracer, "--seccomp-bpf") == [untraced[0] + 1, 1]
+
+
+@host_only
+def test_the_calls_of_a_child_that_evades_tracing_work(spoor):
+    trace = spoor.trace(PTRACE, "-f", "-e", "openat", program("odd_children"), "untraced")
+    assert trace.stdout == "open: Success\n"
+
+
+@host_only
+def test_a_child_that_is_not_followed_can_have_another_tracer(spoor):
+    spoor.trace(PTRACE, "-e", "openat", "sh", "-ec", "strace -o inner true; :")
+    assert "+++ exited with 0" in text_so_far("inner")
 
 
 @host_only
@@ -85,7 +112,8 @@ def test_counts(spoor):
     assert table[0].split()[3] == "50"
 
 
-@pytest.mark.parametrize("flags", [[], pytest.param(["-e", "lseek"], marks=host_only)])
+@pytest.mark.parametrize("flags", [
+    [], pytest.param(["--seccomp-bpf", "-e", "lseek"], marks=host_only)])
 def test_the_program_outlives_a_killed_spoor(spoor, start, flags):
     tracer = start(spoor.executable, PTRACE, *flags, "-o", "log", "sh", "-c",
                    "echo ready; read line; exec dd if=/dev/zero bs=1 skip=1 count=3 status=none",

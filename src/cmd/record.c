@@ -46,7 +46,7 @@ static const char help[] =
 	"Output\n"
 	"  -o FILE           the recording (trace.data); - for standard output\n"
 	"  -q                no progress and no closing line\n"
-	"  --capture-limit SIZE, --ring-size SIZE, --when-full, --backend   as in 'spoor --help'\n";
+	"  --capture-limit, --ring-size, --when-full, --backend, --seccomp-bpf   as in 'spoor --help'\n";
 
 struct recorder {
 	struct consumer consumer;

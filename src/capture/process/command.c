@@ -44,6 +44,7 @@ struct mailbox {
 struct command {
 	char *path;
 	const char *user;
+	bool allows_filter;
 	pid_t pid;
 	bool ended;
 	int status;
@@ -195,6 +196,7 @@ struct command *command_prepare(const struct command_options *options, struct er
 
 	command->gate = -1;
 	command->user = options->user;
+	command->allows_filter = options->allows_filter;
 	command->path = command_find(options->argv[0], error);
 	if (command->path && (!options->user || find_identity(options->user, &identity, error))) {
 		if (fork_child(command, options, &identity))
@@ -218,6 +220,11 @@ void command_await_gate(struct command *command)
 	while (!__atomic_load_n(&command->mailbox->is_waiting, __ATOMIC_ACQUIRE) &&
 	       !command_wait(command, false, &status))
 		usleep(20);
+}
+
+bool command_allows_filter(const struct command *command)
+{
+	return command->allows_filter;
 }
 
 void command_set_filter(struct command *command, const struct sock_filter *filter, size_t size)

@@ -14,6 +14,7 @@ struct command_options {
 	size_t environment_count;
 	bool dies_with_spoor;
 	bool allows_ptrace; /* by any child of spoor, whatever Yama says */
+	bool allows_filter; /* of seccomp, which the program and its children would notice */
 };
 
 struct command;
@@ -29,6 +30,8 @@ pid_t command_pid(const struct command *command);
 
 /* Returns once the child is ready, and only waits. */
 void command_await_gate(struct command *command);
+
+bool command_allows_filter(const struct command *command);
 
 /* The child installs this seccomp filter just before its execve. */
 void command_set_filter(struct command *command, const struct sock_filter *filter, size_t size);

@@ -70,7 +70,8 @@ bool filter_calls(const struct capture_options *options, struct command *command
 	struct buffer code = { 0 };
 	bool narrows = false;
 
-	if (syscall(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0, &(u32){ SECCOMP_RET_TRACE }))
+	if (!command_allows_filter(command) ||
+	    syscall(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0, &(u32){ SECCOMP_RET_TRACE }))
 		return false;
 	for (u32 abi = ABI_NATIVE; abi <= ABI_COMPAT; abi++)
 		narrows |= add_abi(&code, options, abi);

@@ -52,5 +52,6 @@ static const char trace_help[] =
 	"  --ring-size SIZE       each CPU's buffer (8M on small machines)\n"
 	"  --when-full=wait|drop  slow the program down (the default), or lose events\n"
 	"  --backend=bpf|ptrace   by default BPF, and ptrace where that is not permitted\n"
+	"  --seccomp-bpf          with ptrace, stop a command only at the calls of -e\n"
 	"\n"
 	"strace's long options work too. 'man spoor' has the details, and 'man spoor-tour' a tour.\n";

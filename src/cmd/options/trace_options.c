@@ -116,7 +116,8 @@ static bool *switch_of(struct trace_options *options, int option)
 		return &options->text.style.inner_ids;
 	case OPTION_PIDNS_TRANSLATION:
 		return &options->text.style.outer_ids;
-
+	case OPTION_SECCOMP_BPF:
+		return &options->command.allows_filter;
 	case OPTION_KILL_ON_EXIT:
 		return &options->command.dies_with_spoor;
 	case OPTION_OUTPUT_SEPARATELY:
@@ -264,8 +265,6 @@ static bool take_option(struct parser *parser, void *context, int option, char *
 		return take_size(parser, value, 16 * KB, 256 * MB, &options->capture.ring_size);
 	case OPTION_WHEN_FULL:
 		return TAKE_CHOICE(parser, value, "wait|drop", options->capture.when_full);
-	case OPTION_NEEDLESS:
-		return true;
 	case 'V':
 		puts("spoor " SPOOR_VERSION);
 		return parser->done = true;
@@ -327,7 +326,7 @@ struct grammar trace_grammar(struct trace_options *options)
 struct grammar target_grammar(struct trace_options *options)
 {
 	static const char names[] =
-		" abbrev all argv0 attach backend capture-limit cgroup duration env event faults filter follow-forks freq kill-on-exit no-abbrev pid raw read ring-size sched signal source string-limit trace user verbose vmlinux when-full write ";
+		" abbrev all argv0 attach backend capture-limit cgroup duration env event faults filter follow-forks freq kill-on-exit no-abbrev pid raw read ring-size sched seccomp-bpf signal source string-limit trace user verbose vmlinux when-full write ";
 
 	return (struct grammar){ "ae:E:fF:p:s:v", long_options, names, take_option, options };
 }
