@@ -3,7 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/inherited.h"
 #include "base/memory.h"
+#include "capture/process/reaper.h"
 #include "cmd/commands.h"
 
 static const struct {
@@ -33,12 +35,18 @@ static void fill_standard_descriptors(void)
 		close(fd);
 }
 
-int main(int argc, char **argv)
+static int run_subcommand(int argc, char **argv)
 {
-	fill_standard_descriptors();
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(argv[1], commands[i].name))
 			return commands[i].run(argc - 1, argv + 1);
 	}
 	return run_trace(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+	inherited_note();
+	fill_standard_descriptors();
+	return reaper_run_main(run_subcommand, argc, argv);
 }

@@ -1,7 +1,9 @@
 /* spoor script: prints events as perf script does, or gives them to a Python or Perl script. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "base/inherited.h"
 #include "base/memory.h"
 #include "base/parse.h"
 #include "base/time_units.h"
@@ -153,6 +155,9 @@ static struct sink *open_script(struct script *script, const struct trace_info *
 	script->host.interrupted = &interrupted;
 	if (!script->is_live)
 		return host_new(&script->host, info, &script->result, error);
+	inherited_keep(STDOUT_FILENO);
+	for (char **word = script->host.argv; *word; word++)
+		inherited_keep_named(*word);
 	script->host.note_end = guard_end;
 	script->host.context = script;
 

@@ -1,4 +1,5 @@
 sources += files(
+  '../base/inherited.c',
   'chunk_reader.c',
   'input.c',
   'perf/perf_data.c',

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/inherited.h"
 #include "base/memory.h"
 
 static int start_reader(struct stream *stream, const char *command)
@@ -23,6 +24,7 @@ static int start_reader(struct stream *stream, const char *command)
 		return -1;
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+	inherited_withhold(&actions, command);
 	/* The signals that a live run blocks are not the reader's concern. */
 	sigemptyset(&none);
 	posix_spawnattr_init(&attributes);
@@ -66,6 +68,7 @@ static const char *pager(void)
 void stream_open_stdout(struct stream *stream, bool paged)
 {
 	*stream = (struct stream){ .fd = STDOUT_FILENO };
+	inherited_keep(STDOUT_FILENO);
 	if (!paged || !isatty(STDOUT_FILENO) || !*pager())
 		return;
 	/* Keeps colours, and leaves at once if one screen holds it all. */

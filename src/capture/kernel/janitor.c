@@ -67,7 +67,7 @@ static void keep_only(int socket, int other)
 	dup2(socket, SOCKET_FD);
 	if (dup2(other, CHORE_FD) < 0)
 		close(CHORE_FD);
-	close_range(KEPT_FD_COUNT, ~0U, 0);
+	closefrom(KEPT_FD_COUNT);
 }
 
 static void __attribute__((noreturn)) run_janitor(int socket, const struct chore *chore)

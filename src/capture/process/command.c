@@ -6,19 +6,21 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pwd.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "abi/integers.h"
 #include "base/descriptors.h"
+#include "base/inherited.h"
 #include "base/memory.h"
 #include "base/parse.h"
+#include "capture/process/reaper.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -45,11 +47,17 @@ struct command {
 	char *path;
 	const char *user;
 	bool allows_filter;
-	pid_t pid;
-	bool ended;
-	int status;
+	struct child *child;
 	int gate;
 	struct mailbox *mailbox;
+};
+
+/* What the child needs until its execve. */
+struct launch {
+	const struct command *command;
+	const struct command_options *options;
+	const struct identity *identity;
+	int gate;
 };
 
 static int why_not_executable(const char *path)
@@ -137,12 +145,14 @@ static bool install_filter(struct mailbox *mailbox)
 	return !filter.len;
 }
 
-static void __attribute__((noreturn))
-run_child(struct command *command, int gate, const struct command_options *options,
-	  const struct identity *identity)
+static void __attribute__((noreturn)) run_child(void *context)
 {
+	const struct launch *launch = context;
+	const struct command *command = launch->command;
+	const struct command_options *options = launch->options;
 	char go;
 
+	close(command->gate);
 	for (size_t i = 0; i < options->environment_count; i++) {
 		if (strchr(options->environment[i], '='))
 			putenv(options->environment[i]);
@@ -152,14 +162,14 @@ run_child(struct command *command, int gate, const struct command_options *optio
 	descriptors_restore_limit();
 	if (options->argv0)
 		options->argv[0] = (char *)options->argv0;
-	if (options->user && !become(identity))
+	if (options->user && !become(launch->identity))
 		command->mailbox->failure = (struct failure){ errno, true };
 	if (options->dies_with_spoor)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (options->allows_ptrace)
 		prctl(PR_SET_PTRACER, getppid());
 	__atomic_store_n(&command->mailbox->is_waiting, true, __ATOMIC_RELEASE);
-	if (read(gate, &go, 1) == 1 && !command->mailbox->failure.code) {
+	if (read(launch->gate, &go, 1) == 1 && !command->mailbox->failure.code) {
 		if (install_filter(command->mailbox))
 			execv(command->path, options->argv);
 		command->mailbox->failure.code = errno;
@@ -180,13 +190,10 @@ static bool fork_child(struct command *command, const struct command_options *op
 	if (pipe2(gate, O_CLOEXEC))
 		return false;
 	command->gate = gate[1];
-	command->pid = fork();
-	if (!command->pid) {
-		close(gate[1]);
-		run_child(command, gate[0], options, identity);
-	}
+	command->child =
+		child_fork(run_child, &(struct launch){ command, options, identity, gate[0] });
 	close(gate[0]);
-	return command->pid > 0;
+	return command->child;
 }
 
 struct command *command_prepare(const struct command_options *options, struct error *error)
@@ -210,7 +217,7 @@ struct command *command_prepare(const struct command_options *options, struct er
 
 pid_t command_pid(const struct command *command)
 {
-	return command->pid;
+	return child_pid(command->child);
 }
 
 void command_await_gate(struct command *command)
@@ -235,6 +242,7 @@ void command_set_filter(struct command *command, const struct sock_filter *filte
 
 void command_release(struct command *command)
 {
+	inherited_release();
 	/* If this fails the child is dead, which waiting for it will show. */
 	(void)!write(command->gate, "", 1);
 	close(command->gate);
@@ -243,11 +251,7 @@ void command_release(struct command *command)
 
 bool command_wait(struct command *command, bool block, int *status)
 {
-	if (!command->ended)
-		command->ended = waitpid(command->pid, &command->status, block ? 0 : WNOHANG) ==
-				 command->pid;
-	*status = command->status;
-	return command->ended;
+	return child_wait(command->child, block, status);
 }
 
 bool command_check(const struct command *command, struct error *error)
@@ -269,9 +273,10 @@ void command_free(struct command *command)
 		return;
 	if (command->gate >= 0) {
 		close(command->gate);
-		if (command->pid > 0)
-			waitpid(command->pid, NULL, 0);
+		if (command->child)
+			child_wait(command->child, true, &(int){ 0 });
 	}
+	child_free(command->child);
 	if (command->mailbox)
 		munmap(command->mailbox, sizeof(*command->mailbox));
 	free(command->path);

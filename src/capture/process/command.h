@@ -36,6 +36,7 @@ bool command_allows_filter(const struct command *command);
 /* The child installs this seccomp filter just before its execve. */
 void command_set_filter(struct command *command, const struct sock_filter *filter, size_t size);
 
+/* Lets it run, and leaves it the descriptors that spoor inherited; see base/inherited.h. */
 void command_release(struct command *command);
 
 /* Returns false if it has not ended and `block` is false. */

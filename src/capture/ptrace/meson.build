@@ -1,4 +1,5 @@
 sources += files(
+  '../process/reaper.c',
   'backend.c',
   'call_filter.c',
   'channel.c',

@@ -259,8 +259,10 @@ static void leave_spoor(struct tracer *tracer)
 	prctl(PR_SET_NAME, "ptracer");
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	own_channel->is_dismissed |= getppid() != tracer->spoor;
-	close_range(0, own_channel->doorbell - 1, 0);
-	close_range(own_channel->doorbell + 1, ~0U, 0);
+	for (int fd = 0; fd < own_channel->doorbell; fd++)
+		close(fd);
+	/* Unlike close_range(), this works on old kernels and under old seccomp policies too. */
+	closefrom(own_channel->doorbell + 1);
 }
 
 /* Its exit detaches it from all that it still traces. */
