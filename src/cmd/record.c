@@ -7,13 +7,13 @@
 
 #include "base/memory.h"
 #include "base/parse.h"
+#include "base/private_file.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
 #include "cmd/commands.h"
 #include "cmd/run/call_settings.h"
 #include "cmd/run/session.h"
 #include "cmd/run/status_line.h"
-#include "file/private_file.h"
 #include "file/trace_writer.h"
 
 /* With the delays before it, a sudden end costs well under a second of events. */
@@ -53,6 +53,8 @@ struct recorder {
 	struct sink sink;
 	struct trace_options *options;
 	const char *path;
+	char *chosen_path;
+	struct timespec start;
 	bool quiet;
 	int fd;
 	char *call_settings;
@@ -77,12 +79,24 @@ static bool finish_sink(struct sink *sink, struct error *error)
 	return true;
 }
 
+static bool create_file(struct recorder *recorder, struct error *error)
+{
+	const char *wanted = recorder->path;
+
+	recorder->fd = private_file_create(wanted, recorder->start, &recorder->chosen_path, error);
+	recorder->path = recorder->chosen_path;
+	if (recorder->fd >= 0 && strcmp(recorder->path, wanted) != 0)
+		fprintf(stderr, "spoor: another run is using %s, so this one records to %s\n", wanted,
+			recorder->path);
+	return recorder->fd >= 0;
+}
+
 static struct sink *open_recording(struct consumer *consumer, const struct trace_info *info,
 				   struct error *error)
 {
 	struct recorder *recorder = container_of(consumer, struct recorder, consumer);
 
-	if (!is_piped(recorder) && (recorder->fd = private_file_create(recorder->path, error)) < 0)
+	if (!is_piped(recorder) && !create_file(recorder, error))
 		return NULL;
 	recorder->call_settings = call_settings_of(&recorder->options->catalog);
 	recorder->writer = trace_writer_new(recorder->fd, info, recorder->call_settings);
@@ -200,6 +214,7 @@ int run_record(int argc, char **argv)
 	bool ok = parse_options(&parser, grammars, ARRAY_SIZE(grammars), argc, argv);
 	int status = 0;
 
+	clock_gettime(CLOCK_REALTIME, &recorder.start);
 	options->command.argv = parser.operands;
 	if (!ok || (!parser.done && !check_options(&recorder, &error))) {
 		status = report_error(&error);
@@ -207,6 +222,7 @@ int run_record(int argc, char **argv)
 		settle_options(options);
 		status = run_session(options, &recorder.consumer);
 	}
+	free(recorder.chosen_path);
 	trace_options_free(options);
 	return status;
 }

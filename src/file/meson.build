@@ -1,5 +1,7 @@
 sources += files(
+  '../base/file_owner.c',
   '../base/inherited.c',
+  '../base/private_file.c',
   'chunk_reader.c',
   'input.c',
   'perf/perf_data.c',
@@ -13,7 +15,6 @@ sources += files(
   'perf/perf_stacks.c',
   'perf/perf_stream.c',
   'perf/perf_unread.c',
-  'private_file.c',
   'read_ahead.c',
   'trace_format.c',
   'trace_reader.c',

@@ -11,6 +11,7 @@
 
 #include "base/inherited.h"
 #include "base/memory.h"
+#include "base/private_file.h"
 
 static int start_reader(struct stream *stream, const char *command)
 {
@@ -46,14 +47,13 @@ static int start_reader(struct stream *stream, const char *command)
 bool stream_open(struct stream *stream, const char *name, bool append, struct error *error)
 {
 	*stream = (struct stream){ .fd = STDERR_FILENO };
-	if (stream_name_is_command(name))
-		stream->fd = start_reader(stream, name + 1);
-	else if (name)
-		stream->fd = open(
-			name, O_WRONLY | O_CREAT | O_CLOEXEC | (append ? O_APPEND : O_TRUNC), 0666);
-	if (stream->fd < 0)
-		return FAIL(error, "cannot write to '%s': %s; give -o a file that you can write",
-			    name, strerror(errno));
+	if (stream_name_is_command(name)) {
+		if ((stream->fd = start_reader(stream, name + 1)) < 0)
+			return FAIL(error, "cannot start /bin/sh for '%s': %s; give -o a file", name,
+				    strerror(errno));
+	} else if (name && (stream->fd = private_file_open(name, append, error)) < 0) {
+		return false;
+	}
 	stream->name = name ? format_string("%s", name) : NULL;
 	return true;
 }

@@ -18,7 +18,7 @@ struct stream {
 	bool is_in_memory; /* its owner takes the bytes, however many */
 };
 
-/* `name` is a path, or "|COMMAND", or NULL for stderr. */
+/* `name` is the path of a private file, or "|COMMAND", or NULL for stderr. */
 bool stream_open(struct stream *stream, const char *name, bool append, struct error *error);
 
 /* Standard output; through the user's pager if `paged` and it is a terminal. */

@@ -14,8 +14,9 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/file_owner.h"
 #include "base/memory.h"
-#include "base/parse.h"
+#include "base/private_file.h"
 #include "probe/syntax/spec_words.h"
 
 #define VERSION 1
@@ -31,12 +32,9 @@ static const char *setting(const char *name)
 
 static const struct passwd *caller_of_sudo(void)
 {
-	uint64_t uid;
+	uid_t uid;
 
-	if (geteuid() || !setting("SUDO_UID") ||
-	    !parse_unsigned(setting("SUDO_UID"), UINT32_MAX, &uid))
-		return NULL;
-	return getpwuid(uid);
+	return sudo_caller(&uid, &(gid_t){ 0 }) ? getpwuid(uid) : NULL;
 }
 
 /* sudo sets $HOME to root's, but the probes are those of the user who ran it. */
@@ -86,7 +84,7 @@ static bool lock_folder(struct saved_probes *saved, struct error *error)
 	act_as_owner(path);
 	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
 		*slash = '\0';
-		mkdir(path, 0755);
+		mkdir(path, 0700);
 	}
 	saved->lock = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
@@ -263,6 +261,7 @@ static bool write_lines(const struct saved_probes *saved, int fd)
 
 	if (!file)
 		return false;
+	make_private(fd);
 	fprintf(file, "spoor probes %d\n", VERSION);
 	for (size_t i = 0; i < saved->count; i++)
 		fprintf(file, "%s\n", saved->lines[i].text);
@@ -272,9 +271,10 @@ static bool write_lines(const struct saved_probes *saved, int fd)
 	return !fclose(file) && ok;
 }
 
+/* The user's own link is followed, as it may lead to a folder of dotfiles. */
 bool saved_probes_write(const struct saved_probes *saved, struct error *error)
 {
-	char *path = realpath(saved->path, NULL) ?: format_string("%s", saved->path);
+	char *path = resolve_trusted_links(saved->path);
 	char *draft = format_string("%s.XXXXXX", path);
 	struct stat status;
 

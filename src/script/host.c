@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/file_owner.h"
 #include "base/memory.h"
 #include "output/json/json.h"
 #include "output/perf/perf_text.h"
@@ -258,6 +259,7 @@ struct sink *host_new(const struct host_options *options, const struct trace_inf
 	host->setup = (struct script_setup){ options->argv, host->folder, &host->services.offered };
 	host->is_surveyed = !info->from_perf || options->language->id != LANGUAGE_PYTHON;
 	choose_helpers(host, info->from_perf);
+	make_new_files_private();
 	begin(host);
 	result->ended_early = host->outcome != SCRIPT_GOES_ON;
 	return &host->sink;

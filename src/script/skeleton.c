@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "base/memory.h"
@@ -45,6 +46,12 @@ static bool is_sealed(const char *text, size_t size)
 
 bool skeleton_may_replace(const char *path, struct error *error)
 {
+	struct stat status;
+
+	/* Nothing else is overwritten. */
+	if (lstat(path, &status) || !S_ISREG(status.st_mode))
+		return true;
+
 	FILE *file = fopen(path, "re");
 	struct buffer text = { 0 };
 
