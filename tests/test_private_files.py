@@ -73,7 +73,8 @@ def test_the_file_of_each_process_is_private(spoor):
     planted("precious", 0)
     Path("log.40").symlink_to("precious")
     result = processes.run(["unshare", "-pf", "--mount-proc", spoor.executable, "-ff", "-o", "log",
-                            "-e", "wait4", "sh", "-c", "for i in $(seq 70); do (:); done"], env=SUDO)
+                            "-e", "wait4", "sh", "-c", "for i in $(seq 70); do (:); done"],
+                           env=SUDO)
     assert result.returncode == 0, result.stderr
     assert {rights(path) for path in Path().glob("log.*[0-9]")} == {PRIVATE}
     assert Path("precious").read_text() == "kept" and Path("log.40.old").is_symlink()
@@ -101,9 +102,9 @@ def test_a_link_to_a_file_or_a_fifo_is_not_followed(spoor, writer, owner):
 @pytest.mark.parametrize("writer", ["record", "text"])
 def test_a_link_under_dev_is_no_exception(spoor, writer):
     precious = planted("precious", 0)
-    result = processes.run(["unshare", "-m", "sh", "-ec",
-                            'mount -t tmpfs none /dev/shm; ln -s "$PWD/precious" /dev/shm/out; "$@"',
-                            "sh", spoor.executable, *words_of(writer, "/dev/shm/out")])
+    script = 'mount -t tmpfs none /dev/shm; ln -s "$PWD/precious" /dev/shm/out; "$@"'
+    result = processes.run(["unshare", "-m", "sh", "-ec", script, "sh", spoor.executable,
+                            *words_of(writer, "/dev/shm/out")])
     assert (result.returncode, precious.read_text()) == (0, "kept")
 
 

@@ -1,4 +1,5 @@
-/* Whose files spoor's are: those of the user who runs it, or under sudo, of the one who called it. */
+/* Whose files spoor's are: those of the user who runs it, or under sudo, of the one who called it.
+ */
 #pragma once
 
 #include <stdbool.h>

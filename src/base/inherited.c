@@ -13,7 +13,7 @@
 static struct descriptor {
 	int fd;
 	bool is_kept;
-} *descriptors;
+} * descriptors;
 static size_t count;
 
 /* One with FD_CLOEXEC was opened by this process. */

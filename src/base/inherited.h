@@ -6,7 +6,7 @@
 
 #include <spawn.h>
 
-/* Before spoor opens anything. */
+/* When the command is forked. Without that, the rest does nothing. */
 void inherited_note(void);
 
 /* For one that spoor writes to. It always keeps stderr. */

@@ -82,7 +82,8 @@ static bool has_name(int fd, const char *path)
 	return !lstat(path, &named) && is_same_file(fd, &named);
 }
 
-/* Such as /proc/self/fd/1 or trace_marker, which nobody can have planted, and which store nothing. */
+/* Such as /proc/self/fd/1 or trace_marker, which nobody can have planted, and which store nothing.
+ */
 static bool is_kernel_interface(const struct entry *entry)
 {
 	struct statfs system;
@@ -174,13 +175,12 @@ static int follow(const struct request *request)
 static int move_aside(const struct request *request, const struct entry *entry)
 {
 	char *old = format_string("%s.old", entry->path);
-	bool ok =
-		!has_name(entry->handle, entry->path) ||
-		!(entry->status.st_size ? rename(entry->path, old) : unlink(entry->path)) ||
-		errno == ENOENT ||
-		FAIL(request->error,
-		     "cannot rename '%s' to '%s': %s; move it away, or give -o another name",
-		     entry->path, old, strerror(errno));
+	bool ok = !has_name(entry->handle, entry->path) ||
+		  !(entry->status.st_size ? rename(entry->path, old) : unlink(entry->path)) ||
+		  errno == ENOENT ||
+		  FAIL(request->error,
+		       "cannot rename '%s' to '%s': %s; move it away, or give -o another name",
+		       entry->path, old, strerror(errno));
 
 	free(old);
 	return ok ? TRY_AGAIN : FAILED;
@@ -220,7 +220,7 @@ static bool is_own(const struct entry *entry)
 /* The user's own is written in place, as tail -f and whoever has made it with mktemp expect. */
 static int take_old_text(const struct request *request, const struct entry *entry)
 {
-	const char *flaw = !is_own(entry)	       ? "belongs to another user, who could read it"
+	const char *flaw = !is_own(entry) ? "belongs to another user, who could read it"
 			   : entry->status.st_nlink > 1 ? "has other hard links"
 							: NULL;
 

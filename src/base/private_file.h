@@ -23,5 +23,6 @@ int private_file_open(const char *path, bool append, struct error *error);
 int private_file_create(const char *path, struct timespec start, char **chosen,
 			struct error *error);
 
-/* Follows the links that `path` ends in, while they are the user's or root's. The caller frees it. */
+/* Follows the links that `path` ends in, while they are the user's or root's. The caller frees it.
+ */
 char *resolve_trusted_links(const char *path);

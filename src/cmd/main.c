@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/inherited.h"
 #include "base/memory.h"
 #include "capture/process/reaper.h"
 #include "cmd/commands.h"
@@ -46,7 +45,6 @@ static int run_subcommand(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	inherited_note();
 	fill_standard_descriptors();
 	return reaper_run_main(run_subcommand, argc, argv);
 }

@@ -86,8 +86,8 @@ static bool create_file(struct recorder *recorder, struct error *error)
 	recorder->fd = private_file_create(wanted, recorder->start, &recorder->chosen_path, error);
 	recorder->path = recorder->chosen_path;
 	if (recorder->fd >= 0 && strcmp(recorder->path, wanted) != 0)
-		fprintf(stderr, "spoor: another run is using %s, so this one records to %s\n", wanted,
-			recorder->path);
+		fprintf(stderr, "spoor: another run is using %s, so this one records to %s\n",
+			wanted, recorder->path);
 	return recorder->fd >= 0;
 }
 

@@ -49,8 +49,8 @@ bool stream_open(struct stream *stream, const char *name, bool append, struct er
 	*stream = (struct stream){ .fd = STDERR_FILENO };
 	if (stream_name_is_command(name)) {
 		if ((stream->fd = start_reader(stream, name + 1)) < 0)
-			return FAIL(error, "cannot start /bin/sh for '%s': %s; give -o a file", name,
-				    strerror(errno));
+			return FAIL(error, "cannot start /bin/sh for '%s': %s; give -o a file",
+				    name, strerror(errno));
 	} else if (name && (stream->fd = private_file_open(name, append, error)) < 0) {
 		return false;
 	}

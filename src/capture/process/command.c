@@ -190,6 +190,7 @@ static bool fork_child(struct command *command, const struct command_options *op
 	if (pipe2(gate, O_CLOEXEC))
 		return false;
 	command->gate = gate[1];
+	inherited_note();
 	command->child =
 		child_fork(run_child, &(struct launch){ command, options, identity, gate[0] });
 	close(gate[0]);
