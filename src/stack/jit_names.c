@@ -1,18 +1,27 @@
 #include "stack/jit_names.h"
 
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/descriptors.h"
+#include "base/file_owner.h"
 #include "base/id_map.h"
 #include "base/memory.h"
+#include "base/process_origin.h"
+#include "base/time_units.h"
 
 #define BUCKET_SHIFT 12
 #define NAMED_SIZE_LIMIT (64 << 20)
+#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
+
+/* A file's time is that of the last tick. */
+#define CLOCK_LAG (50 * (s64)NS_PER_MS)
 
 /* The names that touch a page, oldest first. */
 struct bucket {
@@ -23,6 +32,7 @@ struct bucket {
 struct jit_names {
 	u32 pid;
 	bool is_running;
+	bool has_warned;
 	char *path;
 	FILE *file;
 	struct id_map buckets;
@@ -58,46 +68,78 @@ void jit_names_free(struct jit_names *names)
 	free(names);
 }
 
-static u32 pid_in_own_namespace(u32 pid)
+/* A container's links must not lead out of it. */
+static int open_map(const char *root, const char *path)
 {
-	char *path = format_string("/proc/%u/status", pid), line[256];
-	FILE *status = fopen(path, "re");
+	struct open_how how = { .flags = OPEN_FLAGS, .resolve = RESOLVE_IN_ROOT };
 
-	while (status && fgets(line, sizeof(line), status)) {
-		if (!strncmp(line, "NSpid:\t", strlen("NSpid:\t")))
-			pid = strtoul(strrchr(line, '\t'), NULL, 10);
-	}
-	if (status)
-		fclose(status);
-	free(path);
-	return pid;
+	if (!root)
+		return open(path, OPEN_FLAGS);
+
+	int folder = open(root, O_PATH | O_CLOEXEC);
+	int fd = folder < 0 ? -1 : (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
+
+	if (folder >= 0)
+		close(folder);
+	return fd;
 }
 
-/* Anyone can put anything in /tmp. */
-static void try_file(struct jit_names *names, const char *root, u32 pid)
+static bool check_file(const struct stat *status, const char *path, u32 pid,
+		       const struct jit_writer *writer, struct error *error)
 {
-	char *path = format_string("%s/tmp/perf-%u.map", root, pid);
-	int fd = descriptor_keep(open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+	/* Some file systems keep whole seconds. */
+	s64 lag = status->st_mtim.tv_nsec ? CLOCK_LAG : CLOCK_LAG + (s64)NS_PER_SECOND;
+
+	if (status->st_uid != writer->owner &&
+	    !(writer->owner_is_guessed && is_trusted_owner(status->st_uid)))
+		return FAIL(
+			error,
+			"%s belongs to user %u, and %s to user %u, so its names are not used; if you trust it, chown it",
+			path, status->st_uid,
+			writer->owner_is_guessed ? "the recording" : "the process", writer->owner);
+	return nanoseconds_of(status->st_mtim) >= writer->earliest_start - lag ||
+	       FAIL(error,
+		    "%s is older than process %u, so its names are not used; have the runtime write a new one",
+		    path, pid);
+}
+
+/* Leaves `refusal` alone unless there is a file that it does not trust. */
+static void try_file(struct jit_names *names, const char *root, u32 pid,
+		     const struct jit_writer *writer, struct error *refusal)
+{
+	char *path = format_string("/tmp/perf-%u.map", pid);
+	int fd = descriptor_keep(open_map(root, path));
 	struct stat status;
 
 	if (fd >= 0 && !fstat(fd, &status) && S_ISREG(status.st_mode) &&
+	    check_file(&status, path, names->pid, writer, refusal) &&
 	    (names->file = fdopen(fd, "r")))
-		names->path = format_string("%s", path + strlen(root));
+		names->path = format_string("%s", path);
 	else if (fd >= 0)
 		close(fd);
 	free(path);
 }
 
-static void find_file(struct jit_names *names)
+static void find_file(struct jit_names *names, struct jit_writer writer,
+		      void (*warn)(const struct error *warning))
 {
-	if (names->is_running) {
+	struct process_origin running;
+	struct error refusal = { "" };
+
+	if (process_origin_read((pid_t)names->pid, &running) &&
+	    running.start - CLOCK_LAG <= writer.latest_start) {
 		char *root = format_string("/proc/%u/root", names->pid);
 
-		try_file(names, root, pid_in_own_namespace(names->pid));
+		writer = (struct jit_writer){ running.start, .owner = running.owner };
+		try_file(names, root, running.inner_pid, &writer, &refusal);
 		free(root);
 	}
 	if (!names->file)
-		try_file(names, "", names->pid);
+		try_file(names, NULL, names->pid, &writer, &refusal);
+	if (!names->file && *refusal.message && !names->has_warned) {
+		names->has_warned = true;
+		warn(&refusal);
+	}
 }
 
 /* START SIZE NAME, with the numbers in hexadecimal. */
@@ -127,13 +169,14 @@ static void add_line(struct jit_names *names, char *line)
 	}
 }
 
-void jit_names_update(struct jit_names *names)
+void jit_names_update(struct jit_names *names, const struct jit_writer *writer,
+		      void (*warn)(const struct error *warning))
 {
 	char *line = NULL;
 	size_t capacity = 0;
 
 	if (!names->file)
-		find_file(names);
+		find_file(names, *writer, warn);
 	if (!names->file)
 		return;
 	clearerr(names->file);

@@ -1,7 +1,11 @@
-/* The names that a runtime gives its generated code in /tmp/perf-PID.map. */
+/*
+ * The names that a runtime gives its generated code in /tmp/perf-PID.map. Anyone can put a file
+ * there, and old ones stay, so it must be the process owner's and not older than the process.
+ */
 #pragma once
 
 #include "abi/integers.h"
+#include "base/error.h"
 
 struct jit_name {
 	u64 start;
@@ -9,14 +13,23 @@ struct jit_name {
 	char text[];
 };
 
+/* What is known of the process, for when /proc no longer has it. The times are Unix times. */
+struct jit_writer {
+	s64 earliest_start;
+	s64 latest_start; /* a process with its pid that began after this is another */
+	u32 owner;
+	bool owner_is_guessed; /* so the reader's own files will do too */
+};
+
 struct jit_names;
 
-/* `is_running` says that the pid is of this machine, now; the file may then be in a container. */
+/* `is_running` says that the file may be growing. */
 struct jit_names *jit_names_new(u32 pid, bool is_running);
 void jit_names_free(struct jit_names *names);
 
-/* Reads the lines that have been added. */
-void jit_names_update(struct jit_names *names);
+/* Reads the lines that have been added. Warns once of a file that it does not trust. */
+void jit_names_update(struct jit_names *names, const struct jit_writer *writer,
+		      void (*warn)(const struct error *warning));
 
 /* NULL until the file has been found. */
 const char *jit_names_path(const struct jit_names *names);

@@ -237,6 +237,7 @@ static bool add_name(struct perf_records *records, struct perf_record record, st
 	if (record.header.misc & PERF_RECORD_MISC_COMM_EXEC && records->time) {
 		struct exec_record exec = { .old_tid = tid };
 
+		perf_stacks_note_start(&records->stacks, pid, records->time);
 		start_record(records, &exec.task, sizeof(exec), RECORD_EXEC, pid, tid);
 		buffer_add(batch, &exec, sizeof(exec));
 	}
@@ -264,6 +265,8 @@ static bool add_fork(struct perf_records *records, struct perf_record record, st
 	}
 	if (!(record.header.misc & PERF_RECORD_MISC_FORK_EXEC))
 		processes_fork(&records->stacks.processes, parent_pid, pid);
+	if (pid == tid && !(record.header.misc & PERF_RECORD_MISC_FORK_EXEC))
+		perf_stacks_note_start(&records->stacks, pid, records->time);
 	if (records->time) {
 		start_record(records, &fork.task, sizeof(fork), RECORD_FORK, pid, tid);
 		buffer_add(batch, &fork, sizeof(fork));

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "file/perf/perf_files.h"
+#include "file/perf/perf_jit.h"
 
 #define PERF_FRAME_LIMIT 127
 
@@ -37,6 +38,7 @@ void perf_stacks_init(struct perf_stacks *stacks, const struct perf_header *head
 		.as_perf = true,
 		.read_kernel_symbols = read_kernel_symbols,
 		.context = stacks,
+		.warn = file->warn,
 	};
 	stacks->backtraces.ends_as_perf = file->wishes.perfs_stacks;
 }
@@ -127,6 +129,14 @@ bool perf_stacks_map(struct perf_stacks *stacks, struct perf_record record)
 			    object_named(stacks, path, id));
 	}
 	return true;
+}
+
+void perf_stacks_note_start(struct perf_stacks *stacks, u32 pid, u64 time)
+{
+	struct jit_writer *writer = &processes_get(&stacks->processes, pid)->jit_writer;
+
+	if (!writer->earliest_start)
+		*writer = perf_jit_writer(stacks->header, stacks->file, time);
 }
 
 static bool is_from_arm64(const struct perf_header *header)
@@ -245,6 +255,10 @@ u32 perf_stacks_add(struct perf_stacks *stacks, const struct perf_event *event,
 	stacks->backtraces.frames.options.at_calls = raw.chunk_count;
 	stacks->backtraces.frames.options.inlined =
 		raw.chunk_count && !stacks->file->wishes.no_inlined;
-	return backtraces_add(&stacks->backtraces, processes_get(&stacks->processes, sample->pid),
-			      &raw, batch);
+
+	struct process *process = processes_get(&stacks->processes, sample->pid);
+
+	if (!process->jit_writer.owner_is_guessed)
+		perf_stacks_note_start(stacks, sample->pid, 0);
+	return backtraces_add(&stacks->backtraces, process, &raw, batch);
 }

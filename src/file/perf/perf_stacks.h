@@ -22,6 +22,9 @@ void perf_stacks_free(struct perf_stacks *stacks);
 /* Takes a PERF_RECORD_MMAP or MMAP2. Returns false if it is damaged. */
 bool perf_stacks_map(struct perf_stacks *stacks, struct perf_record record);
 
+/* For a fork or an execve, of which the first counts. `time` is 0 if perf made it up. */
+void perf_stacks_note_start(struct perf_stacks *stacks, u32 pid, u64 time);
+
 /* Returns the id of the sample's backtrace, or else of its place; new definitions go to `batch`. */
 u32 perf_stacks_add(struct perf_stacks *stacks, const struct perf_event *event,
 		    const struct perf_sample *sample, u16 misc, struct buffer *batch);
