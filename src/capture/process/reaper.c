@@ -95,6 +95,34 @@ static bool first_thread_gets_children(void)
 	       !waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL);
 }
 
+static void drop_signal(int number)
+{
+}
+
+/* Unlike SIG_IGN, a handler is not passed on to the command. */
+static void drop_if_default(int number)
+{
+	struct sigaction old, action = { .sa_handler = drop_signal, .sa_flags = SA_RESTART };
+
+	if (!sigaction(number, NULL, &old) && old.sa_handler == SIG_DFL)
+		sigaction(number, &action, NULL);
+}
+
+/*
+ * Programs send these to pid 1, which the kernel spares if it has no handler. Some kernels do not
+ * once its first thread blocks them, and its death would end the whole container.
+ */
+static void stay_immune_as_init(void)
+{
+	static const int fatal[] = { SIGUSR1, SIGUSR2, SIGALRM,	  SIGVTALRM,
+				     SIGPROF, SIGIO,   SIGSTKFLT, SIGPWR };
+
+	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
+		drop_if_default(fatal[i]);
+	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+		drop_if_default(number);
+}
+
 static void *call_main(void *context)
 {
 	const struct main_call *call = context;
@@ -110,6 +138,8 @@ int reaper_run_main(int (*run)(int argc, char **argv), int argc, char **argv)
 	exchange_setxid_action(NULL, inherited_setxid_action);
 	if (!first_thread_gets_children())
 		return run(argc, argv);
+	if (getpid() == 1)
+		stay_immune_as_init();
 	if (start_thread(call_main, &call, &call.mask))
 		call_main(&call);
 	/* A thread without children cannot wait for one, and SIGCHLD may be a script's. */
