@@ -97,7 +97,7 @@ static bool check_file(const struct stat *status, const char *path, u32 pid,
 			"%s belongs to user %u, and %s to user %u, so its names are not used; if you trust it, chown it",
 			path, status->st_uid,
 			writer->owner_is_guessed ? "the recording" : "the process", writer->owner);
-	return nanoseconds_of(status->st_mtim) >= writer->earliest_start - lag ||
+	return nanoseconds_of(status->st_mtim) + lag >= writer->earliest_start ||
 	       FAIL(error,
 		    "%s is older than process %u, so its names are not used; have the runtime write a new one",
 		    path, pid);
