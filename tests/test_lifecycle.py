@@ -42,9 +42,7 @@ def masked(text):
 def scenarios_and_backends():
     for scenario in STATUS_BY_SCENARIO:
         yield scenario, "bpf"
-        # A thread that has a seccomp filter cannot enter the strict mode.
-        if scenario != "forbidden_call":
-            yield pytest.param(scenario, "ptrace", marks=pytest.mark.host_only)
+        yield pytest.param(scenario, "ptrace", marks=pytest.mark.host_only)
 
 
 @pytest.mark.parametrize("scenario, backend", scenarios_and_backends())

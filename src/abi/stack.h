@@ -126,6 +126,10 @@ struct mapping_record {
 		       */
 	u32 path_size;
 	s32 fd; /* spoor's own for the file, or -1 */
+
+	/* For judging its /tmp/perf-PID.map, by when the process may be gone. */
+	u64 process_start; /* 0 if these are unknown */
+	u64 owner;
 };
 
 enum {

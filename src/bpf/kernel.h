@@ -90,7 +90,7 @@ typedef struct {
 } kuid_t;
 
 struct cred {
-	kuid_t uid;
+	kuid_t uid, fsuid;
 };
 
 struct kernfs_node {
@@ -131,6 +131,7 @@ struct task_struct {
 	struct seccomp seccomp;
 	struct css_set *cgroups;
 	int pagefault_disabled;
+	u64 start_time;
 };
 
 struct linux_binprm {

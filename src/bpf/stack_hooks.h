@@ -104,6 +104,8 @@ static __always_inline void submit_code_area(const struct code_area *area)
 		area->end,
 		area->offset,
 		.fd = -1,
+		.process_start = task->group_leader->start_time,
+		.owner = task->cred->fsuid.val,
 	};
 
 	if (bpf_ringbuf_query(&mappings, BPF_RB_AVAIL_DATA) > MAPPING_RING_SIZE / 4 * 3) {

@@ -1,8 +1,4 @@
 sources += files(
-  '../base/file_owner.c',
-  '../base/inherited.c',
-  '../base/private_file.c',
-  '../base/process_origin.c',
   'chunk_reader.c',
   'input.c',
   'perf/perf_data.c',

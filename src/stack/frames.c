@@ -238,7 +238,7 @@ u32 frames_generated(struct frames *frames, struct process *process,
 	if (!process->jit_names || process->jit_round != frames->round) {
 		if (!process->jit_names)
 			process->jit_names = jit_names_new(process->pid, !frames->options.as_perf);
-		jit_names_update(process->jit_names);
+		jit_names_update(process->jit_names, &process->jit_writer, frames->options.warn);
 		process->jit_round = frames->round;
 	}
 

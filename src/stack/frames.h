@@ -15,6 +15,7 @@ struct frame_options {
 	/* If set, gives the kernel's symbols, and what to add to an address to look it up there. */
 	struct kernel_symbols *(*read_kernel_symbols)(void *context, u64 *shift);
 	void *context;
+	void (*warn)(const struct error *warning);
 };
 
 /* Zeroed but for the options, it is empty. */

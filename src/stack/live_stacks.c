@@ -39,7 +39,7 @@ struct live_stacks *live_stacks_new(const struct live_stacks_options *options)
 	stacks->hints.context = options->context;
 	stacks->backtraces.frame_limit = options->frame_limit;
 	stacks->backtraces.frames.options =
-		(struct frame_options){ options->inlined, options->lines };
+		(struct frame_options){ options->inlined, options->lines, .warn = options->warn };
 	return stacks;
 }
 
@@ -108,6 +108,25 @@ static struct object *object_of(struct live_stacks *stacks, const struct mapping
 	return object;
 }
 
+static void note_origin(struct live_stacks *stacks, u32 pid, u32 owner, u64 start)
+{
+	s64 unix_time = (s64)(start + stacks->options.realtime_offset());
+
+	processes_get(&stacks->processes, pid)->jit_writer =
+		(struct jit_writer){ unix_time, unix_time, owner };
+}
+
+static void take_fork(struct live_stacks *stacks, const struct fork_record *fork)
+{
+	const struct record *head = &fork->task.head;
+
+	processes_fork(&stacks->processes, fork->parent_pid, head->pid);
+	if (head->pid != fork->parent_pid)
+		note_origin(stacks, head->pid,
+			    processes_get(&stacks->processes, fork->parent_pid)->jit_writer.owner,
+			    head->time);
+}
+
 static void apply_mapping(struct live_stacks *stacks, const struct mapping_record *mapping)
 {
 	const struct record *head = &mapping->head;
@@ -117,6 +136,8 @@ static void apply_mapping(struct live_stacks *stacks, const struct mapping_recor
 
 	struct process *process = processes_get(&stacks->processes, head->pid);
 
+	if (mapping->process_start)
+		note_origin(stacks, head->pid, mapping->owner, mapping->process_start);
 	if (head->flags & (MAPPING_NEW_IMAGE | MAPPING_MISSED))
 		process->complete = !(head->flags & MAPPING_MISSED);
 	if (mapping->start < mapping->end)
@@ -275,8 +296,7 @@ static void take_record(struct live_stacks *stacks, const struct record *record)
 		apply_mappings(stacks, &stacks->early, stacks->early_start, record->time);
 	refine_record(stacks, record);
 	if (record->kind == RECORD_FORK)
-		processes_fork(&stacks->processes, ((const struct fork_record *)record)->parent_pid,
-			       record->pid);
+		take_fork(stacks, (const struct fork_record *)record);
 	else if (record->kind == RECORD_EXIT && record->flags & EXIT_LAST)
 		processes_end(&stacks->processes, record->pid);
 }

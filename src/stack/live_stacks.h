@@ -12,6 +12,8 @@ struct live_stacks_options {
 	void (*scan)(void *context, u32 pid, u64 start, u64 end, struct buffer *records);
 	void (*give_hint)(void *context, const struct hint_key *key, const struct frame_hint *hint);
 	void *context;
+	void (*warn)(const struct error *warning);
+	s64 (*realtime_offset)(void);
 };
 
 struct live_stacks;

@@ -46,6 +46,7 @@ struct process {
 	size_t gap_start;
 	size_t gap_size;
 	size_t latest_range;
+	struct jit_writer jit_writer;
 	struct jit_names *jit_names;
 	u64 jit_round; /* when they were last updated */
 };

@@ -13,6 +13,7 @@
 #include "base/id_map.h"
 #include "base/memory.h"
 #include "base/process_maps.h"
+#include "base/process_origin.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
 
@@ -231,6 +232,10 @@ void code_files_add_new_image(struct code_files *files, u32 pid, struct buffer *
 void code_files_scan(struct code_files *files, u32 pid, u64 start, u64 end, struct buffer *records)
 {
 	struct process_maps maps;
+	struct process_origin origin = { 0 };
+	u64 process_start = process_origin_read((pid_t)pid, &origin)
+				    ? origin.start - clock_realtime_offset()
+				    : 0;
 
 	process_maps_open(&maps, (pid_t)pid);
 	for (struct process_map map; process_maps_next(&maps, &map);) {
@@ -242,6 +247,8 @@ void code_files_scan(struct code_files *files, u32 pid, u64 start, u64 end, stru
 			.end = map.end,
 			.offset = map.offset,
 			.inode = map.inode,
+			.process_start = process_start,
+			.owner = origin.owner,
 		};
 
 		if (map.is_executable && map.end > start && map.start < end)

@@ -6,6 +6,7 @@ sources += files(
   'inner_ids.c',
   'mapped_files.c',
   'proc.c',
+  'reaper.c',
   'registers.c',
   'thread_walk.c',
 )

@@ -1,5 +1,4 @@
 sources += files(
-  '../process/reaper.c',
   'backend.c',
   'call_filter.c',
   'channel.c',

@@ -2,8 +2,10 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "capture/clock.h"
 #include "capture/mappings.h"
 #include "capture/ptrace/stack_stops.h"
+#include "cmd/commands.h"
 #include "cmd/sources/sources.h"
 #include "stack/live_stacks.h"
 
@@ -71,6 +73,11 @@ static void give_hint(void *context, const struct hint_key *key, const struct fr
 	mappings_give_hint(&stack_source_of(context)->mappings, key, hint);
 }
 
+static void warn(const struct error *warning)
+{
+	report_error(warning);
+}
+
 static void free_source(struct source *source)
 {
 	struct stack_source *stacks = stack_source_of(source);
@@ -88,9 +95,10 @@ bool add_stack_source(struct trace_options *options, struct error *error)
 		return true;
 
 	struct stack_source *stacks = allocate(1, sizeof(*stacks));
-	struct live_stacks_options live = { wishes->inlined,	 wishes->lines,
-					    wishes->frame_limit, scan,
-					    give_hint,		 &stacks->source };
+	struct live_stacks_options live = {
+		wishes->inlined, wishes->lines, wishes->frame_limit,  scan, give_hint,
+		&stacks->source, warn,		clock_realtime_offset
+	};
 
 	stacks->source = (struct source){ .variant = VARIANT_FULL,
 
