@@ -207,10 +207,6 @@ def test_an_alias_in_libc_has_the_parameters_of_its_definition(spoor):
     assert "probe_libc:malloc has" in text and "malloc.c:" in text and "bytes: size_t" in text
 
 
-def test_an_old_version_of_a_symbol_is_left_out(spoor):
-    assert len(sites_of(spoor, "libc", "pthread_cond_signal")["pthread_cond_signal"]) == 1
-
-
 @pytest.mark.parametrize("name", ["my app", "a:b/app", "c++/g++-12", "é/app"])
 def test_awkward_paths(spoor, name):
     binary = copied("small.c", name)

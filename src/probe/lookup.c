@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "symbol/places/function_name.h"
+
+#define LISTED_VERSIONS 8
 
 static const char *name_of(const struct binary *binary)
 {
@@ -157,23 +160,73 @@ static bool fail_in_other_file(const struct function *function, const struct spe
 	return false;
 }
 
+static void list_versions(struct buffer *list, const struct symbol *versions, size_t count)
+{
+	for (size_t i = 0; i < MIN(count, LISTED_VERSIONS); i++)
+		buffer_printf(list, "%s%s%s%s", i ? ", " : "there is ", versions[i].name,
+			      version_sign(&versions[i]), versions[i].version);
+	if (count > LISTED_VERSIONS)
+		buffer_add_text(list, "; 'spoor probe -x BINARY -F \"*@*\"' lists all");
+}
+
+static bool fail_without_version(struct binary *binary, const struct spec *spec,
+				 struct error *error)
+{
+	size_t count;
+	struct symbol *versions = functions_find_versions(&count, binary, spec->function.text);
+	struct buffer hint = { 0 };
+
+	list_versions(&hint, versions, count);
+	text_fail(error, spec->text, spec->file.column, spec->file.length,
+		  count ? buffer_text(&hint) : "it has no versions, so its name is enough",
+		  "'%s' is no %s of '%s' in %s", spec->file.text,
+		  spec->is_default_version ? "default version" : "version or source file",
+		  spec->function.text, name_of(binary));
+	buffer_free(&hint);
+	free(versions);
+	return false;
+}
+
+static bool find(struct functions *functions, struct binary *binary, struct function_query query)
+{
+	*functions = functions_find(binary, query);
+	if (!functions->count)
+		functions_free(functions);
+	return functions->count;
+}
+
+/* What follows '@' is a version if the function has such a one, and else a file. */
+static bool find_qualified(struct functions *functions, struct binary *binary,
+			   const struct spec *spec, struct error *error)
+{
+	const char *name = spec->function.text, *qualifier = spec->file.text;
+	bool only_default = spec->is_default_version;
+	bool means_file = !only_default && looks_like_source_file(qualifier);
+
+	if (find(functions, binary, (struct function_query){ name, NULL, qualifier, only_default }))
+		return true;
+	if (!only_default && binary_dwarf(binary) &&
+	    find(functions, binary, (struct function_query){ name, qualifier }))
+		return true;
+	if (means_file && !binary_dwarf(binary))
+		return fail_without_dwarf(binary, spec, error);
+	if (!find(functions, binary, (struct function_query){ name }))
+		return fail_without_function(binary, spec, error);
+	if (means_file)
+		fail_in_other_file(functions->items, spec, error);
+	else
+		fail_without_version(binary, spec, error);
+	functions_free(functions);
+	return false;
+}
+
 bool look_up_functions(struct functions *functions, struct binary *binary, const struct spec *spec,
 		       struct error *error)
 {
-	if (spec->file.text && !binary_dwarf(binary))
-		return fail_without_dwarf(binary, spec, error);
-	*functions = functions_find(binary, spec->function.text, spec->file.text);
-	if (functions->count)
-		return true;
-	functions_free(functions);
 	if (spec->file.text)
-		*functions = functions_find(binary, spec->function.text, NULL);
-	if (functions->count)
-		fail_in_other_file(functions->items, spec, error);
-	else
-		fail_without_function(binary, spec, error);
-	functions_free(functions);
-	return false;
+		return find_qualified(functions, binary, spec, error);
+	return find(functions, binary, (struct function_query){ spec->function.text }) ||
+	       fail_without_function(binary, spec, error);
 }
 
 static void suggest_file(void *context, const char *path)

@@ -138,6 +138,11 @@ static bool move_to_offset(struct resolver *resolver, const char *function)
 	struct site *site = resolver->sites.items;
 	uint64_t start = site->address, address = start + spec->offset;
 
+	if (site->version)
+		return SPEC_FAIL(resolver->error, spec, spec->place,
+				 "name one as in NAME@VERSION+OFFSET; 'spoor probe -F' lists them",
+				 "'%s' has several versions, and an offset fits only one",
+				 function);
 	if (resolver->sites.count > 1 || site->ifunc)
 		return SPEC_FAIL(resolver->error, spec, spec->place,
 				 "name one by its symbol or with @FILE, or give an address",
@@ -214,6 +219,10 @@ static bool add_function(struct resolver *resolver, const struct function *funct
 		resolver->warning = format_string(
 			"the compiler has merged '%s' with '%s', so calls of both are reported",
 			function->name, function->twin);
+	else if (function->twin_version)
+		resolver->warning = format_string(
+			"versions %s and %s of '%s' are the same code, so calls of both are reported",
+			spec->file.text, function->twin_version, spec->function.text);
 	if (spec->line || spec->pattern.text) {
 		add_function_lines(resolver, function);
 		return resolver->sites.count;

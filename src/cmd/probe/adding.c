@@ -56,6 +56,9 @@ static char *saved_text(const struct spec *spec, const struct binary *binary,
 	if (function) {
 		add_quoted(&out, function, " @;%+");
 		rest += spec->function.length;
+		if (spec->file.text && spec->file.column == spec->function.column)
+			buffer_printf(&out, "%s%s", spec->is_default_version ? "@@" : "@",
+				      spec->file.text);
 	}
 	for (; rest[skip_spaces(rest, 0)]; rest++)
 		buffer_add_char(&out, (char)(strchr("\r\n", *rest) ? ' ' : *rest));
@@ -113,6 +116,7 @@ static void print_user_sites(const struct point *point, const struct place *plac
 		print_site_name(site);
 		if (site->file)
 			printf("  %s:%d", site->file, site->line);
+		print_site_version(site);
 		puts(site->inlined ? "  (inlined)" : "");
 	}
 	print_fields(point);

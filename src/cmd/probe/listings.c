@@ -188,6 +188,12 @@ void print_site_name(const struct site *site)
 	free(name);
 }
 
+void print_site_version(const struct site *site)
+{
+	if (site->version)
+		printf("  %s%s", version_sign(site->version), site->version->version);
+}
+
 static void print_variable_list(const struct value_request *request, size_t site, bool with_globals)
 {
 	struct variable_list list = values_list(request, site, with_globals);
@@ -206,9 +212,12 @@ static bool print_place_variables(struct binary *binary, const struct spec *spec
 {
 	struct value_request request = { spec, .binary = binary, place->sites, place->site_count };
 
-	if (place->sites->ifunc)
-		return FAIL(error, "'%s' is an IFUNC; 'spoor probe -n' shows its implementations",
-			    place->function);
+	for (size_t i = 0; i < place->site_count; i++) {
+		if (place->sites[i].ifunc)
+			return FAIL(error,
+				    "'%s' is an IFUNC; 'spoor probe -n' shows its implementations",
+				    place->function);
+	}
 	if (!place->sites->scopes.count) {
 		char *advice = binary_debug_advice(binary);
 
@@ -223,7 +232,9 @@ static bool print_place_variables(struct binary *binary, const struct spec *spec
 	for (size_t i = 0; i < place->site_count; i++) {
 		printf("\t@<");
 		print_site_name(&place->sites[i]);
-		puts(">");
+		putchar('>');
+		print_site_version(&place->sites[i]);
+		putchar('\n');
 		print_variable_list(&request, i, with_globals);
 	}
 	return true;
@@ -300,20 +311,68 @@ struct name_list {
 	size_t count;
 };
 
-static void collect_name(void *context, const char *name)
+static bool name_matches(struct name_list *list, const char *name)
 {
-	struct name_list *list = context;
 	struct name_pattern own = name_pattern_of(name);
 	char *plain = plain_name(own.plain, list->pattern.has_templates);
 	bool matches =
 		name_pattern_match(&list->pattern, plain) || !fnmatch(list->pattern.typed, name, 0);
 
-	if (matches != (*list->glob == '!'))
-		APPEND(list->names, list->count, format_string("%s", name));
-	else if (!list->count)
+	if (!matches && !list->count)
 		suggestions_consider(&list->suggestions, plain);
 	name_pattern_free(&own);
 	free(plain);
+	return matches;
+}
+
+static void collect_name(void *context, const char *name)
+{
+	struct name_list *list = context;
+
+	if (name_matches(list, name) != (*list->glob == '!'))
+		APPEND(list->names, list->count, format_string("%s", name));
+}
+
+/* The versions are by name. */
+static bool has_other_code(const struct symbol *versions, size_t count, size_t index)
+{
+	const struct symbol *own = &versions[index], *other = own;
+
+	while (other > versions && !strcmp(other[-1].name, own->name))
+		other--;
+	for (; other < versions + count && !strcmp(other->name, own->name); other++) {
+		if (versions_differ(own, other))
+			return true;
+	}
+	return false;
+}
+
+/* A glob with '@' lists any version; one without, only those that a probe can tell apart. */
+static void collect_versions(struct name_list *list, struct binary *binary)
+{
+	const char *glob = list->pattern.typed;
+	bool by_version = strchr(glob, '@');
+	size_t count;
+	struct symbol *versions = functions_find_versions(&count, binary, "*");
+
+	for (size_t i = 0; i < count; i++) {
+		if (!by_version && !has_other_code(versions, count, i))
+			continue;
+
+		char *name = demangle(versions[i].name, true);
+		char *full = format_string("%s%s%s", name, version_sign(&versions[i]),
+					   versions[i].version);
+		char *short_form = format_string("%s@%s", name, versions[i].version);
+		bool matches = by_version ? !fnmatch(glob, full, 0) || !fnmatch(glob, short_form, 0)
+					  : name_matches(list, name);
+
+		if (matches != (*list->glob == '!'))
+			APPEND(list->names, list->count, format_string("%s", full));
+		free(short_form);
+		free(full);
+		free(name);
+	}
+	free(versions);
 }
 
 static int by_text(const void *a, const void *b)
@@ -326,6 +385,8 @@ bool show_functions(struct probe_target *target, const char *glob, struct error 
 	struct name_list list = { glob, name_pattern_of(glob + (*glob == '!')), { glob } };
 	bool ok = probe_target_visit_names(target, collect_name, &list, error);
 
+	if (ok && target->program)
+		collect_versions(&list, target->binary);
 	if (list.count)
 		qsort(list.names, list.count, sizeof(char *), by_text);
 	else if (ok)

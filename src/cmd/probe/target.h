@@ -44,3 +44,6 @@ bool show_functions(struct probe_target *target, const char *glob, struct error 
 
 /* "parse+12" */
 void print_site_name(const struct site *site);
+
+/* "  @V1", or nothing if the function has only one. */
+void print_site_version(const struct site *site);

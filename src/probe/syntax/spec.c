@@ -169,9 +169,14 @@ static bool parse_suffix(struct spec *spec, size_t *at, struct error *error)
 	uint64_t line;
 
 	if (text[sign] == '@' && !spec->file.text) {
+		spec->is_default_version = text[*at] == '@';
+		start += spec->is_default_version;
 		spec->file = word_unquoted(text, start, *at = name_end(text, start));
-		return spec->file.text || SPEC_FAIL(error, spec, spec->file, NULL,
-						    "a source file is missing after '@'");
+		return spec->file.text ||
+		       SPEC_FAIL(error, spec, spec->file, NULL,
+				 spec->is_default_version
+					 ? "a version is missing after '@@'"
+					 : "a source file or a version is missing after '@'");
 	}
 	if (text[sign] == '@' || spec->has_line || spec->has_offset || spec->pattern.text)
 		return text_fail(error, text, sign, 1, NULL,
@@ -201,10 +206,36 @@ static bool parse_suffix(struct spec *spec, size_t *at, struct error *error)
 	return spec->has_line = true;
 }
 
+bool looks_like_source_file(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+
+	/* The "x" of GLIBC_2.x is no extension. */
+	return strchr(name, '/') ||
+	       (dot && !isdigit((unsigned char)dot[1]) && strcmp(dot, ".x") != 0);
+}
+
+/* perf probe needs the '@' of a version to be quoted: "f@V1", or f\@V1. */
+static void split_quoted_version(struct spec *spec)
+{
+	char *name = spec->function.text, *sign = name ? strchr(name, '@') : NULL;
+
+	if (!sign || sign == name || !sign[strspn(sign, "@")] || spec->file.text ||
+	    looks_like_source_file(sign))
+		return;
+	spec->is_default_version = sign[1] == '@';
+	spec->file = spec->function;
+	spec->file.text = format_string("%s", sign + strspn(sign, "@"));
+	*sign = '\0';
+}
+
 static bool check_place(struct spec *spec, struct error *error)
 {
 	bool by_line = spec->has_line || spec->pattern.text;
 
+	if (spec->is_default_version && !spec->function.text)
+		return SPEC_FAIL(error, spec, spec->place, "as in memcpy@@GLIBC_2.14",
+				 "a version needs a function");
 	if (spec->is_return && (by_line || spec->offset))
 		return SPEC_FAIL(error, spec, spec->place, "name only the function",
 				 "a return probe takes no line, offset or pattern");
@@ -241,6 +272,7 @@ static bool parse_probe(struct spec *spec, size_t at, struct error *error)
 			return false;
 	}
 	spec->place = word_verbatim(text, start, at);
+	split_quoted_version(spec);
 	return check_place(spec, error) && parse_arguments(spec, at, error);
 }
 

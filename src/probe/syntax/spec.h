@@ -5,8 +5,9 @@
  *   usdt:BINARY:[PROVIDER:]NAME [ARGUMENT]...       sdt_PROVIDER:NAME [ARGUMENT]...
  *
  *   PROBE    = [[GROUP:]NAME=]PLACE [ARGUMENT]...
- *   PLACE    = FUNCTION[@FILE][+OFFSET|:LINE|%return|;PATTERN] | FILE:LINE | FILE;PATTERN |
- * 0xADDRESS ARGUMENT = [NAME=]EXPRESSION[:TYPE]
+ *   PLACE    = FUNCTION[@FILE|@VERSION|@@VERSION][+OFFSET|:LINE|%return|;PATTERN]
+ *            | FILE:LINE | FILE;PATTERN | 0xADDRESS
+ *   ARGUMENT = [NAME=]EXPRESSION[:TYPE]
  */
 #pragma once
 
@@ -42,11 +43,12 @@ struct spec {
 
 	struct spec_word place; /* all of PLACE */
 	struct spec_word function;
-	struct spec_word file;
+	struct spec_word file; /* after a function, only the binary tells a file from a version */
 	struct spec_word pattern;
 	struct spec_word number; /* the line, offset or address as typed */
 	int line;		 /* from the function's first line, if there is a function */
 	uint64_t offset;	 /* or the address */
+	bool is_default_version; /* `file` came after "@@" */
 	bool has_line;
 	bool has_offset;
 	bool is_address;
@@ -63,6 +65,9 @@ struct spec *spec_parse(const char *text, struct error *error);
 struct spec *spec_parse_probe(enum spec_kind kind, const char *binary, const char *text,
 			      struct error *error);
 void spec_free(struct spec *spec);
+
+/* By its folder or its extension, as opposed to a symbol's version. */
+bool looks_like_source_file(const char *name);
 
 /*
  * Sets an error of three lines, and returns false. `hint` may be NULL.

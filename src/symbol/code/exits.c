@@ -20,6 +20,8 @@ struct search {
 	struct code_range parts[PART_LIMIT];
 	size_t part_count;
 	struct function_exits exits;
+	void (*visit)(void *context, const struct full_instruction *instruction); /* or NULL */
+	void *context;
 };
 
 /* Whether the unwinding tables say that more than the return address is on the stack. */
@@ -107,6 +109,8 @@ static void search_part(struct search *search, struct code_range part)
 			search->exits.doubt = "a part of it is not valid machine code";
 			return;
 		}
+		if (search->visit)
+			search->visit(search->context, &instruction);
 		if (instruction.returns)
 			APPEND(search->exits.items, search->exits.count,
 			       ((struct function_exit){ at, EXIT_BY_RETURN, JUMP_ALWAYS }));
@@ -173,17 +177,34 @@ static void add_cold_part(struct search *search, uint64_t entry)
 	free(name);
 }
 
+static void search_function(struct search *search, uint64_t entry)
+{
+	add_part(search, entry);
+	add_cold_part(search, entry);
+	for (size_t i = 0; i < search->part_count; i++)
+		search_part(search, search->parts[i]);
+}
+
 struct function_exits function_exits_of(struct binary *binary, uint64_t entry)
 {
 	struct search search = { binary, exception_frames_of(binary) };
 
-	add_part(&search, entry);
-	add_cold_part(&search, entry);
-	for (size_t i = 0; i < search.part_count; i++)
-		search_part(&search, search.parts[i]);
+	search_function(&search, entry);
 	find_borrowers(&search, entry);
 	dwarf_cfi_end(search.frames);
 	return search.exits;
+}
+
+void visit_function_code(struct binary *binary, uint64_t entry,
+			 void (*visit)(void *context, const struct full_instruction *instruction),
+			 void *context)
+{
+	struct search search = { binary, exception_frames_of(binary), .visit = visit,
+				 .context = context };
+
+	search_function(&search, entry);
+	dwarf_cfi_end(search.frames);
+	free(search.exits.items);
 }
 
 bool follows_call(const struct binary *binary, uint64_t address)

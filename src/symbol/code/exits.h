@@ -1,6 +1,7 @@
 /* The instructions by which a function leaves for its caller. */
 #pragma once
 
+#include "symbol/code/machine_code.h"
 #include "symbol/places/site.h"
 
 enum exit_kind {
@@ -24,6 +25,11 @@ struct function_exits {
 
 /* Includes the parts that the compiler has moved away, such as NAME.cold. */
 struct function_exits function_exits_of(struct binary *binary, uint64_t entry);
+
+/* Visits each instruction of a function, in those parts too. */
+void visit_function_code(struct binary *binary, uint64_t entry,
+			 void (*visit)(void *context, const struct full_instruction *instruction),
+			 void *context);
 
 /* Whether the bytes before an address are a call. */
 bool follows_call(const struct binary *binary, uint64_t address);

@@ -1,10 +1,9 @@
 #include "symbol/code/ifunc.h"
 
-#include <string.h>
-
 #include "base/memory.h"
 #include "symbol/code/arm64_code.h"
 #include "symbol/code/machine_code.h"
+#include "symbol/code/slots.h"
 
 #define DEPTH_LIMIT 3 /* of the resolver's helpers */
 #define TABLE_LIMIT 64
@@ -29,47 +28,11 @@ static bool add_candidate(struct search *search, uint64_t address)
 	return true;
 }
 
-static uint64_t relocated_value(Elf *elf, const GElf_Shdr *section, const GElf_Rela *relocation)
-{
-	GElf_Sym symbol;
-
-	if (!GELF_R_SYM(relocation->r_info))
-		return relocation->r_addend;
-	if (!gelf_getsym(elf_getdata(elf_getscn(elf, section->sh_link), NULL),
-			 GELF_R_SYM(relocation->r_info), &symbol) ||
-	    symbol.st_shndx == SHN_UNDEF)
-		return 0;
-	return symbol.st_value + relocation->r_addend;
-}
-
-/* What a slot of the GOT or of a table holds once the file is relocated. */
-static uint64_t pointer_at(struct binary *binary, uint64_t address)
-{
-	Elf *elf = binary_elf(binary);
-	Elf_Scn *section = section_named(elf, ".rela.dyn");
-	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-	GElf_Rela relocation;
-	GElf_Shdr header;
-	uint64_t value = 0;
-	size_t size;
-
-	for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
-		if (relocation.r_offset == address && gelf_getshdr(section, &header))
-			return relocated_value(elf, &header, &relocation);
-	}
-
-	const uint8_t *bytes = binary_bytes(binary, address, &size);
-
-	if (bytes && size >= sizeof(value))
-		memcpy(&value, bytes, sizeof(value));
-	return value;
-}
-
 static void add_table(struct search *search, uint64_t address)
 {
 	for (uint64_t i = 0; i < TABLE_LIMIT; i++) {
 		if (!add_candidate(search,
-				   pointer_at(search->binary, address + i * sizeof(uint64_t))))
+				   slot_value(search->binary, address + i * sizeof(uint64_t))))
 			return;
 	}
 }
@@ -90,7 +53,7 @@ static void consider_operand(struct search *search, const struct full_instructio
 	if (!relative && !fixed)
 		return;
 	if (relative && instruction->decoded.mnemonic != ZYDIS_MNEMONIC_LEA)
-		add_candidate(search, pointer_at(search->binary, address));
+		add_candidate(search, slot_value(search->binary, address));
 	else if (!add_candidate(search, address))
 		add_table(search, address);
 }
@@ -119,7 +82,7 @@ static void consider_arm64(struct search *search, uint64_t at, uint64_t pages[AR
 	else if (effect.kind == ARM64_ADDRESS)
 		add_candidate(search, effect.offset);
 	else if (page && effect.kind == ARM64_LOAD)
-		add_candidate(search, pointer_at(search->binary, address));
+		add_candidate(search, slot_value(search->binary, address));
 	else if (page && effect.kind == ARM64_ADD && !add_candidate(search, address))
 		add_table(search, address);
 }

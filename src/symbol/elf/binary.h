@@ -75,10 +75,11 @@ struct symbol {
 	const char *name; /* mangled, without a version */
 	uint64_t address;
 	uint64_t size;
-	uint8_t type;	  /* STT_FUNC, STT_GNU_IFUNC, STT_OBJECT, STT_TLS or STT_NOTYPE */
-	uint8_t binding;  /* STB_* */
-	bool exported;	  /* it is in .dynsym */
-	bool old_version; /* name@VERSION, not name@@VERSION */
+	uint8_t type;	     /* STT_FUNC, STT_GNU_IFUNC, STT_OBJECT, STT_TLS or STT_NOTYPE */
+	uint8_t binding;     /* STB_* */
+	bool exported;	     /* it is in .dynsym */
+	bool old_version;    /* name@VERSION, not name@@VERSION */
+	const char *version; /* or NULL */
 };
 
 static inline bool symbol_is_function(const struct symbol *symbol)
@@ -92,8 +93,17 @@ const struct symbol *binary_symbols(struct binary *binary, size_t *count);
 /* Prefers the default version, and a global symbol to a local one. NULL if there is none. */
 const struct symbol *binary_symbol_named(struct binary *binary, const char *name);
 
+/* Whether that name has a version beside its default one. */
+bool binary_has_old_version(struct binary *binary, const char *name);
+
 /* The code symbol that covers an address, by the best known of its names; or NULL. */
 const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address);
+
+/* "@@" before a default version, and "@" before an old one. */
+static inline const char *version_sign(const struct symbol *symbol)
+{
+	return symbol->old_version ? "@" : "@@";
+}
 
 /* Orders the names of one address, with the one that people know first. */
 int symbol_compare_fame(const struct symbol *a, const struct symbol *b);

@@ -1,5 +1,6 @@
 /* The symbol tables of a binary. */
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,8 +20,49 @@ static Elf_Scn *section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header)
 	return NULL;
 }
 
+/* The versions that .dynsym's symbols have, in .gnu.version and .gnu.version_d. */
+struct version_table {
+	Elf_Data *indexes;
+	const char **names; /* by index */
+	size_t count;
+};
+
+static struct version_table read_versions(Elf *elf)
+{
+	GElf_Shdr header;
+	struct version_table table = { elf_getdata(section_of_type(elf, SHT_GNU_versym, &header),
+						   NULL) };
+	Elf_Data *definitions = elf_getdata(section_of_type(elf, SHT_GNU_verdef, &header), NULL);
+	GElf_Verdef entry;
+	GElf_Verdaux name;
+
+	for (size_t at = 0; at <= INT_MAX && gelf_getverdef(definitions, (int)at, &entry);
+	     at += entry.vd_next ?: UINT_MAX) {
+		if (entry.vd_flags & VER_FLG_BASE ||
+		    !gelf_getverdaux(definitions, (int)(at + entry.vd_aux), &name))
+			continue;
+		while (table.count <= entry.vd_ndx)
+			APPEND(table.names, table.count, NULL);
+		table.names[entry.vd_ndx] = elf_strptr(elf, header.sh_link, name.vda_name);
+	}
+	return table;
+}
+
+static void look_up_version(const struct version_table *table, int index, struct symbol *symbol)
+{
+	GElf_Versym entry;
+
+	if (!gelf_getversym(table->indexes, index, &entry))
+		return;
+
+	size_t version = entry & ~VERSION_HIDDEN;
+
+	symbol->version = version < table->count ? table->names[version] : NULL;
+	symbol->old_version = symbol->version && entry & VERSION_HIDDEN;
+}
+
 /* .symtab has the version in the name. */
-static void drop_version(struct binary *binary, struct symbol *symbol)
+static void split_version(struct binary *binary, struct symbol *symbol)
 {
 	const char *at = strchr(symbol->name, '@');
 
@@ -32,6 +74,7 @@ static void drop_version(struct binary *binary, struct symbol *symbol)
 	APPEND(binary->copied_names, binary->copied_name_count, name);
 	symbol->name = name;
 	symbol->old_version = at[1] != '@';
+	symbol->version = at + strspn(at, "@");
 }
 
 static bool is_wanted(const GElf_Sym *entry)
@@ -52,14 +95,13 @@ static bool read_table(struct binary *binary, Elf *elf, uint32_t type)
 {
 	GElf_Shdr header = { 0 }, other;
 	Elf_Data *table = elf_getdata(section_of_type(elf, type, &header), NULL);
-	Elf_Data *versions =
-		type == SHT_DYNSYM ? elf_getdata(section_of_type(elf, SHT_GNU_versym, &other), NULL)
-				   : NULL;
 	GElf_Sym entry;
-	GElf_Versym version;
 
 	if (!table || !table->d_buf)
 		return false;
+
+	struct version_table versions = read_versions(type == SHT_DYNSYM ? elf : NULL);
+
 	binary->symbols = reallocate(binary->symbols,
 				     binary->symbol_count + table->d_size / sizeof(Elf32_Sym) + 1,
 				     sizeof(struct symbol));
@@ -71,17 +113,17 @@ static bool read_table(struct binary *binary, Elf *elf, uint32_t type)
 			GELF_ST_TYPE(entry.st_info),
 			GELF_ST_BIND(entry.st_info),
 			.exported = type == SHT_DYNSYM,
-			.old_version =
-				gelf_getversym(versions, i, &version) && version & VERSION_HIDDEN,
 		};
 
 		if (!symbol.name || is_mapping_symbol(binary, &symbol))
 			continue;
 		if (binary->module && gelf_getshdr(elf_getscn(elf, entry.st_shndx), &other))
 			symbol.address += other.sh_addr;
-		drop_version(binary, &symbol);
+		look_up_version(&versions, i, &symbol);
+		split_version(binary, &symbol);
 		binary->symbols[binary->symbol_count++] = symbol;
 	}
+	free(versions.names);
 	return true;
 }
 
@@ -138,6 +180,18 @@ const struct symbol *binary_symbol_named(struct binary *binary, const char *name
 			best = &symbols[i];
 	}
 	return best;
+}
+
+bool binary_has_old_version(struct binary *binary, const char *name)
+{
+	size_t count;
+	const struct symbol *symbols = binary_symbols(binary, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (symbols[i].old_version && !strcmp(symbols[i].name, name))
+			return true;
+	}
+	return false;
 }
 
 int symbol_compare_fame(const struct symbol *a, const struct symbol *b)

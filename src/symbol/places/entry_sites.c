@@ -34,6 +34,7 @@ static struct site *add_site(struct choice *choice, const struct instance *insta
 		site.line = instance->declaration.line;
 	}
 	site.ifunc = instance->ifunc;
+	site.version = instance->version;
 	APPEND(choice->sites->items, choice->sites->count, site);
 	return &choice->sites->items[choice->sites->count - 1];
 }
@@ -62,7 +63,8 @@ static bool is_other_copy(const struct choice *choice, const struct instance *in
 		const struct instance *other = &choice->function->instances[i];
 
 		if (other->address != address || address == instance->address ||
-		    other->length > 1 || is_continuation(choice->binary, other))
+		    other->length > 1 || versions_differ(other->version, instance->version) ||
+		    is_continuation(choice->binary, other))
 			continue;
 
 		char *own = signature_at(choice->binary, instance->address);
@@ -200,6 +202,20 @@ static bool wraps_definition(const struct choice *choice, const struct instance 
 	return false;
 }
 
+/* One version of a symbol often calls another, and that is no further call. */
+static bool is_within_other_version(const struct choice *choice, const struct instance *instance)
+{
+	for (size_t i = 0; instance->version && i < choice->function->count; i++) {
+		const struct instance *other = &choice->function->instances[i];
+
+		if (other->length && other->length < instance->length &&
+		    versions_differ(other->version, instance->version) &&
+		    instance->path[other->length - 1].addr == instance_entry(other)->addr)
+			return true;
+	}
+	return false;
+}
+
 /* A jump back is the function's own loop if no instruction of its caller lies between. */
 static void add_inlined_site(struct choice *choice, const struct body *body,
 			     const struct instance *instance, uint64_t address, unsigned int view)
@@ -266,7 +282,7 @@ static void add_inlined(struct choice *choice, const struct body *body,
 	Dwarf_Word view = 0;
 
 	if (is_rejoined_part(instance) || wraps_definition(choice, instance) ||
-	    runs_plain_destructor(instance))
+	    runs_plain_destructor(instance) || is_within_other_version(choice, instance))
 		return;
 	if (!dwarf_hasattr(entry, DW_AT_entry_pc)) {
 		add_passes(choice, body, instance);

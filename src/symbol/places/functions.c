@@ -22,6 +22,7 @@ struct finding {
 	const struct symbol *symbol; /* or NULL */
 	struct instance instance;
 	char *twin;
+	const char *twin_version;
 };
 
 /* What the debug information calls a function that was found by its symbol. */
@@ -31,19 +32,31 @@ struct identity {
 	struct source_position declaration;
 	const char *name;
 	enum name_match match;
+	const struct symbol *version;
 };
 
 struct search {
 	struct binary *binary;
+	struct function_query query;
 	struct name_pattern pattern;
+	bool by_entry_name; /* functions that no symbol has led to may match too */
 	struct finding *findings;
 	size_t count;
 	struct identity *identities; /* by entry_name */
 	size_t identity_count;
 };
 
+static bool has_wanted_version(const struct symbol *symbol, const struct function_query *query)
+{
+	return !query->version || (symbol->version && !strcmp(symbol->version, query->version) &&
+				   !(query->only_default && symbol->old_version));
+}
+
 static void match_symbol(struct search *search, const struct symbol *symbol)
 {
+	if (!has_wanted_version(symbol, &search->query))
+		return;
+
 	const struct name_pattern *pattern = &search->pattern;
 	bool exact = !strcmp(symbol->name, pattern->typed);
 
@@ -102,17 +115,70 @@ static void drop_findings(struct search *search, int (*order)(const void *, cons
 
 static int by_name_and_version(const void *left, const void *right)
 {
-	const struct finding *a = left, *b = right;
+	const struct symbol *a = ((const struct finding *)left)->symbol;
+	const struct symbol *b = ((const struct finding *)right)->symbol;
 
-	return strcmp(a->symbol->name, b->symbol->name)
-		       ?: COMPARE(a->symbol->old_version, b->symbol->old_version);
+	return strcmp(a->name, b->name)
+		       ?: COMPARE(a->old_version, b->old_version)
+		       ?: strverscmp(a->version ?: "", b->version ?: "");
 }
 
-/* An old version is for old programs, and often calls the new one. */
-static bool is_superseded(const struct finding *finding, const struct finding *kept)
+static bool is_same_version(const struct finding *finding, const struct finding *kept)
 {
-	return finding->symbol->old_version && !kept->symbol->old_version &&
-	       !strcmp(finding->symbol->name, kept->symbol->name);
+	return !by_name_and_version(finding, kept);
+}
+
+bool versions_differ(const struct symbol *a, const struct symbol *b)
+{
+	return a && b && a->address != b->address && !strcmp(a->name, b->name);
+}
+
+static const struct symbol *version_at(const struct finding *first, const struct finding *end,
+				       uint64_t address)
+{
+	for (; first < end; first++) {
+		if (first->symbol->version && first->symbol->address == address)
+			return first->symbol;
+	}
+	return NULL;
+}
+
+/* The findings have one stem. "f.isra.0" is a copy of the version that the source calls "f". */
+static void mark_versions_of_name(struct finding *first, struct finding *end)
+{
+	const struct symbol *some = NULL, *plain = first->symbol;
+	bool differ = false;
+
+	for (struct finding *at = first; at < end; at++) {
+		if (at->symbol->version) {
+			differ |= versions_differ(some, at->symbol);
+			some = at->symbol;
+		}
+	}
+	for (struct finding *at = first; differ && at < end; at++) {
+		bool is_clone = strcmp(at->symbol->name, plain->name) != 0;
+
+		at->instance.version =
+			version_at(first, end, (is_clone ? plain : at->symbol)->address);
+	}
+}
+
+static void mark_versions(struct search *search)
+{
+	struct finding *first = search->findings, *end = first + search->count;
+
+	if (search->count)
+		qsort(first, search->count, sizeof(*first), by_name_and_version);
+	for (struct finding *next = first; first < end; first = next) {
+		const char *name = first->symbol->name;
+		size_t length = strlen(name);
+
+		do
+			next++;
+		while (next < end && !strncmp(next->symbol->name, name, length) &&
+		       name_stem_length(next->symbol->name) == length);
+		mark_versions_of_name(first, next);
+	}
 }
 
 static int by_address_and_fame(const void *left, const void *right)
@@ -123,6 +189,7 @@ static int by_address_and_fame(const void *left, const void *right)
 		       ?: COMPARE(a->instance.address, b->instance.address)
 		       ?: COMPARE(b->match, a->match)
 		       ?: COMPARE(!a->symbol, !b->symbol)
+		       ?: COMPARE(!a->instance.version, !b->instance.version)
 		       ?: (a->symbol ? symbol_compare_fame(a->symbol, b->symbol) : 0);
 }
 
@@ -147,8 +214,11 @@ static bool matches_worse(const struct finding *finding, const struct finding *k
 	return finding->match < kept->match;
 }
 
-/* Whether the symbol has a definition of its own beside the entry, and so is no mere alias. */
-static bool is_merged(Dwarf_Die *entry, const struct symbol *symbol)
+/*
+ * Whether the symbol has a definition of its own beside the entry, and so is no mere alias. That of
+ * a symbol with several versions is just one of them.
+ */
+static bool is_merged(struct binary *binary, Dwarf_Die *entry, const struct symbol *symbol)
 {
 	const char *own = dwarf_diename(entry);
 	Dwarf_Die other;
@@ -162,7 +232,7 @@ static bool is_merged(Dwarf_Die *entry, const struct symbol *symbol)
 		if (dwarf_tag(&other) == DW_TAG_subprogram &&
 		    !dwarf_hasattr_integrate(&other, DW_AT_declaration) &&
 		    !strcmp(dwarf_diename(&other) ?: "", symbol->name))
-			return true;
+			return !binary_has_old_version(binary, symbol->name);
 	}
 	return false;
 }
@@ -173,8 +243,22 @@ static char *find_twin(struct binary *binary, Dwarf_Die *entry, uint64_t address
 	const struct symbol *symbols = binary_symbols(binary, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		if (symbols[i].address == address && is_merged(entry, &symbols[i]))
+		if (symbols[i].address == address && is_merged(binary, entry, &symbols[i]))
 			return name_stem(symbols[i].name);
+	}
+	return NULL;
+}
+
+static const char *find_twin_version(struct binary *binary, const struct symbol *symbol)
+{
+	size_t count;
+	const struct symbol *others = binary_symbols(binary, &count);
+
+	for (const struct symbol *other = others; other < others + count; other++) {
+		if (other->address == symbol->address && other->version &&
+		    strcmp(other->version, symbol->version) != 0 &&
+		    !strcmp(other->name, symbol->name))
+			return other->version;
 	}
 	return NULL;
 }
@@ -185,6 +269,8 @@ static void identify(struct search *search, struct finding *finding)
 	struct instance instance;
 	Dwarf_Die entry;
 
+	if (search->query.version)
+		finding->twin_version = find_twin_version(search->binary, finding->symbol);
 	if (finding->instance.ifunc ||
 	    !subprogram_at(search->binary, finding->instance.address, &entry) ||
 	    !dwarf_diename(&entry) || !instance_make(&instance, search->binary, &entry, 0))
@@ -193,9 +279,10 @@ static void identify(struct search *search, struct finding *finding)
 		free(instance.path);
 		return;
 	}
+	instance.version = finding->instance.version;
 	finding->instance = instance;
 	finding->instance.named_exactly = named_exactly;
-	if (is_merged(&entry, finding->symbol)) {
+	if (is_merged(search->binary, &entry, finding->symbol)) {
 		finding->twin = entry_qualified_name(&entry);
 		return;
 	}
@@ -203,7 +290,8 @@ static void identify(struct search *search, struct finding *finding)
 	if (!named_exactly)
 		APPEND(search->identities, search->identity_count,
 		       ((struct identity){ dwarf_diename(&entry), entry_qualified_name(&entry),
-					   instance.declaration, finding->name, finding->match }));
+					   instance.declaration, finding->name, finding->match,
+					   instance.version }));
 }
 
 static int by_entry_name(const void *a, const void *b)
@@ -261,14 +349,20 @@ static void match_entry(void *context, Dwarf_Die *path, size_t depth)
 		return;
 
 	const struct identity *identity = find_identity(search, &path[depth]);
+
+	if (!identity && !search->by_entry_name)
+		return;
+
 	struct finding finding =
 		identity ? (struct finding){ format_string("%s", identity->name), identity->match }
 			 : match_entry_name(&search->pattern, &path[depth]);
 
-	if (finding.match && instance_make(&finding.instance, search->binary, path, depth))
-		APPEND(search->findings, search->count, finding);
-	else
+	if (!finding.match || !instance_make(&finding.instance, search->binary, path, depth)) {
 		free(finding.name);
+		return;
+	}
+	finding.instance.version = identity ? identity->version : NULL;
+	APPEND(search->findings, search->count, finding);
 }
 
 /* Hundreds of libc's units declare malloc, and none of them can hold a copy under that name. */
@@ -283,6 +377,21 @@ static bool names_only_aliases(const struct search *search)
 	return search->count && search->identity_count == search->count;
 }
 
+/* The functions that debug information calls by an IFUNC's name are wrappers from headers. */
+static bool names_ifunc(const struct search *search)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < search->count; i++) {
+		const struct instance *instance = &search->findings[i].instance;
+
+		if (!instance->ifunc && !instance->version)
+			return false;
+		found |= instance->ifunc;
+	}
+	return found && !search->pattern.is_glob;
+}
+
 static void search_entries(struct search *search)
 {
 	const char **names = allocate(search->identity_count + 1, sizeof(const char *));
@@ -291,7 +400,7 @@ static void search_entries(struct search *search)
 	if (search->identities)
 		qsort(search->identities, search->identity_count, sizeof(struct identity),
 		      by_entry_name);
-	if (search->pattern.last && !names_only_aliases(search))
+	if (search->pattern.last && search->by_entry_name && !names_only_aliases(search))
 		names[count++] = search->pattern.last;
 	for (size_t i = 0; search->pattern.last && i < search->identity_count; i++) {
 		if (!count || strcmp(names[count - 1], search->identities[i].entry_name) != 0)
@@ -343,27 +452,50 @@ static struct functions group_findings(struct search *search)
 			free(finding->name);
 			free(finding->twin);
 		}
+		function->twin_version = function->twin_version ?: finding->twin_version;
 		APPEND(function->instances, function->count, finding->instance);
 	}
 	free(search->findings);
 	return functions;
 }
 
-struct functions functions_find(struct binary *binary, const char *name, const char *file)
+struct symbol *functions_find_versions(size_t *count, struct binary *binary, const char *name)
 {
-	struct search search = { binary, name_pattern_of(name) };
+	struct search search = { binary, { name }, name_pattern_of(name) };
+	const struct symbol *symbols = binary_symbols(binary, count);
+	struct symbol *versions = NULL;
+
+	for (size_t i = 0; i < *count; i++) {
+		if (symbols[i].version)
+			match_symbol(&search, &symbols[i]);
+	}
+	*count = 0;
+	drop_findings(&search, by_name_and_version, is_same_version);
+	for (size_t i = 0; i < search.count; i++) {
+		APPEND(versions, *count, *search.findings[i].symbol);
+		finding_free(&search.findings[i]);
+	}
+	free(search.findings);
+	name_pattern_free(&search.pattern);
+	return versions;
+}
+
+struct functions functions_find(struct binary *binary, struct function_query query)
+{
+	struct search search = { binary, query, name_pattern_of(query.name) };
 	size_t count;
 	const struct symbol *symbols = binary_symbols(binary, &count);
 
 	for (size_t i = 0; i < count; i++)
 		match_symbol(&search, &symbols[i]);
-	drop_findings(&search, by_name_and_version, is_superseded);
+	mark_versions(&search);
 	drop_findings(&search, by_address_and_fame, is_same_code);
+	search.by_entry_name = !query.version && !names_ifunc(&search);
 	for (size_t i = 0; i < search.count; i++)
 		identify(&search, &search.findings[i]);
-	if (search.pattern.is_glob || search.count != 1 || !search.findings->instance.ifunc)
+	if (search.by_entry_name || search.identity_count)
 		search_entries(&search);
-	keep_in_file(&search, file);
+	keep_in_file(&search, query.file);
 	drop_findings(&search, by_address_and_fame, is_same_code);
 	drop_findings(&search, by_match_and_name, matches_worse);
 	name_pattern_free(&search.pattern);

@@ -16,9 +16,10 @@ struct back_jump {
 struct site {
 	uint64_t address;
 	uint64_t file_offset;
-	const struct symbol *symbol; /* the one that covers the address, or NULL */
-	const char *file;	     /* or NULL */
-	int line;		     /* or 0 */
+	const struct symbol *symbol;  /* the one that covers the address, or NULL */
+	const struct symbol *version; /* as in struct instance */
+	const char *file;	      /* or NULL */
+	int line;		      /* or 0 */
 	unsigned int view; /* how many rows of the line table come before its own at this address */
 
 	/* These begin in the function that was asked for, even if another is inlined just here. */
