@@ -9,6 +9,7 @@
 #include "symbol/code/ifunc.h"
 #include "symbol/code/machine_code.h"
 #include "symbol/code/probeable.h"
+#include "symbol/places/forwards.h"
 
 _Static_assert(JUMP_ALWAYS == UPROBE_ALWAYS && JUMP_BY_REGISTER == UPROBE_BY_REGISTER,
 	       "a jump's condition goes into its cookie as it is");
@@ -22,6 +23,7 @@ struct job {
 	size_t plan;
 	u64 origin;
 	u64 refused; /* the address of an instruction that cannot be probed, or 0 */
+	struct forwards forwards;
 };
 
 void resolved_probes_warn(struct resolved_probes *probes, char *warning)
@@ -81,33 +83,50 @@ static void add_breakpoint(struct job *job, u64 address, union uprobe_cookie coo
 	APPEND(probe->breakpoints, probe->breakpoint_count, breakpoint);
 }
 
-static void add_back_jump(struct job *job, u64 address, int condition)
+static void add_jump(struct job *job, enum uprobe_kind kind, u64 address, int condition)
 {
 	if (condition < 0)
 		job->refused = address;
 	else
-		add_breakpoint(
-			job, address,
-			(union uprobe_cookie){ .kind = UPROBE_BACK_JUMP, .condition = condition });
+		add_breakpoint(job, address,
+			       (union uprobe_cookie){ .kind = kind, .condition = condition });
+}
+
+/* The version that was called reports the entry, and also the return unless it has jumped away. */
+static void add_forwards(struct job *job, bool at_return)
+{
+	for (size_t i = 0; i < job->forwards.count; i++) {
+		const struct forward *forward = &job->forwards.items[i];
+
+		job->plan = forward->site;
+		job->origin = job->place->sites[job->plan].address;
+		if (!at_return || forward->is_call)
+			add_jump(job, at_return ? UPROBE_BORROWING_CALL : UPROBE_FORWARD,
+				 forward->address, forward->condition);
+	}
 }
 
 /* Padding that cannot be probed leads to a loop's head, where only arrivals by no jump count. */
 static void add_entry(struct job *job, const struct site *site)
 {
 	u64 address = site->address;
+	bool forwarded = forwards_lead_to(&job->forwards, job->plan);
 	bool loops = site->back_jump_count;
 
 	if (!probeable_address(job->binary, address, job->probe->values.needs_vectors))
 		address = after_padding(job->binary, address);
 	for (struct full_instruction jump = { 0 };
 	     address != site->address && next_jump_to(job->binary, address, &jump);) {
-		add_back_jump(job, jump.address, jump.condition);
+		add_jump(job, UPROBE_BACK_JUMP, jump.address, jump.condition);
 		loops = true;
 	}
 	for (size_t i = 0; i < site->back_jump_count; i++)
-		add_back_jump(job, site->back_jumps[i].address, site->back_jumps[i].condition);
-	add_breakpoint(job, address,
-		       (union uprobe_cookie){ .kind = loops ? UPROBE_LOOP_HEAD : UPROBE_HIT });
+		add_jump(job, UPROBE_BACK_JUMP, site->back_jumps[i].address,
+			 site->back_jumps[i].condition);
+	add_breakpoint(
+		job, address,
+		(union uprobe_cookie){ .kind = loops || forwarded ? UPROBE_LOOP_HEAD : UPROBE_HIT,
+				       .has_jumps = forwarded });
 }
 
 static void add_exits(struct job *job, const struct site *site)
@@ -116,12 +135,14 @@ static void add_exits(struct job *job, const struct site *site)
 				    [EXIT_BY_JUMP] = UPROBE_TAIL_CALL,
 				    [EXIT_BORROWED] = UPROBE_BACK_JUMP };
 	struct function_exits exits = function_exits_of(job->binary, site->address);
-	bool jumps = false, leaves_by_jump = false;
+	bool jumps = job->forwards.count, leaves_by_jump = false;
 
 	for (size_t i = 0; i < exits.count; i++)
 		jumps |= exits.items[i].kind != EXIT_BY_RETURN;
 	for (const struct function_exit *exit = exits.items; exit < exits.items + exits.count;
 	     exit++) {
+		if (forwards_leave_at(&job->forwards, exit->address))
+			continue;
 		leaves_by_jump |= exit->is_direct;
 		add_breakpoint(job, exit->address,
 			       (union uprobe_cookie){ .kind = kinds[exit->kind],
@@ -135,6 +156,39 @@ static void add_exits(struct job *job, const struct site *site)
 	else if (!exits.count)
 		WARN(job, "%s never returns", job->place->function);
 	free(exits.items);
+}
+
+static bool has_breakpoint(const struct resolved_probe *probe, u64 offset, enum uprobe_kind kind)
+{
+	for (size_t i = 0; i < probe->breakpoint_count; i++) {
+		if (probe->breakpoints[i].offset == offset &&
+		    probe->breakpoints[i].cookie.kind == kind)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Where one site jumps into the middle of another, as memcpy's implementations do, the other's
+ * return serves both.
+ */
+static void drop_jumps_between_sites(struct resolved_probe *probe)
+{
+	struct breakpoint *kept = allocate(probe->breakpoint_count + 1, sizeof(*kept));
+	size_t count = 0;
+
+	for (size_t i = 0; i < probe->breakpoint_count; i++) {
+		const struct breakpoint *at = &probe->breakpoints[i];
+		bool is_jump =
+			at->cookie.kind == UPROBE_TAIL_CALL || at->cookie.kind == UPROBE_BACK_JUMP;
+
+		if (!is_jump || !has_breakpoint(probe, at->offset, UPROBE_BACK_JUMP) ||
+		    !has_breakpoint(probe, at->offset, UPROBE_TAIL_CALL))
+			kept[count++] = *at;
+	}
+	free(probe->breakpoints);
+	probe->breakpoints = kept;
+	probe->breakpoint_count = count;
 }
 
 static bool has_site_at(const struct place *place, u64 address)
@@ -153,22 +207,27 @@ static void replace_resolvers(struct job *job, struct place *place)
 
 	place->sites = NULL;
 	place->site_count = 0;
+	/* These come first, as an old version may be one of the new one's implementations. */
 	for (struct site *site = sites; site < sites + count; site++) {
-		if (!site->ifunc) {
+		if (!site->ifunc)
 			APPEND(place->sites, place->site_count, *site);
+	}
+	for (struct site *site = sites; site < sites + count; site++) {
+		if (!site->ifunc)
 			continue;
-		}
 
 		struct implementations found = ifunc_implementations(job->binary, site->address);
 
 		for (size_t i = 0; i < found.count; i++) {
 			if (has_site_at(place, found.addresses[i]))
 				continue;
-			APPEND(place->sites, place->site_count,
-			       site_at(job->binary, found.addresses[i]));
+
+			struct site chosen = site_at(job->binary, found.addresses[i]);
+
 			/* In a stripped library, no symbol says so. */
-			place->sites[place->site_count - 1].at_entry |=
-				!place->sites[place->site_count - 1].inlined;
+			chosen.at_entry |= !chosen.inlined;
+			chosen.version = site->version;
+			APPEND(place->sites, place->site_count, chosen);
 		}
 		if (found.incomplete || !found.count)
 			WARN(job,
@@ -211,6 +270,7 @@ static bool resolve_place(struct job *job, const struct probe_request *request, 
 		return false;
 	resolved_probes_warn(probes, copy_of(place->warning));
 	resolved_probes_warn(probes, copy_of(job->probe->values.warning));
+	job->forwards = forwards_among(job->binary, place->sites, place->site_count);
 	for (job->plan = 0; job->plan < place->site_count; job->plan++) {
 		const struct site *site = &place->sites[job->plan];
 
@@ -220,6 +280,10 @@ static bool resolve_place(struct job *job, const struct probe_request *request, 
 		else
 			add_entry(job, site);
 	}
+	if (request->spec->is_return && place->site_count > 1)
+		drop_jumps_between_sites(job->probe);
+	add_forwards(job, request->spec->is_return);
+	free(job->forwards.items);
 	return true;
 }
 
