@@ -21,6 +21,7 @@ static const char help[] =
 	"\n"
 	"SPEC is [[GROUP:]NAME=]PLACE [[NAME=]VALUE[:TYPE]]...\n"
 	"PLACE is FUNCTION[@FILE][+OFFSET|:LINE|%return|;PATTERN], FILE:LINE, FILE;PATTERN or 0xADDRESS\n"
+	"FUNCTION stands for all versions of its symbol, and FUNCTION@VERSION for one\n"
 	"\n"
 	"Where to look: the running kernel, unless one of these is given\n"
 	"  -x, --exec BINARY      a program or a library, by path or short name (libc)\n"
