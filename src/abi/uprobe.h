@@ -14,6 +14,8 @@ enum uprobe_kind {
 	UPROBE_BYPASS,	   /* a jump to there, which is no return; it may follow a longjmp */
 	UPROBE_LOADER,	   /* the dynamic loader has mapped libraries, and has not run them yet */
 	UPROBE_SILENT,
+	UPROBE_FORWARD, /* another version's call or jump to this entry, which then is no hit */
+	UPROBE_BORROWING_CALL, /* another version's call, whose return is not this one's own */
 };
 
 #define UPROBE_ALWAYS 16
@@ -24,7 +26,7 @@ union uprobe_cookie {
 		u32 site : 22; /* for record_probe() */
 		u32 kind : 4;
 		u32 condition : 5; /* of a jump: its own four bits, or one of the above */
-		u32 has_jumps : 1; /* a return may have one noted */
+		u32 has_jumps : 1; /* a return or a loop head may have one noted */
 		s32 distance;	   /* from the address that the site's plan was made for */
 	};
 	u64 bits;

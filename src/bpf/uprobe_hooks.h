@@ -11,6 +11,9 @@
 #include "bpf/point_hooks.h"
 #include "bpf/uprobe_holds.h"
 
+/* An entry may be probed after the prologue, which has moved the stack pointer. */
+#define ANY_FRAME 0
+
 /* One call of a function, or one return address in a process. */
 struct passage {
 	u32 id;
@@ -119,7 +122,19 @@ static __noinline bool is_reported(struct pt_regs *regs, u64 bits, struct pendin
 		return false;
 	switch (cookie.kind) {
 	case UPROBE_LOOP_HEAD:
-		return bpf_map_delete_elem(&taken_jumps, &call);
+		if (!bpf_map_delete_elem(&taken_jumps, &call))
+			return false;
+		call.place = ANY_FRAME;
+		return !cookie.has_jumps || bpf_map_delete_elem(&taken_jumps, &call);
+	case UPROBE_FORWARD:
+		call.place = ANY_FRAME;
+		if (is_taken(cookie, regs))
+			note_jump(&call, hit);
+		return false;
+	case UPROBE_BORROWING_CALL:
+		call.place -= RETURN_SLOT_SIZE;
+		note_jump(&call, hit);
+		return false;
 	case UPROBE_BACK_JUMP:
 		if (is_taken(cookie, regs))
 			note_jump(&call, hit);

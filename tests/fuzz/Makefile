@@ -10,7 +10,7 @@ readers := $(shell find src/base src/event src/file src/output src/probe src/sta
 			src/syscall src/cmd -name '*.c' | sort) \
 	   $(wildcard src/script/*.c) src/capture/marks/mark_calls.c src/capture/marks/mark_lane.c
 objects := $(patsubst %.c,$(OUT)/%.o,$(readers) $(wildcard tests/fuzz/*.c))
-subjects := $(addprefix $(OUT)/subjects/,kinds classes usdt_forms)
+subjects := $(addprefix $(OUT)/subjects/,kinds classes versions usdt_forms)
 
 compiler := $(shell command -v ccache) clang
 # clang counts NULL + 0, the end of an empty array, as an overflow. gcc checks pointers in --sanitize.
@@ -38,10 +38,12 @@ $(OUT)/%.o: %.c tests/fuzz/Makefile
 
 $(OUT)/subjects/kinds: tests/values/kinds.c tests/values/kinds_other.c
 $(OUT)/subjects/classes: tests/places/classes.cc
+$(OUT)/subjects/versions: tests/uprobes/versions.c
+$(OUT)/subjects/versions: extra := -shared -fPIC -Wl,--version-script=tests/uprobes/versions.map
 $(OUT)/subjects/usdt_forms: tests/uprobes/usdt_forms.c
 $(subjects):
 	@mkdir -p $(@D)
-	$(if $(filter %.cc,$^),g++,gcc) -g -O2 -DSDT_USE_VARIADIC $^ -o $@
+	$(if $(filter %.cc,$^),g++,gcc) -g -O2 -DSDT_USE_VARIADIC $(extra) $^ -o $@
 	cp $^ $(@D)
 
 -include $(objects:.o=.d)

@@ -14,11 +14,12 @@
 enum subject {
 	KINDS,
 	CLASSES,
+	VERSIONS,
 	USDT_FORMS,
 	SUBJECT_COUNT
 };
 
-static const char *const subject_names[] = { "kinds", "classes", "usdt_forms" };
+static const char *const subject_names[] = { "kinds", "classes", "versions", "usdt_forms" };
 
 static struct binary *subject(enum subject which)
 {
@@ -28,6 +29,15 @@ static struct binary *subject(enum subject which)
 	binaries[which] = binaries[which] ?: binary_open(subject_names[which], NULL, &error);
 	require(binaries[which], error.message);
 	return binaries[which];
+}
+
+static struct binary *subject_of(const struct spec *spec)
+{
+	enum subject which = VERSIONS;
+
+	while (which != KINDS && strcmp(spec->binary.text ?: "", subject_names[which]) != 0)
+		which--;
+	return subject(which);
 }
 
 /* Any address but the lowest holds short texts, which are also pointers. */
@@ -76,12 +86,10 @@ static void require_definable(const struct point *point)
 static void try_request(const struct probe_request *request, const struct usdt_notes *notes)
 {
 	const struct spec *spec = request->spec;
-	bool in_classes = !strcmp(spec->binary.text ?: "", subject_names[CLASSES]);
 	struct resolved_probes probes = { 0 };
 	struct error error = { "" };
 	bool ok = spec->kind != SPEC_USDT
-			  ? probe_sites_resolve(&probes, subject(in_classes ? CLASSES : KINDS),
-						request, &error)
+			  ? probe_sites_resolve(&probes, subject_of(spec), request, &error)
 			  : usdt_check_arguments(spec, &error) &&
 				    usdt_resolve(&probes, subject(USDT_FORMS), notes, request,
 						 &error);
