@@ -75,7 +75,7 @@ def test_the_next_run_deletes_what_a_killed_janitor_left(spoor, start):
     tracer = start_tracer(start, spoor, "-f", "-p", target.pid)
 
     processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
-    janitor, = processes.run(["pgrep", "-P", tracer.pid]).stdout.split()
+    janitor, = processes.run(["pgrep", "-P", tracer.pid, "janitor"]).stdout.split()
     os.kill(int(janitor), signal.SIGKILL)
     tracer.kill()
     processes.finish(tracer)

@@ -10,6 +10,7 @@
 
 #include "abi/fetch.h"
 #include "abi/hook_copies.h"
+#include "abi/image.h"
 #include "abi/mark.h"
 #include "abi/pacing.h"
 #include "abi/point.h"
@@ -133,6 +134,7 @@ struct settings {
 	struct point_settings points;
 	struct mark_settings marks;
 	struct stack_settings stacks;
+	struct image_settings images;
 };
 
 /*

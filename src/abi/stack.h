@@ -1,14 +1,12 @@
 /*
- * What the kernel programs capture of a stack and of the mappings that explain it. All of it is
- * private: the reader replaces it with a PIECE_STACK; see event/stack.h.
+ * What the kernel programs capture of a stack. All of it is private: the reader replaces it with a
+ * PIECE_STACK; see event/stack.h.
  */
 #pragma once
 
 #include "abi/machine.h"
 
 #define KERNEL_FRAME_LIMIT 127
-#define MAPPING_PATH_LIMIT 1024
-#define MAPPING_RING_SIZE (2 << 20)
 
 #define THREAD_STACK_REACH (8 << 20)
 
@@ -98,64 +96,3 @@ struct given_hint {
 	struct hint_key key;
 	struct frame_hint hint;
 };
-
-enum {
-	RECORD_MAPPING = RECORD_PRIVATE,
-};
-
-enum mapping_flags {
-	MAPPING_NEW_IMAGE = 1, /* the process has lost its earlier mappings */
-	MAPPING_VDSO = 2,
-	MAPPING_MISSED = 4,	  /* something has been mapped, and it is not known what */
-	MAPPING_OTHER_ROOT = 8,	  /* the path leads spoor to another file, or none */
-	MAPPING_FROM_TRACER = 16, /* the descriptor is one of the process that `tid` names */
-};
-
-/*
- * Memory has become executable. The path follows, if there is a file. From the kernel it comes as
- * components, the last first, each with a NUL; once the file is opened, as one string.
- */
-struct mapping_record {
-	struct record head;
-	u64 start;
-	u64 end;
-	u64 offset;
-	u64 inode;
-	u64 file_size;
-	u64 modified; /* in nanoseconds; from the kernel only those within the second; 0 if unknown
-		       */
-	u32 path_size;
-	s32 fd; /* spoor's own for the file, or -1 */
-
-	/* For judging its /tmp/perf-PID.map, by when the process may be gone. */
-	u64 process_start; /* 0 if these are unknown */
-	u64 owner;
-};
-
-enum {
-	X86_64_MMAP = 9,
-	X86_64_MPROTECT = 10,
-	X86_64_PKEY_MPROTECT = 329,
-	I386_MMAP2 = 192,
-	I386_MPROTECT = 125,
-	I386_PKEY_MPROTECT = 380,
-	ARM64_MMAP = 222,
-	ARM64_MPROTECT = 226,
-	ARM64_PKEY_MPROTECT = 288,
-};
-
-static inline bool call_maps(u32 abi, u32 number)
-{
-	if (MACHINE_ARM64)
-		return abi == ABI_ARM64 && number == ARM64_MMAP;
-	return number == (abi == ABI_I386 ? I386_MMAP2 : X86_64_MMAP);
-}
-
-static inline bool call_protects(u32 abi, u32 number)
-{
-	if (MACHINE_ARM64)
-		return abi == ABI_ARM64 &&
-		       (number == ARM64_MPROTECT || number == ARM64_PKEY_MPROTECT);
-	return abi == ABI_I386 ? number == I386_MPROTECT || number == I386_PKEY_MPROTECT
-			       : number == X86_64_MPROTECT || number == X86_64_PKEY_MPROTECT;
-}

@@ -1,4 +1,4 @@
-/* What the programs behind user probes are told about a site, and what they tell spoor. */
+/* What the programs behind user probes are told about a site. */
 #pragma once
 
 #include "abi/integers.h"
@@ -30,45 +30,4 @@ union uprobe_cookie {
 		s32 distance;	   /* from the address that the site's plan was made for */
 	};
 	u64 bits;
-};
-
-enum notice_kind {
-	NOTICE_LIBRARIES,
-	NOTICE_EXEC,
-
-	NOTICE_CHILD,	 /* a process that is followed */
-	NOTICE_STRANGER, /* one that is not, and has a copy of the breakpoints */
-	NOTICE_NEWCOMER, /* to the cgroup */
-	NOTICE_CALLER,	 /* a tail call will return to an address that has no probe yet */
-	NOTICE_HEADLESS, /* the first thread of any process ends before the others */
-};
-
-enum exec_traits {
-	EXEC_BY_OTHER_THREAD = 1, /* than the first, to which links are bound */
-	EXEC_GAINS_RIGHTS = 2,	  /* so the kernel drops the thread's perf events */
-};
-
-struct uprobe_notice {
-	u32 kind;
-	u32 pid;
-	u32 tid;
-	u32 hold; /* the key of the thread's enum hold_state, or 0 if it does not wait */
-	u32 site;
-	u32 exec_traits;
-	u64 address;
-	u64 time;
-	u64 parent; /* of a child */
-};
-
-/* The thread waits until spoor deletes this. */
-enum hold_state {
-	HOLD_ASKED, /* from the end of its system call on */
-	HOLD_WAITING,
-};
-
-struct uprobe_control {
-	u32 wanted;	/* a bit for each enum notice_kind */
-	u32 held;	/* likewise */
-	s64 hold_count; /* so that other threads need not look for theirs */
-	u64 unanswered; /* notices that found no room, or whose thread gave up waiting */
 };

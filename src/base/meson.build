@@ -2,6 +2,7 @@ sources += files(
   'arena.c',
   'buffer.c',
   'crash_guard.c',
+  'descriptor_passing.c',
   'descriptors.c',
   'error.c',
   'file_owner.c',

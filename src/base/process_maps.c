@@ -68,6 +68,7 @@ static bool parse_line(char *next, struct process_map *map)
 	if (strlen(next) < strlen(" rwxp "))
 		return false;
 	map->is_readable = next[1] == 'r';
+	map->is_writable = next[2] == 'w';
 	map->is_executable = next[3] == 'x';
 	map->is_private = next[4] == 'p';
 	map->offset = strtoull(next + strlen(" rwxp "), &next, 16);

@@ -13,6 +13,7 @@ struct process_map {
 	uint64_t device;
 	uint64_t inode;
 	bool is_readable;
+	bool is_writable;
 	bool is_executable;
 	bool is_private;
 	bool is_deleted;

@@ -1,11 +1,11 @@
 /*
  * Looks an address up in the maple tree of a process's mappings, without its lock. With interrupts
  * off, bpf_find_vma() sends one to unlock, which takes four times as long as the rest of a fault's
- * record. The tree may be changing, or laid out otherwise, so the caller checks what is found.
+ * record. The tree may be changing, or laid out otherwise, so what is found is checked.
  */
 #pragma once
 
-#include "bpf/kernel_files.h"
+#include "bpf/direct_reads.h"
 
 #define MAPLE_TAG_MASK 0xffULL
 #define MAPLE_TYPE_SHIFT 3
@@ -15,6 +15,25 @@
 #define MAPLE_PIVOTS 15
 #define MAPLE_PIVOTS_WITH_GAPS 9
 #define MAPLE_DEPTH_LIMIT 8
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct maple_tree___areas {
+	void *ma_root;
+};
+
+struct mm_struct___areas {
+	struct maple_tree___areas mm_mt;
+};
+
+struct vm_area_struct {
+	unsigned long vm_start, vm_end, vm_pgoff, vm_flags;
+	struct mm_struct___areas *vm_mm;
+	struct file *vm_file;
+	const void *vm_ops;
+};
+
+#pragma clang attribute pop
 
 static __always_inline u32 maple_type(u64 entry)
 {
@@ -48,4 +67,24 @@ static __always_inline u64 likely_area(u64 root, u64 address)
 		root = child;
 	}
 	return 0;
+}
+
+static long keep_area(struct task_struct *task, void *area, u64 *kept)
+{
+	*kept = (u64)area;
+	return 0;
+}
+
+static __always_inline struct vm_area_struct *area_at(struct task_struct *task, u64 address)
+{
+	struct mm_struct___areas *memory = (void *)PEEK(task, mm);
+	struct vm_area_struct *area =
+		(void *)likely_area((u64)GLANCE(memory, mm_mt.ma_root), address);
+	u64 found = 0;
+
+	if (GLANCE(area, vm_mm) == memory && GLANCE(area, vm_start) <= address &&
+	    address < GLANCE(area, vm_end))
+		return area;
+	bpf_find_vma(task, address, keep_area, &found, 0);
+	return (void *)found;
 }

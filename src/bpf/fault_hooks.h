@@ -24,12 +24,7 @@ struct task_struct___faults {
 	unsigned long min_flt, maj_flt;
 };
 
-struct maple_tree___faults {
-	void *ma_root;
-};
-
 struct mm_struct___faults {
-	struct maple_tree___faults mm_mt;
 	unsigned long start_brk, brk, start_stack;
 };
 
@@ -49,13 +44,6 @@ struct mm_struct___sequence_count {
 struct inode___faults {
 	unsigned long i_ino;
 	u32 i_generation;
-};
-
-struct vm_area_struct___faults {
-	unsigned long vm_start, vm_end, vm_pgoff, vm_flags;
-	struct mm_struct___faults *vm_mm;
-	struct file *vm_file;
-	const void *vm_ops;
 };
 
 #pragma clang attribute pop
@@ -192,33 +180,12 @@ __noinline int name_file(u64 address)
 	return id;
 }
 
-static long keep_area(struct task_struct *task, void *area, u64 *kept)
-{
-	*kept = (u64)area;
-	return 0;
-}
-
-static __always_inline struct vm_area_struct___faults *area_at(struct task_struct *task,
-							       struct mm_struct___faults *memory,
-							       u64 address)
-{
-	struct vm_area_struct___faults *area =
-		(void *)likely_area((u64)GLANCE(memory, mm_mt.ma_root), address);
-	u64 found = 0;
-
-	if (GLANCE(area, vm_mm) == memory && GLANCE(area, vm_start) <= address &&
-	    address < GLANCE(area, vm_end))
-		return area;
-	bpf_find_vma(task, address, keep_area, &found, 0);
-	return (void *)found;
-}
-
 /* Global, so that it is verified once. Returns false if the result is not worth keeping. */
 __noinline int describe_area(struct area *area, u64 address)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct mm_struct___faults *memory = (void *)PEEK(task, mm);
-	struct vm_area_struct___faults *found = area_at(task, memory, address);
+	struct vm_area_struct *found = area_at(task, address);
 
 	if (!area || !found)
 		return false;

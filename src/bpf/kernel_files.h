@@ -4,6 +4,7 @@
 #include "bpf/kernel.h"
 
 #define S_ISSOCK(mode) (((mode)&0170000) == 0140000)
+#define S_ISREG(mode) (((mode)&0170000) == 0100000)
 #define S_ISCHR(mode) (((mode)&0170000) == 0020000)
 #define S_ISBLK(mode) (((mode)&0170000) == 0060000)
 

@@ -20,19 +20,23 @@ SEC("raw_tp")
 int note_spoor_task(void *context)
 {
 	spoor_task = bpf_get_current_task();
-	spoor_task_id = bpf_get_current_task_btf()->pid;
+	spoor_task_id = bpf_get_current_task_btf()->tgid;
 	return 0;
 }
 
-/* Or dead. The task's memory may be another's by now, which the id tells. */
-static __always_inline bool spoor_is_stopped(void)
+/* Or dead. The task's memory may be another's by now, which the id of its process tells. */
+static __always_inline bool task_is_stopped(u64 address, int process)
 {
-	struct task_struct *task = (void *)spoor_task;
+	struct task_struct *task = (void *)address;
 	struct task_struct___control *control = (void *)task;
 
-	return BPF_CORE_READ(task, pid) != spoor_task_id ||
-	       BPF_CORE_READ(task, flags) & PF_EXITING ||
+	return BPF_CORE_READ(task, tgid) != process || BPF_CORE_READ(task, flags) & PF_EXITING ||
 	       BPF_CORE_READ(task, pending.signal.sig[0]) & 1 << (SIGKILL - 1) ||
 	       BPF_CORE_READ(control, __state) & (TASK_STOPPED_OR_TRACED | TASK_FROZEN) ||
 	       BPF_CORE_READ(control, jobctl) & (JOBCTL_STOP_PENDING | JOBCTL_TRAP_FREEZE);
+}
+
+static __always_inline bool spoor_is_stopped(void)
+{
+	return task_is_stopped(spoor_task, spoor_task_id);
 }

@@ -11,7 +11,9 @@
 #endif
 
 #if VARIANT == VARIANT_FULL
+#include "bpf/image_hooks.h"
 #include "bpf/point_hooks.h"
+#include "bpf/process_notices.h"
 #include "bpf/stack_hooks.h"
 #include "bpf/uprobe_hooks.h"
 #endif

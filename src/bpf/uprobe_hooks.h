@@ -7,9 +7,9 @@
  */
 #pragma once
 
+#include "bpf/holds.h"
 #include "bpf/plain_hits.h"
 #include "bpf/point_hooks.h"
-#include "bpf/uprobe_holds.h"
 
 /* An entry may be probed after the prologue, which has moved the stack pointer. */
 #define ANY_FRAME 0
@@ -72,16 +72,15 @@ static __always_inline void have_caller_probed(struct task_struct *task, u32 sit
 	if (known && *known == program)
 		return;
 
-	struct uprobe_notice notice = { NOTICE_CALLER, .site = site, .address = caller };
-
-	notify_and_wait(&notice);
-	bpf_map_update_elem(&known_callers, &key, &program, BPF_ANY);
+	/* If spoor is stopped, it is asked again the next time. */
+	if (notify(task, NOTICE_CALLER, site, caller) && await_answer(CHANNEL_WATCHER))
+		bpf_map_update_elem(&known_callers, &key, &program, BPF_ANY);
 }
 
 static __always_inline void note_jump(struct passage *call, struct pending_return *pending)
 {
 	if (bpf_map_update_elem(&taken_jumps, call, pending, BPF_ANY))
-		count_unanswered();
+		count_lost_notice(CHANNEL_WATCHER);
 }
 
 /* Forgets the call's jump. Only a tail call's has a caller. */
@@ -116,7 +115,6 @@ static __noinline bool is_reported(struct pt_regs *regs, u64 bits, struct pendin
 	union uprobe_cookie cookie = { .bits = bits };
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct passage call = { task->pid, cookie.site, regs->sp };
-	struct uprobe_notice notice = { NOTICE_LIBRARIES };
 
 	if (!hit_is_wanted())
 		return false;
@@ -159,7 +157,7 @@ static __noinline bool is_reported(struct pt_regs *regs, u64 bits, struct pendin
 		bpf_map_delete_elem(&taken_jumps, &call);
 		return false;
 	case UPROBE_LOADER:
-		notify_and_wait(&notice);
+		await_answer(CHANNEL_WATCHER);
 		return false;
 	default:
 		return false;

@@ -62,11 +62,6 @@ static __always_inline u32 first_i386_argument(const struct pt_regs *regs)
 	return regs->bx;
 }
 
-static __always_inline u64 third_argument(const struct pt_regs *regs)
-{
-	return regs->dx;
-}
-
 static __always_inline void read_arguments(u64 args[CALL_ARG_COUNT], u32 abi,
 					   const struct pt_regs *regs)
 {

@@ -3,11 +3,11 @@ sources += files(
   'capture.c',
   'clock.c',
   'interrupts.c',
-  'mappings.c',
   'merger.c',
   'network_names.c',
 )
 
+subdir('images')
 subdir('kernel')
 subdir('marks')
 subdir('points')

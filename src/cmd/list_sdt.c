@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "capture/process/mapped_files.h"
+#include "capture/images/image.h"
 #include "cmd/listing.h"
 #include "probe/usdt/operand.h"
 #include "symbol/elf/dependencies.h"
@@ -100,36 +100,37 @@ static bool list_named(const struct listing *listing, size_t *listed, struct err
 	return true;
 }
 
-static bool is_mapped_before(const struct mapped_files *files, const struct mapped_file *file)
+static bool is_first_code_of_file(const struct process_images *process, const struct image *image)
 {
-	for (const struct mapped_file *other = files->items; other < file; other++) {
-		if (other->status.st_dev == file->status.st_dev &&
-		    other->status.st_ino == file->status.st_ino)
-			return true;
+	for (const struct image *other = process->items; other < image; other++) {
+		if (other->is_executable && is_same_file(&other->id, &image->id))
+			return false;
 	}
-	return false;
+	return image->is_executable;
 }
 
 static bool list_process(const struct listing *listing, size_t *listed, struct error *error)
 {
-	struct mapped_files files = mapped_files_of(listing->pid);
+	struct process_images process = process_images_of(listing->pid);
 	struct error ignored;
+	struct file_id id;
 
-	if (!files.readable)
+	if (!process.readable)
 		return FAIL(error, "cannot look into process %d: %s", listing->pid,
 			    errno == ENOENT ? "no such process; find its id with ps or pgrep"
 					    : "permission denied; run spoor as root (sudo)");
-	for (const struct mapped_file *file = files.items; file < files.items + files.count;
-	     file++) {
-		int fd = is_mapped_before(&files, file) ? -1
-							: open(file->reach, O_RDONLY | O_CLOEXEC);
+	for (const struct image *image = process.items; image < process.items + process.count;
+	     image++) {
+		int fd = is_first_code_of_file(&process, image)
+				 ? image_open(image, &(struct file_identifier){ 0 }, &id)
+				 : -1;
 
 		if (fd >= 0)
 			*listed +=
-				list_binary(binary_open_descriptor(fd, file->path, NULL, &ignored),
+				list_binary(binary_open_descriptor(fd, image->path, NULL, &ignored),
 					    listing->glob);
 	}
-	mapped_files_free(&files);
+	process_images_free(&process);
 	return true;
 }
 

@@ -1,25 +1,26 @@
 #include "stack/live_stacks.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/descriptors.h"
 #include "base/memory.h"
 #include "base/time_units.h"
 #include "event/pieces.h"
 #include "event/records.h"
 #include "stack/frame_hints.h"
+#include "stack/live_objects.h"
 
 #define SCAN_PERIOD (100 * NS_PER_MS)
+
+/* For which a process that has ended may still have events with its own code in them. */
+#define EXIT_TIME (5 * NS_PER_MS)
 
 struct live_stacks {
 	struct live_stacks_options options;
 	struct backtraces backtraces;
 	struct frame_hints hints;
 	struct processes processes;
-	struct id_map objects; /* by descriptor */
-	struct object **unopened;
-	size_t unopened_count;
+	struct live_objects objects;
+	u64 time; /* of the latest record */
 
 	/* Mappings come ahead of the other records, and wait here for their time. */
 	struct buffer early;
@@ -45,67 +46,14 @@ struct live_stacks *live_stacks_new(const struct live_stacks_options *options)
 
 void live_stacks_free(struct live_stacks *stacks)
 {
-	size_t position = 0;
-
 	processes_free(&stacks->processes);
 	backtraces_free(&stacks->backtraces);
-	for (struct object *object; (object = id_map_next(&stacks->objects, &position));)
-		object_free(object);
-	for (size_t i = 0; i < stacks->unopened_count; i++)
-		object_free(stacks->unopened[i]);
-	id_map_free(&stacks->objects);
-	free(stacks->unopened);
+	live_objects_free(&stacks->objects);
 	buffer_free(&stacks->early);
 	buffer_free(&stacks->refined);
 	buffer_free(&stacks->chunks);
 	buffer_free(&stacks->hidden);
 	free(stacks);
-}
-
-static struct object *unopened_object(struct live_stacks *stacks, const char *path, bool own_vdso)
-{
-	for (size_t i = 0; i < stacks->unopened_count; i++) {
-		struct object *object = stacks->unopened[i];
-
-		if (object->is_own_vdso == own_vdso && !strcmp(object->path, path))
-			return object;
-	}
-
-	struct object *object = object_new(path, NULL, -1);
-
-	object->is_own_vdso = own_vdso;
-	APPEND(stacks->unopened, stacks->unopened_count, object);
-	return object;
-}
-
-static struct object *object_of(struct live_stacks *stacks, const struct mapping_record *mapping)
-{
-	const char *path = (const char *)(mapping + 1);
-
-	if (!mapping->path_size)
-		return NULL;
-	if (mapping->fd < 0)
-		return unopened_object(stacks, path,
-				       mapping->head.flags & MAPPING_VDSO && mapping->start >> 32);
-
-	struct object *object = id_map_find(&stacks->objects, mapping->fd);
-
-	if (!object) {
-		char *root = format_string("/proc/%u/root", mapping->head.pid);
-
-		object = object_new(path, mapping->head.flags & MAPPING_OTHER_ROOT ? root : NULL,
-				    descriptor_keep(dup(mapping->fd)));
-		/* It may have been overwritten since it was opened. A copy of a vDSO is no file. */
-		if (!(mapping->head.flags & MAPPING_VDSO)) {
-			object->status.st_size = (off_t)mapping->file_size;
-			object->status.st_mtim =
-				(struct timespec){ (time_t)(mapping->modified / NS_PER_SECOND),
-						   (long)(mapping->modified % NS_PER_SECOND) };
-		}
-		id_map_put(&stacks->objects, mapping->fd, object);
-		free(root);
-	}
-	return object;
 }
 
 static void note_origin(struct live_stacks *stacks, u32 pid, u32 owner, u64 start)
@@ -127,6 +75,21 @@ static void take_fork(struct live_stacks *stacks, const struct fork_record *fork
 			    head->time);
 }
 
+static void take_exit(struct live_stacks *stacks, const struct record *exit)
+{
+	processes_end(&stacks->processes, exit->pid);
+	processes_get(&stacks->processes, exit->pid)->ended_at = exit->time;
+}
+
+/* A program that puts a copy in place of its text, as for huge pages, keeps the names in it. */
+static bool is_moved_text(struct process *process, const struct mapping_record *mapping)
+{
+	const struct code_mapping *former = process_mapping_at(process, mapping->start)
+						    ?: process_mapping_at(process, mapping->end - 1);
+
+	return former && is_neighbour_of(former->object, mapping);
+}
+
 static void apply_mapping(struct live_stacks *stacks, const struct mapping_record *mapping)
 {
 	const struct record *head = &mapping->head;
@@ -140,9 +103,13 @@ static void apply_mapping(struct live_stacks *stacks, const struct mapping_recor
 		note_origin(stacks, head->pid, mapping->owner, mapping->process_start);
 	if (head->flags & (MAPPING_NEW_IMAGE | MAPPING_MISSED))
 		process->complete = !(head->flags & MAPPING_MISSED);
-	if (mapping->start < mapping->end)
+	if (head->flags & MAPPING_GONE)
+		process_unmap(process, mapping->start, mapping->end);
+	else if (mapping->start < mapping->end && !is_moved_text(process, mapping))
 		process_map(process, mapping->start, mapping->end, mapping->offset,
-			    object_of(stacks, mapping));
+			    live_object_of(&stacks->objects, mapping));
+	if (mapping->fd >= 0)
+		stacks->options.release(stacks->options.context, mapping->fd);
 }
 
 /* Returns the offset of the first that is later. */
@@ -298,7 +265,15 @@ static void take_record(struct live_stacks *stacks, const struct record *record)
 	if (record->kind == RECORD_FORK)
 		take_fork(stacks, (const struct fork_record *)record);
 	else if (record->kind == RECORD_EXIT && record->flags & EXIT_LAST)
-		processes_end(&stacks->processes, record->pid);
+		take_exit(stacks, record);
+	stacks->time = record->time;
+}
+
+/* An empty batch follows a pause, after which no older record will come. */
+static void let_go_of_files(struct live_stacks *stacks, bool is_quiet)
+{
+	processes_forget_ended(&stacks->processes, is_quiet ? UINT64_MAX : stacks->time - EXIT_TIME);
+	live_objects_sweep(&stacks->objects);
 }
 
 void live_stacks_refine(struct live_stacks *stacks, struct buffer *batch)
@@ -313,6 +288,7 @@ void live_stacks_refine(struct live_stacks *stacks, struct buffer *batch)
 		take_record(stacks, record);
 		offset += record->size;
 	}
+	let_go_of_files(stacks, !raw.size);
 	if (stacks->early_start) {
 		early->size -= stacks->early_start;
 		memmove(early->bytes, early->bytes + stacks->early_start, early->size);

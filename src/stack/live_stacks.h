@@ -10,6 +10,10 @@ struct live_stacks_options {
 
 	/* Appends a RECORD_MAPPING for each that the process now has in a range. */
 	void (*scan)(void *context, u32 pid, u64 start, u64 end, struct buffer *records);
+
+	/* For the descriptor of each RECORD_MAPPING, once it is no longer needed. */
+	void (*release)(void *context, int fd);
+
 	void (*give_hint)(void *context, const struct hint_key *key, const struct frame_hint *hint);
 	void *context;
 	void (*warn)(const struct error *warning);

@@ -4,6 +4,7 @@ sources += files(
   'frames.c',
   'interning.c',
   'jit_names.c',
+  'live_objects.c',
   'live_stacks.c',
   'object.c',
   'processes.c',

@@ -17,6 +17,7 @@ struct object {
 	int fd;	    /* or -1 */
 	struct stat status;
 	bool is_own_vdso;
+	size_t users; /* the mappings that processes have of it */
 
 	/* If set, finds the binary when it is first needed. */
 	struct binary *(*open)(struct object *object);

@@ -20,6 +20,8 @@ static void release_mapping(struct code_mapping *mapping)
 		free(site->rule);
 		free(site);
 	}
+	if (mapping->object)
+		mapping->object->users--;
 	id_map_free(&mapping->sites);
 	free(mapping);
 }
@@ -55,15 +57,34 @@ void processes_remove(struct processes *processes, u32 pid)
 	}
 }
 
+static struct process *oldest_ended(const struct processes *processes)
+{
+	struct process *process = id_map_find(
+		&processes->by_pid, processes->ended[processes->forgotten_count % ENDED_PROCESS_LIMIT]);
+
+	return process && process->ended ? process : NULL;
+}
+
+static void forget_oldest(struct processes *processes)
+{
+	if (oldest_ended(processes))
+		processes_remove(processes, oldest_ended(processes)->pid);
+	processes->forgotten_count++;
+}
+
 void processes_end(struct processes *processes, u32 pid)
 {
-	u32 *slot = &processes->ended[processes->ended_count++ % ENDED_PROCESS_LIMIT];
-	const struct process *oldest = id_map_find(&processes->by_pid, *slot);
-
-	if (oldest && oldest->ended)
-		processes_remove(processes, *slot);
-	*slot = pid;
+	if (processes->ended_count - processes->forgotten_count == ENDED_PROCESS_LIMIT)
+		forget_oldest(processes);
+	processes->ended[processes->ended_count++ % ENDED_PROCESS_LIMIT] = pid;
 	processes_get(processes, pid)->ended = true;
+}
+
+void processes_forget_ended(struct processes *processes, u64 before)
+{
+	while (processes->forgotten_count < processes->ended_count &&
+	       (!oldest_ended(processes) || oldest_ended(processes)->ended_at < before))
+		forget_oldest(processes);
 }
 
 void processes_fork(struct processes *processes, u32 parent, u32 child)
@@ -132,16 +153,12 @@ static void move_gap(struct process *process, size_t start, size_t room)
 	process->gap_start = start;
 }
 
-void process_map(struct process *process, u64 start, u64 end, u64 offset, struct object *object)
+/* With nothing, if the mapping is NULL. */
+static void replace_range(struct process *process, u64 start, u64 end, struct code_mapping *mapping)
 {
-	if (start >= end)
-		return;
-
 	size_t first = first_ending_after(process, start), after = first, count = 0;
-	struct code_mapping *mapping = allocate(1, sizeof(*mapping));
 	struct mapped_range added[3];
 
-	*mapping = (struct code_mapping){ start, offset, object };
 	while (after < process->range_count && range_at(process, after)->start < end)
 		after++;
 	move_gap(process, after, ARRAY_SIZE(added));
@@ -151,7 +168,8 @@ void process_map(struct process *process, u64 start, u64 end, u64 offset, struct
 	if (first < after && ranges[first].start < start)
 		added[count++] =
 			(struct mapped_range){ ranges[first].start, start, ranges[first].mapping };
-	added[count++] = (struct mapped_range){ start, end, mapping };
+	if (mapping)
+		added[count++] = (struct mapped_range){ start, end, mapping };
 	if (first < after && ranges[after - 1].end > end)
 		added[count++] = (struct mapped_range){ end, ranges[after - 1].end,
 							ranges[after - 1].mapping };
@@ -164,6 +182,25 @@ void process_map(struct process *process, u64 start, u64 end, u64 offset, struct
 	process->gap_size += after - process->gap_start;
 	process->range_count += process->gap_start - after;
 	process->latest_range = 0;
+}
+
+void process_map(struct process *process, u64 start, u64 end, u64 offset, struct object *object)
+{
+	if (start >= end)
+		return;
+
+	struct code_mapping *mapping = allocate(1, sizeof(*mapping));
+
+	*mapping = (struct code_mapping){ start, offset, object };
+	if (object)
+		object->users++;
+	replace_range(process, start, end, mapping);
+}
+
+void process_unmap(struct process *process, u64 start, u64 end)
+{
+	if (start < end && process->range_count)
+		replace_range(process, start, end, NULL);
 }
 
 struct code_mapping *process_mapping_at(struct process *process, u64 address)

@@ -39,6 +39,7 @@ struct process {
 	u32 pid;
 	bool complete; /* no mapping has been missed */
 	bool ended;
+	u64 ended_at; /* for processes_forget_ended() */
 	u64 missed_at; /* when an address was last looked for in vain */
 	/* In order, around a gap that stays where the last was added, as the next is often near. */
 	struct mapped_range *ranges;
@@ -57,6 +58,7 @@ struct processes {
 	struct id_map by_pid;
 	u32 ended[ENDED_PROCESS_LIMIT];
 	size_t ended_count;
+	size_t forgotten_count;
 };
 
 /* Adds it if it is new. */
@@ -66,9 +68,11 @@ void processes_remove(struct processes *processes, u32 pid);
 
 /* It is kept a little longer, as events follow on its way out. */
 void processes_end(struct processes *processes, u32 pid);
+void processes_forget_ended(struct processes *processes, u64 before);
 
 void processes_free(struct processes *processes);
 
-/* The object outlives the process. */
+/* The object stays as long as it has users. */
 void process_map(struct process *process, u64 start, u64 end, u64 offset, struct object *object);
+void process_unmap(struct process *process, u64 start, u64 end);
 struct code_mapping *process_mapping_at(struct process *process, u64 address);

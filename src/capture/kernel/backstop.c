@@ -42,7 +42,7 @@ void backstops_release(struct backstop *backstops, size_t count)
 		/* A link holds its event. */
 		for (size_t i = 0; i < next->links.count; i++) {
 			if (janitor.pid > 0 || janitor_start(&janitor, NULL))
-				janitor_hand_over(&janitor, next->links.descriptors[i]);
+				janitor_hand_over(&janitor, next->links.descriptors[i], NULL);
 		}
 		perf_links_close(&next->links);
 	}

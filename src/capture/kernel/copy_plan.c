@@ -43,15 +43,17 @@ static bool can_be_preempted_at(const char *tracepoint)
 /* Returns 0 for a program that is attached by itself. */
 static u8 fewest_copies(const struct copy_plan *plan, const struct bpf_program *program)
 {
+	bool sleeps = bpf_program__flags(program) & BPF_F_SLEEPABLE;
+
 	if (!bpf_program__autoload(program) || !tracepoint_of(program) ||
 	    !can_be_preempted_at(tracepoint_of(program)))
 		return 0;
 	if (plan->are_preemptible && plan->expects_crowd)
 		return FIRST_COPY_LIMIT;
 	/* Any number of threads can be held at once. */
-	if (plan->are_preemptible || !strcmp(bpf_program__name(program), "hold_after_call"))
+	if (plan->are_preemptible || (sleeps && !strcmp(bpf_program__name(program), HOLD_HOOK)))
 		return FEWEST_COPIES;
-	return bpf_program__flags(program) & BPF_F_SLEEPABLE ? FEWEST_COPIES_UNPREEMPTED : 0;
+	return sleeps ? FEWEST_COPIES_UNPREEMPTED : 0;
 }
 
 /* How many hooks with copies before this one share its tracepoint. */

@@ -30,6 +30,7 @@ static const struct {
 	{ "perf_event", BPF_PROG_TYPE_PERF_EVENT },
 	{ "tracepoint", BPF_PROG_TYPE_TRACEPOINT },
 	{ "kprobe", BPF_PROG_TYPE_KPROBE },
+	{ "raw_tp", BPF_PROG_TYPE_RAW_TRACEPOINT },
 	{ "uprobe.s", BPF_PROG_TYPE_KPROBE },
 };
 
@@ -235,6 +236,23 @@ bool hooks_attach(struct hooks *hooks)
 	for (size_t i = 0; i < hooks->count; i++)
 		hook_links_begin(&hooks->all[i].links);
 	return copy_keeper_start(&hooks->keeper, hooks->doorbell);
+}
+
+size_t hooks_descriptors(const struct hooks *hooks, const char *name, int fds[HOOK_DESCRIPTOR_LIMIT])
+{
+	size_t count = 0;
+
+	for (const struct hook *hook = hooks->all; hook < hooks->all + hooks->count; hook++) {
+		const struct hook_links *links = &hook->links;
+
+		if (strcmp(links->name, name) != 0)
+			continue;
+		if (links->callee)
+			fds[count++] = links->callee;
+		for (u32 i = 0; i < (links->fewest ?: 1U); i++)
+			fds[count++] = links->links[i];
+	}
+	return count;
 }
 
 void hooks_detach(struct hooks *hooks)

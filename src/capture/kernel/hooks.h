@@ -26,6 +26,12 @@ void hooks_configure(struct hooks *hooks, struct bpf_object *object, struct sett
 bool hooks_load(struct hooks *hooks, struct bpf_object *object, struct copy_state *states);
 bool hooks_attach(struct hooks *hooks);
 
+#define HOOK_DESCRIPTOR_LIMIT 16
+
+/* Those by which another process can keep a hook attached. Returns their number. */
+size_t hooks_descriptors(const struct hooks *hooks, const char *name,
+			 int fds[HOOK_DESCRIPTOR_LIMIT]);
+
 void hooks_detach(struct hooks *hooks);
 
 /*

@@ -1,15 +1,14 @@
 #include "capture/kernel/janitor.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/descriptor_passing.h"
 #include "base/memory.h"
 #include "capture/kernel/closing.h"
 #include "capture/kernel/features.h"
@@ -17,57 +16,44 @@
 /* Each close waits under two locks in turn, so two can overlap. More would starve other tracers. */
 #define CLOSER_COUNT 2
 
-enum {
-	SOCKET_FD,
-	CHORE_FD,
-	KEPT_FD_COUNT
-};
-
-struct parcel {
-	struct msghdr message;
-	struct iovec data;
-	char byte;
-	char control[CMSG_SPACE(sizeof(int))] __attribute__((aligned(8)));
-};
-
 struct custody {
 	int *fds;
+	const void **owners;
 	size_t count;
 };
 
-static void prepare_parcel(struct parcel *parcel)
+static void drop_those_of(struct custody *custody, const void *owner)
 {
-	*parcel = (struct parcel){ .data = { &parcel->byte, 1 } };
-	parcel->message = (struct msghdr){ .msg_iov = &parcel->data,
-					   .msg_iovlen = 1,
-					   .msg_control = parcel->control,
-					   .msg_controllen = sizeof(parcel->control) };
-}
+	size_t kept = 0;
 
-static void receive_all(struct custody *custody)
-{
-	struct parcel parcel;
+	for (size_t i = 0; i < custody->count; i++) {
+		int fd = custody->fds[i];
 
-	for (prepare_parcel(&parcel); recvmsg(SOCKET_FD, &parcel.message, 0) > 0;
-	     prepare_parcel(&parcel)) {
-		struct cmsghdr *header = CMSG_FIRSTHDR(&parcel.message);
-		int fd;
-
-		if (!header)
+		if (custody->owners[i] == owner)
 			continue;
-		memcpy(&fd, CMSG_DATA(header), sizeof(fd));
-		APPEND(custody->fds, custody->count, fd);
+		custody->fds[i] = custody->fds[kept];
+		custody->fds[kept] = fd;
+		custody->owners[kept++] = custody->owners[i];
 	}
+	close_side_by_side(custody->fds + kept, custody->count - kept, CLOSER_COUNT);
+	custody->count = kept;
 }
 
-static void keep_only(int socket, int other)
+/* A message is an owner: with a descriptor to keep, or without one to drop all of its own. */
+static void receive_all(int socket, struct custody *custody)
 {
-	socket = fcntl(socket, F_DUPFD, KEPT_FD_COUNT);
-	other = fcntl(other, F_DUPFD, KEPT_FD_COUNT);
-	dup2(socket, SOCKET_FD);
-	if (dup2(other, CHORE_FD) < 0)
-		close(CHORE_FD);
-	closefrom(KEPT_FD_COUNT);
+	const void *owner;
+
+	for (int fd; receive_with_descriptor(socket, &owner, sizeof(owner), &fd) > 0;) {
+		size_t count = custody->count;
+
+		if (fd >= 0) {
+			APPEND(custody->owners, count, owner);
+			APPEND(custody->fds, custody->count, fd);
+		} else if (owner) {
+			drop_those_of(custody, owner);
+		}
+	}
 }
 
 static void __attribute__((noreturn)) run_janitor(int socket, const struct chore *chore)
@@ -80,11 +66,11 @@ static void __attribute__((noreturn)) run_janitor(int socket, const struct chore
 	setsid();
 	prctl(PR_SET_NAME, "trace-janitor");
 	(void)!chdir("/");
-	keep_only(socket, chore ? chore->fd : -1);
-	receive_all(&custody);
+	close_other_descriptors((int[]){ socket, chore ? chore->fd : -1 }, 2);
+	receive_all(socket, &custody);
 	close_side_by_side(custody.fds, custody.count, CLOSER_COUNT);
 	if (chore)
-		chore->run(CHORE_FD, chore->text);
+		chore->run(chore->fd, chore->text);
 	_exit(0);
 }
 
@@ -102,17 +88,14 @@ bool janitor_start(struct janitor *janitor, const struct chore *chore)
 	return janitor->pid > 0;
 }
 
-bool janitor_hand_over(struct janitor *janitor, int fd)
+bool janitor_hand_over(struct janitor *janitor, int fd, const void *owner)
 {
-	struct parcel parcel;
+	return send_with_descriptor(janitor->socket, &owner, sizeof(owner), fd);
+}
 
-	prepare_parcel(&parcel);
-
-	struct cmsghdr *header = (struct cmsghdr *)parcel.control;
-
-	*header = (struct cmsghdr){ CMSG_LEN(sizeof(fd)), SOL_SOCKET, SCM_RIGHTS };
-	memcpy(CMSG_DATA(header), &fd, sizeof(fd));
-	return sendmsg(janitor->socket, &parcel.message, MSG_NOSIGNAL) > 0;
+void janitor_drop(struct janitor *janitor, const void *owner)
+{
+	janitor_hand_over(janitor, -1, owner);
 }
 
 void janitor_dismiss(struct janitor *janitor)

@@ -22,8 +22,11 @@ struct chore {
 /* The chore may be NULL. These two set errno if they fail. */
 bool janitor_start(struct janitor *janitor, const struct chore *chore);
 
-/* Gives it a copy of the descriptor. */
-bool janitor_hand_over(struct janitor *janitor, int fd);
+/* Gives it a copy of the descriptor. `owner` is only a label, and may be NULL. */
+bool janitor_hand_over(struct janitor *janitor, int fd, const void *owner);
+
+/* Has it close those of one owner now. */
+void janitor_drop(struct janitor *janitor, const void *owner);
 
 void janitor_dismiss(struct janitor *janitor);
 

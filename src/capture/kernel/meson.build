@@ -22,5 +22,6 @@ sources += files(
   'preemption.c',
   'responder.c',
   'scheduling.c',
+  'stack_hints.c',
   'types.c',
 )

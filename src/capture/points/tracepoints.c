@@ -123,7 +123,7 @@ static bool arm(struct source *source, struct kernel *kernel, const struct targe
 				&tracepoints->links,
 				bpf_raw_tracepoint_open(strchr(next->name, ':') + 1, counter));
 		if (tracepoints->janitor.pid > 0)
-			janitor_hand_over(&tracepoints->janitor, next->event);
+			janitor_hand_over(&tracepoints->janitor, next->event, NULL);
 	}
 	point_engine_watch(tracepoints->engine, program_descriptor(kernel->object, PROGRAM));
 	point_engine_watch(tracepoints->engine, program_descriptor(kernel->object, CALL_PROGRAM));

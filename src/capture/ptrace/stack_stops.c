@@ -1,7 +1,6 @@
 #include "capture/ptrace/stack_stops.h"
 
 #include <stddef.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -83,55 +82,11 @@ static void add_stack(const struct stack_settings *settings, const struct stop *
 	((struct record *)(records->bytes + stop->record))->size = records->size - stop->record;
 }
 
-/* The tracer holds each file open, so that spoor can still reach one that has been deleted. */
-static void add_mappings(struct stack_stops *stops, const struct record *stop, u64 start, u64 end,
-			 struct buffer *records)
+void stack_stops_watch(const struct stack_settings *settings, const struct stop *stop,
+		       struct buffer *records)
 {
-	size_t offset = records->size;
+	u8 kind = stop->task->head.kind;
 
-	stops->files = stops->files ?: code_files_new();
-	if (stop->kind == RECORD_EXEC)
-		code_files_add_new_image(stops->files, stop->pid, records);
-	code_files_scan(stops->files, stop->tid, start, end, records);
-	while (offset < records->size) {
-		struct record *head = (struct record *)(records->bytes + offset);
-
-		head->flags |= MAPPING_FROM_TRACER;
-		head->time = stop->time;
-		head->pid = stop->pid;
-		head->tid = getpid();
-		offset += head->size;
-	}
-}
-
-void stack_stops_watch(struct stack_stops *stops, const struct stop *stop, struct buffer *records)
-{
-	const struct record *head = &stop->task->head;
-	const struct entry_record *call = stop->call;
-
-	if (head->kind == RECORD_EXEC) {
-		add_mappings(stops, head, 0, UINT64_MAX, records);
-	} else if (head->kind == RECORD_CALL_EXIT) {
-		bool maps = call_maps(call->abi, call->number);
-		u64 start = maps ? (u64)stop->result : call->args[0];
-
-		if ((maps || call_protects(call->abi, call->number)) && call->args[2] & PROT_EXEC &&
-		    !result_is_error(stop->result))
-			add_mappings(stops, head, start, start + call->args[1], records);
-	} else if (stop->record >= 0 &&
-		   (head->kind == RECORD_CALL_ENTRY || head->kind == RECORD_SIGNAL)) {
-		add_stack(&stops->settings, stop, records);
-	}
-}
-
-void reopen_mappings(struct code_files *files, struct buffer *batch)
-{
-	for (size_t offset = 0; offset < batch->size;) {
-		struct mapping_record *mapping = (struct mapping_record *)(batch->bytes + offset);
-
-		if (mapping->head.kind == RECORD_MAPPING &&
-		    mapping->head.flags & MAPPING_FROM_TRACER && mapping->fd >= 0)
-			code_files_reopen(files, mapping);
-		offset += mapping->head.size;
-	}
+	if (stop->record >= 0 && (kind == RECORD_CALL_ENTRY || kind == RECORD_SIGNAL))
+		add_stack(settings, stop, records);
 }

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/descriptor_passing.h"
 #include "base/memory.h"
 #include "capture/process/proc.h"
 #include "capture/process/registers.h"
@@ -242,6 +243,20 @@ static void dismiss(int signal)
 	alarm(signal == SIGALRM ? 0 : 1);
 }
 
+static void close_spoors_descriptors(const struct tracer *tracer)
+{
+	size_t count = 0;
+	int *kept = NULL;
+
+	APPEND(kept, count, tracer->channel->doorbell);
+	for (size_t i = 0; i < tracer->options->source_count; i++) {
+		if (tracer->options->sources[i]->tracer_descriptor)
+			APPEND(kept, count, tracer->options->sources[i]->tracer_descriptor);
+	}
+	close_other_descriptors(kept, count);
+	free(kept);
+}
+
 /* It keeps none of spoor's files, and gets none of the terminal's signals. */
 static void leave_spoor(struct tracer *tracer)
 {
@@ -259,10 +274,7 @@ static void leave_spoor(struct tracer *tracer)
 	prctl(PR_SET_NAME, "ptracer");
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	own_channel->is_dismissed |= getppid() != tracer->spoor;
-	for (int fd = 0; fd < own_channel->doorbell; fd++)
-		close(fd);
-	/* Unlike close_range(), this works on old kernels and under old seccomp policies too. */
-	closefrom(own_channel->doorbell + 1);
+	close_spoors_descriptors(tracer);
 }
 
 /* Its exit detaches it from all that it still traces. */

@@ -1,9 +1,13 @@
 sources += files(
+  'copied_code.c',
   'event_group.c',
-  'target_threads.c',
-  'thread_pause.c',
+  'guard.c',
+  'probed_files.c',
+  'restore.c',
+  'site_table.c',
+  'survey.c',
   'uprobe_events.c',
   'uprobe_links.c',
-  'uprobe_watcher.c',
+  'uprobe_notices.c',
   'uprobes.c',
 )

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 
 #include "abi/uprobe.h"
+#include "capture/images/file_id.h"
 #include "capture/source.h"
 
 /* The kernel takes about a second to remove this many events. */
@@ -25,10 +26,32 @@ struct uprobe {
 	union uprobe_cookie cookie;
 };
 
-struct uprobe_set {
+/* One version of a file that has probes. */
+struct probed_file {
+	u32 number; /* never used again */
 	int fd;
 	char *path;
+	struct file_id id;
+	const struct file_identifier *identifier;
+	u64 head_hash;
+	bool is_on_overlay;
 	struct stat status;
+
+	u64 armed_at;
+	bool is_announced; /* to the hooks and the guard */
+	bool is_retiring;
+	pid_t user; /* that had it mapped when it was found deleted */
+
+	u8 reported; /* a bit for each enum obstruction */
+	pid_t reported_for;
+};
+
+/* If so, the kernel would put a new probe into the copy. */
+bool probed_file_is_copied_up(const struct probed_file *file);
+
+struct uprobe_set {
+	struct probed_file *file;
+	bool is_armed;
 	struct uprobe *items; /* of those at one offset, the last fires first */
 	size_t count;
 };
@@ -39,7 +62,7 @@ struct uprobe_arming {
 	/* Whether the children of the targets must be passed to note_child(). */
 	bool watches_children;
 
-	/* The set outlives the arming. Threads that are gone, or named again, do no harm. */
+	/* The set stays until it is retired. Threads that are gone, or named again, do no harm. */
 	bool (*arm)(struct uprobe_arming *arming, const struct uprobe_set *set, const pid_t *tids,
 		    size_t count, struct error *error);
 
@@ -48,8 +71,11 @@ struct uprobe_arming {
 
 	bool (*note_child)(struct uprobe_arming *arming, pid_t pid, struct error *error);
 
-	/* Whether the process had links or events of its own by then, beside inherited ones. */
+	/* For events: whether the process had some of its own by then, beside inherited ones. */
 	bool (*had_own)(struct uprobe_arming *arming, pid_t pid, u64 time);
+
+	/* Begins to remove a set. It is called until it returns true, once the kernel is rid of it. */
+	bool (*retire)(struct uprobe_arming *arming, const struct uprobe_set *set);
 
 	/* To be called ten times a second. */
 	void (*tidy)(struct uprobe_arming *arming);

@@ -27,9 +27,11 @@
 struct event {
 	const struct uprobe_set *set;
 	u64 id;
+	size_t name;
 };
 
 struct subscription {
+	const struct uprobe_set *set;
 	int fd;
 	pid_t pinned; /* the process, if nothing inherits from this */
 	u64 since;
@@ -44,6 +46,8 @@ struct events {
 	int definitions;
 	struct event *all;
 	size_t count;
+	struct event *retiring; /* until they are deleted */
+	size_t retiring_count;
 	size_t names_used;
 	struct subscription *subscriptions;
 	size_t subscription_count;
@@ -59,14 +63,13 @@ static int open_event(struct perf_event_attr attributes, u64 id, pid_t tid)
 }
 
 static u64 define_event(struct events *events, const struct uprobe_set *set,
-			const struct uprobe *probe)
+			const struct uprobe *probe, size_t name)
 {
-	size_t name = events->names_used++;
 	struct buffer text = { 0 };
 	char path[128];
 
 	if (dprintf(events->definitions, "p:%s/site%zu /proc/self/fd/%d:0x%llx(0x%llx)\n",
-		    events->group, name, set->fd, probe->offset, probe->semaphore) < 0)
+		    events->group, name, set->file->fd, probe->offset, probe->semaphore) < 0)
 		return 0;
 	snprintf(path, sizeof(path), "events/%s/site%zu/id", events->group, name);
 
@@ -78,7 +81,7 @@ static u64 define_event(struct events *events, const struct uprobe_set *set,
 }
 
 /* The program hangs on a perf event of the janitor's, which asks for nothing until an exec. */
-static bool attach_program(struct events *events, u64 id, union uprobe_cookie cookie)
+static bool attach_program(struct events *events, const struct event *event, union uprobe_cookie cookie)
 {
 	struct bpf_link_create_opts options;
 	struct perf_event_attr attributes = plain;
@@ -88,7 +91,7 @@ static bool attach_program(struct events *events, u64 id, union uprobe_cookie co
 	options.perf_event.bpf_cookie = cookie.bits;
 	attributes.enable_on_exec = 1;
 
-	int anchor = open_event(attributes, id, events->janitor.pid);
+	int anchor = open_event(attributes, event->id, events->janitor.pid);
 
 	if (anchor < 0)
 		return false;
@@ -99,7 +102,7 @@ static bool attach_program(struct events *events, u64 id, union uprobe_cookie co
 	if (link < 0)
 		return false;
 
-	bool kept = janitor_hand_over(&events->janitor, link);
+	bool kept = janitor_hand_over(&events->janitor, link, event->set);
 
 	close(link);
 	return kept;
@@ -112,9 +115,10 @@ static bool define_set(struct events *events, const struct uprobe_set *set)
 			return true;
 	}
 	for (size_t i = 0; i < set->count; i++) {
-		struct event event = { set, define_event(events, set, &set->items[i]) };
+		size_t name = events->names_used++;
+		struct event event = { set, define_event(events, set, &set->items[i], name), name };
 
-		if (!event.id || !attach_program(events, event.id, set->items[i].cookie))
+		if (!event.id || !attach_program(events, &event, set->items[i].cookie))
 			return false;
 		APPEND(events->all, events->count, event);
 	}
@@ -135,7 +139,7 @@ static bool subscribe(struct events *events, const struct uprobe_set *set, pid_t
 		if (fd < 0)
 			return errno == ESRCH || uprobes_refused(event->set, error);
 		APPEND(events->subscriptions, events->subscription_count,
-		       ((struct subscription){ fd, pins ? tid : 0, clock_now() }));
+		       ((struct subscription){ event->set, fd, pins ? tid : 0, clock_now() }));
 	}
 	return true;
 }
@@ -173,6 +177,47 @@ static bool had_own(struct uprobe_arming *arming, pid_t pid, u64 time)
 		found += events->subscriptions[i].pinned == pid &&
 			 events->subscriptions[i].since < time;
 	return found >= events->count;
+}
+
+static void begin_retiring(struct events *events, const struct uprobe_set *set)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < events->subscription_count; i++) {
+		if (events->subscriptions[i].set == set)
+			close(events->subscriptions[i].fd);
+		else
+			events->subscriptions[kept++] = events->subscriptions[i];
+	}
+	events->subscription_count = kept;
+	kept = 0;
+	for (size_t i = 0; i < events->count; i++) {
+		if (events->all[i].set == set)
+			APPEND(events->retiring, events->retiring_count, events->all[i]);
+		else
+			events->all[kept++] = events->all[i];
+	}
+	if (kept < events->count)
+		janitor_drop(&events->janitor, set);
+	events->count = kept;
+}
+
+/* The kernel refuses to delete an event that is still in use. */
+static bool retire(struct uprobe_arming *arming, const struct uprobe_set *set)
+{
+	struct events *events = container_of(arming, struct events, arming);
+
+	begin_retiring(events, set);
+	for (size_t i = events->retiring_count; i--;) {
+		if (events->retiring[i].set != set)
+			continue;
+		if (dprintf(events->definitions, "-:%s/site%zu\n", events->group,
+			    events->retiring[i].name) < 0 &&
+		    errno == EBUSY)
+			return false;
+		events->retiring[i] = events->retiring[--events->retiring_count];
+	}
+	return true;
 }
 
 static void tidy(struct uprobe_arming *arming)
@@ -218,6 +263,7 @@ static void free_events(struct uprobe_arming *arming)
 	if (events->tracefs >= 0)
 		close(events->tracefs);
 	free(events->subscriptions);
+	free(events->retiring);
 	free(events->all);
 	free(events);
 }
@@ -249,7 +295,7 @@ struct uprobe_arming *uprobe_events_new(bool follows_children, struct error *err
 	struct events *events = allocate(1, sizeof(*events));
 
 	events->arming = (struct uprobe_arming){ -1,	  false, arm,	 renew,	     note_child,
-						 had_own, tidy,	 disarm, free_events };
+						 had_own, retire, tidy,	 disarm, free_events };
 	events->inherited = plain;
 	events->inherited.inherit = 1;
 	events->inherited.inherit_thread = !follows_children;

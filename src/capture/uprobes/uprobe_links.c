@@ -39,6 +39,11 @@ struct link {
 	int fd;
 };
 
+struct closer {
+	pthread_t thread;
+	const struct uprobe_set *set;
+};
+
 struct links {
 	struct uprobe_arming arming;
 	bool follows_children;
@@ -46,7 +51,7 @@ struct links {
 	size_t set_count;
 	struct link *all;
 	size_t count;
-	pthread_t *closers;
+	struct closer *closers;
 	size_t closer_count;
 	bool has_strangers;
 };
@@ -88,7 +93,7 @@ bool uprobes_refused(const struct uprobe_set *set, struct error *error)
 		return FAIL(
 			error,
 			"the kernel cannot put a probe on one of these instructions in %s; choose a place nearby",
-			set->path);
+			set->file->path);
 	if (code == EPERM || code == EACCES)
 		advice = "; run spoor as root (sudo)";
 	else if (code == EMFILE)
@@ -97,16 +102,21 @@ bool uprobes_refused(const struct uprobe_set *set, struct error *error)
 		advice = "; name fewer probes";
 	else if (code == EINVAL)
 		advice = "; another tracer may have a probe there that counts no semaphore";
-	return FAIL(error, "cannot arm the probes in %s: %s%s", set->path, strerror(code), advice);
+	return FAIL(error, "cannot arm the probes in %s: %s%s", set->file->path, strerror(code), advice);
 }
 
 static int open_link(struct links *links, const struct uprobe_set *set, pid_t pid, bool silent)
 {
+	if (probed_file_is_copied_up(set->file)) {
+		errno = ESRCH;
+		return -1;
+	}
+
 	u64 *offsets = allocate(3 * set->count, sizeof(u64));
 	u64 *semaphores = offsets + set->count, *cookies = semaphores + set->count;
 	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", set->fd);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", set->file->fd);
 	for (size_t i = 0; i < set->count; i++) {
 		offsets[i] = set->items[i].offset;
 		semaphores[i] = set->items[i].semaphore;
@@ -129,13 +139,13 @@ static void *close_descriptor(void *fd)
 }
 
 /* Closing waits for a grace period, which threads can share, and which a held thread delays. */
-static void close_aside(struct links *links, int fd)
+static void close_aside(struct links *links, const struct uprobe_set *set, int fd)
 {
-	pthread_t closer;
+	struct closer closer = { .set = set };
 
 	if (fd < 0)
 		return;
-	if (pthread_create(&closer, NULL, close_descriptor, (void *)(intptr_t)fd))
+	if (pthread_create(&closer.thread, NULL, close_descriptor, (void *)(intptr_t)fd))
 		close(fd);
 	else
 		APPEND(links->closers, links->closer_count, closer);
@@ -206,13 +216,6 @@ static bool note_child(struct uprobe_arming *arming, pid_t pid, struct error *er
 	return ok;
 }
 
-static bool had_own(struct uprobe_arming *arming, pid_t pid, u64 time)
-{
-	struct links *links = container_of(arming, struct links, arming);
-
-	return links->set_count && has_link(links, links->sets[0], pid);
-}
-
 /* The kernel knows a link's process by the memory of its first thread. */
 static bool leaders_are_alive(const struct links *links)
 {
@@ -235,7 +238,7 @@ static void free_strangers(struct links *links)
 	if (!leaders_are_alive(links))
 		return;
 	for (struct link *link = links->all; link < links->all + links->count; link++)
-		close_aside(links, open_link(links, link->set, link->pid, true));
+		close_aside(links, link->set, open_link(links, link->set, link->pid, true));
 }
 
 static void forget_the_dead(struct links *links)
@@ -244,21 +247,49 @@ static void forget_the_dead(struct links *links)
 
 	for (struct link *link = links->all; link < links->all + links->count; link++) {
 		if (link->pid != EVERY_PROCESS && kill(link->pid, 0) && errno == ESRCH)
-			close_aside(links, link->fd);
+			close_aside(links, link->set, link->fd);
 		else
 			links->all[kept++] = *link;
 	}
 	links->count = kept;
 }
 
+static void join_closers(struct links *links)
+{
+	for (size_t i = links->closer_count; i--;) {
+		if (!pthread_tryjoin_np(links->closers[i].thread, NULL))
+			links->closers[i] = links->closers[--links->closer_count];
+	}
+}
+
+static bool retire(struct uprobe_arming *arming, const struct uprobe_set *set)
+{
+	struct links *links = container_of(arming, struct links, arming);
+
+	for (size_t i = links->set_count; i--;) {
+		if (links->sets[i] == set)
+			memmove(&links->sets[i], &links->sets[i + 1],
+				(--links->set_count - i) * sizeof(struct uprobe_set *));
+	}
+	for (size_t i = links->count; i--;) {
+		if (links->all[i].set != set)
+			continue;
+		close_aside(links, set, links->all[i].fd);
+		memmove(&links->all[i], &links->all[i + 1], (--links->count - i) * sizeof(*links->all));
+	}
+	join_closers(links);
+	for (size_t i = 0; i < links->closer_count; i++) {
+		if (links->closers[i].set == set)
+			return false;
+	}
+	return true;
+}
+
 static void tidy(struct uprobe_arming *arming)
 {
 	struct links *links = container_of(arming, struct links, arming);
 
-	for (size_t i = links->closer_count; i--;) {
-		if (!pthread_tryjoin_np(links->closers[i], NULL))
-			links->closers[i] = links->closers[--links->closer_count];
-	}
+	join_closers(links);
 	forget_the_dead(links);
 
 	if (links->has_strangers && !links->closer_count)
@@ -271,9 +302,9 @@ static void disarm(struct uprobe_arming *arming)
 	struct links *links = container_of(arming, struct links, arming);
 
 	while (links->count)
-		close_aside(links, links->all[--links->count].fd);
+		close_aside(links, NULL, links->all[--links->count].fd);
 	while (links->closer_count)
-		pthread_join(links->closers[--links->closer_count], NULL);
+		pthread_join(links->closers[--links->closer_count].thread, NULL);
 }
 
 static void free_links(struct uprobe_arming *arming)
@@ -291,7 +322,7 @@ struct uprobe_arming *uprobe_links_new(bool follows_children)
 	struct links *links = allocate(1, sizeof(*links));
 
 	links->arming = (struct uprobe_arming){ -1,	 true, arm,    renew,	  note_child,
-						had_own, tidy, disarm, free_links };
+						NULL, retire, tidy, disarm, free_links };
 	links->follows_children = follows_children;
 	return &links->arming;
 }

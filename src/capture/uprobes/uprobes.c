@@ -1,58 +1,54 @@
-#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
-#include <xxhash.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "capture/clock.h"
-#include "capture/kernel/features.h"
+#include "capture/kernel/perf_links.h"
 #include "capture/process/proc.h"
-#include "capture/uprobes/target_threads.h"
 #include "capture/uprobes/uprobes_state.h"
 
-#define NOTICE_RING_SIZE (256U << 10)
-#define HOLD_LIMIT 1024
 #define JUMP_LIMIT 16384
-
-/* An inode's number is used again once its file is gone. */
-struct file_version {
-	dev_t device;
-	ino_t inode;
-	struct timespec changed;
-};
+#define PROBED_FILE_LIMIT 4096
+#define LATE_SITE_LIMIT 65536
 
 static struct uprobes *uprobes_of(struct source *source)
 {
 	return container_of(source, struct uprobes, source);
 }
 
-static struct uprobe_set *unarmed_set_for(struct uprobes *uprobes, int fd, const char *path)
+void uprobes_note_miss(struct uprobes *uprobes, const char *format, ...)
 {
-	struct stat status = { 0 };
+	va_list arguments;
 
-	fstat(fd, &status);
-	for (size_t i = uprobes->armed_count; i < uprobes->set_count; i++) {
-		struct uprobe_set *set = uprobes->sets[i];
-
-		if (set->status.st_dev == status.st_dev && set->status.st_ino == status.st_ino)
-			return set;
-	}
-
-	struct uprobe_set *set = allocate(1, sizeof(*set));
-
-	*set = (struct uprobe_set){ fcntl(fd, F_DUPFD_CLOEXEC, 0), format_string("%s", path),
-				    status };
-	APPEND(uprobes->sets, uprobes->set_count, set);
-	return set;
+	va_start(arguments, format);
+	if (!uprobes->miss_count)
+		format_shortened(uprobes->first_miss.message, sizeof(uprobes->first_miss.message),
+				 format, arguments);
+	va_end(arguments);
+	__atomic_add_fetch(&uprobes->miss_count, 1, __ATOMIC_RELEASE);
 }
 
-void uprobes_add(struct uprobes *uprobes, int fd, const char *path, const struct uprobe *probe)
+void uprobes_take_time(struct uprobes *uprobes)
 {
-	struct uprobe_set *set = unarmed_set_for(uprobes, fd, path);
+	images_take_time(uprobes->images);
+}
 
+void uprobes_add(struct uprobes *uprobes, struct probed_file *file, const struct uprobe *probe)
+{
+	struct uprobe_set *set = NULL;
+
+	for (size_t i = 0; i < uprobes->set_count; i++) {
+		if (uprobes->sets[i]->file == file && !uprobes->sets[i]->is_armed)
+			set = uprobes->sets[i];
+	}
+	if (!set) {
+		set = allocate(1, sizeof(*set));
+		set->file = file;
+		APPEND(uprobes->sets, uprobes->set_count, set);
+	}
 	APPEND(set->items, set->count, *probe);
 }
 
@@ -77,8 +73,7 @@ static void order_for_firing(struct uprobe_set *set)
 /* The kernel wants all probes on one instruction to name the same semaphore. */
 static void share_semaphores(struct uprobe_set *set, const struct uprobe_set *other)
 {
-	if (set->status.st_dev != other->status.st_dev ||
-	    set->status.st_ino != other->status.st_ino)
+	if (set->file != other->file)
 		return;
 	for (const struct uprobe *probe = other->items; probe < other->items + other->count;
 	     probe++) {
@@ -100,65 +95,65 @@ static bool arm_in_targets(struct uprobes *uprobes, const struct uprobe_set *set
 	if (uprobes->kernel->settings.scope == SCOPE_ALL)
 		return arming->arm(arming, set, &(pid_t){ EVERY_PROCESS }, 1, error);
 	for (int pass = 0; ok && pass < 2; pass++) {
-		struct thread_list threads = target_threads(uprobes->kernel, uprobes->cgroup);
-		size_t count = 0;
+		size_t listed, count = 0;
+		pid_t *tids = images_target_threads(uprobes->images, &listed);
 
-		for (size_t i = 0; i < threads.count; i++) {
-			if (id_map_find(&done, threads.tids[i]))
+		for (size_t i = 0; i < listed; i++) {
+			if (id_map_find(&done, tids[i]))
 				continue;
-			id_map_put(&done, threads.tids[i], uprobes);
-			threads.tids[count++] = threads.tids[i];
+			id_map_put(&done, tids[i], uprobes);
+			tids[count++] = tids[i];
 		}
-		ok = arming->arm(arming, set, threads.tids, count, error);
-		free(threads.tids);
+		ok = arming->arm(arming, set, tids, count, error);
+		free(tids);
 	}
 	id_map_free(&done);
 	return ok;
+}
+
+static bool arm_set(struct uprobes *uprobes, struct uprobe_set *set, struct error *error)
+{
+	if (set->count > FEW_SITES)
+		uprobes_take_time(uprobes);
+	set->is_armed = true;
+	order_for_firing(set);
+	for (size_t i = 0; i < uprobes->set_count; i++)
+		share_semaphores(set, uprobes->sets[i]);
+	uprobes->armed_at = clock_now();
+	choose_notices(uprobes);
+
+	bool ok = announce_set(uprobes, set, error) && arm_in_targets(uprobes, set, error);
+
+	uprobes->armed_at = clock_now();
+	set->file->armed_at = set->file->armed_at ?: uprobes->armed_at;
+	uprobes->due_survey = MAX(uprobes->due_survey, SURVEY_ODD_CODE);
+	return ok;
+}
+
+static struct uprobe_set *next_to_arm(const struct uprobes *uprobes, u32 first_file)
+{
+	struct uprobe_set *next = NULL;
+
+	for (size_t i = 0; i < uprobes->set_count; i++) {
+		struct uprobe_set *set = uprobes->sets[i];
+
+		if (!set->is_armed && !set->file->is_retiring && set->file->number >= first_file &&
+		    (!next || set->file->number < next->file->number))
+			next = set;
+	}
+	return next;
 }
 
 bool arm_new_sets(struct uprobes *uprobes, struct error *error)
 {
 	bool ok = true;
 
-	while (uprobes->armed_count < uprobes->set_count) {
-		struct uprobe_set *set = uprobes->sets[uprobes->armed_count++];
-
-		uprobes_take_time(uprobes);
-		order_for_firing(set);
-		for (size_t i = 0; i < uprobes->armed_count; i++)
-			share_semaphores(set, uprobes->sets[i]);
-		uprobes->armed_at = clock_now();
-		choose_notices(uprobes);
-		ok &= arm_in_targets(uprobes, set, error);
-		uprobes->armed_at = clock_now();
+	for (struct uprobe_set *set = next_to_arm(uprobes, 0); set;
+	     set = next_to_arm(uprobes, set->file->number + 1)) {
+		if (clear_way_for(uprobes, set->file))
+			ok &= arm_set(uprobes, set, error);
 	}
 	return ok;
-}
-
-void look_at_files(struct uprobes *uprobes, const struct mapped_files *files)
-{
-	for (const struct mapped_file *file = files->items; file < files->items + files->count;
-	     file++) {
-		struct file_version version = { file->status.st_dev, file->status.st_ino,
-						file->status.st_ctim };
-		u64 hash = XXH3_64bits(&version, sizeof(version)) | 1;
-		u32 slot = hash >> 32 ?: 1;
-
-		if (id_map_find(&uprobes->seen_files, slot) == (void *)hash)
-			continue;
-		uprobes->finder->file_mapped(uprobes->finder, file);
-		/* If the thread ended meanwhile, the file may have been out of reach. */
-		if (mapped_file_is_in_reach(file))
-			id_map_put(&uprobes->seen_files, slot, (void *)hash);
-	}
-}
-
-static struct bpf_program *load_if(struct bpf_object *object, const char *name, bool wanted)
-{
-	struct bpf_program *program = bpf_object__find_program_by_name(object, name);
-
-	bpf_program__set_autoload(program, wanted);
-	return program;
 }
 
 static void size_map(struct bpf_object *object, const char *name, u32 size)
@@ -166,17 +161,22 @@ static void size_map(struct bpf_object *object, const char *name, u32 size)
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, name), size);
 }
 
-/* Links can follow children only by holding each one, which pays when events would be many. */
-static bool links_will_do(const struct uprobes *uprobes, const struct settings *settings)
+static size_t count_sites(const struct uprobes *uprobes)
 {
 	size_t sites = 0;
 
 	for (size_t i = 0; i < uprobes->set_count; i++)
 		sites += uprobes->sets[i]->count;
-	if (uprobes->follows_children &&
-	    (sites <= FEW_SITES || !settings->may_fault || settings->scope != SCOPE_THREADS))
+	return sites;
+}
+
+/* Links can follow children only by holding each one, which pays when events would be many. */
+static bool links_will_do(const struct uprobes *uprobes, const struct settings *settings)
+{
+	if (uprobes->follows_children && (count_sites(uprobes) <= FEW_SITES || !settings->may_fault ||
+					  settings->scope != SCOPE_THREADS))
 		return false;
-	return !uprobes->has_headless_target && uprobe_links_work();
+	return !uprobes->has_exited_leader && uprobe_links_work();
 }
 
 static bool configure(struct source *source, struct bpf_object *object,
@@ -184,108 +184,118 @@ static bool configure(struct source *source, struct bpf_object *object,
 		      struct error *error)
 {
 	struct uprobes *uprobes = uprobes_of(source);
-	struct bpf_program *program = load_if(object, "on_uprobe", true);
-	bool chosen = settings->scope != SCOPE_ALL;
 
-	uprobes->follows_children =
-		settings->scope == SCOPE_CGROUP || (chosen && settings->follow == FOLLOW_ALL);
+	uprobes->follows_children = settings->scope == SCOPE_CGROUP ||
+				    (settings->scope == SCOPE_THREADS && settings->follow == FOLLOW_ALL);
 	uprobes->uses_links = links_will_do(uprobes, settings);
 	uprobes->arming = uprobes->uses_links ? uprobe_links_new(uprobes->follows_children)
 					      : uprobe_events_new(uprobes->follows_children, error);
+	request_program(object, "on_uprobe");
 	if (uprobes->uses_links)
-		bpf_program__set_expected_attach_type(program, ATTACH_UPROBE_MULTI);
-
-	load_if(object, "notice_exec", chosen);
-	load_if(object, "notice_fork", chosen);
-	load_if(object, "notice_headless", chosen && uprobes->uses_links);
-	load_if(object, "notice_newcomer", settings->scope == SCOPE_CGROUP);
-	uprobes->holds_after_calls = chosen && settings->may_fault;
-	bpf_program__set_flags(load_if(object, "hold_after_call", uprobes->holds_after_calls),
-			       BPF_F_SLEEPABLE);
-	size_map(object, "uprobe_notices", NOTICE_RING_SIZE);
-	size_map(object, "uprobe_holds", HOLD_LIMIT);
+		bpf_program__set_expected_attach_type(
+			bpf_object__find_program_by_name(object, "on_uprobe"), ATTACH_UPROBE_MULTI);
+	/* Events have one lock for the whole machine, and older kernels lock a probe while it runs. */
+	images_allow_pause(uprobes->images, !uprobes->uses_links || !settings->may_fault);
+	guard_configure(object);
+	size_map(object, "probed_ranges", PROBED_FILE_LIMIT);
 	size_map(object, "taken_jumps", JUMP_LIMIT);
 	size_map(object, "known_callers", JUMP_LIMIT);
 	return uprobes->arming;
 }
 
-static int program_fd(const struct kernel *kernel, const char *name)
+static bool cannot_start_guard(struct error *error)
 {
-	return bpf_program__fd(bpf_object__find_program_by_name(kernel->object, name));
+	return FAIL(error, "cannot start a process: %s; raise the limit (ulimit)", strerror(errno));
 }
 
-static bool connect_programs(struct uprobes *uprobes)
-{
-	struct kernel *kernel = uprobes->kernel;
-
-	uprobes->arming->program = program_fd(kernel, "on_uprobe");
-	uprobes->holds = bpf_object__find_map_fd_by_name(kernel->object, "uprobe_holds");
-	uprobes->control = kernel_map_array(
-		kernel, bpf_object__find_map_by_name(kernel->object, "uprobe_control"));
-	return uprobes->control;
-}
-
-static void look_at_running_targets(struct uprobes *uprobes, pid_t command)
-{
-	struct thread_list threads = target_threads(uprobes->kernel, uprobes->cgroup);
-	struct id_map done = { 0 };
-
-	for (size_t i = 0; i < threads.count; i++) {
-		pid_t pid = proc_process_of(threads.tids[i]);
-
-		if (!pid || pid == command || pid == getpid() || id_map_find(&done, pid))
-			continue;
-
-		struct mapped_files files = mapped_files_of(pid);
-
-		look_at_files(uprobes, &files);
-		if (files.count && mapped_file_is_in_reach(files.items))
-			id_map_put(&done, pid, uprobes);
-		mapped_files_free(&files);
-	}
-	id_map_free(&done);
-	free(threads.tids);
-}
-
-static bool arm(struct source *source, struct kernel *kernel, const struct targets *targets,
-		struct error *error)
+static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
+		  struct buffer *batch, struct error *error)
 {
 	struct uprobes *uprobes = uprobes_of(source);
 
 	uprobes->kernel = kernel;
-	uprobes->cgroup = targets->cgroup;
-	if (!connect_programs(uprobes))
-		return bpf_refused(error, "prepare the user probes");
-	look_at_running_targets(uprobes, targets->command);
-	if (!uprobes->finder->ready(uprobes->finder, error) || !arm_new_sets(uprobes, error))
-		return false;
-	/* A command that waits has not forked meanwhile. */
-	if (targets->scope == SCOPE_THREADS && !targets->pid_count)
-		uprobes->armed_at = 0;
-	return start_watching(uprobes) || bpf_refused(error, "watch for new libraries");
+	uprobes->has_only_command = targets->scope == SCOPE_THREADS && !targets->pid_count;
+	uprobes->arming->program = program_descriptor(kernel->object, "on_uprobe");
+	uprobes->probed_ranges = bpf_object__find_map_fd_by_name(kernel->object, "probed_ranges");
+	uprobes->sites = site_table_new(2 * count_sites(uprobes) + LATE_SITE_LIMIT);
+	identify_probed_files(uprobes);
+	return (uprobes->sites &&
+		guard_start(&uprobes->guard, kernel, uprobes->images, uprobes->sites)) ||
+	       cannot_start_guard(error);
 }
 
+static void file_found(struct image_subscriber *subscriber, const struct image *image, int fd)
+{
+	struct uprobes *uprobes = container_of(subscriber, struct uprobes, subscriber);
+
+	check_for_overwriting(uprobes, fd);
+	uprobes->finder->file_found(uprobes->finder, image, fd);
+	drop_files_without_probes(uprobes);
+}
+
+static bool ready(struct image_subscriber *subscriber, struct error *error)
+{
+	struct uprobes *uprobes = container_of(subscriber, struct uprobes, subscriber);
+
+	if (!uprobes->finder->ready(uprobes->finder, error) ||
+	    !(guard_await(&uprobes->guard) || cannot_start_guard(error)) ||
+	    !arm_new_sets(uprobes, error))
+		return false;
+	/* A command that waits has not forked meanwhile, and has mapped nothing of its own. */
+	if (uprobes->has_only_command) {
+		uprobes->armed_at = 0;
+		uprobes->due_survey = SURVEY_NOTHING;
+	} else {
+		survey_targets(uprobes);
+	}
+	choose_notices(uprobes);
+	uprobes->begun_at = clock_now();
+	return true;
+}
+
+/* The watcher has ended, as capture/images comes first among the sources. */
 static void stop(struct source *source)
 {
 	struct uprobes *uprobes = uprobes_of(source);
 
-	stop_watching(uprobes);
 	if (uprobes->arming)
 		uprobes->arming->disarm(uprobes->arming);
+	take_guard_reports(uprobes);
+	guard_dismiss(&uprobes->guard);
+}
+
+static void describe_misses(const struct uprobes *uprobes, struct buffer *text)
+{
+	const struct channel_state *channels = images_control(uprobes->images)->channels;
+	u64 misses = __atomic_load_n(&uprobes->miss_count, __ATOMIC_ACQUIRE);
+	u64 lost = channels[CHANNEL_WATCHER].lost + channels[CHANNEL_GUARD].lost;
+	u64 others = misses + lost - 1;
+
+	if (!misses && !lost)
+		return;
+	buffer_printf(text, "probes may have missed hits: %s",
+		      misses ? uprobes->first_miss.message
+			     : "a thread went on before spoor had armed its probes");
+	if (others)
+		buffer_printf(text, " (and %llu more such time%s)", others, others == 1 ? "" : "s");
 }
 
 static bool check(struct source *source, bool last, struct error *error)
 {
 	struct uprobes *uprobes = uprobes_of(source);
-	u64 misses = __atomic_load_n(&uprobes->miss_count, __ATOMIC_ACQUIRE), others = misses - 1;
+	struct buffer text = { 0 };
 
 	source->failed = last && !uprobes->finder->check(uprobes->finder, error);
-	if (source->failed || !misses)
-		return !source->failed;
-	if (!others)
-		return FAIL(error, "probes may have missed hits: %s", uprobes->first_miss.message);
-	return FAIL(error, "probes may have missed hits: %s (and %llu more such time%s)",
-		    uprobes->first_miss.message, others, others == 1 ? "" : "s");
+	if (source->failed)
+		return false;
+	describe_misses(uprobes, &text);
+	if (__atomic_load_n(&uprobes->has_harmed, __ATOMIC_ACQUIRE))
+		buffer_printf(&text, "%s%s", text.size ? "; and " : "", uprobes->first_harm.message);
+
+	bool ok = !text.size || FAIL(error, "%s", buffer_text(&text));
+
+	buffer_free(&text);
+	return ok;
 }
 
 static void free_source(struct source *source)
@@ -296,33 +306,41 @@ static void free_source(struct source *source)
 	if (uprobes->arming)
 		uprobes->arming->free(uprobes->arming);
 	for (size_t i = 0; i < uprobes->set_count; i++) {
-		close(uprobes->sets[i]->fd);
-		free(uprobes->sets[i]->path);
 		free(uprobes->sets[i]->items);
 		free(uprobes->sets[i]);
 	}
+	for (size_t i = 0; i < uprobes->file_count; i++)
+		free_probed_file(uprobes->files[i]);
 	uprobes->finder->free(uprobes->finder);
-	id_map_free(&uprobes->seen_files);
+	site_table_free(uprobes->sites);
+	free(uprobes->relatives);
+	free(uprobes->files);
 	free(uprobes->sets);
 	free(uprobes);
 }
 
-struct uprobes *uprobes_new(struct uprobe_finder *finder, const pid_t *pids, size_t pid_count)
+struct uprobes *uprobes_new(struct uprobe_finder *finder, struct images *images, const pid_t *pids,
+			    size_t pid_count)
 {
 	struct uprobes *uprobes = allocate(1, sizeof(*uprobes));
 	struct proc_status status;
 
 	uprobes->source = (struct source){ .variant = VARIANT_FULL,
 					   .configure = configure,
-					   .arm = arm,
+					   .start = start,
 					   .leave = stop,
 					   .stop = stop,
 					   .check = check,
 					   .free = free_source };
+	uprobes->subscriber = (struct image_subscriber){ .file_found = file_found,
+							 .ready = ready,
+							 .noticed = answer_uprobe_notice,
+							 .idle = tidy_uprobes };
 	uprobes->finder = finder;
-	uprobes->stop_signal = -1;
+	uprobes->images = images;
+	images_subscribe(images, &uprobes->subscriber);
 	for (size_t i = 0; i < pid_count; i++)
-		uprobes->has_headless_target |=
+		uprobes->has_exited_leader |=
 			proc_status(proc_process_of(pids[i]), &status) && status.exiting;
 	return uprobes;
 }

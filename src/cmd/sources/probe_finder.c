@@ -2,11 +2,10 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/vfs.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "capture/points/vector_saver.h"
@@ -16,15 +15,11 @@
 #include "symbol/code/machine_code.h"
 #include "symbol/elf/library.h"
 
-#define TARGET_FILES "the target's program or libraries"
-
 /* Debuggers stop in this empty function, which the loader calls as its list of files changes. */
 #define LOADER_HOOK "_dl_debug_state"
 
 struct deed {
-	dev_t device;
-	ino_t inode;
-	off_t size;
+	u64 file; /* its number */
 	const void *wish; /* or the finder, for a loader; or NULL, for a return address */
 	u64 offset;
 	u64 site;
@@ -35,16 +30,9 @@ static struct probe_finder *finder_of(struct uprobe_finder *finder)
 	return container_of(finder, struct probe_finder, finder);
 }
 
-/* Containers show one file of their image, which has one set of breakpoints, as many. */
-static struct deed deed_on(const struct binary *binary, const void *wish)
+static struct probed_file *file_of(struct probe_finder *finder, const struct binary *binary)
 {
-	struct statfs filesystem = { 0 };
-	struct stat status = { 0 };
-
-	fstat(binary_descriptor(binary), &status);
-	fstatfs(binary_descriptor(binary), &filesystem);
-	return (struct deed){ filesystem.f_type == OVERLAYFS_SUPER_MAGIC ? 0 : status.st_dev,
-			      status.st_ino, status.st_size, wish };
+	return uprobes_file(finder->uprobes, binary_descriptor(binary), binary_path(binary));
 }
 
 static bool is_done(const struct probe_finder *finder, const struct deed *deed)
@@ -56,15 +44,15 @@ static bool is_done(const struct probe_finder *finder, const struct deed *deed)
 	return false;
 }
 
-static void add_breakpoint(struct probe_finder *finder, const struct binary *binary,
+static void add_breakpoint(struct probe_finder *finder, struct probed_file *file,
 			   const struct breakpoint *breakpoint)
 {
 	struct uprobe probe = { breakpoint->offset, breakpoint->semaphore, breakpoint->cookie };
 
-	uprobes_add(finder->uprobes, binary_descriptor(binary), binary_path(binary), &probe);
+	uprobes_add(finder->uprobes, file, &probe);
 }
 
-static bool install(struct probe_finder *finder, const struct binary *binary,
+static bool install(struct probe_finder *finder, struct probed_file *file,
 		    const struct resolved_probe *probe, struct error *error)
 {
 	u32 point = point_engine_define(finder->engine, probe->point);
@@ -80,8 +68,8 @@ static bool install(struct probe_finder *finder, const struct binary *binary,
 		if (!breakpoint.cookie.site)
 			return FAIL(error,
 				    "no room is left for the probes in %s; name it by its path",
-				    binary_path(binary));
-		add_breakpoint(finder, binary, &breakpoint);
+				    file->path);
+		add_breakpoint(finder, file, &breakpoint);
 	}
 	return true;
 }
@@ -136,7 +124,8 @@ static bool resolve(struct probe_finder *finder, struct wish *wish, struct binar
 bool grant_wish(struct probe_finder *finder, struct wish *wish, struct binary *binary,
 		struct error *error)
 {
-	struct deed deed = deed_on(binary, wish);
+	struct probed_file *file = file_of(finder, binary);
+	struct deed deed = { file->number, wish };
 	struct resolved_probes probes = { 0 };
 
 	if (is_done(finder, &deed))
@@ -147,7 +136,7 @@ bool grant_wish(struct probe_finder *finder, struct wish *wish, struct binary *b
 	for (size_t i = 0; ok && i < probes.warning_count; i++)
 		warn(probes.warnings[i]);
 	for (size_t i = 0; ok && i < probes.count; i++)
-		ok = install(finder, binary, &probes.items[i], error);
+		ok = install(finder, file, &probes.items[i], error);
 	if (ok && probes.count) {
 		wish->found = true;
 		APPEND(finder->deeds, finder->deed_count, deed);
@@ -156,11 +145,22 @@ bool grant_wish(struct probe_finder *finder, struct wish *wish, struct binary *b
 	return ok;
 }
 
-static bool is_meant(const struct wish *wish, const char *path)
+/* The name that the user gave may be a link, which a new release has turned to another file. */
+static bool leads_to(const char *name, int fd)
 {
+	struct stat named, opened;
+
+	return !stat(name, &named) && !fstat(fd, &opened) && named.st_dev == opened.st_dev &&
+	       named.st_ino == opened.st_ino;
+}
+
+static bool is_meant(const struct wish *wish, const char *path, int fd)
+{
+	const char *name = wish->spec->binary.text;
+
 	if (wish->path)
-		return !strcmp(wish->path, path);
-	return !wish->spec->binary.text || library_is_called(path, wish->spec->binary.text);
+		return !strcmp(wish->path, path) || leads_to(name, fd);
+	return !name || library_is_called(path, name);
 }
 
 static bool is_loader(const struct probe_finder *finder, const char *path)
@@ -170,7 +170,8 @@ static bool is_loader(const struct probe_finder *finder, const char *path)
 
 static void watch_loader(struct probe_finder *finder, struct binary *binary)
 {
-	struct deed deed = deed_on(binary, finder);
+	struct probed_file *file = file_of(finder, binary);
+	struct deed deed = { file->number, finder };
 	struct breakpoint breakpoint;
 
 	if (is_done(finder, &deed))
@@ -182,7 +183,7 @@ static void watch_loader(struct probe_finder *finder, struct binary *binary)
 	if (!hook || !breakpoint_at(&breakpoint, binary, hook->address, hook->address, false))
 		return;
 	breakpoint.cookie.kind = UPROBE_LOADER;
-	add_breakpoint(finder, binary, &breakpoint);
+	add_breakpoint(finder, file, &breakpoint);
 	APPEND(finder->deeds, finder->deed_count, deed);
 }
 
@@ -197,34 +198,37 @@ static void note_failure(struct probe_finder *finder, struct wish *wish, const c
 
 	warn(text);
 	report_error(&wish->failure);
+	if (finder->running)
+		uprobes_note_miss(finder->uprobes, "%s gets no probe from '%s'", path,
+				  wish->spec->text);
 	free(text);
 }
 
-static struct binary *open_reached(const char *reach, const char *path, pid_t tid)
+static struct binary *open_mapped(int fd, const char *path, pid_t tid)
 {
-	int fd = open(reach, O_RDONLY | O_CLOEXEC);
 	char *root = tid ? foreign_root_of(tid) : NULL;
 	struct error ignored;
-	struct binary *binary = fd < 0 ? NULL : binary_open_descriptor(fd, path, root, &ignored);
+	struct binary *binary =
+		binary_open_descriptor(fcntl(fd, F_DUPFD_CLOEXEC, 0), path, root, &ignored);
 
 	free(root);
 	return binary;
 }
 
-static void offer(struct probe_finder *finder, const char *reach, const char *path, pid_t tid)
+static void offer(struct probe_finder *finder, int fd, const char *path, pid_t tid)
 {
 	struct wish *end = finder->wishes + finder->wish_count;
 	bool wanted = is_loader(finder, path);
 
 	for (struct wish *wish = finder->wishes; wish < end; wish++)
-		wanted |= is_meant(wish, path);
+		wanted |= is_meant(wish, path, fd);
 
-	struct binary *binary = wanted ? open_reached(reach, path, tid) : NULL;
+	struct binary *binary = wanted ? open_mapped(fd, path, tid) : NULL;
 
 	if (!binary)
 		return;
 	for (struct wish *wish = finder->wishes; wish < end; wish++) {
-		if (is_meant(wish, path) && !grant_wish(finder, wish, binary, &wish->failure))
+		if (is_meant(wish, path, fd) && !grant_wish(finder, wish, binary, &wish->failure))
 			note_failure(finder, wish, path);
 	}
 	if (is_loader(finder, path))
@@ -234,12 +238,26 @@ static void offer(struct probe_finder *finder, const char *reach, const char *pa
 
 void offer_file(struct probe_finder *finder, const char *path)
 {
-	offer(finder, path, path, 0);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	offer(finder, fd, path, 0);
+	close(fd);
 }
 
-static void file_mapped(struct uprobe_finder *finder, const struct mapped_file *file)
+static void file_found(struct uprobe_finder *base, const struct image *image, int fd)
 {
-	offer(finder_of(finder), file->reach, file->path, file->tid);
+	struct probe_finder *finder = finder_of(base);
+
+	if (fd >= 0)
+		return offer(finder, fd, image->path, image->tid);
+	for (struct wish *wish = finder->wishes; wish < finder->wishes + finder->wish_count; wish++) {
+		if (wish->spec->binary.text && is_meant(wish, image->path, fd))
+			uprobes_note_miss(finder->uprobes,
+					  "process %d ran a %s that was gone before spoor could open it",
+					  image->pid, image->path);
+	}
 }
 
 static bool probe_in_caller(struct probe_finder *finder, struct binary *binary, u64 address,
@@ -251,17 +269,15 @@ static bool probe_in_caller(struct probe_finder *finder, struct binary *binary, 
 		return false;
 	breakpoint.cookie.kind = kind;
 	breakpoint.cookie.site = site;
-	add_breakpoint(finder, binary, &breakpoint);
+	add_breakpoint(finder, file_of(finder, binary), &breakpoint);
 	return true;
 }
 
 static bool probe_caller(struct probe_finder *finder, struct binary *binary, u64 offset, u32 site)
 {
-	struct deed deed = deed_on(binary, NULL);
+	struct deed deed = { file_of(finder, binary)->number, NULL, offset, site };
 	uint64_t address;
 
-	deed.offset = offset;
-	deed.site = site;
 	if (is_done(finder, &deed))
 		return true;
 	if (!binary_address_of(binary, offset, &address) || !follows_call(binary, address) ||
@@ -274,10 +290,10 @@ static bool probe_caller(struct probe_finder *finder, struct binary *binary, u64
 	return true;
 }
 
-static bool caller_seen(struct uprobe_finder *finder, const struct mapped_file *file, u64 offset,
+static bool caller_seen(struct uprobe_finder *finder, const struct image *image, int fd, u64 offset,
 			u32 site)
 {
-	struct binary *binary = open_reached(file->reach, file->path, file->tid);
+	struct binary *binary = open_mapped(fd, image->path, image->tid);
 	bool probed = binary && probe_caller(finder_of(finder), binary, offset, site);
 
 	binary_close(binary);
@@ -290,10 +306,8 @@ static bool ready(struct uprobe_finder *base, struct error *error)
 	struct wish *end = finder->wishes + finder->wish_count;
 
 	for (struct wish *wish = finder->wishes; wish < end; wish++) {
-		if (!wish->found && (!finder->can_wait || !wish_may_come_true(wish)))
-			return explain_unmet_wish(
-				wish, finder->can_wait ? TARGET_FILES : "the running programs",
-				error);
+		if (!wish->found && !wish_may_come_true(wish))
+			return explain_unmet_wish(wish, finder->searched, error);
 	}
 	for (struct wish *wish = finder->wishes; wish < end; wish++) {
 		if (wish->found)
@@ -317,7 +331,7 @@ static bool check(struct uprobe_finder *base, struct error *error)
 	     wish++) {
 		if (!wish->found)
 			return wish->failed ? FAIL(error, "'%s' was never armed", wish->spec->text)
-					    : explain_unmet_wish(wish, TARGET_FILES, error);
+					    : explain_unmet_wish(wish, finder->searched, error);
 	}
 	return true;
 }
@@ -340,7 +354,7 @@ struct probe_finder *probe_finder_new(struct point_engine *engine)
 	struct probe_finder *finder = allocate(1, sizeof(*finder));
 
 	finder->finder =
-		(struct uprobe_finder){ file_mapped, ready, caller_seen, check, free_finder };
+		(struct uprobe_finder){ file_found, ready, caller_seen, warn, check, free_finder };
 	finder->engine = engine;
 	return finder;
 }

@@ -28,8 +28,8 @@ struct probe_finder {
 	struct source *vector_saver;
 	struct wish *wishes;
 	size_t wish_count;
-	bool watches_loaders;
-	bool can_wait; /* for a file that is mapped later */
+	bool watches_loaders; /* as threads cannot wait where they map a file */
+	const char *searched; /* completes "no such probe in " */
 	bool running;
 
 	/* Each thing is done once to a file, by whatever path it is reached. */

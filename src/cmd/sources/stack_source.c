@@ -3,7 +3,8 @@
 
 #include "base/memory.h"
 #include "capture/clock.h"
-#include "capture/mappings.h"
+#include "capture/images/images.h"
+#include "capture/kernel/stack_hints.h"
 #include "capture/ptrace/stack_stops.h"
 #include "cmd/commands.h"
 #include "cmd/sources/sources.h"
@@ -14,8 +15,9 @@
 
 struct stack_source {
 	struct source source;
-	struct stack_stops stops;
-	struct mappings mappings;
+	struct stack_settings settings;
+	struct images *images;
+	int hint_program;
 	struct live_stacks *stacks;
 };
 
@@ -28,49 +30,41 @@ static bool configure(struct source *source, struct bpf_object *object,
 		      const struct kernel_types *types, struct settings *settings,
 		      struct error *error)
 {
-	settings->stacks = stack_source_of(source)->stops.settings;
-	mappings_configure(object);
+	settings->stacks = stack_source_of(source)->settings;
+	stack_hints_configure(object);
 	return true;
 }
 
 static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
 		  struct buffer *batch, struct error *error)
 {
-	return mappings_start(&stack_source_of(source)->mappings, kernel, targets, batch, error);
-}
-
-static void poll_mappings(struct source *source, u64 now, struct buffer *batch)
-{
-	mappings_poll(&stack_source_of(source)->mappings, batch);
+	stack_source_of(source)->hint_program = stack_hints_program(kernel);
+	return true;
 }
 
 static void watch(struct source *source, const struct stop *stop, struct buffer *records)
 {
-	stack_stops_watch(&stack_source_of(source)->stops, stop, records);
-}
-
-static bool wants_call(struct source *source, u32 abi, u32 slot)
-{
-	return call_maps(abi, slot) || call_protects(abi, slot);
+	stack_stops_watch(&stack_source_of(source)->settings, stop, records);
 }
 
 static void refine(struct source *source, struct buffer *batch)
 {
-	struct stack_source *stacks = stack_source_of(source);
-
-	if (!stacks->mappings.ring)
-		reopen_mappings(stacks->mappings.files, batch);
-	live_stacks_refine(stacks->stacks, batch);
+	live_stacks_refine(stack_source_of(source)->stacks, batch);
 }
 
 static void scan(void *context, u32 pid, u64 start, u64 end, struct buffer *records)
 {
-	code_files_scan(stack_source_of(context)->mappings.files, pid, start, end, records);
+	images_scan(stack_source_of(context)->images, (pid_t)pid, start, end, records);
+}
+
+static void release(void *context, int fd)
+{
+	images_release(stack_source_of(context)->images, fd);
 }
 
 static void give_hint(void *context, const struct hint_key *key, const struct frame_hint *hint)
 {
-	mappings_give_hint(&stack_source_of(context)->mappings, key, hint);
+	stack_hints_give(stack_source_of(context)->hint_program, key, hint);
 }
 
 static void warn(const struct error *warning)
@@ -83,7 +77,6 @@ static void free_source(struct source *source)
 	struct stack_source *stacks = stack_source_of(source);
 
 	live_stacks_free(stacks->stacks);
-	mappings_free(&stacks->mappings);
 	free(stacks);
 }
 
@@ -96,25 +89,24 @@ bool add_stack_source(struct trace_options *options, struct error *error)
 
 	struct stack_source *stacks = allocate(1, sizeof(*stacks));
 	struct live_stacks_options live = {
-		wishes->inlined, wishes->lines, wishes->frame_limit,  scan, give_hint,
+		wishes->inlined, wishes->lines, wishes->frame_limit,  scan, release, give_hint,
 		&stacks->source, warn,		clock_realtime_offset
 	};
 
 	stacks->source = (struct source){ .variant = VARIANT_FULL,
-
 					  .configure = configure,
 					  .start = start,
-					  .poll = poll_mappings,
 					  .watch = watch,
-					  .wants_call = wants_call,
 					  .refine = refine,
 					  .free = free_source };
-	stacks->stops.settings = (struct stack_settings){
+	stacks->settings = (struct stack_settings){
 		.wanted = wishes->wanted,
 		.follows_frame_pointers = wishes->frame_pointers,
 		.copy_limit = wishes->copy_limit ?: DEFAULT_COPY_LIMIT,
 		.blind_copy_limit = wishes->copy_limit ?: DEFAULT_BLIND_COPY_LIMIT,
 	};
+	stacks->images = images_of(&options->capture);
+	images_record_mappings(stacks->images);
 	stacks->stacks = live_stacks_new(&live);
 	APPEND(options->capture.sources, options->capture.source_count, &stacks->source);
 	return true;

@@ -5,7 +5,8 @@
 
 #include "base/memory.h"
 #include "capture/points/vector_saver.h"
-#include "capture/uprobes/target_threads.h"
+#include "capture/images/target_threads.h"
+#include "capture/kernel/features.h"
 #include "cmd/sources/point_sources.h"
 #include "cmd/sources/probe_finder.h"
 #include "probe/usdt/usdt.h"
@@ -30,8 +31,6 @@ static bool add_wish(struct probe_finder *finder, const struct point_requests *r
 	};
 
 	APPEND(finder->wishes, finder->wish_count, wish);
-	finder->watches_loaders |=
-		finder->can_wait && (!spec->binary.text || !strchr(spec->binary.text, '/'));
 	return spec->kind != SPEC_USDT || usdt_check_arguments(spec, error);
 }
 
@@ -57,22 +56,53 @@ static bool names_binary(const struct wish *wish, const char *name)
 	return wish->spec->binary.text && !strcmp(wish->spec->binary.text, name);
 }
 
-/* Takes all the wishes for the first one's binary, whose debug information is slow to read. */
+/* As /proc would show it, although it is not there. The caller frees it. */
+static char *path_of_deleted(const char *name)
+{
+	char *folder = format_string("%.*s/", (int)(strrchr(name, '/') - name), name);
+	char *real = realpath(folder, NULL), *here = realpath(".", NULL), *path;
+
+	if (real)
+		path = format_string("%s/%s", strcmp(real, "/") ? real : "", basename(name));
+	else if (*name == '/' || !here)
+		path = format_string("%s", name);
+	else
+		path = format_string("%s/%s", here, name + (strncmp(name, "./", 2) ? 0 : 2));
+	free(folder);
+	free(real);
+	free(here);
+	return path;
+}
+
+/*
+ * Takes all the wishes for the first one's binary, whose debug information is slow to read. The
+ * targets may have a file of a short name, or load one later; or run one that has been deleted.
+ */
 static bool probe_named_binary(struct probe_finder *finder, struct wish *first,
-			       const struct library_search *search, struct error *error)
+			       const struct library_search *search, bool has_running_targets,
+			       struct error *error)
 {
 	const char *name = first->spec->binary.text;
+	bool is_path = strchr(name, '/');
 	char *path = NULL;
 	struct binary *binary = open_named(name, search, &path, error);
+	bool is_deleted = !path && is_path;
+	bool ok = binary || (!path && (!is_path || has_running_targets));
 
-	/* The targets may have a file of this short name, or load one later. */
-	bool ok = binary || (!strchr(name, '/') && !path);
-
+	if (is_deleted) {
+		path = path_of_deleted(name);
+	} else if (binary && is_process_program(name)) {
+		free(path);
+		path = format_string("%s", binary_path(binary));
+	}
 	for (struct wish *wish = first; ok && wish < finder->wishes + finder->wish_count; wish++) {
 		if (!names_binary(wish, name))
 			continue;
 		wish->tried = true;
-		wish->path = strchr(name, '/') ? format_string("%s", path) : NULL;
+		wish->path = is_path ? format_string("%s", path) : NULL;
+		wish->failed = is_deleted;
+		if (is_deleted)
+			wish->failure = *error;
 		ok = !binary || grant_wish(finder, wish, binary, error);
 	}
 	binary_close(binary);
@@ -114,12 +144,13 @@ static bool probe_named_binaries(struct probe_finder *finder, const struct trace
 	pid_t pid = representative(options);
 	char *root = pid ? foreign_root_of(pid) : NULL;
 	struct library_search search = { root, pid, program };
+	bool has_running_targets = options->pid_count || options->capture.scope != SCOPE_THREADS;
 	bool ok = true;
 
 	for (struct wish *wish = finder->wishes; ok && wish < finder->wishes + finder->wish_count;
 	     wish++) {
 		if (wish->spec->binary.text && !wish->tried)
-			ok = probe_named_binary(finder, wish, &search, error);
+			ok = probe_named_binary(finder, wish, &search, has_running_targets, error);
 	}
 	free(root);
 	return ok;
@@ -130,6 +161,15 @@ static void offer_files(struct probe_finder *finder, struct path_list files)
 	for (size_t i = 0; i < files.count; i++)
 		offer_file(finder, files.paths[i]);
 	path_list_free(&files);
+}
+
+static bool has_only_paths(const struct probe_finder *finder)
+{
+	for (size_t i = 0; i < finder->wish_count; i++) {
+		if (!finder->wishes[i].path)
+			return false;
+	}
+	return true;
 }
 
 static bool searches_everywhere(const struct probe_finder *finder)
@@ -151,9 +191,9 @@ static bool probe_known_files(struct probe_finder *finder, const struct trace_op
 
 	bool ok = probe_named_binaries(finder, options, program, error);
 
-	if (ok && program && (finder->watches_loaders || searches_everywhere(finder)))
+	if (ok && program && (finder->watches_loaders || !has_only_paths(finder)))
 		offer_files(finder, program_files(program));
-	if (ok && !finder->can_wait && searches_everywhere(finder))
+	if (ok && options->capture.scope == SCOPE_ALL && searches_everywhere(finder))
 		offer_files(finder, well_known_files());
 	free(program);
 	return ok;
@@ -164,10 +204,13 @@ bool add_user_probes(const struct point_requests *requests, struct error *error)
 	struct trace_options *options = requests->options;
 	struct probe_finder *finder = probe_finder_new(requests->engine);
 
-	finder->uprobes = uprobes_new(&finder->finder, options->pids, options->pid_count);
-	finder->can_wait = options->capture.scope != SCOPE_ALL;
+	finder->searched = options->capture.scope == SCOPE_ALL ? "the running programs"
+							       : "the target's program or libraries";
+	finder->watches_loaders = !hooks_may_sleep();
 	finder->vector_saver = vector_saver_new();
 	add_point_source(requests, finder->vector_saver);
+	finder->uprobes = uprobes_new(&finder->finder, images_of(&options->capture), options->pids,
+				      options->pid_count);
 	add_point_source(requests, uprobes_source(finder->uprobes));
 
 	/* A breakpoint is in all of a process, and no hit is to go unseen. */

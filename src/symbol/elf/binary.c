@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/openat2.h>
 #include <stdlib.h>
 #include <string.h>
@@ -187,8 +188,41 @@ size_t process_root_length(const char *path)
 	return path[length] == '/' ? length : 0;
 }
 
+bool is_process_program(const char *path)
+{
+	int length = 0;
+
+	(void)sscanf(path, "/proc/%*[0-9]/exe%n", &length);
+	return length && !path[length];
+}
+
+/* The link leads to the file even if that has been deleted, or is in a container. */
+static struct binary *open_process_program(const char *link, struct error *error)
+{
+	char path[PATH_MAX] = "", *deleted = NULL;
+	int fd = open(link, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0) {
+		error_set(error, "cannot open %s: %s", link, strerror(errno));
+		return NULL;
+	}
+	if (readlink(link, path, sizeof(path) - 1) > 0)
+		deleted = strstr(path, " (deleted)");
+	if (deleted)
+		*deleted = '\0';
+
+	char *root = format_string("%.*sroot", (int)(basename(link) - link), link);
+	struct binary *binary = binary_open_descriptor(fd, *path ? path : link, root, error);
+
+	free(root);
+	return binary;
+}
+
 struct binary *binary_open(const char *path, const char *root, struct error *error)
 {
+	if (is_process_program(path))
+		return open_process_program(path, error);
+
 	size_t root_length = root ? 0 : process_root_length(path);
 
 	if (root_length) {

@@ -24,6 +24,9 @@ struct binary;
 /* Of the /proc/PID/root that a path starts with, which then counts as its `root`; or 0. */
 size_t process_root_length(const char *path);
 
+/* Whether it is /proc/PID/exe. */
+bool is_process_program(const char *path);
+
 /* `root` is NULL, or a folder such as /proc/PID/root in which the path and debug files are. */
 struct binary *binary_open(const char *path, const char *root, struct error *error);
 

@@ -280,7 +280,7 @@ char *library_find(const char *name, const struct library_search *search, struct
 		return NULL;
 	}
 	/* realpath() would take a container's root for spoor's. */
-	if ((search->root && *path == '/') || process_root_length(path))
+	if ((search->root && *path == '/') || process_root_length(path) || is_process_program(path))
 		return path;
 
 	char *real = realpath(path, NULL);

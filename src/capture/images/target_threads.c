@@ -1,4 +1,4 @@
-#include "capture/uprobes/target_threads.h"
+#include "capture/images/target_threads.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,0 +1,60 @@
+#include "capture/images/file_id.h"
+
+#include <bpf/bpf.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "base/time_units.h"
+#include "capture/kernel/libbpf_options.h"
+
+/* The mapping is writable so that it gets no breakpoints. It is never touched. */
+static void ask_kernel(const struct file_identifier *identifier, int fd, struct file_id *id)
+{
+	struct image_control *control = identifier->control;
+	void *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE, fd, 0);
+	u64 slot = __atomic_fetch_add(&control->next_identity, 1, __ATOMIC_RELAXED) % IDENTITY_SLOTS;
+	u64 arguments[] = { (u64)page, slot };
+	struct bpf_test_run_opts run = { .sz = OPTIONS_SIZE(bpf_test_run_opts),
+					 .ctx_in = arguments,
+					 .ctx_size_in = sizeof(arguments) };
+
+	if (page == MAP_FAILED)
+		return;
+	/* It fails only while another thread changes the mappings. */
+	while (!bpf_prog_test_run_opts(identifier->program, &run) && !run.retval)
+		continue;
+	if (run.retval)
+		*id = control->identities[slot];
+	munmap(page, 1);
+}
+
+bool file_id_of(const struct file_identifier *identifier, int fd, struct file_id *id)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return false;
+	*id = (struct file_id){ status.st_dev, status.st_ino, status.st_size,
+				status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec };
+	if (identifier->control)
+		ask_kernel(identifier, fd, id);
+	return true;
+}
+
+bool is_same_version(const struct file_id *one, const struct file_id *other)
+{
+	return one->inode == other->inode && one->size == other->size &&
+	       one->modified == other->modified;
+}
+
+bool is_same_file(const struct file_id *one, const struct file_id *other)
+{
+	return one->node == other->node && is_same_version(one, other);
+}
+
+u64 file_id_hash(const struct file_id *id, const char *path)
+{
+	return XXH3_64bits_withSeed(path, strlen(path), XXH3_64bits(id, sizeof(*id))) | 1;
+}

@@ -1,0 +1,13 @@
+sources += files(
+  'code_files.c',
+  'file_id.c',
+  'image.c',
+  'images.c',
+  'mapping_stream.c',
+  'notices.c',
+  'overlay.c',
+  'pauser.c',
+  'segments.c',
+  'target_threads.c',
+  'watcher.c',
+)

@@ -1,0 +1,256 @@
+/* The thread that answers notices, by calling the subscribers. */
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/time_units.h"
+#include "capture/clock.h"
+#include "capture/images/images_state.h"
+#include "capture/images/overlay.h"
+#include "capture/kernel/responder.h"
+
+#define IDLE_PERIOD_MS 100
+
+/* For which the watcher has had no CPU time. */
+#define STALL_BEFORE_PAUSE (30 * NS_PER_MS)
+#define STALL_LIMIT_IN_PAUSE (2 * NS_PER_SECOND)
+
+/* Returns false if it was among them already. */
+static bool add_to_seen(struct images *images, const struct file_id *id, const char *path)
+{
+	u64 hash = file_id_hash(id, path);
+
+	if (id_map_find(&images->seen_files, hash >> 32 | 1) == (void *)hash)
+		return false;
+	id_map_put(&images->seen_files, hash >> 32 | 1, (void *)hash);
+	return true;
+}
+
+static void show_file(struct images *images, const struct image *image, int fd,
+		      const struct file_id *id)
+{
+	if (fd >= 0 && !add_to_seen(images, id, image->path))
+		return;
+	FOR_EACH_SUBSCRIBER (images, subscriber, file_found)
+		subscriber->file_found(subscriber, image, fd);
+}
+
+/* /proc does not tell which layer's file a process has, so both are shown. */
+static bool look_at_file(struct images *images, const struct image *image)
+{
+	struct file_id id;
+	int fd = image_open(image, &images->identifier, &id);
+
+	if (fd < 0)
+		return false;
+	show_file(images, image, fd, &id);
+
+	int lower = open_in_lower_layer(image, fd);
+
+	if (lower >= 0 && file_id_of(&images->identifier, lower, &id))
+		show_file(images, image, lower, &id);
+	if (lower >= 0)
+		close(lower);
+	close(fd);
+	return true;
+}
+
+bool look_at_files(struct images *images, const struct process_images *process)
+{
+	bool found_all = process->count;
+
+	for (const struct image *image = process->items; image < process->items + process->count;
+	     image++) {
+		if (image->is_executable && *image->path)
+			found_all &= look_at_file(images, image);
+	}
+	return found_all;
+}
+
+static void look_at_process(struct images *images, pid_t pid)
+{
+	struct process_images process = process_images_of(pid);
+
+	look_at_files(images, &process);
+	process_images_free(&process);
+}
+
+/* Returns false if the file is gone. */
+static bool look_at_mapping(struct images *images, const struct mapping_record *mapping)
+{
+	struct image image = image_of_record(mapping, &images->path);
+	struct file_id id;
+	int fd = image_open(&image, &images->identifier, &id);
+
+	show_file(images, &image, fd, &image.id);
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
+}
+
+/* Above every thread that has been held, as those spin. Returns 0 if none was real-time. */
+static int priority_above_holds(const struct images *images)
+{
+	int highest = (int)images_control(images)->real_time_priority;
+
+	return highest ? MIN(highest + 1, PRIORITY_TOP) : 0;
+}
+
+void images_take_time(struct images *images)
+{
+	if (images->notice && !priority_above_holds(images))
+		pthread_setschedparam(pthread_self(), SCHED_OTHER, &(struct sched_param){ 0 });
+}
+
+void answer_notice(void *context, const struct image_notice *notice)
+{
+	struct images *images = context;
+	struct known_file known = { notice->mapping.file, notice->subject,
+				    images_control(images)->epoch };
+	bool is_known = false;
+
+	make_real_time(pthread_self(), priority_above_holds(images) ?: PRIORITY_RESPONDER);
+	images->notice = notice;
+	if (notice->kind == NOTICE_CODE)
+		is_known = look_at_mapping(images, &notice->mapping);
+	else if (notice->kind == NOTICE_CGROUP_JOIN)
+		look_at_process(images, (pid_t)notice->mapping.head.pid);
+	FOR_EACH_SUBSCRIBER (images, subscriber, noticed)
+		subscriber->noticed(subscriber, notice);
+	if (is_known)
+		bpf_map_update_elem(images->known_files, &known, &(u8){ 0 }, BPF_ANY);
+	images->notice = NULL;
+	images->demands_pause = false;
+}
+
+static void make_up_for_lost_notices(struct images *images)
+{
+	u64 lost = images->notices.state->lost;
+	size_t count;
+
+	if (lost == images->lost_notices)
+		return;
+	images->lost_notices = lost;
+
+	pid_t *pids = images_target_processes(images, &count);
+
+	for (size_t i = 0; i < count; i++)
+		look_at_process(images, pids[i]);
+	free(pids);
+}
+
+/* It sleeps at the top priority, so that no thread can keep it from learning of a hold. */
+static void *run_watcher(void *context)
+{
+	struct images *images = context;
+	struct pollfd wakers[] = { { images->notices.map, POLLIN }, { images->stop_signal, POLLIN } };
+
+	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
+	notices_take_over(&images->notices);
+	do {
+		if (wakers[0].revents)
+			notices_answer(&images->notices);
+		make_real_time(pthread_self(), priority_above_holds(images) ?: PRIORITY_RESPONDER);
+		make_up_for_lost_notices(images);
+		FOR_EACH_SUBSCRIBER (images, subscriber, idle)
+			subscriber->idle(subscriber);
+		make_real_time(pthread_self(), PRIORITY_TOP);
+	} while (!wakers[1].revents && poll(wakers, ARRAY_SIZE(wakers), IDLE_PERIOD_MS) >= 0);
+	return NULL;
+}
+
+bool start_watcher(struct images *images)
+{
+	sigset_t all, before;
+
+	images->stop_signal = eventfd(0, EFD_CLOEXEC);
+	if (images->stop_signal < 0)
+		return false;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+
+	int fault = pthread_create(&images->watcher, NULL, run_watcher, images);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (fault) {
+		close(images->stop_signal);
+		errno = fault;
+		return false;
+	}
+	make_real_time(images->watcher, PRIORITY_RESPONDER);
+	pthread_getcpuclockid(images->watcher, &images->watcher_clock);
+	/* Until then nobody would wait. */
+	while (!__atomic_load_n(&images->notices.state->task, __ATOMIC_ACQUIRE))
+		usleep(50);
+	__atomic_store_n(&images->is_watching, true, __ATOMIC_RELEASE);
+	return true;
+}
+
+/* The threads go on at once, even if the watcher is in the middle of an answer. */
+void stop_watcher(struct images *images)
+{
+	if (!images->is_watching)
+		return;
+	images->is_watching = false;
+	images->notices.state->task = 0;
+	pauser_rest(&images->pauser);
+	eventfd_write(images->stop_signal, 1);
+	pthread_join(images->watcher, NULL);
+	close(images->stop_signal);
+}
+
+void watch_watcher(struct images *images, u64 now)
+{
+	struct timespec used;
+
+	if (!__atomic_load_n(&images->is_watching, __ATOMIC_ACQUIRE))
+		return;
+	if (!images->notices.state->pending || clock_gettime(images->watcher_clock, &used)) {
+		images->watcher_ran_at = now;
+		pauser_rest(&images->pauser);
+		return;
+	}
+
+	u64 time = used.tv_sec * NS_PER_SECOND + used.tv_nsec;
+
+	if (time != images->watcher_time)
+		images->watcher_ran_at = now;
+	images->watcher_time = time;
+
+	u64 stall = now - images->watcher_ran_at;
+	bool is_needed = images->demands_pause || images->pauser.control->pause_lasts_until ||
+			 (images->allows_pause && stall > STALL_BEFORE_PAUSE);
+
+	if (is_needed && stall < STALL_LIMIT_IN_PAUSE)
+		pauser_keep_pausing(&images->pauser, now);
+}
+
+bool images_thread_went_on(const struct images *images)
+{
+	return !images->notice || was_left_unheld(images->notices.state, images->notice) ||
+	       pause_has_lapsed(images_control(images), images->notice->mapping.head.time);
+}
+
+void images_allow_pause(struct images *images, bool allowed)
+{
+	images->allows_pause = allowed;
+}
+
+void images_demand_pause(struct images *images)
+{
+	images->demands_pause = true;
+}
+
+void images_forget_files(struct images *images)
+{
+	id_map_free(&images->seen_files);
+	images->seen_files = (struct id_map){ 0 };
+	__atomic_add_fetch(&images_control(images)->epoch, 1, __ATOMIC_SEQ_CST);
+}

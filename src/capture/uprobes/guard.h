@@ -1,0 +1,41 @@
+/*
+ * A process that keeps breakpoints from harming the program: it takes them out of a probed file
+ * that is mapped as data or has been written over, and out of copies of probed code, while the
+ * thread waits. Breakpoints stay in place when spoor is stopped, and for a moment after it is
+ * killed, so this must not be one of its threads.
+ */
+#pragma once
+
+#include "capture/images/images.h"
+#include "capture/uprobes/site_table.h"
+
+struct guard {
+	pid_t pid;
+	int socket;
+};
+
+enum guard_event {
+	GUARD_TEXT_MOVED, /* the process runs a copy in place of the file's code */
+	GUARD_WAS_LATE,	  /* it had gone on before its breakpoints were taken out */
+	GUARD_FAILED,
+};
+
+struct guard_report {
+	enum guard_event event;
+	pid_t pid;
+	u32 file;
+	int fault;
+};
+
+void guard_configure(struct bpf_object *object);
+
+/* These two set errno if they fail. The second is for before the first breakpoint. */
+bool guard_start(struct guard *guard, const struct kernel *kernel, const struct images *images,
+		 const struct site_table *sites);
+bool guard_await(struct guard *guard);
+
+/* Returns false if there is none for now. */
+bool guard_next_report(struct guard *guard, struct guard_report *report);
+
+/* Once the breakpoints are gone. It ends by itself a little later. */
+void guard_dismiss(struct guard *guard);

@@ -1,0 +1,300 @@
+/* The files that have probes, from the first breakpoint until nothing will run them again. */
+#include <bpf/bpf.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/memory.h"
+#include "base/time_units.h"
+#include "capture/clock.h"
+#include "capture/uprobes/uprobes_state.h"
+
+#define HEAD_SIZE 4096
+#define RETRY_US 1000
+
+/* How long a thread waits for old probes to go: while it spins, and so is in their way; paused. */
+#define PATIENCE (80 * NS_PER_MS)
+#define PATIENCE_IN_PAUSE (5 * NS_PER_SECOND)
+
+/* It has the headers and the build id. */
+static u64 hash_of_head(int fd)
+{
+	char head[HEAD_SIZE];
+	ssize_t size = pread(fd, head, sizeof(head), 0);
+
+	return XXH3_64bits(head, MAX(size, 0));
+}
+
+struct probed_file *find_probed_file(const struct uprobes *uprobes, const struct file_id *id)
+{
+	for (size_t i = 0; i < uprobes->file_count; i++) {
+		if (!uprobes->files[i]->is_retiring && is_same_file(&uprobes->files[i]->id, id))
+			return uprobes->files[i];
+	}
+	return NULL;
+}
+
+struct probed_file *uprobes_file(struct uprobes *uprobes, int fd, const char *path)
+{
+	struct file_id id = { 0 };
+	struct statfs filesystem = { 0 };
+
+	file_id_of(images_identifier(uprobes->images), fd, &id);
+
+	struct probed_file *file = find_probed_file(uprobes, &id);
+
+	if (file)
+		return file;
+	fstatfs(fd, &filesystem);
+	file = allocate(1, sizeof(*file));
+	*file = (struct probed_file){ ++uprobes->files_numbered,
+				      fcntl(fd, F_DUPFD_CLOEXEC, 0),
+				      format_string("%s", path),
+				      id,
+				      images_identifier(uprobes->images),
+				      hash_of_head(fd),
+				      .is_on_overlay = filesystem.f_type == OVERLAYFS_SUPER_MAGIC };
+	fstat(fd, &file->status);
+	APPEND(uprobes->files, uprobes->file_count, file);
+	return file;
+}
+
+void free_probed_file(struct probed_file *file)
+{
+	close(file->fd);
+	free(file->path);
+	free(file);
+}
+
+/* Those that were found before BPF was loaded. One that has changed since keeps its version. */
+void identify_probed_files(struct uprobes *uprobes)
+{
+	for (size_t i = 0; i < uprobes->file_count; i++) {
+		struct probed_file *file = uprobes->files[i];
+		struct file_id id = file->id;
+
+		file_id_of(file->identifier, file->fd, &id);
+		file->id.node = id.node;
+		file->id.inode = id.inode;
+	}
+}
+
+bool probed_file_is_copied_up(const struct probed_file *file)
+{
+	if (!file->is_on_overlay)
+		return false;
+
+	char *path = format_string("/proc/self/fd/%d", file->fd);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct file_id id = file->id;
+
+	if (fd >= 0) {
+		file_id_of(file->identifier, fd, &id);
+		close(fd);
+	}
+	free(path);
+	return id.node != file->id.node;
+}
+
+static bool publish_range(const struct uprobes *uprobes, const struct probed_file *file)
+{
+	struct probed_range range = { file->id.size, file->id.modified, UINT64_MAX };
+
+	FOR_EACH_SITE (uprobes->sites, site) {
+		if (site->file == file->number) {
+			range.first = MIN(range.first, site->offset);
+			range.last = MAX(range.last, site->offset);
+		}
+	}
+	return !bpf_map_update_elem(uprobes->probed_ranges, &file->id.node, &range, BPF_ANY);
+}
+
+bool announce_set(struct uprobes *uprobes, const struct uprobe_set *set, struct error *error)
+{
+	struct probed_file *file = set->file;
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < set->count; i++)
+		ok = site_table_add(uprobes->sites, file->number, file->id.node, file->fd,
+				    set->items[i].offset);
+	file->is_announced = true;
+	return (ok && publish_range(uprobes, file)) ||
+	       FAIL(error, "no room is left for the probes in %s; name fewer probes", file->path);
+}
+
+static bool has_same_contents(const struct uprobes *uprobes, const struct probed_file *file,
+			      const struct file_id *now)
+{
+	u8 around[2 * SITE_MARGIN];
+
+	if (now->size != file->id.size || hash_of_head(file->fd) != file->head_hash)
+		return false;
+	FOR_EACH_SITE (uprobes->sites, site) {
+		if (site->file != file->number)
+			continue;
+		read_around(file->fd, site->offset, around);
+		if (memcmp(around, site->around, sizeof(around)) != 0)
+			return false;
+	}
+	return true;
+}
+
+static void compare_versions(struct uprobes *uprobes, struct probed_file *file,
+			     const struct file_id *now)
+{
+	if (file->is_retiring || file->id.node != now->node || is_same_version(&file->id, now))
+		return;
+	file->is_retiring = !has_same_contents(uprobes, file, now);
+	if (file->is_retiring)
+		return;
+	file->id = *now;
+	if (file->is_announced)
+		publish_range(uprobes, file);
+}
+
+void check_for_overwriting(struct uprobes *uprobes, int fd)
+{
+	struct file_id now;
+
+	if (!file_id_of(images_identifier(uprobes->images), fd, &now))
+		return;
+	for (size_t i = 0; i < uprobes->file_count; i++)
+		compare_versions(uprobes, uprobes->files[i], &now);
+}
+
+/* Returns whether they are all gone. */
+static bool remove_sets(struct uprobes *uprobes, const struct probed_file *file)
+{
+	size_t kept = 0;
+	bool all = true;
+
+	for (size_t i = 0; i < uprobes->set_count; i++) {
+		struct uprobe_set *set = uprobes->sets[i];
+
+		if (set->file != file ||
+		    (set->is_armed && !uprobes->arming->retire(uprobes->arming, set))) {
+			all &= set->file != file;
+			uprobes->sets[kept++] = set;
+			continue;
+		}
+		free(set->items);
+		free(set);
+	}
+	uprobes->set_count = kept;
+	return all;
+}
+
+/* The guard must have dealt with the mappings that got its breakpoints. */
+static void drop_retiring_files(struct uprobes *uprobes)
+{
+	const struct channel_state *guard = &images_control(uprobes->images)->channels[CHANNEL_GUARD];
+	size_t kept = 0;
+
+	for (size_t i = 0; i < uprobes->file_count; i++) {
+		struct probed_file *file = uprobes->files[i];
+
+		if (!file->is_retiring || !remove_sets(uprobes, file) ||
+		    __atomic_load_n(&guard->pending, __ATOMIC_ACQUIRE)) {
+			uprobes->files[kept++] = file;
+			continue;
+		}
+		if (file->is_announced)
+			bpf_map_delete_elem(uprobes->probed_ranges, &file->id.node);
+		site_table_remove_file(uprobes->sites, file->number);
+		free_probed_file(file);
+	}
+	uprobes->file_count = kept;
+}
+
+static bool has_predecessor(const struct uprobes *uprobes, const struct probed_file *file)
+{
+	for (size_t i = 0; i < uprobes->file_count; i++) {
+		if (uprobes->files[i]->is_retiring && uprobes->files[i]->id.node == file->id.node)
+			return true;
+	}
+	return false;
+}
+
+/* The kernel keeps a probe's instruction, and would run it for a new probe at the same offset. */
+bool clear_way_for(struct uprobes *uprobes, const struct probed_file *file)
+{
+	const struct image_control *control = images_control(uprobes->images);
+	u64 start = clock_now();
+
+	while (has_predecessor(uprobes, file)) {
+		if (images_thread_went_on(uprobes->images) ||
+		    clock_now() - start > (control->paused_at > start ? PATIENCE_IN_PAUSE : PATIENCE))
+			return false;
+		images_demand_pause(uprobes->images);
+		drop_retiring_files(uprobes);
+		usleep(RETRY_US);
+	}
+	return true;
+}
+
+/* A deleted file can still be run through a descriptor, and is then found anew. */
+static bool is_mapped(struct uprobes *uprobes, struct probed_file *file)
+{
+	if (file->user && process_maps_file(file->user, file))
+		return true;
+	images_forget_files(uprobes->images);
+
+	size_t count;
+	pid_t *pids = images_target_processes(uprobes->images, &count);
+
+	file->user = 0;
+	for (size_t i = 0; i < count && !file->user; i++)
+		file->user = process_maps_file(pids[i], file) ? pids[i] : 0;
+	free(pids);
+	return file->user;
+}
+
+static bool has_sets(const struct uprobes *uprobes, const struct probed_file *file)
+{
+	for (size_t i = 0; i < uprobes->set_count; i++) {
+		if (uprobes->sets[i]->file == file)
+			return true;
+	}
+	return false;
+}
+
+void drop_files_without_probes(struct uprobes *uprobes)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < uprobes->file_count; i++) {
+		struct probed_file *file = uprobes->files[i];
+
+		if (file->is_announced || has_sets(uprobes, file))
+			uprobes->files[kept++] = file;
+		else
+			free_probed_file(file);
+	}
+	uprobes->file_count = kept;
+}
+
+static void check_file(struct uprobes *uprobes, struct probed_file *file)
+{
+	struct stat status;
+
+	if (file->is_retiring || fstat(file->fd, &status))
+		return;
+	if (!status.st_nlink && !is_mapped(uprobes, file))
+		file->is_retiring = true;
+	else if (memcmp(&status.st_mtim, &file->status.st_mtim, sizeof(status.st_mtim)) != 0)
+		check_for_overwriting(uprobes, file->fd);
+	file->status.st_mtim = status.st_mtim;
+}
+
+void retire_files(struct uprobes *uprobes)
+{
+	drop_files_without_probes(uprobes);
+	for (size_t i = 0; i < uprobes->file_count; i++)
+		check_file(uprobes, uprobes->files[i]);
+	drop_retiring_files(uprobes);
+}

@@ -1,0 +1,128 @@
+#include "capture/uprobes/restore.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* From Linux 6.18 on, the kernel may turn a breakpoint on a long nop into this. */
+#define X86_CALL 0xe8
+
+/* Returns 0 if the site is not in the image. */
+static u64 address_in(const struct image *image, u64 node, const struct armed_site *site)
+{
+	u64 distance = site->offset - image->offset;
+
+	return site->node == node && distance < image->end - image->start ? image->start + distance
+									  : 0;
+}
+
+u32 file_with_site_in(const struct site_table *table, u64 node, const struct image *image)
+{
+	FOR_EACH_SITE (table, site) {
+		if (address_in(image, node, site))
+			return site->file;
+	}
+	return 0;
+}
+
+bool has_breakpoint_in(const struct site_table *table, u64 node, const struct image *image)
+{
+	int memory = open_memory(image->tid, O_RDONLY);
+	bool found = false;
+
+	FOR_EACH_SITE (table, site) {
+		u64 address = found ? 0 : address_in(image, node, site);
+		u8 bytes[BREAKPOINT_SIZE];
+
+		if (address)
+			found = pread(memory, bytes, sizeof(bytes), (off_t)address) <= 0 ||
+				!memcmp(bytes, BREAKPOINT, sizeof(bytes)) ||
+				(*bytes == X86_CALL && site->around[SITE_MARGIN] != X86_CALL);
+	}
+	if (memory >= 0)
+		close(memory);
+	return found;
+}
+
+enum restoration restore_site(int memory, u64 address, const u8 *bytes)
+{
+	u8 unused;
+
+	if (pwrite(memory, bytes, BREAKPOINT_SIZE, (off_t)address) > 0)
+		return RESTORED_SOME;
+
+	int fault = errno;
+	bool is_gone = pread(memory, &unused, 1, (off_t)address) <= 0;
+
+	errno = fault;
+	return is_gone ? RESTORED_NOTHING : RESTORE_FAILED;
+}
+
+static bool shows_breakpoint(int memory, const struct image *image, u64 address,
+			     const struct armed_site *site)
+{
+	size_t first = SITE_MARGIN - MIN(SITE_MARGIN, address - image->start);
+	size_t end = SITE_MARGIN + MIN(SITE_MARGIN, image->end - address);
+	u8 found[2 * SITE_MARGIN];
+
+	if (pread(memory, found + first, end - first, (off_t)(address - SITE_MARGIN + first)) !=
+		    (ssize_t)(end - first) ||
+	    memcmp(found + SITE_MARGIN, BREAKPOINT, BREAKPOINT_SIZE) != 0)
+		return false;
+	while (first < end && byte_fits(found[first], site, first))
+		first++;
+	return first == end;
+}
+
+static enum restoration failure_to_open(void)
+{
+	return errno == ENOENT || errno == ESRCH ? RESTORED_NOTHING : RESTORE_FAILED;
+}
+
+enum restoration restore_data(const struct site_table *table, u64 node, const struct image *image)
+{
+	int memory = open_memory(image->tid, O_RDWR);
+	enum restoration worst = RESTORED_NOTHING;
+
+	if (memory < 0)
+		return failure_to_open();
+	FOR_EACH_SITE (table, site) {
+		u64 address = worst == RESTORE_FAILED ? 0 : address_in(image, node, site);
+
+		if (address && shows_breakpoint(memory, image, address, site))
+			worst = restore_site(memory, address, site->around + SITE_MARGIN) ?: worst;
+	}
+	close(memory);
+	return worst;
+}
+
+/* Code that is as it was keeps its breakpoints, as the file may merely have been touched. */
+enum restoration restore_overwritten(const struct site_table *table, const struct image *image,
+				     const struct file_identifier *identifier)
+{
+	int memory = open_memory(image->tid, O_RDWR);
+	enum restoration worst = RESTORED_NOTHING;
+	struct file_id id;
+
+	if (memory < 0)
+		return failure_to_open();
+
+	int file = image_open(image, identifier, &id);
+
+	FOR_EACH_SITE (table, site) {
+		u64 address = worst == RESTORE_FAILED ? 0 : address_in(image, image->id.node, site);
+		u8 now[2 * SITE_MARGIN];
+
+		if (!address || file < 0)
+			continue;
+		read_around(file, site->offset, now);
+		if (!image->is_executable || memcmp(now, site->around, sizeof(now)) != 0)
+			worst = restore_site(memory, address, now + SITE_MARGIN) ?: worst;
+	}
+	if (file >= 0)
+		close(file);
+	close(memory);
+	return worst;
+}

@@ -1,0 +1,163 @@
+/* Looks at what arming has done to a process, and tells the user where it has come to nothing. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "base/memory.h"
+#include "capture/uprobes/restore.h"
+#include "capture/uprobes/uprobes_state.h"
+
+static const char *const obstructions[] = {
+	[OBSTRUCTED_MOVED] = "runs a copy of that code, no longer mapped from the file; turn off what moves it, such as huge pages for text",
+	[OBSTRUCTED_SHARED] = "has mapped it shared, where the kernel puts no breakpoint",
+	[OBSTRUCTED_WRITABLE] = "has mapped it writable, where the kernel puts no breakpoint",
+	[OBSTRUCTED_LEADER_EXITED] = "loaded it after its first thread had ended; trace with -f",
+	[OBSTRUCTED_COPIED_UP] = "runs the file in a lower layer of an overlay, which has since copied it up; restart the process, or trace it from outside its container",
+	[OBSTRUCTED_WAS_DATA] = "mapped it as data or writable before it made it executable",
+};
+
+void report_obstruction(struct uprobes *uprobes, struct probed_file *file, pid_t pid,
+			enum obstruction obstruction)
+{
+	char *text = format_string("the probes in %s cannot fire in process %d, which %s", file->path,
+				   pid, obstructions[obstruction]);
+
+	if (!(file->reported >> obstruction & 1))
+		uprobes->finder->warn(text);
+	if (!(file->reported >> obstruction & 1) || file->reported_for != pid)
+		uprobes_note_miss(uprobes, "%s", text);
+	file->reported |= 1U << obstruction;
+	file->reported_for = pid;
+	free(text);
+}
+
+static void report_harm(struct uprobes *uprobes, pid_t pid, const char *reason)
+{
+	if (uprobes->has_harmed)
+		return;
+	error_set(&uprobes->first_harm,
+		  "process %d may have seen breakpoints in a copy of probed code: %s", pid, reason);
+	__atomic_store_n(&uprobes->has_harmed, true, __ATOMIC_RELEASE);
+	uprobes->finder->warn(uprobes->first_harm.message);
+}
+
+static void report_failure(struct uprobes *uprobes, pid_t pid, int fault)
+{
+	char *reason = format_string("cannot write to /proc/%d/mem: %s", pid, strerror(fault));
+
+	report_harm(uprobes, pid, reason);
+	free(reason);
+}
+
+void take_guard_reports(struct uprobes *uprobes)
+{
+	for (struct guard_report report; guard_next_report(&uprobes->guard, &report);) {
+		if (report.event == GUARD_FAILED)
+			report_failure(uprobes, report.pid, report.fault);
+		else if (report.event == GUARD_WAS_LATE)
+			report_harm(uprobes, report.pid, "spoor got no CPU in time to take them out");
+		for (size_t i = 0; report.event == GUARD_TEXT_MOVED && i < uprobes->file_count; i++) {
+			if (uprobes->files[i]->number == report.file)
+				report_obstruction(uprobes, uprobes->files[i], report.pid,
+						   OBSTRUCTED_MOVED);
+		}
+	}
+}
+
+/* /proc shows an overlay's own numbers, or before Linux 6.8 those of the layer. */
+static bool may_be_of(const struct image *image, const struct probed_file *file)
+{
+	u64 device = (u64)major(file->status.st_dev) << 20 | minor(file->status.st_dev);
+
+	return (image->id.inode == file->status.st_ino || image->id.inode == file->id.inode) &&
+	       (image->id.node == device || !strcmp(image->path, file->path));
+}
+
+bool process_maps_file(pid_t pid, const struct probed_file *file)
+{
+	struct process_images process = process_images_of(pid);
+	bool found = false;
+
+	for (const struct image *image = process.items; image < process.items + process.count; image++)
+		found |= image->id.inode == file->status.st_ino || image->id.inode == file->id.inode;
+	process_images_free(&process);
+	return found;
+}
+
+static bool has_sites_in(const struct uprobes *uprobes, const struct probed_file *file,
+			 const struct image *image)
+{
+	return !file->is_retiring && file_with_site_in(uprobes->sites, file->id.node, image);
+}
+
+static enum obstruction obstruction_of(const struct image *image, const struct probed_file *file)
+{
+	if (image->is_moved)
+		return OBSTRUCTED_MOVED;
+	if (!image->is_private)
+		return OBSTRUCTED_SHARED;
+	if (image->is_writable)
+		return OBSTRUCTED_WRITABLE;
+	return file->is_on_overlay ? OBSTRUCTED_COPIED_UP : OBSTRUCTED_WAS_DATA;
+}
+
+/* A plain mapping lacks them only for the moment in which a new process is not yet armed. */
+static void survey_code(struct uprobes *uprobes, const struct image *image, bool doubts_all)
+{
+	struct probed_file *lacking = NULL;
+
+	for (size_t i = 0; i < uprobes->file_count; i++) {
+		struct probed_file *file = uprobes->files[i];
+
+		if (!may_be_of(image, file) || !has_sites_in(uprobes, file, image))
+			continue;
+		if (!image->is_moved && has_breakpoint_in(uprobes->sites, file->id.node, image))
+			return;
+		if (doubts_all || obstruction_of(image, file) != OBSTRUCTED_WAS_DATA)
+			lacking = lacking ?: file;
+	}
+	if (lacking)
+		report_obstruction(uprobes, lacking, image->pid, obstruction_of(image, lacking));
+}
+
+static void survey_data(struct uprobes *uprobes, const struct image *image)
+{
+	for (size_t i = 0; i < uprobes->file_count; i++) {
+		const struct probed_file *file = uprobes->files[i];
+
+		if ((image->id.inode != file->status.st_ino && image->id.inode != file->id.inode) ||
+		    !has_sites_in(uprobes, file, image))
+			continue;
+		images_control(uprobes->images)->has_data_mappings = true;
+		if (restore_data(uprobes->sites, file->id.node, image) == RESTORE_FAILED)
+			report_failure(uprobes, image->pid, errno);
+	}
+}
+
+void survey_process(struct uprobes *uprobes, pid_t pid, enum survey depth)
+{
+	struct process_images process = process_images_of(pid);
+
+	for (const struct image *image = process.items; image < process.items + process.count;
+	     image++) {
+		if (!*image->path)
+			continue;
+		if (image->is_executable && depth != SURVEY_DATA)
+			survey_code(uprobes, image, depth == SURVEY_ALL_CODE);
+		else if (!image->is_executable && image->is_private && !image->is_writable)
+			survey_data(uprobes, image);
+	}
+	process_images_free(&process);
+}
+
+void survey_targets(struct uprobes *uprobes)
+{
+	size_t count;
+	pid_t *pids = images_target_processes(uprobes->images, &count);
+
+	for (size_t i = 0; i < count; i++)
+		survey_process(uprobes, pids[i], uprobes->due_survey);
+	uprobes->due_survey = SURVEY_NOTHING;
+	free(pids);
+}

@@ -1,0 +1,304 @@
+/* Keeps the probes armed as the targets fork, exec and map code. It runs on the watcher. */
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/time_units.h"
+#include "capture/clock.h"
+#include "capture/process/proc.h"
+#include "capture/uprobes/restore.h"
+#include "capture/uprobes/uprobes_state.h"
+
+#define TIDY_PERIOD (50 * NS_PER_MS)
+
+/* A fork that was under way while sets were armed may have inherited only some of them. */
+#define SETTLING_TIME (500 * NS_PER_MS)
+
+static bool is_settling(const struct uprobes *uprobes)
+{
+	return uprobes->follows_children && !uprobes->uses_links && uprobes->armed_at &&
+	       clock_now() - uprobes->armed_at < SETTLING_TIME;
+}
+
+void choose_notices(struct uprobes *uprobes)
+{
+	u32 wanted = is_settling(uprobes) ? 1U << NOTICE_CHILD : 0;
+
+	if (uprobes->arming->watches_children)
+		wanted = 1U << NOTICE_CHILD | 1U << NOTICE_UNFOLLOWED_CHILD;
+	images_choose_notices(uprobes->images, wanted, (u32)uprobes->uses_links << NOTICE_CHILD);
+}
+
+/* What happens while the first probes are armed is before the trace. */
+static bool went_on(const struct uprobes *uprobes, const struct image_notice *notice)
+{
+	return notice->mapping.head.time > uprobes->begun_at && images_thread_went_on(uprobes->images);
+}
+
+/* Arming a process renews the breakpoints in its data, and with events in that of all. */
+static void restore_after_arming(struct uprobes *uprobes, pid_t pid)
+{
+	if (!images_control(uprobes->images)->has_data_mappings)
+		return;
+	survey_process(uprobes, pid, SURVEY_DATA);
+	if (!uprobes->uses_links)
+		uprobes->due_survey = MAX(uprobes->due_survey, SURVEY_DATA);
+}
+
+static void renew_process(struct uprobes *uprobes, pid_t pid)
+{
+	char *folder = format_string("/proc/%d/task", pid);
+	struct error error;
+	size_t count;
+	pid_t *tids = proc_list(folder, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (!uprobes->arming->renew(uprobes->arming, tids[i], &error))
+			uprobes_note_miss(uprobes, "%s", error.message);
+	}
+	restore_after_arming(uprobes, pid);
+	free(tids);
+	free(folder);
+}
+
+/*
+ * A process that forks before it has events of its own may swap inherited ones with its children,
+ * and the first of them to end takes another's breakpoints along.
+ */
+static void check_relatives(struct uprobes *uprobes, const struct image_notice *fork)
+{
+	struct proc_status status;
+
+	if (uprobes->miss_count ||
+	    uprobes->arming->had_own(uprobes->arming, (pid_t)fork->subject, fork->mapping.head.time))
+		return;
+	APPEND(uprobes->relatives, uprobes->relative_count, (pid_t)fork->subject);
+	APPEND(uprobes->relatives, uprobes->relative_count, (pid_t)fork->mapping.head.pid);
+	for (size_t i = 0; i < uprobes->relative_count && !uprobes->miss_count; i++) {
+		if (!proc_status(uprobes->relatives[i], &status) || status.exiting)
+			uprobes_note_miss(uprobes,
+				  "process %d ended before spoor had learnt of its relatives",
+				  uprobes->relatives[i]);
+	}
+}
+
+static void answer_fork(struct uprobes *uprobes, const struct image_notice *notice)
+{
+	struct uprobe_arming *arming = uprobes->arming;
+	pid_t child = (pid_t)notice->mapping.head.pid;
+	struct error error;
+
+	if (is_settling(uprobes))
+		renew_process(uprobes, child);
+	if (arming->watches_children && !arming->note_child(arming, child, &error))
+		uprobes_note_miss(uprobes, "%s", error.message);
+	if (arming->watches_children && !uprobes->uses_links)
+		check_relatives(uprobes, notice);
+	if (!uprobes->uses_links || !uprobes->follows_children)
+		return;
+	restore_after_arming(uprobes, child);
+	if (went_on(uprobes, notice))
+		uprobes_note_miss(uprobes, "process %d ran for a moment before its probes were armed",
+				  child);
+	for (size_t i = 0; i < uprobes->file_count; i++) {
+		struct probed_file *file = uprobes->files[i];
+
+		if (probed_file_is_copied_up(file) && process_maps_file(child, file))
+			report_obstruction(uprobes, file, child, OBSTRUCTED_COPIED_UP);
+	}
+}
+
+static void arm_for(struct uprobes *uprobes, pid_t pid)
+{
+	u64 before = uprobes->armed_at;
+	struct error error;
+
+	if (!arm_new_sets(uprobes, &error)) {
+		uprobes->finder->warn(error.message);
+		uprobes_note_miss(uprobes, "%s", error.message);
+	}
+	if (pid && uprobes->armed_at != before)
+		survey_process(uprobes, pid, SURVEY_DATA);
+}
+
+static void note_late_arming(struct uprobes *uprobes, pid_t pid, const char *deed)
+{
+	uprobes_note_miss(uprobes, "process %d ran on for a moment after it %s", pid, deed);
+}
+
+/* The process has lost its probes, or never had any. */
+static void answer_unarmed(struct uprobes *uprobes, const struct image_notice *notice,
+			   const char *deed)
+{
+	pid_t pid = (pid_t)notice->mapping.head.pid;
+
+	/* Its old links must be gone first. */
+	if (uprobes->uses_links)
+		images_demand_pause(uprobes->images);
+	renew_process(uprobes, pid);
+	arm_for(uprobes, pid);
+	if (notice->kind == NOTICE_CGROUP_JOIN)
+		survey_process(uprobes, pid, SURVEY_ODD_CODE);
+	if (went_on(uprobes, notice))
+		note_late_arming(uprobes, pid, deed);
+}
+
+static bool probe_caller_in(struct uprobes *uprobes, const struct image *image,
+			    const struct image_notice *notice)
+{
+	struct file_id id;
+	int fd = image->is_private && !image->is_moved
+			 ? image_open(image, images_identifier(uprobes->images), &id)
+			 : -1;
+
+	if (fd < 0)
+		return false;
+
+	bool probed = uprobes->finder->caller_seen(uprobes->finder, image, fd,
+						   notice->subject - image->start + image->offset,
+						   notice->detail);
+
+	close(fd);
+	return probed;
+}
+
+static void answer_caller(struct uprobes *uprobes, const struct image_notice *notice)
+{
+	pid_t pid = (pid_t)notice->mapping.head.pid;
+	struct process_images process = process_images_of((pid_t)notice->mapping.head.tid);
+	bool probed = !process.count;
+
+	for (const struct image *image = process.items; image < process.items + process.count;
+	     image++) {
+		if (notice->subject >= image->start && notice->subject < image->end)
+			probed = probe_caller_in(uprobes, image, notice);
+	}
+	process_images_free(&process);
+	if (!probed)
+		uprobes_note_miss(
+			uprobes,
+			"a function left by a tail call, and no probe can go where it returns to (%#llx in process %d)",
+			notice->subject, pid);
+	arm_for(uprobes, pid);
+	if (went_on(uprobes, notice) && (!process.count || uprobes->armed_at > notice->mapping.head.time))
+		note_late_arming(uprobes, pid, "made a tail call");
+}
+
+static bool is_loader_hook(const struct uprobe_set *set)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		if (set->items[i].cookie.kind == UPROBE_LOADER)
+			return true;
+	}
+	return false;
+}
+
+static bool waits_in_loader(const struct uprobes *uprobes, const struct record *mapping)
+{
+	for (size_t i = 0; i < uprobes->set_count; i++) {
+		const struct uprobe_set *set = uprobes->sets[i];
+
+		if (set->is_armed && is_loader_hook(set) && set->file->armed_at < mapping->time &&
+		    process_maps_file((pid_t)mapping->tid, set->file))
+			return true;
+	}
+	return false;
+}
+
+static bool has_hits(const struct uprobes *uprobes, const struct probed_file *file)
+{
+	for (size_t i = 0; i < uprobes->set_count; i++) {
+		const struct uprobe_set *set = uprobes->sets[i];
+
+		if (set->file == file && (set->count > 1 || !is_loader_hook(set)))
+			return true;
+	}
+	return false;
+}
+
+static void check_mapping(struct uprobes *uprobes, struct probed_file *file,
+			  const struct image_notice *notice)
+{
+	const struct mapping_record *mapping = &notice->mapping;
+	struct image image = { .start = mapping->start, mapping->end, mapping->offset };
+	pid_t pid = (pid_t)mapping->head.pid;
+	u32 traits = notice->detail;
+
+	if (!file_with_site_in(uprobes->sites, file->id.node, &image))
+		return;
+	if (traits & TRAIT_SHARED)
+		report_obstruction(uprobes, file, pid, OBSTRUCTED_SHARED);
+	else if (traits & TRAIT_PROTECTED)
+		survey_process(uprobes, pid, SURVEY_ALL_CODE);
+	else if (traits & TRAIT_WRITABLE)
+		report_obstruction(uprobes, file, pid, OBSTRUCTED_WRITABLE);
+	else if (traits & TRAIT_LEADER_EXITED && uprobes->uses_links &&
+		 uprobes->kernel->settings.scope != SCOPE_ALL)
+		report_obstruction(uprobes, file, pid, OBSTRUCTED_LEADER_EXITED);
+}
+
+static void answer_code(struct uprobes *uprobes, const struct image_notice *notice)
+{
+	const struct record *head = &notice->mapping.head;
+
+	arm_for(uprobes, (pid_t)head->pid);
+
+	struct probed_file *file = find_probed_file(uprobes, &notice->mapping.file);
+
+	if (!file || !has_hits(uprobes, file) || head->time < uprobes->begun_at)
+		return;
+	check_mapping(uprobes, file, notice);
+	if (file->armed_at && file->armed_at < head->time)
+		return;
+	if (!file->armed_at || went_on(uprobes, notice) ||
+	    (!images_hold_after_calls(uprobes->images) && !waits_in_loader(uprobes, head))) {
+		char *deed = format_string(head->flags & MAPPING_NEW_IMAGE ? "started a new program, %s"
+									   : "loaded a library, %s",
+					   file->path);
+
+		note_late_arming(uprobes, (pid_t)head->pid, deed);
+		free(deed);
+	}
+}
+
+void answer_uprobe_notice(struct image_subscriber *subscriber, const struct image_notice *notice)
+{
+	struct uprobes *uprobes = container_of(subscriber, struct uprobes, subscriber);
+	u32 disarming = uprobes->uses_links ? TRAIT_OTHER_THREAD : TRAIT_GAINS_RIGHTS;
+
+	switch (notice->kind) {
+	case NOTICE_CODE:
+		answer_code(uprobes, notice);
+		break;
+	case NOTICE_EXEC:
+		if (notice->detail & disarming && uprobes->kernel->settings.scope != SCOPE_ALL)
+			answer_unarmed(uprobes, notice, "started a new program");
+		break;
+	case NOTICE_CGROUP_JOIN:
+		answer_unarmed(uprobes, notice, "joined the cgroup");
+		break;
+	case NOTICE_CALLER:
+		answer_caller(uprobes, notice);
+		break;
+	default:
+		answer_fork(uprobes, notice);
+	}
+}
+
+void tidy_uprobes(struct image_subscriber *subscriber)
+{
+	struct uprobes *uprobes = container_of(subscriber, struct uprobes, subscriber);
+
+	uprobes->relative_count = 0;
+	take_guard_reports(uprobes);
+	if (clock_now() - uprobes->tidied_at > TIDY_PERIOD) {
+		uprobes->tidied_at = clock_now();
+		uprobes->arming->tidy(uprobes->arming);
+		retire_files(uprobes);
+		arm_for(uprobes, 0);
+		choose_notices(uprobes);
+	}
+	if (uprobes->due_survey)
+		survey_targets(uprobes);
+}
