@@ -197,13 +197,16 @@ static __always_inline bool notify(struct task_struct *task, u32 kind, u32 detai
 	return submit_notice(notice, CHANNEL_WATCHER, task);
 }
 
-/* Looking a page up reschedules, also in a kernel that is not preemptible. */
+/*
+ * Looking a page up reschedules, also in a kernel that is not preemptible. Older verifiers check
+ * this even in a program that never gets here.
+ */
 static __always_inline void yield_to_others(struct task_struct *task)
 {
 	const void *stack = (void *)((struct pt_regs *)bpf_task_pt_regs(task))->sp;
 	u8 byte;
 
-	for (int i = 0; i < YIELDS_PER_ROUND; i++)
+	for (int i = 0; i < YIELDS_PER_ROUND && may_sleep(); i++)
 		bpf_copy_from_user_task(&byte, 1, stack, task, 0);
 }
 
