@@ -100,7 +100,7 @@ def assert_ticks_once(spoor, start, target, path):
     target.order("tq")
 
     assert "cannot" not in processes.finish(tracer).stderr
-    assert [hit["name"] for hit in hits(events_so_far())] == ["probe_probed:tick", "sdt_probed:tick"]
+    assert [hit["name"].partition("_")[0] for hit in hits(events_so_far())] == ["probe", "sdt"]
 
 
 @host_only

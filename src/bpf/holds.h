@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "bpf/kernel_files.h"
 #include "bpf/spoor_task.h"
 #include "bpf/threads.h"
 
@@ -211,17 +212,19 @@ static __always_inline void yield_to_others(struct task_struct *task)
 }
 
 /*
- * A task that waits for a CPU, a disk or a grace period will get its turn, unless the held thread
- * itself is in the way.
+ * A task that waits for a CPU, a disk or a grace period will get its turn, unless held threads are
+ * in its way. The guard outranks them all, and one that cannot yield leaves it another CPU.
  */
-static __always_inline u64 stall_limit(struct task_struct *held, u64 answerer)
+static __always_inline u64 stall_limit(struct task_struct *held, u32 channel,
+				       const struct channel_state *state)
 {
-	u32 state = BPF_CORE_READ((struct task_struct___holds *)answerer, __state);
+	u32 sleep = PEEK((struct task_struct___holds *)state->task, __state);
+	bool is_queued = channel == CHANNEL_GUARD
+				 ? state->unyielding <= 1
+				 : !real_time_priority_of(held) &&
+					   !(sleep & (TASK_INTERRUPTIBLE | TASK_WAKEKILL));
 
-	return may_sleep() && !real_time_priority_of(held) &&
-			       !(state & (TASK_INTERRUPTIBLE | TASK_WAKEKILL))
-		       ? STALL_LIMIT_IF_QUEUED
-		       : STALL_LIMIT;
+	return is_queued ? STALL_LIMIT_IF_QUEUED : STALL_LIMIT;
 }
 
 static __always_inline bool is_being_paused(struct task_struct *task, int pauser)
@@ -253,7 +256,7 @@ static __always_inline bool is_over(struct wait *wait)
 		wait->since = now;
 	}
 	return !state->task || task_is_stopped(state->task, state->process) ||
-	       now - wait->since > stall_limit(task, state->task);
+	       now - wait->since > stall_limit(task, wait->channel, state);
 }
 
 static long is_over_after_yielding(u64 round, struct wait *wait)
@@ -285,7 +288,9 @@ static __always_inline bool spin_until_answered(u32 channel, bool yields)
 	if (!wait.position || (!yields && state->only_cpu == (s32)bpf_get_smp_processor_id()))
 		return true;
 	hold->is_waiting = channel == CHANNEL_WATCHER;
+	__sync_fetch_and_add(&state->unyielding, !yields);
 	bpf_loop(HOLD_ROUND_LIMIT, yields ? is_over_after_yielding : is_over_now, &wait, 0);
+	__sync_fetch_and_add(&state->unyielding, -(s64)!yields);
 	if (!wait.is_released) {
 		state->stalled_at = wait.cpu_time;
 		state->given_up_at = bpf_ktime_get_ns();

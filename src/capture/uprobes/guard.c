@@ -93,7 +93,7 @@ static enum restoration restore(struct duty *duty, const struct image_notice *no
 {
 	if (notice->kind == NOTICE_DATA)
 		return notice->detail & TRAIT_OVERWRITTEN
-			       ? restore_overwritten(duty->sites, image, duty->identifier)
+			       ? restore_overwritten(duty->sites, image->id.node, image, duty->identifier)
 			       : restore_data(duty->sites, image->id.node, image);
 
 	enum restoration own = restore_copies(duty->search, image);

@@ -149,7 +149,7 @@ static void compare_versions(struct uprobes *uprobes, struct probed_file *file,
 {
 	if (file->is_retiring || file->id.node != now->node || is_same_version(&file->id, now))
 		return;
-	file->is_retiring = !has_same_contents(uprobes, file, now);
+	file->is_retiring = file->is_overwritten = !has_same_contents(uprobes, file, now);
 	if (file->is_retiring)
 		return;
 	file->id = *now;
@@ -203,6 +203,8 @@ static void drop_retiring_files(struct uprobes *uprobes)
 			uprobes->files[kept++] = file;
 			continue;
 		}
+		if (file->is_announced && file->is_overwritten)
+			restore_after_overwriting(uprobes, file);
 		if (file->is_announced)
 			bpf_map_delete_elem(uprobes->probed_ranges, &file->id.node);
 		site_table_remove_file(uprobes->sites, file->number);

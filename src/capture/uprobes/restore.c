@@ -99,7 +99,7 @@ enum restoration restore_data(const struct site_table *table, u64 node, const st
 }
 
 /* Code that is as it was keeps its breakpoints, as the file may merely have been touched. */
-enum restoration restore_overwritten(const struct site_table *table, const struct image *image,
+enum restoration restore_overwritten(const struct site_table *table, u64 node, const struct image *image,
 				     const struct file_identifier *identifier)
 {
 	int memory = open_memory(image->tid, O_RDWR);
@@ -112,10 +112,10 @@ enum restoration restore_overwritten(const struct site_table *table, const struc
 	int file = image_open(image, identifier, &id);
 
 	FOR_EACH_SITE (table, site) {
-		u64 address = worst == RESTORE_FAILED ? 0 : address_in(image, image->id.node, site);
+		u64 address = worst == RESTORE_FAILED ? 0 : address_in(image, node, site);
 		u8 now[2 * SITE_MARGIN];
 
-		if (!address || file < 0)
+		if (!address || file < 0 || id.node != node)
 			continue;
 		read_around(file, site->offset, now);
 		if (!image->is_executable || memcmp(now, site->around, sizeof(now)) != 0)

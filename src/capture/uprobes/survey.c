@@ -151,6 +151,28 @@ void survey_process(struct uprobes *uprobes, pid_t pid, enum survey depth)
 	process_images_free(&process);
 }
 
+/* Arming a process may have put them back after the guard had been there. */
+void restore_after_overwriting(struct uprobes *uprobes, const struct probed_file *file)
+{
+	size_t count;
+	pid_t *pids = images_target_processes(uprobes->images, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct process_images process = process_images_of(pids[i]);
+
+		for (const struct image *image = process.items; image < process.items + process.count;
+		     image++) {
+			if (may_be_of(image, file) && image->is_private && !image->is_writable &&
+			    !image->is_moved &&
+			    restore_overwritten(uprobes->sites, file->id.node, image, file->identifier) ==
+				    RESTORE_FAILED)
+				report_failure(uprobes, image->pid, errno);
+		}
+		process_images_free(&process);
+	}
+	free(pids);
+}
+
 void survey_targets(struct uprobes *uprobes)
 {
 	size_t count;

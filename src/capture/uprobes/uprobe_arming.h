@@ -40,6 +40,7 @@ struct probed_file {
 	u64 armed_at;
 	bool is_announced; /* to the hooks and the guard */
 	bool is_retiring;
+	bool is_overwritten;
 	pid_t user; /* that had it mapped when it was found deleted */
 
 	u8 reported; /* a bit for each enum obstruction */

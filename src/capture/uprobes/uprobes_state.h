@@ -76,6 +76,9 @@ bool process_maps_file(pid_t pid, const struct probed_file *file);
 void survey_process(struct uprobes *uprobes, pid_t pid, enum survey depth);
 void survey_targets(struct uprobes *uprobes);
 
+/* Once the kernel is rid of its probes. */
+void restore_after_overwriting(struct uprobes *uprobes, const struct probed_file *file);
+
 enum obstruction {
 	OBSTRUCTED_MOVED,
 	OBSTRUCTED_SHARED,
