@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/disk_reserve.h"
 #include "base/expansion.h"
 #include "base/id_map.h"
 #include "base/memory.h"
@@ -25,6 +26,7 @@ struct trace_writer {
 	ZSTD_CCtx *zstd;
 	struct trace_totals totals;
 	bool has_settings;
+	struct disk_reserve reserve;
 
 	struct buffer definitions;
 	struct id_map defined[DEFINITION_KIND_COUNT];
@@ -42,6 +44,8 @@ struct trace_writer {
 
 static void put(struct trace_writer *writer, const void *bytes, size_t size)
 {
+	if (!writer->totals.fault && !disk_reserve_take(&writer->reserve, writer->fd, size))
+		writer->totals.fault = ERROR_DISK_RESERVE;
 	for (size_t done = 0; done < size && !writer->totals.fault;) {
 		ssize_t written = write(writer->fd, (const char *)bytes + done, size - done);
 
@@ -119,6 +123,7 @@ struct trace_writer *trace_writer_new(int fd, const struct trace_info *info,
 
 	*writer = (struct trace_writer){ fd, *info, call_settings, ZSTD_createCCtx(),
 					 .until_checkpoint = CHECKPOINT_DISTANCE };
+	disk_reserve_init(&writer->reserve, fd);
 	memcpy(header.magic, TRACE_MAGIC, MAGIC_SIZE);
 	put(writer, &header, sizeof(header));
 	return writer;

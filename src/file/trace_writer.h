@@ -1,4 +1,7 @@
-/* Appends records to a trace.data. After a failure to write, it writes nothing more. */
+/*
+ * Appends records to a trace.data, short of the disk's reserve. After a failure to write, it writes
+ * nothing more.
+ */
 #pragma once
 
 #include "base/buffer.h"
@@ -9,7 +12,7 @@ struct trace_writer;
 struct trace_totals {
 	u64 events;
 	u64 bytes;
-	int fault; /* the errno of the first failure */
+	int fault; /* the first failure, for write_error_text() */
 };
 
 /* Keeps the pointers, and never closes the descriptor. */
