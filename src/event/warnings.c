@@ -36,8 +36,11 @@ const char *warnings_take(struct warnings *warnings, const struct piece *piece)
 	snprintf(line.message, sizeof(line.message), "%.*s", (int)piece->size,
 		 (const char *)piece_bytes(piece));
 	blank_controls((u8 *)line.message);
-	return warnings_put(warnings, piece->key, line.message)
-		       ? warnings->by_topic[piece->key % WARNING_TOPIC_COUNT]
+
+	u32 topic = piece->key % WARNING_TOPIC_COUNT;
+
+	return warnings_put(warnings, topic, line.message) && topic != LOSS_CAUSE_TOPIC
+		       ? warnings->by_topic[topic]
 		       : NULL;
 }
 
@@ -49,7 +52,7 @@ void warnings_free(struct warnings *warnings)
 
 void warnings_print(const struct warnings *warnings, const char *prefix)
 {
-	for (size_t i = 0; i < WARNING_TOPIC_COUNT; i++) {
+	for (size_t i = 0; i < LOSS_CAUSE_TOPIC; i++) {
 		if (warnings->by_topic[i])
 			fprintf(stderr, "%s%s\n", prefix, warnings->by_topic[i]);
 	}

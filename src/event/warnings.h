@@ -9,6 +9,9 @@
 
 #define WARNING_TOPIC_COUNT 32
 
+/* No warning, but the cause of the losses that are counted. It completes "spoor lost 5 events ". */
+#define LOSS_CAUSE_TOPIC (WARNING_TOPIC_COUNT - 1)
+
 struct warnings {
 	char *by_topic[WARNING_TOPIC_COUNT];
 };
@@ -16,7 +19,7 @@ struct warnings {
 /* Returns false if that is the topic's message already. */
 bool warnings_put(struct warnings *warnings, u32 topic, const char *message);
 
-/* Keeps what a PIECE_WARNING says, as one line that is safe to print. Returns it if it is new. */
+/* Keeps what a PIECE_WARNING says, as one line that is safe to print. Returns a new warning. */
 const char *warnings_take(struct warnings *warnings, const struct piece *piece);
 
 void warnings_free(struct warnings *warnings);

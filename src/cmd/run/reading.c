@@ -295,6 +295,8 @@ static void report_what_is_missing(const struct reading *reading)
 {
 	const struct event_filter_options *filter = &reading->options->filter;
 	struct loss_totals lost = timeline_losses(reading->consumer->timeline);
+	const struct warnings *warnings = timeline_warnings(reading->consumer->timeline);
+	const char *cause = warnings->by_topic[LOSS_CAUSE_TOPIC];
 
 	for (size_t i = 0; i < filter->point_count; i++) {
 		char *what =
@@ -305,10 +307,10 @@ static void report_what_is_missing(const struct reading *reading)
 			warn_of_absence(reading, what);
 		free(what);
 	}
-	warnings_print(timeline_warnings(reading->consumer->timeline), "spoor: warning: ");
+	warnings_print(warnings, "spoor: warning: ");
 	if (lost.events)
-		fprintf(stderr, "spoor: warning: %llu event%s lost\n", lost.events,
-			lost.events == 1 ? " was" : "s were");
+		fprintf(stderr, "spoor: warning: %llu event%s lost%s%s\n", lost.events,
+			lost.events == 1 ? " was" : "s were", cause ? " " : "", cause ?: "");
 }
 
 static void free_filter(struct event_filter_options *filter)

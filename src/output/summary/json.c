@@ -347,6 +347,8 @@ static void put_totals(struct buffer *out, const struct trace_summary *summary)
 	json_put_number(out, "events", summary->lost.events);
 	json_put_number(out, "places", summary->lost.places);
 	put_if_any(out, "first", summary->lost.first);
+	if (summary->lost.places && summary->lost.cause)
+		json_put_text(out, "cause", summary->lost.cause);
 	buffer_add_char(out, '}');
 	json_put_raw(out, "warnings", "[");
 	for (size_t i = 0; i < WARNING_TOPIC_COUNT; i++) {

@@ -337,6 +337,11 @@ static void release_span(void *row)
 	slowest_free(&((struct span_row *)row)->slowest);
 }
 
+void summary_set_loss_cause(struct trace_summary *summary, const char *cause)
+{
+	summary->lost.cause = cause;
+}
+
 void summary_free(struct trace_summary *summary)
 {
 	if (!summary)

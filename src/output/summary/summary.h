@@ -23,6 +23,9 @@ void summary_free(struct trace_summary *summary);
 /* Finishing it leaves the summary complete. */
 struct sink *summary_sink(struct trace_summary *summary);
 
+/* See LOSS_CAUSE_TOPIC. It keeps the pointer, which may be NULL. */
+void summary_set_loss_cause(struct trace_summary *summary, const char *cause);
+
 void add_summary_text(struct buffer *buffer, const struct trace_summary *summary);
 
 /* One object, without a newline. */

@@ -76,6 +76,7 @@ struct trace_summary {
 		u64 events;
 		u64 places;
 		u64 first;
+		const char *cause;
 	} lost;
 	struct warnings warnings;
 

@@ -286,11 +286,12 @@ static void add_losses(struct sheet *sheet, const struct trace_summary *summary)
 	add_title(sheet, "Losses", 0, 0);
 	buffer_printf(sheet->buffer,
 		      "  %llu events were lost in %llu place%s, the first at %.3f ms.\n"
-		      "  The figures above lack them. Record fewer events, or with a larger "
-		      "--ring-size.\n",
+		      "  The figures above lack them.\n",
 		      summary->lost.events, summary->lost.places,
 		      summary->lost.places == 1 ? "" : "s",
 		      (double)(s64)(summary->lost.first - summary->info->start) / 1e6);
+	if (summary->lost.cause)
+		buffer_printf(sheet->buffer, "  spoor lost them %s.\n", summary->lost.cause);
 }
 
 static void add_warnings(struct sheet *sheet, const struct warnings *warnings)
