@@ -105,15 +105,34 @@ def test_the_disk_fills(spoor, start, command):
 
 
 @host_only
-def test_the_backlog_finds_no_room(spoor, start):
-    calls = 1_500_000
+@pytest.mark.parametrize("command", [["-f"], ["record"]], ids=["live", "recorded"])
+def test_the_trace_leaves_the_program_room_on_its_disk(spoor, command):
+    script = (f"{program('random_writes')} 3000 >/dev/null; while [ ! -s said ]; do :; done; "
+              "head -c 1500000 /dev/zero >disk/own && echo written")
+    with open("said", "w") as said:
+        result = processes.run([*small_disk("8M"), spoor.executable, *command, "-o", "disk/log",
+                                "-s", 4096, "-e", "pwrite64", "sh", "-c", script], stderr=said)
+    assert (result.returncode, result.stdout) == (1, "written\n")
+    assert "a reserve for other programs" in Path("said").read_text()
+
+
+@host_only
+@pytest.mark.parametrize("command", [["-f"], ["record"]], ids=["live", "recorded"])
+def test_a_small_trace_goes_on_while_the_program_fills_the_disk(spoor, command):
+    result = processes.run([*small_disk("8M"), spoor.executable, *command, "-o", "disk/log",
+                            "-e", "execve", "sh", "-c", "head -c 7500000 /dev/zero >disk/own"])
+    assert result.returncode == 0 and "cannot" not in result.stderr
+
+
+@host_only
+def test_the_backlog_has_no_folder(spoor, start):
+    calls = 500_000
     os.mkfifo("fifo")
     reader = os.open("fifo", os.O_RDONLY | os.O_NONBLOCK)
-    tracer = start(*small_disk("1M"), spoor.executable, "-f", "-o", "fifo", "-e", "lseek",
+    tracer = start(spoor.executable, "-f", "-o", "fifo", "-e", "lseek",
                    program("numbered_calls"), stdin=subprocess.PIPE,
-                   env=os.environ | {"TMPDIR": "disk"})
+                   env=os.environ | {"TMPDIR": "missing"})
     burst(tracer, calls)
-    assert os.listdir(f"/proc/{tracer.pid}/cwd/disk") == []
     processes.close_input(tracer)
     os.set_blocking(reader, True)
     lives = lives_in(reader)
@@ -122,7 +141,8 @@ def test_the_backlog_finds_no_room(spoor, start):
     lost = sum(life.lost for life in lives)
     assert sum(life.delivered + life.exits for life in lives) + lost == calls + 1
     assert not any(life.unexplained for life in lives)
-    assert "No space left on device; set TMPDIR" in said and f"lost {lost} events" in said
+    assert "cannot write to missing: No such file or directory; set TMPDIR" in said
+    assert f"lost {lost} events" in said
 
 
 @host_only

@@ -7,13 +7,27 @@
 
 #define PAUSE_TURN_LIMIT (1 << 23)
 
+/* A longer gap between two turns of a pause is time in which the thread did not run. */
+#define LONGEST_TURN 200000
+
 struct task_struct___pacing {
+	unsigned int __state;
 	unsigned int rt_priority;
+	unsigned int in_iowait : 1;
 } __attribute__((preserve_access_index));
 
 struct pacing pacing;
+u64 reader_task; /* the kernel's address of the thread that empties the rings */
 
 DOORBELL(priority_doorbell);
+
+/* That thread runs this once. */
+SEC("raw_tp")
+int note_reader_task(void *context)
+{
+	reader_task = bpf_get_current_task();
+	return 0;
+}
 
 static __always_inline u32 *owed_pause(void)
 {
@@ -22,20 +36,38 @@ static __always_inline u32 *owed_pause(void)
 
 static __always_inline void note_fill(u64 fill, u32 ring_size)
 {
-	u32 half = ring_size / 2;
-
-	if (!settings.waits_for_room || fill <= half)
+	if (fill <= ring_size / 2)
 		return;
-	*owed_pause() = (fill - half) * LONGEST_PAUSE / half;
+	if (settings.waits_for_room)
+		*owed_pause() = pause_for(fill, ring_size);
 	if (!pacing.is_crowded)
 		pacing.is_crowded = true;
 }
 
-static __always_inline u32 pause_refusal(u64 now)
+/* For a CPU or a disk. */
+static __always_inline bool is_queued(u64 address)
+{
+	struct task_struct___pacing *task = (void *)address;
+
+	return !BPF_CORE_READ(task, __state) || BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait);
+}
+
+/*
+ * Returns why nobody may pause, or 0. The main thread counts too, as it may hold a lock that the
+ * reader needs. Global, like the next ones, so that it is verified once a program.
+ */
+__noinline u32 pause_refusal(void)
 {
 	if (spoor_is_stopped())
-		return REFUSED_STOPPED;
-	return now > pacing.heartbeat + STALL_SECONDS * 1000000000ULL ? REFUSED_STALLED : 0;
+		return CAUSE_STOPPED;
+	return stall_cause(&pacing, bpf_ktime_get_ns(),
+			   !reader_task || is_queued(reader_task) || is_queued(spoor_task));
+}
+
+__noinline int explain_loss(void)
+{
+	note_loss_cause(&pacing, pause_refusal(), settings.waits_for_room);
+	return 0;
 }
 
 /* A real-time thread would keep the reader from its CPU for good. */
@@ -49,12 +81,23 @@ static __always_inline void have_reader_outrank(struct task_struct *task)
 	ring_bell(&priority_doorbell);
 }
 
-static long pause_is_over(u64 turn, const u64 *end)
+struct pause {
+	u64 now;
+	u64 end;
+	u64 spun;
+};
+
+static long pause_is_over(u64 turn, struct pause *pause)
 {
-	return !*(volatile u32 *)&pacing.is_crowded || bpf_ktime_get_ns() > *end;
+	const volatile struct pacing *state = &pacing;
+	u64 now = bpf_ktime_get_ns();
+
+	if (now - pause->now < LONGEST_TURN)
+		pause->spun += now - pause->now;
+	pause->now = now;
+	return !state->is_crowded || state->is_stalled || now > pause->end;
 }
 
-/* Global, so that it is verified once a program. */
 __noinline int take_owed_pause(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
@@ -64,16 +107,18 @@ __noinline int take_owed_pause(void)
 	if (!*owed || !flags || !is_target(task, *flags))
 		return 0;
 
-	u64 now = bpf_ktime_get_ns(), end = now + *owed;
-	u32 refusal = pause_refusal(now);
+	u64 now = bpf_ktime_get_ns();
+	struct pause pause = { now, now + *owed };
+	u32 refusal = pause_refusal();
 
 	*owed = 0;
 	have_reader_outrank(task);
 	if (refusal) {
-		pacing.refusals |= refusal;
+		note_crowding_cause(&pacing, refusal);
 		return 0;
 	}
-	bpf_loop(PAUSE_TURN_LIMIT, pause_is_over, &end, 0);
+	bpf_loop(PAUSE_TURN_LIMIT, pause_is_over, &pause, 0);
+	__sync_fetch_and_add(&pacing.time_paused, pause.spun);
 	return 0;
 }
 

@@ -127,6 +127,7 @@ static __always_inline bool submit(struct record *record, u32 size)
 
 static __always_inline void count_unplaced_loss(u32 events, u32 results)
 {
+	explain_loss();
 	__sync_fetch_and_add(&counters.unplaced_events, events);
 	__sync_fetch_and_add(&counters.unplaced_results, results);
 }
@@ -139,6 +140,7 @@ __noinline int note_loss(u32 tid, u32 events, u32 results, u32 flags)
 	if (!loss) {
 		struct loss_record first = { .task.head.kind = RECORD_LOSS };
 
+		explain_loss();
 		describe_task(&first.task, bpf_get_current_task_btf(), tid);
 		bpf_map_update_elem(&losses, &tid, &first, BPF_NOEXIST);
 		loss = bpf_map_lookup_elem(&losses, &tid);

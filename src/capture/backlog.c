@@ -1,46 +1,71 @@
 #include "capture/backlog.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
+#include <sys/queue.h>
 #include <time.h>
-#include <unistd.h>
+#include <zstd.h>
 
-#include "base/descriptors.h"
+#include "base/free_memory.h"
 #include "base/memory.h"
 #include "base/time_units.h"
+#include "capture/inheriting_mutex.h"
+#include "capture/spill.h"
 
 #define PATIENCE (100 * NS_PER_MS)
-#define FILE_SIZE ((off_t)64 << 20)
+#define COMPRESSION_LEVEL (-1)
 
-/*
- * Holds batches, each after its size. Room is given back a file at a time: to punch holes, the
- * reader would have to lock the file that the rings are being emptied into, and wait for the disk.
- */
-struct spill_file {
-	struct spill_file *next;
-	int fd;
-	off_t written;
-	off_t read;
+/* Of what would be free without them, compressed batches in memory may take this part. */
+#define SHARE_OF_FREE_MEMORY 8
+
+/* At one time, as the rings wait meanwhile. */
+#define EVACUATION_STEP ((size_t)16 << 20)
+
+/* A batch: plain, or compressed in memory, or compressed in a file. */
+struct entry {
+	STAILQ_ENTRY(entry) in_queue;
+	struct buffer data;
+	size_t plain_size; /* if it is compressed, else 0 */
+	size_t packed_size;
+	struct spill_place place;
 };
 
 struct backlog {
+	size_t memory_limit;
+	struct spill *spill;
+
+	/* The writer's. */
+	ZSTD_CCtx *packer;
+	struct buffer packed;
+
+	/* The reader's. */
+	ZSTD_DCtx *unpacker;
+	struct buffer read_back;
+
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
+	STAILQ_HEAD(, entry) queue;
+	struct entry *newest; /* NULL unless it is plain, and may grow */
+	struct buffer spare;  /* the last one emptied, still warm in the cache */
 
-	/* A circle of batches. They are older than any in the files. */
-	struct buffer *slots;
-	size_t slot_count;
-	size_t first;
-	size_t count;
-	struct buffer spare; /* the last one emptied, still warm in the cache */
+	/* Newer than the queue: less than a batch, which would compress badly. */
+	struct buffer rest;
 
-	struct spill_file *oldest;
-	struct spill_file *newest;
-	size_t spilled_count;
+	uint64_t size;
+	uint64_t taken;
+	size_t plain_size;
+	size_t packed_size;
+	size_t packed_in_memory;
+
+	/*
+	 * A batch that found no room in the files stays in memory, and the backlog is full until
+	 * the reader has taken twice as much. So it shrinks, and yet moves with every batch that is
+	 * read, even if that frees no file.
+	 */
+	size_t debt;
+
 	int fault;
-
 	bool closed;
 	bool abandoned;
 };
@@ -48,150 +73,157 @@ struct backlog {
 struct backlog *backlog_new(size_t memory_limit)
 {
 	struct backlog *backlog = allocate(1, sizeof(*backlog));
-	pthread_mutexattr_t kind;
 
-	/* A reader that is preempted with the lock must not hold up the real-time thread. */
-	pthread_mutexattr_init(&kind);
-	pthread_mutexattr_setprotocol(&kind, PTHREAD_PRIO_INHERIT);
-	if (pthread_mutex_init(&backlog->lock, &kind))
-		pthread_mutex_init(&backlog->lock, NULL);
+	backlog->memory_limit = memory_limit;
+	backlog->spill = spill_new();
+	init_inheriting_mutex(&backlog->lock);
 	pthread_cond_init(&backlog->changed, NULL);
-	backlog->slot_count = memory_limit / BATCH_SIZE ?: 1;
-	backlog->slots = allocate(backlog->slot_count, sizeof(*backlog->slots));
+	STAILQ_INIT(&backlog->queue);
 	return backlog;
 }
 
-/* Returns the next. */
-static struct spill_file *close_spill_file(struct spill_file *file)
+static void free_entry(struct backlog *backlog, struct entry *entry)
 {
-	struct spill_file *next = file->next;
+	if (entry->place.file)
+		spill_release(backlog->spill, entry->place);
+	buffer_free(&entry->data);
+	free(entry);
+}
 
-	close(file->fd);
-	free(file);
-	return next;
+/* With the lock. */
+static struct entry *remove_oldest(struct backlog *backlog)
+{
+	struct entry *entry = STAILQ_FIRST(&backlog->queue);
+
+	if (!entry)
+		return NULL;
+	STAILQ_REMOVE_HEAD(&backlog->queue, in_queue);
+	if (entry == backlog->newest)
+		backlog->newest = NULL;
+	backlog->plain_size -= entry->plain_size ? 0 : entry->data.size;
+	backlog->packed_size -= entry->packed_size;
+	backlog->packed_in_memory -= entry->place.file ? 0 : entry->packed_size;
+	backlog->debt -= MIN(entry->packed_size, backlog->debt);
+	backlog->debt = MIN(backlog->debt, backlog->packed_size);
+	return entry;
+}
+
+static void drop_all(struct backlog *backlog)
+{
+	for (struct entry *entry; (entry = remove_oldest(backlog));)
+		free_entry(backlog, entry);
 }
 
 void backlog_free(struct backlog *backlog)
 {
 	if (!backlog)
 		return;
-	for (size_t i = 0; i < backlog->slot_count; i++)
-		buffer_free(&backlog->slots[i]);
+	drop_all(backlog);
+	spill_free(backlog->spill);
+	ZSTD_freeCCtx(backlog->packer);
+	ZSTD_freeDCtx(backlog->unpacker);
+	buffer_free(&backlog->packed);
+	buffer_free(&backlog->read_back);
 	buffer_free(&backlog->spare);
-	while (backlog->oldest)
-		backlog->oldest = close_spill_file(backlog->oldest);
-	free(backlog->slots);
+	buffer_free(&backlog->rest);
 	free(backlog);
 }
 
-/* /tmp is often memory. */
-static const char *spill_folder(void)
+static void swap_buffers(struct buffer *a, struct buffer *b)
 {
-	const char *folder = getenv("TMPDIR");
+	struct buffer old = *a;
 
-	if (folder && *folder)
-		return folder;
-	return access("/var/tmp", W_OK) ? "/tmp" : "/var/tmp";
+	*a = *b;
+	*b = old;
 }
 
-static int open_spill_file(void)
+/* A buffer that grows by itself could be twice as large. */
+static struct buffer exact_buffer(size_t size)
 {
-	int file = open(spill_folder(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
-
-	if (file >= 0)
-		return file;
-
-	char *name = format_string("%s/spoor-XXXXXX", spill_folder());
-
-	file = mkostemp(name, O_CLOEXEC);
-	if (file >= 0)
-		unlink(name);
-	free(name);
-	return file;
+	return (struct buffer){ reallocate(NULL, size, 1), size, size };
 }
 
-static bool transfer(int file, void *bytes, size_t size, off_t offset, bool writing)
+static bool has_room_for_plain(const struct backlog *backlog)
 {
-	for (size_t done = 0; done < size;) {
-		char *next = (char *)bytes + done;
-		ssize_t step = writing ? pwrite(file, next, size - done, offset + (off_t)done)
-				       : pread(file, next, size - done, offset + (off_t)done);
+	return backlog->plain_size < backlog->memory_limit;
+}
 
-		if (step <= 0) {
-			errno = step ? errno : EIO;
-			return false;
-		}
-		done += step;
+static void add_plain(struct backlog *backlog, struct buffer *batch)
+{
+	struct entry *entry = backlog->newest = allocate(1, sizeof(*entry));
+
+	swap_buffers(&entry->data, batch);
+	swap_buffers(batch, &backlog->spare);
+	STAILQ_INSERT_TAIL(&backlog->queue, entry, in_queue);
+	backlog->plain_size += entry->data.size;
+}
+
+/* With the lock. Returns false if `batch` has to be compressed, with the rest before it. */
+static bool keep_plain(struct backlog *backlog, struct buffer *batch)
+{
+	struct buffer *rest = &backlog->rest;
+
+	if (rest->size) {
+		buffer_add(rest, batch->bytes, batch->size);
+		swap_buffers(rest, batch);
+		rest->size = 0;
+	}
+	if (backlog->newest && MAX(backlog->newest->data.size, batch->size) < BATCH_SIZE) {
+		buffer_add(&backlog->newest->data, batch->bytes, batch->size);
+		backlog->plain_size += batch->size;
+	} else if (has_room_for_plain(backlog)) {
+		add_plain(backlog, batch);
+	} else if (batch->size < BATCH_SIZE) {
+		swap_buffers(rest, batch);
+	} else {
+		return false;
 	}
 	return true;
 }
 
-/* If no further file can be opened, the newest grows. */
-static struct spill_file *file_to_write(struct backlog *backlog)
+/* Returns NULL if zstd has no memory. */
+static struct entry *pack(struct backlog *backlog, const struct buffer *batch)
 {
-	struct spill_file *file = backlog->newest;
+	size_t room = ZSTD_compressBound(batch->size);
+	char *packed = buffer_reserve(&backlog->packed, room);
 
-	if (file && file->read == file->written)
-		file->read = file->written = 0;
-	if (file && file->written < FILE_SIZE)
-		return file;
+	backlog->packer = backlog->packer ?: ZSTD_createCCtx();
+	if (!backlog->packer)
+		return NULL;
 
-	int fd = file ? descriptor_keep(open_spill_file()) : open_spill_file();
+	size_t size = ZSTD_compressCCtx(backlog->packer, packed, room, batch->bytes, batch->size,
+					COMPRESSION_LEVEL);
 
-	if (fd < 0)
-		return file;
-	backlog->newest = allocate(1, sizeof(*file));
-	backlog->newest->fd = fd;
-	*(file ? &file->next : &backlog->oldest) = backlog->newest;
-	return backlog->newest;
+	if (ZSTD_isError(size))
+		return NULL;
+
+	struct entry *entry = allocate(1, sizeof(*entry));
+
+	*entry = (struct entry){ .plain_size = batch->size,
+				 size,
+				 spill_write(backlog->spill, packed, size) };
+	if (!entry->place.file) {
+		entry->data = exact_buffer(size);
+		memcpy(entry->data.bytes, packed, size);
+	}
+	return entry;
 }
 
-/* Called with the lock, which it gives up meanwhile: only this thread moves `written`. */
-static bool spill(struct backlog *backlog, struct buffer *batch)
+/* With the lock, which it gives up meanwhile. */
+static void keep_packed(struct backlog *backlog, struct buffer *batch)
 {
-	struct spill_file *file = file_to_write(backlog);
-
-	if (!file) {
-		backlog->fault = errno;
-		return false;
-	}
-
-	off_t offset = file->written;
-
+	backlog->newest = NULL;
 	pthread_mutex_unlock(&backlog->lock);
 
-	bool ok = transfer(file->fd, &batch->size, sizeof(batch->size), offset, true) &&
-		  transfer(file->fd, batch->bytes, batch->size, offset + (off_t)sizeof(batch->size),
-			   true);
-	int fault = errno;
+	struct entry *entry = pack(backlog, batch);
 
 	pthread_mutex_lock(&backlog->lock);
-	if (!ok) {
-		backlog->fault = fault;
-		return false;
-	}
-	file->written += (off_t)(sizeof(batch->size) + batch->size);
-	backlog->spilled_count++;
-	return true;
-}
-
-static bool keep_in_memory(struct backlog *backlog, struct buffer *batch)
-{
-	struct buffer *last =
-		&backlog->slots[(backlog->first + backlog->count - 1) % backlog->slot_count];
-
-	if (backlog->spilled_count)
-		return false;
-	if (backlog->count && last->size + batch->size <= BATCH_SIZE) {
-		buffer_add(last, batch->bytes, batch->size);
-		return true;
-	}
-	if (backlog->count == backlog->slot_count)
-		return false;
-	backlog->slots[(backlog->first + backlog->count++) % backlog->slot_count] = *batch;
-	*batch = backlog->spare;
-	backlog->spare = (struct buffer){ 0 };
-	return true;
+	if (!entry)
+		return add_plain(backlog, batch);
+	STAILQ_INSERT_TAIL(&backlog->queue, entry, in_queue);
+	backlog->packed_size += entry->packed_size;
+	backlog->packed_in_memory += entry->data.size;
+	backlog->debt = entry->place.file ? 0 : backlog->debt + 2 * entry->packed_size;
 }
 
 void backlog_put(struct backlog *backlog, struct buffer *batch)
@@ -199,65 +231,120 @@ void backlog_put(struct backlog *backlog, struct buffer *batch)
 	if (!batch->size)
 		return;
 	pthread_mutex_lock(&backlog->lock);
-	if (!backlog->abandoned && !keep_in_memory(backlog, batch) && !spill(backlog, batch)) {
-		while (!backlog->abandoned && !keep_in_memory(backlog, batch))
-			pthread_cond_wait(&backlog->changed, &backlog->lock);
+	if (!backlog->abandoned) {
+		backlog->size += batch->size;
+		if (!keep_plain(backlog, batch))
+			keep_packed(backlog, batch);
 	}
 	batch->size = 0;
 	pthread_mutex_unlock(&backlog->lock);
-	pthread_cond_broadcast(&backlog->changed);
+	pthread_cond_signal(&backlog->changed);
 }
 
-static void set_flag(struct backlog *backlog, bool *flag)
+/* How much more may be kept beside `held` bytes. */
+static uint64_t memory_allowance(size_t held)
+{
+	uint64_t share = (free_memory() + held) / SHARE_OF_FREE_MEMORY;
+
+	return share - MIN(share, held);
+}
+
+bool backlog_is_full(struct backlog *backlog, struct error *why)
 {
 	pthread_mutex_lock(&backlog->lock);
-	*flag = true;
-	pthread_cond_broadcast(&backlog->changed);
+
+	bool is_open = backlog->abandoned || has_room_for_plain(backlog);
+	size_t debt = backlog->debt, held = backlog->packed_in_memory;
+
+	pthread_mutex_unlock(&backlog->lock);
+	if (is_open || (!debt && (held < backlog->memory_limit || memory_allowance(held))))
+		return false;
+	if (debt)
+		spill_explain(backlog->spill, why);
+	else
+		error_set(why, "both disk and memory are short; make room");
+	return true;
+}
+
+/* With the lock. The oldest go first, so that whole files are freed. */
+static void evacuate(struct backlog *backlog, size_t allowance)
+{
+	struct entry *entry;
+
+	STAILQ_FOREACH(entry, &backlog->queue, in_queue)
+	{
+		if (!entry->place.file)
+			continue;
+		if (entry->packed_size > allowance)
+			return;
+		entry->data = exact_buffer(entry->packed_size);
+		if (!spill_read(entry->place, entry->data.bytes, entry->packed_size)) {
+			buffer_free(&entry->data);
+			return;
+		}
+		spill_release(backlog->spill, entry->place);
+		entry->place.file = NULL;
+		backlog->packed_in_memory += entry->packed_size;
+		allowance -= entry->packed_size;
+	}
+}
+
+void backlog_tend(struct backlog *backlog)
+{
+	if (!spill_is_in_the_way(backlog->spill))
+		return;
+	pthread_mutex_lock(&backlog->lock);
+
+	uint64_t allowance = memory_allowance(backlog->packed_in_memory);
+
+	evacuate(backlog, MIN(allowance, EVACUATION_STEP));
 	pthread_mutex_unlock(&backlog->lock);
 }
 
 void backlog_close(struct backlog *backlog)
 {
-	set_flag(backlog, &backlog->closed);
+	pthread_mutex_lock(&backlog->lock);
+	backlog->closed = true;
+	pthread_cond_signal(&backlog->changed);
+	pthread_mutex_unlock(&backlog->lock);
 }
 
 void backlog_abandon(struct backlog *backlog)
 {
-	set_flag(backlog, &backlog->abandoned);
-}
-
-/* Like spill(), it works without the lock. */
-static bool read_back(struct backlog *backlog, struct buffer *batch)
-{
-	struct spill_file *emptied = backlog->oldest, *file = emptied;
-	size_t size = 0;
-
-	while (file->read == file->written)
-		file = backlog->oldest = file->next;
-
-	off_t offset = file->read;
-
-	pthread_mutex_unlock(&backlog->lock);
-	while (emptied != file)
-		emptied = close_spill_file(emptied);
-
-	bool ok = transfer(file->fd, &size, sizeof(size), offset, false) &&
-		  transfer(file->fd, buffer_reserve(batch, size), size,
-			   offset + (off_t)sizeof(size), false);
-	int fault = errno;
-
-	batch->size = ok ? size : 0;
 	pthread_mutex_lock(&backlog->lock);
-	file->read += (off_t)(sizeof(size) + size);
-	backlog->spilled_count--;
-	if (!ok) {
-		backlog->fault = fault;
-		backlog->abandoned = true;
-	}
-	return ok;
+	backlog->abandoned = true;
+	backlog->size = 0;
+	drop_all(backlog);
+	pthread_cond_signal(&backlog->changed);
+	pthread_mutex_unlock(&backlog->lock);
 }
 
-/* Returns false if the time runs out. */
+/* Returns an errno, or 0. */
+static int unpack(struct backlog *backlog, const struct entry *entry, struct buffer *batch)
+{
+	char *packed = entry->data.bytes;
+
+	if (entry->place.file) {
+		packed = buffer_reserve(&backlog->read_back, entry->packed_size);
+		if (!spill_read(entry->place, packed, entry->packed_size))
+			return errno;
+	}
+	backlog->unpacker = backlog->unpacker ?: ZSTD_createDCtx();
+	if (!backlog->unpacker)
+		return ENOMEM;
+	if (ZSTD_decompressDCtx(backlog->unpacker, buffer_reserve(batch, entry->plain_size),
+				entry->plain_size, packed, entry->packed_size) != entry->plain_size)
+		return EIO;
+	batch->size = entry->plain_size;
+	return 0;
+}
+
+static bool is_empty(const struct backlog *backlog)
+{
+	return STAILQ_EMPTY(&backlog->queue) && !backlog->rest.size;
+}
+
+/* With the lock. Returns false at the end. */
 static bool await_batch(struct backlog *backlog)
 {
 	struct timespec deadline;
@@ -265,42 +352,73 @@ static bool await_batch(struct backlog *backlog)
 	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += (time_t)((deadline.tv_nsec + PATIENCE) / NS_PER_SECOND);
 	deadline.tv_nsec = (long)((deadline.tv_nsec + PATIENCE) % NS_PER_SECOND);
-	while (!backlog->count && !backlog->spilled_count && !backlog->closed) {
+	while (is_empty(backlog) && !backlog->closed && !backlog->abandoned) {
 		if (pthread_cond_clockwait(&backlog->changed, &backlog->lock, CLOCK_MONOTONIC,
 					   &deadline))
-			return false;
+			break;
 	}
-	return true;
+	return !backlog->abandoned && !(backlog->closed && is_empty(backlog));
 }
 
 bool backlog_take(struct backlog *backlog, struct buffer *batch)
 {
-	bool found = false;
-
 	batch->size = 0;
 	pthread_mutex_lock(&backlog->lock);
-	if (!await_batch(backlog)) {
-		found = true;
-	} else if (backlog->count) {
-		buffer_free(&backlog->spare);
-		backlog->spare = *batch;
-		*batch = backlog->slots[backlog->first];
-		backlog->slots[backlog->first] = (struct buffer){ 0 };
-		backlog->first = (backlog->first + 1) % backlog->slot_count;
-		backlog->count--;
-		found = true;
-	} else if (backlog->spilled_count && !backlog->abandoned) {
-		found = read_back(backlog, batch);
+
+	bool goes_on = await_batch(backlog);
+	struct entry *entry = goes_on ? remove_oldest(backlog) : NULL;
+
+	if (goes_on && !entry) {
+		swap_buffers(batch, &backlog->rest);
+	} else if (entry && !entry->plain_size) {
+		swap_buffers(batch, &entry->data);
+		swap_buffers(&entry->data, &backlog->spare);
 	}
+
+	size_t size = batch->size + (entry ? entry->plain_size : 0);
+
+	backlog->size -= size;
+	backlog->taken += size;
 	pthread_mutex_unlock(&backlog->lock);
-	pthread_cond_broadcast(&backlog->changed);
-	return found;
+	if (!entry)
+		return goes_on;
+
+	int fault = entry->plain_size ? unpack(backlog, entry, batch) : 0;
+
+	free_entry(backlog, entry);
+	if (fault) {
+		__atomic_store_n(&backlog->fault, fault, __ATOMIC_RELAXED);
+		backlog_abandon(backlog);
+	}
+	return !fault;
+}
+
+static uint64_t read_locked(struct backlog *backlog, const uint64_t *count)
+{
+	pthread_mutex_lock(&backlog->lock);
+
+	uint64_t value = *count;
+
+	pthread_mutex_unlock(&backlog->lock);
+	return value;
+}
+
+uint64_t backlog_size(struct backlog *backlog)
+{
+	return read_locked(backlog, &backlog->size);
+}
+
+uint64_t backlog_taken(struct backlog *backlog)
+{
+	return read_locked(backlog, &backlog->taken);
 }
 
 bool backlog_check(struct backlog *backlog, struct error *error)
 {
-	return !backlog->fault ||
+	int fault = __atomic_load_n(&backlog->fault, __ATOMIC_RELAXED);
+
+	return !fault ||
 	       FAIL(error,
-		    "could not keep the backlog of slow output in %s: %s; set TMPDIR to a folder with room",
-		    spill_folder(), strerror(backlog->fault));
+		    "could not read back the backlog in %s: %s, so the trace ends early; set TMPDIR to another folder",
+		    spill_folder(), strerror(fault));
 }

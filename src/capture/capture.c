@@ -15,16 +15,19 @@
 #include "base/time_units.h"
 #include "capture/backlog.h"
 #include "capture/clock.h"
-#include "capture/interrupts.h"
 #include "capture/kernel/attach.h"
 #include "capture/kernel/cold_entries.h"
 #include "capture/kernel/hotplug.h"
 #include "capture/kernel/pacer.h"
 #include "capture/kernel/responder.h"
+#include "capture/loss_causes.h"
+#include "capture/progress.h"
 #include "capture/ptrace/backend.h"
+#include "capture/ptrace/channel.h"
 
 #define BACKLOG_MEMORY ((size_t)32 << 20)
 #define DRAIN_PERIOD_MS 10
+#define FULL_BACKLOG_PERIOD_MS 2
 #define SWEEP_PERIOD (2 * NS_PER_SECOND)
 
 enum {
@@ -48,7 +51,7 @@ struct capture {
 	struct capture_options options;
 	struct kernel kernel;
 	struct ptracer *ptracer; /* NULL with BPF */
-	struct pacer *pacer;	 /* NULL unless threads pause in BPF */
+	struct pacer *pacer;
 	pid_t *pids;
 	size_t pid_count;
 	size_t sources_started;
@@ -56,8 +59,12 @@ struct capture {
 	struct warnings warnings;
 	struct merger *merger;
 	struct backlog *backlog;
+	bool backlog_is_full;
+	char *backlog_trouble;	/* from when it first was */
+	struct progress output; /* of the thread that takes from it */
 	struct buffer batch;
 	struct pollfd wakers[WAKE_COUNT];
+	int end_notifier;
 	pthread_t drainer;
 	bool draining;
 	bool is_armed;
@@ -67,7 +74,10 @@ struct capture {
 	struct id_map absences;
 	u64 tick_due;
 	u64 losses_noted;
-	struct command *command; /* while it runs */
+	u32 loss_causes;	   /* those that the stream has */
+	u64 cutoff;		   /* 0, or where the stream ends; see cut_off() */
+	struct buffer last_losses; /* from before that */
+	struct command *command;   /* while it runs */
 	bool command_ended;
 	struct exit_record reaping;
 	struct interrupts interrupts;
@@ -102,11 +112,7 @@ static bool open_backend(struct capture *capture, struct error *error)
 
 	if (options->backend == BACKEND_PTRACE)
 		return (capture->ptracer = ptracer_new(&capture->kernel, options, error));
-	if (!kernel_open(&capture->kernel, options, error))
-		return false;
-	if (options->when_full == WHEN_FULL_WAIT)
-		capture->pacer = pacer_new(&capture->kernel);
-	return true;
+	return kernel_open(&capture->kernel, options, error);
 }
 
 struct capture *capture_open(const struct capture_options *options, struct obstacle *obstacle,
@@ -115,6 +121,7 @@ struct capture *capture_open(const struct capture_options *options, struct obsta
 	struct capture *capture = allocate(1, sizeof(*capture));
 
 	capture->options = *options;
+	capture->end_notifier = -1;
 	for (int i = 0; i < WAKE_COUNT; i++)
 		capture->wakers[i] = (struct pollfd){ -1, POLLIN };
 	if (!open_backend(capture, error)) {
@@ -122,7 +129,9 @@ struct capture *capture_open(const struct capture_options *options, struct obsta
 		capture_close(capture);
 		return NULL;
 	}
+	capture->pacer = pacer_new(&capture->kernel, options->when_full);
 	capture->backlog = backlog_new(BACKLOG_MEMORY);
+	progress_init(&capture->output);
 	capture->opened = capture->swept = clock_now();
 	return capture;
 }
@@ -137,8 +146,12 @@ void capture_close(struct capture *capture)
 		if (capture->wakers[i].fd >= 0)
 			close(capture->wakers[i].fd);
 	}
+	if (capture->end_notifier >= 0)
+		close(capture->end_notifier);
 	merger_free(capture->merger);
 	backlog_free(capture->backlog);
+	free(capture->backlog_trouble);
+	buffer_free(&capture->last_losses);
 	buffer_free(&capture->batch);
 	id_map_free(&capture->absences);
 	warnings_free(&capture->warnings);
@@ -254,12 +267,36 @@ static void add_warnings(struct capture *capture, bool last)
 		add_warning(capture, topic, last);
 }
 
+/* A cause is known from the moment of a loss, so it usually comes before the count. */
+static void add_loss_cause(struct capture *capture)
+{
+	u32 causes = pacer_loss_causes(capture->pacer) |
+		     (merger_feeds_have_lost(capture->merger) ? CAUSE_MARK_BUFFER : 0);
+	u64 time = merger_watermark(capture->merger);
+	struct buffer text = { 0 };
+
+	if (capture->cutoff)
+		causes &= ~CAUSE_DETACHING;
+	if (!(causes & ~capture->loss_causes) || !time)
+		return;
+	capture->loss_causes |= causes;
+	add_loss_causes(&text, capture->loss_causes, capture->backlog_trouble);
+	warnings_put(&capture->warnings, LOSS_CAUSE_TOPIC, buffer_text(&text));
+	add_warning_record(&capture->batch, LOSS_CAUSE_TOPIC, buffer_text(&text), time);
+	buffer_free(&text);
+}
+
 /* These stand at the end of the stream, so no earlier record of their threads may be missing. */
 static void add_own_records(struct capture *capture, u64 now, bool last)
 {
-	if (!capture->ptracer && (last || has_stray_losses(capture, now)))
+	if (capture->cutoff)
+		buffer_add(&capture->batch, capture->last_losses.bytes, capture->last_losses.size);
+	else if (!capture->ptracer && (last || has_stray_losses(capture, now)))
 		kernel_take_losses(&capture->kernel, last, merger_watermark(capture->merger),
 				   &capture->batch);
+	if (capture->ptracer && last)
+		overflow_copy(&channel_of(capture->kernel.counters)->overflow,
+			      merger_watermark(capture->merger), &capture->batch);
 	if (last && capture->reaping.task.head.size) {
 		capture->reaping.task.head.time = merger_watermark(capture->merger);
 		buffer_add(&capture->batch, &capture->reaping, sizeof(capture->reaping));
@@ -268,22 +305,51 @@ static void add_own_records(struct capture *capture, u64 now, bool last)
 		add_warnings(capture, last);
 }
 
-static void hand_over_batch(struct capture *capture)
+static void announce_full_backlog(struct capture *capture, const char *trouble)
 {
-	if (capture->pacer)
-		pacer_note_progress(capture->pacer, capture->merger);
-	backlog_put(capture->backlog, &capture->batch);
+	char *text = format_string(
+		"the output is behind and the backlog is full, so %s: %s",
+		capture->options.when_full == WHEN_FULL_WAIT
+			? "the program is slowed while the output moves, and events are lost while it stalls"
+			: "events are being lost",
+		trouble);
+
+	capture->backlog_trouble = format_string("%s", trouble);
+	capture->options.notify(text);
+	free(text);
 }
 
-/* Returns false if a ring was in the middle of a record for too long. */
-static bool drain(struct capture *capture, u64 now, bool last)
+/* While the backlog is full the rings fill too, and the targets go at the output's pace. */
+static bool backlog_has_room(struct capture *capture)
 {
-	FOR_EACH_SOURCE (capture, source, poll)
-		source->poll(source, now, &capture->batch);
+	struct error why;
 
-	bool is_complete = merger_advance(capture->merger, now);
-	bool had_records = merger_has_more(capture->merger);
+	backlog_tend(capture->backlog);
 
+	bool is_full = backlog_is_full(capture->backlog, &why);
+
+	if (is_full && !capture->backlog_trouble)
+		announce_full_backlog(capture, why.message);
+	if (is_full)
+		pacer_set_hindrance(capture->pacer, CAUSE_BACKLOG_FULL,
+				    progress_has_stalled(&capture->output,
+							 backlog_taken(capture->backlog),
+							 clock_now()));
+	else if (capture->backlog_is_full)
+		pacer_set_hindrance(capture->pacer, 0, false);
+	capture->backlog_is_full = is_full;
+	return !is_full;
+}
+
+static void hand_over_batch(struct capture *capture)
+{
+	backlog_put(capture->backlog, &capture->batch);
+	pacer_note_progress(capture->pacer, capture->merger);
+}
+
+/* Returns false if it stopped for a full backlog. */
+static bool take_merged(struct capture *capture, bool at_all_costs)
+{
 	while (merger_has_more(capture->merger)) {
 		const struct entry_record *cold =
 			merger_take(capture->merger, &capture->batch, BATCH_SIZE);
@@ -293,9 +359,31 @@ static bool drain(struct capture *capture, u64 now, bool last)
 					    &capture->batch);
 			merger_skip(capture->merger);
 		}
-		if (capture->batch.size >= BATCH_SIZE)
-			hand_over_batch(capture);
+		if (capture->batch.size < BATCH_SIZE)
+			continue;
+		hand_over_batch(capture);
+		if (!at_all_costs && !backlog_has_room(capture))
+			return false;
 	}
+	return true;
+}
+
+/* Returns false if a ring was in the middle of a record for too long, or the backlog is full. */
+static bool drain(struct capture *capture, u64 now, bool last)
+{
+	/* The sources count on all having been taken that they offered before. */
+	if (!last && (!backlog_has_room(capture) || !take_merged(capture, false)))
+		return false;
+	add_loss_cause(capture);
+	FOR_EACH_SOURCE (capture, source, poll)
+		source->poll(source, now, &capture->batch);
+
+	bool is_complete = merger_advance(capture->merger, now);
+	bool had_records = merger_has_more(capture->merger);
+
+	if (!take_merged(capture, last))
+		return false;
+	add_loss_cause(capture);
 	if (is_complete)
 		add_own_records(capture, now, last);
 	add_tick(capture, had_records, now);
@@ -338,23 +426,11 @@ static bool is_over(struct capture *capture, u64 now)
 	       (capture->interrupts.signal && interrupt_has_run_its_course(capture, now));
 }
 
-/* The backlog may take for ever to print, so an interrupt that insists has its usual effect. */
+/* The backlog may take long to print, and others may need its disk meanwhile. */
 static void await_stop(struct capture *capture)
 {
-	struct pollfd *wakers = capture->wakers;
-
-	wakers[WAKE_DOORBELL].fd = -1;
-	while (poll(wakers, WAKE_COMMAND_EXIT, -1) >= 0 ? !wakers[WAKE_ORDER].revents
-							: errno == EINTR) {
-		if (!wakers[WAKE_INTERRUPT].revents)
-			continue;
-		note_interrupt(capture, clock_now());
-		if (capture->interrupts.insisted) {
-			signal(capture->interrupts.signal, SIG_DFL);
-			pthread_sigmask(SIG_UNBLOCK, &capture->options.interrupts, NULL);
-			raise(capture->interrupts.signal);
-		}
-	}
+	while (poll(&capture->wakers[WAKE_ORDER], 1, DRAIN_PERIOD_MS) <= 0)
+		backlog_tend(capture->backlog);
 }
 
 static bool has_busy_source(const struct capture *capture)
@@ -366,8 +442,13 @@ static bool has_busy_source(const struct capture *capture)
 
 static void drain_and_wait(struct capture *capture, u64 now, int waker_count)
 {
+	int period = drain(capture, now, false) && !has_busy_source(capture) ? DRAIN_PERIOD_MS : 1;
+
+	capture->wakers[WAKE_DOORBELL].fd =
+		capture->backlog_is_full ? -1 : capture->kernel.doorbell;
+	pacer_note_progress(capture->pacer, capture->merger);
 	poll(capture->wakers, waker_count,
-	     drain(capture, now, false) && !has_busy_source(capture) ? DRAIN_PERIOD_MS : 1);
+	     capture->backlog_is_full ? FULL_BACKLOG_PERIOD_MS : period);
 	if (capture->wakers[WAKE_DOORBELL].revents)
 		kernel_silence_doorbell(&capture->kernel);
 }
@@ -383,15 +464,39 @@ static void drain_until_start(struct capture *capture)
 	order->revents = 0;
 }
 
+/*
+ * Taking probes out can last a second, in which nobody empties the rings or waits for them. So the
+ * stream of targets that run on ends now, and what they lose from here on is no part of it.
+ */
+static void cut_off(struct capture *capture)
+{
+	struct buffer *losses = &capture->last_losses;
+
+	kernel_take_losses(&capture->kernel, true, 0, losses);
+
+	u64 now = clock_now();
+
+	for (size_t done = 0; done < losses->size; done += sizeof(struct loss_record))
+		((struct record *)(losses->bytes + done))->time = now;
+	capture->cutoff = now + MERGER_MARGIN;
+}
+
 static void *run_drainer(void *context)
 {
 	struct capture *capture = context;
 
 	/* The rings must be emptied on time however busy the targets keep the machine. */
 	raise_thread_priority(PRIORITY_READER);
+	pacer_introduce_reader(capture->pacer);
 	drain_until_start(capture);
 	for (u64 now = clock_now(); !is_over(capture, now); now = clock_now())
 		drain_and_wait(capture, now, WAKE_COUNT);
+	/* What the rings hold is kept even if the backlog is full, as there is no more to come. */
+	take_merged(capture, true);
+	if (!capture->ptracer &&
+	    (capture->options.scope != SCOPE_THREADS || capture_has_targets(capture)))
+		cut_off(capture);
+	pacer_set_hindrance(capture->pacer, CAUSE_DETACHING, true);
 	stop_hotplug(capture);
 	FOR_EACH_SOURCE (capture, source, leave)
 		source->leave(source);
@@ -402,8 +507,9 @@ static void *run_drainer(void *context)
 	stop_sources(capture);
 	do
 		usleep(MERGER_MARGIN / NS_PER_US);
-	while (!drain(capture, clock_now(), true));
+	while (!drain(capture, capture->cutoff ?: clock_now(), true));
 	backlog_close(capture->backlog);
+	eventfd_write(capture->end_notifier, 1);
 	await_stop(capture);
 	return NULL;
 }
@@ -414,19 +520,19 @@ static bool start_drainer(struct capture *capture, struct error *error)
 	sigset_t all, before;
 
 	capture->merger = merger_new(capture->kernel.rings, capture->kernel.ring_count);
-	wakers[WAKE_DOORBELL].fd = capture->kernel.doorbell;
+	capture->end_notifier = eventfd(0, EFD_CLOEXEC);
 	wakers[WAKE_ORDER].fd = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE);
 	sigfillset(&all);
 	sigdelset(&all, SIGBUS); /* see marks/mark_memory.c */
 	pthread_sigmask(SIG_BLOCK, &all, &before);
 
-	int fault = wakers[WAKE_ORDER].fd < 0
+	int fault = wakers[WAKE_ORDER].fd < 0 || capture->end_notifier < 0
 			    ? errno
 			    : pthread_create(&capture->drainer, NULL, run_drainer, capture);
 
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	capture->draining = !fault;
-	if (!fault && capture->pacer && !pacer_watch_reader(capture->pacer, capture->drainer))
+	if (!fault && !pacer_watch_reader(capture->pacer, capture->drainer))
 		fault = errno;
 	return !fault || FAIL(error, "cannot start reading events: %s; raise the limit (ulimit)",
 			      strerror(fault));
@@ -492,8 +598,7 @@ void capture_stop(struct capture *capture)
 		return;
 	backlog_abandon(capture->backlog);
 	eventfd_write(capture->wakers[WAKE_ORDER].fd, 2);
-	if (capture->pacer)
-		pacer_release_reader(capture->pacer);
+	pacer_release_reader(capture->pacer);
 	pthread_join(capture->drainer, NULL);
 	capture->draining = false;
 	/* This thread has gone on reading the backlog, and opening files to name its frames. */
@@ -502,9 +607,24 @@ void capture_stop(struct capture *capture)
 	add_warning(capture, TOPIC_DESCRIPTORS, true);
 }
 
-int capture_interrupt(const struct capture *capture)
+int capture_end_notifier(const struct capture *capture)
 {
-	return capture->interrupts.signal;
+	return capture->end_notifier;
+}
+
+u64 capture_bytes_left(const struct capture *capture)
+{
+	return backlog_size(capture->backlog);
+}
+
+void capture_skip_rest(struct capture *capture)
+{
+	backlog_abandon(capture->backlog);
+}
+
+struct interrupts capture_interrupts(const struct capture *capture)
+{
+	return capture->interrupts;
 }
 
 bool capture_has_targets(const struct capture *capture)
@@ -521,13 +641,14 @@ void capture_add_totals(const struct capture *capture, struct call_totals *total
 		kernel_add_totals(&capture->kernel, totals);
 }
 
-const char *capture_loss_cause(const struct capture *capture)
+u64 capture_time_paused(const struct capture *capture)
 {
-	const char *cause = capture->pacer ? pacer_loss_cause(capture->pacer) : NULL;
+	return pacer_time_paused(capture->pacer);
+}
 
-	if (capture->options.when_full == WHEN_FULL_DROP)
-		return "to a full ring, as --when-full=drop allows; raise --ring-size, or trace less with -e";
-	return cause ?: "to a full ring, where no thread can wait; raise --ring-size, or trace less with -e";
+const char *capture_backlog_trouble(const struct capture *capture)
+{
+	return capture->backlog_trouble;
 }
 
 const struct warnings *capture_warnings(const struct capture *capture)

@@ -7,6 +7,7 @@
 #include "abi/ring.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "capture/interrupts.h"
 #include "capture/kernel/obstacles.h"
 #include "capture/process/command.h"
 #include "capture/source.h"
@@ -44,6 +45,9 @@ struct capture_options {
 	/* These end the capture. The caller has blocked them. */
 	sigset_t interrupts;
 	bool leaves_terminal_to_command; /* so Ctrl-C is the command's alone */
+
+	/* Tells the user at once, from any thread. It must not wait. */
+	bool (*notify)(const char *text);
 };
 
 struct capture;
@@ -69,10 +73,21 @@ bool capture_next(struct capture *capture, struct buffer *batch);
 /* Ends the capture, drops what has not been taken, and waits until the hooks are gone. */
 void capture_stop(struct capture *capture);
 
-/* The rest is for after capture_stop(). */
+/* These three are for any thread. */
 
-/* The interrupt that ended the capture, or 0. */
-int capture_interrupt(const struct capture *capture);
+/* Readable once nothing more is captured. From then on, the interrupts are the caller's to take. */
+int capture_end_notifier(const struct capture *capture);
+
+/* Of the records that have not been taken. */
+u64 capture_bytes_left(const struct capture *capture);
+
+/* Drops them, so that capture_next() comes to its end. */
+void capture_skip_rest(struct capture *capture);
+
+/* The rest is for after the end. */
+
+/* Those that came while it ran. */
+struct interrupts capture_interrupts(const struct capture *capture);
 
 /* Whether it ended before the targets did. */
 bool capture_has_targets(const struct capture *capture);
@@ -80,8 +95,11 @@ bool capture_has_targets(const struct capture *capture);
 /* Adds what was counted in the kernel to CALL_TOTALS_COUNT totals. */
 void capture_add_totals(const struct capture *capture, struct call_totals *totals);
 
-/* Completes "lost 5 events ", with the remedy if there is one. */
-const char *capture_loss_cause(const struct capture *capture);
+/* How long threads paused for spoor, all together. */
+u64 capture_time_paused(const struct capture *capture);
 
-/* Of the events that may be missing beyond those that the stream counts. It has these too. */
+/* Why the backlog was full, and the remedy; or NULL if it never was. */
+const char *capture_backlog_trouble(const struct capture *capture);
+
+/* Of what may be missing uncounted, and the cause of what is counted. The stream has them too. */
 const struct warnings *capture_warnings(const struct capture *capture);

@@ -10,21 +10,27 @@
 #define SIGNAL_SPREAD (20 * NS_PER_MS)
 /* Closer signals are one, sent to a process and to its group. */
 #define REPEAT_GAP (300 * NS_PER_MS)
-#define GRACE_PERIOD NS_PER_SECOND
+/* It leaves time to end, or to say what is left, within a second. */
+#define GRACE_PERIOD (750 * NS_PER_MS)
+/* A command that ends this soon after Ctrl-C has ended of it. */
+#define CLEAN_UP_TIME (10 * NS_PER_SECOND)
 
-void interrupts_read(struct interrupts *interrupts, int signalfd, bool not_from_terminal, u64 now)
+bool interrupts_read(struct interrupts *interrupts, int signalfd, bool not_from_terminal, u64 now)
 {
 	struct signalfd_siginfo signal;
 
 	if (read(signalfd, &signal, sizeof(signal)) != sizeof(signal))
-		return;
-	if (not_from_terminal && signal.ssi_code == SI_KERNEL && signal.ssi_signo != SIGHUP)
-		return;
+		return false;
+	if (not_from_terminal && signal.ssi_code == SI_KERNEL && signal.ssi_signo != SIGHUP) {
+		interrupts->passed_over_time = now;
+		return false;
+	}
 	if (interrupts->signal)
 		interrupts->insisted |= now - interrupts->first_time > REPEAT_GAP;
 	else
 		interrupts->first_time = now;
 	interrupts->signal = (int)signal.ssi_signo;
+	return true;
 }
 
 void interrupts_pass_on(struct interrupts *interrupts, pid_t command, u64 received, u64 now)
@@ -39,4 +45,12 @@ void interrupts_pass_on(struct interrupts *interrupts, pid_t command, u64 receiv
 bool interrupts_are_due(const struct interrupts *interrupts, u64 now)
 {
 	return interrupts->insisted || now - interrupts->first_time >= GRACE_PERIOD;
+}
+
+u64 interrupts_asked_time(const struct interrupts *interrupts, u64 now)
+{
+	if (interrupts->signal)
+		return interrupts->first_time;
+	return now - interrupts->passed_over_time < CLEAN_UP_TIME ? interrupts->passed_over_time
+								  : 0;
 }

@@ -10,11 +10,15 @@ struct interrupts {
 	int signal; /* the latest, or 0 */
 	u64 first_time;
 	bool passed_on;
-	bool insisted; /* another has followed the first */
+	bool insisted;	      /* another has followed the first */
+	u64 passed_over_time; /* of the latest Ctrl-C that was left to the command */
 };
 
-/* Takes one from a signalfd. `not_from_terminal` passes over Ctrl-C, which is the command's. */
-void interrupts_read(struct interrupts *interrupts, int signalfd, bool not_from_terminal, u64 now);
+/*
+ * Takes one from a signalfd, and returns whether it counts. `not_from_terminal` passes over Ctrl-C,
+ * which is the command's.
+ */
+bool interrupts_read(struct interrupts *interrupts, int signalfd, bool not_from_terminal, u64 now);
 
 /*
  * The command gets the signal once: from spoor only if the sender did not reach it too. In
@@ -24,3 +28,6 @@ void interrupts_pass_on(struct interrupts *interrupts, pid_t command, u64 receiv
 
 /* Whether an interrupted command has had its time to end by itself. */
 bool interrupts_are_due(const struct interrupts *interrupts, u64 now);
+
+/* When the user asked for the end, also by a Ctrl-C that has just ended the command; or 0. */
+u64 interrupts_asked_time(const struct interrupts *interrupts, u64 now);

@@ -30,6 +30,7 @@ struct merger {
 	size_t heap_size;
 	size_t heap_capacity;
 	u64 watermark;
+	bool feeds_have_lost;
 };
 
 struct merger *merger_new(const struct ring_view *rings, size_t ring_count)
@@ -207,10 +208,17 @@ static bool is_cold(const struct record *record)
 static void take_from_feed(struct merger *merger, struct buffer *batch, size_t size)
 {
 	struct feed *feed = merger->heap[0];
+	size_t next = batch->size;
 
 	if (!feed->take(feed, turn_end(merger), batch, size))
 		merger->heap[0] = merger->heap[--merger->heap_size];
 	sift_down(merger, 0);
+	while (next < batch->size && !merger->feeds_have_lost) {
+		const struct record *record = (const struct record *)(batch->bytes + next);
+
+		merger->feeds_have_lost = record->kind == RECORD_LOSS;
+		next += record->size;
+	}
 }
 
 const struct entry_record *merger_take(struct merger *merger, struct buffer *batch, size_t size)
@@ -303,4 +311,9 @@ bool merger_is_crowded(const struct merger *merger)
 			return true;
 	}
 	return false;
+}
+
+bool merger_feeds_have_lost(const struct merger *merger)
+{
+	return merger->feeds_have_lost;
 }

@@ -64,3 +64,6 @@ bool merger_has_more(const struct merger *merger);
 const struct record *merger_look_ahead(const struct merger *merger, const struct record *record);
 
 bool merger_is_crowded(const struct merger *merger);
+
+/* Whether a feed has given a loss record. */
+bool merger_feeds_have_lost(const struct merger *merger);

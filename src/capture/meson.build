@@ -3,9 +3,12 @@ sources += files(
   'capture.c',
   'clock.c',
   'interrupts.c',
+  'loss_causes.c',
   'mappings.c',
   'merger.c',
   'network_names.c',
+  'progress.c',
+  'spill.c',
 )
 
 subdir('kernel')

@@ -1,5 +1,7 @@
-/* What goes in comes out in order, whether it waited in memory or on disk. */
+/* What goes in comes out in order, whether it waited in memory, on disk, or found no room. */
 #include "capture/backlog.h"
+
+#include <stdlib.h>
 
 #include "check.h"
 
@@ -22,7 +24,7 @@ static bool take_one(struct backlog *backlog, struct buffer *batch)
 	return true;
 }
 
-int main(void)
+static void put_and_take_at_random(void)
 {
 	struct backlog *backlog = backlog_new(3 * BATCH_SIZE);
 	struct buffer in = { 0 }, out = { 0 };
@@ -33,6 +35,7 @@ int main(void)
 			put_one(backlog, &in);
 		for (uint64_t count = random_below(14); count && taken < put; count--)
 			CHECK(take_one(backlog, &out));
+		CHECK(backlog_size(backlog) == (put - taken) * sizeof(put));
 	}
 	backlog_close(backlog);
 	while (take_one(backlog, &out))
@@ -41,5 +44,33 @@ int main(void)
 	buffer_free(&in);
 	buffer_free(&out);
 	backlog_free(backlog);
+}
+
+static void stay_small_and_moving_while_full(void)
+{
+	struct backlog *backlog = backlog_new(3 * BATCH_SIZE);
+	struct buffer in = { 0 }, out = { 0 };
+	struct error why;
+
+	for (int round = 0; round < 100; round++) {
+		while (!backlog_is_full(backlog, &why)) {
+			put_one(backlog, &in);
+			CHECK(backlog_size(backlog) < 12 * BATCH_SIZE);
+		}
+		CHECK(strstr(why.message, "TMPDIR") != NULL);
+		for (int takes = 0; backlog_is_full(backlog, &why); takes++)
+			CHECK(takes < 6 && take_one(backlog, &out));
+	}
+	buffer_free(&in);
+	buffer_free(&out);
+	backlog_free(backlog);
+}
+
+int main(void)
+{
+	put_and_take_at_random();
+	setenv("TMPDIR", "/dev/null", true);
+	put_and_take_at_random();
+	stay_small_and_moving_while_full();
 	return 0;
 }

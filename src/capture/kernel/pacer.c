@@ -1,30 +1,42 @@
 #include "capture/kernel/pacer.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
-#include "abi/pacing.h"
 #include "base/memory.h"
 #include "capture/clock.h"
+#include "capture/kernel/libbpf_options.h"
 #include "capture/kernel/responder.h"
+#include "capture/ptrace/channel.h"
 #include "trace.skel.h"
 
 struct pacer {
 	volatile struct pacing *state;
-	int doorbell;
+	struct trace_bpf *skeleton; /* either this */
+	struct channel *channel;    /* or this */
+	bool waits;
 	pthread_t reader;
 	struct responder *responder;
 };
 
-struct pacer *pacer_new(struct kernel *kernel)
+struct pacer *pacer_new(struct kernel *kernel, enum when_full when_full)
 {
-	struct trace_bpf *skeleton = kernel->skeleton;
 	struct pacer *pacer = allocate(1, sizeof(*pacer));
 
-	pacer->state = &skeleton->bss->pacing;
+	pacer->waits = when_full == WHEN_FULL_WAIT;
+	pacer->skeleton = kernel->skeleton;
+	if (pacer->skeleton) {
+		pacer->state = &pacer->skeleton->bss->pacing;
+	} else {
+		pacer->channel = channel_of(kernel->counters);
+		pacer->channel->waits_for_room = pacer->waits;
+		pacer->channel->spoor = pacer->channel->reader = getpid();
+		pacer->state = &pacer->channel->pacing;
+	}
 	pacer->state->heartbeat = clock_now();
-	pacer->doorbell = bpf_map__fd(skeleton->maps.priority_doorbell);
 	return pacer;
 }
 
@@ -45,8 +57,11 @@ static void raise_reader(void *context)
 
 bool pacer_watch_reader(struct pacer *pacer, pthread_t reader)
 {
+	if (!pacer->skeleton || !pacer->waits)
+		return true;
 	pacer->reader = reader;
-	pacer->responder = responder_start(pacer->doorbell, -1, PRIORITY_TOP, raise_reader, pacer);
+	pacer->responder = responder_start(bpf_map__fd(pacer->skeleton->maps.priority_doorbell), -1,
+					   PRIORITY_TOP, raise_reader, pacer);
 	return pacer->responder;
 }
 
@@ -56,16 +71,44 @@ void pacer_release_reader(struct pacer *pacer)
 	pacer->responder = NULL;
 }
 
+void pacer_introduce_reader(struct pacer *pacer)
+{
+	struct bpf_test_run_opts run = { .sz = OPTIONS_SIZE(bpf_test_run_opts) };
+
+	pacer->state->heartbeat = clock_now();
+	if (pacer->channel)
+		pacer->channel->reader = gettid();
+	else
+		bpf_prog_test_run_opts(bpf_program__fd(pacer->skeleton->progs.note_reader_task),
+				       &run);
+}
+
 void pacer_note_progress(struct pacer *pacer, const struct merger *merger)
 {
 	pacer->state->heartbeat = clock_now();
-	if (pacer->state->is_crowded && !merger_is_crowded(merger))
+	if ((pacer->state->is_crowded || pacer->state->crowding_cause) &&
+	    !merger_is_crowded(merger)) {
 		pacer->state->is_crowded = false;
+		pacer->state->crowding_cause = 0;
+	}
 }
 
-const char *pacer_loss_cause(const struct pacer *pacer)
+void pacer_set_hindrance(struct pacer *pacer, enum loss_cause cause, bool is_stalled)
 {
-	if (pacer->state->refusals & REFUSED_STALLED)
-		return "while it got no CPU, or no room for its backlog, for seconds";
-	return pacer->state->refusals & REFUSED_STOPPED ? "while it was stopped" : NULL;
+	volatile struct pacing *state = pacer->state;
+
+	if (state->is_crowded)
+		note_crowding_cause(state, state->hindrance);
+	state->hindrance = cause;
+	state->is_stalled = is_stalled;
+}
+
+u32 pacer_loss_causes(const struct pacer *pacer)
+{
+	return pacer->state->loss_causes;
+}
+
+u64 pacer_time_paused(const struct pacer *pacer)
+{
+	return pacer->state->time_paused;
 }

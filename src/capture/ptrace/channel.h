@@ -1,9 +1,13 @@
 /* The memory that spoor shares with its tracer, and the tracer's end of the ring in it. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "abi/ring.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/memory.h"
+#include "capture/ptrace/overflow.h"
 
 enum tracer_state {
 	TRACER_ATTACHING,
@@ -19,13 +23,28 @@ struct channel {
 	struct counters counters;
 	u32 ring_size;
 	int doorbell;
+
+	/* See abi/pacing.h. */
+	bool waits_for_room;
+	pid_t spoor;
+	volatile pid_t reader; /* its thread that empties the ring */
+	volatile struct pacing pacing;
+
+	bool loss_is_explained;
+	struct overflow overflow;
 	struct ring ring;
 };
+
+/* For spoor, whose struct kernel has the counters. */
+static inline struct channel *channel_of(struct counters *counters)
+{
+	return container_of(counters, struct channel, counters);
+}
 
 /* Returns the time for the records that follow; the stream does not pass it until they are sent. */
 u64 channel_begin(struct channel *channel);
 
-/* Waits for room as long as it takes, and empties `records`. */
+/* Empties `records`. It waits for room while spoor makes progress, and else counts the loss. */
 void channel_send(struct channel *channel, struct buffer *records);
 
 void channel_ring_doorbell(struct channel *channel);
