@@ -1,9 +1,12 @@
 """Ctrl-C ends a trace cleanly, with all that was captured."""
 
+import fcntl
 import os
 import re
+import select
 import signal
 import subprocess
+import termios
 from pathlib import Path
 
 import pytest
@@ -76,3 +79,69 @@ def test_a_second_signal_ends_spoor_even_if_its_output_is_stalled(spoor, start):
 
     wait_until(insist, "spoor has ended")
     assert tracer.returncode == -signal.SIGTERM
+
+
+class Terminal:
+    """Runs a command that reads from its controlling terminal, and by default has it for stderr."""
+
+    def __init__(self, start, *command, **options):
+        self.screen, device = os.openpty()
+        self.process = start(*INTERRUPTIBLE, *command, **{"stdin": device, "stderr": device,
+                                                          **options},
+                             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        os.close(device)
+
+    def type(self, keys):
+        os.write(self.screen, keys)
+
+    def wait_for(self, pattern, pause=0):
+        shown = b""
+        while not re.search(pattern, shown):
+            assert select.select([self.screen], [], [], TIMEOUT)[0], shown
+            shown = shown[-500:] + os.read(self.screen, 4096)
+            select.select([], [], [], pause)
+
+    def flood(self, calls):
+        self.type(b"%d\n" % calls)
+        wait_for_line(self.process.stdout, "done")
+
+
+LEFT = rb"spoor: [\d.]+ MB of events are still to be written; Ctrl-C again skips them"
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("flags, stderr, calls, notice", [
+    (["-o", "|trap '' INT; exec sleep 600"], {}, 50_000, LEFT),
+    (["-o", "|trap '' INT; cat >/dev/null; exec sleep 600"], {}, 1, b"Ctrl-C again skips it"),
+    ([], {"stderr": subprocess.PIPE}, 50_000, LEFT),
+], ids=["pager", "pager that has it all", "stderr to a pager"])
+def test_ctrl_c_behind_a_pager_says_what_is_left(spoor, start, flags, stderr, calls, notice):
+    terminal = Terminal(start, spoor.executable, *flags, program("numbered_calls"), **stderr)
+    terminal.flood(calls)
+    terminal.type(b"\x03")
+    terminal.wait_for(notice)
+    terminal.type(b"\x03")
+    assert terminal.process.wait(TIMEOUT) == -signal.SIGINT
+
+
+@pytest.mark.host_only
+def test_ctrl_c_ends_a_flood_on_the_terminal(spoor, start):
+    terminal = Terminal(start, spoor.executable, program("numbered_calls"))
+    terminal.flood(200_000)
+    terminal.type(b"\x03")
+    terminal.wait_for(rb"spoor: skipped the last [\d.]+ MB of events", pause=0.005)
+    assert terminal.process.wait(TIMEOUT) == -signal.SIGINT
+
+
+@pytest.mark.host_only
+def test_without_a_terminal_stderr_is_told_and_the_rest_still_comes(spoor, start):
+    os.mkfifo("fifo")
+    fifo = os.open("fifo", os.O_RDONLY | os.O_NONBLOCK)
+    tracer = start(spoor.executable, "-o", "fifo", program("numbered_calls"), stdin=subprocess.PIPE)
+    burst(tracer, 50_000)
+    tracer.terminate()
+    wait_for_line(tracer.stderr, "MB of events are still to be written")
+    os.set_blocking(fifo, True)
+    with open(fifo) as trace:
+        assert len(numbers(trace.read())) == 50_000
+    assert tracer.wait(TIMEOUT) == -signal.SIGTERM

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
+#include "cmd/run/output_watch.h"
 
 static void *watch(void *context)
 {
@@ -33,6 +34,8 @@ static void *watch(void *context)
 void interrupt_guard_start(struct interrupt_guard *guard, const sigset_t *interrupts, u64 deaf_time,
 			   u64 patience)
 {
+	/* The two would take each other's signals. */
+	output_watch_stop();
 	*guard = (struct interrupt_guard){ *interrupts, clock_now() + deaf_time,
 					   (int)(patience / NS_PER_MS),
 					   .stop = eventfd(0, EFD_CLOEXEC) };

@@ -19,9 +19,17 @@
 #include "cmd/commands.h"
 #include "cmd/run/backend_choice.h"
 #include "cmd/run/interrupt_guard.h"
+#include "cmd/run/notices.h"
+#include "cmd/run/output_watch.h"
+#include "cmd/run/status_line.h"
 #include "cmd/sources/sources.h"
 
 #define OPENING_PATIENCE NS_PER_SECOND
+#define ECHO_TIME (300 * NS_PER_MS)
+
+/* Pauses that are worth a line. Scripts take one on stderr for trouble, so a log needs more. */
+#define PAUSES_FOR_A_TERMINAL (200 * NS_PER_MS)
+#define PAUSES_FOR_A_LOG (10 * NS_PER_SECOND)
 
 struct session {
 	struct trace_options *options;
@@ -46,6 +54,7 @@ static void settle_options(struct trace_options *options)
 		capture->follow = FOLLOW_THREADS;
 	options->events.marks |= !options->events.named;
 	capture->marks_foreign_pids |= options->comms;
+	capture->notify = give_notice;
 	capture->shortest_call = options->filter.shortest_call;
 	options->catalog.paths |=
 		options->text.style.paths || options->catalog.details || options->filter.path_count;
@@ -173,6 +182,7 @@ static bool open_consumer(struct session *session, struct error *error)
 	session->sink = consumer->open(consumer, &session->info, error);
 	if (!session->sink)
 		return false;
+	notices_init(consumer->writes_to_stderr);
 	session->sink = call_filter_new(&options->filter, &session->limit_reached, session->sink);
 
 	struct sink *spans = consumer->take_records
@@ -257,6 +267,19 @@ static bool take_batch(struct session *session, const struct buffer *batch)
 	return session->sink->flush(session->sink);
 }
 
+static void watch_output(const struct session *session)
+{
+	const struct trace_options *options = session->options;
+	struct output_watch_options watch = {
+		options->capture.interrupts,
+		options->quiet_given,
+		.skips_rest = session->consumer->writes_to_stderr && isatty(STDERR_FILENO) &&
+			      options->summary == SUMMARY_NONE,
+	};
+
+	output_watch_start(session->capture, &watch);
+}
+
 static void follow(struct session *session)
 {
 	struct buffer batch = { 0 };
@@ -268,17 +291,34 @@ static void follow(struct session *session)
 	timeline_finish(session->consumer->timeline);
 }
 
+static void report_pauses(const struct session *session)
+{
+	u64 paused = capture_time_paused(session->capture);
+	const char *trouble = capture_backlog_trouble(session->capture);
+	u64 least = trouble || isatty(STDERR_FILENO) ? PAUSES_FOR_A_TERMINAL : PAUSES_FOR_A_LOG;
+
+	if (paused < least || session->options->quiet_given)
+		return;
+	fprintf(stderr, "spoor: threads waited %.1f s in all for %s%s\n",
+		(double)paused / NS_PER_SECOND,
+		trouble ? "the output, as the backlog was full: "
+			: "spoor to keep up; trace less with -e, or lose events instead with --when-full=drop",
+		trouble ?: "");
+}
+
 static void report_losses(const struct session *session)
 {
 	struct loss_totals lost = timeline_losses(session->consumer->timeline);
+	const struct warnings *warnings = capture_warnings(session->capture);
+	const char *cause = warnings->by_topic[LOSS_CAUSE_TOPIC];
 
-	warnings_print(capture_warnings(session->capture), "spoor: ");
+	warnings_print(warnings, "spoor: ");
 	if (!lost.events && !lost.results)
 		return;
 	fprintf(stderr, "spoor: lost %llu event%s", lost.events, lost.events == 1 ? "" : "s");
 	if (lost.results)
 		fprintf(stderr, " and %llu result%s", lost.results, lost.results == 1 ? "" : "s");
-	fprintf(stderr, " %s\n", capture_loss_cause(session->capture));
+	fprintf(stderr, "%s%s\n", cause ? " " : "", cause ?: "");
 }
 
 static int die_of(int number)
@@ -313,6 +353,37 @@ static int await_command(struct session *session, int interrupt, bool detached)
 	return status;
 }
 
+/* Returns false if the output is incomplete. `status` is as wait() gives it. */
+static bool run_to_end(struct session *session, int *status)
+{
+	const struct trace_options *options = session->options;
+
+	watch_output(session);
+	follow(session);
+
+	bool ok = close_consumer(session->consumer, session->sink);
+	struct output_watch_result watched = output_watch_stop();
+	int interrupt = watched.signal ?: capture_interrupts(session->capture).signal;
+	struct interrupt_guard guard = { 0 };
+
+	/* These last lines may find stderr blocked too. */
+	if (interrupt)
+		interrupt_guard_start(&guard, &options->capture.interrupts, ECHO_TIME, 0);
+	if (session->limit_reached && !(options->text.quiet & QUIET_ATTACH))
+		fputs("spoor: System call limit has been reached, detaching tracees\n", stderr);
+	*status = await_command(session, interrupt, capture_has_targets(session->capture));
+	report_pauses(session);
+	report_losses(session);
+	if (watched.bytes_skipped)
+		fprintf(stderr,
+			"spoor: skipped the last %s of events, which the terminal had not shown yet; -o FILE keeps them all\n",
+			size_text(watched.bytes_skipped).text);
+	interrupt_guard_stop(&guard);
+	for (size_t i = 0; i < options->capture.source_count; i++)
+		ok &= !options->capture.sources[i]->failed;
+	return ok;
+}
+
 int run_session(struct trace_options *options, struct consumer *consumer)
 {
 	struct session session = { options, consumer };
@@ -326,16 +397,7 @@ int run_session(struct trace_options *options, struct consumer *consumer)
 			capture_stop(session.capture);
 		close_consumer(consumer, session.sink);
 	} else {
-		follow(&session);
-		ok = close_consumer(consumer, session.sink);
-		if (session.limit_reached && !(options->text.quiet & QUIET_ATTACH))
-			fputs("spoor: System call limit has been reached, detaching tracees\n",
-			      stderr);
-		status = await_command(&session, capture_interrupt(session.capture),
-				       capture_has_targets(session.capture));
-		report_losses(&session);
-		for (size_t i = 0; i < options->capture.source_count; i++)
-			ok &= !options->capture.sources[i]->failed;
+		ok = run_to_end(&session, &status);
 	}
 
 	command_free(session.command);
