@@ -185,9 +185,9 @@ def test_the_disk_is_given_back_when_others_fill_it(spoor, start):
 
 
 @pytest.mark.host_only
-def test_a_tmpfs_counts_as_memory(spoor, start):
+def test_short_memory_bounds_the_backlog_also_on_a_tmpfs(spoor, start):
     Path("meminfo").write_text("MemTotal: 64000 kB\nMemAvailable: 8000 kB\n")
-    copy = Copy(spoor, start, 12_000, "1G", setup="mount --bind meminfo /proc/meminfo")
+    copy = Copy(spoor, start, 3_000, "1G", setup="mount --bind meminfo /proc/meminfo")
     copy.wait_until_full()
     assert shutil.disk_usage(copy.disk).used < 1.5 * MB
 

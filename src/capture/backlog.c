@@ -16,7 +16,7 @@
 #define PATIENCE (100 * NS_PER_MS)
 #define COMPRESSION_LEVEL (-1)
 
-/* Of what would be free without them, compressed batches in memory may take this part. */
+/* The plain batches may take this part of it, and so may the compressed ones. */
 #define SHARE_OF_FREE_MEMORY 8
 
 /* At one time, as the rings wait meanwhile. */
@@ -73,8 +73,9 @@ struct backlog {
 struct backlog *backlog_new(size_t memory_limit)
 {
 	struct backlog *backlog = allocate(1, sizeof(*backlog));
+	uint64_t share = free_memory() / SHARE_OF_FREE_MEMORY;
 
-	backlog->memory_limit = memory_limit;
+	backlog->memory_limit = MAX(MIN(memory_limit, share), BATCH_SIZE);
 	backlog->spill = spill_new();
 	init_inheriting_mutex(&backlog->lock);
 	pthread_cond_init(&backlog->changed, NULL);

@@ -14,6 +14,7 @@
 
 struct backlog;
 
+/* It takes less if memory is short. */
 struct backlog *backlog_new(size_t memory_limit);
 void backlog_free(struct backlog *backlog);
 
