@@ -25,7 +25,8 @@ both_ways = pytest.mark.parametrize("lives_of", [lives_traced, lives_recorded],
     pytest.param("processes", 20_000, 5, id="20,000 processes"),
 ])
 def test_nothing_is_lost(spoor, lives_of, kind, workers, calls):
-    lives = lives_of(spoor, program("crowd"), kind, workers, calls)
+    """With -q, as the threads may wait long on a busy machine."""
+    lives = lives_of(spoor, "-q", program("crowd"), kind, workers, calls)
     assert_whole(lives, workers, calls)
     assert [life.exits for life in lives] == [1] * (workers + 1)
     Path("trace.data").unlink(missing_ok=True)
