@@ -64,9 +64,10 @@ __noinline u32 pause_refusal(void)
 			   !reader_task || is_queued(reader_task) || is_queued(spoor_task));
 }
 
+/* Nearly every program has this, so it leaves the other refusals to the threads that pause. */
 __noinline int explain_loss(void)
 {
-	note_loss_cause(&pacing, pause_refusal(), settings.waits_for_room);
+	note_loss_cause(&pacing, spoor_is_stopped() ? CAUSE_STOPPED : 0, settings.waits_for_room);
 	return 0;
 }
 
