@@ -22,6 +22,8 @@ command_sources = files(
   'run/call_settings.c',
   'run/consumer.c',
   'run/interrupt_guard.c',
+  'run/notices.c',
+  'run/output_watch.c',
   'run/printer.c',
   'run/reading.c',
   'run/session.c',

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/disk_reserve.h"
 #include "base/memory.h"
 #include "base/parse.h"
 #include "base/time_units.h"
@@ -130,7 +131,7 @@ static bool close_recording(struct consumer *consumer, struct error *error)
 		return FAIL(
 			error,
 			"cannot write to '%s': %s, so recording stopped; what was written can be read. Make room, or record elsewhere with -o",
-			recorder->path, strerror(fault));
+			recorder->path, write_error_text(fault));
 	if (!recorder->quiet && !is_piped(recorder))
 		fprintf(stderr, "spoor: recorded %llu event%s in %s (%s)\n", totals.events,
 			totals.events == 1 ? "" : "s", recorder->path,

@@ -88,6 +88,8 @@ static bool print_summary(struct consumer *consumer, struct error *error)
 
 	if (!summarizing->summary)
 		return true;
+	summary_set_loss_cause(summarizing->summary,
+			       timeline_warnings(consumer->timeline)->by_topic[LOSS_CAUSE_TOPIC]);
 	stream_open_stdout(&stream, !summarizing->json && summarizing->options.rows);
 	if (summarizing->json) {
 		add_summary_json(&stream.buffer, summarizing->summary);

@@ -90,6 +90,8 @@ static struct sink *open_output(struct consumer *consumer, const struct trace_in
 	if (!stream_open(&trace->stream, prefix ? NULL : options->output, options->text.append,
 			 error))
 		return NULL;
+	disk_reserve_init(&trace->stream.reserve, trace->stream.fd);
+	consumer->writes_to_stderr = !options->output;
 	options->text.style.comm_of = options->comms ? comm_of : NULL;
 	options->text.style.context = trace;
 

@@ -85,6 +85,8 @@ bool stream_flush(struct stream *stream)
 {
 	struct buffer *buffer = &stream->buffer;
 
+	if (buffer->size && !disk_reserve_take(&stream->reserve, stream->fd, buffer->size))
+		stream->fault = stream->fault ?: ERROR_DISK_RESERVE;
 	for (size_t done = 0; done < buffer->size && !stream->fault;) {
 		ssize_t written = write(stream->fd, buffer->bytes + done, buffer->size - done);
 
@@ -118,8 +120,9 @@ bool stream_close(struct stream *stream, struct error *error)
 		       stream->name
 			       ?: stream->fd == STDOUT_FILENO ? "stdout"
 							      : "stderr",
-		       strerror(fault),
-		       fault == ENOSPC || fault == EDQUOT || fault == EFBIG
+		       write_error_text(fault),
+		       fault == ENOSPC || fault == EDQUOT || fault == EFBIG ||
+				       fault == ERROR_DISK_RESERVE
 			       ? "; make room, or send it elsewhere with -o"
 			       : "");
 

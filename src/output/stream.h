@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
+#include "base/disk_reserve.h"
 #include "base/error.h"
 
 #define STREAM_FLUSH_SIZE ((size_t)128 << 10)
@@ -13,6 +14,7 @@ struct stream {
 	size_t flushed; /* bytes before those in the buffer */
 	int fd;
 	int fault;
+	struct disk_reserve reserve;
 	char *name;
 	pid_t reader;	   /* of a pipe */
 	bool is_in_memory; /* its owner takes the bytes, however many */

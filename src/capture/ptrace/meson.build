@@ -3,6 +3,7 @@ sources += files(
   'call_filter.c',
   'channel.c',
   'mark_watch.c',
+  'overflow.c',
   'stack_stops.c',
   'stops.c',
   'tracer.c',

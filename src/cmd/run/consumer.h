@@ -17,6 +17,8 @@ struct consumer {
 	/* If set, called once the sink has finished. */
 	bool (*close)(struct consumer *consumer, struct error *error);
 
+	bool writes_to_stderr; /* set by `open` */
+
 	/* Valid from the first event until close. */
 	struct timeline *timeline;
 	const struct call_decoder *decoder;
