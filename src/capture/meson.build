@@ -3,8 +3,11 @@ sources += files(
   'capture.c',
   'clock.c',
   'interrupts.c',
+  'loss_causes.c',
   'merger.c',
   'network_names.c',
+  'progress.c',
+  'spill.c',
 )
 
 subdir('images')
