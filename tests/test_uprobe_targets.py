@@ -113,6 +113,24 @@ def test_dies_of_a_signal_only_when_all_breakpoints_are_gone(spoor, start, endin
 
 
 @host_only
+def test_a_kill_while_the_breakpoints_are_being_taken_out_leaves_none(spoor, start):
+    targets = [Probed(start) for _ in range(8)]
+    untouched = code_of_libc(targets[0].pid)
+    tracer = start_tracer(start, spoor, "-e", "uprobe:libc:[c-g]*",
+                          *(f"-p{target.pid}" for target in targets))
+
+    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+    armed = code_of_libc(targets[0].pid)
+    tracer.send_signal(signal.SIGINT)
+    while code_of_libc(targets[0].pid) == armed:
+        pass
+    os.killpg(tracer.pid, signal.SIGKILL)
+
+    processes.wait_until(lambda: {code_of_libc(target.pid) for target in targets} == {untouched},
+                         "all breakpoints are gone")
+
+
+@host_only
 def test_frees_a_child_that_is_not_followed(spoor, start):
     target = Probed(start)
     tracer = start_tracer(start, spoor, "-p", target.pid)

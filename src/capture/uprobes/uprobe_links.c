@@ -11,6 +11,7 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "capture/kernel/closing.h"
 #include "capture/kernel/libbpf_options.h"
 #include "capture/process/proc.h"
 #include "capture/uprobes/uprobe_arming.h"
@@ -296,13 +297,17 @@ static void tidy(struct uprobe_arming *arming)
 		free_strangers(links);
 }
 
-/* Waits, as spoor may soon die of a signal, and a close that is cut short leaves breakpoints. */
+/* It waits, as spoor may soon die of a signal. */
 static void disarm(struct uprobe_arming *arming)
 {
 	struct links *links = container_of(arming, struct links, arming);
+	int *fds = allocate(links->count + 1, sizeof(*fds));
 
-	while (links->count)
-		close_aside(links, NULL, links->all[--links->count].fd);
+	for (size_t i = 0; i < links->count; i++)
+		fds[i] = links->all[i].fd;
+	close_beyond_kill(fds, links->count);
+	links->count = 0;
+	free(fds);
 	while (links->closer_count)
 		pthread_join(links->closers[--links->closer_count].thread, NULL);
 }
