@@ -23,20 +23,22 @@
 /*
  * What a program and spoor share. It is compiled into programs, so any change needs a new version.
  *
- * Each executable or library that marks has a buffer of chunks. A thread takes a lane, which is a
- * list of chunks that it appends entries to. spoor reads them, and gives chunks and lanes back.
+ * A process has one small buffer of chunks. For each mark a thread takes a free lane, which is a
+ * list of chunks, and appends an entry. spoor reads them, and gives the chunks back. If there is no
+ * lane, no chunk or no buffer, the thread passes the entry in a system call.
  */
-#define SPOOR_LAYOUT_VERSION 1
+#define SPOOR_LAYOUT_VERSION 2
 #define SPOOR_MAGIC 0x53504f52 /* also the prctl option for requests, and the note's type */
 
 #define SPOOR_FILE_NAME "spoor-marks"
 #define SPOOR_CHUNK_SIZE 16384U
-#define SPOOR_CHUNK_LIMIT 8192U
-#define SPOOR_FIRST_CHUNK 4U /* those before it hold the struct spoor_buffer */
-#define SPOOR_LANE_LIMIT 4096U
+#define SPOOR_CHUNK_COUNT 16U /* the first holds the struct spoor_buffer */
+#define SPOOR_BUFFER_SIZE 262144U
+#define SPOOR_LANE_COUNT 8U /* each keeps its last chunk */
 #define SPOOR_FORMAT_SLOTS 32U
 #define SPOOR_FORMAT_LIMIT 2048U
 #define SPOOR_TEXT_LIMIT 4098U /* enough to tell whether 4 kB and a newline were all */
+#define SPOOR_ENTRY_LIMIT 8192U
 #define SPOOR_NULL_STRING 0xffffU
 
 /*
@@ -49,39 +51,34 @@
 enum spoor_request {
 	SPOOR_ASK,
 	SPOOR_ASK_DESCRIPTOR, /* whether spoor needs one to reach the buffer */
-	SPOOR_OPEN,	      /* the buffer's address, its size, and a descriptor or -1 */
-	SPOOR_JOIN,	      /* the buffer's address and a lane */
-	SPOOR_GO_ON,  /* the address of a buffer that is used though spoor has not mapped it yet */
-	SPOOR_GIVE_UP /* a buffer cannot be made; this is never answered */
+	SPOOR_OPEN,	      /* the buffer's address, the module's, and a descriptor or -1 */
+	SPOOR_JOIN,	      /* the buffer's address, and the thread's number in it */
+	SPOOR_WAKE = 6,	      /* the buffer is filling; this and the next are never answered */
+	SPOOR_PUT	      /* an entry's address and size */
 };
 
 /* `owner` is 0 until spoor has mapped the buffer, then a thread id, and at last one of these. */
 #define SPOOR_OWNER_KILLED 0x40000000U /* the kernel's mark on a robust futex */
 #define SPOOR_OWNER_LEFT 0x80000000U
+#define SPOOR_OWNER_REFUSED 0xc0000000U /* it has never had one */
 #define SPOOR_OWNER_MASK 0x3fffffffU
-#define SPOOR_OWNER_AWAITED SPOOR_OWNER_MASK /* in place of 0, once the program has gone on */
-
-struct spoor_lane {
-	uint32_t first_chunk;
-	uint32_t lost; /* marks so far */
-};
 
 struct spoor_buffer {
 	uint32_t owner;
-	uint32_t lost;	 /* by threads that found no lane */
-	uint64_t module; /* its address */
-	uint32_t unused[12];
-	uint32_t lanes_taken[SPOOR_LANE_LIMIT / 32];
-	uint32_t chunks_taken[SPOOR_CHUNK_LIMIT / 32]; /* also those that are not to be used */
-	struct spoor_lane lanes[SPOOR_LANE_LIMIT];
+	uint32_t is_first; /* of the session, which the module would unmap too if refused */
+	uint64_t address;  /* in the program */
+	uint64_t session;  /* its address; spoor may put that of another here as it refuses */
+	uint64_t claimed;  /* when; spoor knows the buffer by it */
+	uint32_t chunks_taken;
+	uint32_t chunks_begun; /* since spoor cleared this */
+	uint32_t first_chunks[SPOOR_LANE_COUNT];
 };
 
 /* Entries follow. */
 struct spoor_chunk {
 	uint32_t used; /* bytes, with these */
 	uint32_t next;
-	uint32_t lost; /* the lane's count as the chunk began */
-	uint32_t unused;
+	uint32_t unused[2];
 };
 
 enum spoor_kind {
@@ -90,7 +87,8 @@ enum spoor_kind {
 	SPOOR_END,
 	SPOOR_INTEGER, /* a counter: eight bytes of value come before the name */
 	SPOOR_REAL,
-	SPOOR_FORMATTED /* a format, unless the slot has it already, and then its arguments */
+	SPOOR_FORMATTED, /* a format, unless the slot has it already, and then its arguments */
+	SPOOR_THREAD	 /* no mark: `time` is the number of the thread that makes the next ones */
 };
 
 /*
@@ -110,9 +108,9 @@ struct spoor_entry {
 struct spoor_module {
 	uint32_t magic;
 	uint32_t version;
-	uint32_t enabled; /* spoor writes a new number here when it attaches */
-	uint32_t unused;
-	uint64_t buffer; /* the latest one's address */
+	uint32_t enabled; /* spoor writes a new odd number here when it attaches, */
+	uint32_t latest;  /* and here, where it stays */
+	uint64_t buffer;  /* its address */
 };
 
 #ifndef SPOOR_LAYOUT_ONLY
@@ -163,6 +161,8 @@ template <typename Number> static inline long double spoor_widen(Number value)
 #define SPOOR_WIDEN(value) ((long double)+(value))
 #endif
 #pragma GCC diagnostic ignored "-Wpadded"
+#pragma GCC diagnostic ignored "-Walloca"
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
 #ifdef __clang__
 #pragma GCC diagnostic ignored "-Wunknown-warning-option"
 #pragma GCC diagnostic ignored "-Wglobal-constructors"
@@ -198,7 +198,7 @@ SPOOR_INLINE void spoor_put_counter(const char *name, long double value)
 #include <sys/syscall.h>
 
 #define spoor_enabled()                                                                           \
-	(__builtin_expect(__atomic_load_n(&spoor_module_v1.enabled, __ATOMIC_RELAXED) != 0, 0) && \
+	(__builtin_expect(__atomic_load_n(&spoor_module_v2.enabled, __ATOMIC_RELAXED) != 0, 0) && \
 	 spoor_is_heard())
 
 #define SPOOR_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
@@ -228,16 +228,16 @@ enum {
 	SPOOR_PROT_READ_WRITE = 3,
 	SPOOR_MAP_SHARED = 1,
 	SPOOR_MAP_PRIVATE = 2,
+	SPOOR_MAP_FIXED = 0x10,
 	SPOOR_MAP_ANONYMOUS = 0x20,
 	SPOOR_MAP_NORESERVE = 0x4000,
 	SPOOR_MFD_CLOEXEC = 1,
 	SPOOR_RLIMIT_FSIZE = 1,
+	SPOOR_RLIMIT_NOFILE = 7,
 	SPOOR_MADV_REMOVE = 9,
 	SPOOR_MADV_DONTDUMP = 16,
 	SPOOR_MADV_WIPEONFORK = 18,
-	SPOOR_MADV_POPULATE_WRITE = 23,
 	SPOOR_FUTEX_WAIT = 0,
-	SPOOR_FUTEX_WAKE = 1,
 	SPOOR_CLOCK_MONOTONIC = 1
 };
 
@@ -272,30 +272,38 @@ struct spoor_plan {
 	uint16_t steps[SPOOR_STEP_LIMIT];
 };
 
-/* A thread's end of a lane. */
+/* The program's end of a lane. */
 struct spoor_writer {
-	struct spoor_buffer *buffer;
-	struct spoor_lane *lane; /* NULL if the thread is not traced */
-	struct spoor_chunk *chunk;
-	uint32_t room;
 	uint32_t busy;
-	struct spoor_writer *spare; /* for a signal handler that interrupts this one */
+	uint32_t room;
+	uint32_t thread;  /* that made the last entry */
+	uint32_t modules; /* the session's, when the plans were made */
+	struct spoor_chunk *chunk;
 	struct spoor_plan plans[SPOOR_FORMAT_SLOTS + 1];
 };
 
-enum spoor_state {
-	SPOOR_CLOSED,
-	SPOOR_OPENING,
-	SPOOR_OPENED
+/* A child of fork finds it zeroed. */
+struct spoor_process {
+	uint32_t is_opening;
+	uint32_t generation; /* even, and 0 until the buffer is open */
+	struct spoor_writer writers[SPOOR_LANE_COUNT];
 };
 
-/* A child of fork finds it zeroed. It is never unmapped, as any thread may still be writing. */
+/* Any thread may still be looking at it, so it is never unmapped, but serves each later spoor. */
 struct spoor_session {
-	uint32_t state;
+	struct spoor_process *process;
 	struct spoor_buffer *buffer;
-	size_t size;
-	struct spoor_writer untraced;
-	struct spoor_writer writers[SPOOR_LANE_LIMIT];
+	uint32_t generations;
+	uint32_t modules; /* so far; one may lie where another has been unloaded */
+	uint32_t threads;
+};
+
+/* Libraries that are loaded late share little room for this. */
+struct spoor_thread {
+	uint32_t number; /* 0 if it is not traced */
+	uint16_t
+		generation; /* the session's for which that holds, or else the module's `enabled` */
+	uint16_t tick;	    /* 0, or when it began to pass its marks in system calls */
 };
 
 #ifdef __cplusplus
@@ -305,16 +313,18 @@ extern long spoor_syscall(long number, ...) __asm__("syscall");
 extern int spoor_clock_gettime(int clock, struct spoor_time *time) __asm__("clock_gettime");
 extern int spoor_getcpu(void) __asm__("sched_getcpu");
 
-extern struct spoor_module spoor_module_v1;
-extern struct spoor_session *spoor_session_v1;
-extern SPOOR_PER_THREAD struct spoor_writer *spoor_writer_v1;
+extern struct spoor_module spoor_module_v2;
+extern struct spoor_session *spoor_session_v2;
+extern uint32_t spoor_tried_v2;
+extern SPOOR_PER_THREAD struct spoor_thread spoor_thread_v2;
 
 /* It starts enabled, so that the first to look asks whether spoor is there. */
-SPOOR_PER_MODULE __attribute__((__used__)) struct spoor_module spoor_module_v1 = {
-	SPOOR_MAGIC, SPOOR_LAYOUT_VERSION, 1, 0, 0
+SPOOR_PER_MODULE __attribute__((__used__)) struct spoor_module spoor_module_v2 = {
+	SPOOR_MAGIC, SPOOR_LAYOUT_VERSION, 1, 1, 0
 };
-SPOOR_PER_MODULE struct spoor_session *spoor_session_v1;
-SPOOR_PER_MODULE SPOOR_PER_THREAD struct spoor_writer *spoor_writer_v1;
+SPOOR_PER_MODULE struct spoor_session *spoor_session_v2;
+SPOOR_PER_MODULE uint32_t spoor_tried_v2; /* the `enabled` for which there is no buffer */
+SPOOR_PER_MODULE SPOOR_PER_THREAD struct spoor_thread spoor_thread_v2;
 #ifdef __cplusplus
 }
 #endif
@@ -324,10 +334,17 @@ __asm__(".pushsection .note.spoor, \"a\", %note\n"
 	".long 6, 4, 0x53504f52\n"
 	".asciz \"spoor\"\n"
 	".balign 4\n"
-	".long spoor_module_v1 - .\n"
+	".long spoor_module_v2 - .\n"
 	".popsection");
 
 /* Finding spoor. All this runs with signals blocked. */
+
+SPOOR_INLINE void spoor_tell(enum spoor_request request, const void *buffer, size_t number,
+			     long file)
+{
+	spoor_syscall(SYS_prctl, (long)SPOOR_MAGIC, SPOOR_LAYOUT_VERSION << 8 | (long)request,
+		      buffer, number, file);
+}
 
 SPOOR_INLINE int spoor_request(enum spoor_request request, const void *buffer, size_t number,
 			       long file)
@@ -336,8 +353,7 @@ SPOOR_INLINE int spoor_request(enum spoor_request request, const void *buffer, s
 	struct spoor_time no_wait = { 0, 0 };
 	int info[32] = { 0 };
 
-	spoor_syscall(SYS_prctl, (long)SPOOR_MAGIC, SPOOR_LAYOUT_VERSION << 8 | (long)request,
-		      buffer, number, file);
+	spoor_tell(request, buffer, number, file);
 	if (spoor_syscall(SYS_rt_sigtimedwait, &answer, info, &no_wait, sizeof(answer)) !=
 	    SPOOR_SIGCHLD)
 		return 0;
@@ -353,18 +369,25 @@ SPOOR_INLINE int spoor_ask(enum spoor_request request)
 	return spoor_request(request, NULL, 0, 0);
 }
 
-SPOOR_INLINE void *spoor_map(size_t size, long sharing, long file)
+SPOOR_INLINE void *spoor_map(void *place, size_t size, long flags, long file)
 {
 #ifdef SYS_mmap2
 	long number = SYS_mmap2;
 #else
 	long number = SYS_mmap;
 #endif
-	long address = spoor_syscall(
-		number, 0L, size, (long)SPOOR_PROT_READ_WRITE,
-		sharing | SPOOR_MAP_NORESERVE | (file < 0 ? SPOOR_MAP_ANONYMOUS : 0), file, 0L);
+	flags |= (place ? SPOOR_MAP_FIXED : 0) | (file < 0 ? SPOOR_MAP_ANONYMOUS : 0);
+
+	long address = spoor_syscall(number, place, size, (long)SPOOR_PROT_READ_WRITE,
+				     flags | SPOOR_MAP_NORESERVE, file, 0L);
 
 	return address == -1 ? NULL : (void *)address;
+}
+
+SPOOR_INLINE void spoor_unmap(void *memory, size_t size)
+{
+	if (memory)
+		spoor_syscall(SYS_munmap, memory, size);
 }
 
 SPOOR_INLINE long spoor_advise(void *memory, size_t size, long advice)
@@ -372,242 +395,209 @@ SPOOR_INLINE long spoor_advise(void *memory, size_t size, long advice)
 	return spoor_syscall(SYS_madvise, memory, size, advice);
 }
 
-SPOOR_INLINE void spoor_pause(uint32_t *word, uint32_t value)
-{
-	struct spoor_time limit = { 0, 100000000 };
-
-	spoor_syscall(SYS_futex, word, (long)SPOOR_FUTEX_WAIT, (unsigned long)value, &limit);
-}
-
-SPOOR_INLINE int spoor_is_read(const struct spoor_buffer *buffer)
-{
-	return buffer && SPOOR_LOAD(buffer->owner) & SPOOR_OWNER_MASK;
-}
-
-/* Marks outlive the process only once spoor has mapped the buffer, which is worth a short wait. */
-SPOOR_INLINE int spoor_hand_over(struct spoor_buffer *buffer, size_t size, long file)
-{
-	buffer->chunks_taken[0] = (1U << SPOOR_FIRST_CHUNK) - 1;
-	for (size_t i = size / SPOOR_CHUNK_SIZE / 32; i < SPOOR_CHUNK_LIMIT / 32; i++)
-		buffer->chunks_taken[i] = UINT32_MAX;
-	buffer->module = (uintptr_t)&spoor_module_v1;
-	spoor_module_v1.buffer = (uintptr_t)buffer;
-
-	int heard = spoor_request(SPOOR_OPEN, buffer, size, file);
-
-	for (int pauses = 0; heard && pauses < 10; pauses++) {
-		spoor_pause(&buffer->owner, 0);
-		heard = !SPOOR_LOAD(buffer->owner) && spoor_ask(SPOOR_ASK);
-	}
-	if (SPOOR_SWAP(buffer->owner, 0,
-		       heard && file < 0 ? SPOOR_OWNER_AWAITED : SPOOR_OWNER_LEFT) &&
-	    heard)
-		spoor_request(SPOOR_GO_ON, buffer, 0, 0);
-	return spoor_is_read(buffer);
-}
-
-/* Passing the limit on a file's size would raise SIGXFSZ. */
-SPOOR_INLINE void *spoor_map_shared(size_t size, long file)
+SPOOR_INLINE int spoor_limit_allows(long resource, uint64_t amount)
 {
 	uint64_t limits[2] = { 0, 0 };
 
-	if (file >= 0 && (spoor_syscall(SYS_prlimit64, 0L, (long)SPOOR_RLIMIT_FSIZE, 0L, limits) ||
-			  limits[0] < size || spoor_syscall(SYS_ftruncate, file, size)))
-		return NULL;
-	return spoor_map(size, SPOOR_MAP_SHARED, file);
+	return !spoor_syscall(SYS_prlimit64, 0L, resource, 0L, limits) && amount <= limits[0];
 }
 
-SPOOR_INLINE int spoor_open_with(struct spoor_session *session, long file)
+SPOOR_INLINE uint64_t spoor_now(void)
 {
-	const size_t least = (size_t)32 * SPOOR_CHUNK_SIZE;
-	size_t size = (size_t)SPOOR_CHUNK_LIMIT * SPOOR_CHUNK_SIZE / (sizeof(void *) == 8 ? 1 : 4);
-	void *memory;
+	struct spoor_time now = { 0, 0 };
 
-	while (!(memory = spoor_map_shared(size, file)) && size > least)
-		size /= 2;
-	if (!memory)
-		return spoor_ask(SPOOR_GIVE_UP);
-	spoor_advise(memory, size, SPOOR_MADV_DONTDUMP);
-	spoor_advise(memory, least, SPOOR_MADV_POPULATE_WRITE);
-	if (!spoor_hand_over((struct spoor_buffer *)memory, size, file)) {
-		spoor_syscall(SYS_munmap, memory, size);
+	spoor_clock_gettime(SPOOR_CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.seconds * 1000000000U + (uint64_t)now.nanoseconds;
+}
+
+/* A thread tries a full buffer again in 0.26 ms. With none, it looks for spoor every 67 ms. */
+SPOOR_INLINE uint16_t spoor_tick(uint16_t generation)
+{
+	return (uint16_t)(spoor_now() >> (generation % 2 ? 26 : 18) | 0x8000);
+}
+
+/* Returns 0 unless spoor reads the buffer. */
+SPOOR_INLINE uint16_t spoor_generation(const struct spoor_session *session)
+{
+	uint32_t generation =
+		session ? __atomic_load_n(&session->process->generation, __ATOMIC_SEQ_CST) : 0;
+
+	return (uint16_t)(generation && SPOOR_LOAD(session->buffer->owner) & SPOOR_OWNER_MASK
+				  ? generation
+				  : 0);
+}
+
+/* The new buffer takes the old one's place. Returns false if spoor does not claim it soon. */
+SPOOR_INLINE int spoor_offer(struct spoor_session *session, long file)
+{
+	void *memory = spoor_map(session->buffer, SPOOR_BUFFER_SIZE, SPOOR_MAP_SHARED, file);
+	struct spoor_buffer *buffer = (struct spoor_buffer *)memory;
+	struct spoor_time patience = { 0, 50000000 };
+
+	if (!buffer)
 		return 0;
+	spoor_advise(buffer, SPOOR_BUFFER_SIZE, SPOOR_MADV_DONTDUMP);
+	buffer->is_first = !session->buffer;
+	buffer->address = (uintptr_t)buffer;
+	buffer->session = (uintptr_t)session;
+	buffer->chunks_taken = 1;
+	session->buffer = buffer;
+	if (spoor_request(SPOOR_OPEN, buffer, (uintptr_t)&spoor_module_v2, file))
+		spoor_syscall(SYS_futex, &buffer->owner, (long)SPOOR_FUTEX_WAIT, 0L, &patience);
+	(void)SPOOR_SWAP(buffer->owner, 0, SPOOR_OWNER_REFUSED);
+	return SPOOR_LOAD(buffer->owner) != SPOOR_OWNER_REFUSED;
+}
+
+/* It keeps none of the last descriptors. Passing the limit on a file's size would raise SIGXFSZ. */
+SPOOR_INLINE int spoor_offer_file(struct spoor_session *session)
+{
+	long file = spoor_syscall(SYS_memfd_create, SPOOR_FILE_NAME, (long)SPOOR_MFD_CLOEXEC);
+	int claimed = file >= 0 && spoor_limit_allows(SPOOR_RLIMIT_NOFILE, (uint64_t)file + 64) &&
+		      spoor_limit_allows(SPOOR_RLIMIT_FSIZE, SPOOR_BUFFER_SIZE) &&
+		      !spoor_syscall(SYS_ftruncate, file, (long)SPOOR_BUFFER_SIZE) &&
+		      spoor_offer(session, file);
+
+	if (file >= 0)
+		spoor_syscall(SYS_close, file);
+	return claimed;
+}
+
+/* Returns false if a thread is still in the middle of a mark for an earlier spoor. */
+SPOOR_INLINE int spoor_reset_writers(struct spoor_process *process)
+{
+	__atomic_store_n(&process->generation, 0, __ATOMIC_SEQ_CST);
+	for (uint32_t lane = 0; lane < SPOOR_LANE_COUNT; lane++) {
+		struct spoor_writer *writer = &process->writers[lane];
+
+		if (__atomic_load_n(&writer->busy, __ATOMIC_SEQ_CST))
+			return 0;
+		writer->room = writer->thread = writer->modules = 0;
+		writer->chunk = NULL;
 	}
-	session->buffer = (struct spoor_buffer *)memory;
-	session->size = size;
 	return 1;
 }
 
+/* Other threads do not wait for this. Returns true if spoor has claimed the buffer. */
 SPOOR_INLINE int spoor_open(struct spoor_session *session)
 {
-	if (!spoor_ask(SPOOR_ASK_DESCRIPTOR))
-		return spoor_open_with(session, -1);
+	struct spoor_process *process = session->process;
 
-	long file = spoor_syscall(SYS_memfd_create, SPOOR_FILE_NAME, (long)SPOOR_MFD_CLOEXEC);
+	if (!SPOOR_SWAP(process->is_opening, 0, 1))
+		return 0;
 
-	if (file < 0)
-		return spoor_ask(SPOOR_GIVE_UP);
+	int claimed = !spoor_generation(session) && spoor_reset_writers(process) &&
+		      (spoor_ask(SPOOR_ASK_DESCRIPTOR) ? spoor_offer_file(session)
+						       : spoor_offer(session, -1));
 
-	int opened = spoor_open_with(session, file);
-
-	spoor_syscall(SYS_close, file);
-	return opened;
+	if (claimed)
+		SPOOR_STORE(process->generation, session->generations++ % 32767 * 2 + 2);
+	SPOOR_STORE(process->is_opening, 0);
+	return claimed;
 }
 
-SPOOR_INLINE struct spoor_session *spoor_new_session(void)
-{
-	void *memory = spoor_map(sizeof(struct spoor_session), SPOOR_MAP_PRIVATE, -1);
-	struct spoor_session *session = (struct spoor_session *)memory;
-
-	if (session && !spoor_advise(session, sizeof(*session), SPOOR_MADV_WIPEONFORK)) {
-		session->state = SPOOR_OPENING;
-		return session;
-	}
-	spoor_ask(SPOOR_GIVE_UP);
-	return NULL;
-}
-
-/* Waits if another thread is opening it. */
-SPOOR_INLINE int spoor_is_open(struct spoor_session *session)
-{
-	while (SPOOR_LOAD(session->state) == SPOOR_OPENING)
-		spoor_pause(&session->state, SPOOR_OPENING);
-	if (spoor_is_read(session->buffer))
-		return 1;
-	if (SPOOR_SWAP(session->state, SPOOR_OPENED, SPOOR_CLOSED) &&
-	    SPOOR_LOAD(session->buffer->owner) == SPOOR_OWNER_KILLED)
-		spoor_advise(session->buffer, session->size, SPOOR_MADV_REMOVE);
-	return 0;
-}
-
-/* Turns marks off if there is no spoor, unless one has attached meanwhile. */
+/* Returns a new one, or that of another module, or NULL. */
 SPOOR_INLINE struct spoor_session *spoor_find_session(void)
 {
-	for (;;) {
-		struct spoor_session *old = SPOOR_LOAD(spoor_session_v1), *fresh = NULL;
+	void *process = spoor_map(NULL, sizeof(struct spoor_process), SPOOR_MAP_PRIVATE, -1);
+	void *memory = spoor_map(NULL, sizeof(struct spoor_session), SPOOR_MAP_PRIVATE, -1);
+	struct spoor_session *session = (struct spoor_session *)memory;
+	void *other = NULL;
 
-		if (old && spoor_is_open(old))
-			return old;
+	if (process && session &&
+	    !spoor_advise(process, sizeof(struct spoor_process), SPOOR_MADV_WIPEONFORK)) {
+		session->process = (struct spoor_process *)process;
+		session->modules = 1;
+		if (spoor_open(session))
+			return session;
+		if (session->buffer && session->buffer->session != (uintptr_t)session)
+			other = (void *)(uintptr_t)session->buffer->session;
+		spoor_unmap(session->buffer, SPOOR_BUFFER_SIZE);
+	}
+	spoor_unmap(process, sizeof(struct spoor_process));
+	spoor_unmap(session, sizeof(*session));
+	if (other)
+		__atomic_fetch_add(&((struct spoor_session *)other)->modules, 1, __ATOMIC_SEQ_CST);
+	return (struct spoor_session *)other;
+}
 
-		uint32_t enabled = SPOOR_LOAD(spoor_module_v1.enabled);
-
-		if (enabled && spoor_ask(SPOOR_ASK))
-			fresh = spoor_new_session();
-		if (fresh && !SPOOR_SWAP(spoor_session_v1, old, fresh)) {
-			spoor_syscall(SYS_munmap, fresh, sizeof(*fresh));
-			continue;
-		}
-
-		int opened = fresh && spoor_open(fresh);
-
-		if (!opened)
-			(void)SPOOR_SWAP(spoor_module_v1.enabled, enabled, 0);
-		if (fresh) {
-			SPOOR_STORE(fresh->state, opened ? SPOOR_OPENED : SPOOR_CLOSED);
-			spoor_syscall(SYS_futex, &fresh->state, (long)SPOOR_FUTEX_WAKE,
-				      (long)INT32_MAX);
-		}
-		return opened ? fresh : NULL;
+SPOOR_INLINE void spoor_get_buffer(struct spoor_session *session)
+{
+	if (session) {
+		spoor_open(session);
+	} else if ((session = spoor_find_session())) {
+		spoor_module_v2.buffer = (uintptr_t)session->buffer;
+		SPOOR_STORE(spoor_session_v2, session);
 	}
 }
 
-/*
- * Takes the lowest that is free, so that little memory is ever touched. Returns `limit` if none is.
- */
-SPOOR_INLINE uint32_t spoor_take_bit(uint32_t *words, uint32_t limit)
+/* It does not if a spoor has attached meanwhile. One that was killed could not free the pages. */
+SPOOR_INLINE void spoor_turn_off(struct spoor_session *session, uint32_t enabled)
 {
-	for (uint32_t i = 0; i < limit / 32; i++) {
-		for (uint32_t word; ~(word = SPOOR_LOAD(words[i]));) {
-			if (SPOOR_SWAP(words[i], word, word | (word + 1)))
-				return i * 32 + (uint32_t)__builtin_ctz(~word);
-		}
-	}
-	return limit;
+	(void)SPOOR_SWAP(spoor_module_v2.enabled, enabled, 0);
+	if (!session || !SPOOR_SWAP(session->process->is_opening, 0, 1))
+		return;
+	if (SPOOR_LOAD(session->buffer->owner) == SPOOR_OWNER_KILLED)
+		spoor_advise(session->buffer, SPOOR_BUFFER_SIZE, SPOOR_MADV_REMOVE);
+	SPOOR_STORE(session->process->is_opening, 0);
 }
 
-SPOOR_INLINE struct spoor_writer *spoor_join(struct spoor_session *session)
+SPOOR_INLINE void spoor_join(struct spoor_thread *self)
 {
-	struct spoor_buffer *buffer = session->buffer;
-	uint32_t lane = spoor_take_bit(buffer->lanes_taken, SPOOR_LANE_LIMIT);
+	uint32_t enabled = SPOOR_LOAD(spoor_module_v2.enabled), tried = SPOOR_LOAD(spoor_tried_v2);
+	struct spoor_session *session = SPOOR_LOAD(spoor_session_v2);
+	int is_traced = enabled && spoor_ask(SPOOR_ASK);
 
-	if (lane == SPOOR_LANE_LIMIT) {
-		__atomic_fetch_add(&buffer->lost, 1, __ATOMIC_RELAXED);
-		return NULL;
-	}
-	if (!spoor_request(SPOOR_JOIN, buffer, lane, 0)) {
-		__atomic_fetch_and(&buffer->lanes_taken[lane / 32], ~(1U << lane % 32),
-				   __ATOMIC_RELEASE);
-		SPOOR_STORE(session->untraced.buffer, buffer);
-		return &session->untraced;
-	}
+	if (is_traced && !spoor_generation(session) && tried != enabled &&
+	    SPOOR_SWAP(spoor_tried_v2, tried, enabled))
+		spoor_get_buffer(SPOOR_LOAD(spoor_session_v2));
+	session = SPOOR_LOAD(spoor_session_v2);
 
-	struct spoor_writer *writer = &session->writers[lane];
+	uint16_t generation = spoor_generation(session);
 
-	__builtin_memset(writer, 0, sizeof(*writer));
-	writer->buffer = buffer;
-	writer->lane = &buffer->lanes[lane];
-	return writer;
+	/* With no buffer, only a thread that was traced can tell that spoor has gone. */
+	if (generation)
+		SPOOR_STORE(spoor_tried_v2, 0);
+	else if (!is_traced && (SPOOR_LOAD(spoor_tried_v2) != enabled || self->number))
+		spoor_turn_off(session, enabled);
+
+	if (!is_traced || !generation)
+		self->number = (uint32_t)is_traced;
+	else if (self->generation != generation || !self->number)
+		self->number =
+			__atomic_add_fetch(&session->threads, 1, __ATOMIC_RELAXED) | 1U << 31;
+	self->generation = generation ? generation : (uint16_t)enabled;
+	self->tick = 0;
+	if (is_traced &&
+	    !(generation && spoor_request(SPOOR_JOIN, session->buffer, self->number, 0)))
+		self->tick = spoor_tick(self->generation);
 }
 
-SPOOR_INLINE int spoor_block_signals(uint64_t *before)
+SPOOR_APART __attribute__((__cold__)) void spoor_connect(void)
 {
-	uint64_t blocked = ~(uint64_t)SPOOR_FAULT_SIGNALS;
-
-	return !spoor_syscall(SYS_rt_sigprocmask, (long)SPOOR_SIG_BLOCK, &blocked, before,
-			      sizeof(blocked));
-}
-
-SPOOR_INLINE void spoor_restore_signals(const uint64_t *before)
-{
-	spoor_syscall(SYS_rt_sigprocmask, (long)SPOOR_SIG_SETMASK, before, 0L, sizeof(*before));
-}
-
-SPOOR_APART __attribute__((__cold__)) struct spoor_writer *spoor_connect(
-	struct spoor_writer **place)
-{
-	uint64_t signals = 0;
+	uint64_t blocked = ~(uint64_t)SPOOR_FAULT_SIGNALS, before = 0;
 	int error = errno;
 
-	if (!spoor_block_signals(&signals)) {
-		SPOOR_STORE(spoor_module_v1.enabled, 0);
-		errno = error;
-		return NULL;
+	if (spoor_syscall(SYS_rt_sigprocmask, (long)SPOOR_SIG_BLOCK, &blocked, &before,
+			  sizeof(blocked))) {
+		SPOOR_STORE(spoor_module_v2.enabled, 0);
+	} else {
+		spoor_join(&spoor_thread_v2);
+		spoor_syscall(SYS_rt_sigprocmask, (long)SPOOR_SIG_SETMASK, &before, 0L,
+			      sizeof(before));
 	}
-	if (!*place || !spoor_is_read((*place)->buffer)) {
-		struct spoor_session *session = spoor_find_session();
-
-		*place = session ? spoor_join(session) : NULL;
-	}
-	spoor_restore_signals(&signals);
 	errno = error;
-	return *place;
-}
-
-/* The kernel cannot tell of the death of a spoor that has not mapped the buffer. */
-SPOOR_INLINE void spoor_check_awaited(struct spoor_buffer *buffer)
-{
-	uint64_t signals = 0;
-
-	if (SPOOR_LOAD(buffer->owner) != SPOOR_OWNER_AWAITED || !spoor_block_signals(&signals))
-		return;
-	if (!spoor_ask(SPOOR_ASK))
-		(void)SPOOR_SWAP(buffer->owner, SPOOR_OWNER_AWAITED, SPOOR_OWNER_KILLED);
-	spoor_restore_signals(&signals);
-}
-
-/* Returns NULL if nobody would read the thread's marks. */
-SPOOR_INLINE struct spoor_writer *spoor_writer_at(struct spoor_writer **place)
-{
-	struct spoor_writer *writer = *place;
-
-	if (!writer || !spoor_is_read(writer->buffer))
-		writer = spoor_connect(place);
-	return writer && writer->lane ? writer : NULL;
 }
 
 SPOOR_APART int spoor_is_heard(void)
 {
-	return spoor_writer_at(&spoor_writer_v1) != NULL;
+	const struct spoor_thread *self = &spoor_thread_v2;
+	uint16_t generation = spoor_generation(SPOOR_LOAD(spoor_session_v2));
+
+	if (!generation)
+		generation = (uint16_t)SPOOR_LOAD(spoor_module_v2.enabled);
+	if (self->generation != generation || (self->tick && self->tick != spoor_tick(generation)))
+		spoor_connect();
+	return generation && self->number;
 }
 
 /* Before the program can forbid itself system calls, or mind the delay. */
@@ -616,104 +606,32 @@ static __attribute__((__constructor__)) void spoor_start(void)
 	(void)spoor_enabled();
 }
 
-/* Writing. */
+/* Entries. */
 
-SPOOR_INLINE struct spoor_writer *spoor_claim(void)
-{
-	struct spoor_writer *writer = spoor_writer_at(&spoor_writer_v1);
-
-	while (writer && SPOOR_LOAD(writer->busy))
-		writer = spoor_writer_at(&writer->spare);
-	if (writer)
-		SPOOR_STORE(writer->busy, 1);
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	return writer;
-}
-
-/*
- * Counts the mark as lost if it fails. A signal handler may fork in the middle of a mark, and the
- * child then finds the writer zeroed; so here and below, a pointer is read once and checked.
- */
-SPOOR_APART int spoor_next_chunk(struct spoor_writer *writer)
-{
-	struct spoor_chunk *last = SPOOR_LOAD(writer->chunk);
-	struct spoor_lane *lane = SPOOR_LOAD(writer->lane);
-	struct spoor_buffer *buffer = SPOOR_LOAD(writer->buffer);
-
-	writer->room = 0;
-	if (!spoor_is_read(buffer))
-		return 0;
-
-	uint32_t index = spoor_take_bit(buffer->chunks_taken, SPOOR_CHUNK_LIMIT);
-
-	if (index == SPOOR_CHUNK_LIMIT)
-		SPOOR_STORE(lane->lost, lane->lost + 1);
-	if (index < SPOOR_CHUNK_LIMIT || lane->lost % 1024 == 0)
-		spoor_check_awaited(buffer);
-	/* Once spoor has gone, the bits mean nothing. */
-	if (index == SPOOR_CHUNK_LIMIT || !spoor_is_read(buffer))
-		return 0;
-
-	void *memory = (char *)buffer + (size_t)index * SPOOR_CHUNK_SIZE;
-	struct spoor_chunk *chunk = (struct spoor_chunk *)memory;
-
-	chunk->used = sizeof(*chunk);
-	chunk->next = 0;
-	chunk->lost = lane->lost;
-	SPOOR_STORE(*(last ? &last->next : &lane->first_chunk), index);
-	writer->chunk = chunk;
-	writer->room = SPOOR_CHUNK_SIZE - sizeof(*chunk);
-	return 1;
-}
+/* What the program has passed. */
+struct spoor_mark {
+	enum spoor_kind kind;
+	int is_literal;
+	const char *text;  /* or format */
+	const void *value; /* of a counter */
+	int error;
+};
 
 /* Where an entry is being built. */
 struct spoor_draft {
-	struct spoor_chunk *chunk;
-	struct spoor_entry *entry;
 	char *next;
 	char *end;
 };
 
-SPOOR_INLINE int spoor_start_entry(struct spoor_writer *writer, size_t size,
-				   struct spoor_draft *draft)
+SPOOR_INLINE int spoor_fits(const struct spoor_draft *draft, size_t size)
 {
-	size += sizeof(struct spoor_entry);
-	if (writer->room < size && !spoor_next_chunk(writer))
-		return 0;
-	draft->chunk = SPOOR_LOAD(writer->chunk);
-
-	uint32_t room = SPOOR_LOAD(writer->room);
-
-	if (!draft->chunk || room < size)
-		return 0;
-	draft->end = (char *)draft->chunk + SPOOR_CHUNK_SIZE;
-	draft->entry = (struct spoor_entry *)(void *)(draft->end - room);
-	draft->entry->format_size = 0;
-	draft->next = (char *)(draft->entry + 1);
-	return 1;
+	return (size_t)(draft->end - draft->next) >= size;
 }
 
 SPOOR_INLINE void spoor_add(struct spoor_draft *draft, const void *bytes, size_t size)
 {
 	__builtin_memcpy(draft->next, bytes, size);
 	draft->next += size;
-}
-
-SPOOR_INLINE void spoor_publish(struct spoor_writer *writer, const struct spoor_draft *draft,
-				enum spoor_kind kind)
-{
-	struct spoor_entry *entry = draft->entry;
-	uint32_t room = (uint32_t)(draft->end - draft->next) & ~7U;
-	struct spoor_time now = { 0, 0 };
-
-	entry->size = (uint16_t)(draft->next - (char *)(entry + 1));
-	entry->kind = (uint8_t)kind;
-	entry->cpu = (uint16_t)spoor_getcpu();
-	spoor_clock_gettime(SPOOR_CLOCK_MONOTONIC, &now);
-	entry->time = (uint64_t)now.seconds * 1000000000U + (uint64_t)now.nanoseconds;
-	writer->room = room;
-	if (SPOOR_LOAD(writer->buffer))
-		SPOOR_STORE(draft->chunk->used, SPOOR_CHUNK_SIZE - room);
 }
 
 SPOOR_INLINE size_t spoor_measure(const char *text, size_t limit)
@@ -725,48 +643,6 @@ SPOOR_INLINE size_t spoor_measure(const char *text, size_t limit)
 
 	return end ? (size_t)(end - text) : limit;
 }
-
-SPOOR_APART void spoor_put(enum spoor_kind kind, const void *value, const char *name)
-{
-	int error = errno;
-	struct spoor_writer *writer = spoor_claim();
-	struct spoor_draft draft;
-
-	if (!writer)
-		return;
-	name = name ? name : "(null)";
-
-	size_t size = spoor_measure(name, SPOOR_TEXT_LIMIT);
-
-	if (spoor_start_entry(writer, sizeof(int64_t) + size, &draft)) {
-		if (value)
-			spoor_add(&draft, value, sizeof(int64_t));
-		spoor_add(&draft, name, size);
-		spoor_publish(writer, &draft, kind);
-	}
-	SPOOR_STORE(writer->busy, 0);
-	errno = error;
-}
-
-SPOOR_INLINE void spoor_put_name(enum spoor_kind kind, const char *name)
-{
-	spoor_put(kind, NULL, name);
-}
-
-SPOOR_INLINE void spoor_put_counter(const char *name, long double value)
-{
-	int fits = __builtin_isgreaterequal(value, (long double)INT64_MIN) &&
-		   __builtin_islessequal(value, (long double)INT64_MAX);
-	int64_t integer = fits ? (int64_t)value : 0;
-	double real = (double)value;
-
-	if (fits && !__builtin_islessgreater(value, (long double)integer))
-		spoor_put(SPOOR_INTEGER, &integer, name);
-	else
-		spoor_put(SPOOR_REAL, &real, name);
-}
-
-/* Formats. */
 
 SPOOR_INLINE const char *spoor_skip(const char *text, const char *any_of)
 {
@@ -857,6 +733,7 @@ SPOOR_APART size_t spoor_plan_format(const char *format, struct spoor_plan *plan
 	return size <= SPOOR_FORMAT_LIMIT ? size : 0;
 }
 
+/* These return false if the draft has too little room. */
 SPOOR_INLINE int spoor_add_string(struct spoor_draft *draft, const char *text, size_t precision,
 				  size_t *allowance)
 {
@@ -864,7 +741,7 @@ SPOOR_INLINE int spoor_add_string(struct spoor_draft *draft, const char *text, s
 		text ? spoor_measure(text, precision < *allowance ? precision : *allowance) : 0;
 	uint16_t prefix = text ? (uint16_t)size : (uint16_t)SPOOR_NULL_STRING;
 
-	if ((size_t)(draft->end - draft->next) < sizeof(prefix) + size)
+	if (!spoor_fits(draft, sizeof(prefix) + size))
 		return 0;
 	spoor_add(draft, &prefix, sizeof(prefix));
 	if (text)
@@ -879,7 +756,6 @@ SPOOR_INLINE int spoor_add_string(struct spoor_draft *draft, const char *text, s
 		spoor_add(draft, &widened, sizeof(widened)); \
 	} while (0)
 
-/* Returns false if they do not fit the chunk. */
 SPOOR_INLINE int spoor_add_arguments(struct spoor_draft *draft, const uint16_t *step, int error,
 				     va_list arguments)
 {
@@ -887,7 +763,7 @@ SPOOR_INLINE int spoor_add_arguments(struct spoor_draft *draft, const uint16_t *
 	int latest = 0;
 
 	for (; *step; step++) {
-		if (draft->end - draft->next < 16)
+		if (!spoor_fits(draft, 16))
 			return 0;
 		if (*step == SPOOR_TAKE_INT) {
 			latest = va_arg(arguments, int);
@@ -923,63 +799,242 @@ SPOOR_INLINE int spoor_add_arguments(struct spoor_draft *draft, const uint16_t *
 	return 1;
 }
 
-SPOOR_APART __attribute__((__format__(__printf__, 2, 0))) void spoor_format_here(
-	struct spoor_writer *writer, const char *format, va_list arguments)
+SPOOR_APART __attribute__((__format__(__printf__, 2, 0))) int spoor_format_here(
+	struct spoor_draft *draft, const char *format, va_list arguments)
 {
-	struct spoor_draft draft;
+	int holds_any = spoor_fits(draft, SPOOR_TEXT_LIMIT + 1);
+	size_t room = holds_any ? SPOOR_TEXT_LIMIT + 1 : (size_t)(draft->end - draft->next);
 
-	if (!spoor_start_entry(writer, SPOOR_TEXT_LIMIT + 1, &draft))
-		return;
-	*draft.next = 0;
+	*draft->next = 0;
 
-	int size = __builtin_vsnprintf(draft.next, SPOOR_TEXT_LIMIT + 1, format, arguments);
+	size_t size = (size_t)__builtin_vsnprintf(draft->next, room, format, arguments);
 
-	draft.next += size >= 0 && size <= (int)SPOOR_TEXT_LIMIT
-			      ? (size_t)size
-			      : spoor_measure(draft.next, SPOOR_TEXT_LIMIT);
-	spoor_publish(writer, &draft, SPOOR_TEXT);
+	draft->next += size < room ? size : spoor_measure(draft->next, room - 1);
+	return size < room || holds_any;
+}
+
+SPOOR_INLINE int spoor_add_name(struct spoor_draft *draft, const struct spoor_mark *mark)
+{
+	size_t size = spoor_measure(mark->text, SPOOR_TEXT_LIMIT);
+
+	if (!spoor_fits(draft, sizeof(int64_t) + size))
+		return 0;
+	if (mark->value)
+		spoor_add(draft, mark->value, sizeof(int64_t));
+	spoor_add(draft, mark->text, size);
+	return 1;
+}
+
+SPOOR_INLINE int spoor_add_formatted(struct spoor_draft *draft, struct spoor_entry *entry,
+				     const struct spoor_mark *mark, struct spoor_plan *plan,
+				     va_list arguments)
+{
+	if (entry->slot == SPOOR_FORMAT_SLOTS || plan->format != mark->text) {
+		size_t size = spoor_plan_format(mark->text, plan);
+
+		if (!size) {
+			entry->kind = SPOOR_TEXT;
+			errno = mark->error;
+			return spoor_format_here(draft, mark->text, arguments);
+		}
+		if (!spoor_fits(draft, size))
+			return 0;
+		spoor_add(draft, mark->text, size);
+		entry->format_size = (uint16_t)size;
+	}
+	if (!spoor_add_arguments(draft, plan->steps, mark->error, arguments))
+		return 0;
+	plan->format = mark->text;
+	return 1;
+}
+
+/* There is room for more than the struct spoor_entry. The caller adds the time and the CPU. */
+SPOOR_APART int spoor_add_entry(struct spoor_draft *draft, const struct spoor_mark *mark,
+				uint32_t slot, struct spoor_plan *plan, va_list arguments)
+{
+	struct spoor_entry *entry = (struct spoor_entry *)(void *)draft->next;
+	va_list copy;
+
+	entry->format_size = 0;
+	entry->kind = (uint8_t)mark->kind;
+	entry->slot = (uint8_t)slot;
+	draft->next += sizeof(*entry);
+	va_copy(copy, arguments);
+
+	int fits = mark->kind == SPOOR_FORMATTED
+			   ? spoor_add_formatted(draft, entry, mark, plan, copy)
+			   : spoor_add_name(draft, mark);
+
+	va_end(copy);
+	entry->size = (uint16_t)(draft->next - (char *)(entry + 1));
+	return fits;
+}
+
+/* Writing. */
+
+SPOOR_APART int spoor_next_chunk(const struct spoor_session *session, uint32_t lane)
+{
+	struct spoor_writer *writer = &session->process->writers[lane];
+	struct spoor_buffer *buffer = session->buffer;
+	struct spoor_chunk *last = writer->chunk;
+	uint32_t taken, index;
+
+	/* Once spoor has gone, the bits mean nothing. */
+	do {
+		taken = SPOOR_LOAD(buffer->chunks_taken);
+		index = (uint32_t)__builtin_ctz(~taken | 1U << SPOOR_CHUNK_COUNT);
+		if (!index || index == SPOOR_CHUNK_COUNT || !spoor_generation(session))
+			return 0;
+	} while (!SPOOR_SWAP(buffer->chunks_taken, taken, taken | 1U << index));
+
+	void *memory = (char *)buffer + (size_t)index * SPOOR_CHUNK_SIZE;
+	struct spoor_chunk *chunk = (struct spoor_chunk *)memory;
+
+	chunk->used = sizeof(*chunk);
+	chunk->next = 0;
+	SPOOR_STORE(*(last ? &last->next : &buffer->first_chunks[lane]), index);
+	writer->chunk = chunk;
+	writer->room = SPOOR_CHUNK_SIZE - sizeof(*chunk);
+	if (last &&
+	    __atomic_add_fetch(&buffer->chunks_begun, 1, __ATOMIC_RELAXED) == SPOOR_CHUNK_COUNT / 4)
+		spoor_tell(SPOOR_WAKE, NULL, 0, 0);
+	return 1;
+}
+
+/*
+ * Returns false if the chunk is full. A signal handler may fork in the middle of a mark, and the
+ * child then finds the writer zeroed; so a pointer is read once and checked.
+ */
+SPOOR_INLINE int spoor_append(struct spoor_writer *writer, const struct spoor_mark *mark,
+			      uint32_t cpu, va_list arguments)
+{
+	struct spoor_chunk *chunk = SPOOR_LOAD(writer->chunk);
+	uint32_t room = SPOOR_LOAD(writer->room), thread = spoor_thread_v2.number;
+	uint32_t hash = (uint32_t)(uintptr_t)mark->text * 0x9e3779b1U;
+	uint32_t slot = mark->is_literal ? hash / (UINT32_MAX / SPOOR_FORMAT_SLOTS + 1)
+					 : SPOOR_FORMAT_SLOTS;
+
+	if (!chunk || room <= 2 * sizeof(struct spoor_entry))
+		return 0;
+
+	char *end = (char *)chunk + SPOOR_CHUNK_SIZE;
+	struct spoor_entry *entry = (struct spoor_entry *)(void *)(end - room);
+
+	if (writer->thread != thread) {
+		struct spoor_entry change = { thread, 0, 0, 0, SPOOR_THREAD, 0 };
+
+		*entry++ = change;
+	}
+
+	struct spoor_draft draft = { (char *)entry, end };
+
+	if (!spoor_add_entry(&draft, mark, slot, &writer->plans[slot], arguments))
+		return 0;
+	entry->cpu = (uint16_t)cpu;
+	entry->time = spoor_now();
+	if (SPOOR_LOAD(writer->chunk) == chunk) {
+		writer->thread = thread;
+		writer->room = (uint32_t)(end - draft.next) & ~7U;
+		SPOOR_STORE(chunk->used, SPOOR_CHUNK_SIZE - writer->room);
+	}
+	return 1;
+}
+
+SPOOR_INLINE int spoor_put_in_buffer(const struct spoor_mark *mark, va_list arguments)
+{
+	const struct spoor_session *session = SPOOR_LOAD(spoor_session_v2);
+
+	if (!session)
+		return 0;
+
+	uint32_t cpu = (uint32_t)spoor_getcpu(), lane = cpu % SPOOR_LANE_COUNT;
+
+	while (!SPOOR_SWAP(session->process->writers[lane].busy, 0, 1)) {
+		lane = (lane + 1) % SPOOR_LANE_COUNT;
+		if (lane == cpu % SPOOR_LANE_COUNT)
+			return 0;
+	}
+
+	struct spoor_writer *writer = &session->process->writers[lane];
+	uint16_t generation = spoor_generation(session);
+	int ok = generation && generation == spoor_thread_v2.generation;
+
+	if (ok && writer->modules != SPOOR_LOAD(session->modules)) {
+		writer->modules = SPOOR_LOAD(session->modules);
+		__builtin_memset(writer->plans, 0, sizeof(writer->plans));
+	}
+	while (ok && !spoor_append(writer, mark, cpu, arguments))
+		ok = spoor_next_chunk(session, lane);
+	SPOOR_STORE(writer->busy, 0);
+	return ok;
+}
+
+/* Returns false if `size` bytes of stack are too few. */
+SPOOR_APART int spoor_put_in_call(const struct spoor_mark *mark, size_t size, va_list arguments)
+{
+	char *entry = (char *)__builtin_alloca(size);
+	struct spoor_draft draft = { entry, entry + size };
+	struct spoor_plan plan;
+
+	if (!spoor_add_entry(&draft, mark, SPOOR_FORMAT_SLOTS, &plan, arguments))
+		return 0;
+	spoor_tell(SPOOR_PUT, entry, (size_t)(draft.next - entry), 0);
+	return 1;
+}
+
+/* The arguments are those of a format. */
+SPOOR_APART void spoor_put(enum spoor_kind kind, int is_literal, const void *value,
+			   const char *text, va_list arguments)
+{
+	struct spoor_mark mark = { kind, is_literal, text ? text : "(null)", value, errno };
+	struct spoor_thread *self = &spoor_thread_v2;
+
+	if (self->tick || !spoor_put_in_buffer(&mark, arguments)) {
+		for (size_t size = 256; !spoor_put_in_call(&mark, size, arguments);)
+			size += size < 2048 ? size : 1024;
+		/* If spoor has lost that mark, it says so as the thread joins again. */
+		if (!self->tick)
+			self->tick = spoor_tick(self->generation);
+	}
+	errno = mark.error;
 }
 
 SPOOR_INLINE __attribute__((__format__(__printf__, 2, 3))) void spoor_put_formatted(
 	int literal, const char *format, ...)
 {
-	int error = errno;
-	struct spoor_writer *writer = spoor_claim();
-	struct spoor_draft draft;
 	va_list arguments;
 
-	if (!writer)
-		return;
+	va_start(arguments, format);
+	spoor_put(SPOOR_FORMATTED, literal, NULL, format, arguments);
+	va_end(arguments);
+}
 
-	uint32_t hash = (uint32_t)(uintptr_t)format * 0x9e3779b1U;
-	uint32_t slot = literal ? hash / (UINT32_MAX / SPOOR_FORMAT_SLOTS + 1) : SPOOR_FORMAT_SLOTS;
-	struct spoor_plan *plan = &writer->plans[slot];
-	int known = literal && plan->format == format;
-	size_t format_size = known ? 0 : spoor_plan_format(format, plan);
-	int done = !known && !format_size;
+/* Only a function of this kind can make the empty list. */
+SPOOR_INLINE void spoor_put_plain(enum spoor_kind kind, const void *value, const char *name, ...)
+{
+	va_list none;
 
-	if (done) {
-		va_start(arguments, format);
-		spoor_format_here(writer, format, arguments);
-		va_end(arguments);
-	}
-	while (!done && spoor_start_entry(writer, format_size, &draft)) {
-		draft.entry->format_size = (uint16_t)format_size;
-		draft.entry->slot = (uint8_t)slot;
-		if (!known)
-			spoor_add(&draft, format, format_size);
-		va_start(arguments, format);
-		done = spoor_add_arguments(&draft, plan->steps, error, arguments);
-		va_end(arguments);
-		if (done) {
-			spoor_publish(writer, &draft, SPOOR_FORMATTED);
-			plan->format = format;
-		} else {
-			writer->room = 0;
-		}
-	}
-	SPOOR_STORE(writer->busy, 0);
-	errno = error;
+	va_start(none, name);
+	spoor_put(kind, 0, value, name, none);
+	va_end(none);
+}
+
+SPOOR_INLINE void spoor_put_name(enum spoor_kind kind, const char *name)
+{
+	spoor_put_plain(kind, NULL, name);
+}
+
+SPOOR_INLINE void spoor_put_counter(const char *name, long double value)
+{
+	int fits = __builtin_isgreaterequal(value, (long double)INT64_MIN) &&
+		   __builtin_islessequal(value, (long double)INT64_MAX);
+	int64_t integer = fits ? (int64_t)value : 0;
+	double real = (double)value;
+
+	if (fits && !__builtin_islessgreater(value, (long double)integer))
+		spoor_put_plain(SPOOR_INTEGER, &integer, name);
+	else
+		spoor_put_plain(SPOOR_REAL, &real, name);
 }
 
 #endif

@@ -47,6 +47,7 @@ struct mark_state {
 	u32 refuses;	      /* the reader cannot map buffers */
 	u32 needs_descriptor; /* it cannot open /proc/PID/map_files */
 	u32 has_calls;	      /* there has been a RECORD_MARKING_CALL */
+	u32 has_losses;	      /* of marks, since the reader cleared this */
 	u32 marker_written;   /* since the reader cleared this */
 
 	/* By a pid's low bits, one more than the descriptor of its latest write to the marker. */
@@ -72,12 +73,14 @@ enum {
 	 * pieces of memory hold the bytes in order, after the vector itself if there is one.
 	 */
 	RECORD_MARKING_CALL = RECORD_PRIVATE + 16,
-	RECORD_MARKS_END, /* only a struct record: the capture is over */
+	RECORD_MARKS_END,   /* only a struct record: the capture is over */
+	RECORD_LOSS_SO_FAR, /* a struct loss_record; see capture/marks/mark_losses.h */
 };
 
 enum mark_origin {
 	ORIGIN_PRCTL,
 	ORIGIN_TRACE_MARKER,
+	ORIGIN_ENTRY, /* a struct spoor_entry and its bytes */
 	ORIGIN_MARKER,
 	ORIGIN_MARKER_CLOSED,
 };
@@ -113,7 +116,8 @@ enum {
 
 struct mark_request {
 	struct task_record task;
-	u64 what;
+	u32 what;
+	u32 version;
 	u64 address;
 	u64 number;
 	u64 descriptor;

@@ -28,22 +28,42 @@ MARK_INLINE bool may_mark(const struct call_plans *plans)
 	return plans->mark_role && (plans->mark_role < ROLE_WRITE || MARK_STATE.watches_writes);
 }
 
-MARK_INLINE bool is_granted(u64 what)
+/* Of a prctl's first two arguments. */
+MARK_INLINE bool is_request(const u64 *args, enum spoor_request what)
+{
+	return (u32)args[0] == SPOOR_MAGIC && args[1] == (SPOOR_LAYOUT_VERSION << 8 | what);
+}
+
+/* These calls stand for marks, and are not shown: they come only if spoor falls behind. */
+MARK_INLINE bool is_hidden_call(const struct call_plans *plans, const u64 *args)
+{
+	return plans->mark_role == ROLE_PRCTL &&
+	       (is_request(args, SPOOR_PUT) || is_request(args, SPOOR_WAKE));
+}
+
+MARK_INLINE bool is_granted(u64 version, u64 what)
 {
 	if (what == SPOOR_ASK_DESCRIPTOR)
 		return MARK_STATE.needs_descriptor;
-	return what == SPOOR_JOIN || (what <= SPOOR_OPEN && !MARK_STATE.refuses);
+	if (what == SPOOR_JOIN || (what == SPOOR_ASK && version > 1))
+		return true;
+	return what <= SPOOR_OPEN && !MARK_STATE.refuses;
 }
 
 MARK_INLINE void take_request(marking_call *call)
 {
-	bool is_known = call->args[1] >> 8 == SPOOR_LAYOUT_VERSION;
+	u64 version = call->args[1] >> 8;
+	bool is_known = version && version <= SPOOR_LAYOUT_VERSION;
 	u64 what = is_known ? call->args[1] & 0xff : REQUEST_OTHER_VERSION;
 
 	if (what == SPOOR_JOIN)
 		MARK_STATE.watches_names = true;
-	if ((what >= SPOOR_OPEN && !send_request(call, what)) ||
-	    (is_granted(what) && !answer(call)))
+
+	bool failed = (what >= SPOOR_OPEN && !send_request(call, what)) ||
+		      (is_granted(version, what) && !answer(call));
+
+	/* A thread that knows of spoor does without the buffer. */
+	if (failed && (version != SPOOR_LAYOUT_VERSION || what == SPOOR_ASK))
 		lose_request(call);
 }
 
@@ -55,7 +75,7 @@ MARK_INLINE bool describe_mark(marking_call *call, u32 origin, u64 vector_length
 	call->args[MARKING_ADDRESS] = call->args[1];
 	call->args[MARKING_VECTOR_LENGTH] = vector_length;
 	call->args[MARKING_SIZE] =
-		origin == ORIGIN_MARKER || size < MARKING_SIZE_LIMIT ? size : MARKING_SIZE_LIMIT;
+		origin >= ORIGIN_ENTRY || size < MARKING_SIZE_LIMIT ? size : MARKING_SIZE_LIMIT;
 	call->args[MARKING_DESCRIPTOR] = descriptor;
 	call->args[MARKING_FILE_INODE] = 0;
 	MARK_STATE.has_calls = true;
@@ -66,6 +86,11 @@ MARK_INLINE bool prctl_marks(marking_call *call)
 {
 	u32 option = call->args[0];
 
+	if (is_request(call->args, SPOOR_PUT)) {
+		call->args[1] = call->args[2];
+		return call->args[3] <= SPOOR_ENTRY_LIMIT &&
+		       describe_mark(call, ORIGIN_ENTRY, 0, call->args[3]);
+	}
 	if (option == SPOOR_MAGIC)
 		take_request(call);
 	else if (option == OPTION_SET_NAME && MARK_STATE.watches_names)

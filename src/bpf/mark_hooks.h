@@ -21,6 +21,7 @@ static __always_inline bool send_request(const struct call *call, u64 what)
 	struct mark_request request = {
 		.task.head.time = bpf_ktime_get_ns(),
 		.what = what,
+		.version = call->args[1] >> 8,
 		.address = call->args[2],
 		.number = call->args[3],
 		.descriptor = call->args[4],
@@ -107,15 +108,29 @@ __noinline int prepare_mark(struct call *call, u32 role)
 /* Returns the thread's new flags. */
 static __always_inline u32 record_mark(struct call *call, const struct call_plans *plans, u32 flags)
 {
+	if (flags & THREAD_HAS_LOSS && call_ring_has_room() && report_loss(call->tid))
+		flags &= ~THREAD_HAS_LOSS;
+	/* Its marks in the buffer would overtake the count. */
+	if (flags & THREAD_HAS_LOSS && is_request(call->args, SPOOR_JOIN))
+		return flags;
 	if (!prepare_mark(call, plans->mark_role))
 		return flags;
 
 	call->kind = RECORD_MARKING_CALL;
 	call->plan = plans->mark_plan;
 	call->flags = call->hold = 0;
-	if (flags & THREAD_HAS_LOSS && call_ring_has_room() && report_loss(call->tid))
-		flags &= ~THREAD_HAS_LOSS;
-	if (flags & THREAD_HAS_LOSS || record_call(call) == OUTCOME_LOST)
+	if (flags & THREAD_HAS_LOSS || record_call(call) == OUTCOME_LOST) {
 		flags |= note_loss(call->tid, call->number != ORIGIN_MARKER_CLOSED, 0, 0);
+		mark_state.has_losses = true;
+	}
 	return flags;
+}
+
+/* Global, so that the arguments are not in the hook's frame. */
+__noinline int hides_call(u32 abi, u32 slot)
+{
+	u64 args[CALL_ARG_COUNT];
+
+	read_arguments(args, abi, (const void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+	return is_hidden_call(plans_of(abi, slot), args);
 }

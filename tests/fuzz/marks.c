@@ -14,12 +14,13 @@
 #include "fuzz.h"
 #include "output/json/json.h"
 
-#define CHUNK_COUNT (SPOOR_FIRST_CHUNK + 2)
+#define CHUNK_COUNT (V1_FIRST_CHUNK + 2)
 
 enum layout_bits {
 	HAS_OWN_HEADERS = 1, /* the input has the chunks' headers too */
 	LIST_LOOPS = 2,
 	HAS_LOSSES = 4,
+	IS_V1 = 8,
 };
 
 static const struct task_record writer = { { .time = 1, .pid = 7, .tid = 7 }, "writer" };
@@ -31,29 +32,37 @@ static void fill_chunk(struct mark_memory *memory, u32 index, const u8 *bytes, s
 	size = MIN(size, SPOOR_CHUNK_SIZE - sizeof(*chunk));
 	*chunk = (struct spoor_chunk){ sizeof(*chunk) + size,
 				       index + 1 < CHUNK_COUNT ? index + 1
-				       : bits & LIST_LOOPS     ? SPOOR_FIRST_CHUNK
+				       : bits & LIST_LOOPS     ? V1_FIRST_CHUNK
 							       : 0,
-				       bits & HAS_LOSSES ? index : 0 };
+				       { bits & HAS_LOSSES ? index : 0 } };
 	memcpy(bits & HAS_OWN_HEADERS ? chunk : chunk + 1, bytes, size);
 }
 
 static void read_as_lane(const u8 *bytes, size_t size, u8 bits, struct buffer *batch)
 {
-	struct mark_memory memory = { allocate(CHUNK_COUNT, SPOOR_CHUNK_SIZE), CHUNK_COUNT };
+	struct mark_memory memory = { { allocate(CHUNK_COUNT, SPOOR_CHUNK_SIZE) },
+				      CHUNK_COUNT,
+				      bits & IS_V1 };
 	struct mark_sites sites = { 0 };
+	struct mark_thread thread = { writer };
+	struct mark_lanes all = { &memory, &sites, .chunk_allowance = CHUNK_COUNT };
 	struct mark_lane *lane = allocate(1, sizeof(*lane));
-	u32 allowance = CHUNK_COUNT;
 
-	memory.shared->owner = writer.head.tid;
-	memory.shared->lanes[0] = (struct spoor_lane){ SPOOR_FIRST_CHUNK, bits >> 4 };
-	for (u32 index = SPOOR_FIRST_CHUNK; index < CHUNK_COUNT; index++)
+	*memory.owner = writer.head.tid;
+	if (memory.is_v1)
+		memory.v1->lanes[0] = (struct v1_lane){ V1_FIRST_CHUNK, bits >> 4 };
+	else
+		memory.shared->first_chunks[0] = V1_FIRST_CHUNK;
+	for (u32 index = V1_FIRST_CHUNK; index < CHUNK_COUNT; index++)
 		fill_chunk(&memory, index, bytes, size, bits);
-	*lane = (struct mark_lane){ .memory = &memory, .sites = &sites, .task = writer };
-	if (mark_lane_advance(lane, 1, UINT64_MAX, &allowance))
+	id_map_put(&all.threads, 0, &thread);
+	lane->all = &all;
+	if (mark_lane_advance(lane, 1, UINT64_MAX))
 		lane->feed.take(&lane->feed, UINT64_MAX, batch, SIZE_MAX);
 	mark_lane_free(lane);
+	id_map_free(&all.threads);
 	mark_sites_free(&sites);
-	free(memory.shared);
+	free(memory.bytes);
 }
 
 static void add_write(struct buffer *batch, enum mark_origin origin, const u8 *bytes, u32 size)
@@ -74,6 +83,7 @@ static void read_as_writes(const u8 *bytes, size_t size, size_t split, struct bu
 
 	add_write(batch, ORIGIN_PRCTL, bytes, MIN(size, MARKING_SIZE_LIMIT));
 	add_write(batch, ORIGIN_TRACE_MARKER, bytes, MIN(size, MARKING_SIZE_LIMIT));
+	add_write(batch, ORIGIN_ENTRY, bytes, MIN(size, SPOOR_ENTRY_LIMIT));
 	add_write(batch, ORIGIN_MARKER, bytes, split);
 	add_write(batch, ORIGIN_MARKER, bytes + split, size - split);
 	add_write(batch, ORIGIN_MARKER_CLOSED, bytes, 0);

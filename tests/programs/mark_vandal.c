@@ -5,34 +5,52 @@
 
 static struct spoor_buffer *buffer;
 
+static int used_lane(void)
+{
+	return sched_getcpu() % SPOOR_LANE_COUNT;
+}
+
+static struct spoor_chunk *last_chunk(void)
+{
+	return spoor_session_v2->process->writers[used_lane()].chunk;
+}
+
+/* A spoor that is short of CPU may claim it late. */
+static void await_buffer(void)
+{
+	do {
+		REQUIRE(trace_enabled());
+		trace_printf("sound");
+	} while ((!spoor_generation(spoor_session_v2) || !last_chunk()) && !usleep(1000));
+}
+
 static void truncate_buffer(void)
 {
 	char path[80];
 
 	snprintf(path, sizeof(path), "/proc/self/map_files/%lx-%lx", (long)buffer,
-		 (long)buffer + spoor_session_v1->size);
+		 (long)buffer + SPOOR_BUFFER_SIZE);
 	REQUIRE(truncate(path, 0) == 0);
 }
 
 static void scribble(void)
 {
-	unsigned char *chunk = (unsigned char *)spoor_writer_v1->chunk;
+	unsigned char *chunk = (unsigned char *)last_chunk();
 
 	for (int i = 0; i < 100; i++)
 		trace_printf("%d %*s %Lf %s", i, 5, "text", 1.0L, "more");
 	for (int i = rand() % 40; i >= 0; i--)
-		chunk[rand() % spoor_writer_v1->chunk->used] =
-			rand() % 2 ? rand() : "%n*$s9"[rand() % 6];
+		chunk[rand() % last_chunk()->used] = rand() % 2 ? rand() : "%n*$s9"[rand() % 6];
 }
 
 /* Offers a file of the test's, which spoor must not write to. */
 static void offer_file(const char *path)
 {
-	const size_t size = 8 * SPOOR_CHUNK_SIZE;
+	const size_t size = SPOOR_BUFFER_SIZE;
 	void *file = mmap(NULL, size, PROT_READ, MAP_SHARED, open(path, O_RDONLY), 0);
 
 	REQUIRE(file != MAP_FAILED);
-	syscall(SYS_prctl, SPOOR_MAGIC, SPOOR_LAYOUT_VERSION << 8 | SPOOR_OPEN, file, size, -1L);
+	syscall(SYS_prctl, SPOOR_MAGIC, SPOOR_LAYOUT_VERSION << 8 | SPOOR_OPEN, file, 0L, -1L);
 	if (!fork())
 		_exit(!trace_enabled());
 	wait(NULL);
@@ -40,13 +58,14 @@ static void offer_file(const char *path)
 
 int main(int argc, char **argv)
 {
-	REQUIRE(argc == 3 && trace_enabled());
-	buffer = spoor_session_v1->buffer;
-	trace_printf("sound");
+	REQUIRE(argc == 3);
+	move_to_cpu(0);
+	await_buffer();
+	buffer = spoor_session_v2->buffer;
 	if (!strcmp(argv[1], "truncate"))
 		truncate_buffer();
 	if (!strcmp(argv[1], "loop"))
-		spoor_writer_v1->chunk->next = spoor_writer_v1->lane->first_chunk;
+		last_chunk()->next = buffer->first_chunks[used_lane()];
 	if (!strcmp(argv[1], "file"))
 		offer_file(argv[2]);
 	if (!strcmp(argv[1], "version"))
@@ -54,8 +73,7 @@ int main(int argc, char **argv)
 	for (int seed = 0; !strcmp(argv[1], "scribble") && seed < atoi(argv[2]); seed++) {
 		if (!fork()) {
 			srand(seed);
-			REQUIRE(trace_enabled());
-			trace_printf("child");
+			await_buffer();
 			scribble();
 			_exit(0);
 		}

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
+#include "capture/marks/mark_claim.h"
 #include "capture/marks/mark_lane.h"
 #include "capture/marks/mark_modules.h"
 #include "capture/process/proc.h"
@@ -15,25 +16,26 @@
 #define THREAD_CHECK_PERIOD (100 * NS_PER_MS)
 #define PROGRAM_CHECK_PERIOD NS_PER_SECOND
 #define CHECKS_PER_SWEEP 256
-#define BUSY_CHUNKS 4
+#define BUSY_CHUNKS 2
+#define PROGRAM_PATIENCE (40 * NS_PER_MS) /* somewhat less than it waits for a claim */
 
 struct writer_thread {
-	struct mark_lane *lane;
+	struct mark_thread thread;
+	u32 number;
+	struct mark_lane *lane; /* in version 1 */
 	u64 check_due;
-
 	u64 ended; /* a time by which it had, or 0 */
 };
 
 struct program {
-	struct mark_memory *memory;
+	struct mark_lanes all;
 	u32 pid;
 	u64 address;
-	u64 module;
-	s64 clock_offset;
-	struct writer_thread *threads;
+	u64 proof_address; /* while the buffer is in use, the process has `proof` there */
+	u64 proof;
+	struct mark_lane *lanes[SPOOR_LANE_COUNT]; /* except in version 1 */
+	struct writer_thread **threads;
 	size_t thread_count;
-	u32 lanes_taken[SPOOR_LANE_LIMIT / 32];
-	u32 chunk_allowance;
 	u32 first_allowance; /* of this advance */
 	u32 losses_reported;
 	u64 check_due;
@@ -65,9 +67,13 @@ void mark_buffers_complain(struct mark_buffers *buffers, pid_t pid, const char *
 	__atomic_store_n(&buffers->trouble_is_written, true, __ATOMIC_RELEASE);
 }
 
-static void complain_of_damage(struct mark_buffers *buffers, const struct program *program)
+static void complain_of_program(struct mark_buffers *buffers, const struct program *program)
 {
-	if (program->memory->damaged)
+	if (program->all.has_overflowed)
+		mark_buffers_complain(
+			buffers, (pid_t)program->pid,
+			"it was built with an older spoor/trace.h, which drops them if its buffer is full; rebuild it with the current one");
+	if (program->all.memory->damaged)
 		mark_buffers_complain(buffers, (pid_t)program->pid,
 				      "it overwrote their buffer; look for a stray pointer in it");
 }
@@ -75,7 +81,7 @@ static void complain_of_damage(struct mark_buffers *buffers, const struct progra
 bool mark_buffers_check(struct mark_buffers *buffers, struct error *error)
 {
 	for (size_t i = 0; i < buffers->count; i++)
-		complain_of_damage(buffers, buffers->programs[i]);
+		complain_of_program(buffers, buffers->programs[i]);
 	return !__atomic_load_n(&buffers->trouble_is_written, __ATOMIC_ACQUIRE) ||
 	       FAIL(error, "%s", buffers->trouble.message);
 }
@@ -104,25 +110,47 @@ static bool take_notices(struct feed *feed, u64 until, struct buffer *batch, siz
 	return false;
 }
 
+static void offer_lane(struct mark_buffers *buffers, struct mark_lane *lane, struct merger *merger)
+{
+	if (mark_lane_advance(lane, buffers->watermark, merger_watermark(merger)))
+		merger_add_feed(merger, &lane->feed);
+}
+
+static void offer_v1_program(struct mark_buffers *buffers, struct program *program,
+			     struct merger *merger)
+{
+	u32 lost = READ_SHARED(program->all.memory->v1->lost);
+
+	if (lost != program->losses_reported) {
+		notice_loss(buffers, lost - program->losses_reported);
+		program->all.has_overflowed = true;
+	}
+	program->losses_reported = lost;
+	for (size_t i = 0; i < program->thread_count; i++)
+		offer_lane(buffers, program->threads[i]->lane, merger);
+}
+
 static void offer_program(struct mark_buffers *buffers, struct program *program,
 			  struct merger *merger)
 {
-	u32 lost = READ_SHARED(program->memory->shared->lost);
+	struct mark_memory *memory = program->all.memory;
 
-	if (program->memory->damaged)
+	if (memory->damaged)
 		return;
-	if (lost != program->losses_reported)
-		notice_loss(buffers, lost - program->losses_reported);
-	program->losses_reported = lost;
-	program->first_allowance = program->memory->chunk_count + 2 * program->thread_count;
-	program->chunk_allowance = program->first_allowance;
-	for (size_t i = 0; i < program->thread_count; i++) {
-		struct mark_lane *lane = program->threads[i].lane;
-
-		if (mark_lane_advance(lane, buffers->watermark, merger_watermark(merger),
-				      &program->chunk_allowance))
-			merger_add_feed(merger, &lane->feed);
+	if (program->all.unknown_marks) {
+		notice_loss(buffers, program->all.unknown_marks);
+		mark_buffers_complain(buffers, (pid_t)program->pid,
+				      "another process that shares its memory made them");
+		program->all.unknown_marks = 0;
 	}
+	program->first_allowance =
+		memory->chunk_count + 2 * MAX(program->thread_count, SPOOR_LANE_COUNT);
+	program->all.chunk_allowance = program->first_allowance;
+	if (memory->is_v1)
+		return offer_v1_program(buffers, program, merger);
+	__atomic_store_n(&memory->shared->chunks_begun, 0, __ATOMIC_RELAXED);
+	for (size_t i = 0; i < SPOOR_LANE_COUNT; i++)
+		offer_lane(buffers, program->lanes[i], merger);
 }
 
 static void offer(struct feeder *feeder, struct merger *merger)
@@ -157,25 +185,45 @@ struct feeder *mark_buffers_feeder(struct mark_buffers *buffers)
 	return &buffers->feeder;
 }
 
+u64 mark_buffers_watermark(const struct mark_buffers *buffers)
+{
+	return buffers->watermark;
+}
+
+static void free_thread(struct program *program, struct writer_thread *thread)
+{
+	id_map_remove(&program->all.threads, thread->number);
+	if (thread->lane)
+		mark_lane_free(thread->lane);
+	buffer_free(&thread->thread.renames);
+	free(thread);
+}
+
 static void free_program(struct mark_buffers *buffers, struct program *program)
 {
-	complain_of_damage(buffers, program);
-	if (program->memory->damaged)
-		notice_loss(buffers, 1);
-	mark_memory_leave(program->memory);
+	complain_of_program(buffers, program);
+	mark_memory_leave(program->all.memory);
 	for (size_t i = 0; i < program->thread_count; i++)
-		mark_lane_free(program->threads[i].lane);
-	mark_memory_free(program->memory);
+		free_thread(program, program->threads[i]);
+	for (size_t i = 0; i < SPOOR_LANE_COUNT && program->lanes[i]; i++)
+		mark_lane_free(program->lanes[i]);
+	mark_memory_free(program->all.memory);
+	id_map_free(&program->all.threads);
 	free(program->threads);
 	free(program);
+}
+
+void mark_buffers_release(struct mark_buffers *buffers)
+{
+	while (buffers->count)
+		free_program(buffers, buffers->programs[--buffers->count]);
 }
 
 void mark_buffers_free(struct mark_buffers *buffers)
 {
 	if (!buffers)
 		return;
-	for (size_t i = 0; i < buffers->count; i++)
-		free_program(buffers, buffers->programs[i]);
+	mark_buffers_release(buffers);
 	mark_sites_free(&buffers->sites);
 	buffer_free(&buffers->noticed);
 	free(buffers->programs);
@@ -194,28 +242,89 @@ static struct program *find_program(const struct mark_buffers *buffers,
 	return NULL;
 }
 
-/* How many is not known. */
-static void miss_marks(struct mark_buffers *buffers, pid_t pid, const char *why)
+static void explain_refusal(struct mark_buffers *buffers, const struct mark_request *request,
+			    int fault)
 {
-	notice_loss(buffers, 1);
-	mark_buffers_complain(buffers, pid, why);
-}
-
-static void explain_refusal(struct mark_buffers *buffers, pid_t pid, int fault)
-{
-	/* The process is gone. If it has made marks, it has said so with SPOOR_GO_ON. */
+	/* The process is gone. If it has made marks, it has said so with V1_GO_ON. */
 	if (fault == ENOENT || fault == ESRCH)
 		return;
 	/* Or else each new process would wait in vain. */
 	buffers->state->refuses |= fault != EINVAL && fault != EACCES;
+	/* A later version does without, and may have closed its descriptor by now. */
+	if (request->version > 1 && (fault != EINVAL || (int)request->descriptor >= 0))
+		return;
 
 	char *why = format_string("cannot map their buffer: %s; %s", strerror(fault),
 				  fault == EPERM || fault == EACCES ? "run spoor as root (sudo)"
 				  : fault == EINVAL ? "it is not the one that spoor/trace.h makes"
 						    : "raise spoor's limits (ulimit)");
 
-	miss_marks(buffers, pid, why);
+	mark_buffers_complain(buffers, (pid_t)request->task.head.pid, why);
 	free(why);
+}
+
+static struct mark_lane *new_lane(struct program *program, u32 index, u64 time)
+{
+	struct mark_lane *lane = allocate(1, sizeof(*lane));
+
+	*lane = (struct mark_lane){ { time }, &program->all, index, index };
+	return lane;
+}
+
+static void add_program(struct mark_buffers *buffers, const struct mark_request *request,
+			struct mark_memory *memory)
+{
+	const struct record *head = &request->task.head;
+	struct program *program = allocate(1, sizeof(*program));
+	struct program *former = find_program(buffers, request);
+
+	*program = (struct program){ { memory, &buffers->sites,
+				       .clock_offset = clock_offset_of((pid_t)head->tid) },
+				     head->pid,
+				     request->address,
+				     .check_due = head->time + PROGRAM_CHECK_PERIOD };
+	if (memory->is_v1) {
+		program->proof_address =
+			READ_SHARED(memory->v1->module) + offsetof(struct spoor_module, buffer);
+		program->proof = request->address;
+	} else {
+		program->proof_address = request->address + offsetof(struct spoor_buffer, claimed);
+		program->proof = READ_SHARED(memory->shared->claimed);
+		for (u32 i = 0; i < SPOOR_LANE_COUNT; i++)
+			program->lanes[i] = new_lane(program, i, head->time);
+	}
+	if (buffers->stopped)
+		mark_memory_leave(memory);
+	if (former && !former->ended)
+		former->ended = head->time;
+	APPEND(buffers->programs, buffers->count, program);
+}
+
+/* Returns the address of one that the process has open, or 0. */
+static u64 find_session(const struct mark_buffers *buffers, u32 pid)
+{
+	for (size_t i = buffers->count; i-- > 0;) {
+		const struct program *program = buffers->programs[i];
+
+		if (program->pid == pid && !program->ended && !program->all.memory->is_v1 &&
+		    process_has_bytes((pid_t)pid, program->proof_address, program->proof, false))
+			return READ_SHARED(program->all.memory->shared->session);
+	}
+	return 0;
+}
+
+/* Returns false if the program is not to use it. */
+static bool claim(struct mark_buffers *buffers, const struct mark_request *request,
+		  struct mark_memory *memory)
+{
+	u32 pid = request->task.head.pid;
+	enum marks_found found = memory->is_v1
+					 ? mark_claim_v1(memory, request, buffers->limit)
+					 : mark_claim(memory, request, find_session(buffers, pid));
+
+	if (found > MARKS_ENABLED)
+		mark_buffers_complain(buffers, (pid_t)pid, marks_advice(found));
+	return found == MARKS_ENABLED;
 }
 
 static void open_program(struct mark_buffers *buffers, const struct mark_request *request)
@@ -224,49 +333,35 @@ static void open_program(struct mark_buffers *buffers, const struct mark_request
 	struct mark_memory *memory = mark_memory_map(request);
 
 	if (!memory)
-		return explain_refusal(buffers, (pid_t)head->pid, errno);
-
-	struct program *program = allocate(1, sizeof(*program));
-	struct program *former = find_program(buffers, request);
-
-	*program = (struct program){ memory,
-				     head->pid,
-				     request->address,
-				     READ_SHARED(memory->shared->module),
-				     clock_offset_of((pid_t)head->tid),
-				     .check_due = head->time + PROGRAM_CHECK_PERIOD };
-
-	u32 owner = mark_memory_claim(memory, buffers->limit);
-
-	if (owner & SPOOR_OWNER_MASK)
-		miss_marks(buffers, (pid_t)head->pid, MARKS_TAKEN_ADVICE);
-	if (owner)
-		return free_program(buffers, program);
-	if (buffers->stopped)
-		mark_memory_leave(memory);
-	if (former && !former->ended)
-		former->ended = head->time;
-	APPEND(buffers->programs, buffers->count, program);
+		explain_refusal(buffers, request, errno);
+	else if (claim(buffers, request, memory))
+		return add_program(buffers, request, memory);
+	else
+		mark_memory_free(memory);
+	/* The program has given up waiting, and is to try again. */
+	if (request->version > 1 && !buffers->stopped &&
+	    clock_now() - head->time > PROGRAM_PATIENCE)
+		enable_module((pid_t)head->tid, request->number);
 }
 
 static void join(struct mark_buffers *buffers, const struct mark_request *request)
 {
 	struct program *program = find_program(buffers, request);
-	u64 index = request->number;
+	u32 number = request->number;
+	u64 time = request->task.head.time;
 
-	if (!program || index >= SPOOR_LANE_LIMIT ||
-	    program->lanes_taken[index / 32] & 1U << index % 32)
+	if (!program || id_map_find(&program->all.threads, number) ||
+	    (program->all.memory->is_v1 && number >= V1_LANE_LIMIT))
 		return;
 
-	struct mark_lane *lane = allocate(1, sizeof(*lane));
+	struct writer_thread *thread = allocate(1, sizeof(*thread));
 
-	*lane = (struct mark_lane){
-		{ request->task.head.time }, program->memory, &buffers->sites, index, request->task,
-		program->clock_offset
-	};
-	program->lanes_taken[index / 32] |= 1U << index % 32;
-	APPEND(program->threads, program->thread_count,
-	       ((struct writer_thread){ lane, request->task.head.time + NS_PER_MS }));
+	*thread =
+		(struct writer_thread){ { request->task }, number, .check_due = time + NS_PER_MS };
+	if (program->all.memory->is_v1)
+		thread->lane = new_lane(program, number, time);
+	id_map_put(&program->all.threads, number, &thread->thread);
+	APPEND(program->threads, program->thread_count, thread);
 }
 
 static void rename_thread(struct mark_buffers *buffers, const struct task_record *task)
@@ -276,8 +371,9 @@ static void rename_thread(struct mark_buffers *buffers, const struct task_record
 
 		for (size_t j = 0; program->pid == task->head.pid && j < program->thread_count;
 		     j++) {
-			if (program->threads[j].lane->task.head.tid == task->head.tid)
-				buffer_add(&program->threads[j].lane->renames, task, sizeof(*task));
+			if (program->threads[j]->thread.task.head.tid == task->head.tid)
+				buffer_add(&program->threads[j]->thread.renames, task,
+					   sizeof(*task));
 		}
 	}
 }
@@ -293,34 +389,36 @@ void mark_buffers_answer(struct mark_buffers *buffers, const struct mark_request
 		return join(buffers, request);
 	case REQUEST_RENAME:
 		return rename_thread(buffers, &request->task);
-	case SPOOR_GO_ON:
+	case V1_GO_ON:
 		if (!find_program(buffers, request))
-			miss_marks(buffers, pid,
-				   "it could not wait while spoor was stopped or starved");
+			mark_buffers_complain(
+				buffers, pid,
+				"it could not wait while spoor was stopped or starved");
 		return;
-	case SPOOR_GIVE_UP:
-		return miss_marks(buffers, pid,
-				  "it cannot make their buffer; raise its limits (ulimit)");
+	case V1_GIVE_UP:
+		return mark_buffers_complain(
+			buffers, pid, "it cannot make their buffer; raise its limits (ulimit)");
 	case REQUEST_OTHER_VERSION:
-		return miss_marks(buffers, pid, MARKS_VERSION_ADVICE);
+		return mark_buffers_complain(buffers, pid, marks_advice(MARKS_OF_OTHER_VERSION));
 	}
 }
 
 /* Only this sees a name that another thread has given. */
-static void check_thread(struct writer_thread *thread, u64 now)
+static void check_thread(struct writer_thread *writer, u64 now)
 {
-	struct mark_lane *lane = thread->lane;
+	struct mark_thread *thread = &writer->thread;
+	const struct record *head = &thread->task.head;
 	struct task_record renamed = { 0 };
 	struct proc_status status;
 
-	thread->check_due = now + THREAD_CHECK_PERIOD;
-	if (tgkill((pid_t)lane->task.head.pid, (pid_t)lane->task.head.tid, 0) && errno == ESRCH) {
-		thread->ended = clock_now();
-	} else if (lane->has_spoken && proc_status((pid_t)lane->task.head.tid, &status)) {
+	writer->check_due = now + THREAD_CHECK_PERIOD;
+	if (tgkill((pid_t)head->pid, (pid_t)head->tid, 0) && errno == ESRCH) {
+		writer->ended = clock_now();
+	} else if (thread->has_spoken && proc_status((pid_t)head->tid, &status)) {
 		memcpy(renamed.comm, status.comm, COMM_SIZE);
 		renamed.head.time = clock_now();
-		buffer_add(&lane->renames, &renamed, sizeof(renamed));
-		lane->has_spoken = false;
+		buffer_add(&thread->renames, &renamed, sizeof(renamed));
+		thread->has_spoken = false;
 	}
 }
 
@@ -333,12 +431,12 @@ static void sweep_threads(struct mark_buffers *buffers, struct program *program,
 			  int *checks)
 {
 	for (size_t i = program->thread_count; i-- > 0;) {
-		struct writer_thread *thread = &program->threads[i];
+		struct writer_thread *thread = program->threads[i];
 
+		mark_thread_apply_renames(&thread->thread, buffers->watermark);
 		if (is_read_to_end(buffers, thread->ended)) {
-			clear_shared_bit(program->lanes_taken, thread->lane->index);
-			mark_lane_free(thread->lane);
-			*thread = program->threads[--program->thread_count];
+			free_thread(program, thread);
+			program->threads[i] = program->threads[--program->thread_count];
 			if (!program->thread_count)
 				program->check_due = now;
 		} else if (!thread->ended && thread->check_due <= now && --*checks >= 0) {
@@ -355,7 +453,7 @@ void mark_buffers_sweep(struct mark_buffers *buffers, u64 now)
 	for (size_t i = 0; i < buffers->count; i++) {
 		struct program *program = buffers->programs[i];
 
-		if (program->memory->damaged || is_read_to_end(buffers, program->ended)) {
+		if (program->all.memory->damaged || is_read_to_end(buffers, program->ended)) {
 			free_program(buffers, program);
 			continue;
 		}
@@ -364,7 +462,8 @@ void mark_buffers_sweep(struct mark_buffers *buffers, u64 now)
 		if (program->ended || program->check_due > now || --checks < 0)
 			continue;
 		program->check_due = now + PROGRAM_CHECK_PERIOD;
-		if (!module_uses_buffer((pid_t)program->pid, program->module, program->address))
+		if (!process_has_bytes((pid_t)program->pid, program->proof_address, program->proof,
+				       true))
 			program->ended = clock_now();
 	}
 	buffers->count = kept;
@@ -373,7 +472,8 @@ void mark_buffers_sweep(struct mark_buffers *buffers, u64 now)
 bool mark_buffers_are_busy(const struct mark_buffers *buffers)
 {
 	for (size_t i = 0; i < buffers->count; i++) {
-		if (buffers->programs[i]->first_allowance - buffers->programs[i]->chunk_allowance >=
+		if (buffers->programs[i]->first_allowance -
+			    buffers->programs[i]->all.chunk_allowance >=
 		    BUSY_CHUNKS)
 			return true;
 	}
@@ -384,5 +484,5 @@ void mark_buffers_stop(struct mark_buffers *buffers)
 {
 	buffers->stopped = clock_now();
 	for (size_t i = 0; i < buffers->count; i++)
-		mark_memory_leave(buffers->programs[i]->memory);
+		mark_memory_leave(buffers->programs[i]->all.memory);
 }

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "capture/marks/cold_marks.h"
+#include "capture/marks/mark_lane.h"
 #include "event/mark.h"
 #include "event/mark_format.h"
 
@@ -203,10 +204,28 @@ static void carry_other_pieces(struct buffer *batch, size_t mark, const struct e
 	((struct record *)(batch->bytes + mark))->size = batch->size - mark;
 }
 
+/* One that is not whole is counted as lost. */
+static void take_entry(struct mark_calls *calls, const struct entry_record *call)
+{
+	const struct spoor_entry *entry = (const struct spoor_entry *)calls->text.bytes;
+	struct loss_record loss = { call->task, 1 };
+
+	if (calls->text.size >= sizeof(*entry) &&
+	    entry->size == calls->text.size - sizeof(*entry) &&
+	    add_entry_record(&calls->refined, &call->task, entry, (const char *)(entry + 1)))
+		return;
+	loss.task.head.size = sizeof(loss);
+	loss.task.head.kind = RECORD_LOSS;
+	loss.task.head.flags = 0;
+	buffer_add(&calls->refined, &loss, sizeof(loss));
+}
+
 static void take_call(struct mark_calls *calls, const struct entry_record *call)
 {
 	u8 flags = gather_bytes(&calls->text, call);
 
+	if (call->number == ORIGIN_ENTRY)
+		return take_entry(calls, call);
 	if (flags == MARK_UNREADABLE && read_cold_mark(calls->cold_files, call, &calls->text))
 		flags = 0;
 

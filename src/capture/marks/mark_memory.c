@@ -31,7 +31,7 @@ struct guard_page {
 };
 
 _Static_assert(offsetof(struct spoor_buffer, owner) == 0, "the futex is a page after its link");
-_Static_assert(sizeof(struct spoor_buffer) <= (size_t)SPOOR_FIRST_CHUNK * SPOOR_CHUNK_SIZE, "");
+_Static_assert(SPOOR_BUFFER_SIZE == SPOOR_CHUNK_COUNT * SPOOR_CHUNK_SIZE, "");
 
 static struct robust_list_head pages = { { &pages.list } };
 static struct sigaction earlier_action;
@@ -124,9 +124,8 @@ bool mark_memory_needs_descriptor(void)
 	return handle < 0;
 }
 
-static int open_mapping(const struct mark_request *request)
+static int open_mapping(const struct mark_request *request, u64 size)
 {
-	u64 size = request->number;
 	int handle = find_mapping((pid_t)request->task.head.tid, request->address, size,
 				  (int)request->descriptor);
 	int file = handle < 0 ? -1 : open_if_anonymous(handle, size);
@@ -136,7 +135,7 @@ static int open_mapping(const struct mark_request *request)
 	return file;
 }
 
-static struct mark_memory *map_file(int file, size_t size)
+static struct mark_memory *map_file(int file, size_t size, bool is_v1)
 {
 	struct guard_page *page = mmap(NULL, PAGE + size, PROT_READ | PROT_WRITE,
 				       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -152,51 +151,78 @@ static struct mark_memory *map_file(int file, size_t size)
 		return NULL;
 	}
 	madvise(shared, size, MADV_DONTDUMP);
-	*page = (struct guard_page){ { pages.list.next }, { shared, size / SPOOR_CHUNK_SIZE } };
+	*page = (struct guard_page){ { pages.list.next },
+				     { { shared }, size / SPOOR_CHUNK_SIZE, is_v1 } };
 	__atomic_store_n(&pages.list.next, &page->link, __ATOMIC_SEQ_CST);
 	return &page->memory;
 }
 
 struct mark_memory *mark_memory_map(const struct mark_request *request)
 {
-	u64 size = request->number, chunks = size / SPOOR_CHUNK_SIZE;
+	bool is_v1 = request->version == 1;
+	u64 size = is_v1 ? request->number : SPOOR_BUFFER_SIZE, chunks = size / SPOOR_CHUNK_SIZE;
 
 	errno = EINVAL;
-	if (size % SPOOR_CHUNK_SIZE || chunks <= SPOOR_FIRST_CHUNK || chunks > SPOOR_CHUNK_LIMIT)
+	if (size % SPOOR_CHUNK_SIZE || chunks <= V1_FIRST_CHUNK || chunks > V1_CHUNK_LIMIT)
 		return NULL;
 
-	int file = prepare_thread() ? open_mapping(request) : -1;
-	struct mark_memory *memory = file < 0 ? NULL : map_file(file, size);
+	int file = prepare_thread() ? open_mapping(request, size) : -1;
+	struct mark_memory *memory = file < 0 ? NULL : map_file(file, size, is_v1);
 
 	if (file >= 0)
 		close(file);
 	return memory;
 }
 
-u32 mark_memory_claim(struct mark_memory *memory, u64 limit)
+/* Returns 0, or else the owner that the buffer has already. */
+static u32 set_first_owner(struct mark_memory *memory, u32 new_owner)
 {
-	struct spoor_buffer *shared = memory->shared;
-	u64 end = MIN(SPOOR_FIRST_CHUNK + limit / SPOOR_CHUNK_SIZE, memory->chunk_count);
-	u32 owner = READ_SHARED(shared->owner), tid = gettid();
+	u32 owner = 0;
 
-	if (owner && owner != SPOOR_OWNER_AWAITED)
-		return owner;
-	for (u64 i = end; i < memory->chunk_count; i++)
-		__atomic_fetch_or(&shared->chunks_taken[i / 32], 1U << i % 32, __ATOMIC_RELAXED);
-	while (!__atomic_compare_exchange_n(&shared->owner, &owner, tid, false, __ATOMIC_SEQ_CST,
-					    __ATOMIC_SEQ_CST)) {
-		if (owner != SPOOR_OWNER_AWAITED)
+	while (!__atomic_compare_exchange_n(memory->owner, &owner, new_owner, false,
+					    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+		if (owner != V1_OWNER_AWAITED)
 			return owner;
 	}
-	page_of(memory)->owner = tid;
-	syscall(SYS_futex, &shared->owner, FUTEX_WAKE, INT_MAX);
+	syscall(SYS_futex, memory->owner, FUTEX_WAKE, INT_MAX);
 	return 0;
+}
+
+u32 mark_memory_claim(struct mark_memory *memory)
+{
+	u32 tid = gettid();
+
+	/* A page is charged to the memory cgroup of whoever touches it first. */
+	if (!memory->is_v1)
+		madvise(memory->bytes, size_of(memory), MADV_POPULATE_WRITE);
+
+	u32 owner = set_first_owner(memory, tid);
+
+	if (!owner)
+		page_of(memory)->owner = tid;
+	return owner;
+}
+
+void mark_memory_refuse(struct mark_memory *memory)
+{
+	set_first_owner(memory, SPOOR_OWNER_REFUSED);
+}
+
+void mark_memory_bound(struct mark_memory *memory, u64 limit)
+{
+	u32 owner = READ_SHARED(*memory->owner);
+
+	if (owner && owner != V1_OWNER_AWAITED)
+		return;
+	for (u64 i = V1_FIRST_CHUNK + limit / SPOOR_CHUNK_SIZE; i < memory->chunk_count; i++)
+		__atomic_fetch_or(&memory->v1->chunks_taken[i / 32], 1U << i % 32,
+				  __ATOMIC_RELAXED);
 }
 
 void mark_memory_leave(struct mark_memory *memory)
 {
 	if (page_of(memory)->owner)
-		__atomic_store_n(&memory->shared->owner, SPOOR_OWNER_LEFT, __ATOMIC_SEQ_CST);
+		__atomic_store_n(memory->owner, SPOOR_OWNER_LEFT, __ATOMIC_SEQ_CST);
 }
 
 void mark_memory_free(struct mark_memory *memory)
@@ -205,8 +231,9 @@ void mark_memory_free(struct mark_memory *memory)
 	struct robust_list *before = &pages.list;
 
 	mark_memory_leave(memory);
+	/* The first page stays, as the program may not have seen its owner yet. */
 	if (page->owner)
-		madvise(memory->shared, size_of(memory), MADV_REMOVE);
+		madvise(memory->bytes + PAGE, size_of(memory) - PAGE, MADV_REMOVE);
 	while (before->next != &page->link)
 		before = before->next;
 	__atomic_store_n(&before->next, page->link.next, __ATOMIC_SEQ_CST);

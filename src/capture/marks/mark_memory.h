@@ -14,8 +14,14 @@
 #define READ_SHARED(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 
 struct mark_memory {
-	struct spoor_buffer *shared;
+	union {
+		char *bytes;
+		u32 *owner;
+		struct spoor_buffer *shared;
+		struct v1_buffer *v1;
+	};
 	u32 chunk_count;
+	bool is_v1;
 	volatile bool damaged;
 };
 
@@ -26,10 +32,16 @@ struct mark_memory *mark_memory_map(const struct mark_request *request);
 bool mark_memory_needs_descriptor(void);
 
 /*
- * Lets the program write, to at most `limit` bytes, for as long as this thread lives. Returns 0, or
- * else the owner that the buffer has already.
+ * Lets the program write for as long as this thread lives. Returns 0, or else the owner that the
+ * buffer has already.
  */
-u32 mark_memory_claim(struct mark_memory *memory, u64 limit);
+u32 mark_memory_claim(struct mark_memory *memory);
+
+/* In place of that: makes the program unmap it. */
+void mark_memory_refuse(struct mark_memory *memory);
+
+/* Before a claim of version 1: keeps the program to the first `limit` bytes. */
+void mark_memory_bound(struct mark_memory *memory, u64 limit);
 
 /* Makes the program stop. What it has written can still be read. */
 void mark_memory_leave(struct mark_memory *memory);
@@ -41,12 +53,18 @@ void mark_memory_free(struct mark_memory *memory);
 static inline const struct spoor_chunk *mark_memory_chunk(const struct mark_memory *memory,
 							  u32 index)
 {
-	if (index < SPOOR_FIRST_CHUNK || index >= memory->chunk_count)
+	if (index < (memory->is_v1 ? V1_FIRST_CHUNK : 1) || index >= memory->chunk_count)
 		return NULL;
-	return (const void *)((const char *)memory->shared + (size_t)index * SPOOR_CHUNK_SIZE);
+	return (const void *)(memory->bytes + (size_t)index * SPOOR_CHUNK_SIZE);
 }
 
 static inline void clear_shared_bit(uint32_t *words, u32 index)
 {
 	__atomic_fetch_and(&words[index / 32], ~(1U << index % 32), __ATOMIC_RELEASE);
+}
+
+static inline void mark_memory_free_chunk(struct mark_memory *memory, u32 index)
+{
+	clear_shared_bit(memory->is_v1 ? memory->v1->chunks_taken : &memory->shared->chunks_taken,
+			 index);
 }

@@ -11,6 +11,7 @@
 #include "abi/mark_buffer.h"
 #include "base/memory.h"
 #include "base/process_maps.h"
+#include "capture/marks/mark_limits.h"
 
 #define SEGMENT_LIMIT 64
 #define NOTES_SIZE_LIMIT (1U << 20)
@@ -23,36 +24,47 @@ static bool read_memory(pid_t tid, u64 address, void *bytes, size_t size)
 				&(struct iovec){ (void *)address, size }, 1, 0) == (ssize_t)size;
 }
 
-bool module_uses_buffer(pid_t pid, u64 module, u64 buffer)
+bool process_has_bytes(pid_t pid, u64 address, u64 bytes, bool guess)
 {
-	struct spoor_module found;
 	pid_t tid = thread_with_memory(pid);
+	u64 found;
 
 	if (!tid)
 		return false;
-	if (!read_memory(tid, module, &found, sizeof(found)))
-		return errno && errno != EFAULT;
-	return found.magic == SPOOR_MAGIC && found.buffer == buffer;
+	if (!read_memory(tid, address, &found, sizeof(found)))
+		return guess && errno && errno != EFAULT;
+	return found == bytes;
 }
 
-static enum marks_found enable_module(pid_t tid, u64 address)
+const char *marks_advice(enum marks_found found)
+{
+	if (found == MARKS_TOO_LARGE)
+		return "it was built with an older spoor/trace.h, whose buffer is too large for its limits on memory (ulimit -v, -d or -l); rebuild it with the current one";
+	return found == MARKS_TAKEN ? "another spoor is reading them; end that one first"
+				    : "it was built with a newer spoor/trace.h; update spoor";
+}
+
+enum marks_found enable_module(pid_t tid, u64 address)
 {
 	struct spoor_module module;
 	u32 owner = 0;
 
 	if (!read_memory(tid, address, &module, sizeof(module)) || module.magic != SPOOR_MAGIC)
 		return MARKS_ABSENT;
-	if (module.version != SPOOR_LAYOUT_VERSION)
+	if (!module.version || module.version > SPOOR_LAYOUT_VERSION)
 		return MARKS_OF_OTHER_VERSION;
+	if (module.version == 1 &&
+	    !process_can_spare(tid, (struct mark_footprint){ V1_BUFFER_SIZE, V1_PRIVATE_SIZE }))
+		return MARKS_TOO_LARGE;
 
 	/* A thread that is turning marks off does so only if the number has not changed. */
-	u32 enabled = module.enabled + 2 ?: 1;
+	u32 number = (module.latest | 1) + 2, numbers[] = { number, number };
 	void *place = (void *)(address + offsetof(struct spoor_module, enabled));
 
 	if (module.enabled && module.buffer)
 		read_memory(tid, module.buffer, &owner, sizeof(owner));
-	process_vm_writev(tid, &(struct iovec){ &enabled, sizeof(enabled) }, 1,
-			  &(struct iovec){ place, sizeof(enabled) }, 1, 0);
+	process_vm_writev(tid, &(struct iovec){ numbers, sizeof(numbers) }, 1,
+			  &(struct iovec){ place, sizeof(numbers) }, 1, 0);
 	/* The owner is a thread of this spoor if the process has asked by itself meanwhile. */
 	owner &= SPOOR_OWNER_MASK;
 	return owner && tgkill(getpid(), (pid_t)owner, 0) ? MARKS_TAKEN : MARKS_ENABLED;

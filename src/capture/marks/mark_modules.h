@@ -12,14 +12,19 @@ enum marks_found {
 	MARKS_ABSENT,
 	MARKS_ENABLED,
 	MARKS_TAKEN,
+	MARKS_TOO_LARGE,
 	MARKS_OF_OTHER_VERSION,
 };
 
-#define MARKS_TAKEN_ADVICE "another spoor is reading them; end that one first"
-#define MARKS_VERSION_ADVICE "it was built with a newer spoor/trace.h; update spoor"
+/* Why marks are missing, for what follows MARKS_ENABLED. */
+const char *marks_advice(enum marks_found found);
+
+/* Makes the module at that address ask for spoor at its next mark. */
+enum marks_found enable_module(pid_t tid, u64 address);
 
 /* Makes them ask for spoor at their next mark. `plain_files`, if given, saves a second look. */
 enum marks_found enable_marks(pid_t pid, struct id_map *plain_files);
 
-/* False once the process has ended, run another program or unloaded the library. */
-bool module_uses_buffer(pid_t pid, u64 module, u64 buffer);
+/* Whether a process has these bytes at that address. If it may not be read, this returns `guess`.
+ */
+bool process_has_bytes(pid_t pid, u64 address, u64 bytes, bool guess);

@@ -4,17 +4,20 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/time_units.h"
 #include "capture/kernel/features.h"
 #include "capture/kernel/kernel.h"
 #include "capture/marks/mark_buffers.h"
 #include "capture/marks/mark_calls.h"
+#include "capture/marks/mark_losses.h"
 #include "capture/marks/mark_search.h"
 #include "capture/marks/marker_file.h"
 #include "capture/ptrace/mark_watch.h"
 #include "trace.skel.h"
 
-/* Marks come many times faster than calls. Only the pages that are needed get used. */
+/* For version 1 of the header. Only the pages that are needed get used. */
 #define BUFFER_PER_RING 16
+#define LOSS_CHECK_PERIOD (100 * NS_PER_MS)
 
 struct marks {
 	struct source source;
@@ -26,6 +29,10 @@ struct marks {
 	struct mark_watch *watch;     /* with ptrace */
 	struct mark_buffers *buffers;
 	struct mark_calls calls;
+
+	int losses;	    /* the hooks' map */
+	u64 losses_checked; /* when, or 0 */
+	struct id_map losses_shown;
 };
 
 static struct marks *marks_of(struct source *source)
@@ -53,6 +60,7 @@ static bool listen_to_bpf(struct marks *marks, struct kernel *kernel, struct err
 {
 	marks->state = &kernel->skeleton->bss->mark_state;
 	marks->calls.cold_files = bpf_map__fd(kernel->skeleton->maps.cold_files);
+	marks->losses = bpf_map__fd(kernel->skeleton->maps.losses);
 	marks->requests = ring_buffer__new(bpf_map__fd(kernel->skeleton->maps.mark_requests),
 					   take_request, marks, NULL);
 	return marks->requests || bpf_refused(error, "map the ring for marks");
@@ -117,6 +125,12 @@ static void poll_marks(struct source *source, u64 now, struct buffer *batch)
 
 	source->is_busy = take_requests(marks) || mark_buffers_are_busy(marks->buffers);
 	mark_buffers_sweep(marks->buffers, now);
+	if (marks->state->has_losses && now - marks->losses_checked > LOSS_CHECK_PERIOD) {
+		marks->losses_checked = now;
+		marks->state->has_losses = false;
+		if (!mark_losses_look(marks->losses, mark_buffers_watermark(marks->buffers), batch))
+			marks->state->has_losses = true;
+	}
 	if (marks->state->marker_written) {
 		marks->state->marker_written = false;
 		marker_file_empty(&marks->marker);
@@ -133,12 +147,16 @@ static void refine(struct source *source, struct buffer *batch)
 {
 	struct marks *marks = marks_of(source);
 
+	if (marks->losses_checked)
+		mark_losses_refine(&marks->losses_shown, batch);
 	if (marks->state->has_calls)
 		mark_calls_refine(&marks->calls, batch);
 }
 
 static bool check(struct source *source, bool last, struct error *error)
 {
+	if (last)
+		mark_buffers_release(marks_of(source)->buffers);
 	return mark_buffers_check(marks_of(source)->buffers, error);
 }
 
@@ -150,6 +168,7 @@ static void free_marks(struct source *source)
 	mark_buffers_free(marks->buffers);
 	mark_watch_free(marks->watch);
 	mark_calls_free(&marks->calls);
+	id_map_free(&marks->losses_shown);
 	marker_file_remove(&marks->marker);
 	free(marks->assignment);
 	free(marks);

@@ -72,8 +72,8 @@ static bool send_request(const marking_call *call, u64 what)
 	if (current->sent - __atomic_load_n(&current->taken, __ATOMIC_ACQUIRE) == REQUEST_LIMIT)
 		return false;
 	current->requests[current->sent % REQUEST_LIMIT] =
-		(struct mark_request){ *call->task, what, call->args[2], call->args[3],
-				       call->args[4] };
+		(struct mark_request){ *call->task,   what,	     call->args[1] >> 8,
+				       call->args[2], call->args[3], call->args[4] };
 	__atomic_store_n(&current->sent, current->sent + 1, __ATOMIC_RELEASE);
 	eventfd_write(current->doorbell, 1);
 	return true;
@@ -135,11 +135,17 @@ struct mark_state *mark_watch_state(struct mark_watch *watch)
 
 void mark_watch_take_stop(struct mark_watch *watch, const struct stop *stop, struct buffer *records)
 {
-	if (stop->task->head.kind != RECORD_CALL_EXIT)
+	if (!stop->call)
 		return;
 
 	struct entry_record entry = *stop->call;
 	const struct call_plans *plans = &watch->program.calls[entry.abi][entry.slot];
+
+	if (stop->record >= 0 && is_hidden_call(plans, entry.args))
+		records->size = stop->record;
+	if (stop->task->head.kind != RECORD_CALL_EXIT)
+		return;
+
 	marking_call call = { .result = stop->result, .task = stop->task, .records = records };
 
 	current = watch;

@@ -1,0 +1,131 @@
+#include "capture/marks/mark_limits.h"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "capture/process/proc.h"
+
+/* A buffer may take this fraction of what is left. */
+#define SHARE 4
+#define KILOBYTE 1024
+#define IMPORTS_SIZE_LIMIT (1U << 20)
+
+/* prlimit() would need CAP_SYS_RESOURCE for another user's process. */
+static u64 soft_limit(const char *limits, const char *name)
+{
+	const char *line = strstr(limits, name);
+	char *end;
+
+	if (!line)
+		return UINT64_MAX;
+
+	u64 limit = strtoull(line + strlen(name), &end, 10);
+
+	return end == line + strlen(name) ? UINT64_MAX : limit;
+}
+
+static u64 size_without(const char *status, const char *key, u64 part)
+{
+	u64 size = proc_number(status, key, 10) * KILOBYTE;
+
+	return size - MIN(size, part);
+}
+
+static bool crowds(u64 size, u64 used, u64 limit)
+{
+	return used > limit || size > (limit - used) / SHARE;
+}
+
+/* The capability counts only in the first user namespace, which maps every id. */
+static bool may_lock_any_amount(pid_t tid, const char *status)
+{
+	char map[64];
+
+	return proc_number(status, "CapEff", 16) >> CAP_IPC_LOCK & 1 &&
+	       proc_read(tid, "uid_map", map, sizeof(map)) && strstr(map, " 4294967295");
+}
+
+/* The names that an executable imports lie near its start. */
+static bool imports_mlockall(pid_t tid)
+{
+	char *path = format_string("/proc/%d/exe", tid), *bytes = allocate(1, IMPORTS_SIZE_LIMIT);
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t size = file < 0 ? 0 : read(file, bytes, IMPORTS_SIZE_LIMIT);
+	bool found = size > 0 && memmem(bytes, size, "\0mlockall", sizeof("\0mlockall"));
+
+	if (file >= 0)
+		close(file);
+	free(bytes);
+	free(path);
+	return found;
+}
+
+bool process_can_spare(pid_t tid, struct mark_footprint footprint)
+{
+	char status[4096], limits[2048];
+	u64 size = footprint.shared + footprint.private, mapped = footprint.is_mapped ? size : 0;
+
+	if (!proc_read(tid, "status", status, sizeof(status)) ||
+	    !proc_read(tid, "limits", limits, sizeof(limits)))
+		return true;
+
+	u64 own_size = size_without(status, "VmSize", mapped);
+	u64 own_data = size_without(status, "VmData", MIN(mapped, footprint.private));
+	u64 own_locked = size_without(status, "VmLck", mapped);
+	u64 lockable = soft_limit(limits, "Max locked memory");
+
+	if (crowds(size, own_size, soft_limit(limits, "Max address space")) ||
+	    crowds(footprint.private, own_data, soft_limit(limits, "Max data size")))
+		return false;
+	if (may_lock_any_amount(tid, status))
+		return true;
+	if (own_locked > own_size / 2)
+		return !crowds(size, own_locked, lockable);
+
+	/* mlockall() counts every mapping. A refusal is of no use if it would fail anyway. */
+	u64 stays = footprint.is_mapped && !footprint.is_optional ? footprint.private : 0;
+
+	return own_size + stays > lockable || !crowds(size, own_size, lockable) ||
+	       (!footprint.is_optional && !imports_mlockall(tid));
+}
+
+/* `path` ends at a newline, and is cut short. */
+static u64 lowest_limit(const char *hierarchy, char *path, const char *name)
+{
+	u64 lowest = UINT64_MAX;
+
+	for (char *end = strchrnul(path, '\n'); end; end = strrchr(path, '/')) {
+		*end = 0;
+
+		char *whole = format_string("%s%s/%s", hierarchy, path, name), text[32];
+		FILE *file = fopen(whole, "re");
+
+		if (file && fgets(text, sizeof(text), file))
+			lowest = MIN(lowest, strtoull(text, NULL, 10) ?: UINT64_MAX);
+		if (file)
+			fclose(file);
+		free(whole);
+	}
+	return lowest;
+}
+
+u64 memory_cgroup_limit(pid_t tid)
+{
+	char text[4096], *line;
+
+	if (!proc_read(tid, "cgroup", text, sizeof(text)))
+		return UINT64_MAX;
+	if ((line = strstr(text, ":memory:")))
+		return lowest_limit("/sys/fs/cgroup/memory", strchr(line + 1, ':') + 1,
+				    "memory.limit_in_bytes");
+	line = strstr(text, "0::");
+	return line ? lowest_limit("/sys/fs/cgroup", line + strlen("0::"), "memory.max")
+		    : UINT64_MAX;
+}
