@@ -895,8 +895,9 @@ SPOOR_APART int spoor_next_chunk(const struct spoor_session *session, uint32_t l
 	SPOOR_STORE(*(last ? &last->next : &buffer->first_chunks[lane]), index);
 	writer->chunk = chunk;
 	writer->room = SPOOR_CHUNK_SIZE - sizeof(*chunk);
-	if (last &&
-	    __atomic_add_fetch(&buffer->chunks_begun, 1, __ATOMIC_RELAXED) == SPOOR_CHUNK_COUNT / 4)
+	/* Waking spoor costs as much as many marks, so it waits until half of the room is used. */
+	if ((__atomic_add_fetch(&buffer->chunks_begun, 1, __ATOMIC_RELAXED) + index) / 2 ==
+	    SPOOR_CHUNK_COUNT / 2)
 		spoor_tell(SPOOR_WAKE, NULL, 0, 0);
 	return 1;
 }
@@ -920,6 +921,7 @@ SPOOR_INLINE int spoor_append(struct spoor_writer *writer, const struct spoor_ma
 	char *end = (char *)chunk + SPOOR_CHUNK_SIZE;
 	struct spoor_entry *entry = (struct spoor_entry *)(void *)(end - room);
 
+	__builtin_prefetch(end - room + 256, 1);
 	if (writer->thread != thread) {
 		struct spoor_entry change = { thread, 0, 0, 0, SPOOR_THREAD, 0 };
 

@@ -112,6 +112,7 @@ struct cold_file {
 enum {
 	REQUEST_RENAME = 256,
 	REQUEST_OTHER_VERSION,
+	REQUEST_OPEN_LATER, /* a SPOOR_OPEN that was not answered, as spoor was stopped */
 };
 
 struct mark_request {

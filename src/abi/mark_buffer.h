@@ -11,6 +11,7 @@
  */
 #define V1_CHUNK_LIMIT 8192U
 #define V1_FIRST_CHUNK 4U
+#define V1_HEADER_SIZE 65536U
 #define V1_LANE_LIMIT 4096U
 #define V1_BUFFER_SIZE (128U << 20)	  /* at most; SPOOR_OPEN has it in the module's place */
 #define V1_PRIVATE_SIZE (4097U * 2152U)	  /* which the module maps besides, and never unmaps */

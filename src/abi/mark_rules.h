@@ -10,6 +10,7 @@
  *   send_request(call, what)           to the reader; false if there is no room
  *   answer(call)                       to the thread; false if that fails
  *   lose_request(call)
+ *   reader_is_stopped()
  */
 #pragma once
 
@@ -58,6 +59,8 @@ MARK_INLINE void take_request(marking_call *call)
 
 	if (what == SPOOR_JOIN)
 		MARK_STATE.watches_names = true;
+	if (is_request(call->args, SPOOR_OPEN) && reader_is_stopped())
+		what = REQUEST_OPEN_LATER;
 
 	bool failed = (what >= SPOOR_OPEN && !send_request(call, what)) ||
 		      (is_granted(version, what) && !answer(call));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/cold_marks.h"
+#include "bpf/spoor_task.h"
 
 #define TRACEFS_MAGIC 0x74726163
 #define SIGCHLD 17
@@ -81,6 +82,12 @@ static __always_inline u32 *latest_marker_descriptor(const struct call *call)
 
 	barrier_var(slot);
 	return &mark_state.marker_descriptors[slot & (MARKER_WRITER_SLOTS - 1)];
+}
+
+/* Global, so that it has a frame of its own. */
+__noinline int reader_is_stopped(void)
+{
+	return spoor_is_stopped();
 }
 
 #define MARK_STATE mark_state

@@ -327,9 +327,15 @@ static bool claim(struct mark_buffers *buffers, const struct mark_request *reque
 	return found == MARKS_ENABLED;
 }
 
+/* For a program that has gone on without a buffer. */
+static void invite_again(const struct mark_buffers *buffers, const struct mark_request *request)
+{
+	if (!buffers->stopped)
+		enable_module((pid_t)request->task.head.tid, request->number);
+}
+
 static void open_program(struct mark_buffers *buffers, const struct mark_request *request)
 {
-	const struct record *head = &request->task.head;
 	struct mark_memory *memory = mark_memory_map(request);
 
 	if (!memory)
@@ -338,10 +344,8 @@ static void open_program(struct mark_buffers *buffers, const struct mark_request
 		return add_program(buffers, request, memory);
 	else
 		mark_memory_free(memory);
-	/* The program has given up waiting, and is to try again. */
-	if (request->version > 1 && !buffers->stopped &&
-	    clock_now() - head->time > PROGRAM_PATIENCE)
-		enable_module((pid_t)head->tid, request->number);
+	if (request->version > 1 && clock_now() - request->task.head.time > PROGRAM_PATIENCE)
+		invite_again(buffers, request);
 }
 
 static void join(struct mark_buffers *buffers, const struct mark_request *request)
@@ -385,6 +389,8 @@ void mark_buffers_answer(struct mark_buffers *buffers, const struct mark_request
 	switch (request->what) {
 	case SPOOR_OPEN:
 		return open_program(buffers, request);
+	case REQUEST_OPEN_LATER:
+		return invite_again(buffers, request);
 	case SPOOR_JOIN:
 		return join(buffers, request);
 	case REQUEST_RENAME:

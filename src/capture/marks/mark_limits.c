@@ -85,9 +85,9 @@ bool process_can_spare(pid_t tid, struct mark_footprint footprint)
 	    crowds(footprint.private, own_data, soft_limit(limits, "Max data size")))
 		return false;
 	if (may_lock_any_amount(tid, status))
-		return true;
+		lockable = UINT64_MAX;
 	if (own_locked > own_size / 2)
-		return !crowds(size, own_locked, lockable);
+		return !crowds(size, own_locked, MIN(lockable, memory_cgroup_limit(tid)));
 
 	/* mlockall() counts every mapping. A refusal is of no use if it would fail anyway. */
 	u64 stays = footprint.is_mapped && !footprint.is_optional ? footprint.private : 0;

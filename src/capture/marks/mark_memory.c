@@ -214,6 +214,10 @@ void mark_memory_bound(struct mark_memory *memory, u64 limit)
 
 	if (owner && owner != V1_OWNER_AWAITED)
 		return;
+	/* Under mlockall() the program has faulted them all in, and could not free them itself. */
+	if (!owner)
+		madvise(memory->bytes + V1_HEADER_SIZE, size_of(memory) - V1_HEADER_SIZE,
+			MADV_REMOVE);
 	for (u64 i = V1_FIRST_CHUNK + limit / SPOOR_CHUNK_SIZE; i < memory->chunk_count; i++)
 		__atomic_fetch_or(&memory->v1->chunks_taken[i / 32], 1U << i % 32,
 				  __ATOMIC_RELAXED);

@@ -13,6 +13,7 @@
 
 #include "abi/mark_buffer.h"
 #include "capture/process/fetch.h"
+#include "capture/process/proc.h"
 
 #define REQUEST_LIMIT 1024
 
@@ -20,6 +21,7 @@ struct mark_watch {
 	struct mark_state state;
 	struct fetch_program program; /* whose plans for entries are those for marks */
 	struct stat marker;
+	pid_t reader;
 	int doorbell;
 	u32 sent;
 	u32 taken;
@@ -97,6 +99,13 @@ static void lose_request(const marking_call *call)
 	buffer_add(call->records, &loss, sizeof(loss));
 }
 
+static bool reader_is_stopped(void)
+{
+	struct proc_status status;
+
+	return !proc_status(current->reader, &status) || status.stopped;
+}
+
 #include "abi/mark_rules.h"
 
 struct mark_watch *mark_watch_new(const struct fetch_program *program,
@@ -118,6 +127,7 @@ struct mark_watch *mark_watch_new(const struct fetch_program *program,
 	}
 	if (marker->path)
 		fstat(marker->descriptor, &watch->marker);
+	watch->reader = getpid();
 	watch->doorbell = doorbell;
 	return watch;
 }

@@ -1,0 +1,1 @@
+#include "mark_loads.h"
