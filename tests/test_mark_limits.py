@@ -77,17 +77,17 @@ def test_formats_come_out_the_same_without_a_buffer(spoor, name):
 
 @host_only
 def test_long_marks_come_out_the_same_without_a_buffer(spoor):
-    with_buffer, without = (messages(trace_marks(spoor, *limits, program("marking"), "sizes").events)
+    with_buffer, without = (trace_marks(spoor, *limits, program("marking"), "sizes").events
                             for limits in ([], ["prlimit", "--as=3200000"]))
-    assert without == with_buffer != []
+    assert messages(without) == messages(with_buffer) != []
 
 
 @host_only
 def test_libraries_share_one_buffer(spoor):
     Path("lib.c").write_text('#include <spoor/trace.h>\n'
                              'void speak(const char *name) { trace_printf("%s", name); }')
-    subprocess.run(["gcc", "-shared", "-fPIC", f"-I{TESTS.parent}/include", "lib.c", "-o", "lib.so"],
-                   check=True)
+    subprocess.run(["gcc", "-shared", "-fPIC", f"-I{TESTS.parent}/include", "lib.c",
+                    "-o", "lib.so"], check=True)
     names = [shutil.copy("lib.so", f"./lib{i}.so") for i in range(60)]
     trace = trace_marks(spoor, *MAY_LOCK_8_MB, program("mark_loads"), "libraries=60", "lock",
                         "allocate=2")

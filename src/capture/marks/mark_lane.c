@@ -262,7 +262,7 @@ static bool take(struct feed *feed, u64 until, struct buffer *batch, size_t size
 	do {
 		if (lane->thread)
 			mark_thread_apply_renames(lane->thread, feed->time);
-		if (lane->losses_due)
+		if (lane->thread && lane->losses_due)
 			add_loss(lane, batch);
 		else if (!add_entry(lane, batch))
 			return give_up(lane);
