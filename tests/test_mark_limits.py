@@ -19,7 +19,7 @@ from support.programs import program
 
 host_only = pytest.mark.host_only
 
-FLOOD = 12_000 if IN_GUEST else 40_000  # the buffer holds some 10,000
+FLOOD = 24_000 if IN_GUEST else 40_000  # the buffer holds some 21,000
 POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
 MAY_LOCK_8_MB = ["prlimit", "--memlock=8388608", *POWERLESS]
 ON_ONE_CPU = ["taskset", "--cpu-list", "0"]
@@ -158,12 +158,12 @@ def test_a_loss_is_counted_and_has_its_cause(spoor, start, name, flags, cause):
     tracer = start_traced(spoor, start, "--ring-size=16k", "-e", "marks", *flags, name=name)
     for _ in range(3):
         with stopped(tracer):
-            request(tracer, 15000)
+            request(tracer, 23000)
         request(tracer, 1000)
     stderr = processes.finish(tracer).stderr
     events = parse_events(Path("log").read_bytes())
-    assert counted_by_thread(events) == [48000]
-    assert f"lost {48000 - len(messages(events))} events" in stderr and cause in stderr
+    assert counted_by_thread(events) == [72000]
+    assert f"lost {72000 - len(messages(events))} events" in stderr and cause in stderr
 
 
 def kilobytes(process):
@@ -188,7 +188,7 @@ def test_attaches_do_not_add_up(spoor, start):
         tracer.send_signal(ending)
         tracer.wait()
         wait_until(lambda: request(process, 1) == request(process, 1), "marks are off")
-        assert all(now - before < 400 for now, before in zip(kilobytes(process), own))
+        assert all(now - before < 700 for now, before in zip(kilobytes(process), own))
 
 
 @host_only

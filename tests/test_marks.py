@@ -206,12 +206,12 @@ def test_untraced_it_keeps_a_signal_that_is_not_spoors():
     ("version 0", "a newer spoor/trace.h"),
 ])
 def test_nothing_in_the_buffer_is_trusted(spoor, damage, complaint):
-    Path("victim").write_bytes(bytes(16 * 16384))
+    Path("victim").write_bytes(bytes(32 * 16384))
     trace = spoor.trace("--json", "-f", "-e", "marks,access", program("mark_vandal"),
                         *damage.split())
     assert complaint in trace.stderr
     assert trace.calls("access")[-1]["args"]["pathname"] == "end"
-    assert Path("victim").read_bytes() == bytes(16 * 16384)
+    assert Path("victim").read_bytes() == bytes(32 * 16384)
     marks = of_kind(trace.events, "mark")
     assert {mark["tid"] for mark in marks} <= {e["tid"] for e in of_kind(trace.events, "exit")}
     assert [mark["time"] for mark in marks] == sorted(mark["time"] for mark in marks)

@@ -32,8 +32,8 @@
 
 #define SPOOR_FILE_NAME "spoor-marks"
 #define SPOOR_CHUNK_SIZE 16384U
-#define SPOOR_CHUNK_COUNT 16U /* the first holds the struct spoor_buffer */
-#define SPOOR_BUFFER_SIZE 262144U
+#define SPOOR_CHUNK_COUNT 32U /* the first holds the struct spoor_buffer */
+#define SPOOR_BUFFER_SIZE 524288U
 #define SPOOR_LANE_COUNT 8U /* each keeps its last chunk */
 #define SPOOR_FORMAT_SLOTS 32U
 #define SPOOR_FORMAT_LIMIT 2048U
@@ -209,6 +209,12 @@ SPOOR_INLINE void spoor_put_counter(const char *name, long double value)
 		__atomic_compare_exchange_n(&(place), &expected, value, 0, __ATOMIC_SEQ_CST, \
 					    __ATOMIC_SEQ_CST);                               \
 	})
+/* spoor's CPU has the line from its last round. Compilers emit prefetchw only if asked to. */
+#ifdef __x86_64__
+#define SPOOR_PREFETCH(address) __asm__("prefetchw %a0" : : "p"(address))
+#else
+#define SPOOR_PREFETCH(address) __builtin_prefetch(address, 1)
+#endif
 #define SPOOR_PER_MODULE __attribute__((__weak__, __visibility__("hidden")))
 
 /* Other models may allocate at a thread's first use, which a signal handler must not. */
@@ -410,10 +416,10 @@ SPOOR_INLINE uint64_t spoor_now(void)
 	return (uint64_t)now.seconds * 1000000000U + (uint64_t)now.nanoseconds;
 }
 
-/* A thread tries a full buffer again in 0.26 ms. With none, it looks for spoor every 67 ms. */
+/* A thread tries a full buffer again in 65 us. With none, it looks for spoor every 67 ms. */
 SPOOR_INLINE uint16_t spoor_tick(uint16_t generation)
 {
-	return (uint16_t)(spoor_now() >> (generation % 2 ? 26 : 18) | 0x8000);
+	return (uint16_t)(spoor_now() >> (generation % 2 ? 26 : 16) | 0x8000);
 }
 
 /* Returns 0 unless spoor reads the buffer. */
@@ -882,8 +888,8 @@ SPOOR_APART int spoor_next_chunk(const struct spoor_session *session, uint32_t l
 	/* Once spoor has gone, the bits mean nothing. */
 	do {
 		taken = SPOOR_LOAD(buffer->chunks_taken);
-		index = (uint32_t)__builtin_ctz(~taken | 1U << SPOOR_CHUNK_COUNT);
-		if (!index || index == SPOOR_CHUNK_COUNT || !spoor_generation(session))
+		index = ~taken ? (uint32_t)__builtin_ctz(~taken) : 0;
+		if (!index || !spoor_generation(session))
 			return 0;
 	} while (!SPOOR_SWAP(buffer->chunks_taken, taken, taken | 1U << index));
 
@@ -921,7 +927,7 @@ SPOOR_INLINE int spoor_append(struct spoor_writer *writer, const struct spoor_ma
 	char *end = (char *)chunk + SPOOR_CHUNK_SIZE;
 	struct spoor_entry *entry = (struct spoor_entry *)(void *)(end - room);
 
-	__builtin_prefetch(end - room + 256, 1);
+	SPOOR_PREFETCH(end - room + 1024);
 	if (writer->thread != thread) {
 		struct spoor_entry change = { thread, 0, 0, 0, SPOOR_THREAD, 0 };
 
