@@ -211,7 +211,7 @@ SPOOR_INLINE void spoor_put_counter(const char *name, long double value)
 	})
 /* spoor's CPU has the line from its last round. Compilers emit prefetchw only if asked to. */
 #ifdef __x86_64__
-#define SPOOR_PREFETCH(address) __asm__("prefetchw %a0" : : "p"(address))
+#define SPOOR_PREFETCH(address) __asm__("prefetchw %0" : : "m"(*(address)))
 #else
 #define SPOOR_PREFETCH(address) __builtin_prefetch(address, 1)
 #endif
