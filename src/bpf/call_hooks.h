@@ -145,7 +145,8 @@ static __always_inline void take_entry(const struct pt_regs *regs, u32 number)
 
 		bpf_map_update_elem(&exec_callers, &global_tid, &tid, BPF_ANY);
 	}
-	if (!(plans->actions & CALL_SELECTED))
+	if (!(plans->actions & CALL_SELECTED) ||
+	    (plans->mark_role == ROLE_PRCTL && hides_call(abi, slot)))
 		return;
 
 	note_call(regs);
@@ -201,7 +202,7 @@ static __always_inline void take_exit(const struct pt_regs *regs, s64 result)
 	struct call call = { .number = number, .abi = abi, .slot = slot, .tid = tid };
 
 	read_registers(&call, regs);
-	if (unseen && !unwanted) {
+	if (unseen && !unwanted && !is_hidden_call(own_plans, call.args)) {
 		call.flags = ENTRY_LATE;
 		flags = begin_call(&call, flags);
 	} else if (flags & THREAD_CALL_COLD) {

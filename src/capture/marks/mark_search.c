@@ -49,9 +49,7 @@ static void visit(struct search *search, pid_t pid)
 	enum marks_found found = enable_marks(pid, &search->plain_files);
 
 	if (found > MARKS_ENABLED)
-		mark_buffers_complain(search->buffers, pid,
-				      found == MARKS_TAKEN ? MARKS_TAKEN_ADVICE
-							   : MARKS_VERSION_ADVICE);
+		mark_buffers_complain(search->buffers, pid, marks_advice(found));
 }
 
 static void visit_cgroup(struct search *search, const char *name)
