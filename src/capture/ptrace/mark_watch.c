@@ -13,6 +13,7 @@
 
 #include "abi/mark_buffer.h"
 #include "capture/process/fetch.h"
+#include "capture/process/proc.h"
 
 #define REQUEST_LIMIT 1024
 
@@ -20,6 +21,7 @@ struct mark_watch {
 	struct mark_state state;
 	struct fetch_program program; /* whose plans for entries are those for marks */
 	struct stat marker;
+	pid_t reader;
 	int doorbell;
 	u32 sent;
 	u32 taken;
@@ -72,8 +74,8 @@ static bool send_request(const marking_call *call, u64 what)
 	if (current->sent - __atomic_load_n(&current->taken, __ATOMIC_ACQUIRE) == REQUEST_LIMIT)
 		return false;
 	current->requests[current->sent % REQUEST_LIMIT] =
-		(struct mark_request){ *call->task, what, call->args[2], call->args[3],
-				       call->args[4] };
+		(struct mark_request){ *call->task,   what,	     call->args[1] >> 8,
+				       call->args[2], call->args[3], call->args[4] };
 	__atomic_store_n(&current->sent, current->sent + 1, __ATOMIC_RELEASE);
 	eventfd_write(current->doorbell, 1);
 	return true;
@@ -97,6 +99,13 @@ static void lose_request(const marking_call *call)
 	buffer_add(call->records, &loss, sizeof(loss));
 }
 
+static bool reader_is_stopped(void)
+{
+	struct proc_status status;
+
+	return !proc_status(current->reader, &status) || status.stopped;
+}
+
 #include "abi/mark_rules.h"
 
 struct mark_watch *mark_watch_new(const struct fetch_program *program,
@@ -118,6 +127,7 @@ struct mark_watch *mark_watch_new(const struct fetch_program *program,
 	}
 	if (marker->path)
 		fstat(marker->descriptor, &watch->marker);
+	watch->reader = getpid();
 	watch->doorbell = doorbell;
 	return watch;
 }
@@ -135,11 +145,17 @@ struct mark_state *mark_watch_state(struct mark_watch *watch)
 
 void mark_watch_take_stop(struct mark_watch *watch, const struct stop *stop, struct buffer *records)
 {
-	if (stop->task->head.kind != RECORD_CALL_EXIT)
+	if (!stop->call)
 		return;
 
 	struct entry_record entry = *stop->call;
 	const struct call_plans *plans = &watch->program.calls[entry.abi][entry.slot];
+
+	if (stop->record >= 0 && is_hidden_call(plans, entry.args))
+		records->size = stop->record;
+	if (stop->task->head.kind != RECORD_CALL_EXIT)
+		return;
+
 	marking_call call = { .result = stop->result, .task = stop->task, .records = records };
 
 	current = watch;
