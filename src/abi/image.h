@@ -135,7 +135,7 @@ struct channel_state {
 	u64 stalled_at;	 /* its CPU time when a thread gave up; nobody waits until that changes */
 	u64 given_up_at; /* the latest time that one did */
 	u64 lost;	 /* notices that found no room */
-	s64 unyielding; /* threads that wait and cannot be preempted */
+	s64 unyielding;	 /* threads that wait and cannot be preempted */
 	s32 process;	 /* the kernel's id of its process */
 	s32 only_cpu;	 /* on which it can run, or -1 */
 };

@@ -161,7 +161,8 @@ static __always_inline u32 real_time_priority_of(struct task_struct *task)
 static __always_inline bool submit_notice(struct image_notice *notice, u32 channel,
 					  struct task_struct *task)
 {
-	bool is_held = notice->is_held = may_hold(channel, notice->kind, real_time_priority_of(task));
+	bool is_held = notice->is_held =
+		may_hold(channel, notice->kind, real_time_priority_of(task));
 
 	bpf_ringbuf_submit(notice, BPF_RB_FORCE_WAKEUP);
 	if (is_held)

@@ -278,7 +278,8 @@ __noinline u64 take_code_at(u64 address, u32 flags)
 /* When the kernel splits a mapping, it renews the breakpoints in each part. */
 __noinline int check_data_at(struct change *change, u64 address)
 {
-	if (!change || !describe_mapped_area(&change->area, address) || change->area.access & VM_EXEC)
+	if (!change || !describe_mapped_area(&change->area, address) ||
+	    change->area.access & VM_EXEC)
 		return 0;
 	change->traits = 0;
 	return consider_breakpoints(change);
@@ -296,7 +297,8 @@ static __always_inline bool shares_memory_with_target(struct task_struct *task)
 static __always_inline bool may_have_breakpoints(struct task_struct *task)
 {
 	return settings.images.sends_notices &&
-	       (RARE(scope) == SCOPE_ALL || is_traced(task->real_parent, tid_of(task->real_parent)));
+	       (RARE(scope) == SCOPE_ALL ||
+		is_traced(task->real_parent, tid_of(task->real_parent)));
 }
 
 SEC("?tp_btf/sched_process_exec")

@@ -36,9 +36,9 @@ struct stop {
 struct source {
 	u8 variant; /* the least of the programs that it needs */
 
-	bool is_busy; /* set by `poll`, to be called again in a millisecond */
+	bool is_busy;	       /* set by `poll`, to be called again in a millisecond */
 	int tracer_descriptor; /* set by `start`: one that `watch` needs, or 0 */
-	bool failed;  /* set by `check`: what was asked for could not be done */
+	bool failed;	       /* set by `check`: what was asked for could not be done */
 
 	/* Chooses programs, sizes maps and changes settings, before the object is loaded. */
 	bool (*configure)(struct source *source, struct bpf_object *object,

@@ -35,8 +35,9 @@ static struct object *open_object(const struct mapping_record *mapping, const ch
 	/* It may have been overwritten since it was opened. */
 	object->status.st_ino = mapping->file.inode;
 	object->status.st_size = (off_t)mapping->file.size;
-	object->status.st_mtim = (struct timespec){ (time_t)(mapping->file.modified / NS_PER_SECOND),
-						    (long)(mapping->file.modified % NS_PER_SECOND) };
+	object->status.st_mtim =
+		(struct timespec){ (time_t)(mapping->file.modified / NS_PER_SECOND),
+				   (long)(mapping->file.modified % NS_PER_SECOND) };
 	return object;
 }
 
@@ -56,14 +57,15 @@ struct object *live_object_of(struct live_objects *objects, const struct mapping
 	if (!mapping->path_size)
 		return NULL;
 
-	struct live_object *first = id_map_find(&objects->by_inode, mapping->file.inode), *live = first;
+	struct live_object *first = id_map_find(&objects->by_inode, mapping->file.inode),
+			   *live = first;
 
 	while (live && !will_do(live, mapping))
 		live = live->next;
 	if (!live) {
 		live = allocate(1, sizeof(*live));
-		*live = (struct live_object){ open_object(mapping, (const char *)(mapping + 1)), first,
-					      mapping->file };
+		*live = (struct live_object){ open_object(mapping, (const char *)(mapping + 1)),
+					      first, mapping->file };
 		id_map_put(&objects->by_inode, mapping->file.inode, live);
 		APPEND(objects->all, objects->count, live);
 	}
@@ -78,7 +80,8 @@ bool is_neighbour_of(const struct object *object, const struct mapping_record *m
 
 static void remove_object(struct live_objects *objects, struct live_object *live)
 {
-	struct live_object *first = id_map_find(&objects->by_inode, live->id.inode), **link = &first;
+	struct live_object *first = id_map_find(&objects->by_inode, live->id.inode),
+			   **link = &first;
 
 	while (*link != live)
 		link = &(*link)->next;

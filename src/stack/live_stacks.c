@@ -84,8 +84,9 @@ static void take_exit(struct live_stacks *stacks, const struct record *exit)
 /* A program that puts a copy in place of its text, as for huge pages, keeps the names in it. */
 static bool is_moved_text(struct process *process, const struct mapping_record *mapping)
 {
-	const struct code_mapping *former = process_mapping_at(process, mapping->start)
-						    ?: process_mapping_at(process, mapping->end - 1);
+	const struct code_mapping *former =
+		process_mapping_at(process, mapping->start)
+			?: process_mapping_at(process, mapping->end - 1);
 
 	return former && is_neighbour_of(former->object, mapping);
 }
@@ -272,7 +273,8 @@ static void take_record(struct live_stacks *stacks, const struct record *record)
 /* An empty batch follows a pause, after which no older record will come. */
 static void let_go_of_files(struct live_stacks *stacks, bool is_quiet)
 {
-	processes_forget_ended(&stacks->processes, is_quiet ? UINT64_MAX : stacks->time - EXIT_TIME);
+	processes_forget_ended(&stacks->processes,
+			       is_quiet ? UINT64_MAX : stacks->time - EXIT_TIME);
 	live_objects_sweep(&stacks->objects);
 }
 

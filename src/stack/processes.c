@@ -59,8 +59,9 @@ void processes_remove(struct processes *processes, u32 pid)
 
 static struct process *oldest_ended(const struct processes *processes)
 {
-	struct process *process = id_map_find(
-		&processes->by_pid, processes->ended[processes->forgotten_count % ENDED_PROCESS_LIMIT]);
+	struct process *process =
+		id_map_find(&processes->by_pid,
+			    processes->ended[processes->forgotten_count % ENDED_PROCESS_LIMIT]);
 
 	return process && process->ended ? process : NULL;
 }

@@ -39,7 +39,7 @@ struct process {
 	u32 pid;
 	bool complete; /* no mapping has been missed */
 	bool ended;
-	u64 ended_at; /* for processes_forget_ended() */
+	u64 ended_at;  /* for processes_forget_ended() */
 	u64 missed_at; /* when an address was last looked for in vain */
 	/* In order, around a gap that stays where the last was added, as the next is often near. */
 	struct mapped_range *ranges;

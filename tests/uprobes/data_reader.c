@@ -32,8 +32,8 @@ int main(int argc, char **argv)
 		else if (order == 'a')
 			madvise(mapped, PAGE, MADV_RANDOM);
 		else if (order == 'r')
-			mapped = mremap(mapped = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, fd, 0), PAGE,
-					size, MREMAP_MAYMOVE);
+			mapped = mremap(mapped = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, fd, 0),
+					PAGE, size, MREMAP_MAYMOVE);
 		else if (order == 'f' && fork())
 			return wait(NULL) < 0;
 		wrong = 0;

@@ -99,8 +99,9 @@ static struct code_file *keep_open(struct code_files *files, int fd, const struc
 static struct code_file *open_file(struct code_files *files, const struct image *image, int fd,
 				   struct file_id *id)
 {
-	struct code_file *file =
-		image->is_identified ? find_open(files, file_id_hash(&image->id, image->path)) : NULL;
+	struct code_file *file = image->is_identified
+					 ? find_open(files, file_id_hash(&image->id, image->path))
+					 : NULL;
 
 	*id = image->id;
 	if (file) {
@@ -122,7 +123,8 @@ static int copy_i386_vdso(const struct image *image)
 	size_t size = image->end - image->start;
 	struct iovec to = { bytes, size }, from = { (void *)image->start, size };
 
-	if (size > sizeof(bytes) || process_vm_readv(image->pid, &to, 1, &from, 1, 0) != (ssize_t)size)
+	if (size > sizeof(bytes) ||
+	    process_vm_readv(image->pid, &to, 1, &from, 1, 0) != (ssize_t)size)
 		return -1;
 
 	int fd = memfd_create("vdso", MFD_CLOEXEC);

@@ -14,7 +14,8 @@ static void ask_kernel(const struct file_identifier *identifier, int fd, struct 
 {
 	struct image_control *control = identifier->control;
 	void *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE, fd, 0);
-	u64 slot = __atomic_fetch_add(&control->next_identity, 1, __ATOMIC_RELAXED) % IDENTITY_SLOTS;
+	u64 slot =
+		__atomic_fetch_add(&control->next_identity, 1, __ATOMIC_RELAXED) % IDENTITY_SLOTS;
 	u64 arguments[] = { (u64)page, slot };
 	struct bpf_test_run_opts run = { .sz = OPTIONS_SIZE(bpf_test_run_opts),
 					 .ctx_in = arguments,

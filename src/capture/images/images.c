@@ -78,7 +78,8 @@ static bool connect_hooks(struct images *images, struct kernel *kernel)
 	images->identifier =
 		(struct file_identifier){ control, program_descriptor(object, "identify_file") };
 	images->known_files = bpf_object__find_map_fd_by_name(object, "known_files");
-	images->pauser = (struct pauser){ control, bpf_object__find_map_fd_by_name(object, "holds") };
+	images->pauser =
+		(struct pauser){ control, bpf_object__find_map_fd_by_name(object, "holds") };
 	images->notices = (struct notices){ .answer = answer_notice, images };
 	return !images->settings.sends_notices ||
 	       notices_open(&images->notices, kernel, control, CHANNEL_WATCHER);
@@ -90,6 +91,19 @@ pid_t *images_target_threads(const struct images *images, size_t *count)
 
 	*count = threads.count;
 	return threads.tids;
+}
+
+/* That saves asking each for its process. */
+static void add_threads(struct id_map *listed, pid_t pid)
+{
+	char *folder = format_string("/proc/%d/task", pid);
+	size_t count;
+	pid_t *tids = proc_list(folder, &count);
+
+	for (size_t i = 0; i < count; i++)
+		id_map_put(listed, tids[i], listed);
+	free(tids);
+	free(folder);
 }
 
 pid_t *images_target_processes(const struct images *images, size_t *count)
@@ -104,11 +118,16 @@ pid_t *images_target_processes(const struct images *images, size_t *count)
 	for (size_t i = 0; !images->kernel->threads && i < targets->pid_count; i++)
 		APPEND(pids, *count, targets->pids[i]);
 	for (size_t i = 0; i < *count; i++) {
+		if (id_map_find(&listed, pids[i]))
+			continue;
+
 		pid_t pid = targets->scope == SCOPE_ALL ? pids[i] : proc_process_of(pids[i]);
 
 		if (!pid || pid == getpid() || id_map_find(&listed, pid))
 			continue;
 		id_map_put(&listed, pid, pids);
+		if (targets->scope != SCOPE_ALL)
+			add_threads(&listed, pid);
 		pids[kept++] = pid;
 	}
 	id_map_free(&listed);
@@ -160,24 +179,34 @@ static bool start(struct source *source, struct kernel *kernel, const struct tar
 	return true;
 }
 
-static void look_at_new_targets(struct images *images, struct id_map *visited)
+/* Returns false if there was none to look at. */
+static bool look_at_new_targets(struct images *images, struct id_map *found, struct id_map *done)
 {
 	size_t count;
 	pid_t *pids = running_targets(images, &count);
+	bool any = false;
 
 	for (size_t i = 0; i < count; i++) {
-		if (id_map_find(visited, pids[i]))
+		if (id_map_find(done, pids[i]))
 			continue;
 
 		struct process_images process = process_images_of(pids[i]);
 
-		FOR_EACH_SUBSCRIBER (images, subscriber, process_found)
-			subscriber->process_found(subscriber, &process);
-		if (!images->settings.sends_notices || look_at_files(images, &process))
-			id_map_put(visited, pids[i], images);
+		FOR_EACH_SUBSCRIBER(images, subscriber, process_found)
+		{
+			if (!id_map_find(found, pids[i]))
+				subscriber->process_found(subscriber, &process);
+		}
+		if (process.count)
+			id_map_put(found, pids[i], images);
+		if (images->settings.sends_notices ? look_at_files(images, &process)
+						   : process.count)
+			id_map_put(done, pids[i], images);
 		process_images_free(&process);
+		any = true;
 	}
 	free(pids);
+	return any;
 }
 
 /*
@@ -188,16 +217,19 @@ static bool arm(struct source *source, struct kernel *kernel, const struct targe
 		struct error *error)
 {
 	struct images *images = images_in(source);
-	struct id_map visited = { 0 };
+	struct id_map found = { 0 }, done = { 0 };
 	bool ok = true;
 
 	if (images->settings.sends_notices)
 		images_choose_notices(images, 0, 0);
-	for (int round = 0; round < LOOKS_AT_START && images->subscriber_count; round++)
-		look_at_new_targets(images, &visited);
-	id_map_free(&visited);
-	FOR_EACH_SUBSCRIBER (images, subscriber, ready)
-		ok = ok && subscriber->ready(subscriber, error);
+	for (int round = 0; round < LOOKS_AT_START && images->subscriber_count &&
+			    look_at_new_targets(images, &found, &done);
+	     round++)
+		continue;
+	id_map_free(&found);
+	id_map_free(&done);
+	FOR_EACH_SUBSCRIBER(images, subscriber, ready)
+	ok = ok && subscriber->ready(subscriber, error);
 	return ok && (!images->settings.sends_notices || start_watcher(images) ||
 		      bpf_refused(error, "watch for new libraries"));
 }

@@ -39,7 +39,7 @@ struct images {
 	u64 watcher_ran_at;
 };
 
-#define FOR_EACH_SUBSCRIBER(images, subscriber, step)                          \
+#define FOR_EACH_SUBSCRIBER(images, subscriber, step)                               \
 	for (struct image_subscriber **next = (images)->subscribers, *(subscriber); \
 	     next < (images)->subscribers + (images)->subscriber_count; next++)     \
 		if (((subscriber) = *next)->step)

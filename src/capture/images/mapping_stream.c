@@ -44,9 +44,9 @@ bool mapping_stream_open(struct mapping_stream *stream, const struct kernel *ker
 	if (!kernel->object)
 		return !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0,
 				   stream->sockets);
-	return (stream->ring =
-			ring_buffer__new(bpf_object__find_map_fd_by_name(kernel->object, "mappings"),
-					 take_notice, stream, NULL));
+	return (stream->ring = ring_buffer__new(
+			bpf_object__find_map_fd_by_name(kernel->object, "mappings"), take_notice,
+			stream, NULL));
 }
 
 void mapping_stream_close(struct mapping_stream *stream)
@@ -92,7 +92,8 @@ void mapping_stream_scan(struct mapping_stream *stream, pid_t pid, u64 start, u6
 	struct process_images images = process_images_of(pid);
 	struct mapping_record common = record_for(pid);
 
-	for (const struct image *image = images.items; image < images.items + images.count; image++) {
+	for (const struct image *image = images.items; image < images.items + images.count;
+	     image++) {
 		if (has_code_in(image, start, end))
 			code_files_add(stream->files, record_of(image, common), image, -1, records);
 	}
@@ -138,14 +139,16 @@ void mapping_stream_poll(struct mapping_stream *stream, u64 now, struct buffer *
 
 /* If spoor is not taking messages, a record tells it to look for itself. */
 static void send_mapping(const struct mapping_stream *stream, struct mapping_record mapping,
-			 const struct image *image, const struct record *stop, struct buffer *records)
+			 const struct image *image, const struct record *stop,
+			 struct buffer *records)
 {
 	struct message message = { mapping };
-	int fd = image ? image_open(image, &(struct file_identifier){ 0 }, &message.mapping.file) : -1;
+	int fd = image ? image_open(image, &(struct file_identifier){ 0 }, &message.mapping.file)
+		       : -1;
 	struct record *head = &message.mapping.head;
 
-	*head = (struct record){ sizeof(mapping), RECORD_MAPPING, head->flags, .time = stop->time,
-				 stop->pid,	  stop->tid };
+	*head = (struct record){ sizeof(mapping),    RECORD_MAPPING, head->flags,
+				 .time = stop->time, stop->pid,	     stop->tid };
 	if (image)
 		strncpy(message.path, image->path, sizeof(message.path) - 1);
 	if (!send_with_descriptor(stream->sockets[TRACER_END], &message,
@@ -164,7 +167,8 @@ static void send_code(const struct mapping_stream *stream, const struct record *
 	struct process_images images = process_images_of((pid_t)stop->tid);
 	struct mapping_record common = record_for((pid_t)stop->pid);
 
-	for (const struct image *image = images.items; image < images.items + images.count; image++) {
+	for (const struct image *image = images.items; image < images.items + images.count;
+	     image++) {
 		if (has_code_in(image, start, end))
 			send_mapping(stream, record_of(image, common), image, stop, records);
 	}
@@ -195,8 +199,8 @@ void mapping_stream_watch(struct mapping_stream *stream, const struct stop *stop
 	const struct record *head = &stop->task->head;
 
 	if (head->kind == RECORD_EXEC) {
-		send_mapping(stream, (struct mapping_record){ { .flags = MAPPING_NEW_IMAGE } }, NULL,
-			     head, records);
+		send_mapping(stream, (struct mapping_record){ { .flags = MAPPING_NEW_IMAGE } },
+			     NULL, head, records);
 		send_code(stream, head, 0, UINT64_MAX, records);
 	} else if (head->kind == RECORD_CALL_EXIT && !result_is_error(stop->result)) {
 		watch_call(stream, stop, records);

@@ -42,8 +42,9 @@ static int open_in_layers(char *options, const char *root, const char *rest)
 	int fd = -1;
 
 	for (char *option; fd < 0 && (option = strsep(&options, ",\n"));) {
-		char *layers = strncmp(option, "lowerdir", strlen("lowerdir")) ? NULL
-										: strchr(option, '=');
+		char *layers = strncmp(option, "lowerdir", strlen("lowerdir"))
+				       ? NULL
+				       : strchr(option, '=');
 
 		layers = layers ? unescape(layers + 1) : NULL;
 		for (char *layer; fd < 0 && (layer = strsep(&layers, ":"));) {

@@ -33,8 +33,10 @@ size_t read_segments(int fd, u64 start, Elf64_Phdr segments[SEGMENT_LIMIT])
 	if (!read_exactly(fd, start + header.narrow.e_phoff, narrow, count * sizeof(*narrow)))
 		return 0;
 	for (size_t i = 0; i < count; i++)
-		segments[i] = (Elf64_Phdr){ narrow[i].p_type,	narrow[i].p_flags,
-					    narrow[i].p_offset, narrow[i].p_vaddr,
+		segments[i] = (Elf64_Phdr){ narrow[i].p_type,
+					    narrow[i].p_flags,
+					    narrow[i].p_offset,
+					    narrow[i].p_vaddr,
 					    .p_filesz = narrow[i].p_filesz,
 					    .p_align = narrow[i].p_align };
 	return count;

@@ -38,8 +38,8 @@ static void show_file(struct images *images, const struct image *image, int fd,
 {
 	if (fd >= 0 && !add_to_seen(images, id, image->path))
 		return;
-	FOR_EACH_SUBSCRIBER (images, subscriber, file_found)
-		subscriber->file_found(subscriber, image, fd);
+	FOR_EACH_SUBSCRIBER(images, subscriber, file_found)
+	subscriber->file_found(subscriber, image, fd);
 }
 
 /* /proc does not tell which layer's file a process has, so both are shown. */
@@ -122,8 +122,8 @@ void answer_notice(void *context, const struct image_notice *notice)
 		is_known = look_at_mapping(images, &notice->mapping);
 	else if (notice->kind == NOTICE_CGROUP_JOIN)
 		look_at_process(images, (pid_t)notice->mapping.head.pid);
-	FOR_EACH_SUBSCRIBER (images, subscriber, noticed)
-		subscriber->noticed(subscriber, notice);
+	FOR_EACH_SUBSCRIBER(images, subscriber, noticed)
+	subscriber->noticed(subscriber, notice);
 	if (is_known)
 		bpf_map_update_elem(images->known_files, &known, &(u8){ 0 }, BPF_ANY);
 	images->notice = NULL;
@@ -150,7 +150,8 @@ static void make_up_for_lost_notices(struct images *images)
 static void *run_watcher(void *context)
 {
 	struct images *images = context;
-	struct pollfd wakers[] = { { images->notices.map, POLLIN }, { images->stop_signal, POLLIN } };
+	struct pollfd wakers[] = { { images->notices.map, POLLIN },
+				   { images->stop_signal, POLLIN } };
 
 	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 	notices_take_over(&images->notices);
@@ -159,8 +160,8 @@ static void *run_watcher(void *context)
 			notices_answer(&images->notices);
 		make_real_time(pthread_self(), priority_above_holds(images) ?: PRIORITY_RESPONDER);
 		make_up_for_lost_notices(images);
-		FOR_EACH_SUBSCRIBER (images, subscriber, idle)
-			subscriber->idle(subscriber);
+		FOR_EACH_SUBSCRIBER(images, subscriber, idle)
+		subscriber->idle(subscriber);
 		make_real_time(pthread_self(), PRIORITY_TOP);
 	} while (!wakers[1].revents && poll(wakers, ARRAY_SIZE(wakers), IDLE_PERIOD_MS) >= 0);
 	return NULL;

@@ -27,10 +27,8 @@ static const struct {
 	const char *section;
 	enum bpf_prog_type type;
 } other_kinds[] = {
-	{ "perf_event", BPF_PROG_TYPE_PERF_EVENT },
-	{ "tracepoint", BPF_PROG_TYPE_TRACEPOINT },
-	{ "kprobe", BPF_PROG_TYPE_KPROBE },
-	{ "raw_tp", BPF_PROG_TYPE_RAW_TRACEPOINT },
+	{ "perf_event", BPF_PROG_TYPE_PERF_EVENT }, { "tracepoint", BPF_PROG_TYPE_TRACEPOINT },
+	{ "kprobe", BPF_PROG_TYPE_KPROBE },	    { "raw_tp", BPF_PROG_TYPE_RAW_TRACEPOINT },
 	{ "uprobe.s", BPF_PROG_TYPE_KPROBE },
 };
 
@@ -238,7 +236,8 @@ bool hooks_attach(struct hooks *hooks)
 	return copy_keeper_start(&hooks->keeper, hooks->doorbell);
 }
 
-size_t hooks_descriptors(const struct hooks *hooks, const char *name, int fds[HOOK_DESCRIPTOR_LIMIT])
+size_t hooks_descriptors(const struct hooks *hooks, const char *name,
+			 int fds[HOOK_DESCRIPTOR_LIMIT])
 {
 	size_t count = 0;
 

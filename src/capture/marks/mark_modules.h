@@ -6,6 +6,7 @@
 
 #include "abi/integers.h"
 #include "base/id_map.h"
+#include "capture/images/image.h"
 
 /* In order of importance. */
 enum marks_found {
@@ -22,8 +23,8 @@ const char *marks_advice(enum marks_found found);
 /* Makes the module at that address ask for spoor at its next mark. */
 enum marks_found enable_module(pid_t tid, u64 address);
 
-/* Makes them ask for spoor at their next mark. `plain_files`, if given, saves a second look. */
-enum marks_found enable_marks(pid_t pid, struct id_map *plain_files);
+/* The same for all that a process has. `plain_files` saves a second look. */
+enum marks_found enable_marks(const struct process_images *process, struct id_map *plain_files);
 
 /* Whether a process has these bytes at that address. If it may not be read, this returns `guess`.
  */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/process/proc.h"
 
 #define PREFIX "spoor-marker-"
 #define JANITOR_WAIT_MS 1000
@@ -98,4 +100,24 @@ void marker_file_remove(struct marker_file *file)
 	}
 	free(file->path);
 	file->path = NULL;
+}
+
+bool has_trace_marker_open(pid_t pid)
+{
+	char *folder = format_string("/proc/%d/fd", pid), path[64], target[256];
+	size_t count;
+	/* The list leaves out standard input. */
+	pid_t *descriptors = proc_list(folder, &count);
+	bool found = false;
+
+	for (size_t i = 0; i <= count && !found; i++) {
+		snprintf(path, sizeof(path), "%s/%d", folder, i < count ? descriptors[i] : 0);
+
+		ssize_t size = readlink(path, target, sizeof(target));
+
+		found = size > 0 && memmem(target, size, "/trace_marker", strlen("/trace_marker"));
+	}
+	free(descriptors);
+	free(folder);
+	return found;
 }

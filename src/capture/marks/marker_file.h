@@ -16,3 +16,6 @@ struct marker_file {
 bool marker_file_create(struct marker_file *file, struct error *error);
 void marker_file_empty(const struct marker_file *file);
 void marker_file_remove(struct marker_file *file);
+
+/* The kernel's own, in tracefs. */
+bool has_trace_marker_open(pid_t pid);

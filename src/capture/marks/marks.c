@@ -10,7 +10,7 @@
 #include "capture/marks/mark_buffers.h"
 #include "capture/marks/mark_calls.h"
 #include "capture/marks/mark_losses.h"
-#include "capture/marks/mark_search.h"
+#include "capture/marks/mark_modules.h"
 #include "capture/marks/marker_file.h"
 #include "capture/ptrace/mark_watch.h"
 #include "trace.skel.h"
@@ -21,6 +21,8 @@
 
 struct marks {
 	struct source source;
+	struct image_subscriber subscriber;
+	struct id_map plain_files; /* that have no marks */
 	const struct capture_options *options;
 	struct marker_file marker;
 	char *assignment;
@@ -81,6 +83,8 @@ static bool start(struct source *source, struct kernel *kernel, const struct tar
 
 	if (!(kernel->object ? listen_to_bpf : listen_to_ptrace)(marks, kernel, error))
 		return false;
+	if (targets->command && has_trace_marker_open(targets->command))
+		marks->state->watches_writes = true;
 	marks->buffers = mark_buffers_new(
 		marks->state, (u64)(marks->options->ring_size ?: UINT32_MAX) * BUFFER_PER_RING);
 	APPEND(kernel->rings, kernel->ring_count,
@@ -88,12 +92,16 @@ static bool start(struct source *source, struct kernel *kernel, const struct tar
 	return true;
 }
 
-static bool arm(struct source *source, struct kernel *kernel, const struct targets *targets,
-		struct error *error)
+static void process_found(struct image_subscriber *subscriber, const struct process_images *process)
 {
-	find_running_marks(marks_of(source)->buffers, marks_of(source)->state, kernel->threads,
-			   targets);
-	return true;
+	struct marks *marks = container_of(subscriber, struct marks, subscriber);
+	enum marks_found found = enable_marks(process, &marks->plain_files);
+
+	if (process->count && !marks->state->watches_writes &&
+	    has_trace_marker_open(process->items->pid))
+		marks->state->watches_writes = true;
+	if (found > MARKS_ENABLED)
+		mark_buffers_complain(marks->buffers, process->items->pid, marks_advice(found));
 }
 
 static bool wants_call(struct source *source, u32 abi, u32 slot)
@@ -170,18 +178,18 @@ static void free_marks(struct source *source)
 	mark_calls_free(&marks->calls);
 	id_map_free(&marks->losses_shown);
 	marker_file_remove(&marks->marker);
+	id_map_free(&marks->plain_files);
 	free(marks->assignment);
 	free(marks);
 }
 
-struct source *mark_source_new(const struct capture_options *options, char **marker,
-			       struct error *error)
+struct source *mark_source_new(const struct capture_options *options, struct images *images,
+			       char **marker, struct error *error)
 {
 	struct marks *marks = allocate(1, sizeof(*marks));
 
 	marks->source = (struct source){ .configure = configure,
 					 .start = start,
-					 .arm = arm,
 					 .poll = poll_marks,
 					 .stop = stop,
 					 .watch = watch,
@@ -196,5 +204,7 @@ struct source *mark_source_new(const struct capture_options *options, char **mar
 	}
 	if (marker)
 		*marker = marks->assignment = format_string("SPOOR_MARKER=%s", marks->marker.path);
+	marks->subscriber.process_found = process_found;
+	images_subscribe(images, &marks->subscriber);
 	return &marks->source;
 }

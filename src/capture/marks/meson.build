@@ -8,7 +8,6 @@ sources += files(
   'mark_losses.c',
   'mark_memory.c',
   'mark_modules.c',
-  'mark_search.c',
   'marker_file.c',
   'marks.c',
 )

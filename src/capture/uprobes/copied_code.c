@@ -87,11 +87,12 @@ static bool is_copy_of(const struct armed_site *site, const u8 *bytes, size_t si
 {
 	size_t telling = 0;
 
-	for (size_t i = 1; i <= MIN(at, SITE_MARGIN) && byte_fits(bytes[at - i], site, SITE_MARGIN - i);
-	     i++)
+	for (size_t i = 1;
+	     i <= MIN(at, SITE_MARGIN) && byte_fits(bytes[at - i], site, SITE_MARGIN - i); i++)
 		telling += is_telling(bytes[at - i], site, SITE_MARGIN - i);
 	for (size_t i = BREAKPOINT_SIZE;
-	     i < MIN(size - at, SITE_MARGIN) && byte_fits(bytes[at + i], site, SITE_MARGIN + i); i++)
+	     i < MIN(size - at, SITE_MARGIN) && byte_fits(bytes[at + i], site, SITE_MARGIN + i);
+	     i++)
 		telling += is_telling(bytes[at + i], site, SITE_MARGIN + i);
 	return telling >= CONVINCING_BYTES;
 }
@@ -137,7 +138,8 @@ static size_t past_padding(const u8 *bytes, size_t size, size_t at)
 {
 	size_t end = at;
 
-	if (BREAKPOINT_SIZE > 1 || at < 2 || bytes[at - 1] != bytes[at] || bytes[at - 2] != bytes[at])
+	if (BREAKPOINT_SIZE > 1 || at < 2 || bytes[at - 1] != bytes[at] ||
+	    bytes[at - 2] != bytes[at])
 		return at;
 	while (end < size && bytes[end] == bytes[at])
 		end++;
@@ -149,10 +151,11 @@ static void restore_between(struct copy_search *search, u8 *bytes, size_t size, 
 			    size_t end, void (*found)(void *context, size_t offset), void *context)
 {
 	index_new_sites(search);
-	for (const u8 *next;
-	     first < end && (next = memmem(bytes + first, size - first, BREAKPOINT, BREAKPOINT_SIZE));) {
+	for (const u8 *next; first < end && (next = memmem(bytes + first, size - first, BREAKPOINT,
+							   BREAKPOINT_SIZE));) {
 		size_t at = past_padding(bytes, size, next - bytes);
-		const struct armed_site *site = at < end ? best_site_at(search, bytes, size, at) : NULL;
+		const struct armed_site *site =
+			at < end ? best_site_at(search, bytes, size, at) : NULL;
 
 		if (site) {
 			memcpy(bytes + at, site->around + SITE_MARGIN, BREAKPOINT_SIZE);
@@ -213,14 +216,15 @@ static void scan_range(struct scan *scan, u64 start, u64 end)
 
 		size_t wanted = MIN(end, next + WINDOW_SIZE + SITE_MARGIN) - scan->address;
 		size_t first = next - scan->address;
-		ssize_t size = scan->file < 0 ? pread(scan->memory, window, wanted, (off_t)scan->address)
-					      : pread(scan->file, window, wanted,
-						      (off_t)offset_of(scan->image, scan->address));
+		ssize_t size = scan->file < 0
+				       ? pread(scan->memory, window, wanted, (off_t)scan->address)
+				       : pread(scan->file, window, wanted,
+					       (off_t)offset_of(scan->image, scan->address));
 
 		if (size <= 0)
 			return;
-		restore_between(scan->search, window, size, first, MIN((size_t)size, first + WINDOW_SIZE),
-				write_back, scan);
+		restore_between(scan->search, window, size, first,
+				MIN((size_t)size, first + WINDOW_SIZE), write_back, scan);
 	}
 }
 
@@ -232,11 +236,12 @@ static void scan_used_pages(struct scan *scan)
 	u64 page = getpagesize(), entries[PAGEMAP_BATCH], end = scan->image->end;
 	u64 run = scan->image->start;
 
-	for (u64 address = run, i = 0; address < end; address += page, i = (i + 1) % PAGEMAP_BATCH) {
+	for (u64 address = run, i = 0; address < end;
+	     address += page, i = (i + 1) % PAGEMAP_BATCH) {
 		size_t size = MIN((end - address) / page, PAGEMAP_BATCH) * sizeof(*entries);
 
-		if (!i && pread(pagemap, entries, size, (off_t)(address / page * sizeof(*entries))) !=
-				  (ssize_t)size)
+		if (!i && pread(pagemap, entries, size,
+				(off_t)(address / page * sizeof(*entries))) != (ssize_t)size)
 			break;
 		if (entries[i] & PAGE_IS_PRESENT_OR_SWAPPED)
 			continue;

@@ -1,6 +1,6 @@
 /*
- * A program that copies its own code copies the breakpoints too, and as the kernel knows of no probe
- * in the copy, it would die of SIGTRAP there. They are found by the bytes around them.
+ * A program that copies its own code copies the breakpoints too, and as the kernel knows of no
+ * probe in the copy, it would die of SIGTRAP there. They are found by the bytes around them.
  */
 #pragma once
 

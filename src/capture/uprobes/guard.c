@@ -93,7 +93,8 @@ static enum restoration restore(struct duty *duty, const struct image_notice *no
 {
 	if (notice->kind == NOTICE_DATA)
 		return notice->detail & TRAIT_OVERWRITTEN
-			       ? restore_overwritten(duty->sites, image->id.node, image, duty->identifier)
+			       ? restore_overwritten(duty->sites, image->id.node, image,
+						     duty->identifier)
 			       : restore_data(duty->sites, image->id.node, image);
 
 	enum restoration own = restore_copies(duty->search, image);
@@ -170,7 +171,8 @@ static void start_answerers(struct duty *duty, struct answerer answerers[2], boo
 static void keep_own_descriptors(const struct duty *duty, const struct kernel *kernel)
 {
 	int kept[5 + HOOK_DESCRIPTOR_LIMIT] = { duty->socket, duty->spoor, duty->notices.map,
-						duty->notices.registrar, duty->identifier->program };
+						duty->notices.registrar,
+						duty->identifier->program };
 
 	close_other_descriptors(kept, 5 + hooks_descriptors(kernel->hooks, HOLD_HOOK, kept + 5));
 }

@@ -105,7 +105,8 @@ static bool publish_range(const struct uprobes *uprobes, const struct probed_fil
 {
 	struct probed_range range = { file->id.size, file->id.modified, UINT64_MAX };
 
-	FOR_EACH_SITE (uprobes->sites, site) {
+	FOR_EACH_SITE(uprobes->sites, site)
+	{
 		if (site->file == file->number) {
 			range.first = MIN(range.first, site->offset);
 			range.last = MAX(range.last, site->offset);
@@ -134,7 +135,8 @@ static bool has_same_contents(const struct uprobes *uprobes, const struct probed
 
 	if (now->size != file->id.size || hash_of_head(file->fd) != file->head_hash)
 		return false;
-	FOR_EACH_SITE (uprobes->sites, site) {
+	FOR_EACH_SITE(uprobes->sites, site)
+	{
 		if (site->file != file->number)
 			continue;
 		read_around(file->fd, site->offset, around);
@@ -192,7 +194,8 @@ static bool remove_sets(struct uprobes *uprobes, const struct probed_file *file)
 /* The guard must have dealt with the mappings that got its breakpoints. */
 static void drop_retiring_files(struct uprobes *uprobes)
 {
-	const struct channel_state *guard = &images_control(uprobes->images)->channels[CHANNEL_GUARD];
+	const struct channel_state *guard =
+		&images_control(uprobes->images)->channels[CHANNEL_GUARD];
 	size_t kept = 0;
 
 	for (size_t i = 0; i < uprobes->file_count; i++) {
@@ -230,7 +233,8 @@ bool clear_way_for(struct uprobes *uprobes, const struct probed_file *file)
 
 	while (has_predecessor(uprobes, file)) {
 		if (images_thread_went_on(uprobes->images) ||
-		    clock_now() - start > (control->paused_at > start ? PATIENCE_IN_PAUSE : PATIENCE))
+		    clock_now() - start >
+			    (control->paused_at > start ? PATIENCE_IN_PAUSE : PATIENCE))
 			return false;
 		images_demand_pause(uprobes->images);
 		drop_retiring_files(uprobes);

@@ -20,7 +20,8 @@ static u64 address_in(const struct image *image, u64 node, const struct armed_si
 
 u32 file_with_site_in(const struct site_table *table, u64 node, const struct image *image)
 {
-	FOR_EACH_SITE (table, site) {
+	FOR_EACH_SITE(table, site)
+	{
 		if (address_in(image, node, site))
 			return site->file;
 	}
@@ -32,7 +33,8 @@ bool has_breakpoint_in(const struct site_table *table, u64 node, const struct im
 	int memory = open_memory(image->tid, O_RDONLY);
 	bool found = false;
 
-	FOR_EACH_SITE (table, site) {
+	FOR_EACH_SITE(table, site)
+	{
 		u64 address = found ? 0 : address_in(image, node, site);
 		u8 bytes[BREAKPOINT_SIZE];
 
@@ -88,7 +90,8 @@ enum restoration restore_data(const struct site_table *table, u64 node, const st
 
 	if (memory < 0)
 		return failure_to_open();
-	FOR_EACH_SITE (table, site) {
+	FOR_EACH_SITE(table, site)
+	{
 		u64 address = worst == RESTORE_FAILED ? 0 : address_in(image, node, site);
 
 		if (address && shows_breakpoint(memory, image, address, site))
@@ -99,7 +102,8 @@ enum restoration restore_data(const struct site_table *table, u64 node, const st
 }
 
 /* Code that is as it was keeps its breakpoints, as the file may merely have been touched. */
-enum restoration restore_overwritten(const struct site_table *table, u64 node, const struct image *image,
+enum restoration restore_overwritten(const struct site_table *table, u64 node,
+				     const struct image *image,
 				     const struct file_identifier *identifier)
 {
 	int memory = open_memory(image->tid, O_RDWR);
@@ -111,7 +115,8 @@ enum restoration restore_overwritten(const struct site_table *table, u64 node, c
 
 	int file = image_open(image, identifier, &id);
 
-	FOR_EACH_SITE (table, site) {
+	FOR_EACH_SITE(table, site)
+	{
 		u64 address = worst == RESTORE_FAILED ? 0 : address_in(image, node, site);
 		u8 now[2 * SITE_MARGIN];
 

@@ -23,7 +23,8 @@ enum restoration restore_data(const struct site_table *table, u64 node, const st
  * For a mapping of a file that has been written over since it was probed. The kernel would go on
  * putting breakpoints at the old offsets, and run the old instructions in their place.
  */
-enum restoration restore_overwritten(const struct site_table *table, u64 node, const struct image *image,
+enum restoration restore_overwritten(const struct site_table *table, u64 node,
+				     const struct image *image,
 				     const struct file_identifier *identifier);
 
 /* Puts the site's own bytes at an address, through /proc/PID/mem. */

@@ -32,7 +32,8 @@ void read_around(int fd, u64 offset, u8 around[2 * SITE_MARGIN])
 	size_t before = MIN(offset, SITE_MARGIN);
 
 	memset(around, 0, 2 * (size_t)SITE_MARGIN);
-	(void)!pread(fd, around + SITE_MARGIN - before, before + SITE_MARGIN, (off_t)(offset - before));
+	(void)!pread(fd, around + SITE_MARGIN - before, before + SITE_MARGIN,
+		     (off_t)(offset - before));
 }
 
 bool site_table_add(struct site_table *table, u32 file, u64 node, int fd, u64 offset)

@@ -28,10 +28,11 @@ struct site_table {
 	struct armed_site sites[];
 };
 
-#define FOR_EACH_SITE(table, site)                                                              \
-	for (const struct armed_site *(site) = (table)->sites,                                  \
-				     *last = (site) + __atomic_load_n(&(table)->count, __ATOMIC_ACQUIRE); \
-	     (site) < last; (site)++)                                                           \
+#define FOR_EACH_SITE(table, site)                                                               \
+	for (const struct armed_site *(site) = (table)->sites,                                   \
+				     *last = (site) +                                            \
+					     __atomic_load_n(&(table)->count, __ATOMIC_ACQUIRE); \
+	     (site) < last; (site)++)                                                            \
 		if ((site)->file)
 
 /* Sets errno if it fails. */

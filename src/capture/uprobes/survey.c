@@ -9,19 +9,21 @@
 #include "capture/uprobes/uprobes_state.h"
 
 static const char *const obstructions[] = {
-	[OBSTRUCTED_MOVED] = "runs a copy of that code, no longer mapped from the file; turn off what moves it, such as huge pages for text",
+	[OBSTRUCTED_MOVED] =
+		"runs a copy of that code, no longer mapped from the file; turn off what moves it, such as huge pages for text",
 	[OBSTRUCTED_SHARED] = "has mapped it shared, where the kernel puts no breakpoint",
 	[OBSTRUCTED_WRITABLE] = "has mapped it writable, where the kernel puts no breakpoint",
 	[OBSTRUCTED_LEADER_EXITED] = "loaded it after its first thread had ended; trace with -f",
-	[OBSTRUCTED_COPIED_UP] = "runs the file in a lower layer of an overlay, which has since copied it up; restart the process, or trace it from outside its container",
+	[OBSTRUCTED_COPIED_UP] =
+		"runs the file in a lower layer of an overlay, which has since copied it up; restart the process, or trace it from outside its container",
 	[OBSTRUCTED_WAS_DATA] = "mapped it as data or writable before it made it executable",
 };
 
 void report_obstruction(struct uprobes *uprobes, struct probed_file *file, pid_t pid,
 			enum obstruction obstruction)
 {
-	char *text = format_string("the probes in %s cannot fire in process %d, which %s", file->path,
-				   pid, obstructions[obstruction]);
+	char *text = format_string("the probes in %s cannot fire in process %d, which %s",
+				   file->path, pid, obstructions[obstruction]);
 
 	if (!(file->reported >> obstruction & 1))
 		uprobes->finder->warn(text);
@@ -56,8 +58,10 @@ void take_guard_reports(struct uprobes *uprobes)
 		if (report.event == GUARD_FAILED)
 			report_failure(uprobes, report.pid, report.fault);
 		else if (report.event == GUARD_WAS_LATE)
-			report_harm(uprobes, report.pid, "spoor got no CPU in time to take them out");
-		for (size_t i = 0; report.event == GUARD_TEXT_MOVED && i < uprobes->file_count; i++) {
+			report_harm(uprobes, report.pid,
+				    "spoor got no CPU in time to take them out");
+		for (size_t i = 0; report.event == GUARD_TEXT_MOVED && i < uprobes->file_count;
+		     i++) {
 			if (uprobes->files[i]->number == report.file)
 				report_obstruction(uprobes, uprobes->files[i], report.pid,
 						   OBSTRUCTED_MOVED);
@@ -79,8 +83,10 @@ bool process_maps_file(pid_t pid, const struct probed_file *file)
 	struct process_images process = process_images_of(pid);
 	bool found = false;
 
-	for (const struct image *image = process.items; image < process.items + process.count; image++)
-		found |= image->id.inode == file->status.st_ino || image->id.inode == file->id.inode;
+	for (const struct image *image = process.items; image < process.items + process.count;
+	     image++)
+		found |=
+			image->id.inode == file->status.st_ino || image->id.inode == file->id.inode;
 	process_images_free(&process);
 	return found;
 }
@@ -160,12 +166,12 @@ void restore_after_overwriting(struct uprobes *uprobes, const struct probed_file
 	for (size_t i = 0; i < count; i++) {
 		struct process_images process = process_images_of(pids[i]);
 
-		for (const struct image *image = process.items; image < process.items + process.count;
-		     image++) {
+		for (const struct image *image = process.items;
+		     image < process.items + process.count; image++) {
 			if (may_be_of(image, file) && image->is_private && !image->is_writable &&
 			    !image->is_moved &&
-			    restore_overwritten(uprobes->sites, file->id.node, image, file->identifier) ==
-				    RESTORE_FAILED)
+			    restore_overwritten(uprobes->sites, file->id.node, image,
+						file->identifier) == RESTORE_FAILED)
 				report_failure(uprobes, image->pid, errno);
 		}
 		process_images_free(&process);

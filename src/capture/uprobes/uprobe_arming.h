@@ -75,7 +75,8 @@ struct uprobe_arming {
 	/* For events: whether the process had some of its own by then, beside inherited ones. */
 	bool (*had_own)(struct uprobe_arming *arming, pid_t pid, u64 time);
 
-	/* Begins to remove a set. It is called until it returns true, once the kernel is rid of it. */
+	/* Begins to remove a set. It is called until it returns true, once the kernel is rid of it.
+	 */
 	bool (*retire)(struct uprobe_arming *arming, const struct uprobe_set *set);
 
 	/* To be called ten times a second. */

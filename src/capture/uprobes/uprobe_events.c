@@ -81,7 +81,8 @@ static u64 define_event(struct events *events, const struct uprobe_set *set,
 }
 
 /* The program hangs on a perf event of the janitor's, which asks for nothing until an exec. */
-static bool attach_program(struct events *events, const struct event *event, union uprobe_cookie cookie)
+static bool attach_program(struct events *events, const struct event *event,
+			   union uprobe_cookie cookie)
 {
 	struct bpf_link_create_opts options;
 	struct perf_event_attr attributes = plain;
@@ -294,8 +295,8 @@ struct uprobe_arming *uprobe_events_new(bool follows_children, struct error *err
 {
 	struct events *events = allocate(1, sizeof(*events));
 
-	events->arming = (struct uprobe_arming){ -1,	  false, arm,	 renew,	     note_child,
-						 had_own, retire, tidy,	 disarm, free_events };
+	events->arming = (struct uprobe_arming){ -1,	  false,  arm,	renew,	note_child,
+						 had_own, retire, tidy, disarm, free_events };
 	events->inherited = plain;
 	events->inherited.inherit = 1;
 	events->inherited.inherit_thread = !follows_children;

@@ -103,7 +103,8 @@ bool uprobes_refused(const struct uprobe_set *set, struct error *error)
 		advice = "; name fewer probes";
 	else if (code == EINVAL)
 		advice = "; another tracer may have a probe there that counts no semaphore";
-	return FAIL(error, "cannot arm the probes in %s: %s%s", set->file->path, strerror(code), advice);
+	return FAIL(error, "cannot arm the probes in %s: %s%s", set->file->path, strerror(code),
+		    advice);
 }
 
 static int open_link(struct links *links, const struct uprobe_set *set, pid_t pid, bool silent)
@@ -276,7 +277,8 @@ static bool retire(struct uprobe_arming *arming, const struct uprobe_set *set)
 		if (links->all[i].set != set)
 			continue;
 		close_aside(links, set, links->all[i].fd);
-		memmove(&links->all[i], &links->all[i + 1], (--links->count - i) * sizeof(*links->all));
+		memmove(&links->all[i], &links->all[i + 1],
+			(--links->count - i) * sizeof(*links->all));
 	}
 	join_closers(links);
 	for (size_t i = 0; i < links->closer_count; i++) {
@@ -326,7 +328,7 @@ struct uprobe_arming *uprobe_links_new(bool follows_children)
 {
 	struct links *links = allocate(1, sizeof(*links));
 
-	links->arming = (struct uprobe_arming){ -1,	 true, arm,    renew,	  note_child,
+	links->arming = (struct uprobe_arming){ -1,   true,   arm,  renew,  note_child,
 						NULL, retire, tidy, disarm, free_links };
 	links->follows_children = follows_children;
 	return &links->arming;

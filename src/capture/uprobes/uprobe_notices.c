@@ -33,7 +33,8 @@ void choose_notices(struct uprobes *uprobes)
 /* What happens while the first probes are armed is before the trace. */
 static bool went_on(const struct uprobes *uprobes, const struct image_notice *notice)
 {
-	return notice->mapping.head.time > uprobes->begun_at && images_thread_went_on(uprobes->images);
+	return notice->mapping.head.time > uprobes->begun_at &&
+	       images_thread_went_on(uprobes->images);
 }
 
 /* Arming a process renews the breakpoints in its data, and with events in that of all. */
@@ -70,16 +71,17 @@ static void check_relatives(struct uprobes *uprobes, const struct image_notice *
 {
 	struct proc_status status;
 
-	if (uprobes->miss_count ||
-	    uprobes->arming->had_own(uprobes->arming, (pid_t)fork->subject, fork->mapping.head.time))
+	if (uprobes->miss_count || uprobes->arming->had_own(uprobes->arming, (pid_t)fork->subject,
+							    fork->mapping.head.time))
 		return;
 	APPEND(uprobes->relatives, uprobes->relative_count, (pid_t)fork->subject);
 	APPEND(uprobes->relatives, uprobes->relative_count, (pid_t)fork->mapping.head.pid);
 	for (size_t i = 0; i < uprobes->relative_count && !uprobes->miss_count; i++) {
 		if (!proc_status(uprobes->relatives[i], &status) || status.exiting)
-			uprobes_note_miss(uprobes,
-				  "process %d ended before spoor had learnt of its relatives",
-				  uprobes->relatives[i]);
+			uprobes_note_miss(
+				uprobes,
+				"process %d ended before spoor had learnt of its relatives",
+				uprobes->relatives[i]);
 	}
 }
 
@@ -99,8 +101,8 @@ static void answer_fork(struct uprobes *uprobes, const struct image_notice *noti
 		return;
 	restore_after_arming(uprobes, child);
 	if (went_on(uprobes, notice))
-		uprobes_note_miss(uprobes, "process %d ran for a moment before its probes were armed",
-				  child);
+		uprobes_note_miss(
+			uprobes, "process %d ran for a moment before its probes were armed", child);
 	for (size_t i = 0; i < uprobes->file_count; i++) {
 		struct probed_file *file = uprobes->files[i];
 
@@ -181,7 +183,8 @@ static void answer_caller(struct uprobes *uprobes, const struct image_notice *no
 			"a function left by a tail call, and no probe can go where it returns to (%#llx in process %d)",
 			notice->subject, pid);
 	arm_for(uprobes, pid);
-	if (went_on(uprobes, notice) && (!process.count || uprobes->armed_at > notice->mapping.head.time))
+	if (went_on(uprobes, notice) &&
+	    (!process.count || uprobes->armed_at > notice->mapping.head.time))
 		note_late_arming(uprobes, pid, "made a tail call");
 }
 
@@ -253,9 +256,10 @@ static void answer_code(struct uprobes *uprobes, const struct image_notice *noti
 		return;
 	if (!file->armed_at || went_on(uprobes, notice) ||
 	    (!images_hold_after_calls(uprobes->images) && !waits_in_loader(uprobes, head))) {
-		char *deed = format_string(head->flags & MAPPING_NEW_IMAGE ? "started a new program, %s"
-									   : "loaded a library, %s",
-					   file->path);
+		char *deed =
+			format_string(head->flags & MAPPING_NEW_IMAGE ? "started a new program, %s"
+								      : "loaded a library, %s",
+				      file->path);
 
 		note_late_arming(uprobes, (pid_t)head->pid, deed);
 		free(deed);

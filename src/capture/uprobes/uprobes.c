@@ -173,8 +173,8 @@ static size_t count_sites(const struct uprobes *uprobes)
 /* Links can follow children only by holding each one, which pays when events would be many. */
 static bool links_will_do(const struct uprobes *uprobes, const struct settings *settings)
 {
-	if (uprobes->follows_children && (count_sites(uprobes) <= FEW_SITES || !settings->may_fault ||
-					  settings->scope != SCOPE_THREADS))
+	if (uprobes->follows_children && (count_sites(uprobes) <= FEW_SITES ||
+					  !settings->may_fault || settings->scope != SCOPE_THREADS))
 		return false;
 	return !uprobes->has_exited_leader && uprobe_links_work();
 }
@@ -185,8 +185,9 @@ static bool configure(struct source *source, struct bpf_object *object,
 {
 	struct uprobes *uprobes = uprobes_of(source);
 
-	uprobes->follows_children = settings->scope == SCOPE_CGROUP ||
-				    (settings->scope == SCOPE_THREADS && settings->follow == FOLLOW_ALL);
+	uprobes->follows_children =
+		settings->scope == SCOPE_CGROUP ||
+		(settings->scope == SCOPE_THREADS && settings->follow == FOLLOW_ALL);
 	uprobes->uses_links = links_will_do(uprobes, settings);
 	uprobes->arming = uprobes->uses_links ? uprobe_links_new(uprobes->follows_children)
 					      : uprobe_events_new(uprobes->follows_children, error);
@@ -194,7 +195,8 @@ static bool configure(struct source *source, struct bpf_object *object,
 	if (uprobes->uses_links)
 		bpf_program__set_expected_attach_type(
 			bpf_object__find_program_by_name(object, "on_uprobe"), ATTACH_UPROBE_MULTI);
-	/* Events have one lock for the whole machine, and older kernels lock a probe while it runs. */
+	/* Events have one lock for the whole machine, and older kernels lock a probe while it runs.
+	 */
 	images_allow_pause(uprobes->images, !uprobes->uses_links || !settings->may_fault);
 	guard_configure(object);
 	size_map(object, "probed_ranges", PROBED_FILE_LIMIT);
@@ -290,7 +292,8 @@ static bool check(struct source *source, bool last, struct error *error)
 		return false;
 	describe_misses(uprobes, &text);
 	if (__atomic_load_n(&uprobes->has_harmed, __ATOMIC_ACQUIRE))
-		buffer_printf(&text, "%s%s", text.size ? "; and " : "", uprobes->first_harm.message);
+		buffer_printf(&text, "%s%s", text.size ? "; and " : "",
+			      uprobes->first_harm.message);
 
 	bool ok = !text.size || FAIL(error, "%s", buffer_text(&text));
 

@@ -11,8 +11,8 @@ bool add_mark_source(struct trace_options *options, struct error *error)
 	if (!options->events.marks || options->summary == SUMMARY_ONLY)
 		return true;
 
-	struct source *source =
-		mark_source_new(&options->capture, sets_marker ? &marker : NULL, error);
+	struct source *source = mark_source_new(&options->capture, images_of(&options->capture),
+						sets_marker ? &marker : NULL, error);
 
 	if (!source)
 		return false;

@@ -19,7 +19,7 @@
 #define LOADER_HOOK "_dl_debug_state"
 
 struct deed {
-	u64 file; /* its number */
+	u64 file;	  /* its number */
 	const void *wish; /* or the finder, for a loader; or NULL, for a return address */
 	u64 offset;
 	u64 site;
@@ -252,11 +252,13 @@ static void file_found(struct uprobe_finder *base, const struct image *image, in
 
 	if (fd >= 0)
 		return offer(finder, fd, image->path, image->tid);
-	for (struct wish *wish = finder->wishes; wish < finder->wishes + finder->wish_count; wish++) {
+	for (struct wish *wish = finder->wishes; wish < finder->wishes + finder->wish_count;
+	     wish++) {
 		if (wish->spec->binary.text && is_meant(wish, image->path, fd))
-			uprobes_note_miss(finder->uprobes,
-					  "process %d ran a %s that was gone before spoor could open it",
-					  image->pid, image->path);
+			uprobes_note_miss(
+				finder->uprobes,
+				"process %d ran a %s that was gone before spoor could open it",
+				image->pid, image->path);
 	}
 }
 

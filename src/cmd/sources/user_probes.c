@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "capture/points/vector_saver.h"
 #include "capture/images/target_threads.h"
 #include "capture/kernel/features.h"
+#include "capture/points/vector_saver.h"
 #include "cmd/sources/point_sources.h"
 #include "cmd/sources/probe_finder.h"
 #include "probe/usdt/usdt.h"
@@ -204,8 +204,9 @@ bool add_user_probes(const struct point_requests *requests, struct error *error)
 	struct trace_options *options = requests->options;
 	struct probe_finder *finder = probe_finder_new(requests->engine);
 
-	finder->searched = options->capture.scope == SCOPE_ALL ? "the running programs"
-							       : "the target's program or libraries";
+	finder->searched = options->capture.scope == SCOPE_ALL
+				   ? "the running programs"
+				   : "the target's program or libraries";
 	finder->watches_loaders = !hooks_may_sleep();
 	finder->vector_saver = vector_saver_new();
 	add_point_source(requests, finder->vector_saver);
