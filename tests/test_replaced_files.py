@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import processes
-from support.live import INTERRUPTIBLE
+from support.live import INTERRUPTIBLE, stopped
 from support.programs import program
 from support.uprobes import (Probed, built, events_so_far, has_begun, hits, interrupt, start_tracer,
                              values)
@@ -32,6 +32,7 @@ REPLACEMENTS = {
     "rebuilt": "rm libq.so; cp {} libq.so",
     "renamed": "cp {} new.so; LD_PRELOAD=./new.so /bin/true; mv new.so libq.so",
     "overwritten": "cp {} libq.so",
+    "overwritten, with its time": "touch -r libq.so time; cp {} libq.so; touch -r time libq.so",
     "linked": "cp {} libq.so.$$.$((n+=1)); ln -sf libq.so.$$.$n libq.so",
 }
 
@@ -49,6 +50,19 @@ def test_follows_a_library_that_is_replaced(spoor, app, way, others):
     assert trace.stdout.split() == ["11", "12", "1030"]
     assert values(trace.events) == [[10], [11], [10], [12], [10], [1030]]
     assert trace.stderr == ""
+
+
+def test_a_library_that_is_overwritten_while_spoor_is_stopped_runs_right(spoor, app, start):
+    shell = start("sh", stdin=subprocess.PIPE)
+    tracer = start(*INTERRUPTIBLE, spoor.executable, "-o", "log", "-f", "-p", shell.pid,
+                   "-euprobe:./libq.so:plug", "-euprobe:./libq.so:plug%return")
+    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+
+    with stopped(tracer):
+        for version, result in (2, "12\n"), (3, "1030\n"):
+            print(f"cp {library(version)} libq.so; {app} || echo failed", file=shell.stdin, flush=True)
+            assert processes.read_line(shell.stdout) == result
+    assert "probes may have missed hits" in interrupt(tracer)
 
 
 @host_only

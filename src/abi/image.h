@@ -23,6 +23,7 @@ struct file_id {
 	u64 inode;
 	u64 size;
 	u64 modified; /* in nanoseconds */
+	u64 changed;  /* likewise; a new name or mode changes it too, but nobody can set it back */
 };
 
 enum {
@@ -87,7 +88,7 @@ enum notice_traits {
 	TRAITS_OF_DOUBT = 15,	 /* whether it gets breakpoints */
 
 	TRAIT_EXECUTABLE = 16,
-	TRAIT_OVERWRITTEN = 32, /* since the file was probed */
+	TRAIT_OVERWRITTEN = 32, /* perhaps: the file has changed since it was probed */
 	TRAIT_BESIDE_PROBED = 64,
 
 	TRAIT_OTHER_THREAD = 128, /* than the first, to which links are bound, has called execve */
@@ -115,8 +116,7 @@ struct known_file {
 
 /* By the node: a file that has breakpoints between these offsets. */
 struct probed_range {
-	u64 size;
-	u64 modified;
+	u64 changed; /* as in its struct file_id */
 	u64 first;
 	u64 last;
 };

@@ -206,7 +206,7 @@ __noinline int consider_breakpoints(struct change *change)
 	if (!control || !probed || area->access & (VM_WRITE | VM_MAYSHARE) ||
 	    probed->last < area->offset || probed->first >= area->offset + area->end - area->start)
 		return 0;
-	if (probed->size != area->id.size || probed->modified != area->id.modified)
+	if (probed->changed != area->id.changed)
 		change->traits |= TRAIT_OVERWRITTEN;
 	if (!(area->access & VM_EXEC))
 		control->has_data_mappings = true;

@@ -16,17 +16,18 @@ struct timespec64___image {
 	long tv_nsec;
 };
 
-struct inode___until_6_6 {
-	struct timespec64___image i_mtime;
+struct inode___until_6_5 {
+	struct timespec64___image i_mtime, i_ctime;
 };
 
+/* One was renamed in 6.6, and the other in 6.7. */
 struct inode___until_6_10 {
-	struct timespec64___image __i_mtime;
+	struct timespec64___image __i_mtime, __i_ctime;
 };
 
 struct inode___image {
-	long long i_mtime_sec;
-	u32 i_mtime_nsec;
+	long long i_mtime_sec, i_ctime_sec;
+	u32 i_mtime_nsec, i_ctime_nsec;
 	long long i_size;
 	unsigned int i_nlink;
 };
@@ -63,18 +64,21 @@ struct name_walk {
 	struct mount *mount;
 };
 
-static __always_inline u64 modification_time(void *inode)
-{
-	struct inode___image *current = inode;
-	struct inode___until_6_10 *older = inode;
-	struct inode___until_6_6 *oldest = inode;
+/* The kernel keeps a flag above the nanoseconds. */
+#define NANOSECONDS(inode, seconds, rest) \
+	(PEEK(inode, seconds) * 1000000000 + (PEEK(inode, rest) & 0x3fffffff))
 
-	if (bpf_core_field_exists(current->i_mtime_nsec))
-		return PEEK(current, i_mtime_sec) * 1000000000 + PEEK(current, i_mtime_nsec);
-	if (bpf_core_field_exists(older->__i_mtime))
-		return PEEK(older, __i_mtime.tv_sec) * 1000000000 + PEEK(older, __i_mtime.tv_nsec);
-	return PEEK(oldest, i_mtime.tv_sec) * 1000000000 + PEEK(oldest, i_mtime.tv_nsec);
-}
+#define INODE_TIME(inode, name)                                                 \
+	({                                                                      \
+		struct inode___image *current = (void *)(inode);                \
+		struct inode___until_6_10 *older = (void *)(inode);             \
+		struct inode___until_6_5 *oldest = (void *)(inode);             \
+		bpf_core_field_exists(current->name##_sec)                      \
+			? NANOSECONDS(current, name##_sec, name##_nsec)         \
+		: bpf_core_field_exists(older->__##name)                        \
+			? NANOSECONDS(older, __##name.tv_sec, __##name.tv_nsec) \
+			: NANOSECONDS(oldest, name.tv_sec, name.tv_nsec);       \
+	})
 
 /* Global, as are the next, so that each is verified once. */
 __noinline int describe_mapped_file(struct mapped_area *area, u64 file)
@@ -90,7 +94,7 @@ __noinline int describe_mapped_file(struct mapped_area *area, u64 file)
 	if (!inode)
 		return 0;
 	area->id = (struct file_id){ (u64)inode, PEEK(inode, i_ino), PEEK(details, i_size),
-				     modification_time(inode) };
+				     INODE_TIME(inode, i_mtime), INODE_TIME(inode, i_ctime) };
 	area->is_regular = S_ISREG(PEEK(inode, i_mode));
 	area->has_name = area->is_regular && PEEK(details, i_nlink);
 	return 0;

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "bpf/shared.h"
+#include "bpf/spoor_task.h"
 
 #define SWITCH_TIME_LIMIT 20000000
 #define SWITCH_ROUND_LIMIT (1U << 20)
@@ -91,7 +91,8 @@ static __always_inline bool be_switched_out(void)
 	u32 cpu = bpf_get_smp_processor_id();
 	void *doorbell = bpf_map_lookup_elem(&vector_doorbells, &cpu);
 
-	if (!doorbell || bpf_ringbuf_output(doorbell, &cpu, sizeof(cpu), BPF_RB_FORCE_WAKEUP))
+	if (!doorbell || spoor_is_stopped() ||
+	    bpf_ringbuf_output(doorbell, &cpu, sizeof(cpu), BPF_RB_FORCE_WAKEUP))
 		return false;
 	bpf_loop(SWITCH_ROUND_LIMIT, give_way, &wait, 0);
 	return count_switches() != wait.switches;

@@ -16,7 +16,8 @@ static const struct {
 	  "to a full ring, as --when-full=drop allows; raise --ring-size, or trace less with -e" },
 	{ CAUSE_NO_PAUSE,
 	  "to a ring that filled faster than threads could be slowed; raise --ring-size, or trace less with -e" },
-	{ CAUSE_MARK_BUFFER, "to the program's full buffer of marks, which never wait" },
+	{ CAUSE_MARK_BUFFER,
+	  "to the program's full buffer of marks; rebuild it with the current spoor/trace.h" },
 	{ CAUSE_NO_RING,
 	  "to a full table in the kernel, or to hooks that interrupted one another; trace less with -e" },
 };

@@ -8,7 +8,8 @@ FLAGS ?= -O0
 
 readers := $(shell find src/base src/event src/file src/output src/probe src/stack src/symbol \
 			src/syscall src/cmd -name '*.c' | sort) \
-	   $(wildcard src/script/*.c) src/capture/marks/mark_calls.c src/capture/marks/mark_lane.c
+	   $(wildcard src/script/*.c) src/capture/marks/mark_calls.c src/capture/marks/mark_lane.c \
+	   src/capture/images/overlay.c
 objects := $(patsubst %.c,$(OUT)/%.o,$(readers) $(wildcard tests/fuzz/*.c))
 subjects := $(addprefix $(OUT)/subjects/,kinds classes versions usdt_forms)
 

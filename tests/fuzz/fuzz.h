@@ -16,8 +16,8 @@ struct target {
 	size_t (*mutate)(u8 *bytes, size_t size, size_t room, unsigned int seed);
 };
 
-extern const struct target calls_target, container_target, filter_target, marks_target, perf_target,
-	probe_target, records_target, unwind_target, usdt_target;
+extern const struct target calls_target, container_target, filter_target, marks_target,
+	mounts_target, perf_target, probe_target, records_target, unwind_target, usdt_target;
 
 /* libFuzzer's. */
 size_t LLVMFuzzerMutate(u8 *bytes, size_t size, size_t room);

@@ -139,6 +139,7 @@ MAKERS = {
     "container": container,
     "filter": lambda: lines_of("filters.txt"),
     "marks": marks,
+    "mounts": lambda: lines_of("mounts.txt"),
     "perf": lambda: with_choices(kept("*.perf.xz"), 7),
     "probe": probe,
     "records": records,

@@ -1,6 +1,7 @@
 unit_tests = [
   'argument_test',
   'backlog_test',
+  'copied_code_test',
   'descriptions_test',
   'distribution_test',
   'filter_test',
@@ -9,6 +10,7 @@ unit_tests = [
   'mark_format_test',
   'merger_test',
   'name_table_test',
+  'overlay_test',
   'point_test',
   'print_program_test',
   'process_tree_test',

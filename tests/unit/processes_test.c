@@ -1,4 +1,4 @@
-/* Random mappings and forks, against a table of pages. */
+/* Random mappings, unmappings and forks, against a table of pages. */
 #include "stack/processes.h"
 
 #include <string.h>
@@ -11,6 +11,7 @@
 int main(void)
 {
 	struct processes processes = { 0 };
+	struct object object = { 0 };
 	u64 labels[PIDS][PAGES] = { 0 };
 
 	for (u64 label = 1; label < 20000; label++) {
@@ -26,16 +27,21 @@ int main(void)
 		}
 
 		struct process *process = processes_get(&processes, pid);
+		bool unmaps = !random_below(4);
 
-		process_map(process, start, end, label, NULL);
+		if (unmaps)
+			process_unmap(process, start, end);
+		else
+			process_map(process, start, end, label, &object);
 		for (u64 page = 0; page < PAGES; page++) {
 			const struct code_mapping *mapping = process_mapping_at(process, page);
 
 			if (page >= start && page < end)
-				labels[pid][page] = label;
+				labels[pid][page] = unmaps ? 0 : label;
 			CHECK((mapping ? mapping->offset : 0) == labels[pid][page]);
 		}
 	}
 	processes_free(&processes);
+	CHECK(!object.users);
 	return 0;
 }

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-#include "base/time_units.h"
+#include "base/process_origin.h"
 #include "capture/kernel/libbpf_options.h"
 
 /* The mapping is writable so that it gets no breakpoints. It is never touched. */
@@ -38,7 +38,7 @@ bool file_id_of(const struct file_identifier *identifier, int fd, struct file_id
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
 		return false;
 	*id = (struct file_id){ status.st_dev, status.st_ino, status.st_size,
-				status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec };
+				nanoseconds_of(status.st_mtim), nanoseconds_of(status.st_ctim) };
 	if (identifier->control)
 		ask_kernel(identifier, fd, id);
 	return true;

@@ -14,9 +14,11 @@ struct file_identifier {
 /* Any thread may call it. Returns false unless that is a regular file. */
 bool file_id_of(const struct file_identifier *identifier, int fd, struct file_id *id);
 
-/* Leaves out the node, which changes if the kernel has dropped the inode in between. */
+/*
+ * Both allow for its having been renamed or deleted in between. The first also leaves out the node,
+ * which changes if the kernel has dropped the inode.
+ */
 bool is_same_version(const struct file_id *one, const struct file_id *other);
-
 bool is_same_file(const struct file_id *one, const struct file_id *other);
 
 /* Never 0. */

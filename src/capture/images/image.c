@@ -165,7 +165,7 @@ int image_open(const struct image *image, const struct file_identifier *identifi
 	int found = -1;
 
 	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
-		int fd = found < 0 && *image->path ? open_regular(ways[i]) : -1;
+		int fd = found < 0 && image->id.inode ? open_regular(ways[i]) : -1;
 
 		free(ways[i]);
 		if (fd < 0)

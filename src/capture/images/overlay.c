@@ -36,45 +36,51 @@ static char *unescape(char *text)
 	return text;
 }
 
-/* The layers are named as their mounter saw them, which is mostly how spoor does. */
-static int open_in_layers(char *options, const char *root, const char *rest)
+static void add_layers(struct buffer *paths, char *options, const char *root, const char *rest)
 {
-	int fd = -1;
-
-	for (char *option; fd < 0 && (option = strsep(&options, ",\n"));) {
+	for (char *option; (option = strsep(&options, ",\n"));) {
 		char *layers = strncmp(option, "lowerdir", strlen("lowerdir"))
 				       ? NULL
 				       : strchr(option, '=');
 
 		layers = layers ? unescape(layers + 1) : NULL;
-		for (char *layer; fd < 0 && (layer = strsep(&layers, ":"));) {
-			char *path = format_string("%s%s/%s", layer, root, rest);
-			struct stat status;
-
-			if (*layer && !lstat(path, &status) && S_ISREG(status.st_mode))
-				fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
-			free(path);
+		for (char *layer; (layer = strsep(&layers, ":"));) {
+			if (!*layer)
+				continue;
+			buffer_printf(paths, "%s%s/%s", layer, root, rest);
+			buffer_add_char(paths, '\0');
 		}
 	}
-	return fd;
 }
 
-static int open_by_mount(char *line, u64 mount, const char *path)
+void add_paths_in_layers(struct buffer *paths, char *line, u64 mount, const char *path)
 {
 	char *options = strrchr(line, ' '), *fields[MOUNT_FIELD_COUNT];
 
 	if (!options || strtoull(line, NULL, 10) != mount)
-		return -1;
+		return;
 	for (int i = 0; i < MOUNT_FIELD_COUNT; i++) {
 		if (!(fields[i] = strsep(&line, " ")))
-			return -1;
+			return;
 	}
 
 	size_t length = strlen(unescape(fields[MOUNT_POINT]));
 
-	if (strncmp(path, fields[MOUNT_POINT], length) != 0)
-		return -1;
-	return open_in_layers(options + 1, unescape(fields[MOUNT_ROOT]), path + length);
+	if (line && !strncmp(path, fields[MOUNT_POINT], length))
+		add_layers(paths, options + 1, unescape(fields[MOUNT_ROOT]), path + length);
+}
+
+/* The layers are named as their mounter saw them, which is mostly how spoor does. */
+static int open_first(const struct buffer *paths)
+{
+	struct stat status;
+
+	for (size_t next = 0; next < paths->size; next += strlen(paths->bytes + next) + 1) {
+		if (!lstat(paths->bytes + next, &status) && S_ISREG(status.st_mode))
+			return open(paths->bytes + next,
+				    O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+	}
+	return -1;
 }
 
 /* A process that has changed its root does not list the mounts outside it, but spoor may. */
@@ -90,16 +96,20 @@ int open_in_lower_layer(const struct image *image, int fd)
 	char *own = format_string("/proc/%d/mountinfo", image->tid), *line = NULL;
 	const char *lists[] = { "/proc/self/mountinfo", own };
 	size_t capacity = 0;
-	int lower = -1;
+	struct buffer paths = { 0 };
 
-	for (size_t i = 0; lower < 0 && i < ARRAY_SIZE(lists); i++) {
+	for (size_t i = 0; !paths.size && i < ARRAY_SIZE(lists); i++) {
 		FILE *mounts = fopen(lists[i], "re");
 
-		while (mounts && lower < 0 && getline(&line, &capacity, mounts) > 0)
-			lower = open_by_mount(line, status.stx_mnt_id, image->path);
+		while (mounts && !paths.size && getline(&line, &capacity, mounts) > 0)
+			add_paths_in_layers(&paths, line, status.stx_mnt_id, image->path);
 		if (mounts)
 			fclose(mounts);
 	}
+
+	int lower = open_first(&paths);
+
+	buffer_free(&paths);
 	free(line);
 	free(own);
 	return lower;

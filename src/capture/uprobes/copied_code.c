@@ -54,6 +54,12 @@ struct copy_search *copy_search_new(const struct site_table *table)
 	return search;
 }
 
+void copy_search_free(struct copy_search *search)
+{
+	free(search->next);
+	free(search);
+}
+
 static u16 key_at(const u8 *breakpoint, enum side side)
 {
 	const u8 *bytes = side == BEFORE ? breakpoint - 2 : breakpoint + BREAKPOINT_SIZE;

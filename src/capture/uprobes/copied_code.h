@@ -9,6 +9,7 @@
 struct copy_search;
 
 struct copy_search *copy_search_new(const struct site_table *table);
+void copy_search_free(struct copy_search *search);
 
 /* The image is anonymous, or of a file without a name, such as a memfd. */
 enum restoration restore_copies(struct copy_search *search, const struct image *image);

@@ -10,6 +10,7 @@
 #include <xxhash.h>
 
 #include "base/memory.h"
+#include "base/process_origin.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
 #include "capture/uprobes/uprobes_state.h"
@@ -103,7 +104,7 @@ bool probed_file_is_copied_up(const struct probed_file *file)
 
 static bool publish_range(const struct uprobes *uprobes, const struct probed_file *file)
 {
-	struct probed_range range = { file->id.size, file->id.modified, UINT64_MAX };
+	struct probed_range range = { file->id.changed, UINT64_MAX };
 
 	FOR_EACH_SITE(uprobes->sites, site)
 	{
@@ -149,7 +150,7 @@ static bool has_same_contents(const struct uprobes *uprobes, const struct probed
 static void compare_versions(struct uprobes *uprobes, struct probed_file *file,
 			     const struct file_id *now)
 {
-	if (file->is_retiring || file->id.node != now->node || is_same_version(&file->id, now))
+	if (file->is_retiring || file->id.node != now->node || file->id.changed == now->changed)
 		return;
 	file->is_retiring = file->is_overwritten = !has_same_contents(uprobes, file, now);
 	if (file->is_retiring)
@@ -292,9 +293,9 @@ static void check_file(struct uprobes *uprobes, struct probed_file *file)
 		return;
 	if (!status.st_nlink && !is_mapped(uprobes, file))
 		file->is_retiring = true;
-	else if (memcmp(&status.st_mtim, &file->status.st_mtim, sizeof(status.st_mtim)) != 0)
+	else if (nanoseconds_of(status.st_ctim) != nanoseconds_of(file->status.st_ctim))
 		check_for_overwriting(uprobes, file->fd);
-	file->status.st_mtim = status.st_mtim;
+	file->status.st_ctim = status.st_ctim;
 }
 
 void retire_files(struct uprobes *uprobes)
