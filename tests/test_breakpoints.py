@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import processes
+from support.leftovers import Holdings
 from support.live import INTERRUPTIBLE, stopped
 from support.uprobes import built, events_so_far, has_begun, hits, interrupt
 
@@ -55,7 +56,7 @@ def functions_of_access(events):
     return [frame["symbol"] for frame in call["stack"][1:4]]
 
 
-@pytest.mark.parametrize("way", [*MOVES, "one-function"])
+@pytest.mark.parametrize("way", [*MOVES, "one-function", "jit"])
 def test_a_program_that_copies_probed_code_lives(spoor, way):
     trace = spoor.trace("--json", "-k", "-eaccess", *probes_in_copier(), copier(), way)
 
@@ -95,6 +96,19 @@ def test_copies_are_restored_while_spoor_is_stopped(spoor, start):
     os.killpg(tracer.pid, signal.SIGKILL)
     processes.finish(tracer)
     assert order(process) == untraced("mprotect")
+
+
+@pytest.mark.parametrize("runs_it", ["while traced", "afterwards"])
+def test_a_copy_in_code_that_was_writable_before_spoor_came(spoor, start, runs_it):
+    process = waiting_copier(start, "jit")
+    tracer = attach(start, spoor, process, *probes_in_copier())
+    holdings = Holdings(tracer.pid)
+
+    assert order(process) == "copied\n"
+    if runs_it == "afterwards":
+        interrupt(tracer)
+        holdings.assert_gone()
+    assert order(process) == untraced("jit")
 
 
 @host_only

@@ -6,6 +6,11 @@
 #define MAPPING_PATH_LIMIT 1024
 #define MAPPING_RING_SIZE (2 << 20)
 
+/* The kernel's instruction for a user probe, and how far a thread has got when it traps there. */
+#define BREAKPOINT_WORD (MACHINE_ARM64 ? 0xd42000a0 : 0xcc)
+#define BREAKPOINT_SIZE (MACHINE_ARM64 ? 4UL : 1UL)
+#define BREAKPOINT_ADVANCE (MACHINE_ARM64 ? 0 : 1)
+
 /* The hook on the end of system calls in which threads are held. */
 #define HOLD_HOOK "on_memory_call"
 

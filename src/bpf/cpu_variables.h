@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/kernel_files.h"
+#include "bpf/shared.h"
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -25,4 +26,12 @@ static __always_inline bool read_cpu_variable(u32 *value, s64 offset)
 
 	return offset && bpf_core_field_exists(current->se.cfs_rq) &&
 	       !bpf_probe_read_kernel(value, sizeof(*value), PEEK(current->se.cfs_rq, rq) + offset);
+}
+
+static __always_inline bool read_preempt_count(u32 *count, struct task_struct *current)
+{
+	if (!MACHINE_ARM64)
+		return read_cpu_variable(count, settings.preempt_count_offset);
+	*count = current->thread_info.preempt_count;
+	return true;
 }

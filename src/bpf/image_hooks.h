@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/call_hooks.h"
+#include "bpf/cpu_variables.h"
 #include "bpf/mapped_areas.h"
 #include "bpf/process_notices.h"
 
@@ -10,6 +11,7 @@
 #define MAP_ANONYMOUS 0x20
 #define MAP_DENYWRITE 0x800
 #define CODE_SEGMENT_LIMIT 8
+#define X86_RESUME_FLAG 0x10000 /* set by a fault, and not by a trap */
 
 struct mm_struct___image {
 	unsigned long start_code, end_code, exec_vm;
@@ -253,7 +255,8 @@ __noinline int take_code(struct change *change)
 		change->traits |= TRAIT_BESIDE_PROBED;
 	if (change->is_target)
 		record_mapping(change);
-	if (may_be_copy && (!change->is_empty || change->traits & TRAIT_BESIDE_PROBED))
+	if (may_be_copy && (!change->is_empty ||
+			    change->traits & (TRAIT_BESIDE_PROBED | TRAIT_WRITABLE | TRAIT_SHARED)))
 		tell_guard(change, NOTICE_COPY);
 	consider_breakpoints(change);
 	if (change->is_target)
@@ -424,6 +427,46 @@ int on_memory_call(u64 *context)
 			take_memory_call(call, abi == ABI_COMPAT ? (u32)result : result, is_target);
 	}
 	await_answers();
+	return 0;
+}
+
+/* An interrupt or a page fault can come just after padding, and leave no way to wake the guard. */
+static __always_inline bool has_trapped(struct task_struct *task, const struct pt_regs *regs)
+{
+	u32 found = 0, count = 0;
+
+	return (s32)call_number(regs) < 0 && (MACHINE_ARM64 || !(regs->flags & X86_RESUME_FLAG)) &&
+	       !bpf_probe_read_user(&found, BREAKPOINT_SIZE,
+				    (void *)regs->ip - BREAKPOINT_ADVANCE) &&
+	       found == BREAKPOINT_WORD && read_preempt_count(&count, task) &&
+	       !(count & settings.interrupt_bits);
+}
+
+/* On mmap_lock_start_locking; see capture/uprobes/writable_code.h. */
+SEC("?raw_tp")
+int before_trap_lookup(void *context)
+{
+	use_thread_stack(context);
+
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct pt_regs *regs = (void *)bpf_task_pt_regs(task);
+
+	if (is_kernel_worker(task) || !shares_memory_with_target(task) || !has_trapped(task, regs))
+		return 0;
+
+	struct change change = { .traits = TRAIT_EXECUTABLE };
+	u64 address = regs->ip - BREAKPOINT_ADVANCE, page = 1ULL << PAGE_SHIFT;
+
+	if (!describe_mapped_area(&change.area, address) || change.area.has_name ||
+	    probed_range_of(change.area.id.node))
+		return 0;
+	change.start = address & -page;
+	change.end = change.start + page;
+	change.start -= change.start > change.area.start ? page : 0;
+	change.end += change.end < change.area.end ? page : 0;
+	change.traits |= change.area.access & VM_MAYSHARE ? TRAIT_SHARED : 0;
+	tell_guard(&change, NOTICE_COPY);
+	await_guard_without_yielding();
 	return 0;
 }
 

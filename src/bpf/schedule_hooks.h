@@ -92,9 +92,7 @@ static __always_inline u8 wakeup_flags(struct task_struct *current)
 {
 	u32 count;
 
-	if (MACHINE_ARM64)
-		count = current->thread_info.preempt_count;
-	else if (!read_cpu_variable(&count, settings.preempt_count_offset))
+	if (!read_preempt_count(&count, current))
 		return WAKEUP_CONTEXT_UNKNOWN;
 	if (count & settings.interrupt_bits)
 		return WAKEUP_INTERRUPT;

@@ -84,6 +84,10 @@ int main(int argc, char **argv)
 	char *text = (char *)((unsigned long)__start_moved & -PAGE);
 	size_t size = (__stop_moved - text + PAGE - 1) & -PAGE;
 	long (*volatile function)(long) = mix;
+	char *executable =
+		strcmp(argv[1], "jit")
+			? NULL
+			: mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, ANONYMOUS, -1, 0);
 
 	await("started", argc);
 	if (!strcmp(argv[1], "mremap")) {
@@ -95,6 +99,8 @@ int main(int argc, char **argv)
 			 PROT_READ | PROT_WRITE | PROT_EXEC);
 	} else if (!strncmp(argv[1], "memfd", 5)) {
 		by_file(text, size, argv[1][5] ? MAP_SHARED : MAP_PRIVATE);
+	} else if (!strcmp(argv[1], "jit")) {
+		function = memcpy(executable + 100, mix, 48);
 	} else {
 		char *copy = copy_of(mix, 48, 100);
 

@@ -54,6 +54,17 @@ s64 cpu_variable_offset(const struct btf *types, const char *variable, const cha
 	return run_queue < 0 || found < 0 ? 0 : found - run_queue;
 }
 
+void find_preempt_count(const struct btf *types, struct settings *settings)
+{
+	/* Kernels that count nested disabling of interrupts keep that where these bits were. */
+	settings->interrupt_bits = cpu_variable_offset(types, "local_interrupt_disable_state", NULL)
+					   ? 0x7f000000
+					   : 0x00ff0000;
+	settings->preempt_count_offset =
+		cpu_variable_offset(types, "__preempt_count", NULL)
+			?: cpu_variable_offset(types, "pcpu_hot", "preempt_count");
+}
+
 bool struct_has_member(const struct btf *types, const char *name, const char *member)
 {
 	int id = btf__find_by_name_kind(types, name, BTF_KIND_STRUCT);

@@ -3,7 +3,7 @@
 
 #include <bpf/btf.h>
 
-#include "abi/integers.h"
+#include "abi/ring.h"
 
 /*
  * Few kernels list the symbols of a CPU's variables, but a task leads to its CPU's run queue.
@@ -16,3 +16,6 @@ bool struct_has_member(const struct btf *types, const char *name, const char *me
 
 /* Returns 0 if there is no such constant. */
 u32 enum_value(const struct btf *types, const char *name, const char *constant);
+
+/* Only a CPU's preempt_count tells whether it is in an interrupt. */
+void find_preempt_count(const struct btf *types, struct settings *settings);

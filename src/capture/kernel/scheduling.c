@@ -13,18 +13,6 @@ void enlarge_task_rings(struct settings *settings)
 	settings->task_ring_size = MAX(settings->task_ring_size, settings->ring_size / 4);
 }
 
-/* Only a CPU's preempt_count tells whether it is in an interrupt. */
-static void find_preempt_count(const struct btf *types, struct settings *settings)
-{
-	/* Kernels that count nested disabling of interrupts keep that where these bits were. */
-	settings->interrupt_bits = cpu_variable_offset(types, "local_interrupt_disable_state", NULL)
-					   ? 0x7f000000
-					   : 0x00ff0000;
-	settings->preempt_count_offset =
-		cpu_variable_offset(types, "__preempt_count", NULL)
-			?: cpu_variable_offset(types, "pcpu_hot", "preempt_count");
-}
-
 static bool configure_scheduling(struct source *source, struct bpf_object *object,
 				 const struct kernel_types *types, struct settings *settings,
 				 struct error *error)

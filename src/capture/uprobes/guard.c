@@ -6,6 +6,8 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -16,10 +18,13 @@
 #include "base/memory.h"
 #include "capture/images/notices.h"
 #include "capture/kernel/kernel.h"
+#include "capture/kernel/layout.h"
+#include "capture/kernel/perf_links.h"
 #include "capture/kernel/responder.h"
-#include "capture/uprobes/copied_code.h"
+#include "capture/uprobes/writable_code.h"
 
 #define NOTICE_RING_SIZE (256U << 10)
+#define TRAP_PROGRAM "before_trap_lookup"
 #define GUARD_NOTICES (1U << NOTICE_DATA | 1U << NOTICE_COPY)
 
 /* A copy may be under way as the breakpoints go. */
@@ -30,6 +35,7 @@ struct duty {
 	const struct file_identifier *identifier;
 	struct notices notices;
 	struct copy_search *search;
+	struct writable_code writable;
 	pthread_mutex_t lock;
 	int socket;
 	int spoor; /* a pidfd */
@@ -97,6 +103,9 @@ static enum restoration restore(struct duty *duty, const struct image_notice *no
 						     duty->identifier)
 			       : restore_data(duty->sites, image->id.node, image);
 
+	if (image->is_writable || !image->is_private)
+		writable_code_watch(&duty->writable, image->pid);
+
 	enum restoration own = restore_copies(duty->search, image);
 	enum restoration staged = own != RESTORE_FAILED && notice->detail & TRAIT_BESIDE_PROBED
 					  ? look_at_moved_text(duty, notice, image)
@@ -143,8 +152,8 @@ static void *answer_notices(void *context)
 	return NULL;
 }
 
-/* Where a held thread cannot be preempted, each of two threads has every other CPU. */
-static void start_answerers(struct duty *duty, struct answerer answerers[2], bool holds_yield)
+/* A held thread may be one that cannot be preempted, so each of two has every other CPU. */
+static void start_answerers(struct duty *duty, struct answerer answerers[2])
 {
 	cpu_set_t allowed;
 	int count = 0;
@@ -154,7 +163,7 @@ static void start_answerers(struct duty *duty, struct answerer answerers[2], boo
 		if (!CPU_ISSET(cpu, &allowed))
 			continue;
 		duty->notices.state->only_cpu = count ? -1 : cpu;
-		CPU_SET(cpu, &answerers[holds_yield ? 0 : count % 2].cpus);
+		CPU_SET(cpu, &answerers[count % 2].cpus);
 		count++;
 	}
 	for (int i = 0; i < 2 && CPU_COUNT(&answerers[i].cpus); i++) {
@@ -170,18 +179,59 @@ static void start_answerers(struct duty *duty, struct answerer answerers[2], boo
 /* It keeps the hook attached, and nothing else of spoor's open. */
 static void keep_own_descriptors(const struct duty *duty, const struct kernel *kernel)
 {
-	int kept[5 + HOOK_DESCRIPTOR_LIMIT] = { duty->socket, duty->spoor, duty->notices.map,
-						duty->notices.registrar,
-						duty->identifier->program };
+	const int own[] = { duty->socket,
+			    duty->spoor,
+			    duty->notices.map,
+			    duty->notices.registrar,
+			    duty->identifier->program,
+			    duty->writable.program };
+	int kept[ARRAY_SIZE(own) + HOOK_DESCRIPTOR_LIMIT];
+	size_t count = hooks_descriptors(kernel->hooks, HOLD_HOOK, kept);
 
-	close_other_descriptors(kept, 5 + hooks_descriptors(kernel->hooks, HOLD_HOOK, kept + 5));
+	memcpy(kept + count, own, sizeof(own));
+	close_other_descriptors(kept, count + ARRAY_SIZE(own));
+}
+
+/* Each message is a process to watch, or 0 for the end. */
+static void serve_spoor(struct duty *duty)
+{
+	pid_t pid = -1;
+
+	while (recv(duty->socket, &pid, sizeof(pid), 0) > 0 && pid) {
+		pthread_mutex_lock(&duty->lock);
+		writable_code_watch(&duty->writable, pid);
+		pthread_mutex_unlock(&duty->lock);
+	}
+	/* A spoor that is killed closes the socket before its probes. */
+	if (pid)
+		poll(&(struct pollfd){ duty->spoor, POLLIN }, 1, -1);
+}
+
+/* Notices are still answered meanwhile, as a copy may be run at any time. */
+static void restore_writable_code_of_all(struct duty *duty)
+{
+	size_t count;
+
+	pthread_mutex_lock(&duty->lock);
+
+	pid_t *pids = writable_code_processes(&duty->writable, &count);
+
+	pthread_mutex_unlock(&duty->lock);
+	if (!count)
+		return;
+
+	struct copy_search *search = copy_search_new(duty->sites);
+
+	for (size_t i = 0; i < count; i++)
+		restore_writable_code(search, pids[i]);
+	copy_search_free(search);
+	free(pids);
 }
 
 static void __attribute__((noreturn)) run_guard(struct duty *duty, const struct kernel *kernel)
 {
 	struct answerer answerers[2] = { 0 };
 	sigset_t all;
-	char byte = 0;
 
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
@@ -191,19 +241,22 @@ static void __attribute__((noreturn)) run_guard(struct duty *duty, const struct 
 	keep_own_descriptors(duty, kernel);
 	duty->search = copy_search_new(duty->sites);
 	notices_take_over(&duty->notices);
-	start_answerers(duty, answerers, kernel->settings.may_fault);
-	send(duty->socket, &byte, 1, MSG_NOSIGNAL);
-	/* A spoor that is killed closes the socket before its probes. */
-	if (recv(duty->socket, &byte, 1, 0) <= 0)
-		poll(&(struct pollfd){ duty->spoor, POLLIN }, 1, -1);
+	start_answerers(duty, answerers);
+	send(duty->socket, "", 1, MSG_NOSIGNAL);
+	serve_spoor(duty);
+	restore_writable_code_of_all(duty);
 	usleep(LINGER_US);
+	restore_writable_code_of_all(duty);
 	_exit(0);
 }
 
-void guard_configure(struct bpf_object *object)
+void guard_configure(struct bpf_object *object, const struct kernel_types *types,
+		     struct settings *settings)
 {
+	find_preempt_count(types->kernel, settings);
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "guard_notices"),
 				 NOTICE_RING_SIZE);
+	request_program(object, TRAP_PROGRAM);
 }
 
 bool guard_start(struct guard *guard, const struct kernel *kernel, const struct images *images,
@@ -213,6 +266,7 @@ bool guard_start(struct guard *guard, const struct kernel *kernel, const struct 
 	struct duty duty = { sites,
 			     images_identifier(images),
 			     { .answer = answer, &duty },
+			     .writable.program = program_descriptor(kernel->object, TRAP_PROGRAM),
 			     .lock = PTHREAD_MUTEX_INITIALIZER,
 			     .spoor = (int)syscall(SYS_pidfd_open, getpid(), 0) };
 	int ends[2];
@@ -249,11 +303,16 @@ bool guard_next_report(struct guard *guard, struct guard_report *report)
 	       recv(guard->socket, report, sizeof(*report), MSG_DONTWAIT) == sizeof(*report);
 }
 
+void guard_watch(struct guard *guard, pid_t pid)
+{
+	send(guard->socket, &pid, sizeof(pid), MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
 void guard_dismiss(struct guard *guard)
 {
 	if (guard->pid <= 0)
 		return;
-	send(guard->socket, "", 1, MSG_NOSIGNAL);
+	guard_watch(guard, 0);
 	close(guard->socket);
 	guard->pid = 0;
 }

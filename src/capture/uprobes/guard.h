@@ -27,7 +27,8 @@ struct guard_report {
 	int fault;
 };
 
-void guard_configure(struct bpf_object *object);
+void guard_configure(struct bpf_object *object, const struct kernel_types *types,
+		     struct settings *settings);
 
 /* These two set errno if they fail. The second is for before the first breakpoint. */
 bool guard_start(struct guard *guard, const struct kernel *kernel, const struct images *images,
@@ -36,6 +37,9 @@ bool guard_await(struct guard *guard);
 
 /* Returns false if there is none for now. */
 bool guard_next_report(struct guard *guard, struct guard_report *report);
+
+/* This process had writable code before the guard was there. */
+void guard_watch(struct guard *guard, pid_t pid);
 
 /* Once the breakpoints are gone. It ends by itself a little later. */
 void guard_dismiss(struct guard *guard);

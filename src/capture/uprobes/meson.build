@@ -10,4 +10,5 @@ sources += files(
   'uprobe_links.c',
   'uprobe_notices.c',
   'uprobes.c',
+  'writable_code.c',
 )

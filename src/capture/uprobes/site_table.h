@@ -6,12 +6,7 @@
 
 #include "abi/image.h"
 
-#if MACHINE_ARM64
-#define BREAKPOINT "\xa0\x00\x20\xd4"
-#else
-#define BREAKPOINT "\xcc"
-#endif
-#define BREAKPOINT_SIZE (sizeof(BREAKPOINT) - 1)
+#define BREAKPOINT ((const u8 *)&(const u32){ BREAKPOINT_WORD })
 
 #define SITE_MARGIN 16
 

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "capture/uprobes/restore.h"
 #include "capture/uprobes/uprobes_state.h"
+#include "capture/uprobes/writable_code.h"
 
 static const char *const obstructions[] = {
 	[OBSTRUCTED_MOVED] =
@@ -144,9 +145,11 @@ static void survey_data(struct uprobes *uprobes, const struct image *image)
 void survey_process(struct uprobes *uprobes, pid_t pid, enum survey depth)
 {
 	struct process_images process = process_images_of(pid);
+	bool has_writable_code = false;
 
 	for (const struct image *image = process.items; image < process.items + process.count;
 	     image++) {
+		has_writable_code |= is_writable_code(image);
 		if (!*image->path)
 			continue;
 		if (image->is_executable && depth != SURVEY_DATA)
@@ -154,6 +157,8 @@ void survey_process(struct uprobes *uprobes, pid_t pid, enum survey depth)
 		else if (!image->is_executable && image->is_private && !image->is_writable)
 			survey_data(uprobes, image);
 	}
+	if (has_writable_code && depth != SURVEY_DATA)
+		guard_watch(&uprobes->guard, pid);
 	process_images_free(&process);
 }
 

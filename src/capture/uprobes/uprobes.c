@@ -198,7 +198,7 @@ static bool configure(struct source *source, struct bpf_object *object,
 	/* Events have one lock for the whole machine, and older kernels lock a probe while it runs.
 	 */
 	images_allow_pause(uprobes->images, !uprobes->uses_links || !settings->may_fault);
-	guard_configure(object);
+	guard_configure(object, types, settings);
 	size_map(object, "probed_ranges", PROBED_FILE_LIMIT);
 	size_map(object, "taken_jumps", JUMP_LIMIT);
 	size_map(object, "known_callers", JUMP_LIMIT);
