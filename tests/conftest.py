@@ -14,6 +14,7 @@ from support.tracer import Tracer  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--arm64", action="store_true", help="run the tests of the arm64 guest")
+    parser.addoption("--alone", choices=["only", "none"], help="the tests that have this mark")
     parser.addoption("--share", metavar="I/N", default="0/1", help="run only every N-th test")
     parser.addoption("--sample", metavar="I/N",
                      help="the same, in place of --share, for tests that the host runs too")
@@ -42,6 +43,8 @@ def pytest_collection_modifyitems(config, items):
 
     def runs_here(item):
         return (not item.get_closest_marker(elsewhere)
+                and config.getoption("--alone") != ("none" if item.get_closest_marker("alone")
+                                                    else "only")
                 and bool(item.get_closest_marker("arm64")) == config.getoption("--arm64"))
 
     chosen = list(filter(is_possible_here, sample_of(filter(runs_here, items), config)))

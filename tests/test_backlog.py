@@ -194,7 +194,9 @@ def test_short_memory_bounds_the_backlog_also_on_a_tmpfs(spoor, start):
 
 @pytest.mark.host_only
 def test_with_dropping_a_full_backlog_is_still_the_cause(spoor, start):
-    copy = Copy(spoor, start, 30_000, "8M", "--when-full=drop")
+    Path("meminfo").write_text("MemTotal: 64000 kB\nMemAvailable: 8000 kB\n")
+    copy = Copy(spoor, start, 200_000, "8M", "--when-full=drop",
+                setup="mount --bind meminfo /proc/meminfo")
     copy.wait_until_done()
     said, summary = copy.finish()
     assert "backlog was full" in summary["lost"]["cause"] and "waited" not in said

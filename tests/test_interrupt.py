@@ -89,7 +89,7 @@ class Terminal:
         self.process = start(*INTERRUPTIBLE, *command, **{"stdin": device, "stderr": device,
                                                           **options},
                              preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
-        os.close(device)
+        self.device = open(device)  # spoor lets go of it, and the screen would then read as closed
 
     def type(self, keys):
         os.write(self.screen, keys)

@@ -151,7 +151,7 @@ def test_a_buffer_follows_once_a_stopped_spoor_goes_on(spoor, start, tracer):
 @host_only
 @pytest.mark.parametrize("name, flags, cause", [
     ("mark_loads", [], "while it was stopped"),
-    ("mark_loads", ["--when-full=drop"], "as --when-full=drop allows"),
+    ("mark_loads", ["--when-full=drop"], "while it was stopped"),
     ("mark_loads_v1", [], "an older spoor/trace.h, which drops them"),
 ])
 def test_a_loss_is_counted_and_has_its_cause(spoor, start, name, flags, cause):

@@ -107,6 +107,7 @@ def test_nobody_waits_for_a_reader_that_hangs(spoor, start):
     seize, interrupt, detach, any_thread = 0x4206, 0x4207, 17, 0x40000000
     ptrace = ctypes.CDLL(None).ptrace
     tracer = start_counting(spoor, start)
+    wait_for_text("lseek")
     threads = {int(name) for name in os.listdir(f"/proc/{tracer.pid}/task")} - {tracer.pid}
     held = [tid for tid in threads
             if not ptrace(seize, tid, None, None) and not ptrace(interrupt, tid, None, None)]

@@ -48,8 +48,8 @@ def test_follows_a_library_that_is_replaced(spoor, app, way, others):
                         "-euprobe:./libq.so:plug%return $retval", "sh", "-ec", script)
 
     assert trace.stdout.split() == ["11", "12", "1030"]
-    assert values(trace.events) == [[10], [11], [10], [12], [10], [1030]]
     assert trace.stderr == ""
+    assert values(trace.events) == [[10], [11], [10], [12], [10], [1030]]
 
 
 def test_a_library_that_is_overwritten_while_spoor_is_stopped_runs_right(spoor, app, start):

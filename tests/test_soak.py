@@ -19,6 +19,7 @@ pytestmark = [pytest.mark.host_only, pytest.mark.unsanitized]
 HANG_SECONDS = 900
 
 
+@pytest.mark.alone
 def test_a_real_mix_is_unharmed_while_spoor_comes_and_goes(start):
     soak = start(TESTS / "soak/run", "--seed", 1, "--seconds", 15, stderr=subprocess.STDOUT)
     try:

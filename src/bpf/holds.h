@@ -14,6 +14,7 @@
 
 #define HOLD_ROUND_LIMIT (1U << 23)
 #define YIELDS_PER_ROUND 8
+#define IDLE_TURNS_PER_ROUND 1024
 
 /* Nanoseconds for which the answering task may get no CPU time. */
 #define STALL_LIMIT 80000000ULL
@@ -260,9 +261,18 @@ static __always_inline bool is_over(struct wait *wait)
 	       now - wait->since > stall_limit(task, wait->channel, state);
 }
 
+static long do_nothing(u64 turn, void *nothing)
+{
+	return false;
+}
+
 static long is_over_after_yielding(u64 round, struct wait *wait)
 {
-	yield_to_others(bpf_get_current_task_btf());
+	/* Yielding takes the lock on the mappings, which arming needs for each site. */
+	if (settings.hooks_preemptible)
+		bpf_loop(IDLE_TURNS_PER_ROUND, do_nothing, NULL, 0);
+	else
+		yield_to_others(bpf_get_current_task_btf());
 	return is_over(wait);
 }
 

@@ -11,6 +11,7 @@
 #define MAP_ANONYMOUS 0x20
 #define MAP_DENYWRITE 0x800
 #define CODE_SEGMENT_LIMIT 8
+#define UNMARKED_GENERATIONS 6
 #define X86_RESUME_FLAG 0x10000 /* set by a fault, and not by a trap */
 
 struct mm_struct___image {
@@ -214,6 +215,11 @@ __noinline int consider_breakpoints(struct change *change)
 		control->has_data_mappings = true;
 	if (area->access & VM_EXEC ? change->traits & TRAIT_OVERWRITTEN : area->access & VM_READ)
 		tell_guard(change, NOTICE_DATA);
+	if (!(area->access & VM_EXEC) && control->is_arming) {
+		pin();
+		notify(bpf_get_current_task_btf(), NOTICE_DATA, 0, 0);
+		unpin();
+	}
 	return 0;
 }
 
@@ -296,12 +302,20 @@ static __always_inline bool shares_memory_with_target(struct task_struct *task)
 	return own && leaders && is_target(task, *own | *leaders);
 }
 
-/* A child that is not followed keeps them for a while, and with -a spoor has them itself. */
+/*
+ * With -a spoor has them itself. A child that is not followed keeps them for a while. And while a
+ * spoor that was killed is taking them out, they are inherited by children that nothing marks.
+ */
 static __always_inline bool may_have_breakpoints(struct task_struct *task)
 {
-	return settings.images.sends_notices &&
-	       (RARE(scope) == SCOPE_ALL ||
-		is_traced(task->real_parent, tid_of(task->real_parent)));
+	if (!settings.images.sends_notices || RARE(scope) != SCOPE_THREADS)
+		return settings.images.sends_notices && RARE(scope) == SCOPE_ALL;
+	for (int i = 0; i < (settings.follow == FOLLOW_ALL ? UNMARKED_GENERATIONS : 1); i++) {
+		task = task->real_parent;
+		if (is_traced(task, tid_of(task)))
+			return true;
+	}
+	return false;
 }
 
 SEC("?tp_btf/sched_process_exec")

@@ -22,7 +22,7 @@ options := -std=gnu11 -D_GNU_SOURCE -DSPOOR_VERSION='"fuzz"' -fsigned-char -fno-
 	   $(shell pkg-config --cflags libtraceevent)
 libraries := $(shell pkg-config --libs libbpf libzstd libxxhash libdw libtraceevent zlib libdeflate) \
 	     -lZydis -liberty -lm
-wrapped := open fopen read_ahead load_engine
+wrapped := open fopen read_ahead load_engine reaper_run_main
 
 all: $(OUT)/fuzzer $(subjects)
 

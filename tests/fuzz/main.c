@@ -68,6 +68,12 @@ struct input *__wrap_read_ahead(struct input *input)
 	return input;
 }
 
+/* It would take the symbolizer for an orphan, and never return. */
+int __wrap_reaper_run_main(int (*run)(int argc, char **argv), int argc, char **argv)
+{
+	return run(argc, argv);
+}
+
 /* It loses some memory on a bad format. */
 const char *__lsan_default_suppressions(void)
 {

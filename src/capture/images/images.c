@@ -220,8 +220,10 @@ static bool arm(struct source *source, struct kernel *kernel, const struct targe
 	struct id_map found = { 0 }, done = { 0 };
 	bool ok = true;
 
-	if (images->settings.sends_notices)
-		images_choose_notices(images, 0, 0);
+	if (images->settings.sends_notices) {
+		notices_take_over(&images->notices);
+		apply_notice_choice(images);
+	}
 	for (int round = 0; round < LOOKS_AT_START && images->subscriber_count &&
 			    look_at_new_targets(images, &found, &done);
 	     round++)
@@ -333,12 +335,20 @@ bool images_hold_after_calls(const struct images *images)
 	return images->kernel->settings.may_fault;
 }
 
-void images_choose_notices(struct images *images, u32 wanted, u32 held)
+/* Until the watcher runs, a hold would last as long as the start. */
+void apply_notice_choice(struct images *images)
 {
 	struct image_control *control = images_control(images);
+	u32 held = images_hold_after_calls(images) ? images->held | OTHER_NOTICES
+						   : 1U << NOTICE_CODE | 1U << NOTICE_CALLER;
 
-	held = images_hold_after_calls(images) ? held | OTHER_NOTICES
-					       : 1U << NOTICE_CODE | 1U << NOTICE_CALLER;
-	control->wanted = (control->wanted & ~PROCESS_NOTICES) | wanted | OTHER_NOTICES;
-	control->held = (control->held & ~PROCESS_NOTICES) | held;
+	control->wanted = (control->wanted & ~PROCESS_NOTICES) | images->wanted | OTHER_NOTICES;
+	control->held = (control->held & ~PROCESS_NOTICES) | (images->holds_threads ? held : 0);
+}
+
+void images_choose_notices(struct images *images, u32 wanted, u32 held)
+{
+	images->wanted = wanted;
+	images->held = held;
+	apply_notice_choice(images);
 }

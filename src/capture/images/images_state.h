@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "base/id_map.h"
 #include "capture/images/images.h"
@@ -22,11 +23,15 @@ struct images {
 	struct id_map seen_files; /* by a hash of their id and path */
 	int known_files;	  /* the map that tells the hooks */
 	struct notices notices;
+	u32 wanted; /* as the subscribers have chosen */
+	u32 held;
+	bool holds_threads;
 	const struct image_notice *notice; /* that is being answered */
 	struct buffer path;
 	u64 lost_notices; /* that have been made up for */
 
 	pthread_t watcher;
+	sem_t has_begun;
 	clockid_t watcher_clock;
 	int stop_signal;
 	bool is_watching;
@@ -46,6 +51,8 @@ struct images {
 
 /* Shows the subscribers those files of a process that they have not seen. False if one is gone. */
 bool look_at_files(struct images *images, const struct process_images *process);
+
+void apply_notice_choice(struct images *images);
 
 /* Sets errno if it fails. */
 bool start_watcher(struct images *images);

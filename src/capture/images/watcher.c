@@ -155,6 +155,9 @@ static void *run_watcher(void *context)
 
 	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 	notices_take_over(&images->notices);
+	images->holds_threads = true;
+	apply_notice_choice(images);
+	sem_post(&images->has_begun);
 	do {
 		if (wakers[0].revents)
 			notices_answer(&images->notices);
@@ -174,6 +177,7 @@ bool start_watcher(struct images *images)
 	images->stop_signal = eventfd(0, EFD_CLOEXEC);
 	if (images->stop_signal < 0)
 		return false;
+	sem_init(&images->has_begun, false, 0);
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
 
@@ -188,8 +192,8 @@ bool start_watcher(struct images *images)
 	make_real_time(images->watcher, PRIORITY_RESPONDER);
 	pthread_getcpuclockid(images->watcher, &images->watcher_clock);
 	/* Until then nobody would wait. */
-	while (!__atomic_load_n(&images->notices.state->task, __ATOMIC_ACQUIRE))
-		usleep(50);
+	while (sem_wait(&images->has_begun))
+		continue;
 	__atomic_store_n(&images->is_watching, true, __ATOMIC_RELEASE);
 	return true;
 }
@@ -197,10 +201,11 @@ bool start_watcher(struct images *images)
 /* The threads go on at once, even if the watcher is in the middle of an answer. */
 void stop_watcher(struct images *images)
 {
+	if (images->notices.ring)
+		images->notices.state->task = 0;
 	if (!images->is_watching)
 		return;
 	images->is_watching = false;
-	images->notices.state->task = 0;
 	pauser_rest(&images->pauser);
 	eventfd_write(images->stop_signal, 1);
 	pthread_join(images->watcher, NULL);

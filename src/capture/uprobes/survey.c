@@ -3,11 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "base/memory.h"
+#include "base/time_units.h"
+#include "capture/clock.h"
+#include "capture/process/proc.h"
 #include "capture/uprobes/restore.h"
 #include "capture/uprobes/uprobes_state.h"
 #include "capture/uprobes/writable_code.h"
+
+#define READER_PATIENCE (30 * NS_PER_MS)
+#define READER_POLL_US 500
 
 static const char *const obstructions[] = {
 	[OBSTRUCTED_MOVED] =
@@ -128,13 +135,67 @@ static void survey_code(struct uprobes *uprobes, const struct image *image, bool
 		report_obstruction(uprobes, lacking, image->pid, obstruction_of(image, lacking));
 }
 
+static bool is_data_with_sites(const struct uprobes *uprobes, const struct probed_file *file,
+			       const struct image *image)
+{
+	return !image->is_executable && image->is_private && !image->is_writable &&
+	       (image->id.inode == file->status.st_ino || image->id.inode == file->id.inode) &&
+	       has_sites_in(uprobes, file, image);
+}
+
+static bool has_running_thread(pid_t pid)
+{
+	char *folder = format_string("/proc/%d/task", pid);
+	struct proc_status status;
+	size_t count;
+	pid_t *tids = proc_list(folder, &count);
+	bool found = false;
+
+	for (size_t i = 0; i < count && !found; i++)
+		found = proc_status(tids[i], &status) && status.runnable;
+	free(tids);
+	free(folder);
+	return found;
+}
+
+static bool maps_as_data(const struct uprobes *uprobes, pid_t pid, struct uprobe_set **sets,
+			 size_t count)
+{
+	struct process_images process = process_images_of(pid);
+	bool found = false;
+
+	for (const struct image *image = process.items; image < process.items + process.count; image++) {
+		for (size_t i = 0; i < count; i++)
+			found |= is_data_with_sites(uprobes, sets[i]->file, image);
+	}
+	process_images_free(&process);
+	return found;
+}
+
+void await_data_readers(struct uprobes *uprobes, struct uprobe_set **sets, size_t count)
+{
+	size_t pid_count;
+	pid_t *pids = images_target_processes(uprobes->images, &pid_count);
+	u64 end = 0;
+
+	for (size_t i = 0; i < pid_count; i++) {
+		while (maps_as_data(uprobes, pids[i], sets, count)) {
+			images_control(uprobes->images)->has_data_mappings = true;
+			end = end ?: clock_now() + READER_PATIENCE;
+			if (clock_now() > end || !has_running_thread(pids[i]))
+				break;
+			usleep(READER_POLL_US);
+		}
+	}
+	free(pids);
+}
+
 static void survey_data(struct uprobes *uprobes, const struct image *image)
 {
 	for (size_t i = 0; i < uprobes->file_count; i++) {
 		const struct probed_file *file = uprobes->files[i];
 
-		if ((image->id.inode != file->status.st_ino && image->id.inode != file->id.inode) ||
-		    !has_sites_in(uprobes, file, image))
+		if (!is_data_with_sites(uprobes, file, image))
 			continue;
 		images_control(uprobes->images)->has_data_mappings = true;
 		if (restore_data(uprobes->sites, file->id.node, image) == RESTORE_FAILED)
@@ -154,7 +215,7 @@ void survey_process(struct uprobes *uprobes, pid_t pid, enum survey depth)
 			continue;
 		if (image->is_executable && depth != SURVEY_DATA)
 			survey_code(uprobes, image, depth == SURVEY_ALL_CODE);
-		else if (!image->is_executable && image->is_private && !image->is_writable)
+		else
 			survey_data(uprobes, image);
 	}
 	if (has_writable_code && depth != SURVEY_DATA)
@@ -186,6 +247,9 @@ void restore_after_overwriting(struct uprobes *uprobes, const struct probed_file
 
 void survey_targets(struct uprobes *uprobes)
 {
+	if (!uprobes->due_survey)
+		return;
+
 	size_t count;
 	pid_t *pids = images_target_processes(uprobes->images, &count);
 

@@ -111,17 +111,14 @@ static void answer_fork(struct uprobes *uprobes, const struct image_notice *noti
 	}
 }
 
-static void arm_for(struct uprobes *uprobes, pid_t pid)
+static void arm(struct uprobes *uprobes)
 {
-	u64 before = uprobes->armed_at;
 	struct error error;
 
-	if (!arm_new_sets(uprobes, &error)) {
-		uprobes->finder->warn(error.message);
-		uprobes_note_miss(uprobes, "%s", error.message);
-	}
-	if (pid && uprobes->armed_at != before)
-		survey_process(uprobes, pid, SURVEY_DATA);
+	if (arm_new_sets(uprobes, &error))
+		return;
+	uprobes->finder->warn(error.message);
+	uprobes_note_miss(uprobes, "%s", error.message);
 }
 
 static void note_late_arming(struct uprobes *uprobes, pid_t pid, const char *deed)
@@ -139,7 +136,7 @@ static void answer_unarmed(struct uprobes *uprobes, const struct image_notice *n
 	if (uprobes->uses_links)
 		images_demand_pause(uprobes->images);
 	renew_process(uprobes, pid);
-	arm_for(uprobes, pid);
+	arm(uprobes);
 	if (notice->kind == NOTICE_CGROUP_JOIN)
 		survey_process(uprobes, pid, SURVEY_ODD_CODE);
 	if (went_on(uprobes, notice))
@@ -182,7 +179,7 @@ static void answer_caller(struct uprobes *uprobes, const struct image_notice *no
 			uprobes,
 			"a function left by a tail call, and no probe can go where it returns to (%#llx in process %d)",
 			notice->subject, pid);
-	arm_for(uprobes, pid);
+	arm(uprobes);
 	if (went_on(uprobes, notice) &&
 	    (!process.count || uprobes->armed_at > notice->mapping.head.time))
 		note_late_arming(uprobes, pid, "made a tail call");
@@ -245,7 +242,7 @@ static void answer_code(struct uprobes *uprobes, const struct image_notice *noti
 {
 	const struct record *head = &notice->mapping.head;
 
-	arm_for(uprobes, (pid_t)head->pid);
+	arm(uprobes);
 
 	struct probed_file *file = find_probed_file(uprobes, &notice->mapping.file);
 
@@ -282,6 +279,9 @@ void answer_uprobe_notice(struct image_subscriber *subscriber, const struct imag
 	case NOTICE_CGROUP_JOIN:
 		answer_unarmed(uprobes, notice, "joined the cgroup");
 		break;
+	case NOTICE_DATA:
+		survey_process(uprobes, (pid_t)notice->mapping.head.pid, SURVEY_DATA);
+		break;
 	case NOTICE_CALLER:
 		answer_caller(uprobes, notice);
 		break;
@@ -300,9 +300,8 @@ void tidy_uprobes(struct image_subscriber *subscriber)
 		uprobes->tidied_at = clock_now();
 		uprobes->arming->tidy(uprobes->arming);
 		retire_files(uprobes);
-		arm_for(uprobes, 0);
+		arm(uprobes);
 		choose_notices(uprobes);
 	}
-	if (uprobes->due_survey)
-		survey_targets(uprobes);
+	survey_targets(uprobes);
 }

@@ -122,7 +122,7 @@ static bool arm_set(struct uprobes *uprobes, struct uprobe_set *set, struct erro
 	uprobes->armed_at = clock_now();
 	choose_notices(uprobes);
 
-	bool ok = announce_set(uprobes, set, error) && arm_in_targets(uprobes, set, error);
+	bool ok = arm_in_targets(uprobes, set, error);
 
 	uprobes->armed_at = clock_now();
 	set->file->armed_at = set->file->armed_at ?: uprobes->armed_at;
@@ -144,15 +144,38 @@ static struct uprobe_set *next_to_arm(const struct uprobes *uprobes, u32 first_f
 	return next;
 }
 
+/*
+ * The kernel will put the breakpoints into mappings as data too. So those that are made from now on
+ * wait for the watcher, and those that are being read get a moment to end.
+ */
 bool arm_new_sets(struct uprobes *uprobes, struct error *error)
 {
+	struct image_control *control = images_control(uprobes->images);
+	struct uprobe_set **sets = NULL;
+	size_t count = 0;
 	bool ok = true;
 
 	for (struct uprobe_set *set = next_to_arm(uprobes, 0); set;
 	     set = next_to_arm(uprobes, set->file->number + 1)) {
 		if (clear_way_for(uprobes, set->file))
-			ok &= arm_set(uprobes, set, error);
+			APPEND(sets, count, set);
 	}
+	if (!count)
+		return true;
+	__atomic_store_n(&control->is_arming, true, __ATOMIC_SEQ_CST);
+	for (size_t i = 0; i < count; i++) {
+		if (!announce_set(uprobes, sets[i], error)) {
+			sets[i]->is_armed = true;
+			ok = false;
+		}
+	}
+	await_data_readers(uprobes, sets, count);
+	for (size_t i = 0; i < count; i++)
+		ok &= sets[i]->is_armed || arm_set(uprobes, sets[i], error);
+	__atomic_store_n(&control->is_arming, false, __ATOMIC_SEQ_CST);
+	if (control->has_data_mappings)
+		survey_targets(uprobes);
+	free(sets);
 	return ok;
 }
 
