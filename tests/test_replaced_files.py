@@ -1,6 +1,7 @@
 """A probe follows its file through builds and releases, and spoor lets go of the old ones."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -44,10 +45,16 @@ REPLACEMENTS = {
 def test_follows_a_library_that_is_replaced(spoor, app, way, others):
     script = "; ".join([app, *(f"{REPLACEMENTS[way].format(library(version))}; {app}"
                                for version in (2, 3))])
-    trace = spoor.trace("--json", "-f", "-euprobe:./libq.so:plug x", *others,
-                        "-euprobe:./libq.so:plug%return $retval", "sh", "-ec", script)
+    # Real-time programs of other tests can keep spoor from making progress.
+    for _ in range(3):
+        os.unlink("libq.so")
+        shutil.copy(library(1), "libq.so")
+        trace = spoor.trace("--json", "-f", "-euprobe:./libq.so:plug x", *others,
+                            "-euprobe:./libq.so:plug%return $retval", "sh", "-ec", script)
+        assert trace.stdout.split() == ["11", "12", "1030"]
+        if not re.search("ran (on )?for a moment", trace.stderr):
+            break
 
-    assert trace.stdout.split() == ["11", "12", "1030"]
     assert trace.stderr == ""
     assert values(trace.events) == [[10], [11], [10], [12], [10], [1030]]
 

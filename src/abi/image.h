@@ -161,6 +161,7 @@ struct image_control {
 	u64 pause_wanted_until;
 	u64 pause_lasts_until;
 	u64 paused_at;
+	u64 pause_refused_at; /* as the thread has a debugger */
 
 	/* For the program `identify_file`. */
 	u32 next_identity;

@@ -9,21 +9,26 @@
 #include <unistd.h>
 
 #include "base/descriptor_passing.h"
+#include "base/id_map.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
 
 #define LEASE (70 * NS_PER_MS)
 #define ROUND_US 1000
 
-static void pause_waiting_threads(int holds)
+static void pause_waiting_threads(volatile struct image_control *control, int holds,
+				  struct id_map *paused)
 {
 	struct hold hold;
 	u32 key;
 
 	for (const u32 *last = NULL; !bpf_map_get_next_key(holds, last, &key); last = &key) {
-		if (!bpf_map_lookup_elem(holds, &key, &hold) && hold.is_waiting &&
-		    !ptrace(PTRACE_SEIZE, hold.tid, 0, 0))
-			ptrace(PTRACE_INTERRUPT, hold.tid, 0, 0);
+		if (bpf_map_lookup_elem(holds, &key, &hold) || !hold.is_waiting ||
+		    id_map_find(paused, hold.tid))
+			continue;
+		id_map_put(paused, hold.tid, paused);
+		if (ptrace(PTRACE_SEIZE, hold.tid, 0, 0) || ptrace(PTRACE_INTERRUPT, hold.tid, 0, 0))
+			control->pause_refused_at = clock_now();
 	}
 }
 
@@ -31,6 +36,7 @@ static void pause_waiting_threads(int holds)
 static void __attribute__((noreturn)) run_pauser(volatile struct image_control *control, int holds)
 {
 	struct sigevent death = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL };
+	struct id_map paused = { 0 };
 	timer_t timer;
 
 	close_other_descriptors(&holds, 1);
@@ -46,7 +52,7 @@ static void __attribute__((noreturn)) run_pauser(volatile struct image_control *
 
 		timer_settime(timer, TIMER_ABSTIME, &deadline, NULL);
 		control->pause_lasts_until = end;
-		pause_waiting_threads(holds);
+		pause_waiting_threads(control, holds, &paused);
 	}
 	control->pause_lasts_until = 0;
 	_exit(0);

@@ -18,9 +18,9 @@
 #define HEAD_SIZE 4096
 #define RETRY_US 1000
 
-/* How long a thread waits for old probes to go: while it spins, and so is in their way; paused. */
-#define PATIENCE (80 * NS_PER_MS)
-#define PATIENCE_IN_PAUSE (5 * NS_PER_SECOND)
+/* How long a thread waits for old probes to go: until it is paused, and in all. */
+#define PATIENCE_FOR_PAUSE NS_PER_SECOND
+#define PATIENCE (5 * NS_PER_SECOND)
 
 /* It has the headers and the build id. */
 static u64 hash_of_head(int fd)
@@ -233,9 +233,8 @@ bool clear_way_for(struct uprobes *uprobes, const struct probed_file *file)
 	u64 start = clock_now();
 
 	while (has_predecessor(uprobes, file)) {
-		if (images_thread_went_on(uprobes->images) ||
-		    clock_now() - start >
-			    (control->paused_at > start ? PATIENCE_IN_PAUSE : PATIENCE))
+		if (images_thread_went_on(uprobes->images) || control->pause_refused_at > start ||
+		    clock_now() - start > (control->paused_at > start ? PATIENCE : PATIENCE_FOR_PAUSE))
 			return false;
 		images_demand_pause(uprobes->images);
 		drop_retiring_files(uprobes);
