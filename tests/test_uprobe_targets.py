@@ -113,21 +113,23 @@ def test_dies_of_a_signal_only_when_all_breakpoints_are_gone(spoor, start, endin
 
 
 @host_only
-def test_a_kill_while_the_breakpoints_are_being_taken_out_leaves_none(spoor, start):
-    targets = [Probed(start) for _ in range(8)]
-    untouched = code_of_libc(targets[0].pid)
-    tracer = start_tracer(start, spoor, "-e", "uprobe:libc:[c-g]*",
-                          *(f"-p{target.pid}" for target in targets))
+@pytest.mark.parametrize("moment", ["put in", "taken out"])
+def test_a_kill_while_the_breakpoints_are_changing_leaves_none(spoor, start, moment):
+    target = Probed(start)
+    untouched = code_of_libc(target.pid)
+    tracer = start_tracer(start, spoor, "-e", "uprobe:libc:[c-g]*", "-p", target.pid)
 
-    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
-    armed = code_of_libc(targets[0].pid)
-    tracer.send_signal(signal.SIGINT)
-    while code_of_libc(targets[0].pid) == armed:
-        pass
+    before = untouched
+    if moment == "taken out":
+        processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+        before = code_of_libc(target.pid)
+        tracer.send_signal(signal.SIGINT)
+    while code_of_libc(target.pid) == before:
+        assert moment == "taken out" or tracer.poll() is None
     os.killpg(tracer.pid, signal.SIGKILL)
+    processes.finish(tracer)
 
-    processes.wait_until(lambda: {code_of_libc(target.pid) for target in targets} == {untouched},
-                         "all breakpoints are gone")
+    processes.wait_until(lambda: code_of_libc(target.pid) == untouched, "all breakpoints are gone")
 
 
 @host_only

@@ -330,9 +330,10 @@ __noinline int await_guard_without_yielding(void)
 
 /*
  * At the end of a system call. Arming waits for grace periods, which a thread that cannot be
- * preempted would hold up. The guard needs none, and answers from another CPU.
+ * preempted would hold up. The guard needs none, and answers from another CPU. Returns whether the
+ * thread has given up on the watcher.
  */
-static __always_inline void await_answers(void)
+static __always_inline bool await_answers(void)
 {
 	struct image_control *control = settings.images.sends_notices ? images_control() : NULL;
 
@@ -342,6 +343,6 @@ static __always_inline void await_answers(void)
 		else
 			await_guard_without_yielding();
 	}
-	if (control && may_sleep() && control->channels[CHANNEL_WATCHER].pending)
-		await_answer(CHANNEL_WATCHER);
+	return control && may_sleep() && control->channels[CHANNEL_WATCHER].pending &&
+	       !await_answer(CHANNEL_WATCHER);
 }

@@ -434,13 +434,22 @@ int on_memory_call(u64 *context)
 	u32 abi = abi_of(task), call = memory_call_of(abi, call_number(regs));
 	u64 result = abi == ABI_COMPAT ? (u64)(s32)context[1] : context[1];
 
-	if (call && !result_is_error(result)) {
-		bool is_target = shares_memory_with_target(task);
+	bool is_target = call && shares_memory_with_target(task);
 
-		if (is_target || may_have_breakpoints(task))
-			take_memory_call(call, abi == ABI_COMPAT ? (u32)result : result, is_target);
+	if (!call || result_is_error(result) || !(is_target || may_have_breakpoints(task)))
+		call = MEMORY_UNTOUCHED;
+	if (abi == ABI_COMPAT)
+		result = (u32)result;
+	if (call)
+		take_memory_call(call, result, is_target);
+
+	bool was_left_waiting = await_answers();
+
+	/* spoor may have been stopped or killed before it had taken them out of this mapping. */
+	if (call && was_left_waiting) {
+		take_memory_call(call, result, false);
+		await_answers();
 	}
-	await_answers();
 	return 0;
 }
 

@@ -7,9 +7,3 @@
 
 /* With at most `thread_count` threads, this one included. */
 void close_side_by_side(const int *fds, size_t count, size_t thread_count);
-
-/*
- * Likewise, in a process that a SIGKILL for spoor does not reach. A thread with a fatal signal
- * cannot take breakpoints out, and the kernel forgets their probes all the same.
- */
-void close_beyond_kill(const int *fds, size_t count);

@@ -4,6 +4,7 @@ sources += files(
   'guard.c',
   'probed_files.c',
   'restore.c',
+  'shielded_call.c',
   'site_table.c',
   'survey.c',
   'uprobe_events.c',

@@ -1,7 +1,6 @@
 /* Arms probes with uprobe_multi links, which libbpf 1.1 does not know. */
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,9 +10,9 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
-#include "capture/kernel/closing.h"
 #include "capture/kernel/libbpf_options.h"
 #include "capture/process/proc.h"
+#include "capture/uprobes/shielded_call.h"
 #include "capture/uprobes/uprobe_arming.h"
 
 #define KERNEL_ENOTSUPP 524
@@ -41,7 +40,7 @@ struct link {
 };
 
 struct closer {
-	pthread_t thread;
+	struct shielded_call *call;
 	const struct uprobe_set *set;
 };
 
@@ -107,6 +106,16 @@ bool uprobes_refused(const struct uprobe_set *set, struct error *error)
 		    advice);
 }
 
+/* If so, that one takes out what a new link has left that a kill cut short. */
+static bool has_any_link(const struct links *links, const struct uprobe_set *set)
+{
+	for (size_t i = 0; i < links->count; i++) {
+		if (links->all[i].set == set && links->all[i].fd >= 0)
+			return true;
+	}
+	return false;
+}
+
 static int open_link(struct links *links, const struct uprobe_set *set, pid_t pid, bool silent)
 {
 	if (probed_file_is_copied_up(set->file)) {
@@ -126,31 +135,34 @@ static int open_link(struct links *links, const struct uprobe_set *set, pid_t pi
 				    : set->items[i].cookie.bits;
 	}
 
-	int fd = create_link(&(struct link_request){
-		links->arming.program, .attach_type = ATTACH_UPROBE_MULTI, .path = path, offsets,
-		semaphores, cookies, set->count, .pid = pid == EVERY_PROCESS ? 0 : pid });
+	struct link_request request = { links->arming.program,
+					.attach_type = ATTACH_UPROBE_MULTI,
+					.path = path,
+					offsets,
+					semaphores,
+					cookies,
+					set->count,
+					.pid = pid == EVERY_PROCESS ? 0 : pid };
+	int fd = has_any_link(links, set)
+			 ? create_link(&request)
+			 : (int)shielded_call_finish(shielded_call_start(
+				   SYS_bpf, BPF_LINK_CREATE, (long)&request, sizeof(request)));
 
 	free(offsets);
 	return fd;
 }
 
-static void *close_descriptor(void *fd)
+static struct shielded_call *start_closing(int fd)
 {
-	close((int)(intptr_t)fd);
-	return NULL;
+	return shielded_call_start(SYS_close, fd, 0, 0);
 }
 
-/* Closing waits for a grace period, which threads can share, and which a held thread delays. */
+/* Closing waits for a grace period, which closers can share, and which a held thread delays. */
 static void close_aside(struct links *links, const struct uprobe_set *set, int fd)
 {
-	struct closer closer = { .set = set };
-
-	if (fd < 0)
-		return;
-	if (pthread_create(&closer.thread, NULL, close_descriptor, (void *)(intptr_t)fd))
-		close(fd);
-	else
-		APPEND(links->closers, links->closer_count, closer);
+	if (fd >= 0)
+		APPEND(links->closers, links->closer_count,
+		       ((struct closer){ start_closing(fd), set }));
 }
 
 static bool has_link(const struct links *links, const struct uprobe_set *set, pid_t pid)
@@ -199,7 +211,8 @@ static bool renew(struct uprobe_arming *arming, pid_t tid, struct error *error)
 	for (struct link *link = links->all; link < links->all + links->count; link++) {
 		if (link->pid != pid)
 			continue;
-		close(link->fd);
+		shielded_call_finish(start_closing(link->fd));
+		link->fd = -1;
 		link->fd = open_link(links, link->set, pid, false);
 		if (link->fd < 0 && errno != ESRCH)
 			return uprobes_refused(link->set, error);
@@ -259,8 +272,10 @@ static void forget_the_dead(struct links *links)
 static void join_closers(struct links *links)
 {
 	for (size_t i = links->closer_count; i--;) {
-		if (!pthread_tryjoin_np(links->closers[i].thread, NULL))
-			links->closers[i] = links->closers[--links->closer_count];
+		if (!shielded_call_has_ended(links->closers[i].call))
+			continue;
+		shielded_call_finish(links->closers[i].call);
+		links->closers[i] = links->closers[--links->closer_count];
 	}
 }
 
@@ -303,15 +318,11 @@ static void tidy(struct uprobe_arming *arming)
 static void disarm(struct uprobe_arming *arming)
 {
 	struct links *links = container_of(arming, struct links, arming);
-	int *fds = allocate(links->count + 1, sizeof(*fds));
 
-	for (size_t i = 0; i < links->count; i++)
-		fds[i] = links->all[i].fd;
-	close_beyond_kill(fds, links->count);
-	links->count = 0;
-	free(fds);
+	while (links->count)
+		close_aside(links, NULL, links->all[--links->count].fd);
 	while (links->closer_count)
-		pthread_join(links->closers[--links->closer_count].thread, NULL);
+		shielded_call_finish(links->closers[--links->closer_count].call);
 }
 
 static void free_links(struct uprobe_arming *arming)

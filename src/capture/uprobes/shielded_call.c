@@ -1,0 +1,77 @@
+#include "capture/uprobes/shielded_call.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+#define STACK_SIZE 32768
+#define POLL_US 200
+
+struct shielded_call {
+	long words[4];
+	long result;
+	int fault;
+	pid_t pid; /* 0 once it has ended */
+	char stack[STACK_SIZE] __attribute__((aligned(16)));
+};
+
+static void make_call(struct shielded_call *call)
+{
+	call->result = syscall(call->words[0], call->words[1], call->words[2], call->words[3]);
+	call->fault = errno;
+}
+
+/* It has the errno of the thread that started it, which is right for one that merely waits. */
+static int run_shielded(void *call)
+{
+	syscall(SYS_setpgid, 0, 0);
+	make_call(call);
+	return 0;
+}
+
+struct shielded_call *shielded_call_start(long number, long first, long second, long third)
+{
+	struct shielded_call *call = allocate(1, sizeof(*call));
+	sigset_t all, before;
+
+	memcpy(call->words, (long[]){ number, first, second, third }, sizeof(call->words));
+	call->result = -1;
+	call->fault = EINTR;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	call->pid = clone(run_shielded, call->stack + STACK_SIZE, CLONE_VM | CLONE_FILES, call);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (call->pid < 0) {
+		call->pid = 0;
+		make_call(call);
+	}
+	return call;
+}
+
+bool shielded_call_has_ended(struct shielded_call *call)
+{
+	if (call->pid && waitpid(call->pid, NULL, WNOHANG | __WALL))
+		call->pid = 0;
+	return !call->pid;
+}
+
+/* It polls, so that a thread that waits for this one sees it make progress. */
+long shielded_call_finish(struct shielded_call *call)
+{
+	while (!shielded_call_has_ended(call))
+		usleep(POLL_US);
+
+	long result = call->result;
+	int fault = call->fault;
+
+	free(call);
+	errno = fault;
+	return result;
+}

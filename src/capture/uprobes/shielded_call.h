@@ -1,0 +1,18 @@
+/*
+ * A thread that has a fatal signal cannot take breakpoints out, and the kernel forgets their probes
+ * all the same, so the program later dies of SIGTRAP. A system call that may have to take them out
+ * is therefore made by a process that shares spoor's memory and descriptors, but not its SIGKILL.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+struct shielded_call;
+
+/* The arguments are those of syscall(). What they point to stays until the call is finished. */
+struct shielded_call *shielded_call_start(long number, long first, long second, long third);
+
+bool shielded_call_has_ended(struct shielded_call *call);
+
+/* Waits for it, and frees it. Returns what syscall() would, and sets errno. */
+long shielded_call_finish(struct shielded_call *call);
