@@ -112,12 +112,13 @@ def test_dies_of_a_signal_only_when_all_breakpoints_are_gone(spoor, start, endin
     assert {code_of_libc(target.pid) for target in targets} == {untouched}
 
 
-@host_only
 @pytest.mark.parametrize("moment", ["put in", "taken out"])
 def test_a_kill_while_the_breakpoints_are_changing_leaves_none(spoor, start, moment):
+    # Linux 6.1 has no links, and would take a minute to delete so many events.
+    places = "ctermid" if os.uname().release.startswith("6.1.") else "[c-g]*"
     target = Probed(start)
     untouched = code_of_libc(target.pid)
-    tracer = start_tracer(start, spoor, "-e", "uprobe:libc:[c-g]*", "-p", target.pid)
+    tracer = start_tracer(start, spoor, "-e", f"uprobe:libc:{places}", "-p", target.pid)
 
     before = untouched
     if moment == "taken out":
