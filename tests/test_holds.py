@@ -78,8 +78,8 @@ def test_a_paused_thread_goes_on_whatever_becomes_of_spoors_processes(spoor, sta
     second = write_library(2)
     loader = start(built("held.c"), "load", "./libmany.so", stdin=subprocess.PIPE)
     processes.read_line(loader.stdout)
-    tracer = start(spoor.executable, "-o", "log", "-f", "-p", loader.pid, "-euprobe:./libmany.so:f?",
-                   "-euprobe:./libmany.so:f1?")
+    tracer = start(spoor.executable, "-o", "log", "-f", "-p", loader.pid,
+                   "-euprobe:./libmany.so:f?", "-euprobe:./libmany.so:f1?")
     processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
     Path("libmany.so").write_bytes(second)
     begin_loading(loader)

@@ -67,7 +67,8 @@ def test_a_library_that_is_overwritten_while_spoor_is_stopped_runs_right(spoor, 
 
     with stopped(tracer):
         for version, result in (2, "12\n"), (3, "1030\n"):
-            print(f"cp {library(version)} libq.so; {app} || echo failed", file=shell.stdin, flush=True)
+            print(f"cp {library(version)} libq.so; {app} || echo failed", file=shell.stdin,
+                  flush=True)
             assert processes.read_line(shell.stdout) == result
     assert "probes may have missed hits" in interrupt(tracer)
 
@@ -86,7 +87,8 @@ def test_says_at_once_that_the_new_library_lacks_the_place(spoor, app, start):
     tracer = start(spoor.executable, "-o", "log", "-f", "-euprobe:./libq.so:first", "sh", "-c",
                    f"rm libq.so; cp {library(2)} libq.so; {app}; read line", stdin=subprocess.PIPE)
 
-    assert "libq.so gets no probe from 'uprobe:./libq.so:first'" in processes.read_line(tracer.stderr)
+    said = processes.read_line(tracer.stderr)
+    assert "libq.so gets no probe from 'uprobe:./libq.so:first'" in said
     processes.close_input(tracer)
     assert "probes may have missed hits" in processes.finish(tracer).stderr
 
@@ -107,7 +109,8 @@ def restart_from_a_new_binary(spoor, start, scope, prefix):
 
 @host_only
 def test_follows_a_server_that_restarts_in_a_cgroup(spoor, start, cgroup):  # noqa: F811
-    restart_from_a_new_binary(spoor, start, ["--cgroup", cgroup], f"echo $$ >{cgroup}/cgroup.procs;")
+    restart_from_a_new_binary(spoor, start, ["--cgroup", cgroup],
+                              f"echo $$ >{cgroup}/cgroup.procs;")
 
 
 @pytest.mark.guest_only
@@ -141,17 +144,17 @@ def test_a_path_that_no_target_runs_either_is_an_error(spoor, start):
     assert "cannot find ./missing: No such file" in result.stderr
 
 
-def start_on_overlay(start, then=""):
+def start_on_overlay(start):
     """Run programs/probed.c from a lower layer, in a mount namespace of its own."""
     for folder in "lower", "layers", "merged":
         Path(folder).mkdir()
     shutil.copy(program("probed"), "lower")
-    Path("run").write_text(f"""#!/bin/sh
+    Path("run").write_text("""#!/bin/sh
         exec unshare --mount sh -ec '
             mount -t tmpfs x layers
             mkdir layers/upper layers/work
-            mount -t overlay -o lowerdir=$PWD/lower,upperdir=layers/upper,workdir=layers/work x merged
-            {then}
+            mount -t overlay -o lowerdir=$PWD/lower,upperdir=layers/upper,workdir=layers/work \\
+                x merged
             exec merged/probed'""")
     Path("run").chmod(0o755)
     target = Probed(start, "./run")

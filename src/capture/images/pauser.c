@@ -27,7 +27,8 @@ static void pause_waiting_threads(volatile struct image_control *control, int ho
 		    id_map_find(paused, hold.tid))
 			continue;
 		id_map_put(paused, hold.tid, paused);
-		if (ptrace(PTRACE_SEIZE, hold.tid, 0, 0) || ptrace(PTRACE_INTERRUPT, hold.tid, 0, 0))
+		if (ptrace(PTRACE_SEIZE, hold.tid, 0, 0) ||
+		    ptrace(PTRACE_INTERRUPT, hold.tid, 0, 0))
 			control->pause_refused_at = clock_now();
 	}
 }

@@ -1,6 +1,5 @@
 #include "capture/uprobes/copied_code.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,7 +41,8 @@ struct scan {
 	int memory;
 	int file; /* or -1 */
 	u64 address;
-	enum restoration worst;
+	struct patches patches;
+	enum restoration worst; /* of the writes to the file */
 };
 
 struct copy_search *copy_search_new(const struct site_table *table)
@@ -204,10 +204,12 @@ static void write_back(void *context, size_t offset)
 	struct scan *scan = context;
 	const u8 *bytes = scan->search->window + offset;
 	u64 address = scan->address + offset;
+
+	if (scan->file < 0 || scan->image->is_private)
+		return patches_add(&scan->patches, address, bytes);
+
 	enum restoration result =
-		scan->file >= 0 && !scan->image->is_private
-			? restore_in_file(scan->file, offset_of(scan->image, address), bytes)
-			: restore_site(scan->memory, address, bytes);
+		restore_in_file(scan->file, offset_of(scan->image, address), bytes);
 
 	scan->worst = MAX(scan->worst, result);
 }
@@ -262,10 +264,10 @@ static void scan_used_pages(struct scan *scan)
 
 enum restoration restore_copies(struct copy_search *search, const struct image *image)
 {
-	struct scan scan = { search, image, open_memory(image->tid, O_RDWR), -1 };
+	struct scan scan = { search, image, open_memory(image->tid, O_RDONLY), -1 };
 
 	if (scan.memory < 0)
-		return errno == ENOENT || errno == ESRCH ? RESTORED_NOTHING : RESTORE_FAILED;
+		return failure_to_open();
 	if (image->id.inode) {
 		char *link = format_string("/proc/%d/map_files/%llx-%llx", image->tid, image->start,
 					   image->end);
@@ -280,5 +282,5 @@ enum restoration restore_copies(struct copy_search *search, const struct image *
 		scan_used_pages(&scan);
 	}
 	close(scan.memory);
-	return scan.worst;
+	return patches_apply(&scan.patches, image->tid) ?: scan.worst;
 }

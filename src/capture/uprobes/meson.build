@@ -2,6 +2,7 @@ sources += files(
   'copied_code.c',
   'event_group.c',
   'guard.c',
+  'patches.c',
   'probed_files.c',
   'restore.c',
   'shielded_call.c',

@@ -234,7 +234,8 @@ bool clear_way_for(struct uprobes *uprobes, const struct probed_file *file)
 
 	while (has_predecessor(uprobes, file)) {
 		if (images_thread_went_on(uprobes->images) || control->pause_refused_at > start ||
-		    clock_now() - start > (control->paused_at > start ? PATIENCE : PATIENCE_FOR_PAUSE))
+		    clock_now() - start >
+			    (control->paused_at > start ? PATIENCE : PATIENCE_FOR_PAUSE))
 			return false;
 		images_demand_pause(uprobes->images);
 		drop_retiring_files(uprobes);

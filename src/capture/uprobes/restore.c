@@ -48,20 +48,6 @@ bool has_breakpoint_in(const struct site_table *table, u64 node, const struct im
 	return found;
 }
 
-enum restoration restore_site(int memory, u64 address, const u8 *bytes)
-{
-	u8 unused;
-
-	if (pwrite(memory, bytes, BREAKPOINT_SIZE, (off_t)address) > 0)
-		return RESTORED_SOME;
-
-	int fault = errno;
-	bool is_gone = pread(memory, &unused, 1, (off_t)address) <= 0;
-
-	errno = fault;
-	return is_gone ? RESTORED_NOTHING : RESTORE_FAILED;
-}
-
 static bool shows_breakpoint(int memory, const struct image *image, u64 address,
 			     const struct armed_site *site)
 {
@@ -78,27 +64,27 @@ static bool shows_breakpoint(int memory, const struct image *image, u64 address,
 	return first == end;
 }
 
-static enum restoration failure_to_open(void)
+enum restoration failure_to_open(void)
 {
 	return errno == ENOENT || errno == ESRCH ? RESTORED_NOTHING : RESTORE_FAILED;
 }
 
 enum restoration restore_data(const struct site_table *table, u64 node, const struct image *image)
 {
-	int memory = open_memory(image->tid, O_RDWR);
-	enum restoration worst = RESTORED_NOTHING;
+	int memory = open_memory(image->tid, O_RDONLY);
+	struct patches patches = { 0 };
 
 	if (memory < 0)
 		return failure_to_open();
 	FOR_EACH_SITE(table, site)
 	{
-		u64 address = worst == RESTORE_FAILED ? 0 : address_in(image, node, site);
+		u64 address = address_in(image, node, site);
 
 		if (address && shows_breakpoint(memory, image, address, site))
-			worst = restore_site(memory, address, site->around + SITE_MARGIN) ?: worst;
+			patches_add(&patches, address, site->around + SITE_MARGIN);
 	}
 	close(memory);
-	return worst;
+	return patches_apply(&patches, image->tid);
 }
 
 /* Code that is as it was keeps its breakpoints, as the file may merely have been touched. */
@@ -106,8 +92,8 @@ enum restoration restore_overwritten(const struct site_table *table, u64 node,
 				     const struct image *image,
 				     const struct file_identifier *identifier)
 {
-	int memory = open_memory(image->tid, O_RDWR);
-	enum restoration worst = RESTORED_NOTHING;
+	int memory = open_memory(image->tid, O_RDONLY);
+	struct patches patches = { 0 };
 	struct file_id id;
 
 	if (memory < 0)
@@ -117,17 +103,18 @@ enum restoration restore_overwritten(const struct site_table *table, u64 node,
 
 	FOR_EACH_SITE(table, site)
 	{
-		u64 address = worst == RESTORE_FAILED ? 0 : address_in(image, node, site);
-		u8 now[2 * SITE_MARGIN];
+		u64 address = file >= 0 && id.node == node ? address_in(image, node, site) : 0;
+		u8 now[2 * SITE_MARGIN], found[BREAKPOINT_SIZE];
 
-		if (!address || file < 0 || id.node != node)
+		if (!address || pread(memory, found, sizeof(found), (off_t)address) <= 0)
 			continue;
 		read_around(file, site->offset, now);
-		if (!image->is_executable || memcmp(now, site->around, sizeof(now)) != 0)
-			worst = restore_site(memory, address, now + SITE_MARGIN) ?: worst;
+		if (memcmp(found, now + SITE_MARGIN, sizeof(found)) != 0 &&
+		    (!image->is_executable || memcmp(now, site->around, sizeof(now)) != 0))
+			patches_add(&patches, address, now + SITE_MARGIN);
 	}
 	if (file >= 0)
 		close(file);
 	close(memory);
-	return worst;
+	return patches_apply(&patches, image->tid);
 }

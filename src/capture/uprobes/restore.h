@@ -2,13 +2,8 @@
 #pragma once
 
 #include "capture/images/image.h"
+#include "capture/uprobes/patches.h"
 #include "capture/uprobes/site_table.h"
-
-enum restoration {
-	RESTORED_NOTHING,
-	RESTORED_SOME,
-	RESTORE_FAILED, /* errno says why */
-};
 
 /* Returns the number of a file that has a site in the image, which maps this node; or 0. */
 u32 file_with_site_in(const struct site_table *table, u64 node, const struct image *image);
@@ -27,8 +22,8 @@ enum restoration restore_overwritten(const struct site_table *table, u64 node,
 				     const struct image *image,
 				     const struct file_identifier *identifier);
 
-/* Puts the site's own bytes at an address, through /proc/PID/mem. */
-enum restoration restore_site(int memory, u64 address, const u8 *bytes);
+/* For a /proc/PID/mem that cannot be opened. */
+enum restoration failure_to_open(void);
 
 /* Whether a byte of memory is that of the file, or that of another breakpoint. */
 static inline bool byte_fits(u8 found, const struct armed_site *site, size_t index)

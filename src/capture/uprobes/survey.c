@@ -54,7 +54,9 @@ static void report_harm(struct uprobes *uprobes, pid_t pid, const char *reason)
 
 static void report_failure(struct uprobes *uprobes, pid_t pid, int fault)
 {
-	char *reason = format_string("cannot write to /proc/%d/mem: %s", pid, strerror(fault));
+	char *reason = format_string(
+		"cannot write to /proc/%d/mem: %s; see proc_mem.force_override among the kernel's parameters",
+		pid, strerror(fault));
 
 	report_harm(uprobes, pid, reason);
 	free(reason);
@@ -164,7 +166,8 @@ static bool maps_as_data(const struct uprobes *uprobes, pid_t pid, struct uprobe
 	struct process_images process = process_images_of(pid);
 	bool found = false;
 
-	for (const struct image *image = process.items; image < process.items + process.count; image++) {
+	for (const struct image *image = process.items; image < process.items + process.count;
+	     image++) {
 		for (size_t i = 0; i < count; i++)
 			found |= is_data_with_sites(uprobes, sets[i]->file, image);
 	}
