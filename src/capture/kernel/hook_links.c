@@ -178,6 +178,8 @@ void hook_links_detach(struct hook_links *links)
 		links->state->has_backstop = false;
 		perf_links_keep(&links->backstop->links, links->links[--links->link_count]);
 	}
+	if (links->outlives_detach)
+		links->state->count = 0;
 	keep_only(links, 0);
 }
 

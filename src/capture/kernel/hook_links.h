@@ -26,6 +26,7 @@ struct hook_links {
 	volatile struct copy_state *state;
 	union copy_identity identity;
 	u8 fewest;
+	bool outlives_detach;	   /* its first copy does, and must then do nothing */
 	struct backstop *backstop; /* or NULL */
 
 	int callee;			    /* the map for the tail call, or 0 */

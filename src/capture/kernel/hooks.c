@@ -236,20 +236,23 @@ bool hooks_attach(struct hooks *hooks)
 	return copy_keeper_start(&hooks->keeper, hooks->doorbell);
 }
 
-size_t hooks_descriptors(const struct hooks *hooks, const char *name,
-			 int fds[HOOK_DESCRIPTOR_LIMIT])
+/* If the program before it left first, the kernel would make spoor's end wait. */
+size_t hooks_lend(struct hooks *hooks, const char *name, int fds[HOOK_DESCRIPTOR_LIMIT])
 {
 	size_t count = 0;
 
-	for (const struct hook *hook = hooks->all; hook < hooks->all + hooks->count; hook++) {
-		const struct hook_links *links = &hook->links;
+	for (struct hook *hook = hooks->all; hook < hooks->all + hooks->count; hook++) {
+		struct hook_links *links = &hook->links;
 
-		if (strcmp(links->name, name) != 0)
-			continue;
-		if (links->callee)
-			fds[count++] = links->callee;
-		for (u32 i = 0; i < (links->fewest ?: 1U); i++)
-			fds[count++] = links->links[i];
+		if (!strcmp(links->name, name)) {
+			if (links->callee)
+				fds[count++] = links->callee;
+			for (u32 i = 0; i < (links->fewest ?: 1U); i++)
+				fds[count++] = links->links[i];
+		} else if (links->state && !strcmp(hook->tracepoint, "sys_exit")) {
+			links->outlives_detach = true;
+			fds[count++] = links->links[0];
+		}
 	}
 	return count;
 }

@@ -28,9 +28,8 @@ bool hooks_attach(struct hooks *hooks);
 
 #define HOOK_DESCRIPTOR_LIMIT 16
 
-/* Those by which another process can keep a hook attached. Returns their number. */
-size_t hooks_descriptors(const struct hooks *hooks, const char *name,
-			 int fds[HOOK_DESCRIPTOR_LIMIT]);
+/* Gives those by which another process keeps a hook on sys_exit attached, and their number. */
+size_t hooks_lend(struct hooks *hooks, const char *name, int fds[HOOK_DESCRIPTOR_LIMIT]);
 
 void hooks_detach(struct hooks *hooks);
 

@@ -39,6 +39,8 @@ struct duty {
 	pthread_mutex_t lock;
 	int socket;
 	int spoor; /* a pidfd */
+	int hook[HOOK_DESCRIPTOR_LIMIT];
+	size_t hook_count;
 };
 
 struct answerer {
@@ -177,7 +179,7 @@ static void start_answerers(struct duty *duty, struct answerer answerers[2])
 }
 
 /* It keeps the hook attached, and nothing else of spoor's open. */
-static void keep_own_descriptors(const struct duty *duty, const struct kernel *kernel)
+static void keep_own_descriptors(const struct duty *duty)
 {
 	const int own[] = { duty->socket,
 			    duty->spoor,
@@ -186,10 +188,10 @@ static void keep_own_descriptors(const struct duty *duty, const struct kernel *k
 			    duty->identifier->program,
 			    duty->writable.program };
 	int kept[ARRAY_SIZE(own) + HOOK_DESCRIPTOR_LIMIT];
-	size_t count = hooks_descriptors(kernel->hooks, HOLD_HOOK, kept);
 
-	memcpy(kept + count, own, sizeof(own));
-	close_other_descriptors(kept, count + ARRAY_SIZE(own));
+	memcpy(kept, own, sizeof(own));
+	memcpy(kept + ARRAY_SIZE(own), duty->hook, sizeof(duty->hook));
+	close_other_descriptors(kept, ARRAY_SIZE(own) + duty->hook_count);
 }
 
 /* Each message is a process to watch, or 0 for the end. */
@@ -228,7 +230,7 @@ static void restore_writable_code_of_all(struct duty *duty)
 	free(pids);
 }
 
-static void __attribute__((noreturn)) run_guard(struct duty *duty, const struct kernel *kernel)
+static void __attribute__((noreturn)) run_guard(struct duty *duty)
 {
 	struct answerer answerers[2] = { 0 };
 	sigset_t all;
@@ -238,7 +240,7 @@ static void __attribute__((noreturn)) run_guard(struct duty *duty, const struct 
 	setsid();
 	prctl(PR_SET_NAME, "trace-guard");
 	(void)!chdir("/");
-	keep_own_descriptors(duty, kernel);
+	keep_own_descriptors(duty);
 	duty->search = copy_search_new(duty->sites);
 	notices_take_over(&duty->notices);
 	start_answerers(duty, answerers);
@@ -276,9 +278,10 @@ bool guard_start(struct guard *guard, const struct kernel *kernel, const struct 
 	if (notices_open(&duty.notices, kernel, control, CHANNEL_GUARD) &&
 	    !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) {
 		duty.socket = ends[1];
+		duty.hook_count = hooks_lend(kernel->hooks, HOLD_HOOK, duty.hook);
 		guard->pid = fork();
 		if (!guard->pid)
-			run_guard(&duty, kernel);
+			run_guard(&duty);
 		guard->socket = ends[0];
 		close(ends[1]);
 	}
