@@ -80,7 +80,7 @@ enum notice_kind {
 	NOTICE_CGROUP_JOIN,
 	NOTICE_CALLER, /* a tail call will return to an address that has no probe yet */
 
-	/* For the guard. */
+	/* For the guard. While probes are being armed, the watcher gets the first too. */
 	NOTICE_DATA, /* a mapping has got breakpoints that do not belong there */
 	NOTICE_COPY, /* memory that the program has filled is executable now */
 };
@@ -177,6 +177,7 @@ enum memory_call {
 	MEMORY_ADVISE, /* or lock: it may split a mapping */
 };
 
+/* mmap; mprotect and pkey_mprotect; munmap; mremap; madvise, mlock, munlock and mlock2. */
 static inline enum memory_call x86_64_memory_call(u32 number)
 {
 	switch (number) {

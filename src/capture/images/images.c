@@ -14,10 +14,6 @@
 #define KNOWN_FILE_LIMIT 8192
 #define LOOKS_AT_START 3
 
-#define PROCESS_NOTICES (1U << NOTICE_CHILD | 1U << NOTICE_UNFOLLOWED_CHILD)
-#define OTHER_NOTICES \
-	(1U << NOTICE_CODE | 1U << NOTICE_EXEC | 1U << NOTICE_CGROUP_JOIN | 1U << NOTICE_CALLER)
-
 static struct images *images_in(struct source *source)
 {
 	return container_of(source, struct images, source);

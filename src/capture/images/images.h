@@ -71,8 +71,9 @@ void images_take_time(struct images *images);
 /* Whether the subscriber may block on somebody whom the held threads are holding up. */
 void images_allow_pause(struct images *images, bool allowed);
 
-/* Pauses them now, for the rest of this answer; see capture/images/pauser.h. */
-void images_demand_pause(struct images *images);
+/* Pauses them for the rest of this answer (capture/images/pauser.h). False if the capture is over.
+ */
+bool images_demand_pause(struct images *images);
 
 /* Each file is reported once more when it is next mapped. */
 void images_forget_files(struct images *images);

@@ -10,6 +10,10 @@
 #include "capture/images/notices.h"
 #include "capture/images/pauser.h"
 
+#define PROCESS_NOTICES (1U << NOTICE_CHILD | 1U << NOTICE_UNFOLLOWED_CHILD)
+#define OTHER_NOTICES \
+	(1U << NOTICE_CODE | 1U << NOTICE_EXEC | 1U << NOTICE_CGROUP_JOIN | 1U << NOTICE_CALLER)
+
 struct images {
 	struct source source;
 	struct image_subscriber **subscribers;
@@ -35,6 +39,8 @@ struct images {
 	clockid_t watcher_clock;
 	int stop_signal;
 	bool is_watching;
+	u64 stopped_at;
+	u64 given_up_before_stop; /* the latest time that a thread had */
 
 	/* The thread that drains the rings watches the watcher. */
 	struct pauser pauser;

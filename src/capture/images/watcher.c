@@ -116,6 +116,8 @@ void answer_notice(void *context, const struct image_notice *notice)
 				    images_control(images)->epoch };
 	bool is_known = false;
 
+	if (images->stopped_at && notice->mapping.head.time > images->stopped_at)
+		return;
 	make_real_time(pthread_self(), priority_above_holds(images) ?: PRIORITY_RESPONDER);
 	images->notice = notice;
 	if (notice->kind == NOTICE_CODE)
@@ -201,8 +203,11 @@ bool start_watcher(struct images *images)
 /* The threads go on at once, even if the watcher is in the middle of an answer. */
 void stop_watcher(struct images *images)
 {
-	if (images->notices.ring)
+	if (images->notices.ring && !images->stopped_at) {
+		images->given_up_before_stop = images->notices.state->given_up_at;
+		__atomic_store_n(&images->stopped_at, clock_now(), __ATOMIC_SEQ_CST);
 		images->notices.state->task = 0;
+	}
 	if (!images->is_watching)
 		return;
 	images->is_watching = false;
@@ -210,6 +215,7 @@ void stop_watcher(struct images *images)
 	eventfd_write(images->stop_signal, 1);
 	pthread_join(images->watcher, NULL);
 	close(images->stop_signal);
+	images_control(images)->wanted &= ~(PROCESS_NOTICES | OTHER_NOTICES);
 }
 
 void watch_watcher(struct images *images, u64 now)
@@ -238,10 +244,21 @@ void watch_watcher(struct images *images, u64 now)
 		pauser_keep_pausing(&images->pauser, now);
 }
 
+/* What a thread does after the stop is no part of the trace. */
 bool images_thread_went_on(const struct images *images)
 {
-	return !images->notice || was_left_unheld(images->notices.state, images->notice) ||
-	       pause_has_lapsed(images_control(images), images->notice->mapping.head.time);
+	const struct image_notice *notice = images->notice;
+
+	if (!notice)
+		return true;
+
+	u64 time = notice->mapping.head.time;
+	bool went_on = was_left_unheld(images->notices.state, notice) ||
+		       pause_has_lapsed(images_control(images), time);
+
+	if (__atomic_load_n(&images->stopped_at, __ATOMIC_SEQ_CST))
+		return !notice->is_held || images->given_up_before_stop >= time;
+	return went_on;
 }
 
 void images_allow_pause(struct images *images, bool allowed)
@@ -249,9 +266,10 @@ void images_allow_pause(struct images *images, bool allowed)
 	images->allows_pause = allowed;
 }
 
-void images_demand_pause(struct images *images)
+bool images_demand_pause(struct images *images)
 {
 	images->demands_pause = true;
+	return !images->stopped_at;
 }
 
 void images_forget_files(struct images *images)

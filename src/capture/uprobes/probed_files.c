@@ -237,7 +237,8 @@ bool clear_way_for(struct uprobes *uprobes, const struct probed_file *file)
 		    clock_now() - start >
 			    (control->paused_at > start ? PATIENCE : PATIENCE_FOR_PAUSE))
 			return false;
-		images_demand_pause(uprobes->images);
+		if (!images_demand_pause(uprobes->images))
+			return false;
 		drop_retiring_files(uprobes);
 		usleep(RETRY_US);
 	}
