@@ -4,6 +4,8 @@
 #include "bpf/clock.h"
 #include "bpf/pacing.h"
 
+#define EVENTS_PER_EXPLANATION 1024
+
 /* A few milliseconds, for CPUs that have to wait for each other's records. */
 #define SHARED_RING_TRIES (1 << 18)
 
@@ -137,10 +139,12 @@ __noinline int note_loss(u32 tid, u32 events, u32 results, u32 flags)
 {
 	struct loss_record *loss = bpf_map_lookup_elem(&losses, &tid);
 
+	/* The cause can change while a thread goes on losing. */
+	if (!loss || !(loss->events % EVENTS_PER_EXPLANATION))
+		explain_loss();
 	if (!loss) {
 		struct loss_record first = { .task.head.kind = RECORD_LOSS };
 
-		explain_loss();
 		describe_task(&first.task, bpf_get_current_task_btf(), tid);
 		bpf_map_update_elem(&losses, &tid, &first, BPF_NOEXIST);
 		loss = bpf_map_lookup_elem(&losses, &tid);
