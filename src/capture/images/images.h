@@ -65,6 +65,9 @@ bool images_hold_after_calls(const struct images *images);
 /* Whether the thread of the notice that is being answered may have gone on already. */
 bool images_thread_went_on(const struct images *images);
 
+/* Whether a thread is waiting for the watcher now. */
+bool images_thread_is_held(const struct images *images, pid_t tid);
+
 /* Before work that takes long, so that it does not have the CPU to itself. */
 void images_take_time(struct images *images);
 

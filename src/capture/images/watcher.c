@@ -261,6 +261,20 @@ bool images_thread_went_on(const struct images *images)
 	return went_on;
 }
 
+bool images_thread_is_held(const struct images *images, pid_t tid)
+{
+	int holds = images->pauser.holds;
+	struct hold hold;
+	u32 key;
+
+	for (const u32 *last = NULL; !bpf_map_get_next_key(holds, last, &key); last = &key) {
+		if (!bpf_map_lookup_elem(holds, &key, &hold) && hold.tid == (u32)tid &&
+		    hold.is_waiting)
+			return true;
+	}
+	return false;
+}
+
 void images_allow_pause(struct images *images, bool allowed)
 {
 	images->allows_pause = allowed;

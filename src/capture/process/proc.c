@@ -52,6 +52,7 @@ bool proc_status(pid_t tid, struct proc_status *status)
 	*status = (struct proc_status){ 0 };
 	memcpy(status->comm, name + 1, MIN(next - name - 1, COMM_SIZE - 1));
 	status->runnable = next[2] == 'R';
+	status->uninterruptible = next[2] == 'D';
 	status->stopped = next[2] == 'T' || next[2] == 't';
 	next += strlen(") S ");
 	for (int i = 0; i < STAT_FIELDS; i++)

@@ -10,6 +10,7 @@ struct proc_status {
 	pid_t parent;
 	bool exiting;
 	bool runnable;
+	bool uninterruptible;
 	bool stopped;
 	bool kernel_worker;
 };

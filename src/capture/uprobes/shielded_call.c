@@ -55,6 +55,12 @@ struct shielded_call *shielded_call_start(long number, long first, long second, 
 	return call;
 }
 
+void shielded_call_take_time(const struct shielded_call *call)
+{
+	if (call->pid)
+		sched_setscheduler(call->pid, SCHED_OTHER, &(struct sched_param){ 0 });
+}
+
 bool shielded_call_has_ended(struct shielded_call *call)
 {
 	if (call->pid && waitpid(call->pid, NULL, WNOHANG | __WALL))

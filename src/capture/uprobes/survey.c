@@ -13,7 +13,7 @@
 #include "capture/uprobes/uprobes_state.h"
 #include "capture/uprobes/writable_code.h"
 
-#define READER_PATIENCE (30 * NS_PER_MS)
+#define READER_PATIENCE (60 * NS_PER_MS)
 #define READER_POLL_US 500
 
 static const char *const obstructions[] = {
@@ -145,7 +145,7 @@ static bool is_data_with_sites(const struct uprobes *uprobes, const struct probe
 	       has_sites_in(uprobes, file, image);
 }
 
-static bool has_running_thread(pid_t pid)
+static bool has_running_thread(const struct uprobes *uprobes, pid_t pid)
 {
 	char *folder = format_string("/proc/%d/task", pid);
 	struct proc_status status;
@@ -154,7 +154,9 @@ static bool has_running_thread(pid_t pid)
 	bool found = false;
 
 	for (size_t i = 0; i < count && !found; i++)
-		found = proc_status(tids[i], &status) && status.runnable;
+		found = proc_status(tids[i], &status) &&
+			(status.runnable || status.uninterruptible) &&
+			!images_thread_is_held(uprobes->images, tids[i]);
 	free(tids);
 	free(folder);
 	return found;
@@ -175,22 +177,20 @@ static bool maps_as_data(const struct uprobes *uprobes, pid_t pid, struct uprobe
 	return found;
 }
 
-void await_data_readers(struct uprobes *uprobes, struct uprobe_set **sets, size_t count)
+void await_data_readers(struct uprobes *uprobes, const pid_t *pids, size_t pid_count,
+			struct uprobe_set **sets, size_t count)
 {
-	size_t pid_count;
-	pid_t *pids = images_target_processes(uprobes->images, &pid_count);
 	u64 end = 0;
 
 	for (size_t i = 0; i < pid_count; i++) {
 		while (maps_as_data(uprobes, pids[i], sets, count)) {
 			images_control(uprobes->images)->has_data_mappings = true;
 			end = end ?: clock_now() + READER_PATIENCE;
-			if (clock_now() > end || !has_running_thread(pids[i]))
+			if (clock_now() > end || !has_running_thread(uprobes, pids[i]))
 				break;
 			usleep(READER_POLL_US);
 		}
 	}
-	free(pids);
 }
 
 static void survey_data(struct uprobes *uprobes, const struct image *image)

@@ -79,7 +79,7 @@ struct uprobe_arming {
 	 */
 	bool (*retire)(struct uprobe_arming *arming, const struct uprobe_set *set);
 
-	/* To be called ten times a second. */
+	/* To be called after new children, and at least ten times a second. */
 	void (*tidy)(struct uprobe_arming *arming);
 
 	/* Removes the breakpoints. Freeing, which must follow, waits for the rest. */

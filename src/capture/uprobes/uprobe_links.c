@@ -10,12 +10,17 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "base/time_units.h"
+#include "capture/clock.h"
 #include "capture/kernel/libbpf_options.h"
 #include "capture/process/proc.h"
 #include "capture/uprobes/shielded_call.h"
 #include "capture/uprobes/uprobe_arming.h"
 
 #define KERNEL_ENOTSUPP 524
+#define QUIET_TIME (100 * NS_PER_MS)
+#define FORGETTING_GAP (10 * NS_PER_MS)
+#define DEAD_AT_ONCE 4
 
 /* BPF_LINK_CREATE's part of union bpf_attr. */
 struct link_request {
@@ -54,6 +59,8 @@ struct links {
 	struct closer *closers;
 	size_t closer_count;
 	bool has_strangers;
+	u64 child_noted_at;
+	u64 forgot_at;
 };
 
 static int create_link(const struct link_request *request)
@@ -154,7 +161,10 @@ static int open_link(struct links *links, const struct uprobe_set *set, pid_t pi
 
 static struct shielded_call *start_closing(int fd)
 {
-	return shielded_call_start(SYS_close, fd, 0, 0);
+	struct shielded_call *call = shielded_call_start(SYS_close, fd, 0, 0);
+
+	shielded_call_take_time(call);
+	return call;
 }
 
 /* Closing waits for a grace period, which closers can share, and which a held thread delays. */
@@ -226,6 +236,7 @@ static bool note_child(struct uprobe_arming *arming, pid_t pid, struct error *er
 	bool ok = true;
 
 	links->has_strangers = !links->follows_children;
+	links->child_noted_at = clock_now();
 	for (size_t i = 0; ok && links->follows_children && i < links->set_count; i++)
 		ok = add_link(links, links->sets[i], pid, error);
 	return ok;
@@ -256,12 +267,27 @@ static void free_strangers(struct links *links)
 		close_aside(links, link->set, open_link(links, link->set, link->pid, true));
 }
 
+/*
+ * Closing and making links take turns at one lock for each site, so each closer lengthens the wait
+ * of a new child. While children come, the dead are dealt with one at a time.
+ */
 static void forget_the_dead(struct links *links)
 {
+	u64 now = clock_now();
+	int allowed = now - links->child_noted_at > QUIET_TIME ? DEAD_AT_ONCE : 1;
 	size_t kept = 0;
+	pid_t dead = 0;
 
+	if (now - links->forgot_at < FORGETTING_GAP)
+		return;
+	links->forgot_at = now;
 	for (struct link *link = links->all; link < links->all + links->count; link++) {
-		if (link->pid != EVERY_PROCESS && kill(link->pid, 0) && errno == ESRCH)
+		if (link->pid != dead && allowed && link->pid != EVERY_PROCESS &&
+		    kill(link->pid, 0) && errno == ESRCH) {
+			dead = link->pid;
+			allowed--;
+		}
+		if (link->pid == dead)
 			close_aside(links, link->set, link->fd);
 		else
 			links->all[kept++] = *link;

@@ -38,9 +38,21 @@ static bool went_on(const struct uprobes *uprobes, const struct image_notice *no
 }
 
 /* Arming a process renews the breakpoints in its data, and with events in that of all. */
-static void restore_after_arming(struct uprobes *uprobes, pid_t pid)
+static void begin_arming(struct uprobes *uprobes, pid_t pid)
 {
-	if (!images_control(uprobes->images)->has_data_mappings)
+	struct image_control *control = images_control(uprobes->images);
+
+	__atomic_store_n(&control->is_arming, true, __ATOMIC_SEQ_CST);
+	if (control->has_data_mappings)
+		await_data_readers(uprobes, &pid, 1, uprobes->sets, uprobes->set_count);
+}
+
+static void end_arming(struct uprobes *uprobes, pid_t pid)
+{
+	struct image_control *control = images_control(uprobes->images);
+
+	__atomic_store_n(&control->is_arming, false, __ATOMIC_SEQ_CST);
+	if (!control->has_data_mappings)
 		return;
 	survey_process(uprobes, pid, SURVEY_DATA);
 	if (!uprobes->uses_links)
@@ -54,11 +66,12 @@ static void renew_process(struct uprobes *uprobes, pid_t pid)
 	size_t count;
 	pid_t *tids = proc_list(folder, &count);
 
+	begin_arming(uprobes, pid);
 	for (size_t i = 0; i < count; i++) {
 		if (!uprobes->arming->renew(uprobes->arming, tids[i], &error))
 			uprobes_note_miss(uprobes, "%s", error.message);
 	}
-	restore_after_arming(uprobes, pid);
+	end_arming(uprobes, pid);
 	free(tids);
 	free(folder);
 }
@@ -89,17 +102,20 @@ static void answer_fork(struct uprobes *uprobes, const struct image_notice *noti
 {
 	struct uprobe_arming *arming = uprobes->arming;
 	pid_t child = (pid_t)notice->mapping.head.pid;
+	bool needs_links = uprobes->uses_links && uprobes->follows_children;
 	struct error error;
 
 	if (is_settling(uprobes))
 		renew_process(uprobes, child);
+	if (needs_links)
+		begin_arming(uprobes, child);
 	if (arming->watches_children && !arming->note_child(arming, child, &error))
 		uprobes_note_miss(uprobes, "%s", error.message);
 	if (arming->watches_children && !uprobes->uses_links)
 		check_relatives(uprobes, notice);
-	if (!uprobes->uses_links || !uprobes->follows_children)
+	if (!needs_links)
 		return;
-	restore_after_arming(uprobes, child);
+	end_arming(uprobes, child);
 	if (went_on(uprobes, notice))
 		uprobes_note_miss(
 			uprobes, "process %d ran for a moment before its probes were armed", child);
@@ -296,9 +312,9 @@ void tidy_uprobes(struct image_subscriber *subscriber)
 
 	uprobes->relative_count = 0;
 	take_guard_reports(uprobes);
+	uprobes->arming->tidy(uprobes->arming);
 	if (clock_now() - uprobes->tidied_at > TIDY_PERIOD) {
 		uprobes->tidied_at = clock_now();
-		uprobes->arming->tidy(uprobes->arming);
 		retire_files(uprobes);
 		arm(uprobes);
 		choose_notices(uprobes);

@@ -169,7 +169,12 @@ bool arm_new_sets(struct uprobes *uprobes, struct error *error)
 			ok = false;
 		}
 	}
-	await_data_readers(uprobes, sets, count);
+
+	size_t pid_count;
+	pid_t *pids = images_target_processes(uprobes->images, &pid_count);
+
+	await_data_readers(uprobes, pids, pid_count, sets, count);
+	free(pids);
 	for (size_t i = 0; i < count; i++)
 		ok &= sets[i]->is_armed || arm_set(uprobes, sets[i], error);
 	__atomic_store_n(&control->is_arming, false, __ATOMIC_SEQ_CST);

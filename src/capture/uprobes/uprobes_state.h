@@ -72,8 +72,9 @@ void retire_files(struct uprobes *uprobes);
 /* In survey.c. */
 bool process_maps_file(pid_t pid, const struct probed_file *file);
 
-/* Waits, briefly, while a target that has one of these files mapped as data is running. */
-void await_data_readers(struct uprobes *uprobes, struct uprobe_set **sets, size_t count);
+/* Waits, briefly, while one of these processes runs with the file of a set mapped as data. */
+void await_data_readers(struct uprobes *uprobes, const pid_t *pids, size_t pid_count,
+			struct uprobe_set **sets, size_t count);
 
 /* Restores what a process has mapped as data, and says where its probes cannot fire. */
 void survey_process(struct uprobes *uprobes, pid_t pid, enum survey depth);
