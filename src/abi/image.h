@@ -17,6 +17,7 @@
 struct image_settings {
 	bool records_mappings;
 	bool sends_notices;
+	bool has_bare_process; /* see capture/images/bare_process.h */
 };
 
 /*
@@ -162,6 +163,10 @@ struct image_control {
 	u64 pause_lasts_until;
 	u64 paused_at;
 	u64 pause_refused_at; /* as the thread has a debugger */
+
+	/* The kernel's id of the bare process, and an address in it. */
+	s32 bare_process;
+	u64 bare_address;
 
 	/* For the program `identify_file`. */
 	u32 next_identity;

@@ -76,6 +76,8 @@ static inline u32 thread_at_index(u32 index)
 #define CALL_PREEMPT_DISABLE 0x7fff0001
 #define CALL_PREEMPT_ENABLE 0x7fff0002
 #define CALL_READ_ONLY_CAST 0x7fff0003
+#define CALL_TASK_FROM_PID 0x7fff0004
+#define CALL_TASK_RELEASE 0x7fff0005
 
 /* A constant that it replaces with 1 in a sleepable program, and else with 0. */
 #define IS_SLEEPABLE 0x7fff0101

@@ -55,6 +55,15 @@ struct {
 	__uint(value_size, sizeof(struct hold));
 } holds SEC(".maps");
 
+static struct task_struct *(*const task_from_pid)(s32 pid) = (void *)CALL_TASK_FROM_PID;
+static void (*const release_task)(struct task_struct *task) = (void *)CALL_TASK_RELEASE;
+
+enum spinning {
+	SPIN_UNYIELDING,
+	SPIN_IN_PROBE,
+	SPIN_AFTER_CALL,
+};
+
 struct wait {
 	u64 position;
 	u64 cpu_time; /* of the answering task */
@@ -99,6 +108,18 @@ int note_answerer(u64 *context)
 		state->process = bpf_get_current_task_btf()->tgid;
 		state->stalled_at = ~0ULL;
 		state->task = bpf_get_current_task();
+	}
+	return 0;
+}
+
+SEC("?raw_tp")
+int note_bare_process(u64 *context)
+{
+	struct image_control *control = images_control();
+
+	if (control) {
+		control->bare_address = context[0];
+		control->bare_process = bpf_get_current_task_btf()->tgid;
 	}
 	return 0;
 }
@@ -204,13 +225,12 @@ static __always_inline bool notify(struct task_struct *task, u32 kind, u32 detai
  * Looking a page up reschedules, also in a kernel that is not preemptible. Older verifiers check
  * this even in a program that never gets here.
  */
-static __always_inline void yield_to_others(struct task_struct *task)
+static __always_inline void yield_to_others(struct task_struct *task, u64 address)
 {
-	const void *stack = (void *)((struct pt_regs *)bpf_task_pt_regs(task))->sp;
 	u8 byte;
 
 	for (int i = 0; i < YIELDS_PER_ROUND && may_sleep(); i++)
-		bpf_copy_from_user_task(&byte, 1, stack, task, 0);
+		bpf_copy_from_user_task(&byte, 1, (void *)address, task, 0);
 }
 
 /*
@@ -268,11 +288,28 @@ static long do_nothing(u64 turn, void *nothing)
 
 static long is_over_after_yielding(u64 round, struct wait *wait)
 {
+	struct task_struct *task = bpf_get_current_task_btf();
+
 	/* Yielding takes the lock on the mappings, which arming needs for each site. */
 	if (settings.hooks_preemptible)
 		bpf_loop(IDLE_TURNS_PER_ROUND, do_nothing, NULL, 0);
 	else
-		yield_to_others(bpf_get_current_task_btf());
+		yield_to_others(task, ((struct pt_regs *)bpf_task_pt_regs(task))->sp);
+	return is_over(wait);
+}
+
+static long is_over_after_yielding_elsewhere(u64 round, struct wait *wait)
+{
+	struct image_control *control = images_control();
+	struct task_struct *bare =
+		settings.images.has_bare_process && control && control->bare_process
+			? task_from_pid(control->bare_process)
+			: NULL;
+
+	if (!bare)
+		return is_over_after_yielding(round, wait);
+	yield_to_others(bare, control->bare_address);
+	release_task(bare);
 	return is_over(wait);
 }
 
@@ -281,8 +318,9 @@ static long is_over_now(u64 round, struct wait *wait)
 	return is_over(wait);
 }
 
-static __always_inline bool spin_until_answered(u32 channel, bool yields)
+static __always_inline bool spin_until_answered(u32 channel, enum spinning spinning)
 {
+	bool yields = spinning != SPIN_UNYIELDING;
 	struct image_control *control = images_control();
 	u32 key = bpf_get_current_pid_tgid();
 	struct hold *hold = bpf_map_lookup_elem(&holds, &key);
@@ -300,7 +338,11 @@ static __always_inline bool spin_until_answered(u32 channel, bool yields)
 		return true;
 	hold->is_waiting = channel == CHANNEL_WATCHER;
 	__sync_fetch_and_add(&state->unyielding, !yields);
-	bpf_loop(HOLD_ROUND_LIMIT, yields ? is_over_after_yielding : is_over_now, &wait, 0);
+	bpf_loop(HOLD_ROUND_LIMIT,
+		 spinning == SPIN_AFTER_CALL ? is_over_after_yielding_elsewhere
+		 : yields		     ? is_over_after_yielding
+					     : is_over_now,
+		 &wait, 0);
 	__sync_fetch_and_add(&state->unyielding, -(s64)!yields);
 	if (!wait.is_released) {
 		state->stalled_at = wait.cpu_time;
@@ -319,13 +361,19 @@ static __always_inline bool spin_until_answered(u32 channel, bool yields)
 /* Global, so that it is verified once. Returns false if the thread has given up. */
 __noinline int await_answer(u32 channel)
 {
-	return spin_until_answered(channel, true);
+	return spin_until_answered(channel, SPIN_IN_PROBE);
+}
+
+/* A probe's program may not look up tasks. */
+__noinline int await_answer_after_call(u32 channel)
+{
+	return spin_until_answered(channel, SPIN_AFTER_CALL);
 }
 
 /* The verifier wants it apart from all that may sleep. */
 __noinline int await_guard_without_yielding(void)
 {
-	return spin_until_answered(CHANNEL_GUARD, false);
+	return spin_until_answered(CHANNEL_GUARD, SPIN_UNYIELDING);
 }
 
 /*
@@ -339,10 +387,10 @@ static __always_inline bool await_answers(void)
 
 	if (control && control->channels[CHANNEL_GUARD].pending) {
 		if (may_sleep())
-			await_answer(CHANNEL_GUARD);
+			await_answer_after_call(CHANNEL_GUARD);
 		else
 			await_guard_without_yielding();
 	}
 	return control && may_sleep() && control->channels[CHANNEL_WATCHER].pending &&
-	       !await_answer(CHANNEL_WATCHER);
+	       !await_answer_after_call(CHANNEL_WATCHER);
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/images/bare_process.h"
 #include "capture/images/images_state.h"
 #include "capture/images/target_threads.h"
 #include "capture/kernel/kernel.h"
@@ -50,7 +51,11 @@ static bool configure(struct source *source, struct bpf_object *object,
 {
 	struct images *images = images_in(source);
 
+	images->settings.has_bare_process = images->settings.sends_notices && settings->may_fault &&
+					    !settings->hooks_preemptible && types->task_from_pid;
 	settings->images = images->settings;
+	if (images->settings.has_bare_process)
+		request_program(object, "note_bare_process");
 	if (!needs_hooks(images))
 		return true;
 	request_program(object, "on_new_image");
@@ -254,7 +259,11 @@ static bool wants_call(struct source *source, u32 abi, u32 slot)
 
 static void stop(struct source *source)
 {
-	stop_watcher(images_in(source));
+	struct images *images = images_in(source);
+
+	stop_watcher(images);
+	bare_process_stop(images->bare_process);
+	images->bare_process = 0;
 }
 
 static void free_images(struct source *source)
@@ -340,6 +349,13 @@ void apply_notice_choice(struct images *images)
 
 	control->wanted = (control->wanted & ~PROCESS_NOTICES) | images->wanted | OTHER_NOTICES;
 	control->held = (control->held & ~PROCESS_NOTICES) | (images->holds_threads ? held : 0);
+}
+
+void images_expect_many_holds(struct images *images)
+{
+	if (images->settings.has_bare_process && !images->bare_process)
+		images->bare_process = bare_process_start(
+			program_descriptor(images->kernel->object, "note_bare_process"));
 }
 
 void images_choose_notices(struct images *images, u32 wanted, u32 held)

@@ -59,6 +59,9 @@ pid_t *images_target_processes(const struct images *images, size_t *count);
 /* Bits by enum notice_kind, of those about processes: which are sent, and which hold the thread. */
 void images_choose_notices(struct images *images, u32 wanted, u32 held);
 
+/* From a source's `start`, if threads will be held while many sites are armed. */
+void images_expect_many_holds(struct images *images);
+
 /* Whether threads can wait at the end of a system call. Else they do in the loader's probe. */
 bool images_hold_after_calls(const struct images *images);
 

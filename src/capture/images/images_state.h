@@ -30,6 +30,7 @@ struct images {
 	u32 wanted; /* as the subscribers have chosen */
 	u32 held;
 	bool holds_threads;
+	pid_t bare_process;
 	const struct image_notice *notice; /* that is being answered */
 	struct buffer path;
 	u64 lost_notices; /* that have been made up for */

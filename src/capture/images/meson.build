@@ -1,4 +1,5 @@
 sources += files(
+  'bare_process.c',
   'code_files.c',
   'file_id.c',
   'image.c',

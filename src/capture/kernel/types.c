@@ -123,6 +123,10 @@ static void scan(struct kernel_types *types, struct excerpt *excerpt, const stru
 			types->preempt_enable = id;
 		else if (btf_is_func(type) && *name == 'b' && !strcmp(name, "bpf_rdonly_cast"))
 			types->read_only_cast = id;
+		else if (btf_is_func(type) && *name == 'b' && !strcmp(name, "bpf_task_from_pid"))
+			types->task_from_pid = id;
+		else if (btf_is_func(type) && *name == 'b' && !strcmp(name, "bpf_task_release"))
+			types->task_release = id;
 	}
 	id_map_free(&names);
 }
@@ -159,13 +163,13 @@ void kernel_types_bind(const struct kernel_types *types, struct bpf_insn *code, 
 		       bool is_sleepable)
 {
 	const uint32_t ids[] = { types->preempt_disable, types->preempt_enable,
-				 types->read_only_cast };
+				 types->read_only_cast, types->task_from_pid, types->task_release };
 
 	for (struct bpf_insn *insn = code; insn < code + size; insn++) {
 		if (insn->code == (BPF_ALU | BPF_MOV | BPF_K) && insn->imm == IS_SLEEPABLE)
 			insn->imm = is_sleepable;
 		if (insn->code != (BPF_JMP | BPF_CALL) || insn->src_reg ||
-		    insn->imm < CALL_PREEMPT_DISABLE || insn->imm > CALL_READ_ONLY_CAST)
+		    insn->imm < CALL_PREEMPT_DISABLE || insn->imm > CALL_TASK_RELEASE)
 			continue;
 		insn->src_reg = BPF_PSEUDO_KFUNC_CALL;
 		insn->imm = (int)ids[insn->imm - CALL_PREEMPT_DISABLE];

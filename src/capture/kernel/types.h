@@ -23,6 +23,8 @@ struct kernel_types {
 	uint32_t preempt_disable;
 	uint32_t preempt_enable;
 	uint32_t read_only_cast;
+	uint32_t task_from_pid;
+	uint32_t task_release;
 };
 
 /* Returns the name for btf_custom_path, or NULL if libbpf is to find the kernel's types itself. */

@@ -249,6 +249,8 @@ static bool start(struct source *source, struct kernel *kernel, const struct tar
 	uprobes->probed_ranges = bpf_object__find_map_fd_by_name(kernel->object, "probed_ranges");
 	uprobes->sites = site_table_new(2 * count_sites(uprobes) + LATE_SITE_LIMIT);
 	identify_probed_files(uprobes);
+	if (uprobes->uses_links && uprobes->follows_children)
+		images_expect_many_holds(uprobes->images);
 	return (uprobes->sites &&
 		guard_start(&uprobes->guard, kernel, uprobes->images, uprobes->sites)) ||
 	       cannot_start_guard(error);

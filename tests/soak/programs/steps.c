@@ -94,7 +94,8 @@ static long fork_and_exec(void)
 		end_step("fork", start);
 		return wait_for(child);
 	}
-	start = now();
+	/* Its count of the wait for a CPU starts anew. */
+	start = end_step("birth", (struct moment){ start.time });
 	sprintf(time, "%ld", start.time);
 	sprintf(waited, "%ld", start.cpu_wait);
 	_exit(execl(program, program, "child", time, waited, NULL));
