@@ -116,6 +116,9 @@ class Soak:
     @staticmethod
     def still_running(spoor):
         """Its command is in its session. The janitor, which takes its time, is checked later."""
+        # While it ends, its children change parents, and a search can miss them.
+        if spoor.poll() is None:
+            return ["spoor is still running"]
         return [f"{family.name_of(pid)} is still running" for pid in family.descendants()
                 if family.session_of(pid) == spoor.pid and family.state_of(f"/proc/{pid}") != "Z"
                 and "janitor" not in family.name_of(pid)]
