@@ -53,7 +53,9 @@ def test_threads_exec_among_busy_siblings(spoor, lives_of, wrapper):
     ("reuse", 2000, 20),
 ])
 def test_a_stopped_spoor_counts_all_that_it_loses(spoor, kind, workers, calls):
-    script = f"kill -STOP $PPID; {program('crowd')} {kind} {workers} {calls}; kill -CONT $PPID"
+    # If one CPU's ring loses an exit and another's has room, an id's two lives look like one.
+    crowd = f"{'taskset -c 0 ' * (kind == 'reuse')}{program('crowd')} {kind} {workers} {calls}"
+    script = f"kill -STOP $PPID; {crowd}; kill -CONT $PPID"
     # The first process of a namespace cannot be stopped from within.
     result = processes.run([*OWN_PIDS, "sh", "-c", '"$@"; exit', "sh",
                             spoor.executable, "-f", "-o", "log", "--ring-size=64k",

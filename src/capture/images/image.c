@@ -60,7 +60,8 @@ static void find_moved_text(struct process_images *images)
 	const struct image *next = NULL, *examined = NULL;
 	struct text text = { 0 };
 
-	for (struct image *image = images->items + images->count; image-- > images->items;) {
+	for (size_t i = images->count; i--;) {
+		struct image *image = &images->items[i];
 		bool has_name = *image->path && !image->is_deleted;
 
 		if (!image->is_executable || has_name || (next && is_of_same_file(image, next))) {
