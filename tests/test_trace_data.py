@@ -51,6 +51,18 @@ def test_a_cut_file_reads_to_its_last_whole_chunk(spoor, data, extra):
     assert numbers(result.stdout) == list(range(1, chunk.events_before + 1))
 
 
+def test_a_reader_does_not_chase_a_growing_file(spoor, start, data):
+    chunk = chunks_of_events(data)[5]
+    Path("trace.data").write_bytes(data[:chunk.start])
+    reader = start(spoor.executable, "report")
+    first = processes.read_line(reader.stdout)  # it cannot end while the pipe is full
+    with open("trace.data", "ab") as file:
+        file.write(data[chunk.start:])
+    result = processes.finish(reader)
+    assert result.returncode == 0 and "incomplete" in result.stderr
+    assert numbers(first + result.stdout) == list(range(1, chunk.events_before + 1))
+
+
 @pytest.mark.parametrize("damage", [
     pytest.param(lambda data, chunk: overwritten(data, chunk.start + 13), id="header"),
     pytest.param(lambda data, chunk: overwritten(data, chunk.end - 9), id="content"),

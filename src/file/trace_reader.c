@@ -93,6 +93,11 @@ static bool hold_chunk(struct trace_reader *reader)
 			chunk_reader_seek(&reader->chunks, reader->stops[reader->stops_made++]);
 
 		u64 start = reader->chunks.offset;
+
+		/* A recorder may add to the file faster than it is read. */
+		if (reader->file->size && start >= reader->file->size)
+			return false;
+
 		enum chunk_outcome outcome =
 			chunk_reader_next(&reader->chunks, &reader->header, &reader->held);
 
