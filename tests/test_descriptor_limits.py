@@ -57,9 +57,15 @@ def test_probes_in_more_threads_than_there_are_descriptors(spoor, start):
 def test_backtraces_in_more_files_than_there_are_descriptors(spoor, backend):
     for number in range(100):
         shutil.copy(program("marking"), f"copy{number}")
-    arguments = [f"--backend={backend}", "-f", "-k", "-e", "access",
-                 "sh", "-c", "for copy in copy*; do ./$copy hello; done"]
+    # All must live at once, as a file that nothing maps takes no descriptor.
+    script = """mkfifo gate
+        for copy in copy*; do ./$copy on_request <gate & done | {
+            exec 3>gate
+            for copy in copy*; do read -r ready; done
+        }"""
+    arguments = [f"--backend={backend}", "-f", "-k", "-e", "write", "sh", "-c", script]
     assert "ran out of file descriptors" in run_limited(spoor, 200, *arguments).stderr
-    assert Path("log").read_text().count('access("third"') == 100
+    assert Path("log").read_text().count('write(1, "ready') == 100
+    Path("gate").unlink()
     assert run_limited(spoor, 1000, *arguments).stderr == ""
-    assert len(re.findall(r"/copy\d+\(main\+0x", Path("log").read_text())) == 3 * 100
+    assert len(re.findall(r"/copy\d+\(main\+0x", Path("log").read_text())) == 100
