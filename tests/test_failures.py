@@ -105,13 +105,18 @@ def test_the_disk_fills(spoor, start, command):
 
 
 @host_only
-@pytest.mark.parametrize("command", [["-f"], ["record"]], ids=["live", "recorded"])
-def test_the_trace_leaves_the_program_room_on_its_disk(spoor, command):
-    script = (f"{program('random_writes')} 3000 >/dev/null; while [ ! -s said ]; do :; done; "
+@pytest.mark.parametrize("command, writers, writes", [
+    pytest.param(["-f", "-s", 4096], 1, 3000, id="live"),
+    pytest.param(["record", "-s", 4096], 1, 3000, id="recorded"),
+    pytest.param(["-ff", "-s", 4096], 300, 10, id="a-file-for-each-thread"),
+    pytest.param(["script"], 1, 60000, id="perf-text")])
+def test_the_trace_leaves_the_program_room_on_its_disk(spoor, command, writers, writes):
+    script = (f"for i in $(seq {writers}); do {program('random_writes')} {writes}; done "
+              ">/dev/null; while [ ! -s said ]; do :; done; "
               "head -c 1500000 /dev/zero >disk/own && echo written")
     with open("said", "w") as said:
         result = processes.run([*small_disk("8M"), spoor.executable, *command, "-o", "disk/log",
-                                "-s", 4096, "-e", "pwrite64", "sh", "-c", script], stderr=said)
+                                "-e", "pwrite64", "--", "sh", "-c", script], stderr=said)
     assert (result.returncode, result.stdout) == (1, "written\n")
     assert "a reserve for other programs" in Path("said").read_text()
 

@@ -57,6 +57,7 @@ struct script {
 	struct host_result result;
 	struct interrupt_guard guard;
 	struct stream stream;
+	struct disk_reserve reserve;
 	const char *file; /* as -s names it */
 	const struct language *skeleton;
 	char *output;
@@ -185,6 +186,8 @@ static struct sink *open_output(struct consumer *consumer, const struct trace_in
 		stream_open_stdout(&script->stream, !script->unpaged && !script->is_live);
 	else if (!stream_open(&script->stream, script->output, false, error))
 		return NULL;
+	if (script->is_live)
+		stream_leave_reserve(&script->stream, &script->reserve);
 	script->text.hides_stacks = stacks->hidden;
 	script->text.frame_limit = script->is_live ? 0 : stacks->frame_limit;
 	return perf_text_with(&script->text, info, &script->stream);

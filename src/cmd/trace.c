@@ -15,6 +15,7 @@ struct trace {
 	struct consumer consumer;
 	struct trace_options *options;
 	struct stream stream;
+	struct disk_reserve reserve;
 	struct call_totals *totals;
 	struct proc_status other_process;
 };
@@ -90,7 +91,7 @@ static struct sink *open_output(struct consumer *consumer, const struct trace_in
 	if (!stream_open(&trace->stream, prefix ? NULL : options->output, options->text.append,
 			 error))
 		return NULL;
-	disk_reserve_init(&trace->stream.reserve, trace->stream.fd);
+	stream_leave_reserve(&trace->stream, &trace->reserve);
 	consumer->writes_to_stderr = !options->output;
 	options->text.style.comm_of = options->comms ? comm_of : NULL;
 	options->text.style.context = trace;

@@ -84,11 +84,19 @@ void stream_open_stdout(struct stream *stream, bool paged)
 	}
 }
 
+void stream_leave_reserve(struct stream *stream, struct disk_reserve *reserve)
+{
+	if (!reserve->size)
+		disk_reserve_init(reserve, stream->fd);
+	stream->reserve = reserve;
+}
+
 bool stream_flush(struct stream *stream)
 {
 	struct buffer *buffer = &stream->buffer;
 
-	if (buffer->size && !disk_reserve_take(&stream->reserve, stream->fd, buffer->size))
+	if (buffer->size && stream->reserve &&
+	    !disk_reserve_take(stream->reserve, stream->fd, buffer->size))
 		stream->fault = stream->fault ?: ERROR_DISK_RESERVE;
 	for (size_t done = 0; done < buffer->size && !stream->fault;) {
 		ssize_t written = write(stream->fd, buffer->bytes + done, buffer->size - done);

@@ -14,7 +14,7 @@ struct stream {
 	size_t flushed; /* bytes before those in the buffer */
 	int fd;
 	int fault;
-	struct disk_reserve reserve;
+	struct disk_reserve *reserve;
 	char *name;
 	pid_t reader;	   /* of a pipe */
 	bool is_in_memory; /* its owner takes the bytes, however many */
@@ -25,6 +25,9 @@ bool stream_open(struct stream *stream, const char *name, bool append, struct er
 
 /* Standard output; through the user's pager if `paged` and it is a terminal. */
 void stream_open_stdout(struct stream *stream, bool paged);
+
+/* For output beside a running program. Streams that share a reserve count as one file. */
+void stream_leave_reserve(struct stream *stream, struct disk_reserve *reserve);
 
 bool stream_flush(struct stream *stream);
 

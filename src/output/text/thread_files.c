@@ -18,6 +18,7 @@ struct thread_files {
 		struct stream stream;
 	} files[OPEN_LIMIT];
 	struct stream nowhere;
+	struct disk_reserve reserve;
 	bool failed;
 	struct error error;
 };
@@ -61,7 +62,10 @@ struct stream *thread_files_get(struct thread_files *files, u32 tid)
 	files->failed = !file->open;
 	id_map_put(&files->started, tid, files);
 	free(name);
-	return file->open ? &file->stream : &files->nowhere;
+	if (!file->open)
+		return &files->nowhere;
+	stream_leave_reserve(&file->stream, &files->reserve);
+	return &file->stream;
 }
 
 bool thread_files_flush(struct thread_files *files)
