@@ -1,5 +1,6 @@
 """A program that is faster than spoor is slowed down, and loses nothing."""
 
+import contextlib
 import ctypes
 import json
 import os
@@ -42,6 +43,19 @@ def test_calls_wait_for_a_reader_without_priority(spoor, threads):
 def test_a_real_time_program_does_not_starve_the_reader(spoor):
     run_long(*crowd(spoor, 2, target=REAL_TIME))
     assert_whole(lives_in("log"), 2, EVENTS // 2)
+
+
+@pytest.mark.host_only
+def test_threads_wait_while_a_monitor_has_locked_spoors_memory(spoor, start):
+    """The kernel holds that lock for whoever reads smaps, and the crowd starves the holder."""
+    threads, calls = 16, 20_000
+    tracer = start(*UNPRIVILEGED, spoor.executable, "-f", "-e", "lseek", "-o", "log",
+                   "--ring-size=1M", program("crowd"), "threads", threads, calls)
+    with contextlib.suppress(ProcessLookupError):
+        while tracer.poll() is None:
+            Path(f"/proc/{tracer.pid}/smaps_rollup").read_bytes()
+    assert processes.finish(tracer).returncode == 0
+    assert_whole(lives_in("log"), threads, calls)
 
 
 def test_probes_wait_in_a_program_that_makes_no_calls(spoor):

@@ -17,8 +17,7 @@
 #define LONGEST_PAUSE 40000000ULL /* for a ring that is full */
 #define LONGEST_SILENCE 60000000ULL
 
-/* A reader that is in the queue for a CPU or a disk comes back, later if the program does not wait.
- */
+/* A reader that is in the queue for a CPU, a disk or a lock in the kernel comes back by itself. */
 #define LONGEST_QUEUEING 2000000000ULL
 
 #define PAUSE_SLOTS 256
@@ -27,7 +26,7 @@ enum loss_cause {
 	CAUSE_STOPPED = 1 << 0,
 	CAUSE_BACKLOG_FULL = 1 << 1,
 	CAUSE_DETACHING = 1 << 2,
-	CAUSE_BLOCKED = 1 << 3, /* in the kernel, as on a frozen file system */
+	CAUSE_BLOCKED = 1 << 3, /* asleep, as on a FUSE server that does not answer */
 	CAUSE_STARVED = 1 << 4,
 	CAUSE_DROP_CHOSEN = 1 << 5,
 	CAUSE_NO_PAUSE = 1 << 6, /* nothing was wrong with the reader */

@@ -13,7 +13,6 @@
 struct task_struct___pacing {
 	unsigned int __state;
 	unsigned int rt_priority;
-	unsigned int in_iowait : 1;
 } __attribute__((preserve_access_index));
 
 struct pacing pacing;
@@ -44,12 +43,13 @@ static __always_inline void note_fill(u64 fill, u32 ring_size)
 		pacing.is_crowded = true;
 }
 
-/* For a CPU or a disk. */
+/* For a CPU, a disk or a lock, whose holder the targets may be keeping from a CPU. */
 static __always_inline bool is_queued(u64 address)
 {
 	struct task_struct___pacing *task = (void *)address;
+	u32 state = BPF_CORE_READ(task, __state);
 
-	return !BPF_CORE_READ(task, __state) || BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait);
+	return !state || state & TASK_UNINTERRUPTIBLE;
 }
 
 /*

@@ -5,7 +5,6 @@
 #include "bpf/calls.h"
 #include "bpf/cpu_variables.h"
 
-#define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_WAKING 0x200
 #define SERVING_SOFTIRQ 0x100
 

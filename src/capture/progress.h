@@ -7,7 +7,7 @@
 
 #include "abi/integers.h"
 
-/* Whether a thread runs, or waits for a CPU or a disk. */
+/* Whether a thread runs, or waits for a CPU, a disk or a lock in the kernel. */
 bool thread_is_queued(pid_t tid);
 
 struct progress {
