@@ -116,7 +116,9 @@ def test_node_with_large_pages(spoor):
     node = Path(processes.run(["node", "-p", "process.execPath"]).stdout.strip())
     names = processes.run(["ldd", node]).stdout
     place = "libuv:uv_run" if "libuv" in names else f"{node}:uv_run"
-    trace = spoor.trace("-f", "-e", f"uprobe:{place}", node, "--use-largepages=on", "-p", "6 * 7")
+    # Some of its instructions look like breakpoints in the C library's functions.
+    trace = spoor.trace("-f", "-e", f"uprobe:{place}", "-e", "uprobe:libc:str*",
+                        node, "--use-largepages=on", "-p", "6 * 7")
 
     assert trace.stdout == "42\n"
     assert trace.matching("uv_run") or MOVED in trace.stderr

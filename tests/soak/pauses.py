@@ -47,6 +47,7 @@ class PauseWatch:
         self._names = {}
         self._stops = {}  # by thread, and by how often it had run before
         self._tracer_waits = {}  # by thread
+        self._tracer_wait_total = 0
         self._tracer_wait_totals = [(0, 0)]  # by time
         self._spins, self._steps = folder / "spins", folder / "slow-steps"
         self._steps.touch()
@@ -84,11 +85,14 @@ class PauseWatch:
                     self._note_wait(thread)
                 elif family.state_of(thread) in ("t", "T"):
                     self._note_stop(pid, thread)
-        self._tracer_wait_totals.append((time.monotonic_ns(), sum(self._tracer_waits.values())))
+        self._tracer_wait_totals.append((time.monotonic_ns(), self._tracer_wait_total))
 
     def _note_wait(self, thread):
         if counts := family.read(f"{thread}/schedstat").split():
-            self._tracer_waits[thread] = int(counts[1])
+            waited, before = int(counts[1]), self._tracer_waits.get(thread, 0)
+            # If it has shrunk, the id is a new thread's.
+            self._tracer_wait_total += waited - before if waited >= before else waited
+            self._tracer_waits[thread] = waited
 
     def _note_stop(self, pid, thread):
         counts, now = family.read(f"{thread}/schedstat"), time.monotonic_ns()

@@ -57,8 +57,47 @@ static void check_one_copy(void)
 	close(fd);
 }
 
+/* Puts the start of a probed function after `before`, among other code. */
+static bool is_restored_after(const char *before, size_t before_size, size_t copied)
+{
+	static const char function[] = "\x55\x53\x48\x89\xfb\x48\x83\xec\x18\x48\x8b\x47\x08\x48"
+				       "\x85\xc0\x74\x11\x48\x8b\x50\x10\x48\x01\xd3\x48\x89\xd8"
+				       "\x48\x83\xc4\x18\x5b\x5d\xc3";
+	struct site_table *table = site_table_new(1);
+	struct copy_search *search = copy_search_new(table);
+	int fd = memfd_create("code", 0);
+	u8 copy[128], *site = copy + 64;
+	size_t restored = 0;
+
+	CHECK(write(fd, function, sizeof(function)) == sizeof(function));
+	CHECK(site_table_add(table, 1, 1, fd, 0));
+	memset(copy, 0x41, sizeof(copy));
+	memcpy(site - before_size, before, before_size);
+	memcpy(site, function, copied);
+	*site = *BREAKPOINT;
+	restore_in_bytes(search, copy, sizeof(copy), count, &restored);
+	copy_search_free(search);
+	site_table_free(table);
+	close(fd);
+	return *site == (u8)*function;
+}
+
+static void check_x86_lookalikes(void)
+{
+	/* mov %rcx,%r12, and movabs with the factor that divides by ten */
+	CHECK(!is_restored_after("\x49\x89", 2, 20));
+	CHECK(!is_restored_after("\x48\xb8\xcd\xcc\xcc\xcc\xcc\xcc\xcc", 9, 20));
+
+	CHECK(is_restored_after("\0\0\0\0\0\0\0\0", 8, 12));
+	CHECK(is_restored_after("\xc3", 1, 12));
+	CHECK(is_restored_after("\xc3\x90\x90", 3, 12));
+	CHECK(is_restored_after("", 0, 35));
+}
+
 int main(void)
 {
+	if (BREAKPOINT_SIZE == 1)
+		check_x86_lookalikes();
 	for (int round = 0; round < 300; round++)
 		check_one_copy();
 	return 0;

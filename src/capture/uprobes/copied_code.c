@@ -16,6 +16,12 @@
 
 /* How many bytes around a breakpoint must be those of a site, padding not counted. */
 #define CONVINCING_BYTES 8
+#define CONVINCING_BYTES_ANYWHERE 24 /* where it might be part of another instruction */
+
+/* No instruction ends in so many bytes of padding, or is likely to in so many of other code. */
+#define BOUNDARY_BYTES 8
+#define X86_NOP 0x90
+#define X86_RETURN 0xc3
 
 enum side {
 	BEFORE,
@@ -88,19 +94,39 @@ static bool is_telling(u8 found, const struct armed_site *site, size_t index)
 	return found == site->around[index] && found && found != (u8)*BREAKPOINT;
 }
 
-/* A copy may begin or end anywhere, so each side counts as far as it fits. */
+/* Whether only padding lies between `at` and the start, or a function's end. */
+static bool follows_padding(const u8 *bytes, size_t at)
+{
+	size_t start = at;
+
+	while (start && at - start < BOUNDARY_BYTES && bytes[start - 1] == bytes[at - 1] &&
+	       (!bytes[at - 1] || bytes[at - 1] == X86_NOP || bytes[at - 1] == *BREAKPOINT))
+		start--;
+	return !start || at - start == BOUNDARY_BYTES || bytes[start - 1] == X86_RETURN;
+}
+
+/*
+ * A copy may begin or end anywhere, so each side counts as far as it fits. On x86 the breakpoint's
+ * byte also ends `mov %rcx,%r12`, and what follows that is often like the start of a function.
+ */
 static bool is_copy_of(const struct armed_site *site, const u8 *bytes, size_t size, size_t at)
 {
-	size_t telling = 0;
+	size_t telling = 0, before = 0;
 
-	for (size_t i = 1;
-	     i <= MIN(at, SITE_MARGIN) && byte_fits(bytes[at - i], site, SITE_MARGIN - i); i++)
-		telling += is_telling(bytes[at - i], site, SITE_MARGIN - i);
+	while (before < MIN(at, SITE_MARGIN) &&
+	       byte_fits(bytes[at - before - 1], site, SITE_MARGIN - before - 1)) {
+		before++;
+		telling += is_telling(bytes[at - before], site, SITE_MARGIN - before);
+	}
 	for (size_t i = BREAKPOINT_SIZE;
 	     i < MIN(size - at, SITE_MARGIN) && byte_fits(bytes[at + i], site, SITE_MARGIN + i);
 	     i++)
 		telling += is_telling(bytes[at + i], site, SITE_MARGIN + i);
-	return telling >= CONVINCING_BYTES;
+
+	bool starts_instruction =
+		BREAKPOINT_SIZE > 1 || before >= BOUNDARY_BYTES || follows_padding(bytes, at);
+
+	return telling >= (starts_instruction ? CONVINCING_BYTES : CONVINCING_BYTES_ANYWHERE);
 }
 
 static size_t fitting_bytes(const struct armed_site *site, const u8 *bytes, size_t size, size_t at)

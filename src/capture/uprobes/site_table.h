@@ -8,7 +8,7 @@
 
 #define BREAKPOINT ((const u8 *)&(const u32){ BREAKPOINT_WORD })
 
-#define SITE_MARGIN 16
+#define SITE_MARGIN 32
 
 struct armed_site {
 	u64 node;
