@@ -43,6 +43,15 @@ def test_follows_a_wrapper_threads_children_and_execs(spoor, many):
 
 
 @host_only
+def test_an_exec_by_a_thread_while_the_probes_of_dead_children_are_closed(spoor):
+    trace = spoor.trace("--json", "-f", "-euprobe:libc:inet*", "-e", "sdt_probed:tick arg1",
+                        "sh", "-c", f"for i in 1 2 3; do {program('probed')} pE; done")
+
+    assert "missed" not in trace.stderr
+    assert sorted(numbers(trace.events)) == [0] * 30 + [1] * 33
+
+
+@host_only
 def test_fires_in_threads_and_not_in_children_without_f(spoor):
     trace = spoor.trace("--json", "-e", "sdt_probed:tick arg1", program("probed"), "tTfte")
 

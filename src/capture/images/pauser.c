@@ -1,45 +1,49 @@
 #include "capture/images/pauser.h"
 
 #include <bpf/bpf.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/descriptor_passing.h"
-#include "base/id_map.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
 
 #define LEASE (70 * NS_PER_MS)
 #define ROUND_US 1000
 
-static void pause_waiting_threads(volatile struct image_control *control, int holds,
-				  struct id_map *paused)
+static void pause_waiting_threads(volatile struct image_control *control, int holds)
 {
 	struct hold hold;
 	u32 key;
 
 	for (const u32 *last = NULL; !bpf_map_get_next_key(holds, last, &key); last = &key) {
-		if (bpf_map_lookup_elem(holds, &key, &hold) || !hold.is_waiting ||
-		    id_map_find(paused, hold.tid))
+		if (bpf_map_lookup_elem(holds, &key, &hold) || !hold.is_waiting)
 			continue;
-		id_map_put(paused, hold.tid, paused);
-		if (ptrace(PTRACE_SEIZE, hold.tid, 0, 0) ||
-		    ptrace(PTRACE_INTERRUPT, hold.tid, 0, 0))
+		/* An earlier round may have seized it. */
+		ptrace(PTRACE_SEIZE, hold.tid, 0, 0);
+		if (ptrace(PTRACE_INTERRUPT, hold.tid, 0, 0))
 			control->pause_refused_at = clock_now();
 	}
 }
 
-/* It never waits for them, so a signal that stops one first is delivered when it ends. */
+/*
+ * It never waits for them, so a signal that stops one first is delivered when it ends. It starts
+ * with spoor's own table of descriptors, and must not allocate.
+ */
 static void __attribute__((noreturn)) run_pauser(volatile struct image_control *control, int holds)
 {
 	struct sigevent death = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL };
-	struct id_map paused = { 0 };
 	timer_t timer;
 
+	/* With a copy of a probe's descriptor it might close it last, and wait behind the threads. */
+	if (close_range(holds + 1, ~0U, CLOSE_RANGE_UNSHARE))
+		_exit(1);
 	close_other_descriptors(&holds, 1);
 	prctl(PR_SET_NAME, "trace-pauser");
 	control->pauser = getpid();
@@ -53,7 +57,7 @@ static void __attribute__((noreturn)) run_pauser(volatile struct image_control *
 
 		timer_settime(timer, TIMER_ABSTIME, &deadline, NULL);
 		control->pause_lasts_until = end;
-		pause_waiting_threads(control, holds, &paused);
+		pause_waiting_threads(control, holds);
 	}
 	control->pause_lasts_until = 0;
 	_exit(0);
@@ -77,7 +81,7 @@ void pauser_keep_pausing(struct pauser *pauser, u64 now)
 	if (!is_running(control)) {
 		control->pause_wanted_until = now + LEASE;
 
-		pid_t pid = fork();
+		pid_t pid = (pid_t)syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
 
 		if (!pid)
 			run_pauser(control, pauser->holds);

@@ -7,12 +7,17 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/process_origin.h"
+#include "base/time_units.h"
+#include "capture/clock.h"
 
 #define STACK_SIZE 32768
 #define POLL_US 200
+#define LONGEST_STALL (900 * NS_PER_MS)
 
 struct shielded_call {
 	long words[4];
@@ -68,11 +73,28 @@ bool shielded_call_has_ended(struct shielded_call *call)
 	return !call->pid;
 }
 
-/* It polls, so that a thread that waits for this one sees it make progress. */
+/* A held thread sees this one make progress for as long as it polls. */
+static void poll_while_it_runs(struct shielded_call *call)
+{
+	u64 cpu_time = 0, ran = clock_now();
+	clockid_t clock;
+
+	if (!call->pid || clock_getcpuclockid(call->pid, &clock))
+		return;
+	while (!shielded_call_has_ended(call) && clock_now() - ran < LONGEST_STALL) {
+		u64 used = read_nanoseconds(clock);
+
+		ran = used == cpu_time ? ran : clock_now();
+		cpu_time = used;
+		usleep(POLL_US);
+	}
+}
+
 long shielded_call_finish(struct shielded_call *call)
 {
-	while (!shielded_call_has_ended(call))
-		usleep(POLL_US);
+	poll_while_it_runs(call);
+	while (call->pid && waitpid(call->pid, NULL, __WALL) < 0 && errno == EINTR)
+		continue;
 
 	long result = call->result;
 	int fault = call->fault;
