@@ -133,24 +133,35 @@ static struct trace_bpf *open_variant(int variant, const char *btf_path)
 	return NULL;
 }
 
-/* If this fails, libbpf tries again and reports why. */
-static void create_array_early(struct bpf_map *map)
+static int create_array(const struct bpf_map *map)
 {
 	struct bpf_map_create_opts options = { .sz = OPTIONS_SIZE(bpf_map_create_opts),
 					       .map_flags = BPF_F_MMAPABLE };
-	int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, bpf_map__name(map), sizeof(u32),
-				bpf_map__value_size(map), bpf_map__max_entries(map), &options);
 
+	return bpf_map_create(BPF_MAP_TYPE_ARRAY, bpf_map__name(map), sizeof(u32),
+			      bpf_map__value_size(map), bpf_map__max_entries(map), &options);
+}
+
+/* Without a descriptor, libbpf tries again and reports why. No other thread may look up maps. */
+static void adopt_array(struct bpf_map *map, int fd)
+{
 	if (fd >= 0) {
 		bpf_map__reuse_fd(map, fd);
 		close(fd);
 	}
 }
 
-/* Clearing their memory is a third of the start, so it goes on beside the other work. */
-static void *create_call_rings(void *skeleton)
+struct early_array {
+	struct bpf_map *map;
+	int fd;
+};
+
+/* Clearing the rings' memory is a third of the start, so it goes on beside the other work. */
+static void *create_array_aside(void *context)
 {
-	create_array_early(((struct trace_bpf *)skeleton)->maps.call_rings);
+	struct early_array *array = context;
+
+	array->fd = create_array(array->map);
 	return NULL;
 }
 
@@ -173,8 +184,8 @@ static bool configure_for_kernel(struct trace_bpf *skeleton, struct kernel_types
 	}
 	hotplug_configure(skeleton->obj, types->kernel, settings, options);
 	bpf_map__set_value_size(skeleton->maps.task_rings, task_ring_stride(settings));
-	create_array_early(skeleton->maps.task_rings);
-	create_array_early(skeleton->maps.threads);
+	adopt_array(skeleton->maps.task_rings, create_array(skeleton->maps.task_rings));
+	adopt_array(skeleton->maps.threads, create_array(skeleton->maps.threads));
 	return true;
 }
 
@@ -191,11 +202,13 @@ static bool load(struct kernel *kernel, struct kernel_types *types, struct setti
 	choose_sizes(settings, options);
 	configure(skeleton, settings, options->program, kernel->cpu_count);
 
-	bool helped = !pthread_create(&helper, NULL, create_call_rings, skeleton);
+	struct early_array call_rings = { skeleton->maps.call_rings, -1 };
+	bool helped = !pthread_create(&helper, NULL, create_array_aside, &call_rings);
 	bool configured = configure_for_kernel(skeleton, types, settings, options, error);
 
 	if (helped)
 		pthread_join(helper, NULL);
+	adopt_array(call_rings.map, call_rings.fd);
 	if (!configured)
 		return false;
 	hooks_configure(kernel->hooks, skeleton->obj, settings);
