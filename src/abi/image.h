@@ -155,6 +155,7 @@ struct image_control {
 	u64 epoch;
 	u32 real_time_priority; /* the highest among the threads that were held */
 	u32 has_data_mappings;	/* some process has mapped a probed file as data */
+	u32 has_writable_code;	/* see capture/uprobes/writable_code.h */
 	u32 is_arming; /* so the watcher hears of those too, as it may put breakpoints back */
 
 	/* See capture/images/pauser.h. */

@@ -190,6 +190,11 @@ int before_trap_lookup(void *context)
 {
 	use_thread_stack(context);
 
+	const struct image_control *control = images_control();
+
+	if (!control || !control->has_writable_code)
+		return 0;
+
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct pt_regs *regs = (void *)bpf_task_pt_regs(task);
 

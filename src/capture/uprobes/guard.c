@@ -1,5 +1,6 @@
 #include "capture/uprobes/guard.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <poll.h>
@@ -33,10 +34,12 @@
 struct duty {
 	const struct site_table *sites;
 	const struct file_identifier *identifier;
+	struct image_control *control;
 	struct notices notices;
 	struct copy_search *search;
 	struct writable_code writable;
 	pthread_mutex_t lock;
+	int trap_program;
 	int socket;
 	int spoor; /* a pidfd */
 	int hook[HOOK_DESCRIPTOR_LIMIT];
@@ -105,8 +108,10 @@ static enum restoration restore(struct duty *duty, const struct image_notice *no
 						     duty->identifier)
 			       : restore_data(duty->sites, image->id.node, image);
 
-	if (image->is_writable || !image->is_private)
+	if (image->is_writable || !image->is_private) {
+		duty->control->has_writable_code = true;
 		writable_code_watch(&duty->writable, image->pid);
+	}
 
 	enum restoration own = restore_copies(duty->search, image);
 	enum restoration staged = own != RESTORE_FAILED && notice->detail & TRAIT_BESIDE_PROBED
@@ -186,7 +191,7 @@ static void keep_own_descriptors(const struct duty *duty)
 			    duty->notices.map,
 			    duty->notices.registrar,
 			    duty->identifier->program,
-			    duty->writable.program };
+			    duty->trap_program };
 	int kept[ARRAY_SIZE(own) + HOOK_DESCRIPTOR_LIMIT];
 
 	memcpy(kept, own, sizeof(own));
@@ -244,6 +249,7 @@ static void __attribute__((noreturn)) run_guard(struct duty *duty)
 	duty->search = copy_search_new(duty->sites);
 	notices_take_over(&duty->notices);
 	start_answerers(duty, answerers);
+	bpf_raw_tracepoint_open("mmap_lock_start_locking", duty->trap_program);
 	send(duty->socket, "", 1, MSG_NOSIGNAL);
 	serve_spoor(duty);
 	restore_writable_code_of_all(duty);
@@ -267,8 +273,9 @@ bool guard_start(struct guard *guard, const struct kernel *kernel, const struct 
 	struct image_control *control = images_control(images);
 	struct duty duty = { sites,
 			     images_identifier(images),
+			     control,
 			     { .answer = answer, &duty },
-			     .writable.program = program_descriptor(kernel->object, TRAP_PROGRAM),
+			     .trap_program = program_descriptor(kernel->object, TRAP_PROGRAM),
 			     .lock = PTHREAD_MUTEX_INITIALIZER,
 			     .spoor = (int)syscall(SYS_pidfd_open, getpid(), 0) };
 	int ends[2];

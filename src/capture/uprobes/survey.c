@@ -206,14 +206,38 @@ static void survey_data(struct uprobes *uprobes, const struct image *image)
 	}
 }
 
+static void guard_writable_code(struct uprobes *uprobes, pid_t pid,
+				const struct process_images *process)
+{
+	for (size_t i = 0; i < process->count; i++) {
+		if (!is_writable_code(&process->items[i]))
+			continue;
+		images_control(uprobes->images)->has_writable_code = true;
+		return guard_watch(&uprobes->guard, pid);
+	}
+}
+
+bool prepare_guard(struct uprobes *uprobes)
+{
+	size_t count;
+	pid_t *pids = images_target_processes(uprobes->images, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct process_images process = process_images_of(pids[i]);
+
+		guard_writable_code(uprobes, pids[i], &process);
+		process_images_free(&process);
+	}
+	free(pids);
+	return guard_await(&uprobes->guard);
+}
+
 void survey_process(struct uprobes *uprobes, pid_t pid, enum survey depth)
 {
 	struct process_images process = process_images_of(pid);
-	bool has_writable_code = false;
 
 	for (const struct image *image = process.items; image < process.items + process.count;
 	     image++) {
-		has_writable_code |= is_writable_code(image);
 		if (!*image->path)
 			continue;
 		if (image->is_executable && depth != SURVEY_DATA)
@@ -221,8 +245,8 @@ void survey_process(struct uprobes *uprobes, pid_t pid, enum survey depth)
 		else
 			survey_data(uprobes, image);
 	}
-	if (has_writable_code && depth != SURVEY_DATA)
-		guard_watch(&uprobes->guard, pid);
+	if (depth != SURVEY_DATA)
+		guard_writable_code(uprobes, pid, &process);
 	process_images_free(&process);
 }
 

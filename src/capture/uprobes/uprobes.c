@@ -270,8 +270,7 @@ static bool ready(struct image_subscriber *subscriber, struct error *error)
 	struct uprobes *uprobes = container_of(subscriber, struct uprobes, subscriber);
 
 	if (!uprobes->finder->ready(uprobes->finder, error) ||
-	    !(guard_await(&uprobes->guard) || cannot_start_guard(error)) ||
-	    !arm_new_sets(uprobes, error))
+	    !(prepare_guard(uprobes) || cannot_start_guard(error)) || !arm_new_sets(uprobes, error))
 		return false;
 	/* A command that waits has not forked meanwhile, and has mapped nothing of its own. */
 	if (uprobes->has_only_command) {

@@ -92,6 +92,9 @@ enum obstruction {
 	OBSTRUCTED_WAS_DATA,
 };
 
+/* Before the first breakpoint, as a target may copy that at once. Sets errno if it fails. */
+bool prepare_guard(struct uprobes *uprobes);
+
 void report_obstruction(struct uprobes *uprobes, struct probed_file *file, pid_t pid,
 			enum obstruction obstruction);
 void take_guard_reports(struct uprobes *uprobes);

@@ -1,40 +1,15 @@
 #include "capture/uprobes/writable_code.h"
 
-#include <bpf/bpf.h>
 #include <poll.h>
-#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/process_origin.h"
-#include "base/time_units.h"
-
-#define ATTACH_PATIENCE (50 * NS_PER_MS)
 
 struct watched_process {
 	pid_t pid;
 	int pidfd;
 };
-
-static void *attach(void *program)
-{
-	bpf_raw_tracepoint_open("mmap_lock_start_locking", *(int *)program);
-	return NULL;
-}
-
-/* That can wait for a grace period, which the held thread may be holding up. */
-static void attach_aside(struct writable_code *code)
-{
-	u64 end = read_nanoseconds(CLOCK_REALTIME) + ATTACH_PATIENCE;
-	pthread_t thread;
-
-	code->is_hooked = !pthread_create(&thread, NULL, attach, &code->program);
-	if (code->is_hooked)
-		pthread_timedjoin_np(thread, NULL,
-				     &(struct timespec){ (time_t)(end / NS_PER_SECOND),
-							 (long)(end % NS_PER_SECOND) });
-}
 
 static bool has_ended(const struct watched_process *process)
 {
@@ -43,8 +18,6 @@ static bool has_ended(const struct watched_process *process)
 
 void writable_code_watch(struct writable_code *code, pid_t pid)
 {
-	if (!code->is_hooked)
-		attach_aside(code);
 	for (size_t i = code->count; i--;) {
 		if (code->processes[i].pid == pid && !has_ended(&code->processes[i]))
 			return;

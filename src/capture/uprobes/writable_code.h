@@ -2,16 +2,15 @@
  * A program can copy a breakpoint into memory that is executable already, and run it, with no call
  * in between. Before the kernel gives up on such a trap, it takes the lock on the mappings and
  * looks whether the breakpoint is still there. So a hook on that lock holds the thread for the
- * guard. The whole machine pays for it, so it is attached only once a target has such memory.
+ * guard. It is attached from the start, as that can wait for a grace period, which a held thread
+ * would hold up. It does nothing until a target has such memory.
  */
 #pragma once
 
 #include "capture/uprobes/copied_code.h"
 
-/* Zeroed but for the program, it watches nothing. */
+/* Zeroed, it watches nothing. */
 struct writable_code {
-	int program;
-	bool is_hooked;
 	struct watched_process *processes;
 	size_t count;
 };
