@@ -24,13 +24,42 @@ static bool is_of_same_file(const struct image *one, const struct image *other)
 	return one->id.inode == other->id.inode && one->id.node == other->id.node;
 }
 
+static size_t read_segments_and_close(int fd, u64 start, Elf64_Phdr segments[SEGMENT_LIMIT])
+{
+	if (fd < 0)
+		return 0;
+
+	size_t count = read_segments(fd, start, segments);
+
+	close(fd);
+	return count;
+}
+
+/* From memory if they are there: a file system may need the CPU on which a held thread spins. */
+static size_t segments_of(const struct process_images *images, const struct image *image,
+			  Elf64_Phdr segments[SEGMENT_LIMIT])
+{
+	char *memory = format_string("/proc/%d/mem", image->tid);
+	struct file_id id;
+	size_t count = 0;
+
+	for (const struct image *head = images->items; !count && head <= image; head++) {
+		if (!head->offset && head->is_readable && is_of_same_file(head, image))
+			count = read_segments_and_close(open(memory, O_RDONLY | O_CLOEXEC),
+							head->start, segments);
+	}
+	free(memory);
+	return count
+		       ?: read_segments_and_close(
+				  image_open(image, &(struct file_identifier){ 0 }, &id), 0,
+				  segments);
+}
+
 /* By a later mapping of the file. Its first page may be of two segments, and the last one wins. */
-static struct text text_before(const struct image *data)
+static struct text text_before(const struct process_images *images, const struct image *data)
 {
 	Elf64_Phdr segments[SEGMENT_LIMIT];
-	struct file_id id;
-	int fd = image_open(data, &(struct file_identifier){ 0 }, &id);
-	size_t count = fd < 0 ? 0 : read_segments(fd, 0, segments);
+	size_t count = segments_of(images, data, segments);
 	const Elf64_Phdr *code = NULL;
 	u64 page_mask = -(u64)getpagesize();
 	struct text text = { 0 };
@@ -49,8 +78,6 @@ static struct text text_before(const struct image *data)
 		text = (struct text){ base + code->p_vaddr, base + code->p_vaddr + code->p_filesz,
 				      code->p_offset };
 	}
-	if (fd >= 0)
-		close(fd);
 	return text;
 }
 
@@ -71,7 +98,7 @@ static void find_moved_text(struct process_images *images)
 		if (!next || image->is_vdso)
 			continue;
 		if (examined != next)
-			text = text_before(examined = next);
+			text = text_before(images, examined = next);
 		if (image->end <= text.start || image->start >= text.end)
 			continue;
 		free(image->path);
