@@ -65,6 +65,8 @@ def test_overlapping_calls_are_split_as_in_strace(spoor, strace):
     arguments = ["-f", "-e", "trace=recvfrom,access", program("lifecycle"), "overlapping"]
     actual, expected = with_pids_of_one_width(
         lambda tracer: masked(tracer.trace(*arguments).text), spoor, strace)
+    # strace prints this if the process's end kills a thread that it has stopped at some call.
+    expected = re.sub(r"^\d+ +\?\?\?\(.*\n", "", expected, flags=re.MULTILINE)
     assert "<unfinished ...>" in expected and "<... recvfrom resumed>" in expected
     assert actual == expected
 
