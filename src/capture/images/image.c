@@ -39,16 +39,14 @@ static size_t read_segments_and_close(int fd, u64 start, Elf64_Phdr segments[SEG
 static size_t segments_of(const struct process_images *images, const struct image *image,
 			  Elf64_Phdr segments[SEGMENT_LIMIT])
 {
-	char *memory = format_string("/proc/%d/mem", image->tid);
 	struct file_id id;
 	size_t count = 0;
 
 	for (const struct image *head = images->items; !count && head <= image; head++) {
 		if (!head->offset && head->is_readable && is_of_same_file(head, image))
-			count = read_segments_and_close(open(memory, O_RDONLY | O_CLOEXEC),
+			count = read_segments_and_close(open_memory(image->tid, O_RDONLY),
 							head->start, segments);
 	}
-	free(memory);
 	return count
 		       ?: read_segments_and_close(
 				  image_open(image, &(struct file_identifier){ 0 }, &id), 0,
