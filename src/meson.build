@@ -2,7 +2,7 @@ subdir('bpf')
 subdir('syscall/decoders')
 
 sources = []
-foreach folder : ['base', 'capture', 'cmd', 'event', 'file', 'output', 'probe', 'stack', 'symbol', 'syscall']
+foreach folder : ['base', 'capture', 'cmd', 'event', 'file', 'output', 'probe', 'query', 'stack', 'symbol', 'syscall']
   subdir(folder)
 endforeach
 

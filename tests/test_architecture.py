@@ -1,10 +1,13 @@
 """The tree keeps to the architecture page."""
 
+import graphlib
+import json
 import re
+import subprocess
 
 import pytest
 
-from support.locations import TESTS
+from support.locations import BUILD, TESTS
 
 pytestmark = pytest.mark.host_only
 
@@ -38,3 +41,24 @@ def test_a_folder_includes_only_what_the_page_allows(folder):
 def test_a_library_has_one_user(library, user):
     assert [folder for folder in FOLDERS
             if any(re.match(library, name) for name in includes_of(folder))] == [user]
+
+
+def calls_between_files():
+    """For each source file, those whose functions it uses, as the object files tell."""
+    sources = {entry["output"]: entry["file"].partition("src/")[2]
+               for entry in json.loads((BUILD / "compile_commands.json").read_text())
+               if re.match(r"(src/libspoor\.a|spoor)\.p/", entry["output"])}
+    listing = subprocess.check_output(["nm", "-A", "-g", "-P", *sources], cwd=BUILD, text=True)
+    symbols = re.findall(r"^(\S+): (\S+) (\w)", listing, re.MULTILINE)
+    homes = {name: sources[output] for output, name, kind in symbols if kind == "T"}
+    calls = {source: set() for source in sources.values()}
+    for output, name, kind in symbols:
+        if kind == "U" and name in homes:
+            calls[sources[output]].add(homes[name])
+    return calls
+
+
+def test_calls_between_files_form_no_cycle():
+    calls = calls_between_files()
+    assert "base/memory.c" in calls["base/buffer.c"]
+    graphlib.TopologicalSorter(calls).prepare()

@@ -1,8 +1,10 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static void *checked(void *memory)
@@ -23,6 +25,19 @@ void *allocate(size_t count, size_t size)
 void *reallocate(void *memory, size_t count, size_t size)
 {
 	return checked(reallocarray(memory, count ?: 1, size));
+}
+
+void *extend_array(void *array, size_t count, size_t size)
+{
+	/* The allocator knows the room, so no caller keeps it. */
+	if (array && (count + 1) * size <= malloc_usable_size(array))
+		return array;
+	return reallocate(array, 2 * count, size);
+}
+
+char *copy_string(const char *text)
+{
+	return checked(strdup(text));
 }
 
 char *format_string(const char *format, ...)

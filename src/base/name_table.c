@@ -6,28 +6,14 @@
 
 #include "base/memory.h"
 
-/* What a row costs in the two arrays and in the allocator. */
-#define ROW_OVERHEAD 48
+/* What a row costs in the array, the map and the allocator. */
+#define ROW_OVERHEAD 64
 
-static struct named **slot_of(const struct name_table *table, const struct named *key)
+static bool has_name(const void *value, const void *key)
 {
-	for (size_t i = key->hash;; i++) {
-		struct named **slot = &table->slots[i & (table->slot_count - 1)];
+	const struct named *row = value, *wanted = key;
 
-		if (!*slot || ((*slot)->hash == key->hash && (*slot)->size == key->size &&
-			       !memcmp((*slot)->name, key->name, key->size)))
-			return slot;
-	}
-}
-
-static void spread(struct name_table *table, size_t slot_count)
-{
-	free(table->slots);
-	table->slot_count = slot_count;
-	table->slots = allocate(slot_count, sizeof(struct named *));
-	table->rows = reallocate(table->rows, slot_count / 2, sizeof(void *));
-	for (size_t i = 0; i < table->count; i++)
-		*slot_of(table, table->rows[i]) = table->rows[i];
+	return row->size == wanted->size && !memcmp(row->name, wanted->name, row->size);
 }
 
 static struct named *add_row(struct name_table *table, const struct named *key)
@@ -37,7 +23,8 @@ static struct named *add_row(struct name_table *table, const struct named *key)
 	*row = *key;
 	row->name = memcpy((char *)row + table->row_size, key->name, key->size);
 	row->index = table->count;
-	table->rows[table->count++] = row;
+	APPEND(table->rows, table->count, row);
+	hash_map_add(&table->by_name, row->hash, row);
 	table->used += table->row_size + key->size + ROW_OVERHEAD;
 	return row;
 }
@@ -47,22 +34,23 @@ static struct named key_of(const char *name, size_t size)
 	return (struct named){ size ? name : "", size, .hash = XXH3_64bits(name, size) };
 }
 
-void *name_table_row(struct name_table *table, const void *name, size_t size)
+void *name_table_find(const struct name_table *table, const void *name, size_t size)
 {
 	struct named key = key_of(name, size);
 
-	if (2 * table->count >= table->slot_count)
-		spread(table, table->slot_count ? 2 * table->slot_count : 16);
+	return hash_map_search(&table->by_name, key.hash, has_name, &key);
+}
 
-	struct named **slot = slot_of(table, &key);
+void *name_table_row(struct name_table *table, const void *name, size_t size)
+{
+	struct named key = key_of(name, size);
+	struct named *row = hash_map_search(&table->by_name, key.hash, has_name, &key);
 
-	if (!*slot && name_table_is_full(table)) {
+	if (!row && name_table_is_full(table)) {
 		key = key_of(NAME_OF_OTHERS, strlen(NAME_OF_OTHERS));
-		slot = slot_of(table, &key);
+		row = hash_map_search(&table->by_name, key.hash, has_name, &key);
 	}
-	if (!*slot)
-		*slot = add_row(table, &key);
-	return *slot;
+	return row ?: add_row(table, &key);
 }
 
 void name_table_sift(struct name_table *table, bool (*keeps)(void *row, void *context),
@@ -79,11 +67,10 @@ void name_table_sift(struct name_table *table, bool (*keeps)(void *row, void *co
 			table->rows[table->count++] = row;
 		} else {
 			table->used -= table->row_size + row->size + ROW_OVERHEAD;
+			hash_map_delete(&table->by_name, row->hash, row);
 			free(row);
 		}
 	}
-	if (count)
-		spread(table, table->slot_count);
 }
 
 static int by_weight(const void *first, const void *second, void *context)
@@ -113,5 +100,5 @@ void name_table_free(struct name_table *table, void (*release)(void *row))
 		free(table->rows[i]);
 	}
 	free(table->rows);
-	free(table->slots);
+	hash_map_free(&table->by_name);
 }

@@ -1,9 +1,7 @@
 /* Finds rows by their names, which are any bytes. A table needs only its `row_size` to be empty. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/hash_map.h"
 
 /* The first member of each row. */
 struct named {
@@ -19,8 +17,7 @@ struct name_table {
 	size_t used;
 	void **rows; /* in the order of their making */
 	size_t count;
-	struct named **slots;
-	size_t slot_count;
+	struct hash_map by_name;
 };
 
 #define NAME_OF_OTHERS "(others)"
@@ -30,6 +27,9 @@ struct name_table {
  * called NAME_OF_OTHERS. Rows never move.
  */
 void *name_table_row(struct name_table *table, const void *name, size_t size);
+
+/* NULL if there is none. */
+void *name_table_find(const struct name_table *table, const void *name, size_t size);
 
 static inline bool name_table_is_full(const struct name_table *table)
 {

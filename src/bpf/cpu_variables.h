@@ -1,4 +1,4 @@
-/* Reads a variable of the current CPU; see capture/kernel/layout.h. */
+/* Reads a variable of the current CPU; see capture/bpf/layout.h. */
 #pragma once
 
 #include "bpf/kernel_files.h"

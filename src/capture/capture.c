@@ -14,12 +14,12 @@
 #include "base/memory.h"
 #include "base/time_units.h"
 #include "capture/backlog.h"
+#include "capture/bpf/attach.h"
+#include "capture/bpf/cold_entries.h"
+#include "capture/bpf/hotplug.h"
+#include "capture/bpf/pacer.h"
+#include "capture/bpf/responder.h"
 #include "capture/clock.h"
-#include "capture/kernel/attach.h"
-#include "capture/kernel/cold_entries.h"
-#include "capture/kernel/hotplug.h"
-#include "capture/kernel/pacer.h"
-#include "capture/kernel/responder.h"
 #include "capture/loss_causes.h"
 #include "capture/progress.h"
 #include "capture/ptrace/backend.h"
@@ -71,7 +71,7 @@ struct capture {
 
 	u64 opened;
 	u64 swept;
-	struct id_map absences;
+	struct hash_map absences;
 	u64 tick_due;
 	u64 losses_noted;
 	u32 loss_causes;	   /* those that the stream has */
@@ -153,7 +153,7 @@ void capture_close(struct capture *capture)
 	free(capture->backlog_trouble);
 	buffer_free(&capture->last_losses);
 	buffer_free(&capture->batch);
-	id_map_free(&capture->absences);
+	hash_map_free(&capture->absences);
 	warnings_free(&capture->warnings);
 	pacer_free(capture->pacer);
 	ptracer_free(capture->ptracer);

@@ -11,7 +11,7 @@ sources += files(
 )
 
 subdir('images')
-subdir('kernel')
+subdir('bpf')
 subdir('marks')
 subdir('points')
 subdir('process')

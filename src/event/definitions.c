@@ -34,8 +34,8 @@ void definitions_take(struct definitions *definitions, const struct definition_r
 	if (record->head.flags >= DEFINITION_KIND_COUNT)
 		return;
 
-	struct id_map *map = &definitions->of_kind[record->head.flags];
-	struct definition *old = id_map_find(map, record->id);
+	struct hash_map *map = &definitions->of_kind[record->head.flags];
+	struct definition *old = hash_map_find(map, record->id);
 
 	if (old && old->size == record->size && !memcmp(old->bytes, record + 1, record->size))
 		return;
@@ -46,18 +46,18 @@ void definitions_take(struct definitions *definitions, const struct definition_r
 	memcpy(definition->bytes, record + 1, record->size);
 	definitions->size +=
 		weight_of(definition, record->head.flags) - weight_of(old, record->head.flags);
-	id_map_put(map, record->id, definition);
+	hash_map_put(map, record->id, definition);
 	free_definition(old);
 }
 
 void definitions_free(struct definitions *definitions)
 {
 	for (int kind = 0; kind < DEFINITION_KIND_COUNT; kind++) {
-		struct id_map *map = &definitions->of_kind[kind];
+		struct hash_map *map = &definitions->of_kind[kind];
 		size_t position = 0;
 
-		for (struct definition *next; (next = id_map_next(map, &position));)
+		for (struct definition *next; (next = hash_map_next(map, &position));)
 			free_definition(next);
-		id_map_free(map);
+		hash_map_free(map);
 	}
 }

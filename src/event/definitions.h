@@ -3,7 +3,7 @@
 
 #include "abi/record.h"
 #include "base/buffer.h"
-#include "base/id_map.h"
+#include "base/hash_map.h"
 
 struct definition {
 	/* For whoever reads this kind, to keep what it made of the bytes. */
@@ -15,7 +15,7 @@ struct definition {
 };
 
 struct definitions {
-	struct id_map of_kind[DEFINITION_KIND_COUNT];
+	struct hash_map of_kind[DEFINITION_KIND_COUNT];
 	u64 size; /* in memory */
 };
 
@@ -31,7 +31,7 @@ void definitions_free(struct definitions *definitions);
 static inline struct definition *definitions_find(const struct definitions *definitions,
 						  enum definition_kind kind, u32 id)
 {
-	return definitions ? id_map_find(&definitions->of_kind[kind], id) : NULL;
+	return definitions ? hash_map_find(&definitions->of_kind[kind], id) : NULL;
 }
 
 static inline const char *defined_name(const struct definitions *definitions,

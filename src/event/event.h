@@ -98,7 +98,7 @@ enum event_kind {
 	EVENT_POINT,
 	EVENT_MARK,
 
-	EVENT_SPAN, /* a span begins or ends; see event/spans.h */
+	EVENT_SPAN, /* a span begins or ends; see event/span.h */
 };
 
 enum attach_cause {

@@ -65,7 +65,7 @@ const char *next_kernel_string(const struct definitions *definitions, size_t *po
 	const struct definition *next;
 
 	while (definitions &&
-	       (next = id_map_next(&definitions->of_kind[DEFINE_KERNEL_STRING], position))) {
+	       (next = hash_map_next(&definitions->of_kind[DEFINE_KERNEL_STRING], position))) {
 		if (next->size >= sizeof(struct kernel_name)) {
 			memcpy(address, next->bytes, sizeof(*address));
 			return next->bytes + sizeof(struct kernel_name);

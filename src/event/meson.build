@@ -14,8 +14,6 @@ sources += files(
   'print_format.c',
   'records.c',
   'schedule.c',
-  'span_pairs.c',
-  'spans.c',
   'stack.c',
   'timeline.c',
   'timeline_calls.c',

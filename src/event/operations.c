@@ -14,7 +14,7 @@ struct operation {
 
 static void forget(struct operations *operations, struct operation *operation)
 {
-	id_map_remove(&operations->by_id, operation->entry.number);
+	hash_map_remove(&operations->by_id, operation->entry.number);
 	free(operation);
 }
 
@@ -30,7 +30,7 @@ static void give_up(struct operations *operations, struct operation *operation,
 void operations_submit(struct operations *operations, const struct entry_record *entry)
 {
 	const struct record *head = &entry->task.head;
-	struct operation *old = id_map_find(&operations->by_id, entry->number);
+	struct operation *old = hash_map_find(&operations->by_id, entry->number);
 
 	if (head->flags & ENTRY_REREAD && !old)
 		return;
@@ -52,14 +52,14 @@ void operations_submit(struct operations *operations, const struct entry_record 
 		.definitions = operations->definitions,
 	};
 	free(old);
-	id_map_put(&operations->by_id, entry->number, operation);
+	hash_map_put(&operations->by_id, entry->number, operation);
 }
 
 void operations_complete(struct operations *operations, const struct return_record *exit)
 {
 	struct pieces pieces = pieces_of(&exit->head, sizeof(*exit));
 	const struct piece *id = pieces_first_of_kind(&pieces, PIECE_OPERATION);
-	struct operation *operation = id ? id_map_find(&operations->by_id, id->key) : NULL;
+	struct operation *operation = id ? hash_map_find(&operations->by_id, id->key) : NULL;
 
 	if (!operation)
 		return;
@@ -76,7 +76,7 @@ u64 operations_size(const struct operations *operations)
 	size_t position = 0;
 	u64 size = 0;
 
-	for (const struct operation *next; (next = id_map_next(&operations->by_id, &position));)
+	for (const struct operation *next; (next = hash_map_next(&operations->by_id, &position));)
 		size += sizeof(*next) + next->entry.task.head.size;
 	return size;
 }
@@ -94,7 +94,7 @@ void operations_abandon(struct operations *operations, u32 pid, enum call_state 
 	struct operation **chosen = allocate(operations->by_id.count, sizeof(struct operation *));
 	size_t count = 0, position = 0;
 
-	for (struct operation *next; (next = id_map_next(&operations->by_id, &position));) {
+	for (struct operation *next; (next = hash_map_next(&operations->by_id, &position));) {
 		if (!pid || next->entry.task.head.pid == pid)
 			chosen[count++] = next;
 	}
@@ -105,5 +105,5 @@ void operations_abandon(struct operations *operations, u32 pid, enum call_state 
 	}
 	free(chosen);
 	if (!operations->by_id.count)
-		id_map_free(&operations->by_id);
+		hash_map_free(&operations->by_id);
 }

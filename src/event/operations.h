@@ -1,11 +1,11 @@
 /* io_uring operations in flight. Unlike calls, a thread has many, and they end in any order. */
 #pragma once
 
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "event/event.h"
 
 struct operations {
-	struct id_map by_id;
+	struct hash_map by_id;
 	const struct call_decoder *decoder;
 	const struct definitions *definitions;
 

@@ -23,7 +23,7 @@ static const struct inner_ids *find_ids(const struct record *first,
 		       : NULL;
 }
 
-void join_namespace(struct id_map *namespaces, struct thread *thread, const struct record *first,
+void join_namespace(struct hash_map *namespaces, struct thread *thread, const struct record *first,
 		    const struct definitions *definitions)
 {
 	const struct inner_ids *ids = find_ids(first, definitions);
@@ -31,31 +31,31 @@ void join_namespace(struct id_map *namespaces, struct thread *thread, const stru
 	if (!ids || !ids->tid || !thread->tid)
 		return;
 
-	struct pid_namespace *namespace = id_map_find(namespaces, ids->namespace);
+	struct pid_namespace *namespace = hash_map_find(namespaces, ids->namespace);
 
 	if (!namespace) {
 		namespace = allocate(1, sizeof(*namespace));
 		namespace->inode = ids->namespace;
-		id_map_put(namespaces, namespace->inode, namespace);
+		hash_map_put(namespaces, namespace->inode, namespace);
 	}
 	namespace->thread_count++;
 	if (thread->pid)
-		id_map_put(&namespace->outer_ids, ids->pid, (void *)(uintptr_t)thread->pid);
-	id_map_put(&namespace->outer_ids, ids->tid, (void *)(uintptr_t)thread->tid);
+		hash_map_put(&namespace->outer_ids, ids->pid, (void *)(uintptr_t)thread->pid);
+	hash_map_put(&namespace->outer_ids, ids->tid, (void *)(uintptr_t)thread->tid);
 	thread->namespace = namespace;
 	thread->inner_pid = ids->pid;
 	thread->inner_tid = ids->tid;
 }
 
-void leave_namespace(struct id_map *namespaces, struct thread *thread)
+void leave_namespace(struct hash_map *namespaces, struct thread *thread)
 {
 	struct pid_namespace *namespace = thread->namespace;
 
 	thread->namespace = NULL;
 	if (!namespace || --namespace->thread_count)
 		return;
-	id_map_remove(namespaces, namespace->inode);
-	id_map_free(&namespace->outer_ids);
+	hash_map_remove(namespaces, namespace->inode);
+	hash_map_free(&namespace->outer_ids);
 	free(namespace);
 }
 

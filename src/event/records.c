@@ -2,7 +2,7 @@
 
 #include "abi/mark.h"
 #include "abi/point.h"
-#include "event/spans.h"
+#include "event/span.h"
 
 static const u8 fixed_sizes[UINT8_MAX + 1] = {
 	[RECORD_CALL_ENTRY] = sizeof(struct entry_record),

@@ -22,7 +22,7 @@ static void take_switch_out(struct schedule *schedule, const struct record *reco
 	bool blocked = record->flags & SWITCH_BLOCKED && !(record->flags & SWITCH_WAKING);
 
 	if (record->flags & SWITCH_WAKING)
-		schedule->rouser = schedule->waker;
+		schedule->sleep_waker = schedule->waker;
 	explain_running(schedule);
 	schedule_enter(schedule, blocked ? RUN_BLOCKED : RUN_WAITING, record->time);
 }
@@ -34,7 +34,7 @@ static void take_wakeup(struct schedule *schedule, const struct schedule_record 
 	schedule->waker = (struct waker){ record->peer, head->flags, head->time };
 	if (schedule->state != RUN_BLOCKED)
 		return;
-	schedule->rouser = schedule->waker;
+	schedule->sleep_waker = schedule->waker;
 	schedule_enter(schedule, RUN_WAITING, head->time);
 }
 

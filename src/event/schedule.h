@@ -32,10 +32,10 @@ struct run_change {
 struct schedule {
 	enum run_state state;
 	u64 since;
-	u64 last_wait;		/* for a CPU, if a switch to the thread ended it; else 0 */
-	struct run_times times; /* up to `since` */
-	struct waker waker;	/* the latest, which may have found the thread awake */
-	struct waker rouser;	/* the latest that ended a sleep */
+	u64 last_wait;		  /* for a CPU, if a switch to the thread ended it; else 0 */
+	struct run_times times;	  /* up to `since` */
+	struct waker waker;	  /* the latest, which may have found the thread awake */
+	struct waker sleep_waker; /* the latest that ended a sleep */
 	struct run_change changes[SCHEDULE_HISTORY]; /* a ring */
 	u32 change_count;
 	bool is_guessed; /* the first state is from /proc, which does not tell who has a CPU */

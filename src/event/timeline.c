@@ -20,7 +20,7 @@
 static void emit_operation(struct operations *operations, const struct call *call)
 {
 	struct timeline *timeline = container_of(operations, struct timeline, operations);
-	struct task *task = id_map_find(&timeline->tasks, call->entry->task.head.tid);
+	struct task *task = hash_map_find(&timeline->tasks, call->entry->task.head.tid);
 	struct event event = { EVENT_OPERATION, .call = call };
 
 	if (task)
@@ -139,7 +139,7 @@ void timeline_finish(struct timeline *timeline)
 	struct task **tasks = allocate(count, sizeof(struct task *));
 
 	for (size_t i = 0; i < count; i++)
-		tasks[i] = id_map_next(&timeline->tasks, &position);
+		tasks[i] = hash_map_next(&timeline->tasks, &position);
 	operations_abandon(&timeline->operations, 0, CALL_DETACHED);
 	qsort(tasks, count, sizeof(struct task *), by_tid);
 	for (size_t i = 0; i < count; i++) {
@@ -162,11 +162,11 @@ void timeline_free(struct timeline *timeline)
 
 	if (!timeline)
 		return;
-	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));)
+	for (struct task *task; (task = hash_map_next(&timeline->tasks, &position));)
 		free_task(timeline, task);
-	id_map_free(&timeline->tasks);
-	id_map_free(&timeline->processes);
-	id_map_free(&timeline->namespaces);
+	hash_map_free(&timeline->tasks);
+	hash_map_free(&timeline->processes);
+	hash_map_free(&timeline->namespaces);
 	warnings_free(&timeline->warnings);
 	definitions_free(&timeline->definitions);
 	free(timeline);
@@ -191,7 +191,7 @@ const char *timeline_excess(const struct timeline *timeline)
 		return "more than 500,000 threads live at once";
 	if (timeline->definitions.size > KEPT_SIZE_LIMIT)
 		return "its stacks, names and probes take more than 512 MB";
-	for (const struct task *task; (task = id_map_next(&timeline->tasks, &position));)
+	for (const struct task *task; (task = hash_map_next(&timeline->tasks, &position));)
 		kept += task->entry.size + task->dying_result.size + task->held_signals.size;
 	return kept > KEPT_SIZE_LIMIT ? "the calls that run at once take more than 512 MB" : NULL;
 }

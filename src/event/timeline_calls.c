@@ -157,7 +157,8 @@ void take_return(struct timeline *timeline, const struct return_record *exit)
 
 static void stop_process(struct timeline *timeline, const struct signal_record *record)
 {
-	const struct task_list *threads = id_map_find(&timeline->processes, record->task.head.pid);
+	const struct task_list *threads =
+		hash_map_find(&timeline->processes, record->task.head.pid);
 
 	for (struct task *task = threads ? TAILQ_FIRST(threads) : NULL; task;
 	     task = TAILQ_NEXT(task, in_process)) {

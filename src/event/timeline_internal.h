@@ -28,10 +28,10 @@ TAILQ_HEAD(task_list, task);
 struct timeline {
 	const struct call_decoder *decoder;
 	struct sink *sink;
-	struct id_map tasks;
-	struct id_map processes;  /* the task_list of each */
-	struct task_list holders; /* of signals that may fall due, the earliest first */
-	struct id_map namespaces;
+	struct hash_map tasks;
+	struct hash_map processes; /* the task_list of each */
+	struct task_list holders;  /* of signals that may fall due, the earliest first */
+	struct hash_map namespaces;
 	struct task *latest;
 	struct operations operations;
 	struct definitions definitions;
@@ -80,7 +80,7 @@ static inline void emit(struct timeline *timeline, struct task *task, struct eve
 static inline struct task *find_task(struct timeline *timeline, u32 tid)
 {
 	if (!timeline->latest || timeline->latest->thread.tid != tid)
-		timeline->latest = id_map_find(&timeline->tasks, tid);
+		timeline->latest = hash_map_find(&timeline->tasks, tid);
 	return timeline->latest;
 }
 

@@ -9,7 +9,7 @@ static void emit_exit(struct timeline *timeline, struct task *task, u32 status)
 
 static bool has_other_threads(const struct timeline *timeline, const struct task *leader)
 {
-	const struct task_list *threads = id_map_find(&timeline->processes, leader->thread.pid);
+	const struct task_list *threads = hash_map_find(&timeline->processes, leader->thread.pid);
 
 	return TAILQ_FIRST(threads) != leader || TAILQ_NEXT(leader, in_process);
 }
@@ -64,7 +64,7 @@ void take_exec(struct timeline *timeline, const struct exec_record *record)
 
 		if (leader)
 			end_call_by_death(timeline, leader);
-		id_map_remove(&timeline->tasks, record->old_tid);
+		hash_map_remove(&timeline->tasks, record->old_tid);
 		if (leader) {
 			emit(timeline, leader,
 			     &(struct event){ EVENT_SUPERSEDED, .successor = &caller->thread });
@@ -72,7 +72,7 @@ void take_exec(struct timeline *timeline, const struct exec_record *record)
 		}
 		caller->thread.tid = tid;
 		caller->thread.inner_tid = caller->thread.inner_pid;
-		id_map_put(&timeline->tasks, tid, caller);
+		hash_map_put(&timeline->tasks, tid, caller);
 	}
 	emit(timeline, task_of(timeline, &record->task),
 	     &(struct event){ EVENT_EXEC, .record = &record->task.head });
@@ -83,7 +83,7 @@ static void doubt_all(struct timeline *timeline, bool calls_too)
 {
 	size_t position = 0;
 
-	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
+	for (struct task *task; (task = hash_map_next(&timeline->tasks, &position));) {
 		struct schedule *schedule = &task->thread.schedule;
 
 		if (schedule->state != RUN_ENDED)

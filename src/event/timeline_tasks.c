@@ -15,23 +15,23 @@ void emit_for_stranger(struct timeline *timeline, const struct task_record *reco
 
 static void join_process(struct timeline *timeline, struct task *task)
 {
-	struct task_list *threads = id_map_find(&timeline->processes, task->thread.pid);
+	struct task_list *threads = hash_map_find(&timeline->processes, task->thread.pid);
 
 	if (!threads) {
 		threads = allocate(1, sizeof(*threads));
 		TAILQ_INIT(threads);
-		id_map_put(&timeline->processes, task->thread.pid, threads);
+		hash_map_put(&timeline->processes, task->thread.pid, threads);
 	}
 	TAILQ_INSERT_TAIL(threads, task, in_process);
 }
 
 static void leave_process(struct timeline *timeline, struct task *task)
 {
-	struct task_list *threads = id_map_find(&timeline->processes, task->thread.pid);
+	struct task_list *threads = hash_map_find(&timeline->processes, task->thread.pid);
 
 	TAILQ_REMOVE(threads, task, in_process);
 	if (TAILQ_EMPTY(threads)) {
-		id_map_remove(&timeline->processes, task->thread.pid);
+		hash_map_remove(&timeline->processes, task->thread.pid);
 		free(threads);
 	}
 }
@@ -49,7 +49,7 @@ void free_task(struct timeline *timeline, struct task *task)
 
 void forget_task(struct timeline *timeline, struct task *task)
 {
-	id_map_remove(&timeline->tasks, task->thread.tid);
+	hash_map_remove(&timeline->tasks, task->thread.tid);
 	timeline->latest = NULL;
 	free_task(timeline, task);
 }
@@ -104,14 +104,14 @@ struct task *add_task(struct timeline *timeline, const struct task_record *recor
 	memcpy(task->thread.comm, record->comm, COMM_SIZE);
 	join_namespace(&timeline->namespaces, &task->thread, head, &timeline->definitions);
 	join_process(timeline, task);
-	id_map_put(&timeline->tasks, task->thread.tid, task);
+	hash_map_put(&timeline->tasks, task->thread.tid, task);
 	emit(timeline, task, &event);
 	return task;
 }
 
 const struct thread *timeline_thread(const struct timeline *timeline, u32 tid)
 {
-	const struct task *task = id_map_find(&timeline->tasks, tid);
+	const struct task *task = hash_map_find(&timeline->tasks, tid);
 
 	return task ? &task->thread : NULL;
 }
@@ -130,7 +130,7 @@ void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *rec
 			add_warning_record(records, topic, timeline->warnings.by_topic[topic],
 					   timeline->time);
 	}
-	for (const struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
+	for (const struct task *task; (task = hash_map_next(&timeline->tasks, &position));) {
 		const struct thread *thread = &task->thread;
 		struct attach_record record = {
 			.task.head = { sizeof(record), RECORD_ATTACH,
@@ -166,7 +166,7 @@ void timeline_begin_anew(struct timeline *timeline, u64 time, bool calls_too)
 	size_t position = 0;
 
 	timeline_advance(timeline, time);
-	for (struct task *task; (task = id_map_next(&timeline->tasks, &position));) {
+	for (struct task *task; (task = hash_map_next(&timeline->tasks, &position));) {
 		emit(timeline, task,
 		     &(struct event){ EVENT_ATTACH,
 				      .attach = { ATTACH_EARLIER, 0, task->thread.parent_pid } });

@@ -19,8 +19,8 @@ struct trace_info {
 	u64 from;
 	u64 until;
 	const u8 (*call_forms)[CALL_SLOTS]; /* by ABI and slot, if -e has chosen any; 0 for all */
-	bool lives_unasked;		    /* -e names neither forks, execs and exits, */
-	bool signals_unasked;		    /* nor signals */
+	bool hides_lifecycle_events;	    /* -e names neither forks, execs and exits, */
+	bool hides_signals;		    /* nor signals */
 
 	/* Never NULL. The bytes are from outside. */
 	const char *target; /* such as the command line */

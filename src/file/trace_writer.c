@@ -9,7 +9,7 @@
 
 #include "base/disk_reserve.h"
 #include "base/expansion.h"
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "base/memory.h"
 #include "file/trace_format.h"
 
@@ -29,7 +29,7 @@ struct trace_writer {
 	struct disk_reserve reserve;
 
 	struct buffer definitions;
-	struct id_map defined[DEFINITION_KIND_COUNT];
+	struct hash_map defined[DEFINITION_KIND_COUNT];
 	struct buffer records;
 	struct buffer times;
 	u64 time; /* of the latest record */
@@ -165,11 +165,11 @@ void trace_writer_flush(struct trace_writer *writer)
 /* Definitions are written ahead of their chunk's events, so a new meaning needs a new chunk. */
 static void take_definition(struct trace_writer *writer, const struct definition_record *record)
 {
-	struct id_map *defined = &writer->defined[record->head.flags];
+	struct hash_map *defined = &writer->defined[record->head.flags];
 
-	if (id_map_find(defined, record->id) || writer->definitions.size >= CHUNK_SIZE)
+	if (hash_map_find(defined, record->id) || writer->definitions.size >= CHUNK_SIZE)
 		trace_writer_flush(writer);
-	id_map_put(defined, record->id, writer);
+	hash_map_put(defined, record->id, writer);
 	buffer_add(&writer->definitions, record, record->head.size);
 }
 
@@ -248,7 +248,7 @@ struct trace_totals trace_writer_finish(struct trace_writer *writer)
 	struct trace_totals totals = writer->totals;
 
 	for (int kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
-		id_map_free(&writer->defined[kind]);
+		hash_map_free(&writer->defined[kind]);
 	buffer_free(&writer->definitions);
 	buffer_free(&writer->records);
 	buffer_free(&writer->times);

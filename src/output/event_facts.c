@@ -5,7 +5,7 @@
 #include "event/mark.h"
 #include "event/names.h"
 #include "event/point.h"
-#include "event/spans.h"
+#include "event/span.h"
 #include "output/kinds/point_output.h"
 
 const char *event_category(const struct event *event)

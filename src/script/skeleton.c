@@ -22,7 +22,7 @@ struct skeleton {
 	const struct language *language;
 	const char *path;
 	struct perf_view *view;
-	struct id_map seen; /* types, by their index */
+	struct hash_map seen; /* types, by their index */
 	char **handlers;
 	size_t handler_count;
 	size_t point_count;
@@ -140,9 +140,9 @@ static void take_type(void *context, const struct perf_type *type)
 {
 	struct skeleton *skeleton = context;
 
-	if (!type || type->is_sample || id_map_find(&skeleton->seen, type->index))
+	if (!type || type->is_sample || hash_map_find(&skeleton->seen, type->index))
 		return;
-	id_map_put(&skeleton->seen, type->index, skeleton);
+	hash_map_put(&skeleton->seen, type->index, skeleton);
 
 	char *name = handler_name(skeleton->language, type->point);
 
@@ -200,7 +200,7 @@ static bool finish(struct sink *sink, struct error *error)
 	for (size_t i = 0; i < skeleton->handler_count; i++)
 		free(skeleton->handlers[i]);
 	free(skeleton->handlers);
-	id_map_free(&skeleton->seen);
+	hash_map_free(&skeleton->seen);
 	buffer_free(&skeleton->text);
 	perf_view_free(skeleton->view);
 	free(skeleton);

@@ -218,10 +218,10 @@ const struct code_site *frames_site(struct frames *frames, struct code_mapping *
 		return NULL;
 
 	u32 key = (ip - mapping->start) << 2 | frames->options.at_calls << 1 | is_return;
-	struct code_site *site = id_map_find(&mapping->sites, key);
+	struct code_site *site = hash_map_find(&mapping->sites, key);
 
 	if (!site)
-		id_map_put(&mapping->sites, key, site = examine(frames, mapping, ip, is_return));
+		hash_map_put(&mapping->sites, key, site = examine(frames, mapping, ip, is_return));
 	return site;
 }
 
@@ -316,13 +316,13 @@ static void name_kernel_frame(struct frames *frames, struct kernel_frame *frame,
 /* The kernel's code and its modules lie within 4 GB. */
 const struct kernel_frame *frames_kernel(struct frames *frames, u64 ip, bool is_return)
 {
-	struct id_map *known = &frames->kernel_frames[is_return];
-	struct kernel_frame *frame = id_map_find(known, ip);
+	struct hash_map *known = &frames->kernel_frames[is_return];
+	struct kernel_frame *frame = hash_map_find(known, ip);
 
 	if (frame && frame->ip == ip)
 		return frame;
 	if (!frame)
-		id_map_put(known, ip, frame = allocate(1, sizeof(*frame)));
+		hash_map_put(known, ip, frame = allocate(1, sizeof(*frame)));
 	frame->ip = ip;
 	name_kernel_frame(frames, frame, is_return);
 	return frame;
@@ -333,9 +333,9 @@ void frames_free(struct frames *frames)
 	for (size_t i = 0; i < ARRAY_SIZE(frames->kernel_frames); i++) {
 		size_t position = 0;
 
-		for (void *frame; (frame = id_map_next(&frames->kernel_frames[i], &position));)
+		for (void *frame; (frame = hash_map_next(&frames->kernel_frames[i], &position));)
 			free(frame);
-		id_map_free(&frames->kernel_frames[i]);
+		hash_map_free(&frames->kernel_frames[i]);
 	}
 	kernel_symbols_free(frames->kernel_symbols);
 	interning_free(&frames->interning);

@@ -28,7 +28,7 @@ struct frames {
 	struct buffer scratch;
 	struct kernel_symbols *kernel_symbols;
 	u64 kernel_shift;
-	struct id_map kernel_frames[2];
+	struct hash_map kernel_frames[2];
 };
 
 void frames_free(struct frames *frames);

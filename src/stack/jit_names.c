@@ -11,7 +11,7 @@
 
 #include "base/descriptors.h"
 #include "base/file_owner.h"
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "base/memory.h"
 #include "base/process_origin.h"
 #include "base/time_units.h"
@@ -35,7 +35,7 @@ struct jit_names {
 	bool has_warned;
 	char *path;
 	FILE *file;
-	struct id_map buckets;
+	struct hash_map buckets;
 	struct bucket all;
 };
 
@@ -54,7 +54,7 @@ void jit_names_free(struct jit_names *names)
 
 	if (!names)
 		return;
-	for (struct bucket *bucket; (bucket = id_map_next(&names->buckets, &position));) {
+	for (struct bucket *bucket; (bucket = hash_map_next(&names->buckets, &position));) {
 		free(bucket->names);
 		free(bucket);
 	}
@@ -62,7 +62,7 @@ void jit_names_free(struct jit_names *names)
 		free(names->all.names[i]);
 	if (names->file)
 		fclose(names->file);
-	id_map_free(&names->buckets);
+	hash_map_free(&names->buckets);
 	free(names->all.names);
 	free(names->path);
 	free(names);
@@ -161,10 +161,10 @@ static void add_line(struct jit_names *names, char *line)
 	memcpy(name->text, text, length + 1);
 	APPEND(names->all.names, names->all.count, name);
 	for (u64 page = start >> BUCKET_SHIFT; page <= (start + size - 1) >> BUCKET_SHIFT; page++) {
-		struct bucket *bucket = id_map_find(&names->buckets, page);
+		struct bucket *bucket = hash_map_find(&names->buckets, page);
 
 		if (!bucket)
-			id_map_put(&names->buckets, page, bucket = allocate(1, sizeof(*bucket)));
+			hash_map_put(&names->buckets, page, bucket = allocate(1, sizeof(*bucket)));
 		APPEND(bucket->names, bucket->count, name);
 	}
 }
@@ -197,7 +197,7 @@ const char *jit_names_path(const struct jit_names *names)
 
 const struct jit_name *jit_name_at(const struct jit_names *names, u64 address)
 {
-	const struct bucket *bucket = id_map_find(&names->buckets, address >> BUCKET_SHIFT);
+	const struct bucket *bucket = hash_map_find(&names->buckets, address >> BUCKET_SHIFT);
 
 	for (size_t i = bucket ? bucket->count : 0; i--;) {
 		if (address - bucket->names[i]->start < bucket->names[i]->size)

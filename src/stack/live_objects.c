@@ -57,7 +57,7 @@ struct object *live_object_of(struct live_objects *objects, const struct mapping
 	if (!mapping->path_size)
 		return NULL;
 
-	struct live_object *first = id_map_find(&objects->by_inode, mapping->file.inode),
+	struct live_object *first = hash_map_find(&objects->by_inode, mapping->file.inode),
 			   *live = first;
 
 	while (live && !will_do(live, mapping))
@@ -66,7 +66,7 @@ struct object *live_object_of(struct live_objects *objects, const struct mapping
 		live = allocate(1, sizeof(*live));
 		*live = (struct live_object){ open_object(mapping, (const char *)(mapping + 1)),
 					      first, mapping->file };
-		id_map_put(&objects->by_inode, mapping->file.inode, live);
+		hash_map_put(&objects->by_inode, mapping->file.inode, live);
 		APPEND(objects->all, objects->count, live);
 	}
 	live->idle_since = 0;
@@ -80,16 +80,16 @@ bool is_neighbour_of(const struct object *object, const struct mapping_record *m
 
 static void remove_object(struct live_objects *objects, struct live_object *live)
 {
-	struct live_object *first = id_map_find(&objects->by_inode, live->id.inode),
+	struct live_object *first = hash_map_find(&objects->by_inode, live->id.inode),
 			   **link = &first;
 
 	while (*link != live)
 		link = &(*link)->next;
 	*link = live->next;
 	if (first)
-		id_map_put(&objects->by_inode, live->id.inode, first);
+		hash_map_put(&objects->by_inode, live->id.inode, first);
 	else
-		id_map_remove(&objects->by_inode, live->id.inode);
+		hash_map_remove(&objects->by_inode, live->id.inode);
 	object_free(live->object);
 	free(live);
 }
@@ -122,6 +122,6 @@ void live_objects_free(struct live_objects *objects)
 {
 	while (objects->count)
 		remove_object(objects, objects->all[--objects->count]);
-	id_map_free(&objects->by_inode);
+	hash_map_free(&objects->by_inode);
 	free(objects->all);
 }

@@ -5,11 +5,11 @@
 #pragma once
 
 #include "abi/image.h"
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "stack/object.h"
 
 struct live_objects {
-	struct id_map by_inode;
+	struct hash_map by_inode;
 	struct live_object **all;
 	size_t count;
 };

@@ -16,13 +16,13 @@ static void release_mapping(struct code_mapping *mapping)
 
 	if (--mapping->users)
 		return;
-	for (struct code_site *site; (site = id_map_next(&mapping->sites, &position));) {
+	for (struct code_site *site; (site = hash_map_next(&mapping->sites, &position));) {
 		free(site->rule);
 		free(site);
 	}
 	if (mapping->object)
 		mapping->object->users--;
-	id_map_free(&mapping->sites);
+	hash_map_free(&mapping->sites);
 	free(mapping);
 }
 
@@ -37,22 +37,22 @@ static void free_process(struct process *process)
 
 struct process *processes_get(struct processes *processes, u32 pid)
 {
-	struct process *process = id_map_find(&processes->by_pid, pid);
+	struct process *process = hash_map_find(&processes->by_pid, pid);
 
 	if (!process) {
 		process = allocate(1, sizeof(*process));
 		process->pid = pid;
-		id_map_put(&processes->by_pid, pid, process);
+		hash_map_put(&processes->by_pid, pid, process);
 	}
 	return process;
 }
 
 void processes_remove(struct processes *processes, u32 pid)
 {
-	struct process *process = id_map_find(&processes->by_pid, pid);
+	struct process *process = hash_map_find(&processes->by_pid, pid);
 
 	if (process) {
-		id_map_remove(&processes->by_pid, pid);
+		hash_map_remove(&processes->by_pid, pid);
 		free_process(process);
 	}
 }
@@ -60,8 +60,8 @@ void processes_remove(struct processes *processes, u32 pid)
 static struct process *oldest_ended(const struct processes *processes)
 {
 	struct process *process =
-		id_map_find(&processes->by_pid,
-			    processes->ended[processes->forgotten_count % ENDED_PROCESS_LIMIT]);
+		hash_map_find(&processes->by_pid,
+			      processes->ended[processes->forgotten_count % ENDED_PROCESS_LIMIT]);
 
 	return process && process->ended ? process : NULL;
 }
@@ -110,9 +110,9 @@ void processes_free(struct processes *processes)
 {
 	size_t position = 0;
 
-	for (struct process *process; (process = id_map_next(&processes->by_pid, &position));)
+	for (struct process *process; (process = hash_map_next(&processes->by_pid, &position));)
 		free_process(process);
-	id_map_free(&processes->by_pid);
+	hash_map_free(&processes->by_pid);
 }
 
 static size_t first_ending_after(const struct process *process, u64 address)

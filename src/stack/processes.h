@@ -1,7 +1,7 @@
 /* Where each process has executable memory. A zeroed struct processes is empty. */
 #pragma once
 
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "stack/jit_names.h"
 #include "stack/object.h"
 
@@ -24,7 +24,7 @@ struct code_mapping {
 	u64 start;
 	u64 offset;
 	struct object *object; /* NULL for anonymous memory */
-	struct id_map sites;
+	struct hash_map sites;
 	size_t users;
 };
 
@@ -55,7 +55,7 @@ struct process {
 #define ENDED_PROCESS_LIMIT 256
 
 struct processes {
-	struct id_map by_pid;
+	struct hash_map by_pid;
 	u32 ended[ENDED_PROCESS_LIMIT];
 	size_t ended_count;
 	size_t forgotten_count;

@@ -9,10 +9,10 @@
 #include "capture/marks/mark_calls.h"
 #include "capture/marks/mark_lane.h"
 #include "event/records.h"
-#include "event/spans.h"
 #include "event/timeline.h"
 #include "fuzz.h"
 #include "output/json/json.h"
+#include "query/spans.h"
 
 #define CHUNK_COUNT (V1_FIRST_CHUNK + 2)
 
@@ -55,12 +55,12 @@ static void read_as_lane(const u8 *bytes, size_t size, u8 bits, struct buffer *b
 		memory.shared->first_chunks[0] = V1_FIRST_CHUNK;
 	for (u32 index = V1_FIRST_CHUNK; index < CHUNK_COUNT; index++)
 		fill_chunk(&memory, index, bytes, size, bits);
-	id_map_put(&all.threads, 0, &thread);
+	hash_map_put(&all.threads, 0, &thread);
 	lane->all = &all;
 	if (mark_lane_advance(lane, 1, UINT64_MAX))
 		lane->feed.take(&lane->feed, UINT64_MAX, batch, SIZE_MAX);
 	mark_lane_free(lane);
-	id_map_free(&all.threads);
+	hash_map_free(&all.threads);
 	mark_sites_free(&sites);
 	free(memory.bytes);
 }

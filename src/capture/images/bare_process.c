@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/descriptor_passing.h"
+#include "capture/bpf/libbpf_options.h"
 #include "capture/images/image.h"
-#include "capture/kernel/libbpf_options.h"
 
 /* It works without the C library. The other arguments are 0. */
 static inline __attribute__((always_inline)) void call_kernel(long number, u64 first, u64 second)

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/descriptors.h"
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "base/memory.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
@@ -37,8 +37,8 @@ struct code_file {
 struct code_files {
 	const struct file_identifier *identifier;
 	pthread_mutex_t lock;
-	struct id_map by_hash;
-	struct id_map by_descriptor;
+	struct hash_map by_hash;
+	struct hash_map by_descriptor;
 	u64 copied;
 	u64 sweep_due;
 	int i386_vdso;
@@ -58,20 +58,20 @@ void code_files_free(struct code_files *files)
 {
 	size_t position = 0;
 
-	for (struct code_file *file; (file = id_map_next(&files->by_descriptor, &position));) {
+	for (struct code_file *file; (file = hash_map_next(&files->by_descriptor, &position));) {
 		close(file->fd);
 		free(file);
 	}
 	if (files->i386_vdso >= 0)
 		close(files->i386_vdso);
-	id_map_free(&files->by_hash);
-	id_map_free(&files->by_descriptor);
+	hash_map_free(&files->by_hash);
+	hash_map_free(&files->by_descriptor);
 	free(files);
 }
 
 static struct code_file *find_open(const struct code_files *files, u64 hash)
 {
-	struct code_file *file = id_map_find(&files->by_hash, hash);
+	struct code_file *file = hash_map_find(&files->by_hash, hash);
 
 	return file && file->hash == hash ? file : NULL;
 }
@@ -91,8 +91,8 @@ static struct code_file *keep_open(struct code_files *files, int fd, const struc
 	*file = (struct code_file){ hash, id->size, clock_now(), .fd = fd };
 	file->other_root = fstat(fd, &opened) || stat(path, &named) ||
 			   opened.st_dev != named.st_dev || opened.st_ino != named.st_ino;
-	id_map_put(&files->by_hash, hash, file);
-	id_map_put(&files->by_descriptor, fd, file);
+	hash_map_put(&files->by_hash, hash, file);
+	hash_map_put(&files->by_descriptor, fd, file);
 	return file;
 }
 
@@ -175,12 +175,12 @@ void code_files_release(struct code_files *files, int fd)
 {
 	pthread_mutex_lock(&files->lock);
 
-	struct code_file *file = id_map_find(&files->by_descriptor, fd);
+	struct code_file *file = hash_map_find(&files->by_descriptor, fd);
 
 	if (file && !--file->users) {
 		if (find_open(files, file->hash) == file)
-			id_map_remove(&files->by_hash, file->hash);
-		id_map_remove(&files->by_descriptor, fd);
+			hash_map_remove(&files->by_hash, file->hash);
+		hash_map_remove(&files->by_descriptor, fd);
 		files->copied -= file->is_copy ? file->size : 0;
 		close(fd);
 		free(file);
@@ -216,7 +216,7 @@ void code_files_sweep(struct code_files *files, u64 now)
 		return;
 	pthread_mutex_lock(&files->lock);
 	files->sweep_due = now + SWEEP_PERIOD + files->by_descriptor.count * SWEEP_PERIOD_PER_FILE;
-	for (struct code_file *file; (file = id_map_next(&files->by_descriptor, &position));) {
+	for (struct code_file *file; (file = hash_map_next(&files->by_descriptor, &position));) {
 		if (file->is_copy || file->opened + SWEEP_PERIOD > now ||
 		    files->copied + file->size > COPY_BUDGET || fstat(file->fd, &status) ||
 		    status.st_nlink || !kill(file->pid, 0) || errno != ESRCH)

@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 #include "base/process_origin.h"
-#include "capture/kernel/libbpf_options.h"
+#include "capture/bpf/libbpf_options.h"
 
 /* The mapping is writable so that it gets no breakpoints. It is never touched. */
 static void ask_kernel(const struct file_identifier *identifier, int fd, struct file_id *id)

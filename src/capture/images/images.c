@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/bpf/kernel.h"
+#include "capture/bpf/perf_links.h"
 #include "capture/images/bare_process.h"
 #include "capture/images/images_state.h"
 #include "capture/images/target_threads.h"
-#include "capture/kernel/kernel.h"
-#include "capture/kernel/perf_links.h"
 #include "capture/process/proc.h"
 
 #define NOTICE_RING_SIZE (1U << 20)
@@ -95,14 +95,14 @@ pid_t *images_target_threads(const struct images *images, size_t *count)
 }
 
 /* That saves asking each for its process. */
-static void add_threads(struct id_map *listed, pid_t pid)
+static void add_threads(struct hash_map *listed, pid_t pid)
 {
 	char *folder = format_string("/proc/%d/task", pid);
 	size_t count;
 	pid_t *tids = proc_list(folder, &count);
 
 	for (size_t i = 0; i < count; i++)
-		id_map_put(listed, tids[i], listed);
+		hash_map_put(listed, tids[i], listed);
 	free(tids);
 	free(folder);
 }
@@ -111,7 +111,7 @@ pid_t *images_target_processes(const struct images *images, size_t *count)
 {
 	const struct targets *targets = &images->targets;
 	pid_t *pids = images->kernel->threads ? images_target_threads(images, count) : NULL;
-	struct id_map listed = { 0 };
+	struct hash_map listed = { 0 };
 	size_t kept = 0;
 
 	if (!images->kernel->threads)
@@ -119,19 +119,19 @@ pid_t *images_target_processes(const struct images *images, size_t *count)
 	for (size_t i = 0; !images->kernel->threads && i < targets->pid_count; i++)
 		APPEND(pids, *count, targets->pids[i]);
 	for (size_t i = 0; i < *count; i++) {
-		if (id_map_find(&listed, pids[i]))
+		if (hash_map_find(&listed, pids[i]))
 			continue;
 
 		pid_t pid = targets->scope == SCOPE_ALL ? pids[i] : proc_process_of(pids[i]);
 
-		if (!pid || pid == getpid() || id_map_find(&listed, pid))
+		if (!pid || pid == getpid() || hash_map_find(&listed, pid))
 			continue;
-		id_map_put(&listed, pid, pids);
+		hash_map_put(&listed, pid, pids);
 		if (targets->scope != SCOPE_ALL)
 			add_threads(&listed, pid);
 		pids[kept++] = pid;
 	}
-	id_map_free(&listed);
+	hash_map_free(&listed);
 	*count = kept;
 	return pids;
 }
@@ -181,28 +181,29 @@ static bool start(struct source *source, struct kernel *kernel, const struct tar
 }
 
 /* Returns false if there was none to look at. */
-static bool look_at_new_targets(struct images *images, struct id_map *found, struct id_map *done)
+static bool look_at_new_targets(struct images *images, struct hash_map *found,
+				struct hash_map *done)
 {
 	size_t count;
 	pid_t *pids = running_targets(images, &count);
 	bool any = false;
 
 	for (size_t i = 0; i < count; i++) {
-		if (id_map_find(done, pids[i]))
+		if (hash_map_find(done, pids[i]))
 			continue;
 
 		struct process_images process = process_images_of(pids[i]);
 
 		FOR_EACH_SUBSCRIBER(images, subscriber, process_found)
 		{
-			if (!id_map_find(found, pids[i]))
+			if (!hash_map_find(found, pids[i]))
 				subscriber->process_found(subscriber, &process);
 		}
 		if (process.count)
-			id_map_put(found, pids[i], images);
+			hash_map_put(found, pids[i], images);
 		if (images->settings.sends_notices ? look_at_files(images, &process)
 						   : process.count)
-			id_map_put(done, pids[i], images);
+			hash_map_put(done, pids[i], images);
 		process_images_free(&process);
 		any = true;
 	}
@@ -218,7 +219,7 @@ static bool arm(struct source *source, struct kernel *kernel, const struct targe
 		struct error *error)
 {
 	struct images *images = images_in(source);
-	struct id_map found = { 0 }, done = { 0 };
+	struct hash_map found = { 0 }, done = { 0 };
 	bool ok = true;
 
 	if (images->settings.sends_notices) {
@@ -229,8 +230,8 @@ static bool arm(struct source *source, struct kernel *kernel, const struct targe
 			    look_at_new_targets(images, &found, &done);
 	     round++)
 		continue;
-	id_map_free(&found);
-	id_map_free(&done);
+	hash_map_free(&found);
+	hash_map_free(&done);
 	FOR_EACH_SUBSCRIBER(images, subscriber, ready)
 	ok = ok && subscriber->ready(subscriber, error);
 	return ok && (!images->settings.sends_notices || start_watcher(images) ||
@@ -272,7 +273,7 @@ static void free_images(struct source *source)
 
 	mapping_stream_close(&images->stream);
 	notices_close(&images->notices);
-	id_map_free(&images->seen_files);
+	hash_map_free(&images->seen_files);
 	buffer_free(&images->path);
 	free(images->subscribers);
 	free(images);

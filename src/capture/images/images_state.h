@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "capture/images/images.h"
 #include "capture/images/mapping_stream.h"
 #include "capture/images/notices.h"
@@ -24,8 +24,8 @@ struct images {
 	struct file_identifier identifier;
 	struct mapping_stream stream;
 
-	struct id_map seen_files; /* by a hash of their id and path */
-	int known_files;	  /* the map that tells the hooks */
+	struct hash_map seen_files; /* by a hash of their id and path */
+	int known_files;	    /* the map that tells the hooks */
 	struct notices notices;
 	u32 wanted; /* as the subscribers have chosen */
 	u32 held;

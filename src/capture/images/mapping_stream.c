@@ -9,8 +9,8 @@
 
 #include "base/descriptor_passing.h"
 #include "base/process_origin.h"
+#include "capture/bpf/kernel.h"
 #include "capture/clock.h"
-#include "capture/kernel/kernel.h"
 
 #define PROCESS_LIMIT 4096
 

@@ -3,10 +3,10 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
-#include "capture/kernel/kernel.h"
-#include "capture/kernel/libbpf_options.h"
-#include "capture/kernel/perf_links.h"
-#include "capture/kernel/responder.h"
+#include "capture/bpf/kernel.h"
+#include "capture/bpf/libbpf_options.h"
+#include "capture/bpf/perf_links.h"
+#include "capture/bpf/responder.h"
 
 static int take_notice(void *context, void *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* Lists the threads that are being traced. */
 #pragma once
 
-#include "capture/kernel/kernel.h"
+#include "capture/bpf/kernel.h"
 
 struct thread_list {
 	pid_t *tids; /* the caller frees them */

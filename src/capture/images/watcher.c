@@ -11,10 +11,10 @@
 
 #include "base/memory.h"
 #include "base/time_units.h"
+#include "capture/bpf/responder.h"
 #include "capture/clock.h"
 #include "capture/images/images_state.h"
 #include "capture/images/overlay.h"
-#include "capture/kernel/responder.h"
 
 #define IDLE_PERIOD_MS 100
 
@@ -27,9 +27,9 @@ static bool add_to_seen(struct images *images, const struct file_id *id, const c
 {
 	u64 hash = file_id_hash(id, path);
 
-	if (id_map_find(&images->seen_files, hash >> 32 | 1) == (void *)hash)
+	if (hash_map_find(&images->seen_files, hash >> 32 | 1) == (void *)hash)
 		return false;
-	id_map_put(&images->seen_files, hash >> 32 | 1, (void *)hash);
+	hash_map_put(&images->seen_files, hash >> 32 | 1, (void *)hash);
 	return true;
 }
 
@@ -288,7 +288,7 @@ bool images_demand_pause(struct images *images)
 
 void images_forget_files(struct images *images)
 {
-	id_map_free(&images->seen_files);
-	images->seen_files = (struct id_map){ 0 };
+	hash_map_free(&images->seen_files);
+	images->seen_files = (struct hash_map){ 0 };
 	__atomic_add_fetch(&images_control(images)->epoch, 1, __ATOMIC_SEQ_CST);
 }

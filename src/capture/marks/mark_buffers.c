@@ -192,7 +192,7 @@ u64 mark_buffers_watermark(const struct mark_buffers *buffers)
 
 static void free_thread(struct program *program, struct writer_thread *thread)
 {
-	id_map_remove(&program->all.threads, thread->number);
+	hash_map_remove(&program->all.threads, thread->number);
 	if (thread->lane)
 		mark_lane_free(thread->lane);
 	buffer_free(&thread->thread.renames);
@@ -208,7 +208,7 @@ static void free_program(struct mark_buffers *buffers, struct program *program)
 	for (size_t i = 0; i < SPOOR_LANE_COUNT && program->lanes[i]; i++)
 		mark_lane_free(program->lanes[i]);
 	mark_memory_free(program->all.memory);
-	id_map_free(&program->all.threads);
+	hash_map_free(&program->all.threads);
 	free(program->threads);
 	free(program);
 }
@@ -354,7 +354,7 @@ static void join(struct mark_buffers *buffers, const struct mark_request *reques
 	u32 number = request->number;
 	u64 time = request->task.head.time;
 
-	if (!program || id_map_find(&program->all.threads, number) ||
+	if (!program || hash_map_find(&program->all.threads, number) ||
 	    (program->all.memory->is_v1 && number >= V1_LANE_LIMIT))
 		return;
 
@@ -364,7 +364,7 @@ static void join(struct mark_buffers *buffers, const struct mark_request *reques
 		(struct writer_thread){ { request->task }, number, .check_due = time + NS_PER_MS };
 	if (program->all.memory->is_v1)
 		thread->lane = new_lane(program, number, time);
-	id_map_put(&program->all.threads, number, &thread->thread);
+	hash_map_put(&program->all.threads, number, &thread->thread);
 	APPEND(program->threads, program->thread_count, thread);
 }
 

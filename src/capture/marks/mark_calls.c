@@ -95,14 +95,14 @@ static void add_text(struct buffer *batch, const struct task_record *task, struc
 
 static struct line *open_line(struct mark_calls *calls, const struct entry_record *call)
 {
-	struct line *first = id_map_find(&calls->lines, call->task.head.pid), *line = first;
+	struct line *first = hash_map_find(&calls->lines, call->task.head.pid), *line = first;
 
 	while (line && line->descriptor != call->args[MARKING_DESCRIPTOR])
 		line = line->next;
 	if (!line) {
 		line = allocate(1, sizeof(*line));
 		*line = (struct line){ first, .descriptor = call->args[MARKING_DESCRIPTOR] };
-		id_map_put(&calls->lines, call->task.head.pid, line);
+		hash_map_put(&calls->lines, call->task.head.pid, line);
 	}
 	line->writer = call->task;
 	return line;
@@ -123,7 +123,7 @@ static void end_line(struct mark_calls *calls, struct line *line, u8 flags)
 static void end_lines_of(struct mark_calls *calls, u32 pid, const struct task_record *writer,
 			 u64 time)
 {
-	for (struct line *line = id_map_find(&calls->lines, pid), *next; line; line = next) {
+	for (struct line *line = hash_map_find(&calls->lines, pid), *next; line; line = next) {
 		next = line->next;
 		if (writer)
 			line->writer = *writer;
@@ -132,14 +132,15 @@ static void end_lines_of(struct mark_calls *calls, u32 pid, const struct task_re
 		buffer_free(&line->text);
 		free(line);
 	}
-	id_map_remove(&calls->lines, pid);
+	hash_map_remove(&calls->lines, pid);
 }
 
 static void end_all_lines(struct mark_calls *calls, u64 time)
 {
 	size_t position = 0;
 
-	for (const struct line *line; (line = id_map_next(&calls->lines, &position)); position = 0)
+	for (const struct line *line; (line = hash_map_next(&calls->lines, &position));
+	     position = 0)
 		end_lines_of(calls, line->writer.head.pid, NULL, time);
 }
 
@@ -263,7 +264,7 @@ void mark_calls_refine(struct mark_calls *calls, struct buffer *batch)
 		bool is_own =
 			record->kind == RECORD_MARKING_CALL || record->kind == RECORD_MARKS_END;
 
-		if (is_own || (ends_program(record) && id_map_find(&calls->lines, record->pid))) {
+		if (is_own || (ends_program(record) && hash_map_find(&calls->lines, record->pid))) {
 			buffer_add(&calls->refined, batch->bytes + copied, offset - copied);
 			copied = offset + (is_own ? record->size : 0);
 			if (record->kind == RECORD_MARKING_CALL)
@@ -289,7 +290,7 @@ void mark_calls_refine(struct mark_calls *calls, struct buffer *batch)
 void mark_calls_free(struct mark_calls *calls)
 {
 	end_all_lines(calls, 0);
-	id_map_free(&calls->lines);
+	hash_map_free(&calls->lines);
 	buffer_free(&calls->text);
 	buffer_free(&calls->refined);
 }

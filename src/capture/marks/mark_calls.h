@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/id_map.h"
+#include "base/hash_map.h"
 
 struct mark_calls {
-	int cold_files;	     /* the BPF map */
-	struct id_map lines; /* by pid: those that wait for their newline */
+	int cold_files;	       /* the BPF map */
+	struct hash_map lines; /* by pid: those that wait for their newline */
 	struct buffer text;
 	struct buffer refined;
 };

@@ -25,9 +25,9 @@ void mark_sites_free(struct mark_sites *sites)
 {
 	size_t position = 0;
 
-	for (struct site *site; (site = id_map_next(&sites->by_id, &position));)
+	for (struct site *site; (site = hash_map_next(&sites->by_id, &position));)
 		free(site);
-	id_map_free(&sites->by_id);
+	hash_map_free(&sites->by_id);
 }
 
 /* Returns its id, or 0 if there are too many. */
@@ -41,7 +41,7 @@ static u32 define_site(struct mark_sites *sites, const char *shared, size_t size
 
 	u32 id = XXH32(format, size, 0) >> 1 | 1;
 
-	for (; (site = id_map_find(&sites->by_id, id)); id++) {
+	for (; (site = hash_map_find(&sites->by_id, id)); id++) {
 		if (site->size == size && !memcmp(site->format, format, size))
 			return id;
 	}
@@ -51,7 +51,7 @@ static u32 define_site(struct mark_sites *sites, const char *shared, size_t size
 	site->size = size;
 	memcpy(site->format, format, size);
 	sites->size += sizeof(*site) + size;
-	id_map_put(&sites->by_id, id, site);
+	hash_map_put(&sites->by_id, id, site);
 	add_definition(batch, DEFINE_MARK_SITE, id, format, size);
 	return id;
 }
@@ -128,7 +128,7 @@ static bool change_thread(struct mark_lane *lane)
 	if (lane->all->memory->is_v1)
 		return give_up(lane);
 	lane->thread_number = lane->next.time;
-	lane->thread = id_map_find(&lane->all->threads, lane->thread_number);
+	lane->thread = hash_map_find(&lane->all->threads, lane->thread_number);
 	lane->offset += sizeof(lane->next);
 	return read_entry(lane);
 }
@@ -279,7 +279,7 @@ bool mark_lane_advance(struct mark_lane *lane, u64 floor, u64 watermark)
 	/* A lane is no older than its request, which the stream may not have reached. */
 	lane->feed = (struct feed){ MAX(floor, lane->feed.time), take };
 	lane->watermark = watermark;
-	lane->thread = id_map_find(&lane->all->threads, lane->thread_number);
+	lane->thread = hash_map_find(&lane->all->threads, lane->thread_number);
 	/* Read first, so that all entries from before these losses will be found. */
 	if (memory->is_v1)
 		lane->losses_seen = READ_SHARED(memory->v1->lanes[lane->index].lost);

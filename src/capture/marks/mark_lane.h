@@ -1,13 +1,13 @@
 /* Turns the entries of one lane into records. */
 #pragma once
 
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "capture/marks/mark_memory.h"
 #include "capture/merger.h"
 
 /* The formats that have been defined in the stream. A zeroed set is empty. */
 struct mark_sites {
-	struct id_map by_id;
+	struct hash_map by_id;
 	size_t size;
 };
 
@@ -25,10 +25,10 @@ void mark_thread_apply_renames(struct mark_thread *thread, u64 time);
 struct mark_lanes {
 	struct mark_memory *memory;
 	struct mark_sites *sites;
-	struct id_map threads; /* struct mark_threads, by their numbers */
-	s64 clock_offset;      /* of the program's time namespace */
-	u32 chunk_allowance;   /* each chunk that is passed takes one, so a list that loops ends */
-	u32 unknown_marks;     /* of threads that have not joined */
+	struct hash_map threads; /* struct mark_threads, by their numbers */
+	s64 clock_offset;	 /* of the program's time namespace */
+	u32 chunk_allowance; /* each chunk that is passed takes one, so a list that loops ends */
+	u32 unknown_marks;   /* of threads that have not joined */
 	bool has_overflowed;
 };
 

@@ -25,7 +25,7 @@ bool mark_losses_look(int map, u64 watermark, struct buffer *batch)
 	return has_all;
 }
 
-void mark_losses_refine(struct id_map *shown, struct buffer *batch)
+void mark_losses_refine(struct hash_map *shown, struct buffer *batch)
 {
 	for (size_t offset = 0; offset < batch->size;) {
 		struct record *record = (struct record *)(batch->bytes + offset);
@@ -35,15 +35,15 @@ void mark_losses_refine(struct id_map *shown, struct buffer *batch)
 			continue;
 
 		struct loss_record *loss = (struct loss_record *)record;
-		u64 total = loss->events, before = (uintptr_t)id_map_find(shown, record->tid);
+		u64 total = loss->events, before = (uintptr_t)hash_map_find(shown, record->tid);
 		u64 left = record->kind == RECORD_LOSS ? before - MIN(before, total)
 						       : MAX(before, total);
 
 		loss->events -= MIN(before, total);
 		record->kind = RECORD_LOSS;
 		if (left)
-			id_map_put(shown, record->tid, (void *)(uintptr_t)left);
+			hash_map_put(shown, record->tid, (void *)(uintptr_t)left);
 		else
-			id_map_remove(shown, record->tid);
+			hash_map_remove(shown, record->tid);
 	}
 }

@@ -132,7 +132,7 @@ static enum marks_found enable_image(const struct image *image, int memory, bool
 	return worst;
 }
 
-enum marks_found enable_marks(const struct process_images *process, struct id_map *plain_files)
+enum marks_found enable_marks(const struct process_images *process, struct hash_map *plain_files)
 {
 	int memory = process->count ? open_memory(process->items->tid, O_RDONLY) : -1;
 	enum marks_found worst = MARKS_ABSENT;
@@ -145,13 +145,13 @@ enum marks_found enable_marks(const struct process_images *process, struct id_ma
 		bool is_plain;
 
 		if (!image->is_readable || !image->is_private || image->offset ||
-		    !image->id.inode || id_map_find(plain_files, hash) == (void *)hash)
+		    !image->id.inode || hash_map_find(plain_files, hash) == (void *)hash)
 			continue;
 
 		enum marks_found found = enable_image(image, memory, &is_plain);
 
 		if (is_plain)
-			id_map_put(plain_files, hash, (void *)hash);
+			hash_map_put(plain_files, hash, (void *)hash);
 		worst = MAX(worst, found);
 	}
 	close(memory);

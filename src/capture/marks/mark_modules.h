@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "abi/integers.h"
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "capture/images/image.h"
 
 /* In order of importance. */
@@ -24,7 +24,7 @@ const char *marks_advice(enum marks_found found);
 enum marks_found enable_module(pid_t tid, u64 address);
 
 /* The same for all that a process has. `plain_files` saves a second look. */
-enum marks_found enable_marks(const struct process_images *process, struct id_map *plain_files);
+enum marks_found enable_marks(const struct process_images *process, struct hash_map *plain_files);
 
 /* Whether a process has these bytes at that address. If it may not be read, this returns `guess`.
  */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "capture/kernel/janitor.h"
+#include "capture/bpf/janitor.h"
 
 struct marker_file {
 	char *path; /* NULL if there is none */

@@ -5,8 +5,8 @@
 
 #include "base/memory.h"
 #include "base/time_units.h"
-#include "capture/kernel/features.h"
-#include "capture/kernel/kernel.h"
+#include "capture/bpf/features.h"
+#include "capture/bpf/kernel.h"
 #include "capture/marks/mark_buffers.h"
 #include "capture/marks/mark_calls.h"
 #include "capture/marks/mark_losses.h"
@@ -22,7 +22,7 @@
 struct marks {
 	struct source source;
 	struct image_subscriber subscriber;
-	struct id_map plain_files; /* that have no marks */
+	struct hash_map plain_files; /* that have no marks */
 	const struct capture_options *options;
 	struct marker_file marker;
 	char *assignment;
@@ -34,7 +34,7 @@ struct marks {
 
 	int losses;	    /* the hooks' map */
 	u64 losses_checked; /* when, or 0 */
-	struct id_map losses_shown;
+	struct hash_map losses_shown;
 };
 
 static struct marks *marks_of(struct source *source)
@@ -176,9 +176,9 @@ static void free_marks(struct source *source)
 	mark_buffers_free(marks->buffers);
 	mark_watch_free(marks->watch);
 	mark_calls_free(&marks->calls);
-	id_map_free(&marks->losses_shown);
+	hash_map_free(&marks->losses_shown);
 	marker_file_remove(&marks->marker);
-	id_map_free(&marks->plain_files);
+	hash_map_free(&marks->plain_files);
 	free(marks->assignment);
 	free(marks);
 }

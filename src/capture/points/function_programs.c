@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/kernel/libbpf_options.h"
+#include "capture/bpf/libbpf_options.h"
 
 #define SECTION "function"
 #define NAME_SIZE 64

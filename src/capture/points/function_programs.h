@@ -5,7 +5,7 @@
 #pragma once
 
 #include "abi/integers.h"
-#include "capture/kernel/types.h"
+#include "capture/bpf/types.h"
 
 #define FUNCTION_PROGRAM "on_function"
 

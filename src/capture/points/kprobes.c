@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "capture/kernel/kernel.h"
-#include "capture/kernel/perf_links.h"
+#include "capture/bpf/kernel.h"
+#include "capture/bpf/perf_links.h"
 
 #define PROGRAM "on_kprobe"
 #define RETURN_PROBE 1

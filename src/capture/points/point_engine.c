@@ -7,9 +7,9 @@
 #include <xxhash.h>
 
 #include "base/memory.h"
-#include "capture/kernel/features.h"
-#include "capture/kernel/hook_links.h"
-#include "capture/kernel/kernel.h"
+#include "capture/bpf/features.h"
+#include "capture/bpf/hook_links.h"
+#include "capture/bpf/kernel.h"
 
 /* Room for the sites of libraries that are loaded later. */
 #define LATE_STEPS 32768
@@ -26,8 +26,8 @@ struct point_engine {
 	struct buffer definitions; /* those that are not in the stream yet */
 	u32 point_count;
 	struct buffer steps;
-	struct id_map sites; /* by the hash of their steps */
-	size_t step_room;    /* in bytes; 0 until the map is sized */
+	struct hash_map sites; /* by the hash of their steps */
+	size_t step_room;      /* in bytes; 0 until the map is sized */
 	u8 *shared_steps;
 };
 
@@ -111,7 +111,7 @@ static void free_engine(struct source *source)
 	pthread_mutex_destroy(&engine->lock);
 	buffer_free(&engine->definitions);
 	buffer_free(&engine->steps);
-	id_map_free(&engine->sites);
+	hash_map_free(&engine->sites);
 	free(engine->programs);
 	free(engine);
 }
@@ -154,7 +154,7 @@ static size_t settle_plan(struct point_engine *engine, size_t start)
 	struct buffer *steps = &engine->steps;
 	size_t size = steps->size - start;
 	u32 hash = XXH32(steps->bytes + start, size, 0) | 1;
-	size_t known = (size_t)id_map_find(&engine->sites, hash);
+	size_t known = (size_t)hash_map_find(&engine->sites, hash);
 
 	if (known && !memcmp(steps->bytes + known, steps->bytes + start, size))
 		return known;
@@ -162,7 +162,7 @@ static size_t settle_plan(struct point_engine *engine, size_t start)
 		return 0;
 	if (engine->shared_steps)
 		memcpy(engine->shared_steps + start, steps->bytes + start, size);
-	id_map_put(&engine->sites, hash, (void *)start);
+	hash_map_put(&engine->sites, hash, (void *)start);
 	return start;
 }
 

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/kernel/kernel.h"
-#include "capture/kernel/perf_links.h"
+#include "capture/bpf/kernel.h"
+#include "capture/bpf/perf_links.h"
 
 #define PROGRAM "on_clock"
 #define TIMER_FREQUENCY_LIMIT 100000

@@ -11,10 +11,10 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/kernel/janitor.h"
-#include "capture/kernel/kernel.h"
-#include "capture/kernel/layout.h"
-#include "capture/kernel/perf_links.h"
+#include "capture/bpf/janitor.h"
+#include "capture/bpf/kernel.h"
+#include "capture/bpf/layout.h"
+#include "capture/bpf/perf_links.h"
 #include "capture/points/tracefs.h"
 #include "event/tracepoint.h"
 

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/kernel/cpus.h"
-#include "capture/kernel/responder.h"
+#include "capture/bpf/cpus.h"
+#include "capture/bpf/responder.h"
 
 #define DOORBELL_SIZE 4096
 #define THREAD_STACK_SIZE (128 << 10)

@@ -13,8 +13,8 @@
 
 struct inner_id_source {
 	struct source source;
-	struct id_map living;
-	struct id_map defined;
+	struct hash_map living;
+	struct hash_map defined;
 	struct buffer definitions;
 };
 
@@ -53,8 +53,8 @@ static void define_thread(struct inner_id_source *source, const struct record *f
 	struct inner_ids ids = read_inner_ids((pid_t)first->tid);
 
 	if (ids.tid)
-		id_map_put(&source->defined, first->tid, source);
-	if (id_map_find(&source->defined, first->tid))
+		hash_map_put(&source->defined, first->tid, source);
+	if (hash_map_find(&source->defined, first->tid))
 		add_definition(&source->definitions, DEFINE_INNER_IDS, first->tid, &ids,
 			       ids.tid ? sizeof(ids) : 0);
 }
@@ -63,13 +63,13 @@ static void note_record(struct inner_id_source *source, const struct record *rec
 {
 	if (!record->tid || record->kind == RECORD_DEFINITION)
 		return;
-	if (!id_map_find(&source->living, record->tid)) {
-		id_map_put(&source->living, record->tid, source);
+	if (!hash_map_find(&source->living, record->tid)) {
+		hash_map_put(&source->living, record->tid, source);
 		if (record->kind != RECORD_FORK)
 			define_thread(source, record);
 	}
 	if (record->kind == RECORD_EXIT)
-		id_map_remove(&source->living, record->tid);
+		hash_map_remove(&source->living, record->tid);
 }
 
 static void refine(struct source *base, struct buffer *batch)
@@ -96,8 +96,8 @@ static void free_source(struct source *base)
 {
 	struct inner_id_source *source = container_of(base, struct inner_id_source, source);
 
-	id_map_free(&source->living);
-	id_map_free(&source->defined);
+	hash_map_free(&source->living);
+	hash_map_free(&source->defined);
 	buffer_free(&source->definitions);
 	free(source);
 }

@@ -5,7 +5,7 @@
  *
  * Waiting for any child would also take the status of the tracer, of a pager, or of a script's
  * subprocess. But Linux gives each child to one thread, and __WNOTHREAD waits for that thread's
- * alone. So the unasked children go to threads that do nothing else: one that forks the command,
+ * alone. So such children go to threads that do nothing else: one that forks the command,
  * and the first thread, to which the kernel gives the orphans.
  */
 #pragma once

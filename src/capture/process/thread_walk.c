@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "capture/process/inner_ids.h"
 #include "capture/process/proc.h"
 #include "event/pid_namespaces.h"
@@ -66,10 +66,10 @@ static void attach_threads(struct thread_walk *walk, pid_t pid)
 
 static void attach_descendants(struct thread_walk *walk, pid_t ancestor)
 {
-	struct id_map family = { 0 };
+	struct hash_map family = { 0 };
 	size_t before, count;
 
-	id_map_put(&family, ancestor, walk);
+	hash_map_put(&family, ancestor, walk);
 	do {
 		pid_t *pids = proc_list("/proc", &count);
 		struct proc_status status;
@@ -77,15 +77,15 @@ static void attach_descendants(struct thread_walk *walk, pid_t ancestor)
 		before = family.count;
 		for (size_t i = 0; i < count; i++) {
 			if (pids[i] == walk->own_pid || pids[i] == getpid() ||
-			    id_map_find(&family, pids[i]) || !proc_status(pids[i], &status) ||
-			    !id_map_find(&family, status.parent))
+			    hash_map_find(&family, pids[i]) || !proc_status(pids[i], &status) ||
+			    !hash_map_find(&family, status.parent))
 				continue;
-			id_map_put(&family, pids[i], walk);
+			hash_map_put(&family, pids[i], walk);
 			attach_threads(walk, pids[i]);
 		}
 		free(pids);
 	} while (family.count != before);
-	id_map_free(&family);
+	hash_map_free(&family);
 }
 
 bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow, struct error *error)

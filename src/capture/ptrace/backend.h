@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "capture/kernel/kernel.h"
+#include "capture/bpf/kernel.h"
 
 struct ptracer;
 

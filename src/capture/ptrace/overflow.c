@@ -5,7 +5,7 @@
 
 bool overflow_absorbs(struct overflow *overflow, const struct record *record)
 {
-	struct id_map *calls = &overflow->lost_calls;
+	struct hash_map *calls = &overflow->lost_calls;
 
 	if (!calls->count || (record->kind != RECORD_CALL_ENTRY &&
 			      record->kind != RECORD_CALL_EXIT && record->kind != RECORD_EXEC))
@@ -14,11 +14,11 @@ bool overflow_absorbs(struct overflow *overflow, const struct record *record)
 	u32 tid = record->kind == RECORD_EXEC ? ((const struct exec_record *)record)->old_tid
 					      : record->tid;
 
-	if (!id_map_find(calls, tid))
+	if (!hash_map_find(calls, tid))
 		return false;
-	id_map_remove(calls, tid);
+	hash_map_remove(calls, tid);
 	if (record->kind == RECORD_EXEC)
-		id_map_put(calls, record->tid, overflow);
+		hash_map_put(calls, record->tid, overflow);
 	return record->kind == RECORD_CALL_EXIT;
 }
 
@@ -50,7 +50,7 @@ static void count_loss(struct overflow *overflow, const struct record *record, u
 		       u64 results)
 {
 	struct loss_record *loss =
-		id_map_find(&overflow->losses, record->tid) ?: start_loss(overflow, record);
+		hash_map_find(&overflow->losses, record->tid) ?: start_loss(overflow, record);
 
 	if (!loss) {
 		overflow->unplaced_events += events;
@@ -61,9 +61,9 @@ static void count_loss(struct overflow *overflow, const struct record *record, u
 	loss->results += results;
 	if (record->kind == RECORD_EXIT) {
 		loss->task.head.flags = LOSS_THREAD_GONE;
-		id_map_remove(&overflow->losses, record->tid);
+		hash_map_remove(&overflow->losses, record->tid);
 	} else {
-		id_map_put(&overflow->losses, record->tid, loss);
+		hash_map_put(&overflow->losses, record->tid, loss);
 	}
 }
 
@@ -71,7 +71,7 @@ bool overflow_add(struct overflow *overflow, const struct record *record)
 {
 	switch (record->kind) {
 	case RECORD_CALL_ENTRY:
-		id_map_put(&overflow->lost_calls, record->tid, overflow);
+		hash_map_put(&overflow->lost_calls, record->tid, overflow);
 		count_loss(overflow, record, 1, 0);
 		return true;
 	case RECORD_CALL_EXIT:
@@ -93,7 +93,7 @@ bool overflow_add(struct overflow *overflow, const struct record *record)
 	}
 	if (keep(overflow, record)) {
 		/* The thread's further losses come after it. */
-		id_map_remove(&overflow->losses, record->tid);
+		hash_map_remove(&overflow->losses, record->tid);
 		return false;
 	}
 	if (record->kind == RECORD_EXIT)
@@ -122,5 +122,5 @@ void overflow_copy(const struct overflow *overflow, u64 time, struct buffer *rec
 void overflow_clear(struct overflow *overflow)
 {
 	overflow->size = overflow->unplaced_events = overflow->unplaced_results = 0;
-	id_map_free(&overflow->losses);
+	hash_map_free(&overflow->losses);
 }

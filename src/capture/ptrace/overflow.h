@@ -9,15 +9,15 @@
 
 #include "abi/record.h"
 #include "base/buffer.h"
-#include "base/id_map.h"
+#include "base/hash_map.h"
 
 /* Under half of the smallest ring. */
 #define OVERFLOW_SIZE (1U << 20)
 
 struct overflow {
 	/* These two point into the tracer's own memory. */
-	struct id_map losses;	  /* by tid, the loss record that still counts */
-	struct id_map lost_calls; /* the threads that are in a call whose entry was lost */
+	struct hash_map losses;	    /* by tid, the loss record that still counts */
+	struct hash_map lost_calls; /* the threads that are in a call whose entry was lost */
 
 	u64 unplaced_events;
 	u64 unplaced_results;

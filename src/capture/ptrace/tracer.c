@@ -36,13 +36,13 @@ static struct tracee *add_tracee(struct tracer *tracer, pid_t tid, bool is_shown
 	tracee->task.head.pid = proc_process_of(tid) ?: tid;
 	tracee->task.head.tid = tid;
 	tracee->is_shown = is_shown;
-	id_map_put(&tracer->tracees, tid, tracee);
+	hash_map_put(&tracer->tracees, tid, tracee);
 	return tracee;
 }
 
 static void remove_tracee(struct tracer *tracer, struct tracee *tracee)
 {
-	id_map_remove(&tracer->tracees, tracee->task.head.tid);
+	hash_map_remove(&tracer->tracees, tracee->task.head.tid);
 	free(tracee);
 }
 
@@ -51,7 +51,7 @@ static int seize(struct thread_walk *walk, pid_t tid)
 	struct tracer *tracer = container_of(walk, struct seizure, walk)->tracer;
 	long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC;
 
-	if (id_map_find(&tracer->tracees, tid))
+	if (hash_map_find(&tracer->tracees, tid))
 		return EALREADY;
 	if (follows_children(tracer))
 		options |= PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
@@ -84,7 +84,7 @@ static bool seize_targets(struct tracer *tracer, struct error *error)
 			error,
 			"cannot trace the command with ptrace: %s; another tracer may have it, or kernel.yama.ptrace_scope or a seccomp policy forbids it; run spoor as root (sudo), or see 'spoor doctor'",
 			strerror(refusal));
-	((struct tracee *)id_map_find(&tracer->tracees, targets->command))->awaits_exec = true;
+	((struct tracee *)hash_map_find(&tracer->tracees, targets->command))->awaits_exec = true;
 	return true;
 }
 
@@ -98,7 +98,8 @@ static struct tracee *meet_child(struct tracer *tracer, pid_t tid, const struct 
 
 	if (!parent) {
 		proc_status(tid, &status);
-		parent = id_map_find(&tracer->tracees, pid == (u32)tid ? (u32)status.parent : pid);
+		parent =
+			hash_map_find(&tracer->tracees, pid == (u32)tid ? (u32)status.parent : pid);
 	}
 	child->is_shown = follow == FOLLOW_ALL || (follow == FOLLOW_THREADS && pid != (u32)tid &&
 						   (!parent || parent->is_shown));
@@ -121,7 +122,7 @@ static void take_fork(struct tracer *tracer, const struct tracee *parent)
 	siginfo_t ignored;
 
 	/* By now it may have come and gone. */
-	if (tid && !id_map_find(&tracer->tracees, tid) &&
+	if (tid && !hash_map_find(&tracer->tracees, tid) &&
 	    !waitid(P_PID, tid, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL))
 		meet_child(tracer, tid, parent);
 }
@@ -130,17 +131,17 @@ static void take_fork(struct tracer *tracer, const struct tracee *parent)
 static struct tracee *take_exec(struct tracer *tracer, struct tracee *leader)
 {
 	pid_t tid = (pid_t)leader->task.head.tid, old_tid = event_message(tid);
-	struct tracee *caller = id_map_find(&tracer->tracees, old_tid) ?: leader;
+	struct tracee *caller = hash_map_find(&tracer->tracees, old_tid) ?: leader;
 
 	if (caller != leader) {
-		id_map_remove(&tracer->tracees, old_tid);
+		hash_map_remove(&tracer->tracees, old_tid);
 		if (leader->is_shown && !caller->is_shown) {
 			free(caller);
 			caller = leader;
 			caller->is_in_call = false;
 		} else {
 			caller->task.head.tid = tid;
-			id_map_put(&tracer->tracees, tid, caller);
+			hash_map_put(&tracer->tracees, tid, caller);
 			free(leader);
 		}
 	}
@@ -215,7 +216,7 @@ static bool has_shown_threads(const struct tracer *tracer)
 {
 	size_t position = 0;
 
-	for (const struct tracee *next; (next = id_map_next(&tracer->tracees, &position));) {
+	for (const struct tracee *next; (next = hash_map_next(&tracer->tracees, &position));) {
 		if (next->is_shown)
 			return true;
 	}
@@ -227,7 +228,7 @@ static void fall_silent(struct tracer *tracer)
 	static struct capture_options nothing;
 	size_t position = 0;
 
-	for (struct tracee *next; (next = id_map_next(&tracer->tracees, &position));)
+	for (struct tracee *next; (next = hash_map_next(&tracer->tracees, &position));)
 		next->is_shown = next->call_is_wanted = false;
 	nothing.program = tracer->options->program;
 	tracer->options = &nothing;
@@ -298,8 +299,8 @@ void run_tracer(struct tracer *tracer)
 		if (tid > 0) {
 			tracer->time = channel_begin(channel);
 
-			struct tracee *tracee =
-				id_map_find(&tracer->tracees, tid) ?: meet_child(tracer, tid, NULL);
+			struct tracee *tracee = hash_map_find(&tracer->tracees, tid)
+							?: meet_child(tracer, tid, NULL);
 
 			(WIFSTOPPED(status) ? take_stop : take_end)(tracer, tracee, status);
 			must_end = !WIFSTOPPED(status) && !has_shown_threads(tracer);

@@ -3,7 +3,7 @@
 
 #include <sys/ptrace.h>
 
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "capture/capture.h"
 #include "capture/ptrace/channel.h"
 
@@ -26,7 +26,7 @@ struct tracer {
 	bool filters;
 	pid_t spoor;
 
-	struct id_map tracees;
+	struct hash_map tracees;
 	struct buffer records;
 	u64 time;
 };

@@ -17,11 +17,11 @@
 
 #include "base/descriptor_passing.h"
 #include "base/memory.h"
+#include "capture/bpf/kernel.h"
+#include "capture/bpf/layout.h"
+#include "capture/bpf/perf_links.h"
+#include "capture/bpf/responder.h"
 #include "capture/images/notices.h"
-#include "capture/kernel/kernel.h"
-#include "capture/kernel/layout.h"
-#include "capture/kernel/perf_links.h"
-#include "capture/kernel/responder.h"
 #include "capture/uprobes/writable_code.h"
 
 #define NOTICE_RING_SIZE (256U << 10)

@@ -16,8 +16,8 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "capture/bpf/janitor.h"
 #include "capture/clock.h"
-#include "capture/kernel/janitor.h"
 #include "capture/points/tracefs.h"
 #include "capture/uprobes/event_group.h"
 #include "capture/uprobes/uprobe_arming.h"

@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "capture/bpf/perf_links.h"
 #include "capture/clock.h"
-#include "capture/kernel/perf_links.h"
 #include "capture/process/proc.h"
 #include "capture/uprobes/uprobes_state.h"
 
@@ -89,7 +89,7 @@ static bool arm_in_targets(struct uprobes *uprobes, const struct uprobe_set *set
 			   struct error *error)
 {
 	struct uprobe_arming *arming = uprobes->arming;
-	struct id_map done = { 0 };
+	struct hash_map done = { 0 };
 	bool ok = true;
 
 	if (uprobes->kernel->settings.scope == SCOPE_ALL)
@@ -99,15 +99,15 @@ static bool arm_in_targets(struct uprobes *uprobes, const struct uprobe_set *set
 		pid_t *tids = images_target_threads(uprobes->images, &listed);
 
 		for (size_t i = 0; i < listed; i++) {
-			if (id_map_find(&done, tids[i]))
+			if (hash_map_find(&done, tids[i]))
 				continue;
-			id_map_put(&done, tids[i], uprobes);
+			hash_map_put(&done, tids[i], uprobes);
 			tids[count++] = tids[i];
 		}
 		ok = arming->arm(arming, set, tids, count, error);
 		free(tids);
 	}
-	id_map_free(&done);
+	hash_map_free(&done);
 	return ok;
 }
 

@@ -1,7 +1,7 @@
 /* Shared by the files behind capture/uprobes/uprobes.h. */
 #pragma once
 
-#include "capture/kernel/kernel.h"
+#include "capture/bpf/kernel.h"
 #include "capture/uprobes/guard.h"
 #include "capture/uprobes/uprobes.h"
 

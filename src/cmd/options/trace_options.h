@@ -5,10 +5,10 @@
 #include "capture/process/command.h"
 #include "cmd/options/option_parser.h"
 #include "cmd/options/stack_options.h"
-#include "event/spans.h"
 #include "output/call_counts.h"
-#include "output/filter/call_filter.h"
 #include "output/text/strace_text.h"
+#include "query/call_filter.h"
+#include "query/spans.h"
 #include "syscall/catalog.h"
 
 enum summary {

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "capture/kernel/faults.h"
+#include "capture/bpf/faults.h"
 
 /* Returns the first thing asked for that only BPF can do, or NULL. */
 static const char *needs_bpf(const struct trace_options *options)

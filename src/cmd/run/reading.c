@@ -108,8 +108,8 @@ static void choose_calls(struct reading *reading)
 			choose_calls_by_form(&reading->chosen, filter->points[i]);
 	filter->calls = reading->chosen.calls.has;
 	info->call_forms = reading->chosen.forms;
-	info->lives_unasked = !filter->scheduling;
-	info->signals_unasked = filter->signals == UINT64_MAX;
+	info->hides_lifecycle_events = !filter->scheduling;
+	info->hides_signals = filter->signals == UINT64_MAX;
 }
 
 static void settle_filter(struct reading *reading)

@@ -8,7 +8,7 @@
 #include "cmd/options/trace_options.h"
 #include "cmd/run/consumer.h"
 #include "file/input.h"
-#include "output/filter/event_filter.h"
+#include "query/event_filter.h"
 
 struct reading_options {
 	struct trace_options *shown; /* the caller's; parse them with choice_grammar() */

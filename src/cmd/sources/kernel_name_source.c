@@ -19,9 +19,9 @@ struct watched {
 
 struct namer {
 	struct source source;
-	struct id_map points;
+	struct hash_map points;
 	struct kernel_symbols *symbols;
-	struct id_map seen;
+	struct hash_map seen;
 	struct buffer names;
 };
 
@@ -32,9 +32,9 @@ static struct namer *namer_of(struct source *source)
 
 static void name_address(struct namer *namer, u64 address)
 {
-	if (address < KERNEL_CODE || id_map_find(&namer->seen, address))
+	if (address < KERNEL_CODE || hash_map_find(&namer->seen, address))
 		return;
-	id_map_put(&namer->seen, address, namer);
+	hash_map_put(&namer->seen, address, namer);
 	if (!namer->symbols)
 		namer->symbols = kernel_symbols_read("/proc/kallsyms");
 
@@ -64,9 +64,10 @@ static void refine(struct source *source, struct buffer *batch)
 
 	for (size_t at = 0; namer->points.count && at < batch->size;) {
 		const struct point_record *record = (const void *)(batch->bytes + at);
-		const struct watched *watched = record->task.head.kind == RECORD_POINT
-							? id_map_find(&namer->points, record->point)
-							: NULL;
+		const struct watched *watched =
+			record->task.head.kind == RECORD_POINT
+				? hash_map_find(&namer->points, record->point)
+				: NULL;
 
 		if (watched)
 			name_hit(namer, record, watched);
@@ -86,14 +87,14 @@ static void free_namer(struct source *source)
 	struct namer *namer = namer_of(source);
 	size_t position = 0;
 
-	for (struct watched *next; (next = id_map_next(&namer->points, &position));) {
+	for (struct watched *next; (next = hash_map_next(&namer->points, &position));) {
 		free(next->offsets);
 		free(next);
 	}
 	if (namer->symbols)
 		kernel_symbols_free(namer->symbols);
-	id_map_free(&namer->points);
-	id_map_free(&namer->seen);
+	hash_map_free(&namer->points);
+	hash_map_free(&namer->seen);
 	buffer_free(&namer->names);
 	free(namer);
 }
@@ -131,6 +132,6 @@ void kernel_names_watch(struct source *source, u32 id, const struct point *point
 	for (size_t i = 0; i < point->field_count; i++)
 		watch_type(&watched, point, point->fields[i].type, point->fields[i].offset);
 	if (watched.count)
-		id_map_put(&namer_of(source)->points, id,
-			   memcpy(allocate(1, sizeof(watched)), &watched, sizeof(watched)));
+		hash_map_put(&namer_of(source)->points, id,
+			     memcpy(allocate(1, sizeof(watched)), &watched, sizeof(watched)));
 }

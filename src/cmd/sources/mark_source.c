@@ -1,6 +1,8 @@
 #include "base/memory.h"
 #include "capture/marks/marks.h"
+#include "cmd/commands.h"
 #include "cmd/sources/sources.h"
+#include "cmd/sources/stack_source.h"
 
 bool add_mark_source(struct trace_options *options, struct error *error)
 {
@@ -24,6 +26,22 @@ bool add_mark_source(struct trace_options *options, struct error *error)
 		memmove(command->environment + 1, command->environment,
 			(command->environment_count - 1) * sizeof(marker));
 		command->environment[0] = marker;
+	}
+	return true;
+}
+
+static void warn(const struct error *warning)
+{
+	report_error(warning);
+}
+
+bool add_stack_source(struct trace_options *options, struct error *error)
+{
+	if (options->stacks.wanted || options->stacks.names_places) {
+		struct source *source =
+			stack_source_new(&options->stacks, images_of(&options->capture), warn);
+
+		APPEND(options->capture.sources, options->capture.source_count, source);
 	}
 	return true;
 }

@@ -1,13 +1,12 @@
-/* Joins the capture of stacks and mappings to the unwinder. */
+#include "cmd/sources/stack_source.h"
+
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "capture/bpf/stack_hints.h"
 #include "capture/clock.h"
 #include "capture/images/images.h"
-#include "capture/kernel/stack_hints.h"
 #include "capture/ptrace/stack_stops.h"
-#include "cmd/commands.h"
-#include "cmd/sources/sources.h"
 #include "stack/live_stacks.h"
 
 #define DEFAULT_COPY_LIMIT (512 * KB)
@@ -67,11 +66,6 @@ static void give_hint(void *context, const struct hint_key *key, const struct fr
 	stack_hints_give(stack_source_of(context)->hint_program, key, hint);
 }
 
-static void warn(const struct error *warning)
-{
-	report_error(warning);
-}
-
 static void free_source(struct source *source)
 {
 	struct stack_source *stacks = stack_source_of(source);
@@ -80,17 +74,13 @@ static void free_source(struct source *source)
 	free(stacks);
 }
 
-bool add_stack_source(struct trace_options *options, struct error *error)
+struct source *stack_source_new(const struct stack_options *options, struct images *images,
+				void (*warn)(const struct error *warning))
 {
-	const struct stack_options *wishes = &options->stacks;
-
-	if (!wishes->wanted && !wishes->names_places)
-		return true;
-
 	struct stack_source *stacks = allocate(1, sizeof(*stacks));
 	struct live_stacks_options live = {
-		wishes->inlined, wishes->lines, wishes->frame_limit,  scan, release, give_hint,
-		&stacks->source, warn,		clock_realtime_offset
+		options->inlined, options->lines, options->frame_limit, scan, release, give_hint,
+		&stacks->source,  warn,		  clock_realtime_offset
 	};
 
 	stacks->source = (struct source){ .variant = VARIANT_FULL,
@@ -100,14 +90,13 @@ bool add_stack_source(struct trace_options *options, struct error *error)
 					  .refine = refine,
 					  .free = free_source };
 	stacks->settings = (struct stack_settings){
-		.wanted = wishes->wanted,
-		.follows_frame_pointers = wishes->frame_pointers,
-		.copy_limit = wishes->copy_limit ?: DEFAULT_COPY_LIMIT,
-		.blind_copy_limit = wishes->copy_limit ?: DEFAULT_BLIND_COPY_LIMIT,
+		.wanted = options->wanted,
+		.follows_frame_pointers = options->frame_pointers,
+		.copy_limit = options->copy_limit ?: DEFAULT_COPY_LIMIT,
+		.blind_copy_limit = options->copy_limit ?: DEFAULT_BLIND_COPY_LIMIT,
 	};
-	stacks->images = images_of(&options->capture);
+	stacks->images = images;
 	images_record_mappings(stacks->images);
 	stacks->stacks = live_stacks_new(&live);
-	APPEND(options->capture.sources, options->capture.source_count, &stacks->source);
-	return true;
+	return &stacks->source;
 }

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/kernel/preemption.h"
+#include "capture/bpf/preemption.h"
 #include "capture/points/tracefs.h"
 #include "capture/points/tracepoints.h"
 #include "cmd/listing.h"

@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "capture/bpf/features.h"
 #include "capture/images/target_threads.h"
-#include "capture/kernel/features.h"
 #include "capture/points/vector_saver.h"
 #include "cmd/sources/point_sources.h"
 #include "cmd/sources/probe_finder.h"

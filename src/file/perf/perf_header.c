@@ -41,10 +41,11 @@ bool perf_header_add_event(struct perf_header *header, struct cursor attributes,
 	event->number = header->event_count;
 	while (cursor_left(&ids) >= sizeof(u64)) {
 		u32 id = cursor_u64(&ids);
-		struct perf_counter *counter = id_map_find(&header->counters, id);
+		struct perf_counter *counter = hash_map_find(&header->counters, id);
 
 		if (!counter)
-			id_map_put(&header->counters, id, counter = allocate(1, sizeof(*counter)));
+			hash_map_put(&header->counters, id,
+				     counter = allocate(1, sizeof(*counter)));
 		counter->event = event;
 	}
 	return true;
@@ -234,7 +235,7 @@ static bool add_piped_event(struct perf_header *header, struct cursor body)
 static bool update_event(struct perf_header *header, struct cursor body)
 {
 	u64 subject = cursor_u64(&body);
-	const struct perf_counter *counter = id_map_find(&header->counters, cursor_u64(&body));
+	const struct perf_counter *counter = hash_map_find(&header->counters, cursor_u64(&body));
 
 	if (counter && subject == UPDATE_OF_NAME)
 		replace_text(&counter->event->name, body);
@@ -285,9 +286,9 @@ void perf_header_free(struct perf_header *header)
 	}
 	for (size_t i = 0; i < header->build_id_count; i++)
 		free(header->build_ids[i].path);
-	for (void *counter; (counter = id_map_next(&header->counters, &position));)
+	for (void *counter; (counter = hash_map_next(&header->counters, &position));)
 		free(counter);
-	id_map_free(&header->counters);
+	hash_map_free(&header->counters);
 	buffer_free(&header->kernel_strings);
 	free(header->events);
 	free(header->build_ids);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "event/point.h"
 #include "file/perf/perf_format.h"
 
@@ -38,7 +38,7 @@ struct named_build_id {
 struct perf_header {
 	struct perf_event **events;
 	size_t event_count;
-	struct id_map counters;
+	struct hash_map counters;
 	struct named_build_id *build_ids;
 	size_t build_id_count;
 	struct buffer kernel_strings; /* their definitions */

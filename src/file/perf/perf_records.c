@@ -30,10 +30,10 @@ void perf_records_free(struct perf_records *records)
 {
 	size_t position = 0;
 
-	for (void *thread; (thread = id_map_next(&records->threads, &position));)
+	for (void *thread; (thread = hash_map_next(&records->threads, &position));)
 		free(thread);
-	id_map_free(&records->threads);
-	id_map_free(&records->named_addresses);
+	hash_map_free(&records->threads);
+	hash_map_free(&records->named_addresses);
 	perf_stacks_free(&records->stacks);
 }
 
@@ -111,9 +111,9 @@ static struct perf_thread *thread_of(struct perf_records *records, u32 tid)
 	struct perf_thread *thread = records->latest_thread;
 
 	if (!thread || thread->tid != tid)
-		thread = id_map_find(&records->threads, tid);
+		thread = hash_map_find(&records->threads, tid);
 	if (!thread) {
-		id_map_put(&records->threads, tid, thread = allocate(1, sizeof(*thread)));
+		hash_map_put(&records->threads, tid, thread = allocate(1, sizeof(*thread)));
 		thread->tid = tid;
 		forget_name(thread);
 	}
@@ -136,14 +136,15 @@ static void name_addresses(struct perf_records *records, struct cursor data, str
 	while (cursor_left(&data) >= sizeof(u64)) {
 		u64 address = cursor_u64(&data), start;
 
-		if (address >> 32 != UINT32_MAX || id_map_find(&records->named_addresses, address))
+		if (address >> 32 != UINT32_MAX ||
+		    hash_map_find(&records->named_addresses, address))
 			continue;
 
 		const struct kernel_symbol *symbol =
 			frames_kernel_symbol(&records->stacks.backtraces.frames, address, &start);
 
 		if (symbol) {
-			id_map_put(&records->named_addresses, address, records);
+			hash_map_put(&records->named_addresses, address, records);
 			add_kernel_symbol(batch, address, start, symbol->name);
 		}
 	}
@@ -182,7 +183,7 @@ static void add_group_hits(struct perf_records *records, struct perf_sample *sam
 	for (u64 i = 0; i < sample->count_count; i++) {
 		const u64 *count = sample->counts + i * sample->count_stride;
 		struct perf_counter *counter =
-			id_map_find(&records->header->counters, count[sample->count_id_index]);
+			hash_map_find(&records->header->counters, count[sample->count_id_index]);
 
 		if (!counter || *count == counter->value)
 			continue;

@@ -9,9 +9,9 @@ struct perf_records {
 	size_t defined_count; /* of the header's events */
 	u32 defined_notices;
 	bool has_chains;
-	struct id_map threads;
+	struct hash_map threads;
 	struct perf_thread *latest_thread;
-	struct id_map named_addresses;
+	struct hash_map named_addresses;
 	u64 time;
 	u64 lost_in_place;
 	u64 lost_in_summaries;

@@ -51,7 +51,7 @@ struct perf_event *perf_event_of(const struct perf_header *header, const struct 
 	else
 		return first;
 
-	const struct perf_counter *counter = id_map_find(&header->counters, id);
+	const struct perf_counter *counter = hash_map_find(&header->counters, id);
 
 	return counter ? counter->event : is_sample && id ? NULL : first;
 }

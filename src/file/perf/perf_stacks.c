@@ -49,14 +49,14 @@ void perf_stacks_free(struct perf_stacks *stacks)
 
 	processes_free(&stacks->processes);
 	backtraces_free(&stacks->backtraces);
-	for (struct known_object *known; (known = id_map_next(&stacks->objects, &position));) {
+	for (struct known_object *known; (known = hash_map_next(&stacks->objects, &position));) {
 		for (struct known_object *next; known; known = next) {
 			next = known->next;
 			object_free(known->object);
 			free(known);
 		}
 	}
-	id_map_free(&stacks->objects);
+	hash_map_free(&stacks->objects);
 	free(stacks->kernel_anchor);
 }
 
@@ -70,7 +70,7 @@ static struct binary *open_object(struct object *object)
 static struct object *object_named(struct perf_stacks *stacks, const char *path, struct build_id id)
 {
 	u32 hash = XXH3_64bits(path, strlen(path));
-	struct known_object *first = id_map_find(&stacks->objects, hash), *known;
+	struct known_object *first = hash_map_find(&stacks->objects, hash), *known;
 
 	if (*path != '/' && strcmp(path, VDSO_NAME) != 0)
 		return NULL;
@@ -89,7 +89,7 @@ static struct object *object_named(struct perf_stacks *stacks, const char *path,
 					stacks->file };
 	known->object->open = open_object;
 	known->object->context = known;
-	id_map_put(&stacks->objects, hash, known);
+	hash_map_put(&stacks->objects, hash, known);
 	return known->object;
 }
 

@@ -10,8 +10,8 @@ struct perf_stacks {
 	const struct input_file *file;
 	struct backtraces backtraces;
 	struct processes processes;
-	struct id_map objects; /* by a hash of the path */
-	char *kernel_anchor;   /* a symbol, and where it was */
+	struct hash_map objects; /* by a hash of the path */
+	char *kernel_anchor;	 /* a symbol, and where it was */
 	u64 kernel_anchor_address;
 };
 

@@ -9,7 +9,7 @@
 #include "event/mark.h"
 #include "event/names.h"
 #include "event/point.h"
-#include "event/spans.h"
+#include "event/span.h"
 #include "output/event_facts.h"
 #include "output/export/export.h"
 #include "output/export/tracks.h"

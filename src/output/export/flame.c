@@ -7,7 +7,7 @@
 #include "event/faults.h"
 #include "event/mark.h"
 #include "event/point.h"
-#include "event/spans.h"
+#include "event/span.h"
 #include "event/stack.h"
 #include "output/event_facts.h"
 
@@ -199,11 +199,11 @@ static void free_thread(struct flame_thread *thread)
 
 struct flame_node *flame_take(struct flame *flame, const struct event *event)
 {
-	struct flame_thread *thread = id_map_find(&flame->threads, event->thread->serial);
+	struct flame_thread *thread = hash_map_find(&flame->threads, event->thread->serial);
 
 	if (!thread) {
 		thread = allocate(1, sizeof(*thread));
-		id_map_put(&flame->threads, event->thread->serial, thread);
+		hash_map_put(&flame->threads, event->thread->serial, thread);
 	}
 	switch (event->kind) {
 	case EVENT_EXIT:
@@ -211,7 +211,7 @@ struct flame_node *flame_take(struct flame *flame, const struct event *event)
 	case EVENT_SUPERSEDED:
 	case EVENT_VANISH:
 		end_sleep(thread, event);
-		id_map_remove(&flame->threads, event->thread->serial);
+		hash_map_remove(&flame->threads, event->thread->serial);
 		free_thread(thread);
 		return NULL;
 	case EVENT_SWITCH_OUT:
@@ -245,9 +245,9 @@ void flame_free(struct flame *flame)
 {
 	size_t position = 0;
 
-	for (struct flame_thread *thread; (thread = id_map_next(&flame->threads, &position));)
+	for (struct flame_thread *thread; (thread = hash_map_next(&flame->threads, &position));)
 		free_thread(thread);
-	id_map_free(&flame->threads);
+	hash_map_free(&flame->threads);
 	name_table_free(&flame->nodes, NULL);
 	name_table_free(&flame->stacks, NULL);
 	buffer_free(&flame->key);

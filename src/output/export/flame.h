@@ -19,7 +19,7 @@ struct flame {
 	const struct trace_info *info;
 	struct name_table nodes; /* parents come first */
 	struct name_table stacks;
-	struct id_map threads;
+	struct hash_map threads;
 	size_t message_count;
 	struct buffer key;
 };

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "event/mark.h"
-#include "event/spans.h"
+#include "event/span.h"
 #include "event/stack.h"
 #include "output/event_facts.h"
 #include "output/export/export.h"

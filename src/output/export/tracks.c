@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "event/mark.h"
-#include "event/spans.h"
+#include "event/span.h"
 #include "output/event_facts.h"
 
 #define OPEN_SPAN_LIMIT 1024
@@ -40,8 +40,8 @@ static struct thread_track *add_track(struct tracks *tracks, const struct thread
 	if (powerof2(tracks->count))
 		tracks->all = reallocate(tracks->all, 2 * tracks->count ?: 1, sizeof(void *));
 	tracks->all[tracks->count++] = track;
-	id_map_put(&tracks->by_serial, thread->serial, track);
-	id_map_put(&tracks->by_tid, thread->tid, track);
+	hash_map_put(&tracks->by_serial, thread->serial, track);
+	hash_map_put(&tracks->by_tid, thread->tid, track);
 	return track;
 }
 
@@ -49,8 +49,8 @@ static struct thread_track *add_track(struct tracks *tracks, const struct thread
 static struct thread_track *track_of(struct tracks *tracks, const struct thread *thread)
 {
 	struct thread_track *track = thread->serial
-					     ? id_map_find(&tracks->by_serial, thread->serial)
-					     : id_map_find(&tracks->by_tid, thread->tid);
+					     ? hash_map_find(&tracks->by_serial, thread->serial)
+					     : hash_map_find(&tracks->by_tid, thread->tid);
 
 	return track ?: add_track(tracks, thread);
 }
@@ -91,7 +91,7 @@ static void take_wakeup(struct tracks *tracks, struct thread_track *track,
 
 	if (schedule->since != event->time || waker->flags & WAKEUP_INTERRUPT || !waker->peer.tid)
 		return;
-	track->waker = id_map_find(&tracks->by_tid, waker->peer.tid);
+	track->waker = hash_map_find(&tracks->by_tid, waker->peer.tid);
 	track->wakeup_name = wakeup_name(waker);
 	track->woken_at = event->time;
 
@@ -202,7 +202,7 @@ void tracks_take(struct tracks *tracks, const struct event *event)
 	case EVENT_VANISH:
 		return end_track(tracks, track, event);
 	case EVENT_EXEC:
-		return id_map_put(&tracks->by_tid, event->thread->tid, track);
+		return hash_map_put(&tracks->by_tid, event->thread->tid, track);
 	case EVENT_WAKEUP:
 		return take_wakeup(tracks, track, event);
 	case EVENT_SWITCH_IN:
@@ -229,6 +229,6 @@ void tracks_finish(struct tracks *tracks)
 		free(tracks->all[i]);
 	}
 	free(tracks->all);
-	id_map_free(&tracks->by_serial);
-	id_map_free(&tracks->by_tid);
+	hash_map_free(&tracks->by_serial);
+	hash_map_free(&tracks->by_tid);
 }

@@ -52,8 +52,8 @@ struct tracks {
 
 	struct thread_track **all;
 	size_t count;
-	struct id_map by_serial;
-	struct id_map by_tid;
+	struct hash_map by_serial;
+	struct hash_map by_tid;
 };
 
 void tracks_take(struct tracks *tracks, const struct event *event);

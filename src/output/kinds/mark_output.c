@@ -1,7 +1,7 @@
 #include "output/kinds/mark_output.h"
 
 #include "event/mark.h"
-#include "event/spans.h"
+#include "event/span.h"
 #include "event/value.h"
 #include "output/json/json_string.h"
 #include "output/kinds/schedule_output.h"

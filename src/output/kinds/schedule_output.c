@@ -186,7 +186,7 @@ void add_fault_json(struct buffer *buffer, const struct event *event)
 /* The last wake-up within the call, or NULL. */
 static const struct waker *waker_of_call(const struct event *event)
 {
-	const struct waker *waker = &event->thread->schedule.rouser;
+	const struct waker *waker = &event->thread->schedule.sleep_waker;
 
 	return waker->time > event->call->start ? waker : NULL;
 }

@@ -51,7 +51,7 @@ struct perf_text {
 	struct layout *layouts;
 	size_t layout_count;
 	struct head head;
-	struct id_map stacks[2]; /* their text, for tracepoints and for samples */
+	struct hash_map stacks[2]; /* their text, for tracepoints and for samples */
 };
 
 static void add_right(struct buffer *buffer, const char *text, size_t size, size_t width)
@@ -184,8 +184,8 @@ static void add_frames(struct perf_text *text, struct buffer *buffer, const stru
 static void add_stack(struct perf_text *text, const struct perf_event *event,
 		      const struct stack *stack, u32 columns)
 {
-	struct id_map *known = &text->stacks[event->type->is_sample];
-	struct buffer *frames = id_map_find(known, stack->id);
+	struct hash_map *known = &text->stacks[event->type->is_sample];
+	struct buffer *frames = hash_map_find(known, stack->id);
 
 	if (frames)
 		return buffer_add(&text->stream->buffer, frames->bytes, frames->size);
@@ -195,7 +195,7 @@ static void add_stack(struct perf_text *text, const struct perf_event *event,
 	add_frames(text, frames, stack, columns);
 	buffer_add(&text->stream->buffer, frames->bytes, frames->size);
 	frames->bytes = reallocate(frames->bytes, frames->capacity = frames->size, 1);
-	id_map_put(known, stack->id, frames);
+	hash_map_put(known, stack->id, frames);
 }
 
 static void add_place(struct perf_text *text, struct buffer *buffer, const struct perf_event *event,
@@ -314,11 +314,11 @@ static bool finish(struct sink *sink, struct error *error)
 	for (size_t i = 0; i < ARRAY_SIZE(text->stacks); i++) {
 		struct buffer *frames;
 
-		for (size_t position = 0; (frames = id_map_next(&text->stacks[i], &position));) {
+		for (size_t position = 0; (frames = hash_map_next(&text->stacks[i], &position));) {
 			buffer_free(frames);
 			free(frames);
 		}
-		id_map_free(&text->stacks[i]);
+		hash_map_free(&text->stacks[i]);
 	}
 	free(text->layouts);
 	buffer_free(&text->head.text);

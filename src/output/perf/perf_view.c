@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "event/mark.h"
-#include "event/spans.h"
+#include "event/span.h"
 #include "output/perf/stand_in_hits.h"
 
 struct view_type {
@@ -21,7 +21,7 @@ struct perf_view {
 	bool raw_calls;
 	struct view_type **types;
 	size_t type_count;
-	struct id_map points;
+	struct hash_map points;
 	struct view_type *stand_ins[STAND_IN_COUNT];
 	struct view_type *calls[SYSCALL_SLOTS][2];
 	bool call_is_unnamed[SYSCALL_SLOTS];
@@ -44,7 +44,7 @@ void perf_view_free(struct perf_view *view)
 		free(view->types[i]);
 	}
 	free(view->types);
-	id_map_free(&view->points);
+	hash_map_free(&view->points);
 	buffer_free(&view->data);
 	free(view);
 }
@@ -87,7 +87,7 @@ const struct perf_type *perf_view_point(struct perf_view *view,
 					const struct definitions *definitions, u32 id)
 {
 	const struct definition *definition = definitions_find(definitions, DEFINE_POINT, id);
-	struct view_type *known = id_map_find(&view->points, id);
+	struct view_type *known = hash_map_find(&view->points, id);
 
 	if (!definition)
 		return NULL;
@@ -101,7 +101,7 @@ const struct perf_type *perf_view_point(struct perf_view *view,
 	known = add_type(view, point, STAND_IN_COUNT);
 	known->definition = definition;
 	known->definition_size = definition->size;
-	id_map_put(&view->points, id, known);
+	hash_map_put(&view->points, id, known);
 	return unless_notice(known);
 }
 
@@ -229,9 +229,9 @@ static bool is_shown(const struct trace_info *info, enum stand_in kind)
 	case STAND_IN_FORK:
 	case STAND_IN_EXEC:
 	case STAND_IN_EXIT:
-		return info->has_scheduling && !info->from_perf && !info->lives_unasked;
+		return info->has_scheduling && !info->from_perf && !info->hides_lifecycle_events;
 	case STAND_IN_SIGNAL:
-		return info->has_all_calls && !info->signals_unasked;
+		return info->has_all_calls && !info->hides_signals;
 	default:
 		return !info->from_perf;
 	}

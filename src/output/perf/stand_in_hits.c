@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "event/mark.h"
-#include "event/spans.h"
+#include "event/span.h"
 
 #define NUMBER(value) ((struct field_content){ .number = (value) })
 #define BYTES(start, count) ((struct field_content){ .bytes = (start), .size = (count) })

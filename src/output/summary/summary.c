@@ -7,7 +7,7 @@
 #include "event/mark.h"
 #include "event/names.h"
 #include "event/point.h"
-#include "event/spans.h"
+#include "event/span.h"
 #include "event/stack.h"
 #include "output/event_facts.h"
 #include "output/summary/tables.h"

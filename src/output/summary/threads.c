@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "event/spans.h"
+#include "event/span.h"
 
 #define COMMAND_LIMIT 200
 #define OPEN_SPAN_LIMIT 1024
@@ -22,12 +22,12 @@ static void hand_over(struct threads *threads, struct thread_row *old, struct th
 	heir->heir = NULL;
 	old->is_process = false;
 	old->parent = old->heir = heir;
-	id_map_put(&threads->processes, heir->pid, heir);
+	hash_map_put(&threads->processes, heir->pid, heir);
 }
 
 static void place_row(struct threads *threads, struct thread_row *row, u32 parent_pid)
 {
-	struct thread_row *process = id_map_find(&threads->processes, row->pid);
+	struct thread_row *process = hash_map_find(&threads->processes, row->pid);
 	bool leads = row->tid == row->pid;
 
 	if (process && !leads) {
@@ -39,11 +39,11 @@ static void place_row(struct threads *threads, struct thread_row *row, u32 paren
 	} else {
 		threads->process_count++;
 		row->is_process = true;
-		id_map_put(&threads->processes, row->pid, row);
+		hash_map_put(&threads->processes, row->pid, row);
 	}
 	if (parent_pid != row->pid) {
 		row->parent_pid = parent_pid;
-		row->parent = id_map_find(&threads->processes, parent_pid);
+		row->parent = hash_map_find(&threads->processes, parent_pid);
 	}
 }
 
@@ -59,7 +59,7 @@ void threads_begin(struct threads *threads, const struct event *event)
 	thread->settled_at = event->time;
 	thread->settled_blocked = thread->times_at_start.in[RUN_BLOCKED];
 	thread->blocked_before_fault = thread->settled_blocked;
-	id_map_put(&threads->live, event->thread->serial, thread);
+	hash_map_put(&threads->live, event->thread->serial, thread);
 	if (threads->count == LISTED_THREAD_LIMIT) {
 		threads->process_count += row->pid == row->tid;
 		return;
@@ -104,35 +104,35 @@ void threads_end(struct threads *threads, const struct event *event)
 	row->has_status = event->kind == EVENT_EXIT;
 	row->status = row->has_status ? event->exit_status : 0;
 	if (event->kind == EVENT_SUPERSEDED)
-		successor = id_map_find(&threads->live, event->successor->serial);
+		successor = hash_map_find(&threads->live, event->successor->serial);
 	if (successor && row->is_process && successor->row->index != LISTED_THREAD_LIMIT)
 		hand_over(threads, row, successor->row);
-	else if (row->tid == row->pid && id_map_find(&threads->processes, row->pid) == row)
-		id_map_remove(&threads->processes, row->pid);
+	else if (row->tid == row->pid && hash_map_find(&threads->processes, row->pid) == row)
+		hash_map_remove(&threads->processes, row->pid);
 	if (row->index == LISTED_THREAD_LIMIT) {
 		threads->unlisted_count++;
 		time_use_add(&threads->unlisted, &row->use);
 	}
-	id_map_remove(&threads->live, event->thread->serial);
+	hash_map_remove(&threads->live, event->thread->serial);
 	release(thread);
 }
 
 /* Processes that were there before the trace began turn up in any order. */
 static void find_earlier_parents(struct threads *threads)
 {
-	struct id_map first = { 0 };
+	struct hash_map first = { 0 };
 
 	for (size_t i = threads->count; i--;) {
 		if (threads->rows[i]->is_process)
-			id_map_put(&first, threads->rows[i]->pid, threads->rows[i]);
+			hash_map_put(&first, threads->rows[i]->pid, threads->rows[i]);
 	}
 	for (size_t i = 0; i < threads->count; i++) {
 		struct thread_row *row = threads->rows[i];
 
 		if (!row->parent && row->parent_pid)
-			row->parent = id_map_find(&first, row->parent_pid);
+			row->parent = hash_map_find(&first, row->parent_pid);
 	}
-	id_map_free(&first);
+	hash_map_free(&first);
 }
 
 void threads_complete(struct threads *threads)
@@ -150,14 +150,14 @@ void threads_free(struct threads *threads)
 {
 	size_t position = 0;
 
-	for (struct live_thread *thread; (thread = id_map_next(&threads->live, &position));)
+	for (struct live_thread *thread; (thread = hash_map_next(&threads->live, &position));)
 		release(thread);
 	for (size_t i = 0; i < threads->count; i++)
 		free_row(threads->rows[i]);
 	free(threads->rows);
 	time_use_free(&threads->unlisted);
-	id_map_free(&threads->live);
-	id_map_free(&threads->processes);
+	hash_map_free(&threads->live);
+	hash_map_free(&threads->processes);
 }
 
 void thread_settle_call(struct live_thread *thread, const struct event *event,

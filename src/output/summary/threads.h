@@ -55,14 +55,14 @@ struct threads {
 	u64 unlisted_count;
 	struct time_use unlisted;
 
-	struct id_map live;	 /* by serial */
-	struct id_map processes; /* by pid */
+	struct hash_map live;	   /* by serial */
+	struct hash_map processes; /* by pid */
 };
 
 /* Returns NULL for a thread that has ended. */
 static inline struct live_thread *threads_find(struct threads *threads, const struct event *event)
 {
-	return id_map_find(&threads->live, event->thread->serial);
+	return hash_map_find(&threads->live, event->thread->serial);
 }
 
 void threads_begin(struct threads *threads, const struct event *event);

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "event/event.h"
-#include "output/filter/number_set.h"
+#include "query/number_set.h"
 
 void add_data_dump(struct buffer *buffer, const struct call *call, const struct number_set *reads,
 		   const struct number_set *writes);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "event/event.h"
-#include "output/filter/number_set.h"
 #include "output/stream.h"
 #include "output/text/text_writer.h"
+#include "query/number_set.h"
 
 enum quiet {
 	QUIET_ATTACH = 1,

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "base/memory.h"
 
 #define OPEN_LIMIT 61
@@ -11,7 +11,7 @@
 struct thread_files {
 	const char *prefix;
 	bool append;
-	struct id_map started; /* files that are appended to when they are opened again */
+	struct hash_map started; /* files that are appended to when they are opened again */
 	struct open_file {
 		u32 tid;
 		bool open;
@@ -57,10 +57,11 @@ struct stream *thread_files_get(struct thread_files *files, u32 tid)
 	char *name = format_string("%s.%u", files->prefix, tid);
 
 	file->tid = tid;
-	file->open = stream_open(&file->stream, name,
-				 files->append || id_map_find(&files->started, tid), &files->error);
+	file->open =
+		stream_open(&file->stream, name,
+			    files->append || hash_map_find(&files->started, tid), &files->error);
 	files->failed = !file->open;
-	id_map_put(&files->started, tid, files);
+	hash_map_put(&files->started, tid, files);
 	free(name);
 	if (!file->open)
 		return &files->nowhere;
@@ -86,7 +87,7 @@ bool thread_files_close(struct thread_files *files, struct error *error)
 
 	if (!ok)
 		*error = files->error;
-	id_map_free(&files->started);
+	hash_map_free(&files->started);
 	buffer_free(&files->nowhere.buffer);
 	free(files);
 	return ok;

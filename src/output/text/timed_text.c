@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "event/faults.h"
-#include "event/spans.h"
+#include "event/span.h"
 #include "output/kinds/schedule_output.h"
 #include "output/text/data_dump.h"
 #include "output/text/event_text.h"

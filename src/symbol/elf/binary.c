@@ -260,11 +260,11 @@ void binary_close(struct binary *binary)
 
 	struct range_table *table;
 
-	for (size_t at = 0; (table = id_map_next(&binary->function_ranges, &at));) {
+	for (size_t at = 0; (table = hash_map_next(&binary->function_ranges, &at));) {
 		free(table->ranges);
 		free(table);
 	}
-	id_map_free(&binary->function_ranges);
+	hash_map_free(&binary->function_ranges);
 	free(binary->unit_ranges.ranges);
 	for (size_t i = 0; i < binary->copied_name_count; i++)
 		free(binary->copied_names[i]);

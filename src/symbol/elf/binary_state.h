@@ -3,7 +3,7 @@
 
 #include <elfutils/libdwfl.h>
 
-#include "base/id_map.h"
+#include "base/hash_map.h"
 #include "symbol/elf/binary.h"
 
 struct elf_file {
@@ -65,7 +65,7 @@ struct binary {
 
 	bool read_unit_ranges;
 	struct range_table unit_ranges;
-	struct id_map function_ranges; /* a range_table for each unit that was asked about */
+	struct hash_map function_ranges; /* a range_table for each unit that was asked about */
 };
 
 /* Opens a regular file for reading, with symbolic links kept within the root. */

@@ -96,14 +96,14 @@ bool subprogram_at(struct binary *binary, uint64_t address, Dwarf_Die *subprogra
 		return false;
 
 	uint32_t id = dwarf_dieoffset(&unit);
-	struct range_table *table = id_map_find(&binary->function_ranges, id);
+	struct range_table *table = hash_map_find(&binary->function_ranges, id);
 
 	if (!table) {
 		table = allocate(1, sizeof(*table));
 		unit = full_unit(&unit);
 		walk_functions(&unit, add_subprogram, &(struct table_builder){ binary, table });
 		sort_ranges(table);
-		id_map_put(&binary->function_ranges, id, table);
+		hash_map_put(&binary->function_ranges, id, table);
 	}
 	return find_range(table, address, subprogram);
 }

@@ -1,0 +1,140 @@
+#include "capture/bpf/attach.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "capture/process/fetch.h"
+#include "capture/process/proc.h"
+#include "capture/process/registers.h"
+#include "capture/process/thread_walk.h"
+
+/* A thread in execve has given up its id while its old memory is freed, which can take seconds. */
+#define ABSENCE_LIMIT 10
+
+struct attachment {
+	struct thread_walk walk;
+	struct kernel *kernel;
+	const struct fetch_program *program;
+	struct buffer scratch;
+	struct buffer calls; /* they follow all threads, whose number decides how lines look */
+	char call_before[256];
+};
+
+bool mark_thread(struct kernel *kernel, pid_t tid, u8 flags)
+{
+	s64 count = flags & THREAD_TRACED;
+	u8 unmarked = 0;
+
+	__atomic_add_fetch(&kernel->counters->live_threads, count, __ATOMIC_SEQ_CST);
+	if (__atomic_compare_exchange_n(&kernel->threads[thread_index(tid)], &unmarked, flags,
+					false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+		return true;
+	__atomic_sub_fetch(&kernel->counters->live_threads, count, __ATOMIC_SEQ_CST);
+	return false;
+}
+
+/* Returns false if the exit hook came first. */
+static bool unmark_thread(struct kernel *kernel, pid_t tid)
+{
+	u8 flags = __atomic_exchange_n(&kernel->threads[thread_index(tid)], 0, __ATOMIC_SEQ_CST);
+
+	__atomic_sub_fetch(&kernel->counters->live_threads, flags & THREAD_TRACED,
+			   __ATOMIC_SEQ_CST);
+	return flags;
+}
+
+void unmark_vanished_threads(struct kernel *kernel, struct hash_map *absences)
+{
+	const u64 *words = (const u64 *)kernel->threads;
+	struct hash_map before = *absences;
+
+	*absences = (struct hash_map){ 0 };
+	for (u32 word = 0; word < THREAD_LIMIT / sizeof(*words); word++) {
+		for (u32 i = word * sizeof(*words); words[word] && i < (word + 1) * sizeof(*words);
+		     i++) {
+			pid_t tid = (pid_t)thread_at_index(i);
+
+			if (!(kernel->threads[i] & THREAD_TRACED) || !kill(tid, 0) ||
+			    errno != ESRCH)
+				continue;
+
+			uintptr_t count = (uintptr_t)hash_map_find(&before, tid) + 1;
+
+			if (count < ABSENCE_LIMIT)
+				hash_map_put(absences, tid, (void *)count);
+			else
+				unmark_thread(kernel, tid);
+		}
+	}
+	hash_map_free(&before);
+}
+
+/* `text` is /proc's: the number, six arguments, and the stack and instruction pointers. */
+static void add_blocked_call(struct attachment *attachment, const struct task_record *task,
+			     char *text)
+{
+	struct entry_record entry = { *task };
+
+	if (*text < '0' || *text > '9')
+		return;
+	entry.task.head.kind = RECORD_CALL_ENTRY;
+	entry.task.head.flags = ENTRY_ATTACHED;
+	entry.number = strtoul(text, &text, 10);
+	for (int i = 0; i < CALL_ARG_COUNT; i++)
+		entry.args[i] = strtoull(text, &text, 16);
+	entry.stack_pointer = strtoull(text, &text, 16);
+	entry.instruction_pointer = strtoull(text, &text, 16);
+	entry.slot = call_slot(entry.number);
+	if (!find_call_abi((pid_t)task->head.tid, entry.instruction_pointer, &entry.abi) ||
+	    !(attachment->program->calls[entry.abi][entry.slot].actions & CALL_SELECTED))
+		return;
+	attachment->scratch.size = 0;
+	process_fetch_entry(attachment->program, &entry, &attachment->scratch);
+	if (!(attachment->kernel->threads[thread_index(task->head.tid)] & THREAD_CALL_MASK))
+		buffer_add(&attachment->calls, attachment->scratch.bytes, attachment->scratch.size);
+}
+
+static int claim_thread(struct thread_walk *walk, pid_t tid)
+{
+	struct attachment *attachment = container_of(walk, struct attachment, walk);
+	struct proc_status status;
+
+	proc_read(tid, "syscall", attachment->call_before, sizeof(attachment->call_before));
+	if (!mark_thread(attachment->kernel, tid, THREAD_TRACED | THREAD_JUST_ATTACHED))
+		return EALREADY;
+	/* It may have passed the exit hook before it was marked. */
+	return (!proc_status(tid, &status) || status.exiting) &&
+			       unmark_thread(attachment->kernel, tid)
+		       ? ESRCH
+		       : 0;
+}
+
+static void add_call(struct thread_walk *walk, const struct task_record *task)
+{
+	struct attachment *attachment = container_of(walk, struct attachment, walk);
+	char after[sizeof(attachment->call_before)];
+
+	if (proc_read((pid_t)task->head.tid, "syscall", after, sizeof(after)) &&
+	    !strcmp(attachment->call_before, after))
+		add_blocked_call(attachment, task, after);
+}
+
+bool attach_process(struct kernel *kernel, const struct capture_options *options, pid_t pid,
+		    u64 time, struct buffer *batch, struct error *error)
+{
+	struct attachment attachment = { { claim_thread, add_call, getpid(), batch, time },
+					 kernel,
+					 options->program };
+
+	kernel->counters->attach_time = time;
+
+	bool ok = walk_process(&attachment.walk, pid, options->follow, error);
+
+	buffer_add(batch, attachment.calls.bytes, attachment.calls.size);
+	buffer_free(&attachment.calls);
+	buffer_free(&attachment.scratch);
+	return ok;
+}

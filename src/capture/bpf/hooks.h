@@ -1,0 +1,40 @@
+/*
+ * The kernel programs, loaded and attached here instead of by libbpf, which would verify them one
+ * after the other, and read all of the kernel's BTF a second time. libbpf still parses the object,
+ * makes the maps and relocates the code; each program is then taken from it, and it loads a
+ * stand-in.
+ */
+#pragma once
+
+#include "abi/ring.h"
+#include "capture/bpf/types.h"
+
+struct bpf_object;
+struct copy_state;
+struct hooks;
+
+/* Takes the tp_btf programs of the object that is opened and loaded next. */
+struct hooks *hooks_new(const struct kernel_types *types);
+
+/* Once they are detached, and the object is closed. */
+void hooks_free(struct hooks *hooks);
+
+/* Prepares for copies of the hooks, once it is settled which of them are loaded. */
+void hooks_configure(struct hooks *hooks, struct bpf_object *object, struct settings *settings);
+
+/* These set errno if they fail. */
+bool hooks_load(struct hooks *hooks, struct bpf_object *object, struct copy_state *states);
+bool hooks_attach(struct hooks *hooks);
+
+#define HOOK_DESCRIPTOR_LIMIT 16
+
+/* Gives those by which another process keeps a hook on sys_exit attached, and their number. */
+size_t hooks_lend(struct hooks *hooks, const char *name, int fds[HOOK_DESCRIPTOR_LIMIT]);
+
+void hooks_detach(struct hooks *hooks);
+
+/*
+ * The events of the whole machine for which the kernel declined to run a hook, as it was running on
+ * that CPU already. Before they are detached, this may leave out a thousand.
+ */
+u64 hooks_skipped(const struct hooks *hooks);

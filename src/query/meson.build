@@ -1,0 +1,7 @@
+sources += files(
+  'call_filter.c',
+  'event_filter.c',
+  'number_set.c',
+  'span_pairs.c',
+  'spans.c',
+)
