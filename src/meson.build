@@ -2,7 +2,8 @@ subdir('bpf')
 subdir('syscall/decoders')
 
 sources = []
-foreach folder : ['base', 'capture', 'cmd', 'event', 'file', 'output', 'probe', 'query', 'stack', 'symbol', 'syscall']
+foreach folder : ['analysis', 'arch', 'base', 'capture', 'cmd', 'event', 'file', 'output', 'probe', 'query',
+                  'stack', 'symbol', 'syscall']
   subdir(folder)
 endforeach
 
