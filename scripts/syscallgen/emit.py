@@ -81,7 +81,7 @@ class Emitter:
 
     def expression(self, expression: Expression | None) -> str | None:
         return self.pointer("expression", expression, lambda e: initializer(
-            kind=f"EXPRESSION_{e.kind}", op=e.op and f"FETCH_{e.op}", up=e.up, size=e.size,
+            kind=f"EXPRESSION_{e.kind}", op=e.op and f"ARITH_{e.op}", up=e.up, size=e.size,
             is_signed=int(e.signed), constant=e.constant and f"{e.constant:#x}",
             left=self.expression(e.left), right=self.expression(e.right)))
 

@@ -16,6 +16,7 @@ def signed(value: int) -> int:
     return value - (1 << 64) if value >> 63 else value
 
 
+# As in src/abi/arithmetic.h.
 FOLD: dict[str, Callable[[int, int], int]] = {
     "ADD": lambda a, b: a + b,
     "SUBTRACT": lambda a, b: a - b,
@@ -23,8 +24,8 @@ FOLD: dict[str, Callable[[int, int], int]] = {
     "DIVIDE": lambda a, b: a // b if b else 0,
     "AND": lambda a, b: a & b,
     "OR": lambda a, b: a | b,
-    "SHIFT_LEFT": lambda a, b: a << (b & 63),
-    "SHIFT_RIGHT": lambda a, b: a >> (b & 63),
+    "SHIFT_LEFT": lambda a, b: a << min(b, 64),
+    "SHIFT_RIGHT": lambda a, b: a >> b,
     "MIN": min,
     "EQUAL": lambda a, b: a == b,
     "LESS": lambda a, b: signed(a) < signed(b),

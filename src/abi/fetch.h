@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "abi/arithmetic.h"
 #include "abi/machine.h"
 
 enum fetch_register {
@@ -33,24 +34,11 @@ enum fetch_op {
 	 * protocol. */
 	FETCH_DESCRIPTOR,
 
-	/* r[to] = r[a] OP (r[b] + constant). MIN is unsigned, LESS signed. */
-	FETCH_ADD,
-	FETCH_SUBTRACT,
-	FETCH_MULTIPLY,
-	FETCH_DIVIDE,
-	FETCH_AND,
-	FETCH_OR,
-	FETCH_SHIFT_LEFT,
-	FETCH_SHIFT_RIGHT,
-	FETCH_SHIFT_SIGNED,
-	FETCH_MIN,
-	FETCH_EQUAL,
-	FETCH_LESS,
-
 	/* Jump if r[a] OP (r[b] + constant), unsigned. */
 	FETCH_JUMP_EQUAL,
-	FETCH_JUMP_UNEQUAL,
 	FETCH_JUMP_ABOVE,
+
+	/* Any enum arithmetic_op: r[to] = r[a] OP (r[b] + constant). */
 };
 
 /* Step 0 is FETCH_END, so a plan or a successor of 0 means "done". */
@@ -107,6 +95,45 @@ static inline u32 call_slot(u64 number)
 	return number < SYSCALL_SLOTS ? number : SYSCALL_SLOTS - 1;
 }
 
+/* The first of the SUBCALL_SLOTS that a call stands for, or 0 if it only stands for itself. */
+static inline u32 first_subcall_slot(u32 abi, u32 number)
+{
+	if (abi != ABI_I386)
+		return 0;
+	return number == I386_IPC	   ? IPC_FIRST_SLOT
+	       : number == I386_SOCKETCALL ? SOCKETCALL_FIRST_SLOT
+					   : 0;
+}
+
+/* `calls` is the ABI's table. A subcall that it does not know is shown as socketcall or ipc. */
+static inline __attribute__((always_inline)) u32 slot_of_call(const struct call_plans *calls,
+							      u32 abi, u32 number,
+							      u32 first_argument)
+{
+	u32 first = first_subcall_slot(abi, number);
+
+	if (!first)
+		return call_slot(number);
+
+	/* The upper half of ipc's first argument is a version. */
+	u64 subcall = number == I386_IPC ? (u16)first_argument : first_argument;
+
+	/* The verifier must see the bound on the very register that is used. */
+	__asm__ volatile("" : "+r"(subcall));
+	return subcall < SUBCALL_SLOTS && calls[first + subcall].actions & CALL_KNOWN
+		       ? first + subcall
+		       : number;
+}
+
+/*
+ * Such a call's second argument points to its real ones, of 32 bits each. If those cannot be read,
+ * its slot is I386_SOCKETCALL.
+ */
+static inline bool is_socket_subcall(u32 slot)
+{
+	return slot >= SOCKETCALL_FIRST_SLOT && slot < IPC_FIRST_SLOT;
+}
+
 static inline bool result_is_error(s64 result)
 {
 	return result < 0 && result >= -4095;
@@ -138,38 +165,3 @@ struct fetch_state {
 	u64 fault_address;
 	u64 walk[3]; /* for FETCH_DESCRIPTOR */
 };
-
-static inline u64 fetch_calculate(u32 op, u64 a, u64 b)
-{
-	switch (op) {
-	case FETCH_ADD:
-		return a + b;
-	case FETCH_SUBTRACT:
-		return a - b;
-	case FETCH_MULTIPLY:
-		return a * b;
-	case FETCH_DIVIDE:
-		return b ? a / b : 0;
-	case FETCH_AND:
-		return a & b;
-	case FETCH_OR:
-		return a | b;
-	case FETCH_SHIFT_LEFT:
-		return a << (b & 63);
-	case FETCH_SHIFT_RIGHT:
-		return a >> (b & 63);
-	case FETCH_SHIFT_SIGNED:
-		return (s64)a >> (b & 63);
-	case FETCH_MIN:
-		return a < b ? a : b;
-	case FETCH_EQUAL:
-	case FETCH_JUMP_EQUAL:
-		return a == b;
-	case FETCH_LESS:
-		return (s64)a < (s64)b;
-	case FETCH_JUMP_UNEQUAL:
-		return a != b;
-	default:
-		return a > b;
-	}
-}

@@ -153,12 +153,12 @@ FETCH_INLINE void fetch_turn(struct fetch_state *state, u8 *buffer, const struct
 		FETCH_R(state, step->to) = fetch_load(state, buffer, step);
 		state->step = step->next;
 	} else {
-		u64 value = fetch_calculate(op, FETCH_R(state, step->a),
-					    FETCH_R(state, step->b) + step->constant);
+		u64 a = FETCH_R(state, step->a), b = FETCH_R(state, step->b) + step->constant;
+		bool jumps = op == FETCH_JUMP_EQUAL ? a == b : op == FETCH_JUMP_ABOVE && a > b;
 
-		if (op < FETCH_JUMP_EQUAL)
-			FETCH_R(state, step->to) = value;
-		state->step = op >= FETCH_JUMP_EQUAL && value ? step->jump : step->next;
+		state->step = jumps ? step->jump : step->next;
+		if (op >= ARITH_FIRST)
+			FETCH_R(state, step->to) = arithmetic(op, a, b);
 	}
 }
 

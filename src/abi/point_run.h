@@ -208,8 +208,8 @@ POINT_INLINE s32 point_take_step(struct point_state *state, u8 *data, const stru
 		return point_copy(state, data, step, operand);
 	if (op == POINT_END)
 		return point_end(state, step);
-	if (op >= POINT_ADD) {
-		state->r[step->to] = point_calculate(op, a, state->r[step->b] + step->constant);
+	if (op >= ARITH_FIRST) {
+		state->r[step->to] = arithmetic(op, a, state->r[step->b] + step->constant);
 		return 1;
 	}
 	if (op >= POINT_JUMP_IF)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "abi/arithmetic.h"
 #include "abi/machine.h"
 #include "abi/point.h"
 
@@ -74,25 +75,23 @@ enum point_op {
 	POINT_JUMP_IF, /* A is not 0 */
 	POINT_JUMP_UNLESS,
 
-	/* r[to] = r[a] OP B. Dividing by 0 gives 0, and shifts may be of any length. */
-	POINT_ADD,
-	POINT_SUBTRACT,
-	POINT_MULTIPLY,
-	POINT_DIVIDE,
-	POINT_MODULO,
-	POINT_AND,
-	POINT_OR,
-	POINT_XOR,
-	POINT_SHIFT_LEFT,
-	POINT_SHIFT_RIGHT,
-	POINT_SHIFT_SIGNED,
-	POINT_EQUAL,
-	POINT_BELOW, /* unsigned */
-	POINT_LESS,  /* signed */
-
-	/* Only for the builder, which makes them of the others. */
-	POINT_DIVIDE_SIGNED,
-	POINT_MODULO_SIGNED,
+	/* Any enum arithmetic_op: r[to] = r[a] OP B. These are other names for them. */
+	POINT_ADD = ARITH_ADD,
+	POINT_SUBTRACT = ARITH_SUBTRACT,
+	POINT_MULTIPLY = ARITH_MULTIPLY,
+	POINT_DIVIDE = ARITH_DIVIDE,
+	POINT_MODULO = ARITH_MODULO,
+	POINT_AND = ARITH_AND,
+	POINT_OR = ARITH_OR,
+	POINT_XOR = ARITH_XOR,
+	POINT_SHIFT_LEFT = ARITH_SHIFT_LEFT,
+	POINT_SHIFT_RIGHT = ARITH_SHIFT_RIGHT,
+	POINT_SHIFT_SIGNED = ARITH_SHIFT_SIGNED,
+	POINT_EQUAL = ARITH_EQUAL,
+	POINT_BELOW = ARITH_BELOW,
+	POINT_LESS = ARITH_LESS,
+	POINT_DIVIDE_SIGNED = ARITH_DIVIDE_SIGNED,
+	POINT_MODULO_SIGNED = ARITH_MODULO_SIGNED,
 };
 
 enum point_space {
@@ -180,36 +179,4 @@ struct point_scratch {
 	u8 data[POINT_DATA_REACH];
 };
 
-static inline __attribute__((always_inline)) u64 point_calculate(u32 op, u64 a, u64 b)
-{
-	switch (op) {
-	case POINT_ADD:
-		return a + b;
-	case POINT_SUBTRACT:
-		return a - b;
-	case POINT_MULTIPLY:
-		return a * b;
-	case POINT_DIVIDE:
-		return b ? a / b : 0;
-	case POINT_MODULO:
-		return b ? a % b : 0;
-	case POINT_AND:
-		return a & b;
-	case POINT_OR:
-		return a | b;
-	case POINT_XOR:
-		return a ^ b;
-	case POINT_SHIFT_LEFT:
-		return b < 64 ? a << b : 0;
-	case POINT_SHIFT_RIGHT:
-		return b < 64 ? a >> b : 0;
-	case POINT_SHIFT_SIGNED:
-		return (s64)a >> (b < 64 ? b : 63);
-	case POINT_EQUAL:
-		return a == b;
-	case POINT_BELOW:
-		return a < b;
-	default:
-		return (s64)a < (s64)b;
-	}
-}
+#define point_calculate(op, a, b) arithmetic((enum arithmetic_op)(op), a, b)

@@ -10,11 +10,8 @@
 
 #include "abi/fetch.h"
 #include "abi/hook_copies.h"
-#include "abi/image.h"
-#include "abi/mark.h"
 #include "abi/pacing.h"
-#include "abi/point.h"
-#include "abi/stack.h"
+#include "abi/settings.h"
 
 #define CACHE_LINE 64
 
@@ -81,82 +78,6 @@ static inline u32 thread_at_index(u32 index)
 
 /* A constant that it replaces with 1 in a sleepable program, and else with 0. */
 #define IS_SLEEPABLE 0x7fff0101
-
-enum scope {
-	SCOPE_THREADS, /* those with THREAD_TRACED */
-	SCOPE_CGROUP,
-	SCOPE_ALL,
-};
-
-enum follow {
-	FOLLOW_NOTHING,
-	FOLLOW_THREADS,
-	FOLLOW_ALL,
-};
-
-/* Fixed at load time, so that the verifier removes the code that a run does not need. */
-struct settings {
-	u32 ring_size; /* a power of two */
-	u32 task_ring_size;
-	u32 ring_count; /* for calls */
-	u32 record_limit;
-	u32 piece_limit;
-	u32 scope;
-	u32 follow;
-	u32 own_pid;
-	u32 page_shift;
-	u32 pid_level;	   /* the depth of spoor's PID namespace */
-	u64 pid_namespace; /* its kernel address */
-	u64 cgroup_id;
-	u64 shortest_call;	      /* in nanoseconds; faster calls are not recorded */
-	u64 signals;		      /* bit n - 1 selects signal n */
-	u32 perf_hotplug_step;	      /* CPUHP_AP_PERF_ONLINE */
-	u32 last_hotplug_step;	      /* CPUHP_AP_ACTIVE */
-	bool shares_rings;	      /* there can be more CPUs than rings */
-	bool waits_for_room;	      /* see abi/pacing.h */
-	bool may_fault;		      /* the call hooks are sleepable */
-	bool hooks_preemptible;	      /* see abi/hook_copies.h */
-	bool never;		      /* for code that must be there, and must not run */
-	bool uring_passes_completion; /* its hook gets the entry, not three of its fields */
-	bool reads_directly;	      /* kernel memory at any address, with no helper */
-	bool marks_foreign_pids;
-	bool counts_only;
-	bool times_calls; /* for that, `shortest_call` or `measures_cpu_time` */
-	bool watches_faults;
-	bool hides_times; /* only the order of the events matters */
-	bool measures_cpu_time;
-	bool describes_descriptors;
-	bool describes_paths;
-	bool describes_details;
-	u8 lane_count;	  /* of the hooks that have copies */
-	u8 least_variant; /* that the sources need */
-
-	s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */
-	u32 interrupt_bits;	  /* of that count */
-	struct point_settings points;
-	struct mark_settings marks;
-	struct stack_settings stacks;
-	struct image_settings images;
-};
-
-/*
- * The verifier's time grows with all the code, dead or not, and it is half of spoor's start. So the
- * programs are also compiled without what few runs need.
- */
-#define VARIANT_LEAN 0
-#define VARIANT_PATHS 1
-#define VARIANT_RECORD 2 /* what spoor record does by default */
-#define VARIANT_FULL 3
-
-static inline int variant_for(const struct settings *settings)
-{
-	if (settings->pid_level || settings->scope != SCOPE_THREADS || settings->times_calls ||
-	    settings->least_variant == VARIANT_FULL)
-		return VARIANT_FULL;
-	if (settings->describes_details || settings->marks_foreign_pids || settings->least_variant)
-		return VARIANT_RECORD;
-	return settings->describes_paths ? VARIANT_PATHS : VARIANT_LEAN;
-}
 
 struct counters {
 	s64 live_threads;

@@ -11,7 +11,7 @@
 #define ADDRESS_MASK ((1ULL << 48) - 1) /* without a signature */
 #define EXCEPTION_LEVEL_MASK 0xf
 #define SAMPLED_REGISTER_COUNT 34
-#define PAGE_SHIFT settings.page_shift
+#define PAGE_SHIFT SETTING(page_shift)
 
 /* Up to `flags`, which the kernel calls pstate, its layout is fixed by the ptrace ABI. */
 struct pt_regs {

@@ -16,18 +16,9 @@ struct {
 
 static __always_inline u32 slot_of(u32 abi, u32 number, const struct pt_regs *regs)
 {
-	if (abi != ABI_I386 || (number != I386_SOCKETCALL && number != I386_IPC))
-		return call_slot(number);
-
-	/* The upper half of ipc's first argument is a version. */
-	u32 subcall =
-		number == I386_IPC ? (u16)first_i386_argument(regs) : first_i386_argument(regs);
-	u32 slot = (number == I386_IPC ? IPC_FIRST_SLOT : SOCKETCALL_FIRST_SLOT) + subcall;
-
-	return subcall < SUBCALL_SLOTS && plans_of(abi, slot)->actions & CALL_KNOWN ? slot : number;
+	return slot_of_call(call_plans[abi & 1], abi, number, first_i386_argument(regs));
 }
 
-/* socketcall has its arguments in memory. If they cannot be read, it is shown as itself. */
 __noinline int read_socketcall_arguments(struct call *call)
 {
 	if (!call)
@@ -49,7 +40,7 @@ __noinline int read_socketcall_arguments(struct call *call)
 static __always_inline void read_registers(struct call *call, const struct pt_regs *regs)
 {
 	read_arguments(call->args, call->abi, regs);
-	if (!MACHINE_ARM64 && call->slot >= SOCKETCALL_FIRST_SLOT && call->slot < IPC_FIRST_SLOT)
+	if (!MACHINE_ARM64 && is_socket_subcall(call->slot))
 		read_socketcall_arguments(call);
 	call->plan = plans_of(call->abi, call->slot)->entry;
 	call->stack_pointer = regs->sp;
@@ -66,7 +57,7 @@ static __always_inline u32 begin_call(struct call *call, u32 flags)
 		if (!timing_start(call->abi, call->slot, began_earlier))
 			goto lost;
 		flags |= THREAD_CALL_TIMED;
-		if (RARE(counts_only))
+		if (SETTING(counts_only))
 			return flags;
 		/* The reader has shown such a call already, and must learn of its end. */
 		call->hold = !began_earlier;
@@ -107,15 +98,15 @@ __noinline u32 end_timing(struct call *call, u32 flags)
 
 	u64 cpu_time = duration - timing->off_cpu;
 
-	if (RARE(measures_cpu_time))
+	if (SETTING(measures_cpu_time))
 		call->extra = (struct piece){ cpu_time, .kind = PIECE_CPU_TIME };
-	if (duration < RARE(shortest_call))
+	if (duration < SETTING(shortest_call))
 		return flags;
-	if (RARE(counts_only)) {
+	if (SETTING(counts_only)) {
 		if (!(call->flags & RETURN_DYING))
-			timing_count(timing, RARE(measures_cpu_time) ? cpu_time : duration,
+			timing_count(timing, SETTING(measures_cpu_time) ? cpu_time : duration,
 				     result_is_error(call->result));
-	} else if (RARE(shortest_call) && timing->held_size) {
+	} else if (SETTING(shortest_call) && timing->held_size) {
 		flags |= record_held_entry(timing) ? THREAD_CALL_RECORDED
 						   : note_loss(call->tid, 1, 0, 0);
 	}
@@ -140,7 +131,7 @@ static __always_inline void take_entry(const struct pt_regs *regs, u32 number)
 	if (!(plans->actions & CALL_EXECS)) {
 		if (*flags & THREAD_AWAITS_EXEC)
 			return;
-	} else if (RARE(pid_level) && task->pid != task->tgid) {
+	} else if (SETTING(pid_level) && task->pid != task->tgid) {
 		u32 global_tid = task->pid;
 
 		bpf_map_update_elem(&exec_callers, &global_tid, &tid, BPF_ANY);
@@ -173,7 +164,7 @@ static __always_inline void take_exit(const struct pt_regs *regs, s64 result)
 	u32 tid = tid_of(task);
 	u8 *place = thread_flags(tid);
 
-	if (!place || (RARE(scope) == SCOPE_THREADS && !*place))
+	if (!place || (SETTING(scope) == SCOPE_THREADS && !*place))
 		return;
 	if (*place & (THREAD_CALL_RECORDED | THREAD_CALL_TIMED) && !is_noted_call(regs))
 		*place &= ~THREAD_CALL_MASK;
@@ -218,7 +209,7 @@ static __always_inline void take_exit(const struct pt_regs *regs, s64 result)
 	call.flags = return_flags(task);
 	if (timing_is_on() && flags & THREAD_CALL_TIMED)
 		flags = end_timing(&call, flags);
-	if (!RARE(counts_only) && flags & THREAD_CALL_RECORDED) {
+	if (!SETTING(counts_only) && flags & THREAD_CALL_RECORDED) {
 		const struct call_plans *plans = plans_of(abi, call.slot);
 
 		call.kind = RECORD_CALL_EXIT;

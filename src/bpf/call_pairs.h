@@ -12,7 +12,7 @@ THREAD_TABLE(call_hashes);
 
 static __always_inline u8 *kept_call_hash(void)
 {
-	return settings.hooks_preemptible
+	return SETTING(hooks_preemptible)
 		       ? thread_slot(&call_hashes, 0, bpf_get_current_task_btf()->pid, 1)
 		       : NULL;
 }

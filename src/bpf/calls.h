@@ -4,8 +4,8 @@
 #include "bpf/rings.h"
 #include "bpf/timing.h"
 
-#define FETCH_OFFSET_LIMIT ((u64)settings.ring_size + settings.record_limit)
-#define FETCH_PIECE_LIMIT ((u64)settings.piece_limit + 1)
+#define FETCH_OFFSET_LIMIT ((u64)SETTING(ring_size) + SETTING(record_limit))
+#define FETCH_PIECE_LIMIT ((u64)SETTING(piece_limit) + 1)
 #define fetch_read(to, size, address) bpf_probe_read_user(to, size, (void *)(address))
 #define fetch_read_string(to, size, address) bpf_probe_read_user_str(to, size, (void *)(address))
 
@@ -100,8 +100,7 @@ static __always_inline u32 write_fixed_part(struct record *record, const struct 
 		struct entry_record *entry = (struct entry_record *)record;
 
 		describe_task(&entry->task, task, call->tid);
-		if (RARE_IF_LIVE(marks_foreign_pids) &&
-		    task->thread_pid->level != settings.pid_level)
+		if (SETTING(marks_foreign_pids) && task->thread_pid->level != SETTING(pid_level))
 			record->flags |= ENTRY_FOREIGN_PIDS;
 		entry->number = call->number;
 		entry->abi = call->abi;
@@ -126,10 +125,10 @@ static __always_inline u32 write_fixed_part(struct record *record, const struct 
 /* The offset that a record which starts at the ring's head must not pass. */
 static __always_inline u32 record_limit_in(struct ring *ring)
 {
-	u64 room = settings.ring_size - ring_fill(ring);
+	u64 room = SETTING(ring_size) - ring_fill(ring);
 
-	return (ring->head & (settings.ring_size - 1)) +
-	       (room < settings.record_limit ? room : settings.record_limit);
+	return (ring->head & (SETTING(ring_size) - 1)) +
+	       (room < SETTING(record_limit) ? room : SETTING(record_limit));
 }
 
 /* Global, so that it is verified once a program. The caller holds the ring. */
@@ -140,15 +139,15 @@ __noinline int add_call_stack(u32 index, u32 size)
 	if (!ring)
 		return size;
 
-	u32 start = ring->head & (settings.ring_size - 1);
+	u32 start = ring->head & (SETTING(ring_size) - 1);
 
 	return append_user_stack(ring, start + size, record_limit_in(ring)) - start;
 }
 
 static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 cpu)
 {
-	u64 room = settings.ring_size - ring_fill(ring);
-	u32 start = ring->head & (settings.ring_size - 1);
+	u64 room = SETTING(ring_size) - ring_fill(ring);
+	u32 start = ring->head & (SETTING(ring_size) - 1);
 	struct record *record = (struct record *)(ring->data + start);
 	u32 outcome = OUTCOME_RECORDED;
 
@@ -162,11 +161,11 @@ static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 c
 
 	if (call->plan) {
 		struct fetch_state *state = &ring->fetch;
-		bool crowded = room < settings.record_limit;
+		bool crowded = room < SETTING(record_limit);
 		bool may_fault = may_sleep() && !call->is_sleepless;
 
 		run_plan(ring, call, start + size,
-			 start + (crowded ? room : settings.record_limit));
+			 start + (crowded ? room : SETTING(record_limit)));
 		if (state->out_of_room && crowded)
 			return OUTCOME_LOST;
 		if (may_fault && state->fault_count > call->bad_addresses &&
@@ -183,20 +182,20 @@ static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 c
 		size = state->used - start;
 	}
 	record->size = size;
-	if (RARE(shortest_call) && call->hold && outcome == OUTCOME_RECORDED &&
+	if (SETTING(shortest_call) && call->hold && outcome == OUTCOME_RECORDED &&
 	    timing_hold(record, size))
 		return OUTCOME_HELD;
 	if (stacks_are_wanted() && is_entry(call))
 		record->size = size = add_call_stack(ring->index, size);
 
-	ring_publish(ring, settings.ring_size, size);
+	ring_publish(ring, SETTING(ring_size), size);
 	return outcome;
 }
 
 /* Global, so that it is verified once a program. */
 __noinline u32 claim_any_call_ring(u32 first)
 {
-	return ring_claim_any(&call_rings, settings.ring_count, first, 0);
+	return ring_claim_any(&call_rings, SETTING(ring_count), first, 0);
 }
 
 /*
@@ -211,7 +210,7 @@ static __always_inline struct ring *call_ring_claim(u32 *cpu)
 	u32 index = ring_index(*cpu);
 	struct ring *ring = bpf_map_lookup_elem(&call_rings, &index);
 
-	if (settings.shares_rings) {
+	if (SETTING(shares_rings)) {
 		if (ring && !__sync_lock_test_and_set(&ring->busy, 1))
 			return ring;
 		index = claim_any_call_ring(index + 1);
@@ -302,10 +301,10 @@ static __always_inline bool record_held_entry(struct timing *timing)
 	struct ring *ring = call_ring_claim(&cpu);
 	u64 held = timing->held_size;
 	u32 size = held + sizeof(struct piece);
-	bool fits = ring && held <= HELD_LIMIT && ring_fill(ring) + size <= settings.ring_size;
+	bool fits = ring && held <= HELD_LIMIT && ring_fill(ring) + size <= SETTING(ring_size);
 
 	if (fits) {
-		u8 *start = ring->data + (ring->head & (settings.ring_size - 1));
+		u8 *start = ring->data + (ring->head & (SETTING(ring_size) - 1));
 		struct record *record = (struct record *)start;
 
 		bpf_probe_read_kernel(start, held, timing->held);
@@ -316,7 +315,7 @@ static __always_inline bool record_held_entry(struct timing *timing)
 		record->size = size;
 		record->flags |= ENTRY_DELAYED;
 		record->time = bpf_ktime_get_ns();
-		ring_publish(ring, settings.ring_size, size);
+		ring_publish(ring, SETTING(ring_size), size);
 	}
 	call_ring_release(ring);
 	return fits;
@@ -330,10 +329,10 @@ static __always_inline bool submit_with_stack(void *context, struct record *reco
 
 	u32 cpu;
 	struct ring *ring = call_ring_claim(&cpu);
-	bool fits = ring && ring_fill(ring) + size <= settings.ring_size;
+	bool fits = ring && ring_fill(ring) + size <= SETTING(ring_size);
 
 	if (fits) {
-		u32 start = ring->head & (settings.ring_size - 1);
+		u32 start = ring->head & (SETTING(ring_size) - 1);
 		struct record *placed = (struct record *)(ring->data + start);
 
 		record->cpu = cpu;
@@ -343,7 +342,7 @@ static __always_inline bool submit_with_stack(void *context, struct record *reco
 			(context ? append_stack(context, ring, start + size, record_limit_in(ring))
 				 : append_user_stack(ring, start + size, record_limit_in(ring))) -
 			start;
-		ring_publish(ring, settings.ring_size, placed->size);
+		ring_publish(ring, SETTING(ring_size), placed->size);
 	}
 	call_ring_release(ring);
 	return fits || submit(record, size);
@@ -355,5 +354,5 @@ static __always_inline bool call_ring_has_room(void)
 	u32 index = ring_index(bpf_get_smp_processor_id());
 	struct ring *ring = bpf_map_lookup_elem(&call_rings, &index);
 
-	return ring && ring_fill(ring) < settings.ring_size / 2;
+	return ring && ring_fill(ring) < SETTING(ring_size) / 2;
 }

@@ -10,7 +10,7 @@
 
 static __always_inline bool may_borrow_time(void)
 {
-	return VARIANT < VARIANT_RECORD && settings.hides_times;
+	return VARIANT < VARIANT_RECORD && SETTING(hides_times);
 }
 
 static __always_inline u64 record_time(void)

@@ -31,7 +31,7 @@ static __always_inline bool read_cpu_variable(u32 *value, s64 offset)
 static __always_inline bool read_preempt_count(u32 *count, struct task_struct *current)
 {
 	if (!MACHINE_ARM64)
-		return read_cpu_variable(count, settings.preempt_count_offset);
+		return read_cpu_variable(count, SETTING(preempt_count_offset));
 	*count = current->thread_info.preempt_count;
 	return true;
 }

@@ -95,12 +95,12 @@ static __always_inline void describe_socket(struct descriptor_detail *detail, st
 
 static __always_inline u32 pid_number(struct pid *pid)
 {
-	if (PEEK(pid, level) < RARE(pid_level))
+	if (PEEK(pid, level) < SETTING(pid_level))
 		return 0;
 
-	struct upid id = id_at_level(pid, RARE(pid_level));
+	struct upid id = id_at_level(pid, SETTING(pid_level));
 
-	return !RARE(pid_level) || (u64)id.ns == settings.pid_namespace ? id.nr : 0;
+	return !SETTING(pid_level) || (u64)id.ns == SETTING(pid_namespace) ? id.nr : 0;
 }
 
 /* Files without a directory are told apart by their label, such as "[eventfd]". */

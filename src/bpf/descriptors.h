@@ -194,7 +194,7 @@ static __always_inline bool start_descriptor(struct fetch_state *state, u8 *buff
 	if (file)
 		describe_file(info, file);
 	FETCH_R(state, step->to) = info->family << 16 | info->protocol;
-	if (!describes_paths()) {
+	if (!SETTING(describes_paths)) {
 		struct dentry *dentry = file && !info->family ? GLANCE(file, f_path.dentry) : NULL;
 
 		if (dentry && PEEK(dentry, d_parent) == dentry) {
@@ -214,10 +214,10 @@ static __always_inline bool start_descriptor(struct fetch_state *state, u8 *buff
 static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buffer,
 					     const struct fetch_step *step)
 {
-	if (!settings.describes_descriptors)
+	if (!SETTING(describes_descriptors))
 		return true;
 
-	if (describes_paths() && state->resuming) {
+	if (SETTING(describes_paths) && state->resuming) {
 		if (!climb(state, buffer, (struct piece *)fetch_place(buffer, state->used)))
 			return false;
 	} else {
@@ -231,7 +231,7 @@ static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buff
 			state->out_of_room = true;
 			return true;
 		}
-		if (RARE_IF_LIVE(describes_details) && file && step->width == DESCRIBE_DETAIL) {
+		if (SETTING(describes_details) && file && step->width == DESCRIBE_DETAIL) {
 			struct piece *piece = (struct piece *)fetch_place(buffer, state->used);
 
 			*piece = (struct piece){ fd, sizeof(struct descriptor_detail),

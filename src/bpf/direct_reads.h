@@ -11,7 +11,7 @@ static void *(*const read_only_cast)(const void *pointer, u32 type) = (void *)CA
 
 static __always_inline bool reads_directly(void)
 {
-	return VARIANT != VARIANT_LEAN && settings.reads_directly;
+	return VARIANT != VARIANT_LEAN && SETTING(reads_directly);
 }
 
 #define READABLE(pointer) ((typeof(pointer))read_only_cast(pointer, 0))

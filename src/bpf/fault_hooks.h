@@ -127,18 +127,18 @@ static long climb_to_root(u64 turn, struct ring **context)
 static __always_inline u32 define_file(struct ring *ring, const struct path *path)
 {
 	struct fetch_state *state = &ring->fetch;
-	u32 start = ring->head & (settings.ring_size - 1);
+	u32 start = ring->head & (SETTING(ring_size) - 1);
 	struct definition_record *record = (struct definition_record *)(ring->data + start);
 
-	if (ring_fill(ring) + FILE_RECORD_LIMIT > settings.ring_size ||
-	    settings.record_limit < 4 * DESCRIPTOR_NAME_SIZE)
+	if (ring_fill(ring) + FILE_RECORD_LIMIT > SETTING(ring_size) ||
+	    SETTING(record_limit) < 4 * DESCRIPTOR_NAME_SIZE)
 		return 0;
 
 	/* The path is built as a piece, whose header the end of the record's own then replaces. */
 	struct piece *piece = (struct piece *)(record + 1) - 1;
 
 	state->used = start + sizeof(*record) - sizeof(*piece);
-	state->limit = start + (settings.record_limit < FILE_RECORD_LIMIT ? settings.record_limit
+	state->limit = start + (SETTING(record_limit) < FILE_RECORD_LIMIT ? SETTING(record_limit)
 									  : FILE_RECORD_LIMIT);
 	piece->size = sizeof(struct descriptor_info);
 	*(struct descriptor_info *)(piece + 1) = (struct descriptor_info){};
@@ -153,7 +153,7 @@ static __always_inline u32 define_file(struct ring *ring, const struct path *pat
 						.time = bpf_ktime_get_ns() },
 					      id,
 					      size };
-	ring_publish(ring, settings.ring_size, sizeof(*record) + RECORD_ALIGN(size));
+	ring_publish(ring, SETTING(ring_size), sizeof(*record) + RECORD_ALIGN(size));
 	return id;
 }
 

@@ -134,7 +134,7 @@ static __always_inline void count_lost_notice(u32 channel)
 
 static __always_inline bool is_wanted(const struct image_control *control, u32 kind)
 {
-	return settings.images.sends_notices && control && control->wanted >> kind & 1;
+	return SETTING(images.sends_notices) && control && control->wanted >> kind & 1;
 }
 
 /* Global, so that it is verified once. Returns whether the thread is to wait. */
@@ -291,7 +291,7 @@ static long is_over_after_yielding(u64 round, struct wait *wait)
 	struct task_struct *task = bpf_get_current_task_btf();
 
 	/* Yielding takes the lock on the mappings, which arming needs for each site. */
-	if (settings.hooks_preemptible)
+	if (SETTING(hooks_preemptible))
 		bpf_loop(IDLE_TURNS_PER_ROUND, do_nothing, NULL, 0);
 	else
 		yield_to_others(task, ((struct pt_regs *)bpf_task_pt_regs(task))->sp);
@@ -302,7 +302,7 @@ static long is_over_after_yielding_elsewhere(u64 round, struct wait *wait)
 {
 	struct image_control *control = images_control();
 	struct task_struct *bare =
-		settings.images.has_bare_process && control && control->bare_process
+		SETTING(images.has_bare_process) && control && control->bare_process
 			? task_from_pid(control->bare_process)
 			: NULL;
 
@@ -383,7 +383,7 @@ __noinline int await_guard_without_yielding(void)
  */
 static __always_inline bool await_answers(void)
 {
-	struct image_control *control = settings.images.sends_notices ? images_control() : NULL;
+	struct image_control *control = SETTING(images.sends_notices) ? images_control() : NULL;
 
 	if (control && control->channels[CHANNEL_GUARD].pending) {
 		if (may_sleep())

@@ -71,7 +71,7 @@ static __always_inline struct progress *progress_in(u32 lane)
 /* Each exit then finds progress of its own call alone. */
 static __always_inline void clear_other_lanes(void)
 {
-	for (u32 lane = 1; lane < LANE_LIMIT && lane < settings.lane_count; lane++) {
+	for (u32 lane = 1; lane < LANE_LIMIT && lane < SETTING(lane_count); lane++) {
 		struct progress *progress = progress_in(lane);
 
 		if (progress)

@@ -11,10 +11,10 @@ int on_hotplug_step(u64 *context)
 	struct cpu_state *cpu = cpu_state_of(context[0]);
 	u32 step = context[2];
 
-	if (cpu && step == settings.perf_hotplug_step)
+	if (cpu && step == SETTING(perf_hotplug_step))
 		__sync_fetch_and_add(&cpu->hotplugs, 1);
 	/* No thread can be bound to it before. */
-	if (step == settings.last_hotplug_step)
+	if (step == SETTING(last_hotplug_step))
 		ring_bell(&cpu_doorbell);
 	return 0;
 }

@@ -27,9 +27,9 @@ static __always_inline bool shares_memory_with_target(struct task_struct *task)
  */
 static __always_inline bool may_have_breakpoints(struct task_struct *task)
 {
-	if (!settings.images.sends_notices || RARE(scope) != SCOPE_THREADS)
-		return settings.images.sends_notices && RARE(scope) == SCOPE_ALL;
-	for (int i = 0; i < (settings.follow == FOLLOW_ALL ? UNMARKED_GENERATIONS : 1); i++) {
+	if (!SETTING(images.sends_notices) || SETTING(scope) != SCOPE_THREADS)
+		return SETTING(images.sends_notices) && SETTING(scope) == SCOPE_ALL;
+	for (int i = 0; i < (SETTING(follow) == FOLLOW_ALL ? UNMARKED_GENERATIONS : 1); i++) {
 		task = task->real_parent;
 		if (is_traced(task, tid_of(task)))
 			return true;
@@ -46,7 +46,8 @@ int on_new_image(u64 *context)
 	struct mm_struct___image *memory = (void *)task->mm;
 
 	/* The other hook on exec, which moves the thread's mark, may come before or after. */
-	if (!shares_memory_with_target(task) && (RARE(pid_level) || !is_traced(task, context[1])))
+	if (!shares_memory_with_target(task) &&
+	    (SETTING(pid_level) || !is_traced(task, context[1])))
 		return 0;
 
 	u64 start = PEEK(memory, start_code), end = PEEK(memory, end_code);
@@ -63,7 +64,7 @@ int on_new_image(u64 *context)
 		take_code_at(end - 1, MAPPING_MISSED);
 	if (entry < start || entry >= end)
 		take_code_at(entry, 0);
-	if (vdso && settings.images.records_mappings)
+	if (vdso && SETTING(images.records_mappings))
 		take_code_at(vdso, MAPPING_VDSO);
 	return 0;
 }
@@ -86,7 +87,7 @@ static __always_inline void describe_request(struct change *change, const u64 *a
 /* Returns false if the area is of no interest. */
 static __always_inline bool describe_call(struct change *change, u32 call, const u64 *args, u32 abi)
 {
-	bool has_probes = settings.images.sends_notices;
+	bool has_probes = SETTING(images.sends_notices);
 
 	change->is_placed = call != MEMORY_MAP || args[3] & MAP_FIXED;
 	change->is_empty = call == MEMORY_MAP && args[3] & MAP_ANONYMOUS;
@@ -125,15 +126,15 @@ __noinline int take_memory_call(u32 call, u64 result, u32 is_target)
 	if (call == MEMORY_UNMAP) {
 		change.area = (struct mapped_area){ change.start, change.end };
 		change.flags = MAPPING_GONE;
-		if (settings.images.records_mappings && is_target && note_code_size())
+		if (SETTING(images.records_mappings) && is_target && note_code_size())
 			record_mapping(&change);
 	} else if (call != MEMORY_ADVISE && describe_call(&change, call, args, abi)) {
 		if (!(change.area.access & VM_EXEC))
 			consider_breakpoints(&change);
-		else if (!take_code(&change) && settings.images.records_mappings)
+		else if (!take_code(&change) && SETTING(images.records_mappings))
 			note_code_size();
 	}
-	if (!settings.images.sends_notices || !control || !control->has_data_mappings ||
+	if (!SETTING(images.sends_notices) || !control || !control->has_data_mappings ||
 	    (call == MEMORY_MAP && (args[3] & (MAP_FIXED | MAP_DENYWRITE)) != MAP_FIXED))
 		return 0;
 	check_data_at(&change, args[0] - 1);
@@ -181,7 +182,7 @@ static __always_inline bool has_trapped(struct task_struct *task, const struct p
 	       !bpf_probe_read_user(&found, BREAKPOINT_SIZE,
 				    (void *)regs->ip - BREAKPOINT_ADVANCE) &&
 	       found == BREAKPOINT_WORD && read_preempt_count(&count, task) &&
-	       !(count & settings.interrupt_bits);
+	       !(count & SETTING(interrupt_bits));
 }
 
 /* On mmap_lock_start_locking; see capture/uprobes/writable_code.h. */

@@ -103,7 +103,7 @@ static __always_inline void write_mapping(const struct change *change)
  */
 __noinline int record_mapping(const struct change *change)
 {
-	if (!change || !settings.images.records_mappings)
+	if (!change || !SETTING(images.records_mappings))
 		return 0;
 	pin();
 	write_mapping(change);
@@ -171,7 +171,7 @@ static __always_inline void find_neighbour(struct change *change)
 
 static __always_inline struct probed_range *probed_range_of(u64 node)
 {
-	return settings.images.sends_notices && node ? bpf_map_lookup_elem(&probed_ranges, &node)
+	return SETTING(images.sends_notices) && node ? bpf_map_lookup_elem(&probed_ranges, &node)
 						     : NULL;
 }
 

@@ -66,8 +66,8 @@ __noinline int origin_behind(u32 descriptor)
 	struct super_block *filesystem = PEEK(inode, i_sb);
 	u64 name[2] = {};
 
-	if (settings.marks.marker_inode && PEEK(inode, i_ino) == settings.marks.marker_inode &&
-	    PEEK((struct super_block___marks *)filesystem, s_dev) == settings.marks.marker_device)
+	if (SETTING(marks.marker_inode) && PEEK(inode, i_ino) == SETTING(marks.marker_inode) &&
+	    PEEK((struct super_block___marks *)filesystem, s_dev) == SETTING(marks.marker_device))
 		return ORIGIN_MARKER;
 	if (PEEK(filesystem, s_magic) != TRACEFS_MAGIC)
 		return 0;

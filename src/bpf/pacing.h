@@ -37,7 +37,7 @@ static __always_inline void note_fill(u64 fill, u32 ring_size)
 {
 	if (fill <= ring_size / 2)
 		return;
-	if (settings.waits_for_room)
+	if (SETTING(waits_for_room))
 		*owed_pause() = pause_for(fill, ring_size);
 	if (!pacing.is_crowded)
 		pacing.is_crowded = true;
@@ -67,7 +67,7 @@ __noinline u32 pause_refusal(void)
 /* Nearly every program has this, so it leaves the other refusals to the threads that pause. */
 __noinline int explain_loss(void)
 {
-	note_loss_cause(&pacing, spoor_is_stopped() ? CAUSE_STOPPED : 0, settings.waits_for_room);
+	note_loss_cause(&pacing, spoor_is_stopped() ? CAUSE_STOPPED : 0, SETTING(waits_for_room));
 	return 0;
 }
 
@@ -126,6 +126,6 @@ __noinline int take_owed_pause(void)
 /* For a thread that is on its way back to user space, and holds no ring. */
 static __always_inline void keep_pace(void)
 {
-	if (settings.waits_for_room && pacing.is_crowded)
+	if (SETTING(waits_for_room) && pacing.is_crowded)
 		take_owed_pause();
 }

@@ -41,8 +41,8 @@ static __always_inline bool write_plain_hit(const struct pt_regs *regs,
 	if (!ring)
 		return false;
 
-	struct plain_record *record = (void *)ring->data + (ring->head & (settings.ring_size - 1));
-	bool fits = ring_fill(ring) + sizeof(*record) <= settings.ring_size;
+	struct plain_record *record = (void *)ring->data + (ring->head & (SETTING(ring_size) - 1));
+	bool fits = ring_fill(ring) + sizeof(*record) <= SETTING(ring_size);
 	u32 size = sizeof(record->point) +
 		   (first->size ? sizeof(record->piece) + RECORD_ALIGN(first->size) : 0);
 
@@ -56,7 +56,7 @@ static __always_inline bool write_plain_hit(const struct pt_regs *regs,
 		record->point.instruction_pointer = address;
 		record->piece = (struct piece){ 0, first->size, PIECE_POINT_DATA };
 		put_plain_values(record->data, first->b, first->jump, r);
-		ring_publish(ring, settings.ring_size, size);
+		ring_publish(ring, SETTING(ring_size), size);
 	}
 	ring_release(ring);
 	return fits;
@@ -68,7 +68,7 @@ static __always_inline bool thread_is_plain(struct task_struct *task, u32 tid)
 
 	if (!flags || *flags & (THREAD_AWAITS_EXEC | THREAD_HAS_LOSS))
 		return false;
-	return settings.scope == SCOPE_THREADS ? *flags & THREAD_TRACED
+	return SETTING(scope) == SCOPE_THREADS ? *flags & THREAD_TRACED
 					       : thread_is_watched(task, tid);
 }
 

@@ -150,7 +150,7 @@ int count_skipped(void *context)
 	u32 first = 0, nesting;
 	u64 *count = bpf_map_lookup_elem(&skipped_hits, &first);
 
-	if (count && read_cpu_variable(&nesting, settings.points.nesting_offset) && nesting &&
+	if (count && read_cpu_variable(&nesting, SETTING(points.nesting_offset)) && nesting &&
 	    hit_is_wanted())
 		__sync_fetch_and_add(count, 1);
 	return 0;
@@ -161,7 +161,7 @@ int on_clock(struct pt_regs *context)
 {
 	struct hit hit;
 
-	if (begin_hit(&hit, settings.points.clock_site)) {
+	if (begin_hit(&hit, SETTING(points.clock_site))) {
 		hit.r[POINT_SITE] = context->ip;
 		hit.is_sample = true;
 		record_kernel_hit(&hit, context,

@@ -49,13 +49,13 @@ static __always_inline bool thread_is_watched(struct task_struct *task, u32 tid)
 	u8 *flags = thread_flags(tid);
 
 	if (!flags)
-		return settings.scope == SCOPE_ALL && !task->pid;
+		return SETTING(scope) == SCOPE_ALL && !task->pid;
 	if (*flags & THREAD_AWAITS_EXEC && task->flags & PF_FORKNOEXEC)
 		return false;
-	if (settings.scope == SCOPE_THREADS)
+	if (SETTING(scope) == SCOPE_THREADS)
 		return *flags & THREAD_TRACED;
-	return pid_of(task) != settings.own_pid &&
-	       (settings.scope == SCOPE_ALL || is_in_cgroup(task));
+	return pid_of(task) != SETTING(own_pid) &&
+	       (SETTING(scope) == SCOPE_ALL || is_in_cgroup(task));
 }
 
 static __always_inline bool hit_is_wanted(void)
@@ -79,7 +79,7 @@ static __always_inline bool begin_hit(struct hit *hit, u32 site)
 
 static __always_inline struct point_scratch *scratch_of(struct ring *ring)
 {
-	return (struct point_scratch *)(ring->data + settings.points.scratch);
+	return (struct point_scratch *)(ring->data + SETTING(points.scratch));
 }
 
 static long take_point_step(u64 turn, struct point_scratch **context)
@@ -184,13 +184,13 @@ static __always_inline u64 complete_record(struct point_scratch *scratch, const 
 
 static __always_inline bool publish_hit(struct ring *ring, u64 size, void *context)
 {
-	u32 start = ring->head & (settings.ring_size - 1);
+	u32 start = ring->head & (SETTING(ring_size) - 1);
 	struct record *record = (struct record *)(ring->data + start);
 
 	barrier_var(size);
-	if (size > POINT_RECORD_LIMIT || ring_fill(ring) + size > settings.ring_size)
+	if (size > POINT_RECORD_LIMIT || ring_fill(ring) + size > SETTING(ring_size))
 		return false;
-	if (size <= COPIED_AT_ONCE && ring_fill(ring) + COPIED_AT_ONCE <= settings.ring_size)
+	if (size <= COPIED_AT_ONCE && ring_fill(ring) + COPIED_AT_ONCE <= SETTING(ring_size))
 		__builtin_memcpy(record, &scratch_of(ring)->record, COPIED_AT_ONCE);
 	else
 		bpf_probe_read_kernel(record, size, &scratch_of(ring)->record);
@@ -199,7 +199,7 @@ static __always_inline bool publish_hit(struct ring *ring, u64 size, void *conte
 				: append_user_stack(ring, start + size, record_limit_in(ring))) -
 		       start;
 	record->size = size;
-	ring_publish(ring, settings.ring_size, size);
+	ring_publish(ring, SETTING(ring_size), size);
 	return true;
 }
 
@@ -231,13 +231,13 @@ static __always_inline u8 fill_point_ring(struct ring *ring, struct hit *hit, vo
 /* User probes and fentry can be preempted on any kernel, but only newer ones offer a remedy. */
 static __always_inline void pin_hit(void)
 {
-	if (settings.points.may_pin)
+	if (SETTING(points.may_pin))
 		disable_preemption();
 }
 
 static __always_inline void unpin_hit(void)
 {
-	if (settings.points.may_pin)
+	if (SETTING(points.may_pin))
 		enable_preemption();
 }
 
@@ -249,9 +249,9 @@ static __always_inline void attempt_hit(struct hit *hit, void *context)
 
 	if (!ring_claim(&point_rings, index))
 		index = ring_claim_any(
-			&point_rings, settings.ring_count + settings.points.spare_count,
-			settings.ring_count + cpu % settings.points.spare_count,
-			context || settings.points.may_pin ? 0 : PREEMPTED_RING_TRIES);
+			&point_rings, SETTING(ring_count) + SETTING(points.spare_count),
+			SETTING(ring_count) + cpu % SETTING(points.spare_count),
+			context || SETTING(points.may_pin) ? 0 : PREEMPTED_RING_TRIES);
 
 	struct ring *ring = bpf_map_lookup_elem(&point_rings, &index);
 
@@ -277,7 +277,7 @@ __noinline int settle_losses(u32 tid)
 	u32 index = ring_index(bpf_get_smp_processor_id());
 	struct ring *ring = bpf_map_lookup_elem(&point_rings, &index);
 
-	if (!ring || ring_fill(ring) >= settings.ring_size / 2 || !report_loss(tid))
+	if (!ring || ring_fill(ring) >= SETTING(ring_size) / 2 || !report_loss(tid))
 		return false;
 	*flags &= ~THREAD_HAS_LOSS;
 	return true;

@@ -31,13 +31,13 @@ int notice_fork(u64 *context)
 
 	struct task_struct *parent = (struct task_struct *)context[0];
 	struct task_struct *child = (struct task_struct *)context[1];
-	bool followed = settings.follow == FOLLOW_ALL || RARE(scope) != SCOPE_THREADS;
+	bool followed = SETTING(follow) == FOLLOW_ALL || SETTING(scope) != SCOPE_THREADS;
 	u32 kind = followed ? NOTICE_CHILD : NOTICE_UNFOLLOWED_CHILD;
 
 	if (child->tgid == parent->tgid)
 		return 0;
 	if (!is_traced(parent, tid_of(parent))) {
-		if (RARE(scope) != SCOPE_CGROUP || !is_target(child, 0))
+		if (SETTING(scope) != SCOPE_CGROUP || !is_target(child, 0))
 			return 0;
 		kind = NOTICE_CGROUP_JOIN;
 	}

@@ -44,9 +44,9 @@ static __always_inline long copy_quickly(struct piece *piece, const struct call 
 static __always_inline bool fill_ring_quickly(struct ring *ring, const struct call *call, u32 cpu)
 {
 	struct record *record =
-		(struct record *)(ring->data + (ring->head & (settings.ring_size - 1)));
+		(struct record *)(ring->data + (ring->head & (SETTING(ring_size) - 1)));
 
-	if (ring_fill(ring) > settings.ring_size - settings.record_limit)
+	if (ring_fill(ring) > SETTING(ring_size) - SETTING(record_limit))
 		return false;
 	record->time = call_time(ring);
 
@@ -57,7 +57,7 @@ static __always_inline bool fill_ring_quickly(struct ring *ring, const struct ca
 		return false;
 	record->size = size += more;
 	record->cpu = cpu;
-	ring_publish(ring, settings.ring_size, size);
+	ring_publish(ring, SETTING(ring_size), size);
 	return true;
 }
 
@@ -74,7 +74,7 @@ static __always_inline bool record_quickly(const struct call *call)
 static __always_inline bool may_be_quick(void)
 {
 	return !timing_is_on() && !stacks_are_wanted() &&
-	       settings.piece_limit + 2 * sizeof(struct entry_record) <= settings.record_limit;
+	       SETTING(piece_limit) + 2 * sizeof(struct entry_record) <= SETTING(record_limit);
 }
 
 /* These two are not inlined, as the slow path needs all the stack that Linux 6.1 allows. */

@@ -47,7 +47,7 @@ static __always_inline u32 ring_claim_any(void *map, u32 count, u32 first, u32 t
 	struct ring_search search = { map, count, first };
 
 	if (!tries)
-		tries = settings.shares_rings ? SHARED_RING_TRIES : count;
+		tries = SETTING(shares_rings) ? SHARED_RING_TRIES : count;
 	bpf_loop(tries, try_next_ring, &search, 0);
 	return ~search.next;
 }
@@ -80,13 +80,13 @@ static __always_inline void ring_publish(struct ring *ring, u32 ring_size, u32 s
 /* The ring that a CPU tries first. */
 static __always_inline u32 ring_index(u32 cpu)
 {
-	return settings.shares_rings ? cpu % settings.ring_count : cpu;
+	return SETTING(shares_rings) ? cpu % SETTING(ring_count) : cpu;
 }
 
 /* Global, so that it is verified once a program. */
 __noinline u32 claim_any_task_ring(u32 first)
 {
-	return ring_claim_any(&task_rings, settings.ring_count * TASK_RINGS_PER_CPU, first, 0);
+	return ring_claim_any(&task_rings, SETTING(ring_count) * TASK_RINGS_PER_CPU, first, 0);
 }
 
 /* Stamps and writes a record of at most TASK_RECORD_LIMIT bytes, with preemption off already. */
@@ -103,15 +103,15 @@ static __always_inline bool submit_pinned(struct record *record, u32 size)
 	if (!ring)
 		return false;
 
-	bool fits = ring_fill(ring) + size <= settings.task_ring_size;
+	bool fits = ring_fill(ring) + size <= SETTING(task_ring_size);
 
 	record->time = record_time();
 	if (fits) {
 		record->size = size;
 		record->cpu = cpu;
-		bpf_probe_read_kernel(ring->data + (ring->head & (settings.task_ring_size - 1)),
+		bpf_probe_read_kernel(ring->data + (ring->head & (SETTING(task_ring_size) - 1)),
 				      size, record);
-		ring_publish(ring, settings.task_ring_size, size);
+		ring_publish(ring, SETTING(task_ring_size), size);
 	}
 	ring_release(ring);
 	return fits;

@@ -32,7 +32,7 @@ static __always_inline u32 scheduled_tid(struct task_struct *task)
 
 	if (!flags || *flags & THREAD_AWAITS_EXEC || !is_target(task, *flags))
 		return 0;
-	return settings.scope != SCOPE_THREADS && task->flags & PF_EXITING ? 0 : tid;
+	return SETTING(scope) != SCOPE_THREADS && task->flags & PF_EXITING ? 0 : tid;
 }
 
 static __always_inline void describe_both(struct schedule_record *record, struct task_struct *task,
@@ -93,7 +93,7 @@ static __always_inline u8 wakeup_flags(struct task_struct *current)
 
 	if (!read_preempt_count(&count, current))
 		return WAKEUP_CONTEXT_UNKNOWN;
-	if (count & settings.interrupt_bits)
+	if (count & SETTING(interrupt_bits))
 		return WAKEUP_INTERRUPT;
 	return count & SERVING_SOFTIRQ ? WAKEUP_SOFTIRQ : 0;
 }

@@ -6,16 +6,9 @@
 
 const volatile struct settings settings;
 
-/* A setting that is 0 in most runs, and in all variants but the full one. */
-#define RARE(name) (VARIANT == VARIANT_FULL ? settings.name : 0)
-
-/* One that a recording has, but few live traces. */
-#define RARE_IF_LIVE(name) (VARIANT >= VARIANT_RECORD ? settings.name : 0)
-
-static __always_inline bool describes_paths(void)
-{
-	return VARIANT != VARIANT_LEAN && settings.describes_paths;
-}
+/* The only way to read a setting. One that needs a larger variant is a constant 0. */
+#define SETTING(name) (VARIANT >= VARIANT_AT(SETTING_OFFSET(name)) ? settings.name : 0)
+#pragma GCC poison settings
 
 static void (*const disable_preemption)(void) = (void *)CALL_PREEMPT_DISABLE;
 static void (*const enable_preemption)(void) = (void *)CALL_PREEMPT_ENABLE;
@@ -36,13 +29,13 @@ static __always_inline bool may_sleep(void)
 /* Around what a hook does with a ring, or with anything else that belongs to its CPU. */
 static __always_inline void pin(void)
 {
-	if (settings.hooks_preemptible || settings.may_fault)
+	if (SETTING(hooks_preemptible) || SETTING(may_fault))
 		disable_preemption();
 }
 
 static __always_inline void unpin(void)
 {
-	if (settings.hooks_preemptible || settings.may_fault)
+	if (SETTING(hooks_preemptible) || SETTING(may_fault))
 		enable_preemption();
 }
 
@@ -53,7 +46,7 @@ static __always_inline void unpin(void)
  */
 static __always_inline void use_thread_stack(void *context)
 {
-	if (settings.never)
+	if (SETTING(never))
 		bpf_tail_call(context, NULL, 0);
 }
 

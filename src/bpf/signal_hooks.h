@@ -23,7 +23,7 @@ struct sent_info {
 
 static __always_inline bool is_shown(u32 number)
 {
-	return number != SIGKILL && settings.signals >> ((number - 1) & 63) & 1;
+	return number != SIGKILL && SETTING(signals) >> ((number - 1) & 63) & 1;
 }
 
 static __always_inline void describe_signal(struct signal_record *record,

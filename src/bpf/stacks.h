@@ -188,9 +188,9 @@ static __always_inline u64 stack_size_in_use(struct task_struct___stack *task, u
 	u64 to_control_block = thread_pointer(task) - pointer;
 	u64 size = to_control_block < THREAD_STACK_REACH ? to_control_block
 		   : to_start < MAIN_STACK_REACH	 ? to_start
-							 : settings.stacks.blind_copy_limit;
+							 : SETTING(stacks.blind_copy_limit);
 
-	return size < settings.stacks.copy_limit ? size : settings.stacks.copy_limit;
+	return size < SETTING(stacks.copy_limit) ? size : SETTING(stacks.copy_limit);
 }
 
 static __always_inline void copy_stack(struct ring *ring, struct task_struct___stack *task,
@@ -252,7 +252,7 @@ static __always_inline void add_user_stack(struct ring *ring)
 	copy->used += sizeof(*piece) + CAPTURED_REGISTERS_SIZE;
 	registers->image = task->group_leader->start_time + task->self_exec_id;
 	undo_probes(ring, task, registers);
-	if (settings.stacks.follows_frame_pointers) {
+	if (SETTING(stacks.follows_frame_pointers)) {
 		*stack_piece_at(ring, copy->used) = (struct piece){ .kind = PIECE_USER_CHAIN };
 		copy->chain = copy->used;
 		copy->used += sizeof(*piece);
@@ -261,7 +261,7 @@ static __always_inline void add_user_stack(struct ring *ring)
 		return;
 	}
 	/* An event with a part of its stack is better than none. */
-	if (ring_fill(ring) > settings.ring_size / 4 * 3 &&
+	if (ring_fill(ring) > SETTING(ring_size) / 4 * 3 &&
 	    copy->used + CROWDED_COPY_LIMIT < copy->limit)
 		copy->limit = copy->used + CROWDED_COPY_LIMIT;
 	copy_stack(ring, task, registers);
@@ -287,7 +287,7 @@ static __always_inline void add_kernel_stack(struct ring *ring, void *context)
 
 static __always_inline bool stacks_are_wanted(void)
 {
-	return RARE(stacks.wanted);
+	return SETTING(stacks.wanted);
 }
 
 /*

@@ -15,8 +15,8 @@ static __always_inline bool is_followed(struct task_struct *parent, struct task_
 
 	if (!flags || !is_target(parent, *flags) || is_kernel_worker(child))
 		return false;
-	return settings.follow == FOLLOW_ALL ||
-	       (settings.follow == FOLLOW_THREADS && child->tgid == parent->tgid);
+	return SETTING(follow) == FOLLOW_ALL ||
+	       (SETTING(follow) == FOLLOW_THREADS && child->tgid == parent->tgid);
 }
 
 /* Returns the size of the piece, which is 0 in spoor's own namespace. */
@@ -25,7 +25,7 @@ static __always_inline u32 describe_inner_ids(struct inner_ids_piece *piece,
 {
 	u32 level = task->thread_pid->level, inode = 0;
 
-	if (level <= RARE(pid_level))
+	if (level <= SETTING(pid_level))
 		return 0;
 
 	struct upid id = id_at_level(task->thread_pid, level);
@@ -52,10 +52,10 @@ int on_fork(u64 *context)
 
 	bool followed = is_followed(parent, child);
 
-	if (RARE(scope) == SCOPE_THREADS && followed != (*flags & THREAD_TRACED))
+	if (SETTING(scope) == SCOPE_THREADS && followed != (*flags & THREAD_TRACED))
 		__sync_fetch_and_add(&counters.live_threads, followed ? 1 : -1);
 	/* The child starts by returning from a call that it never entered. */
-	*flags = followed ? THREAD_CALL_SKIPPED | (RARE(scope) == SCOPE_THREADS) : 0;
+	*flags = followed ? THREAD_CALL_SKIPPED | (SETTING(scope) == SCOPE_THREADS) : 0;
 	if (!followed)
 		return 0;
 	if (counters.losses_noted)
@@ -81,7 +81,7 @@ static __always_inline u32 tid_before_exec(struct task_struct *task, u32 global_
 {
 	if (global_tid == (u32)task->pid)
 		return tid;
-	if (!RARE(pid_level))
+	if (!SETTING(pid_level))
 		return global_tid;
 
 	u32 *found = bpf_map_lookup_elem(&exec_callers, &global_tid);
@@ -106,11 +106,11 @@ static __always_inline bool submit_with_strings(struct exec_record *exec, struct
 	u32 cpu;
 	struct ring *ring = call_ring_claim(&cpu);
 	u64 size = task->mm->env_end - task->mm->arg_start;
-	bool fits = ring && size <= settings.piece_limit &&
-		    ring_fill(ring) + size + 2 * FETCH_PAGE_SIZE <= settings.ring_size;
+	bool fits = ring && size <= SETTING(piece_limit) &&
+		    ring_fill(ring) + size + 2 * FETCH_PAGE_SIZE <= SETTING(ring_size);
 
 	if (fits) {
-		u32 start = ring->head & (settings.ring_size - 1);
+		u32 start = ring->head & (SETTING(ring_size) - 1);
 		u32 used = start + sizeof(*exec);
 		u8 *name = fetch_place(ring->data, used + sizeof(struct piece));
 
@@ -127,7 +127,7 @@ static __always_inline bool submit_with_strings(struct exec_record *exec, struct
 		exec->task.head.cpu = cpu;
 		exec->task.head.time = record_time();
 		*(struct exec_record *)(ring->data + start) = *exec;
-		ring_publish(ring, settings.ring_size, used - start);
+		ring_publish(ring, SETTING(ring_size), used - start);
 	}
 	call_ring_release(ring);
 	return fits;
@@ -180,7 +180,7 @@ int on_exec(u64 *context)
 static __always_inline void record_forbidden_call(struct task_struct *task, u32 tid, u32 flags)
 {
 	if (!bpf_core_field_exists(task->seccomp.mode) || task->seccomp.mode != SECCOMP_MODE_DEAD ||
-	    task->flags & PF_SIGNALED || RARE(counts_only))
+	    task->flags & PF_SIGNALED || SETTING(counts_only))
 		return;
 
 	const struct pt_regs *regs = (struct pt_regs *)bpf_task_pt_regs(task);

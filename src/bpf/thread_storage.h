@@ -76,8 +76,8 @@ static __always_inline void *storage_get(void *map, struct task_struct *task)
 
 static __always_inline void storage_drop(struct task_struct *task)
 {
-	if (RARE(times_calls))
+	if (SETTING(times_calls))
 		bpf_map_delete_elem(&timings, &task);
-	if (RARE_IF_LIVE(watches_faults))
+	if (SETTING(watches_faults))
 		bpf_map_delete_elem(&fault_starts, &task);
 }

@@ -18,22 +18,22 @@ static __always_inline struct upid id_at_level(struct pid *pid, u32 level)
 /* Returns 0 for a task that spoor's namespace cannot see. */
 static __always_inline u32 id_in_namespace(struct pid *pid)
 {
-	if (pid->level < RARE(pid_level))
+	if (pid->level < SETTING(pid_level))
 		return 0;
 
-	struct upid id = id_at_level(pid, RARE(pid_level));
+	struct upid id = id_at_level(pid, SETTING(pid_level));
 
-	return (u64)id.ns == settings.pid_namespace ? id.nr : 0;
+	return (u64)id.ns == SETTING(pid_namespace) ? id.nr : 0;
 }
 
 static __always_inline u32 tid_of(struct task_struct *task)
 {
-	return RARE(pid_level) ? id_in_namespace(task->thread_pid) : task->pid;
+	return SETTING(pid_level) ? id_in_namespace(task->thread_pid) : task->pid;
 }
 
 static __always_inline u32 pid_of(struct task_struct *task)
 {
-	return RARE(pid_level) ? id_in_namespace(task->group_leader->thread_pid) : task->tgid;
+	return SETTING(pid_level) ? id_in_namespace(task->group_leader->thread_pid) : task->tgid;
 }
 
 static __always_inline void *thread_slot(void *tables, u32 which, u32 tid, u32 size)
@@ -64,7 +64,7 @@ static __always_inline bool is_in_cgroup(struct task_struct *task)
 	struct cgroup_subsys_state *state = &task->cgroups->dfl_cgrp->self;
 
 	for (int depth = 0; state && depth < CGROUP_DEPTH_LIMIT; depth++) {
-		if (state->cgroup->kn->id == settings.cgroup_id)
+		if (state->cgroup->kn->id == SETTING(cgroup_id))
 			return true;
 		state = state->parent;
 	}
@@ -73,11 +73,11 @@ static __always_inline bool is_in_cgroup(struct task_struct *task)
 
 static __always_inline bool is_target(struct task_struct *task, u8 flags)
 {
-	if (RARE(scope) == SCOPE_THREADS)
+	if (SETTING(scope) == SCOPE_THREADS)
 		return flags & THREAD_TRACED;
-	if (pid_of(task) == settings.own_pid || is_kernel_worker(task))
+	if (pid_of(task) == SETTING(own_pid) || is_kernel_worker(task))
 		return false;
-	return RARE(scope) == SCOPE_ALL || is_in_cgroup(task);
+	return SETTING(scope) == SCOPE_ALL || is_in_cgroup(task);
 }
 
 /* Clears a thread's byte and returns what it held. Attaching may race to do the same. */

@@ -12,7 +12,7 @@ struct {
 
 static __always_inline bool timing_is_on(void)
 {
-	return RARE(times_calls);
+	return SETTING(times_calls);
 }
 
 /* This and the next are not inlined, as the key would take stack that the call hooks need. */

@@ -228,7 +228,7 @@ int on_uring_complete(u64 *context)
 	struct operation operation = {};
 	struct call *call = &operation.call;
 
-	if (settings.uring_passes_completion)
+	if (SETTING(uring_passes_completion))
 		bpf_probe_read_kernel(&done, sizeof(done), (void *)context[2]);
 	else
 		done = (struct io_uring_cqe){ context[2], context[3], context[4] };

@@ -32,7 +32,7 @@ enum expression_kind {
 
 struct expression {
 	u8 kind;
-	u8 op; /* an enum fetch_op */
+	u8 op; /* an enum arithmetic_op */
 	u8 up;
 	u8 size;
 	bool is_signed;

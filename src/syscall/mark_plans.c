@@ -32,9 +32,9 @@ static u32 plan_bytes(struct plan_builder *builder, u8 address, u8 size)
 			     (struct fetch_step){ FETCH_COPY, COPIED, address, size,
 						  .constant = builder->program->piece_limit });
 
-	plan_assign(builder, COPIED, FETCH_SUBTRACT, COPIED + 1, register_operand(COPIED));
-	plan_assign(builder, address, FETCH_ADD, address, register_operand(COPIED));
-	plan_assign(builder, size, FETCH_SUBTRACT, size, register_operand(COPIED));
+	plan_assign(builder, COPIED, ARITH_SUBTRACT, COPIED + 1, register_operand(COPIED));
+	plan_assign(builder, address, ARITH_ADD, address, register_operand(COPIED));
+	plan_assign(builder, size, ARITH_SUBTRACT, size, register_operand(COPIED));
 	plan_jump_back(builder, copy);
 	return copy;
 }
@@ -43,7 +43,7 @@ static u32 plan_vector(struct plan_builder *builder, u32 word)
 {
 	u32 first = plan_here(builder);
 
-	plan_assign(builder, SIZE, FETCH_MULTIPLY, MARKING_VECTOR_LENGTH,
+	plan_assign(builder, SIZE, ARITH_MULTIPLY, MARKING_VECTOR_LENGTH,
 		    constant_operand(2ULL * word));
 	plan_emit(builder, (struct fetch_step){ FETCH_COPY, VECTOR, MARKING_ADDRESS, SIZE,
 						.constant = builder->program->piece_limit });
@@ -56,7 +56,7 @@ static u32 plan_vector(struct plan_builder *builder, u32 word)
 	plan_emit(builder, (struct fetch_step){ FETCH_LOAD, ADDRESS, VECTOR, VECTOR + 1, word });
 	plan_emit(builder, (struct fetch_step){ FETCH_LOAD, SIZE, VECTOR, VECTOR + 1, word,
 						.constant = word });
-	plan_assign(builder, VECTOR, FETCH_ADD, VECTOR, constant_operand(2ULL * word));
+	plan_assign(builder, VECTOR, ARITH_ADD, VECTOR, constant_operand(2ULL * word));
 	plan_aim(builder, plan_bytes(builder, ADDRESS, SIZE), next);
 	return first;
 }

@@ -44,13 +44,13 @@ static u8 copy_to_new_register(struct plan_builder *builder, struct operand valu
 {
 	u8 to = plan_new_register(builder);
 
-	plan_assign(builder, to, FETCH_ADD, FETCH_ZERO, value);
+	plan_assign(builder, to, ARITH_ADD, FETCH_ZERO, value);
 	return to;
 }
 
 static struct operand start_of(struct plan_builder *builder, struct region region)
 {
-	return plan_calculate(builder, FETCH_ADD, register_operand(region.start),
+	return plan_calculate(builder, ARITH_ADD, register_operand(region.start),
 			      constant_operand(region.offset));
 }
 
@@ -62,13 +62,13 @@ static bool plan_elements(struct plan_builder *builder, const struct type *type,
 	struct operand size = constant_operand(type->inner->size);
 	u8 cursor = copy_to_new_register(builder, start_of(builder, region));
 
-	count = plan_calculate(builder, FETCH_MIN, count,
+	count = plan_calculate(builder, ARITH_MIN, count,
 			       constant_operand(elements_shown(type, &builder->limits)));
 
-	struct operand end = plan_calculate(builder, FETCH_ADD, register_operand(cursor),
-					    plan_calculate(builder, FETCH_MULTIPLY, count, size));
+	struct operand end = plan_calculate(builder, ARITH_ADD, register_operand(cursor),
+					    plan_calculate(builder, ARITH_MULTIPLY, count, size));
 
-	end = plan_calculate(builder, FETCH_MIN, end, register_operand(region.end));
+	end = plan_calculate(builder, ARITH_MIN, end, register_operand(region.end));
 	if (type->parameters[0])
 		builder->budget = plan_evaluate(builder, type->parameters[0]);
 	/* A budget of all ones is no limit, and does not shrink. */
@@ -79,13 +79,13 @@ static bool plan_elements(struct plan_builder *builder, const struct type *type,
 	u8 next = plan_new_register(builder);
 	u32 top = plan_here(builder);
 
-	plan_assign(builder, next, FETCH_ADD, cursor, size);
+	plan_assign(builder, next, ARITH_ADD, cursor, size);
 
 	u32 done = plan_jump_if(builder, FETCH_JUMP_ABOVE, register_operand(next), end);
 	bool needed = plan_value(builder, type->inner,
 				 (struct region){ .start = cursor, .end = next }, active);
 
-	plan_assign(builder, cursor, FETCH_ADD, cursor, size);
+	plan_assign(builder, cursor, ARITH_ADD, cursor, size);
 	plan_jump_back(builder, top);
 	plan_land(builder, done);
 	builder->budget = outer_budget;
@@ -97,29 +97,29 @@ static bool plan_bits(struct plan_builder *builder, const struct type *type, str
 		      struct operand count, bool active)
 {
 	struct mark start = mark(builder);
-	struct operand bytes = plan_calculate(builder, FETCH_SUBTRACT, register_operand(region.end),
+	struct operand bytes = plan_calculate(builder, ARITH_SUBTRACT, register_operand(region.end),
 					      start_of(builder, region));
 	struct operand end =
-		plan_calculate(builder, FETCH_MIN, count,
-			       plan_calculate(builder, FETCH_MULTIPLY, bytes, constant_operand(8)));
+		plan_calculate(builder, ARITH_MIN, count,
+			       plan_calculate(builder, ARITH_MULTIPLY, bytes, constant_operand(8)));
 	struct operand bit = register_operand(copy_to_new_register(builder, constant_operand(0)));
 	u32 top = plan_here(builder);
 	u32 done = plan_jump_if(builder, FETCH_JUMP_EQUAL, bit, end);
-	struct operand place = plan_calculate(builder, FETCH_SHIFT_RIGHT, bit, constant_operand(3));
+	struct operand place = plan_calculate(builder, ARITH_SHIFT_RIGHT, bit, constant_operand(3));
 
 	region.start =
-		plan_calculate(builder, FETCH_ADD, place, register_operand(region.start)).value;
+		plan_calculate(builder, ARITH_ADD, place, register_operand(region.start)).value;
 
 	struct operand set =
-		plan_calculate(builder, FETCH_SHIFT_RIGHT, plan_load(builder, region, 1, false),
-			       plan_calculate(builder, FETCH_AND, bit, constant_operand(7)));
+		plan_calculate(builder, ARITH_SHIFT_RIGHT, plan_load(builder, region, 1, false),
+			       plan_calculate(builder, ARITH_AND, bit, constant_operand(7)));
 	u32 clear = plan_jump_if(builder, FETCH_JUMP_EQUAL,
-				 plan_calculate(builder, FETCH_AND, set, constant_operand(1)),
+				 plan_calculate(builder, ARITH_AND, set, constant_operand(1)),
 				 constant_operand(0));
 
 	plan_scalar(builder, type->inner, bit, active);
 	plan_land(builder, clear);
-	plan_assign(builder, bit.value, FETCH_ADD, bit.value, constant_operand(1));
+	plan_assign(builder, bit.value, ARITH_ADD, bit.value, constant_operand(1));
 	plan_jump_back(builder, top);
 	plan_land(builder, done);
 	settle(builder, start);
@@ -134,7 +134,7 @@ static void plan_list(struct plan_builder *builder, const struct type *type, str
 	struct operand cursor = register_operand(copy_to_new_register(builder, address));
 	u64 shown = counted ? UINT32_MAX : elements_shown(type, &builder->limits);
 	struct operand last =
-		plan_calculate(builder, FETCH_ADD, cursor, constant_operand(shown * size.value));
+		plan_calculate(builder, ARITH_ADD, cursor, constant_operand(shown * size.value));
 	struct region element;
 	u32 top = plan_copy(builder, FETCH_COPY, cursor, size, size.value, &element);
 	struct operand value = plan_load(builder, element, size.value, false);
@@ -146,7 +146,7 @@ static void plan_list(struct plan_builder *builder, const struct type *type, str
 		at_limit = plan_jump_if(builder, FETCH_JUMP_EQUAL, cursor, last);
 		plan_scalar(builder, type->inner, value, true);
 	}
-	plan_assign(builder, cursor.value, FETCH_ADD, cursor.value, size);
+	plan_assign(builder, cursor.value, ARITH_ADD, cursor.value, size);
 	plan_jump_back(builder, top);
 	plan_land(builder, top);
 	plan_land(builder, at_end);
@@ -170,14 +170,14 @@ static u32 copy_pointee(struct plan_builder *builder, const struct type *type,
 		limit = chars_shown(type, &builder->limits) + 1;
 	} else if (type->kind == KIND_ARRAY) {
 		length = plan_calculate(
-			builder, FETCH_MIN, length,
+			builder, ARITH_MIN, length,
 			constant_operand(elements_shown(type, &builder->limits) + 1));
-		length = plan_calculate(builder, FETCH_MULTIPLY, length,
+		length = plan_calculate(builder, ARITH_MULTIPLY, length,
 					constant_operand(type->inner->size));
 	} else if (type->kind == KIND_BITSET) {
-		length = plan_calculate(builder, FETCH_MIN, length, constant_operand(UINT32_MAX));
-		length = plan_calculate(builder, FETCH_ADD, length, constant_operand(7));
-		length = plan_calculate(builder, FETCH_SHIFT_RIGHT, length, constant_operand(3));
+		length = plan_calculate(builder, ARITH_MIN, length, constant_operand(UINT32_MAX));
+		length = plan_calculate(builder, ARITH_ADD, length, constant_operand(7));
+		length = plan_calculate(builder, ARITH_SHIFT_RIGHT, length, constant_operand(3));
 	} else if (type->kind != KIND_SIZED && type->kind != KIND_CHAIN) {
 		length = constant_operand(type->size);
 	}
@@ -209,7 +209,7 @@ static bool plan_chain(struct plan_builder *builder, const struct type *link, st
 				  .end = region.end };
 
 	u32 top = plan_here(builder);
-	struct operand left = plan_calculate(builder, FETCH_SUBTRACT, register_operand(region.end),
+	struct operand left = plan_calculate(builder, ARITH_SUBTRACT, register_operand(region.end),
 					     register_operand(region.start));
 	struct plan_scope scope = { builder->scope, region };
 
@@ -222,11 +222,11 @@ static bool plan_chain(struct plan_builder *builder, const struct type *link, st
 
 	/* A size of 0 wraps round, and so ends the chain too. */
 	u32 done = plan_jump_if(builder, FETCH_JUMP_ABOVE,
-				plan_calculate(builder, FETCH_ADD, size, constant_operand(-1)),
-				plan_calculate(builder, FETCH_ADD, left, constant_operand(-1)));
+				plan_calculate(builder, ARITH_ADD, size, constant_operand(-1)),
+				plan_calculate(builder, ARITH_ADD, left, constant_operand(-1)));
 	u32 at_end = plan_jump_if(builder, FETCH_JUMP_EQUAL, size, left);
 
-	plan_assign(builder, region.start, FETCH_ADD, region.start, size);
+	plan_assign(builder, region.start, ARITH_ADD, region.start, size);
 	plan_jump_back(builder, top);
 	plan_land(builder, done);
 	plan_land(builder, at_end);

@@ -37,7 +37,7 @@ static struct fetch_step with_operand(struct fetch_step step, struct operand b)
 	return step;
 }
 
-void plan_assign(struct plan_builder *builder, u8 to, enum fetch_op op, u8 a, struct operand b)
+void plan_assign(struct plan_builder *builder, u8 to, enum arithmetic_op op, u8 a, struct operand b)
 {
 	plan_emit(builder, with_operand((struct fetch_step){ op, to, a }, b));
 }
@@ -53,7 +53,7 @@ u8 plan_in_register(struct plan_builder *builder, struct operand operand)
 
 	u8 to = plan_new_register(builder);
 
-	plan_assign(builder, to, FETCH_ADD, FETCH_ZERO, operand);
+	plan_assign(builder, to, ARITH_ADD, FETCH_ZERO, operand);
 	return to;
 }
 
@@ -62,18 +62,18 @@ static bool is_constant(struct operand operand, u64 value)
 	return operand.kind == OPERAND_CONSTANT && operand.value == value;
 }
 
-struct operand plan_calculate(struct plan_builder *builder, enum fetch_op op, struct operand a,
+struct operand plan_calculate(struct plan_builder *builder, enum arithmetic_op op, struct operand a,
 			      struct operand b)
 {
 	if (a.kind == OPERAND_CONSTANT && b.kind == OPERAND_CONSTANT)
-		return constant_operand(fetch_calculate(op, a.value, b.value));
-	if ((op == FETCH_AND || op == FETCH_MULTIPLY) && (is_constant(a, 0) || is_constant(b, 0)))
+		return constant_operand(arithmetic(op, a.value, b.value));
+	if ((op == ARITH_AND || op == ARITH_MULTIPLY) && (is_constant(a, 0) || is_constant(b, 0)))
 		return constant_operand(0);
 	if (a.kind == OPERAND_UNKNOWN)
-		return op == FETCH_MIN ? b : unknown;
+		return op == ARITH_MIN ? b : unknown;
 	if (b.kind == OPERAND_UNKNOWN)
-		return op == FETCH_MIN ? a : unknown;
-	if (is_constant(b, op == FETCH_MULTIPLY) && (op == FETCH_MULTIPLY || op == FETCH_ADD))
+		return op == ARITH_MIN ? a : unknown;
+	if (is_constant(b, op == ARITH_MULTIPLY) && (op == ARITH_MULTIPLY || op == ARITH_ADD))
 		return a;
 
 	u8 from = plan_in_register(builder, a);
@@ -141,10 +141,10 @@ struct operand plan_load(struct plan_builder *builder, struct region region, u32
 	if (size >= sizeof(u64))
 		return value;
 	if (is_signed) {
-		value = plan_calculate(builder, FETCH_SHIFT_LEFT, value, unused_bits);
-		return plan_calculate(builder, FETCH_SHIFT_SIGNED, value, unused_bits);
+		value = plan_calculate(builder, ARITH_SHIFT_LEFT, value, unused_bits);
+		return plan_calculate(builder, ARITH_SHIFT_SIGNED, value, unused_bits);
 	}
-	return region.is_arguments ? plan_calculate(builder, FETCH_AND, value,
+	return region.is_arguments ? plan_calculate(builder, ARITH_AND, value,
 						    constant_operand(extend(~0ULL, size, false)))
 				   : value;
 }
@@ -183,11 +183,11 @@ static struct operand plan_pointee(struct plan_builder *builder,
 	u8 result = plan_new_register(builder);
 	struct region region;
 
-	plan_assign(builder, result, FETCH_ADD, FETCH_ZERO, constant_operand(0));
+	plan_assign(builder, result, ARITH_ADD, FETCH_ZERO, constant_operand(0));
 
 	u32 copy = plan_copy(builder, FETCH_COPY, address, unknown, expression->size, &region);
 
-	plan_assign(builder, result, FETCH_ADD, FETCH_ZERO,
+	plan_assign(builder, result, ARITH_ADD, FETCH_ZERO,
 		    plan_load(builder, region, expression->size, expression->is_signed));
 	plan_land(builder, copy);
 	builder->captures++;
@@ -196,7 +196,7 @@ static struct operand plan_pointee(struct plan_builder *builder,
 
 static struct operand plan_take(struct plan_builder *builder, struct operand wanted)
 {
-	struct operand taken = plan_calculate(builder, FETCH_MIN, wanted, builder->budget);
+	struct operand taken = plan_calculate(builder, ARITH_MIN, wanted, builder->budget);
 
 	if (builder->budget.kind != OPERAND_REGISTER || wanted.kind == OPERAND_UNKNOWN)
 		return taken;
@@ -204,7 +204,7 @@ static struct operand plan_take(struct plan_builder *builder, struct operand wan
 	u32 unlimited = plan_jump_if(builder, FETCH_JUMP_EQUAL, builder->budget,
 				     constant_operand(UINT64_MAX));
 
-	plan_assign(builder, builder->budget.value, FETCH_SUBTRACT, builder->budget.value, taken);
+	plan_assign(builder, builder->budget.value, ARITH_SUBTRACT, builder->budget.value, taken);
 	plan_land(builder, unlimited);
 	return taken;
 }
@@ -212,12 +212,12 @@ static struct operand plan_take(struct plan_builder *builder, struct operand wan
 static struct operand plan_scope_size(struct plan_builder *builder, const struct plan_scope *scope)
 {
 	struct operand size =
-		plan_calculate(builder, FETCH_SUBTRACT, register_operand(scope->region.end),
+		plan_calculate(builder, ARITH_SUBTRACT, register_operand(scope->region.end),
 			       register_operand(scope->region.start));
 
-	size = plan_calculate(builder, FETCH_ADD, size,
+	size = plan_calculate(builder, ARITH_ADD, size,
 			      constant_operand(-(u64)scope->region.offset));
-	return scope->size ? plan_calculate(builder, FETCH_MIN, size, constant_operand(scope->size))
+	return scope->size ? plan_calculate(builder, ARITH_MIN, size, constant_operand(scope->size))
 			   : size;
 }
 

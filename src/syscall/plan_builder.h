@@ -64,8 +64,9 @@ static inline u32 plan_here(const struct plan_builder *builder)
 u32 plan_emit(struct plan_builder *builder, struct fetch_step step);
 u8 plan_new_register(struct plan_builder *builder);
 u8 plan_in_register(struct plan_builder *builder, struct operand operand);
-void plan_assign(struct plan_builder *builder, u8 to, enum fetch_op op, u8 a, struct operand b);
-struct operand plan_calculate(struct plan_builder *builder, enum fetch_op op, struct operand a,
+void plan_assign(struct plan_builder *builder, u8 to, enum arithmetic_op op, u8 a,
+		 struct operand b);
+struct operand plan_calculate(struct plan_builder *builder, enum arithmetic_op op, struct operand a,
 			      struct operand b);
 
 /* Jumps return their step, for plan_land() to aim at the next one emitted. */

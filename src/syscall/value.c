@@ -113,8 +113,8 @@ static __attribute__((noinline)) u64 evaluate_compound(struct decoder *d,
 	case EXPRESSION_POINTEE:
 		return read_memory(d, evaluate(d, expression->left), expression);
 	case EXPRESSION_CALCULATE:
-		return fetch_calculate(expression->op, evaluate(d, expression->left),
-				       evaluate(d, expression->right));
+		return arithmetic(expression->op, evaluate(d, expression->left),
+				  evaluate(d, expression->right));
 	case EXPRESSION_OLD:
 		return evaluate_at_entry(d, expression->left);
 	case EXPRESSION_TAKE:

@@ -1,5 +1,6 @@
 unit_tests = [
   'argument_test',
+  'arithmetic_test',
   'backlog_test',
   'copied_code_test',
   'descriptions_test',
