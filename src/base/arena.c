@@ -8,7 +8,9 @@
 
 #include "base/memory.h"
 
-#define BLOCK_UNITS 512
+/* Each block is twice as large as the last. */
+#define FIRST_BLOCK_UNITS 32
+#define LARGEST_BLOCK_UNITS 8192
 
 struct arena_block {
 	struct arena_block *next;
@@ -23,7 +25,8 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size)
 	struct arena_block *block = arena->blocks;
 
 	if (!block || block->capacity - block->used < units) {
-		size_t capacity = MAX(units, BLOCK_UNITS);
+		size_t capacity = MAX(units, block ? MIN(2 * block->capacity, LARGEST_BLOCK_UNITS)
+						   : FIRST_BLOCK_UNITS);
 
 		block = allocate(1, sizeof(*block) + capacity * sizeof(max_align_t));
 		block->capacity = capacity;
@@ -32,6 +35,13 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size)
 	}
 	block->used += units;
 	return &block->units[block->used - units];
+}
+
+void *arena_copy(struct arena *arena, const void *bytes, size_t size)
+{
+	void *copy = arena_allocate(arena, size + 1, 1);
+
+	return size ? memcpy(copy, bytes, size) : copy;
 }
 
 char *arena_format(struct arena *arena, const char *format, ...)
@@ -60,6 +70,18 @@ void *arena_extend(struct arena *arena, void *array, size_t count, size_t size)
 	void *larger = arena_allocate(arena, count ? 2 * count : 1, size);
 
 	return count ? memcpy(larger, array, count * size) : larger;
+}
+
+void arena_reset(struct arena *arena)
+{
+	struct arena_block *kept = arena->blocks;
+
+	if (!kept)
+		return;
+	arena_free(&(struct arena){ kept->next });
+	memset(kept->units, 0, kept->used * sizeof(max_align_t));
+	kept->next = NULL;
+	kept->used = 0;
 }
 
 void arena_free(struct arena *arena)

@@ -18,5 +18,6 @@ sources += files(
   'private_file.c',
   'process_maps.c',
   'process_origin.c',
+  'utf8.c',
   'wide_float.c',
 )

@@ -3,24 +3,32 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "event/descriptor_path.h"
+#include "event/tracepoint.h"
 
-void add_definition(struct buffer *batch, enum definition_kind kind, u32 id, const void *bytes,
-		    size_t size)
+static void free_definition(void *value)
 {
-	struct definition_record record = {
-		{ sizeof(record) + RECORD_ALIGN(size), RECORD_DEFINITION, kind }, id, size
-	};
+	struct definition *definition = value;
 
-	buffer_add(batch, &record, sizeof(record));
-	buffer_add(batch, bytes, size);
-	buffer_repeat(batch, 0, RECORD_ALIGN(size) - size);
+	if (!definition)
+		return;
+	point_free(definition->point);
+	free(definition->path);
+	free(definition);
 }
 
-static void free_definition(struct definition *definition)
+static char *path_of_file(const struct definition *file)
 {
-	if (definition && definition->release)
-		definition->release(definition->parsed);
-	free(definition);
+	const struct descriptor_info *info = (const void *)file->bytes;
+	struct buffer path = { 0 };
+
+	if (file->size < sizeof(*info))
+		return NULL;
+	if (!(info->flags & DESCRIPTOR_NAMED))
+		buffer_add_text(&path, "...");
+	if (add_descriptor_path(&path, info, file->size))
+		buffer_add_text(&path, " (deleted)");
+	return (char *)buffer_text(&path);
 }
 
 /* Roughly, with what readers make of it. */
@@ -44,20 +52,28 @@ void definitions_take(struct definitions *definitions, const struct definition_r
 
 	definition->size = record->size;
 	memcpy(definition->bytes, record + 1, record->size);
+	if (record->head.flags == DEFINE_POINT)
+		definition->point = point_parse(definition->bytes, definition->size);
+	else if (record->head.flags == DEFINE_FILE)
+		definition->path = path_of_file(definition);
 	definitions->size +=
 		weight_of(definition, record->head.flags) - weight_of(old, record->head.flags);
 	hash_map_put(map, record->id, definition);
 	free_definition(old);
 }
 
+const struct point *definitions_prepare_point(struct definitions *definitions, u32 id)
+{
+	const struct definition *definition = definitions_find(definitions, DEFINE_POINT, id);
+	struct point *point = definition ? definition->point : NULL;
+
+	if (point && !point->is_compiled)
+		tracepoint_compile(point);
+	return point;
+}
+
 void definitions_free(struct definitions *definitions)
 {
-	for (int kind = 0; kind < DEFINITION_KIND_COUNT; kind++) {
-		struct hash_map *map = &definitions->of_kind[kind];
-		size_t position = 0;
-
-		for (struct definition *next; (next = hash_map_next(map, &position));)
-			free_definition(next);
-		hash_map_free(map);
-	}
+	for (int kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
+		hash_map_free_with(&definitions->of_kind[kind], free_definition);
 }

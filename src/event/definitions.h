@@ -6,9 +6,9 @@
 #include "base/hash_map.h"
 
 struct definition {
-	/* For whoever reads this kind, to keep what it made of the bytes. */
-	void *parsed;
-	void (*release)(void *parsed);
+	/* What the bytes of a DEFINE_POINT or a DEFINE_FILE say; NULL if they are damaged. */
+	struct point *point;
+	char *path;
 
 	u64 size;
 	char bytes[]; /* with a NUL after them */
@@ -27,9 +27,12 @@ void add_definition(struct buffer *batch, enum definition_kind kind, u32 id, con
 void definitions_take(struct definitions *definitions, const struct definition_record *record);
 void definitions_free(struct definitions *definitions);
 
+/* For the owner, before it passes on a hit: makes the point ready to print. NULL if it has none. */
+const struct point *definitions_prepare_point(struct definitions *definitions, u32 id);
+
 /* Returns NULL if there is none, as after damage to a recording. */
-static inline struct definition *definitions_find(const struct definitions *definitions,
-						  enum definition_kind kind, u32 id)
+static inline const struct definition *definitions_find(const struct definitions *definitions,
+							enum definition_kind kind, u32 id)
 {
 	return definitions ? hash_map_find(&definitions->of_kind[kind], id) : NULL;
 }

@@ -1,9 +1,13 @@
-/* What outputs receive: records paired up, and tied to their threads. */
+/*
+ * What sinks receive: records paired up, and tied to their threads. Nothing that an event leads to
+ * is changed by a sink, or by decoding it; a sink keeps notes of its own.
+ */
 #pragma once
 
 #include "abi/fetch.h"
 #include "base/error.h"
 #include "event/definitions.h"
+#include "event/kinds.h"
 #include "event/pieces.h"
 #include "event/schedule.h"
 #include "event/writer.h"
@@ -25,7 +29,6 @@ struct call {
 	u64 start;
 	enum call_state state;
 	const struct definitions *definitions;
-	u64 definition_count;		 /* taken so far: while it stays the same, so do they */
 	struct run_times times_at_entry; /* the thread's, if scheduling is recorded */
 };
 
@@ -56,6 +59,7 @@ struct thread {
 	u32 tid;
 	char comm[COMM_SIZE + 1];
 	u32 serial;	   /* from 1, never reused; 0 for a thread that is gone */
+	u32 index;	   /* likewise, but small, as it is reused; see event/per_thread.h */
 	u32 parent_pid;	   /* 0 if unknown */
 	u32 last_call;	   /* its number */
 	bool foreign_pids; /* see ENTRY_FOREIGN_PIDS */
@@ -64,41 +68,6 @@ struct thread {
 	struct pid_namespace *namespace;
 	const struct call *call;  /* the one that it is in, or NULL */
 	struct schedule schedule; /* up to date with the event */
-
-	/* Notes that the outputs keep. */
-	bool chosen;
-	bool call_chosen;
-	bool call_hidden;
-	bool line_open;
-	u8 arguments_left;
-	u8 abi;
-	u32 line_width;
-};
-
-enum event_kind {
-	EVENT_ATTACH, /* the thread is traced from now on */
-	EVENT_DETACH,
-	EVENT_CALL_ENTRY,
-	EVENT_CALL_END,	 /* follows every entry, whatever became of the call */
-	EVENT_OPERATION, /* an io_uring operation has ended; it has a `call` too */
-	EVENT_SIGNAL,
-	EVENT_STOP,
-	EVENT_EXIT,
-	EVENT_SUPERSEDED, /* another thread's execve has taken over this leader's id */
-	EVENT_LOSS,
-	EVENT_WARNING, /* of no thread; see event/warnings.h */
-	EVENT_VANISH,  /* the thread has ended, and its exit was lost */
-
-	/* These have a `record`. */
-	EVENT_EXEC,
-	EVENT_SWITCH_OUT,
-	EVENT_SWITCH_IN,
-	EVENT_WAKEUP,
-	EVENT_FAULT,
-	EVENT_POINT,
-	EVENT_MARK,
-
-	EVENT_SPAN, /* a span begins or ends; see event/span.h */
 };
 
 enum attach_cause {
@@ -112,11 +81,13 @@ struct event {
 	enum event_kind kind;
 	u32 cpu;
 	u64 time;
-	struct thread *thread;
+	const struct thread *thread;
 	u32 thread_count; /* traced at this moment */
 	const struct definitions *definitions;
+	const struct record
+		*record; /* the one that it began with, such as a call's entry; or NULL */
 	union {
-		const struct record *record;
+		const struct point *point; /* NULL if its definition is missing */
 		const struct marked_span *span;
 		const struct call *call;
 		struct {
@@ -131,7 +102,7 @@ struct event {
 			u32 parent_tid;	  /* if it was forked */
 		} attach;
 		u32 exit_status;
-		struct thread *successor; /* the thread that called execve, with its old id */
+		const struct thread *successor; /* the thread that called execve, with its old id */
 		struct {
 			u64 events;
 			u64 results;
@@ -154,17 +125,22 @@ struct sink {
 	bool (*finish)(struct sink *sink, struct error *error);
 };
 
-/* The first of this kind in the event's record, or NULL. A call's record is its entry. */
+/* The first of this kind in the event's record, or NULL. */
 const struct piece *event_piece(const struct event *event, enum piece_kind kind);
-
-/* When a call, an operation, a fault or a span began; else the event's time. */
-u64 event_start(const struct event *event);
 
 /* How the time of the thread's latest call has divided so far. */
 static inline struct run_times call_times(const struct event *event)
 {
 	return run_times_between(event->call->times_at_entry,
 				 schedule_times(&event->thread->schedule, event->time));
+}
+
+/* Who last woke the thread within its call, or NULL. */
+static inline const struct waker *call_waker(const struct event *event)
+{
+	const struct waker *waker = &event->thread->schedule.sleep_waker;
+
+	return waker->time > event->call->start ? waker : NULL;
 }
 
 static inline bool call_failed(const struct call *call)

@@ -1,9 +1,5 @@
 #include "event/faults.h"
 
-#include <stdlib.h>
-
-#include "event/descriptor_path.h"
-
 #define NAMED(name)                \
 	{                          \
 		name, "[" name "]" \
@@ -17,23 +13,10 @@ static const char *const regions[REGION_COUNT][2] = {
 
 const char *fault_file(const struct event *event)
 {
-	struct definition *file =
+	const struct definition *file =
 		definitions_find(event->definitions, DEFINE_FILE, fault_of(event)->file);
 
-	if (!file || file->size < sizeof(struct descriptor_info))
-		return NULL;
-	if (!file->parsed) {
-		const struct descriptor_info *info = (const void *)file->bytes;
-		struct buffer path = { 0 };
-
-		if (!(info->flags & DESCRIPTOR_NAMED))
-			buffer_add_text(&path, "...");
-		if (add_descriptor_path(&path, info, file->size))
-			buffer_add_text(&path, " (deleted)");
-		file->parsed = (char *)buffer_text(&path);
-		file->release = free;
-	}
-	return file->parsed;
+	return file ? file->path : NULL;
 }
 
 const char *fault_region(const struct event *event)
@@ -44,4 +27,13 @@ const char *fault_region(const struct event *event)
 const char *fault_place(const struct event *event)
 {
 	return fault_file(event) ?: regions[fault_of(event)->region][1];
+}
+
+const char *fault_access(const struct event *event)
+{
+	if (!(event->record->flags & FAULT_TIMED))
+		return NULL;
+	if (event->record->flags & FAULT_EXECUTE)
+		return "execute";
+	return event->record->flags & FAULT_WRITE ? "write" : "read";
 }

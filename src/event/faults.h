@@ -16,3 +16,6 @@ const char *fault_region(const struct event *event);
 
 /* The path, or else the region in brackets. */
 const char *fault_place(const struct event *event);
+
+/* "read", "write" or "execute". NULL unless it is timed, as only its start tells. */
+const char *fault_access(const struct event *event);

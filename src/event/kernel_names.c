@@ -58,18 +58,3 @@ const char *kernel_string_at(const struct definitions *definitions, u64 address)
 
 	return name_at(definitions, DEFINE_KERNEL_STRING, address, &start);
 }
-
-const char *next_kernel_string(const struct definitions *definitions, size_t *position,
-			       u64 *address)
-{
-	const struct definition *next;
-
-	while (definitions &&
-	       (next = hash_map_next(&definitions->of_kind[DEFINE_KERNEL_STRING], position))) {
-		if (next->size >= sizeof(struct kernel_name)) {
-			memcpy(address, next->bytes, sizeof(*address));
-			return next->bytes + sizeof(struct kernel_name);
-		}
-	}
-	return NULL;
-}

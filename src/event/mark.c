@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "event/mark_format.h"
+#include "event/value.h"
 
 /* A kind of a later version shows as its text. */
 enum mark_kind mark_kind_of(const struct event *event)
@@ -70,4 +71,17 @@ void mark_read(const struct event *event, struct mark *mark)
 	if (mark->size > MARK_TEXT_LIMIT)
 		mark->size = cut_size(mark->text);
 	mark->text[mark->size] = '\0';
+}
+
+void write_counter(struct writer *out, const struct mark *mark)
+{
+	static const struct value_type real = { .kind = VALUE_FLOAT, .size = sizeof(double) };
+
+	if (mark->is_integer)
+		write_number(out, mark->integer, NUMBER_SIGNED);
+	else
+		write_value(out, &(struct point_value){ .type = &real,
+							.state = VALUE_WHOLE,
+							.bytes = (const u8 *)&mark->value,
+							.size = sizeof(double) });
 }

@@ -23,6 +23,9 @@ struct mark {
 enum mark_kind mark_kind_of(const struct event *event);
 void mark_read(const struct event *event, struct mark *mark);
 
+/* A counter's value. */
+void write_counter(struct writer *out, const struct mark *mark);
+
 /* Appends a RECORD_MARK with one piece. */
 static inline struct record *add_mark_record(struct buffer *batch, const struct task_record *task,
 					     u8 flags, struct piece piece, const void *bytes)

@@ -49,23 +49,24 @@ const char *error_text(unsigned long long number)
 	return number < FIRST_KERNEL_ERROR ? strerrordesc_np((int)number) : NULL;
 }
 
+static char signal_names[SIGNAL_COUNT + 1][16];
+
+static void __attribute__((constructor)) name_signals(void)
+{
+	for (int number = 1; number <= SIGNAL_COUNT; number++) {
+		char *name = signal_names[number];
+
+		if (number > FIRST_REALTIME_SIGNAL)
+			sprintf(name, "SIGRT_%d", number - FIRST_REALTIME_SIGNAL);
+		else
+			sprintf(name, "SIG%.10s",
+				number == FIRST_REALTIME_SIGNAL ? "RTMIN"
+				: number == SIGIO		? "IO"
+								: sigabbrev_np(number));
+	}
+}
+
 const char *signal_name(unsigned long long number)
 {
-	static char names[SIGNAL_COUNT + 1][16];
-
-	if (!number || number > SIGNAL_COUNT)
-		return NULL;
-
-	char *name = names[number];
-
-	if (*name)
-		return name;
-	if (number > FIRST_REALTIME_SIGNAL)
-		snprintf(name, sizeof(*names), "SIGRT_%d", (int)number - FIRST_REALTIME_SIGNAL);
-	else
-		snprintf(name, sizeof(*names), "SIG%s",
-			 number == FIRST_REALTIME_SIGNAL ? "RTMIN"
-			 : number == SIGIO		 ? "IO"
-							 : sigabbrev_np((int)number));
-	return name;
+	return number && number <= SIGNAL_COUNT ? signal_names[number] : NULL;
 }

@@ -10,12 +10,7 @@
 
 void *point_keep(struct point *point, const void *bytes, size_t size)
 {
-	void *copy = allocate(1, size + 1);
-
-	if (size)
-		memcpy(copy, bytes, size);
-	APPEND(point->allocations, point->allocation_count, copy);
-	return copy;
+	return arena_copy(&point->arena, bytes, size);
 }
 
 const char *point_keep_text(struct point *point, const char *text)
@@ -26,14 +21,12 @@ const char *point_keep_text(struct point *point, const char *text)
 struct point *point_new(enum point_kind kind, const char *system, const char *name)
 {
 	struct point *point = allocate(1, sizeof(*point));
-	char *full_name = format_string("%s%s%s", system, *system ? ":" : "", name);
 
 	point->kind = kind;
 	point->system = point_keep_text(point, system);
 	point->name = point_keep_text(point, name);
-	point->full_name = point_keep_text(point, full_name);
+	point->full_name = arena_format(&point->arena, "%s%s%s", system, *system ? ":" : "", name);
 	point->place = point->format = "";
-	free(full_name);
 	return point;
 }
 
@@ -41,13 +34,7 @@ void point_free(struct point *point)
 {
 	if (!point)
 		return;
-	if (point->print_program.content)
-		point->print_program.release(point->print_program.content);
-	if (point->print_format.content)
-		point->print_format.release(point->print_format.content);
-	for (size_t i = 0; i < point->allocation_count; i++)
-		free(point->allocations[i]);
-	free(point->allocations);
+	arena_free(&point->arena);
 	free(point->types);
 	free(point->fields);
 	free(point);
@@ -141,8 +128,8 @@ const struct value_type *point_add_type(struct point *point, const struct value_
 	} else if (type->kind != VALUE_ARRAY) {
 		kept->count = 0;
 	}
-	point->types = reallocate(point->types, point->type_count + 1, sizeof(struct value_type *));
-	return point->types[point->type_count++] = kept;
+	APPEND(point->types, point->type_count, kept);
+	return kept;
 }
 
 const struct value_type *point_add_scalar(struct point *point, enum value_kind kind, u32 size,
@@ -206,8 +193,7 @@ bool point_hit_of(const struct event *event, struct point_hit *hit)
 	struct pieces pieces = pieces_of(event->record, sizeof(*record));
 	const struct piece *data = pieces_first_of_kind(&pieces, (enum piece_kind)PIECE_POINT_DATA);
 
-	*hit = (struct point_hit){ point_defined(event->definitions, record->point), record,
-				   event->definitions,
+	*hit = (struct point_hit){ event->point, record, event->definitions,
 				   data ? piece_bytes(data) : (const void *)record,
 				   data ? data->size : 0 };
 	return hit->point;
@@ -235,39 +221,39 @@ static bool find_captured(struct point_value *value, const struct point_field *f
 	return true;
 }
 
-static bool find_dynamic(struct point_value *value, const struct point_field *field, size_t *offset)
+struct span point_hit_bytes(const struct point_hit *hit, enum field_place place, size_t offset,
+			    size_t size)
 {
-	u16 location[2];
+	bool is_dynamic = place == PLACE_DATA_LOC || place == PLACE_REL_LOC;
 
-	if (field->offset + sizeof(location) > value->data_size)
-		return false;
-	memcpy(location, value->data + field->offset, sizeof(location));
-	*offset = location[0] +
-		  (field->place == PLACE_REL_LOC ? field->offset + sizeof(location) : 0);
-	value->size = location[1];
-	return value->size >= field->type->size;
+	if (offset + (is_dynamic ? sizeof(u32) : 0) > hit->size)
+		return (struct span){ hit->data, 0, ABSENT_UNREADABLE };
+	if (is_dynamic) {
+		u32 location = load_unsigned(hit->data + offset, sizeof(location));
+
+		offset = (location & 0xffff) + (place == PLACE_REL_LOC ? offset + sizeof(u32) : 0);
+		size = location >> 16;
+	} else if (place == PLACE_FIXED && !size) {
+		size = hit->size - offset;
+	}
+
+	size_t start = MIN(offset, hit->size);
+
+	return (struct span){ hit->data + start, MIN(size, hit->size - start),
+			      offset + size > hit->size ? ABSENT_UNREADABLE : ABSENT_BY_CHOICE };
 }
 
 struct point_value point_hit_value(const struct point_hit *hit, const struct point_field *field)
 {
-	struct point_value value = { field->type,
-				     VALUE_WHOLE,
-				     .size = field->type->size,
-				     .definitions = hit->definitions,
-				     .data = hit->data,
-				     .data_size = hit->size };
-	size_t offset = field->offset;
-	bool found = true;
+	struct span span = point_hit_bytes(hit, field->place, field->offset, field->type->size);
+	struct point_value value = {
+		field->type,	  VALUE_WHOLE, span.bytes, span.size,
+		hit->definitions, hit->data,   hit->size,  .field = span.bytes
+	};
 
-	if (field->place == PLACE_CAPTURED)
-		found = find_captured(&value, field);
-	else if (field->place != PLACE_FIXED)
-		found = find_dynamic(&value, field, &offset);
-	else if (!value.size && offset <= hit->size)
-		value.size = hit->size - offset;
-	if (!found || offset + value.size > hit->size)
+	if (span.rest == ABSENT_UNREADABLE || span.size < field->type->size ||
+	    (field->place == PLACE_CAPTURED && !find_captured(&value, field)))
 		return (struct point_value){ field->type, VALUE_UNREADABLE };
-	value.bytes = value.field = hit->data + offset;
 	value_settle(&value);
 	return value;
 }
@@ -280,12 +266,4 @@ void point_hit_write(const struct point_hit *hit, struct writer *out)
 		out->ops->field(out, hit->point->fields[i].name, FIELD_NAMED);
 		write_value(out, &value);
 	}
-}
-
-const char *point_name_of(const struct event *event)
-{
-	const struct point *point = point_defined(
-		event->definitions, ((const struct point_record *)event->record)->point);
-
-	return point ? point->full_name : "unknown";
 }

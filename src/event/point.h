@@ -1,6 +1,7 @@
 /* A point is a tracepoint, a probe or a sampling clock: its definition, and reading its hits. */
 #pragma once
 
+#include "base/arena.h"
 #include "event/event.h"
 #include "event/value.h"
 
@@ -44,12 +45,6 @@ struct point_field {
 	u32 offset;
 };
 
-/* What a reader has made of a point. It has a way to release it once it has tried. */
-struct point_note {
-	void *content;
-	void (*release)(void *content);
-};
-
 /* It owns all that it points to. */
 struct point {
 	enum point_kind kind;
@@ -69,10 +64,10 @@ struct point {
 
 	struct value_type **types;
 	size_t type_count;
-	void **allocations;
-	size_t allocation_count;
-	struct point_note print_format;	 /* see event/tracepoint.h */
-	struct point_note print_program; /* see output/kinds/print_program.h */
+	struct arena arena;
+
+	bool is_compiled; /* see event/tracepoint.h */
+	const struct print_format *print_format;
 };
 
 struct point *point_new(enum point_kind kind, const char *system, const char *name);
@@ -94,7 +89,6 @@ const struct value_type *point_add_scalar(struct point *point, enum value_kind k
 					  u32 flags);
 
 /* Appends a PLACE_CAPTURED field. Fails if the values would pass POINT_FIXED_LIMIT bytes. */
-
 bool point_add_field(struct point *point, const char *name, const struct value_type *type);
 
 /* Appends a field whose place is given. */
@@ -121,9 +115,6 @@ void add_point_definition(struct buffer *batch, u32 id, const struct point *poin
 /* Returns NULL if the bytes are damaged. */
 struct point *point_parse(const void *bytes, size_t size);
 
-/* Parsed once, and valid until the id is defined anew. NULL if it is missing or damaged. */
-const struct point *point_defined(const struct definitions *definitions, u32 id);
-
 /*
  * Appends a RECORD_POINT with its size and kind filled in, and a PIECE_POINT_DATA unless `size` is
  * 0. Returns where in the batch it starts.
@@ -144,6 +135,10 @@ bool point_hit_of(const struct event *event, struct point_hit *hit);
 
 struct point_value point_hit_value(const struct point_hit *hit, const struct point_field *field);
 
+/* Those of a tracepoint's field, as far as the hit has them; the rest is then unreadable. */
+struct span point_hit_bytes(const struct point_hit *hit, enum field_place place, size_t offset,
+			    size_t size);
+
 /* The key of a piece such as PIECE_POINT_CALLER, or 0 if there is none. */
 u64 point_hit_key(const struct point_hit *hit, unsigned int piece_kind);
 
@@ -154,6 +149,3 @@ static inline u64 point_hit_period(const struct point_hit *hit)
 
 /* Each field's name and value. */
 void point_hit_write(const struct point_hit *hit, struct writer *out);
-
-/* As -e names it, such as "sched:sched_switch" or "cpu-clock". */
-const char *point_name_of(const struct event *event);

@@ -214,19 +214,3 @@ struct point *point_parse(const void *bytes, size_t size)
 	point_free(point);
 	return NULL;
 }
-
-static void release_point(void *point)
-{
-	point_free(point);
-}
-
-const struct point *point_defined(const struct definitions *definitions, u32 id)
-{
-	struct definition *definition = definitions_find(definitions, DEFINE_POINT, id);
-
-	if (definition && !definition->release) {
-		definition->parsed = point_parse(definition->bytes, definition->size);
-		definition->release = release_point;
-	}
-	return definition ? definition->parsed : NULL;
-}

@@ -2,7 +2,7 @@
 
 #include "abi/mark.h"
 #include "abi/point.h"
-#include "event/span.h"
+#include "event/event.h"
 
 static const u8 fixed_sizes[UINT8_MAX + 1] = {
 	[RECORD_CALL_ENTRY] = sizeof(struct entry_record),
@@ -53,40 +53,26 @@ bool record_is_sound(const struct record *record, size_t room)
 	}
 }
 
-static inline struct pieces pieces_of_event(const struct event *event)
-{
-	const struct record *record;
-
-	if (event->kind == EVENT_CALL_ENTRY || event->kind == EVENT_CALL_END ||
-	    event->kind == EVENT_OPERATION)
-		record = &event->call->entry->task.head;
-	else if (event->kind == EVENT_SIGNAL)
-		record = &event->signal.record->task.head;
-	else if (event->kind >= EVENT_EXEC && event->kind <= EVENT_MARK)
-		record = event->record;
-	else
-		return (struct pieces){ 0 };
-	return pieces_of(record, fixed_sizes[record->kind]);
-}
-
 const struct piece *event_piece(const struct event *event, enum piece_kind kind)
 {
-	struct pieces pieces = pieces_of_event(event);
+	const struct record *record = event->record;
 
-	return pieces.start == pieces.end ? NULL : pieces_first_of_kind(&pieces, kind);
+	if (!record || record->size == fixed_sizes[record->kind])
+		return NULL;
+
+	struct pieces pieces = pieces_of(record, fixed_sizes[record->kind]);
+
+	return pieces_first_of_kind(&pieces, kind);
 }
 
-u64 event_start(const struct event *event)
+void add_definition(struct buffer *batch, enum definition_kind kind, u32 id, const void *bytes,
+		    size_t size)
 {
-	switch (event->kind) {
-	case EVENT_CALL_END:
-	case EVENT_OPERATION:
-		return event->call->start;
-	case EVENT_FAULT:
-		return event->time - ((const struct fault_record *)event->record)->duration;
-	case EVENT_SPAN:
-		return event->span->start;
-	default:
-		return event->time;
-	}
+	struct definition_record record = {
+		{ sizeof(record) + RECORD_ALIGN(size), RECORD_DEFINITION, kind }, id, size
+	};
+
+	buffer_add(batch, &record, sizeof(record));
+	buffer_add(batch, bytes, size);
+	buffer_repeat(batch, 0, RECORD_ALIGN(size) - size);
 }

@@ -1,5 +1,7 @@
 #include "event/schedule.h"
 
+#include "base/text.h"
+
 /* The thread turns out to have a CPU. Kernels do not report every switch to a thread. */
 static void explain_running(struct schedule *schedule)
 {
@@ -75,4 +77,47 @@ struct run_times schedule_times_earlier(const struct schedule *schedule, u64 the
 	}
 	times.in[state] -= now > then ? now - then : 0;
 	return times;
+}
+
+bool peer_is_idle(const struct peer *peer)
+{
+	return !peer->tid && starts_with(peer->comm, "swapper");
+}
+
+enum waker_context waker_context(const struct waker *waker)
+{
+	if (waker->flags & WAKEUP_INTERRUPT || peer_is_idle(&waker->peer))
+		return WAKER_INTERRUPT;
+	if (waker->flags & WAKEUP_CONTEXT_UNKNOWN)
+		return WAKER_UNKNOWN;
+	return waker->flags & WAKEUP_SOFTIRQ ? WAKER_SOFTIRQ : WAKER_THREAD;
+}
+
+const char *switch_reason(const struct record *record)
+{
+	if (!(record->flags & SWITCH_BLOCKED))
+		return "preempted";
+	if (record->flags & SWITCH_STOPPED)
+		return "stopped";
+	return record->flags & SWITCH_UNINTERRUPTIBLE ? "uninterruptible" : "sleeping";
+}
+
+void write_peer(struct writer *out, const struct peer *peer)
+{
+	write_unsigned_field(out, "pid", peer->pid);
+	write_unsigned_field(out, "tid", peer->tid);
+	write_field(out, "comm");
+	write_string(out, peer->comm, strnlen(peer->comm, COMM_SIZE), STRING_LABEL);
+}
+
+void write_waker(struct writer *out, const struct waker *waker)
+{
+	static const char *const contexts[] = { "thread", "softirq", "interrupt", "unknown" };
+
+	write_field(out, "waker");
+	write_begin(out, GROUP_STRUCT);
+	write_word_field(out, "context", contexts[waker_context(waker)]);
+	if (waker_context(waker) != WAKER_INTERRUPT)
+		write_peer(out, &waker->peer);
+	write_end(out);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi/schedule.h"
+#include "event/writer.h"
 
 enum run_state {
 	RUN_UNKNOWN, /* scheduling is not recorded, or some of it was lost */
@@ -79,3 +80,26 @@ static inline struct run_times run_times_between(struct run_times earlier, struc
 		later.in[i] -= earlier.in[i];
 	return later;
 }
+
+static inline bool run_times_left_cpu(const struct run_times *times)
+{
+	return times->in[RUN_BLOCKED] || times->in[RUN_WAITING];
+}
+
+bool peer_is_idle(const struct peer *peer);
+
+enum waker_context {
+	WAKER_THREAD,
+	WAKER_SOFTIRQ,
+	WAKER_INTERRUPT, /* so its peer means nothing */
+	WAKER_UNKNOWN,	 /* the peer, or an interrupt in it */
+};
+
+enum waker_context waker_context(const struct waker *waker);
+
+/* Why a thread left its CPU, such as "preempted" or "sleeping". */
+const char *switch_reason(const struct record *record);
+
+/* The fields "pid", "tid" and "comm"; and the field "waker". */
+void write_peer(struct writer *out, const struct peer *peer);
+void write_waker(struct writer *out, const struct waker *waker);

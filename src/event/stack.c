@@ -14,7 +14,7 @@ static bool find_stack(const struct event *event, struct stack *stack)
 	*stack = (struct stack){ piece->key, .cut = STACK_CUT_DAMAGED,
 				 .definitions = event->definitions };
 
-	struct definition *definition =
+	const struct definition *definition =
 		definitions_find(event->definitions, DEFINE_STACK, stack->id);
 
 	if (definition && definition->size >= sizeof(struct stack_definition)) {
@@ -86,4 +86,44 @@ const char *stack_cut_reason(enum stack_cut cut)
 	};
 
 	return reasons[cut];
+}
+
+static void write_frame(struct writer *out, struct frame frame)
+{
+	write_begin(out, GROUP_STRUCT);
+	write_address_field(out, "ip", frame.ip);
+	write_label_field(out, "symbol", frame.symbol);
+	write_label_field(out, "object", frame.object);
+	if (frame.symbol && !frame.inlined)
+		write_unsigned_field(out, "offset", frame.symbol_offset);
+	if (frame.object && frame.object_offset != frame.ip)
+		write_unsigned_field(out, "object_offset", frame.object_offset);
+	if (frame.file) {
+		write_label_field(out, "file", frame.file);
+		write_unsigned_field(out, "line", frame.line);
+	}
+	if (frame.inlined)
+		write_flag_field(out, "inlined");
+	if (frame.kernel)
+		write_flag_field(out, "kernel");
+	write_end(out);
+}
+
+void write_event_stack(const struct event *event, struct writer *out)
+{
+	struct stack stack;
+	struct frame place;
+
+	if (event_stack(event, &stack)) {
+		write_field(out, "stack");
+		write_begin(out, GROUP_ARRAY);
+		for (u32 i = 0; i < stack.frame_count; i++)
+			write_frame(out, stack_frame(&stack, i));
+		write_end(out);
+		if (stack.cut)
+			write_word_field(out, "stack_cut", stack_cut_reason(stack.cut));
+	} else if (event_place(event, &place)) {
+		write_field(out, "place");
+		write_frame(out, place);
+	}
 }

@@ -58,7 +58,7 @@ struct stack {
 	u32 id; /* never 0, and equal ids mean equal stacks throughout a trace */
 	u32 frame_count;
 	enum stack_cut cut;
-	struct definition *definition;
+	const struct definition *definition; /* NULL if it is missing */
 	const struct definitions *definitions;
 };
 
@@ -90,3 +90,6 @@ bool event_place(const struct event *event, struct frame *frame);
 
 /* Such as "deeper than the copy of the stack"; NULL for a whole one. */
 const char *stack_cut_reason(enum stack_cut cut);
+
+/* The fields "stack" and "stack_cut", or a sample's "place"; or none. */
+void write_event_stack(const struct event *event, struct writer *out);

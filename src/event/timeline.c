@@ -21,12 +21,12 @@ static void emit_operation(struct operations *operations, const struct call *cal
 {
 	struct timeline *timeline = container_of(operations, struct timeline, operations);
 	struct task *task = hash_map_find(&timeline->tasks, call->entry->task.head.tid);
-	struct event event = { EVENT_OPERATION, .call = call };
+	struct event event = { EVENT_OPERATION, .record = &call->entry->task.head, .call = call };
 
 	if (task)
 		emit(timeline, task, &event);
 	else
-		emit_for_stranger(timeline, &call->entry->task, event);
+		emit_without_task(timeline, &call->entry->task, event);
 }
 
 struct timeline *timeline_new(const struct call_decoder *decoder, bool has_scheduling,
@@ -65,19 +65,22 @@ static void take_plain(struct timeline *timeline, const struct task_record *reco
 /* A hit in a thread that has no other events, such as the idle task, does not introduce it. */
 static void take_point(struct timeline *timeline, const struct task_record *record)
 {
+	u32 id = ((const struct point_record *)record)->point;
+	struct event event = { EVENT_POINT, .record = &record->head,
+			       .point = definitions_prepare_point(&timeline->definitions, id) };
+
 	if (!(record->head.flags & POINT_PASSING) || find_task(timeline, record->head.tid))
-		return take_plain(timeline, record, EVENT_POINT);
-	emit_for_stranger(timeline, record, (struct event){ EVENT_POINT, .record = &record->head });
+		emit(timeline, task_of(timeline, record), &event);
+	else
+		emit_without_task(timeline, record, event);
 }
 
 static inline void take_record(struct timeline *timeline, const void *record)
 {
 	const struct record *head = record;
 
-	if (head->kind == RECORD_DEFINITION) {
-		timeline->definition_count++;
+	if (head->kind == RECORD_DEFINITION)
 		return definitions_take(&timeline->definitions, record);
-	}
 	timeline->time = head->time;
 	timeline->cpu = head->cpu;
 	if (timeline->signals_due && head->time >= timeline->signals_due)
@@ -169,6 +172,7 @@ void timeline_free(struct timeline *timeline)
 	hash_map_free(&timeline->namespaces);
 	warnings_free(&timeline->warnings);
 	definitions_free(&timeline->definitions);
+	free(timeline->free_indices);
 	free(timeline);
 }
 
@@ -200,4 +204,74 @@ void timeline_advance(struct timeline *timeline, u64 time)
 {
 	if (time > timeline->time)
 		timeline->time = time;
+}
+
+const struct thread *timeline_thread(const struct timeline *timeline, u32 tid)
+{
+	const struct task *task = hash_map_find(&timeline->tasks, tid);
+
+	return task ? &task->thread : NULL;
+}
+
+void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *records)
+{
+	static const u8 flags[RUN_ENDED + 1] = {
+		[RUN_RUNNING] = ATTACH_ON_CPU,
+		[RUN_WAITING] = ATTACH_RUNNABLE,
+		[RUN_BLOCKED] = ATTACH_ASLEEP,
+	};
+	size_t position = 0;
+
+	for (u32 topic = 0; topic < WARNING_TOPIC_COUNT; topic++) {
+		if (timeline->warnings.by_topic[topic])
+			add_warning_record(records, topic, timeline->warnings.by_topic[topic],
+					   timeline->time);
+	}
+	for (const struct task *task; (task = hash_map_next(&timeline->tasks, &position));) {
+		const struct thread *thread = &task->thread;
+		struct attach_record record = {
+			.task.head = { sizeof(record), RECORD_ATTACH,
+				       ATTACH_RESUMED | flags[thread->schedule.state],
+				       .time = timeline->time, thread->pid, thread->tid },
+			.parent_pid = task->thread.parent_pid,
+		};
+		struct exit_record exit = {
+			.task.head = { sizeof(exit), RECORD_EXIT, .time = timeline->time,
+				       thread->pid, thread->tid },
+			.status = task->exit_status,
+		};
+
+		memcpy(record.task.comm, thread->comm, COMM_SIZE);
+		memcpy(exit.task.comm, thread->comm, COMM_SIZE);
+		buffer_add(records, &record, sizeof(record));
+		if (thread->namespace)
+			add_inner_ids(records, records->size - sizeof(record),
+				      (struct inner_ids){ thread->inner_pid, thread->inner_tid,
+							  thread->namespace->inode });
+		if (task->exited)
+			buffer_add(records, &exit, sizeof(exit));
+		if (!thread->call)
+			continue;
+		buffer_add(records, task->entry.bytes, task->entry.size);
+		((struct record *)(records->bytes + records->size - task->entry.size))->flags |=
+			ENTRY_RESUMED;
+	}
+}
+
+void timeline_begin_anew(struct timeline *timeline, u64 time, bool calls_too)
+{
+	size_t position = 0;
+
+	timeline_advance(timeline, time);
+	for (struct task *task; (task = hash_map_next(&timeline->tasks, &position));) {
+		emit(timeline, task,
+		     &(struct event){ EVENT_ATTACH,
+				      .attach = { ATTACH_EARLIER, 0, task->thread.parent_pid } });
+		if (!calls_too || !task->thread.call)
+			continue;
+		((struct record *)task->entry.bytes)->flags |= ENTRY_ATTACHED;
+		task->call.start = timeline->time;
+		task->call.times_at_entry = schedule_times(&task->thread.schedule, timeline->time);
+		emit_call(timeline, task, EVENT_CALL_ENTRY);
+	}
 }

@@ -8,69 +8,6 @@
 /* Beyond this many, signals do not wait for the end of a call. */
 #define HELD_SIGNAL_LIMIT 64
 
-static int signal_number(const struct signal_record *record)
-{
-	int number;
-
-	memcpy(&number, record->info, sizeof(number));
-	return number;
-}
-
-static void emit_signal(struct timeline *timeline, struct task *task, enum event_kind kind,
-			const struct signal_record *record)
-{
-	emit(timeline, task,
-	     &(struct event){ kind,
-			      .signal = { record, timeline->decoder, signal_number(record) } });
-}
-
-void leave_holders(struct timeline *timeline, struct task *task)
-{
-	if (task->is_holder)
-		TAILQ_REMOVE(&timeline->holders, task, in_holders);
-	task->is_holder = false;
-}
-
-static void release_signals(struct timeline *timeline, struct task *task)
-{
-	leave_holders(timeline, task);
-	for (size_t done = 0; done < task->held_signals.size;) {
-		const struct signal_record *record =
-			(const void *)(task->held_signals.bytes + done);
-
-		emit_signal(timeline, task, EVENT_SIGNAL, record);
-		done += record->task.head.size;
-	}
-	task->held_signals.size = 0;
-}
-
-static inline bool is_restart(const struct call *call)
-{
-	return call->name[2] == 's' && !strcmp(call->name, "restart_syscall");
-}
-
-void end_call(struct timeline *timeline, struct task *task, enum call_state state,
-	      const struct return_record *exit)
-{
-	if (!task->thread.call)
-		return;
-	task->thread.call = NULL;
-	task->dying_result.size = 0;
-	task->call.state = state;
-	task->call.exit = exit;
-	task->call.definition_count = timeline->definition_count;
-	emit(timeline, task, &(struct event){ EVENT_CALL_END, .call = &task->call });
-	if (!is_restart(&task->call)) {
-		bool is_last = (exit && exit->result == -ERROR_RESTART_BLOCK) ||
-			       timeline->decoder->sees_all_calls;
-
-		task->call.interrupted =
-			is_last && task->call.name != task->unknown_name ? task->call.name : NULL;
-	}
-	if (task->held_signals.size)
-		release_signals(timeline, task);
-}
-
 void end_call_by_death(struct timeline *timeline, struct task *task)
 {
 	if (task->fatal_signals && task->dying_result.size)
@@ -120,7 +57,6 @@ void take_entry(struct timeline *timeline, const struct entry_record *entry)
 	task->thread.foreign_pids = head->flags & ENTRY_FOREIGN_PIDS;
 	task->call.entry = (const void *)task->entry.bytes;
 	task->call.exit = NULL;
-	task->call.definition_count = timeline->definition_count;
 	task->call.state = CALL_RUNNING;
 	task->call.start = head->time;
 	task->call.name = timeline->decoder->name(timeline->decoder, entry);
@@ -139,7 +75,7 @@ void take_entry(struct timeline *timeline, const struct entry_record *entry)
 									   start->key, head->time);
 		}
 	}
-	emit(timeline, task, &(struct event){ EVENT_CALL_ENTRY, .call = &task->call });
+	emit_call(timeline, task, EVENT_CALL_ENTRY);
 }
 
 void take_return(struct timeline *timeline, const struct return_record *exit)

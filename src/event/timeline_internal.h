@@ -35,7 +35,6 @@ struct timeline {
 	struct task *latest;
 	struct operations operations;
 	struct definitions definitions;
-	u64 definition_count;
 	bool has_scheduling;
 	struct loss_totals losses;
 	struct warnings warnings;
@@ -43,24 +42,35 @@ struct timeline {
 	u64 time;
 	u32 cpu;
 	u32 serials;
+	u32 indices;	   /* given out so far */
+	u32 *free_indices; /* of threads that are gone */
+	size_t free_index_count;
 };
 
 /* timeline_tasks.c */
 struct task *add_task(struct timeline *timeline, const struct task_record *record);
 void free_task(struct timeline *timeline, struct task *task);
 void forget_task(struct timeline *timeline, struct task *task);
-void emit_for_stranger(struct timeline *timeline, const struct task_record *record,
+void emit_without_task(struct timeline *timeline, const struct task_record *record,
 		       struct event event);
 
-/* timeline_calls.c */
+void leave_holders(struct timeline *timeline, struct task *task);
+void release_signals(struct timeline *timeline, struct task *task);
+void emit_signal(struct timeline *timeline, struct task *task, enum event_kind kind,
+		 const struct signal_record *record);
 void end_call(struct timeline *timeline, struct task *task, enum call_state state,
 	      const struct return_record *exit);
+void vanish(struct timeline *timeline, struct task *task);
+
+/* Replaces an old one of the same id, whose exit was lost. */
+struct task *take_new_thread(struct timeline *timeline, const struct task_record *record);
+
+/* timeline_calls.c */
 void end_call_by_death(struct timeline *timeline, struct task *task);
 void take_entry(struct timeline *timeline, const struct entry_record *entry);
 void take_return(struct timeline *timeline, const struct return_record *exit);
 void take_signal(struct timeline *timeline, const struct signal_record *record);
 void release_overdue_signals(struct timeline *timeline);
-void leave_holders(struct timeline *timeline, struct task *task);
 
 /* timeline_lives.c */
 void take_exit(struct timeline *timeline, const struct exit_record *record);
@@ -91,8 +101,19 @@ static inline void note_running(struct timeline *timeline, struct task *task,
 		schedule_note_running(&task->thread.schedule, record);
 }
 
-/* Replaces an old one of the same id, whose exit was lost. */
-struct task *take_new_thread(struct timeline *timeline, const struct task_record *record);
+static inline void emit_call(struct timeline *timeline, struct task *task, enum event_kind kind)
+{
+	emit(timeline, task,
+	     &(struct event){ kind, .record = &task->call.entry->task.head, .call = &task->call });
+}
+
+static inline int signal_number(const struct signal_record *record)
+{
+	int number;
+
+	memcpy(&number, record->info, sizeof(number));
+	return number;
+}
 
 static inline struct task *task_of(struct timeline *timeline, const struct task_record *record)
 {

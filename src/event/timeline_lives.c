@@ -95,13 +95,6 @@ static void doubt_all(struct timeline *timeline, bool calls_too)
 		operations_abandon(&timeline->operations, 0, CALL_RESULT_LOST);
 }
 
-static void vanish(struct timeline *timeline, struct task *task)
-{
-	schedule_enter(&task->thread.schedule, RUN_ENDED, timeline->time);
-	emit(timeline, task, &(struct event){ EVENT_VANISH });
-	forget_task(timeline, task);
-}
-
 static void take_warning(struct timeline *timeline, const struct loss_record *record)
 {
 	struct pieces pieces = pieces_of(&record->task.head, sizeof(*record));
@@ -136,15 +129,4 @@ void take_loss(struct timeline *timeline, const struct loss_record *record)
 		vanish(timeline, task);
 		release_leader(timeline, find_task(timeline, record->task.head.pid));
 	}
-}
-
-struct task *take_new_thread(struct timeline *timeline, const struct task_record *record)
-{
-	struct task *old = find_task(timeline, record->head.tid);
-
-	if (old) {
-		end_call(timeline, old, CALL_RESULT_LOST, NULL);
-		vanish(timeline, old);
-	}
-	return add_task(timeline, record);
 }

@@ -1,16 +1,71 @@
-/* The threads that a timeline knows. */
+/* The threads that a timeline knows: adding one, ending its call, and forgetting it. */
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "event/names.h"
 #include "event/timeline_internal.h"
 
-void emit_for_stranger(struct timeline *timeline, const struct task_record *record,
+void emit_without_task(struct timeline *timeline, const struct task_record *record,
 		       struct event event)
 {
-	struct task stranger = { { record->head.pid, record->head.tid } };
+	struct task unknown = { { record->head.pid, record->head.tid } };
 
-	memcpy(stranger.thread.comm, record->comm, COMM_SIZE);
-	emit(timeline, &stranger, &event);
+	memcpy(unknown.thread.comm, record->comm, COMM_SIZE);
+	emit(timeline, &unknown, &event);
+}
+
+void emit_signal(struct timeline *timeline, struct task *task, enum event_kind kind,
+		 const struct signal_record *record)
+{
+	emit(timeline, task,
+	     &(struct event){ kind, .record = kind == EVENT_SIGNAL ? &record->task.head : NULL,
+			      .signal = { record, timeline->decoder, signal_number(record) } });
+}
+
+void leave_holders(struct timeline *timeline, struct task *task)
+{
+	if (task->is_holder)
+		TAILQ_REMOVE(&timeline->holders, task, in_holders);
+	task->is_holder = false;
+}
+
+void release_signals(struct timeline *timeline, struct task *task)
+{
+	leave_holders(timeline, task);
+	for (size_t done = 0; done < task->held_signals.size;) {
+		const struct signal_record *record =
+			(const void *)(task->held_signals.bytes + done);
+
+		emit_signal(timeline, task, EVENT_SIGNAL, record);
+		done += record->task.head.size;
+	}
+	task->held_signals.size = 0;
+}
+
+static inline bool is_restart(const struct call *call)
+{
+	return call->name[2] == 's' && !strcmp(call->name, "restart_syscall");
+}
+
+void end_call(struct timeline *timeline, struct task *task, enum call_state state,
+	      const struct return_record *exit)
+{
+	if (!task->thread.call)
+		return;
+	task->thread.call = NULL;
+	task->dying_result.size = 0;
+	task->call.state = state;
+	task->call.exit = exit;
+	emit_call(timeline, task, EVENT_CALL_END);
+	if (!is_restart(&task->call)) {
+		bool is_last = (exit && exit->result == -ERROR_RESTART_BLOCK) ||
+			       timeline->decoder->sees_all_calls;
+
+		task->call.interrupted =
+			is_last && task->call.name != task->unknown_name ? task->call.name : NULL;
+	}
+	if (task->held_signals.size)
+		release_signals(timeline, task);
 }
 
 static void join_process(struct timeline *timeline, struct task *task)
@@ -38,6 +93,7 @@ static void leave_process(struct timeline *timeline, struct task *task)
 
 void free_task(struct timeline *timeline, struct task *task)
 {
+	APPEND(timeline->free_indices, timeline->free_index_count, task->thread.index);
 	leave_process(timeline, task);
 	leave_holders(timeline, task);
 	leave_namespace(&timeline->namespaces, &task->thread);
@@ -94,6 +150,9 @@ struct task *add_task(struct timeline *timeline, const struct task_record *recor
 	}
 	event.attach.parent_pid = task->thread.parent_pid;
 	task->thread.serial = ++timeline->serials;
+	task->thread.index = timeline->free_index_count
+				     ? timeline->free_indices[--timeline->free_index_count]
+				     : ++timeline->indices;
 	task->thread.pid = head->pid;
 	task->thread.tid = head->tid;
 	task->thread.schedule.state = timeline->has_scheduling ? first_state(head) : RUN_UNKNOWN;
@@ -109,72 +168,20 @@ struct task *add_task(struct timeline *timeline, const struct task_record *recor
 	return task;
 }
 
-const struct thread *timeline_thread(const struct timeline *timeline, u32 tid)
+void vanish(struct timeline *timeline, struct task *task)
 {
-	const struct task *task = hash_map_find(&timeline->tasks, tid);
-
-	return task ? &task->thread : NULL;
+	schedule_enter(&task->thread.schedule, RUN_ENDED, timeline->time);
+	emit(timeline, task, &(struct event){ EVENT_VANISH });
+	forget_task(timeline, task);
 }
 
-void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *records)
+struct task *take_new_thread(struct timeline *timeline, const struct task_record *record)
 {
-	static const u8 flags[RUN_ENDED + 1] = {
-		[RUN_RUNNING] = ATTACH_ON_CPU,
-		[RUN_WAITING] = ATTACH_RUNNABLE,
-		[RUN_BLOCKED] = ATTACH_ASLEEP,
-	};
-	size_t position = 0;
+	struct task *old = find_task(timeline, record->head.tid);
 
-	for (u32 topic = 0; topic < WARNING_TOPIC_COUNT; topic++) {
-		if (timeline->warnings.by_topic[topic])
-			add_warning_record(records, topic, timeline->warnings.by_topic[topic],
-					   timeline->time);
+	if (old) {
+		end_call(timeline, old, CALL_RESULT_LOST, NULL);
+		vanish(timeline, old);
 	}
-	for (const struct task *task; (task = hash_map_next(&timeline->tasks, &position));) {
-		const struct thread *thread = &task->thread;
-		struct attach_record record = {
-			.task.head = { sizeof(record), RECORD_ATTACH,
-				       ATTACH_RESUMED | flags[thread->schedule.state],
-				       .time = timeline->time, thread->pid, thread->tid },
-			.parent_pid = task->thread.parent_pid,
-		};
-		struct exit_record exit = {
-			.task.head = { sizeof(exit), RECORD_EXIT, .time = timeline->time,
-				       thread->pid, thread->tid },
-			.status = task->exit_status,
-		};
-
-		memcpy(record.task.comm, thread->comm, COMM_SIZE);
-		memcpy(exit.task.comm, thread->comm, COMM_SIZE);
-		buffer_add(records, &record, sizeof(record));
-		if (thread->namespace)
-			add_inner_ids(records, records->size - sizeof(record),
-				      (struct inner_ids){ thread->inner_pid, thread->inner_tid,
-							  thread->namespace->inode });
-		if (task->exited)
-			buffer_add(records, &exit, sizeof(exit));
-		if (!thread->call)
-			continue;
-		buffer_add(records, task->entry.bytes, task->entry.size);
-		((struct record *)(records->bytes + records->size - task->entry.size))->flags |=
-			ENTRY_RESUMED;
-	}
-}
-
-void timeline_begin_anew(struct timeline *timeline, u64 time, bool calls_too)
-{
-	size_t position = 0;
-
-	timeline_advance(timeline, time);
-	for (struct task *task; (task = hash_map_next(&timeline->tasks, &position));) {
-		emit(timeline, task,
-		     &(struct event){ EVENT_ATTACH,
-				      .attach = { ATTACH_EARLIER, 0, task->thread.parent_pid } });
-		if (!calls_too || !task->thread.call)
-			continue;
-		((struct record *)task->entry.bytes)->flags |= ENTRY_ATTACHED;
-		task->call.start = timeline->time;
-		task->call.times_at_entry = schedule_times(&task->thread.schedule, timeline->time);
-		emit(timeline, task, &(struct event){ EVENT_CALL_ENTRY, .call = &task->call });
-	}
+	return add_task(timeline, record);
 }

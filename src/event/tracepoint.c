@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #define DECLARATION_SIZE 256
 
@@ -48,7 +49,7 @@ struct declaration {
 
 static const char *after(const char *text, const char *prefix)
 {
-	return strncmp(text, prefix, strlen(prefix)) ? text : text + strlen(prefix);
+	return after_prefix(text, prefix) ?: text;
 }
 
 static struct known_type look_up(const char *type)

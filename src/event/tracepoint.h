@@ -15,19 +15,21 @@ u32 tracepoint_id(const struct point *point);
 
 bool tracepoint_prints_symbols(const struct point *point);
 
-/* libtraceevent's view, made on first use and owned by the point. NULL if it cannot be made. */
-struct tep_event *tracepoint_event(const struct point *point);
+/* libtraceevent's view of its format, for the caller to free. NULL if it cannot be made. */
+struct tep_event *tracepoint_parse(const struct point *point);
+void tracepoint_parse_free(struct tep_event *event);
 
-/* Makes that view know the kernel's symbols and strings that a hit points to. */
-void tracepoint_resolve(const struct point_hit *hit);
-
-/* Whether all that its format may refer to is in the hit. */
-bool tracepoint_is_whole(const struct point_hit *hit);
+/* Makes it ready to be printed. */
+void tracepoint_compile(struct point *point);
 
 /*
- * Appends the hit as the kernel prints it. Returns false, and adds nothing, if that cannot be done.
+ * Appends the hit as the kernel prints it. Returns false, and adds nothing, if the format needs the
+ * kernel's own functions, or the hit lacks what the format refers to.
  */
 bool add_tracepoint_text(struct buffer *buffer, const struct point_hit *hit);
+
+/* The same without blanks at its end, and false for the probes of a perf.data. */
+bool add_tracepoint_line(struct buffer *buffer, const struct point_hit *hit);
 
 /*
  * What the print format needs of the kernel's memory. A DEFINE_KERNEL_SYMBOL or
@@ -40,7 +42,3 @@ void add_kernel_string(struct buffer *batch, u64 address, const char *text);
 /* These return NULL if it is not defined. */
 const char *kernel_symbol_at(const struct definitions *definitions, u64 address, u64 *start);
 const char *kernel_string_at(const struct definitions *definitions, u64 address);
-
-/* Goes through them all; `*position` starts at 0. Define every string before the first hit. */
-const char *next_kernel_string(const struct definitions *definitions, size_t *position,
-			       u64 *address);

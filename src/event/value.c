@@ -14,19 +14,6 @@ static u64 bits_of(const struct point_value *value)
 	return bits >> value->bit_offset;
 }
 
-static u64 word_of(const u8 *bytes, size_t size)
-{
-	u64 word = 0;
-
-	if (size >= 8)
-		memcpy(&word, bytes, 8);
-	else if (size == 4)
-		memcpy(&word, bytes, 4);
-	else
-		memcpy(&word, bytes, size);
-	return word;
-}
-
 u64 value_integer(const struct point_value *value)
 {
 	const struct value_type *type = value->type;
@@ -36,7 +23,7 @@ u64 value_integer(const struct point_value *value)
 
 	size_t size = MIN(value->size, MIN(type->size ?: 8, 8));
 	unsigned int spare = 64 - (value->bit_size ?: size * 8);
-	u64 number = value->bit_size ? bits_of(value) : word_of(value->bytes, size);
+	u64 number = value->bit_size ? bits_of(value) : load_unsigned(value->bytes, size);
 
 	if (!value->bit_size && (type->flags & VALUE_BIG_ENDIAN || type->kind == VALUE_IPV4))
 		number = __builtin_bswap64(number);

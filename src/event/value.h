@@ -1,7 +1,7 @@
 /* The typed values in a point's hits. Bytes may come from a file, so every access is checked. */
 #pragma once
 
-#include <stddef.h>
+#include <string.h>
 
 #include "abi/point.h"
 #include "event/writer.h"
@@ -83,6 +83,22 @@ struct point_value {
 	u32 hole_size;
 	u64 holes;
 };
+
+/* Of up to 8 bytes. */
+static inline u64 load_unsigned(const u8 *bytes, size_t size)
+{
+	u64 word = 0;
+
+	/* A constant size makes one load. */
+	if (size >= sizeof(u64))
+		memcpy(&word, bytes, sizeof(u64));
+	else if (size == sizeof(u32))
+		memcpy(&word, bytes, sizeof(u32));
+	else
+		while (size--)
+			word = word << 8 | bytes[size];
+	return word;
+}
 
 static inline bool value_is_present(const struct point_value *value)
 {

@@ -17,21 +17,23 @@ enum number_format {
 	NUMBER_HEX_4,
 	NUMBER_HEX_8,
 	NUMBER_CHARACTER, /* 'a', '\x1' */
+	NUMBER_ADDRESS,	  /* 0x1f, also in JSON */
 };
 
 enum group {
-	GROUP_STRUCT,	/* {a=1, b=2}        {"a":1,"b":2} */
-	GROUP_ARRAY,	/* [1, 2]            [1,2] */
-	GROUP_SET,	/* LABEL[1 2]        [1,2] */
-	GROUP_POINTEE,	/* [1]               1 */
-	GROUP_CALL,	/* LABEL(1, 2)       {"a":1,"b":2} */
-	GROUP_WRAPPER,	/* LABEL(1)          1 */
-	GROUP_OR,	/* A|B|1             ["A","B",1], with inner flags flattened */
-	GROUP_ENTRY,	/* [KEY]=1           ["KEY",1] */
-	GROUP_NOTE,	/* after a result:  (a 1, b 2)    "note":{"a":1,"b":2} */
-	GROUP_COMMENT,	/* after a value, as a comment; JSON leaves it out */
-	GROUP_PREFACE,	/* likewise, but before the next value */
-	GROUP_SEQUENCE, /* 1, 2              [1,2] */
+	GROUP_STRUCT,	 /* {a=1, b=2}        {"a":1,"b":2} */
+	GROUP_ARRAY,	 /* [1, 2]            [1,2] */
+	GROUP_SET,	 /* LABEL[1 2]        [1,2] */
+	GROUP_POINTEE,	 /* [1]               1 */
+	GROUP_CALL,	 /* LABEL(1, 2)       {"a":1,"b":2} */
+	GROUP_WRAPPER,	 /* LABEL(1)          1 */
+	GROUP_OR,	 /* A|B|1             ["A","B",1], with inner flags flattened */
+	GROUP_ENTRY,	 /* [KEY]=1           ["KEY",1] */
+	GROUP_NOTE,	 /* after a result:  (a 1, b 2)    "note":{"a":1,"b":2} */
+	GROUP_COMMENT,	 /* after a value, as a comment; JSON leaves it out */
+	GROUP_PREFACE,	 /* likewise, but before the next value */
+	GROUP_SEQUENCE,	 /* 1, 2              [1,2] */
+	GROUP_ARGUMENTS, /* a struct of an event's own, whose name is no part of their places */
 };
 
 enum string_flags {
@@ -42,6 +44,7 @@ enum string_flags {
 	STRING_PATH = 16,      /* names a file */
 	STRING_DATA = 32,      /* was read from, or written to, the call's descriptor */
 	STRING_BARE = 64,      /* no quotes */
+	STRING_LABEL = 128,    /* a name or a message, whose exact bytes JSON need not add */
 };
 
 /* Why a pointer, or the rest of an array, is not shown. */
@@ -54,9 +57,12 @@ enum absence {
 
 /* When text shows a name. */
 enum field_style {
-	FIELD_PLAIN, /* in a struct; among arguments only with -N */
-	FIELD_QUIET, /* never */
-	FIELD_NAMED, /* among arguments too */
+	FIELD_PLAIN,	       /* in a struct; among arguments only with -N */
+	FIELD_QUIET,	       /* never */
+	FIELD_NAMED,	       /* among arguments too */
+	FIELD_MERGED,	       /* never; and in JSON this struct's members move up */
+	FIELD_UNLESS_REPEATED, /* never; and JSON leaves it out if it is the last signed number
+				  again */
 };
 
 enum constant_style {
@@ -227,6 +233,39 @@ static inline void write_missing(struct writer *out, enum absence absence)
 {
 	out->ops->missing(out, absence);
 }
+
+/* These write a name and its value. */
+
+static inline void write_unsigned_field(struct writer *out, const char *name, u64 value)
+{
+	write_field(out, name);
+	write_number(out, value, NUMBER_UNSIGNED);
+}
+
+static inline void write_address_field(struct writer *out, const char *name, u64 address)
+{
+	write_field(out, name);
+	write_number(out, address, NUMBER_ADDRESS);
+}
+
+static inline void write_word_field(struct writer *out, const char *name, const char *word)
+{
+	write_field(out, name);
+	write_word(out, word);
+}
+
+/* One that is there only if it is true. */
+static inline void write_flag_field(struct writer *out, const char *name)
+{
+	write_field(out, name);
+	write_boolean(out, true);
+}
+
+/* The label is from outside, and may be NULL. */
+void write_label_field(struct writer *out, const char *name, const char *label);
+
+/* The word, or if that is NULL the number's digits. */
+void write_name_field(struct writer *out, const char *name, const char *word, u64 number);
 
 /*
  * Offers a spelling of the next value for people, such as 8192*1024. If the writer declines, the

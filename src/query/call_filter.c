@@ -5,6 +5,8 @@
 
 #include "base/memory.h"
 #include "event/faults.h"
+#include "event/fields.h"
+#include "event/per_thread.h"
 
 struct call_filter {
 	struct sink sink;
@@ -13,6 +15,7 @@ struct call_filter {
 	bool judges_at_end; /* so an entry is passed on together with its end */
 	u64 passed;
 	bool *limit_reached;
+	struct per_thread hidden_calls;
 
 	struct writer matcher;
 	struct writer_ops matcher_ops;
@@ -71,12 +74,17 @@ static enum call_status status_of(const struct call *call)
 	}
 }
 
+static bool *call_is_hidden(struct call_filter *filter, const struct event *event)
+{
+	return per_thread_notes(&filter->hidden_calls, event->thread, sizeof(bool));
+}
+
 static void take_end(struct call_filter *filter, const struct event *event)
 {
 	const struct call *call = event->call;
 	bool is_call = event->kind == EVENT_CALL_END;
 
-	if ((is_call ? event->thread->call_hidden : !names_chosen_file(filter, call)) ||
+	if ((is_call ? *call_is_hidden(filter, event) : !names_chosen_file(filter, call)) ||
 	    !(filter->options->statuses & status_of(call)) ||
 	    (call->state != CALL_RESULT_LOST &&
 	     event->time - call->start < filter->options->shortest_call))
@@ -123,8 +131,8 @@ static void take_event(struct sink *sink, const struct event *event)
 	if (event->kind == EVENT_CALL_END || event->kind == EVENT_OPERATION)
 		return take_end(filter, event);
 	if (event->kind == EVENT_CALL_ENTRY) {
-		event->thread->call_hidden = !names_chosen_file(filter, event->call);
-		if (event->thread->call_hidden || filter->judges_at_end)
+		*call_is_hidden(filter, event) = !names_chosen_file(filter, event->call);
+		if (*call_is_hidden(filter, event) || filter->judges_at_end)
 			return;
 	}
 	if (passes(filter, event))
@@ -143,6 +151,7 @@ static bool finish(struct sink *sink, struct error *error)
 	struct call_filter *filter = container_of(sink, struct call_filter, sink);
 	struct sink *next = filter->next;
 
+	buffer_free(&filter->hidden_calls.notes);
 	free(filter);
 	return next->finish(next, error);
 }

@@ -4,13 +4,20 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "event/point.h"
+#include "event/fields.h"
+#include "event/per_thread.h"
 
 struct event_filter {
 	struct sink sink;
 	struct sink *next;
 	const struct event_filter_options *options;
 	struct event_filter_state *state;
+	struct per_thread threads;
+};
+
+struct thread_choice {
+	bool thread; /* its events are being passed on */
+	bool call;   /* the entry of its running call was */
 };
 
 static bool admits(const struct number_set *set, u32 number)
@@ -35,7 +42,7 @@ static bool is_chosen_thread(const struct event_filter_options *options,
 
 static bool is_chosen_point(const struct event_filter *filter, const struct event *event)
 {
-	const char *name = point_name_of(event);
+	const char *name = event_name(event);
 	bool found = false;
 
 	for (size_t i = 0; i < filter->options->point_count; i++) {
@@ -75,11 +82,10 @@ static bool is_chosen_kind(const struct event_filter *filter, const struct event
 
 static bool is_chosen_moment(const struct event_filter_options *options, const struct event *event)
 {
-	bool has_call = event->kind == EVENT_CALL_ENTRY || event->kind == EVENT_OPERATION;
-	u64 start = has_call ? event->call->start : event_start(event);
+	u64 start = event_start(event);
 
 	return start >= options->from && start <= options->until &&
-	       admits(&options->cpus, has_call ? event->call->entry->task.head.cpu : event->cpu);
+	       admits(&options->cpus, event_origin(event).cpu);
 }
 
 static void pass(struct event_filter *filter, const struct event *event)
@@ -87,12 +93,18 @@ static void pass(struct event_filter *filter, const struct event *event)
 	filter->next->take(filter->next, event);
 }
 
+static struct thread_choice *choice_of(struct event_filter *filter, const struct event *event)
+{
+	return per_thread_notes(&filter->threads, event->thread, sizeof(struct thread_choice));
+}
+
 /* Makes the thread's events begin or end here. */
 static void turn(struct event_filter *filter, const struct event *event, bool chosen)
 {
 	struct event edge = *event;
 
-	event->thread->chosen = chosen;
+	choice_of(filter, event)->thread = chosen;
+	edge.record = NULL;
 	edge.kind = chosen ? EVENT_ATTACH : EVENT_DETACH;
 	if (event->kind != edge.kind)
 		edge.attach = (typeof(edge.attach)){ ATTACH_EARLIER, 0, event->thread->parent_pid };
@@ -101,16 +113,16 @@ static void turn(struct event_filter *filter, const struct event *event, bool ch
 
 static void take_call_end(struct event_filter *filter, const struct event *event)
 {
-	if (!event->thread->call_chosen)
+	if (!choice_of(filter, event)->call)
 		return;
-	event->thread->call_chosen = false;
+	choice_of(filter, event)->call = false;
 	filter->state->running_calls--;
 	pass(filter, event);
 }
 
 static void take_thread_end(struct event_filter *filter, const struct event *event)
 {
-	if (!event->thread->chosen)
+	if (!choice_of(filter, event)->thread)
 		return;
 	if (event->time > filter->options->until ||
 	    (event->kind == EVENT_EXIT && !admits(&filter->options->cpus, event->cpu)))
@@ -122,7 +134,8 @@ static void take_event(struct sink *sink, const struct event *event)
 {
 	struct event_filter *filter = container_of(sink, struct event_filter, sink);
 	const struct event_filter_options *options = filter->options;
-	struct thread *thread = event->thread;
+	const struct thread *thread = event->thread;
+	struct thread_choice *choice = choice_of(filter, event);
 
 	if (event->kind == EVENT_CALL_END)
 		return take_call_end(filter, event);
@@ -131,7 +144,7 @@ static void take_event(struct sink *sink, const struct event *event)
 
 	bool chosen = is_chosen_thread(options, thread);
 
-	if (thread->serial && chosen != thread->chosen && !thread->call_chosen &&
+	if (thread->serial && chosen != choice->thread && !choice->call &&
 	    event->time <= options->until)
 		turn(filter, event, chosen);
 
@@ -152,7 +165,7 @@ static void take_event(struct sink *sink, const struct event *event)
 		if (!chosen || !is_chosen_kind(filter, event) || !is_chosen_moment(options, event))
 			return;
 		if (event->kind == EVENT_CALL_ENTRY) {
-			thread->call_chosen = true;
+			choice->call = true;
 			filter->state->running_calls++;
 		}
 		pass(filter, event);
@@ -180,6 +193,7 @@ static bool finish(struct sink *sink, struct error *error)
 	struct event_filter *filter = container_of(sink, struct event_filter, sink);
 	struct sink *next = filter->next;
 
+	buffer_free(&filter->threads.notes);
 	free(filter);
 	return next->finish(next, error);
 }

@@ -4,22 +4,17 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/text.h"
+#include "event/fields.h"
 #include "event/mark.h"
-#include "event/names.h"
-#include "event/point.h"
-
-static bool has_prefix(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
 
 /* A probe may be spelt as for -e; its events are named after the last part. */
 static char *name_in(const char *text)
 {
 	const char *colon = strchr(text, ':');
-	bool is_probe = has_prefix(text, "usdt:") || has_prefix(text, "uprobe:") ||
-			has_prefix(text, "kprobe:");
-	bool is_return = has_prefix(text, "uretprobe:") || has_prefix(text, "kretprobe:");
+	bool is_probe = starts_with(text, "usdt:") || starts_with(text, "uprobe:") ||
+			starts_with(text, "kprobe:");
+	bool is_return = starts_with(text, "uretprobe:") || starts_with(text, "kretprobe:");
 	const char *name = is_probe || is_return ? strrchr(colon, ':') + 1 : text;
 	const char *percent = strstr(name, "%return") ?: strchrnul(name, ' ');
 
@@ -31,7 +26,7 @@ static struct span_edge parse_edge(const char *start, const char *end)
 {
 	struct span_edge edge = { format_string("%.*s", (int)(end - start), start) };
 
-	edge.is_mark = has_prefix(edge.text, "mark:");
+	edge.is_mark = starts_with(edge.text, "mark:");
 	edge.name = edge.is_mark ? format_string("%s", edge.text + strlen("mark:"))
 				 : name_in(edge.text);
 	return edge;
@@ -67,7 +62,7 @@ static bool names_point(const char *name, const char *full_name)
 	const char *colon = strchr(full_name, ':');
 
 	return !strcmp(name, full_name) || (colon && !strcmp(name, colon + 1)) ||
-	       (has_prefix(full_name, "sdt_") && !strcmp(name, full_name + strlen("sdt_")));
+	       (starts_with(full_name, "sdt_") && !strcmp(name, full_name + strlen("sdt_")));
 }
 
 static bool names_mark(const char *pattern, const struct event *event)
@@ -87,11 +82,9 @@ static bool matches(struct span_edge *edge, const struct event *event, enum even
 	if (edge->is_mark)
 		found = event->kind == EVENT_MARK && names_mark(edge->name, event);
 	else if (event->kind == EVENT_POINT)
-		found = names_point(edge->name, point_name_of(event));
-	else if (event->kind == call_kind)
-		found = !strcmp(edge->name, event->call->name);
-	else if (event->kind == EVENT_SIGNAL)
-		found = !strcmp(edge->name, signal_name(event->signal.number) ?: "");
+		found = names_point(edge->name, event_name(event));
+	else if (event->kind == call_kind || event->kind == EVENT_SIGNAL)
+		found = !strcmp(edge->name, event_name(event));
 	edge->seen |= found;
 	return found;
 }

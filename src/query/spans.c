@@ -18,11 +18,10 @@ struct open_span {
 struct stack_of_spans {
 	struct open_span **all;
 	size_t count;
-	size_t capacity;
 };
 
 struct spanning_thread {
-	struct thread *thread;
+	const struct thread *thread;
 	u32 depth;
 	struct stack_of_spans stacks[]; /* one for each pair, and the last for marks */
 };
@@ -35,13 +34,14 @@ struct spans {
 	struct hash_map threads;
 };
 
-static void emit(struct spans *spans, const struct event *cause, struct thread *thread,
+static void emit(struct spans *spans, const struct event *cause, const struct thread *thread,
 		 const struct marked_span *span)
 {
 	struct event event = *cause;
 
 	event.kind = EVENT_SPAN;
 	event.thread = thread;
+	event.record = NULL;
 	event.span = span;
 	spans->next->take(spans->next, &event);
 }
@@ -75,15 +75,12 @@ static void end_oldest(struct spans *spans, const struct event *cause,
 	memmove(stack->all, stack->all + count, stack->count * sizeof(struct open_span *));
 }
 
-static struct spanning_thread *owner_of(struct spans *spans, struct thread *thread)
+static struct spanning_thread *owner_of(struct spans *spans, const struct thread *thread)
 {
-	struct spanning_thread *owner = hash_map_find(&spans->threads, thread->tid);
+	struct spanning_thread *owner =
+		hash_map_ensure(&spans->threads, thread->tid,
+				sizeof(*owner) + (spans->pair_count + 1) * sizeof(*owner->stacks));
 
-	if (!owner) {
-		owner = allocate(1,
-				 sizeof(*owner) + (spans->pair_count + 1) * sizeof(*owner->stacks));
-		hash_map_put(&spans->threads, thread->tid, owner);
-	}
 	owner->thread = thread;
 	return owner;
 }
@@ -98,10 +95,6 @@ static void begin_span(struct spans *spans, const struct event *event, size_t in
 
 	if (stack->count == OPEN_LIMIT)
 		end_oldest(spans, event, owner, index, OPEN_LIMIT / 2, SPAN_UNFINISHED);
-	if (stack->count == stack->capacity) {
-		stack->capacity = 2 * stack->capacity + 8;
-		stack->all = reallocate(stack->all, stack->capacity, sizeof(struct open_span *));
-	}
 	open->span = (struct marked_span){
 		.name = memcpy(open->name, name, size),
 		.start = event->kind == EVENT_CALL_ENTRY ? event->call->start : event->time,
@@ -110,7 +103,7 @@ static void begin_span(struct spans *spans, const struct event *event, size_t in
 		.cut = cut,
 		.times_at_start = schedule_times(&event->thread->schedule, event->time),
 	};
-	stack->all[stack->count++] = open;
+	APPEND(stack->all, stack->count, open);
 	emit(spans, event, event->thread, &open->span);
 }
 
@@ -139,7 +132,7 @@ static void end_pair(struct spans *spans, const struct event *event, size_t inde
 
 	if (owner && owner->stacks[index].count)
 		return end_latest(spans, event, owner, index, SPAN_ENDED);
-	if (spans->pairs[index].same_thread || (owner && owner->stacks[index].capacity))
+	if (spans->pairs[index].same_thread || (owner && owner->stacks[index].all))
 		return;
 	while ((owner = hash_map_next(&spans->threads, &position))) {
 		if (owner->stacks[index].count && owner->thread->pid == event->thread->pid &&

@@ -9,5 +9,5 @@ struct subject {
 	const struct script_fields *fields;
 };
 
-void make_arguments(struct value_pool *pool, const struct binding *binding,
+void make_arguments(struct arena *arena, const struct binding *binding,
 		    const struct subject *subject, struct script_value *arguments);

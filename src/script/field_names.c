@@ -63,8 +63,8 @@ static void add_enum(struct named_fields *fields, const struct point_field *fiel
 
 struct named_fields named_fields_of(const struct point *point)
 {
-	const struct tep_event *event = *point->format ? tracepoint_event(point) : NULL;
-	struct named_fields fields = { 0 };
+	struct tep_event *event = tracepoint_parse(point);
+	struct named_fields fields = { .format = event };
 
 	for (const struct tep_print_arg *next = event ? event->print_fmt.args : NULL; next;
 	     next = next->next)
@@ -81,4 +81,5 @@ void named_fields_free(struct named_fields *fields)
 	for (size_t i = 0; i < fields->count; i++)
 		free(fields->all[i].names);
 	free(fields->all);
+	tracepoint_parse_free(fields->format);
 }

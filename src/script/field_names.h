@@ -13,6 +13,7 @@ struct named_field {
 struct named_fields {
 	struct named_field *all;
 	size_t count;
+	struct tep_event *format; /* which the names are in */
 };
 
 /* The texts are the point's. */

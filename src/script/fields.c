@@ -5,9 +5,8 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "output/json/json_writer.h"
-#include "output/kinds/print_terms.h"
 #include "script/language.h"
+#include "script/value_builder.h"
 
 /* Python's keywords, Perl's $_, and what a skeleton's handler uses itself. */
 #define RESERVED                                                                                    \
@@ -113,45 +112,30 @@ static struct script_value raw_number(const struct script_field *field, const st
 
 static struct script_value raw_bytes(const struct script_field *field, const struct point_hit *hit)
 {
-	enum field_place place = field->field->place;
-	size_t offset = field->field->offset, size = field->size ?: SIZE_MAX;
+	struct span span =
+		point_hit_bytes(hit, field->field->place, field->field->offset, field->size);
 
-	if (place != PLACE_FIXED) {
-		bool is_there = offset + sizeof(u32) <= hit->size;
-		u32 location = is_there ? load_unsigned(hit->data + offset, sizeof(u32)) : 0;
-
-		offset = (location & 0xffff) + (place == PLACE_REL_LOC ? offset + sizeof(u32) : 0);
-		size = location >> 16;
-	}
-	offset = MIN(offset, hit->size);
-	size = MIN(size, hit->size - offset);
-
-	const char *bytes = size ? (const char *)hit->data + offset : "";
-
-	return field->kind == FIELD_OF_TEXT ? bytes_value(SCRIPT_TEXT, bytes, strnlen(bytes, size))
-					    : bytes_value(SCRIPT_BYTE_ARRAY, bytes, size);
+	return field->kind == FIELD_OF_TEXT
+		       ? bytes_value(SCRIPT_TEXT, span.bytes,
+				     span.size ? strnlen((const char *)span.bytes, span.size) : 0)
+		       : bytes_value(SCRIPT_BYTE_ARRAY, span.bytes, span.size);
 }
 
 /* For what has no closer match than its JSON: addresses as text, and the longest integers. */
-static struct script_value through_json(struct value_pool *pool, const struct point_value *value)
+static struct script_value as_in_json(struct arena *arena, const struct point_value *value)
 {
-	struct buffer text = { 0 };
-	struct json_writer json;
+	struct value_builder builder;
 
-	json_writer_init(&json, &text, false);
-	buffer_add_char(&text, '{');
-	json_writer_start(&json, false);
-	write_value(&json.writer, value);
-	json_writer_free(&json);
+	value_builder_init(&builder, arena, false);
+	write_value(&builder.fields.writer, value);
 
-	char *copy = memcpy(pool_take(pool, text.size + 1), buffer_text(&text), text.size + 1);
-	struct script_value object = value_of_json(pool, copy);
+	struct script_value map = value_builder_take(&builder);
 
-	buffer_free(&text);
-	return object.first ? *object.first : (struct script_value){ SCRIPT_NULL };
+	field_writer_free(&builder.fields);
+	return *map.first;
 }
 
-static struct script_value typed_value(struct value_pool *pool, const struct point_value *value);
+static struct script_value typed_value(struct arena *arena, const struct point_value *value);
 
 static void collect_parts(struct collection *parts, const struct point_value *value)
 {
@@ -163,11 +147,11 @@ static void collect_parts(struct collection *parts, const struct point_value *va
 		if (name && !*name && part.type->kind == VALUE_STRUCT)
 			collect_parts(parts, &part);
 		else
-			collect(parts, name, typed_value(parts->pool, &part));
+			collect(parts, name, typed_value(parts->arena, &part));
 	}
 }
 
-static struct script_value typed_value(struct value_pool *pool, const struct point_value *value)
+static struct script_value typed_value(struct arena *arena, const struct point_value *value)
 {
 	static const char *const absences[] = { [VALUE_OPTIMISED_OUT] = "(optimised out)",
 						[VALUE_UNREADABLE] = "(fault)",
@@ -184,18 +168,18 @@ static struct script_value typed_value(struct value_pool *pool, const struct poi
 		return (struct script_value){ SCRIPT_FLOAT, .real = (double)value_float(value) };
 	if (type->kind == VALUE_ARRAY || type->kind == VALUE_STRUCT) {
 		struct collection parts =
-			collection_of(type->kind == VALUE_ARRAY ? SCRIPT_LIST : SCRIPT_MAP, pool);
+			collection_of(type->kind == VALUE_ARRAY ? SCRIPT_LIST : SCRIPT_MAP, arena);
 
 		collect_parts(&parts, value);
 		return parts.value;
 	}
 	if (type->kind == VALUE_IPV4 || type->size > sizeof(u64))
-		return through_json(pool, value);
+		return as_in_json(arena, value);
 	return type->flags & VALUE_SIGNED ? signed_value((s64)value_integer(value))
 					  : unsigned_value(value_integer(value));
 }
 
-struct script_value field_value(struct value_pool *pool, const struct script_field *field,
+struct script_value field_value(struct arena *arena, const struct script_field *field,
 				const struct perf_event *event)
 {
 	if (event->unknown_fields &&
@@ -215,7 +199,7 @@ struct script_value field_value(struct value_pool *pool, const struct script_fie
 	default: {
 		struct point_value value = point_hit_value(&event->hit, field->field);
 
-		return typed_value(pool, &value);
+		return typed_value(arena, &value);
 	}
 	}
 }

@@ -31,5 +31,5 @@ struct script_fields {
 struct script_fields script_fields_of(const struct perf_type *type);
 void script_fields_free(struct script_fields *fields);
 
-struct script_value field_value(struct value_pool *pool, const struct script_field *field,
+struct script_value field_value(struct arena *arena, const struct script_field *field,
 				const struct perf_event *event);

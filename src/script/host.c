@@ -4,7 +4,7 @@
 
 #include "base/file_owner.h"
 #include "base/memory.h"
-#include "output/json/json.h"
+#include "output/json/json_writer.h"
 #include "output/perf/perf_text.h"
 #include "script/arguments.h"
 #include "script/host_internal.h"
@@ -44,16 +44,16 @@ static void deliver(struct host *host, const struct event *source, const struct 
 	struct perf_event event;
 
 	perf_view_read(host->view, type, source, &event);
-	pool_empty(&host->pool);
+	arena_reset(&host->arena);
 	if (binding) {
-		make_arguments(&host->pool, binding,
+		make_arguments(&host->arena, binding,
 			       &(struct subject){ &event, &route->name, &route->fields },
 			       arguments);
 	} else if (host->options.language->id == LANGUAGE_PERL) {
-		pack_sample(&host->pool, &event, arguments);
+		pack_sample(&host->arena, &event, arguments);
 		count = PACKED_SAMPLE_PARTS;
 	} else {
-		arguments[0] = sample_map(&host->pool, &event);
+		arguments[0] = sample_map(&host->arena, &event);
 	}
 	host->result->took_events = true;
 	host->services.event = &event;
@@ -76,7 +76,7 @@ static bool give_to_handler(struct host *host, const struct event *event,
 /*
  * In Python, perf keeps tracepoints from process_event. So does spoor, if the script gets anything.
  */
-static void survey_type(void *context, const struct perf_type *type)
+static void consider_type(void *context, const struct perf_type *type)
 {
 	struct host *host = context;
 
@@ -87,9 +87,9 @@ static void survey_type(void *context, const struct perf_type *type)
 
 static bool is_processed(struct host *host, const struct event *event, const struct perf_type *type)
 {
-	if (!host->is_surveyed)
-		perf_view_each_point(host->view, event->definitions, survey_type, host);
-	host->is_surveyed = true;
+	if (!host->knows_types)
+		perf_view_each_point(host->view, event->definitions, consider_type, host);
+	host->knows_types = true;
 	/* Its users count samples, and a call is one. */
 	return type->is_sample || (!host->processes_only_samples && event->kind != EVENT_CALL_END);
 }
@@ -129,24 +129,32 @@ static void give_to_notice_handler(struct host *host, const struct event *event)
 			  (int)event->thread->tid, event->time);
 }
 
+static void blame_fields(struct host *host, const struct event *event)
+{
+	struct buffer text = { 0 };
+	struct json_writer json;
+
+	json_writer_init(&json, &text, host->options.descriptor_paths);
+	add_fields_json(&json, event);
+	error_set(&host->failure, "%s failed on the event: {%s}", host->options.argv[0],
+		  buffer_text(&text));
+	json_writer_free(&json);
+	buffer_free(&text);
+}
+
 static void give_to_simple_handler(struct host *host, const struct event *event)
 {
-	struct buffer *text = &host->json_text.buffer;
-
-	text->size = 0;
-	host->json->take(host->json, event);
-	if (!text->size)
+	if (!event_kind_name(event))
 		return;
-	text->bytes[text->size - 1] = '\0';
-	pool_empty(&host->pool);
+	arena_reset(&host->arena);
+	event_write(event, PART_ALL, &host->builder.fields.writer);
+	write_event_stack(event, &host->builder.fields.writer);
 
-	char *copy = memcpy(pool_take(&host->pool, text->size), text->bytes, text->size);
-	struct script_value value = value_of_json(&host->pool, copy);
+	struct script_value value = value_builder_take(&host->builder);
 
 	host->result->took_events = true;
 	if (!call_script(host, host->on_event, &value, 1))
-		error_set(&host->failure, "%s failed on the event: %s", host->options.argv[0],
-			  text->bytes);
+		blame_fields(host, event);
 }
 
 static void take_event(struct sink *sink, const struct event *event)
@@ -180,11 +188,10 @@ static void free_host(struct host *host)
 		free(host->routes[i]);
 	}
 	free(host->routes);
-	host->json->finish(host->json, &host->failure);
-	buffer_free(&host->json_text.buffer);
+	field_writer_free(&host->builder.fields);
 	perf_view_free(host->view);
 	services_free(&host->services);
-	pool_free(&host->pool);
+	arena_free(&host->arena);
 	free(host->folder);
 	free(host);
 }
@@ -248,8 +255,7 @@ struct sink *host_new(const struct host_options *options, const struct trace_inf
 
 	*host = (struct host){ { take_event, flush, finish }, *options, result };
 	host->view = perf_view_new(info, options->raw_calls);
-	host->json_text.is_in_memory = true;
-	host->json = json_new(&host->json_text, options->descriptor_paths);
+	value_builder_init(&host->builder, &host->arena, options->descriptor_paths);
 	services_init(&host->services, options->call_name, info->abi);
 	host->engine = load_engine(options->language, &host->folder, error);
 	if (!host->engine) {
@@ -257,7 +263,7 @@ struct sink *host_new(const struct host_options *options, const struct trace_inf
 		return NULL;
 	}
 	host->setup = (struct script_setup){ options->argv, host->folder, &host->services.offered };
-	host->is_surveyed = !info->from_perf || options->language->id != LANGUAGE_PYTHON;
+	host->knows_types = !info->from_perf || options->language->id != LANGUAGE_PYTHON;
 	choose_helpers(host, info->from_perf);
 	make_new_files_private();
 	begin(host);

@@ -1,11 +1,11 @@
 /* What host.c and routes.c share. */
 #pragma once
 
-#include "output/stream.h"
 #include "script/binding.h"
 #include "script/host.h"
 #include "script/notices.h"
 #include "script/services.h"
+#include "script/value_builder.h"
 
 /* What is done with the events of one type. */
 struct route {
@@ -31,15 +31,14 @@ struct host {
 	struct script_function *on_event;
 	struct binding notices[NOTICE_COUNT];
 	bool takes_notices;
-	bool is_surveyed;
+	bool knows_types;
 	bool processes_only_samples;
 
 	struct perf_view *view;
 	struct route **routes;
 	size_t route_count;
-	struct value_pool pool;
-	struct stream json_text;
-	struct sink *json;
+	struct arena arena;
+	struct value_builder builder;
 };
 
 /* Returns false if the script has failed just now. */

@@ -45,10 +45,7 @@ static enum notice put_switch(const struct event *event, struct switch_facts fac
 
 bool event_is_notice(const struct event *event)
 {
-	struct point_hit hit;
-
-	return event->kind == EVENT_POINT && point_hit_of(event, &hit) &&
-	       hit.point->flags & POINT_IS_NOTICE;
+	return event->kind == EVENT_POINT && event->point && event->point->flags & POINT_IS_NOTICE;
 }
 
 static enum notice put_recorded(const struct event *event, struct script_value *arguments)

@@ -1,7 +1,6 @@
 #include "script/samples.h"
 
 #include <linux/perf_event.h>
-#include <stdio.h>
 
 #include "event/stack.h"
 
@@ -25,9 +24,9 @@ struct packed_sample {
 	u32 raw_size;
 };
 
-static struct script_value symbol_map(struct value_pool *pool, const struct frame *frame)
+static struct script_value symbol_map(struct arena *arena, const struct frame *frame)
 {
-	struct collection map = collection_of(SCRIPT_MAP, pool);
+	struct collection map = collection_of(SCRIPT_MAP, arena);
 
 	collect(&map, "start", unsigned_value(frame->symbol_start));
 	collect(&map, "end", unsigned_value(frame->symbol_end));
@@ -36,43 +35,39 @@ static struct script_value symbol_map(struct value_pool *pool, const struct fram
 	return map.value;
 }
 
-static struct script_value source_line(struct value_pool *pool, const struct frame *frame)
+static struct script_value source_line(struct arena *arena, const struct frame *frame)
 {
-	size_t room = strlen(frame->file) + sizeof(":4294967295");
-	char *text = pool_take(pool, room);
-
-	snprintf(text, room, "%s:%u", basename(frame->file), frame->line);
-	return text_value(text);
+	return text_value(arena_format(arena, "%s:%u", basename(frame->file), frame->line));
 }
 
-static struct script_value frame_map(struct value_pool *pool, const struct frame *frame)
+static struct script_value frame_map(struct arena *arena, const struct frame *frame)
 {
-	struct collection map = collection_of(SCRIPT_MAP, pool);
+	struct collection map = collection_of(SCRIPT_MAP, arena);
 
 	collect(&map, "ip", unsigned_value(frame->ip));
 	if (frame->symbol) {
-		collect(&map, "sym", symbol_map(pool, frame));
+		collect(&map, "sym", symbol_map(arena, frame));
 		collect(&map, "sym_off", unsigned_value(frame->symbol_offset));
 	}
 	if (frame->file)
-		collect(&map, "sym_srcline", source_line(pool, frame));
+		collect(&map, "sym_srcline", source_line(arena, frame));
 	if (frame->object)
 		collect(&map, "dso", text_value(frame->object));
 	return map.value;
 }
 
-static struct script_value cut_map(struct value_pool *pool, enum stack_cut cut)
+static struct script_value cut_map(struct arena *arena, enum stack_cut cut)
 {
-	struct collection map = collection_of(SCRIPT_MAP, pool);
+	struct collection map = collection_of(SCRIPT_MAP, arena);
 
 	collect(&map, "ip", unsigned_value(0));
 	collect(&map, "cut", text_value(stack_cut_reason(cut)));
 	return map.value;
 }
 
-struct script_value callchain_value(struct value_pool *pool, const struct perf_event *event)
+struct script_value callchain_value(struct arena *arena, const struct perf_event *event)
 {
-	struct collection frames = collection_of(SCRIPT_LIST, pool);
+	struct collection frames = collection_of(SCRIPT_LIST, arena);
 	struct stack stack;
 
 	if (!event_stack(event->source, &stack))
@@ -80,15 +75,15 @@ struct script_value callchain_value(struct value_pool *pool, const struct perf_e
 	for (u32 i = 0; i < stack.frame_count; i++) {
 		struct frame frame = stack_frame(&stack, i);
 
-		collect(&frames, NULL, frame_map(pool, &frame));
+		collect(&frames, NULL, frame_map(arena, &frame));
 	}
 	if (stack.cut && !event->type->point->attributes)
-		collect(&frames, NULL, cut_map(pool, stack.cut));
+		collect(&frames, NULL, cut_map(arena, stack.cut));
 	return frames.value;
 }
 
 /* spoor's own events get those that perf would have used. */
-static struct script_value attributes_of(struct value_pool *pool, const struct perf_event *event)
+static struct script_value attributes_of(struct arena *arena, const struct perf_event *event)
 {
 	const struct perf_type *type = event->type;
 
@@ -96,7 +91,7 @@ static struct script_value attributes_of(struct value_pool *pool, const struct p
 		return bytes_value(SCRIPT_BYTES, type->point->attributes,
 				   type->point->attributes_size);
 
-	struct perf_event_attr *made = pool_take(pool, sizeof(*made));
+	struct perf_event_attr *made = arena_allocate(arena, 1, sizeof(*made));
 	u64 fault = strstr(type->point->name, "major") ? PERF_COUNT_SW_PAGE_FAULTS_MAJ
 						       : PERF_COUNT_SW_PAGE_FAULTS_MIN;
 
@@ -131,10 +126,10 @@ static u16 cpu_mode_of(const struct perf_event *event, u64 ip)
 	return (s64)ip < 0 ? PERF_RECORD_MISC_KERNEL : ip ? PERF_RECORD_MISC_USER : 0;
 }
 
-static struct script_value no_counter_values(struct value_pool *pool)
+static struct script_value no_counter_values(struct arena *arena)
 {
-	struct collection list = collection_of(SCRIPT_LIST, pool);
-	struct collection zeros = collection_of(SCRIPT_TUPLE, pool);
+	struct collection list = collection_of(SCRIPT_LIST, arena);
+	struct collection zeros = collection_of(SCRIPT_TUPLE, arena);
 
 	for (int i = 0; i < 3; i++)
 		collect(&zeros, NULL, unsigned_value(0));
@@ -142,9 +137,9 @@ static struct script_value no_counter_values(struct value_pool *pool)
 	return list.value;
 }
 
-static struct script_value numbers_map(struct value_pool *pool, const struct perf_event *event)
+static struct script_value numbers_map(struct arena *arena, const struct perf_event *event)
 {
-	struct collection map = collection_of(SCRIPT_MAP, pool);
+	struct collection map = collection_of(SCRIPT_MAP, arena);
 	u64 ip = ip_of(event);
 
 	collect(&map, "pid", signed_value((s32)event->pid));
@@ -155,7 +150,7 @@ static struct script_value numbers_map(struct value_pool *pool, const struct per
 	collect(&map, "period", unsigned_value(perf_event_period(event)));
 	collect(&map, "phys_addr", unsigned_value(0));
 	collect(&map, "addr", unsigned_value(perf_event_address(event)));
-	collect(&map, "values", no_counter_values(pool));
+	collect(&map, "values", no_counter_values(arena));
 	collect(&map, "weight", unsigned_value(0));
 	collect(&map, "transaction", unsigned_value(0));
 	collect(&map, "datasrc", unsigned_value(NO_SOURCE));
@@ -164,15 +159,15 @@ static struct script_value numbers_map(struct value_pool *pool, const struct per
 	return map.value;
 }
 
-struct script_value sample_map(struct value_pool *pool, const struct perf_event *event)
+struct script_value sample_map(struct arena *arena, const struct perf_event *event)
 {
-	struct collection map = collection_of(SCRIPT_MAP, pool);
+	struct collection map = collection_of(SCRIPT_MAP, arena);
 	struct frame place = { 0 };
 
 	event_place(event->source, &place);
 	collect(&map, "ev_name", text_value(event->type->point->full_name));
-	collect(&map, "attr", attributes_of(pool, event));
-	collect(&map, "sample", numbers_map(pool, event));
+	collect(&map, "attr", attributes_of(arena, event));
+	collect(&map, "sample", numbers_map(arena, event));
 	collect(&map, "raw_buf", raw_data_of(event));
 	collect(&map, "comm", comm_value(event));
 	if (place.object)
@@ -181,7 +176,7 @@ struct script_value sample_map(struct value_pool *pool, const struct perf_event 
 		collect(&map, "symbol", text_value(place.symbol));
 		collect(&map, "symoff", unsigned_value(place.symbol_offset));
 	}
-	collect(&map, "callchain", callchain_value(pool, event));
+	collect(&map, "callchain", callchain_value(arena, event));
 	collect(&map, "brstack", EMPTY_LIST);
 	collect(&map, "brstacksym", EMPTY_LIST);
 	collect(&map, "iregs", text_value(""));
@@ -189,11 +184,11 @@ struct script_value sample_map(struct value_pool *pool, const struct perf_event 
 	return map.value;
 }
 
-void pack_sample(struct value_pool *pool, const struct perf_event *event,
+void pack_sample(struct arena *arena, const struct perf_event *event,
 		 struct script_value parts[PACKED_SAMPLE_PARTS])
 {
-	struct perf_event_header *header = pool_take(pool, sizeof(*header));
-	struct packed_sample *sample = pool_take(pool, sizeof(*sample));
+	struct perf_event_header *header = arena_allocate(arena, 1, sizeof(*header));
+	struct packed_sample *sample = arena_allocate(arena, 1, sizeof(*sample));
 
 	*sample = (struct packed_sample){
 		.ip = ip_of(event),
@@ -209,7 +204,7 @@ void pack_sample(struct value_pool *pool, const struct perf_event *event,
 	*header = (struct perf_event_header){ PERF_RECORD_SAMPLE, cpu_mode_of(event, sample->ip),
 					      sizeof(*header) };
 	parts[0] = bytes_value(SCRIPT_BYTES, header, sizeof(*header));
-	parts[1] = attributes_of(pool, event);
+	parts[1] = attributes_of(arena, event);
 	parts[2] = bytes_value(SCRIPT_BYTES, sample, sizeof(*sample));
 	parts[3] = raw_data_of(event);
 }

@@ -43,7 +43,7 @@ static struct script_value common_byte(const struct perf_event *event, size_t of
 	return signed_value(is_there ? event->hit.data[offset] : 0);
 }
 
-static struct script_value line_of_file(struct value_pool *pool, const char *path, u32 number)
+static struct script_value line_of_file(struct arena *arena, const char *path, u32 number)
 {
 	struct script_value found = { SCRIPT_NULL };
 	FILE *file = path ? fopen(path, "re") : NULL;
@@ -51,7 +51,7 @@ static struct script_value line_of_file(struct value_pool *pool, const char *pat
 
 	while (file && number && fgets(line, sizeof(line), file) && *line) {
 		if (number == 1)
-			found = copied_text(pool, line, strcspn(line, "\n"));
+			found = copied_text(arena, line, strcspn(line, "\n"));
 		number -= number == 1 || strchr(line, '\n');
 	}
 	if (file)
@@ -61,14 +61,14 @@ static struct script_value line_of_file(struct value_pool *pool, const char *pat
 
 static struct script_value source_of(struct services *services, bool with_code)
 {
-	struct collection parts = collection_of(SCRIPT_TUPLE, &services->pool);
+	struct collection parts = collection_of(SCRIPT_TUPLE, &services->arena);
 	struct frame frame = { 0 };
 
 	event_place(services->event->source, &frame);
 	collect(&parts, NULL, text_value(frame.file));
 	collect(&parts, NULL, unsigned_value(frame.line));
 	if (with_code)
-		collect(&parts, NULL, line_of_file(&services->pool, frame.file, frame.line));
+		collect(&parts, NULL, line_of_file(&services->arena, frame.file, frame.line));
 	return parts.value;
 }
 
@@ -76,7 +76,7 @@ static struct script_value call(struct script_services *offered, size_t index, i
 {
 	struct services *services = container_of(offered, struct services, offered);
 
-	pool_empty(&services->pool);
+	arena_reset(&services->arena);
 	if (index == SERVICE_CALL_NAME)
 		return text_value(services->call_name(services->abi, number));
 	if (index == SERVICE_ERROR_NAME)
@@ -89,7 +89,7 @@ static struct script_value call(struct script_services *offered, size_t index, i
 	case SERVICE_LOCK_DEPTH:
 		return signed_value(0); /* no supported kernel has it */
 	case SERVICE_SAMPLE:
-		return sample_map(&services->pool, services->event);
+		return sample_map(&services->arena, services->event);
 	case SERVICE_SOURCE_LINE:
 	case SERVICE_SOURCE_CODE:
 		return source_of(services, index == SERVICE_SOURCE_CODE);
@@ -106,5 +106,5 @@ void services_init(struct services *services, const char *(*call_name)(u64 abi, 
 
 void services_free(struct services *services)
 {
-	pool_free(&services->pool);
+	arena_free(&services->arena);
 }

@@ -9,7 +9,7 @@ struct services {
 	const struct perf_event *event;		       /* or NULL */
 	const char *(*call_name)(u64 abi, u64 number); /* NULL for an unknown one */
 	u64 abi;
-	struct value_pool pool;
+	struct arena arena;
 };
 
 void services_init(struct services *services, const char *(*call_name)(u64 abi, u64 number),

@@ -96,8 +96,9 @@ static void decode_as_json(const struct entry_record *entry, const struct return
 			     .definitions = &definitions };
 	struct error error;
 
-	sink->take(sink, &(struct event){ EVENT_CALL_END, .thread = &thread,
-					  .definitions = &definitions, .call = &call });
+	sink->take(sink,
+		   &(struct event){ EVENT_CALL_END, .thread = &thread, .record = &entry->task.head,
+				    .definitions = &definitions, .call = &call });
 	REQUIRE(stream.buffer.size);
 	require_json_lines(stream.buffer.bytes, stream.buffer.size, note_feature);
 	stream.buffer.size = 0;

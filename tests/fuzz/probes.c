@@ -60,8 +60,8 @@ static void run_plan(const struct point_plan *plan)
 	point_simulate(plan, &machine, &hit);
 	json_writer_init(&json, &text, false);
 	buffer_add_char(&text, '{');
-	json_writer_start(&json, false);
-	point_hit_write(&hit, &json.writer);
+	point_hit_write(&hit, &json.fields.writer);
+	field_writer_finish(&json.fields);
 	buffer_add_text(&text, "}\n");
 	require_json_lines(text.bytes, text.size, NULL);
 	json_writer_free(&json);

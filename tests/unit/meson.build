@@ -14,7 +14,7 @@ unit_tests = [
   'name_table_test',
   'overlay_test',
   'point_test',
-  'print_program_test',
+  'print_format_test',
   'process_tree_test',
   'processes_test',
   'schedule_test',

@@ -82,8 +82,10 @@ static void check_hit(struct point_hit hit, const char *expected)
 			check(!strcmp(fields_of(&read), expected), text.bytes, __FILE__, __LINE__);
 		if (point)
 			CHECK(!strchr(fields_of(&read), '\033'));
-		if (round % 2)
+		if (round % 2) {
+			tracepoint_compile(point);
 			add_tracepoint_text(&text, &read);
+		}
 		point_free(point);
 		free(bytes);
 		free(data);
@@ -99,6 +101,7 @@ static void test_tracepoint(void)
 	struct point_hit hit;
 	struct error error;
 
+	tracepoint_compile(point);
 	tracepoint_plan_init(&plan, point);
 	CHECK(point_plan_finish(
 		&plan, "name ~ 'a?c' && list[1] == 65535 && pair[0] < 0 && comm == sh", &error));
@@ -107,7 +110,9 @@ static void test_tracepoint(void)
 	      !strcmp(buffer_text(&text), "sh a\"c 3 ff ff 02 00"));
 	check_hit(hit, "comm=\"sh\", name=\"a\\\"c\", list=[5, 65535], pair=[-1, 2], parts=4");
 	raw.parts = 0;
-	CHECK(point_simulate(&plan, &simulation, &hit) && !add_tracepoint_text(&text, &hit));
+	text.size = 0;
+	CHECK(point_simulate(&plan, &simulation, &hit) && add_tracepoint_text(&text, &hit) &&
+	      !strcmp(buffer_text(&text), "sh a\"c 0 "));
 	raw.list[1] = 2;
 	CHECK(!point_simulate(&plan, &simulation, &hit));
 	point_plan_free(&plan);
@@ -126,6 +131,7 @@ static void test_damaged_formats(void)
 
 		if (point) {
 			CHECK(point->field_count <= 7 && !strchr(fields_of(&hit), '\n'));
+			tracepoint_compile(point);
 			add_tracepoint_text(&text, &hit);
 		}
 		point_free(point);

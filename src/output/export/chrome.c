@@ -5,17 +5,11 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "event/faults.h"
 #include "event/mark.h"
-#include "event/names.h"
-#include "event/point.h"
-#include "event/span.h"
-#include "output/event_facts.h"
 #include "output/export/export.h"
 #include "output/export/tracks.h"
 #include "output/json/json_members.h"
 #include "output/json/json_writer.h"
-#include "output/kinds/stack_output.h"
 
 /* Above any real thread id, and easy to see through. */
 #define LANE_STEP 10000000ULL
@@ -68,73 +62,14 @@ static void put_moment(struct chrome *chrome, const char *category, u64 time)
 	put_microseconds(out, "ts", time > chrome->info->start ? time - chrome->info->start : 0);
 }
 
-static void put_call(struct chrome *chrome, const struct call *call)
-{
-	struct buffer *out = &chrome->stream->buffer;
-
-	if (call_write(call, CALL_ENTRY_ARGUMENTS, &chrome->values.writer) && call->exit)
-		call_write(call, CALL_EXIT_ARGUMENTS, &chrome->values.writer);
-	if (!call->exit) {
-		json_put_raw(out, call->state == CALL_RESULT_LOST ? "result_lost" : "unfinished",
-			     "true");
-		return;
-	}
-	json_key(out, "ret");
-	buffer_add_signed(out, call_failed(call) ? -1 : call->exit->result);
-	if (call_failed(call))
-		json_put_text(out, "error", error_name(-call->exit->result) ?: "unknown");
-}
-
-static void put_details(struct chrome *chrome, const struct item *item)
-{
-	const struct event *event = item->event;
-	struct buffer *out = &chrome->stream->buffer;
-	struct point_hit hit;
-
-	switch (event->kind) {
-	case EVENT_CALL_END:
-	case EVENT_OPERATION:
-		return put_call(chrome, event->call);
-	case EVENT_POINT:
-		return point_hit_of(event, &hit) ? point_hit_write(&hit, &chrome->values.writer)
-						 : (void)0;
-	case EVENT_SIGNAL:
-		write_field(&chrome->values.writer, "info");
-		return event->signal.decoder->write_signal(
-			event->signal.decoder, event->signal.record, &chrome->values.writer);
-	case EVENT_FAULT:
-		buffer_printf(out, "\"address\":\"%#llx\"", fault_of(event)->address);
-		return json_put_text(out, "in", fault_place(event));
-	case EVENT_EXIT:
-		buffer_add_text(out, "\"status\":\"");
-		add_exit_status(out, event->exit_status);
-		return buffer_add_char(out, '"');
-	case EVENT_LOSS:
-		return json_put_number(out, "count", event->loss.events);
-	case EVENT_WARNING:
-		return json_put_text(out, "message", event->warning.message);
-	case EVENT_SPAN:
-		return event->span->state == SPAN_ENDED ? (void)0
-							: json_put_raw(out, "unfinished", "true");
-	default:
-		return item->mark && item->mark->cut ? json_put_raw(out, "cut", "true") : (void)0;
-	}
-}
-
 static void end_with_details(struct chrome *chrome, const struct item *item)
 {
 	struct buffer *out = &chrome->stream->buffer;
 
 	json_put_raw(out, "args", "{");
-
-	size_t start = out->size;
-
-	json_writer_start(&chrome->values, false);
-	put_details(chrome, item);
-	json_writer_add_remarks(&chrome->values);
-	add_stack_json(out, item->event);
-	if (out->size > start && out->bytes[start] == ',')
-		out->bytes[start] = ' ';
+	if (item->mark && item->mark->cut)
+		json_put_raw(out, "cut", "true");
+	add_flat_fields_json(&chrome->values, item->event);
 	buffer_add_text(out, "}}");
 }
 

@@ -9,7 +9,7 @@
 #include "event/point.h"
 #include "event/span.h"
 #include "event/stack.h"
-#include "output/event_facts.h"
+#include "output/text/event_text.h"
 
 #define SPAN_DEPTH_LIMIT 256
 
@@ -173,7 +173,8 @@ static struct flame_node *take_leaf(struct flame *flame, struct flame_thread *th
 	else if (event->kind == EVENT_OPERATION)
 		node = child_of(flame, node, "uring ", event_title(event), "");
 	else
-		node = child_of(flame, node, "", event_title(event) ?: "off the CPU", "");
+		node = child_of(flame, node, "",
+				event_category(event) ? event_title(event) : "off the CPU", "");
 	node->count++;
 	if (event->kind == EVENT_FAULT && event->thread->call && flame->info->has_calls)
 		return node; /* its time is the call's */

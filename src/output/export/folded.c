@@ -2,11 +2,9 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "event/point.h"
+#include "event/field_reader.h"
 #include "output/export/export.h"
 #include "output/export/flame.h"
-
-#define FIELDS_SUGGESTED 20
 
 enum weighing {
 	BY_COUNT,
@@ -19,74 +17,19 @@ struct folded {
 	struct flame flame;
 	struct stream *stream;
 	enum weighing weighing;
-	const char *field;
-
-	struct writer finder;
-	struct writer_ops finder_ops;
-	const char *current_field;
-	bool found;
-	bool ever_found;
-	u64 amount;
-	struct name_table other_fields; /* until it has been found */
+	struct field_reader field;
 };
-
-static void note_field(struct writer *out, const char *name, enum field_style style)
-{
-	container_of(out, struct folded, finder)->current_field = name;
-}
-
-static void note_number(struct writer *out, u64 value, enum number_format format)
-{
-	struct folded *folded = container_of(out, struct folded, finder);
-	const char *name = folded->current_field;
-
-	folded->current_field = NULL;
-	if (!name || folded->found)
-		return;
-	if (!strcmp(name, folded->field)) {
-		folded->found = folded->ever_found = true;
-		folded->amount = format == NUMBER_SIGNED && (s64)value < 0 ? 0 : value;
-	} else if (!folded->ever_found && folded->other_fields.count < FIELDS_SUGGESTED) {
-		name_table_row(&folded->other_fields, name, strlen(name));
-	}
-}
-
-static void offer(struct folded *folded, const char *name, s64 value)
-{
-	write_field(&folded->finder, name);
-	write_number(&folded->finder, value, NUMBER_SIGNED);
-}
-
-/* The first number of that name; 0 if it is negative, or if there is none. */
-static u64 field_of(struct folded *folded, const struct event *event)
-{
-	struct point_hit hit;
-
-	folded->found = false;
-	folded->amount = 0;
-	if (event->kind == EVENT_POINT && point_hit_of(event, &hit)) {
-		point_hit_write(&hit, &folded->finder);
-		if (point_hit_period(&hit))
-			offer(folded, "period", (s64)point_hit_period(&hit));
-	} else if (event->kind == EVENT_CALL_END || event->kind == EVENT_OPERATION) {
-		const struct call *call = event->call;
-
-		if (call->exit)
-			offer(folded, "ret", call->exit->result);
-		if (!folded->found && call_write(call, CALL_ENTRY_ARGUMENTS, &folded->finder) &&
-		    call->exit)
-			call_write(call, CALL_EXIT_ARGUMENTS, &folded->finder);
-	}
-	return folded->amount;
-}
 
 static void take_event(struct sink *sink, const struct event *event)
 {
 	struct folded *folded = container_of(sink, struct folded, sink);
 	struct flame_node *node = flame_take(&folded->flame, event);
+	const struct event_field *amount = node && folded->weighing == BY_FIELD
+						   ? field_reader_read(&folded->field, event)
+						   : NULL;
 
-	if (node && folded->weighing == BY_FIELD)
-		node->amount += field_of(folded, event);
+	if (amount && amount->type == FIELD_IS_UNSIGNED)
+		node->amount += amount->number;
 }
 
 /* What would end a frame or a line, or would act on a terminal, becomes \xNN. */
@@ -131,11 +74,11 @@ static bool refuse_field(const struct folded *folded, struct error *error)
 	struct buffer choices = { 0 };
 
 	buffer_add_text(&choices, "count, time");
-	for (size_t i = 0; i < folded->other_fields.count; i++)
+	for (size_t i = 0; i < folded->field.others.count; i++)
 		buffer_printf(&choices, ", %s",
-			      ((const struct named *)folded->other_fields.rows[i])->name);
+			      ((const struct named *)folded->field.others.rows[i])->name);
 	error_set(error, "no event has an integer called '%s'; give --weight one of: %s",
-		  folded->field, buffer_text(&choices));
+		  folded->field.name, buffer_text(&choices));
 	buffer_free(&choices);
 	return false;
 }
@@ -144,7 +87,7 @@ static bool add_lines(const struct folded *folded, struct error *error)
 {
 	const struct name_table *nodes = &folded->flame.nodes;
 
-	if (folded->weighing == BY_FIELD && !folded->ever_found)
+	if (folded->weighing == BY_FIELD && !folded->field.was_ever_found)
 		return refuse_field(folded, error);
 	for (size_t i = 0; i < nodes->count; i++) {
 		const struct flame_node *node = nodes->rows[i];
@@ -169,7 +112,7 @@ static bool finish(struct sink *sink, struct error *error)
 	bool ok = add_lines(folded, error);
 
 	flame_free(&folded->flame);
-	name_table_free(&folded->other_fields, NULL);
+	field_reader_free(&folded->field);
 	free(folded);
 	return ok;
 }
@@ -184,11 +127,6 @@ struct sink *folded_new(const struct trace_info *info, const char *weight, struc
 	folded->weighing = !strcmp(weight, "count")  ? BY_COUNT
 			   : !strcmp(weight, "time") ? BY_TIME
 						     : BY_FIELD;
-	folded->field = weight;
-	folded->finder.ops = &folded->finder_ops;
-	folded->finder_ops = writer_ignoring_ops;
-	folded->finder_ops.field = note_field;
-	folded->finder_ops.number = note_number;
-	folded->other_fields.row_size = sizeof(struct named);
+	field_reader_init(&folded->field, weight, 1 << FIELD_IS_NEGATIVE | 1 << FIELD_IS_UNSIGNED);
 	return &folded->sink;
 }

@@ -8,14 +8,14 @@
 #include "event/mark.h"
 #include "event/span.h"
 #include "event/stack.h"
-#include "output/event_facts.h"
 #include "output/export/export.h"
 #include "output/export/flame.h"
 #include "output/export/page_parts.h"
 #include "output/export/tracks.h"
 #include "output/json/json_members.h"
-#include "output/kinds/schedule_output.h"
 #include "output/summary/summary.h"
+#include "output/text/event_text.h"
+#include "output/text/schedule_text.h"
 
 #define BATCH_TEXT_SIZE ((size_t)1 << 20)
 #define NAME_BUDGET ((size_t)4 << 20)

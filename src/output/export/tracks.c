@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "event/mark.h"
 #include "event/span.h"
-#include "output/event_facts.h"
+#include "output/text/event_text.h"
 
 #define OPEN_SPAN_LIMIT 1024
 
@@ -147,8 +147,12 @@ static enum nesting end_span(struct thread_track *track, const struct event *eve
 static void put_event(struct tracks *tracks, struct thread_track *track, const struct event *event,
 		      enum item_kind kind)
 {
-	struct item item = { kind,	  &track->track,      event->time - event_duration(event),
-			     event->time, event_title(event), event };
+	struct item item = { kind,
+			     &track->track,
+			     event_duration(event) ? event_start(event) : event->time,
+			     event->time,
+			     event_title(event),
+			     event };
 	struct mark mark;
 
 	if (kind == ITEM_SPAN) {

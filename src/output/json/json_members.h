@@ -9,7 +9,7 @@ static inline void json_key(struct buffer *buffer, const char *key)
 {
 	char last = buffer->size ? buffer->bytes[buffer->size - 1] : '\n';
 
-	if (last != '{' && last != '[' && last != '\n')
+	if (last != '{' && last != '[' && last != '\n' && last != ',')
 		buffer_add_char(buffer, ',');
 	if (key) {
 		buffer_add_char(buffer, '"');

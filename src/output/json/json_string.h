@@ -10,9 +10,6 @@
  */
 bool add_json_string(struct buffer *buffer, const void *bytes, size_t size);
 
-/* The length of the well-formed sequence of several bytes at the start, or 0. */
-size_t utf8_sequence_length(const uint8_t *bytes, size_t size);
-
 static inline void add_json_text(struct buffer *buffer, const char *text)
 {
 	add_json_string(buffer, text, strlen(text));

@@ -5,11 +5,11 @@
 
 #include "base/memory.h"
 #include "base/time_units.h"
-#include "event/stack.h"
+#include "event/tracepoint.h"
 #include "output/perf/perf_trace.h"
+#include "output/stack_cache.h"
 
 #define ADDRESS_WIDTH 16
-#define KEPT_STACK_LIMIT 16384
 
 #define HEAD_COLUMNS \
 	(COLUMN_OF_COMM | COLUMN_OF_TID | COLUMN_OF_CPU | COLUMN_OF_TIME | COLUMN_OF_EVENT)
@@ -19,7 +19,7 @@
 struct layout {
 	u32 columns[2]; /* without and with a stack */
 	struct buffer name;
-	struct print_program *program;
+	struct tep_event *unparsed;
 };
 
 /* The start of a line up to the fraction of its time, which the next line mostly shares. */
@@ -51,7 +51,7 @@ struct perf_text {
 	struct layout *layouts;
 	size_t layout_count;
 	struct head head;
-	struct hash_map stacks[2]; /* their text, for tracepoints and for samples */
+	struct stack_cache stacks[2]; /* for tracepoints and for samples */
 };
 
 static void add_right(struct buffer *buffer, const char *text, size_t size, size_t width)
@@ -184,18 +184,14 @@ static void add_frames(struct perf_text *text, struct buffer *buffer, const stru
 static void add_stack(struct perf_text *text, const struct perf_event *event,
 		      const struct stack *stack, u32 columns)
 {
-	struct hash_map *known = &text->stacks[event->type->is_sample];
-	struct buffer *frames = hash_map_find(known, stack->id);
+	struct stack_cache *cache = &text->stacks[event->type->is_sample];
+	struct buffer *buffer = &text->stream->buffer;
+	size_t start = buffer->size;
 
-	if (frames)
-		return buffer_add(&text->stream->buffer, frames->bytes, frames->size);
-	if (known->count >= KEPT_STACK_LIMIT)
-		return add_frames(text, &text->stream->buffer, stack, columns);
-	frames = allocate(1, sizeof(*frames));
-	add_frames(text, frames, stack, columns);
-	buffer_add(&text->stream->buffer, frames->bytes, frames->size);
-	frames->bytes = reallocate(frames->bytes, frames->capacity = frames->size, 1);
-	hash_map_put(known, stack->id, frames);
+	if (stack_cache_recall(cache, stack, buffer))
+		return;
+	add_frames(text, buffer, stack, columns);
+	stack_cache_keep(cache, stack, buffer, start);
 }
 
 static void add_place(struct perf_text *text, struct buffer *buffer, const struct perf_event *event,
@@ -228,7 +224,7 @@ static void plan_layout(const struct perf_text *text, const struct perf_type *ty
 	layout->columns[true] = chosen_columns(choice, usual | FRAME_COLUMNS) & ~lacking;
 	add_right(&layout->name, name, strlen(name), text->name_width);
 	buffer_add_text(&layout->name, ": ");
-	layout->program = *type->point->format ? print_program_new(type->point) : NULL;
+	layout->unparsed = unparsed_format_of(type->point);
 }
 
 static const struct layout *layout_of(struct perf_text *text, const struct perf_type *type)
@@ -259,7 +255,7 @@ static void add_event(struct perf_text *text, const struct perf_event *event)
 	if (columns & COLUMN_OF_EVENT)
 		buffer_add(buffer, layout->name.bytes, layout->name.size);
 	if (columns & COLUMN_OF_TRACE)
-		add_perf_trace(buffer, event, layout->program);
+		add_perf_trace(buffer, event, layout->unparsed);
 	if (columns & COLUMN_OF_ADDRESS)
 		add_address(buffer, perf_event_address(event));
 	if (columns & COLUMN_OF_IP && has_stack)
@@ -269,7 +265,7 @@ static void add_event(struct perf_text *text, const struct perf_event *event)
 	buffer_add_char(buffer, '\n');
 }
 
-static void survey_point(void *context, const struct perf_type *type)
+static void measure_point(void *context, const struct perf_type *type)
 {
 	struct perf_text *text = context;
 
@@ -288,7 +284,7 @@ static void take_event(struct sink *sink, const struct event *source)
 		return;
 	perf_view_read(text->view, type, source, &event);
 	if (!text->began) {
-		perf_view_each_point(text->view, source->definitions, survey_point, text);
+		perf_view_each_point(text->view, source->definitions, measure_point, text);
 		text->origin = text->options.relative_times ? event.time : 0;
 		text->began = true;
 	}
@@ -309,17 +305,10 @@ static bool finish(struct sink *sink, struct error *error)
 
 	for (size_t i = 0; i < text->layout_count; i++) {
 		buffer_free(&text->layouts[i].name);
-		print_program_free(text->layouts[i].program);
+		tracepoint_parse_free(text->layouts[i].unparsed);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(text->stacks); i++) {
-		struct buffer *frames;
-
-		for (size_t position = 0; (frames = hash_map_next(&text->stacks[i], &position));) {
-			buffer_free(frames);
-			free(frames);
-		}
-		hash_map_free(&text->stacks[i]);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(text->stacks); i++)
+		stack_cache_free(&text->stacks[i]);
 	free(text->layouts);
 	buffer_free(&text->head.text);
 	perf_view_free(text->view);

@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "event/tracepoint.h"
-#include "output/kinds/print_terms.h"
 #include "output/text/text_writer.h"
 
 static void add_probe_place(struct buffer *buffer, const struct perf_event *event)
@@ -53,21 +52,15 @@ static bool is_printable(const u8 *bytes, size_t size)
 static void add_bare_array(struct buffer *buffer, struct tep_format_field *field,
 			   const struct point_hit *hit)
 {
-	size_t offset = field->offset, size = field->size;
-
-	if (field->flags & TEP_FIELD_IS_DYNAMIC && size == sizeof(u32)) {
-		u32 location = load_unsigned(hit->data + offset, size);
-
-		offset = (location & 0xffff) +
-			 (field->flags & TEP_FIELD_IS_RELATIVE ? offset + size : 0);
-		offset = MIN(offset, hit->size);
-		size = MIN(location >> 16, hit->size - offset);
-	}
-
-	const u8 *bytes = hit->data + offset;
+	enum field_place place = !(field->flags & TEP_FIELD_IS_DYNAMIC) ? PLACE_FIXED
+				 : field->flags & TEP_FIELD_IS_RELATIVE ? PLACE_REL_LOC
+									: PLACE_DATA_LOC;
+	struct span span = point_hit_bytes(hit, place, field->offset, field->size);
+	const u8 *bytes = span.bytes;
+	size_t size = span.size;
 
 	if (field->flags & TEP_FIELD_IS_STRING && is_printable(bytes, size))
-		return buffer_add(buffer, bytes, strnlen((const char *)bytes, hit->size - offset));
+		return buffer_add(buffer, bytes, strnlen((const char *)bytes, size));
 	/* As in perf, it stays an array in later hits. */
 	field->flags &= ~TEP_FIELD_IS_STRING;
 	buffer_add_text(buffer, "ARRAY[");
@@ -117,19 +110,23 @@ static void add_bare_fields(struct buffer *buffer, const struct tep_event *forma
 	}
 }
 
-void add_perf_trace(struct buffer *buffer, const struct perf_event *event,
-		    const struct print_program *program)
+struct tep_event *unparsed_format_of(const struct point *point)
 {
-	const struct point *point = event->type->point;
+	struct tep_event *format =
+		point->attributes && !point->print_format ? tracepoint_parse(point) : NULL;
 
-	if (program && print_program_run(program, &event->hit, buffer))
-		return;
+	if (format && format->flags & TEP_EVENT_FL_FAILED)
+		return format;
+	tracepoint_parse_free(format);
+	return NULL;
+}
 
-	const struct tep_event *format = *point->format ? tracepoint_event(point) : NULL;
-
-	if (format && format->flags & TEP_EVENT_FL_FAILED && point->attributes)
-		return add_bare_fields(buffer, format, &event->hit);
-	if (format && add_tracepoint_text(buffer, &event->hit))
+void add_perf_trace(struct buffer *buffer, const struct perf_event *event,
+		    struct tep_event *unparsed)
+{
+	if (unparsed)
+		return add_bare_fields(buffer, unparsed, &event->hit);
+	if (add_tracepoint_text(buffer, &event->hit))
 		return;
 	if (event->type->is_probe)
 		add_probe_place(buffer, event);

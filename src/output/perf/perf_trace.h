@@ -1,9 +1,14 @@
 /* The column of perf script's text that has an event's fields. */
 #pragma once
 
-#include "output/kinds/print_program.h"
 #include "output/perf/perf_view.h"
 
-/* `program` is that of the event's point, or NULL. */
+struct tep_event;
+
+/* `unparsed` is the caller's own parse of a recorded format that libtraceevent fails on, or NULL.
+ */
 void add_perf_trace(struct buffer *buffer, const struct perf_event *event,
-		    const struct print_program *program);
+		    struct tep_event *unparsed);
+
+/* Returns that, or NULL. */
+struct tep_event *unparsed_format_of(const struct point *point);

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "event/mark.h"
 #include "event/span.h"
+#include "event/tracepoint.h"
 #include "output/perf/stand_in_hits.h"
 
 struct view_type {
@@ -273,6 +274,8 @@ void perf_view_read(struct perf_view *view, const struct perf_type *type, const 
 		.tid = event->thread->tid,
 		.cpu = type->lacks_cpu || event->cpu == UNKNOWN_CPU ? CPU_UNKNOWN : event->cpu,
 	};
+	if (!type->point->is_compiled)
+		tracepoint_compile(type->point);
 	if (event->kind != EVENT_POINT)
 		return read_stand_in(&view->data,
 				     container_of(type, struct view_type, type)->stand_in, result);

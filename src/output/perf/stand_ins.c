@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "event/tracepoint.h"
 
 #define COMMON_SIZE 8
@@ -92,11 +93,6 @@ static bool next_declaration(const char **list, struct declaration *declaration)
 	declaration->name += strspn(declaration->name, "*");
 	*list += size + strspn(*list + size, ", ");
 	return true;
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
 }
 
 static u32 size_of(const struct declaration *declaration)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "output/event_facts.h"
+#include "output/text/event_text.h"
 
 static void release(struct slow_event *event)
 {

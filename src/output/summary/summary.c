@@ -9,8 +9,8 @@
 #include "event/point.h"
 #include "event/span.h"
 #include "event/stack.h"
-#include "output/event_facts.h"
 #include "output/summary/tables.h"
+#include "output/text/event_text.h"
 
 #define SLOWEST_DEFAULT 10
 #define SLOWEST_LIMIT 1000

@@ -2,8 +2,8 @@
 
 #include <sys/param.h>
 
-#include "output/event_facts.h"
 #include "output/summary/tree.h"
+#include "output/text/event_text.h"
 
 #define TREE_LINES 12
 #define SHARES_SHOWN 3

@@ -1,22 +1,25 @@
 #include "output/text/event_text.h"
 
+#include <stdlib.h>
 #include <sys/wait.h>
 
+#include "base/memory.h"
+#include "event/fields.h"
 #include "event/names.h"
-#include "output/kinds/mark_output.h"
-#include "output/kinds/point_output.h"
-#include "output/kinds/schedule_output.h"
+#include "event/tracepoint.h"
+#include "output/text/mark_text.h"
+#include "output/text/schedule_text.h"
 
-void add_call_name(struct text_writer *text, const struct call *call)
+void add_event_title(struct text_writer *text, const char *title)
 {
 	text_writer_colour(text, COLOUR_CALL);
-	buffer_add_text(text->buffer, call->name);
+	buffer_add_text(text->buffer, title);
 	text_writer_colour(text, COLOUR_NONE);
 }
 
 void add_invocation_text(struct text_writer *text, const struct call *call)
 {
-	add_call_name(text, call);
+	add_event_title(text, call->name);
 	buffer_add_char(text->buffer, '(');
 	text_writer_start(text, false);
 
@@ -67,7 +70,8 @@ void add_result_text(struct text_writer *text, const struct call *call)
 	text_writer_colour(text, COLOUR_NONE);
 }
 
-void add_call_text(struct text_writer *text, const struct call *call)
+/* NAME(ARGUMENTS) = RESULT */
+static void add_call_text(struct text_writer *text, const struct call *call)
 {
 	add_invocation_text(text, call);
 	buffer_add(text->buffer, " = ", 3);
@@ -125,6 +129,68 @@ static void add_warning_text(struct text_writer *text, const char *message)
 	text_writer_colour(text, COLOUR_NONE);
 }
 
+/* The format has quotes of its own, but a field's bytes must not break the line. */
+static void escape_from(struct text_writer *text, size_t start)
+{
+	struct buffer *buffer = text->buffer;
+
+	while (start < buffer->size && buffer->bytes[start] >= ' ' && buffer->bytes[start] < 0x7f)
+		start++;
+	if (start == buffer->size)
+		return;
+
+	size_t size = buffer->size - start;
+	char *rest = memcpy(allocate(size, 1), buffer->bytes + start, size);
+
+	buffer->size = start;
+	for (const char *next = rest; next < rest + size; next++) {
+		if (*next >= ' ' && *next < 0x7f)
+			buffer_add_char(buffer, *next);
+		else
+			add_escaped(buffer, next, 1, text->style.escapes, NULL);
+	}
+	free(rest);
+}
+
+static void add_point_text(struct text_writer *text, const struct event *event)
+{
+	struct point_hit hit;
+
+	if (!point_hit_of(event, &hit))
+		return buffer_printf(text->buffer, "event %u, whose definition is missing",
+				     hit.record->point);
+	add_event_title(text, hit.point->full_name);
+	buffer_add_char(text->buffer, '(');
+
+	size_t start = text->buffer->size;
+
+	if (add_tracepoint_line(text->buffer, &hit)) {
+		escape_from(text, start);
+	} else if (hit.point->kind == POINT_CLOCK) {
+		text->writer.ops->field(&text->writer, "ip", FIELD_NAMED);
+		write_number(&text->writer, hit.record->instruction_pointer, NUMBER_HEX);
+	} else {
+		point_hit_write(&hit, &text->writer);
+	}
+	buffer_add_char(text->buffer, ')');
+}
+
+/* For a kind that has no words of its own: TITLE(FIELD=VALUE, ...) */
+static void add_fields_text(struct text_writer *text, const struct event *event)
+{
+	const struct event_type *type = event_type(event);
+	bool argument_names = text->style.argument_names;
+
+	add_event_title(text, event_title(event));
+	buffer_add_char(text->buffer, '(');
+	text->style.argument_names = true;
+	if (type->arguments)
+		type->arguments(event, &text->writer);
+	event_write(event, PART_OUTCOME, &text->writer);
+	text->style.argument_names = argument_names;
+	buffer_add_char(text->buffer, ')');
+}
+
 void add_event_text(struct text_writer *text, const struct event *event)
 {
 	text_writer_start(text, false);
@@ -156,6 +222,24 @@ void add_event_text(struct text_writer *text, const struct event *event)
 	case EVENT_SPAN:
 		return add_mark_text(text, event);
 	default:
-		return;
+		return add_fields_text(text, event);
 	}
+}
+
+void event_text_init(struct text_writer *text, struct buffer *buffer)
+{
+	text_writer_init(text, &(struct text_style){ .paths = true });
+	text->buffer = buffer;
+}
+
+void add_exit_status(struct buffer *buffer, u32 status)
+{
+	int signal = WTERMSIG(status);
+
+	if (!WIFSIGNALED(status))
+		buffer_printf(buffer, "exit %d", WEXITSTATUS(status));
+	else if (signal_name(signal))
+		buffer_printf(buffer, "killed by %s", signal_name(signal));
+	else
+		buffer_printf(buffer, "killed by signal %d", signal);
 }

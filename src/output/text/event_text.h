@@ -1,19 +1,16 @@
 /* The text of an event, whichever layout frames it. */
 #pragma once
 
-#include "event/event.h"
+#include "event/fields.h"
 #include "output/text/text_writer.h"
 
-void add_call_name(struct text_writer *text, const struct call *call);
+void add_event_title(struct text_writer *text, const char *title);
 
 /* NAME(ARGUMENTS), once the call has ended. */
 void add_invocation_text(struct text_writer *text, const struct call *call);
 
 /* What follows "= ". */
 void add_result_text(struct text_writer *text, const struct call *call);
-
-/* NAME(ARGUMENTS) = RESULT */
-void add_call_text(struct text_writer *text, const struct call *call);
 
 void add_signal_text(struct text_writer *text, const struct event *event);
 
@@ -22,3 +19,9 @@ void add_exit_text(struct buffer *buffer, const struct event *event);
 
 /* For any event that has a line of its own. */
 void add_event_text(struct text_writer *text, const struct event *event);
+
+/* For add_event_text(), with the paths of descriptors. */
+void event_text_init(struct text_writer *text, struct buffer *buffer);
+
+/* Such as "exit 1" and "killed by SIGINT". */
+void add_exit_status(struct buffer *buffer, u32 status);

@@ -2,33 +2,19 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/time_units.h"
 #include "event/names.h"
-#include "output/kinds/stack_output.h"
+#include "output/text/data_dump.h"
+#include "output/text/schedule_text.h"
+#include "output/text/stack_text.h"
 
 #define PID_WIDTH 5
-
-void lines_init(struct lines *lines, const struct strace_text_options *options,
-		struct stream *stream)
-{
-	*lines = (struct lines){
-		.options = options,
-		.repeats = repeats_new(&options->style),
-		.stream = stream,
-		.files = options->file_prefix
-				 ? thread_files_new(options->file_prefix, options->append)
-				 : NULL,
-		.to_stderr = !options->file_prefix && !stream->name && stream->fd == STDERR_FILENO,
-		.pids_shown = options->always_pids,
-		.cached_second = -1,
-	};
-	text_writer_init(&lines->text, &options->style);
-	lines->text.buffer = &stream->buffer;
-}
 
 static void release_notices(struct lines *lines)
 {
@@ -52,18 +38,49 @@ void lines_notice(struct lines *lines, const char *format, ...)
 		release_notices(lines);
 }
 
-bool lines_flush(struct lines *lines)
+static bool flush(struct sink *sink)
 {
+	struct lines *lines = container_of(sink, struct lines, sink);
+
 	return lines->files ? thread_files_flush(lines->files) : stream_flush(lines->stream);
 }
 
-bool lines_finish(struct lines *lines, struct error *error)
+static bool finish(struct sink *sink, struct error *error)
 {
+	struct lines *lines = container_of(sink, struct lines, sink);
+
 	if (lines->notices.size)
 		release_notices(lines);
+
+	bool ok = !lines->files || thread_files_close(lines->files, error);
+
 	buffer_free(&lines->notices);
-	repeats_free(lines->repeats);
-	return !lines->files || thread_files_close(lines->files, error);
+	buffer_free(&lines->threads.notes);
+	stack_cache_free(&lines->stacks);
+	free(lines);
+	return ok;
+}
+
+struct sink *lines_init(struct lines *lines, const struct strace_text_options *options,
+			struct stream *stream,
+			void (*take)(struct sink *sink, const struct event *event))
+{
+	*lines = (struct lines){
+		.sink = { take, flush, finish },
+		.options = options,
+		.stream = stream,
+		.files = options->file_prefix
+				 ? thread_files_new(options->file_prefix, options->append)
+				 : NULL,
+		.to_stderr = !options->file_prefix && !stream->name && stream->fd == STDERR_FILENO,
+		.pids_shown = options->always_pids,
+		.dumps = !number_set_is_empty(&options->dumped_reads) ||
+			 !number_set_is_empty(&options->dumped_writes),
+		.cached_second = -1,
+	};
+	text_writer_init(&lines->text, &options->style);
+	lines->text.buffer = &stream->buffer;
+	return &lines->sink;
 }
 
 static void add_fraction(struct buffer *buffer, u64 nanoseconds, unsigned int decimals)
@@ -143,17 +160,18 @@ static void choose_file(struct lines *lines, const struct thread *thread)
 
 void line_begin(struct lines *lines, const struct event *event, struct line_origin origin)
 {
-	struct thread *thread = event->thread;
+	const struct thread *thread = event->thread;
+	struct thread_line *line = line_of(lines, thread);
 
 	if (lines->files) {
 		choose_file(lines, thread);
-		lines->open_tid = thread->line_open ? thread->tid : 0;
+		lines->open_tid = line->is_open ? thread->tid : 0;
 	}
 	if (lines->open_tid) {
 		buffer_add_text(lines->text.buffer, " <unfinished ...>");
 		line_end(lines);
 	}
-	thread->line_open = false;
+	line->is_open = false;
 
 	struct buffer *buffer = lines->text.buffer;
 
@@ -178,7 +196,7 @@ void line_add_columns(struct lines *lines, const struct thread *thread, struct l
 	if (options->call_numbers)
 		buffer_printf(buffer, "[%4d] ", (int)thread->last_call);
 	if (options->instruction_pointers) {
-		int digits = abi_is_32_bit(thread->abi) ? 8 : 16;
+		int digits = abi_is_32_bit(line_of(lines, thread)->abi) ? 8 : 16;
 
 		if (origin.instruction_pointer)
 			buffer_printf(buffer, "[%0*llx] ", digits, origin.instruction_pointer);
@@ -187,21 +205,25 @@ void line_add_columns(struct lines *lines, const struct thread *thread, struct l
 	}
 }
 
-void line_suspend(struct lines *lines, struct thread *thread)
+void line_suspend(struct lines *lines, const struct thread *thread)
 {
+	struct thread_line *line = line_of(lines, thread);
+
 	lines->open_tid = thread->tid;
-	thread->line_open = true;
-	thread->line_width = line_width(lines);
+	line->is_open = true;
+	line->width = line_width(lines);
 }
 
-bool line_continue(struct lines *lines, struct thread *thread)
+bool line_continue(struct lines *lines, const struct thread *thread)
 {
-	if (!thread->line_open || (!lines->files && lines->open_tid != thread->tid))
+	struct thread_line *line = line_of(lines, thread);
+
+	if (!line->is_open || (!lines->files && lines->open_tid != thread->tid))
 		return false;
 	if (lines->files)
 		choose_file(lines, thread);
-	thread->line_open = false;
-	lines->line_start = stream_position(lines->stream) - thread->line_width;
+	line->is_open = false;
+	lines->line_start = stream_position(lines->stream) - line->width;
 	lines->text.invisible = 0;
 	return true;
 }
@@ -223,10 +245,19 @@ void line_end(struct lines *lines)
 	stream_flush_if_full(lines->stream);
 }
 
-void line_add_stack(struct lines *lines, const struct event *event)
+void line_end_event(struct lines *lines, const struct event *event)
 {
-	if (!lines->options->hides_stacks)
-		add_stack_text(lines->text.buffer, event);
+	const struct strace_text_options *options = lines->options;
+	bool is_call = event->kind == EVENT_CALL_END;
+
+	if (is_call && options->run_times)
+		add_run_times_text(lines->text.buffer, event);
+	line_end(lines);
+	if (is_call && lines->dumps && event->call->exit)
+		add_data_dump(lines->text.buffer, event->call, &options->dumped_reads,
+			      &options->dumped_writes);
+	if (!options->hides_stacks)
+		add_stack_text(lines->text.buffer, &lines->stacks, event);
 }
 
 bool lines_show_exit(const struct lines *lines, const struct event *event)

@@ -1,18 +1,29 @@
 /* The frame of strace's lines: where each goes, how it starts, and which is still open. */
 #pragma once
 
-#include "output/text/repeats.h"
+#include "event/per_thread.h"
+#include "output/stack_cache.h"
 #include "output/text/strace_text.h"
 #include "output/text/thread_files.h"
 
+struct thread_line {
+	bool is_open; /* its call's line lacks its end */
+	u8 arguments_left;
+	u8 abi; /* of its last call */
+	u32 width;
+};
+
 struct lines {
+	struct sink sink;
 	const struct strace_text_options *options;
 	struct text_writer text;
-	struct repeats *repeats;
+	struct per_thread threads;
+	struct stack_cache stacks;
 	struct stream *stream; /* of the current line */
 	struct thread_files *files;
 	bool to_stderr;
 	bool pids_shown;
+	bool dumps;
 
 	u32 open_tid; /* whose call's line lacks its end, or 0 */
 	size_t line_start;
@@ -29,10 +40,15 @@ struct line_origin {
 	u64 instruction_pointer; /* 0 if unknown */
 };
 
-void lines_init(struct lines *lines, const struct strace_text_options *options,
-		struct stream *stream);
-bool lines_flush(struct lines *lines);
-bool lines_finish(struct lines *lines, struct error *error);
+/* Makes a sink of a new printer whose first member is `lines`. Finishing it frees the printer. */
+struct sink *lines_init(struct lines *lines, const struct strace_text_options *options,
+			struct stream *stream,
+			void (*take)(struct sink *sink, const struct event *event));
+
+static inline struct thread_line *line_of(struct lines *lines, const struct thread *thread)
+{
+	return per_thread_notes(&lines->threads, thread, sizeof(struct thread_line));
+}
 
 /* Starts a line, after marking an open one as unfinished. */
 void line_begin(struct lines *lines, const struct event *event, struct line_origin origin);
@@ -41,10 +57,10 @@ void line_begin(struct lines *lines, const struct event *event, struct line_orig
 void line_add_columns(struct lines *lines, const struct thread *thread, struct line_origin origin);
 
 /* Leaves the line open for the rest of the thread's call. */
-void line_suspend(struct lines *lines, struct thread *thread);
+void line_suspend(struct lines *lines, const struct thread *thread);
 
 /* Goes on with the thread's line, if it is still open. */
-bool line_continue(struct lines *lines, struct thread *thread);
+bool line_continue(struct lines *lines, const struct thread *thread);
 
 static inline size_t line_width(const struct lines *lines)
 {
@@ -53,7 +69,9 @@ static inline size_t line_width(const struct lines *lines)
 
 void line_pad_to_result(struct lines *lines);
 void line_end(struct lines *lines);
-void line_add_stack(struct lines *lines, const struct event *event);
+
+/* The same, and adds the lines that go below the event's: a call's data, and the backtrace. */
+void line_end_event(struct lines *lines, const struct event *event);
 
 bool lines_show_exit(const struct lines *lines, const struct event *event);
 

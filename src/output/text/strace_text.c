@@ -1,18 +1,8 @@
 #include "output/text/strace_text.h"
 
-#include <stdlib.h>
-
 #include "base/memory.h"
-#include "output/kinds/schedule_output.h"
-#include "output/text/data_dump.h"
 #include "output/text/event_text.h"
 #include "output/text/strace_lines.h"
-
-struct strace_text {
-	struct sink sink;
-	struct lines lines;
-	bool dumps;
-};
 
 static struct line_origin origin_of_call(const struct call *call, u64 time)
 {
@@ -28,32 +18,31 @@ enum arguments_left {
 static int add_opening(struct lines *lines, const struct call *call)
 {
 	struct text_writer *text = &lines->text;
-	int left = repeats_recall(lines->repeats, text, call, SIZE_MAX);
 
-	if (left >= 0)
-		return left;
-	add_call_name(text, call);
+	add_event_title(text, call->name);
 	buffer_add_char(text->buffer, '(');
 	text_writer_start(text, false);
-	left = call_write(call, CALL_ENTRY_ARGUMENTS, &text->writer) ? ARGUMENTS_PENDING : 0;
-	left |= text_writer_has_arguments(text) ? ARGUMENTS_BEGUN : 0;
-	repeats_keep(lines->repeats, text, left);
-	return left;
+
+	bool pending = call_write(call, CALL_ENTRY_ARGUMENTS, &text->writer);
+
+	return (pending ? ARGUMENTS_PENDING : 0) |
+	       (text_writer_has_arguments(text) ? ARGUMENTS_BEGUN : 0);
 }
 
 static void print_entry(struct lines *lines, const struct event *event)
 {
 	const struct call *call = event->call;
-	struct thread *thread = event->thread;
+	const struct thread *thread = event->thread;
+	struct thread_line *line = line_of(lines, thread);
 
-	if (abi_is_32_bit(thread->abi) != abi_is_32_bit(call->entry->abi)) {
-		thread->abi = call->entry->abi;
+	if (abi_is_32_bit(line->abi) != abi_is_32_bit(call->entry->abi)) {
+		line->abi = call->entry->abi;
 		if (!(lines->options->quiet & QUIET_PERSONALITY))
 			lines_notice(lines, "[ Process PID=%u runs in %d bit mode. ]", thread->tid,
-				     abi_is_32_bit(thread->abi) ? 32 : 64);
+				     abi_is_32_bit(line->abi) ? 32 : 64);
 	}
 	line_begin(lines, event, origin_of_call(call, call->start));
-	thread->arguments_left = add_opening(lines, call);
+	line->arguments_left = add_opening(lines, call);
 	line_suspend(lines, thread);
 }
 
@@ -72,8 +61,6 @@ static void add_closing(struct lines *lines, const struct call *call, u8 left)
 {
 	struct text_writer *text = &lines->text;
 
-	if (repeats_recall(lines->repeats, text, call, line_width(lines) << 2 | left) >= 0)
-		return;
 	if (left & ARGUMENTS_PENDING && call->exit) {
 		text_writer_start(text, left & ARGUMENTS_BEGUN);
 		call_write(call, CALL_EXIT_ARGUMENTS, &text->writer);
@@ -84,21 +71,19 @@ static void add_closing(struct lines *lines, const struct call *call, u8 left)
 	line_pad_to_result(lines);
 	buffer_add(text->buffer, "= ", 2);
 	add_result_text(text, call);
-	repeats_keep(lines->repeats, text, 0);
 }
 
-static void print_end(struct strace_text *printer, const struct event *event)
+static void print_end(struct lines *lines, const struct event *event)
 {
-	struct lines *lines = &printer->lines;
 	const struct call *call = event->call;
-	struct thread *thread = event->thread;
+	const struct thread *thread = event->thread;
 
 	if (!line_continue(lines, thread)) {
 		if (call->state == CALL_DETACHED)
 			return;
 		line_begin(lines, event, origin_of_call(call, event->time));
 		buffer_add_text(lines->text.buffer, "<... ");
-		add_call_name(&lines->text, call);
+		add_event_title(&lines->text, call->name);
 		buffer_add_text(lines->text.buffer, " resumed>");
 	}
 
@@ -108,15 +93,9 @@ static void print_end(struct strace_text *printer, const struct event *event)
 		buffer_add_text(buffer, " <detached ...>");
 		return line_end(lines);
 	}
-	add_closing(lines, call, thread->arguments_left);
+	add_closing(lines, call, line_of(lines, thread)->arguments_left);
 	add_duration(buffer, call, lines->options->duration);
-	if (lines->options->run_times)
-		add_run_times_text(buffer, event);
-	line_end(lines);
-	if (printer->dumps && call->exit)
-		add_data_dump(buffer, call, &lines->options->dumped_reads,
-			      &lines->options->dumped_writes);
-	line_add_stack(lines, event);
+	line_end_event(lines, event);
 }
 
 /* One line, when it ends, and always with its latency. */
@@ -150,8 +129,7 @@ static void print_signal(struct lines *lines, const struct event *event)
 	line_begin(lines, event, (struct line_origin){ event->time, record->instruction_pointer });
 
 	add_signal_text(&lines->text, event);
-	line_end(lines);
-	line_add_stack(lines, event);
+	line_end_event(lines, event);
 }
 
 static void print_exit(struct lines *lines, const struct event *event)
@@ -182,8 +160,7 @@ static void print_own(struct lines *lines, const struct event *event)
 	line_begin(lines, event, (struct line_origin){ event->time });
 	buffer_add_text(lines->text.buffer, "=== ");
 	add_event_text(&lines->text, event);
-	line_end(lines);
-	line_add_stack(lines, event);
+	line_end_event(lines, event);
 }
 
 static void announce(struct lines *lines, const struct event *event)
@@ -203,15 +180,14 @@ static void announce(struct lines *lines, const struct event *event)
 
 static void take_event(struct sink *sink, const struct event *event)
 {
-	struct strace_text *printer = container_of(sink, struct strace_text, sink);
-	struct lines *lines = &printer->lines;
+	struct lines *lines = container_of(sink, struct lines, sink);
 
 	lines->text.thread = event->thread;
 	switch (event->kind) {
 	case EVENT_CALL_ENTRY:
 		return print_entry(lines, event);
 	case EVENT_CALL_END:
-		return print_end(printer, event);
+		return print_end(lines, event);
 	case EVENT_OPERATION:
 		return print_operation(lines, event);
 	case EVENT_SIGNAL:
@@ -221,46 +197,16 @@ static void take_event(struct sink *sink, const struct event *event)
 		return print_exit(lines, event);
 	case EVENT_SUPERSEDED:
 		return print_superseded(lines, event);
-
 	case EVENT_ATTACH:
 	case EVENT_DETACH:
 		return announce(lines, event);
-	case EVENT_LOSS:
-	case EVENT_WARNING:
-	case EVENT_SWITCH_OUT:
-	case EVENT_SWITCH_IN:
-	case EVENT_WAKEUP:
-	case EVENT_FAULT:
-	case EVENT_POINT:
-	case EVENT_MARK:
-	case EVENT_SPAN:
-		return print_own(lines, event);
 	default:
-		return;
+		if (!event_is_framing(event))
+			print_own(lines, event);
 	}
-}
-
-static bool flush(struct sink *sink)
-{
-	return lines_flush(&container_of(sink, struct strace_text, sink)->lines);
-}
-
-static bool finish(struct sink *sink, struct error *error)
-{
-	struct strace_text *printer = container_of(sink, struct strace_text, sink);
-	bool ok = lines_finish(&printer->lines, error);
-
-	free(printer);
-	return ok;
 }
 
 struct sink *strace_text_new(const struct strace_text_options *options, struct stream *stream)
 {
-	struct strace_text *printer = allocate(1, sizeof(*printer));
-
-	printer->sink = (struct sink){ take_event, flush, finish };
-	printer->dumps = !number_set_is_empty(&options->dumped_reads) ||
-			 !number_set_is_empty(&options->dumped_writes);
-	lines_init(&printer->lines, options, stream);
-	return &printer->sink;
+	return lines_init(allocate(1, sizeof(struct lines)), options, stream, take_event);
 }

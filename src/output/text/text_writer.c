@@ -1,11 +1,10 @@
 #include "output/text/text_writer.h"
 
+#include <fcntl.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
 #include "event/pid_namespaces.h"
-
-#define AT_FDCWD_VALUE (-100)
 
 static const struct sign no_sign;
 
@@ -15,6 +14,7 @@ static const struct {
 	struct sign close;
 } punctuation[] = {
 	[GROUP_STRUCT] = { SIGN("{"), SIGN(", "), SIGN("}") },
+	[GROUP_ARGUMENTS] = { SIGN("{"), SIGN(", "), SIGN("}") },
 	[GROUP_ARRAY] = { SIGN("["), SIGN(", "), SIGN("]") },
 	[GROUP_SET] = { SIGN("["), SIGN(" "), SIGN("]") },
 	[GROUP_POINTEE] = { SIGN("["), SIGN(", "), SIGN("]") },
@@ -106,6 +106,7 @@ static inline void add_number(struct buffer *buffer, u64 value, enum number_form
 	case NUMBER_UNSIGNED:
 		return buffer_add_unsigned(buffer, value);
 	case NUMBER_HEX:
+	case NUMBER_ADDRESS:
 		return add_hex(buffer, value, 0);
 	case NUMBER_HEX_2:
 		return add_hex(buffer, value, 2);
@@ -126,8 +127,8 @@ static void text_field(struct writer *out, const char *name, enum field_style st
 	struct text_writer *text = text_of(out);
 	u8 kind = text->group.kind;
 
-	if (style == FIELD_QUIET ||
-	    (text->depth ? kind != GROUP_STRUCT && kind != GROUP_NOTE
+	if ((style != FIELD_PLAIN && style != FIELD_NAMED) ||
+	    (text->depth ? kind != GROUP_STRUCT && kind != GROUP_NOTE && kind != GROUP_ARGUMENTS
 			 : style == FIELD_PLAIN && !text->style.argument_names))
 		return;
 	separate(text);
@@ -308,8 +309,8 @@ static void text_descriptor(struct writer *out, const struct descriptor *descrip
 	struct text_writer *text = text_of(out);
 	struct buffer *buffer = text->buffer;
 
-	if (descriptor->is_directory && descriptor->number == AT_FDCWD_VALUE)
-		text_constant(out, &(struct constant){ AT_FDCWD_VALUE, NUMBER_SIGNED, "AT_FDCWD" });
+	if (descriptor->is_directory && descriptor->number == AT_FDCWD)
+		text_constant(out, &(struct constant){ AT_FDCWD, NUMBER_SIGNED, "AT_FDCWD" });
 	else
 		text_number(out, descriptor->number, NUMBER_SIGNED);
 	if (!descriptor->path || !(text->style.paths || descriptor->details || descriptor->device))

@@ -1,10 +1,9 @@
-#include "output/kinds/mark_output.h"
+#include "output/text/mark_text.h"
 
+#include "base/utf8.h"
 #include "event/mark.h"
 #include "event/span.h"
-#include "event/value.h"
-#include "output/json/json_string.h"
-#include "output/kinds/schedule_output.h"
+#include "output/text/schedule_text.h"
 
 /* Returns 0 unless a printable character beyond ASCII starts here. */
 static size_t letter_size(const u8 *bytes, size_t size)
@@ -41,19 +40,6 @@ static void add_quoted(struct text_writer *text, const char *bytes, size_t size,
 	text_writer_colour(text, COLOUR_NONE);
 }
 
-static void write_count(struct writer *out, const struct mark *mark)
-{
-	static const struct value_type real = { .kind = VALUE_FLOAT, .size = sizeof(double) };
-
-	if (mark->is_integer)
-		write_number(out, mark->integer, NUMBER_SIGNED);
-	else
-		write_value(out, &(struct point_value){ .type = &real,
-							.state = VALUE_WHOLE,
-							.bytes = (const u8 *)&mark->value,
-							.size = sizeof(double) });
-}
-
 static void add_span_text(struct text_writer *text, const struct event *event)
 {
 	const struct marked_span *span = event->span;
@@ -86,53 +72,7 @@ void add_mark_text(struct text_writer *text, const struct event *event)
 	if (mark.kind == MARK_COUNTER) {
 		buffer_add_text(text->buffer, " = ");
 		text_writer_start(text, false);
-		write_count(&text->writer, &mark);
+		write_counter(&text->writer, &mark);
 	}
 	buffer_add_char(text->buffer, '>');
-}
-
-const char *mark_kind(const struct event *event)
-{
-	if (event->kind == EVENT_MARK)
-		return "mark";
-	return event->span->state == SPAN_OPEN || event->span->state == SPAN_END_ONLY ? NULL
-										      : "span";
-}
-
-static void add_span_json(struct writer *out, const struct event *event)
-{
-	const struct marked_span *span = event->span;
-
-	write_field(out, "name");
-	write_string(out, span->name, strlen(span->name), span->cut ? STRING_CUT : 0);
-	write_field(out, "depth");
-	write_number(out, span->depth, NUMBER_UNSIGNED);
-	if (span->state == SPAN_ENDED) {
-		write_field(out, "duration");
-		write_number(out, event->time - span->start, NUMBER_UNSIGNED);
-	} else {
-		write_field(out, "status");
-		write_word(out, "unfinished");
-	}
-}
-
-void add_mark_json(struct json_writer *json, const struct event *event)
-{
-	struct writer *out = &json->writer;
-	struct mark mark;
-
-	json_writer_start(json, true);
-	if (event->kind == EVENT_SPAN)
-		return add_span_json(out, event);
-	mark_read(event, &mark);
-	write_field(out, "message");
-	if (mark.unreadable && !mark.size)
-		write_missing(out, ABSENT_UNREADABLE);
-	else
-		write_string(out, mark.text, mark.size,
-			     mark.cut || mark.unreadable ? STRING_CUT : 0);
-	if (mark.kind == MARK_COUNTER) {
-		write_field(out, "value");
-		write_count(out, &mark);
-	}
 }
