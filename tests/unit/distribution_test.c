@@ -1,5 +1,5 @@
 /* Percentiles are exact for few values and close for many, whatever their sizes. */
-#include "output/summary/distribution.h"
+#include "analysis/distribution.h"
 
 #include "check.h"
 

@@ -1,6 +1,6 @@
 /* However a random family is folded, each thread and each nanosecond is in exactly one line. */
 #include "check.h"
-#include "output/summary/tree.h"
+#include "analysis/process_tree.h"
 
 static u64 add_thread(struct threads *threads, u32 tid, u32 pid, u32 parent_pid,
 		      struct thread *thread)
@@ -23,10 +23,10 @@ static void check_tree(const struct threads *threads, size_t limit, u32 count, u
 	CHECK(tree.count <= limit + 1);
 	CHECK(limit < count || threads->unlisted_count || tree.count == count);
 	for (size_t i = 0; i < tree.count; i++) {
-		CHECK(tree.lines[i].depth <= (i ? tree.lines[i - 1].depth + 1 : 0));
-		CHECK(tree.lines[i].first || i == tree.count - 1);
-		count -= tree.lines[i].count;
-		total -= time_use_total(&tree.lines[i].use);
+		CHECK(tree.lines[i]->depth <= (i ? tree.lines[i - 1]->depth + 1 : 0));
+		CHECK(tree.lines[i]->first || i == tree.count - 1);
+		count -= tree.lines[i]->count;
+		total -= time_use_total(&tree.lines[i]->use);
 	}
 	CHECK(!count && !total);
 	tree_free(&tree);

@@ -3,23 +3,23 @@
  * at once, and apart from those their texts, which it reads when asked. page/data.js is the reader.
  */
 #include <stdlib.h>
+#include <zlib.h>
 
+#include "analysis/flame.h"
+#include "analysis/tracks.h"
 #include "base/memory.h"
 #include "event/mark.h"
 #include "event/span.h"
 #include "event/stack.h"
 #include "output/export/export.h"
-#include "output/export/flame.h"
-#include "output/export/page_parts.h"
-#include "output/export/tracks.h"
 #include "output/json/json_members.h"
 #include "output/summary/summary.h"
+#include "output/summary/table_output.h"
 #include "output/text/event_text.h"
 #include "output/text/schedule_text.h"
 
 #define BATCH_TEXT_SIZE ((size_t)1 << 20)
 #define NAME_BUDGET ((size_t)4 << 20)
-#define SUMMARY_ROWS 40
 
 /* Beside an item's kind. */
 enum {
@@ -30,10 +30,11 @@ enum {
 /* Made by scripts/embed-page. */
 extern const char page_head[], page_tail[];
 
+static const struct summary_options summary_options = { .rows = 40 };
+
 struct page {
 	struct sink sink;
 	struct stream *stream;
-	struct summary_options summary_options;
 	struct trace_summary *summary;
 	struct tracks tracks;
 	struct flame flame;
@@ -53,6 +54,40 @@ static void add_varint(struct buffer *buffer, u64 value)
 	for (; value >= 0x80; value >>= 7)
 		buffer_add_char(buffer, (char)(value | 0x80));
 	buffer_add_char(buffer, (char)value);
+}
+
+static void add_base64(struct buffer *buffer, const u8 *bytes, size_t size)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+	for (size_t i = 0; i < size; i += 3) {
+		size_t left = size - i;
+		u32 bits = bytes[i] << 16 | (left > 1 ? bytes[i + 1] << 8 : 0) |
+			   (left > 2 ? bytes[i + 2] : 0);
+		char group[] = { digits[bits >> 18], digits[bits >> 12 & 63],
+				 (char)(left > 1 ? digits[bits >> 6 & 63] : '='),
+				 (char)(left > 2 ? digits[bits & 63] : '=') };
+
+		buffer_add(buffer, group, sizeof(group));
+	}
+}
+
+/* Deflated and in base 64, so that nothing can be taken for markup. It empties the buffer. */
+static void add_page_part(struct stream *stream, const char *class, struct buffer *bytes)
+{
+	uLongf size = compressBound(bytes->size);
+	u8 *packed = reallocate(NULL, size, 1);
+
+	/* With this much room, it fails only for want of memory. */
+	if (compress2(packed, &size, (const u8 *)buffer_text(bytes), bytes->size, Z_BEST_SPEED))
+		abort();
+	buffer_printf(&stream->buffer, "<script type=\"text/plain\" class=\"%s\">", class);
+	add_base64(&stream->buffer, packed, size);
+	buffer_add_text(&stream->buffer, "</script>\n");
+	stream_flush(stream);
+	free(packed);
+	bytes->size = 0;
 }
 
 static void write_batch(struct page *page)
@@ -156,6 +191,7 @@ static void name_track(struct tracks *tracks, const struct track *track)
 static void write_index(struct page *page)
 {
 	struct buffer *index = &page->index;
+	struct cells summary = summary_cells(page->summary, VIEW_PAGE);
 
 	buffer_add_text(index, "{\"tracks\":[");
 	tracks_finish(&page->tracks);
@@ -165,7 +201,9 @@ static void write_index(struct page *page)
 	buffer_add_char(index, ']');
 	json_put_number(index, "count", page->item_count);
 	json_key(index, "summary");
-	add_summary_json(index, page->summary);
+	add_cells_json(index, &summary);
+	json_key(index, "layouts");
+	add_layouts_json(index, &summary);
 	buffer_add_char(index, '}');
 	add_page_part(page->stream, "index", index);
 }
@@ -230,8 +268,7 @@ struct sink *page_new(const struct trace_info *info, struct stream *stream)
 
 	page->sink = (struct sink){ take_event, flush, finish };
 	page->stream = stream;
-	page->summary_options = (struct summary_options){ SUMMARY_ROWS, .adds_tree = true };
-	page->summary = summary_new(info, &page->summary_options);
+	page->summary = summary_new(info, &summary_options);
 	page->tracks = (struct tracks){ info->has_scheduling, put_item, name_track };
 	flame_init(&page->flame, info);
 	page->names = (struct name_table){ sizeof(struct named), NAME_BUDGET };

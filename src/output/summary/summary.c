@@ -1,361 +1,125 @@
-/* Fills a summary's tables from events. */
-#include <stdlib.h>
-#include <sys/param.h>
+#include "output/summary/summary.h"
 
+#include "analysis/summary_rows.h"
 #include "base/memory.h"
-#include "event/faults.h"
-#include "event/mark.h"
-#include "event/names.h"
-#include "event/point.h"
-#include "event/span.h"
-#include "event/stack.h"
-#include "output/summary/tables.h"
+#include "output/summary/table_output.h"
 #include "output/text/event_text.h"
 
-#define SLOWEST_DEFAULT 10
-#define SLOWEST_LIMIT 1000
-#define SLOWEST_OF_A_SPAN 10
-
-/* A row with a distribution grows to some 20 kB, so those tables get less. */
-#define TIMED_TABLE_BUDGET ((size_t)400 << 10)
-#define TABLE_BUDGET ((size_t)4 << 20)
-
-static void *row_named(struct name_table *table, const char *name)
+static void add_line_of(struct buffer *buffer, const struct event *event)
 {
-	return name_table_row(table, name, strlen(name));
-}
+	struct text_writer text;
 
-static void *row_of_parts(struct trace_summary *summary, struct name_table *table,
-			  const char *first, const char *between, const char *second)
-{
-	struct buffer *name = &summary->scratch;
-
-	name->size = 0;
-	buffer_add_text(name, first);
-	buffer_add_text(name, between);
-	buffer_add_text(name, second);
-	return name_table_row(table, name->bytes, name->size);
-}
-
-static struct call_row *row_of_call(struct trace_summary *summary, const struct call *call)
-{
-	const struct entry_record *entry = call->entry;
-	struct call_row **known = &summary->calls_by_slot[entry->abi][entry->slot];
-	bool is_operation = entry->slot >= URING_FIRST_SLOT;
-
-	if (*known)
-		return *known;
-
-	struct call_row *row = row_of_parts(summary, &summary->calls,
-					    is_operation ? OPERATION_PREFIX : "", "", call->name);
-
-	if (strcmp(row->named.name, NAME_OF_OTHERS) != 0) {
-		row->is_operation = is_operation;
-		row->executes = !strncmp(call->name, "execve", strlen("execve"));
-		row->use = file_use_of(call->name, is_operation);
-	}
-	/* Calls without a description share a slot. */
-	if (call->decoder->name(call->decoder, entry))
-		*known = row;
-	return row;
-}
-
-static char *text_of(struct trace_summary *summary, const struct event *event)
-{
-	summary->scratch.size = 0;
-	add_event_text(&summary->text, event);
-	return format_string("%s", buffer_text(&summary->scratch));
-}
-
-static void offer_slow(struct trace_summary *summary, const struct event *event, u64 duration)
-{
-	if (!slowest_wants(&summary->slowest, summary->slowest_limit, duration))
-		return;
-
-	struct slow_event *slow =
-		slowest_add(&summary->slowest, summary->slowest_limit, event, duration);
-
-	slow->text = text_of(summary, event);
-	slow->has_times = event->kind == EVENT_CALL_END && summary->info->has_scheduling;
-	if (slow->has_times)
-		slow->use.times = call_times(event);
-}
-
-static void count_error(struct trace_summary *summary, const struct event *event,
-			struct call_row *call)
-{
-	u64 number = -event->call->exit->result;
-	char *unnamed = error_name(number) ? NULL : format_string("%llu", number);
-	struct error_row *row = row_of_parts(summary, &summary->errors,
-					     unnamed ?: error_name(number), " ", call->named.name);
-
-	free(unnamed);
-	call->errors++;
-	if (!row->count++) {
-		row->call = call;
-		row->example = text_of(summary, event);
-	}
-}
-
-static void take_call(struct trace_summary *summary, const struct event *event,
-		      struct live_thread *thread)
-{
-	const struct call *call = event->call;
-	struct call_row *row = row_of_call(summary, call);
-	u64 duration = event_duration(event);
-
-	row->count++;
-	row->unfinished +=
-		!call->exit || call->entry->task.head.flags & (ENTRY_LATE | ENTRY_ATTACHED);
-	if (thread)
-		thread_settle_call(thread, event, call, row->named.name);
-	if (call->state == CALL_RESULT_LOST)
-		return;
-	distribution_add(&row->times, duration);
-	files_take(summary->files, call, row->use, duration);
-	offer_slow(summary, event, duration);
-	if (call_failed(call))
-		count_error(summary, event, row);
-	else if (row->executes && call->exit && thread)
-		thread_note_command(thread, call);
-}
-
-/* For an event that may come in the middle of a call. */
-static void settle(struct trace_summary *summary, const struct event *event,
-		   struct live_thread *thread)
-{
-	const struct call *call = event->thread->call;
-
-	if (thread && call)
-		thread_settle_call(thread, event, call, row_of_call(summary, call)->named.name);
-}
-
-static void take_fault(struct trace_summary *summary, const struct event *event,
-		       struct live_thread *thread)
-{
-	struct fault_row *row = row_named(&summary->faults, fault_place(event));
-	unsigned int flags = event->record->flags;
-
-	*(flags & FAULT_MAJOR ? &row->major : &row->minor) += 1;
-	if (thread)
-		thread_take_fault(thread, event);
-	if (flags & FAULT_TIMED) {
-		row->timed++;
-		row->time += event_duration(event);
-		offer_slow(summary, event, event_duration(event));
-	}
-}
-
-static struct count_row *count(struct trace_summary *summary, struct name_table *table,
-			       const char *kind, const char *name)
-{
-	struct count_row *row = row_of_parts(summary, table, (char[]){ kind[1], 0 }, "", name);
-
-	row->kind = count_name(row) == row->named.name ? "" : kind;
-	row->count++;
-	return row;
-}
-
-static void take_point(struct trace_summary *summary, const struct event *event)
-{
-	struct point_hit hit;
-	struct frame frame;
-
-	if (!point_hit_of(event, &hit))
-		return;
-	count(summary, &summary->counts, event_category(event), hit.point->full_name);
-	if (hit.point->kind == POINT_CLOCK && event_place(event, &frame))
-		count(summary, &summary->functions, "sample",
-		      frame.symbol ?: frame.object ?: "[unknown]");
-	if (event_duration(event))
-		offer_slow(summary, event, event_duration(event));
-}
-
-static void take_mark(struct trace_summary *summary, const struct event *event)
-{
-	struct mark mark;
-
-	if (mark_kind_of(event) != MARK_COUNTER) {
-		count(summary, &summary->counts, "mark", "messages");
-		return;
-	}
-	mark_read(event, &mark);
-
-	struct count_row *row = count(summary, &summary->counts, "counter", mark.text);
-
-	row->least = row->has_values ? MIN(row->least, mark.value) : mark.value;
-	row->most = row->has_values ? MAX(row->most, mark.value) : mark.value;
-	row->last = mark.value;
-	row->has_values = *row->kind;
-}
-
-static void take_span(struct trace_summary *summary, const struct event *event,
-		      struct live_thread *thread)
-{
-	const struct marked_span *span = event->span;
-
-	if (span->state == SPAN_END_ONLY || !thread)
-		return;
-	settle(summary, event, thread);
-	if (span->state == SPAN_OPEN)
-		return thread_open_span(thread, event);
-
-	struct span_row *row = row_named(&summary->spans, span->name);
-	size_t limit = MIN(summary->slowest_limit, SLOWEST_OF_A_SPAN);
-	u64 duration = event_duration(event);
-
-	if (span->state == SPAN_ENDED)
-		distribution_add(&row->times, duration);
-	else
-		row->unfinished++;
-	if (span->state != SPAN_ENDED || !slowest_wants(&row->slowest, limit, duration)) {
-		thread_close_span(thread, event, NULL);
-		return;
-	}
-
-	struct slow_event *slow = slowest_add(&row->slowest, limit, event, duration);
-
-	slow->has_use = thread_close_span(thread, event, &slow->use);
-	slow->has_times = summary->info->has_scheduling;
-	slow->use.times = span_times(event);
-	time_use_sort(&slow->use, false);
-}
-
-static void take_loss(struct trace_summary *summary, const struct event *event,
-		      struct live_thread *thread)
-{
-	summary->lost.events += event->loss.events;
-	if (!summary->lost.places++)
-		summary->lost.first = event->time;
-	if (thread)
-		thread->row->lost += event->loss.events;
-}
-
-static void take_event(struct sink *sink, const struct event *event)
-{
-	struct trace_summary *summary = container_of(sink, struct trace_summary, sink);
-
-	if (event->kind == EVENT_WARNING) {
-		warnings_put(&summary->warnings, event->warning.topic, event->warning.message);
-		return;
-	}
-
-	summary->start = summary->start ?: event->time;
-	summary->end = MAX(summary->end, event->time);
-	if (event->kind == EVENT_CALL_ENTRY)
-		return;
-
-	struct live_thread *thread = threads_find(&summary->threads, event);
-
-	switch (event->kind) {
-	case EVENT_CALL_END:
-		return take_call(summary, event, thread);
-	case EVENT_OPERATION:
-		return take_call(summary, event, NULL);
-	case EVENT_ATTACH:
-		return thread ? (void)0 : threads_begin(&summary->threads, event);
-	case EVENT_EXIT:
-	case EVENT_DETACH:
-	case EVENT_SUPERSEDED:
-	case EVENT_VANISH:
-		settle(summary, event, thread);
-		return threads_end(&summary->threads, event);
-	case EVENT_SWITCH_IN:
-	case EVENT_SWITCH_OUT:
-		return thread ? thread_take_switch(thread, event) : (void)0;
-	case EVENT_FAULT:
-		return take_fault(summary, event, thread);
-	case EVENT_POINT:
-		return take_point(summary, event);
-	case EVENT_MARK:
-		return take_mark(summary, event);
-	case EVENT_SPAN:
-		return take_span(summary, event, thread);
-	case EVENT_SIGNAL:
-		count(summary, &summary->counts, "signal", event_title(event));
-		return;
-	case EVENT_LOSS:
-		return take_loss(summary, event, thread);
-	default:
-		return;
-	}
-}
-
-static bool flush(struct sink *sink)
-{
-	return true;
-}
-
-static bool finish(struct sink *sink, struct error *error)
-{
-	struct trace_summary *summary = container_of(sink, struct trace_summary, sink);
-
-	threads_complete(&summary->threads);
-	for (size_t i = 0; i < summary->threads.count; i++)
-		time_use_sort(&summary->threads.rows[i]->use, summary->info->has_scheduling);
-	return true;
+	event_text_init(&text, buffer);
+	add_event_text(&text, event);
 }
 
 struct trace_summary *summary_new(const struct trace_info *info,
 				  const struct summary_options *options)
 {
-	struct trace_summary *summary = allocate(1, sizeof(*summary));
-
-	summary->sink = (struct sink){ take_event, flush, finish };
-	summary->info = info;
-	summary->options = options;
-	summary->slowest_limit = MIN(options->rows ?: SLOWEST_DEFAULT, SLOWEST_LIMIT);
-	summary->files = files_new();
-	summary->calls = (struct name_table){ sizeof(struct call_row), TIMED_TABLE_BUDGET };
-	summary->spans = (struct name_table){ sizeof(struct span_row), TIMED_TABLE_BUDGET };
-	summary->errors = (struct name_table){ sizeof(struct error_row), TIMED_TABLE_BUDGET };
-	summary->faults = (struct name_table){ sizeof(struct fault_row), TABLE_BUDGET };
-	summary->counts = (struct name_table){ sizeof(struct count_row), TABLE_BUDGET };
-	summary->functions = summary->counts;
-	event_text_init(&summary->text, &summary->scratch);
-	return summary;
+	return summary_create(info, options, add_line_of);
 }
 
-struct sink *summary_sink(struct trace_summary *summary)
+static void add_amount(struct buffer *buffer, u64 count, const char *noun, const char *plural)
 {
-	return &summary->sink;
+	buffer_printf(buffer, ", %llu %s%s", count, noun, count == 1 ? "" : plural);
 }
 
-static void release_call(void *row)
+static void add_totals(struct sheet *sheet, const struct trace_summary *summary)
 {
-	distribution_free(&((struct call_row *)row)->times);
+	struct buffer *buffer = sheet->buffer;
+	struct totals totals = summary->totals;
+
+	if (*summary->info->target) {
+		add_name(buffer, summary->info->target);
+		end_line(sheet);
+	}
+	if (!summary->end) {
+		buffer_add_text(buffer,
+				"There are no events, or none that the filters let through.");
+		return end_line(sheet);
+	}
+	add_duration(buffer, summary->end - summary->start);
+	add_amount(buffer, summary->threads.process_count, "process", "es");
+	add_amount(buffer, summary->threads.count + summary->threads.unlisted_count, "thread", "s");
+	if (summary->info->has_calls || totals.calls)
+		add_amount(buffer, totals.calls, "call", "s");
+	if (totals.errors)
+		buffer_printf(buffer, " (%llu failed)", totals.errors);
+	if (totals.operations)
+		add_amount(buffer, totals.operations, "io_uring operation", "s");
+	if (summary->info->has_faults || totals.faults)
+		add_amount(buffer, totals.faults, "page fault", "s");
+	add_amount(buffer, summary->lost.events, "lost event", "s");
+	end_line(sheet);
 }
 
-static void release_error(void *row)
+static void add_omissions(struct sheet *sheet, const struct trace_info *info)
 {
-	free(((struct error_row *)row)->example);
+	const char *separator = "Not in this summary: ";
+	const char *const missing[] = {
+		!info->has_calls       ? "system calls"
+		: !info->has_all_calls ? "some system calls"
+				       : NULL,
+		info->has_scheduling ? NULL : "scheduling",
+		info->has_faults ? NULL : "page faults",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(missing); i++) {
+		if (missing[i]) {
+			buffer_printf(sheet->buffer, "%s%s", separator, missing[i]);
+			separator = ", ";
+		}
+	}
+	if (*separator == ',')
+		end_line(sheet);
 }
 
-static void release_span(void *row)
+static void add_losses(struct sheet *sheet, const struct trace_summary *summary)
 {
-	distribution_free(&((struct span_row *)row)->times);
-	slowest_free(&((struct span_row *)row)->slowest);
-}
-
-void summary_set_loss_cause(struct trace_summary *summary, const char *cause)
-{
-	summary->lost.cause = cause;
-}
-
-void summary_free(struct trace_summary *summary)
-{
-	if (!summary)
+	if (!summary->lost.places)
 		return;
-	threads_free(&summary->threads);
-	files_free(summary->files);
-	name_table_free(&summary->calls, release_call);
-	name_table_free(&summary->errors, release_error);
-	name_table_free(&summary->spans, release_span);
-	name_table_free(&summary->faults, NULL);
-	name_table_free(&summary->counts, NULL);
-	name_table_free(&summary->functions, NULL);
-	slowest_free(&summary->slowest);
-	warnings_free(&summary->warnings);
-	buffer_free(&summary->scratch);
-	free(summary);
+	add_title(sheet, "Losses", 0, 0);
+	buffer_printf(sheet->buffer,
+		      "  %llu events were lost in %llu place%s, the first at %.3f ms.\n"
+		      "  The figures above lack them.\n",
+		      summary->lost.events, summary->lost.places,
+		      summary->lost.places == 1 ? "" : "s",
+		      (double)(s64)(summary->lost.first - summary->info->start) / 1e6);
+	if (summary->lost.cause)
+		buffer_printf(sheet->buffer, "  spoor lost them %s.\n", summary->lost.cause);
+}
+
+static void add_warnings(struct sheet *sheet, const struct warnings *warnings)
+{
+	for (size_t i = 0; i < WARNING_TOPIC_COUNT; i++) {
+		if (!warnings->by_topic[i])
+			continue;
+		buffer_printf(sheet->buffer, "Warning: %s.", warnings->by_topic[i]);
+		end_line(sheet);
+	}
+}
+
+void add_summary_text(struct buffer *buffer, struct trace_summary *summary)
+{
+	const struct summary_options *options = summary->options;
+	struct sheet sheet = { buffer,
+			       options->width,
+			       options->bold,
+			       options->rows == SUMMARY_ALL_ROWS,
+			       summary->info->start,
+			       buffer->size };
+	struct cells cells = summary_cells(summary, VIEW_TEXT);
+
+	add_totals(&sheet, summary);
+	add_omissions(&sheet, summary->info);
+	add_warnings(&sheet, &summary->warnings);
+	add_tables_text(&sheet, &cells);
+	add_losses(&sheet, summary);
+}
+
+void add_summary_json(struct buffer *buffer, struct trace_summary *summary)
+{
+	struct cells cells = summary_cells(summary, VIEW_JSON);
+
+	add_cells_json(buffer, &cells);
 }

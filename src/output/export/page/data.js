@@ -36,8 +36,8 @@ class Trace {
     return trace;
   }
 
-  constructor({ tracks, names, count, summary }) {
-    Object.assign(this, { tracks, names, summary });
+  constructor({ tracks, names, count, summary, layouts }) {
+    Object.assign(this, { tracks, names, summary, layouts });
     this.count = 0;
     this.flags = new Uint8Array(count);
     this.track = new Uint32Array(count);

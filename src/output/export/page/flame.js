@@ -11,7 +11,7 @@ class Flame {
     this.focus = nodes[0];
     for (const node of nodes) node.children.sort((a, b) => a.name < b.name ? -1 : 1);
     if (!nodes.some(node => node.time)) byId("weight").value = "count";
-        byId("flame-hint").hidden = nodes.some(node => node.depth > 2);
+    byId("flame-hint").hidden = nodes.some(node => node.depth > 2);
     byId("weight").onchange = byId("flame-search").oninput = () => this.weigh();
     this.canvas.onclick = event => {
       this.focus = this.nodeAt(event) ?? this.focus;

@@ -31,7 +31,7 @@ async function main() {
   const notices = warnings.map(warning => `Warning: ${warning}.`);
   if (lost.events) notices.unshift(`${formatCount(lost.events)} events were lost. The figures lack them.`);
   if (notices.length) showNotice(notices.join(" "));
-  byId("summary-view").append(...summarySections(trace.summary, async event => {
+  byId("summary-view").append(...summarySections(trace, async event => {
     location.hash = "timeline";
     await showView(trace);
     views.timeline.revealEvent(event);

@@ -1,54 +1,4 @@
-// The tables of `spoor summary`.
-
-const ROWS_AT_FIRST = 10;
-
-function numberColumn(title, key, format) {
-  return { title, key, className: "number", of: row => key in row ? format(row[key]) : "–" };
-}
-
-const timeColumn = (title, key = title) => numberColumn(title, key, formatDuration);
-const countColumn = (title, key = title) => numberColumn(title, key, formatCount);
-const percentileColumns = ["p50", "p99", "max"].map(key => timeColumn(key));
-
-// `weight` sizes a bar behind the name.
-const nameColumn = (title, weight, of = row => row.name) => ({ title, className: "code", weight, of });
-
-function tableCell(column, row, heaviest) {
-  const content = column.of(row);
-  const cell = element("td", { className: column.className ?? "" },
-                       typeof content === "string" ? content.replaceAll("\n", "\\n") : content);
-  if (typeof content === "string" && column.className !== "number") cell.title = content;
-  if (column.weight) {
-    cell.classList.add("share");
-    cell.style.setProperty("--share", formatShare(column.weight(row), heaviest));
-  }
-  return cell;
-}
-
-function tableSection(title, rows, columns, options = {}) {
-  if (!rows?.length) return "";
-  let { shown = ROWS_AT_FIRST } = options;
-  const { wide, legend = [], choose, keepsOrder } = options;
-  const heaviest = Math.max(...rows.map(columns[0].weight ?? (() => 0)));
-  const body = element("tbody");
-  const more = element("button", {}, `${rows.length - shown} more`);
-  const fill = () => {
-    more.hidden = rows.length <= shown;
-    body.replaceChildren(...rows.slice(0, shown).map(row => element(
-      "tr", { className: choose ? "link" : "", onclick: () => choose?.(row) },
-      ...columns.map(column => tableCell(column, row, heaviest)))));
-  };
-  const sortBy = key => () => fill(rows.sort((a, b) => (b[key] ?? 0) - (a[key] ?? 0)));
-  const headings = columns.map(({ className = "", title, key }) => element(
-    "th", key && !keepsOrder ? { className: `${className} link`, title: "Sort", onclick: sortBy(key) }
-      : { className }, title));
-  more.onclick = () => fill(shown = Infinity);
-  fill();
-  return element(
-    "section", { className: wide ? "wide" : "" },
-    element("h2", {}, title, element("span", { className: "legend" }, ...legend)),
-    element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body), more);
-}
+// The tables of `spoor summary`. The layouts in the index say what their columns are.
 
 function figuresSection({ duration, totals, lost, host, kernel, recorded }) {
   const counts = { processes: totals.processes, threads: totals.threads,
@@ -89,75 +39,82 @@ function treeLabel(line) {
   return `${"  ".repeat(Math.min(line.depth, 12))}${number} ${failure}${name}${words}`;
 }
 
-function stateColumns(rows) {
-  return [{ title: "", className: "narrow", of: stateBar }, timeColumn("running"),
-          timeColumn("CPU wait", "waiting"), timeColumn("blocked"),
-          ...rows.some(row => row.unknown) ? [timeColumn("unknown")] : []];
-}
-
-function treeSection({ tree, recorded }) {
-  const columns = [nameColumn("process or {thread}", null, treeLabel), timeColumn("lifetime")];
-  if (recorded.scheduling)
-    columns.push(...stateColumns(tree), { title: "blocked in", of: row => sharesText(row.blocked_in) });
-  else if (recorded.calls !== "none")
-    columns.push({ title: "time in calls", of: row => sharesText(row.in_calls) });
-  return tableSection("Where the time went", tree, columns,
-                      { wide: true, keepsOrder: true, shown: 14,
-                        legend: stateLegend({ recorded, tree }) });
-}
-
 function spanUseText(span) {
   const faults = `${span.faults} page faults ${span.fault_time ? formatDuration(span.fault_time) : ""}`;
   return [sharesText(span.in_calls), span.faults && faults].filter(Boolean).join("; ");
 }
 
-function slowSections(summary, choose) {
-  const place = [
-    timeColumn("took", "duration"),
-    { title: "at", className: "number", of: row => formatDuration(row.time - summary.trace_start) },
-    { title: "thread", className: "narrow", of: row => `${row.comm}/${row.tid}` }];
-  const spans = summary.slowest_spans;
-  const options = { wide: true, choose, shown: 5, legend: ["Click one to see it in the timeline"] };
-  return [
-    tableSection("Slowest spans", spans,
-                 [nameColumn("name"), ...place, ...summary.recorded.scheduling ? stateColumns(spans) : [],
-                  { title: "in calls and faults", of: spanUseText }], options),
-    tableSection("Slowest events", summary.slowest,
-                 [nameColumn("event", row => row.duration, row => row.text), ...place], options)];
+// As enum cell_type. `text` is given the value, the row and the summary.
+const numeric = text => ({ className: "number", sorts: true, text });
+const CELL_TYPES = [
+  numeric(formatCount),
+  numeric(formatDuration),
+  { className: "number", isMoment: true,
+    text: (time, row, summary) => formatDuration(time - summary.trace_start) },
+  numeric(formatSize),
+  numeric(percent => formatShare(percent, 100)),
+  numeric(String),
+  { className: "narrow", text: String },
+  { className: "narrow", text: String },
+  { className: "code", text: String },
+  { className: "code", text: String },
+  { className: "code", isTree: true, text: (_, row) => treeLabel(row) },
+  { className: "narrow", text: (_, row) => stateBar(row) },
+  { className: "", text: (_, row) => spanUseText(row) },
+  { className: "", text: sharesText }];
+
+function tableCell({ className, key, text }, row, summary, notes = "") {
+  const content = key && !(key in row) ? "–" : text(row[key], row, summary);
+  if (typeof content !== "string" || className === "number") return element("td", { className }, content);
+  return element("td", { className, title: content + notes }, (content + notes).replaceAll("\n", "\\n"));
 }
 
-function fileName({ name, writer, reader, at_least: atLeast }) {
-  return name + (writer && reader ? ` ${writer} → ${reader}` : "") + (atLeast ? " (at least)" : "");
+function tableSection(summary, layout, reveal) {
+  const rows = summary[layout.key];
+  const cells = layout.cells.map(cell => ({ ...CELL_TYPES[cell.type], ...cell }));
+  const headed = cells.filter(
+    cell => "heading" in cell && (!cell.isOptional || rows.some(row => row[cell.key])));
+  const label = headed.find(cell => cell.className === "code");
+  const others = headed.filter(cell => cell !== label);
+  const bars = cells.filter(cell => cell.sizesBar);
+  const weight = row => bars.reduce((sum, { key }) => sum + (row[key] ?? 0), 0);
+  const heaviest = Math.max(...rows.map(weight));
+  const ofEvents = headed.some(cell => cell.isMoment);
+  const legend = label.isTree ? stateLegend(summary)
+    : ofEvents ? ["Click one to see it in the timeline"] : [];
+  let shown = label.isTree ? 14 : ofEvents ? 5 : 10;
+
+  const labelCell = row => {
+    const notes = cells.filter(({ note, key }) => note && key in row)
+      .map(({ note, key, text }) => note.replace("%", () => text(row[key], row, summary)));
+    const cell = tableCell(label, row, summary, notes.join(""));
+    if (bars.length) {
+      cell.classList.add("share");
+      cell.style.setProperty("--share", formatShare(weight(row), heaviest));
+    }
+    return cell;
+  };
+  const body = element("tbody");
+  const more = element("button", {}, `${rows.length - shown} more`);
+  const fill = () => {
+    more.hidden = rows.length <= shown;
+    body.replaceChildren(...rows.slice(0, shown).map(row => element(
+      "tr", { className: ofEvents ? "link" : "", onclick: () => ofEvents ? reveal(row) : undefined },
+      labelCell(row), ...others.map(cell => tableCell(cell, row, summary)))));
+  };
+  const sortBy = key => () => fill(rows.sort((a, b) => (b[key] ?? 0) - (a[key] ?? 0)));
+  const headings = [label, ...others].map(({ className, heading, key, sorts }) => element(
+    "th", sorts && !label.isTree ? { className: `${className} link`, title: "Sort", onclick: sortBy(key) }
+      : { className }, heading));
+  more.onclick = () => fill(shown = Infinity);
+  fill();
+  return element(
+    "section", { className: label.isTree || ofEvents ? "wide" : "" },
+    element("h2", {}, layout.title, element("span", { className: "legend" }, ...legend)),
+    element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body), more);
 }
 
-// `choose` is called with a slow event that is clicked.
-function summarySections(summary, choose) {
-  const byTotal = row => row.total ?? 0;
-  const byCount = row => row.count;
-  const eventName = row => row.name + ("last" in row ? ` (${row.min} to ${row.max})` : "");
-  return [
-    figuresSection(summary),
-    treeSection(summary),
-    tableSection("Calls by total time", summary.calls,
-                 [nameColumn("call", byTotal), timeColumn("total"), countColumn("count"),
-                  countColumn("errors"), ...percentileColumns]),
-    tableSection("Busiest files and sockets", summary.files,
-                 [nameColumn("file", row => row.time, fileName),
-                  timeColumn("time"), countColumn("calls"), numberColumn("read", "read", formatSize),
-                  numberColumn("written", "written", formatSize)]),
-    tableSection("Spans", summary.spans,
-                 [nameColumn("name", byTotal), timeColumn("total"), countColumn("count"),
-                  ...percentileColumns]),
-    tableSection("Where the samples fell", summary.functions,
-                 [nameColumn("function", byCount), countColumn("samples", "count")]),
-    ...slowSections(summary, choose),
-    tableSection("Commonest errors", summary.errors,
-                 [nameColumn("example", byCount, row => row.example),
-                  { title: "error", className: "narrow", of: row => row.error }, countColumn("count")]),
-    tableSection("Page faults", summary.faults,
-                 [nameColumn("file or region", row => row.minor + row.major), timeColumn("time"),
-                  countColumn("minor"), countColumn("major")]),
-    tableSection("Other events", summary.events,
-                 [nameColumn("name", byCount, eventName),
-                  { title: "kind", className: "narrow", of: row => row.kind }, countColumn("count")])];
+// `reveal` is called with a slow event that is clicked.
+function summarySections({ summary, layouts }, reveal) {
+  return [figuresSection(summary), ...layouts.map(layout => tableSection(summary, layout, reveal))];
 }

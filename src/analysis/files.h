@@ -1,6 +1,7 @@
 /* The bytes and the time that calls spend on each file, pipe and socket. */
 #pragma once
 
+#include "analysis/table.h"
 #include "base/name_table.h"
 #include "event/event.h"
 
@@ -29,8 +30,6 @@ struct file_row {
 	u64 written;
 };
 
-struct files;
-
 struct files *files_new(void);
 void files_free(struct files *files);
 
@@ -38,16 +37,5 @@ enum file_use file_use_of(const char *call_name, bool is_operation);
 
 void files_take(struct files *files, const struct call *call, enum file_use use, u64 duration);
 
-/* The busiest by time and by bytes in turn, ordered by time. The array is the caller's. */
-struct file_row **files_busiest(const struct files *files, size_t limit, size_t *count);
-size_t files_count(const struct files *files);
-
-static inline bool is_used_pipe(const struct file_row *row)
-{
-	return *row->reader && *row->writer && !strncmp(row->named.name, "pipe:", strlen("pipe:"));
-}
-
-static inline const char *file_name(const struct file_row *row)
-{
-	return row->label ?: row->named.name;
-}
+/* Fills the table with the busiest by time and by bytes in turn, ordered by time. */
+void files_add_busiest(const struct files *files, struct cells *owner, struct table *table);

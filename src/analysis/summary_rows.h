@@ -1,15 +1,33 @@
 /* What a summary holds, for the code that fills it and the code that shows it. */
 #pragma once
 
+#include "analysis/distribution.h"
+#include "analysis/files.h"
+#include "analysis/process_tree.h"
+#include "analysis/summary.h"
 #include "event/warnings.h"
-#include "output/summary/distribution.h"
-#include "output/summary/files.h"
-#include "output/summary/slowest.h"
-#include "output/summary/summary.h"
-#include "output/summary/threads.h"
-#include "output/text/text_writer.h"
 
 #define OPERATION_PREFIX "uring "
+#define SLOWEST_OF_A_SPAN 10
+
+struct slow_event {
+	u64 start;
+	u64 duration;
+	u32 pid;
+	u32 tid;
+	char comm[COMM_SIZE + 1];
+	const char *kind; /* as in the JSON of events */
+	char *name;
+	char *text; /* safe for a terminal; a span has none */
+	bool has_times;
+	bool has_use; /* beyond its times */
+	struct time_use use;
+};
+
+struct slowest {
+	struct slow_event *events; /* the longest first */
+	size_t count;
+};
 
 struct call_row {
 	struct named named; /* an operation's starts with OPERATION_PREFIX */
@@ -55,14 +73,24 @@ struct count_row {
 	double last;
 };
 
+struct totals {
+	u64 calls;
+	u64 errors; /* of calls */
+	u64 operations;
+	u64 faults;
+	u64 samples; /* that fell in a known place */
+};
+
 struct trace_summary {
 	struct sink sink;
 	const struct trace_info *info;
 	const struct summary_options *options;
+	event_text_function *add_event_text;
 	size_t slowest_limit;
 	u64 start;
 	u64 end;
 
+	struct totals totals;
 	struct threads threads;
 	struct files *files;
 	struct name_table calls;
@@ -82,34 +110,11 @@ struct trace_summary {
 
 	struct call_row *calls_by_slot[ABI_COUNT][CALL_SLOTS];
 	struct buffer scratch;
-	struct text_writer text;
+
+	/* What summary_cells() has made. */
+	struct arena arena;
+	struct tree tree;
 };
-
-struct totals {
-	u64 threads;
-	u64 calls;
-	u64 errors; /* of calls */
-	u64 operations;
-	u64 faults;
-};
-
-struct totals summary_totals(const struct trace_summary *summary);
-
-/* Each returns the rows in the order in which they are shown, in an array to be freed. */
-struct call_row **ranked_calls(const struct trace_summary *summary, size_t *count);
-struct error_row **ranked_errors(const struct trace_summary *summary);
-struct fault_row **ranked_faults(const struct trace_summary *summary);
-struct span_row **ranked_spans(const struct trace_summary *summary);
-struct count_row **ranked_counts(const struct name_table *table);
-
-/* The slowest of each name come before the second slowest of any. The array ends with NULL. */
-const struct slow_event **slowest_spans(const struct trace_summary *summary, size_t limit);
-
-/* The length of the error's name at the start of the row's. */
-static inline size_t error_name_size(const struct error_row *row)
-{
-	return strcspn(row->named.name, " ");
-}
 
 static inline const char *count_name(const struct count_row *row)
 {

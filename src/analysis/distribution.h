@@ -17,7 +17,7 @@ struct distribution {
 
 void distribution_add(struct distribution *distribution, u64 value);
 
-/* The least value that this percentage of all do not exceed. It must not be empty. */
+/* The least value that this percentage of all do not exceed; 0 if it is empty. */
 u64 distribution_percentile(const struct distribution *distribution, unsigned int percent);
 
 void distribution_free(struct distribution *distribution);

@@ -1,12 +1,12 @@
-#include "output/export/tracks.h"
+#include "analysis/tracks.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "event/fields.h"
 #include "event/mark.h"
 #include "event/span.h"
-#include "output/text/event_text.h"
 
 #define OPEN_SPAN_LIMIT 1024
 
@@ -37,9 +37,7 @@ static struct thread_track *add_track(struct tracks *tracks, const struct thread
 
 	track->track = (struct track){ tracks->count, thread->pid, thread->tid };
 	memcpy(track->track.comm, thread->comm, COMM_SIZE);
-	if (powerof2(tracks->count))
-		tracks->all = reallocate(tracks->all, 2 * tracks->count ?: 1, sizeof(void *));
-	tracks->all[tracks->count++] = track;
+	APPEND(tracks->all, tracks->count, track);
 	hash_map_put(&tracks->by_serial, thread->serial, track);
 	hash_map_put(&tracks->by_tid, thread->tid, track);
 	return track;

@@ -1,4 +1,4 @@
-#include "output/summary/distribution.h"
+#include "analysis/distribution.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -43,12 +43,10 @@ void distribution_add(struct distribution *distribution, u64 value)
 	distribution->most = MAX(distribution->most, value);
 	if (index == EXACT_VALUE_LIMIT)
 		start_counting(distribution);
-	if (index >= EXACT_VALUE_LIMIT)
-		return count_value(distribution, value);
-	if (powerof2(index))
-		distribution->values =
-			reallocate(distribution->values, 2 * index ?: 1, sizeof(u64));
-	distribution->values[index] = value;
+	if (index < EXACT_VALUE_LIMIT)
+		APPEND(distribution->values, index, value);
+	else
+		count_value(distribution, value);
 }
 
 static int by_value(const void *first, const void *second)
@@ -66,7 +64,7 @@ u64 distribution_percentile(const struct distribution *distribution, unsigned in
 		qsort(distribution->values, distribution->count, sizeof(u64), by_value);
 		return distribution->values[rank - 1];
 	}
-	for (unsigned int octave = 0; octave < OCTAVES; octave++) {
+	for (unsigned int octave = 0; distribution->octaves && octave < OCTAVES; octave++) {
 		for (u64 step = 0; distribution->octaves[octave] && step < STEPS; step++) {
 			seen += distribution->octaves[octave][step];
 			if (seen >= rank)

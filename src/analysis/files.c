@@ -2,7 +2,7 @@
  * When the table is full, its quieter half is added up as "others". A filter of their hashes tells
  * which later rows may therefore lack a part of their totals.
  */
-#include "output/summary/files.h"
+#include "analysis/files.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -102,21 +102,16 @@ static void **choose(const struct files *files, size_t limit)
 	return by_time;
 }
 
-struct file_row **files_busiest(const struct files *files, size_t limit, size_t *count)
+void files_add_busiest(const struct files *files, struct cells *owner, struct table *table)
 {
-	struct file_row **rows = (struct file_row **)choose(files, limit);
+	struct file_row **rows = (struct file_row **)choose(files, table->limit);
 
-	*count = 0;
 	for (size_t i = 0; i < files->table.count; i++) {
 		if (rows[i]->chosen)
-			rows[(*count)++] = rows[i];
+			table_add_row(owner, table, rows[i]);
 	}
-	return rows;
-}
-
-size_t files_count(const struct files *files)
-{
-	return files->table.count;
+	table->total = files->table.count;
+	free(rows);
 }
 
 static bool keeps(void *any, void *context)
@@ -164,7 +159,7 @@ static void label_socket(struct files *files, struct file_row *row,
 	}
 	if (!row->label || label->size > strlen(row->label)) {
 		free(row->label);
-		row->label = format_string("%s", buffer_text(label));
+		row->label = copy_string(buffer_text(label));
 	}
 }
 

@@ -1,15 +1,15 @@
-#include "output/export/flame.h"
+#include "analysis/flame.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
 #include "event/faults.h"
+#include "event/fields.h"
 #include "event/mark.h"
 #include "event/point.h"
 #include "event/span.h"
 #include "event/stack.h"
-#include "output/text/event_text.h"
 
 #define SPAN_DEPTH_LIMIT 256
 
@@ -192,28 +192,24 @@ static void end_sleep(struct flame_thread *thread, const struct event *event)
 	thread->sleeping = NULL;
 }
 
-static void free_thread(struct flame_thread *thread)
+static void free_thread(void *thread)
 {
-	free(thread->spans);
+	free(((struct flame_thread *)thread)->spans);
 	free(thread);
 }
 
 struct flame_node *flame_take(struct flame *flame, const struct event *event)
 {
-	struct flame_thread *thread = hash_map_find(&flame->threads, event->thread->serial);
+	struct flame_thread *thread =
+		hash_map_ensure(&flame->threads, event->thread->serial, sizeof(*thread));
 
-	if (!thread) {
-		thread = allocate(1, sizeof(*thread));
-		hash_map_put(&flame->threads, event->thread->serial, thread);
-	}
 	switch (event->kind) {
 	case EVENT_EXIT:
 	case EVENT_DETACH:
 	case EVENT_SUPERSEDED:
 	case EVENT_VANISH:
 		end_sleep(thread, event);
-		hash_map_remove(&flame->threads, event->thread->serial);
-		free_thread(thread);
+		free_thread(hash_map_remove(&flame->threads, event->thread->serial));
 		return NULL;
 	case EVENT_SWITCH_OUT:
 		/* Time off the CPU is also that of a call or of a fault, and counts only once. */
@@ -244,11 +240,7 @@ void flame_init(struct flame *flame, const struct trace_info *info)
 
 void flame_free(struct flame *flame)
 {
-	size_t position = 0;
-
-	for (struct flame_thread *thread; (thread = hash_map_next(&flame->threads, &position));)
-		free_thread(thread);
-	hash_map_free(&flame->threads);
+	hash_map_free_with(&flame->threads, free_thread);
 	name_table_free(&flame->nodes, NULL);
 	name_table_free(&flame->stacks, NULL);
 	buffer_free(&flame->key);

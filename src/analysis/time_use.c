@@ -1,4 +1,4 @@
-#include "output/summary/time_use.h"
+#include "analysis/time_use.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

@@ -1,4 +1,4 @@
-#include "output/summary/threads.h"
+#include "analysis/threads.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -14,15 +14,16 @@ static struct run_times times_now(const struct event *event)
 	return schedule_times(&event->thread->schedule, event->time);
 }
 
-static void hand_over(struct threads *threads, struct thread_row *old, struct thread_row *heir)
+static void transfer_process(struct threads *threads, struct thread_row *old,
+			     struct thread_row *new)
 {
-	heir->is_process = true;
-	heir->parent = old->parent;
-	heir->parent_pid = old->parent_pid;
-	heir->heir = NULL;
+	new->is_process = true;
+	new->parent = old->parent;
+	new->parent_pid = old->parent_pid;
+	new->replaced_by = NULL;
 	old->is_process = false;
-	old->parent = old->heir = heir;
-	hash_map_put(&threads->processes, heir->pid, heir);
+	old->parent = old->replaced_by = new;
+	hash_map_put(&threads->processes, new->pid, new);
 }
 
 static void place_row(struct threads *threads, struct thread_row *row, u32 parent_pid)
@@ -35,7 +36,7 @@ static void place_row(struct threads *threads, struct thread_row *row, u32 paren
 		return;
 	}
 	if (process && process->tid != process->pid) {
-		hand_over(threads, process, row);
+		transfer_process(threads, process, row);
 	} else {
 		threads->process_count++;
 		row->is_process = true;
@@ -64,10 +65,7 @@ void threads_begin(struct threads *threads, const struct event *event)
 		threads->process_count += row->pid == row->tid;
 		return;
 	}
-	if (powerof2(threads->count))
-		threads->rows = reallocate(threads->rows, 2 * threads->count ?: 1,
-					   sizeof(struct thread_row *));
-	threads->rows[threads->count++] = row;
+	APPEND(threads->rows, threads->count, row);
 	place_row(threads, row, event->attach.parent_pid);
 }
 
@@ -78,8 +76,10 @@ static void free_row(struct thread_row *row)
 	free(row);
 }
 
-static void release(struct live_thread *thread)
+static void release(void *value)
 {
+	struct live_thread *thread = value;
+
 	for (size_t i = 0; i < thread->span_count; i++)
 		time_use_free(&thread->spans[i].before);
 	if (thread->row->index == LISTED_THREAD_LIMIT)
@@ -106,7 +106,7 @@ void threads_end(struct threads *threads, const struct event *event)
 	if (event->kind == EVENT_SUPERSEDED)
 		successor = hash_map_find(&threads->live, event->successor->serial);
 	if (successor && row->is_process && successor->row->index != LISTED_THREAD_LIMIT)
-		hand_over(threads, row, successor->row);
+		transfer_process(threads, row, successor->row);
 	else if (row->tid == row->pid && hash_map_find(&threads->processes, row->pid) == row)
 		hash_map_remove(&threads->processes, row->pid);
 	if (row->index == LISTED_THREAD_LIMIT) {
@@ -141,22 +141,18 @@ void threads_complete(struct threads *threads)
 	for (size_t i = 0; i < threads->count; i++) {
 		struct thread_row *row = threads->rows[i];
 
-		while (row->parent && row->parent->heir)
-			row->parent = row->parent->heir;
+		while (row->parent && row->parent->replaced_by)
+			row->parent = row->parent->replaced_by;
 	}
 }
 
 void threads_free(struct threads *threads)
 {
-	size_t position = 0;
-
-	for (struct live_thread *thread; (thread = hash_map_next(&threads->live, &position));)
-		release(thread);
+	hash_map_free_with(&threads->live, release);
 	for (size_t i = 0; i < threads->count; i++)
 		free_row(threads->rows[i]);
 	free(threads->rows);
 	time_use_free(&threads->unlisted);
-	hash_map_free(&threads->live);
 	hash_map_free(&threads->processes);
 }
 
@@ -221,8 +217,7 @@ void thread_note_command(struct live_thread *thread, const struct call *call)
 	ops.more = add_more;
 	call_write(call, CALL_ENTRY_ARGUMENTS, &command.writer);
 	free(thread->row->command);
-	thread->row->command =
-		command.text.size ? format_string("%s", buffer_text(&command.text)) : NULL;
+	thread->row->command = command.text.size ? copy_string(buffer_text(&command.text)) : NULL;
 	buffer_free(&command.text);
 }
 
@@ -262,7 +257,7 @@ void thread_open_span(struct live_thread *thread, const struct event *event)
 	struct open_span open = { event->span, event->span->start,
 				  time_use_copy(&thread->row->use) };
 
-	/* A filter may keep their ends from us. */
+	/* A filter may hide their ends. */
 	if (thread->span_count == OPEN_SPAN_LIMIT)
 		forget_span(thread, thread->spans);
 	APPEND(thread->spans, thread->span_count, open);

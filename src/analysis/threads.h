@@ -1,7 +1,7 @@
 /* The life of each thread, and its place among the processes. A zeroed struct threads is empty. */
 #pragma once
 
-#include "output/summary/time_use.h"
+#include "analysis/time_use.h"
 
 /* Later threads are only added up. */
 #define LISTED_THREAD_LIMIT 100000
@@ -39,13 +39,13 @@ struct thread_row {
 	u64 lost;
 	struct time_use use;
 
-	/* One thread stands for each process: its leader, if that was traced. */
+	/* One thread represents each process: its leader, if that was traced. */
 	bool is_process;
 	bool has_status;
 	u32 status;
-	char *command;		   /* its last argv with spaces between, or NULL */
-	struct thread_row *parent; /* the row of its own process, or of the parent process */
-	struct thread_row *heir;   /* which stands for the process in its place */
+	char *command;			/* its last argv with spaces between, or NULL */
+	struct thread_row *parent;	/* the row of its own process, or of the parent process */
+	struct thread_row *replaced_by; /* the row that has come to represent its process */
 };
 
 struct threads {
