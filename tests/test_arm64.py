@@ -5,11 +5,11 @@ import shutil
 import subprocess
 
 import pytest
-from test_decode import accepted_differences
 
 from support.arm64 import compile_into
+from support.exemptions import RSEQ, Exemption, complaints
 from support.locations import TESTS
-from support.strace_diff import Comparison, compare_logs, read_log
+from support.strace_diff import compare_logs, read_log
 
 pytestmark = pytest.mark.arm64
 
@@ -17,7 +17,10 @@ pytestmark = pytest.mark.arm64
 DECODE_SOURCES = [TESTS / f"decode/{name}.c" for name in ("mqueue", "sysv_ipc")]
 # Most of what strace itself does is left out, for the sake of time.
 BOTH_TRACERS = "-v -f -e 'trace=!ptrace,process_vm_readv,wait4,write' -e 'signal=!CHLD'"
-NEWER_THAN_STRACE = [r"^rseq\(", r"^epoll_(ctl|pwait)\(", r"^mmap\(.*PROT_BTI"]
+NEWER_THAN_STRACE = [
+    RSEQ,
+    Exemption(r"data=(\{u32=[67], u64=2147483648[67]\}|0x50000000[67])", "6.1 shows two members"),
+    Exemption(r"^mmap\(NULL, 4096, PROT_READ\|(0x10|PROT_BTI), ", "6.1 has no name for it")]
 
 READINGS = {"text": "report -v -y", "scheduling": "report --sched --faults",
             "json": "report --json --sched --faults -yy",
@@ -75,11 +78,8 @@ def of_kind(events, kind, program):
 def test_calls_read_as_in_strace(guest):
     guest.result("both")
     comparison = compare_logs(read_log(guest / "both"), read_log(guest / "strace"))
-    accepted = NEWER_THAN_STRACE + [pattern for source in DECODE_SOURCES
-                                    for pattern in accepted_differences(source)]
-    unexpected = [pair for pair in comparison.differences if not any(map(pair.matches, accepted))]
-    if unexpected:
-        pytest.fail(Comparison(comparison.equal, unexpected).report(every_pair=True), pytrace=False)
+    if found := complaints(comparison, NEWER_THAN_STRACE):
+        pytest.fail("\n".join(found), pytrace=False)
     assert comparison.equal > 300
 
 

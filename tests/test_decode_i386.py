@@ -1,4 +1,4 @@
-"""Every program in decode_i386/ must read the same in spoor and in Debian's strace.
+"""Every program in decode_i386/ must read the same in spoor and in Debian 12's strace.
 
 The strace of test_decode.py is built without the layouts of 32-bit structs. Debian's has them, but
 is older, so the programs keep to the constants that it knows. `/* differs: REGEX -- reason */`
@@ -11,38 +11,33 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from test_decode import accepted_differences
 
+from support.exemptions import RSEQ, complaints, exemptions_in
 from support.locations import TESTS
 from support.programs import DECODE_I386_SOURCES, compiled
-from support.strace_diff import Comparison, compare_execution
+from support.strace_diff import compare_execution
 
 STRACE = Path("/usr/bin/strace")
 STYLES = ["", "-v", "-y", "-X raw"]
-
-# The C library makes this call in every program, and 6.1 shows only its registers.
-START_UP = r"^rseq\("
 
 pytestmark = pytest.mark.host_only
 
 
 @pytest.fixture(scope="module")
 def strace_with_i386():
-    if not STRACE.exists() or " m32-mpers" not in subprocess.run(
-            [STRACE, "-V"], capture_output=True, text=True).stdout:
-        pytest.skip(f"needs a {STRACE} that decodes 32-bit programs: apt install strace")
+    banner = subprocess.getoutput(f"{STRACE} -V")
+    if not banner.startswith("strace -- version 6.1\n") or " m32-mpers" not in banner:
+        pytest.skip(f"needs Debian 12's {STRACE}, which decodes 32-bit programs")
     return STRACE
 
 
 @pytest.mark.parametrize("style", STYLES, ids=lambda style: style.replace(" ", "") or "default")
 @pytest.mark.parametrize("source", DECODE_I386_SOURCES, ids=lambda source: source.stem)
 def test_text_equals_strace(strace_with_i386, source, style):
-    accepted = [START_UP, *accepted_differences(source)]
     comparison, result = compare_execution(strace_with_i386, [compiled(source)], shlex.split(style))
     assert result.returncode == 0, result.stderr
-    unexpected = [pair for pair in comparison.differences if not any(map(pair.matches, accepted))]
-    if unexpected:
-        pytest.fail(Comparison(comparison.equal, unexpected).report(every_pair=True), pytrace=False)
+    if found := complaints(comparison, [RSEQ, *exemptions_in(source, style, STYLES)]):
+        pytest.fail("\n".join(found), pytrace=False)
 
 
 def calls_only_in_i386():

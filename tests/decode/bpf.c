@@ -2,7 +2,7 @@
  * Every command of bpf, with attributes of every version. Only a map and a program of the test's
  * own reach the kernel.
  */
-/* differs: load_time= -- strace adds the date, from the machine's time of boot */
+/* differs with -v: load_time=\d+( /\* \S+ \*\/) -- strace adds the date */
 #include <linux/bpf.h>
 
 #include "patterns.h"

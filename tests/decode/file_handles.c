@@ -1,5 +1,8 @@
 /* File handles. */
-/* differs: \], (0x1|AT_HANDLE_MNT_ID_UNIQUE)\b -- strace shows half of a 64-bit mount id */
+/*
+ * differs: \[(-?\d+)\], (?:0x1|AT_HANDLE_MNT_ID_UNIQUE)\b
+ * -- strace shows half of a 64-bit mount id
+ */
 #include "file_support.h"
 
 #define MOUNT_ID_UNIQUE 1
@@ -35,6 +38,9 @@ int main(void)
 
 	FAKE_CALLS(SYS_name_to_handle_at);
 	FAIL_CALLS(ESTALE, SYS_open_by_handle_at);
+	/* Faked, so that kernels before 6.12 show the difference too. */
+	CALL(SYS_name_to_handle_at, -1, "file", new_handle(4, 4), EDGE_NEW(uint64_t, 0x100000002),
+	     MOUNT_ID_UNIQUE);
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		CALL(SYS_name_to_handle_at, -1, "file", new_handle(sizes[i], 200), mount, 0);
 		CALL(SYS_name_to_handle_at, -1, "file", new_handle(sizes[i], 4), UNREADABLE, 0);

@@ -1,7 +1,10 @@
 /* The paths and descriptors by which a call is selected, and those that do not count. */
 /* also: -P /dev/full */
 /* also: -e trace-fds=77 */
-/* differs: ^--- .*SIG(STOP|CONT) -- with a filter, no execve marks where the command starts */
+/*
+ * differs with -P /dev/full or -e trace-fds=77: ^(--- (?:stopped by )?SIG(?:STOP|CONT) .*)
+ * -- with a filter, no execve marks where the command starts
+ */
 #include <fcntl.h>
 #include <linux/mount.h>
 

@@ -1,5 +1,8 @@
 /* NETLINK_ROUTE: what the kernel really answers, then every attribute with made-up payloads. */
-/* differs: (_NET_NS|_XDP|_EXPECTED|NETNSA)_FD}, 1< -- descriptors inside messages have no paths */
+/*
+ * differs with -y: (?:_NET_NS|_XDP|_EXPECTED|NETNSA)_FD}, 1(<.*?>)
+ * -- descriptors inside messages have no paths
+ */
 #include "netlink.h"
 
 #include <ifaddrs.h>

@@ -1,7 +1,7 @@
 /* Every option of prctl, with small, large and pointer arguments. */
 /*
- * differs: (PR_GET_SPECULATION_CTRL|\(0x34)[^,]*, 0x([3-9a-f]|\w\w) -- for an unknown
- * misfeature, strace repeats the note of an earlier call
+ * differs except with -X raw: GET_SPECULATION_CTRL.*PR_SPEC_\?.* = 0( \(PR_SPEC_\S+\))$
+ * -- for an unknown misfeature, strace repeats the note of an earlier call
  */
 #include "support.h"
 

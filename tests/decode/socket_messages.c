@@ -1,6 +1,9 @@
 /* Sending and receiving, over a pair of sockets. */
 /* also: -s 2 */
-/* differs: ^ \| 00000  68 65 6c [0 ] -- with MSG_TRUNC, strace dumps bytes beyond the buffer */
+/*
+ * differs with -e read=all -e write=all: ^ \| 00000  68 65 6c( 00 00| {6}) +hel(\.\.| {2})
+ * -- with MSG_TRUNC, strace dumps bytes beyond the buffer
+ */
 /* also: -e read=all -e write=all */
 #include <linux/netlink.h>
 #include <sys/socket.h>

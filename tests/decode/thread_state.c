@@ -1,5 +1,5 @@
 /* What the kernel keeps for a thread: segments, processor features, rseq and the personality. */
-/* differs: ^(syscall_0x150|uprobe)\( -- strace 7.2 does not know uprobe */
+/* differs: ^(syscall_0x150\(.*?\)|uprobe\(\)) = -- strace 7.2 does not know uprobe */
 #include <asm/ldt.h>
 #include <asm/prctl.h>
 #include <signal.h>

@@ -1,6 +1,9 @@
 /* Files: split offsets, the three generations of stat, 16-bit owners, locks and directories. */
-/* differs: ^sendfile(64)?\(.*\b(\d+)\] => \[ -- 6.1 brackets each side of a change */
-/* differs: ^ustat\( -- 6.1 shows only the address of a 32-bit struct ustat */
+/* differs: ^sendfile(?:64)?\(.*\[\d+(\]) => (\[) -- 6.1 brackets each side of a change */
+/*
+ * differs: ^ustat\(.*, (0x\w+|\{f_tfree=2223211137, f_tinode=2290583173\})\) = 0
+ * -- 6.1 shows only the address of a 32-bit struct ustat
+ */
 #include <sys/uio.h>
 
 #include "support_i386.h"

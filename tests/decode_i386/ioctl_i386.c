@@ -1,5 +1,8 @@
 /* The ioctls whose numbers or structs depend on the size of a long. */
-/* differs: VIDIOC_QUERYBUF|0xc0445609 -- 6.1 decodes only the form with 64-bit seconds */
+/*
+ * differs: (?:VIDIOC_QUERYBUF(_TIME32)?|0xc0445609), (0x\w+|\{.*\})\)
+ * -- 6.1 decodes only the form with 64-bit seconds
+ */
 #include <linux/blkpg.h>
 #include <linux/fs.h>
 #include <linux/hdreg.h>

@@ -1,5 +1,8 @@
 /* Processes: ids of 16 and 32 bits, limits, usage, children, and the state of a thread. */
-/* differs: ^ptrace\(PTRACE_POKEUSER -- strace names the registers of x86-64 */
+/*
+ * differs except with -X raw: ^ptrace\(PTRACE_POKEUSER, 1, (8\*R14|4\*EDX),
+ * -- strace names the registers of x86-64
+ */
 #include <asm/ldt.h>
 #include <sched.h>
 #include <signal.h>

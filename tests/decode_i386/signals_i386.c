@@ -1,5 +1,8 @@
 /* Signals: the calls that know only 32 of them, both kinds of frame, and siginfo. */
-/* differs: si_utime=\d{20} -- strace widens a 32-bit clock_t with its sign */
+/*
+ * differs: si_[us]time=(18446744\d{12}|2627443353|2694815389)( /\* \S+ s \*\/)?
+ * -- strace widens a 32-bit clock_t with its sign
+ */
 #include <signal.h>
 
 #include "support_i386.h"

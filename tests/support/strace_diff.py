@@ -40,9 +40,6 @@ class Difference(NamedTuple):
     def call(self) -> str:
         return re.split(r"[( ]", self.strace or self.spoor, maxsplit=1)[0]
 
-    def matches(self, pattern: str) -> bool:
-        return any(line and re.search(pattern, line) for line in self)
-
     def describe(self) -> str:
         return f"  strace: {self.strace or '(no line)'}\n  spoor:  {self.spoor or '(no line)'}"
 
@@ -112,11 +109,18 @@ def from_first_execve(lines: list[str]) -> list[str]:
     return list(itertools.dropwhile(lambda line: "execve(" not in line, lines)) or lines
 
 
+def only_threads(log: str, tids: Iterable[int]) -> str:
+    """Return these threads' lines, each with the lines without a pid that follow it."""
+    wanted = "|".join(map(str, tids))
+    return "".join(re.findall(rf"\n(?:{wanted})\b.*(?:\n[^\d\n].*)*", "\n" + log))
+
+
 def compare_logs(spoor_log: str, strace_log: str) -> Comparison:
-    """Compare the threads that strace saw; spoor's log also has strace's own."""
-    expected, actual = lines_by_thread(strace_log), lines_by_thread(spoor_log)
+    """Compare the threads that strace saw; most of spoor's log is about strace itself."""
+    expected = lines_by_thread(strace_log)
     if not expected:
         raise ValueError("strace logged nothing")
+    actual = lines_by_thread(only_threads(spoor_log, expected))
     # spoor also sees what strace does in its child before the command starts.
     first = next(iter(expected))
     actual[first] = from_first_execve(actual.get(first, []))
