@@ -10,9 +10,9 @@ import shlex
 
 import pytest
 
-from support.exemptions import comments, complaints, exemptions_in
+from support.exemptions import Exemption, comments, complaints, exemptions_in
 from support.programs import DECODE_SOURCES, compiled
-from support.strace_diff import compare_execution
+from support.strace_diff import compare_execution, compare_logs
 
 STYLES = ["", "-v", "-y", "-X raw", "-X verbose"]
 
@@ -40,8 +40,11 @@ def test_text_equals_strace(strace, source, style):
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("source", DECODE_SOURCES, ids=[source.stem for source in DECODE_SOURCES])
-def test_json_is_valid(spoor, source):
-    events = spoor.trace("-f", "--json", compiled(source)).events
-    assert events[0]["name"] == "execve"
-    assert events[-1]["kind"] == "exit"
+@pytest.mark.parametrize("line, complaint", [
+    ("f(TWO, 3)", None),
+    ("f(TWO, 4)", "spoor:  f(TWO, 4)"),
+    ("f(2, 3)", "unused exemption")])
+def test_an_exemption_waives_only_its_groups_and_must_be_needed(line, complaint):
+    comparison = compare_logs(f"7 {line}\n", "7 f(2, 3)\n")
+    found = "\n".join(complaints(comparison, [Exemption(r"^f\((2|TWO), ", "a name")]))
+    assert complaint in found if complaint else not found

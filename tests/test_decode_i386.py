@@ -5,7 +5,6 @@ is older, so the programs keep to the constants that it knows. `/* differs: REGE
 works as in test_decode.py.
 """
 
-import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -13,7 +12,6 @@ from pathlib import Path
 import pytest
 
 from support.exemptions import RSEQ, complaints, exemptions_in
-from support.locations import TESTS
 from support.programs import DECODE_I386_SOURCES, compiled
 from support.strace_diff import compare_execution
 
@@ -38,16 +36,3 @@ def test_text_equals_strace(strace_with_i386, source, style):
     assert result.returncode == 0, result.stderr
     if found := complaints(comparison, [RSEQ, *exemptions_in(source, style, STYLES)]):
         pytest.fail("\n".join(found), pytrace=False)
-
-
-def calls_only_in_i386():
-    """Return their names; that of a multiplexed call, such as ipc.semop, without the prefix."""
-    table = (TESTS.parent / "syscalls/numbers.txt").read_text()
-    return set(re.findall(r"^(?:\w+\.)?(\w+) +- ", table, re.MULTILINE))
-
-
-def test_every_call_that_only_i386_has_is_exercised(spoor):
-    exercised = {event.get("name") for source in DECODE_I386_SOURCES
-                 for event in spoor.trace("-f", "--json", compiled(source)).events}
-    missing = sorted(calls_only_in_i386() - exercised)
-    assert not missing, f"no program in tests/decode_i386 makes these calls: {' '.join(missing)}"

@@ -78,6 +78,44 @@ def test_values_that_are_not_whole_are_marked(spoor):
     assert trace.calls("execve")[-1]["unreadable"] == ["argv[1]"]
 
 
+SHAPES = {
+    # Integers have their declared width and sign.
+    "kill": {"args": {"pid": -0x7ffffff0, "signum": 0}},
+    "ftruncate": {"args": {"fd": -1, "length": 2**64 - 1}},
+    # An enum with a name, and one without.
+    "lseek": {"args": {"fd": -1, "offset": -2**40, "whence": "SEEK_END"}},
+    "fadvise64": {"args": {"fd": -1, "offset": 0, "len": 0, "advice": 99}},
+    # Flags, and a pointer that is not followed.
+    "mprotect": {"args": {"addr": "0x1001", "length": 0, "prot": ["PROT_READ", "0x100"]}},
+    "dup3": {"args": {"oldfd": -1, "newfd": -1, "flags": []}},
+    "rt_sigprocmask": {"args": {"how": "SIG_UNBLOCK", "set": ["INT", "TERM"], "oldset": None,
+                                "sigsetsize": 8}},
+    "nanosleep": {"args": {"req": {"tv_sec": -1, "tv_nsec": 2}, "rem": None}},
+    "writev": {"args": {"fd": -1, "iov": [{"iov_base": "abcd", "iov_len": 8},
+                                          {"iov_base": "0x10", "iov_len": 1}], "iovcnt": 2},
+               "cut": ["iov[0].iov_base"], "unreadable": ["iov[1].iov_base"]},
+    "poll": {"args": {"fds": [{"fd": 50, "events": ["POLLOUT"]}], "nfds": 1, "timeout": 0},
+             "result": 1, "note": {"ready": [{"fd": 50, "revents": ["POLLOUT"]}]}},
+    # Without -v, a struct is abbreviated but not cut.
+    "fstat": {"args": {"fd": 50, "statbuf": {"st_mode": ["S_IFCHR", 0o666],
+                                             "st_rdev": {"major": 1, "minor": 7}}}},
+    "getsockname": {"args": {
+        "sockfd": 51, "addr": {"sa_family": "AF_INET", "sin_port": 0, "sin_addr": "0.0.0.0"},
+        "addrlen": 128, "addrlen_out": 16}},
+    "wait4": {"args": {"pid": -1, "status": {"value": 0x300, "state": "exited", "code": 3},
+                       "options": [], "usage": None}},
+}
+
+
+@pytest.mark.parametrize("options", [[], ["-X", "raw"]], ids=["default", "raw"])
+def test_each_kind_of_value_has_its_shape(spoor, options):
+    trace = spoor.trace("--json", "-s", "4", *options, program("json_shapes"))
+    keys = ["args", "result", "note", "cut", "unreadable", "bytes", "paths"]
+    last_calls = {event["name"]: {key: event[key] for key in keys if key in event}
+                  for event in trace.events if event.get("name") in SHAPES}
+    assert last_calls == SHAPES
+
+
 def test_invalid_utf8_is_kept_as_hex(spoor):
     awkward = b'a\033[31m\a\r\x9b\xff"z'
     trace = spoor.trace("--json", program("awkward_bytes"))
