@@ -71,7 +71,7 @@ int rcv(struct connection *c, int len)
 /* Serves a request, and waits for the end of its input. */
 int main(void)
 {
-	struct connection connection = { { { 4000, 80 } }, "absent" };
+	struct connection connection = { { { 4000, 80 } }, "index.html" };
 
 	rcv(&connection, 200);
 	puts("ready");
