@@ -40,26 +40,30 @@ def test_a_chunk_that_is_too_large(spoor):
 
 
 @pytest.mark.parametrize("kind, filling", [
-    (DEFINITIONS, made.record(made.TICK)), (DEFINITIONS, bytes(24)), (99, bytes(24))],
-    ids=["sound records", "zeros", "unknown chunks"])
-def test_a_recording_that_is_a_bomb(spoor, kind, filling):
-    data = made.recording([made.chunk(kind, filling * (5 * MB))] * 1000)
-    assert "it unpacks to more than 1,000 times its size" in refusal_of(spoor, data)
-
-
-def test_the_largest_chunks_are_read_one_at_a_time(spoor):
-    tick = made.record(made.TICK, bytes(127 * MB))
-    pair = made.chunk(99, made.noise(MB // 6)) + made.chunk(DEFINITIONS, tick)
+    (DEFINITIONS, made.record(made.TICK)), (made.PADDING, bytes(24)), (99, bytes(24))],
+    ids=["sound records", "the padding of old files", "unknown chunks"])
+def test_a_recording_that_unpacks_to_more_than_the_memory_is_read_whole(spoor, kind, filling):
     last = made.events_chunk([made.entry(GETPID), made.result(7)])
-    Path("trace.data").write_bytes(made.recording([pair] * 12 + [last]))
+    data = made.recording([made.chunk(kind, filling * MB)] * 100 + [last])
+    assert len(data) < MB
+    Path("trace.data").write_bytes(data)
     result = capped(spoor, "report", "--format=strace")
     assert (result.stdout.split(), result.stderr) == (["1", "getpid()", "=", "7"], "")
 
 
-def test_a_real_recording_of_zeros_is_no_bomb(spoor):
+def test_the_largest_chunks_are_read_one_at_a_time(spoor):
+    tick = made.record(made.TICK, bytes(127 * MB))
+    last = made.events_chunk([made.entry(GETPID), made.result(7)])
+    Path("trace.data").write_bytes(made.recording([made.chunk(DEFINITIONS, tick)] * 12 + [last]))
+    result = capped(spoor, "report", "--format=strace")
+    assert (result.stdout.split(), result.stderr) == (["1", "getpid()", "=", "7"], "")
+
+
+def test_a_real_recording_of_zeros_is_small_and_opens(spoor):
     path = record(spoor, "-e", "write", "-s", str(MB), "--capture-limit=2M", "--ring-size=256M",
                   "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=200", "status=none")
-    assert made.PADDING in {chunk.kind for chunk in chunks_of(path.read_bytes())}
+    assert made.PADDING not in {chunk.kind for chunk in chunks_of(path.read_bytes())}
+    assert path.stat().st_size < 200 * MB // 3000
     result = capped(spoor, "report", "-s", "1")
     assert (result.stdout.count(" write(1, "), result.stderr) == (200, "")
 
@@ -83,8 +87,7 @@ def test_a_perf_data_that_is_never_sorted(spoor):
     (lambda n: made.definition(9, n, bytes(8 * MB)), 80, "its stacks, names and probes take"),
 ], ids=["threads", "calls", "definitions"])
 def test_a_recording_with_too_much_to_keep(spoor, make, count, message):
-    padding = made.chunk(made.PADDING, made.noise(MB))
-    assert message in refusal_of(spoor, made.packed(map(make, range(2, count)), padding))
+    assert message in refusal_of(spoor, made.packed(map(make, range(2, count))))
 
 
 def test_a_record_that_would_be_searched_without_end(spoor):

@@ -4,8 +4,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "base/expansion.h"
-
 #define READ_SIZE (32U << 10)
 
 const char *chunk_reader_peek(struct chunk_reader *reader, size_t size)
@@ -25,7 +23,7 @@ const char *chunk_reader_peek(struct chunk_reader *reader, size_t size)
 		} else if (got && errno == EAGAIN) {
 			poll(&(struct pollfd){ reader->fd, POLLIN }, 1, -1);
 		} else if (!got || errno != EINTR) {
-			reader->fault = got ? errno : 0;
+			reader->read_errno = got ? errno : 0;
 			return NULL;
 		}
 	}
@@ -53,18 +51,6 @@ static bool is_sound(const struct chunk_header *header)
 	       header->packed_size <= ZSTD_compressBound(header->size);
 }
 
-static bool is_within_limits(struct chunk_reader *reader, const struct chunk_header *header)
-{
-	u64 end = reader->offset + sizeof(*header) + header->packed_size;
-
-	reader->unpacked += header->size;
-	if (header->size > CHUNK_SIZE_LIMIT)
-		reader->refusal = "a chunk unpacks to more than 128 MB";
-	else if (end < least_packed_size(reader->unpacked, TRACE_EXPANSION_RATIO))
-		reader->refusal = "it unpacks to more than 1,000 times its size";
-	return !reader->refusal;
-}
-
 static enum chunk_outcome skip_to_magic(struct chunk_reader *reader)
 {
 	chunk_reader_skip(reader, 1);
@@ -85,12 +71,13 @@ enum chunk_outcome chunk_reader_next(struct chunk_reader *reader, struct chunk_h
 	const char *bytes = chunk_reader_peek(reader, sizeof(*header));
 
 	content->size = 0;
-	if (!bytes || reader->refusal)
+	if (!bytes)
 		return CHUNK_NONE;
 	memcpy(header, bytes, sizeof(*header));
 	if (!is_sound(header))
 		return skip_to_magic(reader);
-	if (!is_within_limits(reader, header))
+	reader->is_too_large = header->size > CHUNK_SIZE_LIMIT;
+	if (reader->is_too_large)
 		return CHUNK_NONE;
 	bytes = chunk_reader_peek(reader, sizeof(*header) + header->packed_size);
 	if (!bytes)

@@ -8,10 +8,9 @@
 /* Zero but for `fd` and `offset` at first. */
 struct chunk_reader {
 	int fd;
-	u64 offset;	     /* of the next byte to be taken */
-	int fault;	     /* the errno of a failed read */
-	u64 unpacked;	     /* what the chunks so far have claimed */
-	const char *refusal; /* the limit that the file has passed, or NULL */
+	u64 offset;	   /* of the next byte to be taken */
+	int read_errno;	   /* of a failed read */
+	bool is_too_large; /* the next chunk is past CHUNK_SIZE_LIMIT */
 	struct buffer window;
 	size_t taken; /* of the window */
 	ZSTD_DCtx *zstd;

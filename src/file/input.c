@@ -41,18 +41,14 @@ static bool open_file(struct input_file *file, const char *path, struct error *e
 
 static bool read_magic(struct input_file *file, struct error *error)
 {
-	for (size_t done = 0; done < sizeof(file->magic);) {
-		ssize_t got = read(file->fd, file->magic + done, sizeof(file->magic) - done);
+	ssize_t size = input_read(file, file->magic, sizeof(file->magic));
 
-		if (got < 0 && errno != EINTR)
-			return FAIL(error, "cannot read %s: %s; name a recording with -i",
-				    file->name, strerror(errno));
-		if (!got)
-			return FAIL(error, "%s is %s; make a recording with 'spoor record COMMAND'",
-				    file->name, done ? "too short to be a recording" : "empty");
-		done += got > 0 ? got : 0;
-	}
-	return true;
+	if (size < 0)
+		return FAIL(error, "cannot read %s: %s; name a recording with -i", file->name,
+			    strerror(errno));
+	return size == sizeof(file->magic) ||
+	       FAIL(error, "%s is %s; make a recording with 'spoor record COMMAND'", file->name,
+		    size ? "too short to be a recording" : "empty");
 }
 
 struct input *input_open(struct input_file *file, const char *path, struct error *error)

@@ -1,6 +1,9 @@
 /* A recording of any kind, as a stream of records in time order. */
 #pragma once
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/buffer.h"
 #include "base/error.h"
 #include "event/trace_info.h"
@@ -27,6 +30,13 @@ struct input_file {
 	void (*warn)(const struct error *warning);
 };
 
+#define input_warn(file, ...)                     \
+	do {                                      \
+		struct error warning;             \
+		error_set(&warning, __VA_ARGS__); \
+		(file)->warn(&warning);           \
+	} while (0)
+
 struct input {
 	struct trace_info info;
 	const char *call_settings; /* how its system calls were captured, or NULL */
@@ -41,6 +51,21 @@ struct input {
 	/* Frees the input. Returns false if the end came by an error. */
 	bool (*close)(struct input *input, struct error *error);
 };
+
+/* Returns fewer bytes only at the end, or -1 and errno. */
+static inline ssize_t input_read(const struct input_file *file, void *bytes, size_t size)
+{
+	size_t done = 0;
+
+	for (ssize_t got;
+	     done < size && (got = read(file->fd, (char *)bytes + done, size - done));) {
+		if (got > 0)
+			done += got;
+		else if (errno != EINTR)
+			return -1;
+	}
+	return (ssize_t)done;
+}
 
 /* These keep the pointer, and leave the descriptor open. */
 struct input *trace_data_open(const struct input_file *file, struct error *error);

@@ -139,10 +139,10 @@ struct input *read_ahead(struct input *input)
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 
-	int fault = pthread_create(&reader->thread, NULL, fill_slots, reader);
+	bool started = !pthread_create(&reader->thread, NULL, fill_slots, reader);
 
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (!fault)
+	if (started)
 		return &reader->input;
 	free(reader);
 	return input;

@@ -13,12 +13,11 @@
 #define MAGIC_SIZE 8
 #define TRACE_VERSION 1
 
-/* Far above the largest record, which --capture-limit bounds. */
+/*
+ * Far above the largest record, which --capture-limit bounds. Chunks are unpacked one at a time, so
+ * this bounds a reader's memory however well a file compresses.
+ */
 #define CHUNK_SIZE_LIMIT (128U << 20)
-
-/* See base/expansion.h. The writer pads a file that would pass it, such as one of large writes of
- * zeros. */
-#define TRACE_EXPANSION_RATIO 1000
 
 struct trace_header {
 	char magic[MAGIC_SIZE];
@@ -32,7 +31,7 @@ enum chunk_kind {
 	CHUNK_EVENTS,
 	CHUNK_CHECKPOINT,
 	CHUNK_INDEX,
-	CHUNK_PADDING,
+	CHUNK_PADDING, /* only in old files, and skipped like any unknown kind */
 };
 
 /* One zstd frame follows. */

@@ -6,6 +6,7 @@
 #include "event/records.h"
 #include "file/chunk_reader.h"
 #include "file/input.h"
+#include "symbol/cursor.h"
 
 struct trace_reader {
 	struct input input;
@@ -30,35 +31,12 @@ struct trace_reader {
 	size_t stops_made;
 };
 
-#define WARN(reader, ...)                         \
-	do {                                      \
-		struct error warning;             \
-		error_set(&warning, __VA_ARGS__); \
-		(reader)->file->warn(&warning);   \
-	} while (0)
-
-static inline bool take_time_step(const u8 **next, const u8 *end, u64 *time)
-{
-	u64 value = 0;
-
-	for (int shift = 0; *next < end && shift < 64; shift += 7) {
-		u8 byte = *(*next)++;
-
-		value |= (u64)(byte & 0x7f) << shift;
-		if (byte < 0x80) {
-			*time += value >> 1 ^ -(value & 1);
-			return true;
-		}
-	}
-	return false;
-}
-
 /* Checks the records, and gives those of events their times back. */
 static bool unpack_records(const struct chunk_header *header, struct buffer *content, u64 *events,
 			   u64 *time)
 {
-	const u8 *steps = (u8 *)content->bytes + header->records_size;
-	const u8 *end = (u8 *)content->bytes + content->size;
+	struct cursor steps = cursor_over(content->bytes + header->records_size,
+					  content->size - header->records_size);
 
 	*events = header->events_before;
 	*time = header->base_time;
@@ -69,14 +47,14 @@ static bool unpack_records(const struct chunk_header *header, struct buffer *con
 		if (!record_is_sound(record, content->size - done))
 			return false;
 		if (header->kind == CHUNK_EVENTS) {
-			if (!take_time_step(&steps, end, time))
-				return false;
-			record->time = *time;
+			u64 step = cursor_leb128(&steps);
+
+			record->time = *time += step >> 1 ^ -(step & 1);
 			*events += record_is_event(record);
 		}
 		done += record->size;
 	}
-	return true;
+	return !steps.overrun;
 }
 
 static void note_damage(struct trace_reader *reader, u64 start)
@@ -122,11 +100,13 @@ static bool report_gap(struct trace_reader *reader, struct buffer *batch)
 				   missing };
 
 	if (reader->damage_start)
-		WARN(reader,
-		     "%s is damaged from byte %llu to %llu; that chunk is skipped, with %llu events",
-		     reader->file->name, reader->damage_start, reader->damage_end, missing);
+		input_warn(
+			reader->file,
+			"%s is damaged from byte %llu to %llu; that chunk is skipped, with %llu events",
+			reader->file->name, reader->damage_start, reader->damage_end, missing);
 	else if (missing)
-		WARN(reader, "%s lacks a chunk of %llu events", reader->file->name, missing);
+		input_warn(reader->file, "%s lacks a chunk of %llu events", reader->file->name,
+			   missing);
 	reader->damage_start = 0;
 	reader->events = reader->header.events_before;
 	if (missing)
@@ -137,12 +117,14 @@ static bool report_gap(struct trace_reader *reader, struct buffer *batch)
 static bool end_early(struct trace_reader *reader)
 {
 	if (reader->damage_start)
-		WARN(reader, "%s is damaged from byte %llu on; what came before was read",
-		     reader->file->name, reader->damage_start);
-	else if (!reader->chunks.fault && !reader->chunks.refusal)
-		WARN(reader,
-		     "%s is incomplete: it is still being recorded, or was cut short; it was read up to its last whole chunk, at byte %llu",
-		     reader->file->name, reader->chunks.offset);
+		input_warn(reader->file,
+			   "%s is damaged from byte %llu on; what came before was read",
+			   reader->file->name, reader->damage_start);
+	else if (!reader->chunks.read_errno && !reader->chunks.is_too_large)
+		input_warn(
+			reader->file,
+			"%s is incomplete: it is still being recorded, or was cut short; it was read up to its last whole chunk, at byte %llu",
+			reader->file->name, reader->chunks.offset);
 	reader->ended = true;
 	return false;
 }
@@ -150,12 +132,14 @@ static bool end_early(struct trace_reader *reader)
 static bool end_at_index(struct trace_reader *reader)
 {
 	if (!chunk_reader_peek(&reader->chunks, sizeof(struct trace_trailer)))
-		WARN(reader, "%s is incomplete: its last bytes are missing, but no event is",
-		     reader->file->name);
+		input_warn(reader->file,
+			   "%s is incomplete: its last bytes are missing, but no event is",
+			   reader->file->name);
 	else if (chunk_reader_peek(&reader->chunks, sizeof(struct trace_trailer) + 1))
-		WARN(reader,
-		     "%s goes on after its recording ends, at byte %llu; the rest is ignored",
-		     reader->file->name, reader->chunks.offset + sizeof(struct trace_trailer));
+		input_warn(reader->file,
+			   "%s goes on after its recording ends, at byte %llu; the rest is ignored",
+			   reader->file->name,
+			   reader->chunks.offset + sizeof(struct trace_trailer));
 	reader->ended = true;
 	return false;
 }
@@ -245,14 +229,14 @@ static void skip_to(struct input *input, u64 time)
 static bool close_reader(struct input *input, struct error *error)
 {
 	struct trace_reader *reader = container_of(input, struct trace_reader, input);
-	int fault = reader->chunks.fault;
-	bool ok = !fault || FAIL(error, "cannot read %s: %s", reader->file->name, strerror(fault));
+	int cause = reader->chunks.read_errno;
+	bool ok = !cause || FAIL(error, "cannot read %s: %s", reader->file->name, strerror(cause));
 
-	if (reader->chunks.refusal)
+	if (reader->chunks.is_too_large)
 		ok = FAIL(
 			error,
-			"%s is refused from byte %llu on: %s, which no recording by spoor does; record it again",
-			reader->file->name, reader->chunks.offset, reader->chunks.refusal);
+			"%s is refused from byte %llu on: a chunk unpacks to more than 128 MB, which no recording by spoor does; record it again",
+			reader->file->name, reader->chunks.offset);
 	chunk_reader_free(&reader->chunks);
 	buffer_free(&reader->settings);
 	buffer_free(&reader->held);
@@ -289,9 +273,10 @@ static void take_settings(struct trace_reader *reader)
 	if (!hold_chunk(reader))
 		return;
 	if (reader->header.kind != CHUNK_SETTINGS) {
-		WARN(reader,
-		     "the settings of %s are damaged; those of a plain 'spoor record' are assumed, and times of day are wrong",
-		     reader->file->name);
+		input_warn(
+			reader->file,
+			"the settings of %s are damaged; those of a plain 'spoor record' are assumed, and times of day are wrong",
+			reader->file->name);
 		input->info.has_calls = input->info.has_all_calls = true;
 		return;
 	}

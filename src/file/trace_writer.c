@@ -8,7 +8,6 @@
 #include <zstd.h>
 
 #include "base/disk_reserve.h"
-#include "base/expansion.h"
 #include "base/hash_map.h"
 #include "base/memory.h"
 #include "file/trace_format.h"
@@ -17,7 +16,6 @@
 #define CHUNK_SIZE (512U << 10)
 #define CHECKPOINT_DISTANCE (4U << 20)
 #define COMPRESSION_LEVEL 1
-#define PADDING_MARGIN 4096 /* padding is unpacked too */
 
 struct trace_writer {
 	int fd;
@@ -37,7 +35,6 @@ struct trace_writer {
 	u64 written_events;
 
 	struct buffer packed;
-	u64 unpacked_size; /* of all chunks so far */
 	struct buffer index;
 	size_t until_checkpoint;
 };
@@ -60,32 +57,8 @@ static void put(struct trace_writer *writer, const void *bytes, size_t size)
 }
 
 static void put_chunk(struct trace_writer *writer, enum chunk_kind kind,
-		      const struct buffer *content, size_t records_size);
-
-/* Keeps the file from looking like a compression bomb, with bytes that do not compress. */
-static void pad_for(struct trace_writer *writer, size_t size)
-{
-	u64 least = least_packed_size(writer->unpacked_size + size, TRACE_EXPANSION_RATIO);
-	struct buffer noise = { 0 };
-
-	if (writer->totals.bytes >= least)
-		return;
-	while (noise.size < least - writer->totals.bytes + PADDING_MARGIN) {
-		u64 word = trace_checksum(&noise.size, sizeof(noise.size));
-
-		buffer_add(&noise, &word, sizeof(word));
-	}
-	put_chunk(writer, CHUNK_PADDING, &noise, 0);
-	buffer_free(&noise);
-}
-
-static void put_chunk(struct trace_writer *writer, enum chunk_kind kind,
 		      const struct buffer *content, size_t records_size)
 {
-	if (kind != CHUNK_PADDING)
-		pad_for(writer, content->size);
-	writer->unpacked_size += content->size;
-
 	size_t room = ZSTD_compressBound(content->size);
 	struct chunk_header *header =
 		(void *)buffer_reserve(&writer->packed, sizeof(*header) + room);
@@ -239,7 +212,6 @@ struct trace_totals trace_writer_finish(struct trace_writer *writer)
 	trace_writer_flush(writer);
 	if (!writer->has_settings)
 		put_settings(writer);
-	pad_for(writer, writer->index.size);
 	trailer.index_offset = writer->totals.bytes;
 	memcpy(trailer.magic, TRACE_END_MAGIC, MAGIC_SIZE);
 	put_chunk(writer, CHUNK_INDEX, &writer->index, 0);

@@ -29,7 +29,7 @@ static struct kernel_function *function_named(struct kernel_functions *functions
 		    !strcmp(functions->items[i].module, module))
 			return &functions->items[i];
 	}
-	function.name = format_string("%s", name);
+	function.name = copy_string(name);
 	snprintf(function.module, sizeof(function.module), "%s", module);
 	APPEND(functions->items, functions->count, function);
 	return &functions->items[functions->count - 1];

@@ -113,7 +113,7 @@ static bool add_copy(struct kernel_probes *probes, const struct kernel_request *
 	if (!probe)
 		return false;
 	*probe->sites =
-		(struct kernel_site){ format_string("%s", symbol->name), spec->offset,
+		(struct kernel_site){ copy_string(symbol->name), spec->offset,
 				      symbol->address ? symbol->address + spec->offset : 0,
 				      .function = values.arguments_only ? values.function : 0 };
 	memcpy(probe->sites->module, function->module, MODULE_NAME_SIZE);
@@ -200,7 +200,7 @@ static u64 linked_address(struct binary *binary, const char *name)
 	return symbol ? symbol->address : 0;
 }
 
-static struct image survey(struct binary *binary)
+static struct image image_of(struct binary *binary)
 {
 	return (struct image){ binary, linked_address(binary, "_stext"),
 			       linked_address(binary, "__init_begin"),
@@ -241,7 +241,7 @@ static void step_over_static_branch(struct binary *binary, struct site *site)
 static struct kernel_site locate(const struct kernel_request *request, const struct image *image,
 				 const struct site *site)
 {
-	struct kernel_site located = { format_string("%s", site->symbol->name),
+	struct kernel_site located = { copy_string(site->symbol->name),
 				       site->address - site->symbol->address };
 
 	module_name(located.module, request->spec->binary.text);
@@ -299,7 +299,7 @@ static bool resolve_in_binary(struct kernel_probes *probes, const struct kernel_
 			"%s is not what is running: the build ids differ; install the debug package for the version that 'uname -r' gives",
 			binary_path(binary));
 
-	struct image image = survey(binary);
+	struct image image = image_of(binary);
 	bool ok = places_resolve(&places, binary, spec, request->source_folder, error);
 
 	for (size_t i = 0; ok && i < places.count; i++)

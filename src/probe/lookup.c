@@ -104,15 +104,14 @@ static char *explain_absence(struct binary *binary, const char *name)
 	const struct symbol *symbol = binary_symbol_named(binary, name);
 
 	if (symbol && symbol_is_function(symbol))
-		return format_string(
-			": the file lacks its code, so it is cut short or a debug file");
+		return copy_string(": the file lacks its code, so it is cut short or a debug file");
 	if (symbol)
-		return format_string(": that is a variable, which can be an argument of a probe");
+		return copy_string(": that is a variable, which can be an argument of a probe");
 	if (imports(binary, name))
 		return format_string(
 			", which only calls it: probe its library, as in uprobe:libc:%s", name);
 	if (binary_dwarf(binary))
-		return format_string("%s", "");
+		return copy_string("");
 
 	char *advice = binary_debug_advice(binary);
 	char *text = format_string(

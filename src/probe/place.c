@@ -56,7 +56,7 @@ static void add_place(struct resolver *resolver, const char *function)
 		APPEND(places->items, places->count,
 		       ((struct place){ place_group(resolver->spec),
 					place_name(resolver->spec, function),
-					format_string("%s", function) }));
+					copy_string(function) }));
 
 	struct place *place = &places->items[places->count - 1];
 

@@ -46,7 +46,7 @@ char *place_group(const struct spec *spec)
 	struct buffer group = { 0 };
 
 	if (spec->group.text)
-		return format_string("%s", spec->group.text);
+		return copy_string(spec->group.text);
 	buffer_add_text(&group, "probe");
 	if (spec->kind != SPEC_KERNEL) {
 		const char *name = basename(spec->binary.text);
@@ -63,7 +63,7 @@ char *place_name(const struct spec *spec, const char *function)
 	struct buffer name = { 0 };
 
 	if (spec->name.text)
-		return format_string("%s", spec->name.text);
+		return copy_string(spec->name.text);
 	add_identifier(&name, function);
 	if (spec->is_return)
 		buffer_add_text(&name, "__return");

@@ -41,7 +41,7 @@ static const struct passwd *caller_of_sudo(void)
 static char *file_path(void)
 {
 	if (setting("SPOOR_PROBES"))
-		return format_string("%s", setting("SPOOR_PROBES"));
+		return copy_string(setting("SPOOR_PROBES"));
 	if (setting("XDG_CONFIG_HOME"))
 		return format_string("%s/spoor/probes", setting("XDG_CONFIG_HOME"));
 
@@ -59,7 +59,7 @@ static char *file_path(void)
 static void act_as_owner(const char *path)
 {
 	const struct passwd *user = caller_of_sudo();
-	char *copy = format_string("%s", path), *folder = dirname(copy);
+	char *copy = copy_string(path), *folder = dirname(copy);
 	struct stat status = { 0 };
 
 	while (stat(folder, &status) && strlen(folder) > 1)
@@ -79,7 +79,7 @@ static void act_as_self(void)
 
 static bool lock_folder(struct saved_probes *saved, struct error *error)
 {
-	char *path = format_string("%s", saved->path);
+	char *path = copy_string(saved->path);
 
 	act_as_owner(path);
 	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {

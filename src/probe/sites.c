@@ -253,7 +253,7 @@ static struct point *point_for(const struct place *place, const struct binary *b
 
 static char *copy_of(const char *text)
 {
-	return text ? format_string("%s", text) : NULL;
+	return text ? copy_string(text) : NULL;
 }
 
 static bool resolve_place(struct job *job, const struct probe_request *request, struct error *error)

@@ -50,7 +50,7 @@ bool source_text_read(struct source_text *text, struct binary *binary,
 	const uint8_t *id = NULL;
 	size_t id_size = binary_build_id(binary, &id);
 	bool found = (folder && try_below(text, folder, path)) ||
-		     try_file(text, format_string("%s", path)) ||
+		     try_file(text, copy_string(path)) ||
 
 		     try_file(text, debug_server_fetch(id, id_size, path)) ||
 		     (!folder && try_below(text, beside, path));

@@ -9,7 +9,6 @@
 #include "symbol/places/scopes.h"
 
 #define INLINE_DEPTH_LIMIT 64
-#define SITE_OFFSET_LIMIT (1U << 30)
 #define ENTRY_CODE_SIZE 128
 
 static u32 define_frame(struct frames *frames, struct frame_definition fixed, const char *object,
@@ -214,10 +213,10 @@ static struct code_site *examine(struct frames *frames, const struct code_mappin
 const struct code_site *frames_site(struct frames *frames, struct code_mapping *mapping, u64 ip,
 				    bool is_return)
 {
-	if (!mapping || !mapping->object || ip - mapping->start >= SITE_OFFSET_LIMIT)
+	if (!mapping || !mapping->object)
 		return NULL;
 
-	u32 key = (ip - mapping->start) << 2 | frames->options.at_calls << 1 | is_return;
+	u64 key = (ip - mapping->start) << 2 | frames->options.at_calls << 1 | is_return;
 	struct code_site *site = hash_map_find(&mapping->sites, key);
 
 	if (!site)
@@ -293,16 +292,17 @@ const struct kernel_symbol *frames_kernel_symbol(struct frames *frames, u64 addr
 	return symbol;
 }
 
-static void name_kernel_frame(struct frames *frames, struct kernel_frame *frame, bool is_return)
+static void name_kernel_frame(struct frames *frames, struct kernel_frame *frame, u64 ip,
+			      bool is_return)
 {
-	struct frame_definition fixed = { frame->ip, frame->ip,
+	struct frame_definition fixed = { ip, ip,
 					  .flags = FRAME_KERNEL | (is_return ? FRAME_RETURN : 0) };
 	u64 start;
-	const struct kernel_symbol *symbol = frames_kernel_symbol(
-		frames, frame->ip - (is_return && !frames->options.as_perf), &start);
+	const struct kernel_symbol *symbol =
+		frames_kernel_symbol(frames, ip - (is_return && !frames->options.as_perf), &start);
 
 	if (symbol) {
-		set_symbol(&fixed, frame->ip - start, symbol->end - symbol->address);
+		set_symbol(&fixed, ip - start, symbol->end - symbol->address);
 		fixed.binding = symbol->type == 'W'   ? BINDING_WEAK
 				: symbol->type == 'T' ? BINDING_GLOBAL
 						      : BINDING_LOCAL;
@@ -313,30 +313,20 @@ static void name_kernel_frame(struct frames *frames, struct kernel_frame *frame,
 				 symbol ? symbol->name : NULL, NULL);
 }
 
-/* The kernel's code and its modules lie within 4 GB. */
+/* The top two bits of a kernel address are the same, so the key can do without one. */
 const struct kernel_frame *frames_kernel(struct frames *frames, u64 ip, bool is_return)
 {
-	struct hash_map *known = &frames->kernel_frames[is_return];
-	struct kernel_frame *frame = hash_map_find(known, ip);
+	struct kernel_frame *frame =
+		hash_map_ensure(&frames->kernel_frames, ip << 1 | is_return, sizeof(*frame));
 
-	if (frame && frame->ip == ip)
-		return frame;
-	if (!frame)
-		hash_map_put(known, ip, frame = allocate(1, sizeof(*frame)));
-	frame->ip = ip;
-	name_kernel_frame(frames, frame, is_return);
+	if (!frame->id)
+		name_kernel_frame(frames, frame, ip, is_return);
 	return frame;
 }
 
 void frames_free(struct frames *frames)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(frames->kernel_frames); i++) {
-		size_t position = 0;
-
-		for (void *frame; (frame = hash_map_next(&frames->kernel_frames[i], &position));)
-			free(frame);
-		hash_map_free(&frames->kernel_frames[i]);
-	}
+	hash_map_free_with(&frames->kernel_frames, free);
 	kernel_symbols_free(frames->kernel_symbols);
 	interning_free(&frames->interning);
 	buffer_free(&frames->scratch);

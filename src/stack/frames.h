@@ -28,7 +28,7 @@ struct frames {
 	struct buffer scratch;
 	struct kernel_symbols *kernel_symbols;
 	u64 kernel_shift;
-	struct hash_map kernel_frames[2];
+	struct hash_map kernel_frames;
 };
 
 void frames_free(struct frames *frames);
@@ -42,7 +42,6 @@ u32 frames_generated(struct frames *frames, struct process *process,
 		     const struct code_mapping *mapping, u64 ip, bool is_return);
 
 struct kernel_frame {
-	u64 ip;
 	u32 id;
 	bool is_tracing; /* it is on the way from a tracepoint to a BPF program */
 };

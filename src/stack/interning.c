@@ -1,63 +1,37 @@
 #include "stack/interning.h"
 
-#include <stdlib.h>
 #include <xxhash.h>
-
-#include "base/memory.h"
-
-#define FIRST_CAPACITY 1024
 
 /* With 128 bits of hash, the bytes need not be kept. */
 struct interned {
-	XXH128_hash_t hash;
+	u64 upper_hash; /* the lower half is the map's */
 	u32 id;
 };
 
-static struct interned *slot_for(const struct interning *interning, XXH128_hash_t hash)
+static bool has_upper_hash(const void *value, const void *key)
 {
-	for (size_t i = hash.low64;; i++) {
-		struct interned *slot = &interning->slots[i & (interning->capacity - 1)];
-
-		if (!slot->id ||
-		    (slot->hash.low64 == hash.low64 && slot->hash.high64 == hash.high64))
-			return slot;
-	}
-}
-
-static void grow(struct interning *interning)
-{
-	struct interned *old = interning->slots;
-	size_t old_capacity = interning->capacity;
-
-	interning->capacity = old_capacity ? 2 * old_capacity : FIRST_CAPACITY;
-	interning->slots = allocate(interning->capacity, sizeof(*old));
-	for (size_t i = 0; i < old_capacity; i++) {
-		if (old[i].id)
-			*slot_for(interning, old[i].hash) = old[i];
-	}
-	free(old);
+	return ((const struct interned *)value)->upper_hash == *(const u64 *)key;
 }
 
 u32 intern(struct interning *interning, enum definition_kind kind, const void *bytes, size_t size,
 	   struct buffer *batch)
 {
 	XXH128_hash_t hash = XXH3_128bits(bytes, size);
+	u64 upper = hash.high64 + kind;
+	struct interned *known =
+		hash_map_search(&interning->by_hash, hash.low64, has_upper_hash, &upper);
 
-	hash.high64 += kind;
-	if (interning->count >= interning->capacity / 2)
-		grow(interning);
-
-	struct interned *slot = slot_for(interning, hash);
-
-	if (!slot->id) {
-		*slot = (struct interned){ hash, ++interning->last_id[kind] };
-		interning->count++;
-		add_definition(batch, kind, slot->id, bytes, size);
+	if (!known) {
+		known = arena_allocate(&interning->arena, 1, sizeof(*known));
+		*known = (struct interned){ upper, ++interning->last_id[kind] };
+		hash_map_add(&interning->by_hash, hash.low64, known);
+		add_definition(batch, kind, known->id, bytes, size);
 	}
-	return slot->id;
+	return known->id;
 }
 
 void interning_free(struct interning *interning)
 {
-	free(interning->slots);
+	hash_map_free(&interning->by_hash);
+	arena_free(&interning->arena);
 }

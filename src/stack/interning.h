@@ -1,12 +1,13 @@
 /* Gives equal objects, frames and stacks one id, and defines each once. Zeroed, it is empty. */
 #pragma once
 
+#include "base/arena.h"
+#include "base/hash_map.h"
 #include "event/definitions.h"
 
 struct interning {
-	struct interned *slots;
-	size_t capacity;
-	size_t count;
+	struct hash_map by_hash;
+	struct arena arena;
 	u32 last_id[DEFINITION_KIND_COUNT];
 };
 

@@ -1,24 +1,23 @@
 #include "stack/jit_names.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/descriptors.h"
 #include "base/file_owner.h"
 #include "base/hash_map.h"
 #include "base/memory.h"
 #include "base/process_origin.h"
 #include "base/time_units.h"
+#include "symbol/elf/binary.h"
 
 #define BUCKET_SHIFT 12
 #define NAMED_SIZE_LIMIT (64 << 20)
-#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
 
 /* A file's time is that of the last tick. */
 #define CLOCK_LAG (50 * (s64)NS_PER_MS)
@@ -36,7 +35,7 @@ struct jit_names {
 	char *path;
 	FILE *file;
 	struct hash_map buckets;
-	struct bucket all;
+	struct arena arena; /* has the names */
 };
 
 struct jit_names *jit_names_new(u32 pid, bool is_running)
@@ -50,38 +49,16 @@ struct jit_names *jit_names_new(u32 pid, bool is_running)
 
 void jit_names_free(struct jit_names *names)
 {
-	size_t position = 0;
-
 	if (!names)
 		return;
-	for (struct bucket *bucket; (bucket = hash_map_next(&names->buckets, &position));) {
+	HASH_MAP_FOR_EACH (struct bucket, bucket, &names->buckets)
 		free(bucket->names);
-		free(bucket);
-	}
-	for (size_t i = 0; i < names->all.count; i++)
-		free(names->all.names[i]);
 	if (names->file)
 		fclose(names->file);
-	hash_map_free(&names->buckets);
-	free(names->all.names);
+	hash_map_free_with(&names->buckets, free);
+	arena_free(&names->arena);
 	free(names->path);
 	free(names);
-}
-
-/* A container's links must not lead out of it. */
-static int open_map(const char *root, const char *path)
-{
-	struct open_how how = { .flags = OPEN_FLAGS, .resolve = RESOLVE_IN_ROOT };
-
-	if (!root)
-		return open(path, OPEN_FLAGS);
-
-	int folder = open(root, O_PATH | O_CLOEXEC);
-	int fd = folder < 0 ? -1 : (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
-
-	if (folder >= 0)
-		close(folder);
-	return fd;
 }
 
 static bool check_file(const struct stat *status, const char *path, u32 pid,
@@ -108,13 +85,13 @@ static void try_file(struct jit_names *names, const char *root, u32 pid,
 		     const struct jit_writer *writer, struct error *refusal)
 {
 	char *path = format_string("/tmp/perf-%u.map", pid);
-	int fd = descriptor_keep(open_map(root, path));
+	int fd = descriptor_keep(open_in_root(root, path, O_NOFOLLOW));
 	struct stat status;
 
-	if (fd >= 0 && !fstat(fd, &status) && S_ISREG(status.st_mode) &&
+	if (fd >= 0 && !fstat(fd, &status) &&
 	    check_file(&status, path, names->pid, writer, refusal) &&
 	    (names->file = fdopen(fd, "r")))
-		names->path = format_string("%s", path);
+		names->path = copy_string(path);
 	else if (fd >= 0)
 		close(fd);
 	free(path);
@@ -155,16 +132,13 @@ static void add_line(struct jit_names *names, char *line)
 		return;
 
 	size_t length = strlen(text);
-	struct jit_name *name = allocate(1, sizeof(*name) + length + 1);
+	struct jit_name *name = arena_allocate(&names->arena, 1, sizeof(*name) + length + 1);
 
 	*name = (struct jit_name){ start, size };
 	memcpy(name->text, text, length + 1);
-	APPEND(names->all.names, names->all.count, name);
 	for (u64 page = start >> BUCKET_SHIFT; page <= (start + size - 1) >> BUCKET_SHIFT; page++) {
-		struct bucket *bucket = hash_map_find(&names->buckets, page);
+		struct bucket *bucket = hash_map_ensure(&names->buckets, page, sizeof(*bucket));
 
-		if (!bucket)
-			hash_map_put(&names->buckets, page, bucket = allocate(1, sizeof(*bucket)));
 		APPEND(bucket->names, bucket->count, name);
 	}
 }

@@ -15,7 +15,6 @@
 
 struct live_object {
 	struct object *object;
-	struct live_object *next; /* with the same low bits in its inode */
 	struct file_id id;
 	s64 idle_since; /* or 0 */
 };
@@ -42,8 +41,10 @@ static struct object *open_object(const struct mapping_record *mapping, const ch
 }
 
 /* One that could not be opened is tried again. */
-static bool will_do(const struct live_object *live, const struct mapping_record *mapping)
+static bool is_object_of(const void *value, const void *key)
 {
+	const struct live_object *live = value;
+	const struct mapping_record *mapping = key;
 	const struct object *object = live->object;
 
 	return !memcmp(&live->id, &mapping->file, sizeof(live->id)) &&
@@ -57,16 +58,14 @@ struct object *live_object_of(struct live_objects *objects, const struct mapping
 	if (!mapping->path_size)
 		return NULL;
 
-	struct live_object *first = hash_map_find(&objects->by_inode, mapping->file.inode),
-			   *live = first;
+	struct live_object *live =
+		hash_map_search(&objects->by_inode, mapping->file.inode, is_object_of, mapping);
 
-	while (live && !will_do(live, mapping))
-		live = live->next;
 	if (!live) {
 		live = allocate(1, sizeof(*live));
 		*live = (struct live_object){ open_object(mapping, (const char *)(mapping + 1)),
-					      first, mapping->file };
-		hash_map_put(&objects->by_inode, mapping->file.inode, live);
+					      mapping->file };
+		hash_map_add(&objects->by_inode, mapping->file.inode, live);
 		APPEND(objects->all, objects->count, live);
 	}
 	live->idle_since = 0;
@@ -76,22 +75,6 @@ struct object *live_object_of(struct live_objects *objects, const struct mapping
 bool is_neighbour_of(const struct object *object, const struct mapping_record *mapping)
 {
 	return object && mapping->neighbour && object->status.st_ino == mapping->neighbour;
-}
-
-static void remove_object(struct live_objects *objects, struct live_object *live)
-{
-	struct live_object *first = hash_map_find(&objects->by_inode, live->id.inode),
-			   **link = &first;
-
-	while (*link != live)
-		link = &(*link)->next;
-	*link = live->next;
-	if (first)
-		hash_map_put(&objects->by_inode, live->id.inode, first);
-	else
-		hash_map_remove(&objects->by_inode, live->id.inode);
-	object_free(live->object);
-	free(live);
 }
 
 static bool is_deleted(const struct object *object)
@@ -114,14 +97,16 @@ void live_objects_sweep(struct live_objects *objects)
 		if (now - live->idle_since < (s64)IDLE_LIMIT && !is_deleted(live->object))
 			continue;
 		objects->all[i] = objects->all[--objects->count];
-		remove_object(objects, live);
+		hash_map_delete(&objects->by_inode, live->id.inode, live);
+		object_free(live->object);
+		free(live);
 	}
 }
 
 void live_objects_free(struct live_objects *objects)
 {
 	while (objects->count)
-		remove_object(objects, objects->all[--objects->count]);
-	hash_map_free(&objects->by_inode);
+		object_free(objects->all[--objects->count]->object);
+	hash_map_free_with(&objects->by_inode, free);
 	free(objects->all);
 }

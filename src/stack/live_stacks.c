@@ -271,7 +271,7 @@ static void take_record(struct live_stacks *stacks, const struct record *record)
 }
 
 /* An empty batch follows a pause, after which no older record will come. */
-static void let_go_of_files(struct live_stacks *stacks, bool is_quiet)
+static void release_unused_files(struct live_stacks *stacks, bool is_quiet)
 {
 	processes_forget_ended(&stacks->processes,
 			       is_quiet ? UINT64_MAX : stacks->time - EXIT_TIME);
@@ -290,7 +290,7 @@ void live_stacks_refine(struct live_stacks *stacks, struct buffer *batch)
 		take_record(stacks, record);
 		offset += record->size;
 	}
-	let_go_of_files(stacks, !raw.size);
+	release_unused_files(stacks, !raw.size);
 	if (stacks->early_start) {
 		early->size -= stacks->early_start;
 		memmove(early->bytes, early->bytes + stacks->early_start, early->size);

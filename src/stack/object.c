@@ -10,8 +10,8 @@ struct object *object_new(const char *path, const char *root, int fd)
 {
 	struct object *object = allocate(1, sizeof(*object));
 
-	object->path = format_string("%s", path);
-	object->root = root ? format_string("%s", root) : NULL;
+	object->path = copy_string(path);
+	object->root = root ? copy_string(root) : NULL;
 	object->fd = fd;
 	if (fd >= 0)
 		fstat(fd, &object->status);
@@ -23,8 +23,7 @@ void object_free(struct object *object)
 	unwind_table_free(object->table);
 	perf_names_free(object->perf_names);
 	stub_names_free(object->stub_names);
-	if (object->binary)
-		binary_close(object->binary);
+	binary_close(object->binary);
 	if (object->fd >= 0)
 		close(object->fd);
 	free(object->path);

@@ -12,17 +12,13 @@ static struct mapped_range *range_at(const struct process *process, size_t index
 
 static void release_mapping(struct code_mapping *mapping)
 {
-	size_t position = 0;
-
 	if (--mapping->users)
 		return;
-	for (struct code_site *site; (site = hash_map_next(&mapping->sites, &position));) {
+	HASH_MAP_FOR_EACH (struct code_site, site, &mapping->sites)
 		free(site->rule);
-		free(site);
-	}
 	if (mapping->object)
 		mapping->object->users--;
-	hash_map_free(&mapping->sites);
+	hash_map_free_with(&mapping->sites, free);
 	free(mapping);
 }
 
@@ -37,24 +33,18 @@ static void free_process(struct process *process)
 
 struct process *processes_get(struct processes *processes, u32 pid)
 {
-	struct process *process = hash_map_find(&processes->by_pid, pid);
+	struct process *process = hash_map_ensure(&processes->by_pid, pid, sizeof(*process));
 
-	if (!process) {
-		process = allocate(1, sizeof(*process));
-		process->pid = pid;
-		hash_map_put(&processes->by_pid, pid, process);
-	}
+	process->pid = pid;
 	return process;
 }
 
 void processes_remove(struct processes *processes, u32 pid)
 {
-	struct process *process = hash_map_find(&processes->by_pid, pid);
+	struct process *process = hash_map_remove(&processes->by_pid, pid);
 
-	if (process) {
-		hash_map_remove(&processes->by_pid, pid);
+	if (process)
 		free_process(process);
-	}
 }
 
 static struct process *oldest_ended(const struct processes *processes)
@@ -108,9 +98,7 @@ void processes_fork(struct processes *processes, u32 parent, u32 child)
 
 void processes_free(struct processes *processes)
 {
-	size_t position = 0;
-
-	for (struct process *process; (process = hash_map_next(&processes->by_pid, &position));)
+	HASH_MAP_FOR_EACH (struct process, process, &processes->by_pid)
 		free_process(process);
 	hash_map_free(&processes->by_pid);
 }

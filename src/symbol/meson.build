@@ -37,7 +37,6 @@ sources += files(
   'places/unit_search.c',
   'types/btf_types.c',
   'types/data_type.c',
-  'types/dwarf_members.c',
   'types/dwarf_types.c',
   'types/members.c',
   'unwind/frame_tables.c',

@@ -31,8 +31,9 @@ struct perf_data {
 	struct perf_order order;
 	struct perf_records records;
 	struct perf_unread unread;
-	struct buffer texts; /* of the trace_info */
-	const char *fault;   /* one that has not stopped the reading */
+	struct buffer texts;	    /* of the trace_info */
+	struct error early_end;	    /* why some of the data was not read */
+	struct error header_damage; /* which has not stopped the reading */
 	u64 damaged_count;
 	bool all_read;
 	bool ended;
@@ -40,9 +41,9 @@ struct perf_data {
 
 static void refuse_rest(struct perf_data *perf, const char *why)
 {
-	perf->stream.fault = why;
+	perf_stream_fail(&perf->stream, why);
 	for (size_t i = 0; i < perf->folder.count; i++)
-		perf->folder.parts[i].stream.fault = why;
+		perf->folder.parts[i].stream.failed = true;
 }
 
 static void take_record(struct perf_data *perf, struct perf_record *record)
@@ -95,14 +96,14 @@ static void read_turn(struct perf_data *perf, struct perf_part *part)
 
 static void read_parts(struct perf_data *perf)
 {
-	struct perf_part *part = perf_folder_laggard(&perf->folder);
+	struct perf_part *part = perf_folder_earliest(&perf->folder);
 
 	if (part) {
 		read_turn(perf, part);
-		part = perf_folder_laggard(&perf->folder);
+		part = perf_folder_earliest(&perf->folder);
 	}
 	perf->all_read = !part;
-	perf_order_settle(&perf->order, part ? part->settled : UINT64_MAX);
+	perf->order.settled = part ? part->settled : UINT64_MAX;
 }
 
 /* Reads until more records may have settled, or a pipe would have to be waited for. */
@@ -160,13 +161,14 @@ static void free_perf_data(struct perf_data *perf)
 static bool close_input(struct input *input, struct error *error)
 {
 	struct perf_data *perf = container_of(input, struct perf_data, input);
-	const char *fault = perf->stream.fault ?: perf_folder_fault(&perf->folder) ?: perf->fault;
+	const struct error *cause =
+		*perf->early_end.message ? &perf->early_end : &perf->header_damage;
 	bool ok = true;
 
 	perf_unread_warn(&perf->unread, &perf->header, perf->file);
-	if (fault)
+	if (*cause->message)
 		ok = FAIL(error, "%s is incomplete: %s; what could be read has been used",
-			  perf->file->name, fault);
+			  perf->file->name, cause->message);
 	else if (perf->damaged_count)
 		ok = FAIL(error,
 			  "%s is damaged: %llu of its records make no sense, and were left out",
@@ -232,7 +234,8 @@ static void read_features(struct perf_data *perf, const struct perf_file_header 
 		entry.offset += entry.size;
 		if (place.overrun || bytes.overrun ||
 		    !perf_header_add_feature(&perf->header, feature, bytes))
-			perf->fault = "the descriptions at its end are damaged or missing";
+			error_set(&perf->header_damage,
+				  "the descriptions at its end are damaged or missing");
 	}
 	buffer_free(&room);
 }
@@ -273,23 +276,11 @@ static bool read_layout(struct perf_data *perf, u64 header_size, struct error *e
 		perf->stream.left = layout.data.size;
 		read_features(perf, &layout);
 	} else {
-		perf->fault = "perf was stopped before it could finish the file";
+		error_set(&perf->header_damage, "perf was stopped before it could finish the file");
 	}
 	if (perf->header.is_folder && !perf->file->is_in_folder)
 		return FAIL(error, "%s is one part of a recording; name its folder with -i", name);
 	return !perf->header.is_folder || perf_folder_open(&perf->folder, name, error);
-}
-
-static bool read_fully(int fd, void *bytes, size_t size)
-{
-	for (size_t done = 0; done < size;) {
-		ssize_t got = read(fd, (char *)bytes + done, size - done);
-
-		if (got <= 0 && (!got || errno != EINTR))
-			return false;
-		done += MAX(got, 0);
-	}
-	return true;
 }
 
 /* A pipe describes itself before the kernel's first record. */
@@ -336,7 +327,7 @@ static bool start(struct perf_data *perf, struct error *error)
 		return FAIL(error,
 			    "cannot read %s: it is from a big-endian machine; use perf script",
 			    file->name);
-	if (!read_fully(file->fd, &header_size, sizeof(header_size)))
+	if (input_read(file, &header_size, sizeof(header_size)) != sizeof(header_size))
 		return FAIL(error, "cannot read %s: " DAMAGED_HEADER "; record it again",
 			    file->name);
 	if (header_size == PERF_PIPE_HEADER_SIZE)
@@ -355,7 +346,8 @@ struct input *perf_data_open(const struct input_file *file, struct error *error)
 	perf->file = file;
 	perf->copy = -1;
 	perf->size = file->size;
-	perf->stream = (struct perf_stream){ file->fd, UINT64_MAX };
+	perf->stream = (struct perf_stream){ file->fd, UINT64_MAX, &perf->early_end };
+	perf->folder.early_end = &perf->early_end;
 	perf_records_init(&perf->records, &perf->header, file);
 	if (start(perf, error))
 		return &perf->input;

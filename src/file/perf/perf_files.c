@@ -61,17 +61,15 @@ struct binary *find_binary(const char *path, const struct build_id *id,
 			id);
 	buffer_free(&cached);
 	if (!binary) {
-		error_set(&error,
-			  "%s %s, so its frames have no names; 'perf archive' packs what %s needs",
-			  path, exists ? "has changed since it was recorded" : "cannot be read",
-			  file->name);
-		file->warn(&error);
+		input_warn(file,
+			   "%s %s, so its frames have no names; 'perf archive' packs what %s needs",
+			   path, exists ? "has changed since it was recorded" : "cannot be read",
+			   file->name);
 	} else if (!id->size && is_newer(path, file)) {
-		error_set(
-			&error,
+		input_warn(
+			file,
 			"%s is newer than %s, so its frames may be wrong; record with --buildid-mmap to be sure",
 			path, file->name);
-		file->warn(&error);
 	}
 	return binary;
 }
@@ -100,13 +98,10 @@ struct kernel_symbols *find_kernel_symbols(const struct perf_header *header,
 	if (access(path, R_OK))
 		path = is_running_kernel(header, &id) ? "/proc/kallsyms" : "";
 	if (!*path) {
-		struct error warning;
-
-		error_set(
-			&warning,
+		input_warn(
+			file,
 			"%s is of another kernel, so the kernel's frames have no names; 'perf archive' packs what it needs",
 			file->name);
-		file->warn(&warning);
 	}
 
 	struct kernel_symbols *symbols = kernel_symbols_read(path);

@@ -12,7 +12,8 @@
 
 static bool add_part(struct perf_folder *folder, const char *path, struct error *error)
 {
-	struct perf_part part = { { open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), UINT64_MAX } };
+	struct perf_part part = { { open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), UINT64_MAX,
+				    folder->early_end } };
 	struct stat status;
 
 	if (part.stream.fd < 0)
@@ -58,24 +59,15 @@ void perf_folder_free(struct perf_folder *folder)
 	free(folder->parts);
 }
 
-struct perf_part *perf_folder_laggard(const struct perf_folder *folder)
+struct perf_part *perf_folder_earliest(const struct perf_folder *folder)
 {
-	struct perf_part *laggard = NULL;
+	struct perf_part *earliest = NULL;
 
 	for (size_t i = 0; i < folder->count; i++) {
 		struct perf_part *part = &folder->parts[i];
 
-		if (!part->ended && (!laggard || part->settled < laggard->settled))
-			laggard = part;
+		if (!part->ended && (!earliest || part->settled < earliest->settled))
+			earliest = part;
 	}
-	return laggard;
-}
-
-const char *perf_folder_fault(const struct perf_folder *folder)
-{
-	for (size_t i = 0; i < folder->count; i++) {
-		if (folder->parts[i].stream.fault)
-			return folder->parts[i].stream.fault;
-	}
-	return NULL;
+	return earliest;
 }

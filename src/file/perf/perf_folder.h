@@ -17,14 +17,12 @@ struct perf_part {
 struct perf_folder {
 	struct perf_part *parts;
 	size_t count;
-	u64 size; /* of all parts */
+	struct error *early_end; /* for the streams */
+	u64 size;		 /* of all parts */
 };
 
 bool perf_folder_open(struct perf_folder *folder, const char *path, struct error *error);
 void perf_folder_free(struct perf_folder *folder);
 
 /* The part that holds the others' records back, or NULL once all have ended. */
-struct perf_part *perf_folder_laggard(const struct perf_folder *folder);
-
-/* The first of the parts' faults, or NULL. */
-const char *perf_folder_fault(const struct perf_folder *folder);
+struct perf_part *perf_folder_earliest(const struct perf_folder *folder);

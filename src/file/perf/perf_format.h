@@ -1,10 +1,9 @@
-/* What perf adds to the kernel's records in a perf.data, and a reader of untrusted bytes. */
+/* What perf adds to the kernel's records in a perf.data. */
 #pragma once
 
 #include <linux/perf_event.h>
-#include <string.h>
 
-#include "abi/integers.h"
+#include "symbol/cursor.h"
 
 #define PERF_PIPE_HEADER_SIZE 16
 #define PERF_FEATURE_LIMIT 256
@@ -60,73 +59,6 @@ enum perf_tool_record {
 	TOOL_COMPRESSED_ALIGNED,
 	TOOL_BPF_METADATA,
 };
-
-/* Reading past the end gives zeros, and is remembered. */
-struct cursor {
-	const u8 *next;
-	const u8 *end;
-	bool overrun;
-};
-
-static inline struct cursor cursor_over(const void *bytes, size_t size)
-{
-	return (struct cursor){ bytes, (const u8 *)bytes + size };
-}
-
-static inline size_t cursor_left(const struct cursor *cursor)
-{
-	return cursor->end - cursor->next;
-}
-
-/* NULL if there are not so many. */
-static inline const void *cursor_take(struct cursor *cursor, u64 count, size_t size)
-{
-	const u8 *start = cursor->next;
-	u64 total;
-
-	if (__builtin_mul_overflow(count, size, &total) || total > cursor_left(cursor)) {
-		cursor->next = cursor->end;
-		cursor->overrun = true;
-		return NULL;
-	}
-	cursor->next += total;
-	return start;
-}
-
-static inline u64 cursor_number(struct cursor *cursor, size_t size)
-{
-	const void *bytes = cursor_take(cursor, 1, size);
-	u64 number = 0;
-
-	if (bytes)
-		memcpy(&number, bytes, size);
-	return number;
-}
-
-static inline u64 cursor_u64(struct cursor *cursor)
-{
-	return cursor_number(cursor, sizeof(u64));
-}
-
-static inline u32 cursor_u32(struct cursor *cursor)
-{
-	return cursor_number(cursor, sizeof(u32));
-}
-
-/* The next bytes, as a cursor of their own. */
-static inline struct cursor cursor_part(struct cursor *cursor, u64 size)
-{
-	const void *bytes = cursor_take(cursor, size, 1);
-
-	return bytes ? cursor_over(bytes, size) : cursor_over("", 0);
-}
-
-/* Up to and with a NUL. */
-static inline const char *cursor_text(struct cursor *cursor)
-{
-	return cursor_take(cursor, strnlen((const char *)cursor->next, cursor_left(cursor)) + 1, 1)
-		       ?: "";
-}
 
 /* A record may lie at any address, so its header is a copy. */
 struct perf_record {

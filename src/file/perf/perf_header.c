@@ -40,12 +40,9 @@ bool perf_header_add_event(struct perf_header *header, struct cursor attributes,
 	APPEND(header->events, header->event_count, event);
 	event->number = header->event_count;
 	while (cursor_left(&ids) >= sizeof(u64)) {
-		u32 id = cursor_u64(&ids);
-		struct perf_counter *counter = hash_map_find(&header->counters, id);
+		struct perf_counter *counter =
+			hash_map_ensure(&header->counters, cursor_u64(&ids), sizeof(*counter));
 
-		if (!counter)
-			hash_map_put(&header->counters, id,
-				     counter = allocate(1, sizeof(*counter)));
 		counter->event = event;
 	}
 	return true;
@@ -272,8 +269,6 @@ struct build_id perf_header_build_id(const struct perf_header *header, const cha
 
 void perf_header_free(struct perf_header *header)
 {
-	size_t position = 0;
-
 	for (size_t i = 0; i < header->event_count; i++) {
 		struct perf_event *event = header->events[i];
 
@@ -286,9 +281,7 @@ void perf_header_free(struct perf_header *header)
 	}
 	for (size_t i = 0; i < header->build_id_count; i++)
 		free(header->build_ids[i].path);
-	for (void *counter; (counter = hash_map_next(&header->counters, &position));)
-		free(counter);
-	hash_map_free(&header->counters);
+	hash_map_free_with(&header->counters, free);
 	buffer_free(&header->kernel_strings);
 	free(header->events);
 	free(header->build_ids);

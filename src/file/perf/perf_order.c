@@ -21,33 +21,14 @@ struct block {
 };
 
 struct run {
-	u64 time; /* of its first entry */
-	u64 number;
 	struct block *block;
 	size_t start;
 	size_t end;
 };
 
-static bool precedes(const struct run *a, const struct run *b)
+static u64 first_time(const struct run *run)
 {
-	return a->time != b->time ? a->time < b->time : a->number < b->number;
-}
-
-static void sink_first(struct perf_order *order)
-{
-	struct run *heap = order->heap;
-	size_t place = 0;
-
-	for (size_t child; (child = 2 * place + 1) < order->count; place = child) {
-		child += child + 1 < order->count && precedes(&heap[child + 1], &heap[child]);
-		if (!precedes(&heap[child], &heap[place]))
-			break;
-
-		struct run moved = heap[place];
-
-		heap[place] = heap[child];
-		heap[child] = moved;
-	}
+	return *(const u64 *)(run->block->entries + run->start);
 }
 
 /* What has been added since the last one becomes a run. */
@@ -58,14 +39,10 @@ static void close_run(struct perf_order *order)
 	if (!block || order->run_start == block->used)
 		return;
 
-	struct run run = { 0, order->run_count++, block, order->run_start, block->used };
-	size_t place = order->count;
+	struct run *run = reallocate(NULL, 1, sizeof(*run));
 
-	memcpy(&run.time, block->entries + run.start, sizeof(run.time));
-	APPEND(order->heap, order->count, run);
-	for (; place && precedes(&run, &order->heap[(place - 1) / 2]); place = (place - 1) / 2)
-		order->heap[place] = order->heap[(place - 1) / 2];
-	order->heap[place] = run;
+	*run = (struct run){ block, order->run_start, block->used };
+	heap_push(&order->runs, (struct heap_entry){ first_time(run), order->run_count++, run });
 	order->run_start = block->used;
 	block->run_count++;
 }
@@ -114,35 +91,32 @@ void perf_order_end_round(struct perf_order *order)
 	order->newest_of_last_round = order->newest;
 }
 
-void perf_order_settle(struct perf_order *order, u64 time)
-{
-	order->settled = time;
-}
-
 bool perf_order_next(struct perf_order *order, struct perf_record *record, u64 *time)
 {
 	close_run(order);
 
-	struct run *run = order->heap;
-
-	if (!order->count || run->time > order->settled)
+	if (!order->runs.count || order->runs.entries->key > order->settled)
 		return false;
-	*time = run->time;
+
+	struct run *run = order->runs.entries->value;
+
+	*time = order->runs.entries->key;
 	*record = perf_record_at(run->block->entries + run->start + sizeof(*time));
 	run->start += sizeof(*time) + RECORD_ALIGN(record->header.size);
 	if (run->start < run->end) {
-		memcpy(&run->time, run->block->entries + run->start, sizeof(*time));
+		heap_change_top(&order->runs, first_time(run));
 	} else {
 		run->block->run_count--;
-		*run = order->heap[--order->count];
+		heap_pop(&order->runs);
+		free(run);
 	}
-	sink_first(order);
 	return true;
 }
 
 u64 perf_order_size(const struct perf_order *order)
 {
-	return order->block_count * BLOCK_SIZE + order->count * sizeof(struct run);
+	return order->block_count * BLOCK_SIZE +
+	       order->runs.count * (sizeof(struct heap_entry) + sizeof(struct run));
 }
 
 void perf_order_free(struct perf_order *order)
@@ -151,5 +125,7 @@ void perf_order_free(struct perf_order *order)
 		next = block->next;
 		free(block);
 	}
-	free(order->heap);
+	while (order->runs.count)
+		free(order->runs.entries[--order->runs.count].value);
+	free(order->runs.entries);
 }

@@ -5,11 +5,11 @@
  */
 #pragma once
 
+#include "base/heap.h"
 #include "file/perf/perf_format.h"
 
 struct perf_order {
-	struct run *heap;
-	size_t count;
+	struct heap runs; /* by the time of their first entries */
 	u64 run_count;
 	struct block *blocks;
 	size_t block_count;
@@ -18,15 +18,12 @@ struct perf_order {
 	u64 last_time;
 	u64 newest;
 	u64 newest_of_last_round;
-	u64 settled; /* nothing older is still to come */
+	u64 settled; /* nothing older is still to come; without rounds, the caller sets it */
 };
 
 /* Equal times keep their order. */
 void perf_order_add(struct perf_order *order, const struct perf_record *record, u64 time);
 void perf_order_end_round(struct perf_order *order);
-
-/* Nothing older is still to come. */
-void perf_order_settle(struct perf_order *order, u64 time);
 
 /* Returns false if no record is settled. It is 8-byte aligned, and valid until the next call. */
 bool perf_order_next(struct perf_order *order, struct perf_record *record, u64 *time);

@@ -28,11 +28,7 @@ void perf_records_init(struct perf_records *records, struct perf_header *header,
 
 void perf_records_free(struct perf_records *records)
 {
-	size_t position = 0;
-
-	for (void *thread; (thread = hash_map_next(&records->threads, &position));)
-		free(thread);
-	hash_map_free(&records->threads);
+	hash_map_free_with(&records->threads, free);
 	hash_map_free(&records->named_addresses);
 	perf_stacks_free(&records->stacks);
 }
@@ -58,13 +54,9 @@ static struct point *point_for(const struct perf_event *event, const struct inpu
 			 attributes->config);
 	point = point_new(is_tracepoint ? POINT_TRACEPOINT : POINT_CLOCK, "",
 			  event->name ?: number);
-	if (is_tracepoint) {
-		struct error warning;
-
-		error_set(&warning, "%s lacks the format of %s, so its fields cannot be shown",
-			  file->name, point->name);
-		file->warn(&warning);
-	}
+	if (is_tracepoint)
+		input_warn(file, "%s lacks the format of %s, so its fields cannot be shown",
+			   file->name, point->name);
 	return point;
 }
 

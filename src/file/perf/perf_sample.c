@@ -12,6 +12,7 @@
 #define AFTER_TRAILING_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define AFTER_TRAILING_TIME (PERF_SAMPLE_ID | AFTER_TRAILING_ID)
 
+/* The builtin is a call on processors without popcnt, and few bits are set. */
 static u32 count_bits(u64 bits)
 {
 	u32 count = 0;

@@ -11,7 +11,6 @@
 #define PERF_FRAME_LIMIT 127
 
 struct known_object {
-	struct known_object *next;
 	struct object *object;
 	struct build_id id;
 	const struct input_file *file;
@@ -45,18 +44,11 @@ void perf_stacks_init(struct perf_stacks *stacks, const struct perf_header *head
 
 void perf_stacks_free(struct perf_stacks *stacks)
 {
-	size_t position = 0;
-
 	processes_free(&stacks->processes);
 	backtraces_free(&stacks->backtraces);
-	for (struct known_object *known; (known = hash_map_next(&stacks->objects, &position));) {
-		for (struct known_object *next; known; known = next) {
-			next = known->next;
-			object_free(known->object);
-			free(known);
-		}
-	}
-	hash_map_free(&stacks->objects);
+	HASH_MAP_FOR_EACH (struct known_object, known, &stacks->objects)
+		object_free(known->object);
+	hash_map_free_with(&stacks->objects, free);
 	free(stacks->kernel_anchor);
 }
 
@@ -67,10 +59,21 @@ static struct binary *open_object(struct object *object)
 	return find_binary(object->path, &known->id, known->file);
 }
 
+/* A key without a build id fits any object with its path. */
+static bool is_object(const void *value, const void *key)
+{
+	const struct known_object *known = value;
+	const struct named_build_id *wanted = key;
+
+	return !strcmp(known->object->path, wanted->path) &&
+	       (!wanted->id.size || !memcmp(&wanted->id, &known->id, sizeof(known->id)));
+}
+
 static struct object *object_named(struct perf_stacks *stacks, const char *path, struct build_id id)
 {
-	u32 hash = XXH3_64bits(path, strlen(path));
-	struct known_object *first = hash_map_find(&stacks->objects, hash), *known;
+	u64 hash = XXH3_64bits(path, strlen(path));
+	struct known_object *known = hash_map_search(&stacks->objects, hash, is_object,
+						     &(struct named_build_id){ (char *)path, id });
 
 	if (*path != '/' && strcmp(path, VDSO_NAME) != 0)
 		return NULL;
@@ -78,18 +81,15 @@ static struct object *object_named(struct perf_stacks *stacks, const char *path,
 	    !strncmp(path, "/dev/zero", strlen("/dev/zero")) ||
 	    !strncmp(path, "/anon_hugepage", strlen("/anon_hugepage")))
 		return NULL;
-	for (known = first; known; known = known->next) {
-		if (!strcmp(known->object->path, path) &&
-		    (!id.size || !memcmp(&id, &known->id, sizeof(id))))
-			return known->object;
-	}
+	if (known)
+		return known->object;
 	known = allocate(1, sizeof(*known));
-	*known = (struct known_object){ first, object_new(path, NULL, -1),
+	*known = (struct known_object){ object_new(path, NULL, -1),
 					id.size ? id : perf_header_build_id(stacks->header, path),
 					stacks->file };
 	known->object->open = open_object;
 	known->object->context = known;
-	hash_map_put(&stacks->objects, hash, known);
+	hash_map_add(&stacks->objects, hash, known);
 	return known->object;
 }
 
@@ -120,7 +120,7 @@ bool perf_stacks_map(struct perf_stacks *stacks, struct perf_record record)
 		return false;
 	if (mode == PERF_RECORD_MISC_KERNEL && !strncmp(path, KERNEL_NAME, strlen(KERNEL_NAME))) {
 		free(stacks->kernel_anchor);
-		stacks->kernel_anchor = format_string("%s", path + strlen(KERNEL_NAME));
+		stacks->kernel_anchor = copy_string(path + strlen(KERNEL_NAME));
 		stacks->kernel_anchor_address = offset;
 	} else if (mode == PERF_RECORD_MISC_USER &&
 		   !(record.header.misc & PERF_RECORD_MISC_MMAP_DATA)) {

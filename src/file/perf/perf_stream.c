@@ -10,6 +10,13 @@
 #define EXPANSION_RATIO 4000 /* the largest copy of a stack, in the 16 bytes of a new time */
 #define CUT_SHORT "it ends in the middle of its data"
 
+void perf_stream_fail(struct perf_stream *stream, const char *cause)
+{
+	stream->failed = true;
+	if (!*stream->error->message)
+		error_set(stream->error, "%s", cause);
+}
+
 static size_t queued(const struct byte_queue *queue)
 {
 	return queue->bytes.size - queue->start;
@@ -34,9 +41,9 @@ static bool read_more(struct perf_stream *stream)
 		size = read(stream->fd, room, MIN(READ_SIZE, stream->left));
 	while (size < 0 && errno == EINTR);
 	if (size < 0)
-		stream->fault = strerror(errno);
+		perf_stream_fail(stream, strerror(errno));
 	else if (!size && stream->left && stream->left != UINT64_MAX)
-		stream->fault = CUT_SHORT;
+		perf_stream_fail(stream, CUT_SHORT);
 	if (size <= 0)
 		return false;
 	stream->plain.bytes.size += size;
@@ -64,7 +71,7 @@ static inline bool pop(struct perf_stream *stream, struct byte_queue *queue,
 
 	if (size < sizeof(record->header)) {
 		if (size)
-			stream->fault = "a record is shorter than its own header";
+			perf_stream_fail(stream, "a record is shorter than its own header");
 		return false;
 	}
 	*record = perf_record_at(queue->bytes.bytes + queue->start);
@@ -84,14 +91,15 @@ static void unpack_more(struct perf_stream *stream)
 
 	stream->unpacker = stream->unpacker ?: ZSTD_createDStream();
 	if (ZSTD_isError(ZSTD_decompressStream(stream->unpacker, &room, &stream->packed)))
-		stream->fault = "its compressed data cannot be unpacked";
+		perf_stream_fail(stream, "its compressed data cannot be unpacked");
 	stream->unpacked.bytes.size += room.pos;
 	stream->unpacker_is_full = room.pos == room.size;
 	stream->unpacked_total += room.pos;
 	if (stream->packed_total + stream->packed.pos <
 	    least_packed_size(stream->unpacked_total, EXPANSION_RATIO))
-		stream->fault =
-			"the rest is refused, as it unpacks to more than 4,000 times its size (record without -z)";
+		perf_stream_fail(
+			stream,
+			"the rest is refused, as it unpacks to more than 4,000 times its size (record without -z)");
 }
 
 static void start_unpacking(struct perf_stream *stream, struct perf_record *record)
@@ -109,7 +117,7 @@ static void start_unpacking(struct perf_stream *stream, struct perf_record *reco
 
 bool perf_stream_next(struct perf_stream *stream, struct perf_record *record)
 {
-	while (!stream->fault) {
+	while (!stream->failed) {
 		if (pop(stream, &stream->unpacked, record))
 			return true;
 		if (is_unpacking(stream)) {
@@ -123,8 +131,8 @@ bool perf_stream_next(struct perf_stream *stream, struct perf_record *record)
 			break;
 		}
 	}
-	if (!stream->fault && (queued(&stream->plain) || queued(&stream->unpacked)))
-		stream->fault = CUT_SHORT;
+	if (!stream->failed && (queued(&stream->plain) || queued(&stream->unpacked)))
+		perf_stream_fail(stream, CUT_SHORT);
 	return false;
 }
 
@@ -139,12 +147,12 @@ struct cursor perf_stream_take(struct perf_stream *stream, u64 size)
 	struct byte_queue *queue = &stream->plain;
 
 	if (is_unpacking(stream))
-		stream->fault = "a record is compressed that never should be";
-	while (!stream->fault && queued(queue) < size) {
+		perf_stream_fail(stream, "a record is compressed that never should be");
+	while (!stream->failed && queued(queue) < size) {
 		if (!read_more(stream))
-			stream->fault = stream->fault ?: CUT_SHORT;
+			perf_stream_fail(stream, CUT_SHORT);
 	}
-	if (stream->fault)
+	if (stream->failed)
 		return cursor_over("", 0);
 	queue->start += size;
 	return cursor_over(queue->bytes.bytes + queue->start - size, size);
@@ -152,7 +160,7 @@ struct cursor perf_stream_take(struct perf_stream *stream, u64 size)
 
 void perf_stream_skip(struct perf_stream *stream, u64 size)
 {
-	for (; size && !stream->fault; size -= MIN(size, READ_SIZE))
+	for (; size && !stream->failed; size -= MIN(size, READ_SIZE))
 		perf_stream_take(stream, MIN(size, READ_SIZE));
 }
 

@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "base/buffer.h"
+#include "base/error.h"
 #include "file/perf/perf_format.h"
 
 struct byte_queue {
@@ -11,12 +12,13 @@ struct byte_queue {
 	size_t start;
 };
 
-/* Set `fd` and `left`, and zero the rest. */
+/* Set `fd`, `left` and `error`, and zero the rest. */
 struct perf_stream {
 	int fd;
-	u64 left; /* of the data; UINT64_MAX to read to the end */
+	u64 left;	     /* of the data; UINT64_MAX to read to the end */
+	struct error *error; /* gets the cause of an early end, unless it has one */
 	u64 consumed;
-	const char *fault; /* why it has ended early, or NULL */
+	bool failed; /* it has ended early */
 
 	struct byte_queue plain;
 	struct byte_queue unpacked;
@@ -29,6 +31,9 @@ struct perf_stream {
 
 /* Returns false at the end. The record is valid until the next call of any of these. */
 bool perf_stream_next(struct perf_stream *stream, struct perf_record *record);
+
+/* Ends it early. */
+void perf_stream_fail(struct perf_stream *stream, const char *cause);
 
 /* Whether the next record can be had without reading. */
 bool perf_stream_has_more(const struct perf_stream *stream);

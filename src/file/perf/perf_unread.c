@@ -85,15 +85,12 @@ void perf_unread_warn(const struct perf_unread *unread, const struct perf_header
 		      const struct input_file *file)
 {
 	struct buffer list = { 0 };
-	struct error warning;
 
 	list_records(unread, &list);
 	for (size_t i = 0; i < header->event_count; i++)
 		list_fields(header, header->events[i], &list);
-	if (list.size) {
-		error_set(&warning, "%s also holds what spoor does not read: %s; use perf for that",
-			  file->name, buffer_text(&list));
-		file->warn(&warning);
-	}
+	if (list.size)
+		input_warn(file, "%s also holds what spoor does not read: %s; use perf for that",
+			   file->name, buffer_text(&list));
 	buffer_free(&list);
 }

@@ -3,7 +3,6 @@
  *
  * Steps are added as the text is read. Every part leaves its result in one register.
  */
-#include "probe/plan/filter.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -303,11 +302,15 @@ static bool parse_any(struct parser *parser)
 	return ok;
 }
 
-bool filter_compile(struct point_plan *plan, const char *text, struct operand *keep,
-		    struct error *error)
+bool point_plan_finish(struct point_plan *plan, const char *filter, struct error *error)
 {
-	struct parser parser = { plan, text, text, { POINT_FIRST_TEMPORARY }, .error = error };
+	struct parser parser = { plan, filter, filter, { POINT_FIRST_TEMPORARY }, .error = error };
 
-	*keep = parser.result;
-	return parse_any(&parser) && (!*parser.next || expected(&parser, "&& or ||"));
+	if (filter) {
+		plan->steps->flags |= SITE_HAS_FILTER;
+		if (!parse_any(&parser) || (*parser.next && !expected(&parser, "&& or ||")))
+			return false;
+	}
+	point_plan_end(plan, filter ? parser.result : operand_constant(true));
+	return true;
 }

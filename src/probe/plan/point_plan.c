@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "probe/plan/filter.h"
 
 size_t point_plan_add_step(struct point_plan *plan, struct point_step step)
 {
@@ -54,20 +53,12 @@ static void mark_if_plain(struct point_plan *plan)
 	first->jump = (s32)values;
 }
 
-bool point_plan_finish(struct point_plan *plan, const char *filter, struct error *error)
+void point_plan_end(struct point_plan *plan, struct operand keep)
 {
-	struct operand keep = operand_constant(true);
-
 	plan->steps->size = plan->point->fixed_size + plan->literal_size;
-	if (filter) {
-		plan->steps->flags |= SITE_HAS_FILTER;
-		if (!filter_compile(plan, filter, &keep, error))
-			return false;
-	}
 	point_plan_add_step(
 		plan, (struct point_step){ POINT_END, .a = keep.base, .constant = keep.addend });
 	mark_if_plain(plan);
-	return true;
 }
 
 void point_plan_begin_field(struct point_plan *plan, const struct point_field *field)

@@ -35,7 +35,10 @@ struct point_plan {
 void point_plan_init(struct point_plan *plan, const struct point *point, enum point_space space);
 void point_plan_free(struct point_plan *plan);
 
-/* Adds the filter, which may be NULL, and the last step. Errors show their place in the filter. */
+/* Adds the last step, which keeps the hits for which `keep` is not 0. */
+void point_plan_end(struct point_plan *plan, struct operand keep);
+
+/* In probe/plan/filter.c: ends it with a filter, or NULL. Errors show their place in the filter. */
 bool point_plan_finish(struct point_plan *plan, const char *filter, struct error *error);
 
 void point_plan_begin_field(struct point_plan *plan, const struct point_field *field);

@@ -225,7 +225,7 @@ static void split_quoted_version(struct spec *spec)
 		return;
 	spec->is_default_version = sign[1] == '@';
 	spec->file = spec->function;
-	spec->file.text = format_string("%s", sign + strspn(sign, "@"));
+	spec->file.text = copy_string(sign + strspn(sign, "@"));
 	*sign = '\0';
 }
 
@@ -324,7 +324,7 @@ static struct spec *spec_new(const char *text)
 {
 	struct spec *spec = allocate(1, sizeof(*spec));
 
-	spec->text = format_string("%s", text);
+	spec->text = copy_string(text);
 	return spec;
 }
 
@@ -344,7 +344,7 @@ struct spec *spec_parse_probe(enum spec_kind kind, const char *binary, const cha
 	struct spec *spec = spec_new(text);
 
 	spec->kind = kind;
-	spec->binary.text = binary ? format_string("%s", binary) : NULL;
+	spec->binary.text = binary ? copy_string(binary) : NULL;
 	if (kind == SPEC_USDT ? parse_usdt(spec, 0, error) : parse_probe(spec, 0, error))
 		return spec;
 	spec_free(spec);

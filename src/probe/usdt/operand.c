@@ -12,7 +12,7 @@ struct reading {
 	struct point_plan *plan;
 };
 
-static bool has_namesake(struct binary *binary, const struct symbol *symbol)
+static bool is_ambiguous(struct binary *binary, const struct symbol *symbol)
 {
 	size_t count;
 	const struct symbol *all = binary_symbols(binary, &count);
@@ -59,7 +59,7 @@ static const char *plan_displacement(const struct reading *reading, struct opera
 
 	if (!symbol)
 		return "its symbol is not in the binary";
-	if (has_namesake(reading->binary, symbol))
+	if (is_ambiguous(reading->binary, symbol))
 		return "several variables have its name";
 	if (*operand->modifier)
 		return add_offset_of(reading, symbol, value);

@@ -212,7 +212,7 @@ bool values_compile(struct probe_values *values, struct point *point,
 	if (!compiled)
 		values_free(values);
 	else if (compiler.warning)
-		values->warning = format_string("%s", compiler.warning);
+		values->warning = copy_string(compiler.warning);
 	inspection_close(&compiler.inspection);
 	return compiled;
 }
@@ -235,9 +235,9 @@ static void list_variable(struct variable_list *list, const struct variable *var
 	}
 
 	struct listed_variable item = {
-		format_string("%s", variable->name),
-		format_string("%s", data_type_declare(variable->type, "")),
-		format_string("%s", data_type_declare(variable->type, variable->name)),
+		copy_string(variable->name),
+		copy_string(data_type_declare(variable->type, "")),
+		copy_string(data_type_declare(variable->type, variable->name)),
 		variable->is_parameter,
 		is_global,
 		variable->location.count,

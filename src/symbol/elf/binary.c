@@ -19,9 +19,9 @@
 
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
 
-static int open_below(const char *root, const char *path)
+static int open_below(const char *root, const char *path, int flags)
 {
-	struct open_how how = { .flags = OPEN_FLAGS, .resolve = RESOLVE_IN_ROOT };
+	struct open_how how = { .flags = OPEN_FLAGS | flags, .resolve = RESOLVE_IN_ROOT };
 	int folder = open(root, O_PATH | O_CLOEXEC);
 
 	if (folder < 0)
@@ -33,9 +33,9 @@ static int open_below(const char *root, const char *path)
 	return fd;
 }
 
-int open_in_root(const char *root, const char *path)
+int open_in_root(const char *root, const char *path, int flags)
 {
-	int fd = root ? open_below(root, path) : open(path, OPEN_FLAGS);
+	int fd = root ? open_below(root, path, flags) : open(path, OPEN_FLAGS | flags);
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) || S_ISREG(status.st_mode))
@@ -58,7 +58,7 @@ bool elf_file_open(struct elf_file *file, int fd, const char *path)
 		close(fd);
 		return false;
 	}
-	*file = (struct elf_file){ elf, fd, format_string("%s", path) };
+	*file = (struct elf_file){ elf, fd, copy_string(path) };
 	return true;
 }
 
@@ -92,6 +92,13 @@ Elf_Scn *section_named(Elf *elf, const char *name)
 	return NULL;
 }
 
+GElf_Shdr section_header(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+
+	return gelf_getshdr(section_named(elf, name), &header) ? header : (GElf_Shdr){ 0 };
+}
+
 Elf_Data *section_bytes(Elf *elf, const char *name)
 {
 	Elf_Data *data = elf_getdata(section_named(elf, name), NULL);
@@ -106,7 +113,7 @@ static void add_segment(struct binary *binary, struct segment segment)
 	elf_rawfile(binary_elf(binary), &file_size);
 	segment.size = MIN(segment.size, file_size - MIN(file_size, segment.offset));
 	if (segment.size)
-		APPEND(binary->segments, binary->segment_count, segment);
+		ARENA_APPEND(&binary->arena, binary->segments, binary->segment_count, segment);
 }
 
 static void read_segments(struct binary *binary)
@@ -176,7 +183,7 @@ struct binary *binary_open_descriptor(int fd, const char *path, const char *root
 	struct binary *binary = allocate(1, sizeof(*binary));
 
 	binary->file = file;
-	binary->root = root && *root ? format_string("%s", root) : NULL;
+	binary->root = root && *root ? copy_string(root) : NULL;
 	return finish_opening(binary, error);
 }
 
@@ -233,7 +240,7 @@ struct binary *binary_open(const char *path, const char *root, struct error *err
 		return binary;
 	}
 
-	int fd = open_in_root(root && *root ? root : NULL, path);
+	int fd = open_in_root(root && *root ? root : NULL, path, 0);
 
 	if (fd >= 0)
 		return binary_open_descriptor(fd, path, root, error);
@@ -248,8 +255,7 @@ struct binary *binary_open_memory(const char *name, const void *bytes, size_t si
 	char *image = memcpy(allocate(size + 1, 1), bytes, size);
 
 	elf_version(EV_CURRENT);
-	binary->file =
-		(struct elf_file){ elf_memory(image, size), -1, format_string("%s", name), image };
+	binary->file = (struct elf_file){ elf_memory(image, size), -1, copy_string(name), image };
 	return finish_opening(binary, error);
 }
 
@@ -258,17 +264,8 @@ void binary_close(struct binary *binary)
 	if (!binary)
 		return;
 
-	struct range_table *table;
-
-	for (size_t at = 0; (table = hash_map_next(&binary->function_ranges, &at));) {
-		free(table->ranges);
-		free(table);
-	}
 	hash_map_free(&binary->function_ranges);
-	free(binary->unit_ranges.ranges);
-	for (size_t i = 0; i < binary->copied_name_count; i++)
-		free(binary->copied_names[i]);
-	free(binary->copied_names);
+	arena_free(&binary->arena);
 	free(binary->code_symbols);
 	free(binary->symbols);
 	if (binary->relocator)
@@ -280,8 +277,6 @@ void binary_close(struct binary *binary)
 	elf_file_close(&binary->shared_file);
 	elf_file_close(&binary->debug_file);
 	elf_file_close(&binary->file);
-	free(binary->debug_problem);
-	free(binary->segments);
 	free(binary->root);
 	free(binary);
 }

@@ -27,6 +27,9 @@ size_t process_root_length(const char *path);
 /* Whether it is /proc/PID/exe. */
 bool is_process_program(const char *path);
 
+/* Opens a regular file for reading, with symbolic links kept within the root. */
+int open_in_root(const char *root, const char *path, int flags);
+
 /* `root` is NULL, or a folder such as /proc/PID/root in which the path and debug files are. */
 struct binary *binary_open(const char *path, const char *root, struct error *error);
 
@@ -54,6 +57,10 @@ size_t binary_build_id(const struct binary *binary, const uint8_t **id);
 
 /* NULL if there is no such section. */
 Elf_Scn *section_named(Elf *elf, const char *name);
+Elf_Data *section_bytes(Elf *elf, const char *name); /* also if its bytes are in another file */
+
+/* Zeroed if there is no such section. */
+GElf_Shdr section_header(Elf *elf, const char *name);
 
 bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *file_offset);
 bool binary_address_of(const struct binary *binary, uint64_t file_offset, uint64_t *address);
@@ -109,4 +116,4 @@ static inline const char *version_sign(const struct symbol *symbol)
 }
 
 /* Orders the names of one address, with the one that people know first. */
-int symbol_compare_fame(const struct symbol *a, const struct symbol *b);
+int symbol_compare_aliases(const struct symbol *a, const struct symbol *b);

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdwfl.h>
 
+#include "base/arena.h"
 #include "base/hash_map.h"
 #include "symbol/elf/binary.h"
 
@@ -22,18 +23,19 @@ struct segment {
 	bool is_code;
 };
 
-struct code_range {
+struct entry_range {
 	uint64_t start;
 	uint64_t end;
 	Dwarf_Die entry;
 };
 
 struct range_table {
-	struct code_range *ranges; /* by start */
+	struct entry_range *ranges; /* by start */
 	size_t count;
 };
 
 struct binary {
+	struct arena arena;
 	struct elf_file file;
 	char *root;
 	GElf_Ehdr header;
@@ -58,8 +60,6 @@ struct binary {
 	struct elf_file mini_file;
 	struct symbol *symbols;
 	size_t symbol_count;
-	char **copied_names;
-	size_t copied_name_count;
 	const struct symbol **code_symbols; /* by address */
 	size_t code_symbol_count;
 
@@ -67,9 +67,6 @@ struct binary {
 	struct range_table unit_ranges;
 	struct hash_map function_ranges; /* a range_table for each unit that was asked about */
 };
-
-/* Opens a regular file for reading, with symbolic links kept within the root. */
-int open_in_root(const char *root, const char *path);
 
 /* Takes over the descriptor, also when it fails. */
 bool elf_file_open(struct elf_file *file, int fd, const char *path);
@@ -80,6 +77,3 @@ void elf_file_inflate(struct elf_file *file);
 
 /* Whether its compressed sections claim far more than real ones do. */
 bool elf_is_bomb(Elf *elf);
-
-/* NULL if it is missing or has no bytes in this file. */
-Elf_Data *section_bytes(Elf *elf, const char *name);

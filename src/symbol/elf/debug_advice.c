@@ -55,7 +55,7 @@ static char *debian_package(const char *root, const char *path)
 static char *debian_advice(const char *package)
 {
 	if (!strcmp(package, "libc6"))
-		return format_string("install libc6-dbg" OR_SERVER);
+		return copy_string("install libc6-dbg" OR_SERVER);
 	if (!strncmp(package, "linux-image-", 12))
 		return format_string("install %s-dbg", package);
 
@@ -81,9 +81,9 @@ static char *remedy(const struct binary *binary)
 	else if (installed && !access("/usr/bin/dnf", X_OK))
 		advice = format_string("run 'dnf debuginfo-install $(rpm -qf %s)'" OR_SERVER, real);
 	else if (installed)
-		advice = format_string("install its debug package" OR_SERVER);
+		advice = copy_string("install its debug package" OR_SERVER);
 	else
-		advice = format_string("compile it with -g, and do not strip it");
+		advice = copy_string("compile it with -g, and do not strip it");
 	free(package);
 	free(path);
 	return advice;
@@ -92,7 +92,7 @@ static char *remedy(const struct binary *binary)
 char *binary_debug_advice(struct binary *binary)
 {
 	if (binary_dwarf(binary))
-		return format_string(
+		return copy_string(
 			"that code is assembly, was compiled without -g, or was merged with an identical function");
 
 	char *advice = remedy(binary);

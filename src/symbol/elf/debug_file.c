@@ -1,5 +1,6 @@
 /* Finds a binary's debug information, wherever it was put. */
 #include <elfutils/libdwelf.h>
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +10,8 @@
 #include "symbol/elf/debug_server.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
-#define CRC_POLYNOMIAL 0xedb88320
+#define NOTE_PROBLEM(binary, ...) \
+	((binary)->debug_problem = arena_format(&(binary)->arena, __VA_ARGS__))
 
 /* A file is the right one if it has the build id; for lack of one, the checksum. */
 struct wanted {
@@ -20,45 +22,24 @@ struct wanted {
 	const GElf_Word *checksum;
 };
 
-static uint32_t checksum_of(Elf *elf)
-{
-	size_t size = 0;
-	const uint8_t *bytes = (const uint8_t *)elf_rawfile(elf, &size);
-	uint32_t table[256], sum = ~0U;
-
-	for (uint32_t i = 0; i < ARRAY_SIZE(table); i++) {
-		table[i] = i;
-		for (int bit = 0; bit < 8; bit++)
-			table[i] = table[i] >> 1 ^ (table[i] & 1 ? CRC_POLYNOMIAL : 0);
-	}
-	for (size_t i = 0; bytes && i < size; i++)
-		sum = sum >> 8 ^ table[(uint8_t)(sum ^ bytes[i])];
-	return ~sum;
-}
-
 static bool is_wanted(const struct wanted *wanted, Elf *elf)
 {
-	const void *id;
+	size_t size = 0;
+	const void *id, *bytes = elf_rawfile(elf, &size);
 
 	if (wanted->id_size)
 		return dwelf_elf_gnu_build_id(elf, &id) == (ssize_t)wanted->id_size &&
 		       !memcmp(id, wanted->id, wanted->id_size);
-	return !wanted->checksum || checksum_of(elf) == *wanted->checksum;
-}
-
-static void note_problem(struct binary *binary, char *problem)
-{
-	free(binary->debug_problem);
-	binary->debug_problem = problem;
+	return !wanted->checksum || libdeflate_crc32(0, bytes, size) == *wanted->checksum;
 }
 
 static bool try_in(const struct wanted *wanted, const char *root, const char *path)
 {
-	if (!elf_file_open(wanted->file, open_in_root(root, path), path))
+	if (!elf_file_open(wanted->file, open_in_root(root, path, 0), path))
 		return false;
 	if (is_wanted(wanted, wanted->file->elf))
 		return true;
-	note_problem(wanted->binary, format_string("%s is from another build", path));
+	NOTE_PROBLEM(wanted->binary, "%s is from another build", path);
 	elf_file_close(wanted->file);
 	return false;
 }
@@ -93,7 +74,7 @@ static bool try_server(const struct wanted *wanted)
 
 static char *folder_of(const struct binary *binary, const char *path)
 {
-	char *folder = (binary->root ? NULL : realpath(path, NULL)) ?: format_string("%s", path);
+	char *folder = (binary->root ? NULL : realpath(path, NULL)) ?: copy_string(path);
 	char *slash = strrchr(folder, '/');
 
 	if (slash) {
@@ -101,7 +82,7 @@ static char *folder_of(const struct binary *binary, const char *path)
 		return folder;
 	}
 	free(folder);
-	return format_string(".");
+	return copy_string(".");
 }
 
 static bool try_link(const struct wanted *wanted, const char *link)
@@ -136,9 +117,9 @@ Elf *binary_debug_elf(struct binary *binary)
 
 	wanted.id_size = binary_build_id(binary, &wanted.id);
 	if (try_build_id(&wanted) || (link && try_link(&wanted, link)) || try_server(&wanted))
-		note_problem(binary, NULL);
+		binary->debug_problem = NULL;
 	else if (link && !binary->debug_problem && strncmp(binary_path(binary), "/usr/", 5) != 0)
-		note_problem(binary, format_string("its debug file %s is not beside it", link));
+		NOTE_PROBLEM(binary, "its debug file %s is not beside it", link);
 	return binary->debug_file.elf;
 }
 
@@ -146,11 +127,9 @@ static bool may_unpack(struct binary *binary, const struct elf_file *file)
 {
 	if (!elf_is_bomb(file->elf))
 		return true;
-	note_problem(
-		binary,
-		format_string(
-			"that in %s is refused, as it unpacks to more than 50 times the file's size",
-			file->path));
+	NOTE_PROBLEM(binary,
+		     "that in %s is refused, as it unpacks to more than 50 times the file's size",
+		     file->path);
 	return false;
 }
 
@@ -163,8 +142,8 @@ static Dwarf *open_dwarf(struct binary *binary, struct elf_file *file)
 	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 
 	if (!dwarf)
-		note_problem(binary, format_string("that in %s cannot be read (%s)", file->path,
-						   dwarf_errmsg(-1)));
+		NOTE_PROBLEM(binary, "that in %s cannot be read (%s)", file->path,
+			     dwarf_errmsg(-1));
 	return dwarf;
 }
 
@@ -178,7 +157,7 @@ static bool attach_shared_file(struct binary *binary, const char *path)
 
 	/* libdw 0.188 follows references into such a file to the wrong entries. */
 	if (section_named(dwarf_getelf(binary->dwarf), ".debug_sup")) {
-		note_problem(binary, format_string("what 'dwz --dwarf-5' writes cannot be read"));
+		NOTE_PROBLEM(binary, "what 'dwz --dwarf-5' writes cannot be read");
 		return false;
 	}
 	if (size <= 0)
@@ -187,13 +166,13 @@ static bool attach_shared_file(struct binary *binary, const char *path)
 
 	char *folder = folder_of(binary, path);
 
-	if ((*name == '/' && try_path(&wanted, format_string("%s", name))) ||
+	if ((*name == '/' && try_path(&wanted, copy_string(name))) ||
 	    try_path(&wanted, format_string("%s/%s", folder, name)) ||
 	    try_path(&wanted, format_string("%s/%s", folder, basename(name))) ||
 	    try_build_id(&wanted) || try_server(&wanted))
 		binary->shared_dwarf = open_dwarf(binary, &binary->shared_file);
 	else
-		note_problem(binary, format_string("its shared debug file %s is missing", name));
+		NOTE_PROBLEM(binary, "its shared debug file %s is missing", name);
 	free(folder);
 	if (binary->shared_dwarf)
 		dwarf_setalt(binary->dwarf, binary->shared_dwarf);

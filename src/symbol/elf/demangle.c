@@ -19,6 +19,5 @@ char *demangle(const char *name, bool with_parameters)
 {
 	int options = DMGL_AUTO | DMGL_ANSI | (with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0);
 
-	return (name_is_mangled(name) ? cplus_demangle(name, options) : NULL)
-		       ?: format_string("%s", name);
+	return (name_is_mangled(name) ? cplus_demangle(name, options) : NULL) ?: copy_string(name);
 }

@@ -39,7 +39,7 @@ enum fit {
 	FIT_EXACT
 };
 
-struct hunt {
+struct lookup {
 	const char *name;
 	const char *root;
 	char *needed;	/* the full name by which the program asks for it */
@@ -66,10 +66,10 @@ static enum fit fit_of(const char *name, const char *file)
 	return suffix && rest + strspn(rest, "-.0123456789") > suffix ? FIT_VERSIONED : FIT_NONE;
 }
 
-static bool is_elf(const struct hunt *hunt, const char *path)
+static bool is_elf(const struct lookup *lookup, const char *path)
 {
 	unsigned char start[EI_NIDENT];
-	int fd = open_in_root(hunt->root, path);
+	int fd = open_in_root(lookup->root, path, 0);
 
 	if (fd < 0)
 		return false;
@@ -78,44 +78,44 @@ static bool is_elf(const struct hunt *hunt, const char *path)
 
 	close(fd);
 	return complete && !memcmp(start, ELFMAG, SELFMAG) &&
-	       (!hunt->class || start[EI_CLASS] == hunt->class);
+	       (!lookup->class || start[EI_CLASS] == lookup->class);
 }
 
-static void consider(struct hunt *hunt, const char *path)
+static void consider(struct lookup *lookup, const char *path)
 {
-	enum fit fit = fit_of(hunt->needed ?: hunt->name, basename(path));
+	enum fit fit = fit_of(lookup->needed ?: lookup->name, basename(path));
 
-	if (fit <= hunt->fit || !is_elf(hunt, path))
+	if (fit <= lookup->fit || !is_elf(lookup, path))
 		return;
-	free(hunt->best);
-	hunt->best = format_string("%s", path);
-	hunt->fit = fit;
+	free(lookup->best);
+	lookup->best = copy_string(path);
+	lookup->fit = fit;
 }
 
-static void search_process(struct hunt *hunt, pid_t pid)
+static void search_process(struct lookup *lookup, pid_t pid)
 {
 	struct process_maps maps;
 
 	process_maps_open(&maps, pid);
 	for (struct process_map map; process_maps_next(&maps, &map);) {
 		if (*map.name == '/' && !map.is_deleted)
-			consider(hunt, map.name);
+			consider(lookup, map.name);
 	}
 	process_maps_close(&maps);
 }
 
-static void search_folder(struct hunt *hunt, const char *folder)
+static void search_folder(struct lookup *lookup, const char *folder)
 {
-	char *outside = format_string("%s%s", hunt->root ?: "", folder);
+	char *outside = format_string("%s%s", lookup->root ?: "", folder);
 	DIR *listing = opendir(outside);
 
 	for (struct dirent *entry; listing && (entry = readdir(listing));) {
-		if (!fit_of(hunt->needed ?: hunt->name, entry->d_name))
+		if (!fit_of(lookup->needed ?: lookup->name, entry->d_name))
 			continue;
 
 		char *path = format_string("%s/%s", folder, entry->d_name);
 
-		consider(hunt, path);
+		consider(lookup, path);
 		free(path);
 	}
 	if (listing)
@@ -123,29 +123,29 @@ static void search_folder(struct hunt *hunt, const char *folder)
 	free(outside);
 }
 
-static char *expand_origin(const struct hunt *hunt, const char *folder, int size)
+static char *expand_origin(const struct lookup *lookup, const char *folder, int size)
 {
 	int skip = !strncmp(folder, "$ORIGIN", 7) ? 7 : !strncmp(folder, "${ORIGIN}", 9) ? 9 : 0;
 
-	return format_string("%s%.*s", skip && hunt->origin ? hunt->origin : "", size - skip,
+	return format_string("%s%.*s", skip && lookup->origin ? lookup->origin : "", size - skip,
 			     folder + skip);
 }
 
-static void search_folders(struct hunt *hunt, const char *list)
+static void search_folders(struct lookup *lookup, const char *list)
 {
-	for (const char *end; list && *list && hunt->fit < FIT_SHORT; list = end + !!*end) {
+	for (const char *end; list && *list && lookup->fit < FIT_SHORT; list = end + !!*end) {
 		end = strchrnul(list, ':');
 
-		char *folder = expand_origin(hunt, list, (int)(end - list));
+		char *folder = expand_origin(lookup, list, (int)(end - list));
 
-		search_folder(hunt, folder);
+		search_folder(lookup, folder);
 		free(folder);
 	}
 }
 
-static void search_cache(struct hunt *hunt)
+static void search_cache(struct lookup *lookup)
 {
-	int fd = hunt->fit < FIT_SHORT ? open_in_root(hunt->root, "/etc/ld.so.cache") : -1;
+	int fd = lookup->fit < FIT_SHORT ? open_in_root(lookup->root, "/etc/ld.so.cache", 0) : -1;
 
 	if (fd < 0)
 		return;
@@ -167,12 +167,12 @@ static void search_cache(struct hunt *hunt)
 		uint32_t path = entries[i].path;
 
 		if (path < size && memchr(bytes + path, 0, size - path))
-			consider(hunt, bytes + path);
+			consider(lookup, bytes + path);
 	}
 	munmap(bytes, size);
 }
 
-static void read_dynamic_section(struct hunt *hunt, Elf *elf)
+static void read_dynamic_section(struct lookup *lookup, Elf *elf)
 {
 	Elf_Scn *section = section_named(elf, ".dynamic");
 	Elf_Data *entries = elf_getdata(section, NULL);
@@ -184,39 +184,39 @@ static void read_dynamic_section(struct hunt *hunt, Elf *elf)
 
 		if (!text)
 			continue;
-		if (entry.d_tag == DT_NEEDED && !hunt->needed && fit_of(hunt->name, text))
-			hunt->needed = format_string("%s", text);
-		if ((entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) && !hunt->run_path)
-			hunt->run_path = format_string("%s", text);
+		if (entry.d_tag == DT_NEEDED && !lookup->needed && fit_of(lookup->name, text))
+			lookup->needed = copy_string(text);
+		if ((entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) && !lookup->run_path)
+			lookup->run_path = copy_string(text);
 	}
 }
 
-static void read_program(struct hunt *hunt, const char *program)
+static void read_program(struct lookup *lookup, const char *program)
 {
 	struct elf_file file;
-	char *path =
-		library_find(program, &(struct library_search){ hunt->root }, &(struct error){ 0 });
+	char *path = library_find(program, &(struct library_search){ lookup->root },
+				  &(struct error){ 0 });
 
-	if (path && elf_file_open(&file, open_in_root(hunt->root, path), path)) {
-		hunt->class = gelf_getclass(file.elf);
-		hunt->origin = format_string("%.*s", (int)(basename(path) - path), path);
-		read_dynamic_section(hunt, file.elf);
+	if (path && elf_file_open(&file, open_in_root(lookup->root, path, 0), path)) {
+		lookup->class = gelf_getclass(file.elf);
+		lookup->origin = format_string("%.*s", (int)(basename(path) - path), path);
+		read_dynamic_section(lookup, file.elf);
 		elf_file_close(&file);
 	}
 	free(path);
 }
 
-static void search_libraries(struct hunt *hunt, const char *program)
+static void search_libraries(struct lookup *lookup, const char *program)
 {
-	hunt->class = ELFCLASS64;
+	lookup->class = ELFCLASS64;
 	if (program)
-		read_program(hunt, program);
-	search_folders(hunt, getenv("LD_LIBRARY_PATH"));
-	search_folders(hunt, hunt->run_path);
-	search_cache(hunt);
-	search_folders(hunt, SYSTEM_FOLDERS);
-	search_folders(hunt, hunt->origin);
-	search_folders(hunt, hunt->root ? NULL : ".");
+		read_program(lookup, program);
+	search_folders(lookup, getenv("LD_LIBRARY_PATH"));
+	search_folders(lookup, lookup->run_path);
+	search_cache(lookup);
+	search_folders(lookup, SYSTEM_FOLDERS);
+	search_folders(lookup, lookup->origin);
+	search_folders(lookup, lookup->root ? NULL : ".");
 }
 
 /* A script counts too, so that the error about it can say what it is. */
@@ -228,7 +228,7 @@ static char *search_programs(const char *name, const char *root)
 	for (char *rest = list, *folder; !found && (folder = strsep(&rest, ":"));) {
 		char *path = format_string("%s/%s", folder, name);
 
-		if (is_elf(&(struct hunt){ .root = root }, path))
+		if (is_elf(&(struct lookup){ .root = root }, path))
 			found = path;
 		else if (!root && !script && strcmp(folder, ".") != 0 && !access(path, X_OK))
 			script = path;
@@ -243,20 +243,20 @@ static char *search_programs(const char *name, const char *root)
 
 static char *find_by_name(const char *name, const struct library_search *search)
 {
-	struct hunt hunt = { name, search->root };
+	struct lookup lookup = { name, search->root };
 
 	if (search->pid)
-		search_process(&hunt, search->pid);
-	if (!hunt.best && search->program && strchr(search->program, '/'))
-		consider(&hunt, search->program);
-	if (!hunt.best)
-		hunt.best = search_programs(name, search->root);
-	if (!hunt.best)
-		search_libraries(&hunt, search->program);
-	free(hunt.needed);
-	free(hunt.run_path);
-	free(hunt.origin);
-	return hunt.best;
+		search_process(&lookup, search->pid);
+	if (!lookup.best && search->program && strchr(search->program, '/'))
+		consider(&lookup, search->program);
+	if (!lookup.best)
+		lookup.best = search_programs(name, search->root);
+	if (!lookup.best)
+		search_libraries(&lookup, search->program);
+	free(lookup.needed);
+	free(lookup.run_path);
+	free(lookup.origin);
+	return lookup.best;
 }
 
 static char *find_by_short_name(const char *name, const struct library_search *search)
@@ -272,8 +272,7 @@ char *library_find(const char *name, const struct library_search *search, struct
 {
 	search = search ?: &(const struct library_search){ 0 };
 
-	char *path =
-		strchr(name, '/') ? format_string("%s", name) : find_by_short_name(name, search);
+	char *path = strchr(name, '/') ? copy_string(name) : find_by_short_name(name, search);
 
 	if (!path) {
 		error_set(error, "no program or library is called '%s'; give its path", name);

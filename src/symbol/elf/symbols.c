@@ -69,10 +69,7 @@ static void split_version(struct binary *binary, struct symbol *symbol)
 	if (!at)
 		return;
 
-	char *name = format_string("%.*s", (int)(at - symbol->name), symbol->name);
-
-	APPEND(binary->copied_names, binary->copied_name_count, name);
-	symbol->name = name;
+	symbol->name = arena_format(&binary->arena, "%.*s", (int)(at - symbol->name), symbol->name);
 	symbol->old_version = at[1] != '@';
 	symbol->version = at + strspn(at, "@");
 }
@@ -194,7 +191,7 @@ bool binary_has_old_version(struct binary *binary, const char *name)
 	return false;
 }
 
-int symbol_compare_fame(const struct symbol *a, const struct symbol *b)
+int symbol_compare_aliases(const struct symbol *a, const struct symbol *b)
 {
 	return (!a->size - !b->size)
 		       ?: (a->old_version - b->old_version)
@@ -212,7 +209,7 @@ static int by_address(const void *left, const void *right)
 
 	if (a->address != b->address)
 		return a->address < b->address ? -1 : 1;
-	return symbol_compare_fame(a, b);
+	return symbol_compare_aliases(a, b);
 }
 
 static void sort_code_symbols(struct binary *binary)

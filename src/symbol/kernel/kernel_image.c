@@ -31,7 +31,7 @@ static const char *const module_trees[] = { "/usr/lib/debug/lib/modules/", "/lib
 static struct build_id running_build_id(const char *module)
 {
 	char *path = module ? format_string("/sys/module/%s/notes/.note.gnu.build-id", module)
-			    : format_string("/sys/kernel/notes");
+			    : copy_string("/sys/kernel/notes");
 	struct build_id id = { 0 };
 	char notes[4096];
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -95,7 +95,7 @@ static struct binary *search_tree(char *tree, const char *module, bool must_run)
 
 	for (FTSENT *entry; walk && !binary && (entry = fts_read(walk));) {
 		if (is_module_file(entry->fts_name, module))
-			binary = try_image(format_string("%s", entry->fts_path), module, must_run);
+			binary = try_image(copy_string(entry->fts_path), module, must_run);
 	}
 	if (walk)
 		fts_close(walk);

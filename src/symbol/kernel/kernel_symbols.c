@@ -69,7 +69,6 @@ struct kernel_symbols *kernel_symbols_read(const char *path)
 	struct kernel_symbols *symbols = allocate(1, sizeof(*symbols));
 	struct buffer *text = &symbols->text;
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	size_t capacity = 0;
 
 	if (fd < 0)
 		return symbols;
@@ -78,12 +77,11 @@ struct kernel_symbols *kernel_symbols_read(const char *path)
 	close(fd);
 	buffer_text(text);
 	for (char *line = text->bytes, *end; (end = strchr(line, '\n')); line = end + 1) {
+		struct kernel_symbol symbol;
+
 		*end = '\0';
-		if (symbols->count == capacity) {
-			capacity = 2 * capacity + 1;
-			symbols->all = reallocate(symbols->all, capacity, sizeof(*symbols->all));
-		}
-		symbols->count += parse_line(line, &symbols->all[symbols->count]);
+		if (parse_line(line, &symbol))
+			APPEND(symbols->all, symbols->count, symbol);
 	}
 	sort_and_bound(symbols);
 	return symbols;

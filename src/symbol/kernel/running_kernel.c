@@ -42,8 +42,7 @@ void running_kernel_free(struct running_kernel *kernel)
 {
 	for (size_t i = 0; i < kernel->part_count; i++) {
 		btf__free(kernel->parts[i].types);
-		if (kernel->parts[i].binary)
-			binary_close(kernel->parts[i].binary);
+		binary_close(kernel->parts[i].binary);
 	}
 	kernel_symbols_free(kernel->symbols);
 	free(kernel->parts);

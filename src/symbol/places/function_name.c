@@ -167,7 +167,7 @@ struct name_pattern name_pattern_of(const char *typed)
 	while (last > bare && last[-1] != ':')
 		last--;
 	if (!pattern.is_glob && !starts_with(last, OPERATOR))
-		pattern.last = format_string("%s", last);
+		pattern.last = copy_string(last);
 	free(bare);
 	free(name);
 	return pattern;

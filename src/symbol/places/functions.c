@@ -181,7 +181,7 @@ static void mark_versions(struct search *search)
 	}
 }
 
-static int by_address_and_fame(const void *left, const void *right)
+static int by_address_and_alias(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
 
@@ -190,7 +190,7 @@ static int by_address_and_fame(const void *left, const void *right)
 		       ?: COMPARE(b->match, a->match)
 		       ?: COMPARE(!a->symbol, !b->symbol)
 		       ?: COMPARE(!a->instance.version, !b->instance.version)
-		       ?: (a->symbol ? symbol_compare_fame(a->symbol, b->symbol) : 0);
+		       ?: (a->symbol ? symbol_compare_aliases(a->symbol, b->symbol) : 0);
 }
 
 static bool is_same_code(const struct finding *finding, const struct finding *kept)
@@ -354,7 +354,7 @@ static void match_entry(void *context, Dwarf_Die *path, size_t depth)
 		return;
 
 	struct finding finding =
-		identity ? (struct finding){ format_string("%s", identity->name), identity->match }
+		identity ? (struct finding){ copy_string(identity->name), identity->match }
 			 : match_entry_name(&search->pattern, &path[depth]);
 
 	if (!finding.match || !instance_make(&finding.instance, search->binary, path, depth)) {
@@ -489,14 +489,14 @@ struct functions functions_find(struct binary *binary, struct function_query que
 	for (size_t i = 0; i < count; i++)
 		match_symbol(&search, &symbols[i]);
 	mark_versions(&search);
-	drop_findings(&search, by_address_and_fame, is_same_code);
+	drop_findings(&search, by_address_and_alias, is_same_code);
 	search.by_entry_name = !query.version && !names_ifunc(&search);
 	for (size_t i = 0; i < search.count; i++)
 		identify(&search, &search.findings[i]);
 	if (search.by_entry_name || search.identity_count)
 		search_entries(&search);
 	keep_in_file(&search, query.file);
-	drop_findings(&search, by_address_and_fame, is_same_code);
+	drop_findings(&search, by_address_and_alias, is_same_code);
 	drop_findings(&search, by_match_and_name, matches_worse);
 	name_pattern_free(&search.pattern);
 	return group_findings(&search);

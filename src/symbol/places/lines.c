@@ -35,7 +35,7 @@ static bool note_file(struct source_lines *lines, Dwarf_Die *unit, const char *f
 	const char *folder =
 		dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute)) ?: "";
 	bool is_whole = *file == '/' || !strncmp(file, folder, strlen(folder));
-	char *path = is_whole ? format_string("%s", file) : format_string("%s/%s", folder, file);
+	char *path = is_whole ? copy_string(file) : format_string("%s/%s", folder, file);
 	bool wanted = same_source_file(path, lines->wanted);
 
 	if (wanted && !lines->path)

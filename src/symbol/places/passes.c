@@ -20,7 +20,7 @@ struct note {
 	bool first;
 };
 
-struct survey {
+struct search {
 	const struct code *code;
 	uint64_t entry;
 	struct note *notes; /* one for each instruction */
@@ -58,9 +58,9 @@ static enum role role_of(const struct body *body, const struct instance *instanc
 }
 
 /* Each turn of another's loop is a new pass; those of its own loop are not. */
-static void restart_at_loops(struct survey *survey)
+static void restart_at_loops(struct search *search)
 {
-	const struct code *code = survey->code;
+	const struct code *code = search->code;
 
 	for (size_t end = 0; end < code->count; end++) {
 		const struct instruction *jump = &code->instructions[end];
@@ -68,33 +68,33 @@ static void restart_at_loops(struct survey *survey)
 		bool has[ROLE_FOREIGN + 1] = { 0 };
 
 		if (!head || head > jump || jump->control == CONTROL_CALL ||
-		    (survey->of_line && survey->notes[end].role == ROLE_OWN))
+		    (search->of_line && search->notes[end].role == ROLE_OWN))
 			continue;
 		for (size_t i = head - code->instructions; i <= end; i++)
-			has[survey->notes[i].role] = true;
+			has[search->notes[i].role] = true;
 		if (!has[ROLE_OWN] || !code_leads_to(code, head, jump))
 			continue;
-		survey->notes[head - code->instructions].restarts |= has[ROLE_FOREIGN];
+		search->notes[head - code->instructions].restarts |= has[ROLE_FOREIGN];
 		for (size_t i = head - code->instructions; i <= end && !has[ROLE_FOREIGN]; i++)
-			survey->notes[i].in_own_loop = true;
+			search->notes[i].in_own_loop = true;
 	}
 }
 
-static void find_firsts(struct survey *survey)
+static void find_firsts(struct search *search)
 {
-	const struct code *code = survey->code;
+	const struct code *code = search->code;
 	struct flow_mark *marks = allocate(2 * code->count + 1, sizeof(*marks));
 	size_t count = 0;
 
 	for (size_t i = 0; i < code->count; i++) {
-		if (survey->notes[i].restarts)
+		if (search->notes[i].restarts)
 			marks[count++] =
 				(struct flow_mark){ code->instructions[i].address, .ends = true };
-		if (survey->notes[i].role == ROLE_OWN)
+		if (search->notes[i].role == ROLE_OWN)
 			marks[count++] = (struct flow_mark){ code->instructions[i].address,
-							     .owner = &survey->notes[i] };
+							     .owner = &search->notes[i] };
 	}
-	code_find_first_marks(code, survey->entry, marks, count, false);
+	code_find_first_marks(code, search->entry, marks, count, false);
 	for (size_t i = 0; i < count; i++) {
 		if (marks[i].owner)
 			((struct note *)marks[i].owner)->first = marks[i].first;
@@ -102,20 +102,20 @@ static void find_firsts(struct survey *survey)
 	free(marks);
 }
 
-static bool is_copy(const struct survey *survey, size_t a, size_t b)
+static bool is_copy(const struct search *search, size_t a, size_t b)
 {
-	const struct instruction *instructions = survey->code->instructions;
+	const struct instruction *instructions = search->code->instructions;
 
-	return survey->notes[a].role == survey->notes[b].role && survey->notes[b].starts_row &&
+	return search->notes[a].role == search->notes[b].role && search->notes[b].starts_row &&
 	       instructions[a].mnemonic == instructions[b].mnemonic &&
-	       same_position(&survey->notes[a].position, &survey->notes[b].position);
+	       same_position(&search->notes[a].position, &search->notes[b].position);
 }
 
-static bool has_position_between(const struct survey *survey, size_t index, size_t start,
+static bool has_position_between(const struct search *search, size_t index, size_t start,
 				 size_t end)
 {
-	for (size_t i = start; i < MIN(end, survey->code->count); i++) {
-		if (same_position(&survey->notes[i].position, &survey->notes[index].position))
+	for (size_t i = start; i < MIN(end, search->code->count); i++) {
+		if (same_position(&search->notes[i].position, &search->notes[index].position))
 			return true;
 	}
 	return false;
@@ -124,34 +124,34 @@ static bool has_position_between(const struct survey *survey, size_t index, size
 /*
  * Whether most of what is between two instructions is also before the first, or after the second.
  */
-static bool others_repeat(const struct survey *survey, size_t first, size_t second)
+static bool others_repeat(const struct search *search, size_t first, size_t second)
 {
 	size_t reach = second - first + 1, rows = 0, repeated = 0;
 
 	for (size_t i = first + 1; i < second; i++) {
-		const struct note *note = &survey->notes[i];
+		const struct note *note = &search->notes[i];
 
 		if (!note->starts_row || !note->position.line ||
-		    (survey->of_line && note->role == ROLE_OWN) ||
-		    same_position(&note->position, &survey->notes[first].position))
+		    (search->of_line && note->role == ROLE_OWN) ||
+		    same_position(&note->position, &search->notes[first].position))
 			continue;
 		rows++;
-		repeated += has_position_between(survey, i, first - MIN(first, reach), first) ||
-			    has_position_between(survey, i, second + 1, second + reach + 1);
+		repeated += has_position_between(search, i, first - MIN(first, reach), first) ||
+			    has_position_between(search, i, second + 1, second + reach + 1);
 	}
 	return rows && 4 * repeated >= 3 * rows;
 }
 
 /* An unrolled loop repeats the first instruction of a pass, and what lies around it. */
-static void add_copies(struct survey *survey)
+static void add_copies(struct search *search)
 {
-	for (size_t first = 0; first < survey->code->count; first++) {
-		for (size_t i = first + 1; survey->notes[first].first && i < survey->code->count;
+	for (size_t first = 0; first < search->code->count; first++) {
+		for (size_t i = first + 1; search->notes[first].first && i < search->code->count;
 		     i++) {
-			if (!is_copy(survey, first, i))
+			if (!is_copy(search, first, i))
 				continue;
-			if (!survey->notes[i].in_own_loop && others_repeat(survey, first, i))
-				survey->notes[i].first = survey->notes[i].restarts = true;
+			if (!search->notes[i].in_own_loop && others_repeat(search, first, i))
+				search->notes[i].first = search->notes[i].restarts = true;
 			break;
 		}
 	}
@@ -160,9 +160,9 @@ static void add_copies(struct survey *survey)
 /*
  * A path may join in the middle of a pass. If no other can leave before, the later site has both.
  */
-static bool runs_into_another(const struct survey *survey, size_t index)
+static bool runs_into_another(const struct search *search, size_t index)
 {
-	const struct code *code = survey->code;
+	const struct code *code = search->code;
 	const struct instruction *at = &code->instructions[index];
 
 	for (size_t steps = 0; steps < code->count; steps++) {
@@ -171,9 +171,9 @@ static bool runs_into_another(const struct survey *survey, size_t index)
 		else
 			at = at->control <= CONTROL_CALL ? code_at(code, at->address + at->length)
 							 : NULL;
-		if (!at || survey->notes[at - code->instructions].restarts)
+		if (!at || search->notes[at - code->instructions].restarts)
 			return false;
-		if (survey->notes[at - code->instructions].first)
+		if (search->notes[at - code->instructions].first)
 			return at != &code->instructions[index];
 	}
 	return false;
@@ -182,25 +182,25 @@ static bool runs_into_another(const struct survey *survey, size_t index)
 struct passes find_passes(const struct body *body, const struct instance *instance,
 			  const char *file, int line)
 {
-	struct survey survey = { &body->code, body->instances->address,
+	struct search search = { &body->code, body->instances->address,
 				 allocate(body->code.count + 1, sizeof(struct note)), file };
 	struct passes passes = { 0 };
 
 	for (size_t i = 0; i < body->code.count; i++)
-		survey.notes[i] = (struct note){
+		search.notes[i] = (struct note){
 			role_of(body, instance, i, &(struct source_position){ file, line }),
 			body->instruction_rows[i].position,
 			body->instruction_rows[i].address == body->code.instructions[i].address,
 		};
-	restart_at_loops(&survey);
-	find_firsts(&survey);
-	add_copies(&survey);
+	restart_at_loops(&search);
+	find_firsts(&search);
+	add_copies(&search);
 	for (size_t i = 0; i < body->code.count; i++) {
-		if (!survey.notes[i].first || runs_into_another(&survey, i))
+		if (!search.notes[i].first || runs_into_another(&search, i))
 			continue;
 		APPEND(passes.addresses, passes.count, body->code.instructions[i].address);
-		passes.in_own_loop |= survey.notes[i].in_own_loop;
+		passes.in_own_loop |= search.notes[i].in_own_loop;
 	}
-	free(survey.notes);
+	free(search.notes);
 	return passes;
 }

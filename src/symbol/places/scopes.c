@@ -18,14 +18,15 @@ static void add_ranges(struct table_builder *builder, Dwarf_Die *entry)
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;) {
 		if (start < end && binary_has_code_at(builder->binary, start))
-			APPEND(builder->table->ranges, builder->table->count,
-			       ((struct code_range){ start, end, *entry }));
+			ARENA_APPEND(&builder->binary->arena, builder->table->ranges,
+				     builder->table->count,
+				     ((struct entry_range){ start, end, *entry }));
 	}
 }
 
 static int by_start(const void *left, const void *right)
 {
-	const struct code_range *a = left, *b = right;
+	const struct entry_range *a = left, *b = right;
 
 	if (a->start != b->start)
 		return a->start < b->start ? -1 : 1;
@@ -95,11 +96,11 @@ bool subprogram_at(struct binary *binary, uint64_t address, Dwarf_Die *subprogra
 	if (!skeleton_at(binary, address, &unit))
 		return false;
 
-	uint32_t id = dwarf_dieoffset(&unit);
+	uint64_t id = dwarf_dieoffset(&unit);
 	struct range_table *table = hash_map_find(&binary->function_ranges, id);
 
 	if (!table) {
-		table = allocate(1, sizeof(*table));
+		table = arena_allocate(&binary->arena, 1, sizeof(*table));
 		unit = full_unit(&unit);
 		walk_functions(&unit, add_subprogram, &(struct table_builder){ binary, table });
 		sort_ranges(table);

@@ -79,8 +79,6 @@ struct data_type {
 struct data_type *dwarf_type_of(struct inspection *inspection, Dwarf_Die *entry);
 struct data_type *btf_type_of(struct inspection *inspection, const struct btf *btf, uint32_t id);
 
-void dwarf_read_members(struct data_type *type, Dwarf_Die *entry);
-
 /* A struct, union, class, enum or typedef; or NULL. `unit` is searched first, and may be NULL. */
 struct data_type *dwarf_type_named(struct inspection *inspection, Dwarf_Die *unit,
 				   const char *name);

@@ -8,43 +8,20 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "symbol/cursor.h"
 #include "symbol/elf/binary_state.h"
 
 #define REGISTER_LIMIT 1024
 #define ENCODED_SIZE_MASK 7
 
-struct scan {
-	const uint8_t *next;
-	const uint8_t *end;
-	bool is_doubtful; /* libdw may read these bytes otherwise */
-};
-
-static uint64_t take_number(struct scan *scan)
-{
-	uint64_t number = 0;
-
-	for (unsigned int shift = 0; scan->next < scan->end; shift += 7) {
-		scan->is_doubtful |= shift >= 64;
-		number |= (uint64_t)(*scan->next & 0x7f) << (shift & 63);
-		if (*scan->next++ < 0x80)
-			break;
-	}
-	return number;
-}
-
-static void skip(struct scan *scan, uint64_t size)
-{
-	scan->next = size < (size_t)(scan->end - scan->next) ? scan->next + size : scan->end;
-}
-
-static void skip_address(struct scan *scan, uint8_t encoding, size_t word)
+static void skip_address(struct cursor *scan, uint8_t encoding, size_t word)
 {
 	uint8_t form = encoding & ENCODED_SIZE_MASK;
 
 	if (form == DW_EH_PE_uleb128)
-		take_number(scan);
+		cursor_leb128(scan);
 	else
-		skip(scan, form == DW_EH_PE_absptr ? word : 1U << (form - 1));
+		cursor_part(scan, form == DW_EH_PE_absptr ? word : 1U << (form - 1));
 }
 
 /* r is a register, n another number, b a counted block, a an address, and a digit so many bytes. */
@@ -81,28 +58,30 @@ static const char *operands_of(uint8_t code)
 	return code < ARRAY_SIZE(operands) && operands[code] ? operands[code] : "";
 }
 
-static bool names_few_registers(struct scan scan, uint8_t encoding, size_t word)
+static bool names_few_registers(struct cursor scan, uint8_t encoding, size_t word)
 {
 	while (scan.next < scan.end) {
 		for (const char *operand = operands_of(*scan.next++); *operand; operand++) {
-			uint64_t number = *operand > 'a' ? take_number(&scan) : 0;
+			uint64_t number = *operand > 'a' ? cursor_leb128(&scan) : 0;
 
 			if (*operand == 'r' && number >= REGISTER_LIMIT)
 				return false;
 			if (*operand == 'a')
 				skip_address(&scan, encoding, word);
 			else if (*operand <= 'b')
-				skip(&scan, *operand == 'b' ? number : (uint64_t)(*operand - '0'));
+				cursor_part(&scan,
+					    *operand == 'b' ? number : (uint64_t)(*operand - '0'));
 		}
 	}
-	return !scan.is_doubtful;
+	/* libdw may read a number that is too long in another way. */
+	return !scan.overrun;
 }
 
 /* Of the addresses in the entries that share this one. */
 static uint8_t encoding_of(const Dwarf_CIE *common, size_t word)
 {
-	struct scan data = { common->augmentation_data,
-			     common->augmentation_data + common->augmentation_data_size };
+	struct cursor data = { common->augmentation_data,
+			       common->augmentation_data + common->augmentation_data_size };
 
 	for (const char *letter = common->augmentation; *letter && data.next < data.end; letter++) {
 		if (*letter == 'R')
@@ -127,12 +106,12 @@ static bool is_sound(Elf *elf, const char *section)
 
 	while (data && offset != (Dwarf_Off)-1) {
 		Dwarf_Off start = offset;
-		int fault =
+		int status =
 			dwarf_next_cfi(identity, data, is_for_exceptions, start, &offset, &entry);
 
-		if (fault > 0 || offset == start)
+		if (status > 0 || offset == start)
 			break;
-		if (fault || dwarf_cfi_cie_p(&entry))
+		if (status || dwarf_cfi_cie_p(&entry))
 			continue;
 		if (entry.fde.CIE_pointer != known) {
 			if (dwarf_next_cfi(identity, data, is_for_exceptions, entry.fde.CIE_pointer,
@@ -143,17 +122,17 @@ static bool is_sound(Elf *elf, const char *section)
 			encoding = encoding_of(&common.cie, word);
 			has_more = *common.cie.augmentation == 'z';
 			if (!names_few_registers(
-				    (struct scan){ common.cie.initial_instructions,
-						   common.cie.initial_instructions_end },
+				    (struct cursor){ common.cie.initial_instructions,
+						     common.cie.initial_instructions_end },
 				    encoding, word))
 				return false;
 		}
 
-		struct scan scan = { entry.fde.start, entry.fde.end };
+		struct cursor scan = { entry.fde.start, entry.fde.end };
 
 		skip_address(&scan, encoding, word);
 		skip_address(&scan, encoding, word);
-		skip(&scan, has_more ? take_number(&scan) : 0);
+		cursor_part(&scan, has_more ? cursor_leb128(&scan) : 0);
 		if (!names_few_registers(scan, encoding, word))
 			return false;
 	}

@@ -92,7 +92,7 @@ static struct typed_term from_register(const struct evaluation *run, const struc
 	if (value.size == 8 && run->has_signed_steps) {
 		uint64_t size = size_in_register(&run->frame, address, register_named(run, op));
 
-		value.upper_half = size == 4   ? UPPER_HALF_RUBBISH
+		value.upper_half = size == 4   ? UPPER_HALF_UNDEFINED
 				   : size == 8 ? UPPER_HALF_VALID
 					       : UPPER_HALF_DOUBTFUL;
 	}
@@ -227,7 +227,7 @@ static struct typed_term compute(const struct evaluation *run, struct stack *sta
 		return generic(run, term_load(arena, pop(stack).term, inspection->word_size));
 	case DW_OP_deref_size:
 		top = generic(run, term_load(arena, pop(stack).term, op->number));
-		top.upper_half = op->number == 4 ? UPPER_HALF_RUBBISH : UPPER_HALF_VALID;
+		top.upper_half = op->number == 4 ? UPPER_HALF_UNDEFINED : UPPER_HALF_VALID;
 		return top;
 	case DW_OP_breg0 ... DW_OP_breg31:
 		return from_register(run, untyped_source(run, op), run->frame.address, op);
@@ -268,7 +268,7 @@ static struct typed_term compute(const struct evaluation *run, struct stack *sta
 		top = pop(stack);
 		top = typed_term_binary(arena, op->atom, pop(stack), top);
 		if (masks_a_register(run, op))
-			top.upper_half = UPPER_HALF_RUBBISH;
+			top.upper_half = UPPER_HALF_UNDEFINED;
 		return top;
 	}
 	top = generic(run, untyped_source(run, op));

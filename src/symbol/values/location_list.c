@@ -6,14 +6,10 @@
 #include <sys/param.h>
 
 #include "symbol/code/arm64_code.h"
+#include "symbol/cursor.h"
 #include "symbol/values/call_frame.h"
 
-struct views {
-	const uint8_t *next;
-	const uint8_t *end;
-};
-
-static struct views views_of(Dwarf_Die *entry)
+static struct cursor views_of(Dwarf_Die *entry)
 {
 	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(entry->cu));
 	Dwarf_Attribute attribute;
@@ -22,30 +18,14 @@ static struct views views_of(Dwarf_Die *entry)
 	if (!dwarf_attr(entry, DW_AT_GNU_locviews, &attribute) ||
 	    attribute.form != DW_FORM_sec_offset ||
 	    dwarf_cu_info(entry->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) != 0)
-		return (struct views){ 0 };
+		return (struct cursor){ 0 };
 
-	Elf_Scn *section = section_named(elf, version < 5 ? ".debug_loc" : ".debug_loclists");
-	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	Elf_Data *data = section_bytes(elf, version < 5 ? ".debug_loc" : ".debug_loclists");
 	Dwarf_Word offset;
 
-	if (!data || !data->d_buf || dwarf_formudata(&attribute, &offset) != 0 ||
-	    offset >= data->d_size)
-		return (struct views){ 0 };
-	return (struct views){ (uint8_t *)data->d_buf + offset,
-			       (uint8_t *)data->d_buf + data->d_size };
-}
-
-/* 0 if the list has no views. */
-static int64_t next_view(struct views *views)
-{
-	int64_t view = 0;
-
-	for (int shift = 0; views->next < views->end && shift < 56; shift += 7) {
-		view |= (int64_t)(*views->next & 0x7f) << shift;
-		if (!(*views->next++ & 0x80))
-			break;
-	}
-	return view;
+	if (!data || dwarf_formudata(&attribute, &offset) != 0 || offset >= data->d_size)
+		return (struct cursor){ 0 };
+	return cursor_over((char *)data->d_buf + offset, data->d_size - offset);
 }
 
 struct choice {
@@ -65,14 +45,15 @@ static struct choice choose(const struct call_frame *frame, Dwarf_Die *entry,
 			    Dwarf_Attribute *attribute)
 {
 	struct choice covering = { 0 }, in_view = { 0 }, item;
-	struct views views = views_of(entry);
+	struct cursor views = views_of(entry);
 	uint64_t address = frame->address;
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t next = 0; (next = dwarf_getlocations(attribute, next, &base, &start, &end,
 							    &item.ops, &item.count)) > 0;) {
 		bool has_views = views.next;
-		int64_t first_view = next_view(&views), end_view = next_view(&views);
+		int64_t first_view = (int64_t)cursor_leb128(&views),
+			end_view = (int64_t)cursor_leb128(&views);
 
 		if ((start <= address || starts_after_landing(frame, start)) && address < end &&
 		    !covering.ops)

@@ -1,6 +1,6 @@
 /*
  * A compiler gives a variable on the stack one location for its whole function, though the slot
- * holds rubbish until the code has filled it. This reads the code to tell whether it has.
+ * is undefined until the code has filled it. This reads the code to tell whether it has.
  */
 #pragma once
 

@@ -47,9 +47,9 @@ static const struct term *as_signed(struct arena *arena, struct typed_term value
 }
 
 /* Where the width is unknown, so is a value that would be a negative int. */
-static struct typed_term mended(struct arena *arena, struct typed_term value)
+static struct typed_term sign_extended(struct arena *arena, struct typed_term value)
 {
-	if (value.upper_half == UPPER_HALF_RUBBISH)
+	if (value.upper_half == UPPER_HALF_UNDEFINED)
 		value.term = term_extend(arena, value.term, 32, true);
 	else if (value.upper_half == UPPER_HALF_DOUBTFUL)
 		value.term = term_select(
@@ -76,7 +76,7 @@ static enum upper_half upper_half_after(unsigned int op, struct typed_term a, st
 struct typed_term typed_term_unary(struct arena *arena, unsigned int op, struct typed_term value)
 {
 	if (op == DW_OP_abs)
-		value = mended(arena, value);
+		value = sign_extended(arena, value);
 
 	const struct term *zero = term_constant(arena, 0);
 	const struct term *negated = term_binary(arena, TERM_SUBTRACT, zero, value.term);
@@ -173,9 +173,9 @@ struct typed_term typed_term_binary(struct arena *arena, unsigned int op, struct
 					    a.kind == NUMBER_GENERIC ? a.size : 8 };
 
 	if (op == DW_OP_div || op == DW_OP_shra)
-		a = mended(arena, a);
+		a = sign_extended(arena, a);
 	if (op == DW_OP_div)
-		b = mended(arena, b);
+		b = sign_extended(arena, b);
 
 	/* LLVM mixes types, and means the wider. */
 	struct typed_term result =

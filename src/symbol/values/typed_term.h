@@ -18,7 +18,7 @@ enum number_kind {
 enum upper_half {
 	UPPER_HALF_VALID,
 	UPPER_HALF_DOUBTFUL,
-	UPPER_HALF_RUBBISH,
+	UPPER_HALF_UNDEFINED,
 };
 
 /* The term is extended to 64 bits, by its sign only if it is NUMBER_WITH_SIGN. */
