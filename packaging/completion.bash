@@ -38,11 +38,6 @@ _spoor_values() {
 	esac
 }
 
-_spoor_options() {
-	"$program" "$subcommand" --list-options 2>/dev/null ||
-		"$program" "$subcommand" --help | grep -oE -- ' --?[a-z][a-z-]*'
-}
-
 _spoor() {
 	local subcommands='trace record report summary script export probe list doctor'
 	local program=${1/#\~/$HOME} subcommand=trace line=${COMP_LINE:0:COMP_POINT}
@@ -59,7 +54,7 @@ _spoor() {
 	if [[ $word = [./~]* ]]; then
 		choices=
 	elif [[ $word = -* && $word != *=* ]]; then
-		choices=$(_spoor_options)
+		choices=$("$program" "$subcommand" --list-options 2>/dev/null)
 	elif choices=$(_spoor_values "$part"); then
 		:
 	elif [ "$subcommand" = list ] && [ ${#words[@]} = 3 ]; then

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,29 @@ def test_checking_options_runs_nothing(spoor):
     assert spoor.run("--check-options", "-f", "touch", "file").returncode == 0
     assert spoor.run("record", "--check-options", "--no-such-option").returncode == 1
     assert not os.listdir()
+
+
+@pytest.mark.parametrize("subcommand", SUBCOMMANDS + ["script -p 1"])
+def test_no_two_rows_share_an_option(spoor, subcommand):
+    """In spoor trace, -a and -F mean one thing with a number and another without."""
+    options = Counter(spoor.run(*subcommand.split(), "--list-options").stdout.split())
+    assert {name for name, count in options.items() if count > 1} == (
+        {"-a", "-F"} if subcommand == "trace" else set())
+
+
+@pytest.mark.parametrize("line, message", [
+    ("record --backend=bpf -kk true", "unknown option '-k'; see 'spoor record --help'"),
+    ("report --json=1", "'--json=1' takes no value; see 'spoor report --help'"),
+    ("-fo", "-fo needs a value; see 'spoor --help'"),
+    ("--string 5 true",
+     "ambiguous option '--string'; did you mean '--string-limit' or '--strings-in-hex'?"),
+    ("list --ebi=i386", "unknown option '--ebi'; did you mean '--abi'?"),
+    ("list --abi=vax", "bad value 'vax' for --abi; use one of x86_64|i386|arm64"),
+    ("list syscall -- a b", "unexpected 'b'; see 'spoor list --help'"),
+])
+def test_an_error_names_the_word_that_is_wrong(spoor, line, message):
+    result = spoor.run(*line.split())
+    assert (result.returncode, result.stderr) == (1, f"spoor: {message}\n")
 
 
 def test_man_pages_format_cleanly_and_have_help_and_manual():

@@ -1,17 +1,24 @@
-/* The subcommands. Each returns spoor's exit status; argv[0] is not looked at. */
+/* The subcommands, each from a file of its own. Their options are in options/table.c. */
 #pragma once
 
-#include "base/error.h"
+#include "cmd/options/run_plan.h"
 
-int run_trace(int argc, char **argv);
-int run_record(int argc, char **argv);
-int run_report(int argc, char **argv);
-int run_summary(int argc, char **argv);
-int run_script(int argc, char **argv);
-int run_export(int argc, char **argv);
-int run_probe(int argc, char **argv);
-int run_list(int argc, char **argv);
-int run_doctor(int argc, char **argv);
+struct subcommand {
+	const char *name;
+	enum subcommand_bit bit;
+	const char *usage;    /* for --help: the synopsis, a blank line, and examples */
+	const char *epilogue; /* after the options there, or NULL */
 
-/* Prints the error, and returns the status for it. */
-int report_error(const struct error *error);
+	/* If set, looks at the words before they are parsed, and may end them early. */
+	void (*split)(struct run_plan *plan, char **words);
+
+	/* Refuses options that conflict, and works out what follows from them together. */
+	bool (*settle)(struct run_plan *plan, struct error *error);
+
+	/* Reports its own errors, and returns spoor's exit status. */
+	int (*run)(const struct run_plan *plan);
+};
+
+extern const struct subcommand trace_subcommand, record_subcommand, report_subcommand,
+	summary_subcommand, script_subcommand, export_subcommand, probe_subcommand, list_subcommand,
+	doctor_subcommand;

@@ -1,6 +1,4 @@
-/*
- * spoor doctor: runs spoor on a small patient, once for each capability, and looks for the event.
- */
+/* spoor doctor: traces a small test program, once for each capability, and looks for the event. */
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/io_uring.h>
@@ -17,26 +15,25 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "base/parse.h"
 #include "cmd/commands.h"
-#include "cmd/options/option_parser.h"
+#include "cmd/messages.h"
 #include "cmd/run/backend_choice.h"
 
-#define PATIENT "--be-examined"
+#define TEST_PROGRAM "run-test-program"
 #define OUTPUT_LIMIT (1 << 20)
 #define NAME_WIDTH 26
 
-static const char help[] =
+static const char usage[] =
 	"usage: spoor doctor\n"
 	"\n"
 	"  spoor doctor        what works for this user, what does not, why, and what mends it\n"
-	"  sudo spoor doctor   the same for root\n"
-	"\n"
-	"It exits with 1 if no back end can trace system calls.\n";
+	"  sudo spoor doctor   the same for root\n";
+
+static const char epilogue[] = "It exits with 1 if no back end can trace system calls.\n";
 
 static const struct trial {
 	const char *name;
-	const char *arguments[6]; /* before the patient; "@" is the file with the script */
+	const char *arguments[6]; /* before the test program; "@" is the file with the script */
 	const char *expected;
 	const char *remedy; /* if spoor itself has no complaint */
 	const char *script;
@@ -85,7 +82,7 @@ static void submit_no_operation(void)
 	syscall(SYS_io_uring_enter, ring, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0);
 }
 
-static int be_examined(void)
+static int run_test_program(void)
 {
 	static const char mark[] = "a mark";
 
@@ -95,8 +92,7 @@ static int be_examined(void)
 	usleep(1000);
 	for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 200;)
 		continue;
-	/* At exit, a sanitized build would look for leaks with ptrace, which a traced one cannot.
-	 */
+	/* At exit, a sanitized build would look for leaks with ptrace, and fail while traced. */
 	_exit(0);
 }
 
@@ -146,7 +142,7 @@ static void explain(const struct trial *trial, const char *output)
 	printf("no: %.*s\n", (int)strcspn(complaint, "\n"), complaint);
 }
 
-static bool examine(const struct trial *trial, char *self)
+static bool run_trial(const struct trial *trial, char *self)
 {
 	char *argv[ARRAY_SIZE(trial->arguments) + 5] = { self }, **next = argv + 1;
 	char *script = trial->script ? write_script(trial) : NULL;
@@ -154,7 +150,7 @@ static bool examine(const struct trial *trial, char *self)
 
 	for (size_t i = 0; i < ARRAY_SIZE(trial->arguments) && trial->arguments[i]; i++)
 		*next++ = strcmp(trial->arguments[i], "@") ? (char *)trial->arguments[i] : script;
-	memcpy(next, (char *[]){ self, "doctor", PATIENT }, 3 * sizeof(*next));
+	memcpy(next, (char *[]){ self, "doctor", TEST_PROGRAM }, 3 * sizeof(*next));
 	printf("%-*s ", NAME_WIDTH, trial->name);
 	fflush(stdout);
 	run_for_output(argv, &output);
@@ -174,31 +170,32 @@ static bool examine(const struct trial *trial, char *self)
 	return works;
 }
 
-int run_doctor(int argc, char **argv)
+static bool settle(struct run_plan *plan, struct error *error)
+{
+	return !plan->operand_count || !strcmp(*plan->operands, TEST_PROGRAM) ||
+	       FAIL(error,
+		    "doctor takes no arguments; to trace a program of that name, put -- before it");
+}
+
+static int run(const struct run_plan *plan)
 {
 	char self[PATH_MAX] = "";
-	struct error error;
-	struct parser parser = { "spoor doctor", help, &error };
 	struct utsname machine;
 	bool traces_calls = false;
 
-	if (argc == 2 && !strcmp(argv[1], PATIENT))
-		return be_examined();
-	if (!parse_options(&parser, NULL, 0, argc, argv))
-		return report_error(&error);
-	if (parser.done)
-		return 0;
-	if (parser.operands)
-		return report_error(&(struct error){
-			"doctor takes no arguments; to trace a program of that name, put -- before it" });
+	if (plan->operand_count)
+		return run_test_program();
 	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0)
-		return report_error(
-			&(struct error){ "/proc is not there; mount -t proc proc /proc" });
+		return exit_status(
+			false, &(struct error){ "/proc is not there; mount -t proc proc /proc" });
 	uname(&machine);
 	signal(SIGCHLD, SIG_DFL);
 	printf("spoor %s on Linux %s (%s), as user %d\n\n", SPOOR_VERSION, machine.release,
 	       machine.machine, geteuid());
 	for (size_t i = 0; i < ARRAY_SIZE(trials); i++)
-		traces_calls |= examine(&trials[i], self) && i < 2;
+		traces_calls |= run_trial(&trials[i], self) && i < 2;
 	return !traces_calls;
 }
+
+const struct subcommand doctor_subcommand = { "doctor", DOCTOR,		  usage,
+					      epilogue, .settle = settle, run };

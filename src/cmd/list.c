@@ -1,27 +1,25 @@
 /* spoor list: what can be traced. */
 #include <errno.h>
 #include <fnmatch.h>
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "base/parse.h"
 #include "cmd/commands.h"
-#include "cmd/listing.h"
+#include "cmd/messages.h"
 #include "cmd/probe/saved_events.h"
 #include "syscall/description.h"
 
-static const char help[] =
+static const char usage[] =
 	"usage: spoor list [syscall|uring|tracepoint|sdt|probe] [OPTIONS] [GLOB]\n"
 	"\n"
 	"  spoor list syscall 'open*'      names, numbers, classes and signatures\n"
-	"  spoor list syscall %network     the calls of one class; --abi=x86_64, i386 or arm64\n"
+	"  spoor list syscall %network     the calls of one class\n"
 	"  spoor list uring                the operations of io_uring\n"
 	"  spoor list tracepoint 'tcp:*'   the kernel's tracepoints, with their fields\n"
-	"  spoor list sdt -x BINARY        USDT probes, with their arguments; or -p PID\n"
+	"  spoor list sdt -x BINARY        USDT probes, with their arguments\n"
 	"  spoor list probe                the probes that 'spoor probe' has saved\n";
 
 static int by_name(const void *a, const void *b)
@@ -68,15 +66,6 @@ static bool list_calls(enum abi abi, bool uring, const char *glob, struct error 
 
 	return found || FAIL(error, "no system call matches '%s'; try a wider glob, such as '*%s*'",
 			     glob, glob);
-}
-
-static u32 abi_named(const char *name)
-{
-	u32 abi = 0;
-
-	while (abi < ABI_COUNT && strcmp(name, abi_name(abi)) != 0)
-		abi++;
-	return abi;
 }
 
 static bool list_syscalls(const struct listing *listing, struct error *error)
@@ -127,50 +116,27 @@ static const struct kind *kind_implied(const struct listing *listing)
 	return kinds;
 }
 
-static bool parse_listing(int argc, char **argv, struct listing *listing, const struct kind **kind,
-			  struct error *error)
+static bool settle(struct run_plan *plan, struct error *error)
 {
-	static const struct option options[] = {
-		{ "abi", required_argument, NULL, 'a' },
-		{ "exec", required_argument, NULL, 'x' },
-		{ "pid", required_argument, NULL, 'p' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	uint64_t pid;
+	struct listing *listing = &plan->listing;
+	const struct kind *kind = plan->operand_count ? kind_named(*plan->operands) : NULL;
+	char **rest = plan->operands + !!kind;
 
-	listing->abi = ABI_NATIVE;
-	for (int letter; (letter = getopt_long(argc, argv, "-:x:p:h", options, NULL)) >= 0;) {
-		if (letter == 'h')
-			exit(fputs(help, stdout) < 0);
-		if (letter == 'x')
-			listing->binary = optarg;
-		else if (letter == 'p' && parse_unsigned(optarg, INT32_MAX, &pid) && pid)
-			listing->pid = (pid_t)pid;
-		else if (letter == 'a' && abi_named(optarg) < ABI_ARM)
-			listing->abi = abi_named(optarg);
-		else if (letter == 1 && !*kind && !listing->glob && kind_named(optarg))
-			*kind = kind_named(optarg);
-		else if (letter == 1 && !listing->glob)
-			listing->glob = optarg;
-		else
-			return FAIL(error, "%s '%s'; see 'spoor list --help'",
-				    letter == ':' ? "a value must follow" : "unexpected",
-				    argv[optind - 1]);
-	}
-	*kind = *kind ?: kind_implied(listing);
-	return (*kind)->list == list_sdt || (!listing->binary && !listing->pid) ||
+	if (rest[0] && rest[1])
+		return FAIL(error, "unexpected '%s'; see 'spoor list --help'", rest[1]);
+	listing->glob = rest[0];
+	listing->list = (kind ?: kind_implied(listing))->list;
+	return listing->list == list_sdt || (!listing->binary && !listing->pid) ||
 	       FAIL(error, "-x and -p are for 'spoor list sdt'");
 }
 
-int run_list(int argc, char **argv)
+static int run(const struct run_plan *plan)
 {
-	struct listing listing = { 0 };
-	const struct kind *kind = NULL;
 	struct error error;
-	bool ok = parse_listing(argc, argv, &listing, &kind, &error) &&
-		  kind->list(&listing, &error) &&
+	bool ok = plan->listing.list(&plan->listing, &error) &&
 		  (!fflush(stdout) || FAIL(&error, "cannot write the list: %s", strerror(errno)));
 
-	return ok ? 0 : report_error(&error);
+	return exit_status(ok, &error);
 }
+
+const struct subcommand list_subcommand = { "list", LIST, usage, .settle = settle, run };

@@ -7,6 +7,7 @@
 #include "base/error.h"
 
 struct listing {
+	bool (*list)(const struct listing *listing, struct error *error);
 	const char *glob;   /* or NULL */
 	const char *binary; /* -x, or NULL */
 	pid_t pid;	    /* -p, or 0 */

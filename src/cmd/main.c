@@ -6,21 +6,14 @@
 #include "base/memory.h"
 #include "capture/process/reaper.h"
 #include "cmd/commands.h"
+#include "cmd/messages.h"
+#include "cmd/options/parser.h"
 
-static const struct {
-	const char *name;
-	int (*run)(int argc, char **argv);
-} commands[] = {
-	{ "trace", run_trace },	  { "list", run_list },	      { "record", run_record },
-	{ "report", run_report }, { "summary", run_summary }, { "script", run_script },
-	{ "export", run_export }, { "probe", run_probe },     { "doctor", run_doctor },
+static const struct subcommand *const subcommands[] = {
+	&trace_subcommand,   &record_subcommand, &report_subcommand,
+	&summary_subcommand, &script_subcommand, &export_subcommand,
+	&probe_subcommand,   &list_subcommand,	 &doctor_subcommand,
 };
-
-int report_error(const struct error *error)
-{
-	fprintf(stderr, "spoor: %s\n", error->message);
-	return 1;
-}
 
 /* Keeps spoor's own files off the standard numbers. A command still finds them closed. */
 static void fill_standard_descriptors(void)
@@ -34,13 +27,53 @@ static void fill_standard_descriptors(void)
 		close(fd);
 }
 
+static void print_help(const struct subcommand *subcommand, enum subcommand_bit bit)
+{
+	fputs(subcommand->usage, stdout);
+	describe_options(bit);
+	if (subcommand->epilogue)
+		printf("\n%s", subcommand->epilogue);
+}
+
+/* Does what the words ask, and returns spoor's exit status. */
+static int run_words(const struct subcommand *subcommand, struct run_plan *plan, char **words)
+{
+	struct error error;
+	bool ok = true;
+
+	plan->name = subcommand->bit == TRACE
+			     ? "spoor"
+			     : arena_format(&plan->arena, "spoor %s", subcommand->name);
+	if (subcommand->split)
+		subcommand->split(plan, words);
+	if (!parse_options(plan, words, &error))
+		ok = false;
+	else if (plan->shows_help)
+		print_help(subcommand, plan->subcommand);
+	else if (plan->shows_version)
+		puts("spoor " SPOOR_VERSION);
+	else if (plan->lists_options)
+		list_options(plan);
+	else if (!plan->only_checks && (ok = subcommand->settle(plan, &error)))
+		return subcommand->run(plan);
+	return exit_status(ok, &error);
+}
+
 static int run_subcommand(int argc, char **argv)
 {
-	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++) {
-		if (!strcmp(argv[1], commands[i].name))
-			return commands[i].run(argc - 1, argv + 1);
+	const struct subcommand *named = NULL;
+
+	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(subcommands); i++) {
+		if (!strcmp(argv[1], subcommands[i]->name))
+			named = subcommands[i];
 	}
-	return run_trace(argc, argv);
+
+	const struct subcommand *subcommand = named ?: &trace_subcommand;
+	struct run_plan *plan = run_plan_new(subcommand->bit);
+	int status = run_words(subcommand, plan, argv + !!argc + !!named);
+
+	run_plan_free(plan);
+	return status;
 }
 
 int main(int argc, char **argv)

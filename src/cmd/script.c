@@ -5,19 +5,14 @@
 
 #include "base/inherited.h"
 #include "base/memory.h"
-#include "base/parse.h"
-#include "base/time_units.h"
 #include "cmd/commands.h"
 #include "cmd/run/interrupt_guard.h"
 #include "cmd/run/reading.h"
 #include "cmd/run/session.h"
-#include "output/perf/perf_text.h"
 #include "script/host.h"
 #include "script/skeleton.h"
 
-#define ECHO_TIME (300 * NS_PER_MS) /* of a signal that is sent to a process and to its group */
-
-static const char help[] =
+static const char usage[] =
 	"usage: spoor script [-i FILE] [FILTERS] [-s SCRIPT [ARG]... | -g python|perl]\n"
 	"       spoor script [-s SCRIPT [ARG]...] [-e EVENT]... {-- COMMAND... | -p PID | --cgroup PATH | --all}\n"
 	"\n"
@@ -25,113 +20,16 @@ static const char help[] =
 	"  spoor script -g python                 write spoor-script.py, with a handler for each event\n"
 	"  spoor script -s spoor-script.py        run it\n"
 	"  spoor script -s syscall-counts.py      one of perf's own scripts, if perf is installed\n"
-	"  spoor script -s x.pl -e openat -- ls   live, with the options of 'spoor record'\n"
-	"\n"
-	"Scripts\n"
-	"  -s SCRIPT         a .py or .pl file, or python:FILE or perl:FILE\n"
-	"                    an ARG that starts with - goes after --\n"
-	"  -g LANGUAGE       write a skeleton;  -o FILE  under this name\n"
-	"  --raw-syscalls    show calls as raw_syscalls:sys_enter, not syscalls:sys_enter_NAME\n"
-	"  -y                give on_event the paths of descriptors\n"
-	"  -k, --call-graph=dwarf   backtraces, when live\n"
-	"Text\n"
-	"  -F [+|-]FIELD,... comm,pid,tid,cpu,time,period,event,trace,addr,ip,sym,symoff,dso,srcline\n"
-	"  --ns, --reltime   times in nanoseconds; from the first event\n"
-	"  -G, --max-stack N no backtraces; at most N frames;  --no-inline  no inlined functions\n"
-	"  -o FILE           write it there;  --no-pager  do not use $PAGER on a terminal\n"
-	"Input\n" READING_HELP;
-
-enum {
-	OPTION_NANOSECONDS = FIRST_LONG_OPTION,
-	OPTION_RELATIVE_TIMES,
-	OPTION_RAW_CALLS,
-	OPTION_NO_PAGER,
-	OPTION_NO_INLINE,
-};
+	"  spoor script -s x.pl -e openat -- ls   live, with the options of 'spoor record'\n";
 
 struct script {
 	struct consumer consumer;
-	struct reading_options reading;
-	struct perf_text_options text;
 	struct host_options host;
 	struct host_result result;
 	struct interrupt_guard guard;
-	struct stream stream;
-	struct disk_reserve reserve;
-	const char *file; /* as -s names it */
-	const struct language *skeleton;
-	char *output;
-	const char *text_option; /* the last that only the text follows */
-	size_t word_count;	 /* in the script's argv */
-	bool is_live;
-	bool unpaged;
 };
 
 static volatile sig_atomic_t interrupted;
-
-static bool take_language(struct parser *parser, struct script *script, const char *name)
-{
-	int choice = take_choice(parser, name, LANGUAGE_CHOICES "|py|pl");
-
-	script->skeleton = choice < 0 ? NULL : &languages[choice % LANGUAGE_COUNT];
-	return script->skeleton;
-}
-
-static bool take_option(struct parser *parser, void *context, int option, char *value)
-{
-	struct script *script = context;
-
-	switch (option) {
-	case 's':
-		script->file = value;
-		return true;
-	case 'g':
-		return take_language(parser, script, value);
-	case 'o':
-		free(script->output);
-		script->output = format_string("%s", value);
-		return true;
-	case 'y':
-		return script->reading.shown->text.style.paths = true;
-	case 'G':
-		return script->reading.shown->stacks.hidden = true;
-	case 'F':
-		script->text_option = "-F";
-		return perf_columns_parse(&script->text.columns, value, parser->error);
-	case OPTION_NANOSECONDS:
-		return script->text.nanoseconds = true;
-	case OPTION_RELATIVE_TIMES:
-		script->text_option = "--reltime";
-		return script->text.relative_times = true;
-	case OPTION_RAW_CALLS:
-		return script->text.raw_calls = true;
-	case OPTION_NO_INLINE:
-		return script->text.hides_inlined = true;
-	case OPTION_NO_PAGER:
-		return script->unpaged = true;
-	default:
-		return true; /* perf's -f, for files of other users, which spoor reads anyway */
-	}
-}
-
-static struct grammar script_grammar(struct script *script)
-{
-	static const struct option long_options[] = {
-		{ "fields", required_argument, NULL, 'F' },
-		{ "force", no_argument, NULL, 'f' },
-		{ "gen-script", required_argument, NULL, 'g' },
-		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
-		{ "no-pager", no_argument, NULL, OPTION_NO_PAGER },
-		{ "ns", no_argument, NULL, OPTION_NANOSECONDS },
-		{ "output", required_argument, NULL, 'o' },
-		{ "raw-syscalls", no_argument, NULL, OPTION_RAW_CALLS },
-		{ "reltime", no_argument, NULL, OPTION_RELATIVE_TIMES },
-		{ "script", required_argument, NULL, 's' },
-		{ NULL },
-	};
-
-	return (struct grammar){ "fF:g:Go:s:y", long_options, NULL, take_option, script };
-}
 
 static const char *call_name(u64 abi, u64 number)
 {
@@ -143,62 +41,54 @@ static void guard_end(void *context)
 {
 	struct script *script = context;
 
-	interrupt_guard_start(&script->guard, &script->reading.shown->capture.interrupts, ECHO_TIME,
-			      0);
+	interrupt_guard_start(&script->guard, script->consumer.interrupts, ECHO_TIME, 0);
 }
 
-static struct sink *open_script(struct script *script, const struct trace_info *info,
-				struct error *error)
+static struct sink *open_script(struct script *script, struct error *error)
 {
-	script->host.raw_calls = script->text.raw_calls;
-	script->host.descriptor_paths = script->reading.shown->text.style.paths;
-	script->host.call_name = call_name;
-	script->host.interrupted = &interrupted;
-	if (!script->is_live)
-		return host_new(&script->host, info, &script->result, error);
-	inherited_keep(STDOUT_FILENO);
-	for (char **word = script->host.argv; *word; word++)
-		inherited_keep_named(*word);
-	script->host.note_end = guard_end;
-	script->host.context = script;
+	const struct run_plan *plan = script->consumer.plan;
+	struct host_options *host = &script->host;
 
-	struct sink *sink = host_new(&script->host, info, &script->result, error);
+	*host = (struct host_options){
+		plan->script.language,	plan->script.argv, plan->script.text.raw_calls,
+		plan->text.style.paths, call_name,	   &interrupted
+	};
+	if (plan->subcommand == SCRIPT)
+		return host_new(host, script->consumer.info, &script->result, error);
+	inherited_keep(STDOUT_FILENO);
+	for (char **word = host->argv; *word; word++)
+		inherited_keep_named(*word);
+	host->note_end = guard_end;
+	host->context = script;
+
+	struct sink *sink = host_new(host, script->consumer.info, &script->result, error);
 
 	if (!sink || !script->result.ended_early)
 		return sink;
 	if (sink->finish(sink, error))
 		error_set(error, "%s ended before tracing began, so nothing was started",
-			  script->host.argv[0]);
+			  host->argv[0]);
 	return NULL;
 }
 
-static struct sink *open_output(struct consumer *consumer, const struct trace_info *info,
-				struct error *error)
+static struct sink *open_output(struct consumer *consumer, struct error *error)
 {
-	struct script *script = container_of(consumer, struct script, consumer);
-	const struct stack_options *stacks = &script->reading.shown->stacks;
+	const struct script_options *options = &consumer->plan->script;
 
-	if (script->file)
-		return open_script(script, info, error);
-	if (script->skeleton)
-		return skeleton_new(script->skeleton, script->output, script->text.raw_calls, info);
-	if (!script->output)
-		stream_open_stdout(&script->stream, !script->unpaged && !script->is_live);
-	else if (!stream_open(&script->stream, script->output, false, error))
+	if (options->file)
+		return open_script(container_of(consumer, struct script, consumer), error);
+	if (options->skeleton)
+		return skeleton_new(options->skeleton, consumer->plan->output.path,
+				    options->text.raw_calls, consumer->info);
+	if (!consumer_open_stream(consumer, error))
 		return NULL;
-	if (script->is_live)
-		stream_leave_reserve(&script->stream, &script->reserve);
-	script->text.hides_stacks = stacks->hidden;
-	script->text.frame_limit = script->is_live ? 0 : stacks->frame_limit;
-	return perf_text_with(&script->text, info, &script->stream);
+	return perf_text_with(&options->text, consumer->info, &consumer->stream);
 }
 
 static bool close_output(struct consumer *consumer, struct error *error)
 {
-	struct script *script = container_of(consumer, struct script, consumer);
-
-	interrupt_guard_stop(&script->guard);
-	return stream_close(&script->stream, error);
+	interrupt_guard_stop(&container_of(consumer, struct script, consumer)->guard);
+	return true;
 }
 
 /* Ends a list at its first "--", and returns the words after that, or NULL. */
@@ -224,85 +114,104 @@ static bool has_option(char **words, char letter, const char *name)
 	return false;
 }
 
-static void add_words(struct script *script, char **words)
-{
-	while (words && *words)
-		APPEND(script->host.argv, script->word_count, *words++);
-}
-
 /*
  * After "--" comes the command. With -i, or if they start with a dash, the words are the script's,
  * as in perf, and a second "--" comes before any command.
  */
-static char **split_words(struct script *script, char **argv)
+static void split_words(struct run_plan *plan, char **words)
 {
-	char **rest = cut_at_dashes(argv + 1);
-	bool has_input = has_option(argv + 1, 'i', "--input");
+	char **rest = cut_at_dashes(words);
+	bool has_input = has_option(words, 'i', "--input");
 	bool are_arguments = rest && (has_input || !*rest || **rest == '-');
 	char **command = !are_arguments ? rest : has_input ? NULL : cut_at_dashes(rest);
 
-	script->reading.shown->command.argv = command && *command ? command : NULL;
-	script->is_live = !has_input && (command || has_option(argv + 1, 'p', "--attach") ||
-					 has_option(argv + 1, 'a', "--all") ||
-					 has_option(argv + 1, 0, "--cgroup"));
-	return are_arguments ? rest : NULL;
+	plan->target.command.argv = command && *command ? command : NULL;
+	plan->script.late_words = are_arguments ? rest : NULL;
+	if (!has_input && (command || has_option(words, 'p', "--attach") ||
+			   has_option(words, 'a', "--all") || has_option(words, 0, "--cgroup")))
+		plan->subcommand = LIVE_SCRIPT;
 }
 
-static bool parse(struct script *script, struct parser *parser, char **argv)
+/* Leaves room for the script's path. */
+static char **gather_arguments(struct run_plan *plan)
 {
-	struct trace_options *options = script->reading.shown;
-	char **late_arguments = split_words(script, argv);
-	struct grammar grammars[] = {
-		script_grammar(script),
-		stack_grammar(&options->stacks, "k"),
-		script->is_live ? target_grammar(options) : choice_grammar(options),
-		reading_grammar(&script->reading),
-	};
-	int argc = 1;
+	char **argv = NULL;
+	size_t count = 0;
 
-	while (argv[argc])
-		argc++;
-	if (!parse_options(parser, grammars, ARRAY_SIZE(grammars) - script->is_live, argc, argv)) {
-		struct error problem = *parser->error;
-
-		if (script->file && strstr(problem.message, "unknown option"))
-			error_set(parser->error, "%s (the script's own options go after --)",
-				  problem.message);
-		return false;
-	}
-	APPEND(script->host.argv, script->word_count, NULL);
-	add_words(script, parser->operands);
-	add_words(script, late_arguments);
-	APPEND(script->host.argv, script->word_count, NULL);
-	return true;
+	ARENA_APPEND(&plan->arena, argv, count, NULL);
+	for (char **word = plan->operands; *word; word++)
+		ARENA_APPEND(&plan->arena, argv, count, *word);
+	for (char **word = plan->script.late_words; word && *word; word++)
+		ARENA_APPEND(&plan->arena, argv, count, *word);
+	ARENA_APPEND(&plan->arena, argv, count, NULL);
+	return argv;
 }
 
-static bool check(struct script *script, struct error *error)
+static bool check(const struct run_plan *plan, struct error *error)
 {
-	const char *word = script->host.argv[1];
+	const struct script_options *script = &plan->script;
 
 	if (script->file && script->skeleton)
 		return FAIL(error, "-g writes a script and -s runs one; give only one of them");
-	if (word && !script->file)
+	if (script->argv[1] && !script->file)
 		return FAIL(
 			error,
-			"unexpected '%s'; name a script with -s, a recording with -i, or put -- "
-			"before a command",
-			word);
-	if ((script->file || script->skeleton) && script->text_option)
+			"unexpected '%s'; name a script with -s, a recording with -i, or put -- before a command",
+			script->argv[1]);
+	if ((script->file || script->skeleton) &&
+	    (script->fields_given || script->text.relative_times))
 		return FAIL(error, "%s is for the plain text; leave it out with -s and -g",
-			    script->text_option);
-	if (script->file && script->output)
-		return FAIL(error, "a script writes to standard output; use > in place of -o");
-	if (script->is_live && !trace_options_check(script->reading.shown, error))
+			    script->fields_given ? "-F" : "--reltime");
+	return !script->file || !plan->output.path ||
+	       FAIL(error, "a script writes to standard output; use > in place of -o");
+}
+
+static bool settle_files(struct run_plan *plan, struct error *error)
+{
+	struct script_options *script = &plan->script;
+
+	if (script->skeleton && !plan->output.path)
+		plan->output.path =
+			arena_format(&plan->arena, "spoor-script%s", script->skeleton->extension);
+	if (!script->file)
+		return !script->skeleton || skeleton_may_replace(plan->output.path, error);
+
+	char *path = find_script(script->file, &script->language, error);
+
+	script->argv[0] = path ? arena_format(&plan->arena, "%s", path) : NULL;
+	free(path);
+	return script->argv[0];
+}
+
+static void settle_perf_data(struct run_plan *plan)
+{
+	const struct perf_text_options *text = &plan->script.text;
+	const char *path = plan->script.argv[0];
+	u32 of_tracepoints = chosen_columns(&text->columns.of_tracepoints, 0);
+	u32 of_any = of_tracepoints | chosen_columns(&text->columns.of_samples, 0);
+
+	plan->reading.perf = (struct perf_wishes){
+		.tracepoint_places =
+			path ? script_mentions_places(path) : of_tracepoints & COLUMN_OF_IP,
+		.lines = path ? script_mentions_lines(path) : of_any & COLUMN_OF_LINE,
+		.no_inlined = text->hides_inlined,
+		.notices = path,
+		.perfs_stacks = true,
+	};
+}
+
+static bool settle(struct run_plan *plan, struct error *error)
+{
+	plan->script.argv = gather_arguments(plan);
+	plan->script.text.hides_stacks = plan->stacks.hidden;
+	if (plan->subcommand == LIVE_SCRIPT)
+		return check(plan, error) && settle_live(plan, error) && settle_files(plan, error);
+	if (!check(plan, error) || !settle_files(plan, error))
 		return false;
-	if (script->skeleton && !script->output)
-		script->output = format_string("spoor-script%s", script->skeleton->extension);
-	if (script->skeleton)
-		return skeleton_may_replace(script->output, error);
-	if (script->file)
-		script->host.argv[0] = find_script(script->file, &script->host.language, error);
-	return !script->file || script->host.argv[0];
+	settle_perf_data(plan);
+	plan->script.text.frame_limit = plan->stacks.frame_limit;
+	plan->reading.all_events = plan->reading.clock_times = true;
+	return settle_reading(plan, error);
 }
 
 static void note_interrupt(int number)
@@ -326,30 +235,12 @@ static void catch_interrupt(const char *input)
 		sigaction(SIGINT, &action, NULL);
 }
 
-static struct perf_wishes wishes_of(const struct script *script)
+static int run_recorded(struct consumer *consumer)
 {
-	const struct perf_columns *columns = &script->text.columns;
-	const char *path = script->host.argv[0];
-	u32 of_tracepoints = chosen_columns(&columns->of_tracepoints, 0);
-	u32 of_any = of_tracepoints | chosen_columns(&columns->of_samples, 0);
+	if (consumer->plan->script.file)
+		catch_interrupt(consumer->plan->reading.input);
 
-	return (struct perf_wishes){
-		.tracepoint_places =
-			path ? script_mentions_places(path) : of_tracepoints & COLUMN_OF_IP,
-		.lines = path ? script_mentions_lines(path) : of_any & COLUMN_OF_LINE,
-		.no_inlined = script->text.hides_inlined,
-		.notices = path,
-		.perfs_stacks = true,
-	};
-}
-
-static int run_recorded(struct script *script)
-{
-	script->reading.perf = wishes_of(script);
-	if (script->file)
-		catch_interrupt(script->reading.input);
-
-	int status = run_reading(&script->reading, &script->consumer);
+	int status = run_reading(consumer);
 
 	if (!interrupted)
 		return status;
@@ -357,43 +248,19 @@ static int run_recorded(struct script *script)
 	return 128 + SIGINT;
 }
 
-static int run(struct script *script)
+static int run(const struct run_plan *plan)
 {
-	struct trace_options *options = script->reading.shown;
-	const struct host_result *result = &script->result;
-	const char *path = script->host.argv[0];
+	struct script script = { { plan, open_output, close_output } };
+	const char *path = plan->script.argv[0];
+	int status = (plan->subcommand & LIVE ? run_session : run_recorded)(&script.consumer);
 
-	options->capture.follow = FOLLOW_ALL;
-
-	int status =
-		script->is_live ? run_session(options, &script->consumer) : run_recorded(script);
-
-	if (path && !status && !result->ended_early && !result->took_events &&
+	if (path && !status && !script.result.ended_early && !script.result.took_events &&
 	    script_has_named_handlers(path))
 		fprintf(stderr,
 			"spoor: warning: no event matched a handler of %s; -g %s writes those that would\n",
-			path, script->host.language->name);
-	return result->status ?: status;
+			path, plan->script.language->name);
+	return script.result.status ?: status;
 }
 
-int run_script(int argc, char **argv)
-{
-	struct trace_options *options = trace_options_new();
-	struct script script = {
-		{ open_output, .close = close_output },
-		{ options, .all_events = true, .clock_times = true },
-	};
-	struct error error;
-	struct parser parser = { "spoor script", help, &error };
-	int status = 0;
-
-	if (!parse(&script, &parser, argv) || (!parser.done && !check(&script, &error)))
-		status = report_error(&error);
-	else if (!parser.done)
-		status = run(&script);
-	free(script.host.argv ? script.host.argv[0] : NULL);
-	free(script.host.argv);
-	free(script.output);
-	trace_options_free(options);
-	return status;
-}
+const struct subcommand script_subcommand = { "script",	   SCRIPT, usage, NULL,
+					      split_words, settle, run };

@@ -1,4 +1,4 @@
-/* Runs spoor's own subcommands on a recording in memory, with a stand-in for a script. */
+/* Runs spoor's own subcommands on a recording in memory, with a mock of a script engine. */
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>

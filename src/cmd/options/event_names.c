@@ -1,12 +1,10 @@
-#include "cmd/options/event_names.h"
-
-#include <stdlib.h>
-
+/* What -e names: calls, marks, scheduling, faults, tracepoints, probes and clocks. */
 #include "base/memory.h"
+#include "cmd/options/handlers.h"
 
-static bool name_calls(struct trace_options *options, const char *list, struct error *error)
+static bool name_calls(struct run_plan *plan, const char *list, struct error *error)
 {
-	struct call_set *traced = &options->catalog.traced, named;
+	struct call_set *traced = &plan->catalog.traced, named;
 
 	if (!call_set_parse(&named, list, error))
 		return false;
@@ -14,7 +12,7 @@ static bool name_calls(struct trace_options *options, const char *list, struct e
 	/* As in strace, the last list of calls counts; but -e uring goes beside it. */
 	bool names_uring = call_set_has_any(&named, URING_FIRST_SLOT, CALL_SLOTS);
 
-	options->events.uring_named |= names_uring && *list != '!' && strcmp(list, "all") != 0;
+	plan->events.uring_named |= names_uring && *list != '!' && strcmp(list, "all") != 0;
 	if (names_uring)
 		call_set_copy(traced, &named, URING_FIRST_SLOT, CALL_SLOTS);
 	if (!names_uring || call_set_has_any(&named, 0, URING_FIRST_SLOT))
@@ -35,8 +33,10 @@ static bool is_spelt_out(const char *text)
 }
 
 /* Returns false if the item is for the list of calls. */
-static bool name_other(struct event_options *events, const char *item)
+static bool name_other(struct run_plan *plan, char *item)
 {
+	struct event_options *events = &plan->events;
+
 	if (!strcmp(item, "marks"))
 		return events->marks = events->sets_marker = true;
 	if (!strcmp(item, "sched"))
@@ -45,38 +45,54 @@ static bool name_other(struct event_options *events, const char *item)
 		return events->faults = true;
 	if (strcmp(item, "cpu-clock") != 0 && (!strchr(item, ':') || strchr("/?!", *item)))
 		return false;
-	APPEND(events->points, events->point_count,
-	       (struct point_request){ format_string("%s", item) });
+	ARENA_APPEND(&plan->arena, events->points, events->point_count,
+		     (struct point_request){ item });
 	return true;
 }
 
-bool name_events(struct trace_options *options, const char *list, struct error *error)
+/* A list with commas. A probe that is spelt out ends it, as it may hold commas itself. */
+bool take_events(const struct given_option *option)
 {
-	struct event_options *events = &options->events;
+	struct run_plan *plan = option->plan;
+	struct event_options *events = &plan->events;
 	struct buffer calls = { 0 };
 	bool has_calls = false;
 
 	if (!events->named)
-		call_set_fill(&options->catalog.traced, false);
+		call_set_fill(&plan->catalog.traced, false);
 	events->named = true;
-	events->latest_points = events->point_count;
-	for (const char *next = list, *end; next; next = *end ? end + 1 : NULL) {
+	*option->latest_points = events->point_count;
+	for (const char *next = option->value, *end; next; next = *end ? end + 1 : NULL) {
 		const char *start = next + strspn(next, " \t");
 
 		end = strchrnul(start, is_spelt_out(start) ? '\0' : ',');
-
-		char *item = format_string("%.*s", (int)(end - start), start);
-
-		if (!name_other(events, item)) {
+		if (!name_other(plan,
+				arena_format(&plan->arena, "%.*s", (int)(end - start), start))) {
 			buffer_printf(&calls, "%s%.*s", has_calls ? "," : "", (int)(end - next),
 				      next);
 			has_calls = true;
 		}
-		free(item);
 	}
 
-	bool ok = !has_calls || name_calls(options, buffer_text(&calls), error);
+	bool ok = !has_calls || name_calls(plan, buffer_text(&calls), option->error);
 
 	buffer_free(&calls);
 	return ok;
+}
+
+bool take_filter(const struct given_option *option)
+{
+	struct event_options *events = &option->plan->events;
+	struct arena *arena = &option->plan->arena;
+
+	if (*option->latest_points == events->point_count)
+		return FAIL(option->error,
+			    "--filter must follow an -e that names a tracepoint or a probe");
+	for (size_t i = *option->latest_points; i < events->point_count; i++) {
+		char **filter = &events->points[i].filter;
+
+		*filter = *filter ? arena_format(arena, "(%s) && (%s)", *filter, option->value)
+				  : arena_format(arena, "%s", option->value);
+	}
+	return true;
 }

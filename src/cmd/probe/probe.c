@@ -1,15 +1,14 @@
 /* spoor probe: saves probes under names, and shows what can be probed. */
 #include <errno.h>
-
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/memory.h"
 #include "cmd/commands.h"
+#include "cmd/messages.h"
 #include "cmd/probe/saved_events.h"
 #include "cmd/probe/target.h"
 
-static const char help[] =
+static const char usage[] =
 	"usage: spoor probe [-x BINARY] SPEC | -n SPEC | -L WHERE | -V WHERE | -F [GLOB]\n"
 	"       spoor probe --list [GLOB] | -d GLOB\n"
 	"\n"
@@ -21,113 +20,16 @@ static const char help[] =
 	"\n"
 	"SPEC is [[GROUP:]NAME=]PLACE [[NAME=]VALUE[:TYPE]]...\n"
 	"PLACE is FUNCTION[@FILE][+OFFSET|:LINE|%return|;PATTERN], FILE:LINE, FILE;PATTERN or 0xADDRESS\n"
-	"FUNCTION stands for all versions of its symbol, and FUNCTION@VERSION for one\n"
-	"\n"
-	"Where to look: the running kernel, unless one of these is given\n"
-	"  -x, --exec BINARY      a program or a library, by path or short name (libc)\n"
-	"  -m, --module NAME      a kernel module;  -k, --vmlinux FILE  the kernel's debug information\n"
-	"  -s, --source FOLDER    where the source files are now\n"
-	"What to do; nothing here needs root\n"
-	"  -a, --add SPEC         save a probe; may be repeated.  -f  replace one of the same name\n"
-	"  -n, --dry-run          show its sites and values, and save nothing\n"
-	"  -l, --list [GLOB]      the saved probes;  -d, --del GLOB  delete some\n"
-	"  -L, --line WHERE       FUNCTION or FILE, with an optional :FIRST, :FIRST-LAST or :FIRST+COUNT\n"
-	"  -V, --vars PLACE       variables and their types;  --externs  globals too\n"
-	"  -F, --funcs [GLOB]     functions\n"
-	"  -q, --quiet            print only errors when saving or deleting\n"
-	"\n"
-	"Probes are saved in ~/.config/spoor/probes, or in $SPOOR_PROBES.\n";
+	"FUNCTION stands for all versions of its symbol, and FUNCTION@VERSION for one\n";
 
-enum {
-	OPTION_EXTERNS = FIRST_LONG_OPTION
-};
-
-static const struct option long_options[] = {
-	{ "exec", required_argument, NULL, 'x' },
-	{ "module", required_argument, NULL, 'm' },
-	{ "vmlinux", required_argument, NULL, 'k' },
-	{ "source", required_argument, NULL, 's' },
-	{ "add", required_argument, NULL, 'a' },
-	{ "force", no_argument, NULL, 'f' },
-	{ "dry-run", no_argument, NULL, 'n' },
-	{ "definition", required_argument, NULL, 'D' },
-	{ "list", optional_argument, NULL, 'l' },
-	{ "del", required_argument, NULL, 'd' },
-	{ "line", required_argument, NULL, 'L' },
-	{ "vars", required_argument, NULL, 'V' },
-	{ "externs", no_argument, NULL, OPTION_EXTERNS },
-	{ "funcs", optional_argument, NULL, 'F' },
-	{ "filter", required_argument, NULL, 'g' },
-	{ "quiet", no_argument, NULL, 'q' },
-	{ "verbose", no_argument, NULL, 'v' },
-	{ 0 },
-};
-
-/* -a, -d, -L or -V, with the -x that came before it, if any. */
-struct action {
-	int letter;
-	const char *text;
-	const char *program;
-};
+static const char epilogue[] = "Probes are saved in ~/.config/spoor/probes, or in $SPOOR_PROBES.\n";
 
 struct probe_command {
+	const struct probe_options *options;
 	struct probe_target target;
-	struct action *actions;
-	size_t action_count;
-	int listing; /* 'l', 'F' or 0 */
-	const char *glob;
-	const char *vmlinux;
-	bool dry_run;
-	bool quiet;
-	bool with_globals;
-
 	struct saved_probes saved;
 	struct probe_adding adding;
-	struct buffer operands;
 };
-
-static bool take_option(struct parser *parser, void *context, int option, char *value)
-{
-	struct probe_command *command = context;
-
-	switch (option) {
-	case 'x':
-		command->target.program = value;
-		break;
-	case 'm':
-		command->target.module = value;
-		break;
-	case 'k':
-		command->vmlinux = value;
-		break;
-	case 's':
-		command->target.source_folder = value;
-		break;
-	case 'l':
-	case 'F':
-	case 'g':
-		command->listing = option == 'g' ? command->listing : option;
-		command->glob = value ?: command->glob;
-		break;
-	case 'a':
-	case 'D':
-	case 'd':
-	case 'L':
-	case 'V':
-		APPEND(command->actions, command->action_count,
-		       ((struct action){ option == 'D' ? 'a' : option, value,
-					 command->target.program }));
-		break;
-	default:
-		break;
-	}
-	command->dry_run |= option == 'n' || option == 'D';
-	command->adding.replace |= option == 'f';
-	command->quiet |= option == 'q';
-	command->adding.shows_sites |= option == 'v' || command->dry_run;
-	command->with_globals |= option == OPTION_EXTERNS;
-	return true;
-}
 
 static bool delete_probes(struct probe_command *command, const char *glob, struct error *error)
 {
@@ -140,115 +42,117 @@ static bool delete_probes(struct probe_command *command, const char *glob, struc
 			continue;
 		}
 		buffer_printf(&command->adding.report, "%s %s\n",
-			      command->dry_run ? "Would delete" : "Deleted", saved->lines[i].event);
+			      command->options->dry_run ? "Would delete" : "Deleted",
+			      saved->lines[i].event);
 		saved_probes_remove(saved, i);
 	}
 	return saved->count < before || !strcmp(glob, "*") ||
 	       saved_probes_fail_unmatched(saved, glob, error);
 }
 
-static bool run_action(struct probe_command *command, const struct action *action,
+static bool run_action(struct probe_command *command, const struct probe_action *action,
 		       struct error *error)
 {
-	struct probe_target *target = &command->target, given = *target;
+	struct probe_target target = command->target;
 	bool ok;
 
-	target->program = action->program ?: given.program;
+	target.program = action->program ?: target.program;
 	if (action->letter == 'a')
-		ok = add_probe(&command->adding, target, action->text, error);
+		ok = add_probe(&command->adding, &target, action->text, error);
 	else if (action->letter == 'd')
 		ok = delete_probes(command, action->text, error);
 	else if (action->letter == 'L')
-		ok = show_lines(target, action->text, error);
+		ok = show_lines(&target, action->text, error);
 	else
-		ok = show_variables(target, action->text, command->with_globals, error);
-	probe_target_close(target);
-	*target = given;
+		ok = show_variables(&target, action->text, command->options->with_globals, error);
+	probe_target_close(&target);
 	return ok;
 }
 
 /* The file changes only if every action works. */
-static bool run_actions(struct probe_command *command, struct error *error)
+static bool run_actions(struct probe_command *command, bool quiet, struct error *error)
 {
+	const struct probe_options *options = command->options;
+	struct probe_adding *adding = &command->adding;
 	bool reads = false;
 
-	for (size_t i = 0; i < command->action_count; i++)
-		reads |= command->actions[i].letter == 'd' ||
-			 (command->actions[i].letter == 'a' && !command->dry_run);
+	for (size_t i = 0; i < options->action_count; i++)
+		reads |= options->actions[i].letter == 'd' ||
+			 (options->actions[i].letter == 'a' && !options->dry_run);
 
-	bool writes = reads && !command->dry_run;
+	bool writes = reads && !options->dry_run;
 	bool ok = !reads || saved_probes_open(&command->saved, writes, error);
 
-	for (size_t i = 0; ok && i < command->action_count; i++)
-		ok = run_action(command, &command->actions[i], error);
+	*adding =
+		(struct probe_adding){ options->dry_run ? NULL : &command->saved, options->replaces,
+				       options->shows_sites || options->dry_run };
+	for (size_t i = 0; ok && i < options->action_count; i++)
+		ok = run_action(command, &options->actions[i], error);
 	ok = ok && (!writes || saved_probes_write(&command->saved, error));
-	if (ok && command->adding.last_event)
-		buffer_printf(&command->adding.report,
-			      "Use it with: spoor [record] -e %s COMMAND\n",
-			      command->adding.last_event);
-	if (ok && !command->quiet)
-		fputs(buffer_text(&command->adding.report), stdout);
+	if (ok && adding->last_event)
+		buffer_printf(&adding->report, "Use it with: spoor [record] -e %s COMMAND\n",
+			      adding->last_event);
+	if (ok && !quiet)
+		fputs(buffer_text(&adding->report), stdout);
 	if (reads)
 		saved_probes_close(&command->saved);
+	buffer_free(&adding->report);
+	free(adding->last_event);
 	return ok;
 }
 
-static bool run(struct probe_command *command, char **operands, struct error *error)
+static bool settle(struct run_plan *plan, struct error *error)
 {
+	struct probe_options *probe = &plan->probe;
+	const char *words = *plan->operands;
+
 	/* As in perf, a spec may be given as several words. */
-	for (; operands && *operands; operands++)
-		buffer_printf(&command->operands, "%s%s", command->operands.size ? " " : "",
-			      *operands);
-
-	const char *words = command->operands.size ? buffer_text(&command->operands) : NULL;
-
-	command->target.kernel = running_kernel_new(command->vmlinux);
-	command->adding.saved = command->dry_run ? NULL : &command->saved;
-	if (command->target.program && command->target.module)
+	for (size_t i = 1; i < plan->operand_count; i++)
+		words = arena_format(&plan->arena, "%s %s", words, plan->operands[i]);
+	words = words && *words ? words : NULL;
+	probe->glob = words ?: probe->glob;
+	if (probe->program && probe->module)
 		return FAIL(error, "-x names a program and -m a kernel module; give only one");
-	if (command->listing && command->action_count)
-		return FAIL(error,
+	if (probe->listing)
+		return !probe->action_count ||
+		       FAIL(error,
 			    "--list and -F cannot go with -a, -d, -L or -V; run them one by one");
-	if (command->listing == 'l')
-		return list_saved_probes(words ?: command->glob, error);
-	if (command->listing)
-		return show_functions(&command->target, words ?: command->glob ?: "*", error);
-	if (words && command->action_count &&
-	    command->actions[command->action_count - 1].letter != 'a')
-		return FAIL(
-			error,
-			"unexpected '%s'; put quotes around a glob, and -a before a probe to save",
-			words);
-	if (words && command->action_count)
-		return FAIL(error, "unexpected '%s'; put quotes around a probe and its values",
-			    words);
+	if (words && probe->action_count)
+		return FAIL(error, "unexpected '%s'; put quotes around %s", words,
+			    probe->actions[probe->action_count - 1].letter == 'a'
+				    ? "a probe and its values"
+				    : "a glob, and -a before a probe to save");
 	if (words)
-		APPEND(command->actions, command->action_count, ((struct action){ 'a', words }));
-	if (!command->action_count)
-		return FAIL(
-			error,
-			"name a probe, or one of --list, -d, -L, -V and -F; see 'spoor probe --help'");
-	return run_actions(command, error);
+		ARENA_APPEND(&plan->arena, probe->actions, probe->action_count,
+			     (struct probe_action){ 'a', words });
+	return probe->action_count ||
+	       FAIL(error,
+		    "name a probe, or one of --list, -d, -L, -V and -F; see 'spoor probe --help'");
 }
 
-int run_probe(int argc, char **argv)
+static int run(const struct run_plan *plan)
 {
+	const struct probe_options *options = &plan->probe;
+	struct running_kernel *kernel = running_kernel_new(plan->events.vmlinux);
+	struct probe_command command = {
+		options, { options->program, options->module, plan->events.source_folder, kernel }
+	};
 	struct error error;
-	struct probe_command command = { 0 };
-	struct parser parser = { "spoor probe", help, &error };
-	struct grammar grammar = { "x:m:k:s:a:fnD:l::d:L:V:F::qv", long_options, NULL, take_option,
-				   &command };
-	bool ok = parse_options(&parser, &grammar, 1, argc, argv) &&
-		  (parser.done || run(&command, parser.operands, &error));
+	bool ok;
 
+	if (options->listing == 'l')
+		ok = list_saved_probes(options->glob, &error);
+	else if (options->listing)
+		ok = show_functions(&command.target, options->glob ?: "*", &error);
+	else
+		ok = run_actions(&command, plan->quiet, &error);
 	if (fflush(stdout) && ok)
 		ok = FAIL(&error, "cannot write the output: %s", strerror(errno));
 	probe_target_close(&command.target);
-	if (command.target.kernel)
-		running_kernel_free(command.target.kernel);
-	buffer_free(&command.operands);
-	buffer_free(&command.adding.report);
-	free(command.adding.last_event);
-	free(command.actions);
-	return ok ? 0 : report_error(&error);
+	running_kernel_free(kernel);
+	return exit_status(ok, &error);
 }
+
+const struct subcommand probe_subcommand = {
+	"probe", PROBE, usage, epilogue, .settle = settle, run
+};

@@ -36,8 +36,8 @@ static bool has_request(const struct event_options *events, const struct saved_l
 	return false;
 }
 
-static bool add_matching(struct event_options *events, const struct saved_probes *saved,
-			 const char *glob, const char *filter)
+static bool add_matching(struct event_options *events, struct arena *arena,
+			 const struct saved_probes *saved, const char *glob, char *filter)
 {
 	bool found = false;
 
@@ -47,15 +47,14 @@ static bool add_matching(struct event_options *events, const struct saved_probes
 			continue;
 		found = true;
 		if (!has_request(events, line, filter))
-			APPEND(events->points, events->point_count,
-			       ((struct point_request){ format_string("%s", line->text),
-							filter ? format_string("%s", filter)
-							       : NULL }));
+			ARENA_APPEND(arena, events->points, events->point_count,
+				     (struct point_request){ arena_format(arena, "%s", line->text),
+							     filter });
 	}
 	return found;
 }
 
-bool expand_saved_probes(struct event_options *events, struct error *error)
+bool expand_saved_probes(struct event_options *events, struct arena *arena, struct error *error)
 {
 	struct point_request *requests = events->points;
 	size_t count = events->point_count;
@@ -72,21 +71,18 @@ bool expand_saved_probes(struct event_options *events, struct error *error)
 
 	events->points = NULL;
 	events->point_count = 0;
-	for (struct point_request *request = requests; request < requests + count; request++) {
+	for (struct point_request *request = requests; ok && request < requests + count;
+	     request++) {
 		char *glob = word_verbatim(request->text, 0, strlen(request->text)).text;
 
-		if (ok && readable && glob && may_be_saved(glob) &&
-		    add_matching(events, &saved, glob, request->filter)) {
-			free(request->text);
-			free(request->filter);
-		} else {
-			if (ok && glob && has_default_group(glob))
+		if (!readable || !glob || !may_be_saved(glob) ||
+		    !add_matching(events, arena, &saved, glob, request->filter)) {
+			if (glob && has_default_group(glob))
 				ok = readable && saved_probes_fail_unmatched(&saved, glob, error);
-			APPEND(events->points, events->point_count, *request);
+			ARENA_APPEND(arena, events->points, events->point_count, *request);
 		}
 		free(glob);
 	}
-	free(requests);
 	saved_probes_close(&saved);
 	return ok;
 }

@@ -2,16 +2,14 @@
 
 #include <stdio.h>
 
-#include "capture/bpf/faults.h"
-
 /* Returns the first thing asked for that only BPF can do, or NULL. */
-static const char *needs_bpf(const struct trace_options *options)
+static const char *needs_bpf(const struct run_plan *plan)
 {
-	const struct event_options *events = &options->events;
-	const struct call_set *calls = &options->catalog.traced;
+	const struct event_options *events = &plan->events;
+	const struct call_set *calls = &plan->catalog.traced;
 
-	if (options->capture.scope != SCOPE_THREADS)
-		return options->capture.cgroup ? "--cgroup" : "--all";
+	if (plan->capture.scope != SCOPE_THREADS)
+		return plan->capture.cgroup ? "--cgroup" : "--all";
 	if (events->point_count)
 		return events->points[0].text;
 	if (events->scheduling)
@@ -23,32 +21,27 @@ static const char *needs_bpf(const struct trace_options *options)
 		       : NULL;
 }
 
-bool fall_back_to_ptrace(struct trace_options *options, struct obstacle obstacle,
-			 struct error *error)
+bool fall_back_to_ptrace(const struct run_plan *plan, struct capture_options *capture,
+			 struct obstacle obstacle, struct error *error)
 {
-	if (options->backend_given)
+	if (plan->capture.backend != BACKEND_ANY)
 		return false;
-	if (needs_bpf(options))
-		return FAIL(error, "ptrace cannot trace %s, and %s; %s", needs_bpf(options),
+	if (needs_bpf(plan))
+		return FAIL(error, "ptrace cannot trace %s, and %s; %s", needs_bpf(plan),
 			    obstacle.cause, obstacle.remedy);
-	if (!options->quiet_given)
+	if (!plan->quiet_given)
 		fprintf(stderr, "spoor: %s, " FALLBACK_PHRASE ", which is slower; %s\n",
 			obstacle.cause, obstacle.remedy);
-	options->capture.backend = BACKEND_PTRACE;
-	options->command.allows_ptrace = true;
+	capture->backend = BACKEND_PTRACE;
 	return true;
 }
 
-bool choose_backend(struct trace_options *options, struct error *error)
+bool choose_backend(const struct run_plan *plan, struct capture_options *capture,
+		    struct error *error)
 {
-	struct capture_options *capture = &options->capture;
-
-	options->backend_given = capture->backend != BACKEND_ANY;
-	if (capture->backend == BACKEND_PTRACE) {
-		options->command.allows_ptrace = true;
-		return !needs_bpf(options) ||
-		       FAIL(error, "ptrace cannot trace %s; use --backend=bpf", needs_bpf(options));
-	}
+	if (capture->backend == BACKEND_PTRACE)
+		return !needs_bpf(plan) ||
+		       FAIL(error, "ptrace cannot trace %s; use --backend=bpf", needs_bpf(plan));
 
 	struct obstacle obstacle = bpf_obstacle();
 
@@ -56,18 +49,5 @@ bool choose_backend(struct trace_options *options, struct error *error)
 	if (!obstacle.cause)
 		return true;
 	error_set(error, "%s; %s", obstacle.cause, obstacle.remedy);
-	return fall_back_to_ptrace(options, obstacle, error);
-}
-
-void add_default_events(struct trace_options *options)
-{
-	if (!options->events.all_by_default || options->capture.backend != BACKEND_BPF)
-		return;
-
-	const char *remedy = fault_source_obstacle();
-
-	options->events.scheduling = true;
-	options->events.faults |= !remedy;
-	if (remedy && !options->quiet_given)
-		fprintf(stderr, "spoor: page faults are left out: %s\n", remedy);
+	return fall_back_to_ptrace(plan, capture, obstacle, error);
 }

@@ -1,16 +1,14 @@
 /* Chooses between BPF and ptrace, and refuses what the choice cannot give. */
 #pragma once
 
-#include "cmd/options/trace_options.h"
+#include "cmd/options/run_plan.h"
 
 #define FALLBACK_PHRASE "so this uses ptrace"
 
-/* Before any source is made. */
-bool choose_backend(struct trace_options *options, struct error *error);
-
-/* Adds what a recording has by default, as far as the back end can get it. */
-void add_default_events(struct trace_options *options);
+/* Settles `capture->backend`, before any source is made. */
+bool choose_backend(const struct run_plan *plan, struct capture_options *capture,
+		    struct error *error);
 
 /* For when BPF has been chosen, and does not load. It leaves `error` if BPF was asked for. */
-bool fall_back_to_ptrace(struct trace_options *options, struct obstacle obstacle,
-			 struct error *error);
+bool fall_back_to_ptrace(const struct run_plan *plan, struct capture_options *capture,
+			 struct obstacle obstacle, struct error *error);

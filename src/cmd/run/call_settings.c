@@ -1,9 +1,11 @@
 #include "cmd/run/call_settings.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/memory.h"
+#include "base/buffer.h"
+#include "base/size_units.h"
 
 /* Calls are numbered ABI * SLOTS_PER_ABI + slot, which leaves room for more slots. */
 #define SLOTS_PER_ABI 10000

@@ -1,7 +1,7 @@
 /* How a recording's system calls were captured, as text, so that they are decoded to match. */
 #pragma once
 
-#include "cmd/options/trace_options.h"
+#include "syscall/catalog.h"
 
 /* The caller frees it. */
 char *call_settings_of(const struct catalog_options *options);

@@ -1,16 +1,57 @@
 #include "cmd/run/consumer.h"
 
-#include "cmd/commands.h"
+#include "cmd/messages.h"
 
-bool close_consumer(struct consumer *consumer, struct sink *sink)
+bool consumer_open_stream(struct consumer *consumer, struct error *error)
 {
-	struct error error;
+	const struct run_plan *plan = consumer->plan;
+	const struct output_options *output = &plan->output;
+	const char *path = output->file_per_thread ? NULL : output->path;
+	bool is_live = plan->subcommand & LIVE;
+
+	if (!output->path && !output->to_stderr)
+		stream_open_stdout(&consumer->stream, !output->unpaged && !is_live);
+	else if (!stream_open(&consumer->stream, path, plan->text.append, error))
+		return false;
+	if (is_live)
+		stream_leave_reserve(&consumer->stream, &consumer->reserve);
+	return true;
+}
+
+bool consumer_open(struct consumer *consumer, struct error *error)
+{
+	const struct run_plan *plan = consumer->plan;
+	struct sink *sink = consumer->open(consumer, error);
 
 	if (!sink)
 		return false;
+	sink = call_filter_new(&plan->filter, &consumer->limit_reached, sink);
+	if (consumer->choice)
+		sink = event_filter_new(consumer->choice, &consumer->choice_state, sink);
+	consumer->sink = sink;
+	if (!consumer->take_records && !(sink = spans_new(&plan->spans, sink, error)))
+		return false;
+	consumer->sink = sink;
+	consumer->timeline = timeline_new(catalog_decoder(consumer->catalog),
+					  consumer->info->has_scheduling, sink);
+	return true;
+}
 
-	bool ok = sink->finish(sink, &error) || !report_error(&error);
+bool consumer_close(struct consumer *consumer)
+{
+	struct error error;
 
-	return (!consumer->close || consumer->close(consumer, &error) || !report_error(&error)) &&
-	       ok;
+	if (!consumer->sink)
+		return false;
+
+	bool ok = consumer->sink->finish(consumer->sink, &error) || report_error(&error);
+
+	ok &= !consumer->close || consumer->close(consumer, &error) || report_error(&error);
+	return (stream_close(&consumer->stream, &error) || report_error(&error)) && ok;
+}
+
+void consumer_free(struct consumer *consumer)
+{
+	timeline_free(consumer->timeline);
+	catalog_free(consumer->catalog);
 }

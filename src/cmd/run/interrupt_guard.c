@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/time_units.h"
 #include "capture/clock.h"
 #include "cmd/run/output_watch.h"
 

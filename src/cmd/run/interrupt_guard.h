@@ -6,6 +6,9 @@
 #include <stdbool.h>
 
 #include "abi/integers.h"
+#include "base/time_units.h"
+
+#define ECHO_TIME (300 * NS_PER_MS) /* of a signal that is sent to a process and to its group */
 
 struct interrupt_guard {
 	sigset_t interrupts;

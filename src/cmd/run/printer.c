@@ -1,10 +1,35 @@
 #include "cmd/run/printer.h"
 
+#include <errno.h>
+#include <libgen.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "base/memory.h"
+#include "capture/process/proc.h"
+#include "cmd/run/reading.h"
+#include "cmd/run/session.h"
 #include "output/json/json.h"
-#include "output/perf/perf_text.h"
 #include "output/text/timed_text.h"
+
+struct printer {
+	struct consumer consumer;
+	struct strace_text_options text;
+	struct call_totals *totals; /* with -c or -C */
+	struct proc_status other_process;
+};
+
+static const char *comm_of(void *context, int pid)
+{
+	struct printer *printer = context;
+	const struct thread *thread = timeline_thread(printer->consumer.timeline, pid);
+
+	if (thread)
+		return thread->comm;
+	if (printer->consumer.plan->subcommand & LIVE && proc_status(pid, &printer->other_process))
+		return printer->other_process.comm;
+	return NULL;
+}
 
 static bool wants_colour(enum colour_choice choice, bool to_terminal)
 {
@@ -15,19 +40,27 @@ static bool wants_colour(enum colour_choice choice, bool to_terminal)
 	return to_terminal && !(refusal && *refusal) && !(terminal && !strcmp(terminal, "dumb"));
 }
 
-struct sink *printer_new(struct trace_options *options, const struct trace_info *info,
-			 struct stream *stream, bool to_terminal)
+static struct sink *format_new(struct printer *printer)
 {
-	struct strace_text_options *text = &options->text;
+	const struct run_plan *plan = printer->consumer.plan;
+	const struct trace_info *info = printer->consumer.info;
+	struct strace_text_options *text = &printer->text;
+	struct stream *stream = &printer->consumer.stream;
 
-	text->run_times = options->events.scheduling;
-	text->hides_stacks = options->stacks.hidden;
-	text->signals = options->capture.signals;
+	/* A report's stream may be the pipe to a pager. */
+	bool to_terminal =
+		!text->file_prefix && isatty(plan->subcommand & LIVE ? stream->fd : STDOUT_FILENO);
+
+	text->run_times = plan->events.scheduling;
+	text->hides_stacks = plan->stacks.hidden;
+	text->signals = plan->capture.signals;
 	text->realtime_offset = info->realtime_offset;
-	text->style.colour = wants_colour(options->colour, to_terminal);
-	switch (options->format) {
+	text->style.colour = wants_colour(plan->output.colour, to_terminal);
+	text->style.comm_of = plan->output.comms ? comm_of : NULL;
+	text->style.context = printer;
+	switch (plan->output.format) {
 	case FORMAT_JSON:
-		return json_new(stream, text->style.paths || options->catalog.details);
+		return json_new(stream, text->style.paths || plan->catalog.details);
 	case FORMAT_TIMED:
 		return timed_text_new(text, info->start, stream);
 	case FORMAT_PERF:
@@ -35,4 +68,57 @@ struct sink *printer_new(struct trace_options *options, const struct trace_info 
 	default:
 		return strace_text_new(text, stream);
 	}
+}
+
+static bool check_folder_of(const char *prefix, struct error *error)
+{
+	char *copy = copy_string(prefix);
+	bool ok = !access(*prefix && prefix[strlen(prefix) - 1] == '/' ? prefix : dirname(copy),
+			  W_OK | X_OK) ||
+		  FAIL(error, "cannot write to '%s.PID': %s; give -o a place that you can write",
+		       prefix, strerror(errno));
+
+	free(copy);
+	return ok;
+}
+
+static struct sink *open_printer(struct consumer *consumer, struct error *error)
+{
+	struct printer *printer = container_of(consumer, struct printer, consumer);
+	const struct run_plan *plan = consumer->plan;
+	const char *prefix = plan->text.file_prefix;
+
+	if ((prefix && !check_folder_of(prefix, error)) || !consumer_open_stream(consumer, error))
+		return NULL;
+	if (!plan->counting)
+		return format_new(printer);
+	printer->totals = allocate(CALL_TOTALS_COUNT, sizeof(*printer->totals));
+	return call_counter_new(printer->totals, plan->counts.wall_clock,
+				plan->counting == COUNTING_ONLY, format_new(printer));
+}
+
+static bool add_counts(struct consumer *consumer, struct error *error)
+{
+	struct call_totals *totals = container_of(consumer, struct printer, consumer)->totals;
+	const struct run_plan *plan = consumer->plan;
+
+	if (!totals || !consumer->capture)
+		return true;
+	capture_add_totals(consumer->capture, totals);
+	for (u32 i = 0; i < CALL_TOTALS_COUNT; i++) {
+		if (!(plan->filter.statuses & (i % 2 ? STATUS_FAILED : STATUS_SUCCESSFUL)))
+			totals[i].calls = totals[i].time = 0;
+	}
+	add_count_table(&consumer->stream.buffer, totals, &plan->counts,
+			catalog_decoder(consumer->catalog));
+	return true;
+}
+
+int run_printer(const struct run_plan *plan)
+{
+	struct printer printer = { { plan, open_printer, add_counts }, plan->text };
+	int status = (plan->subcommand & LIVE ? run_session : run_reading)(&printer.consumer);
+
+	free(printer.totals);
+	return status;
 }

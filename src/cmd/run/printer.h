@@ -1,9 +1,7 @@
-/* The sink that prints events in the format that the options ask for. */
+/* Prints events in the format that the plan asks for, or counts them: spoor trace and report. */
 #pragma once
 
-#include "cmd/options/trace_options.h"
-#include "event/trace_info.h"
+#include "cmd/options/run_plan.h"
 
-/* Keeps the pointers. */
-struct sink *printer_new(struct trace_options *options, const struct trace_info *info,
-			 struct stream *stream, bool to_terminal);
+/* Reports its own errors, and returns spoor's exit status. */
+int run_printer(const struct run_plan *plan);

@@ -6,29 +6,26 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/parse.h"
 #include "base/time_units.h"
-#include "cmd/commands.h"
+#include "cmd/messages.h"
+#include "cmd/options/values.h"
 #include "cmd/run/call_forms.h"
 #include "cmd/run/call_settings.h"
 #include "cmd/run/status_line.h"
-#include "file/input.h"
 #include "file/read_ahead.h"
 
 /* How many bytes of records are played between two looks at the limits. */
 #define CHECK_DISTANCE ((size_t)8 << 20)
 
 struct reading {
-	struct reading_options *options;
+	const struct reading_options *options;
 	struct consumer *consumer;
 	struct input_file file;
 	struct input *input;
-	struct catalog *catalog;
-	struct sink *sink;
-	struct event_filter_state filter_state;
+	struct event_filter_options filter; /* the plan's, with what depends on the input */
+	struct trace_info chosen_info;
 	struct call_choice chosen;
 	struct buffer first_batch;
-	bool limit_reached;
 	bool began; /* the start of --time has been passed */
 	size_t unchecked;
 	const char *excess; /* the limit that has ended the reading, or NULL */
@@ -40,34 +37,24 @@ static void warn(const struct error *warning)
 }
 
 /* The calls are decoded as they were captured, unless the options say otherwise. */
-static struct catalog *catalog_for(const struct reading_options *options, const struct input *input)
+static struct catalog *catalog_for(const struct run_plan *plan, const struct input *input)
 {
-	const struct trace_options *shown = options->shown;
-	struct catalog_options *catalog = allocate(1, sizeof(*catalog));
+	const struct catalog_options *asked = &plan->catalog;
+	struct catalog_options catalog = *asked;
 
-	*catalog = shown->catalog;
-	call_set_fill(&catalog->traced, true);
-	apply_call_settings(catalog, input->call_settings ?: "");
-	catalog->on_arm64 = input->info.abi == ABI_ARM64;
-	if (shown->string_limit_given)
-		catalog->string_limit = shown->catalog.string_limit;
+	call_set_fill(&catalog.traced, true);
+	apply_call_settings(&catalog, input->call_settings ?: "");
+	catalog.on_arm64 = input->info.abi == ABI_ARM64;
+	if (plan->string_limit_given)
+		catalog.string_limit = asked->string_limit;
 	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
 		for (u32 slot = 0; slot < CALL_SLOTS; slot++) {
-			catalog->abbreviated.has[abi][slot] &=
-				shown->catalog.abbreviated.has[abi][slot];
-			catalog->followed.has[abi][slot] &= shown->catalog.followed.has[abi][slot];
-			catalog->raw.has[abi][slot] |= shown->catalog.raw.has[abi][slot];
+			catalog.abbreviated.has[abi][slot] &= asked->abbreviated.has[abi][slot];
+			catalog.followed.has[abi][slot] &= asked->followed.has[abi][slot];
+			catalog.raw.has[abi][slot] |= asked->raw.has[abi][slot];
 		}
 	}
-	if (options->descriptors)
-		catalog->details = DETAIL_ALL;
-	catalog->paths = catalog->details || shown->text.style.paths || shown->filter.path_count;
-	catalog->arguments_unused = true; /* so nothing is planned */
-
-	struct catalog *made = catalog_new(catalog);
-
-	free(catalog);
-	return made;
+	return catalog_new(&catalog);
 }
 
 static u64 later_by(u64 start, u64 distance)
@@ -78,33 +65,27 @@ static u64 later_by(u64 start, u64 distance)
 /* A clock's readings are told from distances by being no earlier than the trace. */
 static void choose_times(const struct reading_options *options, struct trace_info *info)
 {
-	u64 from = 0, until = UINT64_MAX;
+	const char *times = options->times ?: ",";
 
-	info->from = from;
-	info->until = until;
-	if (!options->times)
+	parse_time_range(times, NS_PER_SECOND, &info->from, &info->until);
+
+	u64 latest = info->until == UINT64_MAX ? info->from : info->until;
+
+	if (options->clock_times && !strchr(times, 's') && latest >= info->start)
 		return;
-	parse_time_range(options->times, NS_PER_SECOND, &from, &until);
-
-	u64 latest = until == UINT64_MAX ? from : until;
-
-	if (!options->clock_times || strchr(options->times, 's') || latest < info->start) {
-		parse_time_range(options->times, NS_PER_MS, &from, &until);
-		from = from ? later_by(info->start, from) : 0;
-		until = later_by(info->start, until);
-	}
-	info->from = from;
-	info->until = until;
+	parse_time_range(times, NS_PER_MS, &info->from, &info->until);
+	info->from = info->from ? later_by(info->start, info->from) : 0;
+	info->until = later_by(info->start, info->until);
 }
 
 static void choose_calls(struct reading *reading)
 {
-	struct event_filter_options *filter = &reading->options->filter;
+	struct event_filter_options *filter = &reading->filter;
 	struct trace_info *info = &reading->input->info;
 
-	reading->chosen.calls = reading->options->shown->catalog.traced;
+	reading->chosen.calls = reading->consumer->plan->catalog.traced;
 	for (size_t i = 0; info->has_calls && i < filter->point_count; i++)
-		reading->filter_state.points_found[i] =
+		reading->consumer->choice_state.points_found[i] =
 			choose_calls_by_form(&reading->chosen, filter->points[i]);
 	filter->calls = reading->chosen.calls.has;
 	info->call_forms = reading->chosen.forms;
@@ -112,35 +93,17 @@ static void choose_calls(struct reading *reading)
 	info->hides_signals = filter->signals == UINT64_MAX;
 }
 
-static void settle_filter(struct reading *reading)
+/* Counts what -e has left out as not recorded, so that none of it is taken for zero. */
+static const struct trace_info *choose_info(struct reading *reading)
 {
-	struct reading_options *options = reading->options;
-	struct event_filter_options *filter = &options->filter;
-	const struct trace_options *shown = options->shown;
-	const struct event_options *events = &shown->events;
-	bool all = options->all_events && !events->named;
+	const struct call_set *calls = &reading->consumer->plan->catalog.traced;
+	struct trace_info *chosen = &reading->chosen_info;
 
-	for (size_t i = 0; i < shown->pid_count; i++)
-		APPEND(filter->pids.numbers, filter->pids.count, shown->pids[i]);
-	for (size_t i = 0; i < events->point_count; i++)
-		APPEND(filter->points, filter->point_count, events->points[i].text);
-	reading->filter_state.points_found = allocate(filter->point_count + 1, sizeof(bool));
-	filter->from = reading->input->info.from;
-	filter->until = reading->input->info.until;
-	filter->signals = shown->capture.signals;
-	filter->scheduling = all || events->scheduling;
-	filter->faults = all || events->faults;
-	if (events->named)
-		choose_calls(reading);
-	filter->marks = events->marks || shown->spans.pair_count;
-}
-
-static void warn_of_absence(const struct reading *reading, const char *what)
-{
-	struct error warning;
-
-	error_set(&warning, "%s has no %s", reading->file.name, what);
-	warn(&warning);
+	*chosen = reading->input->info;
+	chosen->has_faults &= reading->filter.faults;
+	chosen->has_calls &= call_set_has_any(calls, 0, CALL_SLOTS);
+	chosen->has_all_calls &= !memchr(calls, false, URING_FIRST_SLOT);
+	return chosen;
 }
 
 static u64 first_time(const struct buffer *batch)
@@ -171,15 +134,13 @@ static void find_start(struct input *input, struct buffer *records)
 static bool open_input(struct reading *reading, struct error *error)
 {
 	const struct reading_options *options = reading->options;
+	const struct event_options *events = &reading->consumer->plan->events;
 	bool perf_alone = access("trace.data", F_OK) && !access("perf.data", F_OK);
+	const char *usual = perf_alone ? "perf.data" : "trace.data";
 
 	reading->file.warn = warn;
 	reading->file.wishes = options->perf;
-	reading->input = input_open(&reading->file,
-				    options->input
-					    ?: perf_alone ? "perf.data"
-							  : "trace.data",
-				    error);
+	reading->input = input_open(&reading->file, options->input ?: usual, error);
 	if (!reading->input)
 		return false;
 
@@ -191,41 +152,34 @@ static bool open_input(struct reading *reading, struct error *error)
 		input->skip_to(input, input->info.from);
 	if (reading->file.size)
 		input = reading->input = read_ahead(input);
-	if (options->shown->events.scheduling && !input->info.has_scheduling)
-		warn_of_absence(reading, "scheduling; record without -e, or with -e sched");
-	if (options->shown->events.faults && !input->info.has_faults)
-		warn_of_absence(reading, "page faults; record without -e, or with -e faults");
+	if (events->scheduling && !input->info.has_scheduling)
+		print_message("warning: %s has no scheduling; record without -e, or with -e sched",
+			      reading->file.name);
+	if (events->faults && !input->info.has_faults)
+		print_message(
+			"warning: %s has no page faults; record without -e, or with -e faults",
+			reading->file.name);
 	return true;
 }
 
 static bool start(struct reading *reading, struct error *error)
 {
-	struct reading_options *options = reading->options;
 	struct consumer *consumer = reading->consumer;
+	struct event_filter_options *filter = &reading->filter;
 
 	if (!open_input(reading, error))
 		return false;
-	settle_filter(reading);
-	options->shown->text.quiet |= QUIET_PATH_RESOLUTION;
-	add_real_paths(options->shown);
-	reading->catalog = catalog_for(options, reading->input);
-	consumer->decoder = catalog_decoder(reading->catalog);
-	reading->sink = consumer->open(consumer, &reading->input->info, error);
-	if (!reading->sink)
-		return false;
-	reading->sink =
-		call_filter_new(&options->shown->filter, &reading->limit_reached, reading->sink);
-	reading->sink = event_filter_new(&options->filter, &reading->filter_state, reading->sink);
-
-	struct sink *spans = spans_new(&options->shown->spans, reading->sink, error);
-
-	if (!spans)
-		return false;
-	reading->sink = spans;
-	consumer->timeline =
-		timeline_new(consumer->decoder, reading->input->info.has_scheduling, reading->sink);
-	reading->began = !options->filter.from;
-	return true;
+	filter->from = reading->input->info.from;
+	filter->until = reading->input->info.until;
+	reading->began = !filter->from;
+	consumer->choice = filter;
+	consumer->choice_state.points_found = allocate(filter->point_count + 1, sizeof(bool));
+	if (consumer->plan->events.named)
+		choose_calls(reading);
+	consumer->info =
+		reading->options->aggregates ? choose_info(reading) : &reading->input->info;
+	consumer->catalog = catalog_for(consumer->plan, reading->input);
+	return consumer_open(consumer, error);
 }
 
 /* Returns false once a limit is passed. */
@@ -250,14 +204,14 @@ static bool play_one_by_one(struct reading *reading, const struct buffer *batch)
 		const struct record *record = (const struct record *)(batch->bytes + done);
 		u64 time = record->kind == RECORD_DEFINITION ? 0 : record->time;
 
-		if (!reading->began && time >= options->filter.from) {
-			timeline_begin_anew(timeline, options->filter.from,
+		if (!reading->began && time >= reading->filter.from) {
+			timeline_begin_anew(timeline, reading->filter.from,
 					    !options->finishes_calls);
 			reading->began = true;
 		}
-		if (time > options->filter.until &&
-		    !(options->finishes_calls && reading->filter_state.running_calls)) {
-			timeline_advance(timeline, options->filter.until);
+		if (time > reading->filter.until &&
+		    !(options->finishes_calls && reading->consumer->choice_state.running_calls)) {
+			timeline_advance(timeline, reading->filter.until);
 			return false;
 		}
 		if (!play_records(reading, record, record->size))
@@ -270,11 +224,12 @@ static bool play_one_by_one(struct reading *reading, const struct buffer *batch)
 static void play(struct reading *reading)
 {
 	struct input *input = reading->input;
+	struct sink *sink = reading->consumer->sink;
 	struct buffer batch = reading->first_batch;
 	struct status_line status;
 
 	reading->first_batch = (struct buffer){ 0 };
-	status_line_init(&status, reading->options->shows_progress);
+	status_line_init(&status, reading->options->aggregates);
 	do {
 		if (reading->options->times || batch.size > CHECK_DISTANCE
 			    ? !play_one_by_one(reading, &batch)
@@ -285,7 +240,7 @@ static void play(struct reading *reading)
 					 input->position * 100 / reading->file.size);
 		else
 			status_line_show(&status, "reading: %s", size_text(input->position).text);
-	} while (reading->sink->flush(reading->sink) && input->next(input, &batch));
+	} while (sink->flush(sink) && input->next(input, &batch));
 	status_line_clear(&status);
 	buffer_free(&batch);
 	timeline_finish(reading->consumer->timeline);
@@ -293,19 +248,16 @@ static void play(struct reading *reading)
 
 static void report_what_is_missing(const struct reading *reading)
 {
-	const struct event_filter_options *filter = &reading->options->filter;
+	const struct event_filter_options *filter = &reading->filter;
 	struct loss_totals lost = timeline_losses(reading->consumer->timeline);
 	const struct warnings *warnings = timeline_warnings(reading->consumer->timeline);
 	const char *cause = warnings->by_topic[LOSS_CAUSE_TOPIC];
 
 	for (size_t i = 0; i < filter->point_count; i++) {
-		char *what =
-			format_string("chosen event called '%s'; 'spoor summary' has the names",
-				      filter->points[i]);
-
-		if (!reading->filter_state.points_found[i])
-			warn_of_absence(reading, what);
-		free(what);
+		if (!reading->consumer->choice_state.points_found[i])
+			print_message(
+				"warning: %s has no chosen event called '%s'; 'spoor summary' has the names",
+				reading->file.name, filter->points[i]);
 	}
 	warnings_print(warnings, "spoor: warning: ");
 	if (lost.events)
@@ -313,40 +265,28 @@ static void report_what_is_missing(const struct reading *reading)
 			lost.events == 1 ? " was" : "s were", cause ? " " : "", cause ?: "");
 }
 
-static void free_filter(struct event_filter_options *filter)
+int run_reading(struct consumer *consumer)
 {
-	number_set_free(&filter->pids);
-	number_set_free(&filter->tids);
-	number_set_free(&filter->cpus);
-	free(filter->comms);
-	free(filter->points);
-}
-
-int run_reading(struct reading_options *options, struct consumer *consumer)
-{
-	struct reading reading = { options, consumer, .file.fd = -1 };
+	const struct reading_options *options = &consumer->plan->reading;
+	struct reading reading = { options, consumer, .file.fd = -1, .filter = options->filter };
 	struct error error;
-	bool ok = start(&reading, &error) || !report_error(&error);
+	bool ok = start(&reading, &error) || report_error(&error);
 
 	signal(SIGPIPE, SIG_IGN);
 	if (ok)
 		play(&reading);
-	ok = close_consumer(consumer, reading.sink) && ok;
+	ok &= consumer_close(consumer);
 	if (ok)
 		report_what_is_missing(&reading);
-	if (reading.excess) {
-		error_set(&error, "the rest of %s is refused: %s; record less at a time",
-			  reading.file.name, reading.excess);
-		ok = !report_error(&error);
-	}
+	if (reading.excess)
+		print_message("the rest of %s is refused: %s; record less at a time",
+			      reading.file.name, reading.excess);
 	if (reading.input && !reading.input->close(reading.input, &error))
-		ok = !report_error(&error);
+		ok = report_error(&error);
 	if (reading.file.fd >= 0)
 		close(reading.file.fd);
-	timeline_free(consumer->timeline);
-	catalog_free(reading.catalog);
+	consumer_free(consumer);
 	buffer_free(&reading.first_batch);
-	free(reading.filter_state.points_found);
-	free_filter(&options->filter);
-	return !ok;
+	free(consumer->choice_state.points_found);
+	return !ok || reading.excess;
 }

@@ -1,8 +1,7 @@
 /* A live run: starts the targets and the capture, feeds a consumer, and ends as the command did. */
 #pragma once
 
-#include "cmd/options/trace_options.h"
 #include "cmd/run/consumer.h"
 
 /* Reports its own errors, and returns spoor's exit status or dies of the command's signal. */
-int run_session(struct trace_options *options, struct consumer *consumer);
+int run_session(struct consumer *consumer);

@@ -11,7 +11,7 @@ static bool choose_sampling(const struct point_requests *requests, struct sampli
 			    struct error *error)
 {
 	const char *text = requests->all->text;
-	u64 frequency = requests->options->events.frequency ?: DEFAULT_FREQUENCY;
+	u64 frequency = requests->events->frequency ?: DEFAULT_FREQUENCY;
 	u64 limit = sampler_frequency_limit();
 
 	*sampling = (struct sampling){ NS_PER_SECOND / frequency, !strcmp(text, "cpu-clock:k"),
@@ -46,10 +46,9 @@ bool add_clock(const struct point_requests *requests, struct error *error)
 	if (ok) {
 		u32 id = point_engine_define(requests->engine, point);
 
-		add_point_source(requests,
-				 sampler_new(sampling, add_planned_site(requests, id, &plan)));
+		add_source(requests->capture,
+			   sampler_new(sampling, add_planned_site(requests, id, &plan)));
 	}
-	requests->options->stacks.names_places = true;
 	point_plan_free(&plan);
 	point_free(point);
 	return ok;

@@ -1,6 +1,7 @@
 /* -e kprobe:... */
 #include <bpf/btf.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "capture/points/kprobes.h"
@@ -54,12 +55,12 @@ static void add_probes(const struct point_requests *requests, struct source *sou
 
 bool add_kernel_probes(const struct point_requests *requests, struct error *error)
 {
-	const struct trace_options *options = requests->options;
 	struct source *source = kprobes_new(requests->engine);
 	struct kernel_request request = {
-		running_kernel_new(options->events.vmlinux),
-		.source_folder = options->events.source_folder,
-		.string_limit = probe_string_limit(options),
+		running_kernel_new(requests->events->vmlinux),
+		.source_folder = requests->events->source_folder,
+		/* -s can only raise it: a probe names the very strings that are wanted. */
+		.string_limit = MAX(requests->events->string_limit, POINT_STRING_LIMIT),
 		.takes_program = takes_program,
 		.lacks_kprobes = !kernel_has_kprobes(),
 	};
@@ -70,7 +71,7 @@ bool add_kernel_probes(const struct point_requests *requests, struct error *erro
 			     ? "not permitted to probe the kernel; run spoor as root (sudo)"
 			     : "this kernel allows neither kprobes nor fentry, so its functions cannot be probed; tracepoints work ('spoor list tracepoint')");
 
-	add_point_source(requests, source);
+	add_source(requests->capture, source);
 	for (size_t i = 0; ok && i < requests->count; i++) {
 		struct spec *spec = spec_parse(requests->all[i].text, error);
 		struct kernel_probes probes = { 0 };

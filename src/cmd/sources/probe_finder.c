@@ -2,14 +2,13 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "capture/points/vector_saver.h"
-#include "cmd/commands.h"
+#include "cmd/messages.h"
 #include "probe/usdt/usdt.h"
 #include "symbol/code/exits.h"
 #include "symbol/code/machine_code.h"
@@ -18,9 +17,10 @@
 /* Debuggers stop in this empty function, which the loader calls as its list of files changes. */
 #define LOADER_HOOK "_dl_debug_state"
 
-struct deed {
-	u64 file;	  /* its number */
-	const void *wish; /* or the finder, for a loader; or NULL, for a return address */
+/* The key of something that has been done to a file. */
+struct done_key {
+	u64 file;	   /* its number */
+	const void *probe; /* or the finder, for a loader; or NULL, for a return address */
 	u64 offset;
 	u64 site;
 };
@@ -33,15 +33,6 @@ static struct probe_finder *finder_of(struct uprobe_finder *finder)
 static struct probed_file *file_of(struct probe_finder *finder, const struct binary *binary)
 {
 	return uprobes_file(finder->uprobes, binary_descriptor(binary), binary_path(binary));
-}
-
-static bool is_done(const struct probe_finder *finder, const struct deed *deed)
-{
-	for (size_t i = 0; i < finder->deed_count; i++) {
-		if (!memcmp(&finder->deeds[i], deed, sizeof(*deed)))
-			return true;
-	}
-	return false;
 }
 
 static void add_breakpoint(struct probe_finder *finder, struct probed_file *file,
@@ -76,70 +67,67 @@ static bool install(struct probe_finder *finder, struct probed_file *file,
 
 static void warn(const char *text)
 {
-	struct error safe;
-
-	error_set(&safe, "%s", text);
-	report_error(&safe);
+	print_message("%s", text);
 }
 
-static bool has_match(struct wish *wish, const struct usdt_notes *notes)
+static bool has_match(struct user_probe *probe, const struct usdt_notes *notes)
 {
-	const char *provider = wish->spec->group.text;
+	const char *provider = probe->spec->group.text;
 
 	for (const struct usdt_note *note = notes->items; note < notes->items + notes->count;
 	     note++) {
-		if (usdt_matches(wish->spec, note))
+		if (usdt_matches(probe->spec, note))
 			return true;
 		if (provider && fnmatch(provider, note->provider, 0)) {
-			suggestions_consider(&wish->near_providers, note->provider);
+			suggestions_consider(&probe->near_providers, note->provider);
 		} else {
-			wish->provider_seen = true;
-			suggestions_consider(&wish->near_names, note->name);
+			probe->provider_seen = true;
+			suggestions_consider(&probe->near_names, note->name);
 		}
 	}
 	return false;
 }
 
-static bool resolve(struct probe_finder *finder, struct wish *wish, struct binary *binary,
+static bool resolve(struct probe_finder *finder, struct user_probe *probe, struct binary *binary,
 		    struct resolved_probes *probes, struct error *error)
 {
-	if (wish->spec->kind != SPEC_USDT) {
+	if (probe->spec->kind != SPEC_USDT) {
 		uprobes_take_time(finder->uprobes);
-		return probe_sites_resolve(probes, binary, &wish->request, error);
+		return probe_sites_resolve(probes, binary, &probe->request, error);
 	}
 
 	struct usdt_notes notes = usdt_notes_of(binary);
 	bool ok = true;
 
-	if (has_match(wish, &notes)) {
+	if (has_match(probe, &notes)) {
 		uprobes_take_time(finder->uprobes);
-		ok = usdt_resolve(probes, binary, &notes, &wish->request, error);
-	} else if (wish->spec->binary.text) {
-		ok = explain_missing_usdt(wish, binary_path(binary), error);
+		ok = usdt_resolve(probes, binary, &notes, &probe->request, error);
+	} else if (probe->spec->binary.text) {
+		ok = explain_missing_usdt(probe, binary_path(binary), error);
 	}
 	free(notes.items);
 	return ok;
 }
 
-bool grant_wish(struct probe_finder *finder, struct wish *wish, struct binary *binary,
-		struct error *error)
+bool probe_binary(struct probe_finder *finder, struct user_probe *probe, struct binary *binary,
+		  struct error *error)
 {
 	struct probed_file *file = file_of(finder, binary);
-	struct deed deed = { file->number, wish };
+	struct done_key key = { file->number, probe };
 	struct resolved_probes probes = { 0 };
 
-	if (is_done(finder, &deed))
+	if (name_table_find(&finder->done, &key, sizeof(key)))
 		return true;
 
-	bool ok = resolve(finder, wish, binary, &probes, error);
+	bool ok = resolve(finder, probe, binary, &probes, error);
 
 	for (size_t i = 0; ok && i < probes.warning_count; i++)
 		warn(probes.warnings[i]);
 	for (size_t i = 0; ok && i < probes.count; i++)
 		ok = install(finder, file, &probes.items[i], error);
 	if (ok && probes.count) {
-		wish->found = true;
-		APPEND(finder->deeds, finder->deed_count, deed);
+		probe->found = true;
+		name_table_row(&finder->done, &key, sizeof(key));
 	}
 	resolved_probes_free(&probes);
 	return ok;
@@ -154,12 +142,12 @@ static bool leads_to(const char *name, int fd)
 	       named.st_ino == opened.st_ino;
 }
 
-static bool is_meant(const struct wish *wish, const char *path, int fd)
+static bool is_meant(const struct user_probe *probe, const char *path, int fd)
 {
-	const char *name = wish->spec->binary.text;
+	const char *name = probe->spec->binary.text;
 
-	if (wish->path)
-		return !strcmp(wish->path, path) || leads_to(name, fd);
+	if (probe->path)
+		return !strcmp(probe->path, path) || leads_to(name, fd);
 	return !name || library_is_called(path, name);
 }
 
@@ -171,10 +159,10 @@ static bool is_loader(const struct probe_finder *finder, const char *path)
 static void watch_loader(struct probe_finder *finder, struct binary *binary)
 {
 	struct probed_file *file = file_of(finder, binary);
-	struct deed deed = { file->number, finder };
+	struct done_key key = { file->number, finder };
 	struct breakpoint breakpoint;
 
-	if (is_done(finder, &deed))
+	if (name_table_find(&finder->done, &key, sizeof(key)))
 		return;
 	uprobes_take_time(finder->uprobes);
 
@@ -184,24 +172,20 @@ static void watch_loader(struct probe_finder *finder, struct binary *binary)
 		return;
 	breakpoint.cookie.kind = UPROBE_LOADER;
 	add_breakpoint(finder, file, &breakpoint);
-	APPEND(finder->deeds, finder->deed_count, deed);
+	name_table_row(&finder->done, &key, sizeof(key));
 }
 
 /* Once the probe is in one file, or the target runs, it is too late to refuse it. */
-static void note_failure(struct probe_finder *finder, struct wish *wish, const char *path)
+static void note_failure(struct probe_finder *finder, struct user_probe *probe, const char *path)
 {
-	wish->failed = true;
-	if (!finder->running && !wish->found)
+	probe->failed = true;
+	if (!finder->running && !probe->found)
 		return;
-
-	char *text = format_string("%s gets no probe from '%s':", path, wish->spec->text);
-
-	warn(text);
-	report_error(&wish->failure);
+	print_message("%s gets no probe from '%s':", path, probe->spec->text);
+	report_error(&probe->failure);
 	if (finder->running)
 		uprobes_note_miss(finder->uprobes, "%s gets no probe from '%s'", path,
-				  wish->spec->text);
-	free(text);
+				  probe->spec->text);
 }
 
 static struct binary *open_mapped(int fd, const char *path, pid_t tid)
@@ -217,19 +201,20 @@ static struct binary *open_mapped(int fd, const char *path, pid_t tid)
 
 static void offer(struct probe_finder *finder, int fd, const char *path, pid_t tid)
 {
-	struct wish *end = finder->wishes + finder->wish_count;
+	struct user_probe *end = finder->probes + finder->probe_count;
 	bool wanted = is_loader(finder, path);
 
-	for (struct wish *wish = finder->wishes; wish < end; wish++)
-		wanted |= is_meant(wish, path, fd);
+	for (struct user_probe *probe = finder->probes; probe < end; probe++)
+		wanted |= is_meant(probe, path, fd);
 
 	struct binary *binary = wanted ? open_mapped(fd, path, tid) : NULL;
 
 	if (!binary)
 		return;
-	for (struct wish *wish = finder->wishes; wish < end; wish++) {
-		if (is_meant(wish, path, fd) && !grant_wish(finder, wish, binary, &wish->failure))
-			note_failure(finder, wish, path);
+	for (struct user_probe *probe = finder->probes; probe < end; probe++) {
+		if (is_meant(probe, path, fd) &&
+		    !probe_binary(finder, probe, binary, &probe->failure))
+			note_failure(finder, probe, path);
 	}
 	if (is_loader(finder, path))
 		watch_loader(finder, binary);
@@ -252,9 +237,9 @@ static void file_found(struct uprobe_finder *base, const struct image *image, in
 
 	if (fd >= 0)
 		return offer(finder, fd, image->path, image->tid);
-	for (struct wish *wish = finder->wishes; wish < finder->wishes + finder->wish_count;
-	     wish++) {
-		if (wish->spec->binary.text && is_meant(wish, image->path, fd))
+	for (struct user_probe *probe = finder->probes;
+	     probe < finder->probes + finder->probe_count; probe++) {
+		if (probe->spec->binary.text && is_meant(probe, image->path, fd))
 			uprobes_note_miss(
 				finder->uprobes,
 				"process %d ran a %s that was gone before spoor could open it",
@@ -277,10 +262,10 @@ static bool probe_in_caller(struct probe_finder *finder, struct binary *binary, 
 
 static bool probe_caller(struct probe_finder *finder, struct binary *binary, u64 offset, u32 site)
 {
-	struct deed deed = { file_of(finder, binary)->number, NULL, offset, site };
+	struct done_key key = { file_of(finder, binary)->number, NULL, offset, site };
 	uint64_t address;
 
-	if (is_done(finder, &deed))
+	if (name_table_find(&finder->done, &key, sizeof(key)))
 		return true;
 	if (!binary_address_of(binary, offset, &address) || !follows_call(binary, address) ||
 	    !probe_in_caller(finder, binary, address, UPROBE_RESUMPTION, site))
@@ -288,7 +273,7 @@ static bool probe_caller(struct probe_finder *finder, struct binary *binary, u64
 	for (struct full_instruction jump = { 0 }; next_jump_to(binary, address, &jump);)
 		probe_in_caller(finder, binary, jump.address, UPROBE_BYPASS, site);
 
-	APPEND(finder->deeds, finder->deed_count, deed);
+	name_table_row(&finder->done, &key, sizeof(key));
 	return true;
 }
 
@@ -305,21 +290,16 @@ static bool caller_seen(struct uprobe_finder *finder, const struct image *image,
 static bool ready(struct uprobe_finder *base, struct error *error)
 {
 	struct probe_finder *finder = finder_of(base);
-	struct wish *end = finder->wishes + finder->wish_count;
+	struct user_probe *end = finder->probes + finder->probe_count;
 
-	for (struct wish *wish = finder->wishes; wish < end; wish++) {
-		if (!wish->found && !wish_may_come_true(wish))
-			return explain_unmet_wish(wish, finder->searched, error);
+	for (struct user_probe *probe = finder->probes; probe < end; probe++) {
+		if (!probe->found && !probe_may_resolve_later(probe))
+			return explain_unresolved_probe(probe, finder->searched, error);
 	}
-	for (struct wish *wish = finder->wishes; wish < end; wish++) {
-		if (wish->found)
-			continue;
-
-		char *text = format_string("waiting for the target to load a file with '%s'",
-					   wish->spec->text);
-
-		warn(text);
-		free(text);
+	for (struct user_probe *probe = finder->probes; probe < end; probe++) {
+		if (!probe->found)
+			print_message("waiting for the target to load a file with '%s'",
+				      probe->spec->text);
 	}
 	finder->running = true;
 	return true;
@@ -329,11 +309,12 @@ static bool check(struct uprobe_finder *base, struct error *error)
 {
 	struct probe_finder *finder = finder_of(base);
 
-	for (struct wish *wish = finder->wishes; wish < finder->wishes + finder->wish_count;
-	     wish++) {
-		if (!wish->found)
-			return wish->failed ? FAIL(error, "'%s' was never armed", wish->spec->text)
-					    : explain_unmet_wish(wish, finder->searched, error);
+	for (struct user_probe *probe = finder->probes;
+	     probe < finder->probes + finder->probe_count; probe++) {
+		if (!probe->found)
+			return probe->failed
+				       ? FAIL(error, "'%s' was never armed", probe->spec->text)
+				       : explain_unresolved_probe(probe, finder->searched, error);
 	}
 	return true;
 }
@@ -342,12 +323,12 @@ static void free_finder(struct uprobe_finder *base)
 {
 	struct probe_finder *finder = finder_of(base);
 
-	for (size_t i = 0; i < finder->wish_count; i++) {
-		spec_free(finder->wishes[i].spec);
-		free(finder->wishes[i].path);
+	for (size_t i = 0; i < finder->probe_count; i++) {
+		spec_free(finder->probes[i].spec);
+		free(finder->probes[i].path);
 	}
-	free(finder->wishes);
-	free(finder->deeds);
+	free(finder->probes);
+	name_table_free(&finder->done, NULL);
 	free(finder);
 }
 
@@ -358,5 +339,6 @@ struct probe_finder *probe_finder_new(struct point_engine *engine)
 	finder->finder =
 		(struct uprobe_finder){ file_found, ready, caller_seen, warn, check, free_finder };
 	finder->engine = engine;
+	finder->done.row_size = sizeof(struct named);
 	return finder;
 }

@@ -1,12 +1,13 @@
 /* Gives each file that the targets run the user probes that are meant for it. */
 #pragma once
 
+#include "base/name_table.h"
 #include "capture/points/point_engine.h"
 #include "capture/uprobes/uprobes.h"
 #include "probe/sites.h"
 
 /* One -e. */
-struct wish {
+struct user_probe {
 	struct spec *spec;
 	struct probe_request request;
 	char *path; /* if the binary was named by one */
@@ -26,30 +27,29 @@ struct probe_finder {
 	struct uprobes *uprobes;
 	struct point_engine *engine;
 	struct source *vector_saver;
-	struct wish *wishes;
-	size_t wish_count;
+	struct user_probe *probes;
+	size_t probe_count;
 	bool watches_loaders; /* as threads cannot wait where they map a file */
 	const char *searched; /* completes "no such probe in " */
 	bool running;
 
 	/* Each thing is done once to a file, by whatever path it is reached. */
-	struct deed *deeds;
-	size_t deed_count;
+	struct name_table done;
 };
 
-/* It owns the wishes that are added to it. */
+/* It owns the probes that are added to it. */
 struct probe_finder *probe_finder_new(struct point_engine *engine);
 
 /* Probes a binary that the user has named. */
-bool grant_wish(struct probe_finder *finder, struct wish *wish, struct binary *binary,
-		struct error *error);
+bool probe_binary(struct probe_finder *finder, struct user_probe *probe, struct binary *binary,
+		  struct error *error);
 
-/* Probes a file with whatever is meant for it. Failures are kept in the wishes. */
+/* Probes a file with whatever is meant for it. Failures are kept in the probes. */
 void offer_file(struct probe_finder *finder, const char *path);
 
-/* In cmd/sources/unmet_wishes.c. These return false. */
-bool explain_missing_usdt(struct wish *wish, const char *where, struct error *error);
-bool explain_unmet_wish(struct wish *wish, const char *where, struct error *error);
+/* In cmd/sources/unresolved_probes.c. These return false. */
+bool explain_missing_usdt(struct user_probe *probe, const char *where, struct error *error);
+bool explain_unresolved_probe(struct user_probe *probe, const char *where, struct error *error);
 
 /* Whether what it lacks may well be in a file that is yet to be loaded. */
-bool wish_may_come_true(struct wish *wish);
+bool probe_may_resolve_later(struct user_probe *probe);

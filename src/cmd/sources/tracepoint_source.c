@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "capture/bpf/preemption.h"
 #include "capture/points/tracefs.h"
 #include "capture/points/tracepoints.h"
@@ -195,7 +194,7 @@ bool add_tracepoints(const struct point_requests *requests, struct error *error)
 	struct choice choice = { requests, tracefs, tracepoints_new(requests->engine, tracefs) };
 	bool ok = tracefs_list(tracefs, &names, error) && all_match(requests, &names, error);
 
-	add_point_source(requests, choice.source);
+	add_source(requests->capture, choice.source);
 	for (size_t end = 0; end < ARRAY_SIZE(call_ends); end++)
 		choice.bundles[end] = count_named(requests, &names, call_ends[end].prefix) >
 				      (hooks_are_preemptible() ? 0 : SEPARATE_CALL_LIMIT);

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/memory.h"
 #include "capture/bpf/features.h"
 #include "capture/images/target_threads.h"
 #include "capture/points/vector_saver.h"
@@ -13,24 +12,23 @@
 #include "symbol/elf/dependencies.h"
 #include "symbol/elf/library.h"
 
-static bool add_wish(struct probe_finder *finder, const struct point_requests *requests,
-		     const struct point_request *request, struct error *error)
+static bool add_user_probe(struct probe_finder *finder, const struct point_requests *requests,
+			   const struct point_request *request, struct error *error)
 {
-	const struct trace_options *options = requests->options;
 	struct spec *spec = spec_parse(request->text, error);
 
 	if (!spec)
 		return false;
 
-	struct wish wish = {
+	struct user_probe probe = {
 		.spec = spec,
-		.request = { spec, request->filter, options->events.source_folder,
-			     options->string_limit_given ? options->catalog.string_limit : 0 },
+		.request = { spec, request->filter, requests->events->source_folder,
+			     requests->events->string_limit },
 		.near_names.typed = spec->name.text,
 		.near_providers.typed = spec->group.text,
 	};
 
-	APPEND(finder->wishes, finder->wish_count, wish);
+	APPEND(finder->probes, finder->probe_count, probe);
 	return spec->kind != SPEC_USDT || usdt_check_arguments(spec, error);
 }
 
@@ -51,9 +49,9 @@ static struct binary *open_named(const char *name, const struct library_search *
 	return binary;
 }
 
-static bool names_binary(const struct wish *wish, const char *name)
+static bool names_binary(const struct user_probe *probe, const char *name)
 {
-	return wish->spec->binary.text && !strcmp(wish->spec->binary.text, name);
+	return probe->spec->binary.text && !strcmp(probe->spec->binary.text, name);
 }
 
 /* As /proc would show it, although it is not there. The caller frees it. */
@@ -75,10 +73,10 @@ static char *path_of_deleted(const char *name)
 }
 
 /*
- * Takes all the wishes for the first one's binary, whose debug information is slow to read. The
+ * Takes all the probes for the first one's binary, whose debug information is slow to read. The
  * targets may have a file of a short name, or load one later; or run one that has been deleted.
  */
-static bool probe_named_binary(struct probe_finder *finder, struct wish *first,
+static bool probe_named_binary(struct probe_finder *finder, struct user_probe *first,
 			       const struct library_search *search, bool has_running_targets,
 			       struct error *error)
 {
@@ -95,15 +93,16 @@ static bool probe_named_binary(struct probe_finder *finder, struct wish *first,
 		free(path);
 		path = format_string("%s", binary_path(binary));
 	}
-	for (struct wish *wish = first; ok && wish < finder->wishes + finder->wish_count; wish++) {
-		if (!names_binary(wish, name))
+	for (struct user_probe *probe = first; ok && probe < finder->probes + finder->probe_count;
+	     probe++) {
+		if (!names_binary(probe, name))
 			continue;
-		wish->tried = true;
-		wish->path = is_path ? format_string("%s", path) : NULL;
-		wish->failed = is_deleted;
+		probe->tried = true;
+		probe->path = is_path ? format_string("%s", path) : NULL;
+		probe->failed = is_deleted;
 		if (is_deleted)
-			wish->failure = *error;
-		ok = !binary || grant_wish(finder, wish, binary, error);
+			probe->failure = *error;
+		ok = !binary || probe_binary(finder, probe, binary, error);
 	}
 	binary_close(binary);
 	free(path);
@@ -124,33 +123,34 @@ static pid_t first_in_container(const pid_t *tids, size_t count)
 }
 
 /* The target among whose files names are looked up, or 0. */
-static pid_t representative(const struct trace_options *options)
+static pid_t representative(const struct target_options *target, const char *cgroup)
 {
-	if (options->pid_count)
-		return first_in_container(options->pids, options->pid_count) ?: options->pids[0];
-	if (!options->capture.cgroup)
+	if (target->pid_count)
+		return first_in_container(target->pids, target->pid_count) ?: target->pids[0];
+	if (!cgroup)
 		return 0;
 
-	struct thread_list members = cgroup_threads(options->capture.cgroup);
+	struct thread_list members = cgroup_threads(cgroup);
 	pid_t tid = first_in_container(members.tids, members.count);
 
 	free(members.tids);
 	return tid;
 }
 
-static bool probe_named_binaries(struct probe_finder *finder, const struct trace_options *options,
+static bool probe_named_binaries(struct probe_finder *finder, const struct point_requests *requests,
 				 const char *program, struct error *error)
 {
-	pid_t pid = representative(options);
+	pid_t pid = representative(requests->target, requests->capture->cgroup);
 	char *root = pid ? foreign_root_of(pid) : NULL;
 	struct library_search search = { root, pid, program };
-	bool has_running_targets = options->pid_count || options->capture.scope != SCOPE_THREADS;
+	bool has_running_targets =
+		requests->target->pid_count || requests->capture->scope != SCOPE_THREADS;
 	bool ok = true;
 
-	for (struct wish *wish = finder->wishes; ok && wish < finder->wishes + finder->wish_count;
-	     wish++) {
-		if (wish->spec->binary.text && !wish->tried)
-			ok = probe_named_binary(finder, wish, &search, has_running_targets, error);
+	for (struct user_probe *probe = finder->probes;
+	     ok && probe < finder->probes + finder->probe_count; probe++) {
+		if (probe->spec->binary.text && !probe->tried)
+			ok = probe_named_binary(finder, probe, &search, has_running_targets, error);
 	}
 	free(root);
 	return ok;
@@ -165,8 +165,8 @@ static void offer_files(struct probe_finder *finder, struct path_list files)
 
 static bool has_only_paths(const struct probe_finder *finder)
 {
-	for (size_t i = 0; i < finder->wish_count; i++) {
-		if (!finder->wishes[i].path)
+	for (size_t i = 0; i < finder->probe_count; i++) {
+		if (!finder->probes[i].path)
 			return false;
 	}
 	return true;
@@ -174,26 +174,26 @@ static bool has_only_paths(const struct probe_finder *finder)
 
 static bool searches_everywhere(const struct probe_finder *finder)
 {
-	for (size_t i = 0; i < finder->wish_count; i++) {
-		if (!finder->wishes[i].spec->binary.text)
+	for (size_t i = 0; i < finder->probe_count; i++) {
+		if (!finder->probes[i].spec->binary.text)
 			return true;
 	}
 	return false;
 }
 
-static bool probe_known_files(struct probe_finder *finder, const struct trace_options *options,
+static bool probe_known_files(struct probe_finder *finder, const struct point_requests *requests,
 			      struct error *error)
 {
-	char *program = NULL;
+	char **argv = requests->target->command.argv, *program = NULL;
 
-	if (options->command.argv && !(program = command_find(options->command.argv[0], error)))
+	if (argv && !(program = command_find(argv[0], error)))
 		return false;
 
-	bool ok = probe_named_binaries(finder, options, program, error);
+	bool ok = probe_named_binaries(finder, requests, program, error);
 
 	if (ok && program && (finder->watches_loaders || !has_only_paths(finder)))
 		offer_files(finder, program_files(program));
-	if (ok && options->capture.scope == SCOPE_ALL && searches_everywhere(finder))
+	if (ok && requests->capture->scope == SCOPE_ALL && searches_everywhere(finder))
 		offer_files(finder, well_known_files());
 	free(program);
 	return ok;
@@ -201,25 +201,24 @@ static bool probe_known_files(struct probe_finder *finder, const struct trace_op
 
 bool add_user_probes(const struct point_requests *requests, struct error *error)
 {
-	struct trace_options *options = requests->options;
 	struct probe_finder *finder = probe_finder_new(requests->engine);
 
-	finder->searched = options->capture.scope == SCOPE_ALL
+	finder->searched = requests->capture->scope == SCOPE_ALL
 				   ? "the running programs"
 				   : "the target's program or libraries";
 	finder->watches_loaders = !hooks_may_sleep();
 	finder->vector_saver = vector_saver_new();
-	add_point_source(requests, finder->vector_saver);
-	finder->uprobes = uprobes_new(&finder->finder, images_of(&options->capture), options->pids,
-				      options->pid_count);
-	add_point_source(requests, uprobes_source(finder->uprobes));
+	add_source(requests->capture, finder->vector_saver);
+	finder->uprobes = uprobes_new(&finder->finder, images_of(requests->capture),
+				      requests->target->pids, requests->target->pid_count);
+	add_source(requests->capture, uprobes_source(finder->uprobes));
 
 	/* A breakpoint is in all of a process, and no hit is to go unseen. */
-	options->capture.follow = MAX(options->capture.follow, FOLLOW_THREADS);
+	requests->capture->follow = MAX(requests->capture->follow, FOLLOW_THREADS);
 
 	for (size_t i = 0; i < requests->count; i++) {
-		if (!add_wish(finder, requests, &requests->all[i], error))
+		if (!add_user_probe(finder, requests, &requests->all[i], error))
 			return false;
 	}
-	return probe_known_files(finder, options, error);
+	return probe_known_files(finder, requests, error);
 }

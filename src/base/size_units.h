@@ -1,0 +1,4 @@
+#pragma once
+
+#define KB 1024ULL
+#define MB (1024 * KB)

@@ -1,0 +1,211 @@
+#include "cmd/options/parser.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "base/nearest.h"
+#include "base/parse.h"
+#include "cmd/options/table.h"
+#include "cmd/options/values.h"
+
+struct spelling {
+	const char *text;
+	const struct option_row *row;
+};
+
+struct parser {
+	struct run_plan *plan;
+	char **words; /* those that are left */
+	struct error *error;
+	struct spelling *spellings; /* the subcommand's, then one without a row */
+	u8 repeats[UCHAR_MAX + 1];  /* of each letter */
+	size_t latest_points;
+};
+
+static struct spelling *spellings_of(struct run_plan *plan)
+{
+	struct spelling *all = NULL;
+	size_t count = 0;
+
+	for (const struct option_row *row = option_rows; row < option_rows + option_row_count;
+	     row++) {
+		bool is_offered =
+			row->subcommands & (plan->subcommand | UNLISTED(plan->subcommand));
+
+		if (!row->handler.take)
+			continue;
+		for (char **text = split_list(plan, row->spellings, "|, "); *text; text++) {
+			/* -tt is only -t twice. */
+			bool is_repeat = **text == '-' && (*text)[1] != '-' && (*text)[2];
+
+			if (**text && !is_repeat && (is_offered || **text != '-'))
+				ARENA_APPEND(&plan->arena, all, count,
+					     (struct spelling){ *text, row });
+		}
+	}
+	ARENA_APPEND(&plan->arena, all, count, (struct spelling){ 0 });
+	return all;
+}
+
+static bool needs_value(const struct option_row *row)
+{
+	return row->argument && (*row->argument != '[' || strchr(row->argument, ']')[1]);
+}
+
+static bool letter_takes_value(const struct option_row *row)
+{
+	return row->argument && strncmp(row->argument, "[=", 2) != 0;
+}
+
+static bool is_answered(const struct run_plan *plan)
+{
+	return plan->shows_help || plan->shows_version || plan->lists_options;
+}
+
+static bool call_handler(struct parser *parser, const struct option_row *row, const char *name,
+			 const char *value)
+{
+	return row->handler.take(&(struct given_option){ parser->plan, &row->handler, name, value,
+							 &parser->latest_points, parser->error });
+}
+
+/* The first `size` bytes of the text are the qualifier, and an equals sign follows. */
+static bool take_qualifier(struct parser *parser, const char *text, int size)
+{
+	struct arena *arena = &parser->plan->arena;
+	struct nearest nearest = { arena_format(arena, "%.*s=", size, text) };
+
+	for (const struct spelling *next = parser->spellings; next->row; next++) {
+		if (!strcmp(next->text, nearest.typed))
+			return call_handler(parser, next->row,
+					    arena_format(arena, "--%.*s", size, text),
+					    text + size + 1);
+		if (*next->text != '-')
+			nearest_consider(&nearest, next->text);
+	}
+	return FAIL(parser->error, "unknown qualifier '%s'; did you mean '%s'?", nearest.typed,
+		    nearest.name);
+}
+
+/* `value` is what the option's own word has, or NULL. */
+static bool take_option(struct parser *parser, const struct spelling *spelling, const char *word,
+			const char *value)
+{
+	const struct option_row *row = spelling->row;
+
+	if (!value && needs_value(row) && !(value = *parser->words++))
+		return FAIL(parser->error, "%s needs a value; see '%s --help'", word,
+			    parser->plan->name);
+	if (value && row->handler.has_qualifiers) {
+		int size = (int)strspn(value, "abcdefghijklmnopqrstuvwxyz-_");
+
+		if (value[size] == '=')
+			return take_qualifier(parser, value, size);
+	}
+	return call_handler(parser, row, spelling->text, value ?: row->implied[0]);
+}
+
+static const char *unknown_option_hint(const struct parser *parser)
+{
+	return parser->plan->script.file ? " (the script's own options go after --)" : "";
+}
+
+/* Any start of a name will do, unless it is also that of another option. */
+static bool take_long_option(struct parser *parser, const char *word)
+{
+	int size = (int)strcspn(word, "=");
+	struct nearest nearest = { arena_format(&parser->plan->arena, "%.*s", size, word) };
+	const struct spelling *found = NULL, *other = NULL;
+
+	for (const struct spelling *next = parser->spellings; next->row; next++) {
+		if (!strcmp(next->text, nearest.typed)) {
+			found = next;
+			other = NULL;
+			break;
+		}
+		if (!strncmp(next->text, word, size)) {
+			found = found ?: next;
+			other = other ?: next->row == found->row ? NULL : next;
+		}
+		if (!strncmp(next->text, "--", 2))
+			nearest_consider(&nearest, next->text);
+	}
+	if (!found)
+		return FAIL(parser->error, "unknown option '%s'; did you mean '%s'?%s",
+			    nearest.typed, nearest.name, unknown_option_hint(parser));
+	if (other)
+		return FAIL(parser->error, "ambiguous option '%s'; did you mean '%s' or '%s'?%s",
+			    nearest.typed, found->text, other->text, unknown_option_hint(parser));
+	if (word[size] && !found->row->argument)
+		return FAIL(parser->error, "'%s' takes no value; see '%s --help'", word,
+			    parser->plan->name);
+	return take_option(parser, found, word, word[size] ? word + size + 1 : NULL);
+}
+
+/* Where a letter has two rows, the 40 of -a40 or -a 40 is its value, but the f of -af is not. */
+static const struct spelling *find_letter(const struct parser *parser, const char *letter)
+{
+	const struct spelling *found = NULL;
+	uint64_t number;
+	bool has_number =
+		letter[1] ? !isalpha((unsigned char)letter[1])
+			  : *parser->words && parse_unsigned(*parser->words, INT_MAX, &number);
+
+	for (const struct spelling *next = parser->spellings; next->row; next++) {
+		if (!strcmp(next->text, (char[]){ '-', *letter, '\0' }) &&
+		    (!found || needs_value(next->row) == has_number))
+			found = next;
+	}
+	return found;
+}
+
+static bool take_letters(struct parser *parser, const char *word)
+{
+	for (const char *letter = word + 1; *letter && !is_answered(parser->plan); letter++) {
+		const struct spelling *found = find_letter(parser, letter);
+		u8 *repeats = &parser->repeats[(unsigned char)*letter];
+
+		if (!found)
+			return FAIL(parser->error, "unknown option '-%c'; see '%s --help'%s",
+				    *letter, parser->plan->name, unknown_option_hint(parser));
+		if (letter_takes_value(found->row))
+			return take_option(parser, found, word, letter[1] ? letter + 1 : NULL);
+		if (!take_option(parser, found, word, found->row->implied[*repeats]))
+			return false;
+		if (*repeats + 1U < ARRAY_SIZE(found->row->implied) &&
+		    found->row->implied[*repeats + 1])
+			++*repeats;
+	}
+	return true;
+}
+
+bool parse_options(struct run_plan *plan, char **words, struct error *error)
+{
+	struct parser parser = { plan, words, error, spellings_of(plan) };
+	bool options_ended = false;
+
+	while (*parser.words && !is_answered(plan)) {
+		char *word = *parser.words++;
+
+		if (options_ended || *word != '-' || !word[1]) {
+			ARENA_APPEND(&plan->arena, plan->operands, plan->operand_count, word);
+			options_ended |= plan->subcommand & (TRACE | RECORD);
+		} else if (!strcmp(word, "--")) {
+			options_ended = true;
+		} else if (!(word[1] == '-' ? take_long_option : take_letters)(&parser, word)) {
+			return false;
+		}
+	}
+	plan->operands =
+		arena_extend(&plan->arena, plan->operands, plan->operand_count, sizeof(char *));
+	return true;
+}
+
+void list_options(struct run_plan *plan)
+{
+	for (const struct spelling *next = spellings_of(plan); next->row; next++) {
+		if (*next->text == '-')
+			puts(next->text);
+	}
+}

@@ -1,0 +1,142 @@
+#include "cmd/options/run_plan.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "cmd/messages.h"
+
+struct run_plan *run_plan_new(enum subcommand_bit subcommand)
+{
+	struct run_plan *plan = allocate(1, sizeof(*plan));
+
+	*plan = (struct run_plan){
+		subcommand,
+		.catalog = { .string_limit = 32, .capture_limit = 128 * KB },
+		.capture.signals = UINT64_MAX,
+		.filter.statuses = STATUS_ANY,
+		.output.format = subcommand == REPORT ? FORMAT_TIMED : FORMAT_STRACE,
+		.output.export_format = EXPORT_UNCHOSEN,
+		.text.result_column = 40,
+		.counts = { { COLUMN_PERCENT, COLUMN_TOTAL, COLUMN_AVERAGE, COLUMN_CALLS,
+			      COLUMN_ERRORS, COLUMN_NAME },
+			    .column_count = 6,
+			    .order = COLUMN_TOTAL },
+		.listing.abi = ABI_NATIVE,
+	};
+	call_set_fill(&plan->catalog.traced, true);
+	call_set_fill(&plan->catalog.abbreviated, true);
+	call_set_fill(&plan->catalog.followed, true);
+	return plan;
+}
+
+void run_plan_free(struct run_plan *plan)
+{
+	number_set_free(&plan->filter.descriptors);
+	number_set_free(&plan->text.dumped_reads);
+	number_set_free(&plan->text.dumped_writes);
+	arena_free(&plan->arena);
+	free(plan);
+}
+
+/* For -P: a call names a file either as the user did, or through a descriptor, by its real path. */
+static void add_real_paths(struct run_plan *plan, bool quietly)
+{
+	struct call_filter_options *filter = &plan->filter;
+
+	for (size_t i = 0, given = filter->path_count; i < given; i++) {
+		const char *path = filter->paths[i];
+		char *real = realpath(path, NULL);
+
+		if (real && strcmp(real, path) != 0) {
+			if (!quietly)
+				print_message("Requested path \"%s\" resolved into \"%s\"", path,
+					      real);
+			ARENA_APPEND(&plan->arena, filter->paths, filter->path_count,
+				     arena_format(&plan->arena, "%s", real));
+		}
+		free(real);
+	}
+}
+
+/* Returns what does not go together, or NULL. */
+static const char *live_conflict(const struct run_plan *plan)
+{
+	const struct command_options *command = &plan->target.command;
+	const struct output_options *output = &plan->output;
+	int scopes = !!plan->target.pid_count + !!plan->capture.cgroup + plan->target.all;
+
+	if (!command->argv && !scopes)
+		return "nothing to trace; give a command, -p PID, --cgroup PATH or --all (see 'spoor --help')";
+	if (scopes > 1)
+		return "-p, --cgroup and --all exclude one another; choose one";
+	if (!command->argv && (command->argv0 || command->dies_with_spoor))
+		return "--argv0 and --kill-on-exit are for a command; give one";
+	if (!plan->counting && (plan->counts.wall_clock || plan->columns_given))
+		return "-w and -U shape the table of counts; add -c or -C";
+	if (output->file_per_thread && plan->counting)
+		return "-ff cannot go with -c or -C; use -f";
+	if (output->file_per_thread && output->path && output->format != FORMAT_STRACE)
+		return "-ff cannot go with --json or --format, whose events name their threads; use -f";
+	if (output->file_per_thread && stream_name_is_command(output->path))
+		return "-ff cannot write to a command; give -o a file name, or use -f";
+	return NULL;
+}
+
+bool settle_live(struct run_plan *plan, struct error *error)
+{
+	struct capture_options *capture = &plan->capture;
+	struct catalog_options *catalog = &plan->catalog;
+
+	if (plan->operand_count && plan->subcommand != LIVE_SCRIPT)
+		plan->target.command.argv = plan->operands;
+	if (live_conflict(plan))
+		return FAIL(error, "%s", live_conflict(plan));
+	add_real_paths(plan, plan->text.quiet & QUIET_PATH_RESOLUTION);
+	plan->events.marks |= !plan->events.named;
+
+	capture->scope = capture->cgroup    ? SCOPE_CGROUP
+			 : plan->target.all ? SCOPE_ALL
+					    : SCOPE_THREADS;
+	if (plan->target.with_children || plan->subcommand != TRACE)
+		capture->follow = FOLLOW_ALL;
+	else if (plan->target.pid_count)
+		capture->follow = FOLLOW_THREADS;
+	capture->marks_foreign_pids |= plan->output.comms;
+	capture->shortest_call = plan->filter.shortest_call;
+
+	catalog->on_arm64 = MACHINE_ARM64;
+	catalog->marks = plan->events.marks && plan->counting != COUNTING_ONLY;
+	catalog->paths = plan->text.style.paths || catalog->details || plan->filter.path_count;
+	catalog->whole_data = !number_set_is_empty(&plan->text.dumped_reads) ||
+			      !number_set_is_empty(&plan->text.dumped_writes);
+	catalog->inputs_searched = call_filter_reads_arguments(&plan->filter);
+	return true;
+}
+
+bool settle_reading(struct run_plan *plan, struct error *error)
+{
+	struct event_filter_options *filter = &plan->reading.filter;
+	struct catalog_options *catalog = &plan->catalog;
+	const struct event_options *events = &plan->events;
+	bool all = plan->reading.all_events && !events->named;
+
+	if (plan->operand_count && plan->subcommand != SCRIPT)
+		return FAIL(error,
+			    "unexpected '%s'; a recording is named with -i (see '%s --help')",
+			    *plan->operands, plan->name);
+	add_real_paths(plan, true);
+	filter->pids = (struct number_set){ plan->target.pids, plan->target.pid_count };
+	for (size_t i = 0; i < events->point_count; i++)
+		ARENA_APPEND(&plan->arena, filter->points, filter->point_count,
+			     events->points[i].text);
+	filter->signals = plan->capture.signals;
+	filter->scheduling = all || events->scheduling;
+	filter->faults = all || events->faults;
+	filter->marks = events->marks || plan->spans.pair_count;
+
+	if (plan->reading.aggregates)
+		catalog->details = DETAIL_ALL;
+	catalog->paths = plan->text.style.paths || catalog->details || plan->filter.path_count;
+	catalog->arguments_unused = true; /* so nothing is planned */
+	return true;
+}
