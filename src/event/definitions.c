@@ -8,13 +8,12 @@
 
 static void free_definition(void *value)
 {
-	struct definition *definition = value;
-
-	if (!definition)
-		return;
-	point_free(definition->point);
-	free(definition->path);
-	free(definition);
+	for (struct definition *definition = value, *next; definition; definition = next) {
+		next = definition->replaced;
+		point_free(definition->point);
+		free(definition->path);
+		free(definition);
+	}
 }
 
 static char *path_of_file(const struct definition *file)
@@ -52,13 +51,16 @@ void definitions_take(struct definitions *definitions, const struct definition_r
 
 	definition->size = record->size;
 	memcpy(definition->bytes, record + 1, record->size);
-	if (record->head.flags == DEFINE_POINT)
-		definition->point = point_parse(definition->bytes, definition->size);
-	else if (record->head.flags == DEFINE_FILE)
-		definition->path = path_of_file(definition);
-	definitions->size +=
-		weight_of(definition, record->head.flags) - weight_of(old, record->head.flags);
+	definitions->size += weight_of(definition, record->head.flags);
 	hash_map_put(map, record->id, definition);
+	if (record->head.flags == DEFINE_POINT) {
+		definition->point = point_parse(definition->bytes, definition->size);
+		definition->replaced = old;
+		return;
+	}
+	if (record->head.flags == DEFINE_FILE)
+		definition->path = path_of_file(definition);
+	definitions->size -= weight_of(old, record->head.flags);
 	free_definition(old);
 }
 

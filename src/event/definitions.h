@@ -9,6 +9,7 @@ struct definition {
 	/* What the bytes of a DEFINE_POINT or a DEFINE_FILE say; NULL if they are damaged. */
 	struct point *point;
 	char *path;
+	struct definition *replaced; /* a point lasts as long as the definitions */
 
 	u64 size;
 	char bytes[]; /* with a NUL after them */

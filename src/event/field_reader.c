@@ -13,8 +13,8 @@ static bool consider(struct field_writer *fields, const struct event_field *fiel
 
 	if (reader->is_found || !(reader->types >> field->type & 1))
 		return true;
-	if (strpbrk(reader->name, ".[") ? !strcmp(field_writer_place(fields), reader->name)
-					: field->name && !strcmp(field->name, reader->name)) {
+	if (reader->is_place ? !strcmp(field_writer_place(fields), reader->name)
+			     : field->name && !strcmp(field->name, reader->name)) {
 		reader->is_found = reader->was_ever_found = true;
 		reader->text.size = 0;
 		buffer_add(&reader->text, field->bytes, field->size);
@@ -31,6 +31,8 @@ void field_reader_init(struct field_reader *reader, const char *name, unsigned i
 	bool common_only = starts_with(name, COMMON_PREFIX);
 
 	*reader = (struct field_reader){ .name = name + (common_only ? strlen(COMMON_PREFIX) : 0),
+					 .is_place = strpbrk(name, ".["),
+					 .is_ret = !strcmp(name, "ret"),
 					 .types = types,
 					 .common_only = common_only,
 					 .others = { sizeof(struct named) } };
@@ -48,20 +50,23 @@ static bool search(struct field_reader *reader, const struct event *event, enum 
 {
 	reader->notes_others = !reader->was_ever_found && part != PART_HEAD;
 	event_write(event, part, &reader->fields.writer);
-	reader->notes_others = false;
-	field_writer_finish(&reader->fields);
 	return reader->is_found;
 }
 
 const struct event_field *field_reader_read(struct field_reader *reader, const struct event *event)
 {
 	reader->is_found = false;
+	if (!reader->is_place &&
+	    (reader->was_ever_found || reader->others.count == SUGGESTION_LIMIT))
+		reader->fields.writer.wanted = reader->name;
 	if (!event_kind_name(event))
 		return NULL;
-	/* No call has an argument of this name, so theirs need not be decoded. */
-	if ((!strcmp(reader->name, "ret") && search(reader, event, PART_OUTCOME)) ||
-	    (!reader->common_only && search(reader, event, PART_ARGUMENTS)) ||
-	    search(reader, event, PART_OUTCOME | PART_DETAILS) || search(reader, event, PART_HEAD))
-		return &reader->found;
-	return NULL;
+	/* No call has an argument called "ret", so theirs need not be decoded for it. */
+	if (!(reader->is_ret && search(reader, event, PART_OUTCOME)) &&
+	    !(!reader->common_only && search(reader, event, PART_ARGUMENTS)) &&
+	    !search(reader, event, PART_OUTCOME | PART_DETAILS))
+		search(reader, event, PART_HEAD);
+	reader->notes_others = false;
+	field_writer_finish(&reader->fields);
+	return reader->is_found ? &reader->found : NULL;
 }

@@ -9,6 +9,8 @@ struct field_reader {
 	struct field_writer fields;
 	const char *name;
 	unsigned int types;
+	bool is_place;
+	bool is_ret;
 	bool common_only;
 	bool is_found;
 	bool was_ever_found;

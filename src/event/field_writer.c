@@ -27,11 +27,12 @@ static inline bool is_transparent(u8 group)
 static inline void extend_key(struct field_writer *fields, size_t start, const char *text)
 {
 	struct field_level *level = fields->container;
-	size_t size = strnlen(text, sizeof(level->key) - 1 - start);
+	size_t size = start;
 
-	memcpy(level->key + start, text, size);
-	level->key[start + size] = '\0';
-	level->key_size = start + size;
+	/* Keys are too short for strlen() and memcpy() to pay. */
+	while (size < sizeof(level->key) - 1 && (level->key[size] = text[size - start]))
+		size++;
+	level->key_size = size;
 	fields->key_given = true;
 }
 

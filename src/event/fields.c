@@ -54,18 +54,14 @@ static void write_head(const struct event *event, struct writer *out)
 		write_unsigned_field(out, "inner_pid", event->thread->inner_pid);
 		write_unsigned_field(out, "inner_tid", event->thread->inner_tid);
 	}
-	write_field(out, "comm");
-	write_string(out, origin.comm, strnlen(origin.comm, COMM_SIZE), STRING_LABEL);
-	write_field(out, "cpu");
+	write_text_field(out, "comm", origin.comm, COMM_SIZE, STRING_LABEL);
 	if (event->cpu == UNKNOWN_CPU)
-		write_address(out, 0, ABSENT_BY_CHOICE);
+		write_label_field(out, "cpu", NULL);
 	else
-		write_number(out, origin.cpu, NUMBER_UNSIGNED);
+		write_unsigned_field(out, "cpu", origin.cpu);
 	write_word_field(out, "kind", event_kind_name(event));
-	if (name) {
-		write_field(out, "name");
-		write_string(out, name, strlen(name), 0);
-	}
+	if (name)
+		write_text_field(out, "name", name, 0, 0);
 }
 
 void event_write(const struct event *event, enum event_parts parts, struct writer *out)
@@ -84,7 +80,7 @@ void event_write(const struct event *event, enum event_parts parts, struct write
 		type->outcome(event, out);
 	if (!(parts & PART_DETAILS))
 		return;
-	if (event_times(event).is_timed)
+	if (writer_wants(out, "duration") && event_times(event).is_timed)
 		write_unsigned_field(out, "duration", event_duration(event));
 	if (type->details)
 		type->details(event, out);

@@ -261,9 +261,16 @@ struct point_value point_hit_value(const struct point_hit *hit, const struct poi
 void point_hit_write(const struct point_hit *hit, struct writer *out)
 {
 	for (size_t i = 0; i < hit->point->field_count; i++) {
-		struct point_value value = point_hit_value(hit, &hit->point->fields[i]);
+		const struct point_field *field = &hit->point->fields[i];
+		bool has_parts =
+			field->type->kind == VALUE_STRUCT || field->type->kind == VALUE_ARRAY;
 
-		out->ops->field(out, hit->point->fields[i].name, FIELD_NAMED);
+		if (!has_parts && !writer_wants(out, field->name))
+			continue;
+
+		struct point_value value = point_hit_value(hit, field);
+
+		out->ops->field(out, field->name, FIELD_NAMED);
 		write_value(out, &value);
 	}
 }

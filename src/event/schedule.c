@@ -106,8 +106,7 @@ void write_peer(struct writer *out, const struct peer *peer)
 {
 	write_unsigned_field(out, "pid", peer->pid);
 	write_unsigned_field(out, "tid", peer->tid);
-	write_field(out, "comm");
-	write_string(out, peer->comm, strnlen(peer->comm, COMM_SIZE), STRING_LABEL);
+	write_text_field(out, "comm", peer->comm, COMM_SIZE, STRING_LABEL);
 }
 
 void write_waker(struct writer *out, const struct waker *waker)

@@ -103,9 +103,9 @@ static void write_frame(struct writer *out, struct frame frame)
 		write_unsigned_field(out, "line", frame.line);
 	}
 	if (frame.inlined)
-		write_flag_field(out, "inlined");
+		write_boolean_field(out, "inlined", true);
 	if (frame.kernel)
-		write_flag_field(out, "kernel");
+		write_boolean_field(out, "kernel", true);
 	write_end(out);
 }
 

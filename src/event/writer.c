@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #define WORDS_SIZE 1024
 
@@ -38,15 +37,6 @@ void write_comment(struct writer *out, const char *format, ...)
 	write_begin(out, GROUP_COMMENT);
 	write_word(out, words);
 	write_end(out);
-}
-
-void write_label_field(struct writer *out, const char *name, const char *label)
-{
-	write_field(out, name);
-	if (label)
-		write_string(out, label, strlen(label), STRING_LABEL);
-	else
-		write_address(out, 0, ABSENT_BY_CHOICE);
 }
 
 void write_name_field(struct writer *out, const char *name, const char *word, u64 number)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <string.h>
 
 #include "abi/integers.h"
 
@@ -104,7 +105,8 @@ struct descriptor {
 struct writer {
 	const struct writer_ops *ops;
 	enum constant_style constants;
-	bool for_people; /* shorthands are welcome; programs want the plain value */
+	bool for_people;    /* shorthands are welcome; programs want the plain value */
+	const char *wanted; /* if set, a single value of any other name may be left out */
 };
 
 struct writer_ops {
@@ -234,35 +236,62 @@ static inline void write_missing(struct writer *out, enum absence absence)
 	out->ops->missing(out, absence);
 }
 
+static inline bool writer_wants(const struct writer *out, const char *name)
+{
+	return !out->wanted || (*out->wanted == *name && !strcmp(out->wanted, name));
+}
+
 /* These write a name and its value. */
 
 static inline void write_unsigned_field(struct writer *out, const char *name, u64 value)
 {
+	if (!writer_wants(out, name))
+		return;
 	write_field(out, name);
 	write_number(out, value, NUMBER_UNSIGNED);
 }
 
 static inline void write_address_field(struct writer *out, const char *name, u64 address)
 {
+	if (!writer_wants(out, name))
+		return;
 	write_field(out, name);
 	write_number(out, address, NUMBER_ADDRESS);
 }
 
 static inline void write_word_field(struct writer *out, const char *name, const char *word)
 {
+	if (!writer_wants(out, name))
+		return;
 	write_field(out, name);
 	write_word(out, word);
 }
 
-/* One that is there only if it is true. */
-static inline void write_flag_field(struct writer *out, const char *name)
+static inline void write_boolean_field(struct writer *out, const char *name, bool value)
 {
+	if (!writer_wants(out, name))
+		return;
 	write_field(out, name);
-	write_boolean(out, true);
+	write_boolean(out, value);
 }
 
-/* The label is from outside, and may be NULL. */
-void write_label_field(struct writer *out, const char *name, const char *label);
+/* The text is from outside, and ends at a NUL or at a `limit` other than 0. It may be NULL. */
+static inline void write_text_field(struct writer *out, const char *name, const char *text,
+				    size_t limit, unsigned int flags)
+{
+	if (!writer_wants(out, name))
+		return;
+	write_field(out, name);
+	if (text)
+		write_string(out, text, limit ? strnlen(text, limit) : strlen(text), flags);
+	else
+		write_address(out, 0, ABSENT_BY_CHOICE);
+}
+
+static inline void write_label_field(struct writer *out, const char *name, const char *label)
+{
+	write_text_field(out, name, label, 0, STRING_LABEL);
+}
 
 /* The word, or if that is NULL the number's digits. */
 void write_name_field(struct writer *out, const char *name, const char *word, u64 number);

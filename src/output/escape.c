@@ -1,7 +1,5 @@
 #include "output/escape.h"
 
-#include <stdbool.h>
-
 #define LONGEST_ESCAPE 4
 
 static const char short_escapes[256] = {
@@ -90,34 +88,10 @@ static void __attribute__((constructor)) spell_bytes(void)
 	}
 }
 
-/* Whether eight bytes stand for themselves. A carry between them can only refuse too much. */
-static inline bool is_plain_word(uint64_t word)
-{
-	const uint64_t ones = ~0ULL / 255;
-	uint64_t high_bits = word | (word + ones) | (word - ones * ' ') |
-			     ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
-
-	return !(high_bits & ones * 0x80);
-}
-
-/* Returns how many bytes it copied. */
-static inline size_t put_plain_words(char *next, const uint8_t *source, size_t size)
-{
-	size_t done = 0;
-
-	for (uint64_t word; size - done >= sizeof(word); done += sizeof(word)) {
-		memcpy(&word, source + done, sizeof(word));
-		if (!is_plain_word(word))
-			break;
-		memcpy(next + done, &word, sizeof(word));
-	}
-	return done;
-}
-
 /* Binary data would mispredict every other branch on the kind of a byte. */
 static char *put_by_table(char *next, const uint8_t *source, size_t size)
 {
-	size_t plain = put_plain_words(next, source, size);
+	size_t plain = copy_plain_words(next, source, size);
 
 	next += plain;
 	for (size_t i = plain; i < size; i++) {

@@ -49,14 +49,14 @@ static void write_details(const struct event *event, struct writer *out)
 {
 	const struct call *call = event->call;
 
-	if (call->exit && !call_failed(call)) {
+	if (call->exit && !call_failed(call) && writer_wants(out, "result")) {
 		out->ops->field(out, "result", FIELD_UNLESS_REPEATED);
 		call_write(call, CALL_RESULT, out);
 	}
 	if (abi_is_32_bit(call->entry->abi))
 		write_word_field(out, "abi", abi_name(call->entry->abi));
 	if (call->exit && event->record->flags & (ENTRY_LATE | ENTRY_ATTACHED))
-		write_flag_field(out, "entry_unseen");
+		write_boolean_field(out, "entry_unseen", true);
 }
 
 static void write_call_details(const struct event *event, struct writer *out)

@@ -24,13 +24,10 @@ static void write_arguments(const struct event *event, struct writer *out)
 
 	write_address_field(out, "address", fault->address);
 	write_address_field(out, "ip", fault->instruction_pointer);
-	write_field(out, "in_kernel");
-	write_boolean(out, event->record->flags & FAULT_IN_KERNEL);
+	write_boolean_field(out, "in_kernel", event->record->flags & FAULT_IN_KERNEL);
 	write_word_field(out, "region", fault_region(event));
-	if (file) {
-		write_field(out, "file");
-		write_string(out, file, strlen(file), STRING_PATH | STRING_LABEL);
-	}
+	if (file)
+		write_text_field(out, "file", file, 0, STRING_PATH | STRING_LABEL);
 	if (fault->region == REGION_FILE)
 		write_unsigned_field(out, "offset", fault->offset);
 	if (fault_access(event))

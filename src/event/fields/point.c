@@ -29,7 +29,7 @@ static void write_details(const struct event *event, struct writer *out)
 
 	if (!point_hit_of(event, &hit))
 		return;
-	if (add_tracepoint_line(&text, &hit)) {
+	if (writer_wants(out, "text") && add_tracepoint_line(&text, &hit)) {
 		write_field(out, "text");
 		write_string(out, buffer_text(&text), text.size, STRING_LABEL);
 	}

@@ -18,7 +18,7 @@ static void write_siginfo(const struct event *event, struct writer *out)
 static void write_stopping(const struct event *event, struct writer *out)
 {
 	if (event->record->flags & SIGNAL_STOPS)
-		write_flag_field(out, "stops");
+		write_boolean_field(out, "stops", true);
 }
 
 const struct event_type signal_type = { "signal", .name = name_of_signal,
@@ -32,7 +32,7 @@ static void write_exit(const struct event *event, struct writer *out)
 		return write_unsigned_field(out, "status", WEXITSTATUS(status));
 	write_name_field(out, "signal", signal_name(WTERMSIG(status)), WTERMSIG(status));
 	if (WCOREDUMP(status))
-		write_flag_field(out, "core_dumped");
+		write_boolean_field(out, "core_dumped", true);
 }
 
 const struct event_type exit_type = { "exit", .outcome = write_exit };

@@ -12,9 +12,8 @@
 
 struct view_type {
 	struct perf_type type;
-	enum stand_in stand_in;		     /* or STAND_IN_COUNT */
-	const struct definition *definition; /* what a recorded point's copy was made from */
-	u64 definition_size;
+	enum stand_in stand_in; /* or STAND_IN_COUNT */
+	struct point *owned;	/* a stand-in's point */
 };
 
 struct perf_view {
@@ -41,7 +40,7 @@ struct perf_view *perf_view_new(const struct trace_info *info, bool raw_calls)
 void perf_view_free(struct perf_view *view)
 {
 	for (size_t i = 0; i < view->type_count; i++) {
-		point_free(view->types[i]->type.point);
+		point_free(view->types[i]->owned);
 		free(view->types[i]);
 	}
 	free(view->types);
@@ -50,7 +49,7 @@ void perf_view_free(struct perf_view *view)
 	free(view);
 }
 
-static struct view_type *add_type(struct perf_view *view, struct point *point,
+static struct view_type *add_type(struct perf_view *view, const struct point *point,
 				  enum stand_in stand_in)
 {
 	struct view_type *made = allocate(1, sizeof(*made));
@@ -78,32 +77,17 @@ static struct view_type *add_type(struct perf_view *view, struct point *point,
 	return made;
 }
 
-static const struct perf_type *unless_notice(const struct view_type *known)
+static const struct perf_type *point_type(struct perf_view *view, const struct point *point)
 {
-	return known->type.point->flags & POINT_IS_NOTICE ? NULL : &known->type;
-}
-
-/* The view has copies of its own, since a definition goes when its id is defined anew. */
-const struct perf_type *perf_view_point(struct perf_view *view,
-					const struct definitions *definitions, u32 id)
-{
-	const struct definition *definition = definitions_find(definitions, DEFINE_POINT, id);
-	struct view_type *known = hash_map_find(&view->points, id);
-
-	if (!definition)
+	if (!point || point->flags & POINT_IS_NOTICE)
 		return NULL;
-	if (known && known->definition == definition && known->definition_size == definition->size)
-		return unless_notice(known);
 
-	struct point *point = point_parse(definition->bytes, definition->size);
+	struct view_type *known = hash_map_find(&view->points, (uintptr_t)point);
 
-	if (!point)
-		return NULL;
-	known = add_type(view, point, STAND_IN_COUNT);
-	known->definition = definition;
-	known->definition_size = definition->size;
-	hash_map_put(&view->points, id, known);
-	return unless_notice(known);
+	if (!known)
+		hash_map_put(&view->points, (uintptr_t)point,
+			     known = add_type(view, point, STAND_IN_COUNT));
+	return &known->type;
 }
 
 void perf_view_each_point(struct perf_view *view, const struct definitions *definitions,
@@ -113,9 +97,12 @@ void perf_view_each_point(struct perf_view *view, const struct definitions *defi
 	size_t left = definitions ? definitions->of_kind[DEFINE_POINT].count : 0;
 
 	for (u32 id = 0; left && id <= UINT16_MAX; id++) {
-		const struct perf_type *type = perf_view_point(view, definitions, id);
+		const struct definition *definition =
+			definitions_find(definitions, DEFINE_POINT, id);
+		const struct perf_type *type =
+			definition ? point_type(view, definition->point) : NULL;
 
-		left -= !!definitions_find(definitions, DEFINE_POINT, id);
+		left -= !!definition;
 		if (type)
 			take(context, type);
 	}
@@ -131,10 +118,13 @@ static void note_namesake(void *context, const struct perf_type *recorded)
 static struct view_type *add_stand_in(struct perf_view *view, const struct event *event,
 				      struct point *point, enum stand_in kind)
 {
-	struct view_type *made = point ? add_type(view, point, kind) : NULL;
+	if (!point)
+		return NULL;
 
-	if (made)
-		perf_view_each_point(view, event->definitions, note_namesake, &made->type);
+	struct view_type *made = add_type(view, point, kind);
+
+	made->owned = point;
+	perf_view_each_point(view, event->definitions, note_namesake, &made->type);
 	return made;
 }
 
@@ -241,12 +231,8 @@ static bool is_shown(const struct trace_info *info, enum stand_in kind)
 const struct perf_type *perf_view_type(struct perf_view *view, const struct event *event,
 				       enum perf_form form)
 {
-	if (event->kind == EVENT_POINT) {
-		const struct point_record *record = (const struct point_record *)event->record;
-
-		return form == FORM_SHOWN ? perf_view_point(view, event->definitions, record->point)
-					  : NULL;
-	}
+	if (event->kind == EVENT_POINT)
+		return form == FORM_SHOWN ? point_type(view, event->point) : NULL;
 	if (event->kind == EVENT_CALL_ENTRY || event->kind == EVENT_CALL_END)
 		return call_type(view, event, form);
 
@@ -274,12 +260,15 @@ void perf_view_read(struct perf_view *view, const struct perf_type *type, const 
 		.tid = event->thread->tid,
 		.cpu = type->lacks_cpu || event->cpu == UNKNOWN_CPU ? CPU_UNKNOWN : event->cpu,
 	};
-	if (!type->point->is_compiled)
-		tracepoint_compile(type->point);
-	if (event->kind != EVENT_POINT)
-		return read_stand_in(&view->data,
-				     container_of(type, struct view_type, type)->stand_in, result);
-	point_hit_of(event, &result->hit);
-	result->hit.point = type->point;
-	result->ip = result->hit.record->instruction_pointer;
+	if (event->kind == EVENT_POINT) {
+		point_hit_of(event, &result->hit);
+		result->ip = result->hit.record->instruction_pointer;
+		return;
+	}
+
+	const struct view_type *known = container_of(type, struct view_type, type);
+
+	if (!known->owned->is_compiled)
+		tracepoint_compile(known->owned);
+	read_stand_in(&view->data, known->stand_in, result);
 }

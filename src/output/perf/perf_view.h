@@ -9,7 +9,7 @@
 /* Lasts as long as the view. */
 struct perf_type {
 	u32 index; /* counts from 0 */
-	struct point *point;
+	const struct point *point;
 	bool is_sample;	  /* of a clock or a counter, so it has no fields and no handler */
 	bool is_probe;	  /* one of spoor's own, so its address is not among its point's fields */
 	bool has_address; /* of data */
@@ -55,11 +55,7 @@ const struct perf_type *perf_view_type(struct perf_view *view, const struct even
 void perf_view_read(struct perf_view *view, const struct perf_type *type, const struct event *event,
 		    struct perf_event *result);
 
-/* That of a point that is defined, whether or not it is ever hit; NULL if damaged, or a notice. */
-const struct perf_type *perf_view_point(struct perf_view *view,
-					const struct definitions *definitions, u32 id);
-
-/* Calls perf_view_point() for every point that is defined, in the order of their ids. */
+/* Gives the type of every point that is defined, hit or not, in the order of their ids. */
 void perf_view_each_point(struct perf_view *view, const struct definitions *definitions,
 			  void (*take)(void *context, const struct perf_type *type), void *context);
 

@@ -134,6 +134,11 @@ static void escape_from(struct text_writer *text, size_t start)
 {
 	struct buffer *buffer = text->buffer;
 
+	for (u64 word; buffer->size - start >= sizeof(word); start += sizeof(word)) {
+		memcpy(&word, buffer->bytes + start, sizeof(word));
+		if (!is_plain_word(word))
+			break;
+	}
 	while (start < buffer->size && buffer->bytes[start] >= ' ' && buffer->bytes[start] < 0x7f)
 		start++;
 	if (start == buffer->size)
