@@ -43,11 +43,15 @@ def test_a_library_has_one_user(library, user):
             if any(re.match(library, name) for name in includes_of(folder))] == [user]
 
 
+def object_files():
+    return {entry["output"]: entry["file"].partition("src/")[2]
+            for entry in json.loads((BUILD / "compile_commands.json").read_text())
+            if re.match(r"(src/libspoor\.a|spoor)\.p/", entry["output"])}
+
+
 def calls_between_files():
     """For each source file, those whose functions it uses, as the object files tell."""
-    sources = {entry["output"]: entry["file"].partition("src/")[2]
-               for entry in json.loads((BUILD / "compile_commands.json").read_text())
-               if re.match(r"(src/libspoor\.a|spoor)\.p/", entry["output"])}
+    sources = object_files()
     listing = subprocess.check_output(["nm", "-A", "-g", "-P", *sources], cwd=BUILD, text=True)
     symbols = re.findall(r"^(\S+): (\S+) (\w)", listing, re.MULTILINE)
     homes = {name: sources[output] for output, name, kind in symbols if kind == "T"}
@@ -62,3 +66,18 @@ def test_calls_between_files_form_no_cycle():
     calls = calls_between_files()
     assert "base/memory.c" in calls["base/buffer.c"]
     graphlib.TopologicalSorter(calls).prepare()
+
+
+def test_decoding_and_output_keep_no_state_of_their_own():
+    """So that they can run on several threads. The tables that remain are filled before main."""
+    objects = [output for output, source in object_files().items()
+               if re.match("(event|syscall|query|analysis|output)/", source)]
+    listing = subprocess.check_output(["objdump", "-t", *objects], cwd=BUILD, text=True)
+    variables = re.findall(r" O \.(?:bss|data|data\.rel|data\.rel\.local)\t\S+ +([a-z]\S*)", listing)
+    assert set(variables) == {"signal_names", "spellings"}
+
+
+@pytest.mark.parametrize("folder", ["output/json", "output/export", "script"])
+def test_events_are_written_by_their_fields_alone(folder):
+    sources = "".join(path.read_text() for path in (ROOT / "src" / folder).rglob("*.c"))
+    assert sources and not re.search(r"call_write\(|point_hit_write\(|write_signal\(", sources)

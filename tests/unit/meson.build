@@ -18,6 +18,7 @@ unit_tests = [
   'process_tree_test',
   'processes_test',
   'schedule_test',
+  'shared_events_test',
   'spec_test',
   'text_formats_test',
   'trace_data_test',

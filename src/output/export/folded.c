@@ -72,11 +72,16 @@ static void add_line(struct buffer *buffer, const struct flame_node *node, u64 w
 static bool refuse_field(const struct folded *folded, struct error *error)
 {
 	struct buffer choices = { 0 };
+	const struct name_table *others = &folded->field.others;
 
-	buffer_add_text(&choices, "count, time");
-	for (size_t i = 0; i < folded->field.others.count; i++)
-		buffer_printf(&choices, ", %s",
-			      ((const struct named *)folded->field.others.rows[i])->name);
+	buffer_add_text(&choices, name_table_find(others, "ret", strlen("ret")) ? "count, time, ret"
+										: "count, time");
+	for (size_t i = 0; i < others->count; i++) {
+		const char *name = ((const struct named *)others->rows[i])->name;
+
+		if (strcmp(name, "ret") != 0)
+			buffer_printf(&choices, ", %s", name);
+	}
 	error_set(error, "no event has an integer called '%s'; give --weight one of: %s",
 		  folded->field.name, buffer_text(&choices));
 	buffer_free(&choices);
