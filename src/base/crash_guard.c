@@ -6,7 +6,7 @@
 
 static __thread sigjmp_buf *way_out;
 
-/* Another thread's fault happens again, with its usual effect. */
+/* Another thread's crash happens again, with its usual effect. */
 static void escape(int number)
 {
 	if (way_out)
@@ -16,11 +16,11 @@ static void escape(int number)
 
 bool call_guarded(void (*function)(void *context), void *context)
 {
-	struct sigaction guard = { .sa_handler = escape }, on_fault, on_division;
+	struct sigaction guard = { .sa_handler = escape }, on_bad_access, on_division;
 	sigjmp_buf here;
 	volatile bool returned = false;
 
-	sigaction(SIGSEGV, &guard, &on_fault);
+	sigaction(SIGSEGV, &guard, &on_bad_access);
 	sigaction(SIGFPE, &guard, &on_division);
 	way_out = &here;
 	if (!sigsetjmp(here, true)) {
@@ -28,7 +28,7 @@ bool call_guarded(void (*function)(void *context), void *context)
 		returned = true;
 	}
 	way_out = NULL;
-	sigaction(SIGSEGV, &on_fault, NULL);
+	sigaction(SIGSEGV, &on_bad_access, NULL);
 	sigaction(SIGFPE, &on_division, NULL);
 	return returned;
 }

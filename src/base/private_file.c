@@ -134,7 +134,7 @@ static char *target_of(const struct entry *link)
 
 char *resolve_trusted_links(const char *path)
 {
-	char *resolved = format_string("%s", path);
+	char *resolved = copy_string(path);
 	struct entry entry;
 
 	for (int i = 0; i < LINK_LIMIT && pin(&entry, resolved); i++) {
@@ -344,7 +344,7 @@ int private_file_create(const char *path, struct timespec start, char **chosen, 
 	struct request request = { .error = error, .is_recording = true, .start = start };
 
 	for (unsigned int number = 0;; number++) {
-		*chosen = number ? format_string("%s.%u", path, number) : format_string("%s", path);
+		*chosen = number ? format_string("%s.%u", path, number) : copy_string(path);
 		request.path = *chosen;
 		request.must_be_free = number;
 

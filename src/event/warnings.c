@@ -15,7 +15,7 @@ bool warnings_put(struct warnings *warnings, u32 topic, const char *message)
 	if (*kept && !strcmp(*kept, message))
 		return false;
 	free(*kept);
-	*kept = format_string("%s", message);
+	*kept = copy_string(message);
 	return true;
 }
 

@@ -32,15 +32,16 @@ static int start_reader(struct stream *stream, const char *command)
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
-	int fault = posix_spawn(&stream->reader, "/bin/sh", &actions, &attributes, argv, environ);
+	int error_number =
+		posix_spawn(&stream->reader, "/bin/sh", &actions, &attributes, argv, environ);
 
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);
 	close(ends[0]);
-	if (!fault)
+	if (!error_number)
 		return ends[1];
 	close(ends[1]);
-	errno = fault;
+	errno = error_number;
 	return -1;
 }
 
@@ -54,7 +55,7 @@ bool stream_open(struct stream *stream, const char *name, bool append, struct er
 	} else if (name && (stream->fd = private_file_open(name, append, error)) < 0) {
 		return false;
 	}
-	stream->name = name ? format_string("%s", name) : NULL;
+	stream->name = name ? copy_string(name) : NULL;
 	return true;
 }
 
@@ -97,8 +98,8 @@ bool stream_flush(struct stream *stream)
 
 	if (buffer->size && stream->reserve &&
 	    !disk_reserve_take(stream->reserve, stream->fd, buffer->size))
-		stream->fault = stream->fault ?: ERROR_DISK_RESERVE;
-	for (size_t done = 0; done < buffer->size && !stream->fault;) {
+		stream->error_number = stream->error_number ?: ERROR_DISK_RESERVE;
+	for (size_t done = 0; done < buffer->size && !stream->error_number;) {
 		ssize_t written = write(stream->fd, buffer->bytes + done, buffer->size - done);
 
 		/* The traced program shares stderr, and may have made it non-blocking. */
@@ -107,33 +108,33 @@ bool stream_flush(struct stream *stream)
 		else if (errno == EAGAIN)
 			poll(&(struct pollfd){ stream->fd, POLLOUT }, 1, -1);
 		else if (errno != EINTR)
-			stream->fault = errno;
+			stream->error_number = errno;
 	}
 	stream->flushed += buffer->size;
 	buffer->size = 0;
-	return !stream->fault;
+	return !stream->error_number;
 }
 
 bool stream_close(struct stream *stream, struct error *error)
 {
 	stream_flush(stream);
-	if (stream->name && close(stream->fd) && !stream->fault)
-		stream->fault = errno;
+	if (stream->name && close(stream->fd) && !stream->error_number)
+		stream->error_number = errno;
 
 	int status = 0;
 
 	if (stream->reader)
 		waitpid(stream->reader, &status, 0);
 
-	int fault = stream->fault;
-	bool ok = !fault || (fault == EPIPE && !status) ||
+	int error_number = stream->error_number;
+	bool ok = !error_number || (error_number == EPIPE && !status) ||
 		  FAIL(error, "cannot write to '%s': %s, so the trace is incomplete%s",
 		       stream->name
 			       ?: stream->fd == STDOUT_FILENO ? "stdout"
 							      : "stderr",
-		       write_error_text(fault),
-		       fault == ENOSPC || fault == EDQUOT || fault == EFBIG ||
-				       fault == ERROR_DISK_RESERVE
+		       write_error_text(error_number),
+		       error_number == ENOSPC || error_number == EDQUOT || error_number == EFBIG ||
+				       error_number == ERROR_DISK_RESERVE
 			       ? "; make room, or send it elsewhere with -o"
 			       : "");
 

@@ -13,7 +13,7 @@ struct stream {
 	struct buffer buffer;
 	size_t flushed; /* bytes before those in the buffer */
 	int fd;
-	int fault;
+	int error_number;
 	struct disk_reserve *reserve;
 	char *name;
 	pid_t reader;	   /* of a pipe */

@@ -17,7 +17,7 @@ bool number_set_parse(struct number_set *set, const char *text)
 	if (!strcmp(text, "all") || !strcmp(text, "none"))
 		return true;
 
-	char *items = format_string("%s", text), *rest = items;
+	char *items = copy_string(text), *rest = items;
 	bool ok = true;
 
 	for (const char *item; ok && (item = strsep(&rest, ","));) {

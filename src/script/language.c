@@ -73,7 +73,7 @@ static char *locate(const char *name, const struct language *language)
 			return path;
 		free(path);
 	}
-	return format_string("%s", name);
+	return copy_string(name);
 }
 
 /* Perl would take it all for one line, and that often for a comment. */
@@ -92,26 +92,28 @@ char *find_script(const char *given, const struct language **language, struct er
 	char *path = locate(given, *language);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct stat status;
-	int fault = fd < 0 || fstat(fd, &status) ? errno : S_ISDIR(status.st_mode) ? EISDIR : 0;
+	int error_number = fd < 0 || fstat(fd, &status) ? errno
+			   : S_ISDIR(status.st_mode)	? EISDIR
+							: 0;
 
-	if (!fault && !*language)
+	if (!error_number && !*language)
 		*language = language_by_first_line(fd);
 
 	bool is_misread = *language == &languages[LANGUAGE_PERL] && has_only_carriage_returns(fd);
 
 	if (fd >= 0)
 		close(fd);
-	if (!fault && *language && !is_misread)
+	if (!error_number && *language && !is_misread)
 		return path;
 	if (is_misread)
 		error_set(
 			error,
 			"the lines of '%s' end in CR alone, which Perl does not take; save it with LF",
 			path);
-	else if (fault)
+	else if (error_number)
 		error_set(error,
 			  "cannot read the script '%s': %s; 'spoor script -g python' writes one",
-			  path, strerror(fault));
+			  path, strerror(error_number));
 	else
 		error_set(error,
 			  "cannot tell the language of '%s'; end its name in .py or .pl, or put "
@@ -180,8 +182,7 @@ static char *find_plugin_folder(const struct language *language)
 	char *program = realpath("/proc/self/exe", NULL);
 	const char *beside = program ? dirname(program) : "/usr/bin";
 	char *folders[] = { format_string("%s/src/script", beside),
-			    format_string("%s/../lib/spoor", beside),
-			    format_string("%s", PLUGIN_FOLDER) };
+			    format_string("%s/../lib/spoor", beside), copy_string(PLUGIN_FOLDER) };
 	char *found = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {

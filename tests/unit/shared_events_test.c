@@ -60,7 +60,9 @@ static void replay(struct sink *sink)
 /* The filters disagree on each call, so that notes in a common place would mix them up. */
 static struct sink *sink_new(int index, struct stream *stream)
 {
-	static const struct strace_text_options text = { .style.paths = true, .result_column = 40 };
+	static const struct strace_text_options text = { .style.paths = true,
+							 .result_column = 40,
+							 .quiet = QUIET_ATTACH };
 	static const struct trace_info info = { .has_calls = true, .has_scheduling = true };
 	static const struct call_filter_options by_descriptor[] = {
 		{ STATUS_ANY, .by_descriptor = true, .descriptors = { .inverted = true } },

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "event/trace_info.h"
-#include "output/perf/stand_ins.h"
+#include "output/perf/synthetic_points.h"
 #include "syscall/description.h"
 
 static u32 forms_at(const char *glob, const char *end, const char *name)

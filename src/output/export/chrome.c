@@ -197,7 +197,7 @@ static void take_event(struct sink *sink, const struct event *event)
 
 static bool flush(struct sink *sink)
 {
-	return !container_of(sink, struct chrome, sink)->stream->fault;
+	return !container_of(sink, struct chrome, sink)->stream->error_number;
 }
 
 static bool finish(struct sink *sink, struct error *error)

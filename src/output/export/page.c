@@ -239,7 +239,7 @@ static void take_event(struct sink *sink, const struct event *event)
 
 static bool flush(struct sink *sink)
 {
-	return !container_of(sink, struct page, sink)->stream->fault;
+	return !container_of(sink, struct page, sink)->stream->error_number;
 }
 
 static bool finish(struct sink *sink, struct error *error)

@@ -8,12 +8,12 @@
 #include "event/mark.h"
 #include "event/span.h"
 #include "event/tracepoint.h"
-#include "output/perf/stand_in_hits.h"
+#include "output/perf/synthetic_hits.h"
 
 struct view_type {
 	struct perf_type type;
-	enum stand_in stand_in; /* or STAND_IN_COUNT */
-	struct point *owned;	/* a stand-in's point */
+	enum synthetic_kind synthetic; /* or SYNTHETIC_COUNT */
+	struct point *owned;	       /* a synthetic point's point */
 };
 
 struct perf_view {
@@ -22,10 +22,10 @@ struct perf_view {
 	struct view_type **types;
 	size_t type_count;
 	struct hash_map points;
-	struct view_type *stand_ins[STAND_IN_COUNT];
+	struct view_type *synthetics[SYNTHETIC_COUNT];
 	struct view_type *calls[SYSCALL_SLOTS][2];
 	bool call_is_unnamed[SYSCALL_SLOTS];
-	struct buffer data; /* of the latest stand-in */
+	struct buffer data; /* of the latest synthetic point */
 };
 
 struct perf_view *perf_view_new(const struct trace_info *info, bool raw_calls)
@@ -50,7 +50,7 @@ void perf_view_free(struct perf_view *view)
 }
 
 static struct view_type *add_type(struct perf_view *view, const struct point *point,
-				  enum stand_in stand_in)
+				  enum synthetic_kind synthetic)
 {
 	struct view_type *made = allocate(1, sizeof(*made));
 	struct perf_event_attr attributes = { 0 };
@@ -59,14 +59,15 @@ static struct view_type *add_type(struct perf_view *view, const struct point *po
 	if (of_perf)
 		memcpy(&attributes, point->attributes,
 		       MIN(point->attributes_size, sizeof(attributes)));
-	made->stand_in = stand_in;
+	made->synthetic = synthetic;
 	made->type = (struct perf_type){
 		.index = view->type_count,
 		.point = point,
 		.is_sample = point->kind == POINT_CLOCK,
 		.is_probe = point->kind != POINT_CLOCK && point->kind != POINT_TRACEPOINT &&
 			    !*point->format,
-		.has_address = stand_in == STAND_IN_MINOR_FAULT || stand_in == STAND_IN_MAJOR_FAULT,
+		.has_address =
+			synthetic == SYNTHETIC_MINOR_FAULT || synthetic == SYNTHETIC_MAJOR_FAULT,
 		.lacks_cpu = of_perf && !(attributes.sample_type & PERF_SAMPLE_CPU),
 		.is_idle = attributes.type == PERF_TYPE_SOFTWARE &&
 			   attributes.config == PERF_COUNT_SW_DUMMY,
@@ -86,7 +87,7 @@ static const struct perf_type *point_type(struct perf_view *view, const struct p
 
 	if (!known)
 		hash_map_put(&view->points, (uintptr_t)point,
-			     known = add_type(view, point, STAND_IN_COUNT));
+			     known = add_type(view, point, SYNTHETIC_COUNT));
 	return &known->type;
 }
 
@@ -110,13 +111,13 @@ void perf_view_each_point(struct perf_view *view, const struct definitions *defi
 
 static void note_namesake(void *context, const struct perf_type *recorded)
 {
-	struct perf_type *stand_in = context;
+	struct perf_type *synthetic = context;
 
-	stand_in->is_recorded |= !strcmp(recorded->point->full_name, stand_in->point->full_name);
+	synthetic->is_recorded |= !strcmp(recorded->point->full_name, synthetic->point->full_name);
 }
 
-static struct view_type *add_stand_in(struct perf_view *view, const struct event *event,
-				      struct point *point, enum stand_in kind)
+static struct view_type *add_synthetic(struct perf_view *view, const struct event *event,
+				       struct point *point, enum synthetic_kind kind)
 {
 	if (!point)
 		return NULL;
@@ -128,17 +129,18 @@ static struct view_type *add_stand_in(struct perf_view *view, const struct event
 	return made;
 }
 
-static const struct perf_type *unless_recorded(const struct view_type *stand_in)
+static const struct perf_type *unless_recorded(const struct view_type *synthetic)
 {
-	return stand_in && !stand_in->type.is_recorded ? &stand_in->type : NULL;
+	return synthetic && !synthetic->type.is_recorded ? &synthetic->type : NULL;
 }
 
-static const struct perf_type *stand_in_type(struct perf_view *view, const struct event *event,
-					     enum stand_in kind)
+static const struct perf_type *synthetic_type(struct perf_view *view, const struct event *event,
+					      enum synthetic_kind kind)
 {
-	if (!view->stand_ins[kind])
-		view->stand_ins[kind] = add_stand_in(view, event, stand_in_new(kind), kind);
-	return unless_recorded(view->stand_ins[kind]);
+	if (!view->synthetics[kind])
+		view->synthetics[kind] =
+			add_synthetic(view, event, synthetic_point_new(kind), kind);
+	return unless_recorded(view->synthetics[kind]);
 }
 
 /* The kernel has no named events for 32-bit calls. */
@@ -151,9 +153,10 @@ static const struct view_type *named_call(struct perf_view *view, const struct e
 	if (abi_is_32_bit(call->entry->abi) || slot >= SYSCALL_SLOTS || view->call_is_unnamed[slot])
 		return NULL;
 	if (!view->calls[slot][at_exit]) {
-		view->calls[slot][at_exit] = add_stand_in(
-			view, event, call_stand_in_new(call->name ?: "", call->entry->abi, at_exit),
-			STAND_IN_COUNT);
+		view->calls[slot][at_exit] = add_synthetic(
+			view, event,
+			call_synthetic_point_new(call->name ?: "", call->entry->abi, at_exit),
+			SYNTHETIC_COUNT);
 		view->call_is_unnamed[slot] = !view->calls[slot][at_exit];
 	}
 	return view->calls[slot][at_exit];
@@ -175,53 +178,53 @@ static const struct perf_type *call_type(struct perf_view *view, const struct ev
 	if (chosen && !here)
 		return NULL;
 	if ((form == FORM_SHOWN) == (view->raw_calls || !named || here == CALL_AS_RAW))
-		return stand_in_type(view, event,
-				     at_exit ? STAND_IN_CALL_EXIT : STAND_IN_CALL_ENTRY);
+		return synthetic_type(view, event,
+				      at_exit ? SYNTHETIC_CALL_EXIT : SYNTHETIC_CALL_ENTRY);
 	return unless_recorded(named);
 }
 
-static enum stand_in stand_in_of(const struct event *event)
+static enum synthetic_kind synthetic_of(const struct event *event)
 {
 	switch (event->kind) {
 	case EVENT_ATTACH:
-		return event->attach.cause == ATTACH_FORKED ? STAND_IN_FORK : STAND_IN_COUNT;
+		return event->attach.cause == ATTACH_FORKED ? SYNTHETIC_FORK : SYNTHETIC_COUNT;
 	case EVENT_EXEC:
-		return STAND_IN_EXEC;
+		return SYNTHETIC_EXEC;
 	case EVENT_EXIT:
-		return STAND_IN_EXIT;
+		return SYNTHETIC_EXIT;
 	case EVENT_SIGNAL:
-		return STAND_IN_SIGNAL;
+		return SYNTHETIC_SIGNAL;
 	case EVENT_SWITCH_OUT:
-		return STAND_IN_SWITCH;
+		return SYNTHETIC_SWITCH;
 	case EVENT_SWITCH_IN:
-		return STAND_IN_SWITCH_IN;
+		return SYNTHETIC_SWITCH_IN;
 	case EVENT_WAKEUP:
-		return STAND_IN_WAKING;
+		return SYNTHETIC_WAKING;
 	case EVENT_FAULT:
-		return event->record->flags & FAULT_MAJOR ? STAND_IN_MAJOR_FAULT
-							  : STAND_IN_MINOR_FAULT;
+		return event->record->flags & FAULT_MAJOR ? SYNTHETIC_MAJOR_FAULT
+							  : SYNTHETIC_MINOR_FAULT;
 	case EVENT_OPERATION:
-		return STAND_IN_OPERATION;
+		return SYNTHETIC_OPERATION;
 	case EVENT_MARK:
-		return mark_kind_of(event) == MARK_COUNTER ? STAND_IN_COUNTER : STAND_IN_MARK;
+		return mark_kind_of(event) == MARK_COUNTER ? SYNTHETIC_COUNTER : SYNTHETIC_MARK;
 	case EVENT_SPAN:
-		return event->span->state == SPAN_OPEN ? STAND_IN_SPAN_BEGIN : STAND_IN_SPAN;
+		return event->span->state == SPAN_OPEN ? SYNTHETIC_SPAN_BEGIN : SYNTHETIC_SPAN;
 	case EVENT_LOSS:
-		return STAND_IN_LOSS;
+		return SYNTHETIC_LOSS;
 	default:
-		return STAND_IN_COUNT;
+		return SYNTHETIC_COUNT;
 	}
 }
 
 /* Every trace has these, but one of a single probe should show only that probe. */
-static bool is_shown(const struct trace_info *info, enum stand_in kind)
+static bool is_shown(const struct trace_info *info, enum synthetic_kind kind)
 {
 	switch (kind) {
-	case STAND_IN_FORK:
-	case STAND_IN_EXEC:
-	case STAND_IN_EXIT:
+	case SYNTHETIC_FORK:
+	case SYNTHETIC_EXEC:
+	case SYNTHETIC_EXIT:
 		return info->has_scheduling && !info->from_perf && !info->hides_lifecycle_events;
-	case STAND_IN_SIGNAL:
+	case SYNTHETIC_SIGNAL:
 		return info->has_all_calls && !info->hides_signals;
 	default:
 		return !info->from_perf;
@@ -237,14 +240,14 @@ const struct perf_type *perf_view_type(struct perf_view *view, const struct even
 		return call_type(view, event, form);
 
 	if (event->kind == EVENT_WAKEUP && form == FORM_ON_REQUEST)
-		return stand_in_type(view, event, STAND_IN_WAKEUP);
+		return synthetic_type(view, event, SYNTHETIC_WAKEUP);
 
-	enum stand_in kind = stand_in_of(event);
+	enum synthetic_kind kind = synthetic_of(event);
 
-	if (kind == STAND_IN_COUNT || (view->info.from_perf && kind != STAND_IN_LOSS) ||
+	if (kind == SYNTHETIC_COUNT || (view->info.from_perf && kind != SYNTHETIC_LOSS) ||
 	    is_shown(&view->info, kind) != (form == FORM_SHOWN))
 		return NULL;
-	return stand_in_type(view, event, kind);
+	return synthetic_type(view, event, kind);
 }
 
 void perf_view_read(struct perf_view *view, const struct perf_type *type, const struct event *event,
@@ -270,5 +273,5 @@ void perf_view_read(struct perf_view *view, const struct perf_type *type, const 
 
 	if (!known->owned->is_compiled)
 		tracepoint_compile(known->owned);
-	read_stand_in(&view->data, known->stand_in, result);
+	read_synthetic(&view->data, known->synthetic, result);
 }

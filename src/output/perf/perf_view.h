@@ -17,14 +17,14 @@ struct perf_type {
 	bool lacks_time;
 	bool is_idle;	     /* perf added it only to learn of mappings and names */
 	bool has_callchains; /* as perf recorded it */
-	bool is_recorded;    /* the trace has a real point of this stand-in's name */
+	bool is_recorded;    /* the trace has a real point of this synthetic point's name */
 };
 
 /* Valid until the view is asked for another. */
 struct perf_event {
 	const struct perf_type *type;
 	const struct event *source;
-	struct point_hit hit; /* without a record, for a stand-in */
+	struct point_hit hit; /* without a record, for a synthetic point */
 	const char *comm;
 	u64 time;
 	u64 ip;
@@ -32,7 +32,7 @@ struct perf_event {
 	u32 pid;
 	u32 tid;
 	u32 cpu;
-	u32 unknown_fields; /* a bit for each that a stand-in cannot fill */
+	u32 unknown_fields; /* a bit for each that a synthetic point cannot fill */
 };
 
 /* A system call has two forms, and some events are there only for those who name them. */

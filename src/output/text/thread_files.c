@@ -29,7 +29,7 @@ struct thread_files *thread_files_new(const char *prefix, bool append)
 
 	files->prefix = prefix;
 	files->append = append;
-	files->nowhere.fault = EBADF;
+	files->nowhere.error_number = EBADF;
 	return files;
 }
 

@@ -1,4 +1,4 @@
-#include "output/perf/stand_in_hits.h"
+#include "output/perf/synthetic_hits.h"
 
 #include <limits.h>
 
@@ -15,7 +15,7 @@
 static void fill(struct buffer *data, struct perf_event *result,
 		 const struct field_content *contents)
 {
-	result->unknown_fields = stand_in_fill(result->hit.point, result->tid, contents, data);
+	result->unknown_fields = synthetic_fill(result->hit.point, result->tid, contents, data);
 	result->hit.data = (const u8 *)data->bytes;
 	result->hit.size = data->size;
 }
@@ -124,45 +124,45 @@ static void read_mark(struct buffer *data, struct perf_event *result)
 	FILL(data, result, BYTES(mark.text, mark.size), BYTES(&mark.value, sizeof(mark.value)));
 }
 
-void read_stand_in(struct buffer *data, enum stand_in kind, struct perf_event *result)
+void read_synthetic(struct buffer *data, enum synthetic_kind kind, struct perf_event *result)
 {
 	const struct event *event = result->source;
 
 	switch (kind) {
-	case STAND_IN_SWITCH:
+	case SYNTHETIC_SWITCH:
 		return read_switch(data, result);
-	case STAND_IN_WAKING:
-	case STAND_IN_WAKEUP:
+	case SYNTHETIC_WAKING:
+	case SYNTHETIC_WAKEUP:
 		return read_wakeup(data, result);
-	case STAND_IN_FORK:
+	case SYNTHETIC_FORK:
 		return read_fork(data, result);
-	case STAND_IN_EXEC:
+	case SYNTHETIC_EXEC:
 		return read_exec(data, result);
-	case STAND_IN_EXIT:
+	case SYNTHETIC_EXIT:
 		return FILL(data, result, COMM(result->comm), NUMBER(result->tid), UNKNOWN);
-	case STAND_IN_SIGNAL:
+	case SYNTHETIC_SIGNAL:
 		return read_signal(data, result);
-	case STAND_IN_MINOR_FAULT:
-	case STAND_IN_MAJOR_FAULT:
+	case SYNTHETIC_MINOR_FAULT:
+	case SYNTHETIC_MAJOR_FAULT:
 		result->ip = ((const struct fault_record *)event->record)->instruction_pointer;
 		result->address = ((const struct fault_record *)event->record)->address;
 		return;
-	case STAND_IN_SWITCH_IN:
+	case SYNTHETIC_SWITCH_IN:
 		return;
-	case STAND_IN_OPERATION:
+	case SYNTHETIC_OPERATION:
 		return read_operation(data, result);
-	case STAND_IN_MARK:
-	case STAND_IN_COUNTER:
+	case SYNTHETIC_MARK:
+	case SYNTHETIC_COUNTER:
 		return read_mark(data, result);
-	case STAND_IN_SPAN_BEGIN:
-	case STAND_IN_SPAN:
+	case SYNTHETIC_SPAN_BEGIN:
+	case SYNTHETIC_SPAN:
 		return FILL(data, result, BYTES(event->span->name, strlen(event->span->name)),
 			    event->span->state == SPAN_ENDED
 				    ? NUMBER(event->time - event->span->start)
 				    : UNKNOWN);
-	case STAND_IN_LOSS:
+	case SYNTHETIC_LOSS:
 		return FILL(data, result, NUMBER(event->loss.events + event->loss.results));
 	default:
-		return read_call(data, result, kind != STAND_IN_COUNT);
+		return read_call(data, result, kind != SYNTHETIC_COUNT);
 	}
 }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "output/perf/perf_view.h"
-#include "output/perf/stand_ins.h"
+#include "output/perf/synthetic_points.h"
 
 /*
  * Completes an event that has its source's thread and time, with the hit's data in `data`.
- * STAND_IN_COUNT means one of call_stand_in_new().
+ * SYNTHETIC_COUNT means one of call_synthetic_point_new().
  */
-void read_stand_in(struct buffer *data, enum stand_in kind, struct perf_event *result);
+void read_synthetic(struct buffer *data, enum synthetic_kind kind, struct perf_event *result);

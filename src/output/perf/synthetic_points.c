@@ -1,4 +1,4 @@
-#include "output/perf/stand_ins.h"
+#include "output/perf/synthetic_points.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -15,7 +15,7 @@
 #define WAKEUP_PRINT \
 	"\"comm=%s pid=%d prio=%d target_cpu=%03d\", REC->comm, REC->pid, REC->prio, REC->target_cpu"
 
-struct stand_in_text {
+struct synthetic_text {
 	const char *system;
 	const char *name;
 	const char *fields;
@@ -23,43 +23,43 @@ struct stand_in_text {
 };
 
 /* A print format leaves out the fields that spoor does not record. */
-static const struct stand_in_text texts[STAND_IN_COUNT] = {
-	[STAND_IN_CALL_ENTRY] = { "raw_syscalls", "sys_enter", "long id, unsigned long args[6]",
-				  "\"NR %ld (%lx, %lx, %lx, %lx, %lx, %lx)\", REC->id, REC->args[0], "
-				  "REC->args[1], REC->args[2], REC->args[3], REC->args[4], REC->args[5]" },
-	[STAND_IN_CALL_EXIT] = { "raw_syscalls", "sys_exit", "long id, long ret",
-				 "\"NR %ld = %ld\", REC->id, REC->ret" },
-	[STAND_IN_SWITCH] = { "sched", "sched_switch",
-			      "char prev_comm[16], int prev_pid, int prev_prio, long prev_state, "
-			      "char next_comm[16], int next_pid, int next_prio",
-			      "\"prev_comm=%s prev_pid=%d prev_prio=%d prev_state=%s ==> next_comm=%s next_pid=%d "
-			      "next_prio=%d\", REC->prev_comm, REC->prev_pid, REC->prev_prio, REC->prev_state ? "
-			      "__print_flags(REC->prev_state, \"|\", { 1, \"S\" }, { 2, \"D\" }, { 4, \"T\" }) : \"R\", "
-			      "REC->next_comm, REC->next_pid, REC->next_prio" },
-	[STAND_IN_WAKING] = { "sched", "sched_waking", WAKEUP_FIELDS, WAKEUP_PRINT },
-	[STAND_IN_WAKEUP] = { "sched", "sched_wakeup", WAKEUP_FIELDS, WAKEUP_PRINT },
-	[STAND_IN_FORK] = { "sched", "sched_process_fork",
-			    "char parent_comm[16], int parent_pid, char child_comm[16], int child_pid",
-			    "\"comm=%s pid=%d child_comm=%s child_pid=%d\", REC->parent_comm, REC->parent_pid, "
-			    "REC->child_comm, REC->child_pid" },
-	[STAND_IN_EXEC] = { "sched", "sched_process_exec",
-			    "__data_loc char[] filename, int pid, int old_pid",
-			    "\"filename=%s pid=%d old_pid=%d\", __get_str(filename), REC->pid, REC->old_pid" },
-	[STAND_IN_EXIT] = { "sched", "sched_process_exit", "char comm[16], int pid, int prio",
-			    "\"comm=%s pid=%d\", REC->comm, REC->pid" },
-	[STAND_IN_SIGNAL] = { "signal", "signal_deliver",
-			      "int sig, int errno, int code, unsigned long sa_handler, unsigned long sa_flags",
-			      "\"sig=%d errno=%d code=%d\", REC->sig, REC->errno, REC->code" },
-	[STAND_IN_MINOR_FAULT] = { "", "minor-faults", "" },
-	[STAND_IN_MAJOR_FAULT] = { "", "major-faults", "" },
-	[STAND_IN_SWITCH_IN] = { "spoor", "switch_in", "" },
-	[STAND_IN_OPERATION] = { "spoor", "uring",
-				 "string name, long ret, long duration, unsigned long user_data" },
-	[STAND_IN_MARK] = { "spoor", "mark", "string message" },
-	[STAND_IN_COUNTER] = { "spoor", "counter", "string name, double value" },
-	[STAND_IN_SPAN_BEGIN] = { "spoor", "span_begin", "string name" },
-	[STAND_IN_SPAN] = { "spoor", "span", "string name, long duration" },
-	[STAND_IN_LOSS] = { "spoor", "lost", "long count" },
+static const struct synthetic_text texts[SYNTHETIC_COUNT] = {
+	[SYNTHETIC_CALL_ENTRY] = { "raw_syscalls", "sys_enter", "long id, unsigned long args[6]",
+				   "\"NR %ld (%lx, %lx, %lx, %lx, %lx, %lx)\", REC->id, REC->args[0], "
+				   "REC->args[1], REC->args[2], REC->args[3], REC->args[4], REC->args[5]" },
+	[SYNTHETIC_CALL_EXIT] = { "raw_syscalls", "sys_exit", "long id, long ret",
+				  "\"NR %ld = %ld\", REC->id, REC->ret" },
+	[SYNTHETIC_SWITCH] = { "sched", "sched_switch",
+			       "char prev_comm[16], int prev_pid, int prev_prio, long prev_state, "
+			       "char next_comm[16], int next_pid, int next_prio",
+			       "\"prev_comm=%s prev_pid=%d prev_prio=%d prev_state=%s ==> next_comm=%s next_pid=%d "
+			       "next_prio=%d\", REC->prev_comm, REC->prev_pid, REC->prev_prio, REC->prev_state ? "
+			       "__print_flags(REC->prev_state, \"|\", { 1, \"S\" }, { 2, \"D\" }, { 4, \"T\" }) : \"R\", "
+			       "REC->next_comm, REC->next_pid, REC->next_prio" },
+	[SYNTHETIC_WAKING] = { "sched", "sched_waking", WAKEUP_FIELDS, WAKEUP_PRINT },
+	[SYNTHETIC_WAKEUP] = { "sched", "sched_wakeup", WAKEUP_FIELDS, WAKEUP_PRINT },
+	[SYNTHETIC_FORK] = { "sched", "sched_process_fork",
+			     "char parent_comm[16], int parent_pid, char child_comm[16], int child_pid",
+			     "\"comm=%s pid=%d child_comm=%s child_pid=%d\", REC->parent_comm, REC->parent_pid, "
+			     "REC->child_comm, REC->child_pid" },
+	[SYNTHETIC_EXEC] = { "sched", "sched_process_exec",
+			     "__data_loc char[] filename, int pid, int old_pid",
+			     "\"filename=%s pid=%d old_pid=%d\", __get_str(filename), REC->pid, REC->old_pid" },
+	[SYNTHETIC_EXIT] = { "sched", "sched_process_exit", "char comm[16], int pid, int prio",
+			     "\"comm=%s pid=%d\", REC->comm, REC->pid" },
+	[SYNTHETIC_SIGNAL] = { "signal", "signal_deliver",
+			       "int sig, int errno, int code, unsigned long sa_handler, unsigned long sa_flags",
+			       "\"sig=%d errno=%d code=%d\", REC->sig, REC->errno, REC->code" },
+	[SYNTHETIC_MINOR_FAULT] = { "", "minor-faults", "" },
+	[SYNTHETIC_MAJOR_FAULT] = { "", "major-faults", "" },
+	[SYNTHETIC_SWITCH_IN] = { "spoor", "switch_in", "" },
+	[SYNTHETIC_OPERATION] = { "spoor", "uring",
+				  "string name, long ret, long duration, unsigned long user_data" },
+	[SYNTHETIC_MARK] = { "spoor", "mark", "string message" },
+	[SYNTHETIC_COUNTER] = { "spoor", "counter", "string name, double value" },
+	[SYNTHETIC_SPAN_BEGIN] = { "spoor", "span_begin", "string name" },
+	[SYNTHETIC_SPAN] = { "spoor", "span", "string name, long duration" },
+	[SYNTHETIC_LOSS] = { "spoor", "lost", "long count" },
 };
 
 static const struct kernel_call {
@@ -106,7 +106,7 @@ static u32 size_of(const struct declaration *declaration)
 }
 
 /* In the kernel's events for calls, every argument has a whole register. */
-static struct point *tracepoint_of(const struct stand_in_text *text, bool is_call_entry)
+static struct point *tracepoint_of(const struct synthetic_text *text, bool is_call_entry)
 {
 	struct buffer format = { 0 };
 	struct declaration field;
@@ -138,9 +138,9 @@ static struct point *tracepoint_of(const struct stand_in_text *text, bool is_cal
 	return point;
 }
 
-struct point *stand_in_new(enum stand_in kind)
+struct point *synthetic_point_new(enum synthetic_kind kind)
 {
-	const struct stand_in_text *text = &texts[kind];
+	const struct synthetic_text *text = &texts[kind];
 	struct declaration field;
 
 	if (text->print)
@@ -196,7 +196,7 @@ const char *kernel_call_name(const char *call_name)
 	return call ? call->name : NULL;
 }
 
-struct point *call_stand_in_new(const char *call_name, u32 abi, bool at_exit)
+struct point *call_synthetic_point_new(const char *call_name, u32 abi, bool at_exit)
 {
 	const struct kernel_call *call = kernel_call_of(call_name);
 
@@ -208,8 +208,8 @@ struct point *call_stand_in_new(const char *call_name, u32 abi, bool at_exit)
 	char *name = format_string("sys_%s_%s", at_exit ? "exit" : "enter", call->name);
 	char *fields = format_string("int __syscall_nr, %s", at_exit ? "long ret" : call->fields);
 	char *print = at_exit ? format_string("\"0x%%lx\", REC->ret") : print_format_of(call);
-	struct point *point =
-		tracepoint_of(&(struct stand_in_text){ "syscalls", name, fields, print }, !at_exit);
+	struct point *point = tracepoint_of(
+		&(struct synthetic_text){ "syscalls", name, fields, print }, !at_exit);
 
 	free(name);
 	free(fields);
@@ -232,8 +232,8 @@ static void put_text(struct buffer *data, const struct point_field *field,
 		memcpy(data->bytes + field->offset, &slot, sizeof(slot));
 }
 
-u32 stand_in_fill(const struct point *point, u32 tid, const struct field_content *contents,
-		  struct buffer *data)
+u32 synthetic_fill(const struct point *point, u32 tid, const struct field_content *contents,
+		   struct buffer *data)
 {
 	u32 unknown = 0;
 
