@@ -5,10 +5,9 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/free_memory.h"
-#include "base/time_units.h"
 
 #define LARGEST_RESERVE (1ULL << 30)
 #define SPACE_PERIOD (5 * NS_PER_MS)
@@ -34,11 +33,7 @@ static void measure(struct disk_reserve *reserve, int file, uint64_t now)
 
 uint64_t disk_reserve_free_space(struct disk_reserve *reserve, int file)
 {
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-
-	uint64_t now = time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+	uint64_t now = read_nanoseconds(CLOCK_MONOTONIC);
 
 	if (now - reserve->space_measured >= SPACE_PERIOD)
 		measure(reserve, file, now);

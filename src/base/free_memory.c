@@ -1,14 +1,10 @@
 #include "base/free_memory.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
+#include "base/files.h"
 #include "base/memory.h"
-
-#define TEXT_SIZE 4096
+#include "base/scoped.h"
 
 static const struct hierarchy {
 	const char *line; /* in /proc/self/cgroup, before the path */
@@ -29,28 +25,11 @@ static const struct hierarchy {
 	  { "\ntotal_active_file ", "\ntotal_inactive_file " } },
 };
 
-/* Returns what follows the key's first appearance, which is empty if there is none. */
-static char *read_after(char *text, const char *folder, const char *name, const char *key)
-{
-	char *path = format_string("%s/%s", folder, name);
-	int file = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t size = file < 0 ? 0 : read(file, text, TEXT_SIZE - 1);
-
-	if (file >= 0)
-		close(file);
-	free(path);
-	text[MAX(size, 0)] = '\0';
-
-	char *found = strstr(text, key);
-
-	return found ? found + strlen(key) : text + strlen(text);
-}
-
 static uint64_t read_number(const char *folder, const char *name, const char *key)
 {
-	char text[TEXT_SIZE];
+	SCOPED_MEMORY char *text = read_file(NULL, "%s/%s", folder, name);
 
-	return strtoull(read_after(text, folder, name, key), NULL, 10);
+	return strtoull(text_after(text, key), NULL, 10);
 }
 
 static uint64_t free_in_cgroup(const struct hierarchy *hierarchy, const char *folder)
@@ -70,9 +49,10 @@ static uint64_t free_in_cgroup(const struct hierarchy *hierarchy, const char *fo
 /* In a container, the root of the mount may be the cgroup itself. */
 static uint64_t free_in_hierarchy(const struct hierarchy *hierarchy)
 {
-	char text[TEXT_SIZE];
-	const char *path = read_after(text, "/proc/self", "cgroup", hierarchy->line);
-	char *folder = format_string("%s%.*s/", hierarchy->root, (int)strcspn(path, "\n"), path);
+	SCOPED_MEMORY char *text = read_file(NULL, "/proc/self/cgroup");
+	const char *path = text_after(text, hierarchy->line);
+	SCOPED_MEMORY char *folder =
+		format_string("%s%.*s/", hierarchy->root, (int)strcspn(path, "\n"), path);
 	uint64_t least = UINT64_MAX;
 
 	for (char *slash; (slash = strrchr(folder + strlen(hierarchy->root), '/'));) {
@@ -82,7 +62,6 @@ static uint64_t free_in_hierarchy(const struct hierarchy *hierarchy)
 
 		least = MIN(least, here);
 	}
-	free(folder);
 	return least;
 }
 

@@ -1,14 +1,12 @@
 #include "base/inherited.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/select.h>
-#include <unistd.h>
 
+#include "base/files.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 
 static struct descriptor {
 	int fd;
@@ -22,26 +20,18 @@ static bool survives_exec(int fd)
 	return fcntl(fd, F_GETFD) == 0;
 }
 
-static void note(int fd)
-{
-	if (survives_exec(fd))
-		APPEND(descriptors, count, ((struct descriptor){ fd, fd == STDERR_FILENO }));
-}
-
+/* Without /proc, it tries the low numbers. */
 void inherited_note(void)
 {
-	DIR *listing = opendir("/proc/self/fd");
+	size_t listed;
+	SCOPED_MEMORY int *open_ones = list_numbers(&listed, "/proc/self/fd");
 
-	if (!listing) {
-		for (int fd = 0; fd < FD_SETSIZE; fd++)
-			note(fd);
-		return;
+	for (size_t i = 0; i < (listed ?: FD_SETSIZE); i++) {
+		int fd = listed ? open_ones[i] : (int)i;
+
+		if (survives_exec(fd))
+			APPEND(descriptors, count, (struct descriptor){ fd, fd == STDERR_FILENO });
 	}
-	for (const struct dirent *entry; (entry = readdir(listing));) {
-		if (*entry->d_name != '.')
-			note((int)strtol(entry->d_name, NULL, 10));
-	}
-	closedir(listing);
 }
 
 void inherited_keep(int fd)

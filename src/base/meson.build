@@ -7,6 +7,7 @@ sources += files(
   'disk_reserve.c',
   'error.c',
   'file_owner.c',
+  'files.c',
   'free_memory.c',
   'hash_map.c',
   'heap.c',

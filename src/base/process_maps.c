@@ -1,10 +1,9 @@
 #include "base/process_maps.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/uio.h>
+
+#include "base/files.h"
+#include "base/scoped.h"
 
 #define DELETED " (deleted)"
 #define MINOR_BITS 20
@@ -20,33 +19,23 @@ static bool has_memory(pid_t tid)
 
 pid_t thread_with_memory(pid_t pid)
 {
-	char folder[32];
-	pid_t found = 0;
-
 	if (has_memory(pid))
 		return pid;
-	snprintf(folder, sizeof(folder), "/proc/%d/task", pid);
 
-	DIR *threads = opendir(folder);
+	size_t count;
+	SCOPED_MEMORY pid_t *tids = list_numbers(&count, "/proc/%d/task", pid);
 
-	if (!threads)
-		return 0;
-	for (const struct dirent *entry; !found && (entry = readdir(threads));) {
-		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-
-		found = tid > 0 && has_memory(tid) ? tid : 0;
+	for (size_t i = 0; i < count; i++) {
+		if (has_memory(tids[i]))
+			return tids[i];
 	}
-	closedir(threads);
-	return found;
+	return 0;
 }
 
 bool process_maps_open(struct process_maps *maps, pid_t pid)
 {
-	char path[32];
-
 	*maps = (struct process_maps){ thread_with_memory(pid) ?: pid };
-	snprintf(path, sizeof(path), "/proc/%d/maps", maps->tid);
-	maps->file = fopen(path, "re");
+	maps->file = fopen_path("/proc/%d/maps", maps->tid);
 	return maps->file;
 }
 

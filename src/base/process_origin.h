@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/clock.h"
+
 struct process_origin {
 	uid_t owner;	 /* of the files that it creates */
 	pid_t inner_pid; /* in its own PID namespace */
@@ -13,6 +15,3 @@ struct process_origin {
 
 /* From /proc. Returns false if the process is gone. */
 bool process_origin_read(pid_t pid, struct process_origin *origin);
-
-int64_t nanoseconds_of(struct timespec time);
-int64_t read_nanoseconds(clockid_t clock);

@@ -140,7 +140,7 @@ static void test_sharing(void)
 	}
 }
 
-static const char *const names[] = { "ret",	"common_name", "duration",	 "tid",
+static const char *const names[] = { "ret",	"common_name", "common_duration", "common_tid",
 				     "argv[1]", "st_size",     "statbuf.st_size" };
 static struct field_reader readers[ARRAY_SIZE(names)];
 
