@@ -12,8 +12,10 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file_owner.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 
 #define ATTEMPT_LIMIT 100
 #define LINK_LIMIT 8
@@ -154,7 +156,7 @@ char *resolve_trusted_links(const char *path)
 /* Only to a terminal or the like, or to a file that is open already, as /dev/stdout leads. */
 static int follow(const struct request *request)
 {
-	char *target = resolve_trusted_links(request->path);
+	SCOPED_MEMORY char *target = resolve_trusted_links(request->path);
 	int fd = NOT_FOLLOWED;
 	struct entry end;
 
@@ -168,13 +170,12 @@ static int follow(const struct request *request)
 		/* /dev/stdout must stay, also where /proc is missing. */
 		fd = fail(request);
 	}
-	free(target);
 	return fd;
 }
 
 static int move_aside(const struct request *request, const struct entry *entry)
 {
-	char *old = format_string("%s.old", entry->path);
+	SCOPED_MEMORY char *old = format_string("%s.old", entry->path);
 	bool ok = !has_name(entry->handle, entry->path) ||
 		  !(entry->status.st_size ? rename(entry->path, old) : unlink(entry->path)) ||
 		  errno == ENOENT ||
@@ -182,7 +183,6 @@ static int move_aside(const struct request *request, const struct entry *entry)
 		       "cannot rename '%s' to '%s': %s; move it away, or give -o another name",
 		       entry->path, old, strerror(errno));
 
-	free(old);
 	return ok ? TRY_AGAIN : FAILED;
 }
 
@@ -203,7 +203,7 @@ static bool is_own(const struct entry *entry)
 	if (is_trusted_owner(entry->status.st_uid))
 		return true;
 
-	char *name = format_string("%s.XXXXXX", entry->path);
+	SCOPED_MEMORY char *name = format_string("%s.XXXXXX", entry->path);
 	int fd = mkostemp(name, O_CLOEXEC);
 	struct stat status;
 	bool own = fd >= 0 && !fstat(fd, &status) && status.st_dev == entry->status.st_dev &&
@@ -213,7 +213,6 @@ static bool is_own(const struct entry *entry)
 		unlink(name);
 		close(fd);
 	}
-	free(name);
 	return own;
 }
 
@@ -249,32 +248,23 @@ static bool lock(int fd)
 	return !flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK;
 }
 
-static bool is_before(struct timespec a, struct timespec b)
-{
-	return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
-}
-
 static bool was_written_since(const struct entry *entry, struct timespec start)
 {
-	struct timespec now;
 	struct stat status;
 
-	if (fstat(entry->handle, &status))
-		return false;
-	clock_gettime(CLOCK_REALTIME, &now);
-	return !is_before(status.st_mtim, start) && !is_before(now, status.st_mtim);
+	return !fstat(entry->handle, &status) &&
+	       nanoseconds_of(status.st_mtim) >= nanoseconds_of(start) &&
+	       nanoseconds_of(status.st_mtim) <= read_nanoseconds(CLOCK_REALTIME);
 }
 
 /* The lock also keeps two runs from both renaming, the second the new file of the first. */
 static int take_old_recording(const struct request *request, const struct entry *entry)
 {
-	int fd = open(entry->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	SCOPED_FD int fd =
+		open(entry->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	bool is_in_use = (fd >= 0 && !lock(fd)) || was_written_since(entry, request->start);
-	int result = is_in_use ? IN_USE : move_aside(request, entry);
 
-	if (fd >= 0)
-		close(fd);
-	return result;
+	return is_in_use ? IN_USE : move_aside(request, entry);
 }
 
 static int take_existing(const struct request *request, const struct entry *entry)

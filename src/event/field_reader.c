@@ -15,7 +15,14 @@ static bool consider(struct field_writer *fields, const struct event_field *fiel
 		return true;
 	if (reader->is_place ? !strcmp(field_writer_place(fields), reader->name)
 			     : field->name && !strcmp(field->name, reader->name)) {
-		reader->is_found = reader->was_ever_found = true;
+		const struct field_level *level = fields->container;
+		bool is_exact = reader->is_place || level == fields->levels ||
+				level->group == GROUP_ARGUMENTS;
+
+		if (!is_exact && reader->has_candidate)
+			return true;
+		reader->is_found = is_exact;
+		reader->has_candidate = reader->was_ever_found = true;
 		reader->text.size = 0;
 		buffer_add(&reader->text, field->bytes, field->size);
 		reader->found = (struct event_field){ field->type, field->number,
@@ -55,7 +62,7 @@ static bool search(struct field_reader *reader, const struct event *event, enum 
 
 const struct event_field *field_reader_read(struct field_reader *reader, const struct event *event)
 {
-	reader->is_found = false;
+	reader->is_found = reader->has_candidate = false;
 	if (!reader->is_place &&
 	    (reader->was_ever_found || reader->others.count == SUGGESTION_LIMIT))
 		reader->fields.writer.wanted = reader->name;
@@ -68,5 +75,5 @@ const struct event_field *field_reader_read(struct field_reader *reader, const s
 		search(reader, event, PART_HEAD);
 	reader->notes_others = false;
 	field_writer_finish(&reader->fields);
-	return reader->is_found ? &reader->found : NULL;
+	return reader->has_candidate ? &reader->found : NULL;
 }

@@ -13,6 +13,7 @@ struct field_reader {
 	bool is_ret;
 	bool common_only;
 	bool is_found;
+	bool has_candidate; /* perhaps only a member of a struct */
 	bool was_ever_found;
 	struct event_field found;
 	struct buffer text;
@@ -23,12 +24,13 @@ struct field_reader {
 };
 
 /*
- * The name is a place, such as "msg.msg_iov[0].iov_len", or its last key. An event's own argument
- * wins a clash, unless the name has "common_" before it. `types` has a bit for each field_type of a
- * single value that will do. It keeps the name, and must not move.
+ * The name is a place, such as "count" or "msg.msg_iov[0].iov_len". An event's own argument wins a
+ * clash, unless the name has "common_" before it. Where nothing has that place, the first member
+ * of that name in any struct will do. `types` has a bit for each field_type of a single value that
+ * is wanted. It keeps the name, and must not move.
  */
 void field_reader_init(struct field_reader *reader, const char *name, unsigned int types);
 void field_reader_free(struct field_reader *reader);
 
-/* The first that matches, valid until the next call; or NULL. */
+/* Valid until the next call; or NULL. */
 const struct event_field *field_reader_read(struct field_reader *reader, const struct event *event);

@@ -1,4 +1,5 @@
 /* The kernel's symbols and strings that hits point to. An id is the low half of the address. */
+#include "base/scoped.h"
 #include "event/tracepoint.h"
 
 struct kernel_name {
@@ -9,12 +10,11 @@ struct kernel_name {
 static void add_name(struct buffer *batch, enum definition_kind kind, struct kernel_name name,
 		     const char *text)
 {
-	struct buffer bytes = { 0 };
+	SCOPED_BUFFER struct buffer bytes = { 0 };
 
 	buffer_add(&bytes, &name, sizeof(name));
 	buffer_add_text(&bytes, text);
 	add_definition(batch, kind, name.address, bytes.bytes, bytes.size);
-	buffer_free(&bytes);
 }
 
 void add_kernel_symbol(struct buffer *batch, u64 address, u64 start, const char *name)

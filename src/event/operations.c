@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "event/pieces.h"
 
 struct operation {
@@ -73,10 +74,9 @@ void operations_complete(struct operations *operations, const struct return_reco
 
 u64 operations_size(const struct operations *operations)
 {
-	size_t position = 0;
 	u64 size = 0;
 
-	for (const struct operation *next; (next = hash_map_next(&operations->by_id, &position));)
+	HASH_MAP_FOR_EACH (const struct operation, next, &operations->by_id)
 		size += sizeof(*next) + next->entry.task.head.size;
 	return size;
 }
@@ -91,10 +91,11 @@ static int by_start(const void *first, const void *second)
 
 void operations_abandon(struct operations *operations, u32 pid, enum call_state state)
 {
-	struct operation **chosen = allocate(operations->by_id.count, sizeof(struct operation *));
-	size_t count = 0, position = 0;
+	SCOPED_MEMORY struct operation **chosen =
+		allocate(operations->by_id.count, sizeof(struct operation *));
+	size_t count = 0;
 
-	for (struct operation *next; (next = hash_map_next(&operations->by_id, &position));) {
+	HASH_MAP_FOR_EACH (struct operation, next, &operations->by_id) {
 		if (!pid || next->entry.task.head.pid == pid)
 			chosen[count++] = next;
 	}
@@ -103,7 +104,6 @@ void operations_abandon(struct operations *operations, u32 pid, enum call_state 
 		give_up(operations, chosen[i], state);
 		forget(operations, chosen[i]);
 	}
-	free(chosen);
 	if (!operations->by_id.count)
 		hash_map_free(&operations->by_id);
 }

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/memory.h"
 #include "event/records.h"
 
 static const struct inner_ids *find_ids(const struct record *first,
@@ -31,13 +30,10 @@ void join_namespace(struct hash_map *namespaces, struct thread *thread, const st
 	if (!ids || !ids->tid || !thread->tid)
 		return;
 
-	struct pid_namespace *namespace = hash_map_find(namespaces, ids->namespace);
+	struct pid_namespace *namespace =
+		hash_map_ensure(namespaces, ids->namespace, sizeof(*namespace));
 
-	if (!namespace) {
-		namespace = allocate(1, sizeof(*namespace));
-		namespace->inode = ids->namespace;
-		hash_map_put(namespaces, namespace->inode, namespace);
-	}
+	namespace->inode = ids->namespace;
 	namespace->thread_count++;
 	if (thread->pid)
 		hash_map_put(&namespace->outer_ids, ids->pid, (void *)(uintptr_t)thread->pid);

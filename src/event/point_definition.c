@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "event/point.h"
 
 static void add_number(struct buffer *bytes, u64 number)
@@ -47,7 +48,7 @@ static void add_type(struct buffer *bytes, const struct value_type *type)
 
 void add_point_definition(struct buffer *batch, u32 id, const struct point *point)
 {
-	struct buffer bytes = { 0 };
+	SCOPED_BUFFER struct buffer bytes = { 0 };
 
 	add_number(&bytes, point->kind);
 	add_text(&bytes, point->system);
@@ -70,7 +71,6 @@ void add_point_definition(struct buffer *batch, u32 id, const struct point *poin
 		add_number(&bytes, point->fields[i].offset);
 	}
 	add_definition(batch, DEFINE_POINT, id, bytes.bytes, bytes.size);
-	buffer_free(&bytes);
 }
 
 struct reader {
@@ -147,8 +147,8 @@ static const struct value_type *read_reference(struct reader *reader)
 static void read_type(struct reader *reader)
 {
 	struct value_type type = { read_number(reader, VALUE_KIND_COUNT - 1) };
-	struct value_member *members = NULL;
-	struct value_name *names = NULL;
+	SCOPED_MEMORY struct value_member *members = NULL;
+	SCOPED_MEMORY struct value_name *names = NULL;
 
 	type.size = read_number(reader, POINT_DATA_LIMIT);
 	type.flags = read_number(reader, UINT32_MAX);
@@ -173,8 +173,6 @@ static void read_type(struct reader *reader)
 		names[i].value = read_number(reader, UINT64_MAX);
 	}
 	reader->damaged = reader->damaged || !point_add_type(reader->point, &type);
-	free(members);
-	free(names);
 }
 
 static void read_field(struct reader *reader)

@@ -11,6 +11,7 @@
 
 #include "abi/point.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "event/timeline_internal.h"
 
 #define THREAD_LIMIT 500000
@@ -139,7 +140,7 @@ static int by_tid(const void *a, const void *b)
 void timeline_finish(struct timeline *timeline)
 {
 	size_t count = timeline->tasks.count, position = 0;
-	struct task **tasks = allocate(count, sizeof(struct task *));
+	SCOPED_MEMORY struct task **tasks = allocate(count, sizeof(struct task *));
 
 	for (size_t i = 0; i < count; i++)
 		tasks[i] = hash_map_next(&timeline->tasks, &position);
@@ -156,16 +157,13 @@ void timeline_finish(struct timeline *timeline)
 			emit(timeline, tasks[i], &(struct event){ EVENT_DETACH });
 		forget_task(timeline, tasks[i]);
 	}
-	free(tasks);
 }
 
 void timeline_free(struct timeline *timeline)
 {
-	size_t position = 0;
-
 	if (!timeline)
 		return;
-	for (struct task *task; (task = hash_map_next(&timeline->tasks, &position));)
+	HASH_MAP_FOR_EACH (struct task, task, &timeline->tasks)
 		free_task(timeline, task);
 	hash_map_free(&timeline->tasks);
 	hash_map_free(&timeline->processes);
@@ -189,13 +187,12 @@ const struct warnings *timeline_warnings(const struct timeline *timeline)
 const char *timeline_excess(const struct timeline *timeline)
 {
 	u64 kept = operations_size(&timeline->operations);
-	size_t position = 0;
 
 	if (timeline->tasks.count > THREAD_LIMIT)
 		return "more than 500,000 threads live at once";
 	if (timeline->definitions.size > KEPT_SIZE_LIMIT)
 		return "its stacks, names and probes take more than 512 MB";
-	for (const struct task *task; (task = hash_map_next(&timeline->tasks, &position));)
+	HASH_MAP_FOR_EACH (const struct task, task, &timeline->tasks)
 		kept += task->entry.size + task->dying_result.size + task->held_signals.size;
 	return kept > KEPT_SIZE_LIMIT ? "the calls that run at once take more than 512 MB" : NULL;
 }
@@ -220,14 +217,13 @@ void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *rec
 		[RUN_WAITING] = ATTACH_RUNNABLE,
 		[RUN_BLOCKED] = ATTACH_ASLEEP,
 	};
-	size_t position = 0;
 
 	for (u32 topic = 0; topic < WARNING_TOPIC_COUNT; topic++) {
 		if (timeline->warnings.by_topic[topic])
 			add_warning_record(records, topic, timeline->warnings.by_topic[topic],
 					   timeline->time);
 	}
-	for (const struct task *task; (task = hash_map_next(&timeline->tasks, &position));) {
+	HASH_MAP_FOR_EACH (const struct task, task, &timeline->tasks) {
 		const struct thread *thread = &task->thread;
 		struct attach_record record = {
 			.task.head = { sizeof(record), RECORD_ATTACH,
@@ -260,10 +256,8 @@ void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *rec
 
 void timeline_begin_anew(struct timeline *timeline, u64 time, bool calls_too)
 {
-	size_t position = 0;
-
 	timeline_advance(timeline, time);
-	for (struct task *task; (task = hash_map_next(&timeline->tasks, &position));) {
+	HASH_MAP_FOR_EACH (struct task, task, &timeline->tasks) {
 		emit(timeline, task,
 		     &(struct event){ EVENT_ATTACH,
 				      .attach = { ATTACH_EARLIER, 0, task->thread.parent_pid } });

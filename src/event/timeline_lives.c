@@ -81,9 +81,7 @@ void take_exec(struct timeline *timeline, const struct exec_record *record)
 /* After a loss whose threads are unknown. */
 static void doubt_all(struct timeline *timeline, bool calls_too)
 {
-	size_t position = 0;
-
-	for (struct task *task; (task = hash_map_next(&timeline->tasks, &position));) {
+	HASH_MAP_FOR_EACH (struct task, task, &timeline->tasks) {
 		struct schedule *schedule = &task->thread.schedule;
 
 		if (schedule->state != RUN_ENDED)

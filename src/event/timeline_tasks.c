@@ -70,13 +70,11 @@ void end_call(struct timeline *timeline, struct task *task, enum call_state stat
 
 static void join_process(struct timeline *timeline, struct task *task)
 {
-	struct task_list *threads = hash_map_find(&timeline->processes, task->thread.pid);
+	struct task_list *threads =
+		hash_map_ensure(&timeline->processes, task->thread.pid, sizeof(*threads));
 
-	if (!threads) {
-		threads = allocate(1, sizeof(*threads));
+	if (TAILQ_EMPTY(threads))
 		TAILQ_INIT(threads);
-		hash_map_put(&timeline->processes, task->thread.pid, threads);
-	}
 	TAILQ_INSERT_TAIL(threads, task, in_process);
 }
 
@@ -85,10 +83,8 @@ static void leave_process(struct timeline *timeline, struct task *task)
 	struct task_list *threads = hash_map_find(&timeline->processes, task->thread.pid);
 
 	TAILQ_REMOVE(threads, task, in_process);
-	if (TAILQ_EMPTY(threads)) {
-		hash_map_remove(&timeline->processes, task->thread.pid);
-		free(threads);
-	}
+	if (TAILQ_EMPTY(threads))
+		free(hash_map_remove(&timeline->processes, task->thread.pid));
 }
 
 void free_task(struct timeline *timeline, struct task *task)

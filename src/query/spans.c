@@ -256,9 +256,7 @@ static bool flush(struct sink *sink)
 
 static void free_spans(struct spans *spans)
 {
-	size_t position = 0;
-
-	for (struct spanning_thread *owner; (owner = hash_map_next(&spans->threads, &position));)
+	HASH_MAP_FOR_EACH (struct spanning_thread, owner, &spans->threads)
 		free_thread(spans, owner);
 	for (size_t i = 0; i < spans->pair_count; i++)
 		span_pair_free(&spans->pairs[i]);

@@ -16,6 +16,6 @@ struct named_fields {
 	struct tep_event *format; /* which the names are in */
 };
 
-/* The texts are the point's. */
+/* The texts last until it is freed, or the point is. */
 struct named_fields named_fields_of(const struct point *point);
 void named_fields_free(struct named_fields *fields);

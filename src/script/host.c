@@ -4,6 +4,7 @@
 
 #include "base/file_owner.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "output/json/json_writer.h"
 #include "output/perf/perf_text.h"
 #include "script/arguments.h"
@@ -27,12 +28,11 @@ static const struct route *route_of(struct host *host, const struct perf_type *t
 
 static void blame_event(struct host *host, const struct perf_event *event)
 {
-	struct buffer line = { 0 };
+	SCOPED_BUFFER struct buffer line = { 0 };
 
 	add_perf_event_line(&line, event);
 	error_set(&host->failure, "%s failed on the event: %s", host->options.argv[0],
 		  buffer_text(&line));
-	buffer_free(&line);
 }
 
 /* Without a binding, it goes to process_event. */
@@ -131,7 +131,7 @@ static void give_to_notice_handler(struct host *host, const struct event *event)
 
 static void blame_fields(struct host *host, const struct event *event)
 {
-	struct buffer text = { 0 };
+	SCOPED_BUFFER struct buffer text = { 0 };
 	struct json_writer json;
 
 	json_writer_init(&json, &text, host->options.descriptor_paths);
@@ -139,7 +139,6 @@ static void blame_fields(struct host *host, const struct event *event)
 	error_set(&host->failure, "%s failed on the event: {%s}", host->options.argv[0],
 		  buffer_text(&text));
 	json_writer_free(&json);
-	buffer_free(&text);
 }
 
 static void give_to_simple_handler(struct host *host, const struct event *event)
@@ -242,10 +241,10 @@ static void begin(struct host *host)
 /* With the modules that it came with, one of perf's scripts prints just what it does under perf. */
 static void choose_helpers(const struct host *host, bool from_perf)
 {
-	char *root = from_perf ? perf_root_of(host->options.argv[0], host->options.language) : NULL;
+	SCOPED_MEMORY char *root =
+		from_perf ? perf_root_of(host->options.argv[0], host->options.language) : NULL;
 
 	setenv("PERF_EXEC_PATH", root ?: host->folder, !*(getenv("PERF_EXEC_PATH") ?: ""));
-	free(root);
 }
 
 struct sink *host_new(const struct host_options *options, const struct trace_info *info,

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "script/paths.h"
 
 const struct language languages[LANGUAGE_COUNT] = {
@@ -90,7 +91,7 @@ char *find_script(const char *given, const struct language **language, struct er
 	*language = language_by_prefix(&given) ?: language_by_extension(given);
 
 	char *path = locate(given, *language);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct stat status;
 	int error_number = fd < 0 || fstat(fd, &status) ? errno
 			   : S_ISDIR(status.st_mode)	? EISDIR
@@ -101,8 +102,6 @@ char *find_script(const char *given, const struct language **language, struct er
 
 	bool is_misread = *language == &languages[LANGUAGE_PERL] && has_only_carriage_returns(fd);
 
-	if (fd >= 0)
-		close(fd);
 	if (!error_number && *language && !is_misread)
 		return path;
 	if (is_misread)
@@ -127,8 +126,9 @@ char *find_script(const char *given, const struct language **language, struct er
 static bool has_line(const char *path, const char *pattern)
 {
 	struct stat status;
-	FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-	char *line = NULL;
+	SCOPED_FILE FILE *file =
+		!stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+	SCOPED_MEMORY char *line = NULL;
 	size_t room = 0;
 	bool found = false;
 	regex_t compiled;
@@ -140,8 +140,6 @@ static bool has_line(const char *path, const char *pattern)
 			found = !regexec(&compiled, line, 0, NULL, 0);
 		regfree(&compiled);
 	}
-	fclose(file);
-	free(line);
 	return found;
 }
 
@@ -162,38 +160,33 @@ bool script_has_named_handlers(const char *path)
 
 char *perf_root_of(const char *script, const struct language *language)
 {
-	char *path = realpath(script, NULL);
-	char *helpers = format_string("%s/Perf-Trace-Util", path ? dirname(path) : "");
-	char *tail = format_string("/scripts/%s/Perf-Trace-Util", language->name);
+	SCOPED_MEMORY char *path = realpath(script, NULL);
+	SCOPED_MEMORY char *helpers =
+		format_string("%s/Perf-Trace-Util", path ? dirname(path) : "");
+	SCOPED_MEMORY char *tail = format_string("/scripts/%s/Perf-Trace-Util", language->name);
 	size_t size = strlen(helpers) - strlen(tail);
 	bool found = strlen(helpers) > strlen(tail) && !strcmp(helpers + size, tail) &&
 		     !access(helpers, F_OK);
-	char *root = found ? format_string("%.*s", (int)size, helpers) : NULL;
 
-	free(tail);
-	free(helpers);
-	free(path);
-	return root;
+	return found ? format_string("%.*s", (int)size, helpers) : NULL;
 }
 
 /* The build's folder, an installation that was moved, and one that was not. */
 static char *find_plugin_folder(const struct language *language)
 {
-	char *program = realpath("/proc/self/exe", NULL);
+	SCOPED_MEMORY char *program = realpath("/proc/self/exe", NULL);
 	const char *beside = program ? dirname(program) : "/usr/bin";
 	char *folders[] = { format_string("%s/src/script", beside),
 			    format_string("%s/../lib/spoor", beside), copy_string(PLUGIN_FOLDER) };
 	char *found = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
-		char *plugin = format_string("%s/%s.so", folders[i], language->name);
+		SCOPED_MEMORY char *plugin = format_string("%s/%s.so", folders[i], language->name);
 
 		if (!found && !access(plugin, F_OK))
 			found = realpath(folders[i], NULL);
-		free(plugin);
 		free(folders[i]);
 	}
-	free(program);
 	return found;
 }
 
@@ -208,7 +201,7 @@ const struct script_engine *load_engine(const struct language *language, char **
 		return NULL;
 	}
 
-	char *path = format_string("%s/%s.so", *folder, language->name);
+	SCOPED_MEMORY char *path = format_string("%s/%s.so", *folder, language->name);
 	/* The language's own extension modules look for the interpreter's symbols. */
 	void *plugin = dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
 	const struct script_engine *engine = plugin ? dlsym(plugin, ENGINE_SYMBOL) : NULL;
@@ -219,7 +212,6 @@ const struct script_engine *load_engine(const struct language *language, char **
 	else if (!engine || engine->interface != ENGINE_INTERFACE)
 		error_set(error, "'%s' belongs to another version of spoor; install spoor again",
 			  path);
-	free(path);
 	return engine && engine->interface == ENGINE_INTERFACE ? engine : NULL;
 }
 
@@ -242,10 +234,8 @@ char *script_event_name(const struct language *language, const struct point *poi
 
 char *handler_name(const struct language *language, const struct point *point)
 {
-	char *group = identifier_of(point->system), *event = identifier_of(point->name);
-	char *name = format_string("%s%s%s", group, language->separator, event);
+	SCOPED_MEMORY char *group = identifier_of(point->system);
+	SCOPED_MEMORY char *event = identifier_of(point->name);
 
-	free(group);
-	free(event);
-	return name;
+	return format_string("%s%s%s", group, language->separator, event);
 }

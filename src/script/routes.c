@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "script/field_names.h"
 #include "script/host_internal.h"
 
@@ -71,22 +72,18 @@ static void define_names(struct host *host, const struct route *route, const str
 
 struct script_function *find_handler(const struct host *host, const struct point *point)
 {
-	char *as_given = script_event_name(host->options.language, point);
-	char *valid = handler_name(host->options.language, point);
-	struct script_function *function =
-		host->engine->find(NULL, as_given) ?: host->engine->find(NULL, valid);
+	SCOPED_MEMORY char *as_given = script_event_name(host->options.language, point);
+	SCOPED_MEMORY char *valid = handler_name(host->options.language, point);
 
-	free(as_given);
-	free(valid);
-	return function;
+	return host->engine->find(NULL, as_given) ?: host->engine->find(NULL, valid);
 }
 
 static void bind_route(struct host *host, struct route *route, const struct point *point)
 {
 	const struct language *language = host->options.language;
-	char *name = handler_name(language, point);
+	SCOPED_MEMORY char *name = handler_name(language, point);
 	struct script_signature signature;
-	struct buffer parameters = { 0 };
+	SCOPED_BUFFER struct buffer parameters = { 0 };
 
 	route->handler.function = find_handler(host, point);
 	route->unhandled.function = route->handler.function ? NULL : host->unhandled;
@@ -106,8 +103,6 @@ static void bind_route(struct host *host, struct route *route, const struct poin
 				: "event_name, context, event_fields_dict, perf_sample_dict");
 	if (route->handler.function || route->unhandled.function)
 		define_names(host, route, point);
-	buffer_free(&parameters);
-	free(name);
 }
 
 const struct route *add_route(struct host *host, const struct perf_type *type)
@@ -128,7 +123,7 @@ void bind_notice(struct host *host, const struct notice_handler *handler, struct
 {
 	struct script_signature room;
 	const struct script_signature *signature = signature_of(host, binding->function, &room);
-	struct buffer parameters = { 0 };
+	SCOPED_BUFFER struct buffer parameters = { 0 };
 
 	binding->count =
 		signature_takes(signature, handler->count) ? handler->count : handler->older_count;
@@ -138,5 +133,4 @@ void bind_notice(struct host *host, const struct notice_handler *handler, struct
 		buffer_printf(&parameters, "%s%s%s", i ? ", " : "", host->options.language->sigil,
 			      handler->parameters[i]);
 	refuse_signature(host, handler->name, buffer_text(&parameters));
-	buffer_free(&parameters);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "event/names.h"
 #include "event/stack.h"
 #include "script/samples.h"
@@ -46,7 +47,7 @@ static struct script_value common_byte(const struct perf_event *event, size_t of
 static struct script_value line_of_file(struct arena *arena, const char *path, u32 number)
 {
 	struct script_value found = { SCRIPT_NULL };
-	FILE *file = path ? fopen(path, "re") : NULL;
+	SCOPED_FILE FILE *file = path ? fopen(path, "re") : NULL;
 	char line[4096];
 
 	while (file && number && fgets(line, sizeof(line), file) && *line) {
@@ -54,8 +55,6 @@ static struct script_value line_of_file(struct arena *arena, const char *path, u
 			found = copied_text(arena, line, strcspn(line, "\n"));
 		number -= number == 1 || strchr(line, '\n');
 	}
-	if (file)
-		fclose(file);
 	return found;
 }
 

@@ -6,7 +6,10 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "base/files.h"
 #include "base/memory.h"
+#include "base/name_table.h"
+#include "base/scoped.h"
 #include "output/stream.h"
 #include "script/binding.h"
 #include "script/field_names.h"
@@ -23,8 +26,7 @@ struct skeleton {
 	const char *path;
 	struct perf_view *view;
 	struct hash_map seen; /* types, by their index */
-	char **handlers;
-	size_t handler_count;
+	struct name_table handlers;
 	size_t point_count;
 	struct buffer text;
 };
@@ -37,11 +39,9 @@ static char *seal_of(const char *text, size_t size)
 static bool is_sealed(const char *text, size_t size)
 {
 	const char *end = memchr(text, '\n', size);
-	char *seal = end ? seal_of(end + 1, size - (end + 1 - text)) : NULL;
-	bool sealed = seal && !strncmp(text, seal, end + 1 - text);
+	SCOPED_MEMORY char *seal = end ? seal_of(end + 1, size - (end + 1 - text)) : NULL;
 
-	free(seal);
-	return sealed;
+	return seal && !strncmp(text, seal, end + 1 - text);
 }
 
 bool skeleton_may_replace(const char *path, struct error *error)
@@ -52,24 +52,17 @@ bool skeleton_may_replace(const char *path, struct error *error)
 	if (lstat(path, &status) || !S_ISREG(status.st_mode))
 		return true;
 
-	FILE *file = fopen(path, "re");
-	struct buffer text = { 0 };
+	size_t size = 0;
+	SCOPED_MEMORY char *text =
+		status.st_size < SIZE_LIMIT ? read_file(&size, "%s", path) : copy_string("");
 
-	if (!file)
+	if (!text)
 		return errno == ENOENT ||
 		       FAIL(error, "cannot read '%s': %s; name another file with -o", path,
 			    strerror(errno));
-	for (size_t got = 1; got && text.size < SIZE_LIMIT; text.size += got)
-		got = fread(buffer_reserve(&text, BUFSIZ), 1, BUFSIZ, file);
-	fclose(file);
-
-	bool ok = !text.size || is_sealed(text.bytes, text.size) ||
-		  FAIL(error,
-		       "'%s' exists and has been edited; move it, or name another file with -o",
-		       path);
-
-	buffer_free(&text);
-	return ok;
+	return !status.st_size || is_sealed(text, size) ||
+	       FAIL(error, "'%s' exists and has been edited; move it, or name another file with -o",
+		    path);
 }
 
 /* A literal that means the same bytes in both languages. */
@@ -144,13 +137,11 @@ static void take_type(void *context, const struct perf_type *type)
 		return;
 	hash_map_put(&skeleton->seen, type->index, skeleton);
 
-	char *name = handler_name(skeleton->language, type->point);
+	SCOPED_MEMORY char *name = handler_name(skeleton->language, type->point);
 
-	for (size_t i = 0; i < skeleton->handler_count; i++) {
-		if (!strcmp(skeleton->handlers[i], name))
-			return free(name);
-	}
-	APPEND(skeleton->handlers, skeleton->handler_count, name);
+	if (name_table_find(&skeleton->handlers, name, strlen(name)))
+		return;
+	name_table_row(&skeleton->handlers, name, strlen(name));
 	add_handler(skeleton, type, name);
 }
 
@@ -179,15 +170,14 @@ static bool write_script(const struct skeleton *skeleton, struct error *error)
 	    !stream_open(&stream, skeleton->path, false, error))
 		return false;
 
-	char *seal = seal_of(skeleton->text.bytes, skeleton->text.size);
+	SCOPED_MEMORY char *seal = seal_of(skeleton->text.bytes, skeleton->text.size);
 
 	buffer_add_text(&stream.buffer, seal);
 	buffer_add(&stream.buffer, skeleton->text.bytes, skeleton->text.size);
-	free(seal);
 	if (!stream_close(&stream, error))
 		return false;
 	fprintf(stderr, "spoor: wrote %s, with %zu handler%s; run it with: spoor script -s %s\n",
-		skeleton->path, skeleton->handler_count, skeleton->handler_count == 1 ? "" : "s",
+		skeleton->path, skeleton->handlers.count, skeleton->handlers.count == 1 ? "" : "s",
 		skeleton->path);
 	return true;
 }
@@ -197,9 +187,7 @@ static bool finish(struct sink *sink, struct error *error)
 	struct skeleton *skeleton = container_of(sink, struct skeleton, sink);
 	bool ok = write_script(skeleton, error);
 
-	for (size_t i = 0; i < skeleton->handler_count; i++)
-		free(skeleton->handlers[i]);
-	free(skeleton->handlers);
+	name_table_free(&skeleton->handlers, NULL);
 	hash_map_free(&skeleton->seen);
 	buffer_free(&skeleton->text);
 	perf_view_free(skeleton->view);
@@ -212,9 +200,11 @@ struct sink *skeleton_new(const struct language *language, const char *path, boo
 {
 	struct skeleton *skeleton = allocate(1, sizeof(*skeleton));
 
-	*skeleton = (struct skeleton){
-		{ take_event, flush, finish }, language, path, perf_view_new(info, raw_calls)
-	};
+	*skeleton = (struct skeleton){ { take_event, flush, finish },
+				       language,
+				       path,
+				       perf_view_new(info, raw_calls),
+				       .handlers = { sizeof(struct named) } };
 	buffer_add_text(&skeleton->text,
 			language->id == LANGUAGE_PERL ? perl_skeleton : python_skeleton);
 	return &skeleton->sink;

@@ -155,7 +155,8 @@ static void read_fields(struct sink *sink, const struct event *event)
 		return;
 	CHECK((s64)found[0]->number == (call_failed(event->call) ? -1 : event->call->exit->result));
 	CHECK(!strcmp(found[1]->bytes, event->call->name));
-	CHECK(found[2]->number == event_duration(event) && found[3]->number == event->thread->tid);
+	CHECK(found[2]->number == event_duration(event) &&
+	      found[3]->number == event_origin(event).tid);
 	CHECK(!found[4] || !strcmp(event->call->name, "execve"));
 	CHECK(!found[6] || found[5]->number == found[6]->number);
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/scoped.h"
 #include "event/print/terms.h"
 #include "event/tracepoint.h"
 
@@ -223,7 +224,7 @@ static const struct print_format *compile(struct arena *arena, struct tep_event 
 					    event->print_fmt.format,
 					    event->print_fmt.args };
 	struct print_format format = { 0 };
-	struct buffer literal = { 0 };
+	SCOPED_BUFFER struct buffer literal = { 0 };
 
 	for (bool is_last = false; !is_last && !compiler.failed; literal.size = 0) {
 		compiler.next = take_literal(compiler.next, &literal);
@@ -236,7 +237,6 @@ static const struct print_format *compile(struct arena *arena, struct tep_event 
 			take_conversion(&compiler, &step);
 		ARENA_APPEND(arena, format.steps, format.step_count, step);
 	}
-	buffer_free(&literal);
 	format.data_size = compiler.terms.data_size;
 	return compiler.failed ? NULL : arena_copy(arena, &format, sizeof(format));
 }

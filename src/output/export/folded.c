@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "event/field_reader.h"
 #include "output/export/export.h"
 #include "output/export/flame.h"
@@ -56,7 +57,7 @@ static void add_line(struct buffer *buffer, const struct flame_node *node, u64 w
 	for (const struct flame_node *above = node; above; above = above->parent)
 		depth++;
 
-	const char **names = allocate(depth, sizeof(char *));
+	SCOPED_MEMORY const char **names = allocate(depth, sizeof(char *));
 
 	for (size_t i = depth; node; node = node->parent)
 		names[--i] = flame_name(node);
@@ -66,12 +67,11 @@ static void add_line(struct buffer *buffer, const struct flame_node *node, u64 w
 	}
 	buffer_add_unsigned(buffer, weight);
 	buffer_add_char(buffer, '\n');
-	free(names);
 }
 
 static bool refuse_field(const struct folded *folded, struct error *error)
 {
-	struct buffer choices = { 0 };
+	SCOPED_BUFFER struct buffer choices = { 0 };
 	const struct name_table *others = &folded->field.others;
 
 	buffer_add_text(&choices, name_table_find(others, "ret", strlen("ret")) ? "count, time, ret"
@@ -82,10 +82,8 @@ static bool refuse_field(const struct folded *folded, struct error *error)
 		if (strcmp(name, "ret") != 0)
 			buffer_printf(&choices, ", %s", name);
 	}
-	error_set(error, "no event has an integer called '%s'; give --weight one of: %s",
-		  folded->field.name, buffer_text(&choices));
-	buffer_free(&choices);
-	return false;
+	return FAIL(error, "no event has an integer called '%s'; give --weight one of: %s",
+		    folded->field.name, buffer_text(&choices));
 }
 
 static bool add_lines(const struct folded *folded, struct error *error)

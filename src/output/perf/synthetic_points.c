@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "base/text.h"
 #include "event/tracepoint.h"
 
@@ -108,7 +109,7 @@ static u32 size_of(const struct declaration *declaration)
 /* In the kernel's events for calls, every argument has a whole register. */
 static struct point *tracepoint_of(const struct synthetic_text *text, bool is_call_entry)
 {
-	struct buffer format = { 0 };
+	SCOPED_BUFFER struct buffer format = { 0 };
 	struct declaration field;
 	u32 offset = COMMON_SIZE;
 
@@ -132,10 +133,7 @@ static struct point *tracepoint_of(const struct synthetic_text *text, bool is_ca
 	}
 	buffer_printf(&format, "\nprint fmt: %s\n", text->print);
 
-	struct point *point = tracepoint_new(text->system, buffer_text(&format), format.size);
-
-	buffer_free(&format);
-	return point;
+	return tracepoint_new(text->system, buffer_text(&format), format.size);
 }
 
 struct point *synthetic_point_new(enum synthetic_kind kind)
@@ -163,7 +161,8 @@ struct point *synthetic_point_new(enum synthetic_kind kind)
 
 static char *print_format_of(const struct kernel_call *call)
 {
-	struct buffer words = { 0 }, values = { 0 };
+	SCOPED_BUFFER struct buffer words = { 0 };
+	SCOPED_BUFFER struct buffer values = { 0 };
 	struct declaration field;
 
 	for (const char *list = call->fields; next_declaration(&list, &field);) {
@@ -171,11 +170,7 @@ static char *print_format_of(const struct kernel_call *call)
 		buffer_printf(&values, ", REC->%s", field.name);
 	}
 
-	char *format = format_string("\"%s\"%s", buffer_text(&words), buffer_text(&values));
-
-	buffer_free(&words);
-	buffer_free(&values);
-	return format;
+	return format_string("\"%s\"%s", buffer_text(&words), buffer_text(&values));
 }
 
 static int compare_calls(const void *name, const void *call)
@@ -205,16 +200,14 @@ struct point *call_synthetic_point_new(const char *call_name, u32 abi, bool at_e
 	if (abi == ABI_ARM64 && !strcmp(call_name, arm64_clone.call))
 		call = &arm64_clone;
 
-	char *name = format_string("sys_%s_%s", at_exit ? "exit" : "enter", call->name);
-	char *fields = format_string("int __syscall_nr, %s", at_exit ? "long ret" : call->fields);
-	char *print = at_exit ? format_string("\"0x%%lx\", REC->ret") : print_format_of(call);
-	struct point *point = tracepoint_of(
-		&(struct synthetic_text){ "syscalls", name, fields, print }, !at_exit);
+	SCOPED_MEMORY char *name =
+		format_string("sys_%s_%s", at_exit ? "exit" : "enter", call->name);
+	SCOPED_MEMORY char *fields =
+		format_string("int __syscall_nr, %s", at_exit ? "long ret" : call->fields);
+	SCOPED_MEMORY char *print =
+		at_exit ? format_string("\"0x%%lx\", REC->ret") : print_format_of(call);
 
-	free(name);
-	free(fields);
-	free(print);
-	return point;
+	return tracepoint_of(&(struct synthetic_text){ "syscalls", name, fields, print }, !at_exit);
 }
 
 /* Text of any length goes after the fields. */

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "event/fields.h"
 #include "event/names.h"
 #include "event/tracepoint.h"
@@ -145,7 +146,7 @@ static void escape_from(struct text_writer *text, size_t start)
 		return;
 
 	size_t size = buffer->size - start;
-	char *rest = memcpy(allocate(size, 1), buffer->bytes + start, size);
+	SCOPED_MEMORY char *rest = memcpy(allocate(size, 1), buffer->bytes + start, size);
 
 	buffer->size = start;
 	for (const char *next = rest; next < rest + size; next++) {
@@ -154,7 +155,6 @@ static void escape_from(struct text_writer *text, size_t start)
 		else
 			add_escaped(buffer, next, 1, text->style.escapes, NULL);
 	}
-	free(rest);
 }
 
 static void add_point_text(struct text_writer *text, const struct event *event)

@@ -5,6 +5,7 @@
 
 #include "base/hash_map.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 
 #define OPEN_LIMIT 61
 
@@ -54,7 +55,7 @@ struct stream *thread_files_get(struct thread_files *files, u32 tid)
 	if (files->failed)
 		return &files->nowhere;
 
-	char *name = format_string("%s.%u", files->prefix, tid);
+	SCOPED_MEMORY char *name = format_string("%s.%u", files->prefix, tid);
 
 	file->tid = tid;
 	file->open =
@@ -62,7 +63,6 @@ struct stream *thread_files_get(struct thread_files *files, u32 tid)
 			    files->append || hash_map_find(&files->started, tid), &files->error);
 	files->failed = !file->open;
 	hash_map_put(&files->started, tid, files);
-	free(name);
 	if (!file->open)
 		return &files->nowhere;
 	stream_leave_reserve(&file->stream, &files->reserve);
