@@ -15,6 +15,8 @@ from support.json_lines import parse_events
 from support.made_perf_data import (AUXTRACE, COMM, FORK, LOST, LOST_SAMPLES, MMAP, PID, ROUND,
                                     SAMPLE, SAMPLE_BRANCH_STACK, SAMPLE_IP, SAMPLE_READ, SAMPLE_TID,
                                     SAMPLE_TIME, made_event, made_file, made_record, made_sample)
+from support.made_recordings import padded
+from support.perf_names import assert_same_frames
 from support.programs import program
 from support.trace_data import events, report
 
@@ -90,21 +92,50 @@ def test_dwarf_frames_are_named_as_in_perf(spoor):
     perf_record("--call-graph=dwarf", "-m", "4M", "-e", "syscalls:sys_enter_mprotect", "seq", "5")
     expected = perf_text()
     assert "_dl_start" in expected
-    assert spoor.run("script").stdout == expected
+    assert_same_frames(spoor.run("script").stdout, expected)
 
 
-def test_dwarf_stacks_end_as_in_perf_only_for_scripts(spoor):
+def test_scripts_get_the_true_frames_where_perf_errs(spoor):
     perf_record("--call-graph=dwarf", "-B", "-m", "4M", *CALLS, program("backtraces"), "big",
-                "threaded", "signalled", "generated", "frameless", "caught_crash")
-    generated = events(spoor)[-3]
-    names = Path(f"/tmp/perf-{generated['pid']}.map")
-    assert generated["stack"][-1]["symbol"] == "_start"
-    names.write_text("".join(re.findall(".* superseded\n", names.read_text())))
-    for options in [], ["--no-inline"]:
-        expected = perf_text(*options)
-        assert "ffffffffffffffff [unknown]" in expected and "superseded+0x5" in expected
-        assert spoor.run("script", *options).stdout == expected
-    names.unlink()
+                "signalled", "generated")
+    stacks = [re.findall(r"^\t *\w+ (.*?)(?:\+0x\w+)? \(", text, re.MULTILINE)
+              for text in spoor.run("script").stdout.strip().split("\n\n")]
+    recorded = events(spoor)
+    Path(f"/tmp/perf-{recorded[-1]['pid']}.map").unlink()
+    assert stacks == [[frame["symbol"] for frame in event["stack"]] for event in recorded]
+
+    big, signalled, generated = stacks[-3:]
+    assert "ffffffffffffffff [unknown]" in perf_text() and big[-1] == "big"
+    assert signalled[signalled.index("handler") + 1] == "__restore_rt"
+    assert generated[-4:] == ["main", "__libc_start_call_main", "__libc_start_main", "_start"]
+    assert not any(frame.get("inlined") for frame in recorded[-1]["stack"][-4:])
+
+
+@pytest.mark.parametrize("command", [
+    "gcc", "gcc -fcf-protection -Wl,-z,ibtplt", "gcc -m32", "gcc -m32 -fno-pie -no-pie",
+    "clang --target=aarch64-linux-gnu -shared -fPIC -nostdlib -fuse-ld=lld",
+    "clang --target=aarch64-linux-gnu -shared -fPIC -nostdlib -fuse-ld=lld -Wl,-z,pac-plt"])
+def test_a_stub_is_named_by_where_it_jumps(spoor, command):
+    """An IFUNC's relocation is out of order, so the nth stub is not that of the nth relocation."""
+    Path("app.c").write_text("""int getpid(void), getppid(void), getuid(void);
+        static int own(void) { return 0; }
+        static void *choose(void) { return own; }
+        int chosen(void) __attribute__((ifunc("choose"), visibility("hidden")));
+        int main(void) { return getpid() + chosen() + getppid() + getuid(); }""")
+    assert processes.run([*command.split(), "app.c", "-o", "app"]).returncode == 0
+    dumper = "llvm-objdump" if "aarch64" in command else "objdump"
+    listing = processes.run([dumper, "-d", "app"]).stdout
+    stubs = {name: int(address, 16)
+             for address, name in re.findall(r"^(\w+) <(get\w+@plt)>:", listing, re.MULTILINE)}
+    assert len(stubs) == 3
+    offset, start = (int(word, 16) for word in re.search(
+        r"LOAD +(\w+) (\w+) .* R E", processes.run(["readelf", "-lW", "app"]).stdout).groups())
+    mapping = struct.pack("<IIQQQ", PID, PID, start, 4096, offset) + padded(bytes(Path("app").resolve()) + b"\0")
+    made_file(made_event(SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME), made_record(MMAP, mapping, time=1),
+              *(made_record(SAMPLE, struct.pack("<QIIQ", address + 4, PID, PID, 2))
+                for address in stubs.values()))
+    assert [(event["place"]["symbol"], event["place"]["offset"]) for event in events(spoor)] == [
+        (name, 4) for name in stubs]
 
 
 @pytest.mark.parametrize("options", [[], ["--call-graph=dwarf"]], ids=["places", "stacks"])
@@ -113,7 +144,7 @@ def test_source_lines_are_as_in_perf(spoor, options):
     expected = re.sub("\n  :0\n", "\n", perf_text("-F", "ip,sym,srcline"))
     assert re.search(r"\n  [\w-]+\.[cS]:\d+", expected)
     printed = spoor.run("script", "-F", "ip,sym,srcline").stdout
-    assert re.sub(r"\n  ld-linux.*\]\n", "\n", printed) == expected
+    assert_same_frames(re.sub(r"\n  ld-linux.*\]\n", "\n", printed), expected)
 
 
 def test_throttling_goes_to_its_handlers(spoor):

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -221,3 +222,23 @@ def test_awkward_source_names(spoor, tmp_path, name):
     sites = sites_of(spoor, "app", f"a={name}:13 doubled", f"b=handle@{name}:4", "c=handle:4")
     assert sites["a"] == sites["b"] == sites["c"]
     assert "      4  \ttotal += doubled;\n" in output_of(spoor, "-x", "app", "-L", "handle")
+
+
+@pytest.mark.parametrize("command", ["gcc -m32 -O0", "gcc -m32 -O2", "clang -m32 -O2 -fPIC",
+                                     "gcc -m32 -O2 -fno-pie -no-pie"])
+def test_an_i386_ifunc_is_probed_without_a_warning(spoor, command):
+    binary = built("../uprobes/ifunc.c", command)
+    trace = spoor.trace("-e", f"uprobe:{binary}:step", binary)
+    assert (len(trace.matching("probe_app:step")), trace.stderr) == (100, "")
+
+
+def test_a_resolver_that_cannot_be_read_is_not_blamed_on_the_vdso(spoor):
+    Path("app.c").write_text("""void *set_by_others;
+        static void *choose(void) { return set_by_others; }
+        int step_chosen(void) __attribute__((ifunc("choose")));
+        int step_plain(void) { return 0; }
+        int main(void) { return step_plain(); }""")
+    assert processes.run(["gcc", "-m32", "-O1", "app.c", "-o", "app"]).returncode == 0
+    warning = spoor.trace("-e", "uprobe:./app:step_*", "./app").stderr
+    assert "cannot tell which code the IFUNC step_chosen chooses" in warning
+    assert "vDSO" not in warning

@@ -14,7 +14,7 @@ struct perf_wishes {
 	bool lines;
 	bool no_inlined;
 	bool notices;	   /* see POINT_IS_NOTICE */
-	bool perfs_stacks; /* they end where perf's do, also if more is known */
+	bool perfs_stacks; /* has no effect */
 };
 
 /* A file or a pipe, of which the first bytes have been read to tell its kind. */

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "probe/kernel_functions.h"
 #include "probe/place.h"
+#include "symbol/code/machine_code.h"
 #include "symbol/kernel/kernel_image.h"
 
 #define WARN(probes, ...)                                 \
@@ -219,22 +220,12 @@ static bool is_gone(const struct image *image, const struct site *site)
  */
 static void step_over_static_branch(struct binary *binary, struct site *site)
 {
-	static const struct {
-		size_t size;
-		const char *code;
-	} nops[] = { { 2, "\x66\x90" },
-		     { 5, "\x0f\x1f\x44\0\0" },
-		     { 4, "\x1f\x20\x03\xd5" } /* arm64 */ };
-	size_t size;
-	const u8 *code = site->at_entry ? NULL : binary_bytes(binary, site->address, &size);
+	struct instruction nop;
 
-	for (size_t i = 0; code && i < ARRAY_SIZE(nops); i++) {
-		if (binary_is_arm64(binary) == (nops[i].size == 4) && size > nops[i].size &&
-		    !memcmp(code, nops[i].code, nops[i].size)) {
-			site->address += nops[i].size;
-			site->view = 0;
-			return step_over_static_branch(binary, site);
-		}
+	while (!site->at_entry && instruction_at(binary, site->address, &nop) && nop.is_nop &&
+	       binary_arch(binary)->static_branch_sizes >> nop.length & 1) {
+		site->address += nop.length;
+		site->view = 0;
 	}
 }
 

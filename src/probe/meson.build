@@ -20,8 +20,6 @@ sources += files(
   'syntax/spec_words.c',
   'usdt/argument.c',
   'usdt/operand.c',
-  'usdt/operand_arm64.c',
-  'usdt/operand_parse.c',
   'usdt/usdt.c',
   'values/field_list.c',
   'values/field_source.c',

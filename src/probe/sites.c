@@ -4,11 +4,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "symbol/code/arm64_code.h"
 #include "symbol/code/exits.h"
 #include "symbol/code/ifunc.h"
 #include "symbol/code/machine_code.h"
-#include "symbol/code/probeable.h"
 #include "symbol/places/forwards.h"
 
 _Static_assert(JUMP_ALWAYS == UPROBE_ALWAYS && JUMP_BY_REGISTER == UPROBE_BY_REGISTER,
@@ -77,8 +75,12 @@ static void add_breakpoint(struct job *job, u64 address, union uprobe_cookie coo
 	}
 	cookie.site = job->plan;
 	cookie.distance = breakpoint.cookie.distance;
-	if (cookie.condition == UPROBE_BY_REGISTER)
-		cookie.distance = (s32)arm64_word_at(job->binary, address);
+	if (cookie.condition == UPROBE_BY_REGISTER) {
+		s32 word = 0;
+
+		binary_read(job->binary, address, &word, sizeof(word));
+		cookie.distance = word;
+	}
 	breakpoint.cookie = cookie;
 	APPEND(probe->breakpoints, probe->breakpoint_count, breakpoint);
 }
@@ -115,7 +117,7 @@ static void add_entry(struct job *job, const struct site *site)
 
 	if (!probeable_address(job->binary, address, job->probe->values.needs_vectors))
 		address = after_padding(job->binary, address);
-	for (struct full_instruction jump = { 0 };
+	for (struct instruction jump = { 0 };
 	     address != site->address && next_jump_to(job->binary, address, &jump);) {
 		add_jump(job, UPROBE_BACK_JUMP, jump.address, jump.condition);
 		loops = true;
@@ -229,7 +231,11 @@ static void replace_resolvers(struct job *job, struct place *place)
 			chosen.version = site->version;
 			APPEND(place->sites, place->site_count, chosen);
 		}
-		if (found.incomplete || !found.count)
+		if (!found.count && !found.incomplete)
+			WARN(job,
+			     "cannot tell which code the IFUNC %s chooses, so its calls are not seen",
+			     place->function);
+		if (found.incomplete)
 			WARN(job,
 			     "%s is an IFUNC that may choose code outside %s, such as the vDSO's, whose calls are not seen",
 			     place->function, binary_path(job->binary));
@@ -251,11 +257,6 @@ static struct point *point_for(const struct place *place, const struct binary *b
 	return point;
 }
 
-static char *copy_of(const char *text)
-{
-	return text ? copy_string(text) : NULL;
-}
-
 static bool resolve_place(struct job *job, const struct probe_request *request, struct error *error)
 {
 	const struct place *place = job->place;
@@ -268,8 +269,10 @@ static bool resolve_place(struct job *job, const struct probe_request *request, 
 	job->probe = &probes->items[probes->count - 1];
 	if (!values_compile(&job->probe->values, job->probe->point, &wanted, error))
 		return false;
-	resolved_probes_warn(probes, copy_of(place->warning));
-	resolved_probes_warn(probes, copy_of(job->probe->values.warning));
+	if (place->warning)
+		WARN(job, "%s", place->warning);
+	if (job->probe->values.warning)
+		WARN(job, "%s", job->probe->values.warning);
 	job->forwards = forwards_among(job->binary, place->sites, place->site_count);
 	for (job->plan = 0; job->plan < place->site_count; job->plan++) {
 		const struct site *site = &place->sites[job->plan];
@@ -293,7 +296,8 @@ static bool check_refusal(struct job *job, const struct spec *spec, bool alone, 
 	if (!job->refused)
 		return true;
 
-	const char *name = instruction_name_at(job->binary, job->refused);
+	const char *name =
+		binary_arch(job->binary)->judge_probe(job->binary, job->refused, false).name;
 
 	if (alone && !job->probe->breakpoint_count)
 		return SPEC_FAIL(error, spec, spec->place, "choose a line or an offset nearby",
@@ -310,13 +314,12 @@ bool probe_sites_plan(struct resolved_probes *probes, struct binary *binary,
 		      struct error *error)
 {
 	const struct spec *spec = request->spec;
-	int machine = binary_header(binary)->e_machine;
 	bool ok = true;
 
-	if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64)
+	if (!binary_has_known_arch(binary))
 		return SPEC_FAIL(error, spec, spec->place, NULL,
 				 "probes work only in x86 and arm64 code");
-	if (spec->is_return && machine == EM_386)
+	if (spec->is_return && !binary_arch(binary)->has_return_probes)
 		return SPEC_FAIL(error, spec, spec->place, "probe its last line instead",
 				 "%%return works only in x86-64 code or arm64 code");
 	for (struct place *place = places->items; ok && place < places->items + places->count;

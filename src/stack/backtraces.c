@@ -2,8 +2,6 @@
 
 #include "event/stack.h"
 
-#define PERF_FRAME_REACH 0x4000
-
 struct walk {
 	struct backtraces *backtraces;
 	struct process *process;
@@ -11,7 +9,6 @@ struct walk {
 	struct unwinder unwinder;
 	bool is_return; /* else the frame was interrupted at its ip */
 	bool by_frame_pointer;
-	bool ends_as_perf;
 };
 
 static bool is_full(const struct backtraces *backtraces)
@@ -26,7 +23,7 @@ static void push(struct backtraces *backtraces, u32 frame)
 
 static enum stack_cut add_kernel_frames(struct backtraces *backtraces, const struct raw_stack *raw)
 {
-	bool in_tracing = !backtraces->frames.options.as_perf && !raw->place_only;
+	bool in_tracing = !backtraces->frames.options.from_perf && !raw->place_only;
 
 	for (size_t i = 0; i < raw->kernel_count; i++) {
 		const struct kernel_frame *frame =
@@ -62,31 +59,6 @@ static const struct code_site *add_user_frame(struct walk *walk, u64 ip)
 	return site;
 }
 
-static void load_registers(struct unwinder *unwinder, const struct user_registers *r)
-{
-	if (r->cs == ARM64_CODE_SEGMENT) {
-		unwinder->word = sizeof(u64);
-		unwinder->is_arm64 = unwinder->link_is_live = true;
-		memcpy(unwinder->registers, r->x, sizeof(r->x));
-		unwinder->registers[ARM64_SP] = r->sp;
-	} else if (r->cs == I386_CODE_SEGMENT) {
-		const u64 values[] = { r->ax, r->cx, r->dx, r->bx, r->sp, r->bp, r->si, r->di };
-
-		unwinder->word = sizeof(u32);
-		for (size_t i = 0; i < sizeof(values) / sizeof(*values); i++)
-			unwinder->registers[i] = (u32)values[i];
-	} else {
-		const u64 values[] = {
-			r->ax, r->dx, r->cx,  r->bx,  r->si,  r->di,  r->bp,  r->sp,
-			r->r8, r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15
-		};
-
-		unwinder->word = sizeof(u64);
-		memcpy(unwinder->registers, values, sizeof(values));
-	}
-	unwinder->ip = r->ip;
-}
-
 static u64 true_return_address(const struct raw_stack *raw, u64 address, u64 slot)
 {
 	for (size_t i = 0; address == raw->registers->trampoline && i < raw->hidden_count; i++) {
@@ -96,7 +68,7 @@ static u64 true_return_address(const struct raw_stack *raw, u64 address, u64 slo
 	return address;
 }
 
-/* After a call of the function's own, x30 leads back into it, where there is no rule either. */
+/* After a call of the function's own, the link register leads back into it. */
 static bool return_address_is_in_link(struct walk *walk)
 {
 	struct unwinder caller = walk->unwinder;
@@ -132,8 +104,9 @@ static enum unwind_result step_without_rule(struct walk *walk, const struct code
 	struct unwinder *unwinder = &walk->unwinder;
 	bool had_frame_pointer = walk->by_frame_pointer;
 
-	bool is_leaf = !walk->is_return && (unwinder->is_arm64 ? return_address_is_in_link(walk)
-							       : return_address_is_on_top(walk));
+	bool is_leaf = !walk->is_return &&
+		       (unwinder->arch->has_link_register ? return_address_is_in_link(walk)
+							  : return_address_is_on_top(walk));
 
 	if (site && site->starts_program && !is_leaf)
 		return UNWIND_OUTERMOST;
@@ -154,19 +127,6 @@ static enum unwind_result step_without_rule(struct walk *walk, const struct code
 	return had_frame_pointer ? result : UNWIND_FAILED;
 }
 
-/* It follows a frame pointer that is near, and only in a file that has tables for other code. */
-static enum unwind_result step_as_perf_without_rule(struct walk *walk, const struct code_site *site)
-{
-	struct unwinder *unwinder = &walk->unwinder;
-	uint64_t frame;
-
-	if (!site || !site->has_indexed_tables || !unwinder_frame_pointer(unwinder, &frame) ||
-	    frame - *unwinder_stack_pointer(unwinder) > PERF_FRAME_REACH)
-		return UNWIND_FAILED;
-	walk->by_frame_pointer = true;
-	return unwind_by_frame_pointer(unwinder);
-}
-
 static enum unwind_result step(struct walk *walk, const struct code_site *site)
 {
 	struct unwinder *unwinder = &walk->unwinder;
@@ -174,13 +134,8 @@ static enum unwind_result step(struct walk *walk, const struct code_site *site)
 	u64 before = *unwinder_stack_pointer(unwinder);
 	bool was_return = walk->is_return;
 	u64 ip = unwinder->ip;
-
-	if (walk->ends_as_perf && rule && rule->is_for_debuggers)
-		rule = NULL;
-
-	enum unwind_result result = rule		 ? unwind_by_rule(unwinder, rule)
-				    : walk->ends_as_perf ? step_as_perf_without_rule(walk, site)
-							 : step_without_rule(walk, site);
+	enum unwind_result result =
+		rule ? unwind_by_rule(unwinder, rule) : step_without_rule(walk, site);
 	u64 after = *unwinder_stack_pointer(unwinder);
 
 	buffer_add(&walk->backtraces->steps,
@@ -190,8 +145,6 @@ static enum unwind_result step(struct walk *walk, const struct code_site *site)
 		return result;
 	walk->by_frame_pointer &= !rule;
 	walk->is_return = !(rule && rule->signal_frame);
-	if (walk->ends_as_perf && !unwinder->ip)
-		return walk->is_return ? UNWIND_NO_MEMORY : UNWIND_FAILED;
 	if (!walk->is_return)
 		return UNWIND_STEPPED;
 	if (!unwinder->ip)
@@ -199,29 +152,15 @@ static enum unwind_result step(struct walk *walk, const struct code_site *site)
 	if (after == before && was_return)
 		return UNWIND_FAILED;
 	unwinder->ip = true_return_address(walk->raw, unwinder->ip,
-					   unwinder->is_arm64 ? after : after - unwinder->word);
+					   after - return_address_size(unwinder->arch));
 
 	/* A frame pointer is only a guess. */
 	return rule || process_mapping_at(walk->process, unwinder->ip - 1) ? UNWIND_STEPPED
 									   : UNWIND_FAILED;
 }
 
-/* perf takes a word that was not copied for 0, and shows it as the address of a call. */
-static void add_perfs_last_frame(struct walk *walk)
-{
-	struct backtraces *backtraces = walk->backtraces;
-
-	if (walk->ends_as_perf && !is_full(backtraces))
-		push(backtraces,
-		     frames_generated(&backtraces->frames, walk->process, NULL, 0, true));
-}
-
 static enum stack_cut unwind(struct walk *walk)
 {
-	walk->unwinder.chunks = walk->raw->chunks;
-	walk->unwinder.chunk_count = walk->raw->chunk_count;
-	load_registers(&walk->unwinder, walk->raw->registers);
-	walk->ends_as_perf = walk->backtraces->ends_as_perf && !walk->unwinder.is_arm64;
 	while (!is_full(walk->backtraces)) {
 		const struct code_site *site = add_user_frame(walk, walk->unwinder.ip);
 
@@ -231,7 +170,6 @@ static enum stack_cut unwind(struct walk *walk)
 		case UNWIND_OUTERMOST:
 			return STACK_WHOLE;
 		case UNWIND_NO_MEMORY:
-			add_perfs_last_frame(walk);
 			if (walk->raw->crowded)
 				return STACK_CUT_BY_LOAD;
 			return walk->raw->chunk_count ? STACK_CUT_BY_SIZE : STACK_CUT_NO_STACK;
@@ -242,16 +180,17 @@ static enum stack_cut unwind(struct walk *walk)
 	return STACK_CUT_BY_COUNT;
 }
 
-/* On arm64, a function that has not saved x30 leaves its caller out of the chain. */
+/* A function that has not saved the link register leaves its caller out of the chain. */
 static const struct code_site *add_link_frame(struct walk *walk, const struct code_site *site)
 {
-	const struct user_registers *registers = walk->raw->registers;
+	const struct arch *arch = walk->unwinder.arch;
 
-	if (registers->cs != ARM64_CODE_SEGMENT || !site || !site->rule ||
-	    !site->rule->returns_by_link || is_full(walk->backtraces))
+	if (!arch->has_link_register || !site || !site->rule || !site->rule->returns_by_link ||
+	    is_full(walk->backtraces))
 		return site;
 	walk->is_return = true;
-	return add_user_frame(walk, registers->x[ARM64_LR] & ARM64_ADDRESS_MASK);
+	return add_user_frame(walk, walk->unwinder.registers[arch->dwarf_return_address] &
+					    ~arch->signature_bits);
 }
 
 /* Nothing tells where a chain of frame pointers truly ends, but for the unwind tables. */
@@ -266,11 +205,10 @@ static enum stack_cut follow_chain(struct walk *walk)
 
 		if (is_full(walk->backtraces))
 			return STACK_CUT_BY_COUNT;
-		if (raw->registers->cs == ARM64_CODE_SEGMENT)
-			ip &= ARM64_ADDRESS_MASK;
+		ip &= ~walk->unwinder.arch->signature_bits;
 		if (ip == raw->registers->trampoline && hidden < raw->hidden_count)
 			ip = raw->hidden[hidden++].address;
-		if (i && !walk->backtraces->frames.options.as_perf &&
+		if (i && !walk->backtraces->frames.options.from_perf &&
 		    !process_mapping_at(walk->process, ip - 1))
 			break;
 		walk->is_return = i;
@@ -297,8 +235,14 @@ u32 backtraces_add(struct backtraces *backtraces, struct process *process,
 	buffer_add(stack, &head, sizeof(head));
 	head.cut = add_kernel_frames(backtraces, raw);
 	if (!head.cut && raw->registers) {
-		struct walk walk = { backtraces, process, raw };
+		const struct arch *arch = arch_of_registers(raw->registers);
+		struct walk walk = { backtraces,
+				     process,
+				     raw,
+				     { arch, .link_is_live = true, .ip = raw->registers->ip,
+				       .chunks = raw->chunks, raw->chunk_count } };
 
+		arch->load_registers(raw->registers, walk.unwinder.registers);
 		head.cut = raw->user_chain || raw->place_only ? follow_chain(&walk) : unwind(&walk);
 	} else if (!head.cut && raw->crowded) {
 		head.cut = STACK_CUT_BY_LOAD;

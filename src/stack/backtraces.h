@@ -40,7 +40,6 @@ struct unwind_step {
 struct backtraces {
 	struct frames frames;
 	u32 frame_limit;
-	bool ends_as_perf; /* x86 stacks are unwound only as far as perf gets */
 
 	struct buffer stack; /* the definition being made */
 	struct buffer steps; /* those that unwound it */

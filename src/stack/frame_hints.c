@@ -7,17 +7,20 @@
 /* To follow a hint costs about as much as to copy and pass on this many bytes. */
 #define FRAME_COST 512
 
-static bool hint_from_rule(const struct unwind_rule *rule, struct frame_hint *hint)
+static bool hint_from_rule(const struct arch *arch, const struct unwind_rule *rule,
+			   struct frame_hint *hint)
 {
 	const struct register_rule *address = &rule->frame_address;
 
 	*hint = (struct frame_hint){ address->offset,
-				     .from_frame_pointer = address->source == X86_64_BP,
+				     .from_frame_pointer =
+					     address->source == arch->dwarf_frame_pointer,
 				     .outermost = rule->outermost };
 	if (rule->outermost)
 		return true;
 	if (rule->signal_frame || address->kind != VALUE_OF_REGISTER || address->offset <= 0 ||
-	    (address->source != X86_64_SP && address->source != X86_64_BP))
+	    (address->source != arch->dwarf_stack_pointer &&
+	     address->source != arch->dwarf_frame_pointer))
 		return false;
 	for (int i = 0; i < rule->register_count; i++) {
 		const struct register_rule *saved = &rule->registers[i];
@@ -28,7 +31,7 @@ static bool hint_from_rule(const struct unwind_rule *rule, struct frame_hint *hi
 		    (saved->target == rule->return_register && depth != sizeof(u64)))
 			return false;
 		hint->saved_size = MAX(hint->saved_size, depth);
-		if (saved->target == X86_64_BP)
+		if (saved->target == arch->dwarf_frame_pointer)
 			hint->frame_pointer_depth = depth;
 	}
 	return true;
@@ -61,7 +64,7 @@ void frame_hints_consider(struct frame_hints *hints, const struct backtraces *ba
 	size_t count = backtraces->steps.size / sizeof(*steps);
 
 	if (!raw->chunk_count || !would_pay(raw, count) ||
-	    raw->registers->cs == I386_CODE_SEGMENT || raw->registers->cs == ARM64_CODE_SEGMENT ||
+	    !arch_of_registers(raw->registers)->takes_frame_hints ||
 	    were_just_given(hints, raw->registers->image, stack, time))
 		return;
 	for (size_t i = 0; i < count && i < HINTED_FRAME_LIMIT; i++) {
@@ -69,7 +72,8 @@ void frame_hints_consider(struct frame_hints *hints, const struct backtraces *ba
 		struct frame_hint hint = { 2 * sizeof(u64), 2 * sizeof(u64), 2 * sizeof(u64),
 					   true };
 
-		if (steps[i].rule ? !hint_from_rule(steps[i].rule, &hint)
+		if (steps[i].rule ? !hint_from_rule(arch_of_registers(raw->registers),
+						    steps[i].rule, &hint)
 				  : !steps[i].by_frame_pointer)
 			return;
 		hints->give(hints->context, &key, &hint);

@@ -1,10 +1,10 @@
 #include "stack/frames.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "event/stack.h"
+#include "symbol/code/slots.h"
 #include "symbol/elf/demangle.h"
 #include "symbol/places/scopes.h"
 
@@ -50,77 +50,64 @@ static u32 define_file_frame(struct frames *frames, struct frame_definition fixe
 	return id;
 }
 
-/* On x86, a call is e8 with four bytes, or ff /2 with an operand of up to six. */
-static bool follows_call(const struct binary *binary, u64 address)
+/* In a stripped program, `_start` passes `main` to `__libc_start_main`. */
+static struct symbol start_symbol_at(struct binary *binary, u64 address)
 {
-	if (binary_is_arm64(binary))
-		return arm64_summarise(arm64_word_at(binary, address - ARM64_INSTRUCTION_SIZE), 0)
-			       .control == CONTROL_CALL;
-	for (unsigned int length = 2; length <= 7; length++) {
-		size_t size;
-		const u8 *code = binary_bytes(binary, address - length, &size);
+	u64 main_address =
+		binary_arch(binary)->find_main ? binary_arch(binary)->find_main(binary) : 0;
+	struct symbol known[] = { { "_start", binary_header(binary)->e_entry },
+				  { "main", main_address } };
 
-		if (code && size >= length &&
-		    ((length == 5 && code[0] == 0xe8) ||
-		     (code[0] == 0xff && (code[1] >> 3 & 7) == 2)))
-			return true;
+	for (struct symbol *each = known; main_address && each < known + ARRAY_SIZE(known);
+	     each++) {
+		each->size = function_size_at(binary, each->address);
+		each->binding = STB_GLOBAL;
+		if (address - each->address < each->size)
+			return *each;
 	}
-	return false;
+	return (struct symbol){ 0 };
 }
 
-static const struct symbol *symbol_at(const struct frames *frames, struct object *object,
-				      u64 address)
+/* Returns its demangled name, which the caller frees; or NULL. */
+static char *find_symbol(struct binary *binary, u64 address, struct symbol *found)
 {
-	bool as_perf = frames->options.as_perf;
+	struct code_range stub;
+	const char *target = stub_target(binary, address, &stub);
 
-	object->stub_names = object->stub_names ?: stub_names_new(object->binary, as_perf);
-	if (!as_perf)
-		return stub_name_at(object->stub_names, address)
-			       ?: binary_symbol_at(object->binary, address) ?: start_name_at(&object->start_names, object->binary, address);
-	object->perf_names = object->perf_names ?: perf_names_new(object->binary);
-	return perf_name_at(object->perf_names, address)
-		       ?: stub_name_at(object->stub_names, address);
-}
+	if (target) {
+		char *plain = demangle(target, false), *name = format_string("%s@plt", plain);
 
-/* perf shows a return address as it is in a chain of frame pointers, and else as the call's. */
-static u64 address_to_name(const struct frames *frames, const struct code_site *site,
-			   struct frame_definition *frame, u64 *address)
-{
-	if (!(frame->flags & FRAME_RETURN))
-		return *address;
-	/*
-	 * A call may be a function's last instruction. A signal's handler returns to a first one.
-	 */
-	if (!frames->options.as_perf)
-		return *address - !(site->is_planted || (site->rule && site->rule->signal_frame));
-	if (frames->options.at_calls) {
-		frame->ip--;
-		frame->object_offset--;
-		frame->flags &= ~FRAME_RETURN;
-		--*address;
+		*found = (struct symbol){ name, stub.start, stub.end - stub.start, STT_FUNC,
+					  STB_GLOBAL };
+		free(plain);
+		return name;
 	}
-	return *address;
+
+	const struct symbol *symbol = binary_symbol_at(binary, address);
+
+	*found = symbol ? *symbol : start_symbol_at(binary, address);
+	if (symbol)
+		found->size = binary_symbol_size(binary, symbol);
+	return found->name ? demangle(found->name, false) : NULL;
 }
 
-/* To perf, a function is inlined if its source has another name than the symbol, and only then. */
-static bool seems_inlined(const struct symbol *symbol, const struct source_frame *source)
+static void show_as_call(struct frame_definition *frame)
 {
-	if (!source || !source->function)
-		return false;
-
-	char *a = demangle(symbol->name, false), *b = demangle(source->function, false);
-	bool differ = strcmp(a, b) != 0;
-
-	free(a);
-	free(b);
-	return differ;
+	frame->ip--;
+	frame->object_offset--;
+	frame->flags &= ~FRAME_RETURN;
 }
 
 static void name_site(struct frames *frames, struct code_site *site, struct object *object,
 		      struct frame_definition fixed, u64 address)
 {
-	u64 inside = address_to_name(frames, site, &fixed, &address);
-	const struct symbol *symbol = symbol_at(frames, object, inside);
+	/* A call may be a function's last instruction. A signal's handler returns to a first one.
+	 */
+	bool after_call = fixed.flags & FRAME_RETURN && !site->is_planted &&
+			  !(site->rule && site->rule->signal_frame);
+	u64 inside = address - after_call;
+	struct symbol symbol;
+	char *name = find_symbol(object->binary, inside, &symbol);
 	struct source_frame sources[INLINE_DEPTH_LIMIT];
 	bool inlined = frames->options.inlined;
 	size_t count =
@@ -129,32 +116,26 @@ static void name_site(struct frames *frames, struct code_site *site, struct obje
 			: 0;
 	const struct source_frame *outer = count ? &sources[inlined ? count - 1 : 0] : NULL;
 
-	if (symbol) {
-		set_symbol(&fixed, address - symbol->address, symbol->size);
-		fixed.binding = symbol->binding == STB_GLOBAL ? BINDING_GLOBAL
-				: symbol->binding == STB_WEAK ? BINDING_WEAK
-							      : BINDING_LOCAL;
-
-		site->starts_function = address == symbol->address;
+	if (after_call && frames->options.at_calls) {
+		show_as_call(&fixed);
+		address--;
+	}
+	if (name) {
+		set_symbol(&fixed, address - symbol.address, symbol.size);
+		fixed.binding = symbol.binding == STB_GLOBAL ? BINDING_GLOBAL
+				: symbol.binding == STB_WEAK ? BINDING_WEAK
+							     : BINDING_LOCAL;
+		site->starts_function = address == symbol.address;
 	}
 	for (size_t i = 0; inlined && i + 1 < count; i++) {
 		struct frame_definition inner = fixed;
 
-		if (!frames->options.as_perf || !symbol || seems_inlined(symbol, &sources[i]))
-			inner.flags |= FRAME_INLINED;
+		inner.flags |= FRAME_INLINED;
 		site->frames[site->frame_count++] =
 			define_file_frame(frames, inner, object, sources[i].function, &sources[i]);
 	}
-
-	const char *name = symbol ? symbol->name : NULL;
-
-	if (frames->options.as_perf && count == 1)
-		sources->function = perf_assembly_name(object->binary, inside) ?: sources->function;
-	if (frames->options.as_perf && inlined && symbol && seems_inlined(symbol, outer)) {
-		name = outer->function;
-		fixed.flags |= FRAME_INLINED;
-	}
 	site->frames[site->frame_count++] = define_file_frame(frames, fixed, object, name, outer);
+	free(name);
 }
 
 /*
@@ -163,12 +144,12 @@ static void name_site(struct frames *frames, struct code_site *site, struct obje
  */
 static void choose_rule(struct code_site *site, struct object *object, u64 address, bool is_return)
 {
-	site->rule = unwind_table_rule(object->table, address - is_return);
+	site->rule = unwind_rule_at(object->binary, address - is_return);
 	if (site->follows_call || (site->rule && (!is_return || site->rule->signal_frame)))
 		return;
 
 	/* The trampoline's system call is its last instruction. */
-	struct unwind_rule *other = unwind_table_rule(object->table, address - !is_return);
+	struct unwind_rule *other = unwind_rule_at(object->binary, address - !is_return);
 
 	if (other && (other->signal_frame || (is_return && !site->rule))) {
 		other->outermost |= !other->signal_frame;
@@ -195,7 +176,6 @@ static struct code_site *examine(struct frames *frames, const struct code_mappin
 		site->starts_program = address - binary_header(binary)->e_entry < ENTRY_CODE_SIZE &&
 				       binary_header(binary)->e_entry;
 		site->follows_call = is_return && follows_call(binary, address);
-		site->has_indexed_tables = section_named(binary_elf(binary), ".eh_frame_hdr");
 		choose_rule(site, object, address, is_return);
 		name_site(frames, site, object, fixed, address);
 	}
@@ -227,16 +207,15 @@ const struct code_site *frames_site(struct frames *frames, struct code_mapping *
 u32 frames_generated(struct frames *frames, struct process *process,
 		     const struct code_mapping *mapping, u64 ip, bool is_return)
 {
-	if (frames->options.as_perf) {
-		ip -= is_return && frames->options.at_calls;
-		is_return = false;
-	}
-
 	struct frame_definition fixed = { ip, ip, .flags = is_return ? FRAME_RETURN : 0 };
+
+	if (is_return && frames->options.at_calls)
+		show_as_call(&fixed);
 
 	if (!process->jit_names || process->jit_round != frames->round) {
 		if (!process->jit_names)
-			process->jit_names = jit_names_new(process->pid, !frames->options.as_perf);
+			process->jit_names =
+				jit_names_new(process->pid, !frames->options.from_perf);
 		jit_names_update(process->jit_names, &process->jit_writer, frames->options.warn);
 		process->jit_round = frames->round;
 	}
@@ -244,22 +223,16 @@ u32 frames_generated(struct frames *frames, struct process *process,
 	const struct jit_name *name = jit_name_at(process->jit_names, ip - is_return);
 
 	if (name) {
-		set_symbol(&fixed, ip - name->start, name->size);
+		set_symbol(&fixed, fixed.ip - name->start, name->size);
 		fixed.binding = BINDING_GLOBAL;
 		return define_frame(frames, fixed, jit_names_path(process->jit_names), name->text,
 				    NULL);
 	}
 	if (mapping && mapping->object) {
-		fixed.object_offset = ip - mapping->start + mapping->offset;
+		fixed.object_offset = fixed.ip - mapping->start + mapping->offset;
 		return define_frame(frames, fixed, mapping->object->path, NULL, NULL);
 	}
-	if (!mapping || !frames->options.as_perf)
-		return define_frame(frames, fixed, mapping ? "[anon]" : NULL, NULL, NULL);
-
-	char path[32];
-
-	snprintf(path, sizeof(path), "/tmp/perf-%u.map", process->pid);
-	return define_frame(frames, fixed, path, NULL, NULL);
+	return define_frame(frames, fixed, mapping ? "[anon]" : NULL, NULL, NULL);
 }
 
 static bool is_tracing_function(const char *name)
@@ -298,8 +271,7 @@ static void name_kernel_frame(struct frames *frames, struct kernel_frame *frame,
 	struct frame_definition fixed = { ip, ip,
 					  .flags = FRAME_KERNEL | (is_return ? FRAME_RETURN : 0) };
 	u64 start;
-	const struct kernel_symbol *symbol =
-		frames_kernel_symbol(frames, ip - (is_return && !frames->options.as_perf), &start);
+	const struct kernel_symbol *symbol = frames_kernel_symbol(frames, ip - is_return, &start);
 
 	if (symbol) {
 		set_symbol(&fixed, ip - start, symbol->end - symbol->address);

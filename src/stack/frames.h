@@ -8,9 +8,8 @@
 struct frame_options {
 	bool inlined;
 	bool lines;
-	bool as_perf;  /* for a perf.data: the processes are long gone, and the names are as perf
-			  gives them */
-	bool at_calls; /* as in perf's DWARF stacks, a return address is shown as one less */
+	bool from_perf; /* the processes are long gone, and their mappings may be incomplete */
+	bool at_calls;	/* as in perf's DWARF stacks, a return address is shown as one less */
 
 	/* If set, gives the kernel's symbols, and what to add to an address to look it up there. */
 	struct kernel_symbols *(*read_kernel_symbols)(void *context, u64 *shift);

@@ -20,9 +20,6 @@ struct object *object_new(const char *path, const char *root, int fd)
 
 void object_free(struct object *object)
 {
-	unwind_table_free(object->table);
-	perf_names_free(object->perf_names);
-	stub_names_free(object->stub_names);
 	binary_close(object->binary);
 	if (object->fd >= 0)
 		close(object->fd);
@@ -65,8 +62,6 @@ static void parse(struct object *object)
 							&ignored);
 	else if (object->is_own_vdso)
 		object->binary = open_own_vdso();
-	if (object->binary)
-		object->table = unwind_table_new(object->binary);
 }
 
 struct binary *object_binary(struct object *object)

@@ -4,9 +4,6 @@
 #include <sys/stat.h>
 
 #include "abi/integers.h"
-#include "symbol/elf/perf_names.h"
-#include "symbol/elf/start_names.h"
-#include "symbol/elf/stub_names.h"
 #include "symbol/unwind/unwind.h"
 
 #define VDSO_NAME "[vdso]"
@@ -25,10 +22,6 @@ struct object {
 
 	bool tried;
 	struct binary *binary;
-	struct unwind_table *table;
-	struct perf_names *perf_names; /* this and the next may be NULL */
-	struct stub_names *stub_names;
-	struct start_names start_names;
 };
 
 /* Takes over the descriptor, which is -1 if the file cannot be had. */

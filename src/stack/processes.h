@@ -13,7 +13,6 @@ struct code_site {
 	bool starts_program;
 	bool follows_call;
 	bool is_planted;
-	bool has_indexed_tables; /* its file has an .eh_frame_hdr */
 
 	u32 frame_count;
 	u32 frames[]; /* more than one where functions are inlined */

@@ -10,6 +10,8 @@
 #include "probe/saved.h"
 #include "probe/usdt/usdt.h"
 
+static u8 hit_data[POINT_DATA_REACH];
+
 /* The Makefile builds these. */
 enum subject {
 	KINDS,
@@ -57,7 +59,7 @@ static void run_plan(const struct point_plan *plan)
 
 	for (size_t i = 0; i < ARRAY_SIZE(machine.registers); i++)
 		machine.registers[i] = 1000 * i * i;
-	point_simulate(plan, &machine, &hit);
+	point_simulate(plan, &machine, hit_data, &hit);
 	json_writer_init(&json, &text, false);
 	buffer_add_char(&text, '{');
 	point_hit_write(&hit, &json.fields.writer);
@@ -169,7 +171,7 @@ static void run_usdt(const u8 *bytes, size_t size)
 
 	note.arguments = operands;
 	for (int arm64 = 0; arm64 < 2; arm64++) {
-		note.is_arm64 = arm64;
+		note.arch = arm64 ? &arch_arm64 : &arch_x86_64;
 		try_probe("sdt_forms:*", NULL, &(struct usdt_notes){ &note, 1 });
 		try_probe("sdt_forms:* arg1:string x=+8(arg2):s16", NULL,
 			  &(struct usdt_notes){ &note, 1 });

@@ -62,8 +62,8 @@ static void unwind_with(const struct unwind_rule *rule, u16 machine)
 		{ STACK_ADDRESS, sizeof(words), (const u8 *)words },
 		{ -16ULL, 20, (const u8 *)words + sizeof(words) - 20 },
 	};
-	struct unwinder unwinder = { machine == EM_386 ? 4 : 8, machine == EM_AARCH64, true,
-				     .chunks = chunks, .chunk_count = ARRAY_SIZE(chunks) };
+	struct unwinder unwinder = { arch_of_elf(machine), true, .chunks = chunks,
+				     .chunk_count = ARRAY_SIZE(chunks) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 		words[i] = STACK_ADDRESS + 8 * (i + 3);
@@ -85,16 +85,14 @@ static void run(const u8 *bytes, size_t size)
 
 	u16 machine = machines[bytes[size] % ARRAY_SIZE(machines)];
 	struct binary *binary = binary_around(bytes, size, machine);
-	struct unwind_table *table = unwind_table_new(binary);
 
 	for (u64 address = 0; address < CODE_SIZE; address += 4 + address / 2) {
-		struct unwind_rule *rule = unwind_table_rule(table, address);
+		struct unwind_rule *rule = unwind_rule_at(binary, address);
 
 		if (rule)
 			unwind_with(rule, machine);
 		free(rule);
 	}
-	unwind_table_free(table);
 	binary_close(binary);
 }
 

@@ -11,6 +11,8 @@
 
 #define OBJECT_SIZE 24
 
+static u8 hit_data[POINT_DATA_REACH];
+
 static void parse_random_text(void)
 {
 	static const char *const tokens[] = { "a",
@@ -65,8 +67,8 @@ static struct location scatter(struct arena *arena, const uint64_t *words, uint8
 {
 	const struct location sources[] = {
 		location_in_memory(arena, term_constant(arena, (uintptr_t)words)),
-		location_of_halves(arena, term_register(arena, MACHINE_RAX, 0),
-				   term_register(arena, MACHINE_RDX, 0)),
+		location_of_halves(arena, term_register(arena, POINT_RAX, 0),
+				   term_register(arena, POINT_RDX, 0)),
 		location_of_bytes(arena, words, 2 * sizeof(*words)),
 	};
 	struct location whole = { 0 };
@@ -100,7 +102,8 @@ static void read_random_pieces(void)
 	point_add_field(point, "bytes", point_add_scalar(point, VALUE_CHARS, OBJECT_SIZE, 0));
 	point_plan_init(&plan, point, SPACE_USER);
 	add_field_steps(&plan, point->fields, &source, &scope);
-	CHECK(point_plan_finish(&plan, NULL, &error) && point_simulate(&plan, &machine, &hit));
+	CHECK(point_plan_finish(&plan, NULL, &error) &&
+	      point_simulate(&plan, &machine, hit_data, &hit));
 	CHECK(point_hit_value(&hit, point->fields).state == VALUE_WHOLE);
 	CHECK(!memcmp(hit.data + point->fields->offset, expected, OBJECT_SIZE));
 	point_plan_free(&plan);

@@ -7,6 +7,8 @@
 #include "check.h"
 #include "probe/plan/point_simulation.h"
 
+static u8 hit_data[POINT_DATA_REACH];
+
 struct pair {
 	short low;
 	int bits : 5;
@@ -96,7 +98,7 @@ static int passes(const char *filter)
 	int result =
 		point_plan_finish(&plan, filter, &error)
 			? point_simulate(&plan, &(struct point_simulation){ .read = read_directly },
-					 &hit)
+					 hit_data, &hit)
 			: -1;
 
 	point_plan_free(&plan);

@@ -9,6 +9,8 @@
 
 #define ROUNDS 3000
 
+static u8 hit_data[POINT_DATA_REACH];
+
 enum operation {
 	ADD,
 	SUBTRACT,
@@ -43,17 +45,17 @@ static double random_number(unsigned int size)
 
 static const struct term *formula(struct arena *arena, enum operation operation, unsigned int size)
 {
-	static const enum term_op ops[] = { TERM_ADD, TERM_SUBTRACT, TERM_MULTIPLY, TERM_DIVIDE };
-	const struct term *a = term_register(arena, MACHINE_RAX, 0);
+	static const enum arithmetic_op ops[] = { ARITH_ADD, ARITH_SUBTRACT, ARITH_MULTIPLY,
+						  ARITH_DIVIDE };
+	const struct term *a = term_register(arena, POINT_RAX, 0);
 
 	if (operation == RESIZE)
 		return float_resize(arena, a, size, 12 - size);
 	if (operation == FROM_INTEGER)
-		return float_from_integer(arena, term_register(arena, MACHINE_RCX, 0), true, size);
+		return float_from_integer(arena, term_register(arena, POINT_RCX, 0), true, size);
 	if (operation == TO_INTEGER)
 		return float_to_integer(arena, a, size);
-	return float_calculate(arena, ops[operation], a, term_register(arena, MACHINE_RDX, 0),
-			       size);
+	return float_calculate(arena, ops[operation], a, term_register(arena, POINT_RDX, 0), size);
 }
 
 static void check_one(const struct point_plan *plan, enum operation operation, unsigned int size)
@@ -72,7 +74,7 @@ static void check_one(const struct point_plan *plan, enum operation operation, u
 	struct point_simulation machine = { { bits_of(a, size), bits_of(b, size), integer } };
 	struct point_hit hit;
 
-	CHECK(point_simulate(plan, &machine, &hit));
+	CHECK(point_simulate(plan, &machine, hit_data, &hit));
 
 	struct point_value value = point_hit_value(&hit, plan->point->fields);
 

@@ -8,6 +8,8 @@
 #include "probe/plan/point_simulation.h"
 #include "probe/plan/tracepoint_plan.h"
 
+static u8 hit_data[POINT_DATA_REACH];
+
 static const char format[] =
 	"name: example\nID: 7\nformat:\n"
 	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
@@ -105,16 +107,16 @@ static void test_tracepoint(void)
 	tracepoint_plan_init(&plan, point);
 	CHECK(point_plan_finish(
 		&plan, "name ~ 'a?c' && list[1] == 65535 && pair[0] < 0 && comm == sh", &error));
-	CHECK(point_simulate(&plan, &simulation, &hit));
+	CHECK(point_simulate(&plan, &simulation, hit_data, &hit));
 	CHECK(add_tracepoint_text(&text, &hit) &&
 	      !strcmp(buffer_text(&text), "sh a\"c 3 ff ff 02 00"));
 	check_hit(hit, "comm=\"sh\", name=\"a\\\"c\", list=[5, 65535], pair=[-1, 2], parts=4");
 	raw.parts = 0;
 	text.size = 0;
-	CHECK(point_simulate(&plan, &simulation, &hit) && add_tracepoint_text(&text, &hit) &&
-	      !strcmp(buffer_text(&text), "sh a\"c 0 "));
+	CHECK(point_simulate(&plan, &simulation, hit_data, &hit) &&
+	      add_tracepoint_text(&text, &hit) && !strcmp(buffer_text(&text), "sh a\"c 0 "));
 	raw.list[1] = 2;
-	CHECK(!point_simulate(&plan, &simulation, &hit));
+	CHECK(!point_simulate(&plan, &simulation, hit_data, &hit));
 	point_plan_free(&plan);
 	point_free(point);
 }
@@ -176,11 +178,11 @@ static void plan_probe(struct point_plan *plan)
 	plan->string_limit = 5;
 	point_plan_begin_field(plan, plan->point->fields);
 	point_plan_put_value(plan, 0, 4,
-			     point_plan_calculate(plan, POINT_DIVIDE_SIGNED,
+			     point_plan_calculate(plan, ARITH_DIVIDE_SIGNED,
 						  point_plan_register(plan, POINT_RDI),
 						  operand_constant(2)));
 	next_field(plan);
-	point_plan_put_value(plan, 0, 4, point_plan_vector(plan, 1, 0));
+	point_plan_put_value(plan, 0, 4, point_plan_vector(plan, 16));
 	next_field(plan);
 	point_plan_put_bytes(plan, 0, sizeof(wide), &wide);
 	next_field(plan);
@@ -202,7 +204,7 @@ static void test_probe(void)
 {
 	struct point *point = define_probe();
 	struct point_simulation simulation = { .registers[POINT_RDI] = -7,
-					       .vectors[1][0] = 0x3dcccccd };
+					       .vectors[2] = 0x3dcccccd };
 	struct point_plan plan;
 	struct point_hit hit;
 	struct error error;
@@ -210,7 +212,7 @@ static void test_probe(void)
 	point_plan_init(&plan, point, SPACE_USER);
 	plan_probe(&plan);
 	CHECK(point_plan_finish(&plan, "part.a == 1 && !(part.b == 0) && real == 0.1", &error));
-	CHECK(point_simulate(&plan, &simulation, &hit));
+	CHECK(point_simulate(&plan, &simulation, hit_data, &hit));
 	check_hit(hit, "quotient=-3, real=0.1, wide=-1267650600228229401496703205376, "
 		       "part={a=1, b=<optimised out>, name=\"fixed\"}, "
 		       "texts=[\"whole\", \"longe\"..., NULL, <unreadable> /* 0x10 */, \"a\\0b\"], "

@@ -16,7 +16,7 @@ static void check_alike(const char *att, const char *intel)
 	char *both = format_string("%s %s", intel, att);
 	const struct usdt_operand *a = &operands[0], *b = &operands[1];
 
-	CHECK(usdt_operands_parse(operands, both, false) == 2);
+	CHECK(usdt_operands_parse(operands, both, &arch_x86_64) == 2);
 	CHECK(a->form != USDT_UNKNOWN && a->form == b->form);
 	CHECK(same_register(a->base, b->base) && same_register(a->index, b->index));
 	CHECK(a->scale == b->scale && a->number == b->number && a->in_thread == b->in_thread);
@@ -47,7 +47,7 @@ static void test_nonsense_is_unknown(void)
 					     "8@%gs:8",		"8@$",	     "8@8-a(%rip)" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		CHECK(usdt_operands_parse(operands, texts[i], false) == 1 &&
+		CHECK(usdt_operands_parse(operands, texts[i], &arch_x86_64) == 1 &&
 		      operands[0].form == USDT_UNKNOWN);
 }
 
@@ -63,7 +63,8 @@ static void test_random_texts(void)
 
 		for (u64 i = random_below(14); i; i--)
 			buffer_add_text(&text, words[random_below(ARRAY_SIZE(words))]);
-		for (size_t i = usdt_operands_parse(operands, buffer_text(&text), false); i--;) {
+		for (size_t i = usdt_operands_parse(operands, buffer_text(&text), &arch_x86_64);
+		     i--;) {
 			CHECK(operands[i].type.size >= 1 && operands[i].type.size <= 16);
 			CHECK(operands[i].base.number < 24 && operands[i].index.number < 24);
 		}
@@ -82,7 +83,7 @@ static void test_arm64(void)
 	CHECK(usdt_operands_parse(
 		      operands,
 		      "-4@x19 8@[sp, -16] -4@[x1, w2, sxtw 2] 4@-5 8@[x0, #:lo12:table+8] 4f@s31",
-		      true) == 6);
+		      &arch_arm64) == 6);
 	CHECK(each[0].form == USDT_REGISTER && each[0].base.number == POINT_X0 + 19);
 	CHECK(each[1].form == USDT_MEMORY && each[1].base.number == POINT_RSP &&
 	      each[1].number == (u64)-16);
@@ -91,9 +92,9 @@ static void test_arm64(void)
 	CHECK(each[3].form == USDT_CONSTANT && each[3].number == (u64)-5);
 	CHECK(each[4].form == USDT_MEMORY && !strcmp(each[4].symbol, "table") &&
 	      each[4].number == 8);
-	CHECK(each[5].base.kind == USDT_VECTOR && each[5].base.number == POINT_V0 + 31);
+	CHECK(each[5].base.kind == USDT_VECTOR && each[5].base.number == 31);
 	for (size_t i = 0; i < ARRAY_SIZE(nonsense); i++)
-		CHECK(usdt_operands_parse(operands, nonsense[i], true) == 1 &&
+		CHECK(usdt_operands_parse(operands, nonsense[i], &arch_arm64) == 1 &&
 		      each->form == USDT_UNKNOWN);
 }
 

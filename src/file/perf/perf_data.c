@@ -292,16 +292,6 @@ static void read_prologue(struct perf_data *perf)
 		take_record(perf, &record);
 }
 
-/* By the name that uname gives it. */
-static u32 abi_of_machine(const char *name)
-{
-	if (!strcmp(name, "x86_64"))
-		return ABI_X86_64;
-	if (strlen(name) == 4 && !strcmp(name + 2, "86"))
-		return ABI_I386;
-	return !strcmp(name, "aarch64") || !strcmp(name, "arm64") ? ABI_ARM64 : ABI_COUNT;
-}
-
 /* The texts are copies, as later records may replace the header's. */
 static void describe(struct perf_data *perf)
 {
@@ -315,7 +305,7 @@ static void describe(struct perf_data *perf)
 	info->kernel = info->host + strlen(info->host) + 1;
 	info->realtime_offset = header->realtime_offset;
 	info->from_perf = true;
-	info->abi = abi_of_machine(header->architecture ?: "x86_64");
+	info->abi = header->arch ? header->arch->abi : ABI_COUNT;
 }
 
 static bool start(struct perf_data *perf, struct error *error)
@@ -345,6 +335,7 @@ struct input *perf_data_open(const struct input_file *file, struct error *error)
 	perf->input = (struct input){ .next = next, .close = close_input };
 	perf->file = file;
 	perf->copy = -1;
+	perf->header.arch = &arch_x86_64; /* unless the file says otherwise */
 	perf->size = file->size;
 	perf->stream = (struct perf_stream){ file->fd, UINT64_MAX, &perf->early_end };
 	perf->folder.early_end = &perf->early_end;

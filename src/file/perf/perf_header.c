@@ -194,9 +194,12 @@ bool perf_header_add_feature(struct perf_header *header, u64 feature, struct cur
 	case FEATURE_OS_RELEASE:
 		replace_text(&header->kernel, take_string(&bytes));
 		break;
-	case FEATURE_ARCHITECTURE:
-		replace_text(&header->architecture, take_string(&bytes));
+	case FEATURE_ARCHITECTURE: {
+		struct cursor name = take_string(&bytes);
+
+		header->arch = arch_of_uname(cursor_text(&name));
 		break;
+	}
 	case FEATURE_COMMAND_LINE:
 		add_command_line(header, &bytes);
 		break;
@@ -287,6 +290,5 @@ void perf_header_free(struct perf_header *header)
 	free(header->build_ids);
 	free(header->host);
 	free(header->kernel);
-	free(header->architecture);
 	free(header->command_line);
 }

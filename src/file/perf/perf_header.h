@@ -1,9 +1,10 @@
 /*
  * What a perf.data says beside its events. A file has it in its header and after its data; a pipe,
- * in its first records. A zeroed struct perf_header is empty.
+ * in its first records. Zeroed but for `arch`, a struct perf_header is empty.
  */
 #pragma once
 
+#include "arch/arch.h"
 #include "base/hash_map.h"
 #include "event/point.h"
 #include "file/perf/perf_format.h"
@@ -46,9 +47,9 @@ struct perf_header {
 	/* Or NULL. */
 	char *host;
 	char *kernel;
-	char *architecture;
 	char *command_line;
 
+	const struct arch *arch; /* NULL if spoor does not know it */
 	s64 realtime_offset;
 	bool is_folder;
 };

@@ -34,12 +34,11 @@ void perf_stacks_init(struct perf_stacks *stacks, const struct perf_header *head
 	*stacks = (struct perf_stacks){ header, file };
 	stacks->backtraces.frames.options = (struct frame_options){
 		.lines = file->wishes.lines,
-		.as_perf = true,
+		.from_perf = true,
 		.read_kernel_symbols = read_kernel_symbols,
 		.context = stacks,
 		.warn = file->warn,
 	};
-	stacks->backtraces.ends_as_perf = file->wishes.perfs_stacks;
 }
 
 void perf_stacks_free(struct perf_stacks *stacks)
@@ -139,57 +138,16 @@ void perf_stacks_note_start(struct perf_stacks *stacks, u32 pid, u64 time)
 		*writer = perf_jit_writer(stacks->header, stacks->file, time);
 }
 
-static bool is_from_arm64(const struct perf_header *header)
+static void load_registers(const struct arch *arch, const struct perf_event *event,
+			   const struct perf_sample *sample, struct user_registers *registers)
 {
-	const char *name = header->architecture ?: "";
+	struct cursor recorded = sample->registers;
+	u64 values[64] = { 0 };
 
-	return !strcmp(name, "aarch64") || !strcmp(name, "arm64");
-}
-
-bool perf_stacks_can_unwind(const struct perf_header *header)
-{
-	const char *name = header->architecture;
-
-	return !name || is_from_arm64(header) || !strcmp(name, "x86_64") ||
-	       (strlen(name) == 4 && !strcmp(name + 2, "86"));
-}
-
-/* As x86's <asm/perf_regs.h> numbers them. */
-enum {
-	X86_R8 = 16,
-	X86_REGISTER_COUNT = 24
-};
-
-static void load_registers(const struct perf_event *event, const struct perf_sample *sample,
-			   struct user_registers *r)
-{
-	u64 *places[X86_REGISTER_COUNT] = { &r->ax,  &r->bx,  &r->cx,  &r->dx,	&r->si,
-					    &r->di,  &r->bp,  &r->sp,  &r->ip,	[X86_R8] = &r->r8,
-					    &r->r9,  &r->r10, &r->r11, &r->r12, &r->r13,
-					    &r->r14, &r->r15 };
-	struct cursor values = sample->registers;
-
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		u64 value = event->attributes.sample_regs_user >> i & 1 ? cursor_u64(&values) : 0;
-
-		if (places[i])
-			*places[i] = value;
-	}
-	r->cs = sample->registers_abi == PERF_SAMPLE_REGS_ABI_32 ? I386_CODE_SEGMENT : 0;
-}
-
-/* They are numbered as in DWARF. Those of a 32-bit program are left at 0, which cuts its stack. */
-static void load_arm64_registers(const struct perf_event *event, const struct perf_sample *sample,
-				 struct user_registers *r)
-{
-	struct cursor values = sample->registers;
-	u64 all[ARM64_PC + 1] = { [ARM64_PC] = sample->ip };
-
-	for (size_t i = 0; sample->registers_abi != PERF_SAMPLE_REGS_ABI_32 && i < ARRAY_SIZE(all);
-	     i++)
-		all[i] = event->attributes.sample_regs_user >> i & 1 ? cursor_u64(&values) : 0;
-	memcpy(r->x, all, sizeof(r->x));
-	complete_arm64_registers(r, all[ARM64_SP], all[ARM64_PC]);
+	for (u64 left = event->attributes.sample_regs_user; left; left &= left - 1)
+		values[__builtin_ctzll(left)] = cursor_u64(&recorded);
+	arch->take_perf_registers(values, sample->registers_abi == PERF_SAMPLE_REGS_ABI_32,
+				  registers);
 }
 
 /* A word that no address could be says whose frames follow. */
@@ -227,7 +185,6 @@ u32 perf_stacks_add(struct perf_stacks *stacks, const struct perf_event *event,
 	struct raw_stack raw = { 0 };
 	struct stack_chunk chunk;
 
-	stacks->backtraces.frame_limit = 0;
 	if (!(event->attributes.sample_type & PERF_SAMPLE_CALLCHAIN)) {
 		if ((misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
 			raw = (struct raw_stack){ &sample->ip, 1 };
@@ -238,19 +195,13 @@ u32 perf_stacks_add(struct perf_stacks *stacks, const struct perf_event *event,
 		split_chain(event, sample, &raw, &registers);
 	}
 	if (!raw.registers && !raw.place_only && sample->registers_abi &&
-	    cursor_left(&sample->stack) && perf_stacks_can_unwind(stacks->header)) {
-		if (is_from_arm64(stacks->header))
-			load_arm64_registers(event, sample, &registers);
-		else
-			load_registers(event, sample, &registers);
+	    cursor_left(&sample->stack) && stacks->header->arch) {
+		load_registers(stacks->header->arch, event, sample, &registers);
 		chunk = (struct stack_chunk){ registers.sp, cursor_left(&sample->stack),
 					      sample->stack.next };
-		/* perf does not read the last word. */
-		chunk.size -= stacks->backtraces.ends_as_perf;
 		raw.registers = &registers;
 		raw.chunks = &chunk;
 		raw.chunk_count = 1;
-		stacks->backtraces.frame_limit = raw.kernel_count + PERF_FRAME_LIMIT;
 	}
 	stacks->backtraces.frames.options.at_calls = raw.chunk_count;
 	stacks->backtraces.frames.options.inlined =

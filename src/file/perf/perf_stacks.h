@@ -28,6 +28,3 @@ void perf_stacks_note_start(struct perf_stacks *stacks, u32 pid, u64 time);
 /* Returns the id of the sample's backtrace, or else of its place; new definitions go to `batch`. */
 u32 perf_stacks_add(struct perf_stacks *stacks, const struct perf_event *event,
 		    const struct perf_sample *sample, u16 misc, struct buffer *batch);
-
-/* Whether its processes ran code that can be unwound. */
-bool perf_stacks_can_unwind(const struct perf_header *header);

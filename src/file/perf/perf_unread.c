@@ -1,7 +1,7 @@
 #include "file/perf/perf_unread.h"
 
 #include "base/memory.h"
-#include "file/perf/perf_stacks.h"
+#include "file/perf/perf_sample.h"
 
 #define TYPE_LIMIT 128
 
@@ -77,7 +77,7 @@ static void list_fields(const struct perf_header *header, const struct perf_even
 	}
 	if (fields & PERF_SAMPLE_REGS_USER && !(fields & PERF_SAMPLE_STACK_USER))
 		add_item(list, "user registers");
-	if (fields & PERF_SAMPLE_STACK_USER && !perf_stacks_can_unwind(header))
+	if (fields & PERF_SAMPLE_STACK_USER && !header->arch)
 		add_item(list, "DWARF stacks of another architecture");
 }
 

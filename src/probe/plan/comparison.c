@@ -9,7 +9,7 @@
 
 #include "probe/plan/glob_steps.h"
 
-static struct operand with(struct point_plan *plan, struct operand a, enum point_op op, u64 b)
+static struct operand with(struct point_plan *plan, struct operand a, enum arithmetic_op op, u64 b)
 {
 	return point_plan_calculate(plan, op, a, operand_constant(b));
 }
@@ -37,7 +37,7 @@ static void require_presence(struct point_plan *plan, const struct filter_subjec
 	u64 covered = ~0ULL << subject->offset / grain &
 		      ~0ULL >> (63 - (subject->offset + size - 1) / grain);
 
-	point_plan_jump_if(plan, with(plan, data_at(plan, state + 1, 8), POINT_AND, covered));
+	point_plan_jump_if(plan, with(plan, data_at(plan, state + 1, 8), ARITH_AND, covered));
 }
 
 /* Where the subject's bytes are in the data. Those of a dynamic field must all be there. */
@@ -51,7 +51,7 @@ static struct operand locate(struct point_plan *plan, const struct filter_subjec
 		return operand_constant(field->offset + subject->offset);
 	*size = data_at(plan, field->offset + 2, 2);
 	if (subject->type->size)
-		point_plan_jump_if(plan, with(plan, *size, POINT_BELOW,
+		point_plan_jump_if(plan, with(plan, *size, ARITH_BELOW,
 					      subject->offset + subject->type->size));
 	return operand_plus(data_at(plan, field->offset, 2),
 			    subject->offset +
@@ -73,9 +73,9 @@ static struct operand number_of(struct point_plan *plan, const struct filter_sub
 			subject->bit_offset % 8, subject->bit_size, type->flags & VALUE_SIGNED);
 	if (type->flags & VALUE_BIG_ENDIAN || type->kind == VALUE_IPV4) {
 		for (u32 i = 0; i < type->size; i++) {
-			number = with(plan, number, POINT_SHIFT_LEFT, 8);
+			number = with(plan, number, ARITH_SHIFT_LEFT, 8);
 			number = point_plan_calculate(
-				plan, POINT_ADD, number,
+				plan, ARITH_ADD, number,
 				point_plan_get_data(plan, operand_plus(start, i), 1));
 		}
 	} else {
@@ -89,23 +89,24 @@ static struct operand number_of(struct point_plan *plan, const struct filter_sub
 static struct operand relate(struct point_plan *plan, struct operand a, enum relation relation,
 			     u64 literal, bool is_signed)
 {
-	enum point_op less = is_signed ? POINT_LESS : POINT_BELOW;
+	enum arithmetic_op less = is_signed ? ARITH_LESS : ARITH_BELOW;
+	enum arithmetic_op not_less = is_signed ? ARITH_NOT_LESS : ARITH_NOT_BELOW;
 
 	switch (relation) {
 	case COMPARE_EQUAL:
-		return with(plan, a, POINT_EQUAL, literal);
+		return with(plan, a, ARITH_EQUAL, literal);
 	case COMPARE_UNEQUAL:
-		return with(plan, a, POINT_XOR, literal);
+		return with(plan, a, ARITH_XOR, literal);
 	case COMPARE_LESS:
 		return with(plan, a, less, literal);
 	case COMPARE_MORE:
 		return point_plan_calculate(plan, less, operand_constant(literal), a);
 	case COMPARE_AT_MOST:
-		return operand_plus(relate(plan, a, COMPARE_MORE, literal, is_signed), -1);
+		return point_plan_calculate(plan, not_less, operand_constant(literal), a);
 	case COMPARE_AT_LEAST:
-		return operand_plus(with(plan, a, less, literal), -1);
+		return with(plan, a, not_less, literal);
 	default:
-		return with(plan, a, POINT_AND, literal);
+		return with(plan, a, ARITH_AND, literal);
 	}
 }
 
@@ -166,8 +167,8 @@ static struct operand ordered(struct point_plan *plan, struct operand bits, u32 
 	struct operand magnitude = point_plan_extract(plan, bits, 0, width, false);
 	struct operand sign = point_plan_extract(plan, bits, width, 1, true);
 
-	return point_plan_calculate(plan, POINT_SUBTRACT,
-				    point_plan_calculate(plan, POINT_XOR, magnitude, sign), sign);
+	return point_plan_calculate(plan, ARITH_SUBTRACT,
+				    point_plan_calculate(plan, ARITH_XOR, magnitude, sign), sign);
 }
 
 static bool compare_float(struct point_plan *plan, const struct comparison *comparison,
@@ -209,7 +210,7 @@ static bool compare_ipv6(struct point_plan *plan, const struct comparison *compa
 		struct operand half = point_plan_get_data(plan, operand_plus(start, i * 8), 8);
 
 		difference = point_plan_calculate(
-			plan, POINT_OR, with(plan, half, POINT_XOR, halves[i]), difference);
+			plan, ARITH_OR, with(plan, half, ARITH_XOR, halves[i]), difference);
 	}
 	point_plan_assign(plan, result, relate(plan, difference, comparison->relation, 0, false));
 	return true;
@@ -249,9 +250,9 @@ static void compare_text(struct point_plan *plan, const struct comparison *compa
 			return point_plan_assign(
 				plan, result,
 				relate(plan, state, comparison->relation, VALUE_NULL, false));
-		state = point_plan_calculate(plan, POINT_SHIFT_LEFT, operand_constant(1), state);
+		state = point_plan_calculate(plan, ARITH_SHIFT_LEFT, operand_constant(1), state);
 		point_plan_jump_unless(
-			plan, with(plan, state, POINT_AND, 1 << VALUE_WHOLE | 1 << VALUE_CUT));
+			plan, with(plan, state, ARITH_AND, 1 << VALUE_WHOLE | 1 << VALUE_CUT));
 		start = data_at(plan, slot + offsetof(struct string_slot, offset), 2);
 		size = data_at(plan, slot + offsetof(struct string_slot, size), 2);
 	}
@@ -279,43 +280,43 @@ static bool is_text(const struct filter_subject *subject)
 	       subject->type->kind == VALUE_CHARS;
 }
 
-static enum filter_fault check(const struct comparison *comparison, const char **expected)
+#define FAIL_AT(word, hint)                                  \
+	SPEC_FAIL(error, comparison, comparison->word, hint, \
+		  "cannot compare this in the filter for %s", plan->point->full_name)
+
+static bool check(const struct point_plan *plan, const struct comparison *comparison,
+		  struct error *error)
 {
 	const struct filter_subject *subject = &comparison->subject;
 	enum value_kind kind = subject->type->kind;
 	enum relation relation = comparison->relation;
 	bool is_equality = relation == COMPARE_EQUAL || relation == COMPARE_UNEQUAL;
 
-	if (is_text(subject)) {
-		*expected = "a string takes ==, != or ~";
-		return is_equality || relation == COMPARE_GLOB ? FILTER_SOUND : FILTER_BAD_RELATION;
-	}
-	if (kind == VALUE_IPV6) {
-		*expected = "an IPv6 address takes == or !=";
-		return is_equality ? FILTER_SOUND : FILTER_BAD_RELATION;
-	}
-	*expected = kind == VALUE_ARRAY	   ? "name an element, as in NAME[0]"
-		    : kind == VALUE_STRUCT ? "name a member, as in NAME.MEMBER"
-					   : "filters take numbers of at most 64 bits";
-	if (kind == VALUE_ARRAY || kind == VALUE_STRUCT || subject->type->size > 8 ||
-	    subject->bit_offset % 8 + subject->bit_size > 64)
-		return FILTER_BAD_SUBJECT;
-	*expected = kind == VALUE_FLOAT ? "a float takes ==, !=, <, <=, > or >="
-					: "a number takes ==, !=, <, <=, >, >= or &";
-	return relation == COMPARE_GLOB || (kind == VALUE_FLOAT && relation == COMPARE_BITS)
-		       ? FILTER_BAD_RELATION
-		       : FILTER_SOUND;
+	if (is_text(subject))
+		return is_equality || relation == COMPARE_GLOB ||
+		       FAIL_AT(relation_word, "a string takes ==, != or ~");
+	if (kind == VALUE_IPV6)
+		return is_equality || FAIL_AT(relation_word, "an IPv6 address takes == or !=");
+	if (kind == VALUE_ARRAY)
+		return FAIL_AT(subject_word, "name an element, as in NAME[0]");
+	if (kind == VALUE_STRUCT)
+		return FAIL_AT(subject_word, "name a member, as in NAME.MEMBER");
+	if (subject->type->size > 8 || subject->bit_offset % 8 + subject->bit_size > 64)
+		return FAIL_AT(subject_word, "filters take numbers of at most 64 bits");
+	if (kind == VALUE_FLOAT && (relation == COMPARE_GLOB || relation == COMPARE_BITS))
+		return FAIL_AT(relation_word, "a float takes ==, !=, <, <=, > or >=");
+	return relation != COMPARE_GLOB ||
+	       FAIL_AT(relation_word, "a number takes ==, !=, <, <=, >, >= or &");
 }
 
-enum filter_fault comparison_compile(struct point_plan *plan, const struct comparison *comparison,
-				     struct operand result, const char **expected)
+bool comparison_compile(struct point_plan *plan, const struct comparison *comparison,
+			struct operand result, struct error *error)
 {
-	enum filter_fault fault = check(comparison, expected);
 	enum value_kind kind = comparison->subject.type->kind;
 	bool ok = true;
 
-	if (fault)
-		return fault;
+	if (!check(plan, comparison, error))
+		return false;
 	point_plan_begin_field(plan, NULL);
 	plan->next_register = result.base + 1;
 	point_plan_assign(plan, result, operand_constant(false));
@@ -329,8 +330,8 @@ enum filter_fault comparison_compile(struct point_plan *plan, const struct compa
 	else
 		ok = compare_integer(plan, comparison, result);
 	point_plan_end_field(plan);
-	*expected = kind == VALUE_IPV4 || kind == VALUE_IPV6 ? "expected an address"
-		    : kind == VALUE_ENUM ? "expected a number, or one of the enum's names"
-					 : "expected a number that fits the field";
-	return ok ? FILTER_SOUND : FILTER_BAD_LITERAL;
+	return ok || FAIL_AT(literal_word,
+			     kind == VALUE_IPV4 || kind == VALUE_IPV6 ? "expected an address"
+			     : kind == VALUE_ENUM ? "expected a number, or one of the enum's names"
+						  : "expected a number that fits the field");
 }

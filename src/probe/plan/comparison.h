@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probe/plan/point_plan.h"
+#include "probe/syntax/spec.h"
 
 enum relation {
 	COMPARE_EQUAL,
@@ -31,15 +32,12 @@ struct comparison {
 	enum relation relation;
 	const char *literal;
 	bool quoted;
+
+	/* For errors: the filter, and where each part is in it. */
+	const char *text;
+	struct spec_word subject_word, relation_word, literal_word;
 };
 
-enum filter_fault {
-	FILTER_SOUND,
-	FILTER_BAD_SUBJECT,
-	FILTER_BAD_RELATION,
-	FILTER_BAD_LITERAL,
-};
-
-/* Adds steps that set the variable `result`. After a fault, `expected` says what would do. */
-enum filter_fault comparison_compile(struct point_plan *plan, const struct comparison *comparison,
-				     struct operand result, const char **expected);
+/* Adds steps that set the variable `result`. */
+bool comparison_compile(struct point_plan *plan, const struct comparison *comparison,
+			struct operand result, struct error *error);

@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "probe/plan/comparison.h"
 #include "probe/syntax/spec.h"
+#include "probe/syntax/spec_words.h"
 
 #define NESTING_LIMIT 100
 #define WORD_SIZE 256
@@ -25,45 +26,27 @@ struct parser {
 	struct error *error;
 };
 
-struct word {
-	const char *start;
-	size_t length;
-};
+#define FAIL_AT(parser, word, hint, ...) SPEC_FAIL((parser)->error, parser, word, hint, __VA_ARGS__)
 
-#define FAIL_AT(parser, word, hint, ...)                                                          \
-	(text_fail((parser)->error, (parser)->text, (word).start - (parser)->text, (word).length, \
-		   hint, __VA_ARGS__),                                                            \
-	 false)
-
-static void skip_spaces(struct parser *parser)
+static struct spec_word word_here(const struct parser *parser, size_t length)
 {
-	while (isspace((u8)*parser->next))
-		parser->next++;
-}
-
-static bool take(struct parser *parser, const char *symbol)
-{
-	skip_spaces(parser);
-	if (strncmp(parser->next, symbol, strlen(symbol)) != 0)
-		return false;
-	parser->next += strlen(symbol);
-	return true;
+	return (struct spec_word){ NULL, parser->next - parser->text, length };
 }
 
 static bool expected(struct parser *parser, const char *what)
 {
-	struct word word = { parser->next, strcspn(parser->next, " \t") ?: 1 };
+	struct spec_word word = word_here(parser, strcspn(parser->next, " \t") ?: 1);
 
 	return FAIL_AT(parser, word, NULL, "expected %s in the filter", what);
 }
 
-static struct word take_name(struct parser *parser, char name[WORD_SIZE])
+static struct spec_word take_name(struct parser *parser, char name[WORD_SIZE])
 {
-	skip_spaces(parser);
+	parser->next += skip_spaces(parser->next, 0);
 
-	struct word word = { parser->next, strspn(parser->next, NAME_BYTES) };
+	struct spec_word word = word_here(parser, strspn(parser->next, NAME_BYTES));
 
-	snprintf(name, WORD_SIZE, "%.*s", (int)word.length, word.start);
+	snprintf(name, WORD_SIZE, "%.*s", (int)word.length, parser->next);
 	parser->next += word.length;
 	return word;
 }
@@ -86,7 +69,7 @@ static bool find_common(const char *name, struct filter_subject *subject)
 	return true;
 }
 
-static bool fail_field(struct parser *parser, struct word word, const char *name)
+static bool fail_field(struct parser *parser, struct spec_word word, const char *name)
 {
 	const struct point *point = parser->plan->point;
 	struct suggestions suggestions = { name };
@@ -130,7 +113,7 @@ static bool find_member(struct filter_subject *subject, struct suggestions *sugg
 static bool parse_member(struct parser *parser, struct filter_subject *subject)
 {
 	char name[WORD_SIZE];
-	struct word word = take_name(parser, name);
+	struct spec_word word = take_name(parser, name);
 	struct suggestions suggestions = { name };
 
 	if (!strcmp(name, "ustring") && subject->type->kind != VALUE_STRUCT) {
@@ -151,7 +134,7 @@ static bool parse_element(struct parser *parser, struct filter_subject *subject)
 	const struct value_type *type = subject->type;
 	const struct value_type *element = type->kind == VALUE_CHARS ? &byte : type->element;
 	char digits[WORD_SIZE], *end;
-	struct word word = take_name(parser, digits);
+	struct spec_word word = take_name(parser, digits);
 	u64 index = strtoull(digits, &end, 0);
 
 	if (type->kind != VALUE_CHARS && type->kind != VALUE_ARRAY)
@@ -161,13 +144,13 @@ static bool parse_element(struct parser *parser, struct filter_subject *subject)
 		return FAIL_AT(parser, word, NULL, "the filter's array has no such element");
 	subject->type = element;
 	subject->offset += index * element->size;
-	return take(parser, "]") || expected(parser, "']'");
+	return take_text(&parser->next, "]") || expected(parser, "']'");
 }
 
 static bool parse_subject(struct parser *parser, struct filter_subject *subject)
 {
 	char name[WORD_SIZE];
-	struct word word = take_name(parser, name);
+	struct spec_word word = take_name(parser, name);
 	const struct point *point = parser->plan->point;
 	const struct point_field *field =
 		point_find_field(point, name) ?: point_find_field(point, name + (*name == '$'));
@@ -179,9 +162,9 @@ static bool parse_subject(struct parser *parser, struct filter_subject *subject)
 	else if (!find_common(name, subject))
 		return fail_field(parser, word, name);
 	for (;;) {
-		bool is_member = take(parser, ".") || take(parser, "->");
+		bool is_member = take_text(&parser->next, ".") || take_text(&parser->next, "->");
 
-		if (!is_member && !take(parser, "["))
+		if (!is_member && !take_text(&parser->next, "["))
 			return true;
 		if (!(is_member ? parse_member : parse_element)(parser, subject))
 			return false;
@@ -192,19 +175,19 @@ static bool parse_relation(struct parser *parser, enum relation *relation)
 {
 	static const char *const symbols[] = { "==", "!=", "<=", ">=", "<", ">", "&", "~" };
 
-	skip_spaces(parser);
+	parser->next += skip_spaces(parser->next, 0);
 	for (*relation = 0; *relation < ARRAY_SIZE(symbols) && strncmp(parser->next, "&&", 2) != 0;
 	     ++*relation) {
-		if (take(parser, symbols[*relation]))
+		if (take_text(&parser->next, symbols[*relation]))
 			return true;
 	}
 	return expected(parser, "==, !=, <, <=, >, >=, & or ~");
 }
 
 /* As in perf, there are no escapes within quotes. The caller frees the literal. */
-static bool parse_literal(struct parser *parser, struct comparison *comparison, struct word *word)
+static bool parse_literal(struct parser *parser, struct comparison *comparison)
 {
-	skip_spaces(parser);
+	parser->next += skip_spaces(parser->next, 0);
 
 	const char *start = parser->next;
 
@@ -214,12 +197,12 @@ static bool parse_literal(struct parser *parser, struct comparison *comparison, 
 					     : start + strcspn(start, " \t\r\n()&|");
 
 	if (!end)
-		return FAIL_AT(parser, ((struct word){ start, 1 }), NULL,
+		return FAIL_AT(parser, word_here(parser, 1), NULL,
 			       "a quote in the filter is not closed");
 	if (end == start)
 		return expected(parser, "a value");
+	comparison->literal_word = word_here(parser, end + comparison->quoted - start);
 	parser->next = end + comparison->quoted;
-	*word = (struct word){ start, parser->next - start };
 	start += comparison->quoted;
 	comparison->literal = format_string("%.*s", (int)(end - start), start);
 	return true;
@@ -227,30 +210,26 @@ static bool parse_literal(struct parser *parser, struct comparison *comparison, 
 
 static bool parse_comparison(struct parser *parser)
 {
-	struct comparison comparison = { 0 };
-	struct word words[FILTER_BAD_LITERAL + 1] = { [FILTER_BAD_SUBJECT] = { parser->next } };
-	const char *hint;
+	struct comparison comparison = { .text = parser->text,
+					 word_here(parser, strcspn(parser->next, " =!<>&~")) };
 
 	if (!parse_subject(parser, &comparison.subject))
 		return false;
-	words[FILTER_BAD_SUBJECT].length = strcspn(words[FILTER_BAD_SUBJECT].start, " =!<>&~");
-	words[FILTER_BAD_RELATION].start = parser->next;
+	comparison.relation_word = word_here(parser, 0);
 	if (!parse_relation(parser, &comparison.relation))
 		return false;
-	words[FILTER_BAD_RELATION].length = parser->next - words[FILTER_BAD_RELATION].start;
-	if (!parse_literal(parser, &comparison, &words[FILTER_BAD_LITERAL]))
+	comparison.relation_word.length =
+		parser->next - parser->text - comparison.relation_word.column;
+	if (!parse_literal(parser, &comparison))
 		return false;
 	if (comparison.subject.type->kind == VALUE_POINTER &&
 	    (comparison.quoted || comparison.relation == COMPARE_GLOB))
 		comparison.subject.is_text = true;
 
-	enum filter_fault fault =
-		comparison_compile(parser->plan, &comparison, parser->result, &hint);
+	bool ok = comparison_compile(parser->plan, &comparison, parser->result, parser->error);
 
 	free((char *)comparison.literal);
-	return !fault ||
-	       FAIL_AT(parser, words[fault], hint, "cannot compare this in the filter for %s",
-		       parser->plan->point->full_name);
+	return ok;
 }
 
 static bool parse_any(struct parser *parser);
@@ -261,14 +240,15 @@ static bool parse_term(struct parser *parser)
 	bool ok;
 
 	if (++parser->depth > NESTING_LIMIT)
-		return FAIL_AT(parser, ((struct word){ parser->next, 1 }), "take some brackets out",
+		return FAIL_AT(parser, word_here(parser, 1), "take some brackets out",
 			       "a filter nests at most %d deep", NESTING_LIMIT);
-	if (take(parser, "!")) {
+	if (take_text(&parser->next, "!")) {
 		ok = parse_term(parser);
 		point_plan_add_step(parser->plan,
-				    (struct point_step){ POINT_EQUAL, result, result, POINT_ZERO });
-	} else if (take(parser, "(")) {
-		ok = parse_any(parser) && (take(parser, ")") || expected(parser, "&&, || or ')'"));
+				    (struct point_step){ ARITH_EQUAL, result, result, POINT_ZERO });
+	} else if (take_text(&parser->next, "(")) {
+		ok = parse_any(parser) &&
+		     (take_text(&parser->next, ")") || expected(parser, "&&, || or ')'"));
 	} else {
 		ok = parse_comparison(parser);
 	}
@@ -280,7 +260,7 @@ static bool parse_all(struct parser *parser)
 {
 	bool ok = parse_term(parser);
 
-	while (ok && take(parser, "&&")) {
+	while (ok && take_text(&parser->next, "&&")) {
 		size_t jump = point_plan_jump_unless(parser->plan, parser->result);
 
 		ok = parse_term(parser);
@@ -293,7 +273,7 @@ static bool parse_any(struct parser *parser)
 {
 	bool ok = parse_all(parser);
 
-	while (ok && take(parser, "||")) {
+	while (ok && take_text(&parser->next, "||")) {
 		size_t jump = point_plan_jump_if(parser->plan, parser->result);
 
 		ok = parse_all(parser);

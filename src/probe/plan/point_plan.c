@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "arch/arch.h"
 #include "base/memory.h"
 
 size_t point_plan_add_step(struct point_plan *plan, struct point_step step)
@@ -129,7 +130,7 @@ static struct point_step step_on(const struct point_plan *plan, enum point_op op
 
 static struct point_step move_of(struct operand value)
 {
-	return (struct point_step){ POINT_ADD, .a = value.base, .b = POINT_ZERO,
+	return (struct point_step){ ARITH_ADD, .a = value.base, .b = POINT_ZERO,
 				    .constant = value.addend };
 }
 
@@ -142,60 +143,31 @@ struct operand point_plan_register(struct point_plan *plan, enum point_register 
 {
 	if (number == POINT_THREAD_POINTER || number == POINT_COMM)
 		plan->steps->flags |= SITE_NEEDS_THREAD;
-	/* arm64 saves the thread pointer only with the vectors. */
-	if (number == POINT_VECTORS || (MACHINE_ARM64 && number == POINT_THREAD_POINTER))
+	if (number == POINT_VECTORS ||
+	    (number == POINT_THREAD_POINTER && arch_native()->saves_thread_pointer_with_vectors))
 		plan->steps->flags |= SITE_NEEDS_VECTORS;
 	return (struct operand){ number };
 }
 
-struct operand point_plan_vector(struct point_plan *plan, unsigned int number, unsigned int lane)
+struct operand point_plan_vector(struct point_plan *plan, u32 offset)
 {
-	u32 offset = number >= POINT_V0 ? (number - POINT_V0) * 16
-		     : number < 16	? FXSAVE_XMM + number * 16
-					: FXSAVE_X87 + (number - 16) * 16;
 	struct operand area = point_plan_register(plan, POINT_VECTORS);
-	struct point_step step =
-		step_on(plan, POINT_LOAD, operand_plus(area, offset + lane * 8), 8);
+	struct point_step step = step_on(plan, POINT_LOAD, operand_plus(area, offset), 8);
 
-	if ((number >= 24 && number < POINT_V0) || lane > 1)
-		point_plan_give_up(plan, VALUE_UNREADABLE);
 	step.flags = SPACE_KERNEL;
 	return compute(plan, step);
 }
 
-static struct operand negate_if(struct point_plan *plan, struct operand value, struct operand mask)
+struct operand point_plan_calculate(struct point_plan *plan, enum arithmetic_op op,
+				    struct operand a, struct operand b)
 {
-	return point_plan_calculate(plan, POINT_SUBTRACT,
-				    point_plan_calculate(plan, POINT_XOR, value, mask), mask);
-}
-
-static struct operand divide_signed(struct point_plan *plan, bool modulo, struct operand a,
-				    struct operand b)
-{
-	struct operand a_sign =
-		point_plan_calculate(plan, POINT_SHIFT_SIGNED, a, operand_constant(63));
-	struct operand b_sign =
-		point_plan_calculate(plan, POINT_SHIFT_SIGNED, b, operand_constant(63));
-
-	a = negate_if(plan, a, a_sign);
-	b = negate_if(plan, b, b_sign);
-	a = point_plan_calculate(plan, modulo ? POINT_MODULO : POINT_DIVIDE, a, b);
-	return negate_if(plan, a,
-			 modulo ? a_sign : point_plan_calculate(plan, POINT_XOR, a_sign, b_sign));
-}
-
-struct operand point_plan_calculate(struct point_plan *plan, enum point_op op, struct operand a,
-				    struct operand b)
-{
-	if (op >= POINT_DIVIDE_SIGNED)
-		return divide_signed(plan, op == POINT_MODULO_SIGNED, a, b);
 	if (operand_is_constant(a) && operand_is_constant(b))
-		return operand_constant(point_calculate(op, a.addend, b.addend));
-	if (op == POINT_ADD && operand_is_constant(a))
+		return operand_constant(arithmetic(op, a.addend, b.addend));
+	if (op == ARITH_ADD && operand_is_constant(a))
 		return operand_plus(b, a.addend);
-	if ((op == POINT_ADD || op == POINT_SUBTRACT) && operand_is_constant(b))
-		return operand_plus(a, op == POINT_ADD ? b.addend : -b.addend);
-	if (op >= POINT_OR && op <= POINT_SHIFT_SIGNED && operand_is_constant(b) && !b.addend)
+	if ((op == ARITH_ADD || op == ARITH_SUBTRACT) && operand_is_constant(b))
+		return operand_plus(a, op == ARITH_ADD ? b.addend : -b.addend);
+	if (op >= ARITH_OR && op <= ARITH_SHIFT_SIGNED && operand_is_constant(b) && !b.addend)
 		return a;
 
 	u8 first = point_plan_hold(plan, a);
@@ -208,11 +180,11 @@ struct operand point_plan_extract(struct point_plan *plan, struct operand value,
 				  unsigned int bit_offset, unsigned int bit_size, bool is_signed)
 {
 	if (!is_signed && !bit_offset && bit_size < 64)
-		return point_plan_calculate(plan, POINT_AND, value,
+		return point_plan_calculate(plan, ARITH_AND, value,
 					    operand_constant((1ULL << bit_size) - 1));
-	value = point_plan_calculate(plan, POINT_SHIFT_LEFT, value,
+	value = point_plan_calculate(plan, ARITH_SHIFT_LEFT, value,
 				     operand_constant(64 - bit_offset - bit_size));
-	return point_plan_calculate(plan, is_signed ? POINT_SHIFT_SIGNED : POINT_SHIFT_RIGHT, value,
+	return point_plan_calculate(plan, is_signed ? ARITH_SHIFT_SIGNED : ARITH_SHIFT_RIGHT, value,
 				    operand_constant(64 - bit_size));
 }
 

@@ -67,12 +67,13 @@ static inline struct operand operand_plus(struct operand operand, u64 addend)
 /* A global is at POINT_SITE plus (its address in the file - the site's address in the file). */
 struct operand point_plan_register(struct point_plan *plan, enum point_register number);
 
-/* 64 bits of %xmm0 to %xmm15, or from 16 on of x87's stack. It fails as a load does. */
-struct operand point_plan_vector(struct point_plan *plan, unsigned int number, unsigned int lane);
+/* 64 bits of the saved vector registers; see struct arch's vector_offset. It fails as a load does.
+ */
+struct operand point_plan_vector(struct point_plan *plan, u32 offset);
 
-/* POINT_ADD and those after it. Constants are folded, and adding one takes no step. */
-struct operand point_plan_calculate(struct point_plan *plan, enum point_op op, struct operand a,
-				    struct operand b);
+/* Constants are folded, and adding one takes no step. */
+struct operand point_plan_calculate(struct point_plan *plan, enum arithmetic_op op,
+				    struct operand a, struct operand b);
 
 /* The `bit_size` bits from `bit_offset` on, extended to 64. */
 struct operand point_plan_extract(struct point_plan *plan, struct operand value,

@@ -3,8 +3,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-static const struct point_simulation *running;
-static u8 fxsave[512];
+/* The interpreter's reads take no context, as the kernel needs none. */
+static _Thread_local const struct point_simulation *running;
 
 static bool read_from(const void *start, size_t limit, void *to, size_t size, u64 address)
 {
@@ -20,9 +20,10 @@ static int point_read(void *to, size_t size, u64 address, bool user)
 {
 	struct iovec local = { to, size }, remote = { (void *)address, size };
 
-	if (!size || (!user && (read_from(fxsave, sizeof(fxsave), to, size, address) ||
-				(running->raw &&
-				 read_from(running->raw, running->raw_size, to, size, address)))))
+	if (!size ||
+	    (!user &&
+	     (read_from(running->vectors, sizeof(running->vectors), to, size, address) ||
+	      (running->raw && read_from(running->raw, running->raw_size, to, size, address)))))
 		return 0;
 	if (running->read ? running->read(running->context, to, size, address)
 			  : process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size)
@@ -48,17 +49,14 @@ static long point_read_string(void *to, size_t size, u64 address, bool user)
 #include "abi/point_run.h"
 
 bool point_simulate(const struct point_plan *plan, const struct point_simulation *simulation,
-		    struct point_hit *hit)
+		    u8 data[POINT_DATA_REACH], struct point_hit *hit)
 {
 	static const struct point_record record = { .task.head.size = sizeof(record) };
-	static u8 data[POINT_DATA_REACH];
 	struct point_state state = { 0 };
 
 	running = simulation;
-	memcpy(fxsave + FXSAVE_XMM, simulation->vectors, 16 * sizeof(*simulation->vectors));
-	memcpy(fxsave + FXSAVE_X87, simulation->vectors + 16, 8 * sizeof(*simulation->vectors));
 	memcpy(state.r, simulation->registers, sizeof(simulation->registers));
-	state.r[POINT_VECTORS] = (u64)fxsave;
+	state.r[POINT_VECTORS] = (u64)simulation->vectors;
 	state.r[POINT_CONTEXT] = (u64)simulation->raw;
 	memset(data, 0, plan->steps->size);
 	point_begin(&state, 0, plan->steps->size);

@@ -5,7 +5,7 @@
 
 struct point_simulation {
 	u64 registers[POINT_ZERO];
-	u64 vectors[24][2];
+	u64 vectors[64]; /* as the kernel saves them */
 
 	/* Returns false if a byte is unreadable. If this is NULL, it reads this process. */
 	bool (*read)(void *context, void *to, size_t size, u64 address);
@@ -16,6 +16,6 @@ struct point_simulation {
 	size_t raw_size;
 };
 
-/* Returns false if the filter drops the hit. `hit` is valid until the next call. */
+/* Returns false if the filter drops the hit. `hit` points into `data`. */
 bool point_simulate(const struct point_plan *plan, const struct point_simulation *simulation,
-		    struct point_hit *hit);
+		    u8 data[POINT_DATA_REACH], struct point_hit *hit);

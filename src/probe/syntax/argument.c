@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "probe/syntax/spec_words.h"
+
 /* Expressions are walked recursively. */
 #define NODE_LIMIT 100
 
@@ -24,31 +26,11 @@ static size_t column_of(const struct parser *parser, const char *at)
 	return parser->expression->column + (at - parser->expression->text);
 }
 
-static void skip_spaces(struct parser *parser)
-{
-	while (isspace((unsigned char)*parser->next))
-		parser->next++;
-}
-
-static bool accept(struct parser *parser, const char *text)
-{
-	skip_spaces(parser);
-	if (strncmp(parser->next, text, strlen(text)) != 0)
-		return false;
-	parser->next += strlen(text);
-	return true;
-}
-
 static struct node *expected(struct parser *parser, const char *what)
 {
 	text_fail(parser->error, parser->spec->text, column_of(parser, parser->next), 1, NULL,
 		  "expected %s in '%s'", what, parser->expression->text);
 	return NULL;
-}
-
-static bool is_name_character(char c)
-{
-	return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80;
 }
 
 static struct node *node_from(struct parser *parser, enum node_kind kind, const char *start)
@@ -103,7 +85,7 @@ static struct node *parse_enclosed(struct parser *parser, const char *closer)
 {
 	struct node *inner = parse_expression(parser);
 
-	if (inner && !accept(parser, closer))
+	if (inner && !take_text(&parser->next, closer))
 		return expected(parser, *closer == ')' ? "')'" : "']'");
 	return inner;
 }
@@ -118,7 +100,7 @@ static struct node *parse_number(struct parser *parser, const char *start)
 	struct node *node = node_from(parser, NODE_NUMBER, start);
 
 	node->number = number;
-	if (!accept(parser, "("))
+	if (!take_text(&parser->next, "("))
 		return node;
 	node->kind = NODE_MEMORY;
 	node->inner = parse_enclosed(parser, ")");
@@ -168,19 +150,19 @@ static struct node *parse_variable(struct parser *parser)
 
 static struct node *parse_primary(struct parser *parser)
 {
-	skip_spaces(parser);
+	parser->next += skip_spaces(parser->next, 0);
 
 	const char *start = parser->next;
 
-	if (accept(parser, "("))
+	if (take_text(&parser->next, "("))
 		return parse_enclosed(parser, ")");
-	if (accept(parser, "$"))
+	if (take_text(&parser->next, "$"))
 		return parse_name(parser, NODE_SPECIAL, start, "a word such as $retval");
-	if (accept(parser, "%"))
+	if (take_text(&parser->next, "%"))
 		return parse_name(parser, NODE_REGISTER, start, "a register");
-	if (accept(parser, "@"))
+	if (take_text(&parser->next, "@"))
 		return parse_symbol(parser, start);
-	if (accept(parser, "\\") || *start == '+' || *start == '-' ||
+	if (take_text(&parser->next, "\\") || *start == '+' || *start == '-' ||
 	    isdigit((unsigned char)*start))
 		return parse_number(parser, start);
 	return parse_variable(parser);
@@ -199,10 +181,10 @@ static struct node *parse_suffixes(struct parser *parser, struct node *inner)
 		const char *start = parser->next;
 		struct node *node;
 
-		if (accept(parser, "->") || accept(parser, ".")) {
-			skip_spaces(parser);
+		if (take_text(&parser->next, "->") || take_text(&parser->next, ".")) {
+			parser->next += skip_spaces(parser->next, 0);
 			node = parse_name(parser, NODE_MEMBER, parser->next, "a member");
-		} else if (accept(parser, "[")) {
+		} else if (take_text(&parser->next, "[")) {
 			const struct node *index = parse_enclosed(parser, "]");
 
 			node = index ? node_from(parser, NODE_ELEMENT, start) : NULL;
@@ -225,20 +207,20 @@ static struct node *parse_pointer_type(struct parser *parser)
 	static const char *const ignored[] = { "const ", "struct ", "union ", "class ", "enum " };
 	const char *start = parser->next;
 
-	if (!accept(parser, "("))
+	if (!take_text(&parser->next, "("))
 		return NULL;
 	for (size_t i = 0; i < sizeof(ignored) / sizeof(*ignored); i++)
-		accept(parser, ignored[i]);
-	skip_spaces(parser);
+		take_text(&parser->next, ignored[i]);
+	parser->next += skip_spaces(parser->next, 0);
 
 	const char *name_start = parser->next;
 	char *name = take_name(parser, true);
 	struct node *node = node_from(parser, NODE_POINTER, name_start);
 
 	node->word.text = name;
-	while (accept(parser, "*"))
+	while (take_text(&parser->next, "*"))
 		node->number++;
-	if (name && node->number && node->number < 8 && accept(parser, ")"))
+	if (name && node->number && node->number < 8 && take_text(&parser->next, ")"))
 		return node;
 	parser->next = start;
 	return NULL;
@@ -246,14 +228,14 @@ static struct node *parse_pointer_type(struct parser *parser)
 
 static struct node *parse_expression(struct parser *parser)
 {
-	skip_spaces(parser);
+	parser->next += skip_spaces(parser->next, 0);
 
 	const char *start = parser->next;
 	struct node *node;
 
 	if (!has_room(parser))
 		return NULL;
-	if (accept(parser, "*") || accept(parser, "&"))
+	if (take_text(&parser->next, "*") || take_text(&parser->next, "&"))
 		node = node_from(parser, *start == '*' ? NODE_TARGET : NODE_ADDRESS, start);
 	else
 		node = parse_pointer_type(parser);
@@ -269,6 +251,6 @@ const struct node *argument_parse(struct arena *arena, const struct spec *spec,
 	struct parser parser = { arena, spec, expression, expression->text, .error = error };
 	const struct node *node = parse_expression(&parser);
 
-	skip_spaces(&parser);
+	parser.next += skip_spaces(parser.next, 0);
 	return node && *parser.next ? expected(&parser, "'.', '->', '[' or the end") : node;
 }

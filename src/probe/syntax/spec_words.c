@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/parse.h"
 
 #define VALUE_LIMIT 256
 
@@ -26,6 +27,21 @@ size_t skip_name(const char *text, size_t at)
 	while (is_name_character(text[at]))
 		at++;
 	return at;
+}
+
+bool take_text(const char **next, const char *text)
+{
+	*next += skip_spaces(*next, 0);
+	if (strncmp(*next, text, strlen(text)) != 0)
+		return false;
+	*next += strlen(text);
+	return true;
+}
+
+bool parse_numbered(const char *word, const char *prefix, uint64_t limit, uint64_t *number)
+{
+	return !strncmp(word, prefix, strlen(prefix)) &&
+	       parse_unsigned(word + strlen(prefix), limit, number);
 }
 
 static size_t skip_operator(const char *text, size_t at)

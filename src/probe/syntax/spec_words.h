@@ -7,6 +7,12 @@ bool is_name_character(char c);
 size_t skip_spaces(const char *text, size_t at);
 size_t skip_name(const char *text, size_t at);
 
+/* Takes spaces, and then the text if it is there. */
+bool take_text(const char **next, const char *text);
+
+/* Such as "arg12". */
+bool parse_numbered(const char *word, const char *prefix, uint64_t limit, uint64_t *number);
+
 /* Steps over one character, or one unit: a quotation, brackets, "::", "operator<<". */
 size_t skip_unit(const char *text, size_t at);
 

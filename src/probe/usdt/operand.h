@@ -7,6 +7,8 @@
 
 #define USDT_ARGUMENT_LIMIT 32
 #define USDT_TEXT_LIMIT 256
+#define USDT_LOW_BITS ":lo12:"
+#define USDT_EXTENDED_SIZE 10 /* of a register that holds any float as a long double */
 
 enum usdt_form {
 	USDT_UNKNOWN,
@@ -23,10 +25,10 @@ enum usdt_register_kind {
 
 struct usdt_register {
 	u8 kind;
-	u8 number; /* an enum point_register, or as for point_plan_vector() */
+	u8 number; /* an enum point_register, or a vector's index */
 	u8 size;
 	u8 shift;	/* 8 for %ah */
-	bool is_signed; /* an index that arm64 extends with sxtw */
+	bool is_signed; /* an index that is extended by its sign */
 };
 
 struct usdt_type {
@@ -41,28 +43,25 @@ struct usdt_operand {
 	struct usdt_register base;
 	struct usdt_register index;
 	u8 scale;
-	bool is_arm64;
+	bool wraps_at_32_bits;
 	bool in_thread; /* counted from %fs */
 	u64 number;	/* the constant, or the displacement */
 	char symbol[USDT_TEXT_LIMIT];
-	char modifier[16]; /* after the symbol's @, or "lo12" */
+	char modifier[16]; /* after the symbol's @, or USDT_LOW_BITS */
 	char text[USDT_TEXT_LIMIT];
 };
 
 /* Returns how many there are, up to the limit. One that is not understood is USDT_UNKNOWN. */
 size_t usdt_operands_parse(struct usdt_operand operands[USDT_ARGUMENT_LIMIT], const char *text,
-			   bool is_arm64);
-
-/* For usdt_operands_parse(): what follows an operand's type, without its spaces. */
-enum usdt_form usdt_parse_arm64(const char *text, struct usdt_operand *operand);
+			   const struct arch *arch);
 
 /*
  * Adds the steps that read it at the site `address`. An integer is extended to 64 bits; `high` is
- * the rest of a value of 16 bytes. Returns why it cannot be read, or NULL.
+ * the rest of a value of 16 bytes.
  */
-const char *usdt_operand_plan(const struct usdt_operand *operand, struct binary *binary,
-			      u64 address, struct point_plan *plan, struct operand *low,
-			      struct operand *high);
+bool usdt_operand_plan(const struct usdt_operand *operand, struct binary *binary, u64 address,
+		       struct point_plan *plan, struct operand *low, struct operand *high,
+		       struct error *error);
 
 /* "s32", "u64", "f64" */
 void usdt_type_name(struct usdt_type type, char name[8]);

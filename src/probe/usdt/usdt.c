@@ -89,7 +89,7 @@ static bool join(struct family *family, const struct job *job)
 static void take_site(struct job *job, const struct usdt_note *site)
 {
 	job->site = site;
-	job->operand_count = usdt_operands_parse(job->operands, site->arguments, site->is_arm64);
+	job->operand_count = usdt_operands_parse(job->operands, site->arguments, site->arch);
 }
 
 static const struct value_type *field_type(const struct usdt_argument *argument,
@@ -109,7 +109,7 @@ static const struct value_type *field_type(const struct usdt_argument *argument,
 static struct operand follow(const struct job *job, const struct usdt_argument *argument,
 			     struct point_plan *plan, struct operand value)
 {
-	unsigned int word = binary_header(job->binary)->e_machine == EM_386 ? 4 : 8;
+	unsigned int word = binary_arch(job->binary)->word_size;
 
 	for (size_t i = 0; i < argument->offset_count; i++) {
 		bool last = i + 1 == argument->offset_count && argument->has_cast;
@@ -133,7 +133,7 @@ static void put_number(struct point_plan *plan, struct usdt_type own, struct ope
 	if (size <= sizeof(u64))
 		return;
 	if (own.size <= sizeof(u64))
-		high = own.is_signed ? point_plan_calculate(plan, POINT_SHIFT_SIGNED, low,
+		high = own.is_signed ? point_plan_calculate(plan, ARITH_SHIFT_SIGNED, low,
 							    operand_constant(63))
 				     : operand_constant(0);
 	point_plan_put_value(plan, sizeof(u64), sizeof(u64), high);
@@ -144,15 +144,15 @@ static void plan_field(struct job *job, const struct usdt_argument *argument,
 {
 	const struct usdt_operand *operand = &job->operands[argument->index];
 	struct operand low, high;
-	const char *fault =
-		usdt_operand_plan(operand, job->binary, job->site->address, plan, &low, &high);
+	struct error cause;
 
-	if (fault) {
+	if (!usdt_operand_plan(operand, job->binary, job->site->address, plan, &low, &high,
+			       &cause)) {
 		point_plan_abandon_field(plan, VALUE_UNREADABLE);
 		resolved_probes_warn(job->probes,
 				     format_string("arg%zu of %s (%s) cannot be read: %s",
 						   argument->index + 1, plan->point->full_name,
-						   operand->text, fault));
+						   operand->text, cause.message));
 		return;
 	}
 	low = follow(job, argument, plan, low);

@@ -24,8 +24,8 @@ static struct object decayed(struct object array)
 				location_pointing_to(&inspection->arena, array.location) };
 }
 
-static const char *take_as_declared(struct field_source *source, struct meaning meaning,
-				    u32 size_limit)
+static bool take_as_declared(struct field_source *source, struct meaning meaning, u32 size_limit,
+			     struct error *error)
 {
 	struct object object = meaning.object;
 
@@ -36,10 +36,10 @@ static const char *take_as_declared(struct field_source *source, struct meaning 
 	*source = (struct field_source){ SOURCE_OBJECT, shape_of(object.type, size_limit),
 					 object.location };
 	if (!source->shape.type)
-		return "spoor cannot show a value of this type";
+		return FAIL(error, "spoor cannot show a value of this type");
 	if (meaning.untyped)
 		source->shape.type->flags = VALUE_HEX;
-	return NULL;
+	return true;
 }
 
 /* The memory that a cast to a string, an array or an address refers to. */
@@ -54,7 +54,8 @@ static struct location memory_of(struct meaning meaning)
 	return location_in_memory(&object.type->inspection->arena, object_number(object));
 }
 
-static const char *take_memory(struct field_source *source, struct meaning meaning, u32 size_limit)
+static bool take_memory(struct field_source *source, struct meaning meaning, u32 size_limit,
+			struct error *error)
 {
 	struct data_type *type = meaning.object.type;
 	struct inspection *inspection = type->inspection;
@@ -62,11 +63,11 @@ static const char *take_memory(struct field_source *source, struct meaning meani
 	struct counted_text text;
 
 	if (one_string && is_counted_text(type, &text))
-		return take_as_declared(source, meaning, size_limit);
+		return take_as_declared(source, meaning, size_limit, error);
 	if (!is_aggregate(type) && type->size < inspection->word_size && !meaning.addressed)
-		return "a value this small cannot be an address";
+		return FAIL(error, "a value this small cannot be an address");
 	if (type->kind == DATA_FLOAT)
-		return "a floating-point number cannot be an address";
+		return FAIL(error, "a floating-point number cannot be an address");
 	source->location = memory_of(meaning);
 	if (one_string) {
 		struct data_type *element = data_type_new(inspection, DATA_INTEGER, 1);
@@ -78,15 +79,15 @@ static const char *take_memory(struct field_source *source, struct meaning meani
 								  bounded ? type->size : 0),
 						  source->location };
 		meaning.untyped = false;
-		return take_as_declared(source, meaning, size_limit);
+		return take_as_declared(source, meaning, size_limit, error);
 	}
 	source->number = location_address(source->location);
 	if (!source->number && source->cast.kind != VALUE_STRING)
 		source->kind = SOURCE_OBJECT;
-	return NULL;
+	return true;
 }
 
-static const char *take_number(struct field_source *source, struct meaning meaning)
+static bool take_number(struct field_source *source, struct meaning meaning, struct error *error)
 {
 	struct object object = meaning.object;
 	struct arena *arena = &object.type->inspection->arena;
@@ -95,7 +96,7 @@ static const char *take_number(struct field_source *source, struct meaning meani
 
 	if (!cast->size) {
 		if (own_size < 1 || own_size > 8)
-			return "this needs a type with a width, such as u32";
+			return FAIL(error, "this needs a type with a width, such as u32");
 		source->shape.type = scalar(arena, VALUE_INTEGER, own_size, cast->flags);
 		source->location = object.location;
 		source->kind = SOURCE_OBJECT;
@@ -103,7 +104,7 @@ static const char *take_number(struct field_source *source, struct meaning meani
 		source->number = location_read(arena, object_target(object).location, 0, 32);
 	} else if (cast->kind == VALUE_FLOAT && object.type->kind == DATA_FLOAT &&
 		   cast->size != own_size) {
-		return "this is a floating-point number of another width";
+		return FAIL(error, "this is a floating-point number of another width");
 	} else if (is_aggregate(object.type) || meaning.addressed) {
 		source->number = location_read(arena, object.location, 0, 8 * cast->size);
 	} else if (cast->size < own_size && cast->kind != VALUE_BOOL) {
@@ -113,25 +114,25 @@ static const char *take_number(struct field_source *source, struct meaning meani
 	}
 	if (cast->kind == VALUE_BOOL && !meaning.untyped)
 		source->number =
-			term_binary(arena, TERM_BELOW, term_constant(arena, 0), source->number);
-	return NULL;
+			term_binary(arena, ARITH_BELOW, term_constant(arena, 0), source->number);
+	return true;
 }
 
-const char *field_source_of(struct field_source *source, struct meaning meaning,
-			    const struct cast *cast, u32 size_limit)
+bool field_source_of(struct field_source *source, struct meaning meaning, const struct cast *cast,
+		     u32 size_limit, struct error *error)
 {
 	if (meaning.is_comm) {
 		*source = (struct field_source){ SOURCE_COMM };
 		source->shape.type =
 			scalar(&meaning.object.type->inspection->arena, VALUE_CHARS, COMM_SIZE, 0);
-		return !cast || (cast->kind == VALUE_STRING && !cast->count) ? NULL
-									     : "$comm is a string";
+		return !cast || (cast->kind == VALUE_STRING && !cast->count) ||
+		       FAIL(error, "$comm is a string");
 	}
 	if (!cast)
-		return take_as_declared(source, meaning, size_limit);
+		return take_as_declared(source, meaning, size_limit, error);
 	*source = (struct field_source){ SOURCE_CAST, .cast = *cast };
-	return cast_takes_address(cast) ? take_memory(source, meaning, size_limit)
-					: take_number(source, meaning);
+	return cast_takes_address(cast) ? take_memory(source, meaning, size_limit, error)
+					: take_number(source, meaning, error);
 }
 
 void field_source_widen(struct field_source *source, struct arena *arena)
@@ -147,6 +148,6 @@ void field_source_widen(struct field_source *source, struct arena *arena)
 	low = term_extend(arena, low, 8 * type->size, is_signed);
 	source->location =
 		location_of_halves(arena, low,
-				   is_signed ? term_apply(arena, TERM_SHIFT_SIGNED, low, 63)
+				   is_signed ? term_apply(arena, ARITH_SHIFT_SIGNED, low, 63)
 					     : term_constant(arena, 0));
 }

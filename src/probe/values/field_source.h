@@ -21,9 +21,9 @@ struct field_source {
 	struct cast cast;
 };
 
-/* `cast` may be NULL. Returns NULL, or why the value cannot be shown. */
-const char *field_source_of(struct field_source *source, struct meaning meaning,
-			    const struct cast *cast, u32 size_limit);
+/* `cast` may be NULL. Fails if the value cannot be shown. */
+bool field_source_of(struct field_source *source, struct meaning meaning, const struct cast *cast,
+		     u32 size_limit, struct error *error);
 
 /* Makes the source of a narrower integer fill a wider one. */
 void field_source_widen(struct field_source *source, struct arena *arena);

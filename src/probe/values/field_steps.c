@@ -21,8 +21,6 @@ struct emitter {
 	size_t known_count;
 };
 
-_Static_assert(MACHINE_V0 - MACHINE_XMM0 == POINT_V0, "a term numbers vectors as a plan does");
-
 static struct operand emit(struct emitter *emitter, const struct term *term);
 
 static struct operand give_up(struct emitter *emitter, enum value_state state)
@@ -31,22 +29,27 @@ static struct operand give_up(struct emitter *emitter, enum value_state state)
 	return operand_constant(0);
 }
 
-static bool is_in_context(const struct value_scope *scope, enum machine_register number)
+static bool is_in_context(const struct value_scope *scope, unsigned int number)
 {
-	if (number == MACHINE_RAX)
+	if (number == POINT_RAX)
 		return scope->at_return;
-	return number <= MACHINE_R9 && number != MACHINE_RBX && number != MACHINE_RBP &&
-	       number != MACHINE_RSP;
+	return number <= POINT_R9 && number != POINT_RBX && number != FRAME_POINTER &&
+	       number != STACK_POINTER;
 }
 
-static struct operand emit_register(struct emitter *emitter, enum machine_register number)
+static struct operand emit_register(struct emitter *emitter, unsigned int number, unsigned int lane)
 {
-	if (emitter->scope->request->arguments_only && !is_in_context(emitter->scope, number))
+	const struct value_scope *scope = emitter->scope;
+
+	if (number >= FIRST_VECTOR
+		    ? scope->inspection->in_kernel
+		    : scope->request->arguments_only && !is_in_context(scope, number))
 		return give_up(emitter, VALUE_UNREADABLE);
-	if (number >= MACHINE_X0)
-		return point_plan_register(emitter->plan, POINT_X0 + number - MACHINE_X0);
-	return point_plan_register(
-		emitter->plan, number == MACHINE_FLAGS ? POINT_FLAGS : (enum point_register)number);
+	if (number < FIRST_VECTOR)
+		return point_plan_register(emitter->plan, number);
+	return point_plan_vector(emitter->plan,
+				 scope->inspection->arch->vector_offset(number - FIRST_VECTOR) +
+					 8 * lane);
 }
 
 /* Afterwards the operands that it took are free again. */
@@ -90,28 +93,10 @@ static struct operand emit_select(struct emitter *emitter, const struct term *te
 
 static struct operand emit_calculation(struct emitter *emitter, const struct term *term)
 {
-	static const enum point_op ops[TERM_OP_COUNT] = {
-		[TERM_ADD] = POINT_ADD,
-		[TERM_SUBTRACT] = POINT_SUBTRACT,
-		[TERM_MULTIPLY] = POINT_MULTIPLY,
-		[TERM_DIVIDE] = POINT_DIVIDE,
-		[TERM_DIVIDE_SIGNED] = POINT_DIVIDE_SIGNED,
-		[TERM_MODULO] = POINT_MODULO,
-		[TERM_MODULO_SIGNED] = POINT_MODULO_SIGNED,
-		[TERM_AND] = POINT_AND,
-		[TERM_OR] = POINT_OR,
-		[TERM_XOR] = POINT_XOR,
-		[TERM_SHIFT_LEFT] = POINT_SHIFT_LEFT,
-		[TERM_SHIFT_RIGHT] = POINT_SHIFT_RIGHT,
-		[TERM_SHIFT_SIGNED] = POINT_SHIFT_SIGNED,
-		[TERM_EQUAL] = POINT_EQUAL,
-		[TERM_BELOW] = POINT_BELOW,
-		[TERM_LESS] = POINT_LESS,
-	};
 	struct operand a = emit(emitter, term->a);
 	struct operand b = emit(emitter, term->b);
 
-	return point_plan_calculate(emitter->plan, ops[term->op], a, b);
+	return point_plan_calculate(emitter->plan, term->op, a, b);
 }
 
 static struct operand emit_anew(struct emitter *emitter, const struct term *term)
@@ -121,11 +106,7 @@ static struct operand emit_anew(struct emitter *emitter, const struct term *term
 
 	switch (term->op) {
 	case TERM_REGISTER:
-		return emit_register(emitter, term->constant);
-	case TERM_VECTOR:
-		return scope->inspection->in_kernel
-			       ? give_up(emitter, VALUE_UNREADABLE)
-			       : point_plan_vector(plan, term->constant, term->size);
+		return emit_register(emitter, term->constant, term->size);
 	case TERM_FILE_ADDRESS:
 		return scope->site ? operand_plus(point_plan_register(plan, POINT_SITE),
 						  term->constant - scope->site->address)
@@ -166,7 +147,7 @@ static const struct term *lowest_bytes(const struct term *term, u32 size)
 {
 	u64 mask = size < 8 ? (1ULL << 8 * size) - 1 : -1ULL;
 
-	while (term && term->op == TERM_AND && term_is_constant(term->b) &&
+	while (term && term->op == ARITH_AND && term_is_constant(term->b) &&
 	       (term->b->constant & mask) == mask)
 		term = term->a;
 	return term;

@@ -32,9 +32,9 @@ struct meaning untyped_meaning(struct value_scope *scope, struct location locati
 
 static bool involves_registers(const struct term *term, int *budget)
 {
-	return term && (--*budget < 0 || term->op == TERM_REGISTER || term->op == TERM_VECTOR ||
-			involves_registers(term->a, budget) ||
-			involves_registers(term->b, budget) || involves_registers(term->c, budget));
+	return term &&
+	       (--*budget < 0 || term->op == TERM_REGISTER || involves_registers(term->a, budget) ||
+		involves_registers(term->b, budget) || involves_registers(term->c, budget));
 }
 
 struct location if_still_there(struct value_scope *scope, struct location location,

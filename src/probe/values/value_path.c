@@ -111,7 +111,7 @@ static bool take_element(struct value_scope *scope, const struct node *node, str
 				 "the size of '%s' is not known", type_name(*object));
 	object->location = location_moved(
 		arena, object->location,
-		term_apply(arena, TERM_MULTIPLY, object_number(index.object), object->type->size));
+		term_apply(arena, ARITH_MULTIPLY, object_number(index.object), object->type->size));
 	return true;
 }
 

@@ -1,8 +1,7 @@
 /* The names that need no debug information: $words, registers and symbols. */
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/parse.h"
+#include "probe/syntax/spec_words.h"
 #include "probe/values/value_scope.h"
 #include "symbol/values/calling_convention.h"
 
@@ -16,7 +15,8 @@ static bool find_result(struct value_scope *scope, const struct node *node, stru
 	struct arena *arena = &scope->inspection->arena;
 	const struct site *site = variables->site;
 	struct data_type *type = variables->result;
-	bool is_arm64 = scope->inspection->is_arm64;
+	const struct arch *arch = scope->inspection->arch;
+	uint64_t size;
 
 	if (!scope->at_return)
 		return NODE_FAIL(error, scope, node, "add %return to the function's name",
@@ -27,14 +27,17 @@ static bool find_result(struct value_scope *scope, const struct node *node, stru
 			scope,
 			location_of_value(
 				arena,
-				term_register(arena, is_arm64 ? MACHINE_X0 : MACHINE_RAX, 0)),
+				term_register(arena,
+					      arch->register_named(arch->result_register, &size),
+					      0)),
 			0);
 		return true;
 	}
 	if (type->kind == DATA_VOID)
-		return NODE_FAIL(error, scope, node,
-				 is_arm64 ? "leave it out, or use %x0" : "leave it out, or use %ax",
-				 "there is no $retval: the function returns void");
+		return NODE_FAIL(
+			error, scope, node,
+			arena_format(arena, "leave it out, or use %%%s", arch->result_register),
+			"there is no $retval: the function returns void");
 	meaning->object = (struct object){ type, variables_result(variables) };
 	/* fexit shows one word of the result. */
 	if (scope->request->arguments_only && type->size > 8)
@@ -80,26 +83,20 @@ static bool find_argument(struct value_scope *scope, const struct node *node, un
 	return true;
 }
 
-static bool numbered(const char *word, const char *prefix, uint64_t limit, uint64_t *number)
-{
-	return !strncmp(word, prefix, strlen(prefix)) &&
-	       parse_unsigned(word + strlen(prefix), limit, number);
-}
-
 static bool find_special(struct value_scope *scope, const struct node *node, bool typed,
 			 struct meaning *meaning, struct error *error)
 {
 	struct arena *arena = &scope->inspection->arena;
-	const struct term *stack = term_register(arena, MACHINE_RSP, 0);
+	const struct term *stack = term_register(arena, STACK_POINTER, 0);
 	const char *word = node->word.text;
 	uint64_t number;
 
 	if (!strcmp(word, "retval"))
 		return find_result(scope, node, meaning, error);
-	if (numbered(word, "arg", ARGUMENT_LIMIT, &number) && number)
+	if (parse_numbered(word, "arg", ARGUMENT_LIMIT, &number) && number)
 		return find_argument(scope, node, number - 1, typed, meaning, error);
-	if (numbered(word, "stack", STACK_WORD_LIMIT, &number)) {
-		stack = term_apply(arena, TERM_ADD, stack, number * scope->inspection->word_size);
+	if (parse_numbered(word, "stack", STACK_WORD_LIMIT, &number)) {
+		stack = term_apply(arena, ARITH_ADD, stack, number * scope->inspection->word_size);
 		*meaning = untyped_meaning(scope, location_in_memory(arena, stack), 0);
 		return true;
 	}
@@ -115,68 +112,21 @@ static bool find_special(struct value_scope *scope, const struct node *node, boo
 		       "no value '$%s'", word);
 }
 
-/* Sets `*size` to the bytes that the name covers. */
-static enum machine_register register_named(const char *name, uint64_t *size)
-{
-	static const char *const names[] = { "ax",  "dx",  "cx",  "bx",	 "si",	"di",
-					     "bp",  "sp",  "r8",  "r9",	 "r10", "r11",
-					     "r12", "r13", "r14", "r15", "ip" };
-	uint64_t number;
-
-	*size = name[0] == 'e' ? 4 : 0;
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(name, names[i]) || ((name[0] == 'r' || name[0] == 'e') &&
-						names[i][0] != 'r' && !strcmp(name + 1, names[i])))
-			return i;
-	}
-	if (numbered(name, "xmm", 15, &number))
-		return MACHINE_XMM0 + number;
-	return !strcmp(name, "flags") || !strcmp(name, "eflags") ? MACHINE_FLAGS : MACHINE_UNKNOWN;
-}
-
-static enum machine_register arm64_register_named(const struct inspection *inspection,
-						  const char *name, uint64_t *size)
-{
-	static const struct {
-		const char *name;
-		enum machine_register number;
-	} names[] = { { "fp", MACHINE_RBP },
-		      { "lr", MACHINE_X30 },
-		      { "sp", MACHINE_RSP },
-		      { "pc", MACHINE_RIP },
-		      { "pstate", MACHINE_FLAGS } };
-	uint64_t number;
-
-	*size = name[0] == 'w' ? 4 : 0;
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(name, names[i].name))
-			return names[i].number;
-	}
-	if (numbered(name, "x", 30, &number) || numbered(name, "w", 30, &number))
-		return machine_register_of(inspection, number);
-	return numbered(name, "v", 31, &number) ? MACHINE_V0 + number : MACHINE_UNKNOWN;
-}
-
 static bool find_register(struct value_scope *scope, const struct node *node,
 			  struct meaning *meaning, struct error *error)
 {
 	struct arena *arena = &scope->inspection->arena;
 	uint64_t size;
-	bool is_arm64 = scope->inspection->is_arm64;
-	enum machine_register number =
-		is_arm64 ? arm64_register_named(scope->inspection, node->word.text, &size)
-			 : register_named(node->word.text, &size);
+	unsigned int number = scope->inspection->arch->register_named(node->word.text, &size);
 
 	*meaning = untyped_meaning(scope,
 				   location_of_halves(arena, term_register(arena, number, 0),
 						      term_register(arena, number, 1)),
 				   size);
-	return number != MACHINE_UNKNOWN ||
+	return number != NO_REGISTER ||
 	       NODE_FAIL(
 		       error, scope, node,
-		       is_arm64
-			       ? "there are %x0-%x30 %w0-%w30 %fp %lr %sp %pc %pstate %v0-%v31"
-			       : "there are %ax %bx %cx %dx %si %di %bp %sp %r8-%r15 %ip %flags %xmm0-%xmm15",
+		       arena_format(arena, "there are %s", scope->inspection->arch->register_names),
 		       "no register '%%%s'", node->word.text);
 }
 
@@ -189,7 +139,7 @@ static bool find_symbol(struct value_scope *scope, const char *name, uint64_t of
 
 	if (!address && !size)
 		return false;
-	address = term_apply(arena, TERM_ADD, address, offset);
+	address = term_apply(arena, ARITH_ADD, address, offset);
 	*meaning = untyped_meaning(scope, location_in_memory(arena, address), offset ? 0 : size);
 	meaning->addressed = true;
 	return true;

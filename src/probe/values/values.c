@@ -43,20 +43,19 @@ static bool find_source(struct compiler *compiler, struct value_scope *scope,
 {
 	const struct spec_argument *argument = field->argument;
 	struct meaning meaning;
+	struct error cause;
 
 	if (field->implied && !variables_find(&scope->variables, field->node->word.text))
 		return false;
 	if (!meaning_of(scope, field->node, &meaning, error))
 		return false;
 
-	const char *problem = field_source_of(source, meaning, field->cast, compiler->size_limit);
-
-	if (!problem)
+	if (field_source_of(source, meaning, field->cast, compiler->size_limit, &cause))
 		return true;
 	source->kind = SOURCE_MISMATCH;
 	return SPEC_FAIL(error, compiler->request->spec,
 			 *(field->cast ? &argument->type : &argument->expression), NULL,
-			 "%s: '%s' is %s", problem, argument->expression.text,
+			 "%s: '%s' is %s", cause.message, argument->expression.text,
 			 data_type_declare(meaning.object.type, ""));
 }
 

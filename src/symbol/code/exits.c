@@ -5,43 +5,29 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "symbol/code/arm64_code.h"
 #include "symbol/code/machine_code.h"
 #include "symbol/unwind/frame_tables.h"
 
 #define PART_LIMIT 256
 #define NEIGHBOURHOOD 256
-#define DWARF_RSP 7
-#define LONGEST_CALL 9
 
 struct search {
 	struct binary *binary;
-	Dwarf_CFI *frames;
 	struct code_range parts[PART_LIMIT];
 	size_t part_count;
 	struct function_exits exits;
-	void (*visit)(void *context, const struct full_instruction *instruction); /* or NULL */
+	void (*visit)(void *context, const struct instruction *instruction); /* or NULL */
 	void *context;
 };
 
 /* Whether the unwinding tables say that more than the return address is on the stack. */
 static bool has_frame(struct search *search, uint64_t address)
 {
-	Dwarf_Frame *frame;
-	Dwarf_Op *rule;
-	size_t length;
+	struct frame_rule rule = frame_rule_at(search->binary, address);
 
-	if (!search->frames || dwarf_cfi_addrframe(search->frames, address, &frame))
-		return false;
-
-	bool is_arm64 = binary_is_arm64(search->binary);
-	bool framed = !dwarf_frame_cfa(frame, &rule, &length) && length == 1 &&
-		      rule->atom == DW_OP_bregx &&
-		      (rule->number != (is_arm64 ? ARM64_SP : DWARF_RSP) ||
-		       rule->number2 != (is_arm64 ? 0 : sizeof(uint64_t)));
-
-	free(frame);
-	return framed;
+	return rule.base != NO_REGISTER &&
+	       (rule.base != STACK_POINTER ||
+		rule.offset != return_address_size(binary_arch(search->binary)));
 }
 
 static bool is_inside(const struct search *search, uint64_t address)
@@ -62,8 +48,7 @@ static void add_part(struct search *search, uint64_t address)
 		search->exits.doubt = "neither a symbol nor an unwinding table says where it ends";
 }
 
-static void add_jump(struct search *search, const struct full_instruction *jump,
-		     enum exit_kind kind)
+static void add_jump(struct search *search, const struct instruction *jump, enum exit_kind kind)
 {
 	struct function_exit exit = { jump->address, kind, jump->condition, jump->target };
 
@@ -73,9 +58,8 @@ static void add_jump(struct search *search, const struct full_instruction *jump,
 		APPEND(search->exits.items, search->exits.count, exit);
 }
 
-static void follow_jump(struct search *search, const struct full_instruction *jump)
+static void follow_jump(struct search *search, const struct instruction *jump)
 {
-	const ZydisDecodedOperand *operand = &jump->operands[0];
 	uint64_t target = jump->target;
 
 	if (target) {
@@ -88,36 +72,36 @@ static void follow_jump(struct search *search, const struct full_instruction *ju
 		return;
 	}
 
-	/* Compilers mark only the jumps of a switch as notrack. */
-	bool in_switch = jump->decoded.attributes & ZYDIS_ATTRIB_HAS_NOTRACK;
-	bool by_global = operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-			 operand->mem.base == ZYDIS_REGISTER_RIP;
-	bool after_epilogue = binary_is_arm64(search->binary) &&
-			      arm64_follows_epilogue(search->binary, jump->address);
-
-	if (by_global || after_epilogue || (!in_switch && !has_frame(search, jump->address)))
+	if (jump->is_tail_call || (!jump->is_switch && !has_frame(search, jump->address)))
 		add_jump(search, jump, EXIT_BY_JUMP);
+}
+
+/* To the next, if it is the last of its function. A call there does not return. */
+static bool goes_on(const struct instruction *instruction)
+{
+	return instruction->control == CONTROL_BRANCH ||
+	       (instruction->control == CONTROL_NEXT && !instruction->traps);
 }
 
 static void search_part(struct search *search, struct code_range part)
 {
-	struct full_instruction instruction;
+	struct instruction instruction;
 	uint64_t open_end = 0;
 
-	for (uint64_t at = part.start; at < part.end; at = instruction.next) {
+	for (uint64_t at = part.start; at < part.end; at += instruction.length) {
 		if (!instruction_at(search->binary, at, &instruction)) {
 			search->exits.doubt = "a part of it is not valid machine code";
 			return;
 		}
 		if (search->visit)
 			search->visit(search->context, &instruction);
-		if (instruction.returns)
+		if (instruction.control == CONTROL_RETURN)
 			APPEND(search->exits.items, search->exits.count,
 			       ((struct function_exit){ at, EXIT_BY_RETURN, JUMP_ALWAYS }));
-		else if (instruction.jumps)
+		else if (instruction_jumps(&instruction))
 			follow_jump(search, &instruction);
 		if (!instruction.is_nop)
-			open_end = instruction.goes_on ? at : 0;
+			open_end = goes_on(&instruction) ? at : 0;
 	}
 	/* To run on into the next function is a tail call too. */
 	if (open_end && !has_frame(search, open_end))
@@ -129,7 +113,7 @@ static void search_part(struct search *search, struct code_range part)
 static bool is_own_code(const struct search *search, struct code_range range)
 {
 	const struct symbol *symbol = binary_symbol_at(search->binary, range.start);
-	struct full_instruction exit;
+	struct instruction exit;
 
 	for (size_t i = 0; i < search->exits.count; i++) {
 		if (instruction_at(search->binary, search->exits.items[i].address, &exit) &&
@@ -142,7 +126,7 @@ static bool is_own_code(const struct search *search, struct code_range range)
 /* Assembly functions share code with their neighbours, as mempcpy does with memcpy. */
 static void find_borrowers(struct search *search, uint64_t entry)
 {
-	struct full_instruction jump;
+	struct instruction jump;
 	struct code_range range;
 
 	for (uint64_t end = entry; end && entry - end < NEIGHBOURHOOD; end--) {
@@ -150,8 +134,9 @@ static void find_borrowers(struct search *search, uint64_t entry)
 		    entry - range.start > NEIGHBOURHOOD || is_own_code(search, range))
 			continue;
 		for (uint64_t at = range.start;
-		     at < range.end && instruction_at(search->binary, at, &jump); at = jump.next) {
-			uint64_t target = jump.jumps ? jump.target : 0;
+		     at < range.end && instruction_at(search->binary, at, &jump);
+		     at += jump.length) {
+			uint64_t target = instruction_jumps(&jump) ? jump.target : 0;
 
 			if (target != entry && range_holds(search->parts[0], target) &&
 			    !has_frame(search, at))
@@ -187,34 +172,19 @@ static void search_function(struct search *search, uint64_t entry)
 
 struct function_exits function_exits_of(struct binary *binary, uint64_t entry)
 {
-	struct search search = { binary, exception_frames_of(binary) };
+	struct search search = { binary };
 
 	search_function(&search, entry);
 	find_borrowers(&search, entry);
-	dwarf_cfi_end(search.frames);
 	return search.exits;
 }
 
 void visit_function_code(struct binary *binary, uint64_t entry,
-			 void (*visit)(void *context, const struct full_instruction *instruction),
+			 void (*visit)(void *context, const struct instruction *instruction),
 			 void *context)
 {
-	struct search search = { binary, exception_frames_of(binary), .visit = visit,
-				 .context = context };
+	struct search search = { binary, .visit = visit, .context = context };
 
 	search_function(&search, entry);
-	dwarf_cfi_end(search.frames);
 	free(search.exits.items);
-}
-
-bool follows_call(const struct binary *binary, uint64_t address)
-{
-	struct full_instruction call;
-
-	for (uint64_t length = 2; length <= LONGEST_CALL; length++) {
-		if (instruction_at(binary, address - length, &call) && call.next == address &&
-		    call.calls)
-			return true;
-	}
-	return false;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "symbol/code/machine_code.h"
-#include "symbol/places/site.h"
 
 enum exit_kind {
 	EXIT_BY_RETURN,
@@ -13,7 +12,7 @@ enum exit_kind {
 struct function_exit {
 	uint64_t address;
 	enum exit_kind kind;
-	uint8_t condition; /* as in struct back_jump */
+	uint8_t condition; /* as in struct instruction */
 	bool is_direct;
 };
 
@@ -28,8 +27,5 @@ struct function_exits function_exits_of(struct binary *binary, uint64_t entry);
 
 /* Visits each instruction of a function, in those parts too. */
 void visit_function_code(struct binary *binary, uint64_t entry,
-			 void (*visit)(void *context, const struct full_instruction *instruction),
+			 void (*visit)(void *context, const struct instruction *instruction),
 			 void *context);
-
-/* Whether the bytes before an address are a call. */
-bool follows_call(const struct binary *binary, uint64_t address);

@@ -1,7 +1,6 @@
 #include "symbol/code/ifunc.h"
 
 #include "base/memory.h"
-#include "symbol/code/arm64_code.h"
 #include "symbol/code/machine_code.h"
 #include "symbol/code/slots.h"
 
@@ -13,12 +12,16 @@ struct search {
 	struct implementations found;
 };
 
+/* An address may take two instructions: one for a page or the GOT, and one for the rest. */
+struct bases {
+	uint64_t addresses[NO_REGISTER + 1];
+	register_set overwritten; /* since the last jump, after which another path goes on */
+};
+
 static bool add_candidate(struct search *search, uint64_t address)
 {
-	struct code_range range;
-
-	if (!address_is_code(search->binary, address) ||
-	    !code_range_at(search->binary, address, &range) || range.start != address)
+	if (!binary_has_code_at(search->binary, address) ||
+	    !function_size_at(search->binary, address))
 		return false;
 	for (size_t i = 0; i < search->found.count; i++) {
 		if (search->found.addresses[i] == address)
@@ -31,89 +34,60 @@ static bool add_candidate(struct search *search, uint64_t address)
 static void add_table(struct search *search, uint64_t address)
 {
 	for (uint64_t i = 0; i < TABLE_LIMIT; i++) {
-		if (!add_candidate(search,
-				   slot_value(search->binary, address + i * sizeof(uint64_t))))
+		if (!add_candidate(
+			    search,
+			    slot_value(search->binary,
+				       address + i * binary_arch(search->binary)->word_size)))
 			return;
 	}
 }
 
-static void consider_operand(struct search *search, const struct full_instruction *instruction,
-			     const ZydisDecodedOperand *operand)
+static void consider(struct search *search, struct bases *bases, struct effect effect)
 {
-	bool fixed = binary_header(search->binary)->e_type == ET_EXEC;
+	bool is_fixed = binary_header(search->binary)->e_type == ET_EXEC;
+	uint64_t base =
+		bases->overwritten & REGISTER_BIT(effect.base) ? 0 : bases->addresses[effect.base];
+	uint64_t address = base + effect.offset;
+	bool is_exact = base || effect.base == PROGRAM_COUNTER;
 
-	if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && fixed)
-		add_candidate(search, operand->imm.value.u);
-	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
-		return;
-
-	bool relative = operand->mem.base == ZYDIS_REGISTER_RIP;
-	uint64_t address = operand->mem.disp.value + (relative ? instruction->next : 0);
-
-	if (!relative && !fixed)
-		return;
-	if (relative && instruction->decoded.mnemonic != ZYDIS_MNEMONIC_LEA)
+	if (is_fixed)
+		add_candidate(search, effect.immediate);
+	if (effect.kind == EFFECT_BASE) {
+		bases->addresses[effect.target] = effect.offset;
+		bases->overwritten &= ~REGISTER_BIT(effect.target);
+	} else if (effect.kind == EFFECT_LOAD && is_exact && !effect.is_indexed) {
 		add_candidate(search, slot_value(search->binary, address));
-	else if (!add_candidate(search, address))
+	} else if (effect.kind && (is_exact || is_fixed) && !add_candidate(search, address)) {
 		add_table(search, address);
-}
-
-/* Newer versions of glibc keep the vDSO's functions in a struct of the dynamic linker. */
-static bool loads_pointer_member(const struct full_instruction *instruction)
-{
-	const ZydisDecodedOperand *source = &instruction->operands[1];
-
-	return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
-	       source->type == ZYDIS_OPERAND_TYPE_MEMORY && source->size == 64 &&
-	       ZydisRegisterGetClass(source->mem.base) == ZYDIS_REGCLASS_GPR64 &&
-	       source->mem.base != ZYDIS_REGISTER_RSP && source->mem.base != ZYDIS_REGISTER_RBP &&
-	       source->mem.index == ZYDIS_REGISTER_NONE && source->mem.disp.value;
-}
-
-/* An address takes two instructions: one for its page, which is kept in `pages`, and one for the
- * rest. */
-static void consider_arm64(struct search *search, uint64_t at, uint64_t pages[ARM64_PC])
-{
-	struct arm64_effect effect = arm64_effect_of(arm64_word_at(search->binary, at), at);
-	uint64_t page = pages[effect.base], address = page + effect.offset;
-
-	if (effect.kind == ARM64_PAGE)
-		pages[effect.target] = effect.offset;
-	else if (effect.kind == ARM64_ADDRESS)
-		add_candidate(search, effect.offset);
-	else if (page && effect.kind == ARM64_LOAD)
-		add_candidate(search, slot_value(search->binary, address));
-	else if (page && effect.kind == ARM64_ADD && !add_candidate(search, address))
-		add_table(search, address);
+	}
+	if (effect.kind == EFFECT_LOAD)
+		bases->overwritten |= REGISTER_BIT(effect.target);
 }
 
 static void search_function(struct search *search, uint64_t address, int depth)
 {
-	uint64_t pages[ARM64_PC] = { 0 };
-	struct full_instruction instruction;
-	struct code_range range;
+	struct code_range range = { address, address + function_size_at(search->binary, address) };
+	struct instruction instruction;
+	struct bases bases = { 0 };
 
-	if (!code_range_at(search->binary, address, &range) || range.start != address)
-		return;
-	for (uint64_t at = address; at < range.end; at = instruction.next) {
-		if (!instruction_at(search->binary, at, &instruction))
-			return;
-
-		uint64_t target = instruction.target;
-
-		if (target) {
-			if (!range_holds(range, target) && depth < DEPTH_LIMIT &&
-			    (instruction.jumps || !search->found.count))
-				search_function(search, target, depth + 1);
-		} else if (instruction.calls) {
+	for (uint64_t at = address;
+	     at < range.end && instruction_at(search->binary, at, &instruction);
+	     at += instruction.length) {
+		if (instruction.target) {
+			if (!range_holds(range, instruction.target) && depth < DEPTH_LIMIT &&
+			    (instruction_jumps(&instruction) || !search->found.count))
+				search_function(search, instruction.target, depth + 1);
+		} else if (instruction.control == CONTROL_CALL) {
 			search->found.incomplete |= !depth;
-		} else if (binary_is_arm64(search->binary)) {
-			consider_arm64(search, at, pages);
 		} else {
-			search->found.incomplete |= !depth && loads_pointer_member(&instruction);
-			for (int i = 0; i < instruction.decoded.operand_count_visible; i++)
-				consider_operand(search, &instruction, &instruction.operands[i]);
+			struct effect effect =
+				binary_arch(search->binary)->effect_at(search->binary, at);
+
+			search->found.incomplete |= !depth && effect.may_load_vdso;
+			consider(search, &bases, effect);
 		}
+		if (instruction.control >= CONTROL_JUMP)
+			bases.overwritten = 0;
 	}
 }
 

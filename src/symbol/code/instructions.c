@@ -1,88 +1,15 @@
 #include "symbol/code/instructions.h"
 
-#include <Zydis/Zydis.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "base/memory.h"
-#include "symbol/code/arm64_code.h"
-#include "symbol/places/site.h"
-
-static enum control control_of(const ZydisDecodedInstruction *decoded, bool direct)
-{
-	switch (decoded->meta.category) {
-	case ZYDIS_CATEGORY_CALL:
-		return CONTROL_CALL;
-	case ZYDIS_CATEGORY_COND_BR:
-		return direct ? CONTROL_BRANCH : CONTROL_NEXT;
-	case ZYDIS_CATEGORY_UNCOND_BR:
-		return direct ? CONTROL_JUMP : CONTROL_INDIRECT;
-	case ZYDIS_CATEGORY_RET:
-		return CONTROL_STOP;
-	default:
-		break;
-	}
-	if (decoded->mnemonic == ZYDIS_MNEMONIC_NOP || decoded->mnemonic == ZYDIS_MNEMONIC_INT3)
-		return CONTROL_PADDING;
-	return decoded->mnemonic == ZYDIS_MNEMONIC_HLT ? CONTROL_STOP : CONTROL_NEXT;
-}
-
-static struct instruction summarise(const ZydisDecodedInstruction *decoded, uint64_t address)
-{
-	bool direct = decoded->raw.imm[0].is_relative;
-	int family = decoded->opcode_map == ZYDIS_OPCODE_MAP_0F ? 0x80 : 0x70;
-	struct instruction instruction = {
-		.address = address,
-		.target = direct ? address + decoded->length + decoded->raw.imm[0].value.s : 0,
-		.mnemonic = decoded->mnemonic,
-		.length = decoded->length,
-		.control = control_of(decoded, direct),
-		.condition = -1,
-	};
-
-	if (instruction.control == CONTROL_JUMP)
-		instruction.condition = JUMP_ALWAYS;
-	if (instruction.control == CONTROL_BRANCH && (decoded->opcode & 0xf0) == family)
-		instruction.condition = (int8_t)(decoded->opcode & 0xf);
-	return instruction;
-}
-
-static void add_arm64_range(struct code *code, struct binary *binary, uint64_t start, size_t size)
-{
-	code->instructions =
-		reallocate(code->instructions, code->count + size / ARM64_INSTRUCTION_SIZE + 1,
-			   sizeof(struct instruction));
-	for (uint64_t at = start; at - start < size; at += ARM64_INSTRUCTION_SIZE)
-		code->instructions[code->count++] = arm64_summarise(arm64_word_at(binary, at), at);
-}
 
 static void add_range(struct code *code, struct binary *binary, uint64_t start, uint64_t end)
 {
-	int machine = binary_header(binary)->e_machine;
-	size_t size = 0, room = code->count;
-	const uint8_t *bytes = binary_bytes(binary, start, &size);
-	ZydisDecodedInstruction decoded;
-	ZydisDecoder decoder;
+	struct instruction next;
 
-	if (bytes && start < end && machine == EM_AARCH64)
-		add_arm64_range(code, binary, start, MIN(size, end - start));
-	if (!bytes || start >= end || (machine != EM_X86_64 && machine != EM_386))
-		return;
-	ZydisDecoderInit(&decoder,
-			 machine == EM_386 ? ZYDIS_MACHINE_MODE_LEGACY_32
-					   : ZYDIS_MACHINE_MODE_LONG_64,
-			 machine == EM_386 ? ZYDIS_STACK_WIDTH_32 : ZYDIS_STACK_WIDTH_64);
-	for (size_t at = 0; at < MIN(size, end - start); at += decoded.length) {
-		if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes + at, size - at,
-							      &decoded)))
-			return;
-		if (code->count == room) {
-			room = 2 * room + 64;
-			code->instructions =
-				reallocate(code->instructions, room, sizeof(struct instruction));
-		}
-		code->instructions[code->count++] = summarise(&decoded, start + at);
-	}
+	for (uint64_t at = start; at < end && instruction_at(binary, at, &next); at += next.length)
+		APPEND(code->instructions, code->count, next);
 }
 
 struct code code_of_range(struct binary *binary, uint64_t start, uint64_t end)

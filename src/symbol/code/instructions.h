@@ -1,26 +1,7 @@
-/* Machine code, decoded just far enough to follow its flow. */
+/* A function's instructions, and the paths through them. */
 #pragma once
 
-#include "symbol/elf/binary.h"
-
-enum control {
-	CONTROL_NEXT,
-	CONTROL_PADDING,
-	CONTROL_CALL,
-	CONTROL_BRANCH, /* a conditional jump */
-	CONTROL_JUMP,
-	CONTROL_INDIRECT, /* a jump through a register or a table */
-	CONTROL_STOP
-};
-
-struct instruction {
-	uint64_t address;
-	uint64_t target; /* of a direct jump or call, or 0 */
-	uint16_t mnemonic;
-	uint8_t length;
-	uint8_t control;
-	int8_t condition; /* as in struct back_jump, or -1 */
-};
+#include "symbol/code/machine_code.h"
 
 struct code {
 	struct instruction *instructions; /* by address; the caller frees it */

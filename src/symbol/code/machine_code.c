@@ -3,8 +3,8 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "symbol/code/arm64_code.h"
-#include "symbol/places/site.h"
+#define LONGEST_CALL 9
+#define SKIP_LIMIT 8
 
 /* .eh_frame_hdr, in the encodings that every linker uses. */
 struct frame_index {
@@ -28,120 +28,10 @@ struct frame_description {
 	uint32_t size;
 };
 
-static bool goes_on(ZydisMnemonic mnemonic)
+bool instruction_at(const struct binary *binary, uint64_t address, struct instruction *instruction)
 {
-	switch (mnemonic) {
-	case ZYDIS_MNEMONIC_RET:
-	case ZYDIS_MNEMONIC_JMP:
-	case ZYDIS_MNEMONIC_CALL: /* the last one does not return */
-	case ZYDIS_MNEMONIC_SYSCALL:
-	case ZYDIS_MNEMONIC_UD2:
-	case ZYDIS_MNEMONIC_HLT:
-	case ZYDIS_MNEMONIC_INT3:
-		return false;
-	default:
-		return true;
-	}
-}
-
-static void describe_x86(struct full_instruction *instruction)
-{
-	const ZydisDecodedInstruction *decoded = &instruction->decoded;
-	const ZydisDecodedOperand *operand = &instruction->operands[0];
-	bool always = decoded->meta.category == ZYDIS_CATEGORY_UNCOND_BR;
-	bool direct = decoded->operand_count_visible &&
-		      operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative;
-	uint8_t family = decoded->opcode & 0xf0;
-
-	instruction->target = direct ? instruction->next + operand->imm.value.u : 0;
-	instruction->condition = always				    ? JUMP_ALWAYS
-				 : family == 0x70 || family == 0x80 ? decoded->opcode & 0xf
-								    : -1;
-	instruction->jumps = always || decoded->meta.category == ZYDIS_CATEGORY_COND_BR;
-	instruction->calls = decoded->meta.category == ZYDIS_CATEGORY_CALL;
-	instruction->returns = decoded->mnemonic == ZYDIS_MNEMONIC_RET;
-	instruction->is_nop = decoded->mnemonic == ZYDIS_MNEMONIC_NOP;
-	instruction->goes_on = goes_on(decoded->mnemonic);
-}
-
-static bool arm64_instruction_at(const struct binary *binary, uint64_t address,
-				 struct full_instruction *instruction)
-{
-	uint32_t word = arm64_word_at(binary, address);
-	struct instruction summary = arm64_summarise(word, address);
-
-	*instruction = (struct full_instruction){
-		address,
-		address + summary.length,
-		summary.target,
-		summary.control == CONTROL_INDIRECT ? JUMP_ALWAYS : summary.condition,
-		.jumps = summary.control >= CONTROL_BRANCH && summary.control != CONTROL_STOP,
-		.calls = summary.control == CONTROL_CALL,
-		.returns = arm64_returns(word),
-		.is_nop = word == ARM64_NOP,
-		.goes_on = summary.control == CONTROL_BRANCH ||
-			   (summary.control == CONTROL_NEXT && word != ARM64_SYSTEM_CALL),
-	};
-	return address % ARM64_INSTRUCTION_SIZE == 0 &&
-	       binary_bytes(binary, address, &(size_t){ 0 });
-}
-
-bool instruction_at(const struct binary *binary, uint64_t address,
-		    struct full_instruction *instruction)
-{
-	if (binary_is_arm64(binary))
-		return arm64_instruction_at(binary, address, instruction);
-
-	bool wide = binary_header(binary)->e_machine == EM_X86_64;
-	ZydisDecoder decoder;
-	size_t size;
-	const uint8_t *bytes = binary_bytes(binary, address, &size);
-
-	ZydisDecoderInit(&decoder, wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-			 wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-	if (!bytes || !ZYAN_SUCCESS(ZydisDecoderDecodeFull(
-			      &decoder, bytes, size, &instruction->decoded, instruction->operands)))
-		return false;
-	instruction->address = address;
-	instruction->next = address + instruction->decoded.length;
-	describe_x86(instruction);
-	return true;
-}
-
-static bool next_segment(const struct binary *binary, uint32_t type, int *index, GElf_Phdr *segment)
-{
-	while (gelf_getphdr(binary_elf(binary), (*index)++, segment)) {
-		if (segment->p_type == type)
-			return true;
-	}
-	return false;
-}
-
-bool segment_of_type(const struct binary *binary, uint32_t type, GElf_Phdr *segment)
-{
-	return next_segment(binary, type, &(int){ 0 }, segment);
-}
-
-bool address_is_code(const struct binary *binary, uint64_t address)
-{
-	GElf_Phdr segment;
-
-	for (int index = 0; next_segment(binary, PT_LOAD, &index, &segment);) {
-		if (segment.p_flags & PF_X && address - segment.p_vaddr < segment.p_filesz)
-			return true;
-	}
-	return false;
-}
-
-static bool read_at(const struct binary *binary, uint64_t address, void *into, size_t size)
-{
-	size_t available;
-	const uint8_t *bytes = binary_bytes(binary, address, &available);
-
-	if (!bytes || available < size)
-		return false;
-	memcpy(into, bytes, size);
-	return true;
+	return binary_has_known_arch(binary) &&
+	       binary_arch(binary)->decode(binary, address, instruction);
 }
 
 static bool unwinding_range_at(const struct binary *binary, uint64_t address,
@@ -153,7 +43,7 @@ static bool unwinding_range_at(const struct binary *binary, uint64_t address,
 	GElf_Phdr segment;
 
 	if (!segment_of_type(binary, PT_GNU_EH_FRAME, &segment) ||
-	    !read_at(binary, segment.p_vaddr, &index, sizeof(index)) ||
+	    !binary_read(binary, segment.p_vaddr, &index, sizeof(index)) ||
 	    index.count_encoding != DW_EH_PE_udata4 ||
 	    index.table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
 		return false;
@@ -163,8 +53,8 @@ static bool unwinding_range_at(const struct binary *binary, uint64_t address,
 	for (uint64_t low = 0, high = index.count; low < high;) {
 		uint64_t middle = (low + high) / 2;
 
-		if (!read_at(binary, base + sizeof(index) + middle * sizeof(entry), &entry,
-			     sizeof(entry)))
+		if (!binary_read(binary, base + sizeof(index) + middle * sizeof(entry), &entry,
+				 sizeof(entry)))
 			return false;
 		if (base + entry.start > address) {
 			high = middle;
@@ -173,7 +63,7 @@ static bool unwinding_range_at(const struct binary *binary, uint64_t address,
 			low = middle + 1;
 		}
 	}
-	if (!read_at(binary, base + found.description, &description, sizeof(description)))
+	if (!binary_read(binary, base + found.description, &description, sizeof(description)))
 		return false;
 	range->start = base + found.description + offsetof(struct frame_description, start) +
 		       description.start;
@@ -193,15 +83,24 @@ bool code_range_at(struct binary *binary, uint64_t address, struct code_range *r
 	return unwinding_range_at(binary, address, range);
 }
 
-bool next_jump_to(struct binary *binary, uint64_t address, struct full_instruction *jump)
+uint64_t function_size_at(struct binary *binary, uint64_t address)
+{
+	struct code_range range;
+
+	return code_range_at(binary, address, &range) && range.start == address
+		       ? range.end - address
+		       : 0;
+}
+
+bool next_jump_to(struct binary *binary, uint64_t address, struct instruction *jump)
 {
 	struct code_range range;
 
 	if (!code_range_at(binary, address, &range))
 		return false;
-	for (uint64_t at = jump->next ?: range.start;
-	     at < range.end && instruction_at(binary, at, jump); at = jump->next) {
-		if (jump->jumps && jump->target == address)
+	for (uint64_t at = jump->length ? jump->address + jump->length : range.start;
+	     at < range.end && instruction_at(binary, at, jump); at += jump->length) {
+		if (instruction_jumps(jump) && jump->target == address)
 			return true;
 	}
 	return false;
@@ -209,9 +108,46 @@ bool next_jump_to(struct binary *binary, uint64_t address, struct full_instructi
 
 uint64_t after_padding(const struct binary *binary, uint64_t address)
 {
-	struct full_instruction instruction;
+	struct instruction instruction;
 
 	while (instruction_at(binary, address, &instruction) && instruction.is_nop)
-		address = instruction.next;
+		address += instruction.length;
 	return address;
+}
+
+bool follows_call(const struct binary *binary, uint64_t address)
+{
+	struct instruction call;
+
+	for (uint64_t length = 2; length <= LONGEST_CALL; length++) {
+		if (instruction_at(binary, address - length, &call) && call.length == length &&
+		    call.control == CONTROL_CALL)
+			return true;
+	}
+	return false;
+}
+
+static bool may_be_jumped_to(struct binary *binary, uint64_t address)
+{
+	struct code_range range;
+
+	return !code_range_at(binary, address, &range) || range.start == address ||
+	       next_jump_to(binary, address, &(struct instruction){ 0 });
+}
+
+uint64_t probeable_address(struct binary *binary, uint64_t address, bool keeps_vectors)
+{
+	struct instruction instruction;
+
+	for (int i = 0; i < SKIP_LIMIT && instruction_at(binary, address, &instruction); i++) {
+		struct probe_verdict verdict =
+			binary_arch(binary)->judge_probe(binary, address, keeps_vectors);
+
+		if (!verdict.is_refused)
+			return address;
+		address += instruction.length;
+		if (!verdict.can_be_skipped || may_be_jumped_to(binary, address))
+			break;
+	}
+	return 0;
 }

@@ -7,4 +7,7 @@
 uint64_t slot_value(struct binary *binary, uint64_t slot);
 
 /* Where a call or a jump leads, directly or through the PLT or the GOT; or 0. */
-uint64_t branch_destination(struct binary *binary, const struct full_instruction *branch);
+uint64_t branch_destination(struct binary *binary, const struct instruction *branch);
+
+/* The mangled name of what the PLT's stub at an address leads to, or NULL. */
+const char *stub_target(struct binary *binary, uint64_t address, struct code_range *stub);

@@ -162,6 +162,7 @@ static struct binary *finish_opening(struct binary *binary, struct error *error)
 		binary_close(binary);
 		return NULL;
 	}
+	binary->arch = arch_of_elf(binary->header.e_machine) ?: &arch_x86_64;
 	read_segments(binary);
 	return binary;
 }
@@ -264,6 +265,7 @@ void binary_close(struct binary *binary)
 	if (!binary)
 		return;
 
+	dwarf_cfi_end(binary->exception_frames);
 	hash_map_free(&binary->function_ranges);
 	arena_free(&binary->arena);
 	free(binary->code_symbols);
@@ -301,6 +303,16 @@ Elf *binary_elf(const struct binary *binary)
 const GElf_Ehdr *binary_header(const struct binary *binary)
 {
 	return &binary->header;
+}
+
+const struct arch *binary_arch(const struct binary *binary)
+{
+	return binary->arch;
+}
+
+bool binary_has_known_arch(const struct binary *binary)
+{
+	return binary->arch->elf_machine == binary->header.e_machine;
 }
 
 size_t binary_build_id(const struct binary *binary, const uint8_t **id)
@@ -350,6 +362,26 @@ const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_
 		return NULL;
 	*size = segment->size - (address - segment->address);
 	return file + segment->offset + (address - segment->address);
+}
+
+bool binary_read(const struct binary *binary, uint64_t address, void *into, size_t size)
+{
+	size_t available;
+	const uint8_t *bytes = binary_bytes(binary, address, &available);
+
+	if (!bytes || available < size)
+		return false;
+	memcpy(into, bytes, size);
+	return true;
+}
+
+bool segment_of_type(const struct binary *binary, uint32_t type, GElf_Phdr *segment)
+{
+	for (int i = 0; gelf_getphdr(binary_elf(binary), i, segment); i++) {
+		if (segment->p_type == type)
+			return true;
+	}
+	return false;
 }
 
 bool binary_has_code_at(const struct binary *binary, uint64_t address)

@@ -9,15 +9,8 @@
 #include <gelf.h>
 #include <stdint.h>
 
+#include "arch/arch.h"
 #include "base/error.h"
-
-#ifdef __aarch64__
-#define OWN_ELF_MACHINE EM_AARCH64
-#define OWN_LIBRARY_FOLDER "/lib/aarch64-linux-gnu"
-#else
-#define OWN_ELF_MACHINE EM_X86_64
-#define OWN_LIBRARY_FOLDER "/lib/x86_64-linux-gnu"
-#endif
 
 struct binary;
 
@@ -47,10 +40,9 @@ int binary_descriptor(const struct binary *binary);   /* or -1 */
 Elf *binary_elf(const struct binary *binary);
 const GElf_Ehdr *binary_header(const struct binary *binary);
 
-static inline bool binary_is_arm64(const struct binary *binary)
-{
-	return binary_header(binary)->e_machine == EM_AARCH64;
-}
+/* One of an unknown processor is read as x86-64's, but its code is not decoded or unwound. */
+const struct arch *binary_arch(const struct binary *binary);
+bool binary_has_known_arch(const struct binary *binary);
 
 /* Returns its size, which is 0 if there is none. */
 size_t binary_build_id(const struct binary *binary, const uint8_t **id);
@@ -67,6 +59,11 @@ bool binary_address_of(const struct binary *binary, uint64_t file_offset, uint64
 
 /* The file's bytes from an address to the end of its segment, or NULL. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *size);
+
+bool binary_read(const struct binary *binary, uint64_t address, void *into, size_t size);
+
+/* The first program header of a type. */
+bool segment_of_type(const struct binary *binary, uint32_t type, GElf_Phdr *segment);
 
 /* False for the addresses that debug information gives to functions that the linker dropped. */
 bool binary_has_code_at(const struct binary *binary, uint64_t address);
@@ -108,6 +105,9 @@ bool binary_has_old_version(struct binary *binary, const char *name);
 
 /* The code symbol that covers an address, by the best known of its names; or NULL. */
 const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address);
+
+/* Code without a size, as in assembly, is taken to reach to the next symbol. */
+uint64_t binary_symbol_size(struct binary *binary, const struct symbol *symbol);
 
 /* "@@" before a default version, and "@" before an old one. */
 static inline const char *version_sign(const struct symbol *symbol)

@@ -39,6 +39,7 @@ struct binary {
 	struct elf_file file;
 	char *root;
 	GElf_Ehdr header;
+	const struct arch *arch;
 	struct segment *segments;
 	size_t segment_count;
 	Dwfl *relocator; /* lays out a kernel module, and owns its Elf and Dwarf */
@@ -46,9 +47,9 @@ struct binary {
 
 	bool sought_debug_file;
 	bool sought_dwarf;
-	bool checked_exception_frames;
-	bool has_sound_exception_frames;
+	bool sought_exception_frames;
 	bool sought_debug_frames;
+	Dwarf_CFI *exception_frames;
 	Dwarf_CFI *debug_frames;
 	struct elf_file debug_file;
 	struct elf_file shared_file; /* dwz's */

@@ -6,12 +6,12 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "symbol/code/machine_code.h"
+#include "symbol/elf/binary.h"
 #include "symbol/elf/library.h"
 
-#define WELL_KNOWN_LIBRARIES                                \
-	"{/usr" OWN_LIBRARY_FOLDER ",/usr/lib64,/usr/lib}/" \
-	"{ld-linux-x86-64,ld-linux-aarch64,libc,libm,libgcc_s,libstdc++,libpython3.*,libperl,libruby*,libglib-2.0,libgobject-2.0}.so.*"
+#define WELL_KNOWN_LIBRARIES            \
+	"{/usr%s,/usr/lib64,/usr/lib}/" \
+	"{ld-linux-*,libc,libm,libgcc_s,libstdc++,libpython3.*,libperl,libruby*,libglib-2.0,libgobject-2.0}.so.*"
 #define WELL_KNOWN_PROGRAMS                                                  \
 	"/usr/{bin/{python3,perl,php,node,postgres},sbin/{mariadbd,mysqld}," \
 	"lib/postgresql/*/bin/postgres,lib/jvm/*/lib/server/libjvm.so}"
@@ -103,9 +103,12 @@ struct path_list program_files(const char *program)
 struct path_list well_known_files(void)
 {
 	struct path_list list = { 0 };
+	char *pattern = format_string("{" WELL_KNOWN_LIBRARIES "," WELL_KNOWN_PROGRAMS "}",
+				      arch_native()->library_folder);
 	glob_t found = { 0 };
 
-	glob("{" WELL_KNOWN_LIBRARIES "," WELL_KNOWN_PROGRAMS "}", GLOB_BRACE, NULL, &found);
+	glob(pattern, GLOB_BRACE, NULL, &found);
+	free(pattern);
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		add_path(&list, found.gl_pathv[i]);
 	globfree(&found);

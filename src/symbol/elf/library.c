@@ -12,9 +12,7 @@
 #include "base/process_maps.h"
 #include "symbol/elf/binary_state.h"
 
-#define SYSTEM_FOLDERS                                   \
-	"/usr" OWN_LIBRARY_FOLDER ":" OWN_LIBRARY_FOLDER \
-	":/usr/lib64:/lib64:/usr/lib:/lib:/usr/local/lib"
+#define SYSTEM_FOLDERS "/usr%1$s:%1$s:/usr/lib64:/lib64:/usr/lib:/lib:/usr/local/lib"
 
 /* The layout of /etc/ld.so.cache. */
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"
@@ -208,13 +206,16 @@ static void read_program(struct lookup *lookup, const char *program)
 
 static void search_libraries(struct lookup *lookup, const char *program)
 {
+	char *system_folders = format_string(SYSTEM_FOLDERS, arch_native()->library_folder);
+
 	lookup->class = ELFCLASS64;
 	if (program)
 		read_program(lookup, program);
 	search_folders(lookup, getenv("LD_LIBRARY_PATH"));
 	search_folders(lookup, lookup->run_path);
 	search_cache(lookup);
-	search_folders(lookup, SYSTEM_FOLDERS);
+	search_folders(lookup, system_folders);
+	free(system_folders);
 	search_folders(lookup, lookup->origin);
 	search_folders(lookup, lookup->root ? NULL : ".");
 }

@@ -82,10 +82,10 @@ static bool is_wanted(const GElf_Sym *entry)
 	       type != STT_SECTION && type != STT_FILE;
 }
 
-/* On arm64, $x and $d mark where code and data begin. */
 static bool is_mapping_symbol(const struct binary *binary, const struct symbol *symbol)
 {
-	return symbol->type == STT_NOTYPE && binary_is_arm64(binary) && symbol->name[0] == '$';
+	return symbol->type == STT_NOTYPE && binary->arch->has_mapping_symbols &&
+	       symbol->name[0] == '$';
 }
 
 static bool read_table(struct binary *binary, Elf *elf, uint32_t type)
@@ -244,7 +244,7 @@ static bool share_section(struct binary *binary, uint64_t a, uint64_t b)
 	return false;
 }
 
-const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address)
+static size_t count_symbols_up_to(struct binary *binary, uint64_t address)
 {
 	if (!binary->code_symbols)
 		sort_code_symbols(binary);
@@ -259,6 +259,22 @@ const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address)
 		else
 			high = middle;
 	}
+	return low;
+}
+
+uint64_t binary_symbol_size(struct binary *binary, const struct symbol *symbol)
+{
+	size_t next = count_symbols_up_to(binary, symbol->address);
+
+	if (symbol->size || next == binary->code_symbol_count)
+		return symbol->size;
+	return binary->code_symbols[next]->address - symbol->address;
+}
+
+const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address)
+{
+	size_t low = count_symbols_up_to(binary, address);
+
 	for (size_t back = 1; back <= low && back <= NESTED_SYMBOLS; back++) {
 		const struct symbol *symbol = binary->code_symbols[low - back];
 

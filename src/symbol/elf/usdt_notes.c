@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "symbol/code/machine_code.h"
 #include "symbol/cursor.h"
 
 #define NOTE_OWNER "stapsdt"
@@ -55,13 +54,13 @@ struct usdt_notes usdt_notes_of(const struct binary *binary)
 	uint64_t base = section_header(elf, ".stapsdt.base").sh_addr;
 
 	for (size_t at = 0; (at = gelf_getnote(data, at, &header, &owner, &description));) {
-		struct usdt_note note = { .is_arm64 = binary_is_arm64(binary) };
+		struct usdt_note note = { .arch = binary_arch(binary) };
 
 		if (header.n_type == NOTE_TYPE && header.n_namesz == sizeof(NOTE_OWNER) &&
 		    !memcmp(bytes + owner, NOTE_OWNER, sizeof(NOTE_OWNER)) &&
 		    read_note(cursor_over(bytes + description, header.n_descsz),
 			      gelf_getclass(elf) == ELFCLASS64 ? 8 : 4, base, &note) &&
-		    address_is_code(binary, note.address))
+		    binary_has_code_at(binary, note.address))
 			APPEND(notes.items, notes.count, note);
 	}
 	if (notes.count)

@@ -10,7 +10,10 @@ struct usdt_note {
 	const char *arguments; /* "-4@%edi 8@16(%rsp)" */
 	uint64_t address;
 	uint64_t semaphore; /* its address, or 0 */
-	bool is_arm64;	    /* the arguments are in its syntax */
+	union {
+		const struct arch *arch; /* the arguments are in its syntax */
+		const struct arch *is_arm64;
+	};
 };
 
 struct usdt_notes {

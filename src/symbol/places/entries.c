@@ -6,8 +6,6 @@
 #include "base/memory.h"
 #include "symbol/elf/demangle.h"
 
-#define LONGEST_CHAIN 16
-
 const char *entry_linkage_name(Dwarf_Die *entry)
 {
 	Dwarf_Attribute attribute;
@@ -17,13 +15,105 @@ const char *entry_linkage_name(Dwarf_Die *entry)
 			?: dwarf_attr_integrate(entry, DW_AT_MIPS_linkage_name, &attribute));
 }
 
+bool next_sibling(Dwarf_Die *entry)
+{
+	const char *before = entry->addr;
+
+	return dwarf_siblingof(entry, entry) == 0 && (const char *)entry->addr > before;
+}
+
+bool entry_has_flag(Dwarf_Die *entry, unsigned int attribute)
+{
+	Dwarf_Attribute found;
+	bool flag;
+
+	return dwarf_formflag(dwarf_attr_integrate(entry, attribute, &found), &flag) == 0 && flag;
+}
+
+bool attribute_constant(Dwarf_Attribute *attribute, uint64_t *value)
+{
+	if (!attribute)
+		return false;
+	if (attribute->form == DW_FORM_sdata || attribute->form == DW_FORM_implicit_const)
+		return dwarf_formsdata(attribute, (Dwarf_Sword *)value) == 0;
+	return dwarf_formudata(attribute, value) == 0;
+}
+
+uint64_t entry_number(Dwarf_Die *entry, unsigned int attribute, uint64_t fallback)
+{
+	Dwarf_Attribute found;
+	uint64_t value;
+
+	return attribute_constant(dwarf_attr_integrate(entry, attribute, &found), &value)
+		       ? value
+		       : fallback;
+}
+
+bool entry_reference(Dwarf_Die *entry, unsigned int attribute, Dwarf_Die *target)
+{
+	Dwarf_Attribute found;
+
+	return dwarf_formref_die(dwarf_attr_integrate(entry, attribute, &found), target);
+}
+
+const char *entry_symbol_name(Dwarf_Die *entry)
+{
+	return entry_linkage_name(entry) ?: dwarf_diename(entry);
+}
+
+Dwarf_Die entry_origin(Dwarf_Die *entry)
+{
+	Dwarf_Die origin = *entry, next;
+	Dwarf_Attribute found;
+
+	for (int depth = 0; depth < NESTING_LIMIT; depth++) {
+		if (!dwarf_formref_die(dwarf_attr(&origin, DW_AT_abstract_origin, &found), &next))
+			break;
+		origin = next;
+	}
+	return origin;
+}
+
+enum language entry_language(Dwarf_Die *entry)
+{
+	Dwarf_Die unit;
+
+	if (!dwarf_diecu(entry, &unit, NULL, NULL))
+		return LANGUAGE_OTHER;
+	switch (dwarf_srclang(&unit)) {
+	case DW_LANG_C89:
+	case DW_LANG_C:
+	case DW_LANG_C99:
+	case DW_LANG_C11:
+	case 0x2c: /* C17 */
+		return LANGUAGE_C;
+	case DW_LANG_C_plus_plus:
+	case DW_LANG_C_plus_plus_03:
+	case DW_LANG_C_plus_plus_11:
+	case DW_LANG_C_plus_plus_14:
+	case 0x2a: /* C++17 */
+	case 0x2b: /* C++20 */
+		return LANGUAGE_CXX;
+	case DW_LANG_Rust:
+		return LANGUAGE_RUST;
+	case DW_LANG_Go:
+		return LANGUAGE_GO;
+	case DW_LANG_Mips_Assembler: /* what every assembler says */
+		return LANGUAGE_ASSEMBLY;
+	default:
+		return LANGUAGE_OTHER;
+	}
+}
+
+bool entry_has_code(Dwarf_Die *entry)
+{
+	return dwarf_hasattr(entry, DW_AT_low_pc) || dwarf_hasattr(entry, DW_AT_ranges);
+}
+
 static int number_of(Dwarf_Die *entry, int name)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word number;
+	uint64_t number = entry_number(entry, name, 0);
 
-	if (dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &number))
-		return 0;
 	return number < INT32_MAX / 2 ? (int)number : 0;
 }
 
@@ -80,7 +170,7 @@ static Dwarf_Die first_declaration(Dwarf_Die *entry)
 	Dwarf_Die found = *entry, next;
 	Dwarf_Attribute attribute;
 
-	for (int i = 0; i < LONGEST_CHAIN; i++) {
+	for (int i = 0; i < NESTING_LIMIT; i++) {
 		if (!dwarf_formref_die(
 			    dwarf_attr(&found, DW_AT_abstract_origin, &attribute)
 				    ?: dwarf_attr(&found, DW_AT_specification, &attribute),
@@ -96,15 +186,6 @@ static bool is_named_scope(int tag)
 	return tag == DW_TAG_namespace || tag == DW_TAG_class_type ||
 	       tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
 	       tag == DW_TAG_enumeration_type || tag == DW_TAG_module;
-}
-
-static bool is_plain_c(Dwarf_Die *entry)
-{
-	Dwarf_Die unit;
-	int language = dwarf_diecu(entry, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
-
-	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-	       language == DW_LANG_C11;
 }
 
 /* Entries have no link to their parent, but each lies between its parent and that one's sibling. */
@@ -133,7 +214,7 @@ char *entry_qualified_name(Dwarf_Die *entry)
 
 	if (linkage && name_is_mangled(linkage))
 		return demangle(linkage, false);
-	if (!is_plain_c(&declaration))
+	if (entry_language(&declaration) != LANGUAGE_C)
 		add_enclosing_names(&name, &declaration);
 	buffer_add_text(&name, dwarf_diename(entry) ?: "");
 	buffer_add_char(&name, '\0');
@@ -202,12 +283,6 @@ bool next_unit(Dwarf *dwarf, Dwarf_CU **position, Dwarf_Die *unit)
 	return false;
 }
 
-static bool has_addresses(Dwarf_Die *entry)
-{
-	return dwarf_hasattr(entry, DW_AT_low_pc) || dwarf_hasattr(entry, DW_AT_ranges) ||
-	       dwarf_hasattr(entry, DW_AT_entry_pc);
-}
-
 static bool may_hold_code(int tag, bool plain_c)
 {
 	return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
@@ -218,13 +293,14 @@ static bool may_hold_code(int tag, bool plain_c)
 void walk_functions(Dwarf_Die *top, function_visitor *visit, void *context)
 {
 	Dwarf_Die path[DEEPEST_ENTRY + 1] = { *top };
-	bool plain_c = is_plain_c(top);
+	bool plain_c = entry_language(top) == LANGUAGE_C;
 	size_t depth = !dwarf_child(top, &path[1]);
 
 	while (depth) {
 		Dwarf_Die *entry = &path[depth];
 
-		if (entry_is_function(entry) && has_addresses(entry))
+		if (entry_is_function(entry) &&
+		    (entry_has_code(entry) || dwarf_hasattr(entry, DW_AT_entry_pc)))
 			visit(context, path, depth);
 		if (depth < DEEPEST_ENTRY && may_hold_code(dwarf_tag(entry), plain_c) &&
 		    !dwarf_child(entry, entry + 1)) {

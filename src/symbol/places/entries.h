@@ -1,4 +1,4 @@
-/* Small questions about DWARF entries that describe code. */
+/* Small questions about DWARF entries. */
 #pragma once
 
 #include <dwarf.h>
@@ -7,6 +7,9 @@
 
 /* No real program nests deeper; a damaged file may go on for ever. */
 #define DEEPEST_ENTRY 200
+
+/* Debug information may be damaged, and then refer to itself. */
+#define NESTING_LIMIT 48
 
 struct source_position {
 	const char *file; /* or NULL */
@@ -20,6 +23,35 @@ static inline bool entry_is_function(Dwarf_Die *entry)
 
 	return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
 }
+
+#define FOR_EACH_CHILD(child, parent) \
+	for (bool more = dwarf_child(parent, child) == 0; more; more = next_sibling(child))
+
+bool next_sibling(Dwarf_Die *entry);
+
+/* These four also look behind DW_AT_abstract_origin and DW_AT_specification. */
+bool entry_has_flag(Dwarf_Die *entry, unsigned int attribute);
+uint64_t entry_number(Dwarf_Die *entry, unsigned int attribute, uint64_t fallback);
+bool entry_reference(Dwarf_Die *entry, unsigned int attribute, Dwarf_Die *target);
+const char *entry_symbol_name(Dwarf_Die *entry); /* its linkage name, else its name, or NULL */
+
+/* The last entry along DW_AT_abstract_origin, which all copies of a thing share. */
+Dwarf_Die entry_origin(Dwarf_Die *entry);
+
+/* DW_FORM_dataN has no sign, but compilers use DW_FORM_sdata for what is negative. */
+bool attribute_constant(Dwarf_Attribute *attribute, uint64_t *value);
+
+enum language {
+	LANGUAGE_C,
+	LANGUAGE_CXX,
+	LANGUAGE_RUST,
+	LANGUAGE_GO,
+	LANGUAGE_ASSEMBLY,
+	LANGUAGE_OTHER
+};
+
+enum language entry_language(Dwarf_Die *entry);
+bool entry_has_code(Dwarf_Die *entry);
 
 /* These two look behind DW_AT_abstract_origin and DW_AT_specification. */
 const char *entry_linkage_name(Dwarf_Die *entry);

@@ -15,13 +15,11 @@ struct choice {
 	const struct function *function;
 };
 
-static void add_back_jump(struct site *site, struct binary *binary, const struct instruction *jump)
+static void add_back_jump(struct site *site, const struct instruction *jump)
 {
-	struct back_jump back = { jump->address, .condition = jump->condition };
-
-	if (jump->target == site->address && jump->condition >= 0 &&
-	    binary_offset_of(binary, jump->address, &back.file_offset))
-		APPEND(site->back_jumps, site->back_jump_count, back);
+	if (jump->target == site->address && jump->condition >= 0)
+		APPEND(site->back_jumps, site->back_jump_count,
+		       ((struct back_jump){ jump->address, jump->condition }));
 }
 
 static struct site *add_site(struct choice *choice, const struct instance *instance,
@@ -151,7 +149,7 @@ static void add_called(struct choice *choice, const struct instance *instance,
 	struct site *site = add_site(choice, instance, address);
 
 	for (size_t i = 0; i < code->count && !instance->ifunc; i++)
-		add_back_jump(site, choice->binary, &code->instructions[i]);
+		add_back_jump(site, &code->instructions[i]);
 }
 
 static void add_bare(struct choice *choice, const struct instance *instance)
@@ -230,7 +228,7 @@ static void add_inlined_site(struct choice *choice, const struct body *body,
 	site->view = view;
 	for (; at && dwarf_haspc(instance_entry(instance), at->address) > 0;
 	     at = code_at(&body->code, at->address + at->length))
-		add_back_jump(site, choice->binary, at);
+		add_back_jump(site, at);
 }
 
 /* The entry gives one address. Copies, as in an unrolled loop, are only in the line table. */

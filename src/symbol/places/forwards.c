@@ -29,11 +29,12 @@ static bool is_own_instruction(const struct site *site, uint64_t address)
 	return true;
 }
 
-static void consider(void *context, const struct full_instruction *instruction)
+static void consider(void *context, const struct instruction *instruction)
 {
 	struct search *search = context;
+	bool calls = instruction->control == CONTROL_CALL;
 
-	if ((!instruction->calls && !instruction->jumps) ||
+	if ((!calls && !instruction_jumps(instruction)) ||
 	    !is_own_instruction(search->from, instruction->address))
 		return;
 
@@ -46,9 +47,8 @@ static void consider(void *context, const struct full_instruction *instruction)
 		    is_entered_at(site, destination))
 			APPEND(search->found.items, search->found.count,
 			       ((struct forward){ instruction->address,
-						  instruction->calls ? JUMP_ALWAYS
-								     : instruction->condition,
-						  instruction->calls, i }));
+						  calls ? JUMP_ALWAYS : instruction->condition,
+						  calls, i }));
 	}
 }
 

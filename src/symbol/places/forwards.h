@@ -8,7 +8,7 @@
 
 struct forward {
 	uint64_t address; /* of the call or the jump */
-	int condition;	  /* as in struct full_instruction */
+	int condition;	  /* as in struct instruction */
 	bool is_call;
 	size_t site; /* the index of the one that it leads to */
 };

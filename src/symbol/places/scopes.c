@@ -58,6 +58,7 @@ static bool find_range(const struct range_table *table, uint64_t address, Dwarf_
 	return true;
 }
 
+/* Works without .debug_aranges too, which clang leaves out. */
 static bool skeleton_at(struct binary *binary, uint64_t address, Dwarf_Die *unit)
 {
 	Dwarf *dwarf = binary_dwarf(binary);
@@ -73,14 +74,6 @@ static bool skeleton_at(struct binary *binary, uint64_t address, Dwarf_Die *unit
 		sort_ranges(&binary->unit_ranges);
 	}
 	return find_range(&binary->unit_ranges, address, unit);
-}
-
-bool unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit)
-{
-	if (!skeleton_at(binary, address, unit))
-		return false;
-	*unit = full_unit(unit);
-	return true;
 }
 
 static void add_subprogram(void *context, Dwarf_Die *path, size_t depth)
@@ -124,8 +117,7 @@ static size_t descend(Dwarf_Die *path, size_t length, uint64_t address, bool int
 			continue;
 		if (dwarf_haspc(child, address) > 0)
 			return descend(path, length + 1, address, into_inlined);
-		if (tag != DW_TAG_lexical_block || dwarf_hasattr(child, DW_AT_low_pc) ||
-		    dwarf_hasattr(child, DW_AT_ranges))
+		if (tag != DW_TAG_lexical_block || entry_has_code(child))
 			continue;
 
 		/* A block without addresses may still hold ones that have them. */
@@ -161,8 +153,9 @@ struct scopes scopes_at(struct binary *binary, uint64_t address)
 
 	if (subprogram_at(binary, address, path))
 		return reverse_path(path, descend(path, 1, address, true));
-	if (!unit_at(binary, address, path))
+	if (!skeleton_at(binary, address, path))
 		return (struct scopes){ 0 };
+	*path = full_unit(path);
 	return reverse_path(path, 0);
 }
 
@@ -186,12 +179,9 @@ size_t source_frames_at(struct binary *binary, uint64_t address, struct source_f
 		if (!entry_is_function(entry))
 			continue;
 		count -= count == capacity;
-		frames[count++] = (struct source_frame){
-			entry_linkage_name(entry) ?: dwarf_diename(entry),
-			position.file,
-			position.line,
-			dwarf_tag(entry) == DW_TAG_inlined_subroutine,
-		};
+		frames[count++] =
+			(struct source_frame){ entry_linkage_name(entry) ?: dwarf_diename(entry),
+					       position.file, position.line };
 		position = entry_call(entry);
 	}
 	if (!count && position.file)

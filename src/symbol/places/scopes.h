@@ -15,14 +15,10 @@ struct scopes {
 
 struct scopes scopes_at(struct binary *binary, uint64_t address);
 
-/* Works without .debug_aranges too, which clang leaves out. */
-bool unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit);
-
 struct source_frame {
 	const char *function; /* for demangle(): its linkage name if it has one; or NULL */
 	const char *file;     /* or NULL */
 	int line;	      /* or 0 */
-	bool inlined;
 };
 
 /* Innermost first; the last is the function that really runs. Returns how many it has filled. */

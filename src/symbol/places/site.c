@@ -14,7 +14,6 @@ static struct site site_with(struct binary *binary, uint64_t address, struct sco
 	Dwarf_Die *function = NULL;
 	uint64_t start;
 
-	binary_offset_of(binary, address, &site.file_offset);
 	for (size_t i = 0; i < scopes.count && !function; i++)
 		function = entry_is_function(&scopes.entries[i]) ? &scopes.entries[i] : NULL;
 	site.inlined = function && dwarf_tag(function) == DW_TAG_inlined_subroutine;

@@ -3,19 +3,14 @@
 
 #include "symbol/places/scopes.h"
 
-#define JUMP_ALWAYS 16
-#define JUMP_BY_REGISTER 17 /* arm64's cbz and tbz */
-
 /* A jump that comes back to a site within one call, as when a function begins with a loop. */
 struct back_jump {
 	uint64_t address;
-	uint64_t file_offset;
-	uint8_t condition; /* the four bits of a Jcc or a b.cond, or one of the above */
+	uint8_t condition; /* as in struct instruction */
 };
 
 struct site {
 	uint64_t address;
-	uint64_t file_offset;
 	const struct symbol *symbol;  /* the one that covers the address, or NULL */
 	const struct symbol *version; /* as in struct instance */
 	const char *file;	      /* or NULL */

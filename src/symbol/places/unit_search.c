@@ -175,7 +175,7 @@ static struct bytes line_table_header(Dwarf_Die *unit, struct bytes section)
 	return slice(section, size_at + 4, word_at(section, size_at));
 }
 
-struct units units_all(struct binary *binary)
+static struct units units_all(struct binary *binary)
 {
 	struct units units = { 0 };
 	Dwarf_Die unit;

@@ -11,8 +11,6 @@ struct units {
 	size_t count;
 };
 
-struct units units_all(struct binary *binary);
-
 /* Those that may have an entry with one of the names, which may go on with template arguments. */
 struct units units_naming(struct binary *binary, const char *const *names, size_t count);
 

@@ -305,7 +305,7 @@ static struct data_type *base_type(struct inspection *inspection, Dwarf_Die *ent
 	type->name = dwarf_diename(entry) ? dwarf_diename(entry) : "?";
 	type->is_char =
 		type->size == 1 && (!strcmp(type->name, "char") || !strcmp(type->name, "char8_t"));
-	type->is_quad = inspection->is_arm64 || strstr(type->name, "128");
+	type->is_quad = inspection->arch->long_double_is_quad || strstr(type->name, "128");
 	type->is_big_endian = entry_number(entry, DW_AT_endianity, 0) == DW_END_big;
 	switch (entry_number(entry, DW_AT_encoding, 0)) {
 	case DW_ATE_signed:

@@ -38,7 +38,7 @@ static struct object part_of(struct object whole, const struct data_member *memb
 		unsigned int word = inspection->word_size;
 		const struct term *table = location_read(arena, whole.location, 0, 8 * word);
 		const struct term *slot =
-			term_apply(arena, TERM_SUBTRACT, table, member->virtual_slot);
+			term_apply(arena, ARITH_SUBTRACT, table, member->virtual_slot);
 
 		part.location = location_moved(
 			arena, whole.location,
@@ -50,7 +50,7 @@ static struct object part_of(struct object whole, const struct data_member *memb
 		bits = term_extend(arena, bits, member->bit_size, member->type->is_signed);
 		part.location = location_of_halves(
 			arena, bits,
-			member->type->is_signed ? term_apply(arena, TERM_SHIFT_SIGNED, bits, 63)
+			member->type->is_signed ? term_apply(arena, ARITH_SHIFT_SIGNED, bits, 63)
 						: term_constant(arena, 0));
 	} else {
 		part.location = location_after(arena, whole.location, member->bit_offset);
@@ -83,7 +83,7 @@ static const struct term *current_variant(struct object whole)
 			arena, term_constant(arena, type->variants[i].number), 8 * size, false);
 
 		if (type->variants[i].numbered)
-			index = term_select(arena, term_binary(arena, TERM_EQUAL, number, own),
+			index = term_select(arena, term_binary(arena, ARITH_EQUAL, number, own),
 					    term_constant(arena, i), index);
 	}
 	return number ? index : NULL;
@@ -104,7 +104,7 @@ struct object object_variant(struct object whole)
 static struct object guarded_variant(struct object whole, size_t index)
 {
 	struct arena *arena = &whole.type->inspection->arena;
-	const struct term *current = term_apply(arena, TERM_EQUAL, current_variant(whole), index);
+	const struct term *current = term_apply(arena, ARITH_EQUAL, current_variant(whole), index);
 	struct object variant = part_of(whole, &whole.type->variants[index].member);
 
 	for (size_t i = 0; i < variant.location.count; i++) {

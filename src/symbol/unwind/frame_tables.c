@@ -5,6 +5,7 @@
 #include "symbol/unwind/frame_tables.h"
 
 #include <dwarf.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -139,22 +140,48 @@ static bool is_sound(Elf *elf, const char *section)
 	return true;
 }
 
-Dwarf_CFI *exception_frames_of(struct binary *binary)
+/* Loading debug information is slow, and seldom of use here. */
+static bool may_have_debug_frames(struct binary *binary)
 {
-	Elf *elf = binary_elf(binary);
-
-	if (!binary->checked_exception_frames)
-		binary->has_sound_exception_frames = is_sound(elf, ".eh_frame");
-	binary->checked_exception_frames = true;
-	return binary->has_sound_exception_frames ? dwarf_getcfi_elf(elf) : NULL;
+	return binary->sought_dwarf || section_named(binary_elf(binary), ".debug_frame") ||
+	       section_named(binary_elf(binary), ".zdebug_frame") ||
+	       section_named(binary_debug_elf(binary), ".debug_frame");
 }
 
-Dwarf_CFI *debug_frames_of(struct binary *binary)
+Dwarf_Frame *frame_row_at(struct binary *binary, uint64_t address)
 {
-	Dwarf *dwarf = binary->sought_debug_frames ? NULL : binary_dwarf(binary);
+	Dwarf_Frame *row;
 
-	binary->sought_debug_frames = true;
-	if (dwarf && is_sound(dwarf_getelf(dwarf), ".debug_frame"))
-		binary->debug_frames = dwarf_getcfi(dwarf);
-	return binary->debug_frames;
+	if (!binary->sought_exception_frames && is_sound(binary_elf(binary), ".eh_frame"))
+		binary->exception_frames = dwarf_getcfi_elf(binary_elf(binary));
+	binary->sought_exception_frames = true;
+	if (!dwarf_cfi_addrframe(binary->exception_frames, address, &row))
+		return row;
+
+	if (!binary->sought_debug_frames && may_have_debug_frames(binary)) {
+		Dwarf *dwarf = binary_dwarf(binary);
+
+		binary->sought_debug_frames = true;
+		if (dwarf && is_sound(dwarf_getelf(dwarf), ".debug_frame"))
+			binary->debug_frames = dwarf_getcfi(dwarf);
+	}
+	return dwarf_cfi_addrframe(binary->debug_frames, address, &row) ? NULL : row;
+}
+
+struct frame_rule frame_rule_at(struct binary *binary, uint64_t address)
+{
+	struct frame_rule rule = { NO_REGISTER };
+	Dwarf_Frame *row = frame_row_at(binary, address);
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (!row)
+		return rule;
+	dwarf_frame_info(row, NULL, &rule.end, NULL);
+	if (dwarf_frame_cfa(row, &ops, &count) == 0 && count == 1 && ops->atom == DW_OP_bregx) {
+		rule.base = binary->arch->register_of_dwarf(ops->number);
+		rule.offset = (int64_t)ops->number2;
+	}
+	free(row);
+	return rule;
 }

@@ -3,8 +3,14 @@
 
 #include "symbol/elf/binary.h"
 
-/* Of .eh_frame, or NULL. The caller ends it with dwarf_cfi_end(). */
-Dwarf_CFI *exception_frames_of(struct binary *binary);
+/* From .eh_frame, or else .debug_frame; or NULL. The caller frees it. */
+Dwarf_Frame *frame_row_at(struct binary *binary, uint64_t address);
 
-/* Of .debug_frame, or NULL. It belongs to the binary. */
-Dwarf_CFI *debug_frames_of(struct binary *binary);
+/* The frame address as a register and an offset. The register is NO_REGISTER if it is not. */
+struct frame_rule {
+	unsigned int base;
+	int64_t offset;
+	uint64_t end; /* of the code for which it holds; 0 if there is no rule */
+};
+
+struct frame_rule frame_rule_at(struct binary *binary, uint64_t address);

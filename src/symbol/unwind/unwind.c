@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "symbol/values/term.h"
+
 #define OPERAND_LIMIT 16
 
 bool unwinder_read(struct unwinder *unwinder, uint64_t address, uint64_t *word)
@@ -13,10 +15,10 @@ bool unwinder_read(struct unwinder *unwinder, uint64_t address, uint64_t *word)
 		const struct stack_chunk *chunk = &unwinder->chunks[index];
 		uint64_t offset = address - chunk->address;
 
-		if (offset < chunk->size && chunk->size - offset >= unwinder->word) {
+		if (offset < chunk->size && chunk->size - offset >= unwinder->arch->word_size) {
 			uint32_t half;
 
-			if (unwinder->word == sizeof(*word)) {
+			if (unwinder->arch->word_size == sizeof(*word)) {
 				memcpy(word, chunk->bytes + offset, sizeof(*word));
 			} else {
 				memcpy(&half, chunk->bytes + offset, sizeof(half));
@@ -35,41 +37,6 @@ static bool read_register(struct unwinder *unwinder, unsigned int number, uint64
 {
 	*value = unwinder->registers[number];
 	return !(unwinder->saved >> number & 1) || unwinder_read(unwinder, *value, value);
-}
-
-static bool calculate(uint8_t atom, uint64_t a, uint64_t b, uint64_t *result)
-{
-	switch (atom) {
-	case DW_OP_plus:
-		*result = a + b;
-		return true;
-	case DW_OP_minus:
-		*result = a - b;
-		return true;
-	case DW_OP_mul:
-		*result = a * b;
-		return true;
-	case DW_OP_and:
-		*result = a & b;
-		return true;
-	case DW_OP_or:
-		*result = a | b;
-		return true;
-	case DW_OP_shl:
-		*result = a << (b & 63);
-		return true;
-	case DW_OP_shr:
-		*result = a >> (b & 63);
-		return true;
-	case DW_OP_ge:
-		*result = (int64_t)a >= (int64_t)b;
-		return true;
-	case DW_OP_lt:
-		*result = (int64_t)a < (int64_t)b;
-		return true;
-	default:
-		return false;
-	}
 }
 
 /* What compilers, linkers and hand-written assembly put in unwind tables; not all of DWARF. */
@@ -99,9 +66,13 @@ static enum unwind_result evaluate(struct unwinder *unwinder, const struct regis
 		} else if (atom == DW_OP_deref) {
 			if (!unwinder_read(unwinder, *top, top))
 				return UNWIND_NO_MEMORY;
-		} else if (top > operands &&
-			   (atom == DW_OP_drop || calculate(atom, top[-1], top[0], &top[-1]))) {
+		} else if (top > operands && atom == DW_OP_drop) {
 			top--;
+		} else if (top > operands && arithmetic_of_dwarf(atom)) {
+			bool swapped = atom == DW_OP_gt || atom == DW_OP_le;
+
+			top--;
+			*top = arithmetic(arithmetic_of_dwarf(atom), top[swapped], top[!swapped]);
 		} else {
 			return UNWIND_FAILED;
 		}
@@ -130,10 +101,10 @@ static enum unwind_result find_frame_end(struct unwinder *unwinder, const struct
 					 uint64_t *end)
 {
 	for (int i = 0; i < rule->register_count; i++) {
-		if (rule->registers[i].target != ARM64_FP ||
+		if (rule->registers[i].target != unwinder->arch->dwarf_frame_pointer ||
 		    rule->registers[i].kind != SAVED_AT_OFFSET)
 			continue;
-		if (!read_register(unwinder, ARM64_FP, end))
+		if (!read_register(unwinder, unwinder->arch->dwarf_frame_pointer, end))
 			return UNWIND_NO_MEMORY;
 		*end -= rule->registers[i].offset;
 		return UNWIND_STEPPED;
@@ -143,8 +114,8 @@ static enum unwind_result find_frame_end(struct unwinder *unwinder, const struct
 
 static enum unwind_result arrive(struct unwinder *unwinder, bool interrupted, bool stack_is_lost)
 {
-	if (unwinder->is_arm64) {
-		unwinder->ip &= ARM64_ADDRESS_MASK;
+	if (unwinder->arch->has_link_register) {
+		unwinder->ip &= ~unwinder->arch->signature_bits;
 		unwinder->link_is_live = interrupted;
 		unwinder->stack_is_lost = stack_is_lost;
 	}
@@ -161,13 +132,14 @@ enum unwind_result unwind_by_rule(struct unwinder *unwinder, const struct unwind
 	if ((rule->returns_by_link && !unwinder->link_is_live) ||
 	    (rule->signal_frame && unwinder->stack_is_lost))
 		return UNWIND_FAILED;
-	if (!unwinder->is_arm64) {
+	if (!unwinder->arch->has_link_register) {
 		unwinder->registers[rule->return_register] = unwinder->ip;
 		unwinder->saved &= ~(1ULL << rule->return_register);
 	}
 
 	enum unwind_result result =
-		unwinder->stack_is_lost && rule->frame_address.source != ARM64_FP
+		unwinder->stack_is_lost &&
+				rule->frame_address.source != unwinder->arch->dwarf_frame_pointer
 			? find_frame_end(unwinder, rule, &frame_address)
 			: apply(unwinder, &rule->frame_address, 0, &frame_address);
 
@@ -194,19 +166,9 @@ enum unwind_result unwind_by_rule(struct unwinder *unwinder, const struct unwind
 	return arrive(unwinder, rule->signal_frame, false);
 }
 
-static unsigned int frame_register(const struct unwinder *unwinder)
-{
-	return unwinder->is_arm64 ? ARM64_FP : unwinder->word == 8 ? X86_64_BP : I386_BP;
-}
-
-bool unwinder_frame_pointer(struct unwinder *unwinder, uint64_t *frame)
-{
-	return read_register(unwinder, frame_register(unwinder), frame);
-}
-
 enum unwind_result unwind_by_frame_pointer(struct unwinder *unwinder)
 {
-	unsigned int number = frame_register(unwinder);
+	unsigned int number = unwinder->arch->dwarf_frame_pointer;
 	uint64_t *stack_pointer = unwinder_stack_pointer(unwinder);
 	uint64_t frame;
 
@@ -214,13 +176,13 @@ enum unwind_result unwind_by_frame_pointer(struct unwinder *unwinder)
 		return UNWIND_NO_MEMORY;
 	if (!frame)
 		return UNWIND_OUTERMOST;
-	if (frame < *stack_pointer || frame % unwinder->word)
+	if (frame < *stack_pointer || frame % unwinder->arch->word_size)
 		return UNWIND_FAILED;
-	if (!unwinder_read(unwinder, frame + unwinder->word, &unwinder->ip))
+	if (!unwinder_read(unwinder, frame + unwinder->arch->word_size, &unwinder->ip))
 		return UNWIND_NO_MEMORY;
 	unwinder->registers[number] = frame;
 	unwinder->saved |= 1ULL << number;
-	*stack_pointer = frame + 2ULL * unwinder->word;
+	*stack_pointer = frame + 2ULL * unwinder->arch->word_size;
 	return arrive(unwinder, false, true);
 }
 
@@ -228,13 +190,13 @@ enum unwind_result unwind_leaf(struct unwinder *unwinder)
 {
 	uint64_t *stack_pointer = unwinder_stack_pointer(unwinder);
 
-	if (unwinder->is_arm64)
-		return read_register(unwinder, ARM64_LR, &unwinder->ip)
+	if (unwinder->arch->has_link_register)
+		return read_register(unwinder, unwinder->arch->dwarf_return_address, &unwinder->ip)
 			       ? arrive(unwinder, false, false)
 			       : UNWIND_NO_MEMORY;
 	if (!unwinder_read(unwinder, *stack_pointer, &unwinder->ip))
 		return UNWIND_NO_MEMORY;
-	*stack_pointer += unwinder->word;
+	*stack_pointer += unwinder->arch->word_size;
 	return UNWIND_STEPPED;
 }
 
@@ -242,7 +204,7 @@ bool unwinder_has_saved_link(struct unwinder *unwinder)
 {
 	uint64_t frame, link, saved;
 
-	return read_register(unwinder, ARM64_FP, &frame) &&
-	       read_register(unwinder, ARM64_LR, &link) &&
+	return read_register(unwinder, unwinder->arch->dwarf_frame_pointer, &frame) &&
+	       read_register(unwinder, unwinder->arch->dwarf_return_address, &link) &&
 	       unwinder_read(unwinder, frame + sizeof(saved), &saved) && saved == link;
 }

@@ -5,6 +5,7 @@
 
 #include "symbol/places/site.h"
 #include "symbol/types/data_type.h"
+#include "symbol/unwind/frame_tables.h"
 #include "symbol/values/location.h"
 
 struct call_frame {
@@ -26,50 +27,59 @@ struct call_frame {
 struct call_frame call_frame_at(struct inspection *inspection, Dwarf_Die *function,
 				uint64_t address);
 
-/* From the binary's own numbering. */
-enum machine_register machine_register_of(const struct inspection *inspection, uint64_t number);
+/* The register that a DW_OP_regN names, or NO_REGISTER. */
+static inline unsigned int register_operated(const struct inspection *inspection,
+					     const Dwarf_Op *op)
+{
+	bool names_one = op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31;
 
-const struct term *frame_register(const struct call_frame *frame, enum machine_register number,
-				  unsigned int lane);
-
-/* The canonical frame address: the stack pointer before the call. */
-const struct term *frame_address(const struct call_frame *frame);
-
-/* The frame address as a register and an offset. The register is MACHINE_UNKNOWN if it is not. */
-struct frame_rule {
-	enum machine_register base;
-	int64_t offset;
-	uint64_t end; /* of the code for which it holds; 0 if there is no rule */
-};
-
-struct frame_rule frame_rule_at(struct inspection *inspection, uint64_t address);
+	return names_one ? inspection->arch->register_of_dwarf(op->atom - DW_OP_reg0) : NO_REGISTER;
+}
 
 /* The rule once the prologue is done. */
 struct frame_rule frame_rule_in_body(const struct call_frame *frame);
 
 /* What DW_OP_fbreg counts from. */
-const struct term *frame_base(const struct call_frame *frame);
+bool frame_base_ops(const struct call_frame *frame, Dwarf_Attribute *attribute, Dwarf_Op **ops,
+		    size_t *count);
 
-/* The register that is the frame base, or MACHINE_UNKNOWN if it is something else. */
-enum machine_register frame_base_register(const struct call_frame *frame);
+/* The register that is the frame base, or NO_REGISTER if it is something else. */
+unsigned int frame_base_register(const struct call_frame *frame);
 
-/* In symbol/values/expression.c. `attribute` is where the operations are from, or NULL. */
-struct location evaluate_location(const struct call_frame *frame, Dwarf_Attribute *attribute,
-				  const Dwarf_Op *ops, size_t count);
-const struct term *evaluate_number(const struct call_frame *frame, Dwarf_Attribute *attribute,
-				   const Dwarf_Op *ops, size_t count);
-
-/* In symbol/values/location_list.c: by the DW_AT_location or DW_AT_const_value of a variable. */
+/* In symbol/values/expression.c: by the DW_AT_location or DW_AT_const_value of a variable. */
 struct location location_of_entry(const struct call_frame *frame, Dwarf_Die *entry);
 
-/* The size of the largest variable that is just this register at an address, or 0. */
-uint64_t size_in_register(const struct call_frame *frame, uint64_t address,
-			  enum machine_register number);
+struct operations {
+	Dwarf_Op *ops;
+	size_t count;
+};
 
-/* In symbol/values/entry_values.c: what the caller passed in a register, or for a removed
- * parameter. */
-const struct term *register_at_entry(const struct call_frame *frame, enum machine_register number);
-const struct term *parameter_at_entry(const struct call_frame *frame, Dwarf_Die *parameter);
+/* In symbol/values/location_list.c: what each of those two attributes says at the frame's address.
+ */
+struct operations location_operations(const struct call_frame *frame, Dwarf_Die *entry,
+				      Dwarf_Attribute *attribute);
+struct location constant_location(struct inspection *inspection, Dwarf_Die *entry,
+				  Dwarf_Attribute *attribute);
+
+/* The size of the largest variable that is just this register at an address, or 0. */
+uint64_t size_in_register(const struct call_frame *frame, uint64_t address, unsigned int number);
+
+struct call_site {
+	Dwarf_Die entry;
+	Dwarf_Die function; /* that makes it */
+	uint64_t return_address;
+};
+
+/* The one in a register, or else the one for a parameter that the compiler has removed. */
+struct wanted_argument {
+	unsigned int number;
+	Dwarf_Die *parameter;
+};
+
+/* In symbol/values/entry_values.c: the described calls of a function, and what each passes. */
+struct call_site *calls_of(struct inspection *inspection, Dwarf_Die *function, size_t *count);
+bool call_argument(struct inspection *inspection, struct call_site *call,
+		   struct wanted_argument wanted, Dwarf_Attribute *value);
 
 /* In symbol/values/data_addresses.c: where the binary's data is at run time. */
 const struct term *data_address(struct inspection *inspection, uint64_t address);

@@ -1,4 +1,4 @@
-/* Where the ABIs of x86-64, i386 and arm64 pass arguments and results. */
+/* Where calls pass arguments and results. Each processor's rules are in its struct arch. */
 #pragma once
 
 #include "symbol/types/data_type.h"
@@ -25,3 +25,18 @@ struct location argument_word(struct inspection *inspection, unsigned int index)
 
 /* Just after the return. */
 struct location result_location(struct inspection *inspection, struct data_type *type);
+
+/* The rest is for those rules. */
+struct flat_type {
+	struct data_type *whole;
+	struct data_member *scalars; /* of an array, only the first elements */
+	size_t count;
+	uint64_t alignment;
+	bool has_flexible_array;
+	bool by_reference;
+	bool is_unknown;
+};
+
+struct location argument_next_word(struct argument_places *places);
+struct location argument_on_stack(struct argument_places *places, uint64_t size,
+				  uint64_t alignment);

@@ -4,31 +4,22 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "symbol/code/arm64_code.h"
+#include "symbol/code/machine_code.h"
 #include "symbol/values/call_frame.h"
 
-/* Each costs a few steps at every hit. */
-#define CALLER_LIMIT 12
 #define TAIL_CALL_DEPTH 3
 
 /* Of those in other units, so many are looked at. */
 #define FAR_CALLER_LIMIT 32
-#define CALL_OPCODE 0xe8
-#define CALL_SIZE 5
-
-struct call {
-	Dwarf_Die entry;
-	Dwarf_Die function;
-	uint64_t return_address;
-};
 
 struct callers {
 	struct callers *next;
 	struct inspection *inspection;
 	Dwarf_Die function;
 	uint64_t entry;
-	struct call *calls;
+	struct call_site *calls;
 	size_t count;
 	bool may_reenter; /* tail calls can lead back to it, with other arguments */
 };
@@ -72,11 +63,6 @@ static bool is_tail_call(Dwarf_Die *call)
 	       dwarf_hasattr(call, DW_AT_GNU_tail_call);
 }
 
-static bool has_code(Dwarf_Die *function)
-{
-	return dwarf_hasattr(function, DW_AT_low_pc) || dwarf_hasattr(function, DW_AT_ranges);
-}
-
 static void check_tail_call(struct callers *callers, Dwarf_Die *call, Dwarf_Die *function, int hops)
 {
 	Dwarf_Die target;
@@ -86,7 +72,7 @@ static void check_tail_call(struct callers *callers, Dwarf_Die *call, Dwarf_Die 
 	if (hops == TAIL_CALL_DEPTH || !target_of(call, &target) ||
 	    target.addr == callers->function.addr) {
 		callers->may_reenter = true;
-	} else if (has_code(&target)) {
+	} else if (entry_has_code(&target)) {
 		walk_calls(callers, &target, &target, check_tail_call, hops + 1, 0);
 	} else {
 		/* Another library's function is taken not to come back. */
@@ -97,24 +83,16 @@ static void check_tail_call(struct callers *callers, Dwarf_Die *call, Dwarf_Die 
 	}
 }
 
-static size_t call_size(const struct callers *callers)
+/* The return address of the first direct call of the function in so many bytes, or 0. */
+static uint64_t next_call(const struct callers *callers, uint64_t start, uint64_t length)
 {
-	return callers->inspection->is_arm64 ? ARM64_INSTRUCTION_SIZE : CALL_SIZE;
-}
+	size_t size;
+	const uint8_t *code = binary_bytes(callers->inspection->binary, start, &size);
 
-static bool is_call_to_entry(const struct callers *callers, const uint8_t *code, uint64_t address)
-{
-	int32_t word;
-
-	if (callers->inspection->is_arm64) {
-		memcpy(&word, code, sizeof(word));
-
-		struct instruction call = arm64_summarise(word, address);
-
-		return call.control == CONTROL_CALL && call.target == callers->entry;
-	}
-	memcpy(&word, code + 1, sizeof(word));
-	return code[0] == CALL_OPCODE && address + CALL_SIZE + word == callers->entry;
+	return code ? callers->inspection->arch->find_call(
+			      code, (struct code_range){ start, start + MIN(length, size) },
+			      callers->entry)
+		    : 0;
 }
 
 /*
@@ -122,17 +100,15 @@ static bool is_call_to_entry(const struct callers *callers, const uint8_t *code,
  */
 static bool calls_function(struct callers *callers, Dwarf_Die *target, uint64_t return_address)
 {
-	uint64_t address = return_address - call_size(callers);
-	size_t size;
-	const uint8_t *code = binary_bytes(callers->inspection->binary, address, &size);
+	unsigned int size = callers->inspection->arch->call_size;
 
 	return target->addr == callers->function.addr ||
-	       (code && size >= call_size(callers) && is_call_to_entry(callers, code, address));
+	       next_call(callers, return_address - size, size);
 }
 
 static void note_call(struct callers *callers, Dwarf_Die *entry, Dwarf_Die *function, int hops)
 {
-	struct call call = { *entry, *function };
+	struct call_site call = { *entry, *function };
 	Dwarf_Attribute attribute;
 	Dwarf_Die target;
 
@@ -145,7 +121,7 @@ static void note_call(struct callers *callers, Dwarf_Die *entry, Dwarf_Die *func
 
 static bool search_function(void *context, Dwarf_Die *entry, const char *path)
 {
-	if (dwarf_tag(entry) == DW_TAG_subprogram && has_code(entry))
+	if (dwarf_tag(entry) == DW_TAG_subprogram && entry_has_code(entry))
 		walk_calls(context, entry, entry, note_call, 0, 0);
 	return true;
 }
@@ -172,22 +148,16 @@ static void search_function_at(struct callers *callers, uint64_t address)
 static void search_other_units(struct callers *callers)
 {
 	struct binary *binary = callers->inspection->binary;
-	size_t length = call_size(callers), step = callers->inspection->is_arm64 ? length : 1;
 	int left = FAR_CALLER_LIMIT;
 	GElf_Phdr segment;
-	size_t size;
 
 	for (int i = 0; gelf_getphdr(binary_elf(binary), i, &segment); i++) {
-		bool has_code = segment.p_type == PT_LOAD && segment.p_flags & PF_X;
-		const uint8_t *code =
-			has_code ? binary_bytes(binary, segment.p_vaddr, &size) : NULL;
+		uint64_t at = segment.p_vaddr, end = at + segment.p_filesz;
 
-		for (size_t at = 0; code && left && at + length <= size; at += step) {
-			uint64_t address = segment.p_vaddr + at;
-
-			if (is_call_to_entry(callers, code + at, address) &&
-			    !is_noted(callers, address + length)) {
-				search_function_at(callers, address);
+		while (segment.p_type == PT_LOAD && segment.p_flags & PF_X && left &&
+		       (at = next_call(callers, at, end - at))) {
+			if (!is_noted(callers, at)) {
+				search_function_at(callers, at - 1);
 				left--;
 			}
 		}
@@ -217,13 +187,8 @@ static struct callers *callers_of(struct inspection *inspection, Dwarf_Die *func
 	return callers;
 }
 
-/* Which argument is wanted: the one in a register, or else the one for a parameter. */
-struct wanted {
-	enum machine_register number;
-	Dwarf_Die *parameter;
-};
-
-static bool is_wanted(struct inspection *inspection, Dwarf_Die *argument, struct wanted wanted)
+static bool is_wanted(struct inspection *inspection, Dwarf_Die *argument,
+		      struct wanted_argument wanted)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Die parameter;
@@ -237,69 +202,26 @@ static bool is_wanted(struct inspection *inspection, Dwarf_Die *argument, struct
 		       entry_origin(&parameter).addr == entry_origin(wanted.parameter).addr;
 	return dwarf_attr(argument, DW_AT_location, &attribute) &&
 	       dwarf_getlocation(&attribute, &ops, &count) == 0 && count == 1 &&
-	       ops->atom >= DW_OP_reg0 && ops->atom <= DW_OP_reg31 &&
-	       machine_register_of(inspection, ops->atom - DW_OP_reg0) == wanted.number;
+	       wanted.number != NO_REGISTER && register_operated(inspection, ops) == wanted.number;
 }
 
-static const struct term *passed_by(const struct call_frame *frame, struct call *call,
-				    struct wanted wanted)
+struct call_site *calls_of(struct inspection *inspection, Dwarf_Die *function, size_t *count)
 {
-	struct call_frame caller =
-		call_frame_at(frame->inspection, &call->function, call->return_address - 1);
-	Dwarf_Attribute value;
+	struct callers *callers = callers_of(inspection, function);
+
+	*count = callers->count;
+	return callers->calls;
+}
+
+bool call_argument(struct inspection *inspection, struct call_site *call,
+		   struct wanted_argument wanted, Dwarf_Attribute *value)
+{
 	Dwarf_Die argument;
-	Dwarf_Op *ops;
-	size_t count;
 
-	caller.callee = frame;
-	caller.depth = frame->depth;
 	FOR_EACH_CHILD (&argument, &call->entry) {
-		if (is_wanted(frame->inspection, &argument, wanted) &&
-		    own_attribute(&argument, DW_AT_call_value, DW_AT_GNU_call_site_value, &value) &&
-		    dwarf_getlocation(&value, &ops, &count) == 0)
-			return evaluate_number(&caller, &value, ops, count);
+		if (is_wanted(inspection, &argument, wanted) &&
+		    own_attribute(&argument, DW_AT_call_value, DW_AT_GNU_call_site_value, value))
+			return true;
 	}
-	return NULL;
-}
-
-static const struct term *passed(const struct call_frame *frame, struct wanted wanted)
-{
-	struct inspection *inspection = frame->inspection;
-	struct arena *arena = &inspection->arena;
-
-	/* The kernel's stack has no red zone, so a saved register may be gone in an epilogue. */
-	if (!frame->function || inspection->in_kernel || (frame->callee && frame->callee->callee))
-		return NULL;
-
-	struct callers *callers = callers_of(inspection, frame->function);
-	struct call_frame caller = { inspection, .callee = frame };
-	const struct term *return_address = frame_register(&caller, MACHINE_RIP, 0);
-	const struct term *result = NULL;
-	size_t room = frame->callee ? CALLER_LIMIT / 4 : CALLER_LIMIT;
-
-	for (size_t i = 0; i < callers->count && room; i++) {
-		const struct term *value = passed_by(frame, &callers->calls[i], wanted);
-		const struct term *after_call =
-			term_leaf(arena, TERM_FILE_ADDRESS, callers->calls[i].return_address);
-
-		if (!value)
-			continue;
-		result = term_select(arena,
-				     term_binary(arena, TERM_EQUAL, return_address, after_call),
-				     value, result);
-		room--;
-	}
-	return result;
-}
-
-const struct term *register_at_entry(const struct call_frame *frame, enum machine_register number)
-{
-	if (frame->address == frame->entry && !frame->callee)
-		return frame_register(frame, number, 0);
-	return passed(frame, (struct wanted){ number });
-}
-
-const struct term *parameter_at_entry(const struct call_frame *frame, Dwarf_Die *parameter)
-{
-	return passed(frame, (struct wanted){ MACHINE_UNKNOWN, parameter });
+	return false;
 }

@@ -2,6 +2,7 @@
  * Runs a DWARF expression before there is a process: the stack holds terms in place of numbers. At
  * a branch it goes both ways, and joins the two results.
  */
+#include <stdlib.h>
 #include <string.h>
 
 #include "symbol/values/call_frame.h"
@@ -10,6 +11,7 @@
 #define STACK_LIMIT 32
 #define STEP_LIMIT 400
 #define LOCATION_DEPTH_LIMIT 12
+#define CALLER_LIMIT 12 /* each costs a few steps at every hit */
 
 struct evaluation {
 	struct call_frame frame;
@@ -26,6 +28,154 @@ struct stack {
 	size_t size;
 	bool broken;
 };
+
+/* Registers, frames and the arguments of calls are described by expressions in turn. */
+static const struct term *evaluate_number(const struct call_frame *frame,
+					  Dwarf_Attribute *attribute, const Dwarf_Op *ops,
+					  size_t count);
+static struct location evaluate_location(const struct call_frame *frame, Dwarf_Attribute *attribute,
+					 const Dwarf_Op *ops, size_t count);
+static const struct term *frame_register(const struct call_frame *frame, unsigned int number,
+					 unsigned int lane);
+
+/* The canonical frame address: the stack pointer before the call. */
+static const struct term *frame_address(const struct call_frame *frame)
+{
+	struct inspection *inspection = frame->inspection;
+	const struct term *address = NULL;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (frame->address == frame->entry)
+		return term_apply(&inspection->arena, ARITH_ADD,
+				  frame_register(frame, STACK_POINTER, 0),
+				  return_address_size(inspection->arch));
+
+	Dwarf_Frame *rules = frame_row_at(inspection->binary, frame->address);
+
+	if (rules && dwarf_frame_cfa(rules, &ops, &count) == 0)
+		address = evaluate_number(frame, NULL, ops, count);
+	free(rules);
+	return address;
+}
+
+static const struct term *restored_register(const struct call_frame *callee, unsigned int number)
+{
+	struct arena *arena = &callee->inspection->arena;
+	const struct arch *arch = callee->inspection->arch;
+	const struct term *value = NULL;
+	int column = number == PROGRAM_COUNTER ? arch->dwarf_return_address : 0;
+	Dwarf_Op room[3], *ops;
+	size_t count;
+
+	if (number == STACK_POINTER)
+		return frame_address(callee);
+	if (!(arch->preserved_registers & REGISTER_BIT(number)))
+		return NULL;
+	while (number != PROGRAM_COUNTER && arch->register_of_dwarf(column) != number)
+		column++;
+
+	Dwarf_Frame *rules = frame_row_at(callee->inspection->binary, callee->address);
+
+	if (rules && dwarf_frame_register(rules, column, room, &ops, &count) == 0) {
+		if (count)
+			value = location_read(arena, evaluate_location(callee, NULL, ops, count), 0,
+					      64);
+		else if (number != PROGRAM_COUNTER || arch->has_link_register)
+			value = frame_register(callee, arch->register_of_dwarf(column), 0);
+	}
+	free(rules);
+	if (number == PROGRAM_COUNTER && arch->signature_bits)
+		return term_apply(arena, ARITH_AND, value, ~arch->signature_bits);
+	return value;
+}
+
+static const struct term *frame_register(const struct call_frame *frame, unsigned int number,
+					 unsigned int lane)
+{
+	if (frame->callee)
+		return lane ? NULL : restored_register(frame->callee, number);
+	return term_register(&frame->inspection->arena, number, lane);
+}
+
+static const struct term *frame_base(const struct call_frame *frame)
+{
+	unsigned int base = frame_base_register(frame);
+	Dwarf_Attribute attribute;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (base == NO_REGISTER)
+		return frame_base_ops(frame, &attribute, &ops, &count)
+			       ? evaluate_number(frame, &attribute, ops, count)
+			       : NULL;
+
+	/* LLVM names a register, and means what that holds in the function's body. */
+	struct frame_rule body = frame_rule_in_body(frame);
+
+	if (body.base == base)
+		return term_apply(&frame->inspection->arena, ARITH_ADD, frame_address(frame),
+				  -body.offset);
+	if (body.end && frame_rule_at(frame->inspection->binary, frame->address).base != body.base)
+		return NULL;
+	return frame_register(frame, base, 0);
+}
+
+static const struct term *passed_by(const struct call_frame *frame, struct call_site *call,
+				    struct wanted_argument wanted)
+{
+	struct call_frame caller =
+		call_frame_at(frame->inspection, &call->function, call->return_address - 1);
+	Dwarf_Attribute value;
+	Dwarf_Op *ops;
+	size_t count;
+
+	caller.callee = frame;
+	caller.depth = frame->depth;
+	if (!call_argument(frame->inspection, call, wanted, &value) ||
+	    dwarf_getlocation(&value, &ops, &count) != 0)
+		return NULL;
+	return evaluate_number(&caller, &value, ops, count);
+}
+
+/* What the caller passed: its return address says which description of a call holds. */
+static const struct term *passed(const struct call_frame *frame, struct wanted_argument wanted)
+{
+	struct inspection *inspection = frame->inspection;
+	struct arena *arena = &inspection->arena;
+
+	/* The kernel's stack has no red zone, so a saved register may be gone in an epilogue. */
+	if (!frame->function || inspection->in_kernel || (frame->callee && frame->callee->callee))
+		return NULL;
+
+	size_t count;
+	struct call_site *calls = calls_of(inspection, frame->function, &count);
+	struct call_frame caller = { inspection, .callee = frame };
+	const struct term *return_address = frame_register(&caller, PROGRAM_COUNTER, 0);
+	const struct term *result = NULL;
+	size_t room = frame->callee ? CALLER_LIMIT / 4 : CALLER_LIMIT;
+
+	for (size_t i = 0; i < count && room; i++) {
+		const struct term *value = passed_by(frame, &calls[i], wanted);
+		const struct term *after_call =
+			term_leaf(arena, TERM_FILE_ADDRESS, calls[i].return_address);
+
+		if (!value)
+			continue;
+		result = term_select(arena,
+				     term_binary(arena, ARITH_EQUAL, return_address, after_call),
+				     value, result);
+		room--;
+	}
+	return result;
+}
+
+static const struct term *register_at_entry(const struct call_frame *frame, unsigned int number)
+{
+	if (frame->address == frame->entry && !frame->callee)
+		return frame_register(frame, number, 0);
+	return passed(frame, (struct wanted_argument){ number });
+}
 
 static void push(struct stack *stack, struct typed_term item)
 {
@@ -68,7 +218,7 @@ static struct typed_term typed(const struct evaluation *run, const Dwarf_Op *op,
 	return typed_term_of(run->arena, &type, term);
 }
 
-static enum machine_register register_named(const struct evaluation *run, const Dwarf_Op *op)
+static unsigned int register_named(const struct evaluation *run, const Dwarf_Op *op)
 {
 	uint64_t number = op->number;
 
@@ -76,7 +226,7 @@ static enum machine_register register_named(const struct evaluation *run, const 
 		number = op->atom - DW_OP_reg0;
 	else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
 		number = op->atom - DW_OP_breg0;
-	return machine_register_of(run->frame.inspection, number);
+	return run->frame.inspection->arch->register_of_dwarf(number);
 }
 
 static bool names_register(const Dwarf_Op *op)
@@ -154,16 +304,16 @@ static const struct term *untyped_source(const struct evaluation *run, const Dwa
 		return term ? data_address(frame->inspection, term->constant) : NULL;
 	case DW_OP_breg0 ... DW_OP_breg31:
 	case DW_OP_bregx:
-		return term_apply(run->arena, TERM_ADD,
+		return term_apply(run->arena, ARITH_ADD,
 				  frame_register(frame, register_named(run, op), 0),
 				  op->atom == DW_OP_bregx ? op->number2 : op->number);
 	case DW_OP_fbreg:
-		return term_apply(run->arena, TERM_ADD, frame_base(frame), op->number);
+		return term_apply(run->arena, ARITH_ADD, frame_base(frame), op->number);
 	case DW_OP_call_frame_cfa:
 		return frame_address(frame);
 	case DW_OP_GNU_parameter_ref:
 		return dwarf_getlocation_die(run->attribute, op, &parameter) == 0
-			       ? parameter_at_entry(frame, &parameter)
+			       ? passed(frame, (struct wanted_argument){ NO_REGISTER, &parameter })
 			       : NULL;
 	default:
 		return NULL;
@@ -211,7 +361,7 @@ static bool masks_a_register(const struct evaluation *run, const Dwarf_Op *op)
 	return op->atom == DW_OP_and && op - run->ops >= 2 && op[-1].number == UINT32_MAX &&
 	       ((op[-2].atom >= DW_OP_breg0 && op[-2].atom <= DW_OP_breg31) ||
 		op[-2].atom == DW_OP_entry_value || op[-2].atom == DW_OP_GNU_entry_value) &&
-	       frame_base_register(&run->frame) != MACHINE_UNKNOWN;
+	       frame_base_register(&run->frame) != NO_REGISTER;
 }
 
 /* Takes the operation's operands from the stack, and returns its result. */
@@ -255,7 +405,7 @@ static struct typed_term compute(const struct evaluation *run, struct stack *sta
 		return generic(run, thread_local_address(inspection, pop(stack).term));
 	case DW_OP_plus_uconst:
 		top = pop(stack);
-		top.term = term_apply(arena, TERM_ADD, top.term, op->number);
+		top.term = term_apply(arena, ARITH_ADD, top.term, op->number);
 		return typed_term_cut(arena, top);
 	case DW_OP_abs:
 	case DW_OP_neg:
@@ -264,7 +414,7 @@ static struct typed_term compute(const struct evaluation *run, struct stack *sta
 	default:
 		break;
 	}
-	if (is_binary_operation(op->atom)) {
+	if (arithmetic_of_dwarf(op->atom)) {
 		top = pop(stack);
 		top = typed_term_binary(arena, op->atom, pop(stack), top);
 		if (masks_a_register(run, op))
@@ -348,7 +498,7 @@ static struct location locate_piece(struct evaluation run)
 	const Dwarf_Op *last = &run.ops[run.count - 1];
 
 	if (run.count == 1 && names_register(last)) {
-		enum machine_register number = register_named(&run, last);
+		unsigned int number = register_named(&run, last);
 
 		return location_of_halves(run.arena, frame_register(&run.frame, number, 0),
 					  frame_register(&run.frame, number, 1));
@@ -373,14 +523,15 @@ static struct evaluation begin(const struct call_frame *frame, Dwarf_Attribute *
 	return run;
 }
 
-const struct term *evaluate_number(const struct call_frame *frame, Dwarf_Attribute *attribute,
-				   const Dwarf_Op *ops, size_t count)
+static const struct term *evaluate_number(const struct call_frame *frame,
+					  Dwarf_Attribute *attribute, const Dwarf_Op *ops,
+					  size_t count)
 {
 	return run_all(begin(frame, attribute, ops, count));
 }
 
-struct location evaluate_location(const struct call_frame *frame, Dwarf_Attribute *attribute,
-				  const Dwarf_Op *ops, size_t count)
+static struct location evaluate_location(const struct call_frame *frame, Dwarf_Attribute *attribute,
+					 const Dwarf_Op *ops, size_t count)
 {
 	struct evaluation piece = begin(frame, attribute, ops, count);
 	struct location whole = { 0 };
@@ -401,4 +552,29 @@ struct location evaluate_location(const struct call_frame *frame, Dwarf_Attribut
 		piece.ops = op + 1;
 	}
 	return piece.ops == ops ? locate_piece(piece) : whole;
+}
+
+struct location location_of_entry(const struct call_frame *frame, Dwarf_Die *entry)
+{
+	Dwarf_Attribute attribute;
+
+	if (dwarf_attr(entry, DW_AT_location, &attribute)) {
+		struct operations choice = location_operations(frame, entry, &attribute);
+
+		return evaluate_location(frame, &attribute, choice.ops, choice.count);
+	}
+	if (dwarf_attr_integrate(entry, DW_AT_const_value, &attribute))
+		return constant_location(frame->inspection, entry, &attribute);
+
+	/* A static variable has one place for all copies of its function. */
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_attr_integrate(entry, DW_AT_location, &attribute) &&
+	    dwarf_getlocation(&attribute, &ops, &count) == 0 && count &&
+	    (ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx ||
+	     ops[count - 1].atom == DW_OP_form_tls_address ||
+	     ops[count - 1].atom == DW_OP_GNU_push_tls_address))
+		return evaluate_location(frame, &attribute, ops, count);
+	return (struct location){ 0 };
 }

@@ -1,7 +1,7 @@
 #include "symbol/values/float_term.h"
 
-#define BOTH(op, a, b) term_binary(arena, TERM_##op, a, b)
-#define WITH(op, a, b) term_apply(arena, TERM_##op, a, b)
+#define BOTH(op, a, b) term_binary(arena, ARITH_##op, a, b)
+#define WITH(op, a, b) term_apply(arena, ARITH_##op, a, b)
 #define NUMBER(value) term_constant(arena, value)
 
 #define LOW_HALF 0xffffffffULL
@@ -155,16 +155,16 @@ static struct unpacked add(struct arena *arena, struct unpacked a, struct unpack
 	};
 }
 
-const struct term *float_calculate(struct arena *arena, enum term_op op, const struct term *a,
+const struct term *float_calculate(struct arena *arena, enum arithmetic_op op, const struct term *a,
 				   const struct term *b, unsigned int size)
 {
 	const struct term *other =
-		op == TERM_SUBTRACT ? WITH(XOR, b, 1ULL << format_of(size).sign_bit) : b;
+		op == ARITH_SUBTRACT ? WITH(XOR, b, 1ULL << format_of(size).sign_bit) : b;
 	struct unpacked result;
 
-	if (op == TERM_MULTIPLY || op == TERM_DIVIDE) {
-		result = (op == TERM_DIVIDE ? divide : multiply)(arena, unpack(arena, a, size),
-								 unpack(arena, b, size));
+	if (op == ARITH_MULTIPLY || op == ARITH_DIVIDE) {
+		result = (op == ARITH_DIVIDE ? divide : multiply)(arena, unpack(arena, a, size),
+								  unpack(arena, b, size));
 	} else {
 		const struct term *swap = BOTH(
 			MULTIPLY, BOTH(XOR, a, other),

@@ -6,8 +6,8 @@
 
 #include "symbol/values/term.h"
 
-/* TERM_ADD, TERM_SUBTRACT, TERM_MULTIPLY or TERM_DIVIDE. */
-const struct term *float_calculate(struct arena *arena, enum term_op op, const struct term *a,
+/* ARITH_ADD, ARITH_SUBTRACT, ARITH_MULTIPLY or ARITH_DIVIDE. */
+const struct term *float_calculate(struct arena *arena, enum arithmetic_op op, const struct term *a,
 				   const struct term *b, unsigned int size);
 
 const struct term *float_resize(struct arena *arena, const struct term *number, unsigned int size,

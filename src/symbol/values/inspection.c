@@ -6,112 +6,16 @@
 
 void inspection_open(struct inspection *inspection, struct binary *binary)
 {
-	*inspection = (struct inspection){ .binary = binary,
-					   .word_size = 8,
-					   .is_arm64 = binary ? binary_is_arm64(binary)
-							      : OWN_ELF_MACHINE == EM_AARCH64 };
-	if (!binary)
-		return;
-	inspection->dwarf = binary_dwarf(binary);
-	if (binary_header(binary)->e_machine == EM_386)
-		inspection->word_size = 4;
+	const struct arch *arch = binary ? binary_arch(binary) : arch_native();
+
+	*inspection = (struct inspection){
+		.binary = binary, binary ? binary_dwarf(binary) : NULL, arch, arch->word_size
+	};
 }
 
 void inspection_close(struct inspection *inspection)
 {
-	if (inspection->exception_frames)
-		dwarf_cfi_end(inspection->exception_frames);
 	arena_free(&inspection->arena);
-}
-
-bool next_sibling(Dwarf_Die *entry)
-{
-	const char *before = entry->addr;
-
-	return dwarf_siblingof(entry, entry) == 0 && (const char *)entry->addr > before;
-}
-
-bool entry_has_flag(Dwarf_Die *entry, unsigned int attribute)
-{
-	Dwarf_Attribute found;
-	bool flag;
-
-	return dwarf_formflag(dwarf_attr_integrate(entry, attribute, &found), &flag) == 0 && flag;
-}
-
-bool attribute_constant(Dwarf_Attribute *attribute, uint64_t *value)
-{
-	if (!attribute)
-		return false;
-	if (attribute->form == DW_FORM_sdata || attribute->form == DW_FORM_implicit_const)
-		return dwarf_formsdata(attribute, (Dwarf_Sword *)value) == 0;
-	return dwarf_formudata(attribute, value) == 0;
-}
-
-uint64_t entry_number(Dwarf_Die *entry, unsigned int attribute, uint64_t fallback)
-{
-	Dwarf_Attribute found;
-	uint64_t value;
-
-	return attribute_constant(dwarf_attr_integrate(entry, attribute, &found), &value)
-		       ? value
-		       : fallback;
-}
-
-bool entry_reference(Dwarf_Die *entry, unsigned int attribute, Dwarf_Die *target)
-{
-	Dwarf_Attribute found;
-
-	return dwarf_formref_die(dwarf_attr_integrate(entry, attribute, &found), target);
-}
-
-const char *entry_symbol_name(Dwarf_Die *entry)
-{
-	return entry_linkage_name(entry) ?: dwarf_diename(entry);
-}
-
-Dwarf_Die entry_origin(Dwarf_Die *entry)
-{
-	Dwarf_Die origin = *entry, next;
-	Dwarf_Attribute found;
-
-	for (int depth = 0; depth < NESTING_LIMIT; depth++) {
-		if (!dwarf_formref_die(dwarf_attr(&origin, DW_AT_abstract_origin, &found), &next))
-			break;
-		origin = next;
-	}
-	return origin;
-}
-
-enum language entry_language(Dwarf_Die *entry)
-{
-	Dwarf_Die unit;
-
-	if (!dwarf_diecu(entry, &unit, NULL, NULL))
-		return LANGUAGE_OTHER;
-	switch (dwarf_srclang(&unit)) {
-	case DW_LANG_C89:
-	case DW_LANG_C:
-	case DW_LANG_C99:
-	case DW_LANG_C11:
-	case 0x2c: /* C17 */
-		return LANGUAGE_C;
-	case DW_LANG_C_plus_plus:
-	case DW_LANG_C_plus_plus_03:
-	case DW_LANG_C_plus_plus_11:
-	case DW_LANG_C_plus_plus_14:
-	case 0x2a: /* C++17 */
-	case 0x2b: /* C++20 */
-		return LANGUAGE_CXX;
-	case DW_LANG_Rust:
-		return LANGUAGE_RUST;
-	case DW_LANG_Go:
-		return LANGUAGE_GO;
-	case DW_LANG_Mips_Assembler: /* what every assembler says */
-		return LANGUAGE_ASSEMBLY;
-	default:
-		return LANGUAGE_OTHER;
-	}
 }
 
 struct walk {

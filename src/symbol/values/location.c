@@ -67,10 +67,10 @@ static struct part without_first(struct arena *arena, struct part part, uint64_t
 	if (!bits)
 		return part;
 	if (part.kind == PART_MEMORY) {
-		part.term = term_apply(arena, TERM_ADD, part.term, (part.skipped + bits) / 8);
+		part.term = term_apply(arena, ARITH_ADD, part.term, (part.skipped + bits) / 8);
 		part.skipped = (part.skipped + bits) % 8;
 	} else {
-		part.term = term_apply(arena, TERM_SHIFT_RIGHT, part.term, bits);
+		part.term = term_apply(arena, ARITH_SHIFT_RIGHT, part.term, bits);
 		part.pointee = NULL;
 	}
 	return part;
@@ -111,7 +111,7 @@ struct location location_moved(struct arena *arena, struct location location,
 
 	if (!address && term_is_constant(bytes) && bytes->constant < ALL_BITS / 8)
 		return location_after(arena, location, 8 * bytes->constant);
-	return location_in_memory(arena, term_binary(arena, TERM_ADD, address, bytes));
+	return location_in_memory(arena, term_binary(arena, ARITH_ADD, address, bytes));
 }
 
 static const struct term *read_part(struct arena *arena, const struct part *part)
@@ -122,13 +122,13 @@ static const struct term *read_part(struct arena *arena, const struct part *part
 		unsigned int size = howmany(part->skipped + part->bits, 8);
 
 		value = term_load(arena, part->term, MIN(size, 8));
-		value = term_apply(arena, TERM_SHIFT_RIGHT, value, part->skipped);
+		value = term_apply(arena, ARITH_SHIFT_RIGHT, value, part->skipped);
 		if (size > 8) {
 			const struct term *last =
-				term_load(arena, term_apply(arena, TERM_ADD, part->term, 8), 1);
+				term_load(arena, term_apply(arena, ARITH_ADD, part->term, 8), 1);
 
-			last = term_apply(arena, TERM_SHIFT_LEFT, last, 64 - part->skipped);
-			value = term_binary(arena, TERM_OR, value, last);
+			last = term_apply(arena, ARITH_SHIFT_LEFT, last, 64 - part->skipped);
+			value = term_binary(arena, ARITH_OR, value, last);
 		}
 	}
 	return term_extend(arena, value, part->bits, false);
@@ -147,8 +147,8 @@ const struct term *location_read(struct arena *arena, struct location location, 
 	for (size_t i = 0; i < slice.count && slice.parts[i].start == covered; i++) {
 		const struct term *more = read_part(arena, &slice.parts[i]);
 
-		more = term_apply(arena, TERM_SHIFT_LEFT, more, covered);
-		value = i ? term_binary(arena, TERM_OR, value, more) : more;
+		more = term_apply(arena, ARITH_SHIFT_LEFT, more, covered);
+		value = i ? term_binary(arena, ARITH_OR, value, more) : more;
 		covered += slice.parts[i].bits;
 	}
 	return covered == bits ? value : NULL;

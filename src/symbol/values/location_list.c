@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "symbol/code/arm64_code.h"
+#include "symbol/code/machine_code.h"
 #include "symbol/cursor.h"
 #include "symbol/values/call_frame.h"
 
@@ -28,23 +28,20 @@ static struct cursor views_of(Dwarf_Die *entry)
 	return cursor_over((char *)data->d_buf + offset, data->d_size - offset);
 }
 
-struct choice {
-	Dwarf_Op *ops;
-	size_t count;
-};
-
-/* LLVM begins its lists after the bti with which an arm64 function may start. */
+/* LLVM begins its lists after the hint with which a function may start, such as arm64's bti. */
 static bool starts_after_landing(const struct call_frame *frame, uint64_t start)
 {
-	return frame->inspection->is_arm64 && frame->address == frame->entry &&
-	       start == frame->entry + ARM64_INSTRUCTION_SIZE &&
-	       arm64_is_hint(arm64_word_at(frame->inspection->binary, frame->entry));
+	struct instruction first;
+
+	return frame->address == frame->entry &&
+	       instruction_at(frame->inspection->binary, frame->entry, &first) && first.is_hint &&
+	       start == frame->entry + first.length;
 }
 
-static struct choice choose(const struct call_frame *frame, Dwarf_Die *entry,
-			    Dwarf_Attribute *attribute)
+struct operations location_operations(const struct call_frame *frame, Dwarf_Die *entry,
+				      Dwarf_Attribute *attribute)
 {
-	struct choice covering = { 0 }, in_view = { 0 }, item;
+	struct operations covering = { 0 }, in_view = { 0 }, item;
 	struct cursor views = views_of(entry);
 	uint64_t address = frame->address;
 	Dwarf_Addr base, start, end;
@@ -68,8 +65,7 @@ static struct choice choose(const struct call_frame *frame, Dwarf_Die *entry,
 	return in_view.ops && (frame->exact_view || !covering.ops) ? in_view : covering;
 }
 
-uint64_t size_in_register(const struct call_frame *frame, uint64_t address,
-			  enum machine_register number)
+uint64_t size_in_register(const struct call_frame *frame, uint64_t address, unsigned int number)
 {
 	struct call_frame there = { .inspection = frame->inspection,
 				    .address = address,
@@ -78,26 +74,24 @@ uint64_t size_in_register(const struct call_frame *frame, uint64_t address,
 	uint64_t size = 0;
 	Dwarf_Die child;
 
-	for (size_t i = 0; frame->scopes && i + 1 < frame->scopes->count; i++) {
+	for (size_t i = 0; number < FIRST_VECTOR && frame->scopes && i + 1 < frame->scopes->count;
+	     i++) {
 		FOR_EACH_CHILD (&child, &frame->scopes->entries[i]) {
 			if (!dwarf_attr(&child, DW_AT_location, &attribute))
 				continue;
 
-			struct choice choice = choose(&there, &child, &attribute);
+			struct operations choice = location_operations(&there, &child, &attribute);
 
-			if (choice.count == 1 && choice.ops->atom >= DW_OP_reg0 &&
-			    choice.ops->atom <=
-				    (frame->inspection->is_arm64 ? DW_OP_reg30 : DW_OP_reg15) &&
-			    machine_register_of(frame->inspection, choice.ops->atom - DW_OP_reg0) ==
-				    number)
+			if (choice.count == 1 &&
+			    register_operated(frame->inspection, choice.ops) == number)
 				size = MAX(size, dwarf_type_of(frame->inspection, &child)->size);
 		}
 	}
 	return size;
 }
 
-static struct location constant_location(struct inspection *inspection, Dwarf_Die *entry,
-					 Dwarf_Attribute *attribute)
+struct location constant_location(struct inspection *inspection, Dwarf_Die *entry,
+				  Dwarf_Attribute *attribute)
 {
 	struct arena *arena = &inspection->arena;
 	const struct data_type *type = dwarf_type_of(inspection, entry);
@@ -120,29 +114,4 @@ static struct location constant_location(struct inspection *inspection, Dwarf_Di
 	return location_of_halves(arena, term_constant(arena, value),
 				  data_type_is_integral(type) ? term_constant(arena, -negative)
 							      : NULL);
-}
-
-struct location location_of_entry(const struct call_frame *frame, Dwarf_Die *entry)
-{
-	Dwarf_Attribute attribute;
-
-	if (dwarf_attr(entry, DW_AT_location, &attribute)) {
-		struct choice choice = choose(frame, entry, &attribute);
-
-		return evaluate_location(frame, &attribute, choice.ops, choice.count);
-	}
-	if (dwarf_attr_integrate(entry, DW_AT_const_value, &attribute))
-		return constant_location(frame->inspection, entry, &attribute);
-
-	/* A static variable has one place for all copies of its function. */
-	Dwarf_Op *ops;
-	size_t count;
-
-	if (dwarf_attr_integrate(entry, DW_AT_location, &attribute) &&
-	    dwarf_getlocation(&attribute, &ops, &count) == 0 && count &&
-	    (ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx ||
-	     ops[count - 1].atom == DW_OP_form_tls_address ||
-	     ops[count - 1].atom == DW_OP_GNU_push_tls_address))
-		return evaluate_location(frame, &attribute, ops, count);
-	return (struct location){ 0 };
 }

@@ -1,6 +1,9 @@
 #include "symbol/values/term.h"
 
+#include <dwarf.h>
 #include <sys/param.h>
+
+#include "base/memory.h"
 
 #define DEPTH_LIMIT 600
 
@@ -33,17 +36,9 @@ const struct term *term_constant(struct arena *arena, uint64_t value)
 
 const struct term *term_register(struct arena *arena, unsigned int number, unsigned int lane)
 {
-	bool is_vector = (number >= MACHINE_XMM0 && number <= MACHINE_ST7) ||
-			 (number >= MACHINE_V0 && number <= MACHINE_V31);
-	bool is_general = number <= MACHINE_RIP || number == MACHINE_FLAGS ||
-			  (number >= MACHINE_X0 && number <= MACHINE_X30);
-
-	if (is_vector && lane < 2)
-		return keep(arena, (struct term){ TERM_VECTOR, .size = lane,
-						  .constant = number - MACHINE_XMM0 });
-	if (lane || !is_general)
+	if (number == NO_REGISTER || lane > (number >= FIRST_VECTOR))
 		return NULL;
-	return term_leaf(arena, TERM_REGISTER, number);
+	return keep(arena, (struct term){ TERM_REGISTER, .size = lane, .constant = number });
 }
 
 const struct term *term_load(struct arena *arena, const struct term *address, unsigned int size)
@@ -74,50 +69,20 @@ const struct term *term_seal(struct arena *arena, const struct term *a, const st
 		       : NULL;
 }
 
-/* Only what finding an element or a piece needs; plans fold the rest. */
-static bool fold(enum term_op op, uint64_t a, uint64_t b, uint64_t *result)
-{
-	switch (op) {
-	case TERM_ADD:
-		*result = a + b;
-		return true;
-	case TERM_MULTIPLY:
-		*result = a * b;
-		return true;
-	case TERM_AND:
-		*result = a & b;
-		return true;
-	case TERM_SHIFT_LEFT:
-		*result = b < 64 ? a << b : 0;
-		return true;
-	case TERM_SHIFT_RIGHT:
-		*result = b < 64 ? a >> b : 0;
-		return true;
-	case TERM_SHIFT_SIGNED:
-		*result = (int64_t)a >> MIN(b, 63);
-		return true;
-	default:
-		return false;
-	}
-}
-
-const struct term *term_binary(struct arena *arena, enum term_op op, const struct term *a,
+const struct term *term_binary(struct arena *arena, enum arithmetic_op op, const struct term *a,
 			       const struct term *b)
 {
-	uint64_t folded;
-
 	if (!a || !b)
 		return NULL;
-	if (term_is_constant(a) && term_is_constant(b) &&
-	    fold(op, a->constant, b->constant, &folded))
-		return term_constant(arena, folded);
+	if (term_is_constant(a) && term_is_constant(b))
+		return term_constant(arena, arithmetic(op, a->constant, b->constant));
 	if (term_is_constant(b) && !b->constant &&
-	    (op == TERM_ADD || op == TERM_SHIFT_LEFT || op == TERM_SHIFT_RIGHT))
+	    (op == ARITH_ADD || op == ARITH_SHIFT_LEFT || op == ARITH_SHIFT_RIGHT))
 		return a;
 	return keep(arena, (struct term){ op, .a = a, .b = b });
 }
 
-const struct term *term_apply(struct arena *arena, enum term_op op, const struct term *a,
+const struct term *term_apply(struct arena *arena, enum arithmetic_op op, const struct term *a,
 			      uint64_t b)
 {
 	return term_binary(arena, op, a, term_constant(arena, b));
@@ -129,7 +94,32 @@ const struct term *term_extend(struct arena *arena, const struct term *term, uns
 	if (!term || bits >= 64 || (!is_signed && term->op == TERM_LOAD && 8 * term->size <= bits))
 		return term;
 	if (!is_signed)
-		return term_apply(arena, TERM_AND, term, (1ULL << bits) - 1);
-	term = term_apply(arena, TERM_SHIFT_LEFT, term, 64 - bits);
-	return term_apply(arena, TERM_SHIFT_SIGNED, term, 64 - bits);
+		return term_apply(arena, ARITH_AND, term, (1ULL << bits) - 1);
+	term = term_apply(arena, ARITH_SHIFT_LEFT, term, 64 - bits);
+	return term_apply(arena, ARITH_SHIFT_SIGNED, term, 64 - bits);
+}
+
+enum arithmetic_op arithmetic_of_dwarf(unsigned int atom)
+{
+	static const uint8_t ops[] = {
+		[DW_OP_plus] = ARITH_ADD,
+		[DW_OP_minus] = ARITH_SUBTRACT,
+		[DW_OP_mul] = ARITH_MULTIPLY,
+		[DW_OP_div] = ARITH_DIVIDE_SIGNED,
+		[DW_OP_mod] = ARITH_MODULO,
+		[DW_OP_and] = ARITH_AND,
+		[DW_OP_or] = ARITH_OR,
+		[DW_OP_xor] = ARITH_XOR,
+		[DW_OP_shl] = ARITH_SHIFT_LEFT,
+		[DW_OP_shr] = ARITH_SHIFT_RIGHT,
+		[DW_OP_shra] = ARITH_SHIFT_SIGNED,
+		[DW_OP_eq] = ARITH_EQUAL,
+		[DW_OP_ne] = ARITH_UNEQUAL,
+		[DW_OP_lt] = ARITH_LESS,
+		[DW_OP_gt] = ARITH_LESS,
+		[DW_OP_ge] = ARITH_NOT_LESS,
+		[DW_OP_le] = ARITH_NOT_LESS,
+	};
+
+	return atom < ARRAY_SIZE(ops) ? ops[atom] : 0;
 }

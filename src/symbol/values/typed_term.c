@@ -54,8 +54,8 @@ static struct typed_term sign_extended(struct arena *arena, struct typed_term va
 	else if (value.upper_half == UPPER_HALF_DOUBTFUL)
 		value.term = term_select(
 			arena,
-			term_apply(arena, TERM_EQUAL,
-				   term_apply(arena, TERM_SHIFT_RIGHT, value.term, 31), 1),
+			term_apply(arena, ARITH_EQUAL,
+				   term_apply(arena, ARITH_SHIFT_RIGHT, value.term, 31), 1),
 			NULL, value.term);
 	value.upper_half = UPPER_HALF_VALID;
 	return value;
@@ -79,18 +79,18 @@ struct typed_term typed_term_unary(struct arena *arena, unsigned int op, struct 
 		value = sign_extended(arena, value);
 
 	const struct term *zero = term_constant(arena, 0);
-	const struct term *negated = term_binary(arena, TERM_SUBTRACT, zero, value.term);
+	const struct term *negated = term_binary(arena, ARITH_SUBTRACT, zero, value.term);
 	uint64_t sign = 1ULL << ((8 * value.size - 1) & 63);
 
 	if (op == DW_OP_not)
-		value.term = term_apply(arena, TERM_XOR, value.term, -1);
+		value.term = term_apply(arena, ARITH_XOR, value.term, -1);
 	else if (value.kind == NUMBER_FLOATING)
-		value.term = op == DW_OP_neg ? term_apply(arena, TERM_XOR, value.term, sign)
-					     : term_apply(arena, TERM_AND, value.term, ~sign);
+		value.term = op == DW_OP_neg ? term_apply(arena, ARITH_XOR, value.term, sign)
+					     : term_apply(arena, ARITH_AND, value.term, ~sign);
 	else if (op == DW_OP_neg)
 		value.term = negated;
 	else if (value.kind != NUMBER_WITHOUT_SIGN)
-		value.term = term_select(arena, term_apply(arena, TERM_AND, value.term, sign),
+		value.term = term_select(arena, term_apply(arena, ARITH_AND, value.term, sign),
 					 negated, value.term);
 	return typed_term_cut(arena, value);
 }
@@ -100,51 +100,36 @@ static bool is_comparison(unsigned int op)
 	return op >= DW_OP_eq && op <= DW_OP_ne;
 }
 
-bool is_binary_operation(unsigned int op)
-{
-	return is_comparison(op) || (op >= DW_OP_and && op <= DW_OP_xor && op != DW_OP_neg &&
-				     op != DW_OP_not && op != DW_OP_plus_uconst);
-}
-
 static const struct term *compare(struct arena *arena, unsigned int op, struct typed_term a,
 				  struct typed_term b)
 {
 	bool swapped = op == DW_OP_gt || op == DW_OP_le;
 	struct typed_term left = swapped ? b : a, right = swapped ? a : b;
-	const struct term *result;
+	enum arithmetic_op relation = arithmetic_of_dwarf(op);
 
 	if (op == DW_OP_eq || op == DW_OP_ne)
-		result = term_binary(arena, TERM_EQUAL, a.term, b.term);
-	else if (a.kind == NUMBER_WITHOUT_SIGN)
-		result = term_binary(arena, TERM_BELOW, left.term, right.term);
-	else
-		result = term_binary(arena, TERM_LESS, as_signed(arena, left),
-				     as_signed(arena, right));
-	if (op == DW_OP_ne || op == DW_OP_le || op == DW_OP_ge)
-		result = term_apply(arena, TERM_XOR, result, 1);
-	return result;
+		return term_binary(arena, relation, a.term, b.term);
+	if (a.kind == NUMBER_WITHOUT_SIGN)
+		return term_binary(arena, relation == ARITH_LESS ? ARITH_BELOW : ARITH_NOT_BELOW,
+				   left.term, right.term);
+	return term_binary(arena, relation, as_signed(arena, left), as_signed(arena, right));
 }
-
-static const enum term_op term_ops[] = {
-	[DW_OP_and] = TERM_AND,	   [DW_OP_div] = TERM_DIVIDE,	  [DW_OP_minus] = TERM_SUBTRACT,
-	[DW_OP_mod] = TERM_MODULO, [DW_OP_mul] = TERM_MULTIPLY,	  [DW_OP_or] = TERM_OR,
-	[DW_OP_plus] = TERM_ADD,   [DW_OP_shl] = TERM_SHIFT_LEFT, [DW_OP_xor] = TERM_XOR,
-};
 
 static const struct term *calculate(struct arena *arena, unsigned int op, struct typed_term a,
 				    struct typed_term b)
 {
 	if (op == DW_OP_shr)
-		return term_binary(arena, TERM_SHIFT_RIGHT,
+		return term_binary(arena, ARITH_SHIFT_RIGHT,
 				   term_extend(arena, a.term, 8 * a.size, false), b.term);
 	if (op == DW_OP_shra)
-		return term_binary(arena, TERM_SHIFT_SIGNED, as_signed(arena, a), b.term);
+		return term_binary(arena, ARITH_SHIFT_SIGNED, as_signed(arena, a), b.term);
 	if (op == DW_OP_div && a.kind != NUMBER_WITHOUT_SIGN)
-		return term_binary(arena, TERM_DIVIDE_SIGNED, as_signed(arena, a),
+		return term_binary(arena, ARITH_DIVIDE_SIGNED, as_signed(arena, a),
 				   as_signed(arena, b));
 	if (op == DW_OP_mod && a.kind == NUMBER_WITH_SIGN)
-		return term_binary(arena, TERM_MODULO_SIGNED, a.term, b.term);
-	return term_binary(arena, term_ops[op], a.term, b.term);
+		return term_binary(arena, ARITH_MODULO_SIGNED, a.term, b.term);
+	return term_binary(arena, op == DW_OP_div ? ARITH_DIVIDE : arithmetic_of_dwarf(op), a.term,
+			   b.term);
 }
 
 static struct typed_term float_binary(struct arena *arena, unsigned int op, struct typed_term a,
@@ -159,7 +144,8 @@ static struct typed_term float_binary(struct arena *arena, unsigned int op, stru
 	}
 	if (op != DW_OP_plus && op != DW_OP_minus && op != DW_OP_mul && op != DW_OP_div)
 		a.term = NULL;
-	a.term = float_calculate(arena, term_ops[op], a.term, b.term, a.size);
+	a.term = float_calculate(arena, op == DW_OP_div ? ARITH_DIVIDE : arithmetic_of_dwarf(op),
+				 a.term, b.term, a.size);
 	return a;
 }
 

@@ -38,7 +38,6 @@ struct typed_term typed_term_convert(struct arena *arena, struct typed_term valu
 				     struct typed_term like);
 
 /* These take a DW_OP_. */
-bool is_binary_operation(unsigned int op);
 struct typed_term typed_term_unary(struct arena *arena, unsigned int op, struct typed_term value);
 struct typed_term typed_term_binary(struct arena *arena, unsigned int op, struct typed_term a,
 				    struct typed_term b);

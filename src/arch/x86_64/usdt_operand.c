@@ -1,14 +1,11 @@
-/* Reads AT&T's syntax, and Intel's, which -masm=intel gives. */
+/* Reads a USDT argument in AT&T's syntax, and Intel's, which -masm=intel gives. */
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/x86_64/x86.h"
 #include "base/memory.h"
-#include "probe/usdt/operand.h"
-
-#define DIGITS "0123456789"
-#define FIRST_X87 16
 
 static const struct {
 	const char *word, *low, *high;
@@ -50,7 +47,7 @@ static struct usdt_register register_named(const char *name)
 	if (!strcmp(name, "rip"))
 		return (struct usdt_register){ USDT_GENERAL, POINT_RIP, 8 };
 	if (!strcmp(name, "st"))
-		return (struct usdt_register){ USDT_VECTOR, FIRST_X87, 16 };
+		return (struct usdt_register){ USDT_VECTOR, X86_FIRST_X87, USDT_EXTENDED_SIZE };
 	for (u8 i = 0; *name && i < ARRAY_SIZE(named_registers); i++) {
 		if ((*name == 'r' || *name == 'e') && !strcmp(name + 1, named_registers[i].word))
 			return (struct usdt_register){ USDT_GENERAL, i, *name == 'r' ? 8 : 4 };
@@ -86,7 +83,7 @@ static bool take_register(const char **at, struct usdt_register *reg)
 	if (!take_name(&next, name, sizeof(name)) || !register_named(name).kind)
 		return false;
 	*reg = register_named(name);
-	if (reg->kind == USDT_VECTOR && reg->number == FIRST_X87 && next[0] == '(' &&
+	if (reg->kind == USDT_VECTOR && reg->number == X86_FIRST_X87 && next[0] == '(' &&
 	    next[1] >= '0' && next[1] < '8' && next[2] == ')') {
 		reg->number += next[1] - '0';
 		next += strlen("(0)");
@@ -168,7 +165,7 @@ static bool take_registers(const char **at, struct usdt_operand *operand)
 	return take(at, ")");
 }
 
-static enum usdt_form parse_place(const char *at, struct usdt_operand *operand)
+enum usdt_form x86_parse_usdt_operand(const char *at, struct usdt_operand *operand)
 {
 	const char *after_size = strcasestr(at, "WORDPTR") ?: strcasestr(at, "BYTEPTR");
 	const char *start = at;
@@ -191,65 +188,6 @@ static enum usdt_form parse_place(const char *at, struct usdt_operand *operand)
 		return USDT_UNKNOWN;
 	if (*at || operand->base.kind == USDT_VECTOR || operand->index.kind == USDT_VECTOR)
 		return USDT_UNKNOWN;
+	operand->wraps_at_32_bits = operand->base.size == 4 || operand->index.size == 4;
 	return USDT_MEMORY;
-}
-
-/* The length of "-4@" or "8f@", or 0. */
-static size_t type_length(const char *text)
-{
-	size_t sign = *text == '-', digits = strspn(text + sign, DIGITS), at = sign + digits;
-
-	at += text[at] == 'f';
-	return digits && text[at] == '@' ? at + 1 : 0;
-}
-
-/* Intel's operands hold spaces, so where types are given, only the next type ends one. */
-static size_t operand_length(const char *text)
-{
-	size_t length = strcspn(text, " ");
-
-	while (type_length(text) && strcspn(text, "%$") > length && text[length] &&
-	       !type_length(text + length + 1))
-		length += 1 + strcspn(text + length + 1, " ");
-	return length;
-}
-
-static void parse_operand(struct usdt_operand *operand, const char *text, size_t length,
-			  bool is_arm64)
-{
-	size_t start = type_length(text), size = 0;
-	long bytes = start ? strtol(text + (*text == '-'), NULL, 10) : 8;
-	bool is_float = start && text[start - 2] == 'f';
-	char place[USDT_TEXT_LIMIT] = "";
-
-	*operand = (struct usdt_operand){ .type = { 8 }, .scale = 1, .is_arm64 = is_arm64 };
-	snprintf(operand->text, sizeof(operand->text), "%.*s", (int)(length - start), text + start);
-	if (length >= sizeof(place) || bytes > 16 || bytes < (is_float ? 4 : 1) ||
-	    bytes & (bytes - 1))
-		return;
-	operand->type = (struct usdt_type){ bytes, start && *text == '-' && !is_float, is_float };
-	for (size_t i = start; i < length; i++) {
-		if (text[i] != ' ')
-			place[size++] = text[i];
-	}
-	operand->form = is_arm64 ? usdt_parse_arm64(place, operand) : parse_place(place, operand);
-}
-
-size_t usdt_operands_parse(struct usdt_operand operands[USDT_ARGUMENT_LIMIT], const char *text,
-			   bool is_arm64)
-{
-	size_t count = 0;
-
-	while (*(text += strspn(text, " ")) && count < USDT_ARGUMENT_LIMIT) {
-		size_t length = operand_length(text);
-
-		parse_operand(&operands[count++], text, length, is_arm64);
-		text += length;
-	}
-	return count;
-}
-
-void usdt_type_name(struct usdt_type type, char name[8])
-{
-	snprintf(name, 8, "%c%u", type.is_float ? 'f' : type.is_signed ? 's' : 'u', type.size * 8);
 }

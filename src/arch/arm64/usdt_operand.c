@@ -1,11 +1,11 @@
-/* Reads arm64's syntax: x0, d1, 42, [sp,16], [x1,w2,sxtw2], [x0,#:lo12:counter+8]. */
+/* Reads a USDT argument: x0, d1, 42, [sp,16], [x1,w2,sxtw2], [x0,#:lo12:counter+8]. */
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/arm64/arm64.h"
 #include "base/parse.h"
-#include "probe/usdt/operand.h"
 
 #define PART_LIMIT 3
 #define SHIFT_LIMIT 4
@@ -22,7 +22,7 @@ static bool parse_register(const char *name, struct usdt_register *reg)
 		*reg = (struct usdt_register){ USDT_GENERAL, POINT_X0 + number,
 					       *name == 'x' ? 8 : 4 };
 	else if (strchr("vqdshb", *name))
-		*reg = (struct usdt_register){ USDT_VECTOR, POINT_V0 + number, 16 };
+		*reg = (struct usdt_register){ USDT_VECTOR, number, 16 };
 	else
 		return false;
 	return true;
@@ -51,7 +51,7 @@ static bool parse_displacement(const char *text, struct usdt_operand *operand)
 	int length = (int)strcspn(text, "+-");
 
 	snprintf(operand->symbol, sizeof(operand->symbol), "%.*s", length, text);
-	snprintf(operand->modifier, sizeof(operand->modifier), "lo12");
+	snprintf(operand->modifier, sizeof(operand->modifier), USDT_LOW_BITS);
 	return length && (!text[length] || parse_number(text + length, &operand->number));
 }
 
@@ -91,7 +91,7 @@ static bool parse_address(char *text, struct usdt_operand *operand)
 	       (!parts[2] || parse_extension(parts[2], operand));
 }
 
-enum usdt_form usdt_parse_arm64(const char *text, struct usdt_operand *operand)
+enum usdt_form arm64_parse_usdt_operand(const char *text, struct usdt_operand *operand)
 {
 	char inside[USDT_TEXT_LIMIT];
 	int length = (int)strlen(text);

@@ -1,0 +1,47 @@
+"""Waives the ways in which perf names a frame otherwise than spoor. docs/perf-data.md lists them."""
+
+import functools
+import re
+from collections import defaultdict
+
+from support import processes
+
+LIBRARIES = ["/usr/lib/x86_64-linux-gnu/libc.so.6", "/usr/lib64/ld-linux-x86-64.so.2"]
+
+
+@functools.cache
+def _aliases() -> dict[str, str]:
+    """For each name of the C library's code, the least of those that share an address with it."""
+    groups = {}
+    for library in LIBRARIES:
+        build_id = re.search(r"Build ID: (\w+)", processes.run(["readelf", "-n", library]).stdout)[1]
+        table = processes.run(["nm", f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"])
+        by_address = defaultdict(set)
+        for address, name in re.findall(r"^(\w+) [TtWi] ([\w.]+)", table.stdout, re.MULTILINE):
+            by_address[address].add(name)
+        for names in by_address.values():
+            joined = names.union(*(groups.get(name, ()) for name in names))
+            groups |= dict.fromkeys(joined, joined)
+    # perf names a return address by what follows the call.
+    groups["_dl_start_user"] = groups["_start"]
+    return {name: min(group) for name, group in groups.items()}
+
+
+def without_aliases(text: str) -> str:
+    """Give each function of the C library one of its names, without a version or a binding."""
+    text = re.sub(r"'binding': \d, (?=[^]]*/(libc|ld-linux))", "", text)
+    text = re.sub(r"\{[^{}]*'(_start|_dl_start_user)'\}, \d+(?=, '[^']*ld-linux)", "_start", text)
+    text = re.sub(r"\w+@plt", "@plt", text)  # perf often takes one stub for another
+    return re.sub(r"([\w.]+?)(?:@@?GLIBC[\w.]+)?(?=_\[k\]|[^\w.@]|$)",
+                  lambda found: _aliases().get(found[1], found[1]), text)
+
+
+def assert_same_frames(printed: str, perfs: str):
+    """perf calls a function inlined, and by its name in the source, if its symbol has another."""
+    own, others = without_aliases(printed).split("\n"), without_aliases(perfs).split("\n")
+    assert len(own) == len(others)
+    for line, other in zip(own, others):
+        if "(inlined)" in other and "(inlined)" not in line:
+            line = re.sub(r"\.(isra|constprop|part)\.\d+| \(/.*\)", "", line)
+            other = other.replace(" (inlined)", "")
+        assert line == other
