@@ -144,7 +144,7 @@ static bool parse_element(struct parser *parser, struct filter_subject *subject)
 		return FAIL_AT(parser, word, NULL, "the filter's array has no such element");
 	subject->type = element;
 	subject->offset += index * element->size;
-	return take_text(&parser->next, "]") || expected(parser, "']'");
+	return take_token(&parser->next, "]") || expected(parser, "']'");
 }
 
 static bool parse_subject(struct parser *parser, struct filter_subject *subject)
@@ -162,9 +162,9 @@ static bool parse_subject(struct parser *parser, struct filter_subject *subject)
 	else if (!find_common(name, subject))
 		return fail_field(parser, word, name);
 	for (;;) {
-		bool is_member = take_text(&parser->next, ".") || take_text(&parser->next, "->");
+		bool is_member = take_token(&parser->next, ".") || take_token(&parser->next, "->");
 
-		if (!is_member && !take_text(&parser->next, "["))
+		if (!is_member && !take_token(&parser->next, "["))
 			return true;
 		if (!(is_member ? parse_member : parse_element)(parser, subject))
 			return false;
@@ -178,7 +178,7 @@ static bool parse_relation(struct parser *parser, enum relation *relation)
 	parser->next += skip_spaces(parser->next, 0);
 	for (*relation = 0; *relation < ARRAY_SIZE(symbols) && strncmp(parser->next, "&&", 2) != 0;
 	     ++*relation) {
-		if (take_text(&parser->next, symbols[*relation]))
+		if (take_token(&parser->next, symbols[*relation]))
 			return true;
 	}
 	return expected(parser, "==, !=, <, <=, >, >=, & or ~");
@@ -242,13 +242,13 @@ static bool parse_term(struct parser *parser)
 	if (++parser->depth > NESTING_LIMIT)
 		return FAIL_AT(parser, word_here(parser, 1), "take some brackets out",
 			       "a filter nests at most %d deep", NESTING_LIMIT);
-	if (take_text(&parser->next, "!")) {
+	if (take_token(&parser->next, "!")) {
 		ok = parse_term(parser);
 		point_plan_add_step(parser->plan,
 				    (struct point_step){ ARITH_EQUAL, result, result, POINT_ZERO });
-	} else if (take_text(&parser->next, "(")) {
+	} else if (take_token(&parser->next, "(")) {
 		ok = parse_any(parser) &&
-		     (take_text(&parser->next, ")") || expected(parser, "&&, || or ')'"));
+		     (take_token(&parser->next, ")") || expected(parser, "&&, || or ')'"));
 	} else {
 		ok = parse_comparison(parser);
 	}
@@ -260,7 +260,7 @@ static bool parse_all(struct parser *parser)
 {
 	bool ok = parse_term(parser);
 
-	while (ok && take_text(&parser->next, "&&")) {
+	while (ok && take_token(&parser->next, "&&")) {
 		size_t jump = point_plan_jump_unless(parser->plan, parser->result);
 
 		ok = parse_term(parser);
@@ -273,7 +273,7 @@ static bool parse_any(struct parser *parser)
 {
 	bool ok = parse_all(parser);
 
-	while (ok && take_text(&parser->next, "||")) {
+	while (ok && take_token(&parser->next, "||")) {
 		size_t jump = point_plan_jump_if(parser->plan, parser->result);
 
 		ok = parse_all(parser);

@@ -85,7 +85,7 @@ static struct node *parse_enclosed(struct parser *parser, const char *closer)
 {
 	struct node *inner = parse_expression(parser);
 
-	if (inner && !take_text(&parser->next, closer))
+	if (inner && !take_token(&parser->next, closer))
 		return expected(parser, *closer == ')' ? "')'" : "']'");
 	return inner;
 }
@@ -100,7 +100,7 @@ static struct node *parse_number(struct parser *parser, const char *start)
 	struct node *node = node_from(parser, NODE_NUMBER, start);
 
 	node->number = number;
-	if (!take_text(&parser->next, "("))
+	if (!take_token(&parser->next, "("))
 		return node;
 	node->kind = NODE_MEMORY;
 	node->inner = parse_enclosed(parser, ")");
@@ -154,15 +154,15 @@ static struct node *parse_primary(struct parser *parser)
 
 	const char *start = parser->next;
 
-	if (take_text(&parser->next, "("))
+	if (take_token(&parser->next, "("))
 		return parse_enclosed(parser, ")");
-	if (take_text(&parser->next, "$"))
+	if (take_token(&parser->next, "$"))
 		return parse_name(parser, NODE_SPECIAL, start, "a word such as $retval");
-	if (take_text(&parser->next, "%"))
+	if (take_token(&parser->next, "%"))
 		return parse_name(parser, NODE_REGISTER, start, "a register");
-	if (take_text(&parser->next, "@"))
+	if (take_token(&parser->next, "@"))
 		return parse_symbol(parser, start);
-	if (take_text(&parser->next, "\\") || *start == '+' || *start == '-' ||
+	if (take_token(&parser->next, "\\") || *start == '+' || *start == '-' ||
 	    isdigit((unsigned char)*start))
 		return parse_number(parser, start);
 	return parse_variable(parser);
@@ -181,10 +181,10 @@ static struct node *parse_suffixes(struct parser *parser, struct node *inner)
 		const char *start = parser->next;
 		struct node *node;
 
-		if (take_text(&parser->next, "->") || take_text(&parser->next, ".")) {
+		if (take_token(&parser->next, "->") || take_token(&parser->next, ".")) {
 			parser->next += skip_spaces(parser->next, 0);
 			node = parse_name(parser, NODE_MEMBER, parser->next, "a member");
-		} else if (take_text(&parser->next, "[")) {
+		} else if (take_token(&parser->next, "[")) {
 			const struct node *index = parse_enclosed(parser, "]");
 
 			node = index ? node_from(parser, NODE_ELEMENT, start) : NULL;
@@ -207,10 +207,10 @@ static struct node *parse_pointer_type(struct parser *parser)
 	static const char *const ignored[] = { "const ", "struct ", "union ", "class ", "enum " };
 	const char *start = parser->next;
 
-	if (!take_text(&parser->next, "("))
+	if (!take_token(&parser->next, "("))
 		return NULL;
 	for (size_t i = 0; i < sizeof(ignored) / sizeof(*ignored); i++)
-		take_text(&parser->next, ignored[i]);
+		take_token(&parser->next, ignored[i]);
 	parser->next += skip_spaces(parser->next, 0);
 
 	const char *name_start = parser->next;
@@ -218,9 +218,9 @@ static struct node *parse_pointer_type(struct parser *parser)
 	struct node *node = node_from(parser, NODE_POINTER, name_start);
 
 	node->word.text = name;
-	while (take_text(&parser->next, "*"))
+	while (take_token(&parser->next, "*"))
 		node->number++;
-	if (name && node->number && node->number < 8 && take_text(&parser->next, ")"))
+	if (name && node->number && node->number < 8 && take_token(&parser->next, ")"))
 		return node;
 	parser->next = start;
 	return NULL;
@@ -235,7 +235,7 @@ static struct node *parse_expression(struct parser *parser)
 
 	if (!has_room(parser))
 		return NULL;
-	if (take_text(&parser->next, "*") || take_text(&parser->next, "&"))
+	if (take_token(&parser->next, "*") || take_token(&parser->next, "&"))
 		node = node_from(parser, *start == '*' ? NODE_TARGET : NODE_ADDRESS, start);
 	else
 		node = parse_pointer_type(parser);

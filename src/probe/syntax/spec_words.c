@@ -29,7 +29,7 @@ size_t skip_name(const char *text, size_t at)
 	return at;
 }
 
-bool take_text(const char **next, const char *text)
+bool take_token(const char **next, const char *text)
 {
 	*next += skip_spaces(*next, 0);
 	if (strncmp(*next, text, strlen(text)) != 0)

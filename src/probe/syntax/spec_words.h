@@ -8,7 +8,7 @@ size_t skip_spaces(const char *text, size_t at);
 size_t skip_name(const char *text, size_t at);
 
 /* Takes spaces, and then the text if it is there. */
-bool take_text(const char **next, const char *text);
+bool take_token(const char **next, const char *text);
 
 /* Such as "arg12". */
 bool parse_numbered(const char *word, const char *prefix, uint64_t limit, uint64_t *number);
