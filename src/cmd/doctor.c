@@ -13,8 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "cmd/commands.h"
 #include "cmd/messages.h"
 #include "cmd/run/backend_choice.h"
@@ -100,18 +100,16 @@ static char *write_script(const struct trial *trial)
 {
 	char *path = format_string("%s/spoor-doctor-XXXXXX%s", getenv("TMPDIR") ?: "/tmp",
 				   trial->suffix);
-	int fd = mkostemps(path, (int)strlen(trial->suffix), O_CLOEXEC);
+	SCOPED_FD int fd = mkostemps(path, (int)strlen(trial->suffix), O_CLOEXEC);
 
-	if (fd >= 0) {
+	if (fd >= 0)
 		dprintf(fd, "%s", trial->script);
-		close(fd);
-	}
 	return path;
 }
 
 static void run_for_output(char **argv, struct buffer *output)
 {
-	int file = memfd_create("output", MFD_CLOEXEC);
+	SCOPED_FD int file = memfd_create("output", MFD_CLOEXEC);
 	posix_spawn_file_actions_t actions;
 	pid_t child;
 
@@ -125,7 +123,6 @@ static void run_for_output(char **argv, struct buffer *output)
 	ssize_t size = pread(file, buffer_reserve(output, OUTPUT_LIMIT), OUTPUT_LIMIT, 0);
 
 	output->size = size > 0 ? size : 0;
-	close(file);
 }
 
 /* Spoor's last complaint has the cause and the remedy. */
@@ -145,8 +142,8 @@ static void explain(const struct trial *trial, const char *output)
 static bool run_trial(const struct trial *trial, char *self)
 {
 	char *argv[ARRAY_SIZE(trial->arguments) + 5] = { self }, **next = argv + 1;
-	char *script = trial->script ? write_script(trial) : NULL;
-	struct buffer output = { 0 };
+	SCOPED_MEMORY char *script = trial->script ? write_script(trial) : NULL;
+	SCOPED_BUFFER struct buffer output = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(trial->arguments) && trial->arguments[i]; i++)
 		*next++ = strcmp(trial->arguments[i], "@") ? (char *)trial->arguments[i] : script;
@@ -165,8 +162,6 @@ static bool run_trial(const struct trial *trial, char *self)
 		explain(trial, output.bytes);
 	if (script)
 		unlink(script);
-	free(script);
-	buffer_free(&output);
 	return works;
 }
 

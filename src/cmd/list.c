@@ -3,10 +3,10 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/buffer.h"
 #include "base/memory.h"
+#include "base/scoped.h"
+#include "base/text.h"
 #include "cmd/commands.h"
 #include "cmd/messages.h"
 #include "cmd/probe/saved_events.h"
@@ -31,7 +31,7 @@ static int by_name(const void *a, const void *b)
 /* Returns true if the glob matches the call's name, or names one of its classes. */
 static bool list_call(const struct call_description *call, size_t number, const char *glob)
 {
-	struct buffer classes = { 0 };
+	SCOPED_BUFFER struct buffer classes = { 0 };
 	bool matched = !fnmatch(glob, call->name, 0);
 
 	for (size_t i = 0; call_class_names[i]; i++) {
@@ -44,7 +44,6 @@ static bool list_call(const struct call_description *call, size_t number, const 
 	if (matched)
 		printf("%-24s %3zu  %-24s %s\n", call->name, number,
 		       classes.size ? buffer_text(&classes) : "-", call->signature);
-	buffer_free(&classes);
 	return matched;
 }
 
@@ -53,7 +52,6 @@ static bool list_calls(enum abi abi, bool uring, const char *glob, struct error 
 	const struct call_description *calls = abi_descriptions[abi].calls, *sorted[CALL_SLOTS];
 	size_t count = 0;
 	bool found = false;
-
 	size_t first = uring ? URING_FIRST_SLOT : 0;
 
 	for (size_t slot = first; slot < (uring ? CALL_SLOTS : SYSCALL_SLOTS); slot++) {
@@ -110,7 +108,7 @@ static const struct kind *kind_implied(const struct listing *listing)
 		return kind_named("sdt");
 	for (const struct kind *kind = kinds; kind < kinds + ARRAY_SIZE(kinds); kind++) {
 		if (listing->glob && strchr(listing->glob, ':') && kind->prefix &&
-		    !strncmp(listing->glob, kind->prefix, strlen(kind->prefix)))
+		    starts_with(listing->glob, kind->prefix))
 			return kind;
 	}
 	return kinds;

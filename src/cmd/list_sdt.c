@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/images/image.h"
 #include "cmd/listing.h"
 #include "probe/usdt/operand.h"
@@ -61,7 +61,7 @@ static void print_safely(struct buffer *line)
 static size_t list_binary(struct binary *binary, const char *glob)
 {
 	struct usdt_notes notes = binary ? usdt_notes_of(binary) : (struct usdt_notes){ 0 };
-	struct buffer line = { 0 };
+	SCOPED_BUFFER struct buffer line = { 0 };
 	size_t listed = 0;
 
 	for (size_t i = 0, sites; i < notes.count; i += sites) {
@@ -81,7 +81,6 @@ static size_t list_binary(struct binary *binary, const char *glob)
 		print_safely(&line);
 		listed++;
 	}
-	buffer_free(&line);
 	free(notes.items);
 	binary_close(binary);
 	return listed;
@@ -89,11 +88,10 @@ static size_t list_binary(struct binary *binary, const char *glob)
 
 static bool list_named(const struct listing *listing, size_t *listed, struct error *error)
 {
-	char *path = library_find(listing->binary, &(struct library_search){ .pid = listing->pid },
-				  error);
+	SCOPED_MEMORY char *path = library_find(
+		listing->binary, &(struct library_search){ .pid = listing->pid }, error);
 	struct binary *binary = path ? binary_open(path, NULL, error) : NULL;
 
-	free(path);
 	if (!binary)
 		return false;
 	*listed = list_binary(binary, listing->glob);

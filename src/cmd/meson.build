@@ -38,7 +38,6 @@ command_sources = files(
   'sources/sources.c',
   'sources/stack_source.c',
   'sources/tracepoint_source.c',
-  'sources/unresolved_probes.c',
   'sources/user_probes.c',
   'summary.c',
   'trace.c',

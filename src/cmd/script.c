@@ -1,10 +1,11 @@
 /* spoor script: prints events as perf script does, or gives them to a Python or Perl script. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/inherited.h"
 #include "base/memory.h"
+#include "base/scoped.h"
+#include "base/text.h"
 #include "cmd/commands.h"
 #include "cmd/run/interrupt_guard.h"
 #include "cmd/run/reading.h"
@@ -108,7 +109,7 @@ static bool has_option(char **words, char letter, const char *name)
 		const char *word = *words;
 
 		if ((letter && word[0] == '-' && word[1] == letter) ||
-		    (strcspn(word, "=") == strlen(name) && !strncmp(word, name, strlen(name))))
+		    (strcspn(word, "=") == strlen(name) && starts_with(word, name)))
 			return true;
 	}
 	return false;
@@ -176,10 +177,9 @@ static bool settle_files(struct run_plan *plan, struct error *error)
 	if (!script->file)
 		return !script->skeleton || skeleton_may_replace(plan->output.path, error);
 
-	char *path = find_script(script->file, &script->language, error);
+	SCOPED_MEMORY char *path = find_script(script->file, &script->language, error);
 
 	script->argv[0] = path ? arena_format(&plan->arena, "%s", path) : NULL;
-	free(path);
 	return script->argv[0];
 }
 

@@ -1,5 +1,6 @@
 /* What -e names: calls, marks, scheduling, faults, tracepoints, probes and clocks. */
-#include "base/memory.h"
+#include "base/scoped.h"
+#include "base/text.h"
 #include "cmd/options/handlers.h"
 
 static bool name_calls(struct run_plan *plan, const char *list, struct error *error)
@@ -20,16 +21,17 @@ static bool name_calls(struct run_plan *plan, const char *list, struct error *er
 	return true;
 }
 
-static bool is_spelt_out(const char *text)
+enum request_kind request_kind_of(const char *text)
 {
-	static const char *const prefixes[] = { "uprobe:", "uretprobe:", "kprobe:", "kretprobe:",
-						"usdt:" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (!strncmp(text, prefixes[i], strlen(prefixes[i])))
-			return true;
-	}
-	return false;
+	if (starts_with(text, "kprobe:") || starts_with(text, "kretprobe:"))
+		return REQUEST_KPROBE;
+	if (starts_with(text, "uprobe:") || starts_with(text, "uretprobe:"))
+		return REQUEST_UPROBE;
+	if (starts_with(text, "usdt:"))
+		return REQUEST_USDT;
+	if (starts_with(text, "sdt_"))
+		return REQUEST_SDT;
+	return starts_with(text, "cpu-clock") ? REQUEST_CLOCK : REQUEST_TRACEPOINT;
 }
 
 /* Returns false if the item is for the list of calls. */
@@ -55,7 +57,7 @@ bool take_events(const struct given_option *option)
 {
 	struct run_plan *plan = option->plan;
 	struct event_options *events = &plan->events;
-	struct buffer calls = { 0 };
+	SCOPED_BUFFER struct buffer calls = { 0 };
 	bool has_calls = false;
 
 	if (!events->named)
@@ -64,8 +66,11 @@ bool take_events(const struct given_option *option)
 	*option->latest_points = events->point_count;
 	for (const char *next = option->value, *end; next; next = *end ? end + 1 : NULL) {
 		const char *start = next + strspn(next, " \t");
+		enum request_kind kind = request_kind_of(start);
+		bool is_spelt_out =
+			kind == REQUEST_KPROBE || kind == REQUEST_UPROBE || kind == REQUEST_USDT;
 
-		end = strchrnul(start, is_spelt_out(start) ? '\0' : ',');
+		end = strchrnul(start, is_spelt_out ? '\0' : ',');
 		if (!name_other(plan,
 				arena_format(&plan->arena, "%.*s", (int)(end - start), start))) {
 			buffer_printf(&calls, "%s%.*s", has_calls ? "," : "", (int)(end - next),
@@ -73,11 +78,7 @@ bool take_events(const struct given_option *option)
 			has_calls = true;
 		}
 	}
-
-	bool ok = !has_calls || name_calls(plan, buffer_text(&calls), option->error);
-
-	buffer_free(&calls);
-	return ok;
+	return !has_calls || name_calls(plan, buffer_text(&calls), option->error);
 }
 
 bool take_filter(const struct given_option *option)

@@ -1,6 +1,7 @@
 /* The options that do more than store one value. */
 #include "base/memory.h"
 #include "base/nearest.h"
+#include "base/text.h"
 #include "base/time_units.h"
 #include "cmd/options/values.h"
 #include "event/names.h"
@@ -300,11 +301,6 @@ bool take_precision(const struct given_option *option)
 	       FAIL(option->error, "unknown precision '%s'; use s, ms, us or ns", option->value);
 }
 
-static const char *without_prefix(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) ? text : text + strlen(prefix);
-}
-
 bool take_clock(const struct given_option *option)
 {
 	struct strace_text_options *text = &option->plan->text;
@@ -312,7 +308,7 @@ bool take_clock(const struct given_option *option)
 	if (text->clock == CLOCK_NOT_SHOWN)
 		text->clock = CLOCK_TIME_OF_DAY;
 	for (char **item = split_list(option->plan, option->value, ","); *item; item++) {
-		const char *format = without_prefix(*item, "format:");
+		const char *format = after_prefix(*item, "format:") ?: *item;
 
 		if (!strcmp(format, "none"))
 			text->clock = CLOCK_NOT_SHOWN;
@@ -320,7 +316,7 @@ bool take_clock(const struct given_option *option)
 			text->clock = CLOCK_TIME_OF_DAY;
 		else if (!strcmp(format, "unix"))
 			text->clock = CLOCK_UNIX;
-		else if (**item && !parse_precision(without_prefix(*item, "precision:"),
+		else if (**item && !parse_precision(after_prefix(*item, "precision:") ?: *item,
 						    &text->clock_decimals))
 			return FAIL(
 				option->error,

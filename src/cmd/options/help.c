@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "base/text.h"
 #include "cmd/options/parser.h"
 #include "cmd/options/table.h"
 
@@ -12,7 +13,7 @@ static void write_label(char *label, size_t room, const struct option_row *row)
 	const char *names = row->spellings, *argument = row->argument ?: "";
 	int size = (int)strcspn(names, "|");
 	bool is_qualifier = size && names[size - 1] == '=',
-	     is_attached = !strncmp(argument, "[=", 2);
+	     is_attached = starts_with(argument, "[=");
 
 	if (is_attached && !memmem(names, size, "--", 2))
 		argument = "";

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/nearest.h"
 #include "base/parse.h"
+#include "base/text.h"
 #include "cmd/options/table.h"
 #include "cmd/options/values.h"
 
@@ -55,7 +56,7 @@ static bool needs_value(const struct option_row *row)
 
 static bool letter_takes_value(const struct option_row *row)
 {
-	return row->argument && strncmp(row->argument, "[=", 2) != 0;
+	return row->argument && !starts_with(row->argument, "[=");
 }
 
 static bool is_answered(const struct run_plan *plan)
@@ -128,7 +129,7 @@ static bool take_long_option(struct parser *parser, const char *word)
 			found = found ?: next;
 			other = other ?: next->row == found->row ? NULL : next;
 		}
-		if (!strncmp(next->text, "--", 2))
+		if (starts_with(next->text, "--"))
 			nearest_consider(&nearest, next->text);
 	}
 	if (!found)

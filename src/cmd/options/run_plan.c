@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "cmd/messages.h"
 
 struct run_plan *run_plan_new(enum subcommand_bit subcommand)
@@ -45,7 +46,7 @@ static void add_real_paths(struct run_plan *plan, bool quietly)
 
 	for (size_t i = 0, given = filter->path_count; i < given; i++) {
 		const char *path = filter->paths[i];
-		char *real = realpath(path, NULL);
+		SCOPED_MEMORY char *real = realpath(path, NULL);
 
 		if (real && strcmp(real, path) != 0) {
 			if (!quietly)
@@ -54,7 +55,6 @@ static void add_real_paths(struct run_plan *plan, bool quietly)
 			ARENA_APPEND(&plan->arena, filter->paths, filter->path_count,
 				     arena_format(&plan->arena, "%s", real));
 		}
-		free(real);
 	}
 }
 

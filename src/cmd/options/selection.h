@@ -18,6 +18,18 @@ struct point_request {
 	char *filter; /* or NULL */
 };
 
+enum request_kind {
+	REQUEST_TRACEPOINT, /* or a saved probe */
+	REQUEST_CLOCK,
+	REQUEST_KPROBE,
+	REQUEST_UPROBE,
+	REQUEST_USDT,
+	REQUEST_SDT /* a USDT probe by perf's name */
+};
+
+/* By the start of its text. */
+enum request_kind request_kind_of(const char *text);
+
 struct event_options {
 	bool named; /* by -e, so the defaults are off */
 	struct point_request *points;

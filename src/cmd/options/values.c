@@ -1,9 +1,8 @@
 #include "cmd/options/values.h"
 
-#include <stdlib.h>
-
 #include "base/memory.h"
 #include "base/parse.h"
+#include "base/scoped.h"
 
 bool read_number(const struct given_option *option, const char *text, u64 least, u64 most,
 		 u64 *number)
@@ -52,8 +51,9 @@ char **split_list(struct run_plan *plan, const char *list, const char *separator
 
 bool parse_time_range(const char *text, u64 unit, u64 *from, u64 *until)
 {
-	char *first = copy_string(text + strspn(text, " ")), *comma = strchr(first, ',');
-	const char *last = comma ? comma + 1 + strspn(comma + 1, " ") : "";
+	SCOPED_MEMORY char *first = copy_string(text + strspn(text, " "));
+	const char *comma = strchr(first, ','),
+		   *last = comma ? comma + 1 + strspn(comma + 1, " ") : "";
 	uint64_t start = 0, end = UINT64_MAX;
 
 	first[strcspn(first, ", ")] = '\0';
@@ -61,7 +61,6 @@ bool parse_time_range(const char *text, u64 unit, u64 *from, u64 *until)
 	bool ok = comma && (!*first || parse_duration(first, unit, &start)) &&
 		  (!*last || parse_duration(last, unit, &end)) && start <= end;
 
-	free(first);
 	*from = start;
 	*until = end;
 	return ok;

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
+#include "base/text.h"
 #include "cmd/probe/saved_events.h"
 #include "cmd/probe/target.h"
 #include "probe/kernel_probe.h"
@@ -24,17 +26,15 @@ static void add_binary_name(struct buffer *out, const struct spec *spec,
 			    const struct binary *binary)
 {
 	const char *name = spec->binary.text;
-	char *real = realpath(name, NULL),
-	     *typed = format_string("%.*s.", (int)(basename(name) - name), name);
-	char *folder = real && !strcmp(real, binary_path(binary)) ? realpath(typed, NULL) : NULL;
-	char *path = format_string("%s%s%s", folder ?: "", folder && folder[1] ? "/" : "",
-				   folder ? basename(name) : name);
+	SCOPED_MEMORY char *real = realpath(name, NULL);
+	SCOPED_MEMORY char *typed = format_string("%.*s.", (int)(basename(name) - name), name);
+	SCOPED_MEMORY char *folder =
+		real && !strcmp(real, binary_path(binary)) ? realpath(typed, NULL) : NULL;
+	SCOPED_MEMORY char *path =
+		format_string("%s%s%s", folder ?: "", folder && folder[1] ? "/" : "",
+			      folder ? basename(name) : name);
 
 	add_quoted(out, path, "\\:\"'");
-	free(path);
-	free(folder);
-	free(typed);
-	free(real);
 }
 
 /* The event as -e would take it from any folder. `function`, unless NULL, replaces a glob. */
@@ -89,7 +89,7 @@ static bool save(struct probe_adding *adding, const struct point *point, char *t
 		buffer_add_text(&adding->report, "Saved ");
 		describe_saved_probe(&adding->report, &saved->lines[i]);
 		free(adding->last_event);
-		adding->last_event = format_string("%s", point->full_name);
+		adding->last_event = copy_string(point->full_name);
 	}
 	free(text);
 	return ok;
@@ -174,14 +174,14 @@ static bool add_kernel_probe(struct probe_adding *adding, const struct probe_tar
 					  .only_checks = true };
 	struct kernel_probes probes = { 0 };
 	bool ok = kernel_probes_resolve(&probes, &request, error);
-	char *suffix = place_name(spec, "");
+	SCOPED_MEMORY char *suffix = place_name(spec, "");
 
 	for (size_t at = 0; ok && at < probes.warnings.size;
 	     at += strlen(probes.warnings.bytes + at) + 1)
 		fprintf(stderr, "spoor: %s\n", probes.warnings.bytes + at);
 	for (size_t i = 0; ok && i < probes.count; i++) {
 		const struct point *point = probes.items[i].point;
-		char *function =
+		SCOPED_MEMORY char *function =
 			is_saved_by_function(spec, probes.count)
 				? strndup(point->name, strlen(point->name) - strlen(suffix))
 				: NULL;
@@ -189,10 +189,8 @@ static bool add_kernel_probe(struct probe_adding *adding, const struct probe_tar
 		if (adding->shows_sites)
 			print_kernel_sites(&probes.items[i]);
 		ok = save(adding, point, saved_text(spec, NULL, point, function), error);
-		free(function);
 	}
 	kernel_probes_free(&probes);
-	free(suffix);
 	return ok;
 }
 
@@ -201,8 +199,8 @@ bool add_probe(struct probe_adding *adding, struct probe_target *target, const c
 {
 	const char *start = text + skip_spaces(text, 0);
 
-	if (*start == '%' || !strncmp(start, "usdt:", 5) ||
-	    (!strncmp(start, "sdt_", 4) && start[skip_name(start, 0)] == ':'))
+	if (*start == '%' || starts_with(start, "usdt:") ||
+	    (starts_with(start, "sdt_") && start[skip_name(start, 0)] == ':'))
 		return FAIL(
 			error,
 			"a USDT probe needs no saving: use -e sdt_PROVIDER:NAME; 'spoor list sdt -x BINARY' shows them");

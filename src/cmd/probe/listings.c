@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/arena.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "cmd/probe/target.h"
 #include "probe/kernel_functions.h"
 #include "probe/lookup.h"
@@ -61,7 +63,8 @@ static bool print_lines(struct probe_target *target, struct source_lines *lines,
 	bool has_text =
 		source_text_read(&text, target->binary, lines, target->source_folder, error);
 	size_t count, next = 0;
-	int *numbers = lines_with_code(lines, &count), last_code = count ? numbers[count - 1] : 0;
+	SCOPED_MEMORY int *numbers = lines_with_code(lines, &count);
+	int last_code = count ? numbers[count - 1] : 0;
 	int end = base ? function_end(&text, base, last_code) : MAX((int)text.count, last_code);
 	int first = MAX(base + range.first, 1);
 
@@ -87,7 +90,6 @@ static bool print_lines(struct probe_target *target, struct source_lines *lines,
 			line = next < count ? numbers[next] - 1 : end;
 	}
 	source_text_free(&text);
-	free(numbers);
 	return has_text;
 }
 
@@ -95,7 +97,7 @@ static bool print_function(struct probe_target *target, const struct function *f
 			   const struct spec *spec, struct line_range range, struct error *error)
 {
 	size_t count;
-	struct source_position *definitions =
+	SCOPED_MEMORY struct source_position *definitions =
 		look_up_definitions(&count, target->binary, function, spec, error);
 	bool ok = definitions;
 
@@ -106,7 +108,6 @@ static bool print_function(struct probe_target *target, const struct function *f
 		ok &= print_lines(target, lines, function->name, definitions[i].line, range, error);
 		lines_free(lines);
 	}
-	free(definitions);
 	return ok;
 }
 
@@ -155,7 +156,7 @@ static int cut_range(char *where)
 
 bool show_lines(struct probe_target *target, const char *where, struct error *error)
 {
-	char *text = format_string("%s", where);
+	SCOPED_MEMORY char *text = copy_string(where);
 	int last = cut_range(text);
 	struct spec *spec = probe_target_parse(target, text, error);
 	bool ok = spec && probe_target_open(target, error);
@@ -173,19 +174,17 @@ bool show_lines(struct probe_target *target, const char *where, struct error *er
 	}
 	ok = ok && print_place(target, spec, (struct line_range){ spec->line, last }, error);
 	spec_free(spec);
-	free(text);
 	return ok;
 }
 
 void print_site_name(const struct site *site)
 {
-	char *name = demangle(site->symbol ? site->symbol->name : "", false);
+	SCOPED_MEMORY char *name = demangle(site->symbol ? site->symbol->name : "", false);
 
 	if (site->symbol)
 		printf("%s+%" PRIu64, name, site->address - site->symbol->address);
 	else
 		printf("%#" PRIx64, site->address);
-	free(name);
 }
 
 void print_site_version(const struct site *site)
@@ -219,14 +218,12 @@ static bool print_place_variables(struct binary *binary, const struct spec *spec
 				    place->function);
 	}
 	if (!place->sites->scopes.count) {
-		char *advice = binary_debug_advice(binary);
+		SCOPED_MEMORY char *advice = binary_debug_advice(binary);
 
-		error_set(
+		return FAIL(
 			error,
 			"'%s' has no debug information, so its variables are unknown: %s; without it, $arg1, $arg2..., $retval and registers work",
 			place->function, advice);
-		free(advice);
-		return false;
 	}
 	printf("Available variables at %s\n", title);
 	for (size_t i = 0; i < place->site_count; i++) {
@@ -309,19 +306,19 @@ struct name_list {
 	struct suggestions suggestions;
 	char **names;
 	size_t count;
+	struct arena arena;
 };
 
 static bool name_matches(struct name_list *list, const char *name)
 {
 	struct name_pattern own = name_pattern_of(name);
-	char *plain = plain_name(own.plain, list->pattern.has_templates);
+	SCOPED_MEMORY char *plain = plain_name(own.plain, list->pattern.has_templates);
 	bool matches =
 		name_pattern_match(&list->pattern, plain) || !fnmatch(list->pattern.typed, name, 0);
 
 	if (!matches && !list->count)
 		suggestions_consider(&list->suggestions, plain);
 	name_pattern_free(&own);
-	free(plain);
 	return matches;
 }
 
@@ -330,7 +327,8 @@ static void collect_name(void *context, const char *name)
 	struct name_list *list = context;
 
 	if (name_matches(list, name) != (*list->glob == '!'))
-		APPEND(list->names, list->count, format_string("%s", name));
+		ARENA_APPEND(&list->arena, list->names, list->count,
+			     arena_format(&list->arena, "%s", name));
 }
 
 /* The versions are by name. */
@@ -353,26 +351,23 @@ static void collect_versions(struct name_list *list, struct binary *binary)
 	const char *glob = list->pattern.typed;
 	bool by_version = strchr(glob, '@');
 	size_t count;
-	struct symbol *versions = functions_find_versions(&count, binary, "*");
+	SCOPED_MEMORY struct symbol *versions = functions_find_versions(&count, binary, "*");
 
 	for (size_t i = 0; i < count; i++) {
 		if (!by_version && !has_other_code(versions, count, i))
 			continue;
 
-		char *name = demangle(versions[i].name, true);
-		char *full = format_string("%s%s%s", name, version_sign(&versions[i]),
-					   versions[i].version);
-		char *short_form = format_string("%s@%s", name, versions[i].version);
+		SCOPED_MEMORY char *name = demangle(versions[i].name, true);
+		SCOPED_MEMORY char *full = format_string("%s%s%s", name, version_sign(&versions[i]),
+							 versions[i].version);
+		SCOPED_MEMORY char *short_form = format_string("%s@%s", name, versions[i].version);
 		bool matches = by_version ? !fnmatch(glob, full, 0) || !fnmatch(glob, short_form, 0)
 					  : name_matches(list, name);
 
 		if (matches != (*list->glob == '!'))
-			APPEND(list->names, list->count, format_string("%s", full));
-		free(short_form);
-		free(full);
-		free(name);
+			ARENA_APPEND(&list->arena, list->names, list->count,
+				     arena_format(&list->arena, "%s", full));
 	}
-	free(versions);
 }
 
 static int by_text(const void *a, const void *b)
@@ -397,9 +392,7 @@ bool show_functions(struct probe_target *target, const char *glob, struct error 
 		if (!i || strcmp(list.names[i], list.names[i - 1]) != 0)
 			print_source_line(list.names[i]);
 	}
-	while (list.count)
-		free(list.names[--list.count]);
-	free(list.names);
+	arena_free(&list.arena);
 	name_pattern_free(&list.pattern);
 	return ok;
 }

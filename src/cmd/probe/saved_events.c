@@ -1,27 +1,22 @@
 #include "cmd/probe/saved_events.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "base/memory.h"
+#include "base/scoped.h"
+#include "base/text.h"
 #include "probe/saved.h"
 #include "probe/syntax/spec_words.h"
 
 static bool has_default_group(const char *text)
 {
-	return !strncmp(text, "probe:", 6) || !strncmp(text, "probe_", 6);
+	return starts_with(text, "probe:") || starts_with(text, "probe_");
 }
 
 /* GROUP:NAME, which may as well be a tracepoint. */
 static bool may_be_saved(const char *text)
 {
-	static const char *const kinds[] = { "kprobe:", "kretprobe:", "sdt_" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		if (!strncmp(text, kinds[i], strlen(kinds[i])))
-			return false;
-	}
-	return strchr(text, ':') && strchr(text, ':') == strrchr(text, ':') &&
+	return request_kind_of(text) == REQUEST_TRACEPOINT && strchr(text, ':') &&
+	       strchr(text, ':') == strrchr(text, ':') &&
 	       (has_default_group(text) || text[skip_name(text, 0)] == ':');
 }
 
@@ -73,7 +68,8 @@ bool expand_saved_probes(struct event_options *events, struct arena *arena, stru
 	events->point_count = 0;
 	for (struct point_request *request = requests; ok && request < requests + count;
 	     request++) {
-		char *glob = word_verbatim(request->text, 0, strlen(request->text)).text;
+		SCOPED_MEMORY char *glob =
+			word_verbatim(request->text, 0, strlen(request->text)).text;
 
 		if (!readable || !glob || !may_be_saved(glob) ||
 		    !add_matching(events, arena, &saved, glob, request->filter)) {
@@ -81,7 +77,6 @@ bool expand_saved_probes(struct event_options *events, struct arena *arena, stru
 				ok = readable && saved_probes_fail_unmatched(&saved, glob, error);
 			ARENA_APPEND(arena, events->points, events->point_count, *request);
 		}
-		free(glob);
 	}
 	saved_probes_close(&saved);
 	return ok;
@@ -104,7 +99,7 @@ void describe_saved_probe(struct buffer *out, const struct saved_line *line)
 bool list_saved_probes(const char *glob, struct error *error)
 {
 	struct saved_probes saved;
-	struct buffer list = { 0 };
+	SCOPED_BUFFER struct buffer list = { 0 };
 	bool ok = saved_probes_open(&saved, false, error);
 
 	for (size_t i = 0; ok && i < saved.count; i++) {
@@ -114,7 +109,6 @@ bool list_saved_probes(const char *glob, struct error *error)
 	if (ok && !list.size && glob && strcmp(glob, "*") != 0)
 		ok = saved_probes_fail_unmatched(&saved, glob, error);
 	fputs(buffer_text(&list), stdout);
-	buffer_free(&list);
 	saved_probes_close(&saved);
 	return ok;
 }

@@ -1,14 +1,14 @@
 #include "cmd/probe/target.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "base/memory.h"
+#include "base/scoped.h"
+#include "base/text.h"
+#include "cmd/options/selection.h"
 #include "probe/syntax/spec_words.h"
+#include "symbol/elf/library.h"
 #include "symbol/places/function_name.h"
 #include "symbol/places/functions.h"
-
-#include "symbol/elf/library.h"
 
 bool probe_target_open(struct probe_target *target, struct error *error)
 {
@@ -18,10 +18,9 @@ bool probe_target_open(struct probe_target *target, struct error *error)
 		return (target->binary =
 				running_kernel_binary(target->kernel, target->module, error));
 
-	char *path = library_find(target->program, NULL, error);
+	SCOPED_MEMORY char *path = library_find(target->program, NULL, error);
 
 	target->binary = path ? binary_open(path, NULL, error) : NULL;
-	free(path);
 	return target->binary;
 }
 
@@ -34,40 +33,35 @@ void probe_target_close(struct probe_target *target)
 
 struct spec *probe_target_parse(struct probe_target *target, const char *text, struct error *error)
 {
-	static const char *const kinds[] = { "uprobe:", "uretprobe:", "kprobe:", "kretprobe:" };
+	enum request_kind kind = request_kind_of(text + skip_spaces(text, 0));
 
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		if (strncmp(text + skip_spaces(text, 0), kinds[i], strlen(kinds[i])) != 0)
-			continue;
+	if (kind != REQUEST_UPROBE && kind != REQUEST_KPROBE)
+		return spec_parse_probe(target->program ? SPEC_USER : SPEC_KERNEL,
+					target->program ?: target->module, text, error);
 
-		struct spec *spec = spec_parse(text, error);
+	struct spec *spec = spec_parse(text, error);
 
-		target->program = spec && spec->kind == SPEC_USER ? spec->binary.text : NULL;
-		target->module = spec && spec->kind == SPEC_KERNEL ? spec->binary.text : NULL;
-		return spec;
-	}
-	return spec_parse_probe(target->program ? SPEC_USER : SPEC_KERNEL,
-				target->program ?: target->module, text, error);
+	target->program = spec && spec->kind == SPEC_USER ? spec->binary.text : NULL;
+	target->module = spec && spec->kind == SPEC_KERNEL ? spec->binary.text : NULL;
+	return spec;
 }
 
 /* Anyone may read the names in /proc/kallsyms, if not the addresses. */
 static void visit_kernel_names(const char *module, void (*visit)(void *context, const char *name),
 			       void *context)
 {
-	FILE *file = fopen("/proc/kallsyms", "re");
+	SCOPED_FILE FILE *file = fopen("/proc/kallsyms", "re");
 	char line[1024], name[512], owner[64], type;
 
 	while (file && fgets(line, sizeof(line), file)) {
 		int fields = sscanf(line, "%*s %c %511s [%63[^]]", &type, name, owner);
 
-		if (fields < 2 || !strchr("tTwW", type) || !strncmp(name, "__pfx_", 6) ||
+		if (fields < 2 || !strchr("tTwW", type) || starts_with(name, "__pfx_") ||
 		    (module && (fields < 3 || strcmp(owner, module) != 0)))
 			continue;
 		name[name_stem_length(name)] = '\0';
 		visit(context, name);
 	}
-	if (file)
-		fclose(file);
 }
 
 bool probe_target_visit_names(struct probe_target *target,

@@ -2,13 +2,13 @@
 
 #include <poll.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
 #include "capture/progress.h"
@@ -59,15 +59,13 @@ static void tell_what_is_left(u64 now)
 	if (!is_worth_telling(left))
 		return;
 
-	char *text =
-		left ? format_string(
-			       "%s of events are still to be written; Ctrl-C again skips them",
-			       size_text(left).text)
-		     : format_string(
-			       "only the end of the output is still to be read; Ctrl-C again skips it");
+	SCOPED_MEMORY char *amount =
+		format_string("%s of events are still to be written; Ctrl-C again skips them",
+			      size_text(left).text);
 
-	watch.has_told = give_notice(text);
-	free(text);
+	watch.has_told = give_notice(
+		left ? amount
+		     : "only the end of the output is still to be read; Ctrl-C again skips it");
 }
 
 static void take_interrupt(int signals, u64 now)

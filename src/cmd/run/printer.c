@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/process/proc.h"
 #include "cmd/run/reading.h"
 #include "cmd/run/session.h"
@@ -72,14 +73,12 @@ static struct sink *format_new(struct printer *printer)
 
 static bool check_folder_of(const char *prefix, struct error *error)
 {
-	char *copy = copy_string(prefix);
-	bool ok = !access(*prefix && prefix[strlen(prefix) - 1] == '/' ? prefix : dirname(copy),
-			  W_OK | X_OK) ||
-		  FAIL(error, "cannot write to '%s.PID': %s; give -o a place that you can write",
-		       prefix, strerror(errno));
+	SCOPED_MEMORY char *copy = copy_string(prefix);
 
-	free(copy);
-	return ok;
+	return !access(*prefix && prefix[strlen(prefix) - 1] == '/' ? prefix : dirname(copy),
+		       W_OK | X_OK) ||
+	       FAIL(error, "cannot write to '%s.PID': %s; give -o a place that you can write",
+		    prefix, strerror(errno));
 }
 
 static struct sink *open_printer(struct consumer *consumer, struct error *error)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "base/time_units.h"
 #include "cmd/messages.h"
 #include "cmd/options/values.h"
@@ -121,14 +122,13 @@ static u64 first_time(const struct buffer *batch)
 /* For an input that does not say when it starts. */
 static void find_start(struct input *input, struct buffer *records)
 {
-	struct buffer batch = { 0 };
+	SCOPED_BUFFER struct buffer batch = { 0 };
 
 	while (!input->info.start && input->next(input, &batch)) {
 		if (batch.size)
 			buffer_add(records, batch.bytes, batch.size);
 		input->info.start = first_time(&batch);
 	}
-	buffer_free(&batch);
 }
 
 static bool open_input(struct reading *reading, struct error *error)
@@ -225,7 +225,7 @@ static void play(struct reading *reading)
 {
 	struct input *input = reading->input;
 	struct sink *sink = reading->consumer->sink;
-	struct buffer batch = reading->first_batch;
+	SCOPED_BUFFER struct buffer batch = reading->first_batch;
 	struct status_line status;
 
 	reading->first_batch = (struct buffer){ 0 };
@@ -242,7 +242,6 @@ static void play(struct reading *reading)
 			status_line_show(&status, "reading: %s", size_text(input->position).text);
 	} while (sink->flush(sink) && input->next(input, &batch));
 	status_line_clear(&status);
-	buffer_free(&batch);
 	timeline_finish(reading->consumer->timeline);
 }
 

@@ -1,7 +1,6 @@
 #include "cmd/run/session.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -9,6 +8,7 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/bpf/btf_reader.h"
 #include "capture/clock.h"
 #include "cmd/messages.h"
@@ -196,11 +196,10 @@ static void watch_output(const struct session *session)
 
 static void follow(struct session *session)
 {
-	struct buffer batch = { 0 };
+	SCOPED_BUFFER struct buffer batch = { 0 };
 
 	while (capture_next(session->capture, &batch) && take_batch(session->consumer, &batch))
 		continue;
-	buffer_free(&batch);
 	capture_stop(session->capture);
 	timeline_finish(session->consumer->timeline);
 }

@@ -3,10 +3,11 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
+#include "base/text.h"
 #include "capture/points/vector_saver.h"
 #include "cmd/messages.h"
 #include "probe/usdt/usdt.h"
@@ -86,6 +87,19 @@ static bool has_match(struct user_probe *probe, const struct usdt_notes *notes)
 		}
 	}
 	return false;
+}
+
+static bool explain_missing_usdt(struct user_probe *probe, const char *where, struct error *error)
+{
+	static const char listing[] = "'spoor list sdt -x BINARY' shows those of a binary";
+	const struct spec *spec = probe->spec;
+
+	if (spec->group.text && !probe->provider_seen)
+		return SPEC_FAIL(error, spec, spec->group,
+				 suggestions_hint(&probe->near_providers) ?: listing,
+				 "no USDT provider '%s' in %s", spec->group.text, where);
+	return SPEC_FAIL(error, spec, spec->name, suggestions_hint(&probe->near_names) ?: listing,
+			 "no USDT probe '%s' in %s", spec->name.text, where);
 }
 
 static bool resolve(struct probe_finder *finder, struct user_probe *probe, struct binary *binary,
@@ -190,13 +204,10 @@ static void note_failure(struct probe_finder *finder, struct user_probe *probe, 
 
 static struct binary *open_mapped(int fd, const char *path, pid_t tid)
 {
-	char *root = tid ? foreign_root_of(tid) : NULL;
+	SCOPED_MEMORY char *root = tid ? foreign_root_of(tid) : NULL;
 	struct error ignored;
-	struct binary *binary =
-		binary_open_descriptor(fcntl(fd, F_DUPFD_CLOEXEC, 0), path, root, &ignored);
 
-	free(root);
-	return binary;
+	return binary_open_descriptor(fcntl(fd, F_DUPFD_CLOEXEC, 0), path, root, &ignored);
 }
 
 static void offer(struct probe_finder *finder, int fd, const char *path, pid_t tid)
@@ -223,12 +234,10 @@ static void offer(struct probe_finder *finder, int fd, const char *path, pid_t t
 
 void offer_file(struct probe_finder *finder, const char *path)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	if (fd < 0)
-		return;
-	offer(finder, fd, path, 0);
-	close(fd);
+	if (fd >= 0)
+		offer(finder, fd, path, 0);
 }
 
 static void file_found(struct uprobe_finder *base, const struct image *image, int fd)
@@ -285,6 +294,34 @@ static bool caller_seen(struct uprobe_finder *finder, const struct image *image,
 
 	binary_close(binary);
 	return probed;
+}
+
+static bool explain_unresolved_probe(struct user_probe *probe, const char *where,
+				     struct error *error)
+{
+	const struct spec *spec = probe->spec;
+
+	if (probe->failed) {
+		*error = probe->failure;
+		return false;
+	}
+	if (!spec->binary.text)
+		return explain_missing_usdt(probe, where, error);
+	return SPEC_FAIL(error, spec, spec->binary, "give its path",
+			 "no program or library is called '%s', in the usual folders or in %s",
+			 spec->binary.text, where);
+}
+
+/* Whether what it lacks may well be in a file that is yet to be loaded. */
+static bool probe_may_resolve_later(struct user_probe *probe)
+{
+	const char *binary = probe->spec->binary.text;
+
+	if (probe->failed)
+		return false;
+	if (binary)
+		return starts_with(binary, "lib") || strstr(binary, ".so");
+	return !probe->provider_seen || !suggestions_hint(&probe->near_names);
 }
 
 static bool ready(struct uprobe_finder *base, struct error *error)

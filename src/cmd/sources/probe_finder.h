@@ -46,10 +46,3 @@ bool probe_binary(struct probe_finder *finder, struct user_probe *probe, struct 
 
 /* Probes a file with whatever is meant for it. Failures are kept in the probes. */
 void offer_file(struct probe_finder *finder, const char *path);
-
-/* In cmd/sources/unresolved_probes.c. These return false. */
-bool explain_missing_usdt(struct user_probe *probe, const char *where, struct error *error);
-bool explain_unresolved_probe(struct user_probe *probe, const char *where, struct error *error);
-
-/* Whether what it lacks may well be in a file that is yet to be loaded. */
-bool probe_may_resolve_later(struct user_probe *probe);

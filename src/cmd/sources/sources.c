@@ -1,6 +1,7 @@
 #include "cmd/sources/sources.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "capture/bpf/faults.h"
 #include "capture/bpf/scheduling.h"
@@ -12,30 +13,11 @@
 #include "cmd/sources/point_sources.h"
 #include "cmd/sources/stack_source.h"
 
-static add_points_function *handler_of(const char *text)
-{
-	static const struct {
-		const char *prefix;
-		add_points_function *handler;
-	} prefixes[] = {
-		{ "kprobe:", add_kernel_probes }, { "kretprobe:", add_kernel_probes },
-		{ "uprobe:", add_user_probes },	  { "uretprobe:", add_user_probes },
-		{ "usdt:", add_user_probes },	  { "sdt_", add_user_probes },
-		{ "cpu-clock", add_clock },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (!strncmp(text, prefixes[i].prefix, strlen(prefixes[i].prefix)))
-			return prefixes[i].handler;
-	}
-	return add_tracepoints;
-}
-
 /* Samples have a place in the code, which the source of stacks names. */
 static bool has_samples(const struct event_options *events)
 {
 	for (size_t i = 0; i < events->point_count; i++) {
-		if (handler_of(events->points[i].text) == add_clock)
+		if (request_kind_of(events->points[i].text) == REQUEST_CLOCK)
 			return true;
 	}
 	return false;
@@ -44,6 +26,7 @@ static bool has_samples(const struct event_options *events)
 static bool add_point_sources(struct capture_setup *setup, const struct target_options *target,
 			      struct error *error)
 {
+	/* By enum request_kind. The last also takes the USDT probes. */
 	static add_points_function *const handlers[] = { add_tracepoints, add_clock,
 							 add_kernel_probes, add_user_probes };
 	struct event_options *events = &setup->events;
@@ -59,7 +42,7 @@ static bool add_point_sources(struct capture_setup *setup, const struct target_o
 	for (size_t kind = 0; kind < ARRAY_SIZE(handlers); kind++) {
 		requests.count = 0;
 		for (size_t i = 0; i < events->point_count; i++) {
-			if (handler_of(events->points[i].text) == handlers[kind])
+			if (MIN(request_kind_of(events->points[i].text), REQUEST_UPROBE) == kind)
 				ARENA_APPEND(&setup->arena, requests.all, requests.count,
 					     events->points[i]);
 		}

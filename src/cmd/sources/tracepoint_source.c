@@ -1,9 +1,10 @@
 /* -e SYSTEM:NAME, and spoor list tracepoint. */
 #include <fnmatch.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "base/scoped.h"
+#include "base/text.h"
 #include "capture/bpf/preemption.h"
 #include "capture/points/tracefs.h"
 #include "capture/points/tracepoints.h"
@@ -43,17 +44,20 @@ static bool fail_unknown(const struct tracepoint_names *names, const char *text,
 {
 	const char *event = strchr(text, ':') ?: text;
 	struct suggestions suggestions = { text };
-	char *hint = NULL;
+	SCOPED_MEMORY char *hint = NULL;
 
 	for (size_t i = 0; i < names->count; i++) {
 		suggestions_consider(&suggestions, names->all[i]);
 		if (!hint && !strcmp(strchr(names->all[i], ':') ?: "", event))
 			hint = format_string("did you mean '%s'?", names->all[i]);
 	}
-	text_fail(error, text, 0, strlen(text), hint ?: suggestions_hint(&suggestions) ?: "'spoor list tracepoint' shows them all",
-		  "no tracepoint %s '%s' in this kernel", strpbrk(text, "*?[") ? "matches" : "is named", text);
-	free(hint);
-	return false;
+
+	const char *advice = hint ?: suggestions_hint(&suggestions);
+
+	return text_fail(error, text, 0, strlen(text),
+			 advice ?: "'spoor list tracepoint' shows them all",
+			 "no tracepoint %s '%s' in this kernel",
+			 strpbrk(text, "*?[") ? "matches" : "is named", text);
 }
 
 /*
@@ -71,12 +75,11 @@ static bool gather_filters(const struct point_requests *requests, const char *na
 		named = true;
 		always |= !next->filter;
 
-		char *earlier = *filter;
+		SCOPED_MEMORY char *earlier = *filter;
 
 		*filter = always    ? NULL
 			  : earlier ? format_string("(%s) || (%s)", earlier, next->filter)
-				    : format_string("%s", next->filter);
-		free(earlier);
+				    : copy_string(next->filter);
 	}
 	return named;
 }
@@ -91,9 +94,8 @@ static u32 call_number(const char *name, const char *prefix)
 	const struct call_description *calls = abi_descriptions[ABI_NATIVE].calls;
 	u32 number = 0;
 
-	if (strncmp(name, prefix, strlen(prefix)) != 0)
+	if (!(name = after_prefix(name, prefix)))
 		return SYSCALL_SLOTS;
-	name += strlen(prefix);
 	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
 		name = strcmp(name, renamed[i][0]) ? name : renamed[i][1];
 	while (number < SYSCALL_SLOTS &&
@@ -156,30 +158,29 @@ static bool add_tracepoint(struct choice *choice, const char *name, const char *
 	return ok;
 }
 
-static size_t count_named(const struct point_requests *requests,
-			  const struct tracepoint_names *names, const char *prefix)
+/* Refuses a request that matches nothing, and decides which calls are bundled. */
+static bool count_matches(struct choice *choice, const struct tracepoint_names *names,
+			  struct error *error)
 {
-	size_t count = 0;
+	size_t counts[ARRAY_SIZE(call_ends)] = { 0 };
 
-	for (size_t i = 0; i < names->count; i++) {
-		for (size_t j = 0;
-		     j < requests->count && !strncmp(names->all[i], prefix, strlen(prefix)); j++)
-			count += !fnmatch(requests->all[j].text, names->all[i], 0);
+	for (size_t request = 0; request < choice->requests->count; request++) {
+		const char *glob = choice->requests->all[request].text;
+		bool found = false;
+
+		for (size_t i = 0; i < names->count; i++) {
+			if (fnmatch(glob, names->all[i], 0))
+				continue;
+			found = true;
+			for (size_t end = 0; end < ARRAY_SIZE(call_ends); end++)
+				counts[end] += starts_with(names->all[i], call_ends[end].prefix);
+		}
+		if (!found)
+			return fail_unknown(names, glob, error);
 	}
-	return count;
-}
-
-static bool all_match(const struct point_requests *requests, const struct tracepoint_names *names,
-		      struct error *error)
-{
-	for (size_t i = 0; i < requests->count; i++) {
-		size_t match = 0;
-
-		while (match < names->count && fnmatch(requests->all[i].text, names->all[match], 0))
-			match++;
-		if (match == names->count)
-			return fail_unknown(names, requests->all[i].text, error);
-	}
+	for (size_t end = 0; end < ARRAY_SIZE(call_ends); end++)
+		choice->bundles[end] =
+			counts[end] > (hooks_are_preemptible() ? 0 : SEPARATE_CALL_LIMIT);
 	return true;
 }
 
@@ -192,18 +193,14 @@ bool add_tracepoints(const struct point_requests *requests, struct error *error)
 		return false;
 
 	struct choice choice = { requests, tracefs, tracepoints_new(requests->engine, tracefs) };
-	bool ok = tracefs_list(tracefs, &names, error) && all_match(requests, &names, error);
+	bool ok = tracefs_list(tracefs, &names, error) && count_matches(&choice, &names, error);
 
 	add_source(requests->capture, choice.source);
-	for (size_t end = 0; end < ARRAY_SIZE(call_ends); end++)
-		choice.bundles[end] = count_named(requests, &names, call_ends[end].prefix) >
-				      (hooks_are_preemptible() ? 0 : SEPARATE_CALL_LIMIT);
 	for (size_t i = 0; ok && i < names.count; i++) {
-		char *filter = NULL;
+		SCOPED_MEMORY char *filter = NULL;
 
 		if (gather_filters(requests, names.all[i], &filter))
 			ok = add_tracepoint(&choice, names.all[i], filter, error);
-		free(filter);
 	}
 	tracepoint_names_free(&names);
 	return ok && attach_tables(&choice, error);
@@ -229,20 +226,17 @@ static void list_tracepoint(int tracefs, const char *name)
 /* A glob without a colon may match the system or the name. */
 static bool is_listed(const char *glob, const char *name)
 {
-	char *system = format_string("%s:*", glob), *event = format_string("*:%s", glob);
-	bool listed =
-		!fnmatch(glob, name, 0) || !fnmatch(system, name, 0) || !fnmatch(event, name, 0);
+	SCOPED_MEMORY char *system = format_string("%s:*", glob);
+	SCOPED_MEMORY char *event = format_string("*:%s", glob);
 
-	free(system);
-	free(event);
-	return listed;
+	return !fnmatch(glob, name, 0) || !fnmatch(system, name, 0) || !fnmatch(event, name, 0);
 }
 
 bool list_tracepoints(const struct listing *listing, struct error *error)
 {
 	struct tracepoint_names names = { 0 };
 	const char *glob = listing->glob ?: "*";
-	int tracefs = tracefs_open(error);
+	SCOPED_FD int tracefs = tracefs_open(error);
 	bool ok = tracefs >= 0 && tracefs_list(tracefs, &names, error), found = false;
 
 	for (size_t i = 0; i < names.count; i++) {
@@ -253,7 +247,5 @@ bool list_tracepoints(const struct listing *listing, struct error *error)
 	}
 	ok = ok && (found || fail_unknown(&names, glob, error));
 	tracepoint_names_free(&names);
-	if (tracefs >= 0)
-		close(tracefs);
 	return ok;
 }

@@ -1,8 +1,9 @@
 /* Resolves as many of the user probes as can be before the target runs. */
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
+#include "base/scoped.h"
+#include "base/text.h"
 #include "capture/bpf/features.h"
 #include "capture/images/target_threads.h"
 #include "capture/points/vector_saver.h"
@@ -41,8 +42,7 @@ static struct binary *open_named(const char *name, const struct library_search *
 					? binary_open(name, search->root, error)
 					: NULL;
 
-	*path = binary ? format_string("%s", name)
-		       : library_find(name, is_path ? NULL : search, error);
+	*path = binary ? copy_string(name) : library_find(name, is_path ? NULL : search, error);
 
 	if (*path && !binary)
 		binary = binary_open(*path, is_path ? NULL : search->root, error);
@@ -57,19 +57,15 @@ static bool names_binary(const struct user_probe *probe, const char *name)
 /* As /proc would show it, although it is not there. The caller frees it. */
 static char *path_of_deleted(const char *name)
 {
-	char *folder = format_string("%.*s/", (int)(strrchr(name, '/') - name), name);
-	char *real = realpath(folder, NULL), *here = realpath(".", NULL), *path;
+	SCOPED_MEMORY char *folder = format_string("%.*s/", (int)(strrchr(name, '/') - name), name);
+	SCOPED_MEMORY char *real = realpath(folder, NULL);
+	SCOPED_MEMORY char *here = realpath(".", NULL);
 
 	if (real)
-		path = format_string("%s/%s", strcmp(real, "/") ? real : "", basename(name));
-	else if (*name == '/' || !here)
-		path = format_string("%s", name);
-	else
-		path = format_string("%s/%s", here, name + (strncmp(name, "./", 2) ? 0 : 2));
-	free(folder);
-	free(real);
-	free(here);
-	return path;
+		return format_string("%s/%s", strcmp(real, "/") ? real : "", basename(name));
+	if (*name == '/' || !here)
+		return copy_string(name);
+	return format_string("%s/%s", here, after_prefix(name, "./") ?: name);
 }
 
 /*
@@ -82,7 +78,7 @@ static bool probe_named_binary(struct probe_finder *finder, struct user_probe *f
 {
 	const char *name = first->spec->binary.text;
 	bool is_path = strchr(name, '/');
-	char *path = NULL;
+	SCOPED_MEMORY char *path = NULL;
 	struct binary *binary = open_named(name, search, &path, error);
 	bool is_deleted = !path && is_path;
 	bool ok = binary || (!path && (!is_path || has_running_targets));
@@ -91,32 +87,29 @@ static bool probe_named_binary(struct probe_finder *finder, struct user_probe *f
 		path = path_of_deleted(name);
 	} else if (binary && is_process_program(name)) {
 		free(path);
-		path = format_string("%s", binary_path(binary));
+		path = copy_string(binary_path(binary));
 	}
 	for (struct user_probe *probe = first; ok && probe < finder->probes + finder->probe_count;
 	     probe++) {
 		if (!names_binary(probe, name))
 			continue;
 		probe->tried = true;
-		probe->path = is_path ? format_string("%s", path) : NULL;
+		probe->path = is_path ? copy_string(path) : NULL;
 		probe->failed = is_deleted;
 		if (is_deleted)
 			probe->failure = *error;
 		ok = !binary || probe_binary(finder, probe, binary, error);
 	}
 	binary_close(binary);
-	free(path);
 	return ok;
 }
 
 static pid_t first_in_container(const pid_t *tids, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		char *root = foreign_root_of(tids[i]);
-		bool is_contained = root;
+		SCOPED_MEMORY char *root = foreign_root_of(tids[i]);
 
-		free(root);
-		if (is_contained)
+		if (root)
 			return tids[i];
 	}
 	return 0;
@@ -141,7 +134,7 @@ static bool probe_named_binaries(struct probe_finder *finder, const struct point
 				 const char *program, struct error *error)
 {
 	pid_t pid = representative(requests->target, requests->capture->cgroup);
-	char *root = pid ? foreign_root_of(pid) : NULL;
+	SCOPED_MEMORY char *root = pid ? foreign_root_of(pid) : NULL;
 	struct library_search search = { root, pid, program };
 	bool has_running_targets =
 		requests->target->pid_count || requests->capture->scope != SCOPE_THREADS;
@@ -152,7 +145,6 @@ static bool probe_named_binaries(struct probe_finder *finder, const struct point
 		if (probe->spec->binary.text && !probe->tried)
 			ok = probe_named_binary(finder, probe, &search, has_running_targets, error);
 	}
-	free(root);
 	return ok;
 }
 
@@ -163,40 +155,24 @@ static void offer_files(struct probe_finder *finder, struct path_list files)
 	path_list_free(&files);
 }
 
-static bool has_only_paths(const struct probe_finder *finder)
-{
-	for (size_t i = 0; i < finder->probe_count; i++) {
-		if (!finder->probes[i].path)
-			return false;
-	}
-	return true;
-}
-
-static bool searches_everywhere(const struct probe_finder *finder)
-{
-	for (size_t i = 0; i < finder->probe_count; i++) {
-		if (!finder->probes[i].spec->binary.text)
-			return true;
-	}
-	return false;
-}
-
 static bool probe_known_files(struct probe_finder *finder, const struct point_requests *requests,
 			      struct error *error)
 {
-	char **argv = requests->target->command.argv, *program = NULL;
+	char **argv = requests->target->command.argv;
+	SCOPED_MEMORY char *program = argv ? command_find(argv[0], error) : NULL;
+	bool has_only_paths = true, searches_everywhere = false;
 
-	if (argv && !(program = command_find(argv[0], error)))
+	if ((argv && !program) || !probe_named_binaries(finder, requests, program, error))
 		return false;
-
-	bool ok = probe_named_binaries(finder, requests, program, error);
-
-	if (ok && program && (finder->watches_loaders || !has_only_paths(finder)))
+	for (size_t i = 0; i < finder->probe_count; i++) {
+		has_only_paths &= finder->probes[i].path != NULL;
+		searches_everywhere |= !finder->probes[i].spec->binary.text;
+	}
+	if (program && (finder->watches_loaders || !has_only_paths))
 		offer_files(finder, program_files(program));
-	if (ok && requests->capture->scope == SCOPE_ALL && searches_everywhere(finder))
+	if (requests->capture->scope == SCOPE_ALL && searches_everywhere)
 		offer_files(finder, well_known_files());
-	free(program);
-	return ok;
+	return true;
 }
 
 bool add_user_probes(const struct point_requests *requests, struct error *error)
