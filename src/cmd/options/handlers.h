@@ -31,8 +31,8 @@ struct handler {
 };
 
 /* In values.c: these store the value in the member. */
-take_function take_nothing, take_constant, take_text, take_word, take_number, take_size, take_time,
-	take_choice;
+take_function store_nothing, store_constant, store_text, store_word, store_number, store_size,
+	store_time, store_choice;
 
 /* In event_names.c. */
 take_function take_events, take_filter;

@@ -9,15 +9,15 @@
 #define MEMBER(name) .offset = offsetof(struct run_plan, name), sizeof(((struct run_plan *)0)->name)
 
 /* clang-format off */
-#define SET(name, value) { take_constant, MEMBER(name), value }
+#define SET(name, value) { store_constant, MEMBER(name), value }
 #define FLAG(name) SET(name, true)
-#define TEXT(name) { take_text, MEMBER(name) }
-#define WORDS(name, count) { take_word, MEMBER(name), offsetof(struct run_plan, count) }
-#define RANGE(name, low, high) { take_number, MEMBER(name), .least = (low), high }
+#define TEXT(name) { store_text, MEMBER(name) }
+#define WORDS(name, count) { store_word, MEMBER(name), offsetof(struct run_plan, count) }
+#define RANGE(name, low, high) { store_number, MEMBER(name), .least = (low), high }
 #define NUMBER(name, low) RANGE(name, low, INT_MAX / 2)
-#define SIZE(name, low, high) { take_size, MEMBER(name), .least = (low), high }
-#define TIME(name, unit) { take_time, MEMBER(name), unit }
-#define CHOICE(name, words) { take_choice, MEMBER(name), .choices = (words) }
+#define SIZE(name, low, high) { store_size, MEMBER(name), .least = (low), high }
+#define TIME(name, unit) { store_time, MEMBER(name), unit }
+#define CHOICE(name, words) { store_choice, MEMBER(name), .choices = (words) }
 
 #define CALL(function) { function }
 #define CALL_ON(function, name) { function, MEMBER(name) }
@@ -55,14 +55,14 @@ const struct option_row option_rows[] = {
 	{ READERS, "-i|--input", "FILE", TEXT(reading.input),
 	  "the recording (trace.data); - for standard input" },
 	/* perf's, for the files of other users, which spoor reads anyway. */
-	{ SCRIPTS, "-f|--force", NULL, CALL(take_nothing) },
+	{ SCRIPTS, "-f|--force", NULL, CALL(store_nothing) },
 
 	{ LIVE, .help = "Targets" },
 	{ TRACE, "-f", NULL, CALL(take_follow),
 	  "follow threads and children; -ff: a file for each, with -o",
 	  IMPLIED("together", "separately") },
 	{ TRACE, "-F", NULL, FLAG(target.with_children) },
-	{ RECORD | REPORT, "-f", NULL, CALL(take_nothing) },
+	{ RECORD | REPORT, "-f", NULL, CALL(store_nothing) },
 	{ LIVE, "--follow-forks", NULL, FLAG(target.with_children) },
 	{ TRACE, "-p|--attach|--pid", "PID", CALL(take_pids),
 	  "attach to a process and its threads; may be repeated" },

@@ -73,23 +73,23 @@ static bool store(const struct given_option *option, u64 number)
 	return true;
 }
 
-bool take_nothing(const struct given_option *option)
+bool store_nothing(const struct given_option *option)
 {
 	return true;
 }
 
-bool take_constant(const struct given_option *option)
+bool store_constant(const struct given_option *option)
 {
 	return store(option, option->handler->constant);
 }
 
-bool take_text(const struct given_option *option)
+bool store_text(const struct given_option *option)
 {
 	*(const char **)member_of(option) = option->value;
 	return true;
 }
 
-bool take_word(const struct given_option *option)
+bool store_word(const struct given_option *option)
 {
 	const char ***words = member_of(option);
 	size_t *count = (size_t *)((char *)option->plan + option->handler->constant);
@@ -98,7 +98,7 @@ bool take_word(const struct given_option *option)
 	return true;
 }
 
-bool take_number(const struct given_option *option)
+bool store_number(const struct given_option *option)
 {
 	const struct handler *handler = option->handler;
 	u64 number;
@@ -107,7 +107,7 @@ bool take_number(const struct given_option *option)
 	       store(option, number);
 }
 
-bool take_size(const struct given_option *option)
+bool store_size(const struct given_option *option)
 {
 	const struct handler *handler = option->handler;
 	u64 size;
@@ -116,7 +116,7 @@ bool take_size(const struct given_option *option)
 	       store(option, size);
 }
 
-bool take_time(const struct given_option *option)
+bool store_time(const struct given_option *option)
 {
 	uint64_t duration;
 
@@ -126,7 +126,7 @@ bool take_time(const struct given_option *option)
 		    option->value, option->name);
 }
 
-bool take_choice(const struct given_option *option)
+bool store_choice(const struct given_option *option)
 {
 	int choice = read_choice(option, option->value, option->handler->choices);
 
