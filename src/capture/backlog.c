@@ -9,11 +9,12 @@
 
 #include "base/free_memory.h"
 #include "base/memory.h"
+#include "base/process_origin.h"
 #include "base/time_units.h"
-#include "capture/inheriting_mutex.h"
+#include "capture/process/own_tasks.h"
 #include "capture/spill.h"
 
-#define PATIENCE (100 * NS_PER_MS)
+#define LONGEST_WAIT (100 * NS_PER_MS)
 #define COMPRESSION_LEVEL (-1)
 
 /* The plain batches may take this part of it, and so may the compressed ones. */
@@ -65,7 +66,7 @@ struct backlog {
 	 */
 	size_t debt;
 
-	int fault;
+	int read_errno;
 	bool closed;
 	bool abandoned;
 };
@@ -348,11 +349,9 @@ static bool is_empty(const struct backlog *backlog)
 /* With the lock. Returns false at the end. */
 static bool await_batch(struct backlog *backlog)
 {
-	struct timespec deadline;
+	uint64_t end = read_nanoseconds(CLOCK_MONOTONIC) + LONGEST_WAIT;
+	struct timespec deadline = { (time_t)(end / NS_PER_SECOND), (long)(end % NS_PER_SECOND) };
 
-	clock_gettime(CLOCK_MONOTONIC, &deadline);
-	deadline.tv_sec += (time_t)((deadline.tv_nsec + PATIENCE) / NS_PER_SECOND);
-	deadline.tv_nsec = (long)((deadline.tv_nsec + PATIENCE) % NS_PER_SECOND);
 	while (is_empty(backlog) && !backlog->closed && !backlog->abandoned) {
 		if (pthread_cond_clockwait(&backlog->changed, &backlog->lock, CLOCK_MONOTONIC,
 					   &deadline))
@@ -384,14 +383,14 @@ bool backlog_take(struct backlog *backlog, struct buffer *batch)
 	if (!entry)
 		return goes_on;
 
-	int fault = entry->plain_size ? unpack(backlog, entry, batch) : 0;
+	int code = entry->plain_size ? unpack(backlog, entry, batch) : 0;
 
 	free_entry(backlog, entry);
-	if (fault) {
-		__atomic_store_n(&backlog->fault, fault, __ATOMIC_RELAXED);
+	if (code) {
+		__atomic_store_n(&backlog->read_errno, code, __ATOMIC_RELAXED);
 		backlog_abandon(backlog);
 	}
-	return !fault;
+	return !code;
 }
 
 static uint64_t read_locked(struct backlog *backlog, const uint64_t *count)
@@ -416,10 +415,10 @@ uint64_t backlog_taken(struct backlog *backlog)
 
 bool backlog_check(struct backlog *backlog, struct error *error)
 {
-	int fault = __atomic_load_n(&backlog->fault, __ATOMIC_RELAXED);
+	int code = __atomic_load_n(&backlog->read_errno, __ATOMIC_RELAXED);
 
-	return !fault ||
+	return !code ||
 	       FAIL(error,
 		    "could not read back the backlog in %s: %s, so the trace ends early; set TMPDIR to another folder",
-		    spill_folder(), strerror(fault));
+		    spill_folder(), strerror(code));
 }

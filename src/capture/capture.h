@@ -13,7 +13,7 @@
 #include "capture/source.h"
 #include "event/warnings.h"
 
-enum backend {
+enum backend_kind {
 	BACKEND_ANY,
 	BACKEND_BPF,
 	BACKEND_PTRACE
@@ -25,7 +25,7 @@ enum when_full {
 };
 
 struct capture_options {
-	enum backend backend;
+	enum backend_kind backend;
 	const struct fetch_program *program;
 	struct btf_reader *btf;	 /* for BPF; capture_open() frees it */
 	struct source **sources; /* they outlive the capture */
@@ -57,11 +57,11 @@ struct capture *capture_open(const struct capture_options *options, struct obsta
 			     struct error *error);
 void capture_close(struct capture *capture);
 
-/* Targets are added before the start. A command is traced from its execve on. */
+/* Targets are added before the arming. A command is traced from its execve on. */
 bool capture_add_process(struct capture *capture, pid_t pid, struct error *error);
 bool capture_add_command(struct capture *capture, struct command *command, struct error *error);
 
-/* Starts the sources, once all targets are added. */
+/* Traces the targets, and starts the sources. */
 bool capture_arm(struct capture *capture, struct error *error);
 
 /* It ends by itself when the targets are gone; in a wide scope, when the command is. */

@@ -6,27 +6,25 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/process_origin.h"
 #include "base/time_units.h"
+#include "capture/process/proc.h"
 
 static s64 namespace_offset;
 
 s64 clock_offset_of(pid_t tid)
 {
-	char path[64], line[128], *rest;
-	s64 offset = 0;
+	char path[64], text[128], *rest;
 
-	snprintf(path, sizeof(path), "/proc/%d/timens_offsets", tid);
-
-	FILE *file = fopen(tid ? path : "/proc/self/timens_offsets", "re");
-
-	if (!file)
+	snprintf(path, sizeof(path), tid ? "/proc/%d/timens_offsets" : "/proc/self/timens_offsets",
+		 tid);
+	read_small_file(path, text, sizeof(text));
+	if (strncmp(text, "monotonic", strlen("monotonic")) != 0)
 		return 0;
-	if (fgets(line, sizeof(line), file) && !strncmp(line, "monotonic", strlen("monotonic"))) {
-		offset = strtoll(line + strlen("monotonic"), &rest, 10) * (s64)NS_PER_SECOND;
-		offset += strtoll(rest, NULL, 10);
-	}
-	fclose(file);
-	return offset;
+
+	s64 seconds = strtoll(text + strlen("monotonic"), &rest, 10);
+
+	return seconds * (s64)NS_PER_SECOND + strtoll(rest, NULL, 10);
 }
 
 static void read_namespace_offset(void)
@@ -34,25 +32,17 @@ static void read_namespace_offset(void)
 	namespace_offset = clock_offset_of(0);
 }
 
-static u64 read_clock(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
-
 u64 clock_now(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, read_namespace_offset);
-	return read_clock(CLOCK_MONOTONIC) - namespace_offset;
+	return read_nanoseconds(CLOCK_MONOTONIC) - namespace_offset;
 }
 
 s64 clock_realtime_offset(void)
 {
 	u64 now = clock_now();
 
-	return (s64)(read_clock(CLOCK_REALTIME) - now);
+	return (s64)(read_nanoseconds(CLOCK_REALTIME) - now);
 }

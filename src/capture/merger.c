@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/heap.h"
 #include "base/memory.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
+#include "capture/records.h"
 
 /* For all rings together. It is time, not turns, as a hypervisor may run others on each pause. */
 #define SPIN_TIME (100 * NS_PER_US)
@@ -24,11 +26,7 @@ struct lane {
 struct merger {
 	struct lane *lanes;
 	size_t lane_count;
-	struct feeder **feeders;
-	size_t feeder_count;
-	struct feed **heap; /* of those with records to take, the oldest first */
-	size_t heap_size;
-	size_t heap_capacity;
+	struct heap heap; /* of the feeds with records to take, by their time */
 	u64 watermark;
 	bool feeds_have_lost;
 };
@@ -38,13 +36,9 @@ struct merger *merger_new(const struct ring_view *rings, size_t ring_count)
 	struct merger *merger = allocate(1, sizeof(*merger));
 
 	merger->lanes = allocate(ring_count, sizeof(*merger->lanes));
-	for (const struct ring_view *view = rings; view < rings + ring_count; view++) {
-		if (view->feeder)
-			APPEND(merger->feeders, merger->feeder_count, view->feeder);
-		else
-			merger->lanes[merger->lane_count++] =
-				(struct lane){ .ring = view->ring, view->size - 1 };
-	}
+	merger->lane_count = ring_count;
+	for (size_t i = 0; i < ring_count; i++)
+		merger->lanes[i] = (struct lane){ .ring = rings[i].ring, rings[i].size - 1 };
 	return merger;
 }
 
@@ -53,8 +47,7 @@ void merger_free(struct merger *merger)
 	if (!merger)
 		return;
 	free(merger->lanes);
-	free(merger->feeders);
-	free(merger->heap);
+	free(merger->heap.entries);
 	free(merger);
 }
 
@@ -68,24 +61,7 @@ static u64 head_of(const struct lane *lane)
 	return __atomic_load_n(&lane->ring->head, __ATOMIC_ACQUIRE);
 }
 
-static void sift_down(struct merger *merger, size_t index)
-{
-	struct feed **heap = merger->heap;
-
-	for (size_t child; (child = 2 * index + 1) < merger->heap_size; index = child) {
-		if (child + 1 < merger->heap_size && heap[child + 1]->time < heap[child]->time)
-			child++;
-		if (heap[index]->time <= heap[child]->time)
-			break;
-
-		struct feed *moved = heap[index];
-
-		heap[index] = heap[child];
-		heap[child] = moved;
-	}
-}
-
-static bool has_ripe_record(const struct merger *merger, struct lane *lane)
+static bool has_due_record(const struct merger *merger, struct lane *lane)
 {
 	if (lane->tail == lane->head)
 		return false;
@@ -99,11 +75,6 @@ static void rearm_doorbell(const struct lane *lane)
 		__atomic_store_n(&lane->ring->rang, false, __ATOMIC_RELAXED);
 }
 
-static void relax_cpu(void)
-{
-	__asm__ volatile(PAUSE_INSTRUCTION);
-}
-
 /* Once a ring has been idle or has moved, whatever was being written to it before is there. */
 static bool await_writer(const struct lane *lane, u64 head, u64 *deadline)
 {
@@ -113,7 +84,7 @@ static bool await_writer(const struct lane *lane, u64 head, u64 *deadline)
 		*deadline = *deadline ?: time + SPIN_TIME;
 		if (time > *deadline)
 			return false;
-		relax_cpu();
+		__asm__ volatile(PAUSE_INSTRUCTION);
 	}
 	return true;
 }
@@ -138,12 +109,7 @@ static void advance_lane(struct lane *lane, u64 now, u64 *deadline)
 
 void merger_add_feed(struct merger *merger, struct feed *feed)
 {
-	if (merger->heap_size == merger->heap_capacity) {
-		merger->heap_capacity = 2 * merger->heap_capacity + merger->lane_count + 1;
-		merger->heap =
-			reallocate(merger->heap, merger->heap_capacity, sizeof(struct feed *));
-	}
-	merger->heap[merger->heap_size++] = feed;
+	heap_push(&merger->heap, (struct heap_entry){ feed->time, merger->heap.count, feed });
 }
 
 bool merger_advance(struct merger *merger, u64 now)
@@ -154,27 +120,28 @@ bool merger_advance(struct merger *merger, u64 now)
 		advance_lane(lane, now, &deadline);
 		complete = MIN(complete, lane->complete);
 	}
-	merger->heap_size = 0;
+	merger->heap.count = 0;
 	if (!complete)
 		return false;
 	merger->watermark = complete - MERGER_MARGIN;
 	for (struct lane *lane = merger->lanes; lane < merger->lanes + merger->lane_count; lane++) {
 		lane->head = head_of(lane);
-		if (has_ripe_record(merger, lane))
+		if (has_due_record(merger, lane))
 			merger_add_feed(merger, &lane->feed);
 		else if (complete == now) /* its records are too young, and soon will not be */
 			rearm_doorbell(lane);
 	}
-	for (size_t i = 0; i < merger->feeder_count; i++)
-		merger->feeders[i]->offer(merger->feeders[i], merger);
-	for (size_t i = merger->heap_size / 2; i-- > 0;)
-		sift_down(merger, i);
 	return complete == now;
+}
+
+static struct feed *oldest_feed(const struct merger *merger)
+{
+	return merger->heap.entries->value;
 }
 
 static struct lane *oldest_lane(const struct merger *merger)
 {
-	return container_of(merger->heap[0], struct lane, feed);
+	return container_of(oldest_feed(merger), struct lane, feed);
 }
 
 static void consume(struct merger *merger, u64 size)
@@ -182,22 +149,21 @@ static void consume(struct merger *merger, u64 size)
 	struct lane *lane = oldest_lane(merger);
 
 	lane->tail += size;
-	if (!has_ripe_record(merger, lane)) {
-		merger->heap[0] = merger->heap[--merger->heap_size];
+	if (has_due_record(merger, lane)) {
+		heap_change_top(&merger->heap, lane->feed.time);
+	} else {
+		heap_pop(&merger->heap);
 		rearm_doorbell(lane);
 	}
 	__atomic_store_n(&lane->ring->tail, lane->tail, __ATOMIC_RELEASE);
-	sift_down(merger, 0);
 }
 
 /* How far the oldest lane may go before another's turn. */
 static u64 turn_end(const struct merger *merger)
 {
-	u64 end = merger->watermark;
+	u64 second = heap_second_key(&merger->heap);
 
-	for (size_t i = 1; i <= 2 && i < merger->heap_size; i++)
-		end = merger->heap[i]->time < end ? merger->heap[i]->time : end;
-	return end;
+	return MIN(second, merger->watermark);
 }
 
 static bool is_cold(const struct record *record)
@@ -207,24 +173,21 @@ static bool is_cold(const struct record *record)
 
 static void take_from_feed(struct merger *merger, struct buffer *batch, size_t size)
 {
-	struct feed *feed = merger->heap[0];
-	size_t next = batch->size;
+	struct feed *feed = oldest_feed(merger);
+	size_t start = batch->size;
 
-	if (!feed->take(feed, turn_end(merger), batch, size))
-		merger->heap[0] = merger->heap[--merger->heap_size];
-	sift_down(merger, 0);
-	while (next < batch->size && !merger->feeds_have_lost) {
-		const struct record *record = (const struct record *)(batch->bytes + next);
-
-		merger->feeds_have_lost = record->kind == RECORD_LOSS;
-		next += record->size;
-	}
+	if (feed->take(feed, turn_end(merger), batch, size))
+		heap_change_top(&merger->heap, feed->time);
+	else
+		heap_pop(&merger->heap);
+	FOR_EACH_RECORD (record, batch, start)
+		merger->feeds_have_lost |= record->kind == RECORD_LOSS;
 }
 
 const struct entry_record *merger_take(struct merger *merger, struct buffer *batch, size_t size)
 {
-	while (merger->heap_size && batch->size < size) {
-		if (merger->heap[0]->take) {
+	while (merger->heap.count && batch->size < size) {
+		if (oldest_feed(merger)->take) {
 			take_from_feed(merger, batch, size);
 			continue;
 		}
@@ -237,10 +200,7 @@ const struct entry_record *merger_take(struct merger *merger, struct buffer *bat
 
 		if (is_cold((const struct record *)first))
 			return (const struct entry_record *)first;
-		if (room > lane->head - lane->tail)
-			room = lane->head - lane->tail;
-		if (room > size - batch->size)
-			room = size - batch->size;
+		room = MIN(MIN(room, lane->head - lane->tail), size - batch->size);
 		for (const struct record *record = (const void *)first;
 		     run < room && record->time <= until && !is_cold(record);
 		     record = (const void *)(first + run)) {
@@ -267,7 +227,7 @@ u64 merger_watermark(const struct merger *merger)
 
 bool merger_has_more(const struct merger *merger)
 {
-	return merger->heap_size;
+	return merger->heap.count;
 }
 
 static bool is_written_by(const struct record *record, u32 tid)
@@ -283,8 +243,7 @@ const struct record *merger_look_ahead(const struct merger *merger, const struct
 {
 	const struct record *best = NULL;
 
-	/* The oldest lane goes first: it usually has the answer, which cuts the other searches
-	 * short. */
+	/* The oldest lane usually has the answer, which cuts the other searches short. */
 	for (size_t i = 0; i < merger->lane_count; i++) {
 		size_t index = (oldest_lane(merger) - merger->lanes + i) % merger->lane_count;
 		const struct lane *lane = &merger->lanes[index];

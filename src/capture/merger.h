@@ -26,15 +26,9 @@ struct feed {
 	bool (*take)(struct feed *feed, u64 until, struct buffer *batch, size_t size);
 };
 
-struct feeder {
-	/* As the stream advances, calls merger_add_feed() for those that have records to take. */
-	void (*offer)(struct feeder *feeder, struct merger *merger);
-};
-
 struct ring_view {
 	struct ring *ring;
 	u32 size;
-	struct feeder *feeder; /* in place of a ring */
 };
 
 struct merger *merger_new(const struct ring_view *rings, size_t ring_count);
@@ -53,9 +47,10 @@ bool merger_advance(struct merger *merger, u64 now);
 const struct entry_record *merger_take(struct merger *merger, struct buffer *batch, size_t size);
 void merger_skip(struct merger *merger);
 
+/* After an advance, for a feed that has records up to the watermark. */
 void merger_add_feed(struct merger *merger, struct feed *feed);
 
-/* No later record will be older than this. */
+/* No later record will be older than this. It is 0 until the stream has first advanced. */
 u64 merger_watermark(const struct merger *merger);
 
 bool merger_has_more(const struct merger *merger);

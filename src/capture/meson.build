@@ -2,13 +2,18 @@ sources += files(
   'backlog.c',
   'capture.c',
   'clock.c',
+  'drainer.c',
   'interrupts.c',
-  'loss_causes.c',
   'merger.c',
   'network_names.c',
   'progress.c',
   'spill.c',
+  'stream.c',
+  'stream_warnings.c',
+  'targets.c',
 )
+
+sources += files('../arch' / host_machine.cpu_family().replace('aarch64', 'arm64') / 'tracee.c')
 
 subdir('images')
 subdir('bpf')

@@ -78,7 +78,7 @@ static void take_message(struct network_names *names, int socket, const struct n
 	}
 }
 
-static void take_news(struct source *source, u64 now, struct buffer *batch)
+static void take_changes(struct source *source, u64 now, struct buffer *batch)
 {
 	struct network_names *names = container_of(source, struct network_names, source);
 
@@ -95,8 +95,7 @@ static void take_news(struct source *source, u64 now, struct buffer *batch)
 }
 
 /* Without netlink, numbers stay numbers. */
-static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
-		  struct buffer *batch, struct error *error)
+static void start(struct source *source, const struct targets *targets, struct buffer *batch)
 {
 	struct network_names *names = container_of(source, struct network_names, source);
 	struct {
@@ -111,8 +110,7 @@ static bool start(struct source *source, struct kernel *kernel, const struct tar
 
 	names->sockets[LINKS].fd = subscribe(NETLINK_ROUTE, RTNLGRP_LINK, &links.header);
 	names->sockets[FAMILIES].fd = subscribe(NETLINK_GENERIC, GENL_ID_CTRL, &families.header);
-	take_news(source, 0, batch);
-	return true;
+	take_changes(source, 0, batch);
 }
 
 static void free_names(struct source *source)
@@ -127,11 +125,14 @@ static void free_names(struct source *source)
 	free(names);
 }
 
+static const struct reader_steps reader_steps = { .start = start };
+static const struct drainer_steps drainer_steps = { .poll = take_changes };
+
 struct source *network_names_new(void)
 {
 	struct network_names *names = allocate(1, sizeof(*names));
 
-	names->source = (struct source){ .start = start, .poll = take_news, .free = free_names };
+	names->source = (struct source){ .reader = &reader_steps, &drainer_steps, free_names };
 	for (int i = 0; i < SOCKET_COUNT; i++)
 		names->sockets[i] = (struct pollfd){ -1, POLLIN };
 	return &names->source;

@@ -1,6 +1,4 @@
-/*
- * Defines the names of network interfaces and generic netlink families, and again as they change.
- */
+/* Defines the names of network interfaces and generic netlink families, as they change. */
 #pragma once
 
 #include "capture/source.h"

@@ -1,10 +1,10 @@
 #include "capture/progress.h"
 
 #include <pthread.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "abi/pacing.h"
+#include "base/process_origin.h"
 #include "base/time_units.h"
 #include "capture/process/proc.h"
 
@@ -16,11 +16,9 @@
 
 bool thread_is_queued(pid_t tid)
 {
-	char text[128];
-	const char *name_end =
-		proc_read(tid, "stat", text, sizeof(text)) ? strrchr(text, ')') : NULL;
+	struct proc_status status;
 
-	return name_end && (!strncmp(name_end, ") R", 3) || !strncmp(name_end, ") D", 3));
+	return proc_status(tid, &status) && (status.runnable || status.uninterruptible);
 }
 
 void progress_init(struct progress *progress)
@@ -33,11 +31,7 @@ bool progress_has_stalled(struct progress *progress, u64 work_done, u64 now)
 {
 	/* First, so that a thread which runs and sleeps again meanwhile is seen to have run. */
 	bool is_asleep = now - progress->ran > LONGEST_SLEEP && !thread_is_queued(progress->tid);
-	struct timespec used = { 0 };
-
-	clock_gettime(progress->cpu_clock, &used);
-
-	u64 cpu_time = used.tv_sec * NS_PER_SECOND + used.tv_nsec;
+	u64 cpu_time = read_nanoseconds(progress->cpu_clock);
 
 	if (work_done != progress->work_done || !progress->worked) {
 		progress->work_done = work_done;

@@ -11,7 +11,7 @@
 #include "base/descriptors.h"
 #include "base/disk_reserve.h"
 #include "base/memory.h"
-#include "capture/inheriting_mutex.h"
+#include "capture/process/own_tasks.h"
 
 #define SIZE_LIMIT (1ULL << 30)
 #define SHARE_OF_FREE_SPACE 8
@@ -27,7 +27,7 @@ struct spill {
 	int gauge; /* an empty file, by which the file system is measured */
 	struct disk_reserve reserve;
 	uint64_t limit; /* as of the last write */
-	int fault;
+	int write_errno;
 
 	pthread_mutex_t lock; /* for the rest, and the files' counts */
 	struct spill_file *newest;
@@ -157,15 +157,15 @@ static void undo_place(struct spill *spill, struct spill_place place, size_t siz
 
 struct spill_place spill_write(struct spill *spill, const void *bytes, size_t size)
 {
-	spill->fault = obstacle_to(spill, size);
-	if (spill->fault)
+	spill->write_errno = obstacle_to(spill, size);
+	if (spill->write_errno)
 		return (struct spill_place){ 0 };
 
 	struct spill_place place = take_place(spill, size);
 
 	if (place.file && transfer(place, (void *)bytes, size, true))
 		return place;
-	spill->fault = errno;
+	spill->write_errno = errno;
 	if (place.file)
 		undo_place(spill, place, size);
 	return (struct spill_place){ 0 };
@@ -202,9 +202,9 @@ bool spill_is_in_the_way(struct spill *spill)
 
 void spill_explain(const struct spill *spill, struct error *error)
 {
-	if (spill->fault != ERROR_DISK_RESERVE)
+	if (spill->write_errno != ERROR_DISK_RESERVE)
 		error_set(error, "cannot write to %s: %s; set TMPDIR to a folder with room",
-			  spill_folder(), strerror(spill->fault));
+			  spill_folder(), strerror(spill->write_errno));
 	else if (spill->limit == SIZE_LIMIT)
 		error_set(error, "it has reached its limit of 1 GB; trace less with -e");
 	else

@@ -39,7 +39,7 @@ static u64 just_after(u64 number)
 	return number * TICK + TICK / 2;
 }
 
-static void take_ripe(struct merger *merger)
+static void take_due(struct merger *merger)
 {
 	struct buffer batch = { 0 };
 
@@ -60,7 +60,7 @@ static void take_ripe(struct merger *merger)
 static void take_up_to(struct merger *merger, u64 last)
 {
 	CHECK(merger_advance(merger, just_after(last)));
-	take_ripe(merger);
+	take_due(merger);
 	CHECK(taken == last);
 }
 
@@ -74,7 +74,7 @@ static void check_progress_past_held_rings(struct merger *merger, bool same_ring
 		write_one(held);
 		held->busy = true;
 		CHECK(!merger_advance(merger, just_after(written)));
-		take_ripe(merger);
+		take_due(merger);
 		CHECK(taken == before);
 		held->busy = false;
 	}
@@ -107,7 +107,7 @@ int main(void)
 	for (int round = 0; round < 3; round++) {
 		write_one(rings[round].ring);
 		CHECK(!merger_advance(merger, just_after(written)));
-		take_ripe(merger);
+		take_due(merger);
 		CHECK(taken == before);
 	}
 	rings[3].ring->busy = false;

@@ -1,14 +1,13 @@
 #include "capture/bpf/attach.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "arch/tracee.h"
 #include "base/memory.h"
 #include "capture/process/fetch.h"
 #include "capture/process/proc.h"
-#include "capture/process/registers.h"
 #include "capture/process/thread_walk.h"
 
 /* A thread in execve has given up its id while its old memory is freed, which can take seconds. */
@@ -17,22 +16,22 @@
 struct attachment {
 	struct thread_walk walk;
 	struct kernel *kernel;
-	const struct fetch_program *program;
 	struct buffer scratch;
 	struct buffer calls; /* they follow all threads, whose number decides how lines look */
 	char call_before[256];
 };
 
-bool mark_thread(struct kernel *kernel, pid_t tid, u8 flags)
+/* Returns false if the thread is marked already. */
+static bool mark_thread(struct kernel *kernel, pid_t tid, u8 flags)
 {
 	s64 count = flags & THREAD_TRACED;
 	u8 unmarked = 0;
 
-	__atomic_add_fetch(&kernel->counters->live_threads, count, __ATOMIC_SEQ_CST);
+	__atomic_add_fetch(&kernel->backend.counters->live_threads, count, __ATOMIC_SEQ_CST);
 	if (__atomic_compare_exchange_n(&kernel->threads[thread_index(tid)], &unmarked, flags,
 					false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 		return true;
-	__atomic_sub_fetch(&kernel->counters->live_threads, count, __ATOMIC_SEQ_CST);
+	__atomic_sub_fetch(&kernel->backend.counters->live_threads, count, __ATOMIC_SEQ_CST);
 	return false;
 }
 
@@ -41,33 +40,41 @@ static bool unmark_thread(struct kernel *kernel, pid_t tid)
 {
 	u8 flags = __atomic_exchange_n(&kernel->threads[thread_index(tid)], 0, __ATOMIC_SEQ_CST);
 
-	__atomic_sub_fetch(&kernel->counters->live_threads, flags & THREAD_TRACED,
+	__atomic_sub_fetch(&kernel->backend.counters->live_threads, flags & THREAD_TRACED,
 			   __ATOMIC_SEQ_CST);
 	return flags;
 }
 
-void unmark_vanished_threads(struct kernel *kernel, struct hash_map *absences)
+struct thread_list marked_threads(const struct kernel *kernel)
 {
 	const u64 *words = (const u64 *)kernel->threads;
-	struct hash_map before = *absences;
+	struct thread_list list = { 0 };
 
-	*absences = (struct hash_map){ 0 };
 	for (u32 word = 0; word < THREAD_LIMIT / sizeof(*words); word++) {
 		for (u32 i = word * sizeof(*words); words[word] && i < (word + 1) * sizeof(*words);
 		     i++) {
-			pid_t tid = (pid_t)thread_at_index(i);
-
-			if (!(kernel->threads[i] & THREAD_TRACED) || !kill(tid, 0) ||
-			    errno != ESRCH)
-				continue;
-
-			uintptr_t count = (uintptr_t)hash_map_find(&before, tid) + 1;
-
-			if (count < ABSENCE_LIMIT)
-				hash_map_put(absences, tid, (void *)count);
-			else
-				unmark_thread(kernel, tid);
+			if (kernel->threads[i] & THREAD_TRACED)
+				APPEND(list.tids, list.count, (pid_t)thread_at_index(i));
 		}
+	}
+	return list;
+}
+
+void unmark_vanished_threads(struct kernel *kernel, struct hash_map *absences)
+{
+	struct hash_map before = *absences;
+
+	*absences = (struct hash_map){ 0 };
+	FOR_EACH_ID (tid, marked_threads(kernel)) {
+		if (!thread_is_gone(tid))
+			continue;
+
+		uintptr_t count = (uintptr_t)hash_map_find(&before, tid) + 1;
+
+		if (count < ABSENCE_LIMIT)
+			hash_map_put(absences, tid, (void *)count);
+		else
+			unmark_thread(kernel, tid);
 	}
 	hash_map_free(&before);
 }
@@ -76,6 +83,7 @@ void unmark_vanished_threads(struct kernel *kernel, struct hash_map *absences)
 static void add_blocked_call(struct attachment *attachment, const struct task_record *task,
 			     char *text)
 {
+	const struct fetch_program *program = attachment->kernel->backend.options->program;
 	struct entry_record entry = { *task };
 
 	if (*text < '0' || *text > '9')
@@ -89,10 +97,10 @@ static void add_blocked_call(struct attachment *attachment, const struct task_re
 	entry.instruction_pointer = strtoull(text, &text, 16);
 	entry.slot = call_slot(entry.number);
 	if (!find_call_abi((pid_t)task->head.tid, entry.instruction_pointer, &entry.abi) ||
-	    !(attachment->program->calls[entry.abi][entry.slot].actions & CALL_SELECTED))
+	    !(program->calls[entry.abi][entry.slot].actions & CALL_SELECTED))
 		return;
 	attachment->scratch.size = 0;
-	process_fetch_entry(attachment->program, &entry, &attachment->scratch);
+	process_fetch_entry(program, &entry, &attachment->scratch);
 	if (!(attachment->kernel->threads[thread_index(task->head.tid)] & THREAD_CALL_MASK))
 		buffer_add(&attachment->calls, attachment->scratch.bytes, attachment->scratch.size);
 }
@@ -122,19 +130,25 @@ static void add_call(struct thread_walk *walk, const struct task_record *task)
 		add_blocked_call(attachment, task, after);
 }
 
-bool attach_process(struct kernel *kernel, const struct capture_options *options, pid_t pid,
-		    u64 time, struct buffer *batch, struct error *error)
+bool mark_targets(struct backend *backend, u64 time, struct buffer *batch, struct error *error)
 {
+	struct kernel *kernel = container_of(backend, struct kernel, backend);
+	const struct targets *targets = &backend->targets;
 	struct attachment attachment = { { claim_thread, add_call, getpid(), batch, time },
-					 kernel,
-					 options->program };
+					 kernel };
+	bool ok = true;
 
-	kernel->counters->attach_time = time;
-
-	bool ok = walk_process(&attachment.walk, pid, options->follow, error);
-
-	buffer_add(batch, attachment.calls.bytes, attachment.calls.size);
+	for (size_t i = 0; ok && i < targets->pid_count; i++) {
+		backend->counters->attach_time = time;
+		ok = walk_process(&attachment.walk, targets->pids[i], targets->follow, error);
+		buffer_add(batch, attachment.calls.bytes, attachment.calls.size);
+		attachment.calls.size = 0;
+	}
 	buffer_free(&attachment.calls);
 	buffer_free(&attachment.scratch);
+	if (ok && targets->command)
+		mark_thread(kernel, targets->command,
+			    THREAD_AWAITS_EXEC |
+				    (targets->scope == SCOPE_THREADS ? THREAD_TRACED : 0));
 	return ok;
 }

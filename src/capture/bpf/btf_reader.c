@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -16,7 +17,7 @@
 struct btf_reader {
 	const char *path;
 	int fd;
-	int fault; /* of opening it */
+	int open_errno;
 	pthread_t thread;
 	bool is_reading;
 	struct btf *types;
@@ -64,7 +65,7 @@ struct btf_reader *btf_reader_new(void)
 	reader->path = named_path() ?: BTF_PATH;
 	reader->fd = open(reader->path, O_RDONLY | O_CLOEXEC);
 	if (reader->fd < 0)
-		reader->fault = errno;
+		reader->open_errno = errno;
 	else
 		reader->is_reading = !pthread_create(&reader->thread, NULL, read_types, reader);
 	return reader;
@@ -92,12 +93,13 @@ void btf_reader_free(struct btf_reader *reader)
 const struct btf *btf_reader_await(struct btf_reader *reader, struct error *error)
 {
 	finish_reading(reader);
-	if (!reader->types && !reader->fault)
+	if (!reader->types && !reader->open_errno)
 		reader->types = btf__parse(reader->path, NULL);
 	if (!reader->types)
 		error_set(
 			error,
 			"the kernel has no BTF type information (%s: %s); mount /sys, or boot a kernel built with CONFIG_DEBUG_INFO_BTF=y",
-			reader->path, reader->fault ? strerror(reader->fault) : "not BTF");
+			reader->path,
+			reader->open_errno ? strerror(reader->open_errno) : "not BTF");
 	return reader->types;
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "capture/process/fetch.h"
+#include "capture/records.h"
 #include "event/pieces.h"
 
 #define MADE_UP_ADDRESS 4096
@@ -85,9 +86,7 @@ static void add_strings(struct completion *completion, u64 list, u32 size, u32 f
 		u32 length = i < first + count ? skip_string(strings) : 0;
 		u64 address;
 
-		/*
-		 * Where the list itself was cold, its strings get addresses that nothing else has.
-		 */
+		/* Where the list itself was cold, its strings get addresses of their own. */
 		if (!list_element(completion, list, i, size, &address)) {
 			address = length ? MADE_UP_ADDRESS + (string - strings->start) : 0;
 			add_piece(completion, (struct piece){ list + (u64)i * size, size },
@@ -180,5 +179,5 @@ void complete_cold_entry(const struct merger *merger, const struct fetch_program
 
 	buffer_add(batch, entry, entry->task.head.size);
 	add_missing_pieces(&completion, merger, program, entry);
-	((struct record *)(batch->bytes + start))->size = batch->size - start;
+	end_record(batch, start);
 }

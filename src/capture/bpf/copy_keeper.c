@@ -18,7 +18,7 @@ static void tell_growth(struct copy_keeper *keeper, enum growth growth)
 }
 
 /* Returns the hook that is nearest to running out of copies, or their count if all have enough. */
-static size_t neediest(struct copy_keeper *keeper)
+static size_t nearest_to_limit(struct copy_keeper *keeper)
 {
 	size_t found = keeper->count;
 	u32 fewest = COPY_LIMIT;
@@ -40,7 +40,7 @@ static void adjust_copies(void *context)
 	bool shrinks = clock_now() - keeper->shrunk > SHRINKING_PERIOD_MS * NS_PER_MS;
 	bool grown = true;
 
-	for (size_t i; grown && (i = neediest(keeper)) < keeper->count;) {
+	for (size_t i; grown && (i = nearest_to_limit(keeper)) < keeper->count;) {
 		tell_growth(keeper, GROWTH_UNDER_WAY);
 		grown = hook_links_grow(keeper->hooks[i]);
 	}

@@ -2,8 +2,10 @@
 
 #include <bpf/libbpf.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/points/tracefs.h"
 
 #define FEWEST_COPIES 4
 #define FEWEST_COPIES_UNPREEMPTED 2 /* one for a sleeper, and one for the others */
@@ -86,8 +88,10 @@ static bool wants_backstops(const struct copy_plan *plan, const struct bpf_objec
 	       !is_requested(object, "on_tracepoint") && !is_requested(object, "on_kprobe");
 }
 
-void copy_plan_make(struct copy_plan *plan, struct bpf_object *object, struct settings *settings)
+void copy_plan_make(struct copy_plan *plan, struct kernel *kernel)
 {
+	struct bpf_object *object = kernel->object;
+	struct settings *settings = &kernel->settings;
 	struct bpf_map *progress = bpf_object__find_map_by_name(object, "copy_progress");
 	struct bpf_program *program;
 
@@ -104,12 +108,22 @@ void copy_plan_make(struct copy_plan *plan, struct bpf_object *object, struct se
 		return;
 	bpf_map__set_value_size(progress, THREAD_LIMIT * sizeof(u16));
 	bpf_map__set_max_entries(progress, settings->lane_count);
-	request_program(object, COPY_PROGRAM);
-	for (int i = 0; i < CALL_HOOK_COUNT && wants_backstops(plan, object); i++) {
-		plan->backstops[i].tracepoint = backstop_tracepoint(call_hooks[i].tracepoint);
+	kernel_request(kernel, COPY_PROGRAM);
+	if (!wants_backstops(plan, object))
+		return;
+
+	struct error unused;
+	int tracefs = tracefs_open(&unused);
+
+	if (tracefs < 0)
+		return;
+	for (int i = 0; i < CALL_HOOK_COUNT; i++) {
+		plan->backstops[i].tracepoint =
+			tracefs_event_id(tracefs, "raw_syscalls", call_hooks[i].tracepoint);
 		if (plan->backstops[i].tracepoint)
-			request_program(object, call_hooks[i].backstop);
+			kernel_request(kernel, call_hooks[i].backstop);
 	}
+	close(tracefs);
 }
 
 void copy_plan_apply(struct copy_plan *plan, const struct bpf_object *object,

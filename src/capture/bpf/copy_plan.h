@@ -1,14 +1,13 @@
 /* Which hooks get copies or backstops, and how many copies; see abi/hook_copies.h. */
 #pragma once
 
-#include "abi/ring.h"
 #include "capture/bpf/hook_links.h"
+#include "capture/bpf/kernel.h"
 
 #define HOOK_SECTION "tp_btf/"
 #define BACKSTOP_SECTION "backstop/"
 #define COPY_PROGRAM "hook_copy"
 
-struct bpf_object;
 struct bpf_program;
 
 struct copy_plan {
@@ -23,7 +22,7 @@ struct copy_plan {
 const char *tracepoint_of(const struct bpf_program *program);
 
 /* Asks for the programs and sizes the maps, once it is settled which hooks are loaded. */
-void copy_plan_make(struct copy_plan *plan, struct bpf_object *object, struct settings *settings);
+void copy_plan_make(struct copy_plan *plan, struct kernel *kernel);
 
 /* Fills in what a hook that has copies needs. */
 void copy_plan_apply(struct copy_plan *plan, const struct bpf_object *object,

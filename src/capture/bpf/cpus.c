@@ -10,6 +10,7 @@
 
 #include "abi/ring.h"
 #include "base/memory.h"
+#include "capture/process/proc.h"
 
 /* Reading a per-CPU map overwrites one value for each. */
 u32 possible_cpu_count(void)
@@ -46,11 +47,5 @@ bool cpu_is_online(u32 cpu)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/online", cpu);
-
-	FILE *file = fopen(path, "re");
-	bool online = file && fgetc(file) == '1';
-
-	if (file)
-		fclose(file);
-	return online;
+	return number_in_file(path);
 }

@@ -1,7 +1,6 @@
 /* No tracepoint marks the end of a fault, but the kernel's software counters do. */
 #include "capture/bpf/faults.h"
 
-#include <bpf/libbpf.h>
 #include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -38,22 +37,18 @@ static struct fault_source *faults_of(struct source *source)
 	return container_of(source, struct fault_source, source);
 }
 
-static bool configure_faults(struct source *source, struct bpf_object *object,
-			     const struct kernel_types *types, struct settings *settings,
-			     struct error *error)
+static bool configure_faults(struct source *source, struct kernel *kernel, struct error *error)
 {
-	request_program(object, "on_fault_end");
+	kernel_request(kernel, "on_fault_end");
 	/* Only x86 has tracepoints at the start of a fault, so elsewhere faults are not timed. */
 	if (!MACHINE_ARM64) {
-		request_program(object, "on_user_fault");
-		request_program(object, "on_kernel_fault");
+		kernel_request(kernel, "on_user_fault");
+		kernel_request(kernel, "on_kernel_fault");
 	}
-	enlarge_task_rings(settings);
-	settings->watches_faults = true;
-	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "fault_starts"),
-				 STORED_THREAD_LIMIT);
-	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "named_files"),
-				 NAMED_FILE_LIMIT);
+	enlarge_task_rings(&kernel->settings);
+	kernel->settings.watches_faults = true;
+	kernel_size_map(kernel, "fault_starts", STORED_THREAD_LIMIT);
+	kernel_size_map(kernel, "named_files", NAMED_FILE_LIMIT);
 	return true;
 }
 
@@ -114,13 +109,12 @@ static bool renew_counters(struct source *source, u32 cpu)
 	       errno == ENODEV;
 }
 
-static bool start_faults(struct source *source, struct kernel *kernel,
-			 const struct targets *targets, struct buffer *batch, struct error *error)
+static bool start_faults(struct source *source, struct kernel *kernel, struct error *error)
 {
 	struct fault_source *faults = faults_of(source);
 
 	faults->kernel = kernel;
-	faults->program = program_descriptor(kernel->object, "on_fault_end");
+	faults->program = kernel_program(kernel, "on_fault_end");
 	faults->cpus = allocate(kernel->cpu_count, sizeof(*faults->cpus));
 	for (u32 cpu = 0; cpu < kernel->cpu_count; cpu++) {
 		if (renew_counters(source, cpu))
@@ -148,12 +142,12 @@ static void stop_faults(struct source *source)
 static bool check_faults(struct source *source, bool last, struct error *error)
 {
 	struct fault_source *faults = faults_of(source);
-	u64 unwatched = faults->kernel->counters->unwatched_faults;
+	u64 unwatched = faults->kernel->backend.counters->unwatched_faults;
 	u64 skipped = last ? faults->skipped_earlier : 0;
 
 	/* That count is of the whole machine. */
 	if (!MACHINE_ARM64)
-		skipped = MIN(skipped, faults->kernel->counters->unended_faults);
+		skipped = MIN(skipped, faults->kernel->backend.counters->unended_faults);
 	return (!unwatched && !skipped) ||
 	       FAIL(error, "up to %llu page faults are missing, which came %s%s%s",
 		    unwatched + skipped, unwatched ? "just after their CPU had come online" : "",
@@ -180,16 +174,14 @@ const char *fault_source_obstacle(void)
 	return code == EACCES || code == EPERM ? perf_permission_remedy() : NULL;
 }
 
+static const struct bpf_steps bpf_steps = { VARIANT_RECORD, configure_faults, start_faults,
+					    .renew_cpu = renew_counters };
+static const struct drainer_steps drainer_steps = { .stop = stop_faults, check_faults };
+
 struct source *fault_source_new(void)
 {
 	struct fault_source *faults = allocate(1, sizeof(*faults));
 
-	faults->source = (struct source){ .variant = VARIANT_RECORD,
-					  .configure = configure_faults,
-					  .start = start_faults,
-					  .renew_cpu = renew_counters,
-					  .stop = stop_faults,
-					  .check = check_faults,
-					  .free = free_faults };
+	faults->source = (struct source){ &bpf_steps, .drainer = &drainer_steps, free_faults };
 	return &faults->source;
 }

@@ -1,13 +1,9 @@
 /* What the running kernel offers, found by asking it. */
 #pragma once
 
-#include "abi/ring.h"
-#include "base/error.h"
-#include "capture/bpf/btf_reader.h"
-#include "capture/bpf/obstacles.h"
+#include <stdbool.h>
 
-/* Sets how hooks sleep and are preempted, and the PID namespace. */
-bool probe_kernel(struct settings *settings, struct btf_reader *btf, struct error *error);
+#include "abi/integers.h"
 
 /* These two try a small program, and set errno. */
 bool can_load_hook(void);

@@ -1,7 +1,6 @@
 #include "capture/bpf/hook_links.h"
 
-#include <errno.h>
-#include <stdio.h>
+#include <bpf/bpf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -9,50 +8,20 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
-#include "capture/bpf/libbpf_options.h"
-
-#define LOG_SIZE (16U << 20)
-
-u64 program_misses(int program)
-{
-	struct bpf_prog_info info = { 0 };
-	u32 size = sizeof(info);
-
-	return bpf_obj_get_info_by_fd(program, &info, &size) ? 0 : info.recursion_misses;
-}
-
-int load_hook_program(enum bpf_prog_type type, const char *name, const struct bpf_insn *code,
-		      size_t size, struct bpf_prog_load_opts options)
-{
-	/* libbpf fills the log only after a failure. */
-	char *log = getenv("SPOOR_DEBUG") ? allocate(1, LOG_SIZE) : NULL;
-
-	options.sz = OPTIONS_SIZE(bpf_prog_load_opts);
-	options.expected_attach_type = type == BPF_PROG_TYPE_TRACING ? BPF_TRACE_RAW_TP : 0;
-	options.log_buf = log;
-	options.log_size = log ? LOG_SIZE : 0;
-
-	int program = bpf_prog_load(type, name, "Dual MIT/GPL", code, size, &options);
-	int fault = errno;
-
-	if (program < 0 && log)
-		fprintf(stderr, "%s%s did not load\n", log, name);
-	free(log);
-	errno = fault;
-	return program;
-}
 
 static int load_copy(const struct hook_links *links, u8 copy)
 {
 	const struct copy_code *model = links->copy_code;
-	struct bpf_insn *code = allocate(model->size, sizeof(*code));
-	struct bpf_prog_load_opts options = { .attach_btf_id = links->tracepoint,
+	size_t size = model->code.count;
+	struct bpf_insn *code = allocate(size, sizeof(*code));
+	struct bpf_prog_load_opts options = { .expected_attach_type = BPF_TRACE_RAW_TP,
+					      .attach_btf_id = links->tracepoint,
 					      .prog_flags = links->flags };
 	union copy_identity identity = links->identity;
 
 	identity.copy = copy;
-	memcpy(code, model->code, model->size * sizeof(*code));
-	for (struct bpf_insn *insn = code; insn < code + model->size; insn++) {
+	memcpy(code, model->code.all, size * sizeof(*code));
+	for (struct bpf_insn *insn = code; insn < code + size; insn++) {
 		if (insn->code == (BPF_ALU | BPF_MOV | BPF_K) && insn->imm == COPY_IDENTITY)
 			insn->imm = (int)identity.bits;
 		else if (insn->code == (BPF_LD | BPF_DW) && insn->src_reg == BPF_PSEUDO_MAP_FD &&
@@ -60,8 +29,8 @@ static int load_copy(const struct hook_links *links, u8 copy)
 			insn->imm = links->callee;
 	}
 
-	int program =
-		load_hook_program(BPF_PROG_TYPE_TRACING, links->name, code, model->size, options);
+	int program = load_program(BPF_PROG_TYPE_TRACING, links->name,
+				   (struct instructions){ code, size }, options);
 
 	free(code);
 	return program;
@@ -130,8 +99,12 @@ static u64 misses_of(const struct hook_links *links)
 /* Where perf events are not permitted, spare copies have to do. */
 static void try_backstop(struct hook_links *links)
 {
+	struct backstop *backstop = links->backstop;
+
 	links->state->has_backstop = true;
-	if (backstop_attach(links->backstop))
+	if (perf_links_attach(&backstop->links,
+			      perf_links_open_tracepoint(&backstop->links, backstop->tracepoint),
+			      backstop->program, 0))
 		links->fewest = 1;
 	else
 		links->state->has_backstop = false;
@@ -171,8 +144,7 @@ void hook_links_detach(struct hook_links *links)
 {
 	if (links->link_count)
 		links->misses_at_end = misses_of(links);
-	/* The copy is before the backstop, so both stay attached for a moment, and must do nothing.
-	 */
+	/* The copy is before the backstop, so both stay attached a moment, and must do nothing. */
 	if (links->backstop && links->state->has_backstop) {
 		links->state->count = 0;
 		links->state->has_backstop = false;

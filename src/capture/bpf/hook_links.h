@@ -1,18 +1,23 @@
 /* Attaches a hook that is loaded: by itself, or through copies as abi/hook_copies.h explains. */
 #pragma once
 
-#include <bpf/bpf.h>
-
 #include "abi/hook_copies.h"
-#include "capture/bpf/backstop.h"
+#include "capture/bpf/perf_links.h"
+#include "capture/bpf/programs.h"
 
 #define FIRST_COPY_LIMIT 8
 
 /* The relocated code of bpf/hook_copy.h. */
 struct copy_code {
-	struct bpf_insn *code;
-	size_t size;
+	struct instructions code;
 	int map; /* that the code names for its tail call */
+};
+
+/* Of a hook on calls. */
+struct backstop {
+	int program;	/* or 0 */
+	u64 tracepoint; /* its id in tracefs */
+	struct perf_links links;
 };
 
 struct hook_links {
@@ -58,10 +63,3 @@ void hook_links_shrink(struct hook_links *links);
 
 /* The events that no copy took, and those whose threads are still on their way to one. */
 u64 hook_links_skipped(const struct hook_links *links);
-
-/* Returns a descriptor, or -1 and errno. With $SPOOR_DEBUG it shows why the verifier refuses. */
-int load_hook_program(enum bpf_prog_type type, const char *name, const struct bpf_insn *code,
-		      size_t size, struct bpf_prog_load_opts options);
-
-/* How often the kernel has declined to run a program. */
-u64 program_misses(int program);

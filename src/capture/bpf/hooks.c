@@ -3,24 +3,27 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "base/time_units.h"
 #include "capture/bpf/copy_keeper.h"
 #include "capture/bpf/copy_plan.h"
-#include "capture/bpf/libbpf_options.h"
 #include "capture/clock.h"
+#include "capture/process/cleaner.h"
+#include "capture/process/own_tasks.h"
 
-#define HELPER_LIMIT 3
+#define LOADING_THREAD_LIMIT 4
 
 /* A thread that is preempted between two copies counts as skipped until it goes on. */
 #define PREEMPTED_THREAD_LIMIT 1000
 #define SETTLING_TIME (500 * NS_PER_MS)
 #define SETTLING_PAUSE_US 1000
+
+static const char *const taken_kinds[] = { HOOK_SECTION, BACKSTOP_SECTION, "function" };
 
 /* libbpf loads these kinds itself. */
 static const struct {
@@ -35,24 +38,21 @@ static const struct {
 struct hook {
 	const char *tracepoint;
 	struct backstop *backstop; /* if it is one, and not a hook */
-	struct bpf_insn *code;
-	size_t size;
+	struct instructions code;
 	struct bpf_prog_load_opts options;
 	struct hook_links links;
-	int fault; /* of loading it */
+	int load_errno;
 };
 
 struct hooks {
+	struct kernel *kernel;
 	struct hook *all;
 	size_t count;
-	struct hook **by_size;
-	size_t next_to_load;
-	int handlers[2 + ARRAY_SIZE(other_kinds)];
+	struct hook function;
+	int handlers[ARRAY_SIZE(taken_kinds) + ARRAY_SIZE(other_kinds)];
 	struct copy_plan plan;
 	struct copy_keeper keeper;
-	int doorbell;
 	bool is_detached;
-	const struct kernel_types *types; /* while the object is loaded */
 };
 
 static int bind_other_program(struct bpf_program *program, struct bpf_prog_load_opts *options,
@@ -60,7 +60,7 @@ static int bind_other_program(struct bpf_program *program, struct bpf_prog_load_
 {
 	if (strstr(bpf_program__section_name(program), ".s"))
 		options->prog_flags |= BPF_F_SLEEPABLE;
-	kernel_types_bind(((struct hooks *)cookie)->types,
+	kernel_types_bind(&((struct hooks *)cookie)->kernel->types,
 			  (struct bpf_insn *)bpf_program__insns(program),
 			  bpf_program__insn_cnt(program), options->prog_flags & BPF_F_SLEEPABLE);
 	return 0;
@@ -74,13 +74,12 @@ static bool is_on_entry(const struct hook *hook)
 static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *options,
 			long cookie)
 {
-	struct bpf_insn stand_in[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
-				       { .code = BPF_JMP | BPF_EXIT } };
 	struct hooks *hooks = (struct hooks *)cookie;
+	size_t size = bpf_program__insn_cnt(program);
+	struct bpf_insn *code = allocate(size, sizeof(*code));
 	struct hook hook = {
-		.tracepoint = strchr(bpf_program__section_name(program), '/') + 1,
-		.size = bpf_program__insn_cnt(program),
-		.options = {
+.code = { code, size },
+.options = {
 			.prog_flags = options->prog_flags,
 			.prog_btf_fd = options->prog_btf_fd,
 			.func_info = options->func_info,
@@ -93,38 +92,40 @@ static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *
 		.links = { bpf_program__name(program), -EBADF, .flags = options->prog_flags },
 	};
 
-	hook.code = allocate(hook.size, sizeof(*hook.code));
-	memcpy(hook.code, bpf_program__insns(program), hook.size * sizeof(*hook.code));
-	kernel_types_bind(hooks->types, hook.code, hook.size,
-			  options->prog_flags & BPF_F_SLEEPABLE);
-	if (!tracepoint_of(program))
-		hook.backstop =
-			&hooks->plan
-				 .backstops[is_on_entry(&hook) ? HOOK_CALL_ENTRY : HOOK_CALL_EXIT];
-	if (strcmp(hook.links.name, COPY_PROGRAM) != 0)
+	memcpy(code, bpf_program__insns(program), size * sizeof(*code));
+	kernel_types_bind(&hooks->kernel->types, code, size, options->prog_flags & BPF_F_SLEEPABLE);
+	if (!strcmp(hook.links.name, FUNCTION_PROGRAM)) {
+		hooks->function = hook;
+	} else if (!strcmp(hook.links.name, COPY_PROGRAM)) {
+		hooks->plan.code.code = hook.code;
+	} else {
+		hook.tracepoint = strchr(bpf_program__section_name(program), '/') + 1;
+		if (!tracepoint_of(program))
+			hook.backstop = &hooks->plan.backstops[is_on_entry(&hook) ? HOOK_CALL_ENTRY
+										  : HOOK_CALL_EXIT];
 		APPEND(hooks->all, hooks->count, hook);
-	else
-		hooks->plan.code = (struct copy_code){ hook.code, hook.size };
+	}
 	options->prog_flags = options->func_info_cnt = options->line_info_cnt = 0;
-	return bpf_program__set_insns(program, stand_in, ARRAY_SIZE(stand_in));
+	return bpf_program__set_insns(program, (struct bpf_insn *)empty_program.all,
+				      empty_program.count);
 }
 
-struct hooks *hooks_new(const struct kernel_types *types)
+struct hooks *hooks_new(struct kernel *kernel)
 {
 	struct hooks *hooks = allocate(1, sizeof(*hooks));
 	struct libbpf_prog_handler_opts options = { .sz = OPTIONS_SIZE(libbpf_prog_handler_opts),
 						    .cookie = (long)hooks,
 						    .prog_prepare_load_fn = take_program };
+	int *handler = hooks->handlers;
 
-	hooks->handlers[0] = libbpf_register_prog_handler(
-		HOOK_SECTION, BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &options);
-	hooks->handlers[1] = libbpf_register_prog_handler(
-		BACKSTOP_SECTION, BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &options);
+	for (size_t i = 0; i < ARRAY_SIZE(taken_kinds); i++)
+		*handler++ = libbpf_register_prog_handler(
+			taken_kinds[i], BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &options);
 	options.prog_prepare_load_fn = bind_other_program;
 	for (size_t i = 0; i < ARRAY_SIZE(other_kinds); i++)
-		hooks->handlers[2 + i] = libbpf_register_prog_handler(
-			other_kinds[i].section, other_kinds[i].type, 0, &options);
-	hooks->types = types;
+		*handler++ = libbpf_register_prog_handler(other_kinds[i].section,
+							  other_kinds[i].type, 0, &options);
+	hooks->kernel = kernel;
 	return hooks;
 }
 
@@ -134,19 +135,19 @@ void hooks_free(struct hooks *hooks)
 		return;
 	for (struct hook *hook = hooks->all; hook < hooks->all + hooks->count; hook++) {
 		hook_links_free(&hook->links);
-		free(hook->code);
+		free((void *)hook->code.all);
 	}
 	for (size_t i = ARRAY_SIZE(hooks->handlers); i--;)
 		libbpf_unregister_prog_handler(hooks->handlers[i]);
-	free(hooks->plan.code.code);
-	free(hooks->by_size);
+	free((void *)hooks->plan.code.code.all);
+	free((void *)hooks->function.code.all);
 	free(hooks->all);
 	free(hooks);
 }
 
-void hooks_configure(struct hooks *hooks, struct bpf_object *object, struct settings *settings)
+void hooks_configure(struct hooks *hooks)
 {
-	copy_plan_make(&hooks->plan, object, settings);
+	copy_plan_make(&hooks->plan, hooks->kernel);
 }
 
 static void find_tracepoint(struct hook *hook, const struct kernel_types *types)
@@ -154,69 +155,57 @@ static void find_tracepoint(struct hook *hook, const struct kernel_types *types)
 	hook->options.attach_btf_id = kernel_types_tracepoint(types, hook->tracepoint);
 	if (!hook->options.attach_btf_id && !strcmp(hook->tracepoint, "io_uring_submit_req"))
 		hook->options.attach_btf_id = kernel_types_tracepoint(types, "io_uring_submit_sqe");
+	hook->options.expected_attach_type = BPF_TRACE_RAW_TP;
 	hook->links.tracepoint = hook->options.attach_btf_id;
 }
 
-static void load_hook(struct hook *hook)
+static void load_hook(const void *by_size, size_t index)
 {
+	struct hook *hook = ((struct hook *const *)by_size)[index];
+
 	hook->links.program =
-		load_hook_program(hook->backstop ? BPF_PROG_TYPE_TRACEPOINT : BPF_PROG_TYPE_TRACING,
-				  hook->links.name, hook->code, hook->size, hook->options);
-	hook->fault = hook->links.program < 0 || !hook_links_load(&hook->links) ? errno : 0;
+		load_program(hook->backstop ? BPF_PROG_TYPE_TRACEPOINT : BPF_PROG_TYPE_TRACING,
+			     hook->links.name, hook->code, hook->options);
+	hook->load_errno = hook->links.program < 0 || !hook_links_load(&hook->links) ? errno : 0;
 	if (hook->backstop)
 		hook->backstop->program = hook->links.program;
 }
 
-static void *load_some(void *context)
-{
-	struct hooks *hooks = context;
-
-	for (size_t i;
-	     (i = __atomic_fetch_add(&hooks->next_to_load, 1, __ATOMIC_RELAXED)) < hooks->count;)
-		load_hook(hooks->by_size[i]);
-	return NULL;
-}
-
 static int largest_first(const void *a, const void *b)
 {
-	return (int)(*(struct hook *const *)b)->size - (int)(*(struct hook *const *)a)->size;
+	return (int)(*(struct hook *const *)b)->code.count -
+	       (int)(*(struct hook *const *)a)->code.count;
 }
 
-bool hooks_load(struct hooks *hooks, struct bpf_object *object, struct copy_state *states)
+bool hooks_load(struct hooks *hooks, struct copy_state *states)
 {
-	struct bpf_program *stand_in;
-	pthread_t helpers[HELPER_LIMIT];
-	long helper_count = 0, cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	struct bpf_object *object = hooks->kernel->object;
+	struct hook **by_size = allocate(hooks->count, sizeof(struct hook *));
+	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	struct bpf_program *placeholder;
 
-	hooks->plan.code.map = bpf_object__find_map_fd_by_name(object, "copied_hook");
-	hooks->doorbell = bpf_object__find_map_fd_by_name(object, "copy_doorbell");
-	hooks->by_size = allocate(hooks->count, sizeof(struct hook *));
+	hooks->plan.code.map = kernel_map(hooks->kernel, "copied_hook");
 	for (size_t i = 0; i < hooks->count; i++) {
-		struct hook *hook = hooks->by_size[i] = &hooks->all[i];
+		struct hook *hook = by_size[i] = &hooks->all[i];
 
 		if (!hook->backstop)
-			find_tracepoint(hook, hooks->types);
+			find_tracepoint(hook, &hooks->kernel->types);
 		copy_plan_apply(&hooks->plan, object, states, &hook->links);
 		if (hook->links.state)
 			hooks->keeper.hooks[hooks->keeper.count++] = &hook->links;
 	}
-	qsort(hooks->by_size, hooks->count, sizeof(struct hook *), largest_first);
-	while (helper_count < HELPER_LIMIT && helper_count + 1 < cpus &&
-	       !pthread_create(&helpers[helper_count], NULL, load_some, hooks))
-		helper_count++;
-	load_some(hooks);
-	while (helper_count)
-		pthread_join(helpers[--helper_count], NULL);
-
+	qsort(by_size, hooks->count, sizeof(struct hook *), largest_first);
+	run_in_parallel(hooks->count, MIN(cpus, LOADING_THREAD_LIMIT), load_hook, by_size);
+	free(by_size);
 	for (struct hook *hook = hooks->all; hook < hooks->all + hooks->count; hook++) {
-		errno = hook->fault;
-		if (hook->fault)
+		errno = hook->load_errno;
+		if (hook->load_errno)
 			return false;
 	}
 	/* Not before, as this frees the line information that the hooks share with them. */
-	bpf_object__for_each_program (stand_in, object) {
-		if (tracepoint_of(stand_in))
-			bpf_program__unload(stand_in);
+	bpf_object__for_each_program (placeholder, object) {
+		if (tracepoint_of(placeholder))
+			bpf_program__unload(placeholder);
 	}
 	return true;
 }
@@ -233,7 +222,18 @@ bool hooks_attach(struct hooks *hooks)
 	}
 	for (size_t i = 0; i < hooks->count; i++)
 		hook_links_begin(&hooks->all[i].links);
-	return copy_keeper_start(&hooks->keeper, hooks->doorbell);
+	return copy_keeper_start(&hooks->keeper, kernel_map(hooks->kernel, "copy_doorbell"));
+}
+
+int hooks_load_function(const struct hooks *hooks, enum bpf_attach_type type, u32 function,
+			int module_types)
+{
+	struct bpf_prog_load_opts options = hooks->function.options;
+
+	options.expected_attach_type = type;
+	options.attach_btf_id = function;
+	options.attach_btf_obj_fd = module_types;
+	return load_program(BPF_PROG_TYPE_TRACING, FUNCTION_PROGRAM, hooks->function.code, options);
 }
 
 /* If the program before it left first, the kernel would make spoor's end wait. */
@@ -257,13 +257,28 @@ size_t hooks_lend(struct hooks *hooks, const char *name, int fds[HOOK_DESCRIPTOR
 	return count;
 }
 
+/* The kernel takes a tenth of a second to let go of each event, which its link holds. */
+static void release_backstops(struct backstop *backstops)
+{
+	struct cleaner cleaner = { 0 };
+
+	for (struct backstop *next = backstops; next < backstops + CALL_HOOK_COUNT; next++) {
+		for (size_t i = 0; i < next->links.count; i++) {
+			if (cleaner.pid > 0 || cleaner_start(&cleaner, NULL))
+				cleaner_hand_over(&cleaner, next->links.descriptors[i], NULL);
+		}
+		perf_links_close(&next->links);
+	}
+	cleaner_release(&cleaner);
+}
+
 void hooks_detach(struct hooks *hooks)
 {
 	copy_keeper_stop(&hooks->keeper);
 	hooks->is_detached = true;
 	for (size_t i = hooks->count; i--;)
 		hook_links_detach(&hooks->all[i].links);
-	backstops_release(hooks->plan.backstops, CALL_HOOK_COUNT);
+	release_backstops(hooks->plan.backstops);
 }
 
 static u64 skipped_so_far(const struct hooks *hooks)

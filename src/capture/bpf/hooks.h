@@ -2,29 +2,33 @@
  * The kernel programs, loaded and attached here instead of by libbpf, which would verify them one
  * after the other, and read all of the kernel's BTF a second time. libbpf still parses the object,
  * makes the maps and relocates the code; each program is then taken from it, and it loads a
- * stand-in.
+ * placeholder.
  */
 #pragma once
 
-#include "abi/ring.h"
-#include "capture/bpf/types.h"
+#include "capture/bpf/kernel.h"
+#include "capture/bpf/programs.h"
 
-struct bpf_object;
+#define FUNCTION_PROGRAM "on_function"
+
 struct copy_state;
-struct hooks;
 
-/* Takes the tp_btf programs of the object that is opened and loaded next. */
-struct hooks *hooks_new(const struct kernel_types *types);
+/* Takes the programs of the object that is opened and loaded next. */
+struct hooks *hooks_new(struct kernel *kernel);
 
 /* Once they are detached, and the object is closed. */
 void hooks_free(struct hooks *hooks);
 
 /* Prepares for copies of the hooks, once it is settled which of them are loaded. */
-void hooks_configure(struct hooks *hooks, struct bpf_object *object, struct settings *settings);
+void hooks_configure(struct hooks *hooks);
 
 /* These set errno if they fail. */
-bool hooks_load(struct hooks *hooks, struct bpf_object *object, struct copy_state *states);
+bool hooks_load(struct hooks *hooks, struct copy_state *states);
 bool hooks_attach(struct hooks *hooks);
+
+/* Loads FUNCTION_PROGRAM, which the kernel verifies anew for each function that it is to go on. */
+int hooks_load_function(const struct hooks *hooks, enum bpf_attach_type type, u32 function,
+			int module_types);
 
 #define HOOK_DESCRIPTOR_LIMIT 16
 

@@ -1,72 +1,47 @@
 #include "capture/bpf/hotplug.h"
 
-#include <bpf/libbpf.h>
-#include <stdlib.h>
-
-#include "base/memory.h"
 #include "capture/bpf/layout.h"
-#include "capture/bpf/perf_links.h"
-#include "capture/bpf/responder.h"
 
-struct hotplug {
-	struct kernel *kernel;
-	const struct capture_options *options;
-	struct responder *responder;
-};
-
-void hotplug_configure(struct bpf_object *object, const struct btf *types,
-		       struct settings *settings, const struct capture_options *options)
+void hotplug_configure(struct kernel *kernel)
 {
+	const struct btf *types = kernel->types.kernel;
+	struct settings *settings = &kernel->settings;
 	bool wanted = false;
 
-	for (size_t i = 0; i < options->source_count; i++)
-		wanted |= options->sources[i]->renew_cpu != NULL;
+	FOR_EACH_SOURCE (source, kernel->backend.options, bpf, renew_cpu)
+		wanted = true;
 	if (!wanted)
 		return;
 	settings->perf_hotplug_step = enum_value(types, "cpuhp_state", "CPUHP_AP_PERF_ONLINE");
 	settings->last_hotplug_step = enum_value(types, "cpuhp_state", "CPUHP_AP_ACTIVE");
 	if (settings->perf_hotplug_step)
-		request_program(object, "on_hotplug_step");
+		kernel_request(kernel, "on_hotplug_step");
 }
 
 /* It has a thread of its own, as opening a perf event waits until the CPU is all there. */
 static void renew_cpus(void *context)
 {
-	const struct hotplug *hotplug = context;
-	const struct capture_options *options = hotplug->options;
+	const struct kernel *kernel = context;
 
-	for (u32 cpu = 0; cpu < hotplug->kernel->cpu_count; cpu++) {
-		volatile struct cpu_state *state = &hotplug->kernel->cpus[cpu];
+	for (u32 cpu = 0; cpu < kernel->cpu_count; cpu++) {
+		volatile struct cpu_state *state = &kernel->cpus[cpu];
 		u32 hotplugs = state->hotplugs;
 		bool renewed = true;
 
 		if (hotplugs == state->hotplugs_answered)
 			continue;
-		for (size_t i = 0; i < options->source_count; i++) {
-			if (options->sources[i]->renew_cpu)
-				renewed &= options->sources[i]->renew_cpu(options->sources[i], cpu);
-		}
+		FOR_EACH_SOURCE (source, kernel->backend.options, bpf, renew_cpu)
+			renewed &= source->bpf->renew_cpu(source, cpu);
 		if (renewed)
 			state->hotplugs_answered = hotplugs;
 	}
 }
 
-bool hotplug_start(struct hotplug **hotplug, struct kernel *kernel,
-		   const struct capture_options *options, struct error *error)
+bool hotplug_start(struct kernel *kernel, struct responder **responder, struct error *error)
 {
 	if (!kernel->settings.perf_hotplug_step)
 		return true;
-	*hotplug = allocate(1, sizeof(**hotplug));
-	**hotplug = (struct hotplug){ kernel, options };
-	(*hotplug)->responder =
-		responder_start(bpf_object__find_map_fd_by_name(kernel->object, "cpu_doorbell"), -1,
-				PRIORITY_RESPONDER, renew_cpus, *hotplug);
-	return (*hotplug)->responder || bpf_refused(error, "watch for CPUs that come online");
-}
-
-void hotplug_stop(struct hotplug *hotplug)
-{
-	if (hotplug)
-		responder_stop(hotplug->responder);
-	free(hotplug);
+	*responder = responder_start(kernel_map(kernel, "cpu_doorbell"), -1, PRIORITY_RESPONDER,
+				     renew_cpus, kernel);
+	return *responder || bpf_refused(error, "watch for CPUs that come online");
 }

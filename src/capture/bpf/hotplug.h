@@ -2,17 +2,10 @@
 #pragma once
 
 #include "capture/bpf/kernel.h"
-
-struct btf;
-struct hotplug;
+#include "capture/bpf/responder.h"
 
 /* Asks for the hook if any source cares. */
-void hotplug_configure(struct bpf_object *object, const struct btf *types,
-		       struct settings *settings, const struct capture_options *options);
+void hotplug_configure(struct kernel *kernel);
 
-/* Once the sources are armed. It leaves `hotplug` NULL if none cares. */
-bool hotplug_start(struct hotplug **hotplug, struct kernel *kernel,
-		   const struct capture_options *options, struct error *error);
-
-/* Before they are stopped. It takes NULL. */
-void hotplug_stop(struct hotplug *hotplug);
+/* Once the sources are armed. It starts no responder if none cares. */
+bool hotplug_start(struct kernel *kernel, struct responder **responder, struct error *error);

@@ -1,17 +1,25 @@
 #include "capture/bpf/load.h"
 
+#include <assert.h>
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <errno.h>
+#include <linux/magic.h>
 #include <pthread.h>
 #include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "capture/bpf/cpus.h"
 #include "capture/bpf/features.h"
+#include "capture/bpf/hooks.h"
 #include "capture/bpf/hotplug.h"
-#include "capture/bpf/libbpf_options.h"
+#include "capture/bpf/preemption.h"
+#include "capture/bpf/programs.h"
 #include "capture/bpf/types.h"
+#include "identify.skel.h"
 #include "trace.skel.h"
 #include "trace_full.skel.h"
 #include "trace_paths.skel.h"
@@ -25,6 +33,89 @@
 #define RING_LIMIT 64
 #define RING_LIMIT_IF_FULL 40
 #define FEW_CPUS 8
+
+static bool choose_cgroup(struct settings *settings, const char *path, struct error *error)
+{
+	int folder = open_cgroup(path);
+	struct statfs filesystem;
+	struct stat status;
+	bool ok = true;
+
+	if (folder < 0)
+		return FAIL(error,
+			    "cannot open the cgroup '%s': %s; name a folder under /sys/fs/cgroup",
+			    path, strerror(errno));
+	if (fstat(folder, &status) || fstatfs(folder, &filesystem) ||
+	    filesystem.f_type != CGROUP2_SUPER_MAGIC)
+		ok = FAIL(
+			error,
+			"'%s' is not a cgroup of version 2; 'findmnt -t cgroup2' shows where those are",
+			path);
+	else
+		settings->cgroup_id = status.st_ino;
+	close(folder);
+	return ok;
+}
+
+static bool identify_pid_namespace(struct settings *settings, struct btf_reader *btf,
+				   struct error *error)
+{
+	if (in_initial_pid_namespace())
+		return true;
+
+	struct kernel_types types;
+	struct bpf_object_open_opts options = { .sz = OPTIONS_SIZE(bpf_object_open_opts),
+						.btf_custom_path = kernel_types_open(&types) };
+	struct identify_bpf *skeleton = identify_bpf__open_opts(&options);
+	bool ok =
+		!skeleton || kernel_types_fill(&types, btf, bpf_object__btf(skeleton->obj), error);
+
+	if (ok && skeleton && !identify_bpf__load(skeleton) &&
+	    run_program(bpf_program__fd(skeleton->progs.identify), NULL, 0) >= 0) {
+		settings->pid_level = skeleton->bss->level;
+		settings->pid_namespace = skeleton->bss->address;
+	} else if (ok) {
+		ok = bpf_refused(error, "identify the PID namespace with BPF");
+	}
+	identify_bpf__destroy(skeleton);
+	kernel_types_close(&types);
+	return ok;
+}
+
+static bool choose_settings(struct settings *settings, const struct capture_options *options,
+			    struct error *error)
+{
+	const struct fetch_program *program = options->program;
+
+	*settings = (struct settings){
+		.scope = options->scope,
+		.follow = options->follow,
+		.own_pid = getpid(),
+		.page_shift = __builtin_ctz(getpagesize()),
+		.shortest_call = options->shortest_call,
+		.signals = options->signals,
+		.marks_foreign_pids = options->marks_foreign_pids,
+		.waits_for_room = options->when_full == WHEN_FULL_WAIT,
+		.counts_only = options->counts_only,
+		.times_calls = options->counts_only || options->shortest_call ||
+			       options->measures_cpu_time,
+		.hides_times = options->hides_times,
+		.measures_cpu_time = options->measures_cpu_time,
+		.describes_descriptors = program->describes_descriptors,
+		.describes_paths = program->describes_paths,
+		.describes_details = program->describes_details,
+	};
+	for (size_t i = 0; i < options->source_count; i++) {
+		if (options->sources[i]->bpf)
+			settings->least_variant =
+				MAX(settings->least_variant, options->sources[i]->bpf->variant);
+	}
+	if (options->scope == SCOPE_CGROUP && !choose_cgroup(settings, options->cgroup, error))
+		return false;
+	settings->may_fault = hooks_may_sleep();
+	settings->hooks_preemptible = hooks_are_preemptible();
+	return identify_pid_namespace(settings, options->btf, error);
+}
 
 static u32 power_of_two_from(u32 size)
 {
@@ -165,33 +256,35 @@ static void *create_array_aside(void *context)
 	return NULL;
 }
 
-static bool configure_for_kernel(struct trace_bpf *skeleton, struct kernel_types *types,
-				 struct settings *settings, const struct capture_options *options,
-				 struct error *error)
+static bool configure_for_kernel(struct kernel *kernel, struct error *error)
 {
+	const struct capture_options *options = kernel->backend.options;
+	struct trace_bpf *skeleton = kernel->skeleton;
+	struct kernel_types *types = &kernel->types;
+	struct settings *settings = &kernel->settings;
+
 	if (!kernel_types_fill(types, options->btf, bpf_object__btf(skeleton->obj), error))
 		return false;
-	settings->points.may_pin = types->preempt_disable;
-	settings->reads_directly = allows_direct_reads(types->read_only_cast);
+	settings->points.may_pin = types->functions[KERNEL_FUNCTION(CALL_PREEMPT_DISABLE)];
+	settings->reads_directly =
+		allows_direct_reads(types->functions[KERNEL_FUNCTION(CALL_READ_ONLY_CAST)]);
 	choose_uring_hooks(skeleton, settings, types,
 			   options->program->traces_uring && !settings->counts_only);
-	for (size_t i = 0; i < options->source_count; i++) {
-		struct source *source = options->sources[i];
-
-		if (source->configure &&
-		    !source->configure(source, skeleton->obj, types, settings, error))
+	FOR_EACH_SOURCE (source, options, bpf, configure) {
+		if (!source->bpf->configure(source, kernel, error))
 			return false;
 	}
-	hotplug_configure(skeleton->obj, types->kernel, settings, options);
+	hotplug_configure(kernel);
 	bpf_map__set_value_size(skeleton->maps.task_rings, task_ring_stride(settings));
 	adopt_array(skeleton->maps.task_rings, create_array(skeleton->maps.task_rings));
 	adopt_array(skeleton->maps.threads, create_array(skeleton->maps.threads));
 	return true;
 }
 
-static bool load(struct kernel *kernel, struct kernel_types *types, struct settings *settings,
-		 const struct capture_options *options, struct error *error)
+static bool load(struct kernel *kernel, int variant, struct error *error)
 {
+	const struct capture_options *options = kernel->backend.options;
+	struct settings *settings = &kernel->settings;
 	struct trace_bpf *skeleton = kernel->skeleton;
 	pthread_t helper;
 
@@ -204,31 +297,38 @@ static bool load(struct kernel *kernel, struct kernel_types *types, struct setti
 
 	struct early_array call_rings = { skeleton->maps.call_rings, -1 };
 	bool helped = !pthread_create(&helper, NULL, create_array_aside, &call_rings);
-	bool configured = configure_for_kernel(skeleton, types, settings, options, error);
+	bool configured = configure_for_kernel(kernel, error);
 
 	if (helped)
 		pthread_join(helper, NULL);
 	adopt_array(call_rings.map, call_rings.fd);
 	if (!configured)
 		return false;
-	hooks_configure(kernel->hooks, skeleton->obj, settings);
+	hooks_configure(kernel->hooks);
+	assert(variant_for(settings) <= variant);
 	memcpy(&skeleton->rodata->settings, settings, sizeof(*settings));
 	return (!trace_bpf__load(skeleton) &&
-		hooks_load(kernel->hooks, skeleton->obj, skeleton->bss->copy_states)) ||
+		hooks_load(kernel->hooks, skeleton->bss->copy_states)) ||
 	       kernel_refused(kernel, error, "load the BPF programs");
 }
 
-bool load_programs(struct kernel *kernel, struct settings *settings,
-		   const struct capture_options *options, struct error *error)
+bool load_programs(struct kernel *kernel, struct error *error)
 {
-	struct kernel_types types = { 0 };
+	kernel->obstacle = btf_obstacle();
+	if (kernel->obstacle.cause)
+		return FAIL(error, "%s; %s", kernel->obstacle.cause, kernel->obstacle.remedy);
+	if (!choose_settings(&kernel->settings, kernel->backend.options, error))
+		return false;
 
-	kernel->hooks = hooks_new(&types);
-	kernel->skeleton = open_variant(variant_for(settings), kernel_types_open(&types));
+	int variant = variant_for(&kernel->settings);
 
-	bool ok = kernel->skeleton ? load(kernel, &types, settings, options, error)
+	kernel->hooks = hooks_new(kernel);
+	kernel->skeleton = open_variant(variant, kernel_types_open(&kernel->types));
+	kernel->object = kernel->skeleton ? kernel->skeleton->obj : NULL;
+
+	bool ok = kernel->skeleton ? load(kernel, variant, error)
 				   : bpf_refused(error, "open the BPF programs");
 
-	kernel_types_close(&types);
+	kernel_types_close(&kernel->types);
 	return ok;
 }

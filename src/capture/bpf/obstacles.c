@@ -3,8 +3,6 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/capability.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -12,6 +10,7 @@
 
 #include "capture/bpf/btf_reader.h"
 #include "capture/bpf/features.h"
+#include "capture/process/proc.h"
 
 #define INITIAL_USER_NAMESPACE 0xEFFFFFFDU
 #define PARANOID_OF_EVERYTHING 3 /* Debian's and Ubuntu's addition */
@@ -112,12 +111,8 @@ bool bpf_refused(struct error *error, const char *action)
 
 const char *perf_permission_remedy(void)
 {
-	FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "re");
-	char line[32];
-	long level = file && fgets(line, sizeof(line), file) ? strtol(line, NULL, 10) : 0;
+	s64 level = number_in_file("/proc/sys/kernel/perf_event_paranoid");
 
-	if (file)
-		fclose(file);
 	if (has_capability(CAP_SYS_ADMIN))
 		return "a seccomp policy or a security module forbids perf_event_open()";
 	if (level >= PARANOID_OF_EVERYTHING && has_capability(CAP_PERFMON))

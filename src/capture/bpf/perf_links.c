@@ -1,24 +1,13 @@
 #include "capture/bpf/perf_links.h"
 
-#include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/descriptors.h"
 #include "base/memory.h"
-#include "capture/bpf/closing.h"
-
-void request_program(struct bpf_object *object, const char *name)
-{
-	bpf_program__set_autoload(bpf_object__find_program_by_name(object, name), true);
-}
-
-int program_descriptor(const struct bpf_object *object, const char *name)
-{
-	return bpf_program__fd(bpf_object__find_program_by_name(object, name));
-}
+#include "capture/bpf/programs.h"
+#include "capture/process/own_tasks.h"
 
 bool perf_links_keep(struct perf_links *links, int descriptor)
 {
@@ -40,21 +29,24 @@ int perf_links_open(struct perf_links *links, struct perf_event_attr attributes,
 	return event;
 }
 
+int perf_links_open_tracepoint(struct perf_links *links, u64 id)
+{
+	struct perf_event_attr attributes = { PERF_TYPE_TRACEPOINT, .config = id,
+					      .disabled = true };
+
+	return perf_links_open(links, attributes, 0, -1);
+}
+
 bool perf_links_attach(struct perf_links *links, int event, int program, u64 cookie)
 {
-	struct bpf_link_create_opts options;
-
-	memset(&options, 0, sizeof(options));
-	options.sz = sizeof(options);
-	options.perf_event.bpf_cookie = cookie;
 	return event >= 0 &&
-	       perf_links_keep(links, descriptor_keep(bpf_link_create(program, event,
-								      BPF_PERF_EVENT, &options)));
+	       perf_links_keep(links, descriptor_keep(link_program(program, event, BPF_PERF_EVENT,
+								   cookie)));
 }
 
 void perf_links_close(struct perf_links *links)
 {
-	close_side_by_side(links->descriptors, links->count, CLOSER_LIMIT);
+	close_in_parallel(links->descriptors, links->count, links->count);
 	/* The kernel lets go of these one at a time. */
 	while (links->event_count)
 		close(links->events[--links->event_count]);

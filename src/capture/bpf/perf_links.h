@@ -7,8 +7,6 @@
 
 #include "abi/integers.h"
 
-struct bpf_object;
-
 struct perf_links {
 	int *descriptors;
 	size_t count;
@@ -16,14 +14,14 @@ struct perf_links {
 	size_t event_count;
 };
 
-/* Has the program loaded with its object. */
-void request_program(struct bpf_object *object, const char *name);
-int program_descriptor(const struct bpf_object *object, const char *name);
-
 /* Opens an event and keeps it. These set errno if they fail. */
 int perf_links_open(struct perf_links *links, struct perf_event_attr attributes, pid_t tid,
 		    int cpu);
 bool perf_links_attach(struct perf_links *links, int event, int program, u64 cookie);
+
+/* A program on any event of a tracepoint runs for every task, so this is a disabled one on spoor.
+ */
+int perf_links_open_tracepoint(struct perf_links *links, u64 id);
 
 /* Takes over a descriptor, or returns false for -1. */
 bool perf_links_keep(struct perf_links *links, int descriptor);

@@ -3,29 +3,25 @@
 #include <bpf/bpf.h>
 #include <sched.h>
 #include <semaphore.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "abi/ring.h"
 #include "base/memory.h"
 #include "capture/bpf/features.h"
-#include "capture/bpf/libbpf_options.h"
+#include "capture/bpf/programs.h"
 #include "capture/bpf/responder.h"
+#include "capture/process/proc.h"
 
-#define PATIENCE 200000 /* nanoseconds */
-#define MAY_GOTO 0xe0	/* older headers lack BPF_JCOND */
+#define SPIN_TIME 200000 /* nanoseconds */
+#define MAY_GOTO 0xe0	 /* older headers lack BPF_JCOND */
 
 static bool was_booted_without_preemption(void)
 {
-	FILE *file = fopen("/proc/cmdline", "re");
 	char line[4096];
-	bool found = file && fgets(line, sizeof(line), file) &&
-		     (strstr(line, "preempt=none") || strstr(line, "preempt=voluntary"));
 
-	if (file)
-		fclose(file);
-	return found;
+	read_small_file("/proc/cmdline", line, sizeof(line));
+	return strstr(line, "preempt=none") || strstr(line, "preempt=voluntary");
 }
 
 /* It rings the doorbell, spins a while, and returns how much of that has been read. */
@@ -45,16 +41,16 @@ static int load_spinner(int doorbell)
 		{ BPF_JMP | MAY_GOTO, .off = 3 },
 		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_ktime_get_ns },
 		{ BPF_ALU64 | BPF_SUB | BPF_X, BPF_REG_0, BPF_REG_7 },
-		{ BPF_JMP | BPF_JLT | BPF_K, BPF_REG_0, .off = -4, .imm = PATIENCE },
+		{ BPF_JMP | BPF_JLT | BPF_K, BPF_REG_0, .off = -4, .imm = SPIN_TIME },
 		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_1, BPF_REG_6 },
 		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, .imm = BPF_RB_CONS_POS },
 		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_ringbuf_query },
 		{ BPF_JMP | BPF_EXIT },
 	};
-	struct bpf_prog_load_opts options = { .sz = OPTIONS_SIZE(bpf_prog_load_opts),
-					      .prog_flags = BPF_F_SLEEPABLE };
 
-	return bpf_prog_load(BPF_PROG_TYPE_SYSCALL, NULL, "GPL", code, ARRAY_SIZE(code), &options);
+	return load_program(BPF_PROG_TYPE_SYSCALL, NULL,
+			    (struct instructions){ code, ARRAY_SIZE(code) },
+			    (struct bpf_prog_load_opts){ .prog_flags = BPF_F_SLEEPABLE });
 }
 
 static void note_start(void *started)
@@ -65,17 +61,15 @@ static void note_start(void *started)
 /* Returns true if a real-time thread on the same CPU had to wait for the program's end. */
 static bool runs_undisturbed(int doorbell, int program)
 {
-	struct bpf_test_run_opts run = { .sz = OPTIONS_SIZE(bpf_test_run_opts) };
 	sem_t started;
 
 	sem_init(&started, 0, 0);
 
-	struct responder *rival =
+	struct responder *responder =
 		responder_start(doorbell, -1, PRIORITY_RESPONDER, note_start, &started);
-	bool undisturbed = rival && !sem_wait(&started) && !bpf_prog_test_run_opts(program, &run) &&
-			   !run.retval;
+	bool undisturbed = responder && !sem_wait(&started) && !run_program(program, NULL, 0);
 
-	responder_stop(rival);
+	responder_stop(responder);
 	sem_destroy(&started);
 	return undisturbed;
 }

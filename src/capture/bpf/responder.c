@@ -3,10 +3,8 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -24,34 +22,6 @@ struct responder {
 	pthread_t thread;
 };
 
-bool make_real_time(pthread_t thread, int priority)
-{
-	return !pthread_setschedparam(thread, SCHED_FIFO, &(struct sched_param){ priority });
-}
-
-void raise_thread_priority(int real_time_priority)
-{
-	struct sched_param current = { 0 };
-
-	sched_getparam(0, &current);
-	if (current.sched_priority < real_time_priority &&
-	    !make_real_time(pthread_self(), real_time_priority))
-		setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
-}
-
-bool may_be_real_time(void)
-{
-	struct sched_param before;
-	int policy;
-
-	pthread_getschedparam(pthread_self(), &policy, &before);
-
-	bool may = make_real_time(pthread_self(), PRIORITY_RESPONDER);
-
-	pthread_setschedparam(pthread_self(), policy, &before);
-	return may;
-}
-
 /* An unfinished record is readable too, and its writer may be waiting for this very CPU. */
 void consume_readable(struct ring_buffer *reader)
 {
@@ -62,6 +32,11 @@ void consume_readable(struct ring_buffer *reader)
 static int ignore_record(void *context, void *data, size_t size)
 {
 	return 0;
+}
+
+struct ring_buffer *doorbell_reader_new(int doorbell)
+{
+	return ring_buffer__new(doorbell, ignore_record, NULL, NULL);
 }
 
 static void *respond(void *context)
@@ -91,30 +66,25 @@ struct responder *responder_start(int doorbell, int period_ms, enum priority pri
 				  void (*job)(void *), void *context)
 {
 	struct responder *responder = allocate(1, sizeof(*responder));
-	sigset_t all, before;
 
-	*responder = (struct responder){ ring_buffer__new(doorbell, ignore_record, NULL, NULL),
+	*responder = (struct responder){ doorbell_reader_new(doorbell),
 					 doorbell,
 					 eventfd(0, EFD_CLOEXEC),
 					 period_ms,
 					 priority,
 					 job,
 					 context };
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-
-	int fault = !responder->reader || responder->quit < 0
-			    ? errno
-			    : pthread_create(&responder->thread, NULL, respond, responder);
-
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (!fault) {
+	if (responder->reader && responder->quit >= 0 &&
+	    start_thread(&responder->thread, respond, responder)) {
 		/* As an ordinary thread, it might never get the CPU on which to do this itself. */
 		make_real_time(responder->thread, priority);
 		return responder;
 	}
+
+	int code = errno;
+
 	free_responder(responder);
-	errno = fault;
+	errno = code;
 	return NULL;
 }
 

@@ -1,22 +1,25 @@
 #include "capture/bpf/types.h"
 
-#include <errno.h>
+#include <bpf/btf.h>
 #include <linux/bpf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "abi/ring.h"
+#include "base/hash_map.h"
 #include "base/memory.h"
+#include "capture/process/own_tasks.h"
 
 #define TRACEPOINT_PREFIX "btf_trace_"
 
 struct excerpt {
 	const struct btf *kernel;
 	struct btf *copy;
-	uint32_t *new_ids; /* by the kernel's id; 0 until copied */
+	u32 *new_ids; /* by the kernel's id; 0 until copied */
 };
 
 const char *kernel_types_open(struct kernel_types *types)
@@ -33,17 +36,18 @@ void kernel_types_close(struct kernel_types *types)
 	if (types->fd >= 0)
 		close(types->fd);
 	types->fd = -1;
-	hash_map_free(&types->tracepoints);
+	free(types->tracepoints);
+	types->tracepoints = NULL;
 	types->kernel = NULL;
 }
 
-static struct btf_type *copied_type(const struct excerpt *excerpt, uint32_t id)
+static struct btf_type *copied_type(const struct excerpt *excerpt, u32 id)
 {
 	return (struct btf_type *)btf__type_by_id(excerpt->copy, id);
 }
 
 /* Copies a type and all that it holds by value. Pointers become void pointers. */
-static uint32_t copy_type(struct excerpt *excerpt, uint32_t id)
+static u32 copy_type(struct excerpt *excerpt, u32 id)
 {
 	if (!id || id >= btf__type_cnt(excerpt->kernel))
 		return 0;
@@ -60,7 +64,7 @@ static uint32_t copy_type(struct excerpt *excerpt, uint32_t id)
 	/* Each copy may move the types, so the place for an id is looked up after it. */
 	if (btf_is_composite(type)) {
 		for (int i = 0; i < btf_vlen(type); i++) {
-			uint32_t member = copy_type(excerpt, btf_members(type)[i].type);
+			u32 member = copy_type(excerpt, btf_members(type)[i].type);
 
 			btf_members(copied_type(excerpt, added))[i].type = member;
 		}
@@ -71,7 +75,7 @@ static uint32_t copy_type(struct excerpt *excerpt, uint32_t id)
 		array.index_type = copy_type(excerpt, array.index_type);
 		*btf_array(copied_type(excerpt, added)) = array;
 	} else if (btf_is_ptr(type) || btf_is_mod(type) || btf_is_typedef(type)) {
-		uint32_t inner = btf_is_ptr(type) ? 0 : copy_type(excerpt, type->type);
+		u32 inner = btf_is_ptr(type) ? 0 : copy_type(excerpt, type->type);
 
 		copied_type(excerpt, added)->type = inner;
 	}
@@ -79,13 +83,11 @@ static uint32_t copy_type(struct excerpt *excerpt, uint32_t id)
 }
 
 /* To libbpf, NAME___ANYTHING is another view of NAME. */
-static uint32_t hash_of(const char *name)
+static u64 hash_of(const char *name)
 {
-	uint32_t hash = 0;
+	const char *suffix = strstr(name, "___");
 
-	while (*name && !(name[0] == '_' && name[1] == '_' && name[2] == '_'))
-		hash = hash * 33 + *name++;
-	return hash;
+	return XXH3_64bits(name, suffix ? (size_t)(suffix - name) : strlen(name));
 }
 
 static const char *name_of(const struct btf *btf, const struct btf_type *type)
@@ -93,18 +95,31 @@ static const char *name_of(const struct btf *btf, const struct btf_type *type)
 	return btf__name_by_offset(btf, type->name_off) ?: "";
 }
 
+static void note_function(struct kernel_types *types, const char *name, u32 id)
+{
+	static const char *const names[KERNEL_FUNCTION_COUNT] = {
+		"bpf_preempt_disable", "bpf_preempt_enable", "bpf_rdonly_cast", "bpf_task_from_pid",
+		"bpf_task_release"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(name, names[i]))
+			types->functions[i] = id;
+	}
+}
+
 /* Takes all that is needed in one pass. A collision of hashes only copies a struct too many. */
 static void scan(struct kernel_types *types, struct excerpt *excerpt, const struct btf *wanted)
 {
 	struct hash_map names = { 0 };
 
-	for (uint32_t id = 1; id < btf__type_cnt(wanted); id++) {
+	for (u32 id = 1; id < btf__type_cnt(wanted); id++) {
 		const struct btf_type *type = btf__type_by_id(wanted, id);
 
 		if (btf_is_composite(type) && type->name_off)
 			hash_map_put(&names, hash_of(name_of(wanted, type)), excerpt);
 	}
-	for (uint32_t id = 1, count = btf__type_cnt(types->kernel); id < count; id++) {
+	for (u32 id = 1, count = btf__type_cnt(types->kernel); id < count; id++) {
 		const struct btf_type *type = btf__type_by_id(types->kernel, id);
 
 		if (!type->name_off)
@@ -116,17 +131,9 @@ static void scan(struct kernel_types *types, struct excerpt *excerpt, const stru
 			copy_type(excerpt, id);
 		else if (btf_is_typedef(type) &&
 			 !strncmp(name, TRACEPOINT_PREFIX, strlen(TRACEPOINT_PREFIX)))
-			hash_map_put(&types->tracepoints, id, (void *)(uintptr_t)id);
-		else if (btf_is_func(type) && *name == 'b' && !strcmp(name, "bpf_preempt_disable"))
-			types->preempt_disable = id;
-		else if (btf_is_func(type) && *name == 'b' && !strcmp(name, "bpf_preempt_enable"))
-			types->preempt_enable = id;
-		else if (btf_is_func(type) && *name == 'b' && !strcmp(name, "bpf_rdonly_cast"))
-			types->read_only_cast = id;
-		else if (btf_is_func(type) && *name == 'b' && !strcmp(name, "bpf_task_from_pid"))
-			types->task_from_pid = id;
-		else if (btf_is_func(type) && *name == 'b' && !strcmp(name, "bpf_task_release"))
-			types->task_release = id;
+			APPEND(types->tracepoints, types->tracepoint_count, id);
+		else if (btf_is_func(type) && *name == 'b')
+			note_function(types, name, id);
 	}
 	hash_map_free(&names);
 }
@@ -140,9 +147,9 @@ bool kernel_types_fill(struct kernel_types *types, struct btf_reader *reader,
 		return false;
 
 	struct excerpt excerpt = { kernel, btf__new_empty(),
-				   allocate(btf__type_cnt(kernel), sizeof(uint32_t)) };
+				   allocate(btf__type_cnt(kernel), sizeof(u32)) };
 	const void *bytes = NULL;
-	uint32_t size = 0;
+	u32 size = 0;
 
 	if (excerpt.copy) {
 		scan(types, &excerpt, wanted);
@@ -150,8 +157,7 @@ bool kernel_types_fill(struct kernel_types *types, struct btf_reader *reader,
 	}
 
 	bool ok = (bytes && (types->fd < 0 || write(types->fd, bytes, size) == (ssize_t)size)) ||
-		  FAIL(error, "cannot prepare the kernel's types: %s; raise the limit (ulimit)",
-		       strerror(errno));
+		  lacks_resources(error, "prepare the kernel's types");
 
 	free(excerpt.new_ids);
 	btf__free(excerpt.copy);
@@ -162,9 +168,6 @@ bool kernel_types_fill(struct kernel_types *types, struct btf_reader *reader,
 void kernel_types_bind(const struct kernel_types *types, struct bpf_insn *code, size_t size,
 		       bool is_sleepable)
 {
-	const uint32_t ids[] = { types->preempt_disable, types->preempt_enable,
-				 types->read_only_cast, types->task_from_pid, types->task_release };
-
 	for (struct bpf_insn *insn = code; insn < code + size; insn++) {
 		if (insn->code == (BPF_ALU | BPF_MOV | BPF_K) && insn->imm == IS_SLEEPABLE)
 			insn->imm = is_sleepable;
@@ -172,15 +175,14 @@ void kernel_types_bind(const struct kernel_types *types, struct bpf_insn *code, 
 		    insn->imm < CALL_PREEMPT_DISABLE || insn->imm > CALL_TASK_RELEASE)
 			continue;
 		insn->src_reg = BPF_PSEUDO_KFUNC_CALL;
-		insn->imm = (int)ids[insn->imm - CALL_PREEMPT_DISABLE];
+		insn->imm = (int)types->functions[KERNEL_FUNCTION(insn->imm)];
 	}
 }
 
-uint32_t kernel_types_tracepoint(const struct kernel_types *types, const char *name)
+u32 kernel_types_tracepoint(const struct kernel_types *types, const char *name)
 {
-	size_t position = 0;
-
-	for (uint32_t id; (id = (uintptr_t)hash_map_next(&types->tracepoints, &position));) {
+	for (size_t i = 0; i < types->tracepoint_count; i++) {
+		u32 id = types->tracepoints[i];
 		const char *full = name_of(types->kernel, btf__type_by_id(types->kernel, id));
 
 		if (!strcmp(full + strlen(TRACEPOINT_PREFIX), name))
@@ -191,7 +193,7 @@ uint32_t kernel_types_tracepoint(const struct kernel_types *types, const char *n
 
 int kernel_types_tracepoint_arguments(const struct kernel_types *types, const char *name)
 {
-	uint32_t id = kernel_types_tracepoint(types, name);
+	u32 id = kernel_types_tracepoint(types, name);
 	const struct btf_type *type = id ? btf__type_by_id(types->kernel, id) : NULL;
 
 	while (type && (btf_is_typedef(type) || btf_is_ptr(type)))

@@ -4,11 +4,12 @@
  */
 #pragma once
 
-#include <bpf/btf.h>
-
-#include "base/error.h"
-#include "base/hash_map.h"
+#include "abi/ring.h"
 #include "capture/bpf/btf_reader.h"
+
+/* The place in `functions` of a made-up helper of abi/ring.h. */
+#define KERNEL_FUNCTION(call) ((call)-CALL_PREEMPT_DISABLE)
+#define KERNEL_FUNCTION_COUNT (KERNEL_FUNCTION(CALL_TASK_RELEASE) + 1)
 
 struct bpf_insn;
 
@@ -19,12 +20,9 @@ struct kernel_types {
 
 	/* Known after the filling. An id is 0 if the kernel lacks the thing. */
 	const struct btf *kernel;
-	struct hash_map tracepoints;
-	uint32_t preempt_disable;
-	uint32_t preempt_enable;
-	uint32_t read_only_cast;
-	uint32_t task_from_pid;
-	uint32_t task_release;
+	u32 *tracepoints;
+	size_t tracepoint_count;
+	u32 functions[KERNEL_FUNCTION_COUNT];
 };
 
 /* Returns the name for btf_custom_path, or NULL if libbpf is to find the kernel's types itself. */
@@ -37,7 +35,7 @@ bool kernel_types_fill(struct kernel_types *types, struct btf_reader *reader,
 void kernel_types_bind(const struct kernel_types *types, struct bpf_insn *code, size_t size,
 		       bool is_sleepable);
 
-uint32_t kernel_types_tracepoint(const struct kernel_types *types, const char *name);
+u32 kernel_types_tracepoint(const struct kernel_types *types, const char *name);
 int kernel_types_tracepoint_arguments(const struct kernel_types *types, const char *name);
 
 void kernel_types_close(struct kernel_types *types);

@@ -1,15 +1,12 @@
 #include "capture/images/code_files.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/descriptors.h"
@@ -17,6 +14,7 @@
 #include "base/memory.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
+#include "capture/process/proc.h"
 
 #define VDSO_SIZE_LIMIT 65536
 #define COPY_BUDGET ((u64)256 << 20)
@@ -56,31 +54,20 @@ struct code_files *code_files_new(const struct file_identifier *identifier)
 
 void code_files_free(struct code_files *files)
 {
-	size_t position = 0;
-
-	for (struct code_file *file; (file = hash_map_next(&files->by_descriptor, &position));) {
+	HASH_MAP_FOR_EACH (struct code_file, file, &files->by_descriptor)
 		close(file->fd);
-		free(file);
-	}
 	if (files->i386_vdso >= 0)
 		close(files->i386_vdso);
 	hash_map_free(&files->by_hash);
-	hash_map_free(&files->by_descriptor);
+	hash_map_free_with(&files->by_descriptor, free);
 	free(files);
-}
-
-static struct code_file *find_open(const struct code_files *files, u64 hash)
-{
-	struct code_file *file = hash_map_find(&files->by_hash, hash);
-
-	return file && file->hash == hash ? file : NULL;
 }
 
 static struct code_file *keep_open(struct code_files *files, int fd, const struct file_id *id,
 				   const char *path)
 {
 	u64 hash = file_id_hash(id, path);
-	struct code_file *file = find_open(files, hash);
+	struct code_file *file = hash_map_find(&files->by_hash, hash);
 	struct stat opened, named;
 
 	if (file)
@@ -99,9 +86,10 @@ static struct code_file *keep_open(struct code_files *files, int fd, const struc
 static struct code_file *open_file(struct code_files *files, const struct image *image, int fd,
 				   struct file_id *id)
 {
-	struct code_file *file = image->is_identified
-					 ? find_open(files, file_id_hash(&image->id, image->path))
-					 : NULL;
+	struct code_file *file =
+		image->is_identified
+			? hash_map_find(&files->by_hash, file_id_hash(&image->id, image->path))
+			: NULL;
 
 	*id = image->id;
 	if (file) {
@@ -121,10 +109,8 @@ static int copy_i386_vdso(const struct image *image)
 {
 	char bytes[VDSO_SIZE_LIMIT];
 	size_t size = image->end - image->start;
-	struct iovec to = { bytes, size }, from = { (void *)image->start, size };
 
-	if (size > sizeof(bytes) ||
-	    process_vm_readv(image->pid, &to, 1, &from, 1, 0) != (ssize_t)size)
+	if (size > sizeof(bytes) || !process_read(image->pid, bytes, size, image->start))
 		return -1;
 
 	int fd = memfd_create("vdso", MFD_CLOEXEC);
@@ -178,8 +164,7 @@ void code_files_release(struct code_files *files, int fd)
 	struct code_file *file = hash_map_find(&files->by_descriptor, fd);
 
 	if (file && !--file->users) {
-		if (find_open(files, file->hash) == file)
-			hash_map_remove(&files->by_hash, file->hash);
+		hash_map_remove(&files->by_hash, file->hash);
 		hash_map_remove(&files->by_descriptor, fd);
 		files->copied -= file->is_copy ? file->size : 0;
 		close(fd);
@@ -209,17 +194,16 @@ static bool replace_by_copy(int fd, const struct stat *status)
 
 void code_files_sweep(struct code_files *files, u64 now)
 {
-	size_t position = 0;
 	struct stat status;
 
 	if (now < files->sweep_due)
 		return;
 	pthread_mutex_lock(&files->lock);
 	files->sweep_due = now + SWEEP_PERIOD + files->by_descriptor.count * SWEEP_PERIOD_PER_FILE;
-	for (struct code_file *file; (file = hash_map_next(&files->by_descriptor, &position));) {
+	HASH_MAP_FOR_EACH (struct code_file, file, &files->by_descriptor) {
 		if (file->is_copy || file->opened + SWEEP_PERIOD > now ||
 		    files->copied + file->size > COPY_BUDGET || fstat(file->fd, &status) ||
-		    status.st_nlink || !kill(file->pid, 0) || errno != ESRCH)
+		    status.st_nlink || !thread_is_gone(file->pid))
 			continue;
 		file->is_copy = replace_by_copy(file->fd, &status);
 		files->copied += file->is_copy ? file->size : 0;

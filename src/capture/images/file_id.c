@@ -1,13 +1,12 @@
 #include "capture/images/file_id.h"
 
-#include <bpf/bpf.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
 #include "base/process_origin.h"
-#include "capture/bpf/libbpf_options.h"
+#include "capture/bpf/programs.h"
 
 /* The mapping is writable so that it gets no breakpoints. It is never touched. */
 static void ask_kernel(const struct file_identifier *identifier, int fd, struct file_id *id)
@@ -17,16 +16,15 @@ static void ask_kernel(const struct file_identifier *identifier, int fd, struct 
 	u64 slot =
 		__atomic_fetch_add(&control->next_identity, 1, __ATOMIC_RELAXED) % IDENTITY_SLOTS;
 	u64 arguments[] = { (u64)page, slot };
-	struct bpf_test_run_opts run = { .sz = OPTIONS_SIZE(bpf_test_run_opts),
-					 .ctx_in = arguments,
-					 .ctx_size_in = sizeof(arguments) };
+	s64 result;
 
 	if (page == MAP_FAILED)
 		return;
 	/* It fails only while another thread changes the mappings. */
-	while (!bpf_prog_test_run_opts(identifier->program, &run) && !run.retval)
-		continue;
-	if (run.retval)
+	do
+		result = run_program(identifier->program, arguments, sizeof(arguments));
+	while (!result);
+	if (result > 0)
 		*id = control->identities[slot];
 	munmap(page, 1);
 }
@@ -57,5 +55,5 @@ bool is_same_file(const struct file_id *one, const struct file_id *other)
 
 u64 file_id_hash(const struct file_id *id, const char *path)
 {
-	return XXH3_64bits_withSeed(path, strlen(path), XXH3_64bits(id, sizeof(*id))) | 1;
+	return XXH3_64bits_withSeed(path, strlen(path), XXH3_64bits(id, sizeof(*id)));
 }

@@ -21,5 +21,4 @@ bool file_id_of(const struct file_identifier *identifier, int fd, struct file_id
 bool is_same_version(const struct file_id *one, const struct file_id *other);
 bool is_same_file(const struct file_id *one, const struct file_id *other);
 
-/* Never 0. */
 u64 file_id_hash(const struct file_id *id, const char *path);

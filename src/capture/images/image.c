@@ -1,7 +1,6 @@
 #include "capture/images/image.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,6 +9,7 @@
 #include "base/memory.h"
 #include "base/process_maps.h"
 #include "capture/images/segments.h"
+#include "capture/process/proc.h"
 #include "event/descriptor_path.h"
 
 /* Where a file's text belongs in a process. */
@@ -100,7 +100,7 @@ static void find_moved_text(struct process_images *images)
 		if (image->end <= text.start || image->start >= text.end)
 			continue;
 		free(image->path);
-		image->path = format_string("%s", next->path);
+		image->path = copy_string(next->path);
 		image->id = next->id;
 		image->offset = text.offset + (image->start - text.start);
 		image->is_moved = true;
@@ -123,7 +123,7 @@ struct process_images process_images_of(pid_t pid)
 				       map.start,
 				       map.end,
 				       map.offset,
-				       format_string("%s", *map.name == '/' ? map.name : ""),
+				       copy_string(*map.name == '/' ? map.name : ""),
 				       { map.device, map.inode },
 				       .is_readable = map.is_readable,
 				       .is_writable = map.is_writable,
@@ -143,8 +143,8 @@ struct process_images process_images_of(pid_t pid)
 
 void process_images_free(struct process_images *images)
 {
-	for (size_t i = 0; i < images->count; i++)
-		free(images->items[i].path);
+	FOR_EACH_IMAGE (image, images)
+		free(image->path);
 	free(images->items);
 }
 
@@ -185,7 +185,7 @@ int image_open(const struct image *image, const struct file_identifier *identifi
 		format_string("/proc/%d/map_files/%llx-%llx", image->tid, image->link_start,
 			      image->link_end),
 		format_string("/proc/%d/root%s", image->tid, image->path),
-		format_string("%s", image->path),
+		copy_string(image->path),
 		format_string("/proc/%d/exe", image->tid),
 	};
 	int found = -1;
@@ -208,10 +208,7 @@ int image_open(const struct image *image, const struct file_identifier *identifi
 
 int open_memory(pid_t tid, int flags)
 {
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d/mem", tid);
-	return open(path, flags | O_CLOEXEC);
+	return open_formatted(flags, "/proc/%d/mem", tid);
 }
 
 static bool lead_to_same_place(const char *one, const char *other)

@@ -41,8 +41,20 @@ struct process_images {
 	bool readable; /* else errno says why not */
 };
 
+#define FOR_EACH_IMAGE(each, process)                                                             \
+	for (struct image *each = (process)->items; (each) < (process)->items + (process)->count; \
+	     (each)++)
+
 struct process_images process_images_of(pid_t pid);
 void process_images_free(struct process_images *images);
+
+/* Over a process's mappings as they are now, which it frees however the loop is left. */
+#define FOR_EACH_IMAGE_OF(each, pid)                                                 \
+	for (struct process_images each##_all                                        \
+	     __attribute__((cleanup(process_images_free))) = process_images_of(pid), \
+	     *each##_once = &each##_all;                                             \
+	     each##_once; each##_once = NULL)                                        \
+		FOR_EACH_IMAGE (each, &each##_all)
 
 /* Of a record from the kernel. The path is kept in the buffer. */
 struct image image_of_record(const struct mapping_record *mapping, struct buffer *path);

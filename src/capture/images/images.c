@@ -1,13 +1,11 @@
 #include <bpf/libbpf.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "capture/bpf/kernel.h"
-#include "capture/bpf/perf_links.h"
 #include "capture/images/bare_process.h"
 #include "capture/images/images_state.h"
-#include "capture/images/target_threads.h"
+#include "capture/process/own_tasks.h"
 #include "capture/process/proc.h"
 
 #define NOTICE_RING_SIZE (1U << 20)
@@ -20,194 +18,121 @@ static struct images *images_in(struct source *source)
 	return container_of(source, struct images, source);
 }
 
-static void size_map(struct bpf_object *object, const char *name, u32 size)
+static void configure_notices(struct kernel *kernel)
 {
-	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, name), size);
-}
+	const struct settings *settings = &kernel->settings;
 
-static void configure_notices(struct bpf_object *object, const struct settings *settings)
-{
-	request_program(object, "note_answerer");
+	kernel_request(kernel, "note_answerer");
 	if (settings->scope != SCOPE_ALL)
-		request_program(object, "notice_fork");
+		kernel_request(kernel, "notice_fork");
 	if (settings->scope == SCOPE_CGROUP)
-		request_program(object, "notice_cgroup_join");
+		kernel_request(kernel, "notice_cgroup_join");
 	if (settings->may_fault)
-		bpf_program__set_flags(bpf_object__find_program_by_name(object, HOLD_HOOK),
+		bpf_program__set_flags(bpf_object__find_program_by_name(kernel->object, HOLD_HOOK),
 				       BPF_F_SLEEPABLE);
-	size_map(object, "watcher_notices", NOTICE_RING_SIZE);
-	size_map(object, "holds", HOLD_LIMIT);
-	size_map(object, "known_files", KNOWN_FILE_LIMIT);
+	kernel_size_map(kernel, "watcher_notices", NOTICE_RING_SIZE);
+	kernel_size_map(kernel, "holds", HOLD_LIMIT);
+	kernel_size_map(kernel, "known_files", KNOWN_FILE_LIMIT);
 }
 
-static bool needs_hooks(const struct images *images)
-{
-	return images->settings.records_mappings || images->settings.sends_notices;
-}
-
-static bool configure(struct source *source, struct bpf_object *object,
-		      const struct kernel_types *types, struct settings *settings,
-		      struct error *error)
+static bool configure(struct source *source, struct kernel *kernel, struct error *error)
 {
 	struct images *images = images_in(source);
 
-	images->settings.has_bare_process = images->settings.sends_notices && settings->may_fault &&
-					    !settings->hooks_preemptible && types->task_from_pid;
-	settings->images = images->settings;
+	images->settings.has_bare_process =
+		images->settings.sends_notices && kernel->settings.may_fault &&
+		!kernel->settings.hooks_preemptible &&
+		kernel->types.functions[KERNEL_FUNCTION(CALL_TASK_FROM_PID)];
+	kernel->settings.images = images->settings;
 	if (images->settings.has_bare_process)
-		request_program(object, "note_bare_process");
-	if (!needs_hooks(images))
-		return true;
-	request_program(object, "on_new_image");
-	request_program(object, HOLD_HOOK);
-	request_program(object, "identify_file");
+		kernel_request(kernel, "note_bare_process");
+	kernel_request(kernel, "on_new_image");
+	kernel_request(kernel, HOLD_HOOK);
+	kernel_request(kernel, "identify_file");
 	if (images->settings.records_mappings)
-		mapping_stream_configure(object);
+		mapping_stream_configure(kernel);
 	if (images->settings.sends_notices)
-		configure_notices(object, settings);
+		configure_notices(kernel);
 	return true;
 }
 
-static bool connect_hooks(struct images *images, struct kernel *kernel)
+static bool start_with_hooks(struct source *source, struct kernel *kernel, struct error *error)
 {
-	struct bpf_object *object = kernel->object;
-	struct image_control *control =
-		kernel_map_array(kernel, bpf_object__find_map_by_name(object, "image_control"));
+	struct images *images = images_in(source);
+	struct image_control *control = kernel_map_array(kernel, "image_control");
 
-	if (!control)
-		return false;
+	images->kernel = kernel;
 	images->identifier =
-		(struct file_identifier){ control, program_descriptor(object, "identify_file") };
-	images->known_files = bpf_object__find_map_fd_by_name(object, "known_files");
-	images->pauser =
-		(struct pauser){ control, bpf_object__find_map_fd_by_name(object, "holds") };
+		(struct file_identifier){ control, kernel_program(kernel, "identify_file") };
+	images->known_files = kernel_map(kernel, "known_files");
+	images->pauser = (struct pauser){ control, kernel_map(kernel, "holds") };
 	images->notices = (struct notices){ .answer = answer_notice, images };
-	return !images->settings.sends_notices ||
-	       notices_open(&images->notices, kernel, control, CHANNEL_WATCHER);
+	return (control &&
+		(!images->settings.sends_notices ||
+		 notices_open(&images->notices, kernel, control, CHANNEL_WATCHER)) &&
+		(!images->settings.records_mappings ||
+		 mapping_stream_open_ring(&images->stream, kernel))) ||
+	       bpf_refused(error, "watch what the targets map");
 }
 
-pid_t *images_target_threads(const struct images *images, size_t *count)
+static bool start_with_tracer(struct source *source, struct tracer_descriptors *kept,
+			      struct error *error)
 {
-	struct thread_list threads = target_threads(images->kernel, images->targets.cgroup);
-
-	*count = threads.count;
-	return threads.tids;
-}
-
-/* That saves asking each for its process. */
-static void add_threads(struct hash_map *listed, pid_t pid)
-{
-	char *folder = format_string("/proc/%d/task", pid);
-	size_t count;
-	pid_t *tids = proc_list(folder, &count);
-
-	for (size_t i = 0; i < count; i++)
-		hash_map_put(listed, tids[i], listed);
-	free(tids);
-	free(folder);
-}
-
-pid_t *images_target_processes(const struct images *images, size_t *count)
-{
-	const struct targets *targets = &images->targets;
-	pid_t *pids = images->kernel->threads ? images_target_threads(images, count) : NULL;
-	struct hash_map listed = { 0 };
-	size_t kept = 0;
-
-	if (!images->kernel->threads)
-		*count = 0;
-	for (size_t i = 0; !images->kernel->threads && i < targets->pid_count; i++)
-		APPEND(pids, *count, targets->pids[i]);
-	for (size_t i = 0; i < *count; i++) {
-		if (hash_map_find(&listed, pids[i]))
-			continue;
-
-		pid_t pid = targets->scope == SCOPE_ALL ? pids[i] : proc_process_of(pids[i]);
-
-		if (!pid || pid == getpid() || hash_map_find(&listed, pid))
-			continue;
-		hash_map_put(&listed, pid, pids);
-		if (targets->scope != SCOPE_ALL)
-			add_threads(&listed, pid);
-		pids[kept++] = pid;
-	}
-	hash_map_free(&listed);
-	*count = kept;
-	return pids;
+	return mapping_stream_open_sockets(&images_in(source)->stream, kept) ||
+	       lacks_resources(error, "watch what the targets map");
 }
 
 /* All but the command, which is still a copy of spoor. */
-static pid_t *running_targets(const struct images *images, size_t *count)
+static struct thread_list running_targets(const struct targets *targets)
 {
-	const struct targets *targets = &images->targets;
+	struct thread_list running = { 0 };
 
-	*count = 0;
 	if (targets->scope == SCOPE_THREADS && !targets->pid_count)
-		return NULL;
-
-	pid_t *pids = images_target_processes(images, count);
-
-	for (size_t i = *count; i--;) {
-		if (pids[i] == targets->command)
-			pids[i] = pids[--*count];
+		return running;
+	FOR_EACH_ID (pid, target_processes(targets)) {
+		if (pid != targets->command)
+			APPEND(running.tids, running.count, pid);
 	}
-	return pids;
+	return running;
 }
 
-static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
-		  struct buffer *batch, struct error *error)
+static void start(struct source *source, const struct targets *targets, struct buffer *batch)
 {
 	struct images *images = images_in(source);
-	bool records = images->settings.records_mappings;
-	size_t count = 0;
 
-	images->kernel = kernel;
-	images->targets = *targets;
-	if ((kernel->object && needs_hooks(images) && !connect_hooks(images, kernel)) ||
-	    (records && !mapping_stream_open(&images->stream, kernel, &images->identifier)))
-		return bpf_refused(error, "watch what the targets map");
-
-	if (records && !kernel->object)
-		source->tracer_descriptor = images->stream.sockets[TRACER_END];
-
-	pid_t *pids = records ? running_targets(images, &count) : NULL;
-
-	if (records && targets->command)
-		APPEND(pids, count, targets->command);
-	for (size_t i = 0; i < count; i++)
-		mapping_stream_add_process(&images->stream, pids[i], batch);
-	free(pids);
-	return true;
+	images->targets = targets;
+	if (!images->settings.records_mappings)
+		return;
+	FOR_EACH_ID (pid, running_targets(targets))
+		mapping_stream_add_process(&images->stream, pid, batch);
+	if (targets->command)
+		mapping_stream_add_process(&images->stream, targets->command, batch);
 }
 
 /* Returns false if there was none to look at. */
 static bool look_at_new_targets(struct images *images, struct hash_map *found,
 				struct hash_map *done)
 {
-	size_t count;
-	pid_t *pids = running_targets(images, &count);
 	bool any = false;
 
-	for (size_t i = 0; i < count; i++) {
-		if (hash_map_find(done, pids[i]))
+	FOR_EACH_ID (pid, running_targets(images->targets)) {
+		if (hash_map_find(done, pid))
 			continue;
 
-		struct process_images process = process_images_of(pids[i]);
+		struct process_images process = process_images_of(pid);
 
-		FOR_EACH_SUBSCRIBER(images, subscriber, process_found)
-		{
-			if (!hash_map_find(found, pids[i]))
+		FOR_EACH_SUBSCRIBER (images, subscriber, process_found) {
+			if (!hash_map_find(found, pid))
 				subscriber->process_found(subscriber, &process);
 		}
 		if (process.count)
-			hash_map_put(found, pids[i], images);
+			hash_map_put(found, pid, images);
 		if (images->settings.sends_notices ? look_at_files(images, &process)
 						   : process.count)
-			hash_map_put(done, pids[i], images);
+			hash_map_put(done, pid, images);
 		process_images_free(&process);
 		any = true;
 	}
-	free(pids);
 	return any;
 }
 
@@ -215,8 +140,7 @@ static bool look_at_new_targets(struct images *images, struct hash_map *found,
  * It looks again for children that were forked before their parents were reached, and for files
  * that were out of reach, as the thread that led to them had ended.
  */
-static bool arm(struct source *source, struct kernel *kernel, const struct targets *targets,
-		struct error *error)
+static bool arm(struct source *source, struct error *error)
 {
 	struct images *images = images_in(source);
 	struct hash_map found = { 0 }, done = { 0 };
@@ -232,8 +156,8 @@ static bool arm(struct source *source, struct kernel *kernel, const struct targe
 		continue;
 	hash_map_free(&found);
 	hash_map_free(&done);
-	FOR_EACH_SUBSCRIBER(images, subscriber, ready)
-	ok = ok && subscriber->ready(subscriber, error);
+	FOR_EACH_SUBSCRIBER (images, subscriber, ready)
+		ok = ok && subscriber->ready(subscriber, error);
 	return ok && (!images->settings.sends_notices || start_watcher(images) ||
 		      bpf_refused(error, "watch for new libraries"));
 }
@@ -242,20 +166,14 @@ static void poll_images(struct source *source, u64 now, struct buffer *batch)
 {
 	struct images *images = images_in(source);
 
-	if (images->stream.files)
+	if (images->settings.records_mappings)
 		mapping_stream_poll(&images->stream, now, batch);
 	watch_watcher(images, now);
 }
 
 static void watch(struct source *source, const struct stop *stop, struct buffer *records)
 {
-	if (images_in(source)->stream.files)
-		mapping_stream_watch(&images_in(source)->stream, stop, records);
-}
-
-static bool wants_call(struct source *source, u32 abi, u32 slot)
-{
-	return images_in(source)->settings.records_mappings && mapping_stream_wants_call(abi, slot);
+	mapping_stream_watch(&images_in(source)->stream, stop, records);
 }
 
 static void stop(struct source *source)
@@ -279,6 +197,13 @@ static void free_images(struct source *source)
 	free(images);
 }
 
+static const struct bpf_steps bpf_steps = { VARIANT_FULL, configure, start_with_hooks,
+					    .leave = stop };
+static const struct ptrace_steps ptrace_steps = { start_with_tracer, watch,
+						  mapping_stream_wants_call };
+static const struct reader_steps reader_steps = { start, arm };
+static const struct drainer_steps drainer_steps = { .poll = poll_images, .stop = stop };
+
 struct images *images_of(struct capture_options *options)
 {
 	for (size_t i = 0; i < options->source_count; i++) {
@@ -288,15 +213,7 @@ struct images *images_of(struct capture_options *options)
 
 	struct images *images = allocate(1, sizeof(*images));
 
-	images->source = (struct source){ .configure = configure,
-					  .start = start,
-					  .arm = arm,
-					  .poll = poll_images,
-					  .leave = stop,
-					  .stop = stop,
-					  .watch = watch,
-					  .wants_call = wants_call,
-					  .free = free_images };
+	images->source = (struct source){ .reader = &reader_steps, &drainer_steps, free_images };
 	APPEND(options->sources, options->source_count, &images->source);
 	return images;
 }
@@ -306,14 +223,16 @@ void images_subscribe(struct images *images, struct image_subscriber *subscriber
 	APPEND(images->subscribers, images->subscriber_count, subscriber);
 	if (subscriber->file_found) {
 		images->settings.sends_notices = true;
-		images->source.variant = VARIANT_FULL;
+		images->source.bpf = &bpf_steps;
 	}
 }
 
 void images_record_mappings(struct images *images)
 {
 	images->settings.records_mappings = true;
-	images->source.variant = VARIANT_FULL;
+	images->source.bpf = &bpf_steps;
+	images->source.ptrace = &ptrace_steps;
+	images->stream.files = images->stream.files ?: code_files_new(&images->identifier);
 }
 
 void images_scan(struct images *images, pid_t pid, u64 start, u64 end, struct buffer *records)
@@ -331,32 +250,11 @@ const struct file_identifier *images_identifier(const struct images *images)
 	return &images->identifier;
 }
 
-struct image_control *images_control(const struct images *images)
-{
-	return images->identifier.control;
-}
-
-bool images_hold_after_calls(const struct images *images)
-{
-	return images->kernel->settings.may_fault;
-}
-
-/* Until the watcher runs, a hold would last as long as the start. */
-void apply_notice_choice(struct images *images)
-{
-	struct image_control *control = images_control(images);
-	u32 held = images_hold_after_calls(images) ? images->held | OTHER_NOTICES
-						   : 1U << NOTICE_CODE | 1U << NOTICE_CALLER;
-
-	control->wanted = (control->wanted & ~PROCESS_NOTICES) | images->wanted | OTHER_NOTICES;
-	control->held = (control->held & ~PROCESS_NOTICES) | (images->holds_threads ? held : 0);
-}
-
 void images_expect_many_holds(struct images *images)
 {
 	if (images->settings.has_bare_process && !images->bare_process)
-		images->bare_process = bare_process_start(
-			program_descriptor(images->kernel->object, "note_bare_process"));
+		images->bare_process =
+			bare_process_start(kernel_program(images->kernel, "note_bare_process"));
 }
 
 void images_choose_notices(struct images *images, u32 wanted, u32 held)

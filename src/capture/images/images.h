@@ -52,18 +52,11 @@ void images_release(struct images *images, int fd);
 const struct file_identifier *images_identifier(const struct images *images);
 struct image_control *images_control(const struct images *images);
 
-/* The caller frees them. */
-pid_t *images_target_threads(const struct images *images, size_t *count);
-pid_t *images_target_processes(const struct images *images, size_t *count);
-
 /* Bits by enum notice_kind, of those about processes: which are sent, and which hold the thread. */
 void images_choose_notices(struct images *images, u32 wanted, u32 held);
 
 /* From a source's `start`, if threads will be held while many sites are armed. */
 void images_expect_many_holds(struct images *images);
-
-/* Whether threads can wait at the end of a system call. Else they do in the loader's probe. */
-bool images_hold_after_calls(const struct images *images);
 
 /* Whether the thread of the notice that is being answered may have gone on already. */
 bool images_thread_went_on(const struct images *images);
@@ -72,13 +65,12 @@ bool images_thread_went_on(const struct images *images);
 bool images_thread_is_held(const struct images *images, pid_t tid);
 
 /* Before work that takes long, so that it does not have the CPU to itself. */
-void images_take_time(struct images *images);
+void images_lower_priority(struct images *images);
 
 /* Whether the subscriber may block on somebody whom the held threads are holding up. */
 void images_allow_pause(struct images *images, bool allowed);
 
-/* Pauses them for the rest of this answer (capture/images/pauser.h). False if the capture is over.
- */
+/* Pauses them for the rest of this answer (images/pauser.h). False if the capture is over. */
 bool images_demand_pause(struct images *images);
 
 /* Each file is reported once more when it is next mapped. */

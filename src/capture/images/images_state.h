@@ -20,7 +20,7 @@ struct images {
 	size_t subscriber_count;
 	struct image_settings settings;
 	const struct kernel *kernel;
-	struct targets targets;
+	const struct targets *targets;
 	struct file_identifier identifier;
 	struct mapping_stream stream;
 
@@ -59,6 +59,7 @@ struct images {
 /* Shows the subscribers those files of a process that they have not seen. False if one is gone. */
 bool look_at_files(struct images *images, const struct process_images *process);
 
+/* Tells the hooks which notices are wanted, and which hold the thread. */
 void apply_notice_choice(struct images *images);
 
 /* Sets errno if it fails. */

@@ -8,11 +8,17 @@
 #include <unistd.h>
 
 #include "base/descriptor_passing.h"
+#include "base/memory.h"
 #include "base/process_origin.h"
 #include "capture/bpf/kernel.h"
 #include "capture/clock.h"
 
 #define PROCESS_LIMIT 4096
+
+enum {
+	SPOOR_END,
+	TRACER_END
+};
 
 /* The tracer opens each file while its thread is stopped, and sends the descriptor along. */
 struct message {
@@ -20,11 +26,10 @@ struct message {
 	char path[PATH_MAX];
 };
 
-void mapping_stream_configure(struct bpf_object *object)
+void mapping_stream_configure(struct kernel *kernel)
 {
-	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "mappings"),
-				 MAPPING_RING_SIZE);
-	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "code_sizes"), PROCESS_LIMIT);
+	kernel_size_map(kernel, "mappings", MAPPING_RING_SIZE);
+	kernel_size_map(kernel, "code_sizes", PROCESS_LIMIT);
 }
 
 static int take_notice(void *context, void *data, size_t size)
@@ -37,23 +42,49 @@ static int take_notice(void *context, void *data, size_t size)
 	return 0;
 }
 
-bool mapping_stream_open(struct mapping_stream *stream, const struct kernel *kernel,
-			 const struct file_identifier *identifier)
+static void take_notices(struct mapping_stream *stream)
 {
-	*stream = (struct mapping_stream){ code_files_new(identifier), .sockets = { -1, -1 } };
-	if (!kernel->object)
-		return !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0,
-				   stream->sockets);
-	return (stream->ring = ring_buffer__new(
-			bpf_object__find_map_fd_by_name(kernel->object, "mappings"), take_notice,
-			stream, NULL));
+	ring_buffer__consume(stream->ring);
+}
+
+bool mapping_stream_open_ring(struct mapping_stream *stream, const struct kernel *kernel)
+{
+	stream->receive = take_notices;
+	stream->ring = ring_buffer__new(kernel_map(kernel, "mappings"), take_notice, stream, NULL);
+	return stream->ring;
+}
+
+static void take_messages(struct mapping_stream *stream)
+{
+	struct message message;
+
+	for (int fd; receive_with_descriptor(stream->sockets[SPOOR_END], &message, sizeof(message),
+					     &fd) > 0;) {
+		struct mapping_record mapping = message.mapping;
+
+		message.mapping.path_size = 0;
+
+		struct image image = image_of_record(&message.mapping, &stream->path);
+
+		image.path = message.path;
+		code_files_add(stream->files, mapping, &image, fd, stream->batch);
+	}
+}
+
+bool mapping_stream_open_sockets(struct mapping_stream *stream, struct tracer_descriptors *kept)
+{
+	stream->receive = take_messages;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, stream->sockets))
+		return false;
+	APPEND(kept->all, kept->count, stream->sockets[TRACER_END]);
+	return true;
 }
 
 void mapping_stream_close(struct mapping_stream *stream)
 {
 	if (!stream->files)
 		return;
-	for (int end = SPOOR_END; end <= TRACER_END && stream->sockets[end] >= 0; end++)
+	for (int end = SPOOR_END; end <= TRACER_END && stream->sockets[TRACER_END]; end++)
 		close(stream->sockets[end]);
 	ring_buffer__free(stream->ring);
 	code_files_free(stream->files);
@@ -89,15 +120,12 @@ static bool has_code_in(const struct image *image, u64 start, u64 end)
 void mapping_stream_scan(struct mapping_stream *stream, pid_t pid, u64 start, u64 end,
 			 struct buffer *records)
 {
-	struct process_images images = process_images_of(pid);
 	struct mapping_record common = record_for(pid);
 
-	for (const struct image *image = images.items; image < images.items + images.count;
-	     image++) {
+	FOR_EACH_IMAGE_OF (image, pid) {
 		if (has_code_in(image, start, end))
 			code_files_add(stream->files, record_of(image, common), image, -1, records);
 	}
-	process_images_free(&images);
 }
 
 void mapping_stream_add_process(struct mapping_stream *stream, pid_t pid, struct buffer *records)
@@ -110,30 +138,10 @@ void mapping_stream_add_process(struct mapping_stream *stream, pid_t pid, struct
 	mapping_stream_scan(stream, pid, 0, UINT64_MAX, records);
 }
 
-static void take_messages(struct mapping_stream *stream, struct buffer *batch)
-{
-	struct message message;
-
-	for (int fd; receive_with_descriptor(stream->sockets[SPOOR_END], &message, sizeof(message),
-					     &fd) > 0;) {
-		struct mapping_record mapping = message.mapping;
-
-		message.mapping.path_size = 0;
-
-		struct image image = image_of_record(&message.mapping, &stream->path);
-
-		image.path = message.path;
-		code_files_add(stream->files, mapping, &image, fd, batch);
-	}
-}
-
 void mapping_stream_poll(struct mapping_stream *stream, u64 now, struct buffer *batch)
 {
 	stream->batch = batch;
-	if (stream->ring)
-		ring_buffer__consume(stream->ring);
-	else
-		take_messages(stream, batch);
+	stream->receive(stream);
 	code_files_sweep(stream->files, now);
 }
 
@@ -164,15 +172,12 @@ static void send_mapping(const struct mapping_stream *stream, struct mapping_rec
 static void send_code(const struct mapping_stream *stream, const struct record *stop, u64 start,
 		      u64 end, struct buffer *records)
 {
-	struct process_images images = process_images_of((pid_t)stop->tid);
 	struct mapping_record common = record_for((pid_t)stop->pid);
 
-	for (const struct image *image = images.items; image < images.items + images.count;
-	     image++) {
+	FOR_EACH_IMAGE_OF (image, (pid_t)stop->tid) {
 		if (has_code_in(image, start, end))
 			send_mapping(stream, record_of(image, common), image, stop, records);
 	}
-	process_images_free(&images);
 }
 
 static void watch_call(const struct mapping_stream *stream, const struct stop *stop,
@@ -207,7 +212,7 @@ void mapping_stream_watch(struct mapping_stream *stream, const struct stop *stop
 	}
 }
 
-bool mapping_stream_wants_call(u32 abi, u32 number)
+bool mapping_stream_wants_call(struct source *source, u32 abi, u32 number)
 {
 	enum memory_call call = memory_call_of(abi, number);
 

@@ -9,6 +9,5 @@ sources += files(
   'overlay.c',
   'pauser.c',
   'segments.c',
-  'target_threads.c',
   'watcher.c',
 )

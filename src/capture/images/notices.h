@@ -10,9 +10,9 @@ struct kernel;
 struct notices {
 	enum notice_channel channel;
 	struct channel_state *state;
-	struct ring_buffer *ring;
-	int map;       /* readable while there are notices */
-	int registrar; /* the program `note_answerer` */
+	struct ring_buffer *ring; /* consuming it answers them */
+	int map;		  /* readable while there are notices */
+	int registrar;		  /* the program `note_answerer` */
 	void (*answer)(void *context, const struct image_notice *notice);
 	void *context;
 };
@@ -24,9 +24,6 @@ void notices_close(struct notices *notices);
 
 /* From now on, threads wait for the calling one, as long as it makes progress. */
 void notices_take_over(const struct notices *notices);
-
-/* Answers those that are there, once poll() has found the map readable. */
-void notices_answer(struct notices *notices);
 
 /* Whether its thread may have gone on before the answer. Valid until that is given. */
 bool was_left_unheld(const struct channel_state *state, const struct image_notice *notice);

@@ -41,8 +41,7 @@ static void __attribute__((noreturn)) run_pauser(volatile struct image_control *
 	struct sigevent death = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL };
 	timer_t timer;
 
-	/* With a copy of a probe's descriptor it might close it last, and wait behind the threads.
-	 */
+	/* With a copy of a probe's descriptor it might close it last, and wait for the threads. */
 	if (close_range(holds + 1, ~0U, CLOSE_RANGE_UNSHARE))
 		_exit(1);
 	close_other_descriptors(&holds, 1);

@@ -1,15 +1,13 @@
 /* The thread that answers notices, by calling the subscribers. */
 #include <bpf/bpf.h>
-#include <errno.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/process_origin.h"
 #include "base/time_units.h"
 #include "capture/bpf/responder.h"
 #include "capture/clock.h"
@@ -22,24 +20,34 @@
 #define STALL_BEFORE_PAUSE (30 * NS_PER_MS)
 #define STALL_LIMIT_IN_PAUSE (2 * NS_PER_SECOND)
 
-/* Returns false if it was among them already. */
-static bool add_to_seen(struct images *images, const struct file_id *id, const char *path)
+struct image_control *images_control(const struct images *images)
 {
-	u64 hash = file_id_hash(id, path);
+	return images->identifier.control;
+}
 
-	if (hash_map_find(&images->seen_files, hash >> 32 | 1) == (void *)hash)
-		return false;
-	hash_map_put(&images->seen_files, hash >> 32 | 1, (void *)hash);
-	return true;
+/* Until the watcher runs, a hold would last as long as the start. */
+void apply_notice_choice(struct images *images)
+{
+	struct image_control *control = images_control(images);
+	/* Where hooks cannot sleep, threads wait in the probe on the loader. */
+	u32 held = images->kernel->settings.may_fault ? images->held | OTHER_NOTICES
+						      : 1U << NOTICE_CODE | 1U << NOTICE_CALLER;
+
+	control->wanted = (control->wanted & ~PROCESS_NOTICES) | images->wanted | OTHER_NOTICES;
+	control->held = (control->held & ~PROCESS_NOTICES) | (images->holds_threads ? held : 0);
 }
 
 static void show_file(struct images *images, const struct image *image, int fd,
 		      const struct file_id *id)
 {
-	if (fd >= 0 && !add_to_seen(images, id, image->path))
+	u64 hash = file_id_hash(id, image->path);
+
+	if (fd >= 0 && hash_map_find(&images->seen_files, hash))
 		return;
-	FOR_EACH_SUBSCRIBER(images, subscriber, file_found)
-	subscriber->file_found(subscriber, image, fd);
+	if (fd >= 0)
+		hash_map_put(&images->seen_files, hash, images);
+	FOR_EACH_SUBSCRIBER (images, subscriber, file_found)
+		subscriber->file_found(subscriber, image, fd);
 }
 
 /* /proc does not tell which layer's file a process has, so both are shown. */
@@ -66,8 +74,7 @@ bool look_at_files(struct images *images, const struct process_images *process)
 {
 	bool found_all = process->count;
 
-	for (const struct image *image = process->items; image < process->items + process->count;
-	     image++) {
+	FOR_EACH_IMAGE (image, process) {
 		if (image->is_executable && *image->path)
 			found_all &= look_at_file(images, image);
 	}
@@ -103,7 +110,7 @@ static int priority_above_holds(const struct images *images)
 	return highest ? MIN(highest + 1, PRIORITY_TOP) : 0;
 }
 
-void images_take_time(struct images *images)
+void images_lower_priority(struct images *images)
 {
 	if (images->notice && !priority_above_holds(images))
 		pthread_setschedparam(pthread_self(), SCHED_OTHER, &(struct sched_param){ 0 });
@@ -124,8 +131,8 @@ void answer_notice(void *context, const struct image_notice *notice)
 		is_known = look_at_mapping(images, &notice->mapping);
 	else if (notice->kind == NOTICE_CGROUP_JOIN)
 		look_at_process(images, (pid_t)notice->mapping.head.pid);
-	FOR_EACH_SUBSCRIBER(images, subscriber, noticed)
-	subscriber->noticed(subscriber, notice);
+	FOR_EACH_SUBSCRIBER (images, subscriber, noticed)
+		subscriber->noticed(subscriber, notice);
 	if (is_known)
 		bpf_map_update_elem(images->known_files, &known, &(u8){ 0 }, BPF_ANY);
 	images->notice = NULL;
@@ -135,17 +142,12 @@ void answer_notice(void *context, const struct image_notice *notice)
 static void make_up_for_lost_notices(struct images *images)
 {
 	u64 lost = images->notices.state->lost;
-	size_t count;
 
 	if (lost == images->lost_notices)
 		return;
 	images->lost_notices = lost;
-
-	pid_t *pids = images_target_processes(images, &count);
-
-	for (size_t i = 0; i < count; i++)
-		look_at_process(images, pids[i]);
-	free(pids);
+	FOR_EACH_ID (pid, target_processes(images->targets))
+		look_at_process(images, pid);
 }
 
 /* It sleeps at the top priority, so that no thread can keep it from learning of a hold. */
@@ -162,11 +164,11 @@ static void *run_watcher(void *context)
 	sem_post(&images->has_begun);
 	do {
 		if (wakers[0].revents)
-			notices_answer(&images->notices);
+			consume_readable(images->notices.ring);
 		make_real_time(pthread_self(), priority_above_holds(images) ?: PRIORITY_RESPONDER);
 		make_up_for_lost_notices(images);
-		FOR_EACH_SUBSCRIBER(images, subscriber, idle)
-		subscriber->idle(subscriber);
+		FOR_EACH_SUBSCRIBER (images, subscriber, idle)
+			subscriber->idle(subscriber);
 		make_real_time(pthread_self(), PRIORITY_TOP);
 	} while (!wakers[1].revents && poll(wakers, ARRAY_SIZE(wakers), IDLE_PERIOD_MS) >= 0);
 	return NULL;
@@ -174,28 +176,18 @@ static void *run_watcher(void *context)
 
 bool start_watcher(struct images *images)
 {
-	sigset_t all, before;
-
 	images->stop_signal = eventfd(0, EFD_CLOEXEC);
 	if (images->stop_signal < 0)
 		return false;
 	sem_init(&images->has_begun, false, 0);
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-
-	int fault = pthread_create(&images->watcher, NULL, run_watcher, images);
-
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (fault) {
+	if (!start_thread(&images->watcher, run_watcher, images)) {
 		close(images->stop_signal);
-		errno = fault;
 		return false;
 	}
 	make_real_time(images->watcher, PRIORITY_RESPONDER);
 	pthread_getcpuclockid(images->watcher, &images->watcher_clock);
 	/* Until then nobody would wait. */
-	while (sem_wait(&images->has_begun))
-		continue;
+	await_semaphore(&images->has_begun);
 	__atomic_store_n(&images->is_watching, true, __ATOMIC_RELEASE);
 	return true;
 }
@@ -230,7 +222,7 @@ void watch_watcher(struct images *images, u64 now)
 		return;
 	}
 
-	u64 time = used.tv_sec * NS_PER_SECOND + used.tv_nsec;
+	u64 time = nanoseconds_of(used);
 
 	if (time != images->watcher_time)
 		images->watcher_ran_at = now;
@@ -289,6 +281,5 @@ bool images_demand_pause(struct images *images)
 void images_forget_files(struct images *images)
 {
 	hash_map_free(&images->seen_files);
-	images->seen_files = (struct hash_map){ 0 };
 	__atomic_add_fetch(&images_control(images)->epoch, 1, __ATOMIC_SEQ_CST);
 }

@@ -2,9 +2,10 @@
 
 #include <bpf/bpf.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "capture/process/proc.h"
 
 static void spell_path(struct buffer *path, const struct cold_file *file)
 {
@@ -19,22 +20,18 @@ static void spell_path(struct buffer *path, const struct cold_file *file)
 	}
 }
 
-/*
- * The path may lead elsewhere for spoor. An overlay changes the device and the inode's high bits.
- */
+/* The path may lead elsewhere for spoor. An overlay changes the device and an inode's high bits. */
 static int open_if_same(const char *path, const struct entry_record *call)
 {
 	int handle = open(path, O_PATH | O_CLOEXEC), file = -1;
 	struct stat status;
-	char link[32];
 
 	if (handle < 0)
 		return -1;
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
 	if (!fstat(handle, &status) && S_ISREG(status.st_mode) &&
 	    (u32)status.st_ino == (u32)call->args[MARKING_FILE_INODE] &&
 	    (u64)status.st_size == call->args[MARKING_FILE_SIZE])
-		file = open(link, O_RDONLY | O_CLOEXEC);
+		file = open_formatted(O_RDONLY, "/proc/self/fd/%d", handle);
 	close(handle);
 	return file;
 }

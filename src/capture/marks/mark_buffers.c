@@ -12,12 +12,13 @@
 #include "capture/marks/mark_lane.h"
 #include "capture/marks/mark_modules.h"
 #include "capture/process/proc.h"
+#include "capture/records.h"
 
 #define THREAD_CHECK_PERIOD (100 * NS_PER_MS)
 #define PROGRAM_CHECK_PERIOD NS_PER_SECOND
 #define CHECKS_PER_SWEEP 256
 #define BUSY_CHUNKS 2
-#define PROGRAM_PATIENCE (40 * NS_PER_MS) /* somewhat less than it waits for a claim */
+#define PROGRAM_WAIT (40 * NS_PER_MS) /* somewhat less than it waits for a claim */
 
 struct writer_thread {
 	struct mark_thread thread;
@@ -43,7 +44,6 @@ struct program {
 };
 
 struct mark_buffers {
-	struct feeder feeder;
 	struct mark_state *state;
 	u64 limit;
 	struct program **programs;
@@ -59,7 +59,7 @@ struct mark_buffers {
 	bool trouble_is_written;
 };
 
-void mark_buffers_complain(struct mark_buffers *buffers, pid_t pid, const char *why)
+void mark_buffers_warn(struct mark_buffers *buffers, pid_t pid, const char *why)
 {
 	if (__atomic_exchange_n(&buffers->has_trouble, true, __ATOMIC_RELAXED))
 		return;
@@ -67,21 +67,21 @@ void mark_buffers_complain(struct mark_buffers *buffers, pid_t pid, const char *
 	__atomic_store_n(&buffers->trouble_is_written, true, __ATOMIC_RELEASE);
 }
 
-static void complain_of_program(struct mark_buffers *buffers, const struct program *program)
+static void check_program(struct mark_buffers *buffers, const struct program *program)
 {
 	if (program->all.has_overflowed)
-		mark_buffers_complain(
+		mark_buffers_warn(
 			buffers, (pid_t)program->pid,
 			"it was built with an older spoor/trace.h, which drops them if its buffer is full; rebuild it with the current one");
 	if (program->all.memory->damaged)
-		mark_buffers_complain(buffers, (pid_t)program->pid,
-				      "it overwrote their buffer; look for a stray pointer in it");
+		mark_buffers_warn(buffers, (pid_t)program->pid,
+				  "it overwrote their buffer; look for a stray pointer in it");
 }
 
 bool mark_buffers_check(struct mark_buffers *buffers, struct error *error)
 {
 	for (size_t i = 0; i < buffers->count; i++)
-		complain_of_program(buffers, buffers->programs[i]);
+		check_program(buffers, buffers->programs[i]);
 	return !__atomic_load_n(&buffers->trouble_is_written, __ATOMIC_ACQUIRE) ||
 	       FAIL(error, "%s", buffers->trouble.message);
 }
@@ -89,22 +89,15 @@ bool mark_buffers_check(struct mark_buffers *buffers, struct error *error)
 /* Whose they were is not known. */
 static void notice_loss(struct mark_buffers *buffers, u32 count)
 {
-	struct loss_record loss = { .task.head = { sizeof(loss), RECORD_LOSS, LOSS_ONLY_MARKS },
-				    .events = count };
-
-	buffer_add(&buffers->noticed, &loss, sizeof(loss));
+	add_loss_record(&buffers->noticed,
+			(struct loss_record){ { { .flags = LOSS_ONLY_MARKS } }, count }, 0);
 }
 
 static bool take_notices(struct feed *feed, u64 until, struct buffer *batch, size_t size)
 {
 	struct buffer *noticed = &container_of(feed, struct mark_buffers, notices)->noticed;
 
-	for (size_t done = 0; done < noticed->size;) {
-		struct record *record = (struct record *)(noticed->bytes + done);
-
-		record->time = feed->time;
-		done += record->size;
-	}
+	set_record_times(noticed, 0, feed->time);
 	buffer_add(batch, noticed->bytes, noticed->size);
 	noticed->size = 0;
 	return false;
@@ -139,8 +132,8 @@ static void offer_program(struct mark_buffers *buffers, struct program *program,
 		return;
 	if (program->all.unknown_marks) {
 		notice_loss(buffers, program->all.unknown_marks);
-		mark_buffers_complain(buffers, (pid_t)program->pid,
-				      "another process that shares its memory made them");
+		mark_buffers_warn(buffers, (pid_t)program->pid,
+				  "another process that shares its memory made them");
 		program->all.unknown_marks = 0;
 	}
 	program->first_allowance =
@@ -153,9 +146,8 @@ static void offer_program(struct mark_buffers *buffers, struct program *program,
 		offer_lane(buffers, program->lanes[i], merger);
 }
 
-static void offer(struct feeder *feeder, struct merger *merger)
+void mark_buffers_offer(struct mark_buffers *buffers, struct merger *merger)
 {
-	struct mark_buffers *buffers = container_of(feeder, struct mark_buffers, feeder);
 	struct record end = { sizeof(end), RECORD_MARKS_END };
 
 	for (size_t i = 0; i < buffers->count; i++)
@@ -172,17 +164,11 @@ struct mark_buffers *mark_buffers_new(struct mark_state *state, u64 limit)
 {
 	struct mark_buffers *buffers = allocate(1, sizeof(*buffers));
 
-	buffers->feeder.offer = offer;
 	buffers->notices.take = take_notices;
 	buffers->state = state;
 	state->needs_descriptor = mark_memory_needs_descriptor();
 	buffers->limit = limit;
 	return buffers;
-}
-
-struct feeder *mark_buffers_feeder(struct mark_buffers *buffers)
-{
-	return &buffers->feeder;
 }
 
 u64 mark_buffers_watermark(const struct mark_buffers *buffers)
@@ -201,7 +187,7 @@ static void free_thread(struct program *program, struct writer_thread *thread)
 
 static void free_program(struct mark_buffers *buffers, struct program *program)
 {
-	complain_of_program(buffers, program);
+	check_program(buffers, program);
 	mark_memory_leave(program->all.memory);
 	for (size_t i = 0; i < program->thread_count; i++)
 		free_thread(program, program->threads[i]);
@@ -243,23 +229,23 @@ static struct program *find_program(const struct mark_buffers *buffers,
 }
 
 static void explain_refusal(struct mark_buffers *buffers, const struct mark_request *request,
-			    int fault)
+			    int code)
 {
 	/* The process is gone. If it has made marks, it has said so with V1_GO_ON. */
-	if (fault == ENOENT || fault == ESRCH)
+	if (code == ENOENT || code == ESRCH)
 		return;
 	/* Or else each new process would wait in vain. */
-	buffers->state->refuses |= fault != EINVAL && fault != EACCES;
+	buffers->state->refuses |= code != EINVAL && code != EACCES;
 	/* A later version does without, and may have closed its descriptor by now. */
-	if (request->version > 1 && (fault != EINVAL || (int)request->descriptor >= 0))
+	if (request->version > 1 && (code != EINVAL || (int)request->descriptor >= 0))
 		return;
 
-	char *why = format_string("cannot map their buffer: %s; %s", strerror(fault),
-				  fault == EPERM || fault == EACCES ? "run spoor as root (sudo)"
-				  : fault == EINVAL ? "it is not the one that spoor/trace.h makes"
-						    : "raise spoor's limits (ulimit)");
+	char *why = format_string("cannot map their buffer: %s; %s", strerror(code),
+				  code == EPERM || code == EACCES ? "run spoor as root (sudo)"
+				  : code == EINVAL ? "it is not the one that spoor/trace.h makes"
+						   : "raise spoor's limits (ulimit)");
 
-	mark_buffers_complain(buffers, (pid_t)request->task.head.pid, why);
+	mark_buffers_warn(buffers, (pid_t)request->task.head.pid, why);
 	free(why);
 }
 
@@ -323,12 +309,12 @@ static bool claim(struct mark_buffers *buffers, const struct mark_request *reque
 					 : mark_claim(memory, request, find_session(buffers, pid));
 
 	if (found > MARKS_ENABLED)
-		mark_buffers_complain(buffers, (pid_t)pid, marks_advice(found));
+		mark_buffers_warn(buffers, (pid_t)pid, marks_advice(found));
 	return found == MARKS_ENABLED;
 }
 
 /* For a program that has gone on without a buffer. */
-static void invite_again(const struct mark_buffers *buffers, const struct mark_request *request)
+static void enable_again(const struct mark_buffers *buffers, const struct mark_request *request)
 {
 	if (!buffers->stopped)
 		enable_module((pid_t)request->task.head.tid, request->number);
@@ -344,8 +330,8 @@ static void open_program(struct mark_buffers *buffers, const struct mark_request
 		return add_program(buffers, request, memory);
 	else
 		mark_memory_free(memory);
-	if (request->version > 1 && clock_now() - request->task.head.time > PROGRAM_PATIENCE)
-		invite_again(buffers, request);
+	if (request->version > 1 && clock_now() - request->task.head.time > PROGRAM_WAIT)
+		enable_again(buffers, request);
 }
 
 static void join(struct mark_buffers *buffers, const struct mark_request *request)
@@ -390,22 +376,21 @@ void mark_buffers_answer(struct mark_buffers *buffers, const struct mark_request
 	case SPOOR_OPEN:
 		return open_program(buffers, request);
 	case REQUEST_OPEN_LATER:
-		return invite_again(buffers, request);
+		return enable_again(buffers, request);
 	case SPOOR_JOIN:
 		return join(buffers, request);
 	case REQUEST_RENAME:
 		return rename_thread(buffers, &request->task);
 	case V1_GO_ON:
 		if (!find_program(buffers, request))
-			mark_buffers_complain(
-				buffers, pid,
-				"it could not wait while spoor was stopped or starved");
+			mark_buffers_warn(buffers, pid,
+					  "it could not wait while spoor was stopped or starved");
 		return;
 	case V1_GIVE_UP:
-		return mark_buffers_complain(
-			buffers, pid, "it cannot make their buffer; raise its limits (ulimit)");
+		return mark_buffers_warn(buffers, pid,
+					 "it cannot make their buffer; raise its limits (ulimit)");
 	case REQUEST_OTHER_VERSION:
-		return mark_buffers_complain(buffers, pid, marks_advice(MARKS_OF_OTHER_VERSION));
+		return mark_buffers_warn(buffers, pid, marks_advice(MARKS_OF_OTHER_VERSION));
 	}
 }
 
@@ -420,11 +405,11 @@ static void check_thread(struct writer_thread *writer, u64 now)
 	writer->check_due = now + THREAD_CHECK_PERIOD;
 	if (tgkill((pid_t)head->pid, (pid_t)head->tid, 0) && errno == ESRCH) {
 		writer->ended = clock_now();
-	} else if (thread->has_spoken && proc_status((pid_t)head->tid, &status)) {
+	} else if (thread->has_marked && proc_status((pid_t)head->tid, &status)) {
 		memcpy(renamed.comm, status.comm, COMM_SIZE);
 		renamed.head.time = clock_now();
 		buffer_add(&thread->renames, &renamed, sizeof(renamed));
-		thread->has_spoken = false;
+		thread->has_marked = false;
 	}
 }
 

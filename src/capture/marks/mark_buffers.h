@@ -1,6 +1,4 @@
-/*
- * The buffers of all traced programs: answers their requests, and feeds their marks to the merger.
- */
+/* The buffers of all traced programs: answers their requests, and feeds the merger their marks. */
 #pragma once
 
 #include <sys/types.h>
@@ -14,9 +12,8 @@ struct mark_buffers;
 struct mark_buffers *mark_buffers_new(struct mark_state *state, u64 limit);
 void mark_buffers_free(struct mark_buffers *buffers);
 
-struct feeder *mark_buffers_feeder(struct mark_buffers *buffers);
-
-/* These six are for the thread that merges. */
+/* These seven are for the drainer. */
+void mark_buffers_offer(struct mark_buffers *buffers, struct merger *merger);
 void mark_buffers_answer(struct mark_buffers *buffers, const struct mark_request *request);
 
 /* Lets go of what ended threads and programs have left, once it has been read. */
@@ -35,5 +32,5 @@ void mark_buffers_stop(struct mark_buffers *buffers);
 void mark_buffers_release(struct mark_buffers *buffers);
 
 /* Keeps the first trouble, for the end of the run. */
-void mark_buffers_complain(struct mark_buffers *buffers, pid_t pid, const char *why);
+void mark_buffers_warn(struct mark_buffers *buffers, pid_t pid, const char *why);
 bool mark_buffers_check(struct mark_buffers *buffers, struct error *error);

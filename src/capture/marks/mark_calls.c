@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "capture/marks/cold_marks.h"
 #include "capture/marks/mark_lane.h"
+#include "capture/records.h"
 #include "event/mark.h"
 #include "event/mark_format.h"
 
@@ -93,6 +94,14 @@ static void add_text(struct buffer *batch, const struct task_record *task, struc
 		text.bytes);
 }
 
+static void count_as_lost(struct mark_calls *calls, const struct entry_record *call)
+{
+	struct loss_record loss = { call->task, 1 };
+
+	loss.task.head.flags = 0;
+	add_loss_record(&calls->refined, loss, call->task.head.time);
+}
+
 static struct line *open_line(struct mark_calls *calls, const struct entry_record *call)
 {
 	struct line *first = hash_map_find(&calls->lines, call->task.head.pid), *line = first;
@@ -148,7 +157,6 @@ static void add_lines(struct mark_calls *calls, const struct entry_record *call,
 		      u8 flags)
 {
 	struct line *line = open_line(calls, call);
-	struct loss_record rest = { call->task, 1 };
 
 	while (text.size) {
 		const char *newline = memchr(text.bytes, '\n', text.size);
@@ -162,12 +170,8 @@ static void add_lines(struct mark_calls *calls, const struct entry_record *call,
 	}
 	if (flags || call->number == ORIGIN_MARKER_CLOSED)
 		end_line(calls, line, flags);
-	if (flags) {
-		rest.task.head.size = sizeof(rest);
-		rest.task.head.kind = RECORD_LOSS;
-		rest.task.head.flags = 0;
-		buffer_add(&calls->refined, &rest, sizeof(rest));
-	}
+	if (flags)
+		count_as_lost(calls, call);
 }
 
 /* Returns MARK_CUT or MARK_UNREADABLE if some are missing. */
@@ -202,23 +206,17 @@ static void carry_other_pieces(struct buffer *batch, size_t mark, const struct e
 		if (piece->kind != PIECE_MEMORY)
 			buffer_add(batch, piece, sizeof(*piece) + RECORD_ALIGN(piece->size));
 	}
-	((struct record *)(batch->bytes + mark))->size = batch->size - mark;
+	end_record(batch, mark);
 }
 
 /* One that is not whole is counted as lost. */
 static void take_entry(struct mark_calls *calls, const struct entry_record *call)
 {
 	const struct spoor_entry *entry = (const struct spoor_entry *)calls->text.bytes;
-	struct loss_record loss = { call->task, 1 };
 
-	if (calls->text.size >= sizeof(*entry) &&
-	    entry->size == calls->text.size - sizeof(*entry) &&
-	    add_entry_record(&calls->refined, &call->task, entry, (const char *)(entry + 1)))
-		return;
-	loss.task.head.size = sizeof(loss);
-	loss.task.head.kind = RECORD_LOSS;
-	loss.task.head.flags = 0;
-	buffer_add(&calls->refined, &loss, sizeof(loss));
+	if (calls->text.size < sizeof(*entry) || entry->size != calls->text.size - sizeof(*entry) ||
+	    !add_entry_record(&calls->refined, &call->task, entry, (const char *)(entry + 1)))
+		count_as_lost(calls, call);
 }
 
 static void take_call(struct mark_calls *calls, const struct entry_record *call)
@@ -259,8 +257,8 @@ void mark_calls_refine(struct mark_calls *calls, struct buffer *batch)
 	size_t copied = 0;
 
 	calls->refined.size = 0;
-	for (size_t offset = 0; offset < batch->size;) {
-		const struct record *record = (const struct record *)(batch->bytes + offset);
+	FOR_EACH_RECORD (record, batch, 0) {
+		size_t offset = (char *)record - batch->bytes;
 		bool is_own =
 			record->kind == RECORD_MARKING_CALL || record->kind == RECORD_MARKS_END;
 
@@ -275,7 +273,6 @@ void mark_calls_refine(struct mark_calls *calls, struct buffer *batch)
 				end_lines_of(calls, record->pid, (const void *)record,
 					     record->time);
 		}
-		offset += record->size;
 	}
 	if (!copied && !calls->refined.size)
 		return;

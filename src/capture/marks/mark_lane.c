@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 #include <sys/param.h>
-#include <xxhash.h>
 
 #include "base/memory.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
+#include "capture/records.h"
 #include "event/definitions.h"
 #include "event/mark.h"
 
@@ -16,18 +16,9 @@
 /* A request to join can be held back by another thread's that is unfinished. */
 #define JOIN_DELAY (100 * NS_PER_MS)
 
-struct site {
-	size_t size;
-	char format[];
-};
-
 void mark_sites_free(struct mark_sites *sites)
 {
-	size_t position = 0;
-
-	for (struct site *site; (site = hash_map_next(&sites->by_id, &position));)
-		free(site);
-	hash_map_free(&sites->by_id);
+	name_table_free(&sites->formats, NULL);
 }
 
 /* Returns its id, or 0 if there are too many. */
@@ -35,28 +26,20 @@ static u32 define_site(struct mark_sites *sites, const char *shared, size_t size
 		       struct buffer *batch)
 {
 	char format[SPOOR_FORMAT_LIMIT];
-	struct site *site;
 
 	memcpy(format, shared, size);
 
-	u32 id = XXH32(format, size, 0) >> 1 | 1;
+	const struct named *site = name_table_find(&sites->formats, format, size);
 
-	for (; (site = hash_map_find(&sites->by_id, id)); id++) {
-		if (site->size == size && !memcmp(site->format, format, size))
-			return id;
+	if (!site && sites->formats.used <= SITES_SIZE_LIMIT) {
+		sites->formats.row_size = sizeof(*site);
+		site = name_table_row(&sites->formats, format, size);
+		add_definition(batch, DEFINE_MARK_SITE, site->index + 1, format, size);
 	}
-	if (sites->size > SITES_SIZE_LIMIT)
-		return 0;
-	site = allocate(1, sizeof(*site) + size);
-	site->size = size;
-	memcpy(site->format, format, size);
-	sites->size += sizeof(*site) + size;
-	hash_map_put(&sites->by_id, id, site);
-	add_definition(batch, DEFINE_MARK_SITE, id, format, size);
-	return id;
+	return site ? site->index + 1 : 0;
 }
 
-static bool give_up(struct mark_lane *lane)
+static bool mark_damaged(struct mark_lane *lane)
 {
 	lane->all->memory->damaged = true;
 	return false;
@@ -88,13 +71,13 @@ static bool find_entry(struct mark_lane *lane)
 
 		lane->used = chunk ? READ_SHARED(chunk->used) : 0;
 		if (lane->used > SPOOR_CHUNK_SIZE || lane->used < lane->offset)
-			return give_up(lane);
+			return mark_damaged(lane);
 		if (lane->offset < lane->used)
 			return true;
 		if (!next)
 			return false;
 		if (!mark_memory_chunk(memory, next) || !lane->all->chunk_allowance)
-			return give_up(lane);
+			return mark_damaged(lane);
 		if (chunk)
 			mark_memory_free_chunk(memory, lane->chunk);
 		--lane->all->chunk_allowance;
@@ -115,20 +98,20 @@ static bool read_entry(struct mark_lane *lane)
 	const struct spoor_entry *entry = &lane->next;
 
 	if (lane->used - lane->offset < sizeof(*entry))
-		return give_up(lane);
+		return mark_damaged(lane);
 	lane->next = *(const volatile struct spoor_entry *)unread_bytes(lane);
 	__builtin_prefetch(unread_bytes(lane) + 512);
 	return sizeof(*entry) + RECORD_ALIGN(entry->size) <= lane->used - lane->offset ||
-	       give_up(lane);
+	       mark_damaged(lane);
 }
 
 /* Such an entry is published together with the mark after it. */
 static bool change_thread(struct mark_lane *lane)
 {
 	if (lane->all->memory->is_v1)
-		return give_up(lane);
-	lane->thread_number = lane->next.time;
-	lane->thread = hash_map_find(&lane->all->threads, lane->thread_number);
+		return mark_damaged(lane);
+	lane->thnumber_in_file = lane->next.time;
+	lane->thread = hash_map_find(&lane->all->threads, lane->thnumber_in_file);
 	lane->offset += sizeof(lane->next);
 	return read_entry(lane);
 }
@@ -162,12 +145,8 @@ static inline bool look_ahead(struct mark_lane *lane)
 
 static void add_loss(struct mark_lane *lane, struct buffer *batch)
 {
-	struct loss_record loss = { lane->thread->task, lane->losses_due };
-
-	loss.task.head.kind = RECORD_LOSS;
-	loss.task.head.size = sizeof(loss);
-	loss.task.head.time = lane->feed.time;
-	buffer_add(batch, &loss, sizeof(loss));
+	add_loss_record(batch, (struct loss_record){ lane->thread->task, lane->losses_due },
+			lane->feed.time);
 	lane->losses_reported += lane->losses_due;
 	lane->losses_due = 0;
 	lane->all->has_overflowed = true;
@@ -240,7 +219,7 @@ static bool add_entry(struct mark_lane *lane, struct buffer *batch)
 		return false;
 	record->time = lane->feed.time;
 	record->cpu = entry->cpu < CPU_LIMIT ? entry->cpu : 0;
-	lane->thread->has_spoken = true;
+	lane->thread->has_marked = true;
 	return true;
 }
 
@@ -265,7 +244,7 @@ static bool take(struct feed *feed, u64 until, struct buffer *batch, size_t size
 		if (lane->thread && lane->losses_due)
 			add_loss(lane, batch);
 		else if (!add_entry(lane, batch))
-			return give_up(lane);
+			return mark_damaged(lane);
 		if (!look_ahead(lane))
 			return false;
 	} while (feed->time <= until && batch->size < size);
@@ -279,7 +258,7 @@ bool mark_lane_advance(struct mark_lane *lane, u64 floor, u64 watermark)
 	/* A lane is no older than its request, which the stream may not have reached. */
 	lane->feed = (struct feed){ MAX(floor, lane->feed.time), take };
 	lane->watermark = watermark;
-	lane->thread = hash_map_find(&lane->all->threads, lane->thread_number);
+	lane->thread = hash_map_find(&lane->all->threads, lane->thnumber_in_file);
 	/* Read first, so that all entries from before these losses will be found. */
 	if (memory->is_v1)
 		lane->losses_seen = READ_SHARED(memory->v1->lanes[lane->index].lost);

@@ -1,14 +1,13 @@
 /* Turns the entries of one lane into records. */
 #pragma once
 
-#include "base/hash_map.h"
+#include "base/name_table.h"
 #include "capture/marks/mark_memory.h"
 #include "capture/merger.h"
 
 /* The formats that have been defined in the stream. A zeroed set is empty. */
 struct mark_sites {
-	struct hash_map by_id;
-	size_t size;
+	struct name_table formats; /* an id is one more than the index */
 };
 
 void mark_sites_free(struct mark_sites *sites);
@@ -16,7 +15,7 @@ void mark_sites_free(struct mark_sites *sites);
 struct mark_thread {
 	struct task_record task; /* as the kernel told it */
 	struct buffer renames;	 /* struct task_records, for marks from their time on */
-	bool has_spoken;	 /* since its owner cleared this */
+	bool has_marked;	 /* since its owner cleared this */
 };
 
 void mark_thread_apply_renames(struct mark_thread *thread, u64 time);
@@ -36,7 +35,7 @@ struct mark_lane {
 	struct feed feed;
 	struct mark_lanes *all;
 	u32 index;
-	u32 thread_number;	    /* of the next entry; in version 1, the lane's index */
+	u32 thnumber_in_file;	    /* of the next entry; in version 1, the lane's index */
 	struct mark_thread *thread; /* NULL if unknown; good until the next advance */
 
 	u32 chunk; /* 0 before the first */

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -38,7 +37,7 @@ static u64 size_without(const char *status, const char *key, u64 part)
 	return size - MIN(size, part);
 }
 
-static bool crowds(u64 size, u64 used, u64 limit)
+static bool takes_too_much(u64 size, u64 used, u64 limit)
 {
 	return used > limit || size > (limit - used) / SHARE;
 }
@@ -55,15 +54,14 @@ static bool may_lock_any_amount(pid_t tid, const char *status)
 /* The names that an executable imports lie near its start. */
 static bool imports_mlockall(pid_t tid)
 {
-	char *path = format_string("/proc/%d/exe", tid), *bytes = allocate(1, IMPORTS_SIZE_LIMIT);
-	int file = open(path, O_RDONLY | O_CLOEXEC);
+	char *bytes = allocate(1, IMPORTS_SIZE_LIMIT);
+	int file = open_formatted(O_RDONLY, "/proc/%d/exe", tid);
 	ssize_t size = file < 0 ? 0 : read(file, bytes, IMPORTS_SIZE_LIMIT);
 	bool found = size > 0 && memmem(bytes, size, "\0mlockall", sizeof("\0mlockall"));
 
 	if (file >= 0)
 		close(file);
 	free(bytes);
-	free(path);
 	return found;
 }
 
@@ -81,18 +79,18 @@ bool process_can_spare(pid_t tid, struct mark_footprint footprint)
 	u64 own_locked = size_without(status, "VmLck", mapped);
 	u64 lockable = soft_limit(limits, "Max locked memory");
 
-	if (crowds(size, own_size, soft_limit(limits, "Max address space")) ||
-	    crowds(footprint.private, own_data, soft_limit(limits, "Max data size")))
+	if (takes_too_much(size, own_size, soft_limit(limits, "Max address space")) ||
+	    takes_too_much(footprint.private, own_data, soft_limit(limits, "Max data size")))
 		return false;
 	if (may_lock_any_amount(tid, status))
 		lockable = UINT64_MAX;
 	if (own_locked > own_size / 2)
-		return !crowds(size, own_locked, MIN(lockable, memory_cgroup_limit(tid)));
+		return !takes_too_much(size, own_locked, MIN(lockable, memory_cgroup_limit(tid)));
 
 	/* mlockall() counts every mapping. A refusal is of no use if it would fail anyway. */
 	u64 stays = footprint.is_mapped && !footprint.is_optional ? footprint.private : 0;
 
-	return own_size + stays > lockable || !crowds(size, own_size, lockable) ||
+	return own_size + stays > lockable || !takes_too_much(size, own_size, lockable) ||
 	       (!footprint.is_optional && !imports_mlockall(tid));
 }
 
@@ -104,13 +102,10 @@ static u64 lowest_limit(const char *hierarchy, char *path, const char *name)
 	for (char *end = strchrnul(path, '\n'); end; end = strrchr(path, '/')) {
 		*end = 0;
 
-		char *whole = format_string("%s%s/%s", hierarchy, path, name), text[32];
-		FILE *file = fopen(whole, "re");
+		char *whole = format_string("%s%s/%s", hierarchy, path, name);
+		u64 limit = number_in_file(whole);
 
-		if (file && fgets(text, sizeof(text), file))
-			lowest = MIN(lowest, strtoull(text, NULL, 10) ?: UINT64_MAX);
-		if (file)
-			fclose(file);
+		lowest = MIN(lowest, limit ?: UINT64_MAX);
 		free(whole);
 	}
 	return lowest;

@@ -3,6 +3,8 @@
 #include <bpf/bpf.h>
 #include <sys/param.h>
 
+#include "capture/records.h"
+
 bool mark_losses_look(int map, u64 watermark, struct buffer *batch)
 {
 	struct loss_record loss;
@@ -27,10 +29,7 @@ bool mark_losses_look(int map, u64 watermark, struct buffer *batch)
 
 void mark_losses_refine(struct hash_map *shown, struct buffer *batch)
 {
-	for (size_t offset = 0; offset < batch->size;) {
-		struct record *record = (struct record *)(batch->bytes + offset);
-
-		offset += record->size;
+	FOR_EACH_RECORD (record, batch, 0) {
 		if (record->kind != RECORD_LOSS && record->kind != RECORD_LOSS_SO_FAR)
 			continue;
 

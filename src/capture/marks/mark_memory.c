@@ -6,15 +6,14 @@
 #include <linux/futex.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/process/proc.h"
 
 #define PAGE ((size_t)getpagesize())
 #define SHARED_ANONYMOUS_NAME "/dev/zero (deleted)"
@@ -103,14 +102,10 @@ static int open_if_anonymous(int handle, u64 size)
 
 static int find_mapping(pid_t tid, u64 address, u64 size, int descriptor)
 {
-	char path[96];
-
 	if (descriptor < 0)
-		snprintf(path, sizeof(path), "/proc/%d/map_files/%llx-%llx", tid, address,
-			 address + size);
-	else
-		snprintf(path, sizeof(path), "/proc/%d/fd/%d", tid, descriptor);
-	return open(path, O_PATH | O_CLOEXEC);
+		return open_formatted(O_PATH, "/proc/%d/map_files/%llx-%llx", tid, address,
+				      address + size);
+	return open_formatted(O_PATH, "/proc/%d/fd/%d", tid, descriptor);
 }
 
 bool mark_memory_needs_descriptor(void)

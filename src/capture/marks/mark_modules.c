@@ -14,16 +14,10 @@
 #include "base/process_maps.h"
 #include "capture/images/segments.h"
 #include "capture/marks/mark_limits.h"
+#include "capture/process/proc.h"
 
 #define NOTES_SIZE_LIMIT (1U << 20)
 #define PAGE_MASK (-(u64)getpagesize())
-
-static bool read_memory(pid_t tid, u64 address, void *bytes, size_t size)
-{
-	errno = 0;
-	return process_vm_readv(tid, &(struct iovec){ bytes, size }, 1,
-				&(struct iovec){ (void *)address, size }, 1, 0) == (ssize_t)size;
-}
 
 bool process_has_bytes(pid_t pid, u64 address, u64 bytes, bool guess)
 {
@@ -32,7 +26,8 @@ bool process_has_bytes(pid_t pid, u64 address, u64 bytes, bool guess)
 
 	if (!tid)
 		return false;
-	if (!read_memory(tid, address, &found, sizeof(found)))
+	errno = 0;
+	if (!process_read(tid, &found, sizeof(found), address))
 		return guess && errno && errno != EFAULT;
 	return found == bytes;
 }
@@ -50,7 +45,7 @@ enum marks_found enable_module(pid_t tid, u64 address)
 	struct spoor_module module;
 	u32 owner = 0;
 
-	if (!read_memory(tid, address, &module, sizeof(module)) || module.magic != SPOOR_MAGIC)
+	if (!process_read(tid, &module, sizeof(module), address) || module.magic != SPOOR_MAGIC)
 		return MARKS_ABSENT;
 	if (!module.version || module.version > SPOOR_LAYOUT_VERSION)
 		return MARKS_OF_OTHER_VERSION;
@@ -63,7 +58,7 @@ enum marks_found enable_module(pid_t tid, u64 address)
 	void *place = (void *)(address + offsetof(struct spoor_module, enabled));
 
 	if (module.enabled && module.buffer)
-		read_memory(tid, module.buffer, &owner, sizeof(owner));
+		process_read(tid, &owner, sizeof(owner), module.buffer);
 	process_vm_writev(tid, &(struct iovec){ numbers, sizeof(numbers) }, 1,
 			  &(struct iovec){ place, sizeof(numbers) }, 1, 0);
 	/* The owner is a thread of this spoor if the process has asked by itself meanwhile. */
@@ -81,7 +76,7 @@ static enum marks_found enable_by_notes(pid_t tid, u64 address, const Elf64_Phdr
 	enum marks_found worst = MARKS_ABSENT;
 	u64 last = 0;
 
-	if (!read_memory(tid, address, notes, size)) {
+	if (!process_read(tid, notes, size, address)) {
 		size = 0;
 		*is_plain = false;
 	}
@@ -139,19 +134,18 @@ enum marks_found enable_marks(const struct process_images *process, struct hash_
 
 	if (memory < 0)
 		return worst;
-	for (const struct image *image = process->items; image < process->items + process->count;
-	     image++) {
+	FOR_EACH_IMAGE (image, process) {
 		u64 hash = file_id_hash(&image->id, "");
 		bool is_plain;
 
 		if (!image->is_readable || !image->is_private || image->offset ||
-		    !image->id.inode || hash_map_find(plain_files, hash) == (void *)hash)
+		    !image->id.inode || hash_map_find(plain_files, hash))
 			continue;
 
 		enum marks_found found = enable_image(image, memory, &is_plain);
 
 		if (is_plain)
-			hash_map_put(plain_files, hash, (void *)hash);
+			hash_map_put(plain_files, hash, plain_files);
 		worst = MAX(worst, found);
 	}
 	close(memory);

@@ -26,6 +26,5 @@ enum marks_found enable_module(pid_t tid, u64 address);
 /* The same for all that a process has. `plain_files` saves a second look. */
 enum marks_found enable_marks(const struct process_images *process, struct hash_map *plain_files);
 
-/* Whether a process has these bytes at that address. If it may not be read, this returns `guess`.
- */
+/* Whether a process has these bytes at that address; `guess` if it may not be read. */
 bool process_has_bytes(pid_t pid, u64 address, u64 bytes, bool guess);

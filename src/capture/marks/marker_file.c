@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -16,7 +15,7 @@
 #include "capture/process/proc.h"
 
 #define PREFIX "spoor-marker-"
-#define JANITOR_WAIT_MS 1000
+#define CLEANER_WAIT_MS 1000
 #define MODE 0622 /* the program may become any user */
 
 /* A spoor locks its file, and only then gives it this mode. */
@@ -60,16 +59,16 @@ static bool create_in(struct marker_file *file, const char *folder)
 	*file = (struct marker_file){ path, mkostemp(path, O_CLOEXEC) };
 	if (file->descriptor >= 0 && !flock(file->descriptor, LOCK_SH) &&
 	    !fchmod(file->descriptor, MODE) && !fstat(file->descriptor, &status) &&
-	    janitor_start(&file->janitor, &(struct chore){ remove_file, -1, path })) {
+	    cleaner_start(&file->cleaner, &(struct last_job){ remove_file, -1, path })) {
 		file->inode = status.st_ino;
 		file->device = major(status.st_dev) << 20 | minor(status.st_dev);
 		return true;
 	}
 
-	int fault = errno;
+	int code = errno;
 
 	marker_file_remove(file);
-	errno = fault;
+	errno = code;
 	return false;
 }
 
@@ -94,30 +93,34 @@ void marker_file_remove(struct marker_file *file)
 		marker_file_empty(file);
 		close(file->descriptor);
 	}
-	if (file->path && file->janitor.pid > 0) {
-		janitor_dismiss(&file->janitor);
-		janitor_await(&file->janitor, JANITOR_WAIT_MS);
+	if (file->path && file->cleaner.pid > 0) {
+		cleaner_release(&file->cleaner);
+		cleaner_await(&file->cleaner, CLEANER_WAIT_MS);
 	}
 	free(file->path);
 	file->path = NULL;
 }
 
+static bool is_trace_marker(pid_t pid, int fd)
+{
+	char link[64], target[256];
+
+	snprintf(link, sizeof(link), "/proc/%d/fd/%d", pid, fd);
+
+	ssize_t size = readlink(link, target, sizeof(target));
+
+	return size > 0 && memmem(target, size, "/trace_marker", strlen("/trace_marker"));
+}
+
 bool has_trace_marker_open(pid_t pid)
 {
-	char *folder = format_string("/proc/%d/fd", pid), path[64], target[256];
-	size_t count;
-	/* The list leaves out standard input. */
-	pid_t *descriptors = proc_list(folder, &count);
-	bool found = false;
+	char folder[32];
 
-	for (size_t i = 0; i <= count && !found; i++) {
-		snprintf(path, sizeof(path), "%s/%d", folder, i < count ? descriptors[i] : 0);
-
-		ssize_t size = readlink(path, target, sizeof(target));
-
-		found = size > 0 && memmem(target, size, "/trace_marker", strlen("/trace_marker"));
+	snprintf(folder, sizeof(folder), "/proc/%d/fd", pid);
+	FOR_EACH_ID (fd, proc_list(folder)) {
+		if (is_trace_marker(pid, fd))
+			return true;
 	}
-	free(descriptors);
-	free(folder);
-	return found;
+	/* The list leaves it out. */
+	return is_trace_marker(pid, STDIN_FILENO);
 }

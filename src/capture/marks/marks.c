@@ -5,8 +5,8 @@
 
 #include "base/memory.h"
 #include "base/time_units.h"
-#include "capture/bpf/features.h"
 #include "capture/bpf/kernel.h"
+#include "capture/images/images_state.h"
 #include "capture/marks/mark_buffers.h"
 #include "capture/marks/mark_calls.h"
 #include "capture/marks/mark_losses.h"
@@ -27,8 +27,9 @@ struct marks {
 	struct marker_file marker;
 	char *assignment;
 	struct mark_state *state;
-	struct ring_buffer *requests; /* with BPF */
-	struct mark_watch *watch;     /* with ptrace */
+	bool (*take_requests)(struct marks *marks); /* false if there were none */
+	struct ring_buffer *requests;		    /* from the hooks */
+	struct mark_watch *watch;		    /* from the tracer */
 	struct mark_buffers *buffers;
 	struct mark_calls calls;
 
@@ -42,13 +43,11 @@ static struct marks *marks_of(struct source *source)
 	return container_of(source, struct marks, source);
 }
 
-static bool configure(struct source *source, struct bpf_object *object,
-		      const struct kernel_types *types, struct settings *settings,
-		      struct error *error)
+static bool configure(struct source *source, struct kernel *kernel, struct error *error)
 {
 	const struct marker_file *marker = &marks_of(source)->marker;
 
-	settings->marks = (struct mark_settings){ marker->inode, marker->device };
+	kernel->settings.marks = (struct mark_settings){ marker->inode, marker->device };
 	return true;
 }
 
@@ -58,38 +57,53 @@ static int take_request(void *context, void *request, size_t size)
 	return 0;
 }
 
-static bool listen_to_bpf(struct marks *marks, struct kernel *kernel, struct error *error)
+static bool take_from_hooks(struct marks *marks)
 {
+	return ring_buffer__consume(marks->requests) > 0;
+}
+
+static bool start_with_hooks(struct source *source, struct kernel *kernel, struct error *error)
+{
+	struct marks *marks = marks_of(source);
+
 	marks->state = &kernel->skeleton->bss->mark_state;
-	marks->calls.cold_files = bpf_map__fd(kernel->skeleton->maps.cold_files);
-	marks->losses = bpf_map__fd(kernel->skeleton->maps.losses);
-	marks->requests = ring_buffer__new(bpf_map__fd(kernel->skeleton->maps.mark_requests),
-					   take_request, marks, NULL);
+	marks->calls.cold_files = kernel_map(kernel, "cold_files");
+	marks->losses = kernel_map(kernel, "losses");
+	marks->take_requests = take_from_hooks;
+	marks->requests =
+		ring_buffer__new(kernel_map(kernel, "mark_requests"), take_request, marks, NULL);
 	return marks->requests || bpf_refused(error, "map the ring for marks");
 }
 
-static bool listen_to_ptrace(struct marks *marks, struct kernel *kernel, struct error *error)
+static bool take_from_tracer(struct marks *marks)
 {
-	marks->watch =
-		mark_watch_new(marks->options->program, &marks->marker, kernel->doorbell, error);
+	bool any = false;
+
+	for (struct mark_request request; mark_watch_next_request(marks->watch, &request);
+	     any = true)
+		mark_buffers_answer(marks->buffers, &request);
+	return any;
+}
+
+static bool start_with_tracer(struct source *source, struct tracer_descriptors *kept,
+			      struct error *error)
+{
+	struct marks *marks = marks_of(source);
+
+	marks->take_requests = take_from_tracer;
+	marks->watch = mark_watch_new(marks->options->program, &marks->marker, *kept->all, error);
 	marks->state = marks->watch ? mark_watch_state(marks->watch) : NULL;
 	return marks->watch;
 }
 
-static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
-		  struct buffer *batch, struct error *error)
+static void start(struct source *source, const struct targets *targets, struct buffer *batch)
 {
 	struct marks *marks = marks_of(source);
 
-	if (!(kernel->object ? listen_to_bpf : listen_to_ptrace)(marks, kernel, error))
-		return false;
 	if (targets->command && has_trace_marker_open(targets->command))
 		marks->state->watches_writes = true;
 	marks->buffers = mark_buffers_new(
 		marks->state, (u64)(marks->options->ring_size ?: UINT32_MAX) * BUFFER_PER_RING);
-	APPEND(kernel->rings, kernel->ring_count,
-	       ((struct ring_view){ .feeder = mark_buffers_feeder(marks->buffers) }));
-	return true;
 }
 
 static void process_found(struct image_subscriber *subscriber, const struct process_images *process)
@@ -101,7 +115,7 @@ static void process_found(struct image_subscriber *subscriber, const struct proc
 	    has_trace_marker_open(process->items->pid))
 		marks->state->watches_writes = true;
 	if (found > MARKS_ENABLED)
-		mark_buffers_complain(marks->buffers, process->items->pid, marks_advice(found));
+		mark_buffers_warn(marks->buffers, process->items->pid, marks_advice(found));
 }
 
 static bool wants_call(struct source *source, u32 abi, u32 slot)
@@ -114,24 +128,11 @@ static void watch(struct source *source, const struct stop *stop, struct buffer 
 	mark_watch_take_stop(marks_of(source)->watch, stop, records);
 }
 
-/* Returns false if there were none. */
-static bool take_requests(struct marks *marks)
-{
-	struct mark_request request;
-	bool any = false;
-
-	if (marks->requests)
-		return ring_buffer__consume(marks->requests) > 0;
-	for (; mark_watch_next_request(marks->watch, &request); any = true)
-		mark_buffers_answer(marks->buffers, &request);
-	return any;
-}
-
 static void poll_marks(struct source *source, u64 now, struct buffer *batch)
 {
 	struct marks *marks = marks_of(source);
 
-	source->is_busy = take_requests(marks) || mark_buffers_are_busy(marks->buffers);
+	source->is_busy = marks->take_requests(marks) || mark_buffers_are_busy(marks->buffers);
 	mark_buffers_sweep(marks->buffers, now);
 	if (marks->state->has_losses && now - marks->losses_checked > LOSS_CHECK_PERIOD) {
 		marks->losses_checked = now;
@@ -143,6 +144,11 @@ static void poll_marks(struct source *source, u64 now, struct buffer *batch)
 		marks->state->marker_written = false;
 		marker_file_empty(&marks->marker);
 	}
+}
+
+static void offer(struct source *source, struct merger *merger)
+{
+	mark_buffers_offer(marks_of(source)->buffers, merger);
 }
 
 static void stop(struct source *source)
@@ -183,20 +189,18 @@ static void free_marks(struct source *source)
 	free(marks);
 }
 
+static const struct bpf_steps bpf_steps = { VARIANT_LEAN, configure, start_with_hooks };
+static const struct ptrace_steps ptrace_steps = { start_with_tracer, watch, wants_call };
+static const struct reader_steps reader_steps = { start, .refine = refine };
+static const struct drainer_steps drainer_steps = { poll_marks, offer, stop, check };
+
 struct source *mark_source_new(const struct capture_options *options, struct images *images,
 			       char **marker, struct error *error)
 {
 	struct marks *marks = allocate(1, sizeof(*marks));
 
-	marks->source = (struct source){ .configure = configure,
-					 .start = start,
-					 .poll = poll_marks,
-					 .stop = stop,
-					 .watch = watch,
-					 .wants_call = wants_call,
-					 .refine = refine,
-					 .check = check,
-					 .free = free_marks };
+	marks->source = (struct source){ &bpf_steps, &ptrace_steps, &reader_steps, &drainer_steps,
+					 free_marks };
 	marks->options = options;
 	if (marker && !marker_file_create(&marks->marker, error)) {
 		free(marks);

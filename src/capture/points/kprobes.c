@@ -2,7 +2,6 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -22,7 +21,6 @@ struct kprobe_link_info {
 struct kprobes {
 	struct source source;
 	struct point_engine *engine;
-	struct function_programs *programs;
 	struct kprobe *all;
 	size_t count;
 	struct perf_links links;
@@ -40,13 +38,7 @@ static struct kprobes *kprobes_of(struct source *source)
 /* Returns 0 if there are no kprobes. */
 static u32 event_type(void)
 {
-	FILE *file = fopen("/sys/bus/event_source/devices/kprobe/type", "re");
-	char line[32];
-	u32 type = file && fgets(line, sizeof(line), file) ? strtoul(line, NULL, 10) : 0;
-
-	if (file)
-		fclose(file);
-	return type;
+	return number_in_file("/sys/bus/event_source/devices/kprobe/type");
 }
 
 bool kernel_has_kprobes(void)
@@ -54,16 +46,13 @@ bool kernel_has_kprobes(void)
 	return event_type();
 }
 
-static bool configure(struct source *source, struct bpf_object *object,
-		      const struct kernel_types *types, struct settings *settings,
-		      struct error *error)
+static bool configure(struct source *source, struct kernel *kernel, struct error *error)
 {
 	struct kprobes *kprobes = kprobes_of(source);
 
-	function_programs_bind(kprobes->programs, types);
 	for (size_t i = 0; i < kprobes->count; i++)
-		request_program(object,
-				kprobes->all[i].target.function ? FUNCTION_PROGRAM : PROGRAM);
+		kernel_request(kernel,
+			       kprobes->all[i].target.function ? FUNCTION_PROGRAM : PROGRAM);
 	return true;
 }
 
@@ -89,9 +78,10 @@ static bool attach_kprobe(struct kprobes *kprobes, const struct kprobe *kprobe, 
 	return true;
 }
 
-static bool attach_program(struct kprobes *kprobes, const struct kprobe *kprobe)
+static bool attach_program(struct kprobes *kprobes, const struct kernel *kernel,
+			   const struct kprobe *kprobe)
 {
-	int program = function_programs_load(kprobes->programs, kprobe->target);
+	int program = function_program_load(kernel->hooks, kprobe->target);
 
 	if (!perf_links_keep(&kprobes->links, program))
 		return false;
@@ -102,38 +92,37 @@ static bool attach_program(struct kprobes *kprobes, const struct kprobe *kprobe)
 					kernel_cookie(kprobe->site, kprobe->address)));
 }
 
-static bool fail_to_attach(const struct kprobe *kprobe, int fault, struct error *error)
+static bool fail_to_attach(const struct kprobe *kprobe, int code, struct error *error)
 {
 	const char *reason =
-		fault == EILSEQ ? "no instruction starts there; choose another offset"
-		: fault == EACCES && !kprobe->target.function ? perf_permission_remedy()
-		: fault == EACCES || fault == EPERM
+		code == EILSEQ ? "no instruction starts there; choose another offset"
+		: code == EACCES && !kprobe->target.function ? perf_permission_remedy()
+		: code == EACCES || code == EPERM
 			? "that takes root (sudo), and a kernel that is not locked down"
-		: fault == EMFILE
+		: code == EMFILE
 			? "too many descriptors; probe less, or raise the limit (ulimit -n)"
-		: fault == EINVAL
+		: code == EINVAL
 			? kprobe->offset
 				  ? "it keeps probes off that instruction; try the next line"
 				  : "it keeps probes out of that code; try a function that calls it"
-			: strerror(fault);
+			: strerror(code);
 
 	return FAIL(error, "the kernel refuses a probe at %s+%llu: %s", kprobe->symbol,
 		    kprobe->offset, reason);
 }
 
-static bool arm(struct source *source, struct kernel *kernel, const struct targets *targets,
-		struct error *error)
+static bool arm(struct source *source, struct kernel *kernel, struct error *error)
 {
 	struct kprobes *kprobes = kprobes_of(source);
 	const struct kprobe *end = kprobes->all + kprobes->count;
-	int program = program_descriptor(kernel->object, PROGRAM);
+	int program = kernel_program(kernel, PROGRAM);
 	u32 type = event_type();
 	bool any = false;
 
 	for (const struct kprobe *next = kprobes->all; next < end; next++) {
 		bool is_last = next + 1 == end || next[1].request != next->request;
 
-		if (next->target.function ? attach_program(kprobes, next)
+		if (next->target.function ? attach_program(kprobes, kernel, next)
 					  : attach_kprobe(kprobes, next, program, type)) {
 			any = true;
 		} else if ((is_last && !any) || errno == EMFILE) {
@@ -188,7 +177,6 @@ static void free_kprobes(struct source *source)
 	struct kprobes *kprobes = kprobes_of(source);
 
 	perf_links_close(&kprobes->links);
-	function_programs_free(kprobes->programs);
 	for (size_t i = 0; i < kprobes->count; i++) {
 		free((char *)kprobes->all[i].symbol);
 		free((char *)kprobes->all[i].target.module);
@@ -199,15 +187,15 @@ static void free_kprobes(struct source *source)
 	free(kprobes);
 }
 
+static const struct bpf_steps bpf_steps = { VARIANT_FULL, configure, .arm = arm };
+static const struct drainer_steps drainer_steps = { .check = check };
+
 struct source *kprobes_new(struct point_engine *engine)
 {
 	struct kprobes *kprobes = allocate(1, sizeof(*kprobes));
 
-	kprobes->source = (struct source){
-		.configure = configure, .arm = arm, .check = check, .free = free_kprobes
-	};
+	kprobes->source = (struct source){ &bpf_steps, .drainer = &drainer_steps, free_kprobes };
 	kprobes->engine = engine;
-	kprobes->programs = function_programs_new();
 	return &kprobes->source;
 }
 
@@ -215,7 +203,7 @@ void kprobes_add(struct source *source, struct kprobe kprobe)
 {
 	struct kprobes *kprobes = kprobes_of(source);
 
-	kprobe.symbol = format_string("%s", kprobe.symbol);
-	kprobe.target.module = format_string("%s", kprobe.target.module);
+	kprobe.symbol = copy_string(kprobe.symbol);
+	kprobe.target.module = copy_string(kprobe.target.module);
 	APPEND(kprobes->all, kprobes->count, kprobe);
 }

@@ -7,17 +7,14 @@
 #include <xxhash.h>
 
 #include "base/memory.h"
-#include "capture/bpf/features.h"
-#include "capture/bpf/hook_links.h"
 #include "capture/bpf/kernel.h"
+#include "capture/bpf/programs.h"
 
 /* Room for the sites of libraries that are loaded later. */
 #define LATE_STEPS 32768
 
 struct point_engine {
 	struct source source;
-	struct bpf_map *rings;
-	struct bpf_map *step_map;
 	const volatile u64 *skipped_hits;
 	int *programs;
 	size_t program_count;
@@ -36,29 +33,27 @@ static struct point_engine *engine_of(struct source *source)
 	return container_of(source, struct point_engine, source);
 }
 
-static bool configure(struct source *source, struct bpf_object *object,
-		      const struct kernel_types *types, struct settings *settings,
-		      struct error *error)
+static bool configure(struct source *source, struct kernel *kernel, struct error *error)
 {
 	struct point_engine *engine = engine_of(source);
-	const struct bpf_map *call_rings = bpf_object__find_map_by_name(object, "call_rings");
-	struct point_settings *points = &settings->points;
+	const struct bpf_map *call_rings =
+		bpf_object__find_map_by_name(kernel->object, "call_rings");
+	struct bpf_map *rings = bpf_object__find_map_by_name(kernel->object, "point_rings");
+	const struct settings *settings = &kernel->settings;
+	struct point_settings *points = &kernel->settings.points;
 
 	points->spare_count = (points->may_pin ? 1 : 2) + settings->ring_count / 8;
 	points->scratch = roundup(
 		MAX(bpf_map__value_size(call_rings), settings->ring_size + POINT_RECORD_LIMIT),
 		CACHE_LINE);
-	engine->rings = bpf_object__find_map_by_name(object, "point_rings");
-	bpf_map__set_max_entries(engine->rings, settings->ring_count + points->spare_count);
-	bpf_map__set_value_size(engine->rings,
-				sizeof(struct ring) + points->scratch +
-					roundup(sizeof(struct point_scratch), CACHE_LINE));
+	bpf_map__set_max_entries(rings, settings->ring_count + points->spare_count);
+	bpf_map__set_value_size(rings, sizeof(struct ring) + points->scratch +
+					       roundup(sizeof(struct point_scratch), CACHE_LINE));
 
 	pthread_mutex_lock(&engine->lock);
 	engine->step_room = engine->steps.size + LATE_STEPS * sizeof(struct point_step);
 	pthread_mutex_unlock(&engine->lock);
-	engine->step_map = bpf_object__find_map_by_name(object, "point_steps");
-	bpf_map__set_max_entries(engine->step_map, engine->step_room / sizeof(struct point_step));
+	kernel_size_map(kernel, "point_steps", engine->step_room / sizeof(struct point_step));
 	return true;
 }
 
@@ -73,22 +68,25 @@ static void poll_definitions(struct source *source, u64 now, struct buffer *batc
 	pthread_mutex_unlock(&engine->lock);
 }
 
-static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
-		  struct buffer *batch, struct error *error)
+static bool start(struct source *source, struct kernel *kernel, struct error *error)
 {
 	struct point_engine *engine = engine_of(source);
-	u8 *steps = kernel_map_array(kernel, engine->step_map);
+	u8 *steps = kernel_map_array(kernel, "point_steps");
 
-	engine->skipped_hits = kernel_map_array(
-		kernel, bpf_object__find_map_by_name(kernel->object, "skipped_hits"));
+	engine->skipped_hits = kernel_map_array(kernel, "skipped_hits");
 	if (!steps || !engine->skipped_hits ||
-	    !kernel_map_rings(kernel, engine->rings, kernel->settings.ring_size))
+	    !kernel_map_rings(kernel, "point_rings", kernel->settings.ring_size))
 		return bpf_refused(error, "map the rings for probes and tracepoints");
 	pthread_mutex_lock(&engine->lock);
 	engine->shared_steps = memcpy(steps, engine->steps.bytes, engine->steps.size);
 	pthread_mutex_unlock(&engine->lock);
-	poll_definitions(source, 0, batch);
 	return true;
+}
+
+static void add_first_definitions(struct source *source, const struct targets *targets,
+				  struct buffer *batch)
+{
+	poll_definitions(source, 0, batch);
 }
 
 static bool check(struct source *source, bool last, struct error *error)
@@ -116,16 +114,16 @@ static void free_engine(struct source *source)
 	free(engine);
 }
 
+static const struct bpf_steps bpf_steps = { VARIANT_FULL, configure, start };
+static const struct reader_steps reader_steps = { .start = add_first_definitions };
+static const struct drainer_steps drainer_steps = { .poll = poll_definitions, .check = check };
+
 struct point_engine *point_engine_new(void)
 {
 	struct point_engine *engine = allocate(1, sizeof(*engine));
 
-	engine->source = (struct source){ .variant = VARIANT_FULL,
-					  .configure = configure,
-					  .start = start,
-					  .poll = poll_definitions,
-					  .check = check,
-					  .free = free_engine };
+	engine->source =
+		(struct source){ &bpf_steps, NULL, &reader_steps, &drainer_steps, free_engine };
 	pthread_mutex_init(&engine->lock, NULL);
 	/* No site has the number 0. */
 	buffer_repeat(&engine->steps, 0, sizeof(struct point_step));
@@ -149,11 +147,11 @@ u32 point_engine_define(struct point_engine *engine, const struct point *point)
 }
 
 /* Takes the plan at the end of the steps. Returns where it, or an equal one, is to stay; or 0. */
-static size_t settle_plan(struct point_engine *engine, size_t start)
+static size_t place_plan(struct point_engine *engine, size_t start)
 {
 	struct buffer *steps = &engine->steps;
 	size_t size = steps->size - start;
-	u32 hash = XXH32(steps->bytes + start, size, 0) | 1;
+	u64 hash = XXH3_64bits(steps->bytes + start, size);
 	size_t known = (size_t)hash_map_find(&engine->sites, hash);
 
 	if (known && !memcmp(steps->bytes + known, steps->bytes + start, size))
@@ -179,7 +177,7 @@ u32 point_engine_add_site(struct point_engine *engine, u32 point, const struct p
 	buffer_add(&engine->steps, &first, sizeof(first));
 	buffer_add(&engine->steps, steps + 1, (step_count - 1) * sizeof(*steps));
 
-	size_t place = settle_plan(engine, start);
+	size_t place = place_plan(engine, start);
 
 	if (place != start)
 		engine->steps.size = start;

@@ -29,7 +29,5 @@ u32 point_engine_define(struct point_engine *engine, const struct point *point);
 u32 point_engine_add_site(struct point_engine *engine, u32 point, const struct point_step *steps,
 			  size_t step_count);
 
-/*
- * The kernel skips a program while another runs on the CPU. The engine's check will say if it did.
- */
+/* The kernel skips a program while another runs on the CPU. The engine's check says if it did. */
 void point_engine_watch(struct point_engine *engine, int program);

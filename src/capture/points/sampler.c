@@ -1,10 +1,8 @@
 #include "capture/points/sampler.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "capture/bpf/kernel.h"
@@ -44,53 +42,25 @@ static bool sample_cpu(struct source *source, u32 cpu)
 	return sample(sampler_of(source), -1, (int)cpu);
 }
 
-static bool configure(struct source *source, struct bpf_object *object,
-		      const struct kernel_types *types, struct settings *settings,
-		      struct error *error)
+static bool arm(struct source *source, struct kernel *kernel, struct error *error)
 {
-	request_program(object, PROGRAM);
-	if (settings->scope != SCOPE_THREADS)
-		source->renew_cpu = sample_cpu;
-	settings->points.clock_site = sampler_of(source)->site;
-	return true;
-}
-
-/* The threads that are marked by now are the targets; those that they make inherit their clocks. */
-static bool sample_threads(struct sampler *sampler, const struct kernel *kernel)
-{
-	const u64 *words = (const u64 *)kernel->threads;
-	pid_t *tids = NULL;
-	size_t count = 0;
-	bool ok = true;
-
-	for (u32 word = 0; word < THREAD_LIMIT / sizeof(u64); word++) {
-		for (u32 i = word * sizeof(u64); words[word] && i < (word + 1) * sizeof(u64); i++) {
-			if (kernel->threads[i] & THREAD_TRACED)
-				APPEND(tids, count, thread_at_index(i));
-		}
-	}
-	for (size_t i = 0; ok && i < count; i++)
-		ok = sample(sampler, tids[i], -1);
-	free(tids);
-	return ok;
-}
-
-static bool arm(struct source *source, struct kernel *kernel, const struct targets *targets,
-		struct error *error)
-{
+	const struct targets *targets = &kernel->backend.targets;
 	struct sampler *sampler = sampler_of(source);
 	bool ok = true;
 
-	sampler->program = program_descriptor(kernel->object, PROGRAM);
+	sampler->program = kernel_program(kernel, PROGRAM);
 	sampler->attributes.inherit = targets->scope == SCOPE_THREADS;
 	if (targets->scope != SCOPE_THREADS) {
 		sampler->cpu_count = kernel->cpu_count;
 		sampler->cpus = allocate(sampler->cpu_count, sizeof(*sampler->cpus));
 		for (u32 cpu = 0; ok && cpu < sampler->cpu_count; cpu++)
 			ok = sample_cpu(source, cpu);
+	} else if (targets->pid_count) {
+		/* The threads that these make inherit their clocks. */
+		FOR_EACH_ID (tid, targets->list_threads(targets))
+			ok = ok && sample(sampler, tid, -1);
 	} else {
-		ok = targets->pid_count ? sample_threads(sampler, kernel)
-					: sample(sampler, targets->command, -1);
+		ok = sample(sampler, targets->command, -1);
 	}
 
 	int code = errno;
@@ -99,6 +69,17 @@ static bool arm(struct source *source, struct kernel *kernel, const struct targe
 			  code == EMFILE		    ? "raise the limit (ulimit -n)"
 			  : code == EACCES || code == EPERM ? perf_permission_remedy()
 							    : "it needs a kernel with perf events");
+}
+
+static const struct bpf_steps steps_for_cpus = { .arm = arm, .renew_cpu = sample_cpu };
+
+static bool configure(struct source *source, struct kernel *kernel, struct error *error)
+{
+	kernel_request(kernel, PROGRAM);
+	if (kernel->settings.scope != SCOPE_THREADS)
+		source->bpf = &steps_for_cpus;
+	kernel->settings.points.clock_site = sampler_of(source)->site;
+	return true;
 }
 
 static void stop(struct source *source)
@@ -117,13 +98,14 @@ static void free_sampler(struct source *source)
 	free(sampler_of(source));
 }
 
+static const struct bpf_steps bpf_steps = { VARIANT_FULL, configure, .arm = arm };
+static const struct drainer_steps drainer_steps = { .stop = stop };
+
 struct source *sampler_new(struct sampling sampling, u32 site)
 {
 	struct sampler *sampler = allocate(1, sizeof(*sampler));
 
-	sampler->source = (struct source){
-		.configure = configure, .arm = arm, .stop = stop, .free = free_sampler
-	};
+	sampler->source = (struct source){ &bpf_steps, .drainer = &drainer_steps, free_sampler };
 	sampler->attributes = (struct perf_event_attr){ PERF_TYPE_SOFTWARE,
 							.config = PERF_COUNT_SW_CPU_CLOCK,
 							.sample_period = sampling.period,
@@ -136,11 +118,7 @@ struct source *sampler_new(struct sampling sampling, u32 site)
 
 u64 sampler_frequency_limit(void)
 {
-	FILE *file = fopen("/proc/sys/kernel/perf_event_max_sample_rate", "re");
-	char line[32];
-	u64 limit = file && fgets(line, sizeof(line), file) ? strtoull(line, NULL, 10) : 0;
+	u64 limit = number_in_file("/proc/sys/kernel/perf_event_max_sample_rate");
 
-	if (file)
-		fclose(file);
 	return MIN(limit ?: TIMER_FREQUENCY_LIMIT, TIMER_FREQUENCY_LIMIT);
 }

@@ -21,10 +21,10 @@ static int mount_privately(void)
 	int root = fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0)
 			   ? -1
 			   : fsmount(context, FSMOUNT_CLOEXEC, 0);
-	int fault = errno;
+	int code = errno;
 
 	close(context);
-	errno = fault;
+	errno = code;
 	return root;
 }
 
@@ -59,6 +59,17 @@ bool tracefs_read(int tracefs, const char *path, struct buffer *text)
 		close(file);
 	buffer_text(text);
 	return !size;
+}
+
+u64 tracefs_event_id(int tracefs, const char *system, const char *name)
+{
+	char *path = format_string("events/%s/%s/id", system, name);
+	struct buffer text = { 0 };
+	u64 id = tracefs_read(tracefs, path, &text) ? strtoull(text.bytes, NULL, 10) : 0;
+
+	buffer_free(&text);
+	free(path);
+	return id;
 }
 
 static int by_name(const void *a, const void *b)

@@ -1,6 +1,7 @@
 /* The kernel's descriptions of its tracepoints. */
 #pragma once
 
+#include "abi/integers.h"
 #include "base/buffer.h"
 #include "base/error.h"
 
@@ -12,6 +13,9 @@ int tracefs_open(struct error *error);
 
 /* Replaces `text`. Sets errno if it fails. */
 bool tracefs_read(int tracefs, const char *path, struct buffer *text);
+
+/* The id of an event, or 0 if this user cannot read it. */
+u64 tracefs_event_id(int tracefs, const char *system, const char *name);
 
 struct tracepoint_names {
 	char **all; /* "system:name", sorted */

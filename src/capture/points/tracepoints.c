@@ -1,21 +1,16 @@
-/*
- * A program on a tracepoint runs for every task as long as any perf event holds it, so one
- * disabled event on spoor itself is enough.
- */
 #include "capture/points/tracepoints.h"
 
 #include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "capture/bpf/janitor.h"
 #include "capture/bpf/kernel.h"
 #include "capture/bpf/layout.h"
 #include "capture/bpf/perf_links.h"
 #include "capture/points/tracefs.h"
+#include "capture/process/cleaner.h"
 #include "event/tracepoint.h"
 
 #define PROGRAM "on_tracepoint"
@@ -39,7 +34,7 @@ struct tracepoints {
 	size_t count;
 	bool has_strings;
 	struct perf_links links;
-	struct janitor janitor; /* if it has started */
+	struct cleaner cleaner; /* if it has started */
 };
 
 static struct tracepoints *tracepoints_of(struct source *source)
@@ -49,32 +44,27 @@ static struct tracepoints *tracepoints_of(struct source *source)
 
 static void open_event(struct tracepoints *tracepoints, struct tracepoint *tracepoint)
 {
-	struct perf_event_attr attributes = { PERF_TYPE_TRACEPOINT, .config = tracepoint->id,
-					      .disabled = true };
-
 	if (tracepoint->event < 0)
-		tracepoint->event = perf_links_open(&tracepoints->links, attributes, 0, -1);
+		tracepoint->event = perf_links_open_tracepoint(&tracepoints->links, tracepoint->id);
 }
 
-/* Those who came to a tracepoint first are called first, and at this one a thread stops being a
- * target. */
-static bool configure(struct source *source, struct bpf_object *object,
-		      const struct kernel_types *types, struct settings *settings,
-		      struct error *error)
+static bool configure(struct source *source, struct kernel *kernel, struct error *error)
 {
 	struct tracepoints *tracepoints = tracepoints_of(source);
 
 	for (size_t i = 0; i < tracepoints->count; i++)
-		request_program(object, tracepoints->all[i].program);
+		kernel_request(kernel, tracepoints->all[i].program);
 	/* This member came with the kernel's own count. */
-	if (!struct_has_member(types->kernel, "bpf_link_info", "missed")) {
-		settings->points.nesting_offset =
-			cpu_variable_offset(types->kernel, "bpf_prog_active", NULL);
-		request_program(object, COUNTER);
+	if (!struct_has_member(kernel->types.kernel, "bpf_link_info", "missed")) {
+		kernel->settings.points.nesting_offset =
+			cpu_variable_offset(kernel->types.kernel, "bpf_prog_active", NULL);
+		kernel_request(kernel, COUNTER);
 	}
-	/* Without a janitor, the end only takes longer. */
+	/* Without a cleaner, the end only takes longer. */
 	if (tracepoints->count > FEW_TRACEPOINTS)
-		janitor_start(&tracepoints->janitor, NULL);
+		cleaner_start(&tracepoints->cleaner, NULL);
+	/* Events are called in the order of their opening, and spoor's own exit hook unmarks the
+	 * thread. */
 	for (size_t i = 0; i < tracepoints->count; i++) {
 		if (!strcmp(tracepoints->all[i].name, "sched:sched_process_exit"))
 			open_event(tracepoints, &tracepoints->all[i]);
@@ -82,51 +72,47 @@ static bool configure(struct source *source, struct bpf_object *object,
 	return true;
 }
 
-static const char *remedy(int fault)
+static const char *remedy(int code)
 {
-	if (fault == EMFILE)
+	if (code == EMFILE)
 		return "name fewer, or raise the limit (ulimit -n)";
-	if (fault == E2BIG)
+	if (code == E2BIG)
 		return "too many BPF programs are on it";
-	return fault == EACCES || fault == EPERM ? perf_permission_remedy()
-						 : "the kernel allows no BPF program there";
+	return code == EACCES || code == EPERM ? perf_permission_remedy()
+					       : "the kernel allows no BPF program there";
 }
 
-static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
-		  struct buffer *batch, struct error *error)
+static void start(struct source *source, const struct targets *targets, struct buffer *batch)
 {
 	if (tracepoints_of(source)->has_strings)
 		tracefs_add_strings(tracepoints_of(source)->tracefs, batch);
-	return true;
 }
 
-static bool arm(struct source *source, struct kernel *kernel, const struct targets *targets,
-		struct error *error)
+static bool arm(struct source *source, struct kernel *kernel, struct error *error)
 {
 	struct tracepoints *tracepoints = tracepoints_of(source);
-	int counter = program_descriptor(kernel->object, COUNTER);
+	int counter = kernel_program(kernel, COUNTER);
 
 	for (struct tracepoint *next = tracepoints->all;
 	     next < tracepoints->all + tracepoints->count; next++) {
 		open_event(tracepoints, next);
 		if (!perf_links_attach(&tracepoints->links, next->event,
-				       program_descriptor(kernel->object, next->program),
-				       next->cookie)) {
-			int fault = errno;
+				       kernel_program(kernel, next->program), next->cookie)) {
+			int code = errno;
 
-			return FAIL(error, "cannot trace %s: %s; %s", next->name, strerror(fault),
-				    remedy(fault));
+			return FAIL(error, "cannot trace %s: %s; %s", next->name, strerror(code),
+				    remedy(code));
 		}
 		/* Those of system calls have no raw form, and never come in an interrupt. */
 		if (counter >= 0)
 			perf_links_keep(
 				&tracepoints->links,
 				bpf_raw_tracepoint_open(strchr(next->name, ':') + 1, counter));
-		if (tracepoints->janitor.pid > 0)
-			janitor_hand_over(&tracepoints->janitor, next->event, NULL);
+		if (tracepoints->cleaner.pid > 0)
+			cleaner_hand_over(&tracepoints->cleaner, next->event, NULL);
 	}
-	point_engine_watch(tracepoints->engine, program_descriptor(kernel->object, PROGRAM));
-	point_engine_watch(tracepoints->engine, program_descriptor(kernel->object, CALL_PROGRAM));
+	point_engine_watch(tracepoints->engine, kernel_program(kernel, PROGRAM));
+	point_engine_watch(tracepoints->engine, kernel_program(kernel, CALL_PROGRAM));
 	return true;
 }
 
@@ -135,7 +121,7 @@ static void free_tracepoints(struct source *source)
 	struct tracepoints *tracepoints = tracepoints_of(source);
 
 	perf_links_close(&tracepoints->links);
-	janitor_dismiss(&tracepoints->janitor);
+	cleaner_release(&tracepoints->cleaner);
 	close(tracepoints->tracefs);
 	for (size_t i = 0; i < tracepoints->count; i++)
 		free(tracepoints->all[i].name);
@@ -143,13 +129,15 @@ static void free_tracepoints(struct source *source)
 	free(tracepoints);
 }
 
+static const struct bpf_steps bpf_steps = { VARIANT_FULL, configure, .arm = arm };
+static const struct reader_steps reader_steps = { .start = start };
+
 struct source *tracepoints_new(struct point_engine *engine, int tracefs)
 {
 	struct tracepoints *tracepoints = allocate(1, sizeof(*tracepoints));
 
-	tracepoints->source = (struct source){
-		.configure = configure, .start = start, .arm = arm, .free = free_tracepoints
-	};
+	tracepoints->source =
+		(struct source){ &bpf_steps, .reader = &reader_steps, .free = free_tracepoints };
 	tracepoints->engine = engine;
 	tracepoints->tracefs = tracefs;
 	return &tracepoints->source;
@@ -158,8 +146,8 @@ struct source *tracepoints_new(struct point_engine *engine, int tracefs)
 static void add(struct source *source, const struct point *point, const char *program, u32 cookie)
 {
 	struct tracepoints *tracepoints = tracepoints_of(source);
-	struct tracepoint tracepoint = { format_string("%s", point->full_name),
-					 tracepoint_id(point), program, cookie, -1 };
+	struct tracepoint tracepoint = { copy_string(point->full_name), tracepoint_id(point),
+					 program, cookie, -1 };
 
 	APPEND(tracepoints->all, tracepoints->count, tracepoint);
 	tracepoints->has_strings |=

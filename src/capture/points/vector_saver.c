@@ -12,8 +12,10 @@
 
 #include "base/memory.h"
 #include "capture/bpf/cpus.h"
+#include "capture/bpf/kernel.h"
 #include "capture/bpf/responder.h"
 
+#define DOORBELLS "vector_doorbells"
 #define DOORBELL_SIZE 4096
 #define THREAD_STACK_SIZE (128 << 10)
 #define BINDING_TRIES 200
@@ -31,17 +33,12 @@ struct vector_saver {
 	pthread_mutex_t lock;
 	bool wanted;
 	bool started;
-	struct bpf_map *doorbells;
+	const struct kernel *kernel;
 	int quit; /* an eventfd */
 	sem_t ready;
 	struct waiter *waiters; /* by CPU */
 	u32 waiter_count;
 };
-
-static int ignore_record(void *context, void *data, size_t size)
-{
-	return 0;
-}
 
 /* Being woken is all the work that it has. If it fails, values on its CPU show as unreadable. */
 static void *wait_for_hits(void *context)
@@ -49,12 +46,12 @@ static void *wait_for_hits(void *context)
 	struct waiter *waiter = context;
 	struct vector_saver *saver = waiter->saver;
 	int doorbell = bpf_map_create(BPF_MAP_TYPE_RINGBUF, NULL, 0, 0, DOORBELL_SIZE, NULL);
-	struct ring_buffer *reader = ring_buffer__new(doorbell, ignore_record, NULL, NULL);
+	struct ring_buffer *reader = doorbell_reader_new(doorbell);
 	struct pollfd watched[] = { { doorbell, POLLIN }, { saver->quit, POLLIN } };
 
 	/* This waits for a grace period, so all threads do it at once. */
 	if (reader)
-		bpf_map_update_elem(bpf_map__fd(saver->doorbells), &waiter->cpu, &doorbell,
+		bpf_map_update_elem(kernel_map(saver->kernel, DOORBELLS), &waiter->cpu, &doorbell,
 				    BPF_ANY);
 	raise_thread_priority(PRIORITY_TOP);
 	sem_post(&saver->ready);
@@ -95,7 +92,7 @@ static bool start_waiter(struct waiter *waiter)
 
 static void start_waiters(struct vector_saver *saver)
 {
-	u32 cpus = bpf_map__max_entries(saver->doorbells), started = 0;
+	u32 cpus = saver->kernel->cpu_count, started = 0;
 
 	saver->quit = eventfd(0, EFD_CLOEXEC);
 	if (saver->quit < 0)
@@ -124,7 +121,7 @@ static bool renew_waiter(struct source *source, u32 cpu)
 	return true;
 }
 
-static void reach(struct vector_saver *saver, bool *condition)
+static void start_waiters_once(struct vector_saver *saver, bool *condition)
 {
 	pthread_mutex_lock(&saver->lock);
 	*condition = true;
@@ -137,28 +134,23 @@ void vector_saver_want(struct source *source)
 {
 	struct vector_saver *saver = container_of(source, struct vector_saver, source);
 
-	reach(saver, &saver->wanted);
+	start_waiters_once(saver, &saver->wanted);
 }
 
-static bool configure(struct source *source, struct bpf_object *object,
-		      const struct kernel_types *types, struct settings *settings,
-		      struct error *error)
+static bool configure(struct source *source, struct kernel *kernel, struct error *error)
 {
 	struct vector_saver *saver = container_of(source, struct vector_saver, source);
 
-	saver->doorbells = bpf_object__find_map_by_name(object, "vector_doorbells");
-	bpf_map__set_max_entries(
-		saver->doorbells,
-		bpf_map__max_entries(bpf_object__find_map_by_name(object, "cpu_states")));
+	saver->kernel = kernel;
+	kernel_size_map(kernel, DOORBELLS, kernel->cpu_count);
 	return true;
 }
 
-static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
-		  struct buffer *batch, struct error *error)
+static bool start(struct source *source, struct kernel *kernel, struct error *error)
 {
 	struct vector_saver *saver = container_of(source, struct vector_saver, source);
 
-	reach(saver, &saver->started);
+	start_waiters_once(saver, &saver->started);
 	return true;
 }
 
@@ -179,19 +171,16 @@ static void free_saver(struct source *source)
 	free(saver);
 }
 
+static const struct bpf_steps bpf_steps = { VARIANT_FULL, configure, start,
+					    .renew_cpu = renew_waiter };
+
 struct source *vector_saver_new(void)
 {
 	struct vector_saver *saver = allocate(1, sizeof(*saver));
 
-	*saver = (struct vector_saver){
-		{ .variant = VARIANT_FULL,
-		  .configure = configure,
-		  .start = start,
-		  .renew_cpu = renew_waiter,
-		  .free = free_saver },
-		PTHREAD_MUTEX_INITIALIZER,
-		.quit = -1,
-	};
+	*saver = (struct vector_saver){ { &bpf_steps, .free = free_saver },
+					PTHREAD_MUTEX_INITIALIZER,
+					.quit = -1 };
 	sem_init(&saver->ready, 0, 0);
 	return &saver->source;
 }

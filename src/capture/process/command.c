@@ -20,6 +20,7 @@
 #include "base/inherited.h"
 #include "base/memory.h"
 #include "base/parse.h"
+#include "capture/process/own_tasks.h"
 #include "capture/process/reaper.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -77,7 +78,7 @@ char *command_find(const char *name, struct error *error)
 		int code = why_not_executable(name);
 
 		if (!code)
-			return format_string("%s", name);
+			return copy_string(name);
 		error_set(error, "cannot run '%s': %s; check the %s", name, strerror(code),
 			  code == EACCES ? "file's permissions" : "path");
 		return NULL;
@@ -180,14 +181,10 @@ static void __attribute__((noreturn)) run_child(void *context)
 static bool fork_child(struct command *command, const struct command_options *options,
 		       const struct identity *identity)
 {
-	void *shared = mmap(NULL, sizeof(struct mailbox), PROT_READ | PROT_WRITE,
-			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	int gate[2];
 
-	if (shared == MAP_FAILED)
-		return false;
-	command->mailbox = shared;
-	if (pipe2(gate, O_CLOEXEC))
+	command->mailbox = map_shared(sizeof(*command->mailbox));
+	if (!command->mailbox || pipe2(gate, O_CLOEXEC))
 		return false;
 	command->gate = gate[1];
 	inherited_note();

@@ -1,9 +1,9 @@
 #include "capture/process/fetch.h"
 
 #include <sys/param.h>
-#include <sys/uio.h>
 
 #include "capture/process/descriptors.h"
+#include "capture/process/proc.h"
 
 #define PAGE_BYTES 4096
 #define TURN_LIMIT (1U << 20)
@@ -14,22 +14,9 @@
 static __thread pid_t target;
 static __thread pid_t target_process;
 
-static ssize_t read_some(void *to, size_t size, u64 address)
-{
-	struct iovec local = { to, size }, remote = { (void *)address, size };
-
-	return process_vm_readv(target, &local, 1, &remote, 1, 0);
-}
-
 static int fetch_read(void *to, size_t size, u64 address)
 {
-	return read_some(to, size, address) == (ssize_t)size ? 0 : -1;
-}
-
-bool process_read(pid_t tid, void *to, size_t size, u64 address)
-{
-	target = tid;
-	return !fetch_read(to, size, address);
+	return process_read(target, to, size, address) ? 0 : -1;
 }
 
 /* A page at a time, as most strings are far shorter than their limit. */

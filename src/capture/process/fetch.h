@@ -6,8 +6,6 @@
 #include "abi/fetch.h"
 #include "base/buffer.h"
 
-bool process_read(pid_t tid, void *to, size_t size, u64 address);
-
 /* The most that one of the next two appends. */
 u32 process_record_limit(const struct fetch_program *program);
 

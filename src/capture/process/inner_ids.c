@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "capture/process/proc.h"
+#include "capture/records.h"
 #include "event/definitions.h"
 
 /* The line of groups comes before the ids, and can be long. */
@@ -75,21 +76,10 @@ static void note_record(struct inner_id_source *source, const struct record *rec
 static void refine(struct source *base, struct buffer *batch)
 {
 	struct inner_id_source *source = container_of(base, struct inner_id_source, source);
-	struct buffer *definitions = &source->definitions;
 
-	definitions->size = 0;
-	for (size_t offset = 0; offset < batch->size;) {
-		const struct record *record = (const struct record *)(batch->bytes + offset);
-
+	FOR_EACH_RECORD (record, batch, 0)
 		note_record(source, record);
-		offset += record->size;
-	}
-	if (!definitions->size)
-		return;
-	buffer_reserve(batch, definitions->size);
-	memmove(batch->bytes + definitions->size, batch->bytes, batch->size);
-	memcpy(batch->bytes, definitions->bytes, definitions->size);
-	batch->size += definitions->size;
+	put_first(batch, &source->definitions);
 }
 
 static void free_source(struct source *base)
@@ -102,10 +92,12 @@ static void free_source(struct source *base)
 	free(source);
 }
 
+static const struct reader_steps reader_steps = { .refine = refine };
+
 struct source *inner_id_source_new(void)
 {
 	struct inner_id_source *source = allocate(1, sizeof(*source));
 
-	source->source = (struct source){ .refine = refine, .free = free_source };
+	source->source = (struct source){ .reader = &reader_steps, .free = free_source };
 	return &source->source;
 }

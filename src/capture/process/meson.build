@@ -1,10 +1,11 @@
 sources += files(
+  'cleaner.c',
   'command.c',
   'descriptors.c',
   'fetch.c',
   'inner_ids.c',
+  'own_tasks.c',
   'proc.c',
   'reaper.c',
-  'registers.c',
   'thread_walk.c',
 )

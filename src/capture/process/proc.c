@@ -1,11 +1,16 @@
 #include "capture/process/proc.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -22,12 +27,24 @@ enum {
 	STAT_FIELDS
 };
 
-bool proc_read(pid_t tid, const char *name, char *text, size_t size)
+void thread_list_free(struct thread_list *list)
 {
-	char path[64];
+	free(list->tids);
+}
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", tid, tid, name);
+int open_formatted(int flags, const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list arguments;
 
+	va_start(arguments, format);
+	vsnprintf(path, sizeof(path), format, arguments);
+	va_end(arguments);
+	return open(path, flags | O_CLOEXEC);
+}
+
+bool read_small_file(const char *path, char *text, size_t size)
+{
 	int file = open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t got = file < 0 ? -1 : read(file, text, size - 1);
 
@@ -35,6 +52,22 @@ bool proc_read(pid_t tid, const char *name, char *text, size_t size)
 		close(file);
 	text[MAX(got, 0)] = '\0';
 	return got > 0;
+}
+
+s64 number_in_file(const char *path)
+{
+	char text[32];
+
+	read_small_file(path, text, sizeof(text));
+	return strtoll(text, NULL, 10);
+}
+
+bool proc_read(pid_t tid, const char *name, char *text, size_t size)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", tid, tid, name);
+	return read_small_file(path, text, size);
 }
 
 bool proc_status(pid_t tid, struct proc_status *status)
@@ -80,22 +113,34 @@ pid_t proc_process_of(pid_t tid)
 	return (pid_t)proc_number(text, "Tgid", 10);
 }
 
-pid_t *proc_list(const char *folder, size_t *count)
+bool thread_is_gone(pid_t tid)
+{
+	return kill(tid, 0) && errno == ESRCH;
+}
+
+struct thread_list proc_list(const char *folder)
 {
 	DIR *entries = opendir(folder);
-	pid_t *ids = NULL;
+	struct thread_list list = { 0 };
 
-	*count = 0;
 	if (!entries)
-		return NULL;
+		return list;
 	for (const struct dirent *entry; (entry = readdir(entries));) {
 		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
 
 		if (id > 0)
-			APPEND(ids, *count, id);
+			APPEND(list.tids, list.count, id);
 	}
 	closedir(entries);
-	return ids;
+	return list;
+}
+
+struct thread_list proc_threads(pid_t pid)
+{
+	char folder[32];
+
+	snprintf(folder, sizeof(folder), "/proc/%d/task", pid);
+	return proc_list(folder);
 }
 
 bool proc_is_ours(void)
@@ -104,4 +149,15 @@ bool proc_is_ours(void)
 
 	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
 	       strtol(self, NULL, 10) == getpid();
+}
+
+ssize_t process_read_some(pid_t tid, void *to, size_t size, u64 address)
+{
+	return process_vm_readv(tid, &(struct iovec){ to, size }, 1,
+				&(struct iovec){ (void *)address, size }, 1, 0);
+}
+
+bool process_read(pid_t tid, void *to, size_t size, u64 address)
+{
+	return process_read_some(tid, to, size, address) == (ssize_t)size;
 }

@@ -1,4 +1,4 @@
-/* What /proc says of a thread. */
+/* What /proc says of a thread, and the reading of such files. */
 #pragma once
 
 #include <sys/types.h>
@@ -15,6 +15,31 @@ struct proc_status {
 	bool kernel_worker;
 };
 
+struct thread_list {
+	pid_t *tids;
+	size_t count;
+};
+
+void thread_list_free(struct thread_list *list);
+
+/* Takes over the list, and frees it however the loop is left. */
+#define FOR_EACH_ID(id, list)                                                                   \
+	for (struct thread_list id##_list __attribute__((cleanup(thread_list_free))) = (list),  \
+					  *id##_once = &id##_list;                              \
+	     id##_once; id##_once = NULL)                                                       \
+		for (pid_t id, *id##_next = id##_list.tids;                                     \
+		     id##_next < id##_list.tids + id##_list.count && ((id) = *id##_next, true); \
+		     id##_next++)
+
+/* As open(), with O_CLOEXEC. */
+int open_formatted(int flags, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Reads a small file into `text`, with a NUL. Returns false if that leaves it empty. */
+bool read_small_file(const char *path, char *text, size_t size);
+
+/* The number that a file starts with, or 0. */
+s64 number_in_file(const char *path);
+
 /* Reads /proc/TID/NAME into `text`, with a NUL. Returns false if the thread is gone. */
 bool proc_read(pid_t tid, const char *name, char *text, size_t size);
 
@@ -29,5 +54,13 @@ bool proc_status(pid_t tid, struct proc_status *status);
 /* Returns 0 if the thread is gone. */
 pid_t proc_process_of(pid_t tid);
 
-/* The numbers among a folder's names. The caller frees them. */
-pid_t *proc_list(const char *folder, size_t *count);
+/* A zombie is not gone. */
+bool thread_is_gone(pid_t tid);
+
+/* The numbers among a folder's names. */
+struct thread_list proc_list(const char *folder);
+struct thread_list proc_threads(pid_t pid);
+
+/* As process_vm_readv(), for one range. */
+ssize_t process_read_some(pid_t tid, void *to, size_t size, u64 address);
+bool process_read(pid_t tid, void *to, size_t size, u64 address);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/process/own_tasks.h"
 
 #define STACK_SIZE (8 << 20)
 #define CHILDLESS_PAUSE_US 10000
@@ -46,7 +47,7 @@ static void exchange_setxid_action(const void *new, void *old)
 }
 
 /* Blocks all signals, in the caller too, and saves the mask. Returns an errno, or 0. */
-static int start_thread(void *(*run)(void *), void *context, sigset_t *mask)
+static int start_detached(void *(*run)(void *), void *context, sigset_t *mask)
 {
 	pthread_attr_t attributes;
 	pthread_t thread;
@@ -140,7 +141,7 @@ int reaper_run_main(int (*run)(int argc, char **argv), int argc, char **argv)
 		return run(argc, argv);
 	if (getpid() == 1)
 		stay_immune_as_init();
-	if (start_thread(call_main, &call, &call.mask))
+	if (start_detached(call_main, &call, &call.mask))
 		call_main(&call);
 	/* A thread without children cannot wait for one, and SIGCHLD may be a script's. */
 	for (;; usleep(CHILDLESS_PAUSE_US))
@@ -168,12 +169,6 @@ static void *be_parent(void *context)
 	return NULL;
 }
 
-static void await(sem_t *semaphore)
-{
-	while (sem_wait(semaphore))
-		continue;
-}
-
 struct child *child_fork(void (*run)(void *context), void *context)
 {
 	struct child *child = allocate(1, sizeof(*child));
@@ -182,11 +177,11 @@ struct child *child_fork(void (*run)(void *context), void *context)
 	sem_init(&child->forked, false, 0);
 	sem_init(&child->reaped, false, 0);
 
-	int code = start_thread(be_parent, child, &child->mask);
+	int code = start_detached(be_parent, child, &child->mask);
 
 	pthread_sigmask(SIG_SETMASK, &child->mask, NULL);
 	if (!code)
-		await(&child->forked);
+		await_semaphore(&child->forked);
 	code = code ?: child->fork_errno;
 	if (!code)
 		return child;
@@ -203,7 +198,7 @@ pid_t child_pid(const struct child *child)
 bool child_wait(struct child *child, bool block, int *status)
 {
 	if (!child->has_ended && block)
-		await(&child->reaped);
+		await_semaphore(&child->reaped);
 	child->has_ended = child->has_ended || block || !sem_trywait(&child->reaped);
 	*status = child->has_ended ? child->status : 0;
 	return child->has_ended;

@@ -1,8 +1,6 @@
 #include "capture/process/thread_walk.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/hash_map.h"
@@ -48,18 +46,13 @@ static void count_threads_in_first_record(struct thread_walk *walk, size_t start
 /* Unclaimed threads may start others meanwhile, so this goes on until a pass finds none. */
 static void attach_threads(struct thread_walk *walk, pid_t pid)
 {
-	size_t start = walk->batch->size, count;
+	size_t start = walk->batch->size;
 	u32 at_start = walk->claimed, before;
-	char folder[64];
 
-	snprintf(folder, sizeof(folder), "/proc/%d/task", pid);
 	do {
-		pid_t *tids = proc_list(folder, &count);
-
 		before = walk->claimed;
-		for (size_t i = 0; i < count; i++)
-			attach_thread(walk, pid, tids[i]);
-		free(tids);
+		FOR_EACH_ID (tid, proc_threads(pid))
+			attach_thread(walk, pid, tid);
 	} while (walk->claimed != before);
 	count_threads_in_first_record(walk, start, at_start);
 }
@@ -67,23 +60,21 @@ static void attach_threads(struct thread_walk *walk, pid_t pid)
 static void attach_descendants(struct thread_walk *walk, pid_t ancestor)
 {
 	struct hash_map family = { 0 };
-	size_t before, count;
+	size_t before;
 
 	hash_map_put(&family, ancestor, walk);
 	do {
-		pid_t *pids = proc_list("/proc", &count);
 		struct proc_status status;
 
 		before = family.count;
-		for (size_t i = 0; i < count; i++) {
-			if (pids[i] == walk->own_pid || pids[i] == getpid() ||
-			    hash_map_find(&family, pids[i]) || !proc_status(pids[i], &status) ||
+		FOR_EACH_ID (pid, proc_list("/proc")) {
+			if (pid == walk->own_pid || pid == getpid() ||
+			    hash_map_find(&family, pid) || !proc_status(pid, &status) ||
 			    !hash_map_find(&family, status.parent))
 				continue;
-			hash_map_put(&family, pids[i], walk);
-			attach_threads(walk, pids[i]);
+			hash_map_put(&family, pid, walk);
+			attach_threads(walk, pid);
 		}
-		free(pids);
 	} while (family.count != before);
 	hash_map_free(&family);
 }

@@ -1,98 +1,127 @@
-#include "capture/ptrace/backend.h"
+/*
+ * The ptrace back end. A process of its own traces the targets and writes the usual records into
+ * one ring, so that the rest of a capture is the same. It is a process, not a thread, because a
+ * seccomp filter cannot be removed: whatever becomes of spoor, it has to stay until the targets
+ * have ended.
+ */
+#include "capture/backend.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "capture/process/fetch.h"
+#include "capture/process/own_tasks.h"
 #include "capture/ptrace/call_filter.h"
 #include "capture/ptrace/tracer.h"
 
 #define POLL_MICROSECONDS 50
 
 struct ptracer {
-	const struct capture_options *options;
+	struct backend backend;
 	struct channel *channel;
 	size_t channel_size;
+	struct tracer_descriptors kept;
 	pid_t pid; /* 0 once it is gone */
 	bool died;
 	bool stays; /* for the sake of the filter */
 };
 
-struct ptracer *ptracer_new(struct kernel *kernel, const struct capture_options *options,
-			    struct error *error)
+static struct ptracer *ptracer_of(struct backend *backend)
 {
-	/* A record and its stack, with as much again for it to run over the ring's end. */
-	u32 ring_size = 1U << (32 - __builtin_clz(4 * process_record_limit(options->program) - 1));
-	size_t size = sizeof(struct channel) + 2 * (size_t)ring_size;
-	struct channel *channel =
-		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	int doorbell = channel == MAP_FAILED ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-
-	if (doorbell < 0) {
-		error_set(error, "cannot make the ring: %s; raise the limit (ulimit)",
-			  strerror(errno));
-		return NULL;
-	}
-
-	struct ptracer *ptracer = allocate(1, sizeof(*ptracer));
-
-	*ptracer = (struct ptracer){ options, channel, size };
-	channel->ring_size = ring_size;
-	channel->counters.live_threads = 1;
-	kernel->doorbell = channel->doorbell = doorbell;
-	kernel->counters = &channel->counters;
-	APPEND(kernel->rings, kernel->ring_count,
-	       ((struct ring_view){ &channel->ring, ring_size }));
-	return ptracer;
+	return container_of(backend, struct ptracer, backend);
 }
 
-bool ptracer_has_died(struct ptracer *ptracer)
+/* Only the tracer knows of the others. */
+static struct thread_list list_threads(const struct targets *targets)
+{
+	struct thread_list list = { 0 };
+
+	for (size_t i = 0; i < targets->pid_count; i++)
+		APPEND(list.tids, list.count, targets->pids[i]);
+	return list;
+}
+
+static bool start_source(struct backend *backend, struct source *source, struct error *error)
+{
+	return !HAS_STEP(source, ptrace, start) ||
+	       source->ptrace->start(source, &ptracer_of(backend)->kept, error);
+}
+
+/* Before its time, that is. */
+static bool has_died(struct ptracer *ptracer)
 {
 	if (ptracer->pid && waitpid(ptracer->pid, NULL, WNOHANG)) {
 		ptracer->pid = 0;
-		ptracer->died = ptracer->channel->state != TRACER_SILENT;
+		ptracer->died = ptracer->channel->state != TRACER_DONE;
 		ptracer->channel->ring.busy = false;
 	}
 	return ptracer->died;
 }
 
-bool ptracer_attach(struct ptracer *ptracer, struct command *command, const struct targets *targets,
-		    struct error *error)
+/* Forks the tracer, and waits until it has all the targets. */
+static bool seize_targets(struct backend *backend, struct command *command, struct error *error)
 {
+	struct ptracer *ptracer = ptracer_of(backend);
 	struct channel *channel = ptracer->channel;
-	struct tracer tracer = { ptracer->options, targets, channel, .spoor = getpid() };
+	struct tracer tracer = { backend->options, &backend->targets, channel, ptracer->kept };
 
 	if (command) {
 		command_await_gate(command);
 		ptracer->stays = tracer.filters =
-			!targets->pid_count && filter_calls(ptracer->options, command);
+			!backend->targets.pid_count && filter_calls(backend->options, command);
 	}
 	error_set(&channel->error, "the tracer's process was killed");
 
 	pid_t pid = fork();
 
 	if (pid < 0)
-		return FAIL(error, "cannot start the tracer: %s; raise the limit (ulimit)",
-			    strerror(errno));
+		return lacks_resources(error, "start the tracer");
 	if (!pid)
 		run_tracer(&tracer);
 	ptracer->pid = pid;
-	while (channel->state == TRACER_ATTACHING && !ptracer_has_died(ptracer))
+	while (channel->state == TRACER_ATTACHING && !has_died(ptracer))
 		usleep(POLL_MICROSECONDS);
 	*error = channel->error;
 	return channel->state >= TRACER_WRITING;
 }
 
-void ptracer_detach(struct ptracer *ptracer)
+static void introduce_drainer(struct backend *backend)
 {
-	ptracer->channel->is_dismissed = true;
-	while (ptracer->channel->state == TRACER_WRITING && !ptracer_has_died(ptracer) &&
-	       ptracer->pid) {
+	ptracer_of(backend)->channel->reader = gettid();
+}
+
+static void silence_doorbell(struct backend *backend)
+{
+	eventfd_read(backend->doorbell, &(eventfd_t){ 0 });
+}
+
+static bool tend(struct backend *backend, bool sweeps)
+{
+	return !has_died(ptracer_of(backend));
+}
+
+static void take_losses(struct backend *backend, u64 time, bool sweeps, bool last,
+			struct buffer *batch)
+{
+	if (last)
+		overflow_copy(&ptracer_of(backend)->channel->overflow, time, batch);
+}
+
+static bool check_tracer(struct backend *backend, struct error *error)
+{
+	return !has_died(ptracer_of(backend)) ||
+	       FAIL(error, "the tracer's process was killed, so the trace ends early");
+}
+
+static void detach(struct backend *backend)
+{
+	struct ptracer *ptracer = ptracer_of(backend);
+
+	ptracer->channel->must_detach = true;
+	while (ptracer->channel->state == TRACER_WRITING && !has_died(ptracer) && ptracer->pid) {
 		kill(ptracer->pid, SIGTERM);
 		usleep(POLL_MICROSECONDS);
 	}
@@ -102,12 +131,57 @@ void ptracer_detach(struct ptracer *ptracer)
 	}
 }
 
-void ptracer_free(struct ptracer *ptracer)
+static void close_backend(struct backend *backend)
 {
-	if (!ptracer)
-		return;
-	ptracer_detach(ptracer);
-	close(ptracer->channel->doorbell);
+	struct ptracer *ptracer = ptracer_of(backend);
+
+	detach(backend);
+	close(backend->doorbell);
 	munmap(ptracer->channel, ptracer->channel_size);
+	free(ptracer->kept.all);
+	free(backend->rings);
 	free(ptracer);
+}
+
+static const struct backend_ops ops = {
+	.start_source = start_source,
+	.seize_targets = seize_targets,
+	.introduce_drainer = introduce_drainer,
+	.silence_doorbell = silence_doorbell,
+	.tend = tend,
+	.take_losses = take_losses,
+	.checks = { check_tracer },
+	.detach = detach,
+	.close = close_backend,
+};
+
+struct backend *ptrace_backend_open(const struct capture_options *options, struct error *error)
+{
+	/* A record and its stack, with as much again for it to run over the ring's end. */
+	u32 ring_size = 1U << (32 - __builtin_clz(4 * process_record_limit(options->program) - 1));
+	size_t size = sizeof(struct channel) + 2 * (size_t)ring_size;
+	struct channel *channel = map_shared(size);
+	int doorbell = channel ? eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) : -1;
+
+	if (doorbell < 0) {
+		lacks_resources(error, "make the ring");
+		return NULL;
+	}
+
+	struct ptracer *ptracer = allocate(1, sizeof(*ptracer));
+	struct backend *backend = &ptracer->backend;
+
+	*ptracer = (struct ptracer){ { &ops, options, .targets.list_threads = list_threads,
+				       .doorbell = doorbell, &channel->counters, &channel->pacing },
+				     channel,
+				     size };
+	APPEND(backend->rings, backend->ring_count,
+	       (struct ring_view){ &channel->ring, ring_size });
+	APPEND(ptracer->kept.all, ptracer->kept.count, doorbell);
+	channel->ring_size = ring_size;
+	channel->doorbell = doorbell;
+	channel->counters.live_threads = 1;
+	channel->waits_for_room = options->when_full == WHEN_FULL_WAIT;
+	channel->spoor = channel->reader = getpid();
+	return backend;
 }

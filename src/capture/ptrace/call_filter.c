@@ -6,17 +6,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture/process/registers.h"
+#include "arch/tracee.h"
+#include "capture/ptrace/steps.h"
 
 #define ADD(code, ...) \
 	buffer_add(code, &(struct sock_filter)__VA_ARGS__, sizeof(struct sock_filter))
 
 bool call_is_wanted(const struct capture_options *options, u32 abi, u32 slot)
 {
-	for (size_t i = 0; i < options->source_count; i++) {
-		struct source *source = options->sources[i];
-
-		if (source->wants_call && source->wants_call(source, abi, slot))
+	FOR_EACH_SOURCE (source, options, ptrace, wants_call) {
+		if (source->ptrace->wants_call(source, abi, slot))
 			return true;
 	}
 	return options->program->calls[abi][slot].actions & CALL_SELECTED;
@@ -24,10 +23,9 @@ bool call_is_wanted(const struct capture_options *options, u32 abi, u32 slot)
 
 static bool number_is_wanted(const struct capture_options *options, u32 abi, u32 number)
 {
-	u32 first = number == I386_IPC ? IPC_FIRST_SLOT : SOCKETCALL_FIRST_SLOT;
-	bool has_subcalls = abi == ABI_I386 && (number == I386_IPC || number == I386_SOCKETCALL);
+	u32 first = first_subcall_slot(abi, number);
 
-	for (u32 slot = first; has_subcalls && slot < first + SUBCALL_SLOTS; slot++) {
+	for (u32 slot = first; first && slot < first + SUBCALL_SLOTS; slot++) {
 		if (call_is_wanted(options, abi, slot))
 			return true;
 	}

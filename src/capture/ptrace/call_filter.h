@@ -8,6 +8,5 @@
 
 bool call_is_wanted(const struct capture_options *options, u32 abi, u32 slot);
 
-/* Gives the command the filter, unless it allows none, all calls are wanted or seccomp is missing.
- */
+/* Gives it the filter, unless it allows none, all calls are wanted or seccomp is missing. */
 bool filter_calls(const struct capture_options *options, struct command *command);

@@ -6,6 +6,7 @@
 #include "capture/clock.h"
 #include "capture/process/proc.h"
 #include "capture/progress.h"
+#include "capture/records.h"
 
 #define PAUSE_STEP_US 500
 
@@ -37,7 +38,7 @@ static u32 pause_refusal(struct channel *channel)
 	struct proc_status spoor;
 	u64 now = clock_now();
 
-	if (channel->is_dismissed)
+	if (channel->must_detach)
 		return CAUSE_DETACHING;
 	if (proc_status(channel->spoor, &spoor) && spoor.stopped)
 		return CAUSE_STOPPED;
@@ -75,14 +76,13 @@ static void add_to_overflow(struct channel *channel, const struct record *record
 
 static void put_overflow_first(struct channel *channel, struct buffer *records)
 {
-	struct buffer all = { 0 };
+	struct buffer earlier = { 0 };
 
-	overflow_copy(&channel->overflow, ((struct record *)records->bytes)->time, &all);
+	overflow_copy(&channel->overflow, ((struct record *)records->bytes)->time, &earlier);
 	overflow_clear(&channel->overflow);
 	channel->loss_is_explained = false;
-	buffer_add(&all, records->bytes, records->size);
-	buffer_free(records);
-	*records = all;
+	put_first(records, &earlier);
+	buffer_free(&earlier);
 }
 
 /* The reader cannot advance while the ring is busy, so what is sent after a wait is later. */

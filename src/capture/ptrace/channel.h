@@ -13,12 +13,12 @@ enum tracer_state {
 	TRACER_ATTACHING,
 	TRACER_FAILED,
 	TRACER_WRITING,
-	TRACER_SILENT,
+	TRACER_DONE,
 };
 
 struct channel {
 	volatile int state;
-	volatile bool is_dismissed; /* by spoor, or by its death */
+	volatile bool must_detach; /* spoor has said so, or is dead */
 	struct error error;
 	struct counters counters;
 	u32 ring_size;
@@ -34,12 +34,6 @@ struct channel {
 	struct overflow overflow;
 	struct ring ring;
 };
-
-/* For spoor, whose struct kernel has the counters. */
-static inline struct channel *channel_of(struct counters *counters)
-{
-	return container_of(counters, struct channel, counters);
-}
 
 /* Returns the time for the records that follow; the stream does not pass it until they are sent. */
 u64 channel_begin(struct channel *channel);

@@ -13,7 +13,9 @@
 
 #include "abi/mark_buffer.h"
 #include "capture/process/fetch.h"
+#include "capture/process/own_tasks.h"
 #include "capture/process/proc.h"
+#include "capture/records.h"
 
 #define REQUEST_LIMIT 1024
 
@@ -92,11 +94,8 @@ static bool answer(const marking_call *call)
 
 static void lose_request(const marking_call *call)
 {
-	struct loss_record loss = { *call->task, 1 };
-
-	loss.task.head.size = sizeof(loss);
-	loss.task.head.kind = RECORD_LOSS;
-	buffer_add(call->records, &loss, sizeof(loss));
+	add_loss_record(call->records, (struct loss_record){ *call->task, 1 },
+			call->task->head.time);
 }
 
 static bool reader_is_stopped(void)
@@ -112,12 +111,10 @@ struct mark_watch *mark_watch_new(const struct fetch_program *program,
 				  const struct marker_file *marker, int doorbell,
 				  struct error *error)
 {
-	struct mark_watch *watch = mmap(NULL, sizeof(*watch), PROT_READ | PROT_WRITE,
-					MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct mark_watch *watch = map_shared(sizeof(*watch));
 
-	if (watch == MAP_FAILED) {
-		error_set(error, "cannot make the ring for marks: %s; raise the limit (ulimit)",
-			  strerror(errno));
+	if (!watch) {
+		lacks_resources(error, "make the ring for marks");
 		return NULL;
 	}
 	watch->program = *program;

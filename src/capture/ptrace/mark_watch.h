@@ -1,10 +1,8 @@
-/*
- * Does for the ptrace back end what bpf/mark_hooks.h does. It is shared with the tracer's process.
- */
+/* Does under ptrace what bpf/mark_hooks.h does. It is shared with the tracer's process. */
 #pragma once
 
 #include "capture/marks/marker_file.h"
-#include "capture/source.h"
+#include "capture/ptrace/steps.h"
 
 struct mark_watch;
 

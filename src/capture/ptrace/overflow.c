@@ -2,6 +2,7 @@
 
 #include "abi/mark.h"
 #include "capture/process/proc.h"
+#include "capture/records.h"
 
 bool overflow_absorbs(struct overflow *overflow, const struct record *record)
 {
@@ -14,9 +15,8 @@ bool overflow_absorbs(struct overflow *overflow, const struct record *record)
 	u32 tid = record->kind == RECORD_EXEC ? ((const struct exec_record *)record)->old_tid
 					      : record->tid;
 
-	if (!hash_map_find(calls, tid))
+	if (!hash_map_remove(calls, tid))
 		return false;
-	hash_map_remove(calls, tid);
 	if (record->kind == RECORD_EXEC)
 		hash_map_put(calls, record->tid, overflow);
 	return record->kind == RECORD_CALL_EXIT;
@@ -106,17 +106,12 @@ void overflow_copy(const struct overflow *overflow, u64 time, struct buffer *rec
 	struct loss_record unplaced = { { { sizeof(unplaced), RECORD_LOSS, .cpu = UNKNOWN_CPU } },
 					overflow->unplaced_events,
 					overflow->unplaced_results };
-	size_t next = records->size;
+	size_t start = records->size;
 
 	buffer_add(records, overflow->records, overflow->size);
 	if (unplaced.events || unplaced.results)
 		buffer_add(records, &unplaced, sizeof(unplaced));
-	while (next < records->size) {
-		struct record *record = (struct record *)(records->bytes + next);
-
-		record->time = time;
-		next += record->size;
-	}
+	set_record_times(records, start, time);
 }
 
 void overflow_clear(struct overflow *overflow)

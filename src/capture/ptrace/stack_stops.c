@@ -2,10 +2,10 @@
 
 #include <stddef.h>
 #include <sys/param.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-#include "capture/process/registers.h"
+#include "arch/tracee.h"
+#include "capture/records.h"
 
 /* The main stack lies above all other memory, and reading ends at its top. */
 static u64 size_to_copy(const struct stack_settings *settings, u64 pointer, u64 control_block)
@@ -20,15 +20,12 @@ static size_t add_memory(pid_t tid, u64 pointer, u64 size, struct buffer *record
 {
 	struct piece piece = { (pointer - RED_ZONE) & ~7ULL, .kind = PIECE_STACK_MEMORY };
 	char *room = buffer_reserve(records, sizeof(piece) + RED_ZONE + size);
-	struct iovec to = { room + sizeof(piece), RED_ZONE + size };
-	ssize_t got = process_vm_readv(tid, &to, 1,
-				       &(struct iovec){ (void *)piece.key, to.iov_len }, 1, 0);
+	ssize_t got = process_read_some(tid, room + sizeof(piece), RED_ZONE + size, piece.key);
 	size_t start = records->size;
 
 	if (got < 0) {
 		piece.key = roundup(piece.key, getpagesize());
-		got = process_vm_readv(tid, &to, 1, &(struct iovec){ (void *)piece.key, size }, 1,
-				       0);
+		got = process_read_some(tid, room + sizeof(piece), size, piece.key);
 	}
 	piece.size = MAX(got, 0) & ~7;
 	memcpy(room, &piece, sizeof(piece));
@@ -61,25 +58,20 @@ static void add_stack(const struct stack_settings *settings, const struct stop *
 {
 	pid_t tid = (pid_t)stop->task->head.tid;
 	struct thread_registers live;
-	struct user_registers registers = { 0 };
 
 	if (!read_thread_registers(tid, &live))
 		return;
-	memcpy(MACHINE_ARM64 ? (void *)registers.x : &registers, &live.all,
-	       MACHINE_ARM64 ? sizeof(registers.x) : offsetof(struct user_registers, trampoline));
-	if (MACHINE_ARM64)
-		complete_arm64_registers(&registers, live.sp, live.ip);
 	buffer_add(records, &((struct piece){ 0, CAPTURED_REGISTERS_SIZE, PIECE_REGISTERS }),
 		   sizeof(struct piece));
-	buffer_add(records, &registers, CAPTURED_REGISTERS_SIZE);
+	buffer_add(records, &live.all, CAPTURED_REGISTERS_SIZE);
 
-	size_t copy = add_memory(tid, live.sp, size_to_copy(settings, live.sp, live.thread_pointer),
-				 records);
+	size_t copy = add_memory(tid, live.all.sp,
+				 size_to_copy(settings, live.all.sp, live.thread_pointer), records);
 	u64 other = interrupted_elsewhere((const struct piece *)(records->bytes + copy));
 
 	if (other)
 		add_memory(tid, other, size_to_copy(settings, other, live.thread_pointer), records);
-	((struct record *)(records->bytes + stop->record))->size = records->size - stop->record;
+	end_record(records, stop->record);
 }
 
 void stack_stops_watch(const struct stack_settings *settings, const struct stop *stop,

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
+#include "arch/tracee.h"
 #include "base/time_units.h"
 #include "capture/process/fetch.h"
 #include "capture/process/inner_ids.h"
 #include "capture/process/proc.h"
-#include "capture/process/registers.h"
 #include "capture/ptrace/call_filter.h"
 #include "capture/ptrace/tracer.h"
 #include "event/pid_namespaces.h"
@@ -42,17 +42,15 @@ static struct task_record task_now(struct tracer *tracer, struct tracee *tracee,
 /* `start` is where the stop's record would begin. */
 static void show_sources(struct tracer *tracer, struct stop stop, size_t start)
 {
-	const struct capture_options *options = tracer->options;
+	struct buffer *records = &tracer->records;
 
-	for (size_t i = 0; i < options->source_count; i++) {
-		const struct buffer *records = &tracer->records;
+	FOR_EACH_SOURCE (source, tracer->options, ptrace, watch) {
 		bool is_last =
 			start < records->size &&
 			start + ((struct record *)(records->bytes + start))->size == records->size;
 
 		stop.record = is_last ? (ssize_t)start : -1;
-		if (options->sources[i]->watch)
-			options->sources[i]->watch(options->sources[i], &stop, &tracer->records);
+		source->ptrace->watch(source, &stop, records);
 	}
 }
 
@@ -78,22 +76,17 @@ static u64 cpu_time_of(const struct tracee *tracee)
 }
 
 /* socketcall has its arguments in memory. If they cannot be read, it is shown as itself. */
-static void choose_subcall(const struct fetch_program *program, struct entry_record *call)
+static void read_socket_arguments(const struct fetch_program *program, struct entry_record *call)
 {
-	bool is_ipc = call->number == I386_IPC;
-	u32 subcall = is_ipc ? (u16)call->args[0] : call->args[0];
-	u32 slot = (is_ipc ? IPC_FIRST_SLOT : SOCKETCALL_FIRST_SLOT) + subcall;
 	u32 words[CALL_ARG_COUNT] = { 0 };
+	size_t size = program->calls[call->abi][call->slot].argument_count * sizeof(*words);
 
-	if (subcall >= SUBCALL_SLOTS || !(program->calls[ABI_I386][slot].actions & CALL_KNOWN))
+	if (!process_read((pid_t)call->task.head.tid, words, size, call->args[1])) {
+		call->slot = I386_SOCKETCALL;
 		return;
-	if (!is_ipc && !process_read((pid_t)call->task.head.tid, words,
-				     program->calls[ABI_I386][slot].argument_count * sizeof(*words),
-				     call->args[1]))
-		return;
-	for (int i = 0; !is_ipc && i < CALL_ARG_COUNT; i++)
+	}
+	for (int i = 0; i < CALL_ARG_COUNT; i++)
 		call->args[i] = words[i];
-	call->slot = slot;
 }
 
 static u16 actions_of(const struct tracer *tracer, const struct entry_record *call)
@@ -104,6 +97,7 @@ static u16 actions_of(const struct tracer *tracer, const struct entry_record *ca
 void note_call_entry(struct tracer *tracer, struct tracee *tracee,
 		     const struct __ptrace_syscall_info *info)
 {
+	const struct fetch_program *program = tracer->options->program;
 	struct entry_record *call = &tracee->call;
 	size_t start = tracer->records.size;
 
@@ -111,15 +105,16 @@ void note_call_entry(struct tracer *tracer, struct tracee *tracee,
 		.task.head.tid = tid_of(tracee),
 		.number = info->entry.nr,
 		.abi = info->arch == audit_architecture(ABI_COMPAT) ? ABI_COMPAT : ABI_NATIVE,
-		.slot = call_slot((u32)info->entry.nr),
 		.stack_pointer = info->stack_pointer,
 		.instruction_pointer = info->instruction_pointer,
 	};
 	for (int i = 0; i < CALL_ARG_COUNT; i++)
 		call->args[i] =
 			call->abi == ABI_COMPAT ? (u32)info->entry.args[i] : info->entry.args[i];
-	if (call->abi == ABI_I386 && (call->number == I386_SOCKETCALL || call->number == I386_IPC))
-		choose_subcall(tracer->options->program, call);
+	call->slot =
+		slot_of_call(program->calls[call->abi], call->abi, call->number, call->args[0]);
+	if (is_socket_subcall(call->slot))
+		read_socket_arguments(program, call);
 
 	tracee->awaits_exec &= !(actions_of(tracer, call) & CALL_EXECS);
 	tracee->call_is_wanted = tracee->is_shown && !tracee->awaits_exec &&
@@ -128,7 +123,7 @@ void note_call_entry(struct tracer *tracer, struct tracee *tracee,
 		return;
 	call->task = task_now(tracer, tracee, RECORD_CALL_ENTRY, sizeof(*call));
 	if (actions_of(tracer, call) & CALL_SELECTED)
-		process_fetch_entry(tracer->options->program, call, &tracer->records);
+		process_fetch_entry(program, call, &tracer->records);
 	if (tracer->options->measures_cpu_time)
 		tracee->cpu_time = cpu_time_of(tracee);
 	show_sources(tracer, (struct stop){ &call->task, call }, start);
@@ -191,7 +186,7 @@ void note_signal(struct tracer *tracer, struct tracee *tracee, int number)
 	read_thread_registers(tid_of(tracee), &registers);
 
 	struct signal_record record = { task_now(tracer, tracee, RECORD_SIGNAL, sizeof(record)),
-					.instruction_pointer = registers.ip };
+					.instruction_pointer = registers.all.ip };
 
 	memcpy(record.info, &info, sizeof(record.info));
 	if (may_stop(tracee, number))

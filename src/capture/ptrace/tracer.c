@@ -8,19 +8,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "arch/tracee.h"
 #include "base/descriptor_passing.h"
 #include "base/memory.h"
 #include "capture/process/proc.h"
-#include "capture/process/registers.h"
 #include "capture/process/thread_walk.h"
 #include "capture/ptrace/call_filter.h"
 
 #define CALL_STOP (SIGTRAP | 0x80)
-
-struct seizure {
-	struct thread_walk walk;
-	struct tracer *tracer;
-};
 
 static struct channel *own_channel;
 
@@ -48,7 +43,7 @@ static void remove_tracee(struct tracer *tracer, struct tracee *tracee)
 
 static int seize(struct thread_walk *walk, pid_t tid)
 {
-	struct tracer *tracer = container_of(walk, struct seizure, walk)->tracer;
+	struct tracer *tracer = container_of(walk, struct tracer, walk);
 	long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC;
 
 	if (hash_map_find(&tracer->tracees, tid))
@@ -67,17 +62,18 @@ static int seize(struct thread_walk *walk, pid_t tid)
 static bool seize_targets(struct tracer *tracer, struct error *error)
 {
 	const struct targets *targets = tracer->targets;
-	struct seizure seizure = { { seize, NULL, tracer->spoor, &tracer->records, tracer->time },
-				   tracer };
+
+	tracer->walk = (struct thread_walk){ seize, NULL, tracer->channel->spoor, &tracer->records,
+					     tracer->time };
 
 	for (size_t i = 0; i < targets->pid_count; i++) {
-		if (!walk_process(&seizure.walk, targets->pids[i], targets->follow, error))
+		if (!walk_process(&tracer->walk, targets->pids[i], targets->follow, error))
 			return false;
 	}
 	if (!targets->command)
 		return true;
 
-	int refusal = seize(&seizure.walk, targets->command);
+	int refusal = seize(&tracer->walk, targets->command);
 
 	if (refusal)
 		return FAIL(
@@ -89,7 +85,7 @@ static bool seize_targets(struct tracer *tracer, struct error *error)
 }
 
 /* It may stop before its parent reports it, and the parent may be killed first. */
-static struct tracee *meet_child(struct tracer *tracer, pid_t tid, const struct tracee *parent)
+static struct tracee *add_child(struct tracer *tracer, pid_t tid, const struct tracee *parent)
 {
 	struct tracee *child = add_tracee(tracer, tid, false);
 	struct proc_status status = { 0 };
@@ -124,7 +120,7 @@ static void take_fork(struct tracer *tracer, const struct tracee *parent)
 	/* By now it may have come and gone. */
 	if (tid && !hash_map_find(&tracer->tracees, tid) &&
 	    !waitid(P_PID, tid, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL))
-		meet_child(tracer, tid, parent);
+		add_child(tracer, tid, parent);
 }
 
 /* A thread that calls execve takes its leader's id. Returns what now has it. */
@@ -214,54 +210,37 @@ static void take_end(struct tracer *tracer, struct tracee *tracee, int status)
 /* With every child followed, only waiting can tell that none is on its way. */
 static bool has_shown_threads(const struct tracer *tracer)
 {
-	size_t position = 0;
-
-	for (const struct tracee *next; (next = hash_map_next(&tracer->tracees, &position));) {
+	HASH_MAP_FOR_EACH (const struct tracee, next, &tracer->tracees) {
 		if (next->is_shown)
 			return true;
 	}
 	return tracer->options->follow == FOLLOW_ALL;
 }
 
-static void fall_silent(struct tracer *tracer)
+static void stop_recording(struct tracer *tracer)
 {
 	static struct capture_options nothing;
-	size_t position = 0;
 
-	for (struct tracee *next; (next = hash_map_next(&tracer->tracees, &position));)
+	HASH_MAP_FOR_EACH (struct tracee, next, &tracer->tracees)
 		next->is_shown = next->call_is_wanted = false;
 	nothing.program = tracer->options->program;
 	tracer->options = &nothing;
-	tracer->channel->state = TRACER_SILENT;
+	tracer->channel->state = TRACER_DONE;
 	__atomic_store_n(&tracer->channel->counters.live_threads, 0, __ATOMIC_RELEASE);
 	channel_ring_doorbell(tracer->channel);
 }
 
-static void dismiss(int signal)
+static void ask_to_detach(int signal)
 {
-	own_channel->is_dismissed = true;
+	own_channel->must_detach = true;
 	/* In case it came just before the wait. */
 	alarm(signal == SIGALRM ? 0 : 1);
-}
-
-static void close_spoors_descriptors(const struct tracer *tracer)
-{
-	size_t count = 0;
-	int *kept = NULL;
-
-	APPEND(kept, count, tracer->channel->doorbell);
-	for (size_t i = 0; i < tracer->options->source_count; i++) {
-		if (tracer->options->sources[i]->tracer_descriptor)
-			APPEND(kept, count, tracer->options->sources[i]->tracer_descriptor);
-	}
-	close_other_descriptors(kept, count);
-	free(kept);
 }
 
 /* It keeps none of spoor's files, and gets none of the terminal's signals. */
 static void leave_spoor(struct tracer *tracer)
 {
-	struct sigaction action = { .sa_handler = dismiss };
+	struct sigaction action = { .sa_handler = ask_to_detach };
 	sigset_t blocked;
 
 	own_channel = tracer->channel;
@@ -274,8 +253,8 @@ static void leave_spoor(struct tracer *tracer)
 	setpgid(0, 0);
 	prctl(PR_SET_NAME, "ptracer");
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	own_channel->is_dismissed |= getppid() != tracer->spoor;
-	close_spoors_descriptors(tracer);
+	own_channel->must_detach |= getppid() != tracer->channel->spoor;
+	close_other_descriptors(tracer->kept.all, tracer->kept.count);
 }
 
 /* Its exit detaches it from all that it still traces. */
@@ -291,7 +270,7 @@ void run_tracer(struct tracer *tracer)
 		_exit(1);
 	channel_send(channel, &tracer->records);
 	while (channel->state == TRACER_WRITING || tracer->filters) {
-		bool must_end = channel->is_dismissed && channel->state == TRACER_WRITING;
+		bool must_end = channel->must_detach && channel->state == TRACER_WRITING;
 		pid_t tid = must_end ? 0 : waitpid(-1, &status, __WALL);
 
 		if (tid < 0 && errno != EINTR)
@@ -300,14 +279,14 @@ void run_tracer(struct tracer *tracer)
 			tracer->time = channel_begin(channel);
 
 			struct tracee *tracee = hash_map_find(&tracer->tracees, tid)
-							?: meet_child(tracer, tid, NULL);
+							?: add_child(tracer, tid, NULL);
 
 			(WIFSTOPPED(status) ? take_stop : take_end)(tracer, tracee, status);
 			must_end = !WIFSTOPPED(status) && !has_shown_threads(tracer);
 		}
 		if (must_end)
-			fall_silent(tracer);
+			stop_recording(tracer);
 	}
-	fall_silent(tracer);
+	stop_recording(tracer);
 	_exit(0);
 }

@@ -5,7 +5,9 @@
 
 #include "base/hash_map.h"
 #include "capture/capture.h"
+#include "capture/process/thread_walk.h"
 #include "capture/ptrace/channel.h"
+#include "capture/ptrace/steps.h"
 
 struct tracee {
 	struct task_record task;
@@ -23,9 +25,10 @@ struct tracer {
 	const struct capture_options *options;
 	const struct targets *targets;
 	struct channel *channel;
+	struct tracer_descriptors kept;
 	bool filters;
-	pid_t spoor;
 
+	struct thread_walk walk;
 	struct hash_map tracees;
 	struct buffer records;
 	u64 time;

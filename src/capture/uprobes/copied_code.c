@@ -9,14 +9,15 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "capture/process/proc.h"
 
 #define WINDOW_SIZE ((u64)256 << 10)
 #define PAGEMAP_BATCH 512
 #define PAGE_IS_PRESENT_OR_SWAPPED (3ULL << 62)
 
 /* How many bytes around a breakpoint must be those of a site, padding not counted. */
-#define CONVINCING_BYTES 8
-#define CONVINCING_BYTES_ANYWHERE 24 /* where it might be part of another instruction */
+#define MATCHING_BYTES 8
+#define MATCHING_BYTES_ANYWHERE 24 /* where it might be part of another instruction */
 
 /* No instruction ends in so many bytes of padding, or is likely to in so many of other code. */
 #define BOUNDARY_BYTES 8
@@ -89,7 +90,7 @@ static void index_new_sites(struct copy_search *search)
 	}
 }
 
-static bool is_telling(u8 found, const struct armed_site *site, size_t index)
+static bool is_distinctive(u8 found, const struct armed_site *site, size_t index)
 {
 	return found == site->around[index] && found && found != (u8)*BREAKPOINT;
 }
@@ -111,22 +112,22 @@ static bool follows_padding(const u8 *bytes, size_t at)
  */
 static bool is_copy_of(const struct armed_site *site, const u8 *bytes, size_t size, size_t at)
 {
-	size_t telling = 0, before = 0;
+	size_t distinctive = 0, before = 0;
 
 	while (before < MIN(at, SITE_MARGIN) &&
 	       byte_fits(bytes[at - before - 1], site, SITE_MARGIN - before - 1)) {
 		before++;
-		telling += is_telling(bytes[at - before], site, SITE_MARGIN - before);
+		distinctive += is_distinctive(bytes[at - before], site, SITE_MARGIN - before);
 	}
 	for (size_t i = BREAKPOINT_SIZE;
 	     i < MIN(size - at, SITE_MARGIN) && byte_fits(bytes[at + i], site, SITE_MARGIN + i);
 	     i++)
-		telling += is_telling(bytes[at + i], site, SITE_MARGIN + i);
+		distinctive += is_distinctive(bytes[at + i], site, SITE_MARGIN + i);
 
 	bool starts_instruction =
 		BREAKPOINT_SIZE > 1 || before >= BOUNDARY_BYTES || follows_padding(bytes, at);
 
-	return telling >= (starts_instruction ? CONVINCING_BYTES : CONVINCING_BYTES_ANYWHERE);
+	return distinctive >= (starts_instruction ? MATCHING_BYTES : MATCHING_BYTES_ANYWHERE);
 }
 
 static size_t fitting_bytes(const struct armed_site *site, const u8 *bytes, size_t size, size_t at)
@@ -265,8 +266,7 @@ static void scan_range(struct scan *scan, u64 start, u64 end)
 /* Runtimes reserve far more than they use. */
 static void scan_used_pages(struct scan *scan)
 {
-	char *path = format_string("/proc/%d/pagemap", scan->image->tid);
-	int pagemap = open(path, O_RDONLY | O_CLOEXEC);
+	int pagemap = open_formatted(O_RDONLY, "/proc/%d/pagemap", scan->image->tid);
 	u64 page = getpagesize(), entries[PAGEMAP_BATCH], end = scan->image->end;
 	u64 run = scan->image->start;
 
@@ -285,7 +285,6 @@ static void scan_used_pages(struct scan *scan)
 	scan_range(scan, run, end);
 	if (pagemap >= 0)
 		close(pagemap);
-	free(path);
 }
 
 enum restoration restore_copies(struct copy_search *search, const struct image *image)
@@ -294,13 +293,10 @@ enum restoration restore_copies(struct copy_search *search, const struct image *
 
 	if (scan.memory < 0)
 		return failure_to_open();
-	if (image->id.inode) {
-		char *link = format_string("/proc/%d/map_files/%llx-%llx", image->tid, image->start,
+	if (image->id.inode)
+		scan.file = open_formatted(image->is_private ? O_RDONLY : O_RDWR,
+					   "/proc/%d/map_files/%llx-%llx", image->tid, image->start,
 					   image->end);
-
-		scan.file = open(link, (image->is_private ? O_RDONLY : O_RDWR) | O_CLOEXEC);
-		free(link);
-	}
 	if (scan.file >= 0) {
 		scan_range(&scan, image->start, image->end);
 		close(scan.file);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 
 #include "base/memory.h"
 #include "capture/clock.h"
+#include "capture/process/proc.h"
 
 #define GROUP_PREFIX "spoor_"
 #define RETRY_PERIOD_US 10000
@@ -49,9 +49,9 @@ void delete_abandoned_events(int tracefs, int definitions)
 		pid_t owner = (pid_t)strtol(group + strlen(GROUP_PREFIX), &rest, 10);
 
 		*strchrnul(group, '/') = '\0';
-		if (owner > 0 && *rest == '_' && kill(owner, 0) && errno == ESRCH &&
+		if (owner > 0 && *rest == '_' && thread_is_gone(owner) &&
 		    (!count || strcmp(groups[count - 1], group) != 0))
-			APPEND(groups, count, format_string("%s", group));
+			APPEND(groups, count, copy_string(group));
 	}
 	for (size_t i = 0; i < count; i++) {
 		delete_group(definitions, groups[i]);

@@ -8,5 +8,5 @@ void name_event_group(char group[GROUP_NAME_SIZE]);
 /* Waits until its events are out of use. */
 void delete_event_group(int definitions, const char *group);
 
-/* Deletes the unused events of runs whose janitor was killed too. */
+/* Deletes the unused events of runs whose cleaner was killed too. */
 void delete_abandoned_events(int tracefs, int definitions);

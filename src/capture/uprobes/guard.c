@@ -1,26 +1,22 @@
 #include "capture/uprobes/guard.h"
 
 #include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/descriptor_passing.h"
 #include "base/memory.h"
+#include "capture/bpf/hooks.h"
 #include "capture/bpf/kernel.h"
 #include "capture/bpf/layout.h"
-#include "capture/bpf/perf_links.h"
 #include "capture/bpf/responder.h"
+#include "capture/images/images_state.h"
 #include "capture/images/notices.h"
 #include "capture/uprobes/writable_code.h"
 
@@ -29,9 +25,9 @@
 #define GUARD_NOTICES (1U << NOTICE_DATA | 1U << NOTICE_COPY)
 
 /* A copy may be under way as the breakpoints go. */
-#define LINGER_US 250000
+#define LAST_CHECK_DELAY_US 250000
 
-struct duty {
+struct guard_state {
 	const struct site_table *sites;
 	const struct file_identifier *identifier;
 	struct image_control *control;
@@ -47,37 +43,38 @@ struct duty {
 };
 
 struct answerer {
-	struct duty *duty;
+	struct guard_state *state;
 	cpu_set_t cpus;
 };
 
-static void report(const struct duty *duty, enum guard_event event, pid_t pid, u32 file)
+static void report(const struct guard_state *state, enum guard_event event, pid_t pid, u32 file)
 {
 	struct guard_report message = { event, pid, file, errno };
 
-	send(duty->socket, &message, sizeof(message), MSG_DONTWAIT | MSG_NOSIGNAL);
+	send(state->socket, &message, sizeof(message), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 /* The text's place is still empty, so what is to go there lies in some other memory. */
-static enum restoration restore_staged_text(struct duty *duty, const struct process_images *process,
+static enum restoration restore_staged_text(struct guard_state *state,
+					    const struct process_images *process,
 					    const struct image *place)
 {
 	enum restoration worst = RESTORED_NOTHING;
 
-	for (const struct image *other = process->items; other < process->items + process->count;
-	     other++) {
+	FOR_EACH_IMAGE (other, process) {
 		if (other->is_moved || *other->path || !other->is_readable ||
 		    other->end - other->start < place->end - place->start)
 			continue;
 
-		enum restoration result = restore_copies(duty->search, other);
+		enum restoration result = restore_copies(state->search, other);
 
 		worst = MAX(worst, result);
 	}
 	return worst;
 }
 
-static enum restoration look_at_moved_text(struct duty *duty, const struct image_notice *notice,
+static enum restoration look_at_moved_text(struct guard_state *state,
+					   const struct image_notice *notice,
 					   const struct image *changed)
 {
 	struct process_images process = process_images_of(changed->tid);
@@ -89,33 +86,33 @@ static enum restoration look_at_moved_text(struct duty *duty, const struct image
 		place++;
 	for (const struct image *image = process.items; place < end && image < end; image++) {
 		if (place->is_moved && image->is_moved && image->id.inode == place->id.inode)
-			file = file ?: file_with_site_in(duty->sites, notice->subject, image);
+			file = file ?: file_with_site_in(state->sites, notice->subject, image);
 	}
 	if (file)
-		report(duty, GUARD_TEXT_MOVED, changed->pid, file);
+		report(state, GUARD_TEXT_MOVED, changed->pid, file);
 	if (file && changed->is_writable && !(notice->detail & TRAIT_PROTECTED))
-		result = restore_staged_text(duty, &process, changed);
+		result = restore_staged_text(state, &process, changed);
 	process_images_free(&process);
 	return result;
 }
 
-static enum restoration restore(struct duty *duty, const struct image_notice *notice,
+static enum restoration restore(struct guard_state *state, const struct image_notice *notice,
 				const struct image *image)
 {
 	if (notice->kind == NOTICE_DATA)
 		return notice->detail & TRAIT_OVERWRITTEN
-			       ? restore_overwritten(duty->sites, image->id.node, image,
-						     duty->identifier)
-			       : restore_data(duty->sites, image->id.node, image);
+			       ? restore_overwritten(state->sites, image->id.node, image,
+						     state->identifier)
+			       : restore_data(state->sites, image->id.node, image);
 
 	if (image->is_writable || !image->is_private) {
-		duty->control->has_writable_code = true;
-		writable_code_watch(&duty->writable, image->pid);
+		state->control->has_writable_code = true;
+		writable_code_watch(&state->writable, image->pid);
 	}
 
-	enum restoration own = restore_copies(duty->search, image);
+	enum restoration own = restore_copies(state->search, image);
 	enum restoration staged = own != RESTORE_FAILED && notice->detail & TRAIT_BESIDE_PROBED
-					  ? look_at_moved_text(duty, notice, image)
+					  ? look_at_moved_text(state, notice, image)
 					  : RESTORED_NOTHING;
 
 	return MAX(own, staged);
@@ -123,7 +120,7 @@ static enum restoration restore(struct duty *duty, const struct image_notice *no
 
 static void answer(void *context, const struct image_notice *notice)
 {
-	struct duty *duty = context;
+	struct guard_state *state = context;
 	struct buffer path = { 0 };
 	struct image image = image_of_record(&notice->mapping, &path);
 
@@ -131,36 +128,36 @@ static void answer(void *context, const struct image_notice *notice)
 	image.is_writable = notice->detail & TRAIT_WRITABLE;
 	image.is_private = !(notice->detail & TRAIT_SHARED);
 
-	enum restoration result = restore(duty, notice, &image);
+	enum restoration result = restore(state, notice, &image);
 
 	if (result == RESTORE_FAILED)
-		report(duty, GUARD_FAILED, image.pid, 0);
-	else if (result == RESTORED_SOME && was_left_unheld(duty->notices.state, notice))
-		report(duty, GUARD_WAS_LATE, image.pid, 0);
+		report(state, GUARD_FAILED, image.pid, 0);
+	else if (result == RESTORED_SOME && was_left_unheld(state->notices.state, notice))
+		report(state, GUARD_WAS_LATE, image.pid, 0);
 	buffer_free(&path);
 }
 
 static void *answer_notices(void *context)
 {
 	struct answerer *answerer = context;
-	struct duty *duty = answerer->duty;
-	struct pollfd ring = { duty->notices.map, POLLIN };
+	struct guard_state *state = answerer->state;
+	struct pollfd ring = { state->notices.map, POLLIN };
 
 	sched_setaffinity(0, sizeof(answerer->cpus), &answerer->cpus);
 	raise_thread_priority(PRIORITY_TOP);
 	while (poll(&ring, 1, -1) >= 0 || errno == EINTR) {
-		pthread_mutex_lock(&duty->lock);
+		pthread_mutex_lock(&state->lock);
 		if (poll(&ring, 1, 0) > 0) {
-			notices_take_over(&duty->notices);
-			notices_answer(&duty->notices);
+			notices_take_over(&state->notices);
+			consume_readable(state->notices.ring);
 		}
-		pthread_mutex_unlock(&duty->lock);
+		pthread_mutex_unlock(&state->lock);
 	}
 	return NULL;
 }
 
 /* A held thread may be one that cannot be preempted, so each of two has every other CPU. */
-static void start_answerers(struct duty *duty, struct answerer answerers[2])
+static void start_answerers(struct guard_state *state, struct answerer answerers[2])
 {
 	cpu_set_t allowed;
 	int count = 0;
@@ -169,14 +166,14 @@ static void start_answerers(struct duty *duty, struct answerer answerers[2])
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
 		if (!CPU_ISSET(cpu, &allowed))
 			continue;
-		duty->notices.state->only_cpu = count ? -1 : cpu;
+		state->notices.state->only_cpu = count ? -1 : cpu;
 		CPU_SET(cpu, &answerers[count % 2].cpus);
 		count++;
 	}
 	for (int i = 0; i < 2 && CPU_COUNT(&answerers[i].cpus); i++) {
 		pthread_t thread;
 
-		answerers[i].duty = duty;
+		answerers[i].state = state;
 		if (pthread_create(&thread, NULL, answer_notices, &answerers[i]))
 			_exit(1);
 		make_real_time(thread, PRIORITY_TOP);
@@ -184,127 +181,116 @@ static void start_answerers(struct duty *duty, struct answerer answerers[2])
 }
 
 /* It keeps the hook attached, and nothing else of spoor's open. */
-static void keep_own_descriptors(const struct duty *duty)
+static void leave_spoor(const struct guard_state *state)
 {
-	const int own[] = { duty->socket,
-			    duty->spoor,
-			    duty->notices.map,
-			    duty->notices.registrar,
-			    duty->identifier->program,
-			    duty->trap_program };
+	const int own[] = { state->socket,
+			    state->spoor,
+			    state->notices.map,
+			    state->notices.registrar,
+			    state->identifier->program,
+			    state->trap_program };
 	int kept[ARRAY_SIZE(own) + HOOK_DESCRIPTOR_LIMIT];
 
 	memcpy(kept, own, sizeof(own));
-	memcpy(kept + ARRAY_SIZE(own), duty->hook, sizeof(duty->hook));
-	close_other_descriptors(kept, ARRAY_SIZE(own) + duty->hook_count);
+	memcpy(kept + ARRAY_SIZE(own), state->hook, sizeof(state->hook));
+	become_daemon("trace-guard", kept, ARRAY_SIZE(own) + state->hook_count);
 }
 
 /* Each message is a process to watch, or 0 for the end. */
-static void serve_spoor(struct duty *duty)
+static void serve_spoor(struct guard_state *state)
 {
 	pid_t pid = -1;
 
-	while (recv(duty->socket, &pid, sizeof(pid), 0) > 0 && pid) {
-		pthread_mutex_lock(&duty->lock);
-		writable_code_watch(&duty->writable, pid);
-		pthread_mutex_unlock(&duty->lock);
+	while (recv(state->socket, &pid, sizeof(pid), 0) > 0 && pid) {
+		pthread_mutex_lock(&state->lock);
+		writable_code_watch(&state->writable, pid);
+		pthread_mutex_unlock(&state->lock);
 	}
 	/* A spoor that is killed closes the socket before its probes. */
 	if (pid)
-		poll(&(struct pollfd){ duty->spoor, POLLIN }, 1, -1);
+		poll(&(struct pollfd){ state->spoor, POLLIN }, 1, -1);
 }
 
 /* Notices are still answered meanwhile, as a copy may be run at any time. */
-static void restore_writable_code_of_all(struct duty *duty)
+static void restore_writable_code_of_all(struct guard_state *state)
 {
-	size_t count;
+	pthread_mutex_lock(&state->lock);
 
-	pthread_mutex_lock(&duty->lock);
+	struct thread_list processes = writable_code_processes(&state->writable);
 
-	pid_t *pids = writable_code_processes(&duty->writable, &count);
-
-	pthread_mutex_unlock(&duty->lock);
-	if (!count)
+	pthread_mutex_unlock(&state->lock);
+	if (!processes.count)
 		return;
 
-	struct copy_search *search = copy_search_new(duty->sites);
+	struct copy_search *search = copy_search_new(state->sites);
 
-	for (size_t i = 0; i < count; i++)
-		restore_writable_code(search, pids[i]);
+	FOR_EACH_ID (pid, processes)
+		restore_writable_code(search, pid);
 	copy_search_free(search);
-	free(pids);
 }
 
-static void __attribute__((noreturn)) run_guard(struct duty *duty)
+static void __attribute__((noreturn)) run_guard(struct guard_state *state)
 {
 	struct answerer answerers[2] = { 0 };
-	sigset_t all;
 
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-	setsid();
-	prctl(PR_SET_NAME, "trace-guard");
-	(void)!chdir("/");
-	keep_own_descriptors(duty);
-	duty->search = copy_search_new(duty->sites);
-	notices_take_over(&duty->notices);
-	start_answerers(duty, answerers);
-	bpf_raw_tracepoint_open("mmap_lock_start_locking", duty->trap_program);
-	send(duty->socket, "", 1, MSG_NOSIGNAL);
-	serve_spoor(duty);
-	restore_writable_code_of_all(duty);
-	usleep(LINGER_US);
-	restore_writable_code_of_all(duty);
+	leave_spoor(state);
+	state->search = copy_search_new(state->sites);
+	notices_take_over(&state->notices);
+	start_answerers(state, answerers);
+
+	int refusal = bpf_raw_tracepoint_open(TRAP_TRACEPOINT, state->trap_program) < 0 ? errno : 0;
+
+	send(state->socket, &refusal, sizeof(refusal), MSG_NOSIGNAL);
+	serve_spoor(state);
+	restore_writable_code_of_all(state);
+	usleep(LAST_CHECK_DELAY_US);
+	restore_writable_code_of_all(state);
 	_exit(0);
 }
 
-void guard_configure(struct bpf_object *object, const struct kernel_types *types,
-		     struct settings *settings)
+void guard_configure(struct kernel *kernel)
 {
-	find_preempt_count(types->kernel, settings);
-	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "guard_notices"),
-				 NOTICE_RING_SIZE);
-	request_program(object, TRAP_PROGRAM);
+	find_preempt_count(kernel->types.kernel, &kernel->settings);
+	kernel_size_map(kernel, "guard_notices", NOTICE_RING_SIZE);
+	kernel_request(kernel, TRAP_PROGRAM);
 }
 
 bool guard_start(struct guard *guard, const struct kernel *kernel, const struct images *images,
 		 const struct site_table *sites)
 {
 	struct image_control *control = images_control(images);
-	struct duty duty = { sites,
-			     images_identifier(images),
-			     control,
-			     { .answer = answer, &duty },
-			     .trap_program = program_descriptor(kernel->object, TRAP_PROGRAM),
-			     .lock = PTHREAD_MUTEX_INITIALIZER,
-			     .spoor = (int)syscall(SYS_pidfd_open, getpid(), 0) };
+	struct guard_state state = { sites,
+				     images_identifier(images),
+				     control,
+				     { .answer = answer, &state },
+				     .trap_program = kernel_program(kernel, TRAP_PROGRAM),
+				     .lock = PTHREAD_MUTEX_INITIALIZER,
+				     .spoor = (int)syscall(SYS_pidfd_open, getpid(), 0) };
 	int ends[2];
 
-	if (duty.spoor < 0)
+	if (state.spoor < 0)
 		return false;
-	if (notices_open(&duty.notices, kernel, control, CHANNEL_GUARD) &&
+	if (notices_open(&state.notices, kernel, control, CHANNEL_GUARD) &&
 	    !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) {
-		duty.socket = ends[1];
-		duty.hook_count = hooks_lend(kernel->hooks, HOLD_HOOK, duty.hook);
+		state.socket = ends[1];
+		state.hook_count = hooks_lend(kernel->hooks, HOLD_HOOK, state.hook);
 		guard->pid = fork();
 		if (!guard->pid)
-			run_guard(&duty);
+			run_guard(&state);
 		guard->socket = ends[0];
 		close(ends[1]);
 	}
-	notices_close(&duty.notices);
-	close(duty.spoor);
+	notices_close(&state.notices);
+	close(state.spoor);
 	control->wanted |= GUARD_NOTICES;
 	control->held |= GUARD_NOTICES;
 	return guard->pid > 0;
 }
 
-bool guard_await(struct guard *guard)
+bool guard_await(struct guard *guard, int *refusal)
 {
-	char byte;
-
 	errno = EAGAIN;
-	return recv(guard->socket, &byte, 1, 0) > 0;
+	return recv(guard->socket, refusal, sizeof(*refusal), 0) > 0;
 }
 
 bool guard_next_report(struct guard *guard, struct guard_report *report)
@@ -318,7 +304,7 @@ void guard_watch(struct guard *guard, pid_t pid)
 	send(guard->socket, &pid, sizeof(pid), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-void guard_dismiss(struct guard *guard)
+void guard_stop(struct guard *guard)
 {
 	if (guard->pid <= 0)
 		return;

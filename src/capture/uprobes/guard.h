@@ -6,8 +6,11 @@
  */
 #pragma once
 
+#include "capture/bpf/kernel.h"
 #include "capture/images/images.h"
 #include "capture/uprobes/site_table.h"
+
+#define TRAP_TRACEPOINT "mmap_lock_start_locking"
 
 struct guard {
 	pid_t pid;
@@ -24,16 +27,17 @@ struct guard_report {
 	enum guard_event event;
 	pid_t pid;
 	u32 file;
-	int fault;
+	int code;
 };
 
-void guard_configure(struct bpf_object *object, const struct kernel_types *types,
-		     struct settings *settings);
+void guard_configure(struct kernel *kernel);
 
-/* These two set errno if they fail. The second is for before the first breakpoint. */
+/* These two set errno if they fail. */
 bool guard_start(struct guard *guard, const struct kernel *kernel, const struct images *images,
 		 const struct site_table *sites);
-bool guard_await(struct guard *guard);
+
+/* Before the first breakpoint. `refusal` is the errno of its hook on TRAP_TRACEPOINT, or 0. */
+bool guard_await(struct guard *guard, int *refusal);
 
 /* Returns false if there is none for now. */
 bool guard_next_report(struct guard *guard, struct guard_report *report);
@@ -42,4 +46,4 @@ bool guard_next_report(struct guard *guard, struct guard_report *report);
 void guard_watch(struct guard *guard, pid_t pid);
 
 /* Once the breakpoints are gone. It ends by itself a little later. */
-void guard_dismiss(struct guard *guard);
+void guard_stop(struct guard *guard);

@@ -24,7 +24,7 @@ struct job {
 	pid_t tid;
 	int memory;
 	size_t done;
-	int fault; /* that stopped it */
+	int code; /* that stopped it */
 	pid_t tracer;
 };
 
@@ -43,11 +43,11 @@ static void write_rest(struct job *job)
 
 		if (pwrite(job->memory, patch->bytes, BREAKPOINT_SIZE, (off_t)patch->address) > 0)
 			continue;
-		job->fault = errno;
+		job->code = errno;
 		if (pread(job->memory, &(u8){ 0 }, 1, (off_t)patch->address) > 0)
 			return;
 	}
-	job->fault = 0;
+	job->code = 0;
 }
 
 /* Attaching does not stop the thread, and this one's end detaches it. */
@@ -59,7 +59,7 @@ static void *write_rest_as_tracer(void *context)
 	if (!ptrace(PTRACE_SEIZE, job->tid, 0, 0))
 		write_rest(job);
 	else
-		job->fault = errno == ESRCH ? 0 : errno;
+		job->code = errno == ESRCH ? 0 : errno;
 	return NULL;
 }
 
@@ -83,15 +83,15 @@ enum restoration patches_apply(struct patches *patches, pid_t tid)
 	struct job job = { patches, tid, open_memory(tid, O_RDWR) };
 
 	if (job.memory < 0) {
-		job.fault = errno == ENOENT || errno == ESRCH ? 0 : errno;
+		job.code = errno == ENOENT || errno == ESRCH ? 0 : errno;
 	} else {
 		write_rest(&job);
-		if (job.fault == EIO)
+		if (job.code == EIO)
 			try_as_tracer(&job);
 		close(job.memory);
 	}
 	free(patches->items);
 	*patches = (struct patches){ 0 };
-	errno = job.fault;
-	return job.fault ? RESTORE_FAILED : RESTORED_SOME;
+	errno = job.code;
+	return job.code ? RESTORE_FAILED : RESTORED_SOME;
 }

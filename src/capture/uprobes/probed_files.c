@@ -19,8 +19,8 @@
 #define RETRY_US 1000
 
 /* How long a thread waits for old probes to go: until it is paused, and in all. */
-#define PATIENCE_FOR_PAUSE NS_PER_SECOND
-#define PATIENCE (5 * NS_PER_SECOND)
+#define LONGEST_WAIT_FOR_PAUSE NS_PER_SECOND
+#define LONGEST_WAIT (5 * NS_PER_SECOND)
 
 /* It has the headers and the build id. */
 static u64 hash_of_head(int fd)
@@ -55,7 +55,7 @@ struct probed_file *uprobes_file(struct uprobes *uprobes, int fd, const char *pa
 	file = allocate(1, sizeof(*file));
 	*file = (struct probed_file){ ++uprobes->files_numbered,
 				      fcntl(fd, F_DUPFD_CLOEXEC, 0),
-				      format_string("%s", path),
+				      copy_string(path),
 				      id,
 				      images_identifier(uprobes->images),
 				      hash_of_head(fd),
@@ -85,29 +85,11 @@ void identify_probed_files(struct uprobes *uprobes)
 	}
 }
 
-bool probed_file_is_copied_up(const struct probed_file *file)
-{
-	if (!file->is_on_overlay)
-		return false;
-
-	char *path = format_string("/proc/self/fd/%d", file->fd);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct file_id id = file->id;
-
-	if (fd >= 0) {
-		file_id_of(file->identifier, fd, &id);
-		close(fd);
-	}
-	free(path);
-	return id.node != file->id.node;
-}
-
 static bool publish_range(const struct uprobes *uprobes, const struct probed_file *file)
 {
 	struct probed_range range = { file->id.changed, UINT64_MAX };
 
-	FOR_EACH_SITE(uprobes->sites, site)
-	{
+	FOR_EACH_SITE (uprobes->sites, site) {
 		if (site->file == file->number) {
 			range.first = MIN(range.first, site->offset);
 			range.last = MAX(range.last, site->offset);
@@ -136,8 +118,7 @@ static bool has_same_contents(const struct uprobes *uprobes, const struct probed
 
 	if (now->size != file->id.size || hash_of_head(file->fd) != file->head_hash)
 		return false;
-	FOR_EACH_SITE(uprobes->sites, site)
-	{
+	FOR_EACH_SITE (uprobes->sites, site) {
 		if (site->file != file->number)
 			continue;
 		read_around(file->fd, site->offset, around);
@@ -227,7 +208,7 @@ static bool has_predecessor(const struct uprobes *uprobes, const struct probed_f
 }
 
 /* The kernel keeps a probe's instruction, and would run it for a new probe at the same offset. */
-bool clear_way_for(struct uprobes *uprobes, const struct probed_file *file)
+bool await_old_probes(struct uprobes *uprobes, const struct probed_file *file)
 {
 	const struct image_control *control = images_control(uprobes->images);
 	u64 start = clock_now();
@@ -235,7 +216,7 @@ bool clear_way_for(struct uprobes *uprobes, const struct probed_file *file)
 	while (has_predecessor(uprobes, file)) {
 		if (images_thread_went_on(uprobes->images) || control->pause_refused_at > start ||
 		    clock_now() - start >
-			    (control->paused_at > start ? PATIENCE : PATIENCE_FOR_PAUSE))
+			    (control->paused_at > start ? LONGEST_WAIT : LONGEST_WAIT_FOR_PAUSE))
 			return false;
 		if (!images_demand_pause(uprobes->images))
 			return false;
@@ -251,14 +232,9 @@ static bool is_mapped(struct uprobes *uprobes, struct probed_file *file)
 	if (file->user && process_maps_file(file->user, file))
 		return true;
 	images_forget_files(uprobes->images);
-
-	size_t count;
-	pid_t *pids = images_target_processes(uprobes->images, &count);
-
 	file->user = 0;
-	for (size_t i = 0; i < count && !file->user; i++)
-		file->user = process_maps_file(pids[i], file) ? pids[i] : 0;
-	free(pids);
+	FOR_EACH_ID (pid, target_processes(uprobes->targets))
+		file->user = file->user ?: process_maps_file(pid, file) ? pid : 0;
 	return file->user;
 }
 

@@ -20,8 +20,7 @@ static u64 address_in(const struct image *image, u64 node, const struct armed_si
 
 u32 file_with_site_in(const struct site_table *table, u64 node, const struct image *image)
 {
-	FOR_EACH_SITE(table, site)
-	{
+	FOR_EACH_SITE (table, site) {
 		if (address_in(image, node, site))
 			return site->file;
 	}
@@ -33,8 +32,7 @@ bool has_breakpoint_in(const struct site_table *table, u64 node, const struct im
 	int memory = open_memory(image->tid, O_RDONLY);
 	bool found = false;
 
-	FOR_EACH_SITE(table, site)
-	{
+	FOR_EACH_SITE (table, site) {
 		u64 address = found ? 0 : address_in(image, node, site);
 		u8 bytes[BREAKPOINT_SIZE];
 
@@ -76,8 +74,7 @@ enum restoration restore_data(const struct site_table *table, u64 node, const st
 
 	if (memory < 0)
 		return failure_to_open();
-	FOR_EACH_SITE(table, site)
-	{
+	FOR_EACH_SITE (table, site) {
 		u64 address = address_in(image, node, site);
 
 		if (address && shows_breakpoint(memory, image, address, site))
@@ -101,8 +98,7 @@ enum restoration restore_overwritten(const struct site_table *table, u64 node,
 
 	int file = image_open(image, identifier, &id);
 
-	FOR_EACH_SITE(table, site)
-	{
+	FOR_EACH_SITE (table, site) {
 		u64 address = file >= 0 && id.node == node ? address_in(image, node, site) : 0;
 		u8 now[2 * SITE_MARGIN], found[BREAKPOINT_SIZE];
 

@@ -5,6 +5,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "capture/process/own_tasks.h"
+
 static size_t size_for(size_t capacity)
 {
 	return sizeof(struct site_table) + capacity * sizeof(struct armed_site);
@@ -12,12 +14,10 @@ static size_t size_for(size_t capacity)
 
 struct site_table *site_table_new(size_t capacity)
 {
-	struct site_table *table = mmap(NULL, size_for(capacity), PROT_READ | PROT_WRITE,
-					MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	struct site_table *table = map_shared(size_for(capacity));
 
-	if (table == MAP_FAILED)
-		return NULL;
-	table->capacity = capacity;
+	if (table)
+		table->capacity = capacity;
 	return table;
 }
 

@@ -9,10 +9,11 @@
 #pragma once
 
 #include <sys/stat.h>
+#include <sys/types.h>
 
 #include "abi/uprobe.h"
+#include "base/error.h"
 #include "capture/images/file_id.h"
-#include "capture/source.h"
 
 /* The kernel takes about a second to remove this many events. */
 #define FEW_SITES 16
@@ -75,8 +76,7 @@ struct uprobe_arming {
 	/* For events: whether the process had some of its own by then, beside inherited ones. */
 	bool (*had_own)(struct uprobe_arming *arming, pid_t pid, u64 time);
 
-	/* Begins to remove a set. It is called until it returns true, once the kernel is rid of it.
-	 */
+	/* Begins to remove a set. It is called until it returns true: the kernel is rid of it. */
 	bool (*retire)(struct uprobe_arming *arming, const struct uprobe_set *set);
 
 	/* To be called after new children, and at least ten times a second. */

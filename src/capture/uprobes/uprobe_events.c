@@ -2,12 +2,10 @@
  * Arms probes with events in tracefs. A perf event on a thread, even a disabled one, asks for the
  * breakpoint in that thread's process; the program runs once a hit however many ask.
  */
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,9 +14,12 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
-#include "capture/bpf/janitor.h"
+#include "capture/bpf/programs.h"
 #include "capture/clock.h"
 #include "capture/points/tracefs.h"
+#include "capture/process/cleaner.h"
+#include "capture/process/own_tasks.h"
+#include "capture/process/proc.h"
 #include "capture/uprobes/event_group.h"
 #include "capture/uprobes/uprobe_arming.h"
 
@@ -39,7 +40,7 @@ struct subscription {
 
 struct events {
 	struct uprobe_arming arming;
-	struct janitor janitor;
+	struct cleaner cleaner;
 	char group[GROUP_NAME_SIZE];
 	struct perf_event_attr inherited;
 	int tracefs;
@@ -65,45 +66,35 @@ static int open_event(struct perf_event_attr attributes, u64 id, pid_t tid)
 static u64 define_event(struct events *events, const struct uprobe_set *set,
 			const struct uprobe *probe, size_t name)
 {
-	struct buffer text = { 0 };
-	char path[128];
+	char site[32];
 
-	if (dprintf(events->definitions, "p:%s/site%zu /proc/self/fd/%d:0x%llx(0x%llx)\n",
-		    events->group, name, set->file->fd, probe->offset, probe->semaphore) < 0)
+	snprintf(site, sizeof(site), "site%zu", name);
+	if (dprintf(events->definitions, "p:%s/%s /proc/self/fd/%d:0x%llx(0x%llx)\n", events->group,
+		    site, set->file->fd, probe->offset, probe->semaphore) < 0)
 		return 0;
-	snprintf(path, sizeof(path), "events/%s/site%zu/id", events->group, name);
-
-	u64 id = tracefs_read(events->tracefs, path, &text) ? strtoull(buffer_text(&text), NULL, 10)
-							    : 0;
-
-	buffer_free(&text);
-	return id;
+	return tracefs_event_id(events->tracefs, events->group, site);
 }
 
-/* The program hangs on a perf event of the janitor's, which asks for nothing until an exec. */
+/* The program hangs on a perf event of the cleaner's, which asks for nothing until an exec. */
 static bool attach_program(struct events *events, const struct event *event,
 			   union uprobe_cookie cookie)
 {
-	struct bpf_link_create_opts options;
 	struct perf_event_attr attributes = plain;
 
-	memset(&options, 0, sizeof(options));
-	options.sz = sizeof(options);
-	options.perf_event.bpf_cookie = cookie.bits;
 	attributes.enable_on_exec = 1;
 
-	int anchor = open_event(attributes, event->id, events->janitor.pid);
+	int anchor = open_event(attributes, event->id, events->cleaner.pid);
 
 	if (anchor < 0)
 		return false;
 
-	int link = bpf_link_create(events->arming.program, anchor, BPF_PERF_EVENT, &options);
+	int link = link_program(events->arming.program, anchor, BPF_PERF_EVENT, cookie.bits);
 
 	close(anchor);
 	if (link < 0)
 		return false;
 
-	bool kept = janitor_hand_over(&events->janitor, link, event->set);
+	bool kept = cleaner_hand_over(&events->cleaner, link, event->set);
 
 	close(link);
 	return kept;
@@ -199,7 +190,7 @@ static void begin_retiring(struct events *events, const struct uprobe_set *set)
 			events->all[kept++] = events->all[i];
 	}
 	if (kept < events->count)
-		janitor_drop(&events->janitor, set);
+		cleaner_drop(&events->cleaner, set);
 	events->count = kept;
 }
 
@@ -232,8 +223,7 @@ static void tidy(struct uprobe_arming *arming)
 		struct subscription subscription = events->subscriptions[i];
 
 		if (subscription.pinned != last)
-			gone = subscription.pinned && kill(subscription.pinned, 0) &&
-			       errno == ESRCH;
+			gone = subscription.pinned && thread_is_gone(subscription.pinned);
 		last = subscription.pinned;
 		if (gone)
 			close(subscription.fd);
@@ -250,15 +240,15 @@ static void disarm(struct uprobe_arming *arming)
 
 	while (events->subscription_count)
 		close(events->subscriptions[--events->subscription_count].fd);
-	janitor_dismiss(&events->janitor);
+	cleaner_release(&events->cleaner);
 }
 
 static void free_events(struct uprobe_arming *arming)
 {
 	struct events *events = container_of(arming, struct events, arming);
 
-	if (events->janitor.pid > 0 && events->count <= 2 * (size_t)FEW_SITES)
-		janitor_await(&events->janitor, DELETION_WAIT_MS);
+	if (events->cleaner.pid > 0 && events->count <= 2 * (size_t)FEW_SITES)
+		cleaner_await(&events->cleaner, DELETION_WAIT_MS);
 	if (events->definitions >= 0)
 		close(events->definitions);
 	if (events->tracefs >= 0)
@@ -306,16 +296,15 @@ struct uprobe_arming *uprobe_events_new(bool follows_children, struct error *err
 		openat(events->tracefs, "uprobe_events", O_WRONLY | O_APPEND | O_CLOEXEC);
 	name_event_group(events->group);
 
-	struct chore deletion = { delete_event_group, events->definitions, events->group };
+	struct last_job deletion = { delete_event_group, events->definitions, events->group };
 
 	if (events->definitions < 0) {
 		error_set(
 			error,
 			"cannot open uprobe_events in tracefs, which these probes need: %s; run spoor as root, on a kernel with CONFIG_UPROBE_EVENTS",
 			events->tracefs < 0 ? "it cannot be mounted" : strerror(errno));
-	} else if (!janitor_start(&events->janitor, &deletion)) {
-		error_set(error, "cannot start a process: %s; raise the limit (ulimit)",
-			  strerror(errno));
+	} else if (!cleaner_start(&events->cleaner, &deletion)) {
+		lacks_resources(error, "start a process");
 	} else {
 		delete_abandoned_events(events->tracefs, events->definitions);
 		return &events->arming;

@@ -1,7 +1,6 @@
 /* Arms probes with uprobe_multi links, which libbpf 1.1 does not know. */
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,16 +10,15 @@
 #include "base/descriptors.h"
 #include "base/memory.h"
 #include "base/time_units.h"
-#include "capture/bpf/libbpf_options.h"
+#include "capture/bpf/programs.h"
 #include "capture/clock.h"
 #include "capture/process/proc.h"
-#include "capture/uprobes/shielded_call.h"
+#include "capture/uprobes/proxy_call.h"
 #include "capture/uprobes/uprobe_arming.h"
 
-#define KERNEL_ENOTSUPP 524
 #define QUIET_TIME (100 * NS_PER_MS)
-#define FORGETTING_GAP (10 * NS_PER_MS)
-#define DEAD_AT_ONCE 4
+#define CLOSING_GAP (10 * NS_PER_MS)
+#define EXITED_AT_ONCE 4
 
 /* BPF_LINK_CREATE's part of union bpf_attr. */
 struct link_request {
@@ -45,7 +43,7 @@ struct link {
 };
 
 struct closer {
-	struct shielded_call *call;
+	struct proxy_call *call;
 	const struct uprobe_set *set;
 };
 
@@ -58,9 +56,9 @@ struct links {
 	size_t count;
 	struct closer *closers;
 	size_t closer_count;
-	bool has_strangers;
+	bool has_unfollowed_children;
 	u64 child_noted_at;
-	u64 forgot_at;
+	u64 closed_at;
 };
 
 static int create_link(const struct link_request *request)
@@ -71,12 +69,8 @@ static int create_link(const struct link_request *request)
 /* The first kernels to have them took a pid for one thread; the same change refused pid -1. */
 bool uprobe_links_work(void)
 {
-	const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
-					 { .code = BPF_JMP | BPF_EXIT } };
-	struct bpf_prog_load_opts options = { .sz = OPTIONS_SIZE(bpf_prog_load_opts),
-					      .expected_attach_type = ATTACH_UPROBE_MULTI };
-	int program =
-		bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", code, ARRAY_SIZE(code), &options);
+	struct bpf_prog_load_opts options = { .expected_attach_type = ATTACH_UPROBE_MULTI };
+	int program = load_program(BPF_PROG_TYPE_KPROBE, NULL, empty_program, options);
 	struct link_request request = { program, .attach_type = ATTACH_UPROBE_MULTI, .path = "/",
 					.offsets = &(u64){ 0 }, .count = 1 };
 
@@ -89,28 +83,6 @@ bool uprobe_links_work(void)
 	known = known && create_link(&request) < 0 && errno == EINVAL;
 	close(program);
 	return known;
-}
-
-bool uprobes_refused(const struct uprobe_set *set, struct error *error)
-{
-	int code = errno;
-	const char *advice = "";
-
-	if (code == KERNEL_ENOTSUPP || code == EOPNOTSUPP || code == ENOEXEC)
-		return FAIL(
-			error,
-			"the kernel cannot put a probe on one of these instructions in %s; choose a place nearby",
-			set->file->path);
-	if (code == EPERM || code == EACCES)
-		advice = "; run spoor as root (sudo)";
-	else if (code == EMFILE)
-		advice = "; name fewer probes, or raise the limit (ulimit -n)";
-	else if (code == ENFILE || code == ENOMEM || code == ENODEV)
-		advice = "; name fewer probes";
-	else if (code == EINVAL)
-		advice = "; another tracer may have a probe there that counts no semaphore";
-	return FAIL(error, "cannot arm the probes in %s: %s%s", set->file->path, strerror(code),
-		    advice);
 }
 
 /* If so, that one takes out what a new link has left that a kill cut short. */
@@ -152,18 +124,18 @@ static int open_link(struct links *links, const struct uprobe_set *set, pid_t pi
 					.pid = pid == EVERY_PROCESS ? 0 : pid };
 	int fd = has_any_link(links, set)
 			 ? create_link(&request)
-			 : (int)shielded_call_finish(shielded_call_start(
+			 : (int)proxy_call_finish(proxy_call_start(
 				   SYS_bpf, BPF_LINK_CREATE, (long)&request, sizeof(request)));
 
 	free(offsets);
 	return fd;
 }
 
-static struct shielded_call *start_closing(int fd)
+static struct proxy_call *start_closing(int fd)
 {
-	struct shielded_call *call = shielded_call_start(SYS_close, fd, 0, 0);
+	struct proxy_call *call = proxy_call_start(SYS_close, fd, 0, 0);
 
-	shielded_call_take_time(call);
+	proxy_call_lower_priority(call);
 	return call;
 }
 
@@ -221,7 +193,7 @@ static bool renew(struct uprobe_arming *arming, pid_t tid, struct error *error)
 	for (struct link *link = links->all; link < links->all + links->count; link++) {
 		if (link->pid != pid)
 			continue;
-		shielded_call_finish(start_closing(link->fd));
+		proxy_call_finish(start_closing(link->fd));
 		link->fd = -1;
 		link->fd = open_link(links, link->set, pid, false);
 		if (link->fd < 0 && errno != ESRCH)
@@ -235,7 +207,7 @@ static bool note_child(struct uprobe_arming *arming, pid_t pid, struct error *er
 	struct links *links = container_of(arming, struct links, arming);
 	bool ok = true;
 
-	links->has_strangers = !links->follows_children;
+	links->has_unfollowed_children = !links->follows_children;
 	links->child_noted_at = clock_now();
 	for (size_t i = 0; ok && links->follows_children && i < links->set_count; i++)
 		ok = add_link(links, links->sets[i], pid, error);
@@ -258,9 +230,9 @@ static bool leaders_are_alive(const struct links *links)
  * A child that is not followed has a copy of its parent's breakpoints. When a link is closed, the
  * kernel takes them out of every process that no other link asks for.
  */
-static void free_strangers(struct links *links)
+static void disarm_unfollowed_children(struct links *links)
 {
-	links->has_strangers = false;
+	links->has_unfollowed_children = false;
 	if (!leaders_are_alive(links))
 		return;
 	for (struct link *link = links->all; link < links->all + links->count; link++)
@@ -269,25 +241,25 @@ static void free_strangers(struct links *links)
 
 /*
  * Closing and making links take turns at one lock for each site, so each closer lengthens the wait
- * of a new child. While children come, the dead are dealt with one at a time.
+ * of a new child. While children come, those that have exited are dealt with one at a time.
  */
-static void forget_the_dead(struct links *links)
+static void close_links_of_exited(struct links *links)
 {
 	u64 now = clock_now();
-	int allowed = now - links->child_noted_at > QUIET_TIME ? DEAD_AT_ONCE : 1;
+	int allowed = now - links->child_noted_at > QUIET_TIME ? EXITED_AT_ONCE : 1;
 	size_t kept = 0;
-	pid_t dead = 0;
+	pid_t exited = 0;
 
-	if (now - links->forgot_at < FORGETTING_GAP)
+	if (now - links->closed_at < CLOSING_GAP)
 		return;
-	links->forgot_at = now;
+	links->closed_at = now;
 	for (struct link *link = links->all; link < links->all + links->count; link++) {
-		if (link->pid != dead && allowed && link->pid != EVERY_PROCESS &&
-		    kill(link->pid, 0) && errno == ESRCH) {
-			dead = link->pid;
+		if (link->pid != exited && allowed && link->pid != EVERY_PROCESS &&
+		    thread_is_gone(link->pid)) {
+			exited = link->pid;
 			allowed--;
 		}
-		if (link->pid == dead)
+		if (link->pid == exited)
 			close_aside(links, link->set, link->fd);
 		else
 			links->all[kept++] = *link;
@@ -298,9 +270,9 @@ static void forget_the_dead(struct links *links)
 static void join_closers(struct links *links)
 {
 	for (size_t i = links->closer_count; i--;) {
-		if (!shielded_call_has_ended(links->closers[i].call))
+		if (!proxy_call_has_ended(links->closers[i].call))
 			continue;
-		shielded_call_finish(links->closers[i].call);
+		proxy_call_finish(links->closers[i].call);
 		links->closers[i] = links->closers[--links->closer_count];
 	}
 }
@@ -334,10 +306,10 @@ static void tidy(struct uprobe_arming *arming)
 	struct links *links = container_of(arming, struct links, arming);
 
 	join_closers(links);
-	forget_the_dead(links);
+	close_links_of_exited(links);
 
-	if (links->has_strangers && !links->closer_count)
-		free_strangers(links);
+	if (links->has_unfollowed_children && !links->closer_count)
+		disarm_unfollowed_children(links);
 }
 
 /* It waits, as spoor may soon die of a signal. */
@@ -348,7 +320,7 @@ static void disarm(struct uprobe_arming *arming)
 	while (links->count)
 		close_aside(links, NULL, links->all[--links->count].fd);
 	while (links->closer_count)
-		shielded_call_finish(links->closers[--links->closer_count].call);
+		proxy_call_finish(links->closers[--links->closer_count].call);
 }
 
 static void free_links(struct uprobe_arming *arming)

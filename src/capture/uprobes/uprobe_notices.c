@@ -12,24 +12,6 @@
 
 #define TIDY_PERIOD (50 * NS_PER_MS)
 
-/* A fork that was under way while sets were armed may have inherited only some of them. */
-#define SETTLING_TIME (500 * NS_PER_MS)
-
-static bool is_settling(const struct uprobes *uprobes)
-{
-	return uprobes->follows_children && !uprobes->uses_links && uprobes->armed_at &&
-	       clock_now() - uprobes->armed_at < SETTLING_TIME;
-}
-
-void choose_notices(struct uprobes *uprobes)
-{
-	u32 wanted = is_settling(uprobes) ? 1U << NOTICE_CHILD : 0;
-
-	if (uprobes->arming->watches_children)
-		wanted = 1U << NOTICE_CHILD | 1U << NOTICE_UNFOLLOWED_CHILD;
-	images_choose_notices(uprobes->images, wanted, (u32)uprobes->uses_links << NOTICE_CHILD);
-}
-
 /* What happens while the first probes are armed is before the trace. */
 static bool went_on(const struct uprobes *uprobes, const struct image_notice *notice)
 {
@@ -44,7 +26,7 @@ static void begin_arming(struct uprobes *uprobes, pid_t pid)
 
 	__atomic_store_n(&control->is_arming, true, __ATOMIC_SEQ_CST);
 	if (control->has_data_mappings)
-		await_data_readers(uprobes, &pid, 1, uprobes->sets, uprobes->set_count);
+		await_data_readers(uprobes, pid, uprobes->sets, uprobes->set_count, &(u64){ 0 });
 }
 
 static void end_arming(struct uprobes *uprobes, pid_t pid)
@@ -54,26 +36,22 @@ static void end_arming(struct uprobes *uprobes, pid_t pid)
 	__atomic_store_n(&control->is_arming, false, __ATOMIC_SEQ_CST);
 	if (!control->has_data_mappings)
 		return;
-	survey_process(uprobes, pid, SURVEY_DATA);
+	check_mappings(uprobes, pid, CHECK_DATA);
 	if (!uprobes->uses_links)
-		uprobes->due_survey = MAX(uprobes->due_survey, SURVEY_DATA);
+		uprobes->due_check = MAX(uprobes->due_check, CHECK_DATA);
 }
 
 static void renew_process(struct uprobes *uprobes, pid_t pid)
 {
-	char *folder = format_string("/proc/%d/task", pid);
+	struct thread_list threads = proc_threads(pid);
 	struct error error;
-	size_t count;
-	pid_t *tids = proc_list(folder, &count);
 
 	begin_arming(uprobes, pid);
-	for (size_t i = 0; i < count; i++) {
-		if (!uprobes->arming->renew(uprobes->arming, tids[i], &error))
+	FOR_EACH_ID (tid, threads) {
+		if (!uprobes->arming->renew(uprobes->arming, tid, &error))
 			uprobes_note_miss(uprobes, "%s", error.message);
 	}
 	end_arming(uprobes, pid);
-	free(tids);
-	free(folder);
 }
 
 /*
@@ -137,14 +115,14 @@ static void arm(struct uprobes *uprobes)
 	uprobes_note_miss(uprobes, "%s", error.message);
 }
 
-static void note_late_arming(struct uprobes *uprobes, pid_t pid, const char *deed)
+static void note_late_arming(struct uprobes *uprobes, pid_t pid, const char *action)
 {
-	uprobes_note_miss(uprobes, "process %d ran on for a moment after it %s", pid, deed);
+	uprobes_note_miss(uprobes, "process %d ran on for a moment after it %s", pid, action);
 }
 
 /* The process has lost its probes, or never had any. */
 static void answer_unarmed(struct uprobes *uprobes, const struct image_notice *notice,
-			   const char *deed)
+			   const char *action)
 {
 	pid_t pid = (pid_t)notice->mapping.head.pid;
 
@@ -154,9 +132,9 @@ static void answer_unarmed(struct uprobes *uprobes, const struct image_notice *n
 	renew_process(uprobes, pid);
 	arm(uprobes);
 	if (notice->kind == NOTICE_CGROUP_JOIN)
-		survey_process(uprobes, pid, SURVEY_ODD_CODE);
+		check_mappings(uprobes, pid, CHECK_ODD_CODE);
 	if (went_on(uprobes, notice))
-		note_late_arming(uprobes, pid, deed);
+		note_late_arming(uprobes, pid, action);
 }
 
 static bool probe_caller_in(struct uprobes *uprobes, const struct image *image,
@@ -184,8 +162,7 @@ static void answer_caller(struct uprobes *uprobes, const struct image_notice *no
 	struct process_images process = process_images_of((pid_t)notice->mapping.head.tid);
 	bool probed = !process.count;
 
-	for (const struct image *image = process.items; image < process.items + process.count;
-	     image++) {
+	FOR_EACH_IMAGE (image, &process) {
 		if (notice->subject >= image->start && notice->subject < image->end)
 			probed = probe_caller_in(uprobes, image, notice);
 	}
@@ -233,8 +210,8 @@ static bool has_hits(const struct uprobes *uprobes, const struct probed_file *fi
 	return false;
 }
 
-static void check_mapping(struct uprobes *uprobes, struct probed_file *file,
-			  const struct image_notice *notice)
+static void check_new_mapping(struct uprobes *uprobes, struct probed_file *file,
+			      const struct image_notice *notice)
 {
 	const struct mapping_record *mapping = &notice->mapping;
 	struct image image = { .start = mapping->start, mapping->end, mapping->offset };
@@ -246,11 +223,11 @@ static void check_mapping(struct uprobes *uprobes, struct probed_file *file,
 	if (traits & TRAIT_SHARED)
 		report_obstruction(uprobes, file, pid, OBSTRUCTED_SHARED);
 	else if (traits & TRAIT_PROTECTED)
-		survey_process(uprobes, pid, SURVEY_ALL_CODE);
+		check_mappings(uprobes, pid, CHECK_ALL_CODE);
 	else if (traits & TRAIT_WRITABLE)
 		report_obstruction(uprobes, file, pid, OBSTRUCTED_WRITABLE);
 	else if (traits & TRAIT_LEADER_EXITED && uprobes->uses_links &&
-		 uprobes->kernel->settings.scope != SCOPE_ALL)
+		 uprobes->targets->scope != SCOPE_ALL)
 		report_obstruction(uprobes, file, pid, OBSTRUCTED_LEADER_EXITED);
 }
 
@@ -264,18 +241,18 @@ static void answer_code(struct uprobes *uprobes, const struct image_notice *noti
 
 	if (!file || !has_hits(uprobes, file) || head->time < uprobes->begun_at)
 		return;
-	check_mapping(uprobes, file, notice);
+	check_new_mapping(uprobes, file, notice);
 	if (file->armed_at && file->armed_at < head->time)
 		return;
 	if (!file->armed_at || went_on(uprobes, notice) ||
-	    (!images_hold_after_calls(uprobes->images) && !waits_in_loader(uprobes, head))) {
-		char *deed =
+	    (!uprobes->kernel->settings.may_fault && !waits_in_loader(uprobes, head))) {
+		char *action =
 			format_string(head->flags & MAPPING_NEW_IMAGE ? "started a new program, %s"
 								      : "loaded a library, %s",
 				      file->path);
 
-		note_late_arming(uprobes, (pid_t)head->pid, deed);
-		free(deed);
+		note_late_arming(uprobes, (pid_t)head->pid, action);
+		free(action);
 	}
 }
 
@@ -289,14 +266,14 @@ void answer_uprobe_notice(struct image_subscriber *subscriber, const struct imag
 		answer_code(uprobes, notice);
 		break;
 	case NOTICE_EXEC:
-		if (notice->detail & disarming && uprobes->kernel->settings.scope != SCOPE_ALL)
+		if (notice->detail & disarming && uprobes->targets->scope != SCOPE_ALL)
 			answer_unarmed(uprobes, notice, "started a new program");
 		break;
 	case NOTICE_CGROUP_JOIN:
 		answer_unarmed(uprobes, notice, "joined the cgroup");
 		break;
 	case NOTICE_DATA:
-		survey_process(uprobes, (pid_t)notice->mapping.head.pid, SURVEY_DATA);
+		check_mappings(uprobes, (pid_t)notice->mapping.head.pid, CHECK_DATA);
 		break;
 	case NOTICE_CALLER:
 		answer_caller(uprobes, notice);
@@ -319,5 +296,5 @@ void tidy_uprobes(struct image_subscriber *subscriber)
 		arm(uprobes);
 		choose_notices(uprobes);
 	}
-	survey_targets(uprobes);
+	check_all_mappings(uprobes);
 }

@@ -17,9 +17,7 @@ struct uprobe_finder {
 	/* The files that the targets had at the start have all been seen. */
 	bool (*ready)(struct uprobe_finder *finder, struct error *error);
 
-	/*
-	 * The site's function will return to this offset. Returns false if that cannot be probed.
-	 */
+	/* The site's function will return to this offset. False if that cannot be probed. */
 	bool (*caller_seen)(struct uprobe_finder *finder, const struct image *image, int fd,
 			    u64 offset, u32 site);
 

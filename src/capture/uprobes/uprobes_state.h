@@ -1,15 +1,15 @@
-/* Shared by the files behind capture/uprobes/uprobes.h. */
+/* Shared by the files behind capture/uprobes/uprobes.h. Each calls only those listed before it. */
 #pragma once
 
 #include "capture/bpf/kernel.h"
 #include "capture/uprobes/guard.h"
 #include "capture/uprobes/uprobes.h"
 
-enum survey {
-	SURVEY_NOTHING,
-	SURVEY_DATA,
-	SURVEY_ODD_CODE, /* too: what is not a plain mapping of a plain file */
-	SURVEY_ALL_CODE,
+enum check_depth {
+	CHECK_NOTHING,
+	CHECK_DATA,
+	CHECK_ODD_CODE, /* also what is not a plain mapping of a plain file */
+	CHECK_ALL_CODE,
 };
 
 struct uprobes {
@@ -19,8 +19,8 @@ struct uprobes {
 	struct uprobe_finder *finder;
 	struct uprobe_arming *arming;
 	struct kernel *kernel;
+	const struct targets *targets;
 	bool has_exited_leader; /* among the targets of -p */
-	bool has_only_command;
 	bool uses_links;
 	bool follows_children;
 	u64 begun_at;
@@ -37,19 +37,49 @@ struct uprobes {
 
 	struct site_table *sites;
 	struct guard guard;
-	enum survey due_survey; /* of all targets */
+	enum check_depth due_check; /* of all targets */
 
 	pid_t *relatives; /* see check_relatives() */
 	size_t relative_count;
 
 	struct error first_miss;
 	u64 miss_count; /* grows after the first is written, as another thread reads both */
-	struct error first_harm;
-	bool has_harmed; /* likewise */
+	struct error first_exposure;
+	bool has_exposed; /* likewise */
 };
 
-/* In uprobes.c. */
-bool arm_new_sets(struct uprobes *uprobes, struct error *error);
+enum obstruction {
+	OBSTRUCTED_MOVED,
+	OBSTRUCTED_SHARED,
+	OBSTRUCTED_WRITABLE,
+	OBSTRUCTED_LEADER_EXITED,
+	OBSTRUCTED_COPIED_UP,
+	OBSTRUCTED_WAS_DATA,
+};
+
+/* In uprobe_warnings.c. */
+void report_obstruction(struct uprobes *uprobes, struct probed_file *file, pid_t pid,
+			enum obstruction obstruction);
+void report_failure(struct uprobes *uprobes, pid_t pid, int code);
+void take_guard_reports(struct uprobes *uprobes);
+bool check_misses(const struct uprobes *uprobes, struct error *error);
+
+/* In mapping_checks.c. */
+bool process_maps_file(pid_t pid, const struct probed_file *file);
+
+/* Waits while the process runs with the file of a set mapped as data. It sets a `deadline` of 0. */
+void await_data_readers(struct uprobes *uprobes, pid_t pid, struct uprobe_set **sets, size_t count,
+			u64 *deadline);
+
+/* Before the first breakpoint, as a target may copy that at once. */
+bool prepare_guard(struct uprobes *uprobes, struct error *error);
+
+/* Restores what a process has mapped as data, and says where its probes cannot fire. */
+void check_mappings(struct uprobes *uprobes, pid_t pid, enum check_depth depth);
+void check_all_mappings(struct uprobes *uprobes);
+
+/* Once the kernel is rid of its probes. */
+void restore_after_overwriting(struct uprobes *uprobes, const struct probed_file *file);
 
 /* In probed_files.c. */
 struct probed_file *find_probed_file(const struct uprobes *uprobes, const struct file_id *id);
@@ -64,44 +94,18 @@ bool announce_set(struct uprobes *uprobes, const struct uprobe_set *set, struct 
 void check_for_overwriting(struct uprobes *uprobes, int fd);
 
 /* Returns false while the kernel still has the probes of an earlier version of the file. */
-bool clear_way_for(struct uprobes *uprobes, const struct probed_file *file);
+bool await_old_probes(struct uprobes *uprobes, const struct probed_file *file);
 
 /* Lets go of the files that have no probes, or that nothing will run again. */
 void retire_files(struct uprobes *uprobes);
 
-/* In survey.c. */
-bool process_maps_file(pid_t pid, const struct probed_file *file);
+/* In uprobe_sets.c. */
+bool arm_new_sets(struct uprobes *uprobes, struct error *error);
 
-/* Waits, briefly, while one of these processes runs with the file of a set mapped as data. */
-void await_data_readers(struct uprobes *uprobes, const pid_t *pids, size_t pid_count,
-			struct uprobe_set **sets, size_t count);
-
-/* Restores what a process has mapped as data, and says where its probes cannot fire. */
-void survey_process(struct uprobes *uprobes, pid_t pid, enum survey depth);
-void survey_targets(struct uprobes *uprobes);
-
-/* Once the kernel is rid of its probes. */
-void restore_after_overwriting(struct uprobes *uprobes, const struct probed_file *file);
-
-enum obstruction {
-	OBSTRUCTED_MOVED,
-	OBSTRUCTED_SHARED,
-	OBSTRUCTED_WRITABLE,
-	OBSTRUCTED_LEADER_EXITED,
-	OBSTRUCTED_COPIED_UP,
-	OBSTRUCTED_WAS_DATA,
-};
-
-/* Before the first breakpoint, as a target may copy that at once. Sets errno if it fails. */
-bool prepare_guard(struct uprobes *uprobes);
-
-void report_obstruction(struct uprobes *uprobes, struct probed_file *file, pid_t pid,
-			enum obstruction obstruction);
-void take_guard_reports(struct uprobes *uprobes);
+/* For a while after sets are armed, each child is armed again, and so its notice is chosen. */
+bool is_settling(const struct uprobes *uprobes);
+void choose_notices(struct uprobes *uprobes);
 
 /* In uprobe_notices.c. */
 void answer_uprobe_notice(struct image_subscriber *subscriber, const struct image_notice *notice);
 void tidy_uprobes(struct image_subscriber *subscriber);
-
-/* From now on; children are also wanted for a while after sets are armed. */
-void choose_notices(struct uprobes *uprobes);

@@ -35,28 +35,24 @@ void writable_code_watch(struct writable_code *code, pid_t pid)
 		APPEND(code->processes, code->count, process);
 }
 
-pid_t *writable_code_processes(const struct writable_code *code, size_t *count)
+struct thread_list writable_code_processes(const struct writable_code *code)
 {
-	pid_t *pids = NULL;
+	struct thread_list living = { 0 };
 
-	*count = 0;
 	for (size_t i = 0; i < code->count; i++) {
 		if (!has_ended(&code->processes[i]))
-			APPEND(pids, *count, code->processes[i].pid);
+			APPEND(living.tids, living.count, code->processes[i].pid);
 	}
-	return pids;
+	return living;
 }
 
 void restore_writable_code(struct copy_search *search, pid_t pid)
 {
-	struct process_images process = process_images_of(pid);
-
-	for (struct image *image = process.items; image < process.items + process.count; image++) {
+	FOR_EACH_IMAGE_OF (image, pid) {
 		/* It is to be read as what it is, not as the file that it stands for. */
 		if (image->is_moved)
 			image->id.inode = 0;
 		if (is_writable_code(image))
 			restore_copies(search, image);
 	}
-	process_images_free(&process);
 }

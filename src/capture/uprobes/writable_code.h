@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "capture/process/proc.h"
 #include "capture/uprobes/copied_code.h"
 
 /* Zeroed, it watches nothing. */
@@ -24,8 +25,8 @@ static inline bool is_writable_code(const struct image *image)
 
 void writable_code_watch(struct writable_code *code, pid_t pid);
 
-/* Those that still live. The caller frees them. */
-pid_t *writable_code_processes(const struct writable_code *code, size_t *count);
+/* Those that still live. */
+struct thread_list writable_code_processes(const struct writable_code *code);
 
 /* At the end, for the copies that have not run yet. */
 void restore_writable_code(struct copy_search *search, pid_t pid);

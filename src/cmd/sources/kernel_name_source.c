@@ -5,6 +5,7 @@
 
 #include "abi/machine.h"
 #include "base/memory.h"
+#include "capture/records.h"
 #include "event/tracepoint.h"
 #include "symbol/kernel/kernel_symbols.h"
 
@@ -62,54 +63,45 @@ static void refine(struct source *source, struct buffer *batch)
 {
 	struct namer *namer = namer_of(source);
 
-	for (size_t at = 0; namer->points.count && at < batch->size;) {
-		const struct point_record *record = (const void *)(batch->bytes + at);
+	if (!namer->points.count)
+		return;
+	FOR_EACH_RECORD (head, batch, 0) {
+		const struct point_record *record = (const void *)head;
 		const struct watched *watched =
-			record->task.head.kind == RECORD_POINT
-				? hash_map_find(&namer->points, record->point)
-				: NULL;
+			head->kind == RECORD_POINT ? hash_map_find(&namer->points, record->point)
+						   : NULL;
 
 		if (watched)
 			name_hit(namer, record, watched);
-		at += record->task.head.size;
 	}
-	if (!namer->names.size)
-		return;
-	buffer_reserve(batch, namer->names.size);
-	memmove(batch->bytes + namer->names.size, batch->bytes, batch->size);
-	memcpy(batch->bytes, namer->names.bytes, namer->names.size);
-	batch->size += namer->names.size;
-	namer->names.size = 0;
+	put_first(batch, &namer->names);
 }
 
 static void free_namer(struct source *source)
 {
 	struct namer *namer = namer_of(source);
-	size_t position = 0;
 
-	for (struct watched *next; (next = hash_map_next(&namer->points, &position));) {
-		free(next->offsets);
-		free(next);
-	}
+	HASH_MAP_FOR_EACH (struct watched, watched, &namer->points)
+		free(watched->offsets);
 	if (namer->symbols)
 		kernel_symbols_free(namer->symbols);
-	hash_map_free(&namer->points);
+	hash_map_free_with(&namer->points, free);
 	hash_map_free(&namer->seen);
 	buffer_free(&namer->names);
 	free(namer);
 }
 
+static const struct reader_steps reader_steps = { .refine = refine };
+
 struct source *kernel_names_new(void)
 {
 	struct namer *namer = allocate(1, sizeof(*namer));
 
-	namer->source = (struct source){ .refine = refine, .free = free_namer };
+	namer->source = (struct source){ .reader = &reader_steps, .free = free_namer };
 	return &namer->source;
 }
 
-/*
- * A tracepoint's format does not say which fields it prints as symbols, and char * is for strings.
- */
+/* A tracepoint's format does not say which fields it prints as symbols. char * is for strings. */
 static void watch_type(struct watched *watched, const struct point *point,
 		       const struct value_type *type, u32 offset)
 {
@@ -132,6 +124,6 @@ void kernel_names_watch(struct source *source, u32 id, const struct point *point
 	for (size_t i = 0; i < point->field_count; i++)
 		watch_type(&watched, point, point->fields[i].type, point->fields[i].offset);
 	if (watched.count)
-		hash_map_put(&namer_of(source)->points, id,
-			     memcpy(allocate(1, sizeof(watched)), &watched, sizeof(watched)));
+		*(struct watched *)hash_map_ensure(&namer_of(source)->points, id, sizeof(watched)) =
+			watched;
 }

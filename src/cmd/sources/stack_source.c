@@ -3,12 +3,14 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "capture/bpf/stack_hints.h"
+#include "capture/bpf/programs.h"
 #include "capture/clock.h"
 #include "capture/images/images.h"
+#include "capture/images/images_state.h"
 #include "capture/ptrace/stack_stops.h"
 #include "stack/live_stacks.h"
 
+#define HINT_PROGRAM "keep_hint"
 #define DEFAULT_COPY_LIMIT (512 * KB)
 #define DEFAULT_BLIND_COPY_LIMIT (32 * KB)
 
@@ -16,7 +18,7 @@ struct stack_source {
 	struct source source;
 	struct stack_settings settings;
 	struct images *images;
-	int hint_program;
+	int hint_program; /* -1 until hooks want the hints of stack/frame_hints.h */
 	struct live_stacks *stacks;
 };
 
@@ -25,19 +27,17 @@ static struct stack_source *stack_source_of(struct source *source)
 	return container_of(source, struct stack_source, source);
 }
 
-static bool configure(struct source *source, struct bpf_object *object,
-		      const struct kernel_types *types, struct settings *settings,
-		      struct error *error)
+static bool configure(struct source *source, struct kernel *kernel, struct error *error)
 {
-	settings->stacks = stack_source_of(source)->settings;
-	stack_hints_configure(object);
+	kernel->settings.stacks = stack_source_of(source)->settings;
+	kernel_size_map(kernel, "frame_hints", HINT_COUNT);
+	kernel_request(kernel, HINT_PROGRAM);
 	return true;
 }
 
-static bool start(struct source *source, struct kernel *kernel, const struct targets *targets,
-		  struct buffer *batch, struct error *error)
+static bool start(struct source *source, struct kernel *kernel, struct error *error)
 {
-	stack_source_of(source)->hint_program = stack_hints_program(kernel);
+	stack_source_of(source)->hint_program = kernel_program(kernel, HINT_PROGRAM);
 	return true;
 }
 
@@ -63,7 +63,11 @@ static void release(void *context, int fd)
 
 static void give_hint(void *context, const struct hint_key *key, const struct frame_hint *hint)
 {
-	stack_hints_give(stack_source_of(context)->hint_program, key, hint);
+	int program = stack_source_of(context)->hint_program;
+
+	if (program >= 0)
+		run_program(program, &(struct given_hint){ *key, *hint },
+			    sizeof(struct given_hint));
 }
 
 static void free_source(struct source *source)
@@ -74,6 +78,10 @@ static void free_source(struct source *source)
 	free(stacks);
 }
 
+static const struct bpf_steps bpf_steps = { VARIANT_FULL, configure, start };
+static const struct ptrace_steps ptrace_steps = { .watch = watch };
+static const struct reader_steps reader_steps = { .refine = refine };
+
 struct source *stack_source_new(const struct stack_options *options, struct images *images,
 				void (*warn)(const struct error *warning))
 {
@@ -83,12 +91,9 @@ struct source *stack_source_new(const struct stack_options *options, struct imag
 		&stacks->source,  warn,		  clock_realtime_offset
 	};
 
-	stacks->source = (struct source){ .variant = VARIANT_FULL,
-					  .configure = configure,
-					  .start = start,
-					  .watch = watch,
-					  .refine = refine,
-					  .free = free_source };
+	stacks->source =
+		(struct source){ &bpf_steps, &ptrace_steps, &reader_steps, .free = free_source };
+	stacks->hint_program = -1;
 	stacks->settings = (struct stack_settings){
 		.wanted = options->wanted,
 		.follows_frame_pointers = options->frame_pointers,

@@ -1,6 +1,7 @@
-#include "capture/uprobes/shielded_call.h"
+#include "capture/uprobes/proxy_call.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -19,39 +20,39 @@
 #define POLL_US 200
 #define LONGEST_STALL (900 * NS_PER_MS)
 
-struct shielded_call {
+struct proxy_call {
 	long words[4];
 	long result;
-	int fault;
+	int code;
 	pid_t pid; /* 0 once it has ended */
 	char stack[STACK_SIZE] __attribute__((aligned(16)));
 };
 
-static void make_call(struct shielded_call *call)
+static void make_call(struct proxy_call *call)
 {
 	call->result = syscall(call->words[0], call->words[1], call->words[2], call->words[3]);
-	call->fault = errno;
+	call->code = errno;
 }
 
 /* It has the errno of the thread that started it, which is right for one that merely waits. */
-static int run_shielded(void *call)
+static int run_proxy(void *call)
 {
 	syscall(SYS_setpgid, 0, 0);
 	make_call(call);
 	return 0;
 }
 
-struct shielded_call *shielded_call_start(long number, long first, long second, long third)
+struct proxy_call *proxy_call_start(long number, long first, long second, long third)
 {
-	struct shielded_call *call = allocate(1, sizeof(*call));
+	struct proxy_call *call = allocate(1, sizeof(*call));
 	sigset_t all, before;
 
 	memcpy(call->words, (long[]){ number, first, second, third }, sizeof(call->words));
 	call->result = -1;
-	call->fault = EINTR;
+	call->code = EINTR;
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
-	call->pid = clone(run_shielded, call->stack + STACK_SIZE, CLONE_VM | CLONE_FILES, call);
+	call->pid = clone(run_proxy, call->stack + STACK_SIZE, CLONE_VM | CLONE_FILES, call);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (call->pid < 0) {
 		call->pid = 0;
@@ -60,13 +61,13 @@ struct shielded_call *shielded_call_start(long number, long first, long second, 
 	return call;
 }
 
-void shielded_call_take_time(const struct shielded_call *call)
+void proxy_call_lower_priority(const struct proxy_call *call)
 {
 	if (call->pid)
 		sched_setscheduler(call->pid, SCHED_OTHER, &(struct sched_param){ 0 });
 }
 
-bool shielded_call_has_ended(struct shielded_call *call)
+bool proxy_call_has_ended(struct proxy_call *call)
 {
 	if (call->pid && waitpid(call->pid, NULL, WNOHANG | __WALL))
 		call->pid = 0;
@@ -74,14 +75,14 @@ bool shielded_call_has_ended(struct shielded_call *call)
 }
 
 /* A held thread sees this one make progress for as long as it polls. */
-static void poll_while_it_runs(struct shielded_call *call)
+static void poll_while_it_runs(struct proxy_call *call)
 {
 	u64 cpu_time = 0, ran = clock_now();
 	clockid_t clock;
 
 	if (!call->pid || clock_getcpuclockid(call->pid, &clock))
 		return;
-	while (!shielded_call_has_ended(call) && clock_now() - ran < LONGEST_STALL) {
+	while (!proxy_call_has_ended(call) && clock_now() - ran < LONGEST_STALL) {
 		u64 used = read_nanoseconds(clock);
 
 		ran = used == cpu_time ? ran : clock_now();
@@ -90,16 +91,16 @@ static void poll_while_it_runs(struct shielded_call *call)
 	}
 }
 
-long shielded_call_finish(struct shielded_call *call)
+long proxy_call_finish(struct proxy_call *call)
 {
 	poll_while_it_runs(call);
 	while (call->pid && waitpid(call->pid, NULL, __WALL) < 0 && errno == EINTR)
 		continue;
 
 	long result = call->result;
-	int fault = call->fault;
+	int code = call->code;
 
 	free(call);
-	errno = fault;
+	errno = code;
 	return result;
 }

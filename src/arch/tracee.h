@@ -1,10 +1,9 @@
-/* What differs between architectures in asking about another thread. */
+/* What differs between processors in asking about another thread, and in calling the kernel. */
 #pragma once
 
 #include <sys/types.h>
-#include <sys/user.h>
 
-#include "abi/machine.h"
+#include "abi/stack.h"
 
 /* The AUDIT_ARCH_ value by which seccomp and ptrace know one of this machine's ABIs. */
 u32 audit_architecture(u32 abi);
@@ -12,12 +11,13 @@ u32 audit_architecture(u32 abi);
 /* /proc does not say which ABI a blocked thread's call uses. `ip` is where the call returns to. */
 bool find_call_abi(pid_t tid, u64 ip, u16 *abi);
 
+/* It works without the C library. The other arguments are 0. */
+void raw_system_call(long number, u64 first, u64 second);
+
 /* The rest is for a thread in a ptrace stop. */
 
 struct thread_registers {
-	struct user_regs_struct all;
-	u64 ip;
-	u64 sp;
+	struct user_registers all;
 	u64 thread_pointer;
 };
 

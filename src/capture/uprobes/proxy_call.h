@@ -7,15 +7,15 @@
 
 #include <stdbool.h>
 
-struct shielded_call;
+struct proxy_call;
 
 /* The arguments are those of syscall(). What they point to stays until the call is finished. */
-struct shielded_call *shielded_call_start(long number, long first, long second, long third);
+struct proxy_call *proxy_call_start(long number, long first, long second, long third);
 
 /* It has the caller's priority until then, which may be real-time. */
-void shielded_call_take_time(const struct shielded_call *call);
+void proxy_call_lower_priority(const struct proxy_call *call);
 
-bool shielded_call_has_ended(struct shielded_call *call);
+bool proxy_call_has_ended(struct proxy_call *call);
 
 /* Waits for it, and frees it. Returns what syscall() would, and sets errno. */
-long shielded_call_finish(struct shielded_call *call);
+long proxy_call_finish(struct proxy_call *call);

@@ -1,0 +1,147 @@
+/* The thread that drains the rings into the backlog, and decides when the capture is over. */
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/time_units.h"
+#include "capture/capture_state.h"
+#include "capture/clock.h"
+#include "capture/process/own_tasks.h"
+
+#define DRAIN_PERIOD_MS 10
+#define FULL_BACKLOG_PERIOD_MS 2
+#define SWEEP_PERIOD (2 * NS_PER_SECOND)
+
+void stop_sources(struct capture *capture)
+{
+	for (size_t i = 0; i < capture->sources_started; i++) {
+		struct source *source = capture->options.sources[i];
+
+		if (HAS_STEP(source, drainer, stop))
+			source->drainer->stop(source);
+	}
+	capture->sources_started = 0;
+}
+
+bool capture_has_targets(const struct capture *capture)
+{
+	if (capture->options.scope != SCOPE_THREADS)
+		return !capture->command_ended;
+	return capture->command ||
+	       __atomic_load_n(&capture->backend->counters->live_threads, __ATOMIC_ACQUIRE) > 0;
+}
+
+/* At once, as its orphans may be waiting for it to vanish. */
+static void reap_command(struct capture *capture)
+{
+	pid_t pid = command_pid(capture->command);
+	int status;
+
+	command_wait(capture->command, true, &status);
+	if (capture->options.scope == SCOPE_THREADS && capture->options.follow == FOLLOW_NOTHING)
+		capture->reaping =
+			(struct exit_record){ .task.head = { sizeof(struct exit_record),
+							     RECORD_EXIT, EXIT_LAST | EXIT_REAPED,
+							     .pid = pid, pid },
+					      .status = status };
+	close(capture->wakers[WAKE_COMMAND_EXIT].fd);
+	capture->wakers[WAKE_COMMAND_EXIT] = (struct pollfd){ -1 };
+	capture->command = NULL;
+	capture->command_ended = true;
+}
+
+static bool interrupt_is_due(struct capture *capture, u64 now)
+{
+	if (capture->command)
+		interrupts_pass_on(&capture->interrupts, command_pid(capture->command),
+				   capture->backend->counters->command_signals, now);
+	else if (!capture->command_ended)
+		return true;
+	return interrupts_are_due(&capture->interrupts, now);
+}
+
+static bool is_over(struct capture *capture, u64 now)
+{
+	if (capture->wakers[WAKE_COMMAND_EXIT].revents)
+		reap_command(capture);
+	if (capture->wakers[WAKE_INTERRUPT].revents)
+		interrupts_read(&capture->interrupts, capture->wakers[WAKE_INTERRUPT].fd,
+				capture->command && capture->options.leaves_terminal_to_command,
+				now);
+	if (now - capture->swept > SWEEP_PERIOD) {
+		capture->swept = now;
+		if (!capture->interrupts.signal)
+			capture->backend->counters->command_signals = 0;
+	}
+	return !capture->backend->ops->tend(capture->backend, now == capture->swept) ||
+	       capture->wakers[WAKE_ORDER].revents || !capture_has_targets(capture) ||
+	       (capture->interrupts.signal && interrupt_is_due(capture, now));
+}
+
+static bool has_busy_source(const struct capture *capture)
+{
+	FOR_EACH_SOURCE (source, &capture->options, drainer, poll) {
+		if (source->is_busy)
+			return true;
+	}
+	return false;
+}
+
+static void drain_and_wait(struct capture *capture, u64 now, int waker_count)
+{
+	int period = drain(capture, now, false) && !has_busy_source(capture) ? DRAIN_PERIOD_MS : 1;
+
+	capture->wakers[WAKE_DOORBELL].fd =
+		capture->backlog_is_full ? -1 : capture->backend->doorbell;
+	note_progress(capture);
+	poll(capture->wakers, waker_count,
+	     capture->backlog_is_full ? FULL_BACKLOG_PERIOD_MS : period);
+	if (capture->wakers[WAKE_DOORBELL].revents)
+		capture->backend->ops->silence_doorbell(capture->backend);
+}
+
+/* Running targets fill the rings while probes are armed and the output is opened. */
+static void drain_until_start(struct capture *capture)
+{
+	struct pollfd *order = &capture->wakers[WAKE_ORDER];
+
+	while (!order->revents)
+		drain_and_wait(capture, clock_now(), WAKE_ORDER + 1);
+	eventfd_read(order->fd, &(eventfd_t){ 0 });
+	order->revents = 0;
+}
+
+/* The backlog may take long to print, and others may need its disk meanwhile. */
+static void await_stop(struct capture *capture)
+{
+	while (poll(&capture->wakers[WAKE_ORDER], 1, DRAIN_PERIOD_MS) <= 0)
+		backlog_tend(capture->backlog);
+}
+
+void *run_drainer(void *context)
+{
+	struct capture *capture = context;
+	struct backend *backend = capture->backend;
+
+	/* The rings must be emptied on time however busy the targets keep the machine. */
+	raise_thread_priority(PRIORITY_DRAINER);
+	backend->pacing->heartbeat = clock_now();
+	backend->ops->introduce_drainer(backend);
+	drain_until_start(capture);
+	for (u64 now = clock_now(); !is_over(capture, now); now = clock_now())
+		drain_and_wait(capture, now, WAKE_COUNT);
+	/* What the rings hold is kept even if the backlog is full, as there is no more to come. */
+	take_merged(capture, true);
+	if (backend->ops->cut_off &&
+	    (capture->options.scope != SCOPE_THREADS || capture_has_targets(capture)))
+		capture->cutoff = backend->ops->cut_off(backend);
+	set_hindrance(capture, CAUSE_DETACHING, true);
+	backend->ops->detach(backend);
+	stop_sources(capture);
+	do
+		usleep(MERGER_MARGIN / NS_PER_US);
+	while (!drain(capture, capture->cutoff ?: clock_now(), true));
+	backlog_close(capture->backlog);
+	eventfd_write(capture->end_notifier, 1);
+	await_stop(capture);
+	return NULL;
+}

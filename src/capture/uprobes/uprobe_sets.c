@@ -1,0 +1,170 @@
+/* Gathers the probes of a file into a set, and arms the sets in the targets. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/hash_map.h"
+#include "base/memory.h"
+#include "base/time_units.h"
+#include "capture/clock.h"
+#include "capture/uprobes/uprobes_state.h"
+
+/* A fork that was under way while sets were armed may have inherited only some of them. */
+#define SETTLING_TIME (500 * NS_PER_MS)
+
+bool is_settling(const struct uprobes *uprobes)
+{
+	return uprobes->follows_children && !uprobes->uses_links && uprobes->armed_at &&
+	       clock_now() - uprobes->armed_at < SETTLING_TIME;
+}
+
+void choose_notices(struct uprobes *uprobes)
+{
+	u32 wanted = is_settling(uprobes) ? 1U << NOTICE_CHILD : 0;
+
+	if (uprobes->arming->watches_children)
+		wanted = 1U << NOTICE_CHILD | 1U << NOTICE_UNFOLLOWED_CHILD;
+	images_choose_notices(uprobes->images, wanted, (u32)uprobes->uses_links << NOTICE_CHILD);
+}
+
+void uprobes_add(struct uprobes *uprobes, struct probed_file *file, const struct uprobe *probe)
+{
+	struct uprobe_set *set = NULL;
+
+	for (size_t i = 0; i < uprobes->set_count; i++) {
+		if (uprobes->sets[i]->file == file && !uprobes->sets[i]->is_armed)
+			set = uprobes->sets[i];
+	}
+	if (!set) {
+		set = allocate(1, sizeof(*set));
+		set->file = file;
+		APPEND(uprobes->sets, uprobes->set_count, set);
+	}
+	APPEND(set->items, set->count, *probe);
+}
+
+/* At one instruction, an entry comes before a return; else they come as they were added. */
+static void order_for_firing(struct uprobe_set *set)
+{
+	struct uprobe *ordered = allocate(set->count, sizeof(*ordered));
+	size_t count = 0;
+
+	for (int returns = 1; returns >= 0; returns--) {
+		for (size_t i = set->count; i--;) {
+			if ((set->items[i].cookie.kind == UPROBE_RETURN) == returns)
+				ordered[count++] = set->items[i];
+		}
+	}
+	free(set->items);
+	set->items = ordered;
+}
+
+/* The kernel wants all probes on one instruction to name the same semaphore. */
+static void share_semaphores(struct uprobe_set *set, const struct uprobe_set *other)
+{
+	if (set->file != other->file)
+		return;
+	for (const struct uprobe *probe = other->items; probe < other->items + other->count;
+	     probe++) {
+		for (size_t i = 0; probe->semaphore && i < set->count; i++) {
+			if (set->items[i].offset == probe->offset)
+				set->items[i].semaphore = probe->semaphore;
+		}
+	}
+}
+
+/* A second pass takes the threads that began meanwhile, from those that were not armed yet. */
+static bool arm_in_targets(struct uprobes *uprobes, const struct uprobe_set *set,
+			   struct error *error)
+{
+	struct uprobe_arming *arming = uprobes->arming;
+	struct hash_map done = { 0 };
+	bool ok = true;
+
+	if (uprobes->targets->scope == SCOPE_ALL)
+		return arming->arm(arming, set, &(pid_t){ EVERY_PROCESS }, 1, error);
+	for (int pass = 0; ok && pass < 2; pass++) {
+		struct thread_list unarmed = { 0 };
+
+		FOR_EACH_ID (tid, uprobes->targets->list_threads(uprobes->targets)) {
+			if (!hash_map_find(&done, tid))
+				APPEND(unarmed.tids, unarmed.count, tid);
+			hash_map_put(&done, tid, uprobes);
+		}
+		ok = arming->arm(arming, set, unarmed.tids, unarmed.count, error);
+		thread_list_free(&unarmed);
+	}
+	hash_map_free(&done);
+	return ok;
+}
+
+static bool arm_set(struct uprobes *uprobes, struct uprobe_set *set, struct error *error)
+{
+	if (set->count > FEW_SITES)
+		images_lower_priority(uprobes->images);
+	set->is_armed = true;
+	order_for_firing(set);
+	for (size_t i = 0; i < uprobes->set_count; i++)
+		share_semaphores(set, uprobes->sets[i]);
+	uprobes->armed_at = clock_now();
+	choose_notices(uprobes);
+
+	bool ok = arm_in_targets(uprobes, set, error);
+
+	uprobes->armed_at = clock_now();
+	set->file->armed_at = set->file->armed_at ?: uprobes->armed_at;
+	uprobes->due_check = MAX(uprobes->due_check, CHECK_ODD_CODE);
+	return ok;
+}
+
+static struct uprobe_set *next_to_arm(const struct uprobes *uprobes, u32 first_file)
+{
+	struct uprobe_set *next = NULL;
+
+	for (size_t i = 0; i < uprobes->set_count; i++) {
+		struct uprobe_set *set = uprobes->sets[i];
+
+		if (!set->is_armed && !set->file->is_retiring && set->file->number >= first_file &&
+		    (!next || set->file->number < next->file->number))
+			next = set;
+	}
+	return next;
+}
+
+/*
+ * The kernel will put the breakpoints into mappings as data too. So those that are made from now on
+ * wait for the watcher, and those that are being read get a moment to end.
+ */
+bool arm_new_sets(struct uprobes *uprobes, struct error *error)
+{
+	struct image_control *control = images_control(uprobes->images);
+	struct uprobe_set **sets = NULL;
+	size_t count = 0;
+	bool ok = true;
+
+	for (struct uprobe_set *set = next_to_arm(uprobes, 0); set;
+	     set = next_to_arm(uprobes, set->file->number + 1)) {
+		if (await_old_probes(uprobes, set->file))
+			APPEND(sets, count, set);
+	}
+	if (!count)
+		return true;
+	__atomic_store_n(&control->is_arming, true, __ATOMIC_SEQ_CST);
+	for (size_t i = 0; i < count; i++) {
+		if (!announce_set(uprobes, sets[i], error)) {
+			sets[i]->is_armed = true;
+			ok = false;
+		}
+	}
+
+	u64 deadline = 0;
+
+	FOR_EACH_ID (pid, target_processes(uprobes->targets))
+		await_data_readers(uprobes, pid, sets, count, &deadline);
+	for (size_t i = 0; i < count; i++)
+		ok &= sets[i]->is_armed || arm_set(uprobes, sets[i], error);
+	__atomic_store_n(&control->is_arming, false, __ATOMIC_SEQ_CST);
+	if (control->has_data_mappings)
+		check_all_mappings(uprobes);
+	free(sets);
+	return ok;
+}
