@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #define TABLE_BUDGET ((size_t)16 << 20)
 #define FILTER_BITS ((size_t)1 << 25)
@@ -174,7 +175,7 @@ static struct file_row *row_of(struct files *files, const struct descriptor *des
 
 	if (!row->calls && files->dropped)
 		row->partial = files->dropped[bit / 8] >> bit % 8 & 1;
-	if (descriptor->details && !strncmp(row->named.name, "socket:", strlen("socket:")))
+	if (descriptor->details && starts_with(row->named.name, "socket:"))
 		label_socket(files, row, descriptor);
 	return row;
 }

@@ -16,11 +16,6 @@
 /* Beyond this many nodes for messages, a message is only "mark". */
 #define MESSAGE_LIMIT 10000
 
-struct known_stack {
-	struct named named; /* the index of the node above it, and its id */
-	struct flame_node *innermost;
-};
-
 struct enclosing_span {
 	const struct marked_span *span;
 	struct flame_node *node;
@@ -73,18 +68,19 @@ static struct flame_node *add_frames(struct flame *flame, struct flame_node *nod
 	if (!event_stack(event, &stack))
 		return event_place(event, &frame) ? child_for_frame(flame, node, &frame) : node;
 
-	u32 key[] = { node->named.index, stack.id };
-	struct known_stack *known = name_table_row(&flame->stacks, key, sizeof(key));
+	u64 key = (u64)node->named.index << 32 | stack.id;
+	struct flame_node *known = hash_map_find(&flame->stacks, key);
 
-	if (known->innermost)
-		return known->innermost;
+	if (known)
+		return known;
 	if (stack.cut != STACK_WHOLE)
 		node = child_of(flame, node, "", "[cut short]", "");
 	for (u32 i = stack.frame_count; i--;) {
 		frame = stack_frame(&stack, i);
 		node = child_for_frame(flame, node, &frame);
 	}
-	return known->innermost = node;
+	hash_map_put(&flame->stacks, key, node);
+	return node;
 }
 
 /* An operation may end long after the spans in which it was submitted. */
@@ -233,15 +229,13 @@ struct flame_node *flame_take(struct flame *flame, const struct event *event)
 
 void flame_init(struct flame *flame, const struct trace_info *info)
 {
-	*flame = (struct flame){ info,
-				 { sizeof(struct flame_node) },
-				 { sizeof(struct known_stack) } };
+	*flame = (struct flame){ info, { sizeof(struct flame_node) } };
 }
 
 void flame_free(struct flame *flame)
 {
 	hash_map_free_with(&flame->threads, free_thread);
 	name_table_free(&flame->nodes, NULL);
-	name_table_free(&flame->stacks, NULL);
+	hash_map_free(&flame->stacks);
 	buffer_free(&flame->key);
 }

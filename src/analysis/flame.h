@@ -18,7 +18,7 @@ struct flame_node {
 struct flame {
 	const struct trace_info *info;
 	struct name_table nodes; /* parents come first */
-	struct name_table stacks;
+	struct hash_map stacks;	 /* the innermost node, by the node above and the id */
 	struct hash_map threads;
 	size_t message_count;
 	struct buffer key;

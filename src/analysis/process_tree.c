@@ -40,7 +40,7 @@ static void add_to_line(struct tree_line *line, const struct thread_row *row)
 	line->count++;
 	line->failures += row->is_process && row->status;
 	line->running += row->use.times.in[RUN_RUNNING];
-	line->longest = MAX(line->longest, row->lifetime);
+	line->longest = MAX(line->longest, time_use_total(&row->use));
 	time_use_add(&line->use, &row->use);
 }
 

@@ -1,57 +1,76 @@
 /* Fills a summary's tables from events. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "analysis/summary_rows.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "event/faults.h"
 #include "event/fields.h"
 #include "event/mark.h"
 #include "event/names.h"
-#include "event/point.h"
 #include "event/span.h"
 #include "event/stack.h"
 
 #define SLOWEST_DEFAULT 10
 #define SLOWEST_LIMIT 1000
 
-/* A row with a distribution grows to some 20 kB, so those tables get less. */
-#define TIMED_TABLE_BUDGET ((size_t)400 << 10)
-#define TABLE_BUDGET ((size_t)4 << 20)
+/* One major fault costs about as much as this many minor ones. */
+#define MAJOR_FAULT_WEIGHT 100
 
-static void *row_of_parts(struct trace_summary *summary, struct name_table *table,
-			  const char *first, const char *between, const char *second)
+/* A group with durations or an example can grow to some 20 kB, so their tables get less. */
+#define SMALL_BUDGET ((size_t)640 << 10)
+#define LARGE_BUDGET ((size_t)8 << 20)
+
+/* The prefix keeps apart groups of one name. */
+static struct event_group *group_of(struct trace_summary *summary, enum grouping by,
+				    const char *kind, const char *prefix, const char *name)
 {
-	struct buffer *name = &summary->scratch;
+	struct buffer *key = &summary->scratch;
 
-	name->size = 0;
-	buffer_add_text(name, first);
-	buffer_add_text(name, between);
-	buffer_add_text(name, second);
-	return name_table_row(table, name->bytes, name->size);
+	key->size = 0;
+	buffer_add_text(key, prefix);
+	buffer_add_text(key, name);
+
+	struct event_group *group = name_table_row(&summary->groups[by], key->bytes, key->size);
+
+	if (!group->name) {
+		bool is_own = !strcmp(group->named.name, buffer_text(key));
+
+		group->name = group->named.name + (is_own ? strlen(prefix) : 0);
+		group->kind = is_own ? kind : "";
+	}
+	return group;
 }
 
-static struct call_row *row_of_call(struct trace_summary *summary, const struct call *call)
+static void count_in(struct event_group *group, u64 weight)
+{
+	group->count++;
+	group->weight += weight;
+}
+
+static struct event_group *group_of_call(struct trace_summary *summary, const struct call *call)
 {
 	const struct entry_record *entry = call->entry;
-	struct call_row **known = &summary->calls_by_slot[entry->abi][entry->slot];
+	struct event_group **known = &summary->calls_by_slot[entry->abi][entry->slot];
 	bool is_operation = entry->slot >= URING_FIRST_SLOT;
 
 	if (*known)
 		return *known;
 
-	struct call_row *row = row_of_parts(summary, &summary->calls,
-					    is_operation ? OPERATION_PREFIX : "", "", call->name);
+	struct event_group *group =
+		group_of(summary, BY_CALL, "call", is_operation ? "uring " : "", call->name);
 
-	if (strcmp(row->named.name, NAME_OF_OTHERS) != 0) {
-		row->is_operation = is_operation;
-		row->executes = !strncmp(call->name, "execve", strlen("execve"));
-		row->use = file_use_of(call->name, is_operation);
+	if (*group->kind) {
+		group->call.is_operation = is_operation;
+		group->call.executes = starts_with(call->name, "execve");
+		group->call.use = file_use_of(call->name, is_operation);
 	}
 	/* Calls without a description share a slot. */
 	if (call->decoder->name(call->decoder, entry))
-		*known = row;
-	return row;
+		*known = group;
+	return group;
 }
 
 static char *text_of(struct trace_summary *summary, const struct event *event)
@@ -82,7 +101,7 @@ static struct slow_event *add_if_slow(struct slowest *slowest, size_t limit,
 	release_slow(slow);
 	for (; slow > slowest->events && slow[-1].duration < duration; slow--)
 		*slow = slow[-1];
-	*slow = (struct slow_event){ event->time - duration,
+	*slow = (struct slow_event){ event_start(event),
 				     duration,
 				     event->thread->pid,
 				     event->thread->tid,
@@ -106,158 +125,157 @@ static void offer_slow(struct trace_summary *summary, const struct event *event,
 }
 
 static void count_error(struct trace_summary *summary, const struct event *event,
-			struct call_row *call)
+			struct event_group *call)
 {
 	u64 number = -event->call->exit->result;
-	char *unnamed = error_name(number) ? NULL : format_string("%llu", number);
-	struct error_row *row = row_of_parts(summary, &summary->errors,
-					     unnamed ?: error_name(number), " ", call->named.name);
+	char prefix[48];
 
-	free(unnamed);
+	if (error_name(number))
+		snprintf(prefix, sizeof(prefix), "%s ", error_name(number));
+	else
+		snprintf(prefix, sizeof(prefix), "%llu ", number);
+
+	struct event_group *group = group_of(summary, BY_ERROR, "error", prefix, call->named.name);
+
+	count_in(group, 1);
+	group->example = group->example ?: text_of(summary, event);
 	call->errors++;
-	summary->totals.errors += !call->is_operation;
-	if (!row->count++) {
-		row->call = call;
-		row->example = text_of(summary, event);
-	}
+	summary->totals.errors += !call->call.is_operation;
 }
 
 static void take_call(struct trace_summary *summary, const struct event *event,
-		      struct live_thread *thread)
+		      struct thread_row *thread)
 {
 	const struct call *call = event->call;
-	struct call_row *row = row_of_call(summary, call);
+	struct event_group *group = group_of_call(summary, call);
 	u64 duration = event_duration(event);
 
-	row->count++;
-	*(row->is_operation ? &summary->totals.operations : &summary->totals.calls) += 1;
-	row->unfinished +=
-		!call->exit || call->entry->task.head.flags & (ENTRY_LATE | ENTRY_ATTACHED);
+	count_in(group, duration);
+	*(group->call.is_operation ? &summary->totals.operations : &summary->totals.calls) += 1;
+	group->unfinished += !call->exit || event->record->flags & (ENTRY_LATE | ENTRY_ATTACHED);
 	if (thread)
-		thread_settle_call(thread, event, call, row->named.name);
+		thread_settle_call(thread, event, call, group->named.name);
 	if (call->state == CALL_RESULT_LOST)
 		return;
-	distribution_add(&row->times, duration);
-	files_take(summary->files, call, row->use, duration);
+	distribution_add(&group->times, duration);
+	files_take(summary->files, call, group->call.use, duration);
 	offer_slow(summary, event, duration);
 	if (call_failed(call))
-		count_error(summary, event, row);
-	else if (row->executes && call->exit && thread)
+		count_error(summary, event, group);
+	else if (group->call.executes && call->exit && thread)
 		thread_note_command(thread, call);
 }
 
 /* For an event that may come in the middle of a call. */
 static void settle(struct trace_summary *summary, const struct event *event,
-		   struct live_thread *thread)
+		   struct thread_row *thread)
 {
 	const struct call *call = event->thread->call;
 
 	if (thread && call)
-		thread_settle_call(thread, event, call, row_of_call(summary, call)->named.name);
+		thread_settle_call(thread, event, call, group_of_call(summary, call)->named.name);
 }
 
 static void take_fault(struct trace_summary *summary, const struct event *event,
-		       struct live_thread *thread)
+		       struct thread_row *thread)
 {
-	struct fault_row *row = row_of_parts(summary, &summary->faults, fault_place(event), "", "");
-	unsigned int flags = event->record->flags;
+	struct event_group *group =
+		group_of(summary, BY_FAULT_PLACE, "fault", "", fault_place(event));
+	bool is_major = event->record->flags & FAULT_MAJOR;
 
+	count_in(group, is_major ? MAJOR_FAULT_WEIGHT : 1);
+	group->faults.major += is_major;
 	summary->totals.faults++;
-	*(flags & FAULT_MAJOR ? &row->major : &row->minor) += 1;
 	if (thread)
 		thread_take_fault(thread, event);
-	if (flags & FAULT_TIMED) {
-		row->timed++;
-		row->time += event_duration(event);
+	if (event_times(event).is_timed) {
+		group->faults.timed++;
+		group->faults.time += event_duration(event);
 		offer_slow(summary, event, event_duration(event));
 	}
 }
 
-static struct count_row *count(struct trace_summary *summary, struct name_table *table,
-			       const char *kind, const char *name)
+/* The second letters of the kinds differ. */
+static struct event_group *count_other(struct trace_summary *summary, const char *kind,
+				       const char *name)
 {
-	struct count_row *row = row_of_parts(summary, table, (char[]){ kind[1], 0 }, "", name);
+	struct event_group *group =
+		group_of(summary, BY_KIND_AND_NAME, kind, (char[]){ kind[1], 0 }, name);
 
-	row->kind = count_name(row) == row->named.name ? "" : kind;
-	row->count++;
-	return row;
+	count_in(group, 1);
+	return group;
 }
 
-static void take_point(struct trace_summary *summary, const struct event *event)
+static void take_other(struct trace_summary *summary, const struct event *event)
 {
-	struct point_hit hit;
+	const char *kind = event_category(event);
 	struct frame frame;
 
-	if (!point_hit_of(event, &hit))
+	if (!kind)
 		return;
-	count(summary, &summary->counts, event_category(event), hit.point->full_name);
-	if (hit.point->kind == POINT_CLOCK && event_place(event, &frame)) {
-		count(summary, &summary->functions, "sample",
-		      frame.symbol ?: frame.object ?: "[unknown]");
+	count_other(summary, kind, event_title(event));
+	if (!strcmp(kind, "sample") && event_place(event, &frame)) {
+		const char *function = frame.symbol ?: frame.object ?: "[unknown]";
+
+		count_in(group_of(summary, BY_FUNCTION, kind, "", function), 1);
 		summary->totals.samples++;
 	}
 	if (event_duration(event))
 		offer_slow(summary, event, event_duration(event));
 }
 
-static void take_mark(struct trace_summary *summary, const struct event *event)
+static void take_counter(struct trace_summary *summary, const struct event *event)
 {
 	struct mark mark;
 
-	if (mark_kind_of(event) != MARK_COUNTER) {
-		count(summary, &summary->counts, "mark", "messages");
-		return;
-	}
 	mark_read(event, &mark);
 
-	struct count_row *row = count(summary, &summary->counts, "counter", mark.text);
+	struct event_group *group = count_other(summary, "counter", mark.text);
+	bool is_first = group->count == 1;
 
-	row->least = row->has_values ? MIN(row->least, mark.value) : mark.value;
-	row->most = row->has_values ? MAX(row->most, mark.value) : mark.value;
-	row->last = mark.value;
-	row->has_values = *row->kind;
+	group->counter.least = is_first ? mark.value : MIN(group->counter.least, mark.value);
+	group->counter.most = is_first ? mark.value : MAX(group->counter.most, mark.value);
+	group->counter.last = mark.value;
 }
 
 static void take_span(struct trace_summary *summary, const struct event *event,
-		      struct live_thread *thread)
+		      struct thread_row *thread)
 {
-	const struct marked_span *span = event->span;
-
-	if (span->state == SPAN_END_ONLY || !thread)
+	if (event->span->state == SPAN_END_ONLY || !thread)
 		return;
 	settle(summary, event, thread);
-	if (span->state == SPAN_OPEN)
+	if (event->span->state == SPAN_OPEN)
 		return thread_open_span(thread, event);
 
-	struct span_row *row = name_table_row(&summary->spans, span->name, strlen(span->name));
+	struct event_group *group = group_of(summary, BY_SPAN, "span", "", event->span->name);
 	size_t limit = MIN(summary->slowest_limit, SLOWEST_OF_A_SPAN);
-	u64 duration = event_duration(event);
 	struct slow_event *slow = NULL;
 
-	if (span->state == SPAN_ENDED) {
-		distribution_add(&row->times, duration);
-		slow = add_if_slow(&row->slowest, limit, event, duration);
+	if (event->span->state == SPAN_ENDED) {
+		count_in(group, event_duration(event));
+		distribution_add(&group->times, event_duration(event));
+		slow = add_if_slow(&group->slowest, limit, event, event_duration(event));
 	} else {
-		row->unfinished++;
+		group->unfinished++;
 	}
-	if (!slow) {
-		thread_close_span(thread, event, NULL);
-		return;
+
+	bool was_open = thread_close_span(thread, event, slow ? &slow->use : NULL);
+
+	if (slow) {
+		slow->has_use = was_open;
+		slow->has_times = summary->info->has_scheduling;
+		slow->use.times = span_times(event);
 	}
-	slow->has_use = thread_close_span(thread, event, &slow->use);
-	slow->has_times = summary->info->has_scheduling;
-	slow->use.times = span_times(event);
-	time_use_sort(&slow->use, false);
 }
 
 static void take_loss(struct trace_summary *summary, const struct event *event,
-		      struct live_thread *thread)
+		      struct thread_row *thread)
 {
 	summary->lost.events += event->loss.events;
 	if (!summary->lost.places++)
 		summary->lost.first = event->time;
 	if (thread)
-		thread->row->lost += event->loss.events;
+		thread->lost += event->loss.events;
 }
 
 static void take_event(struct sink *sink, const struct event *event)
@@ -274,7 +292,7 @@ static void take_event(struct sink *sink, const struct event *event)
 	if (event->kind == EVENT_CALL_ENTRY)
 		return;
 
-	struct live_thread *thread = threads_find(&summary->threads, event);
+	struct thread_row *thread = threads_find(&summary->threads, event);
 
 	switch (event->kind) {
 	case EVENT_CALL_END:
@@ -294,19 +312,16 @@ static void take_event(struct sink *sink, const struct event *event)
 		return thread ? thread_take_switch(thread, event) : (void)0;
 	case EVENT_FAULT:
 		return take_fault(summary, event, thread);
-	case EVENT_POINT:
-		return take_point(summary, event);
 	case EVENT_MARK:
-		return take_mark(summary, event);
+		return mark_kind_of(event) == MARK_COUNTER
+			       ? take_counter(summary, event)
+			       : (void)count_other(summary, "mark", "messages");
 	case EVENT_SPAN:
 		return take_span(summary, event, thread);
-	case EVENT_SIGNAL:
-		count(summary, &summary->counts, "signal", event_title(event));
-		return;
 	case EVENT_LOSS:
 		return take_loss(summary, event, thread);
 	default:
-		return;
+		return take_other(summary, event);
 	}
 }
 
@@ -337,12 +352,10 @@ struct trace_summary *summary_create(const struct trace_info *info,
 	summary->add_event_text = add_event_text;
 	summary->slowest_limit = MIN(options->rows ?: SLOWEST_DEFAULT, SLOWEST_LIMIT);
 	summary->files = files_new();
-	summary->calls = (struct name_table){ sizeof(struct call_row), TIMED_TABLE_BUDGET };
-	summary->spans = (struct name_table){ sizeof(struct span_row), TIMED_TABLE_BUDGET };
-	summary->errors = (struct name_table){ sizeof(struct error_row), TIMED_TABLE_BUDGET };
-	summary->faults = (struct name_table){ sizeof(struct fault_row), TABLE_BUDGET };
-	summary->counts = (struct name_table){ sizeof(struct count_row), TABLE_BUDGET };
-	summary->functions = summary->counts;
+	for (enum grouping by = 0; by < GROUPING_COUNT; by++)
+		summary->groups[by] =
+			(struct name_table){ sizeof(struct event_group),
+					     by <= BY_ERROR ? SMALL_BUDGET : LARGE_BUDGET };
 	return summary;
 }
 
@@ -358,20 +371,13 @@ static void slowest_free(struct slowest *slowest)
 	free(slowest->events);
 }
 
-static void release_call(void *row)
+static void release_group(void *row)
 {
-	distribution_free(&((struct call_row *)row)->times);
-}
+	struct event_group *group = row;
 
-static void release_error(void *row)
-{
-	free(((struct error_row *)row)->example);
-}
-
-static void release_span(void *row)
-{
-	distribution_free(&((struct span_row *)row)->times);
-	slowest_free(&((struct span_row *)row)->slowest);
+	distribution_free(&group->times);
+	slowest_free(&group->slowest);
+	free(group->example);
 }
 
 void summary_set_loss_cause(struct trace_summary *summary, const char *cause)
@@ -387,12 +393,8 @@ void summary_free(struct trace_summary *summary)
 	tree_free(&summary->tree);
 	threads_free(&summary->threads);
 	files_free(summary->files);
-	name_table_free(&summary->calls, release_call);
-	name_table_free(&summary->errors, release_error);
-	name_table_free(&summary->spans, release_span);
-	name_table_free(&summary->faults, NULL);
-	name_table_free(&summary->counts, NULL);
-	name_table_free(&summary->functions, NULL);
+	for (enum grouping by = 0; by < GROUPING_COUNT; by++)
+		name_table_free(&summary->groups[by], release_group);
 	slowest_free(&summary->slowest);
 	warnings_free(&summary->warnings);
 	buffer_free(&summary->scratch);

@@ -7,7 +7,6 @@
 #include "analysis/summary.h"
 #include "event/warnings.h"
 
-#define OPERATION_PREFIX "uring "
 #define SLOWEST_OF_A_SPAN 10
 
 struct slow_event {
@@ -29,48 +28,46 @@ struct slowest {
 	size_t count;
 };
 
-struct call_row {
-	struct named named; /* an operation's starts with OPERATION_PREFIX */
-	bool is_operation;
-	bool executes;
-	enum file_use use;
+/* What events are grouped by. */
+enum grouping {
+	BY_CALL,
+	BY_SPAN,
+	BY_ERROR, /* and call */
+	BY_FAULT_PLACE,
+	BY_FUNCTION, /* in which a sample fell */
+	BY_KIND_AND_NAME,
+	GROUPING_COUNT
+};
+
+/* The events that share a row. */
+struct event_group {
+	struct named named;
+	const char *name; /* the end of that */
+	const char *kind; /* of its events; empty for NAME_OF_OTHERS */
+	u64 weight;	  /* the heaviest group is shown first */
 	u64 count;
 	u64 errors;
-	u64 unfinished; /* or of a start that was not seen: only a part of the time counts */
-	struct distribution times; /* lacks those whose results were lost */
-};
-
-struct error_row {
-	struct named named; /* the error's name, a space, and the call's */
-	const struct call_row *call;
-	u64 count;
-	char *example;
-};
-
-struct fault_row {
-	struct named named;
-	u64 minor;
-	u64 major;
-	u64 timed;
-	u64 time;
-};
-
-struct span_row {
-	struct named named;
-	u64 unfinished;
-	struct distribution times;
+	u64 unfinished;		   /* or of a start that was not seen */
+	struct distribution times; /* lacks calls whose results were lost, and unfinished spans */
 	struct slowest slowest;
-};
-
-/* Of a point, a signal, a counter, the messages, or the samples in a function. */
-struct count_row {
-	struct named named;
-	const char *kind;
-	u64 count;
-	bool has_values;
-	double least;
-	double most;
-	double last;
+	char *example;
+	union {
+		struct {
+			bool is_operation;
+			bool executes;
+			enum file_use use;
+		} call;
+		struct {
+			u64 major;
+			u64 timed;
+			u64 time;
+		} faults;
+		struct {
+			double least;
+			double most;
+			double last;
+		} counter;
+	};
 };
 
 struct totals {
@@ -93,12 +90,7 @@ struct trace_summary {
 	struct totals totals;
 	struct threads threads;
 	struct files *files;
-	struct name_table calls;
-	struct name_table errors;
-	struct name_table faults;
-	struct name_table spans;
-	struct name_table counts; /* the first byte of a name keeps the kinds apart */
-	struct name_table functions;
+	struct name_table groups[GROUPING_COUNT];
 	struct slowest slowest;
 	struct {
 		u64 events;
@@ -108,15 +100,10 @@ struct trace_summary {
 	} lost;
 	struct warnings warnings;
 
-	struct call_row *calls_by_slot[ABI_COUNT][CALL_SLOTS];
+	struct event_group *calls_by_slot[ABI_COUNT][CALL_SLOTS];
 	struct buffer scratch;
 
 	/* What summary_cells() has made. */
 	struct arena arena;
 	struct tree tree;
 };
-
-static inline const char *count_name(const struct count_row *row)
-{
-	return row->named.name + !!strcmp(row->named.name, NAME_OF_OTHERS);
-}

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "analysis/summary_rows.h"
+#include "base/text.h"
 #include "event/names.h"
 
 /* How many rows text shows of a table, unless asked. */
@@ -12,15 +13,12 @@
 #define SOME_ROWS 5
 #define FEW_ROWS 3
 
-/* One major fault costs about as much as this many minor ones. */
-#define MAJOR_FAULT_WEIGHT 100
-
 /* The place of a cell that people see before the others. */
 #define FIRST (-1)
 
-static const struct trace_info *info_of(const struct cells *out)
+static const struct trace_summary *summary_of(const struct cells *out)
 {
-	return ((const struct trace_summary *)out->context)->info;
+	return out->context;
 }
 
 static void put_if_any(struct cells *out, const char *key, u64 number, const char *note)
@@ -53,7 +51,7 @@ static void put_shares(struct cells *out, const struct time_use *use, bool block
 /* Only the tree has a column for the calls. */
 static void put_use(struct cells *out, const struct time_use *use, bool in_tree)
 {
-	const struct trace_info *info = info_of(out);
+	const struct trace_info *info = summary_of(out)->info;
 	const char *heading = info->has_calls ? "time in calls" : TEXT_OR_PAGE(out, "", NULL);
 
 	if (info->has_scheduling) {
@@ -82,7 +80,8 @@ static void put_use_as_notes(struct cells *out, const struct slow_event *span)
 		PUT_DURATION(out, NULL, in[RUN_RUNNING], .note = "\nrunning %");
 		PUT_DURATION(out, NULL, in[RUN_WAITING], .note = ", CPU wait %");
 		PUT_DURATION(out, NULL, in[RUN_BLOCKED], .note = ", blocked %");
-		PUT_DURATION(out, NULL, in[RUN_UNKNOWN], !in[RUN_UNKNOWN], .note = ", unknown %");
+		PUT_DURATION(out, NULL, in[RUN_UNKNOWN], .absent = !in[RUN_UNKNOWN],
+			     .note = ", unknown %");
 	}
 	if (use->call_count)
 		put_shares(PUT_OBJECT(out, .note = "\nin calls: %"), use, false);
@@ -119,7 +118,7 @@ static void describe_thread(struct cells *out, const void *row)
 	const struct thread_row *thread = row;
 
 	put_identity(out, thread, true);
-	PUT_DURATION(out, "lifetime", thread->lifetime);
+	PUT_DURATION(out, "lifetime", time_use_total(&thread->use));
 	put_use(out, &thread->use, false);
 	put_if_any(out, "lost", thread->lost, NULL);
 }
@@ -149,28 +148,30 @@ static void put_times(struct cells *out, const struct distribution *times)
 
 	PUT_DURATION(out, "total", times->total, .absent = none && out->view != VIEW_TEXT,
 		     .heading = "total", .place = FIRST, .sizes_bar = true);
-	PUT_DURATION(out, "p50", distribution_percentile(times, 50), none, .heading = "p50");
-	PUT_DURATION(out, "p99", distribution_percentile(times, 99), none, .heading = "p99");
-	PUT_DURATION(out, "max", times->most, none, .heading = "max");
+	PUT_DURATION(out, "p50", distribution_percentile(times, 50), .absent = none,
+		     .heading = "p50");
+	PUT_DURATION(out, "p99", distribution_percentile(times, 99), .absent = none,
+		     .heading = "p99");
+	PUT_DURATION(out, "max", times->most, .absent = none, .heading = "max");
 }
 
 static void describe_call(struct cells *out, const void *row)
 {
-	const struct call_row *call = row;
+	const struct event_group *group = row;
 
-	PUT_NAME(out, "name", call->named.name, .heading = "call");
-	PUT_WORD(out, "kind", call->is_operation ? "uring" : "syscall");
-	PUT_COUNT(out, "count", call->count, .heading = "count");
-	PUT_COUNT(out, "errors", call->errors, .heading = "errors");
-	put_if_any(out, "partial", call->unfinished, " (% seen in part)");
-	put_times(out, &call->times);
+	PUT_NAME(out, "name", group->named.name, .heading = "call");
+	PUT_WORD(out, "kind", group->call.is_operation ? "uring" : "syscall");
+	PUT_COUNT(out, "count", group->count, .heading = "count");
+	PUT_COUNT(out, "errors", group->errors, .heading = "errors");
+	put_if_any(out, "partial", group->unfinished, " (% seen in part)");
+	put_times(out, &group->times);
 }
 
 static void describe_file(struct cells *out, const void *row)
 {
 	const struct file_row *file = row;
-	bool is_used_pipe = *file->reader && *file->writer &&
-			    !strncmp(file->named.name, "pipe:", strlen("pipe:"));
+	bool is_used_pipe =
+		*file->reader && *file->writer && starts_with(file->named.name, "pipe:");
 
 	PUT_NAME(out, "name", file->label ?: file->named.name, .heading = "file",
 		 .keeps_end = true);
@@ -189,59 +190,63 @@ static void describe_file(struct cells *out, const void *row)
 
 static void describe_error(struct cells *out, const void *row)
 {
-	const struct error_row *error = row;
-	const char *name = error->named.name;
+	const struct event_group *group = row;
+	const char *error = group->named.name;
 
-	PUT_WORD(out, "error", arena_format(out->arena, "%.*s", (int)strcspn(name, " "), name),
+	PUT_WORD(out, "error", arena_copy(out->arena, error, strcspn(error, " ")),
 		 .heading = "error", .width = 14);
-	PUT_WORD(out, "call", error->call->named.name);
-	PUT_COUNT(out, "count", error->count, .heading = "count", .sizes_bar = true);
-	PUT(out, CELL_EVENT_TEXT, "example", .text = error->example, .heading = "example");
+	PUT_WORD(out, "call", group->name);
+	PUT_COUNT(out, "count", group->count, .heading = "count", .sizes_bar = true);
+	PUT(out, CELL_EVENT_TEXT, "example", .text = group->example, .heading = "example");
 }
 
 static void describe_fault(struct cells *out, const void *row)
 {
-	const struct fault_row *fault = row;
+	const struct event_group *group = row;
+	u64 major = group->faults.major;
 
-	PUT_NAME(out, "name", fault->named.name, .heading = "file or region", .keeps_end = true);
-	PUT_COUNT(out, "minor", fault->minor, .heading = "minor", .sizes_bar = true);
-	PUT_COUNT(out, "major", fault->major, .heading = "major", .sizes_bar = true);
-	PUT_DURATION(out, "time", fault->time, !fault->timed, .heading = "time", .place = FIRST);
+	PUT_NAME(out, "name", group->name, .heading = "file or region", .keeps_end = true);
+	PUT_COUNT(out, "minor", group->count - major, .heading = "minor", .sizes_bar = true);
+	PUT_COUNT(out, "major", major, .heading = "major", .sizes_bar = true);
+	PUT_DURATION(out, "time", group->faults.time, .absent = !group->faults.timed,
+		     .heading = "time", .place = FIRST);
 }
 
-static void describe_count(struct cells *out, const void *row)
+static void describe_other(struct cells *out, const void *row)
 {
-	const struct count_row *count = row;
-	bool none = !count->has_values;
+	const struct event_group *group = row;
+	bool none = strcmp(group->kind, "counter") != 0;
 
-	PUT_NAME(out, "name", count_name(count), .heading = "name");
-	PUT_WORD(out, "kind", count->kind, .heading = "kind", .place = FIRST, .width = 12);
-	PUT_COUNT(out, "count", count->count, .heading = "count", .sizes_bar = true);
-	PUT_REAL(out, "min", count->least, none, .note = " (%");
-	PUT_REAL(out, "max", count->most, none, .note = TEXT_OR_PAGE(out, " to %", " to %)"));
-	PUT_REAL(out, "last", count->last, none, .note = TEXT_OR_PAGE(out, ", last %)", NULL));
+	PUT_NAME(out, "name", group->name, .heading = "name");
+	PUT_WORD(out, "kind", group->kind, .heading = "kind", .place = FIRST, .width = 12);
+	PUT_COUNT(out, "count", group->count, .heading = "count", .sizes_bar = true);
+	PUT_REAL(out, "min", group->counter.least, .absent = none, .note = " (%");
+	PUT_REAL(out, "max", group->counter.most, .absent = none,
+		 .note = TEXT_OR_PAGE(out, " to %", " to %)"));
+	PUT_REAL(out, "last", group->counter.last, .absent = none,
+		 .note = TEXT_OR_PAGE(out, ", last %)", NULL));
 }
 
 static void describe_function(struct cells *out, const void *row)
 {
-	const struct count_row *function = row;
-	u64 samples = ((const struct trace_summary *)out->context)->totals.samples;
+	const struct event_group *group = row;
+	u64 samples = summary_of(out)->totals.samples;
 
-	PUT_NAME(out, "name", count_name(function), .heading = "function", .keeps_end = true);
-	PUT_WORD(out, "kind", function->kind);
-	PUT_COUNT(out, "count", function->count, .heading = "samples", .sizes_bar = true);
-	PUT(out, CELL_PERCENT, .real = 100.0 * (double)function->count / (double)samples,
+	PUT_NAME(out, "name", group->name, .heading = "function", .keeps_end = true);
+	PUT_WORD(out, "kind", group->kind);
+	PUT_COUNT(out, "count", group->count, .heading = "samples", .sizes_bar = true);
+	PUT(out, CELL_PERCENT, .real = 100.0 * (double)group->count / (double)samples,
 	    .heading = TEXT_OR_PAGE(out, "share", NULL));
 }
 
 static void describe_span(struct cells *out, const void *row)
 {
-	const struct span_row *span = row;
+	const struct event_group *group = row;
 
-	PUT_NAME(out, "name", span->named.name, .heading = "name");
-	PUT_COUNT(out, "count", span->times.count, .heading = "count");
-	put_if_any(out, "unfinished", span->unfinished, " (and % unfinished)");
-	put_times(out, &span->times);
+	PUT_NAME(out, "name", group->name, .heading = "name");
+	PUT_COUNT(out, "count", group->count, .heading = "count");
+	put_if_any(out, "unfinished", group->unfinished, " (and % unfinished)");
+	put_times(out, &group->times);
 }
 
 static void put_slow(struct cells *out, const struct slow_event *slow, const char *name_heading)
@@ -283,53 +288,22 @@ static void describe_slow_event(struct cells *out, const void *row)
 		put_states(out, slow->use.times.in, false);
 }
 
-static uint64_t call_weight(const void *row)
+static uint64_t weight_of(const void *row)
 {
-	return ((const struct call_row *)row)->times.total;
+	return ((const struct event_group *)row)->weight;
 }
 
-static uint64_t error_weight(const void *row)
+static void add_groups(struct cells *out, struct table *table, enum grouping by)
 {
-	return ((const struct error_row *)row)->count;
-}
+	const struct name_table *groups = &summary_of(out)->groups[by];
+	struct event_group **ranked = (void *)name_table_ranked(groups, weight_of);
 
-static uint64_t fault_weight(const void *row)
-{
-	const struct fault_row *fault = row;
-
-	return fault->minor + MAJOR_FAULT_WEIGHT * fault->major;
-}
-
-static uint64_t span_weight(const void *row)
-{
-	return ((const struct span_row *)row)->times.total;
-}
-
-static uint64_t count_weight(const void *row)
-{
-	return ((const struct count_row *)row)->count;
-}
-
-static void add_ranked(struct cells *out, struct table *table, const struct name_table *names,
-		       uint64_t (*weight)(const void *row))
-{
-	void **rows = name_table_ranked(names, weight);
-
-	for (size_t i = 0; i < names->count; i++)
-		table_add_row(out, table, rows[i]);
-	free(rows);
-}
-
-static void add_calls(struct cells *out, struct table *table, struct trace_summary *summary)
-{
-	struct call_row **rows = (void *)name_table_ranked(&summary->calls, call_weight);
-
-	/* A row may be there only because a thread was in that call at some other event. */
-	for (size_t i = 0; i < summary->calls.count; i++) {
-		if (rows[i]->count)
-			table_add_row(out, table, rows[i]);
+	/* A call may have a group only because a thread was in it at some other event. */
+	for (size_t i = 0; i < groups->count; i++) {
+		if (ranked[i]->count || ranked[i]->unfinished)
+			table_add_row(out, table, ranked[i]);
 	}
-	free(rows);
+	free(ranked);
 }
 
 static int by_duration(const void *first, const void *second)
@@ -349,8 +323,8 @@ static void add_slowest_spans(struct cells *out, struct table *table, struct tra
 	for (size_t rank = 0; rank < SLOWEST_OF_A_SPAN && table->count < limit; rank++) {
 		size_t before = table->count;
 
-		for (size_t i = 0; i < summary->spans.count; i++) {
-			const struct span_row *row = summary->spans.rows[i];
+		for (size_t i = 0; i < summary->groups[BY_SPAN].count; i++) {
+			const struct event_group *row = summary->groups[BY_SPAN].rows[i];
 
 			if (rank < row->slowest.count)
 				table_add_row(out, table, &row->slowest.events[rank]);
@@ -368,9 +342,9 @@ static void add_slowest_spans(struct cells *out, struct table *table, struct tra
 static struct table *begin_table(struct cells *out, const char *key, s8 text_place, s8 page_place,
 				 struct table table)
 {
-	const struct trace_summary *summary = out->context;
-
-	table.limit = summary->options->rows ?: out->view == VIEW_TEXT ? table.limit : SIZE_MAX;
+	table.limit = summary_of(out)->options->rows
+			      ?: out->view == VIEW_TEXT ? table.limit
+							: SIZE_MAX;
 	return put_table(out, key, TEXT_OR_PAGE(out, text_place, page_place), table);
 }
 
@@ -409,24 +383,24 @@ static void put_tables(struct cells *out, struct trace_summary *summary)
 {
 	struct table *table;
 
-	if (summary->info->has_calls || summary->calls.count) {
+	if (summary->info->has_calls || summary->groups[BY_CALL].count) {
 		table = TABLE("calls", 4, 1, "Calls by total time", describe_call, MANY_ROWS);
-		add_calls(out, table, summary);
+		add_groups(out, table, BY_CALL);
 		table = TABLE("files", 5, 2, "Busiest files and sockets", describe_file, SOME_ROWS);
 		files_add_busiest(summary->files, out, table);
 		table = TABLE("errors", 6, 7, "Commonest errors", describe_error, FEW_ROWS);
-		add_ranked(out, table, &summary->errors, error_weight);
+		add_groups(out, table, BY_ERROR);
 	}
-	if (summary->info->has_faults || summary->faults.count) {
+	if (summary->info->has_faults || summary->totals.faults) {
 		table = TABLE("faults", 7, 8, "Page faults", describe_fault, FEW_ROWS);
-		add_ranked(out, table, &summary->faults, fault_weight);
+		add_groups(out, table, BY_FAULT_PLACE);
 	}
-	table = TABLE("events", 8, 9, "Other events", describe_count, MANY_ROWS);
-	add_ranked(out, table, &summary->counts, count_weight);
+	table = TABLE("events", 8, 9, "Other events", describe_other, MANY_ROWS);
+	add_groups(out, table, BY_KIND_AND_NAME);
 	table = TABLE("functions", 3, 4, "Where the samples fell", describe_function, SOME_ROWS);
-	add_ranked(out, table, &summary->functions, count_weight);
+	add_groups(out, table, BY_FUNCTION);
 	table = TABLE("spans", 1, 3, "Spans", describe_span, MANY_ROWS);
-	add_ranked(out, table, &summary->spans, span_weight);
+	add_groups(out, table, BY_SPAN);
 	table = TABLE("slowest_spans", 2, 5, "Slowest spans", describe_slow_span, FEW_ROWS);
 	add_slowest_spans(out, table, summary);
 	table = TABLE("slowest", 9, 6, "Slowest events", describe_slow_event, SOME_ROWS);
@@ -434,22 +408,10 @@ static void put_tables(struct cells *out, struct trace_summary *summary)
 		table_add_row(out, table, &summary->slowest.events[i]);
 }
 
-static void put_totals(struct cells *out, const struct trace_summary *summary)
-{
-	const struct totals *totals = &summary->totals;
-	bool has_calls = summary->info->has_calls || totals->calls;
-
-	PUT_COUNT(out, "processes", summary->threads.process_count);
-	PUT_COUNT(out, "threads", summary->threads.count + summary->threads.unlisted_count);
-	PUT_COUNT(out, "calls", totals->calls, .absent = !has_calls);
-	PUT_COUNT(out, "errors", totals->errors, .absent = !has_calls);
-	put_if_any(out, "operations", totals->operations, NULL);
-	PUT_COUNT(out, "faults", totals->faults, !summary->info->has_faults && !totals->faults);
-}
-
 static void put_head(struct cells *out, const struct trace_summary *summary)
 {
 	const struct trace_info *info = summary->info;
+	const struct totals *totals = &summary->totals;
 	struct cells *inner;
 
 	PUT_WORD(out, "target", info->target);
@@ -462,7 +424,13 @@ static void put_head(struct cells *out, const struct trace_summary *summary)
 	PUT_WORD(inner, "calls", !info->has_calls ? "none" : info->has_all_calls ? "all" : "some");
 	PUT_BOOLEAN(inner, "scheduling", info->has_scheduling);
 	PUT_BOOLEAN(inner, "faults", info->has_faults);
-	put_totals(PUT_OBJECT(out, "totals"), summary);
+	inner = PUT_OBJECT(out, "totals");
+	PUT_COUNT(inner, "processes", summary->threads.process_count);
+	PUT_COUNT(inner, "threads", summary->threads.count + summary->threads.unlisted_count);
+	PUT_COUNT(inner, "calls", totals->calls, .absent = !info->has_calls && !totals->calls);
+	PUT_COUNT(inner, "errors", totals->errors, .absent = !info->has_calls && !totals->calls);
+	put_if_any(inner, "operations", totals->operations, NULL);
+	PUT_COUNT(inner, "faults", totals->faults, .absent = !info->has_faults && !totals->faults);
 	inner = PUT_OBJECT(out, "lost");
 	PUT_COUNT(inner, "events", summary->lost.events);
 	PUT_COUNT(inner, "places", summary->lost.places);

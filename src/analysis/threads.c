@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "event/fields.h"
 #include "event/span.h"
 
 #define COMMAND_LIMIT 200
@@ -50,17 +51,16 @@ static void place_row(struct threads *threads, struct thread_row *row, u32 paren
 
 void threads_begin(struct threads *threads, const struct event *event)
 {
-	struct live_thread *thread = allocate(1, sizeof(*thread));
 	struct thread_row *row = allocate(1, sizeof(*row));
 
-	*row = (struct thread_row){ event->thread->pid, event->thread->tid, .index = threads->count,
-				    .start = event->time };
-	thread->row = row;
-	thread->times_at_start = times_now(event);
-	thread->settled_at = event->time;
-	thread->settled_blocked = thread->times_at_start.in[RUN_BLOCKED];
-	thread->blocked_before_fault = thread->settled_blocked;
-	hash_map_put(&threads->live, event->thread->serial, thread);
+	*row = (struct thread_row){ event->thread->pid,
+				    event->thread->tid,
+				    .index = threads->count,
+				    .start = event->time,
+				    .times_at_start = times_now(event),
+				    .settled_at = event->time };
+	row->settled_blocked = row->blocked_before_fault = row->times_at_start.in[RUN_BLOCKED];
+	hash_map_put(&threads->live, event->thread->serial, row);
 	if (threads->count == LISTED_THREAD_LIMIT) {
 		threads->process_count += row->pid == row->tid;
 		return;
@@ -76,45 +76,41 @@ static void free_row(struct thread_row *row)
 	free(row);
 }
 
+/* Frees what only a live thread needs. */
 static void release(void *value)
 {
-	struct live_thread *thread = value;
+	struct thread_row *row = value;
 
-	for (size_t i = 0; i < thread->span_count; i++)
-		time_use_free(&thread->spans[i].before);
-	if (thread->row->index == LISTED_THREAD_LIMIT)
-		free_row(thread->row);
-	free(thread->spans);
-	free(thread);
+	for (size_t i = 0; i < row->span_count; i++)
+		time_use_free(&row->spans[i].before);
+	free(row->spans);
+	if (row->index == LISTED_THREAD_LIMIT)
+		free_row(row);
 }
 
 void threads_end(struct threads *threads, const struct event *event)
 {
-	struct live_thread *thread = threads_find(threads, event), *successor = NULL;
+	struct thread_row *row = hash_map_remove(&threads->live, event->thread->serial);
+	struct thread_row *successor = NULL;
 
-	if (!thread)
+	if (!row)
 		return;
-
-	struct thread_row *row = thread->row;
-
 	row->tid = event->thread->tid;
 	memcpy(row->comm, event->thread->comm, COMM_SIZE);
-	row->use.times = run_times_between(thread->times_at_start, times_now(event));
-	row->lifetime = time_use_total(&row->use);
+	row->use.times = run_times_between(row->times_at_start, times_now(event));
 	row->has_status = event->kind == EVENT_EXIT;
 	row->status = row->has_status ? event->exit_status : 0;
 	if (event->kind == EVENT_SUPERSEDED)
 		successor = hash_map_find(&threads->live, event->successor->serial);
-	if (successor && row->is_process && successor->row->index != LISTED_THREAD_LIMIT)
-		transfer_process(threads, row, successor->row);
+	if (successor && row->is_process && successor->index != LISTED_THREAD_LIMIT)
+		transfer_process(threads, row, successor);
 	else if (row->tid == row->pid && hash_map_find(&threads->processes, row->pid) == row)
 		hash_map_remove(&threads->processes, row->pid);
 	if (row->index == LISTED_THREAD_LIMIT) {
 		threads->unlisted_count++;
 		time_use_add(&threads->unlisted, &row->use);
 	}
-	hash_map_remove(&threads->live, event->thread->serial);
-	release(thread);
+	release(row);
 }
 
 /* Processes that were there before the trace began turn up in any order. */
@@ -156,17 +152,18 @@ void threads_free(struct threads *threads)
 	hash_map_free(&threads->processes);
 }
 
-void thread_settle_call(struct live_thread *thread, const struct event *event,
+void thread_settle_call(struct thread_row *thread, const struct event *event,
 			const struct call *call, const char *name)
 {
-	struct call_share *share = time_use_share(&thread->row->use, name);
+	struct call_share *share = time_use_share(&thread->use, name);
 	u64 blocked = times_now(event).in[RUN_BLOCKED];
+	u64 until = event->kind == EVENT_CALL_END ? event_times(event).end : event->time;
 	u64 from = MAX(call->start, thread->settled_at);
 	u64 blocked_from = MAX(call->times_at_entry.in[RUN_BLOCKED], thread->settled_blocked);
 
 	/* When a call whose result was lost has ended is not known. */
 	if (call->state != CALL_RESULT_LOST) {
-		share->time += event->time - MIN(from, event->time);
+		share->time += until - MIN(from, until);
 		share->blocked += blocked - MIN(blocked_from, blocked);
 	}
 	thread->settled_at = event->time;
@@ -207,7 +204,7 @@ static void add_more(struct writer *out, u64 address, enum absence absence)
 	add_word(out, "", 0, STRING_CUT);
 }
 
-void thread_note_command(struct live_thread *thread, const struct call *call)
+void thread_note_command(struct thread_row *thread, const struct call *call)
 {
 	struct writer_ops ops = writer_ignoring_ops;
 	struct command_writer command = { { &ops } };
@@ -216,13 +213,13 @@ void thread_note_command(struct live_thread *thread, const struct call *call)
 	ops.string = add_word;
 	ops.more = add_more;
 	call_write(call, CALL_ENTRY_ARGUMENTS, &command.writer);
-	free(thread->row->command);
-	thread->row->command = command.text.size ? copy_string(buffer_text(&command.text)) : NULL;
+	free(thread->command);
+	thread->command = command.text.size ? copy_string(buffer_text(&command.text)) : NULL;
 	buffer_free(&command.text);
 }
 
 /* Time in a stop, or in a call that is not shown, is not that of the next fault. */
-void thread_take_switch(struct live_thread *thread, const struct event *event)
+void thread_take_switch(struct thread_row *thread, const struct event *event)
 {
 	if (event->kind == EVENT_SWITCH_OUT && event->record->flags & SWITCH_STOPPED)
 		thread->blocked_before_fault = UINT64_MAX;
@@ -230,32 +227,30 @@ void thread_take_switch(struct live_thread *thread, const struct event *event)
 		thread->blocked_before_fault = times_now(event).in[RUN_BLOCKED];
 }
 
-void thread_take_fault(struct live_thread *thread, const struct event *event)
+void thread_take_fault(struct thread_row *thread, const struct event *event)
 {
-	const struct fault_record *fault = (const void *)event->record;
-	struct time_use *use = &thread->row->use;
-	bool timed = event->record->flags & FAULT_TIMED;
+	struct time_use *use = &thread->use;
+	bool timed = event_times(event).is_timed;
 	u64 blocked = times_now(event).in[RUN_BLOCKED];
 	u64 recently = blocked - MIN(thread->blocked_before_fault, blocked);
 
 	use->faults++;
 	use->timed_faults += timed;
-	use->fault_time += timed ? fault->duration : 0;
+	use->fault_time += timed ? event_duration(event) : 0;
 	if (!event->thread->call)
-		use->fault_blocked += timed ? MIN(recently, fault->duration) : recently;
+		use->fault_blocked += timed ? MIN(recently, event_duration(event)) : recently;
 	thread->blocked_before_fault = blocked;
 }
 
-static void forget_span(struct live_thread *thread, struct open_span *open)
+static void forget_span(struct thread_row *thread, struct open_span *open)
 {
 	time_use_free(&open->before);
 	memmove(open, open + 1, (thread->spans + --thread->span_count - open) * sizeof(*open));
 }
 
-void thread_open_span(struct live_thread *thread, const struct event *event)
+void thread_open_span(struct thread_row *thread, const struct event *event)
 {
-	struct open_span open = { event->span, event->span->start,
-				  time_use_copy(&thread->row->use) };
+	struct open_span open = { event->span, event->span->start, time_use_copy(&thread->use) };
 
 	/* A filter may hide their ends. */
 	if (thread->span_count == OPEN_SPAN_LIMIT)
@@ -263,17 +258,15 @@ void thread_open_span(struct live_thread *thread, const struct event *event)
 	APPEND(thread->spans, thread->span_count, open);
 }
 
-bool thread_close_span(struct live_thread *thread, const struct event *event, struct time_use *use)
+bool thread_close_span(struct thread_row *thread, const struct event *event, struct time_use *use)
 {
 	for (size_t i = thread->span_count; i--;) {
 		struct open_span *open = &thread->spans[i];
 
 		if (open->span != event->span || open->start != event->span->start)
 			continue;
-		if (use) {
-			*use = time_use_copy(&thread->row->use);
-			time_use_subtract(use, &open->before);
-		}
+		if (use)
+			*use = time_use_since(&thread->use, &open->before);
 		forget_span(thread, open);
 		return true;
 	}

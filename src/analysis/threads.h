@@ -12,22 +12,6 @@ struct open_span {
 	struct time_use before;
 };
 
-/* What is needed only while a thread lives. */
-struct live_thread {
-	struct thread_row *row;
-	struct run_times times_at_start;
-
-	/* Calls are accounted for up to this time, when the thread had been blocked so long. */
-	u64 settled_at;
-	u64 settled_blocked;
-
-	/* How long it had been blocked when it was last seen to run outside a call. */
-	u64 blocked_before_fault;
-
-	struct open_span *spans;
-	size_t span_count;
-};
-
 struct thread_row {
 	u32 pid;
 	u32 tid;
@@ -35,7 +19,6 @@ struct thread_row {
 	u32 index; /* LISTED_THREAD_LIMIT if it is not listed */
 	char comm[COMM_SIZE + 1];
 	u64 start;
-	u64 lifetime;
 	u64 lost;
 	struct time_use use;
 
@@ -46,6 +29,14 @@ struct thread_row {
 	char *command;			/* its last argv with spaces between, or NULL */
 	struct thread_row *parent;	/* the row of its own process, or of the parent process */
 	struct thread_row *replaced_by; /* the row that has come to represent its process */
+
+	/* The rest is needed only while it lives. */
+	struct run_times times_at_start;
+	u64 settled_at;		  /* calls are accounted for up to this time, */
+	u64 settled_blocked;	  /* when it had been blocked so long */
+	u64 blocked_before_fault; /* the same, when it was last seen to run outside a call */
+	struct open_span *spans;
+	size_t span_count;
 };
 
 struct threads {
@@ -60,7 +51,7 @@ struct threads {
 };
 
 /* Returns NULL for a thread that has ended. */
-static inline struct live_thread *threads_find(struct threads *threads, const struct event *event)
+static inline struct thread_row *threads_find(struct threads *threads, const struct event *event)
 {
 	return hash_map_find(&threads->live, event->thread->serial);
 }
@@ -73,16 +64,16 @@ void threads_complete(struct threads *threads);
 void threads_free(struct threads *threads);
 
 /* Accounts for a call up to the event. */
-void thread_settle_call(struct live_thread *thread, const struct event *event,
+void thread_settle_call(struct thread_row *thread, const struct event *event,
 			const struct call *call, const char *name);
 
 /* Takes a successful execve. */
-void thread_note_command(struct live_thread *thread, const struct call *call);
+void thread_note_command(struct thread_row *thread, const struct call *call);
 
-void thread_take_switch(struct live_thread *thread, const struct event *event);
-void thread_take_fault(struct live_thread *thread, const struct event *event);
+void thread_take_switch(struct thread_row *thread, const struct event *event);
+void thread_take_fault(struct thread_row *thread, const struct event *event);
 
-void thread_open_span(struct live_thread *thread, const struct event *event);
+void thread_open_span(struct thread_row *thread, const struct event *event);
 
 /* Returns false if its opening was not seen. `use` may be NULL; else it is the caller's to free. */
-bool thread_close_span(struct live_thread *thread, const struct event *event, struct time_use *use);
+bool thread_close_span(struct thread_row *thread, const struct event *event, struct time_use *use);

@@ -16,42 +16,36 @@ struct call_share *time_use_share(struct time_use *use, const char *name)
 	return &use->calls[use->call_count - 1];
 }
 
-void time_use_add(struct time_use *sum, const struct time_use *more)
+static void add_multiple(struct time_use *sum, const struct time_use *more, s64 factor)
 {
 	for (int i = 0; i < RUN_STATE_COUNT; i++)
-		sum->times.in[i] += more->times.in[i];
+		sum->times.in[i] += factor * more->times.in[i];
 	for (size_t i = 0; i < more->call_count; i++) {
 		struct call_share *share = time_use_share(sum, more->calls[i].name);
 
-		share->time += more->calls[i].time;
-		share->blocked += more->calls[i].blocked;
+		share->time += factor * more->calls[i].time;
+		share->blocked += factor * more->calls[i].blocked;
 	}
-	sum->faults += more->faults;
-	sum->timed_faults += more->timed_faults;
-	sum->fault_time += more->fault_time;
-	sum->fault_blocked += more->fault_blocked;
+	sum->faults += factor * more->faults;
+	sum->timed_faults += factor * more->timed_faults;
+	sum->fault_time += factor * more->fault_time;
+	sum->fault_blocked += factor * more->fault_blocked;
 }
 
-void time_use_subtract(struct time_use *use, const struct time_use *earlier)
+void time_use_add(struct time_use *sum, const struct time_use *more)
 {
-	size_t kept = 0;
+	add_multiple(sum, more, 1);
+}
 
-	use->times = run_times_between(earlier->times, use->times);
-	for (size_t i = 0; i < use->call_count; i++) {
-		struct call_share share = use->calls[i];
+struct time_use time_use_since(const struct time_use *use, const struct time_use *earlier)
+{
+	struct time_use since = time_use_copy(use);
 
-		if (i < earlier->call_count) {
-			share.time -= earlier->calls[i].time;
-			share.blocked -= earlier->calls[i].blocked;
-		}
-		if (share.time)
-			use->calls[kept++] = share;
-	}
-	use->call_count = kept;
-	use->faults -= earlier->faults;
-	use->timed_faults -= earlier->timed_faults;
-	use->fault_time -= earlier->fault_time;
-	use->fault_blocked -= earlier->fault_blocked;
+	add_multiple(&since, earlier, -1);
+	time_use_sort(&since, false);
+	while (since.call_count && !since.calls[since.call_count - 1].time)
+		since.call_count--;
+	return since;
 }
 
 struct time_use time_use_copy(const struct time_use *use)

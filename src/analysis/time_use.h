@@ -23,8 +23,8 @@ struct call_share *time_use_share(struct time_use *use, const char *name);
 
 void time_use_add(struct time_use *sum, const struct time_use *more);
 
-/* Takes away an earlier copy of the same, and with it the calls that have not changed. */
-void time_use_subtract(struct time_use *use, const struct time_use *earlier);
+/* What was added since an earlier copy of the same, with the longest call first. */
+struct time_use time_use_since(const struct time_use *use, const struct time_use *earlier);
 
 struct time_use time_use_copy(const struct time_use *use);
 

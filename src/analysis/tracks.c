@@ -145,20 +145,14 @@ static enum nesting end_span(struct thread_track *track, const struct event *eve
 static void put_event(struct tracks *tracks, struct thread_track *track, const struct event *event,
 		      enum item_kind kind)
 {
-	struct item item = { kind,
-			     &track->track,
-			     event_duration(event) ? event_start(event) : event->time,
-			     event->time,
-			     event_title(event),
-			     event };
+	u64 end = event_times(event).end, start = end - event_duration(event);
+	struct item item = { kind, &track->track, start, end, event_title(event), event };
 	struct mark mark;
 
 	if (kind == ITEM_SPAN) {
 		item.nesting = end_span(track, event);
 	} else if (kind == ITEM_OPERATION) {
 		item.nesting = NESTS_NOWHERE;
-	} else if (kind == ITEM_CALL && event->call->state == CALL_RESULT_LOST) {
-		item.start = item.end = event->call->start;
 	} else if (event->kind == EVENT_MARK) {
 		mark_read(event, &mark);
 		item.kind = mark.kind == MARK_COUNTER ? ITEM_COUNTER : ITEM_INSTANT;
