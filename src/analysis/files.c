@@ -4,8 +4,8 @@
  */
 #include "analysis/files.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
@@ -37,17 +37,6 @@ struct files {
 	size_t found_count;
 };
 
-static bool is_among(const char *name, const char *names)
-{
-	size_t size = strlen(name);
-
-	for (const char *next = names; next; next = strchr(next + 1, ' ')) {
-		if (!strncasecmp(next + 1, name, size) && next[size + 1] == ' ')
-			return true;
-	}
-	return false;
-}
-
 enum file_use file_use_of(const char *call_name, bool is_operation)
 {
 	static const char *const names[] = {
@@ -63,10 +52,12 @@ enum file_use file_use_of(const char *call_name, bool is_operation)
 		[USE_RECEIVE_MANY] = " recvmmsg recvmmsg_time64 ",
 		[USE_SEND_MANY] = " sendmmsg ",
 	};
+	char word[64];
 
+	snprintf(word, sizeof(word), " %s ", call_name);
 	for (enum file_use use = USE_NONE; use < ARRAY_SIZE(names); use++) {
 		/* Of an operation that copies, only the target is described. */
-		if (is_among(call_name, names[use]))
+		if (strcasestr(names[use], word))
 			return is_operation && use == USE_COPY ? USE_WRITE : use;
 	}
 	return USE_OTHER;

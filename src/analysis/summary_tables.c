@@ -13,8 +13,9 @@
 #define SOME_ROWS 5
 #define FEW_ROWS 3
 
-/* The place of a cell that people see before the others. */
+/* The places of cells that people see before or after the others. */
 #define FIRST (-1)
+#define LAST INT8_MAX
 
 static const struct trace_summary *summary_of(const struct cells *out)
 {
@@ -72,20 +73,18 @@ static void put_use_as_notes(struct cells *out, const struct slow_event *span)
 {
 	const struct time_use *use = &span->use;
 	const u64 *in = use->times.in;
-	const char *faults =
-		arena_format(out->arena, "%s%% page fault%s", use->call_count ? "; " : "\n",
-			     use->faults == 1 ? "" : "s");
 
 	if (span->has_times) {
-		PUT_DURATION(out, NULL, in[RUN_RUNNING], .note = "\nrunning %");
+		PUT_DURATION(out, NULL, in[RUN_RUNNING], .note = "\n\trunning %");
 		PUT_DURATION(out, NULL, in[RUN_WAITING], .note = ", CPU wait %");
 		PUT_DURATION(out, NULL, in[RUN_BLOCKED], .note = ", blocked %");
 		PUT_DURATION(out, NULL, in[RUN_UNKNOWN], .absent = !in[RUN_UNKNOWN],
 			     .note = ", unknown %");
 	}
 	if (use->call_count)
-		put_shares(PUT_OBJECT(out, .note = "\nin calls: %"), use, false);
-	put_if_any(out, NULL, use->faults, faults);
+		put_shares(PUT_OBJECT(out, .note = "\n\tin calls: %"), use, false);
+	put_if_any(out, NULL, use->faults,
+		   use->call_count ? "; % page fault{s}" : "\n\t% page fault{s}");
 	PUT_DURATION(out, NULL, use->fault_time, .absent = !use->timed_faults, .note = ": %");
 }
 
@@ -197,7 +196,7 @@ static void describe_error(struct cells *out, const void *row)
 		 .heading = "error", .width = 14);
 	PUT_WORD(out, "call", group->name);
 	PUT_COUNT(out, "count", group->count, .heading = "count", .sizes_bar = true);
-	PUT(out, CELL_EVENT_TEXT, "example", .text = group->example, .heading = "example");
+	PUT(out, CELL_SAFE_TEXT, "example", .text = group->example, .heading = "example");
 }
 
 static void describe_fault(struct cells *out, const void *row)
@@ -282,7 +281,7 @@ static void describe_slow_event(struct cells *out, const void *row)
 	const struct slow_event *slow = row;
 
 	put_slow(out, slow, NULL);
-	PUT(out, CELL_EVENT_TEXT, "text", .text = slow->text,
+	PUT(out, CELL_SAFE_TEXT, "text", .text = slow->text,
 	    .heading = TEXT_OR_PAGE(out, "", "event"));
 	if (slow->has_times)
 		put_states(out, slow->use.times.in, false);
@@ -408,39 +407,77 @@ static void put_tables(struct cells *out, struct trace_summary *summary)
 		table_add_row(out, table, &summary->slowest.events[i]);
 }
 
+static void put_totals(struct cells *out, const struct trace_summary *summary)
+{
+	const struct totals *totals = &summary->totals;
+	const struct threads *threads = &summary->threads;
+	bool lacks_calls = !summary->info->has_calls && !totals->calls;
+
+	PUT_COUNT(out, "processes", threads->process_count, .note = ", % process{es}");
+	PUT_COUNT(out, "threads", threads->count + threads->unlisted_count,
+		  .note = ", % thread{s}");
+	PUT_COUNT(out, "calls", totals->calls, .absent = lacks_calls, .note = ", % call{s}");
+	PUT_COUNT(out, "errors", totals->errors, .absent = lacks_calls,
+		  .note = totals->errors ? " (% failed)" : NULL);
+	put_if_any(out, "operations", totals->operations, ", % io_uring operation{s}");
+	PUT_COUNT(out, "faults", totals->faults, .note = ", % page fault{s}",
+		  .absent = !summary->info->has_faults && !totals->faults);
+	PUT_COUNT(out, NULL, summary->lost.events, .note = ", % lost event{s}\n");
+}
+
+static void put_recorded(struct cells *out, const struct trace_info *info)
+{
+	const char *calls = !info->has_calls ? ", system calls" : ", some system calls";
+	const char *omitted = arena_format(out->arena, "%s%s%s",
+					   info->has_calls && info->has_all_calls ? "" : calls,
+					   info->has_scheduling ? "" : ", scheduling",
+					   info->has_faults ? "" : ", page faults");
+
+	PUT_WORD(out, "calls", !info->has_calls ? "none" : info->has_all_calls ? "all" : "some");
+	PUT_BOOLEAN(out, "scheduling", info->has_scheduling);
+	PUT_BOOLEAN(out, "faults", info->has_faults);
+	if (*omitted && out->view != VIEW_JSON)
+		PUT_WORD(out, "omitted", omitted + 2, .note = "Not in this summary: %\n");
+}
+
+static void put_losses(struct cells *out, const struct trace_summary *summary)
+{
+	PUT_COUNT(out, "events", summary->lost.events, .note = "  % events were lost");
+	PUT_COUNT(out, "places", summary->lost.places, .note = " in % place{s}");
+	if (!summary->lost.places)
+		return;
+	PUT_MOMENT(out, "first", summary->lost.first,
+		   .note = ", the first at % ms.\n  The figures above lack them.\n");
+	PUT(out, CELL_SAFE_TEXT, "cause", .text = summary->lost.cause,
+	    .absent = !summary->lost.cause, .note = "  spoor lost them %.\n");
+}
+
 static void put_head(struct cells *out, const struct trace_summary *summary)
 {
+	const char *no_events = "There are no events, or none that the filters let through.\n";
 	const struct trace_info *info = summary->info;
-	const struct totals *totals = &summary->totals;
-	struct cells *inner;
+	bool is_text = out->view == VIEW_TEXT;
 
-	PUT_WORD(out, "target", info->target);
+	PUT_WORD(out, "target", info->target, .note = *info->target ? "%\n" : NULL, .place = FIRST);
 	PUT_WORD(out, "host", info->host);
 	PUT_WORD(out, "kernel", info->kernel);
 	PUT_MOMENT(out, "trace_start", info->start);
 	PUT_MOMENT(out, "start", summary->start);
-	PUT_DURATION(out, "duration", summary->end - summary->start);
-	inner = PUT_OBJECT(out, "recorded");
-	PUT_WORD(inner, "calls", !info->has_calls ? "none" : info->has_all_calls ? "all" : "some");
-	PUT_BOOLEAN(inner, "scheduling", info->has_scheduling);
-	PUT_BOOLEAN(inner, "faults", info->has_faults);
-	inner = PUT_OBJECT(out, "totals");
-	PUT_COUNT(inner, "processes", summary->threads.process_count);
-	PUT_COUNT(inner, "threads", summary->threads.count + summary->threads.unlisted_count);
-	PUT_COUNT(inner, "calls", totals->calls, .absent = !info->has_calls && !totals->calls);
-	PUT_COUNT(inner, "errors", totals->errors, .absent = !info->has_calls && !totals->calls);
-	put_if_any(inner, "operations", totals->operations, NULL);
-	PUT_COUNT(inner, "faults", totals->faults, .absent = !info->has_faults && !totals->faults);
-	inner = PUT_OBJECT(out, "lost");
-	PUT_COUNT(inner, "events", summary->lost.events);
-	PUT_COUNT(inner, "places", summary->lost.places);
-	PUT_MOMENT(inner, "first", summary->lost.first, .absent = !summary->lost.first);
-	PUT_WORD(inner, "cause", summary->lost.cause,
-		 .absent = !summary->lost.places || !summary->lost.cause);
-	inner = put_members(out, (struct cell){ CELL_LIST, "warnings" });
+	PUT_DURATION(out, "duration", summary->end - summary->start, .place = FIRST,
+		     .note = summary->end ? "%" : no_events);
+	put_recorded(PUT_OBJECT(out, "recorded"), info);
+	put_totals(PUT_OBJECT(out, "totals", .absent = is_text && !summary->end, .place = FIRST),
+		   summary);
+	put_losses(PUT_OBJECT(out, "lost", .absent = is_text && !summary->lost.places,
+			      .heading = "Losses", .place = LAST),
+		   summary);
+
+	struct cells *warnings = put_members(out, (struct cell){ CELL_LIST, "warnings" });
+
 	for (size_t i = 0; i < WARNING_TOPIC_COUNT; i++) {
 		if (summary->warnings.by_topic[i])
-			PUT_WORD(inner, NULL, summary->warnings.by_topic[i]);
+			PUT(warnings, CELL_SAFE_TEXT, .text = summary->warnings.by_topic[i],
+			    .note = "Warning: %.\n");
 	}
 }
 

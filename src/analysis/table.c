@@ -38,6 +38,7 @@ struct cells table_row(const struct cells *owner, const struct table *table, siz
 {
 	struct cells cells = { owner->view, owner->context, arena };
 
+	arena_reset(arena);
 	table->describe(&cells, table->rows[index]);
 	return cells;
 }

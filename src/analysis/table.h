@@ -30,13 +30,13 @@ enum cell_type {
 	CELL_REAL,
 	CELL_LAST_FIGURE = CELL_REAL,
 	CELL_BOOLEAN,
-	CELL_WORD,	 /* a short text */
-	CELL_NAME,	 /* labels its row; JSON also has its bytes if they are not UTF-8 */
-	CELL_EVENT_TEXT, /* labels its row, and is escaped already */
-	CELL_TREE_LINE,	 /* labels its row with a struct tree_line */
-	CELL_STATE_BAR,	 /* the page draws this and the next from the row's use of time */
+	CELL_WORD,	/* a short text */
+	CELL_NAME,	/* labels its row; JSON also has its bytes if they are not UTF-8 */
+	CELL_SAFE_TEXT, /* labels its row, and is escaped already */
+	CELL_TREE_LINE, /* labels its row with a struct tree_line */
+	CELL_STATE_BAR, /* the page draws this and the next from the row's use of time */
 	CELL_CALLS_AND_FAULTS,
-	CELL_OBJECT, /* people see its longest few durations */
+	CELL_OBJECT, /* as a value, people see the longest few of its durations */
 	CELL_LIST,
 	CELL_TABLE,
 };
@@ -54,9 +54,13 @@ struct cell {
 	};
 	bool absent; /* JSON then has no key, a column has a dash, and a note is left out */
 
-	/* People see only cells that have a heading or a note. */
+	/*
+	 * People see only cells that have a heading or a note. A note is a phrase beside the row's
+	 * label, or outside a table. In it, % is the value, {s} is left out for 1, and a tab
+	 * indents.
+	 */
 	const char *heading;
-	const char *note; /* goes with the label; % is the value, and a newline indents */
+	const char *note;
 	s8 place;	  /* people see the cells by ascending place; JSON, as they were put */
 	u8 width;	  /* of a word in text */
 	bool is_optional; /* the column is left out if it is 0 in all rows */
@@ -105,6 +109,6 @@ struct table *put_table(struct cells *out, const char *key, s8 place, struct tab
 
 void table_add_row(struct cells *owner, struct table *table, const void *row);
 
-/* The cells of one row of a table that is among the owner's cells. */
+/* The cells of a row of one of the owner's tables. It empties the arena first. */
 struct cells table_row(const struct cells *owner, const struct table *table, size_t index,
 		       struct arena *arena);

@@ -13,16 +13,17 @@ static void add_text(struct buffer *out, const struct cell *cell)
 
 static void add_rows(struct buffer *out, const struct cells *owner, const struct table *table)
 {
+	struct arena arena = { 0 };
+
 	buffer_add_char(out, '[');
 	for (size_t i = 0; i < table->count; i++) {
-		struct arena arena = { 0 };
 		struct cells row = table_row(owner, table, i, &arena);
 
 		json_key(out, NULL);
 		add_cells_json(out, &row);
-		arena_free(&arena);
 	}
 	buffer_add_char(out, ']');
+	arena_free(&arena);
 }
 
 static void put_member(struct buffer *out, const struct cells *owner, const struct cell *cell)
@@ -35,7 +36,7 @@ static void put_member(struct buffer *out, const struct cells *owner, const stru
 		return buffer_add_text(out, cell->number ? "true" : "false");
 	case CELL_WORD:
 	case CELL_NAME:
-	case CELL_EVENT_TEXT:
+	case CELL_SAFE_TEXT:
 		return add_text(out, cell);
 	case CELL_OBJECT:
 		return add_cells_json(out, cell->members);
@@ -74,12 +75,14 @@ static void put_column(struct buffer *out, const struct cell *cell)
 
 void add_layouts_json(struct buffer *buffer, const struct cells *cells)
 {
+	struct arena arena = { 0 };
+
 	buffer_add_char(buffer, '[');
 	for (const struct cell *cell = cells->all; cell < cells->all + cells->count; cell++) {
 		if (cell->type != CELL_TABLE || !cell->table->count)
 			continue;
 
-		struct cells first = table_row(cells, cell->table, 0, cells->arena);
+		struct cells first = table_row(cells, cell->table, 0, &arena);
 
 		json_put_raw(buffer, NULL, "{");
 		json_put_text(buffer, "key", cell->key);
@@ -90,4 +93,5 @@ void add_layouts_json(struct buffer *buffer, const struct cells *cells)
 		buffer_add_text(buffer, "]}");
 	}
 	buffer_add_char(buffer, ']');
+	arena_free(&arena);
 }

@@ -14,20 +14,8 @@ struct sheet {
 	size_t line_start;
 };
 
-/* With three significant digits and a unit. */
-void add_duration(struct buffer *buffer, u64 nanoseconds);
-
-/* Bytes from outside, made safe for a terminal. */
-void add_name(struct buffer *buffer, const char *name);
-
-/* Cuts the line to the sheet's width. */
-void end_line(struct sheet *sheet);
-
-/* A blank line, and then the title of a table, with how many of its rows are shown. */
-void add_title(struct sheet *sheet, const char *title, size_t shown, size_t total);
-
-/* Each table among the cells, unless it is empty. */
-void add_tables_text(struct sheet *sheet, const struct cells *cells);
+/* The notes, and the tables that have rows. An object's heading is the title of its notes. */
+void add_cells_text(struct sheet *sheet, const struct cells *cells);
 
 /* One object, without a newline. */
 void add_cells_json(struct buffer *buffer, const struct cells *cells);

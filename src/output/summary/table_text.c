@@ -13,7 +13,7 @@
 #define ELLIPSIS "..."
 #define ELLIPSIS_SIZE (sizeof(ELLIPSIS) - 1)
 
-/* `units` ends with NULL, and each is a thousand of the last. */
+/* Three significant digits and a unit. `units` ends with NULL; each is a thousand of the last. */
 static void add_scaled(struct buffer *buffer, u64 number, const char *const *units)
 {
 	double value = (double)number;
@@ -27,12 +27,13 @@ static void add_scaled(struct buffer *buffer, u64 number, const char *const *uni
 	buffer_printf(buffer, "%.*f %s", value < 9.995 ? 2 : value < 99.95, value, *units);
 }
 
-void add_duration(struct buffer *buffer, u64 nanoseconds)
+static void add_duration(struct buffer *buffer, u64 nanoseconds)
 {
 	add_scaled(buffer, nanoseconds, (const char *[]){ "ns", "us", "ms", "s", NULL });
 }
 
-void add_name(struct buffer *buffer, const char *name)
+/* Bytes from outside, made safe for a terminal. */
+static void add_name(struct buffer *buffer, const char *name)
 {
 	/* It is not between quotes, so its own need no backslash. */
 	for (const char *quote; (quote = strchr(name, '"')); name = quote + 1) {
@@ -71,7 +72,7 @@ static size_t excess_of(const struct sheet *sheet)
 	return sheet->width && size > sheet->width ? size - sheet->width : 0;
 }
 
-void end_line(struct sheet *sheet)
+static void end_line(struct sheet *sheet)
 {
 	struct buffer *buffer = sheet->buffer;
 
@@ -98,7 +99,7 @@ static void cut_middle(struct sheet *sheet, size_t start)
 	}
 }
 
-void add_title(struct sheet *sheet, const char *title, size_t shown, size_t total)
+static void add_title(struct sheet *sheet, const char *title, size_t shown, size_t total)
 {
 	struct buffer *buffer = sheet->buffer;
 
@@ -184,7 +185,7 @@ static void add_value(struct sheet *sheet, const struct cell *cell)
 	case CELL_WORD:
 	case CELL_NAME:
 		return add_name(buffer, cell->text);
-	case CELL_EVENT_TEXT:
+	case CELL_SAFE_TEXT:
 		return buffer_add_text(buffer, cell->text);
 	case CELL_TREE_LINE: /* its label is to the left of the figures */
 		return add_failures(buffer, cell->line);
@@ -198,14 +199,16 @@ static void add_value(struct sheet *sheet, const struct cell *cell)
 static void add_note(struct sheet *sheet, const struct cell *cell)
 {
 	for (const char *next = cell->note; *next; next++) {
-		if (*next == '%') {
+		if (*next == '%')
 			add_value(sheet, cell);
-		} else if (*next == '\n') {
+		else if (*next == '\n')
 			end_line(sheet);
+		else if (*next == '\t')
 			fit_line(sheet, CELL_WIDTH + 2);
-		} else {
+		else if (*next == '{' && cell->number == 1)
+			next = strchr(next, '}');
+		else if (*next != '{' && *next != '}')
 			buffer_add_char(sheet->buffer, *next);
-		}
 	}
 }
 
@@ -263,12 +266,12 @@ static void add_line(struct sheet *sheet, const struct cells *row, u64 shown, bo
 	end_line(sheet);
 }
 
-static u64 figures_shown(const struct cells *owner, const struct table *table)
+static void add_table(struct sheet *sheet, const struct cells *owner, const struct table *table)
 {
+	struct arena arena = { 0 };
 	u64 shown = 0;
 
 	for (size_t i = 0; i < table->count; i++) {
-		struct arena arena = { 0 };
 		struct cells row = table_row(owner, table, i, &arena);
 		unsigned int bit = 0;
 
@@ -276,31 +279,36 @@ static u64 figures_shown(const struct cells *owner, const struct table *table)
 			if (is_figure(cell))
 				shown |= (u64)(!cell->is_optional || cell->number) << bit++;
 		}
-		arena_free(&arena);
 	}
-	return shown;
-}
-
-static void add_table(struct sheet *sheet, const struct cells *owner, const struct table *table)
-{
-	u64 shown = figures_shown(owner, table);
-
-	add_title(sheet, table->title, table->count, table->total);
 	for (size_t i = 0; i < table->count; i++) {
-		struct arena arena = { 0 };
 		struct cells row = table_row(owner, table, i, &arena);
 
-		if (!i)
+		if (!i) {
+			add_title(sheet, table->title, table->count, table->total);
 			add_line(sheet, &row, shown, true);
+		}
 		add_line(sheet, &row, shown, false);
-		arena_free(&arena);
 	}
+	arena_free(&arena);
 }
 
-void add_tables_text(struct sheet *sheet, const struct cells *cells)
+void add_cells_text(struct sheet *sheet, const struct cells *cells)
 {
-	for (size_t i = 0; i < cells->count; i++) {
-		if (cells->all[i].type == CELL_TABLE && cells->all[i].table->count)
-			add_table(sheet, cells, cells->all[i].table);
+	for (const struct cell *cell = cells->all; cell < cells->all + cells->count; cell++) {
+		u32 width = sheet->width;
+
+		if (cell->absent)
+			continue;
+		if (cell->type == CELL_OBJECT && cell->heading) {
+			add_title(sheet, cell->heading, 0, 0);
+			sheet->width = 0; /* its sentences stay whole */
+		}
+		if (cell->type == CELL_TABLE)
+			add_table(sheet, cells, cell->table);
+		else if (cell->note)
+			add_note(sheet, cell);
+		else if (cell->type == CELL_OBJECT || cell->type == CELL_LIST)
+			add_cells_text(sheet, cell->members);
+		sheet->width = width;
 	}
 }

@@ -7,10 +7,7 @@ function figuresSection({ duration, totals, lost, host, kernel, recorded }) {
                    "lost events": lost.events };
   const figure = (value, name) => element("div", {}, element("b", {}, value),
                                           element("span", { className: "muted" }, name));
-  const missing = [{ none: "system calls", some: "some system calls" }[recorded.calls],
-                   !recorded.scheduling && "scheduling", !recorded.faults && "page faults"];
-  const notes = [missing.some(Boolean) && `without ${missing.filter(Boolean).join(", ")}`, host,
-                 kernel && `Linux ${kernel}`];
+  const notes = [recorded.omitted && `without ${recorded.omitted}`, host, kernel && `Linux ${kernel}`];
   return element(
     "section", { className: "wide figures" }, figure(formatDuration(duration), "elapsed"),
     ...Object.entries(counts).filter(([, count]) => count !== undefined)
