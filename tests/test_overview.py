@@ -141,6 +141,25 @@ def test_the_tree_shows_who_started_whom_and_how_they_ended(spoor):
 
 
 @host_only
+def test_a_call_that_ends_its_own_process_lasts_until_it_returned(spoor):
+    record(spoor, "sh", "-c", "sh -c 'kill $$'; true")
+    kill, = [e for e in events(spoor) if e.get("name") == "kill"]
+    found = summary(spoor, "--full")
+    assert by_name(found["calls"])["kill"]["total"] == kill["duration"]
+    assert found["threads"][1]["in_calls"]["kill"] == kill["duration"]
+    slow = by_name(found["slowest"])["kill"]
+    assert (slow["time"], slow["duration"]) == (kill["time"], kill["duration"])
+
+
+@host_only
+def test_more_names_of_spans_than_the_table_holds_keep_their_count(spoor):
+    record(spoor, program("many_span_names"), "4000")
+    spans = by_name(summary(spoor)["spans"])
+    assert 2000 < len(spans) < 3000 and spans["(others)"]["count"] > 1000
+    assert sum(row["count"] for row in spans.values()) == 4000
+
+
+@host_only
 def test_many_processes_fold_into_one_screen_unless_all_are_asked_for(spoor):
     record(spoor, program("many_children"), "150")
     text = output_of(spoor, "summary")

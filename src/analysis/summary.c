@@ -119,8 +119,7 @@ static void offer_slow(struct trace_summary *summary, const struct event *event,
 	if (!slow)
 		return;
 	slow->text = text_of(summary, event);
-	slow->has_times = event->kind == EVENT_CALL_END && summary->info->has_scheduling;
-	if (slow->has_times)
+	if (event->kind == EVENT_CALL_END)
 		slow->use.times = call_times(event);
 }
 
@@ -263,7 +262,6 @@ static void take_span(struct trace_summary *summary, const struct event *event,
 
 	if (slow) {
 		slow->has_use = was_open;
-		slow->has_times = summary->info->has_scheduling;
 		slow->use.times = span_times(event);
 	}
 }
@@ -292,7 +290,7 @@ static void take_event(struct sink *sink, const struct event *event)
 	if (event->kind == EVENT_CALL_ENTRY)
 		return;
 
-	struct thread_row *thread = threads_find(&summary->threads, event);
+	struct thread_row *thread = hash_map_find(&summary->threads.live, event->thread->serial);
 
 	switch (event->kind) {
 	case EVENT_CALL_END:

@@ -17,8 +17,7 @@ struct slow_event {
 	char comm[COMM_SIZE + 1];
 	const char *kind; /* as in the JSON of events */
 	char *name;
-	char *text; /* safe for a terminal; a span has none */
-	bool has_times;
+	char *text;   /* safe for a terminal; a span has none */
 	bool has_use; /* beyond its times */
 	struct time_use use;
 };
@@ -70,14 +69,6 @@ struct event_group {
 	};
 };
 
-struct totals {
-	u64 calls;
-	u64 errors; /* of calls */
-	u64 operations;
-	u64 faults;
-	u64 samples; /* that fell in a known place */
-};
-
 struct trace_summary {
 	struct sink sink;
 	const struct trace_info *info;
@@ -87,7 +78,13 @@ struct trace_summary {
 	u64 start;
 	u64 end;
 
-	struct totals totals;
+	struct {
+		u64 calls;
+		u64 errors; /* of calls */
+		u64 operations;
+		u64 faults;
+		u64 samples; /* that fell in a known place */
+	} totals;
 	struct threads threads;
 	struct files *files;
 	struct name_table groups[GROUPING_COUNT];

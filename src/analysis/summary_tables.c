@@ -22,6 +22,7 @@ static const struct trace_summary *summary_of(const struct cells *out)
 	return out->context;
 }
 
+/* Only text has the note. */
 static void put_if_any(struct cells *out, const char *key, u64 number, const char *note)
 {
 	PUT_COUNT(out, key, number, .absent = !number, .note = TEXT_OR_PAGE(out, note, NULL));
@@ -29,6 +30,8 @@ static void put_if_any(struct cells *out, const char *key, u64 number, const cha
 
 static void put_states(struct cells *out, const u64 *in, bool has_columns)
 {
+	if (!summary_of(out)->info->has_scheduling)
+		return;
 	if (has_columns && out->view == VIEW_PAGE)
 		PUT(out, CELL_STATE_BAR, .heading = "");
 	PUT_DURATION(out, "running", in[RUN_RUNNING], .heading = has_columns ? "running" : NULL);
@@ -55,11 +58,10 @@ static void put_use(struct cells *out, const struct time_use *use, bool in_tree)
 	const struct trace_info *info = summary_of(out)->info;
 	const char *heading = info->has_calls ? "time in calls" : TEXT_OR_PAGE(out, "", NULL);
 
-	if (info->has_scheduling) {
-		put_states(out, use->times.in, true);
+	put_states(out, use->times.in, true);
+	if (info->has_scheduling)
 		put_shares(PUT_OBJECT(out, "blocked_in", .heading = in_tree ? "blocked in" : NULL),
 			   use, true);
-	}
 	if (info->has_calls || out->view == VIEW_TEXT)
 		put_shares(PUT_OBJECT(out, "in_calls",
 				      .heading = in_tree && !info->has_scheduling ? heading : NULL),
@@ -69,12 +71,11 @@ static void put_use(struct cells *out, const struct time_use *use, bool in_tree)
 }
 
 /* Text has a slow span's use of time on lines of its own. */
-static void put_use_as_notes(struct cells *out, const struct slow_event *span)
+static void put_use_as_notes(struct cells *out, const struct time_use *use)
 {
-	const struct time_use *use = &span->use;
 	const u64 *in = use->times.in;
 
-	if (span->has_times) {
+	if (summary_of(out)->info->has_scheduling) {
 		PUT_DURATION(out, NULL, in[RUN_RUNNING], .note = "\n\trunning %");
 		PUT_DURATION(out, NULL, in[RUN_WAITING], .note = ", CPU wait %");
 		PUT_DURATION(out, NULL, in[RUN_BLOCKED], .note = ", blocked %");
@@ -101,9 +102,11 @@ static void put_process(struct cells *out, const struct thread_row *row)
 	put_if_any(out, "ppid", row->parent_pid, NULL);
 	PUT_WORD(out, "command", row->command, .absent = !row->command);
 	if (WIFSIGNALED(row->status))
-		PUT_WORD(out, "signal", signal_name(WTERMSIG(row->status)) ?: "unknown");
+		PUT_WORD(out, "signal", signal_name(WTERMSIG(row->status)) ?: "unknown",
+			 .note = "[killed by %] ");
 	else
-		PUT_COUNT(out, "status", WEXITSTATUS(row->status), .absent = !row->has_status);
+		PUT_COUNT(out, "status", WEXITSTATUS(row->status), .absent = !row->has_status,
+			  .note = row->status ? "[exit %] " : NULL);
 }
 
 static void describe_process(struct cells *out, const void *row)
@@ -125,18 +128,20 @@ static void describe_thread(struct cells *out, const void *row)
 static void describe_tree_line(struct cells *out, const void *row)
 {
 	const struct tree_line *line = row;
+	bool is_one_process = line->first && line->first->is_process && line->count == 1;
 
 	PUT(out, CELL_TREE_LINE, .line = line,
-	    .heading = TEXT_OR_PAGE(out, "", "process or {thread}"));
+	    .heading = TEXT_OR_PAGE(out, NULL, "process or {thread}"));
 	if (line->first) {
 		put_identity(out, line->first, true);
 		PUT_BOOLEAN(out, "is_process", line->first->is_process);
-		if (line->first->is_process && line->count == 1)
-			put_process(out, line->first);
 	}
+	if (is_one_process)
+		put_process(out, line->first);
 	PUT_COUNT(out, "depth", line->depth);
 	PUT_COUNT(out, "count", line->count);
-	PUT_COUNT(out, "failures", line->failures);
+	PUT_COUNT(out, "failures", line->failures,
+		  .note = line->failures && !is_one_process ? "[% failed] " : NULL);
 	PUT_DURATION(out, "lifetime", time_use_total(&line->use), .heading = "lifetime");
 	put_use(out, &line->use, true);
 }
@@ -268,10 +273,10 @@ static void describe_slow_span(struct cells *out, const void *row)
 
 	put_slow(out, slow, TEXT_OR_PAGE(out, "", "name"));
 	if (out->view == VIEW_TEXT)
-		return put_use_as_notes(out, slow);
+		return put_use_as_notes(out, &slow->use);
 	if (slow->has_use)
 		put_use(out, &slow->use, false);
-	else if (slow->has_times)
+	else
 		put_states(out, slow->use.times.in, true);
 	PUT(out, CELL_CALLS_AND_FAULTS, .heading = "in calls and faults");
 }
@@ -283,7 +288,7 @@ static void describe_slow_event(struct cells *out, const void *row)
 	put_slow(out, slow, NULL);
 	PUT(out, CELL_SAFE_TEXT, "text", .text = slow->text,
 	    .heading = TEXT_OR_PAGE(out, "", "event"));
-	if (slow->has_times)
+	if (!strcmp(slow->kind, "syscall"))
 		put_states(out, slow->use.times.in, false);
 }
 
@@ -409,19 +414,19 @@ static void put_tables(struct cells *out, struct trace_summary *summary)
 
 static void put_totals(struct cells *out, const struct trace_summary *summary)
 {
-	const struct totals *totals = &summary->totals;
 	const struct threads *threads = &summary->threads;
-	bool lacks_calls = !summary->info->has_calls && !totals->calls;
+	bool lacks_calls = !summary->info->has_calls && !summary->totals.calls;
 
 	PUT_COUNT(out, "processes", threads->process_count, .note = ", % process{es}");
 	PUT_COUNT(out, "threads", threads->count + threads->unlisted_count,
 		  .note = ", % thread{s}");
-	PUT_COUNT(out, "calls", totals->calls, .absent = lacks_calls, .note = ", % call{s}");
-	PUT_COUNT(out, "errors", totals->errors, .absent = lacks_calls,
-		  .note = totals->errors ? " (% failed)" : NULL);
-	put_if_any(out, "operations", totals->operations, ", % io_uring operation{s}");
-	PUT_COUNT(out, "faults", totals->faults, .note = ", % page fault{s}",
-		  .absent = !summary->info->has_faults && !totals->faults);
+	PUT_COUNT(out, "calls", summary->totals.calls, .absent = lacks_calls,
+		  .note = ", % call{s}");
+	PUT_COUNT(out, "errors", summary->totals.errors, .absent = lacks_calls,
+		  .note = summary->totals.errors ? " (% failed)" : NULL);
+	put_if_any(out, "operations", summary->totals.operations, ", % io_uring operation{s}");
+	PUT_COUNT(out, "faults", summary->totals.faults, .note = ", % page fault{s}",
+		  .absent = !summary->info->has_faults && !summary->totals.faults);
 	PUT_COUNT(out, NULL, summary->lost.events, .note = ", % lost event{s}\n");
 }
 

@@ -114,7 +114,7 @@ void threads_end(struct threads *threads, const struct event *event)
 }
 
 /* Processes that were there before the trace began turn up in any order. */
-static void find_earlier_parents(struct threads *threads)
+void threads_complete(struct threads *threads)
 {
 	struct hash_map first = { 0 };
 
@@ -127,19 +127,10 @@ static void find_earlier_parents(struct threads *threads)
 
 		if (!row->parent && row->parent_pid)
 			row->parent = hash_map_find(&first, row->parent_pid);
-	}
-	hash_map_free(&first);
-}
-
-void threads_complete(struct threads *threads)
-{
-	find_earlier_parents(threads);
-	for (size_t i = 0; i < threads->count; i++) {
-		struct thread_row *row = threads->rows[i];
-
 		while (row->parent && row->parent->replaced_by)
 			row->parent = row->parent->replaced_by;
 	}
+	hash_map_free(&first);
 }
 
 void threads_free(struct threads *threads)

@@ -46,15 +46,9 @@ struct threads {
 	u64 unlisted_count;
 	struct time_use unlisted;
 
-	struct hash_map live;	   /* by serial */
+	struct hash_map live;	   /* the rows of threads that have not ended, by serial */
 	struct hash_map processes; /* by pid */
 };
-
-/* Returns NULL for a thread that has ended. */
-static inline struct thread_row *threads_find(struct threads *threads, const struct event *event)
-{
-	return hash_map_find(&threads->live, event->thread->serial);
-}
 
 void threads_begin(struct threads *threads, const struct event *event);
 void threads_end(struct threads *threads, const struct event *event);

@@ -24,7 +24,7 @@ struct thread_track {
 	struct run_times times;
 
 	const struct thread_track *waker; /* until the thread runs */
-	const char *wakeup_name;
+	bool is_waker_unsure; /* in an interrupt, it may only have happened to have the CPU */
 	u64 woken_at;
 
 	struct begun_span *spans;
@@ -73,14 +73,6 @@ static void put_state(struct tracks *tracks, struct thread_track *track, const s
 	track->times = times;
 }
 
-/* In an interrupt, the waker may only have happened to have the CPU. */
-static const char *wakeup_name(const struct waker *waker)
-{
-	return waker->flags & (WAKEUP_SOFTIRQ | WAKEUP_CONTEXT_UNKNOWN)
-		       ? "wake-up, perhaps by an interrupt"
-		       : "wake-up";
-}
-
 static void take_wakeup(struct tracks *tracks, struct thread_track *track,
 			const struct event *event)
 {
@@ -90,7 +82,7 @@ static void take_wakeup(struct tracks *tracks, struct thread_track *track,
 	if (schedule->since != event->time || waker->flags & WAKEUP_INTERRUPT || !waker->peer.tid)
 		return;
 	track->waker = hash_map_find(&tracks->by_tid, waker->peer.tid);
-	track->wakeup_name = wakeup_name(waker);
+	track->is_waker_unsure = waker->flags & (WAKEUP_SOFTIRQ | WAKEUP_CONTEXT_UNKNOWN);
 	track->woken_at = event->time;
 
 	/* A thread wakes whoever waits for it just after its recorded end. */
@@ -100,9 +92,11 @@ static void take_wakeup(struct tracks *tracks, struct thread_track *track,
 
 static void put_wakeup(struct tracks *tracks, struct thread_track *track, const struct event *event)
 {
+	const char *name = track->is_waker_unsure ? "wake-up, perhaps by an interrupt" : "wake-up";
+
 	if (track->waker && track->waker != track && track->waker->since)
 		tracks->put(tracks, &(struct item){ ITEM_WAKEUP, &track->track, track->woken_at,
-						    event->time, track->wakeup_name, event,
+						    event->time, name, event,
 						    .waker = &track->waker->track });
 	track->waker = NULL;
 }
@@ -162,14 +156,6 @@ static void put_event(struct tracks *tracks, struct thread_track *track, const s
 	tracks->put(tracks, &item);
 }
 
-static void take_span(struct tracks *tracks, struct thread_track *track, const struct event *event)
-{
-	if (event->span->state == SPAN_OPEN)
-		begin_span(track, event);
-	else if (event->span->state != SPAN_END_ONLY)
-		put_event(tracks, track, event, ITEM_SPAN);
-}
-
 static void end_track(struct tracks *tracks, struct thread_track *track, const struct event *event)
 {
 	if (event->thread->schedule.state != RUN_ENDED)
@@ -210,7 +196,9 @@ void tracks_take(struct tracks *tracks, const struct event *event)
 	case EVENT_FAULT:
 		return put_event(tracks, track, event, ITEM_FAULT);
 	case EVENT_SPAN:
-		return take_span(tracks, track, event);
+		if (event->span->state == SPAN_OPEN)
+			return begin_span(track, event);
+		return event_category(event) ? put_event(tracks, track, event, ITEM_SPAN) : (void)0;
 	default:
 		if (event_category(event))
 			put_event(tracks, track, event, ITEM_INSTANT);

@@ -9,7 +9,6 @@
 #include "analysis/tracks.h"
 #include "base/memory.h"
 #include "event/mark.h"
-#include "event/span.h"
 #include "event/stack.h"
 #include "output/export/export.h"
 #include "output/json/json_members.h"
@@ -105,7 +104,7 @@ static void add_text(struct page *page, const struct item *item)
 		buffer_add_text(texts, item->name);
 		if (item->kind == ITEM_STATE && event->thread->call && item->state == RUN_BLOCKED)
 			buffer_printf(texts, " in %s", event->thread->call->name);
-		if (event->kind >= EVENT_SWITCH_OUT && event->kind <= EVENT_WAKEUP) {
+		if (event_type(event)->changes_state && event->kind != EVENT_SUPERSEDED) {
 			buffer_add_text(texts, ", until ");
 			add_schedule_text(texts, event);
 		}
@@ -114,7 +113,7 @@ static void add_text(struct page *page, const struct item *item)
 		buffer_add_text(texts, item->mark->cut ? " (cut short)" : "");
 	} else if (item->kind == ITEM_SPAN) {
 		buffer_add_text(texts, item->name);
-		buffer_add_text(texts, event->span->state == SPAN_ENDED ? "" : " (unfinished)");
+		buffer_add_text(texts, event_times(event).is_timed ? "" : " (unfinished)");
 	} else {
 		add_event_text(&page->text, event);
 		if (item->kind == ITEM_CALL)

@@ -5,7 +5,6 @@
 #include "analysis/process_tree.h"
 #include "output/escape.h"
 #include "output/summary/table_output.h"
-#include "output/text/event_text.h"
 
 #define CELL_WIDTH 9
 #define SHARES_SHOWN 3
@@ -41,16 +40,6 @@ static void add_name(struct buffer *buffer, const char *name)
 		buffer_add_char(buffer, '"');
 	}
 	add_escaped(buffer, name, strlen(name), ESCAPE_OCTAL, NULL);
-}
-
-/* Moves what was added since `start` to the right of its cell. */
-static void align(struct buffer *buffer, size_t start)
-{
-	size_t size = buffer->size - start, gap = size < CELL_WIDTH ? CELL_WIDTH - size : 1;
-
-	buffer_repeat(buffer, ' ', gap);
-	memmove(buffer->bytes + start + gap, buffer->bytes + start, size);
-	memset(buffer->bytes + start, ' ', gap);
 }
 
 /* Makes the line so far exactly this wide. */
@@ -132,18 +121,6 @@ static void add_tree_label(struct buffer *buffer, const struct tree_line *line)
 		add_name(buffer, arguments);
 }
 
-static void add_failures(struct buffer *buffer, const struct tree_line *line)
-{
-	if (!line->failures)
-		return;
-	buffer_add_char(buffer, '[');
-	if (line->count == 1 && line->first)
-		add_exit_status(buffer, line->first->status);
-	else
-		buffer_printf(buffer, "%llu failed", line->failures);
-	buffer_add_text(buffer, "] ");
-}
-
 static int longest_first(const void *first, const void *second)
 {
 	const struct cell *a = first, *b = second;
@@ -187,8 +164,6 @@ static void add_value(struct sheet *sheet, const struct cell *cell)
 		return add_name(buffer, cell->text);
 	case CELL_SAFE_TEXT:
 		return buffer_add_text(buffer, cell->text);
-	case CELL_TREE_LINE: /* its label is to the left of the figures */
-		return add_failures(buffer, cell->line);
 	case CELL_OBJECT:
 		return add_shares(sheet, cell->members);
 	default:
@@ -219,19 +194,23 @@ static bool is_figure(const struct cell *cell)
 
 static void add_cell(struct sheet *sheet, const struct cell *cell, bool as_heading)
 {
-	size_t start = sheet->buffer->size;
+	struct buffer *buffer = sheet->buffer;
+	size_t start = buffer->size;
 
 	if (as_heading || cell->absent)
-		buffer_add_text(sheet->buffer, as_heading ? cell->heading : "-");
+		buffer_add_text(buffer, as_heading ? cell->heading : "-");
 	else
 		add_value(sheet, cell);
 
-	size_t size = sheet->buffer->size - start;
+	size_t size = buffer->size - start, width = is_figure(cell) ? CELL_WIDTH : cell->width;
+	size_t gap = size < width ? width - size : 1;
 
-	if (is_figure(cell))
-		align(sheet->buffer, start);
-	else if (cell->type == CELL_WORD)
-		buffer_repeat(sheet->buffer, ' ', size < cell->width ? cell->width - size : 1);
+	if (is_figure(cell) || cell->type == CELL_WORD)
+		buffer_repeat(buffer, ' ', gap);
+	if (is_figure(cell)) { /* it goes to the right */
+		memmove(buffer->bytes + start + gap, buffer->bytes + start, size);
+		memset(buffer->bytes + start, ' ', gap);
+	}
 }
 
 /* `shown` has a bit for each figure of the row. */

@@ -82,7 +82,7 @@ function tableSection(summary, layout, reveal) {
   let shown = label.isTree ? 14 : ofEvents ? 5 : 10;
 
   const labelCell = row => {
-    const notes = cells.filter(({ note, key }) => note && key in row)
+    const notes = cells.filter(({ note, key }) => note && key in row && !label.isTree)
       .map(({ note, key, text }) => note.replace("%", () => text(row[key], row, summary)));
     const cell = tableCell(label, row, summary, notes.join(""));
     if (bars.length) {
