@@ -39,7 +39,7 @@ static bool is_input(const char *output, const char *input)
 static bool settle(struct run_plan *plan, struct error *error)
 {
 	struct output_options *output = &plan->output;
-	const char *path = output->path && strcmp(output->path, "-") ? output->path : NULL;
+	const char *path = output->path && strcmp(output->path, "-") != 0 ? output->path : NULL;
 	const char *input = plan->reading.input;
 
 	plan->reading.all_events = plan->reading.aggregates = true;
