@@ -73,11 +73,6 @@ enum call_action {
 	CALL_EXECS = 2,
 	CALL_EXECS_AT = 4, /* with a directory before the path */
 	CALL_KNOWN = 8,
-
-	/* The plan is empty, or one copy whose operands are arguments, the result or all ones. */
-	CALL_QUICK_ENTRY = 16,
-	CALL_QUICK_SUCCESS = 32,
-	CALL_QUICK_FAILURE = 64,
 };
 
 struct call_plans {

@@ -107,10 +107,7 @@ enum site_needs {
 	SITE_IS_PLAIN = 8,
 };
 
-/*
- * A plain site's data is `b` whole values from general registers. Its first step's `jump` has six
- * bits for each: the register, and above it the logarithm of the size.
- */
+/* The kernel programs ignore these, and SITE_IS_PLAIN. */
 #define PLAIN_VALUE_LIMIT 5
 #define PLAIN_VALUE_BITS 6
 #define PLAIN_SIZE_SHIFT 4

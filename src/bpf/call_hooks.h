@@ -4,7 +4,6 @@
 #include "bpf/call_pairs.h"
 #include "bpf/hook_copy.h"
 #include "bpf/mark_hooks.h"
-#include "bpf/quick_calls.h"
 
 /* In a PID namespace: the id that a thread had before execve gave it its leader's. */
 struct {
@@ -141,11 +140,6 @@ static __always_inline void take_entry(const struct pt_regs *regs, u32 number)
 		return;
 
 	note_call(regs);
-	if (may_be_quick() && abi == ABI_NATIVE && *flags <= THREAD_TRACED &&
-	    plans->actions & CALL_QUICK_ENTRY && begin_quickly(tid, regs, plans->entry, number)) {
-		*flags |= THREAD_CALL_RECORDED;
-		return;
-	}
 
 	struct call call = { .number = number, .abi = abi, .slot = slot, .tid = tid };
 
@@ -168,11 +162,6 @@ static __always_inline void take_exit(const struct pt_regs *regs, s64 result)
 		return;
 	if (*place & (THREAD_CALL_RECORDED | THREAD_CALL_TIMED) && !is_noted_call(regs))
 		*place &= ~THREAD_CALL_MASK;
-	if (may_be_quick() && (*place & ~THREAD_TRACED) == THREAD_CALL_RECORDED &&
-	    end_quickly(tid, regs, result)) {
-		*place &= ~THREAD_CALL_MASK;
-		return;
-	}
 
 	u32 flags = *place;
 	u32 abi = abi_of(task);

@@ -94,7 +94,8 @@ static long take_point_step(u64 turn, struct point_scratch **context)
 	return !state->step;
 }
 
-/* A call costs as much as several of these steps, and many plans have no others. */
+/* bpf_loop() costs a tenth of a cheap probe's hit, and many plans have no other steps than these.
+ */
 static __always_inline void take_plain_steps(struct point_scratch *scratch)
 {
 	struct point_state *state = &scratch->state;

@@ -8,7 +8,6 @@
 #pragma once
 
 #include "bpf/holds.h"
-#include "bpf/plain_hits.h"
 #include "bpf/point_hooks.h"
 
 /* An entry may be probed after the prologue, which has moved the stack pointer. */
@@ -172,8 +171,7 @@ int on_uprobe(struct pt_regs *regs)
 	union uprobe_cookie cookie = { .bits = bpf_get_attach_cookie(regs) };
 	struct pending_return hit = { .function = regs->ip - cookie.distance };
 
-	if (cookie.kind == UPROBE_HIT ? !record_plain_hit(regs, cookie.site, hit.function)
-				      : is_reported(regs, cookie.bits, &hit))
+	if (cookie.kind == UPROBE_HIT || is_reported(regs, cookie.bits, &hit))
 		record_probe(regs, cookie.site, hit.function, hit.caller);
 	keep_pace();
 	return 0;

@@ -118,22 +118,6 @@ static void write_signal(const struct call_decoder *decoder, const struct signal
 		     (struct value){ type_of(&d, TYPE_siginfo), 0, signal->info, SIGINFO_SIZE });
 }
 
-static bool is_quick(const struct fetch_program *program, u32 plan)
-{
-	const struct fetch_step *step = &program->steps[plan];
-
-	return !plan || ((step->op == FETCH_COPY || step->op == FETCH_STRING) && !step->next &&
-			 !step->jump && step->a < FETCH_RESULT &&
-			 (step->b <= FETCH_RESULT || step->b == FETCH_ALL_ONES));
-}
-
-static void find_quick_plans(const struct fetch_program *program, struct call_plans *plans)
-{
-	plans->actions |= (is_quick(program, plans->entry) ? CALL_QUICK_ENTRY : 0) |
-			  (is_quick(program, plans->success) ? CALL_QUICK_SUCCESS : 0) |
-			  (is_quick(program, plans->failure) ? CALL_QUICK_FAILURE : 0);
-}
-
 static void plan_slot(struct catalog *catalog, struct plan_builder *builder, u32 abi, u32 slot)
 {
 	const struct catalog_options *options = &catalog->options;
@@ -180,10 +164,8 @@ struct catalog *catalog_new(const struct catalog_options *options)
 	if (options->marks)
 		plan_marks(&builder);
 	for (u32 abi = wide_abi(options); abi < wide_abi(options) + MACHINE_ABI_COUNT; abi++) {
-		for (u32 slot = 0; slot < CALL_SLOTS; slot++) {
+		for (u32 slot = 0; slot < CALL_SLOTS; slot++)
 			plan_slot(catalog, &builder, abi, slot);
-			find_quick_plans(&catalog->program, &catalog->program.calls[abi][slot]);
-		}
 	}
 	return catalog;
 }
