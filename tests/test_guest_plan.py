@@ -1,5 +1,6 @@
 """A full run leaves no test out for good, and none at all once the kernel programs change."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -35,9 +36,18 @@ def test_in_time_each_test_meets_each_guest():
 
 
 def test_a_change_to_a_kernel_program_is_noticed(tmp_path):
-    for folder in guest_plan.KERNEL_SOURCES:
+    for folder in "include", "src/abi", "src/arch", "src/bpf":
         shutil.copytree(TESTS.parent / folder, tmp_path / folder)
     assert guest_plan.kernel_sources_digest(tmp_path) == guest_plan.kernel_sources_digest()
     with open(tmp_path / "src/bpf/calls.h", "a") as file:
         file.write("\n")
     assert guest_plan.kernel_sources_digest(tmp_path) != guest_plan.kernel_sources_digest()
+
+
+def test_the_digest_covers_all_that_the_kernel_programs_include():
+    sources = guest_plan.kernel_sources()
+    for source in sources:
+        names = re.findall(r'^#(?:include|define \w+_HEADER) (?:"(.*)"|<(spoor/.*)>)',
+                           source.read_text(), re.MULTILINE)
+        for own, public in names:
+            assert TESTS.parent / (f"src/{own}" if own else f"include/{public}") in sources

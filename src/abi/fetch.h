@@ -154,9 +154,9 @@ struct fetch_state {
 	u32 limit;
 	u32 out_of_room;
 	u32 resuming; /* a step that takes several turns is under way */
-	u32 fault_count;
-	u32 noted_fault; /* the ordinal of the fault whose address to keep */
+	u32 failed_reads;
+	u32 noted_failure; /* the ordinal of the failed read whose address to keep */
 	u32 unused;
-	u64 fault_address;
+	u64 failed_address;
 	u64 walk[3]; /* for FETCH_DESCRIPTOR */
 };

@@ -63,8 +63,8 @@ FETCH_INLINE bool fetch_next_page(struct fetch_state *state, u8 *buffer, struct 
 	if (fetch_read(fetch_place(buffer, state->used + sizeof(*piece) + copied),
 		       fetch_bound_size(size), address)) {
 		piece->faulted = true;
-		if (state->fault_count++ == state->noted_fault)
-			state->fault_address = address;
+		if (state->failed_reads++ == state->noted_failure)
+			state->failed_address = address;
 		return true;
 	}
 	piece->size = copied + size;
@@ -172,5 +172,5 @@ FETCH_INLINE void fetch_begin(struct fetch_state *state, u32 plan, u32 used, u32
 	state->limit = limit;
 	state->out_of_room = false;
 	state->resuming = false;
-	state->fault_count = 0;
+	state->failed_reads = 0;
 }

@@ -6,11 +6,6 @@
 #define MAPPING_PATH_LIMIT 1024
 #define MAPPING_RING_SIZE (2 << 20)
 
-/* The kernel's instruction for a user probe, and how far a thread has got when it traps there. */
-#define BREAKPOINT_WORD (MACHINE_ARM64 ? 0xd42000a0 : 0xcc)
-#define BREAKPOINT_SIZE (MACHINE_ARM64 ? 4UL : 1UL)
-#define BREAKPOINT_ADVANCE (MACHINE_ARM64 ? 0 : 1)
-
 /* The hook on the end of system calls in which threads are held. */
 #define HOLD_HOOK "on_memory_call"
 
@@ -183,76 +178,33 @@ enum memory_call {
 	MEMORY_ADVISE, /* or lock: it may split a mapping */
 };
 
-/* mmap; mprotect and pkey_mprotect; munmap; mremap; madvise, mlock, munlock and mlock2. */
-static inline enum memory_call x86_64_memory_call(u32 number)
-{
-	switch (number) {
-	case 9:
-		return MEMORY_MAP;
-	case 10:
-	case 329:
-		return MEMORY_PROTECT;
-	case 11:
-		return MEMORY_UNMAP;
-	case 25:
-		return MEMORY_REMAP;
-	case 28:
-	case 149:
-	case 150:
-	case 325:
-		return MEMORY_ADVISE;
-	default:
-		return MEMORY_UNTOUCHED;
-	}
-}
+/* Their numbers in one ABI, or all 0. */
+struct memory_calls {
+	u32 mmap, mprotect, pkey_mprotect, munmap, mremap, madvise, mlock, munlock, mlock2;
+};
 
-static inline enum memory_call i386_memory_call(u32 number)
+static inline __attribute__((always_inline)) enum memory_call memory_call_among(
+	struct memory_calls calls, u32 number)
 {
-	switch (number) {
-	case 192:
-		return MEMORY_MAP;
-	case 125:
-	case 380:
-		return MEMORY_PROTECT;
-	case 91:
-		return MEMORY_UNMAP;
-	case 163:
-		return MEMORY_REMAP;
-	case 219:
-	case 150:
-	case 151:
-	case 376:
-		return MEMORY_ADVISE;
-	default:
+	if (!calls.mmap)
 		return MEMORY_UNTOUCHED;
-	}
-}
-
-static inline enum memory_call arm64_memory_call(u32 number)
-{
-	switch (number) {
-	case 222:
+	if (number == calls.mmap)
 		return MEMORY_MAP;
-	case 226:
-	case 288:
+	if (number == calls.mprotect || number == calls.pkey_mprotect)
 		return MEMORY_PROTECT;
-	case 215:
+	if (number == calls.munmap)
 		return MEMORY_UNMAP;
-	case 216:
+	if (number == calls.mremap)
 		return MEMORY_REMAP;
-	case 233:
-	case 228:
-	case 229:
-	case 284:
+	if (number == calls.madvise || number == calls.mlock || number == calls.munlock ||
+	    number == calls.mlock2)
 		return MEMORY_ADVISE;
-	default:
-		return MEMORY_UNTOUCHED;
-	}
+	return MEMORY_UNTOUCHED;
 }
 
 static inline enum memory_call memory_call_of(u32 abi, u32 number)
 {
-	if (MACHINE_ARM64)
-		return abi == ABI_ARM64 ? arm64_memory_call(number) : MEMORY_UNTOUCHED;
-	return abi == ABI_I386 ? i386_memory_call(number) : x86_64_memory_call(number);
+	if (abi == ABI_COMPAT)
+		return memory_call_among((struct memory_calls)COMPAT_MEMORY_CALLS, number);
+	return memory_call_among((struct memory_calls)NATIVE_MEMORY_CALLS, number);
 }

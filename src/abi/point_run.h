@@ -40,15 +40,15 @@ POINT_INLINE bool point_reads_user(const struct point_step *step, u64 address)
 	return step->flags == SPACE_USER || (step->flags == SPACE_ANY && (s64)address >= 0);
 }
 
-POINT_INLINE void point_note_fault(struct point_state *state, const struct point_step *step,
-				   u64 address, u32 size)
+POINT_INLINE void point_note_failure(struct point_state *state, const struct point_step *step,
+				     u64 address, u32 size)
 {
-	if (state->fault_step || state->step < state->curable_from || address < 4096 ||
+	if (state->failed_step || state->step < state->retry_from || address < 4096 ||
 	    !point_reads_user(step, address))
 		return;
-	state->fault_step = state->step;
-	state->fault_address = address;
-	state->fault_size = size;
+	state->failed_step = state->step;
+	state->failed_address = address;
+	state->failed_size = size;
 }
 
 /* Each of these returns how many steps on the next one is. */
@@ -76,7 +76,7 @@ POINT_INLINE s32 point_copy(struct point_state *state, u8 *data, const struct po
 		point_word_at(data, step->op == POINT_LOAD ? POINT_SCRATCH_SLOT : step->offset);
 
 	if (point_read(to, point_bound_size(size), address, point_reads_user(step, address))) {
-		point_note_fault(state, step, address, size);
+		point_note_failure(state, step, address, size);
 		data[step->state] = VALUE_UNREADABLE;
 		return step->jump;
 	}
@@ -120,7 +120,7 @@ POINT_INLINE s32 point_put_string(struct point_state *state, u8 *data,
 	} else if (limit < 0) {
 		outcome = VALUE_CUT;
 	} else if ((length = point_copy_string(state, to, step, address, limit)) < 0) {
-		point_note_fault(state, step, address, limit);
+		point_note_failure(state, step, address, limit);
 		outcome = VALUE_UNREADABLE;
 		*to = address;
 		length = sizeof(address);
@@ -235,5 +235,5 @@ POINT_INLINE void point_begin(struct point_state *state, u32 site, u32 fixed_siz
 	state->step = site + 1;
 	state->used = fixed_size;
 	state->keep = true;
-	state->fault_step = 0;
+	state->failed_step = 0;
 }

@@ -38,7 +38,7 @@ enum point_register {
 	POINT_CPU,
 	POINT_ZERO,
 	POINT_X0, /* to x30. Elsewhere, a plan for arm64 is only checked, and never runs. */
-	POINT_FIRST_TEMPORARY = POINT_X0 + (MACHINE_ARM64 ? 31 : 0),
+	POINT_FIRST_TEMPORARY = POINT_X0 + X_REGISTER_COUNT,
 	POINT_REGISTER_COUNT = 256,
 
 	POINT_ALL_REGISTERS = POINT_RBX, /* on arm64: the kernel address of x0 to x30, or 0 */
@@ -155,11 +155,11 @@ struct point_state {
 	u32 used; /* of the data */
 	u32 keep;
 
-	/* The first read of the program's memory that failed, of those from `curable_from` on. */
-	u32 curable_from;
-	u32 fault_step;
-	u32 fault_size;
-	u64 fault_address;
+	/* The first read of the program's memory that failed, of those from `retry_from` on. */
+	u32 retry_from;
+	u32 failed_step;
+	u32 failed_size;
+	u64 failed_address;
 
 	/* Of a match. */
 	u32 position;

@@ -91,7 +91,7 @@ struct counters {
 	u64 attach_time;
 	u64 files_named;
 	u32 command_pid;
-	u32 lender; /* see bpf/clock.h */
+	u32 clock_ring; /* see bpf/clock.h */
 };
 
 /* The totals of one call, kept apart for successes and failures. */

@@ -15,13 +15,9 @@
 
 /*
  * A signal's frame lies just under the saved FPU state, which is aligned and of unknown size. A
- * word at a fixed depth gives it away: a pointer to the state, or on arm64 the state's own header.
+ * word at a fixed depth gives it away: FPU_STATE_MARK() in the processor's native.h.
  */
-#define FPU_STATE_ALIGNMENT (MACHINE_ARM64 ? 16 : 64)
 #define FPU_STATE_LIMIT 16384
-#define FPU_STATE_MARK(state) (MACHINE_ARM64 ? 0x21046508001ULL : (state))
-#define FPU_STATE_MARK_DEPTH (MACHINE_ARM64 ? 0 : 224)
-#define SAVED_STACK_POINTER_DEPTH (MACHINE_ARM64 ? 32 : 288)
 
 struct stack_settings {
 	bool wanted;
@@ -55,9 +51,8 @@ struct user_registers {
 	u64 x[31]; /* absent unless cs is ARM64_CODE_SEGMENT */
 };
 
-#define CAPTURED_REGISTERS_SIZE                        \
-	(MACHINE_ARM64 ? sizeof(struct user_registers) \
-		       : __builtin_offsetof(struct user_registers, x))
+#define CAPTURED_REGISTERS_SIZE \
+	(__builtin_offsetof(struct user_registers, x) + X_REGISTER_COUNT * sizeof(u64))
 
 #define I386_CODE_SEGMENT 0x23
 #define ARM64_CODE_SEGMENT 0x10000 /* made up */

@@ -16,25 +16,6 @@
 #define MAPLE_PIVOTS_WITH_GAPS 9
 #define MAPLE_DEPTH_LIMIT 8
 
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct maple_tree___areas {
-	void *ma_root;
-};
-
-struct mm_struct___areas {
-	struct maple_tree___areas mm_mt;
-};
-
-struct vm_area_struct {
-	unsigned long vm_start, vm_end, vm_pgoff, vm_flags;
-	struct mm_struct___areas *vm_mm;
-	struct file *vm_file;
-	const void *vm_ops;
-};
-
-#pragma clang attribute pop
-
 static __always_inline u32 maple_type(u64 entry)
 {
 	return entry >> MAPLE_TYPE_SHIFT & MAPLE_TYPE_MASK;
@@ -77,13 +58,13 @@ static long keep_area(struct task_struct *task, void *area, u64 *kept)
 
 static __always_inline struct vm_area_struct *area_at(struct task_struct *task, u64 address)
 {
-	struct mm_struct___areas *memory = (void *)PEEK(task, mm);
+	struct mm_struct *memory = PEEK(task, mm);
 	struct vm_area_struct *area =
-		(void *)likely_area((u64)GLANCE(memory, mm_mt.ma_root), address);
+		(void *)likely_area((u64)FAST_PEEK(memory, mm_mt.ma_root), address);
 	u64 found = 0;
 
-	if (GLANCE(area, vm_mm) == memory && GLANCE(area, vm_start) <= address &&
-	    address < GLANCE(area, vm_end))
+	if (FAST_PEEK(area, vm_mm) == memory && FAST_PEEK(area, vm_start) <= address &&
+	    address < FAST_PEEK(area, vm_end))
 		return area;
 	bpf_find_vma(task, address, keep_area, &found, 0);
 	return (void *)found;

@@ -6,12 +6,7 @@
 #include "bpf/mark_hooks.h"
 
 /* In a PID namespace: the id that a thread had before execve gave it its leader's. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(u32));
-	__uint(value_size, sizeof(u32));
-} exec_callers SEC(".maps");
+MAP(exec_callers, LRU_HASH, 1, u32, u32);
 
 static __always_inline u32 slot_of(u32 abi, u32 number, const struct pt_regs *regs)
 {
@@ -39,7 +34,7 @@ __noinline int read_socketcall_arguments(struct call *call)
 static __always_inline void read_registers(struct call *call, const struct pt_regs *regs)
 {
 	read_arguments(call->args, call->abi, regs);
-	if (!MACHINE_ARM64 && is_socket_subcall(call->slot))
+	if (ABI_COMPAT == ABI_I386 && is_socket_subcall(call->slot))
 		read_socketcall_arguments(call);
 	call->plan = plans_of(call->abi, call->slot)->entry;
 	call->stack_pointer = regs->sp;
@@ -195,7 +190,7 @@ static __always_inline void take_exit(const struct pt_regs *regs, s64 result)
 	if (abi == ABI_COMPAT)
 		call.result = result_is_error((s32)call.result) ? (s64)(s32)call.result
 								: (s64)(u32)call.result;
-	call.flags = return_flags(task);
+	call.flags = is_being_killed(task) ? RETURN_DYING : 0;
 	if (timing_is_on() && flags & THREAD_CALL_TIMED)
 		flags = end_timing(&call, flags);
 	if (!SETTING(counts_only) && flags & THREAD_CALL_RECORDED) {
@@ -241,7 +236,7 @@ SEC("?backstop/sys_enter")
 int entry_backstop(const struct raw_call *call)
 {
 	if (backstop_takes_event(HOOK_CALL_ENTRY))
-		take_entry((void *)bpf_task_pt_regs(bpf_get_current_task_btf()), call->number);
+		take_entry(user_registers_of(bpf_get_current_task_btf()), call->number);
 	return 1;
 }
 
@@ -249,7 +244,7 @@ SEC("?backstop/sys_exit")
 int exit_backstop(const struct raw_call *call)
 {
 	if (backstop_takes_event(HOOK_CALL_EXIT)) {
-		take_exit((void *)bpf_task_pt_regs(bpf_get_current_task_btf()), call->result);
+		take_exit(user_registers_of(bpf_get_current_task_btf()), call->result);
 		keep_pace();
 	}
 	return 1;

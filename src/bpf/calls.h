@@ -26,13 +26,13 @@ struct call {
 	u64 instruction_pointer;
 	s64 result;
 	struct piece extra; /* goes into the exit's record if it has a kind */
-	u64 fault_address;
+	u64 failed_address;
 	u32 number;
 	u16 abi;
 	u16 slot;
 	u32 tid;
 	u32 plan;
-	u32 bad_addresses; /* faults that touching the page did not cure */
+	u32 bad_addresses; /* reads that still failed once the page was touched */
 	u8 kind;
 	u8 flags;
 	u8 hold; /* keep the record back if it fits the thread's own storage */
@@ -45,7 +45,7 @@ enum outcome {
 	OUTCOME_RECORDED,
 	OUTCOME_RECORDED_COLD,
 	OUTCOME_HELD,
-	OUTCOME_NEEDS_PAGE, /* nothing was written: fault in call->fault_address, and try again */
+	OUTCOME_NEEDS_PAGE, /* nothing was written: fault in call->failed_address, and try again */
 };
 
 static __always_inline const struct call_plans *plans_of(u32 abi, u64 slot)
@@ -73,14 +73,9 @@ static __always_inline void run_plan(struct ring *ring, const struct call *call,
 	__builtin_memcpy(state->r, call->args, sizeof(call->args));
 	state->r[FETCH_RESULT] = call->result;
 	state->r[FETCH_STACK_POINTER] = call->stack_pointer;
-	state->noted_fault = call->bad_addresses;
+	state->noted_failure = call->bad_addresses;
 	fetch_begin(state, call->plan, used, limit);
 	bpf_loop(TURN_LIMIT, take_turn, &ring, 0);
-}
-
-static __always_inline u8 return_flags(struct task_struct *task)
-{
-	return task->pending.signal.sig[0] & 1 << (SIGKILL - 1) ? RETURN_DYING : 0;
 }
 
 static __always_inline bool is_entry(const struct call *call)
@@ -122,32 +117,18 @@ static __always_inline u32 write_fixed_part(struct record *record, const struct 
 	return sizeof(*exit) + sizeof(struct piece);
 }
 
-/* The offset that a record which starts at the ring's head must not pass. */
-static __always_inline u32 record_limit_in(struct ring *ring)
-{
-	u64 room = SETTING(ring_size) - ring_fill(ring);
-
-	return (ring->head & (SETTING(ring_size) - 1)) +
-	       (room < SETTING(record_limit) ? room : SETTING(record_limit));
-}
-
 /* Global, so that it is verified once a program. The caller holds the ring. */
 __noinline int add_call_stack(u32 index, u32 size)
 {
 	struct ring *ring = bpf_map_lookup_elem(&call_rings, &index);
 
-	if (!ring)
-		return size;
-
-	u32 start = ring->head & (SETTING(ring_size) - 1);
-
-	return append_user_stack(ring, start + size, record_limit_in(ring)) - start;
+	return ring ? append_stack(NULL, ring, size) : size;
 }
 
 static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 cpu)
 {
 	u64 room = SETTING(ring_size) - ring_fill(ring);
-	u32 start = ring->head & (SETTING(ring_size) - 1);
+	u32 start = head_offset(ring);
 	struct record *record = (struct record *)(ring->data + start);
 	u32 outcome = OUTCOME_RECORDED;
 
@@ -168,14 +149,14 @@ static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 c
 			 start + (crowded ? room : SETTING(record_limit)));
 		if (state->out_of_room && crowded)
 			return OUTCOME_LOST;
-		if (may_fault && state->fault_count > call->bad_addresses &&
+		if (may_fault && state->failed_reads > call->bad_addresses &&
 		    call->bad_addresses < BAD_ADDRESS_LIMIT) {
-			call->fault_address = state->fault_address;
+			call->failed_address = state->failed_address;
 			return OUTCOME_NEEDS_PAGE;
 		}
-		if (state->fault_count && call->kind == RECORD_URING_SUBMIT) {
+		if (state->failed_reads && call->kind == RECORD_URING_SUBMIT) {
 			outcome = OUTCOME_RECORDED_COLD;
-		} else if (!may_fault && state->fault_count && is_entry(call) && !call->flags) {
+		} else if (!may_fault && state->failed_reads && is_entry(call) && !call->flags) {
 			record->flags |= ENTRY_COLD;
 			outcome = OUTCOME_RECORDED_COLD;
 		}
@@ -248,7 +229,7 @@ __noinline int attempt_record(struct call *call)
 static long fault_in_and_retry(u64 attempt, struct call **context)
 {
 	struct call *call = *context;
-	u64 address = call->fault_address;
+	u64 address = call->failed_address;
 	u8 byte;
 
 	if (attempt == ATTEMPT_LIMIT - 1)
@@ -304,7 +285,7 @@ static __always_inline bool record_held_entry(struct timing *timing)
 	bool fits = ring && held <= HELD_LIMIT && ring_fill(ring) + size <= SETTING(ring_size);
 
 	if (fits) {
-		u8 *start = ring->data + (ring->head & (SETTING(ring_size) - 1));
+		u8 *start = ring->data + head_offset(ring);
 		struct record *record = (struct record *)start;
 
 		bpf_probe_read_kernel(start, held, timing->held);
@@ -332,16 +313,12 @@ static __always_inline bool submit_with_stack(void *context, struct record *reco
 	bool fits = ring && ring_fill(ring) + size <= SETTING(ring_size);
 
 	if (fits) {
-		u32 start = ring->head & (SETTING(ring_size) - 1);
-		struct record *placed = (struct record *)(ring->data + start);
+		struct record *placed = (struct record *)(ring->data + head_offset(ring));
 
 		record->cpu = cpu;
 		record->time = bpf_ktime_get_ns();
 		bpf_probe_read_kernel(placed, size, record);
-		placed->size =
-			(context ? append_stack(context, ring, start + size, record_limit_in(ring))
-				 : append_user_stack(ring, start + size, record_limit_in(ring))) -
-			start;
+		placed->size = append_stack(context, ring, size);
 		ring_publish(ring, SETTING(ring_size), placed->size);
 	}
 	call_ring_release(ring);

@@ -6,28 +6,7 @@
 
 #include "bpf/calls.h"
 
-#define VM_READ 1
-#define VM_WRITE 2
-
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct vm_area_struct___marks {
-	unsigned long vm_start, vm_end, vm_flags, vm_pgoff;
-	struct file *vm_file;
-};
-
-struct inode___marks {
-	long long i_size;
-};
-
-#pragma clang attribute pop
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, COLD_FILE_SLOTS);
-	__uint(key_size, sizeof(u32));
-	__uint(value_size, sizeof(struct cold_file));
-} cold_files SEC(".maps");
+MAP(cold_files, ARRAY, COLD_FILE_SLOTS, u32, struct cold_file);
 
 struct cold_search {
 	u64 address;
@@ -40,10 +19,9 @@ struct cold_search {
 	u32 used; /* others may be writing the same names to the slot */
 };
 
-static long find_constant_file(struct task_struct *task, void *area, struct cold_search *search)
+static long find_constant_file(struct task_struct *task, struct vm_area_struct *mapping,
+			       struct cold_search *search)
 {
-	struct vm_area_struct___marks *mapping = area;
-
 	if ((mapping->vm_flags & (VM_READ | VM_WRITE)) != VM_READ ||
 	    search->address + search->size > mapping->vm_end)
 		return 0;
@@ -92,7 +70,7 @@ static __always_inline void note_file_if_cold(struct call *call)
 	const struct path *path = mapped_path(file);
 
 	call->args[MARKING_FILE_INODE] = PEEK(inode, i_ino);
-	call->args[MARKING_FILE_SIZE] = PEEK((struct inode___marks *)inode, i_size);
+	call->args[MARKING_FILE_SIZE] = PEEK(inode, i_size);
 	call->args[MARKING_FILE_OFFSET] = search.offset;
 	search.slot = call->args[MARKING_FILE_INODE] % COLD_FILE_SLOTS;
 	search.dentry = (u64)PEEK(path, dentry);

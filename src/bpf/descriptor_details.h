@@ -115,17 +115,17 @@ static __always_inline bool has_label(struct file *file, const char start[static
 /* Returns false if there is nothing to add. The reader knows from the file's kind what to use. */
 static __always_inline bool describe_detail(struct descriptor_detail *detail, struct file *file)
 {
-	struct inode *inode = GLANCE(file, f_inode);
-	void *private = GLANCE(file, private_data);
-	u32 magic = GLANCE(GLANCE(inode, i_sb), s_magic);
+	struct inode *inode = FAST_PEEK(file, f_inode);
+	void *private = FAST_PEEK(file, private_data);
+	u32 magic = FAST_PEEK(FAST_PEEK(inode, i_sb), s_magic);
 
 	__builtin_memset(detail, 0, sizeof(*detail));
 	if (magic == SOCKFS_MAGIC) {
 		describe_socket(detail, sock_of(file));
 	} else if (magic == PIDFS_MAGIC) {
 		detail->pid = pid_number(PEEK(inode, i_private));
-	} else if (private && S_ISCHR(GLANCE(inode, i_mode)) &&
-		   GLANCE(inode, i_rdev) == PTMX_DEVICE) {
+	} else if (private && S_ISCHR(FAST_PEEK(inode, i_mode)) &&
+		   FAST_PEEK(inode, i_rdev) == PTMX_DEVICE) {
 		detail->pty_index = PEEK(PEEK((struct tty_file_private *)private, tty), index);
 	} else if (magic != ANON_INODE_FS_MAGIC) {
 		return false;

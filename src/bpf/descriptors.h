@@ -48,7 +48,7 @@ static __always_inline void enter_mount(struct fetch_state *state, struct mount 
 {
 	state->walk[WALK_DENTRY] = (u64)dentry;
 	state->walk[WALK_MOUNT] = (u64)mount;
-	state->walk[WALK_MOUNT_ROOT] = (u64)GLANCE(mount, mnt.mnt_root);
+	state->walk[WALK_MOUNT_ROOT] = (u64)FAST_PEEK(mount, mnt.mnt_root);
 }
 
 static __always_inline struct file *file_of(struct task_struct *task, u32 fd)
@@ -101,13 +101,13 @@ static __always_inline bool climb(struct fetch_state *state, u8 *buffer, struct 
 	struct mount *mount = (struct mount *)state->walk[WALK_MOUNT];
 
 	if ((u64)dentry == state->walk[WALK_MOUNT_ROOT]) {
-		struct mount *above = GLANCE(mount, mnt_parent);
+		struct mount *above = FAST_PEEK(mount, mnt_parent);
 
 		if (above == mount) {
 			info->flags |= DESCRIPTOR_NAMED;
 			return true;
 		}
-		enter_mount(state, above, GLANCE(mount, mnt_mountpoint));
+		enter_mount(state, above, FAST_PEEK(mount, mnt_mountpoint));
 		return !above;
 	}
 
@@ -152,13 +152,13 @@ static __always_inline bool start_path(struct fetch_state *state, u8 *buffer, st
 		return true;
 	}
 
-	struct inode *inode = GLANCE(dentry, d_inode);
+	struct inode *inode = FAST_PEEK(dentry, d_inode);
 	const void *label = link.name;
 
-	info->inode = GLANCE(inode, i_ino);
-	info->magic = GLANCE(GLANCE(inode, i_sb), s_magic);
+	info->inode = FAST_PEEK(inode, i_ino);
+	info->magic = FAST_PEEK(FAST_PEEK(inode, i_sb), s_magic);
 	if (info->magic == NSFS_MAGIC)
-		label = PEEK(PEEK((struct ns_common *)GLANCE(inode, i_private), ops), name);
+		label = PEEK(PEEK((struct ns_common *)FAST_PEEK(inode, i_private), ops), name);
 	else if ((u64)dentry == state->walk[WALK_MOUNT_ROOT])
 		return true;
 	info->flags = DESCRIPTOR_NAMED | DESCRIPTOR_PSEUDO;
@@ -168,16 +168,16 @@ static __always_inline bool start_path(struct fetch_state *state, u8 *buffer, st
 
 static __always_inline void describe_file(struct descriptor_info *info, struct file *file)
 {
-	struct inode *inode = GLANCE(file, f_inode);
+	struct inode *inode = FAST_PEEK(file, f_inode);
 
-	info->mode = GLANCE(inode, i_mode);
+	info->mode = FAST_PEEK(inode, i_mode);
 	if (S_ISCHR(info->mode) || S_ISBLK(info->mode))
-		info->device = GLANCE(inode, i_rdev);
+		info->device = FAST_PEEK(inode, i_rdev);
 	if (S_ISSOCK(info->mode)) {
 		struct sock *sock = sock_of(file);
 
-		info->family = GLANCE(sock, __sk_common.skc_family);
-		info->protocol = GLANCE(sock, sk_protocol);
+		info->family = FAST_PEEK(sock, __sk_common.skc_family);
+		info->protocol = FAST_PEEK(sock, sk_protocol);
 	}
 }
 
@@ -195,7 +195,8 @@ static __always_inline bool start_descriptor(struct fetch_state *state, u8 *buff
 		describe_file(info, file);
 	FETCH_R(state, step->to) = info->family << 16 | info->protocol;
 	if (!SETTING(describes_paths)) {
-		struct dentry *dentry = file && !info->family ? GLANCE(file, f_path.dentry) : NULL;
+		struct dentry *dentry =
+			file && !info->family ? FAST_PEEK(file, f_path.dentry) : NULL;
 
 		if (dentry && PEEK(dentry, d_parent) == dentry) {
 			info->flags = DESCRIPTOR_PSEUDO;

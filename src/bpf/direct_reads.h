@@ -17,7 +17,7 @@ static __always_inline bool reads_directly(void)
 #define READABLE(pointer) ((typeof(pointer))read_only_cast(pointer, 0))
 
 /* As PEEK(). */
-#define GLANCE(pointer, member)                                                     \
+#define FAST_PEEK(pointer, member)                                                  \
 	({                                                                          \
 		typeof(pointer) holder = (pointer);                                 \
 		reads_directly() ? READABLE(holder)->member : PEEK(holder, member); \

@@ -8,7 +8,6 @@
 
 #define X86_FAULT_WRITE 0x2
 #define X86_FAULT_FETCH 0x10
-#define VM_GROWSDOWN 0x100
 #define FILE_RECORD_LIMIT (PATH_SIZE_LIMIT + 4 * DESCRIPTOR_NAME_SIZE)
 
 /* The kernel gives a perf event's program this view of a sample. */
@@ -19,14 +18,6 @@ struct bpf_perf_event_data {
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct task_struct___faults {
-	unsigned long min_flt, maj_flt;
-};
-
-struct mm_struct___faults {
-	unsigned long start_brk, brk, start_stack;
-};
 
 /* It counts the changes to a process's mappings, from Linux 6.4 on. */
 struct mm_struct___int_count {
@@ -41,11 +32,6 @@ struct mm_struct___sequence_count {
 	struct seqcount___faults mm_lock_seq;
 };
 
-struct inode___faults {
-	unsigned long i_ino;
-	u32 i_generation;
-};
-
 #pragma clang attribute pop
 
 /* The address of a name is reused once its file is gone, but hardly with the same inode. */
@@ -55,12 +41,7 @@ struct file_key {
 	u64 generation;
 };
 
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(struct file_key));
-	__uint(value_size, sizeof(u32));
-} named_files SEC(".maps");
+MAP(named_files, LRU_HASH, 1, struct file_key, u32);
 
 static __always_inline u8 *faulting_thread(struct task_struct *task)
 {
@@ -91,8 +72,7 @@ static __always_inline int start_fault(u64 *context)
 		return 0;
 
 	/* The kernel does not count a fault that ends in a signal or in EFAULT either. */
-	struct task_struct___faults *counts = (void *)task;
-	u64 completed = counts->min_flt + counts->maj_flt;
+	u64 completed = task->min_flt + task->maj_flt;
 
 	if (start->time && completed != start->completed)
 		__sync_fetch_and_add(&counters.unended_faults, 1);
@@ -127,7 +107,7 @@ static long climb_to_root(u64 turn, struct ring **context)
 static __always_inline u32 define_file(struct ring *ring, const struct path *path)
 {
 	struct fetch_state *state = &ring->fetch;
-	u32 start = ring->head & (SETTING(ring_size) - 1);
+	u32 start = head_offset(ring);
 	struct definition_record *record = (struct definition_record *)(ring->data + start);
 
 	if (ring_fill(ring) + FILE_RECORD_LIMIT > SETTING(ring_size) ||
@@ -161,10 +141,10 @@ static __always_inline u32 define_file(struct ring *ring, const struct path *pat
 __noinline int name_file(u64 address)
 {
 	struct file *file = (struct file *)address;
-	struct inode___faults *inode = (void *)GLANCE(file, f_inode);
+	struct inode *inode = FAST_PEEK(file, f_inode);
 	const struct path *path = mapped_path(file);
-	struct file_key key = { (u64)GLANCE(path, dentry), GLANCE(inode, i_ino),
-				GLANCE(inode, i_generation) };
+	struct file_key key = { (u64)FAST_PEEK(path, dentry), FAST_PEEK(inode, i_ino),
+				FAST_PEEK(inode, i_generation) };
 	u32 *known = bpf_map_lookup_elem(&named_files, &key);
 
 	if (known)
@@ -184,25 +164,25 @@ __noinline int name_file(u64 address)
 __noinline int describe_area(struct area *area, u64 address)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct mm_struct___faults *memory = (void *)PEEK(task, mm);
+	struct mm_struct *memory = PEEK(task, mm);
 	struct vm_area_struct *found = area_at(task, address);
 
 	if (!area || !found)
 		return false;
 
-	u64 file = (u64)GLANCE(found, vm_file), heap = GLANCE(memory, start_brk);
+	u64 file = (u64)FAST_PEEK(found, vm_file), heap = FAST_PEEK(memory, start_brk);
 
-	area->start = GLANCE(found, vm_start);
-	area->end = GLANCE(found, vm_end);
+	area->start = FAST_PEEK(found, vm_start);
+	area->end = FAST_PEEK(found, vm_end);
 	if (file) {
 		area->region = REGION_FILE;
-		area->offset = GLANCE(found, vm_pgoff) << PAGE_SHIFT;
+		area->offset = FAST_PEEK(found, vm_pgoff) << PAGE_SHIFT;
 		area->file = name_file(file);
 		return area->file != 0;
 	}
-	if (GLANCE(found, vm_ops)) {
+	if (FAST_PEEK(found, vm_ops)) {
 		area->region = REGION_SPECIAL;
-	} else if (area->start < GLANCE(memory, brk) && address >= heap) {
+	} else if (area->start < FAST_PEEK(memory, brk) && address >= heap) {
 		area->region = REGION_HEAP;
 		if (area->start < heap)
 			area->start = heap;
@@ -210,7 +190,7 @@ __noinline int describe_area(struct area *area, u64 address)
 		if (area->start < heap && area->end > heap)
 			area->end = heap;
 		area->region =
-			GLANCE(found, vm_flags) & VM_GROWSDOWN ? REGION_STACK : REGION_ANONYMOUS;
+			FAST_PEEK(found, vm_flags) & VM_GROWSDOWN ? REGION_STACK : REGION_ANONYMOUS;
 	}
 	return true;
 }
@@ -223,9 +203,9 @@ static __always_inline bool forget_stale_areas(struct fault_start *known, struct
 	u32 changes;
 
 	if (bpf_core_field_exists(newer->mm_lock_seq.sequence))
-		changes = GLANCE(newer, mm_lock_seq.sequence);
+		changes = FAST_PEEK(newer, mm_lock_seq.sequence);
 	else if (bpf_core_field_exists(older->mm_lock_seq))
-		changes = GLANCE(older, mm_lock_seq);
+		changes = FAST_PEEK(older, mm_lock_seq);
 	else
 		return false;
 	for (int i = 0;
@@ -284,7 +264,7 @@ int on_fault_end(struct bpf_perf_event_data *sample)
 				       (is_user_mode((struct pt_regs *)sample) ? 0
 									       : FAULT_IN_KERNEL) },
 		.address = sample->addr,
-		.instruction_pointer = ((struct pt_regs *)bpf_task_pt_regs(task))->ip,
+		.instruction_pointer = user_registers_of(task)->ip,
 	};
 
 	struct fault_start *start = storage_get(&fault_starts, task);

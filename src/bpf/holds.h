@@ -20,40 +20,15 @@
 #define STALL_LIMIT 80000000ULL
 #define STALL_LIMIT_IF_QUEUED 1000000000ULL
 
-#define TASK_INTERRUPTIBLE 0x1
-#define TASK_WAKEKILL 0x100
 #define JOBCTL_TRAP_STOP (1 << 19)
-
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct sched_entity___holds {
-	u64 sum_exec_runtime;
-};
-
-struct task_struct___holds {
-	unsigned int __state;
-	unsigned long jobctl;
-	unsigned int rt_priority;
-	struct sched_entity___holds se;
-	struct task_struct *parent;
-};
-
-#pragma clang attribute pop
 
 SHARED_ARRAY(image_control, sizeof(struct image_control));
 
 /* User space sizes these. */
-#define NOTICE_RING(name) DOORBELL(name)
+RING_BUFFER(watcher_notices, 4096);
+RING_BUFFER(guard_notices, 4096);
 
-NOTICE_RING(watcher_notices);
-NOTICE_RING(guard_notices);
-
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(u32));
-	__uint(value_size, sizeof(struct hold));
-} holds SEC(".maps");
+MAP(holds, LRU_HASH, 1, u32, struct hold);
 
 static struct task_struct *(*const task_from_pid)(s32 pid) = (void *)CALL_TASK_FROM_PID;
 static void (*const release_task)(struct task_struct *task) = (void *)CALL_TASK_RELEASE;
@@ -93,7 +68,7 @@ static __always_inline u64 ring_position(u32 channel, u32 which)
 
 static __always_inline u64 cpu_time_of(u64 task)
 {
-	return BPF_CORE_READ((struct task_struct___holds *)task, se.sum_exec_runtime);
+	return BPF_CORE_READ((struct task_struct *)task, se.sum_exec_runtime);
 }
 
 /* Run by the thread that answers on a channel. */
@@ -174,17 +149,11 @@ __noinline int note_hold(u32 channel, u32 key, u32 tid)
 	return 0;
 }
 
-static __always_inline u32 real_time_priority_of(struct task_struct *task)
-{
-	return ((struct task_struct___holds *)task)->rt_priority;
-}
-
 /* Its head is filled in. Returns whether the thread is to wait. The caller has pinned it. */
 static __always_inline bool submit_notice(struct image_notice *notice, u32 channel,
 					  struct task_struct *task)
 {
-	bool is_held = notice->is_held =
-		may_hold(channel, notice->kind, real_time_priority_of(task));
+	bool is_held = notice->is_held = may_hold(channel, notice->kind, task->rt_priority);
 
 	bpf_ringbuf_submit(notice, BPF_RB_FORCE_WAKEUP);
 	if (is_held)
@@ -240,20 +209,18 @@ static __always_inline void yield_to_others(struct task_struct *task, u64 addres
 static __always_inline u64 stall_limit(struct task_struct *held, u32 channel,
 				       const struct channel_state *state)
 {
-	u32 sleep = PEEK((struct task_struct___holds *)state->task, __state);
-	bool is_queued = channel == CHANNEL_GUARD
-				 ? state->unyielding <= 1
-				 : !real_time_priority_of(held) &&
-					   !(sleep & (TASK_INTERRUPTIBLE | TASK_WAKEKILL));
+	u32 sleep = PEEK((struct task_struct *)state->task, __state);
+	bool is_queued =
+		channel == CHANNEL_GUARD
+			? state->unyielding <= 1
+			: !held->rt_priority && !(sleep & (TASK_INTERRUPTIBLE | TASK_WAKEKILL));
 
 	return is_queued ? STALL_LIMIT_IF_QUEUED : STALL_LIMIT;
 }
 
 static __always_inline bool is_being_paused(struct task_struct *task, int pauser)
 {
-	struct task_struct___holds *traced = (void *)task;
-
-	return traced->jobctl & JOBCTL_TRAP_STOP && pid_of(traced->parent) == (u32)pauser;
+	return task->jobctl & JOBCTL_TRAP_STOP && pid_of(task->parent) == (u32)pauser;
 }
 
 static __always_inline bool is_over(struct wait *wait)
@@ -262,7 +229,7 @@ static __always_inline bool is_over(struct wait *wait)
 	struct image_control *control = images_control();
 
 	wait->is_released = ring_position(wait->channel, BPF_RB_CONS_POS) >= wait->position ||
-			    task->pending.signal.sig[0] & 1 << (SIGKILL - 1);
+			    is_being_killed(task);
 	if (wait->is_released || !control)
 		return true;
 
@@ -294,7 +261,7 @@ static long is_over_after_yielding(u64 round, struct wait *wait)
 	if (SETTING(hooks_preemptible))
 		bpf_loop(IDLE_TURNS_PER_ROUND, do_nothing, NULL, 0);
 	else
-		yield_to_others(task, ((struct pt_regs *)bpf_task_pt_regs(task))->sp);
+		yield_to_others(task, user_registers_of(task)->sp);
 	return is_over(wait);
 }
 

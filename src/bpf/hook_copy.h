@@ -4,8 +4,8 @@
 #include "bpf/threads.h"
 
 #define SPARE_COPIES 2
-#define WAKING_PATIENCE 5000000 /* nanoseconds */
-#define GROWING_PATIENCE 50000000
+#define WAKING_TIMEOUT 5000000 /* nanoseconds */
+#define GROWING_TIMEOUT 50000000
 
 /* How far a thread's event has come. The last copy clears it, if the thread gets there. */
 struct progress {
@@ -17,12 +17,7 @@ struct progress {
 THREAD_TABLE(copy_progress);
 
 /* The loader gives each hook a map of its own in place of this one. */
-struct {
-	__uint(type, BPF_MAP_TYPE_PROG_ARRAY);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(u32));
-	__uint(value_size, sizeof(u32));
-} copied_hook SEC(".maps");
+MAP(copied_hook, PROG_ARRAY, 1, u32, u32);
 
 DOORBELL(copy_doorbell);
 
@@ -44,7 +39,7 @@ static __always_inline void await_copies(volatile struct copy_state *state, u32 
 	while (state->count <= copy + SPARE_COPIES && state->growth != GROWTH_STALLED &&
 	       may_go_on()) {
 		if (bpf_ktime_get_ns() - start >
-		    (state->growth == GROWTH_UNDER_WAY ? GROWING_PATIENCE : WAKING_PATIENCE))
+		    (state->growth == GROWTH_UNDER_WAY ? GROWING_TIMEOUT : WAKING_TIMEOUT))
 			state->growth = GROWTH_STALLED;
 	}
 	unpin();

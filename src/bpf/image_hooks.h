@@ -11,7 +11,6 @@
 #define MAP_DENYWRITE 0x800
 #define CODE_SEGMENT_LIMIT 8
 #define UNMARKED_GENERATIONS 6
-#define X86_RESUME_FLAG 0x10000 /* set by a fault, and not by a trap */
 
 /* A thread that is not traced may open a library for one that is. */
 static __always_inline bool shares_memory_with_target(struct task_struct *task)
@@ -43,7 +42,7 @@ int on_new_image(u64 *context)
 	use_thread_stack(context);
 
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct mm_struct___image *memory = (void *)task->mm;
+	struct mm_struct *memory = task->mm;
 
 	/* The other hook on exec, which moves the thread's mark, may come before or after. */
 	if (!shares_memory_with_target(task) &&
@@ -51,7 +50,7 @@ int on_new_image(u64 *context)
 		return 0;
 
 	u64 start = PEEK(memory, start_code), end = PEEK(memory, end_code);
-	u64 entry = ((struct pt_regs *)bpf_task_pt_regs(task))->ip;
+	u64 entry = user_registers_of(task)->ip;
 	u64 vdso = (u64)PEEK(memory, context.vdso);
 
 	notice_exec(task, context[1], (void *)context[2]);
@@ -117,7 +116,7 @@ __noinline int take_memory_call(u32 call, u64 result, u32 is_target)
 	u64 args[CALL_ARG_COUNT];
 	u32 abi = abi_of(task);
 
-	read_arguments(args, abi, (struct pt_regs *)bpf_task_pt_regs(task));
+	read_arguments(args, abi, user_registers_of(task));
 
 	u64 size = call == MEMORY_REMAP ? args[2] : args[1];
 
@@ -178,7 +177,7 @@ static __always_inline bool has_trapped(struct task_struct *task, const struct p
 {
 	u32 found = 0, count = 0;
 
-	return (s32)call_number(regs) < 0 && (MACHINE_ARM64 || !(regs->flags & X86_RESUME_FLAG)) &&
+	return (s32)call_number(regs) < 0 && !is_known_page_fault(regs) &&
 	       !bpf_probe_read_user(&found, BREAKPOINT_SIZE,
 				    (void *)regs->ip - BREAKPOINT_ADVANCE) &&
 	       found == BREAKPOINT_WORD && read_preempt_count(&count, task) &&
@@ -197,7 +196,7 @@ int before_trap_lookup(void *context)
 		return 0;
 
 	struct task_struct *task = bpf_get_current_task_btf();
-	const struct pt_regs *regs = (void *)bpf_task_pt_regs(task);
+	const struct pt_regs *regs = user_registers_of(task);
 
 	if (is_kernel_worker(task) || !shares_memory_with_target(task) || !has_trapped(task, regs))
 		return 0;

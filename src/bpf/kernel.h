@@ -1,4 +1,8 @@
-/* The few kernel types that the programs read. libbpf finds each member's offset at load time. */
+/*
+ * The few kernel types that the programs read. libbpf finds each member's offset at load time, and
+ * a kernel need only have the members that are used. NAME___ANYTHING is another view of NAME, for a
+ * member whose type differs among kernels.
+ */
 #pragma once
 
 #include <linux/bpf.h>
@@ -11,13 +15,23 @@
 
 #define PF_EXITING 0x00000004
 #define PF_IO_WORKER 0x00000010
+#define PF_FORKNOEXEC 0x00000040
 #define PF_SIGNALED 0x00000400
 #define PF_USER_WORKER 0x00004000
 #define PF_KTHREAD 0x00200000
+#define TASK_INTERRUPTIBLE 0x1
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_STOPPED_OR_TRACED 0xc
+#define TASK_WAKEKILL 0x100
+#define TASK_WAKING 0x200
+#define TASK_FROZEN 0x8000
 #define SIGNAL_GROUP_EXIT 0x00000004
 #define SIGKILL 9
+#define VM_READ 0x1
+#define VM_WRITE 0x2
+#define VM_EXEC 0x4
+#define VM_MAYSHARE 0x80
+#define VM_GROWSDOWN 0x100
 #define PIDTYPE_PGID 2
 #define PIDTYPE_SID 3
 #define SECCOMP_MODE_DEAD 3
@@ -35,6 +49,7 @@ struct pid {
 };
 
 struct thread_info {
+	u32 cpu;
 	u32 status;	     /* x86-64 */
 	unsigned long flags; /* arm64, as is the next */
 	u64 preempt_count;
@@ -82,8 +97,27 @@ struct files_struct {
 	struct fdtable *fdt;
 };
 
+struct maple_tree {
+	void *ma_root;
+};
+
 struct mm_struct {
-	unsigned long arg_start, env_end;
+	struct maple_tree mm_mt;
+	unsigned long start_code, end_code, start_brk, brk, start_stack, arg_start, env_end;
+	unsigned long exec_vm;
+	struct {
+		void *vdso;
+	} context;
+	struct {
+		struct xol_area *xol_area;
+	} uprobes_state;
+};
+
+struct vm_area_struct {
+	unsigned long vm_start, vm_end, vm_pgoff, vm_flags;
+	struct mm_struct *vm_mm;
+	struct file *vm_file;
+	const void *vm_ops;
 };
 
 typedef struct {
@@ -112,9 +146,23 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+struct cfs_rq {
+	void *rq;
+};
+
+struct sched_entity {
+	u64 sum_exec_runtime;
+	struct cfs_rq *cfs_rq;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
-	unsigned int flags;
+	unsigned int __state, flags;
+	unsigned long jobctl;
+	int prio;
+	unsigned int rt_priority;
+	struct sched_entity se;
+	unsigned long nvcsw, nivcsw, min_flt, maj_flt;
 	struct mm_struct *mm;
 	int exit_code;
 	int pid;
@@ -128,11 +176,13 @@ struct task_struct {
 	struct signal_struct *signal;
 	struct sigpending pending;
 	sigset_t blocked;
-	struct task_struct *real_parent;
+	struct task_struct *real_parent, *parent;
+	unsigned long sas_ss_sp, sas_ss_size;
+	struct uprobe_task *utask;
 	struct seccomp seccomp;
 	struct css_set *cgroups;
 	int pagefault_disabled;
-	u64 start_time;
+	u64 start_time, self_exec_id;
 };
 
 struct linux_binprm {
@@ -140,13 +190,27 @@ struct linux_binprm {
 	const char *filename;
 	const char *interp;
 	const char *fdpath;
+	unsigned int secureexec : 1;
 };
 
 #pragma clang attribute pop
 
-/* Each has struct pt_regs, with at least `ip`, `sp` and `flags`, and the same functions. */
-#if MACHINE_ARM64
-#include "bpf/arm64.h"
-#else
-#include "bpf/x86_64.h"
-#endif
+static __always_inline bool is_being_killed(struct task_struct *task)
+{
+	return task->pending.signal.sig[0] & 1 << (SIGKILL - 1);
+}
+
+/* Differs for each process, and after each execve. */
+static __always_inline u64 image_id(struct task_struct *task)
+{
+	return task->group_leader->start_time + task->self_exec_id;
+}
+
+/* It has struct pt_regs, with at least `ip`, `sp` and `flags`. */
+#include MACHINE_BPF_HEADER
+
+/* As they were when the thread entered the kernel. */
+static __always_inline struct pt_regs *user_registers_of(struct task_struct *task)
+{
+	return (struct pt_regs *)bpf_task_pt_regs(task);
+}

@@ -30,6 +30,7 @@ struct file {
 };
 
 struct super_block {
+	u32 s_dev;
 	unsigned long s_magic;
 };
 
@@ -37,7 +38,8 @@ struct inode {
 	unsigned short i_mode;
 	struct super_block *i_sb;
 	unsigned long i_ino;
-	u32 i_rdev;
+	long long i_size;
+	u32 i_rdev, i_nlink, i_generation;
 	void *i_private;
 };
 
@@ -47,6 +49,7 @@ struct hlist_bl_node {
 
 struct qstr {
 	u32 len;
+	u64 hash_len;
 	const unsigned char *name;
 };
 

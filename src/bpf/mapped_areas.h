@@ -3,10 +3,6 @@
 
 #include "bpf/area_tree.h"
 
-#define VM_READ 1
-#define VM_WRITE 2
-#define VM_EXEC 4
-#define VM_MAYSHARE 0x80
 #define MAPPING_PATH_DEPTH 256
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -25,19 +21,9 @@ struct inode___until_6_10 {
 	struct timespec64___image __i_mtime, __i_ctime;
 };
 
-struct inode___image {
+struct inode___current {
 	long long i_mtime_sec, i_ctime_sec;
 	u32 i_mtime_nsec, i_ctime_nsec;
-	long long i_size;
-	unsigned int i_nlink;
-};
-
-struct qstr___image {
-	u64 hash_len;
-};
-
-struct dentry___image {
-	struct qstr___image d_name;
 };
 
 #pragma clang attribute pop
@@ -70,7 +56,7 @@ struct name_walk {
 
 #define INODE_TIME(inode, name)                                                 \
 	({                                                                      \
-		struct inode___image *current = (void *)(inode);                \
+		struct inode___current *current = (void *)(inode);              \
 		struct inode___until_6_10 *older = (void *)(inode);             \
 		struct inode___until_6_5 *oldest = (void *)(inode);             \
 		bpf_core_field_exists(current->name##_sec)                      \
@@ -84,7 +70,6 @@ struct name_walk {
 __noinline int describe_mapped_file(struct mapped_area *area, u64 file)
 {
 	struct inode *inode = file ? PEEK((struct file *)file, f_inode) : NULL;
-	struct inode___image *details = (void *)inode;
 
 	if (!area)
 		return 0;
@@ -93,10 +78,10 @@ __noinline int describe_mapped_file(struct mapped_area *area, u64 file)
 	area->is_regular = area->has_name = false;
 	if (!inode)
 		return 0;
-	area->id = (struct file_id){ (u64)inode, PEEK(inode, i_ino), PEEK(details, i_size),
+	area->id = (struct file_id){ (u64)inode, PEEK(inode, i_ino), PEEK(inode, i_size),
 				     INODE_TIME(inode, i_mtime), INODE_TIME(inode, i_ctime) };
 	area->is_regular = S_ISREG(PEEK(inode, i_mode));
-	area->has_name = area->is_regular && PEEK(details, i_nlink);
+	area->has_name = area->is_regular && PEEK(inode, i_nlink);
 	return 0;
 }
 
@@ -129,7 +114,7 @@ __noinline u64 node_at(u64 address)
 /* It differs by the name and by the folder. */
 static __always_inline u64 name_hash(u64 file)
 {
-	struct dentry___image *dentry = (void *)PEEK(mapped_path((struct file *)file), dentry);
+	struct dentry *dentry = PEEK(mapped_path((struct file *)file), dentry);
 
 	return PEEK(dentry, d_name.hash_len);
 }

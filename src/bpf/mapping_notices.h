@@ -5,37 +5,15 @@
 #include "bpf/holds.h"
 #include "bpf/mapped_areas.h"
 
-struct mm_struct___image {
-	unsigned long start_code, end_code, exec_vm;
-	struct {
-		void *vdso;
-	} __attribute__((preserve_access_index)) context;
-} __attribute__((preserve_access_index));
-
 /* User space sizes these. */
-NOTICE_RING(mappings);
+RING_BUFFER(mappings, 4096);
 
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(struct known_file));
-	__uint(value_size, sizeof(u8));
-} known_files SEC(".maps");
+MAP(known_files, LRU_HASH, 1, struct known_file, u8);
 
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(u64));
-	__uint(value_size, sizeof(struct probed_range));
-} probed_ranges SEC(".maps");
+MAP(probed_ranges, HASH, 1, u64, struct probed_range);
 
 /* By the address of a process's memory: how many executable pages it had when last seen. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(u64));
-	__uint(value_size, sizeof(u64));
-} code_sizes SEC(".maps");
+MAP(code_sizes, LRU_HASH, 1, u64, u64);
 
 struct change {
 	struct mapped_area area;
@@ -217,7 +195,7 @@ __noinline int consider_breakpoints(struct change *change)
 /* Returns whether it may have shrunk. */
 __noinline int note_code_size(void)
 {
-	struct mm_struct___image *memory = (void *)PEEK(bpf_get_current_task_btf(), mm);
+	struct mm_struct *memory = PEEK(bpf_get_current_task_btf(), mm);
 	u64 key = (u64)memory, size = PEEK(memory, exec_vm);
 	u64 *before = bpf_map_lookup_elem(&code_sizes, &key);
 

@@ -8,14 +8,7 @@
 #define SIGCHLD 17
 #define ANSWER_SPINS (1 << 20)
 
-struct super_block___marks {
-	u32 s_dev;
-} __attribute__((preserve_access_index));
-
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, 1 << 16);
-} mark_requests SEC(".maps");
+RING_BUFFER(mark_requests, 1 << 16);
 
 static __always_inline bool send_request(const struct call *call, u64 what)
 {
@@ -67,7 +60,7 @@ __noinline int origin_behind(u32 descriptor)
 	u64 name[2] = {};
 
 	if (SETTING(marks.marker_inode) && PEEK(inode, i_ino) == SETTING(marks.marker_inode) &&
-	    PEEK((struct super_block___marks *)filesystem, s_dev) == SETTING(marks.marker_device))
+	    PEEK(filesystem, s_dev) == SETTING(marks.marker_device))
 		return ORIGIN_MARKER;
 	if (PEEK(filesystem, s_magic) != TRACEFS_MAGIC)
 		return 0;
@@ -138,6 +131,6 @@ __noinline int hides_call(u32 abi, u32 slot)
 {
 	u64 args[CALL_ARG_COUNT];
 
-	read_arguments(args, abi, (const void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+	read_arguments(args, abi, user_registers_of(bpf_get_current_task_btf()));
 	return is_hidden_call(plans_of(abi, slot), args);
 }

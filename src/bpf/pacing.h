@@ -10,11 +10,6 @@
 /* A longer gap between two turns of a pause is time in which the thread did not run. */
 #define LONGEST_TURN 200000
 
-struct task_struct___pacing {
-	unsigned int __state;
-	unsigned int rt_priority;
-} __attribute__((preserve_access_index));
-
 struct pacing pacing;
 u64 reader_task; /* the kernel's address of the thread that empties the rings */
 
@@ -46,7 +41,7 @@ static __always_inline void note_fill(u64 fill, u32 ring_size)
 /* For a CPU, a disk or a lock, whose holder the targets may be keeping from a CPU. */
 static __always_inline bool is_queued(u64 address)
 {
-	struct task_struct___pacing *task = (void *)address;
+	struct task_struct *task = (void *)address;
 	u32 state = BPF_CORE_READ(task, __state);
 
 	return !state || state & TASK_UNINTERRUPTIBLE;
@@ -74,7 +69,7 @@ __noinline int explain_loss(void)
 /* A real-time thread would keep the reader from its CPU for good. */
 static __always_inline void have_reader_outrank(struct task_struct *task)
 {
-	u32 priority = ((struct task_struct___pacing *)task)->rt_priority;
+	u32 priority = task->rt_priority;
 
 	if (priority <= pacing.real_time_priority)
 		return;
@@ -102,10 +97,9 @@ static long pause_is_over(u64 turn, struct pause *pause)
 __noinline int take_owed_pause(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	u8 *flags = thread_flags(tid_of(task));
 	u32 *owed = owed_pause();
 
-	if (!*owed || !flags || !is_target(task, *flags))
+	if (!*owed || !is_traced(task, tid_of(task)))
 		return 0;
 
 	u64 now = bpf_ktime_get_ns();

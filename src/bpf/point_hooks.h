@@ -5,7 +5,7 @@
 #include "bpf/points.h"
 #include "bpf/vector_registers.h"
 
-#define CURE_LIMIT 24
+#define RETRY_LIMIT 24
 
 __noinline int attempt_user_hit(struct hit *hit)
 {
@@ -31,14 +31,14 @@ __noinline u64 find_cold_page(u64 address, u32 size)
 }
 
 /* Brings in the first page that a failed read lacked. If there is none, the failure stands. */
-static __always_inline void cure_fault(struct hit *hit)
+static __always_inline void bring_in_page(struct hit *hit)
 {
-	u64 address = find_cold_page(hit->fault_address, hit->fault_size);
+	u64 address = find_cold_page(hit->failed_address, hit->failed_size);
 	u8 byte;
 
 	if (!address || bpf_copy_from_user(&byte, 1, (void *)address) ||
 	    fetch_read(&byte, 1, address))
-		hit->curable_from = hit->fault_step + 1;
+		hit->retry_from = hit->failed_step + 1;
 }
 
 /* For a user probe. `caller` may be 0. */
@@ -53,18 +53,19 @@ static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 
 	hit.r[POINT_SITE] = site_address;
 	hit.caller = caller;
 	if (thread_has_loss(hit.tid))
-		hit.is_muted = !settle_losses(hit.tid);
+		hit.is_muted = !flush_losses(hit.tid);
 
 	const struct point_step *first = bpf_map_lookup_elem(&point_steps, &site);
 
 	if (first && first->flags & SITE_NEEDS_VECTORS)
 		hit.vectors = saved_vector_registers();
-	hit.curable_from = 0;
+	hit.retry_from = 0;
 	attempt_user_hit(&hit);
-	for (int cures = 1; hit.outcome == OUTCOME_NEEDS_PAGE && cures <= CURE_LIMIT; cures++) {
-		cure_fault(&hit);
-		if (cures == CURE_LIMIT)
-			hit.curable_from = ~0U;
+	for (int retries = 1; hit.outcome == OUTCOME_NEEDS_PAGE && retries <= RETRY_LIMIT;
+	     retries++) {
+		bring_in_page(&hit);
+		if (retries == RETRY_LIMIT)
+			hit.retry_from = ~0U;
 		attempt_user_hit(&hit);
 	}
 	if (hit.outcome == OUTCOME_LOST)
@@ -83,7 +84,7 @@ static __always_inline void record_kernel_hit(struct hit *hit, void *context,
 	bool in_interrupt = where == HIT_IN_INTERRUPT;
 
 	if (!in_interrupt && thread_has_loss(hit->tid))
-		hit->is_muted = !settle_losses(hit->tid);
+		hit->is_muted = !flush_losses(hit->tid);
 	if (where == HIT_PREEMPTIBLE)
 		pin_hit();
 	attempt_hit(hit, context);
@@ -173,7 +174,7 @@ int on_clock(struct pt_regs *context)
 static __always_inline void take_cookie(struct hit *hit, void *context)
 {
 	u64 cookie = bpf_get_attach_cookie(context);
-	u64 nearby = MACHINE_ARM64 && cookie >> 32 ? hit->r[POINT_RIP] : 0;
+	u64 nearby = !KERNEL_CODE_IN_TOP_2_GB && cookie >> 32 ? hit->r[POINT_RIP] : 0;
 
 	hit->site = cookie;
 	hit->r[POINT_SITE] = hit->r[POINT_RIP] = nearby + (s32)((cookie >> 32) - nearby);
@@ -206,7 +207,7 @@ int on_function(void *context)
 	struct hit hit;
 
 	if (begin_hit(&hit, 0)) {
-		if (MACHINE_ARM64)
+		if (!KERNEL_CODE_IN_TOP_2_GB)
 			hit.r[POINT_RIP] = bpf_get_func_ip(context);
 		take_cookie(&hit, context);
 		bpf_get_func_arg(context, 0, &hit.r[POINT_RDI]);

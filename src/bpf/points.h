@@ -16,7 +16,6 @@
 
 #include "abi/point_run.h"
 
-#define PF_FORKNOEXEC 0x00000040
 #define POINT_TURN_LIMIT (1 << 23)
 #define CLEARED_AT_ONCE 64
 #define COPIED_AT_ONCE 128
@@ -32,10 +31,10 @@ struct hit {
 	u64 r[POINT_SITE + 1];
 	u64 vectors;
 	u64 caller;
-	u64 fault_address;
-	u32 fault_size;
-	u32 fault_step;
-	u32 curable_from;
+	u64 failed_address;
+	u32 failed_size;
+	u32 failed_step;
+	u32 retry_from;
 	u32 site;
 	u32 tid;
 	u8 outcome;
@@ -73,7 +72,7 @@ static __always_inline bool begin_hit(struct hit *hit, u32 site)
 
 	if (!thread_is_watched(task, tid))
 		return false;
-	*hit = (struct hit){ .site = site, .tid = tid, .curable_from = ~0U };
+	*hit = (struct hit){ .site = site, .tid = tid, .retry_from = ~0U };
 	return true;
 }
 
@@ -122,26 +121,20 @@ static __always_inline void run_site(struct point_scratch *scratch, const struct
 	struct point_state *state = &scratch->state;
 
 	__builtin_memcpy(state->r, hit->r, sizeof(hit->r));
-	if (MACHINE_ARM64 && hit->r[POINT_ALL_REGISTERS])
-		bpf_probe_read_kernel(&state->r[POINT_X0],
-				      (POINT_FIRST_TEMPORARY - POINT_X0) * sizeof(u64),
-				      (void *)hit->r[POINT_ALL_REGISTERS]);
 	state->r[POINT_VECTORS] = hit->vectors;
 	state->r[POINT_CONTEXT] = (u64)context;
 	state->r[POINT_TID] = hit->tid;
 	state->r[POINT_CPU] = scratch->record.task.head.cpu;
-	if (site->flags & SITE_NEEDS_THREAD) {
-		state->r[POINT_THREAD_POINTER] =
-			MACHINE_ARM64 && !hit->vectors ? 0 : thread_pointer(task);
+	complete_registers(state->r, task, site->flags & SITE_NEEDS_THREAD);
+	if (site->flags & SITE_NEEDS_THREAD)
 		state->r[POINT_COMM] = (u64)task->comm;
-	}
 	/* A read that fails clears its destination. */
 	if (site->size > CLEARED_AT_ONCE)
 		bpf_probe_read_kernel(scratch->data, point_bound_size(site->size), NULL);
 	else
 		__builtin_memset((u64 *)scratch->data, 0, CLEARED_AT_ONCE);
 	point_begin(state, hit->site, site->size);
-	state->curable_from = hit->curable_from;
+	state->retry_from = hit->retry_from;
 	if (!context)
 		take_plain_steps(scratch);
 	if (state->step)
@@ -185,8 +178,7 @@ static __always_inline u64 complete_record(struct point_scratch *scratch, const 
 
 static __always_inline bool publish_hit(struct ring *ring, u64 size, void *context)
 {
-	u32 start = ring->head & (SETTING(ring_size) - 1);
-	struct record *record = (struct record *)(ring->data + start);
+	struct record *record = (struct record *)(ring->data + head_offset(ring));
 
 	barrier_var(size);
 	if (size > POINT_RECORD_LIMIT || ring_fill(ring) + size > SETTING(ring_size))
@@ -195,11 +187,7 @@ static __always_inline bool publish_hit(struct ring *ring, u64 size, void *conte
 		__builtin_memcpy(record, &scratch_of(ring)->record, COPIED_AT_ONCE);
 	else
 		bpf_probe_read_kernel(record, size, &scratch_of(ring)->record);
-	if (stacks_are_wanted())
-		size = (context ? append_stack(context, ring, start + size, record_limit_in(ring))
-				: append_user_stack(ring, start + size, record_limit_in(ring))) -
-		       start;
-	record->size = size;
+	record->size = size = append_stack(context, ring, size);
 	ring_publish(ring, SETTING(ring_size), size);
 	return true;
 }
@@ -215,10 +203,10 @@ static __always_inline u8 fill_point_ring(struct ring *ring, struct hit *hit, vo
 	if (!site || site->op != POINT_BEGIN)
 		return OUTCOME_LOST;
 	run_site(scratch, hit, site, context);
-	if (state->fault_step) {
-		hit->fault_step = state->fault_step;
-		hit->fault_address = state->fault_address;
-		hit->fault_size = state->fault_size;
+	if (state->failed_step) {
+		hit->failed_step = state->failed_step;
+		hit->failed_address = state->failed_address;
+		hit->failed_size = state->failed_size;
 		return OUTCOME_NEEDS_PAGE;
 	}
 	if (!state->keep)
@@ -268,7 +256,7 @@ static __always_inline void attempt_hit(struct hit *hit, void *context)
  * Puts the thread's losses into the stream, once a run of hits fits again. Returns false if they
  * are still to be reported. Not for interrupts, which may have cut into the same work.
  */
-__noinline int settle_losses(u32 tid)
+__noinline int flush_losses(u32 tid)
 {
 	u8 *flags = thread_flags(tid);
 

@@ -3,22 +3,11 @@
 
 #include "bpf/holds.h"
 
-struct linux_binprm___secure {
-	unsigned int secureexec : 1;
-} __attribute__((preserve_access_index));
-
-static __always_inline bool is_traced(struct task_struct *task, u32 tid)
-{
-	u8 *flags = thread_flags(tid);
-
-	return flags && is_target(task, *flags);
-}
-
 static __always_inline void notice_exec(struct task_struct *task, u32 old_tid, void *program)
 {
 	u32 traits = old_tid == (u32)task->pid ? 0 : TRAIT_OTHER_THREAD;
 
-	if (BPF_CORE_READ_BITFIELD_PROBED((struct linux_binprm___secure *)program, secureexec))
+	if (BPF_CORE_READ_BITFIELD_PROBED((struct linux_binprm *)program, secureexec))
 		traits |= TRAIT_GAINS_RIGHTS;
 	if (traits)
 		notify(task, NOTICE_EXEC, traits, 0);

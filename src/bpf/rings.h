@@ -62,6 +62,12 @@ static __always_inline u64 ring_fill(struct ring *ring)
 	return ring->head - *(volatile u64 *)&ring->tail;
 }
 
+/* Where the next record goes in the data of a ring for calls or for points. */
+static __always_inline u64 head_offset(const struct ring *ring)
+{
+	return ring->head & (SETTING(ring_size) - 1);
+}
+
 static __always_inline void ring_publish(struct ring *ring, u32 ring_size, u32 size)
 {
 	store_release(&ring->head, ring->head + size);
@@ -185,7 +191,7 @@ __noinline int report_loss(u32 tid)
 }
 
 /* For an id that passes to a new thread. The reader may take the count too: the deleter has it. */
-__noinline int report_loss_of_the_dead(u32 tid)
+__noinline int report_loss_of_exited_thread(u32 tid)
 {
 	struct loss_record *found = bpf_map_lookup_elem(&losses, &tid);
 

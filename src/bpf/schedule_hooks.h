@@ -5,24 +5,7 @@
 #include "bpf/calls.h"
 #include "bpf/cpu_variables.h"
 
-#define TASK_WAKING 0x200
 #define SERVING_SOFTIRQ 0x100
-
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct thread_info___scheduling {
-	u32 cpu;
-};
-
-struct task_struct___scheduling {
-	struct thread_info___scheduling thread_info;
-	unsigned int __state;
-	int prio;
-};
-
-#pragma clang attribute pop
-
-#define SCHEDULING(task) ((struct task_struct___scheduling *)(task))
 
 /* Returns the id of a target that has begun and not ended, else 0. */
 static __always_inline u32 scheduled_tid(struct task_struct *task)
@@ -41,11 +24,10 @@ static __always_inline void describe_both(struct schedule_record *record, struct
 	describe_task(&record->task, task, tid);
 	record->peer.pid = pid_of(peer);
 	record->peer.tid = tid_of(peer);
-	((u64 *)record->peer.comm)[0] = ((const u64 *)peer->comm)[0];
-	((u64 *)record->peer.comm)[1] = ((const u64 *)peer->comm)[1];
-	record->priority = SCHEDULING(task)->prio;
-	record->peer_priority = SCHEDULING(peer)->prio;
-	record->last_cpu = SCHEDULING(task)->thread_info.cpu;
+	copy_comm(record->peer.comm, peer);
+	record->priority = task->prio;
+	record->peer_priority = peer->prio;
+	record->last_cpu = task->thread_info.cpu;
 }
 
 /* A thread that meant to sleep stays runnable if it is preempted first, or has a signal. */
@@ -68,8 +50,7 @@ int on_schedule(u64 *context)
 	if (tid) {
 		struct schedule_record record = { .task.head.kind = RECORD_SWITCH_OUT };
 
-		record.task.head.flags =
-			switch_flags(context[0], context[3], SCHEDULING(previous)->__state);
+		record.task.head.flags = switch_flags(context[0], context[3], previous->__state);
 		describe_both(&record, previous, tid, next);
 		if (!(stacks_are_wanted() && record.task.head.flags
 			      ? submit_with_stack(context, &record.task.head, sizeof(record))

@@ -55,13 +55,25 @@ struct call_plans call_plans[MACHINE_ABI_COUNT][CALL_SLOTS];
 struct copy_state copy_states[COPIED_HOOK_LIMIT];
 struct mark_state mark_state;
 
-#define SHARED_ARRAY(name, size)                   \
-	struct {                                   \
-		__uint(type, BPF_MAP_TYPE_ARRAY);  \
-		__uint(map_flags, BPF_F_MMAPABLE); \
-		__uint(max_entries, 1);            \
-		__uint(key_size, sizeof(u32));     \
-		__uint(value_size, size);          \
+#define MAP_WITH_FLAGS(name, kind, flags, entries, key, size) \
+	struct {                                              \
+		__uint(type, BPF_MAP_TYPE_##kind);            \
+		__uint(map_flags, flags);                     \
+		__uint(max_entries, entries);                 \
+		__uint(key_size, sizeof(key));                \
+		__uint(value_size, size);                     \
+	} name SEC(".maps")
+
+#define MAP(name, kind, entries, key, value) \
+	MAP_WITH_FLAGS(name, kind, 0, entries, key, sizeof(value))
+#define GROWING_HASH(name, entries, key, value) \
+	MAP_WITH_FLAGS(name, HASH, BPF_F_NO_PREALLOC, entries, key, sizeof(value))
+#define SHARED_ARRAY(name, size) MAP_WITH_FLAGS(name, ARRAY, BPF_F_MMAPABLE, 1, u32, size)
+
+#define RING_BUFFER(name, size)                     \
+	struct {                                    \
+		__uint(type, BPF_MAP_TYPE_RINGBUF); \
+		__uint(max_entries, size);          \
 	} name SEC(".maps")
 
 /* User space sizes these. */
@@ -75,11 +87,7 @@ SHARED_ARRAY(threads, THREAD_LIMIT);
 #define THREAD_TABLE(name) SHARED_ARRAY(name, 1)
 
 /* Carries no data: a thread of spoor's sleeps on it. */
-#define DOORBELL(name)                              \
-	struct {                                    \
-		__uint(type, BPF_MAP_TYPE_RINGBUF); \
-		__uint(max_entries, 4096);          \
-	} name SEC(".maps")
+#define DOORBELL(name) RING_BUFFER(name, 4096)
 
 DOORBELL(doorbell);
 
@@ -96,9 +104,4 @@ static __always_inline struct cpu_state *cpu_state_of(u32 cpu)
 }
 
 /* By thread: what it lost since its last record. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 4096);
-	__uint(key_size, sizeof(u32));
-	__uint(value_size, sizeof(struct loss_record));
-} losses SEC(".maps");
+MAP(losses, HASH, 4096, u32, struct loss_record);

@@ -79,7 +79,7 @@ int on_signal_delivered(u64 *context)
 	struct signal_record record = {};
 	u64 handler = 0;
 
-	record.instruction_pointer = ((struct pt_regs *)bpf_task_pt_regs(task))->ip;
+	record.instruction_pointer = user_registers_of(task)->ip;
 	describe_signal(&record, task, tid, number, context[1]);
 	bpf_probe_read_kernel(&handler, sizeof(handler), (void *)context[2]);
 	if (number == SIGSTOP ||
@@ -150,12 +150,11 @@ int on_signal_sent(u64 *context)
 	if (to_process && !can_take(receiver, number))
 		receiver = other_taker(receiver, result == TRACE_SIGNAL_DELIVERED);
 	else
-		record.instruction_pointer = ((struct pt_regs *)bpf_task_pt_regs(receiver))->ip;
+		record.instruction_pointer = user_registers_of(receiver)->ip;
 
 	u32 tid = tid_of(receiver);
-	u8 *flags = thread_flags(tid);
 
-	if (!flags || !is_target(receiver, *flags))
+	if (!is_traced(receiver, tid))
 		return 0;
 	describe_signal(&record, receiver, tid, number, context[1]);
 	translate_sender((struct sent_info *)record.info, receiver);

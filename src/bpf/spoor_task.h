@@ -3,14 +3,8 @@
 
 #include "bpf/shared.h"
 
-#define TASK_FROZEN 0x8000
 #define JOBCTL_STOP_PENDING (1 << 17)
 #define JOBCTL_TRAP_FREEZE (1 << 23)
-
-struct task_struct___control {
-	unsigned int __state;
-	unsigned long jobctl;
-} __attribute__((preserve_access_index));
 
 u64 spoor_task; /* the kernel's address of the main thread */
 int spoor_task_id;
@@ -28,12 +22,11 @@ int note_spoor_task(void *context)
 static __always_inline bool task_is_stopped(u64 address, int process)
 {
 	struct task_struct *task = (void *)address;
-	struct task_struct___control *control = (void *)task;
 
 	return BPF_CORE_READ(task, tgid) != process || BPF_CORE_READ(task, flags) & PF_EXITING ||
 	       BPF_CORE_READ(task, pending.signal.sig[0]) & 1 << (SIGKILL - 1) ||
-	       BPF_CORE_READ(control, __state) & (TASK_STOPPED_OR_TRACED | TASK_FROZEN) ||
-	       BPF_CORE_READ(control, jobctl) & (JOBCTL_STOP_PENDING | JOBCTL_TRAP_FREEZE);
+	       BPF_CORE_READ(task, __state) & (TASK_STOPPED_OR_TRACED | TASK_FROZEN) ||
+	       BPF_CORE_READ(task, jobctl) & (JOBCTL_STOP_PENDING | JOBCTL_TRAP_FREEZE);
 }
 
 static __always_inline bool spoor_is_stopped(void)

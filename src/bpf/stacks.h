@@ -33,32 +33,10 @@ struct xol_area {
 	unsigned long vaddr;
 };
 
-struct mm_struct___stack {
-	unsigned long start_stack;
-	struct {
-		struct xol_area *xol_area;
-	} uprobes_state;
-};
-
-struct task_struct___stack {
-	struct mm_struct___stack *mm;
-	struct task_struct___stack *group_leader;
-	u64 start_time;
-	u64 self_exec_id;
-	struct uprobe_task *utask;
-	unsigned long sas_ss_sp;
-	unsigned long sas_ss_size;
-};
-
 #pragma clang attribute pop
 
 /* User space sizes it. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 1);
-	__type(key, struct hint_key);
-	__type(value, struct frame_hint);
-} frame_hints SEC(".maps");
+MAP(frame_hints, LRU_HASH, 1, struct hint_key, struct frame_hint);
 
 /* It takes the place of a finished plan's registers, where the verifier does not follow values. */
 struct stack_copy {
@@ -182,7 +160,7 @@ static long find_signal_frame(u64 turn, struct ring **context)
 }
 
 /* The C library puts a thread's control block at the top of its stack. */
-static __always_inline u64 stack_size_in_use(struct task_struct___stack *task, u64 pointer)
+static __always_inline u64 stack_size_in_use(struct task_struct *task, u64 pointer)
 {
 	u64 to_start = task->mm->start_stack + sizeof(u64) - pointer;
 	u64 to_control_block = thread_pointer(task) - pointer;
@@ -193,7 +171,7 @@ static __always_inline u64 stack_size_in_use(struct task_struct___stack *task, u
 	return size < SETTING(stacks.copy_limit) ? size : SETTING(stacks.copy_limit);
 }
 
-static __always_inline void copy_stack(struct ring *ring, struct task_struct___stack *task,
+static __always_inline void copy_stack(struct ring *ring, struct task_struct *task,
 				       const struct user_registers *registers)
 {
 	struct stack_copy *copy = stack_copy_of(ring);
@@ -206,7 +184,7 @@ static __always_inline void copy_stack(struct ring *ring, struct task_struct___s
 		copy->stack_pointer = 0;
 		bpf_loop(FPU_STATE_LIMIT / FPU_STATE_ALIGNMENT, find_signal_frame, &ring, 0);
 		bpf_loop(STACK_TURN_LIMIT, copy_stack_page, &ring, 0);
-	} else if (!MACHINE_ARM64 && copy->end - pointer > UNHINTED_COPY_LIMIT) {
+	} else if (HAS_FRAME_HINTS && copy->end - pointer > UNHINTED_COPY_LIMIT) {
 		copy->frame_pointer = registers->bp;
 		copy->frame = (struct hint_key){ registers->image, registers->ip, true };
 		bpf_loop(HINTED_FRAME_LIMIT, follow_hint, &ring, 0);
@@ -218,7 +196,7 @@ static __always_inline void copy_stack(struct ring *ring, struct task_struct___s
 }
 
 /* While a probed instruction is stepped, it runs from a copy elsewhere. */
-static __always_inline void undo_probes(struct ring *ring, struct task_struct___stack *task,
+static __always_inline void undo_probes(struct ring *ring, struct task_struct *task,
 					struct user_registers *registers)
 {
 	registers->trampoline = 0;
@@ -233,13 +211,12 @@ static __always_inline void undo_probes(struct ring *ring, struct task_struct___
 
 static __always_inline void add_user_stack(struct ring *ring)
 {
-	struct task_struct *current = bpf_get_current_task_btf();
-	struct task_struct___stack *task = (struct task_struct___stack *)current;
+	struct task_struct *task = bpf_get_current_task_btf();
 	struct stack_copy *copy = stack_copy_of(ring);
 	struct piece *piece = stack_piece_at(ring, copy->used);
 	struct user_registers *registers = (struct user_registers *)(piece + 1);
 
-	if (!task->mm || is_kernel_worker(current) || copy->used + sizeof(*piece) > copy->limit)
+	if (!task->mm || is_kernel_worker(task) || copy->used + sizeof(*piece) > copy->limit)
 		return;
 	if (copy->used + STACK_MINIMUM_ROOM > copy->limit) {
 		*piece = (struct piece){ COPY_CROWDED, 0, PIECE_REGISTERS };
@@ -248,9 +225,9 @@ static __always_inline void add_user_stack(struct ring *ring)
 	}
 
 	*piece = (struct piece){ 0, CAPTURED_REGISTERS_SIZE, PIECE_REGISTERS };
-	take_user_registers(registers, current);
+	take_user_registers(registers, task);
 	copy->used += sizeof(*piece) + CAPTURED_REGISTERS_SIZE;
-	registers->image = task->group_leader->start_time + task->self_exec_id;
+	registers->image = image_id(task);
 	undo_probes(ring, task, registers);
 	if (SETTING(stacks.follows_frame_pointers)) {
 		*stack_piece_at(ring, copy->used) = (struct piece){ .kind = PIECE_USER_CHAIN };
@@ -291,26 +268,23 @@ static __always_inline bool stacks_are_wanted(void)
 }
 
 /*
- * Appends pieces at the offset `used` in ring->data, up to `limit`, and returns the new `used`.
- * It overwrites ring->fetch.r.
+ * Appends pieces to the record of `size` bytes at the ring's head, and returns its new size. With
+ * `context`, the program's own argument, the kernel's frames come too. It overwrites ring->fetch.r.
  */
-static __always_inline u32 append_user_stack(struct ring *ring, u32 used, u32 limit)
+static __always_inline u32 append_stack(void *context, struct ring *ring, u32 size)
 {
 	if (!stacks_are_wanted())
-		return used;
-	*stack_copy_of(ring) = (struct stack_copy){ .used = used, .limit = limit };
-	add_user_stack(ring);
+		return size;
 
-	return stack_copy_of(ring)->used;
-}
+	u32 start = head_offset(ring);
+	u64 room = SETTING(ring_size) - ring_fill(ring);
 
-/* The same, with the kernel's frames too. `context` is the program's own argument. */
-static __always_inline u32 append_stack(void *context, struct ring *ring, u32 used, u32 limit)
-{
-	if (!stacks_are_wanted())
-		return used;
-	*stack_copy_of(ring) = (struct stack_copy){ .used = used, .limit = limit };
-	add_kernel_stack(ring, context);
+	*stack_copy_of(ring) = (struct stack_copy){
+		.used = start + size,
+		.limit = start + (room < SETTING(record_limit) ? (u32)room : SETTING(record_limit)),
+	};
+	if (context)
+		add_kernel_stack(ring, context);
 	add_user_stack(ring);
-	return stack_copy_of(ring)->used;
+	return stack_copy_of(ring)->used - start;
 }

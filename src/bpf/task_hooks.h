@@ -11,9 +11,7 @@ static __always_inline bool submit_own(struct record *record, u32 size, u32 flag
 
 static __always_inline bool is_followed(struct task_struct *parent, struct task_struct *child)
 {
-	u8 *flags = thread_flags(tid_of(parent));
-
-	if (!flags || !is_target(parent, *flags) || is_kernel_worker(child))
+	if (!is_traced(parent, tid_of(parent)) || is_kernel_worker(child))
 		return false;
 	return SETTING(follow) == FOLLOW_ALL ||
 	       (SETTING(follow) == FOLLOW_THREADS && child->tgid == parent->tgid);
@@ -59,7 +57,7 @@ int on_fork(u64 *context)
 	if (!followed)
 		return 0;
 	if (counters.losses_noted)
-		report_loss_of_the_dead(tid);
+		report_loss_of_exited_thread(tid);
 
 	struct {
 		struct fork_record fork;
@@ -110,7 +108,7 @@ static __always_inline bool submit_with_strings(struct exec_record *exec, struct
 		    ring_fill(ring) + size + 2 * FETCH_PAGE_SIZE <= SETTING(ring_size);
 
 	if (fits) {
-		u32 start = ring->head & (SETTING(ring_size) - 1);
+		u32 start = head_offset(ring);
 		u32 used = start + sizeof(*exec);
 		u8 *name = fetch_place(ring->data, used + sizeof(struct piece));
 
@@ -183,7 +181,7 @@ static __always_inline void record_forbidden_call(struct task_struct *task, u32 
 	    task->flags & PF_SIGNALED || SETTING(counts_only))
 		return;
 
-	const struct pt_regs *regs = (struct pt_regs *)bpf_task_pt_regs(task);
+	const struct pt_regs *regs = user_registers_of(task);
 	struct entry_record entry = {
 		.task.head = { .kind = RECORD_CALL_ENTRY, .flags = ENTRY_LATE },
 		.number = call_number(regs),

@@ -43,17 +43,8 @@ struct fault_start {
 };
 
 /* User space sizes them. The key is the task's address, as execve can change its id. */
-#define THREAD_STORAGE(name, value_type)                \
-	struct {                                        \
-		__uint(type, BPF_MAP_TYPE_HASH);        \
-		__uint(map_flags, BPF_F_NO_PREALLOC);   \
-		__uint(max_entries, 1);                 \
-		__uint(key_size, sizeof(u64));          \
-		__uint(value_size, sizeof(value_type)); \
-	} name SEC(".maps")
-
-THREAD_STORAGE(timings, struct timing);
-THREAD_STORAGE(fault_starts, struct fault_start);
+GROWING_HASH(timings, 1, u64, struct timing);
+GROWING_HASH(fault_starts, 1, u64, struct fault_start);
 
 /* The first value of either: it is too large for the stack. */
 u8 blank_storage[sizeof(struct timing)];

@@ -80,6 +80,13 @@ static __always_inline bool is_target(struct task_struct *task, u8 flags)
 	return SETTING(scope) == SCOPE_ALL || is_in_cgroup(task);
 }
 
+static __always_inline bool is_traced(struct task_struct *task, u32 tid)
+{
+	u8 *flags = thread_flags(tid);
+
+	return flags && is_target(task, *flags);
+}
+
 /* Clears a thread's byte and returns what it held. Attaching may race to do the same. */
 static __always_inline u8 thread_take_flags(u32 tid)
 {
@@ -96,13 +103,18 @@ static __always_inline u8 thread_take_flags(u32 tid)
 	       shift;
 }
 
-static __always_inline void describe_task(struct task_record *record, struct task_struct *task,
-					  u32 tid)
+static __always_inline void copy_comm(char *to, struct task_struct *task)
 {
 	const u64 *comm = (const u64 *)task->comm;
 
+	((u64 *)to)[0] = comm[0];
+	((u64 *)to)[1] = comm[1];
+}
+
+static __always_inline void describe_task(struct task_record *record, struct task_struct *task,
+					  u32 tid)
+{
 	record->head.pid = pid_of(task);
 	record->head.tid = tid;
-	((u64 *)record->comm)[0] = comm[0];
-	((u64 *)record->comm)[1] = comm[1];
+	copy_comm(record->comm, task);
 }

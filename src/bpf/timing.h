@@ -3,12 +3,7 @@
 
 #include "bpf/thread_storage.h"
 
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(u32));
-	__uint(value_size, sizeof(struct call_totals));
-} totals SEC(".maps");
+MAP(totals, PERCPU_ARRAY, 1, u32, struct call_totals);
 
 static __always_inline bool timing_is_on(void)
 {

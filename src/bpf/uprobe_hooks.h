@@ -14,7 +14,7 @@
 #define ANY_FRAME 0
 
 /* One call of a function, or one return address in a process. */
-struct passage {
+struct call_site_key {
 	u32 id;
 	u32 site;
 	u64 place;
@@ -26,46 +26,15 @@ struct pending_return {
 };
 
 /* User space sizes these. The first is by thread and stack pointer. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(struct passage));
-	__uint(value_size, sizeof(struct pending_return));
-} taken_jumps SEC(".maps");
+MAP(taken_jumps, LRU_HASH, 1, struct call_site_key, struct pending_return);
 
 /* By process and address: the count of the process's execs when the address was probed. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(struct passage));
-	__uint(value_size, sizeof(u64));
-} known_callers SEC(".maps");
-
-struct task_struct___lifetime {
-	struct task_struct___lifetime *group_leader;
-	u64 self_exec_id;
-	u64 start_time;
-} __attribute__((preserve_access_index));
-
-static __always_inline u64 stack_word(u64 address)
-{
-	u64 word;
-
-	bpf_copy_from_user(&word, sizeof(word), (void *)address);
-	return word;
-}
-
-/* `slot` is where the stack pointer is while the function has no frame. */
-static __always_inline u64 return_address(const struct pt_regs *regs, u64 slot)
-{
-	return MACHINE_ARM64 ? link_register(regs) : stack_word(slot);
-}
+MAP(known_callers, LRU_HASH, 1, struct call_site_key, u64);
 
 static __always_inline void have_caller_probed(struct task_struct *task, u32 site, u64 caller)
 {
-	struct task_struct___lifetime *life = (void *)task;
-	struct passage key = { task->tgid, site, caller };
-	u64 program = life->group_leader->start_time + life->self_exec_id;
+	struct call_site_key key = { task->tgid, site, caller };
+	u64 program = image_id(task);
 	u64 *known = bpf_map_lookup_elem(&known_callers, &key);
 
 	if (known && *known == program)
@@ -76,26 +45,26 @@ static __always_inline void have_caller_probed(struct task_struct *task, u32 sit
 		bpf_map_update_elem(&known_callers, &key, &program, BPF_ANY);
 }
 
-static __always_inline void note_jump(struct passage *call, struct pending_return *pending)
+static __always_inline void note_jump(struct call_site_key *call, struct pending_return *pending)
 {
 	if (bpf_map_update_elem(&taken_jumps, call, pending, BPF_ANY))
 		count_lost_notice(CHANNEL_WATCHER);
 }
 
 /* Forgets the call's jump. Only a tail call's has a caller. */
-static __always_inline bool is_borrowed(struct passage *call)
+static __always_inline bool belongs_to_other_function(struct call_site_key *call)
 {
 	struct pending_return *pending = bpf_map_lookup_elem(&taken_jumps, call);
-	bool borrowed = pending && !pending->caller;
+	bool is_foreign = pending && !pending->caller;
 
 	if (pending)
 		bpf_map_delete_elem(&taken_jumps, call);
-	return borrowed;
+	return is_foreign;
 }
 
 /* If the call was left by an exception, the handler's calls have overwritten its return address. */
-static __always_inline bool resumes(const struct pt_regs *regs, struct passage *call, u64 here,
-				    struct pending_return *hit)
+static __always_inline bool resumes(const struct pt_regs *regs, struct call_site_key *call,
+				    u64 here, struct pending_return *hit)
 {
 	call->place -= RETURN_SLOT_SIZE;
 
@@ -113,7 +82,7 @@ static __noinline bool is_reported(struct pt_regs *regs, u64 bits, struct pendin
 {
 	union uprobe_cookie cookie = { .bits = bits };
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct passage call = { task->pid, cookie.site, regs->sp };
+	struct call_site_key call = { task->pid, cookie.site, regs->sp };
 
 	if (!hit_is_wanted())
 		return false;
@@ -137,13 +106,13 @@ static __noinline bool is_reported(struct pt_regs *regs, u64 bits, struct pendin
 			note_jump(&call, hit);
 		return false;
 	case UPROBE_RETURN:
-		if (cookie.has_jumps && is_borrowed(&call))
+		if (cookie.has_jumps && belongs_to_other_function(&call))
 			return false;
 
 		hit->caller = return_address(regs, regs->sp);
 		return true;
 	case UPROBE_TAIL_CALL:
-		if (!is_taken(cookie, regs) || is_borrowed(&call))
+		if (!is_taken(cookie, regs) || belongs_to_other_function(&call))
 			return false;
 		hit->caller = return_address(regs, regs->sp);
 		have_caller_probed(task, cookie.site, hit->caller);

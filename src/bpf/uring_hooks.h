@@ -52,13 +52,7 @@ struct operation {
 };
 
 /* In flight, by request. Repeating ones complete without theirs, so also by ring and user data. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__uint(max_entries, 32768);
-	__uint(key_size, 2 * sizeof(u64));
-	__uint(value_size, sizeof(struct operation));
-} operations SEC(".maps");
+GROWING_HASH(operations, 32768, u64[2], struct operation);
 
 u64 operation_count;
 
@@ -69,9 +63,8 @@ static __always_inline u32 traced_submitter(struct task_struct *task)
 		task = task->group_leader;
 
 	u32 tid = tid_of(task);
-	u8 *flags = thread_flags(tid);
 
-	return flags && is_target(task, *flags) ? tid : 0;
+	return is_traced(task, tid) ? tid : 0;
 }
 
 /*

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from support.locations import TESTS
 
 SAMPLE_STRIDE = 16
-KERNEL_SOURCES = ["src/abi", "src/bpf"]
+KERNEL_SOURCES = ["include/spoor/*.h", "src/abi/*", "src/arch/*/bpf.h", "src/arch/*/native.h",
+                  "src/bpf/*"]
 STAMP = TESTS / "guest/tested-sources"
 
 
@@ -24,8 +25,12 @@ def commit_number(checkout=TESTS.parent) -> int:
     return int(result.stdout.strip() or "0", 16) % 2**32
 
 
+def kernel_sources(checkout=TESTS.parent) -> list[Path]:
+    return sorted(path for pattern in KERNEL_SOURCES for path in checkout.glob(pattern))
+
+
 def kernel_sources_digest(checkout=TESTS.parent) -> str:
-    files = sorted(path for folder in KERNEL_SOURCES for path in (checkout / folder).iterdir())
+    files = kernel_sources(checkout)
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest() + "\n"
 
 

@@ -6,12 +6,16 @@
 #include "abi/uprobe.h"
 
 #define TIF_32BIT 22
+#define TIF_SVE 23
+#define STREAMING_MODE 1
 #define RETURN_SLOT_SIZE 0
 #define LONGEST_INSTRUCTION 4
 #define ADDRESS_MASK ((1ULL << 48) - 1) /* without a signature */
 #define EXCEPTION_LEVEL_MASK 0xf
 #define SAMPLED_REGISTER_COUNT 34
 #define PAGE_SHIFT SETTING(page_shift)
+#define KERNEL_CODE_IN_TOP_2_GB false
+#define HAS_FRAME_HINTS false
 
 /* Up to `flags`, which the kernel calls pstate, its layout is fixed by the ptrace ABI. */
 struct pt_regs {
@@ -20,13 +24,21 @@ struct pt_regs {
 	s32 syscallno;
 };
 
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
 struct task_struct___machine {
 	struct {
 		struct {
 			unsigned long tp_value;
-		} __attribute__((preserve_access_index)) uw;
-	} __attribute__((preserve_access_index)) thread;
-} __attribute__((preserve_access_index));
+			struct user_fpsimd_state {
+				u8 unused;
+			} fpsimd_state;
+		} uw;
+		u64 svcr;
+	} thread;
+};
+
+#pragma clang attribute pop
 
 /* Other CPUs may see stores out of order. The only barrier that 6.1 gives BPF is an exchange. */
 #define store_release(place, value) ((void)__sync_lock_test_and_set(place, value))
@@ -45,6 +57,17 @@ static __always_inline u64 thread_pointer(const void *task)
 static __always_inline bool is_user_mode(const struct pt_regs *regs)
 {
 	return !(regs->flags & EXCEPTION_LEVEL_MASK);
+}
+
+static __always_inline bool is_known_page_fault(const struct pt_regs *regs)
+{
+	return false;
+}
+
+static __always_inline bool read_task_preempt_count(u32 *count, struct task_struct *task)
+{
+	*count = task->thread_info.preempt_count;
+	return true;
 }
 
 static __always_inline u32 call_number(const struct pt_regs *regs)
@@ -71,7 +94,7 @@ static __always_inline void read_arguments(u64 args[CALL_ARG_COUNT], u32 abi,
 	args[5] = regs->x[5] & mask;
 }
 
-/* x0 to x30 would not fit on BPF's stack, so they are read later. */
+/* x0 to x30 would not fit on BPF's stack, so complete_registers() reads them. */
 static __always_inline void take_registers(u64 *r, const volatile struct pt_regs *regs)
 {
 	r[POINT_RBP] = regs->x[29];
@@ -79,6 +102,25 @@ static __always_inline void take_registers(u64 *r, const volatile struct pt_regs
 	r[POINT_RIP] = regs->ip;
 	r[POINT_FLAGS] = regs->flags;
 	r[POINT_ALL_REGISTERS] = (u64)regs;
+}
+
+/* The saved thread pointer is current only if the vectors are. */
+static __always_inline void complete_registers(u64 *r, struct task_struct *task, bool needs_thread)
+{
+	if (r[POINT_ALL_REGISTERS])
+		bpf_probe_read_kernel(&r[POINT_X0], X_REGISTER_COUNT * sizeof(u64),
+				      (void *)r[POINT_ALL_REGISTERS]);
+	if (needs_thread)
+		r[POINT_THREAD_POINTER] = r[POINT_VECTORS] ? thread_pointer(task) : 0;
+}
+
+/* A thread that uses SVE or SME has its registers saved elsewhere, in another layout. */
+static __always_inline u64 saved_vectors(struct task_struct___machine *task)
+{
+	if (bpf_get_current_task_btf()->thread_info.flags >> TIF_SVE & 1 ||
+	    BPF_CORE_READ(task, thread.svcr) & STREAMING_MODE)
+		return 0;
+	return (u64)__builtin_preserve_access_index(&task->thread.uw.fpsimd_state);
 }
 
 /* A 32-bit program's stack is not unwound. */
@@ -91,7 +133,7 @@ static __always_inline void take_user_registers(struct user_registers *to, struc
 	complete_arm64_registers(to, is_wide ? regs->sp : 0, regs->ip);
 }
 
-static __always_inline u64 link_register(const struct pt_regs *regs)
+static __always_inline u64 return_address(const struct pt_regs *regs, u64 slot)
 {
 	return regs->x[30] & ADDRESS_MASK;
 }

@@ -11,12 +11,19 @@
 #define LONGEST_INSTRUCTION 15
 #define PAGE_SHIFT 12
 #define SAMPLED_REGISTER_COUNT 21
+#define KERNEL_CODE_IN_TOP_2_GB true
+#define HAS_FRAME_HINTS true
+
+#define FXSAVE_SIZE 512
+#define XSAVE_SIZE_LIMIT 65536
+#define XSAVE_HAS_SSE 2
 
 #define FLAG_CARRY 0
 #define FLAG_PARITY 2
 #define FLAG_ZERO 6
 #define FLAG_SIGN 7
 #define FLAG_OVERFLOW 11
+#define FLAG_RESUME 16
 
 /* Its layout is fixed by the ptrace ABI. */
 struct pt_regs {
@@ -24,11 +31,27 @@ struct pt_regs {
 	u64 orig_ax, ip, cs, flags, sp, ss;
 };
 
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct fpstate {
+	unsigned int size;
+	union {
+		u8 unused;
+	} regs;
+};
+
+struct fpu {
+	struct fpstate *fpstate;
+};
+
 struct task_struct___machine {
 	struct {
 		unsigned long fsbase;
-	} __attribute__((preserve_access_index)) thread;
-} __attribute__((preserve_access_index));
+		struct fpu fpu;
+	} thread;
+};
+
+#pragma clang attribute pop
 
 /* Stores stay in order here, so only the compiler has to be held back. */
 #define store_release(place, value)                              \
@@ -50,6 +73,18 @@ static __always_inline u64 thread_pointer(const void *task)
 static __always_inline bool is_user_mode(const struct pt_regs *regs)
 {
 	return (regs->cs & USER_MODE) == USER_MODE;
+}
+
+/* A page fault sets this flag, and a trap does not. */
+static __always_inline bool is_known_page_fault(const struct pt_regs *regs)
+{
+	return regs->flags >> FLAG_RESUME & 1;
+}
+
+/* Here it is a variable of the CPU. */
+static __always_inline bool read_task_preempt_count(u32 *count, struct task_struct *task)
+{
+	return false;
 }
 
 static __always_inline u32 call_number(const struct pt_regs *regs)
@@ -105,14 +140,44 @@ static __always_inline void take_registers(u64 *r, const volatile struct pt_regs
 	r[POINT_FLAGS] = regs->flags;
 }
 
+static __always_inline void complete_registers(u64 *r, struct task_struct *task, bool needs_thread)
+{
+	if (needs_thread)
+		r[POINT_THREAD_POINTER] = thread_pointer(task);
+}
+
+/* Of a thread that has been switched out. Returns a POINT_VECTORS, or 0. */
+static __always_inline u64 saved_vectors(struct task_struct___machine *task)
+{
+	/* Newer kernels keep it just behind the task. */
+	struct fpu *unit = bpf_core_field_exists(task->thread.fpu)
+				   ? __builtin_preserve_access_index(&task->thread.fpu)
+				   : (void *)task + bpf_core_type_size(struct task_struct);
+	struct fpstate *state = BPF_CORE_READ(unit, fpstate);
+	void *area = __builtin_preserve_access_index(&state->regs);
+	u32 size = BPF_CORE_READ(state, size);
+	u64 features = 0;
+
+	if (size == FXSAVE_SIZE)
+		return (u64)area;
+	/* XSAVE leaves out registers that are in their initial state. */
+	bpf_probe_read_kernel(&features, sizeof(features), area + FXSAVE_SIZE);
+	return size > FXSAVE_SIZE && size < XSAVE_SIZE_LIMIT && features & XSAVE_HAS_SSE ? (u64)area
+											 : 0;
+}
+
 static __always_inline void take_user_registers(struct user_registers *to, struct task_struct *task)
 {
 	bpf_probe_read_kernel(to, sizeof(struct pt_regs), (void *)bpf_task_pt_regs(task));
 }
 
-static __always_inline u64 link_register(const struct pt_regs *regs)
+/* `slot` is where the stack pointer is while the function has no frame. It may sleep. */
+static __always_inline u64 return_address(const struct pt_regs *regs, u64 slot)
 {
-	return 0;
+	u64 word;
+
+	bpf_copy_from_user(&word, sizeof(word), (void *)slot);
+	return word;
 }
 
 /* An odd condition is the opposite of the even one before it. */
