@@ -119,7 +119,7 @@ class Emitter:
     def call(self, call: Call, classes: list[str]) -> str:
         return f"[{call.number}] = " + initializer(
             name=quote(call.name), signature=quote(call.signature),
-            arguments=self.type(call.arguments), decoder=self.decoder(call.decoder),
+            arguments=self.type(call.arguments),
             classes=sum(1 << classes.index(name) for name in call.classes),
             register_count=call.register_count,
             has_result=int(bool(call.arguments and has_result(call.arguments.members))))

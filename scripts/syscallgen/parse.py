@@ -216,13 +216,11 @@ class FileParser:
         names = [tokens.name()]
         while tokens.accept(","):
             names.append(tokens.name())
-        call = Call(place, parse_block(tokens, "()"), None)
+        call = Call(place, parse_block(tokens, "()"))
         if tokens.peek().text == "->":
             # The first result that applies counts, so this one must precede any note.
             at = next((i for i, m in enumerate(call.members) if m.kind == "note"), None)
             call.members.insert(len(call.members) if at is None else at, parse_member(tokens))
-        if tokens.accept("with"):
-            call.decoder = tokens.name()
         for name in names:
             other = self.into.calls.setdefault((name, abi), call)
             if other is not call:

@@ -188,7 +188,6 @@ class Resolver:
             members = self.block(node.members, Scope(), Layout(None, True, size))
             call.arguments = Type("STRUCT", members=members)
             call.signature = signature(node.members)
-            call.decoder = node.decoder
         return call
 
     def named_types(self) -> dict[str, Type]:

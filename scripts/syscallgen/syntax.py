@@ -82,7 +82,6 @@ class Alias:
 class Call:
     place: Place
     members: list[Member]
-    decoder: str | None
 
 
 @dataclass

@@ -74,7 +74,6 @@ class Call:
     classes: list[str]
     signature: str = "..."
     arguments: Type | None = None
-    decoder: str | None = None
 
 
 @dataclass(eq=False)

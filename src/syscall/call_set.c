@@ -142,12 +142,12 @@ static bool add_regex(struct call_set *set, const char *text, u32 abis, bool opt
 			"the regular expression is too long, or repeats too much; use a list of simpler ones");
 
 	regex_t regex;
-	int fault = regcomp(&regex, text, REG_EXTENDED | REG_NOSUB);
+	int code = regcomp(&regex, text, REG_EXTENDED | REG_NOSUB);
 
-	if (fault) {
+	if (code) {
 		char reason[128];
 
-		regerror(fault, &regex, reason, sizeof(reason));
+		regerror(code, &regex, reason, sizeof(reason));
 		return FAIL(error, "bad regular expression '%s': %s; the syntax is that of grep -E",
 			    text, reason);
 	}
@@ -193,7 +193,7 @@ static bool add_item(struct call_set *set, char *item, struct error *error)
 bool call_set_parse(struct call_set *set, const char *text, struct error *error)
 {
 	size_t negations = strspn(text, "!");
-	char *items = format_string("%s", text + negations), *rest = items;
+	char *items = copy_string(text + negations), *rest = items;
 	bool ok = items[strspn(items, ",")] ||
 		  FAIL(error, "the set of system calls is empty; name some, or say 'none'");
 

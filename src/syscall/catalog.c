@@ -96,8 +96,6 @@ static bool write_call(const struct call *call, enum call_part part, struct writ
 	d.rest = ABSENT_BY_CHOICE;
 	if (part == CALL_RESULT)
 		decode_result(&d);
-	else if (description->decoder && part < CALL_INPUTS)
-		description->decoder(&d, call_arguments(&d));
 	else
 		decode_arguments(&d);
 	return d.unfinished;

@@ -7,6 +7,9 @@
 #include "syscall/decode_internal.h"
 #include "syscall/descriptor_details.h"
 
+#define SHORT_PATH_SIZE 512
+#define PATH_SLACK 512 /* for what is put round a name, and what buffer_printf() reserves */
+
 static const struct piece *find_piece(struct decoder *d, enum piece_kind kind, int number,
 				      size_t least_size)
 {
@@ -39,7 +42,6 @@ const char *descriptor_label(struct decoder *d, int number)
 
 void decode_descriptor(struct decoder *d, const struct type *type, int number)
 {
-	static struct buffer path;
 	struct descriptor descriptor = { number, type->options & TYPE_DIRECTORY };
 	const struct piece *piece = NULL;
 
@@ -49,8 +51,12 @@ void decode_descriptor(struct decoder *d, const struct type *type, int number)
 		return write_descriptor(d->out, &descriptor);
 
 	const struct descriptor_info *info = piece_bytes(piece);
+	char room[SHORT_PATH_SIZE + PATH_SLACK];
+	struct buffer path = { 0 }, details = { 0 };
 
-	path.size = 0;
+	/* A short path never outgrows the room, and so needs no allocation. */
+	if (piece->size <= SHORT_PATH_SIZE)
+		path = (struct buffer){ room, 0, sizeof(room) };
 	descriptor.deleted = add_descriptor_path(&path, info, piece->size);
 	descriptor.cut = !(info->flags & DESCRIPTOR_NAMED);
 	descriptor.path = buffer_text(&path);
@@ -60,7 +66,10 @@ void decode_descriptor(struct decoder *d, const struct type *type, int number)
 							sizeof(struct descriptor_detail));
 
 		add_descriptor_details(d, &descriptor, info, descriptor_label(d, number),
-				       detail ? piece_bytes(detail) : NULL);
+				       detail ? piece_bytes(detail) : NULL, &details);
 	}
 	write_descriptor(d->out, &descriptor);
+	if (path.bytes != room)
+		buffer_free(&path);
+	buffer_free(&details);
 }

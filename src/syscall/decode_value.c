@@ -1,72 +1,256 @@
-/* Walks a description: the members of a call or a struct, and the type of each. */
-#include <sys/param.h>
-
+/* Writes a value as its type says: one recursion through pointers, scalars and structs. */
 #include "syscall/decode_internal.h"
 
-/* What a walk does at each value, result or note. Returns false to end the walk. */
-typedef bool member_action(struct decoder *d, const struct member *member,
-			   const struct value *whole);
-
-static const struct member *chosen_arm(struct decoder *d, const struct member *member)
+static void decode_array(struct decoder *d, const struct type *type, u64 address, struct span span,
+			 u64 count)
 {
-	u64 key = evaluate(d, member->expression);
-	size_t low = 0, high = member->arm_count;
+	size_t size = type->inner->size;
+	u64 shown = elements_shown(type, &d->limits);
+	u64 outer_budget = d->budget;
 
-	while (low < high) {
-		const struct arm *arm = &member->arms[low + (high - low) / 2];
+	d->budget = type->parameters[0] ? evaluate(d, type->parameters[0]) : outer_budget;
+	write_begin(d->out, GROUP_ARRAY);
+	for (u64 i = 0; i < count; i++) {
+		u64 place = address ? address + i * size : 0;
 
-		if (key < arm->low)
-			high = arm - member->arms;
-		else if (key > arm->high)
-			low = arm - member->arms + 1;
-		else
-			return arm->members;
+		if ((i + 1) * size > span.size && (span.rest != ABSENT_BY_CHOICE || i < shown)) {
+			write_more(d->out, place, span.rest);
+			break;
+		}
+		if (i >= shown) {
+			write_more(d->out, place, ABSENT_BY_CHOICE);
+			break;
+		}
+		decode_value(d, (struct value){ type->inner, place, span.bytes + i * size, size });
 	}
-	return member->otherwise;
+	write_end(d->out);
+	if (type->parameters[0])
+		d->budget = outer_budget;
 }
 
-static bool walk_branch(struct decoder *d, const struct member *member, const struct value *whole,
-			member_action *action);
-
-/* Inlined, so that the action is called directly where there is no branch. */
-static inline __attribute__((always_inline)) bool walk(struct decoder *d,
-						       const struct member *member,
-						       const struct value *whole,
-						       member_action *action)
+static void decode_bitset(struct decoder *d, const struct type *type, struct span span, u64 count)
 {
-	for (; member && member->kind != MEMBER_END; member++) {
-		bool branches = member->kind == MEMBER_IF || member->kind == MEMBER_SWITCH;
-
-		if (!(branches ? walk_branch(d, member, whole, action) : action(d, member, whole)))
-			return false;
+	write_begin(d->out, GROUP_SET);
+	for (u64 bit = 0; bit < MIN(count, 8 * span.size); bit++) {
+		if (span.bytes[bit / 8] >> bit % 8 & 1)
+			decode_number(d, type->inner, bit);
 	}
-	return true;
+	if (count > 8 * span.size)
+		write_more(d->out, 0, span.rest);
+	write_end(d->out);
 }
 
-static bool walk_branch(struct decoder *d, const struct member *member, const struct value *whole,
-			member_action *action)
+/* Chars, arrays and bit sets, from a span that may be shorter than they are. */
+static void decode_sequence(struct decoder *d, const struct type *type, u64 address,
+			    struct span span, u64 length)
 {
-	if (member->kind == MEMBER_SWITCH)
-		return walk(d, chosen_arm(d, member), whole, action);
-	return walk(d, evaluate(d, member->expression) ? member->then : member->otherwise, whole,
-		    action);
+	if (type->kind == KIND_CHARS)
+		decode_chars(d, type, span, length);
+	else if (type->kind == KIND_ARRAY)
+		decode_array(d, type, address, span, length);
+	else
+		decode_bitset(d, type, span, length);
 }
 
-static inline __attribute__((always_inline)) void walk_struct(struct decoder *d, struct value value,
-							      member_action *action)
+static void count_list(struct decoder *d, const struct type *type, u64 address)
 {
-	struct scope scope = { d->scope,
-			       d->memory,
-			       { value.type, value.address, value.bytes, value.size } };
+	struct value element;
+	u64 count = 0;
 
-	d->scope = &scope;
-	walk(d, value.type->members, &scope.value, action);
-	d->scope = scope.outer;
+	while (value_number(
+		element = value_in_memory(d, type->inner, address + count * type->inner->size)))
+		count++;
+	write_address(d->out, address, ABSENT_BY_CHOICE);
+	write_comment(d->out, "%llu var%s%s", count, count == 1 ? "" : "s",
+		      element.size		     ? ""
+		      : d->rest == ABSENT_UNREADABLE ? ", unterminated"
+						     : ", cut short");
 }
 
-/* Writes a member, as `memory` has it. */
-static void decode_member_from(struct decoder *d, const struct member *member,
-			       const struct value *whole, struct pieces *memory)
+static void decode_list(struct decoder *d, const struct type *type, u64 address)
+{
+	u64 shown = elements_shown(type, &d->limits);
+
+	if (!value_in_memory(d, type->inner, address).size)
+		return write_address(d->out, address, d->rest);
+	if (type->options & TYPE_COUNTED && !d->limits.verbose)
+		return count_list(d, type, address);
+
+	write_begin(d->out, GROUP_ARRAY);
+	for (u64 i = 0;; i++, address += type->inner->size) {
+		struct value element = value_in_memory(d, type->inner, address);
+
+		if (element.size && !value_number(element))
+			break;
+		if (!element.size || i >= shown) {
+			write_more(d->out, address, element.size ? ABSENT_BY_CHOICE : d->rest);
+			break;
+		}
+		decode_value(d, element);
+	}
+	write_end(d->out);
+}
+
+/* The bytes that a plan copies of a type, and how few of them are still worth showing. */
+struct extent {
+	u64 wanted;
+	u64 least;
+};
+
+static struct extent extent_of(const struct decoder *d, const struct type *type, u64 length)
+{
+	u64 size;
+
+	switch (type->kind) {
+	case KIND_CHARS:
+		size = MIN(length, chars_shown(type, &d->limits) + 1);
+		return (struct extent){ size, size };
+	case KIND_ARRAY:
+		size = MIN(length, elements_shown(type, &d->limits) + 1) * type->inner->size;
+		return (struct extent){ size, MIN(size, type->inner->size) };
+	case KIND_BITSET:
+		size = (MIN(length, UINT32_MAX) + 7) / 8;
+		return (struct extent){ size, size };
+	case KIND_CHAIN:
+	case KIND_SIZED:
+		return (struct extent){ length, length };
+	default:
+		return (struct extent){ type->size, type->size };
+	}
+}
+
+static __attribute__((noinline)) void decode_pointer(struct decoder *d, const struct type *type,
+						     u64 address)
+{
+	const struct type *pointee = type->inner;
+	const struct type *captured = type_captured(pointee);
+
+	/* Even for NULL, as a length may draw on its array's budget. */
+	u64 length = captured->length ? evaluate(d, captured->length) : UINT64_MAX;
+
+	if (!address || (d->limits.shallow && captured->kind != KIND_CHARS &&
+			 (captured->kind != KIND_ARRAY || length)))
+		return write_address(d->out, address, ABSENT_BY_CHOICE);
+	if (captured->kind == KIND_LIST)
+		return decode_list(d, captured, address);
+
+	u64 end;
+
+	if (captured->kind == KIND_ARRAY &&
+	    (__builtin_mul_overflow(length, captured->inner->size, &end) ||
+	     __builtin_add_overflow(end, address, &end)))
+		return write_address(d->out, address, ABSENT_UNREADABLE);
+
+	struct extent extent = extent_of(d, captured, length);
+	struct span span = captured->kind == KIND_CHARS && captured->options & TYPE_NUL
+				   ? pieces_string(d->memory, address, extent.wanted)
+				   : pieces_memory(d->memory, address, extent.wanted);
+
+	/* What the capture limit cut is shown as far as it goes; what ran into a hole is not. */
+	if (span.rest != ABSENT_BY_CHOICE && span.size < extent.least &&
+	    (span.rest == ABSENT_UNREADABLE || !span.size || captured->size))
+		return write_address(d->out, address, span.rest);
+
+	if (pointee->kind == KIND_CHARS || pointee->kind == KIND_ARRAY ||
+	    pointee->kind == KIND_BITSET)
+		return decode_sequence(d, pointee, address, span, length);
+
+	bool brackets = pointee->options & TYPE_SCALAR && !(type->options & TYPE_BARE);
+
+	if (brackets)
+		write_begin(d->out, GROUP_POINTEE);
+	d->rest = span.rest;
+	decode_value(d, (struct value){ pointee, address, span.bytes, span.size });
+	if (brackets)
+		write_end(d->out);
+	if (span.rest == ABSENT_UNCAPTURED)
+		write_cut_short(d->out);
+}
+
+static void decode_enum(struct decoder *d, const struct type *type, u64 number)
+{
+	const char *name = enum_name(type, number);
+
+	if (!name && type->inner)
+		return decode_number(d, type->inner, number);
+	if (type->format != NUMBER_SIGNED)
+		number = extend(number, type->size, false);
+	write_constant(d->out,
+		       (struct constant){ number, type->format, name, type->names->unknown });
+}
+
+static void decode_flags(struct decoder *d, const struct type *type, u64 number)
+{
+	struct flags flags;
+
+	flags_split(type, number, &flags);
+	write_flags(d->out, &flags);
+}
+
+/* A part that is zero is left out, unless it is an enum's, or nothing else would be shown. */
+static void decode_join(struct decoder *d, const struct type *type, u64 number)
+{
+	bool shown = false;
+
+	write_begin(d->out, GROUP_OR);
+	for (const struct member *part = type->members; part->kind != MEMBER_END; part++) {
+		u64 bits = number & evaluate(d, part->expression);
+
+		if (bits || part->type->kind == KIND_ENUM || (!number && !shown)) {
+			decode_number(d, part->type, bits);
+			shown = true;
+		}
+	}
+	write_end(d->out);
+}
+
+static void decode_shifted(struct decoder *d, const struct type *type, u64 number)
+{
+	u64 shift = evaluate(d, type->length);
+	u64 value = number >> (shift & 63);
+
+	if (d->out->constants == CONSTANTS_NAMED)
+		return write_wordf(d->out, "%llu<<%s", value, type->label);
+	write_wordf(d->out, "%llu<<%llu", value, shift);
+	if (d->out->constants == CONSTANTS_BOTH)
+		write_comment(d->out, "%s", type->label);
+}
+
+void decode_scalar(struct decoder *d, const struct type *type, u64 number)
+{
+	switch (type->kind) {
+	case KIND_NUMBER:
+		return write_number(d->out, number, type->format);
+	case KIND_ADDRESS:
+		return write_address(d->out, number, ABSENT_BY_CHOICE);
+	case KIND_DESCRIPTOR:
+		return decode_descriptor(d, type, (int)number);
+	case KIND_PID:
+		return write_pid(d->out, (int)number);
+	case KIND_ENUM:
+		return decode_enum(d, type, number);
+	case KIND_FLAGS:
+		return decode_flags(d, type, number);
+	case KIND_JOIN:
+		return decode_join(d, type, number);
+	case KIND_SHIFTED:
+		return decode_shifted(d, type, number);
+	case KIND_SWAPPED:
+		return decode_number(d, type->inner,
+				     __builtin_bswap64(number) >> (64 - 8 * type->size));
+	default:
+		return decode_pointer(d, type, number);
+	}
+}
+
+bool walk_branch(struct decoder *d, const struct member *member, const struct value *whole,
+		 member_action *action)
+{
+	return walk(d, chosen_branch(d, member), whole, action);
+}
+
+void decode_member_from(struct decoder *d, const struct member *member, const struct value *whole,
+			struct pieces *memory)
 {
 	struct pieces *outer = d->memory;
 
@@ -100,14 +284,6 @@ static bool is_written(struct decoder *d, const struct member *member)
 	return written;
 }
 
-static void name_member(struct decoder *d, const struct member *member)
-{
-	d->out->ops->field(d->out, member->name,
-			   member->options & MEMBER_QUIET   ? FIELD_QUIET
-			   : member->options & MEMBER_NAMED ? FIELD_NAMED
-							    : FIELD_PLAIN);
-}
-
 static void decode_output(struct decoder *d, const struct member *member, const struct value *whole)
 {
 	if (is_written(d, member) || type_captured(member->type)->kind != KIND_POINTER)
@@ -130,7 +306,7 @@ static bool was_followed(struct decoder *d, const struct type *pointer, u64 addr
 	       pieces_memory(&d->at_entry, address, size).size == size;
 }
 
-static void decode_change(struct decoder *d, const struct member *member, const struct value *whole)
+void decode_change(struct decoder *d, const struct member *member, const struct value *whole)
 {
 	if (member->type->kind == KIND_CUSTOM)
 		return decode_member_from(d, member, whole, &d->at_exit);
@@ -142,21 +318,6 @@ static void decode_change(struct decoder *d, const struct member *member, const 
 		return;
 	write_changed(d->out);
 	decode_member_from(d, member, whole, &d->at_exit);
-}
-
-/* Whether decode_scalar() takes it. */
-static inline bool is_number(const struct type *type)
-{
-	return type->kind <= KIND_SWAPPED || type->kind == KIND_POINTER;
-}
-
-static bool is_present(const struct member *member, const struct value *whole)
-{
-	if (member->expression)
-		return true;
-	if (member->type->options & TYPE_SCALAR || member->type->kind == KIND_POINTER)
-		return member->offset + member->type->size <= whole->size;
-	return member->offset < whole->size;
 }
 
 static bool is_zero(struct decoder *d, const struct member *member, const struct value *whole)
@@ -175,8 +336,8 @@ static bool is_zero(struct decoder *d, const struct member *member, const struct
 	return is_all_zero(value.bytes, value.size);
 }
 
-static bool decode_unusual_member(struct decoder *d, const struct member *member,
-				  const struct value *whole)
+bool decode_unusual_member(struct decoder *d, const struct member *member,
+			   const struct value *whole)
 {
 	if (member->kind == MEMBER_MORE)
 		write_more(d->out, 0, ABSENT_BY_CHOICE);
@@ -197,122 +358,6 @@ static bool decode_unusual_member(struct decoder *d, const struct member *member
 	if (member->direction == DIRECTION_BOTH && member->type->kind != KIND_CUSTOM)
 		decode_change(d, member, whole);
 	return true;
-}
-
-/* Most members are numbers or pointers that are always there, and only read. */
-static inline bool decode_member(struct decoder *d, const struct member *member,
-				 const struct value *whole)
-{
-	const struct type *type = member->type;
-
-	if (member->kind != MEMBER_VALUE || member->direction != DIRECTION_INHERITED ||
-	    member->options || member->expression || !is_number(type) ||
-	    member->offset + type->size > whole->size)
-		return decode_unusual_member(d, member, whole);
-	write_field(d->out, member->name);
-	d->member = member;
-	decode_scalar(d, type,
-		      read_number(whole->bytes + member->offset, type->size,
-				  type->options & TYPE_SIGNED));
-	return true;
-}
-
-static bool is_output(const struct member *member)
-{
-	return member->kind == MEMBER_VALUE && member->direction >= DIRECTION_OUT;
-}
-
-static bool decode_entry_argument(struct decoder *d, const struct member *member,
-				  const struct value *whole)
-{
-	if (member->kind == MEMBER_NOTE)
-		d->unfinished = true;
-	if (!is_output(member))
-		return decode_member(d, member, whole);
-
-	d->unfinished = true;
-	if (member->options & MEMBER_HIDDEN)
-		return true;
-	if (member->direction == DIRECTION_BOTH) {
-		name_member(d, member);
-		decode_member_from(d, member, whole, &d->at_entry);
-	}
-	return false;
-}
-
-static bool decode_exit_argument(struct decoder *d, const struct member *member,
-				 const struct value *whole)
-{
-	if (!d->muted)
-		return decode_member(d, member, whole);
-	if (!is_output(member) || member->options & MEMBER_HIDDEN)
-		return true;
-	d->muted = false;
-	if (member->direction == DIRECTION_OUT)
-		return decode_member(d, member, whole);
-	decode_change(d, member, whole);
-	return true;
-}
-
-static bool decode_input(struct decoder *d, const struct member *member, const struct value *whole)
-{
-	if (member->kind == MEMBER_VALUE && member->direction != DIRECTION_OUT &&
-	    is_present(member, whole)) {
-		name_member(d, member);
-		decode_member_from(d, member, whole, &d->at_entry);
-	}
-	return true;
-}
-
-void decode_arguments(struct decoder *d)
-{
-	struct value arguments = call_arguments(d);
-
-	switch (d->part) {
-	case CALL_ENTRY_ARGUMENTS:
-		return walk_struct(d, arguments, decode_entry_argument);
-	case CALL_EXIT_ARGUMENTS:
-		d->muted = true;
-		return walk_struct(d, arguments, decode_exit_argument);
-	case CALL_INPUTS:
-		return walk_struct(d, arguments, decode_input);
-	default:
-		return walk_struct(d, arguments, decode_member);
-	}
-}
-
-/* Here `muted` means that the result has been written. The first one that applies counts. */
-static bool decode_result_member(struct decoder *d, const struct member *member,
-				 const struct value *whole)
-{
-	if (member->kind != MEMBER_RESULT && member->kind != MEMBER_NOTE)
-		return true;
-
-	d->memory = &d->at_exit;
-	if (!d->muted) {
-		d->muted = true;
-		if (member->kind == MEMBER_RESULT)
-			decode_number(d, member->type, call_result(d));
-		else
-			write_number(d->out, call_result(d), NUMBER_SIGNED);
-	}
-	if (member->kind == MEMBER_NOTE) {
-		write_begin(d->out, GROUP_NOTE);
-		if (member->name)
-			name_member(d, member);
-		decode_member_from(d, member, whole, &d->at_exit);
-		write_end(d->out);
-	}
-	d->memory = &d->at_entry;
-	return true;
-}
-
-void decode_result(struct decoder *d)
-{
-	d->muted = false;
-	walk_struct(d, call_arguments(d), decode_result_member);
-	if (!d->muted)
-		write_number(d->out, call_result(d), NUMBER_SIGNED);
 }
 
 void decode_members(struct decoder *d, struct value value)

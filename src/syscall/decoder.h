@@ -143,11 +143,11 @@ void decode_field(struct decoder *d, struct value value, const char *name);
 /* Writes the members of a struct into the group that is open. */
 void decode_members(struct decoder *d, struct value value);
 
-/* Writes what the call's description says for d->part; for a decoder of a whole call. */
-void decode_arguments(struct decoder *d);
-
 /* Writes bytes as a string that -s cuts. `flags` are enum string_flags. */
 void decode_bytes(struct decoder *d, const void *bytes, size_t size, unsigned int flags);
+
+/* Of an enum's names, the first whose value is at least `number`; or their end. */
+const struct name *first_name_from(const struct names *names, u64 number);
 
 /* Returns the name of an enum's value, or NULL. */
 const char *enum_name(const struct type *type, u64 number);
@@ -162,3 +162,6 @@ const struct descriptor_info *descriptor_info(struct decoder *d, int number);
 const char *descriptor_label(struct decoder *d, int number);
 
 u64 evaluate(struct decoder *d, const struct expression *expression);
+
+/* The members that a MEMBER_IF or a MEMBER_SWITCH stands for; may be NULL. */
+const struct member *chosen_branch(struct decoder *d, const struct member *member);

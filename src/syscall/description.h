@@ -162,8 +162,7 @@ struct call_description {
 	const char *name;
 	const char *signature;
 	const struct type *arguments; /* a struct over the six registers; NULL if undescribed */
-	custom_decoder *decoder;
-	u32 classes; /* bit n: call_class_names[n] */
+	u32 classes;		      /* bit n: call_class_names[n] */
 	u8 register_count;
 	bool has_result; /* a MEMBER_RESULT or MEMBER_NOTE is among the arguments */
 };

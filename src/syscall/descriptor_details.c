@@ -4,7 +4,6 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "base/buffer.h"
 #include "event/names.h"
 
 #define KERNEL_MINOR_BITS 20
@@ -107,30 +106,28 @@ static void add_device(struct buffer *text, const struct descriptor_info *info,
 
 void add_descriptor_details(const struct decoder *d, struct descriptor *descriptor,
 			    const struct descriptor_info *info, const char *label,
-			    const struct descriptor_detail *detail)
+			    const struct descriptor_detail *detail, struct buffer *text)
 {
-	static struct buffer text;
 	unsigned int kinds = d->limits.details;
 
-	text.size = 0;
 	if (kinds & DETAIL_DEVICE && (S_ISCHR(info->mode) || S_ISBLK(info->mode))) {
-		add_device(&text, info, detail);
-		descriptor->device = buffer_text(&text);
+		add_device(text, info, detail);
+		descriptor->device = buffer_text(text);
 		return;
 	}
 	if (!detail)
 		return;
 	if (kinds & DETAIL_SOCKET && info->magic == SOCKFS_MAGIC) {
-		buffer_add_text(&text, label);
-		add_socket(d, &text, descriptor, info, detail);
+		buffer_add_text(text, label);
+		add_socket(d, text, descriptor, info, detail);
 	} else if (kinds & DETAIL_PIDFD && !strcmp(descriptor->path, "anon_inode:[pidfd]") &&
 		   detail->pid) {
-		buffer_printf(&text, "pid:%u", detail->pid);
+		buffer_printf(text, "pid:%u", detail->pid);
 	} else if (kinds & DETAIL_SIGNALFD && !strcmp(label, "[signalfd]")) {
-		add_signals(&text, detail->signal_mask);
+		add_signals(text, detail->signal_mask);
 	} else if (kinds & DETAIL_EVENTFD && !strcmp(label, "[eventfd]")) {
-		buffer_printf(&text, "{eventfd-count=%#llx, eventfd-id=%u, eventfd-semaphore=%u}",
+		buffer_printf(text, "{eventfd-count=%#llx, eventfd-id=%u, eventfd-semaphore=%u}",
 			      detail->event.count, detail->event.id, detail->event.semaphore);
 	}
-	descriptor->details = text.size ? buffer_text(&text) : NULL;
+	descriptor->details = text->size ? buffer_text(text) : NULL;
 }

@@ -1,43 +1,45 @@
 /*
  * The walk mirrors the decoder's. A value is `active` if it is shown as memory has it in this
- * phase. Steps are emitted hopefully, and taken back if nothing under them turns out to be
+ * phase. Steps are emitted speculatively, and taken back if nothing under them turns out to be
  * captured. Each function returns whether the bytes round its value must be copied in this phase.
  */
 #include "syscall/plan.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#include "syscall/plan_choice.h"
+#include "base/memory.h"
 
-struct mark {
+struct checkpoint {
 	u32 step;
 	u32 captures;
 	u32 next_register;
 };
 
+static bool plan_members(struct plan_builder *builder, const struct member *member, bool active);
 static bool plan_value(struct plan_builder *builder, const struct type *type, struct region region,
 		       bool active);
 static bool plan_scalar(struct plan_builder *builder, const struct type *type, struct operand value,
 			bool active);
 
-static struct mark mark(const struct plan_builder *builder)
+static struct checkpoint checkpoint(const struct plan_builder *builder)
 {
-	return (struct mark){ plan_here(builder), builder->captures, builder->next_register };
+	return (struct checkpoint){ plan_here(builder), builder->captures, builder->next_register };
 }
 
-/* Frees the registers taken since the mark, and the steps too if they capture nothing. */
-static bool settle(struct plan_builder *builder, struct mark mark)
+/* Frees the registers taken since `start`, and the steps too if they capture nothing. */
+static bool keep_if_captures(struct plan_builder *builder, struct checkpoint start)
 {
-	builder->next_register = mark.next_register;
-	if (builder->captures == mark.captures)
-		builder->program->step_count = mark.step;
-	return builder->captures != mark.captures;
+	builder->next_register = start.next_register;
+	if (builder->captures == start.captures)
+		builder->program->step_count = start.step;
+	return builder->captures != start.captures;
 }
 
-static void take_back(struct plan_builder *builder, struct mark mark)
+static void take_back(struct plan_builder *builder, struct checkpoint start)
 {
-	builder->captures = mark.captures;
-	settle(builder, mark);
+	builder->captures = start.captures;
+	keep_if_captures(builder, start);
 }
 
 static u8 copy_to_new_register(struct plan_builder *builder, struct operand value)
@@ -57,7 +59,7 @@ static struct operand start_of(struct plan_builder *builder, struct region regio
 static bool plan_elements(struct plan_builder *builder, const struct type *type,
 			  struct region region, struct operand count, bool active)
 {
-	struct mark start = mark(builder);
+	struct checkpoint start = checkpoint(builder);
 	struct operand outer_budget = builder->budget;
 	struct operand size = constant_operand(type->inner->size);
 	u8 cursor = copy_to_new_register(builder, start_of(builder, region));
@@ -89,14 +91,14 @@ static bool plan_elements(struct plan_builder *builder, const struct type *type,
 	plan_jump_back(builder, top);
 	plan_land(builder, done);
 	builder->budget = outer_budget;
-	settle(builder, start);
+	keep_if_captures(builder, start);
 	return needed;
 }
 
 static bool plan_bits(struct plan_builder *builder, const struct type *type, struct region region,
 		      struct operand count, bool active)
 {
-	struct mark start = mark(builder);
+	struct checkpoint start = checkpoint(builder);
 	struct operand bytes = plan_calculate(builder, ARITH_SUBTRACT, register_operand(region.end),
 					      start_of(builder, region));
 	struct operand end =
@@ -122,7 +124,7 @@ static bool plan_bits(struct plan_builder *builder, const struct type *type, str
 	plan_assign(builder, bit.value, ARITH_ADD, bit.value, constant_operand(1));
 	plan_jump_back(builder, top);
 	plan_land(builder, done);
-	settle(builder, start);
+	keep_if_captures(builder, start);
 	return active;
 }
 
@@ -200,7 +202,7 @@ static bool plan_struct(struct plan_builder *builder, const struct type *type, s
 static bool plan_chain(struct plan_builder *builder, const struct type *link, struct region region,
 		       bool active)
 {
-	struct mark start = mark(builder);
+	struct checkpoint start = checkpoint(builder);
 	const struct member *next = link->members;
 
 	while (next->kind != MEMBER_VALUE || strcmp(next->name, "next") != 0)
@@ -230,7 +232,7 @@ static bool plan_chain(struct plan_builder *builder, const struct type *link, st
 	plan_jump_back(builder, top);
 	plan_land(builder, done);
 	plan_land(builder, at_end);
-	settle(builder, start);
+	keep_if_captures(builder, start);
 	return needed || active;
 }
 
@@ -265,10 +267,10 @@ static const struct type *plan_parameters(struct plan_builder *builder, const st
 	for (; type->kind == KIND_CUSTOM; type = type->inner) {
 		for (size_t i = 0; active && i < CUSTOM_PARAMETER_LIMIT && type->parameters[i];
 		     i++) {
-			struct mark start = mark(builder);
+			struct checkpoint start = checkpoint(builder);
 
 			plan_evaluate(builder, type->parameters[i]);
-			settle(builder, start);
+			keep_if_captures(builder, start);
 		}
 	}
 	return type;
@@ -277,18 +279,18 @@ static const struct type *plan_parameters(struct plan_builder *builder, const st
 static bool plan_pointee(struct plan_builder *builder, const struct type *type,
 			 struct operand address, bool active)
 {
-	struct mark start = mark(builder);
+	struct checkpoint start = checkpoint(builder);
 
 	if (!active && type->options & TYPE_PLAIN)
 		return false;
 	type = plan_parameters(builder, type, active);
 	if (address.kind == OPERAND_UNKNOWN ||
 	    (builder->limits.shallow && type->kind != KIND_CHARS))
-		return settle(builder, start);
+		return keep_if_captures(builder, start);
 	if (type->kind == KIND_LIST) {
 		if (active)
 			plan_list(builder, type, address);
-		return settle(builder, start);
+		return keep_if_captures(builder, start);
 	}
 
 	struct region region;
@@ -302,7 +304,7 @@ static bool plan_pointee(struct plan_builder *builder, const struct type *type,
 		return false;
 	}
 	builder->captures++;
-	return settle(builder, start);
+	return keep_if_captures(builder, start);
 }
 
 static bool plan_scalar(struct plan_builder *builder, const struct type *type, struct operand value,
@@ -326,7 +328,7 @@ static bool plan_value(struct plan_builder *builder, const struct type *type, st
 	if (type->options & TYPE_PLAIN)
 		return active;
 
-	struct mark start = mark(builder);
+	struct checkpoint start = checkpoint(builder);
 	bool needed;
 
 	type = plan_parameters(builder, type, active);
@@ -357,7 +359,7 @@ static bool plan_value(struct plan_builder *builder, const struct type *type, st
 			plan_scalar(builder, type, plan_load(builder, region, size, false), active);
 	}
 	}
-	return settle(builder, start) || needed;
+	return keep_if_captures(builder, start) || needed;
 }
 
 static bool plan_member_value(struct plan_builder *builder, const struct member *member,
@@ -399,6 +401,114 @@ static bool plan_directed(struct plan_builder *builder, const struct member *mem
 	return plan_output(builder, member);
 }
 
+static bool plan_if(struct plan_builder *builder, const struct member *member, bool active)
+{
+	struct operand condition = plan_evaluate_for(builder, member->expression, active);
+	bool needed = false;
+
+	if (condition.kind == OPERAND_CONSTANT)
+		return plan_members(builder, condition.value ? member->then : member->otherwise,
+				    active);
+	if (condition.kind == OPERAND_UNKNOWN) {
+		needed = plan_members(builder, member->then, active);
+		return plan_members(builder, member->otherwise, active) || needed;
+	}
+
+	u32 to_otherwise = plan_jump_if(builder, FETCH_JUMP_EQUAL, condition, constant_operand(0));
+
+	needed = plan_members(builder, member->then, active);
+
+	u32 to_end = plan_jump(builder);
+
+	plan_land(builder, to_otherwise);
+	needed |= plan_members(builder, member->otherwise, active);
+	plan_land(builder, to_end);
+	return needed;
+}
+
+/* Arms with their steps already in place. */
+struct dispatch {
+	struct operand key;
+	const struct arm *arms;
+	const u32 *bodies;
+	u32 otherwise;
+};
+
+/* A binary search over the arms that `chosen` lists. */
+static void plan_search(struct plan_builder *builder, const struct dispatch *dispatch,
+			const u32 *chosen, u32 count)
+{
+	if (!count)
+		return plan_jump_back(builder, dispatch->otherwise);
+
+	u32 middle = count / 2;
+	const struct arm *arm = &dispatch->arms[chosen[middle]];
+	u32 body = dispatch->bodies[chosen[middle]];
+	u32 above =
+		plan_jump_if(builder, FETCH_JUMP_ABOVE, dispatch->key, constant_operand(arm->high));
+
+	if (arm->low)
+		plan_aim(builder,
+			 plan_jump_if(builder, FETCH_JUMP_ABOVE, dispatch->key,
+				      constant_operand(arm->low - 1)),
+			 body);
+	else
+		plan_jump_back(builder, body);
+	plan_search(builder, dispatch, chosen, middle);
+	plan_land(builder, above);
+	plan_search(builder, dispatch, chosen + middle + 1, count - middle - 1);
+}
+
+static bool plan_switch(struct plan_builder *builder, const struct member *member, bool active)
+{
+	struct dispatch dispatch = { plan_evaluate_for(builder, member->expression, active),
+				     member->arms };
+	bool unknown = dispatch.key.kind == OPERAND_UNKNOWN;
+	u32 *bodies = allocate(member->arm_count + 1, sizeof(u32));
+	u32 *chosen = allocate(member->arm_count + 1, sizeof(u32));
+	u32 chosen_count = 0;
+	bool needed = false;
+
+	if (!unknown)
+		dispatch.key = register_operand(plan_in_register(builder, dispatch.key));
+
+	/* Every body leaves through `way_out`, which the jump to the search passes over. */
+	u32 to_search = plan_jump(builder);
+	u32 way_out = plan_jump(builder);
+
+	if (unknown)
+		plan_land(builder, to_search);
+	for (u32 i = 0; i <= member->arm_count; i++) {
+		const struct member *body =
+			i < member->arm_count ? member->arms[i].members : member->otherwise;
+
+		if (i && i < member->arm_count && body == member->arms[i - 1].members) {
+			bodies[i] = bodies[i - 1];
+			continue;
+		}
+		bodies[i] = plan_here(builder);
+		needed |= plan_members(builder, body, active);
+		if (plan_here(builder) == bodies[i])
+			bodies[i] = way_out;
+		else if (!unknown)
+			plan_jump_back(builder, way_out);
+	}
+	if (!unknown) {
+		dispatch.bodies = bodies;
+		dispatch.otherwise = bodies[member->arm_count];
+		for (u32 i = 0; i < member->arm_count; i++) {
+			if (bodies[i] != dispatch.otherwise)
+				chosen[chosen_count++] = i;
+		}
+		plan_land(builder, to_search);
+		plan_search(builder, &dispatch, chosen, chosen_count);
+	}
+	plan_land(builder, way_out);
+	free(bodies);
+	free(chosen);
+	return needed;
+}
+
 static bool plan_member(struct plan_builder *builder, const struct member *member, bool active)
 {
 	switch (member->kind) {
@@ -418,15 +528,15 @@ static bool plan_member(struct plan_builder *builder, const struct member *membe
 	}
 }
 
-bool plan_members(struct plan_builder *builder, const struct member *member, bool active)
+static bool plan_members(struct plan_builder *builder, const struct member *member, bool active)
 {
 	bool needed = false;
 
 	for (; member && member->kind != MEMBER_END; member++) {
-		struct mark start = mark(builder);
+		struct checkpoint start = checkpoint(builder);
 
 		needed |= plan_member(builder, member, active);
-		settle(builder, start);
+		keep_if_captures(builder, start);
 	}
 	return needed;
 }

@@ -12,18 +12,14 @@ u32 plan_emit(struct plan_builder *builder, struct fetch_step step)
 {
 	struct fetch_program *program = builder->program;
 
-	if (program->step_count == builder->capacity) {
-		builder->capacity = 2 * builder->capacity + 1024;
-		program->steps = reallocate(program->steps, builder->capacity, sizeof(step));
-	}
 	step.next = program->step_count + 1;
-	program->steps[program->step_count] = step;
-	return program->step_count++;
+	APPEND(program->steps, program->step_count, step);
+	return program->step_count - 1;
 }
 
 u8 plan_new_register(struct plan_builder *builder)
 {
-	/* Only a description can be at fault, and the tests compile them all. */
+	/* Only a description can cause it, and the tests compile them all. */
 	assert(builder->next_register < FETCH_REGISTER_COUNT);
 	return builder->next_register++;
 }

@@ -36,7 +36,6 @@ struct plan_scope {
 
 struct plan_builder {
 	struct fetch_program *program;
-	u32 capacity;
 	struct decode_limits limits;
 	enum plan_phase phase;
 	const struct plan_scope *scope;

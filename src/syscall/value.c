@@ -152,3 +152,23 @@ u64 evaluate(struct decoder *d, const struct expression *expression)
 		return d->limits.verbose;
 	return evaluate_compound(d, expression);
 }
+
+const struct member *chosen_branch(struct decoder *d, const struct member *member)
+{
+	u64 key = evaluate(d, member->expression);
+	size_t low = 0, high = member->arm_count;
+
+	if (member->kind == MEMBER_IF && key)
+		return member->then;
+	while (low < high) {
+		const struct arm *arm = &member->arms[low + (high - low) / 2];
+
+		if (key < arm->low)
+			high = arm - member->arms;
+		else if (key > arm->high)
+			low = arm - member->arms + 1;
+		else
+			return arm->members;
+	}
+	return member->otherwise;
+}

@@ -1,10 +1,18 @@
 /* Structs that come with their size, so that later kernels can add members. */
-#include "syscall/decoders/common/extensible.h"
-
-#include <sys/param.h>
+#include "syscall/decoders/shared.h"
 
 /* The kernel refuses more than a page. */
 #define SIZE_LIMIT 4096
+
+void decode_padded(struct decoder *d, struct value value, const struct type *type, size_t size)
+{
+	u8 bytes[size ?: 1];
+
+	memset(bytes, 0, size);
+	if (value.size)
+		memcpy(bytes, value.bytes, MIN(value.size, size));
+	decode_value(d, (struct value){ type, value.address, bytes, size });
+}
 
 void decode_struct_tail(struct decoder *d, u64 address, size_t known, u64 size)
 {

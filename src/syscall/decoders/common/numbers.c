@@ -3,7 +3,7 @@
 #include <sys/sysmacros.h>
 
 #include "event/names.h"
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 /* All ones means "no id", or "leave it unchanged". */
 void decode_id(struct decoder *d, struct value value)
@@ -16,24 +16,25 @@ void decode_id(struct decoder *d, struct value value)
 		write_number(d->out, id, NUMBER_UNSIGNED);
 }
 
+static void write_makedev(struct decoder *d, struct value value)
+{
+	write_begin_labelled(d->out, GROUP_CALL, "makedev");
+	write_member(d, "major", TYPE_x32, major(value_number(value)));
+	write_member(d, "minor", TYPE_x32, minor(value_number(value)));
+	write_end(d->out);
+}
+
 void decode_device(struct decoder *d, struct value value)
 {
-	u64 device = value_number(value);
+	write_forms(d, value, write_hex_number, write_makedev);
+}
 
-	if (d->out->constants != CONSTANTS_NAMED)
-		write_number(d->out, device, NUMBER_HEX);
-	if (d->out->constants == CONSTANTS_RAW)
-		return;
-	if (d->out->constants == CONSTANTS_BOTH)
-		write_begin(d->out, GROUP_COMMENT);
-	write_begin_labelled(d->out, GROUP_CALL, "makedev");
-	write_field(d->out, "major");
-	write_number(d->out, major(device), NUMBER_HEX);
-	write_field(d->out, "minor");
-	write_number(d->out, minor(device), NUMBER_HEX);
-	write_end(d->out);
-	if (d->out->constants == CONSTANTS_BOTH)
-		write_end(d->out);
+void decode_pointer_when(struct decoder *d, struct value pointer, bool follows)
+{
+	if (follows)
+		decode_value(d, pointer);
+	else
+		write_address(d->out, value_number(pointer), ABSENT_BY_CHOICE);
 }
 
 void decode_errno(struct decoder *d, struct value value)

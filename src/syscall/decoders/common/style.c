@@ -1,7 +1,49 @@
 /* Values whose text does not simply follow -X. */
-#include "syscall/decoders/common/style.h"
+#include <stdio.h>
 
-void decode_in_style(struct decoder *d, struct value value, enum constant_style style)
+#include "syscall/decoders/shared.h"
+
+void write_hex_number(struct decoder *d, struct value value)
+{
+	write_number(d->out, value_number(value), NUMBER_HEX);
+}
+
+void write_hex_bytes(struct decoder *d, struct value value)
+{
+	write_string(d->out, value.bytes, value.size, STRING_HEX);
+}
+
+void write_forms(struct decoder *d, struct value value, custom_decoder *raw,
+		 custom_decoder *spelled)
+{
+	if (d->out->constants == CONSTANTS_NAMED)
+		return spelled(d, value);
+	raw(d, value);
+	if (d->out->constants == CONSTANTS_RAW)
+		return;
+	write_begin(d->out, GROUP_COMMENT);
+	spelled(d, value);
+	write_end(d->out);
+}
+
+struct spelling spell_constant(const struct decoder *d, enum type_id id, u64 number)
+{
+	const struct type *type = type_of(d, id);
+	const char *name = enum_name(type, number);
+	const char *comment = name ?: type->names->unknown;
+	struct spelling spelling;
+
+	if (name && d->out->constants == CONSTANTS_NAMED)
+		snprintf(spelling.text, sizeof(spelling.text), "%s", name);
+	else if (comment && d->out->constants != CONSTANTS_RAW)
+		snprintf(spelling.text, sizeof(spelling.text), "%#llx /* %s */", number, comment);
+	else
+		snprintf(spelling.text, sizeof(spelling.text), "%#llx", number);
+	return spelling;
+}
+
+/* Writes a value as text would with another -X. JSON has only one style. */
+static void decode_in_style(struct decoder *d, struct value value, enum constant_style style)
 {
 	enum constant_style chosen = d->out->constants;
 

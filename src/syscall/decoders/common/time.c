@@ -1,19 +1,31 @@
-/* Dates. */
-#include "syscall/decoders/common/time.h"
-
+/* Dates and durations. */
 #include <stdio.h>
 #include <time.h>
+
+#include "syscall/decoders/shared.h"
+
+static u64 power_of_ten(int digits)
+{
+	return digits ? 10 * power_of_ten(digits - 1) : 1;
+}
+
+void write_seconds_comment(struct decoder *d, const char *sign, u64 amount, int digits)
+{
+	u64 second = power_of_ten(digits);
+
+	if (amount && d->out->constants != CONSTANTS_RAW)
+		write_comment(d->out, "%s%llu.%0*llu s", sign, amount / second, digits,
+			      amount % second);
+}
 
 void write_date_comment(struct decoder *d, s64 seconds, u64 fraction, int digits)
 {
 	char date[48], zone[16], decimals[24] = "";
 	time_t when = seconds;
-	u64 one_second = 1;
 	struct tm parts;
 
-	for (int i = 0; i < digits; i++)
-		one_second *= 10;
-	if ((!seconds && !fraction) || fraction >= one_second || !localtime_r(&when, &parts))
+	if ((!seconds && !fraction) || fraction >= power_of_ten(digits) ||
+	    !localtime_r(&when, &parts))
 		return;
 	strftime(date, sizeof(date), "%FT%T", &parts);
 	strftime(zone, sizeof(zone), "%z", &parts);

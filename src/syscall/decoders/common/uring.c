@@ -1,4 +1,4 @@
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 void decode_uring_file(struct decoder *d, struct value value)
 {
@@ -7,7 +7,6 @@ void decode_uring_file(struct decoder *d, struct value value)
 	if (!(file & URING_FIXED_FILE))
 		return decode_value(d, value);
 	write_begin_labelled(d->out, GROUP_CALL, "registered");
-	write_field(d->out, "registered");
-	write_number(d->out, (u32)file, NUMBER_UNSIGNED);
+	write_member(d, "registered", TYPE_u64, (u32)file);
 	write_end(d->out);
 }

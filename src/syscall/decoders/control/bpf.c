@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 /* The bytes past those that are known. The parameter is where they end. */
 void decode_bpf_excess(struct decoder *d, struct value value)
@@ -27,34 +27,23 @@ void decode_bpf_pointer(struct decoder *d, struct value pointer)
 	bool count_is_cut = call_argument(d, 2) % sizeof(u32) &&
 			    pieces_memory(d->memory, address, 1).rest == ABSENT_UNCAPTURED;
 
-	if (is_cut || count_is_cut)
-		write_address(d->out, address, ABSENT_BY_CHOICE);
-	else
-		decode_value(d, pointer);
+	decode_pointer_when(d, pointer, !is_cut && !count_is_cut);
 }
 
-static void write_kernel_version(struct decoder *d, u32 version)
+static void write_kernel_version(struct decoder *d, struct value value)
 {
+	u32 version = value_number(value);
+
 	write_begin_labelled(d->out, GROUP_CALL, "KERNEL_VERSION");
-	write_field(d->out, "major");
-	write_number(d->out, version >> 16, NUMBER_UNSIGNED);
-	write_field(d->out, "minor");
-	write_number(d->out, version >> 8 & 0xff, NUMBER_UNSIGNED);
-	write_field(d->out, "patch");
-	write_number(d->out, version & 0xff, NUMBER_UNSIGNED);
+	write_member(d, "major", TYPE_u64, version >> 16);
+	write_member(d, "minor", TYPE_u64, version >> 8 & 0xff);
+	write_member(d, "patch", TYPE_u64, version & 0xff);
 	write_end(d->out);
 }
 
 void decode_bpf_kernel_version(struct decoder *d, struct value value)
 {
-	if (d->out->constants == CONSTANTS_NAMED)
-		return write_kernel_version(d, value_number(value));
-	decode_value(d, value);
-	if (d->out->constants == CONSTANTS_RAW)
-		return;
-	write_begin(d->out, GROUP_COMMENT);
-	write_kernel_version(d, value_number(value));
-	write_end(d->out);
+	write_forms(d, value, decode_value, write_kernel_version);
 }
 
 /* The attributes as they were at entry, and then the count if the call has changed it. */

@@ -2,14 +2,9 @@
 #include <linux/bpf.h>
 #include <linux/filter.h>
 
-#include "syscall/decoders/control/style.h"
+#include "syscall/decoders/shared.h"
 
 typedef void operand_decoder(struct decoder *d, u16 code, u32 operand);
-
-static void write_part(struct decoder *d, enum type_id id, u64 bits)
-{
-	decode_number(d, type_of(d, id), bits);
-}
 
 static void write_stray_bits(struct decoder *d, u16 bits)
 {
@@ -21,8 +16,8 @@ static void write_stray_bits(struct decoder *d, u16 bits)
 
 static void write_calculation(struct decoder *d, enum type_id operations, u16 code)
 {
-	write_part(d, TYPE_bpf_source, BPF_SRC(code));
-	write_part(d, operations, BPF_OP(code));
+	decode_as(d, TYPE_bpf_source, BPF_SRC(code));
+	decode_as(d, operations, BPF_OP(code));
 }
 
 /* The last two classes are different ones in classic and in extended programs. */
@@ -31,7 +26,7 @@ static void write_code(struct decoder *d, u16 code, bool extended)
 	u16 rest = code & ~BPF_CLASS(0xff);
 
 	write_begin(d->out, GROUP_OR);
-	write_part(d, extended ? TYPE_bpf_class : TYPE_classic_bpf_class, BPF_CLASS(code));
+	decode_as(d, extended ? TYPE_bpf_class : TYPE_classic_bpf_class, BPF_CLASS(code));
 	switch (BPF_CLASS(code)) {
 	case BPF_ST:
 	case BPF_STX:
@@ -42,8 +37,8 @@ static void write_code(struct decoder *d, u16 code, bool extended)
 		__attribute__((fallthrough));
 	case BPF_LD:
 	case BPF_LDX:
-		write_part(d, TYPE_bpf_operand_size, BPF_SIZE(code));
-		write_part(d, extended ? TYPE_bpf_mode : TYPE_classic_bpf_mode, BPF_MODE(code));
+		decode_as(d, TYPE_bpf_operand_size, BPF_SIZE(code));
+		decode_as(d, extended ? TYPE_bpf_mode : TYPE_classic_bpf_mode, BPF_MODE(code));
 		break;
 	case BPF_ALU:
 		write_calculation(d, TYPE_bpf_arithmetic, code);
@@ -56,7 +51,7 @@ static void write_code(struct decoder *d, u16 code, bool extended)
 			write_stray_bits(d, rest);
 			break;
 		}
-		write_part(d, TYPE_bpf_return_source, BPF_RVAL(code));
+		decode_as(d, TYPE_bpf_return_source, BPF_RVAL(code));
 		write_stray_bits(d, rest & ~BPF_RVAL(0xff));
 		break;
 	default:
@@ -64,7 +59,7 @@ static void write_code(struct decoder *d, u16 code, bool extended)
 			write_calculation(d, TYPE_bpf_arithmetic, code);
 			break;
 		}
-		write_part(d, TYPE_bpf_transfer, BPF_MISCOP(code));
+		decode_as(d, TYPE_bpf_transfer, BPF_MISCOP(code));
 		write_stray_bits(d, rest & ~BPF_MISCOP(0xff));
 	}
 	write_end(d->out);
@@ -96,7 +91,7 @@ static void write_classic(struct decoder *d, struct value value, operand_decoder
 
 static void decode_seccomp_operand(struct decoder *d, u16 code, u32 operand)
 {
-	write_part(d, BPF_CLASS(code) == BPF_RET ? TYPE_seccomp_verdict : TYPE_x32, operand);
+	decode_as(d, BPF_CLASS(code) == BPF_RET ? TYPE_seccomp_verdict : TYPE_x32, operand);
 }
 
 /* Negative offsets reach the packet's outer headers, and facts about it. */

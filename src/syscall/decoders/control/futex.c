@@ -2,7 +2,7 @@
 #include <linux/futex.h>
 #include <stdio.h>
 
-#include "syscall/decoders/control/style.h"
+#include "syscall/decoders/shared.h"
 
 static struct spelling spell_part(const struct decoder *d, enum type_id id, u64 number, int shift)
 {
@@ -36,15 +36,10 @@ void decode_futex_wake_op(struct decoder *d, struct value value)
 		return;
 
 	write_begin(d->out, GROUP_STRUCT);
-	write_field(d->out, "op");
-	decode_number(d, type_of(d, TYPE_futex_wake_change), change);
-	write_field(d->out, "oparg");
-	write_number(d->out, operand, NUMBER_HEX);
-	write_field(d->out, "oparg_shift");
-	write_number(d->out, shifts, NUMBER_UNSIGNED);
-	write_field(d->out, "cmp");
-	decode_number(d, type_of(d, TYPE_futex_wake_comparison), comparison);
-	write_field(d->out, "cmparg");
-	write_number(d->out, compared, NUMBER_HEX);
+	write_member(d, "op", TYPE_futex_wake_change, change);
+	write_member(d, "oparg", TYPE_x64, operand);
+	write_member(d, "oparg_shift", TYPE_u64, shifts);
+	write_member(d, "cmp", TYPE_futex_wake_comparison, comparison);
+	write_member(d, "cmparg", TYPE_x64, compared);
 	write_end(d->out);
 }

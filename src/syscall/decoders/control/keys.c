@@ -1,5 +1,5 @@
 /* The irregular arguments of keyctl. */
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 /* Each byte of the array has its own flags. The parameter is where the array starts. */
 void decode_key_capabilities(struct decoder *d, struct value value)
@@ -22,8 +22,5 @@ void decode_key_data(struct decoder *d, struct value value)
 		value_in_memory(d, type_of(d, TYPE_key_public_sizes), d->parameters[0]).size;
 
 	d->memory = memory;
-	if (has_length)
-		decode_value(d, value);
-	else
-		write_address(d->out, value_number(value), ABSENT_BY_CHOICE);
+	decode_pointer_when(d, value, has_length);
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "syscall/decoders/control/style.h"
+#include "syscall/decoders/shared.h"
 
 #define ATTRIBUTES_SIZE_LIMIT 256
 #define FIRST_RESERVED_BIT 38
@@ -47,12 +47,6 @@ static struct spelling spell_shifted(u64 number, int shift)
 	if (number)
 		snprintf(part.text, sizeof(part.text), "%#llx<<%d|", number, shift);
 	return part;
-}
-
-static void write_member(struct decoder *d, const char *name, enum type_id id, u64 number)
-{
-	write_field(d->out, name);
-	decode_number(d, type_of(d, id), number);
 }
 
 /* The upper half chooses among the counter units of a processor with several kinds of core. */

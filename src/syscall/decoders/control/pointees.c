@@ -1,9 +1,7 @@
 /* What pointers point to, where lengths and limits are irregular. */
 #include <string.h>
 
-#include "syscall/decoder.h"
-
-#define PADDED_SIZE_LIMIT 4096
+#include "syscall/decoders/shared.h"
 
 /* An array of which the kernel takes only so many elements: the limit, then the count. */
 void decode_capped_array(struct decoder *d, struct value value)
@@ -37,13 +35,9 @@ void decode_with_address(struct decoder *d, struct value value)
 void decode_zero_padded(struct decoder *d, struct value value)
 {
 	const struct type *type = value.type->inner;
-	u8 bytes[PADDED_SIZE_LIMIT];
 
-	if (value.size < type->size && type->size <= sizeof(bytes)) {
-		memset(bytes, 0, type->size);
-		value.bytes = memcpy(bytes, value.bytes, value.size);
-		value.size = type->size;
-	}
+	if (value.size < type->size)
+		return decode_padded(d, value, type, type->size);
 	value.type = type;
 	decode_value(d, value);
 }

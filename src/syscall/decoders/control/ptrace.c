@@ -2,7 +2,7 @@
 #include <linux/audit.h>
 #include <stdio.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 #define X32_CALL_BIT 0x40000000
 
@@ -69,7 +69,7 @@ void decode_traced_error(struct decoder *d, struct value value)
 	s64 result = (s64)value_number(value);
 
 	if (result == (s32)result)
-		decode_number(d, type_of(d, TYPE_negative_errno), result);
+		decode_as(d, TYPE_negative_errno, result);
 	else
 		decode_value(d, value);
 }

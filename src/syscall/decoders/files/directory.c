@@ -1,7 +1,7 @@
 /* The entries that getdents and getdents64 return: records that each state their own length. */
 #include <string.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 struct dirent_format {
 	enum type_id head;
@@ -60,8 +60,7 @@ static void write_entry(struct decoder *d, const struct dirent_reader *reader, s
 	else
 		write_string(d->out, name, room - 1, STRING_CUT);
 	if (reader->format->type_is_last) {
-		write_field(d->out, "d_type");
-		decode_number(d, type_of(d, TYPE_dirent_type), entry.bytes[entry.size - 1]);
+		write_member(d, "d_type", TYPE_dirent_type, entry.bytes[entry.size - 1]);
 	}
 	write_end(d->out);
 }

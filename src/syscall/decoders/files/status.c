@@ -2,11 +2,13 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 /* S_IFREG|S_ISUID|0755. The permissions are there even if they are 000. */
-static void write_mode_parts(struct decoder *d, u64 mode, const char *type)
+static void write_mode_parts(struct decoder *d, struct value value)
 {
+	u64 mode = value_number(value);
+	const char *type = enum_name(type_of(d, TYPE_file_type), mode & S_IFMT);
 	struct flags special;
 
 	flags_split(type_of(d, TYPE_file_mode_bits), mode & ~S_IFMT, &special);
@@ -19,21 +21,19 @@ static void write_mode_parts(struct decoder *d, u64 mode, const char *type)
 	write_end(d->out);
 }
 
+static void write_octal(struct decoder *d, struct value value)
+{
+	write_number(d->out, value_number(value), NUMBER_OCTAL);
+}
+
 void decode_file_mode(struct decoder *d, struct value value)
 {
-	u64 mode = value_number(value);
-	const char *type = enum_name(type_of(d, TYPE_file_type), mode & S_IFMT);
-	bool type_is_unknown = mode & S_IFMT && !type;
+	u64 type = value_number(value) & S_IFMT;
 
-	if (type_is_unknown || d->out->constants == CONSTANTS_RAW)
-		return write_number(d->out, mode, NUMBER_OCTAL);
-	if (d->out->constants == CONSTANTS_NAMED)
-		return write_mode_parts(d, mode, type);
-
-	write_number(d->out, mode, NUMBER_OCTAL);
-	write_begin(d->out, GROUP_COMMENT);
-	write_mode_parts(d, mode, type);
-	write_end(d->out);
+	if (type && !enum_name(type_of(d, TYPE_file_type), type))
+		write_octal(d, value);
+	else
+		write_forms(d, value, write_octal, write_mode_parts);
 }
 
 void decode_statx_flags(struct decoder *d, struct value value)
@@ -44,8 +44,8 @@ void decode_statx_flags(struct decoder *d, struct value value)
 	write_begin(d->out, GROUP_OR);
 	/* With -X raw, strace leaves the place of AT_STATX_SYNC_AS_STAT empty. */
 	if (sync_type || d->out->constants != CONSTANTS_RAW || !write_phrase(d->out, "%s", ""))
-		decode_number(d, type_of(d, TYPE_statx_sync_type), sync_type);
+		decode_as(d, TYPE_statx_sync_type, sync_type);
 	if (others)
-		decode_number(d, type_of(d, TYPE_statx_lookup_flags), others);
+		decode_as(d, TYPE_statx_lookup_flags, others);
 	write_end(d->out);
 }

@@ -1,6 +1,5 @@
 /* The times of a file, each with its date. */
-#include "syscall/decoder.h"
-#include "syscall/decoders/common/time.h"
+#include "syscall/decoders/shared.h"
 
 void decode_file_timeval(struct decoder *d, struct value value)
 {

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 void decode_ioctl_uuid(struct decoder *d, struct value value)
 {
@@ -50,7 +50,7 @@ void decode_btrfs_statistics(struct decoder *d, struct value value)
 	write_begin(d->out, GROUP_ARRAY);
 	for (u64 i = 0; i < MIN(count, known); i++) {
 		write_begin(d->out, GROUP_ENTRY);
-		decode_number(d, type_of(d, TYPE_btrfs_statistic), i);
+		decode_as(d, TYPE_btrfs_statistic, i);
 		decode_value(d, value_part(value, type, i * type->size, type->size));
 		write_end(d->out);
 	}

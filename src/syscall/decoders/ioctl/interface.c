@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 #define ADDRESS_ROOM 14
 
@@ -62,7 +62,7 @@ void decode_ifreq_hardware_address(struct decoder *d, struct value value)
 		snprintf(text + 3 * i, 4, ":%02x", value.bytes[i]);
 	if (d->out->constants == CONSTANTS_NAMED)
 		return write_word(d->out, text + 1);
-	write_string(d->out, value.bytes, value.size, STRING_HEX);
+	write_hex_bytes(d, value);
 	if (d->out->constants == CONSTANTS_BOTH)
 		write_comment(d->out, "%s", text + 1);
 }

@@ -7,7 +7,7 @@
 
 #include "abi/descriptor.h"
 #include "base/memory.h"
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 struct request_name {
 	char text[768];
@@ -100,17 +100,10 @@ static void add_family_member(struct decoder *d, struct request_name *name,
 /* The table is sorted by number; the names of one number are listed alphabetically. */
 static void add_listed_names(struct request_name *name, const struct names *names, u32 request)
 {
-	const struct name *first = names->entries, *end = first + names->count;
+	const struct name *first = first_name_from(names, request),
+			  *end = names->entries + names->count;
 	const char *last = "";
 
-	for (const struct name *above = end; first < above;) {
-		const struct name *middle = first + (above - first) / 2;
-
-		if (middle->value < request)
-			first = middle + 1;
-		else
-			above = middle;
-	}
 	for (;;) {
 		const char *next = NULL;
 
@@ -155,7 +148,7 @@ static void find_name(struct decoder *d, struct request_name *name, u32 request,
 	add_listed_names(name, type_of(d, TYPE_ioctl_name)->names, request);
 }
 
-static void write_parts(struct decoder *d, u32 request)
+static void write_parts(struct decoder *d, struct value value)
 {
 	static const char *const directions[] = {
 		[_IOC_NONE] = "_IOC_NONE",
@@ -163,16 +156,14 @@ static void write_parts(struct decoder *d, u32 request)
 		[_IOC_WRITE] = "_IOC_WRITE",
 		[READ_WRITE] = "_IOC_READ|_IOC_WRITE",
 	};
+	u32 request = value_number(value);
 
 	write_begin_labelled(d->out, GROUP_CALL, "_IOC");
 	write_field(d->out, "dir");
 	write_word(d->out, directions[_IOC_DIR(request)]);
-	write_field(d->out, "type");
-	write_number(d->out, _IOC_TYPE(request), NUMBER_HEX);
-	write_field(d->out, "nr");
-	write_number(d->out, _IOC_NR(request), NUMBER_HEX);
-	write_field(d->out, "size");
-	write_number(d->out, _IOC_SIZE(request), NUMBER_HEX);
+	write_member(d, "type", TYPE_x64, _IOC_TYPE(request));
+	write_member(d, "nr", TYPE_x64, _IOC_NR(request));
+	write_member(d, "size", TYPE_x64, _IOC_SIZE(request));
 	write_end(d->out);
 }
 
@@ -186,12 +177,5 @@ void decode_ioctl_request(struct decoder *d, struct value value)
 	find_name(d, &name, request, (int)d->parameters[0]);
 	if (name.length)
 		return write_constant(d->out, (struct constant){ request, NUMBER_HEX, name.text });
-	if (d->out->constants == CONSTANTS_NAMED)
-		return write_parts(d, request);
-	write_number(d->out, request, NUMBER_HEX);
-	if (d->out->constants == CONSTANTS_BOTH) {
-		write_begin(d->out, GROUP_COMMENT);
-		write_parts(d, request);
-		write_end(d->out);
-	}
+	write_forms(d, value, write_hex_number, write_parts);
 }

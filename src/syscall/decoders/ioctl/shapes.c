@@ -1,8 +1,7 @@
 /* Small departures from how a type is usually shown, which requests of several groups share. */
 #include <sys/param.h>
 
-#include "syscall/decoder.h"
-#include "syscall/decoders/common/time.h"
+#include "syscall/decoders/shared.h"
 
 /* An array that only -v shows whole. */
 void decode_ioctl_first_two(struct decoder *d, struct value pointer)
@@ -53,15 +52,11 @@ void decode_ioctl_name_alone(struct decoder *d, struct value value)
 void decode_ioctl_seconds(struct decoder *d, struct value value)
 {
 	s64 number = value_number(value);
-	u64 amount = number < 0 ? -(u64)number : (u64)number, second = 1;
 	int digits = d->parameters[0];
 
 	decode_value(d, value);
-	for (int i = 0; i < digits; i++)
-		second *= 10;
-	if (number && d->out->constants != CONSTANTS_RAW)
-		write_comment(d->out, "%s%llu.%0*llu s", number < 0 ? "-" : "", amount / second,
-			      digits, amount % second);
+	write_seconds_comment(d, number < 0 ? "-" : "", number < 0 ? -(u64)number : (u64)number,
+			      digits);
 }
 
 /* A struct of `sec` and `nsec`. The parameter says whether -X raw shows the date too. */

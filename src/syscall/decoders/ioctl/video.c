@@ -2,8 +2,8 @@
 #include <linux/videodev2.h>
 #include <stdio.h>
 
-#include "syscall/decoder.h"
 #include "syscall/decoders/ioctl/characters.h"
+#include "syscall/decoders/shared.h"
 
 #define SEARCH_FLAGS (V4L2_CTRL_FLAG_NEXT_CTRL | V4L2_CTRL_FLAG_NEXT_COMPOUND)
 
@@ -52,8 +52,8 @@ void decode_v4l2_control_query_id(struct decoder *d, struct value value)
 		return decode_value(d, value);
 	write_begin(d->out, GROUP_OR);
 	if (id & SEARCH_FLAGS)
-		decode_number(d, type_of(d, TYPE_v4l2_control_search), id & SEARCH_FLAGS);
-	decode_number(d, type_of(d, TYPE_v4l2_control_id), id & ~SEARCH_FLAGS);
+		decode_as(d, TYPE_v4l2_control_search, id & SEARCH_FLAGS);
+	decode_as(d, TYPE_v4l2_control_id, id & ~SEARCH_FLAGS);
 	write_end(d->out);
 }
 
@@ -69,8 +69,8 @@ void decode_v4l2_buffer_state(struct decoder *d, struct value value)
 		return decode_value(d, value);
 	write_begin(d->out, GROUP_OR);
 	if (flags)
-		decode_number(d, type_of(d, TYPE_v4l2_buffer_flags), flags);
-	decode_number(d, type_of(d, TYPE_v4l2_timestamp_type), type);
-	decode_number(d, type_of(d, TYPE_v4l2_timestamp_source), source);
+		decode_as(d, TYPE_v4l2_buffer_flags, flags);
+	decode_as(d, TYPE_v4l2_timestamp_type, type);
+	decode_as(d, TYPE_v4l2_timestamp_source, source);
 	write_end(d->out);
 }

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "syscall/decoders/netlink/payload.h"
+#include "syscall/decoders/shared.h"
 
 #define KIND_SIZE 16
 
@@ -27,8 +28,7 @@ static void write_header(struct decoder *d, struct nlattr header, const struct t
 	bool flagged = header.nla_type & ~NLA_TYPE_MASK;
 
 	write_begin(d->out, GROUP_STRUCT);
-	write_field(d->out, "nla_len");
-	write_number(d->out, header.nla_len, NUMBER_UNSIGNED);
+	write_member(d, "nla_len", TYPE_u64, header.nla_len);
 	write_field(d->out, "nla_type");
 	if (flagged || !d->out->for_people)
 		write_begin(d->out, GROUP_OR);

@@ -106,20 +106,6 @@ static bool decode_part(struct decoder *d, const struct member *member, struct w
 	return payload_decode(d, part, member->type);
 }
 
-static const struct member *chosen_branch(struct decoder *d, const struct member *member)
-{
-	u64 key = evaluate(d, member->expression);
-
-	if (member->kind == MEMBER_IF && key)
-		return member->then;
-	for (const struct arm *arm = member->arms; arm && arm < member->arms + member->arm_count;
-	     arm++) {
-		if (arm->low <= key && key <= arm->high)
-			return arm->members;
-	}
-	return member->otherwise;
-}
-
 static bool walk_parts(struct decoder *d, const struct member *member, struct walk *walk)
 {
 	bool go_on = true;

@@ -2,8 +2,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "syscall/decoders/common/extensible.h"
 #include "syscall/decoders/netlink/payload.h"
+#include "syscall/decoders/shared.h"
 
 void decode_netlink_bytes(struct decoder *d, struct value value)
 {
@@ -83,7 +83,7 @@ static void decode_partly_spelled(struct decoder *d, struct value value, size_t 
 
 	if (style == CONSTANTS_NAMED || !d->out->for_people)
 		return decode_value(d, start);
-	write_string(d->out, value.bytes, value.size, STRING_HEX);
+	write_hex_bytes(d, value);
 	if (style == CONSTANTS_RAW)
 		return;
 	write_begin(d->out, GROUP_COMMENT);
@@ -157,11 +157,7 @@ void decode_netlink_padded_struct(struct decoder *d, struct value value)
 	struct payload payload = payload_of(d, value);
 	const struct type *type = payload.value.type;
 	size_t size = MAX(d->parameters[0], MIN(payload.length, type->size));
-	u8 bytes[type->size];
 
-	if (!payload_require(d, payload, size))
-		return;
-	memset(bytes, 0, sizeof(bytes));
-	memcpy(bytes, value.bytes, size);
-	decode_value(d, (struct value){ type, 0, bytes, sizeof(bytes) });
+	if (payload_require(d, payload, size))
+		decode_padded(d, (struct value){ type, 0, value.bytes, size }, type, type->size);
 }

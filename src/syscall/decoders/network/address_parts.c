@@ -4,39 +4,13 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 #define LINK_ADDRESS_LIMIT 32
 
-typedef void speller(struct decoder *d, struct value value);
-
-static bool shows_raw(const struct decoder *d)
-{
-	return d->out->for_people && d->out->constants != CONSTANTS_NAMED;
-}
-
-static void spell_in_comment(struct decoder *d, struct value value, speller *spell)
-{
-	if (d->out->constants != CONSTANTS_BOTH)
-		return;
-	write_begin(d->out, GROUP_COMMENT);
-	d->out->constants = CONSTANTS_NAMED;
-	spell(d, value);
-	d->out->constants = CONSTANTS_BOTH;
-	write_end(d->out);
-}
-
-static void write_bytes_or_spelling(struct decoder *d, struct value value, speller *spell)
-{
-	if (!shows_raw(d))
-		return spell(d, value);
-	write_string(d->out, value.bytes, value.size, STRING_HEX);
-	spell_in_comment(d, value, spell);
-}
-
 void decode_network_order(struct decoder *d, struct value value)
 {
-	write_bytes_or_spelling(d, value, decode_value);
+	write_forms(d, value, write_hex_bytes, decode_names_only);
 }
 
 static void write_host(struct decoder *d, int family, const void *bytes)
@@ -57,9 +31,9 @@ static void spell_in_address(struct decoder *d, struct value value)
 void decode_in_address(struct decoder *d, struct value value)
 {
 	if (value.size < sizeof(struct in_addr))
-		return write_string(d->out, value.bytes, value.size, STRING_HEX);
+		return write_hex_bytes(d, value);
 	value.size = sizeof(struct in_addr);
-	write_bytes_or_spelling(d, value, spell_in_address);
+	write_forms(d, value, write_hex_bytes, spell_in_address);
 }
 
 static void write_inet_pton(struct decoder *d, struct value value, const char *destination)
@@ -83,15 +57,15 @@ void decode_in6_address(struct decoder *d, struct value value)
 	const char *name = d->member && d->member->options & MEMBER_QUIET ? d->member->name : NULL;
 
 	if (value.size < sizeof(struct in6_addr))
-		return write_string(d->out, value.bytes, value.size, STRING_HEX);
+		return write_hex_bytes(d, value);
 	value.size = sizeof(struct in6_addr);
 	if (!d->out->for_people)
 		return write_host(d, AF_INET6, value.bytes);
-	if (!shows_raw(d))
+	if (d->out->constants == CONSTANTS_NAMED)
 		return write_inet_pton(d, value, name);
 	if (name)
 		write_field(d->out, name);
-	write_bytes_or_spelling(d, value, spell_in6_address);
+	write_forms(d, value, write_hex_bytes, spell_in6_address);
 }
 
 static const char *interface_name(const struct decoder *d, struct value value)
@@ -112,10 +86,7 @@ void decode_ifindex(struct decoder *d, struct value value)
 {
 	if (!d->out->for_people || !interface_name(d, value))
 		return decode_value(d, value);
-	if (!shows_raw(d))
-		return spell_ifindex(d, value);
-	decode_value(d, value);
-	spell_in_comment(d, value, spell_ifindex);
+	write_forms(d, value, decode_value, spell_ifindex);
 }
 
 static void spell_link_address(struct decoder *d, struct value value)
@@ -131,8 +102,8 @@ void decode_link_address(struct decoder *d, struct value value)
 {
 	value.size = MIN(value.size, evaluate(d, value.type->length));
 	if (value.size > LINK_ADDRESS_LIMIT)
-		return write_string(d->out, value.bytes, value.size, STRING_HEX);
-	write_bytes_or_spelling(d, value, spell_link_address);
+		return write_hex_bytes(d, value);
+	write_forms(d, value, write_hex_bytes, spell_link_address);
 }
 
 void decode_padded_hex(struct decoder *d, struct value value)

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 #define SIGN_LENGTH 6
 #define STATION_MASK 0x1e
@@ -50,7 +50,7 @@ void decode_ax25_call(struct decoder *d, struct value value)
 
 	write_begin(d->out, GROUP_STRUCT);
 	write_field(d->out, "ax25_call");
-	write_string(d->out, value.bytes, value.size, STRING_HEX);
+	write_hex_bytes(d, value);
 	write_end(d->out);
 	if (sign.printable && !(sign.regular && d->out->constants == CONSTANTS_RAW))
 		write_comment(d->out, "%s", sign.text);

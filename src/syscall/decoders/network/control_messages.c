@@ -1,7 +1,7 @@
 /* Walks the control messages of a struct msghdr. */
 #include <sys/param.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 /* The parameter is msg_controllen, which may be more than was captured. */
 void decode_control_messages(struct decoder *d, struct value value)
@@ -38,7 +38,7 @@ void decode_control_data(struct decoder *d, struct value value)
 	bool brackets = inner->options & TYPE_SCALAR && !(inner->options & TYPE_BARE);
 
 	if (value.size < d->parameters[0])
-		return write_string(d->out, value.bytes, value.size, STRING_HEX);
+		return write_hex_bytes(d, value);
 	if (brackets)
 		write_begin(d->out, GROUP_POINTEE);
 	decode_value(d, value_part(value, inner, 0, inner->size ?: SIZE_MAX));

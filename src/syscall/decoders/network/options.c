@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 #define ICMP_FILTER_BITS 32
 
@@ -38,7 +38,7 @@ void decode_icmp_filter(struct decoder *d, struct value value)
 	write_begin_labelled(d->out, GROUP_SET, inverted ? "~" : NULL);
 	for (unsigned int type = 0; type < ICMP_FILTER_BITS; type++) {
 		if ((types >> type & 1) != inverted)
-			decode_number(d, type_of(d, TYPE_icmp_type), type);
+			decode_as(d, TYPE_icmp_type, type);
 	}
 	write_end(d->out);
 }

@@ -2,18 +2,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "syscall/decoder.h"
-
-#define EXTENDED_SIZE_LIMIT 512
+#include "syscall/decoders/shared.h"
 
 void decode_zero_extended(struct decoder *d, struct value value)
 {
-	const struct type *inner = value.type->inner;
-	u8 bytes[EXTENDED_SIZE_LIMIT] = { 0 };
-	size_t size = MIN(inner->size, sizeof(bytes));
-
-	memcpy(bytes, value.bytes, MIN(value.size, size));
-	decode_value(d, (struct value){ inner, value.address, bytes, size });
+	decode_padded(d, value, value.type->inner, value.type->inner->size);
 }
 
 void decode_cut_struct(struct decoder *d, struct value value)
@@ -27,7 +20,7 @@ void decode_cut_struct(struct decoder *d, struct value value)
 
 		if (part.size && part.size < member->type->size) {
 			write_field(d->out, member->name);
-			write_string(d->out, part.bytes, part.size, STRING_HEX);
+			write_hex_bytes(d, part);
 		}
 	}
 	write_end(d->out);
@@ -35,8 +28,5 @@ void decode_cut_struct(struct decoder *d, struct value value)
 
 void decode_pointer_if(struct decoder *d, struct value value)
 {
-	if (d->parameters[0])
-		decode_value(d, value);
-	else
-		write_address(d->out, value_number(value), ABSENT_BY_CHOICE);
+	decode_pointer_when(d, value, d->parameters[0]);
 }

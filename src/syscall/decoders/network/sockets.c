@@ -1,7 +1,7 @@
 /* The irregular arguments of the socket calls. */
 #include <sys/param.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 #define SOCKET_KIND_MASK 0xf
 
@@ -13,7 +13,7 @@ void decode_socket_type(struct decoder *d, struct value value)
 	if (enum_name(type_of(d, TYPE_socket_kind), type & SOCKET_KIND_MASK))
 		decode_value(d, value);
 	else
-		decode_number(d, type_of(d, TYPE_socket_flags), type);
+		decode_as(d, TYPE_socket_flags, type);
 }
 
 /* decode_capped_array() leaves the array's budget to its caller. */

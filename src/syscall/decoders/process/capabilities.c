@@ -1,7 +1,7 @@
 /* Sets of capabilities. */
 #include <stdio.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 #define WORD_BITS 32
 
@@ -39,8 +39,7 @@ void decode_capability_data(struct decoder *d, struct value value)
 {
 	const struct type *header = type_of(d, TYPE_capability_header);
 
-	if (pieces_memory(&d->at_entry, d->parameters[0], header->size).size == header->size)
-		decode_value(d, value);
-	else
-		write_address(d->out, value_number(value), ABSENT_BY_CHOICE);
+	decode_pointer_when(d, value,
+			    pieces_memory(&d->at_entry, d->parameters[0], header->size).size ==
+				    header->size);
 }

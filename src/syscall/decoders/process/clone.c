@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "syscall/decoders/common/extensible.h"
+#include "syscall/decoders/shared.h"
 
 #define SIZE_LIMIT 4096
 

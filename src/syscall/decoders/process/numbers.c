@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
-/* USER_HZ, which is part of the ABI. */
-#define TICKS_PER_SECOND 100
+/* USER_HZ is 100, and part of the ABI. */
+#define TICK_DIGITS 2
 
 void decode_rlimit(struct decoder *d, struct value value)
 {
@@ -24,12 +24,8 @@ void decode_rlimit(struct decoder *d, struct value value)
 
 void decode_clock_ticks(struct decoder *d, struct value value)
 {
-	u64 ticks = value_number(value);
-
-	write_number(d->out, ticks, NUMBER_UNSIGNED);
-	if (ticks && d->out->constants != CONSTANTS_RAW)
-		write_comment(d->out, "%llu.%02llu s", ticks / TICKS_PER_SECOND,
-			      ticks % TICKS_PER_SECOND);
+	write_number(d->out, value_number(value), NUMBER_UNSIGNED);
+	write_seconds_comment(d, "", value_number(value), TICK_DIGITS);
 }
 
 void decode_date(struct decoder *d, struct value value)

@@ -2,7 +2,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 #define SELECT_LIMIT 0x100000
 
@@ -74,10 +74,7 @@ void decode_poll_outcome(struct decoder *d, struct value value)
 /* The parameter is nfds. */
 void decode_select_set(struct decoder *d, struct value value)
 {
-	if ((s64)d->parameters[0] > 0)
-		decode_value(d, value);
-	else
-		write_address(d->out, value_number(value), ABSENT_BY_CHOICE);
+	decode_pointer_when(d, value, (s64)d->parameters[0] > 0);
 }
 
 /* Writes at most `limit` descriptors, and returns how many. */

@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 
 #include "event/names.h"
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 #define CONTINUED 0xffff
 #define EVENT_SHIFT 16
@@ -40,20 +40,6 @@ static u32 write_test(struct decoder *d, u32 status)
 	return 0;
 }
 
-static void write_event(struct decoder *d, u32 event)
-{
-	const struct type *type = type_of(d, TYPE_wait_event);
-	const char *name = enum_name(type, event);
-
-	if (d->out->constants == CONSTANTS_RAW)
-		write_phrase(d->out, "%#x<<%d", event, EVENT_SHIFT);
-	else if (name && d->out->constants == CONSTANTS_NAMED)
-		write_phrase(d->out, "%s<<%d", name, EVENT_SHIFT);
-	else
-		write_phrase(d->out, "%#x /* %s */<<%d", event, name ?: type->names->unknown,
-			     EVENT_SHIFT);
-}
-
 static void write_for_people(struct decoder *d, u32 status)
 {
 	write_begin(d->out, GROUP_OR);
@@ -61,16 +47,12 @@ static void write_for_people(struct decoder *d, u32 status)
 	u32 rest = write_test(d, status);
 
 	if (rest >> EVENT_SHIFT)
-		write_event(d, rest >> EVENT_SHIFT);
+		write_phrase(d->out, "%s<<%d",
+			     spell_constant(d, TYPE_wait_event, rest >> EVENT_SHIFT).text,
+			     EVENT_SHIFT);
 	if (rest & 0xffff)
 		write_number(d->out, rest & 0xffff, NUMBER_HEX);
 	write_end(d->out);
-}
-
-static void write_member(struct decoder *d, const char *name, enum type_id type, u32 number)
-{
-	write_field(d->out, name);
-	decode_number(d, type_of(d, type), number);
 }
 
 static void write_state(struct decoder *d, const char *state)

@@ -1,5 +1,5 @@
 /* NUMA policies and sets of nodes. */
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 /* A policy, and the options in the mask A. Bits beyond both make the policy a plain number. */
 void decode_numa_mode(struct decoder *d, struct value value)
@@ -21,10 +21,7 @@ void decode_numa_mode(struct decoder *d, struct value value)
 /* A is maxnode. If that is not zero but gives no word to read, the mask is only an address. */
 void decode_node_mask(struct decoder *d, struct value value)
 {
-	if (d->parameters[0] && !evaluate(d, value.type->inner->length))
-		write_address(d->out, value_number(value), ABSENT_BY_CHOICE);
-	else
-		decode_value(d, value);
+	decode_pointer_when(d, value, !d->parameters[0] || evaluate(d, value.type->inner->length));
 }
 
 void decode_node_word(struct decoder *d, struct value value)

@@ -2,7 +2,7 @@
 #include <linux/ioprio.h>
 #include <linux/quota.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 /*
  * -X raw and -X verbose show the number whole, not field by field. A asks for decimal, and B says
@@ -48,38 +48,29 @@ void decode_quota_operation(struct decoder *d, struct value value)
 	u64 operation = value_number(value);
 
 	write_begin_labelled(d->out, GROUP_CALL, "QCMD");
-	write_field(d->out, "cmd");
-	decode_number(d, type_of(d, TYPE_quota_command), operation >> SUBCMDSHIFT);
-	write_field(d->out, "type");
-	decode_number(d, type_of(d, TYPE_quota_type), operation & SUBCMDMASK);
+	write_member(d, "cmd", TYPE_quota_command, operation >> SUBCMDSHIFT);
+	write_member(d, "type", TYPE_quota_type, operation & SUBCMDMASK);
 	write_end(d->out);
 }
 
-static void write_priority_parts(struct decoder *d, u32 priority)
+static void write_priority_parts(struct decoder *d, struct value value)
 {
+	u32 priority = value_number(value);
+
 	write_begin_labelled(d->out, GROUP_CALL, "IOPRIO_PRIO_VALUE");
-	write_field(d->out, "class");
-	decode_number(d, type_of(d, TYPE_ioprio_class), priority >> IOPRIO_CLASS_SHIFT);
-	write_field(d->out, "data");
-	write_number(d->out, priority & IOPRIO_PRIO_MASK, NUMBER_UNSIGNED);
+	write_member(d, "class", TYPE_ioprio_class, priority >> IOPRIO_CLASS_SHIFT);
+	write_member(d, "data", TYPE_u64, priority & IOPRIO_PRIO_MASK);
 	write_end(d->out);
 }
 
 void decode_ioprio(struct decoder *d, struct value value)
 {
-	if (d->out->constants == CONSTANTS_NAMED)
-		return write_priority_parts(d, value_number(value));
-	decode_value(d, value);
-	if (d->out->constants == CONSTANTS_RAW)
-		return;
-	write_begin(d->out, GROUP_COMMENT);
-	write_priority_parts(d, value_number(value));
-	write_end(d->out);
+	write_forms(d, value, decode_value, write_priority_parts);
 }
 
 /* The result has shown the number already. */
 void decode_ioprio_note(struct decoder *d, struct value value)
 {
 	if (d->out->constants != CONSTANTS_RAW || !d->out->for_people)
-		write_priority_parts(d, value_number(value));
+		write_priority_parts(d, value);
 }

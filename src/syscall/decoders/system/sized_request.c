@@ -1,7 +1,7 @@
 /* Extensible structs whose first member is their size. */
 #include <sys/param.h>
 
-#include "syscall/decoders/common/extensible.h"
+#include "syscall/decoders/shared.h"
 
 /* A is the size, and B that of the first version. Of a smaller struct, only the size is shown. */
 void decode_sized_request(struct decoder *d, struct value value)

@@ -2,17 +2,14 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 #define STATMOUNT_SIZE 512
 
 /* As in any extensible struct, the members that a short buffer has no room for count as zero. */
 void decode_statmount(struct decoder *d, struct value value)
 {
-	u8 padded[STATMOUNT_SIZE] = { 0 };
-
-	memcpy(padded, value.bytes, MIN(value.size, sizeof(padded)));
-	decode_value(d, (struct value){ value.type->inner, value.address, padded, sizeof(padded) });
+	decode_padded(d, value, value.type->inner, STATMOUNT_SIZE);
 }
 
 /* The strings from `offset` on; empty if there are none. A and B are their address and size. */
