@@ -23,6 +23,7 @@ unit_tests = [
   'text_formats_test',
   'trace_data_test',
   'usdt_operand_test',
+  'variant_test',
 ]
 
 foreach name : unit_tests
