@@ -75,23 +75,7 @@ enum point_op {
 	POINT_JUMP_IF, /* A is not 0 */
 	POINT_JUMP_UNLESS,
 
-	/* Any enum arithmetic_op: r[to] = r[a] OP B. These are other names for them. */
-	POINT_ADD = ARITH_ADD,
-	POINT_SUBTRACT = ARITH_SUBTRACT,
-	POINT_MULTIPLY = ARITH_MULTIPLY,
-	POINT_DIVIDE = ARITH_DIVIDE,
-	POINT_MODULO = ARITH_MODULO,
-	POINT_AND = ARITH_AND,
-	POINT_OR = ARITH_OR,
-	POINT_XOR = ARITH_XOR,
-	POINT_SHIFT_LEFT = ARITH_SHIFT_LEFT,
-	POINT_SHIFT_RIGHT = ARITH_SHIFT_RIGHT,
-	POINT_SHIFT_SIGNED = ARITH_SHIFT_SIGNED,
-	POINT_EQUAL = ARITH_EQUAL,
-	POINT_BELOW = ARITH_BELOW,
-	POINT_LESS = ARITH_LESS,
-	POINT_DIVIDE_SIGNED = ARITH_DIVIDE_SIGNED,
-	POINT_MODULO_SIGNED = ARITH_MODULO_SIGNED,
+	/* Any enum arithmetic_op: r[to] = r[a] OP B. */
 };
 
 enum point_space {
@@ -175,5 +159,3 @@ struct point_scratch {
 	struct piece piece;
 	u8 data[POINT_DATA_REACH];
 };
-
-#define point_calculate(op, a, b) arithmetic((enum arithmetic_op)(op), a, b)
