@@ -51,6 +51,12 @@ def test_a_recording_that_unpacks_to_more_than_the_memory_is_read_whole(spoor, k
     assert (result.stdout.split(), result.stderr) == (["1", "getpid()", "=", "7"], "")
 
 
+def test_a_small_recording_with_endless_threads(spoor):
+    Path("bomb").write_bytes(made.recording([made.events_chunk([made.fork(pid=2)] * 10_000)] * 3000))
+    assert "more threads than it has bytes" in refusal(
+        spoor, "export", "--format=html", "-o", "page.html", "-i", "bomb")
+
+
 def test_the_largest_chunks_are_read_one_at_a_time(spoor):
     tick = made.record(made.TICK, bytes(127 * MB))
     last = made.events_chunk([made.entry(GETPID), made.result(7)])

@@ -20,6 +20,8 @@ enum {
 	NO_REGISTER = FIRST_VECTOR + 32,
 };
 
+_Static_assert(POINT_X0 + 31 <= FIRST_VECTOR, "the two kinds of register must not meet");
+
 typedef unsigned __int128 register_set __attribute__((aligned(8)));
 #define REGISTER_BIT(number) ((register_set)1 << (number))
 
@@ -35,8 +37,8 @@ struct arch {
 	u16 elf_machine;
 	u8 abi;
 	u8 word_size;
-	const char *library_folder;
-	bool has_mapping_symbols; /* $x and $d, which mark where code and data begin */
+	const char *library_folder; /* if spoor runs on it */
+	bool has_mapping_symbols;   /* $x and $d, which mark where code and data begin */
 	bool long_double_is_quad;
 
 	/* Registers. The first two may return NO_REGISTER. */
@@ -59,8 +61,8 @@ struct arch {
 	u8 call_size;
 	u8 static_branch_sizes; /* a bit for each length of the nops that the kernel patches */
 	bool has_return_probes;
-	uint64_t (*find_main)(
-		const struct binary *binary); /* from the start-up code; may be NULL */
+	/* From the start-up code of a stripped program, or 0. May be NULL. */
+	uint64_t (*find_main)(const struct binary *binary);
 	enum usdt_form (*parse_usdt_operand)(const char *text, struct usdt_operand *operand);
 
 	/* Dynamic linking. */
@@ -75,8 +77,7 @@ struct arch {
 	/* The calling convention; see symbol/values/calling_convention.h. */
 	struct location (*place_argument)(struct argument_places *places,
 					  const struct flat_type *type);
-	/* Also takes from `places` the argument that says where to put the result, if there is one.
-	 */
+	/* Also takes from `places` any hidden argument that says where the result goes. */
 	struct location (*place_result)(struct argument_places *places,
 					const struct flat_type *type);
 	u8 argument_register_count;

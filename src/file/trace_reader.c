@@ -8,6 +8,12 @@
 #include "file/input.h"
 #include "symbol/cursor.h"
 
+/*
+ * Outputs keep something of every thread that has lived, so a small file must not have very many.
+ * A real start or end takes several bytes, as its time and its id do not repeat.
+ */
+#define FREE_THREAD_CHANGES 1000000
+
 struct trace_reader {
 	struct input input;
 	const struct input_file *file;
@@ -21,7 +27,8 @@ struct trace_reader {
 
 	u64 events; /* before the next chunk, if nothing is missing */
 	u64 time;
-	u64 damage_start; /* or 0 */
+	u64 thread_changes; /* starts and ends so far */
+	u64 damage_start;   /* or 0 */
 	u64 damage_end;
 	bool ended;
 
@@ -31,10 +38,23 @@ struct trace_reader {
 	size_t stops_made;
 };
 
-/* Checks the records, and gives those of events their times back. */
-static bool unpack_records(const struct chunk_header *header, struct buffer *content, u64 *events,
-			   u64 *time)
+static bool starts_or_ends_thread(const struct record *record)
 {
+	return record->kind == RECORD_FORK ||
+	       (record->kind == RECORD_EXIT && !(record->flags & EXIT_REAPED)) ||
+	       (record->kind == RECORD_LOSS && record->flags & LOSS_THREAD_GONE);
+}
+
+static bool has_too_many_threads(const struct trace_reader *reader)
+{
+	return reader->thread_changes > FREE_THREAD_CHANGES + reader->chunks.offset;
+}
+
+/* Checks the records, and gives those of events their times back. */
+static bool unpack_records(struct trace_reader *reader, u64 *events, u64 *time)
+{
+	const struct chunk_header *header = &reader->header;
+	struct buffer *content = &reader->held;
 	struct cursor steps = cursor_over(content->bytes + header->records_size,
 					  content->size - header->records_size);
 
@@ -52,6 +72,7 @@ static bool unpack_records(const struct chunk_header *header, struct buffer *con
 			record->time = *time += step >> 1 ^ -(step & 1);
 			*events += record_is_event(record);
 		}
+		reader->thread_changes += starts_or_ends_thread(record);
 		done += record->size;
 	}
 	return !steps.overrun;
@@ -165,11 +186,13 @@ static bool next_batch(struct input *input, struct buffer *batch)
 			return end_at_index(reader);
 		if (header->kind != CHUNK_EVENTS && header->kind != CHUNK_DEFINITIONS && !is_stop)
 			continue;
-		if (!unpack_records(header, &reader->held, &events, &time)) {
+		if (!unpack_records(reader, &events, &time)) {
 			note_damage(reader,
 				    reader->chunks.offset - header->packed_size - sizeof(*header));
 			continue;
 		}
+		if (has_too_many_threads(reader))
+			break;
 
 		struct buffer spare = *batch;
 
@@ -232,11 +255,14 @@ static bool close_reader(struct input *input, struct error *error)
 	int cause = reader->chunks.read_errno;
 	bool ok = !cause || FAIL(error, "cannot read %s: %s", reader->file->name, strerror(cause));
 
-	if (reader->chunks.is_too_large)
+	if (reader->chunks.is_too_large || has_too_many_threads(reader))
 		ok = FAIL(
 			error,
-			"%s is refused from byte %llu on: a chunk unpacks to more than 128 MB, which no recording by spoor does; record it again",
-			reader->file->name, reader->chunks.offset);
+			"%s is refused from byte %llu on: %s, which no recording by spoor does; record it again",
+			reader->file->name, reader->chunks.offset,
+			reader->chunks.is_too_large
+				? "a chunk unpacks to more than 128 MB"
+				: "it starts or ends more threads than it has bytes");
 	chunk_reader_free(&reader->chunks);
 	buffer_free(&reader->settings);
 	buffer_free(&reader->held);

@@ -1,5 +1,5 @@
 /*
- * The files that the processes of a capture map. Each is let go once nothing maps it, so that it
+ * The files that the processes of a capture map. Each is closed once nothing maps it, so that it
  * takes no room and its file system can be unmounted. A zeroed one is empty.
  */
 #pragma once

@@ -1,13 +1,12 @@
 #include "file/perf/perf_files.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/files.h"
+#include "base/scoped.h"
 #include "stack/object.h"
-
-#define NOTES_SIZE_LIMIT 4096
 
 /* Returns "" if there can be none. */
 static const char *cached_path(struct buffer *path, const struct build_id *id, const char *name)
@@ -76,14 +75,11 @@ struct binary *find_binary(const char *path, const struct build_id *id,
 
 static bool is_running_kernel(const struct perf_header *header, const struct build_id *id)
 {
-	char notes[NOTES_SIZE_LIMIT];
-	int fd = id->size ? open("/sys/kernel/notes", O_RDONLY | O_CLOEXEC) : -1;
-	ssize_t size = fd < 0 ? 0 : read(fd, notes, sizeof(notes));
+	size_t size = 0;
+	SCOPED_MEMORY char *notes = id->size ? read_file(&size, "/sys/kernel/notes") : NULL;
 	struct utsname names;
 
-	if (fd >= 0)
-		close(fd);
-	if (size > 0)
+	if (size)
 		return memmem(notes, size, id->bytes, id->size);
 	return !header->kernel || (!uname(&names) && !strcmp(names.release, header->kernel));
 }

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "base/memory.h"
 #include "event/tracepoint.h"

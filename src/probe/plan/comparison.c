@@ -5,7 +5,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "probe/plan/glob_steps.h"
 

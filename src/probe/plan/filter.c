@@ -4,7 +4,6 @@
  * Steps are added as the text is read. Every part leaves its result in one register.
  */
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 

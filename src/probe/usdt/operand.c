@@ -1,6 +1,5 @@
 #include "probe/usdt/operand.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,5 @@
 #include "probe/values/field_source.h"
 
-#include <sys/param.h>
-
 static bool is_aggregate(const struct data_type *type)
 {
 	return type->kind == DATA_ARRAY || data_type_has_members(type);

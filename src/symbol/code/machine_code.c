@@ -1,7 +1,6 @@
 #include "symbol/code/machine_code.h"
 
 #include <dwarf.h>
-#include <string.h>
 
 #define LONGEST_CALL 9
 #define SKIP_LIMIT 8

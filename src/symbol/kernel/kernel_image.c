@@ -1,12 +1,11 @@
 #include "symbol/kernel/kernel_image.h"
 
-#include <fcntl.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "symbol/elf/debug_server.h"
 
@@ -30,27 +29,23 @@ static const char *const module_trees[] = { "/usr/lib/debug/lib/modules/", "/lib
 
 static struct build_id running_build_id(const char *module)
 {
-	char *path = module ? format_string("/sys/module/%s/notes/.note.gnu.build-id", module)
-			    : copy_string("/sys/kernel/notes");
+	size_t size = 0;
+	char *notes = module ? read_file(&size, "/sys/module/%s/notes/.note.gnu.build-id", module)
+			     : read_file(&size, "/sys/kernel/notes");
 	struct build_id id = { 0 };
-	char notes[4096];
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t size = fd < 0 ? 0 : read(fd, notes, sizeof(notes));
 	Elf64_Nhdr note;
 
-	for (size_t at = 0; size > 0 && at + sizeof(note) <= (size_t)size && !id.size;) {
+	for (size_t at = 0; notes && at + sizeof(note) <= size && !id.size;) {
 		memcpy(&note, notes + at, sizeof(note));
 
 		size_t name = at + sizeof(note), value = name + NOTE_ALIGN(note.n_namesz);
 
 		at = value + NOTE_ALIGN(note.n_descsz);
-		if (at <= (size_t)size && note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
+		if (at <= size && note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
 		    !memcmp(notes + name, "GNU", 4) && note.n_descsz <= sizeof(id.bytes))
 			memcpy(id.bytes, notes + value, id.size = note.n_descsz);
 	}
-	if (fd >= 0)
-		close(fd);
-	free(path);
+	free(notes);
 	return id;
 }
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "base/memory.h"
 #include "symbol/elf/demangle.h"
 
 const char *entry_linkage_name(Dwarf_Die *entry)

@@ -3,7 +3,6 @@
  * describe the arguments of each call, so the return address says which description holds.
  */
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "symbol/code/machine_code.h"
