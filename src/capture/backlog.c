@@ -7,9 +7,9 @@
 #include <time.h>
 #include <zstd.h>
 
+#include "base/clock.h"
 #include "base/free_memory.h"
 #include "base/memory.h"
-#include "base/process_origin.h"
 #include "base/time_units.h"
 #include "capture/process/own_tasks.h"
 #include "capture/spill.h"
@@ -21,7 +21,7 @@
 #define SHARE_OF_FREE_MEMORY 8
 
 /* At one time, as the rings wait meanwhile. */
-#define EVACUATION_STEP ((size_t)16 << 20)
+#define MOVING_STEP ((size_t)16 << 20)
 
 /* A batch: plain, or compressed in memory, or compressed in a file. */
 struct entry {
@@ -53,8 +53,8 @@ struct backlog {
 	/* Newer than the queue: less than a batch, which would compress badly. */
 	struct buffer rest;
 
-	uint64_t size;
-	uint64_t taken;
+	_Atomic uint64_t size;
+	_Atomic uint64_t taken;
 	size_t plain_size;
 	size_t packed_size;
 	size_t packed_in_memory;
@@ -64,9 +64,9 @@ struct backlog {
 	 * the reader has taken twice as much. So it shrinks, and yet moves with every batch that is
 	 * read, even if that frees no file.
 	 */
-	size_t debt;
+	size_t owed;
 
-	int read_errno;
+	_Atomic int read_errno;
 	bool closed;
 	bool abandoned;
 };
@@ -105,8 +105,8 @@ static struct entry *remove_oldest(struct backlog *backlog)
 	backlog->plain_size -= entry->plain_size ? 0 : entry->data.size;
 	backlog->packed_size -= entry->packed_size;
 	backlog->packed_in_memory -= entry->place.file ? 0 : entry->packed_size;
-	backlog->debt -= MIN(entry->packed_size, backlog->debt);
-	backlog->debt = MIN(backlog->debt, backlog->packed_size);
+	backlog->owed -= MIN(entry->packed_size, backlog->owed);
+	backlog->owed = MIN(backlog->owed, backlog->packed_size);
 	return entry;
 }
 
@@ -225,7 +225,7 @@ static void keep_packed(struct backlog *backlog, struct buffer *batch)
 	STAILQ_INSERT_TAIL(&backlog->queue, entry, in_queue);
 	backlog->packed_size += entry->packed_size;
 	backlog->packed_in_memory += entry->data.size;
-	backlog->debt = entry->place.file ? 0 : backlog->debt + 2 * entry->packed_size;
+	backlog->owed = entry->place.file ? 0 : backlog->owed + 2 * entry->packed_size;
 }
 
 void backlog_put(struct backlog *backlog, struct buffer *batch)
@@ -256,12 +256,12 @@ bool backlog_is_full(struct backlog *backlog, struct error *why)
 	pthread_mutex_lock(&backlog->lock);
 
 	bool is_open = backlog->abandoned || has_room_for_plain(backlog);
-	size_t debt = backlog->debt, held = backlog->packed_in_memory;
+	size_t owed = backlog->owed, held = backlog->packed_in_memory;
 
 	pthread_mutex_unlock(&backlog->lock);
-	if (is_open || (!debt && (held < backlog->memory_limit || memory_allowance(held))))
+	if (is_open || (!owed && (held < backlog->memory_limit || memory_allowance(held))))
 		return false;
-	if (debt)
+	if (owed)
 		spill_explain(backlog->spill, why);
 	else
 		error_set(why, "both disk and memory are short; make room");
@@ -269,7 +269,7 @@ bool backlog_is_full(struct backlog *backlog, struct error *why)
 }
 
 /* With the lock. The oldest go first, so that whole files are freed. */
-static void evacuate(struct backlog *backlog, size_t allowance)
+static void move_to_memory(struct backlog *backlog, size_t allowance)
 {
 	struct entry *entry;
 
@@ -299,7 +299,7 @@ void backlog_tend(struct backlog *backlog)
 
 	uint64_t allowance = memory_allowance(backlog->packed_in_memory);
 
-	evacuate(backlog, MIN(allowance, EVACUATION_STEP));
+	move_to_memory(backlog, MIN(allowance, MOVING_STEP));
 	pthread_mutex_unlock(&backlog->lock);
 }
 
@@ -321,24 +321,24 @@ void backlog_abandon(struct backlog *backlog)
 	pthread_mutex_unlock(&backlog->lock);
 }
 
-/* Returns an errno, or 0. */
-static int unpack(struct backlog *backlog, const struct entry *entry, struct buffer *batch)
+/* Sets errno if it fails. */
+static bool unpack(struct backlog *backlog, const struct entry *entry, struct buffer *batch)
 {
 	char *packed = entry->data.bytes;
 
 	if (entry->place.file) {
 		packed = buffer_reserve(&backlog->read_back, entry->packed_size);
 		if (!spill_read(entry->place, packed, entry->packed_size))
-			return errno;
+			return false;
 	}
 	backlog->unpacker = backlog->unpacker ?: ZSTD_createDCtx();
-	if (!backlog->unpacker)
-		return ENOMEM;
-	if (ZSTD_decompressDCtx(backlog->unpacker, buffer_reserve(batch, entry->plain_size),
+	errno = backlog->unpacker ? EIO : ENOMEM;
+	if (!backlog->unpacker ||
+	    ZSTD_decompressDCtx(backlog->unpacker, buffer_reserve(batch, entry->plain_size),
 				entry->plain_size, packed, entry->packed_size) != entry->plain_size)
-		return EIO;
+		return false;
 	batch->size = entry->plain_size;
-	return 0;
+	return true;
 }
 
 static bool is_empty(const struct backlog *backlog)
@@ -383,42 +383,30 @@ bool backlog_take(struct backlog *backlog, struct buffer *batch)
 	if (!entry)
 		return goes_on;
 
-	int code = entry->plain_size ? unpack(backlog, entry, batch) : 0;
+	bool ok = !entry->plain_size || unpack(backlog, entry, batch);
 
-	free_entry(backlog, entry);
-	if (code) {
-		__atomic_store_n(&backlog->read_errno, code, __ATOMIC_RELAXED);
+	if (!ok) {
+		backlog->read_errno = errno;
 		backlog_abandon(backlog);
 	}
-	return !code;
-}
-
-static uint64_t read_locked(struct backlog *backlog, const uint64_t *count)
-{
-	pthread_mutex_lock(&backlog->lock);
-
-	uint64_t value = *count;
-
-	pthread_mutex_unlock(&backlog->lock);
-	return value;
+	free_entry(backlog, entry);
+	return ok;
 }
 
 uint64_t backlog_size(struct backlog *backlog)
 {
-	return read_locked(backlog, &backlog->size);
+	return backlog->size;
 }
 
 uint64_t backlog_taken(struct backlog *backlog)
 {
-	return read_locked(backlog, &backlog->taken);
+	return backlog->taken;
 }
 
 bool backlog_check(struct backlog *backlog, struct error *error)
 {
-	int code = __atomic_load_n(&backlog->read_errno, __ATOMIC_RELAXED);
-
-	return !code ||
+	return !backlog->read_errno ||
 	       FAIL(error,
 		    "could not read back the backlog in %s: %s, so the trace ends early; set TMPDIR to another folder",
-		    spill_folder(), strerror(code));
+		    spill_folder(), strerror(backlog->read_errno));
 }

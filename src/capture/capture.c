@@ -7,6 +7,7 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/bpf/attach.h"
 #include "capture/capture_state.h"
 #include "capture/clock.h"
@@ -49,12 +50,9 @@ void capture_close(struct capture *capture)
 		return;
 	capture_stop(capture);
 	stop_sources(capture);
-	for (int i = WAKE_DOORBELL + 1; i < WAKE_COUNT; i++) {
-		if (capture->wakers[i].fd >= 0)
-			close(capture->wakers[i].fd);
-	}
-	if (capture->end_notifier >= 0)
-		close(capture->end_notifier);
+	for (int i = WAKE_DOORBELL + 1; i < WAKE_COUNT; i++)
+		release_fd(&capture->wakers[i].fd);
+	release_fd(&capture->end_notifier);
 	merger_free(capture->merger);
 	backlog_free(capture->backlog);
 	free(capture->backlog_trouble);
@@ -85,7 +83,7 @@ bool capture_add_command(struct capture *capture, struct command *command, struc
 static bool start_sources(struct capture *capture, struct error *error)
 {
 	struct backend *backend = capture->backend;
-	struct buffer first = { 0 };
+	SCOPED_BUFFER struct buffer first = { 0 };
 	bool ok = true;
 
 	while (ok && capture->sources_started < capture->options.source_count) {
@@ -96,7 +94,6 @@ static bool start_sources(struct capture *capture, struct error *error)
 			source->reader->start(source, &backend->targets, &first);
 	}
 	backlog_put(capture->backlog, &first);
-	buffer_free(&first);
 	return ok;
 }
 

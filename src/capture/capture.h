@@ -101,5 +101,5 @@ u64 capture_time_paused(const struct capture *capture);
 /* Why the backlog was full, and the remedy; or NULL if it never was. */
 const char *capture_backlog_trouble(const struct capture *capture);
 
-/* Of what may be missing uncounted, and the cause of what is counted. The stream has them too. */
+/* Of what may be missing, and why, unless the user has been told. The stream has them all. */
 const struct warnings *capture_warnings(const struct capture *capture);

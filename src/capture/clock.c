@@ -1,28 +1,22 @@
 #include "capture/clock.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
-#include "base/process_origin.h"
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/scoped.h"
 #include "base/time_units.h"
-#include "capture/process/proc.h"
 
 static s64 namespace_offset;
 
 s64 clock_offset_of(pid_t tid)
 {
-	char path[64], text[128], *rest;
-
-	snprintf(path, sizeof(path), tid ? "/proc/%d/timens_offsets" : "/proc/self/timens_offsets",
-		 tid);
-	read_small_file(path, text, sizeof(text));
-	if (strncmp(text, "monotonic", strlen("monotonic")) != 0)
-		return 0;
-
-	s64 seconds = strtoll(text + strlen("monotonic"), &rest, 10);
+	SCOPED_MEMORY char *text =
+		read_file(NULL, tid ? "/proc/%d/timens_offsets" : "/proc/self/timens_offsets", tid);
+	char *rest;
+	s64 seconds = strtoll(text_after(text, "monotonic"), &rest, 10);
 
 	return seconds * (s64)NS_PER_SECOND + strtoll(rest, NULL, 10);
 }

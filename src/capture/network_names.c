@@ -5,9 +5,9 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "event/definitions.h"
 
 #define REPLY_SIZE (64 << 10)
@@ -117,10 +117,8 @@ static void free_names(struct source *source)
 {
 	struct network_names *names = container_of(source, struct network_names, source);
 
-	for (int i = 0; i < SOCKET_COUNT; i++) {
-		if (names->sockets[i].fd >= 0)
-			close(names->sockets[i].fd);
-	}
+	for (int i = 0; i < SOCKET_COUNT; i++)
+		release_fd(&names->sockets[i].fd);
 	definitions_free(&names->known);
 	free(names);
 }

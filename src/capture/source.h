@@ -17,8 +17,9 @@ struct source {
 	const struct drainer_steps *drainer;
 	void (*free)(struct source *source);
 
-	bool is_busy; /* set by `poll`, to be called again in a millisecond */
-	bool failed;  /* set by `check`: what was asked for could not be done */
+	bool is_busy;	 /* set by `poll`, to be called again in a millisecond */
+	bool has_warned; /* set by `check`: the user has been told all this at once */
+	bool failed;	 /* set by `check`: what was asked for could not be done */
 };
 
 /* On the thread that opens the capture and takes its records. */

@@ -11,6 +11,7 @@
 #include "base/descriptors.h"
 #include "base/disk_reserve.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/process/own_tasks.h"
 
 #define SIZE_LIMIT (1ULL << 30)
@@ -24,7 +25,7 @@ struct spill_file {
 };
 
 struct spill {
-	int gauge; /* an empty file, by which the file system is measured */
+	int empty_file; /* by which the file system is measured */
 	struct disk_reserve reserve;
 	uint64_t limit; /* as of the last write */
 	int write_errno;
@@ -51,12 +52,11 @@ static int open_unlinked_file(void)
 	if (file >= 0)
 		return file;
 
-	char *name = format_string("%s/spoor-XXXXXX", spill_folder());
+	SCOPED_MEMORY char *name = format_string("%s/spoor-XXXXXX", spill_folder());
 
 	file = mkostemp(name, O_CLOEXEC);
 	if (file >= 0)
 		unlink(name);
-	free(name);
 	return file;
 }
 
@@ -64,15 +64,14 @@ struct spill *spill_new(void)
 {
 	struct spill *spill = allocate(1, sizeof(*spill));
 
-	spill->gauge = -1;
+	spill->empty_file = -1;
 	init_inheriting_mutex(&spill->lock);
 	return spill;
 }
 
 void spill_free(struct spill *spill)
 {
-	if (spill->gauge >= 0)
-		close(spill->gauge);
+	release_fd(&spill->empty_file);
 	free(spill);
 }
 
@@ -101,19 +100,19 @@ static uint64_t size_held(const struct spill *spill)
 /* Returns an errno, ERROR_DISK_RESERVE, or 0 if there is none. */
 static int obstacle_to(struct spill *spill, size_t size)
 {
-	if (spill->gauge < 0 && (spill->gauge = open_unlinked_file()) < 0)
+	if (spill->empty_file < 0 && (spill->empty_file = open_unlinked_file()) < 0)
 		return errno;
 	if (!spill->reserve.size)
-		disk_reserve_init(&spill->reserve, spill->gauge);
+		disk_reserve_init(&spill->reserve, spill->empty_file);
 	if (!spill->reserve.size)
 		return ENOSPC;
 
-	uint64_t space = disk_reserve_free_space(&spill->reserve, spill->gauge);
+	uint64_t space = disk_reserve_free_space(&spill->reserve, spill->empty_file);
 	uint64_t held = size_held(spill);
 
 	spill->limit = MIN((space + held) / SHARE_OF_FREE_SPACE, SIZE_LIMIT);
 	return held + size <= spill->limit && space >= spill->reserve.size + size &&
-			       disk_reserve_take(&spill->reserve, spill->gauge, size)
+			       disk_reserve_take(&spill->reserve, spill->empty_file, size)
 		       ? 0
 		       : ERROR_DISK_RESERVE;
 }
@@ -197,7 +196,7 @@ void spill_release(struct spill *spill, struct spill_place place)
 bool spill_is_in_the_way(struct spill *spill)
 {
 	return size_held(spill) &&
-	       disk_reserve_free_space(&spill->reserve, spill->gauge) < spill->reserve.size;
+	       disk_reserve_free_space(&spill->reserve, spill->empty_file) < spill->reserve.size;
 }
 
 void spill_explain(const struct spill *spill, struct error *error)

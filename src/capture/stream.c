@@ -1,7 +1,6 @@
 /* Moves records from the rings through the merger to the backlog, and paces the targets by it. */
-#include <stdlib.h>
-
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/capture_state.h"
 #include "capture/clock.h"
 
@@ -28,7 +27,7 @@ void set_hindrance(struct capture *capture, enum loss_cause cause, bool is_stall
 
 static void announce_full_backlog(struct capture *capture, const char *trouble)
 {
-	char *text = format_string(
+	SCOPED_MEMORY char *text = format_string(
 		"the output is behind and the backlog is full, so %s: %s",
 		capture->options.when_full == WHEN_FULL_WAIT
 			? "the program is slowed while the output moves, and events are lost while it stalls"
@@ -37,7 +36,6 @@ static void announce_full_backlog(struct capture *capture, const char *trouble)
 
 	capture->backlog_trouble = copy_string(trouble);
 	capture->options.notify(text);
-	free(text);
 }
 
 /* While the backlog is full the rings fill too, and the targets go at the output's pace. */

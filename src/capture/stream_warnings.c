@@ -1,6 +1,7 @@
 /* Tells in the stream why events were lost, and which may be missing uncounted. */
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/capture_state.h"
 
 /* Each completes "spoor lost 5 events ". */
@@ -46,7 +47,7 @@ void add_loss_cause(struct capture *capture)
 	u32 causes = capture->backend->pacing->loss_causes |
 		     (merger_feeds_have_lost(capture->merger) ? CAUSE_MARK_BUFFER : 0);
 	u64 time = merger_watermark(capture->merger);
-	struct buffer text = { 0 };
+	SCOPED_BUFFER struct buffer text = { 0 };
 
 	if (capture->cutoff)
 		causes &= ~CAUSE_DETACHING;
@@ -56,7 +57,6 @@ void add_loss_cause(struct capture *capture)
 	add_loss_causes(&text, capture->loss_causes, capture->backlog_trouble);
 	warnings_put(&capture->warnings, LOSS_CAUSE_TOPIC, buffer_text(&text));
 	add_warning_record(&capture->batch, LOSS_CAUSE_TOPIC, buffer_text(&text), time);
-	buffer_free(&text);
 }
 
 static bool check_topic(struct capture *capture, u32 topic, bool last, struct error *error)
@@ -79,8 +79,15 @@ void add_warning(struct capture *capture, u32 topic, bool last)
 {
 	struct error error;
 
-	if (!check_topic(capture, topic, last, &error) &&
-	    warnings_put(&capture->warnings, topic, error.message))
+	if (check_topic(capture, topic, last, &error))
+		return;
+	if (warnings_put(&capture->warnings, topic, error.message))
 		add_warning_record(&capture->batch, topic, error.message,
 				   merger_watermark(capture->merger));
+	/* The closing lines do not repeat it. */
+	if (last && topic >= TOPIC_FIRST_SOURCE &&
+	    capture->options.sources[topic - TOPIC_FIRST_SOURCE]->has_warned) {
+		free(capture->warnings.by_topic[topic]);
+		capture->warnings.by_topic[topic] = NULL;
+	}
 }

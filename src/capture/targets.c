@@ -8,8 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/hash_map.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 
 struct thread_list target_processes(const struct targets *targets)
 {
@@ -41,18 +43,16 @@ int open_cgroup(const char *path)
 	int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	/* /proc/PID/cgroup gives paths from the root of the hierarchy. */
-	for (int i = 0; folder < 0 && errno == ENOENT && i < 2; i++) {
-		char *whole = format_string("/sys/fs/cgroup%s/%s", i ? "/unified" : "", path);
-
-		folder = open(whole, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		free(whole);
-	}
+	for (int i = 0; folder < 0 && errno == ENOENT && i < 2; i++)
+		folder = open_path(O_RDONLY | O_DIRECTORY, "/sys/fs/cgroup%s/%s",
+				   i ? "/unified" : "", path);
 	return folder;
 }
 
 static void add_members(struct thread_list *list, int folder)
 {
-	FILE *members = fdopen(openat(folder, "cgroup.threads", O_RDONLY | O_CLOEXEC), "r");
+	SCOPED_FILE FILE *members =
+		fdopen(openat(folder, "cgroup.threads", O_RDONLY | O_CLOEXEC), "r");
 	char line[32];
 
 	while (members && fgets(line, sizeof(line), members)) {
@@ -61,8 +61,6 @@ static void add_members(struct thread_list *list, int folder)
 		if (tid > 0 && proc_process_of(tid) != getpid())
 			APPEND(list->tids, list->count, tid);
 	}
-	if (members)
-		fclose(members);
 }
 
 /* Closes the folder. */

@@ -4,12 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/audit.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
-#include <unistd.h>
+
+#include "base/files.h"
+#include "base/scoped.h"
 
 u32 audit_architecture(u32 abi)
 {
@@ -19,17 +20,13 @@ u32 audit_architecture(u32 abi)
 /* A process has one ABI, that of its executable. */
 bool find_call_abi(pid_t tid, u64 ip, u16 *abi)
 {
-	char path[32], identity[EI_NIDENT] = "";
+	SCOPED_FD int file = open_path(O_RDONLY, "/proc/%d/exe", tid);
+	char identity[EI_NIDENT];
 
-	snprintf(path, sizeof(path), "/proc/%d/exe", tid);
-
-	int file = open(path, O_RDONLY | O_CLOEXEC);
-	bool found = file >= 0 && read(file, identity, sizeof(identity)) > 0;
-
-	if (file >= 0)
-		close(file);
+	if (read(file, identity, sizeof(identity)) != sizeof(identity))
+		return false;
 	*abi = identity[EI_CLASS] == ELFCLASS32 ? ABI_ARM : ABI_ARM64;
-	return found;
+	return true;
 }
 
 __attribute__((no_sanitize("address", "undefined"))) void raw_system_call(long number, u64 first,

@@ -6,6 +6,7 @@
 
 #include "arch/tracee.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/process/fetch.h"
 #include "capture/process/proc.h"
 #include "capture/process/thread_walk.h"
@@ -16,7 +17,6 @@
 struct attachment {
 	struct thread_walk walk;
 	struct kernel *kernel;
-	struct buffer scratch;
 	struct buffer calls; /* they follow all threads, whose number decides how lines look */
 	char call_before[256];
 };
@@ -99,10 +99,12 @@ static void add_blocked_call(struct attachment *attachment, const struct task_re
 	if (!find_call_abi((pid_t)task->head.tid, entry.instruction_pointer, &entry.abi) ||
 	    !(program->calls[entry.abi][entry.slot].actions & CALL_SELECTED))
 		return;
-	attachment->scratch.size = 0;
-	process_fetch_entry(program, &entry, &attachment->scratch);
+
+	SCOPED_BUFFER struct buffer record = { 0 };
+
+	process_fetch_entry(program, &entry, &record);
 	if (!(attachment->kernel->threads[thread_index(task->head.tid)] & THREAD_CALL_MASK))
-		buffer_add(&attachment->calls, attachment->scratch.bytes, attachment->scratch.size);
+		buffer_add(&attachment->calls, record.bytes, record.size);
 }
 
 static int claim_thread(struct thread_walk *walk, pid_t tid)
@@ -145,7 +147,6 @@ bool mark_targets(struct backend *backend, u64 time, struct buffer *batch, struc
 		attachment.calls.size = 0;
 	}
 	buffer_free(&attachment.calls);
-	buffer_free(&attachment.scratch);
 	if (ok && targets->command)
 		mark_thread(kernel, targets->command,
 			    THREAD_AWAITS_EXEC |

@@ -7,12 +7,13 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/bpf/attach.h"
 #include "capture/bpf/cold_entries.h"
 #include "capture/bpf/hooks.h"
-#include "capture/bpf/hotplug.h"
 #include "capture/bpf/load.h"
 #include "capture/bpf/programs.h"
+#include "capture/bpf/responder.h"
 #include "capture/clock.h"
 #include "capture/records.h"
 #include "trace.skel.h"
@@ -38,7 +39,7 @@ static struct thread_list list_threads(const struct targets *targets)
 {
 	if (targets->scope == SCOPE_THREADS)
 		return marked_threads(container_of(targets, struct kernel, backend.targets));
-	return targets->scope == SCOPE_ALL ? proc_list("/proc") : cgroup_threads(targets->cgroup);
+	return targets->scope == SCOPE_ALL ? proc_processes() : cgroup_threads(targets->cgroup);
 }
 
 static bool start_source(struct backend *backend, struct source *source, struct error *error)
@@ -57,6 +58,25 @@ static void raise_drainer(void *context)
 		make_real_time(bpf->drainer, MIN(highest + 1, PRIORITY_TOP));
 }
 
+/* It has a thread of its own, as opening a perf event waits until the CPU is all there. */
+static void renew_cpus(void *context)
+{
+	const struct kernel *kernel = context;
+
+	for (u32 cpu = 0; cpu < kernel->cpu_count; cpu++) {
+		volatile struct cpu_state *state = &kernel->cpus[cpu];
+		u32 hotplugs = state->hotplugs;
+		bool renewed = true;
+
+		if (hotplugs == state->hotplugs_answered)
+			continue;
+		FOR_EACH_SOURCE (source, kernel->backend.options, bpf, renew_cpu)
+			renewed &= source->bpf->renew_cpu(source, cpu);
+		if (renewed)
+			state->hotplugs_answered = hotplugs;
+	}
+}
+
 static bool arm(struct backend *backend, pthread_t drainer, struct error *error)
 {
 	struct bpf_backend *bpf = bpf_of(backend);
@@ -73,7 +93,11 @@ static bool arm(struct backend *backend, pthread_t drainer, struct error *error)
 		if (!source->bpf->arm(source, kernel, error))
 			return false;
 	}
-	return hotplug_start(kernel, &bpf->hotplug, error);
+	if (!kernel->settings.perf_hotplug_step)
+		return true;
+	bpf->hotplug = responder_start(kernel_map(kernel, "cpu_doorbell"), -1, PRIORITY_RESPONDER,
+				       renew_cpus, kernel);
+	return bpf->hotplug || bpf_refused(error, "watch for CPUs that come online");
 }
 
 static void introduce_drainer(struct backend *backend)
@@ -98,7 +122,8 @@ static void add_losses(struct kernel *kernel, bool all, u64 time, struct buffer 
 {
 	int map = bpf_map__fd(kernel->skeleton->maps.losses);
 	struct loss_record loss = { 0 };
-	u32 *tids = NULL, tid;
+	SCOPED_MEMORY u32 *tids = NULL;
+	u32 tid;
 	size_t count = 0;
 
 	while (!bpf_map_get_next_key(map, count ? &tids[count - 1] : NULL, &tid))
@@ -111,7 +136,6 @@ static void add_losses(struct kernel *kernel, bool all, u64 time, struct buffer 
 		    !bpf_map_lookup_and_delete_elem(map, &tids[i], &loss))
 			add_loss_record(batch, loss, time);
 	}
-	free(tids);
 
 	loss = (struct loss_record){
 		.events = __atomic_exchange_n(&kernel->backend.counters->unplaced_events, 0,
@@ -190,7 +214,7 @@ static void add_totals(struct backend *backend, struct call_totals *totals)
 {
 	const struct kernel *kernel = &bpf_of(backend)->kernel;
 	const struct bpf_map *map = kernel->skeleton->maps.totals;
-	struct call_totals *each = allocate(kernel->cpu_count, sizeof(*each));
+	SCOPED_MEMORY struct call_totals *each = allocate(kernel->cpu_count, sizeof(*each));
 
 	for (u32 i = 0; i < bpf_map__max_entries(map); i++) {
 		if (bpf_map_lookup_elem(bpf_map__fd(map), &i, each))
@@ -199,7 +223,6 @@ static void add_totals(struct backend *backend, struct call_totals *totals)
 			call_totals_add(&totals[call_totals_index(ABI_NATIVE, 0, false) + i],
 					&each[cpu]);
 	}
-	free(each);
 }
 
 static void close_backend(struct backend *backend)

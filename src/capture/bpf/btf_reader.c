@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 
 struct btf_reader {
 	const char *path;
@@ -76,8 +77,7 @@ static void finish_reading(struct btf_reader *reader)
 	if (reader->is_reading)
 		pthread_join(reader->thread, NULL);
 	reader->is_reading = false;
-	if (reader->fd >= 0)
-		close(reader->fd);
+	release_fd(&reader->fd);
 	reader->fd = -1;
 }
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/scoped.h"
 #include "capture/process/fetch.h"
 #include "capture/records.h"
 #include "event/pieces.h"
@@ -149,14 +150,13 @@ static void add_missing_pieces(struct completion *completion, const struct merge
 		await_next(merger, &entry->task.head, actions & CALL_EXECS ? PAUSES_FOR_EXEC : 0);
 
 	if (!next && !(actions & CALL_EXECS)) {
-		struct buffer record = { 0 };
+		SCOPED_BUFFER struct buffer record = { 0 };
 
 		/* What this finds holds only if the thread is still in the call afterwards. */
 		process_fetch_entry(program, entry, &record);
 		next = merger_look_ahead(merger, &entry->task.head);
 		if (!next)
 			add_memory_of(completion, (const struct record *)record.bytes);
-		buffer_free(&record);
 	}
 	if (next && next->kind == RECORD_EXEC) {
 		add_exec_strings(completion, entry, actions & CALL_EXECS_AT,

@@ -2,9 +2,10 @@
 
 #include <bpf/libbpf.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
+#include "base/text.h"
 #include "capture/points/tracefs.h"
 
 #define FEWEST_COPIES 4
@@ -21,11 +22,7 @@ static const struct {
 
 const char *tracepoint_of(const struct bpf_program *program)
 {
-	const char *section = bpf_program__section_name(program);
-
-	return strncmp(section, HOOK_SECTION, strlen(HOOK_SECTION))
-		       ? NULL
-		       : section + strlen(HOOK_SECTION);
+	return after_prefix(bpf_program__section_name(program), HOOK_SECTION);
 }
 
 /* The others fire under a spinlock, with interrupts off, or in one thread a CPU. */
@@ -36,7 +33,7 @@ static bool can_be_preempted_at(const char *tracepoint)
 					    "cpuhp_" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(safe); i++) {
-		if (!strncmp(tracepoint, safe[i], strlen(safe[i])))
+		if (starts_with(tracepoint, safe[i]))
 			return false;
 	}
 	return true;
@@ -113,17 +110,14 @@ void copy_plan_make(struct copy_plan *plan, struct kernel *kernel)
 		return;
 
 	struct error unused;
-	int tracefs = tracefs_open(&unused);
+	SCOPED_FD int tracefs = tracefs_open(&unused);
 
-	if (tracefs < 0)
-		return;
 	for (int i = 0; i < CALL_HOOK_COUNT; i++) {
 		plan->backstops[i].tracepoint =
 			tracefs_event_id(tracefs, "raw_syscalls", call_hooks[i].tracepoint);
 		if (plan->backstops[i].tracepoint)
 			kernel_request(kernel, call_hooks[i].backstop);
 	}
-	close(tracefs);
 }
 
 void copy_plan_apply(struct copy_plan *plan, const struct bpf_object *object,

@@ -2,32 +2,28 @@
 
 #include <bpf/bpf.h>
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "abi/ring.h"
+#include "base/files.h"
 #include "base/memory.h"
-#include "capture/process/proc.h"
+#include "base/scoped.h"
 
 /* Reading a per-CPU map overwrites one value for each. */
 u32 possible_cpu_count(void)
 {
-	int map =
+	SCOPED_FD int map =
 		bpf_map_create(BPF_MAP_TYPE_PERCPU_ARRAY, NULL, sizeof(u32), sizeof(u64), 1, NULL);
-	u64 *values = allocate(CPU_LIMIT, sizeof(*values));
+	SCOPED_MEMORY u64 *values = allocate(CPU_LIMIT, sizeof(*values));
 	u32 count = 0;
 
 	memset(values, 0xff, CPU_LIMIT * sizeof(*values));
-	if (map >= 0) {
+	if (map >= 0)
 		bpf_map_lookup_elem(map, &count, values);
-		close(map);
-	}
 	while (count < CPU_LIMIT && !values[count])
 		count++;
-	free(values);
 	return count;
 }
 
@@ -44,8 +40,7 @@ u32 online_cpu_count(void)
 
 bool cpu_is_online(u32 cpu)
 {
-	char path[64];
+	SCOPED_MEMORY char *text = read_file(NULL, "/sys/devices/system/cpu/cpu%u/online", cpu);
 
-	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/online", cpu);
-	return number_in_file(path);
+	return text && *text == '1';
 }

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/bpf/programs.h"
 #include "identify.skel.h"
 
@@ -21,13 +21,10 @@ bool in_initial_pid_namespace(void)
 
 static bool loads_hook(struct instructions code, u32 flags)
 {
-	int program = load_program(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, code,
-				   (struct bpf_prog_load_opts){ .prog_flags = flags });
+	SCOPED_FD int program = load_program(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, code,
+					     (struct bpf_prog_load_opts){ .prog_flags = flags });
 
-	if (program < 0)
-		return false;
-	close(program);
-	return true;
+	return program >= 0;
 }
 
 bool can_load_hook(void)

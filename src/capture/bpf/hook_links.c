@@ -1,19 +1,19 @@
 #include "capture/bpf/hook_links.h"
 
 #include <bpf/bpf.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 
 static int load_copy(const struct hook_links *links, u8 copy)
 {
 	const struct copy_code *model = links->copy_code;
 	size_t size = model->code.count;
-	struct bpf_insn *code = allocate(size, sizeof(*code));
+	SCOPED_MEMORY struct bpf_insn *code = allocate(size, sizeof(*code));
 	struct bpf_prog_load_opts options = { .expected_attach_type = BPF_TRACE_RAW_TP,
 					      .attach_btf_id = links->tracepoint,
 					      .prog_flags = links->flags };
@@ -28,12 +28,8 @@ static int load_copy(const struct hook_links *links, u8 copy)
 			 insn->imm == model->map)
 			insn->imm = links->callee;
 	}
-
-	int program = load_program(BPF_PROG_TYPE_TRACING, links->name,
-				   (struct instructions){ code, size }, options);
-
-	free(code);
-	return program;
+	return load_program(BPF_PROG_TYPE_TRACING, links->name, (struct instructions){ code, size },
+			    options);
 }
 
 static bool attach(struct hook_links *links, int program)
@@ -157,8 +153,7 @@ void hook_links_detach(struct hook_links *links)
 
 void hook_links_free(struct hook_links *links)
 {
-	if (links->program >= 0)
-		close(links->program);
+	release_fd(&links->program);
 	if (links->callee)
 		close(links->callee);
 	for (u8 copy = 0; copy < links->fewest; copy++) {

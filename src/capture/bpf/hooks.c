@@ -77,21 +77,12 @@ static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *
 	struct hooks *hooks = (struct hooks *)cookie;
 	size_t size = bpf_program__insn_cnt(program);
 	struct bpf_insn *code = allocate(size, sizeof(*code));
-	struct hook hook = {
-.code = { code, size },
-.options = {
-			.prog_flags = options->prog_flags,
-			.prog_btf_fd = options->prog_btf_fd,
-			.func_info = options->func_info,
-			.func_info_cnt = options->func_info_cnt,
-			.func_info_rec_size = options->func_info_rec_size,
-			.line_info = options->line_info,
-			.line_info_cnt = options->line_info_cnt,
-			.line_info_rec_size = options->line_info_rec_size,
-		},
-		.links = { bpf_program__name(program), -EBADF, .flags = options->prog_flags },
-	};
+	struct hook hook = { .code = { code, size },
+			     .links = { bpf_program__name(program), -EBADF,
+					.flags = options->prog_flags } };
 
+	/* The members from the log on are not wanted, and an older libbpf may have fewer. */
+	memcpy(&hook.options, options, offsetof(struct bpf_prog_load_opts, log_level));
 	memcpy(code, bpf_program__insns(program), size * sizeof(*code));
 	kernel_types_bind(&hooks->kernel->types, code, size, options->prog_flags & BPF_F_SLEEPABLE);
 	if (!strcmp(hook.links.name, FUNCTION_PROGRAM)) {

@@ -12,10 +12,12 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
+#include "base/size_units.h"
 #include "capture/bpf/cpus.h"
 #include "capture/bpf/features.h"
 #include "capture/bpf/hooks.h"
-#include "capture/bpf/hotplug.h"
+#include "capture/bpf/layout.h"
 #include "capture/bpf/preemption.h"
 #include "capture/bpf/programs.h"
 #include "capture/bpf/types.h"
@@ -25,8 +27,6 @@
 #include "trace_paths.skel.h"
 #include "trace_record.skel.h"
 
-#define KB (1U << 10)
-#define MB (1U << 20)
 #define EXEC_CALLER_LIMIT 1024
 
 /* Beyond these, CPUs share rings. Each takes up to 4 MB by default, and with points up to 8. */
@@ -36,10 +36,9 @@
 
 static bool choose_cgroup(struct settings *settings, const char *path, struct error *error)
 {
-	int folder = open_cgroup(path);
+	SCOPED_FD int folder = open_cgroup(path);
 	struct statfs filesystem;
 	struct stat status;
-	bool ok = true;
 
 	if (folder < 0)
 		return FAIL(error,
@@ -47,14 +46,12 @@ static bool choose_cgroup(struct settings *settings, const char *path, struct er
 			    path, strerror(errno));
 	if (fstat(folder, &status) || fstatfs(folder, &filesystem) ||
 	    filesystem.f_type != CGROUP2_SUPER_MAGIC)
-		ok = FAIL(
+		return FAIL(
 			error,
 			"'%s' is not a cgroup of version 2; 'findmnt -t cgroup2' shows where those are",
 			path);
-	else
-		settings->cgroup_id = status.st_ino;
-	close(folder);
-	return ok;
+	settings->cgroup_id = status.st_ino;
+	return true;
 }
 
 static bool identify_pid_namespace(struct settings *settings, struct btf_reader *btf,
@@ -256,6 +253,23 @@ static void *create_array_aside(void *context)
 	return NULL;
 }
 
+/* The hook tells of CPUs that come online, if any source cares. */
+static void configure_hotplug(struct kernel *kernel)
+{
+	const struct btf *types = kernel->types.kernel;
+	struct settings *settings = &kernel->settings;
+	bool wanted = false;
+
+	FOR_EACH_SOURCE (source, kernel->backend.options, bpf, renew_cpu)
+		wanted = true;
+	if (!wanted)
+		return;
+	settings->perf_hotplug_step = enum_value(types, "cpuhp_state", "CPUHP_AP_PERF_ONLINE");
+	settings->last_hotplug_step = enum_value(types, "cpuhp_state", "CPUHP_AP_ACTIVE");
+	if (settings->perf_hotplug_step)
+		kernel_request(kernel, "on_hotplug_step");
+}
+
 static bool configure_for_kernel(struct kernel *kernel, struct error *error)
 {
 	const struct capture_options *options = kernel->backend.options;
@@ -274,7 +288,7 @@ static bool configure_for_kernel(struct kernel *kernel, struct error *error)
 		if (!source->bpf->configure(source, kernel, error))
 			return false;
 	}
-	hotplug_configure(kernel);
+	configure_hotplug(kernel);
 	bpf_map__set_value_size(skeleton->maps.task_rings, task_ring_stride(settings));
 	adopt_array(skeleton->maps.task_rings, create_array(skeleton->maps.task_rings));
 	adopt_array(skeleton->maps.threads, create_array(skeleton->maps.threads));

@@ -10,7 +10,6 @@ sources += files(
   'features.c',
   'hook_links.c',
   'hooks.c',
-  'hotplug.c',
   'kernel.c',
   'layout.c',
   'load.c',

@@ -7,21 +7,21 @@
 #include <unistd.h>
 
 #include "abi/ring.h"
+#include "base/files.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/bpf/features.h"
 #include "capture/bpf/programs.h"
 #include "capture/bpf/responder.h"
-#include "capture/process/proc.h"
 
 #define SPIN_TIME 200000 /* nanoseconds */
 #define MAY_GOTO 0xe0	 /* older headers lack BPF_JCOND */
 
 static bool was_booted_without_preemption(void)
 {
-	char line[4096];
+	SCOPED_MEMORY char *line = read_file(NULL, "/proc/cmdline");
 
-	read_small_file("/proc/cmdline", line, sizeof(line));
-	return strstr(line, "preempt=none") || strstr(line, "preempt=voluntary");
+	return line && (strstr(line, "preempt=none") || strstr(line, "preempt=voluntary"));
 }
 
 /* It rings the doorbell, spins a while, and returns how much of that has been read. */
@@ -89,13 +89,12 @@ static bool never_preempts(void)
 	    sched_setaffinity(0, sizeof(one), one))
 		return false;
 
-	int doorbell = bpf_map_create(BPF_MAP_TYPE_RINGBUF, NULL, 0, 0, getpagesize(), NULL);
-	int program = load_spinner(doorbell);
+	SCOPED_FD int doorbell =
+		bpf_map_create(BPF_MAP_TYPE_RINGBUF, NULL, 0, 0, getpagesize(), NULL);
+	SCOPED_FD int program = load_spinner(doorbell);
 	bool never = program >= 0 && runs_undisturbed(doorbell, program);
 
 	sched_setaffinity(0, sizeof(allowed), allowed);
-	close(program);
-	close(doorbell);
 	return never;
 }
 

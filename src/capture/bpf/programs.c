@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 
 #define LOG_SIZE (16U << 20)
 
@@ -18,7 +19,7 @@ int load_program(enum bpf_prog_type type, const char *name, struct instructions 
 		 struct bpf_prog_load_opts options)
 {
 	/* libbpf fills the log only after a failure. */
-	char *log = name && getenv("SPOOR_DEBUG") ? allocate(1, LOG_SIZE) : NULL;
+	SCOPED_MEMORY char *log = name && getenv("SPOOR_DEBUG") ? allocate(1, LOG_SIZE) : NULL;
 
 	options.sz = OPTIONS_SIZE(bpf_prog_load_opts);
 	options.log_buf = log;
@@ -29,7 +30,6 @@ int load_program(enum bpf_prog_type type, const char *name, struct instructions 
 
 	if (program < 0 && log)
 		fprintf(stderr, "%s%s did not load\n", log, name);
-	free(log);
 	errno = refusal;
 	return program;
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 
 #define WRITER_PAUSE_US 100
 
@@ -57,8 +58,7 @@ static void *respond(void *context)
 static void free_responder(struct responder *responder)
 {
 	ring_buffer__free(responder->reader);
-	if (responder->quit >= 0)
-		close(responder->quit);
+	release_fd(&responder->quit);
 	free(responder);
 }
 

@@ -12,6 +12,8 @@
 #include "abi/ring.h"
 #include "base/hash_map.h"
 #include "base/memory.h"
+#include "base/scoped.h"
+#include "base/text.h"
 #include "capture/process/own_tasks.h"
 
 #define TRACEPOINT_PREFIX "btf_trace_"
@@ -33,8 +35,7 @@ const char *kernel_types_open(struct kernel_types *types)
 
 void kernel_types_close(struct kernel_types *types)
 {
-	if (types->fd >= 0)
-		close(types->fd);
+	release_fd(&types->fd);
 	types->fd = -1;
 	free(types->tracepoints);
 	types->tracepoints = NULL;
@@ -129,8 +130,7 @@ static void scan(struct kernel_types *types, struct excerpt *excerpt, const stru
 
 		if (btf_is_composite(type) && hash_map_find(&names, hash_of(name)))
 			copy_type(excerpt, id);
-		else if (btf_is_typedef(type) &&
-			 !strncmp(name, TRACEPOINT_PREFIX, strlen(TRACEPOINT_PREFIX)))
+		else if (btf_is_typedef(type) && starts_with(name, TRACEPOINT_PREFIX))
 			APPEND(types->tracepoints, types->tracepoint_count, id);
 		else if (btf_is_func(type) && *name == 'b')
 			note_function(types, name, id);

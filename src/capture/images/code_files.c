@@ -12,6 +12,7 @@
 #include "base/descriptors.h"
 #include "base/hash_map.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
 #include "capture/process/proc.h"
@@ -56,8 +57,7 @@ void code_files_free(struct code_files *files)
 {
 	HASH_MAP_FOR_EACH (struct code_file, file, &files->by_descriptor)
 		close(file->fd);
-	if (files->i386_vdso >= 0)
-		close(files->i386_vdso);
+	release_fd(&files->i386_vdso);
 	hash_map_free(&files->by_hash);
 	hash_map_free_with(&files->by_descriptor, free);
 	free(files);
@@ -93,8 +93,7 @@ static struct code_file *open_file(struct code_files *files, const struct image 
 
 	*id = image->id;
 	if (file) {
-		if (fd >= 0)
-			close(fd);
+		release_fd(&fd);
 		return file;
 	}
 	if (fd < 0)
@@ -176,20 +175,16 @@ void code_files_release(struct code_files *files, int fd)
 /* The copy has the size and the time by which the reader sees that it is unchanged. */
 static bool replace_by_copy(int fd, const struct stat *status)
 {
-	int copy = memfd_create("code", MFD_CLOEXEC);
+	SCOPED_FD int copy = memfd_create("code", MFD_CLOEXEC);
 	off_t done = 0;
 
 	if (copy < 0)
 		return false;
 	while (sendfile(copy, fd, &done, status->st_size) > 0)
 		continue;
-
-	bool ok = done == status->st_size &&
-		  !futimens(copy, (struct timespec[]){ status->st_atim, status->st_mtim }) &&
-		  dup3(copy, fd, O_CLOEXEC) >= 0;
-
-	close(copy);
-	return ok;
+	return done == status->st_size &&
+	       !futimens(copy, (struct timespec[]){ status->st_atim, status->st_mtim }) &&
+	       dup3(copy, fd, O_CLOEXEC) >= 0;
 }
 
 void code_files_sweep(struct code_files *files, u64 now)

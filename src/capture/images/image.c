@@ -6,10 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "base/process_maps.h"
+#include "base/scoped.h"
 #include "capture/images/segments.h"
-#include "capture/process/proc.h"
 #include "event/descriptor_path.h"
 
 /* Where a file's text belongs in a process. */
@@ -24,33 +25,25 @@ static bool is_of_same_file(const struct image *one, const struct image *other)
 	return one->id.inode == other->id.inode && one->id.node == other->id.node;
 }
 
-static size_t read_segments_and_close(int fd, u64 start, Elf64_Phdr segments[SEGMENT_LIMIT])
-{
-	if (fd < 0)
-		return 0;
-
-	size_t count = read_segments(fd, start, segments);
-
-	close(fd);
-	return count;
-}
-
 /* From memory if they are there: a file system may need the CPU on which a held thread spins. */
 static size_t segments_of(const struct process_images *images, const struct image *image,
 			  Elf64_Phdr segments[SEGMENT_LIMIT])
 {
+	SCOPED_FD int memory = open_memory(image->tid, O_RDONLY);
 	struct file_id id;
-	size_t count = 0;
 
-	for (const struct image *head = images->items; !count && head <= image; head++) {
-		if (!head->offset && head->is_readable && is_of_same_file(head, image))
-			count = read_segments_and_close(open_memory(image->tid, O_RDONLY),
-							head->start, segments);
+	for (const struct image *head = images->items; head <= image; head++) {
+		size_t count = !head->offset && head->is_readable && is_of_same_file(head, image)
+				       ? read_segments(memory, head->start, segments)
+				       : 0;
+
+		if (count)
+			return count;
 	}
-	return count
-		       ?: read_segments_and_close(
-				  image_open(image, &(struct file_identifier){ 0 }, &id), 0,
-				  segments);
+
+	SCOPED_FD int file = image_open(image, &(struct file_identifier){ 0 }, &id);
+
+	return read_segments(file, 0, segments);
 }
 
 /* By a later mapping of the file. Its first page may be of two segments, and the last one wins. */
@@ -208,7 +201,7 @@ int image_open(const struct image *image, const struct file_identifier *identifi
 
 int open_memory(pid_t tid, int flags)
 {
-	return open_formatted(flags, "/proc/%d/mem", tid);
+	return open_path(flags, "/proc/%d/mem", tid);
 }
 
 static bool lead_to_same_place(const char *one, const char *other)
@@ -221,12 +214,11 @@ static bool lead_to_same_place(const char *one, const char *other)
 char *foreign_root_of(pid_t tid)
 {
 	char *root = format_string("/proc/%d/root", tid);
-	char *mounts = format_string("/proc/%d/ns/mnt", tid);
+	SCOPED_MEMORY char *mounts = format_string("/proc/%d/ns/mnt", tid);
 
 	if (lead_to_same_place(root, "/") && lead_to_same_place(mounts, "/proc/self/ns/mnt")) {
 		free(root);
 		root = NULL;
 	}
-	free(mounts);
 	return root;
 }

@@ -64,7 +64,6 @@ static bool start_with_hooks(struct source *source, struct kernel *kernel, struc
 	images->kernel = kernel;
 	images->identifier =
 		(struct file_identifier){ control, kernel_program(kernel, "identify_file") };
-	images->known_files = kernel_map(kernel, "known_files");
 	images->pauser = (struct pauser){ control, kernel_map(kernel, "holds") };
 	images->notices = (struct notices){ .answer = answer_notice, images };
 	return (control &&

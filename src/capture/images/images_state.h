@@ -25,7 +25,6 @@ struct images {
 	struct mapping_stream stream;
 
 	struct hash_map seen_files; /* by a hash of their id and path */
-	int known_files;	    /* the map that tells the hooks */
 	struct notices notices;
 	u32 wanted; /* as the subscribers have chosen */
 	u32 held;

@@ -10,6 +10,7 @@
 #include "base/descriptor_passing.h"
 #include "base/memory.h"
 #include "base/process_origin.h"
+#include "base/scoped.h"
 #include "capture/bpf/kernel.h"
 #include "capture/clock.h"
 
@@ -103,28 +104,25 @@ static struct mapping_record record_for(pid_t pid)
 					origin.owner };
 }
 
-static struct mapping_record record_of(const struct image *image, struct mapping_record common)
+/* Returns false unless it has code in the range. */
+static bool describe_code(struct mapping_record *mapping, const struct image *image, u64 start,
+			  u64 end)
 {
-	common.head.flags = image->is_vdso ? MAPPING_VDSO : 0;
-	common.start = image->start;
-	common.end = image->end;
-	common.offset = image->offset;
-	return common;
-}
-
-static bool has_code_in(const struct image *image, u64 start, u64 end)
-{
+	mapping->head.flags = image->is_vdso ? MAPPING_VDSO : 0;
+	mapping->start = image->start;
+	mapping->end = image->end;
+	mapping->offset = image->offset;
 	return image->is_executable && image->end > start && image->start < end;
 }
 
 void mapping_stream_scan(struct mapping_stream *stream, pid_t pid, u64 start, u64 end,
 			 struct buffer *records)
 {
-	struct mapping_record common = record_for(pid);
+	struct mapping_record mapping = record_for(pid);
 
 	FOR_EACH_IMAGE_OF (image, pid) {
-		if (has_code_in(image, start, end))
-			code_files_add(stream->files, record_of(image, common), image, -1, records);
+		if (describe_code(&mapping, image, start, end))
+			code_files_add(stream->files, mapping, image, -1, records);
 	}
 }
 
@@ -151,8 +149,9 @@ static void send_mapping(const struct mapping_stream *stream, struct mapping_rec
 			 struct buffer *records)
 {
 	struct message message = { mapping };
-	int fd = image ? image_open(image, &(struct file_identifier){ 0 }, &message.mapping.file)
-		       : -1;
+	SCOPED_FD int fd =
+		image ? image_open(image, &(struct file_identifier){ 0 }, &message.mapping.file)
+		      : -1;
 	struct record *head = &message.mapping.head;
 
 	*head = (struct record){ sizeof(mapping),    RECORD_MAPPING, head->flags,
@@ -165,18 +164,16 @@ static void send_mapping(const struct mapping_stream *stream, struct mapping_rec
 		mapping = (struct mapping_record){ *head, .fd = -1 };
 		buffer_add(records, &mapping, sizeof(mapping));
 	}
-	if (fd >= 0)
-		close(fd);
 }
 
 static void send_code(const struct mapping_stream *stream, const struct record *stop, u64 start,
 		      u64 end, struct buffer *records)
 {
-	struct mapping_record common = record_for((pid_t)stop->pid);
+	struct mapping_record mapping = record_for((pid_t)stop->pid);
 
 	FOR_EACH_IMAGE_OF (image, (pid_t)stop->tid) {
-		if (has_code_in(image, start, end))
-			send_mapping(stream, record_of(image, common), image, stop, records);
+		if (describe_code(&mapping, image, start, end))
+			send_mapping(stream, mapping, image, stop, records);
 	}
 }
 

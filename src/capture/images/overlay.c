@@ -8,7 +8,9 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "base/memory.h"
+#include "base/files.h"
+#include "base/scoped.h"
+#include "base/text.h"
 
 #define ESCAPE_SIZE 4
 
@@ -39,9 +41,7 @@ static char *unescape(char *text)
 static void add_layers(struct buffer *paths, char *options, const char *root, const char *rest)
 {
 	for (char *option; (option = strsep(&options, ",\n"));) {
-		char *layers = strncmp(option, "lowerdir", strlen("lowerdir"))
-				       ? NULL
-				       : strchr(option, '=');
+		char *layers = starts_with(option, "lowerdir") ? strchr(option, '=') : NULL;
 
 		layers = layers ? unescape(layers + 1) : NULL;
 		for (char *layer; (layer = strsep(&layers, ":"));) {
@@ -93,24 +93,16 @@ int open_in_lower_layer(const struct image *image, int fd)
 	    statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &status))
 		return -1;
 
-	char *own = format_string("/proc/%d/mountinfo", image->tid), *line = NULL;
-	const char *lists[] = { "/proc/self/mountinfo", own };
+	SCOPED_MEMORY char *line = NULL;
+	SCOPED_BUFFER struct buffer paths = { 0 };
 	size_t capacity = 0;
-	struct buffer paths = { 0 };
 
-	for (size_t i = 0; !paths.size && i < ARRAY_SIZE(lists); i++) {
-		FILE *mounts = fopen(lists[i], "re");
+	for (int i = 0; !paths.size && i < 2; i++) {
+		SCOPED_FILE FILE *mounts =
+			fopen_path(i ? "/proc/%d/mountinfo" : "/proc/self/mountinfo", image->tid);
 
 		while (mounts && !paths.size && getline(&line, &capacity, mounts) > 0)
 			add_paths_in_layers(&paths, line, status.stx_mnt_id, image->path);
-		if (mounts)
-			fclose(mounts);
 	}
-
-	int lower = open_first(&paths);
-
-	buffer_free(&paths);
-	free(line);
-	free(own);
-	return lower;
+	return open_first(&paths);
 }

@@ -6,8 +6,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
-#include "base/process_origin.h"
+#include "base/scoped.h"
 #include "base/time_units.h"
 #include "capture/bpf/responder.h"
 #include "capture/clock.h"
@@ -54,19 +55,16 @@ static void show_file(struct images *images, const struct image *image, int fd,
 static bool look_at_file(struct images *images, const struct image *image)
 {
 	struct file_id id;
-	int fd = image_open(image, &images->identifier, &id);
+	SCOPED_FD int fd = image_open(image, &images->identifier, &id);
 
 	if (fd < 0)
 		return false;
 	show_file(images, image, fd, &id);
 
-	int lower = open_in_lower_layer(image, fd);
+	SCOPED_FD int lower = open_in_lower_layer(image, fd);
 
 	if (lower >= 0 && file_id_of(&images->identifier, lower, &id))
 		show_file(images, image, lower, &id);
-	if (lower >= 0)
-		close(lower);
-	close(fd);
 	return true;
 }
 
@@ -94,11 +92,9 @@ static bool look_at_mapping(struct images *images, const struct mapping_record *
 {
 	struct image image = image_of_record(mapping, &images->path);
 	struct file_id id;
-	int fd = image_open(&image, &images->identifier, &id);
+	SCOPED_FD int fd = image_open(&image, &images->identifier, &id);
 
 	show_file(images, &image, fd, &image.id);
-	if (fd >= 0)
-		close(fd);
 	return fd >= 0;
 }
 
@@ -134,7 +130,8 @@ void answer_notice(void *context, const struct image_notice *notice)
 	FOR_EACH_SUBSCRIBER (images, subscriber, noticed)
 		subscriber->noticed(subscriber, notice);
 	if (is_known)
-		bpf_map_update_elem(images->known_files, &known, &(u8){ 0 }, BPF_ANY);
+		bpf_map_update_elem(kernel_map(images->kernel, "known_files"), &known, &(u8){ 0 },
+				    BPF_ANY);
 	images->notice = NULL;
 	images->demands_pause = false;
 }

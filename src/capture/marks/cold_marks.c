@@ -5,7 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture/process/proc.h"
+#include "base/files.h"
+#include "base/scoped.h"
 
 static void spell_path(struct buffer *path, const struct cold_file *file)
 {
@@ -23,17 +24,14 @@ static void spell_path(struct buffer *path, const struct cold_file *file)
 /* The path may lead elsewhere for spoor. An overlay changes the device and an inode's high bits. */
 static int open_if_same(const char *path, const struct entry_record *call)
 {
-	int handle = open(path, O_PATH | O_CLOEXEC), file = -1;
+	SCOPED_FD int handle = open(path, O_PATH | O_CLOEXEC);
 	struct stat status;
 
-	if (handle < 0)
+	if (fstat(handle, &status) || !S_ISREG(status.st_mode) ||
+	    (u32)status.st_ino != (u32)call->args[MARKING_FILE_INODE] ||
+	    (u64)status.st_size != call->args[MARKING_FILE_SIZE])
 		return -1;
-	if (!fstat(handle, &status) && S_ISREG(status.st_mode) &&
-	    (u32)status.st_ino == (u32)call->args[MARKING_FILE_INODE] &&
-	    (u64)status.st_size == call->args[MARKING_FILE_SIZE])
-		file = open_formatted(O_RDONLY, "/proc/self/fd/%d", handle);
-	close(handle);
-	return file;
+	return open_path(O_RDONLY, "/proc/self/fd/%d", handle);
 }
 
 bool read_cold_mark(int files, const struct entry_record *call, struct buffer *text)
@@ -41,9 +39,9 @@ bool read_cold_mark(int files, const struct entry_record *call, struct buffer *t
 	u32 slot = call->args[MARKING_FILE_INODE] % COLD_FILE_SLOTS;
 	char bytes[MARKING_SIZE_LIMIT];
 	size_t size = call->args[MARKING_SIZE];
-	struct buffer path = { 0 };
+	SCOPED_BUFFER struct buffer path = { 0 };
 	struct cold_file names;
-	int file = -1;
+	SCOPED_FD int file = -1;
 
 	if (!call->args[MARKING_FILE_INODE] || size > sizeof(bytes) ||
 	    bpf_map_lookup_elem(files, &slot, &names))
@@ -53,16 +51,9 @@ bool read_cold_mark(int files, const struct entry_record *call, struct buffer *t
 	for (const char *rest = buffer_text(&path); *rest && file < 0;
 	     rest = strchrnul(rest + 1, '/'))
 		file = open_if_same(rest, call);
-	buffer_free(&path);
-	if (file < 0)
+	if (pread(file, bytes, size, (off_t)call->args[MARKING_FILE_OFFSET]) != (ssize_t)size)
 		return false;
-
-	bool ok = pread(file, bytes, size, (off_t)call->args[MARKING_FILE_OFFSET]) == (ssize_t)size;
-
-	close(file);
-	if (ok) {
-		text->size = 0;
-		buffer_add(text, bytes, size);
-	}
-	return ok;
+	text->size = 0;
+	buffer_add(text, bytes, size);
+	return true;
 }

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
 #include "capture/marks/mark_claim.h"
@@ -171,11 +172,6 @@ struct mark_buffers *mark_buffers_new(struct mark_state *state, u64 limit)
 	return buffers;
 }
 
-u64 mark_buffers_watermark(const struct mark_buffers *buffers)
-{
-	return buffers->watermark;
-}
-
 static void free_thread(struct program *program, struct writer_thread *thread)
 {
 	hash_map_remove(&program->all.threads, thread->number);
@@ -240,13 +236,13 @@ static void explain_refusal(struct mark_buffers *buffers, const struct mark_requ
 	if (request->version > 1 && (code != EINVAL || (int)request->descriptor >= 0))
 		return;
 
-	char *why = format_string("cannot map their buffer: %s; %s", strerror(code),
-				  code == EPERM || code == EACCES ? "run spoor as root (sudo)"
-				  : code == EINVAL ? "it is not the one that spoor/trace.h makes"
-						   : "raise spoor's limits (ulimit)");
+	SCOPED_MEMORY char *why =
+		format_string("cannot map their buffer: %s; %s", strerror(code),
+			      code == EPERM || code == EACCES ? "run spoor as root (sudo)"
+			      : code == EINVAL ? "it is not the one that spoor/trace.h makes"
+					       : "raise spoor's limits (ulimit)");
 
 	mark_buffers_warn(buffers, (pid_t)request->task.head.pid, why);
-	free(why);
 }
 
 static struct mark_lane *new_lane(struct program *program, u32 index, u64 time)

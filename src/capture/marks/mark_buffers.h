@@ -12,7 +12,7 @@ struct mark_buffers;
 struct mark_buffers *mark_buffers_new(struct mark_state *state, u64 limit);
 void mark_buffers_free(struct mark_buffers *buffers);
 
-/* These seven are for the drainer. */
+/* These six are for the drainer. */
 void mark_buffers_offer(struct mark_buffers *buffers, struct merger *merger);
 void mark_buffers_answer(struct mark_buffers *buffers, const struct mark_request *request);
 
@@ -21,9 +21,6 @@ void mark_buffers_sweep(struct mark_buffers *buffers, u64 now);
 
 /* Whether a program filled chunks fast before the last advance. */
 bool mark_buffers_are_busy(const struct mark_buffers *buffers);
-
-/* How far the stream has come. */
-u64 mark_buffers_watermark(const struct mark_buffers *buffers);
 
 /* Turns the programs' marks off. A RECORD_MARKS_END follows the last of them. */
 void mark_buffers_stop(struct mark_buffers *buffers);

@@ -8,31 +8,29 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/memory.h"
+#include "base/scoped.h"
+#include "base/size_units.h"
 #include "capture/process/proc.h"
 
 /* A buffer may take this fraction of what is left. */
 #define SHARE 4
-#define KILOBYTE 1024
 #define IMPORTS_SIZE_LIMIT (1U << 20)
 
 /* prlimit() would need CAP_SYS_RESOURCE for another user's process. */
 static u64 soft_limit(const char *limits, const char *name)
 {
-	const char *line = strstr(limits, name);
+	const char *line = text_after(limits, name);
 	char *end;
+	u64 limit = strtoull(line, &end, 10);
 
-	if (!line)
-		return UINT64_MAX;
-
-	u64 limit = strtoull(line + strlen(name), &end, 10);
-
-	return end == line + strlen(name) ? UINT64_MAX : limit;
+	return end == line ? UINT64_MAX : limit;
 }
 
 static u64 size_without(const char *status, const char *key, u64 part)
 {
-	u64 size = proc_number(status, key, 10) * KILOBYTE;
+	u64 size = proc_number(status, key, 10) * KB;
 
 	return size - MIN(size, part);
 }
@@ -54,15 +52,11 @@ static bool may_lock_any_amount(pid_t tid, const char *status)
 /* The names that an executable imports lie near its start. */
 static bool imports_mlockall(pid_t tid)
 {
-	char *bytes = allocate(1, IMPORTS_SIZE_LIMIT);
-	int file = open_formatted(O_RDONLY, "/proc/%d/exe", tid);
-	ssize_t size = file < 0 ? 0 : read(file, bytes, IMPORTS_SIZE_LIMIT);
-	bool found = size > 0 && memmem(bytes, size, "\0mlockall", sizeof("\0mlockall"));
+	SCOPED_MEMORY char *bytes = allocate(1, IMPORTS_SIZE_LIMIT);
+	SCOPED_FD int file = open_path(O_RDONLY, "/proc/%d/exe", tid);
+	ssize_t size = read(file, bytes, IMPORTS_SIZE_LIMIT);
 
-	if (file >= 0)
-		close(file);
-	free(bytes);
-	return found;
+	return size > 0 && memmem(bytes, size, "\0mlockall", sizeof("\0mlockall"));
 }
 
 bool process_can_spare(pid_t tid, struct mark_footprint footprint)
@@ -102,11 +96,10 @@ static u64 lowest_limit(const char *hierarchy, char *path, const char *name)
 	for (char *end = strchrnul(path, '\n'); end; end = strrchr(path, '/')) {
 		*end = 0;
 
-		char *whole = format_string("%s%s/%s", hierarchy, path, name);
+		SCOPED_MEMORY char *whole = format_string("%s%s/%s", hierarchy, path, name);
 		u64 limit = number_in_file(whole);
 
 		lowest = MIN(lowest, limit ?: UINT64_MAX);
-		free(whole);
 	}
 	return lowest;
 }

@@ -12,8 +12,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/memory.h"
-#include "capture/process/proc.h"
+#include "base/scoped.h"
 
 #define PAGE ((size_t)getpagesize())
 #define SHARED_ANONYMOUS_NAME "/dev/zero (deleted)"
@@ -23,7 +24,7 @@
  * This fills the private page before each buffer. Every `owner` is a robust futex, so the kernel
  * tells the programs if spoor is killed; and the list of them must be out of their reach.
  */
-struct guard_page {
+struct private_page {
 	struct robust_list link;
 	struct mark_memory memory;
 	u32 owner; /* once claimed */
@@ -36,9 +37,9 @@ static struct robust_list_head pages = { { &pages.list } };
 static struct sigaction earlier_action;
 static dev_t anonymous_device;
 
-static struct guard_page *page_of(struct mark_memory *memory)
+static struct private_page *page_of(struct mark_memory *memory)
 {
-	return container_of(memory, struct guard_page, memory);
+	return container_of(memory, struct private_page, memory);
 }
 
 static size_t size_of(const struct mark_memory *memory)
@@ -50,7 +51,7 @@ static size_t size_of(const struct mark_memory *memory)
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
 	for (struct robust_list *link = pages.list.next; link != &pages.list; link = link->next) {
-		struct mark_memory *memory = &container_of(link, struct guard_page, link)->memory;
+		struct mark_memory *memory = &container_of(link, struct private_page, link)->memory;
 
 		if ((size_t)((char *)info->si_addr - (char *)memory->shared) < size_of(memory) &&
 		    mmap(memory->shared, size_of(memory), PROT_READ | PROT_WRITE,
@@ -73,13 +74,11 @@ static bool prepare_thread(void)
 		return true;
 	pages.futex_offset = (long)PAGE;
 
-	int file = memfd_create("spoor", MFD_CLOEXEC);
+	SCOPED_FD int file = memfd_create("spoor", MFD_CLOEXEC);
 	bool ok = file >= 0 && !fstat(file, &status) &&
 		  !syscall(SYS_set_robust_list, &pages, sizeof(pages)) &&
 		  !sigaction(SIGBUS, &action, &earlier_action);
 
-	if (file >= 0)
-		close(file);
 	anonymous_device = ok ? status.st_dev : 0;
 	return ok;
 }
@@ -103,37 +102,32 @@ static int open_if_anonymous(int handle, u64 size)
 static int find_mapping(pid_t tid, u64 address, u64 size, int descriptor)
 {
 	if (descriptor < 0)
-		return open_formatted(O_PATH, "/proc/%d/map_files/%llx-%llx", tid, address,
-				      address + size);
-	return open_formatted(O_PATH, "/proc/%d/fd/%d", tid, descriptor);
+		return open_path(O_PATH, "/proc/%d/map_files/%llx-%llx", tid, address,
+				 address + size);
+	return open_path(O_PATH, "/proc/%d/fd/%d", tid, descriptor);
 }
 
 bool mark_memory_needs_descriptor(void)
 {
 	void *page = mmap(NULL, PAGE, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	int handle = find_mapping(getpid(), (u64)page, PAGE, -1);
+	SCOPED_FD int handle = find_mapping(getpid(), (u64)page, PAGE, -1);
 
 	munmap(page, PAGE);
-	if (handle >= 0)
-		close(handle);
 	return handle < 0;
 }
 
 static int open_mapping(const struct mark_request *request, u64 size)
 {
-	int handle = find_mapping((pid_t)request->task.head.tid, request->address, size,
-				  (int)request->descriptor);
-	int file = handle < 0 ? -1 : open_if_anonymous(handle, size);
+	SCOPED_FD int handle = find_mapping((pid_t)request->task.head.tid, request->address, size,
+					    (int)request->descriptor);
 
-	if (handle >= 0)
-		close(handle);
-	return file;
+	return handle < 0 ? -1 : open_if_anonymous(handle, size);
 }
 
 static struct mark_memory *map_file(int file, size_t size, bool is_v1)
 {
-	struct guard_page *page = mmap(NULL, PAGE + size, PROT_READ | PROT_WRITE,
-				       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	struct private_page *page = mmap(NULL, PAGE + size, PROT_READ | PROT_WRITE,
+					 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (page == MAP_FAILED)
 		return NULL;
@@ -146,8 +140,8 @@ static struct mark_memory *map_file(int file, size_t size, bool is_v1)
 		return NULL;
 	}
 	madvise(shared, size, MADV_DONTDUMP);
-	*page = (struct guard_page){ { pages.list.next },
-				     { { shared }, size / SPOOR_CHUNK_SIZE, is_v1 } };
+	*page = (struct private_page){ { pages.list.next },
+				       { { shared }, size / SPOOR_CHUNK_SIZE, is_v1 } };
 	__atomic_store_n(&pages.list.next, &page->link, __ATOMIC_SEQ_CST);
 	return &page->memory;
 }
@@ -161,12 +155,9 @@ struct mark_memory *mark_memory_map(const struct mark_request *request)
 	if (size % SPOOR_CHUNK_SIZE || chunks <= V1_FIRST_CHUNK || chunks > V1_CHUNK_LIMIT)
 		return NULL;
 
-	int file = prepare_thread() ? open_mapping(request, size) : -1;
-	struct mark_memory *memory = file < 0 ? NULL : map_file(file, size, is_v1);
+	SCOPED_FD int file = prepare_thread() ? open_mapping(request, size) : -1;
 
-	if (file >= 0)
-		close(file);
-	return memory;
+	return file < 0 ? NULL : map_file(file, size, is_v1);
 }
 
 /* Returns 0, or else the owner that the buffer has already. */
@@ -226,7 +217,7 @@ void mark_memory_leave(struct mark_memory *memory)
 
 void mark_memory_free(struct mark_memory *memory)
 {
-	struct guard_page *page = page_of(memory);
+	struct private_page *page = page_of(memory);
 	struct robust_list *before = &pages.list;
 
 	mark_memory_leave(memory);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/uio.h>
@@ -12,6 +11,7 @@
 #include "abi/mark_buffer.h"
 #include "base/memory.h"
 #include "base/process_maps.h"
+#include "base/scoped.h"
 #include "capture/images/segments.h"
 #include "capture/marks/mark_limits.h"
 #include "capture/process/proc.h"
@@ -72,7 +72,7 @@ static enum marks_found enable_by_notes(pid_t tid, u64 address, const Elf64_Phdr
 {
 	size_t size = MIN(segment->p_filesz, NOTES_SIZE_LIMIT);
 	size_t alignment = segment->p_align == 8 ? 8 : 4;
-	char *notes = allocate(1, size + 1);
+	SCOPED_MEMORY char *notes = allocate(1, size + 1);
 	enum marks_found worst = MARKS_ABSENT;
 	u64 last = 0;
 
@@ -97,7 +97,6 @@ static enum marks_found enable_by_notes(pid_t tid, u64 address, const Elf64_Phdr
 		last = module;
 		*is_plain = false;
 	}
-	free(notes);
 	return worst;
 }
 
@@ -129,7 +128,7 @@ static enum marks_found enable_image(const struct image *image, int memory, bool
 
 enum marks_found enable_marks(const struct process_images *process, struct hash_map *plain_files)
 {
-	int memory = process->count ? open_memory(process->items->tid, O_RDONLY) : -1;
+	SCOPED_FD int memory = process->count ? open_memory(process->items->tid, O_RDONLY) : -1;
 	enum marks_found worst = MARKS_ABSENT;
 
 	if (memory < 0)
@@ -148,6 +147,5 @@ enum marks_found enable_marks(const struct process_images *process, struct hash_
 			hash_map_put(plain_files, hash, plain_files);
 		worst = MAX(worst, found);
 	}
-	close(memory);
 	return worst;
 }

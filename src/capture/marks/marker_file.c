@@ -11,8 +11,9 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/memory.h"
-#include "capture/process/proc.h"
+#include "base/scoped.h"
 
 #define PREFIX "spoor-marker-"
 #define CLEANER_WAIT_MS 1000
@@ -21,20 +22,17 @@
 /* A spoor locks its file, and only then gives it this mode. */
 static void remove_if_abandoned(const char *path)
 {
-	int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	SCOPED_FD int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	struct stat status;
 
-	if (file < 0)
-		return;
 	if (!fstat(file, &status) && S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
 	    (status.st_mode & 0777) != 0600 && !flock(file, LOCK_EX | LOCK_NB))
 		unlink(path);
-	close(file);
 }
 
 static void remove_abandoned(const char *folder)
 {
-	char *pattern = format_string("%s/" PREFIX "??????", folder);
+	SCOPED_MEMORY char *pattern = format_string("%s/" PREFIX "??????", folder);
 	glob_t found;
 
 	if (!glob(pattern, GLOB_NOSORT, NULL, &found)) {
@@ -42,7 +40,6 @@ static void remove_abandoned(const char *folder)
 			remove_if_abandoned(found.gl_pathv[i]);
 		globfree(&found);
 	}
-	free(pattern);
 }
 
 static void remove_file(int unused, const char *path)
@@ -101,26 +98,19 @@ void marker_file_remove(struct marker_file *file)
 	file->path = NULL;
 }
 
-static bool is_trace_marker(pid_t pid, int fd)
-{
-	char link[64], target[256];
-
-	snprintf(link, sizeof(link), "/proc/%d/fd/%d", pid, fd);
-
-	ssize_t size = readlink(link, target, sizeof(target));
-
-	return size > 0 && memmem(target, size, "/trace_marker", strlen("/trace_marker"));
-}
-
 bool has_trace_marker_open(pid_t pid)
 {
-	char folder[32];
+	size_t count;
+	SCOPED_MEMORY int *descriptors = list_numbers(&count, "/proc/%d/fd", pid);
+	char link[64], target[256];
 
-	snprintf(folder, sizeof(folder), "/proc/%d/fd", pid);
-	FOR_EACH_ID (fd, proc_list(folder)) {
-		if (is_trace_marker(pid, fd))
+	for (size_t i = 0; i < count; i++) {
+		snprintf(link, sizeof(link), "/proc/%d/fd/%d", pid, descriptors[i]);
+
+		ssize_t size = readlink(link, target, sizeof(target));
+
+		if (size > 0 && memmem(target, size, "/trace_marker", strlen("/trace_marker")))
 			return true;
 	}
-	/* The list leaves it out. */
-	return is_trace_marker(pid, STDIN_FILENO);
+	return false;
 }

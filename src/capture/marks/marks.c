@@ -12,6 +12,7 @@
 #include "capture/marks/mark_losses.h"
 #include "capture/marks/mark_modules.h"
 #include "capture/marks/marker_file.h"
+#include "capture/process/own_tasks.h"
 #include "capture/ptrace/mark_watch.h"
 #include "trace.skel.h"
 
@@ -34,6 +35,7 @@ struct marks {
 	struct mark_calls calls;
 
 	int losses;	    /* the hooks' map */
+	u64 watermark;	    /* how far the stream has come */
 	u64 losses_checked; /* when, or 0 */
 	struct hash_map losses_shown;
 };
@@ -91,9 +93,9 @@ static bool start_with_tracer(struct source *source, struct tracer_descriptors *
 	struct marks *marks = marks_of(source);
 
 	marks->take_requests = take_from_tracer;
-	marks->watch = mark_watch_new(marks->options->program, &marks->marker, *kept->all, error);
-	marks->state = marks->watch ? mark_watch_state(marks->watch) : NULL;
-	return marks->watch;
+	marks->watch =
+		mark_watch_new(marks->options->program, &marks->marker, *kept->all, &marks->state);
+	return marks->watch || lacks_resources(error, "make the ring for marks");
 }
 
 static void start(struct source *source, const struct targets *targets, struct buffer *batch)
@@ -137,7 +139,7 @@ static void poll_marks(struct source *source, u64 now, struct buffer *batch)
 	if (marks->state->has_losses && now - marks->losses_checked > LOSS_CHECK_PERIOD) {
 		marks->losses_checked = now;
 		marks->state->has_losses = false;
-		if (!mark_losses_look(marks->losses, mark_buffers_watermark(marks->buffers), batch))
+		if (!mark_losses_look(marks->losses, marks->watermark, batch))
 			marks->state->has_losses = true;
 	}
 	if (marks->state->marker_written) {
@@ -148,6 +150,7 @@ static void poll_marks(struct source *source, u64 now, struct buffer *batch)
 
 static void offer(struct source *source, struct merger *merger)
 {
+	marks_of(source)->watermark = merger_watermark(merger);
 	mark_buffers_offer(marks_of(source)->buffers, merger);
 }
 

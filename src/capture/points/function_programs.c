@@ -1,17 +1,16 @@
 #include "capture/points/function_programs.h"
 
 #include <bpf/bpf.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/scoped.h"
 #include "capture/bpf/programs.h"
 
 #define NAME_SIZE 64
 
-/* Returns 0 for the kernel itself. */
 static int open_module_types(const char *module)
 {
-	if (!*module)
-		return 0;
 	for (u32 id = 0; !bpf_btf_get_next_id(id, &id);) {
 		char name[NAME_SIZE] = "";
 		struct bpf_btf_info info = { .name = (u64)name, .name_len = sizeof(name) };
@@ -35,14 +34,11 @@ static enum bpf_attach_type attach_type(struct function_target target)
 
 int function_program_load(const struct hooks *hooks, struct function_target target)
 {
-	int types = open_module_types(target.module);
-	int program =
-		types < 0 ? -1
-			  : hooks_load_function(hooks, attach_type(target), target.function, types);
+	SCOPED_FD int types = *target.module ? open_module_types(target.module) : -1;
 
-	if (types > 0)
-		close(types);
-	return program;
+	if (*target.module && types < 0)
+		return -1;
+	return hooks_load_function(hooks, attach_type(target), target.function, MAX(types, 0));
 }
 
 int function_program_attach(int program, struct function_target target, u64 cookie)
@@ -52,19 +48,16 @@ int function_program_attach(int program, struct function_target target, u64 cook
 
 bool function_takes_program(struct function_target target)
 {
-	int types = open_module_types(target.module);
+	SCOPED_FD int types = *target.module ? open_module_types(target.module) : -1;
 	struct bpf_prog_load_opts options = { .expected_attach_type = attach_type(target),
 					      .attach_btf_id = target.function,
-					      .attach_btf_obj_fd = types };
-	int program =
-		types < 0 ? -1 : load_program(BPF_PROG_TYPE_TRACING, NULL, empty_program, options);
-	int link = function_program_attach(program, target, 0);
+					      .attach_btf_obj_fd = MAX(types, 0) };
 
-	if (link >= 0)
-		close(link);
-	if (program >= 0)
-		close(program);
-	if (types > 0)
-		close(types);
+	if (*target.module && types < 0)
+		return false;
+
+	SCOPED_FD int program = load_program(BPF_PROG_TYPE_TRACING, NULL, empty_program, options);
+	SCOPED_FD int link = function_program_attach(program, target, 0);
+
 	return link >= 0;
 }

@@ -5,10 +5,12 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/bpf/kernel.h"
 #include "capture/bpf/perf_links.h"
 
 #define PROGRAM "on_kprobe"
+#define EVENT_TYPE_FILE "/sys/bus/event_source/devices/kprobe/type"
 #define RETURN_PROBE 1
 #define NAMED_LIMIT 200
 
@@ -35,15 +37,9 @@ static struct kprobes *kprobes_of(struct source *source)
 	return container_of(source, struct kprobes, source);
 }
 
-/* Returns 0 if there are no kprobes. */
-static u32 event_type(void)
-{
-	return number_in_file("/sys/bus/event_source/devices/kprobe/type");
-}
-
 bool kernel_has_kprobes(void)
 {
-	return event_type();
+	return number_in_file(EVENT_TYPE_FILE);
 }
 
 static bool configure(struct source *source, struct kernel *kernel, struct error *error)
@@ -116,7 +112,7 @@ static bool arm(struct source *source, struct kernel *kernel, struct error *erro
 	struct kprobes *kprobes = kprobes_of(source);
 	const struct kprobe *end = kprobes->all + kprobes->count;
 	int program = kernel_program(kernel, PROGRAM);
-	u32 type = event_type();
+	u32 type = number_in_file(EVENT_TYPE_FILE);
 	bool any = false;
 
 	for (const struct kprobe *next = kprobes->all; next < end; next++) {
@@ -142,6 +138,7 @@ static bool arm(struct source *source, struct kernel *kernel, struct error *erro
 static bool check(struct source *source, bool last, struct error *error)
 {
 	struct kprobes *kprobes = kprobes_of(source);
+	SCOPED_BUFFER struct buffer text = { 0 };
 	u64 missed = 0;
 
 	for (size_t i = 0; i < kprobes->return_count; i++) {
@@ -151,8 +148,6 @@ static bool check(struct source *source, bool last, struct error *error)
 		if (!bpf_obj_get_info_by_fd(kprobes->return_links[i], &info, &size))
 			missed += info.missed;
 	}
-
-	struct buffer text = { 0 };
 
 	if (kprobes->refused_count)
 		buffer_printf(
@@ -165,11 +160,7 @@ static bool check(struct source *source, bool last, struct error *error)
 			&text,
 			"the kernel missed %llu returns, as too many calls were under way at once; probe fewer functions",
 			missed);
-
-	bool ok = !text.size || FAIL(error, "%s", buffer_text(&text));
-
-	buffer_free(&text);
-	return ok;
+	return !text.size || FAIL(error, "%s", buffer_text(&text));
 }
 
 static void free_kprobes(struct source *source)

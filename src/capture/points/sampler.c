@@ -16,9 +16,8 @@ struct sampler {
 	struct perf_event_attr attributes;
 	u32 site;
 	int program;
-	struct perf_links links;
-	struct perf_links *cpus; /* in place of those, if all threads are sampled */
-	u32 cpu_count;
+	struct perf_links *links; /* for each CPU if all threads are sampled, else one */
+	u32 link_count;
 };
 
 static struct sampler *sampler_of(struct source *source)
@@ -29,7 +28,7 @@ static struct sampler *sampler_of(struct source *source)
 /* A thread may have ended, and a CPU be offline. */
 static bool sample(struct sampler *sampler, pid_t tid, int cpu)
 {
-	struct perf_links *links = cpu < 0 ? &sampler->links : &sampler->cpus[cpu];
+	struct perf_links *links = &sampler->links[MAX(cpu, 0)];
 	int event = perf_links_open(links, sampler->attributes, tid, cpu);
 
 	return perf_links_attach(links, event, sampler->program, 0) || errno == ESRCH ||
@@ -38,7 +37,7 @@ static bool sample(struct sampler *sampler, pid_t tid, int cpu)
 
 static bool sample_cpu(struct source *source, u32 cpu)
 {
-	perf_links_close(&sampler_of(source)->cpus[cpu]);
+	perf_links_close(&sampler_of(source)->links[cpu]);
 	return sample(sampler_of(source), -1, (int)cpu);
 }
 
@@ -50,10 +49,10 @@ static bool arm(struct source *source, struct kernel *kernel, struct error *erro
 
 	sampler->program = kernel_program(kernel, PROGRAM);
 	sampler->attributes.inherit = targets->scope == SCOPE_THREADS;
+	sampler->link_count = targets->scope == SCOPE_THREADS ? 1 : kernel->cpu_count;
+	sampler->links = allocate(sampler->link_count, sizeof(*sampler->links));
 	if (targets->scope != SCOPE_THREADS) {
-		sampler->cpu_count = kernel->cpu_count;
-		sampler->cpus = allocate(sampler->cpu_count, sizeof(*sampler->cpus));
-		for (u32 cpu = 0; ok && cpu < sampler->cpu_count; cpu++)
+		for (u32 cpu = 0; ok && cpu < sampler->link_count; cpu++)
 			ok = sample_cpu(source, cpu);
 	} else if (targets->pid_count) {
 		/* The threads that these make inherit their clocks. */
@@ -84,17 +83,14 @@ static bool configure(struct source *source, struct kernel *kernel, struct error
 
 static void stop(struct source *source)
 {
-	struct sampler *sampler = sampler_of(source);
-
-	perf_links_close(&sampler->links);
-	for (u32 cpu = 0; cpu < sampler->cpu_count; cpu++)
-		perf_links_close(&sampler->cpus[cpu]);
+	for (u32 i = 0; i < sampler_of(source)->link_count; i++)
+		perf_links_close(&sampler_of(source)->links[i]);
 }
 
 static void free_sampler(struct source *source)
 {
 	stop(source);
-	free(sampler_of(source)->cpus);
+	free(sampler_of(source)->links);
 	free(sampler_of(source));
 }
 

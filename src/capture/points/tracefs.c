@@ -7,25 +7,18 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "event/tracepoint.h"
 
 #define READ_SIZE 65536
 
 static int mount_privately(void)
 {
-	int context = fsopen("tracefs", FSOPEN_CLOEXEC);
+	SCOPED_FD int context = fsopen("tracefs", FSOPEN_CLOEXEC);
 
-	if (context < 0)
+	if (context < 0 || fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
 		return -1;
-
-	int root = fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0)
-			   ? -1
-			   : fsmount(context, FSMOUNT_CLOEXEC, 0);
-	int code = errno;
-
-	close(context);
-	errno = code;
-	return root;
+	return fsmount(context, FSMOUNT_CLOEXEC, 0);
 }
 
 int tracefs_open(struct error *error)
@@ -34,8 +27,7 @@ int tracefs_open(struct error *error)
 
 	if (root >= 0 && !faccessat(root, "available_events", R_OK, AT_EACCESS))
 		return root;
-	if (root >= 0)
-		close(root);
+	release_fd(&root);
 	root = mount_privately();
 	if (root < 0)
 		error_set(
@@ -49,27 +41,22 @@ int tracefs_open(struct error *error)
 
 bool tracefs_read(int tracefs, const char *path, struct buffer *text)
 {
-	int file = openat(tracefs, path, O_RDONLY | O_CLOEXEC);
+	SCOPED_FD int file = openat(tracefs, path, O_RDONLY | O_CLOEXEC);
 	ssize_t size = -1;
 
 	text->size = 0;
 	while (file >= 0 && (size = read(file, buffer_reserve(text, READ_SIZE), READ_SIZE)) > 0)
 		text->size += size;
-	if (file >= 0)
-		close(file);
 	buffer_text(text);
 	return !size;
 }
 
 u64 tracefs_event_id(int tracefs, const char *system, const char *name)
 {
-	char *path = format_string("events/%s/%s/id", system, name);
-	struct buffer text = { 0 };
-	u64 id = tracefs_read(tracefs, path, &text) ? strtoull(text.bytes, NULL, 10) : 0;
+	SCOPED_MEMORY char *path = format_string("events/%s/%s/id", system, name);
+	SCOPED_BUFFER struct buffer text = { 0 };
 
-	buffer_free(&text);
-	free(path);
-	return id;
+	return tracefs_read(tracefs, path, &text) ? strtoull(text.bytes, NULL, 10) : 0;
 }
 
 static int by_name(const void *a, const void *b)
@@ -102,23 +89,19 @@ void tracepoint_names_free(struct tracepoint_names *names)
 struct point *tracefs_tracepoint(int tracefs, const char *name)
 {
 	const char *colon = strchr(name, ':');
-	char *system = format_string("%.*s", (int)(colon - name), name);
-	char *path = format_string("events/%s/%s/format", system, colon + 1);
-	struct buffer format = { 0 };
-	struct point *point = tracefs_read(tracefs, path, &format)
-				      ? tracepoint_new(system, format.bytes, format.size)
-				      : NULL;
+	SCOPED_MEMORY char *system = format_string("%.*s", (int)(colon - name), name);
+	SCOPED_MEMORY char *path = format_string("events/%s/%s/format", system, colon + 1);
+	SCOPED_BUFFER struct buffer format = { 0 };
 
-	buffer_free(&format);
-	free(path);
-	free(system);
-	return point;
+	return tracefs_read(tracefs, path, &format)
+		       ? tracepoint_new(system, format.bytes, format.size)
+		       : NULL;
 }
 
 /* A line is: 0xffffffff82825f24 : "text" */
 void tracefs_add_strings(int tracefs, struct buffer *batch)
 {
-	struct buffer text = { 0 };
+	SCOPED_BUFFER struct buffer text = { 0 };
 	char *rest;
 
 	tracefs_read(tracefs, "printk_formats", &text);
@@ -131,5 +114,4 @@ void tracefs_add_strings(int tracefs, struct buffer *batch)
 		*last = '\0';
 		add_kernel_string(batch, strtoull(line, NULL, 16), first + 1);
 	}
-	buffer_free(&text);
 }

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/bpf/cpus.h"
 #include "capture/bpf/kernel.h"
 #include "capture/bpf/responder.h"
@@ -45,7 +46,8 @@ static void *wait_for_hits(void *context)
 {
 	struct waiter *waiter = context;
 	struct vector_saver *saver = waiter->saver;
-	int doorbell = bpf_map_create(BPF_MAP_TYPE_RINGBUF, NULL, 0, 0, DOORBELL_SIZE, NULL);
+	SCOPED_FD int doorbell =
+		bpf_map_create(BPF_MAP_TYPE_RINGBUF, NULL, 0, 0, DOORBELL_SIZE, NULL);
 	struct ring_buffer *reader = doorbell_reader_new(doorbell);
 	struct pollfd watched[] = { { doorbell, POLLIN }, { saver->quit, POLLIN } };
 
@@ -61,32 +63,29 @@ static void *wait_for_hits(void *context)
 			consume_readable(reader);
 	}
 	ring_buffer__free(reader);
-	close(doorbell);
 	return NULL;
 }
 
 /* Binds it to its CPU again if it runs already. Returns whether it is bound. */
 static bool start_waiter(struct waiter *waiter)
 {
-	size_t size = CPU_ALLOC_SIZE(waiter->cpu + 1);
-	cpu_set_t *one = allocate(1, size);
+	cpu_set_t one[CPU_LIMIT / CPU_SETSIZE] = { 0 };
 	pthread_attr_t attributes;
 	sigset_t all;
 
-	CPU_SET_S(waiter->cpu, size, one);
+	CPU_SET_S(waiter->cpu, sizeof(one), one);
 	sigfillset(&all);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
 	pthread_attr_setsigmask_np(&attributes, &all);
-	pthread_attr_setaffinity_np(&attributes, size, one);
+	pthread_attr_setaffinity_np(&attributes, sizeof(one), one);
 
 	bool bound = waiter->is_started
-			     ? !pthread_setaffinity_np(waiter->thread, size, one)
+			     ? !pthread_setaffinity_np(waiter->thread, sizeof(one), one)
 			     : !pthread_create(&waiter->thread, &attributes, wait_for_hits, waiter);
 
 	waiter->is_started |= bound;
 	pthread_attr_destroy(&attributes);
-	free(one);
 	return bound;
 }
 
@@ -103,8 +102,8 @@ static void start_waiters(struct vector_saver *saver)
 		saver->waiters[cpu] = (struct waiter){ saver, cpu };
 		started += start_waiter(&saver->waiters[cpu]);
 	}
-	while (started)
-		started -= !sem_wait(&saver->ready);
+	while (started--)
+		await_semaphore(&saver->ready);
 }
 
 static bool renew_waiter(struct source *source, u32 cpu)

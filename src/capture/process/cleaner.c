@@ -8,6 +8,7 @@
 
 #include "base/descriptor_passing.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/bpf/features.h"
 #include "capture/process/own_tasks.h"
 
@@ -99,14 +100,9 @@ void cleaner_release(struct cleaner *cleaner)
 
 void cleaner_await(struct cleaner *cleaner, int milliseconds)
 {
-	if (in_initial_pid_namespace())
-		return;
+	SCOPED_FD int end =
+		in_initial_pid_namespace() ? -1 : (int)syscall(SYS_pidfd_open, cleaner->pid, 0);
 
-	struct pollfd end = { (int)syscall(SYS_pidfd_open, cleaner->pid, 0), POLLIN };
-
-	if (end.fd < 0)
-		return;
-	if (poll(&end, 1, milliseconds) > 0)
+	if (end >= 0 && poll(&(struct pollfd){ end, POLLIN }, 1, milliseconds) > 0)
 		waitpid(cleaner->pid, NULL, 0);
-	close(end.fd);
 }

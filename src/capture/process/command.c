@@ -20,6 +20,7 @@
 #include "base/inherited.h"
 #include "base/memory.h"
 #include "base/parse.h"
+#include "base/scoped.h"
 #include "capture/process/own_tasks.h"
 #include "capture/process/reaper.h"
 
@@ -37,7 +38,7 @@ struct failure {
 };
 
 /* Shared with the child, so that it needs no descriptor to talk through. */
-struct mailbox {
+struct shared_state {
 	struct failure failure;
 	bool is_waiting;
 	u16 filter_size;
@@ -47,17 +48,17 @@ struct mailbox {
 struct command {
 	char *path;
 	const char *user;
+	struct identity identity;
 	bool allows_filter;
 	struct child *child;
 	int gate;
-	struct mailbox *mailbox;
+	struct shared_state *shared;
 };
 
 /* What the child needs until its execve. */
 struct launch {
 	const struct command *command;
 	const struct command_options *options;
-	const struct identity *identity;
 	int gate;
 };
 
@@ -108,12 +109,11 @@ static bool find_identity(const char *user, struct identity *identity, struct er
 	if (geteuid())
 		return FAIL(error, "only root can run a command as '%s'; use sudo", user);
 	if (colon) {
-		char *first = format_string("%.*s", (int)(colon - user), user);
+		SCOPED_MEMORY char *first = format_string("%.*s", (int)(colon - user), user);
 		uint64_t uid = 0, gid = 0;
 		bool ok = parse_unsigned(first, UINT32_MAX - 1, &uid) &&
 			  parse_unsigned(colon + 1, UINT32_MAX - 1, &gid);
 
-		free(first);
 		*identity = (struct identity){ NULL, uid, gid };
 		return ok || FAIL(error, "bad user '%s'; give a name, or UID:GID as numbers", user);
 	}
@@ -133,9 +133,9 @@ static bool become(const struct identity *identity)
 }
 
 /* Giving up new privileges is the price for a user, who gains none under ptrace anyway. */
-static bool install_filter(struct mailbox *mailbox)
+static bool install_filter(struct shared_state *shared)
 {
-	struct sock_fprog filter = { mailbox->filter_size, mailbox->filter };
+	struct sock_fprog filter = { shared->filter_size, shared->filter };
 
 	for (int attempt = 0; filter.len && attempt < 2; attempt++) {
 		if (!syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
@@ -163,33 +163,31 @@ static void __attribute__((noreturn)) run_child(void *context)
 	descriptors_restore_limit();
 	if (options->argv0)
 		options->argv[0] = (char *)options->argv0;
-	if (options->user && !become(launch->identity))
-		command->mailbox->failure = (struct failure){ errno, true };
+	if (options->user && !become(&command->identity))
+		command->shared->failure = (struct failure){ errno, true };
 	if (options->dies_with_spoor)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (options->allows_ptrace)
 		prctl(PR_SET_PTRACER, getppid());
-	__atomic_store_n(&command->mailbox->is_waiting, true, __ATOMIC_RELEASE);
-	if (read(launch->gate, &go, 1) == 1 && !command->mailbox->failure.code) {
-		if (install_filter(command->mailbox))
+	__atomic_store_n(&command->shared->is_waiting, true, __ATOMIC_RELEASE);
+	if (read(launch->gate, &go, 1) == 1 && !command->shared->failure.code) {
+		if (install_filter(command->shared))
 			execv(command->path, options->argv);
-		command->mailbox->failure.code = errno;
+		command->shared->failure.code = errno;
 	}
 	_exit(1);
 }
 
-static bool fork_child(struct command *command, const struct command_options *options,
-		       const struct identity *identity)
+static bool fork_child(struct command *command, const struct command_options *options)
 {
 	int gate[2];
 
-	command->mailbox = map_shared(sizeof(*command->mailbox));
-	if (!command->mailbox || pipe2(gate, O_CLOEXEC))
+	command->shared = map_shared(sizeof(*command->shared));
+	if (!command->shared || pipe2(gate, O_CLOEXEC))
 		return false;
 	command->gate = gate[1];
 	inherited_note();
-	command->child =
-		child_fork(run_child, &(struct launch){ command, options, identity, gate[0] });
+	command->child = child_fork(run_child, &(struct launch){ command, options, gate[0] });
 	close(gate[0]);
 	return command->child;
 }
@@ -197,14 +195,14 @@ static bool fork_child(struct command *command, const struct command_options *op
 struct command *command_prepare(const struct command_options *options, struct error *error)
 {
 	struct command *command = allocate(1, sizeof(*command));
-	struct identity identity = { 0 };
 
 	command->gate = -1;
 	command->user = options->user;
 	command->allows_filter = options->allows_filter;
 	command->path = command_find(options->argv[0], error);
-	if (command->path && (!options->user || find_identity(options->user, &identity, error))) {
-		if (fork_child(command, options, &identity))
+	if (command->path &&
+	    (!options->user || find_identity(options->user, &command->identity, error))) {
+		if (fork_child(command, options))
 			return command;
 		error_set(error, "cannot start '%s': %s; raise the limit (ulimit)", command->path,
 			  strerror(errno));
@@ -222,7 +220,7 @@ void command_await_gate(struct command *command)
 {
 	int status;
 
-	while (!__atomic_load_n(&command->mailbox->is_waiting, __ATOMIC_ACQUIRE) &&
+	while (!__atomic_load_n(&command->shared->is_waiting, __ATOMIC_ACQUIRE) &&
 	       !command_wait(command, false, &status))
 		usleep(20);
 }
@@ -234,8 +232,8 @@ bool command_allows_filter(const struct command *command)
 
 void command_set_filter(struct command *command, const struct sock_filter *filter, size_t size)
 {
-	memcpy(command->mailbox->filter, filter, size * sizeof(*filter));
-	command->mailbox->filter_size = size;
+	memcpy(command->shared->filter, filter, size * sizeof(*filter));
+	command->shared->filter_size = size;
 }
 
 void command_release(struct command *command)
@@ -254,9 +252,9 @@ bool command_wait(struct command *command, bool block, int *status)
 
 bool command_check(const struct command *command, struct error *error)
 {
-	int code = command->mailbox->failure.code;
+	int code = command->shared->failure.code;
 
-	if (code && command->mailbox->failure.of_identity)
+	if (code && command->shared->failure.of_identity)
 		return FAIL(error, "cannot become the user '%s': %s", command->user,
 			    strerror(code));
 	return !code || FAIL(error, "cannot run '%s': %s%s", command->path, strerror(code),
@@ -275,8 +273,8 @@ void command_free(struct command *command)
 			child_wait(command->child, true, &(int){ 0 });
 	}
 	child_free(command->child);
-	if (command->mailbox)
-		munmap(command->mailbox, sizeof(*command->mailbox));
+	if (command->shared)
+		munmap(command->shared, sizeof(*command->shared));
 	free(command->path);
 	free(command);
 }

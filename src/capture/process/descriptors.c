@@ -8,7 +8,6 @@
 #include <netinet/tcp.h>
 #include <stddef.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -17,6 +16,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/scoped.h"
+#include "base/text.h"
 #include "capture/process/proc.h"
 
 #define PTMX_DEVICE (5 << 20 | 2)
@@ -60,13 +61,11 @@ static u32 unix_peer_of(u32 inode)
 		struct rtattr attribute;
 		u32 peer;
 	} reply = { 0 };
-	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_SOCK_DIAG);
+	SCOPED_FD int fd =
+		socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_SOCK_DIAG);
 
-	if (fd < 0)
-		return 0;
 	if (send(fd, &request, sizeof(request), 0) > 0)
 		recv(fd, &reply, sizeof(reply), 0);
-	close(fd);
 	return reply.header.nlmsg_type == SOCK_DIAG_BY_FAMILY &&
 			       reply.attribute.rta_type == UNIX_DIAG_PEER
 		       ? reply.peer
@@ -113,8 +112,8 @@ static void describe_socket(pid_t pid, int fd, const char *link, bool with_detai
 			    struct described_file *file)
 {
 	char protocol[64] = "";
-	int process = (int)syscall(SYS_pidfd_open, pid, 0);
-	int socket = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+	SCOPED_FD int process = (int)syscall(SYS_pidfd_open, pid, 0);
+	SCOPED_FD int socket = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
 
 	getxattr(link, "system.sockprotoname", protocol, sizeof(protocol) - 1);
 	set_label(file, SOCKFS_MAGIC, protocol);
@@ -123,10 +122,7 @@ static void describe_socket(pid_t pid, int fd, const char *link, bool with_detai
 		file->info.protocol = socket_option(socket, SOL_SOCKET, SO_PROTOCOL);
 		if (with_detail)
 			detail_socket(socket, file);
-		close(socket);
 	}
-	if (process >= 0)
-		close(process);
 }
 
 static void detail_special_file(pid_t tid, int fd, struct described_file *file)
@@ -188,9 +184,9 @@ bool describe_descriptor(pid_t pid, pid_t tid, int fd, bool with_detail,
 		.mode = status.st_mode,
 		.flags = DESCRIPTOR_NAMED | DESCRIPTOR_LINK,
 	};
-	if (!strncmp(file->name, "socket:", strlen("socket:")))
+	if (starts_with(file->name, "socket:"))
 		describe_socket(pid, fd, link, with_detail, file);
-	else if (!strncmp(file->name, anonymous, strlen(anonymous)))
+	else if (starts_with(file->name, anonymous))
 		set_label(file, ANON_INODE_FS_MAGIC, file->name + strlen(anonymous));
 	else
 		take_deletion(file, &status);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "capture/process/proc.h"
 #include "capture/records.h"
@@ -22,12 +23,7 @@ struct inner_id_source {
 /* The last number of such a line as "NSpid:\t4312\t7", or 0 if it has only one. */
 static u32 innermost(const char *status, const char *label)
 {
-	const char *line = strstr(status, label);
-
-	if (!line)
-		return 0;
-	line += strlen(label);
-
+	const char *line = text_after(status, label);
 	const char *last = memrchr(line, '\t', strcspn(line, "\n"));
 
 	return last ? strtoul(last, NULL, 10) : 0;

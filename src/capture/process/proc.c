@@ -1,11 +1,8 @@
 #include "capture/process/proc.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +10,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/files.h"
+#include "base/scoped.h"
 
 #define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10
@@ -32,42 +30,20 @@ void thread_list_free(struct thread_list *list)
 	free(list->tids);
 }
 
-int open_formatted(int flags, const char *format, ...)
-{
-	char path[PATH_MAX];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(path, sizeof(path), format, arguments);
-	va_end(arguments);
-	return open(path, flags | O_CLOEXEC);
-}
-
-bool read_small_file(const char *path, char *text, size_t size)
-{
-	int file = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t got = file < 0 ? -1 : read(file, text, size - 1);
-
-	if (file >= 0)
-		close(file);
-	text[MAX(got, 0)] = '\0';
-	return got > 0;
-}
-
 s64 number_in_file(const char *path)
 {
-	char text[32];
+	SCOPED_MEMORY char *text = read_file(NULL, "%s", path);
 
-	read_small_file(path, text, sizeof(text));
-	return strtoll(text, NULL, 10);
+	return text ? strtoll(text, NULL, 10) : 0;
 }
 
 bool proc_read(pid_t tid, const char *name, char *text, size_t size)
 {
-	char path[64];
+	SCOPED_FD int file = open_path(O_RDONLY, "/proc/%d/task/%d/%s", tid, tid, name);
+	ssize_t got = file < 0 ? -1 : read(file, text, size - 1);
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", tid, tid, name);
-	return read_small_file(path, text, size);
+	text[MAX(got, 0)] = '\0';
+	return got > 0;
 }
 
 bool proc_status(pid_t tid, struct proc_status *status)
@@ -118,29 +94,20 @@ bool thread_is_gone(pid_t tid)
 	return kill(tid, 0) && errno == ESRCH;
 }
 
-struct thread_list proc_list(const char *folder)
+struct thread_list proc_processes(void)
 {
-	DIR *entries = opendir(folder);
-	struct thread_list list = { 0 };
+	struct thread_list list;
 
-	if (!entries)
-		return list;
-	for (const struct dirent *entry; (entry = readdir(entries));) {
-		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
-
-		if (id > 0)
-			APPEND(list.tids, list.count, id);
-	}
-	closedir(entries);
+	list.tids = list_numbers(&list.count, "/proc");
 	return list;
 }
 
 struct thread_list proc_threads(pid_t pid)
 {
-	char folder[32];
+	struct thread_list list;
 
-	snprintf(folder, sizeof(folder), "/proc/%d/task", pid);
-	return proc_list(folder);
+	list.tids = list_numbers(&list.count, "/proc/%d/task", pid);
+	return list;
 }
 
 bool proc_is_ours(void)

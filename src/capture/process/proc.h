@@ -1,4 +1,4 @@
-/* What /proc says of a thread, and the reading of such files. */
+/* What /proc says of a thread. */
 #pragma once
 
 #include <sys/types.h>
@@ -31,12 +31,6 @@ void thread_list_free(struct thread_list *list);
 		     id##_next < id##_list.tids + id##_list.count && ((id) = *id##_next, true); \
 		     id##_next++)
 
-/* As open(), with O_CLOEXEC. */
-int open_formatted(int flags, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* Reads a small file into `text`, with a NUL. Returns false if that leaves it empty. */
-bool read_small_file(const char *path, char *text, size_t size);
-
 /* The number that a file starts with, or 0. */
 s64 number_in_file(const char *path);
 
@@ -57,8 +51,7 @@ pid_t proc_process_of(pid_t tid);
 /* A zombie is not gone. */
 bool thread_is_gone(pid_t tid);
 
-/* The numbers among a folder's names. */
-struct thread_list proc_list(const char *folder);
+struct thread_list proc_processes(void);
 struct thread_list proc_threads(pid_t pid);
 
 /* As process_vm_readv(), for one range. */

@@ -65,7 +65,8 @@ static int start_detached(void *(*run)(void *), void *context, sigset_t *mask)
 	return code;
 }
 
-/* Reaps this thread's children, and returns after that of `pid`, or when there are none. */
+/* Reaps this thread's children, and returns after that of `pid`, if not 0, or when there are none.
+ */
 static void reap_until(pid_t pid, int *status)
 {
 	for (;;) {
@@ -79,11 +80,6 @@ static void reap_until(pid_t pid, int *status)
 			return;
 		}
 	}
-}
-
-static void reap_all(void)
-{
-	reap_until(0, &(int){ 0 });
 }
 
 static bool first_thread_gets_children(void)
@@ -145,7 +141,7 @@ int reaper_run_main(int (*run)(int argc, char **argv), int argc, char **argv)
 		call_main(&call);
 	/* A thread without children cannot wait for one, and SIGCHLD may be a script's. */
 	for (;; usleep(CHILDLESS_PAUSE_US))
-		reap_all();
+		reap_until(0, NULL);
 }
 
 static void *be_parent(void *context)
@@ -165,7 +161,7 @@ static void *be_parent(void *context)
 		return NULL;
 	reap_until(pid, &child->status);
 	sem_post(&child->reaped);
-	reap_all();
+	reap_until(0, NULL);
 	return NULL;
 }
 

@@ -67,7 +67,7 @@ static void attach_descendants(struct thread_walk *walk, pid_t ancestor)
 		struct proc_status status;
 
 		before = family.count;
-		FOR_EACH_ID (pid, proc_list("/proc")) {
+		FOR_EACH_ID (pid, proc_processes()) {
 			if (pid == walk->own_pid || pid == getpid() ||
 			    hash_map_find(&family, pid) || !proc_status(pid, &status) ||
 			    !hash_map_find(&family, status.parent))

@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/scoped.h"
 #include "capture/clock.h"
 #include "capture/process/proc.h"
 #include "capture/progress.h"
@@ -76,13 +77,12 @@ static void add_to_overflow(struct channel *channel, const struct record *record
 
 static void put_overflow_first(struct channel *channel, struct buffer *records)
 {
-	struct buffer earlier = { 0 };
+	SCOPED_BUFFER struct buffer earlier = { 0 };
 
 	overflow_copy(&channel->overflow, ((struct record *)records->bytes)->time, &earlier);
 	overflow_clear(&channel->overflow);
 	channel->loss_is_explained = false;
 	put_first(records, &earlier);
-	buffer_free(&earlier);
 }
 
 /* The reader cannot advance while the ring is busy, so what is sent after a wait is later. */

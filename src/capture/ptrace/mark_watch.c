@@ -109,14 +109,13 @@ static bool reader_is_stopped(void)
 
 struct mark_watch *mark_watch_new(const struct fetch_program *program,
 				  const struct marker_file *marker, int doorbell,
-				  struct error *error)
+				  struct mark_state **state)
 {
 	struct mark_watch *watch = map_shared(sizeof(*watch));
 
-	if (!watch) {
-		lacks_resources(error, "make the ring for marks");
+	if (!watch)
 		return NULL;
-	}
+	*state = &watch->state;
 	watch->program = *program;
 	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
 		for (u32 slot = 0; slot < CALL_SLOTS; slot++)
@@ -133,11 +132,6 @@ void mark_watch_free(struct mark_watch *watch)
 {
 	if (watch)
 		munmap(watch, sizeof(*watch));
-}
-
-struct mark_state *mark_watch_state(struct mark_watch *watch)
-{
-	return &watch->state;
 }
 
 void mark_watch_take_stop(struct mark_watch *watch, const struct stop *stop, struct buffer *records)

@@ -6,12 +6,11 @@
 
 struct mark_watch;
 
+/* Sets errno if it fails. */
 struct mark_watch *mark_watch_new(const struct fetch_program *program,
 				  const struct marker_file *marker, int doorbell,
-				  struct error *error);
+				  struct mark_state **state);
 void mark_watch_free(struct mark_watch *watch);
-
-struct mark_state *mark_watch_state(struct mark_watch *watch);
 
 /* For the tracer. */
 void mark_watch_take_stop(struct mark_watch *watch, const struct stop *stop,

@@ -8,8 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/memory.h"
-#include "capture/process/proc.h"
+#include "base/scoped.h"
 
 #define WINDOW_SIZE ((u64)256 << 10)
 #define PAGEMAP_BATCH 512
@@ -266,7 +267,7 @@ static void scan_range(struct scan *scan, u64 start, u64 end)
 /* Runtimes reserve far more than they use. */
 static void scan_used_pages(struct scan *scan)
 {
-	int pagemap = open_formatted(O_RDONLY, "/proc/%d/pagemap", scan->image->tid);
+	SCOPED_FD int pagemap = open_path(O_RDONLY, "/proc/%d/pagemap", scan->image->tid);
 	u64 page = getpagesize(), entries[PAGEMAP_BATCH], end = scan->image->end;
 	u64 run = scan->image->start;
 
@@ -283,8 +284,6 @@ static void scan_used_pages(struct scan *scan)
 		run = address + page;
 	}
 	scan_range(scan, run, end);
-	if (pagemap >= 0)
-		close(pagemap);
 }
 
 enum restoration restore_copies(struct copy_search *search, const struct image *image)
@@ -294,9 +293,9 @@ enum restoration restore_copies(struct copy_search *search, const struct image *
 	if (scan.memory < 0)
 		return failure_to_open();
 	if (image->id.inode)
-		scan.file = open_formatted(image->is_private ? O_RDONLY : O_RDWR,
-					   "/proc/%d/map_files/%llx-%llx", image->tid, image->start,
-					   image->end);
+		scan.file = open_path(image->is_private ? O_RDONLY : O_RDWR,
+				      "/proc/%d/map_files/%llx-%llx", image->tid, image->start,
+				      image->end);
 	if (scan.file >= 0) {
 		scan_range(&scan, image->start, image->end);
 		close(scan.file);

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
+#include "base/text.h"
 #include "capture/clock.h"
 #include "capture/process/proc.h"
 
@@ -37,12 +39,14 @@ void delete_event_group(int definitions, const char *group)
 
 void delete_abandoned_events(int tracefs, int definitions)
 {
-	FILE *listing = fdopen(openat(tracefs, "uprobe_events", O_RDONLY | O_CLOEXEC), "r");
-	char *line = NULL, **groups = NULL;
+	SCOPED_FILE FILE *listing =
+		fdopen(openat(tracefs, "uprobe_events", O_RDONLY | O_CLOEXEC), "r");
+	SCOPED_MEMORY char *line = NULL;
+	SCOPED_MEMORY char **groups = NULL;
 	size_t capacity = 0, count = 0;
 
 	while (listing && getline(&line, &capacity, listing) > 0) {
-		if (strncmp(line, "p:" GROUP_PREFIX, strlen("p:" GROUP_PREFIX)) != 0)
+		if (!starts_with(line, "p:" GROUP_PREFIX))
 			continue;
 
 		char *group = line + strlen("p:"), *rest;
@@ -57,8 +61,4 @@ void delete_abandoned_events(int tracefs, int definitions)
 		delete_group(definitions, groups[i]);
 		free(groups[i]);
 	}
-	if (listing)
-		fclose(listing);
-	free(groups);
-	free(line);
 }

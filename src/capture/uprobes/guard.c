@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/bpf/hooks.h"
 #include "capture/bpf/kernel.h"
 #include "capture/bpf/layout.h"
@@ -121,7 +122,7 @@ static enum restoration restore(struct guard_state *state, const struct image_no
 static void answer(void *context, const struct image_notice *notice)
 {
 	struct guard_state *state = context;
-	struct buffer path = { 0 };
+	SCOPED_BUFFER struct buffer path = { 0 };
 	struct image image = image_of_record(&notice->mapping, &path);
 
 	image.is_executable = notice->detail & TRAIT_EXECUTABLE;
@@ -134,7 +135,6 @@ static void answer(void *context, const struct image_notice *notice)
 		report(state, GUARD_FAILED, image.pid, 0);
 	else if (result == RESTORED_SOME && was_left_unheld(state->notices.state, notice))
 		report(state, GUARD_WAS_LATE, image.pid, 0);
-	buffer_free(&path);
 }
 
 static void *answer_notices(void *context)

@@ -91,22 +91,22 @@ static bool has_running_thread(const struct uprobes *uprobes, pid_t pid)
 	return false;
 }
 
-static bool maps_as_data(const struct uprobes *uprobes, pid_t pid, struct uprobe_set **sets,
+static bool maps_as_data(const struct uprobes *uprobes, pid_t pid, struct probed_file **files,
 			 size_t count)
 {
 	bool found = false;
 
 	FOR_EACH_IMAGE_OF (image, pid) {
 		for (size_t i = 0; i < count; i++)
-			found |= is_data_with_sites(uprobes, sets[i]->file, image);
+			found |= is_data_with_sites(uprobes, files[i], image);
 	}
 	return found;
 }
 
-void await_data_readers(struct uprobes *uprobes, pid_t pid, struct uprobe_set **sets, size_t count,
-			u64 *deadline)
+void await_data_readers(struct uprobes *uprobes, pid_t pid, struct probed_file **files,
+			size_t count, u64 *deadline)
 {
-	while (maps_as_data(uprobes, pid, sets, count)) {
+	while (maps_as_data(uprobes, pid, files, count)) {
 		images_control(uprobes->images)->has_data_mappings = true;
 		*deadline = *deadline ?: clock_now() + LONGEST_WAIT_FOR_READERS;
 		if (clock_now() > *deadline || !has_running_thread(uprobes, pid))

@@ -9,8 +9,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
-#include "base/process_origin.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
 #include "capture/uprobes/uprobes_state.h"
@@ -67,6 +67,11 @@ struct probed_file *uprobes_file(struct uprobes *uprobes, int fd, const char *pa
 
 void free_probed_file(struct probed_file *file)
 {
+	for (size_t i = 0; i < file->set_count; i++) {
+		free(file->sets[i]->items);
+		free(file->sets[i]);
+	}
+	free(file->sets);
 	close(file->fd);
 	free(file->path);
 	free(file);
@@ -95,7 +100,8 @@ static bool publish_range(const struct uprobes *uprobes, const struct probed_fil
 			range.last = MAX(range.last, site->offset);
 		}
 	}
-	return !bpf_map_update_elem(uprobes->probed_ranges, &file->id.node, &range, BPF_ANY);
+	return !bpf_map_update_elem(kernel_map(uprobes->kernel, "probed_ranges"), &file->id.node,
+				    &range, BPF_ANY);
 }
 
 bool announce_set(struct uprobes *uprobes, const struct uprobe_set *set, struct error *error)
@@ -152,24 +158,16 @@ void check_for_overwriting(struct uprobes *uprobes, int fd)
 }
 
 /* Returns whether they are all gone. */
-static bool remove_sets(struct uprobes *uprobes, const struct probed_file *file)
+static bool retire_sets(struct uprobe_arming *arming, const struct probed_file *file)
 {
-	size_t kept = 0;
 	bool all = true;
 
-	for (size_t i = 0; i < uprobes->set_count; i++) {
-		struct uprobe_set *set = uprobes->sets[i];
+	for (size_t i = 0; i < file->set_count; i++) {
+		struct uprobe_set *set = file->sets[i];
 
-		if (set->file != file ||
-		    (set->is_armed && !uprobes->arming->retire(uprobes->arming, set))) {
-			all &= set->file != file;
-			uprobes->sets[kept++] = set;
-			continue;
-		}
-		free(set->items);
-		free(set);
+		set->is_armed = set->is_armed && !arming->retire(arming, set);
+		all &= !set->is_armed;
 	}
-	uprobes->set_count = kept;
 	return all;
 }
 
@@ -183,7 +181,7 @@ static void drop_retiring_files(struct uprobes *uprobes)
 	for (size_t i = 0; i < uprobes->file_count; i++) {
 		struct probed_file *file = uprobes->files[i];
 
-		if (!file->is_retiring || !remove_sets(uprobes, file) ||
+		if (!file->is_retiring || !retire_sets(uprobes->arming, file) ||
 		    __atomic_load_n(&guard->pending, __ATOMIC_ACQUIRE)) {
 			uprobes->files[kept++] = file;
 			continue;
@@ -191,7 +189,8 @@ static void drop_retiring_files(struct uprobes *uprobes)
 		if (file->is_announced && file->is_overwritten)
 			restore_after_overwriting(uprobes, file);
 		if (file->is_announced)
-			bpf_map_delete_elem(uprobes->probed_ranges, &file->id.node);
+			bpf_map_delete_elem(kernel_map(uprobes->kernel, "probed_ranges"),
+					    &file->id.node);
 		site_table_remove_file(uprobes->sites, file->number);
 		free_probed_file(file);
 	}
@@ -238,15 +237,6 @@ static bool is_mapped(struct uprobes *uprobes, struct probed_file *file)
 	return file->user;
 }
 
-static bool has_sets(const struct uprobes *uprobes, const struct probed_file *file)
-{
-	for (size_t i = 0; i < uprobes->set_count; i++) {
-		if (uprobes->sets[i]->file == file)
-			return true;
-	}
-	return false;
-}
-
 void drop_files_without_probes(struct uprobes *uprobes)
 {
 	size_t kept = 0;
@@ -254,7 +244,7 @@ void drop_files_without_probes(struct uprobes *uprobes)
 	for (size_t i = 0; i < uprobes->file_count; i++) {
 		struct probed_file *file = uprobes->files[i];
 
-		if (file->is_announced || has_sets(uprobes, file))
+		if (file->is_announced || file->set_count)
 			uprobes->files[kept++] = file;
 		else
 			free_probed_file(file);

@@ -6,6 +6,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/scoped.h"
+
 /* From Linux 6.18 on, the kernel may turn a breakpoint on a long nop into this. */
 #define X86_CALL 0xe8
 
@@ -29,7 +31,7 @@ u32 file_with_site_in(const struct site_table *table, u64 node, const struct ima
 
 bool has_breakpoint_in(const struct site_table *table, u64 node, const struct image *image)
 {
-	int memory = open_memory(image->tid, O_RDONLY);
+	SCOPED_FD int memory = open_memory(image->tid, O_RDONLY);
 	bool found = false;
 
 	FOR_EACH_SITE (table, site) {
@@ -41,8 +43,6 @@ bool has_breakpoint_in(const struct site_table *table, u64 node, const struct im
 				!memcmp(bytes, BREAKPOINT, sizeof(bytes)) ||
 				(*bytes == X86_CALL && site->around[SITE_MARGIN] != X86_CALL);
 	}
-	if (memory >= 0)
-		close(memory);
 	return found;
 }
 
@@ -69,7 +69,7 @@ enum restoration failure_to_open(void)
 
 enum restoration restore_data(const struct site_table *table, u64 node, const struct image *image)
 {
-	int memory = open_memory(image->tid, O_RDONLY);
+	SCOPED_FD int memory = open_memory(image->tid, O_RDONLY);
 	struct patches patches = { 0 };
 
 	if (memory < 0)
@@ -80,7 +80,6 @@ enum restoration restore_data(const struct site_table *table, u64 node, const st
 		if (address && shows_breakpoint(memory, image, address, site))
 			patches_add(&patches, address, site->around + SITE_MARGIN);
 	}
-	close(memory);
 	return patches_apply(&patches, image->tid);
 }
 
@@ -89,14 +88,14 @@ enum restoration restore_overwritten(const struct site_table *table, u64 node,
 				     const struct image *image,
 				     const struct file_identifier *identifier)
 {
-	int memory = open_memory(image->tid, O_RDONLY);
+	SCOPED_FD int memory = open_memory(image->tid, O_RDONLY);
 	struct patches patches = { 0 };
 	struct file_id id;
 
 	if (memory < 0)
 		return failure_to_open();
 
-	int file = image_open(image, identifier, &id);
+	SCOPED_FD int file = image_open(image, identifier, &id);
 
 	FOR_EACH_SITE (table, site) {
 		u64 address = file >= 0 && id.node == node ? address_in(image, node, site) : 0;
@@ -109,8 +108,5 @@ enum restoration restore_overwritten(const struct site_table *table, u64 node,
 		    (!image->is_executable || memcmp(now, site->around, sizeof(now)) != 0))
 			patches_add(&patches, address, now + SITE_MARGIN);
 	}
-	if (file >= 0)
-		close(file);
-	close(memory);
 	return patches_apply(&patches, image->tid);
 }

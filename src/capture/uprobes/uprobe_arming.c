@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "capture/process/proc.h"
+#include "base/files.h"
+#include "base/scoped.h"
 
 #define KERNEL_ENOTSUPP 524
 
@@ -14,13 +14,10 @@ bool probed_file_is_copied_up(const struct probed_file *file)
 	if (!file->is_on_overlay)
 		return false;
 
-	int fd = open_formatted(O_RDONLY, "/proc/self/fd/%d", file->fd);
+	SCOPED_FD int fd = open_path(O_RDONLY, "/proc/self/fd/%d", file->fd);
 	struct file_id id = file->id;
 
-	if (fd >= 0) {
-		file_id_of(file->identifier, fd, &id);
-		close(fd);
-	}
+	file_id_of(file->identifier, fd, &id);
 	return id.node != file->id.node;
 }
 

@@ -38,6 +38,8 @@ struct probed_file {
 	bool is_on_overlay;
 	struct stat status;
 
+	struct uprobe_set **sets; /* only the last may be waiting to be armed */
+	size_t set_count;
 	u64 armed_at;
 	bool is_announced; /* to the hooks and the guard */
 	bool is_retiring;

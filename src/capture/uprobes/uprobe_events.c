@@ -14,6 +14,7 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/bpf/programs.h"
 #include "capture/clock.h"
 #include "capture/points/tracefs.h"
@@ -88,16 +89,11 @@ static bool attach_program(struct events *events, const struct event *event,
 	if (anchor < 0)
 		return false;
 
-	int link = link_program(events->arming.program, anchor, BPF_PERF_EVENT, cookie.bits);
+	SCOPED_FD int link =
+		link_program(events->arming.program, anchor, BPF_PERF_EVENT, cookie.bits);
 
 	close(anchor);
-	if (link < 0)
-		return false;
-
-	bool kept = cleaner_hand_over(&events->cleaner, link, event->set);
-
-	close(link);
-	return kept;
+	return link >= 0 && cleaner_hand_over(&events->cleaner, link, event->set);
 }
 
 static bool define_set(struct events *events, const struct uprobe_set *set)
@@ -219,7 +215,9 @@ static void tidy(struct uprobe_arming *arming)
 	pid_t last = 0;
 	bool gone = false;
 
-	for (size_t i = 0; arming->watches_children && i < events->subscription_count; i++) {
+	if (!arming->watches_children)
+		return;
+	for (size_t i = 0; i < events->subscription_count; i++) {
 		struct subscription subscription = events->subscriptions[i];
 
 		if (subscription.pinned != last)
@@ -230,8 +228,7 @@ static void tidy(struct uprobe_arming *arming)
 		else
 			events->subscriptions[kept++] = subscription;
 	}
-	if (arming->watches_children)
-		events->subscription_count = kept;
+	events->subscription_count = kept;
 }
 
 static void disarm(struct uprobe_arming *arming)
@@ -249,10 +246,8 @@ static void free_events(struct uprobe_arming *arming)
 
 	if (events->cleaner.pid > 0 && events->count <= 2 * (size_t)FEW_SITES)
 		cleaner_await(&events->cleaner, DELETION_WAIT_MS);
-	if (events->definitions >= 0)
-		close(events->definitions);
-	if (events->tracefs >= 0)
-		close(events->tracefs);
+	release_fd(&events->definitions);
+	release_fd(&events->tracefs);
 	free(events->subscriptions);
 	free(events->retiring);
 	free(events->all);
@@ -272,13 +267,11 @@ static bool prevent_swapping(struct perf_event_attr *inherited)
 	trial.type = PERF_TYPE_SOFTWARE;
 	trial.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
 
-	int fd = open_event(trial, PERF_COUNT_SW_DUMMY, 0);
+	SCOPED_FD int fd = open_event(trial, PERF_COUNT_SW_DUMMY, 0);
 
-	if (fd < 0)
-		return false;
-	close(fd);
-	inherited->sample_type = trial.sample_type;
-	return true;
+	if (fd >= 0)
+		inherited->sample_type = trial.sample_type;
+	return fd >= 0;
 }
 
 struct uprobe_arming *uprobe_events_new(bool follows_children, struct error *error)

@@ -9,6 +9,7 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "base/time_units.h"
 #include "capture/bpf/programs.h"
 #include "capture/clock.h"
@@ -70,26 +71,21 @@ static int create_link(const struct link_request *request)
 bool uprobe_links_work(void)
 {
 	struct bpf_prog_load_opts options = { .expected_attach_type = ATTACH_UPROBE_MULTI };
-	int program = load_program(BPF_PROG_TYPE_KPROBE, NULL, empty_program, options);
+	SCOPED_FD int program = load_program(BPF_PROG_TYPE_KPROBE, NULL, empty_program, options);
 	struct link_request request = { program, .attach_type = ATTACH_UPROBE_MULTI, .path = "/",
 					.offsets = &(u64){ 0 }, .count = 1 };
 
-	if (program < 0)
+	if (program < 0 || create_link(&request) >= 0 || errno != EBADF)
 		return false;
-
-	bool known = create_link(&request) < 0 && errno == EBADF;
-
 	request.pid = -1;
-	known = known && create_link(&request) < 0 && errno == EINVAL;
-	close(program);
-	return known;
+	return create_link(&request) < 0 && errno == EINVAL;
 }
 
-/* If so, that one takes out what a new link has left that a kill cut short. */
-static bool has_any_link(const struct links *links, const struct uprobe_set *set)
+/* For a `pid` of 0: whether any is open. */
+static bool has_link(const struct links *links, const struct uprobe_set *set, pid_t pid)
 {
-	for (size_t i = 0; i < links->count; i++) {
-		if (links->all[i].set == set && links->all[i].fd >= 0)
+	for (const struct link *link = links->all; link < links->all + links->count; link++) {
+		if (link->set == set && (pid ? link->pid == pid : link->fd >= 0))
 			return true;
 	}
 	return false;
@@ -102,7 +98,7 @@ static int open_link(struct links *links, const struct uprobe_set *set, pid_t pi
 		return -1;
 	}
 
-	u64 *offsets = allocate(3 * set->count, sizeof(u64));
+	SCOPED_MEMORY u64 *offsets = allocate(3 * set->count, sizeof(u64));
 	u64 *semaphores = offsets + set->count, *cookies = semaphores + set->count;
 	char path[32];
 
@@ -122,13 +118,12 @@ static int open_link(struct links *links, const struct uprobe_set *set, pid_t pi
 					cookies,
 					set->count,
 					.pid = pid == EVERY_PROCESS ? 0 : pid };
-	int fd = has_any_link(links, set)
-			 ? create_link(&request)
-			 : (int)proxy_call_finish(proxy_call_start(
-				   SYS_bpf, BPF_LINK_CREATE, (long)&request, sizeof(request)));
 
-	free(offsets);
-	return fd;
+	/* An older link takes out what a new one has left that a kill cut short. */
+	if (has_link(links, set, 0))
+		return create_link(&request);
+	return (int)proxy_call_finish(
+		proxy_call_start(SYS_bpf, BPF_LINK_CREATE, (long)&request, sizeof(request)));
 }
 
 static struct proxy_call *start_closing(int fd)
@@ -145,15 +140,6 @@ static void close_aside(struct links *links, const struct uprobe_set *set, int f
 	if (fd >= 0)
 		APPEND(links->closers, links->closer_count,
 		       ((struct closer){ start_closing(fd), set }));
-}
-
-static bool has_link(const struct links *links, const struct uprobe_set *set, pid_t pid)
-{
-	for (size_t i = 0; i < links->count; i++) {
-		if (links->all[i].set == set && links->all[i].pid == pid)
-			return true;
-	}
-	return false;
 }
 
 static bool add_link(struct links *links, const struct uprobe_set *set, pid_t pid,

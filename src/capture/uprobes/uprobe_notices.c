@@ -1,9 +1,8 @@
 /* Keeps the probes armed as the targets fork, exec and map code. It runs on the watcher. */
-#include <stdlib.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
 #include "capture/process/proc.h"
@@ -26,7 +25,7 @@ static void begin_arming(struct uprobes *uprobes, pid_t pid)
 
 	__atomic_store_n(&control->is_arming, true, __ATOMIC_SEQ_CST);
 	if (control->has_data_mappings)
-		await_data_readers(uprobes, pid, uprobes->sets, uprobes->set_count, &(u64){ 0 });
+		await_data_readers(uprobes, pid, uprobes->files, uprobes->file_count, &(u64){ 0 });
 }
 
 static void end_arming(struct uprobes *uprobes, pid_t pid)
@@ -109,10 +108,8 @@ static void arm(struct uprobes *uprobes)
 {
 	struct error error;
 
-	if (arm_new_sets(uprobes, &error))
-		return;
-	uprobes->finder->warn(error.message);
-	uprobes_note_miss(uprobes, "%s", error.message);
+	if (!arm_new_sets(uprobes, &error))
+		report_miss(uprobes, error.message);
 }
 
 static void note_late_arming(struct uprobes *uprobes, pid_t pid, const char *action)
@@ -141,19 +138,13 @@ static bool probe_caller_in(struct uprobes *uprobes, const struct image *image,
 			    const struct image_notice *notice)
 {
 	struct file_id id;
-	int fd = image->is_private && !image->is_moved
-			 ? image_open(image, images_identifier(uprobes->images), &id)
-			 : -1;
+	SCOPED_FD int fd = image->is_private && !image->is_moved
+				   ? image_open(image, images_identifier(uprobes->images), &id)
+				   : -1;
 
-	if (fd < 0)
-		return false;
-
-	bool probed = uprobes->finder->caller_seen(uprobes->finder, image, fd,
-						   notice->subject - image->start + image->offset,
-						   notice->detail);
-
-	close(fd);
-	return probed;
+	return fd >= 0 && uprobes->finder->caller_seen(
+				  uprobes->finder, image, fd,
+				  notice->subject - image->start + image->offset, notice->detail);
 }
 
 static void answer_caller(struct uprobes *uprobes, const struct image_notice *notice)
@@ -178,33 +169,27 @@ static void answer_caller(struct uprobes *uprobes, const struct image_notice *no
 		note_late_arming(uprobes, pid, "made a tail call");
 }
 
-static bool is_loader_hook(const struct uprobe_set *set)
+/* Whether the file has the armed hook on the loader; or else, whether it has any other probe. */
+static bool has_probe(const struct probed_file *file, bool is_loader)
 {
-	for (size_t i = 0; i < set->count; i++) {
-		if (set->items[i].cookie.kind == UPROBE_LOADER)
-			return true;
+	for (size_t i = 0; i < file->set_count; i++) {
+		const struct uprobe_set *set = file->sets[i];
+
+		for (size_t j = 0; (set->is_armed || !is_loader) && j < set->count; j++) {
+			if ((set->items[j].cookie.kind == UPROBE_LOADER) == is_loader)
+				return true;
+		}
 	}
 	return false;
 }
 
 static bool waits_in_loader(const struct uprobes *uprobes, const struct record *mapping)
 {
-	for (size_t i = 0; i < uprobes->set_count; i++) {
-		const struct uprobe_set *set = uprobes->sets[i];
+	for (size_t i = 0; i < uprobes->file_count; i++) {
+		const struct probed_file *file = uprobes->files[i];
 
-		if (set->is_armed && is_loader_hook(set) && set->file->armed_at < mapping->time &&
-		    process_maps_file((pid_t)mapping->tid, set->file))
-			return true;
-	}
-	return false;
-}
-
-static bool has_hits(const struct uprobes *uprobes, const struct probed_file *file)
-{
-	for (size_t i = 0; i < uprobes->set_count; i++) {
-		const struct uprobe_set *set = uprobes->sets[i];
-
-		if (set->file == file && (set->count > 1 || !is_loader_hook(set)))
+		if (has_probe(file, true) && file->armed_at < mapping->time &&
+		    process_maps_file((pid_t)mapping->tid, file))
 			return true;
 	}
 	return false;
@@ -239,20 +224,19 @@ static void answer_code(struct uprobes *uprobes, const struct image_notice *noti
 
 	struct probed_file *file = find_probed_file(uprobes, &notice->mapping.file);
 
-	if (!file || !has_hits(uprobes, file) || head->time < uprobes->begun_at)
+	if (!file || !has_probe(file, false) || head->time < uprobes->begun_at)
 		return;
 	check_new_mapping(uprobes, file, notice);
 	if (file->armed_at && file->armed_at < head->time)
 		return;
 	if (!file->armed_at || went_on(uprobes, notice) ||
 	    (!uprobes->kernel->settings.may_fault && !waits_in_loader(uprobes, head))) {
-		char *action =
+		SCOPED_MEMORY char *action =
 			format_string(head->flags & MAPPING_NEW_IMAGE ? "started a new program, %s"
 								      : "loaded a library, %s",
 				      file->path);
 
 		note_late_arming(uprobes, (pid_t)head->pid, action);
-		free(action);
 	}
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/hash_map.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "base/time_units.h"
 #include "capture/clock.h"
 #include "capture/uprobes/uprobes_state.h"
@@ -26,18 +27,21 @@ void choose_notices(struct uprobes *uprobes)
 	images_choose_notices(uprobes->images, wanted, (u32)uprobes->uses_links << NOTICE_CHILD);
 }
 
+static struct uprobe_set *unarmed_set(const struct probed_file *file)
+{
+	struct uprobe_set *last = file->set_count ? file->sets[file->set_count - 1] : NULL;
+
+	return last && !last->is_armed ? last : NULL;
+}
+
 void uprobes_add(struct uprobes *uprobes, struct probed_file *file, const struct uprobe *probe)
 {
-	struct uprobe_set *set = NULL;
+	struct uprobe_set *set = unarmed_set(file);
 
-	for (size_t i = 0; i < uprobes->set_count; i++) {
-		if (uprobes->sets[i]->file == file && !uprobes->sets[i]->is_armed)
-			set = uprobes->sets[i];
-	}
 	if (!set) {
 		set = allocate(1, sizeof(*set));
 		set->file = file;
-		APPEND(uprobes->sets, uprobes->set_count, set);
+		APPEND(file->sets, file->set_count, set);
 	}
 	APPEND(set->items, set->count, *probe);
 }
@@ -61,8 +65,6 @@ static void order_for_firing(struct uprobe_set *set)
 /* The kernel wants all probes on one instruction to name the same semaphore. */
 static void share_semaphores(struct uprobe_set *set, const struct uprobe_set *other)
 {
-	if (set->file != other->file)
-		return;
 	for (const struct uprobe *probe = other->items; probe < other->items + other->count;
 	     probe++) {
 		for (size_t i = 0; probe->semaphore && i < set->count; i++) {
@@ -103,8 +105,8 @@ static bool arm_set(struct uprobes *uprobes, struct uprobe_set *set, struct erro
 		images_lower_priority(uprobes->images);
 	set->is_armed = true;
 	order_for_firing(set);
-	for (size_t i = 0; i < uprobes->set_count; i++)
-		share_semaphores(set, uprobes->sets[i]);
+	for (size_t i = 0; i < set->file->set_count; i++)
+		share_semaphores(set, set->file->sets[i]);
 	uprobes->armed_at = clock_now();
 	choose_notices(uprobes);
 
@@ -116,18 +118,16 @@ static bool arm_set(struct uprobes *uprobes, struct uprobe_set *set, struct erro
 	return ok;
 }
 
-static struct uprobe_set *next_to_arm(const struct uprobes *uprobes, u32 first_file)
+/* By number, as waiting for old probes to go takes files out of the list. */
+static struct probed_file *next_to_arm(const struct uprobes *uprobes, u32 previous)
 {
-	struct uprobe_set *next = NULL;
+	for (size_t i = 0; i < uprobes->file_count; i++) {
+		struct probed_file *file = uprobes->files[i];
 
-	for (size_t i = 0; i < uprobes->set_count; i++) {
-		struct uprobe_set *set = uprobes->sets[i];
-
-		if (!set->is_armed && !set->file->is_retiring && set->file->number >= first_file &&
-		    (!next || set->file->number < next->file->number))
-			next = set;
+		if (file->number > previous && unarmed_set(file) && !file->is_retiring)
+			return file;
 	}
-	return next;
+	return NULL;
 }
 
 /*
@@ -137,34 +137,31 @@ static struct uprobe_set *next_to_arm(const struct uprobes *uprobes, u32 first_f
 bool arm_new_sets(struct uprobes *uprobes, struct error *error)
 {
 	struct image_control *control = images_control(uprobes->images);
-	struct uprobe_set **sets = NULL;
+	SCOPED_MEMORY struct probed_file **files = NULL;
 	size_t count = 0;
+	u64 deadline = 0;
 	bool ok = true;
 
-	for (struct uprobe_set *set = next_to_arm(uprobes, 0); set;
-	     set = next_to_arm(uprobes, set->file->number + 1)) {
-		if (await_old_probes(uprobes, set->file))
-			APPEND(sets, count, set);
+	for (struct probed_file *file = NULL;
+	     (file = next_to_arm(uprobes, file ? file->number : 0));) {
+		if (await_old_probes(uprobes, file))
+			APPEND(files, count, file);
 	}
 	if (!count)
 		return true;
 	__atomic_store_n(&control->is_arming, true, __ATOMIC_SEQ_CST);
 	for (size_t i = 0; i < count; i++) {
-		if (!announce_set(uprobes, sets[i], error)) {
-			sets[i]->is_armed = true;
+		if (!announce_set(uprobes, unarmed_set(files[i]), error)) {
+			unarmed_set(files[i])->is_armed = true;
 			ok = false;
 		}
 	}
-
-	u64 deadline = 0;
-
 	FOR_EACH_ID (pid, target_processes(uprobes->targets))
-		await_data_readers(uprobes, pid, sets, count, &deadline);
+		await_data_readers(uprobes, pid, files, count, &deadline);
 	for (size_t i = 0; i < count; i++)
-		ok &= sets[i]->is_armed || arm_set(uprobes, sets[i], error);
+		ok &= !unarmed_set(files[i]) || arm_set(uprobes, unarmed_set(files[i]), error);
 	__atomic_store_n(&control->is_arming, false, __ATOMIC_SEQ_CST);
 	if (control->has_data_mappings)
 		check_all_mappings(uprobes);
-	free(sets);
 	return ok;
 }

@@ -1,7 +1,6 @@
 /* Tells the user where hits may be missing, and where a program may have seen breakpoints. */
-#include <stdlib.h>
-
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/uprobes/uprobes_state.h"
 
 static const char *const obstructions[] = {
@@ -27,19 +26,26 @@ void uprobes_note_miss(struct uprobes *uprobes, const char *format, ...)
 	__atomic_add_fetch(&uprobes->miss_count, 1, __ATOMIC_RELEASE);
 }
 
+void report_miss(struct uprobes *uprobes, const char *text)
+{
+	uprobes->finder->warn(text);
+	uprobes_note_miss(uprobes, "%s", text);
+	uprobes->misses_reported++;
+}
+
 void report_obstruction(struct uprobes *uprobes, struct probed_file *file, pid_t pid,
 			enum obstruction obstruction)
 {
-	char *text = format_string("the probes in %s cannot fire in process %d, which %s",
-				   file->path, pid, obstructions[obstruction]);
+	SCOPED_MEMORY char *text =
+		format_string("the probes in %s cannot fire in process %d, which %s", file->path,
+			      pid, obstructions[obstruction]);
 
 	if (!(file->reported >> obstruction & 1))
-		uprobes->finder->warn(text);
-	if (!(file->reported >> obstruction & 1) || file->reported_for != pid)
+		report_miss(uprobes, text);
+	else if (file->reported_for != pid)
 		uprobes_note_miss(uprobes, "%s", text);
 	file->reported |= 1U << obstruction;
 	file->reported_for = pid;
-	free(text);
 }
 
 static void report_exposure(struct uprobes *uprobes, pid_t pid, const char *reason)
@@ -54,12 +60,11 @@ static void report_exposure(struct uprobes *uprobes, pid_t pid, const char *reas
 
 void report_failure(struct uprobes *uprobes, pid_t pid, int code)
 {
-	char *reason = format_string(
+	SCOPED_MEMORY char *reason = format_string(
 		"cannot write to /proc/%d/mem: %s; see proc_mem.force_override among the kernel's parameters",
 		pid, strerror(code));
 
 	report_exposure(uprobes, pid, reason);
-	free(reason);
 }
 
 void take_guard_reports(struct uprobes *uprobes)
@@ -79,13 +84,14 @@ void take_guard_reports(struct uprobes *uprobes)
 	}
 }
 
-bool check_misses(const struct uprobes *uprobes, struct error *error)
+bool check_misses(struct uprobes *uprobes, struct error *error)
 {
 	const struct channel_state *channels = images_control(uprobes->images)->channels;
 	u64 misses = __atomic_load_n(&uprobes->miss_count, __ATOMIC_ACQUIRE);
 	u64 count = misses + channels[CHANNEL_WATCHER].lost + channels[CHANNEL_GUARD].lost;
-	struct buffer text = { 0 };
+	SCOPED_BUFFER struct buffer text = { 0 };
 
+	uprobes->source.has_warned = count == uprobes->misses_reported;
 	if (count)
 		buffer_printf(&text, "probes may have missed hits: %s",
 			      misses ? uprobes->first_miss.message
@@ -96,9 +102,5 @@ bool check_misses(const struct uprobes *uprobes, struct error *error)
 	if (__atomic_load_n(&uprobes->has_exposed, __ATOMIC_ACQUIRE))
 		buffer_printf(&text, "%s%s", text.size ? "; and " : "",
 			      uprobes->first_exposure.message);
-
-	bool ok = !text.size || FAIL(error, "%s", buffer_text(&text));
-
-	buffer_free(&text);
-	return ok;
+	return !text.size || FAIL(error, "%s", buffer_text(&text));
 }

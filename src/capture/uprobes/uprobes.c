@@ -26,8 +26,9 @@ static size_t count_sites(const struct uprobes *uprobes)
 {
 	size_t sites = 0;
 
-	for (size_t i = 0; i < uprobes->set_count; i++)
-		sites += uprobes->sets[i]->count;
+	/* Nothing is armed yet, so a file has at most one set. */
+	for (size_t i = 0; i < uprobes->file_count; i++)
+		sites += uprobes->files[i]->set_count ? uprobes->files[i]->sets[0]->count : 0;
 	return sites;
 }
 
@@ -72,7 +73,6 @@ static bool start(struct source *source, struct kernel *kernel, struct error *er
 	uprobes->kernel = kernel;
 	uprobes->targets = &kernel->backend.targets;
 	uprobes->arming->program = kernel_program(kernel, "on_uprobe");
-	uprobes->probed_ranges = kernel_map(kernel, "probed_ranges");
 	uprobes->sites = site_table_new(2 * count_sites(uprobes) + LATE_SITE_LIMIT);
 	identify_probed_files(uprobes);
 	if (uprobes->uses_links && uprobes->follows_children)
@@ -136,17 +136,12 @@ static void free_source(struct source *source)
 	stop(source);
 	if (uprobes->arming)
 		uprobes->arming->free(uprobes->arming);
-	for (size_t i = 0; i < uprobes->set_count; i++) {
-		free(uprobes->sets[i]->items);
-		free(uprobes->sets[i]);
-	}
 	for (size_t i = 0; i < uprobes->file_count; i++)
 		free_probed_file(uprobes->files[i]);
 	uprobes->finder->free(uprobes->finder);
 	site_table_free(uprobes->sites);
 	free(uprobes->relatives);
 	free(uprobes->files);
-	free(uprobes->sets);
 	free(uprobes);
 }
 

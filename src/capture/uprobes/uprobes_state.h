@@ -29,10 +29,7 @@ struct uprobes {
 	struct probed_file **files;
 	size_t file_count;
 	u32 files_numbered;
-	int probed_ranges; /* the map */
 
-	struct uprobe_set **sets;
-	size_t set_count;
 	u64 armed_at;
 
 	struct site_table *sites;
@@ -44,6 +41,7 @@ struct uprobes {
 
 	struct error first_miss;
 	u64 miss_count; /* grows after the first is written, as another thread reads both */
+	_Atomic u64 misses_reported;
 	struct error first_exposure;
 	bool has_exposed; /* likewise */
 };
@@ -57,19 +55,20 @@ enum obstruction {
 	OBSTRUCTED_WAS_DATA,
 };
 
-/* In uprobe_warnings.c. */
+/* In uprobe_warnings.c. A report tells the user at once, and goes into the stream too. */
+void report_miss(struct uprobes *uprobes, const char *text);
 void report_obstruction(struct uprobes *uprobes, struct probed_file *file, pid_t pid,
 			enum obstruction obstruction);
 void report_failure(struct uprobes *uprobes, pid_t pid, int code);
 void take_guard_reports(struct uprobes *uprobes);
-bool check_misses(const struct uprobes *uprobes, struct error *error);
+bool check_misses(struct uprobes *uprobes, struct error *error);
 
 /* In mapping_checks.c. */
 bool process_maps_file(pid_t pid, const struct probed_file *file);
 
-/* Waits while the process runs with the file of a set mapped as data. It sets a `deadline` of 0. */
-void await_data_readers(struct uprobes *uprobes, pid_t pid, struct uprobe_set **sets, size_t count,
-			u64 *deadline);
+/* Waits while the process runs with one of the files mapped as data. It sets a `deadline` of 0. */
+void await_data_readers(struct uprobes *uprobes, pid_t pid, struct probed_file **files,
+			size_t count, u64 *deadline);
 
 /* Before the first breakpoint, as a target may copy that at once. */
 bool prepare_guard(struct uprobes *uprobes, struct error *error);
