@@ -38,7 +38,7 @@ void *hash_map_next(const struct hash_map *map, size_t *position);
 
 #define HASH_MAP_FOR_EACH(type, value, map)                                        \
 	for (size_t value##_position = 0; !value##_position; value##_position = 1) \
-		for (type * value; (value = hash_map_next(map, &value##_position));)
+		for (typeof(type) *(value); ((value) = hash_map_next(map, &value##_position));)
 
 /* Leaves the values alone. The map is then empty. */
 void hash_map_free(struct hash_map *map);

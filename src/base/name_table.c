@@ -6,8 +6,8 @@
 
 #include "base/memory.h"
 
-/* What a row costs in the array, the map and the allocator. */
-#define ROW_OVERHEAD 64
+/* Roughly what a row costs in the array, the map and the allocator. */
+#define ROW_OVERHEAD 48
 
 static bool has_name(const void *value, const void *key)
 {

@@ -63,10 +63,9 @@ void capture_close(struct capture *capture)
 	free(capture);
 }
 
-bool capture_add_process(struct capture *capture, pid_t pid, struct error *error)
+void capture_add_process(struct capture *capture, pid_t pid)
 {
 	APPEND(capture->backend->targets.pids, capture->backend->targets.pid_count, pid);
-	return true;
 }
 
 bool capture_add_command(struct capture *capture, struct command *command, struct error *error)

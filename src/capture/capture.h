@@ -58,7 +58,7 @@ struct capture *capture_open(const struct capture_options *options, struct obsta
 void capture_close(struct capture *capture);
 
 /* Targets are added before the arming. A command is traced from its execve on. */
-bool capture_add_process(struct capture *capture, pid_t pid, struct error *error);
+void capture_add_process(struct capture *capture, pid_t pid);
 bool capture_add_command(struct capture *capture, struct command *command, struct error *error);
 
 /* Traces the targets, and starts the sources. */

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "cmd/commands.h"
 #include "cmd/run/reading.h"
-#include "output/summary/summary.h"
+#include "output/table/summary.h"
 
 #define NARROWEST 60
 

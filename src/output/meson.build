@@ -2,6 +2,7 @@ sources += files(
   'escape.c',
   'export/chrome.c',
   'export/folded.c',
+  'export/page.c',
   'json/json.c',
   'json/json_string.c',
   'json/json_writer.c',
@@ -13,6 +14,10 @@ sources += files(
   'perf/synthetic_points.c',
   'stack_cache.c',
   'stream.c',
+  'table/call_counts.c',
+  'table/summary.c',
+  'table/table_json.c',
+  'table/table_text.c',
   'text/data_dump.c',
   'text/event_text.c',
   'text/mark_text.c',
@@ -24,5 +29,3 @@ sources += files(
   'text/thread_files.c',
   'text/timed_text.c',
 )
-
-subdir('summary')

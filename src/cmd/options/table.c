@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/time_units.h"
-#include "output/summary/summary.h"
+#include "output/table/summary.h"
 
 #define ESCAPES "none|non-ascii-chars|non-ascii|all"
 

@@ -159,10 +159,8 @@ static bool start(struct session *session, struct error *error)
 	session->capture = open_capture(session, error);
 	if (!session->capture)
 		return false;
-	for (size_t i = 0; i < plan->target.pid_count; i++) {
-		if (!capture_add_process(session->capture, plan->target.pids[i], error))
-			return false;
-	}
+	for (size_t i = 0; i < plan->target.pid_count; i++)
+		capture_add_process(session->capture, plan->target.pids[i]);
 	if (session->command && !capture_add_command(session->capture, session->command, error))
 		return false;
 	if (!capture_arm(session->capture, error) || !open_guarded(session, &blocked, error) ||

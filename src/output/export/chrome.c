@@ -4,10 +4,10 @@
  */
 #include <stdlib.h>
 
+#include "analysis/tracks.h"
 #include "base/memory.h"
 #include "event/mark.h"
 #include "output/export/export.h"
-#include "output/export/tracks.h"
 #include "output/json/json_members.h"
 #include "output/json/json_writer.h"
 

@@ -1,11 +1,11 @@
 /* Folded stacks: frames between semicolons, and a weight. */
 #include <stdlib.h>
 
+#include "analysis/flame.h"
 #include "base/memory.h"
 #include "base/scoped.h"
 #include "event/field_reader.h"
 #include "output/export/export.h"
-#include "output/export/flame.h"
 
 enum weighing {
 	BY_COUNT,

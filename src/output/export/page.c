@@ -12,8 +12,8 @@
 #include "event/stack.h"
 #include "output/export/export.h"
 #include "output/json/json_members.h"
-#include "output/summary/summary.h"
-#include "output/summary/table_output.h"
+#include "output/table/summary.h"
+#include "output/table/table_output.h"
 #include "output/text/event_text.h"
 #include "output/text/schedule_text.h"
 

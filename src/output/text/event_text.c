@@ -236,15 +236,3 @@ void event_text_init(struct text_writer *text, struct buffer *buffer)
 	text_writer_init(text, &(struct text_style){ .paths = true });
 	text->buffer = buffer;
 }
-
-void add_exit_status(struct buffer *buffer, u32 status)
-{
-	int signal = WTERMSIG(status);
-
-	if (!WIFSIGNALED(status))
-		buffer_printf(buffer, "exit %d", WEXITSTATUS(status));
-	else if (signal_name(signal))
-		buffer_printf(buffer, "killed by %s", signal_name(signal));
-	else
-		buffer_printf(buffer, "killed by signal %d", signal);
-}

@@ -22,6 +22,3 @@ void add_event_text(struct text_writer *text, const struct event *event);
 
 /* For add_event_text(), with the paths of descriptors. */
 void event_text_init(struct text_writer *text, struct buffer *buffer);
-
-/* Such as "exit 1" and "killed by SIGINT". */
-void add_exit_status(struct buffer *buffer, u32 status);

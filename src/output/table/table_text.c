@@ -4,7 +4,7 @@
 
 #include "analysis/process_tree.h"
 #include "output/escape.h"
-#include "output/summary/table_output.h"
+#include "output/table/table_output.h"
 
 #define CELL_WIDTH 9
 #define SHARES_SHOWN 3

@@ -1,7 +1,7 @@
-#include "output/summary/summary.h"
+#include "output/table/summary.h"
 
 #include "analysis/summary_rows.h"
-#include "output/summary/table_output.h"
+#include "output/table/table_output.h"
 #include "output/text/event_text.h"
 
 static void add_line_of(struct buffer *buffer, const struct event *event)

@@ -1,5 +1,5 @@
 #include "output/json/json_members.h"
-#include "output/summary/table_output.h"
+#include "output/table/table_output.h"
 
 static void add_text(struct buffer *out, const struct cell *cell)
 {

@@ -1,4 +1,4 @@
-#include "output/call_counts.h"
+#include "output/table/call_counts.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "base/time_units.h"
-#include "output/summary/table_output.h"
+#include "output/table/table_output.h"
 
 #define CELL_SIZE 48
 
