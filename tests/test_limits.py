@@ -52,7 +52,8 @@ def test_a_recording_that_unpacks_to_more_than_the_memory_is_read_whole(spoor, k
 
 
 def test_a_small_recording_with_endless_threads(spoor):
-    Path("bomb").write_bytes(made.recording([made.events_chunk([made.fork(pid=2)] * 10_000)] * 3000))
+    forks = made.events_chunk([made.fork(pid=2)] * 10_000)
+    Path("bomb").write_bytes(made.recording([forks] * 3000))
     assert "more threads than it has bytes" in refusal(
         spoor, "export", "--format=html", "-o", "page.html", "-i", "bomb")
 

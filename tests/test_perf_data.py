@@ -130,7 +130,8 @@ def test_a_stub_is_named_by_where_it_jumps(spoor, command):
     assert len(stubs) == 3
     offset, start = (int(word, 16) for word in re.search(
         r"LOAD +(\w+) (\w+) .* R E", processes.run(["readelf", "-lW", "app"]).stdout).groups())
-    mapping = struct.pack("<IIQQQ", PID, PID, start, 4096, offset) + padded(bytes(Path("app").resolve()) + b"\0")
+    path = padded(bytes(Path("app").resolve()) + b"\0")
+    mapping = struct.pack("<IIQQQ", PID, PID, start, 4096, offset) + path
     made_file(made_event(SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME), made_record(MMAP, mapping, time=1),
               *(made_record(SAMPLE, struct.pack("<QIIQ", address + 4, PID, PID, 2))
                 for address in stubs.values()))

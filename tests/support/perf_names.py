@@ -1,4 +1,4 @@
-"""Waives the ways in which perf names a frame otherwise than spoor. docs/perf-data.md lists them."""
+"""Waives where perf and spoor name a frame differently. docs/perf-data.md lists them."""
 
 import functools
 import re
@@ -14,8 +14,9 @@ def _aliases() -> dict[str, str]:
     """For each name of the C library's code, the least of those that share an address with it."""
     groups = {}
     for library in LIBRARIES:
-        build_id = re.search(r"Build ID: (\w+)", processes.run(["readelf", "-n", library]).stdout)[1]
-        table = processes.run(["nm", f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"])
+        notes = processes.run(["readelf", "-n", library]).stdout
+        folder, rest = re.search(r"Build ID: (\w\w)(\w+)", notes).groups()
+        table = processes.run(["nm", f"/usr/lib/debug/.build-id/{folder}/{rest}.debug"])
         by_address = defaultdict(set)
         for address, name in re.findall(r"^(\w+) [TtWi] ([\w.]+)", table.stdout, re.MULTILINE):
             by_address[address].add(name)

@@ -28,38 +28,11 @@ void point_plan_free(struct point_plan *plan)
 	*plan = (struct point_plan){ 0 };
 }
 
-static void mark_if_plain(struct point_plan *plan)
-{
-	struct point_step *first = plan->steps;
-	u32 count = plan->step_count - 2, end = 0, values = 0;
-
-	if (first->flags || count > PLAIN_VALUE_LIMIT)
-		return;
-	for (u32 i = 0; i < count; i++) {
-		const struct point_step *step = first + 1 + i;
-
-		if (step->op != POINT_PUT_VALUE || step->a > POINT_R15 || step->constant ||
-		    step->outcome != VALUE_WHOLE || step->offset != end ||
-		    step->state != end + step->size || step->size > sizeof(u64) ||
-		    __builtin_popcount(step->size) != 1)
-			return;
-		values |= (step->a | __builtin_ctz(step->size) << PLAIN_SIZE_SHIFT)
-			  << i * PLAIN_VALUE_BITS;
-		end = step->state + 1;
-	}
-	if (end != first->size)
-		return;
-	first->flags = SITE_IS_PLAIN;
-	first->b = count;
-	first->jump = (s32)values;
-}
-
 void point_plan_end(struct point_plan *plan, struct operand keep)
 {
 	plan->steps->size = plan->point->fixed_size + plan->literal_size;
 	point_plan_add_step(
 		plan, (struct point_step){ POINT_END, .a = keep.base, .constant = keep.addend });
-	mark_if_plain(plan);
 }
 
 void point_plan_begin_field(struct point_plan *plan, const struct point_field *field)
