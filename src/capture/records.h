@@ -5,9 +5,9 @@
 #include "base/buffer.h"
 
 /* From the offset `start` on. The batch must not move meanwhile. */
-#define FOR_EACH_RECORD(next, batch, start)                            \
-	for (struct record *next = (void *)((batch)->bytes + (start)); \
-	     (char *)(next) < (batch)->bytes + (batch)->size;          \
+#define FOR_EACH_RECORD(next, batch, start)                               \
+	for (struct record * (next) = (void *)((batch)->bytes + (start)); \
+	     (char *)(next) < (batch)->bytes + (batch)->size;             \
 	     (next) = (void *)((char *)(next) + (next)->size))
 
 static inline void set_record_times(struct buffer *batch, size_t start, u64 time)

@@ -41,9 +41,9 @@ struct process_images {
 	bool readable; /* else errno says why not */
 };
 
-#define FOR_EACH_IMAGE(each, process)                                                             \
-	for (struct image *each = (process)->items; (each) < (process)->items + (process)->count; \
-	     (each)++)
+#define FOR_EACH_IMAGE(each, process)                  \
+	for (struct image * (each) = (process)->items; \
+	     (each) < (process)->items + (process)->count; (each)++)
 
 struct process_images process_images_of(pid_t pid);
 void process_images_free(struct process_images *images);
