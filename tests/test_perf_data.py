@@ -107,7 +107,8 @@ def test_scripts_get_the_true_frames_where_perf_errs(spoor):
     big, signalled, generated = stacks[-3:]
     assert "ffffffffffffffff [unknown]" in perf_text() and big[-1] == "big"
     assert signalled[signalled.index("handler") + 1] == "__restore_rt"
-    assert generated[-4:] == ["main", "__libc_start_call_main", "__libc_start_main", "_start"]
+    assert generated[-4:] == ["main", "__libc_start_call_main", "__libc_start_main@@GLIBC_2.34",
+                              "_start"]
     assert not any(frame.get("inlined") for frame in recorded[-1]["stack"][-4:])
 
 

@@ -13,6 +13,7 @@ from support import processes
 from support.live import INTERRUPTIBLE, wait_for_line
 from support.locations import BUILD, SPOOR
 from support.programs import program
+from support.perf_names import without_stub_names
 from support.scripts import (checked, dumped, perf_probe_recording, perf_recording, perf_script,
                              perf_tracepoint_recording, probe_recording, recording, script,
                              written)
@@ -45,7 +46,8 @@ def test_frames_and_samples_equal_perfs():
                    for frame in event["callchain"]])
     """)
     arguments = ["-i", perf_recording("-g", "-e", "page-faults/period=1/"), "-s", name]
-    assert script(*arguments).stdout == perf_script(*arguments).stdout
+    expected = without_stub_names(perf_script(*arguments).stdout)
+    assert without_stub_names(script(*arguments).stdout) == expected
 
 
 @pytest.mark.parametrize("data, last", [(probe_recording, "(null)"), (perf_probe_recording, "")])

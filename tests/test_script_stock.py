@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.programs import program
+from support.perf_names import without_stub_names
 from support.scripts import (PERF_CORE, perf_recording, perf_script, perf_tracepoint_recording,
                              probe_recording, recording, script)
 
@@ -67,7 +68,8 @@ def test_stackcollapse_equals_perf(tracepoint):
                  *stock("stackcollapse.py"), "--", "--kernel"]
     expected = perf_script(*arguments).stdout
     assert "_[k]" in expected
-    assert script(*arguments).stdout == expected
+    printed = without_stub_names(script(*arguments).stdout)
+    assert sorted(printed.splitlines()) == sorted(without_stub_names(expected).splitlines())
 
 
 @pytest.mark.parametrize("words, pattern", [

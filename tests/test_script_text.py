@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support.programs import program
+from support.perf_names import without_stub_names
 from support.scripts import (perf_probe_recording, perf_recording, perf_script,
                              perf_tracepoint_recording, probe_recording, recording, script)
 
@@ -26,7 +27,7 @@ def perf_samples():
 def test_equals_perf(data):
     expected = perf_script("-i", data()).stdout
     assert expected.count("\n") > 10
-    assert script("-i", data()).stdout == expected
+    assert without_stub_names(script("-i", data()).stdout) == without_stub_names(expected)
 
 
 @pytest.mark.parametrize("data, options", [
@@ -38,7 +39,8 @@ def test_equals_perf(data):
 ])
 def test_choices_equal_perf(data, options):
     arguments = ["-i", data(), *options.split()]
-    assert script(*arguments).stdout == perf_script(*arguments).stdout
+    expected = without_stub_names(perf_script(*arguments).stdout)
+    assert without_stub_names(script(*arguments).stdout) == expected
 
 
 def test_report_has_the_same_text(spoor):

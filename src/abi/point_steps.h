@@ -46,7 +46,6 @@ enum point_register {
 
 #define FXSAVE_X87 32
 #define FXSAVE_XMM 160
-#define POINT_V0 79 /* among the vectors, of which %xmm0 is 0 and %st(0) is 16 */
 
 /* Below, A is r[a] + constant, B is r[b] + constant, and "data" is the hit's. */
 enum point_op {
@@ -88,13 +87,7 @@ enum site_needs {
 	SITE_NEEDS_VECTORS = 1,
 	SITE_NEEDS_THREAD = 2, /* POINT_THREAD_POINTER or POINT_COMM */
 	SITE_HAS_FILTER = 4,
-	SITE_IS_PLAIN = 8,
 };
-
-/* The kernel programs ignore these, and SITE_IS_PLAIN. */
-#define PLAIN_VALUE_LIMIT 5
-#define PLAIN_VALUE_BITS 6
-#define PLAIN_SIZE_SHIFT 4
 
 /* A string whose slot is here is for the steps alone. */
 #define POINT_SCRATCH_SLOT POINT_DATA_LIMIT

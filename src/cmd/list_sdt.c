@@ -25,7 +25,7 @@ static void add_arguments(struct buffer *line, const struct usdt_note *sites, si
 
 	for (size_t site = 0; site < site_count; site++) {
 		size_t count =
-			usdt_operands_parse(operands, sites[site].arguments, sites[site].is_arm64);
+			usdt_operands_parse(operands, sites[site].arguments, sites[site].arch);
 
 		for (size_t i = 0; i < count; i++) {
 			size_t used = strlen(types[i]);

@@ -106,14 +106,14 @@ static bool take_records(struct consumer *consumer, const struct buffer *batch)
 
 	status_line_show(&recorder->status, "recording: %llu events, %s, %llu lost", totals.events,
 			 size_text(totals.bytes).text, timeline_losses(consumer->timeline).events);
-	return !totals.fault;
+	return !totals.error_code;
 }
 
 static bool close_recording(struct consumer *consumer, struct error *error)
 {
 	struct recorder *recorder = container_of(consumer, struct recorder, consumer);
 	struct trace_totals totals = trace_writer_finish(recorder->writer);
-	int code = totals.fault ?: close(recorder->fd) ? errno : 0;
+	int code = totals.error_code ?: close(recorder->fd) ? errno : 0;
 
 	status_line_clear(&recorder->status);
 	buffer_free(&recorder->checkpoint);

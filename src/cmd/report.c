@@ -15,7 +15,7 @@ static bool settle(struct run_plan *plan, struct error *error)
 	struct reading_options *reading = &plan->reading;
 
 	reading->finishes_calls = true;
-	reading->clock_times = reading->perf.perfs_stacks = plan->output.format == FORMAT_PERF;
+	reading->clock_times = plan->output.format == FORMAT_PERF;
 	plan->text.always_pids = true;
 	plan->text.quiet |= QUIET_ATTACH | QUIET_PERSONALITY;
 	return settle_reading(plan, error);

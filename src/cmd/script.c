@@ -190,13 +190,12 @@ static void settle_perf_data(struct run_plan *plan)
 	u32 of_tracepoints = chosen_columns(&text->columns.of_tracepoints, 0);
 	u32 of_any = of_tracepoints | chosen_columns(&text->columns.of_samples, 0);
 
-	plan->reading.perf = (struct perf_wishes){
+	plan->reading.perf = (struct perf_reading){
 		.tracepoint_places =
 			path ? script_mentions_places(path) : of_tracepoints & COLUMN_OF_IP,
 		.lines = path ? script_mentions_lines(path) : of_any & COLUMN_OF_LINE,
 		.no_inlined = text->hides_inlined,
 		.notices = path,
-		.perfs_stacks = true,
 	};
 }
 

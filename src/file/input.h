@@ -9,12 +9,11 @@
 #include "event/trace_info.h"
 
 /* How a perf.data is to be read. */
-struct perf_wishes {
+struct perf_reading {
 	bool tracepoint_places; /* are named too, which takes time */
 	bool lines;
 	bool no_inlined;
-	bool notices;	   /* see POINT_IS_NOTICE */
-	bool perfs_stacks; /* has no effect */
+	bool notices; /* see POINT_IS_NOTICE */
 };
 
 /* A file or a pipe, of which the first bytes have been read to tell its kind. */
@@ -24,7 +23,7 @@ struct input_file {
 	char magic[8];
 	u64 size;	   /* 0 for a pipe */
 	bool is_in_folder; /* `name` is a folder of perf's, and `fd` the file "data" in it */
-	struct perf_wishes wishes;
+	struct perf_reading perf;
 
 	/* Tells the user of something that does not stop the reading. */
 	void (*warn)(const struct error *warning);

@@ -41,9 +41,9 @@ struct trace_writer {
 
 static void put(struct trace_writer *writer, const void *bytes, size_t size)
 {
-	if (!writer->totals.fault && !disk_reserve_take(&writer->reserve, writer->fd, size))
-		writer->totals.fault = ERROR_DISK_RESERVE;
-	for (size_t done = 0; done < size && !writer->totals.fault;) {
+	if (!writer->totals.error_code && !disk_reserve_take(&writer->reserve, writer->fd, size))
+		writer->totals.error_code = ERROR_DISK_RESERVE;
+	for (size_t done = 0; done < size && !writer->totals.error_code;) {
 		ssize_t written = write(writer->fd, (const char *)bytes + done, size - done);
 
 		if (written >= 0)
@@ -51,7 +51,7 @@ static void put(struct trace_writer *writer, const void *bytes, size_t size)
 		else if (errno == EAGAIN)
 			poll(&(struct pollfd){ writer->fd, POLLOUT }, 1, -1);
 		else if (errno != EINTR)
-			writer->totals.fault = errno;
+			writer->totals.error_code = errno;
 	}
 	writer->totals.bytes += size;
 }
@@ -66,7 +66,7 @@ static void put_chunk(struct trace_writer *writer, enum chunk_kind kind,
 					content->size, COMPRESSION_LEVEL);
 
 	if (ZSTD_isError(size)) {
-		writer->totals.fault = ENOMEM;
+		writer->totals.error_code = ENOMEM;
 		return;
 	}
 	if (kind == CHUNK_DEFINITIONS || kind == CHUNK_CHECKPOINT) {

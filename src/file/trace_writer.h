@@ -12,7 +12,7 @@ struct trace_writer;
 struct trace_totals {
 	u64 events;
 	u64 bytes;
-	int fault; /* the first failure, for write_error_text() */
+	int error_code; /* the first failure, for write_error_text() */
 };
 
 /* Keeps the pointers, and never closes the descriptor. */

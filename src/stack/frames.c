@@ -69,7 +69,8 @@ static struct symbol start_symbol_at(struct binary *binary, u64 address)
 }
 
 /* Returns its demangled name, which the caller frees; or NULL. */
-static char *find_symbol(struct binary *binary, u64 address, struct symbol *found)
+static char *find_symbol(const struct frames *frames, struct binary *binary, u64 address,
+			 struct symbol *found)
 {
 	struct code_range stub;
 	const char *target = stub_target(binary, address, &stub);
@@ -88,6 +89,9 @@ static char *find_symbol(struct binary *binary, u64 address, struct symbol *foun
 	*found = symbol ? *symbol : start_symbol_at(binary, address);
 	if (symbol)
 		found->size = binary_symbol_size(binary, symbol);
+	if (frames->options.from_perf && found->version && !found->exported)
+		return format_string("%s%s%s", found->name, found->old_version ? "@" : "@@",
+				     found->version);
 	return found->name ? demangle(found->name, false) : NULL;
 }
 
@@ -107,7 +111,12 @@ static void name_site(struct frames *frames, struct code_site *site, struct obje
 			  !(site->rule && site->rule->signal_frame);
 	u64 inside = address - after_call;
 	struct symbol symbol;
-	char *name = find_symbol(object->binary, inside, &symbol);
+	const struct symbol *label = frames->options.from_perf && !frames->options.at_calls
+					     ? binary_symbol_at(object->binary, address)
+					     : NULL;
+	/* Assembly runs on past a label, so perf's name for a return to one is as true. */
+	char *name = find_symbol(frames, object->binary, label && !label->size ? address : inside,
+				 &symbol);
 	struct source_frame sources[INLINE_DEPTH_LIMIT];
 	bool inlined = frames->options.inlined;
 	size_t count =
@@ -171,6 +180,8 @@ static struct code_site *examine(struct frames *frames, const struct code_mappin
 					  .flags = is_return ? FRAME_RETURN : 0 };
 	uint64_t address;
 
+	if (binary && frames->options.from_perf)
+		binary_prefer_perf_aliases(binary);
 	if (binary && binary_address_of(binary, fixed.object_offset - is_return, &address)) {
 		address += is_return;
 		site->starts_program = address - binary_header(binary)->e_entry < ENTRY_CODE_SIZE &&

@@ -6,8 +6,9 @@ BUILD ?= build
 OUT ?= $(BUILD)/fuzz
 FLAGS ?= -O0
 
-readers := $(shell find src/base src/event src/file src/output src/probe src/stack src/symbol \
-			src/syscall src/cmd -name '*.c' | sort) \
+readers := $(shell find src/analysis src/arch src/base src/cmd src/event src/file src/output \
+			src/probe src/query src/stack src/symbol src/syscall \
+			-name '*.c' ! -name tracee.c | sort) \
 	   $(wildcard src/script/*.c) src/capture/marks/mark_calls.c src/capture/marks/mark_lane.c \
 	   src/capture/images/overlay.c
 objects := $(patsubst %.c,$(OUT)/%.o,$(readers) $(wildcard tests/fuzz/*.c))

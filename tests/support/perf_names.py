@@ -23,26 +23,26 @@ def _aliases() -> dict[str, str]:
         for names in by_address.values():
             joined = names.union(*(groups.get(name, ()) for name in names))
             groups |= dict.fromkeys(joined, joined)
-    # perf names a return address by what follows the call.
-    groups["_dl_start_user"] = groups["_start"]
     return {name: min(group) for name, group in groups.items()}
 
 
-def without_aliases(text: str) -> str:
-    """Give each function of the C library one of its names, without a version or a binding."""
-    text = re.sub(r"'binding': \d, (?=[^]]*/(libc|ld-linux))", "", text)
-    text = re.sub(r"\{[^{}]*'(_start|_dl_start_user)'\}, \d+(?=, '[^']*ld-linux)", "_start", text)
-    text = re.sub(r"\w+@plt", "@plt", text)  # perf often takes one stub for another
+def without_stub_names(text: str) -> str:
+    """perf often takes one stub of a PLT for another."""
+    return re.sub(r"\w+@plt", "@plt", text)
+
+
+def _without_aliases(text: str) -> str:
+    """Give each function of the C library one of its names, without a version."""
     return re.sub(r"([\w.]+?)(?:@@?GLIBC[\w.]+)?(?=_\[k\]|[^\w.@]|$)",
                   lambda found: _aliases().get(found[1], found[1]), text)
 
 
 def assert_same_frames(printed: str, perfs: str):
     """perf calls a function inlined, and by its name in the source, if its symbol has another."""
-    own, others = without_aliases(printed).split("\n"), without_aliases(perfs).split("\n")
+    own, others = without_stub_names(printed).split("\n"), without_stub_names(perfs).split("\n")
     assert len(own) == len(others)
     for line, other in zip(own, others):
         if "(inlined)" in other and "(inlined)" not in line:
-            line = re.sub(r"\.(isra|constprop|part)\.\d+| \(/.*\)", "", line)
-            other = other.replace(" (inlined)", "")
+            line = re.sub(r"\.(isra|constprop|part)\.\d+| \(/.*\)", "", _without_aliases(line))
+            other = _without_aliases(other).replace(" (inlined)", "")
         assert line == other

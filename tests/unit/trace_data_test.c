@@ -42,7 +42,7 @@ static void write_in_parts(int fd, const struct trace_info *info, const struct b
 		if (!random_below(1000))
 			trace_writer_add_checkpoint(writer, &(struct buffer){ "", 0 });
 	}
-	CHECK(!trace_writer_finish(writer).fault);
+	CHECK(!trace_writer_finish(writer).error_code);
 }
 
 static void check_round_trip(size_t count)

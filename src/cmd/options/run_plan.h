@@ -87,7 +87,7 @@ struct reading_options {
 	struct event_filter_options filter;
 
 	/* What the subcommand wants. */
-	struct perf_wishes perf;
+	struct perf_reading perf;
 	bool all_events;     /* scheduling and faults too, unless -e names others */
 	bool finishes_calls; /* reads on after --time's end, for the calls that began before */
 	bool clock_times;    /* it prints the clock's seconds, so --time may be in those */

@@ -139,7 +139,7 @@ static bool open_input(struct reading *reading, struct error *error)
 	const char *usual = perf_alone ? "perf.data" : "trace.data";
 
 	reading->file.warn = warn;
-	reading->file.wishes = options->perf;
+	reading->file.perf = options->perf;
 	reading->input = input_open(&reading->file, options->input ?: usual, error);
 	if (!reading->input)
 		return false;

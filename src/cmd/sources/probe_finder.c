@@ -279,7 +279,7 @@ static bool probe_caller(struct probe_finder *finder, struct binary *binary, u64
 	if (!binary_address_of(binary, offset, &address) || !follows_call(binary, address) ||
 	    !probe_in_caller(finder, binary, address, UPROBE_RESUMPTION, site))
 		return false;
-	for (struct full_instruction jump = { 0 }; next_jump_to(binary, address, &jump);)
+	for (struct instruction jump = { 0 }; next_jump_to(binary, address, &jump);)
 		probe_in_caller(finder, binary, jump.address, UPROBE_BYPASS, site);
 
 	name_table_row(&finder->done, &key, sizeof(key));

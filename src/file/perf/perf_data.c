@@ -50,7 +50,7 @@ static void take_record(struct perf_data *perf, struct perf_record *record)
 {
 	u32 type = record->header.type;
 
-	if (!perf->file->wishes.notices || !perf_record_is_notice(type))
+	if (!perf->file->perf.notices || !perf_record_is_notice(type))
 		perf_unread_note(&perf->unread, type);
 	if (type < TOOL_ATTRIBUTES) {
 		const struct perf_event *event = perf_event_of(&perf->header, record);

@@ -189,7 +189,7 @@ static bool wants_place(const struct perf_records *records, const struct perf_ev
 {
 	return event->attributes.sample_type & PERF_SAMPLE_IP &&
 	       (event->attributes.type != PERF_TYPE_TRACEPOINT || records->has_chains ||
-		records->stacks.file->wishes.tracepoint_places);
+		records->stacks.file->perf.tracepoint_places);
 }
 
 static bool add_sample(struct perf_records *records, const struct perf_record *record,
@@ -357,7 +357,7 @@ bool perf_records_add(struct perf_records *records, struct perf_record record, u
 	case PERF_RECORD_LOST_SAMPLES:
 		return add_lost_records(records, record, time, batch);
 	default:
-		return !records->stacks.file->wishes.notices ||
+		return !records->stacks.file->perf.notices ||
 		       !perf_record_is_notice(record.header.type) ||
 		       add_notice(records, record, batch);
 	}

@@ -33,7 +33,7 @@ void perf_stacks_init(struct perf_stacks *stacks, const struct perf_header *head
 {
 	*stacks = (struct perf_stacks){ header, file };
 	stacks->backtraces.frames.options = (struct frame_options){
-		.lines = file->wishes.lines,
+		.lines = file->perf.lines,
 		.from_perf = true,
 		.read_kernel_symbols = read_kernel_symbols,
 		.context = stacks,
@@ -205,7 +205,7 @@ u32 perf_stacks_add(struct perf_stacks *stacks, const struct perf_event *event,
 	}
 	stacks->backtraces.frames.options.at_calls = raw.chunk_count;
 	stacks->backtraces.frames.options.inlined =
-		raw.chunk_count && !stacks->file->wishes.no_inlined;
+		raw.chunk_count && !stacks->file->perf.no_inlined;
 
 	struct process *process = processes_get(&stacks->processes, sample->pid);
 

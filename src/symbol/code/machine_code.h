@@ -17,7 +17,6 @@ enum control {
 #define JUMP_ALWAYS 16
 #define JUMP_BY_REGISTER 17 /* the instruction itself says which, and how it is tested */
 
-#define full_instruction instruction
 struct instruction {
 	uint64_t address;
 	uint64_t target; /* of a direct jump or call, or 0 */

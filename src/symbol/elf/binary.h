@@ -106,6 +106,10 @@ bool binary_has_old_version(struct binary *binary, const char *name);
 /* The code symbol that covers an address, by the best known of its names; or NULL. */
 const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address);
 
+/* From the first lookup by address on, a function with several names has the one that perf shows.
+ */
+void binary_prefer_perf_aliases(struct binary *binary);
+
 /* Code without a size, as in assembly, is taken to reach to the next symbol. */
 uint64_t binary_symbol_size(struct binary *binary, const struct symbol *symbol);
 

@@ -58,6 +58,7 @@ struct binary {
 	char *debug_problem; /* why what was found is of no use */
 
 	bool read_symbols;
+	bool prefers_perf_aliases;
 	struct elf_file mini_file;
 	struct symbol *symbols;
 	size_t symbol_count;

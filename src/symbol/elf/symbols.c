@@ -202,14 +202,36 @@ int symbol_compare_aliases(const struct symbol *a, const struct symbol *b)
 		       ?: strcmp(a->name, b->name);
 }
 
-static int by_address(const void *left, const void *right)
+static int length_with_version(const struct symbol *symbol)
+{
+	return (int)(strlen(symbol->name) +
+		     (symbol->version ? strlen(symbol->version) + 2 - symbol->old_version : 0));
+}
+
+static int compare_as_perf(const struct symbol *a, const struct symbol *b)
+{
+	return (a->exported - b->exported) ?: (!a->size - !b->size)
+		       ?: ((a->binding == STB_WEAK) - (b->binding == STB_WEAK))
+		       ?: ((b->binding == STB_GLOBAL) - (a->binding == STB_GLOBAL))
+		       ?: ((int)strspn(a->name, "_") - (int)strspn(b->name, "_"))
+		       ?: a->exported ? (int)strlen(b->name) - (int)strlen(a->name)
+				      : length_with_version(b) - length_with_version(a);
+}
+
+static int by_address(const void *left, const void *right, void *binary)
 {
 	const struct symbol *a = *(const struct symbol *const *)left;
 	const struct symbol *b = *(const struct symbol *const *)right;
 
 	if (a->address != b->address)
 		return a->address < b->address ? -1 : 1;
-	return symbol_compare_aliases(a, b);
+	return ((struct binary *)binary)->prefers_perf_aliases ? compare_as_perf(a, b)
+							       : symbol_compare_aliases(a, b);
+}
+
+void binary_prefer_perf_aliases(struct binary *binary)
+{
+	binary->prefers_perf_aliases = true;
 }
 
 static void sort_code_symbols(struct binary *binary)
@@ -224,7 +246,7 @@ static void sort_code_symbols(struct binary *binary)
 		     binary_has_code_at(binary, symbols[i].address)))
 			sorted[found++] = &symbols[i];
 	}
-	qsort(sorted, found, sizeof(const struct symbol *), by_address);
+	qsort_r(sorted, found, sizeof(const struct symbol *), by_address, binary);
 	for (size_t i = 0; i < found; i++) {
 		if (!i || sorted[i]->address != sorted[binary->code_symbol_count - 1]->address)
 			sorted[binary->code_symbol_count++] = sorted[i];

@@ -9,11 +9,8 @@ struct usdt_note {
 	const char *name;
 	const char *arguments; /* "-4@%edi 8@16(%rsp)" */
 	uint64_t address;
-	uint64_t semaphore; /* its address, or 0 */
-	union {
-		const struct arch *arch; /* the arguments are in its syntax */
-		const struct arch *is_arm64;
-	};
+	uint64_t semaphore;	 /* its address, or 0 */
+	const struct arch *arch; /* the arguments are in its syntax */
 };
 
 struct usdt_notes {
