@@ -4,7 +4,7 @@
 #include "abi/record.h"
 
 enum hit_flags {
-	POINT_PASSING =
+	POINT_UNTRACKED_TASK =
 		1, /* in a task that no other record speaks of: idle, the kernel's, or exiting */
 };
 

@@ -15,7 +15,7 @@ enum uprobe_kind {
 	UPROBE_LOADER,	   /* the dynamic loader has mapped libraries, and has not run them yet */
 	UPROBE_SILENT,
 	UPROBE_FORWARD, /* another version's call or jump to this entry, which then is no hit */
-	UPROBE_BORROWING_CALL, /* another version's call, whose return is not this one's own */
+	UPROBE_OTHER_VERSION_CALL, /* another version's call, whose return is not this one's own */
 };
 
 #define UPROBE_ALWAYS 16

@@ -162,7 +162,7 @@ __noinline int consider_file(const struct change *change, u32 is_probed)
 
 	struct known_file key = { change->area.id, name_hash(change->area.file), control->epoch };
 
-	if ((is_probed && change->traits & TRAITS_OF_DOUBT) ||
+	if ((is_probed && change->traits & TRAITS_MAY_LACK_BREAKPOINTS) ||
 	    !bpf_map_lookup_elem(&known_files, &key))
 		tell_watcher(change, key.name);
 	return 0;

@@ -169,7 +169,7 @@ static __always_inline u64 complete_record(struct point_scratch *scratch, const 
 	describe_task(&record->task, task, hit->tid);
 	record->task.head.kind = RECORD_POINT;
 	record->task.head.flags =
-		task->flags & PF_EXITING || is_kernel_worker(task) ? POINT_PASSING : 0;
+		task->flags & PF_EXITING || is_kernel_worker(task) ? POINT_UNTRACKED_TASK : 0;
 	record->task.head.time = bpf_ktime_get_ns();
 	record->point = point;
 	record->instruction_pointer = hit->r[POINT_SITE];

@@ -97,7 +97,7 @@ static __noinline bool is_reported(struct pt_regs *regs, u64 bits, struct pendin
 		if (is_taken(cookie, regs))
 			note_jump(&call, hit);
 		return false;
-	case UPROBE_BORROWING_CALL:
+	case UPROBE_OTHER_VERSION_CALL:
 		call.place -= RETURN_SLOT_SIZE;
 		note_jump(&call, hit);
 		return false;

@@ -70,7 +70,7 @@ static void take_point(struct timeline *timeline, const struct task_record *reco
 	struct event event = { EVENT_POINT, .record = &record->head,
 			       .point = definitions_prepare_point(&timeline->definitions, id) };
 
-	if (!(record->head.flags & POINT_PASSING) || find_task(timeline, record->head.tid))
+	if (!(record->head.flags & POINT_UNTRACKED_TASK) || find_task(timeline, record->head.tid))
 		emit(timeline, task_of(timeline, record), &event);
 	else
 		emit_without_task(timeline, record, event);

@@ -103,7 +103,7 @@ static void add_forwards(struct job *job, bool at_return)
 		job->plan = forward->site;
 		job->origin = job->place->sites[job->plan].address;
 		if (!at_return || forward->is_call)
-			add_jump(job, at_return ? UPROBE_BORROWING_CALL : UPROBE_FORWARD,
+			add_jump(job, at_return ? UPROBE_OTHER_VERSION_CALL : UPROBE_FORWARD,
 				 forward->address, forward->condition);
 	}
 }
