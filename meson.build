@@ -11,6 +11,8 @@ add_project_arguments(
   '-fsigned-char',
   # Wide loads of fields that were just stored one by one stall the decoder's hot path.
   '-fno-tree-slp-vectorize',
+  # Or the library's functions are not inlined into others of the same file.
+  '-fno-semantic-interposition',
   '-DSPOOR_VERSION="@0@"'.format(meson.project_version()),
   # Callbacks share signatures, and initializers rely on the rest being zero.
   '-Wno-unused-parameter',

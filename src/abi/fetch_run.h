@@ -62,7 +62,7 @@ FETCH_INLINE bool fetch_next_page(struct fetch_state *state, u8 *buffer, struct 
 		size = wanted - copied;
 	if (fetch_read(fetch_place(buffer, state->used + sizeof(*piece) + copied),
 		       fetch_bound_size(size), address)) {
-		piece->faulted = true;
+		piece->hit_unreadable = true;
 		if (state->failed_reads++ == state->noted_failure)
 			state->failed_address = address;
 		return true;

@@ -52,7 +52,7 @@ struct copy_state {
 	u32 growth;
 	bool has_backstop;
 	bool backstop_is_first; /* as perf had the tracepoint before spoor came */
-	u64 rescues;		/* the events that the first missed, and another took */
+	u64 fallback_runs;	/* the events that the first missed, and another took */
 } __attribute__((aligned(64)));
 
 /* Passing them all is then as rare as getting this deep four times in a row. */

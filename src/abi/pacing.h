@@ -39,7 +39,7 @@ struct pacing {
 
 	/* From the reader. */
 	u64 heartbeat __attribute__((aligned(64))); /* when it was last at work */
-	u32 hindrance;				    /* why it is not emptying the rings, or 0 */
+	u32 delay_cause;			    /* why it is not emptying the rings, or 0 */
 	u32 is_stalled;				    /* and that will not change soon */
 
 	/* From the targets. */
@@ -67,7 +67,7 @@ static inline bool reader_is_silent(const volatile struct pacing *pacing, u64 no
 static inline u32 stall_cause(const volatile struct pacing *pacing, u64 now, bool is_queued)
 {
 	if (pacing->is_stalled)
-		return pacing->hindrance;
+		return pacing->delay_cause;
 	if (!reader_is_silent(pacing, now))
 		return 0;
 	if (!is_queued)
@@ -85,7 +85,7 @@ static inline void note_crowding_cause(volatile struct pacing *pacing, u32 cause
 /* `refusal` is why nobody may pause now, or 0. */
 static inline void note_loss_cause(volatile struct pacing *pacing, u32 refusal, bool waits)
 {
-	u32 cause = refusal ?: pacing->hindrance ?: pacing->crowding_cause;
+	u32 cause = refusal ?: pacing->delay_cause ?: pacing->crowding_cause;
 
 	if (!pacing->is_crowded)
 		cause = CAUSE_NO_RING;

@@ -134,7 +134,7 @@ struct piece {
 	u64 key;
 	u32 size;
 	u16 kind;
-	u16 faulted; /* the next byte was wanted, and unreadable */
+	u16 hit_unreadable; /* the next byte was wanted, and unreadable */
 };
 
 /* What a thread's own PID namespace calls it, if that is not spoor's. */

@@ -45,9 +45,9 @@ static __always_inline void await_copies(volatile struct copy_state *state, u32 
 	unpin();
 }
 
-static __always_inline void note_rescue(volatile struct copy_state *state, u32 copy)
+static __always_inline void note_fallback_run(volatile struct copy_state *state, u32 copy)
 {
-	__sync_fetch_and_add(&state->rescues, 1);
+	__sync_fetch_and_add(&state->fallback_runs, 1);
 	if (copy > state->deepest) {
 		state->deepest = copy;
 		if (copies_needed(copy) > state->count)
@@ -87,7 +87,7 @@ static __always_inline bool is_first_copy(volatile struct copy_state *state,
 	if (passed && passed <= own.copy)
 		return false;
 	if (own.copy)
-		note_rescue(state, own.copy);
+		note_fallback_run(state, own.copy);
 	return true;
 }
 
@@ -101,7 +101,7 @@ static __always_inline bool is_first_of_two(volatile struct copy_state *state,
 
 	*progress = (struct progress){ own.hook, is_first ? own.copy + 1 : 0 };
 	if (is_first && !is_usually_first)
-		__sync_fetch_and_add(&state->rescues, 1);
+		__sync_fetch_and_add(&state->fallback_runs, 1);
 	else if (!is_first && is_usually_first)
 		state->backstop_is_first = own.copy != BACKSTOP_COPY;
 	return is_first;

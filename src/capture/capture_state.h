@@ -70,7 +70,7 @@ bool take_merged(struct capture *capture, bool at_all_costs);
 void note_progress(struct capture *capture);
 
 /* Why the rings are left alone for now, or 0. Nobody pauses while the drainer is stalled. */
-void set_hindrance(struct capture *capture, enum loss_cause cause, bool is_stalled);
+void set_delay_cause(struct capture *capture, enum loss_cause cause, bool is_stalled);
 
 /* In stream_warnings.c. These append to the batch what it has not been told yet. */
 void add_warning(struct capture *capture, u32 topic, bool last);

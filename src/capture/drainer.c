@@ -134,7 +134,7 @@ void *run_drainer(void *context)
 	if (backend->ops->cut_off &&
 	    (capture->options.scope != SCOPE_THREADS || capture_has_targets(capture)))
 		capture->cutoff = backend->ops->cut_off(backend);
-	set_hindrance(capture, CAUSE_DETACHING, true);
+	set_delay_cause(capture, CAUSE_DETACHING, true);
 	backend->ops->detach(backend);
 	stop_sources(capture);
 	do

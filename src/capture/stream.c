@@ -15,13 +15,13 @@ void note_progress(struct capture *capture)
 	}
 }
 
-void set_hindrance(struct capture *capture, enum loss_cause cause, bool is_stalled)
+void set_delay_cause(struct capture *capture, enum loss_cause cause, bool is_stalled)
 {
 	volatile struct pacing *pacing = capture->backend->pacing;
 
 	if (pacing->is_crowded)
-		note_crowding_cause(pacing, pacing->hindrance);
-	pacing->hindrance = cause;
+		note_crowding_cause(pacing, pacing->delay_cause);
+	pacing->delay_cause = cause;
 	pacing->is_stalled = is_stalled;
 }
 
@@ -50,11 +50,11 @@ static bool backlog_has_room(struct capture *capture)
 	if (is_full && !capture->backlog_trouble)
 		announce_full_backlog(capture, why.message);
 	if (is_full)
-		set_hindrance(capture, CAUSE_BACKLOG_FULL,
-			      progress_has_stalled(&capture->output,
-						   backlog_taken(capture->backlog), clock_now()));
+		set_delay_cause(capture, CAUSE_BACKLOG_FULL,
+				progress_has_stalled(&capture->output,
+						     backlog_taken(capture->backlog), clock_now()));
 	else if (capture->backlog_is_full)
-		set_hindrance(capture, 0, false);
+		set_delay_cause(capture, 0, false);
 	capture->backlog_is_full = is_full;
 	return !is_full;
 }

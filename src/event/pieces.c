@@ -54,9 +54,10 @@ const struct piece *pieces_first_of_kind(const struct pieces *pieces, enum piece
 	return piece;
 }
 
-static struct span search(struct pieces *pieces, u64 address, size_t wanted, bool string)
+static struct byte_range search(struct pieces *pieces, u64 address, size_t wanted, bool string)
 {
-	struct span best = { (const u8 *)"", 0, wanted ? ABSENT_UNCAPTURED : ABSENT_BY_CHOICE };
+	struct byte_range best = { (const u8 *)"", 0,
+				   wanted ? ABSENT_UNCAPTURED : ABSENT_BY_CHOICE };
 	const struct piece *found = NULL;
 
 	for (const struct piece *piece = piece_at(pieces, pieces->last_found);
@@ -66,19 +67,22 @@ static struct span search(struct pieces *pieces, u64 address, size_t wanted, boo
 		if (piece->kind != PIECE_MEMORY || offset > piece->size)
 			continue;
 
-		struct span span = { (const u8 *)piece_bytes(piece) + offset, piece->size - offset,
-				     piece->faulted ? ABSENT_UNREADABLE : ABSENT_UNCAPTURED };
+		struct byte_range range = { (const u8 *)piece_bytes(piece) + offset,
+					    piece->size - offset,
+					    piece->hit_unreadable ? ABSENT_UNREADABLE
+								  : ABSENT_UNCAPTURED };
 
-		if (span.size >= wanted)
-			span = (struct span){ span.bytes, wanted, ABSENT_BY_CHOICE };
+		if (range.size >= wanted)
+			range = (struct byte_range){ range.bytes, wanted, ABSENT_BY_CHOICE };
 
-		const u8 *nul = string ? memchr(span.bytes, 0, span.size) : NULL;
+		const u8 *nul = string ? memchr(range.bytes, 0, range.size) : NULL;
 
 		if (nul)
-			span = (struct span){ span.bytes, nul + 1 - span.bytes, ABSENT_BY_CHOICE };
-		if (span.size > best.size ||
-		    (span.size == best.size && span.rest != ABSENT_UNCAPTURED)) {
-			best = span;
+			range = (struct byte_range){ range.bytes, nul + 1 - range.bytes,
+						     ABSENT_BY_CHOICE };
+		if (range.size > best.size ||
+		    (range.size == best.size && range.rest != ABSENT_UNCAPTURED)) {
+			best = range;
 			found = piece;
 		}
 	}
@@ -87,17 +91,17 @@ static struct span search(struct pieces *pieces, u64 address, size_t wanted, boo
 	return best;
 }
 
-struct span pieces_memory(struct pieces *pieces, u64 address, size_t wanted)
+struct byte_range pieces_memory(struct pieces *pieces, u64 address, size_t wanted)
 {
 	const struct piece *piece = piece_at(pieces, pieces->last_found);
 
 	if (piece && piece->key == address && piece->kind == PIECE_MEMORY && wanted &&
 	    piece->size >= wanted)
-		return (struct span){ piece_bytes(piece), wanted, ABSENT_BY_CHOICE };
+		return (struct byte_range){ piece_bytes(piece), wanted, ABSENT_BY_CHOICE };
 	return search(pieces, address, wanted, false);
 }
 
-struct span pieces_string(struct pieces *pieces, u64 address, size_t wanted)
+struct byte_range pieces_string(struct pieces *pieces, u64 address, size_t wanted)
 {
 	return search(pieces, address, wanted, true);
 }

@@ -12,7 +12,7 @@ struct pieces {
 };
 
 /* Bytes from an address on, and why there are no more of them. It fits two registers. */
-struct span {
+struct byte_range {
 	const u8 *bytes;
 	u32 size;
 	enum absence rest;
@@ -32,7 +32,7 @@ const struct piece *pieces_find(struct pieces *pieces, enum piece_kind kind, u64
 const struct piece *pieces_first_of_kind(const struct pieces *pieces, enum piece_kind kind);
 
 /* As much of the `wanted` bytes at `address` as there is. */
-struct span pieces_memory(struct pieces *pieces, u64 address, size_t wanted);
+struct byte_range pieces_memory(struct pieces *pieces, u64 address, size_t wanted);
 
-/* The same, but a NUL ends the span and counts as its last byte. */
-struct span pieces_string(struct pieces *pieces, u64 address, size_t wanted);
+/* The same, but a NUL ends the range and counts as its last byte. */
+struct byte_range pieces_string(struct pieces *pieces, u64 address, size_t wanted);

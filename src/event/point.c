@@ -221,13 +221,13 @@ static bool find_captured(struct point_value *value, const struct point_field *f
 	return true;
 }
 
-struct span point_hit_bytes(const struct point_hit *hit, enum field_place place, size_t offset,
-			    size_t size)
+struct byte_range point_hit_bytes(const struct point_hit *hit, enum field_place place,
+				  size_t offset, size_t size)
 {
 	bool is_dynamic = place == PLACE_DATA_LOC || place == PLACE_REL_LOC;
 
 	if (offset + (is_dynamic ? sizeof(u32) : 0) > hit->size)
-		return (struct span){ hit->data, 0, ABSENT_UNREADABLE };
+		return (struct byte_range){ hit->data, 0, ABSENT_UNREADABLE };
 	if (is_dynamic) {
 		u32 location = load_unsigned(hit->data + offset, sizeof(location));
 
@@ -239,19 +239,20 @@ struct span point_hit_bytes(const struct point_hit *hit, enum field_place place,
 
 	size_t start = MIN(offset, hit->size);
 
-	return (struct span){ hit->data + start, MIN(size, hit->size - start),
-			      offset + size > hit->size ? ABSENT_UNREADABLE : ABSENT_BY_CHOICE };
+	return (struct byte_range){ hit->data + start, MIN(size, hit->size - start),
+				    offset + size > hit->size ? ABSENT_UNREADABLE
+							      : ABSENT_BY_CHOICE };
 }
 
 struct point_value point_hit_value(const struct point_hit *hit, const struct point_field *field)
 {
-	struct span span = point_hit_bytes(hit, field->place, field->offset, field->type->size);
-	struct point_value value = {
-		field->type,	  VALUE_WHOLE, span.bytes, span.size,
-		hit->definitions, hit->data,   hit->size,  .field = span.bytes
-	};
+	struct byte_range range =
+		point_hit_bytes(hit, field->place, field->offset, field->type->size);
+	struct point_value value = { field->type, VALUE_WHOLE,	       range.bytes,
+				     range.size,  hit->definitions,    hit->data,
+				     hit->size,	  .field = range.bytes };
 
-	if (span.rest == ABSENT_UNREADABLE || span.size < field->type->size ||
+	if (range.rest == ABSENT_UNREADABLE || range.size < field->type->size ||
 	    (field->place == PLACE_CAPTURED && !find_captured(&value, field)))
 		return (struct point_value){ field->type, VALUE_UNREADABLE };
 	value_settle(&value);

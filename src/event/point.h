@@ -136,8 +136,8 @@ bool point_hit_of(const struct event *event, struct point_hit *hit);
 struct point_value point_hit_value(const struct point_hit *hit, const struct point_field *field);
 
 /* Those of a tracepoint's field, as far as the hit has them; the rest is then unreadable. */
-struct span point_hit_bytes(const struct point_hit *hit, enum field_place place, size_t offset,
-			    size_t size);
+struct byte_range point_hit_bytes(const struct point_hit *hit, enum field_place place,
+				  size_t offset, size_t size);
 
 /* The key of a piece such as PIECE_POINT_CALLER, or 0 if there is none. */
 u64 point_hit_key(const struct point_hit *hit, unsigned int piece_kind);

@@ -112,13 +112,14 @@ static struct script_value raw_number(const struct script_field *field, const st
 
 static struct script_value raw_bytes(const struct script_field *field, const struct point_hit *hit)
 {
-	struct span span =
+	struct byte_range range =
 		point_hit_bytes(hit, field->field->place, field->field->offset, field->size);
 
 	return field->kind == FIELD_OF_TEXT
-		       ? bytes_value(SCRIPT_TEXT, span.bytes,
-				     span.size ? strnlen((const char *)span.bytes, span.size) : 0)
-		       : bytes_value(SCRIPT_BYTE_ARRAY, span.bytes, span.size);
+		       ? bytes_value(SCRIPT_TEXT, range.bytes,
+				     range.size ? strnlen((const char *)range.bytes, range.size)
+						: 0)
+		       : bytes_value(SCRIPT_BYTE_ARRAY, range.bytes, range.size);
 }
 
 /* For what has no closer match than its JSON: addresses as text, and the longest integers. */

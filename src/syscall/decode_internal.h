@@ -11,7 +11,7 @@ void decode_result(struct decoder *d);
 
 void decode_scalar(struct decoder *d, const struct type *type, u64 number);
 void decode_descriptor(struct decoder *d, const struct type *type, int number);
-void decode_chars(struct decoder *d, const struct type *type, struct span span, u64 length);
+void decode_chars(struct decoder *d, const struct type *type, struct byte_range range, u64 length);
 
 /* Writes a member's value, as `memory` has it. */
 void decode_member_from(struct decoder *d, const struct member *member, const struct value *whole,

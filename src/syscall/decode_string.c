@@ -15,27 +15,27 @@ void decode_bytes(struct decoder *d, const void *bytes, size_t size, unsigned in
 	write_string(d->out, bytes, MIN(size, limit), flags | (size > limit ? STRING_CUT : 0));
 }
 
-void decode_chars(struct decoder *d, const struct type *type, struct span span, u64 length)
+void decode_chars(struct decoder *d, const struct type *type, struct byte_range range, u64 length)
 {
 	unsigned int flags = string_flags_of(type);
 	u64 shown = chars_shown(type, &d->limits);
-	size_t size = MIN(span.size, length);
-	const u8 *nul = type->options & TYPE_NUL ? memchr(span.bytes, 0, size) : NULL;
+	size_t size = MIN(range.size, length);
+	const u8 *nul = type->options & TYPE_NUL ? memchr(range.bytes, 0, size) : NULL;
 
 	/* strace takes a NUL at the end of what it shows for the end, even if more follows. */
 	if (type->options & TYPE_TRIM && d->out->for_people && shown && size > shown &&
-	    !span.bytes[shown - 1])
+	    !range.bytes[shown - 1])
 		length = size = shown;
 	if (nul) {
-		length = size = nul - span.bytes;
+		length = size = nul - range.bytes;
 	} else if (size && size == length) {
-		if (type->options & TYPE_TRIM && !span.bytes[size - 1] && size <= shown)
+		if (type->options & TYPE_TRIM && !range.bytes[size - 1] && size <= shown)
 			length = --size;
 		else if (type->options & TYPE_NUL && !(type->options & TYPE_FULL))
 			size--; /* the last byte is the NUL's place */
 	}
-	if (!nul && size < MIN(length, shown) && span.rest == ABSENT_UNCAPTURED)
+	if (!nul && size < MIN(length, shown) && range.rest == ABSENT_UNCAPTURED)
 		flags |= STRING_UNCAPTURED;
 	size = MIN(size, shown);
-	write_string(d->out, span.bytes, size, flags | (size < length ? STRING_CUT : 0));
+	write_string(d->out, range.bytes, size, flags | (size < length ? STRING_CUT : 0));
 }

@@ -1,8 +1,8 @@
 /* Writes a value as its type says: one recursion through pointers, scalars and structs. */
 #include "syscall/decode_internal.h"
 
-static void decode_array(struct decoder *d, const struct type *type, u64 address, struct span span,
-			 u64 count)
+static void decode_array(struct decoder *d, const struct type *type, u64 address,
+			 struct byte_range range, u64 count)
 {
 	size_t size = type->inner->size;
 	u64 shown = elements_shown(type, &d->limits);
@@ -13,43 +13,44 @@ static void decode_array(struct decoder *d, const struct type *type, u64 address
 	for (u64 i = 0; i < count; i++) {
 		u64 place = address ? address + i * size : 0;
 
-		if ((i + 1) * size > span.size && (span.rest != ABSENT_BY_CHOICE || i < shown)) {
-			write_more(d->out, place, span.rest);
+		if ((i + 1) * size > range.size && (range.rest != ABSENT_BY_CHOICE || i < shown)) {
+			write_more(d->out, place, range.rest);
 			break;
 		}
 		if (i >= shown) {
 			write_more(d->out, place, ABSENT_BY_CHOICE);
 			break;
 		}
-		decode_value(d, (struct value){ type->inner, place, span.bytes + i * size, size });
+		decode_value(d, (struct value){ type->inner, place, range.bytes + i * size, size });
 	}
 	write_end(d->out);
 	if (type->parameters[0])
 		d->budget = outer_budget;
 }
 
-static void decode_bitset(struct decoder *d, const struct type *type, struct span span, u64 count)
+static void decode_bitset(struct decoder *d, const struct type *type, struct byte_range range,
+			  u64 count)
 {
 	write_begin(d->out, GROUP_SET);
-	for (u64 bit = 0; bit < MIN(count, 8 * span.size); bit++) {
-		if (span.bytes[bit / 8] >> bit % 8 & 1)
+	for (u64 bit = 0; bit < MIN(count, 8 * range.size); bit++) {
+		if (range.bytes[bit / 8] >> bit % 8 & 1)
 			decode_number(d, type->inner, bit);
 	}
-	if (count > 8 * span.size)
-		write_more(d->out, 0, span.rest);
+	if (count > 8 * range.size)
+		write_more(d->out, 0, range.rest);
 	write_end(d->out);
 }
 
-/* Chars, arrays and bit sets, from a span that may be shorter than they are. */
+/* Chars, arrays and bit sets, from a range that may be shorter than they are. */
 static void decode_sequence(struct decoder *d, const struct type *type, u64 address,
-			    struct span span, u64 length)
+			    struct byte_range range, u64 length)
 {
 	if (type->kind == KIND_CHARS)
-		decode_chars(d, type, span, length);
+		decode_chars(d, type, range, length);
 	else if (type->kind == KIND_ARRAY)
-		decode_array(d, type, address, span, length);
+		decode_array(d, type, address, range, length);
 	else
-		decode_bitset(d, type, span, length);
+		decode_bitset(d, type, range, length);
 }
 
 static void count_list(struct decoder *d, const struct type *type, u64 address)
@@ -142,28 +143,28 @@ static __attribute__((noinline)) void decode_pointer(struct decoder *d, const st
 		return write_address(d->out, address, ABSENT_UNREADABLE);
 
 	struct extent extent = extent_of(d, captured, length);
-	struct span span = captured->kind == KIND_CHARS && captured->options & TYPE_NUL
-				   ? pieces_string(d->memory, address, extent.wanted)
-				   : pieces_memory(d->memory, address, extent.wanted);
+	struct byte_range range = captured->kind == KIND_CHARS && captured->options & TYPE_NUL
+					  ? pieces_string(d->memory, address, extent.wanted)
+					  : pieces_memory(d->memory, address, extent.wanted);
 
 	/* What the capture limit cut is shown as far as it goes; what ran into a hole is not. */
-	if (span.rest != ABSENT_BY_CHOICE && span.size < extent.least &&
-	    (span.rest == ABSENT_UNREADABLE || !span.size || captured->size))
-		return write_address(d->out, address, span.rest);
+	if (range.rest != ABSENT_BY_CHOICE && range.size < extent.least &&
+	    (range.rest == ABSENT_UNREADABLE || !range.size || captured->size))
+		return write_address(d->out, address, range.rest);
 
 	if (pointee->kind == KIND_CHARS || pointee->kind == KIND_ARRAY ||
 	    pointee->kind == KIND_BITSET)
-		return decode_sequence(d, pointee, address, span, length);
+		return decode_sequence(d, pointee, address, range, length);
 
 	bool brackets = pointee->options & TYPE_SCALAR && !(type->options & TYPE_BARE);
 
 	if (brackets)
 		write_begin(d->out, GROUP_POINTEE);
-	d->rest = span.rest;
-	decode_value(d, (struct value){ pointee, address, span.bytes, span.size });
+	d->rest = range.rest;
+	decode_value(d, (struct value){ pointee, address, range.bytes, range.size });
 	if (brackets)
 		write_end(d->out);
-	if (span.rest == ABSENT_UNCAPTURED)
+	if (range.rest == ABSENT_UNCAPTURED)
 		write_cut_short(d->out);
 }
 
@@ -329,7 +330,7 @@ static bool is_zero(struct decoder *d, const struct member *member, const struct
 		value_part(*whole, member->type, member->offset, member->type->size ?: SIZE_MAX);
 
 	if (member->direction == DIRECTION_IN && value.address) {
-		struct span old = pieces_memory(&d->at_entry, value.address, value.size);
+		struct byte_range old = pieces_memory(&d->at_entry, value.address, value.size);
 
 		return old.size == value.size && is_all_zero(old.bytes, old.size);
 	}
@@ -425,7 +426,7 @@ static inline void decode_embedded_sequence(struct decoder *d, struct value valu
 	u64 length = type->length ? MIN(evaluate(d, type->length), room) : room;
 
 	decode_sequence(d, type, value.address,
-			(struct span){ value.bytes, value.size, ABSENT_BY_CHOICE }, length);
+			(struct byte_range){ value.bytes, value.size, ABSENT_BY_CHOICE }, length);
 }
 
 void decode_unpacked(struct decoder *d, const struct type *type, u64 address, const u8 *bytes,

@@ -49,18 +49,19 @@ struct value value_field(struct value value, const char *name)
 
 struct value value_in_memory(struct decoder *d, const struct type *type, u64 address)
 {
-	struct span span = pieces_memory(d->memory, address, type->size);
+	struct byte_range range = pieces_memory(d->memory, address, type->size);
 
-	d->rest = span.rest;
-	return (struct value){ type, address, span.bytes, span.size == type->size ? span.size : 0 };
+	d->rest = range.rest;
+	return (struct value){ type, address, range.bytes,
+			       range.size == type->size ? range.size : 0 };
 }
 
 static u64 read_memory(struct decoder *d, u64 address, const struct expression *expression)
 {
-	struct span span = pieces_memory(d->memory, address, expression->size);
+	struct byte_range range = pieces_memory(d->memory, address, expression->size);
 
-	return span.size == expression->size
-		       ? read_number(span.bytes, span.size, expression->is_signed)
+	return range.size == expression->size
+		       ? read_number(range.bytes, range.size, expression->is_signed)
 		       : 0;
 }
 

@@ -22,8 +22,9 @@ static void add_piece(struct completion *completion, struct piece piece, const v
 {
 	const struct piece *old = pieces_find(&completion->original, piece.kind, piece.key);
 
-	if ((old && !old->faulted) || (piece.kind == PIECE_MEMORY &&
-				       pieces_find(&completion->outputs, piece.kind, piece.key)))
+	if ((old && !old->hit_unreadable) ||
+	    (piece.kind == PIECE_MEMORY &&
+	     pieces_find(&completion->outputs, piece.kind, piece.key)))
 		return;
 	buffer_add(completion->batch, &piece, sizeof(piece));
 	buffer_add(completion->batch, bytes, piece.size);
@@ -54,11 +55,12 @@ static const struct record *await_next(const struct merger *merger, const struct
 /* Returns false where the captured part of the list ends. */
 static bool list_element(struct completion *completion, u64 list, u32 index, u32 size, u64 *element)
 {
-	struct span span = pieces_memory(&completion->original, list + (u64)index * size, size);
+	struct byte_range range =
+		pieces_memory(&completion->original, list + (u64)index * size, size);
 
 	*element = 0;
-	memcpy(element, span.bytes, span.size);
-	return span.size == size;
+	memcpy(element, range.bytes, range.size);
+	return range.size == size;
 }
 
 /* The kernel's copy of the strings, one after the other. */

@@ -124,9 +124,9 @@ bool hook_links_attach(struct hook_links *links)
 
 void hook_links_begin(struct hook_links *links)
 {
-	u64 rescues = links->state ? links->state->rescues : 0;
+	u64 fallback_runs = links->state ? links->state->fallback_runs : 0;
 
-	links->misses_before = misses_of(links) - rescues;
+	links->misses_before = misses_of(links) - fallback_runs;
 }
 
 static void keep_only(struct hook_links *links, u32 count)
@@ -184,14 +184,14 @@ void hook_links_shrink(struct hook_links *links)
 	links->state->count = links->link_count;
 }
 
-/* The first copy misses what the others rescue. Rescues are read last, so none is overlooked. */
+/* The first copy misses what the others run. Their runs are read last, so none is overlooked. */
 u64 hook_links_skipped(const struct hook_links *links)
 {
 	u64 misses = links->link_count ? misses_of(links) : links->misses_at_end;
-	u64 rescues = links->state ? links->state->rescues : 0;
-	s64 skipped = (s64)(misses - rescues - links->misses_before);
+	u64 fallback_runs = links->state ? links->state->fallback_runs : 0;
+	s64 skipped = (s64)(misses - fallback_runs - links->misses_before);
 
-	/* Rescues end with the backstop, but it takes two misses to skip an event. */
+	/* Fallback runs end with the backstop, but it takes two misses to skip an event. */
 	if (links->backstop && links->fewest == 1 && skipped > 0)
 		return MIN((u64)skipped, MIN(program_misses(links->program),
 					     program_misses(links->backstop->program)));

@@ -187,7 +187,7 @@ static u8 gather_bytes(struct buffer *text, const struct entry_record *call)
 			continue;
 		if (!skips_vector)
 			buffer_add(text, piece_bytes(piece), MIN(piece->size, wanted - text->size));
-		if (piece->faulted && text->size < wanted)
+		if (piece->hit_unreadable && text->size < wanted)
 			return MARK_UNREADABLE;
 		skips_vector = false;
 	}

@@ -12,20 +12,20 @@ static const struct term *chosen(struct print_run *run, const struct term *term)
 	return term->parts[term_number(run, term->parts[0]) ? 1 : 2];
 }
 
-static struct span span_of(struct print_run *run, const struct term *term)
+static struct byte_range range_of(struct print_run *run, const struct term *term)
 {
-	struct span span = point_hit_bytes(run->hit, term->place, term->offset, term->size);
+	struct byte_range range = point_hit_bytes(run->hit, term->place, term->offset, term->size);
 
-	run->failed |= span.rest == ABSENT_UNREADABLE;
-	return span;
+	run->failed |= range.rest == ABSENT_UNREADABLE;
+	return range;
 }
 
 const u8 *term_bytes(struct print_run *run, const struct term *term, u64 count)
 {
-	struct span span = span_of(run, term);
+	struct byte_range range = range_of(run, term);
 
-	run->failed |= count > span.size;
-	return run->failed ? NULL : span.bytes;
+	run->failed |= count > range.size;
+	return run->failed ? NULL : range.bytes;
 }
 
 static u64 element_of(struct print_run *run, const struct term *array, u32 index, u32 size)
@@ -121,7 +121,7 @@ static void add_array(struct print_run *run, const struct term *term)
 	}
 }
 
-static void add_bitmask(struct buffer *buffer, struct span mask)
+static void add_bitmask(struct buffer *buffer, struct byte_range mask)
 {
 	for (u32 i = mask.size; i--;) {
 		buffer_add_hex(buffer, mask.bytes[i], 2);
@@ -154,7 +154,7 @@ void term_add_text(struct print_run *run, const struct term *term)
 	case TERM_CHOICE:
 		return term_add_text(run, chosen(run, term));
 	case TERM_BYTES: {
-		struct span chars = span_of(run, term);
+		struct byte_range chars = range_of(run, term);
 
 		return buffer_add(run->buffer, chars.bytes,
 				  strnlen((const char *)chars.bytes, chars.size));
@@ -170,9 +170,9 @@ void term_add_text(struct print_run *run, const struct term *term)
 	case TERM_ARRAY:
 		return add_array(run, term);
 	case TERM_BITMASK:
-		return add_bitmask(run->buffer, span_of(run, part));
+		return add_bitmask(run->buffer, range_of(run, part));
 	case TERM_CPU_LIST:
-		return term_add_bit_list(run, part, 8ULL * span_of(run, part).size);
+		return term_add_bit_list(run, part, 8ULL * range_of(run, part).size);
 	default:
 		return buffer_add_text(run->buffer, term->text);
 	}

@@ -55,9 +55,9 @@ static void add_bare_array(struct buffer *buffer, struct tep_format_field *field
 	enum field_place place = !(field->flags & TEP_FIELD_IS_DYNAMIC) ? PLACE_FIXED
 				 : field->flags & TEP_FIELD_IS_RELATIVE ? PLACE_REL_LOC
 									: PLACE_DATA_LOC;
-	struct span span = point_hit_bytes(hit, place, field->offset, field->size);
-	const u8 *bytes = span.bytes;
-	size_t size = span.size;
+	struct byte_range range = point_hit_bytes(hit, place, field->offset, field->size);
+	const u8 *bytes = range.bytes;
+	size_t size = range.size;
 
 	if (field->flags & TEP_FIELD_IS_STRING && is_printable(bytes, size))
 		return buffer_add(buffer, bytes, strnlen((const char *)bytes, size));

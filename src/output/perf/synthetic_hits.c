@@ -86,10 +86,10 @@ static void read_exec(struct buffer *data, struct perf_event *result)
 	if (call && call->name) {
 		struct pieces pieces = pieces_of(&call->entry->task.head, sizeof(*call->entry));
 		u64 address = call->entry->args[!strcmp(call->name, "execveat")];
-		struct span span = pieces_string(&pieces, address, PATH_MAX);
+		struct byte_range range = pieces_string(&pieces, address, PATH_MAX);
 
-		if (span.size && !span.bytes[span.size - 1])
-			file = BYTES(span.bytes, span.size - 1);
+		if (range.size && !range.bytes[range.size - 1])
+			file = BYTES(range.bytes, range.size - 1);
 	}
 	FILL(data, result, file, NUMBER(result->tid), NUMBER(record->old_tid));
 }

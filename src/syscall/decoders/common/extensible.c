@@ -20,7 +20,7 @@ void decode_struct_tail(struct decoder *d, u64 address, size_t known, u64 size)
 	if (size <= known)
 		return;
 
-	struct span tail = pieces_memory(d->memory, address + known, size - known);
+	struct byte_range tail = pieces_memory(d->memory, address + known, size - known);
 
 	if (tail.size == size - known && is_all_zero(tail.bytes, tail.size))
 		return;
@@ -44,7 +44,7 @@ void decode_extensible(struct decoder *d, struct value pointer)
 	if (!address || size < d->parameters[1] || d->limits.shallow)
 		return write_address(d->out, address, ABSENT_BY_CHOICE);
 
-	struct span known = pieces_memory(d->memory, address, MIN(size, type->size));
+	struct byte_range known = pieces_memory(d->memory, address, MIN(size, type->size));
 
 	if (known.rest != ABSENT_BY_CHOICE)
 		return write_address(d->out, address, known.rest);

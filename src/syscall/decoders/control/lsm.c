@@ -15,13 +15,13 @@ static void write_context(struct decoder *d, struct value header, u64 room)
 	if (size) {
 		u64 address = header.address + header.size;
 		u64 wanted = MIN(size, d->limits.string_limit + 1ULL);
-		struct span span = pieces_memory(d->memory, address, wanted);
+		struct byte_range range = pieces_memory(d->memory, address, wanted);
 
 		write_field(d->out, "ctx");
-		if (span.size == wanted)
-			decode_bytes(d, span.bytes, span.size, STRING_HEX);
+		if (range.size == wanted)
+			decode_bytes(d, range.bytes, range.size, STRING_HEX);
 		else
-			write_address(d->out, address, span.rest);
+			write_address(d->out, address, range.rest);
 	}
 	write_end(d->out);
 }
@@ -67,7 +67,7 @@ static void write_contexts(struct decoder *d, u64 address, u64 room)
 		header = value_in_memory(d, header.type, header.address + length);
 		if (room < header.type->size || !header.size) {
 			/* The capture may have met a hole anywhere before this header. */
-			struct span all = pieces_memory(
+			struct byte_range all = pieces_memory(
 				d->memory, address, header.address - address + header.type->size);
 
 			write_more(d->out, header.address,

@@ -124,8 +124,8 @@ void decode_perf_attributes(struct decoder *d, struct value pointer)
 		return write_address(d->out, address, d->rest);
 
 	u64 size = field_number(first, "size") ?: PERF_ATTR_SIZE_VER0;
-	struct span all = pieces_memory(d->memory, address,
-					d->limits.verbose ? MIN(size, details->size) : first.size);
+	struct byte_range all = pieces_memory(
+		d->memory, address, d->limits.verbose ? MIN(size, details->size) : first.size);
 
 	if (size < PERF_ATTR_SIZE_VER0 || all.rest != ABSENT_BY_CHOICE)
 		return write_address(d->out, address, all.rest);

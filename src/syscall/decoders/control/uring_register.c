@@ -56,8 +56,8 @@ void decode_uring_probe(struct decoder *d, struct value pointer)
 	if (!address || count > PROBED_OPERATION_LIMIT || d->limits.shallow)
 		return write_address(d->out, address, ABSENT_BY_CHOICE);
 
-	struct span input = pieces_memory(&d->at_entry, address, size);
-	struct span output = pieces_memory(&d->at_exit, address, size);
+	struct byte_range input = pieces_memory(&d->at_entry, address, size);
+	struct byte_range output = pieces_memory(&d->at_exit, address, size);
 	struct value answer = { header, address, output.bytes, output.size };
 
 	if (input.size < size)

@@ -17,9 +17,9 @@ struct dirent_reader {
 };
 
 static struct dirent_reader reader_of(struct decoder *d, const struct dirent_format *format,
-				      u64 address, struct span span)
+				      u64 address, struct byte_range range)
 {
-	struct value all = { type_of(d, format->head), address, span.bytes, span.size };
+	struct value all = { type_of(d, format->head), address, range.bytes, range.size };
 	struct value last = value_field(all, format->last_of_head);
 	struct value length = value_field(all, "d_reclen");
 
@@ -68,22 +68,22 @@ static void write_entry(struct decoder *d, const struct dirent_reader *reader, s
 static void decode_entries(struct decoder *d, const struct dirent_format *format, u64 address)
 {
 	size_t size = (size_t)call_result(d);
-	struct span span = pieces_memory(d->memory, address, size);
-	struct dirent_reader reader = reader_of(d, format, address, span);
+	struct byte_range range = pieces_memory(d->memory, address, size);
+	struct dirent_reader reader = reader_of(d, format, address, range);
 	struct value entry;
 	size_t count = 0;
 
 	if (d->limits.shallow)
 		return write_address(d->out, address, ABSENT_BY_CHOICE);
-	if (size && !span.size)
-		return write_address(d->out, address, span.rest);
+	if (size && !range.size)
+		return write_address(d->out, address, range.rest);
 
 	if (d->limits.verbose) {
 		write_begin(d->out, GROUP_ARRAY);
 		while (reader_next(&reader, &entry))
 			write_entry(d, &reader, entry);
 		if (reader.rest.address != address + size)
-			write_more(d->out, reader.rest.address, span.rest);
+			write_more(d->out, reader.rest.address, range.rest);
 		return write_end(d->out);
 	}
 

@@ -9,11 +9,11 @@ void decode_file_handle_bytes(struct decoder *d, struct value value)
 	u64 claimed = d->parameters[0];
 	size_t size = MIN(claimed, d->parameters[1]);
 	u64 address = value_number(value);
-	struct span span = pieces_memory(d->memory, address, size);
+	struct byte_range range = pieces_memory(d->memory, address, size);
 
-	if (span.size == size)
-		write_string(d->out, span.bytes, size,
+	if (range.size == size)
+		write_string(d->out, range.bytes, size,
 			     STRING_HEX | (size < claimed ? STRING_CUT : 0));
-	else if (span.rest != ABSENT_UNREADABLE || !write_phrase(d->out, "???"))
-		write_address(d->out, address, span.rest);
+	else if (range.rest != ABSENT_UNREADABLE || !write_phrase(d->out, "???"))
+		write_address(d->out, address, range.rest);
 }

@@ -54,7 +54,7 @@ void decode_ioctl_exchange(struct decoder *d, struct value pointer)
 void decode_uffd_features(struct decoder *d, struct value value)
 {
 	const struct type *flags = value.type->inner;
-	struct span asked = pieces_memory(&d->at_entry, value.address, flags->size);
+	struct byte_range asked = pieces_memory(&d->at_entry, value.address, flags->size);
 	struct value before = { flags, value.address, asked.bytes, asked.size };
 
 	if (!d->out->for_people || asked.size < flags->size ||

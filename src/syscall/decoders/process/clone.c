@@ -12,7 +12,7 @@ static void write_request(struct decoder *d, u64 address, u64 size)
 {
 	const struct type *type = type_of(d, TYPE_clone_args);
 	u8 padded[sizeof(struct clone_args)] = {};
-	struct span known = pieces_memory(d->memory, address, MIN(size, sizeof(padded)));
+	struct byte_range known = pieces_memory(d->memory, address, MIN(size, sizeof(padded)));
 
 	if (known.rest != ABSENT_BY_CHOICE)
 		return write_address(d->out, address, known.rest);
@@ -31,14 +31,16 @@ static bool has_tail(struct decoder *d, u64 address, u64 size)
 	if (size <= known)
 		return false;
 
-	struct span tail = pieces_memory(d->memory, address + known, MIN(size, SIZE_LIMIT) - known);
+	struct byte_range tail =
+		pieces_memory(d->memory, address + known, MIN(size, SIZE_LIMIT) - known);
 
 	return tail.rest != ABSENT_BY_CHOICE || !is_all_zero(tail.bytes, tail.size);
 }
 
 static void write_results(struct decoder *d, u64 address, u64 size)
 {
-	struct span known = pieces_memory(d->memory, address, MIN(size, sizeof(struct clone_args)));
+	struct byte_range known =
+		pieces_memory(d->memory, address, MIN(size, sizeof(struct clone_args)));
 	struct value results = { type_of(d, TYPE_clone_results), address, known.bytes, known.size };
 
 	if (known.rest != ABSENT_BY_CHOICE ||

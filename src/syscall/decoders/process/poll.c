@@ -29,8 +29,8 @@ static void write_time_left(struct decoder *d, struct value arguments)
 static void write_ready_entries(struct decoder *d, u64 address, u64 count)
 {
 	const struct type *type = type_of(d, TYPE_pollfd_ready);
-	struct span span = pieces_memory(d->memory, address, count * type->size);
-	struct value entries = { type, address, span.bytes, span.size };
+	struct byte_range range = pieces_memory(d->memory, address, count * type->size);
+	struct value entries = { type, address, range.bytes, range.size };
 	u64 limit = d->limits.verbose ? count : d->limits.string_limit, shown = 0;
 	bool begun = false;
 
@@ -49,10 +49,10 @@ static void write_ready_entries(struct decoder *d, u64 address, u64 count)
 			decode_value(d, entry);
 			continue;
 		}
-		if (!present && span.rest == ABSENT_UNREADABLE)
-			write_address(d->out, address + i * type->size, span.rest);
+		if (!present && range.rest == ABSENT_UNREADABLE)
+			write_address(d->out, address + i * type->size, range.rest);
 		else
-			write_more(d->out, 0, present ? ABSENT_BY_CHOICE : span.rest);
+			write_more(d->out, 0, present ? ABSENT_BY_CHOICE : range.rest);
 		break;
 	}
 	if (begun)
@@ -80,7 +80,7 @@ void decode_select_set(struct decoder *d, struct value value)
 /* Writes at most `limit` descriptors, and returns how many. */
 static u64 write_ready_set(struct decoder *d, const char *name, u64 address, u64 count, u64 limit)
 {
-	struct span set = pieces_memory(d->memory, address, howmany(count, 8));
+	struct byte_range set = pieces_memory(d->memory, address, howmany(count, 8));
 	u64 shown = 0;
 
 	if (set.rest == ABSENT_UNREADABLE)
@@ -131,7 +131,7 @@ void decode_old_select_outcome(struct decoder *d, struct value value)
 {
 	const struct type *type = type_of(d, TYPE_old_select_arguments);
 	u64 address = call_argument(d, 0);
-	struct span span = pieces_memory(&d->at_entry, address, type->size);
+	struct byte_range range = pieces_memory(&d->at_entry, address, type->size);
 
-	write_select_outcome(d, (struct value){ type, address, span.bytes, span.size });
+	write_select_outcome(d, (struct value){ type, address, range.bytes, range.size });
 }

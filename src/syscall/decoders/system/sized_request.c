@@ -13,13 +13,14 @@ void decode_sized_request(struct decoder *d, struct value value)
 	if (!address || d->limits.shallow)
 		return write_address(d->out, address, ABSENT_BY_CHOICE);
 
-	struct span head = pieces_memory(d->memory, address, sizeof(u32));
+	struct byte_range head = pieces_memory(d->memory, address, sizeof(u32));
 
 	if (head.rest != ABSENT_BY_CHOICE)
 		return write_address(d->out, address, head.rest);
 
-	struct span known = valid ? pieces_memory(d->memory, address, MIN(size, type->size)) : head;
-	struct span shown = known.rest == ABSENT_BY_CHOICE ? known : head;
+	struct byte_range known =
+		valid ? pieces_memory(d->memory, address, MIN(size, type->size)) : head;
+	struct byte_range shown = known.rest == ABSENT_BY_CHOICE ? known : head;
 
 	write_begin(d->out, GROUP_STRUCT);
 	decode_members(d, (struct value){ type, address, shown.bytes, shown.size });

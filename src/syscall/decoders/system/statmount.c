@@ -13,16 +13,16 @@ void decode_statmount(struct decoder *d, struct value value)
 }
 
 /* The strings from `offset` on; empty if there are none. A and B are their address and size. */
-static struct span strings_from(struct decoder *d, u64 offset)
+static struct byte_range strings_from(struct decoder *d, u64 offset)
 {
-	struct span all = pieces_memory(d->memory, d->parameters[0], d->parameters[1]);
+	struct byte_range all = pieces_memory(d->memory, d->parameters[0], d->parameters[1]);
 
 	if (offset >= all.size || all.rest == ABSENT_UNREADABLE)
-		return (struct span){ .rest = all.rest };
-	return (struct span){ all.bytes + offset, all.size - offset, all.rest };
+		return (struct byte_range){ .rest = all.rest };
+	return (struct byte_range){ all.bytes + offset, all.size - offset, all.rest };
 }
 
-static void write_next_string(struct decoder *d, struct span *strings)
+static void write_next_string(struct decoder *d, struct byte_range *strings)
 {
 	const u8 *nul = memchr(strings->bytes, 0, strings->size);
 	size_t length = nul ? (size_t)(nul - strings->bytes) : strings->size - 1;
@@ -36,7 +36,7 @@ static void write_next_string(struct decoder *d, struct span *strings)
 
 void decode_statmount_string(struct decoder *d, struct value value)
 {
-	struct span strings = strings_from(d, value_number(value));
+	struct byte_range strings = strings_from(d, value_number(value));
 
 	if (!strings.size)
 		return decode_value(d, value);
@@ -46,7 +46,7 @@ void decode_statmount_string(struct decoder *d, struct value value)
 /* Several strings in a row; C is their number. */
 void decode_statmount_strings(struct decoder *d, struct value value)
 {
-	struct span strings = strings_from(d, value_number(value));
+	struct byte_range strings = strings_from(d, value_number(value));
 	u64 count = d->parameters[2];
 
 	if (!strings.size)
