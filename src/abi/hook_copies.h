@@ -17,9 +17,9 @@
 
 #define COPIED_HOOK_LIMIT 16
 #define COPY_LIMIT 255
-#define LANE_LIMIT 4
+#define RANK_LIMIT 4
 
-/* These have the first numbers, and lane 0. */
+/* These have the first numbers, and rank 0. */
 enum {
 	HOOK_CALL_ENTRY,
 	HOOK_CALL_EXIT,
@@ -35,7 +35,7 @@ union copy_identity {
 	struct {
 		u8 copy;
 		u8 hook;
-		u8 lane; /* differs among the hooks on one tracepoint, whose copies may mingle */
+		u8 rank; /* differs among the hooks on one tracepoint, whose copies may mingle */
 	};
 	u32 bits;
 };

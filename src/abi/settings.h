@@ -50,7 +50,7 @@ struct settings {
 	bool never;		      /* for code that must be there, and must not run */
 	bool uring_passes_completion; /* its hook gets the entry, not three of its fields */
 	bool reads_directly;	      /* kernel memory at any address, with no helper */
-	u8 lane_count;		      /* of the hooks that have copies */
+	u8 rank_count;		      /* of the hooks that have copies */
 	u8 least_variant;	      /* that has the sources' programs */
 
 	/* What every variant can do. */

@@ -13,7 +13,7 @@ struct progress {
 	u8 copies_passed;
 };
 
-/* By lane. */
+/* By rank. */
 THREAD_TABLE(copy_progress);
 
 /* The loader gives each hook a map of its own in place of this one. */
@@ -57,17 +57,17 @@ static __always_inline void note_fallback_run(volatile struct copy_state *state,
 		await_copies(state, copy);
 }
 
-static __always_inline struct progress *progress_in(u32 lane)
+static __always_inline struct progress *progress_in(u32 rank)
 {
-	return thread_slot(&copy_progress, lane, bpf_get_current_task_btf()->pid,
+	return thread_slot(&copy_progress, rank, bpf_get_current_task_btf()->pid,
 			   sizeof(struct progress));
 }
 
 /* Each exit then finds progress of its own call alone. */
-static __always_inline void clear_other_lanes(void)
+static __always_inline void clear_other_ranks(void)
 {
-	for (u32 lane = 1; lane < LANE_LIMIT && lane < SETTING(lane_count); lane++) {
-		struct progress *progress = progress_in(lane);
+	for (u32 rank = 1; rank < RANK_LIMIT && rank < SETTING(rank_count); rank++) {
+		struct progress *progress = progress_in(rank);
 
 		if (progress)
 			progress->copies_passed = 0;
@@ -110,7 +110,7 @@ static __always_inline bool is_first_of_two(volatile struct copy_state *state,
 static __always_inline bool takes_event(union copy_identity own, bool is_backstop)
 {
 	volatile struct copy_state *state = &copy_states[own.hook % COPIED_HOOK_LIMIT];
-	struct progress *progress = progress_in(own.lane);
+	struct progress *progress = progress_in(own.rank);
 
 	if (!progress || (is_backstop && !state->has_backstop))
 		return false;
@@ -121,7 +121,7 @@ static __always_inline bool takes_event(union copy_identity own, bool is_backsto
 				: is_first_copy(state, own, progress, passed);
 
 	if (is_first && own.hook == HOOK_CALL_ENTRY)
-		clear_other_lanes();
+		clear_other_ranks();
 	return is_first;
 }
 

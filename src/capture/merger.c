@@ -12,7 +12,7 @@
 /* For all rings together. It is time, not turns, as a hypervisor may run others on each pause. */
 #define SPIN_TIME (100 * NS_PER_US)
 
-struct lane {
+struct cursor {
 	struct feed feed; /* with the time of the record at the tail, and no function */
 	struct ring *ring;
 	u64 mask;
@@ -24,8 +24,8 @@ struct lane {
 };
 
 struct merger {
-	struct lane *lanes;
-	size_t lane_count;
+	struct cursor *cursors;
+	size_t cursor_count;
 	struct heap heap; /* of the feeds with records to take, by their time */
 	u64 watermark;
 	bool feeds_have_lost;
@@ -35,10 +35,10 @@ struct merger *merger_new(const struct ring_view *rings, size_t ring_count)
 {
 	struct merger *merger = allocate(1, sizeof(*merger));
 
-	merger->lanes = allocate(ring_count, sizeof(*merger->lanes));
-	merger->lane_count = ring_count;
+	merger->cursors = allocate(ring_count, sizeof(*merger->cursors));
+	merger->cursor_count = ring_count;
 	for (size_t i = 0; i < ring_count; i++)
-		merger->lanes[i] = (struct lane){ .ring = rings[i].ring, rings[i].size - 1 };
+		merger->cursors[i] = (struct cursor){ .ring = rings[i].ring, rings[i].size - 1 };
 	return merger;
 }
 
@@ -46,39 +46,39 @@ void merger_free(struct merger *merger)
 {
 	if (!merger)
 		return;
-	free(merger->lanes);
+	free(merger->cursors);
 	free(merger->heap.entries);
 	free(merger);
 }
 
-static const struct record *record_at(const struct lane *lane, u64 position)
+static const struct record *record_at(const struct cursor *cursor, u64 position)
 {
-	return (const struct record *)(lane->ring->data + (position & lane->mask));
+	return (const struct record *)(cursor->ring->data + (position & cursor->mask));
 }
 
-static u64 head_of(const struct lane *lane)
+static u64 head_of(const struct cursor *cursor)
 {
-	return __atomic_load_n(&lane->ring->head, __ATOMIC_ACQUIRE);
+	return __atomic_load_n(&cursor->ring->head, __ATOMIC_ACQUIRE);
 }
 
-static bool has_due_record(const struct merger *merger, struct lane *lane)
+static bool has_due_record(const struct merger *merger, struct cursor *cursor)
 {
-	if (lane->tail == lane->head)
+	if (cursor->tail == cursor->head)
 		return false;
-	lane->feed.time = record_at(lane, lane->tail)->time;
-	return lane->feed.time <= merger->watermark;
+	cursor->feed.time = record_at(cursor, cursor->tail)->time;
+	return cursor->feed.time <= merger->watermark;
 }
 
-static void rearm_doorbell(const struct lane *lane)
+static void rearm_doorbell(const struct cursor *cursor)
 {
-	if (lane->ring->rang)
-		__atomic_store_n(&lane->ring->rang, false, __ATOMIC_RELAXED);
+	if (cursor->ring->rang)
+		__atomic_store_n(&cursor->ring->rang, false, __ATOMIC_RELAXED);
 }
 
 /* Once a ring has been idle or has moved, whatever was being written to it before is there. */
-static bool await_writer(const struct lane *lane, u64 head, u64 *deadline)
+static bool await_writer(const struct cursor *cursor, u64 head, u64 *deadline)
 {
-	while (__atomic_load_n(&lane->ring->busy, __ATOMIC_ACQUIRE) && head_of(lane) == head) {
+	while (__atomic_load_n(&cursor->ring->busy, __ATOMIC_ACQUIRE) && head_of(cursor) == head) {
 		u64 time = clock_now();
 
 		*deadline = *deadline ?: time + SPIN_TIME;
@@ -93,17 +93,17 @@ static bool await_writer(const struct lane *lane, u64 head, u64 *deadline)
  * A writer that was switched out holds its ring for long, perhaps because the reader took its CPU.
  * With many of them, the rings are never all free at once, so each keeps its own progress.
  */
-static void advance_lane(struct lane *lane, u64 now, u64 *deadline)
+static void advance_cursor(struct cursor *cursor, u64 now, u64 *deadline)
 {
-	u64 head = head_of(lane);
+	u64 head = head_of(cursor);
 
-	if (await_writer(lane, head, deadline)) {
-		lane->complete = now;
-		lane->busy_since = 0;
-	} else if (!lane->busy_since || head != lane->busy_head) {
-		lane->complete = lane->busy_since ?: lane->complete;
-		lane->busy_since = now;
-		lane->busy_head = head;
+	if (await_writer(cursor, head, deadline)) {
+		cursor->complete = now;
+		cursor->busy_since = 0;
+	} else if (!cursor->busy_since || head != cursor->busy_head) {
+		cursor->complete = cursor->busy_since ?: cursor->complete;
+		cursor->busy_since = now;
+		cursor->busy_head = head;
 	}
 }
 
@@ -116,20 +116,22 @@ bool merger_advance(struct merger *merger, u64 now)
 {
 	u64 complete = now, deadline = 0;
 
-	for (struct lane *lane = merger->lanes; lane < merger->lanes + merger->lane_count; lane++) {
-		advance_lane(lane, now, &deadline);
-		complete = MIN(complete, lane->complete);
+	for (struct cursor *cursor = merger->cursors;
+	     cursor < merger->cursors + merger->cursor_count; cursor++) {
+		advance_cursor(cursor, now, &deadline);
+		complete = MIN(complete, cursor->complete);
 	}
 	merger->heap.count = 0;
 	if (!complete)
 		return false;
 	merger->watermark = complete - MERGER_MARGIN;
-	for (struct lane *lane = merger->lanes; lane < merger->lanes + merger->lane_count; lane++) {
-		lane->head = head_of(lane);
-		if (has_due_record(merger, lane))
-			merger_add_feed(merger, &lane->feed);
+	for (struct cursor *cursor = merger->cursors;
+	     cursor < merger->cursors + merger->cursor_count; cursor++) {
+		cursor->head = head_of(cursor);
+		if (has_due_record(merger, cursor))
+			merger_add_feed(merger, &cursor->feed);
 		else if (complete == now) /* its records are too young, and soon will not be */
-			rearm_doorbell(lane);
+			rearm_doorbell(cursor);
 	}
 	return complete == now;
 }
@@ -139,26 +141,26 @@ static struct feed *oldest_feed(const struct merger *merger)
 	return merger->heap.entries->value;
 }
 
-static struct lane *oldest_lane(const struct merger *merger)
+static struct cursor *oldest_cursor(const struct merger *merger)
 {
-	return container_of(oldest_feed(merger), struct lane, feed);
+	return container_of(oldest_feed(merger), struct cursor, feed);
 }
 
 static void consume(struct merger *merger, u64 size)
 {
-	struct lane *lane = oldest_lane(merger);
+	struct cursor *cursor = oldest_cursor(merger);
 
-	lane->tail += size;
-	if (has_due_record(merger, lane)) {
-		heap_change_top(&merger->heap, lane->feed.time);
+	cursor->tail += size;
+	if (has_due_record(merger, cursor)) {
+		heap_change_top(&merger->heap, cursor->feed.time);
 	} else {
 		heap_pop(&merger->heap);
-		rearm_doorbell(lane);
+		rearm_doorbell(cursor);
 	}
-	__atomic_store_n(&lane->ring->tail, lane->tail, __ATOMIC_RELEASE);
+	__atomic_store_n(&cursor->ring->tail, cursor->tail, __ATOMIC_RELEASE);
 }
 
-/* How far the oldest lane may go before another's turn. */
+/* How far the oldest cursor may go before another's turn. */
 static u64 turn_end(const struct merger *merger)
 {
 	u64 second = heap_second_key(&merger->heap);
@@ -192,15 +194,15 @@ const struct entry_record *merger_take(struct merger *merger, struct buffer *bat
 			continue;
 		}
 
-		const struct lane *lane = oldest_lane(merger);
-		const u8 *first = (const u8 *)record_at(lane, lane->tail);
+		const struct cursor *cursor = oldest_cursor(merger);
+		const u8 *first = (const u8 *)record_at(cursor, cursor->tail);
 		u64 until = turn_end(merger);
-		u64 room = lane->mask + 1 - (lane->tail & lane->mask);
+		u64 room = cursor->mask + 1 - (cursor->tail & cursor->mask);
 		u64 run = 0;
 
 		if (is_cold((const struct record *)first))
 			return (const struct entry_record *)first;
-		room = MIN(MIN(room, lane->head - lane->tail), size - batch->size);
+		room = MIN(MIN(room, cursor->head - cursor->tail), size - batch->size);
 		for (const struct record *record = (const void *)first;
 		     run < room && record->time <= until && !is_cold(record);
 		     record = (const void *)(first + run)) {
@@ -215,9 +217,9 @@ const struct entry_record *merger_take(struct merger *merger, struct buffer *bat
 
 void merger_skip(struct merger *merger)
 {
-	const struct lane *lane = oldest_lane(merger);
+	const struct cursor *cursor = oldest_cursor(merger);
 
-	consume(merger, record_at(lane, lane->tail)->size);
+	consume(merger, record_at(cursor, cursor->tail)->size);
 }
 
 u64 merger_watermark(const struct merger *merger)
@@ -243,14 +245,14 @@ const struct record *merger_look_ahead(const struct merger *merger, const struct
 {
 	const struct record *best = NULL;
 
-	/* The oldest lane usually has the answer, which cuts the other searches short. */
-	for (size_t i = 0; i < merger->lane_count; i++) {
-		size_t index = (oldest_lane(merger) - merger->lanes + i) % merger->lane_count;
-		const struct lane *lane = &merger->lanes[index];
-		u64 head = head_of(lane);
+	/* The oldest cursor usually has the answer, which cuts the other searches short. */
+	for (size_t i = 0; i < merger->cursor_count; i++) {
+		size_t index = (oldest_cursor(merger) - merger->cursors + i) % merger->cursor_count;
+		const struct cursor *cursor = &merger->cursors[index];
+		u64 head = head_of(cursor);
 
-		for (u64 position = lane->tail; position < head;) {
-			const struct record *next = record_at(lane, position);
+		for (u64 position = cursor->tail; position < head;) {
+			const struct record *next = record_at(cursor, position);
 
 			if (best && next->time >= best->time)
 				break;
@@ -265,8 +267,9 @@ const struct record *merger_look_ahead(const struct merger *merger, const struct
 
 bool merger_is_crowded(const struct merger *merger)
 {
-	for (size_t i = 0; i < merger->lane_count; i++) {
-		if (head_of(&merger->lanes[i]) - merger->lanes[i].tail > merger->lanes[i].mask / 2)
+	for (size_t i = 0; i < merger->cursor_count; i++) {
+		if (head_of(&merger->cursors[i]) - merger->cursors[i].tail >
+		    merger->cursors[i].mask / 2)
 			return true;
 	}
 	return false;

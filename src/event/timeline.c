@@ -184,17 +184,18 @@ const struct warnings *timeline_warnings(const struct timeline *timeline)
 	return &timeline->warnings;
 }
 
-const char *timeline_excess(const struct timeline *timeline)
+bool timeline_check_limits(const struct timeline *timeline, struct error *error)
 {
 	u64 kept = operations_size(&timeline->operations);
 
 	if (timeline->tasks.count > THREAD_LIMIT)
-		return "more than 500,000 threads live at once";
+		return FAIL(error, "more than 500,000 threads live at once");
 	if (timeline->definitions.size > KEPT_SIZE_LIMIT)
-		return "its stacks, names and probes take more than 512 MB";
+		return FAIL(error, "its stacks, names and probes take more than 512 MB");
 	HASH_MAP_FOR_EACH (const struct task, task, &timeline->tasks)
 		kept += task->entry.size + task->dying_result.size + task->held_signals.size;
-	return kept > KEPT_SIZE_LIMIT ? "the calls that run at once take more than 512 MB" : NULL;
+	return kept <= KEPT_SIZE_LIMIT ||
+	       FAIL(error, "the calls that run at once take more than 512 MB");
 }
 
 void timeline_advance(struct timeline *timeline, u64 time)

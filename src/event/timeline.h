@@ -26,8 +26,8 @@ void timeline_finish(struct timeline *timeline);
 struct loss_totals timeline_losses(const struct timeline *timeline);
 const struct warnings *timeline_warnings(const struct timeline *timeline);
 
-/* The limit of docs/limits.md that it has passed, or NULL. This looks at every thread. */
-const char *timeline_excess(const struct timeline *timeline);
+/* Those of docs/limits.md. This looks at every thread. */
+bool timeline_check_limits(const struct timeline *timeline, struct error *error);
 
 /* Returns a traced thread, or NULL. */
 const struct thread *timeline_thread(const struct timeline *timeline, u32 tid);

@@ -56,16 +56,16 @@ static u8 fewest_copies(const struct copy_plan *plan, const struct bpf_program *
 }
 
 /* How many hooks with copies before this one share its tracepoint. */
-static u8 lane_of(const struct copy_plan *plan, const struct bpf_object *object,
+static u8 rank_of(const struct copy_plan *plan, const struct bpf_object *object,
 		  const struct bpf_program *hook)
 {
-	u8 lane = 0;
+	u8 rank = 0;
 
 	for (struct bpf_program *other = NULL;
 	     (other = bpf_object__next_program(object, other)) != hook;)
-		lane += fewest_copies(plan, other) &&
+		rank += fewest_copies(plan, other) &&
 			!strcmp(tracepoint_of(other), tracepoint_of(hook));
-	return lane;
+	return rank;
 }
 
 static bool is_requested(const struct bpf_object *object, const char *name)
@@ -98,13 +98,13 @@ void copy_plan_make(struct copy_plan *plan, struct kernel *kernel)
 	plan->next_number = CALL_HOOK_COUNT;
 	bpf_object__for_each_program (program, object) {
 		if (fewest_copies(plan, program) &&
-		    lane_of(plan, object, program) == settings->lane_count)
-			settings->lane_count++;
+		    rank_of(plan, object, program) == settings->rank_count)
+			settings->rank_count++;
 	}
-	if (!settings->lane_count)
+	if (!settings->rank_count)
 		return;
 	bpf_map__set_value_size(progress, THREAD_LIMIT * sizeof(u16));
-	bpf_map__set_max_entries(progress, settings->lane_count);
+	bpf_map__set_max_entries(progress, settings->rank_count);
 	kernel_request(kernel, COPY_PROGRAM);
 	if (!wants_backstops(plan, object))
 		return;
@@ -138,5 +138,5 @@ void copy_plan_apply(struct copy_plan *plan, const struct bpf_object *object,
 	links->copy_code = &plan->code;
 	links->state = &states[number];
 	links->identity =
-		(union copy_identity){ .hook = number, .lane = lane_of(plan, object, program) };
+		(union copy_identity){ .hook = number, .rank = rank_of(plan, object, program) };
 }

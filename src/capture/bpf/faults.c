@@ -121,11 +121,14 @@ static bool start_faults(struct source *source, struct kernel *kernel, struct er
 			continue;
 
 		int code = errno;
+		struct error remedy = {
+			"to do without them, name the events, as in -e all,marks,sched"
+		};
 
+		faults_can_be_watched(&remedy);
 		return FAIL(error, "cannot watch page faults: perf_event_open: %s; %s",
 			    strerror(code),
-			    code == EMFILE ? "raise the limit (ulimit -n)" : fault_source_obstacle()
-				    ?: "to do without them, name the events, as in -e all,marks,sched");
+			    code == EMFILE ? "raise the limit (ulimit -n)" : remedy.message);
 	}
 	return true;
 }
@@ -161,7 +164,7 @@ static void free_faults(struct source *source)
 	free(faults_of(source));
 }
 
-const char *fault_source_obstacle(void)
+bool faults_can_be_watched(struct error *error)
 {
 	struct perf_event_attr attributes = { PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY,
 					      .disabled = true };
@@ -170,8 +173,8 @@ const char *fault_source_obstacle(void)
 
 	perf_links_close(&links);
 	if (code == ENOSYS)
-		return "this kernel has no perf events";
-	return code == EACCES || code == EPERM ? perf_permission_remedy() : NULL;
+		return FAIL(error, "this kernel has no perf events");
+	return (code != EACCES && code != EPERM) || FAIL(error, "%s", perf_permission_remedy());
 }
 
 static const struct bpf_steps bpf_steps = { VARIANT_RECORD, configure_faults, start_faults,

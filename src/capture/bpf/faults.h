@@ -5,5 +5,5 @@
 
 struct source *fault_source_new(void);
 
-/* Returns NULL if faults can be watched, and else what to do about it. */
-const char *fault_source_obstacle(void);
+/* If not, the error says what to do about it. */
+bool faults_can_be_watched(struct error *error);

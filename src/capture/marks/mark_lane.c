@@ -110,8 +110,8 @@ static bool change_thread(struct mark_lane *lane)
 {
 	if (lane->all->memory->is_v1)
 		return mark_damaged(lane);
-	lane->thnumber_in_file = lane->next.time;
-	lane->thread = hash_map_find(&lane->all->threads, lane->thnumber_in_file);
+	lane->thread_number = lane->next.time;
+	lane->thread = hash_map_find(&lane->all->threads, lane->thread_number);
 	lane->offset += sizeof(lane->next);
 	return read_entry(lane);
 }
@@ -258,7 +258,7 @@ bool mark_lane_advance(struct mark_lane *lane, u64 floor, u64 watermark)
 	/* A lane is no older than its request, which the stream may not have reached. */
 	lane->feed = (struct feed){ MAX(floor, lane->feed.time), take };
 	lane->watermark = watermark;
-	lane->thread = hash_map_find(&lane->all->threads, lane->thnumber_in_file);
+	lane->thread = hash_map_find(&lane->all->threads, lane->thread_number);
 	/* Read first, so that all entries from before these losses will be found. */
 	if (memory->is_v1)
 		lane->losses_seen = READ_SHARED(memory->v1->lanes[lane->index].lost);

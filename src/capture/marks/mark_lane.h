@@ -35,7 +35,7 @@ struct mark_lane {
 	struct feed feed;
 	struct mark_lanes *all;
 	u32 index;
-	u32 thnumber_in_file;	    /* of the next entry; in version 1, the lane's index */
+	u32 thread_number;	    /* of the next entry; in version 1, the lane's index */
 	struct mark_thread *thread; /* NULL if unknown; good until the next advance */
 
 	u32 chunk; /* 0 before the first */

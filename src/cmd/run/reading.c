@@ -29,7 +29,8 @@ struct reading {
 	struct buffer first_batch;
 	bool began; /* the start of --time has been passed */
 	size_t unchecked;
-	const char *excess; /* the limit that has ended the reading, or NULL */
+	bool is_over_limit; /* which has ended the reading */
+	struct error limit;
 };
 
 static void warn(const struct error *warning)
@@ -189,9 +190,10 @@ static bool play_records(struct reading *reading, const void *records, size_t si
 	reading->unchecked += size;
 	if (reading->unchecked >= CHECK_DISTANCE) {
 		reading->unchecked = 0;
-		reading->excess = timeline_excess(reading->consumer->timeline);
+		reading->is_over_limit =
+			!timeline_check_limits(reading->consumer->timeline, &reading->limit);
 	}
-	return !reading->excess;
+	return !reading->is_over_limit;
 }
 
 /* Returns false also once nothing more can lie within --time. */
@@ -277,9 +279,9 @@ int run_reading(struct consumer *consumer)
 	ok &= consumer_close(consumer);
 	if (ok)
 		report_what_is_missing(&reading);
-	if (reading.excess)
+	if (reading.is_over_limit)
 		print_message("the rest of %s is refused: %s; record less at a time",
-			      reading.file.name, reading.excess);
+			      reading.file.name, reading.limit.message);
 	if (reading.input && !reading.input->close(reading.input, &error))
 		ok = report_error(&error);
 	if (reading.file.fd >= 0)
@@ -287,5 +289,5 @@ int run_reading(struct consumer *consumer)
 	consumer_free(consumer);
 	buffer_free(&reading.first_batch);
 	free(consumer->choice_state.points_found);
-	return !ok || reading.excess;
+	return !ok || reading.is_over_limit;
 }

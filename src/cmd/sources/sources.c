@@ -103,12 +103,13 @@ void add_bpf_sources(struct capture_setup *setup, const struct run_plan *plan)
 	struct event_options *events = &setup->events;
 
 	if (events->all_by_default && setup->capture.backend == BACKEND_BPF) {
-		const char *remedy = fault_source_obstacle();
+		struct error remedy;
+		bool has_faults = faults_can_be_watched(&remedy);
 
 		events->scheduling = true;
-		events->faults |= !remedy;
-		if (remedy && !plan->quiet_given)
-			print_message("page faults are left out: %s", remedy);
+		events->faults |= has_faults;
+		if (!has_faults && !plan->quiet_given)
+			print_message("page faults are left out: %s", remedy.message);
 	}
 	if (events->scheduling)
 		add_source(&setup->capture, scheduling_source_new());

@@ -12,13 +12,13 @@
 #include "output/json/json_writer.h"
 
 /* Above any real thread id, and easy to see through. */
-#define LANE_STEP 10000000ULL
+#define SUBTRACK_STEP 10000000ULL
 
-enum lane {
-	LANE_CALLS,
-	LANE_STATES,
-	LANE_SPANS,
-	LANE_COUNT
+enum subtrack {
+	SUBTRACK_CALLS,
+	SUBTRACK_STATES,
+	SUBTRACK_SPANS,
+	SUBTRACK_COUNT
 };
 
 struct chrome {
@@ -40,7 +40,7 @@ static void put_microseconds(struct buffer *out, const char *key, u64 nanosecond
 }
 
 static struct buffer *begin_event(struct chrome *chrome, char phase, const char *name,
-				  const struct track *track, enum lane lane)
+				  const struct track *track, enum subtrack subtrack)
 {
 	struct buffer *out = &chrome->stream->buffer;
 
@@ -50,7 +50,7 @@ static struct buffer *begin_event(struct chrome *chrome, char phase, const char 
 	buffer_add_char(out, '"');
 	json_put_text(out, "name", name);
 	json_put_number(out, "pid", track->pid);
-	json_put_number(out, "tid", track->tid + lane * LANE_STEP);
+	json_put_number(out, "tid", track->tid + subtrack * SUBTRACK_STEP);
 	return out;
 }
 
@@ -77,9 +77,9 @@ static void put_state(struct chrome *chrome, const struct item *item)
 {
 	static const char *const colours[] = { "thread_state_unknown", "thread_state_running",
 					       "thread_state_runnable", "thread_state_sleeping" };
-	struct buffer *out = begin_event(chrome, 'X', item->name, item->track, LANE_STATES);
+	struct buffer *out = begin_event(chrome, 'X', item->name, item->track, SUBTRACK_STATES);
 
-	item->track->uses |= 1 << LANE_STATES;
+	item->track->uses |= 1 << SUBTRACK_STATES;
 	put_moment(chrome, "state", item->start);
 	put_microseconds(out, "dur", item->end - item->start);
 	json_put_text(out, "cname", colours[item->state]);
@@ -89,12 +89,12 @@ static void put_state(struct chrome *chrome, const struct item *item)
 /* Each end of the arrow lies inside a slice in which its thread runs. */
 static void put_wakeup(struct chrome *chrome, const struct item *item)
 {
-	struct buffer *out = begin_event(chrome, 's', item->name, item->waker, LANE_STATES);
+	struct buffer *out = begin_event(chrome, 's', item->name, item->waker, SUBTRACK_STATES);
 
 	put_moment(chrome, "wakeup", item->start);
 	json_put_number(out, "id", ++chrome->id_count);
 	buffer_add_char(out, '}');
-	begin_event(chrome, 'f', item->name, item->track, LANE_STATES);
+	begin_event(chrome, 'f', item->name, item->track, SUBTRACK_STATES);
 	put_moment(chrome, "wakeup", item->end + 1);
 	json_put_number(out, "id", chrome->id_count);
 	buffer_add_text(out, ",\"bp\":\"e\"}");
@@ -105,7 +105,7 @@ static void put_counter(struct chrome *chrome, const struct item *item)
 	if (!__builtin_isfinite(item->mark->value))
 		return;
 
-	struct buffer *out = begin_event(chrome, 'C', item->name, item->track, LANE_CALLS);
+	struct buffer *out = begin_event(chrome, 'C', item->name, item->track, SUBTRACK_CALLS);
 
 	put_moment(chrome, "counter", item->end);
 	json_put_raw(out, "args", "{");
@@ -115,25 +115,26 @@ static void put_counter(struct chrome *chrome, const struct item *item)
 
 static void put_overlapping(struct chrome *chrome, const struct item *item)
 {
-	struct buffer *out = begin_event(chrome, 'b', item->name, item->track, LANE_CALLS);
+	struct buffer *out = begin_event(chrome, 'b', item->name, item->track, SUBTRACK_CALLS);
 
 	put_moment(chrome, event_category(item->event), item->start);
 	buffer_printf(out, ",\"id2\":{\"local\":\"%#llx\"}", ++chrome->id_count);
 	end_with_details(chrome, item);
-	begin_event(chrome, 'e', item->name, item->track, LANE_CALLS);
+	begin_event(chrome, 'e', item->name, item->track, SUBTRACK_CALLS);
 	put_moment(chrome, event_category(item->event), item->end);
 	buffer_printf(out, ",\"id2\":{\"local\":\"%#llx\"}}", chrome->id_count);
 }
 
 static void put_on_thread(struct chrome *chrome, const struct item *item)
 {
-	enum lane lane = item->nesting == NESTS_WITH_SPANS ? LANE_SPANS : LANE_CALLS;
+	enum subtrack subtrack =
+		item->nesting == NESTS_WITH_SPANS ? SUBTRACK_SPANS : SUBTRACK_CALLS;
 	bool is_instant = item->kind == ITEM_INSTANT ||
 			  (item->kind == ITEM_FAULT && item->start == item->end);
 	struct buffer *out =
-		begin_event(chrome, is_instant ? 'i' : 'X', item->name, item->track, lane);
+		begin_event(chrome, is_instant ? 'i' : 'X', item->name, item->track, subtrack);
 
-	item->track->uses |= 1 << lane;
+	item->track->uses |= 1 << subtrack;
 	put_moment(chrome, event_category(item->event), item->start);
 	if (is_instant)
 		json_put_text(out, "s", item->track->tid ? "t" : "g");
@@ -159,13 +160,13 @@ static void put_item(struct tracks *tracks, const struct item *item)
 }
 
 static void put_name(struct chrome *chrome, const char *what, const struct track *track,
-		     enum lane lane)
+		     enum subtrack subtrack)
 {
 	static const char *const suffixes[] = { "", " (state)", " (spans)" };
-	struct buffer *out = begin_event(chrome, 'M', what, track, lane);
+	struct buffer *out = begin_event(chrome, 'M', what, track, subtrack);
 
 	chrome->name.size = 0;
-	buffer_printf(&chrome->name, "%s%s", track->comm, suffixes[lane]);
+	buffer_printf(&chrome->name, "%s%s", track->comm, suffixes[subtrack]);
 	json_put_raw(out, "args", "{");
 	json_put_text(out, "name", buffer_text(&chrome->name));
 	buffer_add_text(out, "}}");
@@ -178,15 +179,15 @@ static void name_track(struct tracks *tracks, const struct track *track)
 	if (!track->tid)
 		return;
 	if (track->tid == track->pid)
-		put_name(chrome, "process_name", track, LANE_CALLS);
-	for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
-		if (lane != LANE_CALLS && !(track->uses & 1 << lane))
+		put_name(chrome, "process_name", track, SUBTRACK_CALLS);
+	for (enum subtrack subtrack = 0; subtrack < SUBTRACK_COUNT; subtrack++) {
+		if (subtrack != SUBTRACK_CALLS && !(track->uses & 1 << subtrack))
 			continue;
-		put_name(chrome, "thread_name", track, lane);
-		buffer_printf(begin_event(chrome, 'M', "thread_sort_index", track, lane),
+		put_name(chrome, "thread_name", track, subtrack);
+		buffer_printf(begin_event(chrome, 'M', "thread_sort_index", track, subtrack),
 			      ",\"args\":{\"sort_index\":%u}}",
-			      (track->index + 1) * LANE_COUNT +
-				      (lane + LANE_COUNT - 1) % LANE_COUNT);
+			      (track->index + 1) * SUBTRACK_COUNT +
+				      (subtrack + SUBTRACK_COUNT - 1) % SUBTRACK_COUNT);
 	}
 }
 
