@@ -53,3 +53,10 @@ def test_a_refused_hook_on_traps_is_reported(spoor, tmp_path, refuses):
     assert result.returncode == 0
     assert ("refuses a hook on mmap_lock_start_locking (No such file or directory)"
             in result.stderr) == refuses
+
+
+def test_a_library_that_never_comes_is_an_error_also_after_a_sweep(spoor):
+    result = processes.run([spoor.executable, "-o", "log", "-euprobe:libnosuch:f", "sleep", "2.5"])
+
+    assert result.returncode == 1
+    assert "spoor: no program or library is called 'libnosuch'" in result.stderr

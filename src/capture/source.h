@@ -1,6 +1,6 @@
 /*
  * Something beside system calls that feeds a capture. It has a constant table of steps for each
- * caller. Any table, and any step, may be NULL. Sources are called in the order of their list.
+ * caller. Any table, and any step, may be NULL. Each step goes through the sources in order.
  */
 #pragma once
 

@@ -125,6 +125,7 @@ static bool check(struct source *source, bool last, struct error *error)
 {
 	struct uprobes *uprobes = uprobes_of(source);
 
+	source->has_warned = false;
 	source->failed = last && !uprobes->finder->check(uprobes->finder, error);
 	return !source->failed && check_misses(uprobes, error);
 }
