@@ -70,7 +70,7 @@ const struct event_field *field_reader_read(struct field_reader *reader, const s
 		return NULL;
 	/* No call has an argument called "ret", so theirs need not be decoded for it. */
 	if (!(reader->is_ret && search(reader, event, PART_OUTCOME)) &&
-	    !(!reader->common_only && search(reader, event, PART_ARGUMENTS)) &&
+	    !(!reader->common_only && search(reader, event, PART_ARGUMENTS)) && !reader->own_only &&
 	    !search(reader, event, PART_OUTCOME | PART_DETAILS))
 		search(reader, event, PART_HEAD);
 	reader->notes_others = false;

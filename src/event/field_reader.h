@@ -12,6 +12,8 @@ struct field_reader {
 	bool is_place;
 	bool is_ret;
 	bool common_only;
+	bool own_only; /* the caller may set it, so that events without such an argument lack the
+			  field */
 	bool is_found;
 	bool has_candidate; /* perhaps only a member of a struct */
 	bool was_ever_found;

@@ -44,6 +44,7 @@ struct event_origin event_origin(const struct event *event)
 
 static void write_head(const struct event *event, struct writer *out)
 {
+	const struct event_type *type = event_type(event);
 	struct event_origin origin = event_origin(event);
 	const char *name = event_name(event);
 
@@ -61,7 +62,8 @@ static void write_head(const struct event *event, struct writer *out)
 		write_unsigned_field(out, "cpu", origin.cpu);
 	write_word_field(out, "kind", event_kind_name(event));
 	if (name)
-		write_text_field(out, "name", name, 0, 0);
+		write_text_field(out, "name", name, 0,
+				 type->name_is_cut && type->name_is_cut(event) ? STRING_CUT : 0);
 }
 
 void event_write(const struct event *event, enum event_parts parts, struct writer *out)

@@ -24,6 +24,7 @@ struct event_type {
 	const char *(*kind_of)(const struct event *event);
 	const char *(*name)(const struct event *event);
 	const char *(*title)(const struct event *event); /* if the name does not say enough */
+	bool (*name_is_cut)(const struct event *event);
 	struct event_times (*times)(const struct event *event);
 
 	field_function *arguments; /* its own, which "args" holds */

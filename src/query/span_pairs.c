@@ -32,7 +32,7 @@ static struct span_edge parse_edge(const char *start, const char *end)
 	return edge;
 }
 
-bool span_pair_parse(struct span_pair *pair, const char *text, struct error *error)
+bool span_pair_check(const char *text, struct error *error)
 {
 	const char *comma = strchr(text, ',');
 
@@ -41,11 +41,18 @@ bool span_pair_parse(struct span_pair *pair, const char *text, struct error *err
 			error,
 			"bad span '%s'; name two events as START,END, such as accept4,close or sdt_python:gc__start,sdt_python:gc__done",
 			text);
-	*pair = (struct span_pair){ text, parse_edge(text, comma),
-				    parse_edge(comma + 1, strchr(comma, '\0')) };
-	pair->same_thread =
-		strstr(pair->end.name, "__return") || !strcmp(pair->start.name, pair->end.name);
 	return true;
+}
+
+struct span_pair span_pair_of(const char *text)
+{
+	const char *comma = strchr(text, ',');
+	struct span_pair pair = { text, parse_edge(text, comma),
+				  parse_edge(comma + 1, strchr(comma, '\0')) };
+
+	pair.same_thread =
+		strstr(pair.end.name, "__return") || !strcmp(pair.start.name, pair.end.name);
+	return pair;
 }
 
 void span_pair_free(struct span_pair *pair)

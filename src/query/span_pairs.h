@@ -17,8 +17,10 @@ struct span_pair {
 	bool same_thread; /* the end can only be in the thread of the start */
 };
 
-/* Keeps the text. */
-bool span_pair_parse(struct span_pair *pair, const char *text, struct error *error);
+bool span_pair_check(const char *text, struct error *error);
+
+/* Keeps the text, which must have passed that. */
+struct span_pair span_pair_of(const char *text);
 void span_pair_free(struct span_pair *pair);
 
 /* A call starts a span as it is entered, and ends one as it returns. */

@@ -281,19 +281,12 @@ static bool finish(struct sink *sink, struct error *error)
 	return ok;
 }
 
-struct sink *spans_new(const struct span_options *options, struct sink *next, struct error *error)
+struct sink *spans_new(const struct span_options *options, struct sink *next)
 {
 	struct spans *spans = allocate(1, sizeof(*spans));
 
 	*spans = (struct spans){ { take_event, flush, finish }, next };
-	for (size_t i = 0; i < options->pair_count; i++) {
-		struct span_pair pair;
-
-		if (!span_pair_parse(&pair, options->pairs[i], error)) {
-			free_spans(spans);
-			return NULL;
-		}
-		APPEND(spans->pairs, spans->pair_count, pair);
-	}
+	for (size_t i = 0; i < options->pair_count; i++)
+		APPEND(spans->pairs, spans->pair_count, span_pair_of(options->pairs[i]));
 	return &spans->sink;
 }

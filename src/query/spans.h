@@ -7,9 +7,9 @@
 #include "event/span.h"
 
 struct span_options {
-	const char **pairs; /* each as --span takes it: START,END */
+	const char **pairs; /* each has passed span_pair_check() */
 	size_t pair_count;
 };
 
 /* Keeps the pointer to the options. */
-struct sink *spans_new(const struct span_options *options, struct sink *next, struct error *error);
+struct sink *spans_new(const struct span_options *options, struct sink *next);

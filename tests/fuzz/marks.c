@@ -96,7 +96,7 @@ static void print(const struct buffer *batch)
 	struct stream stream = { .is_in_memory = true, .fd = -1 };
 	struct span_options options = { 0 };
 	struct error error;
-	struct sink *sink = spans_new(&options, json_new(&stream, false), &error);
+	struct sink *sink = spans_new(&options, json_new(&stream, false));
 	struct timeline *timeline = timeline_new(&(struct call_decoder){ 0 }, false, sink);
 
 	for (size_t done = 0; done < batch->size;) {

@@ -177,6 +177,7 @@ static void check_known_texts(void)
 		  "20010db8-0000-0000-0000-000000000001 B80D0120-0000-0000-0000-000000000001" },
 		{ "\"%s\", __print_hex(REC->chars, REC->byte)", "refused" },
 		{ "\"%d\", REC->list[REC->byte]", "refused" },
+		{ "\"%s\", __print_symbolic(REC->word - 2, { -2, \"NEGATIVE\" })", "NEGATIVE" },
 		{ "\"%pI6\", REC->chars", "refused" },
 		{ "\"%d\", jiffies_to_msecs(REC->word)", "refused" },
 	};

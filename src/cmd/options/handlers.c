@@ -5,6 +5,7 @@
 #include "base/time_units.h"
 #include "cmd/options/values.h"
 #include "event/names.h"
+#include "query/span_pairs.h"
 
 #define DETAIL_PATH 0x100
 #define COPY_LEAST 256
@@ -150,6 +151,12 @@ bool take_time_range(const struct given_option *option)
 	       FAIL(option->error,
 		    "bad value '%s' for --time; give the earlier and the later time, in ms from the start or with a unit, as in 200,350 or 1.5s,2s; either may be left out",
 		    option->value);
+}
+
+bool take_span(const struct given_option *option)
+{
+	APPEND(option->plan->spans.pairs, option->plan->spans.pair_count, option->value);
+	return span_pair_check(option->value, option->error);
 }
 
 bool take_follow(const struct given_option *option)

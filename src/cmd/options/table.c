@@ -122,7 +122,7 @@ const struct option_row option_rows[] = {
 	  CALL_ON(take_traced_descriptors, filter.descriptors), "; on these descriptors" },
 	{ TRACE, "--syscall-limit", "N", RANGE(filter.call_limit, 1, INT64_MAX),
 	  "stop after N calls" },
-	{ TRACE | READERS, "--span", "START,END", WORDS(spans.pairs, spans.pair_count),
+	{ TRACE | READERS, "--span", "START,END", CALL(take_span),
 	  "make a span of each such pair of events" },
 
 	{ LIVE | READERS, .help = "Output" },

@@ -28,9 +28,8 @@ bool consumer_open(struct consumer *consumer, struct error *error)
 	sink = call_filter_new(&plan->filter, &consumer->limit_reached, sink);
 	if (consumer->choice)
 		sink = event_filter_new(consumer->choice, &consumer->choice_state, sink);
-	consumer->sink = sink;
-	if (!consumer->take_records && !(sink = spans_new(&plan->spans, sink, error)))
-		return false;
+	if (!consumer->take_records)
+		sink = spans_new(&plan->spans, sink);
 	consumer->sink = sink;
 	consumer->timeline = timeline_new(catalog_decoder(consumer->catalog),
 					  consumer->info->has_scheduling, sink);

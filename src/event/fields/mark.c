@@ -39,6 +39,11 @@ static const char *name_of_span(const struct event *event)
 	return event->span->name;
 }
 
+static bool span_name_is_cut(const struct event *event)
+{
+	return event->span->cut;
+}
+
 static struct event_times times_of_span(const struct event *event)
 {
 	return (struct event_times){ event->span->start, event->time,
@@ -47,9 +52,6 @@ static struct event_times times_of_span(const struct event *event)
 
 static void write_span_outcome(const struct event *event, struct writer *out)
 {
-	/* This refers to the name, which is the field before. */
-	if (event->span->cut)
-		write_cut_short(out);
 	if (event->span->state != SPAN_ENDED)
 		write_word_field(out, "status", "unfinished");
 }
@@ -62,6 +64,7 @@ static void write_depth(const struct event *event, struct writer *out)
 const struct event_type span_type = {
 	.kind_of = kind_of_span,
 	.name = name_of_span,
+	.name_is_cut = span_name_is_cut,
 	.times = times_of_span,
 	.outcome = write_span_outcome,
 	.details = write_depth,

@@ -12,6 +12,7 @@
 #include "event/tracepoint.h"
 
 #define WIDTH_LIMIT 4096
+#define TEXT_LIMIT (1 << 20)
 
 struct print_step;
 typedef void step_function(struct print_run *run, const struct print_step *step, int width,
@@ -272,6 +273,7 @@ bool add_tracepoint_text(struct buffer *buffer, const struct point_hit *hit)
 		if (!step->add)
 			return true;
 		step->add(&run, step, size_of(&run, step->width), size_of(&run, step->precision));
+		run.failed |= buffer->size - start > TEXT_LIMIT;
 	}
 	buffer->size = start;
 	return false;
@@ -283,7 +285,8 @@ bool add_tracepoint_line(struct buffer *buffer, const struct point_hit *hit)
 
 	if (hit->point->kind != POINT_TRACEPOINT || !add_tracepoint_text(buffer, hit))
 		return false;
-	while (buffer->size > start && isspace((u8)buffer->bytes[buffer->size - 1]))
+	while (buffer->size > start &&
+	       (buffer->bytes[buffer->size - 1] == ' ' || buffer->bytes[buffer->size - 1] == '\n'))
 		buffer->size--;
 	return true;
 }

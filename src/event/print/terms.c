@@ -228,7 +228,7 @@ static const struct term *names_term(struct term_compiler *compiler, enum term_k
 			     .parts = { number_term(compiler, value) } };
 
 	for (; names; names = names->next) {
-		if (names->value && names->str && isdigit((u8)*names->value))
+		if (names->value && names->str && isdigit((u8)names->value[*names->value == '-']))
 			ARENA_APPEND(compiler->arena, term.names, term.name_count,
 				     (struct value_name){ keep_text(compiler, names->str),
 							  strtoull(names->value, NULL, 0) });

@@ -72,16 +72,11 @@ static void add_line(struct buffer *buffer, const struct flame_node *node, u64 w
 static bool refuse_field(const struct folded *folded, struct error *error)
 {
 	SCOPED_BUFFER struct buffer choices = { 0 };
-	const struct name_table *others = &folded->field.others;
 
-	buffer_add_text(&choices, name_table_find(others, "ret", strlen("ret")) ? "count, time, ret"
-										: "count, time");
-	for (size_t i = 0; i < others->count; i++) {
-		const char *name = ((const struct named *)others->rows[i])->name;
-
-		if (strcmp(name, "ret") != 0)
-			buffer_printf(&choices, ", %s", name);
-	}
+	buffer_add_text(&choices, "count, time, ret");
+	for (size_t i = 0; i < folded->field.others.count; i++)
+		buffer_printf(&choices, ", %s",
+			      ((const struct named *)folded->field.others.rows[i])->name);
 	return FAIL(error, "no event has an integer called '%s'; give --weight one of: %s",
 		    folded->field.name, buffer_text(&choices));
 }
@@ -131,5 +126,7 @@ struct sink *folded_new(const struct trace_info *info, const char *weight, struc
 			   : !strcmp(weight, "time") ? BY_TIME
 						     : BY_FIELD;
 	field_reader_init(&folded->field, weight, 1 << FIELD_IS_NEGATIVE | 1 << FIELD_IS_UNSIGNED);
+	/* A probe's "duration" must not be added to those of calls. */
+	folded->field.own_only = !folded->field.common_only && strcmp(weight, "period") != 0;
 	return &folded->sink;
 }
