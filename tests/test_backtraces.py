@@ -303,6 +303,16 @@ def test_the_kernels_frames_and_the_returns_that_it_hides(spoor):
 
 
 @host_only
+def test_one_damaged_unwind_entry_spares_the_others(spoor):
+    Path("app.c").write_text("""#include <unistd.h>
+        asm("unused: .cfi_startproc; .cfi_escape 0x0f, 0x40, 0x77, 8; ret; .cfi_endproc");
+        int main(void) { return !getppid(); }""")
+    assert processes.run(["cc", "-O2", "app.c", "-o", "app"]).returncode == 0
+    call = spoor.trace("--json", "-k", "-e", "getppid", "./app").events[0]
+    assert symbols(call)[1] == "main" and symbols(call)[-1] == "_start"
+
+
+@host_only
 def test_a_stub_is_named_and_unwound(spoor):
     executable = compile_c("stub.c", "#include <unistd.h>\nint main(void) { return !getppid(); }")
     listing = processes.run(["objdump", "-d", executable]).stdout

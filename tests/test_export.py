@@ -94,6 +94,7 @@ def test_folded_stacks_are_weighed_by_count_time_or_a_field(spoor):
 
     for weight, of in (("count", lambda call: 1), ("time", lambda call: call["duration"]),
                        ("ret", lambda call: call["ret"]),
+                       ("common_duration", lambda call: call["duration"]),
                        ("iovcnt", lambda call: call["args"].get("iovcnt", 0))):
         stacks = folded(spoor, f"--weight={weight}")
         assert sum(stacks.values()) == sum(map(of, calls))
@@ -143,6 +144,7 @@ def test_mistakes_are_named_and_harm_no_file(spoor):
     for arguments, complaint in (
             (["-o", "out"], "give --format=chrome, folded or html"),
             (["--format=svg"], "--format"),
+            (["-o", "out.html", "--span", "open"], "bad span 'open'"),
             (["-o", "out.html", "--weight=time"], "only for --format=folded"),
             (["--format=html", "-o", "./trace.data"], "is the recording itself"),
             (["-o", "missing/out.json"], "cannot write to 'missing/out.json'"),

@@ -51,8 +51,12 @@ def test_a_recording_that_unpacks_to_more_than_the_memory_is_read_whole(spoor, k
     assert (result.stdout.split(), result.stderr) == (["1", "getpid()", "=", "7"], "")
 
 
-def test_a_small_recording_with_endless_threads(spoor):
-    forks = made.events_chunk([made.fork(pid=2)] * 10_000)
+@pytest.mark.parametrize("starts", [
+    [made.fork(pid=2)], [made.task_record(made.ATTACH, bytes(8), pid=2)],
+    [made.entry(GETPID, pid=2, tid=4), made.entry(GETPID, pid=3, tid=4)]],
+    ids=["forks", "attaches", "reused_ids"])
+def test_a_small_recording_with_endless_threads(spoor, starts):
+    forks = made.events_chunk(starts * 10_000)
     Path("bomb").write_bytes(made.recording([forks] * 3000))
     assert "more threads than it has bytes" in refusal(
         spoor, "export", "--format=html", "-o", "page.html", "-i", "bomb")

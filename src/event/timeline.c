@@ -15,6 +15,7 @@
 #include "event/timeline_internal.h"
 
 #define THREAD_LIMIT 500000
+#define FREE_THREADS 500000
 #define KEPT_SIZE_LIMIT (512U << 20)
 
 /* The thread that submitted it may be gone. */
@@ -184,12 +185,15 @@ const struct warnings *timeline_warnings(const struct timeline *timeline)
 	return &timeline->warnings;
 }
 
-bool timeline_check_limits(const struct timeline *timeline, struct error *error)
+bool timeline_check_limits(const struct timeline *timeline, u64 bytes_read, struct error *error)
 {
 	u64 kept = operations_size(&timeline->operations);
 
 	if (timeline->tasks.count > THREAD_LIMIT)
 		return FAIL(error, "more than 500,000 threads live at once");
+	/* Outputs keep something of every thread that has lived. A real one takes many bytes. */
+	if (timeline->serials > FREE_THREADS + bytes_read)
+		return FAIL(error, "it starts more threads than it has bytes");
 	if (timeline->definitions.size > KEPT_SIZE_LIMIT)
 		return FAIL(error, "its stacks, names and probes take more than 512 MB");
 	HASH_MAP_FOR_EACH (const struct task, task, &timeline->tasks)

@@ -27,7 +27,7 @@ struct loss_totals timeline_losses(const struct timeline *timeline);
 const struct warnings *timeline_warnings(const struct timeline *timeline);
 
 /* Those of docs/limits.md. This looks at every thread. */
-bool timeline_check_limits(const struct timeline *timeline, struct error *error);
+bool timeline_check_limits(const struct timeline *timeline, u64 bytes_read, struct error *error);
 
 /* Returns a traced thread, or NULL. */
 const struct thread *timeline_thread(const struct timeline *timeline, u32 tid);

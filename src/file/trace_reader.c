@@ -8,12 +8,6 @@
 #include "file/input.h"
 #include "symbol/cursor.h"
 
-/*
- * Outputs keep something of every thread that has lived, so a small file must not have very many.
- * A real start or end takes several bytes, as its time and its id do not repeat.
- */
-#define FREE_THREAD_CHANGES 1000000
-
 struct trace_reader {
 	struct input input;
 	const struct input_file *file;
@@ -27,8 +21,7 @@ struct trace_reader {
 
 	u64 events; /* before the next chunk, if nothing is missing */
 	u64 time;
-	u64 thread_changes; /* starts and ends so far */
-	u64 damage_start;   /* or 0 */
+	u64 damage_start; /* or 0 */
 	u64 damage_end;
 	bool ended;
 
@@ -37,18 +30,6 @@ struct trace_reader {
 	size_t stop_count;
 	size_t stops_made;
 };
-
-static bool starts_or_ends_thread(const struct record *record)
-{
-	return record->kind == RECORD_FORK ||
-	       (record->kind == RECORD_EXIT && !(record->flags & EXIT_REAPED)) ||
-	       (record->kind == RECORD_LOSS && record->flags & LOSS_THREAD_GONE);
-}
-
-static bool has_too_many_threads(const struct trace_reader *reader)
-{
-	return reader->thread_changes > FREE_THREAD_CHANGES + reader->chunks.offset;
-}
 
 /* Checks the records, and gives those of events their times back. */
 static bool unpack_records(struct trace_reader *reader, u64 *events, u64 *time)
@@ -72,7 +53,6 @@ static bool unpack_records(struct trace_reader *reader, u64 *events, u64 *time)
 			record->time = *time += step >> 1 ^ -(step & 1);
 			*events += record_is_event(record);
 		}
-		reader->thread_changes += starts_or_ends_thread(record);
 		done += record->size;
 	}
 	return !steps.overrun;
@@ -191,8 +171,6 @@ static bool next_batch(struct input *input, struct buffer *batch)
 				    reader->chunks.offset - header->packed_size - sizeof(*header));
 			continue;
 		}
-		if (has_too_many_threads(reader))
-			break;
 
 		struct buffer spare = *batch;
 
@@ -255,14 +233,11 @@ static bool close_reader(struct input *input, struct error *error)
 	int cause = reader->chunks.read_errno;
 	bool ok = !cause || FAIL(error, "cannot read %s: %s", reader->file->name, strerror(cause));
 
-	if (reader->chunks.is_too_large || has_too_many_threads(reader))
+	if (reader->chunks.is_too_large)
 		ok = FAIL(
 			error,
-			"%s is refused from byte %llu on: %s, which no recording by spoor does; record it again",
-			reader->file->name, reader->chunks.offset,
-			reader->chunks.is_too_large
-				? "a chunk unpacks to more than 128 MB"
-				: "it starts or ends more threads than it has bytes");
+			"%s is refused from byte %llu on: a chunk unpacks to more than 128 MB, which no recording by spoor does; record it again",
+			reader->file->name, reader->chunks.offset);
 	chunk_reader_free(&reader->chunks);
 	buffer_free(&reader->settings);
 	buffer_free(&reader->held);

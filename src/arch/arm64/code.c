@@ -205,7 +205,7 @@ uint64_t arm64_find_call(const u8 *code, struct code_range range, uint64_t targe
 {
 	uint32_t word;
 
-	for (uint64_t at = range.start; at + sizeof(word) <= range.end; at += sizeof(word)) {
+	for (uint64_t at = range.start; range.end - at >= sizeof(word); at += sizeof(word)) {
 		memcpy(&word, code + (at - range.start), sizeof(word));
 		if (word >> 31 && summarise(word, at).control == CONTROL_CALL &&
 		    summarise(word, at).target == target)

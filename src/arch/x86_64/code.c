@@ -236,7 +236,9 @@ uint64_t x86_find_call(const u8 *code, struct code_range range, uint64_t target)
 {
 	int32_t distance;
 
-	for (uint64_t after = range.start + X86_CALL_SIZE; after <= range.end; after++, code++) {
+	for (uint64_t size = X86_CALL_SIZE; size <= range.end - range.start; size++, code++) {
+		uint64_t after = range.start + size;
+
 		memcpy(&distance, code + 1, sizeof(distance));
 		if (*code == CALL_OPCODE && after + distance == target)
 			return after;

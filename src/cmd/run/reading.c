@@ -190,8 +190,8 @@ static bool play_records(struct reading *reading, const void *records, size_t si
 	reading->unchecked += size;
 	if (reading->unchecked >= CHECK_DISTANCE) {
 		reading->unchecked = 0;
-		reading->is_over_limit =
-			!timeline_check_limits(reading->consumer->timeline, &reading->limit);
+		reading->is_over_limit = !timeline_check_limits(
+			reading->consumer->timeline, reading->input->position, &reading->limit);
 	}
 	return !reading->is_over_limit;
 }

@@ -14,6 +14,7 @@ struct known_object {
 	struct object *object;
 	struct build_id id;
 	const struct input_file *file;
+	bool is_superseded;
 };
 
 static struct kernel_symbols *read_kernel_symbols(void *context, u64 *shift)
@@ -58,14 +59,15 @@ static struct binary *open_object(struct object *object)
 	return find_binary(object->path, &known->id, known->file);
 }
 
-/* A key without a build id fits any object with its path. */
+/* A key without a build id fits the latest object with its path. */
 static bool is_object(const void *value, const void *key)
 {
 	const struct known_object *known = value;
 	const struct named_build_id *wanted = key;
 
 	return !strcmp(known->object->path, wanted->path) &&
-	       (!wanted->id.size || !memcmp(&wanted->id, &known->id, sizeof(known->id)));
+	       (wanted->id.size ? !memcmp(&wanted->id, &known->id, sizeof(known->id))
+				: !known->is_superseded);
 }
 
 static struct object *object_named(struct perf_stacks *stacks, const char *path, struct build_id id)
@@ -82,6 +84,9 @@ static struct object *object_named(struct perf_stacks *stacks, const char *path,
 		return NULL;
 	if (known)
 		return known->object;
+	if ((known = hash_map_search(&stacks->objects, hash, is_object,
+				     &(struct named_build_id){ (char *)path })))
+		known->is_superseded = true;
 	known = allocate(1, sizeof(*known));
 	*known = (struct known_object){ object_new(path, NULL, -1),
 					id.size ? id : perf_header_build_id(stacks->header, path),

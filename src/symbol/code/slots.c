@@ -60,6 +60,7 @@ uint64_t branch_destination(struct binary *binary, const struct instruction *bra
 
 	if (branch->target && !stub_around(binary, branch->target, &code))
 		return branch->target;
+	code.start = branch->target ?: code.start;
 
 	uint64_t slot = slot_loaded_in(binary, code);
 
@@ -74,7 +75,15 @@ const char *stub_target(struct binary *binary, uint64_t address, struct code_ran
 	if (!slot || !find_relocation(binary, is_at, &slot, &found))
 		return NULL;
 
-	const struct symbol *resolver = *found.name ? NULL : binary_symbol_at(binary, found.addend);
+	size_t count = 0;
+	const struct symbol *symbols = *found.name ? NULL : binary_symbols(binary, &count),
+			    *best = NULL;
 
-	return resolver ? resolver->name : *found.name ? found.name : NULL;
+	/* An IFUNC's slot has its resolver, which has a name of its own too. */
+	for (const struct symbol *symbol = symbols; count--; symbol++) {
+		if (symbol->address == (uint64_t)found.addend && symbol->type == STT_GNU_IFUNC &&
+		    (!best || symbol_compare_aliases(symbol, best) < 0))
+			best = symbol;
+	}
+	return best ? best->name : *found.name ? found.name : NULL;
 }

@@ -15,7 +15,13 @@
 #define REGISTER_LIMIT 1024
 #define ENCODED_SIZE_MASK 7
 
-static void skip_address(struct cursor *scan, uint8_t encoding, size_t word)
+/* libdw may read such a number in another way. One that its entry cuts off does no harm. */
+static bool was_too_long(const struct cursor *scan)
+{
+	return scan->overrun && scan->next < scan->end;
+}
+
+static bool skip_address(struct cursor *scan, uint8_t encoding, size_t word)
 {
 	uint8_t form = encoding & ENCODED_SIZE_MASK;
 
@@ -23,6 +29,7 @@ static void skip_address(struct cursor *scan, uint8_t encoding, size_t word)
 		cursor_leb128(scan);
 	else
 		cursor_part(scan, form == DW_EH_PE_absptr ? word : 1U << (form - 1));
+	return !was_too_long(scan);
 }
 
 /* r is a register, n another number, b a counted block, a an address, and a digit so many bytes. */
@@ -65,17 +72,15 @@ static bool names_few_registers(struct cursor scan, uint8_t encoding, size_t wor
 		for (const char *operand = operands_of(*scan.next++); *operand; operand++) {
 			uint64_t number = *operand > 'a' ? cursor_leb128(&scan) : 0;
 
-			if (*operand == 'r' && number >= REGISTER_LIMIT)
+			if (was_too_long(&scan) || (*operand == 'r' && number >= REGISTER_LIMIT) ||
+			    (*operand == 'a' && !skip_address(&scan, encoding, word)))
 				return false;
-			if (*operand == 'a')
-				skip_address(&scan, encoding, word);
-			else if (*operand <= 'b')
+			if (*operand != 'a' && *operand <= 'b')
 				cursor_part(&scan,
 					    *operand == 'b' ? number : (uint64_t)(*operand - '0'));
 		}
 	}
-	/* libdw may read a number that is too long in another way. */
-	return !scan.overrun;
+	return true;
 }
 
 /* Of the addresses in the entries that share this one. */
@@ -130,10 +135,15 @@ static bool is_sound(Elf *elf, const char *section)
 		}
 
 		struct cursor scan = { entry.fde.start, entry.fde.end };
+		bool has_range = skip_address(&scan, encoding, word);
 
-		skip_address(&scan, encoding, word);
-		skip_address(&scan, encoding, word);
-		cursor_part(&scan, has_more ? cursor_leb128(&scan) : 0);
+		has_range = has_range && skip_address(&scan, encoding, word);
+
+		uint64_t more = has_range && has_more ? cursor_leb128(&scan) : 0;
+
+		if (was_too_long(&scan))
+			return false;
+		cursor_part(&scan, more);
 		if (!names_few_registers(scan, encoding, word))
 			return false;
 	}

@@ -63,10 +63,13 @@ static void note_effect(struct call_frame *frame, uint64_t address, struct effec
 	struct prologue *prologue = frame->prologue;
 	bool is_store = effect.kind == EFFECT_STORE;
 	struct slot slot = { effect.base, effect.offset, is_store ? effect.size : 0 };
+	bool makes_frame =
+		effect.target == STACK_POINTER ||
+		(effect.target == FRAME_POINTER && frame->inspection->arch->has_link_register);
 
 	prologue->changed |= effect.changed;
 	if ((slot.base == STACK_POINTER || slot.base == FRAME_POINTER) &&
-	    (is_store || (effect.kind == EFFECT_ADDRESS && effect.target != STACK_POINTER)))
+	    (is_store || (effect.kind == EFFECT_ADDRESS && !makes_frame)))
 		ARENA_APPEND(&frame->inspection->arena, prologue->stores, prologue->store_count,
 			     slot_by_rule(prologue,
 					  frame_rule_at(frame->inspection->binary, address), slot));
