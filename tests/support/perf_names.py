@@ -41,8 +41,10 @@ def assert_same_frames(printed: str, perfs: str):
     """perf calls a function inlined, and by its name in the source, if its symbol has another."""
     own, others = without_stub_names(printed).split("\n"), without_stub_names(perfs).split("\n")
     assert len(own) == len(others)
-    for line, other in zip(own, others):
-        if "(inlined)" in other and "(inlined)" not in line:
+    renamed = ["(inlined)" in other and "(inlined)" not in line for line, other in zip(own, others)]
+    for index, (line, other) in enumerate(zip(own, others)):
+        # With source lines, the mark is on the line after the name's.
+        if renamed[index] or (any(renamed[index + 1:index + 2]) and own[index + 1][0] == " "):
             line = re.sub(r"\.(isra|constprop|part)\.\d+| \(/.*\)", "", _without_aliases(line))
             other = _without_aliases(other).replace(" (inlined)", "")
         assert line == other
