@@ -15,9 +15,7 @@ static bool consider(struct field_writer *fields, const struct event_field *fiel
 		return true;
 	if (reader->is_place ? !strcmp(field_writer_place(fields), reader->name)
 			     : field->name && !strcmp(field->name, reader->name)) {
-		const struct field_level *level = fields->container;
-		bool is_exact = reader->is_place || level == fields->levels ||
-				level->group == GROUP_ARGUMENTS;
+		bool is_exact = reader->is_place || fields->container == fields->levels;
 
 		if (!is_exact && reader->has_candidate)
 			return true;
@@ -28,7 +26,7 @@ static bool consider(struct field_writer *fields, const struct event_field *fiel
 		reader->found = (struct event_field){ field->type, field->number,
 						      buffer_text(&reader->text), field->size };
 	} else if (reader->notes_others && field->name && reader->others.count < SUGGESTION_LIMIT) {
-		name_table_row(&reader->others, field->name, field->name_size);
+		name_table_row(&reader->others, field->name, strlen(field->name));
 	}
 	return true;
 }
@@ -56,7 +54,10 @@ void field_reader_free(struct field_reader *reader)
 static bool search(struct field_reader *reader, const struct event *event, enum event_parts part)
 {
 	reader->notes_others = !reader->was_ever_found && part != PART_HEAD;
-	event_write(event, part, &reader->fields.writer);
+	if (part != PART_ARGUMENTS)
+		event_write(event, part, &reader->fields.writer);
+	else if (event_type(event)->arguments)
+		event_type(event)->arguments(event, &reader->fields.writer);
 	return reader->is_found;
 }
 
@@ -74,6 +75,7 @@ const struct event_field *field_reader_read(struct field_reader *reader, const s
 	    !search(reader, event, PART_OUTCOME | PART_DETAILS))
 		search(reader, event, PART_HEAD);
 	reader->notes_others = false;
-	field_writer_finish(&reader->fields);
+	if (reader->fields.levels->count)
+		field_writer_finish(&reader->fields);
 	return reader->has_candidate ? &reader->found : NULL;
 }

@@ -24,15 +24,9 @@ static inline bool is_transparent(u8 group)
 	return group == GROUP_POINTEE || group == GROUP_WRAPPER || group == GROUP_EMPTY_NOTE;
 }
 
-static inline void extend_key(struct field_writer *fields, size_t start, const char *text)
+static inline void set_key(struct field_writer *fields, const char *key)
 {
-	struct field_level *level = fields->container;
-	size_t size = start;
-
-	/* Keys are too short for strlen() and memcpy() to pay. */
-	while (size < sizeof(level->key) - 1 && (level->key[size] = text[size - start]))
-		size++;
-	level->key_size = size;
+	fields->container->key = key;
 	fields->key_given = true;
 }
 
@@ -50,10 +44,12 @@ static inline bool put(struct field_writer *fields, struct event_field field)
 
 	level->count++;
 	if (is_object(level->group)) {
-		if (!fields->key_given)
-			level->key_size = sprintf(level->key, "value%u", level->count);
+		if (!fields->key_given) {
+			sprintf(level->made_key, "value%u", level->count);
+			level->key = level->made_key;
+		}
 		field.name = level->key;
-		field.name_size = level->key_size;
+		field.name_lasts = level->key != level->made_key;
 	}
 	fields->key_given = fields->is_withheld = false;
 	fields->style = FIELD_PLAIN;
@@ -73,7 +69,7 @@ static void open_note(struct field_writer *fields)
 		fields->key_given = true;
 		put(fields, fields->last_number);
 	}
-	extend_key(fields, 0, "note");
+	set_key(fields, "note");
 	put(fields, (struct event_field){ FIELD_IS_OBJECT });
 	fields->level->group = GROUP_NOTE;
 	fields->container = fields->level;
@@ -91,7 +87,7 @@ static void add_place(struct buffer *place, const struct field_writer *fields,
 		if (is_object(level->group)) {
 			if (place->size > start)
 				buffer_add_char(place, '.');
-			buffer_add(place, level->key, level->key_size);
+			buffer_add_text(place, level->key);
 		} else if (!is_transparent(level->group)) {
 			buffer_printf(place, "[%u]", level->count - 1);
 		}
@@ -127,7 +123,7 @@ static void take_field(struct writer *out, const char *name, enum field_style st
 		return;
 	if (fields->level->group == GROUP_EMPTY_NOTE)
 		open_note(fields);
-	extend_key(fields, 0, name);
+	set_key(fields, name);
 	fields->style = style;
 	fields->is_withheld = false;
 }
@@ -156,7 +152,8 @@ static void take_begin(struct writer *out, enum group group, const char *label)
 	}
 	fields->level++;
 	fields->level->group = kept;
-	fields->level->count = fields->level->key_size = 0;
+	fields->level->count = 0;
+	fields->level->key = "";
 }
 
 static void take_end(struct writer *out)
@@ -276,8 +273,15 @@ static void take_more(struct writer *out, u64 address, enum absence absence)
 
 static void take_changed(struct writer *out)
 {
-	if (!fields_of(out)->ignored_depth)
-		extend_key(fields_of(out), fields_of(out)->container->key_size, "_out");
+	struct field_writer *fields = fields_of(out);
+	struct field_level *level = fields->container;
+	size_t size = strnlen(level->key, sizeof(level->made_key) - sizeof("_out"));
+
+	if (fields->ignored_depth)
+		return;
+	memmove(level->made_key, level->key, size);
+	memcpy(level->made_key + size, "_out", sizeof("_out"));
+	set_key(fields, level->made_key);
 }
 
 static void take_descriptor(struct writer *out, const struct descriptor *descriptor)
@@ -355,7 +359,7 @@ void field_writer_init(struct field_writer *fields,
 					 paths,
 					 .level = fields->levels,
 					 .container = fields->levels,
-					 .levels = { { GROUP_STRUCT } } };
+					 .levels = { { GROUP_STRUCT, .key = "" } } };
 }
 
 void field_writer_free(struct field_writer *fields)
@@ -365,19 +369,17 @@ void field_writer_free(struct field_writer *fields)
 		buffer_free(&fields->remarks[i]);
 }
 
-/* A place can be longer than a level's key, so these go straight to `put`. */
 static void put_remarks(struct field_writer *fields, const char *name, struct buffer *remarks,
 			bool have_values)
 {
 	fields->put(fields, &(struct event_field){ have_values ? FIELD_IS_OBJECT : FIELD_IS_LIST,
-						   .name = name, .name_size = strlen(name) });
+						   .name = name });
 	for (const char *next = remarks->bytes; next < remarks->bytes + remarks->size;) {
 		struct event_field field = { FIELD_IS_TEXT };
 
 		if (have_values) {
 			field.name = next;
-			field.name_size = strlen(next);
-			next += field.name_size + 1;
+			next += strlen(next) + 1;
 		}
 		field.bytes = next;
 		field.size = strlen(next);
@@ -397,7 +399,8 @@ void field_writer_finish(struct field_writer *fields)
 	fields->ignored_depth = 0;
 	while (fields->level > fields->levels)
 		take_end(&fields->writer);
-	fields->level->count = fields->level->key_size = 0;
+	fields->level->count = 0;
+	fields->level->key = "";
 	for (int i = 0; i < REMARK_COUNT; i++) {
 		if (fields->remarks[i].size)
 			put_remarks(fields, names[i], &fields->remarks[i], i >= REMARK_BYTES);

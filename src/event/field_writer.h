@@ -31,7 +31,7 @@ struct event_field {
 	const char *bytes;
 	size_t size;
 	const char *name; /* NULL in a list */
-	size_t name_size;
+	bool name_lasts;  /* as long as the trace, so it can be known by its address */
 };
 
 enum remark {
@@ -45,9 +45,9 @@ enum remark {
 
 struct field_level {
 	u8 group;
-	u8 key_size;
 	u32 count;
-	char key[80]; /* of the latest member */
+	const char *key; /* of the latest member */
+	char made_key[80];
 };
 
 struct field_writer {

@@ -130,7 +130,10 @@ struct writer_ops {
 	void (*missing)(struct writer *out, enum absence absence);
 };
 
-/* Names the next value. Every argument and every member of a struct has a name. */
+/*
+ * Names the next value. Every argument and every member of a struct has a name. It must last as
+ * long as the trace, as literals and the names in descriptions and points do.
+ */
 static inline void write_field(struct writer *out, const char *name)
 {
 	out->ops->field(out, name, FIELD_PLAIN);

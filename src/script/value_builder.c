@@ -67,7 +67,7 @@ static bool put_field(struct field_writer *fields, const struct event_field *fie
 	struct collection *outer = builder->innermost;
 	struct arena *arena = outer->arena;
 	const char *key =
-		field->name ? valid_text(arena, field->name, field->name_size).bytes : NULL;
+		field->name ? valid_text(arena, field->name, strlen(field->name)).bytes : NULL;
 
 	if (field->type >= FIELD_IS_OBJECT_END) {
 		collect(--builder->innermost, outer->value.key, outer->value);

@@ -1,18 +1,43 @@
 #include "output/json/json_writer.h"
 
+#include <stdio.h>
+
 #include "base/memory.h"
 #include "output/json/json_members.h"
 
+static void add_new_key(struct buffer *buffer, const struct event_field *field,
+			struct kept_key *kept)
+{
+	size_t start = buffer->size;
+
+	add_json_text(buffer, field->name);
+	buffer_add_char(buffer, ':');
+	if (field->name_lasts && buffer->size - start <= sizeof(kept->text)) {
+		*kept = (struct kept_key){ field->name, .size = buffer->size - start };
+		memcpy(kept->text, buffer->bytes + start, kept->size);
+	}
+}
+
+static inline void add_key(struct json_writer *json, const struct event_field *field)
+{
+	struct kept_key *kept =
+		&json->keys[(uintptr_t)field->name * 0x9e3779b97f4a7c15 >> (64 - KEPT_KEY_BITS)];
+
+	if (kept->name != field->name)
+		return add_new_key(json->buffer, field, kept);
+	memcpy(buffer_reserve(json->buffer, sizeof(kept->text)), kept->text, sizeof(kept->text));
+	json->buffer->size += kept->size;
+}
+
 static bool put_field(struct field_writer *fields, const struct event_field *field)
 {
-	struct buffer *buffer = container_of(fields, struct json_writer, fields)->buffer;
+	struct json_writer *json = container_of(fields, struct json_writer, fields);
+	struct buffer *buffer = json->buffer;
 
 	if (field->type < FIELD_IS_OBJECT_END)
 		json_key(buffer, NULL);
-	if (field->name) {
-		add_json_string(buffer, field->name, field->name_size);
-		buffer_add_char(buffer, ':');
-	}
+	if (field->name)
+		add_key(json, field);
 	switch (field->type) {
 	case FIELD_IS_NULL:
 		buffer_add_text(buffer, "null");
@@ -83,18 +108,19 @@ static bool put_flat_field(struct field_writer *fields, const struct event_field
 	struct json_writer *json = container_of(fields, struct json_writer, fields);
 	struct buffer *names = &json->argument_names;
 	struct event_field renamed = *field;
-	char name[sizeof("common_") + sizeof(fields->level->key)];
+	char name[32];
 
 	if (!field->name || fields->container != fields->levels)
 		return put_field(fields, field);
 	if (json->is_in_arguments) {
-		buffer_add(names, field->name, field->name_size + 1);
+		buffer_add(names, field->name, strlen(field->name) + 1);
 		return put_field(fields, field);
 	}
 	for (const char *next = names->bytes; next < names->bytes + names->size;
 	     next += strlen(next) + 1) {
 		if (!strcmp(next, field->name)) {
-			renamed.name_size = stpcpy(stpcpy(name, "common_"), next) - name;
+			snprintf(name, sizeof(name), "common_%s", next);
+			renamed.name_lasts = false;
 			renamed.name = name;
 		}
 	}

@@ -5,10 +5,20 @@
 #include "event/fields.h"
 #include "output/stack_cache.h"
 
+#define KEPT_KEY_BITS 9
+
+/* A name with its quotes and its colon, in a fixed size so that copying it is quick. */
+struct kept_key {
+	const char *name;
+	char text[23];
+	u8 size;
+};
+
 struct json_writer {
 	struct field_writer fields;
 	struct buffer *buffer;
 	struct stack_cache stacks;
+	struct kept_key keys[1 << KEPT_KEY_BITS]; /* by the address of the name */
 
 	/* For add_flat_fields_json(). */
 	bool is_in_arguments;

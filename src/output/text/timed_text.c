@@ -8,7 +8,27 @@
 struct timed_text {
 	struct lines lines;
 	u64 start;
+
+	/* The thread's name on the last line, and what it was made from. */
+	char name[4 * COMM_SIZE + sizeof("/4294967295")];
+	size_t name_size;
+	char comm[COMM_SIZE];
+	u32 tid;
 };
+
+static void add_thread(struct timed_text *printer, const char *comm, u32 tid)
+{
+	struct buffer *buffer = printer->lines.text.buffer;
+	size_t start = buffer->size;
+
+	if (tid && tid == printer->tid && !memcmp(comm, printer->comm, COMM_SIZE))
+		return buffer_add(buffer, printer->name, printer->name_size);
+	add_thread_name(buffer, tid ? comm : "?", tid);
+	printer->name_size = buffer->size - start;
+	memcpy(printer->name, buffer->bytes + start, printer->name_size);
+	memcpy(printer->comm, comm, COMM_SIZE);
+	printer->tid = tid;
+}
 
 static void print_event(struct timed_text *printer, const struct event *event)
 {
@@ -32,7 +52,7 @@ static void print_event(struct timed_text *printer, const struct event *event)
 	} else {
 		buffer_add_text(buffer, " (         ): ");
 	}
-	add_thread_name(buffer, thread->tid ? event_origin(event).comm : "?", thread->tid);
+	add_thread(printer, event_origin(event).comm, thread->tid);
 	text_writer_add_inner_id(&lines->text, thread);
 	buffer_add_char(buffer, ' ');
 	lines->text.thread = thread;
