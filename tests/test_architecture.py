@@ -73,7 +73,7 @@ def test_decoding_and_output_keep_no_state_of_their_own():
     objects = [output for output, source in object_files().items()
                if re.match("(event|syscall|query|analysis|output)/", source)]
     listing = subprocess.check_output(["objdump", "-t", *objects], cwd=BUILD, text=True)
-    variables = re.findall(r" O \.(?:bss|data|data\.rel|data\.rel\.local)\t\S+ +([a-z]\S*)", listing)
+    variables = re.findall(r" O \.(?:bss|data(?:\.rel(?:\.local)?)?)\t\S+ +([a-z]\S*)", listing)
     assert set(variables) == {"signal_names", "spellings"}
 
 

@@ -69,7 +69,8 @@ enum notice_channel {
 };
 
 enum notice_kind {
-	NOTICE_CODE, /* of a file that is new to the watcher, or with one of TRAITS_MAY_LACK_BREAKPOINTS */
+	NOTICE_CODE, /* of a file that is new to the watcher, or with one of
+			TRAITS_MAY_LACK_BREAKPOINTS */
 	NOTICE_EXEC, /* with one of TRAITS_OF_EXEC */
 	NOTICE_CHILD,
 	NOTICE_UNFOLLOWED_CHILD,
@@ -84,9 +85,9 @@ enum notice_kind {
 enum notice_traits {
 	TRAIT_SHARED = 1,
 	TRAIT_WRITABLE = 2,
-	TRAIT_PROTECTED = 4,	 /* it has become executable after it was mapped */
-	TRAIT_LEADER_EXITED = 8, /* the first thread of its process has */
-	TRAITS_MAY_LACK_BREAKPOINTS = 15,	 /* whether it gets breakpoints */
+	TRAIT_PROTECTED = 4,		  /* it has become executable after it was mapped */
+	TRAIT_LEADER_EXITED = 8,	  /* the first thread of its process has */
+	TRAITS_MAY_LACK_BREAKPOINTS = 15, /* whether it gets breakpoints */
 
 	TRAIT_EXECUTABLE = 16,
 	TRAIT_OVERWRITTEN = 32, /* perhaps: the file has changed since it was probed */

@@ -94,7 +94,7 @@ static inline int variant_for(const struct settings *settings)
 {
 	unsigned long last = sizeof(*settings) - 1;
 
-	while (last && !((const u8 *)settings)[last])
+	while (last && !__builtin_memcmp((const u8 *)settings + last, "", 1))
 		last--;
 	return VARIANT_AT(last) > settings->least_variant ? VARIANT_AT(last)
 							  : settings->least_variant;

@@ -9,32 +9,37 @@
 #include "base/memory.h"
 #include "base/scoped.h"
 
-#define OPEN_FORMATTED(fd, flags, format)                 \
-	char path[PATH_MAX + 1];                          \
-	va_list arguments;                                \
-	va_start(arguments, format);                      \
-	vsnprintf(path, sizeof(path), format, arguments); \
-	va_end(arguments);                                \
-	int fd = open(path, (flags) | O_CLOEXEC)
+#define FORMAT_PATH(path, format)                                 \
+	do {                                                      \
+		va_list arguments;                                \
+		va_start(arguments, format);                      \
+		vsnprintf(path, sizeof(path), format, arguments); \
+		va_end(arguments);                                \
+	} while (0)
 
 int open_path(int flags, const char *format, ...)
 {
-	OPEN_FORMATTED(fd, flags, format);
+	char path[PATH_MAX + 1];
 
-	return fd;
+	FORMAT_PATH(path, format);
+	return open(path, flags | O_CLOEXEC);
 }
 
 FILE *fopen_path(const char *format, ...)
 {
-	OPEN_FORMATTED(fd, O_RDONLY, format);
+	char path[PATH_MAX + 1];
 
-	return fd < 0 ? NULL : fdopen(fd, "r");
+	FORMAT_PATH(path, format);
+	return fopen(path, "re");
 }
 
 char *read_file(size_t *size, const char *format, ...)
 {
-	OPEN_FORMATTED(opened, O_RDONLY, format);
-	SCOPED_FD int fd = opened;
+	char path[PATH_MAX + 1];
+
+	FORMAT_PATH(path, format);
+
+	SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct buffer text = { 0 };
 	ssize_t got = -1;
 
@@ -49,8 +54,11 @@ char *read_file(size_t *size, const char *format, ...)
 
 pid_t *list_numbers(size_t *count, const char *format, ...)
 {
-	OPEN_FORMATTED(fd, O_RDONLY | O_DIRECTORY, format);
-	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	char path[PATH_MAX + 1];
+
+	FORMAT_PATH(path, format);
+
+	DIR *folder = opendir(path);
 	pid_t *numbers = NULL;
 
 	*count = 0;

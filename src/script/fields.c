@@ -99,7 +99,7 @@ void script_fields_free(struct script_fields *fields)
 
 static struct script_value raw_number(const struct script_field *field, const struct point_hit *hit)
 {
-	u32 offset = field->field->offset, shift = 64 - 8 * field->size;
+	u32 offset = field->field->offset, shift = (64 - 8 * field->size) % 64;
 
 	if ((size_t)offset + field->size > hit->size)
 		return (struct script_value){ SCRIPT_NULL };

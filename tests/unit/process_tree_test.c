@@ -1,6 +1,6 @@
 /* However a random family is folded, each thread and each nanosecond is in exactly one line. */
-#include "check.h"
 #include "analysis/process_tree.h"
+#include "check.h"
 
 static u64 add_thread(struct threads *threads, u32 tid, u32 pid, u32 parent_pid,
 		      struct thread *thread)

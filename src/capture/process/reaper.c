@@ -75,7 +75,7 @@ static void reap_until(pid_t pid, int *status)
 
 		if (ended < 0 && errno != EINTR)
 			return;
-		if (ended == pid && !WIFSTOPPED(found)) {
+		if (status && ended == pid && !WIFSTOPPED(found)) {
 			*status = found;
 			return;
 		}

@@ -29,7 +29,7 @@ struct version_table {
 
 static struct version_table read_versions(Elf *elf)
 {
-	GElf_Shdr header;
+	GElf_Shdr header = { 0 };
 	struct version_table table = { elf_getdata(section_of_type(elf, SHT_GNU_versym, &header),
 						   NULL) };
 	Elf_Data *definitions = elf_getdata(section_of_type(elf, SHT_GNU_verdef, &header), NULL);

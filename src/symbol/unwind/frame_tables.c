@@ -69,7 +69,8 @@ static const char *operands_of(uint8_t code)
 static bool names_few_registers(struct cursor scan, uint8_t encoding, size_t word)
 {
 	while (scan.next < scan.end) {
-		for (const char *operand = operands_of(*scan.next++); *operand; operand++) {
+		for (const char *operand = operands_of(cursor_number(&scan, 1)); *operand;
+		     operand++) {
 			uint64_t number = *operand > 'a' ? cursor_leb128(&scan) : 0;
 
 			if (was_too_long(&scan) || (*operand == 'r' && number >= REGISTER_LIMIT) ||
