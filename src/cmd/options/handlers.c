@@ -155,7 +155,8 @@ bool take_time_range(const struct given_option *option)
 
 bool take_span(const struct given_option *option)
 {
-	APPEND(option->plan->spans.pairs, option->plan->spans.pair_count, option->value);
+	ARENA_APPEND(&option->plan->arena, option->plan->spans.pairs,
+		     option->plan->spans.pair_count, option->value);
 	return span_pair_check(option->value, option->error);
 }
 
