@@ -64,6 +64,14 @@ static void write_head(const struct event *event, struct writer *out)
 	if (name)
 		write_text_field(out, "name", name, 0,
 				 type->name_is_cut && type->name_is_cut(event) ? STRING_CUT : 0);
+	if (type->head)
+		type->head(event, out);
+}
+
+void write_event_duration(const struct event *event, struct writer *out)
+{
+	if (writer_wants(out, "duration") && event_times(event).is_timed)
+		write_unsigned_field(out, "duration", event_duration(event));
 }
 
 void event_write(const struct event *event, enum event_parts parts, struct writer *out)
@@ -80,10 +88,6 @@ void event_write(const struct event *event, enum event_parts parts, struct write
 	}
 	if (parts & PART_OUTCOME && type->outcome)
 		type->outcome(event, out);
-	if (!(parts & PART_DETAILS))
-		return;
-	if (writer_wants(out, "duration") && event_times(event).is_timed)
-		write_unsigned_field(out, "duration", event_duration(event));
-	if (type->details)
-		type->details(event, out);
+	if (parts & PART_DETAILS)
+		(type->details ?: write_event_duration)(event, out);
 }

@@ -27,9 +27,10 @@ struct event_type {
 	bool (*name_is_cut)(const struct event *event);
 	struct event_times (*times)(const struct event *event);
 
+	field_function *head;	   /* follows the name */
 	field_function *arguments; /* its own, which "args" holds */
 	field_function *outcome;   /* what any view of it needs beside those, such as "ret" */
-	field_function *details;   /* the rest */
+	field_function *details;   /* the rest; by default write_event_duration() */
 };
 
 extern const struct event_type *const event_types[];
@@ -90,9 +91,12 @@ enum event_parts {
 	PART_HEAD = 1,	    /* from "time" to "name" */
 	PART_ARGUMENTS = 2, /* within "args" */
 	PART_OUTCOME = 4,
-	PART_DETAILS = 8, /* and "duration" */
+	PART_DETAILS = 8,
 	PART_ALL = 15,
 };
 
 /* Writes them as members of a struct that is open. The backtrace is apart: see event/stack.h. */
 void event_write(const struct event *event, enum event_parts parts, struct writer *out);
+
+/* The field "duration", if the event is timed. */
+field_function write_event_duration;

@@ -17,6 +17,12 @@ static struct event_times times_of(const struct event *event)
 				     call->state == CALL_RESULT_LOST ? call->start : event->time };
 }
 
+static void write_abi(const struct event *event, struct writer *out)
+{
+	if (abi_is_32_bit(event->call->entry->abi))
+		write_word_field(out, "abi", abi_name(event->call->entry->abi));
+}
+
 static void write_arguments(const struct event *event, struct writer *out)
 {
 	if (call_write(event->call, CALL_ENTRY_ARGUMENTS, out) && event->call->exit)
@@ -53,8 +59,7 @@ static void write_details(const struct event *event, struct writer *out)
 		out->ops->field(out, "result", FIELD_UNLESS_REPEATED);
 		call_write(call, CALL_RESULT, out);
 	}
-	if (abi_is_32_bit(call->entry->abi))
-		write_word_field(out, "abi", abi_name(call->entry->abi));
+	write_event_duration(event, out);
 	if (call->exit && event->record->flags & (ENTRY_LATE | ENTRY_ATTACHED))
 		write_boolean_field(out, "entry_unseen", true);
 }
@@ -91,6 +96,7 @@ const struct event_type call_type = {
 	.began_at_record = true,
 	.name = name_of,
 	.times = times_of,
+	.head = write_abi,
 	.arguments = write_arguments,
 	.outcome = write_outcome,
 	.details = write_call_details,
@@ -101,6 +107,7 @@ const struct event_type operation_type = {
 	.began_at_record = true,
 	.name = name_of,
 	.times = times_of,
+	.head = write_abi,
 	.arguments = write_arguments,
 	.outcome = write_outcome,
 	.details = write_operation_details,

@@ -66,6 +66,6 @@ const struct event_type span_type = {
 	.name = name_of_span,
 	.name_is_cut = span_name_is_cut,
 	.times = times_of_span,
+	.head = write_depth,
 	.outcome = write_span_outcome,
-	.details = write_depth,
 };
