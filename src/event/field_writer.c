@@ -33,7 +33,7 @@ static inline void set_key(struct field_writer *fields, const char *key)
 static void open_note(struct field_writer *fields);
 
 /* Gives the field its name. Returns false as `put` does. */
-static inline bool put(struct field_writer *fields, struct event_field field)
+static inline bool put(struct field_writer *fields, struct event_field *field)
 {
 	if (fields->ignored_depth)
 		return true;
@@ -48,17 +48,17 @@ static inline bool put(struct field_writer *fields, struct event_field field)
 			sprintf(level->made_key, "value%u", level->count);
 			level->key = level->made_key;
 		}
-		field.name = level->key;
-		field.name_lasts = level->key != level->made_key;
+		field->name = level->key;
+		field->name_lasts = level->key != level->made_key;
 	}
 	fields->key_given = fields->is_withheld = false;
 	fields->style = FIELD_PLAIN;
-	return fields->put(fields, &field);
+	return fields->put(fields, field);
 }
 
 static bool put_text(struct field_writer *fields, const char *bytes, size_t size)
 {
-	return put(fields, (struct event_field){ FIELD_IS_TEXT, .bytes = bytes, .size = size });
+	return put(fields, &(struct event_field){ FIELD_IS_TEXT, .bytes = bytes, .size = size });
 }
 
 /* A note needs the value that it is on, even if that repeats another. */
@@ -67,10 +67,10 @@ static void open_note(struct field_writer *fields)
 	fields->level->group = GROUP_WRAPPER;
 	if (fields->is_withheld) {
 		fields->key_given = true;
-		put(fields, fields->last_number);
+		put(fields, &fields->last_number);
 	}
 	set_key(fields, "note");
-	put(fields, (struct event_field){ FIELD_IS_OBJECT });
+	put(fields, &(struct event_field){ FIELD_IS_OBJECT });
 	fields->level->group = GROUP_NOTE;
 	fields->container = fields->level;
 }
@@ -147,7 +147,7 @@ static void take_begin(struct writer *out, enum group group, const char *label)
 		kept = GROUP_WRAPPER;
 	if (!is_transparent(kept)) {
 		put(fields,
-		    (struct event_field){ is_object(kept) ? FIELD_IS_OBJECT : FIELD_IS_LIST });
+		    &(struct event_field){ is_object(kept) ? FIELD_IS_OBJECT : FIELD_IS_LIST });
 		fields->container = fields->level + 1;
 	}
 	fields->level++;
@@ -195,7 +195,7 @@ static void take_number(struct writer *out, u64 value, enum number_format format
 		fields->style = FIELD_PLAIN;
 		return;
 	}
-	put(fields, field);
+	put(fields, &field);
 	if (format == NUMBER_SIGNED) {
 		fields->last_number.type = field.type;
 		fields->last_number.number = value;
@@ -255,7 +255,7 @@ static void take_string(struct writer *out, const void *bytes, size_t size, unsi
 static void take_address(struct writer *out, u64 address, enum absence absence)
 {
 	put(fields_of(out),
-	    (struct event_field){ address ? FIELD_IS_HEX : FIELD_IS_NULL, address });
+	    &(struct event_field){ address ? FIELD_IS_HEX : FIELD_IS_NULL, address });
 	if (absence != ABSENT_BY_CHOICE)
 		remark(fields_of(out), remark_for(absence));
 }
@@ -313,15 +313,15 @@ static bool decline_phrase(struct writer *out, const char *text)
 
 static void take_boolean(struct writer *out, bool value)
 {
-	put(fields_of(out), (struct event_field){ FIELD_IS_BOOLEAN, value });
+	put(fields_of(out), &(struct event_field){ FIELD_IS_BOOLEAN, value });
 }
 
 /* JSON has no number for infinity or NaN. */
 static void take_real(struct writer *out, long double value, const char *digits)
 {
 	put(fields_of(out),
-	    (struct event_field){ __builtin_isfinite(value) ? FIELD_IS_REAL : FIELD_IS_TEXT,
-				  .bytes = digits, .size = strlen(digits) });
+	    &(struct event_field){ __builtin_isfinite(value) ? FIELD_IS_REAL : FIELD_IS_TEXT,
+				   .bytes = digits, .size = strlen(digits) });
 }
 
 static void take_missing(struct writer *out, enum absence absence)

@@ -20,7 +20,7 @@ static struct event_times times_of(const struct event *event)
 static void write_arguments(const struct event *event, struct writer *out)
 {
 	const struct fault_record *fault = fault_of(event);
-	const char *file = fault_file(event);
+	const char *file = writer_wants(out, "file") ? fault_file(event) : NULL;
 
 	write_address_field(out, "address", fault->address);
 	write_address_field(out, "ip", fault->instruction_pointer);

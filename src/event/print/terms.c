@@ -117,13 +117,16 @@ static const struct term *element_term(struct term_compiler *compiler,
 	u32 size = op->left->type == TEP_PRINT_TYPE ? size_of_type(op->left->typecast.type, true)
 		   : array && array->flags & TEP_FIELD_IS_ARRAY ? array->elementsize
 								: 0;
+	const struct term *index = number_term(compiler, op->right);
 
-	if (!array || !(array->flags & TEP_FIELD_IS_ARRAY) || !is_integer_size(size))
+	if (!array || !(array->flags & TEP_FIELD_IS_ARRAY) || !is_integer_size(size) || !index)
 		return NULL;
+	if (index->kind == TERM_CONSTANT && !(array->flags & TEP_FIELD_IS_DYNAMIC) &&
+	    index->constant < (u32)array->size / size)
+		return integer_term(compiler, array->offset + index->constant * size, size);
 	return add_term(compiler,
 			(struct term){ TERM_ELEMENT, .size = size,
-				       .parts = { bytes_term(compiler, op->left),
-						  number_term(compiler, op->right) } },
+				       .parts = { bytes_term(compiler, op->left), index } },
 			2);
 }
 

@@ -5,8 +5,9 @@
 #include "base/memory.h"
 #include "output/json/json_members.h"
 
-static void add_new_key(struct buffer *buffer, const struct event_field *field,
-			struct kept_key *kept)
+static __attribute__((noinline)) void add_new_key(struct buffer *buffer,
+						  const struct event_field *field,
+						  struct kept_key *kept)
 {
 	size_t start = buffer->size;
 
