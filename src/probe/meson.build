@@ -4,29 +4,12 @@ sources += files(
   'lookup.c',
   'place.c',
   'place_names.c',
-  'plan/comparison.c',
-  'plan/filter.c',
-  'plan/glob_steps.c',
-  'plan/point_plan.c',
-  'plan/point_simulation.c',
-  'plan/tracepoint_plan.c',
   'saved.c',
   'sites.c',
   'source_text.c',
-  'syntax/argument.c',
-  'syntax/cast.c',
-  'syntax/spec.c',
-  'syntax/spec_error.c',
-  'syntax/spec_words.c',
-  'usdt/argument.c',
-  'usdt/operand.c',
-  'usdt/usdt.c',
-  'values/field_list.c',
-  'values/field_source.c',
-  'values/field_steps.c',
-  'values/shape.c',
-  'values/value_names.c',
-  'values/value_path.c',
-  'values/value_words.c',
-  'values/values.c',
 )
+
+subdir('plan')
+subdir('syntax')
+subdir('usdt')
+subdir('values')

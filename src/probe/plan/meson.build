@@ -1,0 +1,8 @@
+sources += files(
+  'comparison.c',
+  'filter.c',
+  'glob_steps.c',
+  'point_plan.c',
+  'point_simulation.c',
+  'tracepoint_plan.c',
+)

@@ -1,0 +1,7 @@
+sources += files(
+  'argument.c',
+  'cast.c',
+  'spec.c',
+  'spec_error.c',
+  'spec_words.c',
+)

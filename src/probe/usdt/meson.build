@@ -1,0 +1,5 @@
+sources += files(
+  'argument.c',
+  'operand.c',
+  'usdt.c',
+)

@@ -1,0 +1,10 @@
+sources += files(
+  'field_list.c',
+  'field_source.c',
+  'field_steps.c',
+  'shape.c',
+  'value_names.c',
+  'value_path.c',
+  'value_words.c',
+  'values.c',
+)

@@ -1,0 +1,15 @@
+sources += files(
+  'body.c',
+  'entries.c',
+  'entry_sites.c',
+  'forwards.c',
+  'function_list.c',
+  'function_name.c',
+  'functions.c',
+  'line_sites.c',
+  'lines.c',
+  'passes.c',
+  'scopes.c',
+  'site.c',
+  'unit_search.c',
+)

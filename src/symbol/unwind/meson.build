@@ -1,0 +1,5 @@
+sources += files(
+  'frame_tables.c',
+  'unwind.c',
+  'unwind_table.c',
+)

@@ -1,0 +1,16 @@
+sources += files(
+  'call_frame.c',
+  'calling_convention.c',
+  'data_addresses.c',
+  'entry_values.c',
+  'expression.c',
+  'float_term.c',
+  'globals.c',
+  'inspection.c',
+  'location.c',
+  'location_list.c',
+  'stack_slots.c',
+  'term.c',
+  'typed_term.c',
+  'variables.c',
+)
