@@ -275,6 +275,7 @@ void binary_close(struct binary *binary)
 	else
 		dwarf_end(binary->dwarf);
 	dwarf_end(binary->shared_dwarf);
+	elf_file_close(&binary->go_file);
 	elf_file_close(&binary->mini_file);
 	elf_file_close(&binary->shared_file);
 	elf_file_close(&binary->debug_file);

@@ -65,6 +65,10 @@ struct binary {
 	const struct symbol **code_symbols; /* by address */
 	size_t code_symbol_count;
 
+	bool sought_go_table;
+	struct go_table *go_table; /* in the arena */
+	struct elf_file go_file;   /* the DWARF that is made from it */
+
 	bool read_unit_ranges;
 	struct range_table unit_ranges;
 	struct hash_map function_ranges; /* a range_table for each unit that was asked about */
