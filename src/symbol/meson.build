@@ -1,5 +1,6 @@
 subdir('code')
 subdir('elf')
+subdir('go')
 subdir('kernel')
 subdir('places')
 subdir('types')

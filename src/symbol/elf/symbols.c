@@ -6,10 +6,13 @@
 
 #include "base/memory.h"
 #include "symbol/elf/binary_state.h"
+#include "symbol/go/functions.h"
 
 #define VERSION_HIDDEN 0x8000
 #define LARGEST_MINI_FILE (256 << 20)
 #define NESTED_SYMBOLS 8 /* how far back to look for one that surrounds others */
+#define MIDDLE_DOT "\xc2\xb7"
+#define LONGEST_GO_NAME 16384
 
 static Elf_Scn *section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header)
 {
@@ -148,6 +151,50 @@ static Elf *unpack_mini_file(struct binary *binary)
 	return binary->mini_file.elf;
 }
 
+/* As Go's linker spells it, with a full stop for each middle dot. */
+static const char *go_symbol_name(struct binary *binary, const struct go_function *function)
+{
+	const char *suffix = go_symbol_suffix(function);
+
+	if (!*suffix && !strstr(function->name, MIDDLE_DOT))
+		return function->name;
+
+	char *name =
+		arena_format(&binary->arena, "%.*s%s", LONGEST_GO_NAME, function->name, suffix);
+
+	for (char *dot = name; (dot = strstr(dot, MIDDLE_DOT)); *dot = '.')
+		memmove(dot, dot + 1, strlen(dot));
+	return name;
+}
+
+/* 'strip -x' leaves a symbol table, but none of Go's functions in it. */
+static bool has_go_symbols(const struct binary *binary)
+{
+	for (size_t i = 0; i < binary->symbol_count; i++) {
+		if (!strcmp(binary->symbols[i].name, "runtime.main"))
+			return true;
+	}
+	return false;
+}
+
+static void read_go_table(struct binary *binary)
+{
+	size_t count = go_function_count(binary);
+	struct go_function function;
+
+	if (!count || has_go_symbols(binary))
+		return;
+	binary->symbols =
+		reallocate(binary->symbols, binary->symbol_count + count, sizeof(struct symbol));
+	for (size_t i = 0; i < count; i++) {
+		if (go_function_numbered(binary, i, &function))
+			binary->symbols[binary->symbol_count++] =
+				(struct symbol){ go_symbol_name(binary, &function), function.start,
+						 function.end - function.start, STT_FUNC,
+						 STB_GLOBAL };
+	}
+}
+
 const struct symbol *binary_symbols(struct binary *binary, size_t *count)
 {
 	if (!binary->read_symbols) {
@@ -156,6 +203,7 @@ const struct symbol *binary_symbols(struct binary *binary, size_t *count)
 		if (!read_table(binary, binary_elf(binary), SHT_SYMTAB) &&
 		    !read_table(binary, binary_debug_elf(binary), SHT_SYMTAB))
 			read_table(binary, unpack_mini_file(binary), SHT_SYMTAB);
+		read_go_table(binary);
 	}
 	*count = binary->symbol_count;
 	return binary->symbols;

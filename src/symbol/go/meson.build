@@ -1,0 +1,5 @@
+sources += files(
+  'functions.c',
+  'layout.c',
+  'table.c',
+)
