@@ -83,6 +83,7 @@ const char *stack_cut_reason(enum stack_cut cut)
 		[STACK_CUT_DAMAGED] = "the recording is damaged",
 		[STACK_CUT_NO_FRAME_POINTER] = "the frame pointers end here",
 		[STACK_CUT_NO_STACK] = "the stack cannot be read",
+		[STACK_CUT_BY_SWITCH] = "the program switched stacks here",
 	};
 
 	return reasons[cut];

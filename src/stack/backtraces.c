@@ -173,6 +173,8 @@ static enum stack_cut unwind(struct walk *walk)
 			if (walk->raw->crowded)
 				return STACK_CUT_BY_LOAD;
 			return walk->raw->chunk_count ? STACK_CUT_BY_SIZE : STACK_CUT_NO_STACK;
+		case UNWIND_OTHER_STACK:
+			return STACK_CUT_BY_SWITCH;
 		case UNWIND_FAILED:
 			return site && site->unreadable ? STACK_CUT_NO_FILE : STACK_CUT_NO_RULE;
 		}

@@ -18,7 +18,8 @@ static bool hint_from_rule(const struct arch *arch, const struct unwind_rule *ru
 				     .outermost = rule->outermost };
 	if (rule->outermost)
 		return true;
-	if (rule->signal_frame || address->kind != VALUE_OF_REGISTER || address->offset <= 0 ||
+	if (rule->signal_frame || rule->switches_stack || address->kind != VALUE_OF_REGISTER ||
+	    address->offset <= 0 ||
 	    (address->source != arch->dwarf_stack_pointer &&
 	     address->source != arch->dwarf_frame_pointer))
 		return false;

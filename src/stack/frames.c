@@ -108,7 +108,7 @@ static void name_site(struct frames *frames, struct code_site *site, struct obje
 	/* A call may be a function's last instruction. A signal's handler returns to a first one.
 	 */
 	bool after_call = fixed.flags & FRAME_RETURN && !site->is_planted &&
-			  !(site->rule && site->rule->signal_frame);
+			  (site->follows_call || !(site->rule && site->rule->signal_frame));
 	u64 inside = address - after_call;
 	struct symbol symbol;
 	const struct symbol *label = frames->options.from_perf && !frames->options.at_calls

@@ -129,6 +129,8 @@ enum unwind_result unwind_by_rule(struct unwinder *unwinder, const struct unwind
 
 	if (rule->outermost)
 		return UNWIND_OUTERMOST;
+	if (rule->switches_stack)
+		return UNWIND_OTHER_STACK;
 	if ((rule->returns_by_link && !unwinder->link_is_live) ||
 	    (rule->signal_frame && unwinder->stack_is_lost))
 		return UNWIND_FAILED;

@@ -28,6 +28,7 @@ enum unwind_result {
 	UNWIND_STEPPED,
 	UNWIND_OUTERMOST,
 	UNWIND_NO_MEMORY, /* it needs a word that was not copied */
+	UNWIND_OTHER_STACK,
 	UNWIND_FAILED,
 };
 
@@ -51,6 +52,7 @@ struct register_rule {
 struct unwind_rule {
 	bool outermost;
 	bool signal_frame;    /* the next frame was interrupted, and made no call */
+	bool switches_stack;  /* the caller is on another stack, which was not copied */
 	bool returns_by_link; /* the return address is still in the link register */
 	uint8_t return_register;
 	uint8_t register_count;
