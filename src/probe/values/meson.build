@@ -3,6 +3,7 @@ sources += files(
   'field_source.c',
   'field_steps.c',
   'shape.c',
+  'term_steps.c',
   'value_names.c',
   'value_path.c',
   'value_words.c',
