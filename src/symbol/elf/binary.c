@@ -266,6 +266,8 @@ void binary_close(struct binary *binary)
 		return;
 
 	dwarf_cfi_end(binary->exception_frames);
+	hash_map_free_with(&binary->code_indexes, free);
+	hash_map_free_with(&binary->callees, free);
 	hash_map_free(&binary->function_ranges);
 	arena_free(&binary->arena);
 	free(binary->code_symbols);

@@ -51,6 +51,8 @@ struct binary {
 	bool sought_debug_frames;
 	Dwarf_CFI *exception_frames;
 	Dwarf_CFI *debug_frames;
+	struct hash_map code_indexes; /* these two are for code without unwind tables */
+	struct hash_map callees;
 	struct elf_file debug_file;
 	struct elf_file shared_file; /* dwz's */
 	Dwarf *dwarf;
