@@ -30,6 +30,7 @@ struct binary;
 struct code_range;
 struct flat_type;
 struct instruction;
+struct operations;
 struct usdt_operand;
 
 struct arch {
@@ -86,6 +87,7 @@ struct arch {
 	u8 dwarf_stack_pointer;
 	u8 dwarf_frame_pointer;
 	u8 dwarf_return_address;
+	u32 dwarf_preserved;	/* a bit for each register that a call keeps */
 	bool has_link_register; /* else a call pushes the return address */
 	bool takes_frame_hints;
 	u64 signature_bits; /* of a return address */
@@ -95,6 +97,8 @@ struct arch {
 	void (*take_perf_registers)(const u64 *from, bool is_32_bit, struct user_registers *to);
 	/* For code that the tables describe wrongly or not at all; else NULL. May be NULL. */
 	struct unwind_rule *(*rule_from_code)(const struct binary *binary, uint64_t address);
+	bool (*operations_at)(const struct binary *binary, uint64_t address,
+			      struct operations *operations);
 };
 
 extern const struct arch arch_x86_64, arch_i386, arch_arm64;
