@@ -40,10 +40,30 @@ struct string_slot {
 	u32 state;
 };
 
+#define KEPT_WORD_LIMIT 256
+
+/* What the plan at a function's entry leaves for the one at its return; see bpf/kept_calls.h. */
+struct kept_call {
+	u64 fingerprint;
+	u32 tid;
+	u32 room;			 /* for words in the table, whose values end there */
+	u64 known[KEPT_WORD_LIMIT / 64]; /* a bit for each word */
+	u64 words[KEPT_WORD_LIMIT];
+};
+
+struct call_key {
+	u32 point;
+	u32 process;
+	u64 function;
+	u64 goroutine; /* or 0 */
+	u64 frame;     /* the stack pointer at the entry, or its depth in the goroutine's stack */
+};
+
 struct point_settings {
 	s64 nesting_offset; /* of bpf_prog_active, from a CPU's run queue */
 	u32 scratch;	 /* where a ring's struct point_scratch is in its data; 0 without points */
 	u32 spare_count; /* rings that no CPU tries first */
 	u32 clock_site;	 /* the clocks that threads inherit have no cookie */
+	u16 kept_words;	 /* of a call, at most; 0 if no probe keeps any */
 	bool may_pin;	 /* programs can disable preemption */
 };

@@ -48,6 +48,13 @@ const struct term *term_load(struct arena *arena, const struct term *address, un
 	return keep(arena, (struct term){ TERM_LOAD, .size = size, .a = address });
 }
 
+const struct term *term_at_entry(struct arena *arena, const struct term *term)
+{
+	if (!term || term_is_constant(term))
+		return term;
+	return keep(arena, (struct term){ TERM_AT_ENTRY, .a = term });
+}
+
 const struct term *term_select(struct arena *arena, const struct term *condition,
 			       const struct term *if_true, const struct term *if_false)
 {

@@ -18,6 +18,7 @@ enum term_op {
 	TERM_THREAD_POINTER, /* as POINT_THREAD_POINTER */
 	TERM_LOAD,	     /* `size` bytes at a, zero-extended */
 	TERM_SELECT,	     /* a ? b : c, where one of b and c may be NULL */
+	TERM_AT_ENTRY,	     /* at a return: what a was at the entry of the same call */
 	TERM_SEAL,	     /* c, a long formula on a and b whose parts nothing else uses */
 };
 
@@ -36,6 +37,7 @@ const struct term *term_constant(struct arena *arena, uint64_t value);
 const struct term *term_register(struct arena *arena, unsigned int number, unsigned int lane);
 
 const struct term *term_load(struct arena *arena, const struct term *address, unsigned int size);
+const struct term *term_at_entry(struct arena *arena, const struct term *term);
 const struct term *term_select(struct arena *arena, const struct term *condition,
 			       const struct term *if_true, const struct term *if_false);
 const struct term *term_seal(struct arena *arena, const struct term *a, const struct term *b,
