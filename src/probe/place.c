@@ -1,5 +1,6 @@
 #include "probe/place.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -205,7 +206,10 @@ static void add_function_lines(struct resolver *resolver, const struct function 
 		struct source_lines *lines =
 			lines_of_function(resolver->binary, function, &definitions[i]);
 
-		add_lines(resolver, lines, definitions[i].line);
+		if (definitions[i].line || resolver->spec->pattern.text ||
+		    source_find_go_start(&definitions[i].line, resolver->binary, lines, function,
+					 resolver->source_folder, resolver->error))
+			add_lines(resolver, lines, definitions[i].line);
 		lines_free(lines);
 	}
 	free(definitions);
@@ -258,12 +262,8 @@ static bool resolve_functions(struct resolver *resolver)
 static void add_place_of_first_site(struct resolver *resolver)
 {
 	const struct site *site = resolver->sites.items;
-	char *name = NULL;
+	char *name = site_function(site) ? entry_qualified_name(site_function(site)) : NULL;
 
-	for (size_t i = 0; i < site->scopes.count && !name; i++) {
-		if (entry_is_function(&site->scopes.entries[i]))
-			name = entry_qualified_name(&site->scopes.entries[i]);
-	}
 	if (!name)
 		name = site->symbol ? demangle(site->symbol->name, false)
 				    : format_string("abs_%" PRIx64, site->address);
@@ -310,14 +310,15 @@ static bool resolve_address(struct resolver *resolver)
 	return true;
 }
 
-/* Go's "main.work:3" looks like a file and a line. */
-static bool is_dotted_function(struct binary *binary, const struct spec *spec)
+bool is_dotted_function(struct binary *binary, const char *name)
 {
-	const struct symbol *symbol = spec->function.text || !spec->file.text
-					      ? NULL
-					      : binary_symbol_named(binary, spec->file.text);
+	const struct symbol *symbol = binary_symbol_named(binary, name);
 
-	return symbol && symbol_is_function(symbol);
+	if (symbol)
+		return symbol_is_function(symbol);
+	if (!section_named(binary_elf(binary), ".go.buildinfo"))
+		return false;
+	return fnmatch("*.@(go|[chsS]|cc|cpp)", name, FNM_EXTMATCH);
 }
 
 bool places_resolve(struct places *places, struct binary *binary, const struct spec *spec,
@@ -328,7 +329,8 @@ bool places_resolve(struct places *places, struct binary *binary, const struct s
 				     source_folder, error,  wants_stored_parameters(spec) };
 
 	*places = (struct places){ 0 };
-	if (is_dotted_function(binary, spec)) {
+	if (!spec->function.text && spec->file.text &&
+	    is_dotted_function(binary, spec->file.text)) {
 		meant.function = spec->file;
 		meant.file = (struct spec_word){ 0 };
 	}

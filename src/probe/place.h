@@ -31,6 +31,9 @@ bool places_resolve(struct places *places, struct binary *binary, const struct s
 		    const char *source_folder, struct error *error);
 void places_free(struct places *places);
 
+/* Whether a name that looks like a file's is a function's, as Go's "main.work" is. */
+bool is_dotted_function(struct binary *binary, const char *name);
+
 /* The names that places_resolve() gives, for places found in another way. The caller frees them. */
 char *place_group(const struct spec *spec);
 char *place_name(const struct spec *spec, const char *function);

@@ -8,7 +8,10 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
+#include "base/text.h"
 #include "symbol/elf/debug_server.h"
+#include "symbol/places/go_source.h"
 
 /* Takes over the path. */
 static bool try_file(struct source_text *text, char *path)
@@ -70,6 +73,30 @@ void source_text_free(struct source_text *text)
 		free(text->lines[i]);
 	free(text->lines);
 	free(text->path);
+}
+
+static bool opens_go_function(const char *line, bool is_closure)
+{
+	return is_closure ? strstr(line, "func(") != NULL : starts_with(line, "func ");
+}
+
+bool source_find_go_start(int *start, struct binary *binary, struct source_lines *lines,
+			  const struct function *function, const char *folder, struct error *error)
+{
+	bool is_closure = go_closure_depth(instance_entry(function->instances));
+	struct source_text text = { 0 };
+	size_t count;
+	SCOPED_MEMORY int *numbers = lines_with_code(lines, &count);
+
+	source_text_read(&text, binary, lines, folder, error);
+	*start = count && (size_t)*numbers <= text.count ? *numbers : 0;
+	while (*start && !opens_go_function(text.lines[*start - 1], is_closure))
+		--*start;
+	source_text_free(&text);
+	return *start ||
+	       FAIL(error,
+		    "the binary does not say on which line '%s' begins, as Go before 1.20 does not; write %s:LINE, or give the source tree with -s FOLDER",
+		    function->name, basename(lines_file(lines)));
 }
 
 static char *without_spaces(const char *text)

@@ -105,7 +105,10 @@ static bool print_function(struct probe_target *target, const struct function *f
 		struct source_lines *lines =
 			lines_of_function(target->binary, function, &definitions[i]);
 
-		ok &= print_lines(target, lines, function->name, definitions[i].line, range, error);
+		ok &= (definitions[i].line ||
+		       source_find_go_start(&definitions[i].line, target->binary, lines, function,
+					    target->source_folder, error)) &&
+		      print_lines(target, lines, function->name, definitions[i].line, range, error);
 		lines_free(lines);
 	}
 	return ok;
@@ -167,10 +170,14 @@ bool show_lines(struct probe_target *target, const char *where, struct error *er
 	if (ok && last < spec->line)
 		ok = FAIL(error, "the range in '%s' has no lines; write FIRST-LAST or FIRST+COUNT",
 			  where);
-	if (ok && !spec->file.text && strpbrk(spec->function.text, "./") &&
-	    !binary_symbol_named(target->binary, spec->function.text)) {
-		spec->file = spec->function;
-		spec->function.text = NULL;
+	if (ok && !(spec->file.text && spec->function.text)) {
+		struct spec_word name = spec->file.text ? spec->file : spec->function;
+		bool is_file = strpbrk(name.text, "./")
+				       ? !is_dotted_function(target->binary, name.text)
+				       : !spec->function.text;
+
+		spec->file = is_file ? name : (struct spec_word){ 0 };
+		spec->function = is_file ? (struct spec_word){ 0 } : name;
 	}
 	ok = ok && print_place(target, spec, (struct line_range){ spec->line, last }, error);
 	spec_free(spec);

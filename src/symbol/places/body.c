@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "symbol/places/go_source.h"
 
 bool instance_make(struct instance *instance, struct binary *binary, Dwarf_Die *path, size_t depth)
 {
@@ -20,6 +21,8 @@ bool instance_make(struct instance *instance, struct binary *binary, Dwarf_Die *
 	instance->path = memcpy(allocate(instance->length, sizeof(*path)), &path[top],
 				instance->length * sizeof(*path));
 	instance->declaration = entry_declaration(&path[depth]);
+	if (entry_language(path + top) == LANGUAGE_GO)
+		go_complete_declaration(instance, binary);
 	return true;
 }
 

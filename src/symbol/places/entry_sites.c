@@ -226,6 +226,7 @@ static void add_inlined_site(struct choice *choice, const struct body *body,
 	struct site *site = add_site(choice, instance, address);
 
 	site->view = view;
+	site->is_marked = body->marks_statements;
 	for (; at && dwarf_haspc(instance_entry(instance), at->address) > 0;
 	     at = code_at(&body->code, at->address + at->length))
 		add_back_jump(site, at);

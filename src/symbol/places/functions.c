@@ -13,6 +13,7 @@
 #include "symbol/elf/demangle.h"
 #include "symbol/places/body.h"
 #include "symbol/places/function_name.h"
+#include "symbol/places/go_source.h"
 #include "symbol/places/scopes.h"
 #include "symbol/places/unit_search.h"
 
@@ -455,6 +456,8 @@ static struct functions group_findings(struct search *search)
 		function->twin_version = function->twin_version ?: finding->twin_version;
 		APPEND(function->instances, function->count, finding->instance);
 	}
+	for (size_t i = 0; i < functions.count; i++)
+		go_share_lines(&functions.items[i]);
 	free(search->findings);
 	return functions;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "symbol/places/go_source.h"
 #include "symbol/places/passes.h"
 
 struct line_choice {
@@ -20,6 +21,7 @@ static void add_site(struct line_choice *choice, const struct instance *owner,
 	site.file = row->position.file;
 	site.line = row->position.line;
 	site.view = row->view;
+	site.is_marked = choice->body.marks_statements;
 	APPEND(choice->sites->items, choice->sites->count, site);
 }
 
@@ -121,7 +123,7 @@ static void choose_rows(struct line_choice *choice)
 
 		const struct instance *owner = body_owner(body, row);
 
-		if (!function_has(query->except, owner) &&
+		if (!function_has(query->except, owner) && !is_go_wrapper(instance_entry(owner)) &&
 		    (!query->only || function_has(query->only, owner)))
 			choice->owners[i] = owner;
 	}

@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "symbol/places/body.h"
 #include "symbol/places/entry_sites.h"
+#include "symbol/places/go_source.h"
 #include "symbol/places/line_sites.h"
 #include "symbol/places/unit_search.h"
 
@@ -23,6 +25,7 @@ struct source_lines {
 	char *path;
 	char *other_path;
 	bool one_function;
+	bool borrows_paths;	 /* of the instances */
 	struct function defined; /* the instances of the function, or of all in the file */
 	struct stop *stops;	 /* by subprogram */
 	size_t stop_count;
@@ -96,14 +99,18 @@ static void add_defined(void *context, Dwarf_Die *path, size_t depth)
 {
 	struct source_lines *lines = context;
 	const char *name = dwarf_diename(&path[depth]) ?: "";
+	const char *file = entry_declaration(&path[depth]).file;
 	struct instance instance;
 
 	/* What initialises a C++ file's globals claims its last line. */
-	if (!same_source_file(entry_declaration(&path[depth]).file, lines->wanted) ||
-	    !strncmp(name, "_GLOBAL__", 9) || !strncmp(name, "__static_initialization", 23))
+	if ((file && !same_source_file(file, lines->wanted)) || !strncmp(name, "_GLOBAL__", 9) ||
+	    !strncmp(name, "__static_initialization", 23) || is_go_wrapper(&path[depth]) ||
+	    !instance_make(&instance, lines->binary, path, depth))
 		return;
-	if (instance_make(&instance, lines->binary, path, depth))
+	if (same_source_file(instance.declaration.file, lines->wanted))
 		APPEND(lines->defined.instances, lines->defined.count, instance);
+	else
+		free(instance.path);
 }
 
 struct source_lines *lines_of_file(struct binary *binary, const char *file)
@@ -118,19 +125,58 @@ struct source_lines *lines_of_file(struct binary *binary, const char *file)
 	}
 	free(units.items);
 	sort_stops(lines);
+	go_share_lines(&lines->defined);
 	if (lines->stop_count)
 		return lines;
 	lines_free(lines);
 	return NULL;
 }
 
+static int go_start_line(const struct instance *instance)
+{
+	return instance->declaration.line ?: go_own_position(instance).line;
+}
+
+/* Keeps the function with its closures, among which are the bodies of loops over functions. */
+static void keep_go_function(struct source_lines *lines, const struct function *function)
+{
+	struct instance *all = lines->defined.instances;
+	int first = go_start_line(function->instances), end = INT32_MAX;
+	int depth = go_closure_depth(instance_entry(function->instances));
+	size_t count = lines->defined.count;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!function_has(function, &all[i]) && go_start_line(&all[i]) > first &&
+		    go_closure_depth(instance_entry(&all[i])) <= depth)
+			end = MIN(end, go_start_line(&all[i]));
+	}
+	lines->defined.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (function_has(function, &all[i]) ||
+		    (go_start_line(&all[i]) >= first && go_start_line(&all[i]) < end &&
+		     go_closure_depth(instance_entry(&all[i])) > depth))
+			all[lines->defined.count++] = all[i];
+		else
+			free(all[i].path);
+	}
+	lines->one_function = true;
+}
+
 struct source_lines *lines_of_function(struct binary *binary, const struct function *function,
 				       const struct source_position *declaration)
 {
-	struct source_lines *lines = allocate(1, sizeof(*lines));
+	bool is_go = function->instances->length &&
+		     entry_language(function->instances->path) == LANGUAGE_GO;
+	struct source_lines *lines = is_go ? lines_of_file(binary, declaration->file) : NULL;
 	Dwarf_Die unit = { 0 };
 
-	*lines = (struct source_lines){ binary, declaration->file, .one_function = true };
+	if (lines) {
+		keep_go_function(lines, function);
+		return lines;
+	}
+	lines = allocate(1, sizeof(*lines));
+	*lines = (struct source_lines){ binary, declaration->file, .one_function = true,
+					.borrows_paths = true };
 	for (size_t i = 0; i < function->count; i++) {
 		const struct instance *instance = &function->instances[i];
 
@@ -152,7 +198,7 @@ void lines_free(struct source_lines *lines)
 {
 	if (!lines)
 		return;
-	for (size_t i = 0; i < lines->defined.count && !lines->one_function; i++)
+	for (size_t i = 0; i < lines->defined.count && !lines->borrows_paths; i++)
 		free(lines->defined.instances[i].path);
 	free(lines->defined.instances);
 	free(lines->stops);
@@ -189,10 +235,13 @@ static void add_row_lines(const struct source_lines *lines, int **numbers, size_
 			  const struct body *body)
 {
 	for (const struct row *row = body->rows; row < body->rows + body->row_count; row++) {
-		if (same_source_file(row->position.file, lines->wanted) &&
-		    (!lines->one_function ||
-		     (row->position.line >= lines->defined.instances->declaration.line &&
-		      function_has(&lines->defined, body_owner(body, row)))))
+		if (!same_source_file(row->position.file, lines->wanted))
+			continue;
+
+		const struct instance *owner = lines->one_function ? body_owner(body, row) : NULL;
+
+		if (!owner || (row->position.line >= owner->declaration.line &&
+			       function_has(&lines->defined, owner)))
 			APPEND(*numbers, *count, row->position.line);
 	}
 }
@@ -217,8 +266,10 @@ int *lines_with_code(struct source_lines *lines, size_t *count)
 	int *numbers = NULL;
 	size_t found = 0;
 
-	for (size_t i = 0; i < lines->defined.count; i++)
-		APPEND(numbers, found, lines->defined.instances[i].declaration.line);
+	for (size_t i = 0; i < lines->defined.count; i++) {
+		if (lines->defined.instances[i].declaration.line)
+			APPEND(numbers, found, lines->defined.instances[i].declaration.line);
+	}
 	for (struct stop *stop = lines->stops; stop < lines->stops + lines->stop_count; stop++) {
 		if (!lines->one_function && stop->is_statement) {
 			APPEND(numbers, found, stop->line);
@@ -242,7 +293,10 @@ static int opening_line(const struct source_lines *lines, const struct instance 
 {
 	int line = 0;
 
-	for (size_t i = 0; instance->length == 1 && i < lines->stop_count; i++) {
+	/* A Go function without a frame starts with its first statement. */
+	if (instance->length != 1 || entry_language(instance->path) == LANGUAGE_GO)
+		return 0;
+	for (size_t i = 0; i < lines->stop_count; i++) {
 		const struct stop *stop = &lines->stops[i];
 
 		if (stop->is_statement && stop->address == instance->address &&
@@ -266,13 +320,37 @@ static struct function functions_opening(const struct source_lines *lines, int l
 
 	bool opens = declared == line;
 
-	for (size_t i = 0; i < lines->defined.count && !opens; i++)
+	for (size_t i = 0; i < lines->defined.count && declared && !opens; i++)
 		opens = all[i].declaration.line == declared && line <= opening_line(lines, &all[i]);
-	for (size_t i = 0; i < lines->defined.count && opens; i++) {
+	for (size_t i = 0; i < lines->defined.count && declared && opens; i++) {
 		if (all[i].declaration.line == declared)
 			APPEND(opening.instances, opening.count, all[i]);
 	}
 	return opening;
+}
+
+static int closure_depth_of(const struct site *site)
+{
+	Dwarf_Die *function = site_function(site);
+
+	return function && entry_language(function) == LANGUAGE_GO ? go_closure_depth(function) : 0;
+}
+
+/* A line that opens a closure is first of all a statement of the function around that. */
+static void drop_closures(struct sites *sites, size_t first)
+{
+	size_t count = sites->count;
+	int least = INT32_MAX;
+
+	for (size_t i = first; i < count; i++)
+		least = MIN(least, closure_depth_of(&sites->items[i]));
+	sites->count = first;
+	for (size_t i = first; i < count; i++) {
+		if (closure_depth_of(&sites->items[i]) == least)
+			sites->items[sites->count++] = sites->items[i];
+		else
+			site_free(&sites->items[i]);
+	}
 }
 
 void add_line_sites(struct sites *sites, struct source_lines *lines, int line, bool after_prologue)
@@ -281,6 +359,7 @@ void add_line_sites(struct sites *sites, struct source_lines *lines, int line, b
 	struct line_query query = { lines->wanted, line,
 				    lines->one_function ? &lines->defined : NULL, &opening };
 	const struct stop *previous = NULL;
+	size_t first = sites->count;
 
 	add_entry_sites(sites, lines->binary, &opening, after_prologue);
 	for (struct stop *stop = lines->stops; stop < lines->stops + lines->stop_count; stop++) {
@@ -293,6 +372,7 @@ void add_line_sites(struct sites *sites, struct source_lines *lines, int line, b
 		else if (!lines->one_function)
 			APPEND(sites->items, sites->count, site_at(lines->binary, stop->address));
 	}
+	drop_closures(sites, first);
 	free(opening.instances);
 }
 

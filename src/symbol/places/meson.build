@@ -6,6 +6,7 @@ sources += files(
   'function_list.c',
   'function_name.c',
   'functions.c',
+  'go_source.c',
   'line_sites.c',
   'lines.c',
   'passes.c',

@@ -2,20 +2,37 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "symbol/places/body.h"
 #include "symbol/places/function_name.h"
+
+Dwarf_Die *site_function(const struct site *site)
+{
+	for (size_t i = 0; i < site->scopes.count; i++) {
+		if (entry_is_function(&site->scopes.entries[i]))
+			return &site->scopes.entries[i];
+	}
+	return NULL;
+}
+
+uint64_t site_order(const struct site *site)
+{
+	uint64_t view = site->is_marked ? MIN(site->view, UINT16_MAX) : 0, depth = 0;
+
+	for (size_t i = 0; i < site->scopes.count; i++)
+		depth += dwarf_tag(&site->scopes.entries[i]) == DW_TAG_inlined_subroutine;
+	return view << 48 | depth << 32 | (uint32_t)site->line;
+}
 
 static struct site site_with(struct binary *binary, uint64_t address, struct scopes scopes)
 {
 	struct site site = { address, .symbol = binary_symbol_at(binary, address),
 			     .scopes = scopes };
 	const char *name = site.symbol ? site.symbol->name : "";
-	Dwarf_Die *function = NULL;
+	Dwarf_Die *function = site_function(&site);
 	uint64_t start;
 
-	for (size_t i = 0; i < scopes.count && !function; i++)
-		function = entry_is_function(&scopes.entries[i]) ? &scopes.entries[i] : NULL;
 	site.inlined = function && dwarf_tag(function) == DW_TAG_inlined_subroutine;
 	site.at_entry =
 		!site.inlined &&

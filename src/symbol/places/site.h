@@ -16,6 +16,7 @@ struct site {
 	const char *file;	      /* or NULL */
 	int line;		      /* or 0 */
 	unsigned int view; /* how many rows of the line table come before its own at this address */
+	bool is_marked;	   /* by the compiler, so that the view says what has run before it */
 
 	/* These begin in the function that was asked for, even if another is inlined just here. */
 	struct scopes scopes;
@@ -40,3 +41,10 @@ struct sites {
 /* A site at a known address, such as a USDT probe's or that of an IFUNC's implementation. */
 struct site site_at(struct binary *binary, uint64_t address);
 void site_free(struct site *site);
+
+/* The innermost, inlined or not; or NULL. */
+Dwarf_Die *site_function(const struct site *site);
+
+/* Of the sites at one address, the one with the lowest is passed first: a caller before its callee.
+ */
+uint64_t site_order(const struct site *site);
