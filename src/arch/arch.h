@@ -33,6 +33,16 @@ struct instruction;
 struct operations;
 struct usdt_operand;
 
+/* For conventions that differ from C's: Go's, and Rust's as LLVM implements it. */
+struct call_registers {
+	u8 go_integers[16];
+	u8 go_integer_count;
+	u8 go_float_count;
+	u8 goroutine;
+	u8 results[2];
+	u8 result_address; /* at the entry, where a large result is to go */
+};
+
 struct arch {
 	const char *uname; /* an extended glob */
 	u16 elf_machine;
@@ -82,6 +92,7 @@ struct arch {
 	struct location (*place_result)(struct argument_places *places,
 					const struct flat_type *type);
 	u8 argument_register_count;
+	const struct call_registers *call_registers; /* NULL if all is on the stack */
 
 	/* Unwinding, with DWARF's numbers for registers. */
 	u8 dwarf_stack_pointer;

@@ -5,6 +5,18 @@
 
 #define UNIFORM_MEMBER_LIMIT 4
 
+#define X(number) (POINT_X0 + (number))
+
+const struct call_registers arm64_call_registers = {
+	.go_integers = { X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7), X(8), X(9), X(10), X(11),
+			 X(12), X(13), X(14), X(15) },
+	.go_integer_count = 16,
+	.go_float_count = 16,
+	.goroutine = X(28),
+	.results = { X(0), X(1) },
+	.result_address = X(8),
+};
+
 /* If it is made of a few floats or short vectors that are all alike, the size of one; else 0. */
 static uint64_t uniform_size(const struct flat_type *type)
 {

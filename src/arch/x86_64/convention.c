@@ -8,7 +8,16 @@
 
 static const u8 argument_registers[X86_64_ARGUMENT_REGISTERS] = { POINT_RDI, POINT_RSI, POINT_RDX,
 								  POINT_RCX, POINT_R8,	POINT_R9 };
-static const u8 result_registers[] = { POINT_RAX, POINT_RDX };
+
+const struct call_registers x86_64_call_registers = {
+	.go_integers = { POINT_RAX, POINT_RBX, POINT_RCX, POINT_RDI, POINT_RSI, POINT_R8, POINT_R9,
+			 POINT_R10, POINT_R11 },
+	.go_integer_count = 9,
+	.go_float_count = 15,
+	.goroutine = POINT_R14,
+	.results = { POINT_RAX, POINT_RDX },
+	.result_address = POINT_RDI,
+};
 
 /* Where two meet in one word, the later wins. */
 enum word_class {
@@ -131,7 +140,7 @@ struct location x86_64_place_result(struct argument_places *places, const struct
 		return x87_result(arena, MIN(passing.x87_count, whole->size / 16));
 	if (!passing.in_memory && !type->by_reference)
 		return in_registers(&(struct argument_places){ places->inspection }, &passing,
-				    result_registers);
+				    x86_64_call_registers.results);
 	argument_next_word(places);
 	return location_in_memory(arena, term_register(arena, POINT_RAX, 0));
 }
