@@ -74,6 +74,18 @@ static bool attach_kprobe(struct kprobes *kprobes, const struct kprobe *kprobe, 
 	return true;
 }
 
+/* The entry comes first, so that no return is seen without it. */
+static bool attach_with_entry(struct kprobes *kprobes, const struct kprobe *kprobe, int program,
+			      u32 type)
+{
+	struct kprobe entry = *kprobe;
+
+	entry.target.at_return = false;
+	entry.site = kprobe->entry_site;
+	return (!entry.site || attach_kprobe(kprobes, &entry, program, type)) &&
+	       attach_kprobe(kprobes, kprobe, program, type);
+}
+
 static bool attach_program(struct kprobes *kprobes, const struct kernel *kernel,
 			   const struct kprobe *kprobe)
 {
@@ -119,7 +131,7 @@ static bool arm(struct source *source, struct kernel *kernel, struct error *erro
 		bool is_last = next + 1 == end || next[1].request != next->request;
 
 		if (next->target.function ? attach_program(kprobes, kernel, next)
-					  : attach_kprobe(kprobes, next, program, type)) {
+					  : attach_with_entry(kprobes, next, program, type)) {
 			any = true;
 		} else if ((is_last && !any) || errno == EMFILE) {
 			return fail_to_attach(next, errno, error);

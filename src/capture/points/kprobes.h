@@ -10,7 +10,8 @@ struct kprobe {
 	u64 address;		       /* 0 if only the symbol is known */
 	struct function_target target; /* its function is 0 for a kprobe */
 	u32 site;
-	u32 request; /* the start fails if none of a request's sites can be probed */
+	u32 request;	/* the start fails if none of a request's sites can be probed */
+	u32 entry_site; /* of a return probe that shows what its entry has kept; or 0 */
 };
 
 bool kernel_has_kprobes(void);

@@ -14,7 +14,8 @@ struct value_scope {
 	const struct site *site; /* or NULL */
 	struct variables variables;
 	bool at_return;
-	const char *warning; /* or NULL */
+	u8 goroutine_register; /* at the return of a Go function; else 0 */
+	const char *warning;   /* or NULL */
 };
 
 struct meaning {
