@@ -214,7 +214,7 @@ def test_a_groups_counters_each_have_a_hit(spoor):
               made_sample(10, rest=struct.pack("<5Q", 2, 100, 1, 3, 2)),
               made_sample(20, rest=struct.pack("<5Q", 2, 250, 1, 3, 2)))
     assert [(e["name"], e["period"]) for e in events(spoor)] == [
-        ("cpu-clock", 100), ("event-1-0x2", 3), ("cpu-clock", 150)]
+        ("cpu-clock", 100), ("page-faults", 3), ("cpu-clock", 150)]
 
 
 def test_what_is_not_read_is_named(spoor):

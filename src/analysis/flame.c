@@ -1,5 +1,6 @@
 #include "analysis/flame.h"
 
+#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -152,6 +153,17 @@ static struct flame_node *child_for_mark(struct flame *flame, struct flame_node 
 	return node;
 }
 
+/* The other counters of a perf.data count cycles, faults and so on. */
+static bool period_is_time(const struct point *point)
+{
+	struct perf_event_attr event = { PERF_TYPE_SOFTWARE };
+
+	if (point->attributes_size >= PERF_ATTR_SIZE_VER0)
+		memcpy(&event, point->attributes, PERF_ATTR_SIZE_VER0);
+	return (event.type == PERF_TYPE_SOFTWARE && event.config <= PERF_COUNT_SW_TASK_CLOCK) ||
+	       !strcmp(point->name, "offcpu-time");
+}
+
 static struct flame_node *take_leaf(struct flame *flame, struct flame_thread *thread,
 				    const struct event *event)
 {
@@ -161,7 +173,7 @@ static struct flame_node *take_leaf(struct flame *flame, struct flame_thread *th
 
 	if (event->kind == EVENT_POINT && point_hit_of(event, &hit) &&
 	    hit.point->kind == POINT_CLOCK)
-		time = point_hit_period(&hit);
+		time = period_is_time(hit.point) ? point_hit_period(&hit) : 0;
 	else if (event->kind == EVENT_MARK)
 		node = child_for_mark(flame, node, event);
 	else if (event->kind == EVENT_FAULT)

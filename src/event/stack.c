@@ -84,6 +84,7 @@ const char *stack_cut_reason(enum stack_cut cut)
 		[STACK_CUT_NO_FRAME_POINTER] = "the frame pointers end here",
 		[STACK_CUT_NO_STACK] = "the stack cannot be read",
 		[STACK_CUT_BY_SWITCH] = "the program switched stacks here",
+		[STACK_CUT_DEFERRED] = "the deferred user frames did not come",
 	};
 
 	return reasons[cut];

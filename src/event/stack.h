@@ -14,6 +14,7 @@ enum stack_cut {
 	STACK_CUT_NO_FRAME_POINTER, /* where only frame pointers were followed */
 	STACK_CUT_NO_STACK,	    /* execve has replaced the memory, or it is swapped out */
 	STACK_CUT_BY_SWITCH,	    /* the last frame's caller is on another stack */
+	STACK_CUT_DEFERRED,	    /* a perf.data put off the user frames, and they did not come */
 	STACK_CUT_COUNT
 };
 

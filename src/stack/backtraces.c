@@ -248,6 +248,8 @@ u32 backtraces_add(struct backtraces *backtraces, struct process *process,
 		head.cut = raw->user_chain || raw->place_only ? follow_chain(&walk) : unwind(&walk);
 	} else if (!head.cut && raw->crowded) {
 		head.cut = STACK_CUT_BY_LOAD;
+	} else if (!head.cut && raw->lacks_deferred) {
+		head.cut = STACK_CUT_DEFERRED;
 	}
 	if (!head.cut && raw->kernel_count == KERNEL_FRAME_LIMIT)
 		head.cut = STACK_CUT_BY_COUNT;

@@ -28,6 +28,7 @@ struct raw_stack {
 	bool crowded;	    /* see COPY_CROWDED */
 	bool chain_is_full; /* it has as many entries as it may */
 	bool place_only;
+	bool lacks_deferred; /* see STACK_CUT_DEFERRED */
 };
 
 struct unwind_step {

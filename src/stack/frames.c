@@ -259,21 +259,16 @@ static bool is_tracing_function(const char *name)
 	return false;
 }
 
-const struct kernel_symbol *frames_kernel_symbol(struct frames *frames, u64 address, u64 *start)
+static struct kernel_symbol find_kernel_symbol(struct frames *frames, u64 address)
 {
-	const struct frame_options *options = &frames->options;
-
+	if (frames->options.kernel_symbol_at)
+		return frames->options.kernel_symbol_at(frames->options.context, address);
 	if (!frames->kernel_symbols)
-		frames->kernel_symbols = options->read_kernel_symbols
-						 ? options->read_kernel_symbols(
-							   options->context, &frames->kernel_shift)
-						 : kernel_symbols_read("/proc/kallsyms");
+		frames->kernel_symbols = kernel_symbols_read("/proc/kallsyms");
 
-	const struct kernel_symbol *symbol =
-		kernel_symbols_at(frames->kernel_symbols, address + frames->kernel_shift);
+	const struct kernel_symbol *symbol = kernel_symbols_at(frames->kernel_symbols, address);
 
-	*start = symbol ? symbol->address - frames->kernel_shift : 0;
-	return symbol;
+	return symbol ? *symbol : (struct kernel_symbol){ 0 };
 }
 
 static void name_kernel_frame(struct frames *frames, struct kernel_frame *frame, u64 ip,
@@ -281,19 +276,17 @@ static void name_kernel_frame(struct frames *frames, struct kernel_frame *frame,
 {
 	struct frame_definition fixed = { ip, ip,
 					  .flags = FRAME_KERNEL | (is_return ? FRAME_RETURN : 0) };
-	u64 start;
-	const struct kernel_symbol *symbol = frames_kernel_symbol(frames, ip - is_return, &start);
+	struct kernel_symbol symbol = find_kernel_symbol(frames, ip - is_return);
 
-	if (symbol) {
-		set_symbol(&fixed, ip - start, symbol->end - symbol->address);
-		fixed.binding = symbol->type == 'W'   ? BINDING_WEAK
-				: symbol->type == 'T' ? BINDING_GLOBAL
-						      : BINDING_LOCAL;
+	if (symbol.name) {
+		set_symbol(&fixed, ip - symbol.address, symbol.end - symbol.address);
+		fixed.binding = symbol.type == 'W'   ? BINDING_WEAK
+				: symbol.type == 'T' ? BINDING_GLOBAL
+						     : BINDING_LOCAL;
 	}
-	frame->is_tracing = symbol && is_tracing_function(symbol->name);
-	frame->id = define_frame(frames, fixed,
-				 symbol && symbol->module ? symbol->module : "[kernel.kallsyms]",
-				 symbol ? symbol->name : NULL, NULL);
+	frame->is_tracing = symbol.name && is_tracing_function(symbol.name);
+	frame->id = define_frame(frames, fixed, symbol.module ?: "[kernel.kallsyms]", symbol.name,
+				 NULL);
 }
 
 /* The top two bits of a kernel address are the same, so the key can do without one. */

@@ -11,8 +11,8 @@ struct frame_options {
 	bool from_perf; /* the processes are long gone, and their mappings may be incomplete */
 	bool at_calls;	/* as in perf's DWARF stacks, a return address is shown as one less */
 
-	/* If set, gives the kernel's symbols, and what to add to an address to look it up there. */
-	struct kernel_symbols *(*read_kernel_symbols)(void *context, u64 *shift);
+	/* If set, replaces /proc/kallsyms. A result without a name may still have a module. */
+	struct kernel_symbol (*kernel_symbol_at)(void *context, u64 address);
 	void *context;
 	void (*warn)(const struct error *warning);
 };
@@ -26,7 +26,6 @@ struct frames {
 
 	struct buffer scratch;
 	struct kernel_symbols *kernel_symbols;
-	u64 kernel_shift;
 	struct hash_map kernel_frames;
 };
 
@@ -44,8 +43,5 @@ struct kernel_frame {
 	u32 id;
 	bool is_tracing; /* it is on the way from a tracepoint to a BPF program */
 };
-
-/* NULL if there is none. `start` is its address in the traced kernel. */
-const struct kernel_symbol *frames_kernel_symbol(struct frames *frames, u64 address, u64 *start);
 
 const struct kernel_frame *frames_kernel(struct frames *frames, u64 ip, bool is_return);

@@ -11,18 +11,30 @@ ATTRIBUTES, TRACING_DATA, ROUND, AUXTRACE, COMPRESSED = 64, 66, 68, 71, 81
 SOFTWARE, TRACEPOINT = 1, 2
 SAMPLE_RAW = 1024
 SAMPLE_ID_ALL = 1 << 18
+MMAP2, FEATURE = 10, 80
+IN_KERNEL, IN_USER, HAS_BUILD_ID = 1, 2, 1 << 14
+HOST, RELEASE = 3, 4
 
 
-def made_record(kind, body=b"", time=None):
-    body += b"" if time is None else struct.pack("<IIQ", PID, PID, time)
-    return struct.pack("<IHH", kind, 2, 8 + len(body)) + body
+def made_record(kind, body=b"", time=None, misc=IN_USER, tid=PID):
+    body += b"" if time is None else struct.pack("<IIQ", PID, tid, time)
+    return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
 
 
 def made_event(fields=SAMPLE_TID | SAMPLE_TIME, config=0, ids=(), read_format=0,
-               kind=SOFTWARE):
-    attributes = struct.pack("<IIQQQQQ16x", kind, 64, config, 1000, fields, read_format,
-                             SAMPLE_ID_ALL)
+               kind=SOFTWARE, flags=0, breakpoint=(0, 0)):
+    attributes = struct.pack("<IIQQQQQ4xIQ", kind, 64, config, 1000, fields, read_format,
+                             SAMPLE_ID_ALL | flags, *breakpoint)
     return made_record(ATTRIBUTES, attributes + struct.pack(f"<{len(ids)}Q", *ids))
+
+
+def terminated(text):
+    return text.encode() + bytes(8 - len(text.encode()) % 8)
+
+
+def made_feature(feature, text):
+    body = struct.pack("<QI", feature, len(terminated(text))) + terminated(text)
+    return made_record(FEATURE, body + bytes(4))
 
 
 def made_sample(time, tid=PID, rest=b""):
@@ -32,6 +44,13 @@ def made_sample(time, tid=PID, rest=b""):
 def made_mapping(time, address, path):
     name = path.encode() + bytes(8 - len(path) % 8)
     return made_record(MMAP, struct.pack("<IIQQQ", PID, PID, address, 4096, 0) + name, time)
+
+
+def made_mapping2(path, start, size, offset=0, build_id=b"", inode=0, mode=IN_USER):
+    identity = (struct.pack("<I20s", len(build_id), build_id) if build_id
+                else struct.pack("<8xQ8x", inode))
+    body = struct.pack("<IIQQQ", PID, PID, start, size, offset) + identity + bytes(8)
+    return made_record(MMAP2, body + terminated(path), 0, mode | bool(build_id) * HAS_BUILD_ID)
 
 
 def made_tracepoint(text, data):

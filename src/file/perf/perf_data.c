@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "file/perf/perf_deferred.h"
 #include "file/perf/perf_folder.h"
 #include "file/perf/perf_notices.h"
 #include "file/perf/perf_order.h"
@@ -29,6 +30,7 @@ struct perf_data {
 	struct perf_stream stream;
 	struct perf_folder folder;
 	struct perf_order order;
+	struct perf_deferred deferred;
 	struct perf_records records;
 	struct perf_unread unread;
 	struct buffer texts;	    /* of the trace_info */
@@ -118,17 +120,31 @@ static void read_records(struct perf_data *perf)
 	} while (record.header.type != TOOL_FINISHED_ROUND && perf_stream_has_more(&perf->stream));
 }
 
+/* Returns false if more must be read first. */
+static bool take_in_order(struct perf_data *perf, struct timed_record *timed)
+{
+	while (!perf_deferred_next(&perf->deferred, timed)) {
+		if (perf_order_next(&perf->order, timed)) {
+			if (!perf_deferred_hold(&perf->deferred, timed))
+				return true;
+		} else if (perf->all_read && !perf->deferred.has_ended) {
+			perf->deferred.has_ended = true;
+		} else {
+			return false;
+		}
+	}
+	return true;
+}
+
 static bool next(struct input *input, struct buffer *batch)
 {
 	struct perf_data *perf = container_of(input, struct perf_data, input);
-	struct perf_record record;
-	u64 time;
+	struct timed_record timed;
 
 	batch->size = 0;
 	while (batch->size < BATCH_SIZE && !perf->ended) {
-		if (perf_order_next(&perf->order, &record, &time)) {
-			perf->damaged_count +=
-				!perf_records_add(&perf->records, record, time, batch);
+		if (take_in_order(perf, &timed)) {
+			perf->damaged_count += !perf_records_add(&perf->records, &timed, batch);
 		} else if (perf->all_read) {
 			perf_records_end(&perf->records, batch);
 			perf->ended = true;
@@ -148,6 +164,7 @@ static bool next(struct input *input, struct buffer *batch)
 static void free_perf_data(struct perf_data *perf)
 {
 	perf_records_free(&perf->records);
+	perf_deferred_free(&perf->deferred);
 	perf_order_free(&perf->order);
 	perf_stream_free(&perf->stream);
 	perf_folder_free(&perf->folder);
@@ -165,6 +182,7 @@ static bool close_input(struct input *input, struct error *error)
 		*perf->early_end.message ? &perf->early_end : &perf->header_damage;
 	bool ok = true;
 
+	perf->damaged_count += perf->deferred.damaged_count;
 	perf_unread_warn(&perf->unread, &perf->header, perf->file);
 	if (*cause->message)
 		ok = FAIL(error, "%s is incomplete: %s; what could be read has been used",
@@ -339,6 +357,7 @@ struct input *perf_data_open(const struct input_file *file, struct error *error)
 	perf->size = file->size;
 	perf->stream = (struct perf_stream){ file->fd, UINT64_MAX, &perf->early_end };
 	perf->folder.early_end = &perf->early_end;
+	perf->deferred.header = &perf->header;
 	perf_records_init(&perf->records, &perf->header, file);
 	if (start(perf, error))
 		return &perf->input;

@@ -2,106 +2,133 @@
 
 #include <stdlib.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
-#include "base/files.h"
 #include "base/scoped.h"
 #include "stack/object.h"
 
-/* Returns "" if there can be none. */
-static const char *cached_path(struct buffer *path, const struct build_id *id, const char *name)
+#define NO_NAMES ", so its frames have no names; "
+#define MAY_BE_WRONG ", so its frames may be wrong; "
+
+bool perf_is_from_this_host(const struct perf_header *header)
+{
+	struct utsname names;
+
+	return !header->host || (!uname(&names) && !strcmp(names.nodename, header->host));
+}
+
+/* Many machines are called "localhost". */
+static bool is_from_this_system(const struct perf_header *header)
+{
+	struct utsname names;
+
+	return perf_is_from_this_host(header) &&
+	       (!header->kernel || (!uname(&names) && !strcmp(names.release, header->kernel)));
+}
+
+void add_cached_path(struct buffer *path, const struct build_id *id, const char *name)
 {
 	const char *folder = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
 
 	if (!id->size || (!folder && !home))
-		return "";
+		return;
 	buffer_printf(path, "%s%s/.build-id/", folder ?: home, folder ? "" : "/.debug");
 	for (size_t i = 0; i < id->size; i++)
 		buffer_printf(path, i ? "%02x" : "%02x/", id->bytes[i]);
 	buffer_printf(path, "/%s", name);
-	return buffer_text(path);
 }
 
 /* Older files pad a short id with zeros. */
 static struct binary *keep_if_matching(struct binary *binary, const struct build_id *id)
 {
 	const uint8_t *own;
-	size_t size = binary && id->size ? binary_build_id(binary, &own) : 0;
+	size_t size = binary ? binary_build_id(binary, &own) : 0;
 
-	if (!binary || !id->size ||
-	    (size && !memcmp(own, id->bytes, size < id->size ? size : id->size)))
+	if (size && !memcmp(own, id->bytes, size < id->size ? size : id->size))
 		return binary;
 	binary_close(binary);
 	return NULL;
 }
 
-static bool is_newer(const char *path, const struct input_file *file)
+/* Takes over `local`, which may be NULL. */
+static struct binary *find_by_id(struct binary *local, const struct build_id *id,
+				 const char *cached_name)
 {
-	struct stat binary, recording;
+	SCOPED_BUFFER struct buffer cached = { 0 };
+	struct error ignored;
 
-	return file->size && !stat(path, &binary) && !fstat(file->fd, &recording) &&
-	       binary.st_mtime > recording.st_mtime;
+	add_cached_path(&cached, id, cached_name);
+	return keep_if_matching(local, id)
+		       ?: keep_if_matching(binary_open(buffer_text(&cached), NULL, &ignored), id);
 }
 
-struct binary *find_binary(const char *path, const struct build_id *id,
-			   const struct input_file *file)
+/* Without a build id, only its inode and its age tell whether it is the recorded file. */
+static struct binary *keep_if_likely(struct binary *binary, const struct recorded_file *wanted,
+				     const struct perf_header *header,
+				     const struct input_file *file)
 {
-	bool is_vdso = !strcmp(path, VDSO_NAME);
-	struct buffer cached = { 0 };
-	struct error error;
-	struct binary *binary = is_vdso ? open_own_vdso() : binary_open(path, NULL, &error);
-	bool exists = binary;
+	struct stat status = { 0 }, recording;
+	bool has_inode = !stat(wanted->path, &status) && status.st_ino == wanted->inode;
+	const uint8_t *id;
 
-	binary = keep_if_matching(binary, id);
-	if (!binary && id->size)
-		binary = keep_if_matching(
-			binary_open(cached_path(&cached, id, is_vdso ? "vdso" : "elf"), NULL,
-				    &error),
-			id);
-	buffer_free(&cached);
-	if (!binary) {
+	if (!has_inode && !is_from_this_system(header)) {
+		/* A file that has no build id can never be proved, and may have been copied here.
+		 */
+		bool is_refused = binary_build_id(binary, &id);
+
 		input_warn(file,
-			   "%s %s, so its frames have no names; 'perf archive' packs what %s needs",
-			   path, exists ? "has changed since it was recorded" : "cannot be read",
-			   file->name);
-	} else if (!id->size && is_newer(path, file)) {
-		input_warn(
-			file,
-			"%s is newer than %s, so its frames may be wrong; record with --buildid-mmap to be sure",
-			path, file->name);
+			   "%s is from another machine or kernel, and has no build id for %s%s",
+			   file->name, wanted->path,
+			   is_refused ? NO_NAMES "record with --buildid-mmap"
+				      : MAY_BE_WRONG "link it with --build-id to be sure");
+		if (is_refused) {
+			binary_close(binary);
+			return NULL;
+		}
+	} else if (file->size && !fstat(file->fd, &recording) &&
+		   status.st_mtime > recording.st_mtime) {
+		input_warn(file,
+			   "%s is newer than %s" MAY_BE_WRONG
+			   "record with --buildid-mmap to be sure",
+			   wanted->path, file->name);
+	} else if (!has_inode && wanted->inode) {
+		input_warn(file,
+			   "%s has another inode than in %s" MAY_BE_WRONG
+			   "record with --buildid-mmap to be sure",
+			   wanted->path, file->name);
 	}
 	return binary;
 }
 
-static bool is_running_kernel(const struct perf_header *header, const struct build_id *id)
+struct binary *find_binary(const struct recorded_file *wanted, const struct perf_header *header,
+			   const struct input_file *file)
 {
-	size_t size = 0;
-	SCOPED_MEMORY char *notes = id->size ? read_file(&size, "/sys/kernel/notes") : NULL;
-	struct utsname names;
+	struct error ignored;
+	struct binary *binary = binary_open(wanted->path, NULL, &ignored);
+	bool exists = binary;
 
-	if (size)
-		return memmem(notes, size, id->bytes, id->size);
-	return !header->kernel || (!uname(&names) && !strcmp(names.release, header->kernel));
+	if (wanted->id.size)
+		binary = find_by_id(binary, &wanted->id, "elf");
+	else if (binary)
+		return keep_if_likely(binary, wanted, header, file);
+	if (!binary)
+		input_warn(file, "%s %s" NO_NAMES "'perf archive' packs what %s needs",
+			   wanted->path,
+			   exists ? "has changed since it was recorded" : "cannot be read",
+			   file->name);
+	return binary;
 }
 
-struct kernel_symbols *find_kernel_symbols(const struct perf_header *header,
-					   const struct input_file *file)
+struct binary *find_vdso(const struct build_id *id, bool may_be_own, const struct input_file *file)
 {
-	struct build_id id = perf_header_build_id(header, KERNEL_NAME);
-	struct buffer cached = { 0 };
-	const char *path = cached_path(&cached, &id, "kallsyms");
+	struct binary *binary = id->size     ? find_by_id(open_own_vdso(), id, "vdso")
+				: may_be_own ? open_own_vdso()
+					     : NULL;
 
-	if (access(path, R_OK))
-		path = is_running_kernel(header, &id) ? "/proc/kallsyms" : "";
-	if (!*path) {
-		input_warn(
-			file,
-			"%s is of another kernel, so the kernel's frames have no names; 'perf archive' packs what it needs",
-			file->name);
-	}
-
-	struct kernel_symbols *symbols = kernel_symbols_read(path);
-
-	buffer_free(&cached);
-	return symbols;
+	if (!binary)
+		input_warn(file, "the " VDSO_NAME " in %s %s" NO_NAMES "%s", file->name,
+			   id->size ? "is not the one here" : "may not be the one here",
+			   id->size
+				   ? "'perf archive' packs it"
+				   : "record into a file, with --no-buildid-mmap if perf has that");
+	return binary;
 }

@@ -10,6 +10,10 @@
 #define BUILD_ID_LIMIT 20
 #define PERF_MISC_BUILD_ID_SIZE (1 << 15)
 
+/* The kernel's header at hand may be too old for these. */
+#define KERNEL_CALLCHAIN_DEFERRED 22
+#define CONTEXT_USER_DEFERRED ((u64)-640)
+
 struct perf_section {
 	u64 offset;
 	u64 size;
@@ -64,6 +68,13 @@ enum perf_tool_record {
 struct perf_record {
 	struct perf_event_header header;
 	struct cursor body;
+};
+
+struct timed_record {
+	struct perf_record record;
+	u64 time;		   /* or 0 */
+	const u64 *deferred_chain; /* a sample's user frames, if they came apart from it */
+	size_t deferred_count;
 };
 
 static inline struct perf_record perf_record_at(const void *bytes)

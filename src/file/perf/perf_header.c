@@ -242,6 +242,21 @@ static bool update_event(struct perf_header *header, struct cursor body)
 	return !body.overrun;
 }
 
+static bool add_id_index(struct perf_header *header, struct cursor body)
+{
+	for (u64 count = cursor_u64(&body); count && !body.overrun; count--) {
+		struct perf_counter *counter = hash_map_find(&header->counters, cursor_u64(&body));
+
+		cursor_take(&body, 2, sizeof(u64)); /* its buffer and its CPU */
+
+		u32 tid = cursor_u64(&body);
+
+		if (counter)
+			counter->is_of_cpu = tid == UINT32_MAX;
+	}
+	return !body.overrun;
+}
+
 bool perf_header_add_record(struct perf_header *header, struct perf_record record)
 {
 	switch (record.header.type) {
@@ -249,6 +264,8 @@ bool perf_header_add_record(struct perf_header *header, struct perf_record recor
 		return add_piped_event(header, record.body);
 	case TOOL_BUILD_ID:
 		return add_build_id(header, record);
+	case TOOL_ID_INDEX:
+		return add_id_index(header, record.body);
 	case TOOL_EVENT_UPDATE:
 		return update_event(header, record.body);
 	case TOOL_FEATURE: {
@@ -263,11 +280,18 @@ bool perf_header_add_record(struct perf_header *header, struct perf_record recor
 
 struct build_id perf_header_build_id(const struct perf_header *header, const char *path)
 {
+	struct build_id found = { 0 };
+
 	for (size_t i = 0; i < header->build_id_count; i++) {
-		if (!strcmp(header->build_ids[i].path, path))
-			return header->build_ids[i].id;
+		const struct named_build_id *named = &header->build_ids[i];
+
+		if (strcmp(named->path, path) != 0)
+			continue;
+		if (found.size && memcmp(&found, &named->id, sizeof(found)) != 0)
+			return (struct build_id){ 0 };
+		found = named->id;
 	}
-	return (struct build_id){ 0 };
+	return found;
 }
 
 void perf_header_free(struct perf_header *header)

@@ -23,7 +23,8 @@ struct perf_event {
 /* What the kernel calls one CPU's or one thread's part of an event. */
 struct perf_counter {
 	struct perf_event *event;
-	u64 value;
+	bool is_of_cpu; /* and of no thread, as with -a */
+	u64 value;	/* when it was last read */
 };
 
 struct build_id {
@@ -34,6 +35,16 @@ struct build_id {
 struct named_build_id {
 	char *path;
 	struct build_id id;
+};
+
+/* A PERF_RECORD_MMAP or MMAP2. */
+struct perf_mapping {
+	u64 start;
+	u64 size;
+	u64 offset;
+	const char *path;
+	struct build_id id;
+	u64 inode; /* or 0 */
 };
 
 struct perf_header {
@@ -59,7 +70,7 @@ bool perf_header_add_event(struct perf_header *header, struct cursor attributes,
 bool perf_header_add_feature(struct perf_header *header, u64 feature, struct cursor bytes);
 bool perf_header_add_record(struct perf_header *header, struct perf_record record);
 
-/* Its size is 0 if it is not known. */
+/* Its size is 0 if it is not known, as when containers had several files at that path. */
 struct build_id perf_header_build_id(const struct perf_header *header, const char *path);
 
 void perf_header_free(struct perf_header *header);

@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/process_origin.h"
 #include "base/time_units.h"
+#include "file/perf/perf_files.h"
 
 /* perf's clock is not steered, and NTP steers CLOCK_MONOTONIC by at most one part in this many. */
 #define DRIFT_RATIO 2000
@@ -16,13 +16,6 @@
 static s64 time_of(struct statx_timestamp time)
 {
 	return nanoseconds_of((struct timespec){ time.tv_sec, time.tv_nsec });
-}
-
-static bool is_from_this_host(const struct perf_header *header)
-{
-	struct utsname names;
-
-	return !header->host || (!uname(&names) && !strcmp(names.nodename, header->host));
 }
 
 /*
@@ -50,7 +43,7 @@ struct jit_writer perf_jit_writer(const struct perf_header *header, const struct
 				  u64 time)
 {
 	struct jit_writer writer = { .owner = geteuid(), .owner_is_guessed = true };
-	bool is_local = is_from_this_host(header);
+	bool is_local = perf_is_from_this_host(header);
 	struct statx status = { 0 };
 
 	if (file->size &&

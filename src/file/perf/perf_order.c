@@ -91,7 +91,7 @@ void perf_order_end_round(struct perf_order *order)
 	order->newest_of_last_round = order->newest;
 }
 
-bool perf_order_next(struct perf_order *order, struct perf_record *record, u64 *time)
+bool perf_order_next(struct perf_order *order, struct timed_record *timed)
 {
 	close_run(order);
 
@@ -100,9 +100,10 @@ bool perf_order_next(struct perf_order *order, struct perf_record *record, u64 *
 
 	struct run *run = order->runs.entries->value;
 
-	*time = order->runs.entries->key;
-	*record = perf_record_at(run->block->entries + run->start + sizeof(*time));
-	run->start += sizeof(*time) + RECORD_ALIGN(record->header.size);
+	*timed = (struct timed_record){ perf_record_at(run->block->entries + run->start +
+						       sizeof(timed->time)),
+					order->runs.entries->key };
+	run->start += sizeof(timed->time) + RECORD_ALIGN(timed->record.header.size);
 	if (run->start < run->end) {
 		heap_change_top(&order->runs, first_time(run));
 	} else {

@@ -26,7 +26,7 @@ void perf_order_add(struct perf_order *order, const struct perf_record *record, 
 void perf_order_end_round(struct perf_order *order);
 
 /* Returns false if no record is settled. It is 8-byte aligned, and valid until the next call. */
-bool perf_order_next(struct perf_order *order, struct perf_record *record, u64 *time);
+bool perf_order_next(struct perf_order *order, struct timed_record *timed);
 
 /* The memory that it holds. */
 u64 perf_order_size(const struct perf_order *order);

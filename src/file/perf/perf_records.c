@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "event/tracepoint.h"
+#include "file/perf/perf_event_names.h"
 #include "file/perf/perf_notices.h"
 
 #define MISC_LOST_TO_FILTER (1 << 15)
@@ -29,6 +31,7 @@ void perf_records_free(struct perf_records *records)
 {
 	hash_map_free_with(&records->threads, free);
 	hash_map_free(&records->named_addresses);
+	perf_counts_free(&records->counts);
 	perf_stacks_free(&records->stacks);
 }
 
@@ -39,33 +42,17 @@ static struct point *point_for(const struct perf_event *event, const struct inpu
 	struct point *point =
 		event->format ? tracepoint_new(event->system, event->format, strlen(event->format))
 			      : NULL;
-	char number[64];
+	SCOPED_BUFFER struct buffer name = { 0 };
 
 	if (point)
 		return point;
-	if (is_tracepoint)
-		snprintf(number, sizeof(number), "tracepoint-%llu", attributes->config);
-	else if (attributes->type == PERF_TYPE_SOFTWARE &&
-		 attributes->config == PERF_COUNT_SW_CPU_CLOCK)
-		snprintf(number, sizeof(number), "cpu-clock");
-	else
-		snprintf(number, sizeof(number), "event-%u-%#llx", attributes->type,
-			 attributes->config);
+	add_perf_event_name(&name, attributes);
 	point = point_new(is_tracepoint ? POINT_TRACEPOINT : POINT_CLOCK, "",
-			  event->name ?: number);
+			  event->name ?: buffer_text(&name));
 	if (is_tracepoint)
 		input_warn(file, "%s lacks the format of %s, so its fields cannot be shown",
 			   file->name, point->name);
 	return point;
-}
-
-static bool prints_symbols(const char *format)
-{
-	for (const char *next = format; (next = strstr(next, "%p")); next += strlen("%p")) {
-		if (next[2] && strchr("SsFfB", next[2]))
-			return true;
-	}
-	return false;
 }
 
 static void define_events(struct perf_records *records, struct buffer *batch)
@@ -85,7 +72,7 @@ static void define_events(struct perf_records *records, struct buffer *batch)
 		point->attributes_size = POINT_ATTRIBUTES_SIZE;
 		point->period = event->attributes.freq ? 0 : event->attributes.sample_period;
 		records->has_chains |= event->attributes.sample_type & PERF_SAMPLE_CALLCHAIN;
-		event->prints_symbols = prints_symbols(point->format);
+		event->prints_symbols = tracepoint_prints_symbols(point);
 		add_point_definition(batch, event->number, point);
 	}
 }
@@ -124,19 +111,20 @@ static void start_record(struct perf_records *records, struct task_record *recor
 /* Any word of the data may be the address that the format prints as a symbol. */
 static void name_addresses(struct perf_records *records, struct cursor data, struct buffer *batch)
 {
-	while (cursor_left(&data) >= sizeof(u64)) {
-		u64 address = cursor_u64(&data), start;
+	u64 lowest = UINT64_MAX << (records->header->arch == &arch_x86_64 ? 32 : 48);
 
-		if (address >> 32 != UINT32_MAX ||
-		    hash_map_find(&records->named_addresses, address))
+	while (cursor_left(&data) >= sizeof(u64)) {
+		u64 address = cursor_u64(&data);
+
+		if (address < lowest || hash_map_find(&records->named_addresses, address))
 			continue;
 
-		const struct kernel_symbol *symbol =
-			frames_kernel_symbol(&records->stacks.backtraces.frames, address, &start);
+		struct kernel_symbol symbol =
+			perf_kernel_symbol_at(&records->stacks.kernel, address);
 
-		if (symbol) {
+		if (symbol.name) {
 			hash_map_put(&records->named_addresses, address, records);
-			add_kernel_symbol(batch, address, start, symbol->name);
+			add_kernel_symbol(batch, address, symbol.address, symbol.name);
 		}
 	}
 }
@@ -176,11 +164,11 @@ static void add_group_hits(struct perf_records *records, struct perf_sample *sam
 		struct perf_counter *counter =
 			hash_map_find(&records->header->counters, count[sample->count_id_index]);
 
-		if (!counter || *count == counter->value)
-			continue;
-		sample->period = *count - counter->value;
-		counter->value = *count;
-		add_hit(records, counter->event, sample, misc, stack, batch);
+		sample->period =
+			counter ? perf_counts_advance(&records->counts, counter, sample, *count)
+				: 0;
+		if (sample->period)
+			add_hit(records, counter->event, sample, misc, stack, batch);
 	}
 }
 
@@ -192,15 +180,18 @@ static bool wants_place(const struct perf_records *records, const struct perf_ev
 		records->stacks.file->perf.tracepoint_places);
 }
 
-static bool add_sample(struct perf_records *records, const struct perf_record *record,
+static bool add_sample(struct perf_records *records, const struct timed_record *timed,
 		       struct buffer *batch)
 {
+	const struct perf_record *record = &timed->record;
 	const struct perf_event *event = perf_event_of(records->header, record);
 	struct perf_sample sample;
 	u32 stack = 0;
 
 	if (!event || !perf_sample_parse(event, record->body, &sample))
 		return false;
+	sample.deferred_chain = timed->deferred_chain;
+	sample.deferred_count = timed->deferred_count;
 	if (records->defined_count < records->header->event_count)
 		define_events(records, batch);
 	if (event->prints_symbols)
@@ -230,6 +221,7 @@ static bool add_name(struct perf_records *records, struct perf_record record, st
 		struct exec_record exec = { .old_tid = tid };
 
 		perf_stacks_note_start(&records->stacks, pid, records->time);
+		perf_counts_note_exec(&records->counts, pid);
 		start_record(records, &exec.task, sizeof(exec), RECORD_EXEC, pid, tid);
 		buffer_add(batch, &exec, sizeof(exec));
 	}
@@ -260,6 +252,7 @@ static bool add_fork(struct perf_records *records, struct perf_record record, st
 	if (pid == tid && !(record.header.misc & PERF_RECORD_MISC_FORK_EXEC))
 		perf_stacks_note_start(&records->stacks, pid, records->time);
 	if (records->time) {
+		perf_counts_forget(&records->counts, tid);
 		start_record(records, &fork.task, sizeof(fork), RECORD_FORK, pid, tid);
 		buffer_add(batch, &fork, sizeof(fork));
 	}
@@ -284,6 +277,7 @@ static bool add_exit(struct perf_records *records, struct perf_record record, st
 	if (record.body.overrun)
 		return false;
 	count_exit(records, pid, tid);
+	perf_counts_forget(&records->counts, tid);
 	if (!thread_of(records, tid)->announced || !tid)
 		return true;
 	start_record(records, &end.task, sizeof(end), RECORD_LOSS, pid, tid);
@@ -337,16 +331,20 @@ static bool add_notice(struct perf_records *records, struct perf_record record,
 	return true;
 }
 
-bool perf_records_add(struct perf_records *records, struct perf_record record, u64 time,
+bool perf_records_add(struct perf_records *records, const struct timed_record *timed,
 		      struct buffer *batch)
 {
-	records->time = time ?: records->time;
+	struct perf_record record = timed->record;
+
+	records->time = timed->time ?: records->time;
 	switch (record.header.type) {
 	case PERF_RECORD_SAMPLE:
-		return add_sample(records, &record, batch);
+		return add_sample(records, timed, batch);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		return perf_stacks_map(&records->stacks, record);
+	case PERF_RECORD_KSYMBOL:
+		return perf_stacks_add_symbol(&records->stacks, record);
 	case PERF_RECORD_COMM:
 		return add_name(records, record, batch);
 	case PERF_RECORD_FORK:
@@ -355,7 +353,7 @@ bool perf_records_add(struct perf_records *records, struct perf_record record, u
 		return add_exit(records, record, batch);
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
-		return add_lost_records(records, record, time, batch);
+		return add_lost_records(records, record, timed->time, batch);
 	default:
 		return !records->stacks.file->perf.notices ||
 		       !perf_record_is_notice(record.header.type) ||

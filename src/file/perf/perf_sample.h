@@ -25,6 +25,8 @@ struct perf_sample {
 
 	const u64 *chain;
 	u64 chain_count;
+	const u64 *deferred_chain; /* for the caller to set */
+	u64 deferred_count;
 	struct cursor raw;
 	u64 registers_abi;
 	struct cursor registers;

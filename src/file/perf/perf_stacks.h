@@ -2,6 +2,7 @@
 #pragma once
 
 #include "file/input.h"
+#include "file/perf/perf_kernel.h"
 #include "file/perf/perf_sample.h"
 #include "stack/backtraces.h"
 
@@ -11,8 +12,8 @@ struct perf_stacks {
 	struct backtraces backtraces;
 	struct processes processes;
 	struct hash_map objects; /* by a hash of the path */
-	char *kernel_anchor;	 /* a symbol, and where it was */
-	u64 kernel_anchor_address;
+	struct perf_kernel kernel;
+	struct hash_map judged_maps; /* of generated code, by pid */
 };
 
 void perf_stacks_init(struct perf_stacks *stacks, const struct perf_header *header,
@@ -21,6 +22,9 @@ void perf_stacks_free(struct perf_stacks *stacks);
 
 /* Takes a PERF_RECORD_MMAP or MMAP2. Returns false if it is damaged. */
 bool perf_stacks_map(struct perf_stacks *stacks, struct perf_record record);
+
+/* Likewise, a PERF_RECORD_KSYMBOL. */
+bool perf_stacks_add_symbol(struct perf_stacks *stacks, struct perf_record record);
 
 /* For a fork or an execve, of which the first counts. `time` is 0 if perf made it up. */
 void perf_stacks_note_start(struct perf_stacks *stacks, u32 pid, u64 time);

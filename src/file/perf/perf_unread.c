@@ -46,7 +46,7 @@ static void add_item(struct buffer *list, const char *item)
 static void list_records(const struct perf_unread *unread, struct buffer *list)
 {
 	for (u32 type = 0; type < TYPE_LIMIT; type++) {
-		bool is_known = (type && type <= PERF_RECORD_AUX_OUTPUT_HW_ID) ||
+		bool is_known = (type && type <= KERNEL_CALLCHAIN_DEFERRED) ||
 				(type >= TOOL_ATTRIBUTES && type <= TOOL_BPF_METADATA);
 
 		if (!(unread->record_types[type / 64] >> type % 64 & 1))
