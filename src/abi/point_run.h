@@ -153,6 +153,25 @@ POINT_INLINE s32 point_put_dynamic(struct point_state *state, u8 *data,
 	return 1;
 }
 
+POINT_INLINE s32 point_move_kept(struct point_state *state, u8 *data, const struct point_step *step,
+				 u64 value)
+{
+	struct kept_call *kept = &state->kept;
+	u8 index = step->offset;
+	u64 *known = &kept->known[index / 64];
+
+	if (step->op == POINT_KEEP) {
+		kept->words[index] = value;
+		*known |= 1ULL << index % 64;
+	} else if (index < kept->room && *known >> index % 64 & 1) {
+		state->r[step->to] = kept->words[index];
+	} else {
+		data[step->state] = VALUE_UNREADABLE;
+		return step->jump;
+	}
+	return 1;
+}
+
 /* Lets the latest star take one more byte. */
 POINT_INLINE s32 point_mismatch(struct point_state *state, u8 *data, const struct point_step *step)
 {
@@ -224,6 +243,8 @@ POINT_INLINE s32 point_take_step(struct point_state *state, u8 *data, const stru
 		data[step->state] = step->outcome;
 		return step->jump;
 	}
+	if (op == POINT_KEEP || op == POINT_TAKE)
+		return point_move_kept(state, data, step, operand);
 	if (op == POINT_PUT_DYNAMIC)
 		return point_put_dynamic(state, data, step);
 	return point_put_string(state, data, step, operand);

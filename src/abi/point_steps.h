@@ -44,6 +44,8 @@ enum point_register {
 	POINT_ALL_REGISTERS = POINT_RBX, /* on arm64: the kernel address of x0 to x30, or 0 */
 };
 
+#define CONTEXT_ARGUMENT_COUNT 6 /* that fentry and fexit put into registers */
+
 #define FXSAVE_X87 32
 #define FXSAVE_XMM 160
 
@@ -62,6 +64,8 @@ enum point_op {
 	POINT_PUT_TEXT,	  /* the same for a string of r[b] bytes, which may hold NULs */
 	POINT_PUT_DYNAMIC, /* copies what the 32-bit location at `offset` covers, plus `constant` */
 	POINT_GIVE_UP,	   /* sets the field's state, and jumps */
+	POINT_KEEP,	   /* word `offset` of the kept call = A */
+	POINT_TAKE,	   /* r[to] = that word; it fails as a load does */
 	POINT_GET,	   /* r[to] = `size` bytes of data at offset A */
 
 	/* These match the r[b] bytes of data at offset r[a] with a glob. On failure they jump. */
@@ -87,6 +91,10 @@ enum site_needs {
 	SITE_NEEDS_VECTORS = 1,
 	SITE_NEEDS_THREAD = 2, /* POINT_THREAD_POINTER or POINT_COMM */
 	SITE_HAS_FILTER = 4,
+
+	/* See bpf/kept_calls.h. In Go, r[a] is the goroutine; elsewhere `a` is 0. */
+	SITE_KEEPS_CALL = 8, /* `offset` words of it */
+	SITE_TAKES_CALL = 16,
 };
 
 /* A string whose slot is here is for the steps alone. */
@@ -143,6 +151,9 @@ struct point_state {
 	u32 end;
 	u32 retry_step; /* the one after the latest star, or 0 */
 	u32 retry_position;
+
+	struct call_key call;
+	struct kept_call kept;
 };
 
 /* Where a hit is put together. It follows a ring's slack, and belongs to whoever holds the ring. */

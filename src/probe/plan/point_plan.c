@@ -25,6 +25,7 @@ void point_plan_init(struct point_plan *plan, const struct point *point, enum po
 void point_plan_free(struct point_plan *plan)
 {
 	free(plan->steps);
+	free(plan->taken);
 	*plan = (struct point_plan){ 0 };
 }
 
@@ -164,6 +165,19 @@ struct operand point_plan_extract(struct point_plan *plan, struct operand value,
 struct operand point_plan_load(struct point_plan *plan, struct operand address, unsigned int size)
 {
 	return compute(plan, step_on(plan, POINT_LOAD, address, MIN(size, 8)));
+}
+
+struct operand point_plan_take(struct point_plan *plan, const void *what)
+{
+	size_t index = 0;
+
+	while (index < plan->taken_count && plan->taken[index] != what)
+		index++;
+	if (index == KEPT_WORD_LIMIT)
+		plan->overflowed = true;
+	else if (index == plan->taken_count)
+		APPEND(plan->taken, plan->taken_count, what);
+	return compute(plan, (struct point_step){ POINT_TAKE, .offset = index });
 }
 
 struct operand point_plan_variable(struct point_plan *plan, struct operand value)

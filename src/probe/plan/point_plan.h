@@ -23,6 +23,8 @@ struct point_plan {
 	u32 string_limit;	/* likewise */
 	struct point_step *steps;
 	size_t step_count;
+	const void **taken; /* what point_plan_take() was given */
+	size_t taken_count;
 
 	const struct point_field *field;
 	size_t field_start;
@@ -81,6 +83,9 @@ struct operand point_plan_extract(struct point_plan *plan, struct operand value,
 
 /* 1 to 8 bytes, zero-extended. */
 struct operand point_plan_load(struct point_plan *plan, struct operand address, unsigned int size);
+
+/* At a return: a word that the call's entry is to keep. It fails as a load does. */
+struct operand point_plan_take(struct point_plan *plan, const void *what);
 
 /* Forward branches. A variable carries a value out of them; it starts as `value`. */
 struct operand point_plan_variable(struct point_plan *plan, struct operand value);

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "probe/values/entry_plans.h"
 #include "probe/values/field_list.h"
 #include "probe/values/field_source.h"
 
@@ -208,6 +209,8 @@ bool values_compile(struct probe_values *values, struct point *point,
 
 	for (size_t i = 0; compiled && i < compiler.site_count; i++)
 		compiled = add_plan(&compiler, i, values, error);
+	if (compiled)
+		add_entry_plans(values, compiler.scopes);
 	if (!compiled)
 		values_free(values);
 	else if (compiler.warning)
@@ -218,7 +221,7 @@ bool values_compile(struct probe_values *values, struct point *point,
 
 void values_free(struct probe_values *values)
 {
-	for (size_t i = 0; i < values->plan_count; i++)
+	for (size_t i = 0; i < values->plan_count + values->entry_plan_count; i++)
 		point_plan_free(&values->plans[i]);
 	free(values->plans);
 	free(values->warning);

@@ -36,6 +36,8 @@ struct value_request {
 struct probe_values {
 	struct point_plan *plans; /* finished; one for each site */
 	size_t plan_count;
+	/* If not 0, one more follows for each site's entry. It has no steps if nothing is kept. */
+	size_t entry_plan_count;
 	bool needs_vectors; /* see bpf/vector_registers.h */
 	char *warning;	    /* for the user, or NULL */
 };

@@ -380,7 +380,9 @@ static struct data_type *derived(struct inspection *inspection, Dwarf_Die *entry
 	case DW_TAG_subroutine_type:
 		outer = data_type_new(inspection, DATA_FUNCTION, 0);
 		outer->target = type;
-		return outer;
+		/* Go's function values are pointers. */
+		return dwarf_hasattr(entry, DW_AT_byte_size) ? data_type_pointer(inspection, outer)
+							     : outer;
 	case DW_TAG_volatile_type:
 	case DW_TAG_restrict_type:
 	case DW_TAG_atomic_type:

@@ -1,0 +1,1 @@
+#include "probe/values/value_scope.h"
