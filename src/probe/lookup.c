@@ -6,6 +6,8 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "base/scoped.h"
+#include "symbol/go/table.h"
 #include "symbol/places/function_name.h"
 
 #define LISTED_VERSIONS 8
@@ -110,18 +112,16 @@ static char *explain_absence(struct binary *binary, const char *name)
 	if (imports(binary, name))
 		return format_string(
 			", which only calls it: probe its library, as in uprobe:libc:%s", name);
-	if (binary_dwarf(binary))
-		return copy_string("");
 
-	char *advice = binary_debug_advice(binary);
-	char *text = format_string(
-		section_named(binary_elf(binary), ".symtab")
+	SCOPED_MEMORY char *advice = binary_debug_advice(binary);
+
+	if (!*advice || (binary_is_go(binary) && binary_dwarf(binary)))
+		return copy_string("");
+	return format_string(
+		section_named(binary_elf(binary), ".symtab") || binary_dwarf(binary)
 			? "; inlined functions need debug information: %s"
 			: ", which is stripped: only exported functions work without debug information; %s",
 		advice);
-
-	free(advice);
-	return text;
 }
 
 static bool fail_without_function(struct binary *binary, const struct spec *spec,
@@ -257,10 +257,30 @@ struct source_lines *look_up_file(struct binary *binary, const struct spec *spec
 		return NULL;
 	}
 	visit_source_files(binary, suggest_file, &suggestions);
+
+	SCOPED_MEMORY char *advice = binary_debug_advice(binary);
+
 	text_fail(error, spec->text, spec->file.column, spec->file.length,
-		  suggestions_hint(&suggestions), "no code in %s comes from a source file '%s'",
-		  name_of(binary), spec->file.text);
+		  suggestions_hint(&suggestions), "no code in %s comes from a source file '%s'%s%s",
+		  name_of(binary), spec->file.text, *advice ? ": " : "", advice);
 	return NULL;
+}
+
+static void fail_without_lines(struct binary *binary, const struct function *function,
+			       const struct spec *spec, struct error *error)
+{
+	SCOPED_MEMORY char *advice = binary_debug_advice_at(binary, function->instances->address);
+
+	if (function->instances->ifunc)
+		text_fail(error, spec->text, spec->function.column, spec->function.length,
+			  "name one of its implementations",
+			  "'%s' is an IFUNC, whose code is chosen as the program starts",
+			  function->name);
+	else
+		text_fail(error, spec->text, spec->function.column, spec->function.length,
+			  "its entry, offsets and %return can be probed",
+			  "the debug information does not say where '%s' is in its source: %s",
+			  function->name, advice);
 }
 
 struct source_position *look_up_definitions(size_t *count, struct binary *binary,
@@ -285,14 +305,7 @@ struct source_position *look_up_definitions(size_t *count, struct binary *binary
 	if (!binary_dwarf(binary))
 		fail_without_dwarf(binary, spec, error);
 	else
-		text_fail(
-			error, spec->text, spec->function.column, spec->function.length,
-			function->instances->ifunc ? "name one of its implementations"
-						   : "its entry, offsets and %return can be probed",
-			function->instances->ifunc
-				? "'%s' is an IFUNC, whose code is chosen as the program starts"
-				: "'%s' has no source lines: it is assembly, or was compiled without -g",
-			function->name);
+		fail_without_lines(binary, function, spec, error);
 	return NULL;
 }
 

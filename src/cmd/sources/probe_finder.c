@@ -105,6 +105,8 @@ static bool explain_missing_usdt(struct user_probe *probe, const char *where, st
 static bool resolve(struct probe_finder *finder, struct user_probe *probe, struct binary *binary,
 		    struct resolved_probes *probes, struct error *error)
 {
+	if (probe->path)
+		binary_set_alias(binary, probe->spec->binary.text);
 	if (probe->spec->kind != SPEC_USDT) {
 		uprobes_take_time(finder->uprobes);
 		return probe_sites_resolve(probes, binary, &probe->request, error);

@@ -35,6 +35,9 @@ struct binary *binary_open_memory(const char *name, const void *bytes, size_t si
 				  struct error *error);
 void binary_close(struct binary *binary);
 
+/* Another path to it, such as a symbolic link, beside which its .dwp may be. */
+void binary_set_alias(struct binary *binary, const char *path);
+
 const char *binary_path(const struct binary *binary); /* without the root */
 int binary_descriptor(const struct binary *binary);   /* or -1 */
 Elf *binary_elf(const struct binary *binary);
@@ -50,6 +53,9 @@ size_t binary_build_id(const struct binary *binary, const uint8_t **id);
 /* NULL if there is no such section. */
 Elf_Scn *section_named(Elf *elf, const char *name);
 Elf_Data *section_bytes(Elf *elf, const char *name); /* also if its bytes are in another file */
+
+/* Such as ".debug_loc", also if it is called .debug_loc.dwo or .zdebug_loc there. */
+Elf_Data *dwarf_section(Dwarf *dwarf, const char *name);
 
 /* Zeroed if there is no such section. */
 GElf_Shdr section_header(Elf *elf, const char *name);
@@ -74,8 +80,14 @@ Elf *binary_debug_elf(struct binary *binary);
 /* From the file itself or its debug file, with dwz's shared file attached; or NULL. */
 Dwarf *binary_dwarf(struct binary *binary);
 
-/* How to get debug information: "install libc6-dbg", "compile it with -g". The caller frees it. */
+/*
+ * Why debug information is lacking, and how to get it, as "install libc6-dbg"; or "" if no lack is
+ * known. The caller frees it.
+ */
 char *binary_debug_advice(struct binary *binary);
+
+/* Likewise, for the code at an address, whose lines or variables are unknown. */
+char *binary_debug_advice_at(struct binary *binary, uint64_t address);
 
 /* From .symtab, .dynsym, the debug file and MiniDebugInfo. Only what is defined here. */
 struct symbol {

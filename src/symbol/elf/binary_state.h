@@ -7,6 +7,8 @@
 #include "base/hash_map.h"
 #include "symbol/elf/binary.h"
 
+#define DEBUG_FOLDER "/usr/lib/debug"
+
 struct elf_file {
 	Elf *elf; /* NULL if there is no such file */
 	int fd;
@@ -38,6 +40,7 @@ struct binary {
 	struct arena arena;
 	struct elf_file file;
 	char *root;
+	const char *alias; /* or NULL */
 	GElf_Ehdr header;
 	const struct arch *arch;
 	struct segment *segments;
@@ -57,7 +60,8 @@ struct binary {
 	struct elf_file shared_file; /* dwz's */
 	Dwarf *dwarf;
 	Dwarf *shared_dwarf;
-	char *debug_problem; /* why what was found is of no use */
+	struct split_units *split_units;
+	char *debug_problem; /* why what was found is of no use, and the remedy */
 
 	bool read_symbols;
 	bool prefers_perf_aliases;
@@ -76,9 +80,15 @@ struct binary {
 	struct hash_map function_ranges; /* a range_table for each unit that was asked about */
 };
 
+/* Behind any symbolic links. The caller frees it. */
+char *folder_of(const char *root, const char *path);
+
 /* Takes over the descriptor, also when it fails. */
 bool elf_file_open(struct elf_file *file, int fd, const char *path);
 void elf_file_close(struct elf_file *file);
+
+/* From now on, libelf and libdw find these bytes in it. They are not copied. */
+void section_replace(Elf_Scn *section, const void *bytes, size_t size);
 
 /* Replaces the compressed sections by their contents. Call it once. */
 void elf_file_inflate(struct elf_file *file);

@@ -1,4 +1,5 @@
-/* Names the package that has a binary's debug information. */
+/* Says why debug information is lacking, by what the file shows of how it was made. */
+#include <elfutils/libdwelf.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,7 +7,13 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
+#include "base/text.h"
 #include "symbol/elf/binary_state.h"
+#include "symbol/elf/split/split_units.h"
+#include "symbol/go/table.h"
+#include "symbol/places/entries.h"
+#include "symbol/places/scopes.h"
 
 #define OR_SERVER ", or set DEBUGINFOD_URLS"
 
@@ -67,41 +74,207 @@ static char *debian_advice(const char *package)
 	return format_string("install %s-dbgsym" OR_SERVER, package);
 }
 
-static char *remedy(const struct binary *binary)
+/* NULL unless a package manager has installed it. */
+static char *package_advice(const struct binary *binary)
 {
-	char *path = binary->root ? NULL : realpath(binary_path(binary), NULL);
+	SCOPED_MEMORY char *path = binary->root ? NULL : realpath(binary_path(binary), NULL);
 	const char *real = path ?: binary_path(binary);
-	bool installed = !strncmp(real, "/usr/", 5) || !strncmp(real, "/lib", 4) ||
-			 !strncmp(real, "/bin/", 5) || !strncmp(real, "/sbin/", 6) ||
-			 !strncmp(real, "/opt/", 5) || !strncmp(real, "/boot/", 6);
-	char *package = installed ? debian_package(binary->root ?: "", real) : NULL, *advice;
+	bool is_system = (starts_with(real, "/usr/") && !starts_with(real, "/usr/local/") &&
+			  !starts_with(real, "/usr/src/")) ||
+			 starts_with(real, "/lib") || starts_with(real, "/bin/") ||
+			 starts_with(real, "/sbin/") || starts_with(real, "/boot/");
+	SCOPED_MEMORY char *package = is_system || starts_with(real, "/opt/")
+					      ? debian_package(binary->root ?: "", real)
+					      : NULL;
 
 	if (package)
-		advice = debian_advice(package);
-	else if (installed && !access("/usr/bin/dnf", X_OK))
-		advice = format_string("run 'dnf debuginfo-install $(rpm -qf %s)'" OR_SERVER, real);
-	else if (installed)
-		advice = copy_string("install its debug package" OR_SERVER);
-	else
-		advice = copy_string("compile it with -g, and do not strip it");
-	free(package);
-	free(path);
-	return advice;
+		return debian_advice(package);
+	if (is_system && !access("/usr/bin/dnf", X_OK))
+		return format_string("run 'dnf debuginfo-install $(rpm -qf %s)'" OR_SERVER, real);
+	return is_system ? copy_string("install its debug package" OR_SERVER) : NULL;
+}
+
+static bool section_holds(struct binary *binary, const char *section, const char *text)
+{
+	Elf_Data *data = section_bytes(binary_elf(binary), section);
+
+	return data && memmem(data->d_buf, data->d_size, text, strlen(text));
+}
+
+/* Its messages of panic name the library's sources. */
+static bool is_rust(struct binary *binary)
+{
+	return section_holds(binary, ".comment", "rustc version") ||
+	       section_holds(binary, ".rodata", "library/core/src/");
+}
+
+/* The note has BOLT's command line. */
+static bool was_dropped_by_bolt(struct binary *binary)
+{
+	return section_named(binary_elf(binary), ".note.bolt_info") &&
+	       !section_holds(binary, ".note.bolt_info", "update-debug-sections");
+}
+
+/* 'strip -g' leaves the symbols, except those that name source files. */
+static bool is_stripped(struct binary *binary)
+{
+	Elf_Data *table = section_bytes(binary_elf(binary), ".symtab");
+	GElf_Sym entry;
+
+	for (int i = 0; gelf_getsym(table, i, &entry); i++) {
+		if (GELF_ST_TYPE(entry.st_info) == STT_FILE)
+			return false;
+	}
+	return true;
+}
+
+static char *go_advice(struct binary *binary)
+{
+	const char *problem = go_table_problem(binary);
+
+	return format_string(
+		"it is a Go program whose DWARF was left out or stripped%s%s; build it without -s and -w in -ldflags, and do not strip it",
+		problem ? ", and " : "", problem ?: "");
+}
+
+static char *advice_without_dwarf(struct binary *binary)
+{
+	SCOPED_MEMORY char *package = package_advice(binary);
+	GElf_Word checksum;
+	const char *link = dwelf_elf_gnu_debuglink(binary->file.elf, &checksum);
+
+	if (binary->debug_problem)
+		return format_string("%s%s%s", binary->debug_problem, package ? ", or " : "",
+				     package ?: "");
+	if (package)
+		return copy_string(package);
+	if (link && !binary->debug_file.elf)
+		return format_string("its debug file %s is not beside it; put it there" OR_SERVER,
+				     link);
+	if (binary_is_go(binary))
+		return go_advice(binary);
+	if (was_dropped_by_bolt(binary))
+		return copy_string("BOLT has dropped it; give llvm-bolt -update-debug-sections");
+	if (binary->debug_file.elf)
+		return format_string(
+			"its debug file %s has only symbols; make that from a build with debug information, before it is stripped",
+			binary->debug_file.path);
+	if (is_rust(binary))
+		return copy_string(
+			"rustc has left it out or stripped it, as in Cargo's release profile; set debug = true and strip = false there, or give rustc -C debuginfo=2");
+	if (is_stripped(binary))
+		return copy_string(
+			"it has been stripped; use a build that keeps its debug information, or that build's debug file");
+	if (section_named(binary_elf(binary), ".stab"))
+		return copy_string(
+			"it has stabs, which spoor does not read; compile it with -gdwarf");
+	return copy_string("compile it with -g, and do not strip it");
+}
+
+static bool is_readable(Dwarf_Die *unit)
+{
+	Dwarf_Die child;
+	int status = dwarf_tag(unit) == DW_TAG_invalid ? -1 : dwarf_child(unit, &child);
+
+	while (!status)
+		status = dwarf_siblingof(&child, &child);
+	return status > 0;
+}
+
+static char *damage_advice(const struct binary *binary)
+{
+	return format_string(
+		"the DWARF in %s is damaged, or has a form that spoor does not know; build it again, with DWARF 4 or 5",
+		binary->debug_file.path ?: binary->file.path);
+}
+
+/* NULL if every unit can be read. */
+static char *advice_on_units(struct binary *binary)
+{
+	Dwarf_CU *position = NULL;
+	Dwarf_Die unit;
+	int status;
+
+	while (!(status = dwarf_get_units(binary->dwarf, position, &position, NULL, NULL, &unit,
+					  NULL))) {
+		if (!unit.addr || dwarf_tag(&unit) == DW_TAG_invalid)
+			break;
+	}
+	return status > 0 ? NULL : damage_advice(binary);
+}
+
+static bool has_own_dwarf(struct binary *binary)
+{
+	return binary_dwarf(binary) && !binary->go_file.elf;
 }
 
 char *binary_debug_advice(struct binary *binary)
 {
-	if (binary_dwarf(binary))
-		return copy_string(
-			"that code is assembly, was compiled without -g, or was merged with an identical function");
+	if (!has_own_dwarf(binary))
+		return advice_without_dwarf(binary);
+	if (binary_split_problem(binary))
+		return copy_string(binary_split_problem(binary));
+	return advice_on_units(binary) ?: copy_string("");
+}
 
-	char *advice = remedy(binary);
+/* Other code has debug information: in Rust, that of the standard library. */
+static char *advice_outside_units(struct binary *binary, uint64_t address)
+{
+	const struct symbol *symbol = binary_symbol_at(binary, address);
+	char *advice = advice_on_units(binary);
 
-	if (!binary->debug_problem)
+	if (advice)
 		return advice;
+	if (was_dropped_by_bolt(binary))
+		return copy_string(
+			"BOLT has moved that code; give llvm-bolt -update-debug-sections");
+	if (is_rust(binary))
+		return copy_string(
+			"rustc has left it out, as in Cargo's release profile; set debug = true there, or give rustc -C debuginfo=2");
+	if (symbol && (!symbol->size || symbol->type == STT_NOTYPE))
+		return copy_string("that code is written in assembly");
+	return copy_string(
+		"other code has some, so this is assembly, or comes from a file that was compiled without it or stripped");
+}
 
-	char *both = format_string("%s; %s", binary->debug_problem, advice);
+static char *advice_in_unit(struct binary *binary, Dwarf_Die *unit, bool has_function)
+{
+	const char *problem = split_unit_problem(binary, unit);
+	Dwarf_Attribute attribute;
+	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute)) ?: "";
 
-	free(advice);
-	return both;
+	if (problem)
+		return copy_string(problem);
+	if (!is_readable(unit))
+		return damage_advice(binary);
+	if (entry_language(unit) == LANGUAGE_ASSEMBLY)
+		return copy_string("that code is written in assembly");
+
+	Dwarf_Die child;
+
+	FOR_EACH_CHILD (&child, unit) {
+		if (dwarf_tag(&child) == DW_TAG_base_type ||
+		    dwarf_tag(&child) == DW_TAG_pointer_type)
+			return copy_string(
+				has_function
+					? "the compiler has made that code, or describes only its lines"
+					: "that code is assembly, was made by the compiler, or was merged with an identical function");
+	}
+	if (entry_language(unit) == LANGUAGE_RUST)
+		return copy_string(
+			"it has lines but no variables, as with debug = 1 or \"line-tables-only\", or in Rust's own library; set debug = true in Cargo's profile, or give rustc -C debuginfo=2");
+	return format_string("it has lines but no variables, as with %s; use -g2 in place of that",
+			     strstr(producer, "clang") ? "-g1 or -gline-tables-only" : "-g1");
+}
+
+char *binary_debug_advice_at(struct binary *binary, uint64_t address)
+{
+	if (!has_own_dwarf(binary))
+		return advice_without_dwarf(binary);
+
+	struct scopes scopes = scopes_at(binary, address);
+	SCOPED_MEMORY Dwarf_Die *entries = scopes.entries;
+
+	return scopes.count ? advice_in_unit(binary, &entries[scopes.count - 1], scopes.count > 1)
+			    : advice_outside_units(binary, address);
 }

@@ -1,5 +1,6 @@
 /* Finds a binary's debug information, wherever it was put. */
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +9,8 @@
 #include "base/memory.h"
 #include "symbol/elf/binary_state.h"
 #include "symbol/elf/debug_server.h"
+#include "symbol/elf/split/split_units.h"
 
-#define DEBUG_FOLDER "/usr/lib/debug"
 #define NOTE_PROBLEM(binary, ...) \
 	((binary)->debug_problem = arena_format(&(binary)->arena, __VA_ARGS__))
 
@@ -35,11 +36,22 @@ static bool is_wanted(const struct wanted *wanted, Elf *elf)
 
 static bool try_in(const struct wanted *wanted, const char *root, const char *path)
 {
-	if (!elf_file_open(wanted->file, open_in_root(root, path, 0), path))
+	int fd = open_in_root(root, path, 0);
+
+	if (fd < 0 && errno == EACCES)
+		NOTE_PROBLEM(wanted->binary, "%s cannot be opened (%s); use sudo", path,
+			     strerror(errno));
+	if (fd < 0)
 		return false;
+	if (!elf_file_open(wanted->file, fd, path) || !elf_nextscn(wanted->file->elf, NULL)) {
+		NOTE_PROBLEM(wanted->binary, "%s is damaged; make or install it again", path);
+		elf_file_close(wanted->file);
+		return false;
+	}
 	if (is_wanted(wanted, wanted->file->elf))
 		return true;
-	NOTE_PROBLEM(wanted->binary, "%s is from another build", path);
+	NOTE_PROBLEM(wanted->binary,
+		     "%s is from another build; use the one that was made with the binary", path);
 	elf_file_close(wanted->file);
 	return false;
 }
@@ -72,23 +84,10 @@ static bool try_server(const struct wanted *wanted)
 	return try_path(wanted, debug_server_fetch(wanted->id, wanted->id_size, NULL));
 }
 
-static char *folder_of(const struct binary *binary, const char *path)
-{
-	char *folder = (binary->root ? NULL : realpath(path, NULL)) ?: copy_string(path);
-	char *slash = strrchr(folder, '/');
-
-	if (slash) {
-		*slash = '\0';
-		return folder;
-	}
-	free(folder);
-	return copy_string(".");
-}
-
 static bool try_link(const struct wanted *wanted, const char *link)
 {
 	const char *own = binary_path(wanted->binary);
-	char *folder = folder_of(wanted->binary, own);
+	char *folder = folder_of(wanted->binary->root, own);
 	bool found = (strcmp(link, basename(own)) != 0 &&
 		      try_path(wanted, format_string("%s/%s", folder, link))) ||
 		     try_path(wanted, format_string("%s/.debug/%s", folder, link)) ||
@@ -118,8 +117,6 @@ Elf *binary_debug_elf(struct binary *binary)
 	wanted.id_size = binary_build_id(binary, &wanted.id);
 	if (try_build_id(&wanted) || (link && try_link(&wanted, link)) || try_server(&wanted))
 		binary->debug_problem = NULL;
-	else if (link && !binary->debug_problem && strncmp(binary_path(binary), "/usr/", 5) != 0)
-		NOTE_PROBLEM(binary, "its debug file %s is not beside it", link);
 	return binary->debug_file.elf;
 }
 
@@ -127,9 +124,10 @@ static bool may_unpack(struct binary *binary, const struct elf_file *file)
 {
 	if (!elf_is_bomb(file->elf))
 		return true;
-	NOTE_PROBLEM(binary,
-		     "that in %s is refused, as it unpacks to more than 50 times the file's size",
-		     file->path);
+	NOTE_PROBLEM(
+		binary,
+		"that in %s is refused, as it unpacks to more than 50 times the file's size; unpack it with 'objcopy --decompress-debug-sections'",
+		file->path);
 	return false;
 }
 
@@ -142,8 +140,8 @@ static Dwarf *open_dwarf(struct binary *binary, struct elf_file *file)
 	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 
 	if (!dwarf)
-		NOTE_PROBLEM(binary, "that in %s cannot be read (%s)", file->path,
-			     dwarf_errmsg(-1));
+		NOTE_PROBLEM(binary, "that in %s cannot be read (%s); build or install it again",
+			     file->path, dwarf_errmsg(-1));
 	return dwarf;
 }
 
@@ -157,14 +155,16 @@ static bool attach_shared_file(struct binary *binary, const char *path)
 
 	/* libdw 0.188 follows references into such a file to the wrong entries. */
 	if (section_named(dwarf_getelf(binary->dwarf), ".debug_sup")) {
-		NOTE_PROBLEM(binary, "what 'dwz --dwarf-5' writes cannot be read");
+		NOTE_PROBLEM(
+			binary,
+			"what 'dwz --dwarf-5' writes cannot be read; run dwz without that option");
 		return false;
 	}
 	if (size <= 0)
 		return true;
 	wanted.id_size = size;
 
-	char *folder = folder_of(binary, path);
+	char *folder = folder_of(binary->root, path);
 
 	if ((*name == '/' && try_path(&wanted, copy_string(name))) ||
 	    try_path(&wanted, format_string("%s/%s", folder, name)) ||
@@ -172,7 +172,7 @@ static bool attach_shared_file(struct binary *binary, const char *path)
 	    try_build_id(&wanted) || try_server(&wanted))
 		binary->shared_dwarf = open_dwarf(binary, &binary->shared_file);
 	else
-		NOTE_PROBLEM(binary, "its shared debug file %s is missing", name);
+		NOTE_PROBLEM(binary, "its shared debug file %s is missing; put it there", name);
 	free(folder);
 	if (binary->shared_dwarf)
 		dwarf_setalt(binary->dwarf, binary->shared_dwarf);
@@ -200,5 +200,7 @@ Dwarf *binary_dwarf(struct binary *binary)
 		dwarf_end(binary->dwarf);
 		binary->dwarf = NULL;
 	}
+	if (binary->dwarf)
+		binary->split_units = split_units_new(binary);
 	return binary->dwarf;
 }

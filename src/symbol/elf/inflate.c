@@ -97,17 +97,8 @@ static void replace_contents(const struct packed_section *packed, void *bytes)
 	gelf_getshdr(packed->section, &header);
 	header.sh_flags &= ~SHF_COMPRESSED;
 	header.sh_size = packed->header.ch_size;
-	if (!gelf_update_shdr(packed->section, &header))
-		return;
-
-	/* Older versions of libdw read the first, and newer ones the second. */
-	Elf_Data *views[] = { packed->data, elf_rawdata(packed->section, NULL) };
-
-	for (size_t i = 0; i < ARRAY_SIZE(views) && views[i]; i++) {
-		views[i]->d_buf = bytes;
-		views[i]->d_size = header.sh_size;
-		views[i]->d_type = ELF_T_BYTE;
-	}
+	if (gelf_update_shdr(packed->section, &header))
+		section_replace(packed->section, bytes, header.sh_size);
 }
 
 /* The older way to compress, in .zdebug sections, is "ZLIB" and a big-endian size. */

@@ -1,3 +1,5 @@
+subdir('split')
+
 sources += files(
   'binary.c',
   'debug_advice.c',
@@ -5,9 +7,11 @@ sources += files(
   'debug_server.c',
   'demangle.c',
   'dependencies.c',
+  'elf_file.c',
   'inflate.c',
   'library.c',
   'relocations.c',
+  'section_image.c',
   'symbols.c',
   'usdt_notes.c',
 )
