@@ -19,7 +19,7 @@ static bool find_wrapped(const struct go_function *function, struct go_function 
 	struct instruction at;
 
 	/* Methods and generic functions have no second ABI. */
-	if (!function->is_generated || !function->is_special || strpbrk(function->name, "(["))
+	if (!function->is_generated || !function->is_wrapper || strpbrk(function->name, "(["))
 		return false;
 	for (uint64_t address = function->start; decode(function, address, &at);
 	     address += at.length) {
@@ -52,10 +52,41 @@ static bool is_cgo_stub(const char *name)
 	return callee || starts_with(last, "._C2func_") || !strcmp(last, "._cgo_cmalloc");
 }
 
+/* The list is final, as it serves only releases that are past. */
+static bool is_old_runtime_abi0(const struct go_function *function)
+{
+	static const char *const with_registers[] = {
+		"asyncPreempt",
+		"cmpstring",
+		"debugCallV",
+		"duff",
+		"gcWriteBarrier",
+		"mcall",
+		"memclrNoHeapPointers",
+		"memequal",
+		"memhash",
+		"memmove",
+		"panicIndex",
+		"panicSlice",
+		"raceread",
+		"racewrite",
+		"sigpanic0",
+		"strhash",
+	};
+	const char *name = after_prefix(function->name, "runtime.");
+
+	for (size_t i = 0; name && i < ARRAY_SIZE(with_registers); i++) {
+		if (starts_with(name, with_registers[i]))
+			return false;
+	}
+	return name && function->is_from_old_assembler;
+}
+
 /* Assembly gets the map of its Go declaration's arguments only if it has ABI0. */
 static bool is_defined_with_abi0(const struct go_function *function)
 {
-	return function->is_assembly ? function->has_argument_map : is_cgo_stub(function->name);
+	return function->is_assembly ? function->has_argument_map || is_old_runtime_abi0(function)
+				     : is_cgo_stub(function->name);
 }
 
 static bool is_declared_with_abi0(const struct go_function *function)

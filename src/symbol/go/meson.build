@@ -1,5 +1,7 @@
 sources += files(
   'functions.c',
+  'inlining.c',
   'layout.c',
   'table.c',
+  'wrappers.c',
 )

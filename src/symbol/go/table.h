@@ -27,10 +27,11 @@ struct go_function {
 	bool is_foreign;    /* C that Go's linker has linked; only its name and start are known */
 	bool is_assembly;
 	bool is_generated;	/* by the compiler, without a source */
-	bool is_special;	/* a wrapper, or one that the runtime knows */
+	bool is_wrapper;	/* it only passes its call on */
 	bool may_switch_stacks; /* it may set the stack pointer to anything */
 	bool has_argument_map;
-	bool has_register_abi; /* its compiler passes arguments in registers */
+	bool is_from_old_assembler; /* which gave the runtime's functions no such map */
+	bool has_register_abi;	    /* its compiler passes arguments in registers */
 
 	struct cursor frame_sizes, files, lines, inlined_calls; /* for go_values_of() */
 	uint64_t inline_tree;
@@ -67,12 +68,9 @@ struct go_inlined_call {
 	const char *name;
 	uint64_t call;	    /* an instruction that has the position of the call */
 	int32_t first_line; /* 0 before Go 1.20 */
-	bool is_special;
+	bool is_wrapper;
 };
 
 /* For a value of `inlined_calls`. */
 bool go_inlined_call(const struct go_function *function, int32_t number,
 		     struct go_inlined_call *call);
-
-/* The strings that all names of functions point into. */
-struct cursor go_names(struct binary *binary);

@@ -328,10 +328,7 @@ static const struct identity *find_identity(const struct search *search, Dwarf_D
 
 static struct finding match_entry_name(const struct name_pattern *pattern, Dwarf_Die *entry)
 {
-	const char *name = dwarf_diename(entry), *last = pattern->last;
-
-	if ((last &&
-	     (strncmp(name, last, strlen(last)) != 0 || !strchr("<", name[strlen(last)]))) ||
+	if (!name_pattern_may_match(pattern, dwarf_diename(entry)) ||
 	    !name_pattern_takes_overload(pattern, entry_linkage_name(entry)))
 		return (struct finding){ 0 };
 
@@ -369,10 +366,8 @@ static void match_entry(void *context, Dwarf_Die *path, size_t depth)
 /* Hundreds of libc's units declare malloc, and none of them can hold a copy under that name. */
 static bool names_only_aliases(const struct search *search)
 {
-	const char *last = search->pattern.last;
-
 	for (size_t i = 0; i < search->identity_count; i++) {
-		if (!strncmp(search->identities[i].entry_name, last, strlen(last)))
+		if (name_pattern_may_match(&search->pattern, search->identities[i].entry_name))
 			return false;
 	}
 	return search->count && search->identity_count == search->count;
