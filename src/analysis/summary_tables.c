@@ -478,12 +478,11 @@ static void put_head(struct cells *out, const struct trace_summary *summary)
 		   summary);
 
 	struct cells *warnings = put_members(out, (struct cell){ CELL_LIST, "warnings" });
+	const char *warning;
+	u32 topic;
 
-	for (size_t i = 0; i < WARNING_TOPIC_COUNT; i++) {
-		if (summary->warnings.by_topic[i])
-			PUT(warnings, CELL_SAFE_TEXT, .text = summary->warnings.by_topic[i],
-			    .note = "Warning: %.\n");
-	}
+	for (size_t at = 0; (warning = warnings_next(&summary->warnings, &at, &topic));)
+		PUT(warnings, CELL_SAFE_TEXT, .text = warning, .note = "Warning: %.\n");
 }
 
 struct cells summary_cells(struct trace_summary *summary, enum view view)

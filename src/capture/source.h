@@ -57,6 +57,9 @@ struct drainer_steps {
 	 * beyond those that the stream counts. The message goes into the stream.
 	 */
 	bool (*check)(struct source *source, bool last, struct error *error);
+
+	/* After each merge, also the last: may append warnings, which get this time. */
+	void (*warn)(struct source *source, u64 time, struct buffer *batch);
 };
 
 #define HAS_STEP(source, table, step) ((source)->table && (source)->table->step)

@@ -110,6 +110,8 @@ static void add_own_records(struct capture *capture, bool sweeps, bool last)
 		capture->reaping.task.head.time = time;
 		buffer_add(&capture->batch, &capture->reaping, sizeof(capture->reaping));
 	}
+	FOR_EACH_SOURCE (source, &capture->options, drainer, warn)
+		source->drainer->warn(source, time, &capture->batch);
 	for (u32 topic = 0; capture->is_armed && (last || sweeps) && topic < topic_count; topic++)
 		add_warning(capture, topic, last);
 }

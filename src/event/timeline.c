@@ -223,11 +223,11 @@ void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *rec
 		[RUN_BLOCKED] = ATTACH_ASLEEP,
 	};
 
-	for (u32 topic = 0; topic < WARNING_TOPIC_COUNT; topic++) {
-		if (timeline->warnings.by_topic[topic])
-			add_warning_record(records, topic, timeline->warnings.by_topic[topic],
-					   timeline->time);
-	}
+	const char *warning;
+	u32 topic;
+
+	for (size_t at = 0; (warning = warnings_next(&timeline->warnings, &at, &topic));)
+		add_warning_record(records, topic, warning, timeline->time);
 	HASH_MAP_FOR_EACH (const struct task, task, &timeline->tasks) {
 		const struct thread *thread = &task->thread;
 		struct attach_record record = {

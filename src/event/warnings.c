@@ -8,13 +8,30 @@
 
 #define C1_LEAD 0xc2
 
+/* Beyond it, as in a damaged file, each replaces the one before. */
+#define PROBE_WARNING_LIMIT 4096
+
+static bool has_probe_warning(const struct warnings *warnings, const char *message)
+{
+	for (size_t i = 0; i < warnings->probe_count; i++) {
+		if (!strcmp(warnings->of_probes[i], message))
+			return true;
+	}
+	return false;
+}
+
 bool warnings_put(struct warnings *warnings, u32 topic, const char *message)
 {
 	char **kept = &warnings->by_topic[topic % WARNING_TOPIC_COUNT];
 
 	if (*kept && !strcmp(*kept, message))
 		return false;
-	free(*kept);
+	if (topic == PROBE_TOPIC && has_probe_warning(warnings, message))
+		return false;
+	if (topic == PROBE_TOPIC && *kept && warnings->probe_count < PROBE_WARNING_LIMIT)
+		APPEND(warnings->of_probes, warnings->probe_count, *kept);
+	else
+		free(*kept);
 	*kept = copy_string(message);
 	return true;
 }
@@ -48,13 +65,35 @@ void warnings_free(struct warnings *warnings)
 {
 	for (size_t i = 0; i < WARNING_TOPIC_COUNT; i++)
 		free(warnings->by_topic[i]);
+	for (size_t i = 0; i < warnings->probe_count; i++)
+		free(warnings->of_probes[i]);
+	free(warnings->of_probes);
+}
+
+const char *warnings_next(const struct warnings *warnings, size_t *position, u32 *topic)
+{
+	if (*position < warnings->probe_count) {
+		*topic = PROBE_TOPIC;
+		return warnings->of_probes[(*position)++];
+	}
+	/* The last of the probes' comes first, to follow the others. */
+	while (*position - warnings->probe_count < WARNING_TOPIC_COUNT) {
+		*topic =
+			(PROBE_TOPIC + (*position)++ - warnings->probe_count) % WARNING_TOPIC_COUNT;
+		if (warnings->by_topic[*topic])
+			return warnings->by_topic[*topic];
+	}
+	return NULL;
 }
 
 void warnings_print(const struct warnings *warnings, const char *prefix)
 {
-	for (size_t i = 0; i < LOSS_CAUSE_TOPIC; i++) {
-		if (warnings->by_topic[i])
-			fprintf(stderr, "%s%s\n", prefix, warnings->by_topic[i]);
+	const char *message;
+	u32 topic;
+
+	for (size_t at = 0; (message = warnings_next(warnings, &at, &topic));) {
+		if (topic != LOSS_CAUSE_TOPIC)
+			fprintf(stderr, "%s%s\n", prefix, message);
 	}
 }
 

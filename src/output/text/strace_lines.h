@@ -1,7 +1,9 @@
 /* The frame of strace's lines: where each goes, how it starts, and which is still open. */
 #pragma once
 
+#include "event/fields.h"
 #include "event/per_thread.h"
+#include "event/warnings.h"
 #include "output/stack_cache.h"
 #include "output/text/strace_text.h"
 #include "output/text/thread_files.h"
@@ -81,3 +83,11 @@ void add_seconds(struct buffer *buffer, u64 nanoseconds, unsigned int width, uns
 /* A message of spoor's own, on stderr. It never splits a line. */
 void lines_notice(struct lines *lines, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
+
+/* A warning of a probe has no moment. It goes to stderr, before a live trace and after a recorded
+ * one. */
+static inline bool lines_show_event(const struct event *event)
+{
+	return !event_is_framing(event) &&
+	       (event->kind != EVENT_WARNING || event->warning.topic != PROBE_TOPIC);
+}

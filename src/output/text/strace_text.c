@@ -201,7 +201,7 @@ static void take_event(struct sink *sink, const struct event *event)
 	case EVENT_DETACH:
 		return announce(lines, event);
 	default:
-		if (!event_is_framing(event))
+		if (lines_show_event(event))
 			print_own(lines, event);
 	}
 }

@@ -68,7 +68,7 @@ static void take_event(struct sink *sink, const struct event *event)
 	if (event->kind == EVENT_CALL_ENTRY)
 		line_of(&printer->lines, event->thread)->abi = event->call->entry->abi;
 	else if (event->kind == EVENT_EXIT ? lines_show_exit(&printer->lines, event)
-					   : event->kind == EVENT_STOP || !event_is_framing(event))
+					   : event->kind == EVENT_STOP || lines_show_event(event))
 		print_event(printer, event);
 }
 
