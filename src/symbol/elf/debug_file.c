@@ -10,6 +10,7 @@
 #include "symbol/elf/binary_state.h"
 #include "symbol/elf/debug_server.h"
 #include "symbol/elf/split/split_units.h"
+#include "symbol/go/debug_info.h"
 
 #define NOTE_PROBLEM(binary, ...) \
 	((binary)->debug_problem = arena_format(&(binary)->arena, __VA_ARGS__))
@@ -194,7 +195,10 @@ Dwarf *binary_dwarf(struct binary *binary)
 	struct elf_file *file = binary_debug_elf(binary) ? &binary->debug_file : &binary->file;
 
 	if (!has_dwarf(file->elf))
-		return NULL;
+		return binary->dwarf =
+			       go_debug_file_make(&binary->go_file, binary)
+				       ? dwarf_begin_elf(binary->go_file.elf, DWARF_C_READ, NULL)
+				       : NULL;
 	binary->dwarf = open_dwarf(binary, file);
 	if (binary->dwarf && !attach_shared_file(binary, file->path)) {
 		dwarf_end(binary->dwarf);

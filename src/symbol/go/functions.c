@@ -55,7 +55,7 @@ static bool is_cgo_stub(const char *name)
 /* The list is final, as it serves only releases that are past. */
 static bool is_old_runtime_abi0(const struct go_function *function)
 {
-	static const char *const with_registers[] = {
+	static const char *const others[] = {
 		"asyncPreempt",
 		"cmpstring",
 		"debugCallV",
@@ -71,12 +71,13 @@ static bool is_old_runtime_abi0(const struct go_function *function)
 		"raceread",
 		"racewrite",
 		"sigpanic0",
+		"sigprofNonGoWrapper",
 		"strhash",
 	};
 	const char *name = after_prefix(function->name, "runtime.");
 
-	for (size_t i = 0; name && i < ARRAY_SIZE(with_registers); i++) {
-		if (starts_with(name, with_registers[i]))
+	for (size_t i = 0; name && i < ARRAY_SIZE(others); i++) {
+		if (starts_with(name, others[i]))
 			return false;
 	}
 	return name && function->is_from_old_assembler;

@@ -1,5 +1,8 @@
 sources += files(
+  'debug_info.c',
+  'frames.c',
   'functions.c',
+  'inlining.c',
   'inlining.c',
   'layout.c',
   'table.c',

@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "symbol/cursor.h"
 #include "symbol/elf/binary_state.h"
+#include "symbol/go/frames.h"
 
 #define REGISTER_LIMIT 1024
 #define ENCODED_SIZE_MASK 7
@@ -182,7 +183,8 @@ Dwarf_Frame *frame_row_at(struct binary *binary, uint64_t address)
 struct frame_rule frame_rule_at(struct binary *binary, uint64_t address)
 {
 	struct frame_rule rule = { NO_REGISTER };
-	Dwarf_Frame *row = frame_row_at(binary, address);
+	Dwarf_Frame *row =
+		go_frame_rule_at(binary, address, &rule) ? NULL : frame_row_at(binary, address);
 	Dwarf_Op *ops;
 	size_t count;
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "symbol/go/frames.h"
 #include "symbol/unwind/frame_tables.h"
 #include "symbol/unwind/unwind.h"
 
@@ -93,8 +94,11 @@ static struct unwind_rule *compile_row(Dwarf_Frame *row, bool has_link)
 struct unwind_rule *unwind_rule_at(struct binary *binary, uint64_t address)
 {
 	const struct arch *arch = binary_arch(binary);
-	struct unwind_rule *rule =
-		arch->rule_from_code ? arch->rule_from_code(binary, address) : NULL;
+	struct unwind_rule *rule = go_unwind_rule_at(binary, address);
+
+	if (!rule && arch->rule_from_code)
+		rule = arch->rule_from_code(binary, address);
+
 	Dwarf_Frame *row =
 		rule || !binary_has_known_arch(binary) ? NULL : frame_row_at(binary, address);
 

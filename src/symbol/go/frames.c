@@ -1,0 +1,201 @@
+#include "symbol/go/frames.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "symbol/code/machine_code.h"
+#include "symbol/go/table.h"
+
+#define PROLOGUE_LIMIT 96 /* bytes */
+#define DWARF_X86_64_R12 12
+#define DWARF_ARM64_PC 32
+#define INJECTED_FRAME_SIZE 16 /* on arm64, for the interrupted function's link register */
+#define RULE_LIMIT 3
+
+struct frame {
+	struct go_function function;
+	const struct arch *arch;
+	uint64_t address;
+	int32_t size;
+};
+
+static bool is_named(const struct frame *frame, const char *name)
+{
+	return !strcmp(frame->function.name, name);
+}
+
+/* Only those that end at or before the frame's address. `*at` starts zeroed. */
+static bool next_instruction(const struct frame *frame, struct instruction *at)
+{
+	uint64_t address = at->length ? at->address + at->length : frame->function.start;
+
+	return frame->arch->decode(frame->function.binary, address, at) &&
+	       address + at->length <= frame->address;
+}
+
+static bool changes(const struct frame *frame, const struct instruction *at, unsigned int number)
+{
+	return at->control == CONTROL_NEXT &&
+	       frame->arch->effect_at(frame->function.binary, at->address).changed &
+		       REGISTER_BIT(number);
+}
+
+/* Whether an earlier instruction sets the stack pointer in a way that the table does not follow. */
+static bool has_switched_stacks(const struct frame *frame)
+{
+	const struct go_function *function = &frame->function;
+
+	for (struct instruction at = { 0 };
+	     function->may_switch_stacks && next_instruction(frame, &at);) {
+		if (changes(frame, &at, STACK_POINTER) &&
+		    go_frame_size_at(function, at.address) ==
+			    go_frame_size_at(function, at.address + at.length))
+			return true;
+	}
+	return false;
+}
+
+/* A prologue saves it before it changes it. */
+static bool has_saved_frame_pointer(const struct frame *frame)
+{
+	for (struct instruction at = { 0 };
+	     frame->size > 0 && frame->arch->word_size == sizeof(u64) &&
+	     next_instruction(frame, &at) && at.address - frame->function.start < PROLOGUE_LIMIT;) {
+		if (changes(frame, &at, FRAME_POINTER))
+			return true;
+	}
+	return false;
+}
+
+/* The parent's part comes first. */
+static bool is_in_new_thread(const struct frame *frame)
+{
+	for (struct instruction at = { 0 };
+	     is_named(frame, "runtime.clone") && next_instruction(frame, &at);) {
+		if (at.control == CONTROL_RETURN)
+			return true;
+	}
+	return false;
+}
+
+static bool is_outermost(const struct frame *frame)
+{
+	const char *name = frame->function.name;
+
+	return is_named(frame, "runtime.goexit") || is_named(frame, "runtime.mstart") ||
+	       is_named(frame, "runtime.rt0_go") || is_in_new_thread(frame) ||
+	       (starts_with(name, "_rt0_") && !strstr(name, "_lib"));
+}
+
+/* A signal's handler makes it look as if the interrupted instruction had called these. */
+static bool is_injected(const struct frame *frame)
+{
+	return is_named(frame, "runtime.asyncPreempt") || is_named(frame, "runtime.sigpanic") ||
+	       is_named(frame, "runtime.sigpanic0");
+}
+
+static void add_saved(struct unwind_rule *rule, uint8_t number, int32_t offset)
+{
+	rule->registers[rule->register_count++] =
+		(struct register_rule){ SAVED_AT_OFFSET, number, .offset = offset };
+}
+
+static void add_copied(struct unwind_rule *rule, uint8_t number, uint8_t source)
+{
+	rule->registers[rule->register_count++] =
+		(struct register_rule){ VALUE_OF_REGISTER, number, source };
+}
+
+/* A vfork()'s child overwrites the stack, so the return address is taken off it. */
+static bool has_popped_return_address(const struct frame *frame)
+{
+	return frame->size < 0 && is_named(frame, "syscall.rawVforkSyscall") &&
+	       frame->arch->elf_machine == EM_X86_64;
+}
+
+static void describe_pushed(const struct frame *frame, struct unwind_rule *rule)
+{
+	rule->frame_address.offset += frame->arch->word_size;
+	if (has_popped_return_address(frame))
+		add_copied(rule, rule->return_register, DWARF_X86_64_R12);
+	else
+		add_saved(rule, rule->return_register, -frame->arch->word_size);
+}
+
+/* The link register is saved at the frame's low end, and the frame pointer below that. */
+static void describe_linked(const struct frame *frame, struct unwind_rule *rule)
+{
+	uint8_t link = frame->arch->dwarf_return_address;
+
+	if (rule->signal_frame) {
+		rule->frame_address.offset += INJECTED_FRAME_SIZE;
+		rule->return_register = DWARF_ARM64_PC;
+		add_saved(rule, link, -INJECTED_FRAME_SIZE);
+	}
+	if (frame->size)
+		add_saved(rule, rule->return_register, -rule->frame_address.offset);
+	else if (rule->signal_frame)
+		add_copied(rule, rule->return_register, link);
+	rule->returns_by_link = !frame->size;
+}
+
+static void describe_frame_pointer(const struct frame *frame, struct unwind_rule *rule)
+{
+	int32_t word = frame->arch->word_size;
+
+	if (!has_saved_frame_pointer(frame))
+		return;
+	add_saved(rule, frame->arch->dwarf_frame_pointer,
+		  -word - (frame->arch->has_link_register ? rule->frame_address.offset : word));
+}
+
+/* The kernel's signal frame lies above the first, and the second keeps C's conventions. */
+static bool has_foreign_frame(const struct frame *frame)
+{
+	return starts_with(frame->function.name, "runtime.sigreturn") ||
+	       (frame->arch->has_link_register && is_named(frame, "crosscall2"));
+}
+
+struct unwind_rule *go_unwind_rule_at(struct binary *binary, uint64_t address)
+{
+	struct frame frame = { .arch = binary_arch(binary), address };
+
+	if (!go_function_at(binary, address, &frame.function) || has_foreign_frame(&frame))
+		return NULL;
+	frame.size = go_frame_size_at(&frame.function, address);
+	if ((frame.size < 0 && !has_popped_return_address(&frame)) || frame.size > INT32_MAX / 2)
+		return NULL;
+
+	struct unwind_rule *rule =
+		allocate(1, sizeof(*rule) + RULE_LIMIT * sizeof(*rule->registers));
+
+	rule->outermost = is_outermost(&frame);
+	rule->switches_stack = !rule->outermost && has_switched_stacks(&frame);
+	rule->signal_frame = is_injected(&frame);
+	rule->return_register = frame.arch->dwarf_return_address;
+	rule->frame_address = (struct register_rule){ VALUE_OF_REGISTER,
+						      .source = frame.arch->dwarf_stack_pointer,
+						      .offset = frame.size };
+	if (frame.arch->has_link_register)
+		describe_linked(&frame, rule);
+	else
+		describe_pushed(&frame, rule);
+	describe_frame_pointer(&frame, rule);
+	return rule;
+}
+
+bool go_frame_rule_at(struct binary *binary, uint64_t address, struct frame_rule *rule)
+{
+	struct go_function function;
+
+	if (!go_function_at(binary, address, &function))
+		return false;
+
+	struct go_values run = go_values_of(&function, function.frame_sizes);
+
+	while (run.end <= address && go_values_next(&run))
+		;
+	*rule = (struct frame_rule){ STACK_POINTER,
+				     (int64_t)run.value + return_address_size(binary_arch(binary)),
+				     run.end };
+	return true;
+}
