@@ -20,6 +20,7 @@ sources += files(
   'pieces.c',
   'point.c',
   'point_definition.c',
+  'print/expression.c',
   'print/format.c',
   'print/parse.c',
   'print/term_values.c',

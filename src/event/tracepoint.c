@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "base/text.h"
 
 #define DECLARATION_SIZE 256
@@ -23,13 +24,15 @@ struct known_type {
 static const struct known_type known_types[] = {
 	{ "|char|signed char|s8|int8_t|", 1, VALUE_SIGNED },
 	{ "|unsigned char|u8|uint8_t|bool|", 1 },
-	{ "|short|s16|int16_t|", 2, VALUE_SIGNED },
+	{ "|short|short int|s16|int16_t|", 2, VALUE_SIGNED },
 	{ "|unsigned short|u16|uint16_t|umode_t|le16|", 2 },
 	{ "|int|s32|int32_t|pid_t|clockid_t|timer_t|mqd_t|key_t|key_serial_t|rwf_t|", 4,
 	  VALUE_SIGNED },
 	{ "|unsigned|unsigned int|uint|u32|uint32_t|uid_t|gid_t|qid_t|dev_t|le32|", 4 },
-	{ "|long|long long|s64|int64_t|off_t|loff_t|ssize_t|", 8, VALUE_SIGNED },
-	{ "|unsigned long|unsigned long long|u64|uint64_t|size_t|le64|cpumask_t|", 8 },
+	{ "|long|long int|long long|long long int|s64|int64_t|off_t|loff_t|ssize_t|", 8,
+	  VALUE_SIGNED },
+	{ "|unsigned long|unsigned long int|unsigned long long|ulong|uintptr_t|u64|uint64_t|size_t|le64|cpumask_t|",
+	  8 },
 	{ "|be16|", 2, VALUE_BIG_ENDIAN },
 	{ "|be32|", 4, VALUE_BIG_ENDIAN },
 	{ "|be64|", 8, VALUE_BIG_ENDIAN },
@@ -62,6 +65,13 @@ static struct known_type look_up(const char *type)
 			return known_types[i];
 	}
 	return (struct known_type){ .size = strchr(type, '*') ? 8 : 0 };
+}
+
+struct integer_type integer_type_named(const char *name)
+{
+	struct known_type known = look_up(name);
+
+	return (struct integer_type){ known.size, known.flags & VALUE_SIGNED };
 }
 
 static void trim_end(char *text)
@@ -139,6 +149,14 @@ static const struct value_type *scalar_of(struct point *point, const struct decl
 	return point_add_type(point, &type);
 }
 
+static u32 element_size_of(const struct declaration *field)
+{
+	bool is_counted = field->place == PLACE_FIXED && field->size && field->count &&
+			  field->size % field->count == 0;
+
+	return is_counted ? field->size / field->count : look_up(field->type).size;
+}
+
 static const struct value_type *type_of(struct point *point, const struct declaration *field)
 {
 	bool is_dynamic = field->place != PLACE_FIXED;
@@ -149,9 +167,6 @@ static const struct value_type *type_of(struct point *point, const struct declar
 		return scalar;
 
 	u32 size = is_dynamic ? 0 : field->size;
-	u32 element_size = size && field->count && size % field->count == 0
-				   ? size / field->count
-				   : look_up(field->type).size;
 	char name[DECLARATION_SIZE + 16];
 	struct value_type type = { VALUE_CHARS, size, .name = name };
 
@@ -159,7 +174,7 @@ static const struct value_type *type_of(struct point *point, const struct declar
 	if (strcmp(after(field->type, "const "), "char") != 0 ||
 	    !strcmp(field->name, "__buf_val")) {
 		type.kind = VALUE_ARRAY;
-		type.element = scalar_of(point, field, element_size)
+		type.element = scalar_of(point, field, element_size_of(field))
 				       ?: point_add_scalar(point, VALUE_INTEGER, 1, 0);
 		type.count = size / type.element->size;
 	}
@@ -208,6 +223,35 @@ struct point *tracepoint_new(const char *system, const char *format, size_t size
 	}
 	free(text);
 	return point;
+}
+
+const struct field_layout *tracepoint_layout(struct point *point, size_t *count)
+{
+	SCOPED_MEMORY char *text = copy_string(point->format);
+	struct field_layout *all = NULL;
+
+	*count = 0;
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		const char *declared = after_prefix(line + strspn(line, " \t"), "field:");
+		struct declaration field = { 0 };
+
+		if (!declared || !parse_line(declared, &field))
+			continue;
+
+		u32 element_size = element_size_of(&field);
+
+		ARENA_APPEND(
+			&point->arena, all, *count,
+			(struct field_layout){
+				point_keep_text(point, field.name),
+				{ element_size <= sizeof(u64) ? element_size : 0, field.is_signed },
+				field.place,
+				field.offset,
+				field.size,
+				field.is_array || field.place != PLACE_FIXED || !field.size ||
+					field.size > sizeof(u64) });
+	}
+	return all;
 }
 
 u32 tracepoint_id(const struct point *point)

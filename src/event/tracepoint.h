@@ -3,7 +3,8 @@
 
 #include "event/point.h"
 
-#define TRACEPOINT_HEADER_SIZE 8 /* the common_ fields */
+#define TRACEPOINT_HEADER_SIZE 8      /* the common_ fields */
+#define FORMAT_SIZE_LIMIT (256 << 10) /* of one that is printed */
 
 struct tep_event;
 
@@ -14,6 +15,27 @@ struct point *tracepoint_new(const char *system, const char *format, size_t size
 u32 tracepoint_id(const struct point *point);
 
 bool tracepoint_prints_symbols(const struct point *point);
+
+struct integer_type {
+	u8 size;
+	bool is_signed;
+};
+
+/* Of C or of the kernel, such as "unsigned short" or "loff_t". Its size is 0 if it is not known. */
+struct integer_type integer_type_named(const char *name);
+
+/* A field as its format has it, which is how the print format sees it. */
+struct field_layout {
+	const char *name;
+	struct integer_type type; /* of an array's element */
+	enum field_place place;
+	u32 offset;
+	u32 size;
+	bool is_array;
+};
+
+/* All of them, also the common_ ones. They last as long as the point. */
+const struct field_layout *tracepoint_layout(struct point *point, size_t *count);
 
 /* libtraceevent's view of its format, for the caller to free. NULL if it cannot be made. */
 struct tep_event *tracepoint_parse(const struct point *point);

@@ -30,38 +30,18 @@ static const char *pick(const char *const *choices, size_t count)
 	return choices[random_below(count)];
 }
 
-static void add_number(struct buffer *text, int depth)
+/* Expressions are compared with a C compiler's, in tests/test_print_formats.py. */
+static void add_number(struct buffer *text)
 {
-	switch (depth ? random_below(4) : 0) {
-	case 0:
-		return buffer_add_text(text, PICK("REC->wide", "REC->word", "REC->half",
-						  "REC->byte", "3", "0x1f0"));
-	case 1:
-		buffer_printf(text, "((%s)",
-			      PICK("u8", "int", "unsigned short", "unsigned long", "s32", "void *",
-				   "gfp_t", "unsigned int"));
-		add_number(text, depth - 1);
-		break;
-	case 2:
-		buffer_add_char(text, '(');
-		add_number(text, depth - 1);
-		buffer_add_text(text, PICK(" >> 3", " << 9", " / 7", " % 5"));
-		break;
-	default:
-		buffer_add_char(text, '(');
-		add_number(text, depth - 1);
-		buffer_add_text(text, PICK(" & ", " | ", " + ", " - ", " * ", " == ", " != ", " < ",
-					   " >= ", " && ", " || ", " ? 4 : ", " & ~", " + !"));
-		add_number(text, depth - 1);
-	}
-	buffer_add_char(text, ')');
+	buffer_add_text(text, PICK("REC->wide", "((u32)REC->word)", "((unsigned short)REC->half)",
+				   "REC->byte", "REC->list[2]", "3", "0x1f0"));
 }
 
 /* The library pads each name of its own. */
 static void add_text(struct buffer *text, bool is_padded)
 {
 	if (random_below(2)) {
-		add_number(text, 1);
+		add_number(text);
 		buffer_add_text(text, " ? \"yes\" : ");
 	}
 	buffer_add_text(
@@ -87,11 +67,7 @@ static struct point *random_point(void)
 				      PICK("", "", "08", "3", "-6", "#", "#012", ".4"),
 				      PICK("", "l", "ll", "h", "z"),
 				      PICK("d", "u", "x", "i", "o", "X"));
-			/* libtraceevent's parser crashes on some expressions with an element. */
-			if (random_below(8))
-				add_number(&values, 2);
-			else
-				buffer_add_text(&values, "REC->list[2]");
+			add_number(&values);
 		} else {
 			bool is_padded = random_below(2);
 
@@ -178,6 +154,16 @@ static void check_known_texts(void)
 		{ "\"%s\", __print_hex(REC->chars, REC->byte)", "refused" },
 		{ "\"%d\", REC->list[REC->byte]", "refused" },
 		{ "\"%s\", __print_symbolic(REC->word - 2, { -2, \"NEGATIVE\" })", "NEGATIVE" },
+		{ "\"%s\", __print_flags(REC->half, \"|\", { 1 << UNRESOLVED, \"A\" }, { })",
+		  "0x3" },
+		{ "\"%lu %s %d\", jiffies - REC->wide, REC->half & BIT ? \"a\" : \"b\", 1",
+		  "? ? 1" },
+		{ "\"%p\", (struct page *)vmemmap_base + REC->wide", "0x1234" },
+		{ "\"a=\"%s\" b\", REC->half ? \"x\" \"y\" : ((void *)0)", "a=\"xy\" b" },
+		{ "\"%s\", __print_array(REC->list, sizeof(REC->list) / sizeof(u64), 2)",
+		  "288 47117" },
+		{ "\"%d %d\", REC->half", "refused" },
+		{ "\"%d\", REC->half.member", "refused" },
 		{ "\"%pI6\", REC->chars", "refused" },
 		{ "\"%d\", jiffies_to_msecs(REC->word)", "refused" },
 	};
@@ -202,21 +188,24 @@ static void check_known_texts(void)
 
 int main(void)
 {
-	int compiled = 0;
+	int compared = 0;
 
 	for (int i = 0; i < 1000; i++) {
 		struct point *point = random_point();
 		struct tep_event *event = tracepoint_parse(point);
 
 		tracepoint_compile(point);
-		CHECK(point->print_format || !event || event->flags & TEP_EVENT_FL_FAILED);
-		compiled += !!point->print_format;
-		for (int k = 0; point->print_format && k < 10; k++)
+		CHECK(point->print_format != NULL);
+
+		bool is_parsed = event && !(event->flags & TEP_EVENT_FL_FAILED);
+
+		compared += is_parsed;
+		for (int k = 0; is_parsed && k < 10; k++)
 			compare_with_library(point, event);
 		tracepoint_parse_free(event);
 		point_free(point);
 	}
-	CHECK(compiled > 700);
+	CHECK(compared > 700);
 	check_known_texts();
 	return 0;
 }

@@ -1,15 +1,14 @@
 /*
- * Compiles a tracepoint's print format into steps, and runs them. libtraceevent only parses it: its
- * own printing trusts each length and index in a hit, keeps state, and takes many times as long.
+ * Compiles a tracepoint's print format into steps, and runs them. libtraceevent's printing trusts
+ * each length and index in a hit, keeps state, and takes many times as long.
  */
 #include <ctype.h>
-#include <event-parse.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/files.h"
 #include "base/scoped.h"
-#include "event/print/terms.h"
-#include "event/tracepoint.h"
+#include "event/print/expression.h"
 
 #define WIDTH_LIMIT 4096
 #define TEXT_LIMIT (1 << 20)
@@ -122,25 +121,23 @@ static void add_pointee(struct print_run *run, const struct print_step *step, in
 		term_add_address(run, step->term, step->letters);
 }
 
+static void add_unknown(struct print_run *run, const struct print_step *step, int width,
+			int precision)
+{
+	buffer_add_char(run->buffer, '?');
+}
+
 struct format_compiler {
-	struct term_compiler terms;
+	struct expression_parser arguments;
 	const char *next;
-	const struct tep_print_arg *argument;
 	bool failed;
 };
 
 static const char *take_literal(const char *next, struct buffer *literals)
 {
 	while (*next && (*next != '%' || next[1] == '%' || !next[1])) {
-		char c = *next++;
-
-		if (c == '%') {
-			next += *next == '%';
-		} else if (c == '\\' && *next) {
-			c = *next++;
-			c = (char)(c == 'n' ? '\n' : c == 't' ? '\t' : c == 'r' ? '\r' : c);
-		}
-		buffer_add_char(literals, c);
+		next += *next == '%' && next[1];
+		buffer_add_char(literals, take_quoted_char(&next));
 	}
 	return next;
 }
@@ -148,16 +145,15 @@ static const char *take_literal(const char *next, struct buffer *literals)
 static const char *take_letters(struct format_compiler *compiler, size_t count)
 {
 	compiler->next += count;
-	return arena_format(compiler->terms.arena, "%.*s", (int)count, compiler->next - count);
+	return arena_copy(compiler->arguments.terms.arena, compiler->next - count, count);
 }
 
-static const struct term *take_argument(struct format_compiler *compiler, term_maker *make)
+static const struct term *take_argument(struct format_compiler *compiler, term_conversion *convert)
 {
-	const struct term *term = make(&compiler->terms, compiler->argument);
+	const struct term *term =
+		convert(&compiler->arguments.terms, parse_argument(&compiler->arguments));
 
 	compiler->failed |= !term;
-	if (compiler->argument)
-		compiler->argument = compiler->argument->next;
 	return term;
 }
 
@@ -171,7 +167,7 @@ static struct step_size take_size(struct format_compiler *compiler)
 	int number = 0;
 
 	if (take_char(compiler, '*'))
-		return (struct step_size){ take_argument(compiler, number_term) };
+		return (struct step_size){ take_argument(compiler, as_number) };
 	while (isdigit((u8)*compiler->next) && number < WIDTH_LIMIT)
 		number = number * 10 + *compiler->next++ - '0';
 	return (struct step_size){ .number = number };
@@ -198,7 +194,7 @@ static void take_pointer(struct format_compiler *compiler, struct print_step *st
 		count && (strchr("IiMmUh", *step->letters) || !strcmp(step->letters, "bl"));
 
 	step->add = is_followed ? add_pointee : add_pointer;
-	step->term = take_argument(compiler, is_followed ? bytes_term : number_term);
+	step->term = take_argument(compiler, is_followed ? as_bytes : as_number);
 }
 
 static void take_conversion(struct format_compiler *compiler, struct print_step *step)
@@ -216,41 +212,62 @@ static void take_conversion(struct format_compiler *compiler, struct print_step 
 	compiler->failed |= !letter || !strchr("diuxXocs", letter);
 	step->letters = take_letters(compiler, !!letter);
 	step->add = letter == 's' || letter == 'c' ? add_text : add_integer;
-	step->term = take_argument(compiler, letter == 's' ? text_term : number_term);
+	step->term = take_argument(compiler, letter == 's' ? as_text : as_number);
 }
 
-static const struct print_format *compile(struct arena *arena, struct tep_event *event)
+/* A plain %p only tells objects apart, as the kernel prints a hash, so its base does not matter. */
+static bool shows_unknown(const struct print_step *step)
 {
-	struct format_compiler compiler = { { arena, event },
-					    event->print_fmt.format,
-					    event->print_fmt.args };
+	return step->term && step->term->is_unknown && (step->add != add_pointer || *step->letters);
+}
+
+static const struct print_format *compile(struct format_compiler *compiler)
+{
+	struct arena *arena = compiler->arguments.terms.arena;
 	struct print_format format = { 0 };
 	SCOPED_BUFFER struct buffer literal = { 0 };
 
-	for (bool is_last = false; !is_last && !compiler.failed; literal.size = 0) {
-		compiler.next = take_literal(compiler.next, &literal);
+	for (bool is_last = false; !is_last && !compiler->failed; literal.size = 0) {
+		compiler->next = take_literal(compiler->next, &literal);
 
 		struct print_step step = { arena_copy(arena, literal.bytes, literal.size),
 					   literal.size };
 
-		is_last = !take_char(&compiler, '%');
+		is_last = !take_char(compiler, '%');
 		if (!is_last)
-			take_conversion(&compiler, &step);
+			take_conversion(compiler, &step);
+		if (shows_unknown(&step))
+			step.add = add_unknown;
 		ARENA_APPEND(arena, format.steps, format.step_count, step);
 	}
-	format.data_size = compiler.terms.data_size;
-	return compiler.failed ? NULL : arena_copy(arena, &format, sizeof(format));
+	format.data_size = compiler->arguments.terms.data_size;
+	return compiler->failed ? NULL : arena_copy(arena, &format, sizeof(format));
+}
+
+/* The kernel does not always escape the quotes within the text. */
+static const char *closing_quote(const char *next)
+{
+	for (; *next; take_quoted_char(&next)) {
+		if (*next == '"' && (next[1] == ',' || !next[1 + strspn(next + 1, " \n")]))
+			return next;
+	}
+	return NULL;
 }
 
 void tracepoint_compile(struct point *point)
 {
-	struct tep_event *event = tracepoint_parse(point);
+	const char *text = text_after(point->format, "\nprint fmt: \""), *end = closing_quote(text);
 
 	point->is_compiled = true;
-	if (event && event->print_fmt.format &&
-	    !(event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISFTRACE)))
-		point->print_format = compile(&point->arena, event);
-	tracepoint_parse_free(event);
+	/* The kernel prints those of ftrace in ways of their own. */
+	if (!end || strlen(point->format) > FORMAT_SIZE_LIMIT || !strcmp(point->system, "ftrace"))
+		return;
+
+	struct format_compiler compiler = { { { &point->arena }, .next = end + 1 },
+					    arena_copy(&point->arena, text, end - text) };
+
+	compiler.arguments.fields = tracepoint_layout(point, &compiler.arguments.field_count);
+	point->print_format = compile(&compiler);
 }
 
 static inline int size_of(struct print_run *run, struct step_size size)

@@ -5,7 +5,6 @@
 #include "base/crash_guard.h"
 #include "event/tracepoint.h"
 
-#define FORMAT_SIZE_LIMIT (256 << 10)
 #define NESTING_LIMIT 2000
 
 struct parsing {

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <sys/param.h>
 
-#include "abi/arithmetic.h"
 #include "event/print/terms.h"
 #include "event/tracepoint.h"
 
@@ -35,7 +34,7 @@ static u64 element_of(struct print_run *run, const struct term *array, u32 index
 	return bytes ? load_unsigned(bytes + (size_t)index * size, size) : 0;
 }
 
-u64 term_number(struct print_run *run, const struct term *term)
+static u64 raw_number(struct print_run *run, const struct term *term)
 {
 	switch (term->kind) {
 	case TERM_INTEGER:
@@ -45,12 +44,18 @@ u64 term_number(struct print_run *run, const struct term *term)
 				  term_number(run, term->parts[1]));
 	case TERM_ELEMENT:
 		return element_of(run, term->parts[0], term_number(run, term->parts[1]),
-				  term->size);
+				  term->type.size);
 	case TERM_CHOICE:
 		return term_number(run, chosen(run, term));
 	default:
-		return term->constant;
+		return 0;
 	}
+}
+
+u64 term_number(struct print_run *run, const struct term *term)
+{
+	return term->kind == TERM_CONSTANT ? term->constant
+					   : fit_to(term->type, raw_number(run, term));
 }
 
 static void add_unnamed(struct buffer *buffer, u64 value)
@@ -94,6 +99,8 @@ static void add_kernel_text(struct print_run *run, u64 address)
 	const char *text = kernel_string_at(run->hit->definitions, address);
 	size_t size = text ? strlen(text) : 0;
 
+	if (!address)
+		return buffer_add_text(run->buffer, "(null)");
 	if (!text)
 		return buffer_add_hex(run->buffer, address, 0);
 	buffer_add(run->buffer, text,
@@ -151,7 +158,7 @@ void term_add_text(struct print_run *run, const struct term *term)
 	const struct term *part = term->parts[0];
 
 	switch (term->kind) {
-	case TERM_CHOICE:
+	case TERM_TEXT_CHOICE:
 		return term_add_text(run, chosen(run, term));
 	case TERM_BYTES: {
 		struct byte_range chars = range_of(run, term);
@@ -162,7 +169,7 @@ void term_add_text(struct print_run *run, const struct term *term)
 	case TERM_KERNEL_STRING:
 		return add_kernel_text(run, term_number(run, part));
 	case TERM_FLAGS:
-		return add_flags(run->buffer, term, term_number(run, part));
+		return add_flags(run->buffer, term, bits_of(part->type, term_number(run, part)));
 	case TERM_SYMBOL:
 		return add_symbol(run->buffer, term, term_number(run, part));
 	case TERM_HEX:

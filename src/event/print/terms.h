@@ -1,25 +1,26 @@
 /* The arguments of a compiled print format. Nothing in a hit is trusted. */
 #pragma once
 
-#include "event/point.h"
+#include "abi/arithmetic.h"
+#include "event/tracepoint.h"
 
-struct tep_event;
-struct tep_print_arg;
+#define INT_TYPE ((struct integer_type){ 4, true })
+#define UNSIGNED_LONG_TYPE ((struct integer_type){ 8, false })
 
 enum term_kind {
 	/* Numbers. */
 	TERM_CONSTANT,
 	TERM_INTEGER,	/* a field */
 	TERM_OPERATION, /* `constant` is an arithmetic_op */
-	TERM_ELEMENT,	/* of `size` bytes: bytes, index */
-
-	TERM_CHOICE, /* condition, then two numbers or two texts */
+	TERM_ELEMENT,	/* bytes, index */
+	TERM_CHOICE,	/* condition, then two numbers */
 
 	/* Bytes, which as text end at a NUL. */
 	TERM_BYTES,
 
 	/* Texts. */
 	TERM_LITERAL,
+	TERM_TEXT_CHOICE,   /* condition, then two texts */
 	TERM_KERNEL_STRING, /* address */
 	TERM_FLAGS,	    /* number; `text` goes between the names */
 	TERM_SYMBOL,	    /* number */
@@ -31,6 +32,7 @@ enum term_kind {
 
 struct term {
 	enum term_kind kind;
+	struct integer_type type; /* of a number, or of an element of bytes */
 	enum field_place place;
 	u32 offset;
 	u32 size;
@@ -39,22 +41,48 @@ struct term {
 	const struct term *parts[3];
 	struct value_name *names;
 	size_t name_count;
+	u32 depth;
+	bool is_unknown; /* it takes a variable or an enum of the kernel's for 0 */
 };
 
 struct term_compiler {
 	struct arena *arena;
-	struct tep_event *event;
 	u64 data_size; /* that the terms read, beside what dynamic fields point to */
 };
 
-typedef const struct term *term_maker(struct term_compiler *compiler,
-				      const struct tep_print_arg *argument);
+static inline u64 bits_of(struct integer_type type, u64 value)
+{
+	return value & UINT64_MAX >> (64 - 8 * type.size);
+}
 
-/* These return NULL for what is not supported. The terms do not refer to libtraceevent's. */
-const struct term *number_term(struct term_compiler *compiler,
-			       const struct tep_print_arg *argument);
-const struct term *bytes_term(struct term_compiler *compiler, const struct tep_print_arg *argument);
-const struct term *text_term(struct term_compiler *compiler, const struct tep_print_arg *argument);
+/* A number is kept at 64 bits, with its sign extended if it has one. */
+static inline u64 fit_to(struct integer_type type, u64 value)
+{
+	u32 shift = 64 - 8 * type.size;
+
+	return type.is_signed ? (u64)((s64)(value << shift) >> shift) : bits_of(type, value);
+}
+
+/* These return NULL for what is not supported, and if one of their terms is NULL. */
+const struct term *add_term(struct term_compiler *compiler, struct term term, int part_count);
+const struct term *constant_term(struct term_compiler *compiler, struct integer_type type,
+				 u64 value);
+const struct term *integer_term(struct term_compiler *compiler, u32 offset, u32 size,
+				bool is_signed);
+const struct term *cast_term(struct term_compiler *compiler, struct integer_type type,
+			     const struct term *term);
+const struct term *truth_term(struct term_compiler *compiler, const struct term *term);
+const struct term *choice_term(struct term_compiler *compiler, const struct term *condition,
+			       const struct term *a, const struct term *b);
+const struct term *element_term(struct term_compiler *compiler, const struct term *array,
+				const struct term *index);
+
+/* Takes the unsigned form of the operation, and chooses by the types. */
+const struct term *binary_term(struct term_compiler *compiler, enum arithmetic_op op,
+			       const struct term *a, const struct term *b);
+
+typedef const struct term *term_conversion(struct term_compiler *compiler, const struct term *term);
+term_conversion as_number, as_bytes, as_text;
 
 /* The hit must have `data_size` bytes. */
 struct print_run {
