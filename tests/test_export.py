@@ -1,12 +1,15 @@
 """The Trace Event JSON and the folded stacks of spoor export hold the events of the recording."""
 
+import os
+import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
 
 from support import processes
-from support.overview import AWKWARD, STATES, chrome_events, folded, output_of, summary
+from support.overview import (AWKWARD, STATES, TOUCHING_SPANS, chrome_events, folded, output_of,
+                              summary, touching_spans)
 from support.programs import program
 from support.trace_data import events, record
 
@@ -18,6 +21,17 @@ STATE_TRACK = 10_000_000
 def extent(event):
     start = round(event["ts"] * 1000)
     return start, start + round(event.get("dur", 0) * 1000)
+
+
+def assert_nested_in_doubles(slices):
+    """Each moment is one number, however a viewer gets there and wherever it puts its 0."""
+    for origin in 0, min(each["ts"] for each in slices):
+        numbers = defaultdict(set)
+        for each in slices:
+            start, end = extent(each)
+            numbers[start].add(each["ts"] - origin)
+            numbers[end].add(each["ts"] - origin + each["dur"])
+        assert all(len(found) == 1 for found in numbers.values())
 
 
 def slices_by_track(trace):
@@ -32,6 +46,7 @@ def slices_by_track(trace):
             ends = [outer for outer in ends if outer > start]
             assert not ends or end <= ends[-1]
             ends.append(end)
+        assert_nested_in_doubles(slices)
     return tracks
 
 
@@ -88,6 +103,13 @@ def test_chrome_keeps_apart_what_does_not_nest(spoor):
     assert phases == {"b": count, "e": count}
 
 
+@pytest.mark.parametrize("days", [0, 1, 45])
+def test_chrome_slices_that_touch_do_not_overlap(spoor, days):
+    moments = touching_spans(days * 86_400 * 10**9)
+    slices, = slices_by_track(chrome_events(spoor, *TOUCHING_SPANS)).values()
+    assert sorted(map(extent, slices)) == sorted(moments)
+
+
 def test_folded_stacks_are_weighed_by_count_time_or_a_field(spoor):
     record(spoor, "-g", "-e", "write,writev", program("moving_bytes"))
     calls = [e for e in events(spoor) if e["kind"] == "syscall"]
@@ -118,6 +140,32 @@ def test_folded_time_counts_once_within_spans_and_names_stay_one_frame(spoor):
     assert ("timed_spans", "request", "parse", "access") in stacks
     escaped = AWKWARD.replace("\x1b", r"\x1b").replace(";", r"\x3b").replace("\n", r"\x0a")
     assert ("timed_spans", escaped, "write") in stacks
+
+
+@pytest.mark.parametrize("name, frame", [
+    ("обработчик".encode()[:15], r"обработ\xd1"),
+    (b"\xff\xc0\x80\xed\xa0\x80", r"\xff\xc0\x80\xed\xa0\x80"),
+    ("a\u2028\x85\uffff\r;\x7f".encode(), r"a\xe2\x80\xa8\xc2\x85\xef\xbf\xbf\x0d\x3b\x7f")])
+def test_every_overview_is_utf8_whatever_the_names(spoor, name, frame):
+    """It is that of the thread, the program, a function, a file, a mark and a span."""
+    path = os.fsdecode(b"bin/" + name)
+    os.mkdir("bin")
+    assert processes.run(["objcopy", "--redefine-sym", "main=" + os.fsdecode(name),
+                          program("timed_spans"), path]).returncode == 0
+    record(spoor, "-g", path, os.fsdecode(name))
+    for arguments in (["summary"], ["summary", "--json"], ["export", "--format=chrome"],
+                      ["export", "--format=folded"], ["export", "--format=html"]):
+        with open("out", "wb") as out:
+            assert spoor.run(*arguments, stdout=out).returncode == 0
+        assert not re.search("[\0-\t\v-\x1f\x7f-\x9f]", Path("out").read_bytes().decode())
+    stacks = folded(spoor)
+    assert any(stack[:2] == (frame, frame) and stack[-1] == "write" and frame in stack[2:]
+               for stack in stacks)
+
+
+def test_a_folded_line_ends_in_one_number(spoor):
+    record(spoor, program("timed_spans"), "job 5")
+    assert {("timed_spans", r"job\x205"), ("timed_spans", "job 5", "write")} <= set(folded(spoor))
 
 
 def test_folded_time_off_the_cpu(spoor):

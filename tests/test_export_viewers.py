@@ -1,6 +1,7 @@
 """The page works in Chromium, and speedscope reads the other two formats."""
 
 import base64
+import itertools
 import json
 from pathlib import Path
 
@@ -8,8 +9,9 @@ import pytest
 
 from support import locations
 from support.browser import speedscope_page, started_browser
-from support.overview import AWKWARD, output_of
+from support.overview import AWKWARD, TOUCHING_SPANS, output_of, touching_spans
 from support.programs import program
+from support.trace_data import record
 from support.tracer import Tracer
 
 pytestmark = pytest.mark.host_only
@@ -119,20 +121,42 @@ def test_the_flame_graph_has_the_stacks_and_zooms(browser, show):
     assert float(browser.text_of("#flame-matches").split("%")[0]) > 0
 
 
-@pytest.mark.parametrize("name", ["trace.json", "trace.folded"])
-def test_speedscope_reads_it(browser, exports, name):
-    content = base64.b64encode((exports / name).read_bytes()).decode()
+def understood_by_speedscope(browser, path):
+    content = base64.b64encode(path.read_bytes()).decode()
     loader = Path("profile.js").absolute()
-    loader.write_text(f"speedscope.loadFileFromBase64({json.dumps(name)}, '{content}')")
+    loader.write_text(f"speedscope.loadFileFromBase64({json.dumps(path.name)}, '{content}')")
     browser.open(speedscope_page(), f"localProfilePath={loader}&view=sandwich")
     browser.wait_for("document.body?.innerText.includes('Symbol Name')")
 
     # Its Export button hands over what it has understood.
-    understood = json.loads(browser.evaluate("""new Promise(resolve => {
+    return json.loads(browser.evaluate("""new Promise(resolve => {
         URL.createObjectURL = blob => (resolve(blob.text()), "#");
         document.evaluate("//div[contains(text(), 'Export')]", document).iterateNext().click();
     })"""))
+
+
+def depth_of(profile):
+    return max(itertools.accumulate(1 if event["type"] == "O" else -1
+                                    for event in profile["events"]))
+
+
+@pytest.mark.parametrize("name", ["trace.json", "trace.folded"])
+def test_speedscope_reads_it(browser, exports, name):
+    understood = understood_by_speedscope(browser, exports / name)
     frames = [frame["name"] for frame in understood["shared"]["frames"]]
     for wanted in "request", "parse", "clock_nanosleep", MARKUP:
         assert any(frame.startswith(wanted) for frame in frames)
     assert browser.evaluate("document.images.length") == 0
+
+
+def test_speedscope_keeps_apart_slices_that_touch(spoor, browser):
+    touching_spans(86_400 * 10**9)
+    output_of(spoor, "export", "-o", "trace.json", *TOUCHING_SPANS)
+    profile, = understood_by_speedscope(browser, Path("trace.json"))["profiles"]
+    # It joins the outer ones, as they have one name.
+    assert depth_of(profile) == 2 and len(profile["events"]) == 2 + 2 * 200
+
+    record(spoor, "sh", "-c", "for i in 1 2 3 4 5 6 7 8; do sleep 0.001; done")
+    output_of(spoor, "export", "-o", "trace.json")
+    profiles = understood_by_speedscope(browser, Path("trace.json"))["profiles"]
+    assert {depth_of(each) for each in profiles if "(state)" in each["name"]} == {1}

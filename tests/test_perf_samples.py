@@ -5,15 +5,15 @@ import struct
 
 import pytest
 
-from support.made_perf_data import (COMM, EXIT, FORK, IN_KERNEL, PID, ROUND, SAMPLE, SAMPLE_READ,
-                                    SAMPLE_TID, SAMPLE_TIME, made_event, made_file, made_record,
-                                    made_sample)
+from support.made_perf_data import (COMM, EXIT, FORK, IN_KERNEL, PID, ROUND, SAMPLE, SAMPLE_ID,
+                                    SAMPLE_READ, SAMPLE_TID, SAMPLE_TIME, made_event, made_file,
+                                    made_record, made_sample)
 from support.overview import folded
 from support.trace_data import events
 
 pytestmark = pytest.mark.host_only
 
-SAMPLE_CALLCHAIN, SAMPLE_ID, FORMAT_ID, FORMAT_GROUP = 32, 64, 4, 8
+SAMPLE_CALLCHAIN, FORMAT_ID, FORMAT_GROUP = 32, 4, 8
 CALLCHAIN_DEFERRED, ID_INDEX = 22, 69
 USER_DEFERRED = 2**64 - 640
 INHERIT, COMM_EXEC = 2, 1 << 13

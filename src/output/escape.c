@@ -1,5 +1,7 @@
 #include "output/escape.h"
 
+#include "base/utf8.h"
+
 #define LONGEST_ESCAPE 4
 
 static const char short_escapes[256] = {
@@ -116,4 +118,19 @@ void add_escaped(struct buffer *buffer, const void *bytes, size_t size, enum esc
 	next = style == ESCAPE_OCTAL && !also ? put_by_table(next, bytes, size)
 					      : put_escaped(next, bytes, size, style, also);
 	buffer->size = next - buffer->bytes;
+}
+
+size_t printable_letter_size(const uint8_t *bytes, size_t size)
+{
+	size_t length = *bytes < 0x80 ? 0 : utf8_sequence_length(bytes, size);
+	bool is_control = length == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0;
+	/* These break lines, or turn text round. */
+	bool is_layout = length == 3 && bytes[0] == 0xe2 &&
+			 ((bytes[1] == 0x80 && bytes[2] >= 0xa8 && bytes[2] <= 0xae) ||
+			  (bytes[1] == 0x81 && bytes[2] >= 0xa6 && bytes[2] <= 0xa9));
+	/* XML, and so SVG, cannot hold U+FFFE and U+FFFF. */
+	bool is_no_character =
+		length == 3 && bytes[0] == 0xef && bytes[1] == 0xbf && bytes[2] >= 0xbe;
+
+	return is_control || is_layout || is_no_character ? 0 : length;
 }

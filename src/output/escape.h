@@ -16,6 +16,9 @@ enum escape_style {
 void add_escaped(struct buffer *buffer, const void *bytes, size_t size, enum escape_style style,
 		 const char *also);
 
+/* The size of the character beyond ASCII that starts here, or 0 unless that is fit to be shown. */
+size_t printable_letter_size(const uint8_t *bytes, size_t size);
+
 /* Whether eight bytes stand for themselves, here and in JSON. A carry between them can only refuse
  * too much. */
 static inline bool is_plain_word(uint64_t word)

@@ -14,6 +14,11 @@
 /* Above any real thread id, and easy to see through. */
 #define SUBTRACK_STEP 10000000ULL
 
+/* Of a microsecond, and the decimals that one takes. */
+#define STEPS 2048
+#define STEP_DIGITS 11
+#define STEP_UNIT 1e11
+
 enum subtrack {
 	SUBTRACK_CALLS,
 	SUBTRACK_STATES,
@@ -32,11 +37,26 @@ struct chrome {
 	u64 id_count;
 };
 
-static void put_microseconds(struct buffer *out, const char *key, u64 nanoseconds)
+/*
+ * Viewers add and subtract times as doubles, in which decimal fractions would make slices overlap
+ * that only touch. These steps are exact there for 50 days, and still round to the nanosecond.
+ */
+static double microseconds_at(const struct chrome *chrome, u64 time)
 {
-	json_put_number(out, key, nanoseconds / 1000);
+	u64 nanoseconds = time > chrome->info->start ? time - chrome->info->start : 0;
+	u64 whole = nanoseconds / 1000, steps = (nanoseconds % 1000 * STEPS + 500) / 1000;
+
+	return (double)whole + (double)steps / STEPS;
+}
+
+/* With all its digits. */
+static void put_microseconds(struct buffer *out, const char *key, double microseconds)
+{
+	u64 whole = (u64)microseconds;
+
+	json_put_number(out, key, whole);
 	buffer_add_char(out, '.');
-	buffer_add_padded(out, nanoseconds % 1000, 3, '0');
+	buffer_add_padded(out, (u64)((microseconds - (double)whole) * STEP_UNIT), STEP_DIGITS, '0');
 }
 
 static struct buffer *begin_event(struct chrome *chrome, char phase, const char *name,
@@ -59,7 +79,15 @@ static void put_moment(struct chrome *chrome, const char *category, u64 time)
 	struct buffer *out = &chrome->stream->buffer;
 
 	json_put_text(out, "cat", category);
-	put_microseconds(out, "ts", time > chrome->info->start ? time - chrome->info->start : 0);
+	put_microseconds(out, "ts", microseconds_at(chrome, time));
+}
+
+static void put_duration(struct chrome *chrome, const struct item *item)
+{
+	double start = microseconds_at(chrome, item->start),
+	       end = microseconds_at(chrome, item->end);
+
+	put_microseconds(&chrome->stream->buffer, "dur", end > start ? end - start : 0);
 }
 
 static void end_with_details(struct chrome *chrome, const struct item *item)
@@ -81,7 +109,7 @@ static void put_state(struct chrome *chrome, const struct item *item)
 
 	item->track->uses |= 1 << SUBTRACK_STATES;
 	put_moment(chrome, "state", item->start);
-	put_microseconds(out, "dur", item->end - item->start);
+	put_duration(chrome, item);
 	json_put_text(out, "cname", colours[item->state]);
 	buffer_add_char(out, '}');
 }
@@ -139,7 +167,7 @@ static void put_on_thread(struct chrome *chrome, const struct item *item)
 	if (is_instant)
 		json_put_text(out, "s", item->track->tid ? "t" : "g");
 	else
-		put_microseconds(out, "dur", item->end - item->start);
+		put_duration(chrome, item);
 	end_with_details(chrome, item);
 }
 

@@ -1,10 +1,12 @@
 /* Folded stacks: frames between semicolons, and a weight. */
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "analysis/flame.h"
 #include "base/memory.h"
 #include "base/scoped.h"
 #include "event/field_reader.h"
+#include "output/escape.h"
 #include "output/export/export.h"
 
 enum weighing {
@@ -33,21 +35,31 @@ static void take_event(struct sink *sink, const struct event *event)
 		node->amount += amount->number;
 }
 
-/* What would end a frame or a line, or would act on a terminal, becomes \xNN. */
-static void add_frame(struct buffer *buffer, const char *name)
+/* flamegraph.pl would take a number after it for the first of two weights. */
+static const char *space_before_number(const char *name)
 {
-	for (const u8 *next = (const u8 *)name; *next; next++) {
-		bool is_c1 = next > (const u8 *)name && next[-1] == 0xc2 && *next < 0xa0;
-		bool starts_c1 = *next == 0xc2 && next[1] >= 0x80 && next[1] < 0xa0;
+	const char *space = strrchr(name, ' ');
 
-		if (*next < ' ' || *next == ';' || *next == 0x7f || (is_c1 && *next >= 0x80) ||
-		    starts_c1) {
-			buffer_add_text(buffer, "\\x");
-			buffer_add_hex(buffer, *next, 2);
-		} else {
-			buffer_add_char(buffer, (char)*next);
-		}
+	return space && isdigit((u8)space[1]) && !space[1 + strspn(space + 1, "0123456789.")]
+		       ? space
+		       : NULL;
+}
+
+/* What would end a frame or a line, would act on a terminal, or is not UTF-8, becomes \xNN. */
+static void add_frame(struct buffer *buffer, const char *name, bool is_last)
+{
+	const char *end = name + strlen(name), *space = is_last ? space_before_number(name) : NULL;
+
+	for (size_t size; name < end; name += size ?: 1) {
+		size = *name >= ' ' && *name <= '~'
+			       ? *name != ';' && name != space
+			       : printable_letter_size((const u8 *)name, end - name);
+		if (size)
+			buffer_add(buffer, name, size);
+		else
+			add_escaped(buffer, name, 1, ESCAPE_HEX, NULL);
 	}
+	buffer_add_char(buffer, is_last ? ' ' : ';');
 }
 
 static void add_line(struct buffer *buffer, const struct flame_node *node, u64 weight)
@@ -61,10 +73,8 @@ static void add_line(struct buffer *buffer, const struct flame_node *node, u64 w
 
 	for (size_t i = depth; node; node = node->parent)
 		names[--i] = flame_name(node);
-	for (size_t i = 0; i < depth; i++) {
-		add_frame(buffer, names[i]);
-		buffer_add_char(buffer, i + 1 < depth ? ';' : ' ');
-	}
+	for (size_t i = 0; i < depth; i++)
+		add_frame(buffer, names[i], i + 1 == depth);
 	buffer_add_unsigned(buffer, weight);
 	buffer_add_char(buffer, '\n');
 }
