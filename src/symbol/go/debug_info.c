@@ -7,7 +7,8 @@
 #include "symbol/elf/section_image.h"
 #include "symbol/go/inlining.h"
 
-#define GROWTH_LIMIT 8 /* real tables give less than the file's own size */
+#define GROWTH_LIMIT 8		  /* real tables give less than the file's own size */
+#define UNIT_CODE_LIMIT (1 << 20) /* libdw reads all of a unit's lines to find one */
 
 /* A line program's special opcodes. */
 #define LINE_BASE (-3)
@@ -312,7 +313,8 @@ static void add_units(struct writer *writer, struct binary *binary)
 
 		if (!body.row_count)
 			continue;
-		if (writer->function.unit != writer->first.unit)
+		if (writer->function.unit != writer->first.unit ||
+		    writer->function.start - writer->first.start > UNIT_CODE_LIMIT)
 			end_unit(writer);
 		if (!writer->program.size)
 			begin_unit(writer, &body);

@@ -10,14 +10,18 @@
 #include "symbol/elf/binary_state.h"
 #include "symbol/elf/relocations.h"
 
-#define MAGIC_1_2 0xfffffffb
-#define MAGIC_1_16 0xfffffffa
-#define MAGIC_1_18 0xfffffff0
-#define MAGIC_1_20 0xfffffff1
 #define HEADER_SIZE 8
 #define BUILD_INFO_MAGIC "\xff Go buildinf:"
-#define MODULE_FUNCTION_COUNT 17 /* the word with the length of its slice of functions */
+/* The word of moduledata that has the length of its slice of functions. */
+#define MODULE_FUNCTION_COUNT(layout) ((layout)->format == GO_1_13 ? 4 : 17)
 #define CANDIDATE_LIMIT 64
+
+static const u32 magics[] = {
+	[GO_1_13] = 0xfffffffb,
+	[GO_1_16] = 0xfffffffa,
+	[GO_1_18] = 0xfffffff0,
+	[GO_1_20] = 0xfffffff1,
+};
 
 struct go_relocation {
 	uint64_t address;
@@ -67,12 +71,12 @@ static uint64_t section_address(const struct binary *binary)
 		       ?: section_header(binary_elf(binary), ".data.rel.ro.gopclntab").sh_addr;
 }
 
-bool go_left_its_mark(const struct binary *binary)
+static bool has_build_info(const struct binary *binary)
 {
 	Elf *elf = binary_elf(binary);
 	struct loaded data;
 
-	if (section_named(elf, ".go.buildinfo") || section_address(binary))
+	if (section_named(elf, ".go.buildinfo"))
 		return true;
 	for (size_t left = SIZE_MAX; previous_segment(binary, &left, PF_W, &data);) {
 		/* llvm-strip garbles the sections' names. Go's own linker puts this one first. */
@@ -82,6 +86,11 @@ bool go_left_its_mark(const struct binary *binary)
 			return true;
 	}
 	return false;
+}
+
+bool go_left_its_mark(const struct binary *binary)
+{
+	return has_build_info(binary) || section_address(binary);
 }
 
 struct collection {
@@ -141,7 +150,7 @@ static bool find_module(struct go_layout *layout, struct binary *binary, uint64_
 	memcpy(pair + word, &length, word);
 	for (size_t left = SIZE_MAX; previous_segment(binary, &left, PF_W, &data);) {
 		while ((found = skip_past(&data, pair, 2 * word))) {
-			layout->module = found - MODULE_FUNCTION_COUNT * word;
+			layout->module = found - MODULE_FUNCTION_COUNT(layout) * word;
 			if (go_pointer_at(layout, binary, layout->module) == header)
 				return true;
 		}
@@ -177,6 +186,20 @@ static bool read_parts(struct go_layout *layout, struct cursor header, struct cu
 	return !header.overrun && layout->count && layout->count < cursor_left(&layout->functions);
 }
 
+/* Here all offsets count from the header, and one list has the files of all units. */
+static bool read_old_parts(struct go_layout *layout, struct cursor header, struct cursor whole)
+{
+	layout->count = cursor_number(&header, layout->word_size);
+	layout->index_offset = header.next - whole.next;
+	layout->functions = layout->values = layout->units = layout->names = whole;
+	end_at_last_string(&layout->names);
+	layout->files = layout->names;
+	cursor_take(&header, layout->count, 2UL * layout->word_size);
+	cursor_take(&header, 1, layout->word_size);
+	return cursor_take(&layout->units, cursor_u32(&header), 1) && !header.overrun &&
+	       layout->count;
+}
+
 static const char *read_header(struct go_layout *layout, struct binary *binary, uint64_t address)
 {
 	size_t size = 0;
@@ -188,15 +211,20 @@ static const char *read_header(struct go_layout *layout, struct binary *binary, 
 	struct cursor header = cursor_over(bytes, size);
 	u32 magic = cursor_u32(&header);
 
-	if (magic == MAGIC_1_2)
-		return GO_TABLE " is from Go 1.15 or older, which spoor cannot read";
-	if (magic != MAGIC_1_16 && magic != MAGIC_1_18 && magic != MAGIC_1_20)
-		return GO_TABLE " is in an unknown format: from a newer Go, obfuscated, or damaged";
-	layout->format = magic == MAGIC_1_16 ? GO_1_16 : magic == MAGIC_1_18 ? GO_1_18 : GO_1_20;
+	for (layout->format = GO_1_13; magic != magics[layout->format]; layout->format++) {
+		if (layout->format == GO_1_20)
+			return GO_TABLE
+				" is in an unknown format: from a newer Go, obfuscated, or damaged";
+	}
+	/* Older records differ, under the same magic number. */
+	if (layout->format == GO_1_13 && !has_build_info(binary))
+		return GO_TABLE " is from Go 1.12 or older, which spoor cannot read";
+	layout->index_offset = 0;
 	cursor_take(&header, 2, 1);
 	if (cursor_number(&header, 1) != layout->step ||
 	    cursor_number(&header, 1) != layout->word_size ||
-	    !read_parts(layout, header, cursor_over(bytes, size)) ||
+	    !(layout->format == GO_1_13 ? read_old_parts : read_parts)(layout, header,
+								       cursor_over(bytes, size)) ||
 	    !find_module(layout, binary, address))
 		return GO_TABLE_DAMAGED;
 	layout->functions_address = address + (layout->functions.next - bytes);

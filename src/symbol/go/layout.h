@@ -6,6 +6,7 @@
 
 /* The first release of Go that wrote each format. */
 enum go_format {
+	GO_1_13,
 	GO_1_16,
 	GO_1_18,
 	GO_1_20
@@ -21,6 +22,7 @@ struct go_layout {
 	size_t count;
 	struct cursor names, units, files, values; /* the strings among them end in a NUL */
 	struct cursor functions; /* pairs of a start and an offset from here, then the records */
+	size_t index_offset;	 /* of the pairs, which before Go 1.16 come after the header */
 	uint64_t functions_address;
 	uint64_t module; /* the address of the runtime's moduledata */
 

@@ -13,7 +13,7 @@
 
 #define PCDATA_INLINED_CALLS 2
 #define FUNCDATA_ARGUMENT_MAP 0
-#define FUNCDATA_INLINE_TREE 3
+#define FUNCDATA_INLINE_TREE(table) ((table)->layout.format == GO_1_13 ? 4U : 3U)
 #define FLAG_WRITES_STACK_POINTER 2
 #define TREES_TO_CHECK 16
 
@@ -35,7 +35,6 @@ struct function_record {
 	u32 files;
 	u32 lines;
 	u32 value_table_count;
-	u32 unit;
 };
 
 struct function_record_end {
@@ -64,10 +63,10 @@ static void read_struct(struct cursor *cursor, void *into, size_t size)
 		memcpy(into, bytes, size);
 }
 
-/* Go 1.16 has pointers where later ones have offsets of four bytes. */
+/* Go 1.18 replaced pointers by offsets of four bytes. */
 static size_t reference_size(const struct go_table *table)
 {
-	return table->layout.format == GO_1_16 ? table->layout.word_size : sizeof(u32);
+	return table->layout.format < GO_1_18 ? table->layout.word_size : sizeof(u32);
 }
 
 /* 0 for none. */
@@ -79,14 +78,15 @@ static uint64_t read_reference(struct binary *binary, struct cursor *cursor, uin
 
 	if (cursor->overrun)
 		return 0;
-	if (layout->format == GO_1_16)
+	if (layout->format < GO_1_18)
 		return number ?: go_pointer_at(layout, binary, address);
 	return number == UINT32_MAX ? 0 : base + number;
 }
 
 static struct cursor index_entry(const struct go_table *table, size_t number)
 {
-	return from_offset(table->layout.functions, 2 * number * reference_size(table));
+	return from_offset(table->layout.functions,
+			   table->layout.index_offset + 2 * number * reference_size(table));
 }
 
 static uint64_t start_of(struct binary *binary, size_t number)
@@ -109,13 +109,13 @@ static void read_data(struct go_function *function, struct cursor *rest, size_t 
 
 	if (count)
 		cursor_take(rest, address % reference_size(table), 1);
-	for (size_t i = 0; i < MIN(count, FUNCDATA_INLINE_TREE + 1); i++) {
+	for (size_t i = 0; i < MIN(count, FUNCDATA_INLINE_TREE(table) + 1); i++) {
 		/* Some are at offset 0, before the base is known. */
 		uint64_t data = read_reference(function->binary, rest, table->data_base ?: 1);
 
 		if (i == FUNCDATA_ARGUMENT_MAP)
 			function->has_argument_map = data;
-		else if (i == FUNCDATA_INLINE_TREE)
+		else if (i == FUNCDATA_INLINE_TREE(table))
 			function->inline_tree = data;
 	}
 }
@@ -134,6 +134,7 @@ static bool read_record(struct binary *binary, size_t number, struct go_function
 
 	read_struct(&rest, &record, sizeof(record));
 
+	u32 unit = table->layout.format >= GO_1_16 ? cursor_u32(&rest) : 0;
 	s32 first_line = table->layout.format >= GO_1_20 ? (s32)cursor_u32(&rest) : 0;
 
 	read_struct(&rest, &last, sizeof(last));
@@ -149,7 +150,7 @@ static bool read_record(struct binary *binary, size_t number, struct go_function
 		.end = start_of(binary, number + 1),
 		.argument_size = MAX(record.argument_size, -1),
 		.first_line = first_line,
-		.unit = record.unit,
+		.unit = unit,
 		.is_foreign = !record.frame_sizes,
 		.is_wrapper = last.id,
 		.may_switch_stacks = last.flags & FLAG_WRITES_STACK_POINTER,
@@ -238,7 +239,7 @@ bool go_inlined_call(const struct go_function *function, int32_t number,
 	*call = (struct go_inlined_call){ string_at(layout->names, entry.name),
 					  function->start + entry.call, entry.first_line,
 					  entry.id };
-	return call->name && (!entry.name || !call->name[-1]) &&
+	return call->name && (!entry.name || layout->format == GO_1_13 || !call->name[-1]) &&
 	       entry.call < function->end - function->start;
 }
 

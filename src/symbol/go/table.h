@@ -1,6 +1,6 @@
 /*
  * Go's runtime needs its functions' names, lines, inlined calls and frame sizes, so stripping
- * leaves them in place, in the "pclntab". This reads that table as Go 1.16 and later write it.
+ * leaves them in place, in the "pclntab". This reads that table as Go 1.13 and later write it.
  * It is found on first use. A binary that is not Go's costs one look at its headers.
  */
 #pragma once
