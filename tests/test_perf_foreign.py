@@ -105,7 +105,8 @@ def test_a_running_module_that_lay_elsewhere(spoor):
 
 @host_only
 @pytest.mark.parametrize("path, warning", [
-    ("/lib/modules/3.9.0/kernel/net/wifi-demo.ko", None), ("/home/me/wifi_demo.ko", "may be wrong")])
+    ("/lib/modules/3.9.0/kernel/net/wifi-demo.ko", None),
+    ("/home/me/wifi_demo.ko", "may be wrong")])
 def test_each_module_moves_by_itself(spoor, cached_symbols, path, warning):
     found, warnings = places(spoor, kernel(BUILD_ID), module(path), sample(TEXT + 0x108),
                              sample(MODULE + 0x108), sample(MODULE + 0x7008))

@@ -7,7 +7,7 @@ import pytest
 
 from support.made_perf_data import (COMM, EXIT, FORK, IN_KERNEL, PID, ROUND, SAMPLE, SAMPLE_ID,
                                     SAMPLE_READ, SAMPLE_TID, SAMPLE_TIME, made_event, made_file,
-                                    made_record, made_sample)
+                                    made_mapping, made_record, made_sample)
 from support.overview import folded
 from support.trace_data import events
 
@@ -31,8 +31,10 @@ def execve(time):
 
 
 def test_unnamed_events_are_called_as_in_perf(spoor):
-    names = {"cycles": (0, 0, NO_GUEST), "branch-misses": (0, 5, 0), "ref-cycles:G": (0, 9, NO_HOST),
-             "instructions:uppH": (0, 8 << 32 | 1, NO_KERNEL | NO_HYPERVISOR | 2 * PRECISE | NO_GUEST),
+    user_only = NO_KERNEL | NO_HYPERVISOR
+    names = {"cycles": (0, 0, NO_GUEST), "branch-misses": (0, 5, 0),
+             "ref-cycles:G": (0, 9, NO_HOST),
+             "instructions:uppH": (0, 8 << 32 | 1, user_only | 2 * PRECISE | NO_GUEST),
              "task-clock:kh": (1, 1, NO_USER), "major-faults": (1, 6, 0),
              "LLC-stores": (3, 0x102, 0), "dTLB-prefetch-misses": (3, 0x10203, 0),
              "raw 0x1a8": (4, 0x1a8, 0), "mem:0x1000:rw": (5, 0, 0),
@@ -100,6 +102,14 @@ def test_deferred_frames_reach_each_sample_with_their_cookie(spoor):
     ids=["end", "exit", "empty", "lost", "execve"])
 def test_deferred_frames_that_do_not_come_are_marked(spoor, rest, others):
     assert user_frames(spoor, waiting(1, 91), *rest) == [LOST, *others]
+
+
+def test_a_deferred_frame_within_execve_lies_in_the_new_program(spoor):
+    made_file(made_event(SAMPLE_TID | SAMPLE_TIME | SAMPLE_CALLCHAIN),
+              made_mapping(1, 4096, "/bin/sh"), execve(2), waiting(3, 91),
+              made_mapping(4, 4096, "/bin/true"), made_mapping(5, 8192, "/bin/false"),
+              deferred(6, 91, [4096]))
+    assert events(spoor)[-1]["stack"][0]["object"] == "/bin/true"
 
 
 def test_deferred_frames_of_many_threads(spoor):

@@ -19,6 +19,12 @@ struct user_chain {
 	size_t users;
 	u64 *frames; /* NULL until they have come */
 	size_t count;
+
+	/*
+	 * Copies of what the thread has mapped meanwhile. The one frame after an execve lies in one
+	 * of them, which alone is kept then, and is given out before the first sample.
+	 */
+	struct held_record *mappings;
 };
 
 struct held_record {
@@ -29,12 +35,49 @@ struct held_record {
 	u64 bytes[];
 };
 
+static struct held_record *copy_record(const struct perf_record *record, u64 time)
+{
+	size_t size = record->header.size;
+	struct held_record *held = reallocate(NULL, 1, sizeof(*held) + size);
+
+	*held = (struct held_record){ .time = time, sizeof(*held) + size };
+	memcpy(held->bytes, record->body.end - size, size);
+	return held;
+}
+
+static bool maps_first_frame(const struct held_record *mapping, const struct user_chain *chain)
+{
+	struct cursor body = perf_record_at(mapping->bytes).body;
+
+	cursor_u64(&body);
+
+	u64 start = cursor_u64(&body);
+
+	return chain->count && *chain->frames - start < cursor_u64(&body);
+}
+
+static void drop_mappings(struct user_chain *chain, bool keeps_first_frame)
+{
+	struct held_record *next = chain->mappings;
+
+	chain->mappings = NULL;
+	for (struct held_record *mapping; (mapping = next);) {
+		next = mapping->next;
+		mapping->next = NULL;
+		if (keeps_first_frame && !chain->mappings && maps_first_frame(mapping, chain))
+			chain->mappings = mapping;
+		else
+			free(mapping);
+	}
+}
+
 static void release(struct perf_deferred *deferred, struct user_chain *chain)
 {
 	if (!chain || --chain->users)
 		return;
 	if (hash_map_find(&deferred->chains, chain->cookie) == chain)
 		hash_map_remove(&deferred->chains, chain->cookie);
+	drop_mappings(chain, false);
 	free(chain->frames);
 	free(chain);
 }
@@ -79,6 +122,23 @@ static void take_frames(struct perf_deferred *deferred, const struct perf_event 
 	chain->frames = memcpy(allocate(count + 1, sizeof(u64)), frames, count * sizeof(u64));
 	chain->count = count;
 	chain->thread->oldest_possible = chain->number;
+	drop_mappings(chain, true);
+}
+
+static void note_mapping(struct perf_deferred *deferred, const struct perf_record *record)
+{
+	struct cursor body = record->body;
+	const struct deferring_thread *thread =
+		hash_map_find(&deferred->threads, cursor_u64(&body) >> 32);
+	struct user_chain *chain = thread ? thread->latest : NULL;
+
+	if (!chain || chain->frames || chain->users == 1)
+		return;
+
+	struct held_record *mapping = copy_record(record, 0);
+
+	mapping->next = chain->mappings;
+	chain->mappings = mapping;
 }
 
 /* The frames that come after an execve are the new program's, though the cookie is the same. */
@@ -110,6 +170,9 @@ static struct user_chain *examine(struct perf_deferred *deferred, const struct p
 
 	if (event && record->header.type == KERNEL_CALLCHAIN_DEFERRED)
 		take_frames(deferred, event, *record);
+	else if (record->header.type == PERF_RECORD_MMAP ||
+		 record->header.type == PERF_RECORD_MMAP2)
+		note_mapping(deferred, record);
 	else if (record->header.type != PERF_RECORD_SAMPLE)
 		note_end(deferred, *record);
 	else if (event && event->attributes.sample_type & PERF_SAMPLE_CALLCHAIN &&
@@ -122,15 +185,13 @@ static struct user_chain *examine(struct perf_deferred *deferred, const struct p
 bool perf_deferred_hold(struct perf_deferred *deferred, const struct timed_record *timed)
 {
 	struct user_chain *chain = examine(deferred, &timed->record);
-	size_t size = timed->record.header.size;
 
 	if (!chain && !deferred->first)
 		return false;
 
-	struct held_record *held = reallocate(NULL, 1, sizeof(*held) + size);
+	struct held_record *held = copy_record(&timed->record, timed->time);
 
-	*held = (struct held_record){ NULL, chain, timed->time, sizeof(*held) + size };
-	memcpy(held->bytes, timed->record.body.end - size, size);
+	held->chain = chain;
 	if (chain)
 		chain->users++;
 	*(deferred->first ? &deferred->last->next : &deferred->first) = held;
@@ -151,6 +212,12 @@ bool perf_deferred_next(struct perf_deferred *deferred, struct timed_record *tim
 	if (!held || (held->chain && !held->chain->frames && is_possible(held->chain) &&
 		      !deferred->has_ended && deferred->held_size < HELD_SIZE_LIMIT))
 		return false;
+	if (held->chain && held->chain->frames && held->chain->mappings) {
+		deferred->given = held->chain->mappings;
+		held->chain->mappings = NULL;
+		*timed = (struct timed_record){ perf_record_at(deferred->given->bytes) };
+		return true;
+	}
 	*timed = (struct timed_record){ perf_record_at(held->bytes), held->time };
 	if (held->chain) {
 		timed->deferred_chain = held->chain->frames;
