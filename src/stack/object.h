@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "abi/integers.h"
+#include "symbol/elf/members.h"
 #include "symbol/unwind/unwind.h"
 
 #define VDSO_NAME "[vdso]"
@@ -21,7 +22,15 @@ struct object {
 	void *context;
 
 	bool tried;
+	bool has_warned;
 	struct binary *binary;
+
+	/* The ELF files within it in which frames have fallen. */
+	struct object **members;
+	size_t member_count;
+	struct member_search search;
+	u64 start; /* of a member, in the file */
+	u64 size;
 };
 
 /* Takes over the descriptor, which is -1 if the file cannot be had. */
@@ -30,6 +39,12 @@ void object_free(struct object *object);
 
 /* NULL if it is unreadable, is not ELF, or has been written to since it was opened. */
 struct binary *object_binary(struct object *object);
+
+/* The ELF file within it that has the code at an offset, or else the object itself. */
+struct object *object_at(struct object *object, u64 offset);
+
+/* True once, if some of the debug information that has been asked for is lacking. */
+bool object_warning(struct object *object, struct error *warning);
 
 /* All 64-bit processes of a kernel have the same one. NULL if there is none. */
 struct binary *open_own_vdso(void);

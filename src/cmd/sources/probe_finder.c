@@ -14,6 +14,7 @@
 #include "symbol/code/exits.h"
 #include "symbol/code/machine_code.h"
 #include "symbol/elf/library.h"
+#include "symbol/elf/members.h"
 
 /* Debuggers stop in this empty function, which the loader calls as its list of files changes. */
 #define LOADER_HOOK "_dl_debug_state"
@@ -22,7 +23,7 @@
 struct done_key {
 	u64 file;	   /* its number */
 	const void *probe; /* or the finder, for a loader; or NULL, for a return address */
-	u64 offset;
+	u64 offset;	   /* of a return address, or of an archive's member */
 	u64 site;
 };
 
@@ -33,7 +34,7 @@ static struct probe_finder *finder_of(struct uprobe_finder *finder)
 
 static struct probed_file *file_of(struct probe_finder *finder, const struct binary *binary)
 {
-	return uprobes_file(finder->uprobes, binary_descriptor(binary), binary_path(binary));
+	return uprobes_file(finder->uprobes, binary_descriptor(binary), binary_file_path(binary));
 }
 
 static void add_breakpoint(struct probe_finder *finder, struct probed_file *file,
@@ -129,7 +130,7 @@ bool probe_binary(struct probe_finder *finder, struct user_probe *probe, struct 
 		  struct error *error)
 {
 	struct probed_file *file = file_of(finder, binary);
-	struct done_key key = { file->number, probe };
+	struct done_key key = { file->number, probe, binary_start(binary) };
 	struct resolved_probes probes = { 0 };
 
 	if (name_table_find(&finder->done, &key, sizeof(key)))
@@ -158,13 +159,35 @@ static bool leads_to(const char *name, int fd)
 	       named.st_ino == opened.st_ino;
 }
 
+static bool is_same_path(const char *named, const char *resolved, const char *path, int fd)
+{
+	return !strcmp(resolved, path) || leads_to(named, fd);
+}
+
 static bool is_meant(const struct user_probe *probe, const char *path, int fd)
 {
 	const char *name = probe->spec->binary.text;
 
 	if (probe->path)
-		return !strcmp(probe->path, path) || leads_to(name, fd);
+		return is_same_path(name, probe->path, path, fd);
 	return !name || library_is_called(path, name);
+}
+
+/* If the probe's path leads into this archive, the name that follows. */
+static const char *member_meant(const struct user_probe *probe, const char *path, int fd)
+{
+	const char *name = probe->spec->binary.text;
+	const char *member = probe->path ? strstr(name, MEMBER_SEPARATOR) : NULL;
+
+	for (; member; member = strstr(member + 1, MEMBER_SEPARATOR)) {
+		SCOPED_MEMORY char *named = format_string("%.*s", (int)(member - name), name);
+		SCOPED_MEMORY char *resolved = format_string(
+			"%.*s", (int)(strlen(probe->path) - strlen(member)), probe->path);
+
+		if (is_same_path(named, resolved, path, fd))
+			return member + strlen(MEMBER_SEPARATOR);
+	}
+	return NULL;
 }
 
 static bool is_loader(const struct probe_finder *finder, const char *path)
@@ -204,15 +227,23 @@ static void note_failure(struct probe_finder *finder, struct user_probe *probe, 
 				  probe->spec->text);
 }
 
-static struct binary *open_mapped(int fd, const char *path, pid_t tid)
+/* With a NULL member, the file itself. */
+static struct binary *open_mapped(int fd, const char *path, const struct member *member, pid_t tid)
 {
 	SCOPED_MEMORY char *root = tid ? foreign_root_of(tid) : NULL;
 	struct error ignored;
 
-	return binary_open_descriptor(fcntl(fd, F_DUPFD_CLOEXEC, 0), path, root, &ignored);
+	return member ? binary_open_member(fd, path, member, root, &ignored)
+		      : binary_open_descriptor(fcntl(fd, F_DUPFD_CLOEXEC, 0), path, root, &ignored);
 }
 
-static void offer(struct probe_finder *finder, int fd, const char *path, pid_t tid)
+static void offer_to(struct probe_finder *finder, struct user_probe *probe, struct binary *binary)
+{
+	if (binary && !probe_binary(finder, probe, binary, &probe->failure))
+		note_failure(finder, probe, binary_path(binary));
+}
+
+static void offer_whole(struct probe_finder *finder, int fd, const char *path, pid_t tid)
 {
 	struct user_probe *end = finder->probes + finder->probe_count;
 	bool wanted = is_loader(finder, path);
@@ -220,18 +251,70 @@ static void offer(struct probe_finder *finder, int fd, const char *path, pid_t t
 	for (struct user_probe *probe = finder->probes; probe < end; probe++)
 		wanted |= is_meant(probe, path, fd);
 
-	struct binary *binary = wanted ? open_mapped(fd, path, tid) : NULL;
+	struct binary *binary = wanted ? open_mapped(fd, path, NULL, tid) : NULL;
 
 	if (!binary)
 		return;
 	for (struct user_probe *probe = finder->probes; probe < end; probe++) {
-		if (is_meant(probe, path, fd) &&
-		    !probe_binary(finder, probe, binary, &probe->failure))
-			note_failure(finder, probe, path);
+		if (is_meant(probe, path, fd))
+			offer_to(finder, probe, binary);
 	}
 	if (is_loader(finder, path))
 		watch_loader(finder, binary);
 	binary_close(binary);
+}
+
+/* An archive may have a library for each processor. */
+static bool can_run_here(const struct binary *binary)
+{
+	return binary_has_known_arch(binary) &&
+	       (binary_arch(binary) == &arch_arm64) == (arch_native() == &arch_arm64);
+}
+
+static void offer_member(struct probe_finder *finder, struct user_probe *probe, int fd,
+			 const char *path, const struct member *member, pid_t tid)
+{
+	struct binary *binary = open_mapped(fd, path, member, tid);
+
+	if (binary && can_run_here(binary))
+		offer_to(finder, probe, binary);
+	binary_close(binary);
+}
+
+/* Only the first mapping of a file is told of, so all of its members are probed then. */
+static void offer_members(struct probe_finder *finder, int fd, const char *path, pid_t tid)
+{
+	struct members members = { 0 };
+	bool listed = false;
+
+	for (struct user_probe *probe = finder->probes;
+	     probe < finder->probes + finder->probe_count; probe++) {
+		const char *name = member_meant(probe, path, fd);
+		struct member named;
+
+		if (name && member_named(&named, fd, path, name, &probe->failure)) {
+			offer_member(finder, probe, fd, path, &named, tid);
+			free(named.name);
+		} else if (name) {
+			note_failure(finder, probe, path);
+		}
+		if (probe->path)
+			continue;
+		if (!listed)
+			members = members_in(fd);
+		listed = true;
+		for (size_t i = 0; i < members.count; i++) {
+			if (is_meant(probe, members.items[i].name, -1))
+				offer_member(finder, probe, fd, path, &members.items[i], tid);
+		}
+	}
+	members_free(&members);
+}
+
+static void offer(struct probe_finder *finder, int fd, const char *path, pid_t tid)
+{
+	offer_whole(finder, fd, path, tid);
+	offer_members(finder, fd, path, tid);
 }
 
 void offer_file(struct probe_finder *finder, const char *path)
@@ -250,7 +333,8 @@ static void file_found(struct uprobe_finder *base, const struct image *image, in
 		return offer(finder, fd, image->path, image->tid);
 	for (struct user_probe *probe = finder->probes;
 	     probe < finder->probes + finder->probe_count; probe++) {
-		if (probe->spec->binary.text && is_meant(probe, image->path, fd))
+		if (probe->spec->binary.text &&
+		    (is_meant(probe, image->path, fd) || member_meant(probe, image->path, fd)))
 			uprobes_note_miss(
 				finder->uprobes,
 				"process %d ran a %s that was gone before spoor could open it",
@@ -288,10 +372,27 @@ static bool probe_caller(struct probe_finder *finder, struct binary *binary, u64
 	return true;
 }
 
+static struct binary *open_mapped_at(int fd, const struct image *image, u64 offset)
+{
+	struct binary *binary = open_mapped(fd, image->path, NULL, image->tid);
+	struct member_search search = { 0 };
+	struct member member;
+
+	if (binary && elf_has_code_at_offset(binary_elf(binary), offset - 1))
+		return binary;
+	if (member_at(&member, &search, fd, offset - 1)) {
+		binary_close(binary);
+		binary = open_mapped(fd, image->path, &member, image->tid);
+		free(member.name);
+	}
+	members_free(&search.directory);
+	return binary;
+}
+
 static bool caller_seen(struct uprobe_finder *finder, const struct image *image, int fd, u64 offset,
 			u32 site)
 {
-	struct binary *binary = open_mapped(fd, image->path, image->tid);
+	struct binary *binary = open_mapped_at(fd, image, offset);
 	bool probed = binary && probe_caller(finder_of(finder), binary, offset, site);
 
 	binary_close(binary);

@@ -3,14 +3,15 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "symbol/elf/binary_state.h"
+#include "symbol/elf/members.h"
 #include "symbol/elf/split/split_units.h"
 
 static void add_segment(struct binary *binary, struct segment segment)
@@ -74,6 +75,15 @@ static struct binary *finish_opening(struct binary *binary, struct error *error)
 	return binary;
 }
 
+static struct binary *binary_of_file(struct elf_file file, const char *root, struct error *error)
+{
+	struct binary *binary = allocate(1, sizeof(*binary));
+
+	binary->file = file;
+	binary->root = root && *root ? copy_string(root) : NULL;
+	return finish_opening(binary, error);
+}
+
 struct binary *binary_open_descriptor(int fd, const char *path, const char *root,
 				      struct error *error)
 {
@@ -87,73 +97,27 @@ struct binary *binary_open_descriptor(int fd, const char *path, const char *root
 				    : "not an ELF program or library, or is damaged");
 		return NULL;
 	}
-
-	struct binary *binary = allocate(1, sizeof(*binary));
-
-	binary->file = file;
-	binary->root = root && *root ? copy_string(root) : NULL;
-	return finish_opening(binary, error);
+	elf_file_add_sections(&file);
+	return binary_of_file(file, root, error);
 }
 
-size_t process_root_length(const char *path)
+struct binary *binary_open_member(int fd, const char *archive, const struct member *member,
+				  const char *root, struct error *error)
 {
-	int length = 0;
+	SCOPED_MEMORY char *path = format_string("%s" MEMBER_SEPARATOR "%s", archive, member->name);
+	struct elf_file file;
 
-	(void)sscanf(path, "/proc/%*[0-9]/root%n", &length);
-	return path[length] == '/' ? length : 0;
-}
-
-bool is_process_program(const char *path)
-{
-	int length = 0;
-
-	(void)sscanf(path, "/proc/%*[0-9]/exe%n", &length);
-	return length && !path[length];
-}
-
-/* The link leads to the file even if that has been deleted, or is in a container. */
-static struct binary *open_process_program(const char *link, struct error *error)
-{
-	char path[PATH_MAX] = "", *deleted = NULL;
-	int fd = open(link, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0) {
-		error_set(error, "cannot open %s: %s", link, strerror(errno));
+	if (!elf_file_open_part(&file, fcntl(fd, F_DUPFD_CLOEXEC, 0), path, member->start,
+				member->size)) {
+		error_set(error, "%s is not an ELF program or library, or is damaged", path);
 		return NULL;
 	}
-	if (readlink(link, path, sizeof(path) - 1) > 0)
-		deleted = strstr(path, " (deleted)");
-	if (deleted)
-		*deleted = '\0';
 
-	char *root = format_string("%.*sroot", (int)(basename(link) - link), link);
-	struct binary *binary = binary_open_descriptor(fd, *path ? path : link, root, error);
+	struct binary *binary = binary_of_file(file, root, error);
 
-	free(root);
+	if (binary)
+		binary->archive = arena_format(&binary->arena, "%s", archive);
 	return binary;
-}
-
-struct binary *binary_open(const char *path, const char *root, struct error *error)
-{
-	if (is_process_program(path))
-		return open_process_program(path, error);
-
-	size_t root_length = root ? 0 : process_root_length(path);
-
-	if (root_length) {
-		char *own_root = format_string("%.*s", (int)root_length, path);
-		struct binary *binary = binary_open(path + root_length, own_root, error);
-
-		free(own_root);
-		return binary;
-	}
-
-	int fd = open_in_root(root && *root ? root : NULL, path, 0);
-
-	if (fd >= 0)
-		return binary_open_descriptor(fd, path, root, error);
-	error_set(error, "cannot open %s: %s", path, strerror(errno));
-	return NULL;
 }
 
 struct binary *binary_open_memory(const char *name, const void *bytes, size_t size,
@@ -197,6 +161,16 @@ void binary_close(struct binary *binary)
 const char *binary_path(const struct binary *binary)
 {
 	return binary->file.path;
+}
+
+const char *binary_file_path(const struct binary *binary)
+{
+	return binary->archive ?: binary->file.path;
+}
+
+uint64_t binary_start(const struct binary *binary)
+{
+	return binary->file.start;
 }
 
 void binary_set_alias(struct binary *binary, const char *path)
@@ -252,12 +226,13 @@ bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *f
 	const struct segment *segment = segment_at(binary, address);
 
 	if (segment)
-		*file_offset = address - segment->address + segment->offset;
+		*file_offset = address - segment->address + segment->offset + binary->file.start;
 	return segment;
 }
 
 bool binary_address_of(const struct binary *binary, uint64_t file_offset, uint64_t *address)
 {
+	file_offset -= binary->file.start;
 	for (size_t i = 0; i < binary->segment_count; i++) {
 		const struct segment *segment = &binary->segments[i];
 

@@ -20,6 +20,12 @@ size_t process_root_length(const char *path);
 /* Whether it is /proc/PID/exe. */
 bool is_process_program(const char *path);
 
+/* As in "app.zip!/lib/libx.so"; see members.h. */
+#define MEMBER_SEPARATOR "!/"
+
+/* Of the part of a path before that, if it names a file; or 0. */
+size_t archive_path_length(const char *root, const char *path);
+
 /* Opens a regular file for reading, with symbolic links kept within the root. */
 int open_in_root(const char *root, const char *path, int flags);
 
@@ -43,6 +49,10 @@ int binary_descriptor(const struct binary *binary);   /* or -1 */
 Elf *binary_elf(const struct binary *binary);
 const GElf_Ehdr *binary_header(const struct binary *binary);
 
+/* The path of the file that the descriptor is of, and where in that the binary starts. */
+const char *binary_file_path(const struct binary *binary);
+uint64_t binary_start(const struct binary *binary);
+
 /* One of an unknown processor is read as x86-64's, but its code is not decoded or unwound. */
 const struct arch *binary_arch(const struct binary *binary);
 bool binary_has_known_arch(const struct binary *binary);
@@ -60,6 +70,7 @@ Elf_Data *dwarf_section(Dwarf *dwarf, const char *name);
 /* Zeroed if there is no such section. */
 GElf_Shdr section_header(Elf *elf, const char *name);
 
+/* For a member, the offset is in its archive. */
 bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *file_offset);
 bool binary_address_of(const struct binary *binary, uint64_t file_offset, uint64_t *address);
 

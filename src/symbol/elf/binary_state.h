@@ -16,6 +16,13 @@ struct elf_file {
 	void *image; /* if it is in memory only */
 	void *unpacked;
 	size_t unpacked_size;
+
+	/* Where libelf cannot read the file as it is. */
+	void *mapping;
+	size_t mapping_size;
+	uint64_t start; /* in an archive */
+	bool lacks_sections;
+	bool is_cut_short;
 };
 
 struct segment {
@@ -40,7 +47,8 @@ struct binary {
 	struct arena arena;
 	struct elf_file file;
 	char *root;
-	const char *alias; /* or NULL */
+	const char *archive; /* its path, or NULL */
+	const char *alias;   /* or NULL */
 	GElf_Ehdr header;
 	const struct arch *arch;
 	struct segment *segments;
@@ -80,11 +88,18 @@ struct binary {
 	struct hash_map function_ranges; /* a range_table for each unit that was asked about */
 };
 
-/* Behind any symbolic links. The caller frees it. */
+/* Behind any symbolic links; for a member, that of its archive. The caller frees it. */
 char *folder_of(const char *root, const char *path);
 
 /* Takes over the descriptor, also when it fails. */
 bool elf_file_open(struct elf_file *file, int fd, const char *path);
+
+/* Likewise, for one within a larger file. If it has no section headers, some are made up. */
+bool elf_file_open_part(struct elf_file *file, int fd, const char *path, uint64_t start,
+			uint64_t size);
+
+/* Makes up section headers for a file that elf_file_open() found to have none. */
+void elf_file_add_sections(struct elf_file *file);
 void elf_file_close(struct elf_file *file);
 
 /* From now on, libelf and libdw find these bytes in it. They are not copied. */

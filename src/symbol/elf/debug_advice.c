@@ -146,6 +146,8 @@ static char *advice_without_dwarf(struct binary *binary)
 	if (binary->debug_problem)
 		return format_string("%s%s%s", binary->debug_problem, package ? ", or " : "",
 				     package ?: "");
+	if (binary->file.is_cut_short)
+		return copy_string("the file is cut short; copy or build it again");
 	if (package)
 		return copy_string(package);
 	if (link && !binary->debug_file.elf)
@@ -162,6 +164,9 @@ static char *advice_without_dwarf(struct binary *binary)
 	if (is_rust(binary))
 		return copy_string(
 			"rustc has left it out or stripped it, as in Cargo's release profile; set debug = true and strip = false there, or give rustc -C debuginfo=2");
+	if (binary->file.lacks_sections)
+		return copy_string(
+			"its section headers have been removed, as by sstrip or a packer; use a build that keeps them and its debug information");
 	if (is_stripped(binary))
 		return copy_string(
 			"it has been stripped; use a build that keeps its debug information, or that build's debug file");

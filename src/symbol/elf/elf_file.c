@@ -5,15 +5,27 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "symbol/elf/binary_state.h"
+#include "symbol/elf/missing_sections.h"
 
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+
+#define SET_SECTION_TABLE(bits, bytes, offset, count)                   \
+	do {                                                            \
+		Elf##bits##_Ehdr *edited = (Elf##bits##_Ehdr *)(bytes); \
+		edited->e_shoff = (offset);                             \
+		edited->e_shentsize = sizeof(Elf##bits##_Shdr);         \
+		edited->e_shnum = (count);                              \
+		edited->e_shstrndx = 1;                                 \
+	} while (0)
 
 static int open_below(const char *root, const char *path, int flags)
 {
@@ -41,9 +53,23 @@ int open_in_root(const char *root, const char *path, int flags)
 	return -1;
 }
 
+size_t archive_path_length(const char *root, const char *path)
+{
+	for (const char *end = path; (end = strstr(end, MEMBER_SEPARATOR)); end++) {
+		SCOPED_MEMORY char *archive = format_string("%.*s", (int)(end - path), path);
+		SCOPED_FD int fd = open_in_root(root, archive, 0);
+
+		if (fd >= 0 || errno == EACCES)
+			return end - path;
+	}
+	return 0;
+}
+
 char *folder_of(const char *root, const char *path)
 {
-	char *folder = (root ? NULL : realpath(path, NULL)) ?: copy_string(path);
+	size_t length = archive_path_length(root, path) ?: strlen(path);
+	SCOPED_MEMORY char *file = format_string("%.*s", (int)length, path);
+	char *folder = (root ? NULL : realpath(file, NULL)) ?: copy_string(file);
 	char *slash = strrchr(folder, '/');
 
 	if (slash) {
@@ -71,13 +97,79 @@ bool elf_file_open(struct elf_file *file, int fd, const char *path)
 	return true;
 }
 
+/* With `extra` bytes after it. It is writable as libelf edits headers, and gets no breakpoints. */
+static char *map_part(struct elf_file *file, uint64_t size, size_t extra)
+{
+	const int access = PROT_READ | PROT_WRITE, flags = MAP_PRIVATE | MAP_NORESERVE;
+	size_t before = file->start % getpagesize(), room = before + size + extra;
+	char *memory = mmap(NULL, room, access, flags | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return NULL;
+	if (mmap(memory, before + size, access, flags | MAP_FIXED, file->fd,
+		 (off_t)(file->start - before)) == MAP_FAILED) {
+		munmap(memory, room);
+		return NULL;
+	}
+	if (file->mapping)
+		munmap(file->mapping, file->mapping_size);
+	file->mapping = memory;
+	file->mapping_size = room;
+	return memory + before;
+}
+
+void elf_file_add_sections(struct elf_file *file)
+{
+	SCOPED_BUFFER struct buffer table = { 0 };
+	GElf_Ehdr header;
+	size_t size = 0;
+
+	if (elf_nextscn(file->elf, NULL) || !gelf_getehdr(file->elf, &header) ||
+	    !elf_rawfile(file->elf, &size) || header.e_ident[EI_DATA] != ELFDATA2LSB)
+		return;
+
+	size_t offset = roundup(size, getpagesize());
+	size_t count = describe_missing_sections(&table, file->elf, offset);
+	char *bytes = map_part(file, size, offset - size + table.size);
+
+	if (!bytes)
+		return;
+	file->lacks_sections = true;
+	file->is_cut_short = header.e_shoff && header.e_shnum;
+	memcpy(bytes + offset, table.bytes, table.size);
+	if (header.e_ident[EI_CLASS] == ELFCLASS32)
+		SET_SECTION_TABLE(32, bytes, offset, count);
+	else
+		SET_SECTION_TABLE(64, bytes, offset, count);
+	elf_end(file->elf);
+	file->elf = elf_memory(bytes, offset + table.size);
+}
+
+bool elf_file_open_part(struct elf_file *file, int fd, const char *path, uint64_t start,
+			uint64_t size)
+{
+	if (descriptor_keep(fd) < 0)
+		return false;
+	elf_version(EV_CURRENT);
+	*file = (struct elf_file){ NULL, fd, copy_string(path), .start = start };
+	file->elf = elf_memory(map_part(file, size, 0), size);
+	if (elf_kind(file->elf) == ELF_K_ELF)
+		elf_file_add_sections(file);
+	if (elf_kind(file->elf) == ELF_K_ELF)
+		return true;
+	elf_file_close(file);
+	return false;
+}
+
 void elf_file_close(struct elf_file *file)
 {
-	if (file->elf && !file->image)
+	if (file->path && !file->image)
 		close(file->fd);
 	elf_end(file->elf);
 	free(file->path);
 	free(file->image);
+	if (file->mapping)
+		munmap(file->mapping, file->mapping_size);
 	if (file->unpacked)
 		munmap(file->unpacked, file->unpacked_size);
 	*file = (struct elf_file){ 0 };

@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/process_maps.h"
+#include "base/scoped.h"
 #include "symbol/elf/binary_state.h"
 
 #define SYSTEM_FOLDERS "/usr%1$s:%1$s:/usr/lib64:/lib64:/usr/lib:/lib:/usr/local/lib"
@@ -282,12 +283,15 @@ char *library_find(const char *name, const struct library_search *search, struct
 	if ((search->root && *path == '/') || process_root_length(path) || is_process_program(path))
 		return path;
 
-	char *real = realpath(path, NULL);
+	size_t length = archive_path_length(NULL, path) ?: strlen(path);
+	SCOPED_MEMORY char *file = format_string("%.*s", (int)length, path);
+	SCOPED_MEMORY char *real = realpath(file, NULL);
+	char *whole = real ? format_string("%s%s", real, path + length) : NULL;
 
 	if (!real)
 		error_set(error, "cannot find %s: %s", path, strerror(errno));
 	free(path);
-	return real;
+	return whole;
 }
 
 bool library_is_called(const char *path, const char *name)

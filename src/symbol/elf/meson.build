@@ -1,7 +1,9 @@
 subdir('split')
 
 sources += files(
+  'archive.c',
   'binary.c',
+  'binary_paths.c',
   'debug_advice.c',
   'debug_file.c',
   'debug_server.c',
@@ -10,6 +12,8 @@ sources += files(
   'elf_file.c',
   'inflate.c',
   'library.c',
+  'members.c',
+  'missing_sections.c',
   'relocations.c',
   'section_image.c',
   'symbols.c',

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/scoped.h"
+#include "symbol/elf/missing_sections.h"
 
 #define OWN_SECTIONS 2 /* the null section, and that of the names */
 
@@ -14,17 +15,6 @@
 			.e_shentsize = sizeof(Elf##bits##_Shdr), .e_shnum = (count),               \
 			.e_shstrndx = 1                                                            \
 	}
-
-static void add_section_header(struct buffer *image, int class, Elf64_Shdr wide)
-{
-	Elf32_Shdr narrow = { wide.sh_name, wide.sh_type, .sh_offset = wide.sh_offset,
-			      wide.sh_size };
-
-	if (class == ELFCLASS32)
-		buffer_add(image, &narrow, sizeof(narrow));
-	else
-		buffer_add(image, &wide, sizeof(wide));
-}
 
 /* All that comes before the sections' bytes, which follow in order unless `are_empty`. */
 static struct buffer headers_for(int class, const struct section_view *sections, size_t count,

@@ -96,10 +96,19 @@ static const char *debug_path(const struct binary *binary)
 	return binary->debug_file.path ?: binary->file.path;
 }
 
+/* The package of an archive's member lies beside the archive. The caller frees it. */
+static char *package_stem(const struct binary *binary)
+{
+	SCOPED_MEMORY char *folder = folder_of(binary->root, binary->file.path);
+
+	return binary->archive ? format_string("%s/%s", folder, basename(binary->file.path))
+			       : copy_string(binary->file.path);
+}
+
 static const struct split_file *find_package(struct split_search *search)
 {
 	const struct binary *binary = search->binary;
-	const char *own = binary->file.path;
+	SCOPED_MEMORY char *own = package_stem(binary);
 	SCOPED_MEMORY char *folder = folder_of(binary->root, debug_path(binary));
 
 	return add_file(search, format_string("%s.dwp", own))
@@ -167,6 +176,7 @@ static const char *explain(struct split_search *search, const struct split_file 
 			   const char *expected)
 {
 	const struct split_file *package = search->package;
+	SCOPED_MEMORY char *stem = package_stem(search->binary);
 	struct arena *arena = &search->binary->arena;
 
 	if (package && package->problem)
@@ -180,7 +190,7 @@ static const char *explain(struct split_search *search, const struct split_file 
 		return arena_format(arena, "%s %s; use the one that was built with the binary",
 				    dwo->path, dwo->problem ?: "is from another build");
 	return arena_format(arena, "%s is missing, and so is the package %s.dwp; put either there",
-			    expected, search->binary->file.path);
+			    expected, stem);
 }
 
 const struct found_unit *split_search_unit(struct split_search *search, Dwarf_Die *skeleton,
