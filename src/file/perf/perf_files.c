@@ -99,11 +99,11 @@ static struct binary *keep_if_likely(struct binary *binary, const struct recorde
 	return binary;
 }
 
-struct binary *find_binary(const struct recorded_file *wanted, const struct perf_header *header,
-			   const struct input_file *file)
+struct binary *find_binary(const char *path, const struct recorded_file *wanted,
+			   const struct perf_header *header, const struct input_file *file)
 {
 	struct error ignored;
-	struct binary *binary = binary_open(wanted->path, NULL, &ignored);
+	struct binary *binary = binary_open(path, NULL, &ignored);
 	bool exists = binary;
 
 	if (wanted->id.size)

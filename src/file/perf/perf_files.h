@@ -21,8 +21,8 @@ bool perf_is_from_this_host(const struct perf_header *header);
 void add_cached_path(struct buffer *path, const struct build_id *id, const char *name);
 
 /* These warn and return NULL if it is not to be had. */
-struct binary *find_binary(const struct recorded_file *wanted, const struct perf_header *header,
-			   const struct input_file *file);
+struct binary *find_binary(const char *path, const struct recorded_file *wanted,
+			   const struct perf_header *header, const struct input_file *file);
 
 /* `may_be_own`: the process had this kernel, and the word size of this one. */
 struct binary *find_vdso(const struct build_id *id, bool may_be_own, const struct input_file *file);

@@ -60,7 +60,7 @@ static struct binary *open_object(struct object *object)
 	const struct perf_stacks *stacks = known->stacks;
 
 	if (*object->path == '/')
-		return find_binary(&known->recorded, stacks->header, stacks->file);
+		return find_binary(object->path, &known->recorded, stacks->header, stacks->file);
 	return find_vdso(&known->recorded.id,
 			 !known->is_32_bit_vdso && perf_kernel_is_running(&stacks->kernel),
 			 stacks->file);
