@@ -8,7 +8,7 @@ from support.locations import BUILD
 pytestmark = [pytest.mark.host_only, pytest.mark.unsanitized]
 
 FOLDER = BUILD / "fuzz"
-RUNS = {"calls": 10000, "marks": 3000, "probe": 2000}
+RUNS = {"calls": 10000, "go": 2000, "marks": 3000, "probe": 2000}
 USUAL_RUNS = 600
 
 

@@ -10,8 +10,9 @@
 #include "fuzz.h"
 
 static const struct target *const targets[] = {
-	&calls_target, &container_target, &filter_target,  &marks_target,  &mounts_target,
-	&perf_target,  &probe_target,	  &records_target, &unwind_target, &usdt_target,
+	&archive_target, &calls_target,	  &container_target, &filter_target, &go_target,
+	&marks_target,	 &mounts_target,  &package_target,   &perf_target,   &print_target,
+	&probe_target,	 &records_target, &unwind_target,    &usdt_target,
 };
 
 static const struct target *target;

@@ -4,6 +4,7 @@ import itertools
 import lzma
 import struct
 
+from support import fuzz_go, package_seeds
 from support import made_recordings as made
 from support.locations import TESTS
 from support.trace_data import CHECKPOINT, CHUNK_HEADER, DEFINITIONS, chunks_of
@@ -135,12 +136,16 @@ def probe():
 
 
 MAKERS = {
+    "archive": package_seeds.archive,
     "calls": calls,
     "container": container,
     "filter": lambda: lines_of("filters.txt"),
+    "go": fuzz_go.programs,
     "marks": marks,
     "mounts": lambda: lines_of("mounts.txt"),
+    "package": package_seeds.package,
     "perf": lambda: with_choices(kept("*.perf.xz"), 7),
+    "print": lambda: lines_of("print_formats.txt"),
     "probe": probe,
     "records": records,
     "unwind": unwind,
