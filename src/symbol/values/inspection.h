@@ -20,6 +20,7 @@ struct inspection {
 	struct found_type *found_types;
 	struct found_global *found_globals;
 	struct callers *callers;
+	struct go_types *go_types;
 };
 
 void inspection_open(struct inspection *inspection, struct binary *binary);
