@@ -41,9 +41,9 @@ static __always_inline void bring_in_page(struct hit *hit)
 		hit->retry_from = hit->failed_step + 1;
 }
 
-/* For a user probe. `caller` may be 0. */
+/* For a user probe. `caller` may be 0. With `has_returned`, the thread is there already. */
 static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 site_address,
-					 u64 caller)
+					 u64 caller, bool has_returned)
 {
 	struct hit hit;
 
@@ -51,6 +51,7 @@ static __always_inline void record_probe(struct pt_regs *context, u32 site, u64 
 		return;
 	take_registers(hit.r, context);
 	hit.r[POINT_SITE] = site_address;
+	hit.r[POINT_RSP] -= has_returned ? RETURN_SLOT_SIZE : 0;
 	hit.caller = caller;
 	if (thread_has_loss(hit.tid))
 		hit.is_muted = !flush_losses(hit.tid);

@@ -6,6 +6,7 @@
 
 #include "abi/point_steps.h"
 #include "bpf/calls.h"
+#include "bpf/kept_calls.h"
 
 #define point_read(to, size, address, user)                        \
 	((user) ? bpf_probe_read_user(to, size, (void *)(address)) \
@@ -114,6 +115,11 @@ static __always_inline void take_plain_steps(struct point_scratch *scratch)
 	}
 }
 
+static __always_inline bool has_kept_call(const struct point_step *site)
+{
+	return SETTING(points.kept_words) && site->flags & (SITE_KEEPS_CALL | SITE_TAKES_CALL);
+}
+
 static __always_inline void run_site(struct point_scratch *scratch, const struct hit *hit,
 				     const struct point_step *site, void *context)
 {
@@ -128,6 +134,9 @@ static __always_inline void run_site(struct point_scratch *scratch, const struct
 	complete_registers(state->r, task, site->flags & SITE_NEEDS_THREAD);
 	if (site->flags & SITE_NEEDS_THREAD)
 		state->r[POINT_COMM] = (u64)task->comm;
+	/* A kretprobe runs after the return. */
+	if (has_kept_call(site))
+		open_kept_call(state, site, context ? RETURN_SLOT_SIZE : 0);
 	/* A read that fails clears its destination. */
 	if (site->size > CLEARED_AT_ONCE)
 		bpf_probe_read_kernel(scratch->data, point_bound_size(site->size), NULL);
@@ -209,6 +218,8 @@ static __always_inline u8 fill_point_ring(struct ring *ring, struct hit *hit, vo
 		hit->failed_size = state->failed_size;
 		return OUTCOME_NEEDS_PAGE;
 	}
+	if (has_kept_call(site))
+		close_kept_call(state, site);
 	if (!state->keep)
 		return OUTCOME_HELD;
 	if (hit->is_muted ||

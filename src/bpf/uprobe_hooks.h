@@ -141,7 +141,8 @@ int on_uprobe(struct pt_regs *regs)
 	struct pending_return hit = { .function = regs->ip - cookie.distance };
 
 	if (cookie.kind == UPROBE_HIT || is_reported(regs, cookie.bits, &hit))
-		record_probe(regs, cookie.site, hit.function, hit.caller);
+		record_probe(regs, cookie.site, hit.function, hit.caller,
+			     cookie.kind == UPROBE_RESUMPTION);
 	keep_pace();
 	return 0;
 }

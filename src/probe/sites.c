@@ -7,6 +7,7 @@
 #include "symbol/code/exits.h"
 #include "symbol/code/ifunc.h"
 #include "symbol/code/machine_code.h"
+#include "symbol/go/functions.h"
 #include "symbol/places/forwards.h"
 
 _Static_assert(JUMP_ALWAYS == UPROBE_ALWAYS && JUMP_BY_REGISTER == UPROBE_BY_REGISTER,
@@ -114,7 +115,12 @@ static void add_entry(struct job *job, const struct site *site)
 	u64 address = site->address;
 	bool forwarded = forwards_lead_to(&job->forwards, job->plan);
 	bool loops = site->back_jump_count;
+	struct go_function go;
 
+	if (go_function_at(job->binary, address, &go) && address == go.start &&
+	    go_after_stack_check(&go) != address)
+		return add_breakpoint(job, go_after_stack_check(&go),
+				      (union uprobe_cookie){ .kind = UPROBE_HIT });
 	if (!probeable_address(job->binary, address, job->probe->values.needs_vectors))
 		address = after_padding(job->binary, address);
 	for (struct instruction jump = { 0 };
@@ -151,7 +157,8 @@ static void add_exits(struct job *job, const struct site *site)
 						      .condition = exit->condition,
 						      .has_jumps = jumps });
 	}
-	if (leaves_by_jump && section_named(binary_elf(job->binary), ".gopclntab"))
+	if (leaves_by_jump &&
+	    go_function_at(job->binary, site->address, &(struct go_function){ 0 }))
 		exits.doubt = "it ends in a tail call, during which Go may move the stack";
 	if (exits.doubt)
 		WARN(job, "returns of %s may be missed: %s", job->place->function, exits.doubt);
@@ -257,6 +264,19 @@ static struct point *point_for(const struct place *place, const struct binary *b
 	return point;
 }
 
+/* They are armed as the entries of a probe would be, with the plans that follow the returns'. */
+static void add_keeping_entries(struct job *job)
+{
+	const struct probe_values *values = &job->probe->values;
+
+	for (size_t i = 0; i < values->entry_plan_count; i++) {
+		job->plan = values->plan_count + i;
+		job->origin = job->place->sites[i].address;
+		if (values->plans[job->plan].step_count)
+			add_entry(job, &job->place->sites[i]);
+	}
+}
+
 static bool resolve_place(struct job *job, const struct probe_request *request, struct error *error)
 {
 	const struct place *place = job->place;
@@ -273,6 +293,12 @@ static bool resolve_place(struct job *job, const struct probe_request *request, 
 		WARN(job, "%s", place->warning);
 	if (job->probe->values.warning)
 		WARN(job, "%s", job->probe->values.warning);
+	add_keeping_entries(job);
+	if (job->refused)
+		WARN(job,
+		     "the kernel cannot probe the entry of %s, so its parameters are unreadable",
+		     place->function);
+	job->refused = 0;
 	job->forwards = forwards_among(job->binary, place->sites, place->site_count);
 	for (job->plan = 0; job->plan < place->site_count; job->plan++) {
 		const struct site *site = &place->sites[job->plan];

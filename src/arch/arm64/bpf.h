@@ -9,6 +9,7 @@
 #define TIF_SVE 23
 #define STREAMING_MODE 1
 #define RETURN_SLOT_SIZE 0
+#define CALLEE_SAVED_REGISTERS (0x7ffULL << (POINT_X0 + 19))
 #define LONGEST_INSTRUCTION 4
 #define ADDRESS_MASK ((1ULL << 48) - 1) /* without a signature */
 #define EXCEPTION_LEVEL_MASK 0xf
@@ -107,9 +108,18 @@ static __always_inline void take_registers(u64 *r, const volatile struct pt_regs
 /* The saved thread pointer is current only if the vectors are. */
 static __always_inline void complete_registers(u64 *r, struct task_struct *task, bool needs_thread)
 {
-	if (r[POINT_ALL_REGISTERS])
+	if (r[POINT_ALL_REGISTERS]) {
 		bpf_probe_read_kernel(&r[POINT_X0], X_REGISTER_COUNT * sizeof(u64),
 				      (void *)r[POINT_ALL_REGISTERS]);
+	} else {
+		/* fentry and fexit leave their arguments where x86-64 has them. */
+		r[POINT_X0] = r[POINT_RDI];
+		r[POINT_X0 + 1] = r[POINT_RSI];
+		r[POINT_X0 + 2] = r[POINT_RDX];
+		r[POINT_X0 + 3] = r[POINT_RCX];
+		r[POINT_X0 + 4] = r[POINT_R8];
+		r[POINT_X0 + 5] = r[POINT_R9];
+	}
 	if (needs_thread)
 		r[POINT_THREAD_POINTER] = r[POINT_VECTORS] ? thread_pointer(task) : 0;
 }

@@ -13,6 +13,13 @@
 /* Room for the sites of libraries that are loaded later. */
 #define LATE_STEPS 32768
 
+/* The table of bpf/kept_calls.h: its size, and the least room in a call for probes that come later.
+ */
+#define KEPT_BYTES (4 << 20)
+#define KEPT_OVERHEAD 64 /* of the kernel's, for each call */
+#define LEAST_KEPT_CALLS 8192
+#define LATE_KEPT_WORDS 16
+
 struct point_engine {
 	struct source source;
 	const volatile u64 *skipped_hits;
@@ -26,11 +33,28 @@ struct point_engine {
 	struct hash_map sites; /* by the hash of their steps */
 	size_t step_room;      /* in bytes; 0 until the map is sized */
 	u8 *shared_steps;
+	u16 kept_words; /* the most that a site has asked for */
 };
 
 static struct point_engine *engine_of(struct source *source)
 {
 	return container_of(source, struct point_engine, source);
+}
+
+static void size_kept_calls(struct kernel *kernel, u16 words)
+{
+	struct bpf_map *table = bpf_object__find_map_by_name(kernel->object, "kept_calls");
+	u32 size = offsetof(struct kept_call, words) + words * sizeof(u64);
+
+	kernel->settings.points.kept_words = words;
+	bpf_map__set_value_size(table, size);
+	if (words)
+		bpf_map__set_max_entries(
+			table, MAX(KEPT_BYTES / (size + sizeof(struct call_key) + KEPT_OVERHEAD),
+				   LEAST_KEPT_CALLS));
+	if (words &&
+	    (kernel->settings.follow == FOLLOW_ALL || kernel->settings.scope != SCOPE_THREADS))
+		kernel_request(kernel, "inherit_kept_calls");
 }
 
 static bool configure(struct source *source, struct kernel *kernel, struct error *error)
@@ -52,6 +76,7 @@ static bool configure(struct source *source, struct kernel *kernel, struct error
 
 	pthread_mutex_lock(&engine->lock);
 	engine->step_room = engine->steps.size + LATE_STEPS * sizeof(struct point_step);
+	size_kept_calls(kernel, engine->kept_words);
 	pthread_mutex_unlock(&engine->lock);
 	kernel_size_map(kernel, "point_steps", engine->step_room / sizeof(struct point_step));
 	return true;
@@ -174,6 +199,8 @@ u32 point_engine_add_site(struct point_engine *engine, u32 point, const struct p
 
 	size_t start = engine->steps.size;
 
+	if (first.flags & SITE_KEEPS_CALL)
+		engine->kept_words = MAX(engine->kept_words, first.offset);
 	buffer_add(&engine->steps, &first, sizeof(first));
 	buffer_add(&engine->steps, steps + 1, (step_count - 1) * sizeof(*steps));
 
@@ -183,6 +210,11 @@ u32 point_engine_add_site(struct point_engine *engine, u32 point, const struct p
 		engine->steps.size = start;
 	pthread_mutex_unlock(&engine->lock);
 	return place / sizeof(*steps);
+}
+
+void point_engine_expect_kept_calls(struct point_engine *engine)
+{
+	engine->kept_words = MAX(engine->kept_words, LATE_KEPT_WORDS);
 }
 
 void point_engine_watch(struct point_engine *engine, int program)

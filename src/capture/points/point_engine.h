@@ -14,6 +14,9 @@ struct point_engine;
 struct point_engine *point_engine_new(void);
 struct source *point_engine_source(struct point_engine *engine);
 
+/* Before the start: a return probe that is resolved later may show values of its entry. */
+void point_engine_expect_kept_calls(struct point_engine *engine);
+
 /* The rest may be called from any thread, before or after the start. */
 
 /*

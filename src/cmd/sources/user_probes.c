@@ -196,5 +196,13 @@ bool add_user_probes(const struct point_requests *requests, struct error *error)
 		if (!add_user_probe(finder, requests, &requests->all[i], error))
 			return false;
 	}
-	return probe_known_files(finder, requests, error);
+	if (!probe_known_files(finder, requests, error))
+		return false;
+	for (size_t i = 0; i < finder->probe_count; i++) {
+		const struct user_probe *probe = &finder->probes[i];
+
+		if (!probe->found && probe->spec->is_return && probe->spec->argument_count)
+			point_engine_expect_kept_calls(requests->engine);
+	}
+	return true;
 }

@@ -12,6 +12,8 @@ static bool is_in_context(const struct value_scope *scope, unsigned int number)
 {
 	if (number == POINT_RAX)
 		return scope->at_return;
+	if (number >= POINT_X0)
+		return number < POINT_X0 + CONTEXT_ARGUMENT_COUNT;
 	return number <= POINT_R9 && number != POINT_RBX && number != FRAME_POINTER &&
 	       number != STACK_POINTER;
 }
@@ -91,6 +93,8 @@ static struct operand emit_anew(struct emitter *emitter, const struct term *term
 		return point_plan_register(plan, POINT_THREAD_POINTER);
 	case TERM_LOAD:
 		return point_plan_load(plan, emit(emitter, term->a), term->size);
+	case TERM_AT_ENTRY:
+		return point_plan_take(plan, term->a);
 	case TERM_SEAL:
 		return emit_sealed(emitter, term);
 	case TERM_SELECT:

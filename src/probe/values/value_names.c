@@ -17,6 +17,8 @@ void value_scope_open(struct value_scope *scope, struct inspection *inspection,
 	}
 	if (!scope->site || (!scope->variables.scope && request->function && scope->site->at_entry))
 		variables_of_btf(&scope->variables, inspection, request->btf, request->function);
+	if (scope->at_return)
+		scope->goroutine_register = goroutine_register_at(inspection, scope->site);
 }
 
 struct meaning untyped_meaning(struct value_scope *scope, struct location location, uint64_t size)
@@ -37,17 +39,16 @@ static bool involves_registers(const struct term *term, int *budget)
 		involves_registers(term->b, budget) || involves_registers(term->c, budget));
 }
 
-struct location if_still_there(struct value_scope *scope, struct location location,
-			       bool is_parameter)
+/* Once a function has returned, only its static variables are left. */
+static struct location if_still_there(struct value_scope *scope, struct location location)
 {
 	const struct term *address = location_address(location);
 	int budget = 100;
 
-	if (!scope->at_return || (is_parameter && scope->request->arguments_only) ||
-	    (address && !involves_registers(address, &budget)))
+	if (!scope->at_return || (address && !involves_registers(address, &budget)))
 		return location;
-	scope->warning = "parameters and locals are gone at a return, and show as optimised out; "
-			 "add a probe at the function's entry for them";
+	scope->warning = "locals are gone at a return, and show as optimised out; "
+			 "probe the function's last line for them";
 	return (struct location){ 0 };
 }
 
@@ -55,9 +56,10 @@ struct meaning meaning_of_variable(struct value_scope *scope, struct variable *v
 {
 	variable_locate(&scope->variables, variable);
 
-	struct object object = { variable->type, if_still_there(scope, variable->location,
-								variable->is_parameter) };
+	struct object object = { variable->type, variable->location };
 
+	object.location = variable->is_parameter ? as_passed(scope, object, false)
+						 : if_still_there(scope, object.location);
 	if (object.type->kind == DATA_REFERENCE)
 		object = object_target(object);
 	return (struct meaning){ object };

@@ -38,9 +38,12 @@ bool meaning_of_name(struct value_scope *scope, const struct node *node, bool ty
 bool meaning_of_variable_name(struct value_scope *scope, const struct node *node,
 			      struct meaning *meaning, struct error *error);
 
-/* Once a function has returned, only its static variables are left. */
-struct location if_still_there(struct value_scope *scope, struct location location,
-			       bool is_parameter);
+/*
+ * In probe/values/kept_values.c. Takes a parameter's location at the site, and returns it; or at a
+ * return, where to find what the entry has kept of it. `may_point`: it is a word of unknown type.
+ */
+struct location as_passed(struct value_scope *scope, struct object parameter, bool may_point);
+u8 goroutine_register_at(struct inspection *inspection, const struct site *site);
 
 struct meaning untyped_meaning(struct value_scope *scope, struct location location, uint64_t size);
 struct meaning meaning_of_variable(struct value_scope *scope, struct variable *variable);

@@ -48,34 +48,37 @@ static bool find_result(struct value_scope *scope, const struct node *node, stru
 	return true;
 }
 
+static struct meaning argument_meaning(struct value_scope *scope, struct location location)
+{
+	struct meaning meaning = untyped_meaning(scope, location, 0);
+
+	meaning.object.location = as_passed(scope, meaning.object, true);
+	return meaning;
+}
+
 static bool find_argument(struct value_scope *scope, const struct node *node, unsigned int index,
 			  bool typed, struct meaning *meaning, struct error *error)
 {
 	struct variables *variables = &scope->variables;
 	struct arena *arena = &scope->inspection->arena;
 	const struct site *site = variables->site;
-	bool as_passed = !site || (site->at_entry && !site->inlined);
+	bool is_entry = !site || (site->at_entry && !site->inlined);
 	unsigned int skipped = 0;
-	struct variable *parameter = typed || !as_passed || (site && site->cloned)
+	struct variable *parameter = typed || !is_entry || (site && site->cloned)
 					     ? parameter_in_word(variables, index, &skipped)
 					     : NULL;
 
 	if (parameter && typed && !skipped) {
 		*meaning = meaning_of_variable(scope, parameter);
 	} else if (parameter) {
-		struct object object = {
-			parameter->type,
-			location_after(arena, if_still_there(scope, parameter->location, true),
-				       skipped)
-		};
+		struct object object = { parameter->type,
+					 location_after(arena, parameter->location, skipped) };
 
 		if (object.type->size < 8)
 			object.location = location_of_value(arena, object_number(object));
-		*meaning = untyped_meaning(scope, object.location, 0);
-	} else if (as_passed) {
-		*meaning = untyped_meaning(
-			scope, if_still_there(scope, argument_word(scope->inspection, index), true),
-			0);
+		*meaning = argument_meaning(scope, object.location);
+	} else if (is_entry) {
+		*meaning = argument_meaning(scope, argument_word(scope->inspection, index));
 	} else {
 		return NODE_FAIL(error, scope, node, "name a variable or a register",
 				 "$%s is known only at a function's entry", node->word.text);

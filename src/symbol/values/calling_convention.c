@@ -45,6 +45,11 @@ static struct flat_type flat_type_of(struct data_type *type)
 	return flat;
 }
 
+bool is_passed_by_reference(struct data_type *type)
+{
+	return flat_type_of(type).by_reference;
+}
+
 struct location argument_on_stack(struct argument_places *places, uint64_t size, uint64_t alignment)
 {
 	const struct arch *arch = places->inspection->arch;

@@ -26,6 +26,9 @@ struct location argument_word(struct inspection *inspection, unsigned int index)
 /* Just after the return. */
 struct location result_location(struct inspection *inspection, struct data_type *type);
 
+/* A C++ class that the caller copies, and passes by a hidden pointer. */
+bool is_passed_by_reference(struct data_type *type);
+
 /* The rest is for those rules. */
 struct flat_type {
 	struct data_type *whole;
