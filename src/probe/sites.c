@@ -83,6 +83,7 @@ static void add_breakpoint(struct job *job, u64 address, union uprobe_cookie coo
 		cookie.distance = word;
 	}
 	breakpoint.cookie = cookie;
+	breakpoint.order = site_order(&job->place->sites[job->plan % job->place->site_count]);
 	APPEND(probe->breakpoints, probe->breakpoint_count, breakpoint);
 }
 

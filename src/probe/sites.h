@@ -9,6 +9,7 @@ struct breakpoint {
 	u64 offset;		    /* in the file */
 	u64 semaphore;		    /* likewise, or 0 */
 	union uprobe_cookie cookie; /* its site is the index of a plan */
+	u64 order;		    /* see site_order() */
 };
 
 struct resolved_probe {

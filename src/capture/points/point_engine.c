@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "capture/bpf/kernel.h"
 #include "capture/bpf/programs.h"
+#include "event/warnings.h"
 
 /* Room for the sites of libraries that are loaded later. */
 #define LATE_STEPS 32768
@@ -28,6 +29,7 @@ struct point_engine {
 
 	pthread_mutex_t lock;
 	struct buffer definitions; /* those that are not in the stream yet */
+	struct buffer warnings;	   /* likewise, each with a NUL */
 	u32 point_count;
 	struct buffer steps;
 	struct hash_map sites; /* by the hash of their steps */
@@ -93,6 +95,18 @@ static void poll_definitions(struct source *source, u64 now, struct buffer *batc
 	pthread_mutex_unlock(&engine->lock);
 }
 
+static void add_warnings(struct source *source, u64 time, struct buffer *batch)
+{
+	struct point_engine *engine = engine_of(source);
+	struct buffer *warnings = &engine->warnings;
+
+	pthread_mutex_lock(&engine->lock);
+	for (size_t at = 0; at < warnings->size; at += strlen(warnings->bytes + at) + 1)
+		add_warning_record(batch, PROBE_TOPIC, warnings->bytes + at, time);
+	warnings->size = 0;
+	pthread_mutex_unlock(&engine->lock);
+}
+
 static bool start(struct source *source, struct kernel *kernel, struct error *error)
 {
 	struct point_engine *engine = engine_of(source);
@@ -133,6 +147,7 @@ static void free_engine(struct source *source)
 
 	pthread_mutex_destroy(&engine->lock);
 	buffer_free(&engine->definitions);
+	buffer_free(&engine->warnings);
 	buffer_free(&engine->steps);
 	hash_map_free(&engine->sites);
 	free(engine->programs);
@@ -141,7 +156,9 @@ static void free_engine(struct source *source)
 
 static const struct bpf_steps bpf_steps = { VARIANT_FULL, configure, start };
 static const struct reader_steps reader_steps = { .start = add_first_definitions };
-static const struct drainer_steps drainer_steps = { .poll = poll_definitions, .check = check };
+static const struct drainer_steps drainer_steps = { .poll = poll_definitions,
+						    .warn = add_warnings,
+						    .check = check };
 
 struct point_engine *point_engine_new(void)
 {
@@ -169,6 +186,13 @@ u32 point_engine_define(struct point_engine *engine, const struct point *point)
 	add_point_definition(&engine->definitions, id, point);
 	pthread_mutex_unlock(&engine->lock);
 	return id;
+}
+
+void point_engine_warn(struct point_engine *engine, const char *warning)
+{
+	pthread_mutex_lock(&engine->lock);
+	buffer_add(&engine->warnings, warning, strlen(warning) + 1);
+	pthread_mutex_unlock(&engine->lock);
 }
 
 /* Takes the plan at the end of the steps. Returns where it, or an equal one, is to stay; or 0. */

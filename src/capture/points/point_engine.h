@@ -25,6 +25,9 @@ void point_engine_expect_kept_calls(struct point_engine *engine);
  */
 u32 point_engine_define(struct point_engine *engine, const struct point *point);
 
+/* Puts what the user has been told about a probe into the stream, for whoever reads it later. */
+void point_engine_warn(struct point_engine *engine, const char *warning);
+
 /*
  * Copies a finished plan, and returns the site's number for record_probe() in bpf/point_hooks.h.
  * Equal plans share a number. Returns 0 if there is no room, which only happens after the start.
