@@ -7,6 +7,7 @@
 #include "symbol/code/exits.h"
 #include "symbol/code/ifunc.h"
 #include "symbol/code/machine_code.h"
+#include "symbol/elf/split/split_units.h"
 #include "symbol/go/functions.h"
 #include "symbol/places/forwards.h"
 
@@ -375,6 +376,9 @@ bool probe_sites_resolve(struct resolved_probes *probes, struct binary *binary,
 
 	bool ok = probe_sites_plan(probes, binary, request, &places, error);
 
+	if (binary_split_problem(binary))
+		resolved_probes_warn(probes, format_string("hits in inlined code may be missed: %s",
+							   binary_split_problem(binary)));
 	places_free(&places);
 	return ok;
 }

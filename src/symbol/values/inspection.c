@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "symbol/elf/split/split_units.h"
 
 void inspection_open(struct inspection *inspection, struct binary *binary)
 {
@@ -79,13 +80,17 @@ bool walk_unit(Dwarf_Die *unit, entry_visitor *visit, void *context)
 static bool walk_file(Dwarf *dwarf, entry_visitor *visit, void *context)
 {
 	Dwarf_CU *unit = NULL;
-	Dwarf_Die root, split;
-	uint8_t kind;
+	Dwarf_Die root;
 
-	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &kind, &root, &split) == 0) {
-		Dwarf_Die *entries = kind == DW_UT_skeleton ? &split : &root;
-
-		if (entries->addr && !walk_from(entries, 0, visit, context))
+	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0) {
+		if (!root.addr)
+			continue;
+		root = split_unit_of(&root);
+		if (!walk_from(&root, 0, visit, context))
+			return false;
+	}
+	for (size_t position = 0; next_split_type_unit(dwarf, &position, &root);) {
+		if (!walk_from(&root, 0, visit, context))
 			return false;
 	}
 	return true;

@@ -11,7 +11,6 @@
 
 static struct cursor views_of(Dwarf_Die *entry)
 {
-	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(entry->cu));
 	Dwarf_Attribute attribute;
 	Dwarf_Half version;
 
@@ -20,7 +19,8 @@ static struct cursor views_of(Dwarf_Die *entry)
 	    dwarf_cu_info(entry->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) != 0)
 		return (struct cursor){ 0 };
 
-	Elf_Data *data = section_bytes(elf, version < 5 ? ".debug_loc" : ".debug_loclists");
+	Elf_Data *data = dwarf_section(dwarf_cu_getdwarf(entry->cu),
+				       version < 5 ? ".debug_loc" : ".debug_loclists");
 	Dwarf_Word offset;
 
 	if (!data || dwarf_formudata(&attribute, &offset) != 0 || offset >= data->d_size)
