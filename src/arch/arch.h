@@ -30,7 +30,8 @@ struct binary;
 struct code_range;
 struct flat_type;
 struct instruction;
-struct operations;
+struct jump_table;
+struct micro_ops;
 struct usdt_operand;
 
 /* For conventions that differ from C's: Go's, and Rust's as LLVM implements it. */
@@ -69,6 +70,9 @@ struct arch {
 					    bool keeps_vectors);
 	/* The return address of the first direct call of `target` in some code, or 0. */
 	uint64_t (*find_call)(const u8 *code, struct code_range range, uint64_t target);
+	/* From the addresses of an indirect jump and of what ran before it, last first. */
+	bool (*find_jump_table)(const struct binary *binary, const uint64_t *trail, size_t count,
+				struct jump_table *table);
 	u8 call_size;
 	u8 static_branch_sizes; /* a bit for each length of the nops that the kernel patches */
 	bool has_return_probes;
@@ -108,8 +112,7 @@ struct arch {
 	void (*take_perf_registers)(const u64 *from, bool is_32_bit, struct user_registers *to);
 	/* For code that the tables describe wrongly or not at all; else NULL. May be NULL. */
 	struct unwind_rule *(*rule_from_code)(const struct binary *binary, uint64_t address);
-	bool (*operations_at)(const struct binary *binary, uint64_t address,
-			      struct operations *operations);
+	bool (*micro_ops_at)(const struct binary *binary, uint64_t address, struct micro_ops *ops);
 };
 
 extern const struct arch arch_x86_64, arch_i386, arch_arm64;
