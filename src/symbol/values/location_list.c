@@ -13,17 +13,23 @@ static struct cursor views_of(Dwarf_Die *entry)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Half version;
+	uint8_t type, offset_size;
 
 	if (!dwarf_attr(entry, DW_AT_GNU_locviews, &attribute) ||
 	    attribute.form != DW_FORM_sec_offset ||
-	    dwarf_cu_info(entry->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) != 0)
+	    dwarf_cu_info(entry->cu, &version, &type, NULL, NULL, NULL, NULL, &offset_size) != 0)
 		return (struct cursor){ 0 };
 
 	Elf_Data *data = dwarf_section(dwarf_cu_getdwarf(entry->cu),
 				       version < 5 ? ".debug_loc" : ".debug_loclists");
 	Dwarf_Word offset;
 
-	if (!data || dwarf_formudata(&attribute, &offset) != 0 || offset >= data->d_size)
+	if (!data || dwarf_formudata(&attribute, &offset) != 0)
+		return (struct cursor){ 0 };
+	/* In a split unit, it counts from the end of the section's header. */
+	if (version >= 5 && type == DW_UT_split_compile)
+		offset += offset_size == sizeof(uint64_t) ? 20 : 12;
+	if (offset >= data->d_size)
 		return (struct cursor){ 0 };
 	return cursor_over((char *)data->d_buf + offset, data->d_size - offset);
 }
