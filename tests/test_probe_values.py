@@ -255,8 +255,9 @@ def test_rust(spoor):
                 "nine=*thing.parent.Some.0 *shape shape.Box shape.Circle",
     })
     assert hits["draw"] == [{
-        "text": "hell", "numbers": 5, "size": "None", "name": "bob", "second": -2, "parent": "Some",
-        "nine": 9, "shape": "Box", "Box": {"width": 1, "height": 2}, "Circle": GONE}]
+        "text": "hell", "numbers": 5, "size": "None", "name": "bob", "second": -2,
+        "parent": {"Some": 9}, "nine": 9, "shape": {"Box": {"width": 1, "height": 2}},
+        "Box": {"width": 1, "height": 2}, "Circle": GONE}]
 
 
 @pytest.mark.host_only

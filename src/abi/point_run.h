@@ -61,7 +61,7 @@ POINT_INLINE s32 point_end(struct point_state *state, const struct point_step *s
 
 POINT_INLINE s32 point_put_value(struct point_state *state, u8 *data, const struct point_step *step)
 {
-	point_word *word = point_word_at(data, step->offset);
+	point_word *word = point_word_at(data, state->r[step->to] + step->offset);
 
 	*word ^= (*word ^ (state->r[step->a] + step->constant)) & point_mask(step->size);
 	data[step->state] = step->outcome;
@@ -73,7 +73,8 @@ POINT_INLINE s32 point_copy(struct point_state *state, u8 *data, const struct po
 {
 	u64 size = step->size;
 	point_word *to =
-		point_word_at(data, step->op == POINT_LOAD ? POINT_SCRATCH_SLOT : step->offset);
+		point_word_at(data, step->op == POINT_LOAD ? POINT_SCRATCH_SLOT
+							   : state->r[step->to] + step->offset);
 
 	if (point_read(to, point_bound_size(size), address, point_reads_user(step, address))) {
 		point_note_failure(state, step, address, size);
@@ -96,7 +97,11 @@ POINT_INLINE long point_copy_string(struct point_state *state, void *to,
 	if (step->op == POINT_PUT_TEXT) {
 		u64 length = state->r[step->b] > limit ? limit + 1 : state->r[step->b];
 
-		return point_read(to, point_bound_size(length), address, user) ? -1 : (long)length;
+		/* A read that fails clears its destination. */
+		if (point_read(to, point_bound_size(length), address, user) &&
+		    step->flags != SPACE_ZEROS)
+			return -1;
+		return (long)length;
 	}
 
 	long size = point_read_string(to, point_bound_size(limit + 2), address, user);
@@ -109,7 +114,7 @@ POINT_INLINE s32 point_put_string(struct point_state *state, u8 *data,
 				  const struct point_step *step, u64 address)
 {
 	u64 start = state->used, outcome = VALUE_WHOLE;
-	s64 room = (s64)POINT_DATA_LIMIT - 16 - (s64)start;
+	s64 room = (s64)POINT_APPEND_LIMIT - (s64)start;
 	s64 limit = room < step->size ? room : step->size, length = 0;
 	point_word *to = point_word_at(data, start);
 
@@ -133,7 +138,8 @@ POINT_INLINE s32 point_put_string(struct point_state *state, u8 *data,
 		if (step->offset != POINT_SCRATCH_SLOT)
 			state->used = start + length + 1;
 	}
-	*point_word_at(data, step->offset) = start | length << 16 | outcome << 32;
+	*point_word_at(data, state->r[step->to] + step->offset) =
+		start | length << 16 | outcome << 32;
 	data[step->state] = step->outcome;
 	return 1;
 }
@@ -176,7 +182,7 @@ POINT_INLINE s32 point_move_kept(struct point_state *state, u8 *data, const stru
 POINT_INLINE s32 point_mismatch(struct point_state *state, u8 *data, const struct point_step *step)
 {
 	if (!state->retry_step || state->retry_position >= state->end ||
-	    !(u8)*point_word_at(data, state->retry_position))
+	    !((u8)*point_word_at(data, state->retry_position) | step->flags))
 		return step->jump;
 	state->position = ++state->retry_position;
 	return (s32)(state->retry_step - state->step);
@@ -205,12 +211,12 @@ POINT_INLINE s32 point_match(struct point_state *state, u8 *data, const struct p
 	case POINT_MATCH_SET:
 		if ((u8)bytes / 64 != step->offset)
 			return 1;
-		if (!(step->constant >> bytes % 64 & 1))
+		if (!left || !(step->constant >> bytes % 64 & 1))
 			break;
 		state->position++;
 		return 4 - step->offset;
 	default:
-		if (!(u8)bytes)
+		if (step->flags ? !left : !(u8)bytes)
 			return 1;
 	}
 	return point_mismatch(state, data, step);
@@ -237,6 +243,13 @@ POINT_INLINE s32 point_take_step(struct point_state *state, u8 *data, const stru
 		return point_match(state, data, step);
 	if (op == POINT_GET) {
 		state->r[step->to] = *point_word_at(data, operand) & point_mask(step->size);
+		return 1;
+	}
+	if (op == POINT_GROW) {
+		operand += state->used;
+		if (operand <= POINT_APPEND_LIMIT)
+			state->used = operand;
+		state->r[step->to] = state->used;
 		return 1;
 	}
 	if (op == POINT_GIVE_UP) {

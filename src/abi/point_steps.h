@@ -56,7 +56,10 @@ enum point_op {
 	/* A site's first step: point `constant` has `size` fixed bytes; `flags` are its needs. */
 	POINT_BEGIN,
 
-	/* A step that cannot read marks its field unreadable, and jumps. */
+	/*
+	 * A step that cannot read marks its field unreadable, and jumps. The four that put a value,
+	 * memory, a string or a text add r[to] to `offset`.
+	 */
 	POINT_LOAD,	  /* r[to] = `size` bytes at address A */
 	POINT_PUT_VALUE,  /* `size` bytes of data at `offset` = A */
 	POINT_PUT_MEMORY, /* the same from address A */
@@ -67,8 +70,12 @@ enum point_op {
 	POINT_KEEP,	   /* word `offset` of the kept call = A */
 	POINT_TAKE,	   /* r[to] = that word; it fails as a load does */
 	POINT_GET,	   /* r[to] = `size` bytes of data at offset A */
+	POINT_GROW,	   /* makes the data A bytes longer, if there is room; r[to] = its size */
 
-	/* These match the r[b] bytes of data at offset r[a] with a glob. On failure they jump. */
+	/*
+	 * These match the r[b] bytes of data at offset r[a] with a glob. On failure they jump. With
+	 * `flags`, a NUL is a byte like any other, and not the end.
+	 */
 	POINT_MATCH,
 	POINT_MATCH_BYTES, /* the `size` bytes in `constant` */
 	POINT_MATCH_SET,   /* four steps, each with the bits of 64 bytes */
@@ -84,7 +91,8 @@ enum point_op {
 enum point_space {
 	SPACE_USER,
 	SPACE_KERNEL,
-	SPACE_ANY, /* the address decides */
+	SPACE_ANY,   /* the address decides */
+	SPACE_ZEROS, /* for POINT_PUT_TEXT from an address that cannot be read */
 };
 
 enum site_needs {
@@ -96,6 +104,9 @@ enum site_needs {
 	SITE_KEEPS_CALL = 8, /* `offset` words of it */
 	SITE_TAKES_CALL = 16,
 };
+
+/* Strings end before this, so that there is room for the address of an unreadable one. */
+#define POINT_APPEND_LIMIT (POINT_DATA_LIMIT - 16)
 
 /* A string whose slot is here is for the steps alone. */
 #define POINT_SCRATCH_SLOT POINT_DATA_LIMIT

@@ -58,6 +58,10 @@ static bool has_sound_size(const struct value_type *type)
 		return size == sizeof(struct string_slot);
 	case VALUE_ARRAY:
 		return type->element && (u64)type->element->size * type->count <= size;
+	case VALUE_LIST:
+		return size == sizeof(struct string_slot) && type->element && type->element->size;
+	case VALUE_VARIANT:
+		return size >= sizeof(struct variant_tag);
 	case VALUE_IPV4:
 		return size == 4;
 	case VALUE_IPV6:
@@ -78,23 +82,29 @@ static bool member_fits(const struct value_member *member, u32 size)
 	       (u64)member->offset + (member->bit_offset + member->bit_size + 7U) / 8 <= size;
 }
 
-/* Sets the depth and the weight. */
+/* Sets what the point knows of it. */
 static bool is_sound(struct value_type *type)
 {
 	u64 weight = 1;
 
 	type->depth = 1;
+	type->has_lists = type->kind == VALUE_LIST;
 	if (type->size > POINT_DATA_LIMIT || !has_sound_size(type))
 		return false;
-	if (type->kind == VALUE_ARRAY) {
+	if (value_has_elements(type)) {
 		type->depth += type->element->depth;
-		weight += (u64)type->count * type->element->weight;
+		type->has_lists |= type->element->has_lists;
+		weight += (u64)(type->kind == VALUE_LIST ? 1 : type->count) * type->element->weight;
 	}
-	for (u32 i = 0; type->kind == VALUE_STRUCT && i < type->count; i++) {
+	for (u32 i = 0; value_has_members(type) && i < type->count; i++) {
+		const struct value_type *part = type->members[i].type;
+
 		if (!member_fits(&type->members[i], type->size))
 			return false;
-		type->depth = MAX(type->depth, type->members[i].type->depth + 1);
-		weight += type->members[i].type->weight;
+		type->depth = MAX(type->depth, part->depth + 1);
+		type->has_lists |= part->has_lists;
+		weight = type->kind == VALUE_STRUCT ? weight + part->weight
+						    : MAX(weight, part->weight + 1ULL);
 	}
 	type->weight = weight;
 	return type->depth <= DEPTH_LIMIT && weight <= WEIGHT_LIMIT;
@@ -111,7 +121,7 @@ const struct value_type *point_add_type(struct point *point, const struct value_
 
 	kept->name = point_keep_text(point, type->name);
 	kept->index = point->type_count;
-	if (type->kind == VALUE_STRUCT) {
+	if (value_has_members(type)) {
 		struct value_member *members =
 			point_keep(point, type->members, type->count * sizeof(*members));
 
@@ -256,6 +266,8 @@ struct point_value point_hit_value(const struct point_hit *hit, const struct poi
 	    (field->place == PLACE_CAPTURED && !find_captured(&value, field)))
 		return (struct point_value){ field->type, VALUE_UNREADABLE };
 	value_settle(&value);
+	if (field->type->has_lists && !value_is_bounded(&value))
+		return (struct point_value){ field->type, VALUE_UNREADABLE };
 	return value;
 }
 
@@ -263,10 +275,8 @@ void point_hit_write(const struct point_hit *hit, struct writer *out)
 {
 	for (size_t i = 0; i < hit->point->field_count; i++) {
 		const struct point_field *field = &hit->point->fields[i];
-		bool has_parts =
-			field->type->kind == VALUE_STRUCT || field->type->kind == VALUE_ARRAY;
 
-		if (!has_parts && !writer_wants(out, field->name))
+		if (!value_has_parts(field->type) && !writer_wants(out, field->name))
 			continue;
 
 		struct point_value value = point_hit_value(hit, field);

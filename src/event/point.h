@@ -31,8 +31,9 @@ enum field_place {
 	PLACE_REL_LOC,	/* likewise, but counted from the field's end */
 
 	/*
-	 * A probe's: the value, then a byte of enum value_state. An array, chars or a struct then
-	 * has 8 bytes with a bit for each 64th of it (rounded up) that is optimised out.
+	 * A probe's: the value, then a byte of enum value_state. An array, chars, a struct or a
+	 * variant then has 8 bytes with a bit for each 64th of it (rounded up) that is optimised
+	 * out.
 	 */
 	PLACE_CAPTURED,
 	PLACE_COUNT
@@ -106,7 +107,9 @@ static inline u32 field_hole_size(const struct point_field *field)
 {
 	enum value_kind kind = field->type->kind;
 
-	return kind >= VALUE_CHARS && kind <= VALUE_STRUCT ? (field->type->size + 63) / 64 : 0;
+	if ((kind < VALUE_CHARS || kind > VALUE_STRUCT) && kind != VALUE_VARIANT)
+		return 0;
+	return (field->type->size + 63) / 64;
 }
 
 /* Appends a DEFINE_POINT. */

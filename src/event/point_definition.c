@@ -31,9 +31,9 @@ static void add_type(struct buffer *bytes, const struct value_type *type)
 	add_number(bytes, type->flags);
 	add_text(bytes, type->name);
 	add_number(bytes, type->count);
-	if (type->kind == VALUE_ARRAY)
+	if (value_has_elements(type))
 		add_number(bytes, type->element->index);
-	for (u32 i = 0; type->kind == VALUE_STRUCT && i < type->count; i++) {
+	for (u32 i = 0; value_has_members(type) && i < type->count; i++) {
 		add_text(bytes, type->members[i].name);
 		add_number(bytes, type->members[i].type->index);
 		add_number(bytes, type->members[i].offset);
@@ -155,9 +155,9 @@ static void read_type(struct reader *reader)
 	type.name = read_text(reader);
 	type.count =
 		type.kind == VALUE_ARRAY ? read_number(reader, UINT32_MAX) : read_count(reader);
-	if (type.kind == VALUE_ARRAY)
+	if (value_has_elements(&type))
 		type.element = read_reference(reader);
-	else if (type.kind == VALUE_STRUCT)
+	else if (value_has_members(&type))
 		type.members = members = allocate(type.count + 1, sizeof(*members));
 	else if (type.kind == VALUE_ENUM)
 		type.names = names = allocate(type.count + 1, sizeof(*names));

@@ -6,6 +6,8 @@
 
 #include "base/wide_float.h"
 
+#define UNFOLDING_LIMIT 1000000
+
 static u64 bits_of(const struct point_value *value)
 {
 	unsigned __int128 bits = 0;
@@ -69,19 +71,39 @@ size_t value_count(const struct point_value *value)
 {
 	const struct value_type *type = value->type;
 
-	if (!value_is_present(value) || (type->kind != VALUE_ARRAY && type->kind != VALUE_STRUCT))
+	if (!value_is_present(value) || !value_has_parts(type))
 		return 0;
-	if (type->kind == VALUE_ARRAY && !type->size)
+	if (type->kind == VALUE_VARIANT)
+		return 1;
+	if (type->kind == VALUE_LIST || (type->kind == VALUE_ARRAY && !type->size))
 		return type->element->size ? value->size / type->element->size : 0;
 	return type->count;
+}
+
+static struct variant_tag tag_of(const struct point_value *value)
+{
+	struct variant_tag tag;
+
+	memcpy(&tag, value->bytes, sizeof(tag));
+	if (tag.state > VALUE_WHOLE || tag.index >= value->type->count)
+		tag.state = VALUE_UNREADABLE;
+	return tag;
+}
+
+const struct value_member *value_variant(const struct point_value *value)
+{
+	return &value->type->members[tag_of(value).index];
 }
 
 struct point_value value_at(const struct point_value *value, size_t index)
 {
 	struct point_value part = *value;
 
-	if (value->type->kind == VALUE_STRUCT) {
-		const struct value_member *member = &value->type->members[index];
+	part.state = VALUE_WHOLE;
+	if (value_has_members(value->type)) {
+		const struct value_member *member = value->type->kind == VALUE_STRUCT
+							    ? &value->type->members[index]
+							    : value_variant(value);
 
 		part.type = member->type;
 		part.bytes += member->offset;
@@ -97,6 +119,27 @@ struct point_value value_at(const struct point_value *value, size_t index)
 	return part;
 }
 
+static bool spend_on_lists(const struct point_value *value, s64 *budget)
+{
+	size_t count = value->type->has_lists ? value_count(value) : 0;
+
+	if (value->type->kind == VALUE_LIST)
+		*budget -= (s64)count * value->type->element->weight;
+	if (value_has_elements(value->type) && !value->type->element->has_lists)
+		count = 0;
+	for (size_t i = 0; i < count && *budget >= 0; i++) {
+		struct point_value part = value_at(value, i);
+
+		spend_on_lists(&part, budget);
+	}
+	return *budget >= 0;
+}
+
+bool value_is_bounded(const struct point_value *value)
+{
+	return spend_on_lists(value, &(s64){ UNFOLDING_LIMIT });
+}
+
 /* An array or a struct is there as long as any of it is. */
 static bool is_in_hole(const struct point_value *value)
 {
@@ -110,7 +153,7 @@ static bool is_in_hole(const struct point_value *value)
 	return value->holes & covered;
 }
 
-static void find_string(struct point_value *value)
+static void open_slot(struct point_value *value)
 {
 	struct string_slot slot;
 
@@ -120,17 +163,23 @@ static void find_string(struct point_value *value)
 	value->state = slot.state;
 	value->bytes = value->data + slot.offset;
 	value->size = slot.size;
+	value->holes = 0;
 }
 
 void value_settle(struct point_value *value)
 {
 	if (value->state != VALUE_WHOLE) {
 		value->size = 0;
+	} else if (value->type->kind == VALUE_VARIANT) {
+		value->state = tag_of(value).state;
+		value->size = value->state == VALUE_WHOLE ? value->size : 0;
+	} else if (value->type->kind == VALUE_LIST) {
+		open_slot(value);
 	} else if (value->holes && value->size && is_in_hole(value)) {
 		value->state = VALUE_OPTIMISED_OUT;
 		value->size = 0;
 	} else if (value->type->kind == VALUE_STRING) {
-		find_string(value);
+		open_slot(value);
 	} else if (value->type->kind == VALUE_CHARS) {
 		size_t length = strnlen((const char *)value->bytes, value->size);
 

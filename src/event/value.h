@@ -19,9 +19,11 @@ enum value_kind {
 	VALUE_STRING,  /* 8 bytes: a struct string_slot */
 	VALUE_CHARS,   /* an array of char, shown as a string up to its first NUL */
 	VALUE_ARRAY,
-	VALUE_STRUCT, /* also a union */
-	VALUE_IPV4,   /* 4 bytes */
-	VALUE_IPV6,   /* 16 bytes */
+	VALUE_STRUCT,  /* also a union */
+	VALUE_IPV4,    /* 4 bytes */
+	VALUE_IPV6,    /* 16 bytes */
+	VALUE_LIST,    /* 8 bytes: a struct string_slot, whose bytes are the elements */
+	VALUE_VARIANT, /* a struct variant_tag says which one of its members it is */
 	VALUE_KIND_COUNT
 };
 
@@ -34,6 +36,16 @@ enum value_flags {
 	VALUE_SHORTENED = 32, /* an array, chars or a struct has more than was captured */
 	VALUE_SYMBOL = 64,    /* a pointer that is shown as a kernel symbol */
 	VALUE_BITS = 128,     /* an enum whose names combine, as A|B */
+	VALUE_PAYLOAD = 256,  /* a struct of what a variant holds, whose name it shows */
+	VALUE_TUPLE = 512,    /* a struct that is shown without its members' names */
+	VALUE_UNTAGGED =
+		1024, /* a variant that is shown as what it holds; the first holds nothing */
+};
+
+/* Starts a VALUE_VARIANT. */
+struct variant_tag {
+	u16 index;
+	u16 state;
 };
 
 struct value_member {
@@ -62,8 +74,30 @@ struct value_type {
 	/* The point that owns it sets these. */
 	u32 index;
 	u32 depth;
-	u32 weight; /* how many values it unfolds to */
+	u32 weight; /* how many values it unfolds to, if each list has one element */
+	bool has_lists;
 };
+
+static inline bool value_has_members(const struct value_type *type)
+{
+	return type->kind == VALUE_STRUCT || type->kind == VALUE_VARIANT;
+}
+
+static inline bool value_has_elements(const struct value_type *type)
+{
+	return type->kind == VALUE_ARRAY || type->kind == VALUE_LIST;
+}
+
+static inline bool value_has_parts(const struct value_type *type)
+{
+	return value_has_members(type) || value_has_elements(type);
+}
+
+/* As a variant like None does. */
+static inline bool value_holds_nothing(const struct value_type *type)
+{
+	return type->kind == VALUE_STRUCT && type->flags == VALUE_PAYLOAD && !type->count;
+}
 
 struct point_value {
 	const struct value_type *type;
@@ -113,9 +147,15 @@ long double value_float(const struct point_value *value);
 /* NULL if the number has none. */
 const char *value_enum_name(const struct point_value *value);
 
-/* The elements of an array, or the members of a struct. */
+/* The elements of an array or a list, the members of a struct, or what a variant holds. */
 size_t value_count(const struct point_value *value);
 struct point_value value_at(const struct point_value *value, size_t index);
+
+/* Of a variant that is present. */
+const struct value_member *value_variant(const struct point_value *value);
+
+/* False if its lists unfold to too many values, as those of a damaged hit may by sharing bytes. */
+bool value_is_bounded(const struct point_value *value);
 
 /* Sets the state, and finds a string's text, in a value that has its type and its bytes. */
 void value_settle(struct point_value *value);

@@ -146,10 +146,18 @@ static void write_members(struct writer *out, const struct point_value *value)
 	}
 }
 
-static void write_group(struct writer *out, const struct point_value *value)
+/* `label` may be NULL. */
+static void write_group(struct writer *out, const struct point_value *value, const char *label)
 {
-	write_begin(out, value->type->kind == VALUE_STRUCT ? GROUP_STRUCT : GROUP_ARRAY);
-	if (value->type->kind == VALUE_STRUCT) {
+	bool is_tuple = value->type->flags & VALUE_TUPLE;
+	bool has_names = value->type->kind == VALUE_STRUCT && !is_tuple;
+
+	write_begin_labelled(out,
+			     has_names			   ? GROUP_STRUCT
+			     : is_tuple && out->for_people ? GROUP_CALL
+							   : GROUP_ARRAY,
+			     label);
+	if (has_names) {
 		write_members(out, value);
 	} else {
 		for (size_t i = 0, count = value_count(value); i < count; i++) {
@@ -160,6 +168,30 @@ static void write_group(struct writer *out, const struct point_value *value)
 	}
 	if (value->type->flags & VALUE_SHORTENED)
 		write_more(out, 0, ABSENT_UNCAPTURED);
+	else if (value->state == VALUE_CUT)
+		write_more(out, 0, ABSENT_BY_CHOICE);
+	write_end(out);
+}
+
+/* None, Some(1), Pair(1, 2) and Box{w=1} are "None", {"Some":1}, {"Pair":[1,2]} and
+ * {"Box":{"w":1}}. */
+static void write_variant(struct writer *out, const struct point_value *value)
+{
+	const char *name = value_variant(value)->name;
+	struct point_value held = value_at(value, 0);
+	bool is_group = held.type->kind == VALUE_STRUCT && held.type->flags & VALUE_PAYLOAD;
+	bool is_untagged = value->type->flags & VALUE_UNTAGGED;
+
+	if (value_holds_nothing(held.type))
+		return is_untagged && !out->for_people ? write_address(out, 0, ABSENT_BY_CHOICE)
+						       : write_word(out, name);
+	if (is_untagged)
+		return write_value(out, &held);
+	if (out->for_people && is_group && value_is_present(&held))
+		return write_group(out, &held, name);
+	write_begin_labelled(out, GROUP_CALL, name);
+	write_field(out, name);
+	write_value(out, &held);
 	write_end(out);
 }
 
@@ -197,8 +229,11 @@ void write_value(struct writer *out, const struct point_value *value)
 		return write_string(out, value->bytes, value->size,
 				    value->state == VALUE_CUT ? STRING_CUT : 0);
 	case VALUE_ARRAY:
+	case VALUE_LIST:
 	case VALUE_STRUCT:
-		return write_group(out, value);
+		return write_group(out, value, NULL);
+	case VALUE_VARIANT:
+		return write_variant(out, value);
 	case VALUE_IPV4:
 	case VALUE_IPV6:
 		return write_ip_address(out, value);

@@ -14,7 +14,7 @@
 	"finally for from global if import in is lambda nonlocal not or pass raise return try "     \
 	"while with yield _ __debug__ event_name context common_cpu common_secs common_nsecs "      \
 	"common_pid common_comm common_callchain perf_sample_dict print_event address flag_str "    \
-	"symbol_str "
+	"symbol_str decoded_event decoded_text "
 
 static bool is_among(const char *word, const char *words)
 {
@@ -138,12 +138,30 @@ static struct script_value as_in_json(struct arena *arena, const struct point_va
 
 static struct script_value typed_value(struct arena *arena, const struct point_value *value);
 
+static bool is_list(const struct value_type *type)
+{
+	return value_has_elements(type) || type->flags & VALUE_TUPLE;
+}
+
+/* Laid out as in JSON. */
+static struct script_value variant_value(struct arena *arena, const struct point_value *value)
+{
+	struct collection named = collection_of(SCRIPT_MAP, arena);
+	struct point_value held = value_at(value, 0);
+
+	if (value_holds_nothing(held.type))
+		return as_in_json(arena, value);
+	if (value->type->flags & VALUE_UNTAGGED)
+		return typed_value(arena, &held);
+	collect(&named, value_variant(value)->name, typed_value(arena, &held));
+	return named.value;
+}
+
 static void collect_parts(struct collection *parts, const struct point_value *value)
 {
 	for (size_t i = 0; i < value_count(value); i++) {
 		struct point_value part = value_at(value, i);
-		const char *name =
-			value->type->kind == VALUE_STRUCT ? value->type->members[i].name : NULL;
+		const char *name = is_list(value->type) ? NULL : value->type->members[i].name;
 
 		if (name && !*name && part.type->kind == VALUE_STRUCT)
 			collect_parts(parts, &part);
@@ -167,9 +185,11 @@ static struct script_value typed_value(struct arena *arena, const struct point_v
 		return bytes_value(SCRIPT_TEXT, value->bytes, value->size);
 	if (type->kind == VALUE_FLOAT)
 		return (struct script_value){ SCRIPT_FLOAT, .real = (double)value_float(value) };
-	if (type->kind == VALUE_ARRAY || type->kind == VALUE_STRUCT) {
+	if (type->kind == VALUE_VARIANT)
+		return variant_value(arena, value);
+	if (value_has_parts(type)) {
 		struct collection parts =
-			collection_of(type->kind == VALUE_ARRAY ? SCRIPT_LIST : SCRIPT_MAP, arena);
+			collection_of(is_list(type) ? SCRIPT_LIST : SCRIPT_MAP, arena);
 
 		collect_parts(&parts, value);
 		return parts.value;

@@ -194,7 +194,7 @@ static void plan_probe(struct point_plan *plan)
 	point_plan_put_string(plan, 8, operand_constant((u64) "longer"));
 	point_plan_put_string(plan, 16, operand_constant(0));
 	point_plan_put_string(plan, 24, operand_constant(16));
-	point_plan_put_text(plan, 32, operand_constant((u64) "a\0bc"), operand_constant(3));
+	point_plan_put_run(plan, 32, operand_constant((u64) "a\0bc"), operand_constant(3), 5);
 	next_field(plan);
 	point_plan_put_value(plan, 0, 4, point_plan_load(plan, operand_constant(8), 4));
 	CHECK(point_plan_end_field(plan));

@@ -8,27 +8,99 @@
 
 #include "probe/plan/glob_steps.h"
 
-static struct operand with(struct point_plan *plan, struct operand a, enum arithmetic_op op, u64 b)
-{
-	return point_plan_calculate(plan, op, a, operand_constant(b));
-}
-
 static struct operand data_at(struct point_plan *plan, u32 offset, unsigned int size)
 {
 	return point_plan_get_data(plan, operand_constant(offset), size);
 }
 
-static void require_presence(struct point_plan *plan, const struct filter_subject *subject)
+bool subject_enter(struct filter_subject *subject, u64 index)
+{
+	static const struct value_type byte = { VALUE_INTEGER, 1 };
+	const struct value_type *type = subject->type;
+
+	if (subject->hop_count == FILTER_HOP_LIMIT || index >= POINT_DATA_LIMIT)
+		return false;
+	subject->hops[subject->hop_count++] = (struct filter_hop){ type, subject->offset, index };
+	if (type->kind == VALUE_VARIANT) {
+		subject->type = type->members[index].type;
+		subject->offset += type->members[index].offset;
+	} else {
+		subject->type = type->kind == VALUE_LIST ? type->element : &byte;
+		subject->offset = index * subject->type->size;
+	}
+	return true;
+}
+
+bool subject_enter_content(struct filter_subject *subject)
+{
+	const struct value_type *type = subject->type;
+
+	return type->kind == VALUE_VARIANT && type->flags & VALUE_UNTAGGED && type->count > 1 &&
+	       subject_enter(subject, 1);
+}
+
+/* Returns the offset and the size of a slot's bytes, and goes on only if it has any. */
+static struct operand open_slot(struct point_plan *plan, struct operand slot, struct operand *size)
+{
+	struct operand state = point_plan_get_data(
+		plan, operand_plus(slot, offsetof(struct string_slot, state)), 1);
+
+	state = point_plan_calculate(plan, ARITH_SHIFT_LEFT, operand_constant(1), state);
+	point_plan_jump_unless(
+		plan, point_plan_apply(plan, state, ARITH_AND, 1 << VALUE_WHOLE | 1 << VALUE_CUT));
+	*size = point_plan_get_data(plan, operand_plus(slot, offsetof(struct string_slot, size)),
+				    2);
+	return point_plan_get_data(plan, operand_plus(slot, offsetof(struct string_slot, offset)),
+				   2);
+}
+
+/* Returns the index of the variant whose tag is there, and goes on only if that is known. */
+static struct operand open_variant(struct point_plan *plan, struct operand tag)
+{
+	struct operand state = point_plan_get_data(
+		plan, operand_plus(tag, offsetof(struct variant_tag, state)), 2);
+
+	point_plan_jump_if(plan, operand_plus(state, -VALUE_WHOLE));
+	return point_plan_get_data(plan, operand_plus(tag, offsetof(struct variant_tag, index)), 2);
+}
+
+/* Returns false if the way leaves the field's own bytes. */
+static bool take_hops(struct point_plan *plan, struct filter_subject *subject)
+{
+	bool is_inside = true;
+
+	for (u32 i = 0; i < subject->hop_count; i++) {
+		const struct filter_hop *hop = &subject->hops[i];
+		struct operand place = operand_plus(subject->base, hop->offset), size;
+		u32 stride = hop->type->kind == VALUE_LIST ? hop->type->element->size : 1;
+
+		if (hop->type->kind == VALUE_VARIANT) {
+			point_plan_jump_if(plan,
+					   operand_plus(open_variant(plan, place), -hop->index));
+			continue;
+		}
+		subject->base = open_slot(plan, place, &size);
+		point_plan_jump_if(
+			plan, point_plan_apply(plan, size, ARITH_BELOW, (hop->index + 1) * stride));
+		is_inside = false;
+	}
+	return is_inside;
+}
+
+/* Also sets the subject's base. */
+static void require_presence(struct point_plan *plan, struct filter_subject *subject)
 {
 	const struct point_field *field = subject->field;
 
+	subject->base = operand_constant(field ? field->offset : 0);
 	if (!field || field->place != PLACE_CAPTURED)
 		return;
 
 	u32 state = field_state_offset(field), grain = field_hole_size(field);
 
 	point_plan_jump_if(plan, operand_plus(data_at(plan, state, 1), -VALUE_WHOLE));
-	if (!grain || !subject->type->size)
+	if (!take_hops(plan, subject) || !grain || !subject->type->size ||
+	    subject->type->kind == VALUE_VARIANT)
 		return;
 
 	u32 size = subject->bit_size ? (subject->bit_offset + subject->bit_size + 7U) / 8
@@ -36,7 +108,8 @@ static void require_presence(struct point_plan *plan, const struct filter_subjec
 	u64 covered = ~0ULL << subject->offset / grain &
 		      ~0ULL >> (63 - (subject->offset + size - 1) / grain);
 
-	point_plan_jump_if(plan, with(plan, data_at(plan, state + 1, 8), ARITH_AND, covered));
+	point_plan_jump_if(plan,
+			   point_plan_apply(plan, data_at(plan, state + 1, 8), ARITH_AND, covered));
 }
 
 /* Where the subject's bytes are in the data. Those of a dynamic field must all be there. */
@@ -47,11 +120,11 @@ static struct operand locate(struct point_plan *plan, const struct filter_subjec
 
 	*size = operand_constant(subject->type->size);
 	if (field->place == PLACE_FIXED || field->place == PLACE_CAPTURED)
-		return operand_constant(field->offset + subject->offset);
+		return operand_plus(subject->base, subject->offset);
 	*size = data_at(plan, field->offset + 2, 2);
 	if (subject->type->size)
-		point_plan_jump_if(plan, with(plan, *size, ARITH_BELOW,
-					      subject->offset + subject->type->size));
+		point_plan_jump_if(plan, point_plan_apply(plan, *size, ARITH_BELOW,
+							  subject->offset + subject->type->size));
 	return operand_plus(data_at(plan, field->offset, 2),
 			    subject->offset +
 				    (field->place == PLACE_REL_LOC ? field->offset + 4 : 0));
@@ -72,7 +145,7 @@ static struct operand number_of(struct point_plan *plan, const struct filter_sub
 			subject->bit_offset % 8, subject->bit_size, type->flags & VALUE_SIGNED);
 	if (type->flags & VALUE_BIG_ENDIAN || type->kind == VALUE_IPV4) {
 		for (u32 i = 0; i < type->size; i++) {
-			number = with(plan, number, ARITH_SHIFT_LEFT, 8);
+			number = point_plan_apply(plan, number, ARITH_SHIFT_LEFT, 8);
 			number = point_plan_calculate(
 				plan, ARITH_ADD, number,
 				point_plan_get_data(plan, operand_plus(start, i), 1));
@@ -93,19 +166,19 @@ static struct operand relate(struct point_plan *plan, struct operand a, enum rel
 
 	switch (relation) {
 	case COMPARE_EQUAL:
-		return with(plan, a, ARITH_EQUAL, literal);
+		return point_plan_apply(plan, a, ARITH_EQUAL, literal);
 	case COMPARE_UNEQUAL:
-		return with(plan, a, ARITH_XOR, literal);
+		return point_plan_apply(plan, a, ARITH_XOR, literal);
 	case COMPARE_LESS:
-		return with(plan, a, less, literal);
+		return point_plan_apply(plan, a, less, literal);
 	case COMPARE_MORE:
 		return point_plan_calculate(plan, less, operand_constant(literal), a);
 	case COMPARE_AT_MOST:
 		return point_plan_calculate(plan, not_less, operand_constant(literal), a);
 	case COMPARE_AT_LEAST:
-		return with(plan, a, not_less, literal);
+		return point_plan_apply(plan, a, not_less, literal);
 	default:
-		return with(plan, a, ARITH_AND, literal);
+		return point_plan_apply(plan, a, ARITH_AND, literal);
 	}
 }
 
@@ -209,17 +282,18 @@ static bool compare_ipv6(struct point_plan *plan, const struct comparison *compa
 		struct operand half = point_plan_get_data(plan, operand_plus(start, i * 8), 8);
 
 		difference = point_plan_calculate(
-			plan, ARITH_OR, with(plan, half, ARITH_XOR, halves[i]), difference);
+			plan, ARITH_OR, point_plan_apply(plan, half, ARITH_XOR, halves[i]),
+			difference);
 	}
 	point_plan_assign(plan, result, relate(plan, difference, comparison->relation, 0, false));
 	return true;
 }
 
 /* Returns the offset of the string's slot. */
-static u32 slot_of(struct point_plan *plan, const struct filter_subject *subject)
+static struct operand slot_of(struct point_plan *plan, const struct filter_subject *subject)
 {
 	if (!subject->is_text)
-		return subject->field->offset + subject->offset;
+		return operand_plus(subject->base, subject->offset);
 
 	enum point_space space = plan->space;
 	struct operand address = number_of(plan, subject);
@@ -227,7 +301,7 @@ static u32 slot_of(struct point_plan *plan, const struct filter_subject *subject
 	plan->space = subject->space;
 	point_plan_put_string(plan, POINT_SCRATCH_SLOT, address);
 	plan->space = space;
-	return POINT_SCRATCH_SLOT;
+	return operand_constant(POINT_SCRATCH_SLOT);
 }
 
 static void compare_text(struct point_plan *plan, const struct comparison *comparison,
@@ -237,26 +311,26 @@ static void compare_text(struct point_plan *plan, const struct comparison *compa
 	const char *pattern = comparison->literal;
 	bool is_glob = comparison->relation == COMPARE_GLOB;
 	bool negated = is_glob ? *pattern == '!' : comparison->relation == COMPARE_UNEQUAL;
-	struct operand start, size;
+	struct operand start, size, state = operand_constant(VALUE_WHOLE);
 
 	if (subject->type->kind == VALUE_CHARS) {
 		start = locate(plan, subject, &size);
 	} else {
-		u32 slot = slot_of(plan, subject);
-		struct operand state = data_at(plan, slot + offsetof(struct string_slot, state), 1);
+		struct operand slot = slot_of(plan, subject);
 
+		state = point_plan_get_data(
+			plan, operand_plus(slot, offsetof(struct string_slot, state)), 1);
 		if (!is_glob && !comparison->quoted && !strcmp(pattern, "NULL"))
 			return point_plan_assign(
 				plan, result,
 				relate(plan, state, comparison->relation, VALUE_NULL, false));
-		state = point_plan_calculate(plan, ARITH_SHIFT_LEFT, operand_constant(1), state);
-		point_plan_jump_unless(
-			plan, with(plan, state, ARITH_AND, 1 << VALUE_WHOLE | 1 << VALUE_CUT));
-		start = data_at(plan, slot + offsetof(struct string_slot, offset), 2);
-		size = data_at(plan, slot + offsetof(struct string_slot, size), 2);
+		start = open_slot(plan, slot, &size);
 	}
 	point_plan_assign(plan, result, operand_constant(negated));
-	add_glob_steps(plan, start, size, pattern + (is_glob && negated), is_glob);
+	if (!is_glob && !operand_is_constant(state))
+		point_plan_jump_unless(plan, operand_plus(state, -VALUE_CUT));
+	add_glob_steps(plan, start, size, pattern + (is_glob && negated), is_glob,
+		       subject->type->kind != VALUE_CHARS);
 	point_plan_assign(plan, result, operand_constant(!negated));
 }
 
@@ -271,6 +345,31 @@ static bool compare_integer(struct point_plan *plan, const struct comparison *co
 			  relate(plan, number_of(plan, &comparison->subject), comparison->relation,
 				 literal, comparison->subject.type->flags & VALUE_SIGNED));
 	return true;
+}
+
+/* Returns the count of variants if the literal names none. */
+static u32 variant_named(const struct comparison *comparison)
+{
+	const struct value_type *type = comparison->subject.type;
+	u32 index = 0;
+
+	if (type->flags & VALUE_UNTAGGED && comparison->quoted)
+		return type->count;
+	while (index < type->count && strcmp(type->members[index].name, comparison->literal) != 0)
+		index++;
+	return index;
+}
+
+static bool compare_variant(struct point_plan *plan, const struct comparison *comparison,
+			    struct operand result)
+{
+	const struct filter_subject *subject = &comparison->subject;
+	struct operand index = open_variant(plan, operand_plus(subject->base, subject->offset));
+
+	point_plan_assign(
+		plan, result,
+		relate(plan, index, comparison->relation, variant_named(comparison), false));
+	return variant_named(comparison) < subject->type->count;
 }
 
 static bool is_text(const struct filter_subject *subject)
@@ -296,7 +395,11 @@ static bool check(const struct point_plan *plan, const struct comparison *compar
 		       FAIL_AT(relation_word, "a string takes ==, != or ~");
 	if (kind == VALUE_IPV6)
 		return is_equality || FAIL_AT(relation_word, "an IPv6 address takes == or !=");
-	if (kind == VALUE_ARRAY)
+	if (kind == VALUE_VARIANT)
+		return is_equality ||
+		       FAIL_AT(relation_word,
+			       "a variant's name takes == or !=; NAME.VARIANT is what that holds");
+	if (kind == VALUE_ARRAY || kind == VALUE_LIST)
 		return FAIL_AT(subject_word, "name an element, as in NAME[0]");
 	if (kind == VALUE_STRUCT)
 		return FAIL_AT(subject_word, "name a member, as in NAME.MEMBER");
@@ -308,10 +411,16 @@ static bool check(const struct point_plan *plan, const struct comparison *compar
 	       FAIL_AT(relation_word, "a number takes ==, !=, <, <=, >, >= or &");
 }
 
-bool comparison_compile(struct point_plan *plan, const struct comparison *comparison,
+bool comparison_compile(struct point_plan *plan, struct comparison *comparison,
 			struct operand result, struct error *error)
 {
-	enum value_kind kind = comparison->subject.type->kind;
+	struct filter_subject *subject = &comparison->subject;
+
+	while (subject->type->kind == VALUE_VARIANT &&
+	       variant_named(comparison) == subject->type->count && subject_enter_content(subject))
+		continue;
+
+	enum value_kind kind = subject->type->kind;
 	bool ok = true;
 
 	if (!check(plan, comparison, error))
@@ -324,6 +433,8 @@ bool comparison_compile(struct point_plan *plan, const struct comparison *compar
 		compare_text(plan, comparison, result);
 	else if (kind == VALUE_FLOAT)
 		ok = compare_float(plan, comparison, result);
+	else if (kind == VALUE_VARIANT)
+		ok = compare_variant(plan, comparison, result);
 	else if (kind == VALUE_IPV6)
 		ok = compare_ipv6(plan, comparison, result);
 	else
@@ -331,6 +442,7 @@ bool comparison_compile(struct point_plan *plan, const struct comparison *compar
 	point_plan_end_field(plan);
 	return ok || FAIL_AT(literal_word,
 			     kind == VALUE_IPV4 || kind == VALUE_IPV6 ? "expected an address"
+			     : kind == VALUE_VARIANT ? "expected the name of one of its variants"
 			     : kind == VALUE_ENUM ? "expected a number, or one of the enum's names"
 						  : "expected a number that fits the field");
 }

@@ -4,6 +4,7 @@
  * Steps are added as the text is read. Every part leaves its result in one register.
  */
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -91,22 +92,41 @@ static bool fail_field(struct parser *parser, struct spec_word word, const char 
 static bool find_member(struct filter_subject *subject, struct suggestions *suggestions)
 {
 	const struct value_type *type = subject->type;
+	bool is_untagged = type->kind == VALUE_VARIANT && type->flags & VALUE_UNTAGGED;
 
-	for (u32 i = 0; type->kind == VALUE_STRUCT && i < type->count; i++) {
+	for (u32 i = 0; value_has_members(type) && i < type->count; i++) {
 		const struct value_member *member = &type->members[i];
-		struct filter_subject inner = { subject->field, member->type,
-						subject->offset + member->offset,
-						member->bit_offset, member->bit_size };
+		const char *name = is_untagged ? "" : member->name;
+		struct filter_subject inner = *subject;
 
-		if (*member->name ? !strcmp(member->name, suggestions->typed)
-				  : find_member(&inner, suggestions)) {
+		if (type->kind == VALUE_STRUCT) {
+			inner.type = member->type;
+			inner.offset += member->offset;
+			inner.bit_offset = member->bit_offset;
+			inner.bit_size = member->bit_size;
+		} else if (!subject_enter(&inner, i)) {
+			return false;
+		}
+		/* Rust calls the parts of a tuple __0, __1 and so on. */
+		if (isdigit((u8)*suggestions->typed) && !strncmp(name, "__", 2))
+			name += 2;
+		if (*name ? !strcmp(name, suggestions->typed) : find_member(&inner, suggestions)) {
 			*subject = inner;
 			return true;
 		}
-		if (*member->name)
-			suggestions_consider(suggestions, member->name);
+		if (*name)
+			suggestions_consider(suggestions, name);
 	}
 	return false;
+}
+
+static bool is_variants_value(const struct filter_subject *subject)
+{
+	const struct filter_hop *hop =
+		subject->hop_count ? &subject->hops[subject->hop_count - 1] : NULL;
+
+	return hop && hop->type->kind == VALUE_VARIANT && subject->type->size &&
+	       hop->type->members[hop->index].type == subject->type;
 }
 
 static bool parse_member(struct parser *parser, struct filter_subject *subject)
@@ -122,7 +142,9 @@ static bool parse_member(struct parser *parser, struct filter_subject *subject)
 		subject->space = SPACE_USER;
 		return true;
 	}
+	/* A variant that holds one value is that value, so size.Some.0 is size.Some. */
 	return find_member(subject, &suggestions) ||
+	       (!strcmp(name, "0") && is_variants_value(subject)) ||
 	       FAIL_AT(parser, word, suggestions_hint(&suggestions),
 		       "no member '%s' in the filter's field", name);
 }
@@ -130,19 +152,26 @@ static bool parse_member(struct parser *parser, struct filter_subject *subject)
 static bool parse_element(struct parser *parser, struct filter_subject *subject)
 {
 	static const struct value_type byte = { VALUE_INTEGER, 1, VALUE_SIGNED };
-	const struct value_type *type = subject->type;
-	const struct value_type *element = type->kind == VALUE_CHARS ? &byte : type->element;
 	char digits[WORD_SIZE], *end;
 	struct spec_word word = take_name(parser, digits);
 	u64 index = strtoull(digits, &end, 0);
 
-	if (type->kind != VALUE_CHARS && type->kind != VALUE_ARRAY)
+	subject_enter_content(subject);
+
+	const struct value_type *type = subject->type;
+	const struct value_type *element = type->kind == VALUE_CHARS ? &byte : type->element;
+	bool is_apart = type->kind == VALUE_LIST || type->kind == VALUE_STRING;
+
+	if (!is_apart && type->kind != VALUE_CHARS && type->kind != VALUE_ARRAY)
 		return FAIL_AT(parser, word, NULL, "the filter's field is not an array");
 	if (*end || !*digits ||
-	    index >= (type->size ?: POINT_FIXED_LIMIT) / (element->size ?: UINT32_MAX))
+	    (is_apart ? !subject_enter(subject, index)
+		      : index >= (type->size ?: POINT_FIXED_LIMIT) / (element->size ?: UINT32_MAX)))
 		return FAIL_AT(parser, word, NULL, "the filter's array has no such element");
-	subject->type = element;
-	subject->offset += index * element->size;
+	if (!is_apart) {
+		subject->type = element;
+		subject->offset += index * element->size;
+	}
 	return take_token(&parser->next, "]") || expected(parser, "']'");
 }
 
@@ -281,15 +310,52 @@ static bool parse_any(struct parser *parser)
 	return ok;
 }
 
+static const struct operand verdict = { POINT_FIRST_TEMPORARY };
+
+static bool add_filter(struct point_plan *plan, const char *filter, struct error *error)
+{
+	struct parser parser = { plan, filter, filter, verdict, .error = error };
+
+	plan->steps->flags |= SITE_HAS_FILTER;
+	return parse_any(&parser) && (!*parser.next || expected(&parser, "&& or ||"));
+}
+
 bool point_plan_finish(struct point_plan *plan, const char *filter, struct error *error)
 {
-	struct parser parser = { plan, filter, filter, { POINT_FIRST_TEMPORARY }, .error = error };
+	if (filter && !add_filter(plan, filter, error))
+		return false;
+	point_plan_end(plan, filter ? verdict : operand_constant(true));
+	return true;
+}
 
-	if (filter) {
-		plan->steps->flags |= SITE_HAS_FILTER;
-		if (!parse_any(&parser) || (*parser.next && !expected(&parser, "&& or ||")))
-			return false;
+bool point_plan_complete(struct point_plan *plan, u32 string_limit, const char *filter,
+			 void (*put_fields)(struct point_plan *plan, void *context), void *context,
+			 struct error *error)
+{
+	u32 limit = point_string_limit(string_limit);
+
+	if (!filter || limit >= POINT_STRING_LIMIT) {
+		plan->string_limit = limit;
+		put_fields(plan, context);
+		return point_plan_finish(plan, filter, error);
 	}
-	point_plan_end(plan, filter ? parser.result : operand_constant(true));
+	put_fields(plan, context);
+	if (!add_filter(plan, filter, error))
+		return false;
+
+	/* A hit that passes drops its strings, and takes them again with the lower limit. */
+	size_t passed = point_plan_jump_if(plan, verdict);
+
+	point_plan_end(plan, operand_constant(false));
+	point_plan_land(plan, passed);
+	point_plan_grow(plan, point_plan_calculate(plan, ARITH_SUBTRACT, operand_constant(0),
+						   point_plan_grow(plan, operand_constant(0))));
+
+	size_t emptying = plan->step_count - 1;
+
+	plan->string_limit = limit;
+	put_fields(plan, context);
+	point_plan_end(plan, operand_constant(true));
+	plan->steps[emptying].constant = plan->steps->size;
 	return true;
 }

@@ -11,10 +11,10 @@ static void add_byte(struct point_plan *plan, u8 byte)
 							       .constant = byte });
 }
 
-static void add_set(struct point_plan *plan, const u64 set[4], bool negated)
+static void add_set(struct point_plan *plan, const u64 set[4], bool negated, bool with_nul)
 {
 	for (int i = 0; i < 4; i++) {
-		u64 bits = (negated ? ~set[i] : set[i]) & (i ? ~0ULL : ~1ULL);
+		u64 bits = (negated ? ~set[i] : set[i]) & (i || with_nul ? ~0ULL : ~1ULL);
 
 		point_plan_add_step(plan, (struct point_step){ POINT_MATCH_SET, .offset = i,
 							       .constant = bits });
@@ -22,7 +22,7 @@ static void add_set(struct point_plan *plan, const u64 set[4], bool negated)
 }
 
 /* Takes what follows a '['. Returns the closing bracket, or NULL if there is none. */
-static const u8 *add_class(struct point_plan *plan, const u8 *text)
+static const u8 *add_class(struct point_plan *plan, const u8 *text, bool with_nul)
 {
 	bool negated = *text == '!' || *text == '^';
 	const u8 *first = text + negated, *next = first;
@@ -38,30 +38,36 @@ static const u8 *add_class(struct point_plan *plan, const u8 *text)
 	}
 	if (!*next)
 		return NULL;
-	add_set(plan, set, negated);
+	add_set(plan, set, negated, with_nul);
 	return next;
 }
 
 void add_glob_steps(struct point_plan *plan, struct operand start, struct operand size,
-		    const char *pattern, bool is_glob)
+		    const char *pattern, bool is_glob, bool with_nul)
 {
 	struct point_step first = { POINT_MATCH, .a = point_plan_hold(plan, start) };
 
 	first.b = point_plan_hold(plan, size);
-	point_plan_add_step(plan, first);
+
+	size_t at = point_plan_add_step(plan, first);
+	bool is_open = false;
+
 	for (const u8 *next = (const u8 *)pattern, *end; *next; next++) {
 		if (is_glob && *next == '*') {
-			if (!next[1])
-				return;
-			point_plan_add_step(plan, (struct point_step){ POINT_MATCH_ANY });
+			is_open = !next[1];
+			if (!is_open)
+				point_plan_add_step(plan, (struct point_step){ POINT_MATCH_ANY });
 		} else if (is_glob && *next == '?') {
-			add_set(plan, (u64[4]){ 0 }, true);
-		} else if (is_glob && *next == '[' && (end = add_class(plan, next + 1))) {
+			add_set(plan, (u64[4]){ 0 }, true, with_nul);
+		} else if (is_glob && *next == '[' && (end = add_class(plan, next + 1, with_nul))) {
 			next = end;
 		} else {
 			next += is_glob && *next == '\\' && next[1];
 			add_byte(plan, *next);
 		}
 	}
-	point_plan_add_step(plan, (struct point_step){ POINT_MATCH_END });
+	if (!is_open)
+		point_plan_add_step(plan, (struct point_step){ POINT_MATCH_END });
+	while (at < plan->step_count)
+		plan->steps[at++].flags = with_nul;
 }

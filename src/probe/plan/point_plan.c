@@ -18,7 +18,7 @@ size_t point_plan_add_step(struct point_plan *plan, struct point_step step)
 void point_plan_init(struct point_plan *plan, const struct point *point, enum point_space space)
 {
 	*plan = (struct point_plan){ point, space, POINT_STRING_LIMIT,
-				     .next_register = POINT_FIRST_TEMPORARY };
+				     .next_register = POINT_FIRST_TEMPORARY, .base = POINT_ZERO };
 	point_plan_add_step(plan, (struct point_step){ POINT_BEGIN, .size = point->fixed_size });
 }
 
@@ -42,7 +42,8 @@ void point_plan_begin_field(struct point_plan *plan, const struct point_field *f
 	plan->field_start = plan->step_count;
 	plan->next_register = POINT_FIRST_TEMPORARY;
 	plan->holes = 0;
-	plan->overflowed = false;
+	plan->overflowed = plan->has_branches = false;
+	plan->base = POINT_ZERO;
 }
 
 static void close_field(struct point_plan *plan)
@@ -208,22 +209,56 @@ void point_plan_land(struct point_plan *plan, size_t jump)
 	plan->steps[jump].jump = (s32)(plan->step_count - jump);
 }
 
+void point_plan_jump_back(struct point_plan *plan, size_t step)
+{
+	size_t jump = point_plan_jump_if(plan, operand_constant(true));
+
+	plan->steps[jump].jump = (s32)(step - jump);
+}
+
+bool point_plan_catch(struct point_plan *plan, size_t first, struct operand *state, size_t *skip)
+{
+	bool can_fail = false;
+
+	for (size_t i = first, end = plan->step_count; i < end; i++) {
+		u8 op = plan->steps[i].op;
+
+		if (plan->steps[i].jump || (op != POINT_LOAD && op != POINT_TAKE &&
+					    op != POINT_PUT_MEMORY && op != POINT_GIVE_UP))
+			continue;
+		if (!can_fail)
+			*skip = point_plan_jump_if(plan, operand_constant(true));
+		can_fail = true;
+		plan->steps[i].state = POINT_NO_STATE;
+		point_plan_land(plan, i);
+	}
+	if (can_fail)
+		*state = point_plan_get_data(plan, operand_constant(POINT_NO_STATE), 1);
+	return can_fail;
+}
+
+static bool counts_from_field(const struct point_plan *plan, u32 offset)
+{
+	return plan->field && plan->base == POINT_ZERO && offset < POINT_DATA_LIMIT;
+}
+
 /* Damaged debug information may describe more than the field has. */
 static u32 size_within_field(const struct point_plan *plan, u32 offset, u32 size)
 {
-	u32 limit = plan->field ? plan->field->type->size : POINT_DATA_LIMIT;
+	u32 limit = counts_from_field(plan, offset) ? plan->field->type->size : POINT_DATA_LIMIT;
 
 	return offset < limit ? MIN(size, limit - offset) : 0;
 }
 
 static u32 place_of(const struct point_plan *plan, u32 offset)
 {
-	return (plan->field ? plan->field->offset : 0) + offset;
+	return (counts_from_field(plan, offset) ? plan->field->offset : 0) + offset;
 }
 
 static void put(struct point_plan *plan, u32 place, struct point_step step)
 {
 	step.offset = place;
+	step.to = place < POINT_DATA_LIMIT ? plan->base : POINT_ZERO;
 	point_plan_add_step(plan, step);
 }
 
@@ -251,26 +286,36 @@ void point_plan_put_bytes(struct point_plan *plan, u32 offset, u32 size, const v
 	}
 }
 
-static void put_string(struct point_plan *plan, u32 offset, struct point_step step)
+static void put_string(struct point_plan *plan, u32 offset, struct point_step step, u32 limit)
 {
-	step.size = MIN(plan->string_limit, POINT_FIXED_LIMIT - 2);
-	if (!plan->field || size_within_field(plan, offset, sizeof(struct string_slot)) ==
-				    sizeof(struct string_slot))
+	step.size = MIN(limit, POINT_FIXED_LIMIT - 2);
+	if (!counts_from_field(plan, offset) ||
+	    size_within_field(plan, offset, sizeof(struct string_slot)) ==
+		    sizeof(struct string_slot))
 		put(plan, place_of(plan, offset), step);
 }
 
 void point_plan_put_string(struct point_plan *plan, u32 offset, struct operand address)
 {
-	put_string(plan, offset, step_on(plan, POINT_PUT_STRING, address, 0));
+	put_string(plan, offset, step_on(plan, POINT_PUT_STRING, address, 0), plan->string_limit);
 }
 
-void point_plan_put_text(struct point_plan *plan, u32 offset, struct operand address,
-			 struct operand length)
+void point_plan_put_run(struct point_plan *plan, u32 offset, struct operand address,
+			struct operand length, u32 limit)
 {
 	struct point_step step = step_on(plan, POINT_PUT_TEXT, address, 0);
 
 	step.b = point_plan_hold(plan, length);
-	put_string(plan, offset, step);
+	put_string(plan, offset, step, limit);
+}
+
+void point_plan_put_zeros(struct point_plan *plan, u32 offset, struct operand length, u32 limit)
+{
+	enum point_space space = plan->space;
+
+	plan->space = SPACE_ZEROS;
+	point_plan_put_run(plan, offset, operand_constant(1), length, limit);
+	plan->space = space;
 }
 
 void point_plan_put_literal(struct point_plan *plan, u32 offset, const char *text, size_t length)
@@ -301,12 +346,26 @@ void point_plan_put_hole(struct point_plan *plan, u32 offset, u32 size)
 	size = size_within_field(plan, offset, size);
 	if (!size)
 		return;
-	if (!grain)
+	if (!grain || plan->base != POINT_ZERO)
 		return point_plan_give_up(plan, VALUE_OPTIMISED_OUT);
+
+	u32 place = field_state_offset(plan->field) + 1, next_register = plan->next_register;
+	struct operand holes = operand_constant(plan->holes);
+	u64 more = 0;
+
 	for (u32 bit = offset / grain; bit <= (offset + size - 1) / grain; bit++)
-		plan->holes |= 1ULL << bit;
-	put(plan, field_state_offset(plan->field) + 1,
-	    step_on(plan, POINT_PUT_VALUE, operand_constant(plan->holes), 8));
+		more |= 1ULL << bit;
+	if (plan->has_branches)
+		holes = point_plan_get_data(plan, operand_constant(place), 8);
+	plan->holes |= more;
+	put(plan, place,
+	    step_on(plan, POINT_PUT_VALUE, point_plan_apply(plan, holes, ARITH_OR, more), 8));
+	plan->next_register = next_register;
+}
+
+struct operand point_plan_grow(struct point_plan *plan, struct operand bytes)
+{
+	return compute(plan, step_on(plan, POINT_GROW, bytes, 0));
 }
 
 struct operand point_plan_get_data(struct point_plan *plan, struct operand offset,
@@ -315,7 +374,13 @@ struct operand point_plan_get_data(struct point_plan *plan, struct operand offse
 	return compute(plan, step_on(plan, POINT_GET, offset, size));
 }
 
+struct operand point_plan_place(const struct point_plan *plan, u32 offset)
+{
+	return (struct operand){ offset < POINT_DATA_LIMIT ? plan->base : POINT_ZERO,
+				 place_of(plan, offset) };
+}
+
 struct operand point_plan_get(struct point_plan *plan, u32 offset, unsigned int size)
 {
-	return point_plan_get_data(plan, operand_constant(place_of(plan, offset)), size);
+	return point_plan_get_data(plan, point_plan_place(plan, offset), size);
 }

@@ -92,36 +92,96 @@ static void take_site(struct job *job, const struct usdt_note *site)
 	job->operand_count = usdt_operands_parse(job->operands, site->arguments, site->arch);
 }
 
-static const struct value_type *field_type(const struct usdt_argument *argument,
-					   const struct family *family, struct point *point)
+static struct usdt_type type_at(const struct job *job, const struct family *family,
+				const struct usdt_path *path)
 {
-	struct usdt_type type = { sizeof(u64) };
+	if (path->offset_count || path->index >= family->type_count)
+		return (struct usdt_type){ binary_arch(job->binary)->word_size };
+	return family->types[path->index];
+}
 
-	if (!argument->offset_count && argument->index < family->type_count)
-		type = family->types[argument->index];
+static bool check_cast(const struct job *job, const struct family *family,
+		       const struct usdt_argument *argument, struct error *error)
+{
+	struct usdt_type type = type_at(job, family, &argument->path);
+	struct misfit misfit =
+		cast_misfit(&argument->cast, type.is_float ? VALUE_FLOAT : VALUE_INTEGER, type.size,
+			    binary_arch(job->binary)->word_size);
+	char name[8];
+
+	usdt_type_name(type, name);
+	if (misfit.reason && !argument->path.offset_count)
+		return SPEC_FAIL(error, job->request->spec, argument->given->type, misfit.hint,
+				 "%s: '%s' is %s", misfit.reason, argument->given->expression.text,
+				 name);
+	return !argument->cast.is_buffer || argument->has_fixed_length ||
+	       !type_at(job, family, &argument->length).is_float ||
+	       SPEC_FAIL(error, job->request->spec, argument->cast.length, NULL,
+			 "a length must be an integer");
+}
+
+static const struct value_type *field_type(const struct job *job, const struct family *family,
+					   const struct usdt_argument *argument,
+					   struct point *point)
+{
+	struct usdt_type type = type_at(job, family, &argument->path);
+
 	if (argument->has_cast)
 		return cast_type(&argument->cast, point, MIN(type.size, sizeof(u64)));
 	return point_add_scalar(point, type.is_float ? VALUE_FLOAT : VALUE_INTEGER, type.size,
 				type.is_signed ? VALUE_SIGNED : 0);
 }
 
-/* As in perf, the last +OFFSET() before a string or an array only says where that begins. */
-static struct operand follow(const struct job *job, const struct usdt_argument *argument,
-			     struct point_plan *plan, struct operand value)
+/*
+ * The last +OFFSET() loads `size` bytes. As in perf, before a string or an array it loads none, and
+ * only says where that begins.
+ */
+static bool plan_path(struct job *job, const struct usdt_path *path, u32 size,
+		      struct point_plan *plan, struct operand *low, struct operand *high)
 {
-	unsigned int word = binary_arch(job->binary)->word_size;
+	const struct usdt_operand *operand = &job->operands[path->index];
+	struct error cause;
 
-	for (size_t i = 0; i < argument->offset_count; i++) {
-		bool last = i + 1 == argument->offset_count && argument->has_cast;
-
-		value = operand_plus(value, argument->offsets[i]);
-		if (!last)
-			value = point_plan_load(plan, value, word);
-		else if (!cast_takes_address(&argument->cast))
-			value = point_plan_load(plan, value,
-						MIN(argument->cast.size ?: word, sizeof(u64)));
+	if (!usdt_operand_plan(operand, job->binary, job->site->address, plan, low, high, &cause)) {
+		resolved_probes_warn(job->probes,
+				     format_string("arg%zu of %s (%s) cannot be read: %s",
+						   path->index + 1, plan->point->full_name,
+						   operand->text, cause.message));
+		return false;
 	}
-	return value;
+	for (size_t i = 0; i < path->offset_count; i++) {
+		u32 loaded =
+			i + 1 < path->offset_count ? binary_arch(job->binary)->word_size : size;
+
+		*low = operand_plus(*low, path->offsets[i]);
+		if (loaded)
+			*low = point_plan_load(plan, *low, loaded);
+	}
+	return true;
+}
+
+/* A negative length is 0. One in memory is a signed word, unless it has a type. */
+static bool put_buffer(struct job *job, const struct usdt_argument *argument,
+		       struct point_plan *plan, struct operand address)
+{
+	const struct usdt_path *path = &argument->length;
+	const struct cast *cast = &argument->cast;
+	struct operand length = operand_constant(argument->fixed_length), high;
+	u32 size = cast->length_size ?: binary_arch(job->binary)->word_size;
+	bool is_signed = cast->length_size
+				 ? cast->length_is_signed
+				 : path->offset_count || job->operands[path->index].type.is_signed;
+
+	if (!argument->has_fixed_length && (path->index >= job->operand_count ||
+					    !plan_path(job, path, size, plan, &length, &high)))
+		return false;
+	if (cast->length_size || path->offset_count)
+		length = point_plan_extract(plan, length, 0, 8 * size, is_signed);
+	if (is_signed)
+		length = point_plan_calculate(plan, ARITH_MULTIPLY, length,
+					      point_plan_apply(plan, length, ARITH_NOT_LESS, 0));
+	point_plan_put_run(plan, 0, address, length, plan->string_limit);
+	return true;
 }
 
 static void put_number(struct point_plan *plan, struct usdt_type own, struct operand low,
@@ -139,28 +199,37 @@ static void put_number(struct point_plan *plan, struct usdt_type own, struct ope
 	point_plan_put_value(plan, sizeof(u64), sizeof(u64), high);
 }
 
-static void plan_field(struct job *job, const struct usdt_argument *argument,
+static bool plan_field(struct job *job, const struct usdt_argument *argument,
 		       struct point_plan *plan)
 {
-	const struct usdt_operand *operand = &job->operands[argument->index];
+	const struct cast *cast = &argument->cast;
+	u32 word = binary_arch(job->binary)->word_size;
 	struct operand low, high;
-	struct error cause;
 
-	if (!usdt_operand_plan(operand, job->binary, job->site->address, plan, &low, &high,
-			       &cause)) {
-		point_plan_abandon_field(plan, VALUE_UNREADABLE);
-		resolved_probes_warn(job->probes,
-				     format_string("arg%zu of %s (%s) cannot be read: %s",
-						   argument->index + 1, plan->point->full_name,
-						   operand->text, cause.message));
-		return;
-	}
-	low = follow(job, argument, plan, low);
+	if (!plan_path(job, &argument->path, cast_takes_address(cast) ? 0 : cast->size ?: word, plan, &low, &high))
+		return false;
+	if (cast->is_buffer)
+		return put_buffer(job, argument, plan, low);
 	if (argument->has_cast)
-		cast_put(&argument->cast, plan, low);
+		cast_put(cast, plan, low, word);
 	else
-		put_number(plan, operand->type, low, high);
-	point_plan_end_field(plan);
+		put_number(plan, job->operands[argument->path.index].type, low, high);
+	return true;
+}
+
+static void put_fields(struct point_plan *plan, void *context)
+{
+	struct job *job = context;
+
+	for (size_t i = 0; i < job->arguments.count; i++) {
+		if (job->arguments.items[i].path.index >= job->operand_count)
+			continue;
+		point_plan_begin_field(plan, &plan->point->fields[i]);
+		if (plan_field(job, &job->arguments.items[i], plan))
+			point_plan_end_field(plan);
+		else
+			point_plan_abandon_field(plan, VALUE_UNREADABLE);
+	}
 }
 
 static bool plan_site(struct job *job, struct resolved_probe *probe, struct error *error)
@@ -168,14 +237,8 @@ static bool plan_site(struct job *job, struct resolved_probe *probe, struct erro
 	struct point_plan *plan = &probe->values.plans[probe->values.plan_count++];
 
 	point_plan_init(plan, probe->point, SPACE_USER);
-	plan->string_limit = job->request->string_limit ?: plan->string_limit;
-	for (size_t i = 0; i < job->arguments.count; i++) {
-		if (job->arguments.items[i].index >= job->operand_count)
-			continue;
-		point_plan_begin_field(plan, &probe->point->fields[i]);
-		plan_field(job, &job->arguments.items[i], plan);
-	}
-	if (!point_plan_finish(plan, job->request->filter, error))
+	if (!point_plan_complete(plan, job->request->string_limit, job->request->filter, put_fields,
+				 job, error))
 		return false;
 	probe->values.needs_vectors |= plan->steps[0].flags & SITE_NEEDS_VECTORS;
 	return true;
@@ -230,8 +293,13 @@ static bool resolve_family(struct job *job, const struct family *family, struct 
 	struct resolved_probe *probe = &probes->items[probes->count - 1];
 
 	for (size_t i = 0; i < job->arguments.count; i++) {
-		const struct usdt_argument *argument = &job->arguments.items[i];
-		const struct value_type *type = field_type(argument, family, probe->point);
+		struct usdt_argument *argument = &job->arguments.items[i];
+
+		argument->cast = cast_for_word(argument->cast, binary_arch(job->binary)->word_size);
+		if (argument->has_cast && !check_cast(job, family, argument, error))
+			return false;
+
+		const struct value_type *type = field_type(job, family, argument, probe->point);
 
 		if (!type || !point_add_field(probe->point, argument->name, type))
 			return SPEC_FAIL(error, spec, spec->place,

@@ -8,22 +8,28 @@
 enum source_kind {
 	SOURCE_NONE,	 /* the site has nothing of that name */
 	SOURCE_MISMATCH, /* what it has is not of the field's type */
-	SOURCE_OBJECT,	 /* `location`, by `shape` */
-	SOURCE_CAST,	 /* `number`, by `cast` */
+	SOURCE_SHAPE,
+	SOURCE_OBJECT, /* the bytes at `location` */
+	SOURCE_CAST,   /* `number`, by `cast` */
 	SOURCE_COMM,
 };
 
 struct field_source {
 	enum source_kind kind;
-	struct shape shape; /* without a type if the cast gives that */
+	const struct value_type *type; /* NULL if the cast gives that */
+	const struct shape *shape;
 	struct location location;
 	const struct term *number;
 	struct cast cast;
 };
 
-/* `cast` may be NULL. Fails if the value cannot be shown. */
+/* `cast` may be NULL, and has passed misfit_of(). Returns false if the value cannot be shown. */
 bool field_source_of(struct field_source *source, struct meaning meaning, const struct cast *cast,
-		     u32 size_limit, struct error *error);
+		     struct shape_limits limits);
+
+/* The same for a buffer, whose length is an integer. */
+void field_source_of_buffer(struct field_source *source, struct meaning meaning,
+			    const struct cast *cast, struct meaning length);
 
 /* Makes the source of a narrower integer fill a wider one. */
 void field_source_widen(struct field_source *source, struct arena *arena);

@@ -1,13 +1,17 @@
 sources += files(
+  'cast_rules.c',
   'entry_plans.c',
   'field_list.c',
   'field_source.c',
   'field_steps.c',
   'kept_values.c',
+  'leaf_shapes.c',
   'shape.c',
+  'shape_steps.c',
   'term_steps.c',
   'value_names.c',
   'value_path.c',
+  'value_types.c',
   'value_words.c',
   'values.c',
 )

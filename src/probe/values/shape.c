@@ -1,132 +1,120 @@
 #include "probe/values/shape.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "base/memory.h"
+#include "probe/values/leaf_shapes.h"
+#include "probe/values/value_types.h"
 
 #define DEPTH_LIMIT 24
 #define TYPE_BUDGET 4000
-#define TEXT_LIMIT 48
+#define C_STRING_LIMIT 48
+#define UNROLLED_LIMIT 256
+
+/* These bound a plan's steps, as a type may contain itself through a list or a reference. */
+#define CONTAINER_BUDGET 300
+#define GO_ERROR_COST 30
+#define HOP_LIMIT 6
 
 struct builder {
 	struct arena *arena;
-	struct shape shape;
-	int types;
+	struct shape_limits limits;
+	int hop_limit;
+
+	struct spending {
+		int types;
+		int containers;
+		size_t c_strings;
+	} spent;
+	size_t c_string_limit; /* beyond it, they are shown as their pointers */
+	bool bytes_only;       /* nothing may take the place of the value's own bytes */
 	int depth;
-	size_t text_limit; /* beyond it, strings are shown as their pointers */
+	int hops; /* the lists and references on the way here */
+	int most_hops;
+	u32 unrolled; /* elements */
 };
 
-static struct value_type *build(struct builder *builder, struct data_type *type, u64 offset,
-				u32 room);
+/* `is_held` says that a list or a variant holds the value. */
+static struct shape *build(struct builder *builder, struct object object, u32 room, bool is_held);
 
-static struct value_type *make(struct builder *builder, const struct data_type *type,
-			       enum value_kind kind, u32 size)
+static bool is_plain(const struct shape *shape)
 {
-	struct value_type *made = arena_allocate(builder->arena, 1, sizeof(*made));
-
-	*made = (struct value_type){ kind, size, .name = data_type_declare(type, "") };
-	return made;
+	return shape->kind == SHAPE_BYTES && !shape->is_apart;
 }
 
-/* Bytes are seldom both constant and called "unsigned char" unless they are text. */
-static bool points_to_text(const struct data_type *type)
+/* A term of its own, which the steps of a loop give a value. */
+static const struct term *new_index(struct builder *builder)
 {
-	const struct data_type *target = type->target;
-
-	return type->kind == DATA_POINTER &&
-	       (target->is_char ||
-		(target->is_const && target->name && !strcmp(target->name, "unsigned char")));
+	return term_leaf(builder->arena, TERM_REGISTER, POINT_ZERO);
 }
 
-static struct value_type *build_text(struct builder *builder, struct data_type *type, u64 offset)
+static struct shape *build_element(struct builder *builder, struct object array,
+				   const struct term *index, u32 room)
 {
-	struct counted_text text = { 0 };
-	bool counted = is_counted_text(type, &text);
+	struct sequence elements = { array.type->target, array.location };
 
-	/* A slot is larger than a 32-bit pointer, so only a whole field has room for it. */
-	if ((!counted && !points_to_text(type)) ||
-	    builder->shape.text_count >= builder->text_limit ||
-	    (builder->depth > 1 && type->size && type->size < sizeof(struct string_slot)))
-		return NULL;
-	ARENA_APPEND(builder->arena, builder->shape.texts, builder->shape.text_count,
-		     (struct text_slot){ offset, offset + text.pointer_offset,
-					 offset + text.length_offset, counted });
-	return make(builder, type, VALUE_STRING, sizeof(struct string_slot));
+	return build(builder, sequence_element(&elements, index), room, false);
 }
 
-static struct value_type *build_integer(struct builder *builder, struct data_type *type)
+/* An array that is not in memory has no address for a loop. */
+static void unroll(struct builder *builder, struct shape *shape, struct object array, u32 room,
+		   struct spending before)
 {
-	enum value_kind kind = type->kind == DATA_BOOL ? VALUE_BOOL : VALUE_INTEGER;
-	struct value_type *made =
-		make(builder, type, type->size > 8 ? VALUE_INTEGER : kind, type->size);
-	struct value_name *names = NULL;
+	shape->kind = SHAPE_STRUCT;
+	shape->size = 0;
+	builder->unrolled += shape->type->count;
+	for (u32 i = 0; i < shape->type->count; i++) {
+		builder->spent = before;
 
-	if (!type->size || (type->size > 8 && type->size != 16))
-		return NULL;
-	made->flags = (type->is_signed ? VALUE_SIGNED : 0) | (type->is_char ? VALUE_CHARACTER : 0) |
-		      (type->is_big_endian ? VALUE_BIG_ENDIAN : 0);
-	if (type->kind != DATA_ENUM || type->size > 8)
-		return made;
-	data_type_fill(type);
-	for (size_t i = 0; i < type->enumerator_count; i++) {
-		unsigned int unused = 64 - 8 * type->size;
-		u64 value = type->enumerators[i].value << unused;
+		struct shape *element =
+			build_element(builder, array, term_constant(builder->arena, i), room);
 
-		value = type->is_signed ? (u64)((s64)value >> unused) : value >> unused;
-		ARENA_APPEND(builder->arena, names, made->count,
-			     (struct value_name){ type->enumerators[i].name, value });
-	}
-	made->kind = VALUE_ENUM;
-	made->names = names;
-	return made;
-}
-
-/* The first element's strings are in the shape already. */
-static void repeat_texts(struct builder *builder, size_t first, const struct value_type *array,
-			 u64 stride)
-{
-	struct shape *shape = &builder->shape;
-	size_t end = shape->text_count;
-
-	for (u32 i = 1; i < array->count; i++) {
-		for (size_t j = first; j < end; j++) {
-			struct text_slot slot = shape->texts[j];
-
-			slot.offset += i * array->element->size;
-			slot.pointer_offset += i * stride;
-			slot.length_offset += i * stride;
-			ARENA_APPEND(builder->arena, shape->texts, shape->text_count, slot);
-		}
+		element->offset = i * element->type->size;
+		shape_add(shape, NULL, element, builder->arena);
 	}
 }
 
-static struct value_type *build_array(struct builder *builder, struct data_type *type, u64 offset,
-				      u32 room)
+static struct shape *build_array(struct builder *builder, struct object array, u32 room,
+				 u32 count_limit)
 {
-	size_t first = builder->shape.text_count, limit = builder->text_limit;
+	const struct data_type *type = array.type;
+	struct spending before = builder->spent;
+	size_t limit = builder->c_string_limit;
 	u64 stride = type->target->size;
 
 	if (!type->count || !room)
 		return NULL;
 
-	u32 count = MIN(type->count, MAX(room / stride, 1));
-	struct value_type *made = make(builder, type, VALUE_CHARS, MIN(count * stride, room));
+	u32 count = MIN(MIN(type->count, MAX(room / stride, 1)), count_limit ?: UINT32_MAX);
+	struct shape *shape = shape_new(SHAPE_BYTES, array, VALUE_CHARS, MIN(count * stride, room));
+	struct value_type *made = shape->type;
 
-	if (made->size < type->size)
-		made->flags = VALUE_SHORTENED;
+	made->flags = made->size < type->size ? VALUE_SHORTENED : 0;
 	if (type->target->is_char)
-		return made;
-	builder->text_limit = first + (limit - MIN(first, limit)) / count;
-	made->element = build(builder, type->target, offset, room);
-	builder->text_limit = limit;
-	if (!made->element)
-		return NULL;
-	made->kind = VALUE_ARRAY;
-	made->count = count;
-	repeat_texts(builder, first, made, stride);
-	return made;
+		return shape;
+	builder->c_string_limit = before.c_strings + (limit - MIN(before.c_strings, limit)) / count;
+	shape->index = new_index(builder);
+
+	struct shape *element = build_element(builder, array, shape->index, room);
+
+	if (element) {
+		made->kind = VALUE_ARRAY;
+		made->element = element->type;
+		made->count = count;
+	}
+	if (element && (!is_plain(element) || element->type->size != stride)) {
+		made->count = MIN(count, room / MAX(element->type->size, 1));
+		made->size = made->count * element->type->size;
+		made->flags = made->count < type->count ? VALUE_SHORTENED : 0;
+		shape->kind = SHAPE_ARRAY;
+		if (location_address(array.location) || !array.location.count ||
+		    builder->unrolled + made->count > UNROLLED_LIMIT)
+			shape_add(shape, NULL, element, builder->arena);
+		else
+			unroll(builder, shape, array, room, before);
+	}
+	builder->c_string_limit = limit;
+	builder->spent.c_strings += (builder->spent.c_strings - before.c_strings) * (count - 1);
+	return element ? shape : NULL;
 }
 
 /* An empty base class, a flexible array, a vtable or padding. */
@@ -141,181 +129,315 @@ static bool holds_nothing(const struct data_member *member)
 	       (!data_type_fill(type)->member_count && !type->incomplete);
 }
 
-static struct value_type *build_member(struct builder *builder, const struct data_member *member,
-				       u64 offset, u32 size)
+static struct object bytes_of_member(struct builder *builder, struct location whole,
+				     const struct data_member *member)
 {
+	return (struct object){ member->type,
+				location_after(builder->arena, whole, member->bit_offset / 8 * 8) };
+}
+
+static struct shape *build_bits(struct object object, const struct data_member *member, u32 room)
+{
+	u32 size = howmany(member->bit_offset % 8 + member->bit_size, 8);
+	struct shape *shape =
+		data_type_is_integral(object.type) && object.type->size && size <= room
+			? scalar_shape(object)
+			: NULL;
+
+	if (shape) {
+		shape->type->flags &= ~VALUE_CHARACTER;
+		shape->size = size;
+	}
+	return shape;
+}
+
+static struct shape *build_bytes(struct builder *builder, struct object object, u32 room)
+{
+	bool bytes_only = builder->bytes_only;
+
+	builder->bytes_only = true;
+
+	struct shape *shape = build(builder, object, room, false);
+
+	builder->bytes_only = bytes_only;
+	return shape;
+}
+
+/* A member that needs more than its own bytes goes after the struct's. */
+static struct shape *build_member(struct builder *builder, const struct shape *whole,
+				  const struct data_member *member, u32 room, bool is_held)
+{
+	struct object object = bytes_of_member(builder, whole->location, member);
 	u64 start = member->bit_offset / 8;
 
-	if (member->virtual_slot || start > size)
-		return NULL;
-	if (!member->bit_size)
-		return build(builder, member->type, offset + start, size - start);
-	if (!data_type_is_integral(member->type) ||
-	    howmany(member->bit_offset + member->bit_size, 8) > size)
+	if (member->virtual_slot || start > whole->size)
 		return NULL;
 
-	struct value_type *made = build_integer(builder, member->type);
+	u32 here = whole->size - start, after = room - whole->type->size;
+	struct shape *part =
+		member->bit_size ? build_bits(object, member, here)
+		: !strcmp(member->name ?: "", "vtable") && is_rust_reference(object.type)
+			? build_bytes(builder, object, here)
+			: build(builder, object, MAX(here, after), is_held);
 
-	if (made)
-		made->flags &= ~VALUE_CHARACTER;
-	return made;
-}
-
-static size_t count_name(const struct value_type *type, const char *name)
-{
-	size_t count = 0;
-
-	for (u32 i = 0; i < type->count && type->kind == VALUE_STRUCT; i++) {
-		const struct value_member *member = &type->members[i];
-
-		count += *member->name ? !strcmp(member->name, name)
-				       : count_name(member->type, name);
+	if (part && !member->bit_size && part->type->size > MIN(member->type->size, here)) {
+		if (part->type->size <= after) {
+			part->offset = whole->type->size;
+			part->is_apart = true;
+			return part;
+		}
+		part = build_bytes(builder, object, here);
 	}
-	return count;
-}
-
-static bool shares_a_name(const struct value_type *whole, const struct value_type *base)
-{
-	for (u32 i = 0; i < base->count && base->kind == VALUE_STRUCT; i++) {
-		const struct value_member *member = &base->members[i];
-
-		if (*member->name ? count_name(whole, member->name) > 1
-				  : shares_a_name(whole, member->type))
-			return true;
+	if (part) {
+		part->offset = start;
+		part->is_copied = !part->is_apart;
 	}
-	return false;
+	return part;
 }
 
-static struct value_type *build_struct(struct builder *builder, struct data_type *type, u64 offset,
-				       u32 room)
+static struct shape *build_struct(struct builder *builder, struct object object, u32 room,
+				  bool is_held)
 {
-	struct value_type *made =
-		make(builder, type, VALUE_STRUCT, MIN(data_type_fill(type)->size, room));
-	size_t limit = builder->text_limit;
-	struct value_member *members = NULL;
+	struct data_type *type = data_type_fill(object.type);
+	struct shape *shape = shape_new(SHAPE_BYTES, object, VALUE_STRUCT, MIN(type->size, room));
+	bool bytes_only = builder->bytes_only;
 
-	/* A string's slot would overwrite what the union's other members are. */
-	if (type->kind == DATA_UNION && type->member_count > 1)
-		builder->text_limit = 0;
-	made->flags = type->incomplete ? VALUE_SHORTENED : 0;
-	for (size_t i = 0; i < type->member_count; i++) {
-		const struct data_member *member = &type->members[i];
-
+	builder->bytes_only |= type->kind == DATA_UNION && type->member_count > 1;
+	shape->type->flags = type->incomplete ? VALUE_SHORTENED : 0;
+	for (const struct data_member *member = type->members;
+	     member < type->members + type->member_count; member++) {
 		if (holds_nothing(member))
 			continue;
 
-		struct value_type *part = build_member(builder, member, offset, made->size);
+		struct shape *part = build_member(builder, shape, member, room, is_held);
+		u32 size = shape->type->size;
 
-		if (!part || (!member->name && part->flags & VALUE_SHORTENED))
-			made->flags = VALUE_SHORTENED;
-		if (part)
-			ARENA_APPEND(builder->arena, members, made->count,
-				     (struct value_member){
-					     member->name ?: "", part, member->bit_offset / 8,
-					     member->bit_size ? member->bit_offset % 8 : 0,
-					     member->bit_size });
+		if (!part || (!member->name && part->type->flags & VALUE_SHORTENED))
+			shape->type->flags = VALUE_SHORTENED;
+		if (!part)
+			continue;
+		shape_add(shape, member->name ?: "", part, builder->arena);
+		if (member->bit_size) {
+			shape->members[shape->type->count - 1].bit_offset = member->bit_offset % 8;
+			shape->members[shape->type->count - 1].bit_size = member->bit_size;
+			shape->type->size = size;
+		}
+		if (!is_plain(part))
+			shape->kind = SHAPE_STRUCT;
 	}
-	builder->text_limit = limit;
-	made->members = members;
-	/* A base class's members move up, unless a name would then occur twice. */
-	for (u32 i = 0; i < made->count; i++) {
-		if (!*members[i].name &&
-		    (members[i].type->kind != VALUE_STRUCT || shares_a_name(made, members[i].type)))
-			members[i].name = members[i].type->name;
-	}
-	return made;
+	builder->bytes_only = bytes_only;
+	name_clashing_bases(shape->type, shape->members);
+	return shape;
 }
 
-static struct value_type *build_plain(struct builder *builder, struct data_type *type, u64 offset,
-				      u32 room)
+/* Returns NULL at the limit. */
+static struct shape *build_after_hop(struct builder *builder, struct object object, u32 room)
 {
-	struct value_type *made;
+	if (builder->hops == builder->hop_limit)
+		return NULL;
+	builder->hops++;
+	builder->most_hops = MAX(builder->most_hops, builder->hops);
 
+	struct shape *shape = build(builder, object, room, true);
+
+	builder->hops--;
+	return shape;
+}
+
+static struct shape *build_list(struct builder *builder, struct object whole,
+				const struct sequence *sequence)
+{
+	static const struct value_type byte = { VALUE_INTEGER, 1 };
+	struct shape *shape = shape_new(SHAPE_RUN, whole, VALUE_LIST, SLOT_SIZE);
+
+	shape->location = sequence->start;
+	shape->count = sequence->count;
+	shape->index = new_index(builder);
+	shape->type->element = &byte;
+
+	struct shape *element = build_after_hop(builder, sequence_element(sequence, shape->index),
+						builder->limits.size);
+
+	/* Without a share, it is cut before its first element. */
+	if (!element || !element->type->size)
+		return shape;
+	shape->share = builder->limits.share;
+	shape->type->element = element->type;
+	if (!is_plain(element) || element->type->size != sequence->element->size ||
+	    sequence->is_bits)
+		ARENA_APPEND(builder->arena, shape->parts, shape->part_count, element);
+	return shape;
+}
+
+static struct shape *or_cut(struct shape *payload, struct object whole)
+{
+	if (!payload) {
+		payload = empty_payload(whole);
+		payload->type->flags |= VALUE_SHORTENED;
+	}
+	return payload;
+}
+
+static struct shape *build_payload(struct builder *builder, struct object variant, u32 room)
+{
+	const struct data_type *type = data_type_fill(variant.type);
+	const struct data_member *first = type->members;
+
+	if (!type->member_count)
+		return empty_payload(variant);
+
+	bool is_tuple = !strcmp(first->name ?: "", "__0");
+
+	if (is_tuple && type->member_count == 1)
+		return or_cut(build(builder, bytes_of_member(builder, variant.location, first),
+				    room, true),
+			      variant);
+
+	struct shape *shape = build_struct(builder, variant, room, true);
+
+	shape->type->flags |= VALUE_PAYLOAD | (is_tuple ? VALUE_TUPLE : 0);
+	return shape;
+}
+
+static struct shape *build_enum(struct builder *builder, struct object whole, u32 room)
+{
+	const struct data_type *type = whole.type;
+	struct shape *shape = shape_new(SHAPE_VARIANT, whole, VALUE_VARIANT, TAG_SIZE);
+	size_t count = MIN(type->variant_count, TYPE_BUDGET), last = default_variant(type);
+
+	shape->subject = object_discriminant(whole);
+	builder->depth++;
+	for (size_t i = 0; i <= count; i++) {
+		size_t index = i < count ? i : last;
+
+		if (i < count ? !type->variants[i].numbered
+			      : last >= count || count < type->variant_count)
+			continue;
+		shape_add_variant(
+			shape, type->variants[index].member.name,
+			build_payload(builder, object_variant(whole, index), room - TAG_SIZE),
+			i < count ? is_numbered_variant(type, i, shape->subject)
+				  : term_constant(builder->arena, true),
+			builder->arena);
+	}
+	builder->depth--;
+	return shape;
+}
+
+static struct shape *build_optional(struct builder *builder, struct object whole,
+				    struct object value, const struct term *is_set, u32 room)
+{
+	struct arena *arena = builder->arena;
+	struct shape *shape = shape_new(SHAPE_VARIANT, whole, VALUE_VARIANT, TAG_SIZE);
+
+	shape->type->flags = VALUE_UNTAGGED;
+	shape->subject = is_set;
+	shape_add_variant(shape, "nullopt", empty_payload(whole),
+			  term_apply(arena, ARITH_EQUAL, is_set, 0), arena);
+	shape_add_variant(shape, "value",
+			  or_cut(build(builder, value, room - TAG_SIZE, true), whole),
+			  term_apply(arena, ARITH_EQUAL, is_set, 1), arena);
+	return shape;
+}
+
+static bool refers_to_contents(struct data_type *type)
+{
+	while (is_rust_reference(type))
+		type = type->target;
+	return type->kind == DATA_ARRAY || is_container(type);
+}
+
+static struct shape *build_container(struct builder *builder, struct object object, u32 room,
+				     bool is_held)
+{
+	struct go_interface interface;
+	struct sequence sequence;
+	const struct term *is_set;
+	struct object value;
+
+	if (is_rust_reference(object.type) && (is_held || refers_to_contents(object.type))) {
+		struct shape *target = build_after_hop(builder, object_target(object), room);
+
+		if (target)
+			target->is_apart = true;
+		return target;
+	}
+	if (object.type->kind != DATA_STRUCT)
+		return NULL;
+	if (object_sequence(object, &sequence))
+		return sequence.is_text ? text_shape(object, &sequence)
+					: build_list(builder, object, &sequence);
+	if (object_optional(object, &value, &is_set))
+		return build_optional(builder, object, value, is_set, room);
+	if (room >= TAG_SIZE + SLOT_SIZE && object_go_interface(object, &interface)) {
+		builder->spent.containers += interface.is_error ? GO_ERROR_COST : 0;
+		return go_interface_shape(object, &interface);
+	}
+	return data_type_fill(object.type)->variant_count ? build_enum(builder, object, room)
+							  : NULL;
+}
+
+/* Bytes are seldom both constant and called "unsigned char" unless they are text. */
+static bool points_to_text(const struct data_type *type)
+{
+	const struct data_type *target = type->target;
+
+	return type->kind == DATA_POINTER &&
+	       (target->is_char ||
+		(target->is_const && target->name && !strcmp(target->name, "unsigned char")));
+}
+
+static struct shape *build_any(struct builder *builder, struct object object, u32 room,
+			       bool is_held)
+{
+	bool may_replace = !builder->bytes_only && room >= SLOT_SIZE;
+	struct data_type *type = object.type;
+	u32 elements = builder->limits.elements;
+	struct object array;
+	struct shape *shape;
+
+	if (may_replace && points_to_text(type) &&
+	    builder->spent.c_strings < builder->c_string_limit) {
+		builder->spent.c_strings++;
+		return c_string_shape(object);
+	}
+	if (may_replace && builder->spent.containers < CONTAINER_BUDGET &&
+	    (shape = build_container(builder, object, room, is_held))) {
+		builder->spent.containers++;
+		return shape;
+	}
+	if (object_inner_array(object, &array))
+		return build_array(builder, array, room, elements);
 	if (type->kind == DATA_ARRAY)
-		return build_array(builder, type, offset, room);
+		return build_array(builder, object, room, type->target->is_char ? 0 : elements);
 	if (data_type_has_members(type))
-		return build_struct(builder, type, offset, room);
-	if (type->size > room)
-		return NULL;
-	if (data_type_is_integral(type))
-		return build_integer(builder, type);
-	if (type->kind == DATA_POINTER || type->kind == DATA_REFERENCE)
-		return make(builder, type, VALUE_POINTER, type->size);
-	if (type->kind != DATA_FLOAT || type->size < 4 || type->size > 16 || type->size % 4)
-		return NULL;
-	made = make(builder, type, VALUE_FLOAT, type->size);
-	made->flags = type->is_quad && type->size == 16 ? VALUE_QUAD : 0;
-	return made;
+		return build_struct(builder, object, room, false);
+	return type->size <= room ? scalar_shape(object) : NULL;
 }
 
-static struct value_type *build(struct builder *builder, struct data_type *type, u64 offset,
-				u32 room)
+static struct shape *build(struct builder *builder, struct object object, u32 room, bool is_held)
 {
-	struct value_type *made = NULL;
-
-	if (builder->depth == DEPTH_LIMIT || ++builder->types > TYPE_BUDGET)
+	if (builder->depth >= DEPTH_LIMIT || ++builder->spent.types > TYPE_BUDGET)
 		return NULL;
 	builder->depth++;
-	if (room >= sizeof(struct string_slot))
-		made = build_text(builder, type, offset);
-	if (!made)
-		made = build_plain(builder, type, offset, room);
+
+	struct shape *shape = build_any(builder, object, room, is_held);
+
 	builder->depth--;
-	return made;
+	return shape;
 }
 
-struct shape shape_of(struct data_type *type, u32 size_limit)
+/* A value that is too large loses its deepest parts, and not its last ones. */
+struct shape *shape_of(struct object object, struct shape_limits limits)
 {
-	struct builder builder = { &type->inspection->arena, .text_limit = TEXT_LIMIT };
+	for (int hop_limit = HOP_LIMIT;;) {
+		struct builder builder = { &object.type->inspection->arena, limits, hop_limit,
+					   .c_string_limit = C_STRING_LIMIT };
+		struct shape *shape = build(&builder, object, limits.size, false);
 
-	builder.shape.type = build(&builder, type, 0, size_limit);
-	return builder.shape;
-}
-
-static bool same_member(const struct value_member *a, const struct value_member *b)
-{
-	return a->offset == b->offset && a->bit_offset == b->bit_offset &&
-	       a->bit_size == b->bit_size && !strcmp(a->name, b->name) &&
-	       same_value_type(a->type, b->type);
-}
-
-bool same_value_type(const struct value_type *a, const struct value_type *b)
-{
-	if (a->kind != b->kind || a->size != b->size || a->flags != b->flags ||
-	    a->count != b->count)
-		return false;
-	for (u32 i = 0; i < a->count; i++) {
-		if (a->kind == VALUE_STRUCT && !same_member(&a->members[i], &b->members[i]))
-			return false;
-		if (a->kind == VALUE_ENUM && (a->names[i].value != b->names[i].value ||
-					      strcmp(a->names[i].name, b->names[i].name) != 0))
-			return false;
+		if (!builder.most_hops || (builder.spent.types <= TYPE_BUDGET &&
+					   builder.spent.containers < CONTAINER_BUDGET))
+			return shape;
+		hop_limit = builder.most_hops - 1;
 	}
-	return a->kind != VALUE_ARRAY || same_value_type(a->element, b->element);
-}
-
-const struct value_type *add_value_type(struct point *point, const struct value_type *type)
-{
-	struct value_member *members = NULL;
-	struct value_type own = *type;
-
-	for (size_t i = 0; i < point->type_count; i++) {
-		if (same_value_type(point->types[i], type) &&
-		    !strcmp(point->types[i]->name, type->name ?: ""))
-			return point->types[i];
-	}
-	if (type->kind == VALUE_ARRAY)
-		own.element = add_value_type(point, type->element);
-	if (type->kind == VALUE_STRUCT) {
-		own.members = members = allocate(type->count + 1, sizeof(*members));
-		for (u32 i = 0; i < type->count; i++) {
-			members[i] = type->members[i];
-			members[i].type = add_value_type(point, members[i].type);
-		}
-	}
-
-	const struct value_type *added = point_add_type(point, &own);
-
-	free(members);
-	return added;
 }

@@ -1,27 +1,48 @@
-/* How a value of one of the program's types is laid out in a hit. */
+/* How a value of the program is laid out in a hit, and where each of its parts comes from. */
 #pragma once
 
 #include "event/point.h"
-#include "symbol/types/members.h"
+#include "symbol/types/go_interfaces.h"
 
-/* A string, which is copied apart from the rest. Offsets count bytes. */
-struct text_slot {
-	u32 offset;	    /* in the field */
-	u64 pointer_offset; /* in the object */
-	u64 length_offset;
-	bool counted;
+enum shape_kind {
+	SHAPE_BYTES,	/* `size` of them, as they are at `location` */
+	SHAPE_C_STRING, /* at `location` */
+	SHAPE_PHRASE,
+	SHAPE_RUN,     /* `count` elements from `location` on; without a part, they are copied */
+	SHAPE_ARRAY,   /* its one part is each element in turn */
+	SHAPE_STRUCT,  /* `size` bytes at `location`, and parts that are more than their bytes */
+	SHAPE_VARIANT, /* the first part whose `condition` holds */
 };
 
 struct shape {
+	enum shape_kind kind;
 	struct value_type *type; /* not yet a point's */
-	struct text_slot *texts;
-	size_t text_count;
+	struct location location;
+	u32 size;
+
+	u32 offset;	/* in the shape that it is a part of */
+	bool is_apart;	/* its bytes are not at that offset among that shape's own */
+	bool is_copied; /* they are, and come with those if they are in memory */
+	const struct term *condition;
+
+	struct shape **parts;
+	size_t part_count;
+	struct value_member *members; /* the type's */
+	const struct term *subject;   /* what a variant's conditions look at */
+	const struct term *index; /* stands for the element's, in the part of a run or an array */
+	const struct term *count;
+	u32 share; /* the bytes for a list's elements, and again for what those refer to */
+	const struct phrase *phrase;
 };
 
-/* What is larger than `size_limit` is shortened. `type` is NULL if the value cannot be shown. */
-struct shape shape_of(struct data_type *type, u32 size_limit);
+struct shape_limits {
+	u32 size;     /* what is larger is shortened */
+	u32 share;    /* see above */
+	u32 elements; /* of an array; 0 for any number */
+};
 
-bool same_value_type(const struct value_type *a, const struct value_type *b);
+/* Returns NULL if the value cannot be shown. The shape's `type` does not depend on the location. */
+struct shape *shape_of(struct object object, struct shape_limits limits);
 
-/* Adds a type and its parts to the point. */
-const struct value_type *add_value_type(struct point *point, const struct value_type *type);
+/* `length` bytes, shown as a string. */
+struct shape *shape_of_bytes(struct arena *arena, struct location start, const struct term *length);

@@ -1,5 +1,7 @@
 /* Follows an expression's members, elements and pointers. */
-#include "probe/values/value_scope.h"
+#include "probe/values/value_path.h"
+
+#include "symbol/types/containers.h"
 
 static bool evaluate(struct value_scope *scope, const struct node *node, bool typed,
 		     struct meaning *meaning, struct error *error);
@@ -59,13 +61,18 @@ static bool take_member(struct value_scope *scope, const struct node *node, stru
 			struct error *error)
 {
 	struct object whole = *object;
+	int depth = 0;
 
 	follow(&whole);
 	if (data_type_has_members(whole.type) && object_member(whole, node->word.text, object))
 		return true;
-	if (object_unwrap(whole, &whole) && follow(&whole) && data_type_has_members(whole.type) &&
-	    object_member(whole, node->word.text, object))
-		return true;
+	while (is_rust_reference(whole.type) ? follow(&whole) : object_content(whole, &whole)) {
+		if (data_type_has_members(whole.type) &&
+		    object_member(whole, node->word.text, object))
+			return true;
+		if (++depth == NESTING_LIMIT)
+			break;
+	}
 	return no_such_member(scope, node, whole, error);
 }
 
@@ -74,8 +81,7 @@ static bool take_target(struct value_scope *scope, const struct node *node, stru
 {
 	struct object pointer = *object;
 
-	object_unwrap(pointer, object);
-	if (!follow(object))
+	if (!object_content(pointer, object) && !follow(object))
 		return NODE_FAIL(error, scope, node, NULL, "'%s' is not a pointer or an array",
 				 type_name(pointer));
 	if (object->type->kind == DATA_VOID || object->type->kind == DATA_FUNCTION)
@@ -88,7 +94,7 @@ static bool take_element(struct value_scope *scope, const struct node *node, str
 			 struct error *error)
 {
 	struct arena *arena = &scope->inspection->arena;
-	struct object array = *object;
+	struct sequence sequence;
 	struct meaning index;
 
 	if (!evaluate(scope, node->index, false, &index, error))
@@ -96,22 +102,38 @@ static bool take_element(struct value_scope *scope, const struct node *node, str
 	if (!data_type_is_integral(index.object.type))
 		return NODE_FAIL(error, scope, node, NULL, "an index cannot be '%s'",
 				 type_name(index.object));
+	while (is_rust_reference(object->type))
+		follow(object);
+
+	const struct term *number = object_number(index.object);
+	struct object array = *object;
+
+	if (object_sequence(array, &sequence)) {
+		*object = sequence_checked_element(&sequence, number);
+		return true;
+	}
+	if (is_container(array.type))
+		return NODE_FAIL(error, scope, node, NULL, "'%s' has no elements",
+				 type_name(array));
+
 	/* A last member of one element is the old way to write a flexible array. */
-	if (array.type->count > 1 && node->index->kind == NODE_NUMBER &&
+	bool is_bounded = object_inner_array(*object, &array) || array.type->count > 1;
+
+	if (is_bounded && node->index->kind == NODE_NUMBER &&
 	    node->index->number >= array.type->count)
 		return NODE_FAIL(error, scope, node, NULL, "index %ld is outside '%s'",
 				 node->index->number, type_name(array));
-	/* Rust's references are pointers. */
-	if (array.type->kind == DATA_POINTER && array.type->name && array.type->name[0] == '&')
-		*object = object_target(array);
+	if (is_bounded)
+		number = term_checked(
+			arena, term_apply(arena, ARITH_BELOW, number, array.type->count), number);
 	if (!take_target(scope, node, object, error))
 		return false;
 	if (!data_type_fill(object->type)->size)
 		return NODE_FAIL(error, scope, node, "write +OFFSET(POINTER):TYPE",
 				 "the size of '%s' is not known", type_name(*object));
-	object->location = location_moved(
-		arena, object->location,
-		term_apply(arena, ARITH_MULTIPLY, object_number(index.object), object->type->size));
+	object->location =
+		location_moved(arena, object->location,
+			       term_apply(arena, ARITH_MULTIPLY, number, object->type->size));
 	return true;
 }
 
@@ -199,4 +221,31 @@ bool meaning_of(struct value_scope *scope, const struct node *node, struct meani
 		struct error *error)
 {
 	return evaluate(scope, node, false, meaning, error);
+}
+
+bool meaning_of_length(struct value_scope *scope, const struct cast *cast, struct meaning *length,
+		       struct error *error)
+{
+	const struct spec *spec = scope->request->spec;
+	struct arena *arena = &scope->inspection->arena;
+	struct spec_word word = cast->length;
+
+	word.text = arena_copy(arena, spec->text + word.column, word.length);
+
+	const struct node *node = argument_parse(arena, spec, &word, error);
+
+	if (!node || !evaluate(scope, node, true, length, error))
+		return false;
+	/* $argN is still a word if the parameter in it is no number. */
+	if (!data_type_is_integral(length->object.type) &&
+	    !evaluate(scope, node, false, length, error))
+		return false;
+
+	struct data_type *type = length->object.type;
+
+	return (type->kind == DATA_INTEGER && !length->is_comm) ||
+	       SPEC_FAIL(error, spec, word,
+			 type->kind == DATA_POINTER ? "write *POINTER for what it points to" : NULL,
+			 "a length must be an integer: '%s' is %s", word.text,
+			 length->is_comm ? "a string" : type_name(length->object));
 }

@@ -5,9 +5,12 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "probe/values/cast_rules.h"
 #include "probe/values/entry_plans.h"
 #include "probe/values/field_list.h"
 #include "probe/values/field_source.h"
+#include "probe/values/value_path.h"
+#include "probe/values/value_types.h"
 
 /* Each field has an equal share of a hit, within these bounds. */
 #define SHARED_BYTES (POINT_FIXED_LIMIT - 2048)
@@ -20,7 +23,7 @@ struct compiler {
 	struct value_scope *scopes;
 	size_t site_count;
 	struct point *point;
-	u32 size_limit;
+	struct shape_limits limits;
 	const char *warning;
 
 	/* For each field of the point, one for each site. */
@@ -43,21 +46,31 @@ static bool find_source(struct compiler *compiler, struct value_scope *scope,
 			struct error *error)
 {
 	const struct spec_argument *argument = field->argument;
-	struct meaning meaning;
-	struct error cause;
+	struct meaning meaning, length;
 
 	if (field->implied && !variables_find(&scope->variables, field->node->word.text))
 		return false;
 	if (!meaning_of(scope, field->node, &meaning, error))
 		return false;
 
-	if (field_source_of(source, meaning, field->cast, compiler->size_limit, &cause))
+	const struct cast *cast = field->cast;
+	struct misfit misfit = cast ? misfit_of(cast, meaning, field->node) : (struct misfit){ 0 };
+
+	if (!misfit.reason && cast && cast->is_buffer) {
+		if (!meaning_of_length(scope, cast, &length, error))
+			return false;
+		field_source_of_buffer(source, meaning, cast, length);
+		return true;
+	}
+	if (!misfit.reason && field_source_of(source, meaning, cast, compiler->limits))
 		return true;
 	source->kind = SOURCE_MISMATCH;
-	return SPEC_FAIL(error, compiler->request->spec,
-			 *(field->cast ? &argument->type : &argument->expression), NULL,
-			 "%s: '%s' is %s", cause.message, argument->expression.text,
-			 data_type_declare(meaning.object.type, ""));
+	return SPEC_FAIL(
+		error, compiler->request->spec, *(cast ? &argument->type : &argument->expression),
+		misfit.hint, "%s: '%s' is %s",
+		misfit.reason ?: "spoor cannot show a value of this type",
+		argument->expression.text,
+		meaning.is_comm ? "the thread's name" : data_type_declare(meaning.object.type, ""));
 }
 
 static bool is_plain_integer(const struct value_type *type)
@@ -85,7 +98,7 @@ static const struct value_type *agree_on_type(struct compiler *compiler,
 	struct value_type chosen = { VALUE_KIND_COUNT };
 
 	for (struct field_source *source = sources; source < end; source++) {
-		const struct value_type *own = source->shape.type;
+		const struct value_type *own = source->type;
 
 		if (!own || source->kind == SOURCE_MISMATCH)
 			continue;
@@ -95,10 +108,13 @@ static const struct value_type *agree_on_type(struct compiler *compiler,
 			 !same_value_type(&chosen, own))
 			chosen = common_integer(&chosen, own);
 	}
-	if (chosen.kind == VALUE_KIND_COUNT)
-		return cast_type(field->cast, compiler->point, 0);
+	if (chosen.kind == VALUE_KIND_COUNT) {
+		struct cast cast = cast_for_word(*field->cast, compiler->inspection.word_size);
+
+		return cast_type(&cast, compiler->point, 0);
+	}
 	for (struct field_source *source = sources; source < end; source++) {
-		const struct value_type *own = source->shape.type;
+		const struct value_type *own = source->type;
 
 		if (!own || source->kind == SOURCE_MISMATCH || same_value_type(&chosen, own))
 			continue;
@@ -154,8 +170,12 @@ static bool add_fields(struct compiler *compiler, struct error *error)
 
 	if (!field_list_of(&list, compiler->scopes, compiler->site_count, error))
 		return false;
-	compiler->size_limit =
-		MIN(MAX(SHARED_BYTES / MAX(list.count, 1), SMALLEST_SHARE), LARGEST_SHARE);
+
+	u32 share = MAX(SHARED_BYTES / MAX(list.count, 1), SMALLEST_SHARE),
+	    asked = compiler->request->string_limit;
+
+	compiler->limits = (struct shape_limits){ MIN(share, LARGEST_SHARE), share,
+						  asked ? MAX(point_string_limit(asked), 1) : 0 };
 	compiler->sources = arena_allocate(&compiler->inspection.arena,
 					   compiler->point->field_count + list.count + 1,
 					   sizeof(*compiler->sources));
@@ -166,24 +186,38 @@ static bool add_fields(struct compiler *compiler, struct error *error)
 	return true;
 }
 
+struct site_fields {
+	const struct compiler *compiler;
+	size_t site;
+};
+
+static void put_fields(struct point_plan *plan, void *context)
+{
+	const struct site_fields *fields = context;
+	const struct compiler *compiler = fields->compiler;
+
+	for (size_t i = 0; i < plan->point->field_count; i++) {
+		if (compiler->sources[i].at)
+			add_field_steps(plan, &plan->point->fields[i],
+					&compiler->sources[i].at[fields->site],
+					&compiler->scopes[fields->site]);
+	}
+}
+
 static bool add_plan(struct compiler *compiler, size_t site, struct probe_values *values,
 		     struct error *error)
 {
 	const struct value_request *request = compiler->request;
 	struct point_plan *plan = &values->plans[values->plan_count++];
-	const struct point *point = compiler->point;
 
-	point_plan_init(plan, point, compiler->inspection.in_kernel ? SPACE_ANY : SPACE_USER);
-	if (request->string_limit)
-		plan->string_limit = request->string_limit;
-	for (size_t i = 0; i < point->field_count; i++) {
-		if (compiler->sources[i].at)
-			add_field_steps(plan, &point->fields[i], &compiler->sources[i].at[site],
-					&compiler->scopes[site]);
-	}
+	point_plan_init(plan, compiler->point,
+			compiler->inspection.in_kernel ? SPACE_ANY : SPACE_USER);
+	if (!point_plan_complete(plan, request->string_limit, request->filter, put_fields,
+				 &(struct site_fields){ compiler, site }, error))
+		return false;
 	compiler->warning = compiler->scopes[site].warning ?: compiler->warning;
 	values->needs_vectors |= plan->steps->flags & SITE_NEEDS_VECTORS;
-	return point_plan_finish(plan, request->filter, error);
+	return true;
 }
 
 bool values_compile(struct probe_values *values, struct point *point,
@@ -259,6 +293,7 @@ struct variable_list values_list(const struct value_request *request, size_t sit
 
 	open_inspection(&inspection, request, true);
 	value_scope_open(&scope, &inspection, request, site);
+	list.is_described = scope.variables.result;
 	for (size_t i = 0; i < scope.variables.count; i++) {
 		const char *name = scope.variables.items[i].name;
 

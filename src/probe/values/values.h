@@ -59,6 +59,7 @@ struct listed_variable {
 struct variable_list {
 	struct listed_variable *items;
 	size_t count;
+	bool is_described; /* else the debug information says nothing of its variables */
 };
 
 /* Those at one of the request's sites, parameters first. The request needs no spec. */

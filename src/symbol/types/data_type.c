@@ -15,6 +15,15 @@ struct data_type *data_type_new(struct inspection *inspection, enum data_kind ki
 	return type;
 }
 
+struct data_type *data_type_char(struct inspection *inspection)
+{
+	struct data_type *type = data_type_new(inspection, DATA_INTEGER, 1);
+
+	type->name = "char";
+	type->is_char = true;
+	return type;
+}
+
 struct data_type *data_type_pointer(struct inspection *inspection, struct data_type *target)
 {
 	struct data_type *type = data_type_new(inspection, DATA_POINTER, inspection->word_size);

@@ -66,7 +66,8 @@ struct data_type {
 	size_t enumerator_count;
 	struct variant *variants;
 	size_t variant_count;
-	struct data_member discriminant; /* without a type if there is only one variant */
+	struct data_member discriminant; /* without a type if only one variant can occur */
+	struct data_type *parameter;	 /* a template's first, or NULL */
 
 	void (*fill)(struct data_type *type);
 	struct inspection *inspection;
@@ -77,6 +78,8 @@ struct data_type {
 
 /* The type of a variable, a member or a function's result. */
 struct data_type *dwarf_type_of(struct inspection *inspection, Dwarf_Die *entry);
+struct data_type *dwarf_type_at(struct inspection *inspection,
+				Dwarf_Die *entry); /* its own entry */
 struct data_type *btf_type_of(struct inspection *inspection, const struct btf *btf, uint32_t id);
 
 /* A struct, union, class, enum or typedef; or NULL. `unit` is searched first, and may be NULL. */
@@ -85,7 +88,11 @@ struct data_type *dwarf_type_named(struct inspection *inspection, Dwarf_Die *uni
 struct data_type *btf_type_named(struct inspection *inspection, const struct btf *btf,
 				 const char *name);
 
+/* A struct's tag after its namespaces, as in "::std::pair<int, int>"; or just the tag. */
+const char *dwarf_type_path(const struct data_type *type);
+
 struct data_type *data_type_new(struct inspection *inspection, enum data_kind kind, uint64_t size);
+struct data_type *data_type_char(struct inspection *inspection);
 struct data_type *data_type_pointer(struct inspection *inspection, struct data_type *target);
 struct data_type *data_type_array(struct inspection *inspection, struct data_type *element,
 				  uint64_t count);

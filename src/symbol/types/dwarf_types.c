@@ -4,11 +4,13 @@
 
 #define DIMENSION_LIMIT 16
 
+/* A search that has been made: for an entry by its name, or for a path by its entry. */
 struct found_type {
 	struct found_type *next;
 	const char *name;
 	bool structs_only;
 	Dwarf_Die entry; /* its addr is NULL if there is none */
+	bool is_path;
 };
 
 static struct data_type *read_type(struct inspection *inspection, Dwarf_Die *entry, int depth);
@@ -27,6 +29,11 @@ static struct data_type *target_of(struct inspection *inspection, Dwarf_Die *ent
 struct data_type *dwarf_type_of(struct inspection *inspection, Dwarf_Die *entry)
 {
 	return target_of(inspection, entry, 0);
+}
+
+struct data_type *dwarf_type_at(struct inspection *inspection, Dwarf_Die *entry)
+{
+	return read_type(inspection, entry, 0);
 }
 
 static bool is_struct_tag(int tag)
@@ -53,7 +60,8 @@ static Dwarf_Die *find_anywhere(struct inspection *inspection, const char *name,
 {
 	struct found_type *found = inspection->found_types;
 
-	while (found && (found->structs_only != structs_only || strcmp(found->name, name) != 0))
+	while (found && (found->is_path || found->structs_only != structs_only ||
+			 strcmp(found->name, name) != 0))
 		found = found->next;
 	if (!found) {
 		found = arena_allocate(&inspection->arena, 1, sizeof(*found));
@@ -84,17 +92,30 @@ static bool note_path(void *context, Dwarf_Die *entry, const char *path)
 	return false;
 }
 
-/* Two namespaces may each have a class of one name, so the declaration's path must match. */
-static Dwarf_Die *find_definition(const struct data_type *type)
+const char *dwarf_type_path(const struct data_type *type)
 {
+	struct inspection *inspection = type->inspection;
+	struct found_type *found = inspection->found_types;
 	struct data_type qualified = *type;
 	Dwarf_Die unit;
 
-	if (!type->tag)
-		return NULL;
+	while (found && (!found->is_path || found->entry.addr != type->entry.addr))
+		found = found->next;
+	if (found)
+		return found->name;
 	if (dwarf_diecu(&qualified.entry, &unit, NULL, NULL))
 		walk_unit(&unit, note_path, &qualified);
-	return find_anywhere(type->inspection, qualified.tag, true);
+	found = arena_allocate(&inspection->arena, 1, sizeof(*found));
+	*found = (struct found_type){ inspection->found_types, qualified.tag, .entry = type->entry,
+				      .is_path = true };
+	inspection->found_types = found;
+	return found->name;
+}
+
+/* Two namespaces may each have a class of one name, so the declaration's path must match. */
+static Dwarf_Die *find_definition(const struct data_type *type)
+{
+	return type->tag ? find_anywhere(type->inspection, dwarf_type_path(type), true) : NULL;
 }
 
 static bool read_member_offset(Dwarf_Die *entry, struct data_member *member)
@@ -151,6 +172,20 @@ static bool read_variant_member(struct data_type *type, Dwarf_Die *entry,
 	return read_member_offset(entry, member);
 }
 
+/* Of a tag of 128 bits, which is a block, the lower half. */
+static uint64_t variant_number(Dwarf_Die *variant)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Block block;
+	uint64_t number;
+
+	if (dwarf_formblock(dwarf_attr(variant, DW_AT_discr_value, &attribute), &block) != 0 ||
+	    block.length < sizeof(number))
+		return entry_number(variant, DW_AT_discr_value, 0);
+	memcpy(&number, block.data, sizeof(number));
+	return number;
+}
+
 static void add_variants(struct data_type *type, Dwarf_Die *part)
 {
 	Dwarf_Die child, member;
@@ -161,7 +196,7 @@ static void add_variants(struct data_type *type, Dwarf_Die *part)
 		return;
 	FOR_EACH_CHILD (&child, part) {
 		struct variant variant = { .numbered = dwarf_hasattr(&child, DW_AT_discr_value),
-					   .number = entry_number(&child, DW_AT_discr_value, 0) };
+					   .number = variant_number(&child) };
 
 		if (dwarf_tag(&child) == DW_TAG_variant && dwarf_child(&child, &member) == 0 &&
 		    read_variant_member(type, &member, &variant.member) && variant.member.name)
@@ -222,6 +257,8 @@ static void read_members(struct data_type *type, Dwarf_Die *entry)
 			type->by_reference |= forbids_copying_bytes(type, &child);
 		else if (tag == DW_TAG_variant_part)
 			add_variants(type, &child);
+		else if (tag == DW_TAG_template_type_parameter && !type->parameter)
+			type->parameter = dwarf_type_of(type->inspection, &child);
 	}
 }
 

@@ -3,8 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/memory.h"
-
 /* Damaged types may contain themselves many times over. */
 #define SEARCH_BUDGET 20000
 
@@ -58,62 +56,98 @@ static struct object part_of(struct object whole, const struct data_member *memb
 	return part;
 }
 
-/* The index of the current variant. */
-static const struct term *current_variant(struct object whole)
+/* Such as Infallible, and whatever holds one. */
+static bool has_no_values(struct data_type *type, int depth, int *budget)
 {
-	const struct data_type *type = whole.type;
-	struct arena *arena = &type->inspection->arena;
-	const struct term *index = NULL;
-
-	if (!type->discriminant.type)
-		return type->variant_count == 1 ? term_constant(arena, 0) : NULL;
-
-	uint64_t size = type->discriminant.type->size;
-	const struct term *number = size && size <= 8
-					    ? location_read(arena, whole.location,
-							    type->discriminant.bit_offset, 8 * size)
-					    : NULL;
-
-	for (size_t i = 0; i < type->variant_count; i++) {
-		if (!type->variants[i].numbered)
-			index = term_constant(arena, i);
+	if (type->name && !strcmp(type->name, "!"))
+		return true;
+	if (depth > NESTING_LIMIT || --*budget < 0 ||
+	    (type->kind != DATA_STRUCT && type->kind != DATA_ENUM))
+		return false;
+	data_type_fill(type);
+	for (size_t i = 0; i < type->member_count; i++) {
+		if (has_no_values(type->members[i].type, depth + 1, budget))
+			return true;
 	}
-	for (size_t i = 0; number && i < type->variant_count; i++) {
-		const struct term *own = term_extend(
-			arena, term_constant(arena, type->variants[i].number), 8 * size, false);
-
-		if (type->variants[i].numbered)
-			index = term_select(arena, term_binary(arena, ARITH_EQUAL, number, own),
-					    term_constant(arena, i), index);
-	}
-	return number ? index : NULL;
+	return !type->size && !type->variant_count &&
+	       (type->incomplete || (type->kind == DATA_ENUM && !type->enumerator_count));
 }
 
-struct object object_variant(struct object whole)
+size_t default_variant(const struct data_type *type)
 {
-	struct arena *arena = &whole.type->inspection->arena;
-	struct data_type *names = data_type_new(whole.type->inspection, DATA_ENUM, 4);
+	size_t count = type->variant_count, unnumbered = 0, found = count;
+	int budget = SEARCH_BUDGET;
 
-	names->name = whole.type->name;
-	for (size_t i = 0; i < whole.type->variant_count; i++)
-		ARENA_APPEND(arena, names->enumerators, names->enumerator_count,
-			     (struct enumerator){ whole.type->variants[i].member.name, i });
-	return (struct object){ names, location_of_value(arena, current_variant(whole)) };
+	for (size_t i = 0; i < count; i++)
+		unnumbered += !type->variants[i].numbered;
+	for (size_t i = 0; i < count; i++) {
+		if (type->variants[i].numbered ||
+		    (unnumbered > 1 && has_no_values(type->variants[i].member.type, 0, &budget)))
+			continue;
+		if (found < count)
+			return count;
+		found = i;
+	}
+	return found;
+}
+
+const struct term *object_discriminant(struct object whole)
+{
+	const struct data_member *tag = &whole.type->discriminant;
+	struct arena *arena = &whole.type->inspection->arena;
+
+	if (!tag->type)
+		return term_constant(arena, 0);
+	return tag->type->size ? location_read(arena, whole.location, tag->bit_offset,
+					       8 * MIN(tag->type->size, 8))
+			       : NULL;
+}
+
+const struct term *is_numbered_variant(const struct data_type *type, size_t index,
+				       const struct term *discriminant)
+{
+	struct arena *arena = &type->inspection->arena;
+	const struct term *number = term_constant(arena, type->variants[index].number);
+
+	if (!type->variants[index].numbered || !type->discriminant.type)
+		return term_constant(arena, false);
+	return term_binary(
+		arena, ARITH_EQUAL, discriminant,
+		term_extend(arena, number, 8 * MIN(type->discriminant.type->size, 8), false));
+}
+
+struct object object_variant(struct object whole, size_t index)
+{
+	return part_of(whole, &whole.type->variants[index].member);
+}
+
+struct object object_if(struct object object, const struct term *condition,
+			const struct term *otherwise)
+{
+	struct arena *arena = &object.type->inspection->arena;
+	struct location copy = location_after(arena, object.location, 0);
+
+	for (struct part *part = copy.parts; part < copy.parts + copy.count; part++) {
+		part->term =
+			part->term ? term_select(arena, condition, part->term, otherwise) : NULL;
+		part->pointee = NULL;
+	}
+	return (struct object){ object.type, location_after(arena, copy, 0) };
 }
 
 static struct object guarded_variant(struct object whole, size_t index)
 {
 	struct arena *arena = &whole.type->inspection->arena;
-	const struct term *current = term_apply(arena, ARITH_EQUAL, current_variant(whole), index);
-	struct object variant = part_of(whole, &whole.type->variants[index].member);
+	const struct term *discriminant = object_discriminant(whole);
+	const struct term *is_current = is_numbered_variant(whole.type, index, discriminant);
 
-	for (size_t i = 0; i < variant.location.count; i++) {
-		struct part *part = &variant.location.parts[i];
-
-		part->term = term_select(arena, current, part->term, NULL);
+	if (index == default_variant(whole.type)) {
+		for (size_t i = 0; i < whole.type->variant_count; i++)
+			is_current = term_binary(arena, ARITH_OR, is_current,
+						 is_numbered_variant(whole.type, i, discriminant));
+		is_current = term_apply(arena, ARITH_EQUAL, is_current, 0);
 	}
-	variant.location = location_after(arena, variant.location, 0);
-	return variant;
+	return object_if(object_variant(whole, index), is_current, NULL);
 }
 
 struct search {
@@ -124,7 +158,6 @@ struct search {
 	bool enters_named; /* members, beside anonymous ones and bases */
 	int visited;
 	struct object found;
-	uint64_t bit_offset;
 };
 
 static bool search_in(struct search *search, struct object whole, int depth)
@@ -136,7 +169,6 @@ static bool search_in(struct search *search, struct object whole, int depth)
 	for (size_t i = 0; i < type->member_count; i++) {
 		if (search->test(search, &type->members[i])) {
 			search->found = part_of(whole, &type->members[i]);
-			search->bit_offset = type->members[i].bit_offset;
 			return true;
 		}
 	}
@@ -145,10 +177,8 @@ static bool search_in(struct search *search, struct object whole, int depth)
 
 		if ((!member->name || search->enters_named) &&
 		    data_type_has_members(member->type) &&
-		    search_in(search, part_of(whole, member), depth + 1)) {
-			search->bit_offset += member->bit_offset;
+		    search_in(search, part_of(whole, member), depth + 1))
 			return true;
-		}
 	}
 	return false;
 }
@@ -200,73 +230,12 @@ static bool is_data_pointer(struct search *search, const struct data_member *mem
 	return member->type->kind == DATA_POINTER && member->type->target->kind != DATA_FUNCTION;
 }
 
-static bool tag_starts(const struct data_type *type, const char *start)
+bool object_search(struct object whole, const char *name, struct object *member)
 {
-	return type->kind == DATA_STRUCT && type->tag && !strncmp(type->tag, start, strlen(start));
-}
+	struct search search = { name ? has_name : is_data_pointer, name, .enters_named = true };
 
-bool object_unwrap(struct object wrapper, struct object *inner)
-{
-	static const struct {
-		const char *tag;
-		const char *member;
-	} wrappers[] = {
-		{ "unique_ptr<", NULL },  { "shared_ptr<", "_M_ptr" }, { "vector<", "_M_start" },
-		{ "array<", "_M_elems" }, { "&[", "data_ptr" },	       { "&mut [", "data_ptr" },
-		{ "[]", "array" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(wrappers); i++) {
-		struct search search = { wrappers[i].member ? has_name : is_data_pointer,
-					 wrappers[i].member, .enters_named = true };
-
-		if (tag_starts(wrapper.type, wrappers[i].tag) && search_in(&search, wrapper, 0)) {
-			*inner = search.found;
-			return inner->type->kind == DATA_POINTER || inner->type->kind == DATA_ARRAY;
-		}
-	}
-	return false;
-}
-
-bool is_counted_text(struct data_type *type, struct counted_text *text)
-{
-	static const struct {
-		const char *tag;
-		const char *length;
-	} texts[] = {
-		{ "basic_string<char,", "_M_string_length" },
-		{ "basic_string_view<char,", "_M_len" },
-		{ "&str", "length" },
-		{ "&mut str", "length" },
-		{ "String", "len" },
-		{ "string", "len" },
-	};
-	size_t i = 0;
-
-	while (i < ARRAY_SIZE(texts) && !tag_starts(type, texts[i].tag))
-		i++;
-	if (i == ARRAY_SIZE(texts) || !type->entry.addr)
+	if (!data_type_has_members(whole.type) || !search_in(&search, whole, 0))
 		return false;
-
-	/*
-	 * clang leaves out libstdc++'s string or its parts, but its layout is that library's ABI.
-	 */
-	if (tag_starts(type, "basic_string<char, std::char_traits<char>, std::allocator<") &&
-	    (!type->size || type->size >= 16 + 2ULL * type->inspection->word_size)) {
-		*text = (struct counted_text){ 0, type->inspection->word_size };
-		return true;
-	}
-
-	enum language language = entry_language(&type->entry);
-	struct search pointer = { is_data_pointer, .enters_named = true };
-	struct search length = { has_name, texts[i].length, .enters_named = true };
-
-	if (!strchr(texts[i].tag, '<') && (strcmp(type->tag, texts[i].tag) != 0 ||
-					   (language != LANGUAGE_RUST && language != LANGUAGE_GO)))
-		return false;
-	if (!search_in(&pointer, (struct object){ type }, 0) ||
-	    !search_in(&length, (struct object){ type }, 0))
-		return false;
-	*text = (struct counted_text){ pointer.bit_offset / 8, length.bit_offset / 8 };
+	*member = search.found;
 	return true;
 }

@@ -1,4 +1,4 @@
-/* Finds the members of structs, and sees through the standard libraries' commonest classes. */
+/* Finds the members of structs, and the variants of Rust's enums. */
 #pragma once
 
 #include "symbol/types/data_type.h"
@@ -14,11 +14,11 @@ struct object {
  * that is not the current one is optimised out. */
 bool object_member(struct object whole, const char *name, struct object *member);
 
+/* The same inside named members too. Without a name, the first pointer to data. */
+bool object_search(struct object whole, const char *name, struct object *member);
+
 typedef void member_visitor(void *context, const char *name);
 void visit_member_names(struct data_type *type, member_visitor *visit, void *context);
-
-/* Takes a Rust enum, and returns a plain one that says which variant it is. */
-struct object object_variant(struct object whole);
 
 /* What a pointer or a reference points to. */
 struct object object_target(struct object pointer);
@@ -26,13 +26,16 @@ struct object object_target(struct object pointer);
 /* An integer, enum or pointer, extended to 64 bits. */
 const struct term *object_number(struct object object);
 
-/* The pointer inside a smart pointer, a vector or a slice, or the array inside a std::array. */
-bool object_unwrap(struct object wrapper, struct object *inner);
+/* The same object while the condition holds. Else it takes `otherwise`, which must fail, or be
+ * NULL. */
+struct object object_if(struct object object, const struct term *condition,
+			const struct term *otherwise);
 
-/* A string with a length: std::string, std::string_view, Rust's &str and String, and Go's. */
-struct counted_text {
-	uint64_t pointer_offset;
-	uint64_t length_offset;
-};
+/* A Rust enum is the variant that its discriminant has the number of, or else the default one. */
+const struct term *object_discriminant(struct object whole);
+const struct term *is_numbered_variant(const struct data_type *type, size_t index,
+				       const struct term *discriminant);
+size_t default_variant(const struct data_type *type); /* the count of variants if there is none */
 
-bool is_counted_text(struct data_type *type, struct counted_text *text);
+/* The struct of what a variant holds, whether or not it is the current one. */
+struct object object_variant(struct object whole, size_t index);

@@ -1,0 +1,25 @@
+/* The shapes of values that have no other values of the program in them, and their helpers. */
+#pragma once
+
+#include "probe/values/shape.h"
+
+#define TAG_SIZE ((u32)sizeof(struct variant_tag))
+#define SLOT_SIZE ((u32)sizeof(struct string_slot))
+
+struct shape *shape_new(enum shape_kind kind, struct object object, enum value_kind value_kind,
+			u32 size);
+
+/* Makes `part` the next member of a struct or a variant, or the next element of an array. */
+void shape_add(struct shape *whole, const char *name, struct shape *part, struct arena *arena);
+void shape_add_variant(struct shape *whole, const char *name, struct shape *part,
+		       const struct term *condition, struct arena *arena);
+
+/* What a variant like None holds. */
+struct shape *empty_payload(struct object whole);
+
+/* A number, a bool, an enum or a pointer; else NULL. */
+struct shape *scalar_shape(struct object object);
+
+struct shape *c_string_shape(struct object pointer);
+struct shape *text_shape(struct object whole, const struct sequence *text);
+struct shape *go_interface_shape(struct object whole, const struct go_interface *interface);

@@ -1,0 +1,85 @@
+// The standard containers, alone and inside each other.
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#define PROBED extern "C" __attribute__((noinline))
+
+template <typename... T> static void keep(const T &...values)
+{
+	(..., [](const void *value) { asm volatile("" ::"r"(value) : "memory"); }(&values));
+}
+
+struct Point {
+	int x, y;
+};
+
+struct Order {
+	int id;
+	std::string name;
+	std::vector<Point> points;
+	std::optional<std::string> note;
+	std::array<std::string, 2> sides;
+	std::optional<char> grade;
+};
+
+struct Tree {
+	int value;
+	std::vector<Tree> children;
+};
+
+// Laid out as libc++'s is.
+namespace other {
+template <typename T> struct vector {
+	T *__begin_, *__end_, *__cap_;
+};
+}
+
+PROBED void vectors(const std::vector<int> &numbers, const std::vector<std::string> &words,
+		    const std::vector<std::vector<short>> &rows, const std::vector<bool> &bits,
+		    const std::vector<char> &chars, const std::vector<uint8_t> &bytes)
+{
+	keep(numbers, words, rows, bits, chars, bytes);
+}
+
+PROBED void others(const std::array<int, 5> &five, std::optional<int> some, std::optional<int> none,
+		   const std::optional<Point> &point, const std::vector<double> &empty, long index)
+{
+	keep(five, some, none, point, empty, index);
+}
+
+PROBED void nested(const Order *order, const std::vector<Order> &orders, const Tree &tree,
+		   const other::vector<int> &foreign, const std::string *text,
+		   const std::unique_ptr<std::vector<int>> &owned)
+{
+	keep(order, orders, tree, foreign, text, owned);
+}
+
+PROBED void large(const std::vector<long> &numbers, const std::vector<std::string> &words,
+		  const std::string &last, const Order *garbage)
+{
+	keep(numbers, words, last, garbage);
+}
+
+int main()
+{
+	std::vector<bool> bits(70);
+	Order order = { 7, "pen", { { 1, 2 }, { 3, 4 } }, "fragile", { "left", "right" }, 'A' };
+	int three[] = { 1, 2, 3 };
+	alignas(Order) unsigned char garbage[sizeof(Order)];
+
+	bits[1] = bits[69] = true;
+	vectors({ 1, -2, 3, 4, 5, 6 }, { "one", "", "a string that is not inline" },
+		{ { 1 }, {}, { 2, 3 } }, bits, { 'a', '\0', 'b' }, { 'h', 'i' });
+	others({ 1, 2, 3, 4, 5 }, 42, std::nullopt, Point{ 8, 9 }, {}, 5);
+	nested(&order, { order, { 8 } }, { 1, { { 2, { { 3 } } }, { 4 } } },
+	       { three, three + 3, three + 3 }, &order.name,
+	       std::make_unique<std::vector<int>>(2, 9));
+	for (size_t i = 0; i < sizeof(garbage); i++)
+		garbage[i] = 0xf0 - i;
+	large(std::vector<long>(100000, 5), std::vector<std::string>(5000, std::string(100, 'x')),
+	      "last", (const Order *)garbage);
+}
