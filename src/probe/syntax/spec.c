@@ -114,15 +114,18 @@ static size_t file_name_end(const char *text, size_t at, size_t end)
 		       : end;
 }
 
-/* A plus starts an offset only in "+12" at the end of a place; "c++/a.cc" is a name. */
+/*
+ * A plus starts an offset only in "+12" at the end of a place; "c++/a.cc" is a name. Go writes a
+ * full stop in a package's name as in "yaml%2ev3.Marshal".
+ */
 static size_t name_end(const char *text, size_t at)
 {
 	size_t end = find_stop(text, at, SPACES "@:;%+");
 
-	while (text[end] == '+') {
+	while (text[end] == '+' || !strncmp(text + end, "%2e", 3)) {
 		size_t after = skip_name(text, end + 1);
 
-		if (!strchr("+-./", text[after]) || !text[after])
+		if (text[end] == '+' && (!strchr("+-./", text[after]) || !text[after]))
 			break;
 		end = find_stop(text, after + (text[after] == '+'), SPACES "@:;%+");
 	}
