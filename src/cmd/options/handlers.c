@@ -5,6 +5,7 @@
 #include "base/time_units.h"
 #include "cmd/options/values.h"
 #include "event/names.h"
+#include "probe/plan/point_plan.h"
 #include "query/span_pairs.h"
 
 #define DETAIL_PATH 0x100
@@ -282,7 +283,8 @@ bool take_string_limit(const struct given_option *option)
 	u64 limit;
 	bool ok = read_number(option, option->value, 0, INT_MAX / 2, &limit);
 
-	option->plan->catalog.string_limit = option->plan->events.string_limit = limit;
+	option->plan->catalog.string_limit = limit;
+	option->plan->events.string_limit = limit ?: POINT_NO_BYTES;
 	option->plan->string_limit_given = true;
 	return ok;
 }
