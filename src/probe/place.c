@@ -11,6 +11,8 @@
 
 #include "symbol/code/instructions.h"
 #include "symbol/elf/demangle.h"
+#include "symbol/go/table.h"
+#include "symbol/go/wrappers.h"
 #include "symbol/places/entry_sites.h"
 #include "symbol/places/function_name.h"
 
@@ -227,6 +229,11 @@ static bool add_function(struct resolver *resolver, const struct function *funct
 		resolver->warning = format_string(
 			"versions %s and %s of '%s' are the same code, so calls of both are reported",
 			spec->file.text, function->twin_version, spec->function.text);
+	else if (!name_is_glob(spec->function.text) &&
+		 function_is_go_wrapper(resolver->binary, function))
+		resolver->warning = format_string(
+			"'%s' is only a wrapper that Go's compiler made, so direct calls of the function that it wraps are not reported",
+			function->name);
 	if (spec->line || spec->pattern.text) {
 		add_function_lines(resolver, function);
 		return resolver->sites.count;
@@ -316,7 +323,7 @@ bool is_dotted_function(struct binary *binary, const char *name)
 
 	if (symbol)
 		return symbol_is_function(symbol);
-	if (!section_named(binary_elf(binary), ".go.buildinfo"))
+	if (!binary_is_go(binary))
 		return false;
 	return fnmatch("*.@(go|[chsS]|cc|cpp)", name, FNM_EXTMATCH);
 }

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "symbol/elf/demangle.h"
+#include "symbol/go/wrappers.h"
 #include "symbol/places/body.h"
 #include "symbol/places/function_name.h"
 #include "symbol/places/passes.h"
@@ -298,10 +299,13 @@ void add_entry_sites(struct sites *sites, struct binary *binary, const struct fu
 {
 	struct choice choice = { sites, binary, function };
 	struct body body = { 0 };
+	bool only_wraps = function_is_go_wrapper(binary, function);
 
 	for (size_t i = 0; i < function->count; i++) {
 		const struct instance *instance = &function->instances[i];
 
+		if (!only_wraps && instance_is_go_wrapper(binary, instance))
+			continue;
 		if (!instance->length) {
 			add_bare(&choice, instance);
 			continue;
