@@ -225,7 +225,7 @@ static bool print_place_variables(struct binary *binary, const struct spec *spec
 				    place->function);
 	}
 	if (!place->sites->scopes.count) {
-		SCOPED_MEMORY char *advice = binary_debug_advice(binary);
+		SCOPED_MEMORY char *advice = binary_debug_advice_at(binary, place->sites->address);
 
 		return FAIL(
 			error,

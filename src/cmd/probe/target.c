@@ -21,6 +21,8 @@ bool probe_target_open(struct probe_target *target, struct error *error)
 	SCOPED_MEMORY char *path = library_find(target->program, NULL, error);
 
 	target->binary = path ? binary_open(path, NULL, error) : NULL;
+	if (target->binary)
+		binary_set_alias(target->binary, target->program);
 	return target->binary;
 }
 

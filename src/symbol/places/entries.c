@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "symbol/elf/demangle.h"
+#include "symbol/elf/split/split_units.h"
 
 const char *entry_linkage_name(Dwarf_Die *entry)
 {
@@ -50,9 +51,9 @@ uint64_t entry_number(Dwarf_Die *entry, unsigned int attribute, uint64_t fallbac
 
 bool entry_reference(Dwarf_Die *entry, unsigned int attribute, Dwarf_Die *target)
 {
-	Dwarf_Attribute found;
+	Dwarf_Attribute room, *found = dwarf_attr_integrate(entry, attribute, &room);
 
-	return dwarf_formref_die(dwarf_attr_integrate(entry, attribute, &found), target);
+	return split_type_of(found, target) || dwarf_formref_die(found, target);
 }
 
 const char *entry_symbol_name(Dwarf_Die *entry)
@@ -262,13 +263,7 @@ bool same_source_file(const char *a, const char *b)
 
 Dwarf_Die full_unit(Dwarf_Die *unit)
 {
-	Dwarf_Die split;
-	uint8_t type;
-
-	if (!dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-	    type == DW_UT_skeleton && split.addr)
-		return split;
-	return *unit;
+	return split_unit_of(unit);
 }
 
 bool next_unit(Dwarf *dwarf, Dwarf_CU **position, Dwarf_Die *unit)
@@ -276,7 +271,8 @@ bool next_unit(Dwarf *dwarf, Dwarf_CU **position, Dwarf_Die *unit)
 	uint8_t type;
 
 	while (dwarf && !dwarf_get_units(dwarf, *position, position, NULL, &type, unit, NULL)) {
-		if (unit->addr && (type == DW_UT_compile || type == DW_UT_skeleton))
+		if (unit->addr && (type == DW_UT_compile || type == DW_UT_skeleton ||
+				   type == DW_UT_split_compile))
 			return true;
 	}
 	return false;

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "symbol/elf/binary_state.h"
+#include "symbol/elf/split/split_units.h"
 #include "symbol/places/entries.h"
 
 #define MOST_NEEDLES 200 /* beyond which parsing is faster */
@@ -191,41 +192,77 @@ static void expand_units(struct units *units)
 		units->items[i] = full_unit(&units->items[i]);
 }
 
-static void keep_naming(struct units *units, Dwarf *dwarf, const struct needles *needles)
+/* The needles for some names, among units that share a table of strings. */
+struct name_search {
+	const char *const *names;
+	size_t count;
+	const uint8_t *strings;
+	struct needles *needles;
+};
+
+static void prepare_needles(struct name_search *search, struct bytes entries, struct bytes strings)
+{
+	if (search->needles && search->strings == strings.start)
+		return;
+	free(search->needles);
+	search->strings = strings.start;
+	search->needles = needles_for(entries);
+	for (size_t i = 0; i < search->count; i++) {
+		add_needle(search->needles, search->names[i], strlen(search->names[i]));
+		add_string(search->needles, strings, search->names[i], false);
+	}
+}
+
+static bool may_name(const struct name_search *search, struct bytes entries, struct bytes offsets)
+{
+	return search->needles->too_many || holds_any(entries, search->needles) ||
+	       holds_any(offsets, search->needles);
+}
+
+static struct bytes part_of(const struct split_parts *unit, enum split_part part)
+{
+	return (struct bytes){ unit->parts[part].next, cursor_left(&unit->parts[part]) };
+}
+
+static bool split_unit_may_name(struct name_search *search, const struct split_parts *unit)
+{
+	prepare_needles(search, part_of(unit, PART_INFO), part_of(unit, PART_STR));
+	return may_name(search, part_of(unit, PART_INFO), part_of(unit, PART_STR_OFFSETS));
+}
+
+static void keep_naming(struct units *units, Dwarf *dwarf, struct name_search own)
 {
 	struct bytes entries = debug_section(dwarf, ".debug_info");
 	struct bytes offsets = debug_section(dwarf, ".debug_str_offsets");
+	struct name_search split = own;
 	size_t kept = 0;
 
+	prepare_needles(&own, entries, debug_section(dwarf, ".debug_str"));
 	for (size_t i = 0; i < units->count; i++) {
 		Dwarf_Die *unit = &units->items[i];
+		const struct split_parts *parts = split_unit_parts(unit);
 		size_t start = dwarf_dieoffset(unit);
 		size_t end = i + 1 < units->count ? dwarf_dieoffset(unit + 1) : entries.size;
 
-		if (full_unit(unit).addr != unit->addr ||
-		    holds_any(slice(entries, start, end - start), needles) ||
-		    holds_any(string_offsets(unit, offsets), needles))
+		if (parts ? split_unit_may_name(&split, parts)
+			  : may_name(&own, slice(entries, start, end - start),
+				     string_offsets(unit, offsets)))
 			units->items[kept++] = *unit;
 	}
 	units->count = kept;
+	free(own.needles);
+	free(split.needles);
 }
 
 struct units units_naming(struct binary *binary, const char *const *names, size_t count)
 {
 	struct units units = units_all(binary);
 	Dwarf *dwarf = binary_dwarf(binary);
-	struct bytes entries = debug_section(dwarf, ".debug_info");
-	struct needles *needles = needles_for(entries);
 
-	for (size_t i = 0; i < count; i++) {
-		add_needle(needles, names[i], strlen(names[i]));
-		add_string(needles, debug_section(dwarf, ".debug_str"), names[i], false);
-	}
-	if (count && entries.size && !needles->too_many && !binary->shared_dwarf &&
+	if (count && debug_section(dwarf, ".debug_info").size && !binary->shared_dwarf &&
 	    !units_borrow_names(dwarf))
-		keep_naming(&units, dwarf, needles);
+		keep_naming(&units, dwarf, (struct name_search){ names, count });
 	expand_units(&units);
-	free(needles);
 	return units;
 }
 
