@@ -214,7 +214,8 @@ char *entry_qualified_name(Dwarf_Die *entry)
 
 	if (linkage && name_is_mangled(linkage))
 		return demangle(linkage, false);
-	if (entry_language(&declaration) != LANGUAGE_C)
+	if (entry_language(&declaration) != LANGUAGE_C &&
+	    entry_language(&declaration) != LANGUAGE_GO)
 		add_enclosing_names(&name, &declaration);
 	buffer_add_text(&name, dwarf_diename(entry) ?: "");
 	buffer_add_char(&name, '\0');
