@@ -1,7 +1,6 @@
 /* -e kprobe:... */
 #include <bpf/btf.h>
 #include <stdio.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "capture/points/kprobes.h"
@@ -59,8 +58,7 @@ bool add_kernel_probes(const struct point_requests *requests, struct error *erro
 	struct kernel_request request = {
 		running_kernel_new(requests->events->vmlinux),
 		.source_folder = requests->events->source_folder,
-		/* -s can only raise it: a probe names the very strings that are wanted. */
-		.string_limit = MAX(requests->events->string_limit, POINT_STRING_LIMIT),
+		.string_limit = requests->events->string_limit,
 		.takes_program = takes_program,
 		.lacks_kprobes = !kernel_has_kprobes(),
 	};
