@@ -87,6 +87,7 @@ const struct arch arch_arm64 = {
 	.place_argument = arm64_place_argument,
 	.place_result = arm64_place_result,
 	.argument_register_count = ARM64_ARGUMENT_REGISTERS,
+	.call_registers = &arm64_call_registers,
 	.dwarf_stack_pointer = ARM64_SP,
 	.dwarf_frame_pointer = ARM64_FP,
 	.dwarf_return_address = ARM64_LR,

@@ -32,5 +32,6 @@ struct code_range arm64_stub_around(const struct binary *binary, const Elf64_Shd
 				    uint64_t address);
 struct unwind_rule *arm64_rule_from_code(const struct binary *binary, uint64_t address);
 enum usdt_form arm64_parse_usdt_operand(const char *text, struct usdt_operand *operand);
+extern const struct call_registers arm64_call_registers;
 struct location arm64_place_argument(struct argument_places *places, const struct flat_type *type);
 struct location arm64_place_result(struct argument_places *places, const struct flat_type *type);

@@ -77,6 +77,7 @@ const struct arch arch_x86_64 = {
 	.place_argument = x86_64_place_argument,
 	.place_result = x86_64_place_result,
 	.argument_register_count = X86_64_ARGUMENT_REGISTERS,
+	.call_registers = &x86_64_call_registers,
 	.dwarf_stack_pointer = 7,
 	.dwarf_frame_pointer = 6,
 	.dwarf_return_address = 16,

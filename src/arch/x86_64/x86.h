@@ -30,5 +30,6 @@ enum usdt_form x86_parse_usdt_operand(const char *text, struct usdt_operand *ope
 	.take_perf_registers = x86_take_perf_registers
 
 uint64_t x86_64_find_main(const struct binary *binary);
+extern const struct call_registers x86_64_call_registers;
 struct location x86_64_place_argument(struct argument_places *places, const struct flat_type *type);
 struct location x86_64_place_result(struct argument_places *places, const struct flat_type *type);
