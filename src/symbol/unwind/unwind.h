@@ -51,9 +51,10 @@ struct register_rule {
 /* One row of an unwind table. Registers that it does not name keep their values. */
 struct unwind_rule {
 	bool outermost;
-	bool signal_frame;    /* the next frame was interrupted, and made no call */
-	bool switches_stack;  /* the caller is on another stack, which was not copied */
-	bool returns_by_link; /* the return address is still in the link register */
+	bool signal_frame;     /* the next frame was interrupted, and made no call */
+	bool switches_stack;   /* the caller is on another stack, which was not copied */
+	bool returns_by_link;  /* the return address is still in the link register */
+	bool has_frame_record; /* the frame pointer points to this frame's */
 	uint8_t return_register;
 	uint8_t register_count;
 	struct register_rule frame_address;
