@@ -135,9 +135,80 @@ static struct effect memory_effect(uint32_t word)
 	return effect;
 }
 
-struct effect arm64_effect_at(const struct binary *binary, uint64_t address)
+static bool is_vector_arithmetic(uint32_t word)
 {
-	uint32_t word = word_at(binary, address);
+	return bits(word, 25, 3) == 7;
+}
+
+/* Conversions and moves between the two kinds of register. */
+static bool crosses_register_kinds(uint32_t word, bool to_general)
+{
+	if ((word & 0x7f20fc00) == 0x1e200000 || (word & 0x7f200000) == 0x1e000000)
+		return to_general != (bits(word, 17, 2) == 1 || bits(word, 16, 3) == 7);
+	return (word & 0xbfe0cc00) == 0x0e000c00 && to_general == bits(word, 13, 1);
+}
+
+static register_set read_by_vector_arithmetic(uint32_t word)
+{
+	bool is_scalar = (word & 0x5e000000) == 0x1e000000;
+	bool is_constant =
+		is_scalar ? (word & 0x01201c00) == 0x00201000 : (word & 0x9ff80400) == 0x0f000400;
+	bool has_two =
+		is_scalar ? bits(word, 24, 1) || (bits(word, 21, 1) &&
+						  (bits(word, 10, 2) || (word & 0x3c08) == 0x2000))
+			  : (word & 0x01200400) == 0x00200400;
+
+	if (is_constant)
+		return 0;
+	return register_at(word, 5, !crosses_register_kinds(word, false)) |
+	       (has_two ? register_at(word, 16, true) : 0) |
+	       (is_scalar && bits(word, 24, 1) ? register_at(word, 10, true) : 0);
+}
+
+static register_set registers_read(uint32_t word)
+{
+	register_set first = register_at(word, 0, false), source = register_at(word, 5, false);
+	register_set other = register_at(word, 16, false);
+	bool is_vector = bits(word, 26, 1);
+
+	if ((word & 0x2a000000) == 0x28000000) {
+		bool is_pair = !bits(word, 28, 1);
+		bool stores = !bits(word, 22, is_vector || is_pair ? 1 : 2);
+
+		return source | (!is_pair && (word & 0x01200000) == 0x00200000 ? other : 0) |
+		       (stores ? register_at(word, 0, is_vector) : 0) |
+		       (stores && is_pair ? register_at(word, 10, is_vector) : 0);
+	}
+	if ((word & 0x0a000000) == 0x08000000)
+		return bits(word, 28, 1) ? 0 : source; /* a literal; an exclusive load or store */
+	if ((word & 0x1c000000) == 0x14000000)
+		return (word & 0x7c000000) == 0x34000000 ? first : word >> 25 == 0x6b ? source : 0;
+	if (is_vector_arithmetic(word))
+		return read_by_vector_arithmetic(word);
+	if (bits(word, 25, 3) == 5) {
+		bool has_one =
+			(word & 0x5fe00000) == 0x5ac00000 || (word & 0x1fe00800) == 0x1a400800;
+
+		return source | (has_one ? 0 : other) |
+		       (bits(word, 24, 5) == 0x1b ? register_at(word, 10, false) : 0);
+	}
+	switch (bits(word, 23, 6)) {
+	case 0x20: /* adr, adrp */
+	case 0x21:
+		return 0;
+	case 0x25: /* of the moves, only movk */
+		return bits(word, 29, 2) == 3 ? first : 0;
+	case 0x26: /* bfm keeps some bits */
+		return source | (bits(word, 29, 2) == 1 ? first : 0);
+	case 0x27: /* extr */
+		return source | other;
+	default:
+		return bits(word, 26, 3) == 4 ? source : 0;
+	}
+}
+
+static struct effect effect_of(uint32_t word, uint64_t address)
+{
 	struct effect effect = { .target = arm64_general_register(bits(word, 0, 5)),
 				 .base = arm64_general_register(bits(word, 5, 5)) };
 	register_set target = REGISTER_BIT(effect.target);
@@ -151,8 +222,14 @@ struct effect arm64_effect_at(const struct binary *binary, uint64_t address)
 						       : 0;
 		return effect;
 	}
-	/* Floating-point and vector arithmetic may write to either kind of register. */
-	if (bits(word, 26, 1) && (bits(word, 25, 3) == 7 || bits(word, 25, 4) == 2))
+	if (is_vector_arithmetic(word) && !crosses_register_kinds(word, true)) {
+		bool compares = (word & 0x5f203c00) == 0x1e202000;
+
+		effect.changed = compares ? 0 : register_at(word, 0, true);
+		return effect;
+	}
+	/* SVE may write to either kind of register. */
+	if (bits(word, 25, 4) == 2)
 		effect.changed = register_at(word, 0, true);
 	effect.changed |=
 		target & ~REGISTER_BIT(STACK_POINTER); /* there it is mostly the zero register */
@@ -171,6 +248,15 @@ struct effect arm64_effect_at(const struct binary *binary, uint64_t address)
 	} else if ((word & 0xbfe0001f) == 0x8b20001f || (word & 0xff80001f) == 0x9200001f) {
 		effect.changed = target; /* add or sub with a register, or and, into sp */
 	}
+	return effect;
+}
+
+struct effect arm64_effect_at(const struct binary *binary, uint64_t address)
+{
+	uint32_t word = word_at(binary, address);
+	struct effect effect = effect_of(word, address);
+
+	effect.used = registers_read(word);
 	return effect;
 }
 

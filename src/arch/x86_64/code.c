@@ -112,6 +112,48 @@ static void describe_memory(struct effect *effect, const ZydisDecodedOperand *op
 	effect->is_indexed = memory->index;
 }
 
+/* As with xor, its result does not depend on the register that it names twice. */
+static bool ignores_operands(const struct x86_instruction *code)
+{
+	const ZydisDecodedOperand *last = &code->operands[code->decoded.operand_count_visible];
+
+	switch (code->decoded.mnemonic) {
+	case ZYDIS_MNEMONIC_XOR:
+	case ZYDIS_MNEMONIC_SBB:
+	case ZYDIS_MNEMONIC_PXOR:
+	case ZYDIS_MNEMONIC_XORPS:
+	case ZYDIS_MNEMONIC_XORPD:
+	case ZYDIS_MNEMONIC_PCMPEQD:
+	case ZYDIS_MNEMONIC_VPXOR:
+	case ZYDIS_MNEMONIC_VXORPS:
+	case ZYDIS_MNEMONIC_VXORPD:
+	case ZYDIS_MNEMONIC_VPCMPEQD:
+		return last[-1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		       last[-2].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		       last[-1].reg.value == last[-2].reg.value;
+	default:
+		return code->decoded.mnemonic == ZYDIS_MNEMONIC_NOP;
+	}
+}
+
+static register_set registers_read(const struct x86_instruction *code)
+{
+	register_set used = 0;
+
+	for (size_t i = 0; i < code->decoded.operand_count && !ignores_operands(code); i++) {
+		const ZydisDecodedOperand *operand = &code->operands[i];
+
+		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+			used |= REGISTER_BIT(register_of(operand->mem.base)) |
+				REGISTER_BIT(register_of(operand->mem.index));
+		else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			 operand->actions &
+				 (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE))
+			used |= REGISTER_BIT(register_of(operand->reg.value));
+	}
+	return used;
+}
+
 struct effect x86_effect_at(const struct binary *binary, uint64_t address)
 {
 	struct effect effect = { .target = NO_REGISTER, .base = NO_REGISTER };
@@ -119,6 +161,7 @@ struct effect x86_effect_at(const struct binary *binary, uint64_t address)
 
 	if (!decode(binary, address, &code.decoded, code.operands))
 		return effect;
+	effect.used = registers_read(&code);
 	for (size_t i = 0; i < code.decoded.operand_count; i++) {
 		const ZydisDecodedOperand *operand = &code.operands[i];
 

@@ -50,6 +50,7 @@ struct effect {
 	bool may_load_vdso; /* as glibc's resolvers do, from a struct of the dynamic linker */
 	int64_t offset;
 	uint64_t immediate;
+	register_set used; /* those whose values it reads; not all of them in vector code */
 };
 
 /*
