@@ -350,6 +350,9 @@ bool probe_sites_plan(struct resolved_probes *probes, struct binary *binary,
 	if (spec->is_return && !binary_arch(binary)->has_return_probes)
 		return SPEC_FAIL(error, spec, spec->place, "probe its last line instead",
 				 "%%return works only in x86-64 code or arm64 code");
+	if (binary_split_problem(binary))
+		resolved_probes_warn(probes, format_string("hits in inlined code may be missed: %s",
+							   binary_split_problem(binary)));
 	for (struct place *place = places->items; ok && place < places->items + places->count;
 	     place++) {
 		struct job job = { probes, .binary = binary, .place = place };
@@ -376,9 +379,6 @@ bool probe_sites_resolve(struct resolved_probes *probes, struct binary *binary,
 
 	bool ok = probe_sites_plan(probes, binary, request, &places, error);
 
-	if (binary_split_problem(binary))
-		resolved_probes_warn(probes, format_string("hits in inlined code may be missed: %s",
-							   binary_split_problem(binary)));
 	places_free(&places);
 	return ok;
 }
