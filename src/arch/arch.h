@@ -36,6 +36,7 @@ struct usdt_operand;
 
 /* For conventions that differ from C's: Go's, and Rust's as LLVM implements it. */
 struct call_registers {
+	register_set arguments; /* of C, with `result_address` */
 	u8 go_integers[16];
 	u8 go_integer_count;
 	u8 go_float_count;

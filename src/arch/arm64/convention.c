@@ -8,6 +8,7 @@
 #define X(number) (POINT_X0 + (number))
 
 const struct call_registers arm64_call_registers = {
+	.arguments = (register_set)0x1ff << X(0) | (register_set)0xff << FIRST_VECTOR,
 	.go_integers = { X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7), X(8), X(9), X(10), X(11),
 			 X(12), X(13), X(14), X(15) },
 	.go_integer_count = 16,
@@ -82,7 +83,10 @@ struct location arm64_place_argument(struct argument_places *places, const struc
 /* A large result goes where x8 pointed at the call, which the function need not remember. */
 struct location arm64_place_result(struct argument_places *places, const struct flat_type *type)
 {
+	struct arena *arena = &places->inspection->arena;
+
 	if (type->by_reference || (type->whole->size > 16 && !uniform_size(type)))
-		return (struct location){ 0 };
+		return location_in_memory(arena,
+					  term_at_entry(arena, term_register(arena, X(8), 0)));
 	return arm64_place_argument(&(struct argument_places){ places->inspection }, type);
 }

@@ -10,6 +10,8 @@ static const u8 argument_registers[X86_64_ARGUMENT_REGISTERS] = { POINT_RDI, POI
 								  POINT_RCX, POINT_R8,	POINT_R9 };
 
 const struct call_registers x86_64_call_registers = {
+	.arguments = 1 << POINT_RDI | 1 << POINT_RSI | 1 << POINT_RDX | 1 << POINT_RCX |
+		     1 << POINT_R8 | 1 << POINT_R9 | (register_set)0xff << FIRST_VECTOR,
 	.go_integers = { POINT_RAX, POINT_RBX, POINT_RCX, POINT_RDI, POINT_RSI, POINT_R8, POINT_R9,
 			 POINT_R10, POINT_R11 },
 	.go_integer_count = 9,

@@ -2,6 +2,9 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
+
+#include "symbol/values/signature.h"
 
 static bool is_taken(const struct field_list *list, const char *name)
 {
@@ -54,6 +57,33 @@ static void add_variables(struct field_list *list, struct value_scope *scope,
 	}
 }
 
+/* Go's several results get a field each. Returns false if there is only one. */
+static bool add_results(struct field_list *list, struct value_scope *scopes, size_t scope_count,
+			struct wanted_field field)
+{
+	struct arena *arena = &scopes->inspection->arena;
+	const struct placed_values *results = &(struct placed_values){ 0 };
+	const struct node *whole = field.node;
+
+	for (struct value_scope *scope = scopes; scope < scopes + scope_count; scope++) {
+		if (scope->at_return && scope->variables.is_go &&
+		    results_of(&scope->variables)->count > MAX(results->count, 1))
+			results = results_of(&scope->variables);
+	}
+	for (size_t i = 0; i < results->count; i++) {
+		const char *name = results->items[i].name;
+		struct node *node = arena_allocate(arena, 1, sizeof(*node));
+
+		*node = (struct node){ name ? NODE_VARIABLE : NODE_SPECIAL, whole->word };
+		node->word.text = name ? arena_format(arena, "%s", name)
+				       : arena_format(arena, "retval%zu", i + 1);
+		field.node = node;
+		if (!name || !lists_variable(list, name))
+			ARENA_APPEND(arena, list->items, list->count, field);
+	}
+	return results->count;
+}
+
 static bool add_argument(struct field_list *list, struct value_scope *scopes, size_t scope_count,
 			 const struct spec_argument *argument, struct error *error)
 {
@@ -69,6 +99,14 @@ static bool add_argument(struct field_list *list, struct value_scope *scopes, si
 		return SPEC_FAIL(error, spec, argument->name, NULL, "two values are named '%s'",
 				 field.name);
 	field.cast = cast;
+	if (node->kind == NODE_SPECIAL && !cast && !strcmp(node->word.text, "retval")) {
+		struct node *all = arena_allocate(arena, 1, sizeof(*all));
+
+		if (!field.name && add_results(list, scopes, scope_count, field))
+			return true;
+		*all = (struct node){ NODE_SPECIAL, node->word, .number = ALL_RESULTS };
+		field.node = all;
+	}
 
 	const char *special =
 		node->kind == NODE_SPECIAL && !cast && !field.name ? node->word.text : "";

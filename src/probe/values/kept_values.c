@@ -2,7 +2,6 @@
 #include <sys/param.h>
 
 #include "probe/values/value_scope.h"
-#include "symbol/go/functions.h"
 #include "symbol/values/calling_convention.h"
 
 #define TYPE_BUDGET 10000
@@ -145,14 +144,4 @@ struct location as_passed(struct value_scope *scope, struct object parameter, bo
 		return location_pointing_to(&scope->inspection->arena,
 					    keep(scope, object_target(parameter), false));
 	return keep(scope, parameter, may_point);
-}
-
-u8 goroutine_register_at(struct inspection *inspection, const struct site *site)
-{
-	const struct call_registers *registers = inspection->arch->call_registers;
-	struct go_function function;
-
-	return site && registers && go_function_at(inspection->binary, site->address, &function)
-		       ? registers->goroutine
-		       : 0;
 }

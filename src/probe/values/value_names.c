@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "probe/values/value_scope.h"
+#include "symbol/values/signature.h"
 
 void value_scope_open(struct value_scope *scope, struct inspection *inspection,
 		      const struct value_request *request, size_t site)
@@ -17,8 +18,8 @@ void value_scope_open(struct value_scope *scope, struct inspection *inspection,
 	}
 	if (!scope->site || (!scope->variables.scope && request->function && scope->site->at_entry))
 		variables_of_btf(&scope->variables, inspection, request->btf, request->function);
-	if (scope->at_return)
-		scope->goroutine_register = goroutine_register_at(inspection, scope->site);
+	if (scope->at_return && scope->variables.is_go && inspection->arch->call_registers)
+		scope->goroutine_register = inspection->arch->call_registers->goroutine;
 }
 
 struct meaning untyped_meaning(struct value_scope *scope, struct location location, uint64_t size)
@@ -54,6 +55,15 @@ static struct location if_still_there(struct value_scope *scope, struct location
 
 struct meaning meaning_of_variable(struct value_scope *scope, struct variable *variable)
 {
+	const struct placed_values *results =
+		scope->at_return && scope->variables.is_go ? results_of(&scope->variables) : NULL;
+
+	for (size_t i = 0; results && variable->name && i < results->count; i++) {
+		const struct placed_value *result = &results->items[i];
+
+		if (result->name && !strcmp(result->name, variable->name))
+			return (struct meaning){ { result->type, result->location } };
+	}
 	variable_locate(&scope->variables, variable);
 
 	struct object object = { variable->type, variable->location };
@@ -79,14 +89,18 @@ bool lacks_description(struct value_scope *scope, const struct node *node, struc
 			"give a vmlinux with debug information by --vmlinux",
 			sigil, node->word.text);
 
-	if (scope->variables.unit && entry_language(scope->variables.unit) == LANGUAGE_ASSEMBLY)
+	if ((scope->variables.is_go && scope->variables.go.is_assembly) ||
+	    (scope->variables.unit && entry_language(scope->variables.unit) == LANGUAGE_ASSEMBLY))
 		return NODE_FAIL(
 			error, scope, node, instead,
 			"cannot find '%s%s': this code is written in assembly, so no debug "
 			"information names its variables",
 			sigil, node->word.text);
 
-	char *advice = binary_debug_advice(request->binary);
+	char *advice =
+		scope->variables.site
+			? binary_debug_advice_at(request->binary, scope->variables.site->address)
+			: binary_debug_advice(request->binary);
 
 	text_fail(error, request->spec->text, node->word.column, node->word.length, instead,
 		  "cannot find '%s%s': %s has no debug information for this place; %s", sigil,

@@ -18,6 +18,9 @@ struct value_scope {
 	const char *warning;   /* or NULL */
 };
 
+/* As the number of a $retval node: it is a field by itself, and has all of several results. */
+#define ALL_RESULTS 1
+
 struct meaning {
 	struct object object;
 	bool untyped;	/* a word for which the argument's :TYPE is all that is known */
@@ -43,7 +46,6 @@ bool meaning_of_variable_name(struct value_scope *scope, const struct node *node
  * return, where to find what the entry has kept of it. `may_point`: it is a word of unknown type.
  */
 struct location as_passed(struct value_scope *scope, struct object parameter, bool may_point);
-u8 goroutine_register_at(struct inspection *inspection, const struct site *site);
 
 struct meaning untyped_meaning(struct value_scope *scope, struct location location, uint64_t size);
 struct meaning meaning_of_variable(struct value_scope *scope, struct variable *variable);

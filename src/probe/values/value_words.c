@@ -3,46 +3,101 @@
 
 #include "probe/syntax/spec_words.h"
 #include "probe/values/value_scope.h"
-#include "symbol/values/calling_convention.h"
+#include "symbol/values/signature.h"
 
 #define ARGUMENT_LIMIT 64
+#define RESULT_LIMIT 256
 #define STACK_WORD_LIMIT 4096
 
-static bool find_result(struct value_scope *scope, const struct node *node, struct meaning *meaning,
-			struct error *error)
+/* Several results, as the members of a struct. */
+static struct object all_results(struct inspection *inspection, const struct placed_values *results)
+{
+	struct arena *arena = &inspection->arena;
+	struct object all = { data_type_new(inspection, DATA_STRUCT, 0) };
+	struct data_type *type = all.type;
+
+	type->name = "results";
+	for (size_t i = 0; i < results->count; i++) {
+		const struct placed_value *result = &results->items[i];
+		struct data_member member = { result->name
+						      ?: arena_format(arena, "retval%zu", i + 1),
+					      result->type, 8 * type->size };
+
+		ARENA_APPEND(arena, type->members, type->member_count, member);
+		location_add(arena, &all.location, member.bit_offset, result->location, 0,
+			     8 * result->type->size);
+		type->size += result->type->size;
+	}
+	return all;
+}
+
+/* fexit has one word of the result, and there the arguments keep their registers. */
+static struct location result_of_fexit(struct arena *arena, struct location result, uint64_t size)
+{
+	return size > 8 || !result.count
+		       ? (struct location){ 0 }
+		       : location_of_value(arena, term_register(arena, POINT_RAX, 0));
+}
+
+static bool find_untyped_result(struct value_scope *scope, const struct node *node,
+				unsigned int index, struct meaning *meaning, struct error *error)
+{
+	struct location word = raw_result(&scope->variables, index);
+
+	if (!word.count && scope->variables.is_go)
+		return NODE_FAIL(
+			error, scope, node,
+			"its arguments start at $stack1, and its results follow them",
+			"this Go function returns that on the stack, and nothing says where");
+	if (!word.count)
+		return NODE_FAIL(error, scope, node, "leave it out",
+				 "no more than two registers hold a result");
+	if (scope->variables.is_go && !strcmp(node->word.text, "retval"))
+		scope->warning =
+			"no debug information gives the type of this Go function's results, so "
+			"$retval is only their first integer word; $retval2... are the next, "
+			"as for a string's length, and floats are in the vector registers";
+	if (scope->request->arguments_only)
+		word = result_of_fexit(&scope->inspection->arena, word, 8 * (index + 1ULL));
+	*meaning = untyped_meaning(scope, word, 0);
+	return true;
+}
+
+static bool find_result(struct value_scope *scope, const struct node *node, unsigned int index,
+			struct meaning *meaning, struct error *error)
 {
 	struct variables *variables = &scope->variables;
 	struct arena *arena = &scope->inspection->arena;
 	const struct site *site = variables->site;
-	struct data_type *type = variables->result;
 	const struct arch *arch = scope->inspection->arch;
-	uint64_t size;
 
 	if (!scope->at_return)
 		return NODE_FAIL(error, scope, node, "add %return to the function's name",
 				 "$retval is known only at a return");
-	/* Go describes results as parameters. */
-	if (!type || (variables->scope && entry_language(variables->scope) == LANGUAGE_GO)) {
-		*meaning = untyped_meaning(
-			scope,
-			location_of_value(
-				arena,
-				term_register(arena,
-					      arch->register_named(arch->result_register, &size),
-					      0)),
-			0);
-		return true;
-	}
-	if (type->kind == DATA_VOID)
+	if (!variables->result)
+		return find_untyped_result(scope, node, index, meaning, error);
+
+	const struct placed_values *results = results_of(variables);
+
+	if (!results->count)
 		return NODE_FAIL(
 			error, scope, node,
 			arena_format(arena, "leave it out, or use %%%s", arch->result_register),
-			"there is no $retval: the function returns void");
-	meaning->object = (struct object){ type, variables_result(variables) };
-	/* fexit shows one word of the result. */
-	if (scope->request->arguments_only && type->size > 8)
-		meaning->object.location = (struct location){ 0 };
-	if (site && site->symbol && strstr(site->symbol->name, ".isra"))
+			"there is no $retval: the function returns %s",
+			variables->is_go ? "nothing" : "void");
+	if (index >= results->count)
+		return NODE_FAIL(error, scope, node, "$retval shows all",
+				 "there is no $%s: the function has %zu result%s", node->word.text,
+				 results->count, results->count > 1 ? "s" : "");
+
+	struct object *result = &meaning->object;
+
+	*result = (struct object){ results->items[index].type, results->items[index].location };
+	if (node->number == ALL_RESULTS && results->count > 1)
+		*result = all_results(scope->inspection, results);
+	if (scope->request->arguments_only)
+		result->location = result_of_fexit(arena, result->location, result->type->size);
+	if (result->location.count && site && site->symbol && strstr(site->symbol->name, ".isra"))
 		scope->warning = "the compiler has rewritten this function; "
 				 "if no caller uses its result, $retval means nothing";
 	return true;
@@ -56,33 +111,37 @@ static struct meaning argument_meaning(struct value_scope *scope, struct locatio
 	return meaning;
 }
 
+static bool has_unplaced_parameter(struct variables *variables)
+{
+	const struct placed_values *parameters = parameters_as_declared(variables);
+
+	for (size_t i = 0; i < parameters->count && variables->result; i++) {
+		if (parameters->items[i].type->size && !parameters->items[i].location.count)
+			return true;
+	}
+	return false;
+}
+
 static bool find_argument(struct value_scope *scope, const struct node *node, unsigned int index,
 			  bool typed, struct meaning *meaning, struct error *error)
 {
 	struct variables *variables = &scope->variables;
-	struct arena *arena = &scope->inspection->arena;
 	const struct site *site = variables->site;
 	bool is_entry = !site || (site->at_entry && !site->inlined);
-	unsigned int skipped = 0;
-	struct variable *parameter = typed || !is_entry || (site && site->cloned)
-					     ? parameter_in_word(variables, index, &skipped)
-					     : NULL;
+	bool is_rewritten = may_be_rewritten(variables);
+	struct argument_word word = { 0 };
 
-	if (parameter && typed && !skipped) {
-		*meaning = meaning_of_variable(scope, parameter);
-	} else if (parameter) {
-		struct object object = { parameter->type,
-					 location_after(arena, parameter->location, skipped) };
-
-		if (object.type->size < 8)
-			object.location = location_of_value(arena, object_number(object));
-		*meaning = argument_meaning(scope, object.location);
-	} else if (is_entry) {
-		*meaning = argument_meaning(scope, argument_word(scope->inspection, index));
-	} else {
+	if (typed || !is_entry || is_rewritten)
+		word = parameter_in_word(variables, index);
+	if (word.parameter && typed && word.is_first)
+		*meaning = meaning_of_variable(scope, word.parameter);
+	else if (word.parameter || (is_entry && is_rewritten && has_unplaced_parameter(variables)))
+		*meaning = argument_meaning(scope, word.location);
+	else if (is_entry)
+		*meaning = argument_meaning(scope, raw_argument(variables, index));
+	else
 		return NODE_FAIL(error, scope, node, "name a variable or a register",
 				 "$%s is known only at a function's entry", node->word.text);
-	}
 	return true;
 }
 
@@ -95,7 +154,9 @@ static bool find_special(struct value_scope *scope, const struct node *node, boo
 	uint64_t number;
 
 	if (!strcmp(word, "retval"))
-		return find_result(scope, node, meaning, error);
+		return find_result(scope, node, 0, meaning, error);
+	if (parse_numbered(word, "retval", RESULT_LIMIT, &number) && number)
+		return find_result(scope, node, number - 1, meaning, error);
 	if (parse_numbered(word, "arg", ARGUMENT_LIMIT, &number) && number)
 		return find_argument(scope, node, number - 1, typed, meaning, error);
 	if (parse_numbered(word, "stack", STACK_WORD_LIMIT, &number)) {
@@ -111,7 +172,7 @@ static bool find_special(struct value_scope *scope, const struct node *node, boo
 	return meaning->is_comm || !strcmp(word, "stack") ||
 	       NODE_FAIL(
 		       error, scope, node,
-		       "there are $retval, $params, $vars, $arg1..., $stack, $stack0... and $comm",
+		       "there are $retval, $retval1..., $params, $vars, $arg1..., $stack, $stack0... and $comm",
 		       "no value '$%s'", word);
 }
 
@@ -120,8 +181,16 @@ static bool find_register(struct value_scope *scope, const struct node *node,
 {
 	struct arena *arena = &scope->inspection->arena;
 	uint64_t size;
-	unsigned int number = scope->inspection->arch->register_named(node->word.text, &size);
+	const struct arch *arch = scope->inspection->arch;
+	unsigned int number = arch->register_named(node->word.text, &size);
 
+	/* The caller then turns to a kretprobe. */
+	if (scope->request->arguments_only && scope->at_return && number != NO_REGISTER) {
+		if (number != arch->call_registers->results[0])
+			return NODE_FAIL(error, scope, node, "name a parameter, or use $arg1...",
+					 "registers at a return need a kernel with kprobes");
+		number = POINT_RAX;
+	}
 	*meaning = untyped_meaning(scope,
 				   location_of_halves(arena, term_register(arena, number, 0),
 						      term_register(arena, number, 1)),

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define PADDING_LIMIT 256 /* bits */
+
 static void append(struct arena *arena, struct location *location, struct part part)
 {
 	if (part.term || part.pointee)
@@ -94,6 +96,30 @@ void location_add(struct arena *arena, struct location *whole, uint64_t start,
 		part.bits = end - first;
 		append(arena, whole, part);
 	}
+}
+
+void location_append(struct arena *arena, struct location *whole, uint64_t offset,
+		     const struct term *value, uint64_t size)
+{
+	const struct part *last = whole->count ? &whole->parts[whole->count - 1] : NULL;
+	uint64_t end = last ? last->start + last->bits : 0;
+
+	if (8 * offset < end || 8 * offset - end > PADDING_LIMIT)
+		return;
+	for (; end < 8 * offset; end += 64)
+		append(arena, whole,
+		       (struct part){ PART_VALUE, end, MIN(8 * offset - end, 64),
+				      term_constant(arena, 0) });
+	append(arena, whole, (struct part){ PART_VALUE, 8 * offset, 8 * MIN(size, 8), value });
+}
+
+register_set location_registers(struct location location)
+{
+	register_set registers = 0;
+
+	for (size_t i = 0; i < location.count; i++)
+		registers |= registers_in(location.parts[i].term);
+	return registers & ~REGISTER_BIT(STACK_POINTER);
 }
 
 struct location location_after(struct arena *arena, struct location location, uint64_t bits)

@@ -37,6 +37,10 @@ struct location location_pointing_to(struct arena *arena, struct location pointe
 void location_add(struct arena *arena, struct location *whole, uint64_t start,
 		  struct location source, uint64_t from, uint64_t bits);
 
+/* Adds up to 8 bytes at an offset. Those since the last part are padding, and become zeros. */
+void location_append(struct arena *arena, struct location *whole, uint64_t offset,
+		     const struct term *value, uint64_t size);
+
 /* What lies so many bits, or bytes, further on. */
 struct location location_after(struct arena *arena, struct location location, uint64_t bits);
 struct location location_moved(struct arena *arena, struct location location,
@@ -47,6 +51,9 @@ const struct term *location_read(struct arena *arena, struct location location, 
 				 unsigned int bits);
 
 bool location_covers(struct location location, uint64_t bits);
+
+/* Those that hold it or its address, but for the stack pointer. */
+register_set location_registers(struct location location);
 
 /* NULL unless all of it is in one run of memory. */
 const struct term *location_address(struct location location);

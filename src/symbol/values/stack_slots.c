@@ -217,10 +217,10 @@ enum slot_state slot_state_of(struct call_frame *frame, Dwarf_Die *variable, uin
 {
 	struct slot slot = { .size = MAX(size, 1) };
 
-	/* What is above the frame address has been filled by the caller. */
-	if (!find_slot(frame, variable, &slot) ||
-	    (slot.base == PROGRAM_COUNTER && slot.offset >= 0))
+	if (!find_slot(frame, variable, &slot))
 		return SLOT_IN_USE;
+	if (slot.base == PROGRAM_COUNTER && slot.offset >= 0)
+		return SLOT_OF_CALLER;
 	if (frame_is_missing(frame))
 		return SLOT_MISSING;
 	if (prologue_of(frame)->unknown)

@@ -7,7 +7,8 @@
 #include "symbol/values/call_frame.h"
 
 enum slot_state {
-	SLOT_IN_USE, /* or the variable is not of this kind */
+	SLOT_IN_USE,	/* or the variable is not of this kind */
+	SLOT_OF_CALLER, /* among the arguments on the stack */
 	SLOT_WRITTEN,
 	SLOT_UNWRITTEN, /* by the code at lower addresses */
 	SLOT_MISSING,	/* the frame is not set up here */

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 #define DEPTH_LIMIT 600
+#define SHORT_DEPTH 10 /* terms share their parts, so a walk can take exponential time */
 
 static unsigned int depth_of(const struct term *term)
 {
@@ -104,6 +105,26 @@ const struct term *term_extend(struct arena *arena, const struct term *term, uns
 		return term_apply(arena, ARITH_AND, term, (1ULL << bits) - 1);
 	term = term_apply(arena, ARITH_SHIFT_LEFT, term, 64 - bits);
 	return term_apply(arena, ARITH_SHIFT_SIGNED, term, 64 - bits);
+}
+
+register_set registers_in(const struct term *term)
+{
+	if (!term || term->op == TERM_AT_ENTRY || term->depth > SHORT_DEPTH)
+		return 0;
+	if (term->op == TERM_REGISTER)
+		return REGISTER_BIT(term->constant);
+	return registers_in(term->a) | registers_in(term->b) | registers_in(term->c);
+}
+
+int64_t stack_offset_in(const struct term *term)
+{
+	int64_t offset = 0;
+
+	for (; term && term->op != TERM_REGISTER; term = term->a)
+		offset = term->op == ARITH_ADD && term_is_constant(term->b)
+				 ? offset + (int64_t)term->b->constant
+				 : 0;
+	return term && term->constant == STACK_POINTER ? offset : -1;
 }
 
 enum arithmetic_op arithmetic_of_dwarf(unsigned int atom)

@@ -53,6 +53,12 @@ const struct term *term_apply(struct arena *arena, enum arithmetic_op op, const 
 const struct term *term_extend(struct arena *arena, const struct term *term, unsigned int bits,
 			       bool is_signed);
 
+/* Those that a short formula reads at the hit. */
+register_set registers_in(const struct term *term);
+
+/* Of the first stack slot that it reads or points to, from the stack pointer; or -1. */
+int64_t stack_offset_in(const struct term *term);
+
 /* What a DW_OP_ does to two signed words, or 0. DW_OP_gt and DW_OP_le need theirs swapped. */
 enum arithmetic_op arithmetic_of_dwarf(unsigned int atom);
 

@@ -1,7 +1,8 @@
 /* The variables that can be named at one site, from DWARF or from BTF. */
 #pragma once
 
-#include "symbol/values/call_frame.h"
+#include "symbol/go/table.h"
+#include "symbol/values/placed_values.h"
 
 struct variable {
 	const char *name;
@@ -24,6 +25,16 @@ struct variables {
 	/* Parameters in their order, then locals from the innermost block outwards. */
 	struct variable *items;
 	size_t count;
+
+	bool is_go; /* the site is in Go's code, or its assembler's */
+	struct go_function go;
+
+	/* For symbol/values/signature.h. */
+	struct placed_values parameters;
+	struct placed_values results;
+	bool has_placed_parameters;
+	bool knows_optimisation;
+	bool is_optimised;
 };
 
 /* `at_start`: the probe is on a function, so its parameters are wanted as they were passed. */
@@ -36,18 +47,18 @@ void variables_of_btf(struct variables *variables, struct inspection *inspection
 
 struct variable *variable_locate(struct variables *variables, struct variable *variable);
 
-/* Where the result is just after the return. */
-struct location variables_result(struct variables *variables);
-
 /* The innermost of that name, located; or NULL. */
 struct variable *variables_find(struct variables *variables, const char *name);
 
-/*
- * The parameter that the caller passes as the word with this index, located; or NULL. `*skipped`
- * gets the number of its bits before that word.
- */
-struct variable *parameter_in_word(struct variables *variables, unsigned int index,
-				   unsigned int *skipped);
+/* A word of the arguments, and the parameter that it is a part of. */
+struct argument_word {
+	struct variable *parameter; /* located; or NULL */
+	bool is_first;
+	struct location location; /* of the word, by that of the parameter */
+};
+
+/* Takes its index, from 0. */
+struct argument_word parameter_in_word(struct variables *variables, unsigned int index);
 
 /* The rest is in symbol/values/globals.c. */
 

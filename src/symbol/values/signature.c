@@ -1,0 +1,272 @@
+#include "symbol/values/signature.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbol/places/body.h"
+#include "symbol/values/calling_convention.h"
+#include "symbol/values/go_convention.h"
+#include "symbol/values/rust_convention.h"
+
+/* From then on, DW_CC_nocall marks a function that has lost a parameter or its result. */
+#define FIRST_MARKING_CLANG 15
+#define FIRST_MARKING_RUSTC 65
+
+static bool is_own_function(const struct variables *variables)
+{
+	return variables->scope && variables->scope == variables->frame.function;
+}
+
+static bool is_rust(const struct variables *variables)
+{
+	return variables->scope && entry_language(variables->scope) == LANGUAGE_RUST;
+}
+
+static bool is_marked_as_rewritten(const struct variables *variables)
+{
+	return entry_number(variables->scope, DW_AT_calling_convention, 0) == DW_CC_nocall;
+}
+
+/* LLVM changes the convention of a function whose callers it knows, and keeps its name. */
+static bool is_private_to_llvm(struct variables *variables)
+{
+	const struct symbol *symbol = variables->site->symbol;
+	struct body body = { 0 };
+
+	if (!is_own_function(variables) || !strstr(producer_of(variables->scope), "clang") ||
+	    (symbol && symbol->binding != STB_LOCAL))
+		return false;
+	if (!variables->knows_optimisation) {
+		variables->knows_optimisation = true;
+		variables->is_optimised =
+			!body_open(&body, variables->inspection->binary, variables->scope) ||
+			body.is_optimised;
+		body_close(&body);
+	}
+	return variables->is_optimised;
+}
+
+static bool compiler_marks_rewrites(const struct variables *variables)
+{
+	return is_rust(variables) ? compiler_release(variables->scope, "rustc version 1.") >=
+					    FIRST_MARKING_RUSTC
+				  : compiler_release(variables->scope, "clang version ") >=
+					    FIRST_MARKING_CLANG;
+}
+
+bool may_be_rewritten(struct variables *variables)
+{
+	const struct site *site = variables->site;
+
+	return site &&
+	       (site->cloned || (is_own_function(variables) && (is_marked_as_rewritten(variables) ||
+								is_private_to_llvm(variables))));
+}
+
+/*
+ * gcc renames a function whose parameters it changes. LLVM does not, and its callers may leave an
+ * unused one out. Both pass a 32-bit program's arguments in registers where no one else looks.
+ */
+bool gets_every_parameter(struct variables *variables)
+{
+	return !strncmp(producer_of(variables->unit), "GNU ", 4) && variables->site->symbol &&
+	       variables->inspection->word_size == 8;
+}
+
+const struct placed_values *parameters_as_declared(struct variables *variables)
+{
+	struct inspection *inspection = variables->inspection;
+	struct placed_values *parameters = &variables->parameters;
+
+	if (variables->has_placed_parameters || !variables->scope || !variables->result)
+		return parameters;
+	variables->has_placed_parameters = true;
+	for (size_t i = 0; i < parameters->count; i++)
+		parameters->items[i].type = dwarf_type_of(inspection, &parameters->items[i].entry);
+	if (variables->is_go) {
+		if (is_own_function(variables))
+			go_place_values(&variables->frame, &variables->go, parameters,
+					&variables->results);
+	} else if (is_rust(variables)) {
+		rust_place_parameters(&variables->frame, variables->scope, variables->result,
+				      parameters);
+	} else if (entry_language(variables->scope) != LANGUAGE_GO) {
+		struct argument_places places =
+			argument_places_begin(inspection, variables->result);
+
+		for (size_t i = 0; i < parameters->count; i++)
+			parameters->items[i].location =
+				argument_places_next(&places, parameters->items[i].type);
+	}
+	return parameters;
+}
+
+static register_set registers_read(struct variables *variables)
+{
+	return arguments_read(variables->inspection->binary, variables->frame.entry);
+}
+
+/* LLVM may pass a struct's members in its place, which shows in the registers that are read. */
+static bool reads_other_registers(struct variables *variables)
+{
+	const struct placed_values *parameters = parameters_as_declared(variables);
+	const struct call_registers *registers = variables->inspection->arch->call_registers;
+	register_set expected = registers ? REGISTER_BIT(registers->result_address) : 0;
+
+	for (size_t i = 0; i < parameters->count; i++)
+		expected |= parameters->items[i].location.count
+				    ? location_registers(parameters->items[i].location)
+				    : ~(register_set)0;
+	return registers_read(variables) & ~expected;
+}
+
+static bool follows_convention(struct variables *variables)
+{
+	return is_own_function(variables) && variables->result && !variables->site->cloned &&
+	       entry_language(variables->scope) != LANGUAGE_OTHER &&
+	       entry_number(variables->scope, DW_AT_calling_convention, DW_CC_normal) ==
+		       DW_CC_normal &&
+	       (is_rust(variables) || !is_private_to_llvm(variables) ||
+		!reads_other_registers(variables));
+}
+
+struct location passed_location(struct variables *variables, Dwarf_Die *parameter)
+{
+	if (!follows_convention(variables))
+		return (struct location){ 0 };
+
+	const struct placed_values *parameters = parameters_as_declared(variables);
+
+	for (struct placed_value *value = parameters->items;
+	     value < parameters->items + parameters->count; value++) {
+		/* Only a function that no other unit calls can lose a parameter. */
+		if (!variables->is_go && value->type->size &&
+		    !dwarf_hasattr(&value->entry, DW_AT_location) &&
+		    !gets_every_parameter(variables) &&
+		    !entry_has_flag(variables->scope, DW_AT_external) &&
+		    !(is_rust(variables) && compiler_marks_rewrites(variables)))
+			break;
+		if (value->entry.addr == parameter->addr)
+			return value->location;
+	}
+	return (struct location){ 0 };
+}
+
+bool uses_parameter(struct variables *variables, Dwarf_Die *parameter)
+{
+	register_set needed = location_registers(passed_location(variables, parameter));
+
+	return needed && !(needed & ~registers_read(variables));
+}
+
+/* Of an aggregate whose address is passed on the stack, rustc describes that address's slot. */
+struct location mend_stack_parameter(struct variables *variables, Dwarf_Die *parameter,
+				     struct location described)
+{
+	struct inspection *inspection = variables->inspection;
+	const struct term *slot = location_address(described);
+	struct data_type *type = dwarf_type_of(inspection, parameter);
+
+	if (!is_rust(variables) || !is_own_function(variables) || !slot || slot->op == TERM_LOAD ||
+	    !rust_passes_address(variables->scope, type))
+		return described;
+
+	const struct term *passed = location_address(passed_location(variables, parameter));
+
+	if (passed && passed->op != TERM_LOAD)
+		return described;
+	return passed || !rust_may_be_for_c(variables->scope, type)
+		       ? location_follow(&inspection->arena, described, inspection->word_size)
+		       : (struct location){ 0 };
+}
+
+/*
+ * The caller says where a large result is to go. x86-64's functions give that address back, except
+ * those of LLVM's own, for which it is a plain first argument, on arm64 too.
+ */
+static struct location result_in_memory(struct variables *variables, struct location by_convention)
+{
+	struct inspection *inspection = variables->inspection;
+	const struct call_registers *registers = inspection->arch->call_registers;
+	struct arena *arena = &inspection->arena;
+	const struct term *first = location_read(arena, argument_word(inspection, 0), 0, 64);
+	register_set own = REGISTER_BIT(registers->result_address);
+
+	if (!variables->site || !is_private_to_llvm(variables))
+		return by_convention;
+	if (!(registers_in(first) & own)) {
+		struct register_use use =
+			register_use_from(inspection->binary, variables->frame.entry, own);
+
+		if (use.read || use.unsure)
+			return use.read ? by_convention : (struct location){ 0 };
+	}
+	return location_in_memory(arena, term_at_entry(arena, first));
+}
+
+/* When the optimiser drops a half of a result, the other half moves to the first register. */
+static bool has_kept_result(struct variables *variables, struct location result)
+{
+	const struct site *site = variables->site;
+	register_set needed = location_registers(result);
+	bool is_marked = is_own_function(variables) && is_marked_as_rewritten(variables);
+	bool is_cloned = site && site->symbol && strstr(site->symbol->name, ".isra");
+
+	if (!site || !needed ||
+	    (!is_marked && !is_cloned &&
+	     (!is_own_function(variables) || compiler_marks_rewrites(variables) ||
+	      !is_private_to_llvm(variables))))
+		return true;
+
+	struct result_use use = result_use_of(variables->inspection->binary, site->address);
+	bool is_single = !(needed & (needed - 1));
+
+	if (needed & use.unwritten & ~variables->inspection->arch->call_registers->arguments)
+		return false;
+	if (!(needed & ~use.proven))
+		return true;
+	if (is_marked || is_single)
+		return !is_marked && !(needed & use.ignored);
+	return !use.has_callers ||
+	       needed & use.proven & second_results(variables->inspection->arch);
+}
+
+const struct placed_values *results_of(struct variables *variables)
+{
+	struct inspection *inspection = variables->inspection;
+	struct placed_values *results = &variables->results;
+	struct placed_value result = { .type = variables->result };
+
+	if (variables->is_go)
+		parameters_as_declared(variables);
+	if (variables->is_go || results->count || !result.type || result.type->kind == DATA_VOID ||
+	    !inspection->arch->call_registers)
+		return results;
+	result.location = is_rust(variables) ? rust_result_location(&variables->frame, result.type)
+					     : result_location(inspection, result.type);
+	if (location_address(result.location))
+		result.location = result_in_memory(variables, result.location);
+	else if (!has_kept_result(variables, result.location))
+		result.location = (struct location){ 0 };
+	ARENA_APPEND(&inspection->arena, results->items, results->count, result);
+	return results;
+}
+
+struct location raw_argument(struct variables *variables, unsigned int index)
+{
+	return variables->is_go ? go_argument_word(variables->inspection, &variables->go, index)
+				: argument_word(variables->inspection, index);
+}
+
+struct location raw_result(struct variables *variables, unsigned int index)
+{
+	struct inspection *inspection = variables->inspection;
+	const struct call_registers *registers = inspection->arch->call_registers;
+
+	if (variables->is_go)
+		return go_result_word(inspection, &variables->go, index);
+	if (!registers || index >= sizeof(registers->results))
+		return (struct location){ 0 };
+	return location_of_value(&inspection->arena,
+				 term_register(&inspection->arena, registers->results[index], 0));
+}
