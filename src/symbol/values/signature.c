@@ -130,6 +130,29 @@ static bool follows_convention(struct variables *variables)
 		!reads_other_registers(variables));
 }
 
+/* Only a function that no other unit calls can lose a parameter, and then the later ones move. */
+static bool may_be_dropped(struct variables *variables, struct placed_value *parameter)
+{
+	const struct call_frame *frame = &variables->frame;
+	struct call_frame entry = call_frame_at(frame->inspection, frame->function, frame->entry);
+
+	if (variables->is_go || !parameter->type->size || gets_every_parameter(variables) ||
+	    (variables->inspection->word_size == 8 && !is_private_to_llvm(variables) &&
+	     strstr(producer_of(variables->scope), "clang")))
+		return false;
+	if (!dwarf_hasattr(&parameter->entry, DW_AT_location))
+		return is_private_to_llvm(variables) ||
+		       !entry_has_flag(variables->scope, DW_AT_external);
+	if (!is_private_to_llvm(variables))
+		return false;
+
+	struct location described = location_of_entry(&entry, &parameter->entry);
+
+	return (described.count == 1 && term_is_constant(described.parts->term)) ||
+	       location_registers(described) & ~location_registers(parameter->location) &
+		       ~REGISTER_BIT(FRAME_POINTER);
+}
+
 struct location passed_location(struct variables *variables, Dwarf_Die *parameter)
 {
 	if (!follows_convention(variables))
@@ -138,14 +161,8 @@ struct location passed_location(struct variables *variables, Dwarf_Die *paramete
 	const struct placed_values *parameters = parameters_as_declared(variables);
 
 	for (struct placed_value *value = parameters->items;
-	     value < parameters->items + parameters->count; value++) {
-		/* Only a function that no other unit calls can lose a parameter. */
-		if (!variables->is_go && value->type->size &&
-		    !dwarf_hasattr(&value->entry, DW_AT_location) &&
-		    !gets_every_parameter(variables) &&
-		    !entry_has_flag(variables->scope, DW_AT_external) &&
-		    !(is_rust(variables) && compiler_marks_rewrites(variables)))
-			break;
+	     value < parameters->items + parameters->count && !may_be_dropped(variables, value);
+	     value++) {
 		if (value->entry.addr == parameter->addr)
 			return value->location;
 	}
@@ -156,7 +173,9 @@ bool uses_parameter(struct variables *variables, Dwarf_Die *parameter)
 {
 	register_set needed = location_registers(passed_location(variables, parameter));
 
-	return needed && !(needed & ~registers_read(variables));
+	return variables->inspection->word_size == 8 &&
+	       (dwarf_hasattr(parameter, DW_AT_location) ||
+		(needed && !(needed & ~registers_read(variables))));
 }
 
 /* Of an aggregate whose address is passed on the stack, rustc describes that address's slot. */

@@ -12,7 +12,7 @@ const struct placed_values *parameters_as_declared(struct variables *variables);
 /* One of those, or an empty location if the compiler may have passed it otherwise. */
 struct location passed_location(struct variables *variables, Dwarf_Die *parameter);
 
-/* Whether the function reads all the registers of that place. Callers may leave others unset. */
+/* Whether the function has a use for it. LLVM's callers may leave any other unset. */
 bool uses_parameter(struct variables *variables, Dwarf_Die *parameter);
 
 /* Takes the location that the debug information gives a parameter in its caller's frame. */
