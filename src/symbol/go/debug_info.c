@@ -35,14 +35,13 @@ static const u8 abbreviations[] = {
 		DW_AT_sibling, DW_FORM_ref4,
 		DW_AT_name, DW_FORM_string,
 		DW_AT_trampoline, DW_FORM_flag,
-		DW_AT_decl_file, DW_FORM_udata,
 		DW_AT_decl_line, DW_FORM_udata,
+		DW_AT_decl_file, DW_FORM_udata,
 		DW_AT_low_pc, DW_FORM_addr,
 		DW_AT_high_pc, DW_FORM_udata, 0, 0,
 	INLINED_FUNCTION, DW_TAG_subprogram, DW_CHILDREN_no,
 		DW_AT_name, DW_FORM_string,
 		DW_AT_trampoline, DW_FORM_flag,
-		DW_AT_decl_file, DW_FORM_udata,
 		DW_AT_decl_line, DW_FORM_udata,
 		DW_AT_inline, DW_FORM_data1, 0, 0,
 	INLINED_CALL, DW_TAG_inlined_subroutine, DW_CHILDREN_yes,
@@ -133,12 +132,6 @@ static size_t file_number(struct writer *writer, int32_t file)
 	return number;
 }
 
-static void add_position(struct writer *writer, struct go_position position)
-{
-	add_leb128(&writer->entries, file_number(writer, position.file));
-	add_leb128(&writer->entries, (u32)position.line);
-}
-
 static void add_extended_opcode(struct buffer *out, u8 opcode, u64 operand, u8 size)
 {
 	buffer_add(out, (u8[]){ 0, 1 + size, opcode }, 3);
@@ -184,7 +177,7 @@ static void add_declaration(struct writer *writer, const struct go_scope *scope)
 {
 	add_string(&writer->entries, scope->name);
 	buffer_add_char(&writer->entries, scope->is_wrapper);
-	add_position(writer, scope->declaration);
+	add_leb128(&writer->entries, (u32)scope->first_line);
 }
 
 static void add_origins(struct writer *writer, const struct go_scope *parent)
@@ -224,7 +217,8 @@ static void add_calls(struct writer *writer, const struct go_scope *parent)
 		add_number(out, (size_t)hash_map_find(&writer->origins, (uintptr_t)call->name),
 			   sizeof(u32));
 		add_ranges(writer, call);
-		add_position(writer, call->call);
+		add_leb128(out, file_number(writer, call->call.file));
+		add_leb128(out, (u32)call->call.line);
 		add_calls(writer, call);
 	}
 	buffer_add_char(out, 0);
@@ -241,6 +235,7 @@ static void add_function(struct writer *writer, const struct go_body *body)
 	size_t sibling = add_blank(out);
 
 	add_declaration(writer, body->scope);
+	add_leb128(out, file_number(writer, body->file));
 	add_number(out, function->start, sizeof(u64));
 	add_leb128(out, function->end - function->start);
 	add_calls(writer, body->scope);
@@ -263,7 +258,7 @@ static void begin_unit(struct writer *writer, const struct go_body *body)
 	writer->size_place = add_blank(out);
 	add_number(out, writer->lines.size, sizeof(u32));
 	buffer_add_char(out, DW_LANG_Go);
-	add_string(out, go_file_name(&writer->first, body->scope->declaration.file) ?: "?");
+	add_string(out, go_file_name(&writer->first, body->file) ?: "?");
 	add_string(out, "Go pclntab");
 }
 

@@ -80,10 +80,8 @@ static struct go_scope *scope_of(struct reader *reader, const struct go_row *row
 
 	struct go_scope *scope = arena_allocate(reader->arena, 1, sizeof(*scope));
 
-	*scope = (struct go_scope){
-		call.name,	call.is_wrapper,  { row->position.file, call.first_line },
-		site->position, .parent = parent, .depth = parent->depth + 1
-	};
+	*scope = (struct go_scope){ call.name,	    call.is_wrapper,  call.first_line,
+				    site->position, .parent = parent, .depth = parent->depth + 1 };
 	adopt(parent, scope);
 	return reader->calls[row->call] = scope;
 }
@@ -103,16 +101,15 @@ struct go_body go_body_of(const struct go_function *function, struct arena *aren
 
 	read_rows(&reader);
 	body->scope = arena_allocate(arena, 1, sizeof(*body->scope));
-	*body->scope = (struct go_scope){ function->name,
-					  function->is_wrapper,
-					  { -1, function->first_line } };
+	*body->scope =
+		(struct go_scope){ function->name, function->is_wrapper, function->first_line };
 	add_range(arena, body->scope, (struct code_range){ function->start, function->end });
 	reader.calls = arena_allocate(arena, reader.call_count + 1, sizeof(struct go_scope *));
 
 	/* Backwards, as the first instructions of a function without a frame may be a callee's. */
 	for (size_t i = body->row_count; i--;) {
 		if (body->rows[i].call < 0)
-			body->scope->declaration.file = body->rows[i].position.file;
+			body->file = body->rows[i].position.file;
 	}
 	for (const struct go_row *row = body->rows; row < body->rows + body->row_count; row++) {
 		for (struct go_scope *scope = scope_of(&reader, row, 0); scope->parent;

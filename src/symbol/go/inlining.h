@@ -21,7 +21,7 @@ struct go_row {
 struct go_scope {
 	const char *name;
 	bool is_wrapper;
-	struct go_position declaration; /* the line may be 0 */
+	int32_t first_line; /* or 0 */
 	struct go_position call;
 	struct code_range *ranges; /* by address, with those of the calls in it */
 	size_t range_count;
@@ -33,6 +33,7 @@ struct go_body {
 	struct go_row *rows; /* by address */
 	size_t row_count;
 	struct go_scope *scope;
+	int32_t file;
 };
 
 struct go_body go_body_of(const struct go_function *function, struct arena *arena);

@@ -159,7 +159,7 @@ static const char *find_parameters(const char *name)
 {
 	const char *at = strrchr(name, ')');
 
-	if (!at || strpbrk(at, ":.>}"))
+	if (!at || strpbrk(at, ":.>}]"))
 		return NULL;
 	for (size_t depth = 0; at > name; at--) {
 		depth += (*at == ')') - (*at == '(');
