@@ -18,6 +18,12 @@ struct frame {
 	int32_t size;
 };
 
+enum stack_state {
+	STACK_FOLLOWS_TABLE,
+	STACK_ALIGNED,
+	STACK_SWITCHED
+};
+
 static bool is_named(const struct frame *frame, const char *name)
 {
 	return !strcmp(frame->function.name, name);
@@ -39,19 +45,29 @@ static bool changes(const struct frame *frame, const struct instruction *at, uns
 		       REGISTER_BIT(number);
 }
 
-/* Whether an earlier instruction sets the stack pointer in a way that the table does not follow. */
-static bool has_switched_stacks(const struct frame *frame)
+/*
+ * Looks for earlier instructions that set the stack pointer in a way that the table does not
+ * follow. After one that only aligns it, the frame pointer still leads to the caller.
+ */
+static enum stack_state stack_state_of(const struct frame *frame)
 {
 	const struct go_function *function = &frame->function;
+	enum stack_state state = STACK_FOLLOWS_TABLE;
+	int frame_pointer_changes = 0;
 
 	for (struct instruction at = { 0 };
 	     function->may_switch_stacks && next_instruction(frame, &at);) {
-		if (changes(frame, &at, STACK_POINTER) &&
-		    go_frame_size_at(function, at.address) ==
+		frame_pointer_changes += changes(frame, &at, FRAME_POINTER);
+		if (!changes(frame, &at, STACK_POINTER) ||
+		    go_frame_size_at(function, at.address) !=
 			    go_frame_size_at(function, at.address + at.length))
-			return true;
+			continue;
+		if (frame->arch->elf_machine != EM_X86_64 ||
+		    !frame->arch->effect_at(function->binary, at.address).immediate)
+			return STACK_SWITCHED;
+		state = STACK_ALIGNED;
 	}
-	return false;
+	return state == STACK_ALIGNED && frame_pointer_changes != 1 ? STACK_SWITCHED : state;
 }
 
 /* A prologue saves it before it changes it. */
@@ -64,6 +80,16 @@ static bool has_saved_frame_pointer(const struct frame *frame)
 			return true;
 	}
 	return false;
+}
+
+/* An epilogue restores it just before it gives up the last of the frame. */
+static bool has_restored_frame_pointer(const struct frame *frame)
+{
+	struct instruction at;
+
+	return frame->arch->decode(frame->function.binary, frame->address, &at) &&
+	       changes(frame, &at, STACK_POINTER) && !changes(frame, &at, FRAME_POINTER) &&
+	       !go_frame_size_at(&frame->function, at.address + at.length);
 }
 
 /* The parent's part comes first. */
@@ -146,6 +172,7 @@ static void describe_frame_pointer(const struct frame *frame, struct unwind_rule
 		return;
 	add_saved(rule, frame->arch->dwarf_frame_pointer,
 		  -word - (frame->arch->has_link_register ? rule->frame_address.offset : word));
+	rule->has_frame_record = !has_restored_frame_pointer(frame);
 }
 
 /* The kernel's signal frame lies above the first, and the second keeps C's conventions. */
@@ -167,9 +194,10 @@ struct unwind_rule *go_unwind_rule_at(struct binary *binary, uint64_t address)
 
 	struct unwind_rule *rule =
 		allocate(1, sizeof(*rule) + RULE_LIMIT * sizeof(*rule->registers));
+	enum stack_state state = stack_state_of(&frame);
 
 	rule->outermost = is_outermost(&frame);
-	rule->switches_stack = !rule->outermost && has_switched_stacks(&frame);
+	rule->switches_stack = !rule->outermost && state == STACK_SWITCHED;
 	rule->signal_frame = is_injected(&frame);
 	rule->return_register = frame.arch->dwarf_return_address;
 	rule->frame_address = (struct register_rule){ VALUE_OF_REGISTER,
@@ -180,6 +208,10 @@ struct unwind_rule *go_unwind_rule_at(struct binary *binary, uint64_t address)
 	else
 		describe_pushed(&frame, rule);
 	describe_frame_pointer(&frame, rule);
+	if (state == STACK_ALIGNED) {
+		rule->frame_address.source = frame.arch->dwarf_frame_pointer;
+		rule->frame_address.offset = 2 * frame.arch->word_size;
+	}
 	return rule;
 }
 
