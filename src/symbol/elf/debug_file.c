@@ -194,12 +194,11 @@ Dwarf *binary_dwarf(struct binary *binary)
 
 	struct elf_file *file = binary_debug_elf(binary) ? &binary->debug_file : &binary->file;
 
-	if (!has_dwarf(file->elf))
-		return binary->dwarf =
-			       go_debug_file_make(&binary->go_file, binary)
-				       ? dwarf_begin_elf(binary->go_file.elf, DWARF_C_READ, NULL)
-				       : NULL;
-	binary->dwarf = open_dwarf(binary, file);
+	binary->dwarf = has_dwarf(file->elf) ? open_dwarf(binary, file) : NULL;
+	if (go_debug_file_make(&binary->go_file, binary, binary->dwarf)) {
+		dwarf_end(binary->dwarf);
+		return binary->dwarf = dwarf_begin_elf(binary->go_file.elf, DWARF_C_READ, NULL);
+	}
 	if (binary->dwarf && !attach_shared_file(binary, file->path)) {
 		dwarf_end(binary->dwarf);
 		binary->dwarf = NULL;

@@ -53,8 +53,16 @@ static const u8 abbreviations[] = {
 };
 // clang-format on
 
+/* The first four are added to. */
+static const char *const section_names[] = {
+	".debug_abbrev", ".debug_info",	    ".debug_line",	  ".debug_rnglists",
+	".debug_addr",	 ".debug_line_str", ".debug_loc",	  ".debug_loclists",
+	".debug_ranges", ".debug_str",	    ".debug_str_offsets",
+};
+
 struct writer {
 	struct buffer entries, lines, ranges;
+	size_t abbreviations; /* their offset */
 	size_t limit;
 	struct arena scratch;
 	struct go_function function;
@@ -246,13 +254,14 @@ static void add_function(struct writer *writer, const struct go_body *body)
 
 static void begin_unit(struct writer *writer, const struct go_body *body)
 {
-	/* The version, the kind, the size of an address, and the offset of the abbreviations. */
-	static const u8 header[] = { 5, 0, DW_UT_compile, sizeof(u64), 0, 0, 0, 0 };
+	/* The version, the kind, and the size of an address. */
+	static const u8 header[] = { 5, 0, DW_UT_compile, sizeof(u64) };
 	struct buffer *out = &writer->entries;
 
 	writer->first = writer->function;
 	writer->start = add_blank(out);
 	buffer_add(out, header, sizeof(header));
+	add_number(out, writer->abbreviations, sizeof(u32));
 	buffer_add_char(out, UNIT);
 	add_number(out, writer->first.start, sizeof(u64));
 	writer->size_place = add_blank(out);
@@ -318,35 +327,62 @@ static void add_units(struct writer *writer, struct binary *binary)
 	end_unit(writer);
 }
 
-static struct section_view keep(struct binary *binary, const char *name, struct buffer *bytes)
+static bool has_go_unit(Dwarf *dwarf)
 {
-	struct section_view section = { name, arena_copy(&binary->arena, bytes->bytes, bytes->size),
-					bytes->size };
+	Dwarf_Die unit;
 
-	buffer_free(bytes);
-	return section;
+	for (Dwarf_CU *at = NULL;
+	     dwarf && !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
+		if (unit.addr && dwarf_srclang(&unit) == DW_LANG_Go)
+			return true;
+	}
+	return false;
 }
 
-bool go_debug_file_make(struct elf_file *file, struct binary *binary)
+static struct section_view own_section(Dwarf *own, const char *name)
 {
-	struct writer writer = { 0 };
+	Elf_Data *data = section_bytes(dwarf_getelf(own), name);
 
-	if (!go_function_count(binary))
+	return (struct section_view){ name, data ? data->d_buf : NULL, data ? data->d_size : 0 };
+}
+
+bool go_debug_file_make(struct elf_file *file, struct binary *binary, Dwarf *own)
+{
+	if (!binary_is_go(binary) || has_go_unit(own) || !go_function_count(binary))
 		return false;
+
+	struct writer writer = { 0 };
+	struct buffer table = { 0 };
+	struct buffer *extended[] = { &table, &writer.entries, &writer.lines, &writer.ranges };
+	struct section_view sections[ARRAY_SIZE(section_names)];
+
 	elf_rawfile(binary_elf(binary), &writer.limit);
 	writer.limit *= GROWTH_LIMIT;
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		sections[i] = own_section(own, section_names[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(extended); i++) {
+		buffer_add(extended[i], sections[i].bytes, sections[i].size);
+		writer.limit += sections[i].size;
+	}
+	writer.abbreviations = table.size;
+	buffer_add(&table, abbreviations, sizeof(abbreviations));
 	add_units(&writer, binary);
 
 	bool is_whole = !is_too_large(&writer);
-	struct section_view sections[] = {
-		{ ".debug_abbrev", abbreviations, sizeof(abbreviations) },
-		keep(binary, ".debug_info", &writer.entries),
-		keep(binary, ".debug_line", &writer.lines),
-		keep(binary, ".debug_rnglists", &writer.ranges),
-	};
 
+	for (size_t i = 0; i < ARRAY_SIZE(extended); i++) {
+		sections[i].size = extended[i]->size;
+		sections[i].bytes =
+			arena_copy(&binary->arena, extended[i]->bytes, sections[i].size);
+		buffer_free(extended[i]);
+	}
 	arena_free(&writer.scratch);
 	buffer_free(&writer.program);
 	buffer_free(&writer.file_names);
 	return is_whole && elf_file_around(file, ELFCLASS64, sections, ARRAY_SIZE(sections));
+}
+
+bool go_is_stripped_at(struct binary *binary, uint64_t address)
+{
+	return binary->go_file.elf && go_function_at(binary, address, &(struct go_function){ 0 });
 }
