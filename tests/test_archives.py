@@ -11,8 +11,9 @@ import pytest
 
 from support import processes
 from support.json_lines import parse_events
+from support.locations import TESTS
 from support.places import error_of, output_of
-from support.uprobes import built, values
+from support.uprobes import built, hits, values
 
 host_only = pytest.mark.host_only
 
@@ -145,6 +146,28 @@ def test_short_names_and_usdt_anywhere(spoor, kind):
     trace = spoor.trace("--json", "-e", "uprobe:libtwo:scale number", "-e", "sdt_member:scaled",
                         *command)
     assert values(trace.events) == [[20], [3], [300]]
+
+
+def test_a_late_probe_fires_or_says_that_it_was_late(spoor):
+    """Where hooks cannot sleep, a thread waits only in the dynamic loader."""
+    command, _ = make("zip")
+    result = spoor.run("-e", "uprobe:libtwo:scale number", *command)
+    assert "scale(number=3)" in result.stderr or "may have missed hits" in result.stderr
+
+
+@host_only
+def test_a_library_among_the_data_of_a_program(spoor):
+    Path("libone.so").write_bytes(libraries()["libone.so"])
+    Path("data.s").write_text('.section .rodata; .balign 4096; .incbin "libone.so"')
+    made = processes.run(["gcc", "-g", "-O2", "-Wl,-z,noseparate-code,-z,noexecstack", "data.s",
+                          TESTS / "uprobes/member_loader.c", "-o", "pack"])
+    assert made.returncode == 0, made.stderr
+    start = Path("pack").read_bytes().index(libraries()["libone.so"])
+    trace = spoor.trace("--json", "-k", "-e", "uprobe:pack!/libone.so:scale number", "./pack",
+                        "pack", str(start))
+    assert [frame["symbol"] for frame in hits(trace.events)[0]["stack"][:4]] == [
+        "scale", "in_one", "enter", "main"]
+    assert "sees its breakpoints" in trace.stderr
 
 
 @host_only

@@ -105,6 +105,7 @@ struct image_notice {
 
 	/* A caller's address, a child's parent, a hash of a file's name, or a neighbour's node. */
 	u64 subject;
+	u64 mapped_by; /* of NOTICE_CODE: where the thread is in user space */
 
 	struct mapping_record mapping; /* of the others than those on mappings, just the head */
 };

@@ -101,6 +101,7 @@ __noinline int tell_watcher(const struct change *change, u64 name)
 		describe_change(&named->notice, change);
 		named->notice.kind = NOTICE_CODE;
 		named->notice.subject = name;
+		named->notice.mapped_by = user_registers_of(bpf_get_current_task_btf())->ip;
 		add_path(named, change->area.file);
 		submit_notice(&named->notice, CHANNEL_WATCHER, bpf_get_current_task_btf());
 	} else {

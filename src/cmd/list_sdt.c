@@ -12,6 +12,7 @@
 #include "probe/usdt/operand.h"
 #include "symbol/elf/dependencies.h"
 #include "symbol/elf/library.h"
+#include "symbol/elf/members.h"
 #include "symbol/elf/usdt_notes.h"
 
 #define NAME_WIDTH 40
@@ -107,10 +108,23 @@ static bool is_first_code_of_file(const struct process_images *process, const st
 	return image->is_executable;
 }
 
+/* Takes over the descriptor. */
+static size_t list_mapped_file(int fd, const char *path, const char *glob)
+{
+	struct members members = members_in(fd);
+	struct error ignored;
+	size_t listed = 0;
+
+	for (size_t i = 0; i < members.count; i++)
+		listed += list_binary(
+			binary_open_member(fd, path, &members.items[i], NULL, &ignored), glob);
+	members_free(&members);
+	return listed + list_binary(binary_open_descriptor(fd, path, NULL, &ignored), glob);
+}
+
 static bool list_process(const struct listing *listing, size_t *listed, struct error *error)
 {
 	struct process_images process = process_images_of(listing->pid);
-	struct error ignored;
 	struct file_id id;
 
 	if (!process.readable)
@@ -124,9 +138,7 @@ static bool list_process(const struct listing *listing, size_t *listed, struct e
 				 : -1;
 
 		if (fd >= 0)
-			*listed +=
-				list_binary(binary_open_descriptor(fd, image->path, NULL, &ignored),
-					    listing->glob);
+			*listed += list_mapped_file(fd, image->path, listing->glob);
 	}
 	process_images_free(&process);
 	return true;

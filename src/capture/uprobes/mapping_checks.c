@@ -39,6 +39,16 @@ bool process_maps_file(pid_t pid, const struct probed_file *file)
 	return false;
 }
 
+bool call_came_from(pid_t pid, const struct probed_file *file, u64 address)
+{
+	FOR_EACH_IMAGE_OF (image, pid) {
+		if (address >= image->start && address < image->end)
+			return image->is_vdso ? process_maps_file(pid, file)
+					      : has_inode_of(image, file);
+	}
+	return false;
+}
+
 static bool has_sites_in(const struct uprobes *uprobes, const struct probed_file *file,
 			 const struct image *image)
 {

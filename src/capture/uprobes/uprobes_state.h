@@ -66,6 +66,9 @@ bool check_misses(struct uprobes *uprobes, struct error *error);
 /* In mapping_checks.c. */
 bool process_maps_file(pid_t pid, const struct probed_file *file);
 
+/* Whether a system call at the address may be the file's. i386 code makes them in the vDSO. */
+bool call_came_from(pid_t pid, const struct probed_file *file, u64 address);
+
 /* Waits while the process runs with one of the files mapped as data. It sets a `deadline` of 0. */
 void await_data_readers(struct uprobes *uprobes, pid_t pid, struct probed_file **files,
 			size_t count, u64 *deadline);

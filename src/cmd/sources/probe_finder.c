@@ -126,6 +126,22 @@ static bool resolve(struct probe_finder *finder, struct user_probe *probe, struc
 	return ok;
 }
 
+/* The kernel maps a program's data before the guard hears of it. */
+static void warn_of_exposure(const struct binary *member)
+{
+	struct error ignored;
+	struct binary *program =
+		binary_open_descriptor(fcntl(binary_descriptor(member), F_DUPFD_CLOEXEC, 0),
+				       binary_file_path(member), NULL, &ignored);
+	uint64_t address;
+
+	if (program && binary_address_of(program, binary_start(member), &address))
+		print_message(
+			"%s is among the data of %s, which sees its breakpoints if it reads that code there",
+			binary_path(member), binary_path(program));
+	binary_close(program);
+}
+
 bool probe_binary(struct probe_finder *finder, struct user_probe *probe, struct binary *binary,
 		  struct error *error)
 {
@@ -143,6 +159,8 @@ bool probe_binary(struct probe_finder *finder, struct user_probe *probe, struct 
 	for (size_t i = 0; ok && i < probes.count; i++)
 		ok = install(finder, file, &probes.items[i], error);
 	if (ok && probes.count) {
+		if (binary_start(binary))
+			warn_of_exposure(binary);
 		probe->found = true;
 		name_table_row(&finder->done, &key, sizeof(key));
 	}
