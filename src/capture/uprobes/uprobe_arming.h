@@ -25,6 +25,7 @@ struct uprobe {
 	u64 offset;    /* in the file */
 	u64 semaphore; /* likewise, or 0 */
 	union uprobe_cookie cookie;
+	u64 order; /* of those at one offset, the lowest fires first */
 };
 
 /* One version of a file that has probes. */

@@ -46,20 +46,26 @@ void uprobes_add(struct uprobes *uprobes, struct probed_file *file, const struct
 	APPEND(set->items, set->count, *probe);
 }
 
-/* At one instruction, an entry comes before a return; else they come as they were added. */
+/* At one instruction, an entry comes before a return; equals come as they were added. */
+static int last_to_fire_first(const void *left, const void *right)
+{
+	const struct uprobe *a = *(struct uprobe *const *)left, *b = *(struct uprobe *const *)right;
+	int returns = (b->cookie.kind == UPROBE_RETURN) - (a->cookie.kind == UPROBE_RETURN);
+
+	return returns ?: (b->order > a->order) - (b->order < a->order) ?: (b > a) - (b < a);
+}
+
 static void order_for_firing(struct uprobe_set *set)
 {
-	struct uprobe *ordered = allocate(set->count, sizeof(*ordered));
-	size_t count = 0;
+	SCOPED_MEMORY struct uprobe *added = set->items;
+	SCOPED_MEMORY struct uprobe **ordered = allocate(set->count, sizeof(struct uprobe *));
 
-	for (int returns = 1; returns >= 0; returns--) {
-		for (size_t i = set->count; i--;) {
-			if ((set->items[i].cookie.kind == UPROBE_RETURN) == returns)
-				ordered[count++] = set->items[i];
-		}
-	}
-	free(set->items);
-	set->items = ordered;
+	for (size_t i = 0; i < set->count; i++)
+		ordered[i] = &added[i];
+	qsort(ordered, set->count, sizeof(struct uprobe *), last_to_fire_first);
+	set->items = allocate(set->count, sizeof(*added));
+	for (size_t i = 0; i < set->count; i++)
+		set->items[i] = *ordered[i];
 }
 
 /* The kernel wants all probes on one instruction to name the same semaphore. */

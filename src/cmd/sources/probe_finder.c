@@ -40,7 +40,8 @@ static struct probed_file *file_of(struct probe_finder *finder, const struct bin
 static void add_breakpoint(struct probe_finder *finder, struct probed_file *file,
 			   const struct breakpoint *breakpoint)
 {
-	struct uprobe probe = { breakpoint->offset, breakpoint->semaphore, breakpoint->cookie };
+	struct uprobe probe = { breakpoint->offset, breakpoint->semaphore, breakpoint->cookie,
+				breakpoint->order };
 
 	uprobes_add(finder->uprobes, file, &probe);
 }
@@ -154,8 +155,10 @@ bool probe_binary(struct probe_finder *finder, struct user_probe *probe, struct 
 
 	bool ok = resolve(finder, probe, binary, &probes, error);
 
-	for (size_t i = 0; ok && i < probes.warning_count; i++)
+	for (size_t i = 0; ok && i < probes.warning_count; i++) {
 		warn(probes.warnings[i]);
+		point_engine_warn(finder->engine, probes.warnings[i]);
+	}
 	for (size_t i = 0; ok && i < probes.count; i++)
 		ok = install(finder, file, &probes.items[i], error);
 	if (ok && probes.count) {
