@@ -1,9 +1,5 @@
 #include "symbol/values/call_frame.h"
 
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-
 /* In a prologue, the rule changes after each instruction, and none of those is longer. */
 #define LONGEST_PROLOGUE_STEP 7
 #define STACK_PROBE_SIZE 4096
@@ -16,23 +12,6 @@ struct call_frame call_frame_at(struct inspection *inspection, Dwarf_Die *functi
 	if (function)
 		entry_start(function, &frame.entry);
 	return frame;
-}
-
-const char *producer_of(Dwarf_Die *entry)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Die unit;
-
-	if (!entry || !dwarf_diecu(entry, &unit, NULL, NULL))
-		return "";
-	return dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute)) ?: "";
-}
-
-long compiler_release(Dwarf_Die *entry, const char *before)
-{
-	const char *found = strstr(producer_of(entry), before);
-
-	return found ? strtol(found + strlen(before), NULL, 10) : LONG_MAX;
 }
 
 struct frame_rule frame_rule_in_body(const struct call_frame *frame)

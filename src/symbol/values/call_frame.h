@@ -36,12 +36,6 @@ static inline unsigned int register_operated(const struct inspection *inspection
 	return names_one ? inspection->arch->register_of_dwarf(op->atom - DW_OP_reg0) : NO_REGISTER;
 }
 
-/* What has compiled an entry's unit, or "". */
-const char *producer_of(Dwarf_Die *entry);
-
-/* The number after a text in that, or LONG_MAX. */
-long compiler_release(Dwarf_Die *entry, const char *before);
-
 /* The rule once the prologue is done. */
 struct frame_rule frame_rule_in_body(const struct call_frame *frame);
 

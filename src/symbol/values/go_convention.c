@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "symbol/values/compilers.h"
+
 #define TYPE_BUDGET 10000
 #define RECEIVER_BEFORE_DICTIONARY_SINCE 20
 #define BLANKS_DESCRIBED_SINCE 22
@@ -247,8 +249,12 @@ static bool lacks_blank_parameter(const struct call_frame *entry,
 		return false;
 	for (struct placed_value *value = parameters->items;
 	     value < parameters->items + parameters->count; value++) {
-		if (value_registers(location_of_entry(entry, &value->entry)) &
-		    ~value_registers(value->location))
+		struct location described = location_of_entry(entry, &value->entry);
+		const struct term *slot = location_address(value->location);
+
+		if (value_registers(described) & ~value_registers(value->location) ||
+		    (slot && value->type->size && location_address(described) &&
+		     stack_offset_in(slot) != stack_offset_in(location_address(described))))
 			return true;
 	}
 	return false;

@@ -1,6 +1,7 @@
 sources += files(
   'call_frame.c',
   'calling_convention.c',
+  'compilers.c',
   'data_addresses.c',
   'entry_values.c',
   'expression.c',

@@ -48,20 +48,22 @@ static void follow(struct search *search, uint64_t address, register_set live, i
 	search->use.unsure |= live;
 }
 
-struct register_use register_use_from(struct binary *binary, uint64_t address, register_set wanted)
+static struct register_use use_from(struct binary *binary, uint64_t address, register_set wanted,
+				    bool is_entry)
 {
 	struct search search = { binary, binary_arch(binary), .budget = INSTRUCTION_BUDGET };
 
-	follow(&search, address, wanted, 0, false);
+	follow(&search, address, wanted, 0, is_entry);
 	search.use.unsure &= ~search.use.read;
 	return search.use;
 }
 
-register_set arguments_read(struct binary *binary, uint64_t entry)
+struct register_use argument_use_of(struct binary *binary, uint64_t entry)
 {
 	const struct call_registers *registers = binary_arch(binary)->call_registers;
 
-	return registers ? register_use_from(binary, entry, registers->arguments).read : 0;
+	return registers ? use_from(binary, entry, registers->arguments, true)
+			 : (struct register_use){ 0 };
 }
 
 struct writes {
@@ -99,31 +101,33 @@ static void note_writes(void *context, const struct instruction *instruction)
 /* The code of the function's segment around it. */
 static const u8 *code_around(struct binary *binary, uint64_t entry, struct code_range *range)
 {
-	size_t after, size;
+	size_t after, size, before = 0;
 	const u8 *code = binary_bytes(binary, entry, &after);
 
-	for (uint64_t before = CALLER_DISTANCE; code; before /= 2) {
-		if (before > entry || !binary_bytes(binary, entry - before, &size) ||
-		    size != before + after)
-			continue;
-		*range = (struct code_range){ entry - before, entry + MIN(after, CALLER_DISTANCE) };
-		return code - before;
+	if (!code)
+		return NULL;
+	for (size_t more = CALLER_DISTANCE / 2; more; more /= 2) {
+		if (before + more <= entry &&
+		    binary_bytes(binary, entry - before - more, &size) == code - before - more)
+			before += more;
 	}
-	return NULL;
+	*range = (struct code_range){ entry - before, entry + MIN(after, CALLER_DISTANCE) };
+	return code - before;
 }
 
 struct result_use result_use_of(struct binary *binary, uint64_t entry)
 {
 	const struct arch *arch = binary_arch(binary);
 	register_set results = REGISTER_BIT(arch->call_registers->results[0]) |
-			       REGISTER_BIT(FIRST_VECTOR) | second_results(arch);
+			       REGISTER_BIT(arch->call_registers->results[1]) |
+			       (register_set)3 << FIRST_VECTOR;
 	struct writes writes = { binary };
 	struct code_range range;
 	const u8 *code = code_around(binary, entry, &range);
 
 	visit_function_code(binary, entry, note_writes, &writes);
 
-	struct result_use use = { writes.returned & results, results, results & ~writes.all };
+	struct result_use use = { 0, results, writes.returned & results, results & ~writes.all };
 
 	for (int i = 0; code && i < CALLER_LIMIT; i++) {
 		uint64_t after = arch->find_call(code, range, entry);
@@ -131,14 +135,14 @@ struct result_use result_use_of(struct binary *binary, uint64_t entry)
 		if (!after)
 			break;
 
-		struct register_use caller = register_use_from(binary, after, results);
+		struct register_use caller = use_from(binary, after, results, false);
 
 		use.has_callers = true;
-		use.proven |= caller.read;
+		use.read |= caller.read;
 		use.ignored &= ~caller.unsure;
 		code += after - range.start;
 		range.start = after;
 	}
-	use.ignored = use.has_callers ? use.ignored & ~use.proven : 0;
+	use.ignored = use.has_callers ? use.ignored & ~use.read : 0;
 	return use;
 }

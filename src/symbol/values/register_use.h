@@ -8,23 +8,16 @@ struct register_use {
 	register_set unsure; /* those others that are still there where the search ends */
 };
 
-struct register_use register_use_from(struct binary *binary, uint64_t address, register_set wanted);
-
-/* The registers for arguments that a function reads as it finds them. */
-register_set arguments_read(struct binary *binary, uint64_t entry);
+/* Of the registers for arguments, by a function and what it calls. */
+struct register_use argument_use_of(struct binary *binary, uint64_t entry);
 
 /* Among the registers that can hold a result. */
 struct result_use {
-	register_set proven;	/* a caller reads them, or they are written last for no other use */
+	register_set read;	/* by a caller */
 	register_set ignored;	/* by every caller that was found */
+	register_set left;	/* written just before a return, and not read again */
 	register_set unwritten; /* by the function, and it calls nothing */
 	bool has_callers;
 };
 
 struct result_use result_use_of(struct binary *binary, uint64_t entry);
-
-/* The integer and the vector register for the second half of a result. */
-static inline register_set second_results(const struct arch *arch)
-{
-	return REGISTER_BIT(arch->call_registers->results[1]) | REGISTER_BIT(FIRST_VECTOR + 1);
-}

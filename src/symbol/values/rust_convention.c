@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "symbol/values/calling_convention.h"
+#include "symbol/values/compilers.h"
 #include "symbol/values/rust_layout.h"
 
 #define ONE_WORD_AGGREGATES_SINCE 61 /* before, two words went in registers in some releases */
@@ -205,6 +206,7 @@ struct location rust_result_location(const struct call_frame *frame, struct data
 		return places[0];
 
 	struct result_use use = result_use_of(inspection->binary, frame->entry);
+	register_set proven = use.read | (use.left & ~(use.read ? use.ignored : 0));
 	struct location chosen = none;
 
 	for (int i = 0; i < CONVENTION_COUNT; i++) {
@@ -213,15 +215,15 @@ struct location rust_result_location(const struct call_frame *frame, struct data
 		/* The address of a result may come back too. */
 		register_set allowed = in_memory ? REGISTER_BIT(registers->results[0]) : needed;
 
-		if (!places[i].count || use.proven & ~allowed ||
+		if (!places[i].count || proven & ~allowed ||
 		    needed & use.unwritten &
-			    ~(arguments_read(inspection->binary, frame->entry) | use.proven))
+			    ~(argument_use_of(inspection->binary, frame->entry).read | proven))
 			continue;
 		if (chosen.count && !same_place(chosen, places[i]))
 			return none;
 		chosen = places[i];
 		if (in_memory ? is_mangled(frame->function) || use.has_callers
-			      : !(needed & ~use.proven))
+			      : !(needed & ~proven))
 			break;
 	}
 	return chosen;
@@ -265,8 +267,9 @@ void rust_place_parameters(const struct call_frame *frame, Dwarf_Die *scope,
 			   struct data_type *result, struct placed_values *parameters)
 {
 	struct inspection *inspection = frame->inspection;
-	register_set read =
-		scope == frame->function ? arguments_read(inspection->binary, frame->entry) : 0;
+	register_set read = scope == frame->function
+				    ? argument_use_of(inspection->binary, frame->entry).read
+				    : 0;
 	const struct location *chosen = NULL;
 	size_t certain = parameters->count;
 

@@ -1,16 +1,11 @@
 #include "symbol/values/signature.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "symbol/places/body.h"
 #include "symbol/values/calling_convention.h"
+#include "symbol/values/compilers.h"
 #include "symbol/values/go_convention.h"
 #include "symbol/values/rust_convention.h"
-
-/* From then on, DW_CC_nocall marks a function that has lost a parameter or its result. */
-#define FIRST_MARKING_CLANG 15
-#define FIRST_MARKING_RUSTC 65
 
 static bool is_own_function(const struct variables *variables)
 {
@@ -31,27 +26,13 @@ static bool is_marked_as_rewritten(const struct variables *variables)
 static bool is_private_to_llvm(struct variables *variables)
 {
 	const struct symbol *symbol = variables->site->symbol;
-	struct body body = { 0 };
 
-	if (!is_own_function(variables) || !strstr(producer_of(variables->scope), "clang") ||
-	    (symbol && symbol->binding != STB_LOCAL))
+	if (!is_own_function(variables) || (symbol && symbol->binding != STB_LOCAL))
 		return false;
-	if (!variables->knows_optimisation) {
-		variables->knows_optimisation = true;
-		variables->is_optimised =
-			!body_open(&body, variables->inspection->binary, variables->scope) ||
-			body.is_optimised;
-		body_close(&body);
-	}
+	if (!variables->knows_optimisation)
+		variables->is_optimised = is_optimised_by_llvm(variables->scope);
+	variables->knows_optimisation = true;
 	return variables->is_optimised;
-}
-
-static bool compiler_marks_rewrites(const struct variables *variables)
-{
-	return is_rust(variables) ? compiler_release(variables->scope, "rustc version 1.") >=
-					    FIRST_MARKING_RUSTC
-				  : compiler_release(variables->scope, "clang version ") >=
-					    FIRST_MARKING_CLANG;
 }
 
 bool may_be_rewritten(struct variables *variables)
@@ -103,21 +84,7 @@ const struct placed_values *parameters_as_declared(struct variables *variables)
 
 static register_set registers_read(struct variables *variables)
 {
-	return arguments_read(variables->inspection->binary, variables->frame.entry);
-}
-
-/* LLVM may pass a struct's members in its place, which shows in the registers that are read. */
-static bool reads_other_registers(struct variables *variables)
-{
-	const struct placed_values *parameters = parameters_as_declared(variables);
-	const struct call_registers *registers = variables->inspection->arch->call_registers;
-	register_set expected = registers ? REGISTER_BIT(registers->result_address) : 0;
-
-	for (size_t i = 0; i < parameters->count; i++)
-		expected |= parameters->items[i].location.count
-				    ? location_registers(parameters->items[i].location)
-				    : ~(register_set)0;
-	return registers_read(variables) & ~expected;
+	return argument_use_of(variables->inspection->binary, variables->frame.entry).read;
 }
 
 static bool follows_convention(struct variables *variables)
@@ -125,32 +92,45 @@ static bool follows_convention(struct variables *variables)
 	return is_own_function(variables) && variables->result && !variables->site->cloned &&
 	       entry_language(variables->scope) != LANGUAGE_OTHER &&
 	       entry_number(variables->scope, DW_AT_calling_convention, DW_CC_normal) ==
-		       DW_CC_normal &&
-	       (is_rust(variables) || !is_private_to_llvm(variables) ||
-		!reads_other_registers(variables));
+		       DW_CC_normal;
 }
 
 /* Only a function that no other unit calls can lose a parameter, and then the later ones move. */
 static bool may_be_dropped(struct variables *variables, struct placed_value *parameter)
 {
-	const struct call_frame *frame = &variables->frame;
-	struct call_frame entry = call_frame_at(frame->inspection, frame->function, frame->entry);
-
 	if (variables->is_go || !parameter->type->size || gets_every_parameter(variables) ||
-	    (variables->inspection->word_size == 8 && !is_private_to_llvm(variables) &&
-	     strstr(producer_of(variables->scope), "clang")))
+	    dwarf_hasattr(&parameter->entry, DW_AT_location))
 		return false;
-	if (!dwarf_hasattr(&parameter->entry, DW_AT_location))
-		return is_private_to_llvm(variables) ||
-		       !entry_has_flag(variables->scope, DW_AT_external);
-	if (!is_private_to_llvm(variables))
-		return false;
+	if (variables->inspection->word_size == 8 && is_from_llvm(variables->scope))
+		return is_private_to_llvm(variables);
+	return !entry_has_flag(variables->scope, DW_AT_external);
+}
 
-	struct location described = location_of_entry(&entry, &parameter->entry);
+/*
+ * LLVM may also drop a parameter that is a constant, or pass a struct's members in its place. That
+ * shows in the registers that the code reads, and in those that the debug information names.
+ */
+static bool contradicts_code(struct variables *variables, size_t kept_count)
+{
+	struct inspection *inspection = variables->inspection;
+	const struct call_registers *registers = inspection->arch->call_registers;
+	const struct placed_values *parameters = &variables->parameters;
+	struct call_frame entry =
+		call_frame_at(inspection, variables->scope, variables->frame.entry);
+	register_set kept = 0, expected = REGISTER_BIT(registers->result_address), misplaced = 0;
+	struct register_use use = argument_use_of(inspection->binary, entry.entry);
 
-	return (described.count == 1 && term_is_constant(described.parts->term)) ||
-	       location_registers(described) & ~location_registers(parameter->location) &
-		       ~REGISTER_BIT(FRAME_POINTER);
+	for (size_t i = 0; i < parameters->count; i++) {
+		struct placed_value *value = &parameters->items[i];
+		register_set own = location_registers(value->location);
+
+		kept |= i < kept_count ? own : 0;
+		expected |= value->location.count || !value->type->size ? own : ~(register_set)0;
+		misplaced |= location_registers(location_of_entry(&entry, &value->entry)) & ~own;
+	}
+	/* Rust's places have been checked against what is read, with room for a hidden argument. */
+	return kept & (misplaced | ~(use.read | use.unsure)) ||
+	       (!is_rust(variables) && use.read & ~expected);
 }
 
 struct location passed_location(struct variables *variables, Dwarf_Die *parameter)
@@ -159,12 +139,16 @@ struct location passed_location(struct variables *variables, Dwarf_Die *paramete
 		return (struct location){ 0 };
 
 	const struct placed_values *parameters = parameters_as_declared(variables);
+	size_t kept = 0;
 
-	for (struct placed_value *value = parameters->items;
-	     value < parameters->items + parameters->count && !may_be_dropped(variables, value);
-	     value++) {
-		if (value->entry.addr == parameter->addr)
-			return value->location;
+	while (kept < parameters->count && !may_be_dropped(variables, &parameters->items[kept]))
+		kept++;
+	if (variables->inspection->arch->call_registers && is_private_to_llvm(variables) &&
+	    contradicts_code(variables, kept))
+		kept = 0;
+	for (size_t i = 0; i < kept; i++) {
+		if (parameters->items[i].entry.addr == parameter->addr)
+			return parameters->items[i].location;
 	}
 	return (struct location){ 0 };
 }
@@ -215,10 +199,10 @@ static struct location result_in_memory(struct variables *variables, struct loca
 		return by_convention;
 	if (!(registers_in(first) & own)) {
 		struct register_use use =
-			register_use_from(inspection->binary, variables->frame.entry, own);
+			argument_use_of(inspection->binary, variables->frame.entry);
 
-		if (use.read || use.unsure)
-			return use.read ? by_convention : (struct location){ 0 };
+		if ((use.read | use.unsure) & own)
+			return use.read & own ? by_convention : (struct location){ 0 };
 	}
 	return location_in_memory(arena, term_at_entry(arena, first));
 }
@@ -227,27 +211,25 @@ static struct location result_in_memory(struct variables *variables, struct loca
 static bool has_kept_result(struct variables *variables, struct location result)
 {
 	const struct site *site = variables->site;
+	const struct call_registers *registers = variables->inspection->arch->call_registers;
 	register_set needed = location_registers(result);
 	bool is_marked = is_own_function(variables) && is_marked_as_rewritten(variables);
 	bool is_cloned = site && site->symbol && strstr(site->symbol->name, ".isra");
 
 	if (!site || !needed ||
 	    (!is_marked && !is_cloned &&
-	     (!is_own_function(variables) || compiler_marks_rewrites(variables) ||
+	     (!is_own_function(variables) || llvm_marks_rewrites(variables->scope) ||
 	      !is_private_to_llvm(variables))))
 		return true;
 
 	struct result_use use = result_use_of(variables->inspection->binary, site->address);
-	bool is_single = !(needed & (needed - 1));
+	register_set passed = variables->scope ? registers_read(variables) : 0;
 
-	if (needed & use.unwritten & ~variables->inspection->arch->call_registers->arguments)
+	if (needed & (use.ignored | (use.unwritten & ~passed & ~(use.read & registers->arguments))))
 		return false;
-	if (!(needed & ~use.proven))
+	if (!is_marked && (!use.has_callers || !(needed & (needed - 1))))
 		return true;
-	if (is_marked || is_single)
-		return !is_marked && !(needed & use.ignored);
-	return !use.has_callers ||
-	       needed & use.proven & second_results(variables->inspection->arch);
+	return !(needed & ~(use.read | use.left));
 }
 
 const struct placed_values *results_of(struct variables *variables)
