@@ -183,13 +183,16 @@ static bool has_probe(const struct probed_file *file, bool is_loader)
 	return false;
 }
 
-static bool waits_in_loader(const struct uprobes *uprobes, const struct record *mapping)
+/* Not if the program has mapped the file by itself. */
+static bool waits_in_loader(const struct uprobes *uprobes, const struct image_notice *notice)
 {
+	const struct record *mapping = &notice->mapping.head;
+
 	for (size_t i = 0; i < uprobes->file_count; i++) {
 		const struct probed_file *file = uprobes->files[i];
 
 		if (has_probe(file, true) && file->armed_at < mapping->time &&
-		    process_maps_file((pid_t)mapping->tid, file))
+		    call_came_from((pid_t)mapping->tid, file, notice->mapped_by))
 			return true;
 	}
 	return false;
@@ -230,7 +233,7 @@ static void answer_code(struct uprobes *uprobes, const struct image_notice *noti
 	if (file->armed_at && file->armed_at < head->time)
 		return;
 	if (!file->armed_at || went_on(uprobes, notice) ||
-	    (!uprobes->kernel->settings.may_fault && !waits_in_loader(uprobes, head))) {
+	    (!uprobes->kernel->settings.may_fault && !waits_in_loader(uprobes, notice))) {
 		SCOPED_MEMORY char *action =
 			format_string(head->flags & MAPPING_NEW_IMAGE ? "started a new program, %s"
 								      : "loaded a library, %s",
