@@ -241,6 +241,11 @@ static bool find_memory(struct value_scope *scope, const struct node *node, stru
 	}
 	if (find_symbol(scope, node->word.text, node->number, meaning))
 		return true;
+	if (binary && binary_is_go(binary) && !section_named(binary_elf(binary), ".symtab"))
+		return NODE_FAIL(
+			error, scope, node, "build it without -s in -ldflags, and do not strip it",
+			"no symbol '%s' in %s, which is stripped: only its functions have names",
+			node->word.text, binary_path(binary));
 	if (binary)
 		symbols = binary_symbols(binary, &count);
 	for (size_t i = 0; i < count; i++)
