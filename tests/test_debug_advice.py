@@ -60,6 +60,18 @@ def test_rust(spoor):
     Path("app.rs").write_text("fn main() {}")
     run("/usr/bin/rustc -O app.rs")
     assert_cause(spoor, "./app", "app::main", "Cargo's release profile")
+    assert "Cargo's release profile" in error_of(spoor, "-x", "./app", "-n", "app.rs:1")
+
+
+def test_some_code_has_debug_information(spoor):
+    Path("main.c").write_text("int main(void) { return 0; }")
+    Path("plain.c").write_text("int plain(int length) { return length; }")
+    Path("raw.s").write_text(".globl raw; .type raw, @function; raw: ret; .size raw, 1")
+    run("gcc -c plain.c raw.s && gcc -g -z noexecstack main.c raw.o -o raw && "
+        "gcc -g main.c plain.o -o plain")
+    assert_cause(spoor, "./raw", "raw", "is assembly, or comes from an object that was stripped")
+    assert_cause(spoor, "./plain", "plain", "such as plain.c, which was compiled without -g")
+    assert "compiled without -g" in error_of(spoor, "-x", "./plain", "-n", "plain.c:1")
 
 
 @pytest.mark.parametrize("flags", ["", "-m32 -Wl,--hash-style=sysv"])

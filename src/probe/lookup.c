@@ -117,11 +117,10 @@ static char *explain_absence(struct binary *binary, const char *name)
 
 	if (!*advice || (binary_is_go(binary) && binary_dwarf(binary)))
 		return copy_string("");
-	return format_string(
-		section_named(binary_elf(binary), ".symtab") || binary_dwarf(binary)
-			? "; inlined functions need debug information: %s"
-			: ", which is stripped: only exported functions work without debug information; %s",
-		advice);
+	if (section_named(binary_elf(binary), ".symtab") || binary_dwarf(binary))
+		return format_string("; inlined functions need debug information: %s", advice);
+	return format_string("%s: only exported functions work without debug information; %s",
+			     strstr(advice, "stripped") ? "" : ", which is stripped", advice);
 }
 
 static bool fail_without_function(struct binary *binary, const struct spec *spec,
@@ -258,11 +257,17 @@ struct source_lines *look_up_file(struct binary *binary, const struct spec *spec
 	}
 	visit_source_files(binary, suggest_file, &suggestions);
 
-	SCOPED_MEMORY char *advice = binary_debug_advice(binary);
+	SCOPED_MEMORY char *advice = binary_debug_advice_on(binary, spec->file.text);
 
-	text_fail(error, spec->text, spec->file.column, spec->file.length,
-		  suggestions_hint(&suggestions), "no code in %s comes from a source file '%s'%s%s",
-		  name_of(binary), spec->file.text, *advice ? ": " : "", advice);
+	if (*advice)
+		text_fail(error, spec->text, spec->file.column, spec->file.length, NULL,
+			  "the debug information of %s has no source file '%s': %s",
+			  name_of(binary), spec->file.text, advice);
+	else
+		text_fail(error, spec->text, spec->file.column, spec->file.length,
+			  suggestions_hint(&suggestions),
+			  "no code in %s comes from a source file '%s'", name_of(binary),
+			  spec->file.text);
 	return NULL;
 }
 

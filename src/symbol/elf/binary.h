@@ -97,6 +97,9 @@ Dwarf *binary_dwarf(struct binary *binary);
  */
 char *binary_debug_advice(struct binary *binary);
 
+/* Likewise, for a source file that no line is known to come from. */
+char *binary_debug_advice_on(struct binary *binary, const char *source);
+
 /* Likewise, for the code at an address, whose lines or variables are unknown. */
 char *binary_debug_advice_at(struct binary *binary, uint64_t address);
 

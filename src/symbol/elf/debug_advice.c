@@ -1,98 +1,26 @@
 /* Says why debug information is lacking, by what the file shows of how it was made. */
 #include <elfutils/libdwelf.h>
-#include <glob.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "base/memory.h"
 #include "base/scoped.h"
-#include "base/text.h"
 #include "symbol/elf/binary_state.h"
+#include "symbol/elf/debug_package.h"
 #include "symbol/elf/split/split_units.h"
 #include "symbol/go/table.h"
 #include "symbol/places/entries.h"
 #include "symbol/places/scopes.h"
 
-#define OR_SERVER ", or set DEBUGINFOD_URLS"
+#define RUST_ADVICE \
+	"rustc has left it out or stripped it, as in Cargo's release profile; set debug = true and strip = false there, or give rustc -C debuginfo=2"
 
-/* Packages still list /lib and /bin, which are now links into /usr. */
-static const char *without_usr(const char *path)
-{
-	return strncmp(path, "/usr/", 5) ? path : path + 4;
-}
-
-static bool lists_file(const char *list, const char *path)
-{
-	FILE *file = fopen(list, "re");
-	char *line = NULL;
-	size_t capacity = 0;
-	bool found = false;
-
-	if (!file)
-		return false;
-	while (!found && getline(&line, &capacity, file) > 0) {
-		line[strcspn(line, "\n")] = '\0';
-		found = !strcmp(without_usr(line), without_usr(path));
-	}
-	free(line);
-	fclose(file);
-	return found;
-}
-
-static char *debian_package(const char *root, const char *path)
-{
-	char *pattern = format_string("%s/var/lib/dpkg/info/*.list", root), *package = NULL;
-	glob_t lists = { 0 };
-
-	glob(pattern, GLOB_NOSORT, NULL, &lists);
-	for (size_t i = 0; !package && i < lists.gl_pathc; i++) {
-		const char *name = basename(lists.gl_pathv[i]);
-		const char *end = strchr(name, ':') ?: strrchr(name, '.');
-
-		if (lists_file(lists.gl_pathv[i], path))
-			package = format_string("%.*s", (int)(end - name), name);
-	}
-	globfree(&lists);
-	free(pattern);
-	return package;
-}
-
-static char *debian_advice(const char *package)
-{
-	if (!strcmp(package, "libc6"))
-		return copy_string("install libc6-dbg" OR_SERVER);
-	if (!strncmp(package, "linux-image-", 12))
-		return format_string("install %s-dbg", package);
-
-	const char *python = strstr(package, "python3.");
-
-	if (python && python - package <= 3)
-		return format_string("install %.*s-dbg" OR_SERVER, (int)strcspn(python, "-"),
-				     python);
-	return format_string("install %s-dbgsym" OR_SERVER, package);
-}
-
-/* NULL unless a package manager has installed it. */
-static char *package_advice(const struct binary *binary)
-{
-	SCOPED_MEMORY char *path = binary->root ? NULL : realpath(binary_path(binary), NULL);
-	const char *real = path ?: binary_path(binary);
-	bool is_system = (starts_with(real, "/usr/") && !starts_with(real, "/usr/local/") &&
-			  !starts_with(real, "/usr/src/")) ||
-			 starts_with(real, "/lib") || starts_with(real, "/bin/") ||
-			 starts_with(real, "/sbin/") || starts_with(real, "/boot/");
-	SCOPED_MEMORY char *package = is_system || starts_with(real, "/opt/")
-					      ? debian_package(binary->root ?: "", real)
-					      : NULL;
-
-	if (package)
-		return debian_advice(package);
-	if (is_system && !access("/usr/bin/dnf", X_OK))
-		return format_string("run 'dnf debuginfo-install $(rpm -qf %s)'" OR_SERVER, real);
-	return is_system ? copy_string("install its debug package" OR_SERVER) : NULL;
-}
+/* A compiler's sources, other than those of the code that starts every program. */
+#define OWN_SOURCES "!(crtstuff|init|elf-init|abi-note|static-reloc|?(S)crt1).@(c|cc|cpp|cxx|C)"
 
 static bool section_holds(struct binary *binary, const char *section, const char *text)
 {
@@ -139,7 +67,7 @@ static char *go_advice(struct binary *binary)
 
 static char *advice_without_dwarf(struct binary *binary)
 {
-	SCOPED_MEMORY char *package = package_advice(binary);
+	SCOPED_MEMORY char *package = debug_package_advice(binary);
 	GElf_Word checksum;
 	const char *link = dwelf_elf_gnu_debuglink(binary->file.elf, &checksum);
 
@@ -162,8 +90,7 @@ static char *advice_without_dwarf(struct binary *binary)
 			"its debug file %s has only symbols; make that from a build with debug information, before it is stripped",
 			binary->debug_file.path);
 	if (is_rust(binary))
-		return copy_string(
-			"rustc has left it out or stripped it, as in Cargo's release profile; set debug = true and strip = false there, or give rustc -C debuginfo=2");
+		return copy_string(RUST_ADVICE);
 	if (binary->file.lacks_sections)
 		return copy_string(
 			"its section headers have been removed, as by sstrip or a packer; use a build that keeps them and its debug information");
@@ -213,13 +140,69 @@ static bool has_own_dwarf(struct binary *binary)
 	return binary_dwarf(binary) && !binary->go_file.elf;
 }
 
+/* The standard library brings its own debug information. */
+static bool lacks_rust_main(struct binary *binary)
+{
+	size_t count;
+	const struct symbol *symbols = binary_symbols(binary, &count);
+	Dwarf_Die entry;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!fnmatch("@(_ZN*4main17h*|_R*4main)", symbols[i].name, FNM_EXTMATCH))
+			return !subprogram_at(binary, symbols[i].address, &entry);
+	}
+	return false;
+}
+
+static uint64_t hash_of_name(const char *path)
+{
+	return XXH3_64bits(basename(path), strlen(basename(path)));
+}
+
+/* A source file that the symbol table names, and that has no unit; or NULL. */
+static const char *undescribed_source(struct binary *binary, const char *pattern)
+{
+	Elf *elf = binary_debug_elf(binary) ?: binary_elf(binary);
+	Elf_Data *table = section_bytes(elf, ".symtab");
+	size_t names = section_header(elf, ".symtab").sh_link;
+	struct hash_map described = { 0 };
+	const char *found = NULL;
+	GElf_Sym entry;
+	Dwarf_Die unit;
+
+	for (Dwarf_CU *position = NULL; next_unit(binary->dwarf, &position, &unit);) {
+		unit = split_unit_of(&unit);
+		hash_map_put(&described, hash_of_name(dwarf_diename(&unit) ?: ""), binary);
+	}
+	for (int i = 0; !found && gelf_getsym(table, i, &entry); i++) {
+		const char *name = elf_strptr(elf, names, entry.st_name);
+
+		if (GELF_ST_TYPE(entry.st_info) == STT_FILE && name &&
+		    !fnmatch(pattern, basename(name), FNM_EXTMATCH) &&
+		    !hash_map_find(&described, hash_of_name(name)))
+			found = name;
+	}
+	hash_map_free(&described);
+	return binary_split_problem(binary) ? NULL : found;
+}
+
 char *binary_debug_advice(struct binary *binary)
 {
 	if (!has_own_dwarf(binary))
 		return advice_without_dwarf(binary);
 	if (binary_split_problem(binary))
 		return copy_string(binary_split_problem(binary));
-	return advice_on_units(binary) ?: copy_string("");
+	return advice_on_units(binary) ?: copy_string(lacks_rust_main(binary) ? RUST_ADVICE : "");
+}
+
+char *binary_debug_advice_on(struct binary *binary, const char *source)
+{
+	char *advice = binary->go_file.elf ? copy_string("") : binary_debug_advice(binary);
+
+	if (*advice || !has_own_dwarf(binary) || !undescribed_source(binary, basename(source)))
+		return advice;
+	free(advice);
+	return copy_string("that file was compiled without -g");
 }
 
 /* Other code has debug information: in Rust, that of the standard library. */
@@ -234,12 +217,17 @@ static char *advice_outside_units(struct binary *binary, uint64_t address)
 		return copy_string(
 			"BOLT has moved that code; give llvm-bolt -update-debug-sections");
 	if (is_rust(binary))
-		return copy_string(
-			"rustc has left it out, as in Cargo's release profile; set debug = true there, or give rustc -C debuginfo=2");
+		return copy_string(RUST_ADVICE);
 	if (symbol && (!symbol->size || symbol->type == STT_NOTYPE))
 		return copy_string("that code is written in assembly");
-	return copy_string(
-		"other code has some, so this is assembly, or comes from a file that was compiled without it or stripped");
+
+	const char *source = undescribed_source(binary, OWN_SOURCES);
+
+	if (source)
+		return format_string(
+			"that code is assembly, or comes from a file such as %s, which was compiled without -g",
+			source);
+	return copy_string("that code is assembly, or comes from an object that was stripped");
 }
 
 static char *advice_in_unit(struct binary *binary, Dwarf_Die *unit, bool has_function)

@@ -6,6 +6,7 @@ sources += files(
   'binary_paths.c',
   'debug_advice.c',
   'debug_file.c',
+  'debug_package.c',
   'debug_server.c',
   'demangle.c',
   'dependencies.c',
