@@ -12,7 +12,8 @@ from support.uprobes import built, values
 
 pytestmark = pytest.mark.host_only
 
-DEBUG_FILE = "objcopy --only-keep-debug app app.debug && objcopy -S --add-gnu-debuglink=app.debug app"
+DEBUG_FILE = ("objcopy --only-keep-debug app app.debug && "
+              "objcopy -S --add-gnu-debuglink=app.debug app")
 # What sstrip does: e_shoff, and e_shnum with e_shstrndx, become 0.
 NO_SECTIONS = ("dd if=/dev/zero of=app bs=1 seek=40 count=8 conv=notrunc status=none && "
                "dd if=/dev/zero of=app bs=1 seek=60 count=4 conv=notrunc status=none")
@@ -87,8 +88,8 @@ def test_exported_functions_need_no_section_headers(spoor, flags):
 def test_a_file_without_section_headers_is_probed_and_unwound(spoor):
     Path("app").write_bytes(built("member_loader.c", "-rdynamic").read_bytes())
     run(f"chmod +x app && {NO_SECTIONS}")
-    trace = spoor.trace("--json", "-k", "-e", "openat", "-e", "uprobe:./app:main%return $retval:s32",
-                        "./app", "/dev/null")
+    trace = spoor.trace("--json", "-k", "-e", "openat",
+                        "-e", "uprobe:./app:main%return $retval:s32", "./app", "/dev/null")
     assert values(trace.events) == [[0]]
     symbols = [frame["symbol"] for frame in trace.calls("openat")[-1]["stack"]]
     assert (symbols[1], symbols[-1]) == ("main", "_start")

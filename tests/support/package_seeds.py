@@ -25,7 +25,8 @@ def archive():
         for name in "one", "lib/two":
             with zipped.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
                 member.write(b"\x7fELF")
-    for file, style in zip(files[1:], (tarfile.GNU_FORMAT, tarfile.PAX_FORMAT, tarfile.USTAR_FORMAT)):
+    styles = tarfile.GNU_FORMAT, tarfile.PAX_FORMAT, tarfile.USTAR_FORMAT
+    for file, style in zip(files[1:], styles):
         with tarfile.open(fileobj=file, mode="w", format=style) as tarred:
             info = tarfile.TarInfo("lib/" * 30 + "one")
             info.size = 4

@@ -197,15 +197,17 @@ const struct found_unit *split_search_unit(struct split_search *search, Dwarf_Di
 					   const char **problem)
 {
 	SCOPED_MEMORY char *expected = NULL;
-	const struct split_file *dwo = NULL;
 	uint64_t id = 0;
 
 	dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
 	if (!search->sought_package)
 		search->package = find_package(search);
 	search->sought_package = true;
-	if (!hash_map_find(&search->units, id))
-		dwo = add_dwo_files(search, skeleton, id, &expected);
+	if (hash_map_find(&search->units, id))
+		return hash_map_find(&search->units, id);
+
+	const struct split_file *dwo = add_dwo_files(search, skeleton, id, &expected);
+
 	if (!hash_map_find(&search->units, id) && !search->searched_folders) {
 		search->searched_folders = true;
 		add_packages_beside(search, search->binary->file.path);
