@@ -34,7 +34,7 @@ static void add_binary_name(struct buffer *out, const struct spec *spec,
 		format_string("%s%s%s", folder ?: "", folder && folder[1] ? "/" : "",
 			      folder ? basename(name) : name);
 
-	add_quoted(out, path, "\\:\"'");
+	add_quoted(out, binary_start(binary) ? binary_path(binary) : path, "\\:\"'");
 }
 
 /* The event as -e would take it from any folder. `function`, unless NULL, replaces a glob. */

@@ -16,6 +16,7 @@
 #include "probe/source_text.h"
 #include "probe/values/values.h"
 #include "symbol/elf/demangle.h"
+#include "symbol/go/debug_info.h"
 #include "symbol/places/function_name.h"
 
 #define EVERY_LINE (INT32_MAX / 2)
@@ -212,6 +213,15 @@ static void print_variable_list(const struct value_request *request, size_t site
 	variable_list_free(&list);
 }
 
+static bool describes_variables(const struct value_request *request)
+{
+	struct variable_list list = values_list(request, 0, false);
+	bool described = list.is_described || list.count;
+
+	variable_list_free(&list);
+	return described;
+}
+
 static bool print_place_variables(struct binary *binary, const struct spec *spec,
 				  const struct place *place, const char *title, bool with_globals,
 				  struct error *error)
@@ -224,12 +234,12 @@ static bool print_place_variables(struct binary *binary, const struct spec *spec
 				    "'%s' is an IFUNC; 'spoor probe -n' shows its implementations",
 				    place->function);
 	}
-	if (!place->sites->scopes.count) {
+	if (!describes_variables(&request) || go_is_stripped_at(binary, place->sites->address)) {
 		SCOPED_MEMORY char *advice = binary_debug_advice_at(binary, place->sites->address);
 
 		return FAIL(
 			error,
-			"'%s' has no debug information, so its variables are unknown: %s; without it, $arg1, $arg2..., $retval and registers work",
+			"'%s' has no debug information on its variables: %s; without it, $arg1, $arg2..., $retval and registers work",
 			place->function, advice);
 	}
 	printf("Available variables at %s\n", title);
