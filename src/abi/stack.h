@@ -21,7 +21,7 @@
 
 struct stack_settings {
 	bool wanted;
-	bool follows_frame_pointers; /* and copies no memory */
+	bool follows_frame_pointers; /* and copies only the top of the stack */
 	u32 copy_limit;
 	u32 blind_copy_limit; /* for a stack whose top is not known, such as a coroutine's */
 };

@@ -11,6 +11,7 @@
 #define STACK_TURN_LIMIT 4096
 #define STACK_MINIMUM_ROOM 512
 #define CROWDED_COPY_LIMIT 2048
+#define TOP_COPY_SIZE 384
 #define MAIN_STACK_REACH (64 << 20)
 
 #define HIDDEN_RETURN_LIMIT 64
@@ -230,6 +231,12 @@ static __always_inline void add_user_stack(struct ring *ring)
 	registers->image = image_id(task);
 	undo_probes(ring, task, registers);
 	if (SETTING(stacks.follows_frame_pointers)) {
+		/* The innermost functions are the ones most likely to have no frame pointer. */
+		copy->next = (registers->sp - RED_ZONE) & ~7ULL;
+		copy->end = registers->sp + TOP_COPY_SIZE;
+		copy->limit -= sizeof(*piece);
+		bpf_loop(2, copy_stack_page, &ring, 0);
+		copy->limit += sizeof(*piece);
 		*stack_piece_at(ring, copy->used) = (struct piece){ .kind = PIECE_USER_CHAIN };
 		copy->chain = copy->used;
 		copy->used += sizeof(*piece);

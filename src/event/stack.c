@@ -44,6 +44,8 @@ struct frame stack_frame(const struct stack *stack, u32 index)
 
 	const struct frame_definition *fixed = (const struct frame_definition *)definition->bytes;
 	const char *symbol = (const char *)(fixed + 1), *file = symbol + strlen(symbol) + 1;
+	const char *end = definition->bytes + definition->size;
+	const char *via = file < end ? file + strlen(file) + 1 : end;
 
 	return (struct frame){
 		.id = id,
@@ -55,10 +57,12 @@ struct frame stack_frame(const struct stack *stack, u32 index)
 		.symbol_start = fixed->symbol_start,
 		.symbol_end = fixed->symbol_start + fixed->symbol_size,
 		.binding = fixed->binding <= BINDING_WEAK ? fixed->binding : BINDING_LOCAL,
-		.file = file < definition->bytes + definition->size && *file ? file : NULL,
+		.file = file < end && *file ? file : NULL,
 		.line = fixed->line,
 		.kernel = fixed->flags & FRAME_KERNEL,
 		.inlined = fixed->flags & FRAME_INLINED,
+		.is_gap = fixed->flags & FRAME_GAP,
+		.via = via < end && *via ? via : NULL,
 	};
 }
 
@@ -96,7 +100,7 @@ static void write_frame(struct writer *out, struct frame frame)
 	write_address_field(out, "ip", frame.ip);
 	write_label_field(out, "symbol", frame.symbol);
 	write_label_field(out, "object", frame.object);
-	if (frame.symbol && !frame.inlined)
+	if (frame.symbol && !frame.inlined && !frame.is_gap)
 		write_unsigned_field(out, "offset", frame.symbol_offset);
 	if (frame.object && frame.object_offset != frame.ip)
 		write_unsigned_field(out, "object_offset", frame.object_offset);
@@ -108,6 +112,10 @@ static void write_frame(struct writer *out, struct frame frame)
 		write_boolean_field(out, "inlined", true);
 	if (frame.kernel)
 		write_boolean_field(out, "kernel", true);
+	if (frame.via)
+		write_label_field(out, "via", frame.via);
+	if (frame.is_gap)
+		write_boolean_field(out, "gap", true);
 	write_end(out);
 }
 

@@ -33,6 +33,7 @@ enum frame_flags {
 	FRAME_KERNEL = 1,
 	FRAME_INLINED = 2, /* into the next frame, which has the same address */
 	FRAME_RETURN = 4,  /* its address is that of the instruction after a call */
+	FRAME_GAP = 8,	   /* it stands for callers that may be missing */
 };
 
 enum symbol_binding {
@@ -41,7 +42,8 @@ enum symbol_binding {
 	BINDING_WEAK
 };
 
-/* A DEFINE_FRAME. The symbol and the source file follow, each with a NUL; either may be empty. */
+/* A DEFINE_FRAME. The symbol, the source file and perhaps `via` follow, each with a NUL; any may be
+ * empty. */
 struct frame_definition {
 	u64 ip;
 	u64 object_offset;
@@ -79,6 +81,8 @@ struct frame {
 	u32 line;
 	bool kernel;
 	bool inlined;
+	bool is_gap;
+	const char *via; /* the function that it called, if that has no frame */
 };
 
 /* Returns false if the event has no backtrace. */

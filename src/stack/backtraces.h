@@ -15,6 +15,7 @@ struct hidden_return {
 struct raw_stack {
 	const u64 *kernel_chain;
 	size_t kernel_count;
+	bool kernel_chain_is_full;
 
 	/* The user's part starts at the registers' ip, and is absent without them. */
 	const struct user_registers *registers;
@@ -52,3 +53,13 @@ struct backtraces {
 u32 backtraces_add(struct backtraces *backtraces, struct process *process,
 		   const struct raw_stack *raw, struct buffer *batch);
 void backtraces_free(struct backtraces *backtraces);
+
+static inline bool backtraces_are_full(const struct backtraces *backtraces)
+{
+	return backtraces->depth >= (backtraces->frame_limit ?: DEFAULT_FRAME_LIMIT);
+}
+
+static inline void backtraces_push(struct backtraces *backtraces, u32 frame)
+{
+	buffer_add(&backtraces->stack, &frame, sizeof(frame));
+}

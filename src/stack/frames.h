@@ -1,6 +1,7 @@
 /* Names addresses, and defines a frame for each. */
 #pragma once
 
+#include "event/stack.h"
 #include "stack/interning.h"
 #include "stack/processes.h"
 #include "symbol/kernel/kernel_symbols.h"
@@ -23,7 +24,9 @@ struct frames {
 	struct interning interning;
 	struct buffer *batch; /* takes the definitions */
 	u64 round;	      /* a new one means that map files may have grown */
+	s64 unix_time;	      /* of the event, or 0 if that is unknown */
 
+	u32 gap;
 	struct buffer scratch;
 	struct kernel_symbols *kernel_symbols;
 	struct hash_map kernel_frames;
@@ -31,9 +34,19 @@ struct frames {
 
 void frames_free(struct frames *frames);
 
-/* `is_return`: the address is that of the instruction after a call. NULL outside ELF files. */
-const struct code_site *frames_site(struct frames *frames, struct code_mapping *mapping, u64 ip,
-				    bool is_return);
+/* Any may be NULL. */
+struct frame_texts {
+	const char *object;
+	const char *symbol;
+	const char *file;
+	const char *via;
+};
+
+u32 frames_define(struct frames *frames, struct frame_definition fixed, struct frame_texts texts);
+void frame_set_symbol(struct frame_definition *frame, u64 offset, u64 size);
+void frame_show_as_call(struct frame_definition *frame);
+
+u32 frames_gap(struct frames *frames);
 
 /* For an address without a site, or without a name. The mapping may be NULL. */
 u32 frames_generated(struct frames *frames, struct process *process,

@@ -120,7 +120,7 @@ static void find_file(struct jit_names *names, struct jit_writer writer,
 }
 
 /* START SIZE NAME, with the numbers in hexadecimal. */
-static void add_line(struct jit_names *names, char *line)
+static void add_line(struct jit_names *names, char *line, s64 written_by)
 {
 	char *size_text, *text;
 	u64 start = strtoull(line, &size_text, 16);
@@ -134,7 +134,7 @@ static void add_line(struct jit_names *names, char *line)
 	size_t length = strlen(text);
 	struct jit_name *name = arena_allocate(&names->arena, 1, sizeof(*name) + length + 1);
 
-	*name = (struct jit_name){ start, size };
+	*name = (struct jit_name){ start, size, written_by };
 	memcpy(name->text, text, length + 1);
 	for (u64 page = start >> BUCKET_SHIFT; page <= (start + size - 1) >> BUCKET_SHIFT; page++) {
 		struct bucket *bucket = hash_map_ensure(&names->buckets, page, sizeof(*bucket));
@@ -154,12 +154,17 @@ void jit_names_update(struct jit_names *names, const struct jit_writer *writer,
 	if (!names->file)
 		return;
 	clearerr(names->file);
+
+	struct stat status = { 0 };
+
 	for (ssize_t size; (size = getline(&line, &capacity, names->file)) > 0;) {
+		if (ftello(names->file) > status.st_size)
+			fstat(fileno(names->file), &status);
 		if (line[size - 1] != '\n' && names->is_running) {
 			fseek(names->file, -size, SEEK_CUR);
 			break;
 		}
-		add_line(names, line);
+		add_line(names, line, nanoseconds_of(status.st_mtim));
 	}
 	free(line);
 }
@@ -178,4 +183,25 @@ const struct jit_name *jit_name_at(const struct jit_names *names, u64 address)
 			return bucket->names[i];
 	}
 	return NULL;
+}
+
+bool jit_name_may_be_too_new(const struct jit_names *names, const struct jit_name *name,
+			     u64 address, s64 time)
+{
+	if (name->written_by <= time)
+		return false;
+
+	const struct bucket *bucket = hash_map_find(&names->buckets, address >> BUCKET_SHIFT);
+
+	for (size_t i = bucket->count; i--;) {
+		const struct jit_name *other = bucket->names[i];
+
+		if (address - other->start >= other->size)
+			continue;
+		if (strcmp(other->text, name->text) != 0)
+			return true;
+		if (other->written_by <= time)
+			break;
+	}
+	return false;
 }

@@ -10,6 +10,7 @@
 struct jit_name {
 	u64 start;
 	u64 size;
+	s64 written_by; /* a Unix time */
 	char text[];
 };
 
@@ -36,3 +37,7 @@ const char *jit_names_path(const struct jit_names *names);
 
 /* The latest that covers the address, or NULL. */
 const struct jit_name *jit_name_at(const struct jit_names *names, u64 address);
+
+/* Whether the address had another name before, and may still have had it at a Unix time. */
+bool jit_name_may_be_too_new(const struct jit_names *names, const struct jit_name *name,
+			     u64 address, s64 time);

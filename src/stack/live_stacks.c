@@ -20,6 +20,8 @@ struct live_stacks {
 	struct frame_hints hints;
 	struct processes processes;
 	struct live_objects objects;
+	u32 command; /* while it still runs spoor's own code; else 0 */
+	s64 realtime_offset;
 	u64 time; /* of the latest record */
 
 	/* Mappings come ahead of the other records, and wait here for their time. */
@@ -56,9 +58,14 @@ void live_stacks_free(struct live_stacks *stacks)
 	free(stacks);
 }
 
+void live_stacks_hide_until_exec(struct live_stacks *stacks, u32 pid)
+{
+	stacks->command = pid;
+}
+
 static void note_origin(struct live_stacks *stacks, u32 pid, u32 owner, u64 start)
 {
-	s64 unix_time = (s64)(start + stacks->options.realtime_offset());
+	s64 unix_time = (s64)(start + stacks->realtime_offset);
 
 	processes_get(&stacks->processes, pid)->jit_writer =
 		(struct jit_writer){ unix_time, unix_time, owner };
@@ -129,11 +136,25 @@ static size_t apply_mappings(struct live_stacks *stacks, const struct buffer *re
 	return offset;
 }
 
+static bool has_since_called_exec(const struct live_stacks *stacks, u32 pid)
+{
+	for (size_t offset = stacks->early_start; offset < stacks->early.size;) {
+		const struct record *head = (const struct record *)(stacks->early.bytes + offset);
+
+		if (head->pid == pid && head->flags & MAPPING_NEW_IMAGE)
+			return true;
+		offset += head->size;
+	}
+	return false;
+}
+
 /* /proc is the last resort: by now the process may have changed, or gone. */
 static bool scan(struct live_stacks *stacks, u32 pid, u64 start, u64 end)
 {
 	struct buffer records = { 0 };
 
+	if (has_since_called_exec(stacks, pid))
+		return false;
 	stacks->options.scan(stacks->options.context, pid, start, end, &records);
 
 	bool found = apply_mappings(stacks, &records, 0, UINT64_MAX);
@@ -152,6 +173,8 @@ static u32 add_backtrace(struct live_stacks *stacks, const struct raw_stack *raw
 		scan(stacks, record->pid, 0, UINT64_MAX);
 		process->complete = true;
 	}
+
+	backtraces->frames.unix_time = (s64)record->time + stacks->realtime_offset;
 
 	u32 id = backtraces_add(backtraces, process, raw, &stacks->refined);
 
@@ -175,6 +198,7 @@ static bool take_piece(struct live_stacks *stacks, const struct piece *piece, st
 	case PIECE_KERNEL_CHAIN:
 		raw->kernel_chain = words;
 		raw->kernel_count = piece->size / sizeof(u64);
+		raw->kernel_chain_is_full = raw->kernel_count >= stacks->options.kernel_frame_limit;
 		return true;
 	case PIECE_USER_CHAIN:
 		raw->user_chain = words;
@@ -209,9 +233,10 @@ static bool is_stack_piece(const struct piece *piece)
 	return piece->kind >= PIECE_PRIVATE && piece->kind < PIECE_STACK_KINDS_END;
 }
 
-/* Returns 0 if the record has no stack. */
-static u32 stack_among(struct live_stacks *stacks, const struct pieces *pieces,
-		       const struct record *record)
+/* Returns false if the record has no pieces of a stack. `*id` stays 0 if there are no frames to
+ * show. */
+static bool stack_among(struct live_stacks *stacks, const struct pieces *pieces,
+			const struct record *record, u64 *id)
 {
 	struct raw_stack raw = { 0 };
 	struct user_registers place;
@@ -221,16 +246,21 @@ static u32 stack_among(struct live_stacks *stacks, const struct pieces *pieces,
 	for (const struct piece *piece = NULL; (piece = pieces_next(pieces, piece));)
 		found |= take_piece(stacks, piece, &raw, &place);
 	if (!found)
-		return 0;
+		return false;
+	if (stacks->command && record->pid == stacks->command) {
+		raw.registers = NULL;
+		raw.crowded = false;
+		if (!raw.kernel_count)
+			return true;
+	}
 	raw.chunks = (const struct stack_chunk *)stacks->chunks.bytes;
 	raw.chunk_count = stacks->chunks.size / sizeof(*raw.chunks);
 	raw.hidden = (const struct hidden_return *)stacks->hidden.bytes;
 	raw.hidden_count = stacks->hidden.size / sizeof(*raw.hidden);
-
-	u32 id = add_backtrace(stacks, &raw, record);
-
-	frame_hints_consider(&stacks->hints, &stacks->backtraces, &raw, id, record->time);
-	return id;
+	*id = add_backtrace(stacks, &raw, record);
+	if (raw.registers && !raw.user_chain)
+		frame_hints_consider(&stacks->hints, &stacks->backtraces, &raw, *id, record->time);
+	return true;
 }
 
 static void refine_record(struct live_stacks *stacks, const struct record *record)
@@ -240,7 +270,7 @@ static void refine_record(struct live_stacks *stacks, const struct record *recor
 	struct pieces pieces = pieces_of(record, fixed_size);
 	struct piece stack = { .kind = PIECE_STACK };
 
-	if (!fixed_size || !(stack.key = stack_among(stacks, &pieces, record)))
+	if (!fixed_size || !stack_among(stacks, &pieces, record, &stack.key))
 		return buffer_add(refined, record, record->size);
 
 	size_t start = refined->size;
@@ -250,7 +280,8 @@ static void refine_record(struct live_stacks *stacks, const struct record *recor
 		if (!is_stack_piece(piece))
 			buffer_add(refined, piece, sizeof(*piece) + RECORD_ALIGN(piece->size));
 	}
-	buffer_add(refined, &stack, sizeof(stack));
+	if (stack.key)
+		buffer_add(refined, &stack, sizeof(stack));
 	((struct record *)(refined->bytes + start))->size = refined->size - start;
 }
 
@@ -267,6 +298,9 @@ static void take_record(struct live_stacks *stacks, const struct record *record)
 		take_fork(stacks, (const struct fork_record *)record);
 	else if (record->kind == RECORD_EXIT && record->flags & EXIT_LAST)
 		take_exit(stacks, record);
+	if (record->pid == stacks->command &&
+	    (record->kind == RECORD_EXEC || record->kind == RECORD_FORK))
+		stacks->command = 0;
 	stacks->time = record->time;
 }
 
@@ -283,6 +317,7 @@ void live_stacks_refine(struct live_stacks *stacks, struct buffer *batch)
 	struct buffer *early = &stacks->early, raw = *batch;
 
 	stacks->backtraces.frames.round++;
+	stacks->realtime_offset = stacks->options.realtime_offset();
 	stacks->refined.size = 0;
 	for (size_t offset = 0; offset < raw.size;) {
 		const struct record *record = (const struct record *)(raw.bytes + offset);

@@ -18,11 +18,16 @@ struct live_stacks_options {
 	void *context;
 	void (*warn)(const struct error *warning);
 	s64 (*realtime_offset)(void);
+	u32 kernel_frame_limit;
 };
 
 struct live_stacks;
 
 struct live_stacks *live_stacks_new(const struct live_stacks_options *options);
 void live_stacks_free(struct live_stacks *stacks);
+
+/* For spoor's own child: its events have only the kernel's frames until it has become the command.
+ */
+void live_stacks_hide_until_exec(struct live_stacks *stacks, u32 pid);
 
 void live_stacks_refine(struct live_stacks *stacks, struct buffer *batch);

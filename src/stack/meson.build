@@ -8,4 +8,7 @@ sources += files(
   'live_stacks.c',
   'object.c',
   'processes.c',
+  'site_names.c',
+  'sites.c',
+  'walk.c',
 )

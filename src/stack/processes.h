@@ -8,11 +8,21 @@
 /* What has been worked out for an address. */
 struct code_site {
 	struct unwind_rule *rule; /* or NULL */
+	struct object *object; /* a member, if the mapped file is an archive; NULL if unreadable */
+	u64 address;	       /* in the file */
+	u64 inside;	       /* one less, if it is the instruction before that counts */
+	const struct symbol *symbol; /* or NULL */
 	bool unreadable;
-	bool starts_function;
-	bool starts_program;
 	bool follows_call;
 	bool is_planted;
+	bool sought_flow;
+	bool keeps_frame_pointer; /* it has no rule, but was seen to */
+
+	/* For a direct call; see sites_first_frame(). */
+	bool went_astray;
+	u64 called;
+	const void *checked_callee;
+	u32 via_frame;
 
 	u32 frame_count;
 	u32 frames[]; /* more than one where functions are inlined */

@@ -29,3 +29,5 @@ unit_tests = [
 foreach name : unit_tests
   executable(name, name + '.c', dependencies: spoor)
 endforeach
+
+executable('unwind_oracle', 'unwind_oracle.c', dependencies: spoor)

@@ -28,9 +28,12 @@ bool arm64_decode(const struct binary *binary, uint64_t address, struct instruct
 struct effect arm64_effect_at(const struct binary *binary, uint64_t address);
 struct probe_verdict arm64_judge_probe(struct binary *binary, uint64_t address, bool keeps_vectors);
 uint64_t arm64_find_call(const u8 *code, struct code_range range, uint64_t target);
+bool arm64_find_jump_table(const struct binary *binary, const uint64_t *trail, size_t count,
+			   struct jump_table *table);
 struct code_range arm64_stub_around(const struct binary *binary, const Elf64_Shdr *plt,
 				    uint64_t address);
 struct unwind_rule *arm64_rule_from_code(const struct binary *binary, uint64_t address);
+bool arm64_micro_ops_at(const struct binary *binary, uint64_t address, struct micro_ops *out);
 enum usdt_form arm64_parse_usdt_operand(const char *text, struct usdt_operand *operand);
 extern const struct call_registers arm64_call_registers;
 struct location arm64_place_argument(struct argument_places *places, const struct flat_type *type);

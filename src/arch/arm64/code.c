@@ -1,7 +1,8 @@
-/* The few kinds of instruction that matter to probes and stacks. Each is one aligned word. */
+/* The few kinds of instruction that matter to probes and stacks. */
 #include <string.h>
 
 #include "arch/arm64/arm64.h"
+#include "arch/arm64/words.h"
 #include "base/memory.h"
 
 #define EPILOGUE_LIMIT 16
@@ -14,26 +15,6 @@
 
 /* In the frame that the kernel pushes for a signal: x0 to x30, sp and pc. */
 #define SIGNAL_REGISTERS 312
-
-static uint32_t bits(uint32_t word, unsigned int low, unsigned int count)
-{
-	return word >> low & ((1U << count) - 1);
-}
-
-static int64_t signed_bits(uint32_t word, unsigned int low, unsigned int count)
-{
-	return (int32_t)(word << (32 - low - count)) >> (32 - count);
-}
-
-/* 0, which is no instruction, if there is none. */
-static uint32_t word_at(const struct binary *binary, uint64_t address)
-{
-	uint32_t word = 0;
-
-	if (address % sizeof(word) == 0)
-		binary_read(binary, address, &word, sizeof(word));
-	return word;
-}
 
 /* By the link register, signed or not. */
 static bool returns(uint32_t word)

@@ -77,6 +77,7 @@ const struct arch arch_i386 = {
 	.dwarf_stack_pointer = 4,
 	.dwarf_frame_pointer = 5,
 	.dwarf_return_address = 8,
+	.dwarf_preserved = 1 << 3 | 7 << 5, /* %ebx; %ebp, %esi and %edi */
 	.code_segment = I386_CODE_SEGMENT,
 	.load_registers = load_registers,
 };

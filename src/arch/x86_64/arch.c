@@ -81,6 +81,7 @@ const struct arch arch_x86_64 = {
 	.dwarf_stack_pointer = 7,
 	.dwarf_frame_pointer = 6,
 	.dwarf_return_address = 16,
+	.dwarf_preserved = 1 << POINT_RBX | 1 << POINT_RBP | 0xf << POINT_R12,
 	.takes_frame_hints = true,
 	.load_registers = load_registers,
 };

@@ -1,17 +1,12 @@
 /* Machine code of 64 and of 32 bits, which Zydis decodes. */
-#include <Zydis/Zydis.h>
 #include <string.h>
 
 #include "arch/x86_64/x86.h"
+#include "arch/x86_64/zydis.h"
 
 #define CALL_OPCODE 0xe8
 #define STUB_SIZE 16
 #define START_INSTRUCTION_LIMIT 16
-
-struct x86_instruction {
-	ZydisDecodedInstruction decoded;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
 
 /* Without `operands` it is quicker. */
 static bool decode(const struct binary *binary, uint64_t address, ZydisDecodedInstruction *decoded,
@@ -28,6 +23,11 @@ static bool decode(const struct binary *binary, uint64_t address, ZydisDecodedIn
 								       decoded, operands)
 					      : ZydisDecoderDecodeInstruction(&decoder, NULL, bytes,
 									      size, decoded));
+}
+
+bool x86_decode_fully(const struct binary *binary, uint64_t address, struct x86_instruction *code)
+{
+	return decode(binary, address, &code->decoded, code->operands);
 }
 
 static enum control control_of(const ZydisDecodedInstruction *decoded, bool direct)
@@ -49,34 +49,41 @@ static enum control control_of(const ZydisDecodedInstruction *decoded, bool dire
 	return decoded->mnemonic == ZYDIS_MNEMONIC_HLT ? CONTROL_STOP : CONTROL_NEXT;
 }
 
+struct instruction x86_summarise(const ZydisDecodedInstruction *decoded, uint64_t address)
+{
+	bool direct = decoded->raw.imm[0].is_relative;
+	int family = decoded->opcode_map == ZYDIS_OPCODE_MAP_0F ? 0x80 : 0x70;
+	struct instruction summary = {
+		.address = address,
+		.target = direct ? address + decoded->length + decoded->raw.imm[0].value.s : 0,
+		.mnemonic = decoded->mnemonic,
+		.length = decoded->length,
+		.control = control_of(decoded, direct),
+		.condition = -1,
+		.is_nop = decoded->mnemonic == ZYDIS_MNEMONIC_NOP,
+		.traps = decoded->mnemonic == ZYDIS_MNEMONIC_SYSCALL ||
+			 decoded->mnemonic == ZYDIS_MNEMONIC_UD2,
+		.takes_address = decoded->mnemonic == ZYDIS_MNEMONIC_LEA &&
+				 decoded->attributes & ZYDIS_ATTRIB_IS_RELATIVE,
+		/* It goes through a global, as its operand counts from %rip. */
+		.is_tail_call = decoded->attributes & ZYDIS_ATTRIB_IS_RELATIVE,
+		.is_switch = decoded->attributes & ZYDIS_ATTRIB_HAS_NOTRACK,
+	};
+
+	if (decoded->meta.category == ZYDIS_CATEGORY_UNCOND_BR)
+		summary.condition = JUMP_ALWAYS;
+	if (summary.control == CONTROL_BRANCH && (decoded->opcode & 0xf0) == family)
+		summary.condition = (int8_t)(decoded->opcode & 0xf);
+	return summary;
+}
+
 bool x86_decode(const struct binary *binary, uint64_t address, struct instruction *instruction)
 {
 	ZydisDecodedInstruction decoded;
 
 	if (!decode(binary, address, &decoded, NULL))
 		return false;
-
-	bool direct = decoded.raw.imm[0].is_relative;
-	int family = decoded.opcode_map == ZYDIS_OPCODE_MAP_0F ? 0x80 : 0x70;
-
-	*instruction = (struct instruction){
-		.address = address,
-		.target = direct ? address + decoded.length + decoded.raw.imm[0].value.s : 0,
-		.mnemonic = decoded.mnemonic,
-		.length = decoded.length,
-		.control = control_of(&decoded, direct),
-		.condition = -1,
-		.is_nop = decoded.mnemonic == ZYDIS_MNEMONIC_NOP,
-		.traps = decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL ||
-			 decoded.mnemonic == ZYDIS_MNEMONIC_UD2,
-		/* It goes through a global, as its operand counts from %rip. */
-		.is_tail_call = decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE,
-		.is_switch = decoded.attributes & ZYDIS_ATTRIB_HAS_NOTRACK,
-	};
-	if (decoded.meta.category == ZYDIS_CATEGORY_UNCOND_BR)
-		instruction->condition = JUMP_ALWAYS;
-	if (instruction->control == CONTROL_BRANCH && (decoded.opcode & 0xf0) == family)
-		instruction->condition = (int8_t)(decoded.opcode & 0xf);
+	*instruction = x86_summarise(&decoded, address);
 	return true;
 }
 
@@ -159,7 +166,7 @@ struct effect x86_effect_at(const struct binary *binary, uint64_t address)
 	struct effect effect = { .target = NO_REGISTER, .base = NO_REGISTER };
 	struct x86_instruction code;
 
-	if (!decode(binary, address, &code.decoded, code.operands))
+	if (!x86_decode_fully(binary, address, &code))
 		return effect;
 	effect.used = registers_read(&code);
 	for (size_t i = 0; i < code.decoded.operand_count; i++) {
@@ -262,7 +269,7 @@ struct probe_verdict x86_judge_probe(struct binary *binary, uint64_t address, bo
 {
 	struct x86_instruction code;
 
-	if (!decode(binary, address, &code.decoded, code.operands))
+	if (!x86_decode_fully(binary, address, &code))
 		return (struct probe_verdict){ "invalid", true };
 
 	/* Newer kernels turn a long nop into a call, which overwrites the red zone. */

@@ -1,8 +1,11 @@
 #include "cmd/sources/stack_source.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "base/files.h"
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "capture/bpf/programs.h"
 #include "capture/clock.h"
 #include "capture/images/images.h"
@@ -46,6 +49,11 @@ static void watch(struct source *source, const struct stop *stop, struct buffer 
 	stack_stops_watch(&stack_source_of(source)->settings, stop, records);
 }
 
+static void begin(struct source *source, const struct targets *targets, struct buffer *batch)
+{
+	live_stacks_hide_until_exec(stack_source_of(source)->stacks, targets->command);
+}
+
 static void refine(struct source *source, struct buffer *batch)
 {
 	live_stacks_refine(stack_source_of(source)->stacks, batch);
@@ -78,18 +86,31 @@ static void free_source(struct source *source)
 	free(stacks);
 }
 
+static u32 kernel_frame_limit(void)
+{
+	SCOPED_MEMORY char *text = read_file(NULL, "/proc/sys/kernel/perf_event_max_stack");
+
+	return text ? MIN(strtoul(text, NULL, 10), KERNEL_FRAME_LIMIT) : KERNEL_FRAME_LIMIT;
+}
+
 static const struct bpf_steps bpf_steps = { VARIANT_FULL, configure, start };
 static const struct ptrace_steps ptrace_steps = { .watch = watch };
-static const struct reader_steps reader_steps = { .refine = refine };
+static const struct reader_steps reader_steps = { begin, .refine = refine };
 
 struct source *stack_source_new(const struct stack_options *options, struct images *images,
 				void (*warn)(const struct error *warning))
 {
 	struct stack_source *stacks = allocate(1, sizeof(*stacks));
-	struct live_stacks_options live = {
-		options->inlined, options->lines, options->frame_limit, scan, release, give_hint,
-		&stacks->source,  warn,		  clock_realtime_offset
-	};
+	struct live_stacks_options live = { options->inlined,
+					    options->lines,
+					    options->frame_limit,
+					    scan,
+					    release,
+					    give_hint,
+					    &stacks->source,
+					    warn,
+					    clock_realtime_offset,
+					    kernel_frame_limit() };
 
 	stacks->source =
 		(struct source){ &bpf_steps, &ptrace_steps, &reader_steps, .free = free_source };

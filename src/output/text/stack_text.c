@@ -16,6 +16,10 @@ static void add_name(struct buffer *buffer, const char *name)
 static void add_frame_text(struct buffer *buffer, const struct frame *frame)
 {
 	buffer_add_text(buffer, " > ");
+	if (frame->is_gap) {
+		add_name(buffer, frame->symbol ?: "");
+		return buffer_add_char(buffer, '\n');
+	}
 	add_name(buffer, frame->object ?: "[unknown]");
 	buffer_add_char(buffer, '(');
 	if (frame->symbol)
@@ -32,6 +36,11 @@ static void add_frame_text(struct buffer *buffer, const struct frame *frame)
 		add_name(buffer, frame->file);
 		buffer_add_char(buffer, ':');
 		buffer_add_unsigned(buffer, frame->line);
+	}
+	if (frame->via) {
+		buffer_add_text(buffer, " (via ");
+		add_name(buffer, frame->via);
+		buffer_add_char(buffer, ')');
 	}
 	buffer_add_text(buffer, frame->inlined ? " (inlined)\n" : "\n");
 }

@@ -25,8 +25,9 @@ struct instruction {
 	uint8_t control;
 	int8_t condition; /* a jump's: the processor's four bits, or one of the above; else -1 */
 	bool is_nop : 1;
-	bool is_hint : 1; /* it changes no value that a program can name */
-	bool traps : 1;	  /* into the kernel, from which it need not come back */
+	bool is_hint : 1;	/* it changes no value that a program can name */
+	bool traps : 1;		/* into the kernel, from which it need not come back */
+	bool takes_address : 1; /* counted from its own; see its effect */
 	/* What can be told of an indirect jump. */
 	bool is_tail_call : 1;
 	bool is_switch : 1;

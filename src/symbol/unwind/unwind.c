@@ -36,7 +36,15 @@ bool unwinder_read(struct unwinder *unwinder, uint64_t address, uint64_t *word)
 static bool read_register(struct unwinder *unwinder, unsigned int number, uint64_t *value)
 {
 	*value = unwinder->registers[number];
-	return !(unwinder->saved >> number & 1) || unwinder_read(unwinder, *value, value);
+	if (!(unwinder->saved >> number & 1) || unwinder_read(unwinder, *value, value))
+		return true;
+	unwinder->needed_lost_register = !*value;
+	return false;
+}
+
+bool unwinder_frame_pointer(struct unwinder *unwinder, uint64_t *value)
+{
+	return read_register(unwinder, unwinder->arch->dwarf_frame_pointer, value);
 }
 
 /* What compilers, linkers and hand-written assembly put in unwind tables; not all of DWARF. */
@@ -209,4 +217,36 @@ bool unwinder_has_saved_link(struct unwinder *unwinder)
 	return read_register(unwinder, unwinder->arch->dwarf_frame_pointer, &frame) &&
 	       read_register(unwinder, unwinder->arch->dwarf_return_address, &link) &&
 	       unwinder_read(unwinder, frame + sizeof(saved), &saved) && saved == link;
+}
+
+static const struct register_rule *rule_for(const struct unwind_rule *rule, unsigned int number)
+{
+	for (int i = 0; i < rule->register_count; i++) {
+		if (rule->registers[i].target == number)
+			return &rule->registers[i];
+	}
+	return NULL;
+}
+
+bool rule_saves_frame_record(const struct arch *arch, const struct unwind_rule *rule)
+{
+	const struct register_rule *pointer = rule_for(rule, arch->dwarf_frame_pointer);
+	const struct register_rule *address = rule_for(rule, rule->return_register);
+
+	return pointer && address && !rule->signal_frame && pointer->kind == SAVED_AT_OFFSET &&
+	       address->kind == SAVED_AT_OFFSET &&
+	       pointer->offset + arch->word_size == address->offset;
+}
+
+/* A function that realigns its stack has the record at the frame pointer, but counts from above. */
+bool rule_shows_frame_record(const struct arch *arch, const struct unwind_rule *rule)
+{
+	const struct register_rule *pointer = rule_for(rule, arch->dwarf_frame_pointer);
+
+	for (int i = 0; pointer && i < pointer->operation_count; i++) {
+		if (pointer->operations[i].atom == DW_OP_breg0 + arch->dwarf_frame_pointer)
+			return !pointer->operations[i].number;
+	}
+	return rule_saves_frame_record(arch, rule) &&
+	       (arch->has_link_register || rule->frame_address.source == arch->dwarf_frame_pointer);
 }

@@ -1,0 +1,131 @@
+/* Makes the indexes of code_index.h. */
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "base/scoped.h"
+#include "base/size_units.h"
+#include "symbol/code/jump_tables.h"
+#include "symbol/elf/binary_state.h"
+
+/* A pass takes some 25 ms for each megabyte. */
+#define WHOLE_SIZE_LIMIT (4 * MB)
+#define PART_SIZE (256 * KB)
+#define PART_MARGIN (128 * KB)
+
+/* A segment may have constants too. */
+static struct code_range section_around(const struct binary *binary, uint64_t address)
+{
+	struct code_range range = { 0 };
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < binary->segment_count; i++) {
+		const struct segment *segment = &binary->segments[i];
+
+		if (segment->is_code && address - segment->address < segment->size)
+			range = (struct code_range){ segment->address,
+						     segment->address + segment->size };
+	}
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary_elf(binary), section));) {
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+		    address - header.sh_addr < header.sh_size)
+			return (struct code_range){ MAX(range.start, header.sh_addr),
+						    MIN(range.end,
+							header.sh_addr + header.sh_size) };
+	}
+	return range;
+}
+
+static int by_target(const void *left, const void *right)
+{
+	const struct code_jump *a = left, *b = right;
+
+	return a->target != b->target ? (a->target > b->target) - (a->target < b->target)
+				      : (a->source > b->source) - (a->source < b->source);
+}
+
+static void mark_instructions(const struct binary *binary, struct code_index *index,
+			      struct buffer *jumps, struct buffer *switches)
+{
+	uint64_t start = index->range.start;
+	struct instruction next;
+	bool may_be_filler = true;
+	uint8_t byte;
+
+	for (uint64_t at = start; at < index->range.end; at += next.length) {
+		/* A linker may fill with zeros, which would swallow the start of what follows. */
+		if ((may_be_filler && !binary->arch->has_link_register &&
+		     binary_read(binary, at, &byte, 1) && !byte) ||
+		    !instruction_at(binary, at, &next)) {
+			next.length = 1;
+			continue;
+		}
+		may_be_filler = next.control != CONTROL_NEXT;
+		index->marks[at - start] |= CODE_INSTRUCTION;
+		if (next.control == CONTROL_INDIRECT && !next.is_tail_call)
+			buffer_add(switches, &at, sizeof(at));
+		if (next.takes_address)
+			next.target = binary->arch->effect_at(binary, at).offset;
+		if (!range_holds(index->range, next.target))
+			continue;
+		if (instruction_jumps(&next))
+			buffer_add(jumps, &((struct code_jump){ next.target - start, at - start }),
+				   sizeof(struct code_jump));
+		else if (next.control == CONTROL_CALL && next.target != at + next.length)
+			index->marks[next.target - start] |= CODE_CALLED;
+		else if (next.takes_address)
+			index->marks[next.target - start] |= CODE_POINTED_TO;
+	}
+}
+
+static void take_jumps(struct code_index *index, struct code_jump *jumps, size_t size)
+{
+	index->jumps = jumps;
+	index->jump_count = size / sizeof(*jumps);
+	if (size)
+		qsort(jumps, index->jump_count, sizeof(*jumps), by_target);
+	for (size_t i = 0; i < index->jump_count; i++)
+		index->marks[jumps[i].target] |= CODE_JUMPED_TO;
+}
+
+/* It is one block of memory. */
+static struct code_index *index_of(const struct binary *binary, struct code_range range)
+{
+	size_t size = roundup(sizeof(struct code_index) + range.end - range.start,
+			      sizeof(struct code_jump));
+	struct code_index *index = allocate(1, size);
+	SCOPED_BUFFER struct buffer jumps = { 0 };
+	SCOPED_BUFFER struct buffer switches = { 0 };
+	SCOPED_BUFFER struct buffer cases = { 0 };
+
+	index->range = range;
+	mark_instructions(binary, index, &jumps, &switches);
+	take_jumps(index, (struct code_jump *)jumps.bytes, jumps.size);
+	for (size_t i = 0; i < switches.size / sizeof(uint64_t); i++)
+		add_table_jumps(binary, index, ((const uint64_t *)switches.bytes)[i], &cases);
+	for (size_t i = 0; i < cases.size / sizeof(struct code_jump); i++)
+		index->marks[((const struct code_jump *)cases.bytes)[i].source] |= CODE_HAS_CASES;
+	buffer_add(&jumps, cases.bytes, cases.size);
+	index = reallocate(index, 1, size + jumps.size);
+	take_jumps(index, memcpy((char *)index + size, jumps.bytes, jumps.size), jumps.size);
+	return index;
+}
+
+const struct code_index *code_index_at(struct binary *binary, uint64_t address)
+{
+	struct code_range range = section_around(binary, address);
+	uint64_t key = range.start;
+
+	if (!range_holds(range, address))
+		return NULL;
+	if (range.end - range.start > WHOLE_SIZE_LIMIT) {
+		key = address - (address - range.start) % PART_SIZE;
+		range = (struct code_range){ key - MIN(PART_MARGIN, key - range.start),
+					     key + MIN(PART_SIZE + PART_MARGIN, range.end - key) };
+	}
+
+	struct code_index *index = hash_map_find(&binary->code_indexes, key);
+
+	if (!index)
+		hash_map_put(&binary->code_indexes, key, index = index_of(binary, range));
+	return index;
+}
