@@ -420,9 +420,14 @@ static bool add_sources(struct search *search, size_t index)
 		add_source(search, before.instruction.address, index);
 	for (size_t i = 0; (jump = code_jump_to(search->index, address, i)); i++)
 		add_source(search, jump, index);
-	return (!is_run_into || before.instruction.control == CONTROL_CALL ||
-		code_marks(search->index, address) & CODE_POINTED_TO) &&
-	       !share_symbol(search, address, address);
+	if (share_symbol(search, address, address))
+		return false;
+
+	/* On i386, an argument that the callee has popped would pass for a return address. */
+	return code_marks(search->index, address) & CODE_POINTED_TO ||
+	       (has_before && before.instruction.control == CONTROL_CALL
+			? search->arch->word_size == sizeof(uint64_t)
+			: !is_run_into);
 }
 
 /* Goes back from the address to the function's entry, or to a branch that leads to a return. */
