@@ -140,7 +140,6 @@ void sites_complete_rule(struct code_site *site, enum site_kind kind)
 	if (!binary || !needs_flow(binary, site, kind))
 		return;
 
-	/* A stale row is mostly right at that, as the change was on another path. */
 	struct unwind_rule *rule =
 		unwind_rule_from_flow(binary, site->address, kind == SITE_RETURN);
 
@@ -173,6 +172,13 @@ static bool may_be_import(struct binary *binary, const struct code_site *callee,
 	return named ? named->type == STT_GNU_IFUNC || may_hold(named, callee->inside) : !own;
 }
 
+/* As compilers name them: main.cold, parse.part.0. */
+static bool is_part_of(const struct symbol *part, const char *name)
+{
+	return part && (strstr(part->name, ".cold") || (!strncmp(part->name, name, strlen(name)) &&
+							part->name[strlen(name)] == '.'));
+}
+
 /* The name of the function that was called, if the callee's frame is in another; else NULL. */
 static const char *skipped_function(struct binary *binary, u64 called, struct binary *callee_binary,
 				    const struct code_site *callee)
@@ -181,16 +187,13 @@ static const char *skipped_function(struct binary *binary, u64 called, struct bi
 	const char *import = stub_target(binary, called, &stub);
 	const struct symbol *symbol = import ? NULL : binary_symbol_at(binary, called);
 
-	if (callee->symbol && strstr(callee->symbol->name, ".cold"))
+	if (import && ((binary == callee_binary && range_holds(stub, callee->inside)) ||
+		       may_be_import(callee_binary, callee, import)))
 		return NULL;
-	if (import)
-		return binary == callee_binary && range_holds(stub, callee->inside) ? NULL
-		       : may_be_import(callee_binary, callee, import)		    ? NULL
-										    : import;
-	return symbol && symbol->address == called &&
-			       (binary != callee_binary || !may_hold(symbol, callee->inside))
-		       ? symbol->name
-		       : NULL;
+	if (!import && (!symbol || symbol->address != called ||
+			(binary == callee_binary && may_hold(symbol, callee->inside))))
+		return NULL;
+	return is_part_of(callee->symbol, import ?: symbol->name) ? NULL : import ?: symbol->name;
 }
 
 u32 sites_first_frame(struct frames *frames, const struct code_mapping *mapping,

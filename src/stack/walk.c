@@ -257,37 +257,12 @@ static enum stack_cut unwind(struct walk *walk)
 	return STACK_CUT_BY_COUNT;
 }
 
-/* Whether the chain that was captured goes on from the unwinder's frame, or from a later one. */
-static bool is_before_chain(struct walk *walk)
+/* As far as the copy of the top of the stack, and the rules, allow. */
+static enum unwind_result unwind_top(struct walk *walk)
 {
-	uint64_t pointer;
-
-	return unwinder_frame_pointer(&walk->unwinder, &pointer) &&
-	       pointer == walk->raw->registers->bp &&
-	       pointer >= *unwinder_stack_pointer(&walk->unwinder);
-}
-
-/* On arm64, a prologue stores the record before it points to it. */
-static bool owns_first_record(struct walk *walk, const struct unwind_rule *rule)
-{
-	struct unwinder caller = walk->unwinder;
-
-	if (!rule->has_frame_record || !is_before_chain(walk))
-		return false;
-	return walk->kind == SITE_RETURN || unwind_by_rule(&caller, rule) != UNWIND_STEPPED ||
-	       caller.registers[caller.arch->dwarf_frame_pointer] == walk->raw->registers->bp;
-}
-
-/* Unwinds the top of the stack, as far as the frame that the chain's first record belongs to. */
-static enum unwind_result unwind_to_chain(struct walk *walk)
-{
-	while (!backtraces_are_full(walk->backtraces)) {
-		const struct unwind_rule *rule = walk->site ? walk->site->rule : NULL;
+	while (!backtraces_are_full(walk->backtraces) &&
+	       ((walk->site && walk->site->rule) || is_leaf(walk))) {
 		struct walk before = *walk;
-
-		if (rule ? owns_first_record(walk, rule) : !is_leaf(walk))
-			break;
-
 		enum unwind_result result = step(walk);
 
 		if (result != UNWIND_STEPPED) {
@@ -296,15 +271,29 @@ static enum unwind_result unwind_to_chain(struct walk *walk)
 		}
 		add_frame(walk);
 	}
-	return UNWIND_STEPPED;
+	return UNWIND_FAILED;
 }
 
-static bool hides_caller(struct walk *walk, bool has_registers)
+/* Finds the first record that has not been unwound. Returns false if the chain went elsewhere. */
+static bool join_chain(struct walk *walk, size_t *index, uint64_t *record)
+{
+	struct unwinder *unwinder = &walk->unwinder;
+	uint64_t pointer;
+
+	for (*record = walk->raw->registers->bp; *record < *unwinder_stack_pointer(unwinder);
+	     ++*index) {
+		if (*index == walk->raw->user_count || !unwinder_read(unwinder, *record, record))
+			return false;
+	}
+	return unwinder_frame_pointer(unwinder, &pointer) && pointer == *record;
+}
+
+/* `record` is the address of the next, or 0 if that is not known. */
+static bool hides_caller(struct walk *walk, u64 record)
 {
 	if (walk->site && walk->site->rule)
 		return !walk->site->rule->has_frame_record;
-	return has_registers && may_skip_callers(walk, *unwinder_stack_pointer(&walk->unwinder),
-						 walk->raw->registers->bp);
+	return record && may_skip_callers(walk, *unwinder_stack_pointer(&walk->unwinder), record);
 }
 
 /* Nothing tells where a chain of frame pointers truly ends, but for the unwind tables. */
@@ -312,19 +301,20 @@ static enum stack_cut follow_chain(struct walk *walk)
 {
 	const struct raw_stack *raw = walk->raw;
 	bool is_live = !walk->backtraces->frames.options.from_perf;
-	size_t hidden = 0;
+	size_t hidden = 0, first = 0;
+	uint64_t record = 0;
 
 	if (backtraces_are_full(walk->backtraces))
 		return STACK_CUT_BY_COUNT;
 	add_frame(walk);
-	if (raw->place_only || (is_live && unwind_to_chain(walk) == UNWIND_OUTERMOST))
+	if (raw->place_only || (is_live && unwind_top(walk) == UNWIND_OUTERMOST))
 		return STACK_WHOLE;
-	if (is_live && !is_before_chain(walk))
+	if (is_live && !join_chain(walk, &first, &record))
 		return backtraces_are_full(walk->backtraces) ? STACK_CUT_BY_COUNT
 							     : STACK_CUT_NO_FRAME_POINTER;
-	while (hidden < raw->hidden_count && raw->hidden[hidden].slot < raw->registers->bp)
+	while (hidden < raw->hidden_count && raw->hidden[hidden].slot < record)
 		hidden++;
-	for (size_t i = 0; i < raw->user_count; i++) {
+	for (size_t i = first; i < raw->user_count; i++) {
 		u64 ip = true_return_address(
 			walk, raw->user_chain[i] & ~walk->unwinder.arch->signature_bits, 0);
 
@@ -334,7 +324,7 @@ static enum stack_cut follow_chain(struct walk *walk)
 			ip = raw->hidden[hidden++].address;
 		if (is_live && !may_be_return_address(walk, ip))
 			break;
-		walk->has_gap = hides_caller(walk, is_live && !i);
+		walk->has_gap = hides_caller(walk, i == first ? record : 0);
 		walk->unwinder.ip = ip;
 		walk->kind = SITE_RETURN;
 		add_frame(walk);
