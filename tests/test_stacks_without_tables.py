@@ -1,13 +1,12 @@
 """Backtraces through code that has no unwind tables."""
 
-import re
 from pathlib import Path
 
 import pytest
 
-from support import processes
-from support.locations import BUILD, TESTS
+from support.locations import TESTS
 from support.programs import built_once
+from support.unwind_oracle import compare_with_tables
 
 pytestmark = pytest.mark.host_only
 
@@ -77,13 +76,6 @@ def test_musl(spoor, compiler, backend):
     assert callers("access", "exit") == ["leaf", "at_end", "_start"]
     assert [e for e in events
             if "stack_cut" in e or any("gap" in frame for frame in e.get("stack", []))] == []
-
-
-def compare_with_tables(binary):
-    lines = processes.run([BUILD / "tests/unit/unwind_oracle", binary, "7"]).stdout.splitlines()
-    for line in lines[-2:]:
-        right, gave_up, wrong = map(int, re.findall(r"\d+", line))
-        assert wrong == 0 and right > 500 and gave_up < right / 50, lines
 
 
 @pytest.mark.parametrize("library", ["/usr/lib/x86_64-linux-gnu/libdw.so.1",

@@ -1,4 +1,7 @@
-/* An .eh_frame, and a stack that is unwound by it. An input's last byte picks the machine. */
+/*
+ * Bytes that are both an .eh_frame and machine code, and a stack that is unwound by each. An
+ * input's last byte picks the machine.
+ */
 #include "symbol/unwind/unwind.h"
 
 #include <stdlib.h>
@@ -70,6 +73,7 @@ static void unwind_with(const struct unwind_rule *rule, u16 machine)
 	memcpy(unwinder.registers, words, sizeof(unwinder.registers));
 	for (int frame = 0; frame < 3 && unwind_by_rule(&unwinder, rule) == UNWIND_STEPPED; frame++)
 		;
+	rule_shows_frame_record(unwinder.arch, rule);
 	unwinder_has_saved_link(&unwinder);
 	unwind_by_frame_pointer(&unwinder);
 	unwind_by_rule(&unwinder, rule);
@@ -87,11 +91,18 @@ static void run(const u8 *bytes, size_t size)
 	struct binary *binary = binary_around(bytes, size, machine);
 
 	for (u64 address = 0; address < CODE_SIZE; address += 4 + address / 2) {
-		struct unwind_rule *rule = unwind_rule_at(binary, address);
+		struct unwind_rule *rules[] = {
+			unwind_rule_at(binary, address),
+			unwind_rule_from_flow(binary, address & ~3ULL, false),
+			unwind_rule_from_flow(binary, address & ~3ULL, true)
+		};
 
-		if (rule)
-			unwind_with(rule, machine);
-		free(rule);
+		for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
+			if (rules[i])
+				unwind_with(rules[i], machine);
+			free(rules[i]);
+		}
+		unwind_row_is_stale(binary, address);
 	}
 	binary_close(binary);
 }

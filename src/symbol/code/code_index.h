@@ -18,6 +18,7 @@ struct code_jump {
 };
 
 struct code_index {
+	struct binary *binary;
 	struct code_range range;
 	const struct code_jump *jumps; /* by target */
 	size_t jump_count;

@@ -88,7 +88,7 @@ static void take_jumps(struct code_index *index, struct code_jump *jumps, size_t
 }
 
 /* It is one block of memory. */
-static struct code_index *index_of(const struct binary *binary, struct code_range range)
+static struct code_index *index_of(struct binary *binary, struct code_range range)
 {
 	size_t size = roundup(sizeof(struct code_index) + range.end - range.start,
 			      sizeof(struct code_jump));
@@ -97,6 +97,7 @@ static struct code_index *index_of(const struct binary *binary, struct code_rang
 	SCOPED_BUFFER struct buffer switches = { 0 };
 	SCOPED_BUFFER struct buffer cases = { 0 };
 
+	index->binary = binary;
 	index->range = range;
 	mark_instructions(binary, index, &jumps, &switches);
 	take_jumps(index, (struct code_jump *)jumps.bytes, jumps.size);

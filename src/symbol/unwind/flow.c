@@ -1,11 +1,9 @@
 #include "symbol/unwind/flow.h"
 
-#include <string.h>
-
 #include "base/memory.h"
 #include "base/scoped.h"
-#include "symbol/code/code_index.h"
 #include "symbol/elf/binary_state.h"
+#include "symbol/unwind/function_bounds.h"
 
 /* In instructions. */
 #define CALLEE_BUDGET 1000
@@ -16,14 +14,13 @@
 
 #define PENDING_LIMIT 256
 #define ENTRY_GUESS_LIMIT 16
-#define FUNCTION_REACH 65536 /* in bytes */
 
 /* Each allows the steps of those before it. */
-enum daring {
+enum leniency {
 	CROSS_PLAIN_CALLS,     /* nothing else leads to the next instruction */
 	CROSS_RETURNING_CALLS, /* the callee has a path to a return */
 	CROSS_CALLS_INTO_LOOPS,
-	DARING_COUNT
+	LENIENCY_COUNT
 };
 
 struct callee {
@@ -41,7 +38,7 @@ struct search {
 	struct binary *binary;
 	const struct arch *arch;
 	const struct code_index *index;
-	enum daring daring;
+	enum leniency leniency;
 	int budget;
 	bool is_return; /* the address is that of a call */
 	bool in_probe_loop;
@@ -62,59 +59,12 @@ static bool decode(struct search *search, uint64_t address, struct micro_ops *op
 	return search->budget-- > 0 && search->arch->micro_ops_at(search->binary, address, ops);
 }
 
-static uint64_t end_of(const struct instruction *instruction)
-{
-	return instruction->address + instruction->length;
-}
-
 static bool is_new(struct hash_map *seen, uint64_t address)
 {
 	if (hash_map_find(seen, address))
 		return false;
 	hash_map_put(seen, address, seen);
 	return true;
-}
-
-/* A compiler's part of a function, such as main.cold, is entered with that function's frame. */
-static const struct symbol *function_at(const struct search *search, uint64_t address)
-{
-	const struct symbol *symbol = binary_symbol_at(search->binary, address);
-
-	return symbol && symbol_is_function(symbol) && !strstr(symbol->name, ".cold") ? symbol
-										      : NULL;
-}
-
-/* Old linkers give a library the start of its text for an entry point. */
-static bool starts_program(const struct search *search, uint64_t address)
-{
-	const GElf_Ehdr *header = binary_header(search->binary);
-
-	return address == header->e_entry &&
-	       (header->e_type == ET_EXEC || address != search->index->range.start ||
-		segment_of_type(search->binary, PT_INTERP, &(GElf_Phdr){ 0 }));
-}
-
-static bool starts_function(const struct search *search, uint64_t address)
-{
-	const struct symbol *function = function_at(search, address);
-
-	return function && function->address == address
-		       ? true
-		       : code_marks(search->index, address) & CODE_CALLED;
-}
-
-static bool share_symbol(const struct search *search, uint64_t a, uint64_t b)
-{
-	const struct symbol *symbol = binary_symbol_at(search->binary, a);
-
-	return symbol && b - symbol->address < symbol->size;
-}
-
-static bool ends_function(const struct search *search, const struct instruction *last)
-{
-	return starts_function(search, end_of(last)) ||
-	       (share_symbol(search, last->address, last->address) &&
-		!share_symbol(search, last->address, end_of(last)));
 }
 
 static void end_search(struct search *search)
@@ -126,7 +76,7 @@ static void end_search(struct search *search)
 
 static struct callee callee_of(const struct search *outer, const struct instruction *call)
 {
-	if (outer->daring < CROSS_RETURNING_CALLS || !call->target)
+	if (outer->leniency < CROSS_RETURNING_CALLS || !call->target)
 		return (struct callee){ false };
 
 	struct callee *callee = hash_map_find(&outer->binary->callees, call->target);
@@ -148,49 +98,20 @@ static struct callee callee_of(const struct search *outer, const struct instruct
 	return *callee;
 }
 
-/* If only later code of the same function jumps there, nothing else can enter the loop. */
-static bool starts_loop(const struct search *search, uint64_t address)
-{
-	uint64_t first, last = 0;
-	struct micro_ops step;
-
-	while (!(first = code_jump_to(search->index, address, 0))) {
-		if (!search->arch->micro_ops_at(search->binary, address, &step) ||
-		    !step.instruction.is_nop)
-			return false;
-		address = end_of(&step.instruction);
-	}
-	for (size_t i = 0; code_jump_to(search->index, address, i); i++)
-		last = code_jump_to(search->index, address, i);
-	if (first < address || last - address > FUNCTION_REACH)
-		return false;
-	for (; address <= last; address++) {
-		if (code_marks(search->index, address) && starts_function(search, address))
-			return false;
-	}
-	return true;
-}
-
 static bool runs_on(const struct search *search, const struct instruction *instruction)
 {
-	struct micro_ops next;
-
 	if (instruction->control == CONTROL_PADDING)
 		return instruction->is_nop;
 	if (instruction->control >= CONTROL_JUMP)
 		return false;
 	if (instruction->control != CONTROL_CALL && !instruction->traps)
 		return true;
-	if (ends_function(search, instruction))
+	if (ends_function(search->index, instruction))
 		return false;
-	return instruction->traps ||
-	       ((code_marks(search->index, end_of(instruction)) & ~CODE_HAS_CASES) ==
-			CODE_INSTRUCTION &&
-		search->arch->micro_ops_at(search->binary, end_of(instruction), &next) &&
-		next.instruction.control != CONTROL_PADDING) ||
+	return instruction->traps || only_call_leads_on(search->index, instruction) ||
 	       callee_of(search, instruction).returns ||
-	       (search->daring >= CROSS_CALLS_INTO_LOOPS &&
-		starts_loop(search, end_of(instruction)));
+	       (search->leniency >= CROSS_CALLS_INTO_LOOPS &&
+		starts_loop(search->index, end_of(instruction)));
 }
 
 /*
@@ -200,9 +121,9 @@ static bool runs_on(const struct search *search, const struct instruction *instr
 static void enter_call(const struct search *search, struct path *path,
 		       const struct instruction *call)
 {
-	bool is_inside = search->daring >= CROSS_RETURNING_CALLS &&
+	bool is_inside = search->leniency >= CROSS_RETURNING_CALLS &&
 			 search->arch->word_size == sizeof(uint64_t) &&
-			 share_symbol(search, call->address, call->address);
+			 has_symbol(search->index, call->address);
 
 	if (!search->wants_return && !is_inside && !callee_of(search, call).returns)
 		path_require_alignment(path);
@@ -226,22 +147,6 @@ static void stop_in_call(const struct search *search, struct path *path,
 	path_run(path, call, end_of(&call->instruction));
 }
 
-/*
- * A branch that the compiler knows is never taken may lead to no code at all: to the end of its
- * function, or of that function's cold part, and so to whatever comes next.
- */
-static bool may_be_untaken(const struct search *search, const struct instruction *branch)
-{
-	uint64_t target = after_padding(search->binary, branch->target);
-
-	return branch->control == CONTROL_BRANCH &&
-	       (branch->target - branch->address + FUNCTION_REACH > 2 * FUNCTION_REACH ||
-		code_marks(search->index, target) & CODE_POINTED_TO ||
-		starts_function(search, target) ||
-		(share_symbol(search, branch->address, branch->address) &&
-		 !share_symbol(search, branch->address, branch->target)));
-}
-
 static void add_pending(struct buffer *pending, const struct path *path,
 			const struct micro_ops *jump, uint64_t target)
 {
@@ -258,7 +163,8 @@ static bool leaves_function(const struct search *search, const struct instructio
 		return false;
 	if (instruction->control == CONTROL_INDIRECT)
 		return instruction->is_tail_call && !search->arch->has_link_register;
-	return instruction->control == CONTROL_JUMP && starts_function(search, instruction->target);
+	return instruction->control == CONTROL_JUMP &&
+	       starts_function(search->index, instruction->target);
 }
 
 /* Runs on until the path ends. The branches that it does not take are left in `pending`. */
@@ -276,7 +182,7 @@ static bool reaches_exit(struct search *search, struct path *path, struct buffer
 		    !is_new(&search->followed, instruction->address))
 			return false;
 		if (instruction_jumps(instruction) && instruction->target &&
-		    !may_be_untaken(search, instruction))
+		    !may_be_untaken(search->index, instruction))
 			add_pending(pending, path, &step, instruction->target);
 		for (size_t position = 0;
 		     instruction->control == CONTROL_INDIRECT &&
@@ -371,11 +277,13 @@ static enum flow_result carry(struct search *search, const struct path *path, st
 	if (caller_to_end(path, caller))
 		return fits ? FLOW_HAS_CALLER : FLOW_UNKNOWN;
 
+	struct path_term top = caller->registers[path->arch->dwarf_stack_pointer];
+	bool has_no_frame = top.kind == PATH_SUM && top.base == path->arch->dwarf_stack_pointer &&
+			    top.offset <= 0;
+
 	/* After clone(), the new thread drops the return address, which is on another stack. */
-	return path->has_trapped && !path->is_impossible &&
-			       path->registers[path->arch->dwarf_stack_pointer].kind == PATH_SUM
-		       ? FLOW_OUTERMOST
-		       : FLOW_UNKNOWN;
+	return has_no_frame && path->has_trapped && !path->is_impossible ? FLOW_OUTERMOST
+									 : FLOW_UNKNOWN;
 }
 
 /* The proof may still be ahead of the path. */
@@ -392,13 +300,11 @@ static enum flow_result from_entry(struct search *search, size_t index, bool is_
 	struct path path;
 
 	caller_at_entry(search->arch, caller);
-	return replay(search, index, &path) &&
-			       (!is_guess ||
-				code_marks(search->index, search->sources[index].address) &
-					CODE_POINTED_TO ||
-				began_at_entry(search, path, caller))
-		       ? carry(search, &path, caller)
-		       : FLOW_UNKNOWN;
+	if (!replay(search, index, &path))
+		return FLOW_UNKNOWN;
+	is_guess &= !(code_marks(search->index, search->sources[index].address) & CODE_POINTED_TO);
+	return !is_guess || began_at_entry(search, path, caller) ? carry(search, &path, caller)
+								 : FLOW_UNKNOWN;
 }
 
 static void add_source(struct search *search, uint64_t address, size_t next)
@@ -420,7 +326,7 @@ static bool add_sources(struct search *search, size_t index)
 		add_source(search, before.instruction.address, index);
 	for (size_t i = 0; (jump = code_jump_to(search->index, address, i)); i++)
 		add_source(search, jump, index);
-	if (share_symbol(search, address, address))
+	if (has_symbol(search->index, address))
 		return false;
 
 	/* On i386, an argument that the callee has popped would pass for a return address. */
@@ -443,9 +349,9 @@ static enum flow_result retrace(struct search *search, struct caller *caller)
 	     i++) {
 		uint64_t address = step.instruction.address;
 
-		if (starts_program(search, address))
+		if (starts_program(search->index, address))
 			return FLOW_OUTERMOST;
-		if (starts_function(search, address)) {
+		if (starts_function(search->index, address)) {
 			result = from_entry(search, i, false, caller);
 			continue;
 		}
@@ -483,7 +389,7 @@ static enum flow_result find_caller(struct search *search, uint64_t address, str
 	search->budget = FORWARD_BUDGET;
 	search->in_probe_loop = is_in_probe_loop(search, address);
 	add_source(search, address, 0);
-	if (!search->wants_entry && !starts_function(search, address) &&
+	if (!search->wants_entry && !starts_function(search->index, address) &&
 	    follow(search, address, caller))
 		return FLOW_HAS_CALLER;
 	search->budget = SEARCH_BUDGET;
@@ -506,10 +412,10 @@ static enum flow_result search_from(struct binary *binary, uint64_t address, boo
 			return FLOW_UNKNOWN;
 		address = call.address;
 	}
-	for (enum daring daring = 0; daring < DARING_COUNT && !result; daring++) {
+	for (enum leniency leniency = 0; leniency < LENIENCY_COUNT && !result; leniency++) {
 		struct search search = {
-			binary, binary_arch(binary),	index,
-			daring, .is_return = is_return, .wants_entry = wants_entry
+			binary,	  binary_arch(binary),	  index,
+			leniency, .is_return = is_return, .wants_entry = wants_entry
 		};
 
 		result = find_caller(&search, address, caller);

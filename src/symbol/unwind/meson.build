@@ -2,6 +2,7 @@ sources += files(
   'flow.c',
   'flow_rule.c',
   'frame_tables.c',
+  'function_bounds.c',
   'path.c',
   'unwind.c',
   'unwind_table.c',
