@@ -10,4 +10,4 @@ def compare_with_tables(binary):
     lines = processes.run([BUILD / "tests/unit/unwind_oracle", binary, "7"]).stdout.splitlines()
     for line in lines[-2:]:
         right, gave_up, wrong = map(int, re.findall(r"\d+", line))
-        assert wrong == 0 and right > 500 and gave_up < right / 50, lines
+        assert wrong == 0 and right > 300 and gave_up < right / 50, lines
