@@ -53,6 +53,8 @@ static struct script_value frame_map(struct arena *arena, const struct frame *fr
 		collect(&map, "sym_srcline", source_line(arena, frame));
 	if (frame->object)
 		collect(&map, "dso", text_value(frame->object));
+	if (frame->via)
+		collect(&map, "via", text_value(frame->via));
 	return map.value;
 }
 
@@ -75,7 +77,8 @@ struct script_value callchain_value(struct arena *arena, const struct perf_event
 	for (u32 i = 0; i < stack.frame_count; i++) {
 		struct frame frame = stack_frame(&stack, i);
 
-		collect(&frames, NULL, frame_map(arena, &frame));
+		if (!frame.is_gap || !event->type->point->attributes)
+			collect(&frames, NULL, frame_map(arena, &frame));
 	}
 	if (stack.cut && !event->type->point->attributes)
 		collect(&frames, NULL, cut_map(arena, stack.cut));

@@ -168,7 +168,8 @@ static void add_frames(struct perf_text *text, struct buffer *buffer, const stru
 	for (u32 i = 0; i < count; i++) {
 		struct frame frame = stack_frame(stack, i);
 
-		if (frame.inlined && text->options.hides_inlined)
+		if ((frame.inlined && text->options.hides_inlined) ||
+		    (frame.is_gap && text->from_perf))
 			continue;
 		buffer_add_char(buffer, '\t');
 		add_address(buffer, frame.object ? frame.object_offset : frame.ip);
