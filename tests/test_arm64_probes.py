@@ -32,6 +32,9 @@ PROBES = {
     "real_result": ("reals%return $retval", [dict(retval=4.5)]),
     "pair_result": ("structs%return $retval", [dict(retval=dict(a=5, b=6))]),
     "floats_result": ("scaled%return $retval", [dict(retval=dict(x=0.5, y=1, z=1.5))]),
+    "large_result": ("filled%return word $retval", [dict(word=3, retval=dict(words=[3] * 4))]),
+    "kept": ("factorial%return n", [dict(n=n) for n in (1, 2, 3)]),
+    "kept_in_tail_calls": ("tail%return n=$arg1:s32", [dict(n=n) for n in (1, 2, 3)]),
     "tail_calls": ("tail%return $retval", [dict(retval=value) for value in (101, 102, 3)]),
     "recursion": ("factorial%return $retval", [dict(retval=value) for value in (1, 2, 6)]),
     "by_flags": ("loop_by_flags n=%x0:s64", [dict(n=3)]),
@@ -49,7 +52,8 @@ def events_option(*texts):
 
 def guest_script(folder):
     events = ["uprobe:libc:memmove from=$arg2:string size=$arg3:u64",
-              "kprobe:do_faccessat dfd mode filename:ustring", "kprobe:do_faccessat%return $retval"]
+              "kprobe:do_faccessat dfd mode filename:ustring",
+              "kprobe:do_faccessat%return mode $retval"]
     for build, options in BUILDS.items():
         compile_into(folder, ARGUMENTS, "-g", *SDT_HEADERS, *options).rename(folder / build)
         events += [f"uprobe:./{build}:{build}_{name}={text}" for name, (text, _) in PROBES.items()]
@@ -97,7 +101,7 @@ def test_ifunc_in_a_library(guest):
 def test_kernel_probe(guest):
     assert values(guest, "do_faccessat", "plain") == [
         dict(dfd=-100, mode=4, filename="/etc/ld.so.preload")]
-    assert values(guest, "do_faccessat__return", "plain") == [dict(retval=-2)]
+    assert values(guest, "do_faccessat__return", "plain") == [dict(mode=4, retval=-2)]
 
 
 def own_frames(event):

@@ -189,7 +189,8 @@ static bool is_mangled(Dwarf_Die *function)
 	return !strncmp(name, "_ZN", 3) || !strncmp(name, "_R", 2);
 }
 
-struct location rust_result_location(const struct call_frame *frame, struct data_type *type)
+struct location rust_result_location(const struct call_frame *frame, struct data_type *type,
+				     unsigned int possible)
 {
 	struct inspection *inspection = frame->inspection;
 	const struct call_registers *registers = inspection->arch->call_registers;
@@ -215,7 +216,7 @@ struct location rust_result_location(const struct call_frame *frame, struct data
 		/* The address of a result may come back too. */
 		register_set allowed = in_memory ? REGISTER_BIT(registers->results[0]) : needed;
 
-		if (!places[i].count || proven & ~allowed ||
+		if (!places[i].count || !(possible >> i & 1) || proven & ~allowed ||
 		    needed & use.unwritten &
 			    ~(argument_use_of(inspection->binary, frame->entry).read | proven))
 			continue;
@@ -229,32 +230,44 @@ struct location rust_result_location(const struct call_frame *frame, struct data
 	return chosen;
 }
 
+/* How well a convention explains the registers that a function reads. */
+enum fit {
+	FIT_NONE,
+	FIT_WITH_SPARE, /* #[track_caller] adds an argument */
+	FIT_PARTLY,
+	FIT_FULLY_WITH_SPARE,
+	FIT_FULLY,
+};
+
 struct candidate {
 	struct location *places;
-	register_set needed;
-	register_set spare; /* #[track_caller] adds an argument */
-	bool is_possible;
+	enum fit fit;
 };
 
 static struct candidate candidate_by(struct passing *passing, struct data_type *result,
-				     const struct placed_values *parameters)
+				     const struct placed_values *parameters, register_set read)
 {
-	struct arena *arena = &passing->inspection->arena;
-	struct candidate candidate = { arena_allocate(arena, parameters->count + 1,
-						      sizeof(*candidate.places)) };
+	struct inspection *inspection = passing->inspection;
+	struct location *places =
+		arena_allocate(&inspection->arena, parameters->count + 1, sizeof(*places));
+	register_set needed = 0;
 
 	if (location_address(result_by(passing, result)))
-		candidate.needed =
-			REGISTER_BIT(passing->inspection->arch->call_registers->result_address);
+		needed = REGISTER_BIT(inspection->arch->call_registers->result_address);
 	for (size_t i = 0; i < parameters->count; i++) {
-		candidate.places[i] = parameter_by(passing, parameters->items[i].type);
-		candidate.needed |= location_registers(candidate.places[i]);
+		places[i] = parameter_by(passing, parameters->items[i].type);
+		needed |= location_registers(places[i]);
 	}
-	candidate.is_possible = passing->convention != CONVENTION_C || !passing->places.lost;
-	candidate.spare = passing->places.lost
-				  ? ~(register_set)0
-				  : location_registers(argument_next_word(&passing->places));
-	return candidate;
+	if (passing->places.lost)
+		return (struct candidate){ places, passing->convention == CONVENTION_C
+							   ? FIT_NONE
+							   : FIT_FULLY };
+	if (!(read & ~needed))
+		return (struct candidate){ places, read == needed ? FIT_FULLY : FIT_PARTLY };
+	needed |= location_registers(argument_next_word(&passing->places));
+	return (struct candidate){ places, read == needed   ? FIT_FULLY_WITH_SPARE
+					   : read & ~needed ? FIT_NONE
+							    : FIT_WITH_SPARE };
 }
 
 /* A function that is passed by its name takes no room, but is described as a pointer. */
@@ -263,34 +276,40 @@ static bool may_be_function_item(const struct data_type *type)
 	return type->kind == DATA_POINTER && type->target->kind == DATA_FUNCTION;
 }
 
-void rust_place_parameters(const struct call_frame *frame, Dwarf_Die *scope,
-			   struct data_type *result, struct placed_values *parameters)
+unsigned int rust_place_parameters(const struct call_frame *frame, Dwarf_Die *scope,
+				   struct data_type *result, struct placed_values *parameters)
 {
 	struct inspection *inspection = frame->inspection;
 	register_set read = scope == frame->function
 				    ? argument_use_of(inspection->binary, frame->entry).read
 				    : 0;
-	const struct location *chosen = NULL;
-	size_t certain = parameters->count;
+	struct candidate candidates[CONVENTION_COUNT] = { 0 }, *best = candidates;
+	unsigned int possible = 0;
 
 	for (int i = 0; i < CONVENTION_COUNT && inspection->arch->call_registers; i++) {
 		struct passing passing = passing_for(inspection, scope, i);
-		struct candidate next = candidate_by(&passing, result, parameters);
 
-		if (!next.is_possible || read & ~(next.needed | next.spare))
-			continue;
-		if (!(next.needed & ~read)) {
-			chosen = next.places;
-			certain = parameters->count;
-			break;
-		}
-		chosen = chosen ?: next.places;
-		for (size_t j = 0; j < certain; j++) {
-			if (may_be_function_item(parameters->items[j].type) ||
-			    !same_place(chosen[j], next.places[j]))
-				certain = j;
-		}
+		candidates[i] = candidate_by(&passing, result, parameters, read);
+		best = candidates[i].fit > best->fit ? &candidates[i] : best;
 	}
-	for (size_t i = 0; chosen && i < certain; i++)
-		parameters->items[i].location = chosen[i];
+	for (int i = 0; i < CONVENTION_COUNT; i++) {
+		if (candidates[i].fit == best->fit || candidates[i].fit == FIT_PARTLY)
+			possible |= 1U << i;
+	}
+	/* A parameter that nothing uses is not read, so only a full fit rules out less likely ones.
+	 */
+	for (size_t i = 0; best->fit && i < parameters->count; i++) {
+		bool is_full = best->fit >= FIT_FULLY_WITH_SPARE;
+
+		if (!is_full && may_be_function_item(parameters->items[i].type))
+			break;
+		for (const struct candidate *other = candidates;
+		     other < candidates + CONVENTION_COUNT; other++) {
+			if ((is_full && other > best ? other->fit == best->fit : other->fit) &&
+			    !same_place(best->places[i], other->places[i]))
+				return possible;
+		}
+		parameters->items[i].location = best->places[i];
+	}
+	return possible;
 }

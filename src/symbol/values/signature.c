@@ -69,8 +69,8 @@ const struct placed_values *parameters_as_declared(struct variables *variables)
 			go_place_values(&variables->frame, &variables->go, parameters,
 					&variables->results);
 	} else if (is_rust(variables)) {
-		rust_place_parameters(&variables->frame, variables->scope, variables->result,
-				      parameters);
+		variables->rust_conventions = rust_place_parameters(
+			&variables->frame, variables->scope, variables->result, parameters);
 	} else if (entry_language(variables->scope) != LANGUAGE_GO) {
 		struct argument_places places =
 			argument_places_begin(inspection, variables->result);
@@ -117,20 +117,22 @@ static bool contradicts_code(struct variables *variables, size_t kept_count)
 	const struct placed_values *parameters = &variables->parameters;
 	struct call_frame entry =
 		call_frame_at(inspection, variables->scope, variables->frame.entry);
-	register_set kept = 0, expected = REGISTER_BIT(registers->result_address), misplaced = 0;
-	struct register_use use = argument_use_of(inspection->binary, entry.entry);
+	register_set kept = 0, described = 0, misplaced = 0, read = registers_read(variables);
+	register_set expected = REGISTER_BIT(registers->result_address);
 
 	for (size_t i = 0; i < parameters->count; i++) {
 		struct placed_value *value = &parameters->items[i];
 		register_set own = location_registers(value->location);
+		register_set named = location_registers(location_of_entry(&entry, &value->entry));
 
 		kept |= i < kept_count ? own : 0;
 		expected |= value->location.count || !value->type->size ? own : ~(register_set)0;
-		misplaced |= location_registers(location_of_entry(&entry, &value->entry)) & ~own;
+		described |= named;
+		misplaced |= named & ~own;
 	}
 	/* Rust's places have been checked against what is read, with room for a hidden argument. */
-	return kept & (misplaced | ~(use.read | use.unsure)) ||
-	       (!is_rust(variables) && use.read & ~expected);
+	return kept & (misplaced | ~(read | described)) ||
+	       (!is_rust(variables) && read & ~expected);
 }
 
 struct location passed_location(struct variables *variables, Dwarf_Die *parameter)
@@ -232,6 +234,14 @@ static bool has_kept_result(struct variables *variables, struct location result)
 	return !(needed & ~(use.read | use.left));
 }
 
+static struct location rust_result(struct variables *variables)
+{
+	parameters_as_declared(variables);
+	return rust_result_location(&variables->frame, variables->result,
+				    may_be_rewritten(variables) ? ANY_RUST_CONVENTION
+								: variables->rust_conventions);
+}
+
 const struct placed_values *results_of(struct variables *variables)
 {
 	struct inspection *inspection = variables->inspection;
@@ -243,7 +253,7 @@ const struct placed_values *results_of(struct variables *variables)
 	if (variables->is_go || results->count || !result.type || result.type->kind == DATA_VOID ||
 	    !inspection->arch->call_registers)
 		return results;
-	result.location = is_rust(variables) ? rust_result_location(&variables->frame, result.type)
+	result.location = is_rust(variables) ? rust_result(variables)
 					     : result_location(inspection, result.type);
 	if (location_address(result.location))
 		result.location = result_in_memory(variables, result.location);

@@ -32,6 +32,7 @@ struct variables {
 	/* For symbol/values/signature.h. */
 	struct placed_values parameters;
 	struct placed_values results;
+	unsigned int rust_conventions;
 	bool has_placed_parameters;
 	bool knows_optimisation;
 	bool is_optimised;

@@ -1,0 +1,88 @@
+"""Parameters and results are found where each language's calling convention has them."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import signatures
+from support.go import each_go, go_program
+from support.locations import TESTS
+from support.programs import built_once
+from support.values import probe
+
+pytestmark = pytest.mark.host_only
+
+CONVENTIONS = TESTS / "values/conventions.go"
+RUSTCS = [path for path in ("/usr/bin/rustc", f"{Path.home()}/.cargo/bin/rustc")
+          if path.startswith("/usr") or shutil.which(path)]
+
+
+def check(spoor, writer, binary, *globs):
+    trace = spoor.trace("-f", "--json", *signatures.probes(binary, *globs), binary)
+    writer.check(trace.events)
+
+
+@pytest.mark.parametrize("is_careless", [False, True])
+@pytest.mark.parametrize("mode", ["gcc -O2", "clang -O3"])
+def test_random_c_signatures(spoor, mode, is_careless):
+    writer = signatures.C(100 if is_careless else 1, 35, is_careless)
+    source = writer.written(".c")
+    check(spoor, writer, built_once("signatures", [*mode.split(), "-g", source], [source]),
+          "f[0-9]*")
+
+
+@each_go
+def test_random_go_signatures(spoor, go):
+    writer = signatures.Go(1, 40)
+    check(spoor, writer, go_program(writer.written(".go"), go), "main.*f[0-9]*")
+
+
+@pytest.mark.parametrize("rustc", RUSTCS)
+@pytest.mark.parametrize("level, is_careless", [(0, False), (2, False), (2, True)])
+def test_random_rust_signatures(spoor, rustc, level, is_careless):
+    writer = signatures.Rust(100 if is_careless else 1, 35, is_careless)
+    source = writer.written(".rs")
+    binary = built_once("signatures", [rustc, "-g", f"-Copt-level={level}", "-Cprefer-dynamic",
+                                       "-Crpath", source], [source])
+    check(spoor, writer, binary, "signatures::f*", *["f[0-9]*"] * is_careless)
+
+
+@each_go
+def test_go_words_and_results(spoor, go):
+    found = probe(spoor, go_program(CONVENTIONS, go), {
+        "words": "main.eleven $arg1:s64 $arg3:s64 $arg9:s64 $arg10:s64 $arg11:s64",
+        "typed": "main.read $arg1->id",
+        "blank": "main.blank $params",
+        "closure": "main.adder.func1%return $params $retval",
+        "named": "main.read%return $retval into:buffer[$retval]",
+        "unnamed": "main.split%return $retval",
+        "together": "main.split%return all=$retval second=$retval2",
+    })
+    assert found["words"] == [{"arg1": 1, "arg3": 3, "arg9": 9, "arg10": 10, "arg11": 11}]
+    assert found["typed"] == [{"id": 7}]
+    assert found["blank"] == [{"a": 2, "text": "four", "b": 5}]
+    assert found["closure"] == [{"y": 2, "retval": 42}]
+    assert found["named"] == [{"n": 2, "err": None, "into": "ok"}]
+    assert found["unnamed"] == [{"retval1": "hel", "retval2": 2.5}]
+    assert found["together"] == [{"all": {"retval1": "hel", "retval2": 2.5}, "second": 2.5}]
+
+
+@each_go
+def test_goroutines_change_threads_and_stacks(spoor, go):
+    binary = go_program(CONVENTIONS, go)
+    events = spoor.trace("-f", "--json", "-e", f"uprobe:{binary}:main.moves%return "
+                         "n $retval *slot word=+0($arg2):s64", binary).events
+    found = sorted(list(event["args"].values()) for event in events if event["kind"] == "probe")
+    assert found == [[n, 2 * n, 3 * n, 3 * n] for n in range(200)]
+
+
+@each_go
+def test_stripped_go_words(spoor, go):
+    found = probe(spoor, go_program(CONVENTIONS, go, "-ldflags=-s -w"), {
+        "words": "main.eleven%return $arg2:s64 $arg10:s64 $retval:s64",
+        "text": "main.split%return text=$retval1:buffer[$retval2]",
+        "assembly": "runtime.exit code=$arg1:s32",
+    })
+    assert found == {"words": [{"arg2": 2, "arg10": 10, "retval": 66}], "text": [{"text": "hel"}],
+                     "assembly": [{"code": 0}]}
