@@ -60,7 +60,7 @@ def test_members_parameters_and_results(spoor, mode):
     inlined = [hit["len"] for hit in hits["inlined"]]
     # clang describes the three copies in its unrolled loop as one call.
     assert inlined[:4] == [100, 101, 102, 7] or ("clang -O2" in mode and inlined[:2] == [100, 7])
-    assert hits["exit"][0] == {"retval": -310, "len": GONE, "sink": 310}
+    assert hits["exit"][0] == {"retval": -310, "len": 100, "sink": 310}
 
 
 @pytest.mark.host_only

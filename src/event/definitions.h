@@ -17,7 +17,8 @@ struct definition {
 
 struct definitions {
 	struct hash_map of_kind[DEFINITION_KIND_COUNT];
-	u64 size; /* in memory */
+	u64 size;	 /* in memory */
+	u32 value_limit; /* one more than the bytes or elements to show of a probe's value; or 0 */
 };
 
 /* Appends a RECORD_DEFINITION. */

@@ -265,6 +265,8 @@ struct point_value point_hit_value(const struct point_hit *hit, const struct poi
 	if (range.rest == ABSENT_UNREADABLE || range.size < field->type->size ||
 	    (field->place == PLACE_CAPTURED && !find_captured(&value, field)))
 		return (struct point_value){ field->type, VALUE_UNREADABLE };
+	if (hit->definitions && hit->point->kind != POINT_TRACEPOINT)
+		value.limit = hit->definitions->value_limit;
 	value_settle(&value);
 	if (field->type->has_lists && !value_is_bounded(&value))
 		return (struct point_value){ field->type, VALUE_UNREADABLE };

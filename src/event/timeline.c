@@ -46,6 +46,11 @@ struct timeline *timeline_new(const struct call_decoder *decoder, bool has_sched
 	return timeline;
 }
 
+void timeline_limit_values(struct timeline *timeline, u32 limit)
+{
+	timeline->definitions.value_limit = limit + 1;
+}
+
 /* A thread that has ended may still be seen to leave its CPU. */
 static void take_schedule(struct timeline *timeline, const struct task_record *record,
 			  enum event_kind kind)

@@ -17,6 +17,9 @@ struct timeline *timeline_new(const struct call_decoder *decoder, bool has_sched
 			      struct sink *sink);
 void timeline_free(struct timeline *timeline);
 
+/* Shows no more bytes of a probe's string, or elements of its list, than this. */
+void timeline_limit_values(struct timeline *timeline, u32 limit);
+
 /* Takes whole records, back to back. */
 void timeline_add(struct timeline *timeline, const void *records, size_t size);
 

@@ -164,6 +164,14 @@ static void open_slot(struct point_value *value)
 	value->bytes = value->data + slot.offset;
 	value->size = slot.size;
 	value->holes = 0;
+
+	u64 most = (value->limit - 1ULL) *
+		   (value->type->kind == VALUE_LIST ? value->type->element->size : 1);
+
+	if (value->limit && value_is_present(value) && value->size > most) {
+		value->state = VALUE_CUT;
+		value->size = most;
+	}
 }
 
 void value_settle(struct point_value *value)

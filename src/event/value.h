@@ -116,6 +116,7 @@ struct point_value {
 	const u8 *field;
 	u32 hole_size;
 	u64 holes;
+	u32 limit; /* as in struct definitions */
 };
 
 /* Of up to 8 bytes. */

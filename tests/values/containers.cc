@@ -31,12 +31,22 @@ struct Tree {
 	std::vector<Tree> children;
 };
 
+struct Deleter {
+	const char *why;
+
+	void operator()(std::vector<int> *numbers) const
+	{
+		delete numbers;
+	}
+};
+
 // Laid out as libc++'s is.
-namespace other {
+namespace other
+{
 template <typename T> struct vector {
 	T *__begin_, *__end_, *__cap_;
 };
-}
+} // namespace other
 
 PROBED void vectors(const std::vector<int> &numbers, const std::vector<std::string> &words,
 		    const std::vector<std::vector<short>> &rows, const std::vector<bool> &bits,
@@ -53,7 +63,7 @@ PROBED void others(const std::array<int, 5> &five, std::optional<int> some, std:
 
 PROBED void nested(const Order *order, const std::vector<Order> &orders, const Tree &tree,
 		   const other::vector<int> &foreign, const std::string *text,
-		   const std::unique_ptr<std::vector<int>> &owned)
+		   const std::unique_ptr<std::vector<int>, Deleter> &owned)
 {
 	keep(order, orders, tree, foreign, text, owned);
 }
@@ -77,7 +87,7 @@ int main()
 	others({ 1, 2, 3, 4, 5 }, 42, std::nullopt, Point{ 8, 9 }, {}, 5);
 	nested(&order, { order, { 8 } }, { 1, { { 2, { { 3 } } }, { 4 } } },
 	       { three, three + 3, three + 3 }, &order.name,
-	       std::make_unique<std::vector<int>>(2, 9));
+	       { new std::vector<int>(2, 9), Deleter{ "done" } });
 	for (size_t i = 0; i < sizeof(garbage); i++)
 		garbage[i] = 0xf0 - i;
 	large(std::vector<long>(100000, 5), std::vector<std::string>(5000, std::string(100, 'x')),

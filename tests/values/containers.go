@@ -28,6 +28,9 @@ var kept []interface{}
 func slices(numbers []int, data []byte, names Names) { kept = append(kept, numbers, data, names) }
 
 //go:noinline
+func array(pair *[2]int) { kept = append(kept, pair) }
+
+//go:noinline
 func jobs(job *Job, all []Job) { kept = append(kept, job, all) }
 
 //go:noinline
@@ -39,7 +42,7 @@ func failed(err error) {
 
 func main() {
 	slices([]int{1, -2, 3}[:2], []byte("a\x00b"), Names{"x", "yz"})
-	slices(nil, nil, nil)
+	array(&[2]int{5, 6})
 	jobs(&Job{1, []int32{4, 5}, errors.New("late"), 3}, []Job{{ID: 2}, {3, nil, Own{}, &Own{}}})
 
 	_, missing := os.Open("/no/such/file")

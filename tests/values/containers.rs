@@ -13,6 +13,10 @@ pub enum Shape { Empty, Circle(f32), Line(i32, i32), Box { width: u8, label: Str
 pub enum Json { Null, Number(i64), Text(String), List(Vec<Json>), Map(Vec<(String, Json)>) }
 pub struct Link { value: u8, next: Option<Box<Link>> }
 
+pub mod own {
+    pub struct String { pub ptr: *const u16, pub len: usize }
+}
+
 pub struct Niches<'a> {
     some: Option<&'a u32>,
     none: Option<&'a u32>,
@@ -26,11 +30,12 @@ pub struct Niches<'a> {
     sure: Result<u8, Infallible>,
     wide: [Option<u128>; 2],
     boxed: Box<[i8]>,
+    path: &'a Path,
 }
 
 #[inline(never)]
-pub fn runs(bytes: &[u8], numbers: &Vec<i32>, words: &[String], path: &Path) {
-    keep((bytes, numbers, words, path));
+pub fn runs(bytes: &[u8], numbers: &Vec<i32>, words: &[String], own: &own::String) {
+    keep((bytes, numbers, words, own));
 }
 
 #[inline(never)]
@@ -45,7 +50,8 @@ pub fn by_value(count: Option<u32>, text: Option<&str>, rows: Vec<Vec<u8>>) {
 
 fn main() {
     let words = ["one".to_string(), String::new()];
-    runs(keep(b"GET /\0x"), keep(&vec![7, -8, 9]), keep(&words), keep(Path::new("/etc")));
+    let own = own::String { ptr: std::ptr::null(), len: 2 };
+    runs(keep(b"GET /\0x"), keep(&vec![7, -8, 9]), keep(&words), keep(&own));
 
     let person = Person { id: 1, age: Some(33), name: None, tags: vec!["a", "bc"] };
     let shapes = [Shape::Empty, Shape::Circle(1.5), Shape::Line(-1, 2),
@@ -54,6 +60,7 @@ fn main() {
         some: Some(&9), none: None, text: Some("hi".into()), no_text: None, list: Some(vec![4, 5]),
         twice: [None, Some(None), Some(Some(true))], letter: None, good: Ok(()),
         bad: Err("no".into()), sure: Ok(6), wide: [Some(1 << 100), None], boxed: Box::new([-1, 1]),
+        path: Path::new("/etc"),
     };
     let list = Json::List(vec![Json::Null, Json::Number(2), Json::Text("t".into())]);
     let json = Json::Map(vec![("key".into(), list)]);

@@ -33,6 +33,8 @@ bool consumer_open(struct consumer *consumer, struct error *error)
 	consumer->sink = sink;
 	consumer->timeline = timeline_new(catalog_decoder(consumer->catalog),
 					  consumer->info->has_scheduling, sink);
+	if (plan->string_limit_given)
+		timeline_limit_values(consumer->timeline, plan->catalog.string_limit);
 	return true;
 }
 

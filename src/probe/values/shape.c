@@ -329,14 +329,14 @@ static struct shape *build_optional(struct builder *builder, struct object whole
 {
 	struct arena *arena = builder->arena;
 	struct shape *shape = shape_new(SHAPE_VARIANT, whole, VALUE_VARIANT, TAG_SIZE);
+	struct shape *held = or_cut(build(builder, value, room - TAG_SIZE, true), whole);
 
-	shape->type->flags = VALUE_UNTAGGED;
+	/* An optional that holds an empty one is not empty itself. */
+	shape->type->flags = held->kind == SHAPE_VARIANT ? 0 : VALUE_UNTAGGED;
 	shape->subject = is_set;
 	shape_add_variant(shape, "nullopt", empty_payload(whole),
 			  term_apply(arena, ARITH_EQUAL, is_set, 0), arena);
-	shape_add_variant(shape, "value",
-			  or_cut(build(builder, value, room - TAG_SIZE, true), whole),
-			  term_apply(arena, ARITH_EQUAL, is_set, 1), arena);
+	shape_add_variant(shape, "value", held, term_apply(arena, ARITH_EQUAL, is_set, 1), arena);
 	return shape;
 }
 

@@ -1,6 +1,8 @@
 /* Follows an expression's members, elements and pointers. */
 #include "probe/values/value_path.h"
 
+#include "base/text.h"
+#include "probe/values/cast_rules.h"
 #include "symbol/types/containers.h"
 
 static bool evaluate(struct value_scope *scope, const struct node *node, bool typed,
@@ -90,6 +92,13 @@ static bool take_target(struct value_scope *scope, const struct node *node, stru
 	return true;
 }
 
+/* Unlike in C, an index on it means the array. */
+static bool is_go_array_pointer(const struct data_type *type)
+{
+	return type->kind == DATA_POINTER && starts_with(type->name ?: "", "*[") &&
+	       type->target->kind == DATA_ARRAY;
+}
+
 static bool take_element(struct value_scope *scope, const struct node *node, struct object *object,
 			 struct error *error)
 {
@@ -102,7 +111,7 @@ static bool take_element(struct value_scope *scope, const struct node *node, str
 	if (!data_type_is_integral(index.object.type))
 		return NODE_FAIL(error, scope, node, NULL, "an index cannot be '%s'",
 				 type_name(index.object));
-	while (is_rust_reference(object->type))
+	while (is_rust_reference(object->type) || is_go_array_pointer(object->type))
 		follow(object);
 
 	const struct term *number = object_number(index.object);
@@ -221,6 +230,20 @@ bool meaning_of(struct value_scope *scope, const struct node *node, struct meani
 		struct error *error)
 {
 	return evaluate(scope, node, false, meaning, error);
+}
+
+void find_counted_string(struct value_scope *scope, const struct node *node, struct meaning *word)
+{
+	struct meaning typed;
+	struct error ignored;
+
+	if (node->kind != NODE_SPECIAL || !word->untyped || word->is_comm)
+		return;
+	if (evaluate(scope, node, true, &typed, &ignored) && cast_memory_of(typed).is_sequence)
+		*word = typed;
+	else if (scope->variables.is_go)
+		scope->warning = "Go's strings do not end in a NUL, so :string may read on; "
+				 "write $arg1:buffer[$arg2], with the word that follows";
 }
 
 bool meaning_of_length(struct value_scope *scope, const struct cast *cast, struct meaning *length,

@@ -108,12 +108,21 @@ static const struct term *within_capacity(struct object whole, const char *name,
 			    count);
 }
 
+/* Programs have types called Vec and String of their own. */
+static bool has_raw_vec(struct object whole)
+{
+	struct object buffer;
+
+	return object_search(whole, "buf", &buffer) && has_tag(buffer.type, "RawVec<");
+}
+
 static bool take_counted(struct object whole, const struct layout *layout,
 			 struct sequence *sequence)
 {
 	struct object start, length;
 
-	if (!find_pointer(whole, layout->start, &start) ||
+	if ((!strcmp(layout->start, "ptr") && !has_raw_vec(whole)) ||
+	    !find_pointer(whole, layout->start, &start) ||
 	    !object_search(whole, layout->length, &length) || length.type->kind != DATA_INTEGER)
 		return false;
 
@@ -260,6 +269,13 @@ bool object_inner_array(struct object whole, struct object *array)
 	       array->type->kind == DATA_ARRAY;
 }
 
+/* libstdc++ keeps it in a tuple, after a deleter that may have pointers too. */
+static bool find_owned(struct object whole, struct object *pointer)
+{
+	object_search(whole, "_Head_base<0", &whole);
+	return object_search(whole, NULL, pointer);
+}
+
 bool object_content(struct object whole, struct object *content)
 {
 	struct arena *arena = &whole.type->inspection->arena;
@@ -273,7 +289,7 @@ bool object_content(struct object whole, struct object *content)
 			object_if(*content, is_set, term_load(arena, term_constant(arena, 0), 1));
 	} else if (object_inner_array(whole, content)) {
 		content->type = content->type->target;
-	} else if ((has_tag(whole.type, "unique_ptr<") && object_search(whole, NULL, content)) ||
+	} else if ((has_tag(whole.type, "unique_ptr<") && find_owned(whole, content)) ||
 		   (has_tag(whole.type, "shared_ptr<") && find_pointer(whole, "_M_ptr", content))) {
 		*content = object_target(*content);
 	} else {

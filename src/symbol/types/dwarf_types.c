@@ -391,6 +391,16 @@ static struct data_type *array(struct inspection *inspection, Dwarf_Die *entry, 
 	for (size_t i = dimensions ? dimensions : 1; i > 0; i--)
 		type = data_type_array(inspection, type, counts[i - 1]);
 	type->is_vector = entry_has_flag(entry, DW_AT_GNU_vector);
+	if (type->size)
+		return type;
+
+	/* Go and Rust have no flexible arrays, so there it is just empty. */
+	enum language language = entry_language(entry);
+
+	if (language == LANGUAGE_GO || language == LANGUAGE_RUST) {
+		type->name = data_type_declare(type, "");
+		type->kind = DATA_STRUCT;
+	}
 	return type;
 }
 

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/text.h"
+
 /* Damaged types may contain themselves many times over. */
 #define SEARCH_BUDGET 20000
 
@@ -188,6 +190,8 @@ static bool has_name(struct search *search, const struct data_member *member)
 {
 	const char *name = member->name;
 
+	if (member->is_base && strchr(search->name, '<'))
+		return starts_with(member->type->tag ?: "", search->name);
 	if (name && search->name[0] >= '0' && search->name[0] <= '9' && !strncmp(name, "__", 2))
 		name += 2;
 	return name && !strcmp(name, search->name);

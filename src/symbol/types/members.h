@@ -14,7 +14,10 @@ struct object {
  * that is not the current one is optimised out. */
 bool object_member(struct object whole, const char *name, struct object *member);
 
-/* The same inside named members too. Without a name, the first pointer to data. */
+/*
+ * The same inside named members too. A name with a '<' is the start of a base class's; without a
+ * name it finds the first pointer to data.
+ */
 bool object_search(struct object whole, const char *name, struct object *member);
 
 typedef void member_visitor(void *context, const char *name);
