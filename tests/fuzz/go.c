@@ -58,6 +58,7 @@ static void examine(struct binary *binary, uint64_t address)
 		!strcmp(frames[count - 1].function, function.name));
 	REQUIRE(binary_symbol_at(binary, address));
 	REQUIRE(go_after_stack_check(&function) >= function.start);
+	REQUIRE(go_unrepeated_address(binary, address) < function.end);
 	note_feature(go_function_abi(&function) + 2 * count);
 }
 

@@ -28,6 +28,10 @@ def lines_of(name):
     return (SEEDS / name).read_bytes().splitlines()
 
 
+def hex_lines_of(name):
+    return [bytes.fromhex(line.split(b"#")[0].decode()) for line in lines_of(name)]
+
+
 def with_choices(inputs, count=CHOICES_PER_SEED):
     choices = itertools.cycle(range(256))
     return [data + bytes([next(choices)]) for data in inputs for _ in range(count)]
@@ -125,9 +129,10 @@ def unwind():
         function = entry(struct.pack("<IIIB", len(common) + 4, 0, 256, 0) + instructions)
         return common + function + bytes(4)
 
-    programs = [bytes.fromhex(line.split(b"#")[0].decode()) for line in lines_of("unwind.txt")]
+    programs = hex_lines_of("unwind.txt")
     return [table(register, program) + bytes([machine])
-            for program in programs for machine, register in enumerate((16, 30, 8))]
+            for program in programs for machine, register in enumerate((16, 30, 8))] + [
+        code + bytes([machine]) for machine, code in enumerate(hex_lines_of("code.txt"))]
 
 
 def probe():

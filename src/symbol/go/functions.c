@@ -7,6 +7,10 @@
 #define STACK_CHECK_LIMIT 16 /* instructions */
 #define RESTART_LIMIT 80     /* it saves and restores the registers with arguments */
 
+/* Values of `preemption`. They alternate, so that each run is one operation. */
+#define RESTARTS (-3)
+#define NEXT_RESTARTS (-4)
+
 static bool decode(const struct go_function *function, uint64_t address,
 		   struct instruction *instruction)
 {
@@ -140,4 +144,21 @@ uint64_t go_after_stack_check(const struct go_function *function)
 			break;
 	}
 	return after;
+}
+
+uint64_t go_unrepeated_address(struct binary *binary, uint64_t address)
+{
+	struct go_function function;
+
+	if (binary_arch(binary)->elf_machine != EM_AARCH64 ||
+	    !go_function_at(binary, address, &function))
+		return address;
+	for (struct go_values run = go_values_of(&function, function.preemption);
+	     go_values_next(&run);) {
+		if (address < run.end)
+			return run.value == RESTARTS || run.value == NEXT_RESTARTS
+				       ? run.end - run.step
+				       : address;
+	}
+	return address;
 }

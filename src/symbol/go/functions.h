@@ -20,5 +20,11 @@ bool go_is_abi_wrapper(const struct go_function *function);
  */
 uint64_t go_after_stack_check(const struct go_function *function);
 
+/*
+ * On arm64, a goroutine that is preempted within the instructions that make up one operation starts
+ * them again. Returns the last of those around an address, which runs once; or else the address.
+ */
+uint64_t go_unrepeated_address(struct binary *binary, uint64_t address);
+
 /* What Go's linker adds to its name in a symbol table: ".abi0" or "". */
 const char *go_symbol_suffix(const struct go_function *function);

@@ -11,7 +11,6 @@
 #define MODULE_FIRST_DATA_BASE 38
 #define MODULE_LAST_DATA_BASE 48
 
-#define PCDATA_INLINED_CALLS 2
 #define FUNCDATA_ARGUMENT_MAP 0
 #define FUNCDATA_INLINE_TREE(table) ((table)->layout.format == GO_1_13 ? 4U : 3U)
 #define FLAG_WRITES_STACK_POINTER 2
@@ -140,8 +139,9 @@ static bool read_record(struct binary *binary, size_t number, struct go_function
 	read_struct(&rest, &last, sizeof(last));
 
 	struct cursor tables = cursor_part(&rest, (u64)record.value_table_count * sizeof(u32));
+	u32 preemption = cursor_u32(&tables);
 
-	cursor_take(&tables, PCDATA_INLINED_CALLS, sizeof(u32));
+	cursor_u32(&tables); /* the stack maps */
 	table->has_flags |= last.flags;
 	*function = (struct go_function){
 		.binary = binary,
@@ -158,6 +158,7 @@ static bool read_record(struct binary *binary, size_t number, struct go_function
 		.files = values_at(table, record.files),
 		.lines = values_at(table, record.lines),
 		.inlined_calls = values_at(table, cursor_u32(&tables)),
+		.preemption = values_at(table, preemption),
 	};
 	read_data(function, &rest, last.data_count);
 	return starts_there && !rest.overrun && function->name && start <= function->end &&

@@ -33,7 +33,7 @@ struct go_function {
 	bool is_from_old_assembler; /* which gave the runtime's functions no such map */
 	bool has_register_abi;	    /* its compiler passes arguments in registers */
 
-	struct cursor frame_sizes, files, lines, inlined_calls; /* for go_values_of() */
+	struct cursor frame_sizes, files, lines, inlined_calls, preemption; /* for go_values_of() */
 	uint64_t inline_tree;
 };
 
