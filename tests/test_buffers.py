@@ -38,7 +38,8 @@ def test_lengths_of_every_sort(spoor):
 
 
 @host_only
-@pytest.mark.parametrize("mode", ["gcc -O2 -g0", "gcc -O2 -g0 -m32 -I/usr/include/x86_64-linux-gnu"])
+@pytest.mark.parametrize("mode", ["gcc -O2 -g0",
+                                  "gcc -O2 -g0 -m32 -I/usr/include/x86_64-linux-gnu"])
 def test_without_debug_information(spoor, mode):
     word = 4 if "-m32" in mode else 8
     found = probe(spoor, buffers(mode), {

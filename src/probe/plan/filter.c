@@ -349,7 +349,7 @@ bool point_plan_complete(struct point_plan *plan, u32 string_limit, const char *
 	point_plan_end(plan, operand_constant(false));
 	point_plan_land(plan, passed);
 	point_plan_grow(plan, point_plan_calculate(plan, ARITH_SUBTRACT, operand_constant(0),
-						   point_plan_grow(plan, operand_constant(0))));
+						   point_plan_data_size(plan)));
 
 	size_t emptying = plan->step_count - 1;
 

@@ -12,6 +12,10 @@
 #define POINT_STRING_LIMIT 4096	  /* unless a plan is given another */
 #define POINT_NO_BYTES UINT32_MAX /* a limit of 0, where 0 stands for that default */
 
+#define SLOT_START offsetof(struct string_slot, offset)
+#define SLOT_LENGTH offsetof(struct string_slot, size)
+#define SLOT_STATE offsetof(struct string_slot, state)
+
 static inline u32 point_string_limit(u32 asked)
 {
 	return asked == POINT_NO_BYTES ? 0 : asked ?: POINT_STRING_LIMIT;
@@ -157,6 +161,11 @@ struct operand point_plan_place(const struct point_plan *plan, u32 offset);
 
 /* Makes the data so many bytes longer, if there is room, and returns its size. */
 struct operand point_plan_grow(struct point_plan *plan, struct operand bytes);
+
+static inline struct operand point_plan_data_size(struct point_plan *plan)
+{
+	return point_plan_grow(plan, operand_constant(0));
+}
 
 /* For filters and tracepoints. Outside a field, the offsets above count from the data's start. */
 u8 point_plan_hold(struct point_plan *plan, struct operand value); /* a register with it */

@@ -38,8 +38,7 @@ static void put_call_string(struct point_plan *plan, const struct point_field *f
 	plan->space = SPACE_USER;
 	point_plan_put_string(plan, POINT_LASTING_SLOT, address);
 
-	struct operand state =
-		point_plan_get(plan, POINT_LASTING_SLOT + offsetof(struct string_slot, state), 1);
+	struct operand state = point_plan_get(plan, POINT_LASTING_SLOT + SLOT_STATE, 1);
 
 	point_plan_jump_if(plan, operand_plus(state, -VALUE_WHOLE));
 	/* A location's size counts the NUL. */

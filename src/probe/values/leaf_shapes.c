@@ -25,11 +25,17 @@ struct shape *shape_new(enum shape_kind kind, struct object object, enum value_k
 	return shape;
 }
 
+void shape_add_part(struct shape *whole, struct shape *part, struct arena *arena)
+{
+	whole->parts = arena_extend(arena, whole->parts, whole->part_count, sizeof(struct shape *));
+	whole->parts[whole->part_count++] = part;
+}
+
 void shape_add(struct shape *whole, const char *name, struct shape *part, struct arena *arena)
 {
 	struct value_type *type = whole->type;
 
-	ARENA_APPEND(arena, whole->parts, whole->part_count, part);
+	shape_add_part(whole, part, arena);
 	type->size = MAX(type->size, part->offset + part->type->size);
 	if (!name)
 		return;

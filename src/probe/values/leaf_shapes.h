@@ -9,7 +9,9 @@
 struct shape *shape_new(enum shape_kind kind, struct object object, enum value_kind value_kind,
 			u32 size);
 
-/* Makes `part` the next member of a struct or a variant, or the next element of an array. */
+void shape_add_part(struct shape *whole, struct shape *part, struct arena *arena);
+
+/* These also make room for the part in the type. With a name, it becomes a member. */
 void shape_add(struct shape *whole, const char *name, struct shape *part, struct arena *arena);
 void shape_add_variant(struct shape *whole, const char *name, struct shape *part,
 		       const struct term *condition, struct arena *arena);

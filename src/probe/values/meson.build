@@ -1,4 +1,5 @@
 sources += files(
+  'case_steps.c',
   'cast_rules.c',
   'entry_plans.c',
   'field_list.c',
@@ -6,6 +7,7 @@ sources += files(
   'field_steps.c',
   'kept_values.c',
   'leaf_shapes.c',
+  'phrase_steps.c',
   'shape.c',
   'shape_steps.c',
   'term_steps.c',

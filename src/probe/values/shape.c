@@ -265,7 +265,7 @@ static struct shape *build_list(struct builder *builder, struct object whole,
 	shape->type->element = element->type;
 	if (!is_plain(element) || element->type->size != sequence->element->size ||
 	    sequence->is_bits)
-		ARENA_APPEND(builder->arena, shape->parts, shape->part_count, element);
+		shape_add_part(shape, element, builder->arena);
 	return shape;
 }
 

@@ -6,11 +6,10 @@
 
 #include <sys/param.h>
 
-#define LITERAL_LIMIT 4096
+#include "probe/values/case_steps.h"
+#include "probe/values/phrase_steps.h"
 
-#define SLOT_START offsetof(struct string_slot, offset)
-#define SLOT_LENGTH offsetof(struct string_slot, size)
-#define SLOT_STATE offsetof(struct string_slot, state)
+#define LITERAL_LIMIT 4096
 
 static void put_part(struct emitter *emitter, const struct shape *shape, u32 offset,
 		     bool is_copied);
@@ -95,11 +94,6 @@ static void put_c_string(struct emitter *emitter, u32 offset, struct location te
 		point_plan_give_up(emitter->plan, VALUE_OPTIMISED_OUT);
 }
 
-static struct operand data_size(struct point_plan *plan)
-{
-	return point_plan_grow(plan, operand_constant(0));
-}
-
 /* Fills the data from `start` to `end`. A list is cut once its elements have used their share. */
 static void put_elements(struct emitter *emitter, const struct shape *shape, u32 offset,
 			 struct operand start, struct operand end)
@@ -116,7 +110,7 @@ static void put_elements(struct emitter *emitter, const struct shape *shape, u32
 
 	if (shape->kind == SHAPE_RUN)
 		to_cut = point_plan_jump_unless(
-			plan, point_plan_calculate(plan, ARITH_BELOW, data_size(plan),
+			plan, point_plan_calculate(plan, ARITH_BELOW, point_plan_data_size(plan),
 						   operand_plus(end, shape->share)));
 	emitter_bind(emitter, shape->index, index);
 	plan->base = place.base;
@@ -171,37 +165,6 @@ static void put_array(struct emitter *emitter, const struct shape *shape, u32 of
 		put_elements(emitter, shape, offset, start, operand_plus(start, shape->type->size));
 }
 
-/* Around the steps of one case of several. */
-struct cases {
-	struct emitter_mark mark;
-	size_t to_next;
-	size_t *to_end;
-	size_t count;
-};
-
-static void begin_case(struct emitter *emitter, struct cases *cases, const struct term *condition)
-{
-	emitter->plan->has_branches = true;
-	cases->mark = emitter_mark(emitter);
-	cases->to_next = point_plan_jump_unless(emitter->plan, emit(emitter, condition));
-}
-
-static void end_case(struct emitter *emitter, struct cases *cases)
-{
-	ARENA_APPEND(emitter->arena, cases->to_end, cases->count,
-		     point_plan_jump_if(emitter->plan, operand_constant(true)));
-	point_plan_land(emitter->plan, cases->to_next);
-	emitter_forget(emitter, cases->mark);
-}
-
-/* A value that is none of them is not what its type says. */
-static void end_cases(struct emitter *emitter, const struct cases *cases)
-{
-	point_plan_give_up(emitter->plan, VALUE_UNREADABLE);
-	for (size_t i = 0; i < cases->count; i++)
-		point_plan_land(emitter->plan, cases->to_end[i]);
-}
-
 static void put_variant(struct emitter *emitter, const struct shape *shape, u32 offset)
 {
 	struct cases cases = { 0 };
@@ -216,86 +179,6 @@ static void put_variant(struct emitter *emitter, const struct shape *shape, u32 
 		end_case(emitter, &cases);
 	}
 	end_cases(emitter, &cases);
-}
-
-/* `states` gets a bit for the state of each text. */
-static void append_text(struct emitter *emitter, const struct phrase *phrase, struct operand states)
-{
-	struct point_plan *plan = emitter->plan;
-	struct operand address = emit(emitter, phrase->address);
-
-	point_plan_put_run(plan, POINT_SCRATCH_SLOT, address, emit(emitter, phrase->length),
-			   plan->string_limit);
-	point_plan_grow(plan, point_plan_get(plan, POINT_SCRATCH_SLOT + SLOT_LENGTH, sizeof(u16)));
-
-	struct operand state =
-		point_plan_calculate(plan, ARITH_SHIFT_LEFT, operand_constant(1),
-				     point_plan_get(plan, POINT_SCRATCH_SLOT + SLOT_STATE, 1));
-
-	point_plan_assign(plan, states, point_plan_calculate(plan, ARITH_OR, states, state));
-}
-
-static void append_phrase(struct emitter *emitter, const struct phrase *phrase,
-			  struct operand states)
-{
-	struct emitter_mark mark = emitter_mark(emitter);
-	struct point_plan *plan = emitter->plan;
-	struct cases cases = { 0 };
-	u8 base = plan->base;
-
-	if (phrase->literal) {
-		plan->base = data_size(plan).base;
-		point_plan_put_bytes(plan, 0, strlen(phrase->literal), phrase->literal);
-		point_plan_grow(plan, operand_constant(strlen(phrase->literal)));
-		plan->base = base;
-	} else if (!phrase->count) {
-		append_text(emitter, phrase, states);
-	} else if (phrase->subject) {
-		emit(emitter, phrase->subject);
-		for (size_t i = 0; i < phrase->count; i++) {
-			begin_case(emitter, &cases, phrase->parts[i].condition);
-			append_phrase(emitter, &phrase->parts[i], states);
-			end_case(emitter, &cases);
-		}
-		end_cases(emitter, &cases);
-	} else {
-		for (size_t i = 0; i < phrase->count; i++)
-			append_phrase(emitter, &phrase->parts[i], states);
-	}
-	emitter_forget(emitter, mark);
-}
-
-static void put_phrase(struct emitter *emitter, const struct phrase *phrase, u32 offset)
-{
-	struct point_plan *plan = emitter->plan;
-	struct operand start = data_size(plan),
-		       states = point_plan_variable(plan, operand_constant(0));
-
-	append_phrase(emitter, phrase, states);
-
-	size_t readable = point_plan_jump_unless(
-		plan,
-		point_plan_apply(plan, states, ARITH_AND, 1 << VALUE_UNREADABLE | 1 << VALUE_NULL));
-
-	point_plan_give_up(plan, VALUE_UNREADABLE);
-	point_plan_land(plan, readable);
-
-	struct operand length = point_plan_calculate(plan, ARITH_SUBTRACT, data_size(plan), start);
-	struct operand kept = point_plan_apply(plan, length, ARITH_MIN, plan->string_limit);
-	struct operand change = point_plan_calculate(plan, ARITH_SUBTRACT, kept, length);
-
-	point_plan_grow(plan, change);
-	point_plan_put_value(plan, offset + SLOT_START, sizeof(u16), start);
-	point_plan_put_value(plan, offset + SLOT_LENGTH, sizeof(u16), kept);
-	point_plan_put_value(plan, offset + SLOT_STATE, sizeof(u32), operand_constant(VALUE_WHOLE));
-
-	size_t whole = point_plan_jump_unless(
-		plan,
-		point_plan_calculate(plan, ARITH_OR, change,
-				     point_plan_apply(plan, states, ARITH_AND, 1 << VALUE_CUT)));
-
-	point_plan_put_value(plan, offset + SLOT_STATE, sizeof(u32), operand_constant(VALUE_CUT));
-	point_plan_land(plan, whole);
 }
 
 static void put_struct(struct emitter *emitter, const struct shape *shape, u32 offset,
