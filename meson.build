@@ -47,5 +47,6 @@ subdir('packaging')
 
 if get_option('tests')
   subdir('bench')
+  subdir('tests/go')
   subdir('tests/unit')
 endif
