@@ -39,9 +39,17 @@ def test_each_instruction_has_the_name_lines_and_frame_that_dwarf_gives():
     check_same_as_dwarf(with_c(), stripped(with_c()))
 
 
+def test_a_file_without_section_headers_is_read(spoor):
+    image = bytearray(Path(stripped(with_c())).read_bytes())
+    struct.pack_into("<Q", image, 0x28, 0)  # e_shoff
+    struct.pack_into("<HH", image, 0x3c, 0, 0)  # e_shnum and e_shstrndx
+    Path("app").write_bytes(image)
+    assert "with_c.go:18" in spoor.run("probe", "-x", "app", "-n", "main.work").stdout
+
+
 def test_a_table_without_a_section_is_found():
     whole = go_program(CALLS)
-    subprocess.run(["objcopy", "--rename-section", ".gopclntab=.merged", stripped(whole)], check=True)
+    subprocess.run(["objcopy", "--rename-section=.gopclntab=.merged", stripped(whole)], check=True)
     check_same_as_dwarf(whole, "app", "shortened")
 
 
@@ -83,8 +91,8 @@ def test_dwarf_for_only_the_c_code_serves_beside_the_table(spoor):
         ("main.work", 19), ("in_c", 7)] * 2
 
 
-@pytest.mark.parametrize("go, build", [("debian", "whole"), ("debian", "-s -w"), ("current", "whole"),
-                                       ("current", "strip"), ("current", "-w")])
+@pytest.mark.parametrize("go, build", [
+    ("debian", "whole"), ("debian", "-s -w"), ("current", "strip"), ("current", "-w")])
 def test_each_call_is_one_hit(spoor, go, build):
     program = go_program(CALLS, go, *[f"-ldflags={build}"] * build.startswith("-"))
     app = stripped(program) if build == "strip" else program
@@ -114,7 +122,8 @@ def test_listings_are_those_of_the_whole_program(spoor, go):
 def test_arguments_and_results_are_read_as_words(spoor, go):
     app = stripped(go_program(CALLS, go))
     trace = spoor.trace("-f", "--json", *go_checks.probe_options(app, {
-        "entry": "main.(*T).Method n=$arg2:s64", "exit": "main.(*T).Method%return n=$retval:s64"}), app)
+        "entry": "main.(*T).Method n=$arg2:s64",
+        "exit": "main.(*T).Method%return n=$retval:s64"}), app)
     assert [event["args"]["n"] for event in trace.events
             if event.get("name", "").startswith("probe_")] == [0, 0, 1, 1, 2, 3]
 

@@ -18,8 +18,8 @@ CODE = {
 def runs(step, *values):
     """Encode values that share a function's code evenly."""
     changes = (after - before for before, after in itertools.pairwise((-1, *values)))
-    return b"".join(bytes([(change << 1 ^ change >> 31) & 0x7f, FUNCTION_SIZE // len(values) // step])
-                    for change in changes) + b"\0"
+    length = FUNCTION_SIZE // len(values) // step
+    return b"".join(bytes([change << 1 ^ change >> 31, length]) for change in changes) + b"\0"
 
 
 def program(version, step):

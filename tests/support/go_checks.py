@@ -84,7 +84,8 @@ def check_whole_or_marked(events):
     events = [event for event in events
               if any((frame["object"] or "").endswith("/app") for frame in event.get("stack", []))
               and event.get("stack_cut") != "the stack cannot be read"]
-    callers = {"main.leaf": "main.middle", "main.middle": "main.spin", "main.interrupt": "main.main"}
+    callers = {"main.leaf": "main.middle", "main.middle": "main.spin",
+               "main.interrupt": "main.main"}
     seen = set()
     for event in events:
         names = names_of(event)

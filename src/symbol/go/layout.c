@@ -80,7 +80,7 @@ static bool has_build_info(const struct binary *binary)
 		return true;
 	for (size_t left = SIZE_MAX; previous_segment(binary, &left, PF_W, &data);) {
 		/* llvm-strip garbles the sections' names. Go's own linker puts this one first. */
-		if (elf_nextscn(elf, NULL))
+		if (elf_nextscn(elf, NULL) && !binary->file.lacks_sections)
 			data.size = MIN(data.size, strlen(BUILD_INFO_MAGIC));
 		if (skip_past(&data, BUILD_INFO_MAGIC, strlen(BUILD_INFO_MAGIC)))
 			return true;
