@@ -9,6 +9,7 @@ unit_tests = [
   'float_term_test',
   'hash_map_test',
   'heap_test',
+  'list_test',
   'mark_format_test',
   'merger_test',
   'name_table_test',
