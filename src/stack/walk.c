@@ -135,8 +135,33 @@ static bool is_leaf(struct walk *walk)
 }
 
 /*
+ * A JVM's frames are full of old return addresses, each beside the frame pointer of its time. One
+ * in use is beside the present frame pointer, if generated code has put any there.
+ */
+static bool may_be_live_return(struct walk *walk, u64 address, u64 below, u64 slot, u64 record)
+{
+	const struct code_site *caller = return_site(walk, address);
+	bool is_known = caller && !caller->unreadable;
+
+	if (is_known ? !may_lead_here(walk, caller)
+		     : !process_mapping_at(walk->process, address - 1))
+		return false;
+	if (walk->site)
+		return true;
+	if (is_known)
+		return below == record || below - slot >= THREAD_STACK_REACH;
+
+	/* If it leads into the same function, that does keep a frame pointer. */
+	const struct jit_names *names = walk->process->jit_names;
+	const struct jit_name *name = jit_name_at(names, address - 1);
+
+	return below == record && address != walk->unwinder.ip &&
+	       !(name && name == jit_name_at(names, walk->unwinder.ip));
+}
+
+/*
  * If the last frame has no rule and keeps no frame pointer, the record at `end` is of a later one.
- * Its own return address then lies before that. So does many an old one, which looks the same.
+ * Its own return address then lies before that.
  */
 static bool may_skip_callers(struct walk *walk, u64 start, u64 end)
 {
@@ -144,20 +169,17 @@ static bool may_skip_callers(struct walk *walk, u64 start, u64 end)
 		walk->site || !walk->mapping
 			? walk->site
 			: sites_ensure(walk->mapping, walk->unwinder.ip, walk->kind);
-	uint64_t word;
+	uint64_t word, below = 0;
 
 	if (!site || site->keeps_frame_pointer)
 		return false;
 	for (u64 slot = start; slot < end; slot += walk->unwinder.arch->word_size) {
 		if (!unwinder_read(&walk->unwinder, slot, &word))
 			return walk->site && !site->unreadable;
-		word = true_return_address(walk, word, slot);
-
-		const struct code_site *caller = return_site(walk, word);
-
-		if (caller && !caller->unreadable ? may_lead_here(walk, caller)
-						  : !!process_mapping_at(walk->process, word - 1))
+		if (may_be_live_return(walk, true_return_address(walk, word, slot), below, slot,
+				       end))
 			return true;
+		below = word;
 	}
 	site->keeps_frame_pointer =
 		!walk->unwinder.arch->has_link_register || walk->kind == SITE_RETURN;
