@@ -176,6 +176,15 @@ def test_optimised_variables_are_computed(spoor):
 
 
 @pytest.mark.host_only
+def test_a_value_from_after_its_line_comes_with_a_warning(spoor):
+    binary = built("gcc -O2", "views.c")
+    event = f"uprobe:{binary}:{line_of('views.c', 'first')}"
+    assert "'count' may show its value after line" in spoor.trace("-e", f"{event} count",
+                                                                  binary).stderr
+    assert "may show" not in spoor.trace("-e", f"{event} other", binary).stderr
+
+
+@pytest.mark.host_only
 def test_clangs_division_of_a_negative_int(spoor):
     place = line_of("kinds.c", "all computed")
     assert probe(spoor, kinds("clang -O2"), {"line": f"{place} third"}) == {"line": [{"third": -2}]}

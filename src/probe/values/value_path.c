@@ -212,6 +212,36 @@ static bool take_step(struct value_scope *scope, const struct node *node, struct
 	}
 }
 
+static bool same_operations(struct operations a, struct operations b)
+{
+	for (size_t i = 0; i < a.count && a.count == b.count; i++) {
+		if (a.ops[i].atom != b.ops[i].atom || a.ops[i].number != b.ops[i].number)
+			return false;
+	}
+	return a.count == b.count;
+}
+
+/* As in a debugger, a variable is shown as the last of the statements at one address leaves it. */
+static void warn_of_later_change(struct value_scope *scope, const char *name)
+{
+	struct variable *variable = variables_find(&scope->variables, name);
+	struct call_frame last = scope->variables.frame, own = last;
+	Dwarf_Attribute attribute;
+
+	own.exact_view = true;
+	if (!variable || !variable->location.count || last.exact_view || !scope->site ||
+	    !scope->site->is_marked || !dwarf_hasattr(&variable->entry, DW_AT_GNU_locviews) ||
+	    !dwarf_attr(&variable->entry, DW_AT_location, &attribute) ||
+	    same_operations(location_operations(&last, &variable->entry, &attribute),
+			    location_operations(&own, &variable->entry, &attribute)))
+		return;
+	scope->warning =
+		arena_format(&scope->inspection->arena,
+			     "'%s' may show its value after line %d, which has one address "
+			     "with a statement that changes it; a build with -O0 keeps them apart",
+			     name, scope->site->line);
+}
+
 static bool evaluate(struct value_scope *scope, const struct node *node, bool typed,
 		     struct meaning *meaning, struct error *error)
 {
@@ -221,6 +251,8 @@ static bool evaluate(struct value_scope *scope, const struct node *node, bool ty
 				  !take_step(scope, node, meaning, error)
 			: !meaning_of_name(scope, node, typed, meaning, error))
 		return false;
+	if (node->kind == NODE_VARIABLE && !node->file)
+		warn_of_later_change(scope, node->word.text);
 	if (meaning->object.type->kind == DATA_REFERENCE)
 		meaning->object = object_target(meaning->object);
 	return true;
