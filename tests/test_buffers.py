@@ -76,24 +76,18 @@ def test_kernel_probes(spoor):
 
 
 @host_only
-@pytest.mark.parametrize("limit", [[], ["-s1"]])
-@pytest.mark.parametrize("condition, lengths", [
-    ('data == "a"', []),
-    ('data ~ "a?b*c"', [6]),
-    ('data ~ "*c"', [6]),
-    ('data == "zzz"', [3]),
-    ('data == ""', [0, -1]),
-    ("data[3] == 255", [6]),
-    ("data[2] == 'z'", [3]),
-    ("data[3] == 0", []),
-])
-def test_filters_see_past_a_nul_and_past_the_limit(spoor, condition, lengths, limit):
-    binary = buffers()
-    trace = spoor.trace("--json", *limit, "-e", f"uprobe:{binary}:put data:buffer[len] len",
-                        "--filter", condition, binary)
-    found = [hit["args"] for hit in hits(trace.events)]
-    assert [each["len"] for each in found] == lengths
-    assert all(len(each["data"]) == min(max(each["len"], 0), 1 if limit else 9) for each in found)
+@pytest.mark.parametrize("limit", [1, 9])
+def test_filters_see_past_a_nul_and_past_the_limit(spoor, limit):
+    lengths = {'data == "a"': [], 'data ~ "a?b*c"': [6], 'data ~ "*c"': [6], 'data == "zzz"': [3],
+               'data == ""': [0, -1], "data[3] == 255": [6], "data[2] == 'z'": [3],
+               "data[3] == 0": []}
+    options = [word for i, condition in enumerate(lengths) for word in (
+        "-e", f"uprobe:{buffers()}:f{i}=put data:buffer[len] len", "--filter", condition)]
+    events = spoor.trace("--json", "-s", str(limit), *options, buffers()).events
+    assert lengths == {condition: [hit["args"]["len"] for hit in hits(events, f":f{i}")]
+                       for i, condition in enumerate(lengths)}
+    assert all(len(hit["args"]["data"]) == min(max(hit["args"]["len"], 0), limit)
+               for hit in hits(events))
 
 
 @host_only
