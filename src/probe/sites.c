@@ -58,7 +58,7 @@ bool breakpoint_at(struct breakpoint *breakpoint, struct binary *binary, u64 add
 {
 	uint64_t offset;
 
-	address = probeable_address(binary, address, keeps_vectors);
+	address = probeable_address(binary, go_unrepeated_address(binary, address), keeps_vectors);
 	if (!address || !binary_offset_of(binary, address, &offset))
 		return false;
 	*breakpoint = (struct breakpoint){ offset, .cookie.distance = (s32)(address - origin) };
