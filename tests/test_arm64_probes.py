@@ -43,7 +43,7 @@ PROBES = {
 }
 
 # What clang leaves out of its debug information.
-UNDESCRIBED = {("optimised", "integers"): ["ninth"], ("optimised", "reals"): ["three"]}
+UNDESCRIBED = {("optimised", "integers"): ["ninth"]}
 
 
 def events_option(*texts):

@@ -164,7 +164,19 @@ bool uses_parameter(struct variables *variables, Dwarf_Die *parameter)
 		(needed && !(needed & ~registers_read(variables))));
 }
 
-/* Of an aggregate whose address is passed on the stack, rustc describes that address's slot. */
+/* Such an object is never itself among the arguments on the stack. */
+static bool is_passed_by_address(struct variables *variables, struct data_type *type)
+{
+	if (is_rust(variables))
+		return rust_passes_address(variables->scope, type);
+
+	struct location first =
+		argument_places_next(&(struct argument_places){ variables->inspection }, type);
+
+	return location_address(first) && location_registers(first);
+}
+
+/* Of an aggregate whose address is passed on the stack, LLVM describes that address's slot. */
 struct location mend_stack_parameter(struct variables *variables, Dwarf_Die *parameter,
 				     struct location described)
 {
@@ -172,15 +184,15 @@ struct location mend_stack_parameter(struct variables *variables, Dwarf_Die *par
 	const struct term *slot = location_address(described);
 	struct data_type *type = dwarf_type_of(inspection, parameter);
 
-	if (!is_rust(variables) || !is_own_function(variables) || !slot || slot->op == TERM_LOAD ||
-	    !rust_passes_address(variables->scope, type))
+	if (!is_own_function(variables) || !slot || slot->op == TERM_LOAD ||
+	    !is_from_llvm(variables->scope) || !is_passed_by_address(variables, type))
 		return described;
 
 	const struct term *passed = location_address(passed_location(variables, parameter));
 
 	if (passed && passed->op != TERM_LOAD)
 		return described;
-	return passed || !rust_may_be_for_c(variables->scope, type)
+	return passed || !is_rust(variables) || !rust_may_be_for_c(variables->scope, type)
 		       ? location_follow(&inspection->arena, described, inspection->word_size)
 		       : (struct location){ 0 };
 }
