@@ -40,14 +40,21 @@ static void add_probes(const struct point_requests *requests, struct source *sou
 
 		for (size_t i = 0; i < probe->values.plan_count; i++) {
 			const struct kernel_site *site = &probe->sites[i];
+			const struct point_plan *plan = &probe->values.plans[i];
 			struct function_target target = { site->module, site->function,
 							  probe->point->flags & POINT_AT_RETURN };
 
-			kprobes_add(source,
-				    (struct kprobe){
-					    site->symbol, site->offset, site->address, target,
-					    add_planned_site(requests, id, &probe->values.plans[i]),
-					    request });
+			struct kprobe kprobe = { site->symbol,
+						 site->offset,
+						 site->address,
+						 target,
+						 add_planned_site(requests, id, plan),
+						 request };
+
+			if (plan->taken_count)
+				kprobe.entry_site = add_planned_site(
+					requests, id, plan + probe->values.plan_count);
+			kprobes_add(source, kprobe);
 		}
 	}
 }
