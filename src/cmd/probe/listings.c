@@ -17,6 +17,7 @@
 #include "probe/values/values.h"
 #include "symbol/elf/demangle.h"
 #include "symbol/go/debug_info.h"
+#include "symbol/go/table.h"
 #include "symbol/places/function_name.h"
 
 #define EVERY_LINE (INT32_MAX / 2)
@@ -396,6 +397,7 @@ bool show_functions(struct probe_target *target, const char *glob, struct error 
 {
 	struct name_list list = { glob, name_pattern_of(glob + (*glob == '!')), { glob } };
 	bool ok = probe_target_visit_names(target, collect_name, &list, error);
+	const char *problem = ok && target->program ? go_table_problem(target->binary) : NULL;
 
 	if (ok && target->program)
 		collect_versions(&list, target->binary);
@@ -403,8 +405,9 @@ bool show_functions(struct probe_target *target, const char *glob, struct error 
 		qsort(list.names, list.count, sizeof(char *), by_text);
 	else if (ok)
 		ok = text_fail(error, glob, 0, strlen(glob), suggestions_hint(&list.suggestions),
-			       "no function in %s matches '%s'",
-			       target->program ?: target->module ?: "the kernel", glob);
+			       "no function in %s matches '%s'%s%s",
+			       target->program ?: target->module ?: "the kernel", glob,
+			       problem ? "; " : "", problem ?: "");
 	for (size_t i = 0; i < list.count; i++) {
 		if (!i || strcmp(list.names[i], list.names[i - 1]) != 0)
 			print_source_line(list.names[i]);
