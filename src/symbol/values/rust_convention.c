@@ -208,17 +208,20 @@ struct location rust_result_location(const struct call_frame *frame, struct data
 
 	struct result_use use = result_use_of(inspection->binary, frame->entry);
 	register_set proven = use.read | (use.left & ~(use.read ? use.ignored : 0));
+	register_set untouched =
+		use.unwritten & ~proven & ~argument_use_of(inspection->binary, frame->entry).read;
 	struct location chosen = none;
 
 	for (int i = 0; i < CONVENTION_COUNT; i++) {
 		bool in_memory = location_address(places[i]);
 		register_set needed = in_memory ? 0 : location_registers(places[i]);
-		/* The address of a result may come back too. */
-		register_set allowed = in_memory ? REGISTER_BIT(registers->results[0]) : needed;
+		/* The address of a result may come back too, but its callers have no use for it. */
+		register_set unexplained =
+			in_memory ? use.read | (proven & ~REGISTER_BIT(registers->results[0]))
+				  : proven & ~needed;
 
-		if (!places[i].count || !(possible >> i & 1) || proven & ~allowed ||
-		    needed & use.unwritten &
-			    ~(argument_use_of(inspection->binary, frame->entry).read | proven))
+		if (!places[i].count || !(possible >> i & 1) || unexplained ||
+		    (possible != ANY_RUST_CONVENTION && needed & untouched))
 			continue;
 		if (chosen.count && !same_place(chosen, places[i]))
 			return none;

@@ -8,6 +8,7 @@
 #include "symbol/values/placed_values.h"
 #include "symbol/values/register_use.h"
 
+/* For a function that the optimiser may have rewritten, and so may lack some of its result. */
 #define ANY_RUST_CONVENTION (~0U)
 
 /*
