@@ -76,6 +76,12 @@ static __always_inline u32 call_number(const struct pt_regs *regs)
 	return regs->syscallno;
 }
 
+/* Or its result equals its first argument. */
+static __always_inline bool call_lacks_result(const struct pt_regs *regs)
+{
+	return call_number(regs) != -1U && regs->x[0] == regs->orig_x0;
+}
+
 static __always_inline u32 first_i386_argument(const struct pt_regs *regs)
 {
 	return 0;

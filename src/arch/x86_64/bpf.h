@@ -93,6 +93,12 @@ static __always_inline u32 call_number(const struct pt_regs *regs)
 	return regs->orig_ax;
 }
 
+/* Until then the register has -ENOSYS. */
+static __always_inline bool call_lacks_result(const struct pt_regs *regs)
+{
+	return call_number(regs) != -1U && (s32)regs->ax == -38;
+}
+
 static __always_inline u32 first_i386_argument(const struct pt_regs *regs)
 {
 	return regs->bx;
