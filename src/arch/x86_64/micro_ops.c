@@ -131,11 +131,13 @@ static uint32_t written_registers(const struct arch *arch, const struct x86_inst
 
 	for (size_t i = 0; i < code->decoded.operand_count; i++) {
 		const ZydisDecodedOperand *operand = &code->operands[i];
+		uint8_t number = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+					 ? number_of(arch, operand->reg.value)
+					 : NO_OPERAND;
 
-		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		    operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
-		    number_of(arch, operand->reg.value) != NO_OPERAND)
-			written |= 1U << number_of(arch, operand->reg.value);
+		if (number < TEMPORARY_REGISTER &&
+		    operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+			written |= 1U << number;
 	}
 	return written;
 }
@@ -184,7 +186,7 @@ bool x86_micro_ops_at(const struct binary *binary, uint64_t address, struct micr
 	} else if (mnemonic == ZYDIS_MNEMONIC_SYSCALL || mnemonic == ZYDIS_MNEMONIC_INT) {
 		out->instruction.traps = true;
 		out->changed = written_registers(arch, &code) & ~(1U << arch->dwarf_stack_pointer);
-		out->changed |= 1U << number_of(arch, ZYDIS_REGISTER_RAX);
+		out->changed |= 1U << POINT_RAX;
 	} else if (mnemonic == ZYDIS_MNEMONIC_RET) {
 		out->popped = code.decoded.raw.imm[0].value.u;
 	} else if (mnemonic == ZYDIS_MNEMONIC_CALL &&

@@ -4,6 +4,7 @@ sources += files(
   'frame_tables.c',
   'function_bounds.c',
   'path.c',
+  'search.c',
   'unwind.c',
   'unwind_table.c',
 )

@@ -132,7 +132,7 @@ void path_begin(struct path *path, const struct arch *arch, uint64_t address)
 {
 	*path = (struct path){ arch, address, .last_base = UNWIND_REGISTER_COUNT,
 			       .compared = NO_OPERAND };
-	for (uint8_t i = 0; i < TEMPORARY_REGISTER; i++)
+	for (int i = 0; i < TEMPORARY_REGISTER; i++)
 		path->registers[i] = sum_of(i, 0);
 }
 
@@ -275,7 +275,7 @@ bool caller_to_start(const struct path *path, struct caller *caller)
 	 * the frame pointer. How far apart they were is not known, so those words seem to be there
 	 * already.
 	 */
-	for (uint8_t i = 0; i < TEMPORARY_REGISTER; i++) {
+	for (int i = 0; i < TEMPORARY_REGISTER; i++) {
 		struct path_term *term = &caller->registers[i];
 
 		*term = term_at_start(path, *term, top);
@@ -298,7 +298,7 @@ static struct path_term rebased(const struct path *path, struct path_term sum)
 		       : sum.base < TEMPORARY_REGISTER ? sum.base
 						       : arch->dwarf_frame_pointer;
 
-	for (uint8_t i = 0; i < TEMPORARY_REGISTER && !share_base(path->registers[best], sum); i++)
+	for (int i = 0; i < TEMPORARY_REGISTER && !share_base(path->registers[best], sum); i++)
 		best = i;
 	return share_base(path->registers[best], sum)
 		       ? sum_of(best, sum.offset - path->registers[best].offset)
@@ -340,7 +340,7 @@ static struct path_term term_at_end(const struct path *path, struct path_term te
 
 bool caller_to_end(const struct path *path, struct caller *caller)
 {
-	for (uint8_t i = 0; i < TEMPORARY_REGISTER; i++)
+	for (int i = 0; i < TEMPORARY_REGISTER; i++)
 		caller->registers[i] = term_at_end(path, caller->registers[i], i);
 	return is_complete(path->arch, caller);
 }
