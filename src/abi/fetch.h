@@ -73,6 +73,7 @@ enum call_action {
 	CALL_EXECS = 2,
 	CALL_EXECS_AT = 4, /* with a directory before the path */
 	CALL_KNOWN = 8,
+	CALL_SETS_CLOCK = 16, /* or may */
 };
 
 struct call_plans {

@@ -43,7 +43,7 @@ enum record_kind {
 	RECORD_ATTACH,
 	RECORD_URING_SUBMIT,   /* a struct entry_record */
 	RECORD_URING_COMPLETE, /* a struct return_record, with a PIECE_OPERATION */
-	RECORD_TICK,	       /* only a struct record: nothing has happened for TICK_DELAY */
+	RECORD_TICK,	       /* only a struct record: tracing has gone on until then */
 	RECORD_DEFINITION,
 	RECORD_SWITCH_OUT, /* this and the next three: see abi/schedule.h */
 	RECORD_SWITCH_IN,
@@ -230,7 +230,14 @@ enum definition_kind {
 	DEFINE_OBJECT,
 	DEFINE_MARK_SITE,
 	DEFINE_INNER_IDS, /* by its tid, of a thread that turns up with no fork or attach */
+	DEFINE_CLOCK,	  /* a struct clock_change; they are numbered from 0, in time order */
 	DEFINITION_KIND_COUNT
+};
+
+/* The time of day has been set, or the machine has been suspended. */
+struct clock_change {
+	u64 time;
+	s64 realtime_offset; /* what to add to that time and later ones for the Unix time */
 };
 
 /* Says what an id stands for in the records that follow. Its time means nothing. Bytes follow. */

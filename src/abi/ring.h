@@ -79,6 +79,26 @@ static inline u32 thread_at_index(u32 index)
 /* A constant that it replaces with 1 in a sleepable program, and else with 0. */
 #define IS_SLEEPABLE 0x7fff0101
 
+#define CLOCK_NOTE_COUNT 64
+
+/* The latest moments at which the time of day may have been set; see capture/clock_watch.h. */
+struct clock_notes {
+	u64 count;
+	struct clock_note {
+		u64 time;
+		s64 tai_offset; /* CLOCK_TAI less the clock of records, just before */
+	} ring[CLOCK_NOTE_COUNT];
+};
+
+static inline void add_clock_note(volatile struct clock_notes *notes, u64 time, s64 tai_offset)
+{
+	u64 count = notes->count;
+
+	notes->ring[count % CLOCK_NOTE_COUNT].time = time;
+	notes->ring[count % CLOCK_NOTE_COUNT].tai_offset = tai_offset;
+	__sync_lock_test_and_set(&notes->count, count + 1);
+}
+
 struct counters {
 	s64 live_threads;
 	u64 losses_noted;    /* grows whenever a dead thread leaves losses behind */
@@ -92,6 +112,7 @@ struct counters {
 	u64 files_named;
 	u32 command_pid;
 	u32 clock_ring; /* see bpf/clock.h */
+	struct clock_notes clock_notes;
 };
 
 /* The totals of one call, kept apart for successes and failures. */

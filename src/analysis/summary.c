@@ -331,7 +331,12 @@ static bool flush(struct sink *sink)
 static bool finish(struct sink *sink, struct error *error)
 {
 	struct trace_summary *summary = container_of(sink, struct trace_summary, sink);
+	const struct trace_info *info = summary->info;
 
+	if (info->is_wide && info->end > MAX(info->start, info->from)) {
+		summary->start = MAX(info->start, info->from);
+		summary->end = info->end;
+	}
 	threads_complete(&summary->threads);
 	for (size_t i = 0; i < summary->threads.count; i++)
 		time_use_sort(&summary->threads.rows[i]->use, summary->info->has_scheduling);

@@ -107,16 +107,10 @@ __noinline u32 end_timing(struct call *call, u32 flags)
 	return flags;
 }
 
-static __always_inline void take_entry(const struct pt_regs *regs, u32 number)
+static __always_inline void enter_call(const struct pt_regs *regs, u32 number, u32 abi, u32 slot,
+ const struct call_plans *plans)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	u32 abi = abi_of(task);
-	u32 slot = slot_of(abi, number, regs);
-	const struct call_plans *plans = plans_of(abi, slot);
-
-	if (!(plans->actions & (CALL_SELECTED | CALL_EXECS)))
-		return;
-
 	u32 tid = tid_of(task);
 	u8 *flags = thread_flags(tid);
 
@@ -140,6 +134,22 @@ static __always_inline void take_entry(const struct pt_regs *regs, u32 number)
 
 	read_registers(&call, regs);
 	*flags = begin_call(&call, *flags);
+}
+
+static __always_inline void take_entry(const struct pt_regs *regs, u32 number)
+{
+	u32 abi = abi_of(bpf_get_current_task_btf());
+	u32 slot = slot_of(abi, number, regs);
+	const struct call_plans *plans = plans_of(abi, slot);
+
+	if (plans->actions & (CALL_SELECTED | CALL_EXECS))
+		enter_call(regs, number, abi, slot, plans);
+	/* Last, so that the call's own entry has the old time of day. */
+	if (plans->actions & CALL_SETS_CLOCK) {
+		u64 now = bpf_ktime_get_ns();
+
+		add_clock_note(&counters.clock_notes, now, bpf_ktime_get_tai_ns() - now);
+	}
 }
 
 static __always_inline bool has_begun(struct task_struct *task, u32 flags)

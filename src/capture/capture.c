@@ -41,6 +41,11 @@ struct capture *capture_open(const struct capture_options *options, struct obsta
 	capture->backlog = backlog_new(BACKLOG_MEMORY);
 	progress_init(&capture->output);
 	capture->opened = capture->swept = backend->pacing->heartbeat = clock_now();
+	clock_watch_init(&capture->clock);
+	capture->first_realtime_offset = capture->clock.realtime_offset;
+	/* It begins now, however long its first event takes to come. */
+	if (options->scope != SCOPE_THREADS)
+		capture->tick_due = capture->opened;
 	return capture;
 }
 
@@ -121,6 +126,11 @@ bool capture_arm(struct capture *capture, struct error *error)
 		ok = ok && source->reader->arm(source, error);
 	capture->is_armed = ok;
 	return ok;
+}
+
+s64 capture_realtime_offset(const struct capture *capture)
+{
+	return capture->first_realtime_offset;
 }
 
 bool capture_start(struct capture *capture, struct error *error)

@@ -64,6 +64,9 @@ bool capture_add_command(struct capture *capture, struct command *command, struc
 /* Traces the targets, and starts the sources. */
 bool capture_arm(struct capture *capture, struct error *error);
 
+/* What to add to a record's time for the Unix time, until the stream defines a change. */
+s64 capture_realtime_offset(const struct capture *capture);
+
 /* It ends by itself when the targets are gone; in a wide scope, when the command is. */
 bool capture_start(struct capture *capture, struct error *error);
 

@@ -8,6 +8,7 @@
 
 #include "capture/backend.h"
 #include "capture/backlog.h"
+#include "capture/clock_watch.h"
 #include "capture/progress.h"
 
 enum {
@@ -29,6 +30,7 @@ struct capture {
 	struct capture_options options;
 	struct backend *backend;
 	u64 opened;
+	s64 first_realtime_offset;
 	size_t sources_started;
 	bool is_armed;
 
@@ -37,7 +39,7 @@ struct capture {
 	struct pollfd wakers[WAKE_COUNT];
 	int end_notifier;
 	u64 swept;
-	u64 cutoff;		 /* 0, or where the stream ends */
+	u64 cutoff;		 /* where the stream ends, if targets run on; else 0 */
 	struct command *command; /* while it runs */
 	bool command_ended;
 	struct exit_record reaping;
@@ -50,6 +52,7 @@ struct capture {
 	char *backlog_trouble;	/* from when it first was */
 	struct progress output; /* of the thread that takes from it */
 	u64 tick_due;
+	struct clock_watch clock;
 
 	struct warnings warnings;
 	u32 loss_causes; /* those that the stream has */

@@ -9,6 +9,10 @@
 #include "base/scoped.h"
 #include "base/time_units.h"
 
+/* A thread can be preempted between the readings of two clocks. */
+#define READING_LIMIT 8
+#define TOLERATED_ERROR (2 * NS_PER_US)
+
 static s64 namespace_offset;
 
 s64 clock_offset_of(pid_t tid)
@@ -34,9 +38,25 @@ u64 clock_now(void)
 	return read_nanoseconds(CLOCK_MONOTONIC) - namespace_offset;
 }
 
+s64 clock_distance(clockid_t other)
+{
+	u64 least_error = UINT64_MAX;
+	s64 distance = 0;
+
+	for (int i = 0; i < READING_LIMIT && least_error > TOLERATED_ERROR; i++) {
+		u64 before = clock_now();
+		s64 reading = read_nanoseconds(other);
+		u64 error = (clock_now() - before) / 2;
+
+		if (error < least_error) {
+			least_error = error;
+			distance = reading - (s64)(before + error);
+		}
+	}
+	return distance;
+}
+
 s64 clock_realtime_offset(void)
 {
-	u64 now = clock_now();
-
-	return (s64)(read_nanoseconds(CLOCK_REALTIME) - now);
+	return clock_distance(CLOCK_REALTIME);
 }

@@ -131,11 +131,15 @@ void *run_drainer(void *context)
 		drain_and_wait(capture, now, WAKE_COUNT);
 	/* What the rings hold is kept even if the backlog is full, as there is no more to come. */
 	take_merged(capture, true);
-	if (backend->ops->cut_off &&
-	    (capture->options.scope != SCOPE_THREADS || capture_has_targets(capture)))
+
+	bool targets_run_on = capture->options.scope != SCOPE_THREADS || capture_has_targets(capture);
+
+	if (targets_run_on && backend->ops->cut_off)
 		capture->cutoff = backend->ops->cut_off(backend);
 	set_delay_cause(capture, CAUSE_DETACHING, true);
 	backend->ops->detach(backend);
+	if (targets_run_on && !capture->cutoff)
+		capture->cutoff = clock_now() + MERGER_MARGIN;
 	stop_sources(capture);
 	do
 		usleep(MERGER_MARGIN / NS_PER_US);

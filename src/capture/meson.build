@@ -2,6 +2,7 @@ sources += files(
   'backlog.c',
   'capture.c',
   'clock.c',
+  'clock_watch.c',
   'drainer.c',
   'interrupts.c',
   'merger.c',

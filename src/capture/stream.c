@@ -1,8 +1,11 @@
 /* Moves records from the rings through the merger to the backlog, and paces the targets by it. */
 #include "base/memory.h"
 #include "base/scoped.h"
+#include "base/time_units.h"
 #include "capture/capture_state.h"
 #include "capture/clock.h"
+
+#define TICK_PERIOD (200 * NS_PER_MS)
 
 void note_progress(struct capture *capture)
 {
@@ -85,18 +88,21 @@ bool take_merged(struct capture *capture, bool at_all_costs)
 	return true;
 }
 
-/* One tick follows each burst, for what the reader is holding back. */
-static void add_tick(struct capture *capture, bool had_records, u64 now)
+/*
+ * One soon follows each burst, for what the reader is holding back. The others tell how long the
+ * targets were watched, also in the recording of a spoor that is killed.
+ */
+static void add_tick(struct capture *capture, bool had_records, bool ends, u64 now)
 {
 	struct record tick = { sizeof(tick), RECORD_TICK,
 			       .time = merger_watermark(capture->merger) };
 
-	if (had_records) {
-		capture->tick_due = now + TICK_DELAY;
-	} else if (capture->tick_due && tick.time > capture->tick_due) {
-		capture->tick_due = 0;
+	bool is_due = !had_records && capture->tick_due && tick.time > capture->tick_due;
+
+	if (had_records || is_due)
+		capture->tick_due = now + (had_records ? TICK_DELAY : TICK_PERIOD);
+	if (is_due || ends)
 		buffer_add(&capture->batch, &tick, sizeof(tick));
-	}
 }
 
 /* These stand at the end of the stream, so no earlier record of their threads may be missing. */
@@ -122,6 +128,7 @@ bool drain(struct capture *capture, u64 now, bool last)
 	if (!last && (!backlog_has_room(capture) || !take_merged(capture, false)))
 		return false;
 	add_loss_cause(capture);
+	clock_watch_poll(&capture->clock, &capture->backend->counters->clock_notes, &capture->batch);
 	FOR_EACH_SOURCE (source, &capture->options, drainer, poll)
 		source->drainer->poll(source, now, &capture->batch);
 
@@ -139,7 +146,7 @@ bool drain(struct capture *capture, u64 now, bool last)
 	add_loss_cause(capture);
 	if (is_complete)
 		add_own_records(capture, now == capture->swept, last);
-	add_tick(capture, had_records, now);
+	add_tick(capture, had_records, is_complete && capture->cutoff, now);
 	hand_over_batch(capture);
 	return is_complete;
 }

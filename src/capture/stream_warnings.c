@@ -49,7 +49,7 @@ void add_loss_cause(struct capture *capture)
 	u64 time = merger_watermark(capture->merger);
 	SCOPED_BUFFER struct buffer text = { 0 };
 
-	if (capture->cutoff)
+	if (capture->cutoff && capture->backend->ops->cut_off)
 		causes &= ~CAUSE_DETACHING;
 	if (!(causes & ~capture->loss_causes) || !time)
 		return;

@@ -74,6 +74,28 @@ const struct point *definitions_prepare_point(struct definitions *definitions, u
 	return point;
 }
 
+u64 unix_time_of(const struct definitions *definitions, s64 first_offset, u64 time)
+{
+	size_t low = 0, high = definitions ? definitions->of_kind[DEFINE_CLOCK].count : 0;
+	s64 offset = first_offset;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct definition *found = definitions_find(definitions, DEFINE_CLOCK, middle);
+		struct clock_change change = { UINT64_MAX };
+
+		if (found && found->size >= sizeof(change))
+			memcpy(&change, found->bytes, sizeof(change));
+		if (change.time > time) {
+			high = middle;
+		} else {
+			offset = change.realtime_offset;
+			low = middle + 1;
+		}
+	}
+	return time + offset;
+}
+
 void definitions_free(struct definitions *definitions)
 {
 	for (int kind = 0; kind < DEFINITION_KIND_COUNT; kind++)

@@ -32,6 +32,9 @@ void definitions_free(struct definitions *definitions);
 /* For the owner, before it passes on a hit: makes the point ready to print. NULL if it has none. */
 const struct point *definitions_prepare_point(struct definitions *definitions, u32 id);
 
+/* Nanoseconds since 1970. `first_offset` holds until the clock first changes. */
+u64 unix_time_of(const struct definitions *definitions, s64 first_offset, u64 time);
+
 /* Returns NULL if there is none, as after damage to a recording. */
 static inline const struct definition *definitions_find(const struct definitions *definitions,
 							enum definition_kind kind, u32 id)

@@ -207,6 +207,11 @@ bool timeline_check_limits(const struct timeline *timeline, u64 bytes_read, stru
 	       FAIL(error, "the calls that run at once take more than 512 MB");
 }
 
+u64 timeline_time(const struct timeline *timeline)
+{
+	return timeline->time;
+}
+
 void timeline_advance(struct timeline *timeline, u64 time)
 {
 	if (time > timeline->time)

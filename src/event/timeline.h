@@ -38,6 +38,9 @@ const struct thread *timeline_thread(const struct timeline *timeline, u32 tid);
 /* Appends records that give a new timeline this one's threads, running calls and warnings. */
 void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *records);
 
+/* Of the latest record, or what it was advanced to. */
+u64 timeline_time(const struct timeline *timeline);
+
 /* Lets time pass with no record. */
 void timeline_advance(struct timeline *timeline, u64 time);
 

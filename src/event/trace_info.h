@@ -13,7 +13,11 @@ enum call_forms {
 
 struct trace_info {
 	u64 start; /* the time of its first event; 0 while tracing live */
-	s64 realtime_offset;
+	s64 realtime_offset; /* at first; see unix_time_of() */
+
+	/* It began and ended regardless of any thread, as with --all and --cgroup. */
+	bool is_wide;
+	u64 end; /* of what was read of all its threads, once that is known; else 0 */
 
 	/* Of what is asked for; the whole trace is 0 to UINT64_MAX. */
 	u64 from;

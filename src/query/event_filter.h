@@ -25,6 +25,12 @@ struct event_filter_options {
 	bool marks;
 };
 
+static inline bool event_filter_chooses_threads(const struct event_filter_options *options)
+{
+	return options->comm_count || !number_set_is_empty(&options->pids) ||
+	       !number_set_is_empty(&options->tids);
+}
+
 /* What the filter has seen. */
 struct event_filter_state {
 	u64 running_calls;  /* passed on, and not yet ended */

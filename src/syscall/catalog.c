@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "syscall/decode_internal.h"
 #include "syscall/mark_plans.h"
 #include "syscall/plan.h"
@@ -116,6 +117,12 @@ static void write_signal(const struct call_decoder *decoder, const struct signal
 		     (struct value){ type_of(&d, TYPE_siginfo), 0, signal->info, SIGINFO_SIZE });
 }
 
+static bool sets_clock(const char *name)
+{
+	return starts_with(name, "clock_settime") || starts_with(name, "clock_adjtime") ||
+	       !strcmp(name, "settimeofday") || !strcmp(name, "adjtimex") || !strcmp(name, "stime");
+}
+
 static void plan_slot(struct catalog *catalog, struct plan_builder *builder, u32 abi, u32 slot)
 {
 	const struct catalog_options *options = &catalog->options;
@@ -125,7 +132,7 @@ static void plan_slot(struct catalog *catalog, struct plan_builder *builder, u32
 	if (call->name && !strncmp(call->name, "execve", strlen("execve")))
 		plans->actions |= CALL_EXECS | (strcmp(call->name, "execveat") ? 0 : CALL_EXECS_AT);
 	if (call->name)
-		plans->actions |= CALL_KNOWN;
+		plans->actions |= CALL_KNOWN | (sets_clock(call->name) ? CALL_SETS_CLOCK : 0);
 	plans->argument_count = call->register_count;
 	if (!options->traced.has[abi][slot])
 		return;

@@ -264,6 +264,7 @@ void run_tracer(struct tracer *tracer)
 	int status;
 
 	leave_spoor(tracer);
+	clock_watch_init(&tracer->clock);
 	tracer->time = channel_begin(channel);
 	channel->state = seize_targets(tracer, &channel->error) ? TRACER_WRITING : TRACER_FAILED;
 	if (channel->state == TRACER_FAILED)
@@ -277,6 +278,7 @@ void run_tracer(struct tracer *tracer)
 			break;
 		if (tid > 0) {
 			tracer->time = channel_begin(channel);
+			clock_watch_note(&tracer->clock, &channel->counters.clock_notes, tracer->time);
 
 			struct tracee *tracee = hash_map_find(&tracer->tracees, tid)
 							?: add_child(tracer, tid, NULL);

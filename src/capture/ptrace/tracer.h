@@ -5,6 +5,7 @@
 
 #include "base/hash_map.h"
 #include "capture/capture.h"
+#include "capture/clock_watch.h"
 #include "capture/process/thread_walk.h"
 #include "capture/ptrace/channel.h"
 #include "capture/ptrace/steps.h"
@@ -32,6 +33,7 @@ struct tracer {
 	struct hash_map tracees;
 	struct buffer records;
 	u64 time;
+	struct clock_watch clock;
 };
 
 void run_tracer(struct tracer *tracer) __attribute__((noreturn));

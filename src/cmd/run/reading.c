@@ -245,6 +245,8 @@ static void play(struct reading *reading)
 	} while (sink->flush(sink) && input->next(input, &batch));
 	status_line_clear(&status);
 	timeline_finish(reading->consumer->timeline);
+	if (!event_filter_chooses_threads(&reading->filter))
+		reading->chosen_info.end = timeline_time(reading->consumer->timeline);
 }
 
 static void report_what_is_missing(const struct reading *reading)

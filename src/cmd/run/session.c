@@ -101,7 +101,7 @@ static void describe(struct session *session)
 	uname(&session->machine);
 	describe_target(&session->target, &plan->target, plan->capture.cgroup);
 	session->info = (struct trace_info){
-		.realtime_offset = clock_realtime_offset(),
+		.realtime_offset = capture_realtime_offset(session->capture),
 		.until = UINT64_MAX,
 		.target = buffer_text(&session->target) + !!session->target.size,
 		.host = session->machine.nodename,
@@ -112,6 +112,7 @@ static void describe(struct session *session)
 				 !plan->filter.shortest_call,
 		.has_scheduling = session->setup.events.scheduling,
 		.has_faults = session->setup.events.faults,
+		.is_wide = plan->capture.scope != SCOPE_THREADS,
 	};
 }
 

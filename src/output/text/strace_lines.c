@@ -101,10 +101,9 @@ void add_seconds(struct buffer *buffer, u64 nanoseconds, unsigned int width, uns
 	add_fraction(buffer, nanoseconds, decimals);
 }
 
-static void add_clock(struct lines *lines, struct buffer *buffer, u64 time)
+static void add_clock(struct lines *lines, struct buffer *buffer, u64 now)
 {
 	const struct strace_text_options *options = lines->options;
-	u64 now = time + options->realtime_offset;
 	time_t second = (time_t)(now / NS_PER_SECOND);
 	struct tm parts;
 
@@ -181,16 +180,17 @@ void line_begin(struct lines *lines, const struct event *event, struct line_orig
 		lines->pids_shown = true;
 	if (lines->pids_shown || (event->thread_count > 1 && lines->to_stderr))
 		add_pid(lines, buffer, thread);
-	line_add_columns(lines, thread, origin);
+	line_add_columns(lines, event, origin);
 }
 
-void line_add_columns(struct lines *lines, const struct thread *thread, struct line_origin origin)
+void line_add_columns(struct lines *lines, const struct event *event, struct line_origin origin)
 {
+	const struct thread *thread = event->thread;
 	const struct strace_text_options *options = lines->options;
 	struct buffer *buffer = lines->text.buffer;
 
 	if (options->clock != CLOCK_NOT_SHOWN)
-		add_clock(lines, buffer, origin.time);
+		add_clock(lines, buffer, unix_time_of(event->definitions, options->realtime_offset, origin.time));
 	if (options->relative_time.shown)
 		add_relative_time(lines, buffer, origin.time);
 	if (options->call_numbers)

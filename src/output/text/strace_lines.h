@@ -56,7 +56,7 @@ static inline struct thread_line *line_of(struct lines *lines, const struct thre
 void line_begin(struct lines *lines, const struct event *event, struct line_origin origin);
 
 /* Those of -t, -r, -n and -i. */
-void line_add_columns(struct lines *lines, const struct thread *thread, struct line_origin origin);
+void line_add_columns(struct lines *lines, const struct event *event, struct line_origin origin);
 
 /* Leaves the line open for the rest of the thread's call. */
 void line_suspend(struct lines *lines, const struct thread *thread);

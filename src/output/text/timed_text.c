@@ -39,7 +39,7 @@ static void print_event(struct timed_text *printer, const struct event *event)
 	struct event_times times = event_times(event);
 
 	line_add_columns(
-		lines, thread,
+		lines, event,
 		(struct line_origin){ times.start,
 				      is_call ? event->call->entry->instruction_pointer : 0 });
 	add_milliseconds(buffer, times.start > printer->start ? times.start - printer->start : 0,
