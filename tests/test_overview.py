@@ -64,6 +64,7 @@ def test_calls_errors_faults_and_slowest_are_those_of_the_report(spoor):
     for row in found["calls"]:
         own = [call for call in calls if call["name"] == row["name"]]
         assert row["errors"] == sum("error" in call for call in own)
+        assert row.get("estimated", False) == (row["count"] > 1024)
         if "partial" not in row:
             times = sorted(call["duration"] for call in own)
             assert (row["total"], row["max"]) == (sum(times), times[-1])

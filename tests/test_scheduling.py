@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -126,3 +127,13 @@ def test_faults_among_thousands_of_mappings(spoor):
     faults = [e["args"] for e in events(spoor, "--faults") if e["kind"] == "fault"]
     assert [fault["offset"] for fault in faults if fault.get("file") == os.path.abspath("pages")
             ] == list(range(7, 2 * count * 4096, 2 * 4096))
+
+
+def test_a_renamed_file_faults_under_its_new_name(spoor):
+    Path("first").write_text("text")
+    touch = "mmap.mmap(os.open('{}', 0), 0, prot=1)[0]"
+    record(spoor, "-e", "faults", sys.executable, "-Sc", f"import mmap, os; {touch.format('first')}"
+           f"; os.rename('first', 'second'); {touch.format('second')}")
+    files = [Path(event["args"].get("file", "")) for event in events(spoor, "--faults")
+             if event["kind"] == "fault"]
+    assert [file.name for file in files if file.parent == Path.cwd()] == ["first", "second"]

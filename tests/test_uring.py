@@ -4,7 +4,9 @@ import re
 
 import pytest
 
+from support.overview import by_name, summary
 from support.programs import program
+from support.trace_data import record
 
 
 def operations(trace):
@@ -50,6 +52,17 @@ def test_registered_files_and_refused_entries(spoor):
 
 def test_a_linked_write_shows_what_it_wrote(spoor):
     assert operations(spoor.trace(program("uring"), "linked"))[-1] == 'WRITE(4, "fresh", 5, 0) = 5'
+
+
+def test_reused_iovecs_are_not_followed(spoor):
+    shown = operations(spoor.trace(program("uring"), "reusing"))
+    assert [re.search('"right"|"other"|not captured', line)[0] for line in shown] == [
+        '"right"', "not captured"] * 2
+
+
+def test_registered_files_have_a_row_in_the_summary(spoor):
+    record(spoor, program("uring"), "odd")
+    assert by_name(summary(spoor)["files"])["(registered with io_uring)"]["written"] == 3
 
 
 def test_a_skipped_completion_is_not_taken_for_a_later_one(spoor):

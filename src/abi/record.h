@@ -81,10 +81,17 @@ enum entry_flags {
 	ENTRY_REREAD = 2,   /* that second reading */
 	ENTRY_LATE = 4,	    /* made at exit: seccomp denied the call, or it began before tracing */
 	ENTRY_ATTACHED = 8, /* the thread was found blocked in this call */
-	ENTRY_DELAYED = 16, /* held back until the call proved slow; see PIECE_START_TIME */
+	ENTRY_DELAYED = 16, /* made after the call's start, which PIECE_START_TIME has */
 	ENTRY_FOREIGN_PIDS = 32, /* its pids are those of another namespace than spoor's */
-	ENTRY_RESUMED = 64,	 /* repeated in a recording's checkpoint */
+	ENTRY_RESUMED = 64,	 /* not the thread's doing: in a checkpoint, or as tracing ends */
+	ENTRY_TIMED = 128,	 /* though it is late, the call's start is known */
 };
+
+/* Whether the call has lasted longer than its records say, by an unknown time. */
+static inline bool entry_lacks_start(u8 flags)
+{
+	return flags & ENTRY_ATTACHED || (flags & (ENTRY_LATE | ENTRY_TIMED)) == ENTRY_LATE;
+}
 
 /* In the first argument of an io_uring operation: this is a registered file's index. */
 #define URING_FIXED_FILE (1ULL << 32)
@@ -173,6 +180,7 @@ enum attach_flags {
 	ATTACH_RUNNABLE = 2,
 	ATTACH_ON_CPU = 4,
 	ATTACH_RESUMED = 8, /* in a recording's checkpoint: it was traced before */
+	ATTACH_STOPPED = 16,
 };
 
 struct attach_record {

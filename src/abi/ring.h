@@ -52,7 +52,7 @@ enum thread_flags {
 	THREAD_CALL_TIMED = 64,	  /* see bpf/timing.h */
 	THREAD_CALL_MASK = 120,
 
-	THREAD_JUST_ATTACHED = 128, /* it may be in a call that began earlier */
+	THREAD_BEGAN_EARLIER = 128, /* it may be in a call whose entry the hook has not seen */
 };
 
 #define THREAD_LIMIT (1U << 22)	       /* PID_MAX_LIMIT */
@@ -108,7 +108,7 @@ struct counters {
 	u64 overflowed_completions;
 	u64 unwatched_faults; /* on a CPU that had just come online */
 	u64 unended_faults;   /* that were completed, but whose end was not seen */
-	u64 attach_time;
+	u64 calls_without_start;
 	u64 files_named;
 	u32 command_pid;
 	u32 clock_ring; /* see bpf/clock.h */

@@ -276,6 +276,9 @@ static void find_files(struct files *files, const struct call *call, enum file_u
 		else
 			call_write(call, CALL_INPUTS, &files->finder);
 	}
+	if (call->entry->slot >= URING_FIRST_SLOT && call->entry->args[0] & URING_FIXED_FILE)
+		find_descriptor(&files->finder,
+				&(struct descriptor){ .path = "(registered with io_uring)" });
 	if (!files->found_count && call->exit && !call_failed(call) &&
 	    describe(&files->description, &call->exit->head, sizeof(*call->exit)))
 		call_write(call, CALL_RESULT, &files->finder);

@@ -151,7 +151,7 @@ static void take_call(struct trace_summary *summary, const struct event *event,
 
 	count_in(group, duration);
 	*(group->call.is_operation ? &summary->totals.operations : &summary->totals.calls) += 1;
-	group->unfinished += !call->exit || event->record->flags & (ENTRY_LATE | ENTRY_ATTACHED);
+	group->unfinished += !call->exit || call_lacks_start(call);
 	if (thread)
 		thread_settle_call(thread, event, call, group->named.name);
 	if (call->state == CALL_RESULT_LOST)

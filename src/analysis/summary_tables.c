@@ -157,6 +157,8 @@ static void put_times(struct cells *out, const struct distribution *times)
 	PUT_DURATION(out, "p99", distribution_percentile(times, 99), .absent = none,
 		     .heading = "p99");
 	PUT_DURATION(out, "max", times->most, .absent = none, .heading = "max");
+	PUT_BOOLEAN(out, "estimated", true,
+		    .absent = times->count <= EXACT_VALUE_LIMIT || out->view != VIEW_JSON);
 }
 
 static void describe_call(struct cells *out, const void *row)

@@ -41,20 +41,49 @@ static __always_inline void read_registers(struct call *call, const struct pt_re
 	call->instruction_pointer = regs->ip;
 }
 
-/* Returns the thread's new flags. */
-static __always_inline u32 begin_call(struct call *call, u32 flags)
+/* For a call that may have begun before this hook. Global, so that it is verified once. */
+__noinline int find_start(struct call *call, u32 flags)
 {
-	bool began_earlier = flags & THREAD_JUST_ATTACHED && call->flags & ENTRY_LATE;
+	if (!call)
+		return 0;
 
-	flags &= ~(THREAD_CALL_MASK | THREAD_AWAITS_EXEC | THREAD_JUST_ATTACHED);
+	struct task_struct *task = bpf_get_current_task_btf();
+	u32 tid = call->tid; /* Linux 6.1 wants a key on the stack */
+	const struct entry_record *early = bpf_map_lookup_elem(&early_entries, &tid);
+	u32 found = early ? early->task.head.flags & ENTRY_ATTACHED : 0;
+
+	if (!(flags & THREAD_BEGAN_EARLIER)) {
+		/* Its filter has answered at once. */
+		if (bpf_core_field_exists(task->seccomp.mode) && task->seccomp.mode)
+			call->flags |= ENTRY_TIMED;
+	} else if (early && (!found || early->number == call->number)) {
+		/* Another tracer may have changed the call, but the wait is still its own. */
+		call->flags |= ENTRY_DELAYED | found;
+		if (!found && call->flags & ENTRY_LATE)
+			call->flags |= ENTRY_TIMED;
+		call->extra.key = early->task.head.time;
+	}
+	if (early)
+		drop_early_entry(tid);
+	if (entry_lacks_start(call->flags))
+		__sync_fetch_and_add(&counters.calls_without_start, 1);
+	return 0;
+}
+
+/* Returns the thread's new flags. */
+static __always_inline u32 begin_call(struct call *call, u32 flags, bool is_late)
+{
+	if (is_late || flags & THREAD_BEGAN_EARLIER)
+		find_start(call, flags);
+	flags &= ~(THREAD_CALL_MASK | THREAD_AWAITS_EXEC | THREAD_BEGAN_EARLIER);
 	if (timing_is_on()) {
-		if (!timing_start(call->abi, call->slot, began_earlier))
+		if (!timing_start(call->abi, call->slot, call->extra.key))
 			goto lost;
 		flags |= THREAD_CALL_TIMED;
 		if (SETTING(counts_only))
 			return flags;
-		/* The reader has shown such a call already, and must learn of its end. */
-		call->hold = !began_earlier;
+		/* The reader judges such a call, and may have shown it already. */
+		call->hold = !entry_lacks_start(call->flags);
 	}
 	if (flags & THREAD_HAS_LOSS) {
 		if (!call_ring_has_room() || !report_loss(call->tid))
@@ -88,8 +117,12 @@ __noinline u32 end_timing(struct call *call, u32 flags)
 	if (!timing)
 		return flags | note_loss(call->tid, !(flags & THREAD_CALL_RECORDED), 0, 0);
 
-	u64 duration = bpf_ktime_get_ns() - timing->entered;
+	u64 held = timing->held_size;
 
+	/* Before the clock is read; see capture/bpf/running_calls.c. */
+	timing->held_size = 0;
+
+	u64 duration = bpf_ktime_get_ns() - timing->entered;
 	u64 cpu_time = duration - timing->off_cpu;
 
 	if (SETTING(measures_cpu_time))
@@ -100,15 +133,15 @@ __noinline u32 end_timing(struct call *call, u32 flags)
 		if (!(call->flags & RETURN_DYING))
 			timing_count(timing, SETTING(measures_cpu_time) ? cpu_time : duration,
 				     result_is_error(call->result));
-	} else if (SETTING(shortest_call) && timing->held_size) {
-		flags |= record_held_entry(timing) ? THREAD_CALL_RECORDED
-						   : note_loss(call->tid, 1, 0, 0);
+	} else if (SETTING(shortest_call) && held) {
+		flags |= record_held_entry(timing, held) ? THREAD_CALL_RECORDED
+							 : note_loss(call->tid, 1, 0, 0);
 	}
 	return flags;
 }
 
 static __always_inline void enter_call(const struct pt_regs *regs, u32 number, u32 abi, u32 slot,
- const struct call_plans *plans)
+				       const struct call_plans *plans)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	u32 tid = tid_of(task);
@@ -133,7 +166,7 @@ static __always_inline void enter_call(const struct pt_regs *regs, u32 number, u
 	struct call call = { .number = number, .abi = abi, .slot = slot, .tid = tid };
 
 	read_registers(&call, regs);
-	*flags = begin_call(&call, *flags);
+	*flags = begin_call(&call, *flags, false);
 }
 
 static __always_inline void take_entry(const struct pt_regs *regs, u32 number)
@@ -179,8 +212,8 @@ static __always_inline void take_exit(const struct pt_regs *regs, s64 result)
 				   !has_begun(task, flags));
 	bool marks = may_mark(own_plans) && has_begun(task, flags);
 
-	if (unwanted && flags & THREAD_JUST_ATTACHED)
-		*place = flags &= ~THREAD_JUST_ATTACHED;
+	if (unwanted && flags & THREAD_BEGAN_EARLIER)
+		*place = flags &= ~THREAD_BEGAN_EARLIER;
 	if (unwanted && !marks)
 		return;
 
@@ -189,7 +222,7 @@ static __always_inline void take_exit(const struct pt_regs *regs, s64 result)
 	read_registers(&call, regs);
 	if (unseen && !unwanted && !is_hidden_call(own_plans, call.args)) {
 		call.flags = ENTRY_LATE;
-		flags = begin_call(&call, flags);
+		flags = begin_call(&call, flags, true);
 	} else if (flags & THREAD_CALL_COLD) {
 		call.kind = RECORD_CALL_ENTRY;
 		call.flags = ENTRY_REREAD;
@@ -214,7 +247,7 @@ static __always_inline void take_exit(const struct pt_regs *regs, s64 result)
 	}
 	if (marks)
 		flags = record_mark(&call, own_plans, flags);
-	*place = flags & ~THREAD_CALL_MASK;
+	*place = flags & ~(THREAD_CALL_MASK | THREAD_BEGAN_EARLIER);
 }
 
 SEC("tp_btf/sys_enter")
@@ -260,9 +293,35 @@ int exit_backstop(const struct raw_call *call)
 	return 1;
 }
 
-SEC("tp_btf/sched_switch")
+/* The arguments are those of sched_switch. */
+static __always_inline void watch_for_early_wait(const u64 *context)
+{
+	struct task_struct *task = (struct task_struct *)context[1];
+
+	if (!may_wait_before_entry(task, !context[0] && context[3]))
+		return;
+
+	u32 tid = tid_of(task);
+	u8 *flags = thread_flags(tid);
+
+	if (!flags || *flags & THREAD_CALL_MASK || !has_begun(task, *flags) ||
+	    task->flags & PF_EXITING)
+		return;
+
+	const struct pt_regs *regs = user_registers_of(task);
+	u32 abi = abi_of(task);
+
+	if (call_lacks_result(regs) &&
+	    plans_of(abi, slot_of(abi, call_number(regs), regs))->actions & CALL_SELECTED)
+		note_early_entry(tid, bpf_ktime_get_ns());
+}
+
+/* on_schedule() does the first half too, and may stand in for this. */
+SEC("?tp_btf/sched_switch")
 int on_switch(u64 *context)
 {
-	timing_switch((struct task_struct *)context[1], (struct task_struct *)context[2]);
+	watch_for_early_wait(context);
+	if (SETTING(measures_cpu_time))
+		timing_switch((struct task_struct *)context[1], (struct task_struct *)context[2]);
 	return 0;
 }

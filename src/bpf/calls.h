@@ -1,6 +1,7 @@
 /* Builds the record of a call's entry or exit in its CPU's ring. */
 #pragma once
 
+#include "bpf/early_entries.h"
 #include "bpf/rings.h"
 #include "bpf/timing.h"
 
@@ -20,12 +21,15 @@ static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buff
 #define ATTEMPT_LIMIT 1024
 #define BAD_ADDRESS_LIMIT 8
 
+/* In nanoseconds. For less, an entry's time keeps its order among those of other threads. */
+#define NOTABLE_PAGE_WAIT 100000
+
 struct call {
 	u64 args[CALL_ARG_COUNT];
 	u64 stack_pointer;
 	u64 instruction_pointer;
 	s64 result;
-	struct piece extra; /* goes into the exit's record if it has a kind */
+	struct piece extra; /* goes into an ENTRY_DELAYED record; or an exit's, if it has a kind */
 	u64 failed_address;
 	u32 number;
 	u16 abi;
@@ -103,7 +107,11 @@ static __always_inline u32 write_fixed_part(struct record *record, const struct 
 		__builtin_memcpy(entry->args, call->args, sizeof(call->args));
 		entry->stack_pointer = call->stack_pointer;
 		entry->instruction_pointer = call->instruction_pointer;
-		return sizeof(*entry);
+		if (!(call->flags & ENTRY_DELAYED))
+			return sizeof(*entry);
+		*(struct piece *)(entry + 1) =
+			(struct piece){ call->extra.key, .kind = PIECE_START_TIME };
+		return sizeof(*entry) + sizeof(struct piece);
 	}
 
 	struct return_record *exit = (struct return_record *)record;
@@ -132,7 +140,7 @@ static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 c
 	struct record *record = (struct record *)(ring->data + start);
 	u32 outcome = OUTCOME_RECORDED;
 
-	if (room < sizeof(struct entry_record))
+	if (room < sizeof(struct entry_record) + sizeof(struct piece))
 		return OUTCOME_LOST;
 
 	record->cpu = cpu;
@@ -156,7 +164,8 @@ static __always_inline u32 fill_ring(struct ring *ring, struct call *call, u32 c
 		}
 		if (state->failed_reads && call->kind == RECORD_URING_SUBMIT) {
 			outcome = OUTCOME_RECORDED_COLD;
-		} else if (!may_fault && state->failed_reads && is_entry(call) && !call->flags) {
+		} else if (!may_fault && state->failed_reads && is_entry(call) &&
+			   !(call->flags & (ENTRY_REREAD | ENTRY_LATE))) {
 			record->flags |= ENTRY_COLD;
 			outcome = OUTCOME_RECORDED_COLD;
 		}
@@ -225,6 +234,11 @@ __noinline int attempt_record(struct call *call)
 	return 0;
 }
 
+static __always_inline bool begins_call(const struct call *call)
+{
+	return call->kind == RECORD_CALL_ENTRY && !(call->flags & ENTRY_REREAD);
+}
+
 /* The ring is not held here, so the fault may sleep. */
 static long fault_in_and_retry(u64 attempt, struct call **context)
 {
@@ -236,6 +250,8 @@ static long fault_in_and_retry(u64 attempt, struct call **context)
 		call->bad_addresses = BAD_ADDRESS_LIMIT;
 	else if (bpf_copy_from_user(&byte, 1, (void *)address) || fetch_read(&byte, 1, address))
 		call->bad_addresses++;
+	if (begins_call(call) && bpf_ktime_get_ns() - call->extra.key > NOTABLE_PAGE_WAIT)
+		call->flags |= ENTRY_DELAYED;
 	attempt_record(call);
 	return call->outcome != OUTCOME_NEEDS_PAGE;
 }
@@ -260,7 +276,13 @@ __noinline int retry_record(struct call *call)
 		call->is_sleepless = true;
 		return attempt_record(call);
 	}
+	if (begins_call(call)) {
+		if (!(call->flags & ENTRY_DELAYED))
+			call->extra.key = bpf_ktime_get_ns();
+		note_early_entry(call->tid, call->extra.key);
+	}
 	bpf_loop(ATTEMPT_LIMIT, fault_in_and_retry, &call, 0);
+	drop_early_entry(call->tid);
 	*has_sleeper = false;
 	return 0;
 }
@@ -276,19 +298,24 @@ static __always_inline u32 record_call(struct call *call)
 }
 
 /* Writes the entry that timing_hold() kept back. */
-static __always_inline bool record_held_entry(struct timing *timing)
+static __always_inline bool record_held_entry(struct timing *timing, u64 held)
 {
+	/* Linux 6.1 must see the bound before any copy of it is made. */
+	barrier_var(held);
+	if (held > HELD_LIMIT)
+		return false;
+
 	u32 cpu;
 	struct ring *ring = call_ring_claim(&cpu);
-	u64 held = timing->held_size;
 	u32 size = held + sizeof(struct piece);
-	bool fits = ring && held <= HELD_LIMIT && ring_fill(ring) + size <= SETTING(ring_size);
+	bool fits = ring && ring_fill(ring) + size <= SETTING(ring_size);
 
 	if (fits) {
 		u8 *start = ring->data + head_offset(ring);
 		struct record *record = (struct record *)start;
 
 		bpf_probe_read_kernel(start, held, timing->held);
+		/* If it has such a piece already, that one counts. */
 		*(struct piece *)(start + held) =
 			(struct piece){ record->time, .kind = PIECE_START_TIME };
 		if (stacks_are_wanted())

@@ -39,6 +39,7 @@ struct file_key {
 	u64 dentry;
 	u64 inode;
 	u64 generation;
+	u64 name_hash; /* it changes with the name or the folder */
 };
 
 MAP(named_files, LRU_HASH, 1, struct file_key, u32);
@@ -143,8 +144,9 @@ __noinline int name_file(u64 address)
 	struct file *file = (struct file *)address;
 	struct inode *inode = FAST_PEEK(file, f_inode);
 	const struct path *path = mapped_path(file);
-	struct file_key key = { (u64)FAST_PEEK(path, dentry), FAST_PEEK(inode, i_ino),
-				FAST_PEEK(inode, i_generation) };
+	struct dentry *name = FAST_PEEK(path, dentry);
+	struct file_key key = { (u64)name, FAST_PEEK(inode, i_ino), FAST_PEEK(inode, i_generation),
+				FAST_PEEK(name, d_name.hash_len) };
 	u32 *known = bpf_map_lookup_elem(&named_files, &key);
 
 	if (known)

@@ -34,6 +34,7 @@
 #define VM_GROWSDOWN 0x100
 #define PIDTYPE_PGID 2
 #define PIDTYPE_SID 3
+#define SECCOMP_MODE_FILTER 2
 #define SECCOMP_MODE_DEAD 3
 
 struct upid {
@@ -158,7 +159,7 @@ struct sched_entity {
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state, flags;
-	unsigned long jobctl;
+	unsigned long jobctl, ptrace_message;
 	int prio;
 	unsigned int rt_priority;
 	struct sched_entity se;

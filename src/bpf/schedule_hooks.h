@@ -2,7 +2,7 @@
 #pragma once
 
 #include "abi/schedule.h"
-#include "bpf/calls.h"
+#include "bpf/call_hooks.h"
 #include "bpf/cpu_variables.h"
 
 #define SERVING_SOFTIRQ 0x100
@@ -47,6 +47,7 @@ int on_schedule(u64 *context)
 	struct task_struct *next = (struct task_struct *)context[2];
 	u32 tid = scheduled_tid(previous);
 
+	watch_for_early_wait(context);
 	if (tid) {
 		struct schedule_record record = { .task.head.kind = RECORD_SWITCH_OUT };
 

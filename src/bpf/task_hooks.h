@@ -181,20 +181,11 @@ static __always_inline void record_forbidden_call(struct task_struct *task, u32 
 	    task->flags & PF_SIGNALED || SETTING(counts_only))
 		return;
 
-	const struct pt_regs *regs = user_registers_of(task);
-	struct entry_record entry = {
-		.task.head = { .kind = RECORD_CALL_ENTRY, .flags = ENTRY_LATE },
-		.number = call_number(regs),
-		.abi = abi_of(task),
-		.slot = call_slot((u32)call_number(regs)),
-		.stack_pointer = regs->sp,
-		.instruction_pointer = regs->ip,
-	};
+	struct entry_record entry = { .task.head.flags = ENTRY_LATE | ENTRY_TIMED };
 
+	read_saved_call(&entry, task, tid);
 	if (!(plans_of(entry.abi, entry.slot)->actions & CALL_SELECTED))
 		return;
-	describe_task(&entry.task, task, tid);
-	read_arguments(entry.args, entry.abi, regs);
 	if (!submit_own(&entry.task.head, sizeof(entry), flags))
 		count_unplaced_loss(1, 0);
 }
@@ -225,6 +216,7 @@ int on_exit(u64 *context)
 								     : task->exit_code,
 		};
 
+		drop_early_entry(tid);
 		record_forbidden_call(task, tid, flags);
 		describe_task(&record.task, task, tid);
 		if (!submit_own(&record.task.head, sizeof(record), flags))

@@ -6,20 +6,10 @@
  */
 #pragma once
 
+#include "abi/running_calls.h"
 #include "bpf/shared.h"
 
-#define HELD_LIMIT 1024
 #define KNOWN_AREAS 4
-
-struct timing {
-	u64 entered;
-	u64 switched_out;
-	u64 off_cpu;
-	u32 abi;
-	u32 slot;
-	u64 held_size;
-	u8 held[HELD_LIMIT]; /* the entry's record, until the call proves slow */
-};
 
 struct area {
 	u64 start;
@@ -46,7 +36,7 @@ struct fault_start {
 GROWING_HASH(timings, 1, u64, struct timing);
 GROWING_HASH(fault_starts, 1, u64, struct fault_start);
 
-/* The first value of either: it is too large for the stack. */
+/* The first value of these and others: it is too large for the stack. */
 u8 blank_storage[sizeof(struct timing)];
 _Static_assert(sizeof(struct fault_start) <= sizeof(blank_storage), "it serves for both");
 

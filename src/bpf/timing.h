@@ -21,7 +21,8 @@ static __noinline struct timing *own_timing(void)
 	return storage_get(&timings, bpf_get_current_task_btf());
 }
 
-static __always_inline bool timing_start(u32 abi, u32 slot, bool began_earlier)
+/* `start` is 0 for a call that begins now. */
+static __always_inline bool timing_start(u32 abi, u32 slot, u64 start)
 {
 	struct timing *timing = own_timing();
 
@@ -32,9 +33,9 @@ static __always_inline bool timing_start(u32 abi, u32 slot, bool began_earlier)
 	timing->held_size = 0;
 	timing->off_cpu = 0;
 	timing->entered = bpf_ktime_get_ns();
-	if (began_earlier) {
-		timing->off_cpu = timing->entered - counters.attach_time;
-		timing->entered = counters.attach_time;
+	if (start) {
+		timing->off_cpu = timing->entered - start;
+		timing->entered = start;
 	}
 	return true;
 }

@@ -14,6 +14,7 @@
 #include "bpf/image_hooks.h"
 #include "bpf/point_hooks.h"
 #include "bpf/process_notices.h"
+#include "bpf/sleepers.h"
 #include "bpf/stack_hooks.h"
 #include "bpf/uprobe_hooks.h"
 #endif

@@ -52,9 +52,11 @@ struct backend_ops {
 	 * Optional. */
 	bool (*checks[BACKEND_CHECK_COUNT])(struct backend *backend, struct error *error);
 
-	/* If targets run on, and detaching would lose their events: when the stream ends. Optional.
+	/*
+	 * If targets run on, and detaching would lose their events: returns when the stream ends.
+	 * Appends the running calls that it lacks, being complete up to `time`. Optional.
 	 */
-	u64 (*cut_off)(struct backend *backend);
+	u64 (*cut_off)(struct backend *backend, u64 time, struct buffer *batch);
 
 	/* Once this returns, nothing more is written to the rings. */
 	void (*detach)(struct backend *backend);

@@ -43,9 +43,6 @@ struct capture *capture_open(const struct capture_options *options, struct obsta
 	capture->opened = capture->swept = backend->pacing->heartbeat = clock_now();
 	clock_watch_init(&capture->clock);
 	capture->first_realtime_offset = capture->clock.realtime_offset;
-	/* It begins now, however long its first event takes to come. */
-	if (options->scope != SCOPE_THREADS)
-		capture->tick_due = capture->opened;
 	return capture;
 }
 
@@ -195,6 +192,11 @@ void capture_add_totals(const struct capture *capture, struct call_totals *total
 {
 	if (capture->backend->ops->add_totals)
 		capture->backend->ops->add_totals(capture->backend, totals);
+}
+
+u64 capture_calls_without_start(const struct capture *capture)
+{
+	return capture->backend->counters->calls_without_start;
 }
 
 u64 capture_time_paused(const struct capture *capture)

@@ -98,6 +98,9 @@ bool capture_has_targets(const struct capture *capture);
 /* Adds what was counted in the kernel to CALL_TOTALS_COUNT totals. */
 void capture_add_totals(const struct capture *capture, struct call_totals *totals);
 
+/* The calls that began before tracing, and so have only a part of their time counted. */
+u64 capture_calls_without_start(const struct capture *capture);
+
 /* How long threads paused for spoor, all together. */
 u64 capture_time_paused(const struct capture *capture);
 

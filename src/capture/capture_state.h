@@ -39,6 +39,7 @@ struct capture {
 	struct pollfd wakers[WAKE_COUNT];
 	int end_notifier;
 	u64 swept;
+	bool is_ending;
 	u64 cutoff;		 /* where the stream ends, if targets run on; else 0 */
 	struct command *command; /* while it runs */
 	bool command_ended;
@@ -65,9 +66,6 @@ void stop_sources(struct capture *capture);
 /* In stream.c. False if a ring was in the middle of a record for too long, or the backlog is full.
  */
 bool drain(struct capture *capture, u64 now, bool last);
-
-/* Takes what the merger has let through. Returns false if it stopped for a full backlog. */
-bool take_merged(struct capture *capture, bool at_all_costs);
 
 /* At least after each batch; see abi/pacing.h. It ends the pauses once no ring is crowded. */
 void note_progress(struct capture *capture);

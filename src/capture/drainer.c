@@ -108,6 +108,9 @@ static void drain_until_start(struct capture *capture)
 		drain_and_wait(capture, clock_now(), WAKE_ORDER + 1);
 	eventfd_read(order->fd, &(eventfd_t){ 0 });
 	order->revents = 0;
+	/* Only a command's trace begins with its first event. */
+	if (capture->options.scope != SCOPE_THREADS || capture->backend->targets.pid_count)
+		capture->tick_due = clock_now();
 }
 
 /* The backlog may take long to print, and others may need its disk meanwhile. */
@@ -129,13 +132,15 @@ void *run_drainer(void *context)
 	drain_until_start(capture);
 	for (u64 now = clock_now(); !is_over(capture, now); now = clock_now())
 		drain_and_wait(capture, now, WAKE_COUNT);
-	/* What the rings hold is kept even if the backlog is full, as there is no more to come. */
-	take_merged(capture, true);
 
-	bool targets_run_on = capture->options.scope != SCOPE_THREADS || capture_has_targets(capture);
+	bool targets_run_on =
+		capture->options.scope != SCOPE_THREADS || capture_has_targets(capture);
 
+	capture->is_ending = true;
+	drain(capture, clock_now(), false);
 	if (targets_run_on && backend->ops->cut_off)
-		capture->cutoff = backend->ops->cut_off(backend);
+		capture->cutoff = backend->ops->cut_off(backend, merger_watermark(capture->merger),
+							&capture->batch);
 	set_delay_cause(capture, CAUSE_DETACHING, true);
 	backend->ops->detach(backend);
 	if (targets_run_on && !capture->cutoff)

@@ -3,6 +3,7 @@ sources += files(
   'capture.c',
   'clock.c',
   'clock_watch.c',
+  'cold_entries.c',
   'drainer.c',
   'interrupts.c',
   'merger.c',

@@ -46,6 +46,9 @@ static bool backlog_has_room(struct capture *capture)
 {
 	struct error why;
 
+	/* What the rings hold is kept, as there is no more to come. */
+	if (capture->is_ending)
+		return true;
 	backlog_tend(capture->backlog);
 
 	bool is_full = backlog_is_full(capture->backlog, &why);
@@ -68,7 +71,8 @@ static void hand_over_batch(struct capture *capture)
 	note_progress(capture);
 }
 
-bool take_merged(struct capture *capture, bool at_all_costs)
+/* Takes what the merger has let through. Returns false if it stopped for a full backlog. */
+static bool take_merged(struct capture *capture)
 {
 	while (merger_has_more(capture->merger)) {
 		const struct entry_record *cold =
@@ -82,7 +86,7 @@ bool take_merged(struct capture *capture, bool at_all_costs)
 		if (capture->batch.size < BATCH_SIZE)
 			continue;
 		hand_over_batch(capture);
-		if (!at_all_costs && !backlog_has_room(capture))
+		if (!backlog_has_room(capture))
 			return false;
 	}
 	return true;
@@ -125,10 +129,11 @@ static void add_own_records(struct capture *capture, bool sweeps, bool last)
 bool drain(struct capture *capture, u64 now, bool last)
 {
 	/* The sources count on all having been taken that they offered before. */
-	if (!last && (!backlog_has_room(capture) || !take_merged(capture, false)))
+	if (!backlog_has_room(capture) || !take_merged(capture))
 		return false;
 	add_loss_cause(capture);
-	clock_watch_poll(&capture->clock, &capture->backend->counters->clock_notes, &capture->batch);
+	clock_watch_poll(&capture->clock, &capture->backend->counters->clock_notes,
+			 &capture->batch);
 	FOR_EACH_SOURCE (source, &capture->options, drainer, poll)
 		source->drainer->poll(source, now, &capture->batch);
 
@@ -141,7 +146,7 @@ bool drain(struct capture *capture, u64 now, bool last)
 
 	bool had_records = merger_has_more(capture->merger);
 
-	if (!take_merged(capture, last))
+	if (!take_merged(capture))
 		return false;
 	add_loss_cause(capture);
 	if (is_complete)

@@ -81,7 +81,8 @@ u64 unix_time_of(const struct definitions *definitions, s64 first_offset, u64 ti
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		const struct definition *found = definitions_find(definitions, DEFINE_CLOCK, middle);
+		const struct definition *found =
+			definitions_find(definitions, DEFINE_CLOCK, middle);
 		struct clock_change change = { UINT64_MAX };
 
 		if (found && found->size >= sizeof(change))

@@ -100,6 +100,7 @@ struct event {
 			u32 thread_count; /* on the first thread of a process that was asked for */
 			u32 parent_pid;	  /* 0 if unknown; a thread's is its own process */
 			u32 parent_tid;	  /* if it was forked */
+			bool is_stopped;
 		} attach;
 		u32 exit_status;
 		const struct thread *successor; /* the thread that called execve, with its old id */
@@ -141,6 +142,12 @@ static inline const struct waker *call_waker(const struct event *event)
 	const struct waker *waker = &event->thread->schedule.sleep_waker;
 
 	return waker->time > event->call->start ? waker : NULL;
+}
+
+/* So it has lasted longer than it seems to. */
+static inline bool call_lacks_start(const struct call *call)
+{
+	return entry_lacks_start(call->entry->task.head.flags);
 }
 
 static inline bool call_failed(const struct call *call)

@@ -72,6 +72,9 @@ void write_event_duration(const struct event *event, struct writer *out)
 {
 	if (writer_wants(out, "duration") && event_times(event).is_timed)
 		write_unsigned_field(out, "duration", event_duration(event));
+	else if (writer_wants(out, "elapsed") && !event_times(event).is_timed &&
+		 event_duration(event))
+		write_unsigned_field(out, "elapsed", event_duration(event));
 }
 
 void event_write(const struct event *event, enum event_parts parts, struct writer *out)

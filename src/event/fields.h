@@ -98,5 +98,5 @@ enum event_parts {
 /* Writes them as members of a struct that is open. The backtrace is apart: see event/stack.h. */
 void event_write(const struct event *event, enum event_parts parts, struct writer *out);
 
-/* The field "duration", if the event is timed. */
+/* The field "duration", if the event is timed; or else "elapsed", if it was seen to last. */
 field_function write_event_duration;

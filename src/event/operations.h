@@ -5,7 +5,7 @@
 #include "event/event.h"
 
 struct operations {
-	struct hash_map by_id;
+	struct hash_map by_id; /* each value starts with its struct call */
 	const struct call_decoder *decoder;
 	const struct definitions *definitions;
 

@@ -225,50 +225,6 @@ const struct thread *timeline_thread(const struct timeline *timeline, u32 tid)
 	return task ? &task->thread : NULL;
 }
 
-void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *records)
-{
-	static const u8 flags[RUN_ENDED + 1] = {
-		[RUN_RUNNING] = ATTACH_ON_CPU,
-		[RUN_WAITING] = ATTACH_RUNNABLE,
-		[RUN_BLOCKED] = ATTACH_ASLEEP,
-	};
-
-	const char *warning;
-	u32 topic;
-
-	for (size_t at = 0; (warning = warnings_next(&timeline->warnings, &at, &topic));)
-		add_warning_record(records, topic, warning, timeline->time);
-	HASH_MAP_FOR_EACH (const struct task, task, &timeline->tasks) {
-		const struct thread *thread = &task->thread;
-		struct attach_record record = {
-			.task.head = { sizeof(record), RECORD_ATTACH,
-				       ATTACH_RESUMED | flags[thread->schedule.state],
-				       .time = timeline->time, thread->pid, thread->tid },
-			.parent_pid = task->thread.parent_pid,
-		};
-		struct exit_record exit = {
-			.task.head = { sizeof(exit), RECORD_EXIT, .time = timeline->time,
-				       thread->pid, thread->tid },
-			.status = task->exit_status,
-		};
-
-		memcpy(record.task.comm, thread->comm, COMM_SIZE);
-		memcpy(exit.task.comm, thread->comm, COMM_SIZE);
-		buffer_add(records, &record, sizeof(record));
-		if (thread->namespace)
-			add_inner_ids(records, records->size - sizeof(record),
-				      (struct inner_ids){ thread->inner_pid, thread->inner_tid,
-							  thread->namespace->inode });
-		if (task->exited)
-			buffer_add(records, &exit, sizeof(exit));
-		if (!thread->call)
-			continue;
-		buffer_add(records, task->entry.bytes, task->entry.size);
-		((struct record *)(records->bytes + records->size - task->entry.size))->flags |=
-			ENTRY_RESUMED;
-	}
-}
-
 void timeline_begin_anew(struct timeline *timeline, u64 time, bool calls_too)
 {
 	timeline_advance(timeline, time);

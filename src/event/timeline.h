@@ -38,6 +38,10 @@ const struct thread *timeline_thread(const struct timeline *timeline, u32 tid);
 /* Appends records that give a new timeline this one's threads, running calls and warnings. */
 void timeline_add_checkpoint(const struct timeline *timeline, struct buffer *records);
 
+/* The same, as if tracing began now. It `announces` the threads as those that were asked for. */
+void timeline_add_attachment(const struct timeline *timeline, bool announces,
+			     struct buffer *records);
+
 /* Of the latest record, or what it was advanced to. */
 u64 timeline_time(const struct timeline *timeline);
 

@@ -30,6 +30,31 @@ static void adopt_stack(struct task *task, const struct entry_record *late)
 	task->call.entry = (const void *)task->entry.bytes;
 }
 
+static u64 start_of(const struct entry_record *entry)
+{
+	const struct record *head = &entry->task.head;
+
+	if (!(head->flags & ENTRY_DELAYED))
+		return head->time;
+
+	struct pieces pieces = pieces_of(head, sizeof(*entry));
+	const struct piece *start = pieces_first_of_kind(&pieces, PIECE_START_TIME);
+
+	return start && start->key < head->time ? start->key : head->time;
+}
+
+/* spoor has found the thread in a call, of which the thread now tells itself; or the reverse. */
+static bool is_second_sighting(const struct call *running, const struct entry_record *entry)
+{
+	u8 flags = entry->task.head.flags;
+
+	if (running->entry->task.head.flags & ENTRY_ATTACHED &&
+	    running->entry->number == entry->number && flags & (ENTRY_LATE | ENTRY_ATTACHED))
+		return true;
+	return flags & ENTRY_DELAYED && running->entry->task.head.flags & ENTRY_DELAYED &&
+	       start_of(running->entry) == start_of(entry);
+}
+
 void take_entry(struct timeline *timeline, const struct entry_record *entry)
 {
 	const struct record *head = &entry->task.head;
@@ -38,10 +63,7 @@ void take_entry(struct timeline *timeline, const struct entry_record *entry)
 	if (head->flags & ENTRY_REREAD)
 		return;
 	if (task->thread.call) {
-		const struct entry_record *running = task->call.entry;
-
-		if (head->flags & ENTRY_LATE && running->task.head.flags & ENTRY_ATTACHED &&
-		    running->number == entry->number)
+		if (is_second_sighting(&task->call, entry))
 			return adopt_stack(task, entry);
 		end_call(timeline, task, CALL_RESULT_LOST, NULL);
 	}
@@ -66,14 +88,9 @@ void take_entry(struct timeline *timeline, const struct entry_record *entry)
 		task->call.name = task->unknown_name;
 	}
 	if (head->flags & ENTRY_DELAYED) {
-		struct pieces pieces = pieces_of(head, sizeof(*entry));
-		const struct piece *start = pieces_first_of_kind(&pieces, PIECE_START_TIME);
-
-		if (start) {
-			task->call.start = start->key;
-			task->call.times_at_entry = schedule_times_earlier(&task->thread.schedule,
-									   start->key, head->time);
-		}
+		task->call.start = start_of(entry);
+		task->call.times_at_entry = schedule_times_earlier(&task->thread.schedule,
+								   task->call.start, head->time);
 	}
 	emit_call(timeline, task, EVENT_CALL_ENTRY);
 }

@@ -120,6 +120,8 @@ static enum run_state first_state(const struct record *record)
 		return RUN_WAITING;
 	case RECORD_WAKEUP:
 		return RUN_BLOCKED;
+	case RECORD_CALL_ENTRY:
+		return record->flags & ENTRY_RESUMED ? RUN_BLOCKED : RUN_RUNNING;
 	case RECORD_SIGNAL:
 	case RECORD_LOSS:
 	case RECORD_MARK:
@@ -141,6 +143,7 @@ struct task *add_task(struct timeline *timeline, const struct task_record *recor
 		task->thread.parent_pid = ((const struct fork_record *)record)->parent_pid;
 	} else if (head->kind == RECORD_ATTACH) {
 		event.attach.cause = head->flags & ATTACH_RESUMED ? ATTACH_EARLIER : ATTACH_ASKED;
+		event.attach.is_stopped = head->flags & ATTACH_STOPPED;
 		event.attach.thread_count = ((const struct attach_record *)record)->thread_count;
 		task->thread.parent_pid = ((const struct attach_record *)record)->parent_pid;
 	}

@@ -12,7 +12,7 @@ enum call_forms {
 #define EXIT_FORMS_SHIFT 2 /* to the same for sys_exit */
 
 struct trace_info {
-	u64 start; /* the time of its first event; 0 while tracing live */
+	u64 start;	     /* the time of its first event; 0 while tracing live */
 	s64 realtime_offset; /* at first; see unix_time_of() */
 
 	/* It began and ended regardless of any thread, as with --all and --cgroup. */

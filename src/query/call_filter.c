@@ -7,6 +7,7 @@
 #include "event/faults.h"
 #include "event/fields.h"
 #include "event/per_thread.h"
+#include "event/span.h"
 
 struct call_filter {
 	struct sink sink;
@@ -79,6 +80,13 @@ static bool *call_is_hidden(struct call_filter *filter, const struct event *even
 	return per_thread_notes(&filter->hidden_calls, event->thread, sizeof(bool));
 }
 
+/* One that was found under way has lasted since then. Of others, one end was not seen at all. */
+static bool has_duration(const struct call *call)
+{
+	return call->state != CALL_RESULT_LOST &&
+	       (!call_lacks_start(call) || call->entry->task.head.flags & ENTRY_ATTACHED);
+}
+
 static void take_end(struct call_filter *filter, const struct event *event)
 {
 	const struct call *call = event->call;
@@ -86,8 +94,7 @@ static void take_end(struct call_filter *filter, const struct event *event)
 
 	if ((is_call ? *call_is_hidden(filter, event) : !names_chosen_file(filter, call)) ||
 	    !(filter->options->statuses & status_of(call)) ||
-	    (call->state != CALL_RESULT_LOST &&
-	     event->time - call->start < filter->options->shortest_call))
+	    (has_duration(call) && event->time - call->start < filter->options->shortest_call))
 		return;
 	if (filter->judges_at_end && is_call) {
 		struct event entry = *event;
@@ -101,7 +108,7 @@ static void take_end(struct call_filter *filter, const struct event *event)
 		filter->options->call_limit && filter->passed >= filter->options->call_limit;
 }
 
-/* Of the other events, those that come in floods are judged too. */
+/* What comes in floods is judged too, unless it may have lasted and its start was not seen. */
 static bool passes(const struct call_filter *filter, const struct event *event)
 {
 	const struct call_filter_options *options = filter->options;
@@ -109,14 +116,18 @@ static bool passes(const struct call_filter *filter, const struct event *event)
 
 	switch (event->kind) {
 	case EVENT_FAULT:
+		lasts |= (event->record->flags & (FAULT_MAJOR | FAULT_TIMED)) == FAULT_MAJOR;
 		return lasts && (!options->path_count ||
 				 (fault_file(event) && is_chosen_path(filter, fault_file(event),
 								      strlen(fault_file(event)))));
 	case EVENT_SWITCH_OUT:
 	case EVENT_SWITCH_IN:
 	case EVENT_WAKEUP:
-	case EVENT_SPAN:
+	case EVENT_POINT:
+	case EVENT_MARK:
 		return lasts;
+	case EVENT_SPAN:
+		return lasts || event->span->state == SPAN_END_ONLY;
 	default:
 		return true;
 	}

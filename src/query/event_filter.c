@@ -203,7 +203,8 @@ struct sink *event_filter_new(const struct event_filter_options *options,
 {
 	struct event_filter *filter = allocate(1, sizeof(*filter));
 	bool narrows = options->calls || options->from || options->until != UINT64_MAX ||
-		       event_filter_chooses_threads(options) || !number_set_is_empty(&options->cpus);
+		       event_filter_chooses_threads(options) ||
+		       !number_set_is_empty(&options->cpus);
 
 	*filter = (struct event_filter){
 		{ narrows ? take_event : take_by_kind, flush, finish }, next, options, state

@@ -91,17 +91,19 @@ static void begin_span(struct spans *spans, const struct event *event, size_t in
 	struct spanning_thread *owner = owner_of(spans, event->thread);
 	struct stack_of_spans *stack = &owner->stacks[index];
 	size_t size = strlen(name) + 1;
+	bool is_call = event->kind == EVENT_CALL_ENTRY;
 	struct open_span *open = reallocate(NULL, 1, sizeof(*open) + size);
 
 	if (stack->count == OPEN_LIMIT)
 		end_oldest(spans, event, owner, index, OPEN_LIMIT / 2, SPAN_UNFINISHED);
 	open->span = (struct marked_span){
 		.name = memcpy(open->name, name, size),
-		.start = event->kind == EVENT_CALL_ENTRY ? event->call->start : event->time,
+		.start = is_call ? event->call->start : event->time,
 		.depth = owner->depth++,
 		.of_pair = index < spans->pair_count,
 		.cut = cut,
-		.times_at_start = schedule_times(&event->thread->schedule, event->time),
+		.times_at_start = is_call ? event->call->times_at_entry
+					  : schedule_times(&event->thread->schedule, event->time),
 	};
 	APPEND(stack->all, stack->count, open);
 	emit(spans, event, event->thread, &open->span);

@@ -2,6 +2,7 @@
 #include <linux/io_uring.h>
 #include <poll.h>
 #include <stdint.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 
 #include "support.h"
@@ -123,6 +124,27 @@ static void skipping(void)
 	RUN(IORING_OP_FSYNC, .fd = -1);
 }
 
+/* The iovec that each was given leads elsewhere by the time that it completes. */
+static void reusing(void)
+{
+	char wanted[8], other[] = "other";
+	struct iovec part;
+	struct msghdr message = { .msg_iov = &part, .msg_iovlen = 1 };
+	int ends[2];
+
+	REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+	for (int i = 0; i < 4; i++) {
+		part = (struct iovec){ wanted, sizeof(wanted) };
+		if (i < 2)
+			QUEUE(IORING_OP_READV, .fd = ends[0], .addr = ADDRESS(&part), .len = 1);
+		else
+			QUEUE(IORING_OP_RECVMSG, .fd = ends[0], .addr = ADDRESS(&message));
+		await(0);
+		part.iov_base = i % 2 ? other : wanted;
+		REQUIRE(write(ends[1], "right", 5) == 5 && await(1) == 5);
+	}
+}
+
 static void overflowing(void)
 {
 	for (int i = 0; i < 2 * ENTRIES + 3; i++) {
@@ -141,6 +163,8 @@ int main(int argc, char **argv)
 		odd();
 	else if (!strcmp(argv[1], "linked"))
 		linked();
+	else if (!strcmp(argv[1], "reusing"))
+		reusing();
 	else if (!strcmp(argv[1], "skipping"))
 		skipping();
 	else if (!strcmp(argv[1], "overflowing"))

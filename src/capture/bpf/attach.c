@@ -4,9 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "abi/running_calls.h"
 #include "arch/tracee.h"
 #include "base/memory.h"
 #include "base/scoped.h"
+#include "capture/bpf/running_calls.h"
 #include "capture/process/fetch.h"
 #include "capture/process/proc.h"
 #include "capture/process/thread_walk.h"
@@ -102,8 +104,10 @@ static void add_blocked_call(struct attachment *attachment, const struct task_re
 
 	SCOPED_BUFFER struct buffer record = { 0 };
 
+	note_found_call(attachment->kernel, &entry);
 	process_fetch_entry(program, &entry, &record);
-	if (!(attachment->kernel->threads[thread_index(task->head.tid)] & THREAD_CALL_MASK))
+	add_blocked_stack(attachment->kernel, &record);
+	if (attachment->kernel->threads[thread_index(task->head.tid)] & THREAD_BEGAN_EARLIER)
 		buffer_add(&attachment->calls, record.bytes, record.size);
 }
 
@@ -113,7 +117,7 @@ static int claim_thread(struct thread_walk *walk, pid_t tid)
 	struct proc_status status;
 
 	proc_read(tid, "syscall", attachment->call_before, sizeof(attachment->call_before));
-	if (!mark_thread(attachment->kernel, tid, THREAD_TRACED | THREAD_JUST_ATTACHED))
+	if (!mark_thread(attachment->kernel, tid, THREAD_TRACED | THREAD_BEGAN_EARLIER))
 		return EALREADY;
 	/* It may have passed the exit hook before it was marked. */
 	return (!proc_status(tid, &status) || status.exiting) &&
@@ -132,6 +136,32 @@ static void add_call(struct thread_walk *walk, const struct task_record *task)
 		add_blocked_call(attachment, task, after);
 }
 
+/*
+ * In a wide scope, so that the calls that are under way count from now. A thread that is still
+ * marked when it is found asleep a second time has not left the call that it is in.
+ */
+static void mark_sleepers(struct kernel *kernel, u64 time)
+{
+	SCOPED_BUFFER struct buffer found = { 0 };
+
+	for (int pass = 0; pass < 2; pass++) {
+		found.size = 0;
+		list_sleepers(kernel, 0, &found);
+		for (size_t done = 0; done < found.size; done += sizeof(struct sleeper)) {
+			struct sleeper *sleeper = (struct sleeper *)(found.bytes + done);
+			struct record *head = &sleeper->call.task.head;
+
+			head->flags = ENTRY_ATTACHED;
+			head->time = time;
+			if (!pass)
+				mark_thread(kernel, (pid_t)head->tid, THREAD_BEGAN_EARLIER);
+			else if (!sleeper->state.is_stopped &&
+				 kernel->threads[thread_index(head->tid)] == THREAD_BEGAN_EARLIER)
+				note_found_call(kernel, &sleeper->call);
+		}
+	}
+}
+
 bool mark_targets(struct backend *backend, u64 time, struct buffer *batch, struct error *error)
 {
 	struct kernel *kernel = container_of(backend, struct kernel, backend);
@@ -141,7 +171,6 @@ bool mark_targets(struct backend *backend, u64 time, struct buffer *batch, struc
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < targets->pid_count; i++) {
-		backend->counters->attach_time = time;
 		ok = walk_process(&attachment.walk, targets->pids[i], targets->follow, error);
 		buffer_add(batch, attachment.calls.bytes, attachment.calls.size);
 		attachment.calls.size = 0;
@@ -151,5 +180,7 @@ bool mark_targets(struct backend *backend, u64 time, struct buffer *batch, struc
 		mark_thread(kernel, targets->command,
 			    THREAD_AWAITS_EXEC |
 				    (targets->scope == SCOPE_THREADS ? THREAD_TRACED : 0));
+	if (ok && targets->scope != SCOPE_THREADS && !backend->options->hides_times)
+		mark_sleepers(kernel, time);
 	return ok;
 }

@@ -9,12 +9,13 @@
 #include "base/memory.h"
 #include "base/scoped.h"
 #include "capture/bpf/attach.h"
-#include "capture/bpf/cold_entries.h"
 #include "capture/bpf/hooks.h"
 #include "capture/bpf/load.h"
 #include "capture/bpf/programs.h"
 #include "capture/bpf/responder.h"
+#include "capture/bpf/running_calls.h"
 #include "capture/clock.h"
+#include "capture/cold_entries.h"
 #include "capture/records.h"
 #include "trace.skel.h"
 
@@ -186,10 +187,11 @@ static bool check_hooks(struct backend *backend, struct error *error)
  * Taking probes out can last a second, in which nobody empties the rings or waits for them. So the
  * stream of targets that run on ends now, and what they lose from here on is no part of it.
  */
-static u64 cut_off(struct backend *backend)
+static u64 cut_off(struct backend *backend, u64 time, struct buffer *batch)
 {
 	struct bpf_backend *bpf = bpf_of(backend);
 
+	add_running_calls(&bpf->kernel, time, batch);
 	add_losses(&bpf->kernel, true, 0, &bpf->last_losses);
 
 	u64 now = clock_now();

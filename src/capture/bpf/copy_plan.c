@@ -68,21 +68,15 @@ static u8 rank_of(const struct copy_plan *plan, const struct bpf_object *object,
 	return rank;
 }
 
-static bool is_requested(const struct bpf_object *object, const char *name)
-{
-	const struct bpf_program *program = bpf_object__find_program_by_name(object, name);
-
-	return program && bpf_program__autoload(program);
-}
-
 /*
  * They slow the start, which one thread has no need of. And while one runs, the kernel skips the
  * tracepoints and kprobes of an interrupt.
  */
-static bool wants_backstops(const struct copy_plan *plan, const struct bpf_object *object)
+static bool wants_backstops(const struct copy_plan *plan, const struct kernel *kernel)
 {
 	return plan->are_preemptible && plan->expects_crowd &&
-	       !is_requested(object, "on_tracepoint") && !is_requested(object, "on_kprobe");
+	       !kernel_has_request(kernel, "on_tracepoint") &&
+	       !kernel_has_request(kernel, "on_kprobe");
 }
 
 void copy_plan_make(struct copy_plan *plan, struct kernel *kernel)
@@ -106,7 +100,7 @@ void copy_plan_make(struct copy_plan *plan, struct kernel *kernel)
 	bpf_map__set_value_size(progress, THREAD_LIMIT * sizeof(u16));
 	bpf_map__set_max_entries(progress, settings->rank_count);
 	kernel_request(kernel, COPY_PROGRAM);
-	if (!wants_backstops(plan, object))
+	if (!wants_backstops(plan, kernel))
 		return;
 
 	struct error unused;

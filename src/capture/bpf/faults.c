@@ -151,6 +151,13 @@ static bool check_faults(struct source *source, bool last, struct error *error)
 	/* That count is of the whole machine. */
 	if (!MACHINE_ARM64)
 		skipped = MIN(skipped, faults->kernel->backend.counters->unended_faults);
+	/* There no tracepoint sees a fault begin. */
+	for (u32 cpu = 0; MACHINE_ARM64 && !skipped && cpu < faults->kernel->cpu_count; cpu++) {
+		if (faults->kernel->cpus[cpu].hotplugs)
+			return FAIL(
+				error,
+				"page faults may be missing from just after a CPU had come online");
+	}
 	return (!unwatched && !skipped) ||
 	       FAIL(error, "up to %llu page faults are missing, which came %s%s%s",
 		    unwatched + skipped, unwatched ? "just after their CPU had come online" : "",

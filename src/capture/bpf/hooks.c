@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "base/time_units.h"
 #include "capture/bpf/copy_keeper.h"
 #include "capture/bpf/copy_plan.h"
@@ -23,7 +24,7 @@
 #define SETTLING_TIME (500 * NS_PER_MS)
 #define SETTLING_PAUSE_US 1000
 
-static const char *const taken_kinds[] = { HOOK_SECTION, BACKSTOP_SECTION, "function" };
+static const char *const taken_kinds[] = { HOOK_SECTION, BACKSTOP_SECTION, "function", "iterator" };
 
 /* libbpf loads these kinds itself. */
 static const struct {
@@ -49,6 +50,7 @@ struct hooks {
 	struct hook *all;
 	size_t count;
 	struct hook function;
+	struct hook sleepers;
 	int handlers[ARRAY_SIZE(taken_kinds) + ARRAY_SIZE(other_kinds)];
 	struct copy_plan plan;
 	struct copy_keeper keeper;
@@ -87,6 +89,8 @@ static int take_program(struct bpf_program *program, struct bpf_prog_load_opts *
 	kernel_types_bind(&hooks->kernel->types, code, size, options->prog_flags & BPF_F_SLEEPABLE);
 	if (!strcmp(hook.links.name, FUNCTION_PROGRAM)) {
 		hooks->function = hook;
+	} else if (!strcmp(hook.links.name, SLEEPER_PROGRAM)) {
+		hooks->sleepers = hook;
 	} else if (!strcmp(hook.links.name, COPY_PROGRAM)) {
 		hooks->plan.code.code = hook.code;
 	} else {
@@ -117,6 +121,7 @@ struct hooks *hooks_new(struct kernel *kernel)
 		*handler++ = libbpf_register_prog_handler(other_kinds[i].section,
 							  other_kinds[i].type, 0, &options);
 	hooks->kernel = kernel;
+	hooks->sleepers.links.program = -1;
 	return hooks;
 }
 
@@ -132,6 +137,8 @@ void hooks_free(struct hooks *hooks)
 		libbpf_unregister_prog_handler(hooks->handlers[i]);
 	free((void *)hooks->plan.code.code.all);
 	free((void *)hooks->function.code.all);
+	free((void *)hooks->sleepers.code.all);
+	release_fd(&hooks->sleepers.links.program);
 	free(hooks->all);
 	free(hooks);
 }
@@ -225,6 +232,20 @@ int hooks_load_function(const struct hooks *hooks, enum bpf_attach_type type, u3
 	options.attach_btf_id = function;
 	options.attach_btf_obj_fd = module_types;
 	return load_program(BPF_PROG_TYPE_TRACING, FUNCTION_PROGRAM, hooks->function.code, options);
+}
+
+int hooks_sleeper_program(struct hooks *hooks)
+{
+	struct hook *hook = &hooks->sleepers;
+
+	if (hook->links.program < 0 && hook->code.count && !hook->load_errno) {
+		hook->options.expected_attach_type = BPF_TRACE_ITER;
+		hook->options.attach_btf_id = hooks->kernel->types.task_iterator;
+		hook->links.program = load_program(BPF_PROG_TYPE_TRACING, SLEEPER_PROGRAM,
+						   hook->code, hook->options);
+		hook->load_errno = hook->links.program < 0 ? errno : 0;
+	}
+	return hook->links.program;
 }
 
 /* If the program before it left first, the kernel would make spoor's end wait. */

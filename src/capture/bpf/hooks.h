@@ -10,6 +10,7 @@
 #include "capture/bpf/programs.h"
 
 #define FUNCTION_PROGRAM "on_function"
+#define SLEEPER_PROGRAM "list_sleeper"
 
 struct copy_state;
 
@@ -29,6 +30,9 @@ bool hooks_attach(struct hooks *hooks);
 /* Loads FUNCTION_PROGRAM, which the kernel verifies anew for each function that it is to go on. */
 int hooks_load_function(const struct hooks *hooks, enum bpf_attach_type type, u32 function,
 			int module_types);
+
+/* Loads SLEEPER_PROGRAM when it is first needed. The descriptor stays theirs. */
+int hooks_sleeper_program(struct hooks *hooks);
 
 #define HOOK_DESCRIPTOR_LIMIT 16
 

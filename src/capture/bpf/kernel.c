@@ -17,6 +17,13 @@ void kernel_request(struct kernel *kernel, const char *program)
 	bpf_program__set_autoload(bpf_object__find_program_by_name(kernel->object, program), true);
 }
 
+bool kernel_has_request(const struct kernel *kernel, const char *program)
+{
+	const struct bpf_program *found = bpf_object__find_program_by_name(kernel->object, program);
+
+	return found && bpf_program__autoload(found);
+}
+
 void kernel_size_map(struct kernel *kernel, const char *map, u32 entries)
 {
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(kernel->object, map), entries);

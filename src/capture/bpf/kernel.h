@@ -47,6 +47,7 @@ struct bpf_steps {
 
 /* Before the object is loaded.  */
 void kernel_request(struct kernel *kernel, const char *program);
+bool kernel_has_request(const struct kernel *kernel, const char *program);
 void kernel_size_map(struct kernel *kernel, const char *map, u32 entries);
 
 /* After that: their descriptors. */

@@ -20,6 +20,7 @@
 #include "capture/bpf/layout.h"
 #include "capture/bpf/preemption.h"
 #include "capture/bpf/programs.h"
+#include "capture/bpf/running_calls.h"
 #include "capture/bpf/types.h"
 #include "identify.skel.h"
 #include "trace.skel.h"
@@ -180,7 +181,6 @@ static void configure(struct trace_bpf *skeleton, const struct settings *setting
 		bpf_program__set_flags(skeleton->progs.on_call_entry, BPF_F_SLEEPABLE);
 		bpf_program__set_flags(skeleton->progs.on_call_exit, BPF_F_SLEEPABLE);
 	}
-	bpf_program__set_autoload(skeleton->progs.on_switch, settings->measures_cpu_time);
 	bpf_program__set_autoload(skeleton->progs.on_signal_delivered, settings->signals);
 }
 
@@ -289,6 +289,7 @@ static bool configure_for_kernel(struct kernel *kernel, struct error *error)
 			return false;
 	}
 	configure_hotplug(kernel);
+	configure_running_calls(kernel);
 	bpf_map__set_value_size(skeleton->maps.task_rings, task_ring_stride(settings));
 	adopt_array(skeleton->maps.task_rings, create_array(skeleton->maps.task_rings));
 	adopt_array(skeleton->maps.threads, create_array(skeleton->maps.threads));

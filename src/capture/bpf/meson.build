@@ -2,7 +2,6 @@ sources += files(
   'attach.c',
   'backend.c',
   'btf_reader.c',
-  'cold_entries.c',
   'copy_keeper.c',
   'copy_plan.c',
   'cpus.c',
@@ -18,6 +17,7 @@ sources += files(
   'preemption.c',
   'programs.c',
   'responder.c',
+  'running_calls.c',
   'scheduling.c',
   'types.c',
 )

@@ -107,6 +107,8 @@ static void note_function(struct kernel_types *types, const char *name, u32 id)
 		if (!strcmp(name, names[i]))
 			types->functions[i] = id;
 	}
+	if (!strcmp(name, "bpf_iter_task"))
+		types->task_iterator = id;
 }
 
 /* Takes all that is needed in one pass. A collision of hashes only copies a struct too many. */

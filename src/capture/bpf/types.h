@@ -23,6 +23,7 @@ struct kernel_types {
 	u32 *tracepoints;
 	size_t tracepoint_count;
 	u32 functions[KERNEL_FUNCTION_COUNT];
+	u32 task_iterator;
 };
 
 /* Returns the name for btf_custom_path, or NULL if libbpf is to find the kernel's types itself. */

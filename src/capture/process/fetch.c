@@ -13,9 +13,19 @@
 /* The interpreter's primitives take no context, as the kernel's need none. */
 static __thread pid_t target;
 static __thread pid_t target_process;
+static __thread u64 ready_page;
+static __thread bool met_withheld_page;
 
+/* A page's handler may be hung, or be waiting for spoor. */
 static int fetch_read(void *to, size_t size, u64 address)
 {
+	for (u64 page = address / PAGE_BYTES; page * PAGE_BYTES < address + size; page++) {
+		if (page != ready_page && process_withholds_page(target, page * PAGE_BYTES)) {
+			met_withheld_page = true;
+			return -1;
+		}
+		ready_page = page;
+	}
 	return process_read(target, to, size, address) ? 0 : -1;
 }
 
@@ -85,6 +95,7 @@ static void run_plan(const struct fetch_program *program, u32 plan,
 
 	target = (pid_t)entry->task.head.tid;
 	target_process = (pid_t)entry->task.head.pid;
+	ready_page = met_withheld_page = 0;
 	memcpy(bytes, fixed, fixed_size);
 	memcpy(state.r, entry->args, sizeof(entry->args));
 	state.r[FETCH_RESULT] = result;
@@ -95,11 +106,12 @@ static void run_plan(const struct fetch_program *program, u32 plan,
 	records->size += state.used;
 }
 
-void process_fetch_entry(const struct fetch_program *program, const struct entry_record *entry,
+bool process_fetch_entry(const struct fetch_program *program, const struct entry_record *entry,
 			 struct buffer *records)
 {
 	run_plan(program, program->calls[entry->abi][entry->slot].entry, entry, 0, entry,
 		 sizeof(*entry), records);
+	return !met_withheld_page;
 }
 
 void process_fetch_exit(const struct fetch_program *program, const struct entry_record *entry,

@@ -9,8 +9,11 @@
 /* The most that one of the next two appends. */
 u32 process_record_limit(const struct fetch_program *program);
 
-/* Each appends a copy of the record's fixed part, and the pieces that its plan finds now. */
-void process_fetch_entry(const struct fetch_program *program, const struct entry_record *entry,
+/*
+ * Each appends a copy of the record's fixed part, and the pieces that its plan finds now. The first
+ * returns false if it has left out a page for which it would have had to wait.
+ */
+bool process_fetch_entry(const struct fetch_program *program, const struct entry_record *entry,
 			 struct buffer *records);
 void process_fetch_exit(const struct fetch_program *program, const struct entry_record *entry,
 			const struct return_record *exit, struct buffer *records);

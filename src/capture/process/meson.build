@@ -7,5 +7,6 @@ sources += files(
   'own_tasks.c',
   'proc.c',
   'reaper.c',
+  'stack_copy.c',
   'thread_walk.c',
 )

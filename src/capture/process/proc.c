@@ -7,10 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/process_maps.h"
 #include "base/scoped.h"
 
 #define PF_EXITING 0x4
@@ -116,6 +118,36 @@ bool proc_is_ours(void)
 
 	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
 	       strtol(self, NULL, 10) == getpid();
+}
+
+/* Unlike process_vm_readv(), both ways fail instead of waiting. The first is the faster. */
+static bool peek_fails(pid_t tid, u64 address)
+{
+	char path[32];
+
+	errno = 0;
+	ptrace(PTRACE_PEEKDATA, tid, address & ~7ULL, 0);
+	if (errno != ESRCH)
+		return errno == EIO || errno == EFAULT;
+	snprintf(path, sizeof(path), "/proc/%d/mem", tid);
+
+	SCOPED_FD int memory = open(path, O_RDONLY | O_CLOEXEC);
+
+	return memory >= 0 && pread(memory, path, 1, (off_t)address) < 0;
+}
+
+bool process_withholds_page(pid_t tid, u64 address)
+{
+	struct process_maps maps;
+	struct process_map map = { 0 };
+
+	if (!peek_fails(tid, address))
+		return false;
+	process_maps_open(&maps, tid);
+	while (map.end <= address && process_maps_next(&maps, &map))
+		continue;
+	process_maps_close(&maps);
+	return map.is_readable && map.start <= address && address < map.end;
 }
 
 ssize_t process_read_some(pid_t tid, void *to, size_t size, u64 address)

@@ -54,6 +54,9 @@ bool thread_is_gone(pid_t tid);
 struct thread_list proc_processes(void);
 struct thread_list proc_threads(pid_t pid);
 
+/* Whether a read there would wait for the program's own handler of page faults (userfaultfd). */
+bool process_withholds_page(pid_t tid, u64 address);
+
 /* As process_vm_readv(), for one range. */
 ssize_t process_read_some(pid_t tid, void *to, size_t size, u64 address);
 bool process_read(pid_t tid, void *to, size_t size, u64 address);

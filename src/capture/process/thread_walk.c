@@ -26,6 +26,7 @@ static void attach_thread(struct thread_walk *walk, pid_t pid, pid_t tid)
 						       .time = walk->time, pid, tid } };
 
 	record.task.head.flags = status.runnable ? ATTACH_RUNNABLE : ATTACH_ASLEEP;
+	record.task.head.flags |= status.stopped ? ATTACH_STOPPED : 0;
 	record.parent_pid = tid == pid ? status.parent : pid;
 	memcpy(record.task.comm, status.comm, COMM_SIZE);
 	buffer_add(walk->batch, &record, sizeof(record));

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture/cold_entries.h"
 #include "capture/process/fetch.h"
 #include "capture/process/own_tasks.h"
 #include "capture/ptrace/call_filter.h"
@@ -149,6 +150,7 @@ static const struct backend_ops ops = {
 	.introduce_drainer = introduce_drainer,
 	.silence_doorbell = silence_doorbell,
 	.tend = tend,
+	.complete_entry = complete_cold_entry,
 	.take_losses = take_losses,
 	.checks = { check_tracer },
 	.detach = detach,

@@ -1,84 +1,17 @@
 #include "capture/ptrace/stack_stops.h"
 
-#include <stddef.h>
-#include <sys/param.h>
-#include <unistd.h>
-
-#include "arch/tracee.h"
+#include "capture/process/stack_copy.h"
 #include "capture/records.h"
-
-/* The main stack lies above all other memory, and reading ends at its top. */
-static u64 size_to_copy(const struct stack_settings *settings, u64 pointer, u64 control_block)
-{
-	if (control_block - pointer < THREAD_STACK_REACH)
-		return MIN(control_block - pointer, settings->copy_limit);
-	return pointer > control_block ? settings->copy_limit : settings->blind_copy_limit;
-}
-
-/* Returns the offset of the piece. */
-static size_t add_memory(pid_t tid, u64 pointer, u64 size, struct buffer *records)
-{
-	struct piece piece = { (pointer - RED_ZONE) & ~7ULL, .kind = PIECE_STACK_MEMORY };
-	char *room = buffer_reserve(records, sizeof(piece) + RED_ZONE + size);
-	ssize_t got = process_read_some(tid, room + sizeof(piece), RED_ZONE + size, piece.key);
-	size_t start = records->size;
-
-	if (got < 0) {
-		piece.key = roundup(piece.key, getpagesize());
-		got = process_read_some(tid, room + sizeof(piece), size, piece.key);
-	}
-	piece.size = MAX(got, 0) & ~7;
-	memcpy(room, &piece, sizeof(piece));
-	records->size += piece.size ? sizeof(piece) + piece.size : 0;
-	return start;
-}
-
-/* Returns 0 unless the copy has the frame of a signal that came on another stack. */
-static u64 interrupted_elsewhere(const struct piece *copy)
-{
-	const u8 *bytes = piece_bytes(copy);
-	u64 end = copy->key + copy->size, pointer;
-
-	for (u64 state = roundup(copy->key + SAVED_STACK_POINTER_DEPTH, FPU_STATE_ALIGNMENT);
-	     state < end; state += FPU_STATE_ALIGNMENT) {
-		const u8 *place = bytes + (state - copy->key);
-
-		if (memcmp(place - FPU_STATE_MARK_DEPTH, &(u64){ FPU_STATE_MARK(state) },
-			   sizeof(state)) != 0)
-			continue;
-		memcpy(&pointer, place - SAVED_STACK_POINTER_DEPTH, sizeof(pointer));
-		if (pointer < copy->key || pointer >= end)
-			return pointer;
-	}
-	return 0;
-}
-
-static void add_stack(const struct stack_settings *settings, const struct stop *stop,
-		      struct buffer *records)
-{
-	pid_t tid = (pid_t)stop->task->head.tid;
-	struct thread_registers live;
-
-	if (!read_thread_registers(tid, &live))
-		return;
-	buffer_add(records, &((struct piece){ 0, CAPTURED_REGISTERS_SIZE, PIECE_REGISTERS }),
-		   sizeof(struct piece));
-	buffer_add(records, &live.all, CAPTURED_REGISTERS_SIZE);
-
-	size_t copy = add_memory(tid, live.all.sp,
-				 size_to_copy(settings, live.all.sp, live.thread_pointer), records);
-	u64 other = interrupted_elsewhere((const struct piece *)(records->bytes + copy));
-
-	if (other)
-		add_memory(tid, other, size_to_copy(settings, other, live.thread_pointer), records);
-	end_record(records, stop->record);
-}
 
 void stack_stops_watch(const struct stack_settings *settings, const struct stop *stop,
 		       struct buffer *records)
 {
-	u8 kind = stop->task->head.kind;
+	const struct record *head = &stop->task->head;
+	struct thread_registers registers;
 
-	if (stop->record >= 0 && (kind == RECORD_CALL_ENTRY || kind == RECORD_SIGNAL))
-		add_stack(settings, stop, records);
+	if (stop->record < 0 || (head->kind != RECORD_CALL_ENTRY && head->kind != RECORD_SIGNAL) ||
+	    !read_thread_registers((pid_t)head->tid, &registers))
+		return;
+	add_stack_copy(settings, (pid_t)head->tid, &registers, records);
+	end_record(records, stop->record);
 }

@@ -100,7 +100,9 @@ void note_call_entry(struct tracer *tracer, struct tracee *tracee,
 	const struct fetch_program *program = tracer->options->program;
 	struct entry_record *call = &tracee->call;
 	size_t start = tracer->records.size;
+	bool began_earlier = tracee->was_found_in_call && info->entry.nr == call->number;
 
+	tracee->was_found_in_call = false;
 	*call = (struct entry_record){
 		.task.head.tid = tid_of(tracee),
 		.number = info->entry.nr,
@@ -122,8 +124,14 @@ void note_call_entry(struct tracer *tracer, struct tracee *tracee,
 	if (!tracee->call_is_wanted)
 		return;
 	call->task = task_now(tracer, tracee, RECORD_CALL_ENTRY, sizeof(*call));
-	if (actions_of(tracer, call) & CALL_SELECTED)
-		process_fetch_entry(program, call, &tracer->records);
+	if (began_earlier && actions_of(tracer, call) & CALL_SELECTED) {
+		call->task.head.flags = ENTRY_ATTACHED;
+		tracer->channel->counters.calls_without_start++;
+	}
+	if (actions_of(tracer, call) & CALL_SELECTED &&
+	    !process_fetch_entry(program, call, &tracer->records))
+		((struct record *)(tracer->records.bytes + start))->flags = call->task.head.flags |=
+			ENTRY_COLD;
 	if (tracer->options->measures_cpu_time)
 		tracee->cpu_time = cpu_time_of(tracee);
 	show_sources(tracer, (struct stop){ &call->task, call }, start);
@@ -133,7 +141,6 @@ void note_call_exit(struct tracer *tracer, struct tracee *tracee, s64 result)
 {
 	struct entry_record *call = &tracee->call;
 	struct buffer *records = &tracer->records;
-	size_t start = records->size;
 
 	/* Perhaps it was prctl. */
 	if (call->args[0] == PR_SET_NAME && !result)
@@ -147,6 +154,15 @@ void note_call_exit(struct tracer *tracer, struct tracee *tracee, s64 result)
 		task_now(tracer, tracee, RECORD_CALL_EXIT, sizeof(struct return_record));
 
 	call->task.head.tid = task.head.tid;
+	if (call->task.head.flags & ENTRY_COLD) {
+		call->task.head.flags = ENTRY_REREAD;
+		call->task.head.time = task.head.time;
+		process_fetch_entry(tracer->options->program, call, records);
+		call->task.head.flags = 0;
+	}
+
+	size_t start = records->size;
+
 	if (actions_of(tracer, call) & CALL_SELECTED)
 		process_fetch_exit(tracer->options->program, call,
 				   &(struct return_record){ task.head, result }, records);

@@ -54,7 +54,14 @@ static int seize(struct thread_walk *walk, pid_t tid)
 		options |= PTRACE_O_TRACESECCOMP;
 	if (ptrace(PTRACE_SEIZE, tid, 0, options))
 		return errno;
-	add_tracee(tracer, tid, true);
+
+	struct tracee *tracee = add_tracee(tracer, tid, true);
+	char call[16];
+
+	if (tid != tracer->targets->command && proc_read(tid, "syscall", call, sizeof(call))) {
+		tracee->was_found_in_call = *call >= '0' && *call <= '9';
+		tracee->call.number = strtoul(call, NULL, 10);
+	}
 	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
 	return 0;
 }
@@ -278,7 +285,8 @@ void run_tracer(struct tracer *tracer)
 			break;
 		if (tid > 0) {
 			tracer->time = channel_begin(channel);
-			clock_watch_note(&tracer->clock, &channel->counters.clock_notes, tracer->time);
+			clock_watch_note(&tracer->clock, &channel->counters.clock_notes,
+					 tracer->time);
 
 			struct tracee *tracee = hash_map_find(&tracer->tracees, tid)
 							?: add_child(tracer, tid, NULL);

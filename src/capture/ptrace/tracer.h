@@ -16,6 +16,7 @@ struct tracee {
 	bool is_shown; /* else it is traced only because it has the filter */
 	bool awaits_exec;
 	bool is_in_call;
+	bool was_found_in_call; /* which has `call.number`, and which attaching has interrupted */
 	bool call_is_wanted;
 	struct entry_record call;
 	u64 cpu_time;		       /* at the call's entry */

@@ -25,6 +25,10 @@ bool consumer_open(struct consumer *consumer, struct error *error)
 
 	if (!sink)
 		return false;
+	if (plan->filter.shortest_call && plan->events.point_count && !plan->spans.pair_count &&
+	    !consumer->take_records)
+		print_message(
+			"warning: --duration drops hits and samples, which take no time; pair two events with --span START,END");
 	sink = call_filter_new(&plan->filter, &consumer->limit_reached, sink);
 	if (consumer->choice)
 		sink = event_filter_new(consumer->choice, &consumer->choice_state, sink);

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/scoped.h"
 #include "capture/process/proc.h"
+#include "cmd/messages.h"
 #include "cmd/run/reading.h"
 #include "cmd/run/session.h"
 #include "output/json/json.h"
@@ -53,9 +54,15 @@ static struct sink *format_new(struct printer *printer)
 		!text->file_prefix && isatty(plan->subcommand & LIVE ? stream->fd : STDOUT_FILENO);
 
 	text->run_times = plan->events.scheduling;
+	text->shows_elapsed = plan->filter.shortest_call;
 	text->hides_stacks = plan->stacks.hidden;
 	text->signals = plan->capture.signals;
 	text->realtime_offset = info->realtime_offset;
+	if (text->clock && info->from_perf && !info->realtime_offset) {
+		print_message(
+			"warning: this perf.data has no time of day, so the times are seconds by perf's clock; record with 'perf record -k mono'");
+		text->clock = CLOCK_UNIX;
+	}
 	text->style.colour = wants_colour(plan->output.colour, to_terminal);
 	text->style.comm_of = plan->output.comms ? comm_of : NULL;
 	text->style.context = printer;

@@ -18,6 +18,7 @@
 #include "cmd/run/output_watch.h"
 #include "cmd/run/status_line.h"
 #include "cmd/sources/sources.h"
+#include "event/late_start.h"
 
 #define OPENING_PATIENCE NS_PER_SECOND
 
@@ -34,6 +35,7 @@ struct session {
 	struct trace_info info;
 	struct utsname machine;
 	struct buffer target;
+	struct late_start *late_start; /* until it has passed */
 };
 
 static struct capture *open_capture(struct session *session, struct error *error)
@@ -144,6 +146,9 @@ static bool start(struct session *session, struct error *error)
 	struct capture_options *capture = &setup->capture;
 
 	capture->notify = give_notice;
+	/* A quick call may begin or end a slow span. */
+	if (plan->spans.pair_count)
+		capture->shortest_call = 0;
 	if (!descriptors_provide(error) || !choose_backend(plan, capture, error) ||
 	    !add_sources(setup, plan, error))
 		return false;
@@ -164,8 +169,13 @@ static bool start(struct session *session, struct error *error)
 		capture_add_process(session->capture, plan->target.pids[i]);
 	if (session->command && !capture_add_command(session->capture, session->command, error))
 		return false;
-	if (!capture_arm(session->capture, error) || !open_guarded(session, &blocked, error) ||
-	    !capture_start(session->capture, error))
+	if (!capture_arm(session->capture, error))
+		return false;
+	if (plan->events.point_count && (plan->target.pid_count || capture->scope != SCOPE_THREADS))
+		session->late_start = late_start_new(catalog_decoder(session->consumer->catalog),
+						     setup->events.scheduling, clock_now(),
+						     plan->target.pid_count);
+	if (!open_guarded(session, &blocked, error) || !capture_start(session->capture, error))
 		return false;
 	session->consumer->capture = session->capture;
 	if (session->command)
@@ -173,8 +183,14 @@ static bool start(struct session *session, struct error *error)
 	return true;
 }
 
-static bool take_batch(struct consumer *consumer, const struct buffer *batch)
+static bool take_batch(struct session *session, struct buffer *batch, bool is_last)
 {
+	struct consumer *consumer = session->consumer;
+
+	if (session->late_start && !late_start_take(session->late_start, batch, is_last)) {
+		late_start_free(session->late_start);
+		session->late_start = NULL;
+	}
 	if (consumer->take_records)
 		return consumer->take_records(consumer, batch);
 	timeline_add(consumer->timeline, batch->bytes, batch->size);
@@ -197,9 +213,12 @@ static void follow(struct session *session)
 {
 	SCOPED_BUFFER struct buffer batch = { 0 };
 
-	while (capture_next(session->capture, &batch) && take_batch(session->consumer, &batch))
+	while (capture_next(session->capture, &batch) && take_batch(session, &batch, false))
 		continue;
 	capture_stop(session->capture);
+	batch.size = 0;
+	if (session->late_start)
+		take_batch(session, &batch, true);
 	timeline_finish(session->consumer->timeline);
 }
 
@@ -216,6 +235,16 @@ static void report_pauses(const struct session *session)
 		trouble ? "the output, as the backlog was full: "
 			: "spoor to keep up; trace less with -e, or lose events instead with --when-full=drop",
 		trouble ?: "");
+}
+
+static void report_partial_counts(const struct session *session)
+{
+	u64 count = capture_calls_without_start(session->capture);
+
+	if (count && session->plan->counting && session->plan->counts.wall_clock)
+		print_message(
+			"the start of %llu call%s was not seen; only the time since tracing began is counted",
+			count, count == 1 ? "" : "s");
 }
 
 static void report_losses(const struct session *session)
@@ -285,6 +314,7 @@ static bool run_to_end(struct session *session, int *status)
 		fputs("spoor: System call limit has been reached, detaching tracees\n", stderr);
 	*status = await_command(session, interrupt, capture_has_targets(session->capture));
 	report_pauses(session);
+	report_partial_counts(session);
 	report_losses(session);
 	if (watched.bytes_skipped)
 		fprintf(stderr,
@@ -324,6 +354,7 @@ int run_session(struct consumer *consumer)
 	consumer_free(consumer);
 	capture_setup_free(&session.setup);
 	buffer_free(&session.target);
+	late_start_free(session.late_start);
 	if (WIFSIGNALED(status))
 		return die_of(WTERMSIG(status));
 	return WEXITSTATUS(status) ?: !ok;

@@ -60,7 +60,8 @@ static void write_details(const struct event *event, struct writer *out)
 		call_write(call, CALL_RESULT, out);
 	}
 	write_event_duration(event, out);
-	if (call->exit && event->record->flags & (ENTRY_LATE | ENTRY_ATTACHED))
+	if (call_lacks_start(call) ||
+	    (event->record->flags & (ENTRY_LATE | ENTRY_DELAYED)) == ENTRY_LATE)
 		write_boolean_field(out, "entry_unseen", true);
 }
 

@@ -71,12 +71,20 @@ void add_result_text(struct text_writer *text, const struct call *call)
 	text_writer_colour(text, COLOUR_NONE);
 }
 
+void add_start_note(struct buffer *buffer, const struct call *call)
+{
+	if (call_lacks_start(call))
+		buffer_add_text(buffer, " /* start not seen */");
+}
+
 /* NAME(ARGUMENTS) = RESULT */
 static void add_call_text(struct text_writer *text, const struct call *call)
 {
 	add_invocation_text(text, call);
 	buffer_add(text->buffer, " = ", 3);
 	add_result_text(text, call);
+	if (call->entry->task.head.kind == RECORD_CALL_ENTRY)
+		add_start_note(text->buffer, call);
 }
 
 static void add_signal_name(struct buffer *buffer, int number)

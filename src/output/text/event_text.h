@@ -9,6 +9,9 @@ void add_event_title(struct text_writer *text, const char *title);
 /* NAME(ARGUMENTS), once the call has ended. */
 void add_invocation_text(struct text_writer *text, const struct call *call);
 
+/* A comment, if the call has lasted longer than its times say. */
+void add_start_note(struct buffer *buffer, const struct call *call);
+
 /* What follows "= ". */
 void add_result_text(struct text_writer *text, const struct call *call);
 

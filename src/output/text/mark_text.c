@@ -1,22 +1,8 @@
 #include "output/text/mark_text.h"
 
-#include "base/utf8.h"
 #include "event/mark.h"
 #include "event/span.h"
 #include "output/text/schedule_text.h"
-
-/* Returns 0 unless a printable character beyond ASCII starts here. */
-static size_t letter_size(const u8 *bytes, size_t size)
-{
-	size_t length = *bytes < 0x80 ? 0 : utf8_sequence_length(bytes, size);
-	bool is_control = length == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0;
-	/* These break lines, or turn text round. */
-	bool is_layout = length == 3 && bytes[0] == 0xe2 &&
-			 ((bytes[1] == 0x80 && bytes[2] >= 0xa8 && bytes[2] <= 0xae) ||
-			  (bytes[1] == 0x81 && bytes[2] >= 0xa6 && bytes[2] <= 0xa9));
-
-	return is_control || is_layout ? 0 : length;
-}
 
 /* As any string, but these are words for people, so UTF-8 stays as it is. */
 static void add_quoted(struct text_writer *text, const char *bytes, size_t size, bool cut)
@@ -26,7 +12,7 @@ static void add_quoted(struct text_writer *text, const char *bytes, size_t size,
 	text_writer_colour(text, COLOUR_STRING);
 	buffer_add_char(text->buffer, '"');
 	for (size_t i = 0; i < size && text->style.escapes <= ESCAPE_HEX_CHARACTERS; i++) {
-		size_t length = letter_size((const u8 *)bytes + i, size - i);
+		size_t length = printable_letter_size((const u8 *)bytes + i, size - i);
 
 		if (!length)
 			continue;

@@ -190,7 +190,8 @@ void line_add_columns(struct lines *lines, const struct event *event, struct lin
 	struct buffer *buffer = lines->text.buffer;
 
 	if (options->clock != CLOCK_NOT_SHOWN)
-		add_clock(lines, buffer, unix_time_of(event->definitions, options->realtime_offset, origin.time));
+		add_clock(lines, buffer,
+			  unix_time_of(event->definitions, options->realtime_offset, origin.time));
 	if (options->relative_time.shown)
 		add_relative_time(lines, buffer, origin.time);
 	if (options->call_numbers)

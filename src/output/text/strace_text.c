@@ -56,6 +56,31 @@ static void add_duration(struct buffer *buffer, const struct call *call,
 	buffer_add_char(buffer, '>');
 }
 
+/* For a call that has not returned, where it is shown for having taken long. */
+static void add_elapsed(struct lines *lines, const struct event *event)
+{
+	const struct strace_text_options *options = lines->options;
+	struct buffer *buffer = lines->text.buffer;
+
+	if (!options->shows_elapsed || event->call->exit || !event_duration(event))
+		return;
+	buffer_add_text(buffer, " <unfinished after ");
+	add_seconds(buffer, event_duration(event), 0,
+		    options->duration.shown ? options->duration.decimals : 6);
+	buffer_add_char(buffer, '>');
+}
+
+static bool shows_times(const struct strace_text_options *options)
+{
+	return options->duration.shown || options->clock != CLOCK_NOT_SHOWN ||
+	       options->relative_time.shown || options->shows_elapsed;
+}
+
+static bool shows_stack(const struct lines *lines, const struct event *event)
+{
+	return !lines->options->hides_stacks && event_piece(event, PIECE_STACK);
+}
+
 /* ARGUMENTS) = RESULT */
 static void add_closing(struct lines *lines, const struct call *call, u8 left)
 {
@@ -79,7 +104,7 @@ static void print_end(struct lines *lines, const struct event *event)
 	const struct thread *thread = event->thread;
 
 	if (!line_continue(lines, thread)) {
-		if (call->state == CALL_DETACHED)
+		if (call->state == CALL_DETACHED && !shows_stack(lines, event))
 			return;
 		line_begin(lines, event, origin_of_call(call, event->time));
 		buffer_add_text(lines->text.buffer, "<... ");
@@ -89,12 +114,14 @@ static void print_end(struct lines *lines, const struct event *event)
 
 	struct buffer *buffer = lines->text.buffer;
 
-	if (call->state == CALL_DETACHED) {
+	if (call->state == CALL_DETACHED)
 		buffer_add_text(buffer, " <detached ...>");
-		return line_end(lines);
-	}
-	add_closing(lines, call, line_of(lines, thread)->arguments_left);
+	else
+		add_closing(lines, call, line_of(lines, thread)->arguments_left);
+	if (shows_times(lines->options) && (call->exit || lines->options->shows_elapsed))
+		add_start_note(buffer, call);
 	add_duration(buffer, call, lines->options->duration);
+	add_elapsed(lines, event);
 	line_end_event(lines, event);
 }
 
@@ -119,6 +146,7 @@ static void print_operation(struct lines *lines, const struct event *event)
 	if (call->exit)
 		add_result_text(&lines->text, call);
 	add_duration(buffer, call, duration);
+	add_elapsed(lines, event);
 	line_end(lines);
 }
 
@@ -176,6 +204,8 @@ static void announce(struct lines *lines, const struct event *event)
 			     event->attach.thread_count);
 	else if (event->attach.thread_count || event->attach.cause == ATTACH_FORKED)
 		lines_notice(lines, "Process %u attached", tid);
+	if (event->kind == EVENT_ATTACH && event->attach.thread_count && event->attach.is_stopped)
+		lines_notice(lines, "Process %u is stopped, by a signal or a debugger", tid);
 }
 
 static void take_event(struct sink *sink, const struct event *event)

@@ -35,6 +35,7 @@ struct strace_text_options {
 	s64 realtime_offset;
 	struct time_column relative_time;
 	struct time_column duration;
+	bool shows_elapsed; /* of calls that have not returned */
 	bool call_numbers;
 	bool instruction_pointers;
 	bool always_pids;

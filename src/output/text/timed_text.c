@@ -1,6 +1,7 @@
 #include "output/text/timed_text.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "output/text/event_text.h"
 #include "output/text/schedule_text.h"
 #include "output/text/strace_lines.h"
@@ -30,6 +31,16 @@ static void add_thread(struct timed_text *printer, const char *comm, u32 tid)
 	printer->tid = tid;
 }
 
+/* Also as far as it had come, if it has not returned and was meant to. */
+static bool shows_duration(const struct call *call)
+{
+	const struct record *entry = &call->entry->task.head;
+
+	if (entry->kind == RECORD_URING_SUBMIT)
+		return call->exit ? !(entry->flags & ENTRY_LATE) : call->state == CALL_DETACHED;
+	return call->exit || (call->state != CALL_RESULT_LOST && !starts_with(call->name, "exit"));
+}
+
 static void print_event(struct timed_text *printer, const struct event *event)
 {
 	struct lines *lines = &printer->lines;
@@ -44,8 +55,7 @@ static void print_event(struct timed_text *printer, const struct event *event)
 				      is_call ? event->call->entry->instruction_pointer : 0 });
 	add_milliseconds(buffer, times.start > printer->start ? times.start - printer->start : 0,
 			 6);
-	if (times.is_timed &&
-	    !(event->kind == EVENT_OPERATION && event->record->flags & ENTRY_LATE)) {
+	if (is_call ? shows_duration(event->call) : times.is_timed) {
 		buffer_add(buffer, " (", 2);
 		add_milliseconds(buffer, times.end - times.start, 2);
 		buffer_add_text(buffer, " ms): ");

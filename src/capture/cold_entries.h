@@ -1,6 +1,6 @@
 /*
- * Completes entries whose memory was not resident, on kernels whose hooks cannot fault it in. The
- * missing pieces come from the exit hook's second reading, from the kernel's copy of execve's
+ * Completes entries whose memory was not resident, where the back end could not wait for it. The
+ * missing pieces come from a second reading at the exit, from the kernel's copy of execve's
  * strings, or, while the call blocks, from the process itself.
  */
 #pragma once

@@ -1,4 +1,4 @@
-#include "capture/bpf/cold_entries.h"
+#include "capture/cold_entries.h"
 
 #include <unistd.h>
 
@@ -11,6 +11,8 @@
 #define PAUSE_US 100
 #define PAUSES_FOR_EXIT 100
 #define PAUSES_FOR_EXEC 5000
+#define PAUSES_FOR_PAGE 1000
+#define PAGE_PAUSE_US 1000
 
 struct completion {
 	struct pieces original;
@@ -155,8 +157,14 @@ static void add_missing_pieces(struct completion *completion, const struct merge
 		SCOPED_BUFFER struct buffer record = { 0 };
 
 		/* What this finds holds only if the thread is still in the call afterwards. */
-		process_fetch_entry(program, entry, &record);
-		next = merger_look_ahead(merger, &entry->task.head);
+		for (int pauses = PAUSES_FOR_PAGE;; record.size = 0) {
+			bool is_whole = process_fetch_entry(program, entry, &record);
+
+			next = merger_look_ahead(merger, &entry->task.head);
+			if (is_whole || next || !pauses-- || merger_is_crowded(merger))
+				break;
+			usleep(PAGE_PAUSE_US);
+		}
 		if (!next)
 			add_memory_of(completion, (const struct record *)record.bytes);
 	}
