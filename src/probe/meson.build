@@ -4,6 +4,7 @@ sources += files(
   'lookup.c',
   'place.c',
   'place_names.c',
+  'place_warnings.c',
   'saved.c',
   'sites.c',
   'source_text.c',

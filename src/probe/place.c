@@ -6,7 +6,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "probe/lookup.h"
+#include "probe/place_warnings.h"
 #include "probe/source_text.h"
 
 #include "symbol/code/instructions.h"
@@ -23,10 +25,12 @@ struct resolver {
 	const char *source_folder;
 	struct error *error;
 	bool after_prologue;
+	struct caveats caveats;
 
 	/* Of the function in hand. */
 	struct sites sites;
 	char *warning;
+	size_t inlined_count; /* of the sites that were dropped */
 };
 
 /* Registers and $argN hold what the caller passed only at the very first instruction. */
@@ -48,6 +52,27 @@ static void drop_sites(struct sites *sites)
 {
 	while (sites->count)
 		site_free(&sites->items[--sites->count]);
+	sites->doubt_count = 0;
+}
+
+static void add_caveats(struct resolver *resolver, const char *function)
+{
+	const struct spec *spec = resolver->spec;
+	bool is_glob = spec->function.text && name_is_glob(spec->function.text);
+	size_t inlined = resolver->inlined_count;
+
+	caveats_add(&resolver->caveats, resolver->places, CAVEAT_OTHER_CODE, function,
+		    resolver->warning);
+	resolver->warning = NULL;
+	if (inlined)
+		caveats_add(
+			&resolver->caveats, resolver->places, CAVEAT_INLINED, function,
+			format_string(
+				"'%s' is also inlined in %zu place%s, where it has no %s; those calls are not reported",
+				function, inlined, inlined > 1 ? "s" : "",
+				spec->is_return ? "return" : "offsets"));
+	caveats_add_doubts(&resolver->caveats, resolver->places, resolver->binary,
+			   is_glob ? function : spec->place.text, &resolver->sites);
 }
 
 /* Hands the sites over to a new place; or, under a given name, to the only one. */
@@ -63,26 +88,17 @@ static void add_place(struct resolver *resolver, const char *function)
 
 	struct place *place = &places->items[places->count - 1];
 
-	for (size_t i = 0; i < resolver->sites.count; i++) {
+	for (size_t i = 0; i < resolver->sites.count; i++)
 		APPEND(place->sites, place->site_count, resolver->sites.items[i]);
-		if (resolver->sites.items[i].estimated && !resolver->warning)
-			resolver->warning = format_string(
-				"the compiler has scattered or copied '%s' without marking where it starts, so the number of hits may be off",
-				resolver->spec->place.text);
-	}
+	add_caveats(resolver, function);
 	resolver->sites.count = 0;
-	if (place->warning)
-		free(resolver->warning);
-	else
-		place->warning = resolver->warning;
-	resolver->warning = NULL;
 }
 
 static size_t drop_inlined_sites(struct sites *sites)
 {
 	size_t count = sites->count;
 
-	sites->count = 0;
+	sites->count = sites->doubt_count = 0;
 	for (size_t i = 0; i < count; i++) {
 		if (sites->items[i].inlined)
 			site_free(&sites->items[i]);
@@ -94,17 +110,12 @@ static size_t drop_inlined_sites(struct sites *sites)
 
 static bool keep_called_sites(struct resolver *resolver, const char *function, const char *lacking)
 {
-	size_t dropped = drop_inlined_sites(&resolver->sites);
-
+	resolver->inlined_count = drop_inlined_sites(&resolver->sites);
 	if (!resolver->sites.count)
 		return SPEC_FAIL(resolver->error, resolver->spec, resolver->spec->place,
 				 "probe one of its lines instead",
 				 "'%s' is inlined wherever it is called, so it has no %s", function,
 				 lacking);
-	if (dropped && !resolver->warning)
-		resolver->warning = format_string(
-			"'%s' is also inlined in %zu place%s, where it has no %s; those calls are not reported",
-			function, dropped, dropped > 1 ? "s" : "", lacking);
 	return true;
 }
 
@@ -217,14 +228,19 @@ static void add_function_lines(struct resolver *resolver, const struct function 
 	free(definitions);
 }
 
+static void warn_of_twin(struct resolver *resolver, const char *function, const char *twin)
+{
+	resolver->warning = format_string(
+		"the compiler has merged '%s' with '%s', so calls of both are reported", function,
+		twin);
+}
+
 static bool add_function(struct resolver *resolver, const struct function *function)
 {
 	const struct spec *spec = resolver->spec;
 
 	if (function->twin)
-		resolver->warning = format_string(
-			"the compiler has merged '%s' with '%s', so calls of both are reported",
-			function->name, function->twin);
+		warn_of_twin(resolver, function->name, function->twin);
 	else if (function->twin_version)
 		resolver->warning = format_string(
 			"versions %s and %s of '%s' are the same code, so calls of both are reported",
@@ -261,6 +277,7 @@ static bool resolve_functions(struct resolver *resolver)
 		drop_sites(&resolver->sites);
 		free(resolver->warning);
 		resolver->warning = NULL;
+		resolver->inlined_count = 0;
 	}
 	functions_free(&functions);
 	return resolver->places->count;
@@ -276,7 +293,14 @@ static void add_place_of_first_site(struct resolver *resolver)
 				    : format_string("abs_%" PRIx64, site->address);
 
 	char *plain = plain_name(name, false);
+	SCOPED_MEMORY char *twin =
+		site->symbol && !site->inlined && site_function(site) &&
+				dwarf_diename(site_function(site))
+			? find_twin(resolver->binary, site_function(site), site->symbol->address)
+			: NULL;
 
+	if (twin)
+		warn_of_twin(resolver, plain, twin);
 	add_place(resolver, plain);
 	free(plain);
 	free(name);
@@ -348,6 +372,8 @@ bool places_resolve(struct places *places, struct binary *binary, const struct s
 
 	drop_sites(&resolver.sites);
 	free(resolver.sites.items);
+	free(resolver.sites.doubts);
+	caveats_finish(&resolver.caveats, places, &meant);
 	return found;
 }
 
@@ -363,6 +389,7 @@ void places_free(struct places *places)
 		free(place->name);
 		free(place->function);
 		free(place->warning);
+		buffer_free(&place->doubts);
 	}
 	free(places->items);
 	*places = (struct places){ 0 };

@@ -1,6 +1,7 @@
 /* Where a probe goes: from its text to the instructions of one binary. */
 #pragma once
 
+#include "base/buffer.h"
 #include "probe/syntax/spec.h"
 #include "symbol/places/site.h"
 
@@ -10,8 +11,9 @@ struct place {
 	char *name;	/* as given, or parse, parse__return, parse_L12, parse_0x1c */
 	char *function; /* as people write it */
 	struct site *sites;
-	size_t site_count; /* at least 1 */
-	char *warning;	   /* something to tell the user first, or NULL */
+	size_t site_count;    /* at least 1 */
+	char *warning;	      /* something to tell the user first, or NULL */
+	struct buffer doubts; /* an indented line for each reason why its hits may be off */
 };
 
 struct places {

@@ -120,6 +120,8 @@ static void print_user_sites(const struct point *point, const struct place *plac
 		puts(site->inlined ? "  (inlined)" : "");
 	}
 	print_fields(point);
+	if (place->doubts.size)
+		fwrite(place->doubts.bytes, 1, place->doubts.size, stdout);
 }
 
 static bool add_user_probe(struct probe_adding *adding, struct probe_target *target,

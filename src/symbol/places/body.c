@@ -4,19 +4,24 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "symbol/places/go_source.h"
 
 bool instance_make(struct instance *instance, struct binary *binary, Dwarf_Die *path, size_t depth)
 {
 	size_t top = depth;
-	uint64_t host;
+	uint64_t host, base, end;
 
 	while (top && dwarf_tag(&path[top]) != DW_TAG_subprogram)
 		top--;
 	*instance = (struct instance){ .length = depth - top + 1 };
 	if (!entry_start(&path[top], &host) || !binary_has_code_at(binary, host) ||
-	    !entry_start(&path[depth], &instance->address) ||
-	    !binary_has_code_at(binary, instance->address))
+	    !entry_start(&path[depth], &instance->address))
+		return false;
+	/* BOLT moves the code, and leaves DW_AT_entry_pc as it was. */
+	if (depth != top && dwarf_haspc(&path[top], instance->address) == 0)
+		dwarf_ranges(&path[depth], 0, &base, &instance->address, &end);
+	if (!binary_has_code_at(binary, instance->address))
 		return false;
 	instance->path = memcpy(allocate(instance->length, sizeof(*path)), &path[top],
 				instance->length * sizeof(*path));
@@ -109,17 +114,44 @@ static void sort_rows(struct body *body)
 		qsort(body->rows, body->row_count, sizeof(struct row), by_address_and_view);
 }
 
+static struct nesting nesting_of(const struct body *body, const struct instance *instance)
+{
+	Dwarf_Die *entry = instance_entry(instance);
+	struct nesting nesting = { body->instance_count - !!body->instance_count,
+				   entry_call(entry) };
+	Dwarf_Addr base, start, end;
+
+	/* The instances come in the order of their entries, so the caller leads to the last one. */
+	for (; nesting.caller; nesting.caller = body->nestings[nesting.caller].caller) {
+		const struct instance *caller = &body->instances[nesting.caller];
+
+		if (caller->length < instance->length &&
+		    instance->path[caller->length - 1].addr == instance_entry(caller)->addr)
+			break;
+	}
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;) {
+		if (start < end)
+			APPEND(nesting.ranges, nesting.range_count,
+			       ((struct code_range){ start, end }));
+	}
+	return nesting;
+}
+
 static void add_instance(void *context, Dwarf_Die *path, size_t depth)
 {
 	struct body *body = context;
 	struct instance instance;
+	size_t count = body->instance_count;
 
 	if (!instance_make(&instance, body->binary, path, depth))
 		return;
-	if (instance.length == depth + 1)
-		APPEND(body->instances, body->instance_count, instance);
-	else
-		free(instance.path);
+	if (instance.length != depth + 1)
+		return free(instance.path);
+
+	struct nesting nesting = nesting_of(body, &instance);
+
+	APPEND(body->nestings, count, nesting);
+	APPEND(body->instances, body->instance_count, instance);
 }
 
 /* Whether its first parameter has one place in the frame for the whole call. */
@@ -135,29 +167,38 @@ static bool has_stored_parameter(Dwarf_Die *subprogram)
 	       count && steps->atom == DW_OP_fbreg;
 }
 
+/* Even without optimisation, gcc writes a few rows that are no statements. */
+static bool gcc_has_optimised(const struct body *body, const char *producer)
+{
+	const char *level = "0";
+
+	for (const char *at = producer; (at = strstr(at, " -O")); at++)
+		level = at + strlen(" -O");
+	return strstr(producer, " -") ? *level != '0' : body->other_row_count > 0;
+}
+
 static void judge_compiler(struct body *body, Dwarf_Die *unit)
 {
 	Dwarf_Attribute attribute;
+	Dwarf_Die *subprogram = body->instances->path;
 	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute)) ?: "";
-	const char *level = "0";
+	bool is_gcc = starts_with(producer, "GNU ");
 
-	if (strncmp(producer, "GNU ", 4) != 0) {
-		body->is_optimised =
-			dwarf_hasattr(body->instances->path, DW_AT_call_all_calls) ||
-			dwarf_hasattr(body->instances->path, DW_AT_GNU_all_call_sites) ||
-			!strncmp(producer, "Go ", 3) ||
-			(strstr(producer, "rustc") && !has_stored_parameter(body->instances->path));
-
-		/* LLVM calls a row a statement only if the row before it has another line. */
-		for (size_t i = 0; body->is_optimised && i < body->other_row_count; i++)
-			APPEND(body->rows, body->row_count, body->other_rows[i]);
-		body->other_row_count = 0;
+	body->is_go = starts_with(producer, "Go ");
+	body->is_rewritten = section_named(binary_elf(body->binary), ".note.bolt_info");
+	body->is_optimised =
+		is_gcc ? gcc_has_optimised(body, producer)
+		       : body->is_go || dwarf_hasattr(subprogram, DW_AT_call_all_calls) ||
+				 dwarf_hasattr(subprogram, DW_AT_GNU_all_call_sites) ||
+				 (strstr(producer, "rustc") && !has_stored_parameter(subprogram));
+	if (is_gcc && !body->is_rewritten) {
+		body->marks_statements = body->is_optimised && body->other_row_count;
 		return;
 	}
-	for (const char *at = producer; (at = strstr(at, " -O")); at++)
-		level = at + strlen(" -O");
-	body->marks_statements = body->other_row_count;
-	body->is_optimised = body->marks_statements || *level != '0';
+	/* LLVM calls a row a statement only if the row before it has another line. */
+	for (size_t i = 0; i < body->other_row_count; i++)
+		APPEND(body->rows, body->row_count, body->other_rows[i]);
+	body->other_row_count = 0;
 }
 
 bool body_open(struct body *body, struct binary *binary, Dwarf_Die *subprogram)
@@ -191,8 +232,15 @@ bool body_open(struct body *body, struct binary *binary, Dwarf_Die *subprogram)
 
 void body_close(struct body *body)
 {
-	for (size_t i = 0; i < body->instance_count; i++)
+	for (size_t i = 0; i < body->instance_count; i++) {
 		free(body->instances[i].path);
+		free(body->nestings[i].ranges);
+	}
+	flow_free(&body->flow);
+	free(body->innermost);
+	free(body->effects);
+	free(body->owners);
+	free(body->nestings);
 	free(body->instances);
 	free(body->rows);
 	free(body->other_rows);
@@ -200,133 +248,53 @@ void body_close(struct body *body)
 	free(body->code.instructions);
 }
 
-/* For a call that is inlined at the row's own address: 1 if the row is in it, -1 if before it. */
-static int order_at_entry(const struct body *body, const struct instance *instance,
-			  const struct row *row)
+struct flow_node *body_node_at(const struct body *body, uint64_t address)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word view;
+	const struct instruction *instruction = code_at(&body->code, address);
 
-	if (!body->marks_statements || instance->length == 1 || instance->address != row->address ||
-	    dwarf_formudata(dwarf_attr(instance_entry(instance), DW_AT_GNU_entry_view, &attribute),
-			    &view))
-		return 0;
-	return row->view >= view ? 1 + (int)view : -1;
+	return instruction ? &body->flow.nodes[instruction - body->code.instructions] : NULL;
 }
 
-/* How far the address is from the nearest of the instance's instructions. */
-static uint64_t distance_from(const struct instance *instance, uint64_t address)
+void body_analyse(struct body *body)
 {
-	uint64_t nearest =
-		address >= instance->address ? address - instance->address + 1 : UINT64_MAX;
-	Dwarf_Addr base, start, end;
-
-	for (ptrdiff_t at = 0;
-	     (at = dwarf_ranges(instance_entry(instance), at, &base, &start, &end)) > 0;) {
-		uint64_t gap = address < start ? start - address
-			       : address < end ? 0
-					       : address - end + 1;
-
-		if (start < end && gap < nearest)
-			nearest = gap;
-	}
-	return nearest;
-}
-
-/* A lambda's lines lie among those of the function around it, and nothing says where they end. */
-static bool may_be_nested(const struct instance *instance)
-{
-	const char *name = dwarf_diename(instance_entry(instance));
-
-	return !name || !strncmp(name, "operator()", 10) ||
-	       dwarf_hasattr_integrate(instance_entry(instance), DW_AT_artificial);
-}
-
-static const struct instance *innermost_at(const struct body *body, uint64_t address)
-{
-	const struct instance *found = body->instances;
-
+	if (body->flow.nodes)
+		return;
+	body->flow = flow_of(body->binary, &body->code, body->instances->address);
+	body->effects = allocate(body->flow.count, 1);
+	body->innermost = allocate(body->flow.count, sizeof(const struct instance *));
+	for (size_t i = 0; i < body->flow.count; i++)
+		body->innermost[i] = body->instances;
 	for (size_t i = 1; i < body->instance_count; i++) {
-		if (!distance_from(&body->instances[i], address))
-			found = &body->instances[i];
-	}
-	return found;
-}
+		const struct nesting *nesting = &body->nestings[i];
 
-/* A statement's mark may be on another function's instruction, so its line has to decide. */
-const struct instance *body_owner(const struct body *body, const struct row *row)
-{
-	const struct instance *best = NULL;
-	uint64_t best_distance = 0;
-	int best_order = 0;
-
-	for (size_t i = 0; body->marks_statements && i < body->instance_count; i++) {
-		const struct instance *instance = &body->instances[i];
-		int line = instance->declaration.line;
-
-		if (line > row->position.line || (best && line < best->declaration.line) ||
-		    !same_source_file(instance->declaration.file, row->position.file))
-			continue;
-
-		int order = order_at_entry(body, instance, row);
-		uint64_t distance = distance_from(instance, row->address);
-
-		if (order < 0 || (!order && distance && best && line > best->declaration.line &&
-				  may_be_nested(instance)))
-			continue;
-		if (!best || line > best->declaration.line || order > best_order ||
-		    (order == best_order && distance <= best_distance)) {
-			best = instance;
-			best_distance = distance;
-			best_order = order;
+		for (size_t j = 0; j < nesting->range_count; j++) {
+			for (struct flow_node *node = body_node_at(body, nesting->ranges[j].start);
+			     node && node->instruction &&
+			     node->instruction->address < nesting->ranges[j].end;
+			     node++)
+				body->innermost[node - body->flow.nodes] = &body->instances[i];
 		}
 	}
-	return best ?: innermost_at(body, row->address);
 }
 
-/* With the copies of the same function that it is inlined in: a head, a deleting destructor. */
-static void mark_instance(const struct body *body, bool *marked, const struct instance *instance)
+static bool has_effect(const struct body *body, const struct flow_node *node)
 {
-	if (marked[instance - body->instances])
-		return;
-	for (const struct instance *outer = body->instances; outer <= instance; outer++) {
-		if (outer->length <= instance->length &&
-		    instance->path[outer->length - 1].addr == instance_entry(outer)->addr &&
-		    outer->declaration.line == instance->declaration.line)
-			marked[outer - body->instances] = true;
-	}
+	if (instruction_decides(node->instruction) ||
+	    (node->leaves && instruction_jumps(node->instruction)))
+		return true;
+	if (node->instruction->control != CONTROL_NEXT)
+		return false;
+
+	struct effect effect =
+		binary_arch(body->binary)->effect_at(body->binary, node->instruction->address);
+
+	return effect.kind == EFFECT_STORE && effect.base != STACK_POINTER;
 }
 
-void body_turn_to_unmarked(struct body *body, const char *file)
+bool body_has_effect(struct body *body, const struct flow_node *node)
 {
-	bool *marked = allocate(body->instance_count, sizeof(*marked));
+	uint8_t *known = &body->effects[node - body->flow.nodes];
 
-	for (const struct row *row = body->rows; row < body->rows + body->row_count; row++) {
-		if (!same_source_file(row->position.file, file))
-			continue;
-
-		const struct instance *owner = body_owner(body, row);
-		bool opens = same_position(&row->position, &owner->declaration) ||
-			     (row->address == body->instances->address && !row->view);
-
-		if (!opens)
-			mark_instance(body, marked, owner);
-	}
-	body->row_count = 0;
-	body->marks_statements = false;
-	for (size_t i = 0; i < body->other_row_count; i++) {
-		const struct row *row = &body->other_rows[i];
-
-		if (!same_source_file(row->position.file, file))
-			continue;
-
-		const struct instance *owner = innermost_at(body, row->address);
-
-		if (!marked[owner - body->instances] &&
-		    row->position.line > owner->declaration.line &&
-		    same_source_file(owner->declaration.file, file))
-			APPEND(body->rows, body->row_count, *row);
-	}
-	sort_rows(body);
-	free(marked);
+	*known = *known ?: 1 + has_effect(body, node);
+	return *known - 1;
 }

@@ -157,8 +157,9 @@ bool entry_start(Dwarf_Die *entry, uint64_t *address)
 	if (has_entry && !dwarf_formaddr(&attribute, address))
 		return true;
 
-	/* Compilers list the range with the entry first, even if a cold one lies before it. */
-	if (dwarf_lowpc(entry, address) && dwarf_ranges(entry, 0, &base, address, &end) <= 0)
+	/* Compilers list the range with the entry first, even if a cold one lies before it. Beside
+	 * ranges, BOLT leaves a DW_AT_low_pc of 0. */
+	if (dwarf_ranges(entry, 0, &base, address, &end) <= 0 && dwarf_lowpc(entry, address))
 		return false;
 	if (has_entry && !dwarf_formudata(&attribute, &offset))
 		*address += offset;
@@ -249,6 +250,8 @@ bool same_source_file(const char *a, const char *b)
 {
 	if (!a || !b || a == b)
 		return a && b;
+	if (!strcmp(a, b))
+		return true;
 
 	const char *a_end = a + strlen(a), *b_end = b + strlen(b);
 
@@ -260,11 +263,6 @@ bool same_source_file(const char *a, const char *b)
 		if (a_size != b_size || memcmp(a_end, b_end, a_size) != 0)
 			return false;
 	}
-}
-
-Dwarf_Die full_unit(Dwarf_Die *unit)
-{
-	return split_unit_of(unit);
 }
 
 bool next_unit(Dwarf *dwarf, Dwarf_CU **position, Dwarf_Die *unit)

@@ -72,9 +72,6 @@ bool same_source_file(const char *a, const char *b);
 /* Steps through the units that may hold code; `*position` starts as NULL. */
 bool next_unit(Dwarf *dwarf, Dwarf_CU **position, Dwarf_Die *unit);
 
-/* For a skeleton, the unit in its .dwo file. */
-Dwarf_Die full_unit(Dwarf_Die *unit);
-
 /* `path` leads from where the walk began, at 0, to the function, at `depth`. */
 typedef void function_visitor(void *context, Dwarf_Die *path, size_t depth);
 

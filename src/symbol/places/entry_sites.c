@@ -7,8 +7,8 @@
 #include "symbol/elf/demangle.h"
 #include "symbol/go/wrappers.h"
 #include "symbol/places/body.h"
+#include "symbol/places/doubts.h"
 #include "symbol/places/function_name.h"
-#include "symbol/places/passes.h"
 
 struct choice {
 	struct sites *sites;
@@ -23,12 +23,10 @@ static void add_back_jump(struct site *site, const struct instruction *jump)
 		       ((struct back_jump){ jump->address, jump->condition }));
 }
 
-static struct site *add_site(struct choice *choice, const struct instance *instance,
-			     uint64_t address)
+static struct site *keep_site(struct choice *choice, const struct instance *instance,
+			      struct site site)
 {
-	struct site site = site_in(choice->binary, instance, address);
-
-	if (instance->declaration.file) {
+	if (instance->declaration.file && instance->declaration.line) {
 		site.file = instance->declaration.file;
 		site.line = instance->declaration.line;
 	}
@@ -36,6 +34,12 @@ static struct site *add_site(struct choice *choice, const struct instance *insta
 	site.version = instance->version;
 	APPEND(choice->sites->items, choice->sites->count, site);
 	return &choice->sites->items[choice->sites->count - 1];
+}
+
+static struct site *add_site(struct choice *choice, const struct instance *instance,
+			     uint64_t address)
+{
+	return keep_site(choice, instance, site_in(choice->binary, instance, address));
 }
 
 static char *signature_at(struct binary *binary, uint64_t address)
@@ -163,8 +167,7 @@ static void add_bare(struct choice *choice, const struct instance *instance)
 	free(code.instructions);
 }
 
-/* gcc splits a function, and may then inline the second half as a call at its own name. */
-static bool is_rejoined_part(const struct instance *instance)
+bool is_rejoined_part(const struct instance *instance)
 {
 	struct source_position call = entry_call(instance_entry(instance));
 
@@ -234,7 +237,7 @@ static void add_inlined_site(struct choice *choice, const struct body *body,
 }
 
 /* The entry gives one address. Copies, as in an unrolled loop, are only in the line table. */
-static void add_marked_copies(struct choice *choice, const struct body *body,
+static void add_marked_copies(struct choice *choice, struct body *body,
 			      const struct instance *instance)
 {
 	const struct row *end = body->rows + body->row_count;
@@ -257,41 +260,56 @@ static void add_marked_copies(struct choice *choice, const struct body *body,
 	}
 }
 
-static void add_passes(struct choice *choice, const struct body *body,
-		       const struct instance *instance)
+static void add_passes(struct choice *choice, struct steps *steps)
 {
-	struct passes passes = find_passes(body, instance, NULL, 0);
-	struct sites *sites = choice->sites;
-	size_t before = sites->count;
+	const struct instance *instance = steps->instance;
+	struct passes passes = find_unmarked_passes(steps, WHOLE_COPY);
 
+	add_call_doubts(choice->sites, steps, &passes);
 	for (size_t i = 0; i < passes.count; i++)
-		add_inlined_site(choice, body, instance, passes.addresses[i], 0);
+		keep_site(choice, instance, site_of_pass(steps, &passes.items[i]))->view = 0;
 	if (!passes.count)
-		add_inlined_site(choice, body, instance, instance->address, 0);
-	for (struct site *site = sites->items + before; site < sites->items + sites->count; site++)
-		site->estimated =
-			passes.count > 1 || (passes.in_own_loop && !site->back_jump_count);
-	free(passes.addresses);
+		add_inlined_site(choice, steps->body, instance, instance->address, 0);
+	passes_free(&passes);
 }
 
-static void add_inlined(struct choice *choice, const struct body *body,
-			const struct instance *instance)
+static void add_marked(struct choice *choice, struct steps *steps)
 {
-	Dwarf_Die *entry = instance_entry(instance);
+	const struct instance *instance = steps->instance;
 	Dwarf_Attribute attribute;
 	Dwarf_Word view = 0;
 
-	if (is_rejoined_part(instance) || wraps_definition(choice, instance) ||
+	dwarf_formudata(dwarf_attr(instance_entry(instance), DW_AT_GNU_entry_view, &attribute),
+			&view);
+	add_inlined_site(choice, steps->body, instance, instance->address, view);
+	if (steps->body->marks_statements)
+		add_marked_copies(choice, steps->body, instance);
+	add_entry_mark_doubts(choice->sites, steps);
+}
+
+static void add_inlined(struct choice *choice, struct body *body, const struct instance *instance)
+{
+	const struct instance *own = body->instances, *end = own + body->instance_count;
+
+	while (own < end && instance_entry(own)->addr != instance_entry(instance)->addr)
+		own++;
+	if (own == end || is_rejoined_part(instance) || wraps_definition(choice, instance) ||
 	    runs_plain_destructor(instance) || is_within_other_version(choice, instance))
 		return;
-	if (!dwarf_hasattr(entry, DW_AT_entry_pc)) {
-		add_passes(choice, body, instance);
-		return;
+
+	struct steps steps = steps_of(body, own, instance->declaration.file);
+	size_t first = choice->sites->count;
+
+	if (dwarf_hasattr(instance_entry(instance), DW_AT_entry_pc) && !body->is_rewritten)
+		add_marked(choice, &steps);
+	else
+		add_passes(choice, &steps);
+	for (size_t i = first; i < choice->sites->count; i++) {
+		choice->sites->items[i].version = instance->version;
+		choice->sites->items[i].line =
+			instance->declaration.line ?: choice->sites->items[i].line;
 	}
-	dwarf_formudata(dwarf_attr(entry, DW_AT_GNU_entry_view, &attribute), &view);
-	add_inlined_site(choice, body, instance, instance->address, view);
-	if (body->marks_statements)
-		add_marked_copies(choice, body, instance);
+	steps_free(&steps);
 }
 
 void add_entry_sites(struct sites *sites, struct binary *binary, const struct function *function,
@@ -315,11 +333,14 @@ void add_entry_sites(struct sites *sites, struct binary *binary, const struct fu
 			if (!body_open(&body, binary, instance->path))
 				continue;
 		}
-		if (instance->length > 1)
+		if (instance->length > 1) {
 			add_inlined(&choice, &body, instance);
-		else
-			add_called(&choice, instance, &body.code,
-				   after_prologue ? prologue_end(&body) : instance->address);
+			continue;
+		}
+		add_called(&choice, instance, &body.code,
+			   after_prologue ? prologue_end(&body) : instance->address);
+		add_entry_doubts(sites, &body);
 	}
+	add_vanishing_doubt(sites, binary, function);
 	body_close(&body);
 }

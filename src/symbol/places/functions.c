@@ -238,7 +238,7 @@ static bool is_merged(struct binary *binary, Dwarf_Die *entry, const struct symb
 	return false;
 }
 
-static char *find_twin(struct binary *binary, Dwarf_Die *entry, uint64_t address)
+char *find_twin(struct binary *binary, Dwarf_Die *entry, uint64_t address)
 {
 	size_t count;
 	const struct symbol *symbols = binary_symbols(binary, &count);

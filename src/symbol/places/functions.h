@@ -32,6 +32,10 @@ struct function {
 
 bool function_has(const struct function *function, const struct instance *instance);
 
+/* The name of another function that the compiler has merged into an entry's, or NULL. The caller
+ * frees it. */
+char *find_twin(struct binary *binary, Dwarf_Die *entry, uint64_t address);
+
 struct functions {
 	struct function *items; /* by name */
 	size_t count;

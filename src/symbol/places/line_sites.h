@@ -10,5 +10,4 @@ struct line_query {
 	const struct function *except; /* its part of the line is seen to elsewhere */
 };
 
-void add_subprogram_line_sites(struct sites *sites, struct binary *binary, Dwarf_Die *subprogram,
-			       const struct line_query *query);
+void add_body_line_sites(struct sites *sites, struct body *body, const struct line_query *query);

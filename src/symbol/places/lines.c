@@ -4,9 +4,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/hash_map.h"
 #include "base/memory.h"
-#include "symbol/places/body.h"
+#include "symbol/places/doubts.h"
 #include "symbol/places/entry_sites.h"
+#include "symbol/places/function_name.h"
 #include "symbol/places/go_source.h"
 #include "symbol/places/line_sites.h"
 #include "symbol/places/unit_search.h"
@@ -25,10 +27,12 @@ struct source_lines {
 	char *path;
 	char *other_path;
 	bool one_function;
+	bool is_optimised;
 	bool borrows_paths;	 /* of the instances */
 	struct function defined; /* the instances of the function, or of all in the file */
 	struct stop *stops;	 /* by subprogram */
 	size_t stop_count;
+	struct body body; /* the last that was opened */
 };
 
 /* Returns whether it is the file that is wanted. */
@@ -201,6 +205,7 @@ void lines_free(struct source_lines *lines)
 	for (size_t i = 0; i < lines->defined.count && !lines->borrows_paths; i++)
 		free(lines->defined.instances[i].path);
 	free(lines->defined.instances);
+	body_close(&lines->body);
 	free(lines->stops);
 	free(lines->path);
 	free(lines->other_path);
@@ -231,61 +236,65 @@ static int by_number(const void *a, const void *b)
 	return *(const int *)a - *(const int *)b;
 }
 
-static void add_row_lines(const struct source_lines *lines, int **numbers, size_t *count,
-			  const struct body *body)
+static struct body *body_of(struct source_lines *lines, Dwarf_Die *subprogram)
 {
-	for (const struct row *row = body->rows; row < body->rows + body->row_count; row++) {
-		if (!same_source_file(row->position.file, lines->wanted))
-			continue;
+	struct body *body = &lines->body;
 
-		const struct instance *owner = lines->one_function ? body_owner(body, row) : NULL;
-
-		if (!owner || (row->position.line >= owner->declaration.line &&
-			       function_has(&lines->defined, owner)))
-			APPEND(*numbers, *count, row->position.line);
-	}
+	if (body->instance_count && body->instances->path->addr == subprogram->addr)
+		return body;
+	body_close(body);
+	return body_open(body, lines->binary, subprogram) ? body : NULL;
 }
 
-static void add_body_lines(const struct source_lines *lines, int **numbers, size_t *count,
+struct line_list {
+	const struct source_lines *lines;
+	int *numbers;
+	size_t count;
+};
+
+static void list_line(void *context, const struct instance *owner, int line)
+{
+	struct line_list *list = context;
+
+	if (!list->lines->one_function ||
+	    (line >= owner->declaration.line && function_has(&list->lines->defined, owner)))
+		APPEND(list->numbers, list->count, line);
+}
+
+static void add_body_lines(struct source_lines *lines, struct line_list *list,
 			   Dwarf_Die *subprogram)
 {
-	struct body body;
-
-	if ((lines->one_function && !is_inside(&lines->defined, subprogram)) ||
-	    !body_open(&body, lines->binary, subprogram))
-		return;
-	add_row_lines(lines, numbers, count, &body);
-	body_turn_to_unmarked(&body, lines->wanted);
-	add_row_lines(lines, numbers, count, &body);
-	body_close(&body);
+	if ((!lines->one_function || is_inside(&lines->defined, subprogram)) &&
+	    body_of(lines, subprogram))
+		body_visit_lines(&lines->body, lines->wanted, list_line, list);
 }
 
 int *lines_with_code(struct source_lines *lines, size_t *count)
 {
 	const void *visited = NULL;
-	int *numbers = NULL;
-	size_t found = 0;
+	struct line_list list = { lines };
 
 	for (size_t i = 0; i < lines->defined.count; i++) {
 		if (lines->defined.instances[i].declaration.line)
-			APPEND(numbers, found, lines->defined.instances[i].declaration.line);
+			APPEND(list.numbers, list.count,
+			       lines->defined.instances[i].declaration.line);
 	}
 	for (struct stop *stop = lines->stops; stop < lines->stops + lines->stop_count; stop++) {
 		if (!lines->one_function && stop->is_statement) {
-			APPEND(numbers, found, stop->line);
+			APPEND(list.numbers, list.count, stop->line);
 		} else if (stop->subprogram.addr && stop->subprogram.addr != visited) {
 			visited = stop->subprogram.addr;
-			add_body_lines(lines, &numbers, &found, &stop->subprogram);
+			add_body_lines(lines, &list, &stop->subprogram);
 		}
 	}
-	if (found)
-		qsort(numbers, found, sizeof(*numbers), by_number);
+	if (list.count)
+		qsort(list.numbers, list.count, sizeof(int), by_number);
 	*count = 0;
-	for (size_t i = 0; i < found; i++) {
-		if (!i || numbers[i] != numbers[i - 1])
-			numbers[(*count)++] = numbers[i];
+	for (size_t i = 0; i < list.count; i++) {
+		if (!i || list.numbers[i] != list.numbers[i - 1])
+			list.numbers[(*count)++] = list.numbers[i];
 	}
-	return numbers;
+	return list.numbers;
 }
 
 /* The line of the brace that opens a function, which only a copy that is not inlined shows. */
@@ -306,18 +315,24 @@ static int opening_line(const struct source_lines *lines, const struct instance 
 	return line;
 }
 
+/* The line on which the function around a line is declared, or 0. */
+static int declared_before(const struct source_lines *lines, int line)
+{
+	int declared = 0;
+
+	for (size_t i = 0; i < lines->defined.count; i++) {
+		if (lines->defined.instances[i].declaration.line <= line)
+			declared = MAX(declared, lines->defined.instances[i].declaration.line);
+	}
+	return declared;
+}
+
 /* The instances of the functions that open on a line. They share their paths with `lines`. */
 static struct function functions_opening(const struct source_lines *lines, int line)
 {
 	const struct instance *all = lines->defined.instances;
 	struct function opening = { 0 };
-	int declared = 0;
-
-	for (size_t i = 0; i < lines->defined.count; i++) {
-		if (all[i].declaration.line <= line && all[i].declaration.line > declared)
-			declared = all[i].declaration.line;
-	}
-
+	int declared = declared_before(lines, line);
 	bool opens = declared == line;
 
 	for (size_t i = 0; i < lines->defined.count && declared && !opens; i++)
@@ -353,12 +368,92 @@ static void drop_closures(struct sites *sites, size_t first)
 	}
 }
 
+/* Each subprogram is searched once. */
+static void search_subprogram(struct sites *sites, struct source_lines *lines,
+			      Dwarf_Die *subprogram, const struct line_query *query,
+			      struct hash_map *searched)
+{
+	if (hash_map_find(searched, (uintptr_t)subprogram->addr))
+		return;
+	hash_map_put(searched, (uintptr_t)subprogram->addr, lines);
+	if (!body_of(lines, subprogram))
+		return;
+	lines->is_optimised |= lines->body.is_optimised;
+	add_body_line_sites(sites, &lines->body, query);
+}
+
+static bool is_copy_of(const struct instance *instance, Dwarf_Die *function)
+{
+	return function &&
+	       !strcmp(dwarf_diename(instance_entry(instance)) ?: "",
+		       dwarf_diename(function) ?: "") &&
+	       entry_declaration(instance_entry(instance)).line == entry_declaration(function).line;
+}
+
+static bool is_second_half(struct binary *binary, const struct instance *instance)
+{
+	const struct symbol *symbol = binary_symbol_at(binary, instance->address);
+
+	return instance->length > 1 ? is_rejoined_part(instance)
+				    : symbol && name_is_continuation(symbol->name);
+}
+
+static bool has_site(const struct sites *sites, size_t first, const struct instance *instance)
+{
+	for (size_t i = first; i < sites->count; i++) {
+		Dwarf_Die *function = site_function(&sites->items[i]);
+
+		if (function && function->addr == instance_entry(instance)->addr)
+			return true;
+	}
+	return false;
+}
+
+/* Of a function that gcc has split, each half lacks the other's lines. */
+static void doubt_copies_without(struct sites *sites, size_t first, struct binary *binary,
+				 const struct function *copies)
+{
+	const struct instance *end = copies->instances + copies->count;
+	bool in_second_half = false;
+
+	for (const struct instance *copy = copies->instances; copy < end; copy++)
+		in_second_half |= has_site(sites, first, copy) && is_second_half(binary, copy);
+	for (const struct instance *copy = copies->instances; copy < end; copy++) {
+		if (!has_site(sites, first, copy) && is_second_half(binary, copy) == in_second_half)
+			add_doubt(sites, copy, DOUBT_MISSING, 0);
+	}
+}
+
+/* A copy may have no row for the line, but only a call that is inlined there; or not even that. */
+static void search_other_copies(struct sites *sites, size_t first, struct source_lines *lines,
+				const struct line_query *query, struct hash_map *searched)
+{
+	Dwarf_Die *function = first < sites->count ? site_function(&sites->items[first]) : NULL;
+	int declared = declared_before(lines, query->line);
+	struct function copies = { 0 };
+
+	for (size_t i = 0; i < lines->defined.count; i++) {
+		struct instance *copy = &lines->defined.instances[i];
+
+		if (function ? !is_copy_of(copy, function) : copy->declaration.line != declared)
+			continue;
+		APPEND(copies.instances, copies.count, *copy);
+		search_subprogram(sites, lines, copy->path, query, searched);
+	}
+	if (lines->is_optimised && first < sites->count) {
+		doubt_copies_without(sites, first, lines->binary, &copies);
+		add_vanishing_doubt(sites, lines->binary, &copies);
+	}
+	free(copies.instances);
+}
+
 void add_line_sites(struct sites *sites, struct source_lines *lines, int line, bool after_prologue)
 {
 	struct function opening = functions_opening(lines, line);
 	struct line_query query = { lines->wanted, line,
 				    lines->one_function ? &lines->defined : NULL, &opening };
 	const struct stop *previous = NULL;
+	struct hash_map searched = { 0 };
 	size_t first = sites->count;
 
 	add_entry_sites(sites, lines->binary, &opening, after_prologue);
@@ -368,11 +463,14 @@ void add_line_sites(struct sites *sites, struct source_lines *lines, int line, b
 			continue;
 		previous = stop;
 		if (stop->subprogram.addr)
-			add_subprogram_line_sites(sites, lines->binary, &stop->subprogram, &query);
+			search_subprogram(sites, lines, &stop->subprogram, &query, &searched);
 		else if (!lines->one_function)
 			APPEND(sites->items, sites->count, site_at(lines->binary, stop->address));
 	}
 	drop_closures(sites, first);
+	if (!opening.count)
+		search_other_copies(sites, first, lines, &query, &searched);
+	hash_map_free(&searched);
 	free(opening.instances);
 }
 

@@ -1,139 +1,370 @@
 #include "symbol/places/passes.h"
 
-#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 
-enum role {
-	ROLE_NEUTRAL, /* of no line, or of a callee */
-	ROLE_OWN,
-	ROLE_FOREIGN
-};
-
-struct note {
-	enum role role;
-	struct source_position position;
-	bool starts_row;
-	bool restarts; /* whatever came before, a new pass begins from here */
-	bool in_own_loop;
-	bool first;
+/* What a node does to a pass: it may start one or be part of one, or show that it is over. */
+struct mark {
+	struct flow_node *node;
+	const struct step *step;
+	bool ends;
+	bool has_effect;
+	bool is_first; /* on some path */
+	bool is_dropped;
 };
 
 struct search {
-	const struct code *code;
-	uint64_t entry;
-	struct note *notes; /* one for each instruction */
-	bool of_line;
+	struct steps *steps;
+	struct flow *flow;
+	int line;
+	struct mark *marks; /* by address */
+	size_t count;
+	size_t *firsts;	   /* for each node, where its marks start, plus 1 */
+	uint8_t *arrivals; /* for each edge, a bit for outside a pass and one for inside */
+	bool *restarts;	   /* for each node: whatever came before, a new pass begins from here */
+	struct passes passes;
 };
 
-static bool is_in_callee(const struct body *body, const struct instance *instance, uint64_t address)
+static size_t index_of(const struct search *search, const struct flow_node *node)
 {
-	for (const struct instance *callee = body->instances;
-	     callee < body->instances + body->instance_count; callee++) {
-		if (callee->length > instance->length &&
-		    callee->path[instance->length - 1].addr == instance_entry(instance)->addr &&
-		    dwarf_haspc(instance_entry(callee), address) > 0)
+	return node - search->flow->nodes;
+}
+
+static bool is_own_line(const struct search *search, int line)
+{
+	return search->line == WHOLE_COPY ? line > 0 : line == search->line;
+}
+
+static bool is_own(const struct search *search, const struct flow_node *node)
+{
+	return is_own_line(search, steps_line_at(search->steps, node));
+}
+
+static bool is_earlier(const struct search *search, int line)
+{
+	return line == LINE_OUTSIDE || (line > 0 && line < search->line);
+}
+
+static void add_mark(struct search *search, struct mark mark)
+{
+	APPEND(search->marks, search->count, mark);
+	if (!search->firsts[index_of(search, mark.node)])
+		search->firsts[index_of(search, mark.node)] = search->count;
+}
+
+/* Goes through a node's marks as far as `last`. Returns whether it is then inside a pass. */
+static bool pass_marks(struct search *search, const struct flow_node *node, bool falls, bool inside,
+		       const struct mark *last)
+{
+	inside &= !search->restarts[index_of(search, node)];
+	for (size_t i = search->firsts[index_of(search, node)] - 1;
+	     i < search->count && search->marks[i].node == node; i++) {
+		struct mark *mark = &search->marks[i];
+		bool is_skipped =
+			mark->is_dropped || (!falls && mark->step && mark->step->before_label);
+
+		if (mark == last)
+			return inside || is_skipped;
+		if (is_skipped)
+			continue;
+		mark->is_first |= !inside && !mark->ends;
+		inside = !mark->ends;
+	}
+	return inside;
+}
+
+static void follow(struct search *search, const struct flow_node *node)
+{
+	SCOPED_MEMORY struct arrival {
+		const struct flow_edge *edge;
+		bool inside;
+	} *pending = NULL;
+	size_t count = 0;
+
+	for (bool inside = pass_marks(search, node, true, false, NULL);;) {
+		FOR_EACH_OUT (edge, node) {
+			uint8_t *seen = &search->arrivals[edge - search->flow->edges];
+
+			if (!(*seen >> inside & 1))
+				APPEND(pending, count, ((struct arrival){ edge, inside }));
+			*seen |= 1 << inside;
+		}
+		if (!count--)
+			return;
+		node = pending[count].edge->to;
+		inside = pass_marks(search, node, pending[count].edge->falls_through,
+				    pending[count].inside, NULL);
+	}
+}
+
+static bool has_first(const struct search *search)
+{
+	for (size_t i = 0; i < search->count; i++) {
+		if (search->marks[i].is_first)
 			return true;
 	}
 	return false;
 }
 
-static enum role role_of(const struct body *body, const struct instance *instance, size_t index,
-			 const struct source_position *wanted)
+/* Code that only an exception leads to counts if it is marked, or if there is no other. */
+static void find_firsts(struct search *search, bool with_handlers)
 {
-	const struct instruction *instruction = &body->code.instructions[index];
-	const struct source_position *position = &body->instruction_rows[index].position;
+	struct flow *flow = search->flow;
 
-	if (!position->line || instruction->control == CONTROL_PADDING)
-		return ROLE_NEUTRAL;
-	if (dwarf_haspc(instance_entry(instance), instruction->address) <= 0)
-		return ROLE_FOREIGN;
-	if (!wanted->file)
-		return ROLE_OWN;
-	if (!same_source_file(position->file, wanted->file) ||
-	    is_in_callee(body, instance, instruction->address))
-		return ROLE_NEUTRAL;
-	return position->line == wanted->line ? ROLE_OWN : ROLE_FOREIGN;
-}
-
-/* Each turn of another's loop is a new pass; those of its own loop are not. */
-static void restart_at_loops(struct search *search)
-{
-	const struct code *code = search->code;
-
-	for (size_t end = 0; end < code->count; end++) {
-		const struct instruction *jump = &code->instructions[end];
-		const struct instruction *head = code_at(code, jump->target);
-		bool has[ROLE_FOREIGN + 1] = { 0 };
-
-		if (!head || head > jump || jump->control == CONTROL_CALL ||
-		    (search->of_line && search->notes[end].role == ROLE_OWN))
-			continue;
-		for (size_t i = head - code->instructions; i <= end; i++)
-			has[search->notes[i].role] = true;
-		if (!has[ROLE_OWN] || !code_leads_to(code, head, jump))
-			continue;
-		search->notes[head - code->instructions].restarts |= has[ROLE_FOREIGN];
-		for (size_t i = head - code->instructions; i <= end && !has[ROLE_FOREIGN]; i++)
-			search->notes[i].in_own_loop = true;
+	memset(search->arrivals, 0, flow->edge_count);
+	for (size_t i = 0; i < search->count; i++)
+		search->marks[i].is_first = false;
+	if (flow->entry)
+		follow(search, flow->entry);
+	if (!with_handlers && has_first(search))
+		return;
+	for (struct flow_node *node = flow->nodes; node->instruction; node++) {
+		if (!node->in && node != flow->entry &&
+		    node->instruction->control != CONTROL_PADDING)
+			follow(search, node);
 	}
 }
 
-static void find_firsts(struct search *search)
+enum {
+	ARRIVES_FIRST = 1,
+	ARRIVES_WITHIN = 2
+};
+
+static int arrival_at(struct search *search, const struct mark *mark, const struct flow_edge *edge)
 {
-	const struct code *code = search->code;
-	struct flow_mark *marks = allocate(2 * code->count + 1, sizeof(*marks));
+	int arrival = 0;
+
+	for (int inside = 0; search->steps->body->is_optimised && inside < 2; inside++) {
+		if (search->arrivals[edge - search->flow->edges] >> inside & 1)
+			arrival |= pass_marks(search, mark->node, edge->falls_through, inside, mark)
+					   ? ARRIVES_WITHIN
+					   : ARRIVES_FIRST;
+	}
+	return arrival;
+}
+
+/* A loop may be entered by a jump to its test. That jump changes nothing, and can be the site. */
+static bool is_only_jumped_to(struct search *search, const struct mark *mark)
+{
+	bool is_passed_again = false;
+
+	FOR_EACH_IN (edge, mark->node) {
+		int arrival = arrival_at(search, mark, edge);
+
+		is_passed_again |= arrival == ARRIVES_WITHIN;
+		if (arrival & ARRIVES_FIRST &&
+		    (arrival != ARRIVES_FIRST || !edge->from->instruction ||
+		     edge->from->instruction->control != CONTROL_JUMP))
+			return false;
+	}
+	return is_passed_again && mark->node->is_reached && mark->node != search->flow->entry;
+}
+
+/* A hit that comes within a pass is left out if it comes by a jump, which can be probed too. */
+static void add_pass(struct search *search, const struct mark *mark)
+{
+	const struct instruction *effect = mark->has_effect ? mark->node->instruction : NULL;
+	struct pass pass = { mark->node, mark->step, mark->node->count, effect };
+
+	if (is_only_jumped_to(search, mark)) {
+		FOR_EACH_IN (edge, mark->node) {
+			if (arrival_at(search, mark, edge) == ARRIVES_FIRST)
+				APPEND(search->passes.items, search->passes.count,
+				       ((struct pass){ edge->from, mark->step, edge->count,
+						       effect }));
+		}
+		return;
+	}
+	FOR_EACH_IN (edge, mark->node) {
+		const struct instruction *jump = edge->from->instruction;
+		int arrival = arrival_at(search, mark, edge);
+
+		if (!(arrival & ARRIVES_WITHIN))
+			continue;
+		if (arrival != ARRIVES_WITHIN || edge->falls_through || !jump || !jump->target ||
+		    jump->condition < 0) {
+			search->passes.overlap = true;
+			continue;
+		}
+		pass.count -= edge->count;
+		APPEND(pass.back_jumps, pass.back_jump_count,
+		       ((struct back_jump){ jump->address, jump->condition }));
+	}
+	APPEND(search->passes.items, search->passes.count, pass);
+}
+
+struct loop_facts {
+	bool has_earlier;
+	bool is_decided; /* by a branch of the line */
+	bool is_written; /* on the line, and not in a function that is inlined there */
+	int last_line;
+	int own_column;	  /* the least */
+	int later_column; /* likewise */
+};
+
+static bool decides_loop(const struct flow_node *head, const struct flow_node *node)
+{
+	FOR_EACH_OUT (edge, node) {
+		if (node->instruction->control == CONTROL_BRANCH && edge->count &&
+		    (edge->to == head || !loop_holds(head, edge->to)))
+			return true;
+	}
+	return false;
+}
+
+static struct loop_facts facts_of_loop(const struct search *search, const struct flow_node *head)
+{
+	struct loop_facts facts = { .own_column = INT32_MAX, .later_column = INT32_MAX };
+
+	FOR_EACH_STEP (step, search->steps) {
+		if (!loop_holds(head, step->node) || (step->node == head && step->before_label))
+			continue;
+		facts.has_earlier |= is_earlier(search, step->line);
+		facts.last_line = MAX(facts.last_line, step->line);
+		if (is_own_line(search, step->line))
+			facts.own_column = MIN(facts.own_column, step->column);
+		else
+			facts.later_column = MIN(facts.later_column, step->column);
+	}
+	for (const struct flow_node *node = search->flow->nodes; node->instruction; node++) {
+		if (!is_own(search, node) || !loop_holds(head, node) || !decides_loop(head, node))
+			continue;
+		facts.is_decided = true;
+		facts.is_written |= search->steps->body->innermost[index_of(search, node)] ==
+				    search->steps->instance;
+	}
+	return facts;
+}
+
+/* Returns the heads of the loops that hold some of the line. The caller frees them. */
+static struct flow_node **loops_around(const struct search *search, size_t *count)
+{
+	SCOPED_MEMORY bool *seen = allocate(search->flow->count, sizeof(bool));
+	const struct steps *steps = search->steps;
+	struct flow_node **heads = NULL;
+
+	for (size_t i = 0; i < search->flow->count; i++) {
+		bool has_own = is_own(search, &search->flow->nodes[i]);
+
+		for (size_t j = steps->firsts[i]; j < steps->firsts[i + 1]; j++)
+			has_own |= is_own_line(search, steps->items[j].line);
+		for (struct flow_node *head = search->flow->nodes[i].loop;
+		     has_own && head && !seen[index_of(search, head)]; head = head->outer) {
+			seen[index_of(search, head)] = true;
+			APPEND(heads, *count, head);
+		}
+	}
+	return heads;
+}
+
+/* The last line of the loop that the line opens; or the line, if it opens none. */
+static int end_of_own_loop(struct search *search, int column)
+{
 	size_t count = 0;
+	SCOPED_MEMORY struct flow_node **heads = loops_around(search, &count);
+	int end = 0;
 
-	for (size_t i = 0; i < code->count; i++) {
-		if (search->notes[i].restarts)
-			marks[count++] =
-				(struct flow_mark){ code->instructions[i].address, .ends = true };
-		if (search->notes[i].role == ROLE_OWN)
-			marks[count++] = (struct flow_mark){ code->instructions[i].address,
-							     .owner = &search->notes[i] };
-	}
-	code_find_first_marks(code, search->entry, marks, count, false);
 	for (size_t i = 0; i < count; i++) {
-		if (marks[i].owner)
-			((struct note *)marks[i].owner)->first = marks[i].first;
+		struct loop_facts facts = facts_of_loop(search, heads[i]);
+
+		if (facts.has_earlier || facts.own_column == INT32_MAX ||
+		    facts.own_column == facts.later_column)
+			continue;
+		if (facts.own_column > facts.later_column || facts.own_column > column ||
+		    facts.later_column == INT32_MAX)
+			end = MAX(end, facts.last_line);
+		else
+			search->passes.heads_loop |= facts.is_decided;
 	}
-	free(marks);
+	return end;
 }
 
-static bool is_copy(const struct search *search, size_t a, size_t b)
+/*
+ * Takes the line's first statement; those of one macro all have its position. The compiler often
+ * drops that of a loop, so there it takes whichever comes first.
+ */
+static void mark_statements(struct search *search)
 {
-	const struct instruction *instructions = search->code->instructions;
+	int column = INT32_MAX;
 
-	return search->notes[a].role == search->notes[b].role && search->notes[b].starts_row &&
-	       instructions[a].mnemonic == instructions[b].mnemonic &&
-	       same_position(&search->notes[a].position, &search->notes[b].position);
+	FOR_EACH_STEP (step, search->steps) {
+		if (step->line == search->line)
+			column = MIN(column, step->column);
+	}
+
+	int end = end_of_own_loop(search, column);
+
+	FOR_EACH_STEP (step, search->steps) {
+		bool is_own = step->line == search->line && (end || step->column == column);
+
+		if (is_own || step->line < search->line || step->line > end)
+			add_mark(search, (struct mark){ step->node, step, !is_own });
+	}
+	find_firsts(search, true);
+}
+
+static bool has_code_before(const struct search *search, const struct flow_node *head)
+{
+	for (const struct flow_node *node = search->flow->nodes; node->instruction; node++) {
+		if (is_own(search, node) && !loop_holds(head, node) && node->count)
+			return true;
+	}
+	return false;
+}
+
+/* Each turn of another's loop is a new pass. Returns whether the line has a loop of its own. */
+static bool restart_at_loops(struct search *search)
+{
+	size_t count = 0;
+	SCOPED_MEMORY struct flow_node **heads = loops_around(search, &count);
+	bool has_loop = false;
+
+	for (size_t i = 0; i < count; i++) {
+		struct loop_facts facts = facts_of_loop(search, heads[i]);
+		bool opens = !facts.has_earlier && facts.is_decided;
+		bool is_own = opens && (facts.later_column == INT32_MAX ||
+					has_code_before(search, heads[i]));
+
+		search->restarts[index_of(search, heads[i])] = !is_own;
+		search->passes.heads_loop |=
+			opens && search->line != WHOLE_COPY &&
+			(facts.is_written || !is_own || facts.later_column != INT32_MAX) &&
+			!(is_own && search->steps->body->is_go);
+		has_loop |= is_own;
+	}
+	return has_loop;
+}
+
+static const struct source_position *position_at(const struct search *search, size_t index)
+{
+	return &search->steps->body->instruction_rows[index].position;
 }
 
 static bool has_position_between(const struct search *search, size_t index, size_t start,
 				 size_t end)
 {
-	for (size_t i = start; i < MIN(end, search->code->count); i++) {
-		if (same_position(&search->notes[i].position, &search->notes[index].position))
+	for (size_t i = start; i < MIN(end, search->flow->count - 1); i++) {
+		if (same_position(position_at(search, i), position_at(search, index)))
 			return true;
 	}
 	return false;
 }
 
-/*
- * Whether most of what is between two instructions is also before the first, or after the second.
+/* Whether most of what is between two instructions is also before the first, or after the second.
  */
 static bool others_repeat(const struct search *search, size_t first, size_t second)
 {
 	size_t reach = second - first + 1, rows = 0, repeated = 0;
 
 	for (size_t i = first + 1; i < second; i++) {
-		const struct note *note = &search->notes[i];
+		const struct source_position *position = position_at(search, i);
 
-		if (!note->starts_row || !note->position.line ||
-		    (search->of_line && note->role == ROLE_OWN) ||
-		    same_position(&note->position, &search->notes[first].position))
+		if (!position->line || same_position(position, position_at(search, i - 1)) ||
+		    (search->line != WHOLE_COPY && is_own(search, &search->flow->nodes[i])) ||
+		    same_position(position, position_at(search, first)))
 			continue;
 		rows++;
 		repeated += has_position_between(search, i, first - MIN(first, reach), first) ||
@@ -143,64 +374,188 @@ static bool others_repeat(const struct search *search, size_t first, size_t seco
 }
 
 /* An unrolled loop repeats the first instruction of a pass, and what lies around it. */
-static void add_copies(struct search *search)
+static void restart_at_copies(struct search *search)
 {
-	for (size_t first = 0; first < search->code->count; first++) {
-		for (size_t i = first + 1; search->notes[first].first && i < search->code->count;
-		     i++) {
-			if (!is_copy(search, first, i))
+	struct mark *end = search->marks + search->count;
+
+	for (struct mark *first = search->marks; first < end; first++) {
+		size_t own = index_of(search, first->node);
+
+		for (struct mark *copy = first + 1; first->is_first && copy < end; copy++) {
+			size_t other = index_of(search, copy->node);
+
+			if (copy->ends || copy->node->loop != first->node->loop ||
+			    copy->node->instruction->mnemonic !=
+				    first->node->instruction->mnemonic ||
+			    !same_position(position_at(search, own), position_at(search, other)))
 				continue;
-			if (!search->notes[i].in_own_loop && others_repeat(search, first, i))
-				search->notes[i].first = search->notes[i].restarts = true;
+			if (!copy->is_first && others_repeat(search, own, other))
+				search->passes.repeat = copy->is_first = search->restarts[other] =
+					true;
 			break;
 		}
 	}
 }
 
-/*
- * A path may join in the middle of a pass. If no other can leave before, the later site has both.
+/* A path may join in the middle of a pass. If no other can leave before, the later site has both.
  */
-static bool runs_into_another(const struct search *search, size_t index)
+static bool runs_into_another(const struct search *search, const struct mark *mark)
 {
-	const struct code *code = search->code;
-	const struct instruction *at = &code->instructions[index];
+	const struct flow_node *node = mark->node;
 
-	for (size_t steps = 0; steps < code->count; steps++) {
-		if (at->control == CONTROL_JUMP)
-			at = code_at(code, at->target);
-		else
-			at = at->control <= CONTROL_CALL ? code_at(code, at->address + at->length)
-							 : NULL;
-		if (!at || search->notes[at - code->instructions].restarts)
+	while (node->out && !node->out->next_out && !node->out->goes_back && node->is_reached) {
+		node = node->out->to;
+
+		size_t next = search->firsts[index_of(search, node)];
+
+		if (search->restarts[index_of(search, node)] ||
+		    (next && search->marks[next - 1].ends))
 			return false;
-		if (search->notes[at - code->instructions].first)
-			return at != &code->instructions[index];
+		if (next && search->marks[next - 1].is_first)
+			return true;
 	}
 	return false;
 }
 
-struct passes find_passes(const struct body *body, const struct instance *instance,
-			  const char *file, int line)
+static bool drop_early_firsts(struct search *search)
 {
-	struct search search = { &body->code, body->instances->address,
-				 allocate(body->code.count + 1, sizeof(struct note)), file };
-	struct passes passes = { 0 };
+	bool dropped = false;
 
-	for (size_t i = 0; i < body->code.count; i++)
-		search.notes[i] = (struct note){
-			role_of(body, instance, i, &(struct source_position){ file, line }),
-			body->instruction_rows[i].position,
-			body->instruction_rows[i].address == body->code.instructions[i].address,
-		};
-	restart_at_loops(&search);
-	find_firsts(&search);
-	add_copies(&search);
-	for (size_t i = 0; i < body->code.count; i++) {
-		if (!search.notes[i].first || runs_into_another(&search, i))
-			continue;
-		APPEND(passes.addresses, passes.count, body->code.instructions[i].address);
-		passes.in_own_loop |= search.notes[i].in_own_loop;
+	for (struct mark *mark = search->marks; mark < search->marks + search->count; mark++) {
+		if (mark->is_first && runs_into_another(search, mark))
+			dropped = mark->is_dropped = true;
 	}
-	free(search.notes);
-	return passes;
+	return dropped;
+}
+
+/* What has no effect may have been moved to where it runs more or less often. */
+static void mark_instructions(struct search *search)
+{
+	struct body *body = search->steps->body;
+	bool takes_all = restart_at_loops(search), has_effect = false;
+
+	for (struct flow_node *node = search->flow->nodes; node->instruction; node++)
+		has_effect |=
+			is_own(search, node) && node->is_reached && body_has_effect(body, node);
+	for (struct flow_node *node = search->flow->nodes; node->instruction; node++) {
+		size_t step = search->steps->firsts[index_of(search, node)];
+
+		if (is_own(search, node) && body_has_effect(body, node))
+			add_mark(search, (struct mark){ node,
+							search->steps->are_marks
+								? NULL
+								: &search->steps->items[step],
+							.has_effect = true });
+		else if (is_own(search, node) && (takes_all || !has_effect))
+			add_mark(search, (struct mark){ node });
+	}
+	do
+		find_firsts(search, false);
+	while (drop_early_firsts(search));
+	if (body->is_go)
+		return;
+	restart_at_copies(search);
+	if (search->passes.repeat)
+		find_firsts(search, false);
+}
+
+/* Goes back to the first instruction of the pass among those that run just as often. */
+static void move_to_start(struct search *search, struct pass *pass)
+{
+	if (pass->back_jump_count || search->restarts[index_of(search, pass->node)])
+		return;
+	for (struct flow_node *node = pass->node; (node = flow_before(node));) {
+		if (search->firsts[index_of(search, node)] ||
+		    node->instruction->control == CONTROL_CALL)
+			return;
+		if (is_own(search, node))
+			pass->node = node;
+	}
+}
+
+/* In `} else if (...)`, the jump past the rest belongs to the block that ends there. */
+static bool closes_block(const struct body *body, const struct row *row,
+			 const struct instruction *jump)
+{
+	return jump->control == CONTROL_JUMP && jump->target > jump->address + jump->length &&
+	       row + 1 < body->rows + body->row_count &&
+	       row[1].address == jump->address + jump->length &&
+	       row[1].position.line == row->position.line && !row[1].is_statement &&
+	       row[1].position.column > row->position.column;
+}
+
+/* Unoptimised code has the first of a line's rows on each path; the others go on with it. */
+static void mark_rows(struct search *search)
+{
+	struct body *body = search->steps->body;
+
+	for (const struct row *row = body->rows; row < body->rows + body->row_count; row++) {
+		struct flow_node *node = row->position.line == search->line
+						 ? body_node_at(body, row->address)
+						 : NULL;
+
+		if (node && !closes_block(body, row, node->instruction) &&
+		    same_source_file(row->position.file, search->steps->file) &&
+		    body_owner(body, row) == search->steps->instance)
+			add_mark(search, (struct mark){ node });
+	}
+	find_firsts(search, false);
+}
+
+static struct passes search_with(struct steps *steps, int line, void (*mark)(struct search *search))
+{
+	struct flow *flow = &steps->body->flow;
+	SCOPED_MEMORY size_t *firsts = allocate(flow->count, sizeof(size_t));
+	SCOPED_MEMORY uint8_t *arrivals = allocate(flow->edge_count + 1, 1);
+	SCOPED_MEMORY bool *restarts = allocate(flow->count, sizeof(bool));
+	struct search search = { steps, flow, line, .firsts = firsts, arrivals, restarts };
+
+	mark(&search);
+	for (size_t i = 0; i < search.count; i++) {
+		if (search.marks[i].is_first)
+			add_pass(&search, &search.marks[i]);
+	}
+	for (size_t i = 0; mark == mark_instructions && i < search.passes.count; i++)
+		move_to_start(&search, &search.passes.items[i]);
+	free(search.marks);
+	return search.passes;
+}
+
+struct passes find_unmarked_passes(struct steps *steps, int line)
+{
+	return search_with(steps, line, mark_instructions);
+}
+
+struct passes find_passes(struct steps *steps, int line)
+{
+	if (steps->are_marks)
+		return search_with(steps, line, mark_statements);
+
+	struct passes passes = steps->body->is_optimised ? find_unmarked_passes(steps, line)
+							 : (struct passes){ 0 };
+
+	return passes.count ? passes : search_with(steps, line, mark_rows);
+}
+
+void passes_free(struct passes *passes)
+{
+	for (size_t i = 0; i < passes->count; i++)
+		free(passes->items[i].back_jumps);
+	free(passes->items);
+}
+
+struct site site_of_pass(struct steps *steps, struct pass *pass)
+{
+	struct body *body = steps->body;
+	struct site site = site_in(body->binary, steps->instance, pass->node->instruction->address);
+	const struct row *row = &body->instruction_rows[pass->node - body->flow.nodes];
+
+	site.is_marked = pass->step && pass->step->mark && pass->step->node == pass->node;
+	site.view = site.is_marked		   ? pass->step->mark->view
+		    : row->address == site.address ? row->view
+						   : 0;
+	site.back_jumps = pass->back_jumps;
+	site.back_jump_count = pass->back_jump_count;
+	pass->back_jumps = NULL;
+	return site;
 }

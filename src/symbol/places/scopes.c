@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "symbol/elf/binary_state.h"
+#include "symbol/elf/split/split_units.h"
 #include "symbol/places/entries.h"
 
 struct table_builder {
@@ -94,7 +95,7 @@ bool subprogram_at(struct binary *binary, uint64_t address, Dwarf_Die *subprogra
 
 	if (!table) {
 		table = arena_allocate(&binary->arena, 1, sizeof(*table));
-		unit = full_unit(&unit);
+		unit = split_unit_of(&unit);
 		walk_functions(&unit, add_subprogram, &(struct table_builder){ binary, table });
 		sort_ranges(table);
 		hash_map_put(&binary->function_ranges, id, table);
@@ -155,7 +156,7 @@ struct scopes scopes_at(struct binary *binary, uint64_t address)
 		return reverse_path(path, descend(path, 1, address, true));
 	if (!skeleton_at(binary, address, path))
 		return (struct scopes){ 0 };
-	*path = full_unit(path);
+	*path = split_unit_of(path);
 	return reverse_path(path, 0);
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/memory.h"
 #include "symbol/places/body.h"
 #include "symbol/places/function_name.h"
 
@@ -73,4 +74,17 @@ void site_free(struct site *site)
 {
 	free(site->scopes.entries);
 	free(site->back_jumps);
+}
+
+void add_doubt(struct sites *sites, const struct instance *copy, enum doubt_kind kind,
+	       int other_line)
+{
+	struct source_position call = entry_call(instance_entry(copy));
+
+	for (size_t i = sites->doubt_count; i-- && sites->doubts[i].address == copy->address;) {
+		if (sites->doubts[i].kind == kind)
+			return;
+	}
+	APPEND(sites->doubts, sites->doubt_count,
+	       ((struct doubt){ kind, copy->address, call.file, call.line, other_line }));
 }

@@ -189,7 +189,7 @@ static struct units units_all(struct binary *binary)
 static void expand_units(struct units *units)
 {
 	for (size_t i = 0; i < units->count; i++)
-		units->items[i] = full_unit(&units->items[i]);
+		units->items[i] = split_unit_of(&units->items[i]);
 }
 
 /* The needles for some names, among units that share a table of strings. */
