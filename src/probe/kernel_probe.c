@@ -5,10 +5,13 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "probe/kernel_functions.h"
 #include "probe/place.h"
 #include "symbol/code/machine_code.h"
 #include "symbol/kernel/kernel_image.h"
+
+#define NAMED_FUNCTIONS 20
 
 #define WARN(probes, ...)                                 \
 	(buffer_printf(&(probes)->warnings, __VA_ARGS__), \
@@ -147,10 +150,6 @@ static bool add_function(struct kernel_probes *probes, const struct kernel_reque
 		if (!add_copy(probes, request, function, &function->symbols[i], values, error))
 			return false;
 	}
-	if (function->has_other_clones && place_count == 1)
-		WARN(probes,
-		     "the compiler has copied parts of '%s', so some calls may be missing; the kernel's debug information would show them",
-		     function->name);
 	return true;
 }
 
@@ -159,12 +158,25 @@ static bool resolve_by_name(struct kernel_probes *probes, const struct kernel_re
 			    struct error *error)
 {
 	struct kernel_functions functions;
-	size_t failures = 0;
+	SCOPED_BUFFER struct buffer names = { 0 };
+	size_t failures = 0, copied = 0;
 
 	kernel_functions_find(&functions, request->kernel, request->spec, error);
-	for (size_t i = 0; i < functions.count; i++)
-		failures +=
-			!add_function(probes, request, &functions.items[i], functions.count, error);
+	for (size_t i = 0; i < functions.count; i++) {
+		const struct kernel_function *function = &functions.items[i];
+
+		if (!add_function(probes, request, function, functions.count, error))
+			failures++;
+		else if (function->has_other_clones && copied++ < NAMED_FUNCTIONS)
+			buffer_printf(&names, "%s'%s'", names.size ? ", " : "", function->name);
+	}
+	if (copied > NAMED_FUNCTIONS)
+		buffer_printf(&names, " and %zu more", copied - NAMED_FUNCTIONS);
+	if (copied)
+		WARN(probes, "the compiler has copied parts of %s, so some calls may be missing%s",
+		     buffer_text(&names),
+		     request->spec->is_return ? ""
+					      : "; the kernel's debug information would show them");
 
 	bool ok = failures < functions.count;
 
@@ -233,7 +245,8 @@ static struct kernel_site locate(const struct kernel_request *request, const str
 				 const struct site *site)
 {
 	struct kernel_site located = { copy_string(site->symbol->name),
-				       site->address - site->symbol->address };
+				       site->address - site->symbol->address,
+				       .order = site_order(site) };
 
 	module_name(located.module, request->spec->binary.text);
 	if (request->only_checks)
@@ -266,9 +279,16 @@ static bool add_place(struct kernel_probes *probes, const struct kernel_request 
 
 	struct value_request values = { .binary = image->binary, place->sites, place->site_count };
 	struct kernel_probe *probe = add_probe(probes, request, place->name, values, error);
+	bool loops = false;
 
-	for (size_t i = 0; probe && i < place->site_count; i++)
+	for (size_t i = 0; probe && i < place->site_count; i++) {
 		probe->sites[i] = locate(request, image, &place->sites[i]);
+		loops |= place->sites[i].back_jump_count && !place->sites[i].at_entry;
+	}
+	if (loops)
+		WARN(probes,
+		     "%s may have too many hits: a loop or another line jumps to its address",
+		     place->name);
 	if (place->warning)
 		WARN(probes, "%s", place->warning);
 	return probe;
@@ -301,6 +321,24 @@ static bool resolve_in_binary(struct kernel_probes *probes, const struct kernel_
 				"'%s' ran only while the kernel started", spec->place.text));
 }
 
+/* A return is probed by name, but only the debug information knows which calls that leaves out. */
+static void warn_of_inlined_calls(struct kernel_probes *probes,
+				  const struct kernel_request *request)
+{
+	struct error ignored;
+	struct binary *binary =
+		running_kernel_binary(request->kernel, request->spec->binary.text, &ignored);
+	struct places places = { 0 };
+
+	if (binary)
+		places_resolve(&places, binary, request->spec, request->source_folder, &ignored);
+	for (size_t i = 0; i < places.count; i++) {
+		if (places.items[i].warning)
+			WARN(probes, "%s", places.items[i].warning);
+	}
+	places_free(&places);
+}
+
 bool kernel_probes_resolve(struct kernel_probes *probes, const struct kernel_request *request,
 			   struct error *error)
 {
@@ -313,8 +351,11 @@ bool kernel_probes_resolve(struct kernel_probes *probes, const struct kernel_req
 				    (spec->is_return && !request->only_checks));
 	struct error lack;
 
-	if (by_name && resolve_by_name(probes, request, error))
+	if (by_name && resolve_by_name(probes, request, error)) {
+		if (is_chosen && spec->is_return)
+			warn_of_inlined_calls(probes, request);
 		return true;
+	}
 	if (request->lacks_kprobes)
 		return !is_plain &&
 		       SPEC_FAIL(

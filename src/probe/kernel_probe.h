@@ -10,6 +10,7 @@ struct kernel_site {
 	u64 address; /* at run time; 0 if that is hidden */
 	char module[MODULE_NAME_SIZE];
 	u32 function; /* if it is planned for fentry or fexit, its id in the BTF; else 0 */
+	u64 order;    /* see site_order() */
 };
 
 /* It has a plan for each site. */

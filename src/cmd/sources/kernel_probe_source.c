@@ -1,9 +1,10 @@
 /* -e kprobe:... */
 #include <bpf/btf.h>
-#include <stdio.h>
 #include <unistd.h>
 
+#include "capture/bpf/features.h"
 #include "capture/points/kprobes.h"
+#include "cmd/messages.h"
 #include "cmd/sources/point_sources.h"
 #include "probe/kernel_probe.h"
 
@@ -28,12 +29,37 @@ static bool allows_fentry(struct running_kernel *kernel)
 	return function > 0 && function_takes_program((struct function_target){ "", function });
 }
 
+static void warn(const struct point_requests *requests, const char *text)
+{
+	print_message("%s", text);
+	point_engine_warn(requests->engine, text);
+}
+
+/* Those that need no BPF program of their own. */
+struct kprobe_use {
+	bool any;
+	bool at_return;
+};
+
+/* A hit is skipped only in an interrupt, and those matter to a trace of the whole machine. */
+static void warn_of_uncounted_misses(const struct point_requests *requests, struct kprobe_use use)
+{
+	if (kernel_is_at_least(6, 7))
+		return;
+	if (use.at_return)
+		warn(requests,
+		     "returns may be missing: a kretprobe misses them while many calls of its function are under way, and Linux before 6.7 does not count that");
+	if (use.any && requests->capture->scope == SCOPE_ALL)
+		warn(requests,
+		     "hits in interrupts may be missing: the kernel skips a kprobe while another's program runs on its CPU, and Linux before 6.7 does not count that");
+}
+
 static void add_probes(const struct point_requests *requests, struct source *source,
-		       struct kernel_probes *probes, u32 request)
+		       struct kernel_probes *probes, u32 request, struct kprobe_use *use)
 {
 	for (size_t at = 0; at < probes->warnings.size;
 	     at += strlen(probes->warnings.bytes + at) + 1)
-		fprintf(stderr, "spoor: %s\n", probes->warnings.bytes + at);
+		warn(requests, probes->warnings.bytes + at);
 	for (const struct kernel_probe *probe = probes->items;
 	     probe < probes->items + probes->count; probe++) {
 		u32 id = define_kernel_point(requests, probe->point);
@@ -43,7 +69,6 @@ static void add_probes(const struct point_requests *requests, struct source *sou
 			const struct point_plan *plan = &probe->values.plans[i];
 			struct function_target target = { site->module, site->function,
 							  probe->point->flags & POINT_AT_RETURN };
-
 			struct kprobe kprobe = { site->symbol,
 						 site->offset,
 						 site->address,
@@ -54,6 +79,8 @@ static void add_probes(const struct point_requests *requests, struct source *sou
 			if (plan->taken_count)
 				kprobe.entry_site = add_planned_site(
 					requests, id, plan + probe->values.plan_count);
+			use->any |= !site->function;
+			use->at_return |= !site->function && target.at_return;
 			kprobes_add(source, kprobe);
 		}
 	}
@@ -69,6 +96,7 @@ bool add_kernel_probes(const struct point_requests *requests, struct error *erro
 		.takes_program = takes_program,
 		.lacks_kprobes = !kernel_has_kprobes(),
 	};
+	struct kprobe_use use = { 0 };
 	bool ok =
 		!request.lacks_kprobes || allows_fentry(request.kernel) ||
 		FAIL(error,
@@ -85,11 +113,13 @@ bool add_kernel_probes(const struct point_requests *requests, struct error *erro
 		request.filter = requests->all[i].filter;
 		ok = spec && kernel_probes_resolve(&probes, &request, error);
 		if (ok)
-			add_probes(requests, source, &probes, i);
+			add_probes(requests, source, &probes, i, &use);
 		kernel_probes_free(&probes);
 		if (spec)
 			spec_free(spec);
 	}
+	if (ok)
+		warn_of_uncounted_misses(requests, use);
 	running_kernel_free(request.kernel);
 	return ok;
 }
