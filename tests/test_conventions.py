@@ -53,6 +53,7 @@ def test_go_words_and_results(spoor, go):
     found = probe(spoor, go_program(CONVENTIONS, go), {
         "words": "main.eleven $arg1:s64 $arg3:s64 $arg9:s64 $arg10:s64 $arg11:s64",
         "typed": "main.read $arg1->id",
+        "text": "main.split $arg1:string",
         "blank": "main.blank $params",
         "closure": "main.adder.func1%return $params $retval",
         "named": "main.read%return $retval into:buffer[$retval]",
@@ -61,6 +62,7 @@ def test_go_words_and_results(spoor, go):
     })
     assert found["words"] == [{"arg1": 1, "arg3": 3, "arg9": 9, "arg10": 10, "arg11": 11}]
     assert found["typed"] == [{"id": 7}]
+    assert found["text"] == [{"arg1": "hello"}]
     assert found["blank"] == [{"a": 2, "text": "four", "b": 5}]
     assert found["closure"] == [{"y": 2, "retval": 42}]
     assert found["named"] == [{"n": 2, "err": None, "into": "ok"}]
@@ -81,8 +83,8 @@ def test_goroutines_change_threads_and_stacks(spoor, go):
 def test_stripped_go_words(spoor, go):
     found = probe(spoor, go_program(CONVENTIONS, go, "-ldflags=-s -w"), {
         "words": "main.eleven%return $arg2:s64 $arg10:s64 $retval:s64",
-        "text": "main.split%return text=$retval1:buffer[$retval2]",
+        "text": "main.split%return text=$retval1:buffer[$retval2] real=$retval:f64",
         "assembly": "runtime.exit code=$arg1:s32",
     })
-    assert found == {"words": [{"arg2": 2, "arg10": 10, "retval": 66}], "text": [{"text": "hel"}],
-                     "assembly": [{"code": 0}]}
+    assert found == {"words": [{"arg2": 2, "arg10": 10, "retval": 66}],
+                     "text": [{"text": "hel", "real": 2.5}], "assembly": [{"code": 0}]}

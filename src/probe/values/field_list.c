@@ -84,6 +84,21 @@ static bool add_results(struct field_list *list, struct value_scope *scopes, siz
 	return results->count;
 }
 
+static const struct node *word_used(struct arena *arena, const struct node *word,
+				    const struct cast *cast)
+{
+	struct node *used = arena_allocate(arena, 1, sizeof(*used));
+
+	*used = *word;
+	if (!cast)
+		used->number = USE_AS_DECLARED;
+	else if (cast->kind == VALUE_FLOAT && !cast->count)
+		used->number = cast->size == sizeof(float) ? USE_AS_FLOAT : USE_AS_DOUBLE;
+	else if (cast->kind == VALUE_STRING && !cast->count && !cast->is_buffer)
+		used->number = USE_AS_STRING;
+	return used;
+}
+
 static bool add_argument(struct field_list *list, struct value_scope *scopes, size_t scope_count,
 			 const struct spec_argument *argument, struct error *error)
 {
@@ -99,19 +114,15 @@ static bool add_argument(struct field_list *list, struct value_scope *scopes, si
 		return SPEC_FAIL(error, spec, argument->name, NULL, "two values are named '%s'",
 				 field.name);
 	field.cast = cast;
-	if (node->kind == NODE_SPECIAL && !cast && !strcmp(node->word.text, "retval")) {
-		struct node *all = arena_allocate(arena, 1, sizeof(*all));
-
-		if (!field.name && add_results(list, scopes, scope_count, field))
-			return true;
-		*all = (struct node){ NODE_SPECIAL, node->word, .number = ALL_RESULTS };
-		field.node = all;
-	}
+	if (node->kind == NODE_SPECIAL)
+		field.node = word_used(arena, node, cast);
 
 	const char *special =
 		node->kind == NODE_SPECIAL && !cast && !field.name ? node->word.text : "";
 	bool with_locals = !strcmp(special, "vars"), described = false;
 
+	if (!strcmp(special, "retval") && add_results(list, scopes, scope_count, field))
+		return true;
 	if (!with_locals && strcmp(special, "params") != 0) {
 		if (cast || field.name || node->kind != NODE_VARIABLE || node->file ||
 		    !lists_variable(list, node->word.text))

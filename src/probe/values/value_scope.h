@@ -18,8 +18,14 @@ struct value_scope {
 	const char *warning;   /* or NULL */
 };
 
-/* As the number of a $retval node: it is a field by itself, and has all of several results. */
-#define ALL_RESULTS 1
+/* The `number` of a $WORD that is a field by itself says how that is shown. */
+enum word_use {
+	USE_AS_OPERAND,
+	USE_AS_DECLARED,
+	USE_AS_FLOAT,
+	USE_AS_DOUBLE,
+	USE_AS_STRING,
+};
 
 struct meaning {
 	struct object object;

@@ -3,6 +3,7 @@
 
 #include "probe/syntax/spec_words.h"
 #include "probe/values/value_scope.h"
+#include "symbol/types/containers.h"
 #include "symbol/values/signature.h"
 
 #define ARGUMENT_LIMIT 64
@@ -39,9 +40,17 @@ static struct location result_of_fexit(struct arena *arena, struct location resu
 		       : location_of_value(arena, term_register(arena, POINT_RAX, 0));
 }
 
+static void warn_of_go_string(struct value_scope *scope, const struct node *node)
+{
+	if (scope->variables.is_go && node->number == USE_AS_STRING)
+		scope->warning = "a Go string does not end in a NUL, so :string may show too much; "
+				 "its length is the next word, as in $arg1:buffer[$arg2]";
+}
+
 static bool find_untyped_result(struct value_scope *scope, const struct node *node,
 				unsigned int index, struct meaning *meaning, struct error *error)
 {
+	struct arena *arena = &scope->inspection->arena;
 	struct location word = raw_result(&scope->variables, index);
 
 	if (!word.count && scope->variables.is_go)
@@ -52,13 +61,24 @@ static bool find_untyped_result(struct value_scope *scope, const struct node *no
 	if (!word.count)
 		return NODE_FAIL(error, scope, node, "leave it out",
 				 "no more than two registers hold a result");
-	if (scope->variables.is_go && !strcmp(node->word.text, "retval"))
-		scope->warning =
-			"no debug information gives the type of this Go function's results, so "
-			"$retval is only their first integer word; $retval2... are the next, "
-			"as for a string's length, and floats are in the vector registers";
+	if (node->number == USE_AS_FLOAT || node->number == USE_AS_DOUBLE) {
+		meaning->object = (struct object){
+			data_type_new(scope->inspection, DATA_FLOAT,
+				      node->number == USE_AS_FLOAT ? 4 : 8),
+			location_of_value(arena, term_register(arena, FIRST_VECTOR + index, 0))
+		};
+		meaning->object.type->name = "float";
+		return true;
+	}
 	if (scope->request->arguments_only)
-		word = result_of_fexit(&scope->inspection->arena, word, 8 * (index + 1ULL));
+		word = result_of_fexit(arena, word, 8 * (index + 1ULL));
+	if (scope->variables.is_go && node->number == USE_AS_DECLARED &&
+	    !strcmp(node->word.text, "retval"))
+		scope->warning =
+			"no debug information gives the types of this Go function's results, so "
+			"$retval is only their first word; write $retval:f64 for a float, and "
+			"$retval1:buffer[$retval2] for a string";
+	warn_of_go_string(scope, node);
 	*meaning = untyped_meaning(scope, word, 0);
 	return true;
 }
@@ -93,7 +113,8 @@ static bool find_result(struct value_scope *scope, const struct node *node, unsi
 	struct object *result = &meaning->object;
 
 	*result = (struct object){ results->items[index].type, results->items[index].location };
-	if (node->number == ALL_RESULTS && results->count > 1)
+	if (node->number == USE_AS_DECLARED && !strcmp(node->word.text, "retval") &&
+	    results->count > 1)
 		*result = all_results(scope->inspection, results);
 	if (scope->request->arguments_only)
 		result->location = result_of_fexit(arena, result->location, result->type->size);
@@ -131,6 +152,14 @@ static bool find_argument(struct value_scope *scope, const struct node *node, un
 	bool is_rewritten = may_be_rewritten(variables);
 	struct argument_word word = { 0 };
 
+	/* The first word of a counted string is not a C string. */
+	if (node->number == USE_AS_STRING) {
+		struct argument_word text = parameter_in_word(variables, index);
+
+		typed = text.is_first && is_container(text.parameter->type);
+		if (!text.parameter)
+			warn_of_go_string(scope, node);
+	}
 	if (typed || !is_entry || is_rewritten)
 		word = parameter_in_word(variables, index);
 	if (word.parameter && typed && word.is_first)

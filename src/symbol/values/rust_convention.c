@@ -211,6 +211,7 @@ struct location rust_result_location(const struct call_frame *frame, struct data
 	register_set untouched =
 		use.unwritten & ~proven & ~argument_use_of(inspection->binary, frame->entry).read;
 	struct location chosen = none;
+	bool is_likeliest = false;
 
 	for (int i = 0; i < CONVENTION_COUNT; i++) {
 		bool in_memory = location_address(places[i]);
@@ -226,11 +227,12 @@ struct location rust_result_location(const struct call_frame *frame, struct data
 		if (chosen.count && !same_place(chosen, places[i]))
 			return none;
 		chosen = places[i];
+		is_likeliest |= same_place(chosen, places[0]);
 		if (in_memory ? is_mangled(frame->function) || use.has_callers
 			      : !(needed & ~proven))
-			break;
+			return chosen;
 	}
-	return chosen;
+	return is_likeliest ? chosen : none;
 }
 
 /* How well a convention explains the registers that a function reads. */

@@ -139,6 +139,8 @@ static struct rust_layout layout_with_tag(struct search *search, struct data_typ
 {
 	struct rust_scalar tag = scalar_of(type->discriminant.type), payload = { 0 };
 
+	if (!tag.size || tag.size > type->size)
+		return of_form(RUST_UNKNOWN);
 	tag.is_flag = tag.size == 1;
 	for (size_t i = 0; i < type->variant_count; i++) {
 		struct fields fields = fields_of(type->variants[i].member.type);
