@@ -103,6 +103,14 @@ def test_chrome_keeps_apart_what_does_not_nest(spoor):
     assert phases == {"b": count, "e": count}
 
 
+def test_chrome_marks_a_call_that_was_under_way(spoor):
+    record(spoor, "-e", "clock_nanosleep", "sleep", "0.05")
+    whole, = [e for e in chrome_events(spoor) if e.get("cat") == "syscall"]
+    middle = f"{int(whole['ts'] + whole['dur'] / 2)}us,"
+    rest, = [e for e in chrome_events(spoor, "--time", middle) if e.get("cat") == "syscall"]
+    assert rest["args"]["entry_unseen"] and "entry_unseen" not in whole["args"]
+
+
 @pytest.mark.parametrize("days", [0, 1, 45])
 def test_chrome_slices_that_touch_do_not_overlap(spoor, days):
     moments = touching_spans(days * 86_400 * 10**9)

@@ -48,6 +48,12 @@ def test_unnamed_events_are_called_as_in_perf(spoor):
     assert sum(folded(spoor, "--weight=time").values()) == 1000
 
 
+def test_no_time_of_day_is_made_up(spoor):
+    made_file(made_event(), made_sample(5 * 10**9))
+    result = spoor.run("report", "-tt")
+    assert result.stdout.startswith("5.000000 ") and "has no time of day" in result.stderr
+
+
 def periods(spoor, *records):
     made_file(made_event(SAMPLE_TID | SAMPLE_TIME | SAMPLE_READ, 0, [1, 2],
                          FORMAT_GROUP | FORMAT_ID, flags=INHERIT), *records)

@@ -97,6 +97,8 @@ static void end_with_details(struct chrome *chrome, const struct item *item)
 	json_put_raw(out, "args", "{");
 	if (item->mark && item->mark->cut)
 		json_put_raw(out, "cut", "true");
+	if (item->kind == ITEM_CALL && call_lacks_start(item->event->call))
+		json_put_raw(out, "entry_unseen", "true");
 	add_flat_fields_json(&chrome->values, item->event);
 	buffer_add_text(out, "}}");
 }
