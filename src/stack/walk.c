@@ -85,12 +85,10 @@ static bool may_be_return_address(struct walk *walk, u64 address)
 {
 	const struct code_site *site = return_site(walk, address);
 
-	if (site)
-		return site->unreadable || site->follows_call || site->is_planted;
-	if (process_mapping_at(walk->process, address - 1))
-		return true;
-	walk->backtraces->unmapped = walk->backtraces->unmapped ?: address - 1;
-	return false;
+	if (!site)
+		return process_mapping_at(walk->process, address - 1);
+	return site->unreadable || site->follows_call || site->is_planted ||
+	       (site->rule && site->rule->outermost);
 }
 
 /* Whether it follows a call that may have led to the last frame. */
@@ -249,8 +247,11 @@ static enum unwind_result step(struct walk *walk)
 		return UNWIND_FAILED;
 	unwinder->ip = true_return_address(walk, unwinder->ip,
 					   after - return_address_size(unwinder->arch));
-	return !is_guess || may_be_return_address(walk, unwinder->ip) ? UNWIND_STEPPED
-								      : UNWIND_FAILED;
+	if (!is_guess || may_be_return_address(walk, unwinder->ip))
+		return UNWIND_STEPPED;
+	if (rule && !process_mapping_at(walk->process, unwinder->ip - 1))
+		walk->backtraces->unmapped = unwinder->ip - 1;
+	return UNWIND_FAILED;
 }
 
 static enum stack_cut cut_for(const struct walk *walk, enum unwind_result result)
@@ -344,11 +345,17 @@ static enum stack_cut follow_chain(struct walk *walk)
 			return STACK_CUT_BY_COUNT;
 		if (ip == raw->registers->trampoline && hidden < raw->hidden_count)
 			ip = raw->hidden[hidden++].address;
-		if (is_live && !may_be_return_address(walk, ip))
+
+		/* Go's runtime calls some functions in the name of one that it has interrupted. */
+		const struct unwind_rule *rule = walk->site ? walk->site->rule : NULL;
+		bool is_interrupted =
+			is_live && rule && rule->signal_frame && rule->has_frame_record;
+
+		if (is_live && !is_interrupted && !may_be_return_address(walk, ip))
 			break;
 		walk->has_gap = hides_caller(walk, i == first ? record : 0);
 		walk->unwinder.ip = ip;
-		walk->kind = SITE_RETURN;
+		walk->kind = is_interrupted ? SITE_INTERRUPTED : SITE_RETURN;
 		add_frame(walk);
 	}
 	if (raw->chain_is_full)
