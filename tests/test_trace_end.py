@@ -74,6 +74,19 @@ def test_its_text_has_the_time_and_the_stack(spoor, start):
     assert float(seconds[1]) >= SECONDS and "await_input" in text
 
 
+def test_each_hung_call_names_its_thread(spoor, start):
+    targets = [start(program("hung"), stdin=subprocess.PIPE) for _ in range(2)]
+    for target in targets:
+        wait_until_hung(target.stdout, target.pid)
+    tracer = start(*INTERRUPTIBLE, spoor.executable, "--duration=1",
+                   *(f"-p{target.pid}" for target in targets))
+    wait_for_line(tracer.stderr, f"{targets[1].pid} attached")
+    time.sleep(0.01)
+    tracer.send_signal(signal.SIGINT)
+    named = re.findall(r"\[pid +(\d+)\] read", finish(tracer).stderr)
+    assert sorted(map(int, named)) == sorted(target.pid for target in targets)
+
+
 @pytest.mark.parametrize("deaf", [False, True])
 def test_open_spans_and_operations_are_shown_too(spoor, start, deaf):
     tracer = start(*INTERRUPTIBLE, spoor.executable, "--duration=100", "--json", "-o", "log",

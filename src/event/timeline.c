@@ -161,8 +161,10 @@ void timeline_finish(struct timeline *timeline)
 			     &(struct event){ EVENT_EXIT, .exit_status = tasks[i]->exit_status });
 		else
 			emit(timeline, tasks[i], &(struct event){ EVENT_DETACH });
-		forget_task(timeline, tasks[i]);
 	}
+	/* Not before, or the last thread's lines would lack its id. */
+	for (size_t i = 0; i < count; i++)
+		forget_task(timeline, tasks[i]);
 }
 
 void timeline_free(struct timeline *timeline)
