@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/utf8.h"
 
 #define C1_LEAD 0xc2
 
@@ -46,6 +47,13 @@ static void blank_controls(u8 *text)
 	}
 }
 
+/* A warning may quote a path, which is any bytes. */
+static void replace_stray_bytes(char *text)
+{
+	for (char *end = text + strlen(text); (text += utf8_valid_length(text, end - text)) < end;)
+		*text = '?';
+}
+
 const char *warnings_take(struct warnings *warnings, const struct piece *piece)
 {
 	struct error line;
@@ -53,6 +61,7 @@ const char *warnings_take(struct warnings *warnings, const struct piece *piece)
 	snprintf(line.message, sizeof(line.message), "%.*s", (int)piece->size,
 		 (const char *)piece_bytes(piece));
 	blank_controls((u8 *)line.message);
+	replace_stray_bytes(line.message);
 
 	u32 topic = piece->key % WARNING_TOPIC_COUNT;
 
