@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from support import made_recordings as made
 from support import processes
 from support.overview import (AWKWARD, STATES, TOUCHING_SPANS, chrome_events, folded, output_of,
                               summary, touching_spans)
@@ -179,6 +180,13 @@ def test_every_overview_is_utf8_whatever_the_names(spoor, name, frame):
     stacks = folded(spoor)
     assert any(stack[:2] == (frame, frame) and stack[-1] == "write" and frame in stack[2:]
                for stack in stacks)
+
+
+def test_so_is_a_warning_that_quotes_a_name(spoor):
+    warning, only_marks = made.piece(8, 0, b"of \xd0\xbe\xd1 and \xff"), 4
+    Path("trace.data").write_bytes(made.packed(
+        [made.task_record(made.LOSS, bytes(16) + warning, flags=only_marks)]))
+    assert "Warning: of \u043e? and ?." in output_of(spoor, "summary")
 
 
 def test_a_folded_line_ends_in_one_number(spoor):
