@@ -1,5 +1,6 @@
 """What is right for the programs in tests/go, on any processor."""
 
+import re
 from collections import Counter
 
 from support.locations import TESTS
@@ -8,7 +9,8 @@ CALLS, BUSY, WITH_C = (TESTS / "go" / name for name in ("calls.go", "busy.go", "
 SWITCHED = "the program switched stacks here"
 FIRST_FRAMES = {"runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.clone"}
 SWITCHES = {"runtime.systemstack", "runtime.mcall", "runtime.morestack", "runtime.nanotime1",
-            "gogo", "time.now", "runtime.vgetrandom1"}
+            "gogo", "time.now", "runtime.walltime", "runtime.morestack_noctxt", "runtime.gogo",
+            "runtime.vgetrandom1"}
 
 
 def line_of(mark):
@@ -79,11 +81,19 @@ def check_against_runtime_callers(trace):
         assert "stack_cut" not in call
 
 
+def is_amid_change(event):
+    """A sample may come while the kernel replaces the registers, or the whole stack."""
+    return event["name"] == "cpu-clock" and any(
+        frame.get("kernel") and re.search("load_elf_binary|signal|sigreturn", frame["symbol"] or "")
+        for frame in event["stack"])
+
+
 def check_whole_or_marked(events):
     """For busy.go as ./app, with its calls and samples."""
     events = [event for event in events
               if any((frame["object"] or "").endswith("/app") for frame in event.get("stack", []))
-              and event.get("stack_cut") != "the stack cannot be read"]
+              and event.get("stack_cut") != "the stack cannot be read"
+              and not is_amid_change(event)]
     callers = {"main.leaf": "main.middle", "main.middle": "main.spin",
                "main.interrupt": "main.main"}
     seen = set()
@@ -98,4 +108,5 @@ def check_whole_or_marked(events):
         seen |= {(event["name"], name) for name in names}
     # The last two are through a vfork() and through a signal's frame.
     assert seen >= {("cpu-clock", "main.leaf"), ("futex", "runtime.mcall"),
+                    ("clone", "runtime.newosproc"),
                     ("clone", "main.startChild"), ("rt_sigreturn", "main.interrupt")}

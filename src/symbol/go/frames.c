@@ -1,5 +1,7 @@
 #include "symbol/go/frames.h"
 
+#include <dwarf.h>
+
 #include "base/memory.h"
 #include "base/text.h"
 #include "symbol/code/machine_code.h"
@@ -7,9 +9,10 @@
 
 #define PROLOGUE_LIMIT 96 /* bytes */
 #define DWARF_X86_64_R12 12
+#define DWARF_ARM64_X27 27
 #define DWARF_ARM64_PC 32
 #define INJECTED_FRAME_SIZE 16 /* on arm64, for the interrupted function's link register */
-#define RULE_LIMIT 3
+#define RULE_LIMIT 4
 
 struct frame {
 	struct go_function function;
@@ -22,6 +25,12 @@ enum stack_state {
 	STACK_FOLLOWS_TABLE,
 	STACK_ALIGNED,
 	STACK_SWITCHED
+};
+
+enum clone_part {
+	CLONE_NOT_YET,
+	CLONE_EITHER,
+	CLONE_CHILD
 };
 
 static bool is_named(const struct frame *frame, const char *name)
@@ -55,6 +64,11 @@ static enum stack_state stack_state_of(const struct frame *frame)
 	enum stack_state state = STACK_FOLLOWS_TABLE;
 	int frame_pointer_changes = 0;
 
+	/* These give up the link register before they switch. */
+	if (frame->arch->has_link_register &&
+	    (starts_with(function->name, "runtime.morestack") || is_named(frame, "runtime.mcall") ||
+	     is_named(frame, "gogo") || is_named(frame, "runtime.gogo")))
+		return STACK_SWITCHED;
 	for (struct instruction at = { 0 };
 	     function->may_switch_stacks && next_instruction(frame, &at);) {
 		frame_pointer_changes += changes(frame, &at, FRAME_POINTER);
@@ -92,15 +106,41 @@ static bool has_restored_frame_pointer(const struct frame *frame)
 	       !go_frame_size_at(&frame->function, at.address + at.length);
 }
 
-/* The parent's part comes first. */
-static bool is_in_new_thread(const struct frame *frame)
+/* Both threads come out of its system call. The parent then returns, and the child's part follows.
+ */
+static enum clone_part clone_part_of(const struct frame *frame)
 {
+	enum clone_part part = CLONE_NOT_YET;
+
 	for (struct instruction at = { 0 };
 	     is_named(frame, "runtime.clone") && next_instruction(frame, &at);) {
 		if (at.control == CONTROL_RETURN)
-			return true;
+			return CLONE_CHILD;
+		if (at.traps)
+			part = CLONE_EITHER;
 	}
-	return false;
+	return part;
+}
+
+/* Makes the return address 0 if the system call's result is, which ends the child's stack. */
+static void end_in_child(const struct frame *frame, struct unwind_rule *rule)
+{
+	// clang-format off
+	static const Dwarf_Op linked[] = {
+		{ DW_OP_breg30 },
+		{ DW_OP_breg0 }, { DW_OP_lit0 }, { DW_OP_ne }, { DW_OP_mul },
+	}, pushed[] = {
+		{ DW_OP_call_frame_cfa }, { DW_OP_lit8 }, { DW_OP_minus }, { DW_OP_deref },
+		{ DW_OP_breg0 }, { DW_OP_lit0 }, { DW_OP_ne }, { DW_OP_mul },
+	};
+	// clang-format on
+	bool has_link = frame->arch->has_link_register;
+
+	rule->registers[rule->register_count++] =
+		(struct register_rule){ VALUE_OF_EXPRESSION, rule->return_register,
+					.operation_count =
+						has_link ? ARRAY_SIZE(linked) : ARRAY_SIZE(pushed),
+					.operations = has_link ? linked : pushed };
 }
 
 static bool is_outermost(const struct frame *frame)
@@ -108,7 +148,7 @@ static bool is_outermost(const struct frame *frame)
 	const char *name = frame->function.name;
 
 	return is_named(frame, "runtime.goexit") || is_named(frame, "runtime.mstart") ||
-	       is_named(frame, "runtime.rt0_go") || is_in_new_thread(frame) ||
+	       is_named(frame, "runtime.rt0_go") || clone_part_of(frame) == CLONE_CHILD ||
 	       (starts_with(name, "_rt0_") && !strstr(name, "_lib"));
 }
 
@@ -131,11 +171,15 @@ static void add_copied(struct unwind_rule *rule, uint8_t number, uint8_t source)
 		(struct register_rule){ VALUE_OF_REGISTER, number, source };
 }
 
-/* A vfork()'s child overwrites the stack, so the return address is taken off it. */
+/*
+ * A vfork()'s child overwrites the stack, so on x86-64 the return address waits in %r12. On arm64,
+ * preemption ends with a jump through x27.
+ */
 static bool has_popped_return_address(const struct frame *frame)
 {
-	return frame->size < 0 && is_named(frame, "syscall.rawVforkSyscall") &&
-	       frame->arch->elf_machine == EM_X86_64;
+	return frame->size < 0 && frame->arch->word_size == sizeof(u64) &&
+	       is_named(frame, frame->arch->has_link_register ? "runtime.asyncPreempt"
+							      : "syscall.rawVforkSyscall");
 }
 
 static void describe_pushed(const struct frame *frame, struct unwind_rule *rule)
@@ -147,6 +191,24 @@ static void describe_pushed(const struct frame *frame, struct unwind_rule *rule)
 		add_saved(rule, rule->return_register, -frame->arch->word_size);
 }
 
+/* Such assembly may write over the link register's saved copy, which it never loads. */
+static bool is_assembly_leaf(const struct frame *frame)
+{
+	unsigned int link = frame->arch->register_of_dwarf(frame->arch->dwarf_return_address);
+	struct frame whole = *frame;
+
+	whole.address = frame->function.end;
+	for (struct instruction at = { 0 };
+	     frame->function.is_assembly && next_instruction(&whole, &at);) {
+		struct effect effect = frame->arch->effect_at(frame->function.binary, at.address);
+
+		if (at.control == CONTROL_CALL ||
+		    (effect.kind == EFFECT_LOAD && effect.target == link))
+			return false;
+	}
+	return frame->function.is_assembly;
+}
+
 /* The link register is saved at the frame's low end, and the frame pointer below that. */
 static void describe_linked(const struct frame *frame, struct unwind_rule *rule)
 {
@@ -155,13 +217,15 @@ static void describe_linked(const struct frame *frame, struct unwind_rule *rule)
 	if (rule->signal_frame) {
 		rule->frame_address.offset += INJECTED_FRAME_SIZE;
 		rule->return_register = DWARF_ARM64_PC;
+		if (has_popped_return_address(frame))
+			return add_copied(rule, DWARF_ARM64_PC, DWARF_ARM64_X27);
 		add_saved(rule, link, -INJECTED_FRAME_SIZE);
 	}
-	if (frame->size)
+	rule->returns_by_link = !frame->size || is_assembly_leaf(frame);
+	if (!rule->returns_by_link)
 		add_saved(rule, rule->return_register, -rule->frame_address.offset);
 	else if (rule->signal_frame)
 		add_copied(rule, rule->return_register, link);
-	rule->returns_by_link = !frame->size;
 }
 
 static void describe_frame_pointer(const struct frame *frame, struct unwind_rule *rule)
@@ -208,6 +272,8 @@ struct unwind_rule *go_unwind_rule_at(struct binary *binary, uint64_t address)
 	else
 		describe_pushed(&frame, rule);
 	describe_frame_pointer(&frame, rule);
+	if (clone_part_of(&frame) == CLONE_EITHER && frame.arch->word_size == sizeof(u64))
+		end_in_child(&frame, rule);
 	if (state == STACK_ALIGNED) {
 		rule->frame_address.source = frame.arch->dwarf_frame_pointer;
 		rule->frame_address.offset = 2 * frame.arch->word_size;
