@@ -114,30 +114,3 @@ struct counters {
 	u32 clock_ring; /* see bpf/clock.h */
 	struct clock_notes clock_notes;
 };
-
-/* The totals of one call, kept apart for successes and failures. */
-struct call_totals {
-	u64 calls;
-	u64 time;
-	u64 shortest;
-	u64 longest;
-};
-
-static inline u32 call_totals_index(u32 abi, u32 slot, bool failed)
-{
-	return (abi * CALL_SLOTS + slot) * 2 + failed;
-}
-
-#define CALL_TOTALS_COUNT (ABI_COUNT * CALL_SLOTS * 2)
-
-static inline void call_totals_add(struct call_totals *totals, const struct call_totals *more)
-{
-	if (!more->calls)
-		return;
-	if (!totals->calls || more->shortest < totals->shortest)
-		totals->shortest = more->shortest;
-	if (more->longest > totals->longest)
-		totals->longest = more->longest;
-	totals->calls += more->calls;
-	totals->time += more->time;
-}

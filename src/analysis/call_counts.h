@@ -1,9 +1,13 @@
-/* The table of -c: calls, errors and time, by system call. */
+/* The tables of -c: calls, errors and time, by system call and by the name of any other event. */
 #pragma once
 
-#include "abi/ring.h"
+#include "abi/totals.h"
 #include "analysis/table.h"
+#include "base/name_table.h"
 #include "event/event.h"
+
+/* There is a table for each ABI, and then this one. */
+#define TABLE_OF_EVENTS ABI_COUNT
 
 enum count_column {
 	COLUMN_PERCENT,
@@ -24,29 +28,47 @@ struct count_options {
 	u64 overhead;		 /* taken off each call */
 	bool wall_clock;
 	bool json;
+	bool alone;	      /* of the events, only attaching goes on */
+	bool has_events;      /* beside system calls */
+	bool hides_successes; /* this and the next are for what the kernel has counted */
+	bool hides_failures;
 };
 
 struct call_count {
-	const char *name;
-	u32 abi;
-	u32 slot;
+	struct named named;
+	const char *kind; /* as in JSON, if it is no system call */
+	u32 table;
+	u64 position; /* in the order of numbers */
 	u64 errors;
+	bool is_timed;
 	struct call_totals all;
 };
 
+struct call_counter {
+	struct sink sink;
+	struct sink *next;
+	const struct count_options *options;
+	const struct call_decoder *decoder;
+	struct name_table tables[TABLE_OF_EVENTS + 1];
+	struct call_count *by_slot[ABI_COUNT][CALL_SLOTS];
+};
+
 struct call_counts {
-	struct call_count rows[CALL_SLOTS];
+	struct call_count *rows; /* to be freed */
 	size_t count;
 	struct call_count total;
 };
 
-/* Adds the calls that pass to CALL_TOTALS_COUNT totals. With `alone`, only attaching goes on. */
-struct sink *call_counter_new(struct call_totals *totals, bool wall_clock, bool alone,
-			      struct sink *next);
+/* Counts the events that pass. Its tables outlast the sink's finish. */
+struct call_counter *call_counter_new(const struct count_options *options,
+				      const struct call_decoder *decoder, struct sink *next);
+void call_counter_free(struct call_counter *counter);
 
-/* Puts the calls of one ABI, in the order that the options ask for, into a zeroed struct. */
-void rank_calls(struct call_counts *counts, const struct call_totals *totals, u32 abi,
-		const struct count_options *options, const struct call_decoder *decoder);
+/* The context is the counter. */
+totals_function call_counter_add;
+
+/* The rows of one table, in the order that the options ask for. */
+struct call_counts rank_calls(const struct call_counter *counter, u32 table);
 
 /* Times are in nanoseconds. COLUMN_PERCENT gives the total time. */
 u64 call_count_figure(const struct call_count *row, enum count_column column);

@@ -131,7 +131,8 @@ __noinline u32 end_timing(struct call *call, u32 flags)
 		return flags;
 	if (SETTING(counts_only)) {
 		if (!(call->flags & RETURN_DYING))
-			timing_count(timing, SETTING(measures_cpu_time) ? cpu_time : duration,
+			timing_count(timing, call->number,
+				     SETTING(measures_cpu_time) ? cpu_time : duration,
 				     result_is_error(call->result));
 	} else if (SETTING(shortest_call) && held) {
 		flags |= record_held_entry(timing, held) ? THREAD_CALL_RECORDED

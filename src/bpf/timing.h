@@ -1,9 +1,12 @@
 /* Times calls in the kernel, for counting them there and for dropping the fast ones. */
 #pragma once
 
+#include "abi/totals.h"
 #include "bpf/thread_storage.h"
 
 MAP(totals, PERCPU_ARRAY, 1, u32, struct call_totals);
+MAP_WITH_FLAGS(high_totals, PERCPU_HASH, BPF_F_NO_PREALLOC, HIGH_NUMBER_LIMIT, struct counted_call,
+	       sizeof(struct call_totals));
 
 static __always_inline bool timing_is_on(void)
 {
@@ -52,14 +55,27 @@ static __always_inline bool timing_hold(const struct record *record, u64 size)
 	return true;
 }
 
-static __always_inline void timing_count(const struct timing *timing, u64 time, bool failed)
+static __always_inline struct call_totals *totals_of(struct counted_call call)
 {
-	u32 index = call_totals_index(timing->abi - ABI_NATIVE, timing->slot, failed);
+	u32 index = call_totals_index(call.abi, call.slot, call.failed);
+	struct call_totals *sum = NULL;
+
+	if (call.number) {
+		bpf_map_update_elem(&high_totals, &call, blank_storage, BPF_NOEXIST);
+		sum = bpf_map_lookup_elem(&high_totals, &call);
+	}
+	return sum ?: bpf_map_lookup_elem(&totals, &index);
+}
+
+static __always_inline void timing_count(const struct timing *timing, u32 number, u64 time,
+					 bool failed)
+{
 	struct call_totals one = { 1, time, time, time };
 
 	pin();
 
-	struct call_totals *sum = bpf_map_lookup_elem(&totals, &index);
+	struct call_totals *sum =
+		totals_of(counted_call(timing->abi, timing->slot, number, failed));
 
 	if (sum)
 		call_totals_add(sum, &one);

@@ -62,7 +62,8 @@ struct backend_ops {
 	void (*detach)(struct backend *backend);
 
 	/* On the reader's thread again. */
-	void (*add_totals)(struct backend *backend, struct call_totals *totals); /* optional */
+	void (*give_totals)(struct backend *backend, totals_function *take,
+			    void *context); /* optional */
 	void (*close)(struct backend *backend);
 };
 

@@ -188,10 +188,10 @@ struct interrupts capture_interrupts(const struct capture *capture)
 	return capture->interrupts;
 }
 
-void capture_add_totals(const struct capture *capture, struct call_totals *totals)
+void capture_give_totals(const struct capture *capture, totals_function *take, void *context)
 {
-	if (capture->backend->ops->add_totals)
-		capture->backend->ops->add_totals(capture->backend, totals);
+	if (capture->backend->ops->give_totals)
+		capture->backend->ops->give_totals(capture->backend, take, context);
 }
 
 u64 capture_calls_without_start(const struct capture *capture)

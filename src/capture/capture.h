@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "abi/ring.h"
+#include "abi/totals.h"
 #include "base/buffer.h"
 #include "base/error.h"
 #include "capture/bpf/obstacles.h"
@@ -95,8 +96,8 @@ struct interrupts capture_interrupts(const struct capture *capture);
 /* Whether it ended before the targets did. */
 bool capture_has_targets(const struct capture *capture);
 
-/* Adds what was counted in the kernel to CALL_TOTALS_COUNT totals. */
-void capture_add_totals(const struct capture *capture, struct call_totals *totals);
+/* Gives what was counted in the kernel, in any number of parts. */
+void capture_give_totals(const struct capture *capture, totals_function *take, void *context);
 
 /* The calls that began before tracing, and so have only a part of their time counted. */
 u64 capture_calls_without_start(const struct capture *capture);

@@ -20,14 +20,23 @@ static const char epilogue[] =
 static void settle_counting(struct run_plan *plan)
 {
 	struct capture_options *capture = &plan->capture;
+	const struct event_options *events = &plan->events;
+	struct count_options *counts = &plan->counts;
+	/* These are made from calls, which must then leave the kernel. */
+	bool needs_calls = events->uring_named || events->sets_marker || plan->spans.pair_count;
 
+	counts->alone = plan->counting == COUNTING_ONLY;
+	counts->has_events =
+		needs_calls || events->point_count || events->scheduling || events->faults;
+	counts->hides_successes = !(plan->filter.statuses & STATUS_SUCCESSFUL);
+	counts->hides_failures = !(plan->filter.statuses & STATUS_FAILED);
+	counts->json = plan->output.format == FORMAT_JSON;
 	plan->catalog.arguments_unused =
-		plan->counting == COUNTING_ONLY && !call_filter_reads_arguments(&plan->filter);
+		counts->alone && !needs_calls && !call_filter_reads_arguments(&plan->filter);
 	capture->counts_only = plan->catalog.arguments_unused && !plan->filter.call_limit;
-	capture->measures_cpu_time = plan->counting && !plan->counts.wall_clock;
-	if (plan->counting == COUNTING_ONLY)
+	capture->measures_cpu_time = plan->counting && !counts->wall_clock;
+	if (counts->alone)
 		capture->signals = 0;
-	plan->counts.json = plan->output.format == FORMAT_JSON;
 }
 
 static bool settle(struct run_plan *plan, struct error *error)

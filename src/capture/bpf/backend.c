@@ -212,18 +212,26 @@ static void detach(struct backend *backend)
 	responder_stop(bpf->priority_raiser);
 }
 
-static void add_totals(struct backend *backend, struct call_totals *totals)
+static void give_totals(struct backend *backend, totals_function *take, void *context)
 {
 	const struct kernel *kernel = &bpf_of(backend)->kernel;
 	const struct bpf_map *map = kernel->skeleton->maps.totals;
+	int high = bpf_map__fd(kernel->skeleton->maps.high_totals);
 	SCOPED_MEMORY struct call_totals *each = allocate(kernel->cpu_count, sizeof(*each));
+	struct counted_call call;
 
 	for (u32 i = 0; i < bpf_map__max_entries(map); i++) {
+		call = counted_call(ABI_NATIVE + i / 2 / CALL_SLOTS, i / 2 % CALL_SLOTS, 0, i % 2);
 		if (bpf_map_lookup_elem(bpf_map__fd(map), &i, each))
 			continue;
 		for (u32 cpu = 0; cpu < kernel->cpu_count; cpu++)
-			call_totals_add(&totals[call_totals_index(ABI_NATIVE, 0, false) + i],
-					&each[cpu]);
+			take(context, call, &each[cpu]);
+	}
+	for (void *last = NULL; !bpf_map_get_next_key(high, last, &call); last = &call) {
+		if (bpf_map_lookup_elem(high, &call, each))
+			continue;
+		for (u32 cpu = 0; cpu < kernel->cpu_count; cpu++)
+			take(context, call, &each[cpu]);
 	}
 }
 
@@ -256,7 +264,7 @@ static const struct backend_ops ops = {
 	.checks = { check_completions, check_hooks },
 	.cut_off = cut_off,
 	.detach = detach,
-	.add_totals = add_totals,
+	.give_totals = give_totals,
 	.close = close_backend,
 };
 

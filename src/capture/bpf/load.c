@@ -171,8 +171,9 @@ static void configure(struct trace_bpf *skeleton, const struct settings *setting
 		bpf_map__set_value_size(skeleton->maps.call_hashes, THREAD_LIMIT);
 	bpf_map__set_max_entries(skeleton->maps.steps, program->step_count);
 	if (settings->counts_only)
-		bpf_map__set_max_entries(skeleton->maps.totals,
-					 call_totals_index(MACHINE_ABI_COUNT, 0, false));
+		bpf_map__set_max_entries(
+			skeleton->maps.totals,
+			call_totals_index(ABI_NATIVE + MACHINE_ABI_COUNT, 0, false));
 	if (settings->times_calls)
 		bpf_map__set_max_entries(skeleton->maps.timings, STORED_THREAD_LIMIT);
 	if (settings->pid_level)

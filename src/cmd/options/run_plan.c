@@ -105,7 +105,8 @@ bool settle_live(struct run_plan *plan, struct error *error)
 	capture->shortest_call = plan->filter.shortest_call;
 
 	catalog->on_arm64 = MACHINE_ARM64;
-	catalog->marks = plan->events.marks && plan->counting != COUNTING_ONLY;
+	catalog->marks =
+		plan->events.marks && (plan->events.named || plan->counting != COUNTING_ONLY);
 	catalog->paths = plan->text.style.paths || catalog->details || plan->filter.path_count;
 	catalog->whole_data = !number_set_is_empty(&plan->text.dumped_reads) ||
 			      !number_set_is_empty(&plan->text.dumped_writes);

@@ -17,7 +17,7 @@
 struct printer {
 	struct consumer consumer;
 	struct strace_text_options text;
-	struct call_totals *totals; /* with -c or -C */
+	struct call_counter *counter; /* with -c or -C */
 	struct proc_status other_process;
 };
 
@@ -98,25 +98,19 @@ static struct sink *open_printer(struct consumer *consumer, struct error *error)
 		return NULL;
 	if (!plan->counting)
 		return format_new(printer);
-	printer->totals = allocate(CALL_TOTALS_COUNT, sizeof(*printer->totals));
-	return call_counter_new(printer->totals, plan->counts.wall_clock,
-				plan->counting == COUNTING_ONLY, format_new(printer));
+	printer->counter = call_counter_new(&plan->counts, catalog_decoder(consumer->catalog),
+					    format_new(printer));
+	return &printer->counter->sink;
 }
 
 static bool add_counts(struct consumer *consumer, struct error *error)
 {
-	struct call_totals *totals = container_of(consumer, struct printer, consumer)->totals;
-	const struct run_plan *plan = consumer->plan;
+	struct call_counter *counter = container_of(consumer, struct printer, consumer)->counter;
 
-	if (!totals || !consumer->capture)
-		return true;
-	capture_add_totals(consumer->capture, totals);
-	for (u32 i = 0; i < CALL_TOTALS_COUNT; i++) {
-		if (!(plan->filter.statuses & (i % 2 ? STATUS_FAILED : STATUS_SUCCESSFUL)))
-			totals[i].calls = totals[i].time = 0;
+	if (counter && consumer->capture) {
+		capture_give_totals(consumer->capture, call_counter_add, counter);
+		add_count_tables(&consumer->stream.buffer, counter);
 	}
-	add_count_table(&consumer->stream.buffer, totals, &plan->counts,
-			catalog_decoder(consumer->catalog));
 	return true;
 }
 
@@ -125,6 +119,6 @@ int run_printer(const struct run_plan *plan)
 	struct printer printer = { { plan, open_printer, add_counts }, plan->text };
 	int status = (plan->subcommand & LIVE ? run_session : run_reading)(&printer.consumer);
 
-	free(printer.totals);
+	call_counter_free(printer.counter);
 	return status;
 }

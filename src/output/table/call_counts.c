@@ -1,14 +1,12 @@
 #include "output/table/call_counts.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/time_units.h"
+#include "output/escape.h"
 #include "output/table/table_output.h"
-
-#define CELL_SIZE 48
 
 static const struct {
 	const char *heading;
@@ -29,6 +27,7 @@ struct layout {
 	const struct count_options *options;
 	struct call_counts counts;
 	int widths[COLUMN_COUNT];
+	struct buffer cell;
 };
 
 enum count_column count_column_named(const char *name)
@@ -44,42 +43,58 @@ enum count_column count_column_named(const char *name)
 	return column;
 }
 
-static int format_cell(char cell[CELL_SIZE], const struct layout *table,
-		       const struct call_count *row, enum count_column column)
+/* Returns its width. */
+static int format_cell(struct layout *table, const struct call_count *row, enum count_column column)
 {
 	u64 figure = call_count_figure(row, column), total = table->counts.total.all.time;
+	struct buffer *cell = &table->cell;
 
-	switch (column) {
-	case COLUMN_PERCENT:
-		return snprintf(cell, CELL_SIZE, "%.2f",
-				row == &table->counts.total
-					? 100
-					: 100 * (double)figure / (double)(total ?: 1));
-	case COLUMN_AVERAGE:
-		return snprintf(cell, CELL_SIZE, "%llu", figure / NS_PER_US);
-	case COLUMN_CALLS:
-	case COLUMN_ERRORS:
-		return snprintf(cell, CELL_SIZE, "%.0llu", figure);
-	case COLUMN_NAME:
-		return snprintf(cell, CELL_SIZE, "%s", row->name);
-	default:
-		return snprintf(cell, CELL_SIZE, "%.6f", (double)figure / NS_PER_SECOND);
-	}
+	cell->size = 0;
+	if (column == COLUMN_NAME)
+		add_escaped(cell, row->named.name, strlen(row->named.name), ESCAPE_OCTAL, NULL);
+	else if (column >= COLUMN_CALLS)
+		buffer_printf(cell, "%.*llu", column == COLUMN_CALLS, figure);
+	else if (!row->is_timed)
+		return 0;
+	else if (column == COLUMN_PERCENT)
+		buffer_printf(cell, "%.2f",
+			      row == &table->counts.total
+				      ? 100
+				      : 100 * (double)figure / (double)(total ?: 1));
+	else if (column == COLUMN_AVERAGE)
+		buffer_printf(cell, "%llu", figure / NS_PER_US);
+	else
+		buffer_printf(cell, "%.6f", (double)figure / NS_PER_SECOND);
+	return (int)cell->size;
+}
+
+/* Hits have neither times nor errors. */
+static bool is_shown(const struct call_count *total, enum count_column column)
+{
+	return total->is_timed || column == COLUMN_CALLS || column == COLUMN_NAME;
+}
+
+static const char *heading_of(const struct call_count *total, enum count_column column)
+{
+	return column == COLUMN_NAME && total->table == TABLE_OF_EVENTS ? "event"
+									: columns[column].heading;
 }
 
 /* Without a row, the headings or a rule. */
-static void add_line(struct buffer *buffer, const struct layout *table,
-		     const struct call_count *row, bool rule)
+static void add_line(struct buffer *buffer, struct layout *table, const struct call_count *row,
+		     bool rule)
 {
+	const struct call_count *total = &table->counts.total;
 	size_t count = table->options->column_count;
 
 	for (size_t i = 0; i < count; i++) {
 		enum count_column column = table->options->columns[i];
 		int width = table->widths[column];
-		char cell[CELL_SIZE];
 
+		if (!is_shown(total, column))
+			continue;
 		if (row)
-			format_cell(cell, table, row, column);
+			format_cell(table, row, column);
 		if (rule)
 			buffer_repeat(buffer, '-', width);
 		else
@@ -87,25 +102,23 @@ static void add_line(struct buffer *buffer, const struct layout *table,
 				      column != COLUMN_NAME ? width
 				      : i + 1 < count	    ? -width
 							    : 0,
-				      row ? cell : columns[column].heading);
-		buffer_add_char(buffer, i + 1 < count ? ' ' : '\n');
+				      row ? buffer_text(&table->cell) : heading_of(total, column));
+		buffer_add_char(buffer, ' ');
 	}
+	buffer->bytes[buffer->size - 1] = '\n';
 }
 
 static void add_text_table(struct buffer *buffer, struct layout *table)
 {
-	char cell[CELL_SIZE];
-
 	for (enum count_column column = 0; column < COLUMN_COUNT; column++) {
-		int width = MAX(columns[column].width,
-				format_cell(cell, table, &table->counts.total, column));
+		int width = format_cell(table, &table->counts.total, column);
 
 		for (size_t i = 0; i < table->counts.count; i++) {
-			int needed = format_cell(cell, table, &table->counts.rows[i], column);
+			int needed = format_cell(table, &table->counts.rows[i], column);
 
 			width = MAX(width, needed + (column == COLUMN_NAME));
 		}
-		table->widths[column] = width;
+		table->widths[column] = MAX(width, columns[column].width);
 	}
 	add_line(buffer, table, NULL, false);
 	add_line(buffer, table, NULL, true);
@@ -113,6 +126,7 @@ static void add_text_table(struct buffer *buffer, struct layout *table)
 		add_line(buffer, table, &table->counts.rows[i], false);
 	add_line(buffer, table, NULL, true);
 	add_line(buffer, table, &table->counts.total, false);
+	buffer_free(&table->cell);
 }
 
 static void add_json_row(struct buffer *buffer, const struct call_count *row)
@@ -126,19 +140,27 @@ static void add_json_row(struct buffer *buffer, const struct call_count *row)
 	arena_free(&arena);
 }
 
-void add_count_table(struct buffer *buffer, const struct call_totals *totals,
-		     const struct count_options *options, const struct call_decoder *decoder)
+void add_count_tables(struct buffer *buffer, const struct call_counter *counter)
 {
-	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
-		struct layout table = { options };
+	const struct count_options *options = counter->options;
+	bool has_calls = false;
 
-		rank_calls(&table.counts, totals, abi, options, decoder);
+	for (u32 index = 0; index <= TABLE_OF_EVENTS; index++) {
+		struct layout table = { options, rank_calls(counter, index) };
+		bool of_events = index == TABLE_OF_EVENTS;
+
 		for (size_t i = 0; options->json && i < table.counts.count; i++)
 			add_json_row(buffer, &table.counts.rows[i]);
-		if (options->json || !table.counts.count)
-			continue;
-		if (abi_is_32_bit(abi))
-			buffer_add_text(buffer, "System call usage summary for 32 bit mode:\n");
-		add_text_table(buffer, &table);
+		/* That a probe was never hit is an answer too. */
+		if (!options->json && (of_events ? options->has_events : table.counts.count)) {
+			if (of_events ? has_calls : abi_is_32_bit(index))
+				buffer_add_text(
+					buffer,
+					of_events ? "\n"
+						  : "System call usage summary for 32 bit mode:\n");
+			add_text_table(buffer, &table);
+			has_calls = true;
+		}
+		free(table.counts.rows);
 	}
 }

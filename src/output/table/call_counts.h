@@ -1,4 +1,4 @@
-/* The table of -c, in strace's layout or as a JSON object for each row. */
+/* The tables of -c, in strace's layout or as a JSON object for each row. */
 #pragma once
 
 #include "analysis/call_counts.h"
@@ -7,5 +7,4 @@
 /* Returns COLUMN_COUNT for a name that is none. */
 enum count_column count_column_named(const char *name);
 
-void add_count_table(struct buffer *buffer, const struct call_totals *totals,
-		     const struct count_options *options, const struct call_decoder *decoder);
+void add_count_tables(struct buffer *buffer, const struct call_counter *counter);
