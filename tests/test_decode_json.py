@@ -12,6 +12,7 @@ import pytest
 from support import locations
 from support.json_values import mismatches
 from support.programs import DECODE_I386_SOURCES, DECODE_SOURCES, compiled
+from support.scripts import script, written
 from support.trace_data import events, record, report
 from support.tracer import Tracer
 
@@ -80,3 +81,21 @@ def test_the_comparison_finds_every_planted_error(readings):
         for key in event.keys() & checked:
             for wrong in wrong_forms(event[key]):
                 assert mismatches(line, [event | {key: wrong}]), (line, key, wrong)
+
+
+INPUTS_AGREE = """
+    from perf_trace_context import decoded_event
+    inputs = {}
+    def raw_syscalls__sys_enter(name, context, cpu, secs, nsecs, pid, comm, chain, id, args):
+        inputs[pid] = decoded_event()["args"]
+    def on_event(event):
+        for key, value in inputs.pop(event["tid"], {}).items() if "duration" in event else ():
+            print("same" if event["args"].get(key, "missing") == value else (key, value, event))
+"""
+
+
+@pytest.mark.parametrize("source", DECODE_SOURCES[::8], ids=lambda source: source.stem)
+def test_a_script_gets_the_same_inputs_at_the_entry(spoor, source):
+    record(spoor, "-e", "all", compiled(source))
+    lines = script("-s", written("inputs.py", INPUTS_AGREE), "--raw-syscalls").stdout.splitlines()
+    assert set(lines) == {"same"}

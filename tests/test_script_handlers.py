@@ -415,3 +415,15 @@ def test_database_export_is_refused():
 def test_perl_script_with_its_own_hook_for_dying():
     text = "$SIG{__DIE__} = sub {}; sub syscalls::sys_exit_write { die 'x' }"
     assert "failed on the event" in output("pl", {"pl": text}, status=1).stderr
+
+
+def test_what_was_not_recorded_of_a_hits_context_is_unknown():
+    name = written("context.py", """
+        from perf_trace_context import common_flags, common_pc
+        def sched__sched_switch(name, context, *rest):
+            print(common_flags(context), common_pc(context))
+    """)
+    own = script("-s", name, "-e", "sched:sched_switch", "--", "sleep", "0.01").stdout
+    assert set(own.splitlines()) == {"-1 -1"}
+    perfs = script("-s", name, "-i", perf_tracepoint_recording()).stdout.split()
+    assert perfs and all(int(number) > 0 for number in perfs)

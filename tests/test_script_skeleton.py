@@ -8,7 +8,7 @@ import pytest
 from support.locations import SPOOR
 from support.programs import program
 from support.scripts import (checked, perf_recording, perf_tracepoint_recording, probe_recording,
-                             recording, script)
+                             recording, script, written)
 
 pytestmark = pytest.mark.host_only
 FILES = {"python": "spoor-script.py", "perl": "spoor-script.pl"}
@@ -73,3 +73,36 @@ def test_only_an_unedited_file_is_replaced(language):
     assert path.read_text() == edited
     script("-g", language, "-i", recording(), "-o", "other")
     assert "sys_enter_write" in Path("other").read_text()
+
+
+@both
+def test_arguments_are_shown_decoded(language):
+    checked(SPOOR, "record", "sh", "-c", r"printf 'a\tb' >out; cat missing; exit 0")
+    text = generated_output(language)
+    for expected in (r'enter_openat .*, dirfd=AT_FDCWD, pathname="out", flags=O_WRONLY\|O_CREAT',
+                     r'enter_write .*, fd=1, buf="a\\tb", count=3\n',
+                     r"enter_read .*, fd=3, count=832\n",
+                     r'exit_read .*, buf="\\177ELF.*, ret=832\n',
+                     r"exit_openat .*, ret=-1 ENOENT ",
+                     r"signal_deliver .* sig=17, \{si_signo=SIGCHLD, si_code=CLD_EXITED"):
+        assert re.search(expected, text), expected
+    assert "has: dirfd, pathname, flags\n" in Path(FILES[language]).read_text()
+
+
+@pytest.mark.parametrize("name, text", [("x.py", """
+    from perf_trace_context import decoded_event
+    def syscalls__sys_enter_chdir(name, context, cpu, secs, nsecs, pid, comm, chain, nr, filename):
+        print(decoded_event()["args"]["path"], filename > 4096)
+    def syscalls__sys_exit_chdir(name, context, cpu, secs, nsecs, pid, comm, chain, nr, ret):
+        print(decoded_event()["error"], ret)
+"""), ("x.pl", r"""
+    use lib "$ENV{PERF_EXEC_PATH}/scripts/perl/Perf-Trace-Util/lib";
+    use Perf::Trace::Context;
+    sub syscalls::sys_enter_chdir {
+        print decoded_event()->{args}{path}, $_[9] > 4096 ? " True\n" : "\n";
+    }
+    sub syscalls::sys_exit_chdir { print decoded_event()->{error}, " $_[9]\n" }
+""")])
+def test_a_handler_has_both_registers_and_values(name, text):
+    checked(SPOOR, "record", "-e", "chdir", "sh", "-c", "cd /missing; exit 0")
+    assert script("-s", written(name, text)).stdout == "/missing True\nENOENT -2\n"

@@ -36,7 +36,8 @@ enum call_part {
 	CALL_ENTRY_ARGUMENTS, /* those before the first output */
 	CALL_EXIT_ARGUMENTS,  /* the others */
 	CALL_RESULT,	      /* of a successful call, with any note */
-	CALL_INPUTS,	      /* every input, wherever it stands */
+	CALL_SHOWN_INPUTS,    /* all arguments but the outputs */
+	CALL_INPUTS,	      /* every input, even one that is not shown */
 	CALL_DATA,	      /* all arguments, with STRING_DATA strings whole */
 };
 

@@ -8,6 +8,7 @@
 #include "output/json/json_writer.h"
 #include "output/perf/perf_text.h"
 #include "script/arguments.h"
+#include "script/decoded.h"
 #include "script/host_internal.h"
 #include "script/samples.h"
 
@@ -146,10 +147,8 @@ static void give_to_simple_handler(struct host *host, const struct event *event)
 	if (!event_kind_name(event))
 		return;
 	arena_reset(&host->arena);
-	event_write(event, PART_ALL, &host->builder.fields.writer);
-	write_event_stack(event, &host->builder.fields.writer);
 
-	struct script_value value = value_builder_take(&host->builder);
+	struct script_value value = decoded_event(&host->builder, event);
 
 	host->result->took_events = true;
 	if (!call_script(host, host->on_event, &value, 1))
@@ -255,7 +254,7 @@ struct sink *host_new(const struct host_options *options, const struct trace_inf
 	*host = (struct host){ { take_event, flush, finish }, *options, result };
 	host->view = perf_view_new(info, options->raw_calls);
 	value_builder_init(&host->builder, &host->arena, options->descriptor_paths);
-	services_init(&host->services, options->call_name, info->abi);
+	services_init(&host->services, options->call_name, info->abi, options->descriptor_paths);
 	host->engine = load_engine(options->language, &host->folder, error);
 	if (!host->engine) {
 		free_host(host);

@@ -7,6 +7,7 @@
 #include "base/scoped.h"
 #include "event/names.h"
 #include "event/stack.h"
+#include "script/decoded.h"
 #include "script/samples.h"
 
 #define COMMON_FLAGS_OFFSET 2
@@ -22,6 +23,8 @@ enum service {
 	SERVICE_SOURCE_LINE,
 	SERVICE_SOURCE_CODE,
 	SERVICE_INSTRUCTION,
+	SERVICE_DECODED_EVENT,
+	SERVICE_DECODED_TEXT,
 	SERVICE_COUNT
 };
 
@@ -35,13 +38,17 @@ static const char *const names[SERVICE_COUNT + 1] = {
 	[SERVICE_SOURCE_LINE] = "perf_sample_srcline",
 	[SERVICE_SOURCE_CODE] = "perf_sample_srccode",
 	[SERVICE_INSTRUCTION] = "perf_sample_insn",
+	[SERVICE_DECODED_EVENT] = "decoded_event",
+	[SERVICE_DECODED_TEXT] = "decoded_text",
 };
 
+/* The kernel fills these in only after spoor's program has run. perf's scripts need a number. */
 static struct script_value common_byte(const struct perf_event *event, size_t offset)
 {
-	bool is_there = *event->type->point->format && offset < event->hit.size;
+	const struct point *point = event->type->point;
+	bool is_there = point->attributes_size && *point->format && offset < event->hit.size;
 
-	return signed_value(is_there ? event->hit.data[offset] : 0);
+	return signed_value(is_there ? event->hit.data[offset] : -1);
 }
 
 static struct script_value line_of_file(struct arena *arena, const char *path, u32 number)
@@ -92,18 +99,29 @@ static struct script_value call(struct script_services *offered, size_t index, i
 	case SERVICE_SOURCE_LINE:
 	case SERVICE_SOURCE_CODE:
 		return source_of(services, index == SERVICE_SOURCE_CODE);
+	case SERVICE_DECODED_EVENT:
+		return decoded_event(&services->builder, services->event->source);
+	case SERVICE_DECODED_TEXT:
+		services->text.size = 0;
+		add_decoded_text(&services->text, services->event->source, services->paths);
+		return bytes_value(SCRIPT_TEXT, services->text.bytes, services->text.size);
 	default:
 		return (struct script_value){ SCRIPT_NULL };
 	}
 }
 
 void services_init(struct services *services, const char *(*call_name)(u64 abi, u64 number),
-		   u64 abi)
+		   u64 abi, bool paths)
 {
-	*services = (struct services){ { names, call }, .call_name = call_name, .abi = abi };
+	*services = (struct services){
+		{ names, call }, .call_name = call_name, .abi = abi, .paths = paths
+	};
+	value_builder_init(&services->builder, &services->arena, paths);
 }
 
 void services_free(struct services *services)
 {
+	field_writer_free(&services->builder.fields);
+	buffer_free(&services->text);
 	arena_free(&services->arena);
 }

@@ -10,8 +10,10 @@
 #include "base/memory.h"
 #include "base/name_table.h"
 #include "base/scoped.h"
+#include "base/text.h"
 #include "output/stream.h"
 #include "script/binding.h"
+#include "script/decoded.h"
 #include "script/field_names.h"
 
 #define SEAL "# spoor script -g replaces this file only while it has the checksum %016llx.\n"
@@ -105,7 +107,31 @@ static void add_field(struct buffer *text, const char *sigil, const struct scrip
 	buffer_add_text(text, *sigil ? "],\n" : "),\n");
 }
 
-static void add_handler(struct skeleton *skeleton, const struct perf_type *type, const char *name)
+/* Tells the reader how to get at one argument, by the names that the first such call has. */
+static void add_hint(struct buffer *text, const struct event *event, bool is_perl)
+{
+	struct arena arena = { 0 };
+	struct value_builder builder;
+
+	value_builder_init(&builder, &arena, false);
+
+	struct script_value fields = decoded_event(&builder, event);
+
+	for (const struct script_value *field = fields.first; field; field = field->next) {
+		if (strcmp(field->key, "args") != 0 || !field->size)
+			continue;
+		buffer_printf(text, "    # The parameters are raw. decoded_event()%s has:",
+			      is_perl ? "->{args}" : "[\"args\"]");
+		for (const struct script_value *next = field->first; next; next = next->next)
+			buffer_printf(text, " %s%s", next->key, next->next ? "," : "\n");
+	}
+	field_writer_free(&builder.fields);
+	arena_free(&arena);
+}
+
+/* `event` is one of this type, if its arguments need decoding; else NULL. */
+static void add_handler(struct skeleton *skeleton, const struct perf_type *type, const char *name,
+			const struct event *event)
 {
 	const struct language *language = skeleton->language;
 	bool is_perl = language->id == LANGUAGE_PERL;
@@ -115,24 +141,32 @@ static void add_handler(struct skeleton *skeleton, const struct perf_type *type,
 
 	buffer_printf(text, is_perl ? "\nsub %s {\n    my (" : "\n\ndef %s(\n        ", name);
 	add_parameters(text, language, &fields, "\n        ");
+	buffer_add_text(text, is_perl ? ") = @_;\n\n" : ",\n        perf_sample_dict):\n");
+	if (event && !starts_with(type->point->full_name, "raw_syscalls:"))
+		add_hint(text, event, is_perl);
 	buffer_add_text(
 		text,
-		is_perl ? ") = @_;\n\n    print_event($event_name, $common_cpu, $common_secs, "
+		is_perl ? "    print_event($event_name, $common_cpu, $common_secs, "
 			  "$common_nsecs, $common_pid, $common_comm,\n        $common_callchain,\n"
-			: ",\n        perf_sample_dict):\n    print_event(\n        event_name, "
-			  "common_cpu, common_secs, common_nsecs, common_pid, common_comm,\n"
-			  "        common_callchain,\n");
-	for (size_t i = 0; i < fields.count; i++)
-		add_field(text, language->sigil, &fields.all[i], &named);
+			: "    print_event(\n        event_name, common_cpu, common_secs, "
+			  "common_nsecs, common_pid, common_comm,\n        common_callchain,\n");
+	/* The first field says which call or signal it is. An operation has more of its own. */
+	for (size_t i = 0; i < fields.count; i++) {
+		if (!event || !i ||
+		    (event->kind == EVENT_OPERATION && strcmp(fields.all[i].name, "ret") != 0))
+			add_field(text, language->sigil, &fields.all[i], &named);
+	}
+	if (event)
+		buffer_printf(text, "        %sdecoded_text(),\n",
+			      is_perl ? "Perf::Trace::Context::" : "");
 	buffer_add_text(text, is_perl ? "    );\n}\n" : "    )\n");
 	named_fields_free(&named);
 	script_fields_free(&fields);
 }
 
-static void take_type(void *context, const struct perf_type *type)
+static void add_type(struct skeleton *skeleton, const struct perf_type *type,
+		     const struct event *event)
 {
-	struct skeleton *skeleton = context;
-
 	if (!type || type->is_sample || hash_map_find(&skeleton->seen, type->index))
 		return;
 	hash_map_put(&skeleton->seen, type->index, skeleton);
@@ -142,7 +176,12 @@ static void take_type(void *context, const struct perf_type *type)
 	if (name_table_find(&skeleton->handlers, name, strlen(name)))
 		return;
 	name_table_row(&skeleton->handlers, name, strlen(name));
-	add_handler(skeleton, type, name);
+	add_handler(skeleton, type, name, event);
+}
+
+static void take_point(void *context, const struct perf_type *type)
+{
+	add_type(context, type, NULL);
 }
 
 static void take_event(struct sink *sink, const struct event *event)
@@ -152,9 +191,10 @@ static void take_event(struct sink *sink, const struct event *event)
 		event->definitions ? event->definitions->of_kind[DEFINE_POINT].count : 0;
 
 	if (point_count != skeleton->point_count)
-		perf_view_each_point(skeleton->view, event->definitions, take_type, skeleton);
+		perf_view_each_point(skeleton->view, event->definitions, take_point, skeleton);
 	skeleton->point_count = point_count;
-	take_type(skeleton, perf_view_type(skeleton->view, event, FORM_SHOWN));
+	add_type(skeleton, perf_view_type(skeleton->view, event, FORM_SHOWN),
+		 event_needs_decoding(event) ? event : NULL);
 }
 
 static bool flush(struct sink *sink)

@@ -45,7 +45,8 @@ static bool write_raw(const struct call *call, const struct call_description *de
 
 	if (part == CALL_RESULT)
 		write_number(out, call->exit->result, NUMBER_HEX);
-	for (u32 i = 0; part == CALL_ENTRY_ARGUMENTS && i < count; i++) {
+	for (u32 i = 0; (part == CALL_ENTRY_ARGUMENTS || part == CALL_SHOWN_INPUTS) && i < count;
+	     i++) {
 		write_field(out, names[i]);
 		write_number(out, call->entry->args[i], NUMBER_HEX);
 	}
@@ -85,7 +86,7 @@ static bool write_call(const struct call *call, enum call_part part, struct writ
 	d.limits.whole_data = part == CALL_DATA;
 	d.limits.whole_arrays = part == CALL_INPUTS;
 	d.part = part;
-	d.exiting = part != CALL_ENTRY_ARGUMENTS && part != CALL_INPUTS;
+	d.exiting = part == CALL_EXIT_ARGUMENTS || part == CALL_RESULT || part == CALL_DATA;
 	d.unfinished = d.muted = false;
 	d.memory = &d.at_entry;
 	d.at_entry = pieces_of(&entry->task.head, sizeof(*entry));

@@ -21,7 +21,7 @@ static bool decode_entry_argument(struct decoder *d, const struct member *member
 		name_member(d, member);
 		decode_member_from(d, member, whole, &d->at_entry);
 	}
-	return false;
+	return d->part == CALL_SHOWN_INPUTS;
 }
 
 static bool decode_exit_argument(struct decoder *d, const struct member *member,
@@ -54,6 +54,7 @@ void decode_arguments(struct decoder *d)
 
 	switch (d->part) {
 	case CALL_ENTRY_ARGUMENTS:
+	case CALL_SHOWN_INPUTS:
 		return walk_struct(d, arguments, decode_entry_argument);
 	case CALL_EXIT_ARGUMENTS:
 		d->muted = true;

@@ -58,7 +58,7 @@ def symbol_str(event_name: str, field_name: str, value: int) -> str:
 
 
 def trace_flag_str(value: int) -> str:
-    return _join_flags(trace_flags, "|", value)
+    return "UNKNOWN" if value < 0 else _join_flags(trace_flags, "|", value)
 
 
 def taskState(state: int) -> str:

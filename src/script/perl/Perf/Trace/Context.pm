@@ -5,6 +5,7 @@ use strict;
 use Exporter 'import';
 
 our @EXPORT = qw(common_pc common_flags common_lock_depth
-    perf_sample_dict perf_sample_srcline perf_sample_srccode perf_sample_insn);
+    perf_sample_dict perf_sample_srcline perf_sample_srccode perf_sample_insn
+    decoded_event decoded_text);
 
 1;

@@ -49,7 +49,7 @@ sub symbol_str {
     return $known->{values}{$value};
 }
 
-sub trace_flag_str { return join_flags(\%trace_flags, '|', 0 + $_[0]) }
+sub trace_flag_str { return $_[0] < 0 ? 'UNKNOWN' : join_flags(\%trace_flags, '|', 0 + $_[0]) }
 
 sub dump_fields {
     my ($events) = @_;

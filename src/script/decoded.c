@@ -1,0 +1,64 @@
+#include "script/decoded.h"
+
+#include "event/stack.h"
+#include "output/text/event_text.h"
+
+struct script_value decoded_event(struct value_builder *builder, const struct event *event)
+{
+	struct writer *out = &builder->fields.writer;
+
+	if (event->kind == EVENT_CALL_ENTRY) {
+		struct event whole = *event;
+
+		whole.kind = EVENT_CALL_END;
+		event_write(&whole, PART_HEAD, out);
+		write_field(out, "args");
+		write_begin(out, GROUP_ARGUMENTS);
+		call_write(event->call, CALL_SHOWN_INPUTS, out);
+		write_end(out);
+	} else if (event_kind_name(event)) {
+		event_write(event, PART_ALL, out);
+	} else {
+		return (struct script_value){ SCRIPT_NULL };
+	}
+	write_event_stack(event, out);
+	return value_builder_take(builder);
+}
+
+bool event_needs_decoding(const struct event *event)
+{
+	return event->kind == EVENT_CALL_ENTRY || event->kind == EVENT_CALL_END ||
+	       event->kind == EVENT_OPERATION || event->kind == EVENT_SIGNAL;
+}
+
+static void add_end_text(struct text_writer *text, const struct event *event)
+{
+	const struct call *call = event->call;
+	size_t start = text->buffer->size;
+	bool has_outputs = call_write(call, CALL_ENTRY_ARGUMENTS, &text->writer);
+
+	if (has_outputs && call->exit) {
+		text_writer_start(text, text_writer_has_arguments(text));
+		call_write(call, CALL_EXIT_ARGUMENTS, &text->writer);
+	} else if (event->kind == EVENT_CALL_END) {
+		text->buffer->size = start;
+	}
+	buffer_add_text(text->buffer, text->buffer->size > start ? ", ret=" : "ret=");
+	add_result_text(text, call);
+}
+
+void add_decoded_text(struct buffer *buffer, const struct event *event, bool paths)
+{
+	struct text_writer text;
+
+	text_writer_init(&text, &(struct text_style){ .argument_names = true, .paths = paths });
+	text.buffer = buffer;
+	text.thread = event->thread;
+	text_writer_start(&text, false);
+	if (event->kind == EVENT_CALL_ENTRY)
+		call_write(event->call, CALL_SHOWN_INPUTS, &text.writer);
+	else if (event->kind == EVENT_CALL_END || event->kind == EVENT_OPERATION)
+		add_end_text(&text, event);
+	else if (event_type(event)->arguments)
+		event_type(event)->arguments(event, &text.writer);
+}
