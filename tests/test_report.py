@@ -54,6 +54,7 @@ def test_threads_are_chosen(spoor, everything):
     assert events(spoor, "--tid", f"1,{pid}") == [e for e in everything if e["tid"] == pid]
     assert events(spoor, "--comm", "cat,sl*") == [e for e in everything
                                                   if e["comm"] in ("cat", "sleep")]
+    assert events(spoor, "--comm", " cat , sl*") == events(spoor, "--comm", "cat,sl*")
     assert events(spoor, "--cpu", "0") == [e for e in everything if e["cpu"] == 0]
     assert events(spoor, "--cpu", "0-4095") == everything
 

@@ -1,4 +1,6 @@
 /* The options that do more than store one value. */
+#include <ctype.h>
+
 #include "base/memory.h"
 #include "base/nearest.h"
 #include "base/text.h"
@@ -137,9 +139,20 @@ bool take_cpus(const struct given_option *option)
 bool take_comms(const struct given_option *option)
 {
 	struct event_filter_options *filter = &option->plan->reading.filter;
+	struct arena *arena = &option->plan->arena;
 
-	for (char **item = split_list(option->plan, option->value, ","); *item; item++)
-		ARENA_APPEND(&option->plan->arena, filter->comms, filter->comm_count, *item);
+	for (char **item = split_list(option->plan, option->value, ","); *item; item++) {
+		const char *start = *item + strspn(*item, " \t");
+		int size = (int)strlen(start);
+
+		while (size && isspace((u8)start[size - 1]))
+			size--;
+		/* A thread's name may itself start or end with a space. */
+		ARENA_APPEND(arena, filter->comms, filter->comm_count, *item);
+		if (size && (start != *item || start[size]))
+			ARENA_APPEND(arena, filter->comms, filter->comm_count,
+				     arena_format(arena, "%.*s", size, start));
+	}
 	return true;
 }
 
