@@ -64,3 +64,11 @@ def test_the_largest_programs_fit_an_old_kernels_stack(spoor):
                             "--duration=1", "sleep", "0.1"])
     assert result.returncode == 0, result.stderr
     assert "clock_nanosleep(" in spoor.run("report").stdout
+
+
+@pytest.mark.parametrize("wrapper, event, warns", [
+    (NEW_NAMESPACE, "sched:sched_process_exec", True), ([], "sched:sched_process_exec", False),
+    (NEW_NAMESPACE, "raw_syscalls:sys_exit", False)])
+def test_the_hosts_pids_in_a_tracepoint_are_marked(spoor, wrapper, event, warns):
+    trace = spoor.trace("-e", event, "true", wrapper=wrapper)
+    assert bool(trace.matching("warning: the process ids in the fields of sched:")) == warns
