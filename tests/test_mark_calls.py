@@ -1,16 +1,21 @@
 """Marks that need no header, and spans between any two events."""
 
-import re
+import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from support import trace_data
+from support.json_lines import parse_events
 from support.leftovers import helpers_of
-from support.live import wait_for_line
+from support.live import text_so_far, wait_for_line
 from support.marks import marks_of, messages, of_kind
+from support.processes import finish, wait_until
 from support.programs import program
 
 host_only = pytest.mark.host_only
@@ -143,3 +148,62 @@ def test_a_loss_leaves_a_span_unfinished(spoor):
     assert [(s["name"], s["status"]) for s in of_kind(events, "span")] == [
         ("inner", "unfinished"), ("outer", "unfinished")]
     assert len(of_kind(events, "lost")) == 1
+
+
+BACKENDS = pytest.mark.parametrize("backend", ["bpf", "ptrace"])
+
+
+@BACKENDS
+def test_marks_after_a_chroot(spoor, backend):
+    os.makedirs("root/dev/shm")
+    shutil.copy("/bin/busybox", "root/sh")
+    script = """echo by file > $SPOOR_MARKER
+                [ ! -e "/spoor-mark/B|1|a/b c" ]; [ ! -e /spoor-marks ]; [ ! -e "/spoor-mark/E|1" ]
+                [ ! -e /spoor-mark/$(printf %0999d 7) ]"""
+    found = marks_of(spoor, f"--backend={backend}", "chroot", "root", "/sh", "-ec", script)
+    assert messages(found) == ["by file", f"{7:0999}"]
+    assert [span["name"] for span in of_kind(found, "span")] == ["a/b c"]
+
+
+@BACKENDS
+def test_a_path_is_a_mark_in_a_running_process(spoor, start, backend):
+    script = """import os, sys
+print("ready", flush=True)
+while not input(): pass
+os.path.exists("/spoor-mark/one"); os.access("/spoor-mark/two", os.F_OK)"""
+    target = start(*PYTHON, script, stdin=subprocess.PIPE)
+    wait_for_line(target.stdout, "ready")
+    tracer = start(spoor.executable, f"--backend={backend}", "--json", "-o", "log", "-e", "marks",
+                   "-e", "read", "-p", target.pid)
+    wait_until(lambda: print(file=target.stdin, flush=True) or '"read"' in text_so_far(),
+               "it is traced")
+    print("go", file=target.stdin, flush=True)
+    assert finish(tracer).returncode == 0
+    assert messages(parse_events(Path("log").read_bytes())) == ["one", "two"]
+
+
+@host_only
+@pytest.mark.parametrize("command, errors", [
+    (lambda: [program("mark_prctl")], 0), (lambda: [program("marking"), "hello"], 0),
+    (lambda: ["/bin/busybox", "sh", "-c", "[ ! -e /spoor-mark/x ]; [ ! -e /missing ]"], 1)])
+def test_a_mark_is_not_an_error_in_the_summary(spoor, command, errors):
+    trace_data.record(spoor, "-e", "marks,prctl,newfstatat", *command())
+    assert sum("error" in event for event in trace_data.events(spoor)) > errors
+    summary = json.loads(spoor.run("summary", "--json").stdout)
+    assert sum(row["count"] for row in summary["errors"]) == errors
+    assert "spoor-mark" not in str(summary["files"])
+
+
+@BACKENDS
+def test_a_copy_into_the_marker_is_a_lost_mark(spoor, backend):
+    events = marks_of(spoor, f"--backend={backend}", *PYTHON, """import os
+marker = os.open(os.environ["SPOOR_MARKER"], os.O_WRONLY)
+os.sendfile(marker, os.open("/etc/passwd", os.O_RDONLY), 0, 10)
+source, sink = os.pipe(); os.write(sink, b"text\\n"); os.splice(source, marker, 5)""")
+    assert sum(event["count"] for event in of_kind(events, "lost")) == 2
+
+
+@pytest.mark.parametrize("follow", [[], ["-f"]])
+def test_a_writer_that_is_not_traced_is_warned_of(spoor, follow):
+    trace = spoor.trace(*follow, "-e", "marks", "sh", "-c", "/bin/echo x > $SPOOR_MARKER; :")
+    assert len(trace.matching("warning: marks are missing")) == (0 if follow else 1)

@@ -5,6 +5,10 @@
 
 #define MARK_TEXT_LIMIT 4096
 
+/* Of prctl: PR_SET_MM, whose own commands are small numbers and never an address. */
+#define OPTION_MARK 35
+#define LOWEST_ADDRESS 4096
+
 enum mark_kind {
 	MARK_MESSAGE,
 	MARK_BEGIN,
@@ -32,11 +36,17 @@ struct mark_record {
 	struct task_record task;
 };
 
+/* A call that fails to find a file whose path starts so is a mark, with the rest as its text. */
+#define MARK_PATH_PREFIX "/spoor-mark/"
+#define MARK_PATH_PREFIX_SIZE (sizeof(MARK_PATH_PREFIX) - 1)
+
 /* The rest is between the kernel programs and their reader. */
 
+#define MARKER_NAME_SIZE 24
+
 struct mark_settings {
-	u64 marker_inode; /* of the file that $SPOOR_MARKER names, or 0 */
-	u32 marker_device;
+	u64 marker_name[MARKER_NAME_SIZE / 8]; /* of the file that $SPOOR_MARKER names, with zeros
+						  after it; or empty */
 };
 
 #define MARKER_WRITER_SLOTS 256
@@ -58,11 +68,15 @@ struct mark_state {
 enum mark_role {
 	ROLE_NONE,
 	ROLE_PRCTL,
-	ROLE_OPEN,     /* with its flags second */
-	ROLE_OPEN_AT,  /* or third */
-	ROLE_OPEN_ANY, /* or not in a register */
-	ROLE_WRITE,    /* from here on, only if writes are watched */
+	ROLE_LOOK_UP,	 /* with a path first */
+	ROLE_LOOK_UP_AT, /* or second */
+	ROLE_OPEN,	 /* with its flags second */
+	ROLE_OPEN_AT,	 /* or third */
+	ROLE_OPEN_ANY,	 /* or not in a register */
+	ROLE_WRITE,	 /* from here on, only if writes are watched */
 	ROLE_WRITE_VECTOR,
+	ROLE_SEND,   /* copies a file to its first descriptor */
+	ROLE_SPLICE, /* or to its third argument */
 	ROLE_CLOSE,
 	ROLE_REPLACE, /* its second descriptor */
 };
@@ -80,6 +94,7 @@ enum {
 enum mark_origin {
 	ORIGIN_PRCTL,
 	ORIGIN_TRACE_MARKER,
+	ORIGIN_PATH,
 	ORIGIN_ENTRY, /* a struct spoor_entry and its bytes */
 	ORIGIN_MARKER,
 	ORIGIN_MARKER_CLOSED,

@@ -6,6 +6,7 @@
  *   marking_call                       a struct with args, result and number
  *   MARK_STATE                         its struct mark_state
  *   marker_behind(call, descriptor)    an enum mark_origin, or 0 for any other file
+ *   read_memory(call, to, size, address)   of the thread; false if that fails
  *   latest_marker_descriptor(call)     the process's place in MARK_STATE.marker_descriptors
  *   send_request(call, what)           to the reader; false if there is no room
  *   answer(call)                       to the thread; false if that fails
@@ -20,8 +21,6 @@
 
 #define MARK_INLINE static inline __attribute__((always_inline))
 #define OPTION_SET_NAME 15
-#define OPTION_MARK 35 /* PR_SET_MM, whose own commands are small numbers */
-#define LOWEST_ADDRESS 4096
 #define OPEN_FOR_WRITING 3
 
 MARK_INLINE bool may_mark(const struct call_plans *plans)
@@ -104,6 +103,20 @@ MARK_INLINE bool prctl_marks(marking_call *call)
 	return false;
 }
 
+MARK_INLINE bool path_marks(marking_call *call, u64 path)
+{
+	char start[MARK_PATH_PREFIX_SIZE];
+
+	if (!result_is_error(call->result) || !read_memory(call, start, sizeof(start), path))
+		return false;
+	for (u32 i = 0; i < sizeof(start); i++) {
+		if (start[i] != MARK_PATH_PREFIX[i])
+			return false;
+	}
+	call->args[1] = path + sizeof(start);
+	return describe_mark(call, ORIGIN_PATH, 0, MARKING_SIZE_LIMIT);
+}
+
 /* The kernel refuses trace_marker while its own tracing is off, and cuts long writes. */
 MARK_INLINE bool write_marks(marking_call *call, bool is_vector)
 {
@@ -146,8 +159,16 @@ MARK_INLINE bool turn_into_mark(marking_call *call, u32 role)
 {
 	if (role == ROLE_PRCTL)
 		return prctl_marks(call);
+	if (role <= ROLE_LOOK_UP_AT)
+		return path_marks(call, role == ROLE_LOOK_UP ? call->args[0] : call->args[1]);
 	if (role >= ROLE_CLOSE)
 		return close_marks(call, role == ROLE_CLOSE ? call->args[0] : call->args[1]);
+	/* These bytes pass through no memory of the program's, so they count as a lost mark. */
+	if (role >= ROLE_SEND) {
+		call->args[0] = role == ROLE_SEND ? call->args[0] : call->args[2];
+		call->args[1] = 0;
+		call->args[2] = call->result;
+	}
 	if (role >= ROLE_WRITE)
 		return write_marks(call, role == ROLE_WRITE_VECTOR);
 	watch_opened(call, role);

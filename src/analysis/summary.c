@@ -157,8 +157,10 @@ static void take_call(struct trace_summary *summary, const struct event *event,
 	if (call->state == CALL_RESULT_LOST)
 		return;
 	distribution_add(&group->times, duration);
-	files_take(summary->files, call, group->call.use, duration);
 	offer_slow(summary, event, duration);
+	if (call_is_mark(call))
+		return;
+	files_take(summary->files, call, group->call.use, duration);
 	if (call_failed(call))
 		count_error(summary, event, group);
 	else if (group->call.executes && call->exit && thread)

@@ -55,18 +55,19 @@ static __always_inline bool answer(const struct call *call)
 __noinline int origin_behind(u32 descriptor)
 {
 	struct file *file = file_of(bpf_get_current_task_btf(), descriptor);
-	struct inode *inode = PEEK(file, f_inode);
-	struct super_block *filesystem = PEEK(inode, i_sb);
-	u64 name[2] = {};
+	struct dentry *dentry = PEEK(file, f_path.dentry);
+	u64 name[3] = {};
 
-	if (SETTING(marks.marker_inode) && PEEK(inode, i_ino) == SETTING(marks.marker_inode) &&
-	    PEEK(filesystem, s_dev) == SETTING(marks.marker_device))
-		return ORIGIN_MARKER;
-	if (PEEK(filesystem, s_magic) != TRACEFS_MAGIC)
+	if (bpf_probe_read_kernel_str(name, sizeof(name), PEEK(dentry, d_name.name)) <= 1)
 		return 0;
-	bpf_probe_read_kernel_str(name, sizeof(name), PEEK(PEEK(file, f_path.dentry), d_name.name));
+	if (name[0] == SETTING(marks.marker_name[0]) && name[1] == SETTING(marks.marker_name[1]) &&
+	    name[2] == SETTING(marks.marker_name[2]))
+		return ORIGIN_MARKER;
 	/* "trace_ma" and "rker" */
-	return name[0] == 0x616d5f6563617274 && name[1] == 0x72656b72 ? ORIGIN_TRACE_MARKER : 0;
+	return name[0] == 0x616d5f6563617274 && name[1] == 0x72656b72 &&
+			       PEEK(PEEK(PEEK(file, f_inode), i_sb), s_magic) == TRACEFS_MAGIC
+		       ? ORIGIN_TRACE_MARKER
+		       : 0;
 }
 
 static __always_inline u32 *latest_marker_descriptor(const struct call *call)
@@ -85,6 +86,7 @@ __noinline int reader_is_stopped(void)
 
 #define MARK_STATE mark_state
 #define marker_behind(call, descriptor) origin_behind(descriptor)
+#define read_memory(call, to, size, address) (!fetch_read(to, size, address))
 #define lose_request(call) count_unplaced_loss(1, 0)
 typedef struct call marking_call;
 

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "abi/mark_buffer.h"
 #include "event/mark_format.h"
 #include "event/value.h"
 
@@ -84,4 +85,25 @@ void write_counter(struct writer *out, const struct mark *mark)
 							.state = VALUE_WHOLE,
 							.bytes = (const u8 *)&mark->value,
 							.size = sizeof(double) });
+}
+
+bool call_is_mark(const struct call *call)
+{
+	const u64 *args = call->entry->args;
+	struct pieces pieces = pieces_of(&call->entry->task.head, sizeof(*call->entry));
+
+	if (!call_failed(call) || !call->name)
+		return false;
+	if (!strcmp(call->name, "prctl"))
+		return (u32)args[0] == SPOOR_MAGIC ||
+		       ((u32)args[0] == OPTION_MARK && args[1] >= LOWEST_ADDRESS);
+	for (int i = 0; i < 2 && (strstr(call->name, "stat") || strstr(call->name, "access"));
+	     i++) {
+		struct byte_range path = pieces_memory(&pieces, args[i], MARK_PATH_PREFIX_SIZE);
+
+		if (path.size == MARK_PATH_PREFIX_SIZE &&
+		    !memcmp(path.bytes, MARK_PATH_PREFIX, path.size))
+			return true;
+	}
+	return false;
 }

@@ -23,6 +23,9 @@ struct mark {
 enum mark_kind mark_kind_of(const struct event *event);
 void mark_read(const struct event *event, struct mark *mark);
 
+/* Whether the call is meant to fail: it makes a mark, or is a request of spoor/trace.h. */
+bool call_is_mark(const struct call *call);
+
 /* A counter's value. */
 void write_counter(struct writer *out, const struct mark *mark);
 

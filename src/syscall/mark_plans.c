@@ -9,12 +9,18 @@ static const struct {
 	const char *name;
 	enum mark_role role;
 } roles[] = {
-	{ "prctl", ROLE_PRCTL },	  { "open", ROLE_OPEN },
-	{ "openat", ROLE_OPEN_AT },	  { "openat2", ROLE_OPEN_ANY },
-	{ "creat", ROLE_OPEN_ANY },	  { "write", ROLE_WRITE },
-	{ "pwrite64", ROLE_WRITE },	  { "writev", ROLE_WRITE_VECTOR },
-	{ "pwritev", ROLE_WRITE_VECTOR }, { "pwritev2", ROLE_WRITE_VECTOR },
-	{ "close", ROLE_CLOSE },	  { "dup2", ROLE_REPLACE },
+	{ "prctl", ROLE_PRCTL },	   { "access", ROLE_LOOK_UP },
+	{ "stat", ROLE_LOOK_UP },	   { "stat64", ROLE_LOOK_UP },
+	{ "faccessat", ROLE_LOOK_UP_AT },  { "faccessat2", ROLE_LOOK_UP_AT },
+	{ "newfstatat", ROLE_LOOK_UP_AT }, { "fstatat64", ROLE_LOOK_UP_AT },
+	{ "statx", ROLE_LOOK_UP_AT },	   { "open", ROLE_OPEN },
+	{ "openat", ROLE_OPEN_AT },	   { "openat2", ROLE_OPEN_ANY },
+	{ "creat", ROLE_OPEN_ANY },	   { "write", ROLE_WRITE },
+	{ "pwrite64", ROLE_WRITE },	   { "writev", ROLE_WRITE_VECTOR },
+	{ "pwritev", ROLE_WRITE_VECTOR },  { "pwritev2", ROLE_WRITE_VECTOR },
+	{ "sendfile", ROLE_SEND },	   { "sendfile64", ROLE_SEND },
+	{ "splice", ROLE_SPLICE },	   { "copy_file_range", ROLE_SPLICE },
+	{ "close", ROLE_CLOSE },	   { "dup2", ROLE_REPLACE },
 	{ "dup3", ROLE_REPLACE },
 };
 
@@ -73,7 +79,11 @@ static enum mark_role role_of(const char *name)
 void plan_marks(struct plan_builder *builder)
 {
 	u32 bytes = plan_bytes(builder, MARKING_ADDRESS, MARKING_SIZE);
+	u32 string = plan_emit(
+		builder, (struct fetch_step){ FETCH_STRING, COPIED, MARKING_ADDRESS, MARKING_SIZE,
+					      .constant = builder->program->piece_limit });
 
+	plan_emit(builder, (struct fetch_step){ FETCH_END });
 	for (u32 abi = ABI_NATIVE; abi <= ABI_COMPAT; abi++) {
 		u32 vector = plan_vector(builder, abi_is_32_bit(abi) ? sizeof(u32) : sizeof(u64));
 
@@ -82,6 +92,8 @@ void plan_marks(struct plan_builder *builder)
 
 			plans->mark_role = role_of(abi_descriptions[abi].calls[slot].name);
 			plans->mark_plan = plans->mark_role == ROLE_WRITE_VECTOR ? vector : bytes;
+			if (plans->mark_role == ROLE_LOOK_UP || plans->mark_role == ROLE_LOOK_UP_AT)
+				plans->mark_plan = string;
 		}
 	}
 }

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -50,15 +49,13 @@ static void remove_file(int unused, const char *path)
 static bool create_in(struct marker_file *file, const char *folder)
 {
 	char *path = format_string("%s/" PREFIX "XXXXXX", folder);
-	struct stat status;
 
 	remove_abandoned(folder);
 	*file = (struct marker_file){ path, mkostemp(path, O_CLOEXEC) };
 	if (file->descriptor >= 0 && !flock(file->descriptor, LOCK_SH) &&
-	    !fchmod(file->descriptor, MODE) && !fstat(file->descriptor, &status) &&
+	    !fchmod(file->descriptor, MODE) &&
 	    cleaner_start(&file->cleaner, &(struct last_job){ remove_file, -1, path })) {
-		file->inode = status.st_ino;
-		file->device = major(status.st_dev) << 20 | minor(status.st_dev);
+		snprintf(file->name, sizeof(file->name), "%s", path + strlen(folder) + 1);
 		return true;
 	}
 
@@ -77,8 +74,23 @@ bool marker_file_create(struct marker_file *file, struct error *error)
 		    strerror(errno));
 }
 
-void marker_file_empty(const struct marker_file *file)
+bool marker_file_check(struct marker_file *file, bool last, bool is_written, struct error *error)
 {
+	struct stat status;
+	bool has_bytes =
+		file->path && !is_written && !fstat(file->descriptor, &status) && status.st_size;
+
+	/* While the trace runs, a writer may not have reached its hook yet. */
+	file->missed_bytes |= has_bytes && (last || file->had_bytes);
+	file->had_bytes = has_bytes;
+	return !file->missed_bytes ||
+	       FAIL(error,
+		    "marks are missing: $SPOOR_MARKER was written by a process that is not traced, or through io_uring or mmap; use -f, and write()");
+}
+
+void marker_file_empty(struct marker_file *file)
+{
+	file->had_bytes = false;
 	/* If this fails, the file only takes up room. */
 	(void)!ftruncate(file->descriptor, 0);
 }

@@ -47,9 +47,7 @@ static struct marks *marks_of(struct source *source)
 
 static bool configure(struct source *source, struct kernel *kernel, struct error *error)
 {
-	const struct marker_file *marker = &marks_of(source)->marker;
-
-	kernel->settings.marks = (struct mark_settings){ marker->inode, marker->device };
+	memcpy(kernel->settings.marks.marker_name, marks_of(source)->marker.name, MARKER_NAME_SIZE);
 	return true;
 }
 
@@ -172,9 +170,12 @@ static void refine(struct source *source, struct buffer *batch)
 
 static bool check(struct source *source, bool last, struct error *error)
 {
+	struct marks *marks = marks_of(source);
+
 	if (last)
-		mark_buffers_release(marks_of(source)->buffers);
-	return mark_buffers_check(marks_of(source)->buffers, error);
+		mark_buffers_release(marks->buffers);
+	return mark_buffers_check(marks->buffers, error) &&
+	       marker_file_check(&marks->marker, last, marks->state->marker_written, error);
 }
 
 static void free_marks(struct source *source)

@@ -1,12 +1,12 @@
 #include "capture/ptrace/mark_watch.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -22,7 +22,7 @@
 struct mark_watch {
 	struct mark_state state;
 	struct fetch_program program; /* whose plans for entries are those for marks */
-	struct stat marker;
+	char marker_name[MARKER_NAME_SIZE];
 	pid_t reader;
 	int doorbell;
 	u32 sent;
@@ -44,26 +44,29 @@ static struct mark_watch *current;
 
 static u32 marker_behind(const marking_call *call, u32 descriptor)
 {
-	static const char ending[] = "/trace_marker";
-	char link[64], path[512];
+	char link[64], path[PATH_MAX] = "";
 	struct statfs filesystem;
-	struct stat status;
 
 	snprintf(link, sizeof(link), "/proc/%u/fd/%u", call->task->head.tid, descriptor);
-
-	ssize_t size = readlink(link, path, sizeof(path));
-
-	if (size <= 0 || *path != '/')
+	if (readlink(link, path, sizeof(path) - 1) <= 0 || *path != '/')
 		return 0;
-	if (current->marker.st_ino && !stat(link, &status) &&
-	    status.st_ino == current->marker.st_ino && status.st_dev == current->marker.st_dev)
+
+	char *name = strrchr(path, '/') + 1, *deleted = strstr(name, " (deleted)");
+
+	if (deleted)
+		*deleted = '\0';
+	if (*name && !strcmp(name, current->marker_name))
 		return ORIGIN_MARKER;
-	if ((size_t)size < strlen(ending) ||
-	    memcmp(path + size - strlen(ending), ending, strlen(ending)) != 0)
+	if (strcmp(name, "trace_marker") != 0)
 		return 0;
 	return !statfs(link, &filesystem) && filesystem.f_type == TRACEFS_MAGIC
 		       ? ORIGIN_TRACE_MARKER
 		       : 0;
+}
+
+static bool read_memory(const marking_call *call, void *to, size_t size, u64 address)
+{
+	return process_read((pid_t)call->task->head.tid, to, size, address);
 }
 
 static u32 *latest_marker_descriptor(const marking_call *call)
@@ -121,8 +124,7 @@ struct mark_watch *mark_watch_new(const struct fetch_program *program,
 		for (u32 slot = 0; slot < CALL_SLOTS; slot++)
 			watch->program.calls[abi][slot].entry = program->calls[abi][slot].mark_plan;
 	}
-	if (marker->path)
-		fstat(marker->descriptor, &watch->marker);
+	memcpy(watch->marker_name, marker->name, MARKER_NAME_SIZE);
 	watch->reader = getpid();
 	watch->doorbell = doorbell;
 	return watch;

@@ -127,7 +127,7 @@ static u32 flags_of(const struct item *item)
 	const struct event *event = item->event;
 
 	if (item->kind == ITEM_CALL || item->kind == ITEM_OPERATION)
-		return call_failed(event->call) ? ITEM_FAILED : 0;
+		return call_failed(event->call) && !call_is_mark(event->call) ? ITEM_FAILED : 0;
 	if (item->kind != ITEM_INSTANT)
 		return 0;
 	if (item->mark)
