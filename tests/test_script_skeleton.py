@@ -106,3 +106,10 @@ def test_arguments_are_shown_decoded(language):
 def test_a_handler_has_both_registers_and_values(name, text):
     checked(SPOOR, "record", "-e", "chdir", "sh", "-c", "cd /missing; exit 0")
     assert script("-s", written(name, text)).stdout == "/missing True\nENOENT -2\n"
+
+
+@both
+def test_a_value_that_is_cut_is_marked(language):
+    checked(SPOOR, "record", "-s", "4", "-e", "uprobe:libc:write text=$arg2:buffer[$arg3]",
+            "sh", "-c", "printf abc; printf abcdef")
+    assert re.findall(r" text=(.*)", generated_output(language)) == ["abc", "abcd (cut: text)"]
