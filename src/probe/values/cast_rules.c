@@ -167,6 +167,10 @@ static struct misfit aggregate_misfit(const struct cast *cast, struct data_type 
 	if (type->kind == DATA_ARRAY && cast->kind == VALUE_POINTER)
 		return (struct misfit){ "an array is not a pointer",
 					"write &VALUE for its address" };
+	/* A header starts with a number. An array of up to one element may be flexible. */
+	if (type->kind == DATA_ARRAY && is_byte(type->target) &&
+	    (type->count <= 1 || cast->size <= type->size))
+		return fits;
 	if (cast->size && cast->size != data_type_fill(type)->size)
 		return (struct misfit){ "the type and the value differ in size",
 					"name a part, or write +0(&VALUE):TYPE" };

@@ -78,6 +78,7 @@ static void take_number(struct field_source *source, struct meaning meaning)
 	} else if (cast->kind == VALUE_IPV4 && object.type->kind == DATA_POINTER) {
 		source->number = location_read(arena, object_target(object).location, 0, 32);
 	} else if (meaning.addressed || cast->kind == VALUE_FLOAT ||
+		   object.type->kind == DATA_ARRAY ||
 		   (cast->size < own_size && cast->kind != VALUE_BOOL)) {
 		source->number = location_read(arena, object.location, 0, 8 * cast->size);
 	} else {
