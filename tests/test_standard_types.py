@@ -9,11 +9,11 @@ import pytest
 from support import scripts
 from support.go import each_go, go_program
 from support.uprobes import hits
-from support.values import SOURCES, UNREADABLE, built, probe
+from support.values import SOURCES, UNREADABLE, built, line_of, probe
 
 host_only = pytest.mark.host_only
 
-GCC = "g++ -O2 -std=c++17"
+GCC = "g++ -O2 -std=c++20"
 RUSTC = "/usr/bin/rustc -C prefer-dynamic -C rpath"
 NEWER_RUSTC = Path.home() / ".cargo/bin/rustc"
 RUST_MODES = [RUSTC, *([f"{NEWER_RUSTC} -O"] if shutil.which(NEWER_RUSTC) else [])]
@@ -43,7 +43,7 @@ def check(spoor, binary, expected: dict[str, dict]):
             for (function, values), hits in zip(expected.items(), found.values())} == expected
 
 
-@pytest.mark.parametrize("mode", [GCC, pytest.param("clang++ -O0 -std=c++17", marks=host_only)])
+@pytest.mark.parametrize("mode", [GCC, pytest.param("clang++ -O0 -std=c++20", marks=host_only)])
 def test_cxx(spoor, mode):
     check(spoor, cxx(mode), {
         "vectors": {
@@ -63,13 +63,22 @@ def test_cxx(spoor, mode):
                 {"value": 2, "children": [{"value": 3, "children": []}]},
                 {"value": 4, "children": []}]},
             "text:string": "pen", "$arg5:string": "pen", "*owned": [9, 9]},
+        "views": {"some": [1, 2, 3], "two": [1, 2], "two[2]": UNREADABLE, "none": []},
+        "unsound": {"*all": dict.fromkeys(["uneven", "backwards", "wild", "endless"], UNREADABLE)},
     })
+
+
+@host_only
+def test_libcxx(spoor):
+    check(spoor, built("clang++ -O0", "libcxx.cc"), {line_of("libcxx.cc", "filled"): {
+        "all": {"words": ["ab", "on the heap"], "bits": [True, False, True], "pair": [1, 2],
+                "empty": [], "some": 7, "none": None}}})
 
 
 @host_only
 def test_what_is_not_a_known_vector_is_not_shown_as_one(spoor):
     found = probe(spoor, cxx(), {"foreign": "nested foreign", "garbage": "large *garbage"})
-    assert list(found["foreign"][0]["foreign"]) == ["__begin_", "__end_", "__cap_"]
+    assert list(found["foreign"][0]["foreign"]) == ["first", "last", "end"]
     garbage = found["garbage"][0]["garbage"]
     assert [garbage[name] for name in ("name", "points", "note")] == [UNREADABLE] * 3
 
@@ -189,6 +198,7 @@ def test_casts_that_apply(spoor, mode):
     check(spoor, built(mode, "casts.c"), {"look": {
         "all->counter:s32": -4, "all->counter:x": 2**32 - 4, "all->pair:s32[2]": [1, 2],
         "all->pair:u64": 2 << 32 | 1, "all->named:string": "abc", "&all->named:string": "abc",
+        "all->bytes:be16": 0x7879, "all->bytes:char": ord("x"), "all->named.name:u8": ord("a"),
         "all->bytes:string": "xy", "all->real:x": 0x3ff8 << 48, "all->bits:f32": 1.5,
         "all->port:be16": 80, "all->argv:string[2]": ["a", "bc"],
         "all->numbers:u8[5]": [5, 0, 0, 0, 6],
@@ -210,7 +220,7 @@ REFUSED = [
         "&all->argv[0]:string": "made of bytes", "all->numbers:string[1]": "made of pointers",
         "all->pair:u32[4]": "more bytes", "all->numbers:u32[4]": "more bytes",
         "all->pair:ipv6": "more bytes", "all->pair:u32": "differ in size",
-        "all->bytes:u8": "differ in size", "all->numbers:pointer": "not a pointer",
+        "all->bytes:u64": "differ in size", "all->numbers:pointer": "not a pointer",
         "all->span:u32[4]": "holds pointers", "all->span:buffer[4]": "holds pointers",
         "&all->in:ipv4": "not an address of that size", "all->in:ipv4": "differ in size",
         "all->real:string": "cannot be an address", "all->real:u32[4]": "cannot be an address",

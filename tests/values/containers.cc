@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -40,11 +41,10 @@ struct Deleter {
 	}
 };
 
-// Laid out as libc++'s is.
 namespace other
 {
 template <typename T> struct vector {
-	T *__begin_, *__end_, *__cap_;
+	T *first, *last, *end;
 };
 } // namespace other
 
@@ -74,6 +74,22 @@ PROBED void large(const std::vector<long> &numbers, const std::vector<std::strin
 	keep(numbers, words, last, garbage);
 }
 
+PROBED void views(std::span<int> some, std::span<int, 2> two, const std::array<int, 0> &none)
+{
+	keep(some, two, none);
+}
+
+struct Unsound {
+	std::vector<int> uneven, backwards;
+	std::vector<std::string> wild;
+	std::string endless;
+} described; // clang describes a class only where it is constructed
+
+PROBED void unsound(const Unsound *all)
+{
+	keep(all);
+}
+
 int main()
 {
 	std::vector<bool> bits(70);
@@ -88,6 +104,13 @@ int main()
 	nested(&order, { order, { 8 } }, { 1, { { 2, { { 3 } } }, { 4 } } },
 	       { three, three + 3, three + 3 }, &order.name,
 	       { new std::vector<int>(2, 9), Deleter{ "done" } });
+	views(three, std::span(three).first<2>(), {});
+
+	const char *at = (const char *)three, *low = (const char *)4096;
+	const char *words[] = { at,	    at + 7,	at + 12, at + 8, at, at + 12, low,
+				low + 4096, low + 4096, at,	 at,	 at, at };
+
+	unsound((const Unsound *)words);
 	for (size_t i = 0; i < sizeof(garbage); i++)
 		garbage[i] = 0xf0 - i;
 	large(std::vector<long>(100000, 5), std::vector<std::string>(5000, std::string(100, 'x')),

@@ -144,6 +144,12 @@ static void put_run(struct emitter *emitter, const struct shape *shape, u32 offs
 
 	if (!shape->part_count)
 		return point_plan_put_run(plan, offset, address, length, limit * size);
+
+	/* A wild pointer fails once, and not for each element. */
+	size_t to_empty = point_plan_jump_unless(plan, length);
+
+	point_plan_load(plan, address, 1);
+	point_plan_land(plan, to_empty);
 	point_plan_put_zeros(plan, offset, length, limit * size);
 
 	struct operand start = point_plan_get(plan, offset + SLOT_START, sizeof(u16));
