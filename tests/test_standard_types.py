@@ -52,7 +52,7 @@ def test_cxx(spoor, mode):
             "bytes": [104, 105], "bytes:string": "hi", "bytes:buffer[9]": "hi", "rows[2][1]": 3,
             "rows[1][0]": UNREADABLE, "numbers[6]": UNREADABLE, "numbers[-1]": UNREADABLE,
             "bits[69]": True, "bits[70]": UNREADABLE, "words[0][1]": ord("n"),
-            "&numbers[1]:s32[2]": [-2, 3]},
+            "&numbers[1]:s32[2]": [-2, 3], "$arg6:string": "hi"},
         "others": {
             "five": [1, 2, 3, 4, 5], "five[4]": 5, "five[index]": UNREADABLE, "some": 42,
             "none": None, "*some": 42, "*none": UNREADABLE, "point": {"x": 8, "y": 9},

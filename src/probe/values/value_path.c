@@ -2,7 +2,6 @@
 #include "probe/values/value_path.h"
 
 #include "base/text.h"
-#include "probe/values/cast_rules.h"
 #include "symbol/types/containers.h"
 
 static bool evaluate(struct value_scope *scope, const struct node *node, bool typed,
@@ -262,20 +261,6 @@ bool meaning_of(struct value_scope *scope, const struct node *node, struct meani
 		struct error *error)
 {
 	return evaluate(scope, node, false, meaning, error);
-}
-
-void find_counted_string(struct value_scope *scope, const struct node *node, struct meaning *word)
-{
-	struct meaning typed;
-	struct error ignored;
-
-	if (node->kind != NODE_SPECIAL || !word->untyped || word->is_comm)
-		return;
-	if (evaluate(scope, node, true, &typed, &ignored) && cast_memory_of(typed).is_sequence)
-		*word = typed;
-	else if (scope->variables.is_go)
-		scope->warning = "Go's strings do not end in a NUL, so :string may read on; "
-				 "write $arg1:buffer[$arg2], with the word that follows";
 }
 
 bool meaning_of_length(struct value_scope *scope, const struct cast *cast, struct meaning *length,

@@ -4,9 +4,6 @@
 #include "probe/syntax/cast.h"
 #include "probe/values/value_scope.h"
 
-/* For $argN:string. Replaces the word if it is known to start a string that has a length. */
-void find_counted_string(struct value_scope *scope, const struct node *node, struct meaning *word);
-
 /* Of a buffer. It is an integer. */
 bool meaning_of_length(struct value_scope *scope, const struct cast *cast, struct meaning *length,
 		       struct error *error);

@@ -54,10 +54,6 @@ static bool find_source(struct compiler *compiler, struct value_scope *scope,
 		return false;
 
 	const struct cast *cast = field->cast;
-
-	if (cast && cast->kind == VALUE_STRING && !cast->count && !cast->is_buffer)
-		find_counted_string(scope, field->node, &meaning);
-
 	struct misfit misfit = cast ? misfit_of(cast, meaning, field->node) : (struct misfit){ 0 };
 
 	if (!misfit.reason && cast && cast->is_buffer) {

@@ -424,3 +424,12 @@ bool is_container(struct data_type *type)
 	       (object_sequence(whole, &sequence) || object_optional(whole, &inner, &is_set) ||
 		data_type_fill(type)->variant_count);
 }
+
+bool leads_to_container(struct data_type *type)
+{
+	while (is_rust_reference(type) && is_rust_reference(type->target))
+		type = type->target;
+	if (type->kind == DATA_POINTER || type->kind == DATA_REFERENCE)
+		type = type->target;
+	return is_container(type);
+}

@@ -39,6 +39,9 @@ bool is_rust_reference(const struct data_type *type);
 /* One of those above, or a Rust enum: a struct whose bytes are not what it holds. */
 bool is_container(struct data_type *type);
 
+/* A container, or a pointer or a reference to one. */
+bool leads_to_container(struct data_type *type);
+
 /* Unreadable unless the condition holds. */
 const struct term *term_checked(struct arena *arena, const struct term *condition,
 				const struct term *term);
