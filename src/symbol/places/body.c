@@ -71,14 +71,36 @@ static size_t first_row_from(Dwarf_Lines *lines, size_t count, uint64_t address)
 	return low;
 }
 
+/* gcc leaves marks after a function's last instruction, where the next one may begin. */
+static size_t skip_foreign_rows(const struct instance *own, Dwarf_Lines *lines, size_t first,
+				size_t last)
+{
+	int least = INT32_MAX;
+	struct row row;
+
+	for (size_t i = first; i < last && own->declaration.line; i++) {
+		if (!row_read(&row, lines, i))
+			continue;
+		if (row.address != own->address)
+			break;
+		if (row.position.line >= own->declaration.line && row.position.line < least &&
+		    same_source_file(row.position.file, own->declaration.file)) {
+			least = row.position.line;
+			first = i;
+		}
+	}
+	return first;
+}
+
 static void read_rows(struct body *body, Dwarf_Lines *lines, size_t count, uint64_t start,
 		      uint64_t end)
 {
-	size_t last = first_row_from(lines, count, end);
+	size_t first = first_row_from(lines, count, start),
+	       last = first_row_from(lines, count, end);
 	uint64_t previous = 0;
 	unsigned int view = 0;
 
-	for (size_t i = first_row_from(lines, count, start); i < last; i++) {
+	for (size_t i = skip_foreign_rows(body->instances, lines, first, last); i < last; i++) {
 		struct row row;
 		bool has_line = row_read(&row, lines, i), ends_sequence = false;
 
@@ -280,7 +302,7 @@ void body_analyse(struct body *body)
 static bool has_effect(const struct body *body, const struct flow_node *node)
 {
 	if (instruction_decides(node->instruction) ||
-	    (node->leaves && instruction_jumps(node->instruction)))
+	    (node->leaves && (body->is_go || instruction_jumps(node->instruction))))
 		return true;
 	if (node->instruction->control != CONTROL_NEXT)
 		return false;
@@ -297,4 +319,23 @@ bool body_has_effect(struct body *body, const struct flow_node *node)
 
 	*known = *known ?: 1 + has_effect(body, node);
 	return *known - 1;
+}
+
+bool is_rejoined_part(const struct instance *instance)
+{
+	struct source_position call = entry_call(instance_entry(instance));
+
+	if (!same_position(&call, &instance->declaration))
+		return false;
+	for (size_t i = instance->length - 1; i-- > 0;) {
+		if (!entry_is_function(&instance->path[i]))
+			continue;
+
+		struct source_position caller = entry_declaration(&instance->path[i]);
+
+		return same_position(&caller, &call) &&
+		       !strcmp(dwarf_diename(&instance->path[i]) ?: "",
+			       dwarf_diename(instance_entry(instance)) ?: "");
+	}
+	return false;
 }

@@ -8,6 +8,9 @@
 /* Takes a function_visitor's arguments. Fails for code that the linker has dropped. */
 bool instance_make(struct instance *instance, struct binary *binary, Dwarf_Die *path, size_t depth);
 
+/* gcc splits a function, and may then inline the second half as a call at its own name. */
+bool is_rejoined_part(const struct instance *instance);
+
 /* A row of the line table. */
 struct row {
 	uint64_t address;
@@ -64,7 +67,8 @@ void body_close(struct body *body);
 void body_analyse(struct body *body);
 struct flow_node *body_node_at(const struct body *body, uint64_t address); /* or NULL */
 
-/* Whether it is a call, a branch, or a store to other memory than the stack. */
+/* Whether it is a call, a branch, or a store to other memory than the stack; or a return of Go's,
+ * which are not shared. */
 bool body_has_effect(struct body *body, const struct flow_node *node);
 
 static inline bool instruction_decides(const struct instruction *instruction)

@@ -47,17 +47,16 @@ static bool may_be_nested(const struct instance *instance)
 	       dwarf_hasattr_integrate(instance_entry(instance), DW_AT_artificial);
 }
 
-/* A function's own first row comes before that of a call which is inlined at its entry. */
+/* A function's first row is its own, even if a call is inlined there. Go may have no such row. */
 static const struct instance *innermost_at(struct body *body, const struct row *row)
 {
 	body_analyse(body);
 
 	const struct flow_node *node = body_node_at(body, row->address);
-	size_t index = node ? node - body->flow.nodes : 0;
 
-	if (!node || (node == body->flow.entry && row->view < body->instruction_rows[index].view))
+	if (!node || (node == body->flow.entry && !row->view && !body->is_go))
 		return body->instances;
-	return body->innermost[index];
+	return body->innermost[node - body->flow.nodes];
 }
 
 /* A statement's mark may be on another function's instruction, so its line has to decide. */

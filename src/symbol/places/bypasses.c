@@ -63,7 +63,8 @@ static bool is_bypass(const struct line_check *check, const struct surroundings 
 	/* It enters an arm of the line's own test. */
 	if (joins && reach_of(move) < around->furthest)
 		return true;
-	if (check->onset == ONSET_EFFECT)
+	/* Go seldom skips a test. */
+	if (check->onset >= (check->steps->body->is_go && !is_call ? ONSET_BRANCH : ONSET_EFFECT))
 		return false;
 	if (move->from->line <= around->header)
 		return is_call && move->from->line == LINE_OUTSIDE;
@@ -138,7 +139,7 @@ void check_switches(struct line_check *check)
 {
 	int checked = LINE_OUTSIDE;
 
-	if (check->steps->are_marks && check->onset == ONSET_EFFECT)
+	if (check->steps->body->is_go || (check->steps->are_marks && check->onset == ONSET_EFFECT))
 		return;
 	FOR_EACH_MOVE (move, &check->moves) {
 		int from = move->from->line;

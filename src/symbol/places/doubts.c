@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "symbol/places/function_name.h"
 #include "symbol/places/line_check.h"
 #include "symbol/places/merged_code.h"
 
@@ -224,15 +225,11 @@ void add_entry_doubts(struct sites *sites, struct body *body)
 		return;
 
 	struct steps steps = steps_of(body, own, own->declaration.file);
-	int first = INT32_MAX;
+	int first = first_line_of(&steps);
 	bool loops = false;
 
-	FOR_EACH_STEP (step, &steps) {
-		if (step->line > own->declaration.line && !(step->mark && step->column == 1))
-			first = MIN(first, step->line);
-	}
 	FOR_EACH_STEP (step, &steps)
-		loops |= step->line == first && step->node->loop;
+		loops |= first && step->line == first && step->node->loop;
 	if (loops)
 		add_doubt(sites, own, DOUBT_RECURSION, 0);
 	steps_free(&steps);
@@ -258,4 +255,53 @@ void add_vanishing_doubt(struct sites *sites, struct binary *binary,
 	/* gcc says the same of a function that it has cloned. */
 	if (symbol && !strchr(symbol->name, '.'))
 		add_doubt(sites, function->instances, DOUBT_VANISHED, 0);
+}
+
+/* A copy that lacks the test with which the others begin may be left only of the calls that pass
+ * it. */
+void add_late_start_doubts(struct sites *sites, const struct function *function,
+			   const int *first_lines)
+{
+	int first = INT32_MAX;
+
+	for (size_t i = 0; i < function->count; i++)
+		first = MIN(first, first_lines[i] ?: INT32_MAX);
+	for (size_t i = 0; i < function->count; i++) {
+		if (first_lines[i] > first)
+			add_doubt(sites, &function->instances[i], DOUBT_BYPASSED, 0);
+	}
+}
+
+static bool is_second_half(struct binary *binary, const struct instance *instance)
+{
+	const struct symbol *symbol = binary_symbol_at(binary, instance->address);
+
+	return instance->length > 1 ? is_rejoined_part(instance)
+				    : symbol && name_is_continuation(symbol->name);
+}
+
+static bool has_site(const struct sites *sites, size_t first, const struct instance *instance)
+{
+	for (size_t i = first; i < sites->count; i++) {
+		Dwarf_Die *function = site_function(&sites->items[i]);
+
+		if (function && function->addr == instance_entry(instance)->addr)
+			return true;
+	}
+	return false;
+}
+
+/* Of a function that gcc has split, each half lacks the other's lines. */
+void add_missing_line_doubts(struct sites *sites, size_t first, struct binary *binary,
+			     const struct function *copies)
+{
+	const struct instance *end = copies->instances + copies->count;
+	bool in_second_half = false;
+
+	for (const struct instance *copy = copies->instances; copy < end; copy++)
+		in_second_half |= has_site(sites, first, copy) && is_second_half(binary, copy);
+	for (const struct instance *copy = copies->instances; copy < end; copy++) {
+		if (!has_site(sites, first, copy) && is_second_half(binary, copy) == in_second_half)
+			add_doubt(sites, copy, DOUBT_MISSING, 0);
+	}
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/scoped.h"
 #include "symbol/elf/demangle.h"
 #include "symbol/go/wrappers.h"
 #include "symbol/places/body.h"
@@ -14,6 +15,7 @@ struct choice {
 	struct sites *sites;
 	struct binary *binary;
 	const struct function *function;
+	int *first_lines; /* of each unmarked inlined copy that has steps; else 0 */
 };
 
 static void add_back_jump(struct site *site, const struct instruction *jump)
@@ -167,25 +169,6 @@ static void add_bare(struct choice *choice, const struct instance *instance)
 	free(code.instructions);
 }
 
-bool is_rejoined_part(const struct instance *instance)
-{
-	struct source_position call = entry_call(instance_entry(instance));
-
-	if (!same_position(&call, &instance->declaration))
-		return false;
-	for (size_t i = instance->length - 1; i-- > 0;) {
-		if (!entry_is_function(&instance->path[i]))
-			continue;
-
-		struct source_position caller = entry_declaration(&instance->path[i]);
-
-		return same_position(&caller, &call) &&
-		       !strcmp(dwarf_diename(&instance->path[i]) ?: "",
-			       dwarf_diename(instance_entry(instance)) ?: "");
-	}
-	return false;
-}
-
 /* A header may check a call's arguments in a function of the same name, before the real one. */
 static bool wraps_definition(const struct choice *choice, const struct instance *instance)
 {
@@ -304,6 +287,8 @@ static void add_inlined(struct choice *choice, struct body *body, const struct i
 		add_marked(choice, &steps);
 	else
 		add_passes(choice, &steps);
+	if (!steps.are_marks && body->is_optimised)
+		choice->first_lines[instance - choice->function->instances] = first_line_of(&steps);
 	for (size_t i = first; i < choice->sites->count; i++) {
 		choice->sites->items[i].version = instance->version;
 		choice->sites->items[i].line =
@@ -315,7 +300,8 @@ static void add_inlined(struct choice *choice, struct body *body, const struct i
 void add_entry_sites(struct sites *sites, struct binary *binary, const struct function *function,
 		     bool after_prologue)
 {
-	struct choice choice = { sites, binary, function };
+	SCOPED_MEMORY int *first_lines = allocate(function->count + 1, sizeof(int));
+	struct choice choice = { sites, binary, function, first_lines };
 	struct body body = { 0 };
 	bool only_wraps = function_is_go_wrapper(binary, function);
 
@@ -341,6 +327,7 @@ void add_entry_sites(struct sites *sites, struct binary *binary, const struct fu
 			   after_prologue ? prologue_end(&body) : instance->address);
 		add_entry_doubts(sites, &body);
 	}
+	add_late_start_doubts(sites, function, first_lines);
 	add_vanishing_doubt(sites, binary, function);
 	body_close(&body);
 }

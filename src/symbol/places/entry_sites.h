@@ -7,6 +7,3 @@
 /* With `after_prologue`, unoptimised code is probed where its parameters have been stored. */
 void add_entry_sites(struct sites *sites, struct binary *binary, const struct function *function,
 		     bool after_prologue);
-
-/* gcc splits a function, and may then inline the second half as a call at its own name. */
-bool is_rejoined_part(const struct instance *instance);

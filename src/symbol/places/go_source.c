@@ -1,7 +1,9 @@
 #include "symbol/places/go_source.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "symbol/code/machine_code.h"
@@ -18,7 +20,8 @@ static struct source_position position_at(Dwarf_Die *entry, uint64_t address)
 	return position;
 }
 
-struct source_position go_own_position(const struct instance *instance)
+/* The file, and some line of the function's own. */
+static struct source_position own_position(const struct instance *instance)
 {
 	Dwarf_Die child;
 
@@ -49,7 +52,7 @@ void go_complete_declaration(struct instance *instance, struct binary *binary)
 	struct source_position *declaration = &instance->declaration;
 
 	if (!declaration->file)
-		declaration->file = go_own_position(instance).file;
+		declaration->file = own_position(instance).file;
 	if (!declaration->line && instance->length == 1 && makes_call(binary, instance))
 		declaration->line = position_at(instance->path, instance->address).line;
 }
@@ -90,4 +93,56 @@ int go_closure_depth(Dwarf_Die *function)
 		depth += starts_with(at, "-range") || (depth && isdigit((unsigned char)at[1])) ||
 			 (starts_with(at, ".func") && isdigit((unsigned char)at[strlen(".func")]));
 	return depth;
+}
+
+static int start_line(const struct instance *instance)
+{
+	return instance->declaration.line ?: own_position(instance).line;
+}
+
+void go_keep_function(struct function *copies, const struct function *function)
+{
+	struct instance *all = copies->instances;
+	int first = start_line(function->instances), end = INT32_MAX;
+	int depth = go_closure_depth(instance_entry(function->instances));
+	size_t count = copies->count;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!is_same_function(function->instances, &all[i]) &&
+		    start_line(&all[i]) > first &&
+		    go_closure_depth(instance_entry(&all[i])) <= depth)
+			end = MIN(end, start_line(&all[i]));
+	}
+	copies->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (is_same_function(function->instances, &all[i]) ||
+		    (start_line(&all[i]) >= first && start_line(&all[i]) < end &&
+		     go_closure_depth(instance_entry(&all[i])) > depth))
+			all[copies->count++] = all[i];
+		else
+			free(all[i].path);
+	}
+}
+
+static int closure_depth_of(const struct site *site)
+{
+	Dwarf_Die *function = site_function(site);
+
+	return function && entry_language(function) == LANGUAGE_GO ? go_closure_depth(function) : 0;
+}
+
+void go_drop_closures(struct sites *sites, size_t first)
+{
+	size_t count = sites->count;
+	int least = INT32_MAX;
+
+	for (size_t i = first; i < count; i++)
+		least = MIN(least, closure_depth_of(&sites->items[i]));
+	sites->count = first;
+	for (size_t i = first; i < count; i++) {
+		if (closure_depth_of(&sites->items[i]) == least)
+			sites->items[sites->count++] = sites->items[i];
+		else
+			site_free(&sites->items[i]);
+	}
 }

@@ -5,9 +5,7 @@
 #pragma once
 
 #include "symbol/places/functions.h"
-
-/* The file, and some line of the function's own. */
-struct source_position go_own_position(const struct instance *instance);
+#include "symbol/places/site.h"
 
 /* Fills in the file, and the line if the prologue shows it. Else the line stays 0. */
 void go_complete_declaration(struct instance *instance, struct binary *binary);
@@ -17,6 +15,14 @@ void go_share_lines(struct function *copies);
 
 /* 0 for "main.f", 1 for "main.f.func1" and "main.f-range1", 2 for "main.f.func1.2". */
 int go_closure_depth(Dwarf_Die *function);
+
+/* Of a file's functions, keeps one with its closures, such as the bodies of loops over functions.
+ */
+void go_keep_function(struct function *copies, const struct function *function);
+
+/* Among a line's sites from `first` on: one that opens a closure is a statement of the function
+ * around that. */
+void go_drop_closures(struct sites *sites, size_t first);
 
 /* A wrapper has the line of what it stands for, such as a `go` statement or a generic function. */
 static inline bool is_go_wrapper(Dwarf_Die *function)

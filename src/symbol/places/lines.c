@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "symbol/places/doubts.h"
 #include "symbol/places/entry_sites.h"
-#include "symbol/places/function_name.h"
 #include "symbol/places/go_source.h"
 #include "symbol/places/line_sites.h"
 #include "symbol/places/unit_search.h"
@@ -54,6 +53,16 @@ static bool note_file(struct source_lines *lines, Dwarf_Die *unit, const char *f
 	return wanted;
 }
 
+/* gcc leaves marks after a function's last instruction. */
+static bool is_padding(struct binary *binary, uint64_t address)
+{
+	struct instruction instruction;
+
+	return !binary_symbol_at(binary, address) &&
+	       instruction_at(binary, address, &instruction) &&
+	       instruction.control == CONTROL_PADDING;
+}
+
 static bool read_stops(struct source_lines *lines, Dwarf_Die *unit)
 {
 	const char *seen = NULL;
@@ -78,7 +87,8 @@ static bool read_stops(struct source_lines *lines, Dwarf_Die *unit)
 		/* Rows of code that the linker has dropped may lie over another unit's. */
 		if (wanted && (subprogram_at(lines->binary, row.address, &stop.subprogram)
 				       ? stop.subprogram.cu == unit->cu
-				       : dwarf_haspc(unit, row.address) > 0))
+				       : dwarf_haspc(unit, row.address) > 0 &&
+						 !is_padding(lines->binary, row.address)))
 			APPEND(lines->stops, lines->stop_count, stop);
 	}
 	return lines->stop_count > before;
@@ -136,36 +146,6 @@ struct source_lines *lines_of_file(struct binary *binary, const char *file)
 	return NULL;
 }
 
-static int go_start_line(const struct instance *instance)
-{
-	return instance->declaration.line ?: go_own_position(instance).line;
-}
-
-/* Keeps the function with its closures, among which are the bodies of loops over functions. */
-static void keep_go_function(struct source_lines *lines, const struct function *function)
-{
-	struct instance *all = lines->defined.instances;
-	int first = go_start_line(function->instances), end = INT32_MAX;
-	int depth = go_closure_depth(instance_entry(function->instances));
-	size_t count = lines->defined.count;
-
-	for (size_t i = 0; i < count; i++) {
-		if (!function_has(function, &all[i]) && go_start_line(&all[i]) > first &&
-		    go_closure_depth(instance_entry(&all[i])) <= depth)
-			end = MIN(end, go_start_line(&all[i]));
-	}
-	lines->defined.count = 0;
-	for (size_t i = 0; i < count; i++) {
-		if (function_has(function, &all[i]) ||
-		    (go_start_line(&all[i]) >= first && go_start_line(&all[i]) < end &&
-		     go_closure_depth(instance_entry(&all[i])) > depth))
-			all[lines->defined.count++] = all[i];
-		else
-			free(all[i].path);
-	}
-	lines->one_function = true;
-}
-
 struct source_lines *lines_of_function(struct binary *binary, const struct function *function,
 				       const struct source_position *declaration)
 {
@@ -175,7 +155,8 @@ struct source_lines *lines_of_function(struct binary *binary, const struct funct
 	Dwarf_Die unit = { 0 };
 
 	if (lines) {
-		keep_go_function(lines, function);
+		go_keep_function(&lines->defined, function);
+		lines->one_function = true;
 		return lines;
 	}
 	lines = allocate(1, sizeof(*lines));
@@ -344,30 +325,6 @@ static struct function functions_opening(const struct source_lines *lines, int l
 	return opening;
 }
 
-static int closure_depth_of(const struct site *site)
-{
-	Dwarf_Die *function = site_function(site);
-
-	return function && entry_language(function) == LANGUAGE_GO ? go_closure_depth(function) : 0;
-}
-
-/* A line that opens a closure is first of all a statement of the function around that. */
-static void drop_closures(struct sites *sites, size_t first)
-{
-	size_t count = sites->count;
-	int least = INT32_MAX;
-
-	for (size_t i = first; i < count; i++)
-		least = MIN(least, closure_depth_of(&sites->items[i]));
-	sites->count = first;
-	for (size_t i = first; i < count; i++) {
-		if (closure_depth_of(&sites->items[i]) == least)
-			sites->items[sites->count++] = sites->items[i];
-		else
-			site_free(&sites->items[i]);
-	}
-}
-
 /* Each subprogram is searched once. */
 static void search_subprogram(struct sites *sites, struct source_lines *lines,
 			      Dwarf_Die *subprogram, const struct line_query *query,
@@ -390,40 +347,6 @@ static bool is_copy_of(const struct instance *instance, Dwarf_Die *function)
 	       entry_declaration(instance_entry(instance)).line == entry_declaration(function).line;
 }
 
-static bool is_second_half(struct binary *binary, const struct instance *instance)
-{
-	const struct symbol *symbol = binary_symbol_at(binary, instance->address);
-
-	return instance->length > 1 ? is_rejoined_part(instance)
-				    : symbol && name_is_continuation(symbol->name);
-}
-
-static bool has_site(const struct sites *sites, size_t first, const struct instance *instance)
-{
-	for (size_t i = first; i < sites->count; i++) {
-		Dwarf_Die *function = site_function(&sites->items[i]);
-
-		if (function && function->addr == instance_entry(instance)->addr)
-			return true;
-	}
-	return false;
-}
-
-/* Of a function that gcc has split, each half lacks the other's lines. */
-static void doubt_copies_without(struct sites *sites, size_t first, struct binary *binary,
-				 const struct function *copies)
-{
-	const struct instance *end = copies->instances + copies->count;
-	bool in_second_half = false;
-
-	for (const struct instance *copy = copies->instances; copy < end; copy++)
-		in_second_half |= has_site(sites, first, copy) && is_second_half(binary, copy);
-	for (const struct instance *copy = copies->instances; copy < end; copy++) {
-		if (!has_site(sites, first, copy) && is_second_half(binary, copy) == in_second_half)
-			add_doubt(sites, copy, DOUBT_MISSING, 0);
-	}
-}
-
 /* A copy may have no row for the line, but only a call that is inlined there; or not even that. */
 static void search_other_copies(struct sites *sites, size_t first, struct source_lines *lines,
 				const struct line_query *query, struct hash_map *searched)
@@ -441,7 +364,7 @@ static void search_other_copies(struct sites *sites, size_t first, struct source
 		search_subprogram(sites, lines, copy->path, query, searched);
 	}
 	if (lines->is_optimised && first < sites->count) {
-		doubt_copies_without(sites, first, lines->binary, &copies);
+		add_missing_line_doubts(sites, first, lines->binary, &copies);
 		add_vanishing_doubt(sites, lines->binary, &copies);
 	}
 	free(copies.instances);
@@ -467,7 +390,7 @@ void add_line_sites(struct sites *sites, struct source_lines *lines, int line, b
 		else if (!lines->one_function)
 			APPEND(sites->items, sites->count, site_at(lines->binary, stop->address));
 	}
-	drop_closures(sites, first);
+	go_drop_closures(sites, first);
 	if (!opening.count)
 		search_other_copies(sites, first, lines, &query, &searched);
 	hash_map_free(&searched);

@@ -15,6 +15,7 @@ sources += files(
   'line_sites.c',
   'lines.c',
   'merged_code.c',
+  'pass_search.c',
   'passes.c',
   'scopes.c',
   'shared_code.c',

@@ -1,199 +1,24 @@
 #include "symbol/places/passes.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/scoped.h"
+#include "symbol/places/pass_search.h"
 
-/* What a node does to a pass: it may start one or be part of one, or show that it is over. */
-struct mark {
-	struct flow_node *node;
-	const struct step *step;
-	bool ends;
-	bool has_effect;
-	bool is_first; /* on some path */
-	bool is_dropped;
-};
-
-struct search {
-	struct steps *steps;
-	struct flow *flow;
-	int line;
-	struct mark *marks; /* by address */
-	size_t count;
-	size_t *firsts;	   /* for each node, where its marks start, plus 1 */
-	uint8_t *arrivals; /* for each edge, a bit for outside a pass and one for inside */
-	bool *restarts;	   /* for each node: whatever came before, a new pass begins from here */
-	struct passes passes;
-};
-
-static size_t index_of(const struct search *search, const struct flow_node *node)
-{
-	return node - search->flow->nodes;
-}
-
-static bool is_own_line(const struct search *search, int line)
+static bool is_own_line(const struct pass_search *search, int line)
 {
 	return search->line == WHOLE_COPY ? line > 0 : line == search->line;
 }
 
-static bool is_own(const struct search *search, const struct flow_node *node)
+static bool is_own(const struct pass_search *search, const struct flow_node *node)
 {
 	return is_own_line(search, steps_line_at(search->steps, node));
 }
 
-static bool is_earlier(const struct search *search, int line)
+static bool is_earlier(const struct pass_search *search, int line)
 {
 	return line == LINE_OUTSIDE || (line > 0 && line < search->line);
-}
-
-static void add_mark(struct search *search, struct mark mark)
-{
-	APPEND(search->marks, search->count, mark);
-	if (!search->firsts[index_of(search, mark.node)])
-		search->firsts[index_of(search, mark.node)] = search->count;
-}
-
-/* Goes through a node's marks as far as `last`. Returns whether it is then inside a pass. */
-static bool pass_marks(struct search *search, const struct flow_node *node, bool falls, bool inside,
-		       const struct mark *last)
-{
-	inside &= !search->restarts[index_of(search, node)];
-	for (size_t i = search->firsts[index_of(search, node)] - 1;
-	     i < search->count && search->marks[i].node == node; i++) {
-		struct mark *mark = &search->marks[i];
-		bool is_skipped =
-			mark->is_dropped || (!falls && mark->step && mark->step->before_label);
-
-		if (mark == last)
-			return inside || is_skipped;
-		if (is_skipped)
-			continue;
-		mark->is_first |= !inside && !mark->ends;
-		inside = !mark->ends;
-	}
-	return inside;
-}
-
-static void follow(struct search *search, const struct flow_node *node)
-{
-	SCOPED_MEMORY struct arrival {
-		const struct flow_edge *edge;
-		bool inside;
-	} *pending = NULL;
-	size_t count = 0;
-
-	for (bool inside = pass_marks(search, node, true, false, NULL);;) {
-		FOR_EACH_OUT (edge, node) {
-			uint8_t *seen = &search->arrivals[edge - search->flow->edges];
-
-			if (!(*seen >> inside & 1))
-				APPEND(pending, count, ((struct arrival){ edge, inside }));
-			*seen |= 1 << inside;
-		}
-		if (!count--)
-			return;
-		node = pending[count].edge->to;
-		inside = pass_marks(search, node, pending[count].edge->falls_through,
-				    pending[count].inside, NULL);
-	}
-}
-
-static bool has_first(const struct search *search)
-{
-	for (size_t i = 0; i < search->count; i++) {
-		if (search->marks[i].is_first)
-			return true;
-	}
-	return false;
-}
-
-/* Code that only an exception leads to counts if it is marked, or if there is no other. */
-static void find_firsts(struct search *search, bool with_handlers)
-{
-	struct flow *flow = search->flow;
-
-	memset(search->arrivals, 0, flow->edge_count);
-	for (size_t i = 0; i < search->count; i++)
-		search->marks[i].is_first = false;
-	if (flow->entry)
-		follow(search, flow->entry);
-	if (!with_handlers && has_first(search))
-		return;
-	for (struct flow_node *node = flow->nodes; node->instruction; node++) {
-		if (!node->in && node != flow->entry &&
-		    node->instruction->control != CONTROL_PADDING)
-			follow(search, node);
-	}
-}
-
-enum {
-	ARRIVES_FIRST = 1,
-	ARRIVES_WITHIN = 2
-};
-
-static int arrival_at(struct search *search, const struct mark *mark, const struct flow_edge *edge)
-{
-	int arrival = 0;
-
-	for (int inside = 0; search->steps->body->is_optimised && inside < 2; inside++) {
-		if (search->arrivals[edge - search->flow->edges] >> inside & 1)
-			arrival |= pass_marks(search, mark->node, edge->falls_through, inside, mark)
-					   ? ARRIVES_WITHIN
-					   : ARRIVES_FIRST;
-	}
-	return arrival;
-}
-
-/* A loop may be entered by a jump to its test. That jump changes nothing, and can be the site. */
-static bool is_only_jumped_to(struct search *search, const struct mark *mark)
-{
-	bool is_passed_again = false;
-
-	FOR_EACH_IN (edge, mark->node) {
-		int arrival = arrival_at(search, mark, edge);
-
-		is_passed_again |= arrival == ARRIVES_WITHIN;
-		if (arrival & ARRIVES_FIRST &&
-		    (arrival != ARRIVES_FIRST || !edge->from->instruction ||
-		     edge->from->instruction->control != CONTROL_JUMP))
-			return false;
-	}
-	return is_passed_again && mark->node->is_reached && mark->node != search->flow->entry;
-}
-
-/* A hit that comes within a pass is left out if it comes by a jump, which can be probed too. */
-static void add_pass(struct search *search, const struct mark *mark)
-{
-	const struct instruction *effect = mark->has_effect ? mark->node->instruction : NULL;
-	struct pass pass = { mark->node, mark->step, mark->node->count, effect };
-
-	if (is_only_jumped_to(search, mark)) {
-		FOR_EACH_IN (edge, mark->node) {
-			if (arrival_at(search, mark, edge) == ARRIVES_FIRST)
-				APPEND(search->passes.items, search->passes.count,
-				       ((struct pass){ edge->from, mark->step, edge->count,
-						       effect }));
-		}
-		return;
-	}
-	FOR_EACH_IN (edge, mark->node) {
-		const struct instruction *jump = edge->from->instruction;
-		int arrival = arrival_at(search, mark, edge);
-
-		if (!(arrival & ARRIVES_WITHIN))
-			continue;
-		if (arrival != ARRIVES_WITHIN || edge->falls_through || !jump || !jump->target ||
-		    jump->condition < 0) {
-			search->passes.overlap = true;
-			continue;
-		}
-		pass.count -= edge->count;
-		APPEND(pass.back_jumps, pass.back_jump_count,
-		       ((struct back_jump){ jump->address, jump->condition }));
-	}
-	APPEND(search->passes.items, search->passes.count, pass);
 }
 
 struct loop_facts {
@@ -215,7 +40,8 @@ static bool decides_loop(const struct flow_node *head, const struct flow_node *n
 	return false;
 }
 
-static struct loop_facts facts_of_loop(const struct search *search, const struct flow_node *head)
+static struct loop_facts facts_of_loop(const struct pass_search *search,
+				       const struct flow_node *head)
 {
 	struct loop_facts facts = { .own_column = INT32_MAX, .later_column = INT32_MAX };
 
@@ -240,7 +66,7 @@ static struct loop_facts facts_of_loop(const struct search *search, const struct
 }
 
 /* Returns the heads of the loops that hold some of the line. The caller frees them. */
-static struct flow_node **loops_around(const struct search *search, size_t *count)
+static struct flow_node **loops_around(const struct pass_search *search, size_t *count)
 {
 	SCOPED_MEMORY bool *seen = allocate(search->flow->count, sizeof(bool));
 	const struct steps *steps = search->steps;
@@ -260,8 +86,8 @@ static struct flow_node **loops_around(const struct search *search, size_t *coun
 	return heads;
 }
 
-/* The last line of the loop that the line opens; or the line, if it opens none. */
-static int end_of_own_loop(struct search *search, int column)
+/* The last line of the loop that the line opens, or 0. */
+static int end_of_own_loop(struct pass_search *search, int column)
 {
 	size_t count = 0;
 	SCOPED_MEMORY struct flow_node **heads = loops_around(search, &count);
@@ -286,7 +112,7 @@ static int end_of_own_loop(struct search *search, int column)
  * Takes the line's first statement; those of one macro all have its position. The compiler often
  * drops that of a loop, so there it takes whichever comes first.
  */
-static void mark_statements(struct search *search)
+static void mark_statements(struct pass_search *search)
 {
 	int column = INT32_MAX;
 
@@ -306,7 +132,7 @@ static void mark_statements(struct search *search)
 	find_firsts(search, true);
 }
 
-static bool has_code_before(const struct search *search, const struct flow_node *head)
+static bool has_code_before(const struct pass_search *search, const struct flow_node *head)
 {
 	for (const struct flow_node *node = search->flow->nodes; node->instruction; node++) {
 		if (is_own(search, node) && !loop_holds(head, node) && node->count)
@@ -316,7 +142,7 @@ static bool has_code_before(const struct search *search, const struct flow_node 
 }
 
 /* Each turn of another's loop is a new pass. Returns whether the line has a loop of its own. */
-static bool restart_at_loops(struct search *search)
+static bool restart_at_loops(struct pass_search *search)
 {
 	size_t count = 0;
 	SCOPED_MEMORY struct flow_node **heads = loops_around(search, &count);
@@ -338,12 +164,12 @@ static bool restart_at_loops(struct search *search)
 	return has_loop;
 }
 
-static const struct source_position *position_at(const struct search *search, size_t index)
+static const struct source_position *position_at(const struct pass_search *search, size_t index)
 {
 	return &search->steps->body->instruction_rows[index].position;
 }
 
-static bool has_position_between(const struct search *search, size_t index, size_t start,
+static bool has_position_between(const struct pass_search *search, size_t index, size_t start,
 				 size_t end)
 {
 	for (size_t i = start; i < MIN(end, search->flow->count - 1); i++) {
@@ -355,7 +181,7 @@ static bool has_position_between(const struct search *search, size_t index, size
 
 /* Whether most of what is between two instructions is also before the first, or after the second.
  */
-static bool others_repeat(const struct search *search, size_t first, size_t second)
+static bool others_repeat(const struct pass_search *search, size_t first, size_t second)
 {
 	size_t reach = second - first + 1, rows = 0, repeated = 0;
 
@@ -374,7 +200,7 @@ static bool others_repeat(const struct search *search, size_t first, size_t seco
 }
 
 /* An unrolled loop repeats the first instruction of a pass, and what lies around it. */
-static void restart_at_copies(struct search *search)
+static void restart_at_copies(struct pass_search *search)
 {
 	struct mark *end = search->marks + search->count;
 
@@ -399,7 +225,7 @@ static void restart_at_copies(struct search *search)
 
 /* A path may join in the middle of a pass. If no other can leave before, the later site has both.
  */
-static bool runs_into_another(const struct search *search, const struct mark *mark)
+static bool runs_into_another(const struct pass_search *search, const struct mark *mark)
 {
 	const struct flow_node *node = mark->node;
 
@@ -417,7 +243,7 @@ static bool runs_into_another(const struct search *search, const struct mark *ma
 	return false;
 }
 
-static bool drop_early_firsts(struct search *search)
+static bool drop_early_firsts(struct pass_search *search)
 {
 	bool dropped = false;
 
@@ -429,7 +255,7 @@ static bool drop_early_firsts(struct search *search)
 }
 
 /* What has no effect may have been moved to where it runs more or less often. */
-static void mark_instructions(struct search *search)
+static void mark_instructions(struct pass_search *search)
 {
 	struct body *body = search->steps->body;
 	bool takes_all = restart_at_loops(search), has_effect = false;
@@ -460,7 +286,7 @@ static void mark_instructions(struct search *search)
 }
 
 /* Goes back to the first instruction of the pass among those that run just as often. */
-static void move_to_start(struct search *search, struct pass *pass)
+static void move_to_start(struct pass_search *search, struct pass *pass)
 {
 	if (pass->back_jump_count || search->restarts[index_of(search, pass->node)])
 		return;
@@ -485,7 +311,7 @@ static bool closes_block(const struct body *body, const struct row *row,
 }
 
 /* Unoptimised code has the first of a line's rows on each path; the others go on with it. */
-static void mark_rows(struct search *search)
+static void mark_rows(struct pass_search *search)
 {
 	struct body *body = search->steps->body;
 
@@ -502,19 +328,17 @@ static void mark_rows(struct search *search)
 	find_firsts(search, false);
 }
 
-static struct passes search_with(struct steps *steps, int line, void (*mark)(struct search *search))
+static struct passes search_with(struct steps *steps, int line,
+				 void (*mark)(struct pass_search *search))
 {
 	struct flow *flow = &steps->body->flow;
 	SCOPED_MEMORY size_t *firsts = allocate(flow->count, sizeof(size_t));
 	SCOPED_MEMORY uint8_t *arrivals = allocate(flow->edge_count + 1, 1);
 	SCOPED_MEMORY bool *restarts = allocate(flow->count, sizeof(bool));
-	struct search search = { steps, flow, line, .firsts = firsts, arrivals, restarts };
+	struct pass_search search = { steps, flow, line, .firsts = firsts, arrivals, restarts };
 
 	mark(&search);
-	for (size_t i = 0; i < search.count; i++) {
-		if (search.marks[i].is_first)
-			add_pass(&search, &search.marks[i]);
-	}
+	add_first_passes(&search);
 	for (size_t i = 0; mark == mark_instructions && i < search.passes.count; i++)
 		move_to_start(&search, &search.passes.items[i]);
 	free(search.marks);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "symbol/places/line_check.h"
 
 /* The first of the statements that run as often as a marked one, one after the other. */
@@ -94,6 +95,30 @@ static size_t count_twins(const struct line_check *check, const struct step *own
 	return count;
 }
 
+/*
+ * Go gives a copy or a reload of a value the line that made it. It also puts the write barriers of
+ * several lines in one block, which runs only during a collection.
+ */
+static bool is_go_bookkeeping(const struct line_check *check, const struct pass *pass)
+{
+	struct binary *binary = check->steps->body->binary;
+	const struct instruction *first = pass->node->instruction;
+
+	if (check->onset == ONSET_VALUES)
+		return instruction_jumps(first) ||
+		       binary_arch(binary)->effect_at(binary, first->address).base == STACK_POINTER;
+	for (const struct flow_node *node = pass->node; (node = flow_before(node));) {
+		const struct symbol *callee =
+			node->instruction->target
+				? binary_symbol_at(binary, node->instruction->target)
+				: NULL;
+
+		if (callee && starts_with(callee->name, "runtime.gcWriteBarrier"))
+			return true;
+	}
+	return false;
+}
+
 /* What only computes values may have been put off until they are needed, or be done in advance. */
 static void check_unmarked_pass(struct line_check *check, const struct pass *pass,
 				size_t pass_count)
@@ -118,6 +143,9 @@ static void check_unmarked_pass(struct line_check *check, const struct pass *pas
 
 	if (check->onset == ONSET_VALUES && decider > 0 && decider < check->line)
 		doubt_line(check, DOUBT_MOVED, decider);
+	if (check->steps->body->is_go &&
+	    (pass_count > 1 ? check->onset == ONSET_VALUES : is_go_bookkeeping(check, pass)))
+		doubt_line(check, DOUBT_MOVED, 0);
 	if (pass_count > 1 && pass->node->loop)
 		doubt_line(check, DOUBT_COPIED, 0);
 	/* A macro may well branch or store twice, but it seldom calls one function twice. */
@@ -129,7 +157,9 @@ static void check_unmarked_pass(struct line_check *check, const struct pass *pas
 
 void check_pass(struct line_check *check, const struct pass *pass, size_t pass_count)
 {
-	if (check->steps->are_marks)
+	if (!pass->node->is_reached && pass->node->instruction->control == CONTROL_PADDING)
+		doubt_line(check, DOUBT_BYPASSED, 0);
+	else if (check->steps->are_marks)
 		check_marked_pass(check, pass);
 	else
 		check_unmarked_pass(check, pass, pass_count);

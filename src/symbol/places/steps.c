@@ -43,7 +43,6 @@ static void add_steps_at(struct steps *steps, size_t index, const struct row **r
 		const struct source_position *own = &(*row)->position;
 
 		if ((*row)->address == node->instruction->address &&
-		    own->line >= steps->instance->declaration.line &&
 		    same_source_file(own->file, file) && body_owner(body, *row) == steps->instance)
 			APPEND(steps->items, steps->count,
 			       ((struct step){ node, *row, own->line, own->column }));
@@ -140,6 +139,10 @@ struct moves all_moves(struct steps *steps)
 
 static bool has_code_ahead(const struct steps *steps, const struct step *step)
 {
+	/* The code after `while` is that of its test, which has a mark of its own. */
+	if (step + 1 < steps->items + steps->count && step[1].node == step->node &&
+	    step[1].line == step->line && step[1].column > step->column)
+		return false;
 	for (const struct flow_node *node = step->node; node; node = flow_after(node)) {
 		if (steps_line_at(steps, node) == step->line &&
 		    steps->body->innermost[index_of(steps, node)] == steps->instance)
@@ -261,4 +264,16 @@ int column_of(const struct steps *steps, int line)
 			column = MIN(column, body->instruction_rows[i].position.column);
 	}
 	return column;
+}
+
+int first_line_of(const struct steps *steps)
+{
+	int first = 0;
+
+	FOR_EACH_STEP (step, steps) {
+		if (step->line > steps->instance->declaration.line &&
+		    !(step->mark && step->column == 1) && (!first || step->line < first))
+			first = step->line;
+	}
+	return first;
 }

@@ -45,6 +45,9 @@ static inline int steps_line_at(const struct steps *steps, const struct flow_nod
 /* The line's indentation if statements are marked; else just the least column of its code. */
 int column_of(const struct steps *steps, int line);
 
+/* The least line of a step after the function's opening; or 0. */
+int first_line_of(const struct steps *steps);
+
 /* One way in which the code can go from a step to the next. */
 struct move {
 	const struct step *from;
