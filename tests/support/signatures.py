@@ -170,7 +170,8 @@ class C(Writer):
         self.program.calls.append(Call({f"a{i}": v.leaves for i, v in numbered}, result.leaves))
 
     def source(self) -> str:
-        return "\n".join(['#define USE(x) __asm__ volatile("" :: "r"(&x) : "memory")', "int main(void);",
+        return "\n".join(['#define USE(x) __asm__ volatile("" :: "r"(&x) : "memory")',
+                          "int main(void);",
                           *self.program.declarations,
                           "int main(void) {", *self.program.statements, "}"])
 
