@@ -156,7 +156,7 @@ static bool find_argument(struct value_scope *scope, const struct node *node, un
 	if (node->number == USE_AS_STRING) {
 		struct argument_word text = parameter_in_word(variables, index);
 
-		typed = text.is_first && is_container(text.parameter->type);
+		typed = text.is_first && leads_to_container(text.parameter->type);
 		if (!text.parameter)
 			warn_of_go_string(scope, node);
 	}
