@@ -16,7 +16,6 @@ DOUBLING = {
     "interrupted": [1, 2],
     "abandoned": [3, 6],
     "yields": [1, 2],
-    "forks": [1, 1, 2, 2, 3, 3],
     "twice": [4, 5, 7, *range(1000, 1400)],
 }
 
@@ -39,6 +38,7 @@ def test_each_return_has_its_own_parameters(spoor, mode):
         **dict.fromkeys(DOUBLING, "n $retval"),
         "many": "$params word=$arg1:s64 seventh=$arg7:s64",
         "consumes": "$params",
+        "pin": "n $retval",
     })
     for name, numbers in DOUBLING.items():
         pairs = sorted((hit["n"], hit["retval"]) for hit in found[name])
@@ -48,6 +48,13 @@ def test_each_return_has_its_own_parameters(spoor, mode):
         "big": {"words": [1, 2, 3, 4, 5]}, "e": 6, "f": 7, "g": 8, "on_stack": -9,
         "word": 7, "seventh": 1}]
     assert found["consumes"] == [{"kept": "one", "moved": GONE}]
+    assert found["pin"] == [{"n": 4, "retval": {"number": 8}}]
+
+
+def test_a_child_returns_with_the_parameters_of_its_parent(spoor):
+    found = returns(spoor, kept(), {"forks": "n $retval"}, "fork")["forks"]
+    assert sorted((hit["n"], hit["retval"]) for hit in found) == [
+        (n, 2 * n) for n in (1, 1, 2, 2, 3, 3)]
 
 
 @pytest.mark.host_only

@@ -132,6 +132,21 @@ PROBED long consumes(std::string kept, std::string moved)
 	return kept.size() + own.size();
 }
 
+// It can be neither copied nor moved, so it is returned in memory, small as it is.
+struct pinned {
+	int number;
+	pinned(int given) : number(given)
+	{
+	}
+	pinned(const pinned &) = delete;
+};
+
+__attribute__((noinline)) pinned pin(int n)
+{
+	FORGET(n);
+	return { 2 * n };
+}
+
 static void *run_thread(void *first)
 {
 	for (long n = (long)first; n < (long)first + 50; n++)
@@ -177,6 +192,22 @@ static void abandon_calls()
 	}
 }
 
+// No process ends before all have returned, as that could take its relatives' probes along.
+static int fork_thrice()
+{
+	pid_t children[3];
+
+	for (long n = 1; n <= 3; n++) {
+		if (forks(n) && !(children[n - 1] = sink))
+			raise(SIGSTOP);
+	}
+	for (pid_t child : children)
+		waitpid(child, NULL, WUNTRACED);
+	for (pid_t child : children)
+		kill(child, SIGKILL);
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	char text[8] = "before";
@@ -185,11 +216,13 @@ int main(int argc, char **argv)
 
 	if (argc > 1 && !strcmp(argv[1], "wait"))
 		return waits(1) + waits(2) != 6;
+	if (argc > 1 && !strcmp(argv[1], "fork"))
+		return fork_thrice();
 	if (argc > 1)
 		return recurse(atol(argv[1])) < 0;
 	sink = many(7, text, 1.5, { 0.25, -3 }, { { 1, 2, 3, 4, 5 } }, 6, 7, 8, -9);
 	sink = recurse(20) + tail(4) + tail(5) + loops(6, &left);
-	sink = consumes("one", "two");
+	sink = consumes("one", "two") + pin(argc + 3).number;
 	signal(SIGUSR1, on_signal);
 	sink = interrupted(1);
 	abandon_calls();
@@ -198,10 +231,4 @@ int main(int argc, char **argv)
 		pthread_create(&threads[i], NULL, run_thread, (void *)(1000 + 50 * i));
 	for (pthread_t thread : threads)
 		pthread_join(thread, NULL);
-	for (long n = 1; n <= 3; n++) {
-		if (forks(n) && !sink)
-			_exit(0);
-	}
-	while (wait(NULL) > 0)
-		;
 }

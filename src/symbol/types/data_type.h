@@ -60,6 +60,7 @@ struct data_type {
 	/* The rest is known after data_type_fill(). */
 	bool incomplete;   /* it is only declared, or has variants */
 	bool by_reference; /* a class that calls pass by a hidden pointer */
+	bool may_be_by_reference;
 	struct data_member *members;
 	size_t member_count;
 	struct enumerator *enumerators;

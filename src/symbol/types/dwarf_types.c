@@ -205,44 +205,58 @@ static void add_variants(struct data_type *type, Dwarf_Die *part)
 	}
 }
 
-static bool takes_own_class(const struct data_type *type, Dwarf_Die *method)
+/* The number of a constructor's parameters if the first refers to its own class; else 0. */
+static size_t copying_parameters(const struct data_type *type, Dwarf_Die *method)
 {
+	size_t length = strcspn(type->tag, "<"), count = 0;
+	const char *name = dwarf_diename(method);
 	Dwarf_Die child;
 
+	if (strncmp(name, type->tag, length) != 0 || name[length])
+		return 0;
 	FOR_EACH_CHILD (&child, method) {
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter ||
-		    entry_has_flag(&child, DW_AT_artificial))
+		    entry_has_flag(&child, DW_AT_artificial) || count++)
 			continue;
 
 		const struct data_type *first = dwarf_type_of(type->inspection, &child);
 
-		return first->kind == DATA_REFERENCE && first->target->tag &&
-		       !strcmp(first->target->tag, type->tag);
+		if (first->kind != DATA_REFERENCE || !first->target->tag ||
+		    strcmp(first->target->tag, type->tag) != 0)
+			return 0;
 	}
-	return false;
+	return count;
 }
 
-/* A virtual method, or a destructor or copying constructor that the programmer has written. */
-static bool forbids_copying_bytes(const struct data_type *type, Dwarf_Die *method)
+/* Of the constructors that copy or move. */
+struct copying {
+	bool has_deleted;
+	bool has_other;
+};
+
+/* gcc does not say how a class is passed. That follows from what the programmer has written. */
+static void judge_method(struct data_type *type, Dwarf_Die *method, struct copying *copying)
 {
-	const char *name = dwarf_diename(method);
+	type->by_reference |= entry_number(method, DW_AT_virtuality, 0) != 0;
+	if (!dwarf_diename(method) || !type->tag || entry_has_flag(method, DW_AT_artificial))
+		return;
 
-	if (entry_number(method, DW_AT_virtuality, 0))
-		return true;
-	if (!name || !type->tag || entry_has_flag(method, DW_AT_artificial) ||
-	    entry_has_flag(method, DW_AT_deleted) ||
-	    entry_number(method, DW_AT_defaulted, 0) == DW_DEFAULTED_in_class)
-		return false;
+	size_t count = copying_parameters(type, method);
+	bool is_deleted = entry_has_flag(method, DW_AT_deleted);
 
-	size_t length = strcspn(type->tag, "<");
-
-	return name[0] == '~' || (!strncmp(name, type->tag, length) && !name[length] &&
-				  takes_own_class(type, method));
+	copying->has_deleted |= count == 1 && is_deleted;
+	copying->has_other |= count == 1 && !is_deleted;
+	if (is_deleted || entry_number(method, DW_AT_defaulted, 0) == DW_DEFAULTED_in_class)
+		return;
+	type->by_reference |= count == 1 || *dwarf_diename(method) == '~';
+	/* It copies if its other parameters have defaults, which are not described. */
+	type->may_be_by_reference |= count > 1;
 }
 
 static void read_members(struct data_type *type, Dwarf_Die *entry)
 {
 	uint64_t convention = entry_number(entry, DW_AT_calling_convention, 0);
+	struct copying copying = { 0 };
 	Dwarf_Die child;
 
 	type->size = (uint32_t)entry_number(entry, DW_AT_byte_size, 0);
@@ -254,12 +268,13 @@ static void read_members(struct data_type *type, Dwarf_Die *entry)
 		    (tag == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration)))
 			add_member(type, &child);
 		else if (tag == DW_TAG_subprogram && !convention)
-			type->by_reference |= forbids_copying_bytes(type, &child);
+			judge_method(type, &child, &copying);
 		else if (tag == DW_TAG_variant_part)
 			add_variants(type, &child);
 		else if (tag == DW_TAG_template_type_parameter && !type->parameter)
 			type->parameter = dwarf_type_of(type->inspection, &child);
 	}
+	type->by_reference |= copying.has_deleted && !copying.has_other;
 }
 
 static void fill_members(struct data_type *type)

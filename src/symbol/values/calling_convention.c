@@ -22,7 +22,7 @@ static void flatten(struct flat_type *flat, struct data_member part, int depth, 
 						      start + 8 * i * type->target->size },
 				depth + 1, budget);
 	} else if (data_type_has_members(type)) {
-		flat->is_unknown |= data_type_fill(type)->incomplete;
+		flat->is_unknown |= data_type_fill(type)->incomplete || type->may_be_by_reference;
 		flat->by_reference |= type->by_reference;
 		for (size_t i = 0; i < type->member_count; i++) {
 			part = type->members[i];
