@@ -18,6 +18,7 @@ sources += files(
   'table/summary.c',
   'table/table_json.c',
   'table/table_text.c',
+  'text/argument_text.c',
   'text/data_dump.c',
   'text/event_text.c',
   'text/mark_text.c',

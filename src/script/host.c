@@ -8,7 +8,6 @@
 #include "output/json/json_writer.h"
 #include "output/perf/perf_text.h"
 #include "script/arguments.h"
-#include "script/decoded.h"
 #include "script/host_internal.h"
 #include "script/samples.h"
 
@@ -148,7 +147,7 @@ static void give_to_simple_handler(struct host *host, const struct event *event)
 		return;
 	arena_reset(&host->arena);
 
-	struct script_value value = decoded_event(&host->builder, event);
+	struct script_value value = event_value(&host->builder, event);
 
 	host->result->took_events = true;
 	if (!call_script(host, host->on_event, &value, 1))

@@ -3,7 +3,7 @@ plugin_folder = get_option('prefix') / 'lib/spoor'
 paths = configuration_data()
 paths.set_quoted('PLUGIN_FOLDER', plugin_folder)
 
-script_sources = files('arguments.c', 'binding.c', 'decoded.c', 'field_names.c', 'fields.c', 'host.c',
+script_sources = files('arguments.c', 'binding.c', 'field_names.c', 'fields.c', 'host.c',
   'language.c', 'notices.c', 'routes.c', 'samples.c', 'services.c', 'skeleton.c', 'value_builder.c',
   'values.c')
 script_sources += configure_file(output: 'paths.h', configuration: paths)

@@ -7,7 +7,7 @@
 #include "base/scoped.h"
 #include "event/names.h"
 #include "event/stack.h"
-#include "script/decoded.h"
+#include "output/text/argument_text.h"
 #include "script/samples.h"
 
 #define COMMON_FLAGS_OFFSET 2
@@ -100,10 +100,10 @@ static struct script_value call(struct script_services *offered, size_t index, i
 	case SERVICE_SOURCE_CODE:
 		return source_of(services, index == SERVICE_SOURCE_CODE);
 	case SERVICE_DECODED_EVENT:
-		return decoded_event(&services->builder, services->event->source);
+		return event_value(&services->builder, services->event->source);
 	case SERVICE_DECODED_TEXT:
 		services->text.size = 0;
-		add_decoded_text(&services->text, services->event->source, services->paths);
+		add_argument_text(&services->text, services->event->source, services->paths);
 		return bytes_value(SCRIPT_TEXT, services->text.bytes, services->text.size);
 	default:
 		return (struct script_value){ SCRIPT_NULL };

@@ -13,8 +13,8 @@
 #include "base/text.h"
 #include "output/stream.h"
 #include "script/binding.h"
-#include "script/decoded.h"
 #include "script/field_names.h"
+#include "script/value_builder.h"
 
 #define SEAL "# spoor script -g replaces this file only while it has the checksum %016llx.\n"
 #define SIZE_LIMIT (64 << 20)
@@ -115,7 +115,7 @@ static void add_hint(struct buffer *text, const struct event *event, bool is_per
 
 	value_builder_init(&builder, &arena, false);
 
-	struct script_value fields = decoded_event(&builder, event);
+	struct script_value fields = event_value(&builder, event);
 
 	for (const struct script_value *field = fields.first; field; field = field->next) {
 		if (strcmp(field->key, "args") != 0 || !field->size)
@@ -179,6 +179,13 @@ static void add_type(struct skeleton *skeleton, const struct perf_type *type,
 	add_handler(skeleton, type, name, event);
 }
 
+/* Of these, perf's form has only registers and numbers. */
+static bool needs_decoding(const struct event *event)
+{
+	return event->kind == EVENT_CALL_ENTRY || event->kind == EVENT_CALL_END ||
+	       event->kind == EVENT_OPERATION || event->kind == EVENT_SIGNAL;
+}
+
 static void take_point(void *context, const struct perf_type *type)
 {
 	add_type(context, type, NULL);
@@ -194,7 +201,7 @@ static void take_event(struct sink *sink, const struct event *event)
 		perf_view_each_point(skeleton->view, event->definitions, take_point, skeleton);
 	skeleton->point_count = point_count;
 	add_type(skeleton, perf_view_type(skeleton->view, event, FORM_SHOWN),
-		 event_needs_decoding(event) ? event : NULL);
+		 needs_decoding(event) ? event : NULL);
 }
 
 static bool flush(struct sink *sink)

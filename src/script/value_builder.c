@@ -5,6 +5,8 @@
 
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "event/fields.h"
+#include "event/stack.h"
 
 #define REPLACEMENT "\xef\xbf\xbd"
 
@@ -96,4 +98,23 @@ struct script_value value_builder_take(struct value_builder *builder)
 
 	*builder->open = collection_of(SCRIPT_MAP, builder->open->arena);
 	return map;
+}
+
+struct script_value event_value(struct value_builder *builder, const struct event *event)
+{
+	struct writer *out = &builder->fields.writer;
+
+	if (event->kind == EVENT_CALL_ENTRY) {
+		struct event call = *event;
+
+		call.kind = EVENT_CALL_END;
+		event_write(&call, PART_HEAD, out);
+		event_write(event, PART_ARGUMENTS, out);
+	} else if (event_kind_name(event)) {
+		event_write(event, PART_ALL, out);
+	} else {
+		return (struct script_value){ SCRIPT_NULL };
+	}
+	write_event_stack(event, out);
+	return value_builder_take(builder);
 }

@@ -23,6 +23,11 @@ static void write_abi(const struct event *event, struct writer *out)
 		write_word_field(out, "abi", abi_name(event->call->entry->abi));
 }
 
+static void write_inputs(const struct event *event, struct writer *out)
+{
+	call_write(event->call, CALL_SHOWN_INPUTS, out);
+}
+
 static void write_arguments(const struct event *event, struct writer *out)
 {
 	if (call_write(event->call, CALL_ENTRY_ARGUMENTS, out) && event->call->exit)
@@ -90,6 +95,7 @@ const struct event_type call_entry_type = {
 	.began_at_record = true,
 	.name = name_of,
 	.times = times_of,
+	.arguments = write_inputs,
 };
 
 const struct event_type call_type = {
