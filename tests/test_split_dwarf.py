@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support import processes
 from support.locations import TESTS
 from support.places import error_of, output_of
 from support.programs import built_once
@@ -114,6 +115,13 @@ def test_the_file_that_is_lacking_is_named(spoor, packer, spoil, cause):
     result = spoor.run("probe", "-x", "./app", "-n", "measure")
     assert result.returncode == 0 and cause in result.stderr
     assert spoor.run("-kk", "-e", "getppid", "./app").stderr.count(cause) == 1
+
+
+def test_a_limit_on_the_size_of_files_is_named(spoor):
+    build(*USUAL)
+    result = processes.run(["prlimit", "--fsize=512", spoor.executable, "probe", "-x", "./app",
+                            "-n", "ask step"])
+    assert result.returncode == 1 and "raise 'ulimit -f'" in result.stderr
 
 
 def test_rust(spoor):

@@ -1,6 +1,8 @@
 #include "symbol/elf/section_image.h"
 
+#include <errno.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "base/scoped.h"
 #include "symbol/elf/missing_sections.h"
@@ -62,10 +64,25 @@ bool elf_file_around(struct elf_file *file, int class, const struct section_view
 	return file->elf;
 }
 
+/* 'ulimit -f' holds for a memfd too, and the kernel enforces it with a signal. */
+static bool may_write_file(size_t size, const struct section_view *sections, size_t count)
+{
+	struct rlimit limit;
+
+	for (size_t i = 0; i < count; i++)
+		size += sections[i].size;
+	if (getrlimit(RLIMIT_FSIZE, &limit) || size <= limit.rlim_cur)
+		return true;
+	errno = EFBIG;
+	return false;
+}
+
 int elf_memfd_with(int class, const struct section_view *sections, size_t count)
 {
 	SCOPED_BUFFER struct buffer headers = headers_for(class, sections, count, false);
-	int fd = memfd_create("sections", MFD_CLOEXEC);
+	int fd = may_write_file(headers.size, sections, count)
+			 ? memfd_create("sections", MFD_CLOEXEC)
+			 : -1;
 	bool ok = fd >= 0 && write(fd, headers.bytes, headers.size) == (ssize_t)headers.size;
 	size_t end = headers.size;
 

@@ -13,5 +13,5 @@ struct section_view {
 bool elf_file_around(struct elf_file *file, int class, const struct section_view *sections,
 		     size_t count);
 
-/* Returns a memfd, or -1. A section whose `bytes` are NULL is a hole, which takes no memory. */
+/* Returns a memfd, or -1 with errno. A section whose `bytes` are NULL is a hole. */
 int elf_memfd_with(int class, const struct section_view *sections, size_t count);

@@ -167,6 +167,7 @@ bool split_reader_link(struct split_reader *reader, Dwarf_Die *skeleton,
 	SCOPED_FD int fd = unit ? write_unit(class, unit) : -1;
 	Dwarf_Die split = { 0 };
 
+	reader->refusal = unit && fd < 0 ? errno : 0;
 	if (!open_skeleton(reader, skeleton, class, fd, &split) || !split.addr || !unit)
 		return false;
 	reader->root = split;

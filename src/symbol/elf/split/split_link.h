@@ -15,6 +15,7 @@ struct split_reader {
 	struct elf_file file;
 	Dwarf *dwarf;
 	void *skeleton;
+	int refusal; /* the errno, if there was no room for the memfd */
 
 	Dwarf_Die root;
 	Dwarf_Die type; /* of a type unit */

@@ -1,8 +1,10 @@
 #include "symbol/elf/split/split_units.h"
 
 #include <dwarf.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "symbol/elf/split/split_link.h"
@@ -109,6 +111,20 @@ static struct split_unit *find_unit(struct split_units *units, Dwarf_Die *skelet
 	return unit;
 }
 
+static const char *explain_failure(struct arena *arena, const struct split_unit *unit)
+{
+	const char *path = unit->found->file->path;
+	int refusal = unit->reader.refusal;
+
+	if (!refusal)
+		return arena_format(arena, "%s is damaged; make it again", path);
+	return arena_format(arena, "spoor cannot copy a unit of %s into a memfd (%s)%s", path,
+			    strerror(refusal),
+			    refusal == EFBIG	? "; raise 'ulimit -f'"
+			    : refusal == EMFILE ? "; raise 'ulimit -n'"
+						: "");
+}
+
 /* NULL if it is no skeleton. */
 static const struct split_unit *open_unit(Dwarf_Die *skeleton)
 {
@@ -121,9 +137,7 @@ static const struct split_unit *open_unit(Dwarf_Die *skeleton)
 	if (split_reader_link(&unit->reader, skeleton, unit->found ? unit->found->parts : NULL)) {
 		set_owner(dwarf_cu_getdwarf(unit->reader.root.cu), units);
 	} else if (unit->found) {
-		unit->problem =
-			arena_format(&units->search.binary->arena, "%s is damaged; make it again",
-				     unit->found->file->path);
+		unit->problem = explain_failure(&units->search.binary->arena, unit);
 		note_problem(units, skeleton, unit->problem);
 	}
 	return unit;
