@@ -148,6 +148,36 @@ def test_short_names_and_usdt_anywhere(spoor, kind):
     assert values(trace.events) == [[20], [3], [300]]
 
 
+def run_counting_reads(spoor, *arguments):
+    result = processes.run(["sh", "-c", '"$@"; grep syscr /proc/$$/io', "sh", spoor.executable,
+                            *arguments])
+    return result.stderr, int(result.stdout.split()[-1])
+
+
+@host_only
+def test_a_linked_library_is_not_sought_in_trailing_data(spoor):
+    command, _ = make("executable")
+    os.truncate("pack", 200 << 20)
+    trace, reads = run_counting_reads(spoor, "-e", "uprobe:libc:getppid", *command)
+    assert trace.count("getppid()") == 2 and reads < (100 << 20) // PAGE
+
+
+@host_only
+def test_a_compilers_file_of_code_is_searched_at_most_once(spoor):
+    trace, reads = run_counting_reads(spoor, "-k", "-e", "uprobe:libc:getppid",
+                                      built("code_in_memfd.c"))
+    assert trace.count("> /memfd:code") == 8 and reads < (400 << 20) // PAGE
+
+
+@host_only
+def test_a_folder_may_end_in_the_separator(spoor):
+    os.mkdir("pack!")
+    os.symlink("/etc/passwd", "pack")
+    Path("pack!/libone.so").write_bytes(libraries()["libone.so"])
+    output = output_of(spoor, "-x", "pack!/libone.so", "-n", "scale")
+    assert f"{Path.cwd()}/pack!/libone.so" in output
+
+
 def test_a_late_probe_fires_or_says_that_it_was_late(spoor):
     """Where hooks cannot sleep, a thread waits only in the dynamic loader."""
     command, _ = make("zip")

@@ -111,7 +111,7 @@ static bool is_first_code_of_file(const struct process_images *process, const st
 /* Takes over the descriptor. */
 static size_t list_mapped_file(int fd, const char *path, const char *glob)
 {
-	struct members members = members_in(fd);
+	struct members members = members_in(fd, true);
 	struct error ignored;
 	size_t listed = 0;
 

@@ -103,8 +103,7 @@ static struct object *known_member_at(const struct object *object, u64 offset)
 	return NULL;
 }
 
-/* Whoever finds the object's binary, and judges whether it is the right one, does so for a member.
- */
+/* A member shares the object's `open`, which also checks that it is the right build. */
 static struct object *add_member(struct object *object, int fd, const struct member *found)
 {
 	SCOPED_MEMORY char *path =

@@ -88,12 +88,13 @@ static void look_at_process(struct images *images, pid_t pid)
 }
 
 /* Returns false if the file is gone. */
-static bool look_at_mapping(struct images *images, const struct mapping_record *mapping)
+static bool look_at_mapping(struct images *images, const struct image_notice *notice)
 {
-	struct image image = image_of_record(mapping, &images->path);
+	struct image image = image_of_record(&notice->mapping, &images->path);
 	struct file_id id;
 	SCOPED_FD int fd = image_open(&image, &images->identifier, &id);
 
+	image.is_private = !(notice->detail & TRAIT_SHARED);
 	show_file(images, &image, fd, &image.id);
 	return fd >= 0;
 }
@@ -124,7 +125,7 @@ void answer_notice(void *context, const struct image_notice *notice)
 	make_real_time(pthread_self(), priority_above_holds(images) ?: PRIORITY_RESPONDER);
 	images->notice = notice;
 	if (notice->kind == NOTICE_CODE)
-		is_known = look_at_mapping(images, &notice->mapping);
+		is_known = look_at_mapping(images, notice);
 	else if (notice->kind == NOTICE_CGROUP_JOIN)
 		look_at_process(images, (pid_t)notice->mapping.head.pid);
 	FOR_EACH_SUBSCRIBER (images, subscriber, noticed)

@@ -302,9 +302,32 @@ static void offer_member(struct probe_finder *finder, struct user_probe *probe, 
 	binary_close(binary);
 }
 
-/* Only the first mapping of a file is told of, so all of its members are probed then. */
-static void offer_members(struct probe_finder *finder, int fd, const char *path, pid_t tid)
+/*
+ * Searching is slow. A program does not bring along a library that it is linked with, and a file of
+ * another format, such as a DLL, has no ELF header before the code that is mapped.
+ */
+static bool is_worth_searching(const struct probe_finder *finder, int fd, const struct image *image)
 {
+	struct binary *binary = open_mapped(fd, image->path, NULL, 0);
+	bool is_worth = false;
+
+	if (!binary)
+		return follows_elf_header(fd, image->offset);
+	for (size_t i = 0; !is_worth && i < finder->probe_count; i++) {
+		const char *name = finder->probes[i].spec->binary.text;
+
+		is_worth = !name ||
+			   (!finder->probes[i].path && !library_is_called(image->path, name) &&
+			    !library_needed(binary_elf(binary), name));
+	}
+	binary_close(binary);
+	return is_worth;
+}
+
+/* Only the first mapping of a file is told of, so all of its members are probed then. */
+static void offer_members(struct probe_finder *finder, int fd, const struct image *image)
+{
+	const char *path = image->path;
 	struct members members = { 0 };
 	bool listed = false;
 
@@ -314,28 +337,30 @@ static void offer_members(struct probe_finder *finder, int fd, const char *path,
 		struct member named;
 
 		if (name && member_named(&named, fd, path, name, &probe->failure)) {
-			offer_member(finder, probe, fd, path, &named, tid);
+			offer_member(finder, probe, fd, path, &named, image->tid);
 			free(named.name);
 		} else if (name) {
 			note_failure(finder, probe, path);
 		}
-		if (probe->path)
+		/* A shared mapping takes no probes, and a JIT compiler makes many of one file. */
+		if (probe->path || !image->is_private)
 			continue;
 		if (!listed)
-			members = members_in(fd);
+			members = members_in(fd, is_worth_searching(finder, fd, image));
 		listed = true;
 		for (size_t i = 0; i < members.count; i++) {
 			if (is_meant(probe, members.items[i].name, -1))
-				offer_member(finder, probe, fd, path, &members.items[i], tid);
+				offer_member(finder, probe, fd, path, &members.items[i],
+					     image->tid);
 		}
 	}
 	members_free(&members);
 }
 
-static void offer(struct probe_finder *finder, int fd, const char *path, pid_t tid)
+static void offer(struct probe_finder *finder, int fd, const struct image *image)
 {
-	offer_whole(finder, fd, path, tid);
-	offer_members(finder, fd, path, tid);
+	offer_whole(finder, fd, image->path, image->tid);
+	offer_members(finder, fd, image);
 }
 
 void offer_file(struct probe_finder *finder, const char *path)
@@ -343,7 +368,7 @@ void offer_file(struct probe_finder *finder, const char *path)
 	SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd >= 0)
-		offer(finder, fd, path, 0);
+		offer(finder, fd, &(struct image){ .path = (char *)path, .is_private = true });
 }
 
 static void file_found(struct uprobe_finder *base, const struct image *image, int fd)
@@ -351,7 +376,7 @@ static void file_found(struct uprobe_finder *base, const struct image *image, in
 	struct probe_finder *finder = finder_of(base);
 
 	if (fd >= 0)
-		return offer(finder, fd, image->path, image->tid);
+		return offer(finder, fd, image);
 	for (struct user_probe *probe = finder->probes;
 	     probe < finder->probes + finder->probe_count; probe++) {
 		if (probe->spec->binary.text &&

@@ -23,7 +23,7 @@ bool is_process_program(const char *path);
 /* As in "app.zip!/lib/libx.so"; see members.h. */
 #define MEMBER_SEPARATOR "!/"
 
-/* Of the part of a path before that, if it names a file; or 0. */
+/* Of the part of a path before that, if it names a file and the whole does not; or 0. */
 size_t archive_path_length(const char *root, const char *path);
 
 /* Opens a regular file for reading, with symbolic links kept within the root. */
@@ -69,6 +69,9 @@ Elf_Data *dwarf_section(Dwarf *dwarf, const char *name);
 
 /* Zeroed if there is no such section. */
 GElf_Shdr section_header(Elf *elf, const char *name);
+
+/* Steps through the strings that .dynamic has with a tag, such as DT_NEEDED, from 0. */
+const char *next_dynamic_string(Elf *elf, int64_t tag, int *position);
 
 /* For a member, the offset is in its archive. */
 bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *file_offset);

@@ -70,7 +70,7 @@ static struct binary *open_file(int fd, const char *path, const char *root, stru
 	SCOPED_FD int own = fd;
 	struct binary *binary =
 		binary_open_descriptor(fcntl(own, F_DUPFD_CLOEXEC, 0), path, root, error);
-	struct members members = binary ? (struct members){ 0 } : members_in(own);
+	struct members members = binary ? (struct members){ 0 } : members_in(own, true);
 
 	if (members.count)
 		error_set(error, "%s is an archive; name an ELF file in it, as in '%s%s%s'", path,

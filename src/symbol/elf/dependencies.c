@@ -60,19 +60,11 @@ static void add_loader(struct path_list *list, const struct binary *binary)
 static void add_libraries(struct path_list *list, const struct binary *binary)
 {
 	struct library_search search = { .program = binary_path(binary) };
-	Elf *elf = binary_elf(binary);
-	Elf_Scn *section = section_named(elf, ".dynamic");
 	struct error ignored;
-	GElf_Shdr header;
-	GElf_Dyn entry;
+	const char *name;
 
-	if (!section || !gelf_getshdr(section, &header))
-		return;
-	for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++) {
-		const char *name = entry.d_tag == DT_NEEDED
-					   ? elf_strptr(elf, header.sh_link, entry.d_un.d_val)
-					   : NULL;
-		char *path = name ? library_find(name, &search, &ignored) : NULL;
+	for (int i = 0; (name = next_dynamic_string(binary_elf(binary), DT_NEEDED, &i));) {
+		char *path = library_find(name, &search, &ignored);
 
 		if (path)
 			add_path(list, path);

@@ -53,14 +53,20 @@ int open_in_root(const char *root, const char *path, int flags)
 	return -1;
 }
 
+static bool is_file(const char *root, const char *path)
+{
+	SCOPED_FD int fd = open_in_root(root, path, 0);
+
+	return fd >= 0 || errno == EACCES;
+}
+
 size_t archive_path_length(const char *root, const char *path)
 {
 	for (const char *end = path; (end = strstr(end, MEMBER_SEPARATOR)); end++) {
 		SCOPED_MEMORY char *archive = format_string("%.*s", (int)(end - path), path);
-		SCOPED_FD int fd = open_in_root(root, archive, 0);
 
-		if (fd >= 0 || errno == EACCES)
-			return end - path;
+		if (is_file(root, archive))
+			return is_file(root, path) ? 0 : end - path;
 	}
 	return 0;
 }
@@ -205,6 +211,21 @@ Elf_Data *section_bytes(Elf *elf, const char *name)
 	Elf_Data *data = elf_getdata(section_named(elf, name), NULL);
 
 	return data && data->d_buf && data->d_size ? data : NULL;
+}
+
+const char *next_dynamic_string(Elf *elf, int64_t tag, int *position)
+{
+	Elf_Data *entries = section_bytes(elf, ".dynamic");
+	size_t strings = section_header(elf, ".dynamic").sh_link;
+
+	for (GElf_Dyn entry; gelf_getdyn(entries, (*position)++, &entry);) {
+		const char *text =
+			entry.d_tag == tag ? elf_strptr(elf, strings, entry.d_un.d_val) : NULL;
+
+		if (text)
+			return text;
+	}
+	return NULL;
 }
 
 Elf_Data *dwarf_section(Dwarf *dwarf, const char *name)

@@ -170,23 +170,25 @@ static void search_cache(struct lookup *lookup)
 	munmap(bytes, size);
 }
 
+const char *library_needed(Elf *elf, const char *name)
+{
+	const char *needed;
+
+	for (int i = 0; (needed = next_dynamic_string(elf, DT_NEEDED, &i));) {
+		if (fit_of(name, needed))
+			break;
+	}
+	return needed;
+}
+
 static void read_dynamic_section(struct lookup *lookup, Elf *elf)
 {
-	Elf_Scn *section = section_named(elf, ".dynamic");
-	Elf_Data *entries = elf_getdata(section, NULL);
-	GElf_Shdr header;
-	GElf_Dyn entry;
+	const char *run_path = next_dynamic_string(elf, DT_RUNPATH, &(int){ 0 })
+				       ?: next_dynamic_string(elf, DT_RPATH, &(int){ 0 });
+	const char *needed = library_needed(elf, lookup->name);
 
-	for (int i = 0; gelf_getshdr(section, &header) && gelf_getdyn(entries, i, &entry); i++) {
-		const char *text = elf_strptr(elf, header.sh_link, entry.d_un.d_val);
-
-		if (!text)
-			continue;
-		if (entry.d_tag == DT_NEEDED && !lookup->needed && fit_of(lookup->name, text))
-			lookup->needed = copy_string(text);
-		if ((entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) && !lookup->run_path)
-			lookup->run_path = copy_string(text);
-	}
+	lookup->needed = needed ? copy_string(needed) : NULL;
+	lookup->run_path = run_path ? copy_string(run_path) : NULL;
 }
 
 static void read_program(struct lookup *lookup, const char *program)

@@ -1,6 +1,7 @@
 /* Finds the file that a user means by "./app", "bash", "libc" or "libssl.so.3". */
 #pragma once
 
+#include <libelf.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -17,3 +18,6 @@ char *library_find(const char *name, const struct library_search *search, struct
 
 /* Whether a file is what a name without a folder means. */
 bool library_is_called(const char *path, const char *name);
+
+/* What an ELF file calls the library of that short name, if it is linked with one; or NULL. */
+const char *library_needed(Elf *elf, const char *name);

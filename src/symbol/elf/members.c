@@ -45,6 +45,16 @@ bool starts_elf(int fd, u64 offset)
 	       !memcmp(magic, ELFMAG, SELFMAG);
 }
 
+bool follows_elf_header(int fd, u64 offset)
+{
+	for (u64 back = offset % SMALLEST_PAGE; back <= MIN(offset, SEARCH_LIMIT);
+	     back += SMALLEST_PAGE) {
+		if (starts_elf(fd, offset - back))
+			return true;
+	}
+	return false;
+}
+
 static bool can_be_mapped(int fd, const struct member *member)
 {
 	return !member->is_compressed && !(member->start % SMALLEST_PAGE) &&
@@ -57,25 +67,10 @@ static bool open_part(struct elf_file *file, int fd, u64 start)
 				  size_of(fd) - start);
 }
 
-static const char *soname_of(Elf *elf)
-{
-	Elf_Scn *section = section_named(elf, ".dynamic");
-	GElf_Shdr header;
-	GElf_Dyn entry;
-
-	for (int i = 0;
-	     gelf_getshdr(section, &header) && gelf_getdyn(elf_getdata(section, NULL), i, &entry);
-	     i++) {
-		if (entry.d_tag == DT_SONAME)
-			return elf_strptr(elf, header.sh_link, entry.d_un.d_val);
-	}
-	return NULL;
-}
-
 /* Where it ends does not matter. */
 static struct member unlisted_member(int fd, const struct elf_file *file)
 {
-	const char *soname = soname_of(file->elf);
+	const char *soname = next_dynamic_string(file->elf, DT_SONAME, &(int){ 0 });
 
 	return (struct member){ format_string("%#llx%s%s", (u64)file->start, soname ? "/" : "",
 					      soname ? basename(soname) : ""),
@@ -207,7 +202,7 @@ static u64 end_of_first(int fd)
 	return end;
 }
 
-struct members members_in(int fd)
+struct members members_in(int fd, bool searches)
 {
 	u64 start = end_of_first(fd), size = size_of(fd);
 	struct members listed = start < size ? directory_of(fd) : (struct members){ 0 };
@@ -219,7 +214,7 @@ struct members members_in(int fd)
 		APPEND(members.items, members.count, listed.items[i]);
 		listed.items[i].name = NULL;
 	}
-	if (!listed.count && start < size)
+	if (searches && !listed.count && start < size)
 		add_unlisted(&members, fd, start, MIN(size, start + SEARCH_LIMIT));
 	members_free(&listed);
 	return members;
@@ -257,8 +252,11 @@ static bool unlisted_member_at(struct member *found, struct member_search *searc
 		}
 	}
 	if (is_barren) {
-		search->barren_start = page + SMALLEST_PAGE;
-		search->barren_end = end;
+		/* Such a file, as a JIT compiler's, is no bundle, and is not searched again. */
+		bool has_other_format = !starts_elf(fd, 0);
+
+		search->barren_start = (has_other_format ? 0 : page) + SMALLEST_PAGE;
+		search->barren_end = has_other_format ? UINT64_MAX : end;
 	}
 	return has_code;
 }

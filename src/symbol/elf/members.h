@@ -12,14 +12,20 @@
 bool member_named(struct member *found, int fd, const char *archive, const char *name,
 		  struct error *error);
 
-/* Those that can be mapped. It is quick for an ordinary ELF file, which it does not search. */
-struct members members_in(int fd);
+/*
+ * Those that can be mapped. It is quick for an ordinary ELF file. If there is no directory and
+ * `searches` is set, it reads whatever else the file holds.
+ */
+struct members members_in(int fd, bool searches);
 
 /* The descriptor is the archive's, and is copied. */
 struct binary *binary_open_member(int fd, const char *archive, const struct member *member,
 				  const char *root, struct error *error);
 
 bool starts_elf(int fd, u64 offset);
+
+/* Whether one starts in that page or an earlier one, as far back as spoor searches. */
+bool follows_elf_header(int fd, u64 offset);
 
 /* Whether a section there has instructions. */
 bool elf_has_code_at_offset(Elf *elf, u64 offset);
