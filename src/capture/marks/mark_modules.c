@@ -126,6 +126,16 @@ static enum marks_found enable_image(const struct image *image, int memory, bool
 	return worst;
 }
 
+/* A library may start anywhere in an archive. Its writable segments are its last. */
+static bool may_have_header(const struct process_images *process, const struct image *image)
+{
+	if (!image->is_readable || !image->is_private || !image->id.inode)
+		return false;
+	return !image->offset ||
+	       (!image->is_writable && (image == process->items || image[-1].is_writable ||
+					!is_same_file(&image[-1].id, &image->id)));
+}
+
 enum marks_found enable_marks(const struct process_images *process, struct hash_map *plain_files)
 {
 	SCOPED_FD int memory = process->count ? open_memory(process->items->tid, O_RDONLY) : -1;
@@ -134,11 +144,10 @@ enum marks_found enable_marks(const struct process_images *process, struct hash_
 	if (memory < 0)
 		return worst;
 	FOR_EACH_IMAGE (image, process) {
-		u64 hash = file_id_hash(&image->id, "");
+		u64 hash = file_id_hash(&image->id, "") + image->offset;
 		bool is_plain;
 
-		if (!image->is_readable || !image->is_private || image->offset ||
-		    !image->id.inode || hash_map_find(plain_files, hash))
+		if (!may_have_header(process, image) || hash_map_find(plain_files, hash))
 			continue;
 
 		enum marks_found found = enable_image(image, memory, &is_plain);
