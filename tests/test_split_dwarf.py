@@ -117,6 +117,14 @@ def test_the_file_that_is_lacking_is_named(spoor, packer, spoil, cause):
     assert spoor.run("-kk", "-e", "getppid", "./app").stderr.count(cause) == 1
 
 
+def test_a_package_is_not_taken_for_its_library(spoor):
+    build(*USUAL)
+    os.rename("app.dwp", "libsplit.so.1.dwp")
+    assert "dwp" not in error_of(spoor, "-x", "libsplit", "-n", "ask step")
+    os.rename("app", "libsplit.so.1")
+    assert_readable(spoor, "libsplit")
+
+
 def test_a_limit_on_the_size_of_files_is_named(spoor):
     build(*USUAL)
     result = processes.run(["prlimit", "--fsize=512", spoor.executable, "probe", "-x", "./app",

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -59,6 +60,8 @@ static enum fit fit_of(const char *name, const char *file)
 
 	if (!*rest)
 		return FIT_EXACT;
+	if (!fnmatch("*.@(dwp|dwo|debug|dbg)", rest, FNM_EXTMATCH))
+		return FIT_NONE;
 	if (suffix == rest || (strstr(name, ".so") && *rest == '.'))
 		return FIT_SHORT;
 	return suffix && rest + strspn(rest, "-.0123456789") > suffix ? FIT_VERSIONED : FIT_NONE;
