@@ -4,7 +4,7 @@
 #include "symbol/types/containers.h"
 
 #define VECTOR_REGISTER_SIZE 16
-#define OWN_BYTES "write &VALUE:TYPE for the bytes at its address"
+#define OWN_BYTES "write +0(&VALUE):TYPE for the bytes at its address"
 #define ANY_BYTES "write +0(POINTER):TYPE to read it all the same"
 
 static const struct misfit fits;
