@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "probe/usdt/argument.h"
@@ -244,6 +245,22 @@ static bool plan_site(struct job *job, struct resolved_probe *probe, struct erro
 	return true;
 }
 
+/* As a file is loaded, the kernel counts a semaphore in the first writable mapping of its page. */
+static bool is_in_earlier_segment_too(const struct binary *binary, uint64_t semaphore)
+{
+	uint64_t offset = semaphore - binary_start(binary);
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(binary_elf(binary), i, &segment); i++) {
+		uint64_t end = segment.p_offset + segment.p_filesz;
+
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_W && end <= offset &&
+		    end > offset - offset % getpagesize())
+			return true;
+	}
+	return false;
+}
+
 static void add_breakpoint(struct job *job, struct resolved_probe *probe)
 {
 	const struct usdt_note *site = job->site;
@@ -265,6 +282,12 @@ static void add_breakpoint(struct job *job, struct resolved_probe *probe)
 			format_string(
 				"%s may never fire: the kernel cannot count its semaphore, which is not in the .probes section",
 				probe->point->full_name));
+	else if (semaphore && is_in_earlier_segment_too(job->binary, semaphore))
+		resolved_probes_warn(
+			job->probes,
+			format_string(
+				"USDT probes may never fire in a process that loads %s from now on: the kernel cannot count semaphores whose page is in two segments; attach later with -p, or link with -z separate-loadable-segments",
+				binary_path(job->binary)));
 	breakpoint.semaphore = semaphore;
 	breakpoint.cookie.site = probe->values.plan_count - 1;
 	APPEND(probe->breakpoints, probe->breakpoint_count, breakpoint);
