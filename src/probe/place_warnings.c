@@ -6,10 +6,10 @@
 
 #define NAMED_COPIES 6	  /* for each kind of doubt */
 #define TOLD_SINGLY 3	  /* functions with one kind of caveat */
-#define NAMES_LENGTH 560  /* so that all kinds fit in one message */
+#define NAMES_LENGTH 420  /* so that all kinds fit in one message */
 #define DOUBTS_LENGTH 900 /* likewise */
 
-/* Each is followed by the copies that it is about. */
+/* Each is followed by the copies that it is about, unless it is about the function. */
 static const char *const reasons[DOUBT_KIND_COUNT] = {
 	[DOUBT_MISSING] = "the compiler has left no code for the line in",
 	[DOUBT_BYPASSED] = "some paths may go round its code in",
@@ -17,7 +17,8 @@ static const char *const reasons[DOUBT_KIND_COUNT] = {
 	[DOUBT_MOVED] = "its code has been moved among other lines in",
 	[DOUBT_COPIED] = "its code has been copied or scattered in",
 	[DOUBT_LOOP] = "it may fire once for a loop or on each turn in",
-	[DOUBT_NO_EFFECT] = "other calls may have left no code, as it has no side effect in",
+	[DOUBT_NO_EFFECT] =
+		"the function has no side effect, so inlined calls may have left no code",
 	[DOUBT_MERGED] = "code without a line may be a merged copy of that in",
 	[DOUBT_VANISHED] = "its inlined calls have left no code, so it is probed only in",
 	[DOUBT_RECURSION] = "calls of the function by itself may have become a loop in",
@@ -46,7 +47,7 @@ static void add_copy(struct buffer *text, struct binary *binary, const struct do
 		symbol ? demangle(symbol->name, false)
 		       : format_string("%#llx", (unsigned long long)doubt->address);
 
-	buffer_add_text(text, name);
+	buffer_printf(text, " %s", name);
 	if (doubt->call_file && doubt->call_line)
 		buffer_printf(text, " (inlined at %s:%d)", basename(doubt->call_file),
 			      doubt->call_line);
@@ -65,13 +66,16 @@ static bool add_reason(struct buffer *text, struct buffer *all, struct binary *b
 
 		if (sites->doubts[i].kind != kind)
 			continue;
-		add_copy(&copy, binary, &sites->doubts[i]);
-		buffer_printf(all, "  may be off: %s %s\n", reasons[kind], buffer_text(&copy));
+		if (kind != DOUBT_NO_EFFECT)
+			add_copy(&copy, binary, &sites->doubts[i]);
+		else if (named)
+			break;
+		buffer_printf(all, "  may be off: %s%s\n", reasons[kind], buffer_text(&copy));
 		if (!named)
-			buffer_printf(text, "%s%s %s", text->size ? "; " : "", reasons[kind],
+			buffer_printf(text, "%s%s%s", text->size ? "; " : "", reasons[kind],
 				      buffer_text(&copy));
 		else if (named < NAMED_COPIES && text->size < DOUBTS_LENGTH)
-			buffer_printf(text, ", %s", buffer_text(&copy));
+			buffer_printf(text, ",%s", buffer_text(&copy));
 		else
 			others++;
 		named++;
@@ -111,10 +115,11 @@ static void add_summary(const struct caveats *caveats, enum caveat_kind kind, si
 {
 	SCOPED_BUFFER struct buffer text = { 0 };
 	const char *separator = ": ";
+	size_t room = kind == CAVEAT_COUNT_OFF ? DOUBTS_LENGTH : NAMES_LENGTH;
 
 	buffer_printf(&text, "%zu of the functions that match '%s' %s", count, spec->function.text,
 		      summaries[kind]);
-	for (size_t i = 0; i < caveats->count && text.size < NAMES_LENGTH; i++) {
+	for (size_t i = 0; i < caveats->count && text.size < room; i++) {
 		if (caveats->items[i].kind != kind)
 			continue;
 		buffer_printf(&text, "%s%s", separator, caveats->items[i].function);
