@@ -135,7 +135,8 @@ def test_at_one_address_a_caller_comes_before_its_callee(spoor, compiler, follow
               "store": "inner:2"}
     specs = [f"{name}={places[name]}" for name in ("inner", "store", "outer", "middle", "call")]
     assert len({address for (address,) in sites_of(spoor, binary, *specs).values()}) == 1
-    trace = spoor.trace("--json", *follows, *(f"-euprobe:{binary}:{spec}" for spec in specs), binary)
+    probes = [f"-euprobe:{binary}:{spec}" for spec in specs]
+    trace = spoor.trace("--json", *follows, *probes, binary)
     hits = [event["name"] for event in trace.events if event["kind"] == "probe"]
     assert hits == [f"probe_app:{name}" for name in places] * 2
 

@@ -17,8 +17,7 @@ static const char *const reasons[DOUBT_KIND_COUNT] = {
 	[DOUBT_MOVED] = "its code has been moved among other lines in",
 	[DOUBT_COPIED] = "its code has been copied or scattered in",
 	[DOUBT_LOOP] = "it may fire once for a loop or on each turn in",
-	[DOUBT_NO_EFFECT] =
-		"the function has no side effect, so inlined calls may have left no code",
+	[DOUBT_NO_EFFECT] = "inlined calls without a side effect may have left no code",
 	[DOUBT_MERGED] = "code without a line may be a merged copy of that in",
 	[DOUBT_VANISHED] = "its inlined calls have left no code, so it is probed only in",
 	[DOUBT_RECURSION] = "calls of the function by itself may have become a loop in",

@@ -89,7 +89,7 @@ bool source_find_go_start(int *start, struct binary *binary, struct source_lines
 	SCOPED_MEMORY int *numbers = lines_with_code(lines, &count);
 
 	source_text_read(&text, binary, lines, folder, error);
-	*start = count && (size_t)*numbers <= text.count ? *numbers : 0;
+	*start = count && text.lines && (size_t)*numbers <= text.count ? *numbers : 0;
 	while (*start && !opens_go_function(text.lines[*start - 1], is_closure))
 		--*start;
 	source_text_free(&text);

@@ -34,7 +34,8 @@ def lines_of(spoor: Path, binary: Path, source: str) -> list[str]:
 
 
 def inlined_functions(spoor: Path, binary: Path) -> list[str]:
-    events = re.findall(r"^\w+:(\w+) has .*\n((?:  .*\n)*)", listing(spoor, binary, "-n", "*"), re.M)
+    text = listing(spoor, binary, "-n", "*")
+    events = re.findall(r"^\w+:(\w+) has .*\n((?:  .*\n)*)", text, re.M)
     return [name for name, sites in events if "(inlined)" in sites]
 
 

@@ -73,15 +73,20 @@ static void check_search(struct line_check *check, const struct passes *passes)
 		doubt_line(check, DOUBT_LOOP, 0);
 }
 
+/* On the paths that return, if there are any. */
 static bool has_effects(struct steps *steps)
 {
+	bool returns = false;
+
 	for (const struct flow_node *node = steps->body->flow.nodes; node->instruction; node++) {
-		if (steps_line_at(steps, node) > 0 && node->count &&
-		    node->instruction->control != CONTROL_BRANCH &&
+		if (steps_line_at(steps, node) <= 0 || !node->count)
+			continue;
+		if (node->instruction->control != CONTROL_BRANCH &&
 		    body_has_effect(steps->body, node))
 			return true;
+		returns = true;
 	}
-	return false;
+	return !returns;
 }
 
 /* The start of an inlined call is bypassed if the line that calls it is. */
@@ -106,8 +111,7 @@ static void check_call(const struct line_check *inner)
 	steps_free(&steps);
 }
 
-/* LLVM gives the last line only to those returns that are no tail calls, and have not been copied.
- */
+/* LLVM gives the last line only to the returns that are neither tail calls nor copies. */
 static bool is_closing_line(const struct line_check *check)
 {
 	const struct body *body = check->steps->body;
@@ -156,11 +160,11 @@ void add_line_doubts(struct sites *sites, struct steps *steps, int line,
 	check_search(&check, passes);
 	for (size_t i = 0; i < passes->count; i++)
 		check_pass(&check, &passes->items[i], passes->count);
-	if (!runs_once && is_closing_line(&check))
-		doubt_line(&check, DOUBT_BYPASSED, 0);
-	if (runs_once)
+	if (runs_once) {
 		add_entry_doubts(sites, steps->body);
-	if (!runs_once) {
+	} else {
+		if (is_closing_line(&check))
+			doubt_line(&check, DOUBT_BYPASSED, 0);
 		check_bypasses(&check);
 		check_switches(&check);
 	}

@@ -230,6 +230,13 @@ static void analyse(struct flow *flow)
 		if (flow->nodes[i].leaves)
 			grow(&up, flow, &flow->nodes[i], true);
 	}
+	/* The runs of an endless loop end at its head. */
+	for (size_t i = 0; i < down.count; i++) {
+		struct flow_node *node = down.order[i];
+
+		if (node->loop == node && !up.branches[node - flow->nodes].first)
+			grow(&up, flow, node, true);
+	}
 	count_runs(flow, &down, &up);
 	free(down.order);
 	free(down.branches);

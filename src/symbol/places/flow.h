@@ -5,7 +5,8 @@
 
 /*
  * A `count` is that of an imaginary run which takes each path a random number of times. So two
- * sums of counts are equal only if they are in every run. Paths that never return have none.
+ * sums of counts are equal only if they are in every run. Paths to a call that never returns have
+ * none.
  */
 struct flow_edge {
 	struct flow_node *from;

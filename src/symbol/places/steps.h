@@ -34,8 +34,9 @@ struct steps {
 struct steps steps_of(struct body *body, const struct instance *instance, const char *file);
 void steps_free(struct steps *steps);
 
-#define FOR_EACH_STEP(each, steps) \
-	for (struct step *each = (steps)->items; (each) < (steps)->items + (steps)->count; (each)++)
+#define FOR_EACH_STEP(each, steps)                                                            \
+	for (struct step * (each) = (steps)->items; (each) < (steps)->items + (steps)->count; \
+	     (each)++)
 
 static inline int steps_line_at(const struct steps *steps, const struct flow_node *node)
 {
@@ -60,8 +61,8 @@ struct moves {
 	size_t count;
 };
 
-#define FOR_EACH_MOVE(each, moves)                                                               \
-	for (const struct move *each = (moves)->items; (each) < (moves)->items + (moves)->count; \
+#define FOR_EACH_MOVE(each, moves)                                                                 \
+	for (const struct move *(each) = (moves)->items; (each) < (moves)->items + (moves)->count; \
 	     (each)++)
 
 /* Adds those that lead to a step; or, if it is none of the items, to the start of its node. */
