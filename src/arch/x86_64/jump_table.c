@@ -31,10 +31,9 @@ static bool describe_table(const struct binary *binary, uint64_t address,
 		table->address += table->origin;
 	} else if (entry->mem.base) {
 		table->base = x86_effect_at(binary, address).base;
-		table->counts_from_itself = true;
+		table->counts_from_itself = table->entry_size == sizeof(int32_t);
 	}
-	return entry->size == 8 * table->entry_size &&
-	       !(table->counts_from_itself && table->entry_size != sizeof(int32_t));
+	return entry->size == 8 * table->entry_size;
 }
 
 bool x86_find_jump_table(const struct binary *binary, const uint64_t *trail, size_t count,
@@ -55,16 +54,16 @@ bool x86_find_jump_table(const struct binary *binary, const uint64_t *trail, siz
 			is_bounded =
 				mnemonic == (is_taken ? ZYDIS_MNEMONIC_JBE : ZYDIS_MNEMONIC_JNBE);
 			if (!is_bounded || !table->loaded_at)
-				return false;
+				break;
 		} else if (is_bounded && mnemonic == ZYDIS_MNEMONIC_CMP) {
 			if (code.operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
-				return false;
+				break;
 			table->count =
 				(code.operands[1].imm.value.u &
 				 (code.decoded.operand_width == 8 ? UINT8_MAX : UINT32_MAX)) +
 				1;
-			return true;
+			break;
 		}
 	}
-	return false;
+	return table->loaded_at;
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/scoped.h"
 #include "base/size_units.h"
+#include "symbol/code/code_index.h"
 #include "symbol/code/jump_tables.h"
 #include "symbol/elf/binary_state.h"
 
@@ -44,7 +45,7 @@ static int by_target(const void *left, const void *right)
 }
 
 static void mark_instructions(const struct binary *binary, struct code_index *index,
-			      struct buffer *jumps, struct buffer *switches)
+			      struct buffer *jumps, struct code *code)
 {
 	uint64_t start = index->range.start;
 	struct instruction next;
@@ -61,8 +62,7 @@ static void mark_instructions(const struct binary *binary, struct code_index *in
 		}
 		may_be_filler = next.control != CONTROL_NEXT;
 		index->marks[at - start] |= CODE_INSTRUCTION;
-		if (next.control == CONTROL_INDIRECT && !next.is_tail_call)
-			buffer_add(switches, &at, sizeof(at));
+		APPEND(code->instructions, code->count, next);
 		if (next.takes_address)
 			next.target = binary->arch->effect_at(binary, at).offset;
 		if (!range_holds(index->range, next.target))
@@ -77,14 +77,30 @@ static void mark_instructions(const struct binary *binary, struct code_index *in
 	}
 }
 
-static void take_jumps(struct code_index *index, struct code_jump *jumps, size_t size)
+static void mark_cases(struct code_index *index, const struct code *code, struct buffer *jumps)
 {
-	index->jumps = jumps;
-	index->jump_count = size / sizeof(*jumps);
-	if (size)
-		qsort(jumps, index->jump_count, sizeof(*jumps), by_target);
+	size_t count;
+	SCOPED_MEMORY struct table_jump *cases =
+		find_table_jumps(&count, index->binary, code, MANY_FUNCTIONS);
+
+	for (size_t i = 0; i < count; i++) {
+		struct code_jump jump = { cases[i].to->address - index->range.start,
+					  cases[i].from->address - index->range.start };
+
+		index->marks[jump.source] |= CODE_HAS_CASES;
+		buffer_add(jumps, &jump, sizeof(jump));
+	}
+}
+
+static void take_jumps(struct code_index *index, struct code_jump *room, const struct buffer *jumps)
+{
+	index->jumps = room;
+	index->jump_count = jumps->size / sizeof(*room);
+	if (jumps->size)
+		qsort(memcpy(room, jumps->bytes, jumps->size), index->jump_count, sizeof(*room),
+		      by_target);
 	for (size_t i = 0; i < index->jump_count; i++)
-		index->marks[jumps[i].target] |= CODE_JUMPED_TO;
+		index->marks[room[i].target] |= CODE_JUMPED_TO;
 }
 
 /* It is one block of memory. */
@@ -94,20 +110,15 @@ static struct code_index *index_of(struct binary *binary, struct code_range rang
 			      sizeof(struct code_jump));
 	struct code_index *index = allocate(1, size);
 	SCOPED_BUFFER struct buffer jumps = { 0 };
-	SCOPED_BUFFER struct buffer switches = { 0 };
-	SCOPED_BUFFER struct buffer cases = { 0 };
+	struct code code = { 0 };
 
 	index->binary = binary;
 	index->range = range;
-	mark_instructions(binary, index, &jumps, &switches);
-	take_jumps(index, (struct code_jump *)jumps.bytes, jumps.size);
-	for (size_t i = 0; i < switches.size / sizeof(uint64_t); i++)
-		add_table_jumps(binary, index, ((const uint64_t *)switches.bytes)[i], &cases);
-	for (size_t i = 0; i < cases.size / sizeof(struct code_jump); i++)
-		index->marks[((const struct code_jump *)cases.bytes)[i].source] |= CODE_HAS_CASES;
-	buffer_add(&jumps, cases.bytes, cases.size);
+	mark_instructions(binary, index, &jumps, &code);
+	mark_cases(index, &code, &jumps);
+	free(code.instructions);
 	index = reallocate(index, 1, size + jumps.size);
-	take_jumps(index, memcpy((char *)index + size, jumps.bytes, jumps.size), jumps.size);
+	take_jumps(index, (struct code_jump *)((char *)index + size), &jumps);
 	return index;
 }
 

@@ -6,8 +6,8 @@
 #include "base/hash_map.h"
 #include "base/memory.h"
 #include "base/scoped.h"
+#include "symbol/code/jump_tables.h"
 #include "symbol/code/slots.h"
-#include "symbol/places/jump_tables.h"
 
 /* Those that are in another file, or whose code has a return that is never reached. */
 #define NEVER_RETURNING                                                                               \
@@ -249,7 +249,8 @@ struct flow flow_of(struct binary *binary, const struct code *code, uint64_t ent
 	struct builder builder = { binary, code };
 	struct flow *flow = &builder.flow;
 	size_t count;
-	SCOPED_MEMORY struct table_jump *jumps = find_table_jumps(&count, binary, code);
+	SCOPED_MEMORY struct table_jump *jumps =
+		find_table_jumps(&count, binary, code, ONE_FUNCTION);
 
 	flow->count = code->count + 1;
 	flow->nodes = allocate(flow->count, sizeof(*flow->nodes));

@@ -11,7 +11,6 @@ sources += files(
   'function_name.c',
   'functions.c',
   'go_source.c',
-  'jump_tables.c',
   'line_sites.c',
   'lines.c',
   'merged_code.c',
