@@ -1,5 +1,6 @@
 """A backtrace says where it may lack a caller, and shows nothing of spoor's own."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -19,7 +20,7 @@ GAP = "[callers may be missing]"
 
 def gaps_program():
     source = TESTS / "stacks/gaps.c"
-    return built_once("gaps", ["gcc", "-O2", "-fno-omit-frame-pointer", source], [source])
+    return built_once("gaps", ["gcc", "-O2", "-g", "-fno-omit-frame-pointer", source], [source])
 
 
 def stacks_by_label(traced):
@@ -48,11 +49,59 @@ def test_marks_reach_every_output(spoor):
     stacks = stacks_by_label(events(spoor))
     assert up_to_main(stacks["far"]) == ["leaf", "large", "frameless", "framed", "main"]
     assert up_to_main(stacks["generated"]) == ["leaf", "old", GAP, "main"]
+    assert up_to_main(stacks["own"]) == ["leaf", "own_convention", "calls_own_convention", "main"]
     assert [(f["symbol"], f["via"]) for stack in stacks.values() for f in stack if "via" in f] == [
         ("main", "jumps_on")]
     text = report(spoor)
-    assert f"]\n > {GAP}\n" in text and "] (via jumps_on)\n" in text
-    assert f";main;{GAP};old;leaf;" in spoor.run("export", "--format=folded").stdout
+    assert f"]\n > {GAP}\n" in text and "jumps_on" not in text
+    folded = spoor.run("export", "--format=folded").stdout
+    assert f";main;{GAP};old;leaf;" in folded and "jumps_on" not in folded
+
+
+@host_only
+def test_a_tail_call_has_a_line_of_its_own_among_source_lines(spoor):
+    record(spoor, "-g", "--stack-trace=source", "-e", "access", gaps_program())
+    stacks_by_label(events(spoor))
+    lines = r"\(leaf\+.*\n > \[tail call in jumps_on\]\n > \S+\(main\+\S+ \S+ \S+gaps.c:\d+\n"
+    assert re.search(lines, report(spoor))
+
+
+@host_only
+def test_a_nameless_cold_part_is_no_tail_call(spoor):
+    source = TESTS / "stacks/cold.c"
+    program = built_once("cold-stripped", ["gcc", "-O2", "-s", "-rdynamic", source], [source])
+    callers = {call["args"]["pathname"]: [(f["symbol"], f.get("via")) for f in call["stack"][1:3]]
+               for call in spoor.trace("-k", "--json", "-e", "access", program).events
+               if call["kind"] == "syscall"}
+    assert callers["cold"] == [(None, None), ("main", None)]
+    assert callers["tail"] == [(None, None), ("main", "jumps_on")]
+
+
+@host_only
+def test_a_jvm_that_keeps_frame_pointers_is_believed(spoor, start):
+    log = Path("log")
+    tracer = start(spoor.executable, "-k", "-o", log, "-e", "access", gaps_program(),
+                   "-XX:+PreserveFramePointer", stdin=subprocess.PIPE)
+    processes.wait_until(lambda: log.exists() and "(old+" in log.read_text(), "the stack is shown")
+    close_input(tracer)
+    assert finish(tracer).returncode == 0
+    Path(re.search(r"/tmp/perf-\d+.map", log.read_text())[0]).unlink()
+    assert GAP not in log.read_text()
+
+
+@host_only
+def test_a_large_file_without_tables_is_read_where_frame_pointers_are_in_doubt(spoor):
+    source = TESTS / "stacks/large.c"
+    program = built_once("large", ["gcc", "-O2", "-fno-omit-frame-pointer",
+                                   "-fno-asynchronous-unwind-tables", source], [source])
+    stacks = stacks_by_label(spoor.trace("-k", "--json", "-e", "access", program).events)
+    assert up_to_main(stacks["framed"]) == ["leaf", "many_calls", "main"]
+    assert up_to_main(stacks["direct"]) == ["leaf", "frameless", "calls_directly", "main"]
+    assert up_to_main(stacks["indirect"]) == ["leaf", "long_frameless", "calls_indirectly", "main"]
+    processes.run(["strip", "-o", "stripped", program])
+    stripped = stacks_by_label(spoor.trace("-k", "--json", "-e", "access", "./stripped").events)
+    for label, stack in stacks.items():
+        assert [f["object_offset"] for f in stripped[label]] == [f["object_offset"] for f in stack]
 
 
 @host_only

@@ -10,9 +10,11 @@
 #include "base/arena.h"
 #include "base/descriptors.h"
 #include "base/file_owner.h"
+#include "base/files.h"
 #include "base/hash_map.h"
 #include "base/memory.h"
 #include "base/process_origin.h"
+#include "base/scoped.h"
 #include "base/time_units.h"
 #include "symbol/elf/binary.h"
 
@@ -32,11 +34,20 @@ struct jit_names {
 	u32 pid;
 	bool is_running;
 	bool has_warned;
+	bool keeps_frame_pointers;
 	char *path;
 	FILE *file;
 	struct hash_map buckets;
 	struct arena arena; /* has the names */
 };
+
+static bool has_argument(u32 pid, const char *argument)
+{
+	size_t size;
+	SCOPED_MEMORY char *arguments = read_file(&size, "/proc/%u/cmdline", pid);
+
+	return arguments && memmem(arguments, size, argument, strlen(argument) + 1);
+}
 
 struct jit_names *jit_names_new(u32 pid, bool is_running)
 {
@@ -44,7 +55,15 @@ struct jit_names *jit_names_new(u32 pid, bool is_running)
 
 	names->pid = pid;
 	names->is_running = is_running;
+	names->keeps_frame_pointers = is_running &&
+				      has_argument(pid, "-XX:+PreserveFramePointer") &&
+				      !has_argument(pid, "-XX:-PreserveFramePointer");
 	return names;
+}
+
+bool jit_keeps_frame_pointers(const struct jit_names *names)
+{
+	return names && names->keeps_frame_pointers;
 }
 
 void jit_names_free(struct jit_names *names)

@@ -41,3 +41,9 @@ const struct jit_name *jit_name_at(const struct jit_names *names, u64 address);
 /* Whether the address had another name before, and may still have had it at a Unix time. */
 bool jit_name_may_be_too_new(const struct jit_names *names, const struct jit_name *name,
 			     u64 address, s64 time);
+
+/*
+ * Whether the runtime was told to keep them in all its code. A JVM's stack cannot show that, as old
+ * frames within a new one look just like frames that were skipped.
+ */
+bool jit_keeps_frame_pointers(const struct jit_names *names);

@@ -19,7 +19,8 @@ struct code_site {
 	bool keeps_frame_pointer; /* it has no rule, but was seen to */
 
 	/* For a direct call; see sites_first_frame(). */
-	bool went_astray;
+	bool calls_unnamed;
+	bool has_via;
 	u64 called;
 	const void *checked_callee;
 	u32 via_frame;
@@ -34,6 +35,7 @@ struct code_mapping {
 	u64 offset;
 	struct object *object; /* NULL for anonymous memory */
 	struct hash_map sites;
+	int frame_pointer_score; /* see sites_keep_frame_pointers() */
 	size_t users;
 };
 

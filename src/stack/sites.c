@@ -2,9 +2,16 @@
 
 #include "base/memory.h"
 #include "base/scoped.h"
+#include "base/size_units.h"
 #include "stack/site_names.h"
 #include "symbol/code/slots.h"
 #include "symbol/elf/demangle.h"
+#include "symbol/go/table.h"
+#include "symbol/unwind/flow.h"
+#include "symbol/unwind/frame_tables.h"
+
+#define TRUSTED_SCORE 16
+#define SMALL_FILE_LIMIT (4 * MB) /* up to here, all can be read in little time */
 
 /*
  * The kernel and makecontext() plant return addresses that follow no call: the start of a signal's
@@ -14,6 +21,7 @@
 static void choose_rule(struct code_site *site, struct binary *binary, enum site_kind kind)
 {
 	bool is_return = kind == SITE_RETURN;
+	struct go_function go;
 
 	site->inside = site->address - is_return;
 	site->rule = unwind_rule_at(binary, site->inside);
@@ -24,6 +32,10 @@ static void choose_rule(struct code_site *site, struct binary *binary, enum site
 		site->is_planted = true;
 		return;
 	}
+
+	/* Go's sigpanic has a signal frame's rule too, and another function may follow at once. */
+	if (!is_return && go_function_at(binary, site->address, &go) && go.start == site->address)
+		return;
 
 	struct unwind_rule *other = unwind_rule_at(binary, site->address - !is_return);
 
@@ -131,7 +143,8 @@ static bool needs_flow(struct binary *binary, const struct code_site *site, enum
 	       unwind_row_is_stale(binary, site->address);
 }
 
-void sites_complete_rule(struct code_site *site, enum site_kind kind)
+void sites_complete_rule(struct code_mapping *mapping, struct code_site *site, enum site_kind kind,
+			 bool for_chain)
 {
 	struct binary *binary =
 		site->rule && kind == SITE_RETURN ? NULL : object_binary(site->object);
@@ -143,10 +156,24 @@ void sites_complete_rule(struct code_site *site, enum site_kind kind)
 	struct unwind_rule *rule =
 		unwind_rule_from_flow(binary, site->address, kind == SITE_RETURN);
 
-	if (rule) {
-		free(site->rule);
-		site->rule = rule;
-	}
+	if (!rule)
+		return;
+	free(site->rule);
+	site->rule = rule;
+
+	bool saves_record = rule_saves_frame_record(binary_arch(binary), rule);
+
+	if (for_chain && saves_record && !rule->has_frame_record)
+		rule->has_frame_record =
+			flow_sets_frame_pointer(binary, site->address, kind == SITE_RETURN);
+	if (kind == SITE_RETURN && !rule->outermost &&
+	    section_header(binary_elf(binary), ".text").sh_size > SMALL_FILE_LIMIT)
+		mapping->frame_pointer_score += saves_record ? 1 : -TRUSTED_SCORE;
+}
+
+bool sites_keep_frame_pointers(const struct code_mapping *mapping)
+{
+	return mapping->frame_pointer_score >= TRUSTED_SCORE;
 }
 
 static bool may_hold(const struct symbol *symbol, u64 address)
@@ -172,28 +199,45 @@ static bool may_be_import(struct binary *binary, const struct code_site *callee,
 	return named ? named->type == STT_GNU_IFUNC || may_hold(named, callee->inside) : !own;
 }
 
-/* As compilers name them: main.cold, parse.part.0. */
-static bool is_part_of(const struct symbol *part, const char *name)
+/*
+ * As compilers name them: main.cold, parse.part.0. Without a name, a cold part shows by the frame
+ * that it begins with.
+ */
+static bool may_be_part_of(struct binary *binary, const struct code_site *site, const char *name)
 {
-	return part && (strstr(part->name, ".cold") || (!strncmp(part->name, name, strlen(name)) &&
-							part->name[strlen(name)] == '.'));
+	const struct symbol *part = site->symbol;
+	struct code_range range;
+
+	if (part)
+		return strstr(part->name, ".cold") || (!strncmp(part->name, name, strlen(name)) &&
+						       part->name[strlen(name)] == '.');
+	return !code_range_at(binary, site->inside, &range) ||
+	       frame_rule_at(binary, range.start).offset !=
+		       return_address_size(binary_arch(binary));
 }
 
 /* The name of the function that was called, if the callee's frame is in another; else NULL. */
-static const char *skipped_function(struct binary *binary, u64 called, struct binary *callee_binary,
-				    const struct code_site *callee)
+static const char *skipped_function(struct code_site *site, const struct code_site *callee)
 {
+	struct binary *binary = object_binary(site->object);
+	bool is_same_file = site->object == callee->object;
 	struct code_range stub;
-	const char *import = stub_target(binary, called, &stub);
-	const struct symbol *symbol = import ? NULL : binary_symbol_at(binary, called);
 
-	if (import && ((binary == callee_binary && range_holds(stub, callee->inside)) ||
-		       may_be_import(callee_binary, callee, import)))
+	if (!binary)
 		return NULL;
-	if (!import && (!symbol || symbol->address != called ||
-			(binary == callee_binary && may_hold(symbol, callee->inside))))
+
+	const char *import = stub_target(binary, site->called, &stub);
+	const struct symbol *symbol = import ? NULL : binary_symbol_at(binary, site->called);
+	const char *name = symbol && symbol->address == site->called ? symbol->name : import;
+
+	site->calls_unnamed = !name;
+	if (!name || (is_same_file && (import ? range_holds(stub, callee->inside)
+					      : may_hold(symbol, callee->inside))))
 		return NULL;
-	return is_part_of(callee->symbol, import ?: symbol->name) ? NULL : import ?: symbol->name;
+	binary = object_binary(callee->object);
+	if (!binary || (import && may_be_import(binary, callee, import)))
+		return NULL;
+	return may_be_part_of(binary, callee, name) ? NULL : name;
 }
 
 u32 sites_first_frame(struct frames *frames, const struct code_mapping *mapping,
@@ -201,15 +245,14 @@ u32 sites_first_frame(struct frames *frames, const struct code_mapping *mapping,
 {
 	const void *function = callee->symbol ? (const void *)callee->symbol : callee;
 
+	if (site->calls_unnamed || (callee->symbol && callee->object == site->object &&
+				    callee->symbol->address == site->called))
+		return site->frames[0];
 	if (site->checked_callee != function) {
-		struct binary *binary = object_binary(site->object);
-		struct binary *callee_binary = object_binary(callee->object);
-		const char *name = binary && callee_binary ? skipped_function(binary, site->called,
-									      callee_binary, callee)
-							   : NULL;
+		const char *name = skipped_function(site, callee);
 
 		site->checked_callee = function;
-		site->went_astray = name;
+		site->has_via = name;
 		if (name && !site->via_frame) {
 			SCOPED_MEMORY char *via = demangle(name, false);
 			u32 ids[INLINE_DEPTH_LIMIT];
@@ -220,5 +263,5 @@ u32 sites_first_frame(struct frames *frames, const struct code_mapping *mapping,
 			site->via_frame = *ids;
 		}
 	}
-	return site->went_astray ? site->via_frame : site->frames[0];
+	return site->has_via ? site->via_frame : site->frames[0];
 }

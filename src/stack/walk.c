@@ -1,7 +1,10 @@
 #include "stack/walk.h"
 
+#include <sys/param.h>
+
 #include "base/memory.h"
 #include "stack/sites.h"
+#include "symbol/unwind/function_bounds.h"
 
 struct walk {
 	struct backtraces *backtraces;
@@ -43,8 +46,6 @@ static void add_frame(struct walk *walk)
 						       : site->frames[0]);
 		for (u32 i = 1; i < site->frame_count; i++)
 			backtraces_push(backtraces, site->frames[i]);
-		if (!site->sought_flow && !walk->raw->place_only)
-			sites_complete_rule(site, walk->kind);
 	}
 	walk->has_gap = false;
 	walk->mapping = mapping;
@@ -94,7 +95,16 @@ static bool may_be_return_address(struct walk *walk, u64 address)
 /* Whether it follows a call that may have led to the last frame. */
 static bool may_lead_here(const struct walk *walk, const struct code_site *caller)
 {
-	return caller && caller->follows_call && (walk->site || !caller->called);
+	const struct code_site *site = walk->site;
+
+	if (!caller || !caller->called)
+		return caller && caller->follows_call;
+	if (!site || site->symbol || walk->kind != SITE_RETURN ||
+	    !sites_keep_frame_pointers(walk->mapping))
+		return site;
+
+	/* No stub leads to a nameless function, and a tail call seldom to a frameless one. */
+	return caller->object == site->object && site->address - caller->called < FUNCTION_REACH;
 }
 
 /* After a call of the function's own, the link register leads back into it. */
@@ -158,30 +168,58 @@ static bool may_be_live_return(struct walk *walk, u64 address, u64 below, u64 sl
 }
 
 /*
- * If the last frame has no rule and keeps no frame pointer, the record at `end` is of a later one.
+ * If the last frame has no rule and keeps no frame pointer, the record is of a later one.
  * Its own return address then lies before that.
  */
-static bool may_skip_callers(struct walk *walk, u64 start, u64 end)
+static bool may_skip_callers(struct walk *walk, u64 start, u64 record)
 {
 	struct code_site *site =
 		walk->site || !walk->mapping
 			? walk->site
 			: sites_ensure(walk->mapping, walk->unwinder.ip, walk->kind);
-	uint64_t word, below = 0;
+	bool is_return = walk->kind == SITE_RETURN;
+	u64 size = walk->unwinder.arch->word_size, end = record;
+
+	/* Before a prologue and after an epilogue, the frame pointer is saved nowhere. */
+	uint64_t word, below = is_return ? 0 : record;
 
 	if (!site || site->keeps_frame_pointer)
 		return false;
-	for (u64 slot = start; slot < end; slot += walk->unwinder.arch->word_size) {
+	if (!walk->site && jit_keeps_frame_pointers(walk->process->jit_names))
+		end = MIN(end, start + (is_return ? 0 : 2 * size));
+	for (u64 slot = start; slot < end; slot += size) {
 		if (!unwinder_read(&walk->unwinder, slot, &word))
 			return walk->site && !site->unreadable;
 		if (may_be_live_return(walk, true_return_address(walk, word, slot), below, slot,
-				       end))
+				       record))
 			return true;
 		below = word;
 	}
-	site->keeps_frame_pointer =
-		!walk->unwinder.arch->has_link_register || walk->kind == SITE_RETURN;
+	site->keeps_frame_pointer = !walk->unwinder.arch->has_link_register || is_return;
 	return false;
+}
+
+/* Reading instructions is slow, so a frame pointer that is usual and looks right goes first. */
+static bool frame_pointer_will_do(struct walk *walk, bool knows_registers)
+{
+	u64 top = *unwinder_stack_pointer(&walk->unwinder);
+	uint64_t record;
+
+	if (walk->site->rule || !sites_keep_frame_pointers(walk->mapping) ||
+	    (walk->unwinder.arch->has_link_register && walk->kind != SITE_RETURN))
+		return false;
+	return !knows_registers ||
+	       (unwinder_frame_pointer(&walk->unwinder, &record) &&
+		record - top < THREAD_STACK_REACH && !may_skip_callers(walk, top, record));
+}
+
+static void complete_rule(struct walk *walk, bool knows_registers)
+{
+	struct code_site *site = walk->site;
+
+	if (site && !site->unreadable && !site->sought_flow &&
+	    !frame_pointer_will_do(walk, knows_registers))
+		sites_complete_rule(walk->mapping, site, walk->kind, walk->raw->user_chain);
 }
 
 static enum unwind_result step_without_rule(struct walk *walk)
@@ -271,6 +309,7 @@ static enum stack_cut unwind(struct walk *walk)
 {
 	while (!backtraces_are_full(walk->backtraces)) {
 		add_frame(walk);
+		complete_rule(walk, true);
 
 		enum unwind_result result = step(walk);
 
@@ -283,8 +322,11 @@ static enum stack_cut unwind(struct walk *walk)
 /* As far as the copy of the top of the stack, and the rules, allow. */
 static enum unwind_result unwind_top(struct walk *walk)
 {
-	while (!backtraces_are_full(walk->backtraces) &&
-	       ((walk->site && walk->site->rule) || is_leaf(walk))) {
+	while (!backtraces_are_full(walk->backtraces)) {
+		complete_rule(walk, true);
+		if (!(walk->site && walk->site->rule) && !is_leaf(walk))
+			break;
+
 		struct walk before = *walk;
 		enum unwind_result result = step(walk);
 
@@ -335,6 +377,8 @@ static enum stack_cut follow_chain(struct walk *walk)
 	if (is_live && !join_chain(walk, &first, &record))
 		return backtraces_are_full(walk->backtraces) ? STACK_CUT_BY_COUNT
 							     : STACK_CUT_NO_FRAME_POINTER;
+	if (!is_live)
+		complete_rule(walk, false);
 	while (hidden < raw->hidden_count && raw->hidden[hidden].slot < record)
 		hidden++;
 	for (size_t i = first; i < raw->user_count; i++) {
@@ -357,6 +401,7 @@ static enum stack_cut follow_chain(struct walk *walk)
 		walk->unwinder.ip = ip;
 		walk->kind = is_interrupted ? SITE_INTERRUPTED : SITE_RETURN;
 		add_frame(walk);
+		complete_rule(walk, false);
 	}
 	if (raw->chain_is_full)
 		return STACK_CUT_BY_COUNT;

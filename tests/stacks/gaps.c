@@ -42,6 +42,20 @@ KEPT void jumps_on(void)
 	leaf();
 }
 
+/* It has no table, and seems to restore a register from memory that is not on the stack. */
+asm(".pushsection .text; .type own_convention, @function; own_convention:"
+    "push %rbx; mov %rdi, %rbx; call leaf; mov (%rbx), %r14; add $8, %r14; pop %rbx; ret;"
+    ".size own_convention, . - own_convention; .popsection");
+
+void own_convention(const void *memory);
+
+KEPT void calls_own_convention(void)
+{
+	own_convention(&label);
+	asm volatile("" : : : "r14");
+	after++;
+}
+
 /* sub $8,%rsp; call *%rdi; add $8,%rsp; ret */
 static const char frameless_code[] = "\x48\x83\xec\x08\xff\xd7\x48\x83\xc4\x08\xc3";
 
@@ -68,9 +82,10 @@ int main(int count, char **arguments)
 {
 	void *code = mmap(NULL, sizeof(frameless_code), PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int waits = count > 1 && !strcmp(arguments[1], "waits");
 
 	memcpy(code, frameless_code, sizeof(frameless_code));
-	if (count > 1) {
+	if (waits) {
 		puts("ready");
 		fflush(stdout);
 		getchar();
@@ -81,12 +96,16 @@ int main(int count, char **arguments)
 	framed(large);
 	label = "tail";
 	jumps_on();
+	label = "own";
+	calls_own_convention();
 	label = "generated";
 	run_generated(code, "old");
-	if (count > 1) {
+	if (waits) {
 		usleep(30000); /* longer than a tick of the clock that dates files */
 		name_code(code, "new");
 		puts("done");
+	} else if (count > 1) {
+		getchar();
 	}
 	return 0;
 }

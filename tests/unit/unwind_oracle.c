@@ -112,7 +112,7 @@ int main(int count, char **arguments)
 	GElf_Shdr text = section_header(binary_elf(binary), ".text");
 
 	for (uint64_t at = text.sh_addr; at < text.sh_addr + text.sh_size; at++) {
-		if (!(code_marks(code_index_at(binary, at), at) & CODE_INSTRUCTION) ||
+		if (!(code_marks(code_index_at(binary, at, REACH_FAR), at) & CODE_INSTRUCTION) ||
 		    !binary_arch(binary)->micro_ops_at(binary, at, &next) ||
 		    next.instruction.control == CONTROL_PADDING)
 			continue;

@@ -15,6 +15,12 @@ static void add_name(struct buffer *buffer, const char *name)
 
 static void add_frame_text(struct buffer *buffer, const struct frame *frame)
 {
+	/* Tail calls are everywhere, so they are left to the detail of -kk. */
+	if (frame->via && frame->file) {
+		buffer_add_text(buffer, " > [tail call in ");
+		add_name(buffer, frame->via);
+		buffer_add_text(buffer, "]\n");
+	}
 	buffer_add_text(buffer, " > ");
 	if (frame->is_gap) {
 		add_name(buffer, frame->symbol ?: "");
@@ -36,11 +42,6 @@ static void add_frame_text(struct buffer *buffer, const struct frame *frame)
 		add_name(buffer, frame->file);
 		buffer_add_char(buffer, ':');
 		buffer_add_unsigned(buffer, frame->line);
-	}
-	if (frame->via) {
-		buffer_add_text(buffer, " (via ");
-		add_name(buffer, frame->via);
-		buffer_add_char(buffer, ')');
 	}
 	buffer_add_text(buffer, frame->inlined ? " (inlined)\n" : "\n");
 }

@@ -25,8 +25,16 @@ struct code_index {
 	uint8_t marks[];
 };
 
+enum code_reach {
+	REACH_NEAR, /* enough for most functions */
+	REACH_MIDDLE,
+	REACH_FAR,
+	REACH_COUNT
+};
+
 /* Of the address's section, or of the part around it if that is large. NULL if it is no code. */
-const struct code_index *code_index_at(struct binary *binary, uint64_t address);
+const struct code_index *code_index_at(struct binary *binary, uint64_t address,
+				       enum code_reach reach);
 
 static inline unsigned int code_marks(const struct code_index *index, uint64_t address)
 {

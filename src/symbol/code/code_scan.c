@@ -10,8 +10,6 @@
 
 /* A pass takes some 25 ms for each megabyte. */
 #define WHOLE_SIZE_LIMIT (4 * MB)
-#define PART_SIZE (256 * KB)
-#define PART_MARGIN (128 * KB)
 
 /* A segment may have constants too. */
 static struct code_range section_around(const struct binary *binary, uint64_t address)
@@ -122,17 +120,23 @@ static struct code_index *index_of(struct binary *binary, struct code_range rang
 	return index;
 }
 
-const struct code_index *code_index_at(struct binary *binary, uint64_t address)
+const struct code_index *code_index_at(struct binary *binary, uint64_t address,
+				       enum code_reach reach)
 {
+	static const uint64_t part_sizes[REACH_COUNT] = { 2 * KB, 16 * KB, 128 * KB };
 	struct code_range range = section_around(binary, address);
-	uint64_t key = range.start;
+	uint64_t size = part_sizes[reach];
+	uint64_t key = range.start * REACH_COUNT;
 
 	if (!range_holds(range, address))
 		return NULL;
+	/* A part is indexed with its two neighbours. */
 	if (range.end - range.start > WHOLE_SIZE_LIMIT) {
-		key = address - (address - range.start) % PART_SIZE;
-		range = (struct code_range){ key - MIN(PART_MARGIN, key - range.start),
-					     key + MIN(PART_SIZE + PART_MARGIN, range.end - key) };
+		uint64_t part = address - (address - range.start) % size;
+
+		key = part * REACH_COUNT + reach;
+		range = (struct code_range){ part - MIN(size, part - range.start),
+					     part + MIN(2 * size, range.end - part) };
 	}
 
 	struct code_index *index = hash_map_find(&binary->code_indexes, key);

@@ -201,16 +201,13 @@ static enum flow_result find_caller(struct search *search, uint64_t address, str
 	return retrace(search, caller);
 }
 
-static enum flow_result search_from(struct binary *binary, uint64_t address, bool is_return,
-				    bool wants_entry, struct caller *caller)
+static enum flow_result search_in(const struct code_index *index, uint64_t address, bool is_return,
+				  bool wants_entry, struct caller *caller)
 {
-	const struct code_index *index =
-		binary_has_known_arch(binary) ? code_index_at(binary, address - is_return) : NULL;
+	struct binary *binary = index->binary;
 	enum flow_result result = FLOW_UNKNOWN;
 	struct instruction call;
 
-	if (!index)
-		return FLOW_UNKNOWN;
 	if (is_return) {
 		if (!instruction_at(binary, code_before(index, address), &call) ||
 		    call.control != CONTROL_CALL || end_of(&call) != address)
@@ -225,6 +222,23 @@ static enum flow_result search_from(struct binary *binary, uint64_t address, boo
 
 		result = find_caller(&search, address, caller);
 		search_free(&search);
+	}
+	return result;
+}
+
+static enum flow_result search_from(struct binary *binary, uint64_t address, bool is_return,
+				    bool wants_entry, struct caller *caller)
+{
+	const struct code_index *tried = NULL;
+	enum flow_result result = FLOW_UNKNOWN;
+
+	for (enum code_reach reach = 0;
+	     reach < REACH_COUNT && !result && binary_has_known_arch(binary); reach++) {
+		const struct code_index *index = code_index_at(binary, address - is_return, reach);
+
+		if (index && index != tried)
+			result = search_in(index, address, is_return, wants_entry, caller);
+		tried = index;
 	}
 	return result;
 }

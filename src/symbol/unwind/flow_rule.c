@@ -92,9 +92,7 @@ struct unwind_rule *unwind_rule_from_flow(struct binary *binary, uint64_t addres
 	if (rule->outermost)
 		return rule;
 	fill_rule(rule, arch, &caller);
-	rule->has_frame_record = rule_shows_frame_record(arch, rule) ||
-				 (rule_saves_frame_record(arch, rule) &&
-				  flow_sets_frame_pointer(binary, address, is_return));
+	rule->has_frame_record = rule_shows_frame_record(arch, rule);
 	return rule;
 }
 

@@ -4,8 +4,6 @@
 
 #include "symbol/unwind/micro_ops.h"
 
-#define FUNCTION_REACH 65536
-
 /* Old linkers give a library the start of its text for an entry point. */
 bool starts_program(const struct code_index *index, uint64_t address)
 {

@@ -3,6 +3,8 @@
 
 #include "symbol/code/code_index.h"
 
+#define FUNCTION_REACH 65536 /* few are longer */
+
 static inline uint64_t end_of(const struct instruction *instruction)
 {
 	return instruction->address + instruction->length;

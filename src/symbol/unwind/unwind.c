@@ -133,7 +133,7 @@ static enum unwind_result arrive(struct unwinder *unwinder, bool interrupted, bo
 enum unwind_result unwind_by_rule(struct unwinder *unwinder, const struct unwind_rule *rule)
 {
 	uint64_t *stack_pointer = unwinder_stack_pointer(unwinder);
-	uint64_t frame_address, results[UNWIND_REGISTER_COUNT];
+	uint64_t frame_address, results[UNWIND_REGISTER_COUNT], lost = 0;
 
 	if (rule->outermost)
 		return UNWIND_OUTERMOST;
@@ -153,14 +153,24 @@ enum unwind_result unwind_by_rule(struct unwinder *unwinder, const struct unwind
 			? find_frame_end(unwinder, rule, &frame_address)
 			: apply(unwinder, &rule->frame_address, 0, &frame_address);
 
-	for (int i = 0; i < rule->register_count && result == UNWIND_STEPPED; i++)
-		result = apply(unwinder, &rule->registers[i], frame_address, &results[i]);
 	if (result != UNWIND_STEPPED)
 		return result;
+	for (int i = 0; i < rule->register_count; i++) {
+		result = apply(unwinder, &rule->registers[i], frame_address, &results[i]);
+		if (result == UNWIND_STEPPED)
+			continue;
+		if (!rule->is_from_flow || rule->registers[i].target == rule->return_register)
+			return result;
+		/* Code with a convention of its own, as V8's, may fill any register from the heap.
+		 */
+		results[i] = 0;
+		lost |= 1ULL << i;
+		unwinder->needed_lost_register = false;
+	}
 	*stack_pointer = frame_address;
 	for (int i = 0; i < rule->register_count; i++) {
 		const struct register_rule *each = &rule->registers[i];
-		uint64_t is_saved = each->kind <= SAVED_AT_EXPRESSION;
+		uint64_t is_saved = each->kind <= SAVED_AT_EXPRESSION || lost >> i & 1;
 
 		unwinder->registers[each->target] = results[i];
 		unwinder->saved =
