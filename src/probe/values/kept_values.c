@@ -1,6 +1,7 @@
 /* At a return, a parameter has the value that it had at the entry. */
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "probe/values/value_scope.h"
 #include "symbol/values/calling_convention.h"
 
@@ -15,10 +16,11 @@ struct pointer_search {
 	int budget;
 };
 
-/* A Rust function may have freed the buffer of a String or a Vec that it was given. */
+/* A Rust function may have freed the buffer of a String, Vec or boxed slice that it was given. */
 static bool is_owned_buffer(const struct data_type *type)
 {
-	return type->tag && !strncmp(type->tag, "RawVec<", strlen("RawVec<"));
+	return type->tag &&
+	       (starts_with(type->tag, "RawVec<") || starts_with(type->tag, "alloc::boxed::Box<"));
 }
 
 /* Those in owned buffers, or with `all` every one. */
