@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/text.h"
 #include "symbol/types/data_type.h"
 
 #define DIMENSION_LIMIT 16
@@ -425,7 +426,9 @@ static struct data_type *derived(struct inspection *inspection, Dwarf_Die *entry
 
 	switch (dwarf_tag(entry)) {
 	case DW_TAG_typedef:
-		data_type_alias(type, dwarf_diename(entry));
+		/* Go calls a generic function's type parameters .param0 and so on. */
+		if (!starts_with(dwarf_diename(entry) ?: "", ".param"))
+			data_type_alias(type, dwarf_diename(entry));
 		return type;
 	case DW_TAG_const_type:
 		type->is_const = true;
