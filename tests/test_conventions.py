@@ -9,7 +9,7 @@ from support import signatures
 from support.go import each_go, go_program
 from support.locations import TESTS
 from support.programs import built_once
-from support.values import probe
+from support.values import GONE, built, line_of, probe
 
 pytestmark = pytest.mark.host_only
 
@@ -48,6 +48,12 @@ def test_random_rust_signatures(spoor, rustc, level, is_careless):
     check(spoor, writer, binary, "signatures::f*", *["f[0-9]*"] * is_careless)
 
 
+def test_what_rust_has_freed_is_not_shown(spoor):
+    binary = built("/usr/bin/rustc -C prefer-dynamic -C rpath", "owned.rs")
+    assert probe(spoor, binary, {"back": "owned::consumes%return $params"})["back"] == [
+        {"text": GONE, "boxed": GONE, "numbers": GONE, "borrowed": "four"}]
+
+
 @each_go
 def test_go_words_and_results(spoor, go):
     found = probe(spoor, go_program(CONVENTIONS, go), {
@@ -55,6 +61,8 @@ def test_go_words_and_results(spoor, go):
         "typed": "main.read $arg1->id",
         "text": "main.split $arg1:string",
         "blank": "main.blank $params",
+        "padded": "main.padded $params",
+        "crowded": "main.crowded used unused",
         "closure": "main.adder.func1%return $params $retval",
         "named": "main.read%return $retval into:buffer[$retval]",
         "unnamed": "main.split%return $retval",
@@ -64,10 +72,32 @@ def test_go_words_and_results(spoor, go):
     assert found["typed"] == [{"id": 7}]
     assert found["text"] == [{"arg1": "hello"}]
     assert found["blank"] == [{"a": 2, "text": "four", "b": 5}]
+    assert found["padded"] == [{"a": [1, 2], "b": [5, 6]}]
+    assert found["crowded"] == [{"used": 10, "unused": GONE if go == "debian" else 12}]
     assert found["closure"] == [{"y": 2, "retval": 42}]
     assert found["named"] == [{"n": 2, "err": None, "into": "ok"}]
     assert found["unnamed"] == [{"retval1": "hel", "retval2": 2.5}]
     assert found["together"] == [{"all": {"retval1": "hel", "retval2": 2.5}, "second": 2.5}]
+
+
+@each_go
+def test_go_variables(spoor, go):
+    found = probe(spoor, go_program(CONVENTIONS, go, "-gcflags=-N -l"), {
+        "early": f"{line_of(CONVENTIONS.name, 'nothing is set')} $vars",
+        "late": f"{line_of(CONVENTIONS.name, 'all are set')} $vars main.total",
+        "back": "main.locals%return n",
+    })
+    assert found == {
+        "early": [{"n": 7, "pair": [8, 9], "sums": GONE, "shared": GONE}],
+        "late": [{"n": 17, "pair": [8, 9], "sums": [7, 8, 9], "shared": 8, "total": 42}],
+        "back": [{"n": 7}]}
+
+
+def test_a_struct_that_the_caller_does_not_fill(spoor):
+    found = probe(spoor, built("clang -O2", "unfilled.c"),
+                  {"ignores": "ignores $params", "reads": "reads $params"})
+    assert found == {"ignores": [{"large": GONE, "n": 1}],
+                     "reads": [{"large": {"words": [5, 6, 7, 8]}, "n": 1}]}
 
 
 @each_go

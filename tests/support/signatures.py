@@ -177,6 +177,8 @@ class C(Writer):
 
 
 class Go(Writer):
+    SHARE_IN_DOUBT = 0.01  # before Go 1.22, a blank could precede a small unused parameter
+
     def value(self, depth=0) -> Value:
         kind = self.random.choice(["integer"] * 3 + ["real", "bool", "string", "slice", "complex"] +
                                   ["struct", "struct", "array"] * (depth < 2))

@@ -24,6 +24,29 @@ func blank(_ bool, a int32, _ float64, text string, b int) int {
 	return int(a) + len(text) + b
 }
 
+// Before Go 1.22, the debug information lacks these blanks, and they fit into padding.
+//
+//go:noinline
+func padded(a [2]byte, _ [2]byte, b [2]byte) {}
+
+//go:noinline
+func crowded(a, b, c, d, e, f, g, h, i int, used, _, unused int8) int8 { return used }
+
+var total = 42
+var escaped [2]*int
+
+//go:noinline
+func locals(n int, pair [2]int) int {
+	grow(0) // nothing is set
+	sums := [3]int{n, pair[0], pair[1]}
+	shared := n + 1
+	escaped = [2]*int{&shared, &n}
+	n += 10
+	grow(0) // all are set
+	escaped = [2]*int{&n, &shared}
+	return sums[n%3] + pair[n%2] + total
+}
+
 //go:noinline
 func adder(x int) func(int) int {
 	return func(y int) int { return x + y }
@@ -53,6 +76,9 @@ func main() {
 	read(&file{7}, make([]byte, 8))
 	split("hello", 3)
 	blank(true, 2, 3, "four", 5)
+	padded([2]byte{1, 2}, [2]byte{3, 4}, [2]byte{5, 6})
+	crowded(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12)
+	total += locals(7, [2]int{8, 9})
 	adder(40)(2)
 
 	done := make(chan int)

@@ -198,6 +198,24 @@ static bool no_such_variable(struct value_scope *scope, const struct node *node,
 			 dwarf_diename(variables->scope) ?: "this function");
 }
 
+bool names_go_global(struct value_scope *scope, const struct node *node, struct meaning *meaning)
+{
+	struct variable global;
+
+	if (!scope->variables.is_go || node->kind != NODE_MEMBER ||
+	    node->inner->kind != NODE_VARIABLE ||
+	    variables_find(&scope->variables, node->inner->word.text))
+		return false;
+
+	const char *name = arena_format(&scope->inspection->arena, "%s.%s", node->inner->word.text,
+					node->word.text);
+
+	if (global_named(&scope->variables, name, NULL, &global) != GLOBAL_FOUND)
+		return false;
+	*meaning = (struct meaning){ { global.type, global.location } };
+	return true;
+}
+
 bool meaning_of_variable_name(struct value_scope *scope, const struct node *node,
 			      struct meaning *meaning, struct error *error)
 {

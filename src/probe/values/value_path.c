@@ -246,6 +246,8 @@ static bool evaluate(struct value_scope *scope, const struct node *node, bool ty
 {
 	bool needs_type = node->kind != NODE_MEMORY && node->kind != NODE_POINTER;
 
+	if (names_go_global(scope, node, meaning))
+		return true;
 	if (node->inner ? !evaluate(scope, node->inner, needs_type, meaning, error) ||
 				  !take_step(scope, node, meaning, error)
 			: !meaning_of_name(scope, node, typed, meaning, error))

@@ -68,3 +68,6 @@ bool lacks_description(struct value_scope *scope, const struct node *node, struc
 
 #define NODE_FAIL(error, scope, node, hint, ...) \
 	SPEC_FAIL(error, (scope)->request->spec, (node)->word, hint, __VA_ARGS__)
+
+/* Finds PACKAGE.NAME, which has been parsed as a member. */
+bool names_go_global(struct value_scope *scope, const struct node *node, struct meaning *meaning);

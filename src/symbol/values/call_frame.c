@@ -43,7 +43,8 @@ struct frame_rule frame_rule_in_body(const struct call_frame *frame)
 bool frame_base_ops(const struct call_frame *frame, Dwarf_Attribute *attribute, Dwarf_Op **ops,
 		    size_t *count)
 {
-	return frame->function && dwarf_attr(frame->function, DW_AT_frame_base, attribute) &&
+	return frame->function &&
+	       location_attribute(frame->function, DW_AT_frame_base, attribute) &&
 	       dwarf_getlocation_addr(attribute, frame->address, ops, count, 1) == 1;
 }
 

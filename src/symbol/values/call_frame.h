@@ -49,6 +49,9 @@ unsigned int frame_base_register(const struct call_frame *frame);
 /* In symbol/values/expression.c: by the DW_AT_location or DW_AT_const_value of a variable. */
 struct location location_of_entry(const struct call_frame *frame, Dwarf_Die *entry);
 
+/* DW_AT_location or DW_AT_frame_base, in a form that libdw takes. */
+bool location_attribute(Dwarf_Die *entry, unsigned int name, Dwarf_Attribute *attribute);
+
 struct operations {
 	Dwarf_Op *ops;
 	size_t count;

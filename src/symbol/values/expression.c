@@ -558,7 +558,7 @@ struct location location_of_entry(const struct call_frame *frame, Dwarf_Die *ent
 {
 	Dwarf_Attribute attribute;
 
-	if (dwarf_attr(entry, DW_AT_location, &attribute)) {
+	if (location_attribute(entry, DW_AT_location, &attribute)) {
 		struct operations choice = location_operations(frame, entry, &attribute);
 
 		return evaluate_location(frame, &attribute, choice.ops, choice.count);

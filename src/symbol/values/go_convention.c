@@ -21,11 +21,18 @@ struct assignment {
 	int budget;
 };
 
+bool go_variable_escapes(Dwarf_Die *entry)
+{
+	return *(dwarf_diename(entry) ?: "") == '&';
+}
+
 const char *go_variable_name(Dwarf_Die *entry)
 {
 	const char *name = dwarf_diename(entry);
 
-	return name && !strchr("~.", *name) && strcmp(name, "_") != 0 ? name : NULL;
+	return name && !strchr("~.", *name) && strcmp(name, "_") != 0
+		       ? name + go_variable_escapes(entry)
+		       : NULL;
 }
 
 static struct assignment assignment_for(struct inspection *inspection,
@@ -241,9 +248,31 @@ static struct location assign_as_described(struct assignment *state, struct data
 	return (struct location){ 0 };
 }
 
-/* Older compilers leave out parameters without a name. A small one may hide in padding. */
-static bool lacks_blank_parameter(const struct call_frame *entry,
-				  const struct placed_values *parameters)
+/* Whether padding would absorb it if the first of these were further up the stack. */
+static bool may_be_shifted(const struct call_frame *entry, struct placed_value *first,
+			   const struct placed_value *end)
+{
+	struct assignment state = { entry->inspection, .budget = TYPE_BUDGET };
+	uint64_t next = stack_offset_in(location_address(first->location)), shifted = next + 1;
+
+	for (struct placed_value *value = first; value < end; value++) {
+		if (!location_address(value->location))
+			continue;
+		next = stack_offset_in(location_address(value->location));
+		shifted = roundup(shifted, alignment_of(&state, value->type, 0));
+		if (shifted == next || location_address(location_of_entry(entry, &value->entry)))
+			return shifted == next;
+		next += value->type->size;
+		shifted += value->type->size;
+	}
+	return shifted <= roundup(next, entry->inspection->word_size);
+}
+
+/*
+ * Older compilers leave out parameters without a name. A small one may hide in padding, which shows
+ * only if the debug information places the next. If it does not, that one loses its place.
+ */
+static bool lacks_blank_parameter(const struct call_frame *entry, struct placed_values *parameters)
 {
 	if (compiler_release(entry->function, "go1.") >= BLANKS_DESCRIBED_SINCE)
 		return false;
@@ -256,6 +285,9 @@ static bool lacks_blank_parameter(const struct call_frame *entry,
 		    (slot && value->type->size && location_address(described) &&
 		     stack_offset_in(slot) != stack_offset_in(location_address(described))))
 			return true;
+		if (slot && value->type->size &&
+		    may_be_shifted(entry, value, parameters->items + parameters->count))
+			value->location = (struct location){ 0 };
 	}
 	return false;
 }

@@ -13,6 +13,9 @@ static inline bool is_go_result(Dwarf_Die *entry)
 /* Without the names that the compiler makes up, such as ~r0 and .dict; those are NULL. */
 const char *go_variable_name(Dwarf_Die *entry);
 
+/* One that lives on the heap is described as &NAME, a pointer to it. */
+bool go_variable_escapes(Dwarf_Die *entry);
+
 /*
  * Takes the parameters as the function's own entry lists them, and moves the results among them to
  * `results`. Both get their places as of a stack pointer that has not moved yet, or is back.

@@ -44,6 +44,19 @@ static bool starts_after_landing(const struct call_frame *frame, uint64_t start)
 	       start == frame->entry + first.length;
 }
 
+/* Go writes blocks, which libdw refuses since DWARF 4. A short one is encoded like an exprloc. */
+bool location_attribute(Dwarf_Die *entry, unsigned int name, Dwarf_Attribute *attribute)
+{
+	Dwarf_Block block;
+
+	if (!dwarf_attr(entry, name, attribute))
+		return false;
+	if (attribute->form == DW_FORM_block1 && dwarf_formblock(attribute, &block) == 0 &&
+	    block.length <= INT8_MAX)
+		attribute->form = DW_FORM_exprloc;
+	return true;
+}
+
 struct operations location_operations(const struct call_frame *frame, Dwarf_Die *entry,
 				      Dwarf_Attribute *attribute)
 {

@@ -6,6 +6,7 @@
 #include "symbol/values/compilers.h"
 #include "symbol/values/go_convention.h"
 #include "symbol/values/rust_convention.h"
+#include "symbol/values/stack_slots.h"
 
 static bool is_own_function(const struct variables *variables)
 {
@@ -174,6 +175,17 @@ static bool is_passed_by_address(struct variables *variables, struct data_type *
 		argument_places_next(&(struct argument_places){ variables->inspection }, type);
 
 	return location_address(first) && location_registers(first);
+}
+
+/* A caller that knows that a large struct is unused leaves its room on the stack as it is. */
+bool may_be_unfilled(struct variables *variables, struct variable *parameter)
+{
+	struct data_type *type = parameter->type;
+
+	return is_own_function(variables) && data_type_has_members(type) &&
+	       type->size > 2 * variables->inspection->word_size &&
+	       is_optimised_by_llvm(variables->scope) && !is_passed_by_address(variables, type) &&
+	       !slot_is_used(&variables->frame, &parameter->entry, type->size);
 }
 
 /* Of an aggregate whose address is passed on the stack, LLVM describes that address's slot. */

@@ -15,6 +15,9 @@ struct location passed_location(struct variables *variables, Dwarf_Die *paramete
 /* Whether the function has a use for it. LLVM's callers may leave any other unset. */
 bool uses_parameter(struct variables *variables, Dwarf_Die *parameter);
 
+/* For a parameter in its caller's frame. */
+bool may_be_unfilled(struct variables *variables, struct variable *parameter);
+
 /* Takes the location that the debug information gives a parameter in its caller's frame. */
 struct location mend_stack_parameter(struct variables *variables, Dwarf_Die *parameter,
 				     struct location described);

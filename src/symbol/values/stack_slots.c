@@ -157,7 +157,7 @@ static bool find_slot(struct call_frame *frame, Dwarf_Die *variable, struct slot
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (!frame->function || !dwarf_attr(variable, DW_AT_location, &attribute) ||
+	if (!frame->function || !location_attribute(variable, DW_AT_location, &attribute) ||
 	    dwarf_getlocation(&attribute, &ops, &count) != 0 || !count ||
 	    (ops[count - 1].atom == DW_OP_stack_value && (count < 2 || ops[1].atom != DW_OP_deref)))
 		return false;
@@ -226,4 +226,28 @@ enum slot_state slot_state_of(struct call_frame *frame, Dwarf_Die *variable, uin
 	if (prologue_of(frame)->unknown)
 		return SLOT_IN_USE;
 	return is_written(prologue_of(frame), slot) ? SLOT_WRITTEN : SLOT_UNWRITTEN;
+}
+
+bool slot_is_used(struct call_frame *frame, Dwarf_Die *variable, uint64_t size)
+{
+	struct binary *binary = frame->inspection->binary;
+	struct code code = code_of_entry(binary, frame->function);
+	struct slot own = { .size = size };
+	bool is_used = !code.count || !find_slot(frame, variable, &own);
+
+	for (size_t i = 0; i < code.count && !is_used; i++) {
+		uint64_t address = code.instructions[i].address;
+		struct effect effect = frame->inspection->arch->effect_at(binary, address);
+
+		if (effect.base != STACK_POINTER && effect.base != FRAME_POINTER)
+			continue;
+
+		struct slot slot =
+			slot_by_rule(&(struct prologue){ 0 }, frame_rule_at(binary, address),
+				     (struct slot){ effect.base, effect.offset });
+
+		is_used = slot.base == own.base && (uint64_t)(slot.offset - own.offset) < size;
+	}
+	free(code.instructions);
+	return is_used;
 }

@@ -16,6 +16,9 @@ enum slot_state {
 
 enum slot_state slot_state_of(struct call_frame *frame, Dwarf_Die *variable, uint64_t size);
 
+/* Whether any of the function's code reads the variable's slot, or takes an address in it. */
+bool slot_is_used(struct call_frame *frame, Dwarf_Die *variable, uint64_t size);
+
 /* Whether the code before the frame's address calls anything. */
 bool frame_has_called(struct call_frame *frame);
 
