@@ -207,3 +207,13 @@ source, sink = os.pipe(); os.write(sink, b"text\\n"); os.splice(source, marker, 
 def test_a_writer_that_is_not_traced_is_warned_of(spoor, follow):
     trace = spoor.trace(*follow, "-e", "marks", "sh", "-c", "/bin/echo x > $SPOOR_MARKER; :")
     assert len(trace.matching("warning: marks are missing")) == (0 if follow else 1)
+
+
+@BACKENDS
+def test_a_writer_that_outlives_the_trace_is_not(spoor, backend):
+    trace = spoor.trace(f"--backend={backend}", "--syscall-limit=1", "-e", "marks,getppid", *PYTHON,
+                        """import os, time
+marker = os.open(os.environ["SPOOR_MARKER"], os.O_WRONLY)
+os.getppid()
+while os.fstat(marker).st_nlink: os.write(marker, b"x\\n")""")
+    assert "marks are missing" not in trace.stderr

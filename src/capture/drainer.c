@@ -133,17 +133,16 @@ void *run_drainer(void *context)
 	for (u64 now = clock_now(); !is_over(capture, now); now = clock_now())
 		drain_and_wait(capture, now, WAKE_COUNT);
 
-	bool targets_run_on =
+	backend->targets.run_on =
 		capture->options.scope != SCOPE_THREADS || capture_has_targets(capture);
-
 	capture->is_ending = true;
 	drain(capture, clock_now(), false);
-	if (targets_run_on && backend->ops->cut_off)
+	if (backend->targets.run_on && backend->ops->cut_off)
 		capture->cutoff = backend->ops->cut_off(backend, merger_watermark(capture->merger),
 							&capture->batch);
 	set_delay_cause(capture, CAUSE_DETACHING, true);
 	backend->ops->detach(backend);
-	if (targets_run_on && !capture->cutoff)
+	if (backend->targets.run_on && !capture->cutoff)
 		capture->cutoff = clock_now() + MERGER_MARGIN;
 	stop_sources(capture);
 	do

@@ -11,6 +11,7 @@ struct targets {
 	pid_t command; /* a child of spoor that has not yet called execve, or 0 */
 	pid_t *pids;
 	size_t pid_count;
+	bool run_on; /* the trace is ending, and they are not */
 
 	/* Those that the back end knows of now. With --all, only the first of each process. */
 	struct thread_list (*list_threads)(const struct targets *targets);

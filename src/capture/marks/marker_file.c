@@ -74,14 +74,15 @@ bool marker_file_create(struct marker_file *file, struct error *error)
 		    strerror(errno));
 }
 
-bool marker_file_check(struct marker_file *file, bool last, bool is_written, struct error *error)
+bool marker_file_check(struct marker_file *file, bool targets_ended, bool is_written,
+		       struct error *error)
 {
 	struct stat status;
 	bool has_bytes =
 		file->path && !is_written && !fstat(file->descriptor, &status) && status.st_size;
 
-	/* While the trace runs, a writer may not have reached its hook yet. */
-	file->missed_bytes |= has_bytes && (last || file->had_bytes);
+	/* A target may not have reached its hook yet, or may have written since the detach. */
+	file->missed_bytes |= has_bytes && (targets_ended || file->had_bytes);
 	file->had_bytes = has_bytes;
 	return !file->missed_bytes ||
 	       FAIL(error,

@@ -21,7 +21,8 @@ struct marker_file {
 bool marker_file_create(struct marker_file *file, struct error *error);
 
 /* Fails if the file has bytes whose writing was not seen. `is_written`: it is due to be emptied. */
-bool marker_file_check(struct marker_file *file, bool last, bool is_written, struct error *error);
+bool marker_file_check(struct marker_file *file, bool targets_ended, bool is_written,
+		       struct error *error);
 
 void marker_file_empty(struct marker_file *file);
 void marker_file_remove(struct marker_file *file);

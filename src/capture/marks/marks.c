@@ -25,6 +25,7 @@ struct marks {
 	struct image_subscriber subscriber;
 	struct hash_map plain_files; /* that have no marks */
 	const struct capture_options *options;
+	const struct targets *targets;
 	struct marker_file marker;
 	char *assignment;
 	struct mark_state *state;
@@ -100,6 +101,7 @@ static void start(struct source *source, const struct targets *targets, struct b
 {
 	struct marks *marks = marks_of(source);
 
+	marks->targets = targets;
 	if (targets->command && has_trace_marker_open(targets->command))
 		marks->state->watches_writes = true;
 	marks->buffers = mark_buffers_new(
@@ -175,7 +177,8 @@ static bool check(struct source *source, bool last, struct error *error)
 	if (last)
 		mark_buffers_release(marks->buffers);
 	return mark_buffers_check(marks->buffers, error) &&
-	       marker_file_check(&marks->marker, last, marks->state->marker_written, error);
+	       marker_file_check(&marks->marker, last && !marks->targets->run_on,
+				 marks->state->marker_written, error);
 }
 
 static void free_marks(struct source *source)
