@@ -4,12 +4,15 @@ import contextlib
 import os
 import re
 import signal
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
 from support import processes
 from support.live import INTERRUPTIBLE, text_so_far, wait_for_text
+from support.trace_data import events
 
 
 def own_cgroup():
@@ -56,3 +59,27 @@ def test_traces_members_and_nobody_else(spoor, cgroup, start):
 
     created = re.findall(r'^\d+ +openat\(AT_FDCWD, "(\w+)"', text_so_far(), re.MULTILINE)
     assert [name for name in created if name != "probe"] == ["member", "child", "nested", "last"]
+
+
+def test_duration_shows_calls_that_began_before_or_end_after(spoor, cgroup, start):
+    def reader():
+        cat = start("cat", stdin=subprocess.PIPE)
+        processes.wait_until(
+            lambda: Path(f"/proc/{cat.pid}/syscall").read_text().startswith("0 0x0 "), "it reads")
+        return cat
+
+    ends, stays = reader(), reader()
+    reader()  # an outsider
+    for member in ends, stays:
+        (cgroup / "cgroup.procs").write_text(str(member.pid))
+    tracer = start(*INTERRUPTIBLE, spoor.executable, "record", "--cgroup", cgroup, "-e", "read",
+                   "--duration=100")
+    processes.wait_until(Path("trace.data").exists, "it records")
+    time.sleep(0.2)
+    processes.finish(ends)
+    tracer.send_signal(signal.SIGINT)
+    processes.finish(tracer)
+    processes.finish(stays)
+    calls = {e["pid"]: e for e in events(spoor) if e["kind"] == "syscall"}
+    assert set(calls) == {ends.pid, stays.pid}
+    assert min(calls[ends.pid]["duration"], calls[stays.pid]["elapsed"]) >= 200_000_000

@@ -75,3 +75,9 @@ def test_one_that_is_found_waiting_is_shown_once(spoor, start, cause):
     finish(tracer)
     text = Path("log").read_text()
     assert text.count("(") == 1 and " /* start not seen */ <" in text
+
+
+@pytest.mark.host_only
+def test_waits_that_find_no_room_are_warned_of(spoor):
+    trace = spoor.trace("-f", "-T", *CALLS, program("early_waits"), "crowd")
+    assert "calls leave out a wait" in trace.stderr

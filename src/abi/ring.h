@@ -109,6 +109,7 @@ struct counters {
 	u64 unwatched_faults; /* on a CPU that had just come online */
 	u64 unended_faults;   /* that were completed, but whose end was not seen */
 	u64 calls_without_start;
+	u64 untimed_waits; /* that found no room; see bpf/early_entries.h */
 	u64 files_named;
 	u32 command_pid;
 	u32 clock_ring; /* see bpf/clock.h */

@@ -313,8 +313,9 @@ static __always_inline void watch_for_early_wait(const u64 *context)
 	u32 abi = abi_of(task);
 
 	if (call_lacks_result(regs) &&
-	    plans_of(abi, slot_of(abi, call_number(regs), regs))->actions & CALL_SELECTED)
-		note_early_entry(tid, bpf_ktime_get_ns());
+	    plans_of(abi, slot_of(abi, call_number(regs), regs))->actions & CALL_SELECTED &&
+	    !note_early_entry(tid, bpf_ktime_get_ns()))
+		__sync_fetch_and_add(&counters.untimed_waits, 1);
 }
 
 /* on_schedule() does the first half too, and may stand in for this. */

@@ -30,13 +30,14 @@ static __always_inline void read_saved_call(struct entry_record *entry, struct t
 	entry->instruction_pointer = regs->ip;
 }
 
-/* For the current thread. Global, so that it has a frame of its own. */
+/* For the current thread. Returns 0 if there is no room. Global, for a frame of its own. */
 __noinline int note_early_entry(u32 tid, u64 start)
 {
 	u8 *flags = thread_flags(tid);
 
-	if (!flags || bpf_map_update_elem(&early_entries, &tid, blank_storage,
-					  *flags & THREAD_BEGAN_EARLIER ? BPF_NOEXIST : BPF_ANY))
+	if (!flags || (*flags & THREAD_BEGAN_EARLIER && bpf_map_lookup_elem(&early_entries, &tid)))
+		return 1;
+	if (bpf_map_update_elem(&early_entries, &tid, blank_storage, BPF_ANY))
 		return 0;
 
 	struct entry_record *entry = bpf_map_lookup_elem(&early_entries, &tid);
@@ -47,7 +48,7 @@ __noinline int note_early_entry(u32 tid, u64 start)
 	entry->task.head.cpu = bpf_get_smp_processor_id();
 	store_release(&entry->task.head.time, start);
 	*flags |= THREAD_BEGAN_EARLIER;
-	return 0;
+	return 1;
 }
 
 static __noinline void drop_early_entry(u32 tid)

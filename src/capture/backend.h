@@ -7,7 +7,7 @@
 #include "capture/capture.h"
 #include "capture/merger.h"
 
-#define BACKEND_CHECK_COUNT 2
+#define BACKEND_CHECK_COUNT 3
 
 struct backend {
 	const struct backend_ops *ops;
@@ -48,8 +48,7 @@ struct backend_ops {
 	void (*take_losses)(struct backend *backend, u64 time, bool sweeps, bool last,
 			    struct buffer *batch);
 
-	/* Each returns false if events may be missing beyond those that the stream counts.
-	 * Optional. */
+	/* Each returns false if more may be missing than the stream counts. Optional. */
 	bool (*checks[BACKEND_CHECK_COUNT])(struct backend *backend, struct error *error);
 
 	/*

@@ -5,6 +5,7 @@
  *   answer     a seccomp supervisor answers chdir() itself
  *   consent    it lets chdir() go on
  *   tracer     chdir() is in a ptrace stop
+ *   crowd      so many threads wait for a supervisor that spoor has no room; ends at once
  */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -15,7 +16,10 @@
 
 #include "support.h"
 
+#define CROWD 8500
+
 static int channel;
+static _Atomic int callers;
 
 static void hold(pid_t caller)
 {
@@ -63,7 +67,7 @@ static void *supervise(void *flags)
 }
 
 /* fchdir() is denied at once. */
-static __attribute__((noinline)) void wait_for_supervisor(long flags)
+static void install_filter(void)
 {
 	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
@@ -77,9 +81,34 @@ static __attribute__((noinline)) void wait_for_supervisor(long flags)
 	REQUIRE(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
 	channel = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
 			  &(struct sock_fprog){ sizeof(rules) / sizeof(*rules), rules });
+}
+
+static __attribute__((noinline)) void wait_for_supervisor(long flags)
+{
+	install_filter();
 	start_thread(supervise, (void *)flags);
 	REQUIRE(!chdir("/"));
 	REQUIRE(fchdir(0) && errno == EPERM);
+}
+
+static void *call_chdir(void *path)
+{
+	callers++;
+	return (void *)(long)chdir(path);
+}
+
+static void wait_in_crowd(void)
+{
+	pthread_attr_t small;
+	pthread_t thread;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN);
+	install_filter();
+	for (int i = 0; i < CROWD; i++)
+		REQUIRE(!pthread_create(&thread, &small, call_chdir, "/"));
+	while (callers < CROWD)
+		usleep(1000);
 }
 
 /* The call's exit is held too, which is no part of it, nor of the next. */
@@ -111,6 +140,8 @@ int main(int argc, char **argv)
 		wait_for_page();
 	else if (!strcmp(argv[1], "tracer"))
 		wait_for_tracer();
+	else if (!strcmp(argv[1], "crowd"))
+		wait_in_crowd();
 	else
 		wait_for_supervisor(strcmp(argv[1], "answer") ? SECCOMP_USER_NOTIF_FLAG_CONTINUE
 							      : 0);

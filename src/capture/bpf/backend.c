@@ -183,6 +183,16 @@ static bool check_hooks(struct backend *backend, struct error *error)
 		    skipped);
 }
 
+static bool check_waits(struct backend *backend, struct error *error)
+{
+	u64 untimed = backend->counters->untimed_waits;
+
+	return !untimed || backend->options->hides_times ||
+	       FAIL(error,
+		    "the times of up to %llu calls leave out a wait for a seccomp supervisor or a tracer, as too many threads waited at once; trace fewer threads, or fewer calls with -e",
+		    untimed);
+}
+
 /*
  * Taking probes out can last a second, in which nobody empties the rings or waits for them. So the
  * stream of targets that run on ends now, and what they lose from here on is no part of it.
@@ -261,7 +271,7 @@ static const struct backend_ops ops = {
 	.tend = tend,
 	.complete_entry = complete_cold_entry,
 	.take_losses = take_losses,
-	.checks = { check_completions, check_hooks },
+	.checks = { check_completions, check_hooks, check_waits },
 	.cut_off = cut_off,
 	.detach = detach,
 	.give_totals = give_totals,

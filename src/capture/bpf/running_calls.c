@@ -33,6 +33,9 @@ void configure_running_calls(struct kernel *kernel)
 		return;
 	if (settings->measures_cpu_time || !kernel_has_request(kernel, "on_schedule"))
 		kernel_request(kernel, "on_switch");
+	/* There it also has each thread that was asleep at the start. */
+	if (settings->scope != SCOPE_THREADS && !settings->hides_times)
+		kernel_size_map(kernel, "early_entries", STORED_THREAD_LIMIT);
 	if (settings->stacks.wanted || settings->scope != SCOPE_THREADS)
 		kernel_request(kernel, SLEEPER_PROGRAM);
 }
