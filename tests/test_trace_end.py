@@ -122,6 +122,12 @@ def test_so_nearly_does_that_of_a_killed_recorder(spoor, start):
     assert has_lasted()
 
 
+def test_with_duration_it_says_that_it_lacks_the_call(spoor, start):
+    trace_hang(spoor, start, "record", "--duration=100", call_is_new=True, ending=signal.SIGKILL,
+               until=lambda: not spoor.run("report").returncode)
+    assert "lacks the calls that had not returned" in spoor.run("report").stderr
+
+
 @pytest.mark.guest_only
 @pytest.mark.parametrize("flags", [[], ["--duration=100"]])
 def test_a_wide_scope_counts_calls_from_its_start(spoor, start, flags):
@@ -199,6 +205,7 @@ def test_attaching_to_a_stopped_process_says_so(spoor, start):
         assert f"Process {target.pid} is stopped" in wait_for_line(tracer.stderr, "stopped")
 
 
-def test_counts_say_that_they_lack_a_start(spoor, start):
+def test_counts_say_that_they_lack_a_start_and_an_end(spoor, start):
     result = trace_hang(spoor, start, "-c", "-w", "-o", "log", call_is_new=True)
     assert "the start of 1 call was not seen" in result.stderr
+    assert "calls that have not returned are not counted" in result.stderr

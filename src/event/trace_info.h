@@ -38,6 +38,7 @@ struct trace_info {
 	bool has_all_calls;
 	bool has_scheduling;
 	bool has_faults;
+	bool holds_calls; /* each until it has proved slow, or the trace ends */
 
 	bool from_perf;
 };

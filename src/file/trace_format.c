@@ -26,7 +26,7 @@ static const struct setting {
 	SETTING(kernel, SETTING_TEXT),	      SETTING(has_calls, SETTING_FLAG),
 	SETTING(has_all_calls, SETTING_FLAG), SETTING(has_scheduling, SETTING_FLAG),
 	SETTING(has_faults, SETTING_FLAG),    SETTING(abi, SETTING_NUMBER),
-	SETTING(is_wide, SETTING_FLAG),
+	SETTING(is_wide, SETTING_FLAG),	      SETTING(holds_calls, SETTING_FLAG),
 };
 
 u64 trace_checksum(const void *bytes, size_t size)

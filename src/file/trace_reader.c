@@ -126,6 +126,11 @@ static bool end_early(struct trace_reader *reader)
 			reader->file,
 			"%s is incomplete: it is still being recorded, or was cut short; it was read up to its last whole chunk, at byte %llu",
 			reader->file->name, reader->chunks.offset);
+	if (reader->input.info.holds_calls)
+		input_warn(
+			reader->file,
+			"%s lacks the calls that had not returned by then, as --duration adds them when the recording is stopped",
+			reader->file->name);
 	reader->ended = true;
 	return false;
 }

@@ -114,6 +114,8 @@ static void describe(struct session *session)
 				 !plan->filter.shortest_call,
 		.has_scheduling = session->setup.events.scheduling,
 		.has_faults = session->setup.events.faults,
+		.holds_calls = session->setup.capture.shortest_call &&
+			       session->setup.capture.backend != BACKEND_PTRACE,
 		.is_wide = plan->capture.scope != SCOPE_THREADS,
 	};
 }
@@ -241,7 +243,12 @@ static void report_partial_counts(const struct session *session)
 {
 	u64 count = capture_calls_without_start(session->capture);
 
-	if (count && session->plan->counting && session->plan->counts.wall_clock)
+	if (!session->plan->counting || !session->plan->counts.wall_clock)
+		return;
+	if (session->info.is_wide || capture_has_targets(session->capture))
+		print_message(
+			"calls that have not returned are not counted; --duration without -c shows them");
+	if (count)
 		print_message(
 			"the start of %llu call%s was not seen; only the time since tracing began is counted",
 			count, count == 1 ? "" : "s");
