@@ -1,21 +1,17 @@
 """Parameters and results are found where each language's calling convention has them."""
 
-import shutil
-from pathlib import Path
-
 import pytest
 
 from support import signatures
 from support.go import each_go, go_program
 from support.locations import TESTS
 from support.programs import built_once
+from support.rust import CURRENT_RUSTC, DEBIAN_RUSTC, needs_current_rust
 from support.values import GONE, built, line_of, probe
 
 pytestmark = pytest.mark.host_only
 
 CONVENTIONS = TESTS / "values/conventions.go"
-RUSTCS = [path for path in ("/usr/bin/rustc", f"{Path.home()}/.cargo/bin/rustc")
-          if path.startswith("/usr") or shutil.which(path)]
 
 
 def check(spoor, writer, binary, *globs):
@@ -38,18 +34,20 @@ def test_random_go_signatures(spoor, go):
     check(spoor, writer, go_program(writer.written(".go"), go), "main.*f[0-9]*")
 
 
-@pytest.mark.parametrize("rustc", RUSTCS)
+@pytest.mark.parametrize("rustc",
+                         [DEBIAN_RUSTC, pytest.param(CURRENT_RUSTC, marks=needs_current_rust)],
+                         ids=["debian", "current"])
 @pytest.mark.parametrize("level, is_careless", [(0, False), (2, False), (2, True)])
 def test_random_rust_signatures(spoor, rustc, level, is_careless):
     writer = signatures.Rust(100 if is_careless else 1, 35, is_careless)
     source = writer.written(".rs")
-    binary = built_once("signatures", [rustc, "-g", f"-Copt-level={level}", "-Cprefer-dynamic",
-                                       "-Crpath", source], [source])
+    binary = built_once("signatures", [*rustc.split(), "-g", f"-Copt-level={level}", source],
+                        [source])
     check(spoor, writer, binary, "signatures::f*", *["f[0-9]*"] * is_careless)
 
 
 def test_what_rust_has_freed_is_not_shown(spoor):
-    binary = built("/usr/bin/rustc -C prefer-dynamic -C rpath", "owned.rs")
+    binary = built(DEBIAN_RUSTC, "owned.rs")
     assert probe(spoor, binary, {"back": "owned::consumes%return $params"})["back"] == [
         {"text": GONE, "boxed": GONE, "numbers": GONE, "borrowed": "four"}]
 

@@ -1,22 +1,20 @@
 """The vectors, slices, enums and interfaces of C++, Rust and Go, and casts on each kind."""
 
 import json
-import shutil
-from pathlib import Path
 
 import pytest
 
 from support import scripts
 from support.go import each_go, go_program
+from support.rust import CURRENT_RUSTC, DEBIAN_RUSTC, needs_current_rust
 from support.uprobes import hits
 from support.values import SOURCES, UNREADABLE, built, line_of, probe
 
 host_only = pytest.mark.host_only
 
 GCC = "g++ -O2 -std=c++20"
-RUSTC = "/usr/bin/rustc -C prefer-dynamic -C rpath"
-NEWER_RUSTC = Path.home() / ".cargo/bin/rustc"
-RUST_MODES = [RUSTC, *([f"{NEWER_RUSTC} -O"] if shutil.which(NEWER_RUSTC) else [])]
+RUST_MODES = [pytest.param(DEBIAN_RUSTC, id="debian"),
+              pytest.param(f"{CURRENT_RUSTC} -O", id="current", marks=needs_current_rust)]
 
 ORDER = {"id": 7, "name": "pen", "points": [{"x": 1, "y": 2}, {"x": 3, "y": 4}], "note": "fragile",
          "sides": ["left", "right"], "grade": ord("A")}
@@ -27,7 +25,7 @@ def cxx(mode=GCC):
     return built(mode, "containers.cc")
 
 
-def rust(mode=RUSTC):
+def rust(mode=DEBIAN_RUSTC):
     return built(mode, "containers.rs")
 
 
