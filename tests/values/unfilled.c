@@ -12,7 +12,7 @@ __attribute__((noinline)) void ignores(struct large large, int n)
 
 __attribute__((noinline)) void reads(struct large large, int n)
 {
-	sink = large.words[2] + n;
+	sink = large.words[n - 1L];
 }
 
 int main(int argc, char **argv)

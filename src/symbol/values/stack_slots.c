@@ -245,8 +245,10 @@ bool slot_is_used(struct call_frame *frame, Dwarf_Die *variable, uint64_t size)
 		struct slot slot =
 			slot_by_rule(&(struct prologue){ 0 }, frame_rule_at(binary, address),
 				     (struct slot){ effect.base, effect.offset });
+		/* A part of an index may be in the offset, as in words[n - 1]. */
+		uint64_t slack = effect.is_indexed ? size / 2 : 0;
 
-		is_used = slot.base == own.base && (uint64_t)(slot.offset - own.offset) < size;
+		is_used = slot.base == own.base && slot.offset - own.offset + slack < size + slack;
 	}
 	free(code.instructions);
 	return is_used;
