@@ -99,6 +99,12 @@ def test_each_call_is_one_hit(spoor, go, build):
     go_checks.check_hits(spoor.trace("-f", "--json", *go_checks.every_probe(app), app))
 
 
+def test_a_glob_leaves_out_wrappers(spoor):
+    app = stripped(go_program(CALLS, "current"))
+    trace = spoor.trace("-f", "--json", "-e", f"uprobe:{app}:main.*Value", app)
+    assert go_checks.hit_counts(trace) == {"main_T_Value": 3}
+
+
 def test_a_wrapper_alone_gets_a_warning(spoor):
     app = stripped(go_program(CALLS, "current"))
     trace = spoor.trace("-f", "--json", *go_checks.probe_options(app, {

@@ -264,14 +264,29 @@ static bool add_function(struct resolver *resolver, const struct function *funct
 	return !spec->offset || move_to_offset(resolver, function->name);
 }
 
-/* Of the functions that match a glob, those that lack such a place are left out. */
+static bool are_all_go_wrappers(struct binary *binary, const struct functions *functions)
+{
+	for (size_t i = 0; i < functions->count; i++) {
+		if (!function_is_go_wrapper(binary, &functions->items[i]))
+			return false;
+	}
+	return true;
+}
+
+/* A glob leaves out functions that lack such a place, and wrappers, which would count a call twice.
+ */
 static bool resolve_functions(struct resolver *resolver)
 {
 	struct functions functions;
 
 	if (!look_up_functions(&functions, resolver->binary, resolver->spec, resolver->error))
 		return false;
+
+	bool only_wrappers = are_all_go_wrappers(resolver->binary, &functions);
+
 	for (size_t i = 0; i < functions.count; i++) {
+		if (!only_wrappers && function_is_go_wrapper(resolver->binary, &functions.items[i]))
+			continue;
 		if (add_function(resolver, &functions.items[i]))
 			add_place(resolver, functions.items[i].name);
 		drop_sites(&resolver->sites);
