@@ -79,8 +79,6 @@ static struct flame_node *add_frames(struct flame *flame, struct flame_node *nod
 	for (u32 i = stack.frame_count; i--;) {
 		frame = stack_frame(&stack, i);
 		node = child_for_frame(flame, node, &frame);
-		if (frame.via && !flame->info->from_perf)
-			node = child_of(flame, node, "", frame.via, "");
 	}
 	hash_map_put(&flame->stacks, key, node);
 	return node;

@@ -168,6 +168,7 @@ static void add_frames(struct perf_text *text, struct buffer *buffer, const stru
 	for (u32 i = 0; i < count; i++) {
 		struct frame frame = stack_frame(stack, i);
 
+		count += frame.is_gap && count < stack->frame_count;
 		if ((frame.inlined && text->options.hides_inlined) ||
 		    (frame.is_gap && text->from_perf))
 			continue;
