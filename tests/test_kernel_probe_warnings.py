@@ -35,3 +35,12 @@ def test_with_a_vmlinux_inlined_calls_are_known(spoor):
     trace = spoor.trace("--json", "--vmlinux", os.environ["VMLINUX"],
                         "-e", "kprobe:getname%return", "true")
     assert "'getname' is also inlined" in trace.stderr
+
+
+@pytest.mark.vmlinux
+def test_a_line_comes_before_the_call_that_is_inlined_there(spoor):
+    trace = spoor.trace("--json", "--vmlinux", os.environ["VMLINUX"],
+                        "-e", "kprobe:line=__do_sys_getpid:2", "-e", "kprobe:task_tgid_vnr",
+                        "-e", "getpid", "sh", "-c", "true")
+    names = [event.get("name") for event in trace.events]
+    assert names[:names.index("getpid")][-2:] == ["probe:line", "probe:task_tgid_vnr"]

@@ -119,28 +119,38 @@ static bool fail_to_attach(const struct kprobe *kprobe, int code, struct error *
 		    kprobe->offset, reason);
 }
 
+/* The kernel runs the newest of the probes at an address first. */
+static int last_to_fire_first(const void *left, const void *right)
+{
+	const struct kprobe *a = left, *b = right;
+
+	return (b->order > a->order) - (b->order < a->order) ?: (int)(a->request - b->request) ?: (int)(a->site - b->site);
+}
+
 static bool arm(struct source *source, struct kernel *kernel, struct error *error)
 {
 	struct kprobes *kprobes = kprobes_of(source);
 	const struct kprobe *end = kprobes->all + kprobes->count;
 	int program = kernel_program(kernel, PROGRAM);
 	u32 type = number_in_file(EVENT_TYPE_FILE);
-	bool any = false;
+	SCOPED_MEMORY size_t *unrefused =
+		allocate(kprobes->count ? end[-1].request + 1 : 1, sizeof(size_t));
 
+	for (const struct kprobe *next = kprobes->all; next < end; next++)
+		unrefused[next->request]++;
+	if (kprobes->count)
+		qsort(kprobes->all, kprobes->count, sizeof(*kprobes->all), last_to_fire_first);
 	for (const struct kprobe *next = kprobes->all; next < end; next++) {
-		bool is_last = next + 1 == end || next[1].request != next->request;
-
 		if (next->target.function ? attach_program(kprobes, kernel, next)
-					  : attach_with_entry(kprobes, next, program, type)) {
-			any = true;
-		} else if ((is_last && !any) || errno == EMFILE) {
+					  : attach_with_entry(kprobes, next, program, type))
+			continue;
+		if (!--unrefused[next->request] || errno == EMFILE)
 			return fail_to_attach(next, errno, error);
-		} else if (++kprobes->refused_count && kprobes->refused.size < NAMED_LIMIT) {
+		if (++kprobes->refused_count && kprobes->refused.size < NAMED_LIMIT) {
 			buffer_printf(&kprobes->refused, "%s%s+%llu",
 				      kprobes->refused.size ? ", " : "", next->symbol,
 				      next->offset);
 		}
-		any &= !is_last;
 	}
 	if (program >= 0)
 		point_engine_watch(kprobes->engine, program);

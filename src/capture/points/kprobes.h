@@ -12,11 +12,12 @@ struct kprobe {
 	u32 site;
 	u32 request;	/* the start fails if none of a request's sites can be probed */
 	u32 entry_site; /* of a return probe that shows what its entry has kept; or 0 */
+	u64 order;	/* of those at one address, the lowest fires first */
 };
 
 bool kernel_has_kprobes(void);
 
 struct source *kprobes_new(struct point_engine *engine);
 
-/* Copies it. Those of one request must follow each other. */
+/* Copies it. The requests must come in the order of their numbers. */
 void kprobes_add(struct source *source, struct kprobe kprobe);

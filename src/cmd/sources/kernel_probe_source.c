@@ -74,7 +74,8 @@ static void add_probes(const struct point_requests *requests, struct source *sou
 						 site->address,
 						 target,
 						 add_planned_site(requests, id, plan),
-						 request };
+						 request,
+						 .order = site->order };
 
 			if (plan->taken_count)
 				kprobe.entry_site = add_planned_site(
