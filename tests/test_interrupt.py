@@ -111,13 +111,14 @@ LEFT = rb"spoor: [\d.]+ MB of events are still to be written; Ctrl-C again skips
 
 @pytest.mark.host_only
 @pytest.mark.parametrize("flags, stderr, calls, notice", [
-    (["-o", "|trap '' INT; exec sleep 600"], {}, 50_000, LEFT),
-    (["-o", "|trap '' INT; cat >/dev/null; exec sleep 600"], {}, 1, b"Ctrl-C again skips it"),
+    (["-o", "|trap '' INT; >deaf; exec sleep 600"], {}, 50_000, LEFT),
+    (["-o", "|trap '' INT; cat >deaf; exec sleep 600"], {}, 1, b"Ctrl-C again skips it"),
     ([], {"stderr": subprocess.PIPE}, 50_000, LEFT),
 ], ids=["pager", "pager that has it all", "stderr to a pager"])
 def test_ctrl_c_behind_a_pager_says_what_is_left(spoor, start, flags, stderr, calls, notice):
     terminal = Terminal(start, spoor.executable, *flags, program("numbered_calls"), **stderr)
     terminal.flood(calls)
+    wait_until(lambda: not flags or Path("deaf").exists(), "the pager ignores Ctrl-C")
     terminal.type(b"\x03")
     terminal.wait_for(notice)
     terminal.type(b"\x03")

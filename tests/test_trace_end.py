@@ -198,6 +198,27 @@ def test_probes_calls_and_switches_cover_the_same_time(spoor, start):
     assert sum(e["time"] > last_switch for e in found if e["kind"] == "syscall") <= 1
 
 
+@pytest.mark.host_only
+def test_a_signal_that_is_sent_twice_does_not_end_a_slow_detach(spoor, start):
+    """As by timeout(1). A stop makes the detach slow, unless it comes too late for it."""
+    target = start("sleep", "600")
+
+    def recording_is_whole():
+        Path("trace.data").unlink(missing_ok=True)
+        tracer = start(spoor.executable, "record", "-e", "uprobe:libc:str[a-f]*", "-p", target.pid)
+        wait_until(lambda: not spoor.run("report").returncode, "it records")
+        tracer.terminate()
+        time.sleep(0.003)
+        for number in signal.SIGTERM, signal.SIGSTOP:
+            tracer.send_signal(number)
+        time.sleep(0.35)
+        tracer.send_signal(signal.SIGCONT)
+        finish(tracer)
+        return "incomplete" not in spoor.run("report").stderr
+
+    assert any(recording_is_whole() for _ in range(3))
+
+
 def test_attaching_to_a_stopped_process_says_so(spoor, start):
     target = start("sleep", "600")
     with stopped(target):

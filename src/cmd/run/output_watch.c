@@ -85,6 +85,11 @@ static void follow_output(struct pollfd *wakers, nfds_t count)
 	u64 ended = clock_now();
 
 	watch.interrupts = capture_interrupts(watch.capture);
+	/* Nobody has read signals while spoor detached, so one that waits may be the first's echo.
+	 */
+	if (watch.interrupts.signal)
+		interrupts_read(&watch.interrupts, wakers[1].fd, false,
+				watch.interrupts.first_time);
 
 	u64 asked = interrupts_asked_time(&watch.interrupts, ended);
 
