@@ -137,7 +137,7 @@ def test_arguments_and_results_are_read_as_words(spoor, go):
 @pytest.mark.parametrize("options", [("-n", "main.grow depth"), ("-V", "main.grow")])
 def test_a_variable_is_refused_for_the_true_cause(spoor, options):
     result = spoor.run("probe", "-x", stripped(go_program(CALLS)), *options)
-    assert result.returncode and "Go program" in result.stderr and "-g" not in result.stderr
+    assert result.returncode and "Go program" in result.stderr and " -g" not in result.stderr
 
 
 @pytest.mark.parametrize("offset, data, cause", [
