@@ -117,8 +117,8 @@ def test_unwind_tables_that_name_a_huge_register(spoor):
     assert processes.run(["gcc", "-O1", "app.c", "-o", "app"]).returncode == 0
     record(spoor, "-g", "-e", "getppid", "./app")
     call = events(spoor)[0]
-    assert [frame["symbol"] for frame in call["stack"]][:2] == ["getppid", "main"]
-    assert "stack_cut" in call
+    names = [frame["symbol"] for frame in call["stack"]]
+    assert names[:2] == ["getppid", "main"] and names[-1] == "_start"
 
 
 def test_a_perl_script_whose_lines_end_in_carriage_returns(spoor):

@@ -70,5 +70,6 @@ def test_the_largest_programs_fit_an_old_kernels_stack(spoor):
     (NEW_NAMESPACE, "sched:sched_process_exec", True), ([], "sched:sched_process_exec", False),
     (NEW_NAMESPACE, "raw_syscalls:sys_exit", False)])
 def test_the_hosts_pids_in_a_tracepoint_are_marked(spoor, wrapper, event, warns):
-    trace = spoor.trace("-e", event, "true", wrapper=wrapper)
-    assert bool(trace.matching("warning: the process ids in the fields of sched:")) == warns
+    recorded = processes.run([*wrapper, spoor.executable, "record", "-e", event, "true"])
+    for result in recorded, spoor.run("report"):
+        assert result.stderr.count("the process ids in the fields of sched:") == warns

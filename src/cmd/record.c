@@ -142,6 +142,7 @@ static bool settle(struct run_plan *plan, struct error *error)
 	plan->quiet_given |= plan->quiet;
 	plan->capture.marks_foreign_pids = true;
 	plan->catalog.details = DETAIL_ALL;
+	plan->events.is_recorded = true;
 	if (!plan->events.named)
 		plan->events.all_by_default = plan->events.sets_marker = true;
 	return settle_live(plan, error) &&

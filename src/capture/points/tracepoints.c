@@ -2,7 +2,6 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -34,8 +33,6 @@ struct tracepoints {
 	struct tracepoint *all;
 	size_t count;
 	bool has_strings;
-	const char *with_pids; /* the name of one that has process ids */
-	bool is_nested;	       /* spoor is not in the first PID namespace */
 	struct perf_links links;
 	struct cleaner cleaner; /* if it has started */
 };
@@ -96,7 +93,6 @@ static bool arm(struct source *source, struct kernel *kernel, struct error *erro
 	struct tracepoints *tracepoints = tracepoints_of(source);
 	int counter = kernel_program(kernel, COUNTER);
 
-	tracepoints->is_nested = kernel->settings.pid_level;
 	for (struct tracepoint *next = tracepoints->all;
 	     next < tracepoints->all + tracepoints->count; next++) {
 		open_event(tracepoints, next);
@@ -120,16 +116,6 @@ static bool arm(struct source *source, struct kernel *kernel, struct error *erro
 	return true;
 }
 
-static bool check(struct source *source, bool last, struct error *error)
-{
-	const struct tracepoints *tracepoints = tracepoints_of(source);
-
-	return !tracepoints->is_nested || !tracepoints->with_pids ||
-	       FAIL(error,
-		    "the process ids in the fields of %s are the host's, unlike all others in this trace; run spoor on the host for one numbering",
-		    tracepoints->with_pids);
-}
-
 static void free_tracepoints(struct source *source)
 {
 	struct tracepoints *tracepoints = tracepoints_of(source);
@@ -145,14 +131,13 @@ static void free_tracepoints(struct source *source)
 
 static const struct bpf_steps bpf_steps = { VARIANT_FULL, configure, .arm = arm };
 static const struct reader_steps reader_steps = { .start = start };
-static const struct drainer_steps drainer_steps = { .check = check };
 
 struct source *tracepoints_new(struct point_engine *engine, int tracefs)
 {
 	struct tracepoints *tracepoints = allocate(1, sizeof(*tracepoints));
 
-	tracepoints->source = (struct source){ &bpf_steps, .reader = &reader_steps, &drainer_steps,
-					       free_tracepoints };
+	tracepoints->source =
+		(struct source){ &bpf_steps, .reader = &reader_steps, .free = free_tracepoints };
 	tracepoints->engine = engine;
 	tracepoints->tracefs = tracefs;
 	return &tracepoints->source;
@@ -165,13 +150,8 @@ static void add(struct source *source, const struct point *point, const char *pr
 					 program, cookie, -1 };
 
 	APPEND(tracepoints->all, tracepoints->count, tracepoint);
-	if (!strcmp(point->system, "syscalls"))
-		return;
-	tracepoints->has_strings |= !!strstr(point->format, "char * ");
-	for (size_t i = 0; i < point->field_count; i++) {
-		if (!fnmatch("?(*_)@(pid|tgid)", point->fields[i].name, FNM_EXTMATCH))
-			tracepoints->with_pids = tracepoints->with_pids ?: tracepoint.name;
-	}
+	tracepoints->has_strings |=
+		strstr(point->format, "char * ") && strcmp(point->system, "syscalls") != 0;
 }
 
 void tracepoints_add(struct source *source, const struct point *point, u32 site)

@@ -44,4 +44,5 @@ struct event_options {
 	bool faults;
 	bool all_by_default; /* those two as well, if the back end has them */
 	bool uring_named;
+	bool is_recorded;
 };

@@ -1,6 +1,7 @@
 /* -e SYSTEM:NAME, and spoor list tracepoint. */
 #include <fnmatch.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/scoped.h"
@@ -9,11 +10,14 @@
 #include "capture/points/tracefs.h"
 #include "capture/points/tracepoints.h"
 #include "cmd/listing.h"
+#include "cmd/messages.h"
 #include "cmd/sources/point_sources.h"
 #include "event/tracepoint.h"
 #include "probe/plan/tracepoint_plan.h"
 #include "probe/syntax/spec.h"
 #include "syscall/description.h"
+
+#define FIRST_PID_NAMESPACE 0xeffffffcU /* its inode */
 
 /*
  * The kernel takes tens of milliseconds to let go of each tracepoint. So more of those for system
@@ -37,6 +41,7 @@ struct choice {
 	bool bundles[ARRAY_SIZE(call_ends)];
 	bool has_table[ARRAY_SIZE(call_ends)];
 	struct point_step tables[ARRAY_SIZE(call_ends)][1 + SYSCALL_SLOTS];
+	bool has_warned;
 };
 
 static bool fail_unknown(const struct tracepoint_names *names, const char *text,
@@ -104,6 +109,33 @@ static u32 call_number(const char *name, const char *prefix)
 	return number;
 }
 
+static bool has_process_ids(const struct point *point)
+{
+	for (size_t i = 0; strcmp(point->system, "syscalls") != 0 && i < point->field_count; i++) {
+		if (!fnmatch("?(*_)@(pid|tgid)", point->fields[i].name, FNM_EXTMATCH))
+			return true;
+	}
+	return false;
+}
+
+static void warn_of_host_ids(struct choice *choice, const struct point *point)
+{
+	struct stat own;
+
+	if (choice->has_warned || !has_process_ids(point) || stat("/proc/self/ns/pid", &own) ||
+	    own.st_ino == FIRST_PID_NAMESPACE)
+		return;
+
+	SCOPED_MEMORY char *text = format_string(
+		"the process ids in the fields of %s are the host's, unlike all others in this trace; run spoor on the host for one numbering",
+		point->full_name);
+
+	choice->has_warned = true;
+	print_message("%s", text);
+	if (choice->requests->events->is_recorded)
+		point_engine_warn(choice->requests->engine, text);
+}
+
 static void attach(struct choice *choice, const struct point *point, u32 site)
 {
 	for (size_t end = 0; end < ARRAY_SIZE(call_ends); end++) {
@@ -115,6 +147,7 @@ static void attach(struct choice *choice, const struct point *point, u32 site)
 			return;
 		}
 	}
+	warn_of_host_ids(choice, point);
 	tracepoints_add(choice->source, point, site);
 }
 
