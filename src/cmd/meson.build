@@ -31,6 +31,7 @@ command_sources = files(
   'run/session.c',
   'run/status_line.c',
   'script.c',
+  'sources/binary_probes.c',
   'sources/clock_source.c',
   'sources/kernel_name_source.c',
   'sources/kernel_probe_source.c',

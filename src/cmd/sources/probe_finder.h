@@ -40,9 +40,5 @@ struct probe_finder {
 /* It owns the probes that are added to it. */
 struct probe_finder *probe_finder_new(struct point_engine *engine);
 
-/* Probes a binary that the user has named. */
-bool probe_binary(struct probe_finder *finder, struct user_probe *probe, struct binary *binary,
-		  struct error *error);
-
 /* Probes a file with whatever is meant for it. Failures are kept in the probes. */
 void offer_file(struct probe_finder *finder, const char *path);

@@ -7,6 +7,7 @@
 #include "capture/bpf/features.h"
 #include "capture/points/vector_saver.h"
 #include "capture/targets.h"
+#include "cmd/sources/binary_probes.h"
 #include "cmd/sources/point_sources.h"
 #include "cmd/sources/probe_finder.h"
 #include "probe/usdt/usdt.h"
