@@ -300,10 +300,9 @@ static __always_inline u32 record_call(struct call *call)
 /* Writes the entry that timing_hold() kept back. */
 static __always_inline bool record_held_entry(struct timing *timing, u64 held)
 {
-	/* Linux 6.1 must see the bound before any copy of it is made. */
+	/* Linux 6.1 applies a comparison to one copy of a value, but a mask makes a new one. */
 	barrier_var(held);
-	if (held > HELD_LIMIT)
-		return false;
+	held &= HELD_LIMIT - 1;
 
 	u32 cpu;
 	struct ring *ring = call_ring_claim(&cpu);

@@ -48,7 +48,7 @@ static __always_inline bool timing_hold(const struct record *record, u64 size)
 	struct timing *timing = timing_of(bpf_get_current_task_btf());
 
 	barrier_var(size);
-	if (!timing || size > HELD_LIMIT)
+	if (!timing || size >= HELD_LIMIT)
 		return false;
 	bpf_probe_read_kernel(timing->held, size, record);
 	timing->held_size = size;
