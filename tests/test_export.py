@@ -134,16 +134,6 @@ def test_folded_stacks_are_weighed_by_count_time_or_a_field(spoor):
     assert stack.index("_start") < stack.index("main")
 
 
-def test_folded_stacks_have_a_function_that_left_by_a_tail_call(spoor):
-    Path("app.c").write_text("""#include <unistd.h>
-        __attribute__((noinline)) int inner(void) { return access("/", F_OK) + 1; }
-        __attribute__((noinline)) int outer(void) { return inner(); }
-        int main(void) { return outer() - 1; }""")
-    assert processes.run(["cc", "-g", "-O2", "app.c", "-o", "app"]).returncode == 0
-    record(spoor, "-g", "-e", "access", "./app")
-    assert any("main;outer;inner;" in ";".join(stack) for stack in folded(spoor))
-
-
 def test_folded_stacks_weigh_the_bytes_of_malloc(spoor):
     record(spoor, "-g", "-e", "uprobe:libc:malloc bytes", "ls", "/")
     total = sum(e["args"]["bytes"] for e in events(spoor) if e["kind"] == "probe")

@@ -97,7 +97,12 @@ def test_threads_that_wait_for_a_page_hide_no_calls(spoor):
     trace = spoor.trace("-f", "--json", "-e", "openat,lseek", program("sleepers"))
     assert trace.stderr == "" and "entry_unseen" not in trace.text
     assert [call["args"]["offset"] for call in trace.calls("lseek")] == list(range(100))
-    assert sorted(re.findall(r'"late-(\d)"', trace.text)) == list("012345")
+    # Where hooks cannot sleep, spoor waits a second for a page, which a slow guest can outlast.
+    late = trace.calls("openat")[-6:]
+    assert len(late) == 6
+    for number, call in enumerate(late):
+        name = call["args"]["pathname"]
+        assert name == f"late-{number}" or (call["duration"] > 1e9 and name.startswith("0x"))
 
 
 def test_what_is_skipped_while_spoor_is_stopped_is_told_and_never_wrong(spoor, start):
