@@ -50,6 +50,13 @@ def test_counts_are_exact(spoor):
     assert re.findall(r"(\d+) +(?:lseek|getppid)$", text, re.MULTILINE) == ["8000", "8000"]
 
 
+def test_cpu_time_is_never_negative(spoor):
+    """Beside a tracepoint the hooks have no backstop, so they are preempted."""
+    options = ["--json", "-c", "-e", "lseek,getppid,sched:sched_process_exec"]
+    longest = re.findall(r'"longest":(\d+)', traced(spoor, options, "calls", 7, 1500))
+    assert len(longest) == 2 and all(int(time) < 2**63 for time in longest)
+
+
 def test_no_child_is_missed(spoor):
     assert_each_once(numbers(traced(spoor, ["-e", "lseek", "-e", "signal=none"], "forks", 16, 40)),
                      16 * 40)

@@ -121,9 +121,13 @@ __noinline u32 end_timing(struct call *call, u32 flags)
 
 	/* Before the clock is read; see capture/bpf/running_calls.c. */
 	timing->held_size = 0;
+	/* A switch between these would take more off the duration than is in it. */
+	pin();
 
 	u64 duration = bpf_ktime_get_ns() - timing->entered;
 	u64 cpu_time = duration - timing->off_cpu;
+
+	unpin();
 
 	if (SETTING(measures_cpu_time))
 		call->extra = (struct piece){ cpu_time, .kind = PIECE_CPU_TIME };

@@ -34,12 +34,15 @@ static __always_inline bool timing_start(u32 abi, u32 slot, u64 start)
 	timing->abi = abi;
 	timing->slot = slot;
 	timing->held_size = 0;
+	/* A switch between these would count as time off the CPU before the call began. */
+	pin();
 	timing->off_cpu = 0;
 	timing->entered = bpf_ktime_get_ns();
 	if (start) {
 		timing->off_cpu = timing->entered - start;
 		timing->entered = start;
 	}
+	unpin();
 	return true;
 }
 
@@ -91,6 +94,8 @@ static __always_inline void timing_switch(struct task_struct *previous, struct t
 
 	struct timing *arriving = timing_of(next);
 
-	if (arriving && arriving->switched_out > arriving->entered)
+	if (arriving && arriving->switched_out > arriving->entered) {
 		arriving->off_cpu += bpf_ktime_get_ns() - arriving->switched_out;
+		arriving->switched_out = 0;
+	}
 }
