@@ -92,7 +92,8 @@ def check_whole_or_marked(events):
     """For busy.go as ./app, with its calls and samples."""
     events = [event for event in events
               if any((frame["object"] or "").endswith("/app") for frame in event.get("stack", []))
-              and event.get("stack_cut") != "the stack cannot be read"
+              and event.get("stack_cut") not in ("the stack cannot be read",
+                                                 "the buffer was too full")
               and not is_amid_change(event)]
     callers = {"main.leaf": "main.middle", "main.middle": "main.spin",
                "main.interrupt": "main.main"}
