@@ -42,6 +42,7 @@ struct capture *capture_open(const struct capture_options *options, struct obsta
 	progress_init(&capture->output);
 	capture->opened = capture->swept = backend->pacing->heartbeat = clock_now();
 	clock_watch_init(&capture->clock);
+	capture->clock.notes_follow_changes = options->backend == BACKEND_PTRACE;
 	capture->first_realtime_offset = capture->clock.realtime_offset;
 	return capture;
 }

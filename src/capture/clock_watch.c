@@ -32,6 +32,27 @@ void clock_watch_init(struct clock_watch *watch)
 				       clock_now() };
 }
 
+static void define_change(struct clock_watch *watch, struct clock_change change,
+			  struct buffer *batch)
+{
+	add_definition(batch, DEFINE_CLOCK, watch->changes++, &change, sizeof(change));
+	watch->realtime_offset = change.realtime_offset;
+	watch->changed = change.time;
+}
+
+/* The offset has been this one since an event at `time`, which may be before it was observed. */
+static void take_change(struct clock_watch *watch, u64 time, s64 offset, struct buffer *batch)
+{
+	if (differ(offset, watch->realtime_offset)) {
+		define_change(watch, (struct clock_change){ MAX(time, watch->changed), offset },
+			      batch);
+		watch->boot_offset = clock_distance(CLOCK_BOOTTIME);
+	} else if (time < watch->changed) {
+		watch->changes--;
+		define_change(watch, (struct clock_change){ time, offset }, batch);
+	}
+}
+
 /* The time of day had this offset at `time`. */
 static void observe(struct clock_watch *watch, u64 time, s64 offset, struct buffer *batch)
 {
@@ -44,8 +65,7 @@ static void observe(struct clock_watch *watch, u64 time, s64 offset, struct buff
 			change.time -= (time - watch->looked) / 2;
 		else if (watch->noted + NOTE_LIFETIME > watch->looked)
 			change.time = watch->noted + 1;
-		add_definition(batch, DEFINE_CLOCK, watch->changes++, &change, sizeof(change));
-		watch->realtime_offset = offset;
+		define_change(watch, change, batch);
 		watch->boot_offset = boot_offset;
 		watch->noted = 0;
 	}
@@ -69,8 +89,12 @@ void clock_watch_poll(struct clock_watch *watch, const volatile struct clock_not
 	for (; watch->notes_taken < count; watch->notes_taken++) {
 		struct clock_note note = notes->ring[watch->notes_taken % CLOCK_NOTE_COUNT];
 
-		observe(watch, note.time, note.tai_offset - tai_lead(), batch);
-		watch->noted = note.time;
+		if (watch->notes_follow_changes) {
+			take_change(watch, note.time, note.tai_offset - tai_lead(), batch);
+		} else {
+			observe(watch, note.time, note.tai_offset - tai_lead(), batch);
+			watch->noted = note.time;
+		}
 	}
 	observe(watch, now, offset, batch);
 }
@@ -84,6 +108,6 @@ void clock_watch_note(struct clock_watch *watch, volatile struct clock_notes *no
 
 	if (!differ(offset, watch->realtime_offset))
 		return;
-	add_clock_note(notes, now - 1, watch->realtime_offset + tai_lead());
+	add_clock_note(notes, now, offset + tai_lead());
 	watch->realtime_offset = offset;
 }

@@ -13,7 +13,9 @@ struct clock_watch {
 	u64 looked;
 	u64 noted; /* the time of the last note that was taken */
 	u64 notes_taken;
+	u64 changed; /* the time of the last change */
 	u32 changes;
+	bool notes_follow_changes; /* those of clock_watch_note() do; a hook's come before one */
 };
 
 void clock_watch_init(struct clock_watch *watch);
