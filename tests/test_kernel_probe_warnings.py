@@ -33,8 +33,8 @@ def test_a_kernel_that_does_not_count_missed_returns_says_so(spoor):
 @pytest.mark.vmlinux
 def test_with_a_vmlinux_inlined_calls_are_known(spoor):
     trace = spoor.trace("--json", "--vmlinux", os.environ["VMLINUX"],
-                        "-e", "kprobe:getname%return", "true")
-    assert "'getname' is also inlined" in trace.stderr
+                        "-e", "kprobe:get_unused_fd_flags%return", "true")
+    assert "'get_unused_fd_flags' is also inlined" in trace.stderr
 
 
 @pytest.mark.vmlinux
