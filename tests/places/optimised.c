@@ -135,7 +135,8 @@ KEPT void visit(int depth)
 int main(void)
 {
 	long cells[] = { 3, 1, 4, 1, 5, 9, 2, 6 };
-	struct machine machine = { "#12#30+p#7#2-pn#5sp#0sp+p?a?b?b?c?c?c?#3s#1+pn", .cells = cells };
+	struct machine machine = { "#12#30+p#7#2-pn#5sp#0sp+p?a?b?b?c?c?c?#3s#1+pn",
+				   .cells = cells };
 
 	while (step(&machine))
 		continue;
