@@ -184,13 +184,12 @@ static bool may_hold(const struct symbol *symbol, u64 address)
 /* The dynamic linker's resolver is on the way to any import, and an IFUNC leads anywhere. */
 static bool may_be_import(struct binary *binary, const struct code_site *callee, const char *name)
 {
-	size_t count;
-	const struct symbol *symbols = binary_symbols(binary, &count), *own = callee->symbol;
+	const struct symbol *own = callee->symbol;
 
 	if (own && (!strcmp(own->name, name) || strstr(own->name, "_dl_runtime")))
 		return true;
-	for (size_t i = 0; own && i < count; i++) {
-		if (symbols[i].address == own->address && !strcmp(symbols[i].name, name))
+	FOR_EACH_SYMBOL_NAMED (alias, binary, name) {
+		if (own && alias->address == own->address)
 			return true;
 	}
 

@@ -77,12 +77,8 @@ void usdt_type_name(struct usdt_type type, char name[8])
 
 static bool is_ambiguous(struct binary *binary, const struct symbol *symbol)
 {
-	size_t count;
-	const struct symbol *all = binary_symbols(binary, &count);
-
-	for (size_t i = 0; i < count; i++) {
-		if (all[i].address != symbol->address && !all[i].old_version &&
-		    !strcmp(all[i].name, symbol->name))
+	FOR_EACH_SYMBOL_NAMED (other, binary, symbol->name) {
+		if (other->address != symbol->address && !other->old_version)
 			return true;
 	}
 	return false;

@@ -141,6 +141,7 @@ void binary_close(struct binary *binary)
 	hash_map_free_with(&binary->code_indexes, free);
 	hash_map_free_with(&binary->callees, free);
 	hash_map_free(&binary->function_ranges);
+	hash_map_free(&binary->first_named);
 	arena_free(&binary->arena);
 	free(binary->code_symbols);
 	free(binary->symbols);

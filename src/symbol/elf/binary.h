@@ -116,6 +116,7 @@ struct symbol {
 	bool exported;	     /* it is in .dynsym */
 	bool old_version;    /* name@VERSION, not name@@VERSION */
 	const char *version; /* or NULL */
+	const struct symbol *namesake;
 };
 
 static inline bool symbol_is_function(const struct symbol *symbol)
@@ -125,6 +126,12 @@ static inline bool symbol_is_function(const struct symbol *symbol)
 
 /* In no order. One that is in two tables is here twice. */
 const struct symbol *binary_symbols(struct binary *binary, size_t *count);
+
+const struct symbol *binary_first_named(struct binary *binary, const char *name);
+
+#define FOR_EACH_SYMBOL_NAMED(each, binary, name)                                  \
+	for (const struct symbol *(each) = binary_first_named(binary, name); each; \
+	     (each) = (each)->namesake)
 
 /* Prefers the default version, and a global symbol to a local one. NULL if there is none. */
 const struct symbol *binary_symbol_named(struct binary *binary, const char *name);

@@ -76,6 +76,7 @@ struct binary {
 	struct elf_file mini_file;
 	struct symbol *symbols;
 	size_t symbol_count;
+	struct hash_map first_named;
 	const struct symbol **code_symbols; /* by address */
 	size_t code_symbol_count;
 

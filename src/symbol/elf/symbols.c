@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/memory.h"
 #include "symbol/elf/binary_state.h"
@@ -209,6 +210,35 @@ const struct symbol *binary_symbols(struct binary *binary, size_t *count)
 	return binary->symbols;
 }
 
+static bool has_name(const void *symbol, const void *name)
+{
+	return !strcmp(((const struct symbol *)symbol)->name, name);
+}
+
+static void index_names(struct binary *binary)
+{
+	size_t count;
+
+	for (binary_symbols(binary, &count); count--;) {
+		struct symbol *symbol = &binary->symbols[count];
+		uint64_t hash = XXH3_64bits(symbol->name, strlen(symbol->name));
+
+		symbol->namesake =
+			hash_map_search(&binary->first_named, hash, has_name, symbol->name);
+		if (symbol->namesake)
+			hash_map_delete(&binary->first_named, hash, symbol->namesake);
+		hash_map_add(&binary->first_named, hash, symbol);
+	}
+}
+
+const struct symbol *binary_first_named(struct binary *binary, const char *name)
+{
+	if (!binary->first_named.count)
+		index_names(binary);
+	return hash_map_search(&binary->first_named, XXH3_64bits(name, strlen(name)), has_name,
+			       name);
+}
+
 static int name_rank(const struct symbol *symbol)
 {
 	return !symbol->old_version * 2 + (symbol->binding != STB_LOCAL);
@@ -216,24 +246,19 @@ static int name_rank(const struct symbol *symbol)
 
 const struct symbol *binary_symbol_named(struct binary *binary, const char *name)
 {
-	size_t count;
-	const struct symbol *symbols = binary_symbols(binary, &count), *best = NULL;
+	const struct symbol *best = NULL;
 
-	for (size_t i = 0; i < count; i++) {
-		if (!strcmp(symbols[i].name, name) &&
-		    (!best || name_rank(&symbols[i]) > name_rank(best)))
-			best = &symbols[i];
+	FOR_EACH_SYMBOL_NAMED (symbol, binary, name) {
+		if (!best || name_rank(symbol) > name_rank(best))
+			best = symbol;
 	}
 	return best;
 }
 
 bool binary_has_old_version(struct binary *binary, const char *name)
 {
-	size_t count;
-	const struct symbol *symbols = binary_symbols(binary, &count);
-
-	for (size_t i = 0; i < count; i++) {
-		if (symbols[i].old_version && !strcmp(symbols[i].name, name))
+	FOR_EACH_SYMBOL_NAMED (symbol, binary, name) {
+		if (symbol->old_version)
 			return true;
 	}
 	return false;

@@ -252,13 +252,9 @@ char *find_twin(struct binary *binary, Dwarf_Die *entry, uint64_t address)
 
 static const char *find_twin_version(struct binary *binary, const struct symbol *symbol)
 {
-	size_t count;
-	const struct symbol *others = binary_symbols(binary, &count);
-
-	for (const struct symbol *other = others; other < others + count; other++) {
+	FOR_EACH_SYMBOL_NAMED (other, binary, symbol->name) {
 		if (other->address == symbol->address && other->version &&
-		    strcmp(other->version, symbol->version) != 0 &&
-		    !strcmp(other->name, symbol->name))
+		    strcmp(other->version, symbol->version) != 0)
 			return other->version;
 	}
 	return NULL;
