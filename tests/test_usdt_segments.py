@@ -1,17 +1,66 @@
 """lld starts a file's data in the page in which its RELRO segment ends."""
 
+import subprocess
+
 import pytest
 
-from support.uprobes import built
+from support import processes
+from support.live import INTERRUPTIBLE
+from support.uprobes import built, events_so_far, has_begun, interrupt, values
+
+# musl's compiler does not look for <sys/sdt.h> where it is.
+MUSL = ["-idirafter", "/usr/include/x86_64-linux-gnu"]
+STATIC_MUSL = [*MUSL, "-static", "-Wl,--no-dynamic-linker,--gc-sections"]
+
+
+def guarded(*flags, compiler="gcc"):
+    return built("guarded_probes.c", "-fuse-ld=lld", *flags, compiler=compiler)
 
 
 @pytest.mark.host_only
-@pytest.mark.parametrize("layout, is_warned", [("noseparate-code", True),
-                                               ("separate-loadable-segments", False)])
-def test_a_semaphore_is_set_or_warned_of(spoor, layout, is_warned):
-    library = built("member.c", "-shared", "-fPIC", "-nostdlib", "-fuse-ld=lld",
-                    f"-Wl,-e,enter,-z,{layout}", "-DNAME=inner", "-DFACTOR=10")
-    result = spoor.run("-e", f"usdt:{library}:member:scaled",
-                       built("member_loader.c"), library, "0")
-    assert ("may never fire" in result.stderr) == is_warned
-    assert is_warned or "scaled(arg1=20)" in result.stderr
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", []), ("gcc", ["-no-pie"]), ("gcc", ["-static"]), ("gcc", ["-Wl,-z,now"]),
+    ("gcc", ["-Wl,-z,max-page-size=65536"]), ("gcc", ["-Wl,-z,norelro"]), ("musl-gcc", MUSL),
+    ("musl-gcc", [*STATIC_MUSL, "-Wl,-z,separate-loadable-segments"])])
+def test_the_semaphores_of_a_started_program_are_set(spoor, compiler, flags):
+    trace = spoor.trace("--json", "-e", "sdt_guarded:*", guarded(*flags, compiler=compiler))
+
+    assert (trace.stdout, trace.stderr) == ("2 1\n", "")
+    assert values(trace.events) == [[1], [2], [3]]
+
+
+@pytest.mark.host_only
+def test_those_of_a_library_are_set_before_its_constructors(spoor):
+    library = guarded("-shared", "-fPIC")
+    subprocess.run(["gcc", "-o", "user", library], check=True)
+    trace = spoor.trace("--json", "-e", f"usdt:{library}:guarded:other", "./user")
+
+    assert (trace.stdout, trace.stderr) == ("0 1\n", "")
+    assert values(trace.events) == [[3]]
+
+
+@pytest.mark.parametrize("options", [[], ["-f"]])
+def test_a_semaphore_is_clear_again_at_the_end(spoor, start, options):
+    binary = guarded()
+    shell = start("sh", "-c", f"read -r line; exec {binary}", stdin=subprocess.PIPE)
+    tracer = start(*INTERRUPTIBLE, spoor.executable, "--json", "-o", "log", *options,
+                   "-p", shell.pid, "-e", f"usdt:{binary}:guarded:twice")
+
+    def semaphores():
+        print(file=shell.stdin, flush=True)
+        return processes.read_line(shell.stdout)
+
+    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+    assert semaphores() == "2 0\n"
+    interrupt(tracer)
+    assert values(events_so_far()) == [[1], [2]]
+    processes.wait_until(lambda: semaphores() == "0 0\n", "the semaphore is clear")
+
+
+@pytest.mark.host_only
+def test_a_program_that_keeps_both_pages_writable_is_warned_of(spoor):
+    result = spoor.run("-e", "sdt_guarded:other", guarded(*STATIC_MUSL, compiler="musl-gcc"))
+
+    assert result.stdout == "0 0\n"
+    assert "sdt_guarded:other may never fire" in result.stderr
+    assert "link with -z separate-loadable-segments" in result.stderr

@@ -10,6 +10,7 @@ struct breakpoint {
 	u64 semaphore;		    /* likewise, or 0 */
 	union uprobe_cookie cookie; /* its site is the index of a plan */
 	u64 order;		    /* see site_order() */
+	bool is_semaphore_mapped_twice;
 };
 
 struct resolved_probe {

@@ -42,7 +42,7 @@ static void check_one_copy(void)
 
 		planted += offset >= start && probed[offset] == code[offset];
 		memcpy(probed + offset, BREAKPOINT, BREAKPOINT_SIZE);
-		CHECK(site_table_add(table, 1, 1, fd, offset));
+		CHECK(site_table_add(table, (struct armed_site){ 1, offset, .file = 1 }, fd));
 	}
 	make_code(copy, COPY_SIZE);
 	memcpy(expected, copy, COPY_SIZE);
@@ -70,7 +70,7 @@ static bool is_restored_after(const char *before, size_t before_size, size_t cop
 	size_t restored = 0;
 
 	CHECK(write(fd, function, sizeof(function)) == sizeof(function));
-	CHECK(site_table_add(table, 1, 1, fd, 0));
+	CHECK(site_table_add(table, (struct armed_site){ 1, .file = 1 }, fd));
 	memset(copy, 0x41, sizeof(copy));
 	memcpy(site - before_size, before, before_size);
 	memcpy(site, function, copied);

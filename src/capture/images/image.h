@@ -35,6 +35,14 @@ struct image {
 	u64 link_end;
 };
 
+/* Where that offset of its file is mapped, or 0. */
+static inline u64 image_address_of(const struct image *image, u64 offset)
+{
+	u64 distance = offset - image->offset;
+
+	return distance < image->end - image->start ? image->start + distance : 0;
+}
+
 struct process_images {
 	struct image *items; /* by address */
 	size_t count;

@@ -19,6 +19,7 @@
 #include "capture/bpf/responder.h"
 #include "capture/images/images_state.h"
 #include "capture/images/notices.h"
+#include "capture/uprobes/semaphores.h"
 #include "capture/uprobes/writable_code.h"
 
 #define NOTICE_RING_SIZE (256U << 10)
@@ -128,6 +129,8 @@ static void answer(void *context, const struct image_notice *notice)
 	image.is_executable = notice->detail & TRAIT_EXECUTABLE;
 	image.is_writable = notice->detail & TRAIT_WRITABLE;
 	image.is_private = !(notice->detail & TRAIT_SHARED);
+	if (notice->kind == NOTICE_DATA && notice->detail & TRAIT_PROTECTED)
+		recount_semaphores(state->sites, &image);
 
 	enum restoration result = restore(state, notice, &image);
 

@@ -7,6 +7,7 @@ sources += files(
   'probed_files.c',
   'proxy_call.c',
   'restore.c',
+  'semaphores.c',
   'site_table.c',
   'uprobe_arming.c',
   'uprobe_events.c',

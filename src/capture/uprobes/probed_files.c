@@ -97,7 +97,7 @@ static bool publish_range(const struct uprobes *uprobes, const struct probed_fil
 	FOR_EACH_SITE (uprobes->sites, site) {
 		if (site->file == file->number) {
 			range.first = MIN(range.first, site->offset);
-			range.last = MAX(range.last, site->offset);
+			range.last = MAX(range.last, MAX(site->offset, site->semaphore));
 		}
 	}
 	return !bpf_map_update_elem(kernel_map(uprobes->kernel, "probed_ranges"), &file->id.node,
@@ -109,9 +109,14 @@ bool announce_set(struct uprobes *uprobes, const struct uprobe_set *set, struct 
 	struct probed_file *file = set->file;
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < set->count; i++)
-		ok = site_table_add(uprobes->sites, file->number, file->id.node, file->fd,
-				    set->items[i].offset);
+	for (size_t i = 0; ok && i < set->count; i++) {
+		const struct uprobe *probe = &set->items[i];
+		struct armed_site site = { file->id.node, probe->offset,
+					   probe->is_semaphore_mapped_twice ? probe->semaphore : 0,
+					   file->number };
+
+		ok = site_table_add(uprobes->sites, site, file->fd);
+	}
 	file->is_announced = true;
 	return (ok && publish_range(uprobes, file)) ||
 	       FAIL(error, "no room is left for the probes in %s; name fewer probes", file->path);

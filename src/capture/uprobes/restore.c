@@ -14,10 +14,7 @@
 /* Returns 0 if the site is not in the image. */
 static u64 address_in(const struct image *image, u64 node, const struct armed_site *site)
 {
-	u64 distance = site->offset - image->offset;
-
-	return site->node == node && distance < image->end - image->start ? image->start + distance
-									  : 0;
+	return site->node == node ? image_address_of(image, site->offset) : 0;
 }
 
 u32 file_with_site_in(const struct site_table *table, u64 node, const struct image *image)
@@ -29,21 +26,26 @@ u32 file_with_site_in(const struct site_table *table, u64 node, const struct ima
 	return 0;
 }
 
+bool has_breakpoint_at(int memory, u64 address, const struct armed_site *site)
+{
+	u8 bytes[BREAKPOINT_SIZE];
+
+	return pread(memory, bytes, sizeof(bytes), (off_t)address) <= 0 ||
+	       !memcmp(bytes, BREAKPOINT, sizeof(bytes)) ||
+	       (*bytes == X86_CALL && site->around[SITE_MARGIN] != X86_CALL);
+}
+
 bool has_breakpoint_in(const struct site_table *table, u64 node, const struct image *image)
 {
 	SCOPED_FD int memory = open_memory(image->tid, O_RDONLY);
-	bool found = false;
 
 	FOR_EACH_SITE (table, site) {
-		u64 address = found ? 0 : address_in(image, node, site);
-		u8 bytes[BREAKPOINT_SIZE];
+		u64 address = address_in(image, node, site);
 
-		if (address)
-			found = pread(memory, bytes, sizeof(bytes), (off_t)address) <= 0 ||
-				!memcmp(bytes, BREAKPOINT, sizeof(bytes)) ||
-				(*bytes == X86_CALL && site->around[SITE_MARGIN] != X86_CALL);
+		if (address && has_breakpoint_at(memory, address, site))
+			return true;
 	}
-	return found;
+	return false;
 }
 
 static bool shows_breakpoint(int memory, const struct image *image, u64 address,

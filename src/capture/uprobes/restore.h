@@ -10,6 +10,7 @@ u32 file_with_site_in(const struct site_table *table, u64 node, const struct ima
 
 /* Whether the process has one of them there. It may be said to if it is gone. */
 bool has_breakpoint_in(const struct site_table *table, u64 node, const struct image *image);
+bool has_breakpoint_at(int memory, u64 address, const struct armed_site *site);
 
 /* For a mapping as data. If it is of another file than the node after all, it stays as it is. */
 enum restoration restore_data(const struct site_table *table, u64 node, const struct image *image);

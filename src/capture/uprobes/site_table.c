@@ -36,15 +36,12 @@ void read_around(int fd, u64 offset, u8 around[2 * SITE_MARGIN])
 		     (off_t)(offset - before));
 }
 
-bool site_table_add(struct site_table *table, u32 file, u64 node, int fd, u64 offset)
+bool site_table_add(struct site_table *table, struct armed_site site, int fd)
 {
 	if (table->count == table->capacity)
 		return false;
-
-	struct armed_site *site = &table->sites[table->count];
-
-	*site = (struct armed_site){ node, offset, file };
-	read_around(fd, offset, site->around);
+	read_around(fd, site.offset, site.around);
+	table->sites[table->count] = site;
 	__atomic_store_n(&table->count, table->count + 1, __ATOMIC_RELEASE);
 	return true;
 }

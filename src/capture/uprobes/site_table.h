@@ -13,6 +13,7 @@
 struct armed_site {
 	u64 node;
 	u64 offset;
+	u64 semaphore;		    /* likewise, if the guard is to count it; else 0 */
 	u32 file;		    /* its number, or 0 once the breakpoint is gone */
 	u8 around[2 * SITE_MARGIN]; /* the file's bytes, with the site in the middle */
 };
@@ -34,8 +35,8 @@ struct site_table {
 struct site_table *site_table_new(size_t capacity);
 void site_table_free(struct site_table *table);
 
-/* Returns false if it is full. */
-bool site_table_add(struct site_table *table, u32 file, u64 node, int fd, u64 offset);
+/* It reads the bytes around the site from the file. Returns false if it is full. */
+bool site_table_add(struct site_table *table, struct armed_site site, int fd);
 
 void site_table_remove_file(struct site_table *table, u32 file);
 

@@ -25,7 +25,8 @@ struct uprobe {
 	u64 offset;    /* in the file */
 	u64 semaphore; /* likewise, or 0 */
 	union uprobe_cookie cookie;
-	u64 order; /* of those at one offset, the lowest fires first */
+	u64 order;			/* of those at one offset, the lowest fires first */
+	bool is_semaphore_mapped_twice; /* see semaphores.h */
 };
 
 /* One version of a file that has probes. */

@@ -32,7 +32,7 @@ static void add_breakpoint(struct probe_finder *finder, struct probed_file *file
 			   const struct breakpoint *breakpoint)
 {
 	struct uprobe probe = { breakpoint->offset, breakpoint->semaphore, breakpoint->cookie,
-				breakpoint->order };
+				breakpoint->order, breakpoint->is_semaphore_mapped_twice };
 
 	uprobes_add(finder->uprobes, file, &probe);
 }

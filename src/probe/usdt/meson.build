@@ -1,5 +1,6 @@
 sources += files(
   'argument.c',
   'operand.c',
+  'semaphore.c',
   'usdt.c',
 )

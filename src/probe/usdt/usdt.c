@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "base/memory.h"
 #include "probe/usdt/argument.h"
 #include "probe/usdt/operand.h"
+#include "probe/usdt/semaphore.h"
 
 /* Sites of one probe whose arguments fit the same fields. Nearly always that is all of them. */
 struct family {
@@ -245,27 +245,10 @@ static bool plan_site(struct job *job, struct resolved_probe *probe, struct erro
 	return true;
 }
 
-/* As a file is loaded, the kernel counts a semaphore in the first writable mapping of its page. */
-static bool is_in_earlier_segment_too(const struct binary *binary, uint64_t semaphore)
-{
-	uint64_t offset = semaphore - binary_start(binary);
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(binary_elf(binary), i, &segment); i++) {
-		uint64_t end = segment.p_offset + segment.p_filesz;
-
-		if (segment.p_type == PT_LOAD && segment.p_flags & PF_W && end <= offset &&
-		    end > offset - offset % getpagesize())
-			return true;
-	}
-	return false;
-}
-
 static void add_breakpoint(struct job *job, struct resolved_probe *probe)
 {
 	const struct usdt_note *site = job->site;
 	struct breakpoint breakpoint;
-	uint64_t semaphore = 0;
 
 	if (!breakpoint_at(&breakpoint, job->binary, site->address, site->address, true)) {
 		resolved_probes_warn(
@@ -275,20 +258,16 @@ static void add_breakpoint(struct job *job, struct resolved_probe *probe)
 				probe->point->full_name, site->address));
 		return;
 	}
-	if (site->semaphore && (site->semaphore % sizeof(u16) ||
-				!binary_offset_of(job->binary, site->semaphore, &semaphore)))
+
+	const char *problem =
+		site->semaphore ? count_semaphore(&breakpoint, job->binary, site->semaphore) : NULL;
+
+	if (problem)
 		resolved_probes_warn(
 			job->probes,
 			format_string(
-				"%s may never fire: the kernel cannot count its semaphore, which is not in the .probes section",
-				probe->point->full_name));
-	else if (semaphore && is_in_earlier_segment_too(job->binary, semaphore))
-		resolved_probes_warn(
-			job->probes,
-			format_string(
-				"USDT probes may never fire in a process that loads %s from now on: the kernel cannot count semaphores whose page is in two segments; attach later with -p, or link with -z separate-loadable-segments",
-				binary_path(job->binary)));
-	breakpoint.semaphore = semaphore;
+				"%s may never fire: the kernel cannot count its semaphore, %s",
+				probe->point->full_name, problem));
 	breakpoint.cookie.site = probe->values.plan_count - 1;
 	APPEND(probe->breakpoints, probe->breakpoint_count, breakpoint);
 }
@@ -380,17 +359,15 @@ static void enable_python_calls(struct job *job, const struct usdt_notes *notes)
 	struct resolved_probe *probe = &job->probes->items[job->probes->count - 1];
 	Elf_Scn *start = section_named(binary_elf(job->binary), ".init");
 	struct breakpoint breakpoint;
-	uint64_t semaphore;
 	GElf_Shdr header;
 
 	for (const struct usdt_note *note = notes->items; note < notes->items + notes->count;
 	     note++) {
 		if (is_note_of(note, "python", "line") && note->semaphore &&
-		    binary_offset_of(job->binary, note->semaphore, &semaphore) &&
 		    gelf_getshdr(start, &header) &&
 		    breakpoint_at(&breakpoint, job->binary, header.sh_addr, header.sh_addr,
-				  false)) {
-			breakpoint.semaphore = semaphore;
+				  false) &&
+		    !count_semaphore(&breakpoint, job->binary, note->semaphore)) {
 			breakpoint.cookie.kind = UPROBE_SILENT;
 			APPEND(probe->breakpoints, probe->breakpoint_count, breakpoint);
 			return;

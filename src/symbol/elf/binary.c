@@ -282,3 +282,16 @@ bool binary_has_code_at(const struct binary *binary, uint64_t address)
 
 	return segment && segment->is_code && address >= binary->header.e_ehsize;
 }
+
+bool binary_is_program(const struct binary *binary)
+{
+	Elf_Data *data = elf_getdata(section_named(binary_elf(binary), ".dynamic"), NULL);
+	GElf_Dyn item;
+
+	for (int i = 0; data && gelf_getdyn(data, i, &item); i++) {
+		if (item.d_tag == DT_DEBUG ||
+		    (item.d_tag == DT_FLAGS_1 && item.d_un.d_val & DF_1_PIE))
+			return true;
+	}
+	return binary_header(binary)->e_type == ET_EXEC;
+}

@@ -85,6 +85,9 @@ bool binary_read(const struct binary *binary, uint64_t address, void *into, size
 /* The first program header of a type. */
 bool segment_of_type(const struct binary *binary, uint32_t type, GElf_Phdr *segment);
 
+/* As opposed to a library. */
+bool binary_is_program(const struct binary *binary);
+
 /* False for the addresses that debug information gives to functions that the linker dropped. */
 bool binary_has_code_at(const struct binary *binary, uint64_t address);
 

@@ -67,19 +67,6 @@ static bool is_own_of_type(const struct relocation *relocation, const void *type
 	       (!*relocation->name || relocation->symbol.st_shndx != SHN_UNDEF);
 }
 
-static bool is_program(Elf *elf, const GElf_Ehdr *header)
-{
-	Elf_Data *data = elf_getdata(section_named(elf, ".dynamic"), NULL);
-	GElf_Dyn item;
-
-	for (int i = 0; data && gelf_getdyn(data, i, &item); i++) {
-		if (item.d_tag == DT_DEBUG ||
-		    (item.d_tag == DT_FLAGS_1 && item.d_un.d_val & DF_1_PIE))
-			return true;
-	}
-	return header->e_type == ET_EXEC;
-}
-
 static bool uses_glibc(Elf *elf)
 {
 	Elf_Data *names = section_bytes(elf, ".dynstr");
@@ -117,11 +104,10 @@ static const struct term *dynamic_thread_block(struct inspection *inspection)
 /* From the thread pointer to the binary's thread-local data. */
 static const struct term *thread_block_offset(struct inspection *inspection)
 {
-	Elf *elf = binary_elf(inspection->binary);
 	struct relocation slot;
 	GElf_Phdr segment;
 
-	if (!is_program(elf, binary_header(inspection->binary))) {
+	if (!binary_is_program(inspection->binary)) {
 		if (!find_relocation(inspection->binary, is_own_of_type,
 				     &inspection->arch->thread_offset_relocation, &slot))
 			return NULL;
