@@ -5,10 +5,11 @@ import functools
 import hashlib
 import os
 import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from support.locations import BUILD, TESTS
+from support.locations import BUILD, IN_GUEST, TESTS
 
 COMPILER = ["gcc", "-O1", "-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers",
             "-D_GNU_SOURCE", "-pthread", f"-I{TESTS.parent}/include"]
@@ -32,6 +33,8 @@ def built_once(name: str, command: list, inputs: list[Path]) -> Path:
     recipe = repr((name, command, [path.read_bytes() for path in inputs]))
     digest = hashlib.sha256(recipe.encode()).hexdigest()[:16]
     folder = (BUILD / "test-programs").resolve() / digest
+    if IN_GUEST and not (folder / "complete").exists():  # it cannot write to the host's
+        folder = Path(tempfile.gettempdir(), "test-programs", digest)
     complete = folder / "complete"
     if not complete.exists():
         folder.mkdir(parents=True, exist_ok=True)
