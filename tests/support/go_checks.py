@@ -83,8 +83,9 @@ def check_against_runtime_callers(trace):
 
 def is_amid_change(event):
     """A sample may come while the kernel replaces the registers, or the whole stack."""
+    changers = "load_elf_binary|signal|sigreturn|do_notify_resume"
     return event["name"] == "cpu-clock" and any(
-        frame.get("kernel") and re.search("load_elf_binary|signal|sigreturn", frame["symbol"] or "")
+        frame.get("kernel") and re.search(changers, frame["symbol"] or "")
         for frame in event["stack"])
 
 

@@ -14,6 +14,8 @@ from support.programs import program
 PERF_CORE = Path("/usr/lib/perf-core")
 EXAMPLES = TESTS.parent / "examples"
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PERF_EXEC_PATH"}
+# perf 6.1 writes to freed memory if Perl's stack grows during a handler, so it is grown beforehand.
+LARGE_PERL_STACK = {"PERL5OPT": "-Mstrict();sub{}->((0)x100000)"}
 
 # Scripts that print each call of trace_unhandled as JSON: [name, tid, comm, frames, fields].
 DUMPERS = {
@@ -49,8 +51,8 @@ def script(*arguments, **options):
     return checked(SPOOR, "script", *arguments, **options)
 
 
-def perf_script(*arguments, **options):
-    return checked("perf", "script", *arguments, **options)
+def perf_script(*arguments, env=None, **options):
+    return checked("perf", "script", *arguments, env=LARGE_PERL_STACK | (env or {}), **options)
 
 
 def written(name, text):
