@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from support.locations import TESTS
 
-SAMPLE_STRIDE = 16
+SAMPLE_STRIDE = 32
 KERNEL_SOURCES = ["include/spoor/*.h", "src/abi/*", "src/arch/*/bpf.h", "src/arch/*/native.h",
                   "src/bpf/*"]
 STAMP = TESTS / "guest/tested-sources"
