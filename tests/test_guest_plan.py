@@ -29,10 +29,11 @@ def test_after_a_change_each_test_runs_with_and_without_full_preemption(turn):
 
 
 def test_in_time_each_test_meets_each_guest():
-    met = {(guest.kernel, guest.preemption, position) for turn in range(48)
+    stride = guest_plan.SAMPLE_STRIDE
+    met = {(guest.kernel, guest.preemption, position) for turn in range(3 * stride)
            for guest in guest_plan.plan(KERNELS, turn, False)
-           for position in range(16) if takes(guest, position)}
-    assert len(met) == len(KERNELS) * 2 * 16
+           for position in range(stride) if takes(guest, position)}
+    assert len(met) == len(KERNELS) * 2 * stride
 
 
 def test_a_change_to_a_kernel_program_is_noticed(tmp_path):
