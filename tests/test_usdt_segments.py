@@ -1,11 +1,14 @@
 """lld starts a file's data in the page in which its RELRO segment ends."""
 
+import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from support import processes
-from support.live import INTERRUPTIBLE
+from support.live import INTERRUPTIBLE, stopped
 from support.uprobes import built, events_so_far, has_begun, interrupt, values
 
 # musl's compiler does not look for <sys/sdt.h> where it is.
@@ -64,3 +67,24 @@ def test_a_program_that_keeps_both_pages_writable_is_warned_of(spoor):
     assert result.stdout == "0 0\n"
     assert "sdt_guarded:other may never fire" in result.stderr
     assert "link with -z separate-loadable-segments" in result.stderr
+
+
+@pytest.mark.host_only
+def test_a_file_that_has_been_written_over_keeps_its_data(spoor, start):
+    """The new one has what looks like a breakpoint at the old site, in code that it skips."""
+    binary = Path(shutil.copy(guarded("-no-pie"), "app")).resolve()
+    notes = processes.run(["readelf", "-nlW", binary]).stdout
+    site = int(re.search(r"Name: other\s+Location: (\w+)", notes)[1], 16)
+    offset, address = (int(number, 16)
+                       for number in re.search(r"LOAD +(\w+) (\w+) .* R E", notes).groups())
+    contents = bytearray(binary.read_bytes())
+    contents[site - address + offset] = 0xcc
+    shell = start("sh", "-c", f"read -r line; exec {binary}", stdin=subprocess.PIPE)
+    tracer = start(*INTERRUPTIBLE, spoor.executable, "--json", "-o", "log", "-p", shell.pid,
+                   "-e", f"usdt:{binary}:guarded:other")
+
+    processes.wait_until(lambda: has_begun(tracer), "tracing has begun")
+    with stopped(tracer):
+        binary.write_bytes(contents)
+        print(file=shell.stdin, flush=True)
+        assert processes.read_line(shell.stdout) == "0 0\n"

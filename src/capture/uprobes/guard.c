@@ -129,7 +129,8 @@ static void answer(void *context, const struct image_notice *notice)
 	image.is_executable = notice->detail & TRAIT_EXECUTABLE;
 	image.is_writable = notice->detail & TRAIT_WRITABLE;
 	image.is_private = !(notice->detail & TRAIT_SHARED);
-	if (notice->kind == NOTICE_DATA && notice->detail & TRAIT_PROTECTED)
+	if (notice->kind == NOTICE_DATA && notice->detail & TRAIT_PROTECTED &&
+	    !(notice->detail & TRAIT_OVERWRITTEN))
 		recount_semaphores(state->sites, &image);
 
 	enum restoration result = restore(state, notice, &image);

@@ -13,8 +13,7 @@ struct recount {
 	int memory;
 };
 
-/* Where the mapping of that offset that is nearest to the copy has it: data follows, code precedes.
- */
+/* In the nearest mapping that has the offset. Data follows the copy, and code precedes it. */
 static u64 address_beside_copy(const struct recount *recount, u64 offset, bool is_data)
 {
 	const struct image *items = recount->process.items;
@@ -64,7 +63,8 @@ static void recount_one(const struct recount *recount, const struct armed_site *
 	if (!address || pread(recount->memory, &count, sizeof(count), (off_t)address) <= 0 || count)
 		return;
 	count = count_breakpoints(recount, site);
-	(void)!pwrite(recount->memory, &count, sizeof(count), (off_t)address);
+	if (count)
+		(void)!pwrite(recount->memory, &count, sizeof(count), (off_t)address);
 }
 
 static bool has_semaphore_in(const struct image *image, const struct armed_site *site)

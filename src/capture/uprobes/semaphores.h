@@ -8,6 +8,5 @@
 #include "capture/images/image.h"
 #include "capture/uprobes/site_table.h"
 
-/* Makes up for the lost counts, if this mapping, which has just become read-only, is such a copy.
- */
+/* For a mapping that has just become read-only: if it is such a copy, makes up the counts. */
 void recount_semaphores(const struct site_table *table, const struct image *copy);
