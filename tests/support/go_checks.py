@@ -83,10 +83,11 @@ def check_against_runtime_callers(trace):
 
 def is_amid_change(event):
     """A sample may come while the kernel replaces the registers, or the whole stack."""
-    changers = "load_elf_binary|signal|sigreturn|do_notify_resume"
-    return event["name"] == "cpu-clock" and any(
-        frame.get("kernel") and re.search(changers, frame["symbol"] or "")
-        for frame in event["stack"])
+    symbols = [frame["symbol"] or "" for frame in event["stack"] if frame.get("kernel")]
+    # On arm64, the code that enters a handler is inlined into do_notify_resume.
+    return event["name"] == "cpu-clock" and (
+        symbols[:1] == ["do_notify_resume"]
+        or any(re.search("load_elf_binary|signal|sigreturn", symbol) for symbol in symbols))
 
 
 def check_whole_or_marked(events):
