@@ -23,7 +23,7 @@ man_pages = {
   'recording': 'spoor-record.1',
 }
 foreach topic : ['arm64', 'backtraces', 'coming-from', 'containers', 'json', 'kernel-probes', 'limits', 'marks', 'perf-data',
-                 'probe-values', 'strace', 'tour', 'trace-data', 'tracepoints', 'usdt', 'without-root']
+                 'probe-values', 'strace', 'tampering', 'tour', 'trace-data', 'tracepoints', 'usdt', 'without-root']
   man_pages += {topic: 'spoor-@0@.7'.format(topic)}
 endforeach
 

@@ -135,6 +135,11 @@ static inline bool result_is_error(s64 result)
 	return result < 0 && result >= -4095;
 }
 
+static inline bool return_is_error(const struct return_record *exit)
+{
+	return result_is_error(exit->result) && !(exit->head.flags & RETURN_SUCCESS);
+}
+
 /* All that a back end needs to know of the calls. */
 struct fetch_program {
 	struct call_plans calls[ABI_COUNT][CALL_SLOTS];

@@ -113,6 +113,12 @@ struct entry_record {
 enum return_flags {
 	RETURN_DYING = 1, /* the thread has been killed, and will never see this result */
 	RETURN_MORE = 2,  /* the operation will complete again */
+
+	/* Tampering. */
+	RETURN_INJECTED = 4, /* the call was not made */
+	RETURN_SUCCESS = 8,  /* and the result is none of the errors, even if it has one's value */
+	RETURN_POKED = 16,
+	RETURN_DELAYED = 32,
 };
 
 /* Belongs to the thread's latest entry. Pieces follow. */
@@ -131,6 +137,7 @@ enum piece_kind {
 	PIECE_STACK,		 /* key: the id of a DEFINE_STACK */
 	PIECE_INNER_IDS,	 /* on a fork or an attach: a struct inner_ids */
 	PIECE_WARNING,		 /* on a loss that cannot be counted; see event/warnings.h */
+	PIECE_CHOSEN,		 /* never stored: -P chose this entry before its memory was poked */
 	PIECE_POINT_KINDS = 16,	 /* these sixteen are in abi/point.h */
 	PIECE_MARK_KINDS = 32,	 /* and these in abi/mark.h */
 	PIECE_PRIVATE = 128,	 /* as RECORD_PRIVATE */

@@ -151,6 +151,7 @@ static void take_call(struct trace_summary *summary, const struct event *event,
 
 	count_in(group, duration);
 	*(group->call.is_operation ? &summary->totals.operations : &summary->totals.calls) += 1;
+	summary->totals.tampered += !!call_tampering(call);
 	group->unfinished += !call->exit || call_lacks_start(call);
 	if (thread)
 		thread_settle_call(thread, event, call, group->named.name);

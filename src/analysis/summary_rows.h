@@ -81,6 +81,7 @@ struct trace_summary {
 	struct {
 		u64 calls;
 		u64 errors; /* of calls */
+		u64 tampered;
 		u64 operations;
 		u64 faults;
 		u64 samples; /* that fell in a known place */

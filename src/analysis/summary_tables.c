@@ -426,6 +426,7 @@ static void put_totals(struct cells *out, const struct trace_summary *summary)
 		  .note = ", % call{s}");
 	PUT_COUNT(out, "errors", summary->totals.errors, .absent = lacks_calls,
 		  .note = summary->totals.errors ? " (% failed)" : NULL);
+	put_if_any(out, "tampered", summary->totals.tampered, ", % tampered with");
 	put_if_any(out, "operations", summary->totals.operations, ", % io_uring operation{s}");
 	PUT_COUNT(out, "faults", summary->totals.faults, .note = ", % page fault{s}",
 		  .absent = !summary->info->has_faults && !summary->totals.faults);

@@ -24,5 +24,11 @@ struct thread_registers {
 /* Fails for a thread whose registers have another layout, as those of 32-bit ARM do. */
 bool read_thread_registers(pid_t tid, struct thread_registers *registers);
 
-/* Makes the call that the thread is entering fail with ENOSYS. */
-void cancel_call(pid_t tid);
+/*
+ * The thread makes another call than the one that it is entering. For a `number` of -1 it makes
+ * none, and gets the result even if the tracer does not see the exit.
+ */
+void replace_call(pid_t tid, int number, s64 result);
+
+/* At a call's exit. */
+void set_call_result(pid_t tid, s64 result);

@@ -55,7 +55,7 @@ bool parse_duration(const char *text, uint64_t default_unit, uint64_t *nanosecon
 	char *rest;
 	double value = strtod(text, &rest);
 
-	if (rest == text || !(isdigit((unsigned char)*text) || *text == '.'))
+	if (rest == text || strpbrk(text, "xX") || !(isdigit((unsigned char)*text) || *text == '.'))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		double scaled = value * (double)units[i].size + 0.5;

@@ -62,7 +62,8 @@ struct backend_ops {
 
 	/* On the reader's thread again. */
 	void (*give_totals)(struct backend *backend, totals_function *take,
-			    void *context); /* optional */
+			    void *context);				   /* optional */
+	bool (*check_pokes)(struct backend *backend, struct error *error); /* likewise */
 	void (*close)(struct backend *backend);
 };
 

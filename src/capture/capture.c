@@ -200,6 +200,13 @@ u64 capture_calls_without_start(const struct capture *capture)
 	return capture->backend->counters->calls_without_start;
 }
 
+bool capture_check_pokes(const struct capture *capture, struct error *error)
+{
+	struct backend *backend = capture->backend;
+
+	return !backend->ops->check_pokes || backend->ops->check_pokes(backend, error);
+}
+
 u64 capture_time_paused(const struct capture *capture)
 {
 	return capture->backend->pacing->time_paused;

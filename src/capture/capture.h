@@ -9,6 +9,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "capture/bpf/obstacles.h"
+#include "capture/injection.h"
 #include "capture/interrupts.h"
 #include "capture/process/command.h"
 #include "capture/source.h"
@@ -42,6 +43,10 @@ struct capture_options {
 	bool counts_only;
 	bool hides_times; /* so calls may share one */
 	bool measures_cpu_time;
+
+	/* For ptrace. */
+	struct injections *injections; /* or NULL */
+	struct call_selector *selector;
 
 	/* These end the capture. The caller has blocked them. */
 	sigset_t interrupts;
@@ -101,6 +106,9 @@ void capture_give_totals(const struct capture *capture, totals_function *take, v
 
 /* The calls that began before tracing, and so have only a part of their time counted. */
 u64 capture_calls_without_start(const struct capture *capture);
+
+/* Fails if memory that an injection should have changed was not there. */
+bool capture_check_pokes(const struct capture *capture, struct error *error);
 
 /* How long threads paused for spoor, all together. */
 u64 capture_time_paused(const struct capture *capture);

@@ -153,7 +153,15 @@ static inline bool call_lacks_start(const struct call *call)
 
 static inline bool call_failed(const struct call *call)
 {
-	return call->exit && result_is_error(call->exit->result);
+	return call->exit && return_is_error(call->exit);
+}
+
+/* Which of RETURN_INJECTED, RETURN_POKED and RETURN_DELAYED it has. */
+static inline unsigned int call_tampering(const struct call *call)
+{
+	return call->exit
+		       ? call->exit->head.flags & (RETURN_INJECTED | RETURN_POKED | RETURN_DELAYED)
+		       : 0;
 }
 
 static inline bool call_write(const struct call *call, enum call_part part, struct writer *out)

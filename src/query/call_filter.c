@@ -17,74 +17,12 @@ struct call_filter {
 	u64 passed;
 	bool *limit_reached;
 	struct per_thread hidden_calls;
-
-	struct writer matcher;
-	struct writer_ops matcher_ops;
-	bool matched;
+	struct call_judge judge;
 };
-
-static bool is_chosen_path(const struct call_filter *filter, const void *path, size_t size)
-{
-	for (size_t i = 0; i < filter->options->path_count; i++) {
-		const char *chosen = filter->options->paths[i];
-
-		if (strlen(chosen) == size && !memcmp(chosen, path, size))
-			return true;
-	}
-	return false;
-}
-
-static void match_string(struct writer *out, const void *bytes, size_t size, unsigned int flags)
-{
-	struct call_filter *filter = container_of(out, struct call_filter, matcher);
-
-	if (flags & STRING_PATH && !(flags & STRING_CUT))
-		filter->matched |= is_chosen_path(filter, bytes, size);
-}
-
-static void match_descriptor(struct writer *out, const struct descriptor *descriptor)
-{
-	struct call_filter *filter = container_of(out, struct call_filter, matcher);
-
-	if (descriptor->number < 0)
-		return;
-	filter->matched |= number_set_has(&filter->options->descriptors, descriptor->number) ||
-			   (descriptor->path &&
-			    is_chosen_path(filter, descriptor->path, strlen(descriptor->path)));
-}
-
-static bool names_chosen_file(struct call_filter *filter, const struct call *call)
-{
-	filter->matched = !call_filter_reads_arguments(filter->options);
-	if (!filter->matched)
-		call_write(call, CALL_INPUTS, &filter->matcher);
-	return filter->matched;
-}
-
-static enum call_status status_of(const struct call *call)
-{
-	switch (call->state) {
-	case CALL_RETURNED:
-		return call_failed(call) ? STATUS_FAILED : STATUS_SUCCESSFUL;
-	case CALL_DETACHED:
-		return STATUS_DETACHED;
-	case CALL_RESULT_LOST:
-		return STATUS_UNAVAILABLE;
-	default:
-		return STATUS_UNFINISHED;
-	}
-}
 
 static bool *call_is_hidden(struct call_filter *filter, const struct event *event)
 {
 	return per_thread_notes(&filter->hidden_calls, event->thread, sizeof(bool));
-}
-
-/* One that was found under way has lasted since then. Of others, one end was not seen at all. */
-static bool has_duration(const struct call *call)
-{
-	return call->state != CALL_RESULT_LOST &&
-	       (!call_lacks_start(call) || call->entry->task.head.flags & ENTRY_ATTACHED);
 }
 
 static void take_end(struct call_filter *filter, const struct event *event)
@@ -92,9 +30,8 @@ static void take_end(struct call_filter *filter, const struct event *event)
 	const struct call *call = event->call;
 	bool is_call = event->kind == EVENT_CALL_END;
 
-	if ((is_call ? *call_is_hidden(filter, event) : !names_chosen_file(filter, call)) ||
-	    !(filter->options->statuses & status_of(call)) ||
-	    (has_duration(call) && event->time - call->start < filter->options->shortest_call))
+	if ((is_call ? *call_is_hidden(filter, event) : !names_chosen_file(&filter->judge, call)) ||
+	    !has_chosen_end(&filter->judge, call, event->time))
 		return;
 	if (filter->judges_at_end && is_call) {
 		struct event entry = *event;
@@ -118,7 +55,7 @@ static bool passes(const struct call_filter *filter, const struct event *event)
 	case EVENT_FAULT:
 		lasts |= (event->record->flags & (FAULT_MAJOR | FAULT_TIMED)) == FAULT_MAJOR;
 		return lasts && (!options->path_count ||
-				 (fault_file(event) && is_chosen_path(filter, fault_file(event),
+				 (fault_file(event) && is_chosen_path(options, fault_file(event),
 								      strlen(fault_file(event)))));
 	case EVENT_SWITCH_OUT:
 	case EVENT_SWITCH_IN:
@@ -142,7 +79,7 @@ static void take_event(struct sink *sink, const struct event *event)
 	if (event->kind == EVENT_CALL_END || event->kind == EVENT_OPERATION)
 		return take_end(filter, event);
 	if (event->kind == EVENT_CALL_ENTRY) {
-		*call_is_hidden(filter, event) = !names_chosen_file(filter, event->call);
+		*call_is_hidden(filter, event) = !names_chosen_file(&filter->judge, event->call);
 		if (*call_is_hidden(filter, event) || filter->judges_at_end)
 			return;
 	}
@@ -178,15 +115,9 @@ struct sink *call_filter_new(const struct call_filter_options *options, bool *li
 	struct call_filter *filter = allocate(1, sizeof(*filter));
 
 	*filter = (struct call_filter){
-		{ take_event, flush, finish },
-		next,
-		options,
-		judges_at_end,
+		{ take_event, flush, finish },	next, options, judges_at_end,
 		.limit_reached = limit_reached,
-		.matcher = { &filter->matcher_ops },
-		.matcher_ops = writer_ignoring_ops,
 	};
-	filter->matcher_ops.string = match_string;
-	filter->matcher_ops.descriptor = match_descriptor;
+	call_judge_init(&filter->judge, options);
 	return &filter->sink;
 }

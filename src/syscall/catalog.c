@@ -63,7 +63,7 @@ static bool write_call(const struct call *call, enum call_part part, struct writ
 	bool raw = catalog->options.raw.has[entry->abi][slot];
 
 	if (part == CALL_RESULT && !raw && !description->has_result) {
-		write_number(out, call->exit->result, NUMBER_SIGNED);
+		write_number(out, call->exit->result, NUMBER_UNSIGNED);
 		return false;
 	}
 	/* Of an operation whose submission was not seen, only the kind is known. */

@@ -79,7 +79,7 @@ static bool decode_result_member(struct decoder *d, const struct member *member,
 		if (member->kind == MEMBER_RESULT)
 			decode_number(d, member->type, call_result(d));
 		else
-			write_number(d->out, call_result(d), NUMBER_SIGNED);
+			write_number(d->out, call_result(d), NUMBER_UNSIGNED);
 	}
 	if (member->kind == MEMBER_NOTE) {
 		write_begin(d->out, GROUP_NOTE);
@@ -97,5 +97,5 @@ void decode_result(struct decoder *d)
 	d->muted = false;
 	walk_struct(d, call_arguments(d), decode_result_member);
 	if (!d->muted)
-		write_number(d->out, call_result(d), NUMBER_SIGNED);
+		write_number(d->out, call_result(d), NUMBER_UNSIGNED);
 }

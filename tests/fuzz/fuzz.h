@@ -17,8 +17,8 @@ struct target {
 };
 
 extern const struct target archive_target, calls_target, container_target, filter_target, go_target,
-	marks_target, mounts_target, package_target, perf_target, print_target, probe_target,
-	records_target, unwind_target, usdt_target;
+	injection_target, marks_target, mounts_target, package_target, perf_target, print_target,
+	probe_target, records_target, unwind_target, usdt_target;
 
 /* libFuzzer's. */
 size_t LLVMFuzzerMutate(u8 *bytes, size_t size, size_t room);

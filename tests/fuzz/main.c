@@ -12,7 +12,7 @@
 static const struct target *const targets[] = {
 	&archive_target, &calls_target,	  &container_target, &filter_target, &go_target,
 	&marks_target,	 &mounts_target,  &package_target,   &perf_target,   &print_target,
-	&probe_target,	 &records_target, &unwind_target,    &usdt_target,
+	&probe_target,	 &records_target, &unwind_target,    &usdt_target,   &injection_target,
 };
 
 static const struct target *target;

@@ -146,6 +146,7 @@ MAKERS = {
     "container": container,
     "filter": lambda: lines_of("filters.txt"),
     "go": fuzz_go.programs,
+    "injection": lambda: lines_of("injections.txt"),
     "marks": marks,
     "mounts": lambda: lines_of("mounts.txt"),
     "package": package_seeds.package,

@@ -9,7 +9,7 @@ from support.locations import BUILD, TESTS
 
 # The longest input, where it is not 4 kB.
 SIZES = {"calls": 16384, "perf": 65536, "records": 32768, "filter": 512, "print": 512,
-         "probe": 512, "usdt": 512}
+         "injection": 256, "probe": 512, "usdt": 512}
 
 
 def build(folder: Path, flags: str) -> None:

@@ -53,11 +53,12 @@ def built_once(name: str, command: list, inputs: list[Path]) -> Path:
 def compiled(source: Path) -> Path:
     """Return the executable for a source file, which has the source's name.
 
-    A source called *_i386.c becomes a 32-bit program.
+    A source called *_i386.c becomes a 32-bit program. It may include its namesake.
     """
     abi = ["-m32"] if source.stem.endswith("_i386") else []
     return built_once(source.stem, [*COMPILER, *abi, source],
-                      [source, *headers_for(source.parent)])
+                      [source, *source.parent.glob(source.name.replace("_i386", "")),
+                       *headers_for(source.parent)])
 
 
 def program(name: str) -> Path:

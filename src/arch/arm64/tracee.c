@@ -1,7 +1,6 @@
 #include "arch/tracee.h"
 
 #include <elf.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/audit.h>
 #include <string.h>
@@ -58,8 +57,7 @@ bool read_thread_registers(pid_t tid, struct thread_registers *registers)
 	return move_set(PTRACE_GETREGSET, tid, NT_ARM_TLS, &registers->thread_pointer, sizeof(u64));
 }
 
-/* A call that is skipped returns what is in the first register. */
-void cancel_call(pid_t tid)
+void set_call_result(pid_t tid, s64 result)
 {
 	struct user_regs_struct all;
 	struct iovec place = { &all, sizeof(all) };
@@ -67,9 +65,15 @@ void cancel_call(pid_t tid)
 	if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &place))
 		return;
 	if (place.iov_len == sizeof(all))
-		all.regs[0] = -ENOSYS;
+		all.regs[0] = result;
 	else
-		memcpy(&all, &(s32){ -ENOSYS }, sizeof(s32));
+		memcpy(&all, &(s32){ (s32)result }, sizeof(s32));
 	ptrace(PTRACE_SETREGSET, tid, (long)NT_PRSTATUS, &place);
-	move_set(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(int){ -1 }, sizeof(int));
+}
+
+/* A call that is skipped returns what is in the first register. */
+void replace_call(pid_t tid, int number, s64 result)
+{
+	move_set(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &number, sizeof(number));
+	set_call_result(tid, result);
 }

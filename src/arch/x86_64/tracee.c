@@ -47,7 +47,13 @@ bool read_thread_registers(pid_t tid, struct thread_registers *registers)
 	return true;
 }
 
-void cancel_call(pid_t tid)
+void set_call_result(pid_t tid, s64 result)
 {
-	ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, orig_rax), -1L);
+	ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), result);
+}
+
+void replace_call(pid_t tid, int number, s64 result)
+{
+	ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, orig_rax), (long)number);
+	set_call_result(tid, result);
 }

@@ -119,6 +119,6 @@ void process_fetch_exit(const struct fetch_program *program, const struct entry_
 {
 	const struct call_plans *plans = &program->calls[entry->abi][entry->slot];
 
-	run_plan(program, result_is_error(exit->result) ? plans->failure : plans->success, entry,
+	run_plan(program, return_is_error(exit) ? plans->failure : plans->success, entry,
 		 exit->result, exit, sizeof(*exit), records);
 }

@@ -117,6 +117,21 @@ static bool check_tracer(struct backend *backend, struct error *error)
 	       FAIL(error, "the tracer's process was killed, so the trace ends early");
 }
 
+static bool check_pokes(struct backend *backend, struct error *error)
+{
+	struct failed_pokes failed = ptracer_of(backend)->channel->failed_pokes;
+	struct error cause;
+
+	if (failed.argument > failed.argument_count)
+		error_set(&cause, "the call has only %u", failed.argument_count);
+	else
+		error_set(&cause, "it is %#llx, which points to no memory", failed.address);
+	return !failed.count ||
+	       FAIL(error, "could not poke argument %u in thread %d, as %s; %llu poke%s failed",
+		    failed.argument, failed.tid, cause.message, failed.count,
+		    failed.count == 1 ? "" : "s");
+}
+
 static void detach(struct backend *backend)
 {
 	struct ptracer *ptracer = ptracer_of(backend);
@@ -154,6 +169,7 @@ static const struct backend_ops ops = {
 	.take_losses = take_losses,
 	.checks = { check_tracer },
 	.detach = detach,
+	.check_pokes = check_pokes,
 	.close = close_backend,
 };
 

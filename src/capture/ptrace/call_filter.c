@@ -68,7 +68,9 @@ bool filter_calls(const struct capture_options *options, struct command *command
 	struct buffer code = { 0 };
 	bool narrows = false;
 
+	/* A thread cannot be given a signal at the filter's kind of stop. */
 	if (!command_allows_filter(command) ||
+	    (options->injections && options->injections->has_signals) ||
 	    syscall(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0, &(u32){ SECCOMP_RET_TRACE }))
 		return false;
 	for (u32 abi = ABI_NATIVE; abi <= ABI_COMPAT; abi++)

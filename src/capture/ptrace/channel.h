@@ -16,11 +16,22 @@ enum tracer_state {
 	TRACER_DONE,
 };
 
+struct failed_pokes {
+	u64 count;
+
+	/* Of the first. */
+	pid_t tid;
+	u32 argument; /* from 1 */
+	u32 argument_count;
+	u64 address;
+};
+
 struct channel {
 	volatile int state;
 	volatile bool must_detach; /* spoor has said so, or is dead */
 	struct error error;
 	struct counters counters;
+	struct failed_pokes failed_pokes;
 	u32 ring_size;
 	int doorbell;
 

@@ -6,5 +6,6 @@ sources += files(
   'overflow.c',
   'stack_stops.c',
   'stops.c',
+  'tampering.c',
   'tracer.c',
 )

@@ -1,4 +1,5 @@
 /* Turns what a stopped thread is doing into records. */
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 
@@ -9,15 +10,11 @@
 #include "capture/process/proc.h"
 #include "capture/ptrace/call_filter.h"
 #include "capture/ptrace/tracer.h"
+#include "capture/records.h"
 #include "event/pid_namespaces.h"
 
 /* Another thread can rename it unseen. */
 #define COMM_LIFETIME (5 * NS_PER_MS)
-
-static pid_t tid_of(const struct tracee *tracee)
-{
-	return (pid_t)tracee->task.head.tid;
-}
 
 static struct task_record task_now(struct tracer *tracer, struct tracee *tracee, u8 kind, u32 size)
 {
@@ -94,6 +91,41 @@ static u16 actions_of(const struct tracer *tracer, const struct entry_record *ca
 	return tracer->options->program->calls[call->abi][call->slot].actions;
 }
 
+static void fetch_entry(struct tracer *tracer, struct entry_record *call)
+{
+	size_t start = tracer->records.size;
+
+	if (!process_fetch_entry(tracer->options->program, call, &tracer->records))
+		((struct record *)(tracer->records.bytes + start))->flags = call->task.head.flags |=
+			ENTRY_COLD;
+}
+
+/* To the last record, which begins at `start`. */
+static void add_piece(struct buffer *records, size_t start, struct piece piece)
+{
+	buffer_add(records, &piece, sizeof(piece));
+	end_record(records, start);
+}
+
+/* The filters see the program's arguments, and the output what the kernel gets. */
+static void add_entry(struct tracer *tracer, struct tracee *tracee, bool starts_command)
+{
+	struct call_selector *selector = tracer->options->selector;
+	size_t start = tracer->records.size;
+
+	fetch_entry(tracer, &tracee->call);
+	tracee->call_is_selected =
+		selector &&
+		(!selector->selects_entry ||
+		 selector->selects_entry(selector, (void *)(tracer->records.bytes + start)));
+	if (!tracee->call_is_selected || starts_command || !tamper_with_entry(tracer, tracee))
+		return;
+	tracer->records.size = start;
+	fetch_entry(tracer, &tracee->call);
+	if (selector->selects_entry)
+		add_piece(&tracer->records, start, (struct piece){ .kind = PIECE_CHOSEN });
+}
+
 void note_call_entry(struct tracer *tracer, struct tracee *tracee,
 		     const struct __ptrace_syscall_info *info)
 {
@@ -101,8 +133,9 @@ void note_call_entry(struct tracer *tracer, struct tracee *tracee,
 	struct entry_record *call = &tracee->call;
 	size_t start = tracer->records.size;
 	bool began_earlier = tracee->was_found_in_call && info->entry.nr == call->number;
+	bool starts_command = tracee->awaits_exec;
 
-	tracee->was_found_in_call = false;
+	tracee->was_found_in_call = tracee->call_is_selected = false;
 	*call = (struct entry_record){
 		.task.head.tid = tid_of(tracee),
 		.number = info->entry.nr,
@@ -128,10 +161,8 @@ void note_call_entry(struct tracer *tracer, struct tracee *tracee,
 		call->task.head.flags = ENTRY_ATTACHED;
 		tracer->channel->counters.calls_without_start++;
 	}
-	if (actions_of(tracer, call) & CALL_SELECTED &&
-	    !process_fetch_entry(program, call, &tracer->records))
-		((struct record *)(tracer->records.bytes + start))->flags = call->task.head.flags |=
-			ENTRY_COLD;
+	if (actions_of(tracer, call) & CALL_SELECTED)
+		add_entry(tracer, tracee, starts_command);
 	if (tracer->options->measures_cpu_time)
 		tracee->cpu_time = cpu_time_of(tracee);
 	show_sources(tracer, (struct stop){ &call->task, call }, start);
@@ -145,10 +176,13 @@ void note_call_exit(struct tracer *tracer, struct tracee *tracee, s64 result)
 	/* Perhaps it was prctl. */
 	if (call->args[0] == PR_SET_NAME && !result)
 		tracee->comm_read = 0;
-	if (!tracee->call_is_wanted)
-		return;
 	if (call->abi == ABI_COMPAT)
 		result = result_is_error((s32)result) ? (s64)(s32)result : (s64)(u32)result;
+
+	u8 flags = tamper_with_exit(tracer, tracee, &result);
+
+	if (!tracee->call_is_wanted)
+		return;
 
 	struct task_record task =
 		task_now(tracer, tracee, RECORD_CALL_EXIT, sizeof(struct return_record));
@@ -162,18 +196,22 @@ void note_call_exit(struct tracer *tracer, struct tracee *tracee, s64 result)
 	}
 
 	size_t start = records->size;
+	struct call_selector *selector = tracer->options->selector;
+	struct return_record exit = { task.head, result };
 
+	exit.head.flags = flags;
 	if (actions_of(tracer, call) & CALL_SELECTED)
-		process_fetch_exit(tracer->options->program, call,
-				   &(struct return_record){ task.head, result }, records);
-	if (tracer->options->measures_cpu_time && records->size > start) {
-		struct piece used = { cpu_time_of(tracee) - tracee->cpu_time,
-				      .kind = PIECE_CPU_TIME };
-
-		buffer_add(records, &used, sizeof(used));
-		((struct record *)(records->bytes + start))->size += sizeof(used);
-	}
-	show_sources(tracer, (struct stop){ &task, call, result }, start);
+		process_fetch_exit(tracer->options->program, call, &exit, records);
+	if (tracee->call_is_selected)
+		tracer->selected_calls += selector->selects_exit(selector, call, &exit);
+	if (tracer->options->measures_cpu_time && records->size > start)
+		add_piece(records, start,
+			  (struct piece){ cpu_time_of(tracee) - tracee->cpu_time,
+					  .kind = PIECE_CPU_TIME });
+	/* The sources must not take a faked mmap for a real one. */
+	show_sources(tracer,
+		     (struct stop){ &task, call, flags & RETURN_INJECTED ? -ENOSYS : result },
+		     start);
 }
 
 static bool may_stop(const struct tracee *tracee, int number)

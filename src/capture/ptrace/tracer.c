@@ -11,6 +11,8 @@
 #include "arch/tracee.h"
 #include "base/descriptor_passing.h"
 #include "base/memory.h"
+#include "base/time_units.h"
+#include "capture/clock.h"
 #include "capture/process/proc.h"
 #include "capture/process/thread_walk.h"
 #include "capture/ptrace/call_filter.h"
@@ -35,10 +37,16 @@ static struct tracee *add_tracee(struct tracer *tracer, pid_t tid, bool is_shown
 	return tracee;
 }
 
+static void free_tracee(struct tracee *tracee)
+{
+	free(tracee->tampering.counts);
+	free(tracee);
+}
+
 static void remove_tracee(struct tracer *tracer, struct tracee *tracee)
 {
 	hash_map_remove(&tracer->tracees, tracee->task.head.tid);
-	free(tracee);
+	free_tracee(tracee);
 }
 
 static int seize(struct thread_walk *walk, pid_t tid)
@@ -139,13 +147,14 @@ static struct tracee *take_exec(struct tracer *tracer, struct tracee *leader)
 	if (caller != leader) {
 		hash_map_remove(&tracer->tracees, old_tid);
 		if (leader->is_shown && !caller->is_shown) {
-			free(caller);
+			free_tracee(caller);
 			caller = leader;
 			caller->is_in_call = false;
+			caller->tampering.injection = NULL;
 		} else {
 			caller->task.head.tid = tid;
 			hash_map_put(&tracer->tracees, tid, caller);
-			free(leader);
+			free_tracee(leader);
 		}
 	}
 	note_exec(tracer, caller, caller == leader ? tid : old_tid);
@@ -169,14 +178,19 @@ static void take_call_stop(struct tracer *tracer, struct tracee *tracee)
 	tracee->is_in_call = !tracer->filters || tracee->call_is_wanted;
 	/* The program's own filter asked for a tracer. Without one, the call would fail. */
 	if (info.op == PTRACE_SYSCALL_INFO_SECCOMP && info.seccomp.ret_data != FILTER_TAG)
-		cancel_call(tid);
+		replace_call(tid, -1, -ENOSYS);
 }
 
 static void resume(struct tracer *tracer, struct tracee *tracee, bool stays_stopped, long signal)
 {
 	pid_t tid = (pid_t)tracee->task.head.tid;
 
-	if (!tracee->is_shown && !tracer->filters) {
+	if (tracee->delayed_until) {
+		heap_push(&tracer->delays, (struct heap_entry){ tracee->delayed_until, tid });
+		return;
+	}
+	signal = signal ?: tamper_on_resuming(tracee);
+	if (!tracee->is_shown && !tracer->filters && !tracee->tampering.injection) {
 		ptrace(PTRACE_DETACH, tid, 0, signal);
 		remove_tracee(tracer, tracee);
 	} else if (stays_stopped) {
@@ -193,6 +207,8 @@ static void take_stop(struct tracer *tracer, struct tracee *tracee, int status)
 	bool is_group_stop = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
 	bool is_signal = !event && signal != CALL_STOP;
 
+	/* A delayed leader's id passes to a thread that calls execve. */
+	tracee->delayed_until = 0;
 	note_held_signal(tracer, tracee, is_group_stop);
 	if (signal == CALL_STOP || event == PTRACE_EVENT_SECCOMP)
 		take_call_stop(tracer, tracee);
@@ -224,12 +240,73 @@ static bool has_shown_threads(const struct tracer *tracer)
 	return tracer->options->follow == FOLLOW_ALL;
 }
 
+static void end_delays(struct tracer *tracer, u64 now)
+{
+	while (tracer->delays.count && tracer->delays.entries->key <= now) {
+		struct heap_entry delay = *tracer->delays.entries;
+		struct tracee *tracee = hash_map_find(&tracer->tracees, delay.order);
+
+		heap_pop(&tracer->delays);
+		if (tracee && tracee->delayed_until == delay.key) {
+			tracee->delayed_until = 0;
+			resume(tracer, tracee, false, 0);
+		}
+	}
+}
+
+/* As waitpid(), but it returns 0 when a delay has ended. */
+static pid_t await_thread(struct tracer *tracer, int *status)
+{
+	if (tracer->delays.count)
+		end_delays(tracer, clock_now());
+
+	pid_t tid = waitpid(-1, status, __WALL | (tracer->delays.count ? WNOHANG : 0));
+
+	if (tid)
+		return tid;
+
+	s64 left = (s64)(tracer->delays.entries->key - clock_now());
+	sigset_t stops;
+
+	sigemptyset(&stops);
+	sigaddset(&stops, SIGCHLD);
+	if (left > 0)
+		sigtimedwait(
+			&stops, NULL,
+			&(struct timespec){ left / (s64)NS_PER_SECOND, left % (s64)NS_PER_SECOND });
+	return 0;
+}
+
+/* The result of a call that stands in for another is yet to be replaced. */
+static bool owes_result(const struct tracer *tracer)
+{
+	HASH_MAP_FOR_EACH (const struct tracee, next, &tracer->tracees) {
+		if (next->tampering.injection)
+			return true;
+	}
+	return false;
+}
+
+static bool has_reached_limit(const struct tracer *tracer)
+{
+	const struct call_selector *selector = tracer->options->selector;
+
+	return selector && selector->limit && tracer->selected_calls >= selector->limit;
+}
+
 static void stop_recording(struct tracer *tracer)
 {
 	static struct capture_options nothing;
 
-	HASH_MAP_FOR_EACH (struct tracee, next, &tracer->tracees)
+	HASH_MAP_FOR_EACH (struct tracee, next, &tracer->tracees) {
+		struct tampering *tampering = &next->tampering;
+
 		next->is_shown = next->call_is_wanted = false;
+		if (tampering->injection &&
+		    (tampering->is_at_entry || !tampering->injection->replaces_call))
+			tampering->injection = NULL;
+	}
+	end_delays(tracer, UINT64_MAX);
 	nothing.program = tracer->options->program;
 	tracer->options = &nothing;
 	tracer->channel->state = TRACER_DONE;
@@ -277,9 +354,9 @@ void run_tracer(struct tracer *tracer)
 	if (channel->state == TRACER_FAILED)
 		_exit(1);
 	channel_send(channel, &tracer->records);
-	while (channel->state == TRACER_WRITING || tracer->filters) {
+	while (channel->state == TRACER_WRITING || tracer->filters || owes_result(tracer)) {
 		bool must_end = channel->must_detach && channel->state == TRACER_WRITING;
-		pid_t tid = must_end ? 0 : waitpid(-1, &status, __WALL);
+		pid_t tid = must_end ? 0 : await_thread(tracer, &status);
 
 		if (tid < 0 && errno != EINTR)
 			break;
@@ -292,7 +369,8 @@ void run_tracer(struct tracer *tracer)
 							?: add_child(tracer, tid, NULL);
 
 			(WIFSTOPPED(status) ? take_stop : take_end)(tracer, tracee, status);
-			must_end = !WIFSTOPPED(status) && !has_shown_threads(tracer);
+			must_end = has_reached_limit(tracer) ||
+				   (!WIFSTOPPED(status) && !has_shown_threads(tracer));
 		}
 		if (must_end)
 			stop_recording(tracer);

@@ -4,11 +4,13 @@
 #include <sys/ptrace.h>
 
 #include "base/hash_map.h"
+#include "base/heap.h"
 #include "capture/capture.h"
 #include "capture/clock_watch.h"
 #include "capture/process/thread_walk.h"
 #include "capture/ptrace/channel.h"
 #include "capture/ptrace/steps.h"
+#include "capture/ptrace/tampering.h"
 
 struct tracee {
 	struct task_record task;
@@ -18,9 +20,12 @@ struct tracee {
 	bool is_in_call;
 	bool was_found_in_call; /* which has `call.number`, and which attaching has interrupted */
 	bool call_is_wanted;
+	bool call_is_selected; /* by the output's filters too */
 	struct entry_record call;
 	u64 cpu_time;		       /* at the call's entry */
 	struct signal_record stopping; /* has a size while it is not known whether it stops */
+	struct tampering tampering;
+	u64 delayed_until; /* it stays in its stop until then; or 0 */
 };
 
 struct tracer {
@@ -35,7 +40,14 @@ struct tracer {
 	struct buffer records;
 	u64 time;
 	struct clock_watch clock;
+	struct heap delays; /* by their ends; `order` is the thread's id */
+	u64 selected_calls; /* that have returned */
 };
+
+static inline pid_t tid_of(const struct tracee *tracee)
+{
+	return (pid_t)tracee->task.head.tid;
+}
 
 void run_tracer(struct tracer *tracer) __attribute__((noreturn));
 

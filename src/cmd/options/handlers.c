@@ -5,6 +5,8 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/time_units.h"
+#include "cmd/messages.h"
+#include "cmd/options/injection.h"
 #include "cmd/options/values.h"
 #include "event/names.h"
 #include "probe/plan/point_plan.h"
@@ -86,6 +88,47 @@ bool take_statuses(const struct given_option *option)
 
 	option->plan->filter.statuses = bits;
 	return ok;
+}
+
+/* The words are strace's, for whoever looks for them. */
+static void warn_of_result(s64 result)
+{
+	if (result_is_error(result))
+		print_message("Inadvertent injection of error %d is possible for retval=%llu",
+			      (int)-result, (u64)result);
+	else if (result_is_error((s32)result))
+		print_message(
+			"Inadvertent injection of error %d is possible in compat personality for retval=%llu",
+			-(s32)result, (u64)result);
+	else if (result != (u32)result)
+		print_message(
+			"Injected return value %llu will be clipped to %u in compat personality",
+			(u64)result, (u32)result);
+}
+
+static bool take_tampering(const struct given_option *option, const char *qualifier)
+{
+	struct injections **injections = &option->plan->capture.injections;
+	struct arena *arena = &option->plan->arena;
+
+	*injections = *injections ?: arena_allocate(arena, 1, sizeof(**injections));
+
+	const struct injection *injection =
+		add_injection(*injections, qualifier, option->value, arena, option->error);
+
+	if (injection && injection->is_success)
+		warn_of_result(injection->result);
+	return injection;
+}
+
+bool take_injection(const struct given_option *option)
+{
+	return take_tampering(option, "inject");
+}
+
+bool take_fault(const struct given_option *option)
+{
+	return take_tampering(option, "fault");
 }
 
 /* Takes a list too, as in -p "$(pidof x)". */

@@ -37,7 +37,7 @@ take_function store_nothing, store_constant, store_text, store_word, store_numbe
 /* In event_names.c. */
 take_function take_events, take_filter;
 
-take_function take_calls, take_verbose, take_signals, take_statuses;
+take_function take_calls, take_verbose, take_signals, take_statuses, take_injection, take_fault;
 take_function take_pids, take_tids, take_cpus, take_comms, take_time_range, take_span;
 take_function take_follow, take_interruptible, take_stacks, take_call_graph;
 take_function take_descriptors, take_traced_descriptors, take_descriptor_details, take_pid_details;

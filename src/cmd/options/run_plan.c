@@ -1,6 +1,7 @@
 #include "cmd/options/run_plan.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/scoped.h"
@@ -58,6 +59,19 @@ static void add_real_paths(struct run_plan *plan, bool quietly)
 	}
 }
 
+/* As in strace, only a call that is traced is tampered with. */
+static bool tampers_with_nothing(const struct run_plan *plan)
+{
+	for (u32 abi = ABI_NATIVE; abi <= ABI_COMPAT; abi++) {
+		for (u32 slot = 0; slot < CALL_SLOTS; slot++) {
+			if (plan->capture.injections->of[abi][slot] &&
+			    plan->catalog.traced.has[abi][slot])
+				return false;
+		}
+	}
+	return true;
+}
+
 /* Returns what does not go together, or NULL. */
 static const char *live_conflict(const struct run_plan *plan)
 {
@@ -92,6 +106,9 @@ bool settle_live(struct run_plan *plan, struct error *error)
 	if (live_conflict(plan))
 		return FAIL(error, "%s", live_conflict(plan));
 	add_real_paths(plan, plan->text.quiet & QUIET_PATH_RESOLUTION);
+	if (capture->injections && tampers_with_nothing(plan) && isatty(STDERR_FILENO))
+		print_message(
+			"warning: nothing will be tampered with, as -e traces none of those calls; add them to it");
 	plan->events.marks |= !plan->events.named;
 
 	capture->scope = capture->cgroup    ? SCOPE_CGROUP

@@ -235,6 +235,11 @@ const struct option_row option_rows[] = {
 	{ TRACE, "-U|--summary-columns", "COLUMNS", CALL(take_count_columns), "; choose" },
 	{ TRACE, "-O|--summary-syscall-overhead", "US", TIME(counts.overhead, NS_PER_US) },
 
+	{ TRACE | RECORD, .help = "Tampering: see 'man spoor-tampering'" },
+	{ TRACE | RECORD | UNLISTED(LIVE), "inject=|--inject", "SET:ACTION[:when=N]",
+	  CALL(take_injection), "error=ERRNO, retval=N, signal=SIG, delay_enter=TIME, ..." },
+	{ LIVE, "fault=|--fault", "SET", CALL(take_fault) },
+
 	{ LIVE, .help = "Limits" },
 	{ LIVE, "--capture-limit", "SIZE", SIZE(catalog.capture_limit, 8 * KB, 16 * MB),
 	  "most bytes kept of one argument (128k)" },
@@ -251,8 +256,7 @@ const struct option_row option_rows[] = {
 	{ TRACE, "-b|--detach-on", "CALL", CALL(refuse_option) },
 	{ TRACE, "-d|--debug", NULL, CALL(refuse_option) },
 	{ TRACE, "-D|--daemonize|--secontext|--tips", "[=WHAT]", CALL(refuse_option) },
-	{ TRACE, "--inject|--fault|--kvm|--namespace|inject=|fault=|kvm=|namespace=", "SET",
-	  CALL(refuse_qualifier) },
+	{ TRACE, "--kvm|--namespace|kvm=|namespace=", "SET", CALL(refuse_qualifier) },
 
 	{ PROBE, .help = "Where to look: the running kernel, unless one of these is given" },
 	{ PROBE, "-x, --exec", "BINARY", TEXT(probe.program),

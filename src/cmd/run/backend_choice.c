@@ -39,6 +39,14 @@ bool fall_back_to_ptrace(const struct run_plan *plan, struct capture_options *ca
 bool choose_backend(const struct run_plan *plan, struct capture_options *capture,
 		    struct error *error)
 {
+	if (capture->injections) {
+		if (capture->backend == BACKEND_BPF)
+			return FAIL(error, "tampering needs ptrace; leave out --backend=bpf");
+		capture->backend = BACKEND_PTRACE;
+		return !needs_bpf(plan) ||
+		       FAIL(error, "tampering needs ptrace, which cannot trace %s; leave one out",
+			    needs_bpf(plan));
+	}
 	if (capture->backend == BACKEND_PTRACE)
 		return !needs_bpf(plan) ||
 		       FAIL(error, "ptrace cannot trace %s; use --backend=bpf", needs_bpf(plan));

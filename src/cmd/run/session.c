@@ -16,6 +16,7 @@
 #include "cmd/run/interrupt_guard.h"
 #include "cmd/run/notices.h"
 #include "cmd/run/output_watch.h"
+#include "cmd/run/selector.h"
 #include "cmd/run/status_line.h"
 #include "cmd/sources/sources.h"
 #include "event/late_start.h"
@@ -31,6 +32,7 @@ struct session {
 	struct consumer *consumer;
 	struct capture_setup setup;
 	struct command *command;
+	struct selector selector;
 	struct capture *capture;
 	struct trace_info info;
 	struct utsname machine;
@@ -164,6 +166,10 @@ static bool start(struct session *session, struct error *error)
 		capture->btf = btf_reader_new();
 	session->consumer->catalog = catalog_new(&plan->catalog);
 	capture->program = catalog_program(session->consumer->catalog);
+	selector_init(&session->selector, &plan->filter,
+		      catalog_decoder(session->consumer->catalog));
+	if (capture->injections || plan->filter.call_limit)
+		capture->selector = &session->selector.calls;
 	session->capture = open_capture(session, error);
 	if (!session->capture)
 		return false;
@@ -294,7 +300,7 @@ static int await_command(struct session *session, int interrupt, bool detached)
 	if (!interrupt)
 		sigprocmask(SIG_UNBLOCK, session->consumer->interrupts, NULL);
 	if (!command_wait(session->command,
-			  !detached || !(interrupt || session->consumer->limit_reached), &status))
+			  !session->consumer->limit_reached && !(detached && interrupt), &status))
 		return interrupt;
 	if (!command_check(session->command, &error))
 		report_error(&error);
@@ -313,6 +319,7 @@ static bool run_to_end(struct session *session, int *status)
 	struct output_watch_result watched = output_watch_stop();
 	int interrupt = watched.signal ?: capture_interrupts(session->capture).signal;
 	struct interrupt_guard guard = { 0 };
+	struct error error;
 
 	/* These last lines may find stderr blocked too. */
 	if (interrupt)
@@ -320,6 +327,8 @@ static bool run_to_end(struct session *session, int *status)
 	if (session->consumer->limit_reached && !(session->plan->text.quiet & QUIET_ATTACH))
 		fputs("spoor: System call limit has been reached, detaching tracees\n", stderr);
 	*status = await_command(session, interrupt, capture_has_targets(session->capture));
+	if (!capture_check_pokes(session->capture, &error))
+		report_error(&error);
 	report_pauses(session);
 	report_partial_counts(session);
 	report_losses(session);

@@ -54,6 +54,12 @@ static void write_outcome(const struct event *event, struct writer *out)
 	} else {
 		write_number(out, call->exit->result, NUMBER_SIGNED);
 	}
+	if (call_tampering(call) & RETURN_INJECTED)
+		write_boolean_field(out, "injected", true);
+	if (call_tampering(call) & RETURN_POKED)
+		write_boolean_field(out, "injected_args", true);
+	if (call_tampering(call) & RETURN_DELAYED)
+		write_boolean_field(out, "delayed", true);
 }
 
 static void write_details(const struct event *event, struct writer *out)

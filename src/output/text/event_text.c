@@ -56,6 +56,17 @@ static void add_error(struct text_writer *text, u64 number)
 	text_writer_colour(text, COLOUR_NONE);
 }
 
+static void add_tampering(struct buffer *buffer, unsigned int flags)
+{
+	if (flags & RETURN_POKED)
+		buffer_add_text(buffer, flags & RETURN_INJECTED ? " (INJECTED: args, retval)"
+								: " (INJECTED: args)");
+	else if (flags & RETURN_INJECTED)
+		buffer_add_text(buffer, " (INJECTED)");
+	if (flags & RETURN_DELAYED)
+		buffer_add_text(buffer, " (DELAYED)");
+}
+
 void add_result_text(struct text_writer *text, const struct call *call)
 {
 	if (call->state == CALL_DETACHED)
@@ -63,12 +74,15 @@ void add_result_text(struct text_writer *text, const struct call *call)
 	if (!call->exit)
 		return buffer_add_text(text->buffer,
 				       call->state == CALL_RESULT_LOST ? "? <unavailable>" : "?");
-	if (call_failed(call))
-		return add_error(text, -call->exit->result);
-	text_writer_start(text, false);
-	text_writer_colour(text, COLOUR_RESULT);
-	call_write(call, CALL_RESULT, &text->writer);
-	text_writer_colour(text, COLOUR_NONE);
+	if (call_failed(call)) {
+		add_error(text, -call->exit->result);
+	} else {
+		text_writer_start(text, false);
+		text_writer_colour(text, COLOUR_RESULT);
+		call_write(call, CALL_RESULT, &text->writer);
+		text_writer_colour(text, COLOUR_NONE);
+	}
+	add_tampering(text->buffer, call_tampering(call));
 }
 
 void add_start_note(struct buffer *buffer, const struct call *call)
