@@ -4,6 +4,7 @@ Comments in a program steer its test, as docs/testing.md describes:
 
     /* differs: REGEX -- reason */    the text that its groups capture may differ
     /* also: FLAGS */                 one more style to compare
+    /* inject: EXPRESSION... */       and one more run in each style, with this tampering
 """
 
 import shlex
@@ -11,8 +12,9 @@ import shlex
 import pytest
 
 from support.exemptions import Exemption, comments, complaints, exemptions_in
+from support.locations import IN_GUEST
 from support.programs import DECODE_SOURCES, compiled
-from support.strace_diff import compare_execution, compare_logs
+from support.strace_diff import compare_execution, compare_logs, compare_tampering
 
 STYLES = ["", "-v", "-y", "-X raw", "-X verbose"]
 
@@ -35,6 +37,13 @@ def test_text_equals_strace(strace, source, style):
     comparison, result = compare_execution(strace.executable, [compiled(source)],
                                            shlex.split(style))
     assert result.returncode == 0, result.stderr
+    # The kernel has no part in these.
+    for comment in [] if IN_GUEST else comments(source, "inject"):
+        faked, result = compare_tampering(strace.executable, [compiled(source)],
+                                          comment.split()[1:], shlex.split(style))
+        assert result.returncode == 0 and faked.total > 1, result.stderr
+        comparison.equal += faked.equal
+        comparison.differences += faked.differences
     if found := complaints(comparison, exemptions_in(source, style, styles_of(source))):
         pytest.fail("\n".join(found), pytrace=False)
 

@@ -101,8 +101,12 @@ static inline void intercept_calls(int error, const int *numbers, size_t count)
 	}
 	*step = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
 
-	REQUIRE(CALL(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1) == 0);
-	REQUIRE(CALL(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+	/* Root needs none, and the result may be an injected one. */
+	CALL(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1);
+	if (numbers[0] == SYS_prctl)
+		REQUIRE(CALL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0);
+	else
+		REQUIRE(CALL(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
 }
 
 /*

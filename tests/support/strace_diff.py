@@ -146,9 +146,34 @@ def compare_execution(strace: Path, command: Sequence, flags: Sequence[str] = ()
         return compare_logs(read_log(spoor_log), read_log(strace_log)), result
 
 
+def compare_tampering(strace: Path, command: Sequence, injections: Sequence[str],
+                      flags: Sequence[str] = (),
+                      **options) -> tuple[Comparison, subprocess.CompletedProcess]:
+    """Compare the calls that the injections name, in an execution under each tracer.
+
+    Both have the same addresses. The command must have one thread, and repeat itself.
+    """
+    traced = ",".join(injection.partition(":")[0] for injection in injections)
+    flags = [f"--trace={traced}", *(f"--inject={injection}" for injection in injections), *flags]
+    logs, results = [], []
+    for tracer in locations.SPOOR, strace:
+        with tempfile.TemporaryDirectory() as scratch:
+            log = Path(scratch, "log")
+            results.append(processes.run(["setarch", "-R", tracer, "-f", *flags, "-o", log, "--",
+                                          *command], **options))
+            if not log.exists():
+                raise ValueError(f"the command did not start: {results[-1].stderr.strip()}")
+            logs.append(read_log(log))
+    # In both logs, as either pid may also be a plain number.
+    pids = "|".join(re.match(r"\d*", log)[0] or "1" for log in logs)
+    return compare_logs(*(re.sub(rf"\b({pids})\b", "1", log) for log in logs)), results[0]
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--flags", default="", help="options for both tracers: --flags='-v -y'")
+    parser.add_argument("--inject", action="append", metavar="EXPRESSION",
+                        help="run the command under each tracer in turn, with this tampering")
     parser.add_argument("--all", action="store_true",
                         help="print every differing pair, not one for each call")
     parser.add_argument("--at-least", type=float, default=100, metavar="PERCENT",
@@ -168,7 +193,11 @@ def comparison_for(arguments: argparse.Namespace) -> Comparison:
     strace = locations.reference_strace()
     if not strace:
         raise ValueError(locations.STRACE_MISSING)
-    comparison, result = compare_execution(strace, arguments.command, shlex.split(arguments.flags))
+    flags = shlex.split(arguments.flags)
+    if arguments.inject:
+        comparison, result = compare_tampering(strace, arguments.command, arguments.inject, flags)
+    else:
+        comparison, result = compare_execution(strace, arguments.command, flags)
     sys.stderr.write(result.stderr)
     return comparison
 
