@@ -12,7 +12,8 @@ COMMAND = re.compile(r"(?:sudo )?(?:build/)?((?:spoor|perf record) .*)")
 # These reach beyond the test's own processes.
 MACHINE_WIDE = re.compile(r" -[a-zA-Z]*a|--all|--cgroup|k(ret)?probe:|pgrep")
 # A server that is slow to start, and placeholders other than PID.
-UNAVAILABLE = re.compile(r"postgres|(?<![\w$])(?<!error=)(?!PID)[A-Z]{3,}\b|(?<!buffer)\[|\.\.\.|-i -$")
+UNAVAILABLE = re.compile(
+    r"postgres|(?<![\w$])(?<!error=)(?!PID)[A-Z]{3,}\b|(?<!buffer)\[|\.\.\.|-i -$")
 NUMBER = r"0x[0-9a-f]+|\d+(?:\.\d+)?"
 VARYING = re.compile(rf"(\.\.\.| +|\b(?:{NUMBER})\b)")
 
