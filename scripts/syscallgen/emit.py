@@ -29,9 +29,9 @@ def has_result(members: list[Member]) -> bool:
 
 
 def reads_more(expression: Expression | None) -> bool:
-    return expression is not None and (expression.kind in ("POINTEE", "SOCKET", "TAKE")
-                                       or reads_more(expression.left)
-                                       or reads_more(expression.right))
+    return expression is not None and (
+        expression.kind in ("POINTEE", "READABLE", "ZEROS", "SOCKET", "TAKE")
+        or reads_more(expression.left) or reads_more(expression.right))
 
 
 def are_plain(members: list[Member]) -> bool:

@@ -71,6 +71,8 @@ DERIVED: dict[str, Callable[..., Expression]] = {
     "unary~": lambda a: calculate("SUBTRACT", constant(-1), a),
     "old": lambda a: Expression("OLD", left=a),
     "take": lambda a: Expression("TAKE", left=a),
+    "readable": lambda a, b: Expression("READABLE", left=a, right=b),
+    "zeros": lambda a, b: Expression("ZEROS", left=a, right=b),
     "family": lambda a: calculate("SHIFT_RIGHT", Expression("SOCKET", left=a), constant(16)),
     "protocol": lambda a: calculate("AND", Expression("SOCKET", left=a), constant(0xFFFF)),
 }

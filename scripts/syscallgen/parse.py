@@ -7,12 +7,13 @@ from .syntax import Alias, Arm, Call, Descriptions, Expression, Member, Name, Na
 from .tokens import DescriptionError, Place, Tokens
 
 ABI_NAMES = ("x86_64", "i386", "arm64")
-OPTIONS = ("nul", "trim", "hex", "path", "data", "whole", "full", "counted")
+OPTIONS = ("nul", "trim", "hex", "path", "data", "whole", "full", "open", "counted")
 MEMBER_OPTIONS = ("hidden", "quiet", "nonzero", "named")
 
 # What each built-in takes first: t is a type, s a string, n a name. Expressions and options follow.
 BUILT_INS = {"chars": "", "array": "t", "list": "t", "bitset": "t", "sized": "t", "chain": "t",
-             "changed": "t", "be": "t", "bare": "t", "wrap": "st", "shifted": "", "custom": "nt"}
+             "changed": "t", "be": "t", "bare": "t", "wrap": "st", "shifted": "", "custom": "nt",
+             "prefix": "t", "padded": "t"}
 
 
 def parse_built_in(tokens: Tokens, node: Type) -> None:

@@ -6,7 +6,8 @@ from .tokens import Tokens
 LEVELS = [["||"], ["&&"], ["==", "!=", "<", ">", "<=", ">="], ["|"], ["&"], ["<<", ">>"],
           ["+", "-"], ["*", "/"]]
 PRECEDENCE = {operator: level for level, operators in enumerate(LEVELS) for operator in operators}
-FUNCTIONS = {"min": 2, "old": 1, "take": 1, "family": 1, "protocol": 1}
+FUNCTIONS = {"min": 2, "old": 1, "take": 1, "family": 1, "protocol": 1, "readable": 2,
+             "zeros": 2}
 
 
 def parse_number(text: str) -> int:

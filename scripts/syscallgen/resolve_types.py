@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from . import syntax
-from .expressions import Argument, Expressions, Scope, signed
+from .expressions import Argument, Expressions, Scope, constant, signed
 from .tables import MASK_64, Member, Names, Type, extend
 from .tokens import DescriptionError
 
@@ -43,6 +43,23 @@ def slot_of_size(size: int) -> Slot:
     return Slot(lambda: size)
 
 
+def padded(described: Type) -> Type:
+    """The same struct, which also shows the members that its size cuts in two."""
+    def pad(members: list[Member]) -> list[Member]:
+        return [replace(member, options=[*member.options, "PADDED"], type=padded(member.type))
+                if member.type else
+                replace(member, then=pad(member.then), otherwise=pad(member.otherwise),
+                        arms=[(low, high, pad(body)) for low, high, body in member.arms])
+                for member in members]
+
+    if described.kind == "STRUCT":
+        return replace(described, members=pad(described.members))
+    if described.kind in ("ARRAY", "CUSTOM", "SIZED") and described.inner:
+        return replace(described, inner=padded(described.inner),
+                       options=described.options | {"PADDED"})
+    return described
+
+
 class Types:
     def __init__(self, descriptions: syntax.Descriptions, expressions: Expressions,
                  resolve_struct: Callable[[syntax.Type, Scope, str | None], Type]) -> None:
@@ -77,6 +94,12 @@ class Types:
         if name == "bare":
             inner = self.resolve(node.types[0], scope, slot, in_alias)
             return replace(inner, options=inner.options | {"BARE"})
+        if name == "padded":
+            return padded(self.resolve(node.types[0], scope, slot, in_alias))
+        if name == "prefix":
+            inner = self.resolve(node.types[0], scope)
+            return Type("SIZED", inner.size, inner=inner, length=constant(inner.size),
+                        parameters=[self.expressions.resolve(node.expressions[0], scope)])
         if name in DECORATORS:
             return self.decorator(node, scope, self.resolve(node.types[0], scope, slot, in_alias))
         if name in SEQUENCES:
@@ -112,6 +135,8 @@ class Types:
             result.length = self.expressions.resolve(node.expressions[0], scope)
         elif not slot and node.name != "list" and "NUL" not in result.options:
             raise DescriptionError(node.place, f"{node.name} needs a length here")
+        if node.name == "sized":
+            result.parameters = [self.expressions.resolve(e, scope) for e in node.expressions[1:]]
         if node.budget:
             result.parameters = [self.expressions.resolve(node.budget, scope)]
         if slot:

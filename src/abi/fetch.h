@@ -27,7 +27,7 @@ enum fetch_op {
 	FETCH_COPY,
 	FETCH_STRING,
 
-	/* r[to] = `width` copied bytes at r[a] + constant, or 0 if they would pass r[b]. */
+	/* r[to] = `width` copied bytes at r[a] + constant, of which any past r[b] are 0. */
 	FETCH_LOAD,
 
 	/* Describe descriptor r[a] to the depth `width`; r[to] = its socket's family << 16 |

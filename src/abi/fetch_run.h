@@ -130,13 +130,15 @@ FETCH_INLINE u32 fetch_copy(struct fetch_state *state, u8 *buffer, const struct 
 FETCH_INLINE u64 fetch_load(struct fetch_state *state, u8 *buffer, const struct fetch_step *step)
 {
 	u64 offset = FETCH_R(state, step->a) + step->constant;
+	u64 end = FETCH_R(state, step->b);
 
-	if (offset + step->width > FETCH_R(state, step->b))
+	if (offset >= end)
 		return 0;
 
+	u64 width = end - offset < step->width ? end - offset : step->width;
 	u64 value = *(fetch_word *)fetch_place(buffer, offset);
 
-	return step->width < 8 ? value & ((1ULL << (step->width * 8)) - 1) : value;
+	return width < 8 ? value & ((1ULL << (width * 8)) - 1) : value;
 }
 
 /* Takes one turn, and leaves the step to run next in state->step. */

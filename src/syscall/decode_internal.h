@@ -67,7 +67,7 @@ static inline bool is_present(const struct member *member, const struct value *w
 {
 	if (member->expression)
 		return true;
-	if (member->type->options & TYPE_SCALAR || member->type->kind == KIND_POINTER)
+	if (member->type->options & TYPE_SCALAR && !(member->options & MEMBER_PADDED))
 		return member->offset + member->type->size <= whole->size;
 	return member->offset < whole->size;
 }

@@ -31,6 +31,8 @@ void decode_chars(struct decoder *d, const struct type *type, struct byte_range 
 	} else if (size && size == length) {
 		if (type->options & TYPE_TRIM && !range.bytes[size - 1] && size <= shown)
 			length = --size;
+		else if (type->options & TYPE_OPEN)
+			length++;
 		else if (type->options & TYPE_NUL && !(type->options & TYPE_FULL))
 			size--; /* the last byte is the NUL's place */
 	}

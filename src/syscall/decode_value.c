@@ -7,13 +7,15 @@ static void decode_array(struct decoder *d, const struct type *type, u64 address
 	size_t size = type->inner->size;
 	u64 shown = elements_shown(type, &d->limits);
 	u64 outer_budget = d->budget;
+	size_t least = type->options & TYPE_PADDED ? 1 : size;
 
 	d->budget = type->parameters[0] ? evaluate(d, type->parameters[0]) : outer_budget;
 	write_begin(d->out, GROUP_ARRAY);
 	for (u64 i = 0; i < count; i++) {
 		u64 place = address ? address + i * size : 0;
 
-		if ((i + 1) * size > range.size && (range.rest != ABSENT_BY_CHOICE || i < shown)) {
+		if (i * size + least > range.size &&
+		    (range.rest != ABSENT_BY_CHOICE || i < shown)) {
 			write_more(d->out, place, range.rest);
 			break;
 		}
@@ -21,7 +23,8 @@ static void decode_array(struct decoder *d, const struct type *type, u64 address
 			write_more(d->out, place, ABSENT_BY_CHOICE);
 			break;
 		}
-		decode_value(d, (struct value){ type->inner, place, range.bytes + i * size, size });
+		decode_value(d, (struct value){ type->inner, place, range.bytes + i * size,
+						MIN(size, range.size - i * size) });
 	}
 	write_end(d->out);
 	if (type->parameters[0])
@@ -98,7 +101,7 @@ struct extent {
 	u64 least;
 };
 
-static struct extent extent_of(const struct decoder *d, const struct type *type, u64 length)
+static struct extent extent_of(struct decoder *d, const struct type *type, u64 length)
 {
 	u64 size;
 
@@ -114,7 +117,8 @@ static struct extent extent_of(const struct decoder *d, const struct type *type,
 		return (struct extent){ size, size };
 	case KIND_CHAIN:
 	case KIND_SIZED:
-		return (struct extent){ length, length };
+		size = type->parameters[0] ? evaluate(d, type->parameters[0]) : length;
+		return (struct extent){ length, MIN(size, length) };
 	default:
 		return (struct extent){ type->size, type->size };
 	}
@@ -250,6 +254,17 @@ bool walk_branch(struct decoder *d, const struct member *member, const struct va
 	return walk(d, chosen_branch(d, member), whole, action);
 }
 
+/* The same bytes as d->memory has them: all that the value was given, or none. */
+static struct value value_from_memory(struct decoder *d, struct value value)
+{
+	struct byte_range range = pieces_memory(d->memory, value.address, value.size);
+
+	d->rest = range.rest;
+	value.bytes = range.bytes;
+	value.size = range.size == value.size ? range.size : 0;
+	return value;
+}
+
 void decode_member_from(struct decoder *d, const struct member *member, const struct value *whole,
 			struct pieces *memory)
 {
@@ -264,7 +279,7 @@ void decode_member_from(struct decoder *d, const struct member *member, const st
 						member->type->size ?: SIZE_MAX);
 
 		if (memory != outer && value.address)
-			value = value_in_memory(d, member->type, value.address);
+			value = value_from_memory(d, value);
 		if (value.size || !member->type->size)
 			decode_value(d, value);
 		else
@@ -422,7 +437,8 @@ static inline void decode_embedded_sequence(struct decoder *d, struct value valu
 {
 	const struct type *type = value.type;
 	u64 unit = type->kind == KIND_ARRAY ? type->inner->size : 1;
-	u64 room = type->kind == KIND_BITSET ? 8 * value.size : value.size / unit;
+	u64 padding = type->options & TYPE_PADDED ? unit - 1 : 0;
+	u64 room = type->kind == KIND_BITSET ? 8 * value.size : (value.size + padding) / unit;
 	u64 length = type->length ? MIN(evaluate(d, type->length), room) : room;
 
 	decode_sequence(d, type, value.address,

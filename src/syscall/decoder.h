@@ -95,13 +95,13 @@ static inline u64 read_number(const u8 *bytes, size_t size, bool is_signed)
 	return extend(number, size, is_signed);
 }
 
-/* A scalar, extended by its type's sign. */
+/* A scalar, extended by its type's sign. Bytes that it lacks are zero. */
 static inline u64 value_number(struct value value)
 {
 	if (!value.type)
 		return 0;
 	return read_number(value.bytes, MIN(value.size, value.type->size),
-			   value.type->options & TYPE_SIGNED);
+			   value.type->options & TYPE_SIGNED && value.size >= value.type->size);
 }
 
 /* A member of a struct, whatever its conditions; its size is 0 if it lies past the struct's end. */

@@ -18,6 +18,8 @@ enum expression_kind {
 	EXPRESSION_CONSTANT,
 	EXPRESSION_FIELD,     /* `size` bytes at offset `constant` of the struct `up` levels out */
 	EXPRESSION_POINTEE,   /* `size` bytes at the address `left` */
+	EXPRESSION_READABLE,  /* whether the `right` bytes at the address `left` are */
+	EXPRESSION_ZEROS,     /* likewise, and all zero */
 	EXPRESSION_CALCULATE, /* left `op` right */
 	EXPRESSION_OLD,	      /* `left`, from memory as it was at entry */
 	EXPRESSION_TAKE,      /* at most `left` from the array's budget */
@@ -68,7 +70,7 @@ enum type_kind {
 	KIND_CHANGED,
 	KIND_POINTER,
 	KIND_STRUCT,
-	KIND_SIZED, /* `inner`, in `length` bytes */
+	KIND_SIZED, /* `inner`, in `length` bytes, of which parameters[0] must be readable */
 	KIND_CHAIN, /* `length` bytes of structs, each with a computed member "next": its own size
 		     */
 	KIND_CHARS,
@@ -92,6 +94,8 @@ enum type_options {
 	TYPE_COUNTED = 1024, /* list: without -v, only the address and a count */
 	TYPE_FULL = 2048,    /* chars: filling the whole length needs no NUL */
 	TYPE_PLAIN = 4096, /* showing it takes only its own bytes, so a plan need not look inside */
+	TYPE_PADDED = 8192, /* array: an element that is cut in two is shown */
+	TYPE_OPEN = 16384,  /* chars: filling the whole length, it may go on */
 };
 
 #define CUSTOM_PARAMETER_LIMIT 3
@@ -133,6 +137,7 @@ enum member_options {
 	MEMBER_QUIET = 2,
 	MEMBER_NONZERO = 4, /* left out if it is zero */
 	MEMBER_NAMED = 8,
+	MEMBER_PADDED = 16, /* shown even if it is cut in two */
 };
 
 /* Sorted, and disjoint. */

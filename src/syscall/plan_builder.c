@@ -190,6 +190,20 @@ static struct operand plan_pointee(struct plan_builder *builder,
 	return register_operand(result);
 }
 
+/* Only captures the bytes; the decoder judges them. */
+static struct operand plan_test(struct plan_builder *builder, const struct expression *expression)
+{
+	u32 first = builder->next_register;
+	struct operand address = plan_evaluate(builder, expression->left);
+	struct operand size = plan_evaluate(builder, expression->right);
+	struct region region;
+
+	plan_land(builder, plan_copy(builder, FETCH_COPY, address, size, UINT64_MAX, &region));
+	builder->captures++;
+	builder->next_register = first;
+	return unknown;
+}
+
 static struct operand plan_take(struct plan_builder *builder, struct operand wanted)
 {
 	struct operand taken = plan_calculate(builder, ARITH_MIN, wanted, builder->budget);
@@ -249,6 +263,9 @@ struct operand plan_evaluate(struct plan_builder *builder, const struct expressi
 	}
 	case EXPRESSION_POINTEE:
 		return plan_pointee(builder, expression);
+	case EXPRESSION_READABLE:
+	case EXPRESSION_ZEROS:
+		return plan_test(builder, expression);
 	case EXPRESSION_CALCULATE:
 		return plan_binary(builder, expression);
 	case EXPRESSION_OLD:

@@ -78,12 +78,24 @@ static inline u64 read_field(struct decoder *d, const struct expression *express
 {
 	const struct scope *scope = scope_of(d, expression);
 
-	if (!scope || expression->constant + expression->size > scope->value.size)
+	if (!scope || expression->constant >= scope->value.size)
 		return 0;
+	if (expression->constant + expression->size > scope->value.size)
+		return read_number(scope->value.bytes + expression->constant,
+				   scope->value.size - expression->constant, false);
 	if (scope->memory != d->memory && scope->value.address)
 		return read_memory(d, scope->value.address + expression->constant, expression);
 	return read_number(scope->value.bytes + expression->constant, expression->size,
 			   expression->is_signed);
+}
+
+static bool test_memory(struct decoder *d, const struct expression *expression)
+{
+	u64 address = evaluate(d, expression->left);
+	struct byte_range range = pieces_memory(d->memory, address, evaluate(d, expression->right));
+
+	return address && range.rest != ABSENT_UNREADABLE &&
+	       (expression->kind == EXPRESSION_READABLE || is_all_zero(range.bytes, range.size));
 }
 
 static u64 evaluate_at_entry(struct decoder *d, const struct expression *expression)
@@ -113,6 +125,9 @@ static __attribute__((noinline)) u64 evaluate_compound(struct decoder *d,
 	switch (expression->kind) {
 	case EXPRESSION_POINTEE:
 		return read_memory(d, evaluate(d, expression->left), expression);
+	case EXPRESSION_READABLE:
+	case EXPRESSION_ZEROS:
+		return test_memory(d, expression);
 	case EXPRESSION_CALCULATE:
 		return arithmetic(expression->op, evaluate(d, expression->left),
 				  evaluate(d, expression->right));
