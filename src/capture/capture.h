@@ -39,6 +39,7 @@ struct capture_options {
 	enum when_full when_full;
 	u64 shortest_call;
 	u64 signals; /* bit n - 1 selects signal n */
+	bool detaches_at_exec; /* but not at the one that starts the command */
 	bool marks_foreign_pids;
 	bool counts_only;
 	bool hides_times; /* so calls may share one */

@@ -6,12 +6,21 @@
 
 #include "base/error.h"
 
+/* How far spoor gets out of the way of a command that takes over its process. */
+enum daemon_mode {
+	DAEMON_NONE,
+	DAEMON_GRANDCHILD,
+	DAEMON_OWN_GROUP,
+	DAEMON_OWN_SESSION
+};
+
 struct command_options {
 	char **argv;
 	const char *argv0;  /* or NULL */
 	const char *user;   /* NAME or UID:GID, or NULL */
 	char **environment; /* NAME=VALUE sets, NAME removes */
 	size_t environment_count;
+	enum daemon_mode daemon;
 	bool dies_with_spoor;
 	bool allows_ptrace; /* by any child of spoor, whatever Yama says */
 	bool allows_filter; /* of seccomp, which the program and its children would notice */
