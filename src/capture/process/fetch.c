@@ -19,7 +19,8 @@ static __thread bool met_withheld_page;
 /* A page's handler may be hung, or be waiting for spoor. */
 static int fetch_read(void *to, size_t size, u64 address)
 {
-	for (u64 page = address / PAGE_BYTES; page * PAGE_BYTES < address + size; page++) {
+	for (u64 page = address / PAGE_BYTES; size && page <= (address + size - 1) / PAGE_BYTES;
+	     page++) {
 		if (page != ready_page && process_withholds_page(target, page * PAGE_BYTES)) {
 			met_withheld_page = true;
 			return -1;
