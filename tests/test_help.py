@@ -69,13 +69,13 @@ def test_no_two_rows_share_an_option(spoor, subcommand):
 
 
 @pytest.mark.parametrize("line, message", [
-    ("record --backend=bpf -kk true", "unknown option '-k'; see 'spoor record --help'"),
-    ("report --json=1", "'--json=1' takes no value; see 'spoor report --help'"),
-    ("-fo", "-fo needs a value; see 'spoor --help'"),
+    ("record --backend=bpf -kk true", "invalid option -- 'k'; see 'spoor record --help'"),
+    ("report --json=1", "option '--json' doesn't allow an argument; see 'spoor report --help'"),
+    ("-fo", "option requires an argument -- 'o'; see 'spoor --help'"),
     ("--string 5 true",
-     "ambiguous option '--string'; did you mean '--string-limit' or '--strings-in-hex'?"),
-    ("list --ebi=i386", "unknown option '--ebi'; did you mean '--abi'?"),
-    ("list --abi=vax", "bad value 'vax' for --abi; use one of x86_64|i386|arm64"),
+     "option '--string' is ambiguous; did you mean '--string-limit' or '--strings-in-hex'?"),
+    ("list --ebi=i386", "unrecognized option '--ebi'; did you mean '--abi'?"),
+    ("list --abi=vax", "invalid --abi argument: 'vax'; use one of x86_64|i386|arm64"),
     ("list syscall -- a b", "unexpected 'b'; see 'spoor list --help'"),
 ])
 def test_an_error_names_the_word_that_is_wrong(spoor, line, message):

@@ -11,6 +11,20 @@
 /* Programs choose the names of spans, and the numbers of calls. */
 #define TABLE_BUDGET (16 * MB)
 
+static bool is_wall_column(enum count_column column)
+{
+	return column >= COLUMN_WALL_TOTAL && column <= COLUMN_WALL_AVERAGE;
+}
+
+bool counts_need_wall_time(const struct count_options *options)
+{
+	for (size_t i = 0; i < options->column_count; i++) {
+		if (is_wall_column(options->columns[i]))
+			return true;
+	}
+	return is_wall_column(options->order);
+}
+
 static struct call_count *row_named(struct call_counter *counter, u32 table, const char *name)
 {
 	struct call_count *row = name_table_row(&counter->tables[table], name, strlen(name));
@@ -42,10 +56,9 @@ static struct call_count *row_of_call(struct call_counter *counter, struct count
 	return call.number ? row : (*known = row);
 }
 
-void call_counter_add(void *context, struct counted_call call, const struct call_totals *totals)
+static void add_calls(struct call_counter *counter, struct counted_call call,
+		      const struct call_totals *totals, const struct call_totals *wall)
 {
-	struct call_counter *counter = context;
-
 	if (!totals->calls ||
 	    (call.failed ? counter->options->hides_failures : counter->options->hides_successes))
 		return;
@@ -53,7 +66,13 @@ void call_counter_add(void *context, struct counted_call call, const struct call
 	struct call_count *row = row_of_call(counter, call);
 
 	call_totals_add(&row->all, totals);
+	call_totals_add(&row->wall, wall);
 	row->errors += call.failed ? totals->calls : 0;
+}
+
+void call_counter_add(void *context, struct counted_call call, const struct call_totals *totals)
+{
+	add_calls(context, call, totals, totals);
 }
 
 static void count_call(struct call_counter *counter, const struct call *call)
@@ -61,12 +80,12 @@ static void count_call(struct call_counter *counter, const struct call *call)
 	struct pieces pieces = pieces_of(&call->exit->head, sizeof(*call->exit));
 	const struct piece *cpu_time = pieces_first_of_kind(&pieces, PIECE_CPU_TIME);
 	const struct entry_record *entry = call->entry;
-	u64 time = cpu_time && !counter->options->wall_clock ? cpu_time->key
-							     : call->exit->head.time - call->start;
+	u64 wall = call->exit->head.time - call->start;
+	u64 time = cpu_time && !counter->options->wall_clock ? cpu_time->key : wall;
 
-	call_counter_add(counter,
-			 counted_call(entry->abi, entry->slot, entry->number, call_failed(call)),
-			 &(struct call_totals){ 1, time, time, time });
+	add_calls(counter, counted_call(entry->abi, entry->slot, entry->number, call_failed(call)),
+		  &(struct call_totals){ 1, time, time, time },
+		  &(struct call_totals){ 1, wall, wall, wall });
 }
 
 /* Every trace has these, whatever was asked for. */
@@ -92,6 +111,7 @@ static void count_event(struct call_counter *counter, const struct event *event)
 	row->is_timed |= event_times(event).is_timed;
 	row->errors += event->kind == EVENT_OPERATION && call_failed(event->call);
 	call_totals_add(&row->all, &(struct call_totals){ 1, time, time, time });
+	row->wall = row->all;
 }
 
 static void take_event(struct sink *sink, const struct event *event)
@@ -147,6 +167,10 @@ u64 call_count_figure(const struct call_count *row, enum count_column column)
 		[COLUMN_SHORTEST] = row->all.shortest,
 		[COLUMN_LONGEST] = row->all.longest,
 		[COLUMN_AVERAGE] = row->all.time / (row->all.calls ?: 1),
+		[COLUMN_WALL_TOTAL] = row->wall.time,
+		[COLUMN_WALL_SHORTEST] = row->wall.shortest,
+		[COLUMN_WALL_LONGEST] = row->wall.longest,
+		[COLUMN_WALL_AVERAGE] = row->wall.time / (row->wall.calls ?: 1),
 		[COLUMN_CALLS] = row->all.calls,
 		[COLUMN_ERRORS] = row->errors,
 	}[column];
@@ -169,6 +193,16 @@ static int compare_rows(const void *first, const void *second, void *context)
 		       ?: (a->position > b->position) - (a->position < b->position);
 }
 
+static void take_off_overhead(struct call_totals *totals, u64 overhead)
+{
+	totals->time -= overhead > totals->longest ? totals->time
+						   : MIN(totals->time, overhead * totals->calls);
+	totals->shortest -= MIN(totals->shortest, overhead);
+	totals->longest -= MIN(totals->longest, overhead);
+	/* A call that is shorter than the overhead counts as 0, not less. */
+	totals->time = MAX(totals->time, totals->longest);
+}
+
 struct call_counts rank_calls(const struct call_counter *counter, u32 table)
 {
 	const struct name_table *rows = &counter->tables[table];
@@ -179,20 +213,20 @@ struct call_counts rank_calls(const struct call_counter *counter, u32 table)
 	for (size_t i = 0; i < rows->count; i++) {
 		struct call_count row = *(const struct call_count *)rows->rows[i];
 
-		row.all.time -= MIN(row.all.time, overhead * row.all.calls);
-		row.all.shortest -= MIN(row.all.shortest, overhead);
-		row.all.longest -= MIN(row.all.longest, overhead);
+		take_off_overhead(&row.all, overhead);
+		take_off_overhead(&row.wall, overhead);
 		APPEND(counts.rows, counts.count, row);
 		counts.total.errors += row.errors;
 		counts.total.is_timed |= row.is_timed;
 		call_totals_add(&counts.total.all, &row.all);
+		call_totals_add(&counts.total.wall, &row.wall);
 	}
 	if (counts.count)
 		qsort_r(counts.rows, counts.count, sizeof(*counts.rows), compare_rows, &order);
 	return counts;
 }
 
-void describe_call_count(struct cells *out, const struct call_count *row)
+void describe_call_count(struct cells *out, const struct call_count *row, bool with_wall_time)
 {
 	PUT_WORD(out, "kind", "count");
 	PUT_NAME(out, "name", row->named.name);
@@ -207,4 +241,9 @@ void describe_call_count(struct cells *out, const struct call_count *row)
 	PUT_DURATION(out, "total", row->all.time);
 	PUT_DURATION(out, "shortest", row->all.shortest);
 	PUT_DURATION(out, "longest", row->all.longest);
+	if (!with_wall_time)
+		return;
+	PUT_DURATION(out, "wall_total", row->wall.time);
+	PUT_DURATION(out, "wall_shortest", row->wall.shortest);
+	PUT_DURATION(out, "wall_longest", row->wall.longest);
 }

@@ -15,6 +15,10 @@ enum count_column {
 	COLUMN_SHORTEST,
 	COLUMN_LONGEST,
 	COLUMN_AVERAGE,
+	COLUMN_WALL_TOTAL,
+	COLUMN_WALL_SHORTEST,
+	COLUMN_WALL_LONGEST,
+	COLUMN_WALL_AVERAGE,
 	COLUMN_CALLS,
 	COLUMN_ERRORS,
 	COLUMN_NAME,
@@ -34,6 +38,9 @@ struct count_options {
 	bool hides_failures;
 };
 
+/* Whether a wall-* column is shown or sorted by. */
+bool counts_need_wall_time(const struct count_options *options);
+
 struct call_count {
 	struct named named;
 	const char *kind; /* as in JSON, if it is no system call */
@@ -42,6 +49,7 @@ struct call_count {
 	u64 errors;
 	bool is_timed;
 	struct call_totals all;
+	struct call_totals wall; /* by the clock, also without -w */
 };
 
 struct call_counter {
@@ -73,4 +81,4 @@ struct call_counts rank_calls(const struct call_counter *counter, u32 table);
 /* Times are in nanoseconds. COLUMN_PERCENT gives the total time. */
 u64 call_count_figure(const struct call_count *row, enum count_column column);
 
-void describe_call_count(struct cells *out, const struct call_count *row);
+void describe_call_count(struct cells *out, const struct call_count *row, bool with_wall_time);

@@ -2,9 +2,11 @@
 
 #include <stdio.h>
 
+#include "base/program_name.h"
+
 bool report_error(const struct error *error)
 {
-	fprintf(stderr, "spoor: %s\n", error->message);
+	fprintf(stderr, "%s: %s\n", program_name(), error->message);
 	return false;
 }
 

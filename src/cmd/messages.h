@@ -12,5 +12,5 @@ static inline int exit_status(bool ok, const struct error *error)
 	return !ok && !report_error(error);
 }
 
-/* Adds "spoor: " and a newline. */
+/* Adds the program's name and a newline. */
 void print_message(const char *format, ...) __attribute__((format(printf, 1, 2)));

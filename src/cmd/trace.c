@@ -33,14 +33,24 @@ static void settle_counting(struct run_plan *plan)
 	counts->json = plan->output.format == FORMAT_JSON;
 	plan->catalog.arguments_unused =
 		counts->alone && !needs_calls && !call_filter_reads_arguments(&plan->filter);
-	capture->counts_only = plan->catalog.arguments_unused && !plan->filter.call_limit;
+	/* The kernel adds up only one kind of time. */
+	capture->counts_only = plan->catalog.arguments_unused && !plan->filter.call_limit &&
+			       (counts->wall_clock || !counts_need_wall_time(counts));
 	capture->measures_cpu_time = plan->counting && !counts->wall_clock;
 	if (counts->alone)
 		capture->signals = 0;
 }
 
+static bool wants_only_a_tip(const struct run_plan *plan)
+{
+	return plan->tips.format && !plan->operand_count && !plan->target.pid_count &&
+	       !plan->target.all && !plan->capture.cgroup;
+}
+
 static bool settle(struct run_plan *plan, struct error *error)
 {
+	if (wants_only_a_tip(plan))
+		return true;
 	if (!settle_live(plan, error))
 		return false;
 
@@ -52,6 +62,8 @@ static bool settle(struct run_plan *plan, struct error *error)
 
 	settle_counting(plan);
 	plan->output.to_stderr = !path;
+	if (plan->target.command.daemon && plan->interruptible == INTERRUPT_DEFAULT)
+		plan->interruptible = INTERRUPT_NOR_SUSPEND;
 	capture->leaves_terminal_to_command = path && plan->interruptible == INTERRUPT_DEFAULT;
 	capture->hides_times = plan->output.format == FORMAT_STRACE &&
 			       text->clock == CLOCK_NOT_SHOWN && !text->relative_time.shown &&
@@ -64,5 +76,14 @@ static bool settle(struct run_plan *plan, struct error *error)
 	return true;
 }
 
-const struct subcommand trace_subcommand = { "trace",	       TRACE,	   usage, epilogue,
-					     .settle = settle, run_printer };
+static int run(const struct run_plan *plan)
+{
+	int status = wants_only_a_tip(plan) ? 0 : run_printer(plan);
+
+	print_tip(&plan->tips);
+	return status;
+}
+
+const struct subcommand trace_subcommand = {
+	"trace", TRACE, usage, epilogue, .settle = settle, run
+};

@@ -1,4 +1,4 @@
-/* Sets of descriptors, as strace's qualifiers spell them: [!]{N,...|all|none}. Zeroed is empty. */
+/* Small sets of descriptors, pids or CPUs. Zeroed is empty. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,9 +10,7 @@ struct number_set {
 	bool inverted;
 };
 
-bool number_set_parse(struct number_set *set, const char *text);
 bool number_set_has(const struct number_set *set, int number);
-void number_set_free(struct number_set *set);
 
 static inline bool number_set_is_empty(const struct number_set *set)
 {

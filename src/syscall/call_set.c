@@ -1,6 +1,7 @@
 #include "syscall/call_set.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,10 +9,14 @@
 #include "base/memory.h"
 #include "base/nearest.h"
 #include "base/parse.h"
+#include "base/scoped.h"
 #include "syscall/description.h"
 
 #define ALL_ABIS ((1U << ABI_COUNT) - 1)
 #define REGEX_SIZE_LIMIT 10000
+#define X32_BIT 0x40000000
+#define X32_FIRST_OWN 512
+#define X32_LAST 547
 
 /* One of these says which calls an item means. */
 struct pattern {
@@ -53,14 +58,14 @@ static bool matches(const struct pattern *pattern, const struct call_description
 	if (pattern->all || !call->name)
 		return pattern->all;
 	if (pattern->by_number)
-		return slot == pattern->number;
+		return slot == pattern->number && slot < SYSCALL_SLOTS;
 	if (pattern->regex)
 		return !regexec(pattern->regex, call->name, 0, NULL, 0);
 	return pattern->classes ? call->classes & pattern->classes
 				: !strcmp(call->name, pattern->name);
 }
 
-/* Returns true if the pattern means any call. */
+/* Returns true if the pattern means any call of these ABIs. x32's set is empty, and any will do. */
 static bool add_matches(struct call_set *set, const struct pattern *pattern, u32 abis)
 {
 	bool found = false;
@@ -69,7 +74,7 @@ static bool add_matches(struct call_set *set, const struct pattern *pattern, u32
 		for (u32 slot = 0; slot < CALL_SLOTS; slot++) {
 			if (matches(pattern, &abi_descriptions[abi].calls[slot], slot)) {
 				set->has[abi][slot] |= abis >> abi & 1;
-				found = true;
+				found |= !abis || abis >> abi & 1;
 			}
 		}
 	}
@@ -95,14 +100,14 @@ static u32 class_named(const char *name)
 	return 0;
 }
 
-static bool refuse_name(const char *name, struct error *error)
+static bool refuse_name(const char *item, const char *name, struct error *error)
 {
 	struct nearest nearest = { name + (*name == '%') };
 
 	if (*name == '%') {
 		for (u32 i = 0; call_class_names[i]; i++)
 			nearest_consider(&nearest, call_class_names[i]);
-		return FAIL(error, "unknown class of system calls '%s'; did you mean '%%%s'?", name,
+		return FAIL(error, "invalid system call '%s'; did you mean the class '%%%s'?", item,
 			    nearest.name);
 	}
 	for (u32 abi = 0; abi < ABI_COUNT; abi++) {
@@ -111,9 +116,15 @@ static bool refuse_name(const char *name, struct error *error)
 				nearest_consider(&nearest, abi_descriptions[abi].calls[slot].name);
 		}
 	}
+	if (!strcmp(name, "none"))
+		return FAIL(error, "invalid system call '%s'; 'none' must stand alone", item);
+	if (*name == '/' || isdigit((u8)*name) || !strcmp(name, nearest.name))
+		return FAIL(error,
+			    "invalid system call '%s'; none matches ('spoor list syscall' has all)",
+			    item);
 	return FAIL(error,
-		    "unknown system call '%s'; did you mean '%s'? ('spoor list syscall' has all)",
-		    name, nearest.name);
+		    "invalid system call '%s'; did you mean '%s'? ('spoor list syscall' has all)",
+		    item, nearest.name);
 }
 
 /* regcomp() writes each repetition out. This is its size if each one repeated all before it. */
@@ -133,61 +144,75 @@ static double expanded_size(const char *text)
 	return size;
 }
 
-static bool add_regex(struct call_set *set, const char *text, u32 abis, bool optional,
-		      struct error *error)
+static bool compile_regex(regex_t *regex, const char *text, struct error *error)
 {
+	char reason[128];
+
 	if (expanded_size(text) > REGEX_SIZE_LIMIT)
 		return FAIL(
 			error,
 			"the regular expression is too long, or repeats too much; use a list of simpler ones");
 
-	regex_t regex;
-	int code = regcomp(&regex, text, REG_EXTENDED | REG_NOSUB);
+	int code = regcomp(regex, text, REG_EXTENDED | REG_NOSUB);
 
-	if (code) {
-		char reason[128];
-
-		regerror(code, &regex, reason, sizeof(reason));
-		return FAIL(error, "bad regular expression '%s': %s; the syntax is that of grep -E",
-			    text, reason);
-	}
-
-	bool found = add_matches(set, &(struct pattern){ .regex = &regex }, abis);
-
-	regfree(&regex);
-	return found || optional ||
-	       FAIL(error, "no system call matches '/%s'; 'spoor list syscall' has all", text);
+	if (code)
+		regerror(code, regex, reason, sizeof(reason));
+	return !code || FAIL(error, "regcomp: %s: %s; the syntax is that of grep -E", text, reason);
 }
 
-static bool add_item(struct call_set *set, char *item, struct error *error)
+/* Takes the @64, @32 or @x32 off the name. */
+static bool read_abis(const char *item, char *name, u32 *abis, struct error *error)
 {
-	bool optional = *item == '?';
-	char *suffix = strrchr(item, '@');
-	u32 abis = ALL_ABIS;
+	char *suffix = strrchr(name, '@');
 
-	item += strspn(item, "?");
-	if (suffix) {
-		*suffix++ = '\0';
-		if (!strcmp(suffix, "64"))
-			abis = 1U << ABI_X86_64 | 1U << ABI_ARM64;
-		else if (!strcmp(suffix, "32"))
-			abis = 1U << ABI_I386 | 1U << ABI_ARM;
-		else if (!strcmp(suffix, "x32"))
-			abis = 0;
-		else
-			return FAIL(error, "unknown ABI '@%s' after '%s'; use @64 or @32", suffix,
-				    item);
-	}
-	if (*item == '/')
-		return add_regex(set, item + 1, abis, optional, error);
-	if (!strcmp(item, "none"))
+	*abis = ALL_ABIS;
+	if (!suffix)
 		return true;
+	*suffix++ = '\0';
+	if (!strcmp(suffix, "64"))
+		*abis = 1U << ABI_X86_64 | 1U << ABI_ARM64;
+	else if (!strcmp(suffix, "32"))
+		*abis = 1U << ABI_I386 | 1U << ABI_ARM;
+	else if (!strcmp(suffix, "x32"))
+		*abis = 0;
+	else
+		return FAIL(
+			error,
+			"incorrect personality designator '%s' in qualification '%s'; use @64 or @32",
+			suffix, item);
+	return true;
+}
 
-	struct pattern pattern = { item, .classes = class_named(item), .all = !strcmp(item, "all"),
-				   .uring = !strcmp(item, "uring") };
+/* The numbers of x32 are accepted, and choose nothing. */
+static bool is_x32_number(const struct pattern *pattern, u32 abis)
+{
+	uint64_t number = pattern->number & ~(uint64_t)X32_BIT;
 
-	pattern.by_number = parse_unsigned(item, SYSCALL_SLOTS - 1, &pattern.number);
-	return add_matches(set, &pattern, abis) || optional || refuse_name(item, error);
+	return pattern->by_number && pattern->number >= X32_FIRST_OWN && number <= X32_LAST &&
+	       (!abis || abis == ALL_ABIS);
+}
+
+static bool add_item(struct call_set *set, const char *text, struct error *error)
+{
+	const char *item = text + strspn(text, "?");
+	SCOPED_MEMORY char *name = copy_string(item);
+	regex_t regex;
+	u32 abis;
+
+	if (!read_abis(item, name, &abis, error) ||
+	    (*name == '/' && !compile_regex(&regex, name + 1, error)))
+		return false;
+
+	struct pattern pattern = { name, *name == '/' ? &regex : NULL, class_named(name),
+				   .all = !strcmp(name, "all"), .uring = !strcmp(name, "uring") };
+
+	pattern.by_number = isdigit((u8)*name) && parse_unsigned(name, INT_MAX, &pattern.number);
+
+	bool found = is_x32_number(&pattern, abis) || add_matches(set, &pattern, abis);
+
+	if (pattern.regex)
+		regfree(&regex);
+	return found || item > text || refuse_name(item, name, error);
 }
 
 bool call_set_parse(struct call_set *set, const char *text, struct error *error)
@@ -195,9 +220,13 @@ bool call_set_parse(struct call_set *set, const char *text, struct error *error)
 	size_t negations = strspn(text, "!");
 	char *items = copy_string(text + negations), *rest = items;
 	bool ok = items[strspn(items, ",")] ||
-		  FAIL(error, "the set of system calls is empty; name some, or say 'none'");
+		  FAIL(error,
+		       "invalid system call '%s'; the set is empty, so name some, or say 'none'",
+		       text);
 
 	call_set_fill(set, false);
+	if (!strcmp(items, "none"))
+		rest = NULL;
 	for (char *item; ok && (item = strsep(&rest, ","));)
 		ok = !*item || add_item(set, item, error);
 	free(items);

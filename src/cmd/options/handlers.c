@@ -2,7 +2,8 @@
 #include <ctype.h>
 
 #include "base/memory.h"
-#include "base/nearest.h"
+#include "base/parse.h"
+#include "base/program_name.h"
 #include "base/text.h"
 #include "base/time_units.h"
 #include "cmd/messages.h"
@@ -12,83 +13,10 @@
 #include "probe/plan/point_plan.h"
 #include "query/span_pairs.h"
 
-#define DETAIL_PATH 0x100
 #define COPY_LEAST 256
 #define COPY_MOST MB
-
-struct word {
-	const char *name;
-	u64 bits;
-};
-
-/* Reads [!]{WORD,...|all|none}. The table ends with a NULL name. */
-static bool read_words(const struct given_option *option, const char *what,
-		       const struct word *words, u64 *bits)
-{
-	size_t negations = strspn(option->value, "!");
-	const char *list = option->value + negations;
-	u64 all = 0;
-
-	for (const struct word *word = words; word->name; word++)
-		all |= word->bits;
-	*bits = 0;
-	for (char **item = split_list(option->plan, list, ","); *item; item++) {
-		struct nearest nearest = { *item };
-		const struct word *word = words;
-
-		for (; word->name && strcasecmp(word->name, *item) != 0; word++)
-			nearest_consider(&nearest, word->name);
-		if (word->name || !strcmp(*item, "all"))
-			*bits |= word->name ? word->bits : all;
-		else if (strcmp(*item, "none") != 0 && (**item || !*list))
-			return FAIL(option->error, "unknown %s '%s'; did you mean '%s'?", what,
-				    *item, nearest.name);
-	}
-	if (negations % 2)
-		*bits = all & ~*bits;
-	return true;
-}
-
-bool take_calls(const struct given_option *option)
-{
-	return call_set_parse(member_of(option), option->value, option->error);
-}
-
-bool take_verbose(const struct given_option *option)
-{
-	struct call_set named;
-	bool ok = call_set_parse(&named, option->value, option->error);
-
-	call_set_copy(&option->plan->catalog.followed, &named, 0, URING_FIRST_SLOT);
-	return ok;
-}
-
-bool take_signals(const struct given_option *option)
-{
-	struct word words[3 * SIGNAL_COUNT + 1] = { 0 }, *next = words;
-
-	for (int i = 0; i < SIGNAL_COUNT; i++) {
-		*next++ = (struct word){ signal_name(i + 1), 1ULL << i };
-		*next++ = (struct word){ signal_name(i + 1) + strlen("SIG"), 1ULL << i };
-		*next++ =
-			(struct word){ arena_format(&option->plan->arena, "%d", i + 1), 1ULL << i };
-	}
-	return read_words(option, "signal", words, &option->plan->capture.signals);
-}
-
-bool take_statuses(const struct given_option *option)
-{
-	static const struct word words[] = {
-		{ "successful", STATUS_SUCCESSFUL }, { "failed", STATUS_FAILED },
-		{ "unfinished", STATUS_UNFINISHED }, { "unavailable", STATUS_UNAVAILABLE },
-		{ "detached", STATUS_DETACHED },     { NULL },
-	};
-	u64 bits;
-	bool ok = read_words(option, "status", words, &bits);
-
-	option->plan->filter.statuses = bits;
-	return ok;
-}
+#define COLUMN_NAMES \
+	"min-time, max-time, avg-time, wall-total, wall-min, wall-max, wall-avg, calls, errors, name"
 
 /* The words are strace's, for whoever looks for them. */
 static void warn_of_result(s64 result)
@@ -136,16 +64,19 @@ bool take_pids(const struct given_option *option)
 {
 	struct target_options *target = &option->plan->target;
 	size_t before = target->pid_count;
-	u64 pid;
+	uint64_t pid;
 
 	for (char **item = split_list(option->plan, option->value, ", \t\n"); *item; item++) {
 		if (!**item)
 			continue;
-		if (!read_number(option, *item, 1, INT_MAX, &pid))
-			return false;
+		if (!parse_unsigned(*item, INT_MAX, &pid) || !pid)
+			return FAIL(
+				option->error,
+				"Invalid process id: '%s'; give a number, as ps or pgrep shows it",
+				*item);
 		ARENA_APPEND(&option->plan->arena, target->pids, target->pid_count, (pid_t)pid);
 	}
-	return target->pid_count > before ||
+	return target->pid_count > before || option->plan->subcommand == TRACE ||
 	       FAIL(option->error, "%s has no pid; find one with ps or pgrep", option->name);
 }
 
@@ -205,9 +136,9 @@ bool take_time_range(const struct given_option *option)
 
 	option->plan->reading.times = option->value;
 	return parse_time_range(option->value, NS_PER_MS, &from, &until) ||
-	       FAIL(option->error,
-		    "bad value '%s' for --time; give the earlier and the later time, in ms from the start or with a unit, as in 200,350 or 1.5s,2s; either may be left out",
-		    option->value);
+	       refuse_value(
+		       option, option->value,
+		       "give the earlier and the later time, in ms from the start or with a unit, as in 200,350 or 1.5s,2s; either may be left out");
 }
 
 bool take_span(const struct given_option *option)
@@ -215,6 +146,11 @@ bool take_span(const struct given_option *option)
 	ARENA_APPEND(&option->plan->arena, option->plan->spans.pairs,
 		     option->plan->spans.pair_count, option->value);
 	return span_pair_check(option->value, option->error);
+}
+
+bool take_old_follow(const struct given_option *option)
+{
+	return option->plan->follows_by_old_name = option->plan->target.with_children = true;
 }
 
 bool take_follow(const struct given_option *option)
@@ -225,12 +161,33 @@ bool take_follow(const struct given_option *option)
 
 bool take_interruptible(const struct given_option *option)
 {
-	static const enum interruptible levels[] = { INTERRUPT_ALWAYS, INTERRUPT_ALWAYS,
-						     INTERRUPT_NEVER, INTERRUPT_NOR_SUSPEND };
-	int choice =
-		read_choice(option, option->value, "1|2|3|4|anywhere|waiting|never|never_tstp");
+	int word = find_choice(option, option->value, "always|anywhere|waiting|never|never_tstp");
+	uint64_t level = word ?: INTERRUPT_ANYWHERE;
 
-	option->plan->interruptible = levels[choice & 3];
+	if (word < 0 &&
+	    (!parse_unsigned(after_spaces(option->value), INTERRUPT_NOR_SUSPEND, &level) || !level))
+		return refuse_value(option, option->value,
+				    "give 1 to 4, or anywhere, waiting, never or never_tstp");
+	option->plan->interruptible = level;
+	return true;
+}
+
+bool take_detaching_call(const struct given_option *option)
+{
+	option->plan->capture.detaches_at_exec = true;
+	return !strcmp(option->value, "execve") ||
+	       FAIL(option->error, "Syscall '%s' for -b isn't supported; only execve is",
+		    option->value);
+}
+
+bool take_daemon(const struct given_option *option)
+{
+	int choice = read_choice(option, option->value, "grandchild|pgroup|pgrp|session");
+
+	if (choice >= 0)
+		option->plan->target.command.daemon = choice == 0   ? DAEMON_GRANDCHILD
+						      : choice == 3 ? DAEMON_OWN_SESSION
+								    : DAEMON_OWN_GROUP;
 	return choice >= 0;
 }
 
@@ -270,70 +227,6 @@ bool take_call_graph(const struct given_option *option)
 	return ok;
 }
 
-bool take_descriptors(const struct given_option *option)
-{
-	return number_set_parse(member_of(option), option->value) ||
-	       FAIL(option->error,
-		    "bad set of descriptors '%s'; give numbers, such as 1,2 or !0, or 'all'",
-		    option->value);
-}
-
-bool take_traced_descriptors(const struct given_option *option)
-{
-	option->plan->filter.by_descriptor = true;
-	return take_descriptors(option);
-}
-
-bool take_descriptor_details(const struct given_option *option)
-{
-	static const struct word words[] = {
-		{ "path", DETAIL_PATH },
-		{ "dev", DETAIL_DEVICE },
-		{ "eventfd", DETAIL_EVENTFD },
-		{ "pidfd", DETAIL_PIDFD },
-		{ "socket", DETAIL_SOCKET },
-		{ "signalfd", DETAIL_SIGNALFD },
-		{ NULL },
-	};
-	u64 bits;
-	bool ok = read_words(option, "detail of descriptors", words, &bits);
-
-	option->plan->text.style.paths = bits & DETAIL_PATH;
-	option->plan->catalog.details = bits & ~DETAIL_PATH;
-	return ok;
-}
-
-bool take_pid_details(const struct given_option *option)
-{
-	static const struct word words[] = { { "comm", 1 }, { "pidns", 2 }, { NULL } };
-	u64 bits;
-	bool ok = read_words(option, "detail of pids", words, &bits);
-
-	option->plan->output.comms = bits & 1;
-	option->plan->text.style.outer_ids = bits & 2;
-	return ok;
-}
-
-bool take_quiet(const struct given_option *option)
-{
-	static const struct word words[] = {
-		{ "attach", QUIET_ATTACH },
-		{ "exit", QUIET_EXIT },
-		{ "exits", QUIET_EXIT },
-		{ "path-resolution", QUIET_PATH_RESOLUTION },
-		{ "personality", QUIET_PERSONALITY },
-		{ "thread-execve", QUIET_THREAD_EXECVE },
-		{ "superseded", QUIET_THREAD_EXECVE },
-		{ NULL },
-	};
-	u64 bits;
-	bool ok = read_words(option, "kind of message", words, &bits);
-
-	option->plan->text.quiet = bits;
-	option->plan->quiet_given = true;
-	return ok;
-}
-
 bool take_string_limit(const struct given_option *option)
 {
 	u64 limit;
@@ -364,7 +257,13 @@ bool take_precision(const struct given_option *option)
 
 	column->shown = true;
 	return parse_precision(option->value, &column->decimals) ||
-	       FAIL(option->error, "unknown precision '%s'; use s, ms, us or ns", option->value);
+	       refuse_value(option, option->value, "use s, ms, us or ns");
+}
+
+/* What follows "KEY:", or else the whole item. */
+static const char *without_key(const char *item, const char *key)
+{
+	return strncasecmp(item, key, strlen(key)) ? item : item + strlen(key);
 }
 
 bool take_clock(const struct given_option *option)
@@ -374,20 +273,38 @@ bool take_clock(const struct given_option *option)
 	if (text->clock == CLOCK_NOT_SHOWN)
 		text->clock = CLOCK_TIME_OF_DAY;
 	for (char **item = split_list(option->plan, option->value, ","); *item; item++) {
-		const char *format = after_prefix(*item, "format:") ?: *item;
+		int format = find_choice(option, without_key(*item, "format:"), "none|time|unix");
 
-		if (!strcmp(format, "none"))
-			text->clock = CLOCK_NOT_SHOWN;
-		else if (!strcmp(format, "time"))
-			text->clock = CLOCK_TIME_OF_DAY;
-		else if (!strcmp(format, "unix"))
-			text->clock = CLOCK_UNIX;
-		else if (**item && !parse_precision(after_prefix(*item, "precision:") ?: *item,
-						    &text->clock_decimals))
-			return FAIL(
-				option->error,
-				"unknown form of time '%s'; use none, time or unix, and s, ms, us or ns",
-				*item);
+		if (format >= 0)
+			text->clock = format;
+		else if (**item &&
+			 !parse_precision(without_key(*item, "precision:"), &text->clock_decimals))
+			return refuse_value(option, option->value,
+					    "use none, time or unix, and s, ms, us or ns");
+	}
+	return true;
+}
+
+bool take_tips(const struct given_option *option)
+{
+	struct tip_options *tips = &option->plan->tips;
+	uint64_t number;
+
+	tips->format = tips->format ?: TIP_COMPACT;
+	for (char **item = split_list(option->plan, option->value, ","); *item; item++) {
+		int format =
+			find_choice(option, without_key(*item, "format:"), "none|compact|full");
+		const char *id = without_key(*item, "id:");
+
+		if (format >= 0)
+			tips->format = format;
+		else if (!strcasecmp(id, "random"))
+			tips->is_chosen = false;
+		else if (parse_unsigned(id, INT_MAX, &number))
+			*tips = (struct tip_options){ tips->format, true, number };
+		else if (**item)
+			return refuse_value(option, option->value,
+					    "give a number or random, and none, compact or full");
 	}
 	return true;
 }
@@ -395,7 +312,9 @@ bool take_clock(const struct given_option *option)
 bool take_counting(const struct given_option *option)
 {
 	if (option->plan->counting && option->plan->counting != option->handler->constant)
-		return FAIL(option->error, "-c and -C exclude each other; leave one out");
+		return FAIL(
+			option->error,
+			"-c/--summary-only and -C/--summary are mutually exclusive; leave one out");
 	option->plan->counting = option->handler->constant;
 	return true;
 }
@@ -407,8 +326,7 @@ bool take_count_order(const struct given_option *option)
 	option->plan->counts.order = count_column_named(name);
 	return option->plan->counts.order != COLUMN_COUNT || !strcmp(name, "none") ||
 	       !strcmp(name, "nothing") ||
-	       FAIL(option->error,
-		    "unknown order '%s'; use time, min-time, max-time, avg-time, calls, errors, name or nothing",
+	       FAIL(option->error, "invalid sortby: '%s'; use time, " COLUMN_NAMES " or nothing",
 		    name);
 }
 
@@ -424,17 +342,19 @@ bool take_count_columns(const struct given_option *option)
 		if (column == COLUMN_COUNT)
 			return FAIL(
 				option->error,
-				"unknown column '%s'; use time-percent, total-time, min-time, max-time, avg-time, calls, errors or name",
+				"unknown column name: '%s'; use time-percent, total-time, " COLUMN_NAMES,
 				*item);
 		if (seen >> column & 1)
-			return FAIL(option->error, "the column '%s' is named twice; leave one out",
-				    *item);
+			return FAIL(
+				option->error,
+				"call summary column has been provided more than once: '%s'; leave one out",
+				*item);
 		counts->columns[counts->column_count++] = column;
 		seen |= 1U << column;
 	}
 	if (!(seen >> COLUMN_NAME & 1))
 		counts->columns[counts->column_count++] = COLUMN_NAME;
-	return option->plan->columns_given = true;
+	return true;
 }
 
 bool take_language(const struct given_option *option)
@@ -476,13 +396,15 @@ bool take_probe_listing(const struct given_option *option)
 	return true;
 }
 
-bool refuse_option(const struct given_option *option)
+bool refuse_contexts(const struct given_option *option)
 {
-	return FAIL(option->error, "%s is not supported; use strace for it", option->name);
+	return FAIL(
+		option->error,
+		"SELinux context printing (--secontext option) is not supported by this build of %s; leave it out, and see 'ps -Z' and 'ls -Z'",
+		runs_as_strace() ? "strace" : "spoor");
 }
 
 bool refuse_qualifier(const struct given_option *option)
 {
-	return FAIL(option->error, "-e %s= (%s) is not supported; use strace for it",
-		    option->name + strlen("--"), option->name);
+	return FAIL(option->error, "%s is not supported; use strace for it", option->name);
 }

@@ -37,11 +37,15 @@ take_function store_nothing, store_constant, store_text, store_word, store_numbe
 /* In event_names.c. */
 take_function take_events, take_filter;
 
-take_function take_calls, take_verbose, take_signals, take_statuses, take_injection, take_fault;
-take_function take_pids, take_tids, take_cpus, take_comms, take_time_range, take_span;
-take_function take_follow, take_interruptible, take_stacks, take_call_graph;
+/* In sets.c. */
+take_function take_calls, take_verbose, take_signals, take_statuses, take_quiet;
 take_function take_descriptors, take_traced_descriptors, take_descriptor_details, take_pid_details;
-take_function take_quiet, take_string_limit, take_precision, take_clock;
+
+take_function take_injection, take_fault;
+take_function take_pids, take_tids, take_cpus, take_comms, take_time_range, take_span;
+take_function take_follow, take_old_follow, take_interruptible, take_detaching_call, take_daemon;
+take_function take_stacks, take_call_graph;
+take_function take_string_limit, take_precision, take_clock, take_tips;
 take_function take_counting, take_count_order, take_count_columns, take_language, take_fields;
 take_function take_probe_action, take_probe_definition, take_probe_listing;
-take_function refuse_option, refuse_qualifier;
+take_function refuse_contexts, refuse_qualifier;

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "base/nearest.h"
-#include "base/parse.h"
+#include "base/program_name.h"
 #include "base/text.h"
 #include "cmd/options/table.h"
 #include "cmd/options/values.h"
@@ -64,11 +64,17 @@ static bool is_answered(const struct run_plan *plan)
 	return plan->shows_help || plan->shows_version || plan->lists_options;
 }
 
-static bool call_handler(struct parser *parser, const struct option_row *row, const char *name,
-			 const char *value)
+static bool call_handler(struct parser *parser, const struct spelling *spelling, const char *value)
 {
-	return row->handler.take(&(struct given_option){ parser->plan, &row->handler, name, value,
-							 &parser->latest_points, parser->error });
+	struct run_plan *plan = parser->plan;
+	const struct handler *handler = &spelling->row->handler;
+	const char *name = spelling->text;
+
+	ARENA_APPEND(&plan->arena, plan->given, plan->given_count, name);
+	if (*name != '-')
+		name = arena_format(&plan->arena, "-e %s", name);
+	return handler->take(&(struct given_option){ plan, handler, name, value,
+						     &parser->latest_points, parser->error });
 }
 
 /* The first `size` bytes of the text are the qualifier, and an equals sign follows. */
@@ -79,32 +85,32 @@ static bool take_qualifier(struct parser *parser, const char *text, int size)
 
 	for (const struct spelling *next = parser->spellings; next->row; next++) {
 		if (!strcmp(next->text, nearest.typed))
-			return call_handler(parser, next->row,
-					    arena_format(arena, "--%.*s", size, text),
-					    text + size + 1);
+			return call_handler(parser, next, text + size + 1);
 		if (*next->text != '-')
 			nearest_consider(&nearest, next->text);
 	}
-	return FAIL(parser->error, "unknown qualifier '%s'; did you mean '%s'?", nearest.typed,
-		    nearest.name);
+	return FAIL(parser->error, "invalid system call '%s'; did you mean the qualifier '%s'?",
+		    text, nearest.name);
 }
 
 /* `value` is what the option's own word has, or NULL. */
-static bool take_option(struct parser *parser, const struct spelling *spelling, const char *word,
-			const char *value)
+static bool take_option(struct parser *parser, const struct spelling *spelling, const char *value)
 {
 	const struct option_row *row = spelling->row;
 
 	if (!value && needs_value(row) && !(value = *parser->words++))
-		return FAIL(parser->error, "%s needs a value; see '%s --help'", word,
-			    parser->plan->name);
+		return FAIL(parser->error,
+			    spelling->text[1] == '-'
+				    ? "option '%s' requires an argument; see '%s --help'"
+				    : "option requires an argument -- '%s'; see '%s --help'",
+			    spelling->text + (spelling->text[1] != '-'), parser->plan->name);
 	if (value && row->handler.has_qualifiers) {
 		int size = (int)strspn(value, "abcdefghijklmnopqrstuvwxyz-_");
 
 		if (value[size] == '=')
 			return take_qualifier(parser, value, size);
 	}
-	return call_handler(parser, row, spelling->text, value ?: row->implied[0]);
+	return call_handler(parser, spelling, value ?: row->implied[0]);
 }
 
 static const char *unknown_option_hint(const struct parser *parser)
@@ -133,29 +139,41 @@ static bool take_long_option(struct parser *parser, const char *word)
 			nearest_consider(&nearest, next->text);
 	}
 	if (!found)
-		return FAIL(parser->error, "unknown option '%s'; did you mean '%s'?%s",
+		return FAIL(parser->error, "unrecognized option '%s'; did you mean '%s'?%s",
 			    nearest.typed, nearest.name, unknown_option_hint(parser));
 	if (other)
-		return FAIL(parser->error, "ambiguous option '%s'; did you mean '%s' or '%s'?%s",
+		return FAIL(parser->error, "option '%s' is ambiguous; did you mean '%s' or '%s'?%s",
 			    nearest.typed, found->text, other->text, unknown_option_hint(parser));
 	if (word[size] && !found->row->argument)
-		return FAIL(parser->error, "'%s' takes no value; see '%s --help'", word,
-			    parser->plan->name);
-	return take_option(parser, found, word, word[size] ? word + size + 1 : NULL);
+		return FAIL(parser->error, "option '%s' doesn't allow an argument; see '%s --help'",
+			    found->text, parser->plan->name);
+	return take_option(parser, found, word[size] ? word + size + 1 : NULL);
 }
 
-/* Where a letter has two rows, the 40 of -a40 or -a 40 is its value, but the f of -af is not. */
+/*
+ * Where a letter has two rows, the 40 of -a40 or -a 40 is its value, but the f of -af is not. Under
+ * strace's name, -a always has a value and -F never, so that a slip cannot trace the whole machine.
+ */
+static bool has_value(const struct parser *parser, const char *letter)
+{
+	if (runs_as_strace())
+		return *letter == 'a';
+	if (letter[1])
+		return !isalpha((u8)letter[1]);
+
+	const char *next = after_spaces(*parser->words ?: "");
+
+	next += *next == '+' || *next == '-';
+	return *next && !next[strspn(next, "0123456789")];
+}
+
 static const struct spelling *find_letter(const struct parser *parser, const char *letter)
 {
 	const struct spelling *found = NULL;
-	uint64_t number;
-	bool has_number =
-		letter[1] ? !isalpha((unsigned char)letter[1])
-			  : *parser->words && parse_unsigned(*parser->words, INT_MAX, &number);
 
 	for (const struct spelling *next = parser->spellings; next->row; next++) {
 		if (!strcmp(next->text, (char[]){ '-', *letter, '\0' }) &&
-		    (!found || needs_value(next->row) == has_number))
+		    (!found || needs_value(next->row) == has_value(parser, letter)))
 			found = next;
 	}
 	return found;
@@ -168,11 +186,11 @@ static bool take_letters(struct parser *parser, const char *word)
 		u8 *repeats = &parser->repeats[(unsigned char)*letter];
 
 		if (!found)
-			return FAIL(parser->error, "unknown option '-%c'; see '%s --help'%s",
+			return FAIL(parser->error, "invalid option -- '%c'; see '%s --help'%s",
 				    *letter, parser->plan->name, unknown_option_hint(parser));
 		if (letter_takes_value(found->row))
-			return take_option(parser, found, word, letter[1] ? letter + 1 : NULL);
-		if (!take_option(parser, found, word, found->row->implied[*repeats]))
+			return take_option(parser, found, letter[1] ? letter + 1 : NULL);
+		if (!take_option(parser, found, found->row->implied[*repeats]))
 			return false;
 		if (*repeats + 1U < ARRAY_SIZE(found->row->implied) &&
 		    found->row->implied[*repeats + 1])

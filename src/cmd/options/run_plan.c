@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/scoped.h"
 #include "cmd/messages.h"
+#include "cmd/options/conflicts.h"
 
 struct run_plan *run_plan_new(enum subcommand_bit subcommand)
 {
@@ -33,11 +34,18 @@ struct run_plan *run_plan_new(enum subcommand_bit subcommand)
 
 void run_plan_free(struct run_plan *plan)
 {
-	number_set_free(&plan->filter.descriptors);
-	number_set_free(&plan->text.dumped_reads);
-	number_set_free(&plan->text.dumped_writes);
 	arena_free(&plan->arena);
 	free(plan);
+}
+
+static void tell_real_path(const char *path, const char *real, enum escape_style escapes)
+{
+	SCOPED_BUFFER struct buffer text = { 0 };
+
+	add_escaped(&text, path, strlen(path), escapes, NULL);
+	buffer_add_text(&text, "\" resolved into \"");
+	add_escaped(&text, real, strlen(real), escapes, NULL);
+	print_message("Requested path \"%s\"", buffer_text(&text));
 }
 
 /* For -P: a call names a file either as the user did, or through a descriptor, by its real path. */
@@ -51,8 +59,7 @@ static void add_real_paths(struct run_plan *plan, bool quietly)
 
 		if (real && strcmp(real, path) != 0) {
 			if (!quietly)
-				print_message("Requested path \"%s\" resolved into \"%s\"", path,
-					      real);
+				tell_real_path(path, real, plan->text.style.escapes);
 			ARENA_APPEND(&plan->arena, filter->paths, filter->path_count,
 				     arena_format(&plan->arena, "%s", real));
 		}
@@ -72,30 +79,6 @@ static bool tampers_with_nothing(const struct run_plan *plan)
 	return true;
 }
 
-/* Returns what does not go together, or NULL. */
-static const char *live_conflict(const struct run_plan *plan)
-{
-	const struct command_options *command = &plan->target.command;
-	const struct output_options *output = &plan->output;
-	int scopes = !!plan->target.pid_count + !!plan->capture.cgroup + plan->target.all;
-
-	if (!command->argv && !scopes)
-		return "nothing to trace; give a command, -p PID, --cgroup PATH or --all (see 'spoor --help')";
-	if (scopes > 1)
-		return "-p, --cgroup and --all exclude one another; choose one";
-	if (!command->argv && (command->argv0 || command->dies_with_spoor))
-		return "--argv0 and --kill-on-exit are for a command; give one";
-	if (!plan->counting && (plan->counts.wall_clock || plan->columns_given))
-		return "-w and -U shape the table of counts; add -c or -C";
-	if (output->file_per_thread && plan->counting)
-		return "-ff cannot go with -c or -C; use -f";
-	if (output->file_per_thread && output->path && output->format != FORMAT_STRACE)
-		return "-ff cannot go with --json or --format, whose events name their threads; use -f";
-	if (output->file_per_thread && stream_name_is_command(output->path))
-		return "-ff cannot write to a command; give -o a file name, or use -f";
-	return NULL;
-}
-
 bool settle_live(struct run_plan *plan, struct error *error)
 {
 	struct capture_options *capture = &plan->capture;
@@ -103,8 +86,8 @@ bool settle_live(struct run_plan *plan, struct error *error)
 
 	if (plan->operand_count && plan->subcommand != LIVE_SCRIPT)
 		plan->target.command.argv = plan->operands;
-	if (live_conflict(plan))
-		return FAIL(error, "%s", live_conflict(plan));
+	if (!check_conflicts(plan, error))
+		return false;
 	add_real_paths(plan, plan->text.quiet & QUIET_PATH_RESOLUTION);
 	if (capture->injections && tampers_with_nothing(plan) && isatty(STDERR_FILENO))
 		print_message(

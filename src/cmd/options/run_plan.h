@@ -9,6 +9,7 @@
 #include "cmd/listing.h"
 #include "cmd/options/selection.h"
 #include "cmd/options/stack_options.h"
+#include "cmd/tips.h"
 #include "file/input.h"
 #include "output/perf/perf_text.h"
 #include "output/table/call_counts.h"
@@ -49,7 +50,8 @@ enum colour_choice {
 
 enum interruptible {
 	INTERRUPT_DEFAULT,
-	INTERRUPT_ALWAYS,
+	INTERRUPT_ANYWHERE,
+	INTERRUPT_WAITING,
 	INTERRUPT_NEVER,
 	INTERRUPT_NOR_SUSPEND
 };
@@ -130,6 +132,8 @@ struct run_plan {
 	struct arena arena; /* has all that the plan points to, beside argv */
 	char **operands;    /* ends with NULL */
 	size_t operand_count;
+	const char **given; /* the spellings of the options */
+	size_t given_count;
 
 	/* With any of these, nothing is run. */
 	bool shows_help;
@@ -151,12 +155,14 @@ struct run_plan {
 	struct script_options script;
 	struct probe_options probe;
 	struct listing listing;
+	struct tip_options tips;
 
 	enum counting counting;
 	enum interruptible interruptible;
-	bool quiet;	  /* -q of record and probe */
-	bool quiet_given; /* in any form */
-	bool columns_given;
+	bool quiet;		  /* -q of record and probe */
+	bool quiet_given;	  /* in any form */
+	bool follows_by_old_name; /* -F */
+	bool debugs;
 	bool string_limit_given;
 };
 

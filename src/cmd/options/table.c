@@ -61,7 +61,7 @@ const struct option_row option_rows[] = {
 	{ TRACE, "-f", NULL, CALL(take_follow),
 	  "follow threads and children; -ff: a file for each, with -o",
 	  IMPLIED("together", "separately") },
-	{ TRACE, "-F", NULL, FLAG(target.with_children) },
+	{ TRACE, "-F", NULL, CALL(take_old_follow) },
 	{ RECORD | REPORT, "-f", NULL, CALL(store_nothing) },
 	{ LIVE, "--follow-forks", NULL, FLAG(target.with_children) },
 	{ TRACE, "-p|--attach|--pid", "PID", CALL(take_pids),
@@ -78,6 +78,9 @@ const struct option_row option_rows[] = {
 	{ LIVE, "--argv0", "NAME", TEXT(target.command.argv0) },
 	{ LIVE, "--kill-on-exit", NULL, FLAG(target.command.dies_with_spoor) },
 	{ TRACE, "-I|--interruptible", "WHEN", CALL(take_interruptible) },
+	{ TRACE, "-b|--detach-on", "execve", CALL(take_detaching_call) },
+	{ TRACE, "-D|--daemonize|--daemonized|--daemonised", "[=WHERE]", CALL(take_daemon), NULL,
+	  IMPLIED("grandchild", "pgroup", "session") },
 
 	{ TRACE | LIVE_SCRIPT,
 	  .help = "Events: without -e, all system calls, io_uring operations and marks" },
@@ -253,9 +256,9 @@ const struct option_row option_rows[] = {
 	  "with ptrace, stop a command only at the calls of -e" },
 
 	/* The rest of strace's. */
-	{ TRACE, "-b|--detach-on", "CALL", CALL(refuse_option) },
-	{ TRACE, "-d|--debug", NULL, CALL(refuse_option) },
-	{ TRACE, "-D|--daemonize|--secontext|--tips", "[=WHAT]", CALL(refuse_option) },
+	{ TRACE, "-d|--debug", NULL, FLAG(debugs) },
+	{ TRACE, "--tips", "[=WHICH]", CALL(take_tips), NULL, IMPLIED("") },
+	{ TRACE, "--secontext|secontext=", "[=SET]", CALL(refuse_contexts) },
 	{ TRACE, "--kvm|--namespace|kvm=|namespace=", "SET", CALL(refuse_qualifier) },
 
 	{ PROBE, .help = "Where to look: the running kernel, unless one of these is given" },

@@ -4,15 +4,25 @@
 #include "base/parse.h"
 #include "base/scoped.h"
 
+bool refuse_value(const struct given_option *option, const char *text, const char *remedy, ...)
+{
+	char advice[256];
+	va_list arguments;
+
+	va_start(arguments, remedy);
+	format_shortened(advice, sizeof(advice), remedy, arguments);
+	va_end(arguments);
+	return FAIL(option->error, "invalid %s argument: '%s'; %s", option->name, text, advice);
+}
+
 bool read_number(const struct given_option *option, const char *text, u64 least, u64 most,
 		 u64 *number)
 {
 	uint64_t parsed = 0;
-	bool ok = parse_unsigned(text, most, &parsed) && parsed >= least;
+	bool ok = parse_unsigned(after_spaces(text), most, &parsed) && parsed >= least;
 
 	*number = parsed;
-	return ok || FAIL(option->error, "bad value '%s' for %s; give a number from %llu to %llu",
-			  text, option->name, least, most);
+	return ok || refuse_value(option, text, "give a number from %llu to %llu", least, most);
 }
 
 bool read_size(const struct given_option *option, const char *text, u64 least, u64 most, u64 *size)
@@ -21,11 +31,11 @@ bool read_size(const struct given_option *option, const char *text, u64 least, u
 	bool ok = parse_size(text, &parsed) && parsed >= least && parsed <= most;
 
 	*size = parsed;
-	return ok || FAIL(option->error, "bad value '%s' for %s; give a size from %lluk to %lluM",
-			  text, option->name, least / KB, most / MB);
+	return ok ||
+	       refuse_value(option, text, "give a size from %lluk to %lluM", least / KB, most / MB);
 }
 
-int read_choice(const struct given_option *option, const char *text, const char *choices)
+int find_choice(const struct given_option *option, const char *text, const char *choices)
 {
 	char **words = split_list(option->plan, choices, "|");
 
@@ -33,9 +43,16 @@ int read_choice(const struct given_option *option, const char *text, const char 
 		if (!strcasecmp(text, words[index]))
 			return index;
 	}
-	error_set(option->error, "bad value '%s' for %s; use one of %s", text, option->name,
-		  choices);
 	return -1;
+}
+
+int read_choice(const struct given_option *option, const char *text, const char *choices)
+{
+	int index = find_choice(option, text, choices);
+
+	if (index < 0)
+		refuse_value(option, text, "use one of %s", choices);
+	return index;
 }
 
 char **split_list(struct run_plan *plan, const char *list, const char *separators)
@@ -118,12 +135,12 @@ bool store_size(const struct given_option *option)
 
 bool store_time(const struct given_option *option)
 {
+	const char *text = after_spaces(option->value);
 	uint64_t duration;
 
-	if (parse_duration(option->value, option->handler->constant, &duration))
+	if (parse_duration(text + (*text == '+'), option->handler->constant, &duration))
 		return store(option, duration);
-	return FAIL(option->error, "bad value '%s' for %s; give a time such as 2.5, 300us or 1s",
-		    option->value, option->name);
+	return refuse_value(option, option->value, "give a time such as 2.5, 300us or 1s");
 }
 
 bool store_choice(const struct given_option *option)

@@ -18,6 +18,10 @@ static const struct {
 	[COLUMN_SHORTEST] = { "shortest", 8, " min-time shortest time-min " },
 	[COLUMN_LONGEST] = { "longest", 8, " max-time longest time-max " },
 	[COLUMN_AVERAGE] = { "usecs/call", 11, " avg-time time-avg " },
+	[COLUMN_WALL_TOTAL] = { "wall-total", 11, " wall-total total-wall " },
+	[COLUMN_WALL_SHORTEST] = { "wall-min", 8, " wall-min min-wall " },
+	[COLUMN_WALL_LONGEST] = { "wall-max", 8, " wall-max max-wall " },
+	[COLUMN_WALL_AVERAGE] = { "wall-avg", 11, " wall-avg avg-wall " },
 	[COLUMN_CALLS] = { "calls", 9, " calls count " },
 	[COLUMN_ERRORS] = { "errors", 9, " errors error " },
 	[COLUMN_NAME] = { "syscall", 16, " name syscall syscall-name " },
@@ -61,7 +65,7 @@ static int format_cell(struct layout *table, const struct call_count *row, enum 
 			      row == &table->counts.total
 				      ? 100
 				      : 100 * (double)figure / (double)(total ?: 1));
-	else if (column == COLUMN_AVERAGE)
+	else if (column == COLUMN_AVERAGE || column == COLUMN_WALL_AVERAGE)
 		buffer_printf(cell, "%llu", figure / NS_PER_US);
 	else
 		buffer_printf(cell, "%.6f", (double)figure / NS_PER_SECOND);
@@ -129,12 +133,12 @@ static void add_text_table(struct buffer *buffer, struct layout *table)
 	buffer_free(&table->cell);
 }
 
-static void add_json_row(struct buffer *buffer, const struct call_count *row)
+static void add_json_row(struct buffer *buffer, const struct call_count *row, bool with_wall_time)
 {
 	struct arena arena = { 0 };
 	struct cells cells = { VIEW_JSON, .arena = &arena };
 
-	describe_call_count(&cells, row);
+	describe_call_count(&cells, row, with_wall_time);
 	add_cells_json(buffer, &cells);
 	buffer_add_char(buffer, '\n');
 	arena_free(&arena);
@@ -150,7 +154,7 @@ void add_count_tables(struct buffer *buffer, const struct call_counter *counter)
 		bool of_events = index == TABLE_OF_EVENTS;
 
 		for (size_t i = 0; options->json && i < table.counts.count; i++)
-			add_json_row(buffer, &table.counts.rows[i]);
+			add_json_row(buffer, &table.counts.rows[i], counts_need_wall_time(options));
 		/* That a probe was never hit is an answer too. */
 		if (!options->json && (of_events ? options->has_events : table.counts.count)) {
 			if (of_events ? has_calls : abi_is_32_bit(index))

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/program_name.h"
 #include "base/time_units.h"
 #include "event/names.h"
 #include "output/text/data_dump.h"
@@ -33,7 +34,7 @@ void lines_notice(struct lines *lines, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
-	buffer_printf(&lines->notices, "spoor: %s\n", message);
+	buffer_printf(&lines->notices, "%s: %s\n", program_name(), message);
 	if (!lines->to_stderr || !lines->open_tid)
 		release_notices(lines);
 }
