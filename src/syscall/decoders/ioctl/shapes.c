@@ -29,6 +29,13 @@ void decode_ioctl_bracketed(struct decoder *d, struct value value)
 	write_end(d->out);
 }
 
+/* What the call has made of the member that was written last: ` => VALUE`. */
+void decode_ioctl_changed(struct decoder *d, struct value value)
+{
+	write_changed(d->out);
+	decode_value(d, value);
+}
+
 /* An array whose elements differ in type, described as a struct. */
 void decode_ioctl_tuple(struct decoder *d, struct value value)
 {
