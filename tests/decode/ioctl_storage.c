@@ -6,20 +6,28 @@
 #include <mtd/mtd-abi.h>
 #include <mtd/ubi-user.h>
 #include <scsi/sg.h>
+#include <sys/uio.h>
 
 static void try_commands(void)
 {
 	static unsigned char command[6] = { 0x12 }, data[8] = "abcdefg", sense[4] = { 0x70 };
+	static struct iovec pieces[] = { { data, 3 }, { data + 3, 5 } };
+	static const int residues[] = { -1, 0, 3, sizeof(data), sizeof(data) + 1 };
 
-	for (int direction = SG_DXFER_TO_FROM_DEV; direction <= SG_DXFER_NONE; direction++)
-		IOCTL(SG_IO,
-		      EDGE_NEW(struct sg_io_hdr, 'S', direction, sizeof(command), sizeof(sense),
-			       .dxfer_len = sizeof(data), data, command, sense, .sb_len_wr = 2));
-	IOCTL(SG_IO, EDGE_NEW(struct sg_io_hdr, 'S', SG_DXFER_FROM_DEV, .dxfer_len = sizeof(data),
-			      data, .resid = 3));
-	IOCTL(SG_IO,
-	      EDGE_NEW(struct sg_io_v4, 'Q', .request_len = sizeof(command), (uintptr_t)command,
-		       .din_xfer_len = sizeof(data), .din_xferp = (uintptr_t)data, .din_resid = 1));
+	for (size_t i = 0; i < ARRAY_SIZE(residues); i++) {
+		for (int direction = -5; direction <= SG_DXFER_NONE; direction++)
+			IOCTL(SG_IO,
+			      EDGE_NEW(struct sg_io_hdr, 'S', direction, sizeof(command),
+				       sizeof(sense), .dxfer_len = sizeof(data), data, command,
+				       sense, .sb_len_wr = 2, .resid = residues[i]));
+		IOCTL(SG_IO, EDGE_NEW(struct sg_io_hdr, 'S', SG_DXFER_TO_FROM_DEV, .iovec_count = 2,
+				      sizeof(data), pieces, .resid = residues[i]));
+		IOCTL(SG_IO, EDGE_NEW(struct sg_io_v4, 'Q', .request_len = sizeof(command),
+				      (uintptr_t)command, .din_xfer_len = sizeof(data),
+				      .din_xferp = (uintptr_t)data, .din_resid = residues[i]));
+	}
+	IOCTL(SG_IO, EDGE_NEW(int, 'S'));
+	IOCTL(SG_IO, EDGE_NEW(int, 'Q'));
 }
 
 static void requests(void)
