@@ -1,4 +1,5 @@
 /* Requests to block devices: general ones, and those of ATA disks, loop devices and NBD. */
+/* also: -s 1 */
 #include <linux/blkpg.h>
 #include <linux/blktrace_api.h>
 #include <linux/blkzoned.h>
@@ -23,6 +24,7 @@ static void requests(void)
 
 	for (unsigned int request = HDIO_GETGEO; request <= HDIO_SET_ADDRESS; request++)
 		try_request(request, 516);
+	IOCTL(HDIO_DRIVE_RESET, EDGE_NEW(int, 1));
 	for (unsigned int request = LOOP_SET_FD; request <= LOOP_CONFIGURE; request++)
 		try_request(request, sizeof(struct loop_config));
 	TRY_REQUESTS(1, LOOP_CTL_ADD, LOOP_CTL_REMOVE, LOOP_CTL_GET_FREE);

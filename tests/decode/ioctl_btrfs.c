@@ -14,6 +14,7 @@ static void try_lists(void)
 	IOCTL(BTRFS_IOC_SEND,
 	      EDGE_NEW(struct btrfs_ioctl_send_args, -1, 2, .clone_sources = sources));
 	IOCTL(BTRFS_IOC_SPACE_INFO, ((__u64[]){ 1, 1, 4, 8192, 4096 }));
+	IOCTL(BTRFS_IOC_SPACE_INFO, ((__u64[]){ 1, 1, 1 << 20, 0, 0 }));
 	IOCTL(BTRFS_IOC_TREE_SEARCH,
 	      EDGE_NEW(struct btrfs_ioctl_search_args, .key = { 5, 256, -1, .nr_items = 2 }));
 	IOCTL(BTRFS_IOC_SNAP_CREATE_V2,
@@ -23,6 +24,17 @@ static void try_lists(void)
 	IOCTL(BTRFS_IOC_DEV_REPLACE,
 	      EDGE_NEW(struct btrfs_ioctl_dev_replace_args, BTRFS_IOCTL_DEV_REPLACE_CMD_STATUS,
 		       .status = { 1, 505, 1700000000 }));
+}
+
+/* The buffer claims room for `claimed` empty items, and has it for `present`. */
+static void try_search(unsigned int found, size_t claimed, size_t present)
+{
+	size_t item = sizeof(struct btrfs_ioctl_search_header);
+	struct btrfs_ioctl_search_args_v2 *search = filled(sizeof(*search) + present * item, 0, 0);
+
+	search->key.nr_items = found;
+	search->buf_size = claimed * item;
+	IOCTL(BTRFS_IOC_TREE_SEARCH_V2, search);
 }
 
 static void requests(void)
@@ -39,7 +51,12 @@ static void requests(void)
 		     BTRFS_IOC_GET_DEV_STATS, BTRFS_IOC_SCRUB, BTRFS_IOC_SCRUB_PROGRESS,
 		     BTRFS_IOC_BALANCE_PROGRESS, BTRFS_IOC_BALANCE_CTL, BTRFS_IOC_DEV_REPLACE);
 	IOCTL(BTRFS_IOC_BALANCE_V2, filled(sizeof(struct btrfs_ioctl_balance_args), 7, 1));
-	IOCTL(BTRFS_IOC_TREE_SEARCH_V2, filled(sizeof(struct btrfs_ioctl_search_args_v2), 0, 0));
+	IOCTL(BTRFS_IOC_BALANCE_V2, UNREADABLE);
+	try_search(0, 0, 0);
+	try_search(0, 2, 1);
+	try_search(2, 2, 1);
+	try_search(2, 1, 2);
+	try_search(35, 35, 35);
 	try_lists();
 }
 

@@ -20,23 +20,28 @@ void decode_ioctl_uuid(struct decoder *d, struct value value)
 	write_word(d->out, text);
 }
 
-/* Each header is followed by its item's bytes. The parameter is the number of items. */
-void decode_btrfs_search_items(struct decoder *d, struct value value)
+/* Each header is followed by its item's bytes. The parameters are their number and their room. */
+void decode_btrfs_search_items(struct decoder *d, struct value pointer)
 {
 	const struct type *type = type_of(d, TYPE_btrfs_search_item);
-	u64 count = d->parameters[0], offset = 0;
+	u64 count = d->parameters[0], room = d->parameters[1], offset = 0;
+	u64 address = value_number(pointer);
+	struct byte_range range = pieces_memory(d->memory, address, MIN(room, UINT32_MAX));
 
 	write_begin(d->out, GROUP_ARRAY);
 	for (u64 i = 0; i < count; i++) {
-		if (i > d->limits.string_limit || offset + type->size > value.size) {
-			write_more(d->out, 0, ABSENT_BY_CHOICE);
+		u64 end = offset + type->size;
+
+		if (end > range.size) {
+			write_more(d->out, address + offset,
+				   end > room ? ABSENT_BY_CHOICE : range.rest);
 			break;
 		}
 
-		struct value header = value_part(value, type, offset, type->size);
+		struct value header = { type, address + offset, range.bytes + offset, type->size };
 
 		decode_value(d, header);
-		offset += type->size + field_number(header, "len");
+		offset = end + field_number(header, "len");
 	}
 	write_end(d->out);
 }
