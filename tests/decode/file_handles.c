@@ -47,6 +47,7 @@ int main(void)
 		CALL(SYS_open_by_handle_at, fd, new_handle(sizes[i], 200), O_RDONLY);
 		CALL(SYS_open_by_handle_at, AT_FDCWD, new_handle(sizes[i], 4), DIRTY(O_PATH));
 	}
+	CALL(SYS_name_to_handle_at, -1, "file", UNREADABLE, mount, 0);
 	CALL(SYS_open_by_handle_at, -1, NULL, -1);
 	CALL(SYS_open_by_handle_at, -1, edge_alloc(7), O_CREAT);
 	return 0;

@@ -6,6 +6,9 @@
 
 #define STATMOUNT_SIZE 512
 
+/* strace's text has no more of the strings; JSON has them all. */
+#define STRINGS_IN_TEXT (3 * 4096)
+
 /* As in any extensible struct, the members that a short buffer has no room for count as zero. */
 void decode_statmount(struct decoder *d, struct value value)
 {
@@ -15,7 +18,8 @@ void decode_statmount(struct decoder *d, struct value value)
 /* The strings from `offset` on; empty if there are none. A and B are their address and size. */
 static struct byte_range strings_from(struct decoder *d, u64 offset)
 {
-	struct byte_range all = pieces_memory(d->memory, d->parameters[0], d->parameters[1]);
+	u64 size = d->out->for_people ? MIN(d->parameters[1], STRINGS_IN_TEXT) : d->parameters[1];
+	struct byte_range all = pieces_memory(d->memory, d->parameters[0], size);
 
 	if (offset >= all.size || all.rest == ABSENT_UNREADABLE)
 		return (struct byte_range){ .rest = all.rest };
