@@ -60,12 +60,14 @@ struct settings {
 	bool waits_for_room; /* see abi/pacing.h */
 	bool hides_times;    /* only the order of the events matters */
 	bool describes_descriptors;
+	bool detaches_at_exec;
 
 	char paths_variant[0];
 	bool describes_paths;
 
 	char record_variant[0];
 	bool describes_details;
+	bool describes_tasks; /* the ids and namespaces that calls and signals name */
 	bool marks_foreign_pids;
 	bool watches_faults;
 
