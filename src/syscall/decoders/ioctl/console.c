@@ -68,6 +68,12 @@ void decode_console_key(struct decoder *d, struct value value)
 		write_comment(d->out, "K(%s, %#x)", type_name, KVAL(key));
 }
 
+void decode_console_unreadable(struct decoder *d, struct value value)
+{
+	(void)value;
+	write_word(d->out, "???");
+}
+
 void decode_console_function_key(struct decoder *d, struct value value)
 {
 	u32 number = value_number(value);
@@ -84,6 +90,16 @@ void decode_console_letter(struct decoder *d, struct value value)
 {
 	if (!write_phrase(d->out, "%s", quote_character(value_number(value), true).text))
 		decode_value(d, value);
+}
+
+/* The parameter is the address of the table's last entry, if its count promises more; else 0. */
+void decode_console_table_entry(struct decoder *d, struct value value)
+{
+	bool is_cut = value.address == d->parameters[0];
+
+	decode_value(d, value);
+	if (is_cut)
+		write_more(d->out, 0, ABSENT_BY_CHOICE);
 }
 
 /* Some code points stand directly for a place in the font. */
