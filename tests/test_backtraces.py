@@ -200,8 +200,9 @@ def test_names_are_demangled_and_source_comes_on_request(spoor):
     assert own_frames("-k", "--inline")[:2] == [(check, True, "", None), (pay, None, "", None)]
     assert own_frames("-kk") == own_frames("--stack-trace=source") == [
         (check, True, "cart.cc", 3), (pay, None, "cart.cc", 5), ("main", None, "cart.cc", 7)]
-    assert re.search(rf"\n > {executable}\({check}\) \[0x\w+\] \S*cart.cc:3 \(inlined\)\n",
+    assert re.search(rf"\n > {executable}\({check}\(\)\) \[0x\w+\] \S*cart.cc:3 \(inlined\)\n",
                      spoor.trace("-kk", "-e", "access", executable).text)
+    assert f"{executable}({pay}()+0x" in spoor.trace("-k", "-e", "access", executable).text
 
 
 @host_only

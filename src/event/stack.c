@@ -46,6 +46,7 @@ struct frame stack_frame(const struct stack *stack, u32 index)
 	const char *symbol = (const char *)(fixed + 1), *file = symbol + strlen(symbol) + 1;
 	const char *end = definition->bytes + definition->size;
 	const char *via = file < end ? file + strlen(file) + 1 : end;
+	const char *signature = via < end ? via + strlen(via) + 1 : end;
 
 	return (struct frame){
 		.id = id,
@@ -53,6 +54,7 @@ struct frame stack_frame(const struct stack *stack, u32 index)
 		.object_offset = fixed->object_offset,
 		.object = defined_name(stack->definitions, DEFINE_OBJECT, fixed->object),
 		.symbol = *symbol ? symbol : NULL,
+		.signature = signature < end && *signature ? signature : NULL,
 		.symbol_offset = fixed->symbol_offset,
 		.symbol_start = fixed->symbol_start,
 		.symbol_end = fixed->symbol_start + fixed->symbol_size,

@@ -42,8 +42,8 @@ enum symbol_binding {
 	BINDING_WEAK
 };
 
-/* A DEFINE_FRAME. The symbol, the source file and perhaps `via` follow, each with a NUL; any may be
- * empty. */
+/* A DEFINE_FRAME. The symbol, the source file, and perhaps `via` and the signature follow, each
+ * with a NUL; any may be empty. */
 struct frame_definition {
 	u64 ip;
 	u64 object_offset;
@@ -70,11 +70,12 @@ struct stack {
 struct frame {
 	u32 id; /* as stable as a stack's */
 	u64 ip;
-	u64 object_offset;  /* of `ip` in the file; for the kernel and JIT code, `ip` itself */
-	const char *object; /* a path, or such as "[kernel.kallsyms]" and "[vdso]" */
-	const char *symbol; /* demangled */
-	u64 symbol_offset;  /* of `ip` in the symbol */
-	u64 symbol_start;   /* this and the next are counted as `object_offset` is */
+	u64 object_offset;     /* of `ip` in the file; for the kernel and JIT code, `ip` itself */
+	const char *object;    /* a path, or such as "[kernel.kallsyms]" and "[vdso]" */
+	const char *symbol;    /* demangled */
+	const char *signature; /* of a C++ function: the symbol with its parameters */
+	u64 symbol_offset;     /* of `ip` in the symbol */
+	u64 symbol_start;      /* this and the next are counted as `object_offset` is */
 	u64 symbol_end;
 	enum symbol_binding binding;
 	const char *file;

@@ -18,8 +18,10 @@ u32 frames_define(struct frames *frames, struct frame_definition fixed, struct f
 	buffer_add_char(bytes, '\0');
 	buffer_add_text(bytes, texts.file ?: "");
 	buffer_add_char(bytes, '\0');
-	if (texts.via)
-		buffer_add(bytes, texts.via, strlen(texts.via) + 1);
+	if (texts.via || texts.signature)
+		buffer_add(bytes, texts.via ?: "", strlen(texts.via ?: "") + 1);
+	if (texts.signature)
+		buffer_add(bytes, texts.signature, strlen(texts.signature) + 1);
 	return intern(&frames->interning, DEFINE_FRAME, bytes->bytes, bytes->size, frames->batch);
 }
 

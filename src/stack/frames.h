@@ -40,6 +40,7 @@ struct frame_texts {
 	const char *symbol;
 	const char *file;
 	const char *via;
+	const char *signature;
 };
 
 u32 frames_define(struct frames *frames, struct frame_definition fixed, struct frame_texts texts);

@@ -8,19 +8,22 @@
 #include "symbol/places/scopes.h"
 
 static u32 define_file_frame(struct frames *frames, struct frame_definition fixed,
-			     const struct object *object, const char *mangled,
+			     const struct object *object, const char *name, const char *mangled,
 			     const struct source_frame *source, const char *via)
 {
-	char *name = mangled ? demangle(mangled, false) : NULL;
+	char *plain = name ? demangle(name, false) : NULL;
+	char *signature = mangled ? demangle_signature(mangled) : NULL;
 	bool has_line = source && frames->options.lines && source->file && source->line > 0;
 
 	fixed.line = has_line ? source->line : 0;
 
-	u32 id = frames_define(
-		frames, fixed,
-		(struct frame_texts){ object->path, name, has_line ? source->file : NULL, via });
+	u32 id = frames_define(frames, fixed,
+			       (struct frame_texts){ object->path, plain,
+						     has_line ? source->file : NULL, via,
+						     signature });
 
-	free(name);
+	free(plain);
+	free(signature);
 	return id;
 }
 
@@ -104,11 +107,12 @@ u32 define_site_frames(struct frames *frames, const struct code_site *site, stru
 		struct frame_definition inner = fixed;
 
 		inner.flags |= FRAME_INLINED;
-		ids[id_count++] = define_file_frame(frames, inner, object, sources[i].function,
-						    &sources[i], i ? NULL : via);
+		ids[id_count++] =
+			define_file_frame(frames, inner, object, sources[i].function,
+					  sources[i].function, &sources[i], i ? NULL : via);
 	}
-	ids[id_count] =
-		define_file_frame(frames, fixed, object, name, outer, id_count ? NULL : via);
+	ids[id_count] = define_file_frame(frames, fixed, object, name, symbol.name, outer,
+					  id_count ? NULL : via);
 	free(name);
 	return id_count + 1;
 }

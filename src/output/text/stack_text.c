@@ -29,7 +29,7 @@ static void add_frame_text(struct buffer *buffer, const struct frame *frame)
 	add_name(buffer, frame->object ?: "[unknown]");
 	buffer_add_char(buffer, '(');
 	if (frame->symbol)
-		add_name(buffer, frame->symbol);
+		add_name(buffer, frame->signature ?: frame->symbol);
 	if (frame->symbol && !frame->inlined) {
 		buffer_add_text(buffer, "+0x");
 		buffer_add_hex(buffer, frame->symbol_offset, 1);

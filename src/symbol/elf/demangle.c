@@ -1,5 +1,8 @@
 #include "symbol/elf/demangle.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define HAVE_DECL_BASENAME 1
 #if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
@@ -20,4 +23,16 @@ char *demangle(const char *name, bool with_parameters)
 	int options = DMGL_AUTO | DMGL_ANSI | (with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0);
 
 	return (name_is_mangled(name) ? cplus_demangle(name, options) : NULL) ?: copy_string(name);
+}
+
+char *demangle_signature(const char *name)
+{
+	char *whole = name_is_mangled(name)
+			      ? cplus_demangle(name, DMGL_AUTO | DMGL_ANSI | DMGL_PARAMS)
+			      : NULL;
+
+	if (!whole || strchr(whole, '('))
+		return whole;
+	free(whole);
+	return NULL;
 }
