@@ -14,6 +14,10 @@ struct dumper {
 	struct writer writer;
 	struct buffer *buffer;
 	const struct number_set *descriptors;
+	bool writes;
+	const char *field;	 /* the last one named */
+	bool base_is_unreadable; /* of the current iovec */
+	u64 message_count;	 /* that were transferred */
 	bool descriptor_seen;
 	bool wanted;
 	unsigned int depth;
@@ -72,36 +76,67 @@ static void dump_begin(struct writer *out, enum group group, const char *label)
 
 	if (dumper->depth && dumper->depth <= DEPTH_LIMIT)
 		dumper->levels[dumper->depth - 1].elements++;
+	if (dumper->depth == 1 && dumper->levels[0].elements > dumper->message_count)
+		dumper->wanted = false;
 	if (dumper->depth < DEPTH_LIMIT)
 		dumper->levels[dumper->depth] =
 			(struct level){ group == GROUP_ARRAY, .start = dumper->buffer->size };
 	dumper->depth++;
 }
 
-/* A message's heading counts its buffers, so it goes in once they are known. */
 static void dump_end(struct writer *out)
 {
+	dumper_of(out)->depth--;
+}
+
+static void dump_field(struct writer *out, const char *name, enum field_style style)
+{
+	dumper_of(out)->field = name;
+}
+
+static void dump_address(struct writer *out, u64 address, enum absence absence)
+{
 	struct dumper *dumper = dumper_of(out);
+
+	dumper->base_is_unreadable = !strcmp(dumper->field, "iov_base");
+}
+
+static void add_buffer_heading(struct dumper *dumper, const struct level *iovecs, u64 size)
+{
+	if (iovecs && size)
+		buffer_printf(dumper->buffer, " * %llu bytes in buffer %u\n", size,
+			      iovecs->elements - 1);
+}
+
+/* The count follows the buffers, so this goes in before their dumps. */
+static void add_message_heading(struct dumper *dumper, const struct level *messages, u64 count)
+{
 	struct buffer *buffer = dumper->buffer;
-
-	if (--dumper->depth >= DEPTH_LIMIT)
-		return;
-
-	const struct level *level = &dumper->levels[dumper->depth];
-	const struct level *messages = array_within(dumper, dumper->depth);
+	size_t start = messages[1].start;
 	char heading[64];
-
-	if (!level->has_data || !messages)
-		return;
-
-	size_t size = snprintf(heading, sizeof(heading), " = %u buffers in vector %u\n",
-			       level->elements, messages->elements - 1);
+	size_t size = snprintf(heading, sizeof(heading), " = %llu buffers in vector %u\n", count,
+			       messages->elements - 1);
 
 	buffer_reserve(buffer, size);
-	memmove(buffer->bytes + level->start + size, buffer->bytes + level->start,
-		buffer->size - level->start);
-	memcpy(buffer->bytes + level->start, heading, size);
+	memmove(buffer->bytes + start + size, buffer->bytes + start, buffer->size - start);
+	memcpy(buffer->bytes + start, heading, size);
 	buffer->size += size;
+}
+
+static void dump_number(struct writer *out, u64 value, enum number_format format)
+{
+	struct dumper *dumper = dumper_of(out);
+	const struct level *array = array_within(dumper, dumper->depth);
+
+	if (dumper->wanted && array && dumper->depth <= DEPTH_LIMIT) {
+		if (dumper->base_is_unreadable && dumper->writes &&
+		    !strcmp(dumper->field, "iov_len"))
+			add_buffer_heading(dumper, array, value);
+		else if (array + 1 < dumper->levels + dumper->depth &&
+			 !strcmp(dumper->field, "msg_iovlen"))
+			add_message_heading(dumper, array, value);
+	}
+	dumper->base_is_unreadable = false;
 }
 
 static void dump_descriptor(struct writer *out, const struct descriptor *descriptor)
@@ -122,9 +157,7 @@ static void dump_string(struct writer *out, const void *bytes, size_t size, unsi
 		return;
 	if (iovecs)
 		iovecs->has_data = true;
-	if (iovecs && size)
-		buffer_printf(dumper->buffer, " * %zu bytes in buffer %u\n", size,
-			      iovecs->elements - 1);
+	add_buffer_heading(dumper, iovecs, size);
 	if (size)
 		add_lines(dumper->buffer, bytes, size);
 	if (flags & STRING_CUT)
@@ -152,10 +185,18 @@ void add_data_dump(struct buffer *buffer, const struct call *call, const struct 
 		   const struct number_set *writes)
 {
 	struct writer_ops ops = writer_ignoring_ops;
-	struct dumper dumper = { { &ops }, buffer, is_reading(call) ? reads : writes };
+	struct dumper dumper = {
+		{ &ops }, buffer, is_reading(call) ? reads : writes, !is_reading(call), ""
+	};
 
+	dumper.message_count = strstr(call->name, "mmsg") && !call_failed(call)
+				       ? (u64)call->exit->result
+				       : UINT64_MAX;
 	ops.begin = dump_begin;
 	ops.end = dump_end;
+	ops.field = dump_field;
+	ops.address = dump_address;
+	ops.number = dump_number;
 	ops.more = dump_more;
 	ops.descriptor = dump_descriptor;
 	ops.string = dump_string;
