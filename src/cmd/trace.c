@@ -71,7 +71,7 @@ static bool settle(struct run_plan *plan, struct error *error)
 	text->file_prefix = plan->output.file_per_thread ? path : NULL;
 	text->always_pids |= !text->file_prefix && (wide || (path && has_many_targets));
 	text->always_pids |= text->style.inner_ids;
-	if (wide || (!plan->quiet_given && path && !plan->target.pid_count))
+	if (wide || (!plan->quiet_given && path && plan->target.command.argv))
 		text->quiet |= QUIET_ATTACH | QUIET_PERSONALITY;
 	return true;
 }

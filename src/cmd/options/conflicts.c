@@ -141,14 +141,15 @@ static void warn_of_idle_options(const struct run_plan *plan)
 
 bool check_conflicts(const struct run_plan *plan, struct error *error)
 {
-	const char *conflict = target_conflict(plan) ?: output_conflict(plan);
+	bool is_trace = plan->subcommand == TRACE;
 
-	if (conflict)
-		return FAIL(error, "%s", conflict);
-	if (plan->subcommand != TRACE)
-		return true;
-	if (!check_letters(plan, error))
+	if (target_conflict(plan))
+		return FAIL(error, "%s", target_conflict(plan));
+	if (is_trace && !check_letters(plan, error))
 		return false;
-	warn_of_idle_options(plan);
+	if (output_conflict(plan))
+		return FAIL(error, "%s", output_conflict(plan));
+	if (is_trace)
+		warn_of_idle_options(plan);
 	return true;
 }
