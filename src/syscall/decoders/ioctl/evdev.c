@@ -10,8 +10,13 @@ static void write_words(struct decoder *d, struct value value)
 	const struct type *word = type_of(d, TYPE_xlong);
 
 	write_begin(d->out, GROUP_ARRAY);
-	for (size_t offset = 0; offset + word->size <= value.size; offset += word->size)
-		decode_value(d, value_part(value, word, offset, word->size));
+	for (size_t i = 0; i < value.size / word->size; i++) {
+		if (!d->limits.verbose && i == d->limits.string_limit) {
+			write_more(d->out, 0, ABSENT_BY_CHOICE);
+			break;
+		}
+		decode_value(d, value_part(value, word, i * word->size, word->size));
+	}
 	write_end(d->out);
 }
 

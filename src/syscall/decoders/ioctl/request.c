@@ -124,9 +124,8 @@ static bool is_terminal(const struct descriptor_info *info)
 
 	u32 major = info->device >> 20;
 
-	return major == PTY_MASTER_MAJOR || major == PTY_SLAVE_MAJOR || major == TTY_MAJOR ||
-	       major == TTYAUX_MAJOR ||
-	       (major >= UNIX98_PTY_MASTER_MAJOR &&
+	return major == PTY_SLAVE_MAJOR || major == TTY_MAJOR || major == TTYAUX_MAJOR ||
+	       (major >= UNIX98_PTY_SLAVE_MAJOR &&
 		major < UNIX98_PTY_SLAVE_MAJOR + UNIX98_PTY_MAJOR_COUNT);
 }
 
