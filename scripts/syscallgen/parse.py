@@ -13,7 +13,7 @@ MEMBER_OPTIONS = ("hidden", "quiet", "nonzero", "named")
 # What each built-in takes first: t is a type, s a string, n a name. Expressions and options follow.
 BUILT_INS = {"chars": "", "array": "t", "list": "t", "bitset": "t", "sized": "t", "chain": "t",
              "changed": "t", "be": "t", "bare": "t", "wrap": "st", "shifted": "", "custom": "nt",
-             "prefix": "t", "padded": "t"}
+             "prefix": "t", "padded": "t", "zeroed": "t", "linked": "t"}
 
 
 def parse_built_in(tokens: Tokens, node: Type) -> None:

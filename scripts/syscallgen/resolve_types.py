@@ -27,7 +27,7 @@ SCALARS: dict[str, tuple[str, str, int, list[str]]] = {
 }
 DECORATORS = {"changed": "CHANGED", "be": "SWAPPED", "wrap": "WRAPPER", "custom": "CUSTOM"}
 SEQUENCES = {"chars": "CHARS", "array": "ARRAY", "list": "LIST", "bitset": "BITSET",
-             "sized": "SIZED", "chain": "CHAIN"}
+             "sized": "SIZED", "chain": "CHAIN", "linked": "LINKED"}
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,11 @@ def slot_of_size(size: int) -> Slot:
     return Slot(lambda: size)
 
 
-def padded(described: Type) -> Type:
+def padded(described: Type, *options: str) -> Type:
     """The same struct, which also shows the members that its size cuts in two."""
     def pad(members: list[Member]) -> list[Member]:
-        return [replace(member, options=[*member.options, "PADDED"], type=padded(member.type))
+        return [replace(member, options=[*member.options, "PADDED", *options],
+                        type=padded(member.type, *options))
                 if member.type else
                 replace(member, then=pad(member.then), otherwise=pad(member.otherwise),
                         arms=[(low, high, pad(body)) for low, high, body in member.arms])
@@ -55,7 +56,7 @@ def padded(described: Type) -> Type:
     if described.kind == "STRUCT":
         return replace(described, members=pad(described.members))
     if described.kind in ("ARRAY", "CUSTOM", "SIZED") and described.inner:
-        return replace(described, inner=padded(described.inner),
+        return replace(described, inner=padded(described.inner, *options),
                        options=described.options | {"PADDED"})
     return described
 
@@ -96,6 +97,8 @@ class Types:
             return replace(inner, options=inner.options | {"BARE"})
         if name == "padded":
             return padded(self.resolve(node.types[0], scope, slot, in_alias))
+        if name == "zeroed":
+            return padded(self.resolve(node.types[0], scope, slot, in_alias), "ZEROED")
         if name == "prefix":
             inner = self.resolve(node.types[0], scope)
             return Type("SIZED", inner.size, inner=inner, length=constant(inner.size),

@@ -67,6 +67,7 @@ struct fetch_step {
 
 #define I386_SOCKETCALL 102
 #define I386_IPC 117
+#define X32_CALL_BIT 0x40000000
 
 enum call_action {
 	CALL_SELECTED = 1,
@@ -74,6 +75,7 @@ enum call_action {
 	CALL_EXECS_AT = 4, /* with a directory before the path */
 	CALL_KNOWN = 8,
 	CALL_SETS_CLOCK = 16, /* or may */
+	CALL_HIDDEN = 32,     /* selected only so that its thread's last call is known */
 };
 
 struct call_plans {
@@ -108,8 +110,11 @@ static inline __attribute__((always_inline)) u32 slot_of_call(const struct call_
 {
 	u32 first = first_subcall_slot(abi, number);
 
+	/* Most of x32's calls are the very functions of x86-64. */
+	if (number >= SYSCALL_SLOTS)
+		return call_slot(abi == ABI_X86_64 ? number ^ X32_CALL_BIT : number);
 	if (!first)
-		return call_slot(number);
+		return number;
 
 	/* The upper half of ipc's first argument is a version. */
 	u64 subcall = number == I386_IPC ? (u16)first_argument : first_argument;

@@ -14,6 +14,10 @@
 
 #define FETCH_INLINE static inline __attribute__((always_inline))
 #define FETCH_PAGE_SIZE 4096U
+/* So that huge buffers leave room in a record for the other arguments. */
+#define FETCH_LARGE_PIECE 8192
+#define FETCH_RESERVE 16384
+#define FETCH_SAMPLE 64
 #define FETCH_R(state, index) ((state)->r[(index) & (FETCH_REGISTER_COUNT - 1)])
 
 /* A word at any address. For BPF, saying so would only make clang access it a byte at a time. */
@@ -101,8 +105,13 @@ FETCH_INLINE u32 fetch_copy(struct fetch_state *state, u8 *buffer, const struct 
 		state->out_of_room = true;
 		return 0;
 	}
-	if (wanted > state->limit - 8 - start) {
-		wanted = state->limit - 8 - start;
+
+	u32 room = state->limit - 8 - start;
+
+	if (wanted > FETCH_LARGE_PIECE && room > FETCH_SAMPLE)
+		room = room > FETCH_RESERVE + FETCH_SAMPLE ? room - FETCH_RESERVE : FETCH_SAMPLE;
+	if (wanted > room) {
+		wanted = room;
 		state->out_of_room = true;
 	}
 

@@ -66,6 +66,17 @@ void decode_arguments(struct decoder *d)
 	}
 }
 
+/* A faked result can be too large for a descriptor, and must not pass for its lower half. */
+static void write_result(struct decoder *d, const struct type *type)
+{
+	s64 result = call_result(d);
+
+	if (type->kind == KIND_DESCRIPTOR && result != (int)result)
+		write_number(d->out, result, NUMBER_SIGNED);
+	else
+		decode_number(d, type, result);
+}
+
 /* Here `muted` means that the result has been written. The first one that applies counts. */
 static bool decode_result_member(struct decoder *d, const struct member *member,
 				 const struct value *whole)
@@ -77,7 +88,7 @@ static bool decode_result_member(struct decoder *d, const struct member *member,
 	if (!d->muted) {
 		d->muted = true;
 		if (member->kind == MEMBER_RESULT)
-			decode_number(d, member->type, call_result(d));
+			write_result(d, member->type);
 		else
 			write_number(d->out, call_result(d), NUMBER_UNSIGNED);
 	}

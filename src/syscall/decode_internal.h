@@ -65,7 +65,7 @@ static inline void name_member(struct decoder *d, const struct member *member)
 
 static inline bool is_present(const struct member *member, const struct value *whole)
 {
-	if (member->expression)
+	if (member->expression || member->options & MEMBER_ZEROED)
 		return true;
 	if (member->type->options & TYPE_SCALAR && !(member->options & MEMBER_PADDED))
 		return member->offset + member->type->size <= whole->size;

@@ -277,10 +277,11 @@ void decode_member_from(struct decoder *d, const struct member *member, const st
 	} else {
 		struct value value = value_part(*whole, member->type, member->offset,
 						member->type->size ?: SIZE_MAX);
+		bool is_past_end = !value.size && member->options & MEMBER_ZEROED;
 
-		if (memory != outer && value.address)
+		if (memory != outer && value.address && !is_past_end)
 			value = value_from_memory(d, value);
-		if (value.size || !member->type->size)
+		if (value.size || !member->type->size || is_past_end)
 			decode_value(d, value);
 		else
 			write_address(d->out, value.address, ABSENT_UNCAPTURED);
@@ -413,7 +414,7 @@ static inline void decode_changed(struct decoder *d, struct value value)
 	value.type = value.type->inner;
 	d->memory = &d->at_entry;
 
-	struct value old = value_in_memory(d, value.type, value.address);
+	struct value old = value_from_memory(d, value);
 
 	if (old.size && value_number(old) != value_number(value)) {
 		decode_value(d, old);
@@ -458,6 +459,7 @@ void decode_unpacked(struct decoder *d, const struct type *type, u64 address, co
 		value.type = value.type->inner;
 		return decode_value(d, value);
 	case KIND_CHAIN:
+	case KIND_LINKED:
 		return decode_bytes(d, value.bytes, value.size, STRING_HEX);
 	case KIND_CHARS:
 	case KIND_ARRAY:

@@ -152,6 +152,9 @@ const struct name *first_name_from(const struct names *names, u64 number);
 /* Returns the name of an enum's value, or NULL. */
 const char *enum_name(const struct type *type, u64 number);
 
+/* x32 has its own numbers for the calls whose structs differ from x86-64's. NULL for any other. */
+const char *x32_own_name(u32 number);
+
 /* Finds the names of a set of flags. */
 void flags_split(const struct type *type, u64 number, struct flags *flags);
 

@@ -70,9 +70,10 @@ enum type_kind {
 	KIND_CHANGED,
 	KIND_POINTER,
 	KIND_STRUCT,
-	KIND_SIZED, /* `inner`, in `length` bytes, of which parameters[0] must be readable */
-	KIND_CHAIN, /* `length` bytes of structs, each with a computed member "next": its own size
-		     */
+	KIND_SIZED,  /* `inner`, in `length` bytes, of which parameters[0] must be readable */
+	KIND_CHAIN,  /* `length` bytes of structs, each with a computed member "next": its own size
+		      */
+	KIND_LINKED, /* up to `length` structs, each with a computed member "next": an address */
 	KIND_CHARS,
 	KIND_ARRAY,
 	KIND_LIST, /* ends with a zero element */
@@ -138,6 +139,7 @@ enum member_options {
 	MEMBER_NONZERO = 4, /* left out if it is zero */
 	MEMBER_NAMED = 8,
 	MEMBER_PADDED = 16, /* shown even if it is cut in two */
+	MEMBER_ZEROED = 32, /* or lies past the end */
 };
 
 /* Sorted, and disjoint. */

@@ -56,6 +56,15 @@ static struct operand start_of(struct plan_builder *builder, struct region regio
 			      constant_operand(region.offset));
 }
 
+static struct region first_bytes(struct plan_builder *builder, struct region region,
+				 struct operand length)
+{
+	struct operand end = plan_calculate(builder, ARITH_ADD, start_of(builder, region), length);
+
+	region.end = plan_calculate(builder, ARITH_MIN, end, register_operand(region.end)).value;
+	return region;
+}
+
 static bool plan_elements(struct plan_builder *builder, const struct type *type,
 			  struct region region, struct operand count, bool active)
 {
@@ -106,15 +115,24 @@ static bool plan_bits(struct plan_builder *builder, const struct type *type, str
 			       plan_calculate(builder, ARITH_MULTIPLY, bytes, constant_operand(8)));
 	struct operand bit = register_operand(copy_to_new_register(builder, constant_operand(0)));
 	u32 top = plan_here(builder);
-	u32 done = plan_jump_if(builder, FETCH_JUMP_EQUAL, bit, end);
+	struct operand next = plan_calculate(builder, ARITH_ADD, bit, constant_operand(1));
+	u32 done = plan_jump_if(builder, FETCH_JUMP_ABOVE, next, end);
 	struct operand place = plan_calculate(builder, ARITH_SHIFT_RIGHT, bit, constant_operand(3));
 
 	region.start =
 		plan_calculate(builder, ARITH_ADD, place, register_operand(region.start)).value;
 
 	struct operand set =
-		plan_calculate(builder, ARITH_SHIFT_RIGHT, plan_load(builder, region, 1, false),
+		plan_calculate(builder, ARITH_SHIFT_RIGHT, plan_load(builder, region, 8, false),
 			       plan_calculate(builder, ARITH_AND, bit, constant_operand(7)));
+	u32 some = plan_jump_if(builder, FETCH_JUMP_ABOVE, set, constant_operand(0));
+
+	/* A word without bits is passed at once, or a large set would use up the plan's turns. */
+	plan_assign(builder, bit.value, ARITH_AND, bit.value, constant_operand(~7ULL));
+	plan_assign(builder, bit.value, ARITH_ADD, bit.value, constant_operand(64));
+	plan_jump_back(builder, top);
+	plan_land(builder, some);
+
 	u32 clear = plan_jump_if(builder, FETCH_JUMP_EQUAL,
 				 plan_calculate(builder, ARITH_AND, set, constant_operand(1)),
 				 constant_operand(0));
@@ -199,14 +217,42 @@ static bool plan_struct(struct plan_builder *builder, const struct type *type, s
 	return needed || active;
 }
 
-static bool plan_chain(struct plan_builder *builder, const struct type *link, struct region region,
-		       bool active)
+static struct operand plan_next(struct plan_builder *builder, const struct type *link)
 {
-	struct checkpoint start = checkpoint(builder);
 	const struct member *next = link->members;
 
 	while (next->kind != MEMBER_VALUE || strcmp(next->name, "next") != 0)
 		next++;
+	return plan_evaluate(builder, next->expression);
+}
+
+static void plan_linked(struct plan_builder *builder, const struct type *type,
+			struct operand address)
+{
+	struct operand size = constant_operand(type->inner->size);
+	struct operand cursor = register_operand(copy_to_new_register(builder, address));
+	struct operand left =
+		register_operand(copy_to_new_register(builder, length_of(builder, type)));
+	struct plan_scope scope = { builder->scope, .size = type->inner->size };
+	u32 top = plan_jump_if(builder, FETCH_JUMP_EQUAL, left, constant_operand(0));
+	u32 copy = plan_copy(builder, FETCH_COPY, cursor, size, size.value, &scope.region);
+
+	builder->captures++;
+	builder->scope = &scope;
+	plan_members(builder, type->inner->members, true);
+	plan_assign(builder, cursor.value, ARITH_ADD, FETCH_ZERO, plan_next(builder, type->inner));
+	builder->scope = scope.outer;
+	plan_assign(builder, left.value, ARITH_SUBTRACT, left.value, constant_operand(1));
+	plan_jump_back(builder, top);
+	plan_land(builder, top);
+	plan_land(builder, copy);
+}
+
+static bool plan_chain(struct plan_builder *builder, const struct type *link, struct region region,
+		       bool active)
+{
+	struct checkpoint start = checkpoint(builder);
+
 	region = (struct region){ .start = copy_to_new_register(builder, start_of(builder, region)),
 				  .end = region.end };
 
@@ -218,7 +264,7 @@ static bool plan_chain(struct plan_builder *builder, const struct type *link, st
 	builder->scope = &scope;
 
 	bool needed = plan_members(builder, link->members, active);
-	struct operand size = plan_evaluate(builder, next->expression);
+	struct operand size = plan_next(builder, link);
 
 	builder->scope = scope.outer;
 
@@ -248,7 +294,8 @@ static bool plan_contents(struct plan_builder *builder, const struct type *type,
 	case KIND_BITSET:
 		return plan_bits(builder, type, region, length, active);
 	case KIND_CHAIN:
-		return plan_chain(builder, type->inner, region, active);
+		return plan_chain(builder, type->inner, first_bytes(builder, region, length),
+				  active);
 	case KIND_CHARS:
 		return active;
 	case KIND_SIZED:
@@ -287,9 +334,9 @@ static bool plan_pointee(struct plan_builder *builder, const struct type *type,
 	if (address.kind == OPERAND_UNKNOWN ||
 	    (builder->limits.shallow && type->kind != KIND_CHARS))
 		return keep_if_captures(builder, start);
-	if (type->kind == KIND_LIST) {
+	if (type->kind == KIND_LIST || type->kind == KIND_LINKED) {
 		if (active)
-			plan_list(builder, type, address);
+			(type->kind == KIND_LIST ? plan_list : plan_linked)(builder, type, address);
 		return keep_if_captures(builder, start);
 	}
 

@@ -94,7 +94,7 @@ static bool test_memory(struct decoder *d, const struct expression *expression)
 	u64 address = evaluate(d, expression->left);
 	struct byte_range range = pieces_memory(d->memory, address, evaluate(d, expression->right));
 
-	return address && range.rest != ABSENT_UNREADABLE &&
+	return address && !d->limits.shallow && range.rest != ABSENT_UNREADABLE &&
 	       (expression->kind == EXPRESSION_READABLE || is_all_zero(range.bytes, range.size));
 }
 

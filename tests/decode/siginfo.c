@@ -1,4 +1,8 @@
 /* Every form of siginfo_t, as an argument and with a delivered signal. */
+/* differs: si_addr=\w+((?:, si_(?:pkey|lower|upper|addr_lsb)=\w+)+)\}
+ * -- this build of strace lacks what its old headers lacked; decode_i386 checks them */
+/* differs except with -X raw: si_signo=[^,]*SIGILL[^,]*, si_code=(0x9|[^,]*ILL_BADIADDR[^,]*),
+ * -- likewise */
 #include <linux/audit.h>
 #include <setjmp.h>
 #include <signal.h>

@@ -26,9 +26,10 @@ static void receive_signal(int flags)
 static void send_information(void)
 {
 	static const int kinds[][2] = {
-		{ SIGUSR1, SI_USER },	 { SIGUSR1, SI_QUEUE },	 { SIGALRM, SI_TIMER },
-		{ SIGCHLD, CLD_EXITED }, { SIGILL, ILL_ILLOPC }, { SIGSEGV, SEGV_MAPERR },
-		{ SIGBUS, BUS_ADRALN },	 { SIGIO, POLL_IN },
+		{ SIGUSR1, SI_USER },	  { SIGUSR1, SI_QUEUE },    { SIGALRM, SI_TIMER },
+		{ SIGCHLD, CLD_EXITED },  { SIGILL, ILL_ILLOPC },   { SIGSEGV, SEGV_MAPERR },
+		{ SIGBUS, BUS_ADRALN },	  { SIGIO, POLL_IN },	    { SIGILL, ILL_BADIADDR },
+		{ SIGSEGV, SEGV_PKUERR }, { SIGSEGV, SEGV_BNDERR }, { SIGBUS, BUS_MCEERR_AO },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {

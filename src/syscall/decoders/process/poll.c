@@ -63,11 +63,11 @@ void decode_poll_outcome(struct decoder *d, struct value value)
 {
 	struct value arguments = d->scope->value;
 	u64 address = field_number(arguments, "ready");
+	u64 count = field_number(arguments, "nfds");
 
-	if (write_timeout(d) || d->limits.shallow)
+	if (write_timeout(d) || d->limits.shallow || !address || !count)
 		return;
-	if (address)
-		write_ready_entries(d, address, field_number(arguments, "nfds"));
+	write_ready_entries(d, address, count);
 	write_time_left(d, arguments);
 }
 
@@ -80,7 +80,8 @@ void decode_select_set(struct decoder *d, struct value value)
 /* Writes at most `limit` descriptors, and returns how many. */
 static u64 write_ready_set(struct decoder *d, const char *name, u64 address, u64 count, u64 limit)
 {
-	struct byte_range set = pieces_memory(d->memory, address, howmany(count, 8));
+	u64 size = roundup(howmany(count, 8), d->abi->long_size);
+	struct byte_range set = pieces_memory(d->memory, address, size);
 	u64 shown = 0;
 
 	if (set.rest == ABSENT_UNREADABLE)
@@ -110,7 +111,7 @@ static void write_select_outcome(struct decoder *d, struct value arguments)
 	s64 count = (s64)field_number(arguments, "nfds");
 	u64 ready = call_result(d);
 
-	if (write_timeout(d) || d->limits.shallow)
+	if (write_timeout(d))
 		return;
 	for (size_t i = 0; count > 0 && i < ARRAY_SIZE(sets); i++) {
 		u64 address = field_number(arguments, sets[i].member);
@@ -119,6 +120,9 @@ static void write_select_outcome(struct decoder *d, struct value arguments)
 			ready -= write_ready_set(d, sets[i].name, address, MIN(count, SELECT_LIMIT),
 						 ready);
 	}
+	/* Text has the brackets even then, as when one set is given twice. */
+	if (ready == (u64)call_result(d) && !field_number(arguments, "left"))
+		write_phrase(d->out, "%s", "");
 	write_time_left(d, arguments);
 }
 
@@ -133,5 +137,6 @@ void decode_old_select_outcome(struct decoder *d, struct value value)
 	u64 address = call_argument(d, 0);
 	struct byte_range range = pieces_memory(&d->at_entry, address, type->size);
 
-	write_select_outcome(d, (struct value){ type, address, range.bytes, range.size });
+	if (range.size == type->size)
+		write_select_outcome(d, (struct value){ type, address, range.bytes, range.size });
 }

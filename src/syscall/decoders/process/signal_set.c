@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "event/names.h"
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 #define SIGSET_SIZE 8
 
@@ -47,17 +47,9 @@ void decode_sigset(struct decoder *d, struct value value)
 
 void decode_sized_sigset(struct decoder *d, struct value value)
 {
-	u64 address = value_number(value);
+	u64 size = d->parameters[0];
 
-	if (!address || d->parameters[0] != SIGSET_SIZE || d->limits.shallow)
-		return write_address(d->out, address, ABSENT_BY_CHOICE);
-
-	struct value set = value_in_memory(d, type_of(d, TYPE_sigset), address);
-
-	if (set.size)
-		decode_sigset(d, set);
-	else
-		write_address(d->out, address, d->rest);
+	decode_pointer_when(d, value, size >= d->abi->long_size && size <= SIGSET_SIZE);
 }
 
 void decode_replaced_mask(struct decoder *d, struct value value)
