@@ -67,7 +67,8 @@ static void comment_on_length(struct decoder *d, const struct listing *listing, 
 
 static bool write_name(struct decoder *d, const struct listing *listing, size_t offset, size_t room)
 {
-	struct value name = value_part(listing->captured, type_of(d, TYPE_dirent_name), offset, room);
+	struct value name =
+		value_part(listing->captured, type_of(d, TYPE_dirent_name), offset, room);
 	bool is_there = name.size == room || memchr(name.bytes, 0, name.size);
 
 	write_field(d->out, "d_name");
