@@ -52,6 +52,7 @@ static void requests(void)
 		     BTRFS_IOC_BALANCE_PROGRESS, BTRFS_IOC_BALANCE_CTL, BTRFS_IOC_DEV_REPLACE);
 	IOCTL(BTRFS_IOC_BALANCE_V2, filled(sizeof(struct btrfs_ioctl_balance_args), 7, 1));
 	IOCTL(BTRFS_IOC_BALANCE_V2, UNREADABLE);
+	IOCTL(BTRFS_IOC_TREE_SEARCH, EDGE_NEW(struct btrfs_ioctl_search_key, .nr_items = 1));
 	try_search(0, 0, 0);
 	try_search(0, 2, 1);
 	try_search(2, 2, 1);
