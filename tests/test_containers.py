@@ -118,7 +118,7 @@ def test_pids_are_translated_as_by_strace(spoor, strace):
                       lambda pid: names.setdefault(pid[0].strip(), f"P{len(names)} "), text)
         return re.sub(" +", " ", text.replace("strace's", "spoor's"))
 
-    assert "kill(1 /* P0 in spoor's PID NS */, 0)" in translations(spoor)
+    assert "kill(1 /* P0 in strace's PID NS */, 0)" in translations(spoor)
     assert translations(spoor) == translations(strace)
 
 
@@ -135,7 +135,7 @@ def test_a_recording_keeps_inner_ids(spoor, start):
     assert f" app/{container.pid} clone(" in report()
     text = report("--format=strace", "--inner-pids", "--pidns-translation")
     child = re.search(rf"(?m)^(\d+):{clone['ret']} +exit_group", text)[1]
-    assert f"si_pid={clone['ret']} /* {child} in spoor's PID NS */" in text
+    assert f"si_pid={clone['ret']} /* {child} in strace's PID NS */" in text
 
 
 def test_inside_without_tracefs(spoor):

@@ -138,6 +138,9 @@ enum piece_kind {
 	PIECE_INNER_IDS,	 /* on a fork or an attach: a struct inner_ids */
 	PIECE_WARNING,		 /* on a loss that cannot be counted; see event/warnings.h */
 	PIECE_CHOSEN,		 /* never stored: -P chose this entry before its memory was poked */
+	PIECE_TASK_NAMES,	 /* key: task_key(); see abi/task_ids.h */
+	PIECE_NAMESPACES,	 /* likewise */
+	PIECE_VCPU = 15,	 /* key: the vCPU's number; see event/vcpu.h */
 	PIECE_POINT_KINDS = 16,	 /* these sixteen are in abi/point.h */
 	PIECE_MARK_KINDS = 32,	 /* and these in abi/mark.h */
 	PIECE_PRIVATE = 128,	 /* as RECORD_PRIVATE */
@@ -170,6 +173,10 @@ struct fork_record {
 	u32 parent_tid;
 };
 
+enum exec_flags {
+	EXEC_DETACHES = 1, /* never stored: the thread is not traced any further */
+};
+
 /*
  * Where hooks cannot fault pages in, two pieces follow: the file name, and the new program's
  * argument and environment strings.
@@ -186,8 +193,8 @@ enum attach_flags {
 	ATTACH_ASLEEP = 1,
 	ATTACH_RUNNABLE = 2,
 	ATTACH_ON_CPU = 4,
-	ATTACH_RESUMED = 8, /* in a recording's checkpoint: it was traced before */
-	ATTACH_STOPPED = 16,
+	ATTACH_RESUMED = 8,  /* in a recording's checkpoint: it was traced before */
+	ATTACH_STOPPED = 16, /* and no SIGNAL_EARLIER follows */
 };
 
 struct attach_record {
@@ -212,6 +219,7 @@ enum signal_flags {
 	SIGNAL_IGNORED = 1, /* dropped as it was sent */
 	SIGNAL_FATAL = 2,   /* ended the process as it was sent */
 	SIGNAL_STOPS = 4,
+	SIGNAL_EARLIER = 8, /* it stopped the process before tracing; only its number is known */
 };
 
 struct signal_record {
@@ -246,6 +254,7 @@ enum definition_kind {
 	DEFINE_MARK_SITE,
 	DEFINE_INNER_IDS, /* by its tid, of a thread that turns up with no fork or attach */
 	DEFINE_CLOCK,	  /* a struct clock_change; they are numbered from 0, in time order */
+	DEFINE_BOOT,	  /* id 0: the Unix time of the boot, as s64 nanoseconds */
 	DEFINITION_KIND_COUNT
 };
 

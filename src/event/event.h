@@ -53,6 +53,9 @@ struct call_decoder {
 
 	void (*write_signal)(const struct call_decoder *decoder, const struct signal_record *signal,
 			     struct writer *out);
+
+	/* Whether the call was captured only so that its thread's last call is known. */
+	bool (*hides)(const struct call_decoder *decoder, const struct entry_record *entry);
 };
 
 struct thread {

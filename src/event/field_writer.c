@@ -301,9 +301,9 @@ static void take_descriptor(struct writer *out, const struct descriptor *descrip
 		take_cut_short(out);
 }
 
-static void take_pid(struct writer *out, int pid)
+static void take_pid(struct writer *out, struct task_id id, const struct task_names *names)
 {
-	take_number(out, pid, NUMBER_SIGNED);
+	take_number(out, id.number, NUMBER_SIGNED);
 }
 
 static bool decline_phrase(struct writer *out, const char *text)

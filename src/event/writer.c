@@ -88,7 +88,7 @@ static void ignore_descriptor(struct writer *out, const struct descriptor *descr
 {
 }
 
-static void ignore_pid(struct writer *out, int pid)
+static void ignore_pid(struct writer *out, struct task_id id, const struct task_names *names)
 {
 }
 

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "abi/integers.h"
+#include "abi/task_ids.h"
 
 enum number_format {
 	NUMBER_SIGNED,
@@ -106,6 +106,7 @@ struct writer {
 	const struct writer_ops *ops;
 	enum constant_style constants;
 	bool for_people;    /* shorthands are welcome; programs want the plain value */
+	bool binary_as_hex; /* a string with a NUL is all in hex, as with -x */
 	const char *wanted; /* if set, a single value of any other name may be left out */
 };
 
@@ -123,7 +124,7 @@ struct writer_ops {
 	void (*cut_short)(struct writer *out);
 	void (*changed)(struct writer *out);
 	void (*descriptor)(struct writer *out, const struct descriptor *descriptor);
-	void (*pid)(struct writer *out, int pid);
+	void (*pid)(struct writer *out, struct task_id id, const struct task_names *names);
 	bool (*phrase)(struct writer *out, const char *text);
 	void (*boolean)(struct writer *out, bool value);
 	void (*real)(struct writer *out, long double value, const char *digits);
@@ -217,9 +218,16 @@ static inline void write_descriptor(struct writer *out, const struct descriptor 
 	out->ops->descriptor(out, descriptor);
 }
 
+/* Without `names`, the writer goes by the threads that are traced. */
+static inline void write_task_id(struct writer *out, struct task_id id,
+				 const struct task_names *names)
+{
+	out->ops->pid(out, id, names);
+}
+
 static inline void write_pid(struct writer *out, int pid)
 {
-	out->ops->pid(out, pid);
+	write_task_id(out, (struct task_id){ ID_PROCESS, pid }, NULL);
 }
 
 static inline void write_boolean(struct writer *out, bool value)

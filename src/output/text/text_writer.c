@@ -353,18 +353,35 @@ static int pid_as_ours(const struct thread *user, int pid)
 	return user->foreign_pids ? 0 : pid;
 }
 
-static void text_pid(struct writer *out, int pid)
+/* For an id that was not looked up at the call, as in a recording. */
+static struct task_names recall_names(const struct text_writer *text, struct task_id id)
+{
+	struct task_names names = { pid_as_ours(text->thread, id.number) };
+	const char *comm = text->style.comm_of && names.outer_id && id.role <= ID_PROCESS
+				   ? text->style.comm_of(text->style.context, (int)names.outer_id)
+				   : NULL;
+
+	if (comm)
+		memcpy(names.comm, comm, strnlen(comm, COMM_SIZE));
+	return names;
+}
+
+static void text_pid(struct writer *out, struct task_id id, const struct task_names *captured)
 {
 	struct text_writer *text = text_of(out);
-	int ours = pid_as_ours(text->thread, pid);
-	const char *comm =
-		text->style.comm_of && ours ? text->style.comm_of(text->style.context, ours) : NULL;
 
-	text_number(out, pid, NUMBER_SIGNED);
-	if (comm)
-		text_writer_add_comm(text, comm);
-	if (text->style.outer_ids && ours && ours != pid)
-		buffer_printf(text->buffer, " /* %d in spoor's PID NS */", ours);
+	text_number(out, id.number, NUMBER_SIGNED);
+	if (!text->style.comm_of && !text->style.outer_ids)
+		return;
+	id = plain_id(id);
+
+	struct task_names names = captured ? *captured : recall_names(text, id);
+
+	names.comm[COMM_SIZE - 1] = '\0';
+	if (text->style.comm_of && *names.comm)
+		text_writer_add_comm(text, names.comm);
+	if (text->style.outer_ids && names.outer_id && names.outer_id != (u32)id.number)
+		write_comment(out, "%u in strace's PID NS", names.outer_id);
 }
 
 static void text_boolean(struct writer *out, bool value)
@@ -406,5 +423,7 @@ static const struct writer_ops text_ops = {
 void text_writer_init(struct text_writer *text, const struct text_style *style)
 {
 	*text = (struct text_writer){ { &text_ops, style->constants, .for_people = true }, *style };
+	text->writer.binary_as_hex =
+		style->escapes == ESCAPE_HEX || style->escapes == ESCAPE_HEX_IF_BINARY;
 	text_writer_start(text, false);
 }
