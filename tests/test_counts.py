@@ -50,3 +50,23 @@ def test_spans_are_counted_with_their_time(spoor):
     row = counts(spoor, "-c", "-e", "marks", "sh", "-c", script)["n\ap"]
     assert row["calls"] == 2 and row["shortest"] >= 50e6 and row["of"] == "span"
     assert " n\\7p\n" in spoor.trace("-c", "-e", "marks", "sh", "-c", script).text
+
+
+@pytest.mark.parametrize("backend", ["bpf", "ptrace"])
+def test_wall_columns_stand_beside_the_time_on_the_cpu(spoor, backend):
+    rows = counts(spoor, f"--backend={backend}", "-c", "-S", "wall-max", "-O", "50ms",
+                  "-e", "clock_nanosleep,close", "sleep", "0.25")
+    sleep = rows["clock_nanosleep"]
+    assert sleep["wall_total"] == sleep["wall_shortest"] == sleep["wall_longest"] >= 200e6
+    assert sleep["total"] < sleep["wall_total"]
+    longest = [row["wall_longest"] for row in rows.values()]
+    assert longest == sorted(longest, reverse=True)
+
+
+@pytest.mark.host_only
+def test_every_column_has_the_layout_of_strace(spoor, strace):
+    columns = ("wall-total,name,min-wall,wall_max,wall-avg,time,total-time,shortest,longest,"
+               "avg-time,errors,calls")
+    actual, expected = (tracer.trace("-c", "-w", "-O", "100s", "-S", "calls", "-U", columns,
+                                     "-e", "close,access", "true").text for tracer in [spoor, strace])
+    assert actual == expected

@@ -58,3 +58,13 @@ def test_program_bytes_are_escaped_in_json(spoor):
     shown = shown_on_terminal([spoor.executable, "--json", program("awkward_bytes")]).decode()
     assert r"a\u001b[31m" in shown
     assert re.findall(r"[\0-\t\v-\x1f\x7f-\x9f]", shown) == []
+
+
+@pytest.mark.parametrize("scheme", [
+    "", "syscall=1;33:argname=2:argval=3:const=5:punct=7:retval=8:error=9",
+    " SYSCALL = 4 :error=1m:retval=:foo=1:const"])
+def test_colours_are_those_of_strace(spoor, strace, scheme):
+    actual, expected = (
+        tracer.trace("--color=always", "-N", "-e", "access,close,openat,exit_group", "/bin/true",
+                     env={"STRACE_COLORS": scheme}).data for tracer in [spoor, strace])
+    assert COLOUR.search(actual) and actual == expected

@@ -37,6 +37,7 @@ sources += files(
   'tracepoint.c',
   'value.c',
   'value_writing.c',
+  'vcpu.c',
   'warnings.c',
   'writer.c',
 )

@@ -22,6 +22,7 @@ sources += files(
   'text/data_dump.c',
   'text/event_text.c',
   'text/mark_text.c',
+  'text/palette.c',
   'text/schedule_text.c',
   'text/stack_text.c',
   'text/strace_lines.c',
@@ -29,4 +30,5 @@ sources += files(
   'text/text_writer.c',
   'text/thread_files.c',
   'text/timed_text.c',
+  'text/vcpu_text.c',
 )

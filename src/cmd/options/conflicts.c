@@ -125,6 +125,8 @@ static void warn_of_idle_options(const struct run_plan *plan)
 		print_message(
 			follows ? "deprecated option -F ignored"
 				: "option -F is deprecated, please use -f/--follow-forks instead");
+	if (plan->stacks.frame_limit && !plan->stacks.wanted && !plan->events.point_count)
+		print_message("--stack-trace-frame-limit has no effect without -k/--stack-trace");
 	if (!plan->counting && was_given(plan, "-S|--summary-sort-by"))
 		print_message("-S/--summary-sort-by has no effect without " COUNTING);
 	if (plan->counting == COUNTING_ONLY)

@@ -396,6 +396,14 @@ bool take_probe_listing(const struct given_option *option)
 	return true;
 }
 
+bool take_vcpu_detail(const struct given_option *option)
+{
+	int choice = read_choice(option, option->value, "vcpu|vcpu+");
+
+	option->plan->text.vcpus = VCPU_EXIT_REASON + choice;
+	return choice >= 0;
+}
+
 bool refuse_contexts(const struct given_option *option)
 {
 	return FAIL(

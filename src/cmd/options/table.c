@@ -208,7 +208,7 @@ const struct option_row option_rows[] = {
 	  "also the ids that threads have in their containers" },
 	{ PRINTERS, "--pidns-translation", NULL, FLAG(text.style.outer_ids) },
 	{ PRINTERS, "--decode-pids|decode-pids=|decode-pid=", "SET", CALL(take_pid_details) },
-	{ TRACE, "--always-show-pid", NULL, FLAG(text.always_pids) },
+	{ TRACE, "--always-show-pid", NULL, FLAG(text.bare_pids) },
 	{ PRINTERS | UNLISTED(LIVE), "read=|reads=|r=|--read", "SET",
 	  CALL_ON(take_descriptors, text.dumped_reads),
 	  "dump the data read from these descriptors" },
@@ -256,10 +256,11 @@ const struct option_row option_rows[] = {
 	  "with ptrace, stop a command only at the calls of -e" },
 
 	/* The rest of strace's. */
+	{ TRACE, "--kvm|kvm=", "vcpu|vcpu+", CALL(take_vcpu_detail) },
 	{ TRACE, "-d|--debug", NULL, FLAG(debugs) },
 	{ TRACE, "--tips", "[=WHICH]", CALL(take_tips), NULL, IMPLIED("") },
 	{ TRACE, "--secontext|secontext=", "[=SET]", CALL(refuse_contexts) },
-	{ TRACE, "--kvm|--namespace|kvm=|namespace=", "SET", CALL(refuse_qualifier) },
+	{ TRACE, "--namespace|namespace=", "SET", CALL(refuse_qualifier) },
 
 	{ PROBE, .help = "Where to look: the running kernel, unless one of these is given" },
 	{ PROBE, "-x, --exec", "BINARY", TEXT(probe.program),

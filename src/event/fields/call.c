@@ -1,6 +1,7 @@
 /* System calls, and io_uring's operations. */
 #include "event/fields.h"
 #include "event/names.h"
+#include "event/vcpu.h"
 
 static const char *name_of(const struct event *event)
 {
@@ -76,11 +77,21 @@ static void write_details(const struct event *event, struct writer *out)
 		write_boolean_field(out, "entry_unseen", true);
 }
 
+static void write_vcpu_exit(const struct call *call, struct writer *out)
+{
+	const struct piece *piece = vcpu_after(call);
+	u32 reason = piece ? vcpu_state_of(piece)->exit_reason : 0;
+
+	if (piece)
+		write_name_field(out, "vcpu_exit", vcpu_exit_name(reason), reason);
+}
+
 static void write_call_details(const struct event *event, struct writer *out)
 {
 	struct run_times times = call_times(event);
 
 	write_details(event, out);
+	write_vcpu_exit(event->call, out);
 	if (!run_times_left_cpu(&times))
 		return;
 	write_unsigned_field(out, "slept", times.in[RUN_BLOCKED]);

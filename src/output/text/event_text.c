@@ -10,18 +10,25 @@
 #include "event/tracepoint.h"
 #include "output/text/mark_text.h"
 #include "output/text/schedule_text.h"
+#include "output/text/vcpu_text.h"
 
 void add_event_title(struct text_writer *text, const char *title)
 {
 	text_writer_colour(text, COLOUR_CALL);
 	buffer_add_text(text->buffer, title);
-	text_writer_colour(text, COLOUR_NONE);
+	text->tone = COLOUR_VALUE;
+	text_writer_add_word(text, "(", COLOUR_PUNCTUATION);
+}
+
+void add_closing_bracket(struct text_writer *text)
+{
+	text->tone = COLOUR_NONE;
+	text_writer_add_word(text, ")", COLOUR_PUNCTUATION);
 }
 
 void add_invocation_text(struct text_writer *text, const struct call *call)
 {
 	add_event_title(text, call->name);
-	buffer_add_char(text->buffer, '(');
 	text_writer_start(text, false);
 
 	bool pending = call_write(call, CALL_ENTRY_ARGUMENTS, &text->writer);
@@ -33,7 +40,7 @@ void add_invocation_text(struct text_writer *text, const struct call *call)
 	} else if (pending) {
 		write_more(&text->writer, 0, ABSENT_BY_CHOICE);
 	}
-	buffer_add_char(text->buffer, ')');
+	add_closing_bracket(text);
 }
 
 static void add_error(struct text_writer *text, u64 number)
@@ -41,15 +48,17 @@ static void add_error(struct text_writer *text, u64 number)
 	struct buffer *buffer = text->buffer;
 	const char *name = error_name(number), *meaning = error_text(number);
 
-	buffer_add_text(buffer, error_is_restart((s64)number) ? "? " : "-1 ");
+	text_writer_add_word(text, error_is_restart((s64)number) ? "?" : "-1", COLOUR_RESULT);
+	buffer_add_char(buffer, ' ');
+	if (name) {
+		text_writer_add_word(text, name, COLOUR_ERROR);
+		buffer_add_char(buffer, ' ');
+	}
 	text_writer_colour(text, COLOUR_ERROR);
-	if (!name) {
-		buffer_printf(buffer, "(errno %llu)", number);
-	} else if (!meaning) {
-		buffer_printf(buffer, "%s (Unknown error %llu)", name, number);
+	if (!name || !meaning) {
+		buffer_printf(buffer, name ? "(Unknown error %llu)" : "(errno %llu)", number);
 	} else {
-		buffer_add_text(buffer, name);
-		buffer_add_text(buffer, " (");
+		buffer_add_char(buffer, '(');
 		buffer_add_text(buffer, meaning);
 		buffer_add_char(buffer, ')');
 	}
@@ -72,15 +81,17 @@ void add_result_text(struct text_writer *text, const struct call *call)
 	if (call->state == CALL_DETACHED)
 		return buffer_add_text(text->buffer, "? <detached>");
 	if (!call->exit)
-		return buffer_add_text(text->buffer,
-				       call->state == CALL_RESULT_LOST ? "? <unavailable>" : "?");
+		return text_writer_add_word(
+			text, call->state == CALL_RESULT_LOST ? "? <unavailable>" : "?",
+			COLOUR_RESULT);
 	if (call_failed(call)) {
 		add_error(text, -call->exit->result);
 	} else {
 		text_writer_start(text, false);
-		text_writer_colour(text, COLOUR_RESULT);
+		text_writer_tone(text, COLOUR_RESULT);
 		call_write(call, CALL_RESULT, &text->writer);
-		text_writer_colour(text, COLOUR_NONE);
+		add_vcpu_exit(text->buffer, call);
+		text_writer_tone(text, COLOUR_NONE);
 	}
 	add_tampering(text->buffer, call_tampering(call));
 }
@@ -118,7 +129,9 @@ void add_signal_text(struct text_writer *text, const struct event *event)
 	if (event->kind == EVENT_SIGNAL) {
 		buffer_add_char(text->buffer, ' ');
 		text_writer_start(text, false);
+		text->tone = COLOUR_VALUE;
 		decoder->write_signal(decoder, event->signal.record, &text->writer);
+		text_writer_tone(text, COLOUR_NONE);
 	}
 	buffer_add_text(text->buffer, " ---");
 }
@@ -187,7 +200,6 @@ static void add_point_text(struct text_writer *text, const struct event *event)
 		return buffer_printf(text->buffer, "event %u, whose definition is missing",
 				     hit.record->point);
 	add_event_title(text, hit.point->full_name);
-	buffer_add_char(text->buffer, '(');
 
 	size_t start = text->buffer->size;
 
@@ -199,7 +211,7 @@ static void add_point_text(struct text_writer *text, const struct event *event)
 	} else {
 		point_hit_write(&hit, &text->writer);
 	}
-	buffer_add_char(text->buffer, ')');
+	add_closing_bracket(text);
 }
 
 /* For a kind that has no words of its own: TITLE(FIELD=VALUE, ...) */
@@ -209,13 +221,12 @@ static void add_fields_text(struct text_writer *text, const struct event *event)
 	bool argument_names = text->style.argument_names;
 
 	add_event_title(text, event_title(event));
-	buffer_add_char(text->buffer, '(');
 	text->style.argument_names = true;
 	if (type->arguments)
 		type->arguments(event, &text->writer);
 	event_write(event, PART_OUTCOME, &text->writer);
 	text->style.argument_names = argument_names;
-	buffer_add_char(text->buffer, ')');
+	add_closing_bracket(text);
 }
 
 void add_event_text(struct text_writer *text, const struct event *event)

@@ -4,7 +4,9 @@
 #include "event/fields.h"
 #include "output/text/text_writer.h"
 
+/* These two go around the arguments: "TITLE(" and ")". */
 void add_event_title(struct text_writer *text, const char *title);
+void add_closing_bracket(struct text_writer *text);
 
 /* NAME(ARGUMENTS), once the call has ended. */
 void add_invocation_text(struct text_writer *text, const struct call *call);

@@ -9,7 +9,7 @@ static void add_quoted(struct text_writer *text, const char *bytes, size_t size,
 {
 	size_t done = 0;
 
-	text_writer_colour(text, COLOUR_STRING);
+	text_writer_colour(text, COLOUR_VALUE);
 	buffer_add_char(text->buffer, '"');
 	for (size_t i = 0; i < size && text->style.escapes <= ESCAPE_HEX_CHARACTERS; i++) {
 		size_t length = printable_letter_size((const u8 *)bytes + i, size - i);

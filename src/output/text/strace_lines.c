@@ -14,6 +14,7 @@
 #include "output/text/data_dump.h"
 #include "output/text/schedule_text.h"
 #include "output/text/stack_text.h"
+#include "output/text/vcpu_text.h"
 
 #define PID_WIDTH 5
 
@@ -81,6 +82,10 @@ struct sink *lines_init(struct lines *lines, const struct strace_text_options *o
 	};
 	text_writer_init(&lines->text, &options->style);
 	lines->text.buffer = &stream->buffer;
+	if (options->style.colour) {
+		palette_init(&lines->palette, getenv("STRACE_COLORS"));
+		lines->text.palette = &lines->palette;
+	}
 	return &lines->sink;
 }
 
@@ -137,15 +142,16 @@ static void add_relative_time(struct lines *lines, struct buffer *buffer, u64 ti
 static void add_pid(struct lines *lines, struct buffer *buffer, const struct thread *thread)
 {
 	bool named = lines->text.style.comm_of;
+	bool in_brackets = lines->to_stderr && !lines->options->bare_pids;
 	size_t start = buffer->size;
 
-	if (lines->to_stderr)
+	if (in_brackets)
 		buffer_add_text(buffer, "[pid ");
-	buffer_add_padded(buffer, thread->tid, lines->to_stderr ? PID_WIDTH : 0, ' ');
+	buffer_add_padded(buffer, thread->tid, in_brackets ? PID_WIDTH : 0, ' ');
 	text_writer_add_inner_id(&lines->text, thread);
 	if (named)
 		text_writer_add_comm(&lines->text, thread->comm);
-	if (lines->to_stderr)
+	if (in_brackets)
 		buffer_add_char(buffer, ']');
 	do
 		buffer_add_char(buffer, ' ');
@@ -240,6 +246,7 @@ void line_pad_to_result(struct lines *lines)
 
 void line_end(struct lines *lines)
 {
+	text_writer_tone(&lines->text, COLOUR_NONE);
 	buffer_add_char(lines->text.buffer, '\n');
 	lines->open_tid = 0;
 	if (lines->notices.size)
@@ -258,6 +265,8 @@ void line_end_event(struct lines *lines, const struct event *event)
 	if (is_call && lines->dumps && event->call->exit)
 		add_data_dump(lines->text.buffer, event->call, &options->dumped_reads,
 			      &options->dumped_writes);
+	if (is_call && options->vcpus == VCPU_STATE)
+		add_vcpu_states(&lines->text, event->call);
 	if (!options->hides_stacks)
 		add_stack_text(lines->text.buffer, &lines->stacks, event);
 }

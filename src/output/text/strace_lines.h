@@ -19,6 +19,7 @@ struct lines {
 	struct sink sink;
 	const struct strace_text_options *options;
 	struct text_writer text;
+	struct palette palette;
 	struct per_thread threads;
 	struct stack_cache stacks;
 	struct stream *stream; /* of the current line */

@@ -20,13 +20,21 @@ static int add_opening(struct lines *lines, const struct call *call)
 	struct text_writer *text = &lines->text;
 
 	add_event_title(text, call->name);
-	buffer_add_char(text->buffer, '(');
 	text_writer_start(text, false);
 
 	bool pending = call_write(call, CALL_ENTRY_ARGUMENTS, &text->writer);
 
+	text_writer_tone(text, COLOUR_NONE);
 	return (pending ? ARGUMENTS_PENDING : 0) |
 	       (text_writer_has_arguments(text) ? ARGUMENTS_BEGUN : 0);
+}
+
+static void print_personality(struct lines *lines, const struct event *event)
+{
+	line_begin(lines, event, origin_of_call(event->call, event->call->start));
+	buffer_printf(lines->text.buffer, "[ Process PID=%u runs in %d bit mode. ]",
+		      event->thread->tid, abi_is_32_bit(event->call->entry->abi) ? 32 : 64);
+	line_end(lines);
 }
 
 static void print_entry(struct lines *lines, const struct event *event)
@@ -38,8 +46,7 @@ static void print_entry(struct lines *lines, const struct event *event)
 	if (abi_is_32_bit(line->abi) != abi_is_32_bit(call->entry->abi)) {
 		line->abi = call->entry->abi;
 		if (!(lines->options->quiet & QUIET_PERSONALITY))
-			lines_notice(lines, "[ Process PID=%u runs in %d bit mode. ]", thread->tid,
-				     abi_is_32_bit(line->abi) ? 32 : 64);
+			print_personality(lines, event);
 	}
 	line_begin(lines, event, origin_of_call(call, call->start));
 	line->arguments_left = add_opening(lines, call);
@@ -88,13 +95,18 @@ static void add_closing(struct lines *lines, const struct call *call, u8 left)
 
 	if (left & ARGUMENTS_PENDING && call->exit) {
 		text_writer_start(text, left & ARGUMENTS_BEGUN);
+		text->tone = COLOUR_VALUE;
+		if (!(left & ARGUMENTS_BEGUN))
+			text_writer_colour(text, COLOUR_VALUE);
 		call_write(call, CALL_EXIT_ARGUMENTS, &text->writer);
 	} else if (left & ARGUMENTS_PENDING) {
 		buffer_add_text(text->buffer, " <unfinished ...>");
 	}
-	buffer_add_char(text->buffer, ')');
+	add_closing_bracket(text);
 	line_pad_to_result(lines);
-	buffer_add(text->buffer, "= ", 2);
+	text_writer_add_word(text, "=", COLOUR_PUNCTUATION);
+	text_writer_colour(text, COLOUR_NONE); /* again, so that the bytes are strace's */
+	buffer_add_char(text->buffer, ' ');
 	add_result_text(text, call);
 }
 
@@ -108,7 +120,7 @@ static void print_end(struct lines *lines, const struct event *event)
 			return;
 		line_begin(lines, event, origin_of_call(call, event->time));
 		buffer_add_text(lines->text.buffer, "<... ");
-		add_event_title(&lines->text, call->name);
+		buffer_add_text(lines->text.buffer, call->name);
 		buffer_add_text(lines->text.buffer, " resumed>");
 	}
 

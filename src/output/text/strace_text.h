@@ -1,7 +1,7 @@
 /* Events as strace prints them. */
 #pragma once
 
-#include "event/event.h"
+#include "event/vcpu.h"
 #include "output/stream.h"
 #include "output/text/text_writer.h"
 #include "query/number_set.h"
@@ -39,8 +39,10 @@ struct strace_text_options {
 	bool call_numbers;
 	bool instruction_pointers;
 	bool always_pids;
+	bool bare_pids; /* without "[pid ]", also on stderr */
 	bool run_times; /* of calls that did not run all along */
 	bool hides_stacks;
+	enum vcpu_detail vcpus;
 	struct number_set dumped_reads;
 	struct number_set dumped_writes;
 

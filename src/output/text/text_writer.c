@@ -28,12 +28,42 @@ static const struct {
 	[GROUP_SEQUENCE] = { SIGN(""), SIGN(", "), SIGN("") },
 };
 
-static inline void add_punctuation(struct buffer *buffer, struct sign sign)
+void text_writer_add_colour(struct text_writer *text, enum colour colour)
+{
+	buffer_add_text(text->buffer, text->palette->sequences[colour]);
+	text->invisible += strlen(text->palette->sequences[colour]);
+}
+
+/* For a part of a value. A result or a comment is all in one colour. */
+static inline void highlight(struct text_writer *text, enum colour colour)
+{
+	if (text->palette && text->tone == COLOUR_VALUE)
+		text_writer_add_colour(text, colour);
+}
+
+static inline void add_sign(struct buffer *buffer, struct sign sign)
 {
 	char *place = buffer_reserve(buffer, sizeof(sign.bytes));
 
 	buffer->size += sign.size;
 	memcpy(place, sign.bytes, sizeof(sign.bytes));
+}
+
+static __attribute__((noinline)) void add_coloured_sign(struct text_writer *text, struct sign sign)
+{
+	if (!sign.size)
+		return;
+	highlight(text, COLOUR_PUNCTUATION);
+	add_sign(text->buffer, sign);
+	highlight(text, COLOUR_VALUE);
+}
+
+static inline void add_punctuation(struct text_writer *text, struct sign sign)
+{
+	if (text->palette)
+		add_coloured_sign(text, sign);
+	else
+		add_sign(text->buffer, sign);
 }
 
 static struct text_writer *text_of(struct writer *out)
@@ -53,33 +83,23 @@ static inline void separate(struct text_writer *text)
 
 	text->pending = text->group.between;
 	text->group.filled = true;
-	add_punctuation(text->buffer, sign);
-}
-
-void text_writer_add_colour(struct text_writer *text, enum colour colour)
-{
-	size_t before = text->buffer->size;
-
-	buffer_add_text(text->buffer, "\033[");
-	buffer_add_unsigned(text->buffer, colour);
-	buffer_add_char(text->buffer, 'm');
-	text->invisible += text->buffer->size - before;
+	add_punctuation(text, sign);
 }
 
 static void add_comment(struct text_writer *text, const char *comment)
 {
-	text_writer_colour(text, COLOUR_COMMENT);
+	highlight(text, COLOUR_COMMENT);
 	buffer_add_text(text->buffer, " /* ");
 	buffer_add_text(text->buffer, comment);
 	buffer_add_text(text->buffer, " */");
-	text_writer_colour(text, COLOUR_NONE);
+	highlight(text, COLOUR_VALUE);
 }
 
 static void add_name(struct text_writer *text, const char *name)
 {
-	text_writer_colour(text, COLOUR_CONSTANT);
+	highlight(text, COLOUR_CONSTANT);
 	buffer_add_text(text->buffer, name);
-	text_writer_colour(text, COLOUR_NONE);
+	highlight(text, COLOUR_VALUE);
 }
 
 static void add_hex(struct buffer *buffer, u64 value, unsigned int digits)
@@ -132,8 +152,9 @@ static void text_field(struct writer *out, const char *name, enum field_style st
 			 : style == FIELD_PLAIN && !text->style.argument_names))
 		return;
 	separate(text);
+	highlight(text, COLOUR_NAME);
 	buffer_add_text(text->buffer, name);
-	buffer_add_char(text->buffer, kind == GROUP_NOTE ? ' ' : '=');
+	add_punctuation(text, kind == GROUP_NOTE ? (struct sign)SIGN(" ") : (struct sign)SIGN("="));
 	text->pending = no_sign;
 }
 
@@ -141,13 +162,18 @@ static void text_begin(struct writer *out, enum group group, const char *label)
 {
 	struct text_writer *text = text_of(out);
 
-	if (group == GROUP_COMMENT)
-		text_writer_colour(text, COLOUR_COMMENT);
-	else if (group != GROUP_NOTE)
+	if (group == GROUP_COMMENT && text->tone == COLOUR_VALUE)
+		text_writer_tone(text, COLOUR_COMMENT);
+	if (group != GROUP_COMMENT && group != GROUP_NOTE)
 		separate(text);
-	if (label)
+	if (label) {
+		highlight(text, COLOUR_MACRO);
 		buffer_add_text(text->buffer, label);
-	add_punctuation(text->buffer, punctuation[group].open);
+	}
+	if (group == GROUP_NOTE)
+		add_sign(text->buffer, punctuation[group].open);
+	else
+		add_punctuation(text, punctuation[group].open);
 	*outer_group(text) = text->group;
 	text->depth++;
 	text->group = (struct text_group){ punctuation[group].between, group };
@@ -162,9 +188,9 @@ static void text_end(struct writer *out)
 	if (kind == GROUP_NOTE && !text->group.filled)
 		text->buffer->size -= punctuation[GROUP_NOTE].open.size;
 	else
-		add_punctuation(text->buffer, punctuation[kind].close);
-	if (kind == GROUP_COMMENT)
-		text_writer_colour(text, COLOUR_NONE);
+		add_punctuation(text, punctuation[kind].close);
+	if (kind == GROUP_COMMENT && text->tone == COLOUR_COMMENT)
+		text_writer_tone(text, COLOUR_VALUE);
 	if (text->depth) {
 		text->depth--;
 		text->group = *outer_group(text);
@@ -206,7 +232,7 @@ static void text_flags(struct writer *out, const struct flags *flags)
 			add_comment(text, flags->unknown);
 		return;
 	}
-	text_writer_colour(text, commented ? COLOUR_COMMENT : COLOUR_CONSTANT);
+	highlight(text, commented ? COLOUR_COMMENT : COLOUR_CONSTANT);
 	if (commented)
 		buffer_add_text(text->buffer, " /* ");
 	for (unsigned int i = 0; i < flags->count; i++) {
@@ -220,7 +246,7 @@ static void text_flags(struct writer *out, const struct flags *flags)
 	}
 	if (commented)
 		buffer_add_text(text->buffer, " */");
-	text_writer_colour(text, COLOUR_NONE);
+	highlight(text, COLOUR_VALUE);
 }
 
 static void text_word(struct writer *out, const char *word)
@@ -245,7 +271,6 @@ static void text_string(struct writer *out, const void *bytes, size_t size, unsi
 	struct text_writer *text = text_of(out);
 
 	separate(text);
-	text_writer_colour(text, COLOUR_STRING);
 	if (flags & STRING_ABSTRACT)
 		buffer_add_char(text->buffer, '@');
 	if (!(flags & STRING_BARE))
@@ -255,8 +280,7 @@ static void text_string(struct writer *out, const void *bytes, size_t size, unsi
 	if (!(flags & STRING_BARE))
 		buffer_add_char(text->buffer, '"');
 	if (flags & STRING_CUT)
-		buffer_add(text->buffer, "...", 3);
-	text_writer_colour(text, COLOUR_NONE);
+		add_punctuation(text, (struct sign)SIGN("..."));
 	if (flags & STRING_UNCAPTURED)
 		text_cut_short(out);
 }
@@ -285,7 +309,7 @@ static void text_more(struct writer *out, u64 address, enum absence absence)
 
 static void text_changed(struct writer *out)
 {
-	buffer_add_text(text_of(out)->buffer, " => ");
+	add_punctuation(text_of(out), (struct sign)SIGN(" => "));
 	text_of(out)->pending = no_sign;
 }
 
@@ -425,5 +449,6 @@ void text_writer_init(struct text_writer *text, const struct text_style *style)
 	*text = (struct text_writer){ { &text_ops, style->constants, .for_people = true }, *style };
 	text->writer.binary_as_hex =
 		style->escapes == ESCAPE_HEX || style->escapes == ESCAPE_HEX_IF_BINARY;
+	text->tone = COLOUR_NONE;
 	text_writer_start(text, false);
 }

@@ -3,25 +3,16 @@
 
 #include "event/writer.h"
 #include "output/escape.h"
+#include "output/text/palette.h"
 
 #define GROUP_DEPTH_LIMIT 64
-
-enum colour {
-	COLOUR_CALL = 33,
-	COLOUR_CONSTANT = 34,
-	COLOUR_STRING = 35,
-	COLOUR_COMMENT = 36,
-	COLOUR_ERROR = 31,
-	COLOUR_RESULT = 32,
-	COLOUR_NONE = 0,
-};
 
 struct text_style {
 	enum constant_style constants;
 	enum escape_style escapes;
 	bool argument_names;
 	bool paths;
-	bool colour;
+	bool colour;	/* so the writer's owner gives it a palette */
 	bool inner_ids; /* of threads, beside spoor's */
 	bool outer_ids; /* beside the pids that a thread in an inner namespace uses */
 
@@ -56,7 +47,9 @@ struct text_writer {
 	struct writer writer;
 	struct text_style style;
 	struct buffer *buffer;
-	size_t invisible;	     /* bytes of colour codes, until the owner clears it */
+	const struct palette *palette; /* NULL for no colour */
+	enum colour tone; /* of plain values; only among COLOUR_VALUE do others stand out */
+	size_t invisible; /* bytes of colour codes, until the owner clears it */
 	const struct thread *thread; /* whose pids these are, or NULL */
 	struct sign pending;	     /* what goes before the next value */
 	struct text_group group;
@@ -87,8 +80,24 @@ void text_writer_add_colour(struct text_writer *text, enum colour colour);
 
 static inline void text_writer_colour(struct text_writer *text, enum colour colour)
 {
-	if (text->style.colour)
+	if (text->palette)
 		text_writer_add_colour(text, colour);
+}
+
+/* Sets the colour of the values to come. */
+static inline void text_writer_tone(struct text_writer *text, enum colour tone)
+{
+	text->tone = tone;
+	text_writer_colour(text, tone);
+}
+
+/* Adds the word in a colour of its own, and goes back to the tone. */
+static inline void text_writer_add_word(struct text_writer *text, const char *word,
+					enum colour colour)
+{
+	text_writer_colour(text, colour);
+	buffer_add_text(text->buffer, word);
+	text_writer_colour(text, text->tone);
 }
 
 /* <NAME> */
