@@ -29,7 +29,7 @@ static s64 tai_lead(void)
 void clock_watch_init(struct clock_watch *watch)
 {
 	*watch = (struct clock_watch){ clock_realtime_offset(), clock_distance(CLOCK_BOOTTIME),
-				       clock_now() };
+				       .looked = clock_now() };
 }
 
 static void define_change(struct clock_watch *watch, struct clock_change change,
@@ -97,6 +97,12 @@ void clock_watch_poll(struct clock_watch *watch, const volatile struct clock_not
 		}
 	}
 	observe(watch, now, offset, batch);
+
+	s64 boot = watch->realtime_offset - watch->boot_offset;
+
+	if (boot != watch->boot)
+		add_definition(batch, DEFINE_BOOT, 0, &boot, sizeof(boot));
+	watch->boot = boot;
 }
 
 void clock_watch_note(struct clock_watch *watch, volatile struct clock_notes *notes, u64 now)

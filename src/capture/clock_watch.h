@@ -10,6 +10,7 @@
 struct clock_watch {
 	s64 realtime_offset;
 	s64 boot_offset; /* it grows with each suspend */
+	s64 boot;	 /* as it was last defined */
 	u64 looked;
 	u64 noted; /* the time of the last note that was taken */
 	u64 notes_taken;
@@ -20,7 +21,7 @@ struct clock_watch {
 
 void clock_watch_init(struct clock_watch *watch);
 
-/* Appends a DEFINE_CLOCK for each change since the last call. */
+/* Appends a DEFINE_CLOCK for each change since the last call, and a DEFINE_BOOT if due. */
 void clock_watch_poll(struct clock_watch *watch, const volatile struct clock_notes *notes,
 		      struct buffer *batch);
 

@@ -2,7 +2,6 @@
  * Every command of bpf, with attributes of every version. Only a map and a program of the test's
  * own reach the kernel.
  */
-/* differs with -v: load_time=\d+( /\* \S+ \*\/) -- strace adds the date */
 #include <linux/bpf.h>
 
 #include "patterns.h"
@@ -49,8 +48,17 @@ static void use_real_objects(void)
 	FAKE_CALLS(SYS_bpf);
 	for (int size = 0; size < 240; size += 4)
 		ask_about(map, patterned(size, PATTERN_OFFSETS), size);
-	for (int size = 8; size <= 40; size += 8)
+	for (int size = 3; size < 100; size += 7)
 		ask_about(program, patterned(size, PATTERN_OFFSETS), size);
+	ask_about(map, patterned(28, PATTERN_ONES), 28);
+
+	details = (struct bpf_prog_info){
+		.xlated_prog_len = 16, .xlated_prog_insns = room, .nr_map_ids = 2, .map_ids = room
+	};
+	FAIL_CALLS(EFAULT, SYS_bpf);
+	ask_about(program, &details, sizeof(details));
+	FAKE_CALLS(SYS_bpf);
+	ask_about(program, &details, sizeof(details));
 }
 
 static void use_patterns(void)
@@ -58,14 +66,10 @@ static void use_patterns(void)
 	for (int number = 0; number < COMMANDS; number++) {
 		int largest = number == BPF_PROG_LOAD ? 172 : number == BPF_MAP_CREATE ? 96 : 80;
 
-		for (int size = 0; size <= largest; size += 4) {
-			uint32_t *words = patterned(size, PATTERN_OFFSETS);
-
-			/* Half a pointer is not followed. */
-			if (size % 8)
-				words[size / 4 - 1] = 0;
-			command(number, words, size);
-		}
+		for (int size = 0; size <= largest; size += 4)
+			command(number, patterned(size, PATTERN_OFFSETS), size);
+		for (int size = 7; size < 40; size += 8)
+			command(number, patterned(size, PATTERN_POINTERS), size);
 		for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
 			command(number, patterned(176, pattern), 176);
 		command(number, patterned(1, PATTERN_ZEROS), 1);

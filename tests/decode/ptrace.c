@@ -56,8 +56,8 @@ static void use_names(void)
 static void use_call_info(void)
 {
 	const uint32_t architectures[] = { AUDIT_ARCH_X86_64, AUDIT_ARCH_I386, AUDIT_ARCH_ARM, 3 };
-	const int64_t numbers[] = { 1, -2, 0x40000001, 1000, -20000 };
-	const int sizes[] = { 1, 2, 4, 7, 8, 16, 24, 31, 32, 33, 40, 79, 80, 84, 100 };
+	const int64_t numbers[] = { 1, -2, 0x40000001, 0x40000208, 1000, -20000 };
+	const int sizes[] = { 1, 2, 3, 4, 7, 8, 16, 24, 31, 32, 33, 40, 79, 80, 84, 100 };
 	struct ptrace_syscall_info *info = patterned(sizeof(*info), PATTERN_OFFSETS);
 
 	for (info->op = 0; info->op < 5; info->op++) {

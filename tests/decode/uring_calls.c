@@ -1,5 +1,6 @@
 /* The calls of io_uring, with every kind of registration. */
 #include <linux/io_uring.h>
+#include <sys/socket.h>
 
 #include "patterns.h"
 
@@ -92,6 +93,29 @@ static void register_variants(void)
 	}
 }
 
+static void register_lists(void)
+{
+	uint64_t queries[40][5] = { 0 };
+
+	for (size_t i = 1; i < ARRAY_SIZE(queries); i++)
+		queries[i][0] = (uintptr_t)queries[i - 1];
+	register_with(-1, QUERY, queries[4], 0);
+	register_with(-1, QUERY, queries[ARRAY_SIZE(queries) - 1], 0);
+	queries[0][0] = (uintptr_t)UNREADABLE;
+	register_with(-1, QUERY, queries[4], 0);
+	register_with(-1, IORING_REGISTER_IOWQ_AFF, patterned(128, PATTERN_OFFSETS), 1 << 29);
+}
+
+static void send_commands(void)
+{
+	uint32_t socket_command[16] = { IORING_OP_URING_CMD, socket(AF_UNIX, SOCK_DGRAM, 0) };
+	uint64_t reading[8] = { IORING_OP_READ, [6] = (uintptr_t)edge_alloc(32), 1 };
+
+	for (; socket_command[2] < 7; socket_command[2]++)
+		register_with(-1, SEND_MESSAGE, socket_command, 1);
+	register_with(-1, SEND_MESSAGE, reading, 1);
+}
+
 int main(void)
 {
 	use_a_real_ring();
@@ -102,6 +126,8 @@ int main(void)
 		register_resources();
 		register_variants();
 	}
+	register_lists();
+	send_commands();
 	for (int kind = 0; kind < KINDS; kind++)
 		register_with(0, kind, patterned(4, PATTERN_ZEROS), 1);
 }

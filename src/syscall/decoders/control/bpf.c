@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
+#include "event/definitions.h"
 #include "syscall/decoders/shared.h"
 
 /* The bytes past those that are known. The parameter is where they end. */
@@ -19,15 +21,25 @@ void decode_bpf_excess(struct decoder *d, struct value value)
 	write_comment(d->out, "bytes %llu..%llu", start, end - 1);
 }
 
-/* A pointer is not followed if the call's size cuts it in two, or cuts its count. */
-void decode_bpf_pointer(struct decoder *d, struct value pointer)
+void decode_bpf_fixed(struct decoder *d, struct value value)
 {
-	u64 address = value_number(pointer);
-	bool is_cut = pointer.address && !value_in_memory(d, pointer.type, pointer.address).size;
-	bool count_is_cut = call_argument(d, 2) % sizeof(u32) &&
-			    pieces_memory(d->memory, address, 1).rest == ABSENT_UNCAPTURED;
+	decode_padded(d, value, value.type, value.type->size);
+}
 
-	decode_pointer_when(d, pointer, !is_cut && !count_is_cut);
+/* Nanoseconds since the boot. Older recordings do not say when that was. */
+void decode_bpf_load_time(struct decoder *d, struct value value)
+{
+	const struct definition *boot =
+		d->call->definitions ? definitions_find(d->call->definitions, DEFINE_BOOT, 0)
+				     : NULL;
+
+	decode_value(d, value);
+	if (!boot || boot->size < sizeof(s64))
+		return;
+
+	__int128 time = (s64)read_number((const u8 *)boot->bytes, sizeof(s64), true);
+
+	write_date_comment(d, (s64)((time + value_number(value)) / NS_PER_SECOND), 0, 9);
 }
 
 static void write_kernel_version(struct decoder *d, struct value value)
@@ -46,25 +58,28 @@ void decode_bpf_kernel_version(struct decoder *d, struct value value)
 	write_forms(d, value, decode_value, write_kernel_version);
 }
 
-/* The attributes as they were at entry, and then the count if the call has changed it. */
+/* The attributes, and at exit the count if the call has changed it. The parameter is their size. */
 void decode_bpf_batch(struct decoder *d, struct value pointer)
 {
-	u64 place = value_number(pointer) + offsetof(union bpf_attr, batch.count);
-	struct value done = value_in_memory(d, type_of(d, TYPE_u32), place);
+	if (d->memory == &d->at_entry)
+		return decode_value(d, pointer);
 
-	d->memory = &d->at_entry;
+	u64 offset = offsetof(union bpf_attr, batch.count), size = d->parameters[0];
+	struct byte_range before = pieces_memory(&d->at_entry, value_number(pointer), size);
+	struct byte_range after = pieces_memory(&d->at_exit, value_number(pointer), size);
 
-	struct value asked = value_in_memory(d, done.type, place);
+	if (size <= offset || before.size < size || after.size < size)
+		return;
 
-	decode_value(d, pointer);
-	if (!asked.size || !done.size || value_number(asked) == value_number(done))
+	u32 done = read_number(after.bytes + offset, size - offset, false);
+
+	if (done == (u32)read_number(before.bytes + offset, size - offset, false))
 		return;
 	write_changed(d->out);
 	write_begin(d->out, GROUP_STRUCT);
 	write_field(d->out, "batch");
 	write_begin(d->out, GROUP_STRUCT);
-	write_field(d->out, "count");
-	decode_value(d, done);
+	write_member(d, "count", TYPE_u32, done);
 	write_end(d->out);
 	write_end(d->out);
 }
@@ -75,8 +90,8 @@ void decode_bpf_object_details(struct decoder *d, struct value pointer)
 	const char *label = descriptor_label(d, (int)d->parameters[0]);
 
 	if (!strcmp(label, "bpf-map"))
-		pointer = value_field(d->scope->value, "map");
+		pointer.type = value_field(d->scope->value, "map").type;
 	else if (!strcmp(label, "bpf-prog"))
-		pointer = value_field(d->scope->value, "program");
+		pointer.type = value_field(d->scope->value, "program").type;
 	decode_value(d, pointer);
 }

@@ -1,6 +1,4 @@
 /* What pointers point to, where lengths and limits are irregular. */
-#include <string.h>
-
 #include "syscall/decoders/shared.h"
 
 /* An array of which the kernel takes only so many elements: the limit, then the count. */
@@ -32,19 +30,9 @@ void decode_with_address(struct decoder *d, struct value value)
 	write_comment(d->out, "%#llx", value.address);
 }
 
-void decode_zero_padded(struct decoder *d, struct value value)
+/* The address of a member of which only a part is there. */
+void decode_incomplete(struct decoder *d, struct value value)
 {
-	const struct type *type = value.type->inner;
-
-	if (value.size < type->size)
-		return decode_padded(d, value, type, type->size);
-	value.type = type;
-	decode_value(d, value);
-}
-
-void decode_bounded_string(struct decoder *d, struct value value)
-{
-	size_t length = value.size ? strnlen((const char *)value.bytes, value.size) : 0;
-
-	decode_bytes(d, value.bytes, length, length && length == value.size ? STRING_CUT : 0);
+	if (!write_phrase(d->out, "???"))
+		decode_value(d, value);
 }

@@ -4,8 +4,6 @@
 
 #include "syscall/decoders/shared.h"
 
-#define X32_CALL_BIT 0x40000000
-
 /* Named after the member that it lies in. The last name is the struct's size. */
 void decode_user_offset(struct decoder *d, struct value value)
 {
@@ -45,16 +43,22 @@ static const struct abi_description *abi_of_architecture(const struct decoder *d
 	}
 }
 
-/* The parameter is the tracee's architecture. Only the tracer's own has __NR_ constants. */
+/*
+ * The parameters are the call's architecture, and whether a delivered signal reports the program's
+ * own call. Only the program's own architecture has __NR_ constants.
+ */
 void decode_traced_call(struct decoder *d, struct value value)
 {
 	u64 architecture = d->parameters[0], number = value_number(value);
 	const struct abi_description *abi = abi_of_architecture(d, architecture);
 	u64 slot = architecture == AUDIT_ARCH_X86_64 ? number & ~(u64)X32_CALL_BIT : number;
 	const char *name = abi && slot < SYSCALL_SLOTS ? abi->calls[slot].name : NULL;
+	bool is_own = abi == d->abi || (!d->call && d->parameters[1]);
 	char constant[64];
 
-	if (name && abi == d->abi && slot == number) {
+	if (!name && architecture == AUDIT_ARCH_X86_64 && number == (u32)number)
+		name = x32_own_name(number);
+	if (name && is_own && slot == number) {
 		snprintf(constant, sizeof(constant), "__NR_%s", name);
 		return write_constant(d->out,
 				      (struct constant){ number, NUMBER_UNSIGNED, constant });

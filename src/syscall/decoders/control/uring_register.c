@@ -3,6 +3,7 @@
 #include "syscall/decoder.h"
 
 #define PROBED_OPERATION_LIMIT 256
+#define NESTED_QUERY_LIMIT 48 /* fields nest no deeper than about 64 */
 
 /* The parameter is the byte that a known kind gives a meaning to. */
 void decode_uring_restriction_kind(struct decoder *d, struct value value)
@@ -20,6 +21,35 @@ void decode_uring_query_address(struct decoder *d, struct value value)
 	if (d->out->for_people)
 		write_field(d->out, "query_data");
 	decode_value(d, value);
+}
+
+/* Each query is written inside the one before it. The parameter is how many to follow. */
+void decode_uring_queries(struct decoder *d, struct value pointer)
+{
+	u64 address = value_number(pointer), shown = 0;
+	u64 limit = MIN(d->parameters[0], d->out->for_people ? UINT64_MAX : NESTED_QUERY_LIMIT);
+
+	for (;; shown++) {
+		if (!address || d->limits.shallow || shown == limit) {
+			write_address(d->out, address, ABSENT_BY_CHOICE);
+			if (address && !d->limits.shallow)
+				write_comment(d->out, "...");
+			break;
+		}
+
+		struct value query = value_in_memory(d, type_of(d, TYPE_uring_query), address);
+
+		if (!query.size) {
+			write_address(d->out, address, d->rest);
+			break;
+		}
+		write_begin(d->out, GROUP_STRUCT);
+		decode_members(d, query);
+		write_field(d->out, "next_entry");
+		address = field_number(query, "next_entry");
+	}
+	while (shown--)
+		write_end(d->out);
 }
 
 /* `bytes` has the header and room for the operations. */
