@@ -1,6 +1,7 @@
 """Which calls the filters choose, and which data the dumps show, beside strace."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -70,3 +71,10 @@ def test_exits_of_a_virtual_cpu(spoor, strace, flags):
         for tracer in [spoor, strace])
     assert actual == expected != []
     assert status or any(line.endswith("= 0 (KVM_EXIT_MMIO)") for line in actual)
+
+
+def test_each_process_has_a_file_even_if_nothing_is_chosen(spoor):
+    result = spoor.run("-ff", "-o", "log", "-qq", "-e", "none", "-e", "signal=none",
+                       "sh", "-c", "/bin/true & wait; echo $$ $!")
+    assert {path.name: path.read_text() for path in Path().glob("log*")} == {
+        f"log.{pid}": "" for pid in result.stdout.split()} != {}

@@ -69,6 +69,7 @@ static bool settle(struct run_plan *plan, struct error *error)
 			       text->clock == CLOCK_NOT_SHOWN && !text->relative_time.shown &&
 			       !text->duration.shown && !plan->counting && !plan->spans.pair_count;
 	text->file_prefix = plan->output.file_per_thread ? path : NULL;
+	text->makes_empty_files = text->file_prefix && !wide;
 	text->always_pids |= text->bare_pids;
 	text->always_pids |= !text->file_prefix && (wide || (path && has_many_targets));
 	text->always_pids |= text->style.inner_ids;

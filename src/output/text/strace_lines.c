@@ -202,7 +202,9 @@ void line_add_columns(struct lines *lines, const struct event *event, struct lin
 	if (options->relative_time.shown)
 		add_relative_time(lines, buffer, origin.time);
 	if (options->call_numbers)
-		buffer_printf(buffer, "[%4d] ", (int)thread->last_call);
+		buffer_printf(buffer, "[%4d] ",
+			      (int)(event->kind == EVENT_SUPERSEDED ? event->successor : thread)
+				      ->last_call);
 	if (options->instruction_pointers) {
 		int digits = abi_is_32_bit(line_of(lines, thread)->abi) ? 8 : 16;
 

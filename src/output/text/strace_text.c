@@ -240,6 +240,9 @@ static void take_event(struct sink *sink, const struct event *event)
 	case EVENT_SUPERSEDED:
 		return print_superseded(lines, event);
 	case EVENT_ATTACH:
+		if (lines->options->makes_empty_files)
+			thread_files_get(lines->files, event->thread->tid);
+		return announce(lines, event);
 	case EVENT_DETACH:
 		return announce(lines, event);
 	default:

@@ -49,6 +49,7 @@ struct strace_text_options {
 	/* If set, each thread's lines go to the file PREFIX.TID. */
 	const char *file_prefix;
 	bool append;
+	bool makes_empty_files; /* for threads that have no line */
 };
 
 /* Keeps pointers to both. */
