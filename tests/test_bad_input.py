@@ -28,7 +28,7 @@ def assert_refused(result, *patterns):
     pytest.param(["-f"], ["(?i)command", "-p"], id="no-target"),
     pytest.param(["no-such-command"], ["no-such-command", "PATH"], id="command-not-on-path"),
     pytest.param(["./no-such-file"], ["./no-such-file"], id="command-not-there"),
-    pytest.param(["/etc/passwd"], ["/etc/passwd"], id="command-not-executable"),
+    pytest.param(["record", "/etc/passwd"], ["/etc/passwd"], id="command-not-executable"),
     pytest.param(["doctor", "x"], ["doctor", "--"], id="reserved-word"),
     pytest.param(["-p"], ["'p'"], id="pid-not-given"),
     pytest.param(["-p", NO_SUCH_PID], [NO_SUCH_PID], id="no-such-pid"),
