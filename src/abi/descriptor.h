@@ -61,3 +61,9 @@ struct descriptor_detail {
 		u32 pty_index;
 	};
 };
+
+/* Whether its si_fd counts. The signal is SIGIO with a POLL_ code, or any with SI_SIGIO. */
+static inline bool signal_has_descriptor(int number, int code)
+{
+	return code == -5 || (number == 29 && code >= 1 && code <= 6);
+}

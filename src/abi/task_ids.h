@@ -48,6 +48,9 @@ struct task_namespaces {
 	u32 inodes[NAMESPACE_KIND_COUNT]; /* 0 for those that an ending thread has left */
 };
 
+/* For the larger of the two pieces, and the padding that is cleared after it. */
+#define TASK_PIECE_ROOM (sizeof(struct piece) + sizeof(struct task_namespaces) + sizeof(u64))
+
 /* As under /proc/PID/ns. */
 static inline const char *namespace_name(enum namespace_kind kind)
 {

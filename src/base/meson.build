@@ -17,6 +17,7 @@ sources += files(
   'nearest.c',
   'parse.c',
   'private_file.c',
+  'proc_ids.c',
   'process_maps.c',
   'process_origin.c',
   'utf8.c',

@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 
 #include "base/files.h"
+#include "base/proc_ids.h"
 #include "base/scoped.h"
 
 #define DELETED " (deleted)"
@@ -23,7 +24,7 @@ pid_t thread_with_memory(pid_t pid)
 		return pid;
 
 	size_t count;
-	SCOPED_MEMORY pid_t *tids = list_numbers(&count, "/proc/%d/task", pid);
+	SCOPED_MEMORY pid_t *tids = proc_list_ids(&count, pid);
 
 	for (size_t i = 0; i < count; i++) {
 		if (has_memory(tids[i]))
@@ -35,7 +36,7 @@ pid_t thread_with_memory(pid_t pid)
 bool process_maps_open(struct process_maps *maps, pid_t pid)
 {
 	*maps = (struct process_maps){ thread_with_memory(pid) ?: pid };
-	maps->file = fopen_path("/proc/%d/maps", maps->tid);
+	maps->file = fopen_path("/proc/%d/maps", proc_id(maps->tid));
 	return maps->file;
 }
 

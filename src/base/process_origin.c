@@ -1,6 +1,7 @@
 #include "base/process_origin.h"
 
 #include "base/files.h"
+#include "base/proc_ids.h"
 #include "base/scoped.h"
 
 #define FIELDS_FROM_NAME_TO_START 20
@@ -15,8 +16,8 @@ static long last_number(const char *status, const char *key)
 
 bool process_origin_read(pid_t pid, struct process_origin *origin)
 {
-	SCOPED_MEMORY char *status = read_file(NULL, "/proc/%d/status", pid);
-	SCOPED_MEMORY char *numbers = read_file(NULL, "/proc/%d/stat", pid);
+	SCOPED_MEMORY char *status = read_file(NULL, "/proc/%d/status", proc_id(pid));
+	SCOPED_MEMORY char *numbers = read_file(NULL, "/proc/%d/stat", proc_id(pid));
 	const char *field = numbers ? strrchr(numbers, ')') : NULL;
 
 	for (int i = 0; field && i < FIELDS_FROM_NAME_TO_START; i++)

@@ -3,7 +3,7 @@
 
 #include "abi/descriptor.h"
 #include "bpf/direct_reads.h"
-#include "bpf/threads.h"
+#include "bpf/pids.h"
 
 #define AF_UNIX 1
 #define AF_INET 2
@@ -93,16 +93,6 @@ static __always_inline void describe_socket(struct descriptor_detail *detail, st
 		detail->netlink_port = PEEK((struct netlink_sock *)sock, portid);
 }
 
-static __always_inline u32 pid_number(struct pid *pid)
-{
-	if (PEEK(pid, level) < SETTING(pid_level))
-		return 0;
-
-	struct upid id = id_at_level(pid, SETTING(pid_level));
-
-	return !SETTING(pid_level) || (u64)id.ns == SETTING(pid_namespace) ? id.nr : 0;
-}
-
 /* Files without a directory are told apart by their label, such as "[eventfd]". */
 static __always_inline bool has_label(struct file *file, const char start[static 4])
 {
@@ -110,6 +100,18 @@ static __always_inline bool has_label(struct file *file, const char start[static
 
 	bpf_probe_read_kernel(&label, sizeof(label), PEEK(PEEK(file, f_path.dentry), d_name.name));
 	return label == (u32)(start[0] | start[1] << 8 | start[2] << 16 | start[3] << 24);
+}
+
+/* NULL unless it is a pidfd. */
+static __always_inline struct pid *pid_behind(struct file *file)
+{
+	struct inode *inode = PEEK(file, f_inode);
+	u32 magic = PEEK(PEEK(inode, i_sb), s_magic);
+
+	if (magic == PIDFS_MAGIC)
+		return PEEK(inode, i_private);
+	return magic == ANON_INODE_FS_MAGIC && has_label(file, "[pid") ? PEEK(file, private_data)
+								       : NULL;
 }
 
 /* Returns false if there is nothing to add. The reader knows from the file's kind what to use. */

@@ -1,4 +1,4 @@
-/* FETCH_DESCRIPTOR: what a descriptor of the current thread refers to, a path component a turn. */
+/* FETCH_DESCRIPTOR: what a descriptor refers to, a path component a turn. */
 #pragma once
 
 #include "abi/descriptor.h"
@@ -62,6 +62,22 @@ static __always_inline struct file *file_of(struct task_struct *task, u32 fd)
 		return *READABLE(READABLE(table)->fd + fd);
 	bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + fd);
 	return file;
+}
+
+/* A file of another process, or 0. Global, so that it is verified once a program. */
+__noinline u64 foreign_file(u32 role, int owner, u32 fd)
+{
+	if (!SETTING(describes_paths))
+		return 0;
+
+	struct task_struct *caller = bpf_get_current_task_btf();
+	struct pid *pid = role == ID_PIDFD
+				  ? pid_behind(file_of(caller, owner))
+				  : (struct pid *)find_pid((u64)PEEK(caller, thread_pid), owner);
+	struct task_struct *task = task_with(pid, ID_THREAD);
+	struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+
+	return fd < PEEK(table, max_fds) ? word_at(PEEK(table, fd) + fd) : 0;
 }
 
 static __always_inline void append_name(struct fetch_state *state, u8 *buffer, struct piece *piece,
@@ -184,12 +200,12 @@ static __always_inline void describe_file(struct descriptor_info *info, struct f
 /* Returns true if there is a path to climb. */
 static __always_inline bool start_descriptor(struct fetch_state *state, u8 *buffer,
 					     const struct fetch_step *step, struct file *file,
-					     int fd)
+					     u64 key)
 {
 	struct piece *piece = (struct piece *)fetch_place(buffer, state->used);
 	struct descriptor_info *info = (struct descriptor_info *)(piece + 1);
 
-	*piece = (struct piece){ .key = fd, .size = sizeof(*info), .kind = PIECE_DESCRIPTOR };
+	*piece = (struct piece){ .key = key, .size = sizeof(*info), .kind = PIECE_DESCRIPTOR };
 	*info = (struct descriptor_info){};
 	if (file)
 		describe_file(info, file);
@@ -223,10 +239,16 @@ static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buff
 			return false;
 	} else {
 		int fd = FETCH_R(state, step->a);
-		struct file *file = file_of(bpf_get_current_task_btf(), fd);
+		struct task_id owner = { SETTING(describes_paths) ? step->constant : ID_CALLER,
+					 FETCH_R(state, step->b) };
+		u64 key = descriptor_key(owner, fd);
+		struct file *file =
+			owner.role == ID_CALLER
+				? file_of(bpf_get_current_task_btf(), fd)
+				: (struct file *)foreign_file(owner.role, owner.number, fd);
 
 		FETCH_R(state, step->to) = 0;
-		if (!file && fd != DESCRIPTOR_CWD)
+		if (!file && key != (u64)DESCRIPTOR_CWD)
 			return true;
 		if (state->used + 4 * DESCRIPTOR_NAME_SIZE > state->limit) {
 			state->out_of_room = true;
@@ -235,12 +257,12 @@ static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buff
 		if (SETTING(describes_details) && file && step->width == DESCRIBE_DETAIL) {
 			struct piece *piece = (struct piece *)fetch_place(buffer, state->used);
 
-			*piece = (struct piece){ fd, sizeof(struct descriptor_detail),
+			*piece = (struct piece){ key, sizeof(struct descriptor_detail),
 						 .kind = PIECE_DESCRIPTOR_DETAIL };
 			if (describe_detail((struct descriptor_detail *)(piece + 1), file))
 				fetch_close_piece(state, buffer, sizeof(struct descriptor_detail));
 		}
-		if (start_descriptor(state, buffer, step, file, fd)) {
+		if (start_descriptor(state, buffer, step, file, key)) {
 			state->resuming = true;
 			return false;
 		}

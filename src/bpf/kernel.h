@@ -42,10 +42,19 @@ struct upid {
 	void *ns;
 };
 
+struct hlist_head {
+	void *first;
+};
+
+struct hlist_node {
+	void *next, *pprev;
+};
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct pid {
 	unsigned int level;
+	struct hlist_head tasks[4];
 	struct upid numbers[];
 };
 
@@ -68,7 +77,31 @@ typedef struct {
 	int counter;
 } atomic_t;
 
+struct list_head {
+	struct list_head *next;
+};
+
+struct wait_queue_head {
+	struct list_head head;
+};
+
+enum pid_type {
+	PIDTYPE_PID
+};
+
+struct wait_queue_entry {
+	struct list_head entry;
+};
+
+struct wait_opts {
+	enum pid_type wo_type;
+	int wo_flags;
+	struct pid *wo_pid;
+	struct wait_queue_entry child_wait;
+};
+
 struct signal_struct {
+	struct wait_queue_head wait_chldexit;
 	atomic_t live;
 	int group_exit_code;
 	unsigned int flags;
@@ -127,6 +160,7 @@ typedef struct {
 
 struct cred {
 	kuid_t uid, fsuid;
+	struct user_namespace *user_ns;
 };
 
 struct kernfs_node {
@@ -170,6 +204,8 @@ struct task_struct {
 	int tgid;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
+	struct hlist_node pid_links[4];
+	struct nsproxy *nsproxy;
 	const struct cred *cred;
 	char comm[COMM_SIZE];
 	struct fs_struct *fs;

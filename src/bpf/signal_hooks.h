@@ -5,6 +5,7 @@
 #pragma once
 
 #include "bpf/task_hooks.h"
+#include "bpf/task_ids.h"
 
 #define SEND_SIG_NOINFO 0
 #define SI_USER 0
@@ -12,6 +13,10 @@
 #define SI_KERNEL 0x80
 #define TRACE_SIGNAL_DELIVERED 0
 #define TRACE_SIGNAL_IGNORED 1
+#define CLD_EXITED 1
+#define CLD_DUMPED 3
+#define WNOWAIT 0x01000000
+#define SIGCHLD 17
 #define SIGSTOP 19
 #define SIGTTOU 22
 #define ANCESTOR_LIMIT 8
@@ -19,6 +24,11 @@
 struct sent_info {
 	int number, error, code, unused;
 	u32 pid, uid;
+};
+
+struct named_signal {
+	struct signal_record signal;
+	struct task_names_piece sender;
 };
 
 static __always_inline bool is_shown(u32 number)
@@ -44,6 +54,18 @@ static __always_inline void describe_signal(struct signal_record *record,
 		}
 	}
 	made->number = number;
+}
+
+/* Returns the size of the record. The decoder knows whether this signal has a sender. */
+static __always_inline u32 name_sender(struct named_signal *record, struct task_struct *receiver)
+{
+	const struct sent_info *info = (struct sent_info *)record->signal.info;
+
+	return SETTING(describes_tasks) &&
+			       describe_names(&record->sender, (u64)PEEK(receiver, thread_pid),
+					      ID_PROCESS, info->pid)
+		       ? sizeof(*record)
+		       : sizeof(record->signal);
 }
 
 /*
@@ -76,17 +98,21 @@ int on_signal_delivered(u64 *context)
 	if (!flags || !is_shown(number) || !is_target(task, *flags))
 		return 0;
 
-	struct signal_record record = {};
+	struct named_signal named = {};
+	struct signal_record *record = &named.signal;
 	u64 handler = 0;
 
-	record.instruction_pointer = user_registers_of(task)->ip;
-	describe_signal(&record, task, tid, number, context[1]);
+	record->instruction_pointer = user_registers_of(task)->ip;
+	describe_signal(record, task, tid, number, context[1]);
 	bpf_probe_read_kernel(&handler, sizeof(handler), (void *)context[2]);
 	if (number == SIGSTOP ||
 	    (number > SIGSTOP && number <= SIGTTOU && !handler && !is_orphaned(task)))
-		record.task.head.flags = SIGNAL_STOPS;
+		record->task.head.flags = SIGNAL_STOPS;
+
+	u32 size = name_sender(&named, task);
+
 	if ((!(*flags & THREAD_HAS_LOSS) || report_loss(tid)) &&
-	    submit_with_stack(NULL, &record.task.head, sizeof(record)))
+	    submit_with_stack(NULL, &record->task.head, size))
 		*flags &= ~THREAD_HAS_LOSS;
 	else
 		*flags |= note_loss(tid, 1, 0, 0);
@@ -121,6 +147,25 @@ static __always_inline void translate_sender(struct sent_info *info, struct task
 	info->pid = other->level >= level && id.ns == id_at_level(own, level).ns ? id.nr : 0;
 }
 
+/* The signal would be delivered after the parent's wait, when the child's id means nothing. */
+static __always_inline bool is_reaped_first(const struct sent_info *info,
+					    struct task_struct *parent)
+{
+	struct signal_struct *process = PEEK(parent, signal);
+	struct list_head *waiters = ADDRESS_OF(process, wait_chldexit.head);
+
+	if (info->number != SIGCHLD || info->code < CLD_EXITED || info->code > CLD_DUMPED)
+		return false;
+
+	void *first = PEEK(waiters, next);
+	struct wait_opts *wait = first - bpf_core_field_offset(struct wait_opts, child_wait.entry);
+	struct pid *awaited = PEEK(wait, wo_pid);
+
+	return first != waiters && !(PEEK(wait, wo_flags) & WNOWAIT) &&
+	       (PEEK(wait, wo_type) ||
+		awaited == PEEK((struct task_struct *)bpf_get_current_task(), thread_pid));
+}
+
 SEC("tp_btf/signal_generate")
 int on_signal_sent(u64 *context)
 {
@@ -135,14 +180,15 @@ int on_signal_sent(u64 *context)
 		return 0;
 
 	struct signal_struct *process = receiver->signal;
-	struct signal_record record = {};
+	struct named_signal named = {};
+	struct signal_record *record = &named.signal;
 
 	if (process->flags & SIGNAL_GROUP_EXIT) {
 		if (result != TRACE_SIGNAL_DELIVERED || (u32)process->group_exit_code != number)
 			return 0;
-		record.task.head.flags = SIGNAL_FATAL;
+		record->task.head.flags = SIGNAL_FATAL;
 	} else if (result == TRACE_SIGNAL_IGNORED) {
-		record.task.head.flags = SIGNAL_IGNORED;
+		record->task.head.flags = SIGNAL_IGNORED;
 	} else {
 		return 0;
 	}
@@ -150,20 +196,25 @@ int on_signal_sent(u64 *context)
 	if (to_process && !can_take(receiver, number))
 		receiver = other_taker(receiver, result == TRACE_SIGNAL_DELIVERED);
 	else
-		record.instruction_pointer = user_registers_of(receiver)->ip;
+		record->instruction_pointer = user_registers_of(receiver)->ip;
 
 	u32 tid = tid_of(receiver);
 
 	if (!is_traced(receiver, tid))
 		return 0;
-	describe_signal(&record, receiver, tid, number, context[1]);
-	translate_sender((struct sent_info *)record.info, receiver);
+	describe_signal(record, receiver, tid, number, context[1]);
+	translate_sender((struct sent_info *)record->info, receiver);
+
+	u32 size = name_sender(&named, receiver);
+
+	if (SETTING(describes_tasks) && is_reaped_first((struct sent_info *)record->info, receiver))
+		named.sender.names = (struct task_names){};
 
 	bool has_stack = stacks_are_wanted() &&
 			 receiver->pid == ((struct task_struct *)bpf_get_current_task_btf())->pid;
 
-	if (!(has_stack ? submit_with_stack(NULL, &record.task.head, sizeof(record))
-			: submit(&record.task.head, sizeof(record))))
+	if (!(has_stack ? submit_with_stack(NULL, &record->task.head, size)
+			: submit(&record->task.head, size)))
 		count_unplaced_loss(1, 0);
 	return 0;
 }

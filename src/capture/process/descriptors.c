@@ -16,9 +16,11 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/proc_ids.h"
 #include "base/scoped.h"
 #include "base/text.h"
 #include "capture/process/proc.h"
+#include "capture/process/task_ids.h"
 
 #define PTMX_DEVICE (5 << 20 | 2)
 
@@ -137,7 +139,7 @@ static void detail_special_file(pid_t tid, int fd, struct described_file *file)
 	} else if (!strcmp(file->name, "[pidfd]")) {
 		s64 pid = (s64)proc_number(text, "Pid", 10);
 
-		detail->pid = pid > 0 ? pid : 0;
+		detail->pid = pid > 0 ? id_from_proc((pid_t)pid) : 0;
 	} else if (!strcmp(file->name, "[signalfd]")) {
 		detail->signal_mask = proc_number(text, "sigmask", 16);
 	} else {
@@ -167,8 +169,8 @@ bool describe_descriptor(pid_t pid, pid_t tid, int fd, bool with_detail,
 	struct stat status;
 	char link[64];
 
-	snprintf(link, sizeof(link), fd == DESCRIPTOR_CWD ? "/proc/%d/cwd" : "/proc/%d/fd/%d", tid,
-		 fd);
+	snprintf(link, sizeof(link), fd == DESCRIPTOR_CWD ? "/proc/%d/cwd" : "/proc/%d/fd/%d",
+		 proc_id(tid), fd);
 
 	ssize_t size = readlink(link, file->name, sizeof(file->name) - 1);
 
@@ -194,4 +196,18 @@ bool describe_descriptor(pid_t pid, pid_t tid, int fd, bool with_detail,
 			    (S_ISCHR(status.st_mode) && file->info.device == PTMX_DEVICE)))
 		detail_special_file(tid, fd, file);
 	return true;
+}
+
+bool describe_foreign_descriptor(pid_t user, struct task_id owner, int fd, bool with_detail,
+				 struct described_file *file)
+{
+	pid_t tid = 0;
+
+	if (owner.role != ID_PIDFD)
+		tid = outer_id_of(user, (struct task_id){ ID_THREAD, owner.number });
+	else if (describe_descriptor(user, user, owner.number, true, file) &&
+		 !strcmp(file->name, "[pidfd]"))
+		tid = (pid_t)file->detail.pid;
+	return tid > 0 && fd >= 0 &&
+	       describe_descriptor(proc_process_of(tid), tid, fd, with_detail, file);
 }

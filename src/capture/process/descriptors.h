@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "abi/descriptor.h"
+#include "abi/task_ids.h"
 
 struct described_file {
 	struct descriptor_info info;
@@ -17,3 +18,7 @@ struct described_file {
 /* Returns false if it is not open. */
 bool describe_descriptor(pid_t pid, pid_t tid, int fd, bool with_detail,
 			 struct described_file *file);
+
+/* The same for one of a process that `user` names. */
+bool describe_foreign_descriptor(pid_t user, struct task_id owner, int fd, bool with_detail,
+				 struct described_file *file);

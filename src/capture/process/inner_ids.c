@@ -4,14 +4,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/files.h"
 #include "base/memory.h"
-#include "capture/process/proc.h"
+#include "base/proc_ids.h"
 #include "capture/records.h"
 #include "event/definitions.h"
-
-/* The line of groups comes before the ids, and can be long. */
-#define STATUS_SIZE 16384
 
 struct inner_id_source {
 	struct source source;
@@ -20,28 +16,18 @@ struct inner_id_source {
 	struct buffer definitions;
 };
 
-/* The last number of such a line as "NSpid:\t4312\t7", or 0 if it has only one. */
-static u32 innermost(const char *status, const char *label)
-{
-	const char *line = text_after(status, label);
-	const char *last = memrchr(line, '\t', strcspn(line, "\n"));
-
-	return last ? strtoul(last, NULL, 10) : 0;
-}
-
 struct inner_ids read_inner_ids(pid_t tid)
 {
-	char status[STATUS_SIZE], path[64];
+	pid_t shown = proc_id(tid);
+	struct nested_ids tids = proc_nested_ids(shown, "NSpid");
 	struct stat namespace;
+	char path[64];
 
-	proc_read(tid, "status", status, sizeof(status));
-	snprintf(path, sizeof(path), "/proc/%d/ns/pid", tid);
-
-	u32 inner_tid = innermost(status, "\nNSpid:\t");
-
-	if (!inner_tid || !proc_is_ours() || stat(path, &namespace))
+	snprintf(path, sizeof(path), "/proc/%d/ns/pid", shown);
+	if (tids.count <= proc_depth() + 1 || stat(path, &namespace))
 		return (struct inner_ids){ 0 };
-	return (struct inner_ids){ innermost(status, "\nNStgid:\t"), inner_tid, namespace.st_ino };
+	return (struct inner_ids){ proc_nested_ids(shown, "NStgid").at[tids.count - 1],
+				   tids.at[tids.count - 1], namespace.st_ino };
 }
 
 /* An empty definition withdraws that of an earlier thread with the same id. */

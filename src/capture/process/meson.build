@@ -8,5 +8,6 @@ sources += files(
   'proc.c',
   'reaper.c',
   'stack_copy.c',
+  'task_ids.c',
   'thread_walk.c',
 )

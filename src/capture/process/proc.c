@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/proc_ids.h"
 #include "base/process_maps.h"
 #include "base/scoped.h"
 
@@ -41,7 +42,8 @@ s64 number_in_file(const char *path)
 
 bool proc_read(pid_t tid, const char *name, char *text, size_t size)
 {
-	SCOPED_FD int file = open_path(O_RDONLY, "/proc/%d/task/%d/%s", tid, tid, name);
+	pid_t shown = proc_id(tid);
+	SCOPED_FD int file = open_path(O_RDONLY, "/proc/%d/task/%d/%s", shown, shown, name);
 	ssize_t got = file < 0 ? -1 : read(file, text, size - 1);
 
 	text[MAX(got, 0)] = '\0';
@@ -68,7 +70,7 @@ bool proc_status(pid_t tid, struct proc_status *status)
 	next += strlen(") S ");
 	for (int i = 0; i < STAT_FIELDS; i++)
 		fields[i] = strtol(next, &next, 10);
-	status->parent = (pid_t)fields[STAT_PARENT];
+	status->parent = id_from_proc((pid_t)fields[STAT_PARENT]);
 	status->exiting = fields[STAT_FLAGS] & PF_EXITING;
 	status->kernel_worker = fields[STAT_FLAGS] & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER);
 	return true;
@@ -88,7 +90,7 @@ pid_t proc_process_of(pid_t tid)
 	char text[512];
 
 	proc_read(tid, "status", text, sizeof(text));
-	return (pid_t)proc_number(text, "Tgid", 10);
+	return id_from_proc((pid_t)proc_number(text, "Tgid", 10));
 }
 
 bool thread_is_gone(pid_t tid)
@@ -100,7 +102,7 @@ struct thread_list proc_processes(void)
 {
 	struct thread_list list;
 
-	list.tids = list_numbers(&list.count, "/proc");
+	list.tids = proc_list_ids(&list.count, 0);
 	return list;
 }
 
@@ -108,16 +110,8 @@ struct thread_list proc_threads(pid_t pid)
 {
 	struct thread_list list;
 
-	list.tids = list_numbers(&list.count, "/proc/%d/task", pid);
+	list.tids = proc_list_ids(&list.count, pid);
 	return list;
-}
-
-bool proc_is_ours(void)
-{
-	char self[32] = "";
-
-	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
-	       strtol(self, NULL, 10) == getpid();
 }
 
 /* Unlike process_vm_readv(), both ways fail instead of waiting. The first is the faster. */
@@ -129,7 +123,7 @@ static bool peek_fails(pid_t tid, u64 address)
 	ptrace(PTRACE_PEEKDATA, tid, address & ~7ULL, 0);
 	if (errno != ESRCH)
 		return errno == EIO || errno == EFAULT;
-	snprintf(path, sizeof(path), "/proc/%d/mem", tid);
+	snprintf(path, sizeof(path), "/proc/%d/mem", proc_id(tid));
 
 	SCOPED_FD int memory = open(path, O_RDONLY | O_CLOEXEC);
 
@@ -159,4 +153,9 @@ ssize_t process_read_some(pid_t tid, void *to, size_t size, u64 address)
 bool process_read(pid_t tid, void *to, size_t size, u64 address)
 {
 	return process_read_some(tid, to, size, address) == (ssize_t)size;
+}
+
+bool proc_is_ours(void)
+{
+	return !proc_depth();
 }

@@ -40,9 +40,6 @@ bool proc_read(pid_t tid, const char *name, char *text, size_t size);
 /* The number after "KEY:" at the start of a line other than the first, or 0. */
 u64 proc_number(const char *text, const char *key, int base);
 
-/* False if /proc is that of another PID namespace. */
-bool proc_is_ours(void);
-
 bool proc_status(pid_t tid, struct proc_status *status);
 
 /* Returns 0 if the thread is gone. */
@@ -60,3 +57,6 @@ bool process_withholds_page(pid_t tid, u64 address);
 /* As process_vm_readv(), for one range. */
 ssize_t process_read_some(pid_t tid, void *to, size_t size, u64 address);
 bool process_read(pid_t tid, void *to, size_t size, u64 address);
+
+/* False if /proc is that of another PID namespace. */
+bool proc_is_ours(void);
