@@ -55,6 +55,15 @@ static bool is_second_sighting(const struct call *running, const struct entry_re
 	       start_of(running->entry) == start_of(entry);
 }
 
+static void note_hidden_call(struct timeline *timeline, struct task *task,
+			     const struct entry_record *entry)
+{
+	const char *name = timeline->decoder->name(timeline->decoder, entry);
+
+	if (!name || strcmp(name, "restart_syscall") != 0)
+		task->call.interrupted = name;
+}
+
 void take_entry(struct timeline *timeline, const struct entry_record *entry)
 {
 	const struct record *head = &entry->task.head;
@@ -67,6 +76,9 @@ void take_entry(struct timeline *timeline, const struct entry_record *entry)
 			return adopt_stack(task, entry);
 		end_call(timeline, task, CALL_RESULT_LOST, NULL);
 	}
+	task->thread.last_call = entry->number;
+	if (timeline->decoder->hides(timeline->decoder, entry))
+		return note_hidden_call(timeline, task, entry);
 	task->entry.size = 0;
 	buffer_add(&task->entry, entry, head->size);
 	task->thread.call = &task->call;
@@ -75,7 +87,6 @@ void take_entry(struct timeline *timeline, const struct entry_record *entry)
 			note_running(timeline, task, head);
 		task->call.times_at_entry = schedule_times(&task->thread.schedule, head->time);
 	}
-	task->thread.last_call = entry->number;
 	task->thread.foreign_pids = head->flags & ENTRY_FOREIGN_PIDS;
 	task->call.entry = (const void *)task->entry.bytes;
 	task->call.exit = NULL;
@@ -142,7 +153,8 @@ void take_signal(struct timeline *timeline, const struct signal_record *record)
 		return;
 	if (task->thread.call && flags & (SIGNAL_IGNORED | SIGNAL_FATAL))
 		return hold_signal(timeline, task, record);
-	emit_signal(timeline, task, EVENT_SIGNAL, record);
+	if (!(flags & SIGNAL_EARLIER))
+		emit_signal(timeline, task, EVENT_SIGNAL, record);
 	if (flags & SIGNAL_STOPS)
 		stop_process(timeline, record);
 }

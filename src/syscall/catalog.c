@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/size_units.h"
 #include "base/text.h"
 #include "syscall/decode_internal.h"
 #include "syscall/mark_plans.h"
@@ -13,7 +14,26 @@ struct catalog {
 	struct call_decoder decoder;
 	struct catalog_options options;
 	struct fetch_program program;
+	bool notes_resumable_calls;
 };
+
+u32 capture_limit_for(const struct catalog_options *options)
+{
+	u32 usual = memchr(options->abbreviated.has, false, sizeof(options->abbreviated.has))
+			    ? 256 * KB
+			    : 128 * KB;
+
+	return options->whole_data ? MB : MIN(MAX(usual, options->string_limit + 1), MB);
+}
+
+void add_unknown_calls(struct call_set *set)
+{
+	/* No call of 32-bit ARM has a name. */
+	for (u32 abi = 0; abi < ABI_ARM; abi++) {
+		for (u32 slot = 0; slot < SYSCALL_SLOTS; slot++)
+			set->has[abi][slot] |= !abi_descriptions[abi].calls[slot].name;
+	}
+}
 
 static inline void set_limits(struct decode_limits *limits, const struct catalog_options *options,
 			      u32 abi, u32 slot)
@@ -34,7 +54,16 @@ static u32 wide_abi(const struct catalog_options *options)
 
 static const char *name_of(const struct call_decoder *decoder, const struct entry_record *entry)
 {
+	if (entry->abi == ABI_X86_64 && entry->slot == SYSCALL_SLOTS - 1)
+		return x32_own_name(entry->number);
 	return abi_descriptions[entry->abi].calls[entry->slot].name;
+}
+
+static bool hides(const struct call_decoder *decoder, const struct entry_record *entry)
+{
+	const struct catalog *catalog = container_of(decoder, struct catalog, decoder);
+
+	return catalog->program.calls[entry->abi][entry->slot].actions & CALL_HIDDEN;
 }
 
 static bool write_raw(const struct call *call, const struct call_description *description,
@@ -83,6 +112,7 @@ static bool write_call(const struct call *call, enum call_part part, struct writ
 	d.call = call;
 	d.abi = abi;
 	set_limits(&d.limits, &catalog->options, entry->abi, slot);
+	d.limits.shallow &= part < CALL_INPUTS;
 	d.limits.whole_data = part == CALL_DATA;
 	d.limits.whole_arrays = part == CALL_INPUTS;
 	d.part = part;
@@ -124,6 +154,28 @@ static bool sets_clock(const char *name)
 	       !strcmp(name, "settimeofday") || !strcmp(name, "adjtimex") || !strcmp(name, "stime");
 }
 
+static bool is_resumable(const char *name)
+{
+	return strstr(name, "nanosleep") || starts_with(name, "futex") || !strcmp(name, "poll");
+}
+
+/* Not for a list such as !futex, which is there to save the cost of those calls. */
+static bool names_restart_syscall(const struct catalog_options *options)
+{
+	u32 abi = wide_abi(options), count = 0;
+	bool found = false;
+
+	for (u32 slot = 0; slot < SYSCALL_SLOTS; slot++) {
+		const char *name = abi_descriptions[abi].calls[slot].name;
+
+		if (name && options->traced.has[abi][slot]) {
+			found |= !strcmp(name, "restart_syscall");
+			count++;
+		}
+	}
+	return found && count < SYSCALL_SLOTS / 2;
+}
+
 static void plan_slot(struct catalog *catalog, struct plan_builder *builder, u32 abi, u32 slot)
 {
 	const struct catalog_options *options = &catalog->options;
@@ -135,8 +187,13 @@ static void plan_slot(struct catalog *catalog, struct plan_builder *builder, u32
 	if (call->name)
 		plans->actions |= CALL_KNOWN | (sets_clock(call->name) ? CALL_SETS_CLOCK : 0);
 	plans->argument_count = call->register_count;
-	if (!options->traced.has[abi][slot])
+	if (!options->traced.has[abi][slot]) {
+		if (slot < URING_FIRST_SLOT &&
+		    (options->notes_all_calls ||
+		     (catalog->notes_resumable_calls && call->name && is_resumable(call->name))))
+			plans->actions |= CALL_SELECTED | CALL_HIDDEN;
 		return;
+	}
 	catalog->program.traces_uring |= slot >= URING_FIRST_SLOT;
 	plans->actions |= CALL_SELECTED;
 	if (!call->arguments || options->arguments_unused)
@@ -146,6 +203,7 @@ static void plan_slot(struct catalog *catalog, struct plan_builder *builder, u32
 		return;
 
 	set_limits(&builder->limits, options, abi, slot);
+	builder->limits.shallow &= !options->whole_data && !options->inputs_searched;
 	builder->limits.whole_arrays = options->inputs_searched;
 	builder->phase = PHASE_ENTRY;
 	plans->entry = plan_call(builder, call);
@@ -163,8 +221,9 @@ struct catalog *catalog_new(const struct catalog_options *options)
 
 	catalog->decoder =
 		(struct call_decoder){ !memchr(options->traced.has, false, URING_FIRST_SLOT),
-				       name_of, write_call, write_signal };
+				       name_of, hides, write_call, write_signal };
 	catalog->options = *options;
+	catalog->notes_resumable_calls = !options->only_counts && names_restart_syscall(options);
 	catalog->program.piece_limit = options->capture_limit;
 	plan_emit(&builder, (struct fetch_step){ FETCH_END });
 	if (options->marks)

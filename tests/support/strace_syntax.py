@@ -15,7 +15,7 @@ TOKEN = re.compile(rf"""
     | (?:{MACROS})\(.*?\)(?:\+\d+|\ or\ \w+)?
     | [\w.:*+\-/?!]+ (?:<<\w+|\ or\ \w+)*
         (?: = | \( | <[^<>]*>(?:\(deleted\))?           # a name, a label, or a descriptor
-          | \ /\*\ [A-Z][\w|+]*\ \*/ )?                 # a number that has a name
+          | \ /\*\ [A-Z][\w|+]*(?<!_)\ \*/ )?           # a number that has a name
     | => | ~\[ | \]= | . | $ )
 """, re.VERBOSE)
 CLOSERS = {"{": "}", "[": "]", "(": ")"}
