@@ -33,7 +33,7 @@ FOLD: dict[str, Callable[[int, int], int]] = {
 OPERATORS = {"+": "ADD", "-": "SUBTRACT", "*": "MULTIPLY", "/": "DIVIDE", "&": "AND", "|": "OR",
              "<<": "SHIFT_LEFT", ">>": "SHIFT_RIGHT", "min": "MIN", "==": "EQUAL", "<": "LESS"}
 VARIABLES = {"$ret": "RESULT", "$ok": "OK", "$verbose": "VERBOSE", "$strsize": "STRING_LIMIT",
-             "$sp": "STACK_POINTER", "$addr3": "STACK_POINTER"}
+             "$shallow": "SHALLOW", "$sp": "STACK_POINTER", "$addr3": "STACK_POINTER"}
 
 
 def constant(value: int) -> Expression:

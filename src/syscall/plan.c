@@ -59,9 +59,12 @@ static struct operand start_of(struct plan_builder *builder, struct region regio
 static struct region first_bytes(struct plan_builder *builder, struct region region,
 				 struct operand length)
 {
-	struct operand end = plan_calculate(builder, ARITH_ADD, start_of(builder, region), length);
+	u8 end = plan_new_register(builder);
 
-	region.end = plan_calculate(builder, ARITH_MIN, end, register_operand(region.end)).value;
+	plan_assign(builder, end, ARITH_ADD, region.start, length);
+	plan_assign(builder, end, ARITH_ADD, end, constant_operand(region.offset));
+	plan_assign(builder, end, ARITH_MIN, end, register_operand(region.end));
+	region.end = end;
 	return region;
 }
 

@@ -282,6 +282,8 @@ struct operand plan_evaluate(struct plan_builder *builder, const struct expressi
 		return entering ? unknown : constant_operand(builder->phase == PHASE_SUCCESS);
 	case EXPRESSION_VERBOSE:
 		return constant_operand(builder->limits.verbose);
+	case EXPRESSION_SHALLOW:
+		return constant_operand(builder->limits.shallow);
 	case EXPRESSION_STRING_LIMIT:
 		return constant_operand(builder->limits.string_limit);
 	default:

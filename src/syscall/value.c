@@ -150,6 +150,8 @@ static __attribute__((noinline)) u64 evaluate_compound(struct decoder *d,
 		return call_result(d);
 	case EXPRESSION_OK:
 		return call_succeeded(d);
+	case EXPRESSION_SHALLOW:
+		return d->limits.shallow;
 	case EXPRESSION_STRING_LIMIT:
 		return d->limits.string_limit;
 	default:

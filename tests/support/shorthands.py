@@ -10,11 +10,15 @@ ANY_NUMBER = "?"
 # The names that the text has in sums, as in SKF_NET_OFF+5.
 TERMS = {"SKF_AD_OFF": 0xfffff000, "SKF_NET_OFF": 0xfff00000, "SKF_LL_OFF": 0xffe00000,
          "SKF_AD_VLAN_TPID": 60, "L2CAP_PSM_LE_DYN_START": 0x80, "L2CAP_PSM_DYN_START": 0x1001,
-         "L2CAP_CID_DYN_START": 0x40}
+         "L2CAP_CID_DYN_START": 0x40, "TIPC_CLUSTER_SCOPE": 2, "TIPC_NODE_SCOPE": 3}
+
+
+def term(text):
+    return TERMS.get(text) or int(text, 0)
 
 
 def sum_of_terms(match):
-    return str(sum(TERMS.get(term) or int(term, 0) for term in match[0].split("+")))
+    return str(sum(map(term, match[0].split("+"))))
 
 
 def shifted_parts(text):
@@ -71,10 +75,11 @@ SHORTHANDS = [
     (r'if_nametoindex\("(.*?)"\)', lambda match: str(socket.if_nametoindex(match[1]))),
     (r"v4l2_fourcc\(((?:'.+?'(?:, )?){4})\)", fourcc),
     (r"=(\d+)/(\d+)\b", r"={numerator=\1, denominator=\2}"),
-    (r"1<<CAP_", "CAP_"),
+    (r"1<<(?=CAP_|TCP_|BR_BOOLOPT_|IFLA_STATS_)", ""),
+    (r"1<<\((\w+_DIAG_\w+)-1\)", r"\1"),
     (r"SKF_\w+\+\w+", sum_of_terms),
     (r"L2CAP_\w+\+\w+", sum_of_terms),
-    (r"scope=-(\w+)", lambda match: f"scope={256 - int(match[1], 0)}"),
+    (r"scope=-(\w+)(?: /\* \S+ \*/)?", lambda match: f"scope={-term(match[1]) % 256}"),
     (r"nlmsg_type=(\w+)(?: /\* \S+ \*/)?<<8", r"nlmsg_type=\1"),
     (r"flag=,", "flag=0,"),
     (r"\|, c_", ", c_"),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 # JSON has a use of one of these as a single name.
-MACROS = r"offsetof|sizeof|KVAL|(?:EVIOC|HIDIOC|JSIOC|UI_|MIXER_|SPI_IOC_)\w+|1<<|htons(?=\(NFNL_)"
+MACROS = r"offsetof|sizeof|KVAL|(?:EVIOC|HIDIOC|JSIOC|UI_|MIXER_|SPI_IOC_)\w+|1<<"
 TOKEN = re.compile(rf"""
     [ ,]* (?:/\*.*?\*/[ ,]*)*
     ( @?{STRING}(?:\.\.\.)?
