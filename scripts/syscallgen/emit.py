@@ -9,6 +9,8 @@ from .tables import Abi, Call, Expression, Member, Names, Type
 
 BANNER = "/* Generated from syscalls/. */\n"
 
+NAMED_AT_THE_CALL = ("DESCRIPTOR", "PID", "NAMESPACES")
+
 
 def quote(text: str | None) -> str | None:
     return None if text is None else json.dumps(text).replace("?", "\\?")
@@ -45,7 +47,7 @@ def are_plain(members: list[Member]) -> bool:
 def is_plain(described: Type | None) -> bool:
     """Whether showing it takes nothing but its own bytes; see TYPE_PLAIN."""
     return described is None or (
-        described.kind not in ("POINTER", "DESCRIPTOR", "CHANGED")
+        described.kind not in ("POINTER", "CHANGED", *NAMED_AT_THE_CALL)
         and not any(map(reads_more, [described.length, *described.parameters]))
         and is_plain(described.inner) and are_plain(described.members))
 
@@ -93,7 +95,8 @@ class Emitter:
 
     def type(self, described: Type | None) -> str | None:
         return self.pointer("type", described, lambda t: initializer(
-            kind=f"KIND_{t.kind}", format=f"NUMBER_{t.format}",
+            kind=f"KIND_{t.kind}",
+            format=f"ID_{t.format}" if t.kind in NAMED_AT_THE_CALL else f"NUMBER_{t.format}",
             options=mask("TYPE_", t.options | {"PLAIN"} if is_plain(t) else t.options),
             size=t.size, inner=self.type(t.inner), length=self.expression(t.length),
             parameters=t.parameters and

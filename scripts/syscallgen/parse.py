@@ -11,7 +11,8 @@ OPTIONS = ("nul", "trim", "hex", "path", "data", "whole", "full", "open", "count
 MEMBER_OPTIONS = ("hidden", "quiet", "nonzero", "named")
 
 # What each built-in takes first: t is a type, s a string, n a name. Expressions and options follow.
-BUILT_INS = {"chars": "", "array": "t", "list": "t", "bitset": "t", "sized": "t", "chain": "t",
+BUILT_INS = {"fd_of_pid": "", "fd_of_pidfd": "",
+             "chars": "", "array": "t", "list": "t", "bitset": "t", "sized": "t", "chain": "t",
              "changed": "t", "be": "t", "bare": "t", "wrap": "st", "shifted": "", "custom": "nt",
              "prefix": "t", "padded": "t", "zeroed": "t", "linked": "t"}
 

@@ -21,9 +21,17 @@ SCALARS: dict[str, tuple[str, str, int, list[str]]] = {
     "oct": ("NUMBER", "OCTAL", 4, []),
     "char": ("NUMBER", "CHARACTER", 1, []),
     "addr": ("ADDRESS", "HEX", 0, []),
-    "fd": ("DESCRIPTOR", "SIGNED", 4, ["SIGNED"]),
-    "dirfd": ("DESCRIPTOR", "SIGNED", 4, ["SIGNED", "DIRECTORY"]),
-    "pid": ("PID", "SIGNED", 4, ["SIGNED"]),
+    "fd": ("DESCRIPTOR", "CALLER", 4, ["SIGNED"]),
+    "dirfd": ("DESCRIPTOR", "CALLER", 4, ["SIGNED", "DIRECTORY"]),
+    "fd_of_pid": ("DESCRIPTOR", "PROCESS", 4, ["SIGNED"]),
+    "fd_of_pidfd": ("DESCRIPTOR", "PIDFD", 4, ["SIGNED"]),
+    "tid": ("PID", "THREAD", 4, ["SIGNED"]),
+    "pid": ("PID", "PROCESS", 4, ["SIGNED"]),
+    "pgid": ("PID", "GROUP", 4, ["SIGNED"]),
+    "sid": ("PID", "SESSION", 4, ["SIGNED"]),
+    "pid_or_group": ("PID", "PROCESS_OR_GROUP", 4, ["SIGNED"]),
+    "own_namespaces": ("NAMESPACES", "CALLER", 4, ["SIGNED"]),
+    "namespaces_of_tid": ("NAMESPACES", "THREAD", 4, ["SIGNED"]),
 }
 DECORATORS = {"changed": "CHANGED", "be": "SWAPPED", "wrap": "WRAPPER", "custom": "CUSTOM"}
 SEQUENCES = {"chars": "CHARS", "array": "ARRAY", "list": "LIST", "bitset": "BITSET",
@@ -86,7 +94,9 @@ class Types:
         name = node.name
         if name in SCALARS:
             kind, number_format, size, options = SCALARS[name]
-            return replace(self.scalar(kind, size, slot, options), format=number_format)
+            owner = next((self.expressions.resolve(e, scope) for e in node.expressions), None)
+            return replace(self.scalar(kind, size, slot, options), format=number_format,
+                           length=owner)
         if name == "*":
             pointee = self.resolve(node.types[0], scope)
             return replace(self.scalar("POINTER", 0, slot, []), inner=pointee)

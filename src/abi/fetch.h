@@ -30,9 +30,14 @@ enum fetch_op {
 	/* r[to] = `width` copied bytes at r[a] + constant, of which any past r[b] are 0. */
 	FETCH_LOAD,
 
-	/* Describe descriptor r[a] to the depth `width`; r[to] = its socket's family << 16 |
-	 * protocol. */
+	/*
+	 * Describe descriptor r[a] to the depth `width`; r[to] = its socket's family << 16 |
+	 * protocol. Its owner is r[b], in the enum id_role `constant`.
+	 */
 	FETCH_DESCRIPTOR,
+
+	/* Describe the enum task_aspect `width` of the id r[a], in the role `constant`. */
+	FETCH_TASK,
 
 	/* Jump if r[a] OP (r[b] + constant), unsigned. */
 	FETCH_JUMP_EQUAL,
@@ -155,6 +160,7 @@ struct fetch_program {
 	u32 describes_descriptors : 1;
 	u32 describes_paths : 1;
 	u32 describes_details : 1;
+	u32 describes_tasks : 1;
 };
 
 /* A running plan. Offsets count from the start of the buffer that holds the record. */

@@ -7,6 +7,7 @@
  *   fetch_read(to, size, address)           0, or negative if any byte is unreadable
  *   fetch_read_string(to, size, address)    as bpf_probe_read_user_str()
  *   fetch_descriptor(state, buffer, step)   true once the step is complete
+ *   fetch_task(state, buffer, step)
  */
 #pragma once
 
@@ -160,6 +161,9 @@ FETCH_INLINE void fetch_turn(struct fetch_state *state, u8 *buffer, const struct
 	} else if (op == FETCH_DESCRIPTOR) {
 		if (fetch_descriptor(state, buffer, step))
 			state->step = step->next;
+	} else if (op == FETCH_TASK) {
+		fetch_task(state, buffer, step);
+		state->step = step->next;
 	} else if (op == FETCH_LOAD) {
 		FETCH_R(state, step->to) = fetch_load(state, buffer, step);
 		state->step = step->next;

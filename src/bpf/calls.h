@@ -12,10 +12,13 @@
 
 static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buffer,
 					     const struct fetch_step *step);
+static __always_inline void fetch_task(struct fetch_state *state, u8 *buffer,
+				       const struct fetch_step *step);
 
 #include "abi/fetch_run.h"
 #include "bpf/descriptors.h"
 #include "bpf/stacks.h"
+#include "bpf/task_ids.h"
 
 #define TURN_LIMIT (1 << 20)
 #define ATTEMPT_LIMIT 1024

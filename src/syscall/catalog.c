@@ -44,6 +44,8 @@ static inline void set_limits(struct decode_limits *limits, const struct catalog
 	limits->shallow = !options->followed.has[abi][slot];
 	limits->whole_data = options->whole_data;
 	limits->paths = options->paths;
+	limits->pids = options->pids;
+	limits->namespaces = options->namespaces;
 	limits->details = options->details;
 }
 
@@ -140,8 +142,12 @@ static void write_signal(const struct call_decoder *decoder, const struct signal
 	struct decoder d = {
 		.out = out,
 		.abi = &abi_descriptions[wide_abi(&catalog->options)],
-		.limits = { .string_limit = catalog->options.string_limit },
+		.limits = { .string_limit = catalog->options.string_limit,
+			    .paths = catalog->options.paths,
+			    .pids = catalog->options.pids,
+			    .details = catalog->options.details },
 		.memory = &d.at_entry,
+		.at_entry = pieces_of(&signal->task.head, sizeof(*signal)),
 	};
 
 	decode_value(&d,
@@ -221,10 +227,11 @@ struct catalog *catalog_new(const struct catalog_options *options)
 
 	catalog->decoder =
 		(struct call_decoder){ !memchr(options->traced.has, false, URING_FIRST_SLOT),
-				       name_of, hides, write_call, write_signal };
+				       name_of, write_call, write_signal, hides };
 	catalog->options = *options;
 	catalog->notes_resumable_calls = !options->only_counts && names_restart_syscall(options);
 	catalog->program.piece_limit = options->capture_limit;
+	catalog->program.describes_tasks = options->pids || options->namespaces;
 	plan_emit(&builder, (struct fetch_step){ FETCH_END });
 	if (options->marks)
 		plan_marks(&builder);

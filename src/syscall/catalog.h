@@ -15,6 +15,8 @@ struct catalog_options {
 	u32 details;	   /* enum detail_kind */
 	bool on_arm64;	   /* where the events happened */
 	bool paths;
+	bool pids;	 /* are named or translated */
+	bool namespaces; /* new ones are shown */
 	bool whole_data;
 	bool marks;	      /* calls that are marks are captured as such, selected or not */
 	bool notes_all_calls; /* each thread's last call is wanted, even if that is not traced */

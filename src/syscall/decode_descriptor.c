@@ -10,29 +10,29 @@
 #define SHORT_PATH_SIZE 512
 #define PATH_SLACK 512 /* for what is put round a name, and what buffer_printf() reserves */
 
-static const struct piece *find_piece(struct decoder *d, enum piece_kind kind, int number,
-				      size_t least_size)
+const struct piece *decoder_piece(struct decoder *d, enum piece_kind kind, u64 key,
+				  size_t least_size)
 {
-	const struct piece *piece = pieces_find(d->memory, kind, (s64)number);
+	const struct piece *piece = pieces_find(d->memory, kind, key);
 
 	/* Not the other way round: by the exit, an input's number may belong to a new file. */
 	if (!piece && d->memory == &d->at_exit)
-		piece = pieces_find(&d->at_entry, kind, (s64)number);
+		piece = pieces_find(&d->at_entry, kind, key);
 	return piece && piece->size >= least_size ? piece : NULL;
 }
 
 const struct descriptor_info *descriptor_info(struct decoder *d, int number)
 {
 	const struct piece *piece =
-		find_piece(d, PIECE_DESCRIPTOR, number, sizeof(struct descriptor_info));
+		decoder_piece(d, PIECE_DESCRIPTOR, number, sizeof(struct descriptor_info));
 
 	return piece ? piece_bytes(piece) : NULL;
 }
 
-const char *descriptor_label(struct decoder *d, int number)
+static const char *label_of(struct decoder *d, u64 key)
 {
 	const struct piece *piece =
-		find_piece(d, PIECE_DESCRIPTOR, number, sizeof(struct descriptor_info) + 1);
+		decoder_piece(d, PIECE_DESCRIPTOR, key, sizeof(struct descriptor_info) + 1);
 	const struct descriptor_info *info = piece ? piece_bytes(piece) : NULL;
 
 	if (!info || !(info->flags & DESCRIPTOR_PSEUDO) || ((const char *)info)[piece->size - 1])
@@ -40,13 +40,26 @@ const char *descriptor_label(struct decoder *d, int number)
 	return (const char *)(info + 1);
 }
 
+const char *descriptor_label(struct decoder *d, int number)
+{
+	return label_of(d, number);
+}
+
 void decode_descriptor(struct decoder *d, const struct type *type, int number)
 {
 	struct descriptor descriptor = { number, type->options & TYPE_DIRECTORY };
+	struct task_id owner = { type->format, type->length ? (int)evaluate(d, type->length) : 0 };
 	const struct piece *piece = NULL;
 
-	if (d->limits.paths && (number >= 0 || descriptor.is_directory))
-		piece = find_piece(d, PIECE_DESCRIPTOR, number, sizeof(struct descriptor_info));
+	/* The filters ask what the call does with the caller's own files. */
+	if (owner.role != ID_CALLER && d->part == CALL_INPUTS)
+		return write_number(d->out, number, NUMBER_SIGNED);
+
+	u64 key = descriptor_key(owner, number);
+
+	if (d->limits.paths && (number >= 0 || descriptor.is_directory) &&
+	    (u32)owner.number < OWNER_LIMIT)
+		piece = decoder_piece(d, PIECE_DESCRIPTOR, key, sizeof(struct descriptor_info));
 	if (!piece)
 		return write_descriptor(d->out, &descriptor);
 
@@ -62,10 +75,10 @@ void decode_descriptor(struct decoder *d, const struct type *type, int number)
 	descriptor.path = buffer_text(&path);
 
 	if (d->limits.details) {
-		const struct piece *detail = find_piece(d, PIECE_DESCRIPTOR_DETAIL, number,
-							sizeof(struct descriptor_detail));
+		const struct piece *detail = decoder_piece(d, PIECE_DESCRIPTOR_DETAIL, key,
+							   sizeof(struct descriptor_detail));
 
-		add_descriptor_details(d, &descriptor, info, descriptor_label(d, number),
+		add_descriptor_details(d, &descriptor, info, label_of(d, key),
 				       detail ? piece_bytes(detail) : NULL, &details);
 	}
 	write_descriptor(d->out, &descriptor);

@@ -11,6 +11,12 @@ void decode_result(struct decoder *d);
 
 void decode_scalar(struct decoder *d, const struct type *type, u64 number);
 void decode_descriptor(struct decoder *d, const struct type *type, int number);
+void decode_task_id(struct decoder *d, const struct type *type, int number);
+
+/* Returns NULL unless it was captured, with at least so many bytes. */
+const struct piece *decoder_piece(struct decoder *d, enum piece_kind kind, u64 key,
+				  size_t least_size);
+
 void decode_chars(struct decoder *d, const struct type *type, struct byte_range range, u64 length);
 
 /* Writes a member's value, as `memory` has it. */

@@ -231,7 +231,7 @@ void decode_scalar(struct decoder *d, const struct type *type, u64 number)
 	case KIND_DESCRIPTOR:
 		return decode_descriptor(d, type, (int)number);
 	case KIND_PID:
-		return write_pid(d->out, (int)number);
+		return decode_task_id(d, type, (int)number);
 	case KIND_ENUM:
 		return decode_enum(d, type, number);
 	case KIND_FLAGS:

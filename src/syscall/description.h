@@ -60,9 +60,10 @@ struct names {
 enum type_kind {
 	KIND_NUMBER,
 	KIND_ADDRESS,
-	KIND_DESCRIPTOR,
+	KIND_DESCRIPTOR, /* of the process `length`, if it has one */
 	KIND_PID,
-	KIND_ENUM, /* `inner`, if any, shows values without a name */
+	KIND_NAMESPACES, /* of a thread; only for a custom decoder */
+	KIND_ENUM,	 /* `inner`, if any, shows values without a name */
 	KIND_FLAGS,
 	KIND_JOIN,    /* `members` show parts of the bits, with | between */
 	KIND_SHIFTED, /* N<<label */
@@ -104,7 +105,7 @@ enum type_options {
 
 struct type {
 	u8 kind;
-	u8 format; /* an enum number_format */
+	u8 format; /* an enum number_format; an enum id_role for descriptors, pids and namespaces */
 	u16 options;
 	u32 size; /* 0 if `length` decides */
 	const struct type *inner;
@@ -202,6 +203,8 @@ struct decode_limits {
 	bool whole_data;   /* STRING_DATA strings are not cut */
 	bool whole_arrays;
 	bool paths;
+	bool pids;
+	bool namespaces;
 	unsigned int details; /* enum detail_kind */
 };
 

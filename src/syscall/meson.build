@@ -4,6 +4,7 @@ sources += files(
   'decode_call.c',
   'decode_descriptor.c',
   'decode_string.c',
+  'decode_task.c',
   'decode_value.c',
   'descriptor_details.c',
   'mark_plans.c',

@@ -366,7 +366,13 @@ static bool plan_scalar(struct plan_builder *builder, const struct type *type, s
 	if (type->kind == KIND_STRUCT) /* a computed one, whose members are computed too */
 		return plan_struct(builder, type, builder->scope->region, type->size, active);
 	if (type->kind == KIND_DESCRIPTOR && active && builder->limits.paths)
-		plan_describe(builder, value);
+		plan_describe_of(builder, value, type->format,
+				 type->length ? plan_evaluate(builder, type->length)
+					      : constant_operand(0));
+	else if (type->kind == KIND_PID && active && builder->limits.pids)
+		plan_task(builder, value, type->format, TASK_NAMES);
+	else if (type->kind == KIND_NAMESPACES && builder->limits.namespaces)
+		plan_task(builder, value, type->format, TASK_NAMESPACES);
 	else if (type->inner && type->kind != KIND_SWAPPED)
 		return plan_scalar(builder, type->inner, value, active);
 	return active;

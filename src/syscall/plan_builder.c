@@ -145,11 +145,22 @@ struct operand plan_load(struct plan_builder *builder, struct region region, u32
 				   : value;
 }
 
-struct operand plan_describe(struct plan_builder *builder, struct operand descriptor)
+void plan_task(struct plan_builder *builder, struct operand id, enum id_role role,
+	       enum task_aspect aspect)
+{
+	plan_emit(builder, (struct fetch_step){ FETCH_TASK, .a = plan_in_register(builder, id),
+						.width = aspect, .constant = role });
+	builder->captures++;
+}
+
+struct operand plan_describe_of(struct plan_builder *builder, struct operand descriptor,
+				enum id_role role, struct operand owner)
 {
 	struct fetch_program *program = builder->program;
 	struct fetch_step step = { FETCH_DESCRIPTOR, .a = plan_in_register(builder, descriptor) };
 
+	step.b = plan_in_register(builder, owner);
+	step.constant = role;
 	step.to = plan_new_register(builder);
 	step.width = builder->limits.details ? DESCRIBE_DETAIL
 		     : builder->limits.paths ? DESCRIBE_PATH

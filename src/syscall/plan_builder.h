@@ -82,7 +82,16 @@ u32 plan_copy(struct plan_builder *builder, enum fetch_op op, struct operand add
 
 struct operand plan_load(struct plan_builder *builder, struct region region, u32 size,
 			 bool is_signed);
-struct operand plan_describe(struct plan_builder *builder, struct operand descriptor);
+struct operand plan_describe_of(struct plan_builder *builder, struct operand descriptor,
+				enum id_role role, struct operand owner);
+void plan_task(struct plan_builder *builder, struct operand id, enum id_role role,
+	       enum task_aspect aspect);
+
+static inline struct operand plan_describe(struct plan_builder *builder, struct operand descriptor)
+{
+	return plan_describe_of(builder, descriptor, ID_CALLER, constant_operand(0));
+}
+
 struct operand plan_evaluate(struct plan_builder *builder, const struct expression *expression);
 
 /* What an expression reads is a capture of its own only if the decoder will read it too. */

@@ -45,6 +45,10 @@ static long fetch_read_string(char *to, size_t size, u64 address)
 
 static bool fetch_descriptor(struct fetch_state *state, u8 *buffer, const struct fetch_step *step);
 
+static void fetch_task(struct fetch_state *state, u8 *buffer, const struct fetch_step *step)
+{
+}
+
 #include "abi/fetch_run.h"
 
 /* Small odd descriptors are netlink sockets. */

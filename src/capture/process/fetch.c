@@ -1,9 +1,11 @@
 #include "capture/process/fetch.h"
 
+#include <signal.h>
 #include <sys/param.h>
 
 #include "capture/process/descriptors.h"
 #include "capture/process/proc.h"
+#include "capture/process/task_ids.h"
 
 #define PAGE_BYTES 4096
 #define TURN_LIMIT (1U << 20)
@@ -50,16 +52,33 @@ static long fetch_read_string(void *to, size_t size, u64 address)
 }
 
 static bool fetch_descriptor(struct fetch_state *state, u8 *buffer, const struct fetch_step *step);
+static void fetch_task(struct fetch_state *state, u8 *buffer, const struct fetch_step *step);
 
 #include "abi/fetch_run.h"
+
+static void fetch_task(struct fetch_state *state, u8 *buffer, const struct fetch_step *step)
+{
+	struct piece *piece = (struct piece *)(buffer + state->used);
+	struct task_id id = { step->constant, (int)FETCH_R(state, step->a) };
+
+	if (state->used + TASK_PIECE_ROOM > state->limit)
+		state->out_of_room = true;
+	else if (describe_task_id(target, id, step->width, piece))
+		fetch_close_piece(state, buffer, piece->size);
+}
 
 static bool fetch_descriptor(struct fetch_state *state, u8 *buffer, const struct fetch_step *step)
 {
 	int fd = (int)FETCH_R(state, step->a);
+	struct task_id owner = { step->constant, (int)FETCH_R(state, step->b) };
+	u64 key = descriptor_key(owner, fd);
+	bool detail = step->width == DESCRIBE_DETAIL;
 	struct described_file file;
 
 	FETCH_R(state, step->to) = 0;
-	if (!describe_descriptor(target_process, target, fd, step->width == DESCRIBE_DETAIL, &file))
+	if (owner.role == ID_CALLER
+		    ? !describe_descriptor(target_process, target, fd, detail, &file)
+		    : !describe_foreign_descriptor(target, owner, fd, detail, &file))
 		return true;
 	if (state->used + 2 * sizeof(file) > state->limit) {
 		state->out_of_room = true;
@@ -70,12 +89,14 @@ static bool fetch_descriptor(struct fetch_state *state, u8 *buffer, const struct
 	struct piece *piece = (struct piece *)(buffer + state->used);
 
 	if (file.has_detail) {
-		*piece = (struct piece){ fd, sizeof(file.detail), .kind = PIECE_DESCRIPTOR_DETAIL };
+		*piece =
+			(struct piece){ key, sizeof(file.detail), .kind = PIECE_DESCRIPTOR_DETAIL };
 		memcpy(piece + 1, &file.detail, sizeof(file.detail));
 		fetch_close_piece(state, buffer, piece->size);
 		piece = (struct piece *)(buffer + state->used);
 	}
-	*piece = (struct piece){ fd, sizeof(file.info) + file.name_size, .kind = PIECE_DESCRIPTOR };
+	*piece =
+		(struct piece){ key, sizeof(file.info) + file.name_size, .kind = PIECE_DESCRIPTOR };
 	memcpy(mempcpy(piece + 1, &file.info, sizeof(file.info)), file.name, file.name_size);
 	fetch_close_piece(state, buffer, piece->size);
 	return true;
@@ -122,4 +143,32 @@ void process_fetch_exit(const struct fetch_program *program, const struct entry_
 
 	run_plan(program, return_is_error(exit) ? plans->failure : plans->success, entry,
 		 exit->result, exit, sizeof(*exit), records);
+}
+
+void process_fetch_signal(const struct fetch_program *program, struct buffer *records, size_t start)
+{
+	u32 limit = process_record_limit(program);
+
+	buffer_reserve(records, limit);
+
+	struct signal_record *record = (struct signal_record *)(records->bytes + start);
+	struct fetch_step file = { .a = 1,
+				   .width = program->describes_details ? DESCRIBE_DETAIL
+								       : DESCRIBE_PATH };
+	siginfo_t info;
+
+	memcpy(&info, record->info, sizeof(record->info));
+	target = (pid_t)record->task.head.tid;
+	target_process = (pid_t)record->task.head.pid;
+
+	struct fetch_state state = { { info.si_pid, info.si_fd },
+				     .used = record->task.head.size,
+				     .limit = limit };
+
+	if (program->describes_tasks)
+		fetch_task(&state, (u8 *)record, &(struct fetch_step){ .constant = ID_PROCESS });
+	if (program->describes_paths && signal_has_descriptor(info.si_signo, info.si_code))
+		fetch_descriptor(&state, (u8 *)record, &file);
+	record->task.head.size = state.used;
+	records->size = start + state.used;
 }

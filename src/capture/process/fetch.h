@@ -17,3 +17,7 @@ bool process_fetch_entry(const struct fetch_program *program, const struct entry
 			 struct buffer *records);
 void process_fetch_exit(const struct fetch_program *program, const struct entry_record *entry,
 			const struct return_record *exit, struct buffer *records);
+
+/* Adds what a signal names to its record, which is the last and begins at `start`. */
+void process_fetch_signal(const struct fetch_program *program, struct buffer *records,
+			  size_t start);
