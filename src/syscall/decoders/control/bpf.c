@@ -34,7 +34,7 @@ void decode_bpf_load_time(struct decoder *d, struct value value)
 				     : NULL;
 
 	decode_value(d, value);
-	if (!boot || boot->size < sizeof(s64))
+	if (!boot || boot->size < sizeof(s64) || d->out->constants == CONSTANTS_RAW)
 		return;
 
 	__int128 time = (s64)read_number((const u8 *)boot->bytes, sizeof(s64), true);
