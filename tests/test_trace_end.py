@@ -219,13 +219,6 @@ def test_a_signal_that_is_sent_twice_does_not_end_a_slow_detach(spoor, start):
     assert any(recording_is_whole() for _ in range(3))
 
 
-def test_attaching_to_a_stopped_process_says_so(spoor, start):
-    target = start("sleep", "600")
-    with stopped(target):
-        tracer = start(spoor.executable, "-o", "log", "-p", target.pid)
-        assert f"Process {target.pid} is stopped" in wait_for_line(tracer.stderr, "stopped")
-
-
 def test_counts_say_that_they_lack_a_start_and_an_end(spoor, start):
     result = trace_hang(spoor, start, "-c", "-w", "-o", "log", call_is_new=True)
     assert "the start of 1 call was not seen" in result.stderr

@@ -30,7 +30,7 @@ struct ring {
 
 /* Task events may interrupt one another, so they have two rings for each that calls have. */
 #define TASK_RINGS_PER_CPU 2
-#define TASK_RECORD_LIMIT 128 /* the slack of such a ring */
+#define TASK_RECORD_LIMIT 192 /* the slack of such a ring */
 #define CPU_LIMIT 8192	      /* the largest CONFIG_NR_CPUS */
 
 struct cpu_state {
@@ -112,6 +112,13 @@ struct counters {
 	u64 untimed_waits; /* that found no room; see bpf/early_entries.h */
 	u64 files_named;
 	u32 command_pid;
-	u32 clock_ring; /* see bpf/clock.h */
+	u32 clock_ring;	   /* see bpf/clock.h */
+	u64 command_execs; /* counted only for the next function */
 	struct clock_notes clock_notes;
 };
+
+/* For -b execve: takes note of one, and says whether tracing ends there. */
+static inline bool exec_detaches(volatile struct counters *counters, u32 pid)
+{
+	return pid != counters->command_pid || counters->command_execs++;
+}

@@ -131,6 +131,14 @@ static __always_inline bool submit_with_strings(struct exec_record *exec, struct
 	return fits;
 }
 
+/* After its last record, so that the reader finds that once it sees that no thread is left. */
+static __always_inline void stop_tracing(u32 tid)
+{
+	if (thread_take_flags(tid) & THREAD_TRACED &&
+	    __sync_fetch_and_add(&counters.live_threads, -1) <= 1)
+		ring_doorbell();
+}
+
 SEC("tp_btf/sched_process_exec")
 int on_exec(u64 *context)
 {
@@ -166,11 +174,15 @@ int on_exec(u64 *context)
 		.interpreted = program->interp != program->filename,
 	};
 
+	bool detaches = SETTING(detaches_at_exec) && exec_detaches(&counters, tid);
+
+	record.task.head.flags = detaches ? EXEC_DETACHES : 0;
 	describe_task(&record.task, task, tid);
-	if (flags & THREAD_CALL_COLD && submit_with_strings(&record, task, program))
-		return 0;
-	if (!submit(&record.task.head, sizeof(record)) && old_tid != tid)
+	if (!(flags & THREAD_CALL_COLD && submit_with_strings(&record, task, program)) &&
+	    !submit(&record.task.head, sizeof(record)) && (old_tid != tid || detaches))
 		note_loss(old_tid, 1, 0, LOSS_THREAD_GONE);
+	if (detaches)
+		stop_tracing(tid);
 	return 0;
 }
 
@@ -222,10 +234,8 @@ int on_exit(u64 *context)
 		if (!submit_own(&record.task.head, sizeof(record), flags))
 			note_loss(tid, 1, 0, LOSS_THREAD_GONE);
 	}
-	/* Last, so that the reader finds the record once it sees that no thread is left. */
-	if (flags && thread_take_flags(tid) & THREAD_TRACED &&
-	    __sync_fetch_and_add(&counters.live_threads, -1) <= 1)
-		ring_doorbell();
+	if (flags)
+		stop_tracing(tid);
 	unpin();
 	return 0;
 }

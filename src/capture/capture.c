@@ -1,6 +1,7 @@
 /* The reader's side of a capture: sets it up, takes its records, and ends it. */
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -61,7 +62,12 @@ void capture_close(struct capture *capture)
 	free(capture->backlog_trouble);
 	buffer_free(&capture->batch);
 	warnings_free(&capture->warnings);
-	free(capture->backend->targets.pids);
+
+	struct targets *targets = &capture->backend->targets;
+
+	if (targets->refusals)
+		munmap(targets->refusals, targets->pid_count * sizeof(*targets->refusals));
+	free(targets->pids);
 	capture->backend->ops->close(capture->backend);
 	free(capture);
 }
@@ -71,10 +77,12 @@ void capture_add_process(struct capture *capture, pid_t pid)
 	APPEND(capture->backend->targets.pids, capture->backend->targets.pid_count, pid);
 }
 
-bool capture_add_command(struct capture *capture, struct command *command, struct error *error)
+bool capture_add_command(struct capture *capture, struct command *command,
+			 enum command_entrance entrance, struct error *error)
 {
 	pid_t pid = command_pid(command);
 
+	capture->backend->targets.entrance = entrance;
 	capture->command = command;
 	capture->backend->counters->command_pid = capture->backend->targets.command = pid;
 	capture->wakers[WAKE_COMMAND_EXIT].fd = (int)syscall(SYS_pidfd_open, pid, 0);
@@ -113,6 +121,12 @@ bool capture_arm(struct capture *capture, struct error *error)
 {
 	struct backend *backend = capture->backend;
 	const struct backend_ops *ops = backend->ops;
+	struct targets *targets = &backend->targets;
+
+	if (targets->pid_count &&
+	    !(targets->refusals = map_shared(targets->pid_count * sizeof(*targets->refusals))))
+		return lacks_resources(error, "attach");
+
 	bool ok = (!ops->mark_targets ||
 		   ops->mark_targets(backend, capture->opened, &capture->batch, error)) &&
 		  start_sources(capture, error) &&
@@ -124,6 +138,13 @@ bool capture_arm(struct capture *capture, struct error *error)
 		ok = ok && source->reader->arm(source, error);
 	capture->is_armed = ok;
 	return ok;
+}
+
+const struct error *capture_refusal(const struct capture *capture, size_t index)
+{
+	const struct error *refusals = capture->backend->targets.refusals;
+
+	return refusals && *refusals[index].message ? &refusals[index] : NULL;
 }
 
 s64 capture_realtime_offset(const struct capture *capture)

@@ -26,6 +26,14 @@ enum when_full {
 	WHEN_FULL_DROP
 };
 
+/* What an interrupt means while the command runs. */
+enum interrupt_response {
+	RESPONSE_SEE_IT_END, /* it gets the signal, and is traced a little longer */
+	RESPONSE_DETACH_AND_PASS_ON,
+	RESPONSE_DETACH,
+	RESPONSE_NONE,
+};
+
 struct capture_options {
 	enum backend_kind backend;
 	const struct fetch_program *program;
@@ -38,8 +46,9 @@ struct capture_options {
 	u32 ring_size; /* of each CPU; 0 for the default */
 	enum when_full when_full;
 	u64 shortest_call;
-	u64 signals; /* bit n - 1 selects signal n */
+	u64 signals;	       /* bit n - 1 selects signal n */
 	bool detaches_at_exec; /* but not at the one that starts the command */
+	bool kills_targets;    /* when it ends, or spoor does */
 	bool marks_foreign_pids;
 	bool counts_only;
 	bool hides_times; /* so calls may share one */
@@ -51,6 +60,7 @@ struct capture_options {
 
 	/* These end the capture. The caller has blocked them. */
 	sigset_t interrupts;
+	enum interrupt_response interrupt_response;
 	bool leaves_terminal_to_command; /* so Ctrl-C is the command's alone */
 
 	/* Tells the user at once, from any thread. It must not wait. */
@@ -66,10 +76,14 @@ void capture_close(struct capture *capture);
 
 /* Targets are added before the arming. A command is traced from its execve on. */
 void capture_add_process(struct capture *capture, pid_t pid);
-bool capture_add_command(struct capture *capture, struct command *command, struct error *error);
+bool capture_add_command(struct capture *capture, struct command *command,
+			 enum command_entrance entrance, struct error *error);
 
-/* Traces the targets, and starts the sources. */
+/* Traces the targets, and starts the sources. It goes on without some of them, but not all. */
 bool capture_arm(struct capture *capture, struct error *error);
+
+/* Why the process that was added as the `index`th is left out; or NULL. */
+const struct error *capture_refusal(const struct capture *capture, size_t index);
 
 /* What to add to a record's time for the Unix time, until the stream defines a change. */
 s64 capture_realtime_offset(const struct capture *capture);
@@ -101,6 +115,9 @@ struct interrupts capture_interrupts(const struct capture *capture);
 
 /* Whether it ended before the targets did. */
 bool capture_has_targets(const struct capture *capture);
+
+/* Whether it has left the command to itself at an execve. */
+bool capture_has_left_command(const struct capture *capture);
 
 /* Gives what was counted in the kernel, in any number of parts. */
 void capture_give_totals(const struct capture *capture, totals_function *take, void *context);

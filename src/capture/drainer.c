@@ -22,11 +22,18 @@ void stop_sources(struct capture *capture)
 	capture->sources_started = 0;
 }
 
+bool capture_has_left_command(const struct capture *capture)
+{
+	return capture->backend->counters->command_execs > 1;
+}
+
 bool capture_has_targets(const struct capture *capture)
 {
 	if (capture->options.scope != SCOPE_THREADS)
 		return !capture->command_ended;
-	return capture->command ||
+	if (__atomic_load_n(&capture->is_ending, __ATOMIC_ACQUIRE))
+		return capture->backend->targets.run_on;
+	return (capture->command && !capture_has_left_command(capture)) ||
 	       __atomic_load_n(&capture->backend->counters->live_threads, __ATOMIC_ACQUIRE) > 0;
 }
 
@@ -36,8 +43,8 @@ static void reap_command(struct capture *capture)
 	pid_t pid = command_pid(capture->command);
 	int status;
 
-	command_wait(capture->command, true, &status);
-	if (capture->options.scope == SCOPE_THREADS && capture->options.follow == FOLLOW_NOTHING)
+	if (command_wait(capture->command, true, &status) &&
+	    capture->options.scope == SCOPE_THREADS && capture->options.follow == FOLLOW_NOTHING)
 		capture->reaping =
 			(struct exit_record){ .task.head = { sizeof(struct exit_record),
 							     RECORD_EXIT, EXIT_LAST | EXIT_REAPED,
@@ -49,14 +56,32 @@ static void reap_command(struct capture *capture)
 	capture->command_ended = true;
 }
 
+static void pass_interrupt_on(struct capture *capture, u64 now)
+{
+	interrupts_pass_on(&capture->interrupts, command_pid(capture->command),
+			   capture->backend->counters->command_signals, now);
+}
+
 static bool interrupt_is_due(struct capture *capture, u64 now)
 {
-	if (capture->command)
-		interrupts_pass_on(&capture->interrupts, command_pid(capture->command),
-				   capture->backend->counters->command_signals, now);
-	else if (!capture->command_ended)
+	enum interrupt_response response = capture->options.interrupt_response;
+
+	if (!capture->command && !capture->command_ended)
 		return true;
+	if (response == RESPONSE_DETACH || response == RESPONSE_DETACH_AND_PASS_ON)
+		return interrupts_have_spread(&capture->interrupts, now);
+	if (capture->command)
+		pass_interrupt_on(capture, now);
 	return interrupts_are_due(&capture->interrupts, now);
+}
+
+static enum interrupts_left interrupts_left(const struct capture *capture)
+{
+	if (!capture->command)
+		return LEAVES_NONE;
+	if (capture->options.interrupt_response == RESPONSE_NONE)
+		return LEAVES_ALL;
+	return capture->options.leaves_terminal_to_command ? LEAVES_KEYS : LEAVES_NONE;
 }
 
 static bool is_over(struct capture *capture, u64 now)
@@ -65,8 +90,7 @@ static bool is_over(struct capture *capture, u64 now)
 		reap_command(capture);
 	if (capture->wakers[WAKE_INTERRUPT].revents)
 		interrupts_read(&capture->interrupts, capture->wakers[WAKE_INTERRUPT].fd,
-				capture->command && capture->options.leaves_terminal_to_command,
-				now);
+				interrupts_left(capture), now);
 	if (now - capture->swept > SWEEP_PERIOD) {
 		capture->swept = now;
 		if (!capture->interrupts.signal)
@@ -135,7 +159,7 @@ void *run_drainer(void *context)
 
 	backend->targets.run_on =
 		capture->options.scope != SCOPE_THREADS || capture_has_targets(capture);
-	capture->is_ending = true;
+	__atomic_store_n(&capture->is_ending, true, __ATOMIC_RELEASE);
 	drain(capture, clock_now(), false);
 	if (backend->targets.run_on && backend->ops->cut_off)
 		capture->cutoff = backend->ops->cut_off(backend, merger_watermark(capture->merger),
@@ -148,6 +172,9 @@ void *run_drainer(void *context)
 	do
 		usleep(MERGER_MARGIN / NS_PER_US);
 	while (!drain(capture, capture->cutoff ?: clock_now(), true));
+	if (capture->command && capture->interrupts.signal &&
+	    capture->options.interrupt_response == RESPONSE_DETACH_AND_PASS_ON)
+		pass_interrupt_on(capture, clock_now());
 	backlog_close(capture->backlog);
 	eventfd_write(capture->end_notifier, 1);
 	await_stop(capture);

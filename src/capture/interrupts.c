@@ -15,13 +15,15 @@
 /* A command that ends this soon after Ctrl-C has ended of it. */
 #define CLEAN_UP_TIME (10 * NS_PER_SECOND)
 
-bool interrupts_read(struct interrupts *interrupts, int signalfd, bool not_from_terminal, u64 now)
+bool interrupts_read(struct interrupts *interrupts, int signalfd, enum interrupts_left left,
+		     u64 now)
 {
 	struct signalfd_siginfo signal;
 
 	if (read(signalfd, &signal, sizeof(signal)) != sizeof(signal))
 		return false;
-	if (not_from_terminal && signal.ssi_code == SI_KERNEL && signal.ssi_signo != SIGHUP) {
+	if (signal.ssi_code == SI_KERNEL ? left != LEAVES_NONE && signal.ssi_signo != SIGHUP
+					 : left == LEAVES_ALL) {
 		interrupts->passed_over_time = now;
 		return false;
 	}
@@ -33,9 +35,14 @@ bool interrupts_read(struct interrupts *interrupts, int signalfd, bool not_from_
 	return true;
 }
 
+bool interrupts_have_spread(const struct interrupts *interrupts, u64 now)
+{
+	return now - interrupts->first_time >= SIGNAL_SPREAD;
+}
+
 void interrupts_pass_on(struct interrupts *interrupts, pid_t command, u64 received, u64 now)
 {
-	if (interrupts->passed_on || now - interrupts->first_time < SIGNAL_SPREAD)
+	if (interrupts->passed_on || !interrupts_have_spread(interrupts, now))
 		return;
 	interrupts->passed_on = true;
 	if (!(received >> (interrupts->signal - 1) & 1))

@@ -14,11 +14,19 @@ struct interrupts {
 	u64 passed_over_time; /* of the latest Ctrl-C that was left to the command */
 };
 
-/*
- * Takes one from a signalfd, and returns whether it counts. `not_from_terminal` passes over Ctrl-C,
- * which is the command's.
- */
-bool interrupts_read(struct interrupts *interrupts, int signalfd, bool not_from_terminal, u64 now);
+/* Those that are the command's alone. A terminal's hang-up never is, as it may reach only spoor. */
+enum interrupts_left {
+	LEAVES_NONE,
+	LEAVES_KEYS, /* such as Ctrl-C */
+	LEAVES_ALL,
+};
+
+/* Takes one from a signalfd, and returns whether it counts. */
+bool interrupts_read(struct interrupts *interrupts, int signalfd, enum interrupts_left left,
+		     u64 now);
+
+/* Whether the signal has had time to reach the rest of a process group. */
+bool interrupts_have_spread(const struct interrupts *interrupts, u64 now);
 
 /*
  * The command gets the signal once: from spoor only if the sender did not reach it too. In

@@ -2,14 +2,24 @@
 #pragma once
 
 #include "abi/ring.h"
+#include "base/error.h"
 #include "capture/process/proc.h"
+
+/* When the stream introduces the command. */
+enum command_entrance {
+	ENTRANCE_AT_EXEC,
+	ENTRANCE_AT_START,
+	ENTRANCE_ANNOUNCED, /* at the start, and like a process that was attached to */
+};
 
 struct targets {
 	enum scope scope;
 	enum follow follow;
 	const char *cgroup;
-	pid_t command; /* a child of spoor that has not yet called execve, or 0 */
+	pid_t command; /* it has not yet called execve; or 0 */
+	enum command_entrance entrance;
 	pid_t *pids;
+	struct error *refusals; /* for each, in shared memory; empty if it is traced */
 	size_t pid_count;
 	bool run_on; /* the trace is ending, and they are not */
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/program_name.h"
 #include "capture/process/reaper.h"
 #include "cmd/commands.h"
 #include "cmd/messages.h"
@@ -35,6 +36,26 @@ static void print_help(const struct subcommand *subcommand, enum subcommand_bit 
 		printf("\n%s", subcommand->epilogue);
 }
 
+struct settled_run {
+	const struct subcommand *subcommand;
+	const struct run_plan *plan;
+};
+
+static int call_subcommand(void *context)
+{
+	const struct settled_run *run = context;
+
+	return run->subcommand->run(run->plan);
+}
+
+/* With -D, this process and its children become the command's. */
+static int run_settled(const struct subcommand *subcommand, const struct run_plan *plan)
+{
+	if (plan->target.command.daemon)
+		return subcommand->run(plan);
+	return reaper_run_main(call_subcommand, &(struct settled_run){ subcommand, plan });
+}
+
 /* Does what the words ask, and returns spoor's exit status. */
 static int run_words(const struct subcommand *subcommand, struct run_plan *plan, char **words)
 {
@@ -55,15 +76,16 @@ static int run_words(const struct subcommand *subcommand, struct run_plan *plan,
 	else if (plan->lists_options)
 		list_options(plan);
 	else if (!plan->only_checks && (ok = subcommand->settle(plan, &error)))
-		return subcommand->run(plan);
+		return run_settled(subcommand, plan);
 	return exit_status(ok, &error);
 }
 
-static int run_subcommand(int argc, char **argv)
+int main(int argc, char **argv)
 {
 	const struct subcommand *named = NULL;
 
-	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(subcommands); i++) {
+	fill_standard_descriptors();
+	for (size_t i = 0; argc > 1 && !runs_as_strace() && i < ARRAY_SIZE(subcommands); i++) {
 		if (!strcmp(argv[1], subcommands[i]->name))
 			named = subcommands[i];
 	}
@@ -74,10 +96,4 @@ static int run_subcommand(int argc, char **argv)
 
 	run_plan_free(plan);
 	return status;
-}
-
-int main(int argc, char **argv)
-{
-	fill_standard_descriptors();
-	return reaper_run_main(run_subcommand, argc, argv);
 }

@@ -1,4 +1,6 @@
 /* How threads begin, change and end, also when records of that are lost. */
+#include <sys/wait.h>
+
 #include "event/timeline_internal.h"
 
 static void emit_exit(struct timeline *timeline, struct task *task, u32 status)
@@ -21,6 +23,22 @@ static void release_leader(struct timeline *timeline, struct task *leader)
 		emit_exit(timeline, leader, leader->exit_status);
 }
 
+/* Only exit() and seccomp end a thread alone. */
+static bool dies_with_others(const struct task *task, int status)
+{
+	if (WIFSIGNALED(status))
+		return WTERMSIG(status) != SIGSYS;
+	return task->thread.call && strcmp(task->call.name, "exit") != 0;
+}
+
+/* A tracer sees a killed leader leave its call before any thread's end. The kernel has no order. */
+static void end_killed_call(struct timeline *timeline, struct task *leader)
+{
+	if (leader && leader->thread.call && !leader->fatal_signals &&
+	    strncmp(leader->call.name, "execve", strlen("execve")) != 0)
+		end_call_by_death(timeline, leader);
+}
+
 void take_exit(struct timeline *timeline, const struct exit_record *record)
 {
 	const struct record *head = &record->task.head;
@@ -30,10 +48,13 @@ void take_exit(struct timeline *timeline, const struct exit_record *record)
 
 	struct task *task =
 		head->flags & EXIT_REAPED ? timeline->latest : task_of(timeline, &record->task);
+	bool leader_is_killed = dies_with_others(task, (int)record->status);
 
 	note_running(timeline, task, head);
 	schedule_enter(&task->thread.schedule, RUN_ENDED, head->time);
 	end_call_by_death(timeline, task);
+	if (leader_is_killed)
+		end_killed_call(timeline, find_task(timeline, head->pid));
 	if (head->flags & EXIT_LAST && timeline->operations.by_id.count)
 		operations_abandon(&timeline->operations, head->pid, CALL_NEVER_RETURNED);
 	if (head->tid == head->pid) {
@@ -74,8 +95,15 @@ void take_exec(struct timeline *timeline, const struct exec_record *record)
 		caller->thread.inner_tid = caller->thread.inner_pid;
 		hash_map_put(&timeline->tasks, tid, caller);
 	}
-	emit(timeline, task_of(timeline, &record->task),
-	     &(struct event){ EVENT_EXEC, .record = &record->task.head });
+
+	struct task *task = task_of(timeline, &record->task);
+
+	emit(timeline, task, &(struct event){ EVENT_EXEC, .record = &record->task.head });
+	if (!(record->task.head.flags & EXEC_DETACHES))
+		return;
+	end_call(timeline, task, CALL_DETACHED, NULL);
+	emit(timeline, task, &(struct event){ EVENT_DETACH });
+	forget_task(timeline, task);
 }
 
 /* After a loss whose threads are unknown. */

@@ -70,9 +70,9 @@ struct input *__wrap_read_ahead(struct input *input)
 }
 
 /* It would take the symbolizer for an orphan, and never return. */
-int __wrap_reaper_run_main(int (*run)(int argc, char **argv), int argc, char **argv)
+int __wrap_reaper_run_main(int (*run)(void *context), void *context)
 {
-	return run(argc, argv);
+	return run(context);
 }
 
 /* It loses some memory on a bad format. */

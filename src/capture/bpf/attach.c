@@ -19,7 +19,6 @@
 struct attachment {
 	struct thread_walk walk;
 	struct kernel *kernel;
-	struct buffer calls; /* they follow all threads, whose number decides how lines look */
 	char call_before[256];
 };
 
@@ -108,7 +107,7 @@ static void add_blocked_call(struct attachment *attachment, const struct task_re
 	process_fetch_entry(program, &entry, &record);
 	add_blocked_stack(attachment->kernel, &record);
 	if (attachment->kernel->threads[thread_index(task->head.tid)] & THREAD_BEGAN_EARLIER)
-		buffer_add(&attachment->calls, record.bytes, record.size);
+		buffer_add(&attachment->walk.states, record.bytes, record.size);
 }
 
 static int claim_thread(struct thread_walk *walk, pid_t tid)
@@ -166,16 +165,11 @@ bool mark_targets(struct backend *backend, u64 time, struct buffer *batch, struc
 {
 	struct kernel *kernel = container_of(backend, struct kernel, backend);
 	const struct targets *targets = &backend->targets;
-	struct attachment attachment = { { claim_thread, add_call, getpid(), batch, time },
-					 kernel };
-	bool ok = true;
+	struct attachment attachment = {
+		{ claim_thread, add_call, getpid(), batch, time, backend->options->signals }, kernel
+	};
+	bool ok = walk_targets(&attachment.walk, targets, error);
 
-	for (size_t i = 0; ok && i < targets->pid_count; i++) {
-		ok = walk_process(&attachment.walk, targets->pids[i], targets->follow, error);
-		buffer_add(batch, attachment.calls.bytes, attachment.calls.size);
-		attachment.calls.size = 0;
-	}
-	buffer_free(&attachment.calls);
 	if (ok && targets->command)
 		mark_thread(kernel, targets->command,
 			    THREAD_AWAITS_EXEC |

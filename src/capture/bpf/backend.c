@@ -10,6 +10,7 @@
 #include "base/scoped.h"
 #include "capture/bpf/attach.h"
 #include "capture/bpf/hooks.h"
+#include "capture/bpf/killer.h"
 #include "capture/bpf/load.h"
 #include "capture/bpf/programs.h"
 #include "capture/bpf/responder.h"
@@ -25,6 +26,7 @@ struct bpf_backend {
 	pthread_t drainer;
 	struct responder *priority_raiser;
 	struct responder *hotplug;
+	struct killer killer;
 	struct hash_map absences;
 	u64 losses_noted;
 	bool is_cut_off;
@@ -84,6 +86,8 @@ static bool arm(struct backend *backend, pthread_t drainer, struct error *error)
 	struct kernel *kernel = &bpf->kernel;
 
 	bpf->drainer = drainer;
+	if (backend->options->kills_targets && !killer_start(&bpf->killer, kernel))
+		return lacks_resources(error, "prepare for --kill-on-exit");
 	if (kernel->settings.waits_for_room) {
 		bpf->priority_raiser = responder_start(kernel_map(kernel, "priority_doorbell"), -1,
 						       PRIORITY_TOP, raise_drainer, bpf);
@@ -215,6 +219,7 @@ static void detach(struct backend *backend)
 {
 	struct bpf_backend *bpf = bpf_of(backend);
 
+	killer_finish(&bpf->killer);
 	responder_stop(bpf->hotplug);
 	FOR_EACH_SOURCE (source, backend->options, bpf, leave)
 		source->bpf->leave(source);

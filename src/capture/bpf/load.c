@@ -88,6 +88,7 @@ static bool choose_settings(struct settings *settings, const struct capture_opti
 	*settings = (struct settings){
 		.scope = options->scope,
 		.follow = options->follow,
+		.detaches_at_exec = options->detaches_at_exec,
 		.own_pid = getpid(),
 		.page_shift = __builtin_ctz(getpagesize()),
 		.shortest_call = options->shortest_call,

@@ -10,6 +10,7 @@ sources += files(
   'hook_links.c',
   'hooks.c',
   'kernel.c',
+  'killer.c',
   'layout.c',
   'load.c',
   'obstacles.c',

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <limits.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pwd.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -25,6 +27,7 @@
 #include "capture/process/reaper.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+#define NOT_EXECUTABLE "it must be a file with the permission to execute"
 
 struct identity {
 	const char *name; /* NULL if given by numbers */
@@ -41,6 +44,7 @@ struct failure {
 struct shared_state {
 	struct failure failure;
 	bool is_waiting;
+	char variable[PATH_MAX];
 	u16 filter_size;
 	struct sock_filter filter[BPF_MAXINSNS];
 };
@@ -50,7 +54,9 @@ struct command {
 	const char *user;
 	struct identity identity;
 	bool allows_filter;
-	struct child *child;
+	pid_t pid;
+	struct child *child; /* or else */
+	struct daemon *daemon;
 	int gate;
 	struct shared_state *shared;
 };
@@ -62,44 +68,54 @@ struct launch {
 	int gate;
 };
 
-static int why_not_executable(const char *path)
+static bool is_executable(const char *path)
 {
 	struct stat status;
 
-	if (stat(path, &status))
-		return errno;
-	if (S_ISDIR(status.st_mode))
-		return EISDIR;
-	return S_ISREG(status.st_mode) && !access(path, X_OK) ? 0 : EACCES;
+	return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
+}
+
+/* An empty folder is the current one. */
+static char *path_in(const char *folder, int size, const char *name)
+{
+	SCOPED_MEMORY char *current = size ? NULL : getcwd(NULL, 0);
+
+	if (!size) {
+		folder = current ?: ".";
+		size = (int)strlen(folder);
+	}
+	return format_string("%.*s/%s", size - (folder[size - 1] == '/'), folder, name);
 }
 
 char *command_find(const char *name, struct error *error)
 {
 	if (strchr(name, '/')) {
-		int code = why_not_executable(name);
-
-		if (!code)
+		if (!stat(name, &(struct stat){ 0 }))
 			return copy_string(name);
-		error_set(error, "cannot run '%s': %s; check the %s", name, strerror(code),
-			  code == EACCES ? "file's permissions" : "path");
+		error_set(error, "Cannot stat '%s': %s; check the path", name, strerror(errno));
 		return NULL;
 	}
 	for (const char *folder = getenv("PATH") ?: DEFAULT_PATH; *name; folder++) {
 		int size = (int)strcspn(folder, ":");
-		char *path = size ? format_string("%.*s/%s", size, folder, name)
-				  : format_string("./%s", name);
+		char *path = path_in(folder, size, name);
 
-		if (!why_not_executable(path))
+		if (is_executable(path))
 			return path;
 		free(path);
 		folder += size;
 		if (!*folder)
 			break;
 	}
-	error_set(error,
-		  "cannot run '%s': command not found in PATH; check the name, or give its path",
-		  name);
+	error_set(
+		error,
+		"Cannot find executable '%s'; it is not found in PATH, so check the name, or give its path",
+		name);
 	return NULL;
+}
+
+static bool check_file(const char *path, struct error *error)
+{
+	return is_executable(path) || FAIL(error, "cannot run '%s': " NOT_EXECUTABLE, path);
 }
 
 static bool find_identity(const char *user, struct identity *identity, struct error *error)
@@ -115,13 +131,15 @@ static bool find_identity(const char *user, struct identity *identity, struct er
 			  parse_unsigned(colon + 1, UINT32_MAX - 1, &gid);
 
 		*identity = (struct identity){ NULL, uid, gid };
-		return ok || FAIL(error, "bad user '%s'; give a name, or UID:GID as numbers", user);
+		return ok ||
+		       FAIL(error, "Invalid UID:GID pair '%s'; give a name, or UID:GID as numbers",
+			    user);
 	}
 
 	const struct passwd *entry = getpwnam(user);
 
 	if (!entry)
-		return FAIL(error, "no user is called '%s'; give a known name, or UID:GID", user);
+		return FAIL(error, "Cannot find user '%s'; give a known name, or UID:GID", user);
 	*identity = (struct identity){ user, entry->pw_uid, entry->pw_gid };
 	return true;
 }
@@ -146,7 +164,21 @@ static bool install_filter(struct shared_state *shared)
 	return !filter.len;
 }
 
-static void __attribute__((noreturn)) run_child(void *context)
+static void change_environment(const struct launch *launch)
+{
+	const struct command_options *options = launch->options;
+
+	if (*launch->command->shared->variable)
+		putenv(launch->command->shared->variable);
+	for (size_t i = 0; i < options->environment_count; i++) {
+		if (strchr(options->environment[i], '='))
+			putenv(options->environment[i]);
+		else
+			unsetenv(options->environment[i]);
+	}
+}
+
+static void __attribute__((noreturn)) run_command(void *context, pid_t spoor)
 {
 	const struct launch *launch = context;
 	const struct command *command = launch->command;
@@ -154,28 +186,28 @@ static void __attribute__((noreturn)) run_child(void *context)
 	char go;
 
 	close(command->gate);
-	for (size_t i = 0; i < options->environment_count; i++) {
-		if (strchr(options->environment[i], '='))
-			putenv(options->environment[i]);
-		else
-			unsetenv(options->environment[i]);
-	}
 	descriptors_restore_limit();
 	if (options->argv0)
 		options->argv[0] = (char *)options->argv0;
 	if (options->user && !become(&command->identity))
 		command->shared->failure = (struct failure){ errno, true };
-	if (options->dies_with_spoor)
+	if (options->dies_with_spoor && !options->daemon)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (options->allows_ptrace)
-		prctl(PR_SET_PTRACER, getppid());
+	if (options->allows_ptrace || options->daemon)
+		prctl(PR_SET_PTRACER, spoor);
 	__atomic_store_n(&command->shared->is_waiting, true, __ATOMIC_RELEASE);
 	if (read(launch->gate, &go, 1) == 1 && !command->shared->failure.code) {
+		change_environment(launch);
 		if (install_filter(command->shared))
 			execv(command->path, options->argv);
 		command->shared->failure.code = errno;
 	}
 	_exit(1);
+}
+
+static void run_child(void *launch)
+{
+	run_command(launch, getppid());
 }
 
 static bool fork_child(struct command *command, const struct command_options *options)
@@ -187,9 +219,16 @@ static bool fork_child(struct command *command, const struct command_options *op
 		return false;
 	command->gate = gate[1];
 	inherited_note();
-	command->child = child_fork(run_child, &(struct launch){ command, options, gate[0] });
+
+	struct launch launch = { command, options, gate[0] };
+
+	command->pid = getpid();
+	if (options->daemon)
+		command->daemon = daemon_fork(options->daemon, run_command, &launch);
+	else if ((command->child = child_fork(run_child, &launch)))
+		command->pid = child_pid(command->child);
 	close(gate[0]);
-	return command->child;
+	return command->child || command->daemon;
 }
 
 struct command *command_prepare(const struct command_options *options, struct error *error)
@@ -200,7 +239,7 @@ struct command *command_prepare(const struct command_options *options, struct er
 	command->user = options->user;
 	command->allows_filter = options->allows_filter;
 	command->path = command_find(options->argv[0], error);
-	if (command->path &&
+	if (command->path && (options->tries_any_file || check_file(command->path, error)) &&
 	    (!options->user || find_identity(options->user, &command->identity, error))) {
 		if (fork_child(command, options))
 			return command;
@@ -213,15 +252,29 @@ struct command *command_prepare(const struct command_options *options, struct er
 
 pid_t command_pid(const struct command *command)
 {
-	return child_pid(command->child);
+	return command->pid;
+}
+
+struct daemon *command_daemon(const struct command *command)
+{
+	return command->daemon;
+}
+
+void command_set_variable(struct command *command, const char *variable)
+{
+	snprintf(command->shared->variable, sizeof(command->shared->variable), "%s", variable);
+}
+
+static bool has_ended(struct command *command)
+{
+	return command->daemon ? daemon_command_has_ended(command->daemon, false)
+			       : child_wait(command->child, false, &(int){ 0 });
 }
 
 void command_await_gate(struct command *command)
 {
-	int status;
-
 	while (!__atomic_load_n(&command->shared->is_waiting, __ATOMIC_ACQUIRE) &&
-	       !command_wait(command, false, &status))
+	       !has_ended(command))
 		usleep(20);
 }
 
@@ -247,6 +300,9 @@ void command_release(struct command *command)
 
 bool command_wait(struct command *command, bool block, int *status)
 {
+	if (command->daemon)
+		return daemon_command_has_ended(command->daemon, block) &&
+		       daemon_command_status(command->daemon, status);
 	return child_wait(command->child, block, status);
 }
 
@@ -257,8 +313,9 @@ bool command_check(const struct command *command, struct error *error)
 	if (code && command->shared->failure.of_identity)
 		return FAIL(error, "cannot become the user '%s': %s", command->user,
 			    strerror(code));
-	return !code || FAIL(error, "cannot run '%s': %s%s", command->path, strerror(code),
+	return !code || FAIL(error, "exec: %s%s", strerror(code),
 			     code == ENOEXEC  ? "; a script needs a #! line"
+			     : code == EACCES ? "; " NOT_EXECUTABLE
 			     : code == ENOENT ? "; its interpreter is missing"
 					      : "");
 }
@@ -272,6 +329,7 @@ void command_free(struct command *command)
 		if (command->child)
 			child_wait(command->child, true, &(int){ 0 });
 	}
+	/* The first thread needs a daemon for good. */
 	child_free(command->child);
 	if (command->shared)
 		munmap(command->shared, sizeof(*command->shared));

@@ -5,14 +5,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
-
-/* How far spoor gets out of the way of a command that takes over its process. */
-enum daemon_mode {
-	DAEMON_NONE,
-	DAEMON_GRANDCHILD,
-	DAEMON_OWN_GROUP,
-	DAEMON_OWN_SESSION
-};
+#include "capture/process/daemon.h"
 
 struct command_options {
 	char **argv;
@@ -22,8 +15,9 @@ struct command_options {
 	size_t environment_count;
 	enum daemon_mode daemon;
 	bool dies_with_spoor;
-	bool allows_ptrace; /* by any child of spoor, whatever Yama says */
-	bool allows_filter; /* of seccomp, which the program and its children would notice */
+	bool tries_any_file; /* so the trace shows why it cannot be executed */
+	bool allows_ptrace;  /* by any child of spoor, whatever Yama says */
+	bool allows_filter;  /* of seccomp, which the program and its children would notice */
 };
 
 struct command;
@@ -32,10 +26,19 @@ struct sock_filter;
 /* Returns the path of the program that a shell would run, for the caller to free. */
 char *command_find(const char *name, struct error *error);
 
-/* Forks a child that waits. Call it before spoor changes its own signals or limits. */
+/*
+ * Forks a child that waits; or with `daemon`, returns in another process and leaves this one
+ * waiting. Call it before spoor changes its own signals or limits.
+ */
 struct command *command_prepare(const struct command_options *options, struct error *error);
 
 pid_t command_pid(const struct command *command);
+
+/* NULL unless spoor has left its process to the command. */
+struct daemon *command_daemon(const struct command *command);
+
+/* Takes one NAME=VALUE, over which the options' environment has the last word. */
+void command_set_variable(struct command *command, const char *variable);
 
 /* Returns once the child is ready, and only waits. */
 void command_await_gate(struct command *command);
@@ -48,7 +51,7 @@ void command_set_filter(struct command *command, const struct sock_filter *filte
 /* Lets it run, and leaves it the descriptors that spoor inherited; see base/inherited.h. */
 void command_release(struct command *command);
 
-/* Returns false if it has not ended and `block` is false. */
+/* Returns false if it has not ended and `block` is false; or if a daemon cannot learn how. */
 bool command_wait(struct command *command, bool block, int *status);
 
 /* Returns false if the program could not be executed. */

@@ -1,6 +1,7 @@
 sources += files(
   'cleaner.c',
   'command.c',
+  'daemon.c',
   'descriptors.c',
   'fetch.c',
   'inner_ids.c',

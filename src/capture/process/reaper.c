@@ -20,9 +20,8 @@
 #define GLIBC_SETXID_SIGNAL 33
 
 struct main_call {
-	int (*run)(int argc, char **argv);
-	int argc;
-	char **argv;
+	int (*run)(void *context);
+	void *context;
 	sigset_t mask;
 };
 
@@ -125,20 +124,26 @@ static void *call_main(void *context)
 	const struct main_call *call = context;
 
 	pthread_sigmask(SIG_SETMASK, &call->mask, NULL);
-	exit(call->run(call->argc, call->argv));
+	exit(call->run(call->context));
 }
 
-int reaper_run_main(int (*run)(int argc, char **argv), int argc, char **argv)
+void run_main_beside(int (*run)(void *context), void *context)
 {
-	struct main_call call = { run, argc, argv };
+	static struct main_call call;
 
-	exchange_setxid_action(NULL, inherited_setxid_action);
-	if (!first_thread_gets_children())
-		return run(argc, argv);
-	if (getpid() == 1)
-		stay_immune_as_init();
+	call = (struct main_call){ run, context };
 	if (start_detached(call_main, &call, &call.mask))
 		call_main(&call);
+}
+
+int reaper_run_main(int (*run)(void *context), void *context)
+{
+	exchange_setxid_action(NULL, inherited_setxid_action);
+	if (!first_thread_gets_children())
+		return run(context);
+	if (getpid() == 1)
+		stay_immune_as_init();
+	run_main_beside(run, context);
 	/* A thread without children cannot wait for one, and SIGCHLD may be a script's. */
 	for (;; usleep(CHILDLESS_PAUSE_US))
 		reap_until(0, NULL);

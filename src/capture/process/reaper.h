@@ -14,7 +14,10 @@
 #include <sys/types.h>
 
 /* Calls `run`. If the first thread has reaping to do, another thread calls it, and then exit(). */
-int reaper_run_main(int (*run)(int argc, char **argv), int argc, char **argv);
+int reaper_run_main(int (*run)(void *context), void *context);
+
+/* Has another thread call `run` and then exit(). The caller is left with all signals blocked. */
+void run_main_beside(int (*run)(void *context), void *context);
 
 struct child;
 

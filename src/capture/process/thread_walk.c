@@ -1,12 +1,69 @@
 #include "capture/process/thread_walk.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <sys/ptrace.h>
 #include <unistd.h>
 
 #include "base/hash_map.h"
 #include "capture/process/inner_ids.h"
+#include "capture/process/own_tasks.h"
 #include "capture/process/proc.h"
 #include "event/pid_namespaces.h"
+
+struct stop_query {
+	pid_t tid;
+	siginfo_t answer;
+};
+
+/* The thread stays stopped. If it has just been continued, this one's end detaches it. */
+static void *ask_as_tracer(void *context)
+{
+	struct stop_query *query = context;
+
+	if (!ptrace(PTRACE_SEIZE, query->tid, 0, 0)) {
+		ptrace(PTRACE_GETSIGINFO, query->tid, 0, &query->answer);
+		ptrace(PTRACE_DETACH, query->tid, 0,
+		       query->answer.si_code >> 8 == PTRACE_EVENT_STOP ? 0L
+								       : query->answer.si_signo);
+	}
+	return NULL;
+}
+
+/* /proc forgets it once the parent has asked. Returns 0 if it is unknown, as under a debugger. */
+static int stop_signal_of(pid_t tid)
+{
+	struct stop_query query = { tid };
+	pthread_t thread;
+
+	if (start_thread(&thread, ask_as_tracer, &query))
+		pthread_join(thread, NULL);
+	return query.answer.si_code >> 8 == PTRACE_EVENT_STOP ? query.answer.si_signo : 0;
+}
+
+static void add_stop(struct thread_walk *walk, const struct task_record *task, int number)
+{
+	struct signal_record record = { *task };
+
+	record.task.head.size = sizeof(record);
+	record.task.head.kind = RECORD_SIGNAL;
+	record.task.head.flags = SIGNAL_EARLIER | SIGNAL_STOPS;
+	memcpy(record.info, &number, sizeof(number));
+	if (walk->signals >> (number - 1) & 1)
+		buffer_add(&walk->states, &record, sizeof(record));
+}
+
+static struct attach_record attach_record_of(const struct thread_walk *walk, pid_t pid, pid_t tid,
+					     const struct proc_status *status)
+{
+	struct attach_record record = { .task.head = { sizeof(record), RECORD_ATTACH,
+						       .time = walk->time, pid, tid } };
+
+	record.task.head.flags = status->runnable ? ATTACH_RUNNABLE : ATTACH_ASLEEP;
+	record.parent_pid = tid == pid ? status->parent : pid;
+	memcpy(record.task.comm, status->comm, COMM_SIZE);
+	return record;
+}
 
 static void attach_thread(struct thread_walk *walk, pid_t pid, pid_t tid)
 {
@@ -15,6 +72,7 @@ static void attach_thread(struct thread_walk *walk, pid_t pid, pid_t tid)
 	if (!proc_status(tid, &status) || status.exiting || status.kernel_worker)
 		return;
 
+	int stop_signal = status.stopped && !walk->stop_signal ? stop_signal_of(tid) : 0;
 	int refusal = walk->claim(walk, tid);
 
 	if (refusal) {
@@ -22,13 +80,11 @@ static void attach_thread(struct thread_walk *walk, pid_t pid, pid_t tid)
 		return;
 	}
 
-	struct attach_record record = { .task.head = { sizeof(record), RECORD_ATTACH,
-						       .time = walk->time, pid, tid } };
+	struct attach_record record = attach_record_of(walk, pid, tid, &status);
 
-	record.task.head.flags = status.runnable ? ATTACH_RUNNABLE : ATTACH_ASLEEP;
-	record.task.head.flags |= status.stopped ? ATTACH_STOPPED : 0;
-	record.parent_pid = tid == pid ? status.parent : pid;
-	memcpy(record.task.comm, status.comm, COMM_SIZE);
+	if (stop_signal)
+		add_stop(walk, &record.task, walk->stop_signal = stop_signal);
+	record.task.head.flags |= status.stopped && !walk->stop_signal ? ATTACH_STOPPED : 0;
 	buffer_add(walk->batch, &record, sizeof(record));
 	add_inner_ids(walk->batch, walk->batch->size - sizeof(record), read_inner_ids(tid));
 	walk->claimed++;
@@ -50,6 +106,7 @@ static void attach_threads(struct thread_walk *walk, pid_t pid)
 	size_t start = walk->batch->size;
 	u32 at_start = walk->claimed, before;
 
+	walk->stop_signal = 0;
 	do {
 		before = walk->claimed;
 		FOR_EACH_ID (tid, proc_threads(pid))
@@ -80,7 +137,8 @@ static void attach_descendants(struct thread_walk *walk, pid_t ancestor)
 	hash_map_free(&family);
 }
 
-bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow, struct error *error)
+static bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow,
+			 struct error *error)
 {
 	if (!proc_is_ours())
 		return FAIL(
@@ -98,7 +156,7 @@ bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow, struc
 		return FAIL(error, "cannot attach to %d: it is spoor itself; name another process",
 			    pid);
 
-	walk->claimed = walk->refusal = 0;
+	walk->claimed = walk->refusal = walk->stop_signal = 0;
 	if (process != pid && follow != FOLLOW_ALL) {
 		size_t start = walk->batch->size;
 
@@ -118,4 +176,34 @@ bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow, struc
 	       FAIL(error,
 		    "cannot attach to %d: it has exited, or is a kernel thread; name a running program",
 		    pid);
+}
+
+static void introduce_command(struct thread_walk *walk, const struct targets *targets)
+{
+	struct proc_status status = { 0 };
+
+	proc_status(targets->command, &status);
+
+	struct attach_record record =
+		attach_record_of(walk, targets->command, targets->command, &status);
+
+	record.thread_count = targets->entrance == ENTRANCE_ANNOUNCED;
+	buffer_add(walk->batch, &record, sizeof(record));
+}
+
+bool walk_targets(struct thread_walk *walk, const struct targets *targets, struct error *error)
+{
+	bool has_any = targets->command || !targets->pid_count;
+
+	for (size_t i = 0; i < targets->pid_count; i++) {
+		bool is_last_hope = !has_any && i + 1 == targets->pid_count;
+
+		has_any |= walk_process(walk, targets->pids[i], targets->follow,
+					is_last_hope ? error : &targets->refusals[i]);
+	}
+	if (targets->entrance != ENTRANCE_AT_EXEC)
+		introduce_command(walk, targets);
+	buffer_add(walk->batch, walk->states.bytes, walk->states.size);
+	buffer_free(&walk->states);
+	return has_any;
 }

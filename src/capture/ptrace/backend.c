@@ -27,7 +27,7 @@ struct ptracer {
 	struct tracer_descriptors kept;
 	pid_t pid; /* 0 once it is gone */
 	bool died;
-	bool stays; /* for the sake of the filter */
+	bool stays; /* for the sake of the filter, or of a held command */
 };
 
 static struct ptracer *ptracer_of(struct backend *backend)
@@ -73,6 +73,12 @@ static bool seize_targets(struct backend *backend, struct command *command, stru
 		command_await_gate(command);
 		ptracer->stays = tracer.filters =
 			!backend->targets.pid_count && filter_calls(backend->options, command);
+	}
+	if (command && command_daemon(command)) {
+		tracer.hold_notifier = daemon_hold_notifier(command_daemon(command));
+		APPEND(ptracer->kept.all, ptracer->kept.count, tracer.hold_notifier);
+		tracer.kept = ptracer->kept;
+		ptracer->stays = true;
 	}
 	error_set(&channel->error, "the tracer's process was killed");
 

@@ -8,4 +8,5 @@ sources += files(
   'stops.c',
   'tampering.c',
   'tracer.c',
+  'vcpu_stops.c',
 )

@@ -277,8 +277,31 @@ void note_exec(struct tracer *tracer, struct tracee *tracee, u32 old_tid)
 
 	struct exec_record record = { task_now(tracer, tracee, RECORD_EXEC, sizeof(record)),
 				      old_tid };
+	bool detaches = tracer->options->detaches_at_exec && tracee->is_shown &&
+			exec_detaches(&tracer->channel->counters, tracee->task.head.pid);
 
+	record.task.head.flags = detaches ? EXEC_DETACHES : 0;
 	add_record(tracer, tracee, &record.task);
+	if (detaches) {
+		tracee->is_shown = false;
+		tracee->tampering.injection = NULL;
+	}
+}
+
+/* Its call is over now, though its end will be reported only with that of the process. */
+void note_leader_exit(struct tracer *tracer, struct tracee *leader, int status)
+{
+	char text[4096];
+
+	if (!leader->is_in_call || !leader->call_is_wanted ||
+	    !proc_read(tid_of(leader), "status", text, sizeof(text)) ||
+	    proc_number(text, "Threads", 10) < 2)
+		return;
+
+	struct exit_record record = { task_now(tracer, leader, RECORD_EXIT, sizeof(record)),
+				      status };
+
+	add_record(tracer, leader, &record.task);
 }
 
 /* A leader's end is reported after that of its last thread. */

@@ -57,9 +57,12 @@ static int seize(struct thread_walk *walk, pid_t tid)
 	if (hash_map_find(&tracer->tracees, tid))
 		return EALREADY;
 	if (follows_children(tracer))
-		options |= PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
+		options |= PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+			   PTRACE_O_TRACEEXIT;
 	if (tracer->filters)
 		options |= PTRACE_O_TRACESECCOMP;
+	if (tracer->options->kills_targets)
+		options |= PTRACE_O_EXITKILL;
 	if (ptrace(PTRACE_SEIZE, tid, 0, options))
 		return errno;
 
@@ -78,13 +81,14 @@ static bool seize_targets(struct tracer *tracer, struct error *error)
 {
 	const struct targets *targets = tracer->targets;
 
-	tracer->walk = (struct thread_walk){ seize, NULL, tracer->channel->spoor, &tracer->records,
-					     tracer->time };
-
-	for (size_t i = 0; i < targets->pid_count; i++) {
-		if (!walk_process(&tracer->walk, targets->pids[i], targets->follow, error))
-			return false;
-	}
+	tracer->walk = (struct thread_walk){ seize,
+					     NULL,
+					     tracer->channel->spoor,
+					     &tracer->records,
+					     tracer->time,
+					     tracer->options->signals };
+	if (!walk_targets(&tracer->walk, targets, error))
+		return false;
 	if (!targets->command)
 		return true;
 
@@ -216,7 +220,9 @@ static void take_stop(struct tracer *tracer, struct tracee *tracee, int status)
 		note_signal(tracer, tracee, signal);
 	else if (event == PTRACE_EVENT_EXEC)
 		tracee = take_exec(tracer, tracee);
-	else if (event != PTRACE_EVENT_STOP)
+	else if (event == PTRACE_EVENT_EXIT && tracee->task.head.pid == tracee->task.head.tid)
+		note_leader_exit(tracer, tracee, event_message(tid_of(tracee)));
+	else if (event != PTRACE_EVENT_STOP && event != PTRACE_EVENT_EXIT)
 		take_fork(tracer, tracee);
 	channel_send(tracer->channel, &tracer->records);
 	resume(tracer, tracee, is_group_stop, is_signal ? signal : 0);
@@ -254,15 +260,30 @@ static void end_delays(struct tracer *tracer, u64 now)
 	}
 }
 
+/* As waitpid(), but it leaves the end of a command that is to be held unreaped. */
+static pid_t await_change(const struct tracer *tracer, int *status, int flags)
+{
+	siginfo_t change = { 0 };
+
+	if (!tracer->hold_notifier)
+		return waitpid(-1, status, flags);
+	if (waitid(P_ALL, 0, &change, flags | WEXITED | WNOWAIT))
+		return -1;
+	if (change.si_pid != tracer->targets->command || change.si_code == CLD_TRAPPED)
+		return change.si_pid ? waitpid(change.si_pid, status, flags | WNOHANG) : 0;
+	*status = status_of_end(&change);
+	return change.si_pid;
+}
+
 /* As waitpid(), but it returns 0 when a delay has ended. */
 static pid_t await_thread(struct tracer *tracer, int *status)
 {
 	if (tracer->delays.count)
 		end_delays(tracer, clock_now());
 
-	pid_t tid = waitpid(-1, status, __WALL | (tracer->delays.count ? WNOHANG : 0));
+	pid_t tid = await_change(tracer, status, __WALL | (tracer->delays.count ? WNOHANG : 0));
 
-	if (tid)
+	if (tid || !tracer->delays.count)
 		return tid;
 
 	s64 left = (s64)(tracer->delays.entries->key - clock_now());
@@ -314,6 +335,18 @@ static void stop_recording(struct tracer *tracer)
 	channel_ring_doorbell(tracer->channel);
 }
 
+static void hold_command(struct tracer *tracer)
+{
+	if (!tracer->tracees.count)
+		stop_recording(tracer);
+	while (read(tracer->hold_notifier, &(char){ 0 }, 1) < 0 && errno == EINTR) {
+		if (tracer->channel->must_detach)
+			stop_recording(tracer);
+	}
+	tracer->hold_notifier = 0;
+	waitpid(tracer->targets->command, NULL, __WALL);
+}
+
 static void ask_to_detach(int signal)
 {
 	own_channel->must_detach = true;
@@ -354,7 +387,10 @@ void run_tracer(struct tracer *tracer)
 	if (channel->state == TRACER_FAILED)
 		_exit(1);
 	channel_send(channel, &tracer->records);
-	while (channel->state == TRACER_WRITING || tracer->filters || owes_result(tracer)) {
+
+	bool stays = tracer->filters && !tracer->options->kills_targets;
+
+	while (channel->state == TRACER_WRITING || stays || owes_result(tracer)) {
 		bool must_end = channel->must_detach && channel->state == TRACER_WRITING;
 		pid_t tid = must_end ? 0 : await_thread(tracer, &status);
 
@@ -374,6 +410,8 @@ void run_tracer(struct tracer *tracer)
 		}
 		if (must_end)
 			stop_recording(tracer);
+		if (tracer->hold_notifier && tid == tracer->targets->command && !WIFSTOPPED(status))
+			hold_command(tracer);
 	}
 	stop_recording(tracer);
 	_exit(0);

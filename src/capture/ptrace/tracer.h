@@ -34,6 +34,7 @@ struct tracer {
 	struct channel *channel;
 	struct tracer_descriptors kept;
 	bool filters;
+	int hold_notifier; /* see capture/process/daemon.h; or 0 */
 
 	struct thread_walk walk;
 	struct hash_map tracees;
@@ -59,4 +60,5 @@ void note_signal(struct tracer *tracer, struct tracee *tracee, int number);
 void note_held_signal(struct tracer *tracer, struct tracee *tracee, bool stops);
 void note_fork(struct tracer *tracer, struct tracee *child, u32 parent_pid, u32 parent_tid);
 void note_exec(struct tracer *tracer, struct tracee *tracee, u32 old_tid);
+void note_leader_exit(struct tracer *tracer, struct tracee *leader, int status);
 void note_exit(struct tracer *tracer, struct tracee *tracee, int status);

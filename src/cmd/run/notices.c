@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/program_name.h"
 
 static bool has_trace;
 
@@ -53,8 +54,8 @@ static void *write_notice(void *context)
 	struct notice *notice = context;
 
 	/* On a terminal, the cursor may be after a "^C" or a pager's prompt. */
-	dprintf(notice->destination, "%sspoor: %s\n", isatty(notice->destination) ? "\r\n" : "",
-		notice->text);
+	dprintf(notice->destination, "%s%s: %s\n", isatty(notice->destination) ? "\r\n" : "",
+		program_name(), notice->text);
 	close(notice->destination);
 	free(notice);
 	return NULL;

@@ -1,7 +1,5 @@
 #include "cmd/run/session.h"
 
-#include <stdio.h>
-#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,25 +11,25 @@
 #include "capture/clock.h"
 #include "cmd/messages.h"
 #include "cmd/run/backend_choice.h"
+#include "cmd/run/closing_notes.h"
 #include "cmd/run/interrupt_guard.h"
 #include "cmd/run/notices.h"
 #include "cmd/run/output_watch.h"
 #include "cmd/run/selector.h"
-#include "cmd/run/status_line.h"
+#include "cmd/run/signals.h"
 #include "cmd/sources/sources.h"
 #include "event/late_start.h"
 
 #define OPENING_PATIENCE NS_PER_SECOND
-
-/* Pauses that are worth a line. Scripts take one on stderr for trouble, so a log needs more. */
-#define PAUSES_FOR_A_TERMINAL (200 * NS_PER_MS)
-#define PAUSES_FOR_A_LOG (10 * NS_PER_SECOND)
 
 struct session {
 	const struct run_plan *plan;
 	struct consumer *consumer;
 	struct capture_setup setup;
 	struct command *command;
+	struct daemon *daemon; /* with -D */
+	u64 command_end;       /* when a daemon saw it */
+	bool has_told_failure; /* of the command's execve */
 	struct selector selector;
 	struct capture *capture;
 	struct trace_info info;
@@ -56,33 +54,6 @@ static struct capture *open_capture(struct session *session, struct error *error
 	drop_sources(setup, source_count);
 	setup->events.scheduling = setup->events.faults = false;
 	return capture_open(&setup->capture, &obstacle, error);
-}
-
-/* Returns those to block. The command has been forked, and keeps the state that spoor was given. */
-static sigset_t choose_signals(enum interruptible interruptible, sigset_t *answered)
-{
-	static const int interrupts[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
-	sigset_t blocked;
-
-	sigemptyset(&blocked);
-	sigemptyset(answered);
-	for (size_t i = 0; i < ARRAY_SIZE(interrupts); i++) {
-		struct sigaction inherited;
-
-		/* As under nohup. A shell's & ignores SIGINT too, but scripts stop with it. */
-		sigaction(interrupts[i], NULL, &inherited);
-		if (inherited.sa_handler == SIG_IGN && interrupts[i] == SIGHUP)
-			continue;
-		sigaddset(&blocked, interrupts[i]);
-		if (interruptible < INTERRUPT_NEVER)
-			sigaddset(answered, interrupts[i]);
-	}
-	if (interruptible == INTERRUPT_NOR_SUSPEND)
-		sigaddset(&blocked, SIGTSTP);
-	sigaddset(&blocked, SIGPIPE);
-	sigaddset(&blocked, SIGXFSZ);
-	signal(SIGCHLD, SIG_DFL);
-	return blocked;
 }
 
 static void describe_target(struct buffer *text, const struct target_options *target,
@@ -143,24 +114,90 @@ static bool open_guarded(struct session *session, const sigset_t *blocked, struc
 	return ok;
 }
 
+/* It comes before the sources, whose threads and children must not be left to the command. */
+static bool become_daemon_if_asked(struct session *session, struct error *error)
+{
+	if (!session->setup.command.daemon)
+		return true;
+	session->command = command_prepare(&session->setup.command, error);
+	session->daemon = session->command ? command_daemon(session->command) : NULL;
+	return session->command;
+}
+
+static bool prepare(struct session *session, struct error *error)
+{
+	const struct run_plan *plan = session->plan;
+	struct command_options *command = &session->setup.command;
+	struct capture_options *capture = &session->setup.capture;
+
+	capture->notify = give_notice;
+	/* A quick call may begin or end a slow span. */
+	if (plan->spans.pair_count)
+		capture->shortest_call = 0;
+	/* A lone child of spoor sees to its own death. */
+	capture->kills_targets = command->dies_with_spoor && capture->scope == SCOPE_THREADS &&
+				 (capture->follow == FOLLOW_ALL || command->daemon);
+	if (!descriptors_provide(error) || !choose_backend(plan, capture, error))
+		return false;
+	command->tries_any_file = plan->subcommand == TRACE;
+	command->allows_ptrace = capture->backend == BACKEND_PTRACE;
+	command->allows_filter = keeps_seccomp_filter(plan, capture);
+	return become_daemon_if_asked(session, error);
+}
+
+static bool add_command_and_sources(struct session *session, struct error *error)
+{
+	struct command_options *command = &session->setup.command;
+	size_t variable_count = command->environment_count;
+
+	if (!add_sources(&session->setup, session->plan, error))
+		return false;
+	if (session->daemon && command->environment_count > variable_count)
+		command_set_variable(session->command, command->environment[0]);
+	return !command->argv || session->daemon ||
+	       (session->command = command_prepare(command, error));
+}
+
+/* strace counts its command among the traced threads from the start. */
+static enum command_entrance entrance_of(const struct run_plan *plan)
+{
+	if (plan->target.command.daemon)
+		return ENTRANCE_ANNOUNCED;
+	return plan->subcommand == TRACE && plan->target.pid_count ? ENTRANCE_AT_START
+								   : ENTRANCE_AT_EXEC;
+}
+
+static bool arm(struct session *session, struct error *error)
+{
+	const struct target_options *target = &session->plan->target;
+
+	for (size_t i = 0; i < target->pid_count; i++)
+		capture_add_process(session->capture, target->pids[i]);
+
+	bool ok = (!session->command || capture_add_command(session->capture, session->command,
+							    entrance_of(session->plan), error)) &&
+		  capture_arm(session->capture, error);
+
+	for (size_t i = 0; i < target->pid_count; i++) {
+		if (capture_refusal(session->capture, i))
+			report_error(capture_refusal(session->capture, i));
+	}
+	/* Probes may need ptrace for themselves. */
+	if (ok && session->daemon && !session->plan->events.point_count)
+		daemon_hold(session->daemon, target->command.dies_with_spoor);
+	return ok;
+}
+
 static bool start(struct session *session, struct error *error)
 {
 	const struct run_plan *plan = session->plan;
 	struct capture_setup *setup = &session->setup;
 	struct capture_options *capture = &setup->capture;
 
-	capture->notify = give_notice;
-	/* A quick call may begin or end a slow span. */
-	if (plan->spans.pair_count)
-		capture->shortest_call = 0;
-	if (!descriptors_provide(error) || !choose_backend(plan, capture, error) ||
-	    !add_sources(setup, plan, error))
-		return false;
-	setup->command.allows_ptrace = capture->backend == BACKEND_PTRACE;
-	if (setup->command.argv && !(session->command = command_prepare(&setup->command, error)))
+	if (!add_command_and_sources(session, error))
 		return false;
 
-	sigset_t blocked = choose_signals(plan->interruptible, &capture->interrupts);
+	sigset_t blocked = choose_signals(plan, capture);
 
 	if (capture->backend == BACKEND_BPF)
 		capture->btf = btf_reader_new();
@@ -171,13 +208,7 @@ static bool start(struct session *session, struct error *error)
 	if (capture->injections || plan->filter.call_limit)
 		capture->selector = &session->selector.calls;
 	session->capture = open_capture(session, error);
-	if (!session->capture)
-		return false;
-	for (size_t i = 0; i < plan->target.pid_count; i++)
-		capture_add_process(session->capture, plan->target.pids[i]);
-	if (session->command && !capture_add_command(session->capture, session->command, error))
-		return false;
-	if (!capture_arm(session->capture, error))
+	if (!session->capture || !arm(session, error))
 		return false;
 	if (plan->events.point_count && (plan->target.pid_count || capture->scope != SCOPE_THREADS))
 		session->late_start = late_start_new(catalog_decoder(session->consumer->catalog),
@@ -186,9 +217,51 @@ static bool start(struct session *session, struct error *error)
 	if (!open_guarded(session, &blocked, error) || !capture_start(session->capture, error))
 		return false;
 	session->consumer->capture = session->capture;
+	if (plan->debugs)
+		print_message("debug: tracing with %s on Linux %s, as process %d",
+			      capture->backend == BACKEND_BPF ? "BPF" : "ptrace",
+			      session->machine.release, getpid());
 	if (session->command)
 		command_release(session->command);
 	return true;
+}
+
+static void report_failure(struct session *session)
+{
+	struct error error;
+
+	if (!session->has_told_failure && !command_check(session->command, &error))
+		session->has_told_failure = !report_error(&error);
+}
+
+/* After an execve that has failed, the calls are spoor's own. */
+static bool hides_record(const struct session *session, const struct record *record)
+{
+	const struct fetch_program *program = session->setup.capture.program;
+	const struct entry_record *entry = (const void *)record;
+
+	return record->kind == RECORD_CALL_ENTRY &&
+	       !(program->calls[entry->abi][entry->slot].actions & CALL_EXECS);
+}
+
+/* For when something is to be said, or tracing is to end, at one record exactly. */
+static void add_singly(struct session *session, const struct buffer *batch, bool has_failed)
+{
+	struct consumer *consumer = session->consumer;
+
+	for (size_t done = 0; done < batch->size && !consumer->limit_reached;) {
+		const struct record *record = (const void *)(batch->bytes + done);
+		bool is_of_failure =
+			has_failed && record->tid == (u32)command_pid(session->command);
+
+		done += record->size;
+		if (is_of_failure && record->kind == RECORD_EXIT) {
+			consumer->sink->flush(consumer->sink);
+			report_failure(session);
+		}
+		if (!is_of_failure || !hides_record(session, record))
+			timeline_add(consumer->timeline, record, record->size);
+	}
 }
 
 static bool take_batch(struct session *session, struct buffer *batch, bool is_last)
@@ -201,7 +274,14 @@ static bool take_batch(struct session *session, struct buffer *batch, bool is_la
 	}
 	if (consumer->take_records)
 		return consumer->take_records(consumer, batch);
-	timeline_add(consumer->timeline, batch->bytes, batch->size);
+
+	struct error failure;
+	bool has_failed = session->command && !command_check(session->command, &failure);
+
+	if (has_failed || session->plan->filter.call_limit)
+		add_singly(session, batch, has_failed);
+	else
+		timeline_add(consumer->timeline, batch->bytes, batch->size);
 	return consumer->sink->flush(consumer->sink);
 }
 
@@ -217,94 +297,52 @@ static void watch_output(const struct session *session)
 	output_watch_start(session->capture, &watch);
 }
 
+/* If others outlive the command, its parent waits only for the trace up to its end. */
+static void let_ended_command_go(struct session *session)
+{
+	if (!session->command_end && daemon_command_has_ended(session->daemon, false))
+		session->command_end = clock_now();
+	if (session->command_end &&
+	    timeline_time(session->consumer->timeline) >= session->command_end &&
+	    capture_has_targets(session->capture))
+		daemon_let_go(session->daemon);
+}
+
 static void follow(struct session *session)
 {
 	SCOPED_BUFFER struct buffer batch = { 0 };
 
-	while (capture_next(session->capture, &batch) && take_batch(session, &batch, false))
-		continue;
+	while (capture_next(session->capture, &batch) && take_batch(session, &batch, false)) {
+		if (session->daemon)
+			let_ended_command_go(session);
+	}
 	capture_stop(session->capture);
+	if (session->consumer->limit_reached && !(session->plan->text.quiet & QUIET_ATTACH))
+		print_message("System call limit has been reached, detaching tracees");
 	batch.size = 0;
 	if (session->late_start)
 		take_batch(session, &batch, true);
 	timeline_finish(session->consumer->timeline);
 }
 
-static void report_pauses(const struct session *session)
+/* Returns a status as wait() gives it. Only a command that was traced to its end gives its own. */
+static int await_command(struct session *session, int interrupt)
 {
-	u64 paused = capture_time_paused(session->capture);
-	const char *trouble = capture_backlog_trouble(session->capture);
-	u64 least = trouble || isatty(STDERR_FILENO) ? PAUSES_FOR_A_TERMINAL : PAUSES_FOR_A_LOG;
-
-	if (paused < least || session->plan->quiet_given)
-		return;
-	fprintf(stderr, "spoor: threads waited %.1f s in all for %s%s\n",
-		(double)paused / NS_PER_SECOND,
-		trouble ? "the output, as the backlog was full: "
-			: "spoor to keep up; trace less with -e, or lose events instead with --when-full=drop",
-		trouble ?: "");
-}
-
-static void report_partial_counts(const struct session *session)
-{
-	u64 count = capture_calls_without_start(session->capture);
-
-	if (!session->plan->counting || !session->plan->counts.wall_clock)
-		return;
-	if (session->info.is_wide || capture_has_targets(session->capture))
-		print_message(
-			"calls that have not returned are not counted; --duration without -c shows them");
-	if (count)
-		print_message(
-			"the start of %llu call%s was not seen; only the time since tracing began is counted",
-			count, count == 1 ? "" : "s");
-}
-
-static void report_losses(const struct session *session)
-{
-	struct loss_totals lost = timeline_losses(session->consumer->timeline);
-	const struct warnings *warnings = capture_warnings(session->capture);
-	const char *cause = warnings->by_topic[LOSS_CAUSE_TOPIC];
-
-	warnings_print(warnings, "spoor: ");
-	if (!lost.events && !lost.results)
-		return;
-	fprintf(stderr, "spoor: lost %llu event%s", lost.events, lost.events == 1 ? "" : "s");
-	if (lost.results)
-		fprintf(stderr, " and %llu result%s", lost.results, lost.results == 1 ? "" : "s");
-	fprintf(stderr, "%s%s\n", cause ? " " : "", cause ?: "");
-}
-
-static int die_of(int number)
-{
-	sigset_t only;
-
-	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-	signal(number, SIG_DFL);
-	sigemptyset(&only);
-	sigaddset(&only, number);
-	sigprocmask(SIG_UNBLOCK, &only, NULL);
-	kill(getpid(), number);
-	return 128 + number;
-}
-
-/* Returns a status as wait() gives it. */
-static int await_command(struct session *session, int interrupt, bool detached)
-{
-	struct error error;
-	int status = interrupt;
+	sigset_t interrupts = *session->consumer->interrupts;
+	int status = 0;
 
 	if (!session->command)
-		return status;
-	/* Nothing watches for interrupts now. */
-	if (!interrupt)
-		sigprocmask(SIG_UNBLOCK, session->consumer->interrupts, NULL);
-	if (!command_wait(session->command,
-			  !session->consumer->limit_reached && !(detached && interrupt), &status))
 		return interrupt;
-	if (!command_check(session->command, &error))
-		report_error(&error);
-	return status;
+	if (session->daemon || session->consumer->limit_reached ||
+	    (interrupt &&
+	     (capture_has_targets(session->capture) || capture_has_left_command(session->capture))))
+		return interrupt;
+	/* Nothing watches for interrupts now. The output may have left a SIGPIPE. */
+	sigdelset(&interrupts, SIGPIPE);
+	if (!interrupt)
+		sigprocmask(SIG_UNBLOCK, &interrupts, NULL);
+	command_wait(session->command, true, &status);
+	return capture_has_left_command(session->capture) ? 0 : status;
 }
 
 /* Returns false if the output is incomplete. `status` is as wait() gives it. */
@@ -319,27 +357,48 @@ static bool run_to_end(struct session *session, int *status)
 	struct output_watch_result watched = output_watch_stop();
 	int interrupt = watched.signal ?: capture_interrupts(session->capture).signal;
 	struct interrupt_guard guard = { 0 };
-	struct error error;
 
 	/* These last lines may find stderr blocked too. */
 	if (interrupt)
 		interrupt_guard_start(&guard, &options->interrupts, ECHO_TIME, 0);
-	if (session->consumer->limit_reached && !(session->plan->text.quiet & QUIET_ATTACH))
-		fputs("spoor: System call limit has been reached, detaching tracees\n", stderr);
-	*status = await_command(session, interrupt, capture_has_targets(session->capture));
-	if (!capture_check_pokes(session->capture, &error))
-		report_error(&error);
-	report_pauses(session);
-	report_partial_counts(session);
-	report_losses(session);
-	if (watched.bytes_skipped)
-		fprintf(stderr,
-			"spoor: skipped the last %s of events, which the terminal had not shown yet; -o FILE keeps them all\n",
-			size_text(watched.bytes_skipped).text);
+	*status = await_command(session, interrupt);
+	if (session->command)
+		report_failure(session);
+	print_closing_notes(session->consumer, watched.bytes_skipped);
 	interrupt_guard_stop(&guard);
 	for (size_t i = 0; i < options->source_count; i++)
 		ok &= !options->sources[i]->failed;
 	return ok;
+}
+
+static int run_prepared(void *context)
+{
+	struct session *session = context;
+	struct consumer *consumer = session->consumer;
+	struct error error;
+	int status = 0;
+	bool ok = start(session, &error);
+
+	if (!ok) {
+		report_error(&error);
+		if (session->capture)
+			capture_stop(session->capture);
+		consumer_close(consumer);
+	} else {
+		ok = run_to_end(session, &status);
+	}
+
+	if (session->daemon)
+		daemon_let_go(session->daemon);
+	command_free(session->command);
+	capture_close(session->capture);
+	consumer_free(consumer);
+	capture_setup_free(&session->setup);
+	buffer_free(&session->target);
+	late_start_free(session->late_start);
+	if (WIFSIGNALED(status))
+		return die_of(WTERMSIG(status));
+	return WEXITSTATUS(status) ?: !ok;
 }
 
 int run_session(struct consumer *consumer)
@@ -349,29 +408,12 @@ int run_session(struct consumer *consumer)
 				   consumer,
 				   { plan->capture, plan->target.command, plan->events } };
 	struct error error;
-	int status = 0;
 
 	consumer->info = &session.info;
 	consumer->interrupts = &session.setup.capture.interrupts;
-
-	bool ok = start(&session, &error);
-
-	if (!ok) {
-		report_error(&error);
-		if (session.capture)
-			capture_stop(session.capture);
-		consumer_close(consumer);
-	} else {
-		ok = run_to_end(&session, &status);
-	}
-
-	command_free(session.command);
-	capture_close(session.capture);
-	consumer_free(consumer);
-	capture_setup_free(&session.setup);
-	buffer_free(&session.target);
-	late_start_free(session.late_start);
-	if (WIFSIGNALED(status))
-		return die_of(WTERMSIG(status));
-	return WEXITSTATUS(status) ?: !ok;
+	if (!prepare(&session, &error))
+		return exit_status(false, &error);
+	if (session.daemon)
+		daemon_serve(session.daemon, run_prepared, &session);
+	return run_prepared(&session);
 }
