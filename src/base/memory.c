@@ -7,11 +7,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/program_name.h"
+
 static void *checked(void *memory)
 {
 	if (!memory) {
-		fputs("spoor: out of memory; raise its limit (ulimit -v), or take fewer events with -e or --time\n",
-		      stderr);
+		fprintf(stderr,
+			"%s: out of memory; raise its limit (ulimit -v), or take fewer events with -e or --time\n",
+			program_name());
 		_exit(1);
 	}
 	return memory;

@@ -15,7 +15,7 @@ static const char usage[] =
 	"  spoor record make; spoor summary             where did the time go?\n";
 
 static const char epilogue[] =
-	"strace's long options work too. 'man spoor' has the details, and 'man spoor-tour' a tour.\n";
+	"strace's other options work too. 'man spoor' has the details, and 'man spoor-tour' a tour.\n";
 
 static void settle_counting(struct run_plan *plan)
 {

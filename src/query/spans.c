@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/program_name.h"
 #include "event/mark.h"
 #include "query/span_pairs.h"
 
@@ -276,7 +277,8 @@ static bool finish(struct sink *sink, struct error *error)
 	     ok && pair < spans->pairs + spans->pair_count; pair++) {
 		if (!pair->start.seen || !pair->end.seen)
 			fprintf(stderr,
-				"spoor: --span saw no event '%s'; check its name, and that -e captures it\n",
+				"%s: --span saw no event '%s'; check its name, and that -e captures it\n",
+				program_name(),
 				pair->start.seen ? pair->end.text : pair->start.text);
 	}
 	free_spans(spans);

@@ -78,7 +78,6 @@ const struct option_row option_rows[] = {
 	{ LIVE, "--argv0", "NAME", TEXT(target.command.argv0) },
 	{ LIVE, "--kill-on-exit", NULL, FLAG(target.command.dies_with_spoor) },
 	{ TRACE, "-I|--interruptible", "WHEN", CALL(take_interruptible) },
-	{ TRACE, "-b|--detach-on", "execve", CALL(take_detaching_call) },
 	{ TRACE, "-D|--daemonize|--daemonized|--daemonised", "[=WHERE]", CALL(take_daemon), NULL,
 	  IMPLIED("grandchild", "pgroup", "session") },
 
@@ -125,6 +124,8 @@ const struct option_row option_rows[] = {
 	  CALL_ON(take_traced_descriptors, filter.descriptors), "; on these descriptors" },
 	{ TRACE, "--syscall-limit", "N", RANGE(filter.call_limit, 1, INT64_MAX),
 	  "stop after N calls" },
+	{ TRACE, "-b|--detach-on", "execve", CALL(take_detaching_call),
+	  "; let go of a process at its execve" },
 	{ TRACE | READERS, "--span", "START,END", CALL(take_span),
 	  "make a span of each such pair of events" },
 
