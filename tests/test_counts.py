@@ -68,5 +68,6 @@ def test_every_column_has_the_layout_of_strace(spoor, strace):
     columns = ("wall-total,name,min-wall,wall_max,wall-avg,time,total-time,shortest,longest,"
                "avg-time,errors,calls")
     actual, expected = (tracer.trace("-c", "-w", "-O", "100s", "-S", "calls", "-U", columns,
-                                     "-e", "close,access", "true").text for tracer in [spoor, strace])
+                                     "-e", "close,access", "true").text
+                        for tracer in [spoor, strace])
     assert actual == expected

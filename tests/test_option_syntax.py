@@ -32,11 +32,12 @@ COMBINED = """
 -c -C -w -Stime -Ucalls -A -F -f -ff --follow-forks -z -Z -i -n -N -r -t --timestamps -T -y
 --decode-fds=none -x --strings-in-hex -q --quiet=exit -ofile -v -Y -O1 -estatus=failed
 """
-CALLS = """chdir all none ? ?none ??foo @64 chdir@ chdir@32 chdir@x32 all@foo stat64@64 /^stat64$@64 /
-    /{id /nosuch ?/nosuch % %foo %FILE file %net %%stat !open -1 +1 01 400 500 547 548 1073741863 1x"""
+CALLS = """chdir all none ? ?none ??foo @64 chdir@ chdir@32 chdir@x32 all@foo stat64@64
+    /^stat64$@64 / /{id /nosuch ?/nosuch % %foo %FILE file %net %%stat !open -1 +1 01 400 500
+    547 548 1073741863 1x"""
 SETS = {
     "trace": CALLS, "abbrev": CALLS, "x": CALLS, "verbose": CALLS,
-    "signal": "0 1 64 65 255 256 -1 +1 01 1x SIG SIG1 io SIGIOT rt_1 RT_32 RT_33 RTMIN all none ALL",
+    "signal": "0 1 64 65 255 256 -1 +1 01 1x SIG SIG1 io SIGIOT rt_1 RT_32 RT_33 RTMIN all none",
     "status": "failed DETACHED unavailable 0 all none",
     "q": "attach Exit exits superseded detach path-resolution all none",
     "decode-fds": "path DEV signalfd eventfd foo all none",

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from support import processes
-from support.masking import mask_pids
 from support.programs import program
 
 pytestmark = pytest.mark.host_only
@@ -50,8 +49,8 @@ def test_an_execve_that_changes_the_id_is_detached(spoor, strace):
 
 
 def test_a_change_of_personality_is_a_line_of_the_trace(spoor, strace):
-    actual, expected = (
-        mask_pids(tracer.trace("--quiet=none", program("int_0x80")).text) for tracer in [spoor, strace])
+    actual, expected = (tracer.trace("--quiet=none", program("int_0x80")).text
+                        for tracer in [spoor, strace])
     pattern = r"(?m)^\[ Process PID=\S+ (runs in .*)\n(\w+)"
     assert re.findall(pattern, actual) == re.findall(pattern, expected) != []
 

@@ -95,7 +95,7 @@ bool take_signals(const struct given_option *option)
 		*next++ = (struct word){ signal_name(i + 1) + strlen("SIG"), 1ULL << i };
 	}
 	for (char **item = set.items; ok && *item; item++) {
-		if (!isdigit((u8) * *item))
+		if (!isdigit((u8)(*item)[0]))
 			ok = add_word(option, "signal", words, *item, &bits);
 		else if (!parse_unsigned(*item, SIGNAL_NUMBER_LIMIT, &number))
 			ok = FAIL(option->error,
