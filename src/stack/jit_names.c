@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "base/hash_map.h"
 #include "base/memory.h"
+#include "base/proc_ids.h"
 #include "base/process_origin.h"
 #include "base/scoped.h"
 #include "base/time_units.h"
@@ -44,7 +45,7 @@ struct jit_names {
 static bool has_argument(u32 pid, const char *argument)
 {
 	size_t size;
-	SCOPED_MEMORY char *arguments = read_file(&size, "/proc/%u/cmdline", pid);
+	SCOPED_MEMORY char *arguments = read_file(&size, "/proc/%d/cmdline", proc_id(pid));
 
 	return arguments && memmem(arguments, size, argument, strlen(argument) + 1);
 }
@@ -124,7 +125,7 @@ static void find_file(struct jit_names *names, struct jit_writer writer,
 
 	if (process_origin_read((pid_t)names->pid, &running) &&
 	    running.start - CLOCK_LAG <= writer.latest_start) {
-		char *root = format_string("/proc/%u/root", names->pid);
+		char *root = format_string("/proc/%d/root", proc_id(names->pid));
 
 		writer = (struct jit_writer){ running.start, .owner = running.owner };
 		try_file(names, root, running.inner_pid, &writer, &refusal);

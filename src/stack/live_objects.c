@@ -7,6 +7,7 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "base/proc_ids.h"
 #include "base/process_origin.h"
 #include "base/time_units.h"
 
@@ -21,7 +22,7 @@ struct live_object {
 
 static struct object *open_object(const struct mapping_record *mapping, const char *path)
 {
-	char *root = format_string("/proc/%u/root", mapping->head.pid);
+	char *root = format_string("/proc/%d/root", proc_id(mapping->head.pid));
 	int fd = mapping->fd < 0 ? -1 : descriptor_keep(fcntl(mapping->fd, F_DUPFD_CLOEXEC, 0));
 	struct object *object =
 		object_new(path, mapping->head.flags & MAPPING_OTHER_ROOT ? root : NULL, fd);
