@@ -26,7 +26,7 @@ SINGLES = """
 --syscall-times=MS; --strings-in-hex=; --strings-in-hex=ALL; --color=yes; --tips=id:foo; --tips=-1
 --tips=random,FULL,ID:3,Format:none; --secontext; -e secontext=full; -e foo=bar; --foo; --help=1; -j
 --summary-; --decode-pid=comm; -ff -o '|cat'; -P /etc/./passwd; -xx -P /etc/./passwd
--e kvm=vcpu; -e kvm=all; -e kvm=
+-e kvm=vcpu; -e kvm=all; -e kvm=; -e namespace=new; -e namespace=all
 """
 COMBINED = """
 -c -C -w -Stime -Ucalls -A -F -f -ff --follow-forks -z -Z -i -n -N -r -t --timestamps -T -y

@@ -404,15 +404,16 @@ bool take_vcpu_detail(const struct given_option *option)
 	return choice >= 0;
 }
 
+bool take_namespaces(const struct given_option *option)
+{
+	option->plan->catalog.namespaces = true;
+	return read_choice(option, option->value, "new") >= 0;
+}
+
 bool refuse_contexts(const struct given_option *option)
 {
 	return FAIL(
 		option->error,
 		"SELinux context printing (--secontext option) is not supported by this build of %s; leave it out, and see 'ps -Z' and 'ls -Z'",
 		runs_as_strace() ? "strace" : "spoor");
-}
-
-bool refuse_qualifier(const struct given_option *option)
-{
-	return FAIL(option->error, "%s is not supported; use strace for it", option->name);
 }

@@ -45,7 +45,8 @@ take_function take_injection, take_fault;
 take_function take_pids, take_tids, take_cpus, take_comms, take_time_range, take_span;
 take_function take_follow, take_old_follow, take_interruptible, take_detaching_call, take_daemon;
 take_function take_stacks, take_call_graph;
-take_function take_string_limit, take_precision, take_clock, take_tips, take_vcpu_detail;
+take_function take_string_limit, take_precision, take_clock, take_tips, take_vcpu_detail,
+	take_namespaces;
 take_function take_counting, take_count_order, take_count_columns, take_language, take_fields;
 take_function take_probe_action, take_probe_definition, take_probe_listing;
-take_function refuse_contexts, refuse_qualifier;
+take_function refuse_contexts;

@@ -108,6 +108,7 @@ bool settle_live(struct run_plan *plan, struct error *error)
 	catalog->marks =
 		plan->events.marks && (plan->events.named || plan->counting != COUNTING_ONLY);
 	catalog->paths = plan->text.style.paths || catalog->details || plan->filter.path_count;
+	catalog->pids = plan->output.comms || plan->text.style.outer_ids;
 	catalog->whole_data = !number_set_is_empty(&plan->text.dumped_reads) ||
 			      !number_set_is_empty(&plan->text.dumped_writes);
 	catalog->inputs_searched = call_filter_reads_arguments(&plan->filter);
@@ -138,6 +139,7 @@ bool settle_reading(struct run_plan *plan, struct error *error)
 	if (plan->reading.aggregates)
 		catalog->details = DETAIL_ALL;
 	catalog->paths = plan->text.style.paths || catalog->details || plan->filter.path_count;
+	catalog->pids = plan->output.comms || plan->text.style.outer_ids;
 	catalog->arguments_unused = true; /* so nothing is planned */
 	return true;
 }

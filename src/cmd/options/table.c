@@ -261,7 +261,7 @@ const struct option_row option_rows[] = {
 	{ TRACE, "-d|--debug", NULL, FLAG(debugs) },
 	{ TRACE, "--tips", "[=WHICH]", CALL(take_tips), NULL, IMPLIED("") },
 	{ TRACE, "--secontext|secontext=", "[=SET]", CALL(refuse_contexts) },
-	{ TRACE, "--namespace|namespace=", "SET", CALL(refuse_qualifier) },
+	{ PRINTERS | RECORD, "--namespace|namespace=", "new", CALL(take_namespaces) },
 
 	{ PROBE, .help = "Where to look: the running kernel, unless one of these is given" },
 	{ PROBE, "-x, --exec", "BINARY", TEXT(probe.program),
