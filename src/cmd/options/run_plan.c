@@ -14,7 +14,7 @@ struct run_plan *run_plan_new(enum subcommand_bit subcommand)
 
 	*plan = (struct run_plan){
 		subcommand,
-		.catalog = { .string_limit = 32, .capture_limit = 128 * KB },
+		.catalog = { .string_limit = 32 },
 		.capture.signals = UINT64_MAX,
 		.filter.statuses = STATUS_ANY,
 		.output.format = subcommand == REPORT ? FORMAT_TIMED : FORMAT_STRACE,
@@ -79,6 +79,16 @@ static bool tampers_with_nothing(const struct run_plan *plan)
 	return true;
 }
 
+/* Whether the run is about system calls, as even -e trace=none is. */
+static bool names_calls(const struct run_plan *plan)
+{
+	const struct event_options *events = &plan->events;
+
+	return call_set_has_any(&plan->catalog.traced, 0, URING_FIRST_SLOT) ||
+	       !(events->point_count || events->sets_marker || events->scheduling ||
+		 events->faults || events->uring_named);
+}
+
 bool settle_live(struct run_plan *plan, struct error *error)
 {
 	struct capture_options *capture = &plan->capture;
@@ -112,6 +122,12 @@ bool settle_live(struct run_plan *plan, struct error *error)
 	catalog->whole_data = !number_set_is_empty(&plan->text.dumped_reads) ||
 			      !number_set_is_empty(&plan->text.dumped_writes);
 	catalog->inputs_searched = call_filter_reads_arguments(&plan->filter);
+	catalog->only_counts = plan->counting == COUNTING_ONLY;
+	catalog->notes_all_calls =
+		plan->text.call_numbers && !catalog->only_counts && names_calls(plan);
+	catalog->capture_limit = catalog->capture_limit ?: capture_limit_for(catalog);
+	if (capture->scope == SCOPE_THREADS && names_calls(plan))
+		add_unknown_calls(&catalog->traced);
 	return true;
 }
 

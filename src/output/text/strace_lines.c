@@ -190,6 +190,14 @@ void line_begin(struct lines *lines, const struct event *event, struct line_orig
 	line_add_columns(lines, event, origin);
 }
 
+static void add_call_number(struct buffer *buffer, u32 number, u32 abi)
+{
+	if (number == UINT32_MAX)
+		buffer_add_text(buffer, "[???] ");
+	else
+		buffer_printf(buffer, "[%4llu] ", abi_is_32_bit(abi) ? number : (u64)(s32)number);
+}
+
 void line_add_columns(struct lines *lines, const struct event *event, struct line_origin origin)
 {
 	const struct thread *thread = event->thread;
@@ -202,9 +210,10 @@ void line_add_columns(struct lines *lines, const struct event *event, struct lin
 	if (options->relative_time.shown)
 		add_relative_time(lines, buffer, origin.time);
 	if (options->call_numbers)
-		buffer_printf(buffer, "[%4d] ",
-			      (int)(event->kind == EVENT_SUPERSEDED ? event->successor : thread)
-				      ->last_call);
+		add_call_number(
+			buffer,
+			(event->kind == EVENT_SUPERSEDED ? event->successor : thread)->last_call,
+			line_of(lines, thread)->abi);
 	if (options->instruction_pointers) {
 		int digits = abi_is_32_bit(line_of(lines, thread)->abi) ? 8 : 16;
 
