@@ -12,6 +12,9 @@ static void requests(void)
 	for (unsigned int request = KIOCSOUND; request <= KDFONTOP; request++)
 		try_request(request, 600);
 	TRY_REQUESTS(40, KDGKBDIACRUC, KDSKBDIACRUC);
+	IOCTL(KDGKBENT, filled(2, 1, 1));
+	IOCTL(KDSKBENT, filled(3, 1, 1));
+	IOCTL(KDSKBDIACR, filled(sizeof(struct kbdiacrs), 1, 1));
 	IOCTL(KDMKTONE, 100 << 16 | 2712);
 	IOCTL(KDADDIO, 0x3c0);
 	for (unsigned int type = 0; type <= 16; type++) {

@@ -1,4 +1,6 @@
 /* Requests to input devices, infrared receivers, GPIO lines and counters. */
+/* also: -s 1 -X raw */
+/* inject: ioctl:retval=42 */
 #include <linux/counter.h>
 #include <linux/gpio.h>
 #include <linux/input.h>
@@ -15,6 +17,7 @@ static void requests(void)
 		     _IOC(_IOC_READ, 'E', 0x40, 32), EVIOCGKEY(96), EVIOCGBIT(EV_PWR, 4));
 	for (unsigned int event = 0; event <= EV_MAX; event++)
 		IOCTL(EVIOCGBIT(event, 8), filled(8, 1, 1));
+	TRY_REQUESTS(0, _IOC(_IOC_WRITE, 'E', 0xc0, 23), EVIOCGLED(8), EVIOCGSW(8), EVIOCGPROP(8));
 	for (unsigned int type = FF_RUMBLE; type <= FF_RAMP; type++) {
 		struct ff_effect *effect = filled(sizeof(*effect), 0x70, 1);
 

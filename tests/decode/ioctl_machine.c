@@ -1,7 +1,6 @@
-/* Requests to KVM, trusted execution environments, the source of random numbers and udmabuf. */
+/* Requests to KVM, the source of random numbers and udmabuf. */
 #include <linux/kvm.h>
 #include <linux/random.h>
-#include <linux/tee.h>
 #include <linux/udmabuf.h>
 
 #include "ioctl.h"
@@ -16,9 +15,6 @@ static void requests(void)
 
 	cpuid->nent = 1;
 	IOCTL(KVM_SET_CPUID2, cpuid);
-
-	TRY_REQUESTS(0, TEE_IOC_VERSION, TEE_IOC_SHM_ALLOC, TEE_IOC_SHM_REGISTER, TEE_IOC_INVOKE,
-		     TEE_IOC_CANCEL, TEE_IOC_CLOSE_SESSION);
 
 	TRY_REQUESTS(12, RNDGETENTCNT, RNDADDTOENTCNT, RNDADDENTROPY, RNDRESEEDCRNG);
 	IOCTL(RNDADDENTROPY, ((int[]){ 8, 3, 0x636261 }));

@@ -19,6 +19,10 @@ static void requests(void)
 		     VHOST_GET_FEATURES, VHOST_SET_OWNER, SNDCTL_DSP_SPEED, HIDIOCGRAWNAME(9),
 		     HIDIOCSFEATURE(3), JSIOCGNAME(40), UI_GET_SYSNAME(16), SPI_IOC_MESSAGE(2),
 		     MIXER_READ(1), MIXER_READ(200), _IOW('M', 7, int));
+
+	/* Bluetooth, ZFS, and requests that are newer than Linux 6.12. */
+	TRY_REQUESTS(0, _IOW('H', 201, int), _IO('Z', 4), _IO('K', 1), _IOR(0x12, 125, char[256]),
+		     _IOR('C', 0x22, char[32]), _IOR('X', 125, int));
 	for (unsigned int direction = 0; direction < 4; direction++) {
 		try_request(_IOC(direction, UNASSIGNED_TYPE, 1, 0), 1);
 		try_request(_IOC(direction, UNASSIGNED_TYPE, 2, 5), 5);

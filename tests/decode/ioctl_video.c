@@ -1,5 +1,5 @@
 /* Requests of Video for Linux. */
-
+/* also: -s 1 */
 #include <linux/videodev2.h>
 
 #include "ioctl.h"
@@ -15,8 +15,22 @@ static void try_controls(void)
 
 	IOCTL(VIDIOC_G_EXT_CTRLS, list);
 	IOCTL(VIDIOC_S_EXT_CTRLS, list);
+	list->controls = EDGE_COPY(controls[0]);
+	IOCTL(VIDIOC_S_EXT_CTRLS, list);
+	list->controls = UNREADABLE;
+	IOCTL(VIDIOC_TRY_EXT_CTRLS, list);
 	IOCTL(VIDIOC_QUERYCTRL,
 	      EDGE_NEW(struct v4l2_queryctrl, .id = V4L2_CID_HUE | V4L2_CTRL_FLAG_NEXT_CTRL));
+}
+
+static void try_clips(void)
+{
+	struct v4l2_clip *one = edge_alloc(sizeof(*one)), *lists[] = { NULL, UNREADABLE, one };
+
+	for (size_t i = 0; i < 3 * ARRAY_SIZE(lists); i++)
+		IOCTL(VIDIOC_S_FMT,
+		      EDGE_NEW(struct v4l2_format, V4L2_BUF_TYPE_VIDEO_OVERLAY,
+			       .fmt.win = { .clips = lists[i / 3], .clipcount = i % 3 }));
 }
 
 static void requests(void)
@@ -52,7 +66,12 @@ static void requests(void)
 	}
 	IOCTL(VIDIOC_CREATE_BUFS,
 	      EDGE_NEW(struct v4l2_create_buffers, 1, 2, .memory = V4L2_MEMORY_MMAP));
+	IOCTL(VIDIOC_CREATE_BUFS, filled(8, 1, 1));
+
+	/* The forms with a timestamp of 32-bit numbers. */
+	TRY_REQUESTS(0, _IOWR('V', 15, char[80]), _IOWR('V', 17, char[80]));
 	try_controls();
+	try_clips();
 }
 
 int main(void)
