@@ -33,7 +33,8 @@ static void requests(void)
 {
 	TRY_REQUESTS(0, TEE_IOC_VERSION, TEE_IOC_SHM_ALLOC, TEE_IOC_SHM_REGISTER, TEE_IOC_INVOKE,
 		     TEE_IOC_SHM_REGISTER_FD, TEE_IOC_CANCEL, TEE_IOC_CLOSE_SESSION);
-	FOR_ROUNDS(16) {
+	FOR_ROUNDS(16)
+	{
 		try_buffer(TEE_IOC_OPEN_SESSION, sizeof(struct tee_ioctl_open_session_arg));
 		try_buffer(TEE_IOC_INVOKE, sizeof(struct tee_ioctl_invoke_arg));
 		try_buffer(TEE_IOC_SUPPL_RECV, sizeof(struct tee_iocl_supp_recv_arg));

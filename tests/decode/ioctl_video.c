@@ -67,6 +67,8 @@ static void requests(void)
 	IOCTL(VIDIOC_CREATE_BUFS,
 	      EDGE_NEW(struct v4l2_create_buffers, 1, 2, .memory = V4L2_MEMORY_MMAP));
 	IOCTL(VIDIOC_CREATE_BUFS, filled(8, 1, 1));
+	IOCTL(VIDIOC_S_FMT, EDGE_NEW(struct v4l2_format, V4L2_BUF_TYPE_SLICED_VBI_OUTPUT,
+				     .fmt.sliced.service_set = 0x1401));
 
 	/* The forms with a timestamp of 32-bit numbers. */
 	TRY_REQUESTS(0, _IOWR('V', 15, char[80]), _IOWR('V', 17, char[80]));

@@ -1,6 +1,6 @@
 /* The ioctls whose numbers or structs depend on the size of a long. */
 /*
- * differs: (?:VIDIOC_QUERYBUF(_TIME32)?|0xc0445609), (0x\w+|\{.*\})\)
+ * differs: (?:VIDIOC_QUERYBUF_TIME32|0xc0445609), (0x\w+|\{.*\})\)
  * -- 6.1 decodes only the form with 64-bit seconds
  */
 #include <linux/blkpg.h>
