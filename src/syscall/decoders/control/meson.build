@@ -2,7 +2,6 @@ decoder_sources += files(
   'bpf.c',
   'bpf_instructions.c',
   'futex.c',
-  'kcmp.c',
   'keys.c',
   'lsm.c',
   'perf.c',
