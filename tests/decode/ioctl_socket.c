@@ -1,4 +1,8 @@
 /* Requests to sockets and network interfaces. */
+/*
+ * differs: (?:SIOCG(?:SKNS|STAMP\w*_OLD)|0x8906|0x8907|0x894c)(?: \S+)?, (0|NULL)\)
+ * -- the reference was built with headers that lack these
+ */
 #include <linux/sched.h>
 #include <linux/sockios.h>
 #include <net/if.h>
@@ -21,6 +25,7 @@ static void requests(void)
 {
 	for (unsigned int request = FIOSETOWN; request <= SIOCGHWTSTAMP; request++)
 		try_request(request, sizeof(struct ifreq));
+	IOCTL(SIOCBRADDBR, edge_copy("a-very-long-name", IFNAMSIZ));
 	try_list(2 * sizeof(struct ifreq), 2);
 	try_list(2 * sizeof(struct ifreq), 1);
 	try_list(2 * sizeof(struct ifreq), 0);

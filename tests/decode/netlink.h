@@ -140,6 +140,7 @@ static inline void sweep_header(int fd, int type, int flags, int family, size_t 
 	memcpy(header, pattern(), sizeof(header));
 	header[0] = (unsigned char)family;
 	send_with(message, header, 2, 0);
+	send_with(message, header, 2, 1);
 	send_with(message, header, size, 0);
 	send_with(message, header, size, 1);
 }

@@ -1,6 +1,8 @@
 /* Netlink's headers, errors and lengths, and the protocols of which little more is decoded. */
 /* also: -s3 */
 /* also: -e write=all */
+/* inject: recvmsg:retval=42 */
+/* differs with -y: ^recvmsg\(\d+<socket:\[(\d+).*INJECTED -- each run has its own socket */
 #include "netlink.h"
 
 #include <linux/audit.h>
@@ -51,6 +53,20 @@ static void send_odd_attributes(int fd)
 	}
 }
 
+/* What a kind's name holds after its NUL does not matter. */
+static void send_kinds(int fd)
+{
+	static const char kinds[][40] = { "tun", "bridge", "a-name-of-thirty-two-characters!" };
+	struct message link = new_message(fd, RTM_NEWLINK, 0, AF_UNSPEC, sizeof(struct ifinfomsg));
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		struct message info = nested(link, IFLA_LINKINFO);
+
+		add_attribute(&info, IFLA_INFO_KIND, kinds[i], sizeof(*kinds));
+		send_with(nested(nested(info, IFLA_INFO_DATA), 1), pattern(), 4, 0);
+	}
+}
+
 static void send_errors(int fd, int flags)
 {
 	struct nlmsgerr error = { -ENOENT, { NLMSG_HDRLEN + 4, RTM_GETLINK, NLM_F_REQUEST, 1, 2 } };
@@ -65,6 +81,15 @@ static void send_errors(int fd, int flags)
 	sweep_attributes(message, 0, 7);
 	send_with(new_message(fd, NLMSG_DONE, flags, 0, 0), &error, sizeof(int), 0);
 	send_with(new_message(fd, NLMSG_DONE, flags, 0, 0), &error, sizeof(int), 1);
+}
+
+/* The call claims to have filled a buffer whose second message cannot be read. */
+static void receive_into_hole(int fd)
+{
+	struct iovec buffer = { EDGE_NEW(struct nlmsghdr, NLMSG_HDRLEN, NLMSG_NOOP), 100 };
+
+	FAIL_CALLS(EPERM, SYS_recvmsg);
+	CALL(SYS_recvmsg, fd, EDGE_NEW(struct msghdr, .msg_iov = &buffer, .msg_iovlen = 1), 0);
 }
 
 static void send_generic(int fd)
@@ -110,6 +135,8 @@ int main(void)
 
 	send_odd_lengths(route);
 	send_odd_attributes(route);
+	send_kinds(route);
+	receive_into_hole(route);
 	send_errors(route, NLM_F_ACK_TLVS);
 	send_errors(route, NLM_F_ACK_TLVS | NLM_F_CAPPED);
 	sweep_types(route, 0, 130);

@@ -1,13 +1,10 @@
 /* NETLINK_ROUTE: what the kernel really answers, then every attribute with made-up payloads. */
-/*
- * differs with -y: (?:_NET_NS|_XDP|_EXPECTED|NETNSA)_FD}, 1(<.*?>)
- * -- descriptors inside messages have no paths
- */
 #include "netlink.h"
 
 #include <ifaddrs.h>
 #include <linux/if_bonding.h>
 #include <linux/if_bridge.h>
+#include <linux/net_namespace.h>
 #include <linux/nexthop.h>
 #include <linux/pkt_cls.h>
 #include <linux/rtnetlink.h>
@@ -75,6 +72,7 @@ static void sweep_links(void)
 	sweep_kind(link, "bridge");
 	sweep_kind(link, "tun");
 	sweep_kind(link, "can");
+	send_with(nested(nested(link, IFLA_PROP_LIST), IFLA_ALT_IFNAME | NLA_F_NESTED), "lo", 3, 0);
 	sweep_attributes(function, 0, 14);
 	sweep_attributes(nested(function, IFLA_VF_STATS), 0, 9);
 	sweep_attributes(nested(function, IFLA_VF_VLAN_LIST), 0, 2);
@@ -123,6 +121,45 @@ static void sweep_routes(int family)
 	sweep(RTM_NEWRULE, family, sizeof(struct rtmsg), 32);
 }
 
+static void send_odd_hops(void)
+{
+	struct message hops = nested(
+		new_message(fd, RTM_NEWROUTE, 0, AF_INET, sizeof(struct rtmsg)), RTA_MULTIPATH);
+	struct rtnexthop list[] = { { 6 }, { 8 } };
+
+	send_with(hops, list, sizeof(*list), 0);
+	send_with(hops, list, sizeof(list), 0);
+	add_bytes(&hops, &(struct rtnexthop){ 20 }, sizeof(*list));
+	send_with(nested(hops, RTA_MULTIPATH), list + 1, sizeof(*list), 0);
+}
+
+/* The descriptors are in a second message, and behind other attributes. */
+static void send_descriptors(void)
+{
+	struct message link = new_message(fd, RTM_SETLINK, 0, AF_UNSPEC, sizeof(struct ifinfomsg));
+	struct message both = new_message(fd, RTM_GETNSID, 0, AF_UNSPEC, 4);
+	int other = dup(fd), third = dup(fd);
+
+	add_attribute(&both, NETNSA_FD, &other, sizeof(other));
+	memcpy(both.bytes, &(uint32_t){ both.size }, sizeof(uint32_t));
+	add_attribute(&link, IFLA_IFNAME, "lo", sizeof("lo"));
+	open_attribute(&link, IFLA_XDP | NLA_F_NESTED);
+	add_attribute(&link, IFLA_XDP_FD, &(int){ -1 }, sizeof(int));
+	add_attribute(&link, IFLA_XDP_EXPECTED_FD, &third, sizeof(third));
+	close_attribute(&link);
+	add_attribute(&link, IFLA_NET_NS_FD, &(int){ STDERR_FILENO }, sizeof(int));
+	memcpy(link.bytes, &(uint32_t){ link.size }, sizeof(uint32_t));
+	add_bytes(&both, link.bytes, link.size);
+
+	struct mmsghdr vector = { { .msg_iov = &(struct iovec){ both.bytes, both.size },
+				    .msg_iovlen = 1 } };
+
+	FAIL_CALLS(EPERM, SYS_sendmsg, SYS_sendmmsg);
+	send_bytes(fd, both.bytes, both.size, 0);
+	CALL(SYS_sendmsg, fd, &vector.msg_hdr, 0);
+	CALL(SYS_sendmmsg, fd, &vector, 1, 0);
+}
+
 static void sweep_others(void)
 {
 	struct message message = sweep(RTM_NEWNEIGH, AF_INET, sizeof(struct ndmsg), 18);
@@ -149,6 +186,10 @@ static void sweep_others(void)
 	sweep(RTM_NEWNETCONF, AF_INET, 4, 10);
 	sweep(RTM_NEWNSID, AF_UNSPEC, 4, 6);
 	sweep(RTM_SETDCB, AF_UNSPEC, 4, 16);
+	sweep(RTM_NEWCACHEREPORT, RTNL_FAMILY_IPMR, 4, 7);
+	sweep(RTM_NEWCACHEREPORT, RTNL_FAMILY_IP6MR, 4, 6);
+	sweep(RTM_NEWCACHEREPORT, AF_INET, 4, 0);
+	sweep(RTM_NEWCACHEREPORT, 100, 4, 0);
 }
 
 int main(void)
@@ -159,6 +200,8 @@ int main(void)
 	sweep_statistics();
 	sweep_routes(AF_INET);
 	sweep_routes(AF_INET6);
+	send_odd_hops();
+	send_descriptors();
 	sweep_others();
 	return 0;
 }

@@ -13,8 +13,9 @@ struct attribute_list {
 	struct {
 		u32 type;
 		u32 length;
-	} current;		  /* what the description's first members read */
-	char kinds[2][KIND_SIZE]; /* names that decide how later attributes are read */
+		u32 flags;
+	} current;		      /* what the description's first members read */
+	char kinds[2][KIND_SIZE + 1]; /* names that decide how later attributes are read */
 };
 
 static void write_type_flag(struct decoder *d, u16 type, u16 flag, const char *name)
@@ -52,6 +53,7 @@ static void decode_attribute(struct decoder *d, struct payload attribute, void *
 		return write_header(d, header, members->type);
 	list->current.type = header.nla_type & NLA_TYPE_MASK;
 	list->current.length = payload.length;
+	list->current.flags = header.nla_type & ~NLA_TYPE_MASK;
 	write_begin(d->out, GROUP_ARRAY);
 	write_header(d, header, members->type);
 	payload_decode_parts(d, payload, members + 1);
@@ -84,33 +86,27 @@ static char *kind_of(const struct decoder *d)
 	return container_of(scope, struct attribute_list, scope)->kinds[!!d->parameters[0]];
 }
 
-/* Returns NULL if the name is too long, or cannot be read. */
-static const char *remember_kind(const struct decoder *d, struct payload payload)
+/* A name that is too long, or cannot be read, is no kind. */
+static void remember_kind(const struct decoder *d, struct payload name)
 {
-	char *kind = memset(kind_of(d), 0, KIND_SIZE);
+	char *kind = memset(kind_of(d), 0, KIND_SIZE + 1);
 
-	if (payload.length >= KIND_SIZE || payload.value.size < payload.length)
-		return NULL;
-	return memcpy(kind, payload.value.bytes, payload.length);
+	if (name.length <= KIND_SIZE && name.value.size == name.length)
+		memcpy(kind, name.value.bytes, name.length);
 }
 
 void decode_netlink_link_kind(struct decoder *d, struct value value)
 {
-	const char *kind = remember_kind(d, payload_of(d, value));
-
-	d->parameters[0] = true; /* any NUL ends it */
-	if (!kind)
-		return decode_netlink_string(d, value);
-
-	size_t size = strlen(kind);
-
-	write_string(d->out, kind, size, size == value.size && d->out->for_people ? STRING_CUT : 0);
+	remember_kind(d, payload_up_to_nul(payload_of(d, value)));
+	decode_netlink_name(d, value);
 }
 
 void decode_netlink_family_name(struct decoder *d, struct value value)
 {
-	remember_kind(d, payload_of(d, value));
-	decode_netlink_string(d, value);
+	struct payload name = payload_of(d, value);
+
+	remember_kind(d, name);
+	payload_write_string(d, name);
 }
 
 /* The struct has a member for each kind that is known, under its name, and may have `other`. */
@@ -139,8 +135,9 @@ static void decode_next_hop(struct decoder *d, struct payload hop, void *context
 
 void decode_netlink_next_hops(struct decoder *d, struct value value)
 {
-	static const struct list_format format = { sizeof(struct rtnexthop), sizeof(u16), true,
-						   decode_next_hop };
+	static const struct list_format format = { sizeof(struct rtnexthop), sizeof(u16),
+						   .whole = true, .overlaps = true,
+						   .decode = decode_next_hop };
 	struct payload payload = payload_of(d, value);
 
 	payload_decode_list(d, payload, &format, (void *)payload.value.type);

@@ -128,21 +128,37 @@ static enum type_id message_type_of(u64 protocol)
 	}
 }
 
-/* The parameters are the buffer's length and the socket's protocol. */
-void decode_netlink_messages(struct decoder *d, struct value value)
+static void decode_buffer(struct decoder *d, struct payload payload, u64 protocol)
 {
 	static const struct list_format format = { NLMSG_HDRLEN, sizeof(u32),
 						   .decode = decode_listed_message };
-	struct payload payload = { value, MAX(value.size, d->parameters[0]) };
-	u64 protocol = d->parameters[1];
 
 	payload.value.type = type_of(d, message_type_of(protocol));
 	if (d->part == CALL_DATA)
-		write_data(d, value);
+		write_data(d, payload.value);
 	else if (!payload.length)
 		payload_write_bytes(d, payload, 0);
 	else if (protocol == NETLINK_KOBJECT_UEVENT)
 		decode_uevent(d, payload);
 	else
 		payload_decode_list(d, payload, &format, NULL);
+}
+
+/* The parameters are the buffer's length and the socket's protocol. */
+void decode_netlink_messages(struct decoder *d, struct value pointer)
+{
+	u64 address = value_number(pointer), length = d->parameters[0];
+
+	if (!address || d->limits.shallow)
+		return write_address(d->out, address, ABSENT_BY_CHOICE);
+
+	struct byte_range range = pieces_memory(d->memory, address, length);
+
+	if (length && !range.size)
+		return write_address(d->out, address, range.rest);
+	d->rest = range.rest;
+	decode_buffer(d, (struct payload){ { NULL, address, range.bytes, range.size }, length },
+		      d->parameters[1]);
+	if (range.rest == ABSENT_UNCAPTURED)
+		write_cut_short(d->out);
 }

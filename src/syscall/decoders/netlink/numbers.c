@@ -1,5 +1,6 @@
 /* Numbers that netlink's text spells in ways of their own. */
 #include <linux/netfilter/nfnetlink.h>
+#include <stdio.h>
 
 #include "syscall/decoders/shared.h"
 
@@ -10,6 +11,32 @@ void decode_netlink_ticks(struct decoder *d, struct value value)
 
 	decode_value(d, value);
 	write_seconds_comment(d, "", value_number(value), digits);
+}
+
+static const char *constant_in(const char *formula, struct spelling *room)
+{
+	const char *start = formula + strcspn(formula, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+
+	snprintf(room->text, sizeof(room->text), "%.*s", (int)strcspn(start, "-)"), start);
+	return room->text;
+}
+
+void decode_formulas(struct decoder *d, struct value value)
+{
+	const char *name =
+		value.type->kind == KIND_ENUM ? enum_name(value.type, value_number(value)) : NULL;
+	struct spelling rooms[FLAG_NAME_LIMIT];
+	struct flags flags;
+
+	if (d->out->for_people || (!name && value.type->kind != KIND_FLAGS))
+		return decode_value(d, value);
+	if (name)
+		return write_constant(d->out, (struct constant){ value_number(value), NUMBER_HEX,
+								 constant_in(name, rooms) });
+	flags_split(value.type, value_number(value), &flags);
+	for (unsigned int i = 0; i < flags.count; i++)
+		flags.names[i] = constant_in(flags.names[i], &rooms[i]);
+	write_flags(d->out, &flags);
 }
 
 void decode_inet_diag_unused_options(struct decoder *d, struct value value)

@@ -24,12 +24,33 @@ struct payload payload_part(struct payload payload, size_t offset, size_t length
 	return (struct payload){ value, length };
 }
 
+struct payload payload_up_to_nul(struct payload payload)
+{
+	const u8 *nul =
+		payload.value.size ? memchr(payload.value.bytes, 0, payload.value.size) : NULL;
+
+	return nul ? payload_part(payload, 0, nul + 1 - payload.value.bytes) : payload;
+}
+
 void payload_write_bytes(struct decoder *d, struct payload payload, unsigned int flags)
 {
 	if (payload.value.size < MIN(payload.length, d->limits.string_limit + 1ULL))
 		write_address(d->out, payload.value.address, d->rest);
 	else
 		decode_bytes(d, payload.value.bytes, payload.value.size, flags);
+}
+
+void payload_write_string(struct decoder *d, struct payload payload)
+{
+	size_t shown = MIN(payload.length, d->limits.string_limit);
+
+	if (payload.value.size < MIN(payload.length, shown + 1))
+		return write_address(d->out, payload.value.address, d->rest);
+
+	bool ended = shown && !payload.value.bytes[shown - 1];
+	bool cut = d->out->for_people ? !ended : shown < payload.length;
+
+	write_string(d->out, payload.value.bytes, shown - ended, cut ? STRING_CUT : 0);
 }
 
 bool payload_require(struct decoder *d, struct payload payload, size_t size)
@@ -138,6 +159,19 @@ void decode_netlink_parts(struct decoder *d, struct value value)
 	d->scope = scope.outer;
 }
 
+void decode_netlink_measured(struct decoder *d, struct value value)
+{
+	struct payload payload = payload_of(d, value);
+	u32 length = payload.length;
+	struct scope scope = { d->scope,
+			       d->memory,
+			       { payload.value.type, 0, (const u8 *)&length, sizeof(length) } };
+
+	d->scope = &scope;
+	payload_decode_parts(d, payload, payload.value.type->members);
+	d->scope = scope.outer;
+}
+
 /* The parameter is the size of what must be there. */
 void decode_netlink_open_struct(struct decoder *d, struct value value)
 {
@@ -159,7 +193,7 @@ static size_t aligned(size_t length)
 	return (length + NLMSG_ALIGNTO - 1) / NLMSG_ALIGNTO * NLMSG_ALIGNTO;
 }
 
-/* A list of one element has no brackets. A length that is less than a header ends the list. */
+/* A list of one element has no brackets. */
 void payload_decode_list(struct decoder *d, struct payload payload,
 			 const struct list_format *format, void *context)
 {
@@ -183,10 +217,11 @@ void payload_decode_list(struct decoder *d, struct payload payload,
 		memcpy(&length, payload.value.bytes, format->length_size);
 
 		struct payload element = payload_part(payload, 0, MAX(length, header_size));
-		size_t step = length < header_size ? SIZE_MAX : aligned(length);
+		bool ends = length < (format->overlaps ? 1 : header_size);
+		bool leaves_bytes = length < payload.length;
 
-		payload = payload_part(payload, step, SIZE_MAX);
-		if (!count && payload.length) {
+		payload = payload_part(payload, ends ? SIZE_MAX : aligned(length), SIZE_MAX);
+		if (!count && (format->overlaps ? leaves_bytes : payload.length)) {
 			write_begin(d->out, GROUP_ARRAY);
 			bracketed = true;
 		}

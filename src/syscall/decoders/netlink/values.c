@@ -28,24 +28,21 @@ void decode_netlink_extensible_struct(struct decoder *d, struct value value)
 		decode_struct_tail(d, value.address, payload.value.type->size, payload.length);
 }
 
-/* Text marks a string without its NUL as one that goes on. With the parameter, any NUL ends it. */
 void decode_netlink_string(struct decoder *d, struct value value)
 {
-	struct payload payload = payload_of(d, value);
-	const u8 *nul = d->parameters[0] ? memchr(value.bytes, 0, value.size) : NULL;
+	payload_write_string(d, payload_of(d, value));
+}
 
-	if (nul)
-		payload.length = nul + 1 - value.bytes;
+/* Any NUL ends it, and -s does not count that. */
+void decode_netlink_name(struct decoder *d, struct value value)
+{
+	struct payload name = payload_up_to_nul(payload_of(d, value));
+	size_t limit = d->limits.string_limit;
 
-	size_t shown = MIN(payload.length, d->limits.string_limit);
-
-	if (value.size < MIN(payload.length, shown + 1))
-		return write_address(d->out, value.address, d->rest);
-
-	bool ended = shown && !value.bytes[shown - 1];
-	bool cut = d->out->for_people ? !ended : shown < payload.length;
-
-	write_string(d->out, value.bytes, shown - ended, cut ? STRING_CUT : 0);
+	if (name.length == limit + 1 && value.size > limit && !value.bytes[limit])
+		write_string(d->out, value.bytes, limit, 0);
+	else
+		payload_write_string(d, name);
 }
 
 /* The parameter says that the number is as wide as the payload, and not as its type. */

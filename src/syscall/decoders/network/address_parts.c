@@ -101,7 +101,7 @@ static void spell_link_address(struct decoder *d, struct value value)
 void decode_link_address(struct decoder *d, struct value value)
 {
 	value.size = MIN(value.size, evaluate(d, value.type->length));
-	if (value.size > LINK_ADDRESS_LIMIT)
+	if (value.size > LINK_ADDRESS_LIMIT || (!value.size && d->out->constants == CONSTANTS_BOTH))
 		return write_hex_bytes(d, value);
 	write_forms(d, value, write_hex_bytes, spell_link_address);
 }

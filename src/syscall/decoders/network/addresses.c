@@ -3,7 +3,7 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
-#include "syscall/decoder.h"
+#include "syscall/decoders/shared.h"
 
 void decode_sockaddr(struct decoder *d, struct value value)
 {
@@ -62,13 +62,12 @@ void decode_offset_from(struct decoder *d, struct value value)
 		write_comment(d->out, "%#llx /* %s */+%llu", start, base, number - start);
 }
 
-/* The scope is a signed char. */
+/* The scope is a signed char. A negative one withdraws a name. */
 void decode_tipc_address_scope(struct decoder *d, struct value value)
 {
-	s64 scope = (s64)extend(value_number(value), value.size, true);
+	s8 scope = (s8)value_number(value);
 
-	if (scope >= 0 || !write_phrase(d->out, "-%#llx", -scope))
-		return decode_value(d, value);
-	if (d->out->constants != CONSTANTS_RAW)
-		write_comment(d->out, "%s", value.type->names->unknown);
+	if (scope >= 0 ||
+	    !write_phrase(d->out, "-%s", spell_constant(d, TYPE_tipc_scope, (u32)(s8)-scope).text))
+		decode_value(d, value);
 }

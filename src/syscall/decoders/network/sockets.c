@@ -1,6 +1,4 @@
 /* The irregular arguments of the socket calls. */
-#include <sys/param.h>
-
 #include "syscall/decoders/shared.h"
 
 #define SOCKET_KIND_MASK 0xf
@@ -21,14 +19,4 @@ void decode_sent_messages(struct decoder *d, struct value value)
 {
 	d->budget = call_succeeded(d) ? call_result(d) : 0;
 	decode_value(d, value);
-}
-
-/* netlink_messages() evaluates its length twice, but a buffer must spend the budget only once. */
-void decode_netlink_iovec(struct decoder *d, struct value value)
-{
-	u64 budget = d->budget;
-
-	decode_value(d, value);
-	if (budget != UINT64_MAX)
-		d->budget = budget - MIN(budget, field_number(value, "iov_len"));
 }
