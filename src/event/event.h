@@ -35,10 +35,11 @@ struct call {
 enum call_part {
 	CALL_ENTRY_ARGUMENTS, /* those before the first output */
 	CALL_EXIT_ARGUMENTS,  /* the others */
-	CALL_RESULT,	      /* of a successful call, with any note */
-	CALL_SHOWN_INPUTS,    /* all arguments but the outputs */
-	CALL_INPUTS,	      /* every input, even one that is not shown */
-	CALL_DATA,	      /* all arguments, with STRING_DATA strings whole */
+	CALL_LEADING_INPUTS, /* the start of those, if it is known at entry; its groups stay open */
+	CALL_RESULT,	     /* of a successful call, with any note */
+	CALL_SHOWN_INPUTS,   /* all arguments but the outputs */
+	CALL_INPUTS,	     /* every input, even one that is not shown */
+	CALL_DATA,	     /* all arguments, with STRING_DATA strings whole */
 };
 
 /* How the event layer reaches the descriptions of system calls without depending on them. */
