@@ -8,6 +8,7 @@
 #include "capture/marks/marks.h"
 #include "capture/network_names.h"
 #include "capture/process/inner_ids.h"
+#include "capture/ptrace/vcpu_stops.h"
 #include "cmd/messages.h"
 #include "cmd/probe/saved_events.h"
 #include "cmd/sources/point_sources.h"
@@ -89,6 +90,8 @@ bool add_sources(struct capture_setup *setup, const struct run_plan *plan, struc
 		add_source(capture, network_names_new());
 	if (capture->scope != SCOPE_THREADS)
 		add_source(capture, inner_id_source_new());
+	if (plan->text.vcpus)
+		add_source(capture, vcpu_source_new(plan->text.vcpus, plan->catalog.string_limit));
 	if (plan->events.point_count && !add_point_sources(setup, &plan->target, error))
 		return false;
 	if (plan->catalog.marks && !add_mark_source(setup, error))
