@@ -93,6 +93,12 @@ static __always_inline void describe_socket(struct descriptor_detail *detail, st
 		detail->netlink_port = PEEK((struct netlink_sock *)sock, portid);
 }
 
+/* Once it has been reaped, its number may be another's. */
+static __always_inline u32 living_pid(struct pid *pid)
+{
+	return task_with(pid, ID_THREAD) ? pid_number(pid) : 0;
+}
+
 /* Files without a directory are told apart by their label, such as "[eventfd]". */
 static __always_inline bool has_label(struct file *file, const char start[static 4])
 {
@@ -125,14 +131,14 @@ static __always_inline bool describe_detail(struct descriptor_detail *detail, st
 	if (magic == SOCKFS_MAGIC) {
 		describe_socket(detail, sock_of(file));
 	} else if (magic == PIDFS_MAGIC) {
-		detail->pid = pid_number(PEEK(inode, i_private));
+		detail->pid = living_pid(PEEK(inode, i_private));
 	} else if (private && S_ISCHR(FAST_PEEK(inode, i_mode)) &&
 		   FAST_PEEK(inode, i_rdev) == PTMX_DEVICE) {
 		detail->pty_index = PEEK(PEEK((struct tty_file_private *)private, tty), index);
 	} else if (magic != ANON_INODE_FS_MAGIC) {
 		return false;
 	} else if (has_label(file, "[pid")) {
-		detail->pid = pid_number(private);
+		detail->pid = living_pid(private);
 	} else if (has_label(file, "[sig")) {
 		/* The kernel keeps the signals that the descriptor does not take. */
 		bpf_probe_read_kernel(&detail->signal_mask, sizeof(u64), private);

@@ -100,6 +100,8 @@ struct descriptor {
 	const char *details;	 /* "TCP:[...]", shown in place of the path, or NULL */
 	const char *socket_name; /* goes before the last bracket of the details */
 	size_t socket_name_size;
+	u64 socket_inode; /* of a kind that can lose its peer or its addresses; else 0 */
+	bool is_linked;	  /* it has them now */
 };
 
 struct writer {

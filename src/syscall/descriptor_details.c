@@ -41,9 +41,14 @@ static bool add_unix(struct buffer *text, struct descriptor *descriptor,
 	buffer_printf(text, "%llu", info->inode);
 	if (detail->local.peer_inode)
 		buffer_printf(text, "->%llu", detail->local.peer_inode);
+	descriptor->is_linked = detail->local.peer_inode;
+	if (*detail->local.path)
+		size = strnlen(detail->local.path, size);
+	/* Many programs bind an abstract name with all of the struct's padding. */
+	while (size > 1 && !detail->local.path[size - 1])
+		size--;
 	descriptor->socket_name = detail->local.path;
-	descriptor->socket_name_size =
-		*detail->local.path ? strnlen(detail->local.path, size) : size;
+	descriptor->socket_name_size = size;
 	return true;
 }
 
@@ -68,11 +73,13 @@ static void add_socket(const struct decoder *d, struct buffer *text, struct desc
 
 	buffer_add_text(text, ":[");
 	if (info->family == AF_INET || info->family == AF_INET6)
-		known = add_inet(text, info, detail);
+		known = descriptor->is_linked = add_inet(text, info, detail);
 	else if (info->family == AF_UNIX)
 		known = add_unix(text, descriptor, info, detail);
 	else if (info->family == AF_NETLINK)
 		known = add_netlink(d, text, info, detail);
+	if (info->family != AF_NETLINK)
+		descriptor->socket_inode = info->inode;
 	if (!known)
 		buffer_printf(text, "%llu", info->inode);
 	buffer_add_char(text, ']');

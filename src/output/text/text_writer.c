@@ -1,6 +1,7 @@
 #include "output/text/text_writer.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
@@ -313,9 +314,19 @@ static void text_changed(struct writer *out)
 	text_of(out)->pending = no_sign;
 }
 
+static const char *details_of(struct text_writer *text, const struct descriptor *descriptor)
+{
+	const struct call *call = text->thread ? text->thread->call : NULL;
+
+	if (!descriptor->socket_inode || !text->style.sockets)
+		return descriptor->details;
+	return recall_socket(text->style.sockets, descriptor,
+			     call && !strcmp(call->name, "connect"));
+}
+
 static void add_details(struct text_writer *text, const struct descriptor *descriptor)
 {
-	buffer_add_text(text->buffer, descriptor->details);
+	buffer_add_text(text->buffer, details_of(text, descriptor));
 	if (!descriptor->socket_name_size)
 		return;
 
@@ -340,18 +351,23 @@ static void text_descriptor(struct writer *out, const struct descriptor *descrip
 	if (!descriptor->path || !(text->style.paths || descriptor->details || descriptor->device))
 		return;
 
+	size_t size = strlen(descriptor->path);
+	bool is_cwd = descriptor->number == AT_FDCWD;
+
+	/* No call would take it, and /proc does not give it. */
+	if (size >= PATH_MAX)
+		return;
 	buffer_add_char(buffer, '<');
 	if (descriptor->details) {
 		add_details(text, descriptor);
 	} else {
 		if (descriptor->cut)
 			buffer_add_text(buffer, "...");
-		add_escaped(buffer, descriptor->path, strlen(descriptor->path), text->style.escapes,
-			    "<>");
+		add_escaped(buffer, descriptor->path, size, text->style.escapes, "<>");
 	}
 	if (descriptor->device)
 		buffer_printf(buffer, "<%s>", descriptor->device);
-	buffer_add_text(buffer, descriptor->deleted ? ">(deleted)" : ">");
+	buffer_add_text(buffer, !descriptor->deleted ? ">" : is_cwd ? " (deleted)>" : ">(deleted)");
 }
 
 void text_writer_add_comm(struct text_writer *text, const char *comm)

@@ -4,6 +4,7 @@
 #include "event/writer.h"
 #include "output/escape.h"
 #include "output/text/palette.h"
+#include "output/text/socket_memory.h"
 
 #define GROUP_DEPTH_LIMIT 64
 
@@ -19,6 +20,7 @@ struct text_style {
 	/* Returns the name of a process, or NULL. If this is NULL, pids have no names. */
 	const char *(*comm_of)(void *context, int pid);
 	void *context;
+	struct socket_memory *sockets; /* may be NULL */
 };
 
 struct thread;
