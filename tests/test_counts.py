@@ -42,7 +42,8 @@ def test_calls_and_probes_have_a_table_each(spoor):
     rows = counts(spoor, "-c", "-e", "execve", "-e", SYSCALL, program("unknown_calls"))
     assert rows["probe_libc:syscall"] == {
         "kind": "count", "name": "probe_libc:syscall", "of": "probe", "calls": 17, "errors": 0}
-    assert rows["execve"]["calls"] == 1 and len(rows) == 2
+    assert rows["execve"]["calls"] == 1
+    assert set(rows) == {"execve", "probe_libc:syscall", *UNKNOWN}
 
 
 def test_spans_are_counted_with_their_time(spoor):
