@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/proc_ids.h"
 #include "base/scoped.h"
 #include "base/time_units.h"
 
@@ -17,8 +18,8 @@ static s64 namespace_offset;
 
 s64 clock_offset_of(pid_t tid)
 {
-	SCOPED_MEMORY char *text =
-		read_file(NULL, tid ? "/proc/%d/timens_offsets" : "/proc/self/timens_offsets", tid);
+	SCOPED_MEMORY char *text = read_file(
+		NULL, tid ? "/proc/%d/timens_offsets" : "/proc/self/timens_offsets", proc_id(tid));
 	char *rest;
 	s64 seconds = strtoll(text_after(text, "monotonic"), &rest, 10);
 

@@ -9,6 +9,7 @@
 #include <sys/user.h>
 
 #include "base/files.h"
+#include "base/proc_ids.h"
 #include "base/scoped.h"
 
 u32 audit_architecture(u32 abi)
@@ -19,7 +20,7 @@ u32 audit_architecture(u32 abi)
 /* A process has one ABI, that of its executable. */
 bool find_call_abi(pid_t tid, u64 ip, u16 *abi)
 {
-	SCOPED_FD int file = open_path(O_RDONLY, "/proc/%d/exe", tid);
+	SCOPED_FD int file = open_path(O_RDONLY, "/proc/%d/exe", proc_id(tid));
 	char identity[EI_NIDENT];
 
 	if (read(file, identity, sizeof(identity)) != sizeof(identity))

@@ -103,6 +103,7 @@ static bool choose_settings(struct settings *settings, const struct capture_opti
 		.describes_descriptors = program->describes_descriptors,
 		.describes_paths = program->describes_paths,
 		.describes_details = program->describes_details,
+		.describes_tasks = program->describes_tasks,
 	};
 	for (size_t i = 0; i < options->source_count; i++) {
 		if (options->sources[i]->bpf)

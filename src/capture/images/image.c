@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/proc_ids.h"
 #include "base/process_maps.h"
 #include "base/scoped.h"
 #include "capture/images/segments.h"
@@ -175,11 +176,11 @@ int image_open(const struct image *image, const struct file_identifier *identifi
 	       struct file_id *id)
 {
 	char *ways[] = {
-		format_string("/proc/%d/map_files/%llx-%llx", image->tid, image->link_start,
-			      image->link_end),
-		format_string("/proc/%d/root%s", image->tid, image->path),
+		format_string("/proc/%d/map_files/%llx-%llx", proc_id(image->tid),
+			      image->link_start, image->link_end),
+		format_string("/proc/%d/root%s", proc_id(image->tid), image->path),
 		copy_string(image->path),
-		format_string("/proc/%d/exe", image->tid),
+		format_string("/proc/%d/exe", proc_id(image->tid)),
 	};
 	int found = -1;
 
@@ -201,7 +202,7 @@ int image_open(const struct image *image, const struct file_identifier *identifi
 
 int open_memory(pid_t tid, int flags)
 {
-	return open_path(flags, "/proc/%d/mem", tid);
+	return open_path(flags, "/proc/%d/mem", proc_id(tid));
 }
 
 static bool lead_to_same_place(const char *one, const char *other)
@@ -213,8 +214,8 @@ static bool lead_to_same_place(const char *one, const char *other)
 
 char *foreign_root_of(pid_t tid)
 {
-	char *root = format_string("/proc/%d/root", tid);
-	SCOPED_MEMORY char *mounts = format_string("/proc/%d/ns/mnt", tid);
+	char *root = format_string("/proc/%d/root", proc_id(tid));
+	SCOPED_MEMORY char *mounts = format_string("/proc/%d/ns/mnt", proc_id(tid));
 
 	if (lead_to_same_place(root, "/") && lead_to_same_place(mounts, "/proc/self/ns/mnt")) {
 		free(root);

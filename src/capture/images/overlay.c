@@ -9,6 +9,7 @@
 #include <sys/vfs.h>
 
 #include "base/files.h"
+#include "base/proc_ids.h"
 #include "base/scoped.h"
 #include "base/text.h"
 
@@ -98,8 +99,8 @@ int open_in_lower_layer(const struct image *image, int fd)
 	size_t capacity = 0;
 
 	for (int i = 0; !paths.size && i < 2; i++) {
-		SCOPED_FILE FILE *mounts =
-			fopen_path(i ? "/proc/%d/mountinfo" : "/proc/self/mountinfo", image->tid);
+		SCOPED_FILE FILE *mounts = fopen_path(
+			i ? "/proc/%d/mountinfo" : "/proc/self/mountinfo", proc_id(image->tid));
 
 		while (mounts && !paths.size && getline(&line, &capacity, mounts) > 0)
 			add_paths_in_layers(&paths, line, status.stx_mnt_id, image->path);

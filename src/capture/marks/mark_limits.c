@@ -10,6 +10,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/proc_ids.h"
 #include "base/scoped.h"
 #include "base/size_units.h"
 #include "capture/process/proc.h"
@@ -53,7 +54,7 @@ static bool may_lock_any_amount(pid_t tid, const char *status)
 static bool imports_mlockall(pid_t tid)
 {
 	SCOPED_MEMORY char *bytes = allocate(1, IMPORTS_SIZE_LIMIT);
-	SCOPED_FD int file = open_path(O_RDONLY, "/proc/%d/exe", tid);
+	SCOPED_FD int file = open_path(O_RDONLY, "/proc/%d/exe", proc_id(tid));
 	ssize_t size = read(file, bytes, IMPORTS_SIZE_LIMIT);
 
 	return size > 0 && memmem(bytes, size, "\0mlockall", sizeof("\0mlockall"));

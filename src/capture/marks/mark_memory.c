@@ -14,6 +14,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/proc_ids.h"
 #include "base/scoped.h"
 
 #define PAGE ((size_t)getpagesize())
@@ -102,9 +103,9 @@ static int open_if_anonymous(int handle, u64 size)
 static int find_mapping(pid_t tid, u64 address, u64 size, int descriptor)
 {
 	if (descriptor < 0)
-		return open_path(O_PATH, "/proc/%d/map_files/%llx-%llx", tid, address,
+		return open_path(O_PATH, "/proc/%d/map_files/%llx-%llx", proc_id(tid), address,
 				 address + size);
-	return open_path(O_PATH, "/proc/%d/fd/%d", tid, descriptor);
+	return open_path(O_PATH, "/proc/%d/fd/%d", proc_id(tid), descriptor);
 }
 
 bool mark_memory_needs_descriptor(void)

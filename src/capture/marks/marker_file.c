@@ -12,6 +12,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/proc_ids.h"
 #include "base/scoped.h"
 
 #define PREFIX "spoor-marker-"
@@ -114,11 +115,11 @@ void marker_file_remove(struct marker_file *file)
 bool has_trace_marker_open(pid_t pid)
 {
 	size_t count;
-	SCOPED_MEMORY int *descriptors = list_numbers(&count, "/proc/%d/fd", pid);
+	SCOPED_MEMORY int *descriptors = list_numbers(&count, "/proc/%d/fd", proc_id(pid));
 	char link[64], target[256];
 
 	for (size_t i = 0; i < count; i++) {
-		snprintf(link, sizeof(link), "/proc/%d/fd/%d", pid, descriptors[i]);
+		snprintf(link, sizeof(link), "/proc/%d/fd/%d", proc_id(pid), descriptors[i]);
 
 		ssize_t size = readlink(link, target, sizeof(target));
 

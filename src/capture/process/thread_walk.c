@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/hash_map.h"
+#include "base/proc_ids.h"
 #include "capture/process/inner_ids.h"
 #include "capture/process/own_tasks.h"
 #include "capture/process/proc.h"
@@ -140,7 +141,7 @@ static void attach_descendants(struct thread_walk *walk, pid_t ancestor)
 static bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow,
 			 struct error *error)
 {
-	if (!proc_is_ours())
+	if (proc_depth() < 0)
 		return FAIL(
 			error,
 			"cannot attach to %d: /proc does not show this PID namespace; mount it anew (mount -t proc proc /proc)",

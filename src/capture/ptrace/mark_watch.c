@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "abi/mark_buffer.h"
+#include "base/proc_ids.h"
 #include "capture/process/fetch.h"
 #include "capture/process/own_tasks.h"
 #include "capture/process/proc.h"
@@ -47,7 +48,7 @@ static u32 marker_behind(const marking_call *call, u32 descriptor)
 	char link[64], path[PATH_MAX] = "";
 	struct statfs filesystem;
 
-	snprintf(link, sizeof(link), "/proc/%u/fd/%u", call->task->head.tid, descriptor);
+	snprintf(link, sizeof(link), "/proc/%d/fd/%u", proc_id(call->task->head.tid), descriptor);
 	if (readlink(link, path, sizeof(path) - 1) <= 0 || *path != '/')
 		return 0;
 

@@ -61,6 +61,8 @@ static void add_record(struct tracer *tracer, const struct tracee *tracee,
 	buffer_add(&tracer->records, record, record->head.size);
 	if (record->head.kind == RECORD_FORK)
 		add_inner_ids(&tracer->records, start, read_inner_ids(tid_of(tracee)));
+	if (record->head.kind == RECORD_SIGNAL)
+		process_fetch_signal(tracer->options->program, &tracer->records, start);
 	show_sources(tracer, (struct stop){ record }, start);
 }
 
@@ -115,7 +117,7 @@ static void add_entry(struct tracer *tracer, struct tracee *tracee, bool starts_
 
 	fetch_entry(tracer, &tracee->call);
 	tracee->call_is_selected =
-		selector &&
+		selector && !(actions_of(tracer, &tracee->call) & CALL_HIDDEN) &&
 		(!selector->selects_entry ||
 		 selector->selects_entry(selector, (void *)(tracer->records.bytes + start)));
 	if (!tracee->call_is_selected || starts_command || !tamper_with_entry(tracer, tracee))

@@ -10,6 +10,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/proc_ids.h"
 #include "base/scoped.h"
 
 #define WINDOW_SIZE ((u64)256 << 10)
@@ -267,7 +268,7 @@ static void scan_range(struct scan *scan, u64 start, u64 end)
 /* Runtimes reserve far more than they use. */
 static void scan_used_pages(struct scan *scan)
 {
-	SCOPED_FD int pagemap = open_path(O_RDONLY, "/proc/%d/pagemap", scan->image->tid);
+	SCOPED_FD int pagemap = open_path(O_RDONLY, "/proc/%d/pagemap", proc_id(scan->image->tid));
 	u64 page = getpagesize(), entries[PAGEMAP_BATCH], end = scan->image->end;
 	u64 run = scan->image->start;
 
@@ -294,8 +295,8 @@ enum restoration restore_copies(struct copy_search *search, const struct image *
 		return failure_to_open();
 	if (image->id.inode)
 		scan.file = open_path(image->is_private ? O_RDONLY : O_RDWR,
-				      "/proc/%d/map_files/%llx-%llx", image->tid, image->start,
-				      image->end);
+				      "/proc/%d/map_files/%llx-%llx", proc_id(image->tid),
+				      image->start, image->end);
 	if (scan.file >= 0) {
 		scan_range(&scan, image->start, image->end);
 		close(scan.file);
