@@ -97,3 +97,11 @@ def test_the_marker_file_is_no_child_of_the_command(spoor):
     result = spoor.run("-D", "-e", "marks", "sh", "-c",
                        "read c </proc/$$/task/$$/children; echo hello$c >$SPOOR_MARKER")
     assert '=== <"hello">' in result.stderr
+
+
+@host_only
+@BACKENDS
+def test_the_last_calls_of_a_containers_first_process_are_written(spoor, backend):
+    """Its end kills spoor."""
+    trace = spoor.trace(backend, "-D", "true", wrapper=["unshare", "-pf", "--mount-proc"])
+    assert trace.matching("exit_group")

@@ -37,13 +37,20 @@ void daemon_serve(struct daemon *daemon, int (*run)(void *context), void *contex
 /* Does nothing if the command has a tracer, or may not have one. */
 void daemon_hold(struct daemon *daemon, bool dies_with_spoor);
 
-/* Another holder reads this descriptor, which is at its end once it is to let go. */
-int daemon_hold_notifier(const struct daemon *daemon);
+/* For another holder, in a child that has kept the descriptor. False if it is interrupted. */
+int daemon_hold_descriptor(const struct daemon *daemon);
+bool daemon_await_output(const struct daemon *daemon);
+
+/* The end of a container's first process kills spoor, so that one is held as it begins to exit. */
+bool daemon_holds_at_exit_stop(const struct daemon *daemon);
 
 /* Lets the parent learn that the command has ended. spoor's exit does so too. */
 void daemon_let_go(struct daemon *daemon);
 
 bool daemon_command_has_ended(const struct daemon *daemon, bool block);
+
+/* Whether it has ended, or is held just before that. */
+bool daemon_command_waits(const struct daemon *daemon);
 
 /* Returns false unless the command has ended, and is held here. */
 bool daemon_command_status(const struct daemon *daemon, int *status);

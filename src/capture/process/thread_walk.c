@@ -102,12 +102,13 @@ static void count_threads_in_first_record(struct thread_walk *walk, size_t start
 }
 
 /* Unclaimed threads may start others meanwhile, so this goes on until a pass finds none. */
-static void attach_threads(struct thread_walk *walk, pid_t pid)
+static void attach_threads(struct thread_walk *walk, pid_t pid, pid_t first)
 {
 	size_t start = walk->batch->size;
 	u32 at_start = walk->claimed, before;
 
 	walk->stop_signal = 0;
+	attach_thread(walk, pid, first);
 	do {
 		before = walk->claimed;
 		FOR_EACH_ID (tid, proc_threads(pid))
@@ -132,7 +133,7 @@ static void attach_descendants(struct thread_walk *walk, pid_t ancestor)
 			    !hash_map_find(&family, status.parent))
 				continue;
 			hash_map_put(&family, pid, walk);
-			attach_threads(walk, pid);
+			attach_threads(walk, pid, pid);
 		}
 	} while (family.count != before);
 	hash_map_free(&family);
@@ -164,7 +165,7 @@ static bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow
 		attach_thread(walk, process, pid);
 		count_threads_in_first_record(walk, start, 0);
 	} else {
-		attach_threads(walk, process);
+		attach_threads(walk, process, pid);
 	}
 	if (!walk->claimed && walk->refusal && walk->refusal != EALREADY)
 		return FAIL(

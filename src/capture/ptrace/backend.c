@@ -75,8 +75,9 @@ static bool seize_targets(struct backend *backend, struct command *command, stru
 			!backend->targets.pid_count && filter_calls(backend->options, command);
 	}
 	if (command && command_daemon(command)) {
-		tracer.hold_notifier = daemon_hold_notifier(command_daemon(command));
-		APPEND(ptracer->kept.all, ptracer->kept.count, tracer.hold_notifier);
+		tracer.daemon = command_daemon(command);
+		APPEND(ptracer->kept.all, ptracer->kept.count,
+		       daemon_hold_descriptor(tracer.daemon));
 		tracer.kept = ptracer->kept;
 		ptracer->stays = true;
 	}

@@ -52,13 +52,12 @@ static void remove_tracee(struct tracer *tracer, struct tracee *tracee)
 static int seize(struct thread_walk *walk, pid_t tid)
 {
 	struct tracer *tracer = container_of(walk, struct tracer, walk);
-	long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC;
+	long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
 
 	if (hash_map_find(&tracer->tracees, tid))
 		return EALREADY;
 	if (follows_children(tracer))
-		options |= PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-			   PTRACE_O_TRACEEXIT;
+		options |= PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
 	if (tracer->filters)
 		options |= PTRACE_O_TRACESECCOMP;
 	if (tracer->options->kills_targets)
@@ -225,6 +224,9 @@ static void take_stop(struct tracer *tracer, struct tracee *tracee, int status)
 	else if (event != PTRACE_EVENT_STOP && event != PTRACE_EVENT_EXIT)
 		take_fork(tracer, tracee);
 	channel_send(tracer->channel, &tracer->records);
+	if (event == PTRACE_EVENT_EXIT && tracer->daemon &&
+	    tid_of(tracee) == tracer->targets->command && daemon_holds_at_exit_stop(tracer->daemon))
+		daemon_await_output(tracer->daemon);
 	resume(tracer, tracee, is_group_stop, is_signal ? signal : 0);
 }
 
@@ -265,7 +267,7 @@ static pid_t await_change(const struct tracer *tracer, int *status, int flags)
 {
 	siginfo_t change = { 0 };
 
-	if (!tracer->hold_notifier)
+	if (!tracer->daemon)
 		return waitpid(-1, status, flags);
 	if (waitid(P_ALL, 0, &change, flags | WEXITED | WNOWAIT))
 		return -1;
@@ -339,11 +341,11 @@ static void hold_command(struct tracer *tracer)
 {
 	if (!tracer->tracees.count)
 		stop_recording(tracer);
-	while (read(tracer->hold_notifier, &(char){ 0 }, 1) < 0 && errno == EINTR) {
+	while (!daemon_await_output(tracer->daemon)) {
 		if (tracer->channel->must_detach)
 			stop_recording(tracer);
 	}
-	tracer->hold_notifier = 0;
+	tracer->daemon = NULL;
 	waitpid(tracer->targets->command, NULL, __WALL);
 }
 
@@ -410,7 +412,7 @@ void run_tracer(struct tracer *tracer)
 		}
 		if (must_end)
 			stop_recording(tracer);
-		if (tracer->hold_notifier && tid == tracer->targets->command && !WIFSTOPPED(status))
+		if (tracer->daemon && tid == tracer->targets->command && !WIFSTOPPED(status))
 			hold_command(tracer);
 	}
 	stop_recording(tracer);

@@ -34,7 +34,7 @@ struct tracer {
 	struct channel *channel;
 	struct tracer_descriptors kept;
 	bool filters;
-	int hold_notifier; /* see capture/process/daemon.h; or 0 */
+	const struct daemon *daemon; /* whose command is yet to be held; or NULL */
 
 	struct thread_walk walk;
 	struct hash_map tracees;

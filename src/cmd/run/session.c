@@ -6,6 +6,7 @@
 
 #include "base/descriptors.h"
 #include "base/memory.h"
+#include "base/program_name.h"
 #include "base/scoped.h"
 #include "capture/bpf/btf_reader.h"
 #include "capture/clock.h"
@@ -134,14 +135,15 @@ static bool prepare(struct session *session, struct error *error)
 	/* A quick call may begin or end a slow span. */
 	if (plan->spans.pair_count)
 		capture->shortest_call = 0;
-	/* A lone child of spoor sees to its own death. */
-	capture->kills_targets = command->dies_with_spoor && capture->scope == SCOPE_THREADS &&
-				 (capture->follow == FOLLOW_ALL || command->daemon);
 	if (!descriptors_provide(error) || !choose_backend(plan, capture, error))
 		return false;
 	command->tries_any_file = plan->subcommand == TRACE;
 	command->allows_ptrace = capture->backend == BACKEND_PTRACE;
 	command->allows_filter = keeps_seccomp_filter(plan, capture);
+	command->dies_with_spoor |= command->allows_filter && runs_as_strace();
+	/* A lone child of spoor sees to its own death. */
+	capture->kills_targets = command->dies_with_spoor && capture->scope == SCOPE_THREADS &&
+				 (capture->follow == FOLLOW_ALL || command->daemon);
 	return become_daemon_if_asked(session, error);
 }
 
@@ -184,7 +186,7 @@ static bool arm(struct session *session, struct error *error)
 	}
 	/* Probes may need ptrace for themselves. */
 	if (ok && session->daemon && !session->plan->events.point_count)
-		daemon_hold(session->daemon, target->command.dies_with_spoor);
+		daemon_hold(session->daemon, session->setup.command.dies_with_spoor);
 	return ok;
 }
 
@@ -300,7 +302,7 @@ static void watch_output(const struct session *session)
 /* If others outlive the command, its parent waits only for the trace up to its end. */
 static void let_ended_command_go(struct session *session)
 {
-	if (!session->command_end && daemon_command_has_ended(session->daemon, false))
+	if (!session->command_end && daemon_command_waits(session->daemon))
 		session->command_end = clock_now();
 	if (session->command_end &&
 	    timeline_time(session->consumer->timeline) >= session->command_end &&
