@@ -19,6 +19,7 @@ struct printer {
 	struct strace_text_options text;
 	struct call_counter *counter; /* with -c or -C */
 	struct proc_status other_process;
+	struct socket_memory *sockets; /* with -yy */
 };
 
 static const char *comm_of(void *context, int pid)
@@ -66,6 +67,8 @@ static struct sink *format_new(struct printer *printer)
 	text->style.colour = wants_colour(plan->output.colour, to_terminal);
 	text->style.comm_of = plan->output.comms ? comm_of : NULL;
 	text->style.context = printer;
+	if (plan->catalog.details)
+		text->style.sockets = printer->sockets = allocate(1, sizeof(*printer->sockets));
 	switch (plan->output.format) {
 	case FORMAT_JSON:
 		return json_new(stream, text->style.paths || plan->catalog.details);
@@ -120,5 +123,6 @@ int run_printer(const struct run_plan *plan)
 	int status = (plan->subcommand & LIVE ? run_session : run_reading)(&printer.consumer);
 
 	call_counter_free(printer.counter);
+	free(printer.sockets);
 	return status;
 }
