@@ -18,9 +18,7 @@ const struct piece *vcpu_before(const struct call *call)
 
 const struct piece *vcpu_after(const struct call *call)
 {
-	return call->exit && (u32)call->entry->args[1] == VCPU_RUN_REQUEST
-		       ? vcpu_piece(&call->exit->head, sizeof(*call->exit))
-		       : NULL;
+	return call->exit ? vcpu_piece(&call->exit->head, sizeof(*call->exit)) : NULL;
 }
 
 const char *vcpu_exit_name(u32 reason)

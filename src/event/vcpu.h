@@ -43,6 +43,12 @@ struct vcpu_state {
 	};
 };
 
+/* A quick test, which spares other calls the search for a piece. */
+static inline bool may_run_vcpu(const struct call *call)
+{
+	return (u32)call->entry->args[1] == VCPU_RUN_REQUEST;
+}
+
 /* These return NULL unless the piece is there and whole. A call that fails leaves no new state. */
 const struct piece *vcpu_before(const struct call *call);
 const struct piece *vcpu_after(const struct call *call);

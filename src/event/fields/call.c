@@ -91,7 +91,8 @@ static void write_call_details(const struct event *event, struct writer *out)
 	struct run_times times = call_times(event);
 
 	write_details(event, out);
-	write_vcpu_exit(event->call, out);
+	if (may_run_vcpu(event->call))
+		write_vcpu_exit(event->call, out);
 	if (!run_times_left_cpu(&times))
 		return;
 	write_unsigned_field(out, "slept", times.in[RUN_BLOCKED]);

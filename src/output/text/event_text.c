@@ -12,20 +12,6 @@
 #include "output/text/schedule_text.h"
 #include "output/text/vcpu_text.h"
 
-void add_event_title(struct text_writer *text, const char *title)
-{
-	text_writer_colour(text, COLOUR_CALL);
-	buffer_add_text(text->buffer, title);
-	text->tone = COLOUR_VALUE;
-	text_writer_add_word(text, "(", COLOUR_PUNCTUATION);
-}
-
-void add_closing_bracket(struct text_writer *text)
-{
-	text->tone = COLOUR_NONE;
-	text_writer_add_word(text, ")", COLOUR_PUNCTUATION);
-}
-
 void add_invocation_text(struct text_writer *text, const struct call *call)
 {
 	add_event_title(text, call->name);
@@ -90,7 +76,8 @@ void add_result_text(struct text_writer *text, const struct call *call)
 		text_writer_start(text, false);
 		text_writer_tone(text, COLOUR_RESULT);
 		call_write(call, CALL_RESULT, &text->writer);
-		add_vcpu_exit(text->buffer, call);
+		if (may_run_vcpu(call))
+			add_vcpu_exit(text->buffer, call);
 		text_writer_tone(text, COLOUR_NONE);
 	}
 	add_tampering(text->buffer, call_tampering(call));

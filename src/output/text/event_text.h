@@ -5,8 +5,19 @@
 #include "output/text/text_writer.h"
 
 /* These two go around the arguments: "TITLE(" and ")". */
-void add_event_title(struct text_writer *text, const char *title);
-void add_closing_bracket(struct text_writer *text);
+static inline void add_event_title(struct text_writer *text, const char *title)
+{
+	text_writer_colour(text, COLOUR_CALL);
+	buffer_add_text(text->buffer, title);
+	text->tone = COLOUR_VALUE;
+	text_writer_add_word(text, "(", COLOUR_PUNCTUATION);
+}
+
+static inline void add_closing_bracket(struct text_writer *text)
+{
+	text->tone = COLOUR_NONE;
+	text_writer_add_word(text, ")", COLOUR_PUNCTUATION);
+}
 
 /* NAME(ARGUMENTS), once the call has ended. */
 void add_invocation_text(struct text_writer *text, const struct call *call);
