@@ -1,6 +1,12 @@
 /* NETLINK_ROUTE: what the kernel really answers, then every attribute with made-up payloads. */
+/* also: -P /dev/zero */
+/*
+ * differs with -P /dev/zero: ^(--- (?:stopped by )?SIG(?:STOP|CONT) .*)
+ * -- with a filter, no execve marks where the command starts
+ */
 #include "netlink.h"
 
+#include <fcntl.h>
 #include <ifaddrs.h>
 #include <linux/if_bonding.h>
 #include <linux/if_bridge.h>
@@ -133,12 +139,12 @@ static void send_odd_hops(void)
 	send_with(nested(hops, RTA_MULTIPATH), list + 1, sizeof(*list), 0);
 }
 
-/* The descriptors are in a second message, and behind other attributes. */
+/* The descriptors are in a second message, and behind other attributes. None counts for -P. */
 static void send_descriptors(void)
 {
 	struct message link = new_message(fd, RTM_SETLINK, 0, AF_UNSPEC, sizeof(struct ifinfomsg));
 	struct message both = new_message(fd, RTM_GETNSID, 0, AF_UNSPEC, 4);
-	int other = dup(fd), third = dup(fd);
+	int other = open("/dev/zero", O_RDONLY), third = dup(fd);
 
 	add_attribute(&both, NETNSA_FD, &other, sizeof(other));
 	memcpy(both.bytes, &(uint32_t){ both.size }, sizeof(uint32_t));
@@ -151,8 +157,14 @@ static void send_descriptors(void)
 	memcpy(link.bytes, &(uint32_t){ link.size }, sizeof(uint32_t));
 	add_bytes(&both, link.bytes, link.size);
 
+	struct {
+		struct cmsghdr header;
+		int passed;
+	} control = { { CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS }, other };
 	struct mmsghdr vector = { { .msg_iov = &(struct iovec){ both.bytes, both.size },
-				    .msg_iovlen = 1 } };
+				    .msg_iovlen = 1,
+				    .msg_control = &control,
+				    .msg_controllen = sizeof(control) } };
 
 	FAIL_CALLS(EPERM, SYS_sendmsg, SYS_sendmmsg);
 	send_bytes(fd, both.bytes, both.size, 0);
