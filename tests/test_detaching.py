@@ -149,3 +149,13 @@ def test_a_bad_pid_does_not_keep_the_others_from_being_traced(spoor, start, back
     lines = [line.split(maxsplit=1) for line in text_so_far().splitlines()]
     assert lines[0] == [str(target.pid), "--- stopped by SIGSTOP ---"]
     assert lines[-1] == [str(target.pid), "+++ exited with 0 +++"]
+
+
+@host_only
+def test_kill_on_exit_outlasts_a_change_of_user(spoor, start):
+    """That clears a parent-death signal."""
+    tracer = start(spoor.executable, "--kill-on-exit", "-e", "none", "setpriv", "--reuid=65534",
+                   "sh", "-c", "echo $$; exec sleep 600")
+    pid = int(wait_for_line(tracer.stdout, "\n"))
+    tracer.kill()
+    wait_until(lambda: has_ended(pid), "it has been killed")

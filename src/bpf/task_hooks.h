@@ -176,6 +176,9 @@ int on_exec(u64 *context)
 
 	bool detaches = SETTING(detaches_at_exec) && exec_detaches(&counters, tid);
 
+	/* As at an exit. */
+	if (SETTING(detaches_at_exec))
+		pin();
 	record.task.head.flags = detaches ? EXEC_DETACHES : 0;
 	describe_task(&record.task, task, tid);
 	if (!(flags & THREAD_CALL_COLD && submit_with_strings(&record, task, program)) &&
@@ -183,6 +186,8 @@ int on_exec(u64 *context)
 		note_loss(old_tid, 1, 0, LOSS_THREAD_GONE);
 	if (detaches)
 		stop_tracing(tid);
+	if (SETTING(detaches_at_exec))
+		unpin();
 	return 0;
 }
 

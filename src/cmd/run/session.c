@@ -141,9 +141,7 @@ static bool prepare(struct session *session, struct error *error)
 	command->allows_ptrace = capture->backend == BACKEND_PTRACE;
 	command->allows_filter = keeps_seccomp_filter(plan, capture);
 	command->dies_with_spoor |= command->allows_filter && runs_as_strace();
-	/* A lone child of spoor sees to its own death. */
-	capture->kills_targets = command->dies_with_spoor && capture->scope == SCOPE_THREADS &&
-				 (capture->follow == FOLLOW_ALL || command->daemon);
+	capture->kills_targets = command->dies_with_spoor && capture->scope == SCOPE_THREADS;
 	return become_daemon_if_asked(session, error);
 }
 
