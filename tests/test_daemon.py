@@ -105,3 +105,11 @@ def test_the_last_calls_of_a_containers_first_process_are_written(spoor, backend
     """Its end kills spoor."""
     trace = spoor.trace(backend, "-D", "true", wrapper=["unshare", "-pf", "--mount-proc"])
     assert trace.matching("exit_group")
+
+
+@host_only
+@BACKENDS
+def test_the_command_is_not_taken_for_a_child_of_an_attached_process(spoor, start, backend):
+    shell = start("sh", "-c", '"$@" -p $$ true; :', "sh", spoor.executable, backend, "-D", "-f",
+                  "-o", "log", "-e", "read,execve")
+    assert finish(shell).stderr == "" and "execve(" in text_so_far().splitlines()[0]

@@ -21,7 +21,7 @@ WAITING = ["sh", "-c", "echo $$; read line; echo went on"]
 def outcome(tracer, *arguments):
     result = tracer.run(*arguments)
     said = mask_pids(mask_addresses(result.stderr.replace(f"{tracer.executable}: ", "spoor: ")))
-    return result.returncode, result.stdout, re.sub(r"\d{3,}|\d+ vars", "N", said)
+    return result.returncode, result.stdout, re.sub(r"(Process|pid) +\d+|\d+ vars", "N", said)
 
 
 def has_ended(pid):
@@ -123,7 +123,8 @@ def test_kill_on_exit_reaches_the_children(spoor, start, backend, ending):
 @BACKENDS
 def test_attaching_to_a_stopped_process_names_the_signal(spoor, start, backend):
     """The parent's wait takes the signal out of /proc."""
-    target = start("sleep", "600", start_new_session=False, process_group=0)
+    target = start("sleep", "600", start_new_session=False, process_group=0,
+                   preexec_fn=lambda: signal.signal(signal.SIGTSTP, signal.SIG_DFL))
     target.send_signal(signal.SIGTSTP)
     os.waitpid(target.pid, os.WUNTRACED)
     tracer = start(spoor.executable, backend, "-o", "log", "-p", target.pid)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.json_lines import parse_events
-from support.live import INTERRUPTIBLE, stopped, wait_for_line
+from support.live import INTERRUPTIBLE, wait_for_line
 from support.overview import chrome_events, output_of, summary
 from support.processes import finish, state_of, wait_until
 from support.programs import program

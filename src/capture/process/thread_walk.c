@@ -128,7 +128,7 @@ static void attach_descendants(struct thread_walk *walk, pid_t ancestor)
 
 		before = family.count;
 		FOR_EACH_ID (pid, proc_processes()) {
-			if (pid == walk->own_pid || pid == getpid() ||
+			if (pid == walk->own_pid || pid == getpid() || pid == walk->command ||
 			    hash_map_find(&family, pid) || !proc_status(pid, &status) ||
 			    !hash_map_find(&family, status.parent))
 				continue;
@@ -154,7 +154,7 @@ static bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow
 		return FAIL(error,
 			    "cannot attach to %d: no such process; find its id with ps or pgrep",
 			    pid);
-	if (process == walk->own_pid)
+	if (process == walk->own_pid || process == walk->command)
 		return FAIL(error, "cannot attach to %d: it is spoor itself; name another process",
 			    pid);
 
@@ -197,6 +197,7 @@ bool walk_targets(struct thread_walk *walk, const struct targets *targets, struc
 {
 	bool has_any = targets->command || !targets->pid_count;
 
+	walk->command = targets->command;
 	for (size_t i = 0; i < targets->pid_count; i++) {
 		bool is_last_hope = !has_any && i + 1 == targets->pid_count;
 

@@ -21,6 +21,7 @@ struct thread_walk {
 
 	/* What they were doing follows all threads, whose number decides how lines look. */
 	struct buffer states;
+	pid_t command; /* it is traced only from its execve on */
 	u32 claimed;
 	int refusal; /* the first */
 	int stop_signal;
