@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .tables import Abi, Call, Expression, Member, Names, Type
@@ -24,10 +24,11 @@ def mask(prefix: str, names: list[str] | frozenset[str]) -> str:
     return " | ".join(prefix + name for name in sorted(names))
 
 
-def has_result(members: list[Member]) -> bool:
-    return any(member.kind in ("RESULT", "NOTE") or has_result(member.then)
-               or has_result(member.otherwise) or any(has_result(arm[2]) for arm in member.arms)
-               for member in members)
+def in_all_branches(members: list[Member]) -> Iterator[Member]:
+    for member in members:
+        yield member
+        for branch in member.then, member.otherwise, *(arm[2] for arm in member.arms):
+            yield from in_all_branches(branch)
 
 
 def reads_more(expression: Expression | None) -> bool:
@@ -120,12 +121,14 @@ class Emitter:
         return self.array("struct member", items and [*items, "{ MEMBER_END }"])
 
     def call(self, call: Call, classes: list[str]) -> str:
+        members = list(in_all_branches(call.arguments.members if call.arguments else []))
         return f"[{call.number}] = " + initializer(
             name=quote(call.name), signature=quote(call.signature),
             arguments=self.type(call.arguments),
             classes=sum(1 << classes.index(name) for name in call.classes),
             register_count=call.register_count,
-            has_result=int(bool(call.arguments and has_result(call.arguments.members))))
+            mixes_directions=int(any(m.when and m.when.kind == "CONSTANT" for m in members)),
+            has_result=int(any(m.kind in ("RESULT", "NOTE") for m in members)))
 
     def abi(self, abi: Abi, classes: list[str]) -> str:
         calls = ",\n".join(self.call(call, classes) for call in abi.calls)

@@ -93,6 +93,8 @@ static bool write_call(const struct call *call, enum call_part part, struct writ
 	const struct call_description *description = &abi->calls[slot];
 	bool raw = catalog->options.raw.has[entry->abi][slot];
 
+	if (part == CALL_LEADING_INPUTS && !description->mixes_directions)
+		return false;
 	if (part == CALL_RESULT && !raw && !description->has_result) {
 		write_number(out, call->exit->result, NUMBER_UNSIGNED);
 		return false;

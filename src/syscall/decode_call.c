@@ -59,6 +59,8 @@ void decode_arguments(struct decoder *d)
 	case CALL_EXIT_ARGUMENTS:
 		d->muted = true;
 		return walk_struct(d, arguments, decode_exit_argument);
+	case CALL_LEADING_INPUTS:
+		return walk_struct(d, arguments, decode_leading_inputs);
 	case CALL_INPUTS:
 		return walk_struct(d, arguments, decode_input);
 	default:

@@ -10,25 +10,6 @@
 #define SHORT_PATH_SIZE 512
 #define PATH_SLACK 512 /* for what is put round a name, and what buffer_printf() reserves */
 
-const struct piece *decoder_piece(struct decoder *d, enum piece_kind kind, u64 key,
-				  size_t least_size)
-{
-	const struct piece *piece = pieces_find(d->memory, kind, key);
-
-	/* Not the other way round: by the exit, an input's number may belong to a new file. */
-	if (!piece && d->memory == &d->at_exit)
-		piece = pieces_find(&d->at_entry, kind, key);
-	return piece && piece->size >= least_size ? piece : NULL;
-}
-
-const struct descriptor_info *descriptor_info(struct decoder *d, int number)
-{
-	const struct piece *piece =
-		decoder_piece(d, PIECE_DESCRIPTOR, number, sizeof(struct descriptor_info));
-
-	return piece ? piece_bytes(piece) : NULL;
-}
-
 static const char *label_of(struct decoder *d, u64 key)
 {
 	const struct piece *piece =

@@ -30,7 +30,7 @@ void decode_change(struct decoder *d, const struct member *member, const struct 
 typedef bool member_action(struct decoder *d, const struct member *member,
 			   const struct value *whole);
 
-member_action decode_unusual_member;
+member_action decode_unusual_member, decode_leading_inputs;
 bool walk_branch(struct decoder *d, const struct member *member, const struct value *whole,
 		 member_action *action);
 

@@ -173,7 +173,9 @@ struct call_description {
 	const struct type *arguments; /* a struct over the six registers; NULL if undescribed */
 	u32 classes;		      /* bit n: call_class_names[n] */
 	u8 register_count;
-	bool has_result; /* a MEMBER_RESULT or MEMBER_NOTE is among the arguments */
+	bool mixes_directions; /* an argument is an output whatever the result, so may hold inputs
+				*/
+	bool has_result;       /* a MEMBER_RESULT or MEMBER_NOTE is among the arguments */
 };
 
 struct abi_description {

@@ -3,6 +3,7 @@ sources += files(
   'catalog.c',
   'decode_call.c',
   'decode_descriptor.c',
+  'decode_leading.c',
   'decode_string.c',
   'decode_task.c',
   'decode_value.c',

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "abi/descriptor.h"
-#include "syscall/decoder.h"
+#include "syscall/decode_internal.h"
 
 bool is_all_zero(const u8 *bytes, size_t size)
 {
@@ -54,6 +54,25 @@ struct value value_in_memory(struct decoder *d, const struct type *type, u64 add
 	d->rest = range.rest;
 	return (struct value){ type, address, range.bytes,
 			       range.size == type->size ? range.size : 0 };
+}
+
+const struct piece *decoder_piece(struct decoder *d, enum piece_kind kind, u64 key,
+				  size_t least_size)
+{
+	const struct piece *piece = pieces_find(d->memory, kind, key);
+
+	/* Not the other way round: by the exit, an input's number may belong to a new file. */
+	if (!piece && d->memory == &d->at_exit)
+		piece = pieces_find(&d->at_entry, kind, key);
+	return piece && piece->size >= least_size ? piece : NULL;
+}
+
+const struct descriptor_info *descriptor_info(struct decoder *d, int number)
+{
+	const struct piece *piece =
+		decoder_piece(d, PIECE_DESCRIPTOR, number, sizeof(struct descriptor_info));
+
+	return piece ? piece_bytes(piece) : NULL;
 }
 
 static u64 read_memory(struct decoder *d, u64 address, const struct expression *expression)

@@ -1,0 +1,15 @@
+/* Calls of the x32 ABI, which need not work, and an ioctl whose struct has inputs and outputs. */
+#include <net/if.h>
+#include <sys/ioctl.h>
+
+#include "support.h"
+
+#define X32 0x40000000
+
+int main(void)
+{
+	syscall(X32 + SYS_access, "x32", F_OK);
+	syscall(X32 + 515 /* its own readv */, -1, 0, 0);
+	ioctl(-1, SIOCGIFMTU, &(struct ifreq){ .ifr_name = "lo" });
+	return 0;
+}
