@@ -20,16 +20,16 @@ void decode_chars(struct decoder *d, const struct type *type, struct byte_range 
 	unsigned int flags = string_flags_of(type);
 	u64 shown = chars_shown(type, &d->limits);
 	size_t size = MIN(range.size, length);
+	bool trims = type->options & TYPE_TRIM && !d->out->binary_as_hex;
 	const u8 *nul = type->options & TYPE_NUL ? memchr(range.bytes, 0, size) : NULL;
 
 	/* strace takes a NUL at the end of what it shows for the end, even if more follows. */
-	if (type->options & TYPE_TRIM && d->out->for_people && shown && size > shown &&
-	    !range.bytes[shown - 1])
+	if (trims && d->out->for_people && shown && size > shown && !range.bytes[shown - 1])
 		length = size = shown;
 	if (nul) {
 		length = size = nul - range.bytes;
 	} else if (size && size == length) {
-		if (type->options & TYPE_TRIM && !range.bytes[size - 1] && size <= shown)
+		if (trims && !range.bytes[size - 1] && size <= shown)
 			length = --size;
 		else if (type->options & TYPE_OPEN)
 			length++;
