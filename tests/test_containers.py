@@ -116,7 +116,7 @@ def test_pids_are_translated_as_by_strace(spoor, strace):
         names = {}
         text = re.sub(r"(?m)^\d+ *|(?<=/\* )\d+ ",
                       lambda pid: names.setdefault(pid[0].strip(), f"P{len(names)} "), text)
-        return re.sub(" +", " ", text.replace("strace's", "spoor's"))
+        return re.sub(" +", " ", text)
 
     assert "kill(1 /* P0 in strace's PID NS */, 0)" in translations(spoor)
     assert translations(spoor) == translations(strace)

@@ -46,3 +46,29 @@ def test_a_descriptor_is_found_beyond_what_is_shown(spoor):
     script = "import select; p = select.poll(); [p.register(n) for n in range(50)]; p.poll(0)"
     trace = spoor.trace("-e", "poll", "-e", "trace-fds=49", sys.executable, "-S", "-c", script)
     assert len(trace.matching(r"^poll\(.*\.\.\.\], 50, 0\)")) == 1
+
+
+@pytest.mark.host_only
+def test_what_has_gone_reads_as_in_strace(strace):
+    script = """import os, socket
+one, other = socket.socketpair()
+listener = socket.create_server(('127.0.0.1', 0))
+client = socket.create_connection(listener.getsockname())
+server, _ = listener.accept()
+child = os.fork() or os._exit(0)
+pidfd = os.pidfd_open(child)
+def show():
+    for fd in one.fileno(), server.fileno(), pidfd:
+        os.get_blocking(fd)
+show()
+other.close(), client.close(), server.shutdown(socket.SHUT_WR), os.wait()
+show()
+os.mkdir('gone'), os.chdir('gone'), os.rmdir('../gone')
+os.access('x', 0, effective_ids=True)
+os.chdir('..')
+for _ in range(25):
+    os.mkdir('d' * 200), os.chdir('d' * 200), os.access('x', 0, effective_ids=True)"""
+    comparison, result = compare_execution(strace.executable, [sys.executable, "-c", script],
+                                           ["-yy", "-e", "execve,fcntl,faccessat2"])
+    assert result.returncode == 0, result.stderr
+    assert comparison.equal > 30 and not comparison.differences, comparison.report()
