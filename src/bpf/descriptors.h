@@ -21,9 +21,15 @@ struct link {
 	bool is_hashed;
 };
 
-#define DENTRY_MEMBER(start, dentry, member)                                                      \
-	(bpf_core_field_offset((dentry)->member) < sizeof(start)                                  \
-		 ? (typeof((dentry)->member))(start)[bpf_core_field_offset((dentry)->member) / 8] \
+/* In words. Only so much is copied, as Linux 6.1 leaves the plans 128 bytes of stack. */
+#define DENTRY_PART_START 2
+#define DENTRY_PART_SIZE 4
+#define DENTRY_WORD(dentry, member) \
+	(bpf_core_field_offset((dentry)->member) / 8 - DENTRY_PART_START)
+
+#define DENTRY_MEMBER(part, dentry, member)                                      \
+	(DENTRY_WORD(dentry, member) < DENTRY_PART_SIZE                          \
+		 ? (typeof((dentry)->member))(part)[DENTRY_WORD(dentry, member)] \
 		 : PEEK(dentry, member))
 
 static __always_inline struct link link_of(struct dentry *dentry)
@@ -35,12 +41,12 @@ static __always_inline struct link link_of(struct dentry *dentry)
 	}
 
 	/* The helper costs the same whatever the size, and these members lie close together. */
-	u64 start[6];
+	u64 part[DENTRY_PART_SIZE];
 
-	bpf_probe_read_kernel(start, sizeof(start), dentry);
-	return (struct link){ DENTRY_MEMBER(start, dentry, d_parent),
-			      DENTRY_MEMBER(start, dentry, d_name.name), DESCRIPTOR_NAME_SIZE,
-			      DENTRY_MEMBER(start, dentry, d_hash.pprev) };
+	bpf_probe_read_kernel(part, sizeof(part), (u64 *)dentry + DENTRY_PART_START);
+	return (struct link){ DENTRY_MEMBER(part, dentry, d_parent),
+			      DENTRY_MEMBER(part, dentry, d_name.name), DESCRIPTOR_NAME_SIZE,
+			      DENTRY_MEMBER(part, dentry, d_hash.pprev) };
 }
 
 static __always_inline void enter_mount(struct fetch_state *state, struct mount *mount,
@@ -64,20 +70,27 @@ static __always_inline struct file *file_of(struct task_struct *task, u32 fd)
 	return file;
 }
 
-/* A file of another process, or 0. Global, so that it is verified once a program. */
-__noinline u64 foreign_file(u32 role, int owner, u32 fd)
+static __always_inline struct task_id owner_of(struct fetch_state *state,
+					       const struct fetch_step *step)
 {
-	if (!SETTING(describes_paths))
-		return 0;
+	return (struct task_id){ SETTING(describes_paths) ? step->constant : ID_CALLER,
+				 FETCH_R(state, step->b) };
+}
 
+static __always_inline u64 key_of(struct fetch_state *state, const struct fetch_step *step)
+{
+	return descriptor_key(owner_of(state, step), FETCH_R(state, step->a));
+}
+
+static __always_inline struct file *foreign_file(struct task_id owner, u32 fd)
+{
 	struct task_struct *caller = bpf_get_current_task_btf();
-	struct pid *pid = role == ID_PIDFD
-				  ? pid_behind(file_of(caller, owner))
-				  : (struct pid *)find_pid((u64)PEEK(caller, thread_pid), owner);
+	struct pid *pid = owner.role == ID_PIDFD ? pid_behind(file_of(caller, owner.number))
+						 : find_pid(PEEK(caller, thread_pid), owner.number);
 	struct task_struct *task = task_with(pid, ID_THREAD);
 	struct fdtable *table = BPF_CORE_READ(task, files, fdt);
 
-	return fd < PEEK(table, max_fds) ? word_at(PEEK(table, fd) + fd) : 0;
+	return fd < PEEK(table, max_fds) ? (struct file *)word_at(PEEK(table, fd) + fd) : NULL;
 }
 
 static __always_inline void append_name(struct fetch_state *state, u8 *buffer, struct piece *piece,
@@ -199,13 +212,14 @@ static __always_inline void describe_file(struct descriptor_info *info, struct f
 
 /* Returns true if there is a path to climb. */
 static __always_inline bool start_descriptor(struct fetch_state *state, u8 *buffer,
-					     const struct fetch_step *step, struct file *file,
-					     u64 key)
+					     const struct fetch_step *step, struct file *file)
 {
 	struct piece *piece = (struct piece *)fetch_place(buffer, state->used);
 	struct descriptor_info *info = (struct descriptor_info *)(piece + 1);
 
-	*piece = (struct piece){ .key = key, .size = sizeof(*info), .kind = PIECE_DESCRIPTOR };
+	*piece = (struct piece){ .key = key_of(state, step),
+				 .size = sizeof(*info),
+				 .kind = PIECE_DESCRIPTOR };
 	*info = (struct descriptor_info){};
 	if (file)
 		describe_file(info, file);
@@ -239,16 +253,14 @@ static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buff
 			return false;
 	} else {
 		int fd = FETCH_R(state, step->a);
-		struct task_id owner = { SETTING(describes_paths) ? step->constant : ID_CALLER,
-					 FETCH_R(state, step->b) };
-		u64 key = descriptor_key(owner, fd);
-		struct file *file =
-			owner.role == ID_CALLER
-				? file_of(bpf_get_current_task_btf(), fd)
-				: (struct file *)foreign_file(owner.role, owner.number, fd);
+		struct task_id owner = owner_of(state, step);
+		bool is_cwd = owner.role == ID_CALLER && fd == DESCRIPTOR_CWD;
+		struct file *file = owner.role == ID_CALLER
+					    ? file_of(bpf_get_current_task_btf(), fd)
+					    : foreign_file(owner, fd);
 
 		FETCH_R(state, step->to) = 0;
-		if (!file && key != (u64)DESCRIPTOR_CWD)
+		if (!file && !is_cwd)
 			return true;
 		if (state->used + 4 * DESCRIPTOR_NAME_SIZE > state->limit) {
 			state->out_of_room = true;
@@ -257,12 +269,13 @@ static __always_inline bool fetch_descriptor(struct fetch_state *state, u8 *buff
 		if (SETTING(describes_details) && file && step->width == DESCRIBE_DETAIL) {
 			struct piece *piece = (struct piece *)fetch_place(buffer, state->used);
 
-			*piece = (struct piece){ key, sizeof(struct descriptor_detail),
+			*piece = (struct piece){ key_of(state, step),
+						 sizeof(struct descriptor_detail),
 						 .kind = PIECE_DESCRIPTOR_DETAIL };
 			if (describe_detail((struct descriptor_detail *)(piece + 1), file))
 				fetch_close_piece(state, buffer, sizeof(struct descriptor_detail));
 		}
-		if (start_descriptor(state, buffer, step, file, key)) {
+		if (start_descriptor(state, buffer, step, file)) {
 			state->resuming = true;
 			return false;
 		}

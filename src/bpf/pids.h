@@ -43,14 +43,14 @@ static __always_inline bool can_find_pids(void)
 	return bpf_core_field_exists(((struct pid_namespace___ids *)0)->idr.idr_rt.xa_head);
 }
 
-/* Takes and returns a struct pid, or 0. Global, so that it is verified once a program. */
-__noinline u64 find_pid(u64 user, int number)
+/* Inline, as all that plans run: on Linux 6.1 they leave no stack for another frame. */
+static __always_inline struct pid *find_pid(struct pid *user, int number)
 {
 	if (!can_find_pids())
-		return 0;
+		return NULL;
 
-	u32 level = PEEK((struct pid *)user, level);
-	struct pid_namespace___ids *namespace = id_at_level((struct pid *)user, level).ns;
+	u32 level = PEEK(user, level);
+	struct pid_namespace___ids *namespace = id_at_level(user, level).ns;
 	u64 entry = (u64)PEEK(namespace, idr.idr_rt.xa_head);
 
 	for (int depth = 0; depth < TREE_HEIGHT && entry % 4 == TREE_NODE_TAG; depth++) {
@@ -60,7 +60,9 @@ __noinline u64 find_pid(u64 user, int number)
 		entry = word_at(ADDRESS_OF(node, slots) + slot * sizeof(u64));
 	}
 	/* The walk ignores the bits that lie above the tree. */
-	return number > 0 && id_at_level((struct pid *)entry, level).nr == number ? entry : 0;
+	return number > 0 && id_at_level((struct pid *)entry, level).nr == number
+		       ? (struct pid *)entry
+		       : NULL;
 }
 
 /* One that has this id in this role, which is at most ID_SESSION; or NULL. */

@@ -59,13 +59,16 @@ static __always_inline void describe_signal(struct signal_record *record,
 /* Returns the size of the record. The decoder knows whether this signal has a sender. */
 static __always_inline u32 name_sender(struct named_signal *record, struct task_struct *receiver)
 {
-	const struct sent_info *info = (struct sent_info *)record->signal.info;
+	if (!SETTING(describes_tasks) || !can_find_pids())
+		return sizeof(record->signal);
 
-	return SETTING(describes_tasks) &&
-			       describe_names(&record->sender, (u64)PEEK(receiver, thread_pid),
-					      ID_PROCESS, info->pid)
-		       ? sizeof(*record)
-		       : sizeof(record->signal);
+	struct task_id id = { ID_PROCESS, ((struct sent_info *)record->signal.info)->pid };
+	struct pid *user = PEEK(receiver, thread_pid);
+
+	record->sender.head =
+		(struct piece){ task_key(id), sizeof(struct task_names), .kind = PIECE_TASK_NAMES };
+	describe_names(&record->sender.names, user, find_pid(user, id.number), id.role);
+	return sizeof(*record);
 }
 
 /*
