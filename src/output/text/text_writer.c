@@ -50,7 +50,8 @@ static inline void add_sign(struct buffer *buffer, struct sign sign)
 	memcpy(place, sign.bytes, sizeof(sign.bytes));
 }
 
-static __attribute__((noinline)) void add_coloured_sign(struct text_writer *text, struct sign sign)
+static __attribute__((cold, noinline)) void add_coloured_sign(struct text_writer *text,
+							      struct sign sign)
 {
 	if (!sign.size)
 		return;
@@ -372,6 +373,8 @@ static void text_descriptor(struct writer *out, const struct descriptor *descrip
 
 void text_writer_add_comm(struct text_writer *text, const char *comm)
 {
+	if (!*comm)
+		return;
 	buffer_add_char(text->buffer, '<');
 	add_escaped(text->buffer, comm, strlen(comm), text->style.escapes, "<>");
 	buffer_add_char(text->buffer, '>');
@@ -418,7 +421,7 @@ static void text_pid(struct writer *out, struct task_id id, const struct task_na
 	struct task_names names = captured ? *captured : recall_names(text, id);
 
 	names.comm[COMM_SIZE - 1] = '\0';
-	if (text->style.comm_of && *names.comm)
+	if (text->style.comm_of)
 		text_writer_add_comm(text, names.comm);
 	if (text->style.outer_ids && names.outer_id && names.outer_id != (u32)id.number)
 		write_comment(out, "%u in strace's PID NS", names.outer_id);

@@ -78,7 +78,7 @@ static inline bool text_writer_has_arguments(const struct text_writer *text)
 	return text->depth || text->group.filled;
 }
 
-void text_writer_add_colour(struct text_writer *text, enum colour colour);
+__attribute__((cold)) void text_writer_add_colour(struct text_writer *text, enum colour colour);
 
 static inline void text_writer_colour(struct text_writer *text, enum colour colour)
 {
