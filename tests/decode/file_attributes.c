@@ -1,4 +1,5 @@
 /* Extended attributes, and the attributes of an inode. */
+/* also: -x */
 #include <sys/xattr.h>
 
 #include "file_support.h"
