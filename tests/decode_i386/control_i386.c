@@ -19,6 +19,6 @@ int main(void)
 	FAKED(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, LONGS(1, WORD(step)));
 	FAKED(SYS_io_uring_register, -1, 0 /* IORING_REGISTER_BUFFERS */, parts, 2);
 	FAKED(SYS_set_robust_list, BOGUS, 12);
-	FAKED(SYS_kcmp, 1, 1, 0 /* KCMP_FILE */, BOGUS, 2);
+	FAKED(SYS_kcmp, 0x7fff0001, 0x7fff0002, 0 /* KCMP_FILE */, BOGUS, 2);
 	return 0;
 }
