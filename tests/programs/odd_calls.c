@@ -8,7 +8,8 @@
 
 int main(void)
 {
-	syscall(X32 + SYS_access, "x32", F_OK);
+	/* On the stack, as some kernels let spoor read only memory that has been touched. */
+	syscall(X32 + SYS_access, (char[]){ "x32" }, F_OK);
 	syscall(X32 + 515 /* its own readv */, -1, 0, 0);
 	ioctl(-1, SIOCGIFMTU, &(struct ifreq){ .ifr_name = "lo" });
 	return 0;
