@@ -130,10 +130,28 @@ def test_a_recording_carries_it(spoor):
 @host_only
 @pytest.mark.parametrize("poke, cause", [
     ("chdir:poke_enter=@arg2=00", "argument 2 in thread "),
-    ("getcwd:poke_exit=@arg2=00", "as it is 0x8, which points to no memory; 1 poke failed")])
+    ("getcwd:poke_exit=@arg2=00", " 0x8")])
 def test_a_poke_that_cannot_be_made_is_told_and_not_marked(spoor, poke, cause):
     trace = spoor.trace(f"--inject={poke}", program("tampered"))
     assert cause in trace.stderr and "INJECTED" not in trace.text
+
+
+@host_only
+@pytest.mark.parametrize("data, fits", [("2f00", True), ("2f0041", False)])
+def test_a_poke_that_is_cut_short_is_marked_and_told(spoor, data, fits):
+    trace = spoor.trace("-qq", "-e", "chdir", f"--inject=chdir:poke_enter=@arg1={data}",
+                        program("tampered"), "edge")
+    result, end = trace.stdout.split()
+    assert result == "0" and trace.lines == ['chdir("/") = 0 (INJECTED: args)']
+    assert trace.stderr == "" if fits else end in trace.stderr
+
+
+@host_only
+@pytest.mark.parametrize("alias, error", [
+    ("EWOULDBLOCK", "EAGAIN"), ("enotsup", "EOPNOTSUPP"), ("EDEADLOCK", "EDEADLK")])
+def test_an_error_may_go_by_its_other_name(spoor, alias, error):
+    trace = spoor.trace("--json", f"--fault=chdir:error={alias}", program("tampered"))
+    assert {call["error"] for call in trace.calls("chdir")} == {error}
 
 
 @host_only

@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -61,6 +62,16 @@ static void kill_if_call_is_skipped(void)
 	prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, steps });
 }
 
+static void use_end_of_page(void)
+{
+	size_t size = sysconf(_SC_PAGESIZE);
+	char *page =
+		mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	munmap(page + size, size);
+	dprintf(STDOUT_FILENO, "%d %p\n", chdir(page + size - 2), page + size);
+}
+
 static void *make_one_call(void *unused)
 {
 	change_folder(".");
@@ -80,6 +91,10 @@ int main(int argc, char **argv)
 			dprintf(STDOUT_FILENO, "%d %s", access("/", F_OK), line);
 		if (argc > 2)
 			execv(argv[2], argv + 2);
+		return 0;
+	}
+	if (!strcmp(mode, "edge")) {
+		use_end_of_page();
 		return 0;
 	}
 	if (!strcmp(mode, "sandbox"))

@@ -23,10 +23,10 @@ static size_t poke_word(pid_t tid, u64 address, const u8 *bytes, size_t size)
 }
 
 /*
- * Returns false if nothing is there. Only ptrace writes to read-only pages, but it writes whole
+ * Returns how many bytes had room. Only ptrace writes to read-only pages, but it writes whole
  * words, which elsewhere could undo what another thread stores beside the poke.
  */
-static bool write_poke(pid_t tid, u64 address, struct poke poke)
+static size_t write_poke(pid_t tid, u64 address, struct poke poke)
 {
 	struct iovec from = { (void *)poke.bytes, poke.size }, to = { (void *)address, poke.size };
 	ssize_t written = process_vm_writev(tid, &from, 1, &to, 1, 0);
@@ -47,11 +47,14 @@ static bool poke_arguments(struct tracer *tracer, struct tracee *tracee, const s
 	for (u32 i = 0; i < POKED_ARG_COUNT; i++) {
 		if (!pokes[i].size)
 			continue;
-		if (i < count && write_poke(tid_of(tracee), call->args[i], pokes[i]))
-			has_poked = true;
-		else if (!failed->count++)
+
+		u64 address = i < count ? call->args[i] : 0;
+		size_t done = i < count ? write_poke(tid_of(tracee), address, pokes[i]) : 0;
+
+		has_poked |= done;
+		if (done < pokes[i].size && !failed->count++)
 			*failed = (struct failed_pokes){ 1, tid_of(tracee), i + 1, count,
-							 i < count ? call->args[i] : 0 };
+							 address + done };
 	}
 	tracee->tampering.return_flags |= has_poked ? RETURN_POKED : 0;
 	return has_poked;
@@ -89,12 +92,11 @@ bool tamper_with_entry(struct tracer *tracer, struct tracee *tracee)
 	return poke_arguments(tracer, tracee, injection->entry.pokes);
 }
 
-static s64 injected_result(const struct tracee *tracee)
+/* The register gets all 64 bits, which a 64-bit program sees also after a 32-bit call. */
+static s64 recorded_result(const struct injection *injection, u32 abi)
 {
-	const struct injection *injection = tracee->tampering.injection;
-
-	return injection->is_success && abi_is_32_bit(tracee->call.abi) ? (u32)injection->result
-									: injection->result;
+	return injection->is_success && abi_is_32_bit(abi) ? (u32)injection->result
+							   : injection->result;
 }
 
 /* Not before the delay: if tracing ends within that, the call must be the program's own. */
@@ -107,7 +109,7 @@ int tamper_on_resuming(struct tracee *tracee)
 	tracee->tampering.is_at_entry = false;
 	if (injection->replaces_call)
 		replace_call(tid_of(tracee), injection->substitute[tracee->call.abi],
-			     injected_result(tracee));
+			     injection->result);
 	return injection->signal;
 }
 
@@ -123,8 +125,10 @@ u8 tamper_with_exit(struct tracer *tracer, struct tracee *tracee, s64 *result)
 	if (!(actions & CALL_EXECS) || *result || injection->replaces_call)
 		poke_arguments(tracer, tracee, injection->exit.pokes);
 	if (injection->replaces_call) {
-		*result = injected_result(tracee);
-		set_call_result(tid_of(tracee), *result);
+		/* A skipped call has normally kept the result that it got at its entry. */
+		if (*result != injection->result)
+			set_call_result(tid_of(tracee), injection->result);
+		*result = recorded_result(injection, tracee->call.abi);
 		tampering->return_flags |=
 			RETURN_INJECTED | (injection->is_success ? RETURN_SUCCESS : 0);
 	}

@@ -51,10 +51,27 @@ static bool read_named(const struct reader *reader, const char *text, const char
 	return FAIL(reader->error, "unknown %s '%s'; did you mean '%s'?", what, text, nearest.name);
 }
 
+/* Manual pages use these, and the name that is spelled most like them is another error. */
+static const char *without_alias(const char *name)
+{
+	static const char *const aliases[][2] = {
+		{ "EWOULDBLOCK", "EAGAIN" },
+		{ "ENOTSUP", "EOPNOTSUPP" },
+		{ "EDEADLOCK", "EDEADLK" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++) {
+		if (!strcasecmp(name, aliases[i][0]))
+			return aliases[i][1];
+	}
+	return name;
+}
+
 static bool read_error(const struct reader *reader, char *text)
 {
 	s64 number;
-	bool ok = read_named(reader, text, "error", ERROR_LIMIT, error_name, "", &number);
+	bool ok = read_named(reader, without_alias(text), "error", ERROR_LIMIT, error_name, "",
+			     &number);
 
 	reader->injection->replaces_call = true;
 	reader->injection->result = -number;
