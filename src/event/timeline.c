@@ -137,10 +137,11 @@ void timeline_add(struct timeline *timeline, const void *records, size_t size)
 		take_record(timeline, next);
 }
 
-static int by_tid(const void *a, const void *b)
+/* As strace detaches. */
+static int newest_first(const void *a, const void *b)
 {
-	return (int)((*(struct task *const *)a)->thread.tid -
-		     (*(struct task *const *)b)->thread.tid);
+	return (int)((*(struct task *const *)b)->thread.serial -
+		     (*(struct task *const *)a)->thread.serial);
 }
 
 void timeline_finish(struct timeline *timeline)
@@ -151,7 +152,7 @@ void timeline_finish(struct timeline *timeline)
 	for (size_t i = 0; i < count; i++)
 		tasks[i] = hash_map_next(&timeline->tasks, &position);
 	operations_abandon(&timeline->operations, 0, CALL_DETACHED);
-	qsort(tasks, count, sizeof(struct task *), by_tid);
+	qsort(tasks, count, sizeof(struct task *), newest_first);
 	for (size_t i = 0; i < count; i++) {
 		if (tasks[i]->dying_result.size)
 			end_call_by_death(timeline, tasks[i]);
