@@ -2,9 +2,11 @@
 
 import re
 import sys
+from pathlib import Path
 
 import pytest
 
+from support import processes
 from support.json_lines import parse_events
 from support.programs import program
 
@@ -77,3 +79,13 @@ def test_new_namespaces_in_a_recording(spoor):
     assert [event.get("note", {}).get("namespaces", []) for event in events
             if event["kind"] == "syscall"] == expected
     assert not any(namespaces_in_text(spoor.run("report").stdout))
+
+
+@host_only
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_attaching_under_a_foreign_proc(spoor, backend):
+    target = "until [ -s log ]; do kill -0 1; done; :"
+    script = f"""mkfifo go; sh -c 'exec 9<go; {target}' & exec 8>go
+        "$0" --backend={backend} -Y --always-show-pid -e kill -o log -p $!"""
+    result = processes.run([*INSIDE, "sh", "-c", script, spoor.executable])
+    assert re.match(r"\d+<sh> +kill\(1<\w+>, 0\) += 0", Path("log").read_text()), result.stderr

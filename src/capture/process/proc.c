@@ -154,8 +154,3 @@ bool process_read(pid_t tid, void *to, size_t size, u64 address)
 {
 	return process_read_some(tid, to, size, address) == (ssize_t)size;
 }
-
-bool proc_is_ours(void)
-{
-	return !proc_depth();
-}

@@ -57,6 +57,3 @@ bool process_withholds_page(pid_t tid, u64 address);
 /* As process_vm_readv(), for one range. */
 ssize_t process_read_some(pid_t tid, void *to, size_t size, u64 address);
 bool process_read(pid_t tid, void *to, size_t size, u64 address);
-
-/* False if /proc is that of another PID namespace. */
-bool proc_is_ours(void);
