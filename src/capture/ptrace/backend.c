@@ -132,7 +132,7 @@ static bool check_pokes(struct backend *backend, struct error *error)
 	if (failed.argument > failed.argument_count)
 		error_set(&cause, "the call has only %u", failed.argument_count);
 	else
-		error_set(&cause, "it is %#llx, which points to no memory", failed.address);
+		error_set(&cause, "there is no memory at %#llx", failed.address);
 	return !failed.count ||
 	       FAIL(error, "could not poke argument %u in thread %d, as %s; %llu poke%s failed",
 		    failed.argument, failed.tid, cause.message, failed.count,

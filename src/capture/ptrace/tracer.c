@@ -371,6 +371,7 @@ static void leave_spoor(struct tracer *tracer)
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
 	setpgid(0, 0);
 	prctl(PR_SET_NAME, "ptracer");
+	prctl(PR_SET_TIMERSLACK, 1); /* or each injected delay is 50 us too long */
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	own_channel->must_detach |= getppid() != tracer->channel->spoor;
 	close_other_descriptors(tracer->kept.all, tracer->kept.count);
