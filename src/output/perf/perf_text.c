@@ -88,7 +88,10 @@ static void add_head(struct buffer *buffer, const struct head_key *key)
 	}
 	if (columns & COLUMN_OF_CPU) {
 		buffer_add_char(buffer, '[');
-		buffer_add_padded(buffer, key->cpu, 3, '0');
+		if (key->cpu == CPU_UNKNOWN)
+			buffer_add_text(buffer, "-01");
+		else
+			buffer_add_padded(buffer, key->cpu, 3, '0');
 		buffer_add_text(buffer, "] ");
 	}
 	if (columns & COLUMN_OF_TIME) {

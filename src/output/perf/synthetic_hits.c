@@ -31,7 +31,7 @@ static void read_call(struct buffer *data, struct perf_event *result, bool is_ra
 	if (result->source->kind == EVENT_CALL_END)
 		return FILL(data, result, number, NUMBER(call->exit->result));
 	result->time = call->start;
-	result->cpu = entry->task.head.cpu;
+	result->cpu = entry->task.head.cpu == UNKNOWN_CPU ? CPU_UNKNOWN : entry->task.head.cpu;
 	if (is_raw)
 		return FILL(data, result, number, BYTES(args, sizeof(entry->args)));
 	FILL(data, result, number, NUMBER(args[0]), NUMBER(args[1]), NUMBER(args[2]),
