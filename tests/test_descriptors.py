@@ -49,7 +49,8 @@ def test_a_descriptor_is_found_beyond_what_is_shown(spoor):
 
 
 @pytest.mark.host_only
-def test_what_has_gone_reads_as_in_strace(strace):
+@pytest.mark.parametrize("flag", ["-yy", "--decode-fds=pidfd"])
+def test_what_has_gone_reads_as_in_strace(strace, flag):
     script = """import os, socket
 one, other = socket.socketpair()
 listener = socket.create_server(('127.0.0.1', 0))
@@ -69,6 +70,6 @@ os.chdir('..')
 for _ in range(25):
     os.mkdir('d' * 200), os.chdir('d' * 200), os.access('x', 0, effective_ids=True)"""
     comparison, result = compare_execution(strace.executable, [sys.executable, "-c", script],
-                                           ["-yy", "-e", "execve,fcntl,faccessat2"])
+                                           [flag, "-e", "execve,fcntl,faccessat2"])
     assert result.returncode == 0, result.stderr
     assert comparison.equal > 30 and not comparison.differences, comparison.report()

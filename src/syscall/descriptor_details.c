@@ -127,9 +127,11 @@ void add_descriptor_details(const struct decoder *d, struct descriptor *descript
 	if (kinds & DETAIL_SOCKET && info->magic == SOCKFS_MAGIC) {
 		buffer_add_text(text, label);
 		add_socket(d, text, descriptor, info, detail);
-	} else if (kinds & DETAIL_PIDFD && !strcmp(descriptor->path, "anon_inode:[pidfd]") &&
-		   detail->pid) {
-		buffer_printf(text, "pid:%u", detail->pid);
+	} else if (kinds & DETAIL_PIDFD && !strcmp(descriptor->path, "anon_inode:[pidfd]")) {
+		if (detail->pid)
+			buffer_printf(text, "pid:%u", detail->pid);
+		else
+			buffer_add_text(text, descriptor->path);
 	} else if (kinds & DETAIL_SIGNALFD && !strcmp(label, "[signalfd]")) {
 		add_signals(text, detail->signal_mask);
 	} else if (kinds & DETAIL_EVENTFD && !strcmp(label, "[eventfd]")) {
