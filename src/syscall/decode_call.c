@@ -73,7 +73,8 @@ static void write_result(struct decoder *d, const struct type *type)
 {
 	s64 result = call_result(d);
 
-	if (type->kind == KIND_DESCRIPTOR && result != (int)result)
+	if (type->kind == KIND_DESCRIPTOR && result != (int)result &&
+	    d->abi->long_size > sizeof(int))
 		write_number(d->out, result, NUMBER_SIGNED);
 	else
 		decode_number(d, type, result);

@@ -247,7 +247,7 @@ const struct option_row option_rows[] = {
 
 	{ LIVE, .help = "Limits" },
 	{ LIVE, "--capture-limit", "SIZE", SIZE(catalog.capture_limit, 8 * KB, 16 * MB),
-	  "most bytes kept of one argument (128k)" },
+	  "most bytes kept of one argument (128k to 1M)" },
 	{ LIVE, "--ring-size", "SIZE", SIZE(capture.ring_size, 16 * KB, 256 * MB),
 	  "each CPU's buffer (8M on small machines)" },
 	{ LIVE, "--when-full", "=wait|drop", CHOICE(capture.when_full, "wait|drop"),
