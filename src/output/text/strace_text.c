@@ -12,6 +12,7 @@ static struct line_origin origin_of_call(const struct call *call, u64 time)
 enum arguments_left {
 	ARGUMENTS_BEGUN = 1,
 	ARGUMENTS_PENDING = 2,
+	ARGUMENTS_SPLIT = 4, /* in the middle of a struct */
 };
 
 /* NAME(ARGUMENTS, as far as they are known. Returns enum arguments_left. */
@@ -23,10 +24,15 @@ static int add_opening(struct lines *lines, const struct call *call)
 	text_writer_start(text, false);
 
 	bool pending = call_write(call, CALL_ENTRY_ARGUMENTS, &text->writer);
+	int left = text_writer_has_arguments(text) ? ARGUMENTS_BEGUN : 0;
+	size_t size = text->buffer->size;
 
+	if (pending)
+		call_write(call, CALL_LEADING_INPUTS, &text->writer);
+	if (text->buffer->size > size)
+		left |= ARGUMENTS_SPLIT;
 	text_writer_tone(text, COLOUR_NONE);
-	return (pending ? ARGUMENTS_PENDING : 0) |
-	       (text_writer_has_arguments(text) ? ARGUMENTS_BEGUN : 0);
+	return left | (pending ? ARGUMENTS_PENDING : 0);
 }
 
 static void print_personality(struct lines *lines, const struct event *event)
@@ -88,6 +94,29 @@ static bool shows_stack(const struct lines *lines, const struct event *event)
 	return !lines->options->hides_stacks && event_piece(event, PIECE_STACK);
 }
 
+/* The outputs, less the start of them that the entry has shown. */
+static void add_split_outputs(struct text_writer *text, const struct call *call, bool begun)
+{
+	struct buffer *buffer = text->buffer;
+	size_t start = buffer->size, invisible = text->invisible;
+
+	call_write(call, CALL_LEADING_INPUTS, &text->writer);
+
+	size_t shown = buffer->size - start, shown_invisible = text->invisible - invisible;
+
+	text_writer_start(text, begun);
+	call_write(call, CALL_EXIT_ARGUMENTS, &text->writer);
+
+	char *first = buffer->bytes + start;
+	/* They start otherwise only if the struct has become unreadable. */
+	size_t copies =
+		1 + (buffer->size - start >= 2 * shown && !memcmp(first, first + shown, shown));
+
+	buffer->size -= copies * shown;
+	text->invisible -= copies * shown_invisible;
+	memmove(first, first + copies * shown, buffer->size - start);
+}
+
 /* ARGUMENTS) = RESULT */
 static void add_closing(struct lines *lines, const struct call *call, u8 left)
 {
@@ -98,7 +127,10 @@ static void add_closing(struct lines *lines, const struct call *call, u8 left)
 		text->tone = COLOUR_VALUE;
 		if (!(left & ARGUMENTS_BEGUN))
 			text_writer_colour(text, COLOUR_VALUE);
-		call_write(call, CALL_EXIT_ARGUMENTS, &text->writer);
+		if (left & ARGUMENTS_SPLIT)
+			add_split_outputs(text, call, left & ARGUMENTS_BEGUN);
+		else
+			call_write(call, CALL_EXIT_ARGUMENTS, &text->writer);
 	} else if (left & ARGUMENTS_PENDING) {
 		buffer_add_text(text->buffer, " <unfinished ...>");
 	}
