@@ -57,6 +57,15 @@ def test_a_signal_comes_with_a_delay_too(spoor, flags):
 
 
 @host_only
+@pytest.mark.parametrize("name, result", [("tampered", 0x123456789a), ("tampered_i386", -1)])
+def test_a_result_that_no_kernel_gives_is_as_under_strace(spoor, strace, name, result):
+    arguments = ["-qq", "-e", "umask,dup", f"--inject=umask,dup:retval={result}",
+                 program(name), "results"]
+    trace = spoor.trace(*arguments)
+    assert len(trace.lines) == 2 and comparable(trace) == comparable(strace.trace(*arguments))
+
+
+@host_only
 def test_a_path_is_chosen_as_the_program_gave_it_and_shown_as_poked(spoor):
     trace = spoor.trace("-qq", "-P", "odd", "-e", "inject=chdir:poke_enter=@arg1=2f00:when=3",
                         program("tampered"))
@@ -123,6 +132,8 @@ def test_a_recording_carries_it(spoor):
             if marks & set(event)] == [("chdir", 0, {"injected_args"}), ("getcwd", 3, marks)]
     for form in "timed", "strace":
         assert "= 3 (INJECTED: args, retval) (DELAYED)" in report(spoor, f"--format={form}")
+    assert {line.split()[2] for line in spoor.run("script", "-e", "chdir").stdout.splitlines()
+            } == {"[-01]"}, "the CPU is unknown"
     assert ", 2 tampered with" in spoor.run("summary").stdout
     assert '"injected":true' in spoor.run("export", "--format=chrome").stdout
 
@@ -130,7 +141,7 @@ def test_a_recording_carries_it(spoor):
 @host_only
 @pytest.mark.parametrize("poke, cause", [
     ("chdir:poke_enter=@arg2=00", "argument 2 in thread "),
-    ("getcwd:poke_exit=@arg2=00", " 0x8")])
+    ("getcwd:poke_exit=@arg2=00", "as there is no memory at 0x8; 1 poke failed")])
 def test_a_poke_that_cannot_be_made_is_told_and_not_marked(spoor, poke, cause):
     trace = spoor.trace(f"--inject={poke}", program("tampered"))
     assert cause in trace.stderr and "INJECTED" not in trace.text

@@ -97,6 +97,11 @@ int main(int argc, char **argv)
 		use_end_of_page();
 		return 0;
 	}
+	if (!strcmp(mode, "results")) {
+		dprintf(STDOUT_FILENO, "%ld\n", syscall(SYS_umask, 0));
+		dprintf(STDOUT_FILENO, "%ld\n", syscall(SYS_dup, -1));
+		return 0;
+	}
 	if (!strcmp(mode, "sandbox"))
 		kill_if_call_is_skipped();
 	make_calls(NULL);
