@@ -140,6 +140,7 @@ enum piece_kind {
 	PIECE_CHOSEN,		 /* never stored: -P chose this entry before its memory was poked */
 	PIECE_TASK_NAMES,	 /* key: task_key(); see abi/task_ids.h */
 	PIECE_NAMESPACES,	 /* likewise */
+	PIECE_EARLIER_CALL,	 /* key: the slot of the call that attaching interrupted */
 	PIECE_VCPU = 15,	 /* key: the vCPU's number; see event/vcpu.h */
 	PIECE_POINT_KINDS = 16,	 /* these sixteen are in abi/point.h */
 	PIECE_MARK_KINDS = 32,	 /* and these in abi/mark.h */

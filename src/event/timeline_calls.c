@@ -64,6 +64,22 @@ static void note_hidden_call(struct timeline *timeline, struct task *task,
 		task->call.interrupted = name;
 }
 
+/* Attaching with ptrace interrupts a call, which restart_syscall may then resume. */
+static void note_earlier_call(struct timeline *timeline, struct task *task,
+			      const struct entry_record *entry)
+{
+	struct pieces pieces = pieces_of(&entry->task.head, sizeof(*entry));
+	const struct piece *slot = pieces_first_of_kind(&pieces, PIECE_EARLIER_CALL);
+
+	if (!slot || slot->key >= CALL_SLOTS)
+		return;
+
+	struct entry_record earlier = *entry;
+
+	earlier.slot = slot->key;
+	note_hidden_call(timeline, task, &earlier);
+}
+
 void take_entry(struct timeline *timeline, const struct entry_record *entry)
 {
 	const struct record *head = &entry->task.head;
@@ -76,6 +92,8 @@ void take_entry(struct timeline *timeline, const struct entry_record *entry)
 			return adopt_stack(task, entry);
 		end_call(timeline, task, CALL_RESULT_LOST, NULL);
 	}
+	if (!task->entry.size)
+		note_earlier_call(timeline, task, entry);
 	task->thread.last_call = entry->number;
 	if (timeline->decoder->hides(timeline->decoder, entry))
 		return note_hidden_call(timeline, task, entry);

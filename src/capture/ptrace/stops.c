@@ -135,6 +135,8 @@ void note_call_entry(struct tracer *tracer, struct tracee *tracee,
 	struct entry_record *call = &tracee->call;
 	size_t start = tracer->records.size;
 	bool began_earlier = tracee->was_found_in_call && info->entry.nr == call->number;
+	bool follows_found_call = tracee->was_found_in_call && !began_earlier;
+	u32 found_number = call->number;
 	bool starts_command = tracee->awaits_exec;
 
 	tracee->was_found_in_call = tracee->call_is_selected = false;
@@ -165,6 +167,11 @@ void note_call_entry(struct tracer *tracer, struct tracee *tracee,
 	}
 	if (actions_of(tracer, call) & CALL_SELECTED)
 		add_entry(tracer, tracee, starts_command);
+	if (follows_found_call && tracer->records.size > start)
+		add_piece(&tracer->records, start,
+			  (struct piece){ slot_of_call(program->calls[call->abi], call->abi,
+						       found_number, call->args[0]),
+					  .kind = PIECE_EARLIER_CALL });
 	if (tracer->options->measures_cpu_time)
 		tracee->cpu_time = cpu_time_of(tracee);
 	show_sources(tracer, (struct stop){ &call->task, call }, start);
