@@ -105,6 +105,22 @@ def test_an_interrupt_that_is_not_answered(spoor, start, way):
 
 
 @host_only
+def test_a_signal_for_the_commands_parent_does_not_come_back(spoor):
+    script = 'kill $PPID; until grep -q "ShdPnd:.0*$" /proc/$PPID/status; do :; done; sleep 0.2'
+    assert spoor.trace("-e", "none", "-e", "signal=TERM", "sh", "-c", script).lines == [
+        "+++ exited with 0 +++"]
+
+
+@host_only
+def test_ptrace_names_the_call_that_attaching_interrupts(spoor, start):
+    sleeper = start("sleep", "1000")
+    wait_until(lambda: "nanosleep" in Path(f"/proc/{sleeper.pid}/wchan").read_text(), "it sleeps")
+    start(spoor.executable, "--backend=ptrace", "-o", "log", "-p", sleeper.pid)
+    wait_for_text("...>")
+    assert text_so_far() == "restart_syscall(<... resuming interrupted clock_nanosleep ...>"
+
+
+@host_only
 def test_a_pending_blocked_signal_stays_so(spoor):
     assert run(["env", "--block-signal=HUP", "sh", "-c", 'kill -HUP $$; exec "$@"', "sh",
                 spoor.executable, "-I2", "-e", "none", "true"]).returncode == 0

@@ -34,6 +34,7 @@ struct capture *capture_open(const struct capture_options *options, struct obsta
 	}
 	backend->targets.scope = options->scope;
 	backend->targets.follow = options->follow;
+	backend->targets.skips_descendants = options->skips_descendants;
 	backend->targets.cgroup = options->cgroup;
 	capture->backend = backend;
 	capture->end_notifier = -1;

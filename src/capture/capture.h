@@ -42,6 +42,7 @@ struct capture_options {
 	size_t source_count;
 	enum scope scope;
 	enum follow follow;
+	bool skips_descendants; /* those that a target has already */
 	const char *cgroup;
 	u32 ring_size; /* of each CPU; 0 for the default */
 	enum when_full when_full;

@@ -90,7 +90,7 @@ static bool is_over(struct capture *capture, u64 now)
 		reap_command(capture);
 	if (capture->wakers[WAKE_INTERRUPT].revents)
 		interrupts_read(&capture->interrupts, capture->wakers[WAKE_INTERRUPT].fd,
-				interrupts_left(capture), now);
+				interrupts_left(capture), capture->backend->targets.command, now);
 	if (now - capture->swept > SWEEP_PERIOD) {
 		capture->swept = now;
 		if (!capture->interrupts.signal)

@@ -15,15 +15,23 @@
 /* A command that ends this soon after Ctrl-C has ended of it. */
 #define CLEAN_UP_TIME (10 * NS_PER_SECOND)
 
+static bool is_left(const struct signalfd_siginfo *signal, enum interrupts_left left, pid_t command)
+{
+	if (left == LEAVES_NONE)
+		return false;
+	if (signal->ssi_code == SI_KERNEL)
+		return signal->ssi_signo != SIGHUP;
+	return left == LEAVES_ALL || signal->ssi_pid == (u32)command;
+}
+
 bool interrupts_read(struct interrupts *interrupts, int signalfd, enum interrupts_left left,
-		     u64 now)
+		     pid_t command, u64 now)
 {
 	struct signalfd_siginfo signal;
 
 	if (read(signalfd, &signal, sizeof(signal)) != sizeof(signal))
 		return false;
-	if (signal.ssi_code == SI_KERNEL ? left != LEAVES_NONE && signal.ssi_signo != SIGHUP
-					 : left == LEAVES_ALL) {
+	if (is_left(&signal, left, command)) {
 		interrupts->passed_over_time = now;
 		return false;
 	}

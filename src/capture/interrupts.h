@@ -17,13 +17,13 @@ struct interrupts {
 /* Those that are the command's alone. A terminal's hang-up never is, as it may reach only spoor. */
 enum interrupts_left {
 	LEAVES_NONE,
-	LEAVES_KEYS, /* such as Ctrl-C */
+	LEAVES_KEYS, /* such as Ctrl-C, and what the command itself sends */
 	LEAVES_ALL,
 };
 
 /* Takes one from a signalfd, and returns whether it counts. */
 bool interrupts_read(struct interrupts *interrupts, int signalfd, enum interrupts_left left,
-		     u64 now);
+		     pid_t command, u64 now);
 
 /* Whether the signal has had time to reach the rest of a process group. */
 bool interrupts_have_spread(const struct interrupts *interrupts, u64 now);

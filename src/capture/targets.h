@@ -15,6 +15,7 @@ enum command_entrance {
 struct targets {
 	enum scope scope;
 	enum follow follow;
+	bool skips_descendants; /* those that a target has already */
 	const char *cgroup;
 	pid_t command; /* it has not yet called execve; or 0 */
 	enum command_entrance entrance;

@@ -139,9 +139,11 @@ static void attach_descendants(struct thread_walk *walk, pid_t ancestor)
 	hash_map_free(&family);
 }
 
-static bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow,
+static bool walk_process(struct thread_walk *walk, pid_t pid, const struct targets *targets,
 			 struct error *error)
 {
+	enum follow follow = targets->follow;
+
 	if (proc_depth() < 0)
 		return FAIL(
 			error,
@@ -159,7 +161,7 @@ static bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow
 			    pid);
 
 	walk->claimed = walk->refusal = walk->stop_signal = 0;
-	if (process != pid && follow != FOLLOW_ALL) {
+	if (follow == FOLLOW_NOTHING || (process != pid && follow == FOLLOW_THREADS)) {
 		size_t start = walk->batch->size;
 
 		attach_thread(walk, process, pid);
@@ -172,7 +174,7 @@ static bool walk_process(struct thread_walk *walk, pid_t pid, enum follow follow
 			error,
 			"cannot attach to %d: %s; without root it must be a process of yours that no other tracer has, and kernel.yama.ptrace_scope must be 0; or use sudo",
 			pid, strerror(walk->refusal));
-	if (follow == FOLLOW_ALL)
+	if (follow == FOLLOW_ALL && !targets->skips_descendants)
 		attach_descendants(walk, process);
 	return walk->claimed || walk->refusal ||
 	       FAIL(error,
@@ -201,7 +203,7 @@ bool walk_targets(struct thread_walk *walk, const struct targets *targets, struc
 	for (size_t i = 0; i < targets->pid_count; i++) {
 		bool is_last_hope = !has_any && i + 1 == targets->pid_count;
 
-		has_any |= walk_process(walk, targets->pids[i], targets->follow,
+		has_any |= walk_process(walk, targets->pids[i], targets,
 					is_last_hope ? error : &targets->refusals[i]);
 	}
 	if (targets->entrance != ENTRANCE_AT_EXEC)

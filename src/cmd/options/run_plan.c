@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/program_name.h"
 #include "base/scoped.h"
 #include "cmd/messages.h"
 #include "cmd/options/conflicts.h"
@@ -109,8 +110,9 @@ bool settle_live(struct run_plan *plan, struct error *error)
 					    : SCOPE_THREADS;
 	if (plan->target.with_children || plan->subcommand != TRACE)
 		capture->follow = FOLLOW_ALL;
-	else if (plan->target.pid_count)
+	else if (plan->target.pid_count && !runs_as_strace())
 		capture->follow = FOLLOW_THREADS;
+	capture->skips_descendants = runs_as_strace();
 	capture->marks_foreign_pids |= plan->output.comms;
 	capture->shortest_call = plan->filter.shortest_call;
 

@@ -70,7 +70,7 @@ static void tell_what_is_left(u64 now)
 
 static void take_interrupt(int signals, u64 now)
 {
-	if (!interrupts_read(&watch.interrupts, signals, LEAVES_NONE, now))
+	if (!interrupts_read(&watch.interrupts, signals, LEAVES_NONE, 0, now))
 		return;
 	watch.result.signal = watch.interrupts.signal;
 	if (!watch.interrupts.insisted && !watch.has_told)
@@ -88,7 +88,7 @@ static void follow_output(struct pollfd *wakers, nfds_t count)
 	/* Nobody has read signals while spoor detached, so one that waits may be the first's echo.
 	 */
 	if (watch.interrupts.signal)
-		interrupts_read(&watch.interrupts, wakers[1].fd, LEAVES_NONE,
+		interrupts_read(&watch.interrupts, wakers[1].fd, LEAVES_NONE, 0,
 				watch.interrupts.first_time);
 
 	u64 asked = interrupts_asked_time(&watch.interrupts, ended);
