@@ -57,6 +57,13 @@ os.waitpid(child, 0)"""
     assert trace.matching(r"^wait4\((\d+)<renamed>, .*\) = \1$")
 
 
+@host_only
+def test_the_process_of_a_pidfd_is_named(spoor):
+    trace = spoor.trace("-Y", "-yy", "-e", "pidfd_open", sys.executable, "-c",
+                        "import os; os.pidfd_open(os.getpid())")
+    assert trace.matching(r"^pidfd_open\((\d+<python[\d.]*>), 0\) += \d+<pid:\1>$")
+
+
 def namespaces_in_text(text):
     return [re.findall(r"\w+:\[\d+\]", line) for line in text.splitlines() if " = " in line]
 

@@ -102,6 +102,7 @@ struct descriptor {
 	size_t socket_name_size;
 	u64 socket_inode; /* of a kind that can lose its peer or its addresses; else 0 */
 	bool is_linked;	  /* it has them now */
+	u32 pid;	  /* of a pidfd whose details end with it; else 0 */
 };
 
 struct writer {

@@ -128,6 +128,7 @@ void add_descriptor_details(const struct decoder *d, struct descriptor *descript
 		buffer_add_text(text, label);
 		add_socket(d, text, descriptor, info, detail);
 	} else if (kinds & DETAIL_PIDFD && !strcmp(descriptor->path, "anon_inode:[pidfd]")) {
+		descriptor->pid = detail->pid;
 		if (detail->pid)
 			buffer_printf(text, "pid:%u", detail->pid);
 		else

@@ -328,6 +328,9 @@ static const char *details_of(struct text_writer *text, const struct descriptor 
 static void add_details(struct text_writer *text, const struct descriptor *descriptor)
 {
 	buffer_add_text(text->buffer, details_of(text, descriptor));
+	if (descriptor->pid && text->style.comm_of)
+		text_writer_add_comm(
+			text, text->style.comm_of(text->style.context, (int)descriptor->pid) ?: "");
 	if (!descriptor->socket_name_size)
 		return;
 
