@@ -34,6 +34,7 @@ command_sources = files(
   'run/reading.c',
   'run/selector.c',
   'run/session.c',
+  'run/session_start.c',
   'run/signals.c',
   'run/status_line.c',
   'script.c',

@@ -7,6 +7,7 @@ sources += files(
   'stack_stops.c',
   'stops.c',
   'tampering.c',
+  'tracees.c',
   'tracer.c',
   'vcpu_stops.c',
 )

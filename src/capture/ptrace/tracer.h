@@ -1,4 +1,5 @@
-/* The tracer's process: tracer.c keeps the threads running, and stops.c makes their records. */
+/* The tracer's process: tracer.c waits for threads, tracees.c keeps them running, and stops.c makes
+ * their records. */
 #pragma once
 
 #include <sys/ptrace.h>
@@ -51,6 +52,14 @@ static inline pid_t tid_of(const struct tracee *tracee)
 }
 
 void run_tracer(struct tracer *tracer) __attribute__((noreturn));
+
+bool seize_all_targets(struct tracer *tracer, struct error *error);
+
+/* `status` is as wait() gives it. */
+void take_change(struct tracer *tracer, pid_t tid, int status);
+
+/* Resumes the threads whose delays are over by then. */
+void end_delays(struct tracer *tracer, u64 now);
 
 /* Each of these appends records, if the thread is shown. */
 void note_call_entry(struct tracer *tracer, struct tracee *tracee,
