@@ -48,7 +48,16 @@ def test_restart_syscall_names_a_call_that_is_not_shown(spoor, backend):
 def test_x32_calls_have_names(spoor, backend):
     trace = spoor.trace(backend, "-e", "access,readv", program("odd_calls"))
     assert trace.matching_whole(r'access\("x32", F_OK\) += -1 .*')
-    assert names(trace)[-1] == "readv"
+    assert trace.matching_whole(r"readv\(-1, NULL, 0\) += -1 .*")
+    assert trace.matching_whole(r"readv#64\(0xf{16}, 0, 0\) += -1 .*")
+
+
+@pytest.mark.host_only
+def test_x32_calls_are_marked(spoor):
+    text = spoor.run("-e", "readv,ioctl", program("odd_calls")).stderr
+    assert re.findall(r"runs in (.*) mode. ]\n(\w+)", text) == [("x32", "readv"),
+                                                                ("64 bit", "ioctl")]
+    assert spoor.trace("--json", program("odd_calls")).calls("readv")[0]["abi"] == "x32"
 
 
 @pytest.mark.host_only
@@ -59,3 +68,17 @@ def test_an_unfinished_struct_shows_its_inputs(spoor, strace):
 
     assert line(spoor) == line(strace) == [
         'ioctl(-1, SIOCGIFMTU, {ifr_name="lo" <unfinished ...>) = ?']
+
+
+@pytest.mark.host_only
+def test_an_unfinished_line_ends_where_it_does_in_strace(spoor, strace):
+    calls = ("accept4,recvmsg,readv,sendfile,getsockopt,lookup_dcookie,perf_event_open,"
+             "io_uring_setup,bpf,shmctl,ptrace,ioctl")
+
+    def lines(tracer):
+        trace = tracer.trace("-f", "-e", calls, "-e", "signal=none",
+                             f"--inject={calls}:signal=KILL", program("split_lines"))
+        return re.findall(r"\w+\(.*\)", trace.text)
+
+    expected = lines(strace)
+    assert lines(spoor) == expected and len(expected) == 23

@@ -114,7 +114,7 @@ class Emitter:
             type=self.type(member.type), expression=self.expression(member.expression),
             when=self.expression(member.when), then=self.members(member.then),
             otherwise=self.members(member.otherwise), arms=self.array("struct arm", arms),
-            arm_count=len(arms))
+            arm_count=len(arms), text_name=quote(member.text_name))
 
     def members(self, members: list[Member]) -> str | None:
         items = [self.member(member) for member in members]
@@ -127,7 +127,8 @@ class Emitter:
             arguments=self.type(call.arguments),
             classes=sum(1 << classes.index(name) for name in call.classes),
             register_count=call.register_count,
-            mixes_directions=int(any(m.when and m.when.kind == "CONSTANT" for m in members)),
+            mixes_directions=int(any(m.when and m.when.kind == "CONSTANT"
+                                     or "ANNOUNCED" in m.options for m in members)),
             has_result=int(any(m.kind in ("RESULT", "NOTE") for m in members)))
 
     def abi(self, abi: Abi, classes: list[str]) -> str:

@@ -8,7 +8,7 @@ from .tokens import DescriptionError, Place, Tokens
 
 ABI_NAMES = ("x86_64", "i386", "arm64")
 OPTIONS = ("nul", "trim", "hex", "path", "data", "whole", "full", "open", "counted")
-MEMBER_OPTIONS = ("hidden", "quiet", "nonzero", "named")
+MEMBER_OPTIONS = ("hidden", "quiet", "nonzero", "named", "announced")
 
 # What each built-in takes first: t is a type, s a string, n a name. Expressions and options follow.
 BUILT_INS = {"fd_of_pid": "", "fd_of_pidfd": "",
@@ -109,6 +109,9 @@ def parse_value(tokens: Tokens, member: Member) -> Member:
     while tokens.peek().text in MEMBER_OPTIONS and tokens.peek(1).kind in ("name", "string"):
         member.options.append(tokens.name())
     member.name = tokens.optional_string() or tokens.name()
+    if tokens.accept("as"):
+        member.text_name = tokens.name()
+        member.options.append("renamed")
     if tokens.accept("@"):
         member.position = tokens.optional_string() or parse_number(tokens.take().text)
     if tokens.accept("="):

@@ -96,7 +96,8 @@ class Resolver:
               layout: Layout) -> Member:
         assert node.type
         member = Member(node.kind.upper(), node.name, direction=DIRECTIONS[node.direction],
-                        options=[option.upper() for option in node.options])
+                        options=[option.upper() for option in node.options],
+                        text_name=node.text_name)
         slot = self.slot_of(node, layout) if field else None
         member.type = self.types.resolve(node.type, scope, slot)
         if node.when:

@@ -43,6 +43,7 @@ class Member:
     name: str | None = None
     type: Type | None = None
     spelling: str = ""
+    text_name: str | None = None
     position: int | str | None = None
     expression: Expression | None = None
     direction: str | None = None

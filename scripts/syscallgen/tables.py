@@ -57,6 +57,7 @@ class Member:
     type: Type | None = None
     offset: int = 0
     direction: str = "INHERITED"
+    text_name: str | None = None
     options: list[str] = field(default_factory=list)
     expression: Expression | None = None
     when: Expression | None = None

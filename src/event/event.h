@@ -32,6 +32,13 @@ struct call {
 	struct run_times times_at_entry; /* the thread's, if scheduling is recorded */
 };
 
+/* The kernel takes -1 for no call at all. */
+static inline bool is_x32_call(const struct entry_record *entry)
+{
+	return entry->abi == ABI_X86_64 && entry->number & X32_CALL_BIT &&
+	       entry->number != UINT32_MAX;
+}
+
 enum call_part {
 	CALL_ENTRY_ARGUMENTS, /* those before the first output */
 	CALL_EXIT_ARGUMENTS,  /* the others */

@@ -58,6 +58,8 @@ static const char *name_of(const struct call_decoder *decoder, const struct entr
 {
 	if (entry->abi == ABI_X86_64 && entry->slot == SYSCALL_SLOTS - 1)
 		return x32_own_name(entry->number);
+	if (is_x32_call(entry) && x32_missing_name(entry->slot))
+		return x32_missing_name(entry->slot);
 	return abi_descriptions[entry->abi].calls[entry->slot].name;
 }
 
@@ -88,10 +90,11 @@ static bool write_call(const struct call *call, enum call_part part, struct writ
 {
 	const struct catalog *catalog = container_of(call->decoder, struct catalog, decoder);
 	const struct entry_record *entry = call->entry;
-	u32 slot = entry->slot;
+	u32 slot = described_slot(entry);
 	const struct abi_description *abi = &abi_descriptions[entry->abi];
 	const struct call_description *description = &abi->calls[slot];
-	bool raw = catalog->options.raw.has[entry->abi][slot];
+	bool raw = catalog->options.raw.has[entry->abi][slot] ||
+		   (is_x32_call(entry) && x32_missing_name(entry->slot));
 
 	if (part == CALL_LEADING_INPUTS && !description->mixes_directions)
 		return false;
@@ -116,7 +119,7 @@ static bool write_call(const struct call *call, enum call_part part, struct writ
 	d.call = call;
 	d.abi = abi;
 	set_limits(&d.limits, &catalog->options, entry->abi, slot);
-	d.limits.shallow &= part < CALL_INPUTS;
+	d.limits.shallow = slot != entry->slot || (d.limits.shallow && part < CALL_INPUTS);
 	d.limits.whole_data = part == CALL_DATA;
 	d.limits.whole_arrays = part == CALL_INPUTS;
 	d.part = part;

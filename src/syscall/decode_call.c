@@ -6,6 +6,14 @@ static bool is_output(const struct member *member)
 	return member->kind == MEMBER_VALUE && member->direction >= DIRECTION_OUT;
 }
 
+static void write_dead_end(struct decoder *d, const struct member *member,
+			   const struct value *whole)
+{
+	name_member(d, member);
+	write_address(d->out, address_in(member, whole),
+		      d->limits.shallow ? ABSENT_BY_CHOICE : ABSENT_UNREADABLE);
+}
+
 static bool decode_entry_argument(struct decoder *d, const struct member *member,
 				  const struct value *whole)
 {
@@ -13,6 +21,10 @@ static bool decode_entry_argument(struct decoder *d, const struct member *member
 		d->unfinished = true;
 	if (!is_output(member))
 		return decode_member(d, member, whole);
+	if (leads_nowhere(d, member, whole)) {
+		write_dead_end(d, member, whole);
+		return true;
+	}
 
 	d->unfinished = true;
 	if (member->options & MEMBER_HIDDEN)
@@ -29,7 +41,8 @@ static bool decode_exit_argument(struct decoder *d, const struct member *member,
 {
 	if (!d->muted)
 		return decode_member(d, member, whole);
-	if (!is_output(member) || member->options & MEMBER_HIDDEN)
+	if (!is_output(member) || member->options & MEMBER_HIDDEN ||
+	    leads_nowhere(d, member, whole))
 		return true;
 	d->muted = false;
 	if (member->direction == DIRECTION_OUT)

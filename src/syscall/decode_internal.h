@@ -30,6 +30,10 @@ void decode_change(struct decoder *d, const struct member *member, const struct 
 typedef bool member_action(struct decoder *d, const struct member *member,
 			   const struct value *whole);
 
+/* Whether it points to inputs and outputs that cannot be had, and so is an address from the start.
+ */
+bool leads_nowhere(struct decoder *d, const struct member *member, const struct value *whole);
+
 member_action decode_unusual_member, decode_leading_inputs;
 bool walk_branch(struct decoder *d, const struct member *member, const struct value *whole,
 		 member_action *action);
@@ -63,7 +67,9 @@ static inline __attribute__((always_inline)) void walk_struct(struct decoder *d,
 
 static inline void name_member(struct decoder *d, const struct member *member)
 {
-	d->out->ops->field(d->out, member->name,
+	bool renamed = member->options & MEMBER_RENAMED && d->out->for_people;
+
+	d->out->ops->field(d->out, renamed ? member->text_name : member->name,
 			   member->options & MEMBER_QUIET   ? FIELD_QUIET
 			   : member->options & MEMBER_NAMED ? FIELD_NAMED
 							    : FIELD_PLAIN);
@@ -76,6 +82,11 @@ static inline bool is_present(const struct member *member, const struct value *w
 	if (member->type->options & TYPE_SCALAR && !(member->options & MEMBER_PADDED))
 		return member->offset + member->type->size <= whole->size;
 	return member->offset < whole->size;
+}
+
+static inline u64 address_in(const struct member *member, const struct value *whole)
+{
+	return value_number(value_part(*whole, member->type, member->offset, SIZE_MAX));
 }
 
 /* Whether decode_scalar() takes it. */

@@ -16,6 +16,35 @@ static bool is_skipped(const struct member *member)
 	return member->kind == MEMBER_VALUE && member->options & MEMBER_HIDDEN;
 }
 
+static bool points_to_mixture(const struct member *member)
+{
+	return member->direction == DIRECTION_OUT && member->type->kind == KIND_POINTER &&
+	       !member->expression && !is_skipped(member) && member->when &&
+	       member->when->kind == EXPRESSION_CONSTANT && member->when->constant;
+}
+
+bool leads_nowhere(struct decoder *d, const struct member *member, const struct value *whole)
+{
+	if (!points_to_mixture(member) || type_captured(member->type->inner)->kind == KIND_ARRAY)
+		return false;
+
+	u64 address = address_in(member, whole);
+
+	return !address || d->limits.shallow ||
+	       pieces_memory(&d->at_entry, address, 1).rest == ABSENT_UNREADABLE;
+}
+
+/* For `if $ok { a: changed(T) } else { a: in T }`, where both start with what `a` was. */
+static bool branches_start_alike(const struct member *member)
+{
+	const struct member *then = member->then, *otherwise = member->otherwise;
+
+	return member->kind == MEMBER_IF && then && otherwise && then->kind == MEMBER_VALUE &&
+	       otherwise->direction == DIRECTION_IN &&
+	       type_captured(then->type)->kind == KIND_CHANGED &&
+	       !strcmp(then->name, otherwise->name);
+}
+
 static bool starts_with_input(const struct type *type);
 
 /* Whether only the start of its text is known at entry. */
@@ -23,19 +52,22 @@ static bool is_partly_input(const struct member *member)
 {
 	return member->kind == MEMBER_VALUE && member->direction == DIRECTION_INHERITED &&
 	       !(member->options & MEMBER_NONZERO) && !member->expression &&
-	       (member->type->kind == KIND_CHANGED || starts_with_input(member->type));
+	       starts_with_input(member->type);
 }
 
 static bool starts_with_input(const struct type *type)
 {
 	if (type->kind != KIND_STRUCT || !type->members)
-		return false;
+		return type->kind == KIND_CHANGED;
 
 	const struct member *first = type->members;
 
 	while (is_skipped(first))
 		first++;
-	return first->direction == DIRECTION_IN || is_partly_input(first);
+	if (first->kind == MEMBER_IF && first->then && is_known_at_entry(first->expression))
+		first = first->then;
+	return first->direction == DIRECTION_IN || is_partly_input(first) ||
+	       branches_start_alike(first);
 }
 
 static void begin_struct(struct decoder *d, struct value value);
@@ -56,6 +88,10 @@ static void begin_member(struct decoder *d, const struct member *member, const s
 static bool write_inputs(struct decoder *d, const struct member *member, const struct value *whole)
 {
 	for (; member && member->kind != MEMBER_END; member++) {
+		if (branches_start_alike(member)) {
+			decode_member(d, member->otherwise, whole);
+			return false;
+		}
 		if (member->kind == MEMBER_IF || member->kind == MEMBER_SWITCH) {
 			if (!is_known_at_entry(member->expression) ||
 			    !write_inputs(d, chosen_branch(d, member), whole))
@@ -85,15 +121,19 @@ static void begin_struct(struct decoder *d, struct value value)
 bool decode_leading_inputs(struct decoder *d, const struct member *member,
 			   const struct value *whole)
 {
-	if (member->kind != MEMBER_VALUE || member->direction < DIRECTION_OUT || is_skipped(member))
+	if (member->kind != MEMBER_VALUE || member->direction < DIRECTION_OUT ||
+	    is_skipped(member) || leads_nowhere(d, member, whole))
 		return true;
-	if (member->direction != DIRECTION_OUT || member->type->kind != KIND_POINTER ||
-	    member->expression || !member->when || member->when->kind != EXPRESSION_CONSTANT ||
-	    !member->when->constant || d->limits.shallow)
+	if (member->options & MEMBER_ANNOUNCED) {
+		name_member(d, member);
+		write_word(d->out, "");
+		return false;
+	}
+	if (!points_to_mixture(member))
 		return false;
 
 	const struct type *type = member->type->inner;
-	u64 address = value_number(value_part(*whole, member->type, member->offset, SIZE_MAX));
+	u64 address = address_in(member, whole);
 	u64 size = type->size;
 
 	if (type->kind == KIND_SIZED && is_known_at_entry(type->length)) {
@@ -103,8 +143,13 @@ bool decode_leading_inputs(struct decoder *d, const struct member *member,
 
 	struct byte_range range = pieces_memory(d->memory, address, size);
 
-	if (size && range.size == size && starts_with_input(type)) {
-		name_member(d, member);
+	if (!size || range.size != size || !starts_with_input(type))
+		return false;
+	name_member(d, member);
+	if (type->kind == KIND_CHANGED) {
+		write_begin(d->out, GROUP_POINTEE);
+		decode_value(d, (struct value){ type->inner, address, range.bytes, range.size });
+	} else {
 		begin_struct(d, (struct value){ type, address, range.bytes, range.size });
 	}
 	return false;

@@ -307,9 +307,7 @@ static void decode_output(struct decoder *d, const struct member *member, const 
 		return decode_member_from(d, member, whole, &d->at_exit);
 
 	u64 address =
-		member->expression
-			? evaluate(d, member->expression)
-			: value_number(value_part(*whole, member->type, member->offset, SIZE_MAX));
+		member->expression ? evaluate(d, member->expression) : address_in(member, whole);
 
 	write_address(d->out, address, ABSENT_BY_CHOICE);
 }
@@ -330,8 +328,7 @@ void decode_change(struct decoder *d, const struct member *member, const struct 
 	if (!is_written(d, member))
 		return;
 	if (member->type->kind == KIND_POINTER && !member->expression &&
-	    !was_followed(d, member->type,
-			  value_number(value_part(*whole, member->type, member->offset, SIZE_MAX))))
+	    !was_followed(d, member->type, address_in(member, whole)))
 		return;
 	write_changed(d->out);
 	decode_member_from(d, member, whole, &d->at_exit);

@@ -9,6 +9,7 @@
 #include "event/event.h"
 #include "event/pieces.h"
 #include "syscall/description.h"
+#include "syscall/x32.h"
 
 /* Captured bytes, with their type. */
 struct value {
@@ -61,8 +62,8 @@ static inline struct value call_arguments(const struct decoder *d)
 {
 	const struct entry_record *entry = d->call->entry;
 
-	return (struct value){ d->abi->calls[entry->slot].arguments, 0, (const u8 *)entry->args,
-			       sizeof(entry->args) };
+	return (struct value){ d->abi->calls[described_slot(entry)].arguments, 0,
+			       (const u8 *)entry->args, sizeof(entry->args) };
 }
 
 static inline s64 call_result(const struct decoder *d)
@@ -151,9 +152,6 @@ const struct name *first_name_from(const struct names *names, u64 number);
 
 /* Returns the name of an enum's value, or NULL. */
 const char *enum_name(const struct type *type, u64 number);
-
-/* x32 has its own numbers for the calls whose structs differ from x86-64's. NULL for any other. */
-const char *x32_own_name(u32 number);
 
 /* Finds the names of a set of flags. */
 void flags_split(const struct type *type, u64 number, struct flags *flags);

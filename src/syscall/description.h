@@ -140,8 +140,10 @@ enum member_options {
 	MEMBER_QUIET = 2,
 	MEMBER_NONZERO = 4, /* left out if it is zero */
 	MEMBER_NAMED = 8,
-	MEMBER_PADDED = 16, /* shown even if it is cut in two */
-	MEMBER_ZEROED = 32, /* or lies past the end */
+	MEMBER_PADDED = 16,    /* shown even if it is cut in two */
+	MEMBER_ZEROED = 32,    /* or lies past the end */
+	MEMBER_ANNOUNCED = 64, /* an output whose comma and name are written at entry */
+	MEMBER_RENAMED = 128,  /* has a `text_name` */
 };
 
 /* Sorted, and disjoint. */
@@ -163,7 +165,10 @@ struct member {
 	const struct expression *when; /* whether an output has been written */
 	const struct member *then;
 	const struct member *otherwise;
-	const struct arm *arms;
+	union {
+		const struct arm *arms;
+		const char *text_name;
+	};
 	u32 arm_count;
 };
 

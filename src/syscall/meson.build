@@ -13,4 +13,5 @@ sources += files(
   'plan.c',
   'plan_builder.c',
   'value.c',
+  'x32.c',
 )

@@ -1,5 +1,4 @@
-/* The names of numbers: enums, flags, and x32's calls. */
-#include "base/memory.h"
+/* The names of numbers: enums and flags. */
 #include "syscall/decoder.h"
 
 const struct name *first_name_from(const struct names *names, u64 number)
@@ -48,16 +47,4 @@ void flags_split(const struct type *type, u64 number, struct flags *flags)
 		}
 	}
 	flags->unnamed = left;
-}
-
-const char *x32_own_name(u32 number)
-{
-	/* The x86-64 numbers of rt_sigaction, rt_sigreturn, ioctl, ..., pwritev2. */
-	static const u16 twins[] = { 13,  15,  16,  19,	 20,  45,  46,	47,  59,  101, 127, 128,
-				     129, 131, 222, 244, 246, 247, 273, 274, 278, 279, 295, 296,
-				     297, 299, 307, 310, 311, 54,  55,	206, 209, 322, 327, 328 };
-	u32 index = number - (X32_CALL_BIT + SYSCALL_SLOTS);
-
-	return index < ARRAY_SIZE(twins) ? abi_descriptions[ABI_X86_64].calls[twins[index]].name
-					 : NULL;
 }

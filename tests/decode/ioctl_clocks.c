@@ -1,4 +1,5 @@
 /* Requests to real-time clocks, PTP clocks and watchdogs. */
+/* also: -e verbose=none */
 #include <linux/ptp_clock.h>
 #include <linux/rtc.h>
 #include <linux/watchdog.h>

@@ -1,5 +1,6 @@
 /* Requests of Video for Linux. */
 /* also: -s 1 */
+/* also: -e verbose=none */
 #include <linux/videodev2.h>
 
 #include "ioctl.h"

@@ -4,6 +4,7 @@
  * differs with -P /dev/zero: ^(--- (?:stopped by )?SIG(?:STOP|CONT) .*)
  * -- with a filter, no execve marks where the command starts
  */
+/* also: -xx */
 #include "netlink.h"
 
 #include <fcntl.h>

@@ -5,6 +5,7 @@
  * -- with MSG_TRUNC, strace dumps bytes beyond the buffer
  */
 /* also: -e read=all -e write=all */
+/* also: -e verbose=none */
 #include <linux/netlink.h>
 #include <sys/socket.h>
 #include <sys/uio.h>

@@ -10,7 +10,8 @@ int main(void)
 {
 	/* On the stack, as some kernels let spoor read only memory that has been touched. */
 	syscall(X32 + SYS_access, (char[]){ "x32" }, F_OK);
-	syscall(X32 + 515 /* its own readv */, -1, 0, 0);
+	syscall(X32 + 515 /* its own readv */, -1L, 0L, 0L);
+	syscall(X32 + SYS_readv /* which it lacks */, -1L, 0L, 0L);
 	ioctl(-1, SIOCGIFMTU, &(struct ifreq){ .ifr_name = "lo" });
 	return 0;
 }

@@ -150,6 +150,8 @@ def match_keys(event, **expected):
 
 def match_call(event, name, arguments, result, error, note):
     match_keys(event, kind="syscall", name=name, error=error)
+    if name.endswith("sigreturn"):
+        arguments = arguments.replace("sigmask=", "frame=")
     remarks = match_object(parse(arguments), event["args"], "")
     if error or result == "?":
         match_keys(event, ret=-1 if error else None, result=None, note=None)

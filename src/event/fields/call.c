@@ -22,6 +22,8 @@ static void write_abi(const struct event *event, struct writer *out)
 {
 	if (abi_is_32_bit(event->call->entry->abi))
 		write_word_field(out, "abi", abi_name(event->call->entry->abi));
+	else if (is_x32_call(event->call->entry))
+		write_word_field(out, "abi", "x32");
 }
 
 static void write_inputs(const struct event *event, struct writer *out)

@@ -215,7 +215,8 @@ void line_add_columns(struct lines *lines, const struct event *event, struct lin
 			(event->kind == EVENT_SUPERSEDED ? event->successor : thread)->last_call,
 			line_of(lines, thread)->abi);
 	if (options->instruction_pointers) {
-		int digits = abi_is_32_bit(line_of(lines, thread)->abi) ? 8 : 16;
+		const struct thread_line *line = line_of(lines, thread);
+		int digits = line->in_x32 || abi_is_32_bit(line->abi) ? 8 : 16;
 
 		if (origin.instruction_pointer)
 			buffer_printf(buffer, "[%0*llx] ", digits, origin.instruction_pointer);

@@ -12,6 +12,7 @@ struct thread_line {
 	bool is_open; /* its call's line lacks its end */
 	u8 arguments_left;
 	u8 abi; /* of its last call */
+	bool in_x32;
 	u32 width;
 };
 

@@ -37,9 +37,13 @@ static int add_opening(struct lines *lines, const struct call *call)
 
 static void print_personality(struct lines *lines, const struct event *event)
 {
+	const struct entry_record *entry = event->call->entry;
+
 	line_begin(lines, event, origin_of_call(event->call, event->call->start));
-	buffer_printf(lines->text.buffer, "[ Process PID=%u runs in %d bit mode. ]",
-		      event->thread->tid, abi_is_32_bit(event->call->entry->abi) ? 32 : 64);
+	buffer_printf(lines->text.buffer, "[ Process PID=%u runs in %s mode. ]", event->thread->tid,
+		      is_x32_call(entry)	  ? "x32"
+		      : abi_is_32_bit(entry->abi) ? "32 bit"
+						  : "64 bit");
 	line_end(lines);
 }
 
@@ -49,8 +53,10 @@ static void print_entry(struct lines *lines, const struct event *event)
 	const struct thread *thread = event->thread;
 	struct thread_line *line = line_of(lines, thread);
 
-	if (abi_is_32_bit(line->abi) != abi_is_32_bit(call->entry->abi)) {
+	if (abi_is_32_bit(line->abi) != abi_is_32_bit(call->entry->abi) ||
+	    line->in_x32 != is_x32_call(call->entry)) {
 		line->abi = call->entry->abi;
+		line->in_x32 = is_x32_call(call->entry);
 		if (!(lines->options->quiet & QUIET_PERSONALITY))
 			print_personality(lines, event);
 	}

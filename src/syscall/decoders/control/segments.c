@@ -18,13 +18,13 @@ void decode_ldt_result(struct decoder *d, struct value value)
 	u64 result = value_number(value);
 	u32 error = -(u32)result;
 
-	if (result >> 32 || !error || error > LARGEST_ERROR || !d->out->for_people)
+	if (result < (u32)-LARGEST_ERROR || !error || !d->out->for_people)
 		decode_value(d, value);
 	else if (error_name(error))
-		write_phrase(d->out, "%llu %s (%s)", result, error_name(error),
+		write_phrase(d->out, "%lld %s (%s)", result, error_name(error),
 			     strerror((int)error));
 	else
-		write_phrase(d->out, "%llu (errno %u)", result, error);
+		write_phrase(d->out, "%lld (errno %u)", result, error);
 }
 
 void decode_chosen_segment(struct decoder *d, struct value value)

@@ -103,10 +103,8 @@ void decode_netlink_link_kind(struct decoder *d, struct value value)
 
 void decode_netlink_family_name(struct decoder *d, struct value value)
 {
-	struct payload name = payload_of(d, value);
-
-	remember_kind(d, name);
-	payload_write_string(d, name);
+	remember_kind(d, payload_of(d, value));
+	decode_netlink_string(d, value);
 }
 
 /* The struct has a member for each kind that is known, under its name, and may have `other`. */

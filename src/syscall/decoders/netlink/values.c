@@ -30,7 +30,14 @@ void decode_netlink_extensible_struct(struct decoder *d, struct value value)
 
 void decode_netlink_string(struct decoder *d, struct value value)
 {
-	payload_write_string(d, payload_of(d, value));
+	struct payload text = payload_of(d, value);
+	size_t shown = MIN(text.length, d->limits.string_limit);
+
+	/* In hex strace keeps the NUL, and so takes the string for a cut one. */
+	if (d->out->binary_as_hex && text.value.size >= MIN(text.length, shown + 1))
+		write_string(d->out, text.value.bytes, shown, STRING_CUT);
+	else
+		payload_write_string(d, text);
 }
 
 /* Any NUL ends it, and -s does not count that. */
