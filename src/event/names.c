@@ -21,7 +21,7 @@ static const struct {
 	{ "ERESTART_RESTARTBLOCK", "Interrupted by signal" },
 	{ "EPROBE_DEFER" },
 	{ "EOPENSTALE" },
-	{ "ENOPARAM" },
+	{ NULL },
 	{ NULL },
 	{ "EBADHANDLE" },
 	{ "ENOTSYNC" },
