@@ -33,7 +33,10 @@ static void control_storage(void)
 	IOCTL(BLKPG, EDGE_NEW(struct blkpg_ioctl_arg, BLKPG_ADD_PARTITION, 0, sizeof(partition),
 			      EDGE_COPY(partition)));
 	IOCTL(HDIO_GETGEO, edge_pattern(sizeof(struct hd_geometry)));
+	IOCTL(HDIO_GET_32BIT, LONGS(1));
+	IOCTL(HDIO_SET_DMA, 10);
 	IOCTL(FS_IOC_GETFLAGS, LONGS(FS_IMMUTABLE_FL));
+	IOCTL(_IOR('f', 1, uint64_t), LONGS(FS_IMMUTABLE_FL, 0));
 	IOCTL(LOOP_GET_STATUS, EDGE_NEW(struct loop_info, .lo_number = 1, .lo_device = 0x801,
 					.lo_inode = BOGUS, .lo_offset = 2, .lo_name = "file"));
 	IOCTL(MEMREADOOB, edge_pattern(sizeof(struct mtd_oob_buf)));

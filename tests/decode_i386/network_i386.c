@@ -1,5 +1,4 @@
 /* Sockets: socketcall, message headers, control messages, and options that hold longs. */
-/* differs with -X raw: ^socketcall\((0x)2, 0x1ffff000\) -- 6.1 has this number in decimal */
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/un.h>

@@ -4,6 +4,7 @@
  * -- strace names the registers of x86-64
  */
 #include <asm/ldt.h>
+#include <linux/sched.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/ptrace.h>
@@ -91,6 +92,9 @@ static void control_threads(void)
 	FAKED(SYS_modify_ldt, 1, segment, sizeof(struct user_desc));
 	FAKED(SYS_clone, CLONE_VM | CLONE_SETTLS | CLONE_CHILD_CLEARTID, BOGUS, 0, segment,
 	      0xdeadbeef);
+	FAKED(SYS_clone3, LONGS(CLONE_SETTLS, [14] = (uintptr_t)segment, 0), CLONE_ARGS_SIZE_VER0);
+	FAIL_CALLS(EPERM, SYS_clone);
+	CALL(SYS_clone, CLONE_SETTLS, 0, 0, segment);
 	FAKED(SYS_get_robust_list, 0, LONGS(BOGUS), LONGS(12));
 	FAKED(SYS_ptrace, PTRACE_PEEKDATA, 1, BOGUS, LONGS(0xdeadbeef));
 	FAKED(SYS_ptrace, PTRACE_POKEUSER, 1, 8, BOGUS);
