@@ -68,10 +68,20 @@ static void use_capabilities(void)
 	}
 }
 
+/* Those that are meant to stay inside the kernel, but for the requests to restart. */
+static void fail_with_internal_errors(void)
+{
+	for (int error = 517; error < 533; error++) {
+		FAIL_CALLS(error, SYS_getppid);
+		CALL(SYS_getppid);
+	}
+}
+
 int main(void)
 {
 	read_ids();
 	set_ids();
 	use_capabilities();
+	fail_with_internal_errors();
 	return 0;
 }

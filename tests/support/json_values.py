@@ -149,6 +149,8 @@ def match_keys(event, **expected):
 
 
 def match_call(event, name, arguments, result, error, note):
+    if result == "-1" and (unnamed := re.fullmatch(r"errno (\d+)", note or "")):
+        error = unnamed[1]
     match_keys(event, kind="syscall", name=name, error=error)
     if name.endswith("sigreturn"):
         arguments = arguments.replace("sigmask=", "frame=")
