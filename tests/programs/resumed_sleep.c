@@ -26,9 +26,14 @@ static void await_call(pid_t child, long wanted)
 int main(void)
 {
 	pid_t child = fork();
+	sigset_t blocked;
 
 	if (!child)
 		return syscall(SYS_nanosleep, &(struct timespec){ .tv_sec = 600 }, NULL);
+	/* Under ptrace, it would interrupt this process's sleeps too. */
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &blocked, NULL);
 	await_call(child, SYS_nanosleep);
 	kill(child, SIGSTOP);
 	waitpid(child, NULL, WUNTRACED);
