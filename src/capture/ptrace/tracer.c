@@ -141,7 +141,7 @@ static void leave_spoor(struct tracer *tracer)
 void run_tracer(struct tracer *tracer)
 {
 	struct channel *channel = tracer->channel;
-	int status;
+	int status = 0;
 
 	leave_spoor(tracer);
 	clock_watch_init(&tracer->clock);
